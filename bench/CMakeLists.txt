@@ -1,0 +1,36 @@
+find_package(benchmark REQUIRED)
+
+add_library(bench_report STATIC report.cpp)
+target_link_libraries(bench_report PUBLIC pixfuse_internal benchmark::benchmark)
+
+# Debian keeps OpenCV's CMake files in the package that brings every module, so look for the two
+# that are needed.
+find_path(OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4 opencv5 REQUIRED)
+find_library(OPENCV_CORE opencv_core REQUIRED)
+find_library(OPENCV_IMGPROC opencv_imgproc REQUIRED)
+add_executable(cpu_bench cpu_bench.cpp)
+target_include_directories(cpu_bench SYSTEM PRIVATE ${OPENCV_INCLUDE_DIR})
+target_link_libraries(cpu_bench PRIVATE bench_report ${OPENCV_IMGPROC} ${OPENCV_CORE})
+
+set(cuda_hints ${PIXFUSE_CUDA_ROOT} ENV CUDA_HOME /usr/local/cuda)
+set(cuda_folders targets/x86_64-linux targets/sbsa-linux .)
+list(TRANSFORM cuda_folders APPEND /include OUTPUT_VARIABLE include_folders)
+list(TRANSFORM cuda_folders APPEND /lib OUTPUT_VARIABLE library_folders)
+find_path(NPP_INCLUDE_DIR npp.h HINTS ${cuda_hints} PATH_SUFFIXES ${include_folders})
+find_path(CUDART_INCLUDE_DIR cuda_runtime_api.h HINTS ${cuda_hints} PATH_SUFFIXES ${include_folders})
+if(NOT NPP_INCLUDE_DIR OR NOT CUDART_INCLUDE_DIR)
+  message(STATUS "gpu_bench: skipped, since NPP wasn't found; set PIXFUSE_CUDA_ROOT")
+  return()
+endif()
+
+add_executable(gpu_bench gpu_bench.cpp npp_peer.cpp rig.cpp)
+target_include_directories(gpu_bench SYSTEM PRIVATE ${NPP_INCLUDE_DIR} ${CUDART_INCLUDE_DIR})
+target_link_libraries(gpu_bench PRIVATE bench_report)
+foreach(name nppicc nppif nppitc nppc cudart_static)
+  find_library(CUDA_${name} ${name} HINTS ${cuda_hints} PATH_SUFFIXES ${library_folders} lib64 REQUIRED)
+  target_link_libraries(gpu_bench PRIVATE ${CUDA_${name}})
+endforeach()
+# TEMP
+add_executable(tune /tmp/t/tune.cpp rig.cpp)
+target_include_directories(tune PRIVATE . ${CUDART_INCLUDE_DIR})
+target_link_libraries(tune PRIVATE bench_report ${CUDA_cudart_static})

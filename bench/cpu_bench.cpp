@@ -1,0 +1,130 @@
+// pixfuse on the CPU beside OpenCV and a plain copy, each with the same threads.
+// Usage: cpu_bench [THREADS] [Google Benchmark's options]
+
+#include <cstring>
+#include <stdexcept>
+
+#include <fmt/core.h>
+#include <opencv2/imgproc.hpp>
+
+#include "core/stopwatch.hpp"
+#include "cpu/blocks.hpp"
+#include "cpu/thread_pool.hpp"
+#include "report.hpp"
+
+namespace bench {
+namespace {
+
+using Peer = std::function<void(const cv::Mat& input, cv::Mat& output)>;
+
+struct Case {
+  std::string pipeline;
+  pf::Format format;
+  Peer opencv;
+  double target;  ///< How many times faster than OpenCV, at 4K; 0 if none is set.
+};
+
+Peer blur(int radius) {
+  return [side = 2 * radius + 1](const cv::Mat& input, cv::Mat& output) {
+    cv::blur(input, output, {side, side}, {-1, -1}, cv::BORDER_REPLICATE);
+  };
+}
+
+Peer gray(int code) {
+  return [=](const cv::Mat& input, cv::Mat& output) { cv::cvtColor(input, output, code); };
+}
+
+std::vector<Case> cases() {
+  const Peer chain = [between = cv::Mat()](const cv::Mat& input, cv::Mat& output) mutable {
+    gray(cv::COLOR_RGB2GRAY)(input, between);
+    blur(5)(between, output);
+    cv::threshold(output, output, 128, 255, cv::THRESH_BINARY);
+  };
+  const Peer threshold = [](const cv::Mat& input, cv::Mat& output) {
+    cv::threshold(input, output, 128, 255, cv::THRESH_BINARY);
+  };
+  const Peer invert = [](const cv::Mat& input, cv::Mat& output) { cv::bitwise_not(input, output); };
+  return {{"gray", pf::rgb8, gray(cv::COLOR_RGB2GRAY), 1},
+          {"gray | drop_alpha", pf::rgba8, gray(cv::COLOR_RGBA2GRAY), 1},
+          {"threshold(128)", pf::rgb8, threshold, 1},
+          {"invert", pf::rgb8, invert, 1},
+          {"box_blur(1)", pf::rgb8, blur(1), 3},
+          {"box_blur(5)", pf::rgb8, blur(5), 3},
+          {"box_blur(25)", pf::rgb8, blur(25), 3},
+          {"box_blur(200)", pf::rgb8, blur(200), 0},
+          {"box_blur(5)", pf::gray8, blur(5), 3},
+          {"box_blur(5, alpha=independent)", pf::rgba8, blur(5), 3},
+          {"box_blur(5)", pf::rgba8, blur(5), 0},
+          {"box_blur(5)", pf::rgb16, blur(5), 0},
+          {"box_blur(5)", pf::rgb32f, blur(5), 0},
+          {"gray | box_blur(5) | threshold(128)", pf::rgb8, chain, 3}};
+}
+
+cv::Mat as_mat(pf::Image& image) {
+  const pf::Sample sample = image.format().sample;
+  const int depth = sample == pf::Sample::u8 ? CV_8U : sample == pf::Sample::u16 ? CV_16U : CV_32F;
+  return {image.height(), image.width(), CV_MAKETYPE(depth, channel_count(image.format())), image.data()};
+}
+
+std::function<double()> timed(const std::function<void()>& work) {
+  return [=] {
+    pf::detail::Stopwatch stopwatch;
+    work();
+    return stopwatch.lap_ms() * 1000;
+  };
+}
+
+void run_case(benchmark::State& state, const Case& item, Size size, int threads) {
+  const auto pipeline = pf::Pipeline::parse(item.pipeline);
+  const pf::Format integers{item.format.channels, item.format.sample == pf::Sample::u8 ? pf::Sample::u8 : pf::Sample::u16};
+  const std::vector<std::byte> noise = random_bytes(std::size_t{1} * size.width * size.height * pixel_bytes(integers));
+  pf::Image input(size.width, size.height, item.format);
+  pf::copy().run(pf::host_view(noise.data(), noise.size(), size.width, size.height, 0, integers), input);
+
+  const pf::RunOptions options{.device = pf::cpu(), .threads = threads};
+  pf::Image output = pipeline(input, options);
+  pf::Image expected(size.width, size.height, output.format());
+  run_reference(pipeline, input, expected);
+  if (std::memcmp(output.data(), expected.data(), output.size_bytes()) != 0) {
+    throw std::runtime_error("the result differs from the reference");
+  }
+
+  const cv::Mat source = as_mat(input);
+  cv::Mat target = as_mat(output);
+  const std::size_t share = (input.size_bytes() + output.size_bytes()) / 2 / threads;
+  std::vector<std::byte> copied(share * threads);
+  const auto copy_share = [&](std::int64_t i) { std::memcpy(&copied[i * share], source.data + i * share, share); };
+  take_turns(state, {{"copy", timed([&] { pf::detail::cpu::parallel_for(threads, threads, copy_share); })},
+                     {"opencv", timed([&] { item.opencv(source, target); })},
+                     {"pixfuse", timed([&] { pipeline.run(input, output, options); })}});
+  state.counters["target"] = size.width == 3840 ? item.target : 0;
+}
+
+std::string row_text(const benchmark::UserCounters& row) {
+  const double ratio = row.at("opencv") / row.at("pixfuse");
+  const double target = row.at("target");
+  return fmt::format("{:.2f} | {:.2f} | {:.2f} | {:.1f}× | {}", row.at("copy") / 1000, row.at("opencv") / 1000,
+                     row.at("pixfuse") / 1000, ratio,
+                     target == 0 ? "" : fmt::format("{}×{}", target, ratio >= target ? "" : ", missed"));
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  const int threads = argc > 1 ? std::atoi(argv[1]) : 2;  // NOLINT(cert-err34-c): 0 is refused.
+  if (threads < 1 || argc > 2) {
+    fmt::print(stderr, "usage: cpu_bench [THREADS] [--benchmark_filter=REGEX]\n");
+    return 2;
+  }
+  cv::setNumThreads(threads);
+  for (const bench::Size size : bench::sizes) {
+    for (const bench::Case& item : bench::cases()) {
+      bench::add_row(fmt::format("{} {} `{}`", size.name, to_string(item.format), item.pipeline), 21,
+                     [=](benchmark::State& state) { bench::run_case(state, item, size, threads); });
+    }
+  }
+  fmt::print("{}, {} threads, OpenCV {}\n\n", pf::detail::cpu::simd_target(), threads, CV_VERSION);
+  return bench::run_rows({"Case", "Copy, ms", "OpenCV, ms", "pixfuse, ms", "Against OpenCV", "Target"}, bench::row_text);
+}

@@ -1,0 +1,199 @@
+// pixfuse on the GPU beside NPP and the copy limit, with the data on the device.
+// Usage: gpu_bench [Google Benchmark's options]
+
+#include <algorithm>
+#include <limits>
+#include <regex>
+#include <stdexcept>
+
+#include <fmt/core.h>
+
+#include "cpu/thread_pool.hpp"
+#include "cuda/gpu.hpp"
+#include "npp_peer.hpp"
+#include "rig.hpp"
+
+namespace bench {
+namespace {
+
+enum class Shape { packed, planar, odd };
+
+struct Case {
+  std::string pipeline;
+  pf::Format format;
+  int target_percent;  ///< Of copy speed, at 4K on an H100; 0 if none is set.
+  NppJob npp = {};
+  Shape shape = Shape::packed;
+};
+
+std::vector<Case> cases() {
+  const std::string chain = "gray | box_blur(5) | threshold(128)";
+  return {{"gray", pf::rgb8, 92, {.gray = true}},
+          {"gray | drop_alpha", pf::rgba8, 92, {.gray = true}},
+          {"box_blur(1)", pf::rgb8, 85, {.radius = 1}},
+          {"box_blur(5)", pf::rgb8, 75, {.radius = 5}},
+          {"box_blur(5)", pf::gray8, 75, {.radius = 5}},
+          {"box_blur(5)", pf::rgb8, 75, {.radius = 5}, Shape::planar},
+          {"box_blur(5, alpha=independent)", pf::rgba8, 75, {.radius = 5}},
+          {"box_blur(5)", pf::rgba8, 40},
+          {"box_blur(25)", pf::rgb8, 40, {.radius = 25}},
+          {"box_blur(200)", pf::rgb8, 15, {.radius = 200}},
+          {chain, pf::rgb8, 65, {true, 5, true}},
+          {"gray", pf::rgb8, 0, {}, Shape::odd},
+          {"box_blur(5)", pf::rgb8, 0, {}, Shape::odd},
+          {"box_blur(25)", pf::rgb8, 0, {}, Shape::odd},
+          {chain, pf::rgb8, 0, {}, Shape::odd},
+          {"box_blur(8)", pf::rgb8, 0, {.radius = 8}},
+          {"box_blur(2000)", pf::rgb8, 0},
+          {"box_blur(5)", pf::rgb16, 0},
+          {"box_blur(5)", pf::gray32f, 0},
+          {"box_blur(25)", pf::gray32f, 0}};
+}
+
+class Row {
+ public:
+  Row(Case item, Size size)
+      : case_(std::move(item)),
+        size_(size),
+        pipeline_(pf::Pipeline::parse(case_.pipeline)),
+        output_format_(pipeline_.output_format(case_.format)) {}
+
+  [[nodiscard]] std::string name() const {
+    const char* const shape = case_.shape == Shape::planar ? " planar" : case_.shape == Shape::odd ? " odd" : "";
+    return fmt::format("{} {}{} `{}`", size_.name, to_string(case_.format), shape, case_.pipeline);
+  }
+
+  /// The reference is slow, so rows work theirs out side by side before any is timed.
+  void work_out_expected(const Rig& rig) {
+    expected_.resize(buffer_bytes(output_format_));
+    run_reference(pipeline_, view(const_cast<std::byte*>(rig.noise().data()), case_.format, pf::Memory::host),
+                  view(expected_.data(), output_format_, pf::Memory::host));
+  }
+
+  void run(benchmark::State& state, Rig& rig) const {
+    const pf::RunOptions options{.device = pf::cuda(), .stream = rig.stream()};
+    const Work ours = [&](Slot slot) {
+      pipeline_.run(view(slot.input, case_.format, pf::Memory::cuda), view(slot.output, output_format_, pf::Memory::cuda), options);
+    };
+    check_result(rig, ours);
+
+    const std::size_t slot_bytes = std::max(buffer_bytes(case_.format), buffer_bytes(output_format_));
+    const std::size_t copied_bytes = pixels() * (pixel_bytes(case_.format) + pixel_bytes(output_format_)) / 2;
+    const Work copy = [&](Slot slot) { rig.copy(slot, copied_bytes); };
+    Contenders contenders{{"copy", [&] { return rig.device_time(copy, slot_bytes, 40); }},
+                          {"pixfuse", [&] { return rig.device_time(ours, slot_bytes, 40); }}};
+    const Work npp = fastest_npp_route(rig, slot_bytes);
+    if (npp) contenders["npp"] = [&] { return rig.device_time(npp, slot_bytes, 5); };
+    take_turns(state, contenders);
+    state.counters["target"] = size_.width == 3840 ? case_.target_percent : 0;
+  }
+
+ private:
+  // An odd view starts at an odd address, is a pixel narrower, and has an odd stride.
+  [[nodiscard]] int width() const { return size_.width - (case_.shape == Shape::odd ? 1 : 0); }
+  [[nodiscard]] std::size_t pixels() const { return std::size_t{1} * width() * size_.height; }
+  [[nodiscard]] std::size_t buffer_bytes(pf::Format format) const {
+    return (std::size_t{1} * size_.width * pixel_bytes(format) + (case_.shape == Shape::odd ? 1 : 0)) * size_.height;
+  }
+
+  [[nodiscard]] pf::View view(void* buffer, pf::Format format, pf::Memory memory) const {
+    auto* const data = static_cast<std::byte*>(buffer);
+    const std::size_t bytes = buffer_bytes(format);
+    if (case_.shape == Shape::planar) {
+      return pf::planar_view({data, data + pixels(), data + 2 * pixels()}, pixels(), width(), size_.height, 0, format, memory);
+    }
+    const int offset = case_.shape == Shape::odd ? 1 : 0;
+    pf::View result = pf::host_view(data + offset, bytes - offset, width(), size_.height,
+                                    static_cast<std::ptrdiff_t>(bytes / size_.height), format);
+    result.memory = memory;
+    return result;
+  }
+
+  void check_result(const Rig& rig, const Work& ours) const {
+    const Slot slot = rig.first_slot();
+    std::vector<std::byte> actual(buffer_bytes(output_format_));
+    check(cudaMemsetAsync(slot.output, 0, actual.size(), rig.stream()));
+    ours(slot);
+    check(cudaMemcpy(actual.data(), slot.output, actual.size(), cudaMemcpyDeviceToHost));
+    if (actual != expected_) throw std::runtime_error("the result differs from the reference");
+  }
+
+  Work fastest_npp_route(Rig& rig, std::size_t slot_bytes) const {
+    const int planes = case_.shape == Shape::planar ? channel_count(case_.format) : 1;
+    Work fastest;
+    double least = std::numeric_limits<double>::infinity();
+    for (const Work& route : npp_routes(case_.npp, size_, channel_count(case_.format) / planes, rig.stream())) {
+      const Work each_plane = [=, step = pixels()](Slot slot) {
+        for (int plane = 0; plane < planes; ++plane) route({slot.input + plane * step, slot.output + plane * step});
+      };
+      if (const double time = rig.device_time(each_plane, slot_bytes, 3); time < least) {
+        least = time;
+        fastest = each_plane;
+      }
+    }
+    return fastest;
+  }
+
+  Case case_;
+  Size size_;
+  pf::Pipeline pipeline_;
+  pf::Format output_format_;
+  std::vector<std::byte> expected_;
+};
+
+// Here the "copy" is a bare launch of the copy kernel.
+void time_host(benchmark::State& state, Rig& rig) {
+  const pf::Pipeline pipeline = pf::gray() | pf::box_blur(5) | pf::threshold(128);
+  const pf::RunOptions options{.device = pf::cuda(), .stream = rig.stream()};
+  const Work ours = [&](Slot slot) {
+    pipeline.run(pf::device_view(slot.input, Rig::arena_bytes, 64, 64, 0, pf::rgb8),
+                 pf::device_view(slot.output, Rig::arena_bytes, 64, 64, 0, pf::gray8), options);
+  };
+  take_turns(state, {{"copy", [&] { return rig.host_time([&](Slot slot) { rig.copy(slot, 4096); }); }},
+                     {"pixfuse", [&] { return rig.host_time(ours); }}});
+  state.counters["target"] = 50;
+}
+
+std::string row_text(const benchmark::UserCounters& row) {
+  const double ours = row.at("pixfuse");
+  const double share = 100 * row.at("copy") / ours;
+  const double target = row.at("target");
+  const bool has_npp = row.count("npp") != 0;
+  return fmt::format("{:.1f} | {} | {:.1f} | {:.0f}% | {} | {}", row.at("copy").value,
+                     has_npp ? fmt::format("{:.1f}", row.at("npp").value) : "", ours, share,
+                     has_npp ? fmt::format("{:.1f}×", row.at("npp") / ours) : "",
+                     target == 0 ? "" : fmt::format("{}%{}", target, share >= target ? "" : ", missed"));
+}
+
+int run_all() {
+  Rig rig;
+  const std::string filter = benchmark::GetBenchmarkFilter();
+  const std::regex wanted(filter == "all" ? "" : filter);
+  std::vector<Row> rows;
+  for (const Size size : sizes) {
+    for (const Case& item : cases()) {
+      if (Row row(item, size); std::regex_search(row.name(), wanted)) rows.push_back(std::move(row));
+    }
+  }
+  pf::detail::cpu::parallel_for(std::ssize(rows), pf::detail::cpu::core_count(),
+                                [&](std::int64_t i) { rows[rows.size() - 1 - i].work_out_expected(rig); });
+  for (const Row& row : rows) add_row(row.name(), 15, [&](benchmark::State& state) { row.run(state, rig); });
+  add_row("Host time of a warm call, beside a bare launch", 15, [&](benchmark::State& state) { time_host(state, rig); });
+
+  fmt::print("{}, NPP {}\n\n", pf::detail::cuda::query_gpu(0).name, npp_version());
+  return run_rows({"Case", "Copy, µs", "NPP, µs", "pixfuse, µs", "Share of copy speed", "Against NPP", "Target"}, row_text);
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  try {
+    return bench::run_all();
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "gpu_bench: {}\n", error.what());
+    return 1;
+  }
+}

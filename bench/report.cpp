@@ -1,0 +1,96 @@
+#include "report.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <exception>
+#include <random>
+
+#include <fmt/format.h>
+
+#include "core/check_view.hpp"
+#include "ops/graph.hpp"
+#include "reference/reference.hpp"
+
+namespace bench {
+namespace {
+
+bool any_row_failed = false;
+
+class TableReporter : public benchmark::BenchmarkReporter {
+ public:
+  TableReporter(const std::vector<std::string>& columns, const RowText& row_text)
+      : columns_(columns), row_text_(row_text) {}
+
+  bool ReportContext(const Context& /*context*/) override {
+    fmt::print("| {} |\n|{}|\n", fmt::join(columns_, " | "), fmt::join(std::vector<std::string>(columns_.size(), "---"), "|"));
+    return true;
+  }
+
+  void ReportRuns(const std::vector<Run>& runs) override {
+    for (const Run& run : runs) {
+      std::string name;
+      for (const char c : run.run_name.function_name) name += c == '|' ? std::string("\\|") : std::string(1, c);
+      fmt::print("| {} | {} |\n", name, run.counters.empty() ? "failed" : row_text_(run.counters));
+      std::fflush(stdout);
+    }
+  }
+
+ private:
+  const std::vector<std::string>& columns_;
+  const RowText& row_text_;
+};
+
+}  // namespace
+
+void take_turns(benchmark::State& state, const Contenders& contenders) {
+  std::map<std::string, std::vector<double>> times;
+  for (const auto& [name, measure] : contenders) measure();
+  while (state.KeepRunning()) {
+    for (const auto& [name, measure] : contenders) times[name].push_back(measure());
+    state.SetIterationTime(times["pixfuse"].back() * 1e-6);
+  }
+  for (auto& [name, samples] : times) {
+    std::ranges::sort(samples);
+    state.counters[name] = samples[samples.size() / 2];
+  }
+}
+
+void add_row(const std::string& name, int repeats, const std::function<void(benchmark::State&)>& body) {
+  const auto guarded = [=](benchmark::State& state) {
+    try {
+      body(state);
+    } catch (const std::exception& error) {
+      any_row_failed = true;
+      fmt::print(stderr, "{}: {}\n", name, error.what());
+      state.counters.clear();
+      state.SkipWithError(error.what());
+    }
+  };
+  benchmark::RegisterBenchmark(name.c_str(), guarded)->Iterations(repeats)->UseManualTime();
+}
+
+int run_rows(const std::vector<std::string>& columns, const RowText& row_text) {
+  TableReporter reporter(columns, row_text);
+  const std::size_t rows = benchmark::RunSpecifiedBenchmarks(&reporter);
+  benchmark::Shutdown();
+  return rows == 0 || any_row_failed ? 1 : 0;
+}
+
+std::vector<std::byte> random_bytes(std::size_t count) {
+  std::mt19937_64 random(count);
+  std::vector<std::byte> bytes(count);
+  for (std::size_t i = 0; i < count; i += 8) {
+    const std::uint64_t bits = random();
+    std::memcpy(&bytes[i], &bits, std::min<std::size_t>(8, count - i));
+  }
+  return bytes;
+}
+
+void run_reference(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output) {
+  namespace detail = pf::detail;
+  detail::reference::run(*detail::Graph::of(pipeline).plan(input.format, output.format, {}),
+                         detail::checked_view(input, "input"), detail::checked_view(output, "output"));
+}
+
+}  // namespace bench

@@ -1,0 +1,46 @@
+#pragma once
+
+// Rows of contenders that take turns, run by Google Benchmark and printed as a Markdown table.
+
+#include <array>
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include <benchmark/benchmark.h>
+#include <pixfuse/pixfuse.hpp>
+
+namespace pf = pixfuse;
+
+namespace bench {
+
+struct Size {
+  const char* name;
+  int width;
+  int height;
+};
+
+inline constexpr std::array<Size, 3> sizes{{{"1080p", 1920, 1080}, {"4K", 3840, 2160}, {"8K", 7680, 4320}}};
+
+/// Each takes one measurement, in microseconds.
+using Contenders = std::map<std::string, std::function<double()>>;
+
+/// Measures the contenders in turn, and records each one's median as a counter.
+void take_turns(benchmark::State& state, const Contenders& contenders);
+
+/// Adds a row of `repeats` turns.
+void add_row(const std::string& name, int repeats, const std::function<void(benchmark::State&)>& body);
+
+/// Turns a row's counters into its cells, after the first.
+using RowText = std::function<std::string(const benchmark::UserCounters&)>;
+
+/// Runs the rows that the command line selects. Returns the exit status.
+int run_rows(const std::vector<std::string>& columns, const RowText& row_text);
+
+std::vector<std::byte> random_bytes(std::size_t count);
+
+/// What the reference back end makes of a view, stored in another.
+void run_reference(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output);
+
+}  // namespace bench

@@ -1,0 +1,56 @@
+#pragma once
+
+// The GPU side of a measurement: memory to rotate through, a stream, events and the copy kernel.
+
+#include <cstddef>
+#include <functional>
+#include <vector>
+
+#include <cuda_runtime_api.h>
+
+#include "report.hpp"
+
+namespace bench {
+
+/// One launch's buffers.
+struct Slot {
+  unsigned char* input;
+  unsigned char* output;
+};
+
+using Work = std::function<void(Slot)>;
+
+void check(cudaError_t error);
+
+/// Its CUDA resources last until the program ends.
+class Rig {
+ public:
+  /// Inputs and outputs each rotate through this much, so that the L2 cache is always cold.
+  static constexpr std::size_t arena_bytes = std::size_t{512} << 20;
+
+  Rig();
+
+  [[nodiscard]] cudaStream_t stream() const { return stream_; }
+  [[nodiscard]] Slot first_slot() const { return arena_; }
+  /// The host's copy of the random bytes that the inputs hold.
+  [[nodiscard]] const std::vector<std::byte>& noise() const { return noise_; }
+
+  /// A plain copy, 16 bytes to a thread.
+  void copy(Slot slot, std::size_t bytes) const;
+
+  /// The device's time for each of `launches`, in microseconds, on slots of `slot_bytes`.
+  double device_time(const Work& work, std::size_t slot_bytes, int launches);
+  /// The time that the host spends in each call, in microseconds.
+  double host_time(const Work& work);
+
+ private:
+  std::vector<std::byte> noise_;
+  Slot arena_{};
+  std::size_t next_offset_ = 0;
+  cudaStream_t stream_ = nullptr;
+  cudaEvent_t start_ = nullptr;
+  cudaEvent_t stop_ = nullptr;
+  void* copy_kernel_ = nullptr;
+};
+
+}  // namespace bench

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <string>
+
+#include <pixfuse/export.hpp>
+
+namespace pixfuse {
+
+/// A pixel's channels, in memory order. The x is ignored when read, and written as full scale.
+enum class Channels { gray, graya, rgb, bgr, rgba, bgra, argb, rgbx, bgrx };
+
+/// The type of one channel. Full scale is 255, 65535, 32767 and 1.
+enum class Sample { u8, u16, s16, f32 };
+
+/// Whether colour has been multiplied by alpha. Formats without alpha are straight.
+enum class Alpha { straight, premultiplied };
+
+struct Format {
+  Channels channels = Channels::gray;
+  Sample sample = Sample::u8;
+  Alpha alpha = Alpha::straight;
+
+  friend constexpr bool operator==(const Format&, const Format&) = default;
+};
+
+inline constexpr Format gray8{Channels::gray, Sample::u8};
+inline constexpr Format graya8{Channels::graya, Sample::u8};
+inline constexpr Format rgb8{Channels::rgb, Sample::u8};
+inline constexpr Format bgr8{Channels::bgr, Sample::u8};
+inline constexpr Format rgba8{Channels::rgba, Sample::u8};
+inline constexpr Format bgra8{Channels::bgra, Sample::u8};
+inline constexpr Format argb8{Channels::argb, Sample::u8};
+inline constexpr Format rgbx8{Channels::rgbx, Sample::u8};
+inline constexpr Format bgrx8{Channels::bgrx, Sample::u8};
+
+inline constexpr Format gray16{Channels::gray, Sample::u16};
+inline constexpr Format graya16{Channels::graya, Sample::u16};
+inline constexpr Format rgb16{Channels::rgb, Sample::u16};
+inline constexpr Format bgr16{Channels::bgr, Sample::u16};
+inline constexpr Format rgba16{Channels::rgba, Sample::u16};
+inline constexpr Format bgra16{Channels::bgra, Sample::u16};
+inline constexpr Format argb16{Channels::argb, Sample::u16};
+inline constexpr Format rgbx16{Channels::rgbx, Sample::u16};
+inline constexpr Format bgrx16{Channels::bgrx, Sample::u16};
+
+inline constexpr Format gray16s{Channels::gray, Sample::s16};
+inline constexpr Format graya16s{Channels::graya, Sample::s16};
+inline constexpr Format rgb16s{Channels::rgb, Sample::s16};
+inline constexpr Format bgr16s{Channels::bgr, Sample::s16};
+inline constexpr Format rgba16s{Channels::rgba, Sample::s16};
+inline constexpr Format bgra16s{Channels::bgra, Sample::s16};
+inline constexpr Format argb16s{Channels::argb, Sample::s16};
+inline constexpr Format rgbx16s{Channels::rgbx, Sample::s16};
+inline constexpr Format bgrx16s{Channels::bgrx, Sample::s16};
+
+inline constexpr Format gray32f{Channels::gray, Sample::f32};
+inline constexpr Format graya32f{Channels::graya, Sample::f32};
+inline constexpr Format rgb32f{Channels::rgb, Sample::f32};
+inline constexpr Format bgr32f{Channels::bgr, Sample::f32};
+inline constexpr Format rgba32f{Channels::rgba, Sample::f32};
+inline constexpr Format bgra32f{Channels::bgra, Sample::f32};
+inline constexpr Format argb32f{Channels::argb, Sample::f32};
+inline constexpr Format rgbx32f{Channels::rgbx, Sample::f32};
+inline constexpr Format bgrx32f{Channels::bgrx, Sample::f32};
+
+constexpr Format premultiplied(Format format) {
+  return {format.channels, format.sample, Alpha::premultiplied};
+}
+
+constexpr bool has_color(Format format) {
+  return format.channels != Channels::gray && format.channels != Channels::graya;
+}
+
+constexpr bool has_alpha(Format format) {
+  return format.channels == Channels::graya || format.channels == Channels::rgba ||
+         format.channels == Channels::bgra || format.channels == Channels::argb;
+}
+
+/// Samples in a pixel, an ignored one included.
+constexpr int channel_count(Format format) {
+  switch (format.channels) {
+    case Channels::gray: return 1;
+    case Channels::graya: return 2;
+    case Channels::rgb:
+    case Channels::bgr: return 3;
+    default: return 4;
+  }
+}
+
+constexpr int sample_bytes(Sample sample) {
+  switch (sample) {
+    case Sample::u8: return 1;
+    case Sample::f32: return 4;
+    default: return 2;
+  }
+}
+
+constexpr int pixel_bytes(Format format) {
+  return channel_count(format) * sample_bytes(format.sample);
+}
+
+/// "rgb8", "gray32f", "bgra8 premultiplied".
+PIXFUSE_API std::string to_string(Format format);
+/// "u8", "u16", "s16" or "f32".
+PIXFUSE_API std::string to_string(Sample sample);
+
+}  // namespace pixfuse

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+#include <pixfuse/device.hpp>
+#include <pixfuse/export.hpp>
+#include <pixfuse/format.hpp>
+#include <pixfuse/view.hpp>
+
+namespace pixfuse {
+
+/// Owned pixels: interleaved, top row first, with no padding. A copy has pixels of its own.
+class PIXFUSE_API Image {
+ public:
+  /// An image with no pixels, to assign to.
+  Image() = default;
+  /// All zero, in host memory or in the memory of the GPU that `device` names.
+  Image(std::int32_t width, std::int32_t height, Format format, Device device = cpu());
+  /// A copy of the view's pixels.
+  explicit Image(const View& view, Device device = cpu());
+
+  Image(const Image& other);
+  Image(Image&& other) noexcept;
+  Image& operator=(Image other) noexcept;
+  ~Image() = default;
+
+  [[nodiscard]] std::int32_t width() const { return view_.width; }
+  [[nodiscard]] std::int32_t height() const { return view_.height; }
+  [[nodiscard]] Format format() const { return view_.format; }
+  [[nodiscard]] Device device() const { return device_; }
+  [[nodiscard]] std::ptrdiff_t stride_bytes() const { return view_.planes[0].row_stride_bytes; }
+  [[nodiscard]] std::size_t size_bytes() const { return view_.planes[0].size_bytes; }
+  [[nodiscard]] void* data() { return pixels_.get(); }
+  [[nodiscard]] const void* data() const { return pixels_.get(); }
+
+  [[nodiscard]] View view() { return view_; }
+  /// A read-only view.
+  [[nodiscard]] View view() const;
+  // NOLINTBEGIN(google-explicit-constructor): an image goes wherever a view does.
+  operator View() { return view(); }
+  operator View() const { return view(); }
+  // NOLINTEND(google-explicit-constructor)
+
+  /// A copy on another device.
+  [[nodiscard]] Image to(Device device) const { return Image(view(), device); }
+
+ private:
+  std::shared_ptr<void> pixels_;
+  View view_;
+  Device device_ = cpu();
+};
+
+}  // namespace pixfuse

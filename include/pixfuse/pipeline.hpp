@@ -1,0 +1,85 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <pixfuse/device.hpp>
+#include <pixfuse/export.hpp>
+#include <pixfuse/format.hpp>
+#include <pixfuse/image.hpp>
+#include <pixfuse/view.hpp>
+
+namespace pixfuse {
+
+namespace detail {
+class Graph;
+}
+
+/// Where one run's time went.
+struct Timing {
+  std::string device;      ///< Such as "cpu (AVX2, 8 threads)" or "cuda:0 (NVIDIA H100)".
+  double startup_ms = 0;   ///< Starting the GPU.
+  double compile_ms = 0;   ///< Planning, and compiling kernels or loading them from the cache.
+  double transfer_ms = 0;  ///< Copies between host and GPU.
+  double compute_ms = 0;
+};
+
+struct RunOptions {
+  Device device = {};
+  /// A cudaStream_t of the device's primary context; a null one is CUDA's null stream. If every
+  /// view is device or pinned memory, the run is queued on it and the call returns at once.
+  /// Otherwise the run follows the stream's earlier work and is complete on return.
+  std::optional<void*> stream = {};
+  int threads = 0;  ///< The most CPU threads to use; 0 is one a core.
+  std::map<std::string, double> numbers = {};  ///< Values of `$names`, without the `$`.
+  Timing* timing = nullptr;  ///< Filled in if not null. A timed run is complete on return.
+};
+
+/// One pass over memory.
+struct StageInfo {
+  std::string skeleton;            ///< "map" or "separable".
+  std::vector<std::string> steps;  ///< The steps fused into it, as text.
+  Format input;
+  Format output;
+  std::string method;  ///< How the device runs it, for people to read.
+};
+
+/// A chain of steps. An immutable value: cheap to copy and safe to share between threads.
+class PIXFUSE_API Pipeline {
+ public:
+  /// No steps: the same as `copy()`.
+  Pipeline();
+  // Declaring the copies leaves out the moves, so that no pipeline is ever left hollow.
+  Pipeline(const Pipeline&) = default;
+  Pipeline& operator=(const Pipeline&) = default;
+  ~Pipeline() = default;
+
+  /// Reads text such as "gray | box_blur(5)".
+  static Pipeline parse(std::string_view text);
+  /// Text that parses to the same pipeline.
+  [[nodiscard]] std::string text() const;
+
+  /// Runs into a new image, which lies in GPU memory only if the input does.
+  [[nodiscard]] Image operator()(const View& input, const RunOptions& options = {}) const;
+  /// Runs into the caller's memory, in its format. The views may overlap in any way.
+  void run(const View& input, const View& output, const RunOptions& options = {}) const;
+
+  /// The format of the image that `operator()` returns.
+  [[nodiscard]] Format output_format(Format input, const RunOptions& options = {}) const;
+  /// The passes that a run would make. Needs no GPU, whichever device the options name.
+  [[nodiscard]] std::vector<StageInfo> explain(Format input, const RunOptions& options = {}) const;
+
+  friend PIXFUSE_API Pipeline operator|(const Pipeline& first, const Pipeline& second);
+
+ private:
+  friend class detail::Graph;
+  explicit Pipeline(std::shared_ptr<const detail::Graph> graph);
+
+  std::shared_ptr<const detail::Graph> graph_;
+};
+
+}  // namespace pixfuse

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <pixfuse/catalog.hpp>
+#include <pixfuse/device.hpp>
+#include <pixfuse/error.hpp>
+#include <pixfuse/format.hpp>
+#include <pixfuse/image.hpp>
+#include <pixfuse/io.hpp>
+#include <pixfuse/number.hpp>
+#include <pixfuse/ops.hpp>
+#include <pixfuse/pipeline.hpp>
+#include <pixfuse/system.hpp>
+#include <pixfuse/view.hpp>

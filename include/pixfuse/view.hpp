@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+
+#include <pixfuse/export.hpp>
+#include <pixfuse/format.hpp>
+
+namespace pixfuse {
+
+enum class Memory { host, pinned, cuda };
+
+/// Interleaved pixels lie in one plane. Planar ones have a plane a channel, in the format's order.
+enum class Layout { interleaved, planar };
+
+/// The most pixels along either side of an image.
+inline constexpr std::int32_t max_side = 1 << 30;
+
+struct Plane {
+  void* data = nullptr;  ///< The first pixel of the top row.
+  /// The bytes that the caller owns, from the pixel with the lowest address. They need only reach
+  /// the last pixel.
+  std::size_t size_bytes = 0;
+  std::ptrdiff_t row_stride_bytes = 0;    ///< Negative for bottom-up rows; 0 for packed ones.
+  std::ptrdiff_t pixel_stride_bytes = 0;  ///< Negative for mirrored rows; 0 for adjacent pixels.
+  std::int32_t subsample_x = 1;           ///< 1 in every format that exists.
+  std::int32_t subsample_y = 1;
+};
+
+/// Borrowed pixels. A view is checked when it is used, so its fields may be set freely.
+struct PIXFUSE_API View {
+  std::int32_t width = 0;
+  std::int32_t height = 0;
+  Format format = {};
+  Layout layout = Layout::interleaved;
+  Memory memory = Memory::host;
+  std::array<Plane, 4> planes = {};
+  bool read_only = false;  ///< Storing into such a view is an error.
+
+  /// A rectangle of the same pixels. Its edge is the image's edge to every step.
+  [[nodiscard]] View region(std::int32_t x, std::int32_t y, std::int32_t region_width,
+                            std::int32_t region_height) const;
+};
+
+/// An address that remembers whether it was const: a view of const memory is read-only.
+struct Address {
+  // NOLINTBEGIN(google-explicit-constructor): stands in for a pointer argument.
+  Address(void* address) : pointer(address), read_only(false) {}
+  Address(const void* address) : pointer(const_cast<void*>(address)), read_only(true) {}
+  Address(std::nullptr_t) : pointer(nullptr), read_only(false) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  void* pointer;
+  bool read_only;
+};
+
+/// Interleaved pixels in ordinary memory. `Plane` describes `data`, the size and the stride.
+PIXFUSE_API View host_view(Address data, std::size_t size_bytes, std::int32_t width,
+                           std::int32_t height, std::ptrdiff_t stride_bytes, Format format);
+
+/// The same, in page-locked memory (cudaMallocHost, cudaHostRegister).
+PIXFUSE_API View pinned_view(Address data, std::size_t size_bytes, std::int32_t width,
+                             std::int32_t height, std::ptrdiff_t stride_bytes, Format format);
+
+/// The same, in a GPU's memory (cudaMalloc, cudaMallocAsync).
+PIXFUSE_API View device_view(Address data, std::size_t size_bytes, std::int32_t width,
+                             std::int32_t height, std::ptrdiff_t stride_bytes, Format format);
+
+/// A plane for each channel, in the format's order, each of `plane_size_bytes`.
+PIXFUSE_API View planar_view(std::initializer_list<Address> planes, std::size_t plane_size_bytes,
+                             std::int32_t width, std::int32_t height, std::ptrdiff_t stride_bytes,
+                             Format format, Memory memory = Memory::host);
+
+}  // namespace pixfuse

@@ -1,0 +1,46 @@
+find_package(JPEG REQUIRED)
+find_package(PNG REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+# The registry: each file ops/FAMILY/NAME.cpp defines one operator.
+file(GLOB operator_files CONFIGURE_DEPENDS ops/*/*.cpp)
+list(TRANSFORM operator_files REPLACE ".*/(.*)\\.cpp" "PIXFUSE_OPERATOR(\\1)\n"
+     OUTPUT_VARIABLE operator_list)
+list(SORT operator_list)
+list(JOIN operator_list "" operator_list)
+file(CONFIGURE OUTPUT generated/operator_list.inc CONTENT "${operator_list}")
+
+file(GLOB kernel_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cuda/kernels/*)
+list(APPEND kernel_files plan/sample_math.hpp)
+add_custom_command(
+  OUTPUT generated/kernel_files.cpp
+  COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_SOURCE_DIR} "-DFILES=${kernel_files}"
+          -DOUTPUT=generated/kernel_files.cpp -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  DEPENDS ${kernel_files} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
+  VERBATIM)
+
+# The library's insides, which tests and benchmarks link to reach what isn't public.
+file(GLOB sources CONFIGURE_DEPENDS
+     api/*.cpp core/*.cpp cpu/*.cpp cuda/*.cpp io/*.cpp ops/*.cpp plan/*.cpp text/*.cpp)
+add_library(pixfuse_objects OBJECT ${sources} ${operator_files} generated/kernel_files.cpp)
+target_include_directories(pixfuse_objects
+  PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}
+  PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(pixfuse_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_compile_definitions(pixfuse_objects PRIVATE PIXFUSE_VERSION="${PROJECT_VERSION}")
+# Without this, loops that compare floats aren't vectorised. It changes no result.
+target_compile_options(pixfuse_objects PRIVATE -fno-trapping-math)
+target_link_libraries(pixfuse_objects
+  PUBLIC fmt::fmt pixfuse_highway JPEG::JPEG PNG::PNG Threads::Threads ${CMAKE_DL_LIBS})
+
+add_library(pixfuse SHARED)
+add_library(pixfuse::pixfuse ALIAS pixfuse)
+target_link_libraries(pixfuse PRIVATE pixfuse_objects)
+target_include_directories(pixfuse PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_compile_features(pixfuse PUBLIC cxx_std_20)
+set_target_properties(pixfuse PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+# The same with the reference back end, which only tests and benchmarks need.
+file(GLOB reference_sources CONFIGURE_DEPENDS reference/*.cpp)
+add_library(pixfuse_internal STATIC EXCLUDE_FROM_ALL ${reference_sources})
+target_link_libraries(pixfuse_internal PUBLIC pixfuse_objects)

@@ -1,0 +1,70 @@
+#include <pixfuse/image.hpp>
+
+#include <cstdlib>
+#include <utility>
+
+#include <pixfuse/pipeline.hpp>
+
+#include "api/execute.hpp"
+#include "core/check_view.hpp"
+#include "core/fail.hpp"
+#include "core/view.hpp"
+#include "cuda/memory.hpp"
+#include "cuda/pointers.hpp"
+
+namespace pixfuse {
+
+Image::Image(std::int32_t width, std::int32_t height, Format format, Device device) {
+  detail::check_shape(width, height, format, "image");
+  detail::check_device(device);
+  const bool on_gpu = device.kind == Device::Kind::cuda;
+  view_ = detail::packed_view(width, height, format, on_gpu ? Memory::cuda : Memory::host);
+  if (on_gpu) {
+    device_ = device;
+    pixels_ = detail::cuda::allocate_zeroed(device.index, size_bytes());
+  } else {
+    // calloc leaves a large image's pages untouched until they are written.
+    pixels_ = std::shared_ptr<void>(std::calloc(size_bytes(), 1), std::free);
+    if (!pixels_) {
+      detail::fail(ErrorCode::out_of_memory, "image: {}x{} {} needs {} bytes, which the host doesn't have",
+                   width, height, to_string(format), size_bytes());
+    }
+  }
+  view_.planes[0].data = pixels_.get();
+}
+
+Image::Image(const View& view, Device device) {
+  const View source = detail::checked_view(view, "image");
+  *this = Image(source.width, source.height, source.format, device);
+  const bool changes_gpu = source.memory == Memory::cuda && device.kind == Device::Kind::cuda &&
+                           detail::cuda::locate(source, "image") != device.index;
+  if (changes_gpu) {
+    Pipeline().run(Image(source, cpu()), view_);
+  } else {
+    Pipeline().run(source, view_);
+  }
+}
+
+Image::Image(const Image& other) {
+  if (other.pixels_) *this = other.to(other.device_);
+}
+
+Image::Image(Image&& other) noexcept
+    : pixels_(std::move(other.pixels_)),
+      view_(std::exchange(other.view_, {})),
+      device_(std::exchange(other.device_, cpu())) {}
+
+Image& Image::operator=(Image other) noexcept {
+  std::swap(pixels_, other.pixels_);
+  std::swap(view_, other.view_);
+  std::swap(device_, other.device_);
+  return *this;
+}
+
+View Image::view() const {
+  View view = view_;
+  view.read_only = true;
+  return view;
+}
+
+}  // namespace pixfuse

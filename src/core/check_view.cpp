@@ -1,0 +1,187 @@
+#include "core/check_view.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/fail.hpp"
+#include "core/format.hpp"
+#include "core/integers.hpp"
+#include "core/view.hpp"
+
+namespace pixfuse::detail {
+namespace {
+
+// Larger than any address space, and small enough that sums of offsets can't overflow.
+constexpr std::int64_t max_span_bytes = std::int64_t{1} << 56;
+
+// A plane's two axes, whatever their direction: `inner` is the one with the shorter stride.
+struct Axis {
+  std::int64_t count;
+  std::int64_t stride_bytes;
+
+};
+
+struct Axes {
+  Axis inner;
+  Axis outer;
+};
+
+Axes axes_of(const View& view, const Plane& plane) {
+  const Axis x{view.width, std::abs(plane.pixel_stride_bytes)};
+  const Axis y{view.height, std::abs(plane.row_stride_bytes)};
+  const bool transposed = y.count > 1 && (x.count == 1 || y.stride_bytes < x.stride_bytes);
+  return transposed ? Axes{y, x} : Axes{x, y};
+}
+
+class PlaneCheck {
+ public:
+  PlaneCheck(const View& view, std::string_view role, int index)
+      : view_(view), role_(role), index_(index), plane_(view.planes[index]) {}
+
+  Plane run() {
+    if (plane_.data == nullptr) refuse("data is null; it must point at the top row's first pixel");
+    if (plane_.subsample_x != 1 || plane_.subsample_y != 1) {
+      refuse(fmt::format("subsampling is {}x{}; {} must have 1x1", plane_.subsample_x,
+                         plane_.subsample_y, to_string(view_.format)));
+    }
+    fill_in_strides();
+    check_pixels_lie_apart();
+    check_size();
+    return plane_;
+  }
+
+ private:
+  [[noreturn]] void refuse(const std::string& reason) const {
+    if (view_.layout == Layout::planar) {
+      fail(ErrorCode::invalid_argument, "{}, plane {}: {}", role_, index_, reason);
+    }
+    fail(ErrorCode::invalid_argument, "{}: {}", role_, reason);
+  }
+
+  void check_stride(std::int64_t stride_bytes, std::int64_t count, std::string_view name) const {
+    const std::int64_t most = max_span_bytes / count;
+    if (stride_bytes > most || stride_bytes < -most) {
+      refuse(fmt::format("{} is {} bytes; {} of those would not fit in memory", name, stride_bytes,
+                         count));
+    }
+  }
+
+  void fill_in_strides() {
+    if (plane_.pixel_stride_bytes == 0) plane_.pixel_stride_bytes = element_bytes(view_);
+    check_stride(plane_.pixel_stride_bytes, view_.width, "the pixel stride");
+    if (plane_.row_stride_bytes == 0) {
+      plane_.row_stride_bytes = std::abs(plane_.pixel_stride_bytes) * view_.width;
+    }
+    check_stride(plane_.row_stride_bytes, view_.height, "the stride");
+  }
+
+  void check_pixels_lie_apart() const {
+    const std::int64_t element = element_bytes(view_);
+    const std::int64_t pixel_stride = std::abs(plane_.pixel_stride_bytes);
+    const std::int64_t row_stride = std::abs(plane_.row_stride_bytes);
+    if (pixel_stride < element) {
+      refuse(fmt::format("the pixel stride is {} bytes; it must be at least {}",
+                         plane_.pixel_stride_bytes, element));
+    }
+    const std::int64_t row_bytes = (view_.width - 1) * pixel_stride + element;
+    const std::int64_t column_bytes = (view_.height - 1) * row_stride + element;
+    const bool transposed = row_stride >= element && pixel_stride > element &&  //
+                            pixel_stride >= column_bytes;
+    if (row_stride < row_bytes && !transposed) {
+      refuse(fmt::format("the stride is {} bytes, but a row of {} {} pixels takes {}{}",
+                         plane_.row_stride_bytes, view_.width, to_string(view_.format), row_bytes,
+                         row_stride == view_.width ? " (a stride counts bytes, not pixels)" : ""));
+    }
+  }
+
+  void check_size() const {
+    const Extent extent = extent_of(view_, plane_);
+    const std::size_t needed = extent.end - extent.begin;
+    if (plane_.size_bytes < needed) {
+      const std::int64_t element = element_bytes(view_);
+      const bool counted_pixels = element > 1 && plane_.size_bytes <= needed / 2 &&
+                                  plane_.size_bytes >= needed / element;
+      refuse(fmt::format(
+          "{}x{} {} needs {} bytes, but the buffer has {}{}", view_.width, view_.height,
+          to_string(view_.format), needed, plane_.size_bytes,
+          counted_pixels ? fmt::format(" (did the size leave out {} bytes a pixel?)", element) : ""));
+    }
+    if (extent.begin > extent.end) refuse("the pixels would pass an end of the address space");
+  }
+
+  const View& view_;
+  std::string_view role_;
+  int index_;
+  Plane plane_;
+};
+
+// Planes may interlock, as the channels of a sliced array do, so long as no samples meet. That is
+// decided exactly for planes with equal strides; for others, only a shared first sample is caught.
+bool samples_meet(const View& view, const Plane& a, const Plane& b) {
+  if (a.row_stride_bytes != b.row_stride_bytes || a.pixel_stride_bytes != b.pixel_stride_bytes) {
+    return a.data == b.data;
+  }
+  const auto [low, high] = std::minmax({extent_of(view, a).begin, extent_of(view, b).begin});
+  if (high - low > 2 * max_span_bytes) return false;
+  const auto distance = static_cast<std::int64_t>(high - low);
+  const auto [inner, outer] = axes_of(view, a);
+  const std::int64_t nearest_line = distance / outer.stride_bytes;
+  for (const std::int64_t line : {nearest_line, nearest_line + 1}) {
+    const std::int64_t rest = distance - std::min(line, outer.count - 1) * outer.stride_bytes;
+    const std::int64_t step =
+        std::clamp(floor_div(rest + inner.stride_bytes / 2, inner.stride_bytes), 1 - inner.count,
+                   inner.count - 1);
+    if (std::abs(rest - step * inner.stride_bytes) < element_bytes(view)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+void check_shape(std::int32_t width, std::int32_t height, Format format, std::string_view role) {
+  check_format(format, role);
+  if (width < 1 || height < 1 || width > max_side || height > max_side) {
+    fail(ErrorCode::invalid_argument, "{}: the size is {}x{}; each side must be 1 to {}", role,
+         width, height, max_side);
+  }
+  if (std::int64_t{width} * height > max_span_bytes / pixel_bytes(format)) {
+    fail(ErrorCode::invalid_argument, "{}: {}x{} {} would not fit in memory", role, width, height,
+         to_string(format));
+  }
+}
+
+View checked_view(const View& view, std::string_view role) {
+  check_shape(view.width, view.height, view.format, role);
+  if (view.layout != Layout::interleaved && view.layout != Layout::planar) {
+    fail(ErrorCode::invalid_argument, "{}: layout is {}; it must be interleaved or planar", role,
+         static_cast<int>(view.layout));
+  }
+  if (view.memory != Memory::host && view.memory != Memory::pinned && view.memory != Memory::cuda) {
+    fail(ErrorCode::invalid_argument, "{}: memory is {}; it must be host, pinned or cuda", role,
+         static_cast<int>(view.memory));
+  }
+  View result = view;
+  for (int index = 0; index < plane_count(view); ++index) {
+    result.planes[index] = PlaneCheck(view, role, index).run();
+  }
+  if (channel_count(view.format) == 1) result.layout = Layout::interleaved;
+  return result;
+}
+
+View checked_destination(const View& view, std::string_view role) {
+  const View result = checked_view(view, role);
+  if (view.read_only) {
+    fail(ErrorCode::invalid_argument, "{}: the view is read-only; make it from a non-const pointer or Image", role);
+  }
+  for (int a = 0; a < plane_count(result); ++a) {
+    for (int b = 0; b < a; ++b) {
+      if (samples_meet(result, result.planes[a], result.planes[b])) {
+        fail(ErrorCode::invalid_argument, "{}: planes {} and {} overlap; each needs its own bytes",
+             role, b, a);
+      }
+    }
+  }
+  return result;
+}
+
+}  // namespace pixfuse::detail

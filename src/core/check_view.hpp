@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include <pixfuse/view.hpp>
+
+namespace pixfuse::detail {
+
+/// Throws unless an image can have this size and format. `role` leads the message.
+void check_shape(std::int32_t width, std::int32_t height, Format format, std::string_view role);
+
+/// The view with its strides filled in. Throws unless every pixel lies in the caller's buffer and
+/// apart from the others.
+View checked_view(const View& view, std::string_view role);
+
+/// The same, for a view that will be written.
+View checked_destination(const View& view, std::string_view role);
+
+}  // namespace pixfuse::detail

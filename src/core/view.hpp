@@ -1,0 +1,75 @@
+#pragma once
+
+// Address arithmetic on views. Every function here takes a view whose strides are filled in, as
+// `checked_view` and `packed_view` return them.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include <pixfuse/view.hpp>
+
+namespace pixfuse::detail {
+
+inline int plane_count(const View& view) {
+  return view.layout == Layout::planar ? channel_count(view.format) : 1;
+}
+
+inline std::span<const Plane> planes_of(const View& view) {
+  return {view.planes.data(), static_cast<std::size_t>(plane_count(view))};
+}
+
+inline std::span<Plane> planes_of(View& view) {
+  return {view.planes.data(), static_cast<std::size_t>(plane_count(view))};
+}
+
+/// The bytes that one pixel takes in one plane.
+inline std::int64_t element_bytes(const View& view) {
+  return view.layout == Layout::planar ? sample_bytes(view.format.sample) : pixel_bytes(view.format);
+}
+
+inline std::byte* address_of(const Plane& plane, std::int64_t x, std::int64_t y) {
+  return static_cast<std::byte*>(plane.data) +
+         (y * plane.row_stride_bytes + x * plane.pixel_stride_bytes);
+}
+
+inline std::byte* sample_address(const View& view, std::int64_t x, std::int64_t y, int slot) {
+  if (view.layout == Layout::planar) return address_of(view.planes[slot], x, y);
+  return address_of(view.planes[0], x, y) + std::ptrdiff_t{slot} * sample_bytes(view.format.sample);
+}
+
+/// The addresses from a plane's lowest byte to just past its highest.
+struct Extent {
+  std::uintptr_t begin;
+  std::uintptr_t end;
+};
+
+Extent extent_of(const View& view, const Plane& plane);
+
+/// Whether each row of each plane is one run of bytes, left to right.
+bool is_dense(const View& view);
+
+/// Whether, besides, each row starts where the one above ends.
+bool is_contiguous(const View& view);
+
+/// The largest power of two, up to 16, that divides the address of every row, and of every pixel
+/// unless the view is dense.
+int alignment_of(const View& view);
+
+/// Whether the views may share a byte.
+bool overlap(const View& a, const View& b);
+
+/// Whether each pixel of one view starts where the same pixel of the other does, so that a step
+/// that reads a pixel before it writes it can run in place.
+bool same_pixels(const View& a, const View& b);
+
+/// Interleaved rows with no padding, at an address to be filled in.
+View packed_view(std::int32_t width, std::int32_t height, Format format, Memory memory);
+
+/// One plane of a planar view, as a gray image.
+View plane_as_gray(const View& view, int plane);
+
+/// A contiguous view as one long row. Its pixel count must not pass `max_side`.
+View as_one_row(const View& view);
+
+}  // namespace pixfuse::detail

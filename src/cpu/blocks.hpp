@@ -1,0 +1,27 @@
+#pragma once
+
+// SIMD routines on blocks of pixels, for the pixel program's interpreter. Each is dispatched to the
+// best instruction set, and touches exactly `count` pixels.
+
+#include <array>
+#include <cstddef>
+#include <string>
+
+#include "plan/program.hpp"
+
+namespace pixfuse::detail::cpu {
+
+/// An array of samples for each slot of a pixel, or each operand of an instruction.
+using Arrays = std::array<std::byte*, 4>;
+
+void deinterleave(const std::byte* pixels, Format format, std::size_t count, const Arrays& slots);
+void interleave(const Arrays& slots, Format format, std::size_t count, std::byte* pixels);
+
+/// Runs any instruction but `input`. The result must not overlap an operand.
+void execute(const Instruction& instruction, Sample operand_type, const Arrays& operands,
+             std::size_t count, std::byte* result);
+
+/// The name of the instruction set in use.
+std::string simd_target();
+
+}  // namespace pixfuse::detail::cpu

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+
+#include "core/view.hpp"
+#include "plan/plan.hpp"
+
+namespace pixfuse::detail::cpu {
+
+/// Some rows of an image, or all. They start at `first_row`, and may run on from the image's last
+/// row to its first, as a wrapping border needs.
+struct Strip {
+  View view;
+  std::int32_t first_row;
+  std::int32_t image_height;
+
+  /// The row of `view` that holds the image's row `y`.
+  [[nodiscard]] std::int32_t row(std::int32_t y) const {
+    return y >= first_row ? y - first_row : y - first_row + image_height;
+  }
+};
+
+/// One thread's share of a stage: the output rows from `begin` up to `end`.
+struct Band {
+  const Stage& stage;
+  const Strip& input;
+  const Strip& output;
+  std::int32_t begin;
+  std::int32_t end;
+};
+
+/// Whether a row can be addressed as an array of interleaved samples.
+inline bool is_sample_array(const View& view) {
+  return view.layout == Layout::interleaved && is_dense(view) &&
+         alignment_of(view) >= sample_bytes(view.format.sample);
+}
+
+}  // namespace pixfuse::detail::cpu

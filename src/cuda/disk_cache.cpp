@@ -1,0 +1,116 @@
+#include "cuda/disk_cache.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <functional>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include "core/fail.hpp"
+#include "core/files.hpp"
+
+namespace pixfuse::detail::cuda {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view extension = ".kernel";
+
+// An entry is its value, then this. Seeding it with the key catches a file under the wrong name.
+XXH64_hash_t checksum(std::string_view key, std::span<const std::byte> value) {
+  return XXH3_64bits_withSeed(value.data(), value.size(), XXH3_64bits(key.data(), key.size()));
+}
+
+}  // namespace
+
+DiskCache DiskCache::for_user() {
+  if (const char* const chosen = std::getenv("PIXFUSE_CACHE_DIR")) return DiskCache(chosen);
+  for (const auto& [variable, below] :
+       {std::pair{"XDG_CACHE_HOME", "pixfuse"}, std::pair{"HOME", ".cache/pixfuse"}}) {
+    const char* const root = std::getenv(variable);
+    if (root != nullptr && fs::path(root).is_absolute()) return DiskCache(fs::path(root) / below);
+  }
+  return DiskCache(fs::path());
+}
+
+// Whoever can write here can run code on this user's GPU.
+bool DiskCache::is_trusted() const {
+  struct stat status {};
+  return ::stat(folder_.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
+         status.st_uid == ::geteuid() && (status.st_mode & S_IWOTH) == 0;
+}
+
+std::string DiskCache::problem() const {
+  if (folder_.empty()) return "no folder is set";
+  std::error_code error;
+  if (fs::create_directories(folder_, error)) fs::permissions(folder_, fs::perms::owner_all, error);
+  if (!fs::is_directory(folder_, error)) return "the folder can't be made";
+  if (!is_trusted()) return "the folder is another user's, or anyone may write in it";
+  return ::access(folder_.c_str(), W_OK) == 0 ? "" : "the folder is read-only";
+}
+
+fs::path DiskCache::path_of(std::string_view key) const {
+  const XXH128_hash_t hash = XXH3_128bits(key.data(), key.size());
+  return folder_ / fmt::format("{:016x}{:016x}{}", hash.high64, hash.low64, extension);
+}
+
+std::optional<std::vector<std::byte>> DiskCache::find(std::string_view key) const {
+  const fs::path path = path_of(key);
+  std::error_code error;
+  if (!is_trusted() || !fs::is_regular_file(path, error)) return std::nullopt;
+  std::vector<std::byte> bytes;
+  try {
+    bytes = read_file(path);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  XXH64_hash_t stored = 0;
+  if (bytes.size() <= sizeof stored) return std::nullopt;
+  std::memcpy(&stored, &bytes[bytes.size() - sizeof stored], sizeof stored);
+  bytes.resize(bytes.size() - sizeof stored);
+  if (stored != checksum(key, bytes)) return std::nullopt;
+  fs::last_write_time(path, fs::file_time_type::clock::now(), error);
+  return bytes;
+}
+
+void DiskCache::store(std::string_view key, std::span<const std::byte> value) const {
+  if (!problem().empty()) return;
+  const XXH64_hash_t sum = checksum(key, value);
+  std::vector<std::byte> bytes(value.size() + sizeof sum);
+  std::memcpy(std::ranges::copy(value, bytes.data()).out, &sum, sizeof sum);
+  try {
+    write_file(path_of(key), bytes);
+  } catch (const Error&) {
+    return;
+  }
+  trim();
+}
+
+std::vector<DiskCache::Entry> DiskCache::entries() const {
+  std::vector<Entry> found;
+  std::error_code error;
+  for (fs::directory_iterator file(folder_, error), end; file != end; file.increment(error)) {
+    if (file->path().extension() != extension) continue;
+    const std::uintmax_t size = file->file_size(error);
+    if (!error) found.push_back({file->last_write_time(error), size, file->path()});
+  }
+  return found;
+}
+
+void DiskCache::trim() const {
+  std::vector<Entry> newest_first = entries();
+  std::ranges::sort(newest_first, std::greater(), &Entry::last_used);
+  std::uintmax_t total_bytes = 0;
+  std::error_code error;
+  for (const Entry& entry : newest_first) {
+    total_bytes += entry.size_bytes;
+    if (total_bytes > limit_bytes_) fs::remove(entry.path, error);
+  }
+}
+
+}  // namespace pixfuse::detail::cuda

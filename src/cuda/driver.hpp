@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "cuda/driver_api.hpp"
+
+namespace pixfuse::detail::cuda {
+
+/// The one table through which pixfuse calls the driver.
+struct Driver {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): declares a member.
+#define PIXFUSE_MEMBER(name, parameters) Result(*name) parameters = nullptr;
+  PIXFUSE_DRIVER_FUNCTIONS(PIXFUSE_MEMBER)
+#undef PIXFUSE_MEMBER
+  Result (*cuCtxGetId)(Handle context, unsigned long long* id) = nullptr;  ///< Null before 12.0.
+
+  int version = 0;  ///< 12040 is CUDA 12.4.
+
+  /// Throws unless a call succeeded. `action` completes "CUDA failed to ...".
+  void check(Result result, std::string_view action) const {
+    if (result != success) report(result, action);
+  }
+
+ private:
+  [[noreturn]] void report(Result result, std::string_view action) const;
+};
+
+/// The driver, started. Throws, saying what is missing, if that can't be.
+const Driver& driver();
+
+/// The driver if the process has loaded it, or else null. Starts nothing, so its calls fail unless
+/// someone else has started it.
+const Driver* driver_if_loaded();
+
+/// "12.4" for 12040.
+std::string version_text(int version);
+
+}  // namespace pixfuse::detail::cuda

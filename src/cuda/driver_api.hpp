@@ -1,0 +1,100 @@
+#pragma once
+
+// The part of the CUDA driver's interface that pixfuse uses, so that it builds without a toolkit.
+// All of it is in CUDA 11.4, but for cuCtxGetId. Handles and device addresses are plain pointers.
+
+#include <array>
+#include <cstddef>
+
+namespace pixfuse::detail::cuda {
+
+using Result = int;
+inline constexpr Result success = 0;
+inline constexpr Result error_out_of_memory = 2;
+inline constexpr Result error_no_device = 100;
+
+using Handle = void*;
+/// Ordered with the null stream, but not with other threads' work.
+inline Handle per_thread_stream() {
+  return reinterpret_cast<Handle>(2);  // NOLINT(performance-no-int-to-ptr): CUDA's own constant.
+}
+
+enum class DeviceAttribute : int {
+  multiprocessor_count = 16,
+  capability_major = 75,
+  capability_minor = 76,
+  memory_pools_supported = 115,
+};
+
+enum class PointerAttribute : int {
+  memory_type = 2,
+  is_managed = 8,
+  device_ordinal = 9,
+  range_start = 11,
+  range_size = 12,
+};
+
+enum class MemoryType : unsigned { unknown = 0, host = 1, device = 2 };
+
+inline constexpr int pool_release_threshold = 4;
+
+struct PoolProperties {
+  int allocation_type = 1;  // Pinned, which here means not managed.
+  int handle_types = 0;
+  int location_type = 1;  // A device.
+  int device = 0;
+  std::array<std::size_t, 9> unused = {};
+};
+
+struct Copy2d {
+  struct Side {
+    std::size_t x_bytes = 0;
+    std::size_t y = 0;
+    MemoryType type = MemoryType::unknown;
+    void* host = nullptr;
+    void* device = nullptr;
+    Handle array = nullptr;
+    std::size_t pitch_bytes = 0;
+  };
+
+  Side from;
+  Side to;
+  std::size_t row_bytes;
+  std::size_t rows;
+};
+
+// X(name, parameters). Each returns a Result.
+#define PIXFUSE_DRIVER_FUNCTIONS(X)                                                               \
+  X(cuInit, (unsigned flags))                                                                     \
+  X(cuDriverGetVersion, (int* version))                                                           \
+  X(cuGetErrorName, (Result error, const char** name))                                            \
+  X(cuDeviceGetCount, (int* count))                                                               \
+  X(cuDeviceGet, (int* device, int ordinal))                                                      \
+  X(cuDeviceGetName, (char* name, int capacity, int device))                                      \
+  X(cuDeviceGetAttribute, (int* value, DeviceAttribute attribute, int device))                    \
+  X(cuDevicePrimaryCtxRetain, (Handle * context, int device))                                     \
+  X(cuDevicePrimaryCtxRelease_v2, (int device))                                                   \
+  X(cuCtxPushCurrent_v2, (Handle context))                                                        \
+  X(cuCtxPopCurrent_v2, (Handle * context))                                                       \
+  X(cuStreamGetCtx, (Handle stream, Handle * context))                                            \
+  X(cuStreamSynchronize, (Handle stream))                                                         \
+  X(cuModuleLoadData, (Handle * module, const void* image))                                       \
+  X(cuModuleUnload, (Handle module))                                                              \
+  X(cuModuleGetFunction, (Handle * function, Handle module, const char* name))                    \
+  X(cuLaunchKernel, (Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z,          \
+                     unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes, \
+                     Handle stream, void** parameters, void** extra))                             \
+  X(cuMemAlloc_v2, (void** address, std::size_t bytes))                                           \
+  X(cuMemFree_v2, (void* address))                                                                \
+  X(cuMemPoolCreate, (Handle * pool, const PoolProperties* properties))                           \
+  X(cuMemPoolDestroy, (Handle pool))                                                              \
+  X(cuMemPoolSetAttribute, (Handle pool, int attribute, void* value))                             \
+  X(cuMemAllocFromPoolAsync, (void** address, std::size_t bytes, Handle pool, Handle stream))     \
+  X(cuMemFreeAsync, (void* address, Handle stream))                                               \
+  X(cuMemsetD8Async, (void* address, unsigned char value, std::size_t bytes, Handle stream))      \
+  X(cuMemcpyAsync, (void* to, const void* from, std::size_t bytes, Handle stream))                \
+  X(cuMemcpy2DAsync_v2, (const Copy2d* copy, Handle stream))                                      \
+  X(cuPointerGetAttributes,                                                                       \
+    (unsigned count, const PointerAttribute* attributes, void** values, const void* address))
+
+}  // namespace pixfuse::detail::cuda

@@ -1,0 +1,165 @@
+#include "cuda/gpu.hpp"
+
+#include <array>
+#include <cstdint>
+#include <list>
+#include <map>
+#include <utility>
+
+#include "core/fail.hpp"
+#include "cuda/disk_cache.hpp"
+#include "cuda/nvrtc.hpp"
+
+namespace pixfuse::detail::cuda {
+namespace {
+
+constexpr int oldest_architecture = 61;
+
+GpuInfo usable_gpu(int index) {
+  GpuInfo info = query_gpu(index);
+  if (const std::string problem = info.problem(); !problem.empty()) {
+    fail(ErrorCode::device_unavailable, "cuda:{} ({}): {}", index, info.name, problem);
+  }
+  return info;
+}
+
+Owned create_pool(int index) {
+  const Driver& cu = driver();
+  const PoolProperties properties{.device = index};
+  Handle handle = nullptr;
+  cu.check(cu.cuMemPoolCreate(&handle, &properties), "create a memory pool");
+  Owned pool(handle, [](Handle unused) { driver().cuMemPoolDestroy(unused); });
+  // By default a pool gives everything back at each synchronisation.
+  std::uint64_t kept_bytes = std::uint64_t{1} << 30;
+  cu.check(cu.cuMemPoolSetAttribute(handle, pool_release_threshold, &kept_bytes), "set up a memory pool");
+  return pool;
+}
+
+// The compiler's version is left out, so that a hit needn't load it. Any NVRTC that a driver of
+// this major version accepts gives code that every such driver runs.
+std::string cache_key(const std::string& source, Target target) {
+  std::string key = fmt::format("sm_{} cuda {}\n{}", target.architecture, target.driver_version / 1000, source);
+  for (const char* const option : compile_options()) key += option;
+  for (const SourceFile& file : kernel_files()) key += file.text;
+  return key;
+}
+
+}  // namespace
+
+std::string GpuInfo::problem() const {
+  if (architecture >= oldest_architecture) return "";
+  return fmt::format("its compute capability is {}.{}; pixfuse needs 6.1 or later", architecture / 10,
+                     architecture % 10);
+}
+
+int gpu_count() {
+  int count = 0;
+  driver().check(driver().cuDeviceGetCount(&count), "count the GPUs");
+  return count;
+}
+
+GpuInfo query_gpu(int index) {
+  const Driver& cu = driver();
+  if (const int count = gpu_count(); index >= count) {
+    fail(ErrorCode::device_unavailable, "there is no cuda:{}; CUDA sees {} GPU{}, numbered from 0",
+         index, count, count == 1 ? "" : "s");
+  }
+  GpuInfo info;
+  cu.check(cu.cuDeviceGet(&info.device, index), "find the GPU");
+  std::array<char, 256> name{};
+  cu.check(cu.cuDeviceGetName(name.data(), name.size() - 1, info.device), "name the GPU");
+  info.name = name.data();
+  const auto attribute = [&](DeviceAttribute which) {
+    int value = 0;
+    cu.check(cu.cuDeviceGetAttribute(&value, which, info.device), "describe the GPU");
+    return value;
+  };
+  info.architecture = 10 * attribute(DeviceAttribute::capability_major);
+  info.architecture += attribute(DeviceAttribute::capability_minor);
+  info.multiprocessors = attribute(DeviceAttribute::multiprocessor_count);
+  info.has_memory_pools = attribute(DeviceAttribute::memory_pools_supported) != 0;
+  return info;
+}
+
+Gpu::PrimaryContext::PrimaryContext(int device_handle) : device(device_handle) {
+  driver().check(driver().cuDevicePrimaryCtxRetain(&handle, device), "start the GPU");
+}
+
+Gpu::PrimaryContext::~PrimaryContext() {
+  driver().cuDevicePrimaryCtxRelease_v2(device);
+}
+
+Gpu::Gpu(int index) : info_(usable_gpu(index)), context_(info_.device) {
+  const Driver& cu = driver();
+  if (cu.cuCtxGetId != nullptr) cu.check(cu.cuCtxGetId(context(), &context_id_), "identify its context");
+  if (info_.has_memory_pools) pool_ = create_pool(index);
+}
+
+Gpu& Gpu::get(int index) {
+  driver();  // Throws in a forked child, where the mutex may be locked for good.
+  static std::mutex mutex;
+  static auto& started = *new std::map<int, std::list<Gpu>>();
+  const std::lock_guard lock(mutex);
+  std::list<Gpu>& generations = started[index];
+  if (generations.empty() || !generations.back().is_alive()) generations.emplace_back(index);
+  return generations.back();
+}
+
+bool Gpu::is_alive() const {
+  const Driver& cu = driver();
+  unsigned long long id = 0;
+  return cu.cuCtxGetId == nullptr || (cu.cuCtxGetId(context(), &id) == success && id == context_id_);
+}
+
+const std::vector<Handle>& Gpu::functions(const KernelSpec& spec) {
+  Kernel& kernel = [&]() -> Kernel& {
+    const std::lock_guard lock(kernels_mutex_);
+    return kernels_[spec];
+  }();
+  const std::lock_guard lock(kernel.mutex);
+  if (kernel.functions.empty()) {
+    const Driver& cu = driver();
+    Owned module = load_module(generate_source(spec));
+    std::vector<Handle> functions;
+    for (const std::string_view entry : spec.skeleton->entries) {
+      cu.check(cu.cuModuleGetFunction(&functions.emplace_back(), module.get(), entry_symbol(entry).c_str()),
+               "find a kernel");
+    }
+    kernel.module = std::move(module);
+    kernel.functions = std::move(functions);
+  }
+  return kernel.functions;
+}
+
+Owned Gpu::load_module(const std::string& source) const {
+  const Driver& cu = driver();
+  const Target target{info_.architecture, cu.version};
+  const DiskCache cache = DiskCache::for_user();
+  const std::string key = cache_key(source, target);
+  Handle module = nullptr;
+  // A cached image that the driver refuses is compiled afresh.
+  const std::optional<std::vector<std::byte>> cached = cache.find(key);
+  if (!cached || cu.cuModuleLoadData(&module, cached->data()) != success) {
+    const Compiled compiled = Nvrtc::find(target).compile(source, target.architecture);
+    cache.store(key, compiled.image);
+    cu.check(cu.cuModuleLoadData(&module, compiled.image.data()), "load a kernel");
+  }
+  return {module, [](Handle unused) { driver().cuModuleUnload(unused); }};
+}
+
+ContextScope::ContextScope(Handle context) : driver_(driver()) {
+  driver_.check(driver_.cuCtxPushCurrent_v2(context), "make the GPU current");
+}
+
+ContextScope::~ContextScope() {
+  Handle popped = nullptr;
+  if (entered_) driver_.cuCtxPopCurrent_v2(&popped);
+}
+
+void ContextScope::leave() {
+  Handle popped = nullptr;
+  driver_.check(driver_.cuCtxPopCurrent_v2(&popped), "restore the caller's context");
+  entered_ = false;
+}
+
+}  // namespace pixfuse::detail::cuda

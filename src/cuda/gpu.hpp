@@ -1,0 +1,104 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "cuda/driver.hpp"
+#include "cuda/kernel_spec.hpp"
+
+namespace pixfuse::detail::cuda {
+
+struct GpuInfo {
+  int device = 0;  ///< The driver's handle.
+  std::string name;
+  int architecture = 0;  ///< 90 is compute capability 9.0.
+  int multiprocessors = 0;
+  bool has_memory_pools = false;
+
+  /// Why pixfuse can't use it, or nothing if it can.
+  [[nodiscard]] std::string problem() const;
+};
+
+int gpu_count();
+/// Creates no context.
+GpuInfo query_gpu(int index);
+
+/// Owns a handle, which `release` gives back to the driver.
+class Owned {
+ public:
+  using Release = void (*)(Handle);
+  Owned() = default;
+  Owned(Handle handle, Release release) : handle_(handle, release) {}
+  [[nodiscard]] Handle get() const { return handle_.get(); }
+
+ private:
+  std::unique_ptr<void, Release> handle_{nullptr, nullptr};
+};
+
+/// One GPU's primary context, with the memory pool and the kernels that pixfuse keeps in it. They
+/// last as long as the process: by the time statics are destroyed, the driver may have shut down.
+class Gpu {
+ public:
+  /// Starts the GPU on first use, and again after cudaDeviceReset.
+  static Gpu& get(int index);
+
+  explicit Gpu(int index);
+
+  [[nodiscard]] const GpuInfo& info() const { return info_; }
+  [[nodiscard]] Handle context() const { return context_.handle; }
+  /// Null if the GPU has no stream-ordered allocation.
+  [[nodiscard]] Handle pool() const { return pool_.get(); }
+  /// False once a reset has destroyed the context and all that was in it.
+  [[nodiscard]] bool is_alive() const;
+
+  /// The kernel's entries, in the skeleton's order. The context must be current.
+  const std::vector<Handle>& functions(const KernelSpec& spec);
+
+ private:
+  struct PrimaryContext {
+    explicit PrimaryContext(int device_handle);
+    PrimaryContext(const PrimaryContext&) = delete;
+    PrimaryContext& operator=(const PrimaryContext&) = delete;
+    ~PrimaryContext();
+
+    int device;
+    Handle handle = nullptr;
+  };
+
+  struct Kernel {
+    std::mutex mutex;  // Held while compiling, so that other kernels needn't wait.
+    Owned module;
+    std::vector<Handle> functions;
+  };
+
+  [[nodiscard]] Owned load_module(const std::string& source) const;
+
+  GpuInfo info_;
+  PrimaryContext context_;
+  unsigned long long context_id_ = 0;
+  Owned pool_;
+  std::mutex kernels_mutex_;
+  std::unordered_map<KernelSpec, Kernel, KernelSpecHash> kernels_;
+};
+
+/// Makes a GPU's context current on this thread, and puts the caller's back afterwards.
+class ContextScope {
+ public:
+  explicit ContextScope(Handle context);
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
+  ~ContextScope();
+
+  /// Does the destructor's work, and reports a failure.
+  void leave();
+
+ private:
+  const Driver& driver_;
+  bool entered_ = true;
+};
+
+}  // namespace pixfuse::detail::cuda

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "plan/program.hpp"
+
+namespace pixfuse::detail::cuda {
+
+/// One file of src/cuda/kernels, and its functions that can be launched.
+struct Skeleton {
+  std::string_view name;
+  std::span<const std::string_view> entries;
+  std::string_view method;  ///< For `explain`.
+};
+
+struct SurfaceSpec {
+  Format format;
+  bool planar;
+  bool dense;
+  int alignment;  ///< 16, the sample's size or 1: finer grades would only add compilations.
+
+  bool operator==(const SurfaceSpec&) const = default;
+};
+
+/// Everything that is compiled into a kernel, and nothing else. Equal specs share a module.
+struct KernelSpec {
+  const Skeleton* skeleton = nullptr;
+  SurfaceSpec source = {};
+  SurfaceSpec target = {};
+  Format work = {};
+  bool layered = false;
+  int threads = 0;  ///< The most in a block.
+  int blocks = 1;   ///< How many must fit a multiprocessor's registers at once.
+  std::string_view sum_type = "u32";
+  std::vector<std::pair<std::string_view, int>> constants = {};
+  /// `numbers` instructions, in the order of `load` then `store`, take their immediate from the
+  /// kernel's arguments, and have 0 here.
+  Program load = {};
+  Program store = {};
+  int numbers = 0;
+
+  bool operator==(const KernelSpec&) const = default;
+};
+
+struct KernelSpecHash {
+  std::size_t operator()(const KernelSpec& spec) const;
+};
+
+/// Whether an instruction's immediate may change without compiling anything.
+inline bool takes_run_time_number(const Instruction& instruction) {
+  return instruction.opcode == Opcode::above;
+}
+
+/// The name in the compiled module of one of a skeleton's entries.
+std::string entry_symbol(std::string_view entry);
+
+/// CUDA source that specialises the skeleton. It holds no text of the user's, only numbers.
+std::string generate_source(const KernelSpec& spec);
+
+}  // namespace pixfuse::detail::cuda

@@ -1,0 +1,52 @@
+#pragma once
+
+// The one argument of every kernel, shared with the host.
+
+#include "plan/sample_math.hpp"
+
+namespace pixfuse::kernels {
+
+struct Plane {
+  unsigned char* data;
+  long long row_stride;
+  long long pixel_stride;
+};
+
+/// Programs with more run-time numbers than this have the rest compiled in.
+constexpr int max_numbers = 32;
+
+struct Arguments {
+  Plane source[4];
+  Plane target[4];
+  int numbers[max_numbers];
+  int width;
+  int height;
+  unsigned tiles_across;
+
+  // For every box filter.
+  int radius;
+  math::Edge border;
+  int border_value;
+  float area;           ///< As `BoxFilter::float_area`.
+  unsigned multiplier;  ///< sum / area is (sum × multiplier) >> (31 + shift), if sum < 2^31.
+  int shift;
+  unsigned char* scratch;
+
+  struct Scan {
+    int halo;  ///< Columns that a tile sums on each side of those it stores.
+    int span;  ///< Columns that it stores.
+    int band_rows;
+    int chunks;  ///< Bands' worth of rows that are summed beforehand, or 0.
+    int runs;    ///< Threads' runs across the image and its two halos.
+  } scan;
+
+  struct Tree {
+    unsigned level_size;  ///< Sums in each level's buffer.
+    unsigned count;       ///< Sums that this launch makes.
+    unsigned step;        ///< From one sum to the next along a line.
+    int level;
+    int first_line;
+  } tree;
+};
+
+}  // namespace pixfuse::kernels

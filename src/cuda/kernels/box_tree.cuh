@@ -1,0 +1,108 @@
+#pragma once
+
+// The box filter for windows that outgrow shared memory, in a number of passes that grows with the
+// logarithm of the radius. It sums down a batch of columns at a time, then along a batch of rows.
+//
+// Level 0 holds a batch's lines with their borders, and level k + 1 the sum of each 16 neighbours
+// of level k. A window takes up to 15 values from each level. A thread makes one pixel's sums.
+
+#include "cuda/kernels/load.cuh"
+#include "cuda/kernels/store.cuh"
+#include "cuda/kernels/sums.cuh"
+
+namespace pixfuse::kernels {
+
+PIXFUSE_INLINE u32 tree_item() {
+  return blockIdx.x * blockDim.x + threadIdx.x;
+}
+
+/// Scratch memory holds these for the whole image, and then the levels.
+template <class Spec>
+PIXFUSE_INLINE Sums<Spec>& column_sums(const Arguments& args, int x, int y) {
+  return reinterpret_cast<Sums<Spec>*>(args.scratch)[i64{y} * args.width + x];
+}
+
+template <class Spec>
+PIXFUSE_INLINE Sums<Spec>* tree_level(const Arguments& args, int level) {
+  return &column_sums<Spec>(args, 0, args.height) + i64{level} * args.tree.level_size;
+}
+
+/// The sum of the window whose values are `get(level, position)`, in the order that `BoxFilter`
+/// fixes. The value at a level covers 16^level positions.
+template <class Get>
+PIXFUSE_INLINE auto tree_window(int radius, const Get& get) {
+  const int window = 2 * radius + 1;
+  auto sum = get(0, 0);
+  for (int level = 0, unit = 1; unit <= window; ++level, unit *= 16) {
+    const int digit = window / unit % 16;
+    const auto value = [&](int i) { return get(level, window % unit + i * unit); };
+    if ((digit & 1) != 0 && level > 0) sum = sum + value(0);
+    if ((digit & 2) != 0) sum = sum + tree_sum<2>(value, digit % 2);
+    if ((digit & 4) != 0) sum = sum + tree_sum<4>(value, digit % 4);
+    if ((digit & 8) != 0) sum = sum + tree_sum<8>(value, digit % 8);
+  }
+  return sum;
+}
+
+template <class Spec>
+PIXFUSE_INLINE Sums<Spec> tree_window_at(const Arguments& args, u32 first) {
+  return tree_window(args.radius, [&](int level, int position) {
+    return tree_level<Spec>(args, level)[first + position * args.tree.step];
+  });
+}
+
+template <class Spec>
+PIXFUSE_INLINE void box_tree_load_columns(const Arguments& args) {
+  const u32 item = tree_item();
+  if (item >= args.tree.count) return;
+  const int x = args.tree.first_line + static_cast<int>(item % args.tree.step);
+  const int y = static_cast<int>(item / args.tree.step) - args.radius;
+  tree_level<Spec>(args, 0)[item] =
+      Sums<Spec>::terms(load_pixel<Spec>(args, x, math::border_index(y, args.height, args.border)));
+}
+
+template <class Spec>
+PIXFUSE_INLINE void box_tree_grow(const Arguments& args) {
+  const u32 item = tree_item();
+  if (item >= args.tree.count) return;
+  const Sums<Spec>* const below = tree_level<Spec>(args, args.tree.level - 1) + item;
+  const u32 gap = args.tree.step << (4 * (args.tree.level - 1));
+  tree_level<Spec>(args, args.tree.level)[item] = tree_sum<16>([&](int i) { return below[i * gap]; }, 0);
+}
+
+template <class Spec>
+PIXFUSE_INLINE void box_tree_sum_columns(const Arguments& args) {
+  const u32 item = tree_item();
+  if (item >= args.tree.count) return;
+  const int x = args.tree.first_line + static_cast<int>(item % args.tree.step);
+  column_sums<Spec>(args, x, static_cast<int>(item / args.tree.step)) = tree_window_at<Spec>(args, item);
+}
+
+template <class Spec>
+PIXFUSE_INLINE void box_tree_load_rows(const Arguments& args) {
+  const u32 item = tree_item();
+  if (item >= args.tree.count) return;
+  const u32 padded_width = args.width + 2 * args.radius;
+  const int x = math::border_index(static_cast<int>(item % padded_width) - args.radius, args.width, args.border);
+  Sums<Spec>& sums = tree_level<Spec>(args, 0)[item];
+  if (x != math::outside) {
+    sums = column_sums<Spec>(args, x, args.tree.first_line + static_cast<int>(item / padded_width));
+    return;
+  }
+  const auto constant = Sums<Spec>::terms(flat_pixel<typename Spec::Work>(args.border_value));
+  sums = tree_window(args.radius, [&](int level, int /*position*/) {
+    return Sums<Spec>::of([&](int s) { return constant.slot[s] * static_cast<typename Spec::Sum>(1 << (4 * level)); });
+  });
+}
+
+template <class Spec>
+PIXFUSE_INLINE void box_tree_sum_rows(const Arguments& args) {
+  const u32 item = tree_item();
+  if (item >= args.tree.count) return;
+  const u32 row = item / args.width;
+  const Sums<Spec> sums = tree_window_at<Spec>(args, item + row * 2 * args.radius);
+  store_pixel<Spec>(args, sums.means(args), static_cast<int>(item % args.width),
+                    args.tree.first_line + static_cast<int>(row));
+}
+
+}  // namespace pixfuse::kernels

@@ -1,0 +1,92 @@
+#pragma once
+
+// Reading the source. No load touches a byte outside the view's own rows.
+
+#include "cuda/kernels/pixels.cuh"
+
+namespace pixfuse::kernels {
+
+template <class Source>
+PIXFUSE_INLINE Pixel<Source> read_pixel(const Arguments& args, int x, int y) {
+  using T = typename Source::Sample;
+  Pixel<Source> pixel;
+  PIXFUSE_UNROLL
+  for (int s = 0; s < Source::slots; ++s) {
+    const u8* const address = Source::sample_address(args.source, s, x, y);
+    if constexpr (Source::alignment >= Source::sample_bytes) {
+      pixel.slot[s] = *reinterpret_cast<const T*>(address);
+    } else {
+      u32 word = 0;
+      PIXFUSE_UNROLL
+      for (int b = 0; b < Source::sample_bytes; ++b) word |= u32{address[b]} << (8 * b);
+      pixel.slot[s] = unpack<T>(word, 0);
+    }
+  }
+  return pixel;
+}
+
+/// The work pixel at a position that `border_index` gave.
+template <class Spec>
+PIXFUSE_INLINE Pixel<typename Spec::Work> load_pixel(const Arguments& args, int x, int y) {
+  using Work = typename Spec::Work;
+  if (x == math::outside || y == math::outside) return flat_pixel<Work>(args.border_value);
+  return transform<typename Spec::Load, Work>(args, read_pixel<typename Spec::Source>(args, x, y));
+}
+
+/// A run on its way from memory. Nothing waits for the loads before `finish`, so a thread can have
+/// several in flight. An unaligned run is read as aligned vectors, one more than it needs.
+template <class Source, int Length>
+class RunLoad {
+  using Result = Run<Source, Length>;
+  static constexpr int access = widest_access(Result::plane_bytes);
+  static constexpr bool shifted = Source::alignment < access;
+  static constexpr int bytes = Result::plane_bytes + (shifted ? access : 0);
+
+ public:
+  static constexpr int registers = Source::planes * bytes / 4;
+  /// The pixels that the row must have on each side of a run for `start`.
+  static constexpr int margin = shifted ? ceil_div(access, Source::element_bytes) : 0;
+
+  static PIXFUSE_INLINE bool can_start(int x, int width) {
+    return Source::dense && x >= margin && x + Length + margin <= width;
+  }
+
+  /// `x` is a multiple of the length.
+  PIXFUSE_INLINE void start(const Arguments& args, i64 x, int y) {
+    PIXFUSE_UNROLL
+    for (int plane = 0; plane < Source::planes; ++plane) {
+      const u8* const address = Source::address(args.source, plane, x, y);
+      skip_[plane] = shifted ? reinterpret_cast<u64>(address) % access : 0;
+      read_words<bytes, access>(address - skip_[plane], word_[plane]);
+    }
+  }
+
+  /// Reads pixel `p` from column `column_of(p)`, a sample at a time.
+  template <class ColumnOf>
+  PIXFUSE_INLINE void gather(const Arguments& args, const ColumnOf& column_of, int y) {
+    const Result run = Result::of([&](int p) { return read_pixel<Source>(args, column_of(p), y); });
+    PIXFUSE_UNROLL
+    for (int plane = 0; plane < Source::planes; ++plane) {
+      skip_[plane] = 0;
+      PIXFUSE_UNROLL
+      for (int w = 0; w < Result::plane_words; ++w) word_[plane][w] = run.word[plane][w];
+    }
+  }
+
+  PIXFUSE_INLINE Result finish() {
+    Result run;
+    PIXFUSE_UNROLL
+    for (int plane = 0; plane < Source::planes; ++plane) {
+      if constexpr (shifted) drop_leading_bytes<Result::plane_bytes, access>(word_[plane], skip_[plane]);
+      PIXFUSE_UNROLL
+      for (int w = 0; w < Result::plane_words; ++w) run.word[plane][w] = word_[plane][w];
+    }
+    return run;
+  }
+
+ private:
+  u32 word_[Source::planes][bytes / 4] = {};
+  u32 skip_[Source::planes] = {};
+};
+
+}  // namespace pixfuse::kernels

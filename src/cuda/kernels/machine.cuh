@@ -1,0 +1,145 @@
+#pragma once
+
+// What the kernels need of the machine beyond plain CUDA C++.
+
+#include "cuda/kernels/arguments.hpp"
+
+#if defined(__CUDACC_RTC__)
+#define PIXFUSE_UNROLL _Pragma("unroll")
+#define PIXFUSE_NO_UNROLL _Pragma("unroll 1")
+#else
+#define PIXFUSE_UNROLL
+#define PIXFUSE_NO_UNROLL
+#endif
+
+namespace pixfuse::kernels {
+
+using math::f32;
+using math::s16;
+using math::u16;
+using math::u8;
+using u32 = unsigned;
+using i64 = long long;
+using u64 = unsigned long long;
+
+constexpr int warp_lanes = 32;
+constexpr u32 all_lanes = 0xffffffff;
+
+template <bool Condition, class Yes, class No>
+struct Choose {
+  using Type = Yes;
+};
+template <class Yes, class No>
+struct Choose<false, Yes, No> {
+  using Type = No;
+};
+
+template <class T>
+constexpr T lesser(T a, T b) {
+  return a < b ? a : b;
+}
+
+template <class T>
+constexpr T greater(T a, T b) {
+  return a > b ? a : b;
+}
+
+constexpr int ceil_div(int count, int unit) {
+  return (count + unit - 1) / unit;
+}
+
+/// The widest access, up to 16 bytes, that divides `bytes`.
+constexpr int widest_access(int bytes) {
+  return lesser(bytes & -bytes, 16);
+}
+
+PIXFUSE_INLINE int thread_index() {
+  return static_cast<int>(threadIdx.x);
+}
+
+PIXFUSE_INLINE int lane_index() {
+  return static_cast<int>(threadIdx.x % warp_lanes);
+}
+
+PIXFUSE_INLINE int warp_index() {
+  return static_cast<int>(threadIdx.x / warp_lanes);
+}
+
+#if defined(__CUDACC_RTC__)
+PIXFUSE_INLINE u8* shared_memory() {
+  extern __shared__ __align__(16) u8 bytes[];
+  return bytes;
+}
+#endif
+
+template <int Bytes>
+struct alignas(Bytes) Vector {
+  u32 word[Bytes / 4];
+};
+
+/// Reads `Bytes` from an address that is aligned to `widest_access(Bytes)`.
+template <int Bytes, int Access = widest_access(Bytes)>
+PIXFUSE_INLINE void read_words(const u8* from, u32* words) {
+  PIXFUSE_UNROLL
+  for (int v = 0; v < Bytes / Access; ++v) {
+    const Vector<Access> vector = reinterpret_cast<const Vector<Access>*>(from)[v];
+    PIXFUSE_UNROLL
+    for (int w = 0; w < Access / 4; ++w) words[v * Access / 4 + w] = vector.word[w];
+  }
+}
+
+template <int Bytes, int Access = widest_access(Bytes)>
+PIXFUSE_INLINE void write_words(const u32* words, u8* to) {
+  PIXFUSE_UNROLL
+  for (int v = 0; v < Bytes / Access; ++v) {
+    Vector<Access> vector;
+    PIXFUSE_UNROLL
+    for (int w = 0; w < Access / 4; ++w) vector.word[w] = words[v * Access / 4 + w];
+    reinterpret_cast<Vector<Access>*>(to)[v] = vector;
+  }
+}
+
+/// Drops the first `skip` bytes, fewer than `Access`, from `Bytes + Access` in registers.
+template <int Bytes, int Access>
+PIXFUSE_INLINE void drop_leading_bytes(u32* words, u32 skip) {
+  PIXFUSE_UNROLL
+  for (int step = Access / 8; step > 0; step /= 2) {
+    const bool moves = (skip & (4 * step)) != 0;
+    PIXFUSE_UNROLL
+    for (int w = 0; w < Bytes / 4 + step; ++w) words[w] = moves ? words[w + step] : words[w];
+  }
+  PIXFUSE_UNROLL
+  for (int w = 0; w < Bytes / 4; ++w) words[w] = __funnelshift_r(words[w], words[w + 1], 8 * skip);
+}
+
+/// Starts copying 16 aligned bytes from global to shared memory. From Ampere on, that takes no
+/// registers, so a whole tile can be in flight at once.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+constexpr bool has_async_copy = true;
+
+PIXFUSE_INLINE void start_copy(const u8* global, u8* shared) {
+  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
+                   static_cast<u32>(__cvta_generic_to_shared(shared))),
+               "l"(global)
+               : "memory");
+}
+
+PIXFUSE_INLINE void finish_copies() {
+  asm volatile("cp.async.wait_all;" ::: "memory");
+}
+#else
+// The host stand-in follows the path of the newer chips; unaligned views test the other.
+#if defined(__CUDA_ARCH__)
+constexpr bool has_async_copy = false;
+#else
+constexpr bool has_async_copy = true;
+#endif
+
+PIXFUSE_INLINE void start_copy(const u8* global, u8* shared) {
+  *reinterpret_cast<Vector<16>*>(shared) = *reinterpret_cast<const Vector<16>*>(global);
+}
+
+PIXFUSE_INLINE void finish_copies() {}
+#endif
+
+}  // namespace pixfuse::kernels

@@ -1,0 +1,152 @@
+#pragma once
+
+// Pixels in registers. A kernel's `Spec` names three kinds: `Source` and `Target`, which are
+// surfaces, and `Work`, a format. It also has the programs `Load` and `Store` between them.
+
+#include "cuda/kernels/machine.cuh"
+
+namespace pixfuse::kernels {
+
+template <class T, int Slots, bool Planar = false>
+struct Format {
+  using Sample = T;
+  static constexpr int sample_bytes = sizeof(T);
+  static constexpr int slots = Slots;
+  static constexpr bool planar = Planar;
+  static constexpr int planes = Planar ? Slots : 1;
+  static constexpr int plane_slots = Planar ? 1 : Slots;
+  static constexpr int element_bytes = plane_slots * sample_bytes;  ///< Of a pixel in one plane.
+};
+
+/// A format in memory. In a layered one, each row of the grid works on a plane of its own.
+template <class Pixels, bool Dense, int Alignment, bool Layered>
+struct Surface : Pixels {
+  static constexpr bool dense = Dense;
+  static constexpr int alignment = Alignment;
+  static constexpr bool layered = Layered;
+
+  static PIXFUSE_INLINE Plane plane(const Plane* planes, int index) {
+    if constexpr (Layered) {
+      // Indexing by a variable would copy the arguments to local memory.
+      const u32 layer = blockIdx.y;
+      return layer == 0 ? planes[0] : layer == 1 ? planes[1] : layer == 2 ? planes[2] : planes[3];
+    } else {
+      return planes[index];
+    }
+  }
+
+  static PIXFUSE_INLINE u8* address(const Plane* planes, int index, i64 x, int y) {
+    const Plane rows = plane(planes, index);
+    return rows.data + y * rows.row_stride + x * (Dense ? Pixels::element_bytes : rows.pixel_stride);
+  }
+
+  static PIXFUSE_INLINE u8* sample_address(const Plane* planes, int slot, int x, int y) {
+    return address(planes, slot / Pixels::plane_slots, x, y) +
+           slot % Pixels::plane_slots * Pixels::sample_bytes;
+  }
+};
+
+template <class Pixels>
+struct Pixel {
+  math::Wide<typename Pixels::Sample> slot[Pixels::slots];
+};
+
+template <class Pixels>
+PIXFUSE_INLINE Pixel<Pixels> flat_pixel(int bits) {
+  Pixel<Pixels> pixel;
+  PIXFUSE_UNROLL
+  for (int s = 0; s < Pixels::slots; ++s) pixel.slot[s] = math::from_bits<typename Pixels::Sample>(bits);
+  return pixel;
+}
+
+/// Sample `index` of those packed into `word`.
+template <class T>
+PIXFUSE_INLINE math::Wide<T> unpack(u32 word, int index) {
+  if constexpr (sizeof(T) == 1) {
+    return static_cast<int>(__byte_perm(word, 0, 0x4440 + index));
+  } else if constexpr (sizeof(T) == 2) {
+    return static_cast<T>(word >> (16 * index));
+  } else {
+    return math::from_bits<T>(static_cast<int>(word));
+  }
+}
+
+/// `Length` neighbouring pixels, packed as each plane has them in memory.
+template <class Pixels, int Length>
+struct Run {
+  using T = typename Pixels::Sample;
+  static constexpr int plane_bytes = Length * Pixels::element_bytes;
+  static constexpr int plane_words = plane_bytes / 4;
+  static constexpr int per_word = 4 / Pixels::sample_bytes;
+  static_assert(plane_bytes % 4 == 0);
+
+  u32 word[Pixels::planes][plane_words];
+
+  [[nodiscard]] PIXFUSE_INLINE Pixel<Pixels> pixel(int p) const {
+    Pixel<Pixels> result;
+    PIXFUSE_UNROLL
+    for (int s = 0; s < Pixels::slots; ++s) {
+      const int index = p * Pixels::plane_slots + s % Pixels::plane_slots;
+      result.slot[s] = unpack<T>(word[s / Pixels::plane_slots][index / per_word], index % per_word);
+    }
+    return result;
+  }
+
+  /// The run whose pixel `p` is `make(p)`.
+  template <class Make>
+  static PIXFUSE_INLINE Run of(const Make& make) {
+    u32 bits[Pixels::planes][Length * Pixels::plane_slots];
+    PIXFUSE_UNROLL
+    for (int p = 0; p < Length; ++p) {
+      const Pixel<Pixels> made = make(p);
+      PIXFUSE_UNROLL
+      for (int s = 0; s < Pixels::slots; ++s) {
+        bits[s / Pixels::plane_slots][p * Pixels::plane_slots + s % Pixels::plane_slots] =
+            math::to_bits(made.slot[s]);
+      }
+    }
+    Run run;
+    PIXFUSE_UNROLL
+    for (int plane = 0; plane < Pixels::planes; ++plane) {
+      PIXFUSE_UNROLL
+      for (int w = 0; w < plane_words; ++w) run.word[plane][w] = pack(&bits[plane][w * per_word]);
+    }
+    return run;
+  }
+
+ private:
+  static PIXFUSE_INLINE u32 pack(const u32* bits) {
+    if constexpr (per_word == 4) {
+      return __byte_perm(__byte_perm(bits[0], bits[1], 0x0040), __byte_perm(bits[2], bits[3], 0x0040),
+                         0x5410);
+    } else if constexpr (per_word == 2) {
+      return __byte_perm(bits[0], bits[1], 0x5410);
+    } else {
+      return bits[0];
+    }
+  }
+};
+
+template <class Program, class To, class From>
+PIXFUSE_INLINE Pixel<To> transform(const Arguments& args, const Pixel<From>& pixel) {
+  Pixel<To> result;
+  Program::apply(args.numbers, pixel.slot, result.slot);
+  return result;
+}
+
+template <class Program, class To, class From, int Length>
+PIXFUSE_INLINE Run<To, Length> transform(const Arguments& args, const Run<From, Length>& run) {
+  if constexpr (Program::is_identity && To::planar == From::planar) {
+    Run<To, Length> same;
+    PIXFUSE_UNROLL
+    for (int plane = 0; plane < To::planes; ++plane) {
+      PIXFUSE_UNROLL
+      for (int w = 0; w < Run<To, Length>::plane_words; ++w) same.word[plane][w] = run.word[plane][w];
+    }
+    return same;
+  } else {
+    return Run<To, Length>::of([&](int p) { return transform<Program, To>(args, run.pixel(p)); });
+  }
+}
+
+}  // namespace pixfuse::kernels

@@ -1,0 +1,108 @@
+#pragma once
+
+// Writing the target. No store touches a byte that isn't one of the view's pixels.
+
+#include "cuda/kernels/pixels.cuh"
+
+namespace pixfuse::kernels {
+
+template <class Target>
+PIXFUSE_INLINE void write_pixel(const Arguments& args, const Pixel<Target>& pixel, int x, int y) {
+  using T = typename Target::Sample;
+  PIXFUSE_UNROLL
+  for (int s = 0; s < Target::slots; ++s) {
+    u8* const address = Target::sample_address(args.target, s, x, y);
+    if constexpr (Target::alignment >= Target::sample_bytes) {
+      *reinterpret_cast<T*>(address) = static_cast<T>(pixel.slot[s]);
+    } else {
+      PIXFUSE_UNROLL
+      for (int b = 0; b < Target::sample_bytes; ++b) {
+        address[b] = static_cast<u8>(math::to_bits(pixel.slot[s]) >> (8 * b));
+      }
+    }
+  }
+}
+
+template <class Spec>
+PIXFUSE_INLINE void store_pixel(const Arguments& args, const Pixel<typename Spec::Work>& pixel, int x,
+                                int y) {
+  write_pixel(args, transform<typename Spec::Store, typename Spec::Target>(args, pixel), x, y);
+}
+
+/// Stores, with a whole warp, a stretch of a row whose runs lie in neighbouring lanes.
+///
+/// A run of one aligned vector goes straight out. Others pass through shared memory, so that each
+/// lane can write an aligned 16 bytes next to its neighbour's, whatever the row's alignment. The
+/// up to 15 bytes before and after those vectors go out one to a lane.
+template <class Spec>
+class RowStore {
+  using Target = typename Spec::Target;
+  using TargetRun = Run<Target, Spec::length>;
+  static constexpr int run_bytes = TargetRun::plane_bytes;
+  static constexpr bool is_direct = run_bytes == widest_access(run_bytes) && Target::alignment >= run_bytes;
+  static constexpr bool is_aligned = Target::alignment == 16;
+
+ public:
+  /// `x` is a multiple of 16. This lane holds run `run_index`, which may lie outside the stretch.
+  /// `staging` has `Spec::staging_bytes` for each warp.
+  PIXFUSE_INLINE RowStore(const Arguments& args, int x, int pixels, int run_index, u8* staging)
+      : args_(args),
+        x_(x),
+        pixels_(pixels),
+        first_pixel_(run_index * Spec::length),
+        staging_(staging + warp_index() * Spec::staging_bytes) {}
+
+  PIXFUSE_INLINE void operator()(const Run<typename Spec::Work, Spec::length>& work, int y) const {
+    const TargetRun run = transform<typename Spec::Store, Target>(args_, work);
+    const bool holds_run = static_cast<u32>(first_pixel_) < static_cast<u32>(pixels_);
+    if constexpr (!Target::dense) {
+      PIXFUSE_UNROLL
+      for (int p = 0; p < Spec::length; ++p) {
+        if (holds_run && first_pixel_ + p < pixels_) write_pixel(args_, run.pixel(p), x_ + first_pixel_ + p, y);
+      }
+    } else {
+      const int offset = first_pixel_ * Target::element_bytes;
+      PIXFUSE_UNROLL
+      for (int plane = 0; plane < Target::planes; ++plane) {
+        u8* const row = Target::address(args_.target, plane, x_, y);
+        if (is_direct && pixels_ % Spec::length == 0) {
+          if (holds_run) write_words<run_bytes>(run.word[plane], row + offset);
+          continue;
+        }
+        if (holds_run) write_words<run_bytes>(run.word[plane], staging_ + offset);
+        __syncwarp();
+        flush(row);
+        __syncwarp();
+      }
+    }
+  }
+
+ private:
+  PIXFUSE_INLINE void flush(u8* row) const {
+    const int lane = lane_index();
+    const int bytes = pixels_ * Target::element_bytes;
+    const int head = is_aligned ? 0 : lesser(static_cast<int>(-reinterpret_cast<u64>(row) % 16), bytes);
+    const int tail = head + (bytes - head) / 16 * 16;
+    PIXFUSE_UNROLL
+    for (int round = 0; round < ceil_div(run_bytes, 16); ++round) {
+      const int offset = 16 * (round * warp_lanes + lane);
+      if (head + offset < tail) {
+        u32 words[8];
+        read_words<is_aligned ? 16 : 32>(staging_ + offset, words);
+        if constexpr (!is_aligned) drop_leading_bytes<16, 16>(words, head);
+        write_words<16>(words, row + head + offset);
+      }
+    }
+    if (is_aligned && tail == bytes) return;
+    const int loose = lane < 16 ? lane : tail + lane - 16;
+    if (loose < (lane < 16 ? head : bytes)) row[loose] = staging_[loose];
+  }
+
+  const Arguments& args_;
+  int x_;
+  int pixels_;
+  int first_pixel_;
+  u8* staging_;
+};
+
+}  // namespace pixfuse::kernels

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include <pixfuse/view.hpp>
+
+#include "cuda/gpu.hpp"
+
+namespace pixfuse::detail::cuda {
+
+/// Zeroed memory for an `Image`.
+std::shared_ptr<void> allocate_zeroed(int gpu_index, std::size_t size_bytes);
+
+/// One run's temporary device memory, from the GPU's pool, given back in stream order.
+class Scratch {
+ public:
+  Scratch(const Gpu& gpu, Handle stream) : driver_(driver()), pool_(gpu.pool()), stream_(stream) {}
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
+  unsigned char* allocate(std::int64_t size_bytes);
+  /// Interleaved pixels with aligned rows.
+  View image(std::int32_t width, std::int32_t height, Format format);
+  /// Room for a host view's pixels, in its layout and row order, with aligned rows.
+  View mirror(const View& host);
+
+  /// Does the destructor's work, and reports a failure.
+  void release();
+
+ private:
+  [[nodiscard]] Result free(void* address) const;
+
+  const Driver& driver_;
+  Handle pool_;
+  Handle stream_;
+  std::vector<void*> allocations_;
+};
+
+/// Copies between a dense host view and its mirror, either way.
+void transfer(const View& from, const View& to, Handle stream);
+
+}  // namespace pixfuse::detail::cuda

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <pixfuse/view.hpp>
+
+#include "cuda/kernel_spec.hpp"
+#include "cuda/kernels/arguments.hpp"
+#include "plan/plan.hpp"
+
+namespace pixfuse::detail::cuda {
+
+struct Launch {
+  std::size_t entry;  ///< An index into the skeleton's entries.
+  std::int64_t blocks;
+  int threads;
+  std::int64_t shared_bytes;
+  kernels::Arguments arguments;  ///< Complete, but for `scratch`.
+};
+
+/// How one stage runs on a GPU: a kernel, and its launches in order.
+struct Schedule {
+  KernelSpec kernel;
+  std::vector<Launch> launches = {};
+  int layers = 1;  ///< The height of each launch's grid.
+  std::int64_t scratch_bytes = 0;
+};
+
+/// The views are device memory, and overlap only as `needs_copy_of_input` allows. Calls no driver.
+Schedule schedule_stage(const Stage& stage, const View& input, const View& output,
+                        int multiprocessors);
+
+}  // namespace pixfuse::detail::cuda

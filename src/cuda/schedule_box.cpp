@@ -1,0 +1,233 @@
+// Picks among the four box kernels, and sizes their launches.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <numeric>
+
+#include "core/format.hpp"
+#include "core/integers.hpp"
+#include "cuda/scheduling.hpp"
+#include "cuda/tuning.hpp"
+
+namespace pixfuse::detail::cuda {
+namespace {
+
+using std::int64_t;
+using Names = std::string_view;
+
+constexpr std::array<Names, 1> small_entries{"box_small"};
+constexpr Skeleton small_skeleton{"box_small", small_entries, "paired 16-bit sums over a shared tile"};
+
+constexpr std::array<Names, 1> float_entries{"box_float"};
+constexpr Skeleton float_skeleton{"box_float", float_entries, "tree sums over a shared tile"};
+
+enum ScanEntry { scan_bands, scan_sum_chunks, scan_add_chunks };
+constexpr std::array<Names, 3> scan_entries{"box_scan", "box_scan_sum_chunks", "box_scan_add_chunks"};
+constexpr Skeleton scan_skeleton{"box_scan", scan_entries, "running column sums, scanned across"};
+
+enum TreeEntry { tree_load_columns, tree_grow, tree_sum_columns, tree_load_rows, tree_sum_rows };
+constexpr std::array<Names, 5> tree_entries{"box_tree_load_columns", "box_tree_grow", "box_tree_sum_columns",
+                                            "box_tree_load_rows", "box_tree_sum_rows"};
+constexpr Skeleton tree_skeleton{"box_tree", tree_entries, "tree sums in several passes through scratch memory"};
+
+int floor_power_of_two(int value) {
+  return static_cast<int>(std::bit_floor(static_cast<unsigned>(value)));
+}
+
+// The size of a pixel's sums.
+int sums_bytes(const Stage& stage) {
+  const bool narrow = stage.work.sample == Sample::f32 || stage.box->sums_fit_31_bits(stage.work.sample);
+  return (narrow ? 4 : 8) * channel_count(stage.work);
+}
+
+// Mirrors `Tile` in kernels/tile.cuh. `lead` is how many pixels before the span a filter touches.
+struct TileShape {
+  TileShape(const Draft& draft, int span_pixels, int row_count, int lead)
+      : span(span_pixels), rows(row_count) {
+    const int pixel = pixel_bytes(draft.stage.work);
+    const int loaded_rows = rows + 2 * draft.stage.box->radius;
+    granule = std::max(16 / std::gcd(16, pixel), 4 / std::gcd(4, element_bytes(draft.schedule.kernel.source)));
+    pad = round_up(lead, granule);
+    bytes = loaded_rows * (span + 2 * pad) * pixel + round_up(loaded_rows, 4) * 4;
+  }
+
+  void launch(Draft& draft, int threads, int64_t more_shared_bytes) const {
+    draft.schedule.kernel.threads = threads;
+    draft.constant("radius", draft.stage.box->radius);
+    draft.constant("span", span);
+    draft.constant("rows", rows);
+    draft.constant("granule", granule);
+    draft.constant("pad", pad);
+    const int64_t across = ceil_div(draft.arguments.width, span);
+    draft.arguments.tiles_across = across;
+    draft.launch(0, across * ceil_div(draft.arguments.height, rows), threads, bytes + more_shared_bytes);
+  }
+
+  int span;
+  int rows;
+  int granule;
+  int64_t pad;
+  int64_t bytes;
+};
+
+bool schedule_small(Draft& draft) {
+  const Stage& stage = draft.stage;
+  if (stage.work.sample != Sample::u8 || stage.box->weighted || stage.box->radius > 7) return false;
+  KernelSpec& kernel = draft.schedule.kernel;
+  kernel.skeleton = &small_skeleton;
+  kernel.blocks = tuning::small_blocks;
+  const bool is_long = channel_count(stage.work) == 1 && pixel_bytes(stage.output) <= 4 && tuning::small_run_bytes >= 16;
+  int length = is_long ? 16 : 8;
+  if (channel_count(stage.work) == 4 && tuning::small_run_bytes == 16) length = 4;
+  const int staging_bytes = draft.store_runs_of(length);
+  const int lead = length == 4 ? 8 : length;
+  int warps = tuning::small_warps;
+  int warp_rows = tuning::small_warp_rows;
+  const auto shape = [&] { return TileShape(draft, warp_lanes * length - 2 * lead, warps * warp_rows, lead); };
+  while (shape().bytes + warps * staging_bytes > most_shared_bytes) warp_rows -= 2;
+  shape().launch(draft, warps * warp_lanes, warps * staging_bytes);
+  return true;
+}
+
+bool schedule_float(Draft& draft) {
+  const int radius = draft.stage.box->radius;
+  if (draft.stage.work.sample != Sample::f32 || radius > tuning::float_max_radius) return false;
+  // The shapes, from the least halo to the most.
+  for (const auto& [span, rows] : {std::pair{128, 32}, {64, 32}, {64, 16}, {32, 32}, {32, 16}}) {
+    const TileShape shape(draft, span, rows, radius);
+    if (shape.bytes > (rows * span == 512 ? most_shared_bytes : tuning::float_tile_bytes)) continue;
+    draft.schedule.kernel.skeleton = &float_skeleton;
+    shape.launch(draft, tuning::float_threads, 0);
+    return true;
+  }
+  return false;
+}
+
+// The block size whose tiles cover a row with the least work, or 0 if the halos leave too little.
+// Larger blocks wait longer at their barriers, so they count for a little more.
+int scan_threads(int64_t width, int length, int halo, int most_threads) {
+  int best = 0;
+  int64_t least_cost = 0;
+  for (int threads = 2 * warp_lanes; threads <= most_threads; threads += warp_lanes) {
+    const int span = threads * length - 2 * halo;
+    if (4 * span < threads * length) continue;
+    const int64_t cost = ceil_div(width, span) * threads * (100 + tuning::scan_thread_cost * threads / warp_lanes);
+    if (best == 0 || cost < least_cost) {
+      best = threads;
+      least_cost = cost;
+    }
+  }
+  return best;
+}
+
+void schedule_chunk_sums(Draft& draft, int length, int64_t bands) {
+  constexpr int threads = 128;
+  kernels::Arguments::Scan& scan = draft.arguments.scan;
+  scan.chunks = static_cast<int>(bands + draft.stage.box->window() / scan.band_rows - 1);
+  scan.runs = static_cast<int>(ceil_div(draft.arguments.width + 2 * scan.halo, length));
+  const int64_t columns = int64_t{scan.runs} * length;
+  draft.schedule.scratch_bytes = scan.chunks * columns * sums_bytes(draft.stage);
+  draft.arguments.tiles_across = ceil_div(scan.runs, threads);
+  draft.launch(scan_sum_chunks, int64_t{draft.arguments.tiles_across} * scan.chunks, threads);
+  draft.launch(scan_add_chunks, ceil_div(columns * channel_count(draft.stage.work), threads), threads);
+}
+
+bool schedule_scan(Draft& draft) {
+  const Stage& stage = draft.stage;
+  if (stage.work.sample == Sample::f32) return false;
+  KernelSpec& kernel = draft.schedule.kernel;
+  const int sums = sums_bytes(stage);
+  const int widest = std::max({sums / 2, pixel_bytes(stage.input), pixel_bytes(stage.output)});
+  const int length = std::clamp(floor_power_of_two(2 * tuning::scan_run_samples / widest), 4, 16);
+  const int warp_bytes = warp_lanes * length * (sums + element_bytes(kernel.target)) + 16;
+  const int totals_bytes = warp_lanes * sums;
+  const int most_threads = std::min<int>((most_shared_bytes - totals_bytes) / warp_bytes * warp_lanes, tuning::scan_max_threads);
+  const auto halo = static_cast<int>(round_up(stage.box->radius + 1, 16));
+  const int threads = scan_threads(draft.arguments.width, length, halo, most_threads);
+  if (threads == 0) return false;
+
+  kernel.skeleton = &scan_skeleton;
+  kernel.threads = tuning::scan_max_threads;
+  kernel.blocks = tuning::scan_blocks;
+  draft.store_runs_of(length);
+  kernels::Arguments::Scan& scan = draft.arguments.scan;
+  scan.halo = halo;
+  scan.span = threads * length - 2 * halo;
+
+  // Bands are as tall as they can be while they fill the GPU once.
+  const int64_t across = ceil_div(draft.arguments.width, scan.span);
+  const int64_t resident = int64_t{draft.multiprocessors} * std::max(tuning::scan_resident_threads / threads, 1);
+  const int64_t band_rows = ceil_div(draft.arguments.height, std::max<int64_t>(resident / across, 1));
+  scan.band_rows = static_cast<int>(std::max<int64_t>({band_rows, tuning::scan_least_band_rows, stage.box->radius / 32}));
+  const int64_t bands = ceil_div(draft.arguments.height, scan.band_rows);
+  if (bands > 1 && stage.box->window() / scan.band_rows >= tuning::scan_chunk_bands) {
+    schedule_chunk_sums(draft, length, bands);
+  }
+  draft.arguments.tiles_across = across;
+  draft.launch(scan_bands, across * bands, threads, threads / warp_lanes * warp_bytes + totals_bytes);
+  return true;
+}
+
+void schedule_tree(Draft& draft) {
+  const int threads = tuning::tree_threads;
+  draft.schedule.kernel.skeleton = &tree_skeleton;
+  draft.schedule.kernel.threads = threads;
+  const BoxFilter& box = *draft.stage.box;
+  const int64_t width = draft.arguments.width;
+  const int64_t height = draft.arguments.height;
+  const int64_t padded_width = width + 2 * int64_t{box.radius};
+  const int64_t padded_height = height + 2 * int64_t{box.radius};
+  const int64_t sums = sums_bytes(draft.stage);
+  const int64_t columns = std::clamp<int64_t>(tuning::tree_level_bytes / sums / padded_height, 1, width);
+  const int64_t rows = std::clamp<int64_t>(tuning::tree_level_bytes / sums / padded_width, 1, height);
+  const int64_t levels = ceil_div(std::bit_width(static_cast<unsigned>(box.window())), 4);
+
+  kernels::Arguments::Tree& tree = draft.arguments.tree;
+  tree.level_size = std::max(columns * padded_height, rows * padded_width);
+  draft.schedule.scratch_bytes = (width * height + levels * tree.level_size) * sums;
+  const auto launch = [&](TreeEntry entry, int64_t count) {
+    tree.count = count;
+    draft.launch(entry, ceil_div(count, threads), threads);
+  };
+  const auto sum_lines = [&](TreeEntry load, int64_t loaded, TreeEntry sum, int64_t summed) {
+    launch(load, loaded);
+    for (tree.level = 1; tree.level < levels; ++tree.level) {
+      launch(tree_grow, loaded - ((int64_t{1} << (4 * tree.level)) - 1) * tree.step);
+    }
+    launch(sum, summed);
+  };
+  for (int64_t first = 0; first < width; first += columns) {
+    tree.first_line = static_cast<int>(first);
+    tree.step = std::min(columns, width - first);
+    sum_lines(tree_load_columns, tree.step * padded_height, tree_sum_columns, tree.step * height);
+  }
+  tree.step = 1;
+  for (int64_t first = 0; first < height; first += rows) {
+    tree.first_line = static_cast<int>(first);
+    const int64_t count = std::min(rows, height - first);
+    sum_lines(tree_load_rows, count * padded_width, tree_sum_rows, count * width);
+  }
+}
+
+}  // namespace
+
+void schedule_box(Draft& draft) {
+  const Stage& stage = draft.stage;
+  const BoxFilter& box = *stage.box;
+  kernels::Arguments& arguments = draft.arguments;
+  arguments.radius = box.radius;
+  arguments.border = box.border;
+  arguments.border_value = box.border_value;
+  arguments.area = box.float_area();
+  arguments.shift = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(box.area() - 1)));
+  arguments.multiplier = ceil_div(int64_t{1} << (31 + arguments.shift), box.area());
+  if (schedule_small(draft)) return;
+
+  const bool is_wide = sums_bytes(stage) == 8 * channel_count(stage.work);
+  draft.schedule.kernel.sum_type = stage.work.sample == Sample::f32 ? "f32" : is_wide ? "u64" : "u32";
+  draft.constant("weight_slot", box.weighted ? slots_of(stage.work).alpha : -1);
+  if (!schedule_float(draft) && !schedule_scan(draft)) schedule_tree(draft);
+}
+
+}  // namespace pixfuse::detail::cuda

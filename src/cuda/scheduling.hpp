@@ -1,0 +1,41 @@
+#pragma once
+
+// What the skeletons' schedulers share.
+
+#include <cstdint>
+
+#include "cuda/schedule.hpp"
+
+namespace pixfuse::detail::cuda {
+
+inline constexpr int warp_lanes = 32;
+/// What a block may have on every supported GPU.
+inline constexpr int most_shared_bytes = 48 << 10;
+
+/// A stage's schedule in the making: `schedule.kernel` and `arguments` start with what every
+/// skeleton needs.
+struct Draft {
+  const Stage& stage;
+  int multiprocessors;
+  Schedule schedule;
+  kernels::Arguments arguments;
+
+  void constant(std::string_view name, std::int64_t value) {
+    schedule.kernel.constants.emplace_back(name, static_cast<int>(value));
+  }
+
+  /// Adds a launch with the arguments as they are now.
+  void launch(std::size_t entry, std::int64_t blocks, int threads, std::int64_t shared_bytes = 0) {
+    schedule.launches.push_back({entry, blocks, threads, shared_bytes, arguments});
+  }
+
+  /// Sets the pixels that a lane stores, and returns the shared memory that each warp then needs.
+  int store_runs_of(int length);
+};
+
+/// The bytes that a pixel takes in one plane.
+int element_bytes(const SurfaceSpec& surface);
+
+void schedule_box(Draft& draft);
+
+}  // namespace pixfuse::detail::cuda

@@ -1,0 +1,29 @@
+#include <pixfuse/ops.hpp>
+
+#include "ops/graph.hpp"
+
+namespace pixfuse {
+namespace detail {
+
+Operator define_drop_alpha() {
+  return {
+      .name = "drop_alpha",
+      .summary = "Removes the alpha channel.",
+      .details = "Hidden colour shows. A picture without alpha is unchanged.",
+      .alpha = "Removed. Premultiplied colour is made straight first.",
+      .example = "gray | drop_alpha",
+      .lower =
+          [](const Step& /*step*/, Planner& planner) {
+            planner.unpremultiply();
+            planner.pixel().alpha.reset();
+          },
+  };
+}
+
+}  // namespace detail
+
+Pipeline drop_alpha() {
+  return detail::single_step("drop_alpha");
+}
+
+}  // namespace pixfuse

@@ -1,0 +1,34 @@
+#include <pixfuse/ops.hpp>
+
+#include "ops/graph.hpp"
+
+namespace pixfuse {
+namespace detail {
+
+Operator define_opaque() {
+  return {
+      .name = "opaque",
+      .summary = "Sets alpha to full scale.",
+      .details = "Hidden colour shows. A picture without alpha is unchanged.",
+      .alpha = "Set to full scale. Premultiplied colour is made straight first.",
+      .example = "gray(average) | opaque",
+      .lower =
+          [](const Step& /*step*/, Planner& planner) {
+            Pixel& pixel = planner.pixel();
+            if (!pixel.alpha) return;
+            // At full alpha, straight and premultiplied colour are the same.
+            const bool was_premultiplied = pixel.premultiplied;
+            planner.unpremultiply();
+            pixel.alpha = planner.full();
+            pixel.premultiplied = was_premultiplied;
+          },
+  };
+}
+
+}  // namespace detail
+
+Pipeline opaque() {
+  return detail::single_step("opaque");
+}
+
+}  // namespace pixfuse

@@ -1,0 +1,34 @@
+#include <pixfuse/ops.hpp>
+
+#include "ops/graph.hpp"
+
+namespace pixfuse {
+namespace detail {
+
+Operator define_convert() {
+  return {
+      .name = "convert",
+      .summary = "Changes the sample type.",
+      .details =
+          "Full scale goes to full scale: 255 in u8, 65535 in u16, 32767 in s16 and 1 in f32. "
+          "Integer results are rounded, halves up, and saturated; NaN becomes 0.",
+      .alpha = "Converted like colour.",
+      .example = "convert(u16) | box_blur(2)",
+      .parameters = {{.name = "sample",
+                      .kind = Parameter::Kind::choice,
+                      .help = "The new sample type.",
+                      .positional = true,
+                      .required = true,
+                      .choices = {"u8", "u16", "s16", "f32"}}},
+      .lower = [](const Step& step,
+                  Planner& planner) { planner.convert(step.choice<Sample>("sample")); },
+  };
+}
+
+}  // namespace detail
+
+Pipeline convert(Sample sample) {
+  return detail::single_step("convert", {static_cast<int>(sample)});
+}
+
+}  // namespace pixfuse

@@ -1,0 +1,54 @@
+#include "ops/graph.hpp"
+
+#include <utility>
+
+#include "core/fail.hpp"
+#include "ops/registry.hpp"
+
+namespace pixfuse::detail {
+
+Graph::Graph(std::vector<Step> steps) : steps_(std::move(steps)) {
+  if (steps_.size() > max_steps) {
+    fail(ErrorCode::invalid_pipeline, "the pipeline has {} steps; it may have {}", steps_.size(),
+         max_steps);
+  }
+}
+
+Pipeline Graph::make_pipeline(std::vector<Step> steps) {
+  return Pipeline(std::make_shared<const Graph>(std::move(steps)));
+}
+
+// The cache is skipped while another thread has it. Waiting could hang a forked child, in which
+// that thread no longer exists.
+std::shared_ptr<const Plan> Graph::plan(Format input, std::optional<Format> output,
+                                        const Numbers& numbers) const {
+  if (const std::unique_lock lock{cache_mutex_, std::try_to_lock}) {
+    for (const CachedPlan& cached : cache_) {
+      if (cached.input == input && cached.output == output && cached.numbers == numbers) {
+        return cached.plan;
+      }
+    }
+  }
+
+  Planner planner(input);
+  for (const Step& step : steps_) {
+    step.op->lower(bind_numbers(step, numbers), planner);
+    planner.note_step(to_text(step));
+  }
+  auto plan = std::make_shared<const Plan>(planner.finish(output));
+
+  if (const std::unique_lock lock{cache_mutex_, std::try_to_lock}) {
+    constexpr std::size_t most_plans = 8;
+    if (cache_.size() == most_plans) cache_.erase(cache_.begin());
+    cache_.push_back({input, output, numbers, plan});
+  }
+  return plan;
+}
+
+Pipeline single_step(std::string_view name, std::vector<Argument> arguments) {
+  Step step{&find_operator(name), std::move(arguments)};
+  check_step(step);
+  return Graph::make_pipeline({std::move(step)});
+}
+
+}  // namespace pixfuse::detail

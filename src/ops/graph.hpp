@@ -1,0 +1,48 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include <pixfuse/pipeline.hpp>
+
+#include "ops/step.hpp"
+#include "plan/plan.hpp"
+
+namespace pixfuse::detail {
+
+inline constexpr std::size_t max_steps = 256;
+
+/// What a `Pipeline` holds: checked steps, and the plans lately made from them.
+class Graph {
+ public:
+  explicit Graph(std::vector<Step> steps);
+
+  static const Graph& of(const Pipeline& pipeline) { return *pipeline.graph_; }
+  static Pipeline make_pipeline(std::vector<Step> steps);
+
+  [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
+
+  /// Without an `output` format, the result keeps its own.
+  std::shared_ptr<const Plan> plan(Format input, std::optional<Format> output,
+                                   const Numbers& numbers) const;
+
+ private:
+  struct CachedPlan {
+    Format input;
+    std::optional<Format> output;
+    Numbers numbers;
+    std::shared_ptr<const Plan> plan;
+  };
+
+  std::vector<Step> steps_;
+  mutable std::mutex cache_mutex_;
+  mutable std::vector<CachedPlan> cache_;
+};
+
+/// The pipeline of one step, with an argument for each parameter. Checks them.
+Pipeline single_step(std::string_view name, std::vector<Argument> arguments = {});
+
+}  // namespace pixfuse::detail

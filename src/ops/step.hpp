@@ -1,0 +1,37 @@
+#pragma once
+
+// Checking, binding and printing a step's arguments, by its operator's declaration.
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "ops/operator.hpp"
+
+namespace pixfuse::detail {
+
+using Numbers = std::map<std::string, double>;
+
+/// Letters, digits and underscores, and no digit first.
+bool is_name_start(char c);
+bool is_name_part(char c);
+
+/// Such as "a whole number from 0 to 16384".
+std::string describe_range(const Parameter& parameter);
+
+/// Reports that `given`, an argument's text, isn't one that the parameter takes.
+[[noreturn]] void refuse_argument(const Operator& op, const Parameter& parameter,
+                                  std::string_view given, std::string_view hint = "");
+
+void check_argument(const Operator& op, const Parameter& parameter, const Argument& argument);
+
+/// Checks each argument, and all of them together.
+void check_step(const Step& step);
+
+/// The step with values in place of its named numbers, checked.
+Step bind_numbers(Step step, const Numbers& numbers);
+
+/// As pipeline text, without the arguments that have their defaults.
+std::string to_text(const Step& step);
+
+}  // namespace pixfuse::detail

@@ -1,0 +1,116 @@
+#include "plan/planner.hpp"
+
+#include <utility>
+
+#include "core/fail.hpp"
+#include "core/format.hpp"
+
+namespace pixfuse::detail {
+
+Planner::Planner(Format input) : input_(input) {
+  stage_.input = input;
+  open_program(input);
+}
+
+Value Planner::full() {
+  return program_.constant(full_scale(sample()), sample());
+}
+
+void Planner::unpremultiply() {
+  if (!pixel_.premultiplied) return;
+  for (Value& color : pixel_.color) color = program_.unpremultiply(color, *pixel_.alpha);
+  pixel_.premultiplied = false;
+}
+
+void Planner::convert(Sample type) {
+  for (Value& color : pixel_.color) color = program_.convert(color, type);
+  if (pixel_.alpha) pixel_.alpha = program_.convert(*pixel_.alpha, type);
+}
+
+void Planner::filter(const BoxFilter& box) {
+  const Format format = current_format();
+  if (stage_.box) {
+    close_stage(format);
+    stage_.input = format;
+    open_program(format);
+  }
+  stage_.work = format;
+  stage_.load = close_program(format);
+  stage_.box = box;
+  open_program(format);
+}
+
+Plan Planner::finish(std::optional<Format> destination) {
+  if (!destination) {
+    destination = current_format();
+    const bool had_ignored_slot = channel_count(input_) == 4 && !has_alpha(input_);
+    if (had_ignored_slot && channel_count(*destination) == 3) destination->channels = input_.channels;
+  }
+  adapt_to(*destination);
+  close_stage(*destination);
+  return std::move(plan_);
+}
+
+Format Planner::current_format() const {
+  const Format like{input_.channels, sample(),
+                    pixel_.premultiplied ? Alpha::premultiplied : Alpha::straight};
+  return nearest_format(like, pixel_.color.size() == 3, pixel_.alpha.has_value());
+}
+
+void Planner::open_program(Format format) {
+  const Slots slots = slots_of(format);
+  program_ = {};
+  program_slots_ = channel_count(format);
+  pixel_ = {.color = {}, .alpha = {}, .premultiplied = format.alpha == Alpha::premultiplied};
+  for (int c = 0; c < (has_color(format) ? 3 : 1); ++c) {
+    pixel_.color.push_back(program_.input(slots.color[c], format.sample));
+  }
+  if (has_alpha(format)) pixel_.alpha = program_.input(slots.alpha, format.sample);
+}
+
+Program Planner::close_program(Format format) {
+  const Slots slots = slots_of(format);
+  std::vector<Value> outputs(channel_count(format), full());
+  for (std::size_t c = 0; c < 3; ++c) outputs[slots.color[c]] = pixel_.color[c % pixel_.color.size()];
+  if (pixel_.alpha) outputs[slots.alpha] = *pixel_.alpha;
+  return program_.finish(std::move(outputs), program_slots_);
+}
+
+void Planner::close_stage(Format output) {
+  stage_.output = output;
+  if (!stage_.box) {
+    stage_.work = output;
+    stage_.load = close_program(output);
+    program_ = {};
+    std::vector<Value> slots(channel_count(output));
+    for (int slot = 0; slot < std::ssize(slots); ++slot) slots[slot] = program_.input(slot, output.sample);
+    stage_.store = program_.finish(std::move(slots), channel_count(output));
+  } else {
+    stage_.store = close_program(output);
+  }
+  plan_.push_back(std::exchange(stage_, {}));
+}
+
+void Planner::adapt_to(Format destination) {
+  const Format result = current_format();
+  if (has_color(result) && !has_color(destination)) {
+    fail(ErrorCode::format_mismatch,
+         "output: {} can't hold the colour of the {} result; add the step gray",
+         to_string(destination), to_string(result));
+  }
+  if (has_alpha(result) && !has_alpha(destination)) {
+    fail(ErrorCode::format_mismatch,
+         "output: {} can't hold the alpha of the {} result; add the step drop_alpha",
+         to_string(destination), to_string(result));
+  }
+  // Alpha is applied or removed in the deeper of the two types, where it loses least.
+  if (sample_bytes(destination.sample) > sample_bytes(sample())) convert(destination.sample);
+  if (destination.alpha == Alpha::straight) {
+    unpremultiply();
+  } else if (pixel_.alpha && !pixel_.premultiplied) {
+    for (Value& color : pixel_.color) color = program_.premultiply(color, *pixel_.alpha);
+  }
+  convert(destination.sample);
+}
+
+}  // namespace pixfuse::detail

@@ -1,0 +1,213 @@
+#pragma once
+
+// The arithmetic of the pixel program's instructions and of borders, compiled into both the CPU
+// back end and the CUDA kernels. For NVRTC's sake it is C++17 and includes nothing.
+
+#if defined(__CUDACC_RTC__)
+#define PIXFUSE_INLINE __device__ __forceinline__
+#elif defined(__GNUC__)
+#define PIXFUSE_INLINE inline __attribute__((always_inline))
+#else
+#define PIXFUSE_INLINE inline
+#endif
+
+namespace pixfuse::math {
+
+using u8 = unsigned char;
+using u16 = unsigned short;
+using s16 = short;
+using f32 = float;
+
+template <int lowest_value, int full_scale>
+struct IntegerTraits {
+  using Wide = int;
+  static constexpr bool is_float = false;
+  static constexpr int lowest = lowest_value;
+  static constexpr int full = full_scale;
+};
+
+template <class T>
+struct Traits;
+template <>
+struct Traits<u8> : IntegerTraits<0, 255> {};
+template <>
+struct Traits<u16> : IntegerTraits<0, 65535> {};
+template <>
+struct Traits<s16> : IntegerTraits<-32768, 32767> {};
+template <>
+struct Traits<f32> {
+  using Wide = float;
+  static constexpr bool is_float = true;
+  static constexpr int full = 1;
+};
+
+/// A sample of type T while it is in a register.
+template <class T>
+using Wide = typename Traits<T>::Wide;
+
+/// An instruction's immediate, or a register's bits, as a sample.
+template <class T>
+PIXFUSE_INLINE Wide<T> from_bits(int bits) {
+  if constexpr (Traits<T>::is_float) {
+#if defined(__CUDACC_RTC__)
+    return __int_as_float(bits);
+#else
+    return __builtin_bit_cast(float, bits);
+#endif
+  } else {
+    return bits;
+  }
+}
+
+PIXFUSE_INLINE int to_bits(int value) {
+  return value;
+}
+
+PIXFUSE_INLINE int to_bits(float value) {
+#if defined(__CUDACC_RTC__)
+  return __float_as_int(value);
+#else
+  return __builtin_bit_cast(int, value);
+#endif
+}
+
+/// Processors disagree on the sign and payload of the NaNs that they make.
+PIXFUSE_INLINE float canonical(float value) {
+  return value == value ? value : from_bits<f32>(0x7fc00000);
+}
+
+template <class T>
+PIXFUSE_INLINE int saturate(int value) {
+  const int raised = value < Traits<T>::lowest ? Traits<T>::lowest : value;
+  return raised > Traits<T>::full ? Traits<T>::full : raised;
+}
+
+template <class T>
+PIXFUSE_INLINE Wide<T> mix(Wide<T> a, Wide<T> b, Wide<T> c, int wa, int wb, int wc) {
+  if constexpr (Traits<T>::is_float) {
+    constexpr float unit = 1.0F / 32768;
+    return canonical(static_cast<float>(wa) * unit * a + static_cast<float>(wb) * unit * b +
+                     static_cast<float>(wc) * unit * c);
+  } else {
+    return (wa * a + wb * b + wc * c + 16384) >> 15;
+  }
+}
+
+template <class T>
+PIXFUSE_INLINE Wide<T> average(Wide<T> a, Wide<T> b, Wide<T> c) {
+  if constexpr (Traits<T>::is_float) {
+    return canonical((a + b + c) / 3);
+  } else {
+    return (a + b + c) / 3;
+  }
+}
+
+template <class T>
+PIXFUSE_INLINE Wide<T> subtract(Wide<T> from, Wide<T> amount) {
+  if constexpr (Traits<T>::is_float) {
+    return canonical(from - amount);
+  } else {
+    return saturate<T>(from - amount);
+  }
+}
+
+template <class T>
+PIXFUSE_INLINE Wide<T> above(Wide<T> value, Wide<T> result, Wide<T> level) {
+  return value > level ? result : 0;
+}
+
+// Every full scale is odd, so no quotient by one is a tie, and adding its half rounds correctly.
+template <class To, class From>
+PIXFUSE_INLINE Wide<To> convert(Wide<From> value) {
+  constexpr unsigned from_full = Traits<From>::full;
+  constexpr unsigned to_full = Traits<To>::full;
+  if constexpr (Traits<To>::is_float) {
+    return static_cast<float>(value) / from_full;
+  } else if constexpr (Traits<From>::is_float) {
+    constexpr float lowest = Traits<To>::lowest;
+    float scaled = value == value ? value * to_full : 0.0F;
+    scaled = scaled < lowest ? lowest : scaled;
+    scaled = scaled > to_full ? to_full : scaled;
+    // Adding a half first would round twice.
+    const int whole = static_cast<int>(scaled);
+    const float fraction = scaled - static_cast<float>(whole);
+    return whole + (fraction >= 0.5F ? 1 : 0) - (fraction < -0.5F ? 1 : 0);
+  } else {
+    const unsigned positive = value < 0 ? 0 : value;
+    if constexpr (to_full % from_full == 0) return static_cast<int>(positive * (to_full / from_full));
+    return static_cast<int>((positive * to_full + from_full / 2) / from_full);
+  }
+}
+
+template <class T>
+PIXFUSE_INLINE Wide<T> premultiply(Wide<T> color, Wide<T> alpha) {
+  if constexpr (Traits<T>::is_float) {
+    return canonical(color * alpha);
+  } else {
+    // The bias keeps a signed product positive, where division floors.
+    constexpr unsigned full = Traits<T>::full;
+    constexpr unsigned bias = -Traits<T>::lowest;
+    const unsigned product = static_cast<unsigned>(color) * (alpha < 0 ? 0 : alpha);
+    return static_cast<int>((product + bias * full + full / 2) / full - bias);
+  }
+}
+
+template <class T>
+PIXFUSE_INLINE Wide<T> unpremultiply(Wide<T> color, Wide<T> alpha) {
+  if constexpr (Traits<T>::is_float) {
+    return alpha <= 0 ? 0.0F : canonical(color / alpha);
+  } else {
+    constexpr unsigned full = Traits<T>::full;
+    constexpr unsigned bias = -Traits<T>::lowest;
+    const unsigned divisor = alpha <= 0 ? 1 : alpha;
+    const unsigned dividend = static_cast<unsigned>(color) * full + bias * divisor + divisor / 2;
+    if (alpha <= 0) return 0;
+    if (color >= alpha) return Traits<T>::full;
+    if (bias > 0 && color < -alpha) return Traits<T>::lowest;
+    return static_cast<int>(dividend / divisor - bias);
+  }
+}
+
+/// Sum over a positive weight, rounded and saturated, exactly. `reciprocal` need only be within
+/// 2^-20 of 1 / weight: the estimate's nearest integer is then the floor of the quotient or one
+/// more, and the remainder's sign says which.
+template <class T, class Sum>
+PIXFUSE_INLINE int rounded_mean(Sum sum, Sum weight, float reciprocal) {
+  constexpr float to_integer = 12582912;  // 1.5 × 2^23, where floats are whole numbers.
+  const Sum dividend = sum + (weight >> 1);
+  float estimate = static_cast<float>(dividend) * reciprocal;
+  // Only negative weights in the sum can take a mean out of range.
+  constexpr bool is_signed = Traits<T>::lowest < 0;
+  if constexpr (is_signed) estimate = estimate < -40000 ? -40000 : estimate > 40000 ? 40000 : estimate;
+  const int nearest = to_bits(estimate + to_integer) - to_bits(to_integer);
+  const int mean = nearest - (dividend < nearest * weight ? 1 : 0);
+  return is_signed ? saturate<T>(mean) : mean;
+}
+
+/// Colour's term in a sum weighted by alpha. Hidden colour adds nothing, even if it isn't finite.
+PIXFUSE_INLINE float weighted_term(float color, float alpha) {
+  return alpha == 0 ? 0.0F : color * alpha;
+}
+
+/// Has the values of `pixfuse::Border`.
+enum class Edge : int { replicate, reflect, reflect101, wrap, constant };
+
+/// What `border_index` returns for a position that holds the constant.
+constexpr int outside = -1;
+
+/// The pixel that position `index` of a line of `count` pixels repeats. `count` is at most 2^30.
+PIXFUSE_INLINE int border_index(int index, int count, Edge edge) {
+  if (static_cast<unsigned>(index) < static_cast<unsigned>(count)) return index;
+  if (edge == Edge::constant) return outside;
+  if (edge == Edge::replicate || count == 1) return index < 0 ? 0 : count - 1;
+  const unsigned length = count;
+  if (edge == Edge::wrap) {
+    return static_cast<int>(index < 0 ? length - 1 - (-1U - index) % length : index % length);
+  }
+  const unsigned repeats_edge = edge == Edge::reflect ? 1 : 0;
+  const unsigned period = 2 * (length - 1 + repeats_edge);
+  const unsigned phase = (index < 0 ? -index - repeats_edge : index) % period;
+  return static_cast<int>(phase < length ? phase : period - repeats_edge - phase);
+}
+
+}  // namespace pixfuse::math

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "plan/program.hpp"
+
+namespace pixfuse::detail::reference {
+
+/// A pixel's samples, each an integer or the bits of a float.
+using Samples = std::array<std::int32_t, 4>;
+
+/// Runs a program on one pixel. `registers` is scratch space.
+Samples evaluate(const Program& program, const Samples& input, std::vector<std::int32_t>& registers);
+
+/// A quotient rounded, halves up, and saturated. The divisor is positive.
+std::int32_t rounded_quotient(std::int64_t dividend, std::int64_t divisor, Sample type);
+
+/// A float's bits, with one pattern for every NaN.
+std::int32_t float_result(float value);
+
+}  // namespace pixfuse::detail::reference

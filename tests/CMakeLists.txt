@@ -1,0 +1,52 @@
+find_package(GTest REQUIRED)
+find_package(Boost REQUIRED COMPONENTS context)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+
+set(PIXFUSE_CORPUS ${PROJECT_SOURCE_DIR}/../shared/corpus CACHE PATH
+    "Public test images, with expected.tsv; tests that need them are skipped without")
+
+include_directories(${CMAKE_CURRENT_SOURCE_DIR})
+# Tests spend their time in the library, and build twice as fast so.
+add_compile_options(-O1)
+
+# A driver and an NVRTC that run kernels on the host. They lie in a folder of their own, so that
+# only a process that is pointed there finds them.
+set(fake_folder ${PROJECT_BINARY_DIR}/fake_cuda)
+add_library(fake_driver SHARED fake_cuda/driver.cpp fake_cuda/stand_in.cpp)
+target_include_directories(fake_driver PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(fake_driver PRIVATE Boost::context ${CMAKE_DL_LIBS})
+set_target_properties(fake_driver PROPERTIES
+  OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${fake_folder})
+
+set(stand_in_command ${CMAKE_CXX_COMPILER} -std=c++17 -O1 -shared -fPIC -fvisibility=hidden
+    -ffp-contract=off -fno-strict-aliasing -include ${CMAKE_CURRENT_SOURCE_DIR}/fake_cuda/stand_in.hpp)
+if(PIXFUSE_SANITIZERS)
+  list(APPEND stand_in_command -fsanitize=${PIXFUSE_SANITIZERS} -fno-sanitize-recover=all)
+endif()
+list(JOIN stand_in_command "\",\"" stand_in_words)
+add_library(fake_nvrtc MODULE fake_cuda/nvrtc.cpp)
+target_compile_definitions(fake_nvrtc PRIVATE
+  STAND_IN_COMMAND="${stand_in_words}" STAND_IN_LIBRARY="$<TARGET_FILE:fake_driver>")
+target_link_libraries(fake_nvrtc PRIVATE fake_driver)
+set_target_properties(fake_nvrtc PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${fake_folder})
+
+# Kernels compiled for an older stand-in must not be found again.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS fake_cuda/stand_in.hpp)
+file(MD5 ${CMAKE_CURRENT_SOURCE_DIR}/fake_cuda/stand_in.hpp stand_in_hash)
+string(MD5 stand_in_hash "${stand_in_hash}${stand_in_command}")
+set(on_stand_in LD_LIBRARY_PATH=${fake_folder} PIXFUSE_NVRTC=$<TARGET_FILE:fake_nvrtc>
+    PIXFUSE_CACHE_DIR=${fake_folder}/cache/${stand_in_hash} PIXFUSE_TEST_NEEDS_GPU=1)
+
+add_library(test_support STATIC support/backend.cpp support/gpu.cpp support/pictures.cpp)
+target_link_libraries(test_support PUBLIC pixfuse_internal GTest::gtest_main)
+
+foreach(suite unit backends driver cli)
+  file(GLOB files CONFIGURE_DEPENDS ${suite}/*.cpp)
+  if(NOT files)
+    continue()
+  endif()
+  add_executable(${suite}_tests ${files})
+  target_link_libraries(${suite}_tests PRIVATE test_support)
+endforeach()
+add_dependencies(backends_tests fake_nvrtc)

@@ -1,0 +1,162 @@
+// Seeded random pipelines, formats, sizes and layouts: each tuned back end against the reference.
+// PIXFUSE_TEST_SEED picks another series, and PIXFUSE_TEST_SCALE makes it that many times longer.
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include <fmt/core.h>
+
+#include "support/backend.hpp"
+
+namespace test {
+namespace {
+
+int setting(const char* name, int fallback) {
+  const char* const text = std::getenv(name);
+  return text != nullptr ? std::stoi(text) : fallback;
+}
+
+// Radii on both sides of each change of algorithm or width of sum.
+constexpr std::array radii{0, 1, 1, 2, 3, 5, 5, 7, 8, 12, 16, 17, 25, 63, 64, 90, 91, 128, 300, 1100, 1500, 16384};
+
+std::string random_blur(Random& random) {
+  const std::string border =
+      one_of(random, std::array{"replicate", "reflect", "reflect101", "wrap", "constant", "constant, value=40%"});
+  const int radius = one_of(random, radii);
+  return fmt::format("box_blur({}, border={}{})", radius, border, between(random, 0, 2) == 0 ? ", alpha=independent" : "");
+}
+
+std::string random_step(Random& random) {
+  switch (between(random, 0, 6)) {
+    case 0: return one_of(random, std::array{"gray", "gray(bt709)", "gray(average)"});
+    case 1: return fmt::format("convert({})", one_of(random, std::array{"u8", "u8", "u16", "s16", "f32"}));
+    case 2: return fmt::format("threshold({}%)", between(random, -5, 105));
+    case 3: return one_of(random, std::array{"opaque", "drop_alpha"});
+    case 4: return "invert";
+    default: return random_blur(random);
+  }
+}
+
+// What decides a kernel. Each is tried at several sizes, since compiling is the slow part.
+struct Recipe {
+  explicit Recipe(Random& random) : source(Placement::any(random)), target(Placement::any(random)) {
+    const std::vector<pf::Format> formats = all_formats();
+    input = one_of(random, formats);
+    if (between(random, 0, 1) == 0) input.sample = pf::Sample::u8;
+    if (between(random, 0, 2) == 0) {
+      steps = {random_blur(random)};
+      target.planar = source.planar;
+    } else {
+      steps.resize(between(random, 1, 4));
+      for (std::string& step : steps) step = random_step(random);
+    }
+    for (const std::string& step : steps) pipeline = pipeline | pf::Pipeline::parse(step);
+
+    output = pipeline.output_format(input);
+    const pf::Format other = one_of(random, formats);
+    const bool fits = (has_color(other) || !has_color(output)) && (has_alpha(other) || !has_alpha(output));
+    if (fits && between(random, 0, 1) == 0) output = other;
+  }
+
+  // The reference takes time in proportion to the radius, for each row and column.
+  [[nodiscard]] std::array<int, 2> size(Random& random) const {
+    const std::string text = pipeline.text();
+    const auto has = [&](const char* radius) { return text.find(radius) != std::string::npos; };
+    if (has("(16384")) return {between(random, 1, 5), between(random, 1, 5)};
+    const int shrink = has("(1100") || has("(1500") ? 6 : 1;
+    switch (between(random, 0, 3)) {
+      case 0: return {between(random, 1, 20), between(random, 1, 20)};
+      case 1: return {between(random, 1, 2400 / shrink), between(random, 1, 8)};
+      case 2: return {between(random, 1, 12), between(random, 1, 300 / shrink)};
+      default: return {between(random, 1, 600 / shrink), between(random, 1, 80 / shrink)};
+    }
+  }
+
+  std::vector<std::string> steps;
+  pf::Pipeline pipeline;
+  pf::Format input;
+  pf::Format output;
+  Placement source;
+  Placement target;
+};
+
+class RandomPipelines : public BackendTest {
+ protected:
+  template <class Check>
+  static void for_each_recipe(int cpu_count, int cuda_count, const Check& check) {
+    const int count = (is_cuda() ? cuda_count : cpu_count) * setting("PIXFUSE_TEST_SCALE", 1);
+    for (int i = 0; i < count && !HasFailure(); ++i) {
+      const int series = setting("PIXFUSE_TEST_SEED", 0);
+      std::seed_seq seed{series, i, cpu_count};
+      Random random(seed);
+      const Recipe recipe(random);
+      SCOPED_TRACE(fmt::format("seed {}, case {}: {} from {} ({}) to {} ({})", series, i, recipe.pipeline.text(),
+                               to_string(recipe.input), recipe.source.text(), to_string(recipe.output),
+                               recipe.target.text()));
+      check(random, recipe);
+    }
+  }
+
+  // Compares whole buffers, so that a write outside the view shows.
+  static void compare(Random& random, const Recipe& recipe, bool shares_buffer) {
+    const auto [width, height] = recipe.size(random);
+    SCOPED_TRACE(fmt::format("{}x{}", width, height));
+    const std::size_t source_bytes = recipe.source.size_bytes(width, height, recipe.input);
+    const std::size_t target_bytes = recipe.target.size_bytes(width, height, recipe.output);
+    Bytes source(shares_buffer ? std::max(source_bytes, target_bytes) : source_bytes, 0x3c);
+    Bytes target(target_bytes, 0xc3);
+    const auto input = [&, w = width, h = height](void* data, pf::Memory memory) {
+      return recipe.source.view(data, w, h, recipe.input, memory);
+    };
+    const auto output = [&, w = width, h = height](void* data, pf::Memory memory) {
+      return recipe.target.view(data, w, h, recipe.output, memory);
+    };
+    run_reference(pf::copy(), noise(random, width, height, recipe.input), input(source.data(), pf::Memory::host));
+
+    const auto any_memory = [&] {
+      using enum pf::Memory;
+      return is_cuda() ? one_of(random, std::array{cuda, cuda, cuda, cuda, host, pinned}) : host;
+    };
+    const pf::Memory source_memory = any_memory();
+    const pf::Memory target_memory = shares_buffer ? source_memory : any_memory();
+    const Buffer source_buffer(source, source_memory);
+    const Buffer target_buffer = shares_buffer ? source_buffer : Buffer(target, target_memory);
+    run(recipe.pipeline, input(source_buffer.data(), source_memory), output(target_buffer.data(), target_memory));
+
+    Bytes& expected = shares_buffer ? source : target;
+    run_reference(recipe.pipeline, input(source.data(), pf::Memory::host), output(expected.data(), pf::Memory::host));
+    EXPECT_TRUE(same_bytes(target_buffer.read(), expected));
+    EXPECT_TRUE(same_bytes(source_buffer.read(), source));
+  }
+};
+
+TEST_P(RandomPipelines, EqualTheReference) {
+  for_each_recipe(250, 24, [](Random& random, const Recipe& recipe) {
+    for (int size = 0; size < (is_cuda() ? 4 : 2); ++size) compare(random, recipe, false);
+  });
+}
+
+TEST_P(RandomPipelines, EqualTheReferenceWhenTheViewsOverlap) {
+  for_each_recipe(100, 6, [](Random& random, Recipe recipe) {
+    compare(random, recipe, true);
+    recipe.target = recipe.source;
+    compare(random, recipe, true);
+  });
+}
+
+TEST_P(RandomPipelines, FusedEqualsStepByStep) {
+  for_each_recipe(101, 6, [](Random& random, const Recipe& recipe) {
+    const auto [width, height] = recipe.size(random);
+    pf::Image image = noise(random, width, height, recipe.input);
+    const pf::Image fused = apply(recipe.pipeline.text(), image);
+    for (const std::string& step : recipe.steps) image = apply(step, image);
+    EXPECT_EQ(to_string(fused.format()), to_string(image.format()));
+    EXPECT_TRUE(same_bytes(samples_of(fused), samples_of(image)));
+  });
+}
+
+TEST_ON(RandomPipelines, tuned_backends());
+
+}  // namespace
+}  // namespace test

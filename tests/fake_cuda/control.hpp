@@ -1,0 +1,42 @@
+#pragma once
+
+// How tests steer the fake driver and the fake NVRTC, and see what was done to them.
+
+#include <string>
+
+#define FAKE_API __attribute__((visibility("default")))
+
+namespace fake_cuda {
+
+struct Control {
+  int driver_version = 13000;
+  int nvrtc_version = 13000;
+  int architecture = 90;
+  int gpus = 1;
+  bool has_pools = true;
+  bool is_started = false;
+
+  /// The call with this number, counted from 1, fails, and leaves its name in `failed_call`.
+  int failing_call = 0;
+  int calls = 0;
+  std::string failed_call;
+
+  int compilations = 0;
+  std::string last_architecture_option;
+  int launches = 0;
+
+  // What is held now.
+  int allocations = 0;
+  int programs = 0;
+  int modules = 0;
+  int pools = 0;
+  int retains = 0;
+};
+
+FAKE_API Control& control();
+/// Counts a call, and says whether it is the one to fail.
+FAKE_API bool should_fail(const char* name);
+/// How many contexts this thread has pushed.
+FAKE_API int context_depth();
+
+}  // namespace fake_cuda

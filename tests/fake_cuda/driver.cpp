@@ -1,0 +1,385 @@
+// A libcuda.so.1 whose GPU is the host stand-in. Work waits on its stream until something
+// synchronises, so that a missing synchronisation gives a wrong result.
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "cuda/driver_api.hpp"
+#include "cuda/kernels/arguments.hpp"
+#include "fake_cuda/control.hpp"
+#include "fake_cuda/stand_in.hpp"
+
+using namespace pixfuse::detail::cuda;  // NOLINT(google-build-using-namespace)
+using fake_cuda::control;
+
+namespace {
+
+constexpr Result invalid_value = 1;
+constexpr Result not_initialized = 3;
+constexpr Result invalid_image = 200;
+constexpr Result invalid_context = 201;
+constexpr Result unknown_error = 999;
+constexpr std::size_t memory_bytes = std::size_t{4} << 30;
+
+struct Allocation {
+  std::size_t size_bytes;
+  MemoryType type;
+  int gpu;
+};
+
+struct Context {
+  int gpu;
+  unsigned long long id;
+};
+
+struct Stream {
+  Context* context = nullptr;
+  std::vector<std::function<void()>> queue;
+
+  void drain() {
+    for (const auto& work : std::exchange(queue, {})) work();
+  }
+};
+
+struct Machine {
+  std::recursive_mutex mutex;
+  std::map<std::uintptr_t, Allocation> allocations;
+  std::map<int, Context> contexts;
+  std::map<std::uintptr_t, Stream> streams;
+  std::uintptr_t next_stream = 16;
+};
+
+Machine& machine() {
+  static Machine& state = *new Machine();
+  return state;
+}
+
+thread_local std::vector<Context*> context_stack;
+
+Stream& stream_of(Handle handle) {
+  thread_local const char this_thread = 0;
+  const void* const key = handle == per_thread_stream() ? &this_thread : handle;
+  return machine().streams[reinterpret_cast<std::uintptr_t>(key)];
+}
+
+const std::pair<const std::uintptr_t, Allocation>* allocation_at(const void* pointer) {
+  const auto address = reinterpret_cast<std::uintptr_t>(pointer);
+  auto after = machine().allocations.upper_bound(address);
+  if (after == machine().allocations.begin()) return nullptr;
+  --after;
+  return address < after->first + after->second.size_bytes ? &*after : nullptr;
+}
+
+Result allocate(void** address, std::size_t bytes, MemoryType type) {
+  if (bytes == 0) return invalid_value;
+  if (bytes > memory_bytes || posix_memalign(address, 256, bytes) != 0) return error_out_of_memory;
+  std::memset(*address, 0x5a, bytes);
+  machine().allocations[reinterpret_cast<std::uintptr_t>(*address)] = {bytes, type, context_stack.back()->gpu};
+  ++control().allocations;
+  return success;
+}
+
+Result release(void* address, Stream& stream) {
+  if (machine().allocations.erase(reinterpret_cast<std::uintptr_t>(address)) == 0) return invalid_value;
+  --control().allocations;
+  stream.queue.emplace_back([address] { std::free(address); });
+  return success;
+}
+
+Result release_now(void* address) {
+  for (auto& [key, stream] : machine().streams) stream.drain();
+  Stream immediate;
+  const Result result = release(address, immediate);
+  immediate.drain();
+  return result;
+}
+
+// As in CUDA, a copy from or to ordinary memory has finished with it on return.
+Result copy_rows(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
+                 std::size_t row_bytes, std::size_t rows, Handle handle) {
+  Stream& stream = stream_of(handle);
+  stream.queue.emplace_back([=] {
+    for (std::size_t y = 0; y < rows; ++y) {
+      std::memcpy(static_cast<char*>(to) + y * to_pitch, static_cast<const char*>(from) + y * from_pitch, row_bytes);
+    }
+  });
+  if (allocation_at(to) == nullptr || allocation_at(from) == nullptr) stream.drain();
+  return success;
+}
+
+enum Needs { needs_nothing, needs_start, needs_context };
+
+template <class Work>
+Result call(const char* name, Needs needs, const Work& work) {
+  const std::lock_guard lock(machine().mutex);
+  if (needs >= needs_start && !control().is_started) return not_initialized;
+  if (fake_cuda::should_fail(name)) return unknown_error;
+  if (needs == needs_context && context_stack.empty()) return invalid_context;
+  if constexpr (std::is_void_v<decltype(work())>) {
+    work();
+    return success;
+  } else {
+    return work();
+  }
+}
+
+struct KernelCall {
+  void (*function)(pixfuse::kernels::Arguments);
+  pixfuse::kernels::Arguments arguments;
+};
+
+}  // namespace
+
+namespace fake_cuda {
+
+Control& control() {
+  static Control& state = *new Control();
+  return state;
+}
+
+bool should_fail(const char* name) {
+  const std::lock_guard lock(machine().mutex);
+  if (++control().calls != control().failing_call) return false;
+  control().failed_call = name;
+  return true;
+}
+
+int context_depth() {
+  return static_cast<int>(context_stack.size());
+}
+
+}  // namespace fake_cuda
+
+// NOLINTBEGIN(readability-identifier-naming): the driver's names.
+extern "C" {
+
+#define PIXFUSE_DECLARE(name, parameters) FAKE_API Result name parameters;
+PIXFUSE_DRIVER_FUNCTIONS(PIXFUSE_DECLARE)
+
+Result cuInit(unsigned /*flags*/) {
+  return call(__func__, needs_nothing, [] {
+    control().is_started = control().gpus > 0;
+    return control().is_started ? success : error_no_device;
+  });
+}
+
+Result cuDriverGetVersion(int* version) {
+  return call(__func__, needs_nothing, [&] { *version = control().driver_version; });
+}
+
+Result cuGetErrorName(Result error, const char** name) {
+  *name = error == error_out_of_memory ? "CUDA_ERROR_OUT_OF_MEMORY" : "CUDA_ERROR_UNKNOWN";
+  return error == error_out_of_memory || error == unknown_error ? success : invalid_value;
+}
+
+Result cuDeviceGetCount(int* count) {
+  return call(__func__, needs_start, [&] { *count = control().gpus; });
+}
+
+Result cuDeviceGet(int* device, int ordinal) {
+  return call(__func__, needs_start, [&] { *device = ordinal; });
+}
+
+Result cuDeviceGetName(char* name, int capacity, int /*device*/) {
+  return call(__func__, needs_start, [&] { std::snprintf(name, capacity, "Host stand-in"); });
+}
+
+Result cuDeviceGetAttribute(int* value, DeviceAttribute attribute, int /*device*/) {
+  return call(__func__, needs_start, [&] {
+    switch (attribute) {
+      case DeviceAttribute::multiprocessor_count: *value = 4; break;
+      case DeviceAttribute::capability_major: *value = control().architecture / 10; break;
+      case DeviceAttribute::capability_minor: *value = control().architecture % 10; break;
+      case DeviceAttribute::memory_pools_supported: *value = control().has_pools ? 1 : 0; break;
+    }
+  });
+}
+
+Result cuDevicePrimaryCtxRetain(Handle* context, int device) {
+  return call(__func__, needs_start, [&] {
+    *context = &machine().contexts.try_emplace(device, Context{device, 1}).first->second;
+    ++control().retains;
+  });
+}
+
+Result cuDevicePrimaryCtxRelease_v2(int /*device*/) {
+  return call(__func__, needs_start, [] { --control().retains; });
+}
+
+FAKE_API Result cuDevicePrimaryCtxReset_v2(int device) {
+  return call(__func__, needs_start, [&] { ++machine().contexts[device].id; });
+}
+
+FAKE_API Result cuCtxGetId(Handle context, unsigned long long* id) {
+  return call(__func__, needs_start, [&] { *id = static_cast<Context*>(context)->id; });
+}
+
+Result cuCtxPushCurrent_v2(Handle context) {
+  return call(__func__, needs_start, [&] { context_stack.push_back(static_cast<Context*>(context)); });
+}
+
+Result cuCtxPopCurrent_v2(Handle* context) {
+  return call(__func__, needs_context, [&] {
+    *context = context_stack.back();
+    context_stack.pop_back();
+  });
+}
+
+FAKE_API Result cuStreamCreate(Handle* stream, unsigned /*flags*/) {
+  return call(__func__, needs_context, [&] {
+    *stream = reinterpret_cast<Handle>(machine().next_stream++);  // NOLINT(performance-no-int-to-ptr)
+    stream_of(*stream).context = context_stack.back();
+  });
+}
+
+FAKE_API Result cuStreamDestroy_v2(Handle stream) {
+  return call(__func__, needs_start, [&] { stream_of(stream).drain(); });
+}
+
+Result cuStreamGetCtx(Handle stream, Handle* context) {
+  Context* const own = [&] {
+    const std::lock_guard lock(machine().mutex);
+    return stream_of(stream).context;
+  }();
+  return call(__func__, own != nullptr ? needs_start : needs_context,
+              [&] { *context = own != nullptr ? own : context_stack.back(); });
+}
+
+Result cuStreamSynchronize(Handle stream) {
+  return call(__func__, needs_start, [&] { stream_of(stream).drain(); });
+}
+
+// The fake NVRTC's "cubin" is a shared library's size, then the library.
+Result cuModuleLoadData(Handle* module, const void* image) {
+  return call(__func__, needs_context, [&] {
+    std::uint64_t size = 0;
+    std::memcpy(&size, image, sizeof size);
+    // The file stays open, since the loader would take a reused number for a loaded library.
+    const int file = memfd_create("kernel", MFD_CLOEXEC);
+    if (write(file, static_cast<const char*>(image) + sizeof size, size) < 0) return invalid_image;
+    *module = dlopen(("/proc/self/fd/" + std::to_string(file)).c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (*module == nullptr) return invalid_image;
+    ++control().modules;
+    return success;
+  });
+}
+
+Result cuModuleUnload(Handle /*module*/) {
+  return call(__func__, needs_context, [] { --control().modules; });
+}
+
+Result cuModuleGetFunction(Handle* function, Handle module, const char* name) {
+  return call(__func__, needs_context, [&] {
+    *function = dlsym(module, name);
+    return *function != nullptr ? success : invalid_value;
+  });
+}
+
+Result cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                      unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                      Handle stream, void** parameters, void** /*extra*/) {
+  return call(__func__, needs_context, [&] {
+    if (grid_x == 0 || grid_x > INT32_MAX || grid_y == 0 || grid_y > 65535 || grid_z * block_y * block_z != 1 ||
+        block_x == 0 || block_x > 1024 || block_x % 32 != 0 || shared_bytes > 48 << 10) {
+      return invalid_value;
+    }
+    const KernelCall kernel{reinterpret_cast<decltype(kernel.function)>(function),
+                            *static_cast<pixfuse::kernels::Arguments*>(parameters[0])};
+    const auto body = [](const void* pointer) {
+      const auto* const launched = static_cast<const KernelCall*>(pointer);
+      launched->function(launched->arguments);
+    };
+    stream_of(stream).queue.emplace_back(
+        [=] { stand_in::launch({grid_x, grid_y}, block_x, shared_bytes, body, &kernel); });
+    ++control().launches;
+    return success;
+  });
+}
+
+Result cuMemAlloc_v2(void** address, std::size_t bytes) {
+  return call(__func__, needs_context, [&] { return allocate(address, bytes, MemoryType::device); });
+}
+
+Result cuMemFree_v2(void* address) {
+  return call(__func__, needs_context, [&] { return release_now(address); });
+}
+
+FAKE_API Result cuMemAllocHost_v2(void** address, std::size_t bytes) {
+  return call(__func__, needs_context, [&] { return allocate(address, bytes, MemoryType::host); });
+}
+
+FAKE_API Result cuMemFreeHost(void* address) {
+  return call(__func__, needs_start, [&] { return release_now(address); });
+}
+
+Result cuMemPoolCreate(Handle* pool, const PoolProperties* /*properties*/) {
+  return call(__func__, needs_start, [&] {
+    *pool = &++control().pools;
+    return control().has_pools ? success : invalid_value;
+  });
+}
+
+Result cuMemPoolDestroy(Handle /*pool*/) {
+  return call(__func__, needs_start, [] { --control().pools; });
+}
+
+Result cuMemPoolSetAttribute(Handle /*pool*/, int /*attribute*/, void* /*value*/) {
+  return call(__func__, needs_start, [] {});
+}
+
+Result cuMemAllocFromPoolAsync(void** address, std::size_t bytes, Handle /*pool*/, Handle /*stream*/) {
+  return call(__func__, needs_context, [&] { return allocate(address, bytes, MemoryType::device); });
+}
+
+Result cuMemFreeAsync(void* address, Handle stream) {
+  return call(__func__, needs_context, [&] { return release(address, stream_of(stream)); });
+}
+
+Result cuMemsetD8Async(void* address, unsigned char value, std::size_t bytes, Handle stream) {
+  return call(__func__, needs_context,
+              [&] { stream_of(stream).queue.emplace_back([=] { std::memset(address, value, bytes); }); });
+}
+
+Result cuMemcpyAsync(void* to, const void* from, std::size_t bytes, Handle stream) {
+  return call(__func__, needs_context, [&] { return copy_rows(to, 0, from, 0, bytes, 1, stream); });
+}
+
+Result cuMemcpy2DAsync_v2(const Copy2d* copy, Handle stream) {
+  return call(__func__, needs_context, [&] {
+    const auto address = [](const Copy2d::Side& side) { return side.type == MemoryType::host ? side.host : side.device; };
+    if (copy->row_bytes > copy->from.pitch_bytes || copy->row_bytes > copy->to.pitch_bytes) return invalid_value;
+    return copy_rows(address(copy->to), copy->to.pitch_bytes, address(copy->from), copy->from.pitch_bytes,
+                     copy->row_bytes, copy->rows, stream);
+  });
+}
+
+Result cuPointerGetAttributes(unsigned count, const PointerAttribute* attributes, void** values,
+                              const void* address) {
+  return call(__func__, needs_start, [&] {
+    const auto* const found = allocation_at(address);
+    for (unsigned i = 0; found != nullptr && i < count; ++i) {
+      const auto set = [&](auto value) { std::memcpy(values[i], &value, sizeof value); };
+      switch (attributes[i]) {
+        case PointerAttribute::memory_type: set(found->second.type); break;
+        case PointerAttribute::is_managed: set(0U); break;
+        case PointerAttribute::device_ordinal: set(found->second.gpu); break;
+        case PointerAttribute::range_start: set(found->first); break;
+        case PointerAttribute::range_size: set(found->second.size_bytes); break;
+      }
+    }
+  });
+}
+
+}  // extern "C"
+// NOLINTEND(readability-identifier-naming)

@@ -1,0 +1,117 @@
+// An NVRTC that compiles a kernel's source as host C++, for the fake driver to run.
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "fake_cuda/control.hpp"
+#include "support/files.hpp"
+#include "support/process.hpp"
+
+using fake_cuda::control;
+
+namespace {
+
+constexpr int success = 0;
+constexpr int failure = 6;
+constexpr std::array architectures{75, 80, 90};
+
+struct Program {
+  test::TemporaryFolder folder;
+  std::string log;
+  std::string image;
+};
+
+template <class Work>
+int call(const char* name, const Work& work) {
+  if (fake_cuda::should_fail(name)) return failure;
+  work();
+  return success;
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming): NVRTC's names.
+extern "C" {
+
+FAKE_API int nvrtcVersion(int* major, int* minor) {
+  return call(__func__, [&] {
+    *major = control().nvrtc_version / 1000;
+    *minor = control().nvrtc_version % 1000 / 10;
+  });
+}
+
+FAKE_API int nvrtcGetNumSupportedArchs(int* count) {
+  return call(__func__, [&] { *count = architectures.size(); });
+}
+
+FAKE_API int nvrtcGetSupportedArchs(int* list) {
+  return call(__func__, [&] { std::memcpy(list, architectures.data(), sizeof architectures); });
+}
+
+FAKE_API const char* nvrtcGetErrorString(int /*result*/) {
+  return "NVRTC_ERROR_COMPILATION";
+}
+
+FAKE_API int nvrtcCreateProgram(Program** program, const char* source, const char* /*name*/, int headers,
+                                const char* const* texts, const char* const* names) {
+  return call(__func__, [&] {
+    auto created = std::make_unique<Program>();
+    test::write_text(created->folder / "kernel.cpp", source);
+    for (int i = 0; i < headers; ++i) test::write_text(created->folder / names[i], texts[i]);
+    *program = created.release();
+    ++control().programs;
+  });
+}
+
+FAKE_API int nvrtcDestroyProgram(Program** program) {
+  const std::unique_ptr<Program> destroyed(*program);
+  --control().programs;
+  return success;
+}
+
+FAKE_API int nvrtcCompileProgram(Program* program, int count, const char* const* options) {
+  if (fake_cuda::should_fail(__func__)) return failure;
+  ++control().compilations;
+  control().last_architecture_option = options[count - 1];
+  const test::TemporaryFolder& folder = program->folder;
+  const test::Outcome outcome =
+      test::run_program({STAND_IN_COMMAND, "-I", folder / "", folder / "kernel.cpp", "-o", folder / "kernel.so", STAND_IN_LIBRARY});
+  program->log = outcome.err;
+  if (outcome.status != 0) return failure;
+  const std::string library = test::read_text(folder / "kernel.so");
+  const std::uint64_t size = library.size();
+  program->image = std::string(reinterpret_cast<const char*>(&size), sizeof size) + library;
+  return success;
+}
+
+FAKE_API int nvrtcGetProgramLogSize(Program* program, std::size_t* size) {
+  return call(__func__, [&] { *size = program->log.size() + 1; });
+}
+
+FAKE_API int nvrtcGetProgramLog(Program* program, char* log) {
+  return call(__func__, [&] { std::memcpy(log, program->log.c_str(), program->log.size() + 1); });
+}
+
+FAKE_API int nvrtcGetCUBINSize(Program* program, std::size_t* size) {
+  return call(__func__, [&] { *size = program->image.size(); });
+}
+
+FAKE_API int nvrtcGetCUBIN(Program* program, char* image) {
+  return call(__func__, [&] { program->image.copy(image, program->image.size()); });
+}
+
+FAKE_API int nvrtcGetPTXSize(Program* program, std::size_t* size) {
+  return nvrtcGetCUBINSize(program, size);
+}
+
+FAKE_API int nvrtcGetPTX(Program* program, char* image) {
+  return nvrtcGetCUBIN(program, image);
+}
+
+}  // extern "C"
+// NOLINTEND(readability-identifier-naming)

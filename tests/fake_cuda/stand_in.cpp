@@ -1,0 +1,123 @@
+// Runs a block's threads as fibers. Each warp runs as far as it can before the next starts, and
+// the order turns round from block to block, so a missing barrier gives a wrong result.
+
+#include "fake_cuda/stand_in.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <span>
+#include <vector>
+
+#include <boost/context/fiber.hpp>
+#include <boost/context/protected_fixedsize_stack.hpp>
+
+namespace stand_in {
+
+Thread current;
+
+namespace {
+
+namespace context = boost::context;
+
+constexpr unsigned warp_lanes = 32;
+constexpr std::size_t stack_bytes = 256 << 10;
+
+enum class State { ready, at_warp_barrier, at_block_barrier, done };
+
+struct Lane {
+  context::fiber fiber;
+  context::fiber scheduler;
+  State state = State::ready;
+  // Shuffles alternate between two places, since a lane may start the next before all have read.
+  std::array<std::uint64_t, 2> offered{};
+  unsigned shuffles = 0;
+};
+
+std::vector<Lane> lanes;
+
+// Hands out one stack, which is kept from launch to launch.
+struct KeptStack {
+  std::size_t index;
+
+  [[nodiscard]] context::stack_context allocate() const {
+    static std::vector<context::stack_context> stacks;
+    while (stacks.size() <= index) stacks.push_back(context::protected_fixedsize_stack(stack_bytes).allocate());
+    return stacks[index];
+  }
+  void deallocate(context::stack_context& /*stack*/) const {}
+};
+
+void wait(State state) {
+  Lane& lane = lanes[current.thread.x];
+  lane.state = state;
+  lane.scheduler = std::move(lane.scheduler).resume();
+}
+
+void run_warp(unsigned first, bool backwards) {
+  const std::span<Lane> warp(&lanes[first], warp_lanes);
+  while (true) {
+    for (unsigned i = 0; i < warp_lanes; ++i) {
+      current.thread.x = first + (backwards ? warp_lanes - 1 - i : i);
+      Lane& lane = lanes[current.thread.x];
+      if (lane.state != State::done) lane.fiber = std::move(lane.fiber).resume();
+    }
+    const auto waiting = std::ranges::count(warp, State::at_warp_barrier, &Lane::state);
+    if (waiting == 0) return;
+    if (waiting != warp_lanes) {
+      std::fputs("stand-in: only part of a warp reached a shuffle or __syncwarp\n", stderr);
+      std::abort();
+    }
+  }
+}
+
+void run_block(void (*body)(const void*), const void* argument) {
+  for (std::size_t i = 0; i < lanes.size(); ++i) {
+    Lane& lane = lanes[i] = {};
+    lane.fiber = context::fiber(std::allocator_arg, KeptStack{i}, [&lane, body, argument](context::fiber&& from) {
+      lane.scheduler = std::move(from);
+      body(argument);
+      lane.state = State::done;
+      return std::move(lane.scheduler);
+    });
+  }
+  const bool backwards = current.block.x % 2 == 0;
+  const auto warps = static_cast<unsigned>(lanes.size() / warp_lanes);
+  while (std::ranges::any_of(lanes, [](const Lane& lane) { return lane.state != State::done; })) {
+    for (unsigned w = 0; w < warps; ++w) run_warp((backwards ? warps - 1 - w : w) * warp_lanes, backwards);
+  }
+}
+
+}  // namespace
+
+void block_barrier() {
+  wait(State::at_block_barrier);
+}
+
+void warp_barrier() {
+  wait(State::at_warp_barrier);
+}
+
+std::uint64_t shuffle(std::uint64_t value, int delta) {
+  const unsigned self = current.thread.x;
+  const unsigned place = lanes[self].shuffles++ % 2;
+  lanes[self].offered[place] = value;
+  warp_barrier();
+  return self % warp_lanes + delta < warp_lanes ? lanes[self + delta].offered[place] : value;
+}
+
+void launch(Index grid, unsigned threads, std::size_t shared_bytes, void (*body)(const void*),
+            const void* argument) {
+  lanes.resize(threads);
+  std::vector<unsigned char> shared(shared_bytes);
+  for (unsigned y = 0; y < grid.y; ++y) {
+    for (unsigned x = 0; x < grid.x; ++x) {
+      std::ranges::fill(shared, 0xa5);
+      current = {{0, 0}, {x, y}, {threads, 1}, shared.data()};
+      run_block(body, argument);
+    }
+  }
+}
+
+}  // namespace stand_in

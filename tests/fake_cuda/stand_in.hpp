@@ -1,0 +1,87 @@
+#pragma once
+
+// Lets the kernels compile as host C++: CUDA's keywords, built-in variables and intrinsics.
+
+#include <cstddef>
+#include <cstdint>
+
+#define STAND_IN_API __attribute__((visibility("default")))
+
+namespace stand_in {
+
+struct Index {
+  unsigned x;
+  unsigned y;
+};
+
+/// What the running thread sees.
+struct Thread {
+  Index thread;
+  Index block;
+  Index block_size;
+  unsigned char* shared;
+};
+
+STAND_IN_API extern Thread current;
+
+STAND_IN_API void block_barrier();
+STAND_IN_API void warp_barrier();
+/// The value of the lane `delta` away, or the caller's own if there is none.
+STAND_IN_API std::uint64_t shuffle(std::uint64_t value, int delta);
+
+/// Runs body(argument) for each thread of a grid. One launch runs at a time.
+void launch(Index grid, unsigned threads, std::size_t shared_bytes, void (*body)(const void*),
+            const void* argument);
+
+}  // namespace stand_in
+
+namespace pixfuse::kernels {
+inline unsigned char* shared_memory() {
+  return stand_in::current.shared;
+}
+}  // namespace pixfuse::kernels
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): CUDA's own names.
+#define __global__ STAND_IN_API
+#define __launch_bounds__(threads, blocks)
+#define threadIdx stand_in::current.thread
+#define blockIdx stand_in::current.block
+#define blockDim stand_in::current.block_size
+
+inline void __syncthreads() {
+  stand_in::block_barrier();
+}
+
+inline void __syncwarp() {
+  stand_in::warp_barrier();
+}
+
+template <class T>
+T __shfl_up_sync(unsigned /*mask*/, T value, int delta) {
+  return static_cast<T>(stand_in::shuffle(value, -delta));
+}
+
+template <class T>
+T __shfl_down_sync(unsigned /*mask*/, T value, int delta) {
+  return static_cast<T>(stand_in::shuffle(value, delta));
+}
+
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
+  const std::uint64_t bytes = std::uint64_t{high} << 32 | low;
+  const auto pick = [=](int i) { return static_cast<unsigned>(bytes >> (8 * (selector >> (4 * i) & 7)) & 0xff) << (8 * i); };
+  return pick(0) | pick(1) | pick(2) | pick(3);
+}
+
+inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
+  return static_cast<unsigned>((std::uint64_t{high} << 32 | low) >> (shift & 31));
+}
+
+inline unsigned __umulhi(unsigned a, unsigned b) {
+  return static_cast<unsigned>(std::uint64_t{a} * b >> 32);
+}
+
+/// Off by a couple of units in the last place, as the real one may be.
+inline float __fdividef(float a, float b) {
+  return a / b * (stand_in::current.thread.x % 2 == 0 ? 1.0000002F : 0.9999998F);
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

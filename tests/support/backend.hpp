@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstdint>
+#include <ostream>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <gtest/gtest.h>
+
+#include "support/gpu.hpp"
+#include "support/pictures.hpp"
+
+namespace test {
+
+struct Backend {
+  enum class Kind { reference, cpu, cuda };
+
+  std::string name;
+  Kind kind;
+  std::int64_t simd_target = 0;
+
+  friend std::ostream& operator<<(std::ostream& out, const Backend& backend) { return out << backend.name; }
+};
+
+/// The CPU with each SIMD target that this machine has, and CUDA.
+std::vector<Backend> tuned_backends();
+/// Those, and the reference.
+std::vector<Backend> all_backends();
+
+void run_reference(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output,
+                   const pf::RunOptions& options = {});
+pf::Image reference_result(const pf::Pipeline& pipeline, const pf::Image& input);
+
+/// Says where two buffers first differ.
+testing::AssertionResult same_bytes(const Bytes& actual, const Bytes& expected);
+
+/// A test that runs once for each back end, and is skipped where that can't run.
+class BackendTest : public testing::TestWithParam<Backend> {
+ protected:
+  void SetUp() override;
+  void TearDown() override;
+
+  static bool is_cuda() { return GetParam().kind == Backend::Kind::cuda; }
+  /// The memory that the back end works in.
+  static pf::Memory home() { return is_cuda() ? pf::Memory::cuda : pf::Memory::host; }
+
+  static void run(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output,
+                  pf::RunOptions options = {});
+  static pf::Image apply(std::string_view text, const pf::Image& input, const pf::RunOptions& options = {});
+  static pf::Image store_as(pf::Format format, const pf::Image& input);
+};
+
+}  // namespace test
+
+#define TEST_ON(suite, backends) \
+  INSTANTIATE_TEST_SUITE_P(On, suite, testing::ValuesIn(backends), testing::PrintToStringParamName())

@@ -1,0 +1,80 @@
+#include "support/gpu.hpp"
+
+#include <cstdlib>
+
+#include "core/shared_library.hpp"
+#include "cuda/gpu.hpp"
+
+namespace test {
+namespace {
+
+namespace gpu = pf::detail::cuda;
+
+template <class... Arguments>
+void call_driver(const char* name, Arguments... arguments) {
+  gpu::Result (*function)(Arguments...) = nullptr;
+  pf::detail::SharedLibrary::open("libcuda.so.1")->bind(name, function);
+  gpu::driver().check(function(arguments...), name);
+}
+
+void copy_bytes(void* to, const void* from, std::size_t size, int index) {
+  const gpu::ContextScope scope(gpu::Gpu::get(index).context());
+  call_driver("cuMemcpyAsync", to, from, size, gpu::per_thread_stream());
+  call_driver("cuStreamSynchronize", gpu::per_thread_stream());
+}
+
+}  // namespace
+
+std::string why_no_gpu() {
+  static const std::string reason = [] {
+    for (const pf::Finding& finding : pf::diagnose()) {
+      if (!finding.ok && finding.subject != "cache") return finding.detail;
+    }
+    return std::string();
+  }();
+  if (!reason.empty() && std::getenv("PIXFUSE_TEST_NEEDS_GPU") != nullptr) throw std::runtime_error(reason);
+  return reason;
+}
+
+Buffer::Buffer(const Bytes& bytes, pf::Memory memory, int gpu) : size_(bytes.size()), memory_(memory), gpu_(gpu) {
+  if (memory == pf::Memory::pinned) {
+    const gpu::ContextScope scope(gpu::Gpu::get(gpu).context());
+    void* address = nullptr;
+    call_driver("cuMemAllocHost_v2", &address, size_);
+    bytes_ = std::shared_ptr<void>(address, [](void* unused) { call_driver("cuMemFreeHost", unused); });
+  } else {
+    const auto image = std::make_shared<pf::Image>(static_cast<int>(size_), 1, pf::gray8,
+                                                   memory == pf::Memory::cuda ? pf::cuda(gpu) : pf::cpu());
+    bytes_ = std::shared_ptr<void>(image, image->data());
+  }
+  if (memory == pf::Memory::cuda) {
+    copy_bytes(data(), bytes.data(), size_, gpu);
+  } else {
+    std::memcpy(data(), bytes.data(), size_);
+  }
+}
+
+Bytes Buffer::read() const {
+  if (memory_ != pf::Memory::cuda) return {data(), data() + size_};
+  Bytes bytes(size_);
+  copy_bytes(bytes.data(), data(), size_, gpu_);
+  return bytes;
+}
+
+Stream::Stream(int gpu) {
+  constexpr unsigned non_blocking = 1;
+  const gpu::ContextScope scope(gpu::Gpu::get(gpu).context());
+  void* handle = nullptr;
+  call_driver("cuStreamCreate", &handle, non_blocking);
+  stream_ = std::shared_ptr<void>(handle, [](void* unused) { call_driver("cuStreamDestroy_v2", unused); });
+}
+
+void Stream::wait() const {
+  call_driver("cuStreamSynchronize", get());
+}
+
+void reset_gpu() {
+  call_driver("cuDevicePrimaryCtxReset_v2", gpu::query_gpu(0).device);
+}
+
+}  // namespace test

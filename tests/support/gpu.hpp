@@ -1,0 +1,47 @@
+#pragma once
+
+// What a caller does with CUDA itself, on whichever driver the process finds.
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+#include "support/pictures.hpp"
+
+namespace test {
+
+/// Why no test can use a GPU, or nothing if they can.
+std::string why_no_gpu();
+
+/// Bytes in any kind of memory.
+class Buffer {
+ public:
+  Buffer(const Bytes& bytes, pf::Memory memory, int gpu = 0);
+
+  [[nodiscard]] std::uint8_t* data() const { return static_cast<std::uint8_t*>(bytes_.get()); }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] Bytes read() const;
+
+ private:
+  std::shared_ptr<void> bytes_;
+  std::size_t size_;
+  pf::Memory memory_;
+  int gpu_;
+};
+
+/// A stream that the null stream doesn't wait for.
+class Stream {
+ public:
+  explicit Stream(int gpu = 0);
+
+  [[nodiscard]] void* get() const { return stream_.get(); }
+  void wait() const;
+
+ private:
+  std::shared_ptr<void> stream_;
+};
+
+/// As cudaDeviceReset.
+void reset_gpu();
+
+}  // namespace test

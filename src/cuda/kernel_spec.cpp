@@ -1,6 +1,8 @@
 #include "cuda/kernel_spec.hpp"
 
+#include <array>
 #include <functional>
+#include <optional>
 
 #include <fmt/core.h>
 
@@ -14,6 +16,17 @@ std::string format_type(Format format, bool planar) {
 std::string surface_type(const SurfaceSpec& surface, bool layered) {
   return fmt::format("Surface<{}, {}, {}, {}>", format_type(surface.format, surface.planar),
                      surface.dense, surface.alignment, layered);
+}
+
+// For a mix of an 8-bit input's own samples, which needn't be unpacked.
+std::optional<std::array<int, 4>> weights_by_slot(const Program& program, const Instruction& mix) {
+  std::array<int, 4> weights{};
+  for (std::size_t i = 0; i < mix.operands.size(); ++i) {
+    const Instruction& operand = program.code[mix.operands[i]];
+    if (operand.opcode != Opcode::input || operand.type != Sample::u8) return std::nullopt;
+    weights[operand.immediate] += mix.weights[i];
+  }
+  return weights;
 }
 
 class ProgramWriter {
@@ -32,7 +45,7 @@ class ProgramWriter {
         "  struct {} {{\n"
         "    static constexpr bool is_identity = {};\n"
         "    template <class In, class Out>\n"
-        "    static PIXFUSE_INLINE void apply(const int* numbers, const In* in, Out* out) {{\n"
+        "    static PIXFUSE_INLINE void apply(const int* numbers, const In* in, u32 bytes, Out* out) {{\n"
         "{}    }}\n  }};\n",
         name, program.is_identity, body);
   }
@@ -50,7 +63,11 @@ class ProgramWriter {
     switch (instruction.opcode) {
       case Opcode::input: return fmt::format("in[{}]", instruction.immediate);
       case Opcode::constant: return immediate;
-      case Opcode::mix: return fmt::format("math::mix<{}>(v{}, v{}, v{}, {}, {}, {})", type, a, b, c, wa, wb, wc);
+      case Opcode::mix:
+        if (const auto w = weights_by_slot(program, instruction)) {
+          return fmt::format("mix_bytes(bytes, {}, {}, {}, {})", (*w)[0], (*w)[1], (*w)[2], (*w)[3]);
+        }
+        return fmt::format("math::mix<{}>(v{}, v{}, v{}, {}, {}, {})", type, a, b, c, wa, wb, wc);
       case Opcode::average: return fmt::format("math::average<{}>(v{}, v{}, v{})", type, a, b, c);
       case Opcode::subtract: return fmt::format("math::subtract<{}>(v{}, v{})", type, a, b);
       case Opcode::above: return fmt::format("math::above<{}>(v{}, v{}, {})", type, a, b, immediate);

@@ -22,8 +22,8 @@ constexpr Skeleton small_skeleton{"box_small", small_entries, "paired 16-bit sum
 constexpr std::array<Names, 1> float_entries{"box_float"};
 constexpr Skeleton float_skeleton{"box_float", float_entries, "tree sums over a shared tile"};
 
-enum ScanEntry { scan_bands, scan_sum_chunks, scan_add_chunks };
-constexpr std::array<Names, 3> scan_entries{"box_scan", "box_scan_sum_chunks", "box_scan_add_chunks"};
+enum ScanEntry { scan_bands, scan_copy_edges, scan_sum_chunks, scan_add_chunks };
+constexpr std::array<Names, 4> scan_entries{"box_scan", "box_scan_copy_edges", "box_scan_sum_chunks", "box_scan_add_chunks"};
 constexpr Skeleton scan_skeleton{"box_scan", scan_entries, "running column sums, scanned across"};
 
 enum TreeEntry { tree_load_columns, tree_grow, tree_sum_columns, tree_load_rows, tree_sum_rows };
@@ -59,6 +59,7 @@ struct TileShape {
     draft.constant("rows", rows);
     draft.constant("granule", granule);
     draft.constant("pad", pad);
+    draft.constant("load_registers", tuning::tile_load_registers);
     const int64_t across = ceil_div(draft.arguments.width, span);
     draft.arguments.tiles_across = across;
     draft.launch(0, across * ceil_div(draft.arguments.height, rows), threads, bytes + more_shared_bytes);
@@ -121,13 +122,29 @@ int scan_threads(int64_t width, int length, int halo, int most_threads) {
   return best;
 }
 
+void schedule_edge_copy(Draft& draft, int length) {
+  constexpr int threads = 256;
+  const SurfaceSpec& source = draft.schedule.kernel.source;
+  kernels::Arguments::Scan& scan = draft.arguments.scan;
+  // An unaligned load reads up to a vector on either side of its run.
+  const int64_t margin = source.alignment == 16 ? 0 : ceil_div(16, element_bytes(source));
+  scan.inside_begin = static_cast<int>(round_up(margin, length));
+  const int64_t end = source.dense ? (draft.arguments.width - margin) / length * length : 0;
+  scan.inside_end = static_cast<int>(std::max<int64_t>(end, scan.inside_begin));
+  scan.edge_columns = scan.runs * length - (scan.inside_end - scan.inside_begin);
+  scan.edge_pitch = round_up(int64_t{scan.edge_columns} * element_bytes(source), 16);
+  const int64_t planes = source.planar ? channel_count(source.format) : draft.schedule.layers;
+  scan.chunks_offset = planes * draft.arguments.height * scan.edge_pitch + 16;
+  draft.schedule.scratch_bytes = scan.chunks_offset;
+  draft.launch(scan_copy_edges, ceil_div(int64_t{scan.edge_columns} * draft.arguments.height, threads), threads);
+}
+
 void schedule_chunk_sums(Draft& draft, int length, int64_t bands) {
   constexpr int threads = 128;
   kernels::Arguments::Scan& scan = draft.arguments.scan;
   scan.chunks = static_cast<int>(bands + draft.stage.box->window() / scan.band_rows - 1);
-  scan.runs = static_cast<int>(ceil_div(draft.arguments.width + 2 * scan.halo, length));
   const int64_t columns = int64_t{scan.runs} * length;
-  draft.schedule.scratch_bytes = scan.chunks * columns * sums_bytes(draft.stage);
+  draft.schedule.scratch_bytes += scan.chunks * columns * sums_bytes(draft.stage) * draft.schedule.layers;
   draft.arguments.tiles_across = ceil_div(scan.runs, threads);
   draft.launch(scan_sum_chunks, int64_t{draft.arguments.tiles_across} * scan.chunks, threads);
   draft.launch(scan_add_chunks, ceil_div(columns * channel_count(draft.stage.work), threads), threads);
@@ -140,7 +157,7 @@ bool schedule_scan(Draft& draft) {
   const int sums = sums_bytes(stage);
   const int widest = std::max({sums / 2, pixel_bytes(stage.input), pixel_bytes(stage.output)});
   const int length = std::clamp(floor_power_of_two(2 * tuning::scan_run_samples / widest), 4, 16);
-  const int warp_bytes = warp_lanes * length * (sums + element_bytes(kernel.target)) + 16;
+  const int warp_bytes = warp_lanes * ((length * sums / 16 | 1) * 16 + length * element_bytes(kernel.target)) + 16;
   const int totals_bytes = warp_lanes * sums;
   const int most_threads = std::min<int>((most_shared_bytes - totals_bytes) / warp_bytes * warp_lanes, tuning::scan_max_threads);
   const auto halo = static_cast<int>(round_up(stage.box->radius + 1, 16));
@@ -154,11 +171,16 @@ bool schedule_scan(Draft& draft) {
   kernels::Arguments::Scan& scan = draft.arguments.scan;
   scan.halo = halo;
   scan.span = threads * length - 2 * halo;
+  scan.runs = static_cast<int>(ceil_div(draft.arguments.width + 2 * halo, length));
+  draft.constant("phase", stage.box->radius % length);
+  draft.constant("has_constant_border", stage.box->border == math::Edge::constant ? 1 : 0);
+  draft.constant("load_registers", tuning::scan_load_registers);
+  schedule_edge_copy(draft, length);
 
   // Bands are as tall as they can be while they fill the GPU once.
   const int64_t across = ceil_div(draft.arguments.width, scan.span);
   const int64_t resident = int64_t{draft.multiprocessors} * std::max(tuning::scan_resident_threads / threads, 1);
-  const int64_t band_rows = ceil_div(draft.arguments.height, std::max<int64_t>(resident / across, 1));
+  const int64_t band_rows = ceil_div(draft.arguments.height, std::max<int64_t>(resident / (across * draft.schedule.layers), 1));
   scan.band_rows = static_cast<int>(std::max<int64_t>({band_rows, tuning::scan_least_band_rows, stage.box->radius / 32}));
   const int64_t bands = ceil_div(draft.arguments.height, scan.band_rows);
   if (bands > 1 && stage.box->window() / scan.band_rows >= tuning::scan_chunk_bands) {
@@ -185,7 +207,8 @@ void schedule_tree(Draft& draft) {
 
   kernels::Arguments::Tree& tree = draft.arguments.tree;
   tree.level_size = std::max(columns * padded_height, rows * padded_width);
-  draft.schedule.scratch_bytes = (width * height + levels * tree.level_size) * sums;
+  tree.layer_bytes = (width * height + levels * tree.level_size) * sums;
+  draft.schedule.scratch_bytes = tree.layer_bytes * draft.schedule.layers;
   const auto launch = [&](TreeEntry entry, int64_t count) {
     tree.count = count;
     draft.launch(entry, ceil_div(count, threads), threads);
@@ -220,8 +243,8 @@ void schedule_box(Draft& draft) {
   arguments.border = box.border;
   arguments.border_value = box.border_value;
   arguments.area = box.float_area();
-  arguments.shift = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(box.area() - 1)));
-  arguments.multiplier = ceil_div(int64_t{1} << (31 + arguments.shift), box.area());
+  arguments.shift = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(box.area()))) - 1;
+  arguments.multiplier = ceil_div(int64_t{1} << (32 + arguments.shift), box.area());
   if (schedule_small(draft)) return;
 
   const bool is_wide = sums_bytes(stage) == 8 * channel_count(stage.work);

@@ -21,7 +21,7 @@ inline constexpr int max_box_radius = 16384;
 /// column sums. Each of those sums of n values is split into runs by the set bits of n, shortest
 /// first; a run is summed as a balanced tree, and the runs are added in order.
 struct BoxFilter {
-  int radius = 0;
+  int radius = 1;  ///< At least 1.
   math::Edge border = math::Edge::replicate;
   std::int32_t border_value = 0;  ///< In every channel, encoded as an immediate.
   bool weighted = false;          ///< Colour is Σca / Σa.

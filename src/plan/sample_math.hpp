@@ -180,7 +180,7 @@ PIXFUSE_INLINE int rounded_mean(Sum sum, Sum weight, float reciprocal) {
   constexpr bool is_signed = Traits<T>::lowest < 0;
   if constexpr (is_signed) estimate = estimate < -40000 ? -40000 : estimate > 40000 ? 40000 : estimate;
   const int nearest = to_bits(estimate + to_integer) - to_bits(to_integer);
-  const int mean = nearest - (dividend < nearest * weight ? 1 : 0);
+  const int mean = nearest + static_cast<int>((dividend - nearest * weight) >> (8 * sizeof(Sum) - 1));
   return is_signed ? saturate<T>(mean) : mean;
 }
 

@@ -50,6 +50,7 @@ TEST_P(Algorithms, RunningSums) {
   check("box_blur(25, border=reflect101)", pf::rgb8, 4200, 70);
   check("box_blur(5, border=constant, value=100)", pf::rgba8, 1100, 90);
   check("box_blur(200, border=wrap)", pf::gray8, 900, 500);
+  check("box_blur(40)", pf::rgb8, 200, 300, true);
   check("box_blur(100, border=constant, value=-7)", pf::graya16s, 1100, 150);
 }
 
@@ -58,6 +59,7 @@ TEST_P(Algorithms, TreeSums) {
   check("box_blur(15, border=reflect)", pf::gray32f, 700, 150);
   check("box_blur(140, border=constant, value=0.3)", pf::graya32f, 300, 130);
   check("box_blur(3000, border=reflect101)", pf::graya16, 60, 40);
+  check("box_blur(20)", pf::rgb32f, 60, 40, true);
 }
 
 TEST_P(Algorithms, StagesChainedOverStrips) {

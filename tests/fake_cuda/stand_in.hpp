@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #define STAND_IN_API __attribute__((visibility("default")))
 
@@ -57,6 +58,11 @@ inline void __syncwarp() {
 }
 
 template <class T>
+T __shfl_sync(unsigned /*mask*/, T value, int lane) {
+  return static_cast<T>(stand_in::shuffle(value, lane - static_cast<int>(threadIdx.x % 32)));
+}
+
+template <class T>
 T __shfl_up_sync(unsigned /*mask*/, T value, int delta) {
   return static_cast<T>(stand_in::shuffle(value, -delta));
 }
@@ -78,10 +84,5 @@ inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
 
 inline unsigned __umulhi(unsigned a, unsigned b) {
   return static_cast<unsigned>(std::uint64_t{a} * b >> 32);
-}
-
-/// Off by a couple of units in the last place, as the real one may be.
-inline float __fdividef(float a, float b) {
-  return a / b * (stand_in::current.thread.x % 2 == 0 ? 1.0000002F : 0.9999998F);
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

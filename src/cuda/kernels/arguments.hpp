@@ -28,7 +28,7 @@ struct Arguments {
   math::Edge border;
   int border_value;
   float area;           ///< As `BoxFilter::float_area`.
-  unsigned multiplier;  ///< sum / area is (sum × multiplier) >> (31 + shift), if sum < 2^31.
+  unsigned multiplier;  ///< sum / area is (sum × multiplier) >> (32 + shift), if sum < 2^31.
   int shift;
   unsigned char* scratch;
 
@@ -38,9 +38,17 @@ struct Arguments {
     int band_rows;
     int chunks;  ///< Bands' worth of rows that are summed beforehand, or 0.
     int runs;    ///< Threads' runs across the image and its two halos.
+    // Columns outside [inside_begin, inside_end) are read from a copy at the start of scratch
+    // memory, whose rows have `edge_columns` pixels.
+    int inside_begin;
+    int inside_end;
+    int edge_columns;
+    long long edge_pitch;
+    long long chunks_offset;  ///< Where in scratch memory the chunks' sums start.
   } scan;
 
   struct Tree {
+    long long layer_bytes;
     unsigned level_size;  ///< Sums in each level's buffer.
     unsigned count;       ///< Sums that this launch makes.
     unsigned step;        ///< From one sum to the next along a line.

@@ -9,105 +9,32 @@
 // A band must first sum a whole window's rows. Where that is many, two kernels run beforehand: one
 // sums each chunk of a band's height, and the other adds up the chunks down each column.
 
-#include "cuda/kernels/load.cuh"
+#include "cuda/kernels/column_sums.cuh"
 #include "cuda/kernels/store.cuh"
-#include "cuda/kernels/sums.cuh"
 
 namespace pixfuse::kernels {
 
-/// The sums down a thread's columns, any of which, like any row, may lie past an edge.
+/// Each layer has chunks of its own.
 template <class Spec>
-class ColumnSums {
-  static constexpr int length = Spec::length;
-  using Work = typename Spec::Work;
-  using Load = RunLoad<typename Spec::Source, length>;
-
- public:
-  struct Row {
-    Load load;
-    bool is_constant;
-  };
-
-  PIXFUSE_INLINE ColumnSums(const Arguments& args, int x)
-      : args_(args),
-        x_(x),
-        is_inside_(Load::can_start(x, args.width)),
-        is_needed_(x + length > -args.radius && x < args.width + args.radius) {
-    if (is_inside_) return;
-    PIXFUSE_UNROLL
-    for (int p = 0; p < length; ++p) columns_[p] = math::border_index(x + p, args.width, args.border);
-  }
-
-  [[nodiscard]] PIXFUSE_INLINE Row start(int y) const {
-    const int source = math::border_index(y, args_.height, args_.border);
-    Row row{{}, source == math::outside};
-    if (is_inside_) {
-      row.load.start(args_, x_, greater(source, 0));
-    } else if (is_needed_) {
-      row.load.gather(args_, [&](int p) { return greater(columns_[p], 0); }, greater(source, 0));
-    }
-    return row;
-  }
-
-  PIXFUSE_INLINE void slide(Row& entering, Row& leaving) {
-    const Run<Work, length> plus = finish(entering);
-    const Run<Work, length> minus = finish(leaving);
-    PIXFUSE_UNROLL
-    for (int p = 0; p < length; ++p) {
-      sums[p] = sums[p] + Sums<Spec>::terms(plus.pixel(p)) - Sums<Spec>::terms(minus.pixel(p));
-    }
-  }
-
-  PIXFUSE_INLINE void add_rows(int begin, int end) {
-    constexpr int batch = Load::registers <= 8 ? 4 : 2;
-    PIXFUSE_NO_UNROLL
-    for (int y = begin; y < end; y += batch) {
-      Row rows[batch];
-      PIXFUSE_UNROLL
-      for (int i = 0; i < batch; ++i) rows[i] = start(lesser(y + i, end - 1));
-      PIXFUSE_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        if (y + i >= end) break;
-        const Run<Work, length> run = finish(rows[i]);
-        PIXFUSE_UNROLL
-        for (int p = 0; p < length; ++p) sums[p] = sums[p] + Sums<Spec>::terms(run.pixel(p));
-      }
-    }
-  }
-
-  Sums<Spec> sums[length] = {};
-
- private:
-  PIXFUSE_INLINE Run<Work, length> finish(Row& row) const {
-    const Run<Work, length> run = transform<typename Spec::Load, Work>(args_, row.load.finish());
-    if (args_.border != math::Edge::constant || (is_inside_ && !row.is_constant)) return run;
-    return Run<Work, length>::of([&](int p) {
-      const bool is_constant = row.is_constant || columns_[p] == math::outside;
-      return is_constant ? flat_pixel<Work>(args_.border_value) : run.pixel(p);
-    });
-  }
-
-  const Arguments& args_;
-  int x_;
-  bool is_inside_;
-  bool is_needed_;
-  int columns_[length] = {};
-};
+PIXFUSE_INLINE Sums<Spec>* chunk_sums(const Arguments& args) {
+  return reinterpret_cast<Sums<Spec>*>(args.scratch + args.scan.chunks_offset) +
+         i64{blockIdx.y} * args.scan.chunks * Spec::length * args.scan.runs;
+}
 
 /// Where the sum for pixel `p` of a thread's run lies, so that a warp's accesses are contiguous.
 template <class Spec>
 PIXFUSE_INLINE Sums<Spec>& chunk_sum(const Arguments& args, int chunk, int run, int p) {
-  return reinterpret_cast<Sums<Spec>*>(args.scratch)[(i64{chunk} * Spec::length + p) * args.scan.runs + run];
+  return chunk_sums<Spec>(args)[(i64{chunk} * Spec::length + p) * args.scan.runs + run];
 }
 
 template <class Spec>
 PIXFUSE_INLINE void box_scan_sum_chunks(const Arguments& args) {
   const int chunk = static_cast<int>(blockIdx.x / args.tiles_across);
   const int run = static_cast<int>(blockIdx.x % args.tiles_across * blockDim.x + threadIdx.x);
-  if (run >= args.scan.runs) return;
-  ColumnSums<Spec> columns(args, run * Spec::length - args.scan.halo);
+  ColumnSums<Spec> columns(args, run);
   const int top = chunk * args.scan.band_rows - args.radius;
   columns.add_rows(top, top + args.scan.band_rows);
+  if (run >= args.scan.runs) return;
   PIXFUSE_UNROLL
   for (int p = 0; p < Spec::length; ++p) chunk_sum<Spec>(args, chunk, run, p) = columns.sums[p];
 }
@@ -115,11 +42,11 @@ PIXFUSE_INLINE void box_scan_sum_chunks(const Arguments& args) {
 template <class Spec>
 PIXFUSE_INLINE void box_scan_add_chunks(const Arguments& args) {
   using Sum = typename Spec::Sum;
-  constexpr int batch = 32;
+  constexpr int batch = 24;
   const i64 samples = i64{args.scan.runs} * Spec::length * Spec::Work::slots;
   const i64 sample = i64{blockIdx.x} * blockDim.x + threadIdx.x;
   if (sample >= samples) return;
-  Sum* const column = reinterpret_cast<Sum*>(args.scratch) + sample;
+  Sum* const column = reinterpret_cast<Sum*>(chunk_sums<Spec>(args)) + sample;
   Sum total = 0;
   for (int first = 0; first < args.scan.chunks; first += batch) {
     Sum chunks[batch];
@@ -144,8 +71,9 @@ class ScanBox {
     const int left = static_cast<int>(blockIdx.x % args.tiles_across) * args.scan.span;
     const int top = band * args.scan.band_rows;
     const int bottom = lesser(top + args.scan.band_rows, args.height);
-    ColumnSums<Spec> columns(args, left - args.scan.halo + thread_index() * length);
-    const int summed_rows = add_whole_chunks(args, band, left / length + thread_index(), columns.sums);
+    const int run = left / length + thread_index();
+    ColumnSums<Spec> columns(args, run);
+    const int summed_rows = add_whole_chunks(args, band, run, columns.sums);
     columns.add_rows(top - args.radius + summed_rows, top + args.radius + 1);
 
     // Threads store the span from its start, which is not where they sum.
@@ -153,30 +81,57 @@ class ScanBox {
     const int warp_left = warp_index() * warp_lanes * length;
     const RowStore<Spec> store(args, left + warp_left, lesser(warp_lanes * length, span - warp_left),
                                lane_index(), shared_memory());
-    const int own = thread_index() * length < span ? thread_index() : 0;
+    const int centre = (thread_index() * length < span ? thread_index() : 0) + args.scan.halo / length;
+    const Prefixes* const leading = prefixes() + centre + args.radius / length;
+    const Prefixes* const trailing = prefixes() + centre - args.radius / length - 1;
     for (int y = top; y < bottom; ++y) {
       auto entering = columns.start(y + args.radius + 1);
       auto leaving = columns.start(y - args.radius);
       scan(columns.sums);
-      if (warp_left < span) {
-        store(Run<typename Spec::Work, length>::of([&](int p) {
-                const int centre = args.scan.halo + p;
-                return (prefix(own, centre + args.radius) - prefix(own, centre - args.radius - 1)).means(args);
-              }),
-              y);
-      }
+      if (warp_left < span) store(means(args, leading, trailing), y);
       columns.slide(entering, leaving);
     }
   }
 
  private:
+  // For each of a thread's columns, the sum of the tile's columns up to it. An odd number of
+  // vectors long, so that neighbouring lanes use different banks.
+  struct Prefixes {
+    static constexpr int sum_bytes = length * sizeof(Pixels);
+    alignas(16) u8 bytes[(sum_bytes / 16 | 1) * 16];
+
+    PIXFUSE_INLINE void write(const Pixels* sums) {
+      u32 words[sum_bytes / 4];
+      memcpy(words, sums, sum_bytes);
+      write_words<sum_bytes>(words, bytes);
+    }
+
+    PIXFUSE_INLINE void read(Pixels* sums) const {
+      u32 words[sum_bytes / 4];
+      read_words<sum_bytes>(bytes, words);
+      memcpy(sums, words, sum_bytes);
+    }
+  };
+
   static PIXFUSE_INLINE Pixels* warp_totals() {
     return reinterpret_cast<Pixels*>(shared_memory() + blockDim.x / warp_lanes * Spec::staging_bytes);
   }
 
-  // The sum of the tile's columns up to the one `offset` past the first of thread `thread`.
-  static PIXFUSE_INLINE Pixels& prefix(int thread, u32 offset) {
-    return warp_totals()[warp_lanes + offset % length * blockDim.x + offset / length + thread];
+  static PIXFUSE_INLINE Prefixes* prefixes() { return reinterpret_cast<Prefixes*>(warp_totals() + warp_lanes); }
+
+  // Each end of the windows lies in two threads' columns. `Spec::phase`, the radius modulo the
+  // length, says where, so the compiler keeps only the loads that are needed.
+  static PIXFUSE_INLINE Run<typename Spec::Work, length> means(const Arguments& args, const Prefixes* leading,
+                                                               const Prefixes* trailing) {
+    Pixels lead[2 * length];
+    Pixels trail[2 * length];
+    PIXFUSE_UNROLL
+    for (int i = 0; i < 2; ++i) {
+      if (i == 0 || Spec::phase > 0) leading[i].read(lead + i * length);
+      trailing[i].read(trail + i * length);
+    }
+    return Run<typename Spec::Work, length>::of(
+        [&](int p) { return (lead[p + Spec::phase] - trail[p + length - 1 - Spec::phase]).means(args); });
   }
 
   // Returns how many of the first window's rows it added.
@@ -202,17 +157,17 @@ class ScanBox {
     PIXFUSE_UNROLL
     for (int distance = 1; distance < warp_lanes; distance *= 2) {
       const Pixels before = Pixels::of([&](int s) { return __shfl_up_sync(all_lanes, total.slot[s], distance); });
-      if (lane_index() >= distance) total = total + before;
+      total = total + Pixels::of([&](int s) { return lane_index() >= distance ? before.slot[s] : 0; });
     }
     if (lane_index() == warp_lanes - 1) warp_totals()[warp_index()] = total;
     __syncthreads();
     total = total - own;
+    PIXFUSE_NO_UNROLL
     for (int warp = 0; warp < warp_index(); ++warp) total = total + warp_totals()[warp];
+    Pixels running[length];
     PIXFUSE_UNROLL
-    for (int p = 0; p < length; ++p) {
-      total = total + sums[p];
-      prefix(thread_index(), p) = total;
-    }
+    for (int p = 0; p < length; ++p) running[p] = total = total + sums[p];
+    prefixes()[thread_index()].write(running);
     __syncthreads();
   }
 };

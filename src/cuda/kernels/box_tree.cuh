@@ -12,14 +12,22 @@
 
 namespace pixfuse::kernels {
 
+/// The work pixel at a position that `border_index` gave.
+template <class Spec>
+PIXFUSE_INLINE Pixel<typename Spec::Work> load_pixel(const Arguments& args, int x, int y) {
+  using Work = typename Spec::Work;
+  if (x == math::outside || y == math::outside) return flat_pixel<Work>(args.border_value);
+  return transform<typename Spec::Load, Work>(args, read_pixel<typename Spec::Source>(args, x, y));
+}
+
 PIXFUSE_INLINE u32 tree_item() {
   return blockIdx.x * blockDim.x + threadIdx.x;
 }
 
-/// Scratch memory holds these for the whole image, and then the levels.
+/// Each layer's scratch memory holds these for the whole image, and then the levels.
 template <class Spec>
 PIXFUSE_INLINE Sums<Spec>& column_sums(const Arguments& args, int x, int y) {
-  return reinterpret_cast<Sums<Spec>*>(args.scratch)[i64{y} * args.width + x];
+  return reinterpret_cast<Sums<Spec>*>(args.scratch + blockIdx.y * args.tree.layer_bytes)[i64{y} * args.width + x];
 }
 
 template <class Spec>

@@ -25,14 +25,6 @@ PIXFUSE_INLINE Pixel<Source> read_pixel(const Arguments& args, int x, int y) {
   return pixel;
 }
 
-/// The work pixel at a position that `border_index` gave.
-template <class Spec>
-PIXFUSE_INLINE Pixel<typename Spec::Work> load_pixel(const Arguments& args, int x, int y) {
-  using Work = typename Spec::Work;
-  if (x == math::outside || y == math::outside) return flat_pixel<Work>(args.border_value);
-  return transform<typename Spec::Load, Work>(args, read_pixel<typename Spec::Source>(args, x, y));
-}
-
 /// A run on its way from memory. Nothing waits for the loads before `finish`, so a thread can have
 /// several in flight. An unaligned run is read as aligned vectors, one more than it needs.
 template <class Source, int Length>
@@ -53,9 +45,14 @@ class RunLoad {
 
   /// `x` is a multiple of the length.
   PIXFUSE_INLINE void start(const Arguments& args, i64 x, int y) {
+    start([&](int plane) { return Source::address(args.source, plane, x, y); });
+  }
+
+  template <class AddressOf>
+  PIXFUSE_INLINE void start(const AddressOf& address_of) {
     PIXFUSE_UNROLL
     for (int plane = 0; plane < Source::planes; ++plane) {
-      const u8* const address = Source::address(args.source, plane, x, y);
+      const u8* const address = address_of(plane);
       skip_[plane] = shifted ? reinterpret_cast<u64>(address) % access : 0;
       read_words<bytes, access>(address - skip_[plane], word_[plane]);
     }

@@ -72,6 +72,35 @@ PIXFUSE_INLINE u8* shared_memory() {
 }
 #endif
 
+/// Takes values, where `?:` on array elements would pick an address, and move the array out of
+/// registers.
+PIXFUSE_INLINE u32 select(bool condition, u32 yes, u32 no) {
+  return condition ? yes : no;
+}
+
+/// Within an ulp or two, for a value of at least 1.
+PIXFUSE_INLINE float approximate_reciprocal(float value) {
+#if defined(__CUDA_ARCH__)
+  float result;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(value));
+  return result;
+#else
+  return 1 / value * (threadIdx.x % 2 == 0 ? 1.0000002F : 0.9999998F);
+#endif
+}
+
+/// `sum` plus the dot product of a word's bytes with four 16-bit weights.
+PIXFUSE_INLINE u32 dot_bytes(u32 bytes, u32 weights_0_1, u32 weights_2_3, u32 sum) {
+#if defined(__CUDA_ARCH__)
+  asm("dp2a.lo.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights_0_1), "r"(bytes));
+  asm("dp2a.hi.u32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights_2_3), "r"(bytes));
+  return sum;
+#else
+  return sum + (weights_0_1 & 0xffff) * (bytes & 0xff) + (weights_0_1 >> 16) * (bytes >> 8 & 0xff) +
+         (weights_2_3 & 0xffff) * (bytes >> 16 & 0xff) + (weights_2_3 >> 16) * (bytes >> 24);
+#endif
+}
+
 template <int Bytes>
 struct alignas(Bytes) Vector {
   u32 word[Bytes / 4];
@@ -102,14 +131,15 @@ PIXFUSE_INLINE void write_words(const u32* words, u8* to) {
 /// Drops the first `skip` bytes, fewer than `Access`, from `Bytes + Access` in registers.
 template <int Bytes, int Access>
 PIXFUSE_INLINE void drop_leading_bytes(u32* words, u32 skip) {
-  PIXFUSE_UNROLL
-  for (int step = Access / 8; step > 0; step /= 2) {
-    const bool moves = (skip & (4 * step)) != 0;
+  if constexpr (Access > 4) {
+    constexpr int step = Access / 8;
     PIXFUSE_UNROLL
-    for (int w = 0; w < Bytes / 4 + step; ++w) words[w] = moves ? words[w + step] : words[w];
+    for (int w = 0; w < Bytes / 4 + step; ++w) words[w] = select((skip & (4 * step)) != 0, words[w + step], words[w]);
+    drop_leading_bytes<Bytes, Access / 2>(words, skip);
+  } else {
+    PIXFUSE_UNROLL
+    for (int w = 0; w < Bytes / 4; ++w) words[w] = __funnelshift_r(words[w], words[w + 1], 8 * skip);
   }
-  PIXFUSE_UNROLL
-  for (int w = 0; w < Bytes / 4; ++w) words[w] = __funnelshift_r(words[w], words[w + 1], 8 * skip);
 }
 
 /// Starts copying 16 aligned bytes from global to shared memory. From Ampere on, that takes no

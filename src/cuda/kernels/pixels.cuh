@@ -49,7 +49,20 @@ struct Surface : Pixels {
 template <class Pixels>
 struct Pixel {
   math::Wide<typename Pixels::Sample> slot[Pixels::slots];
+
+  /// For 8-bit samples: slot `s` in byte `s`.
+  [[nodiscard]] PIXFUSE_INLINE u32 bytes() const {
+    u32 word = 0;
+    PIXFUSE_UNROLL
+    for (int s = 0; s < Pixels::slots; ++s) word |= static_cast<u32>(math::to_bits(slot[s])) << (8 * s);
+    return word;
+  }
 };
+
+/// `math::mix` of a pixel's own bytes, with a weight for each slot, in two instructions.
+PIXFUSE_INLINE int mix_bytes(u32 bytes, u32 w0, u32 w1, u32 w2, u32 w3) {
+  return static_cast<int>(dot_bytes(bytes, w0 | w1 << 16, w2 | w3 << 16, 16384) >> 15);
+}
 
 template <class Pixels>
 PIXFUSE_INLINE Pixel<Pixels> flat_pixel(int bits) {
@@ -92,6 +105,18 @@ struct Run {
     return result;
   }
 
+  /// For 8-bit samples: slot `s` of pixel `p` in byte `s`. Bytes past its last slot are arbitrary.
+  [[nodiscard]] PIXFUSE_INLINE u32 bytes(int p) const {
+    if constexpr (Pixels::planar) {
+      return pixel(p).bytes();
+    } else {
+      const int first = p * Pixels::element_bytes;
+      const int last = first + Pixels::element_bytes - 1;
+      return first % 4 == 0 ? word[0][first / 4]
+                            : __byte_perm(word[0][first / 4], word[0][last / 4], 0x3210 + 0x1111 * (first % 4));
+    }
+  }
+
   /// The run whose pixel `p` is `make(p)`.
   template <class Make>
   static PIXFUSE_INLINE Run of(const Make& make) {
@@ -130,7 +155,7 @@ struct Run {
 template <class Program, class To, class From>
 PIXFUSE_INLINE Pixel<To> transform(const Arguments& args, const Pixel<From>& pixel) {
   Pixel<To> result;
-  Program::apply(args.numbers, pixel.slot, result.slot);
+  Program::apply(args.numbers, pixel.slot, pixel.bytes(), result.slot);
   return result;
 }
 
@@ -145,7 +170,11 @@ PIXFUSE_INLINE Run<To, Length> transform(const Arguments& args, const Run<From, 
     }
     return same;
   } else {
-    return Run<To, Length>::of([&](int p) { return transform<Program, To>(args, run.pixel(p)); });
+    return Run<To, Length>::of([&](int p) {
+      Pixel<To> result;
+      Program::apply(args.numbers, run.pixel(p).slot, run.bytes(p), result.slot);
+      return result;
+    });
   }
 }
 

@@ -66,7 +66,7 @@ struct alignas(widest_access(sizeof(typename Spec::Sum) * Spec::Work::slots)) Su
     } else {
       const Signed divisor = greater<Signed>(static_cast<Signed>(weight), 1);
       const int mean = math::rounded_mean<T>(static_cast<Signed>(sum), divisor,
-                                             __fdividef(1, static_cast<float>(divisor)));
+                                             approximate_reciprocal(static_cast<float>(divisor)));
       // Without negative samples, no weight means no sum either.
       return math::Traits<T>::lowest < 0 && static_cast<Signed>(weight) <= 0 ? 0 : mean;
     }
@@ -81,8 +81,8 @@ struct alignas(widest_access(sizeof(typename Spec::Sum) * Spec::Work::slots)) Su
         return over_weight(sum, area);
       } else {
         constexpr u32 bias = -math::Traits<T>::lowest;
-        const u32 doubled = 2 * (sum + bias * area + area / 2);
-        return static_cast<int>((__umulhi(doubled, args.multiplier) >> args.shift) - bias);
+        const u32 dividend = sum + bias * area + area / 2;
+        return static_cast<int>((__umulhi(dividend, args.multiplier) >> args.shift) - bias);
       }
     }
   }

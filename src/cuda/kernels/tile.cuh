@@ -36,17 +36,27 @@ class Tile {
 
   /// The whole block calls this. It ends with a barrier.
   PIXFUSE_INLINE void load() const {
+    // The columns that can be read as vectors, and this thread's unit among them.
+    constexpr int margin = UnitLoad::margin == 0 ? 0 : ceil_div(16, Source::element_bytes);
+    constexpr int begin = ceil_div(margin, Spec::granule) * Spec::granule;
+    const int end = Source::dense ? (args_.width - margin) / Spec::granule * Spec::granule : 0;
+    const int first_row = thread_index() / units;
+    const int unit = first_unit + thread_index() % units;
+    const i64 byte = i64{left - Spec::pad} * pixel_bytes + unit * unit_bytes;
+    const bool has_unit = Source::dense && first_row < rows_at_once && byte >= begin * pixel_bytes &&
+                          byte < i64{end} * pixel_bytes;
+    const i64 x = copies ? byte : left - Spec::pad + unit * Spec::granule;
+    u8* const column = shared_memory() + unit * unit_bytes;
+
+    const bool is_inner = top >= Spec::radius && top + Spec::rows + Spec::radius <= args_.height;
+    if (is_async && is_inner && has_unit) copy_inner_rows(x, first_row, column);
     static_assert(loaded_rows <= Spec::threads);
     if (thread_index() < loaded_rows) {
       source_rows()[thread_index()] =
           math::border_index(top - Spec::radius + thread_index(), args_.height, args_.border);
     }
     __syncthreads();
-    // The columns that can be read as vectors.
-    constexpr int margin = UnitLoad::margin == 0 ? 0 : ceil_div(16, Source::element_bytes);
-    constexpr int begin = ceil_div(margin, Spec::granule) * Spec::granule;
-    const int end = Source::dense ? (args_.width - margin) / Spec::granule * Spec::granule : 0;
-    if constexpr (Source::dense) load_units(begin, end);
+    if (!(is_async && is_inner) && has_unit) load_rows(x, first_row, column);
     load_single_pixels(begin, end);
     finish_copies();
     __syncthreads();
@@ -63,6 +73,7 @@ class Tile {
   static constexpr int unit_bytes = copies ? 16 : Spec::granule * pixel_bytes;
   using Bytes = Surface<Format<u8, 1>, true, Source::alignment, Source::layered>;
   using UnitLoad = typename Choose<copies, RunLoad<Bytes, 16>, RunLoad<Source, Spec::granule>>::Type;
+  static constexpr bool is_async = has_async_copy && copies && Source::alignment == 16;
   static constexpr int first_unit = (Spec::pad - Spec::radius) * pixel_bytes / unit_bytes;
   static constexpr int units =
       ceil_div((Spec::pad + Spec::span + Spec::radius) * pixel_bytes, unit_bytes) - first_unit;
@@ -73,40 +84,43 @@ class Tile {
     return reinterpret_cast<int*>(shared_memory() + loaded_rows * pitch);
   }
 
-  PIXFUSE_INLINE void load_units(int begin, int end) const {
-    const int first_row = thread_index() / units;
-    const int unit = first_unit + thread_index() % units;
-    const i64 byte = i64{left - Spec::pad} * pixel_bytes + unit * unit_bytes;
-    if (first_row >= rows_at_once || byte < begin * pixel_bytes || byte >= i64{end} * pixel_bytes) return;
-    const i64 x = copies ? byte : left - Spec::pad + unit * Spec::granule;
-    const int rows = height + 2 * Spec::radius;
-    constexpr bool is_async = has_async_copy && copies && Source::alignment == 16;
-    constexpr int most_in_flight = is_async ? rounds : greater(48 / UnitLoad::registers, 1);
-    constexpr int batch = ceil_div(rounds, ceil_div(rounds, most_in_flight));
+  // Most tiles take this path, which spends three instructions on each vector.
+  PIXFUSE_INLINE void copy_inner_rows(i64 x, int first_row, u8* column) const {
+    const u8* from = Bytes::address(args_.source, 0, x, top - Spec::radius + first_row);
+    const i64 step = rows_at_once * Bytes::plane(args_.source, 0).row_stride;
+    PIXFUSE_UNROLL
+    for (int round = 0; round < rounds; ++round, from += step) {
+      const int row = first_row + round * rows_at_once;
+      if (round + 1 < rounds || row < loaded_rows) start_copy(from, column + row * pitch);
+    }
+  }
 
+  PIXFUSE_INLINE void load_rows(i64 x, int first_row, u8* column) const {
+    const int rows = height + 2 * Spec::radius;
+    constexpr int most_in_flight = is_async ? 1 : greater(Spec::load_registers / UnitLoad::registers, 1);
+    constexpr int batch = ceil_div(rounds, ceil_div(rounds, most_in_flight));
+    // A batch has no branches, into which the compiler would move its loads. Instead it repeats
+    // the thread's last row, and reads row 0 for a constant one.
+    const int last_row = first_row + (rows - 1 - first_row) / rows_at_once * rows_at_once;
     PIXFUSE_NO_UNROLL
-    for (int round = 0; round < rounds; round += batch) {
+    for (int first = first_row; first < rows; first += batch * rows_at_once) {
+      const auto row = [&](int i) { return lesser(first + i * rows_at_once, last_row); };
       UnitLoad loads[batch];
       PIXFUSE_UNROLL
       for (int i = 0; i < batch; ++i) {
-        const int row = first_row + (round + i) * rows_at_once;
-        const int y = row < rows ? source_rows()[row] : math::outside;
-        if (y == math::outside) continue;
+        const int y = source_rows()[row(i)];
         if constexpr (is_async) {
-          start_copy(Bytes::address(args_.source, 0, x, y), shared_memory() + row * pitch + unit * unit_bytes);
+          if (y != math::outside) start_copy(Bytes::address(args_.source, 0, x, y), column + row(i) * pitch);
         } else {
-          loads[i].start(args_, x, y);
+          loads[i].start(args_, x, greater(y, 0));
         }
       }
       if constexpr (!is_async) {
         PIXFUSE_UNROLL
-        for (int i = 0; i < batch; ++i) {
-          const int row = first_row + (round + i) * rows_at_once;
-          if (row < rows) put_unit(loads[i], shared_memory() + row * pitch + unit * unit_bytes);
-        }
+        for (int i = 0; i < batch; ++i) put_unit(loads[i], column + row(i) * pitch);
       }
     }
-    if (args_.border == math::Edge::constant) fill_constant_rows(unit, first_row, rows);
+    if (args_.border == math::Edge::constant) fill_constant_rows(first_row, rows, column);
   }
 
   PIXFUSE_INLINE void put_unit(UnitLoad& load, u8* to) const {
@@ -117,14 +131,13 @@ class Tile {
     }
   }
 
-  PIXFUSE_INLINE void fill_constant_rows(int unit, int first_row, int rows) const {
+  PIXFUSE_INLINE void fill_constant_rows(int first_row, int rows, u8* column) const {
     using Samples = Format<T, 1>;
     const auto constant = Run<Samples, unit_bytes / Samples::sample_bytes>::of(
         [&](int /*p*/) { return flat_pixel<Samples>(args_.border_value); });
     PIXFUSE_NO_UNROLL
     for (int row = first_row; row < rows; row += rows_at_once) {
-      if (source_rows()[row] != math::outside) continue;
-      write_words<unit_bytes>(constant.word[0], shared_memory() + row * pitch + unit * unit_bytes);
+      if (source_rows()[row] == math::outside) write_words<unit_bytes>(constant.word[0], column + row * pitch);
     }
   }
 
@@ -136,16 +149,33 @@ class Tile {
     const int after = greater(last - greater(end, first + before), 0);
     const int columns = before + after;
     const int count = columns * (height + 2 * Spec::radius);
+    constexpr int batch = Source::alignment == 16 ? 2 : 4;
     PIXFUSE_NO_UNROLL
-    for (int i = thread_index(); i < count; i += Spec::threads) {
-      const int row = i / columns;
-      const int column = i % columns;
-      const int x = column < before ? first + column : last - columns + column;
-      const Pixel<Work> pixel =
-          load_pixel<Spec>(args_, math::border_index(x, args_.width, args_.border), source_rows()[row]);
-      T* const samples = reinterpret_cast<T*>(at(x - left, row - Spec::radius));
+    for (int item = thread_index(); item < count; item += batch * Spec::threads) {
+      Pixel<Source> pixels[batch];
+      T* places[batch];
+      bool is_constant[batch];
       PIXFUSE_UNROLL
-      for (int s = 0; s < Work::slots; ++s) samples[s] = static_cast<T>(pixel.slot[s]);
+      for (int i = 0; i < batch; ++i) {
+        const u32 own = item + i * Spec::threads < count ? item + i * Spec::threads : item;
+        const int row = static_cast<int>(own / columns);
+        const int column = static_cast<int>(own % columns);
+        const int x = column < before ? first + column : last - columns + column;
+        const int source_x = math::border_index(x, args_.width, args_.border);
+        const int source_y = source_rows()[row];
+        pixels[i] = read_pixel<Source>(args_, greater(source_x, 0), greater(source_y, 0));
+        places[i] = reinterpret_cast<T*>(at(x - left, row - Spec::radius));
+        is_constant[i] = source_x == math::outside || source_y == math::outside;
+      }
+      PIXFUSE_UNROLL
+      for (int i = 0; i < batch; ++i) {
+        const Pixel<Work> loaded = transform<typename Spec::Load, Work>(args_, pixels[i]);
+        PIXFUSE_UNROLL
+        for (int s = 0; s < Work::slots; ++s) {
+          const auto sample = loaded.slot[s];
+          places[i][s] = static_cast<T>(is_constant[i] ? math::from_bits<T>(args_.border_value) : sample);
+        }
+      }
     }
   }
 

@@ -28,7 +28,7 @@ void check(const Step& step) {
 }
 
 void lower(const Step& step, Planner& planner) {
-  const Pixel& pixel = planner.pixel();
+  Pixel& pixel = planner.pixel();
   const BoxFilter box{
       .radius = step.whole_number("radius"),
       .border = step.choice<math::Edge>("border"),
@@ -36,8 +36,12 @@ void lower(const Step& step, Planner& planner) {
       .weighted = pixel.alpha && !pixel.premultiplied &&
                   step.choice<AlphaMode>("alpha") == AlphaMode::weighted,
   };
-  // At radius 0, weighting still clears the colour of transparent pixels.
-  if (box.radius > 0 || box.weighted) planner.filter(box);
+  if (box.radius > 0) {
+    planner.filter(box);
+  } else if (box.weighted) {
+    // All that is left of the mean is that a transparent pixel's colour is 0.
+    for (Value& color : pixel.color) color = planner.program().above(*pixel.alpha, 0, color);
+  }
 }
 
 }  // namespace

@@ -1,7 +1,6 @@
 #include "cpu/blocks.hpp"
 
 
-#include <tuple>
 #include <type_traits>
 
 #include "core/format.hpp"
@@ -35,10 +34,22 @@ struct TypedArrays {
   T* d;
 };
 
+// The processor's own prefetching falls behind while the rest of a program works on a block. The
+// address may lie past the image, which a prefetch allows and pointer arithmetic doesn't.
+template <class D, class T>
+HWY_INLINE void fetch_ahead(D d, const T* reading, size_t vectors) {
+  constexpr size_t distance_bytes = 4096;
+  for (size_t offset = 0; offset < vectors * hn::Lanes(d) * sizeof(T); offset += 64) {
+    const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(reading) + distance_bytes + offset;
+    hwy::Prefetch(reinterpret_cast<const T*>(address));  // NOLINT(performance-no-int-to-ptr)
+  }
+}
+
 template <int Slots, class T>
 void split(const T* pixels, size_t count, TypedArrays<T> to) {
   for_each_vector<T>(count, [=](auto d, size_t i) HWY_ATTR {
     hn::Vec<decltype(d)> v0, v1, v2, v3;  // NOLINT(readability-isolate-declaration)
+    fetch_ahead(d, pixels + Slots * i, Slots);
     if constexpr (Slots == 2) hn::LoadInterleaved2(d, pixels + 2 * i, v0, v1);
     if constexpr (Slots == 3) hn::LoadInterleaved3(d, pixels + 3 * i, v0, v1, v2);
     if constexpr (Slots == 4) hn::LoadInterleaved4(d, pixels + 4 * i, v0, v1, v2, v3);
@@ -90,15 +101,18 @@ void interleave_block(const Arrays& slots, Format format, size_t count, std::byt
   });
 }
 
+#if HWY_TARGET == HWY_SCALAR
+template <class Load>
+size_t mix_bytes(const std::array<std::int32_t, 3>& /*weights*/, size_t /*count*/, math::u8* /*result*/,
+                 const Load& /*load*/) {
+  return 0;
+}
+#else
 // Each 16-bit lane holds two neighbouring samples, which are mixed in turn, so nothing is
 // shuffled. A weight is split into its top 8 and low 7 bits; either part's sum is at most 256,
 // which keeps both sums of products within 16 bits. Returns how many samples it did.
-size_t mix_bytes(TypedArrays<math::u8> in, const std::array<std::int32_t, 3>& weights, size_t count,
-                 math::u8* result) {
-#if HWY_TARGET == HWY_SCALAR
-  static_cast<void>(std::tie(in, weights, count, result));
-  return 0;
-#else
+template <class Load>
+size_t mix_bytes(const std::array<std::int32_t, 3>& weights, size_t count, math::u8* result, const Load load) {
   const hn::ScalableTag<math::u16> d;
   const hn::Repartition<math::u8, decltype(d)> bytes;
   const auto set = [=](int value) HWY_ATTR { return hn::Set(d, static_cast<math::u16>(value)); };
@@ -111,24 +125,53 @@ size_t mix_bytes(TypedArrays<math::u8> in, const std::array<std::int32_t, 3>& we
   const auto low_byte = set(0xff);
   size_t i = 0;
   for (; i + hn::Lanes(bytes) <= count; i += hn::Lanes(bytes)) {
-    const auto a = hn::BitCast(d, hn::LoadU(bytes, in.a + i));
-    const auto b = hn::BitCast(d, hn::LoadU(bytes, in.b + i));
-    const auto c = hn::BitCast(d, hn::LoadU(bytes, in.c + i));
+    std::array<hn::Vec<decltype(bytes)>, 4> samples;
+    load(bytes, i, samples);
+    const auto a = hn::BitCast(d, samples[0]);
+    const auto b = hn::BitCast(d, samples[1]);
+    const auto c = hn::BitCast(d, samples[2]);
     const auto even = times_256(a & low_byte, b & low_byte, c & low_byte);
     const auto odd = times_256(hn::ShiftRight<8>(a), hn::ShiftRight<8>(b), hn::ShiftRight<8>(c));
     const auto both = hn::ShiftRight<8>(even) | hn::AndNot(low_byte, odd);
     hn::StoreU(hn::BitCast(bytes, both), bytes, result + i);
   }
   return i;
+}
 #endif
+
+template <int Slots>
+void mix_interleaved(const math::u8* pixels, const std::array<std::int32_t, 3>& w, size_t count, math::u8* result) {
+  size_t i = mix_bytes(w, count, result, [=](auto d, size_t first, auto& v) HWY_ATTR {
+    fetch_ahead(d, pixels + Slots * first, Slots);
+    if constexpr (Slots == 3) hn::LoadInterleaved3(d, pixels + 3 * first, v[0], v[1], v[2]);
+    if constexpr (Slots == 4) hn::LoadInterleaved4(d, pixels + 4 * first, v[0], v[1], v[2], v[3]);
+  });
+  for (; i < count; ++i) {
+    const math::u8* const pixel = pixels + Slots * i;
+    result[i] = static_cast<math::u8>(math::mix<math::u8>(pixel[0], pixel[1], pixel[2], w[0], w[1], w[2]));
+  }
+}
+
+void mix_pixel_block(const std::byte* pixels, int slots, const std::array<std::int32_t, 3>& weights, size_t count,
+                     std::byte* result) {
+  (slots == 3 ? mix_interleaved<3> : mix_interleaved<4>)(reinterpret_cast<const math::u8*>(pixels), weights, count,
+                                                         reinterpret_cast<math::u8*>(result));
 }
 
 // The 8-bit instructions that have a routine of their own. Returns how many samples it did.
 size_t execute_on_bytes(const Instruction& instruction, TypedArrays<math::u8> in, size_t count,
                         math::u8* result) {
-  if (instruction.opcode == Opcode::mix) return mix_bytes(in, instruction.weights, count, result);
+  if (instruction.opcode == Opcode::mix) {
+    return mix_bytes(instruction.weights, count, result, [=](auto d, size_t i, auto& v) HWY_ATTR {
+      v[0] = hn::LoadU(d, in.a + i);
+      v[1] = hn::LoadU(d, in.b + i);
+      v[2] = hn::LoadU(d, in.c + i);
+    });
+  }
   if (instruction.opcode == Opcode::subtract) {
     for_each_vector<math::u8>(count, [=](auto d, size_t i) HWY_ATTR {
+      fetch_ahead(d, in.b + i, 1);
+      fetch_ahead(d, result + i, 1);
       hn::StoreU(hn::SaturatedSub(hn::LoadU(d, in.a + i), hn::LoadU(d, in.b + i)), d, result + i);
     });
     return count;
@@ -136,6 +179,8 @@ size_t execute_on_bytes(const Instruction& instruction, TypedArrays<math::u8> in
   if (instruction.opcode == Opcode::above && instruction.immediate >= 0) {
     const auto level = static_cast<math::u8>(instruction.immediate);
     for_each_vector<math::u8>(count, [=](auto d, size_t i) HWY_ATTR {
+      fetch_ahead(d, in.a + i, 1);
+      fetch_ahead(d, result + i, 1);
       const auto is_above = hn::Gt(hn::LoadU(d, in.a + i), hn::Set(d, level));
       hn::StoreU(hn::IfThenElseZero(is_above, hn::LoadU(d, in.b + i)), d, result + i);
     });
@@ -146,7 +191,7 @@ size_t execute_on_bytes(const Instruction& instruction, TypedArrays<math::u8> in
 
 // A plain loop over the shared arithmetic, which the compiler vectorises for this target.
 template <class T, class Compute>
-HWY_INLINE void generate(T* HWY_RESTRICT result, size_t begin, size_t end, const Compute compute) {
+HWY_INLINE void generate(T* result, size_t begin, size_t end, const Compute compute) {
   for (size_t i = begin; i < end; ++i) result[i] = static_cast<T>(compute(i));
 }
 
@@ -207,6 +252,7 @@ namespace pixfuse::detail::cpu {
 
 HWY_EXPORT(deinterleave_block);
 HWY_EXPORT(interleave_block);
+HWY_EXPORT(mix_pixel_block);
 HWY_EXPORT(execute_block);
 HWY_EXPORT(target_name);
 
@@ -216,6 +262,11 @@ void deinterleave(const std::byte* pixels, Format format, std::size_t count, con
 
 void interleave(const Arrays& slots, Format format, std::size_t count, std::byte* pixels) {
   HWY_DYNAMIC_DISPATCH(interleave_block)(slots, format, count, pixels);
+}
+
+void mix_pixels(const std::byte* pixels, int slots, const std::array<std::int32_t, 3>& weights, std::size_t count,
+                std::byte* result) {
+  HWY_DYNAMIC_DISPATCH(mix_pixel_block)(pixels, slots, weights, count, result);
 }
 
 void execute(const Instruction& instruction, Sample operand_type, const Arrays& operands,

@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "core/format.hpp"
 #include "core/scratch_image.hpp"
 #include "cpu/box.hpp"
+#include "cpu/padded_row.hpp"
 #include "cpu/work_rows.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -16,7 +18,6 @@
 
 #include <hwy/highway.h>
 
-#include "cpu/row_sums_inl.hpp"
 #include "cpu/vectors_inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -25,6 +26,46 @@ namespace {
 
 using std::int32_t;
 using std::size_t;
+
+// Writes the sum of each `window` values that lie `step` apart, `count` sums in all, in the order
+// that `BoxFilter` fixes. Each round turns runs into runs four times as long, in place, so
+// `values` is overwritten. Both arrays need slack after them.
+void window_sums(float* values, size_t count, size_t window, size_t step, float* sums) {
+  static_assert(HWY_MAX_BYTES <= slack_bytes);
+  const hn::ScalableTag<float> d;
+  const auto load = [=](const float* from) HWY_ATTR { return hn::LoadU(d, from); };
+  const auto each = [=](size_t end, const auto body) HWY_ATTR {
+    HWY_UNROLL(2)
+    for (size_t i = 0; i < end; i += hn::Lanes(d)) body(i);
+  };
+  const auto write_sums = [=](const auto sum) HWY_ATTR {
+    each(count, [=](size_t i) HWY_ATTR { hn::StoreU(sum(i), d, sums + i); });
+  };
+
+  // The window is odd, so it starts with a single value, and perhaps a pair.
+  if (window % 4 == 1) {
+    write_sums([=](size_t i) HWY_ATTR { return load(values + i); });
+  } else {
+    write_sums([=](size_t i) HWY_ATTR {
+      return hn::Add(load(values + i), hn::Add(load(values + i + step), load(values + i + 2 * step)));
+    });
+  }
+  for (size_t length = 4; length <= window; length *= 4) {
+    const size_t gap = length * step;
+    each(count + (window - length) * step, [=](size_t i) HWY_ATTR {
+      const float* const first = values + i;
+      const auto pair = [=](const float* from) HWY_ATTR { return hn::Add(load(from), load(from + gap / 4)); };
+      hn::StoreU(hn::Add(pair(first), pair(first + gap / 2)), d, values + i);
+    });
+    const float* const runs = values + window % length * step;
+    const auto with_one = [=](size_t i) HWY_ATTR { return hn::Add(load(sums + i), load(runs + i)); };
+    const auto pair = [=](size_t i) HWY_ATTR { return hn::Add(load(runs + i), load(runs + i + gap)); };
+    const size_t digit = window / length % 4;
+    if (digit == 1) write_sums(with_one);
+    if (digit == 2) write_sums([=](size_t i) HWY_ATTR { return hn::Add(load(sums + i), pair(i)); });
+    if (digit == 3) write_sums([=](size_t i) HWY_ATTR { return hn::Add(with_one(i), pair(i + gap)); });
+  }
+}
 
 class FloatBox {
  public:
@@ -35,17 +76,22 @@ class FloatBox {
         alpha_slot_(slots_of(band.stage.work).alpha),
         width_(band.input.view.width),
         rows_(std::min(std::max(32, 2 * box_.radius), band.end - band.begin)),
-        tile_(tile_width(), rows_ + 2 * box_.radius, band.stage.work),
-        tile_sums_(tile_width(), rows_, band.stage.work),
+        tile_(tile_width(), rows_ + 2 * box_.radius + slack_rows(), band.stage.work),
+        tile_sums_(tile_width(), rows_ + slack_rows(), band.stage.work),
         column_sums_(width_, rows_, band.stage.work),
-        load_(band.stage.load, band.input.view, tile_.view()) {}
+        load_(band.stage.load, band.input.view, tile_.view()) {
+    for (const ScratchImage* const tile : {&tile_, &tile_sums_}) {
+      std::memset(tile->row(0), 0, tile->view().planes[0].size_bytes);
+    }
+  }
 
   void run() {
     std::array<float, 4> border_column{};
     border_column.fill(math::from_bits<float>(box_.border_value));
     weigh(border_column.data(), 1);
     for (float& sum : border_column) sum = box_.line_sum(sum);
-    RowSums<float> across(width_, slots_, box_, border_column);
+    const PaddedRow<float> padded(width_, slots_, box_, border_column);
+    const SlackArray<float> sums(padded.piece_pixels() * slots_);
     RowWriter writer(band_);
     const float area = box_.float_area();
 
@@ -55,10 +101,12 @@ class FloatBox {
       for (int32_t row = 0; row < rows; ++row) {
         const float* const columns = column_sums_.row<float>(row);
         auto* const means = reinterpret_cast<float*>(writer.start(top + row));
-        across.run([&](int32_t x, size_t pixels, float* out)
-                       HWY_ATTR { std::copy_n(columns + x * slots_, pixels * slots_, out); },
-                   [&](int32_t x, size_t pixels, const float* sums)
-                       HWY_ATTR { divide(sums, pixels, area, means + x * slots_); });
+        padded.for_each_piece(
+            [&](int32_t x, size_t pixels, float* out) HWY_ATTR { std::copy_n(columns + x * slots_, pixels * slots_, out); },
+            [&](int32_t x, size_t pixels, float* values) HWY_ATTR {
+              window_sums(values, pixels * slots_, box_.window(), slots_, sums.data());
+              divide(sums.data(), pixels, area, means + x * slots_);
+            });
         writer.finish(top + row);
       }
     }
@@ -69,6 +117,10 @@ class FloatBox {
     constexpr int tile_bytes = 128 << 10;
     const int fitting = tile_bytes / ((rows_ + 2 * box_.radius) * pixel_bytes(band_.stage.work));
     return std::min(std::max(fitting / 16 * 16, 16), width_);
+  }
+
+  [[nodiscard]] int32_t slack_rows() const {
+    return static_cast<int32_t>(ceil_div(slack_bytes, std::int64_t{tile_width()} * pixel_bytes(band_.stage.work)));
   }
 
   // The last tile moves left to stay whole, and repeats some columns.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <type_traits>
 #include <vector>
 
 #include "core/buffer.hpp"
@@ -30,6 +31,9 @@ using std::int16_t;
 using std::int32_t;
 using std::int64_t;
 using std::size_t;
+
+// Adding this to a small float leaves its nearest integer in the low bits.
+constexpr float to_integer = 12582912;
 
 template <class T, class Sum>
 HWY_INLINE T rounded_mean(Sum sum, Sum weight, float reciprocal) {
@@ -58,44 +62,41 @@ class PlainMean {
     }
   }
 
-  void update(const Difference* HWY_RESTRICT changes, size_t pixels, Sum* HWY_RESTRICT sums,
-              T* HWY_RESTRICT means) const {
+  void update(const Windows<Difference> changes, size_t pixels, Sum* HWY_RESTRICT sums,
+              T* HWY_RESTRICT means, Upcoming upcoming) const {
     const size_t count = pixels * slots_;
     const float reciprocal = 1.0F / static_cast<float>(area_);
+    size_t i = 0;
     if constexpr (sizeof(Sum) == 2) {
-      update_16_bit(changes, count, sums, means);
+      i = update_16_bit(changes, count, sums, means, upcoming);
     } else if constexpr (sizeof(Difference) == 2) {
-      // The float product is within 2.3e-5 of the mean, and no mean of at most 127² bytes is
-      // nearer than 3.1e-5 to a half.
-      for_each_vector<Sum>(count, [=](auto d, size_t i) HWY_ATTR {
+      // The product is within 2.3e-5 of the mean, fused or not, and no mean of at most 127² bytes
+      // is nearer than 3.1e-5 to a half.
+      i = generate_bytes<Sum>(count, means, upcoming, [=](auto d, size_t first) HWY_ATTR {
         const hn::RebindToFloat<decltype(d)> real;
-        const auto sum = hn::Add(hn::LoadU(d, sums + i), load_wide(d, changes + i));
-        hn::StoreU(sum, d, sums + i);
-        const auto mean = hn::Mul(hn::ConvertTo(real, sum), hn::Set(real, reciprocal));
-        store_narrow(hn::NearestInt(mean), d, means + i);
+        const auto sum = hn::Add(hn::LoadU(d, sums + first), changes.load(d, first));
+        hn::StoreU(sum, d, sums + first);
+        return hn::MulAdd(hn::ConvertTo(real, sum), hn::Set(real, reciprocal), hn::Set(real, to_integer));
       });
-    } else {
-      const auto area = static_cast<Sum>(area_);
-      for (size_t i = 0; i < count; ++i) {
-        sums[i] += changes[i];
-        means[i] = rounded_mean<T>(sums[i], area, reciprocal);
-      }
+    }
+    using Total = std::conditional_t<sizeof(Sum) == 2, int32_t, Sum>;
+    const auto area = static_cast<Total>(area_);
+    for (; i < count; ++i) {
+      sums[i] = static_cast<Sum>(sums[i] + changes[i]);
+      means[i] = rounded_mean<T, Total>(sums[i], area, reciprocal);
     }
   }
 
  private:
-  // The sums are unsigned here. The multiplier is exact for every area from 3² to 15².
-  void update_16_bit(const int16_t* changes, size_t count, int16_t* sums, T* means) const {
+  // The multiplier is exact for every area from 3² to 15².
+  size_t update_16_bit(const Windows<Difference> changes, size_t count, Sum* sums, T* means, Upcoming upcoming) const {
     const int shift = std::bit_width(static_cast<unsigned>(area_)) - 1;
-    const auto multiplier = static_cast<math::u16>(ceil_div(int64_t{1} << (16 + shift), area_));
-    const auto half = static_cast<math::u16>(area_ / 2);
-    for_each_vector<int16_t>(count, [=](auto d, size_t i) HWY_ATTR {
-      const hn::RebindToUnsigned<decltype(d)> du;
-      const auto sum = hn::Add(hn::LoadU(d, sums + i), hn::LoadU(d, changes + i));
-      hn::StoreU(sum, d, sums + i);
-      const auto scaled =
-          hn::MulHigh(hn::Add(hn::BitCast(du, sum), hn::Set(du, half)), hn::Set(du, multiplier));
-      store_narrow(hn::BitCast(d, hn::ShiftRightSame(scaled, shift)), d, means + i);
+    const auto multiplier = static_cast<Sum>(ceil_div(int64_t{1} << (16 + shift), area_));
+    const auto half = static_cast<Sum>(area_ / 2);
+    return generate_bytes<Sum>(count, means, upcoming, [=](auto d, size_t first) HWY_ATTR {
+      const auto sum = hn::Add(hn::LoadU(d, sums + first), changes.load(d, first));
+      hn::StoreU(sum, d, sums + first);
+      return hn::ShiftRightSame(hn::MulHigh(hn::Add(sum, hn::Set(d, half)), hn::Set(d, multiplier)), shift);
     });
   }
 
@@ -103,7 +104,7 @@ class PlainMean {
   int64_t area_;
 };
 
-// The same, for colour weighted by alpha. Plain loops, which the compiler vectorises.
+// The same, for colour weighted by alpha.
 template <class T, class Sum, int Slots, int AlphaSlot>
 class WeightedMean {
  public:
@@ -117,16 +118,42 @@ class WeightedMean {
 
   void subtract(const T* HWY_RESTRICT entering, const T* HWY_RESTRICT leaving, size_t pixels,
                 Sum* HWY_RESTRICT out) const {
-    for (size_t i = 0; i < pixels * Slots; i += Slots) {
+    size_t i = 0;
+    if constexpr (has_vectors) {
+      const Lanes d;
+      const auto terms = [=](const T* from) HWY_ATTR {
+        const auto samples = load_wide(d, from);
+        return hn::Mul(samples, weights(d, samples, 1));
+      };
+      for (; i + hn::Lanes(d) <= pixels * Slots; i += hn::Lanes(d)) {
+        hn::StoreU(hn::Sub(terms(entering + i), terms(leaving + i)), d, out + i);
+      }
+    }
+    for (; i < pixels * Slots; i += Slots) {
       for (int c = 0; c < Slots; ++c) out[i + c] = term(entering + i, c) - term(leaving + i, c);
     }
   }
 
-  void update(const Sum* HWY_RESTRICT changes, size_t pixels, Sum* HWY_RESTRICT sums,
-              T* HWY_RESTRICT means) const {
+  void update(const Windows<Sum> changes, size_t pixels, Sum* HWY_RESTRICT sums,
+              T* HWY_RESTRICT means, Upcoming upcoming) const {
     const Sum area = area_;
     const float area_reciprocal = 1.0F / static_cast<float>(area);
-    for (size_t i = 0; i < pixels * Slots; i += Slots) {
+    size_t i = 0;
+    if constexpr (has_vectors) {
+      // As `math::rounded_mean`.
+      i = generate_bytes<Sum>(pixels * Slots, means, upcoming, [=](auto d, size_t first) HWY_ATTR {
+        const hn::RebindToFloat<decltype(d)> real;
+        const auto sum = hn::Add(hn::LoadU(d, sums + first), changes.load(d, first));
+        hn::StoreU(sum, d, sums + first);
+        const auto weight = hn::Max(weights(d, sum, area), hn::Set(d, 1));
+        const auto dividend = hn::Add(sum, hn::ShiftRight<1>(weight));
+        const auto estimate = hn::Div(hn::ConvertTo(real, dividend), hn::ConvertTo(real, weight));
+        const auto offset = hn::Set(real, to_integer);
+        const auto nearest = hn::Sub(hn::BitCast(d, hn::Add(estimate, offset)), hn::BitCast(d, offset));
+        return hn::Add(nearest, hn::ShiftRight<31>(hn::Sub(dividend, hn::Mul(nearest, weight))));
+      });
+    }
+    for (; i < pixels * Slots; i += Slots) {
       for (int c = 0; c < Slots; ++c) sums[i + c] += changes[i + c];
       const Sum alpha = sums[i + AlphaSlot];
       const Sum weight = std::max<Sum>(alpha, 1);
@@ -139,6 +166,20 @@ class WeightedMean {
   }
 
  private:
+  using Lanes = hn::ScalableTag<Sum>;
+  static constexpr bool has_vectors = sizeof(Sum) == 4 && HWY_TARGET != HWY_SCALAR;
+
+  // Each pixel's alpha in its colours' lanes, and `for_alpha` in alpha's own.
+  template <class D>
+  static HWY_INLINE hn::Vec<D> weights(D d, hn::Vec<D> pixels, Sum for_alpha) {
+    const auto lane = hn::Iota(d, 0);
+    const auto slot = hn::And(lane, hn::Set(d, Slots - 1));
+    // Bytes are looked up within 16-byte blocks, which hold whole pixels.
+    const auto alpha_lane = hn::Add(hn::And(lane, hn::Set(d, 4 - Slots)), hn::Set(d, AlphaSlot));
+    const auto bytes = hn::Add(hn::Mul(alpha_lane, hn::Set(d, 0x04040404)), hn::Set(d, 0x03020100));
+    return hn::IfThenElse(hn::Eq(slot, hn::Set(d, AlphaSlot)), hn::Set(d, for_alpha), hn::TableLookupBytes(pixels, bytes));
+  }
+
   static HWY_INLINE Sum term(const T* pixel, int slot) {
     return slot == AlphaSlot ? Sum{pixel[slot]} : Sum{pixel[slot]} * pixel[AlphaSlot];
   }
@@ -164,8 +205,9 @@ void first_sums(const Band& band, const Mean& mean, RowReader& reader, Sum* sums
   RowSums<Sum>(width, slots, box, border_column)
       .run([&](int32_t x, size_t pixels, Sum* out)
                HWY_ATTR { std::copy_n(&columns[x * slots], pixels * slots, out); },
-           [&](int32_t x, size_t pixels, const Sum* row)
-               HWY_ATTR { std::copy_n(row, pixels * slots, sums + x * slots); });
+           [&](int32_t x, size_t pixels, const Windows<Sum> windows) HWY_ATTR {
+             for (size_t i = 0; i < pixels * slots; ++i) sums[x * slots + i] = windows[i];
+           });
 }
 
 template <class T, class Difference, class Sum, class Mean>
@@ -186,11 +228,16 @@ void slide_down(const Band& band, const Mean& mean) {
     const auto* const leaving =
         y == band.begin ? entering : reinterpret_cast<const T*>(reader.row(y - box.radius - 1));
     T* const means = reinterpret_cast<T*>(writer.start(y));
+    const auto* const next_input = reinterpret_cast<const math::u8*>(reader.upcoming(y + box.radius + 1));
+    const auto* const next_output = reinterpret_cast<const math::u8*>(writer.start(std::min(y + 1, band.end - 1)));
     across.run(
         [&](int32_t x, size_t pixels, Difference* out)
             HWY_ATTR { mean.subtract(entering + x * slots, leaving + x * slots, pixels, out); },
-        [&](int32_t x, size_t pixels, const Difference* changes)
-            HWY_ATTR { mean.update(changes, pixels, sums + x * slots, means + x * slots); });
+        [&](int32_t x, size_t pixels, const Windows<Difference> changes)
+            HWY_ATTR {
+              const size_t first = x * slots;
+              mean.update(changes, pixels, sums + first, means + first, {next_input + first, next_output + first});
+            });
     writer.finish(y);
   }
 }
@@ -217,7 +264,7 @@ void run_on(const Band& band) {
   const bool fits_32_bits = box.sums_fit_31_bits(band.stage.work.sample);
   if constexpr (sizeof(T) == 1) {
     if (box.weighted && fits_32_bits) return run_weighted<T, int32_t>(band);
-    if (!box.weighted && box.radius <= 7) return run_plain<T, int16_t, int16_t>(band);
+    if (!box.weighted && box.radius <= 7) return run_plain<T, int16_t, math::u16>(band);
     if (!box.weighted && box.radius <= 63) return run_plain<T, int16_t, int32_t>(band);
   }
   if (box.weighted) return run_weighted<T, int64_t>(band);

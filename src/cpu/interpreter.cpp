@@ -12,7 +12,7 @@ namespace pixfuse::detail::cpu {
 namespace {
 
 // Small enough that a usual program's registers stay in the first-level cache.
-constexpr std::size_t block_bytes = 1024;
+constexpr std::size_t block_bytes = 2048;
 
 std::size_t widest_sample_bytes(const Program& program, Format source) {
   int widest = sample_bytes(source.sample);
@@ -39,23 +39,33 @@ std::ptrdiff_t pixel_stride(const View& view, int slot) {
   return view.planes[view.layout == Layout::planar ? slot : 0].pixel_stride_bytes;
 }
 
-bool has_interleaved_slots(const View& view) {
-  return plane_count(view) < channel_count(view.format);
-}
-
 }  // namespace
+
+Interpreter::Side::Side(const View& pixels)
+    : view(pixels),
+      dense(is_dense(pixels)),
+      is_sample_array(cpu::is_sample_array(pixels)),
+      has_interleaved_slots(plane_count(pixels) < channel_count(pixels.format)) {}
 
 Interpreter::Interpreter(const Program& program, const View& source, const View& target)
     : program_(program),
-      source_{source, is_dense(source), is_sample_array(source)},
-      target_{target, is_dense(target), is_sample_array(target)},
+      source_(source),
+      target_(target),
       block_pixels_(block_bytes / widest_sample_bytes(program, source.format)),
       memory_((2 * input_slots_.size() + program.code.size()) * block_bytes) {
+  if (source_.is_sample_array && target_.is_sample_array) {
+    if (const auto each = program_for_each_sample(program, channel_count(source.format))) work_on_samples(*each);
+  }
+  if (source_.is_sample_array) find_leading_mix();
+  const Opcode last = program_.code.back().opcode;
+  writes_directly_ = target_.is_sample_array && !target_.has_interleaved_slots && last != Opcode::input &&
+                     last != Opcode::constant;
+
   std::byte* next = memory_.data();
   const auto take = [&](std::size_t blocks) { return std::exchange(next, next + blocks * block_bytes); };
   staging_ = take(input_slots_.size());
   for (std::byte*& slot : input_slots_) slot = take(1);
-  for (const Instruction& instruction : program.code) {
+  for (const Instruction& instruction : program_.code) {
     registers_.push_back(take(1));
     if (instruction.opcode == Opcode::constant) {
       execute(instruction, instruction.type, {}, block_pixels_, registers_.back());
@@ -63,40 +73,73 @@ Interpreter::Interpreter(const Program& program, const View& source, const View&
   }
 }
 
+void Interpreter::work_on_samples(const Program& each_sample) {
+  program_ = each_sample;
+  items_per_pixel_ = channel_count(source_.view.format);
+  for (Side* const side : {&source_, &target_}) {
+    side->view.format = {Channels::gray, side->view.format.sample};
+    side->view.planes[0].pixel_stride_bytes = pixel_bytes(side->view.format);
+    side->has_interleaved_slots = false;
+  }
+}
+
+void Interpreter::find_leading_mix() {
+  const auto is_input = [&](Value value) { return value != no_value && program_.code[value].opcode == Opcode::input; };
+  const auto reads_input = [&](const Instruction& instruction) { return std::ranges::any_of(instruction.operands, is_input); };
+  if (channel_count(source_.view.format) < 3 || std::ranges::any_of(program_.outputs, is_input) ||
+      std::ranges::count_if(program_.code, reads_input) != 1) {
+    return;
+  }
+  const auto reader = std::ranges::find_if(program_.code, reads_input);
+  if (const auto weights = weights_by_slot(program_, *reader); weights && (*weights)[3] == 0) {
+    leading_mix_ = static_cast<Value>(reader - program_.code.begin());
+    std::copy_n(weights->begin(), leading_weights_.size(), leading_weights_.begin());
+  }
+}
+
 void Interpreter::run(Position from, Position to, std::int64_t count) {
+  from.x *= items_per_pixel_;
+  to.x *= items_per_pixel_;
+  count *= items_per_pixel_;
   if (program_.is_identity && source_.is_sample_array && target_.is_sample_array) {
-    std::memmove(sample_address(target_.view, to.x, to.y, 0),
-                 sample_address(source_.view, from.x, from.y, 0),
+    std::memmove(sample_address(target_.view, to.x, to.y, 0), sample_address(source_.view, from.x, from.y, 0),
                  count * pixel_bytes(source_.view.format));
     return;
   }
   const auto block = static_cast<std::int64_t>(block_pixels_);
   for (std::int64_t done = 0; done < count; done += block) {
-    const std::size_t pixels = std::min(block, count - done);
-    const Arrays inputs = load({from.x + done, from.y}, pixels);
-    for (std::size_t i = 0; i < program_.code.size(); ++i) {
-      const Instruction& instruction = program_.code[i];
-      if (instruction.opcode == Opcode::input) {
-        registers_[i] = inputs[instruction.immediate];
-      } else if (instruction.opcode != Opcode::constant) {
-        Arrays operands{};
-        for (std::size_t k = 0; k < instruction.operands.size(); ++k) {
-          if (instruction.operands[k] != no_value) operands[k] = registers_[instruction.operands[k]];
-        }
-        execute(instruction, program_.code[instruction.operands[0]].type, operands, pixels,
-                registers_[i]);
-      }
-    }
-    Arrays outputs{};
-    std::ranges::transform(program_.outputs, outputs.begin(), [&](Value v) { return registers_[v]; });
-    store(outputs, {to.x + done, to.y}, pixels);
+    run_block({from.x + done, from.y}, {to.x + done, to.y}, std::min(block, count - done));
   }
+}
+
+void Interpreter::run_block(Position from, Position to, std::size_t count) {
+  const Arrays inputs = leading_mix_ == no_value ? load(from, count) : Arrays{};
+  if (writes_directly_) registers_.back() = sample_address(target_.view, to.x, to.y, 0);
+  for (Value i = 0; i < std::ssize(program_.code); ++i) {
+    const Instruction& instruction = program_.code[i];
+    if (i == leading_mix_) {
+      mix_pixels(sample_address(source_.view, from.x, from.y, 0), channel_count(source_.view.format), leading_weights_,
+                 count, registers_[i]);
+    } else if (instruction.opcode == Opcode::input) {
+      registers_[i] = inputs[instruction.immediate];
+    } else if (instruction.opcode != Opcode::constant) {
+      Arrays operands{};
+      for (std::size_t k = 0; k < instruction.operands.size(); ++k) {
+        if (instruction.operands[k] != no_value) operands[k] = registers_[instruction.operands[k]];
+      }
+      execute(instruction, program_.code[instruction.operands[0]].type, operands, count, registers_[i]);
+    }
+  }
+  if (writes_directly_) return;
+  Arrays outputs{};
+  std::ranges::transform(program_.outputs, outputs.begin(), [&](Value value) { return registers_[value]; });
+  store(outputs, to, count);
 }
 
 Arrays Interpreter::load(Position from, std::size_t count) {
   const View& view = source_.view;
   std::byte* first = sample_address(view, from.x, from.y, 0);
-  if (source_.dense && has_interleaved_slots(view)) {
+  if (source_.dense && source_.has_interleaved_slots) {
     if (!source_.is_sample_array) {
       std::memcpy(staging_, first, count * pixel_bytes(view.format));
       first = staging_;
@@ -114,7 +157,7 @@ Arrays Interpreter::load(Position from, std::size_t count) {
 
 void Interpreter::store(const Arrays& slots, Position to, std::size_t count) {
   const View& view = target_.view;
-  if (target_.dense && has_interleaved_slots(view)) {
+  if (target_.dense && target_.has_interleaved_slots) {
     std::byte* const first = sample_address(view, to.x, to.y, 0);
     interleave(slots, view.format, count, target_.is_sample_array ? first : staging_);
     if (!target_.is_sample_array) std::memcpy(first, staging_, count * pixel_bytes(view.format));

@@ -28,21 +28,34 @@ class Interpreter {
 
  private:
   struct Side {
+    explicit Side(const View& pixels);
+
     View view;
     bool dense;
     bool is_sample_array;
+    bool has_interleaved_slots;
   };
 
+  void work_on_samples(const Program& each_sample);
+  void find_leading_mix();
+  void run_block(Position from, Position to, std::size_t count);
   Arrays load(Position from, std::size_t count);
   void store(const Arrays& slots, Position to, std::size_t count);
 
-  const Program& program_;
+  Program program_;
   Side source_;
   Side target_;
+  /// More than 1 where a row's samples are all treated alike, as if they were gray pixels.
+  int items_per_pixel_ = 1;
+  /// The program starts with this mix of the source's pixels, and reads nothing else of them.
+  Value leading_mix_ = no_value;
+  std::array<std::int32_t, 3> leading_weights_{};
+  /// The last instruction's result is the whole output, and goes straight to the target.
+  bool writes_directly_;
   std::size_t block_pixels_;
   Buffer memory_;
   Arrays input_slots_{};
-  std::byte* staging_;  // Room for a block of interleaved pixels.
+  std::byte* staging_;  ///< Room for a block of interleaved pixels.
   std::vector<std::byte*> registers_;
 };
 

@@ -1,4 +1,4 @@
-// The box filter's pass along a row. Included once for each SIMD target.
+// The integer box filter's pass along a row. Included once for each SIMD target.
 #if defined(PIXFUSE_CPU_ROW_SUMS_INL) == defined(HWY_TARGET_TOGGLE)
 #ifdef PIXFUSE_CPU_ROW_SUMS_INL
 #undef PIXFUSE_CPU_ROW_SUMS_INL
@@ -6,7 +6,6 @@
 #define PIXFUSE_CPU_ROW_SUMS_INL
 #endif
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -15,90 +14,112 @@
 
 #include <hwy/highway.h>
 
-#include "core/buffer.hpp"
-#include "core/integers.hpp"
+#include "cpu/padded_row.hpp"
 #include "cpu/vectors_inl.hpp"
 #include "cpu/window.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixfuse::detail::cpu::HWY_NAMESPACE {
 
-/// Sums each channel over the window around each pixel of a row, in pieces that stay in the
-/// first-level cache.
+/// Each window's sum, as the difference of two prefix sums, which may have wrapped.
+template <class T>
+struct Windows {
+  using Bits = std::make_unsigned_t<T>;
+
+  const T* lead;
+  const T* trail;
+
+  HWY_INLINE T operator[](std::size_t i) const {
+    return static_cast<T>(static_cast<Bits>(lead[i]) - static_cast<Bits>(trail[i]));
+  }
+
+  /// In lanes at least as wide as T.
+  template <class D>
+  HWY_INLINE auto load(D d, std::size_t i) const {
+    const hn::Rebind<T, D> narrow;
+    const auto sums = hn::Sub(hn::LoadU(narrow, lead + i), hn::LoadU(narrow, trail + i));
+    if constexpr (sizeof(T) == sizeof(hn::TFromD<D>)) {
+      return hn::BitCast(d, sums);
+    } else {
+      return hn::PromoteTo(d, sums);
+    }
+  }
+};
+
+/// Adds to each value of a `SlackArray` all those before it in its slot, wrapping.
+template <int Slots, class T>
+void prefix_sums(T* values, std::size_t count) {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (sizeof(T) < 8) {
+    // Only within 16 bytes are shuffles quick enough for a chain that runs through every vector.
+    constexpr int lanes = 16 / sizeof(T);
+    const hn::FixedTag<T, lanes> d;
+    const hn::FixedTag<std::uint8_t, 16> bytes;
+    std::array<std::uint8_t, 16> last_of_slot{};
+    for (std::size_t i = 0; i < 16; ++i) last_of_slot[i] = 16 - Slots * sizeof(T) + i % (Slots * sizeof(T));
+    const auto carried = hn::BitCast(d, hn::LoadU(bytes, last_of_slot.data()));
+    auto before = hn::Zero(d);
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < count; i += lanes) {
+      auto sums = hn::Load(d, values + i);
+      if constexpr (Slots < lanes) sums = hn::Add(sums, hn::ShiftLeftLanes<Slots>(d, sums));
+      if constexpr (2 * Slots < lanes) sums = hn::Add(sums, hn::ShiftLeftLanes<2 * Slots>(d, sums));
+      if constexpr (4 * Slots < lanes) sums = hn::Add(sums, hn::ShiftLeftLanes<4 * Slots>(d, sums));
+      before = hn::Add(sums, hn::TableLookupBytes(before, carried));
+      hn::Store(before, d, values + i);
+    }
+    return;
+  }
+#endif
+  std::array<std::make_unsigned_t<T>, Slots> sums{};
+  for (std::size_t i = 0; i < count; i += Slots) {
+    for (int c = 0; c < Slots; ++c) values[i + c] = static_cast<T>(sums[c] += values[i + c]);
+  }
+}
+
+/// Sums each channel over the window around each pixel of a row.
 template <class T>
 class RowSums {
  public:
-  RowSums(std::int32_t width, std::size_t slots, const BoxFilter& box,
-          const std::array<T, 4>& border_pixel)
-      : width_(width),
-        slots_(slots),
-        box_(box),
-        border_pixel_(border_pixel),
-        piece_(piece_pixels()),
-        values_((piece_ + box.window()) * slots * sizeof(T)),
-        sums_(piece_ * slots * sizeof(T)) {
-    if (std::is_integral_v<T> && box.radius > width) first_window_ = window_members(0, width, box);
+  RowSums(std::int32_t width, std::size_t slots, const BoxFilter& box, const std::array<T, 4>& border_pixel)
+      : width_(width), slots_(slots), box_(box), border_pixel_(border_pixel), row_(width, slots, box, border_pixel) {
+    if (box.radius <= width) return;
+    first_window_ = window_members(0, width, box);
+    values_.resize(width * slots);
+    zeros_ = sums_ = values_;
   }
 
-  /// read(x, pixels, out) supplies values from inside the row; use(x, pixels, sums) takes results.
+  /// read(x, pixels, out) supplies values from inside the row; use(x, pixels, windows) takes sums.
   template <class Read, class Use>
   void run(const Read& read, const Use& use) {
-    T* const values = values_.data<T>();
-    T* const sums = sums_.data<T>();
     if (!first_window_.empty()) {
-      read(0, width_, values);
-      slide_across(values, sums);
-      use(0, width_, sums);
+      read(0, width_, values_.data());
+      slide_across();
+      use(0, width_, Windows<T>{sums_.data(), zeros_.data()});
       return;
     }
-    for (std::int32_t x = 0; x < width_; x += piece_) {
-      const std::int32_t pixels = std::min(piece_, width_ - x);
-      read_with_borders(read, x - box_.radius, x + pixels + box_.radius, values);
-      window_sums(values, pixels * slots_, box_.window(), slots_, sums);
-      use(x, pixels, sums);
-    }
+    constexpr std::array scans{prefix_sums<1, T>, prefix_sums<2, T>, prefix_sums<3, T>, prefix_sums<4, T>};
+    row_.for_each_piece(read, [&](std::int32_t x, std::size_t pixels, T* values) HWY_ATTR {
+      const std::size_t reach = (box_.window() - 1) * slots_;
+      scans[slots_ - 1](values, pixels * slots_ + reach);
+      use(x, pixels, Windows<T>{values + reach, values - slots_});
+    });
   }
 
  private:
-  [[nodiscard]] std::int32_t piece_pixels() const {
-    constexpr std::int64_t piece_bytes = 6144;
-    const std::int64_t wanted = std::max<std::int64_t>(piece_bytes / (slots_ * sizeof(T)), 8 * box_.radius);
-    const std::int64_t even_share = ceil_div(width_, ceil_div(width_, wanted));
-    return static_cast<std::int32_t>(std::min<std::int64_t>(round_up(even_share, 64), width_));
-  }
-
-  template <class Read>
-  void read_with_borders(const Read& read, std::int32_t begin, std::int32_t end, T* values) const {
-    const std::int32_t first = std::max(begin, 0);
-    const std::int32_t last = std::min(end, width_);
-    const auto at = [=, slots = slots_](std::int32_t x) { return values + (x - begin) * slots; };
-    read(first, last - first, at(first));
-    const auto fill = [&](std::int32_t x) HWY_ATTR {
-      const int source = math::border_index(x, width_, box_.border);
-      if (source != math::outside && (source < first || source >= last)) return read(source, 1, at(x));
-      const T* const pixel = source == math::outside ? border_pixel_.data() : at(source);
-      // A fixed bound keeps this from becoming a call to memmove.
-      for (std::size_t c = 0; c < 4; ++c) {
-        if (c < slots_) at(x)[c] = pixel[c];
-      }
-    };
-    for (std::int32_t x = begin; x < first; ++x) fill(x);
-    for (std::int32_t x = last; x < end; ++x) fill(x);
-  }
-
   // For a window wider than the row, whose padding would outweigh the row itself.
-  void slide_across(const T* values, T* sums) const {
+  void slide_across() {
     for (std::size_t c = 0; c < slots_; ++c) {
       const auto at = [&](std::int32_t x) {
         const int source = math::border_index(x, width_, box_.border);
-        return source == math::outside ? border_pixel_[c] : values[source * slots_ + c];
+        return source == math::outside ? border_pixel_[c] : values_[source * slots_ + c];
       };
       T sum = 0;
-      for (const auto& [x, times] : first_window_) sum = static_cast<T>(sum + static_cast<T>(times) * at(x));
-      sums[c] = sum;
+      for (const auto& [x, times] : first_window_) sum = static_cast<T>(sum + times * at(x));
+      sums_[c] = sum;
       for (std::int32_t x = 1; x < width_; ++x) {
         sum = static_cast<T>(sum - at(x - box_.radius - 1) + at(x + box_.radius));
-        sums[x * slots_ + c] = sum;
+        sums_[x * slots_ + c] = sum;
       }
     }
   }
@@ -107,10 +128,11 @@ class RowSums {
   std::size_t slots_;
   BoxFilter box_;
   std::array<T, 4> border_pixel_;
-  std::int32_t piece_;
-  Buffer values_;
-  Buffer sums_;
+  PaddedRow<T> row_;
   std::vector<WindowMember> first_window_;
+  std::vector<T> values_;
+  std::vector<T> sums_;
+  std::vector<T> zeros_;
 };
 
 }  // namespace pixfuse::detail::cpu::HWY_NAMESPACE

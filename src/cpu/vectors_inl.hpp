@@ -8,7 +8,9 @@
 #endif
 
 #include <cstddef>
+#include <cstdint>
 
+#include <hwy/cache_control.h>
 #include <hwy/highway.h>
 
 HWY_BEFORE_NAMESPACE();
@@ -38,56 +40,38 @@ HWY_INLINE auto load_wide(D d, const T* samples) {
   }
 }
 
-/// Stores signed lanes as narrower samples, saturating.
-template <class D, class T>
-HWY_INLINE void store_narrow(hn::Vec<D> values, D /*d*/, T* samples) {
-  const hn::Rebind<T, D> narrow;
-  hn::StoreU(hn::DemoteTo(narrow, values), narrow, samples);
-}
+/// What the next row will read and write, to be fetched while this one's arithmetic runs.
+struct Upcoming {
+  const std::uint8_t* input;
+  const std::uint8_t* output;
+};
 
-/// Writes the sum of each `window` values that lie `step` apart, `count` sums in all, in the order
-/// that `BoxFilter` fixes. Each pass turns runs into runs four times as long, in place, so
-/// `values` is overwritten.
-template <class T>
-void window_sums(T* values, std::size_t count, std::size_t window, std::size_t step, T* sums) {
-  for (std::size_t length = 1; length <= window; length *= 4) {
-    const std::size_t gap = length * step;
-    const T* const runs = values + window % length * step;
-    const auto add_runs = [=](auto with_single_run) HWY_ATTR {
-      const auto pair = [=](auto d, std::size_t i) HWY_ATTR {
-        return hn::Add(hn::LoadU(d, runs + i), hn::LoadU(d, runs + i + gap));
-      };
-      switch (window / length % 4) {
-        case 1:
-          return for_each_vector<T>(count, [=](auto d, std::size_t i) HWY_ATTR {
-            hn::StoreU(with_single_run(d, i), d, sums + i);
-          });
-        case 2:
-          return for_each_vector<T>(count, [=](auto d, std::size_t i) HWY_ATTR {
-            hn::StoreU(hn::Add(hn::LoadU(d, sums + i), pair(d, i)), d, sums + i);
-          });
-        case 3:
-          return for_each_vector<T>(count, [=](auto d, std::size_t i) HWY_ATTR {
-            hn::StoreU(hn::Add(with_single_run(d, i), pair(d, i + gap)), d, sums + i);
-          });
-        default: return;
-      }
-    };
-    if (length == 1) {
-      // The window is odd, so its first run is a single value.
-      add_runs([=](auto d, std::size_t i) HWY_ATTR { return hn::LoadU(d, runs + i); });
+/// Fills whole vectors of bytes from the low byte of each lane of make(d, i), whose lanes are T.
+/// Meanwhile it fetches as many bytes from `upcoming`. Returns how many it filled.
+template <class T, class Make>
+HWY_INLINE std::size_t generate_bytes([[maybe_unused]] std::size_t count, [[maybe_unused]] std::uint8_t* bytes,
+                                      [[maybe_unused]] Upcoming upcoming, [[maybe_unused]] const Make make) {
+  std::size_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const hn::ScalableTag<T> d;
+  const hn::Repartition<std::uint16_t, decltype(d)> d16;
+  const hn::Repartition<std::uint8_t, decltype(d)> d8;
+  const auto make_16_bit = [=](std::size_t first) HWY_ATTR {
+    const auto low = hn::BitCast(d16, make(d, first));
+    if constexpr (sizeof(T) == 2) {
+      return hn::BitCast(d8, low);
     } else {
-      add_runs([=](auto d, std::size_t i)
-                   HWY_ATTR { return hn::Add(hn::LoadU(d, sums + i), hn::LoadU(d, runs + i)); });
+      return hn::BitCast(d8, hn::ConcatEven(d16, hn::BitCast(d16, make(d, first + hn::Lanes(d))), low));
     }
-    if (4 * length > window) break;
-    for_each_vector<T>(count + (window - 4 * length) * step, [=](auto d, std::size_t i) HWY_ATTR {
-      const T* const first = values + i;
-      hn::StoreU(hn::Add(hn::Add(hn::LoadU(d, first), hn::LoadU(d, first + gap)),
-                         hn::Add(hn::LoadU(d, first + 2 * gap), hn::LoadU(d, first + 3 * gap))),
-                 d, values + i);
-    });
+  };
+  for (; i + hn::Lanes(d8) <= count; i += hn::Lanes(d8)) {
+    hwy::Prefetch(upcoming.input + i);
+    hwy::Prefetch(upcoming.output + i);
+    const auto low = make_16_bit(i);
+    hn::StoreU(hn::ConcatEven(d8, make_16_bit(i + hn::Lanes(d16)), low), d8, bytes + i);
   }
+#endif
+  return i;
 }
 
 }  // namespace pixfuse::detail::cpu::HWY_NAMESPACE

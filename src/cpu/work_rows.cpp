@@ -1,5 +1,7 @@
 #include "cpu/work_rows.hpp"
 
+#include <algorithm>
+
 #include "core/integers.hpp"
 
 namespace pixfuse::detail::cpu {
@@ -43,6 +45,12 @@ const std::byte* RowReader::row(std::int32_t y) {
     ring_rows_[place] = source;
   }
   return ring_.row(place);
+}
+
+const std::byte* RowReader::upcoming(std::int32_t y) const {
+  if (load_) return ring_.row(floor_mod(y, ring_.view().height));
+  const std::int32_t row = input_.row(std::clamp(y, 0, input_.image_height - 1));
+  return address_of(input_.view.planes[0], 0, std::min(row, input_.view.height - 1));
 }
 
 RowWriter::RowWriter(const Band& band) : output_(band.output) {

@@ -25,6 +25,8 @@ class RowReader {
   /// Row `y`, which may lie past an edge. The row stays valid while one other row is read, if
   /// that lies a window's height away.
   const std::byte* row(std::int32_t y);
+  /// Memory as long as a row, that is worth fetching before row `y` is read.
+  [[nodiscard]] const std::byte* upcoming(std::int32_t y) const;
 
  private:
   const Strip& input_;

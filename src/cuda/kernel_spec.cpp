@@ -1,8 +1,6 @@
 #include "cuda/kernel_spec.hpp"
 
-#include <array>
 #include <functional>
-#include <optional>
 
 #include <fmt/core.h>
 
@@ -16,17 +14,6 @@ std::string format_type(Format format, bool planar) {
 std::string surface_type(const SurfaceSpec& surface, bool layered) {
   return fmt::format("Surface<{}, {}, {}, {}>", format_type(surface.format, surface.planar),
                      surface.dense, surface.alignment, layered);
-}
-
-// For a mix of an 8-bit input's own samples, which needn't be unpacked.
-std::optional<std::array<int, 4>> weights_by_slot(const Program& program, const Instruction& mix) {
-  std::array<int, 4> weights{};
-  for (std::size_t i = 0; i < mix.operands.size(); ++i) {
-    const Instruction& operand = program.code[mix.operands[i]];
-    if (operand.opcode != Opcode::input || operand.type != Sample::u8) return std::nullopt;
-    weights[operand.immediate] += mix.weights[i];
-  }
-  return weights;
 }
 
 class ProgramWriter {
@@ -121,9 +108,9 @@ std::string generate_source(const KernelSpec& spec) {
   source += "};\n\n";
   for (const std::string_view entry : spec.skeleton->entries) {
     source += fmt::format(
-        "extern \"C\" __global__ void __launch_bounds__({}, {}) {}(const Arguments args) {{\n"
+        "extern \"C\" __global__ void __launch_bounds__({}, 1) {}(const Arguments args) {{\n"
         "  {}<Spec>(args);\n}}\n\n",
-        spec.threads, spec.blocks, entry_symbol(entry), entry);
+        spec.threads, entry_symbol(entry), entry);
   }
   return source + "}  // namespace pixfuse::kernels\n";
 }

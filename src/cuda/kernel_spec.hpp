@@ -35,7 +35,6 @@ struct KernelSpec {
   Format work = {};
   bool layered = false;
   int threads = 0;  ///< The most in a block.
-  int blocks = 1;   ///< How many must fit a multiprocessor's registers at once.
   std::string_view sum_type = "u32";
   std::vector<std::pair<std::string_view, int>> constants = {};
   /// `numbers` instructions, in the order of `load` then `store`, take their immediate from the

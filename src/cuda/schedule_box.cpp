@@ -77,16 +77,15 @@ bool schedule_small(Draft& draft) {
   if (stage.work.sample != Sample::u8 || stage.box->weighted || stage.box->radius > 7) return false;
   KernelSpec& kernel = draft.schedule.kernel;
   kernel.skeleton = &small_skeleton;
-  kernel.blocks = tuning::small_blocks;
-  const bool is_long = channel_count(stage.work) == 1 && pixel_bytes(stage.output) <= 4 && tuning::small_run_bytes >= 16;
-  int length = is_long ? 16 : 8;
-  if (channel_count(stage.work) == 4 && tuning::small_run_bytes == 16) length = 4;
+  // A lane's run is read without bank conflicts if it is 8, 16 or 24 bytes long.
+  const int length = channel_count(stage.work) == 4 ? 4 : 8;
+  constexpr int lead = 8;
   const int staging_bytes = draft.store_runs_of(length);
-  const int lead = length == 4 ? 8 : length;
-  int warps = tuning::small_warps;
-  int warp_rows = tuning::small_warp_rows;
+  const bool copies = stage.load.is_identity && !kernel.source.planar;
+  int warps = copies ? tuning::small_warps : tuning::small_converting_warps;
+  const int warp_rows = length == 4 ? tuning::small_short_run_warp_rows : tuning::small_warp_rows;
   const auto shape = [&] { return TileShape(draft, warp_lanes * length - 2 * lead, warps * warp_rows, lead); };
-  while (shape().bytes + warps * staging_bytes > most_shared_bytes) warp_rows -= 2;
+  if (shape().bytes + warps * staging_bytes > most_shared_bytes) warps /= 2;
   shape().launch(draft, warps * warp_lanes, warps * staging_bytes);
   return true;
 }
@@ -113,7 +112,7 @@ int scan_threads(int64_t width, int length, int halo, int most_threads) {
   for (int threads = 2 * warp_lanes; threads <= most_threads; threads += warp_lanes) {
     const int span = threads * length - 2 * halo;
     if (4 * span < threads * length) continue;
-    const int64_t cost = ceil_div(width, span) * threads * (100 + tuning::scan_thread_cost * threads / warp_lanes);
+    const int64_t cost = ceil_div(width, span) * threads * (100 + tuning::scan_warp_cost_percent * threads / warp_lanes);
     if (best == 0 || cost < least_cost) {
       best = threads;
       least_cost = cost;
@@ -159,14 +158,16 @@ bool schedule_scan(Draft& draft) {
   const int length = std::clamp(floor_power_of_two(2 * tuning::scan_run_samples / widest), 4, 16);
   const int warp_bytes = warp_lanes * ((length * sums / 16 | 1) * 16 + length * element_bytes(kernel.target)) + 16;
   const int totals_bytes = warp_lanes * sums;
-  const int most_threads = std::min<int>((most_shared_bytes - totals_bytes) / warp_bytes * warp_lanes, tuning::scan_max_threads);
+  const bool pairs_rows = stage.work.sample == Sample::u8 && !stage.box->weighted && stage.box->radius <= 63;
+  const int resident_threads = pairs_rows ? tuning::scan_paired_threads : tuning::scan_resident_threads;
+  const int most_threads = std::min<int>((most_shared_bytes - totals_bytes) / warp_bytes * warp_lanes, resident_threads);
   const auto halo = static_cast<int>(round_up(stage.box->radius + 1, 16));
   const int threads = scan_threads(draft.arguments.width, length, halo, most_threads);
   if (threads == 0) return false;
 
   kernel.skeleton = &scan_skeleton;
-  kernel.threads = tuning::scan_max_threads;
-  kernel.blocks = tuning::scan_blocks;
+  kernel.threads = resident_threads;
+  draft.constant("pairs_rows", pairs_rows ? 1 : 0);
   draft.store_runs_of(length);
   kernels::Arguments::Scan& scan = draft.arguments.scan;
   scan.halo = halo;
@@ -179,7 +180,7 @@ bool schedule_scan(Draft& draft) {
 
   // Bands are as tall as they can be while they fill the GPU once.
   const int64_t across = ceil_div(draft.arguments.width, scan.span);
-  const int64_t resident = int64_t{draft.multiprocessors} * std::max(tuning::scan_resident_threads / threads, 1);
+  const int64_t resident = int64_t{draft.multiprocessors} * (resident_threads / threads);
   const int64_t band_rows = ceil_div(draft.arguments.height, std::max<int64_t>(resident / (across * draft.schedule.layers), 1));
   scan.band_rows = static_cast<int>(std::max<int64_t>({band_rows, tuning::scan_least_band_rows, stage.box->radius / 32}));
   const int64_t bands = ceil_div(draft.arguments.height, scan.band_rows);
@@ -243,12 +244,16 @@ void schedule_box(Draft& draft) {
   arguments.border = box.border;
   arguments.border_value = box.border_value;
   arguments.area = box.float_area();
-  arguments.shift = static_cast<int>(std::bit_width(static_cast<std::uint64_t>(box.area()))) - 1;
+  // Rounding the multiplier up errs by less than the area for each unit of the sum.
+  const int64_t levels = int64_t{1} << (8 * sample_bytes(stage.work.sample));
+  const bool needs_shift = box.area() > (int64_t{1} << 32) / levels / box.area();
+  arguments.shift = needs_shift ? static_cast<int>(std::bit_width(static_cast<std::uint64_t>(box.area()))) - 1 : 0;
   arguments.multiplier = ceil_div(int64_t{1} << (32 + arguments.shift), box.area());
   if (schedule_small(draft)) return;
 
   const bool is_wide = sums_bytes(stage) == 8 * channel_count(stage.work);
   draft.schedule.kernel.sum_type = stage.work.sample == Sample::f32 ? "f32" : is_wide ? "u64" : "u32";
+  draft.constant("divides_with_shift", needs_shift ? 1 : 0);
   draft.constant("weight_slot", box.weighted ? slots_of(stage.work).alpha : -1);
   if (!schedule_float(draft) && !schedule_scan(draft)) schedule_tree(draft);
 }

@@ -1,30 +1,34 @@
 #pragma once
 
-// The kernels' free numbers, as measured on an H100. None changes a result.
+// The kernels' free numbers, as measured on an H100 at 3840x2160. None changes a result.
 
-#include <cstdlib>
 namespace pixfuse::detail::cuda::tuning {
-struct Knob { const char* name; int value; operator int() const { const char* v = std::getenv(name); return v && *v ? std::atoi(v) : value; } };
-#define K(n, v) inline constexpr Knob n{"T_" #n, v};
-K(map_threads, 256)
-K(map_run_bytes, 32)
-K(map_bytes_in_flight, 64)
-K(tile_load_registers, 48)
-K(small_warps, 4)
-K(small_warp_rows, 8)
-K(small_run_bytes, 32)
-K(small_blocks, 1)
-K(scan_run_samples, 24)
-K(scan_resident_threads, 512)
-K(scan_least_band_rows, 8)
-K(scan_chunk_bands, 4)
-K(scan_max_threads, 512)
-K(scan_load_registers, 48)
-K(scan_blocks, 1)
-K(scan_thread_cost, 2)
-K(float_threads, 256)
-K(float_tile_bytes, 40000)
-K(float_max_radius, 16)
-K(tree_threads, 256)
-K(tree_level_bytes, 64 << 20)
+
+inline constexpr int map_threads = 128;
+inline constexpr int map_run_bytes = 32;        ///< A lane's run, in the wider of the two formats.
+inline constexpr int map_bytes_in_flight = 64;  ///< What a lane loads before it stores.
+
+inline constexpr int tile_load_registers = 48;  ///< What a thread may have in flight.
+
+// Short tiles load more halo, but let one block's loads overlap another's arithmetic.
+inline constexpr int small_warps = 4;
+inline constexpr int small_converting_warps = 8;  ///< Where the halo costs a load program too.
+inline constexpr int small_warp_rows = 4;
+inline constexpr int small_short_run_warp_rows = 8;
+
+inline constexpr int scan_run_samples = 32;  ///< The most 32-bit sums that a thread keeps.
+inline constexpr int scan_load_registers = 32;
+inline constexpr int scan_resident_threads = 512;  ///< On each multiprocessor.
+inline constexpr int scan_paired_threads = 384;    ///< The same, where rows are scanned in pairs.
+inline constexpr int scan_least_band_rows = 8;
+inline constexpr int scan_chunk_bands = 6;  ///< From this many bands to a window, sum chunks first.
+inline constexpr int scan_warp_cost_percent = 2;  ///< What each warp adds to a block's barriers.
+
+inline constexpr int float_threads = 256;
+inline constexpr int float_tile_bytes = 40000;
+inline constexpr int float_max_radius = 16;
+
+inline constexpr int tree_threads = 256;
+inline constexpr int tree_level_bytes = 64 << 20;
+
 }  // namespace pixfuse::detail::cuda::tuning

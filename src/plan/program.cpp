@@ -16,6 +16,33 @@ std::int32_t encode_immediate(double number, Sample type) {
   return std::bit_cast<std::int32_t>(static_cast<float>(std::clamp(number, -largest, largest)));
 }
 
+std::optional<std::array<int, 4>> weights_by_slot(const Program& program, const Instruction& mix) {
+  if (mix.opcode != Opcode::mix) return std::nullopt;
+  std::array<int, 4> weights{};
+  for (std::size_t i = 0; i < mix.operands.size(); ++i) {
+    const Instruction& operand = program.code[mix.operands[i]];
+    if (operand.opcode != Opcode::input || operand.type != Sample::u8) return std::nullopt;
+    weights[operand.immediate] += mix.weights[i];
+  }
+  return weights;
+}
+
+std::optional<Program> program_for_each_sample(const Program& program, int input_slots) {
+  const auto mirrors = [&](const auto& self, Value first, Value other, int slot) -> bool {
+    if (first == no_value || other == no_value) return first == other;
+    Instruction a = program.code[first];
+    const Instruction& b = program.code[other];
+    if (a.opcode == Opcode::input) return a.immediate == 0 && b.opcode == a.opcode && b.immediate == slot;
+    const auto operands = std::exchange(a.operands, b.operands);
+    return a == b && std::ranges::equal(operands, b.operands, [&](Value x, Value y) { return self(self, x, y, slot); });
+  };
+  if (input_slots == 1 || std::ssize(program.outputs) != input_slots) return std::nullopt;
+  for (int slot = 1; slot < input_slots; ++slot) {
+    if (!mirrors(mirrors, program.outputs[0], program.outputs[slot], slot)) return std::nullopt;
+  }
+  return ProgramBuilder(program.code).finish({program.outputs[0]}, 1);
+}
+
 Value ProgramBuilder::append(const Instruction& instruction) {
   code_.push_back(instruction);
   return static_cast<Value>(code_.size()) - 1;

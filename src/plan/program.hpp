@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include <pixfuse/format.hpp>
@@ -49,9 +51,19 @@ struct Program {
 /// A number as an immediate: the nearest float, or an integer, which it must already be.
 std::int32_t encode_immediate(double number, Sample type);
 
+/// For a `mix` of an 8-bit input's own samples, the weight of each slot. Back ends have routines
+/// for that which don't unpack the pixels first.
+std::optional<std::array<int, 4>> weights_by_slot(const Program& program, const Instruction& mix);
+
+/// What a program does to one sample, if it does the same to each of several, apart from the others.
+std::optional<Program> program_for_each_sample(const Program& program, int input_slots);
+
 /// Appends instructions, and infers their types.
 class ProgramBuilder {
  public:
+  ProgramBuilder() = default;
+  explicit ProgramBuilder(std::vector<Instruction> code) : code_(std::move(code)) {}
+
   Value input(int slot, Sample type);
   Value constant(double number, Sample type);
   Value mix(const std::array<Value, 3>& values, const std::array<std::int32_t, 3>& weights);

@@ -6,6 +6,9 @@
 // `Spec::length` columns, and slides their sums down the band. For each row, the block scans those
 // sums into shared memory; a window's sum is then the difference of two prefixes.
 //
+// Shared memory is the bottleneck. Where a window's change from one row to the next fits 16 bits,
+// the block scans those changes instead, two rows' to a word, and threads keep the windows' sums.
+//
 // A band must first sum a whole window's rows. Where that is many, two kernels run beforehand: one
 // sums each chunk of a band's height, and the other adds up the chunks down each column.
 
@@ -76,20 +79,11 @@ class ScanBox {
     const int summed_rows = add_whole_chunks(args, band, run, columns.sums);
     columns.add_rows(top - args.radius + summed_rows, top + args.radius + 1);
 
-    // Threads store the span from its start, which is not where they sum.
-    const int span = lesser(args.scan.span, args.width - left);
-    const int warp_left = warp_index() * warp_lanes * length;
-    const RowStore<Spec> store(args, left + warp_left, lesser(warp_lanes * length, span - warp_left),
-                               lane_index(), shared_memory());
-    const int centre = (thread_index() * length < span ? thread_index() : 0) + args.scan.halo / length;
-    const Prefixes* const leading = prefixes() + centre + args.radius / length;
-    const Prefixes* const trailing = prefixes() + centre - args.radius / length - 1;
-    for (int y = top; y < bottom; ++y) {
-      auto entering = columns.start(y + args.radius + 1);
-      auto leaving = columns.start(y - args.radius);
-      scan(columns.sums);
-      if (warp_left < span) store(means(args, leading, trailing), y);
-      columns.slide(entering, leaving);
+    const ScanBox block(args, left);
+    if constexpr (Spec::pairs_rows) {
+      block.by_pairs_of_changes(columns, top, bottom);
+    } else {
+      block.by_rows(columns, top, bottom);
     }
   }
 
@@ -119,19 +113,73 @@ class ScanBox {
 
   static PIXFUSE_INLINE Prefixes* prefixes() { return reinterpret_cast<Prefixes*>(warp_totals() + warp_lanes); }
 
+  // Threads store the span from its start, which is not where they sum.
+  PIXFUSE_INLINE ScanBox(const Arguments& args, int left)
+      : args_(args),
+        span_(lesser(args.scan.span, args.width - left)),
+        warp_left_(warp_index() * warp_lanes * length),
+        store_(args, left + warp_left_, lesser(warp_lanes * length, span_ - warp_left_), lane_index(), shared_memory()),
+        centre_(prefixes() + (thread_index() * length < span_ ? thread_index() : 0) + args.scan.halo / length) {}
+
+  PIXFUSE_INLINE void by_rows(ColumnSums<Spec>& columns, int top, int bottom) const {
+    for (int y = top; y < bottom; ++y) {
+      auto entering = columns.start(y + args_.radius + 1);
+      auto leaving = columns.start(y - args_.radius);
+      scan(columns.sums);
+      if (warp_left_ < span_) {
+        Pixels windows[length];
+        read_windows(windows);
+        store(windows, y);
+      }
+      columns.slide(entering, leaving);
+    }
+  }
+
+  PIXFUSE_INLINE void by_pairs_of_changes(ColumnSums<Spec>& columns, int top, int bottom) const {
+    auto steps = columns.start_two_steps(top + 1);
+    Pixels windows[length];
+    scan(columns.sums);
+    read_windows(windows);
+    if (warp_left_ < span_) store(windows, top);
+    for (int y = top + 1; y < bottom; y += 2) {
+      Pixels pairs[length];
+      columns.changes(steps, pairs);
+      steps = columns.start_two_steps(y + 2);
+      scan(pairs);
+      if (warp_left_ >= span_) continue;
+      read_windows(pairs);
+      PIXFUSE_UNROLL
+      for (int step = 0; step < 2; ++step) {
+        PIXFUSE_UNROLL
+        for (int p = 0; p < length; ++p) {
+          // Biased, the low half borrows nothing from the high one.
+          windows[p] = windows[p] + Pixels::of([&](int s) {
+                         const u32 biased = pairs[p].slot[s] + 0x8000;
+                         return step == 0 ? (biased & 0xffff) - 0x8000 : static_cast<int>(biased) >> 16;
+                       });
+        }
+        if (y + step < bottom) store(windows, y + step);
+      }
+    }
+  }
+
   // Each end of the windows lies in two threads' columns. `Spec::phase`, the radius modulo the
   // length, says where, so the compiler keeps only the loads that are needed.
-  static PIXFUSE_INLINE Run<typename Spec::Work, length> means(const Arguments& args, const Prefixes* leading,
-                                                               const Prefixes* trailing) {
+  PIXFUSE_INLINE void read_windows(Pixels* windows) const {
+    const int threads_away = args_.radius / length;
     Pixels lead[2 * length];
     Pixels trail[2 * length];
     PIXFUSE_UNROLL
     for (int i = 0; i < 2; ++i) {
-      if (i == 0 || Spec::phase > 0) leading[i].read(lead + i * length);
-      trailing[i].read(trail + i * length);
+      if (i == 0 || Spec::phase > 0) centre_[threads_away + i].read(lead + i * length);
+      centre_[i - 1 - threads_away].read(trail + i * length);
     }
-    return Run<typename Spec::Work, length>::of(
-        [&](int p) { return (lead[p + Spec::phase] - trail[p + length - 1 - Spec::phase]).means(args); });
+    PIXFUSE_UNROLL
+    for (int p = 0; p < length; ++p) windows[p] = lead[p + Spec::phase] - trail[p + length - 1 - Spec::phase];
+  }
+
+  PIXFUSE_INLINE void store(const Pixels* windows, int y) const {
+    store_(Run<typename Spec::Work, length>::of([&](int p) { return windows[p].means(args_); }), y);
   }
 
   // Returns how many of the first window's rows it added.
@@ -156,8 +204,7 @@ class ScanBox {
     Pixels total = own;
     PIXFUSE_UNROLL
     for (int distance = 1; distance < warp_lanes; distance *= 2) {
-      const Pixels before = Pixels::of([&](int s) { return __shfl_up_sync(all_lanes, total.slot[s], distance); });
-      total = total + Pixels::of([&](int s) { return lane_index() >= distance ? before.slot[s] : 0; });
+      total = Pixels::of([&](int s) { return add_lane_below(total.slot[s], distance); });
     }
     if (lane_index() == warp_lanes - 1) warp_totals()[warp_index()] = total;
     __syncthreads();
@@ -170,6 +217,12 @@ class ScanBox {
     prefixes()[thread_index()].write(running);
     __syncthreads();
   }
+
+  const Arguments& args_;
+  int span_;
+  int warp_left_;
+  RowStore<Spec> store_;
+  const Prefixes* centre_;
 };
 
 template <class Spec>

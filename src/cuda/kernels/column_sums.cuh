@@ -76,6 +76,34 @@ class ColumnSums {
     for (int p = 0; p < length; ++p) sums[p] = sums[p] + Terms::terms(plus.pixel(p)) - Terms::terms(minus.pixel(p));
   }
 
+  /// The rows that enter and leave the window as it moves to row `y`, and then to the next.
+  struct TwoSteps {
+    Row entering[2];
+    Row leaving[2];
+  };
+
+  [[nodiscard]] PIXFUSE_INLINE TwoSteps start_two_steps(int y) const {
+    const int lane = lane_index();
+    const int row = y + lane % 2 + (lane < 2 ? args_.radius : -args_.radius - 1);
+    const int found = math::border_index(row, args_.height, args_.border);
+    const auto start_found = [&](int finder) { return start_source_row(__shfl_sync(all_lanes, found, finder)); };
+    return {{start_found(0), start_found(1)}, {start_found(2), start_found(3)}};
+  }
+
+  /// For 8-bit samples: each column's change in the first step, plus 2^16 times that in the second.
+  PIXFUSE_INLINE void changes(TwoSteps& steps, Terms* pairs) const {
+    const Run<Work, length> plus[] = {finish(steps.entering[0]), finish(steps.entering[1])};
+    const Run<Work, length> minus[] = {finish(steps.leaving[0]), finish(steps.leaving[1])};
+    PIXFUSE_UNROLL
+    for (int i = 0; i < length * Work::slots; ++i) {
+      const auto pair = [&](const Run<Work, length>* rows) {
+        const u32 halves = __byte_perm(rows[0].word[0][i / 4], rows[1].word[0][i / 4], i % 4 < 2 ? 0x5410 : 0x7632);
+        return i % 2 == 0 ? halves & 0x00ff00ff : __byte_perm(halves, 0, 0x4341);
+      };
+      pairs[i / Work::slots].slot[i % Work::slots] = pair(plus) - pair(minus);
+    }
+  }
+
   PIXFUSE_INLINE void add_rows(int begin, int end) {
     if constexpr (Work::sample_bytes == 1 && !Terms::weighted) {
       for (; begin < end; begin += 256) {

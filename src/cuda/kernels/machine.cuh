@@ -101,6 +101,24 @@ PIXFUSE_INLINE u32 dot_bytes(u32 bytes, u32 weights_0_1, u32 weights_2_3, u32 su
 #endif
 }
 
+/// The value plus that of the lane `distance` below, if there is one.
+template <class T>
+PIXFUSE_INLINE T add_lane_below(T value, int distance) {
+#if defined(__CUDA_ARCH__)
+  if constexpr (sizeof(T) == 4) {
+    // The shuffle's own predicate saves a select.
+    asm volatile(
+        "{ .reg .u32 below; .reg .pred exists;"
+        "shfl.sync.up.b32 below|exists, %0, %1, 0, 0xffffffff; @exists add.u32 %0, %0, below; }"
+        : "+r"(value)
+        : "r"(distance));
+    return value;
+  }
+#endif
+  const T below = __shfl_up_sync(all_lanes, value, distance);
+  return lane_index() >= distance ? value + below : value;
+}
+
 template <int Bytes>
 struct alignas(Bytes) Vector {
   u32 word[Bytes / 4];

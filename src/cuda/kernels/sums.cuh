@@ -82,7 +82,8 @@ struct alignas(widest_access(sizeof(typename Spec::Sum) * Spec::Work::slots)) Su
       } else {
         constexpr u32 bias = -math::Traits<T>::lowest;
         const u32 dividend = sum + bias * area + area / 2;
-        return static_cast<int>((__umulhi(dividend, args.multiplier) >> args.shift) - bias);
+        const u32 high = __umulhi(dividend, args.multiplier);
+        return static_cast<int>((Spec::divides_with_shift ? high >> args.shift : high) - bias);
       }
     }
   }

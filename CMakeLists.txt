@@ -38,6 +38,7 @@ add_compile_options(-ffp-contract=off)
 
 add_subdirectory(src)
 add_subdirectory(apps/cli)
+add_subdirectory(apps/reference_page)
 add_subdirectory(examples)
 if(PIXFUSE_BUILD_TESTS)
   enable_testing()

@@ -30,7 +30,3 @@ foreach(name nppicc nppif nppitc nppc cudart_static)
   find_library(CUDA_${name} ${name} HINTS ${cuda_hints} PATH_SUFFIXES ${library_folders} lib64 REQUIRED)
   target_link_libraries(gpu_bench PRIVATE ${CUDA_${name}})
 endforeach()
-# TEMP
-add_executable(tune /tmp/t/tune.cpp rig.cpp)
-target_include_directories(tune PRIVATE . ${CUDART_INCLUDE_DIR})
-target_link_libraries(tune PRIVATE bench_report ${CUDA_cudart_static})

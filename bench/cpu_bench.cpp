@@ -63,7 +63,8 @@ std::vector<Case> cases() {
 cv::Mat as_mat(pf::Image& image) {
   const pf::Sample sample = image.format().sample;
   const int depth = sample == pf::Sample::u8 ? CV_8U : sample == pf::Sample::u16 ? CV_16U : CV_32F;
-  return {image.height(), image.width(), CV_MAKETYPE(depth, channel_count(image.format())), image.data()};
+  return {image.height(), image.width(), CV_MAKETYPE(depth, channel_count(image.format())),
+          image.data()};
 }
 
 std::function<double()> timed(const std::function<void()>& work) {
@@ -76,10 +77,14 @@ std::function<double()> timed(const std::function<void()>& work) {
 
 void run_case(benchmark::State& state, const Case& item, Size size, int threads) {
   const auto pipeline = pf::Pipeline::parse(item.pipeline);
-  const pf::Format integers{item.format.channels, item.format.sample == pf::Sample::u8 ? pf::Sample::u8 : pf::Sample::u16};
-  const std::vector<std::byte> noise = random_bytes(std::size_t{1} * size.width * size.height * pixel_bytes(integers));
+  const pf::Format integers{item.format.channels, item.format.sample == pf::Sample::u8
+                                                      ? pf::Sample::u8
+                                                      : pf::Sample::u16};
+  const std::vector<std::byte> noise =
+      random_bytes(std::size_t{1} * size.width * size.height * pixel_bytes(integers));
   pf::Image input(size.width, size.height, item.format);
-  pf::copy().run(pf::host_view(noise.data(), noise.size(), size.width, size.height, 0, integers), input);
+  pf::copy().run(pf::host_view(noise.data(), noise.size(), size.width, size.height, 0, integers),
+                 input);
 
   const pf::RunOptions options{.device = pf::cpu(), .threads = threads};
   pf::Image output = pipeline(input, options);
@@ -93,19 +98,23 @@ void run_case(benchmark::State& state, const Case& item, Size size, int threads)
   cv::Mat target = as_mat(output);
   const std::size_t share = (input.size_bytes() + output.size_bytes()) / 2 / threads;
   std::vector<std::byte> copied(share * threads);
-  const auto copy_share = [&](std::int64_t i) { std::memcpy(&copied[i * share], source.data + i * share, share); };
-  take_turns(state, {{"copy", timed([&] { pf::detail::cpu::parallel_for(threads, threads, copy_share); })},
-                     {"opencv", timed([&] { item.opencv(source, target); })},
-                     {"pixfuse", timed([&] { pipeline.run(input, output, options); })}});
+  const auto copy_share = [&](std::int64_t i) {
+    std::memcpy(&copied[i * share], source.data + i * share, share);
+  };
+  take_turns(state,
+             {{"copy", timed([&] { pf::detail::cpu::parallel_for(threads, threads, copy_share); })},
+              {"opencv", timed([&] { item.opencv(source, target); })},
+              {"pixfuse", timed([&] { pipeline.run(input, output, options); })}});
   state.counters["target"] = size.width == 3840 ? item.target : 0;
 }
 
 std::string row_text(const benchmark::UserCounters& row) {
   const double ratio = row.at("opencv") / row.at("pixfuse");
   const double target = row.at("target");
-  return fmt::format("{:.2f} | {:.2f} | {:.2f} | {:.1f}× | {}", row.at("copy") / 1000, row.at("opencv") / 1000,
-                     row.at("pixfuse") / 1000, ratio,
-                     target == 0 ? "" : fmt::format("{}×{}", target, ratio >= target ? "" : ", missed"));
+  return fmt::format(
+      "{:.2f} | {:.2f} | {:.2f} | {:.1f}× | {}", row.at("copy") / 1000, row.at("opencv") / 1000,
+      row.at("pixfuse") / 1000, ratio,
+      target == 0 ? "" : fmt::format("{}×{}", target, ratio >= target ? "" : ", missed"));
 }
 
 }  // namespace
@@ -121,10 +130,13 @@ int main(int argc, char** argv) {
   cv::setNumThreads(threads);
   for (const bench::Size size : bench::sizes) {
     for (const bench::Case& item : bench::cases()) {
-      bench::add_row(fmt::format("{} {} `{}`", size.name, to_string(item.format), item.pipeline), 21,
+      bench::add_row(fmt::format("{} {} `{}`", size.name, to_string(item.format), item.pipeline),
+                     21,
                      [=](benchmark::State& state) { bench::run_case(state, item, size, threads); });
     }
   }
   fmt::print("{}, {} threads, OpenCV {}\n\n", pf::detail::cpu::simd_target(), threads, CV_VERSION);
-  return bench::run_rows({"Case", "Copy, ms", "OpenCV, ms", "pixfuse, ms", "Against OpenCV", "Target"}, bench::row_text);
+  return bench::run_rows(
+      {"Case", "Copy, ms", "OpenCV, ms", "pixfuse, ms", "Against OpenCV", "Target"},
+      bench::row_text);
 }

@@ -59,26 +59,32 @@ class Row {
         output_format_(pipeline_.output_format(case_.format)) {}
 
   [[nodiscard]] std::string name() const {
-    const char* const shape = case_.shape == Shape::planar ? " planar" : case_.shape == Shape::odd ? " odd" : "";
+    const char* const shape = case_.shape == Shape::planar ? " planar"
+                              : case_.shape == Shape::odd  ? " odd"
+                                                           : "";
     return fmt::format("{} {}{} `{}`", size_.name, to_string(case_.format), shape, case_.pipeline);
   }
 
   /// The reference is slow, so rows work theirs out side by side before any is timed.
   void work_out_expected(const Rig& rig) {
     expected_.resize(buffer_bytes(output_format_));
-    run_reference(pipeline_, view(const_cast<std::byte*>(rig.noise().data()), case_.format, pf::Memory::host),
+    run_reference(pipeline_,
+                  view(const_cast<std::byte*>(rig.noise().data()), case_.format, pf::Memory::host),
                   view(expected_.data(), output_format_, pf::Memory::host));
   }
 
   void run(benchmark::State& state, Rig& rig) const {
     const pf::RunOptions options{.device = pf::cuda(), .stream = rig.stream()};
     const Work ours = [&](Slot slot) {
-      pipeline_.run(view(slot.input, case_.format, pf::Memory::cuda), view(slot.output, output_format_, pf::Memory::cuda), options);
+      pipeline_.run(view(slot.input, case_.format, pf::Memory::cuda),
+                    view(slot.output, output_format_, pf::Memory::cuda), options);
     };
     check_result(rig, ours);
 
-    const std::size_t slot_bytes = std::max(buffer_bytes(case_.format), buffer_bytes(output_format_));
-    const std::size_t copied_bytes = pixels() * (pixel_bytes(case_.format) + pixel_bytes(output_format_)) / 2;
+    const std::size_t slot_bytes =
+        std::max(buffer_bytes(case_.format), buffer_bytes(output_format_));
+    const std::size_t copied_bytes =
+        pixels() * (pixel_bytes(case_.format) + pixel_bytes(output_format_)) / 2;
     const Work copy = [&](Slot slot) { rig.copy(slot, copied_bytes); };
     Contenders contenders{{"copy", [&] { return rig.device_time(copy, slot_bytes, 40); }},
                           {"pixfuse", [&] { return rig.device_time(ours, slot_bytes, 40); }}};
@@ -93,14 +99,17 @@ class Row {
   [[nodiscard]] int width() const { return size_.width - (case_.shape == Shape::odd ? 1 : 0); }
   [[nodiscard]] std::size_t pixels() const { return std::size_t{1} * width() * size_.height; }
   [[nodiscard]] std::size_t buffer_bytes(pf::Format format) const {
-    return (std::size_t{1} * size_.width * pixel_bytes(format) + (case_.shape == Shape::odd ? 1 : 0)) * size_.height;
+    return (std::size_t{1} * size_.width * pixel_bytes(format) +
+            (case_.shape == Shape::odd ? 1 : 0)) *
+           size_.height;
   }
 
   [[nodiscard]] pf::View view(void* buffer, pf::Format format, pf::Memory memory) const {
     auto* const data = static_cast<std::byte*>(buffer);
     const std::size_t bytes = buffer_bytes(format);
     if (case_.shape == Shape::planar) {
-      return pf::planar_view({data, data + pixels(), data + 2 * pixels()}, pixels(), width(), size_.height, 0, format, memory);
+      return pf::planar_view({data, data + pixels(), data + 2 * pixels()}, pixels(), width(),
+                             size_.height, 0, format, memory);
     }
     const int offset = case_.shape == Shape::odd ? 1 : 0;
     pf::View result = pf::host_view(data + offset, bytes - offset, width(), size_.height,
@@ -122,9 +131,11 @@ class Row {
     const int planes = case_.shape == Shape::planar ? channel_count(case_.format) : 1;
     Work fastest;
     double least = std::numeric_limits<double>::infinity();
-    for (const Work& route : npp_routes(case_.npp, size_, channel_count(case_.format) / planes, rig.stream())) {
+    for (const Work& route :
+         npp_routes(case_.npp, size_, channel_count(case_.format) / planes, rig.stream())) {
       const Work each_plane = [=, step = pixels()](Slot slot) {
-        for (int plane = 0; plane < planes; ++plane) route({slot.input + plane * step, slot.output + plane * step});
+        for (int plane = 0; plane < planes; ++plane)
+          route({slot.input + plane * step, slot.output + plane * step});
       };
       if (const double time = rig.device_time(each_plane, slot_bytes, 3); time < least) {
         least = time;
@@ -149,8 +160,9 @@ void time_host(benchmark::State& state, Rig& rig) {
     pipeline.run(pf::device_view(slot.input, Rig::arena_bytes, 64, 64, 0, pf::rgb8),
                  pf::device_view(slot.output, Rig::arena_bytes, 64, 64, 0, pf::gray8), options);
   };
-  take_turns(state, {{"copy", [&] { return rig.host_time([&](Slot slot) { rig.copy(slot, 4096); }); }},
-                     {"pixfuse", [&] { return rig.host_time(ours); }}});
+  take_turns(state,
+             {{"copy", [&] { return rig.host_time([&](Slot slot) { rig.copy(slot, 4096); }); }},
+              {"pixfuse", [&] { return rig.host_time(ours); }}});
   state.counters["target"] = 50;
 }
 
@@ -159,10 +171,11 @@ std::string row_text(const benchmark::UserCounters& row) {
   const double share = 100 * row.at("copy") / ours;
   const double target = row.at("target");
   const bool has_npp = row.count("npp") != 0;
-  return fmt::format("{:.1f} | {} | {:.1f} | {:.0f}% | {} | {}", row.at("copy").value,
-                     has_npp ? fmt::format("{:.1f}", row.at("npp").value) : "", ours, share,
-                     has_npp ? fmt::format("{:.1f}×", row.at("npp") / ours) : "",
-                     target == 0 ? "" : fmt::format("{}%{}", target, share >= target ? "" : ", missed"));
+  return fmt::format(
+      "{:.1f} | {} | {:.1f} | {:.0f}% | {} | {}", row.at("copy").value,
+      has_npp ? fmt::format("{:.1f}", row.at("npp").value) : "", ours, share,
+      has_npp ? fmt::format("{:.1f}×", row.at("npp") / ours) : "",
+      target == 0 ? "" : fmt::format("{}%{}", target, share >= target ? "" : ", missed"));
 }
 
 int run_all() {
@@ -172,16 +185,22 @@ int run_all() {
   std::vector<Row> rows;
   for (const Size size : sizes) {
     for (const Case& item : cases()) {
-      if (Row row(item, size); std::regex_search(row.name(), wanted)) rows.push_back(std::move(row));
+      if (Row row(item, size); std::regex_search(row.name(), wanted))
+        rows.push_back(std::move(row));
     }
   }
-  pf::detail::cpu::parallel_for(std::ssize(rows), pf::detail::cpu::core_count(),
-                                [&](std::int64_t i) { rows[rows.size() - 1 - i].work_out_expected(rig); });
-  for (const Row& row : rows) add_row(row.name(), 15, [&](benchmark::State& state) { row.run(state, rig); });
-  add_row("Host time of a warm call, beside a bare launch", 15, [&](benchmark::State& state) { time_host(state, rig); });
+  pf::detail::cpu::parallel_for(
+      std::ssize(rows), pf::detail::cpu::core_count(),
+      [&](std::int64_t i) { rows[rows.size() - 1 - i].work_out_expected(rig); });
+  for (const Row& row : rows)
+    add_row(row.name(), 15, [&](benchmark::State& state) { row.run(state, rig); });
+  add_row("Host time of a warm call, beside a bare launch", 15,
+          [&](benchmark::State& state) { time_host(state, rig); });
 
   fmt::print("{}, NPP {}\n\n", pf::detail::cuda::query_gpu(0).name, npp_version());
-  return run_rows({"Case", "Copy, µs", "NPP, µs", "pixfuse, µs", "Share of copy speed", "Against NPP", "Target"}, row_text);
+  return run_rows({"Case", "Copy, µs", "NPP, µs", "pixfuse, µs", "Share of copy speed",
+                   "Against NPP", "Target"},
+                  row_text);
 }
 
 }  // namespace

@@ -9,7 +9,8 @@ namespace bench {
 namespace {
 
 void check_npp(NppStatus status) {
-  if (status < NPP_SUCCESS) throw std::runtime_error(fmt::format("NPP error {}", static_cast<int>(status)));
+  if (status < NPP_SUCCESS)
+    throw std::runtime_error(fmt::format("NPP error {}", static_cast<int>(status)));
 }
 
 NppStreamContext context_for(cudaStream_t stream) {
@@ -29,17 +30,21 @@ NppStreamContext context_for(cudaStream_t stream) {
 // Device memory that the routes which use it keep alive.
 class Scratch {
  public:
-  explicit Scratch(int bytes) : image_(std::make_shared<pf::Image>(bytes, 1, pf::gray8, pf::cuda())) {}
+  explicit Scratch(int bytes)
+      : image_(std::make_shared<pf::Image>(bytes, 1, pf::gray8, pf::cuda())) {}
   [[nodiscard]] Npp8u* data() const { return static_cast<Npp8u*>(image_->data()); }
 
  private:
   std::shared_ptr<pf::Image> image_;
 };
 
-std::vector<Work> box_routes(int radius, NppiSize size, int channels, const NppStreamContext& context) {
+std::vector<Work> box_routes(int radius, NppiSize size, int channels,
+                             const NppStreamContext& context) {
   const int side = 2 * radius + 1;
   const int step = size.width * channels;
-  const auto pick = [=](auto one, auto three, auto four) { return channels == 1 ? one : channels == 3 ? three : four; };
+  const auto pick = [=](auto one, auto three, auto four) {
+    return channels == 1 ? one : channels == 3 ? three : four;
+  };
   const NppiPoint anchor{radius, radius};
   const NppiBorderType border = NPP_BORDER_REPLICATE;
 
@@ -47,8 +52,9 @@ std::vector<Work> box_routes(int radius, NppiSize size, int channels, const NppS
   check_npp(nppiFilterBoxBorderAdvancedGetDeviceBufferSize(size, channels, &advanced_bytes));
   const Work advanced = [=, buffer = Scratch(advanced_bytes)](Slot slot) {
     check_npp(pick(nppiFilterBoxBorderAdvanced_8u_C1R_Ctx, nppiFilterBoxBorderAdvanced_8u_C3R_Ctx,
-                   nppiFilterBoxBorderAdvanced_8u_C4R_Ctx)(slot.input, step, size, {0, 0}, slot.output, step, size,
-                                                           {side, side}, anchor, border, buffer.data(), context));
+                   nppiFilterBoxBorderAdvanced_8u_C4R_Ctx)(slot.input, step, size, {0, 0},
+                                                           slot.output, step, size, {side, side},
+                                                           anchor, border, buffer.data(), context));
   };
 
   const std::vector<Npp32s> ones(side, 1);
@@ -56,18 +62,23 @@ std::vector<Work> box_routes(int radius, NppiSize size, int channels, const NppS
   check(cudaMemcpy(taps.data(), ones.data(), side * sizeof(Npp32s), cudaMemcpyHostToDevice));
   const Work two_passes = [=, between = Scratch(step * size.height)](Slot slot) {
     const auto pass = [&](auto filter, const Npp8u* from, Npp8u* to) {
-      check_npp(filter(from, step, size, {0, 0}, to, step, size, reinterpret_cast<Npp32s*>(taps.data()), side, radius,
-                       side, border, context));
+      check_npp(filter(from, step, size, {0, 0}, to, step, size,
+                       reinterpret_cast<Npp32s*>(taps.data()), side, radius, side, border,
+                       context));
     };
-    pass(pick(nppiFilterRowBorder_8u_C1R_Ctx, nppiFilterRowBorder_8u_C3R_Ctx, nppiFilterRowBorder_8u_C4R_Ctx),
+    pass(pick(nppiFilterRowBorder_8u_C1R_Ctx, nppiFilterRowBorder_8u_C3R_Ctx,
+              nppiFilterRowBorder_8u_C4R_Ctx),
          slot.input, between.data());
-    pass(pick(nppiFilterColumnBorder_8u_C1R_Ctx, nppiFilterColumnBorder_8u_C3R_Ctx, nppiFilterColumnBorder_8u_C4R_Ctx),
+    pass(pick(nppiFilterColumnBorder_8u_C1R_Ctx, nppiFilterColumnBorder_8u_C3R_Ctx,
+              nppiFilterColumnBorder_8u_C4R_Ctx),
          between.data(), slot.output);
   };
 
   const Work direct = [=](Slot slot) {
-    check_npp(pick(nppiFilterBoxBorder_8u_C1R_Ctx, nppiFilterBoxBorder_8u_C3R_Ctx, nppiFilterBoxBorder_8u_C4R_Ctx)(
-        slot.input, step, size, {0, 0}, slot.output, step, size, {side, side}, anchor, border, context));
+    check_npp(pick(nppiFilterBoxBorder_8u_C1R_Ctx, nppiFilterBoxBorder_8u_C3R_Ctx,
+                   nppiFilterBoxBorder_8u_C4R_Ctx)(slot.input, step, size, {0, 0}, slot.output,
+                                                   step, size, {side, side}, anchor, border,
+                                                   context));
   };
   // The direct filter's time grows with the window's area, and is far behind well before this.
   if (radius > 25) return {advanced, two_passes};
@@ -79,7 +90,8 @@ std::vector<Work> box_routes(int radius, NppiSize size, int channels, const NppS
 std::vector<Work> npp_routes(const NppJob& job, Size size, int channels, cudaStream_t stream) {
   const NppStreamContext context = context_for(stream);
   const NppiSize roi{size.width, size.height};
-  if (!job.gray) return job.radius > 0 ? box_routes(job.radius, roi, channels, context) : std::vector<Work>();
+  if (!job.gray)
+    return job.radius > 0 ? box_routes(job.radius, roi, channels, context) : std::vector<Work>();
 
   const Work gray = [=](Slot slot) {
     check_npp((channels == 3 ? nppiRGBToGray_8u_C3C1R_Ctx : nppiRGBToGray_8u_AC4C1R_Ctx)(
@@ -95,7 +107,8 @@ std::vector<Work> npp_routes(const NppJob& job, Size size, int channels, cudaStr
       gray({slot.input, grayed.data()});
       box({grayed.data(), job.threshold ? blurred.data() : slot.output});
       if (!job.threshold) return;
-      check_npp(nppiCompareC_8u_C1R_Ctx(blurred.data(), roi.width, 128, slot.output, roi.width, roi, NPP_CMP_GREATER, context));
+      check_npp(nppiCompareC_8u_C1R_Ctx(blurred.data(), roi.width, 128, slot.output, roi.width, roi,
+                                        NPP_CMP_GREATER, context));
     });
   }
   return chains;

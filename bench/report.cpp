@@ -23,14 +23,16 @@ class TableReporter : public benchmark::BenchmarkReporter {
       : columns_(columns), row_text_(row_text) {}
 
   bool ReportContext(const Context& /*context*/) override {
-    fmt::print("| {} |\n|{}|\n", fmt::join(columns_, " | "), fmt::join(std::vector<std::string>(columns_.size(), "---"), "|"));
+    fmt::print("| {} |\n|{}|\n", fmt::join(columns_, " | "),
+               fmt::join(std::vector<std::string>(columns_.size(), "---"), "|"));
     return true;
   }
 
   void ReportRuns(const std::vector<Run>& runs) override {
     for (const Run& run : runs) {
       std::string name;
-      for (const char c : run.run_name.function_name) name += c == '|' ? std::string("\\|") : std::string(1, c);
+      for (const char c : run.run_name.function_name)
+        name += c == '|' ? std::string("\\|") : std::string(1, c);
       fmt::print("| {} | {} |\n", name, run.counters.empty() ? "failed" : row_text_(run.counters));
       std::fflush(stdout);
     }
@@ -56,7 +58,8 @@ void take_turns(benchmark::State& state, const Contenders& contenders) {
   }
 }
 
-void add_row(const std::string& name, int repeats, const std::function<void(benchmark::State&)>& body) {
+void add_row(const std::string& name, int repeats,
+             const std::function<void(benchmark::State&)>& body) {
   const auto guarded = [=](benchmark::State& state) {
     try {
       body(state);
@@ -90,7 +93,8 @@ std::vector<std::byte> random_bytes(std::size_t count) {
 void run_reference(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output) {
   namespace detail = pf::detail;
   detail::reference::run(*detail::Graph::of(pipeline).plan(input.format, output.format, {}),
-                         detail::checked_view(input, "input"), detail::checked_view(output, "output"));
+                         detail::checked_view(input, "input"),
+                         detail::checked_view(output, "output"));
 }
 
 }  // namespace bench

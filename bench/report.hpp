@@ -21,7 +21,8 @@ struct Size {
   int height;
 };
 
-inline constexpr std::array<Size, 3> sizes{{{"1080p", 1920, 1080}, {"4K", 3840, 2160}, {"8K", 7680, 4320}}};
+inline constexpr std::array<Size, 3> sizes{
+    {{"1080p", 1920, 1080}, {"4K", 3840, 2160}, {"8K", 7680, 4320}}};
 
 /// Each takes one measurement, in microseconds.
 using Contenders = std::map<std::string, std::function<double()>>;
@@ -30,7 +31,8 @@ using Contenders = std::map<std::string, std::function<double()>>;
 void take_turns(benchmark::State& state, const Contenders& contenders);
 
 /// Adds a row of `repeats` turns.
-void add_row(const std::string& name, int repeats, const std::function<void(benchmark::State&)>& body);
+void add_row(const std::string& name, int repeats,
+             const std::function<void(benchmark::State&)>& body);
 
 /// Turns a row's counters into its cells, after the first.
 using RowText = std::function<std::string(const benchmark::UserCounters&)>;

@@ -31,14 +31,16 @@ void check(cudaError_t error) {
   if (error != cudaSuccess) throw std::runtime_error(cudaGetErrorString(error));
 }
 
-Rig::Rig() : noise_(random_bytes(arena_bytes)), arena_{allocate(arena_bytes), allocate(arena_bytes)} {
+Rig::Rig()
+    : noise_(random_bytes(arena_bytes)), arena_{allocate(arena_bytes), allocate(arena_bytes)} {
   check(cudaMemcpy(arena_.input, noise_.data(), arena_bytes, cudaMemcpyHostToDevice));
   check(cudaStreamCreate(&stream_));
   check(cudaEventCreate(&start_));
   check(cudaEventCreate(&stop_));
   const gpu::Driver& cu = gpu::driver();
   const int architecture = gpu::query_gpu(0).architecture;
-  const gpu::Compiled compiled = gpu::Nvrtc::find({architecture, cu.version}).compile(copy_source, architecture);
+  const gpu::Compiled compiled =
+      gpu::Nvrtc::find({architecture, cu.version}).compile(copy_source, architecture);
   gpu::Handle module = nullptr;
   cu.check(cu.cuModuleLoadData(&module, compiled.image.data()), "load the copy kernel");
   cu.check(cu.cuModuleGetFunction(&copy_kernel_, module, "copy"), "find the copy kernel");
@@ -49,8 +51,8 @@ void Rig::copy(Slot slot, std::size_t bytes) const {
   auto count = static_cast<unsigned>(bytes / 16);
   std::array<void*, 3> parameters{&slot.input, &slot.output, &count};
   const gpu::Driver& cu = gpu::driver();
-  cu.check(cu.cuLaunchKernel(copy_kernel_, pf::detail::ceil_div(count, threads), 1, 1, threads, 1, 1, 0, stream_,
-                             parameters.data(), nullptr),
+  cu.check(cu.cuLaunchKernel(copy_kernel_, pf::detail::ceil_div(count, threads), 1, 1, threads, 1,
+                             1, 0, stream_, parameters.data(), nullptr),
            "launch the copy kernel");
 }
 

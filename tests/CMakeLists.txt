@@ -43,10 +43,42 @@ target_link_libraries(test_support PUBLIC pixfuse_internal GTest::gtest_main)
 
 foreach(suite unit backends driver cli)
   file(GLOB files CONFIGURE_DEPENDS ${suite}/*.cpp)
-  if(NOT files)
-    continue()
-  endif()
   add_executable(${suite}_tests ${files})
   target_link_libraries(${suite}_tests PRIVATE test_support)
+endforeach()
+
+# Instantiates each kernel on the host, for the compiler's warnings and for clang-tidy.
+add_library(kernel_lint OBJECT fake_cuda/kernel_lint.cpp)
+target_include_directories(kernel_lint PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(kernel_lint PRIVATE -O0)
+
+target_compile_definitions(unit_tests PRIVATE CORPUS="${PIXFUSE_CORPUS}")
+target_link_libraries(unit_tests PRIVATE OpenSSL::Crypto)
+target_link_libraries(driver_tests PRIVATE fake_driver)
+target_link_libraries(cli_tests PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(cli_tests PRIVATE
+  SOURCE="${PROJECT_SOURCE_DIR}" PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
+  FAKE_FOLDER="${fake_folder}" FAKE_NVRTC="$<TARGET_FILE:fake_nvrtc>")
+add_library(plugin MODULE support/plugin.cpp)
+target_link_libraries(plugin PRIVATE pixfuse::pixfuse)
+target_compile_definitions(cli_tests PRIVATE PLUGIN="$<TARGET_FILE:plugin>")
+add_dependencies(cli_tests pixfuse_cli draw_sample soften operator_reference plugin fake_nvrtc)
+add_dependencies(driver_tests fake_nvrtc)
+
+include(GoogleTest)
+set(CMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE PRE_TEST)
+foreach(suite unit backends cli)
+  gtest_discover_tests(${suite}_tests NO_PRETTY_VALUES PROPERTIES
+    ENVIRONMENT PIXFUSE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel_cache)
+endforeach()
+# These run through `cmake -E env`, since a discovered test's property can't hold a list.
+add_test(NAME driver COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in} $<TARGET_FILE:driver_tests>)
+set(shards 4)
+foreach(shard RANGE 1 ${shards})
+  math(EXPR index "${shard} - 1")
+  add_test(NAME stand_in/${shard}_of_${shards}
+           COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in} GTEST_TOTAL_SHARDS=${shards}
+                   GTEST_SHARD_INDEX=${index} $<TARGET_FILE:backends_tests> --gtest_filter=*/cuda)
+  set_tests_properties(stand_in/${shard}_of_${shards} PROPERTIES COST 100)
 endforeach()
 add_dependencies(backends_tests fake_nvrtc)

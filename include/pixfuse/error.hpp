@@ -14,11 +14,11 @@ enum class ErrorCode {
   device_unavailable = 4,  ///< No driver, no such GPU, or no NVRTC.
   device_failure = 5,      ///< A CUDA call failed.
   out_of_memory = 6,
-  file_access = 7,         ///< A file can't be opened, read or written.
+  file_access = 7,  ///< A file can't be opened, read or written.
   corrupt_file = 8,
   unsupported_format = 9,  ///< A file of a kind that pixfuse doesn't read or write.
   limit_exceeded = 10,
-  internal = 11,           ///< A bug in pixfuse.
+  internal = 11,  ///< A bug in pixfuse.
 };
 
 /// What every pixfuse call throws. The message names the argument, its value and what is right.

@@ -15,7 +15,7 @@
 
 namespace pixfuse {
 
-/// `pnm` is written as PGM or PPM, whichever fits the picture. PBM files are read as `pnm`.
+/// `pnm` is written as PGM or PPM, whichever fits the picture. A PBM file is read as `pnm`.
 enum class FileFormat { png, jpeg, tga, pnm, pgm, ppm, pam };
 
 /// Receives a line for each thing that a file could not hold.

@@ -34,7 +34,7 @@ struct RunOptions {
   /// view is device or pinned memory, the run is queued on it and the call returns at once.
   /// Otherwise the run follows the stream's earlier work and is complete on return.
   std::optional<void*> stream = {};
-  int threads = 0;  ///< The most CPU threads to use; 0 is one a core.
+  int threads = 0;                             ///< The most CPU threads to use; 0 is one a core.
   std::map<std::string, double> numbers = {};  ///< Values of `$names`, without the `$`.
   Timing* timing = nullptr;  ///< Filled in if not null. A timed run is complete on return.
 };

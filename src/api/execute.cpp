@@ -23,7 +23,8 @@ void check_cpu_can_reach(const View& view, std::string_view role) {
   cuda::check_not_on_gpu(view, role);
 }
 
-void run_on_cpu(const Plan& plan, const View& input, const View& output, const RunOptions& options) {
+void run_on_cpu(const Plan& plan, const View& input, const View& output,
+                const RunOptions& options) {
   check_cpu_can_reach(input, "input");
   check_cpu_can_reach(output, "output");
   if (options.stream) cuda::wait_for(*options.stream);
@@ -31,7 +32,8 @@ void run_on_cpu(const Plan& plan, const View& input, const View& output, const R
   const int threads = cpu::run(plan, input, output, options.threads);
   if (options.timing != nullptr) {
     options.timing->compute_ms = stopwatch.lap_ms();
-    options.timing->device = fmt::format("cpu ({}, {} thread{})", cpu::simd_target(), threads, threads == 1 ? "" : "s");
+    options.timing->device =
+        fmt::format("cpu ({}, {} thread{})", cpu::simd_target(), threads, threads == 1 ? "" : "s");
   }
 }
 
@@ -43,8 +45,10 @@ void repack(const View& from, const View& to, const RunOptions& options) {
 }
 
 // The GPU's copy engines move whole rows, so the CPU packs a host view with gaps between pixels.
-void run_on_gpu(const Plan& plan, const View& input, const View& output, const RunOptions& options) {
-  const auto packed_twin = [](const View& view, std::string_view role) -> std::optional<ScratchImage> {
+void run_on_gpu(const Plan& plan, const View& input, const View& output,
+                const RunOptions& options) {
+  const auto packed_twin = [](const View& view,
+                              std::string_view role) -> std::optional<ScratchImage> {
     if (view.memory == Memory::cuda || is_dense(view)) return std::nullopt;
     cuda::locate(view, role);
     return ScratchImage(view.width, view.height, view.format);
@@ -58,23 +62,26 @@ void run_on_gpu(const Plan& plan, const View& input, const View& output, const R
   const View& source = packed_input ? packed_input->view() : input;
   const View& target = packed_output ? packed_output->view() : output;
   const bool names_gpu = options.device.kind == Device::Kind::cuda;
-  cuda::run(plan, source, target,
-            {.gpu = names_gpu ? std::optional(options.device.index) : std::nullopt,
-             .stream = options.stream,
-             .waits = !options.stream || source.memory == Memory::host || target.memory == Memory::host,
-             .timing = options.timing});
+  cuda::run(
+      plan, source, target,
+      {.gpu = names_gpu ? std::optional(options.device.index) : std::nullopt,
+       .stream = options.stream,
+       .waits = !options.stream || source.memory == Memory::host || target.memory == Memory::host,
+       .timing = options.timing});
   if (packed_output) repack(target, output, options);
 }
 
 }  // namespace
 
 void check_device(Device device) {
-  if (device.kind != Device::Kind::automatic && device.kind != Device::Kind::cpu && device.kind != Device::Kind::cuda) {
+  if (device.kind != Device::Kind::automatic && device.kind != Device::Kind::cpu &&
+      device.kind != Device::Kind::cuda) {
     fail(ErrorCode::invalid_argument, "device: its kind is {}; it must be automatic, cpu or cuda",
          static_cast<int>(device.kind));
   }
   if (device.index < 0) {
-    fail(ErrorCode::invalid_argument, "device: its index is {}; GPUs are numbered from 0", device.index);
+    fail(ErrorCode::invalid_argument, "device: its index is {}; GPUs are numbered from 0",
+         device.index);
   }
 }
 
@@ -84,9 +91,12 @@ void execute(const Plan& plan, const View& input, const View& output, const RunO
     fail(ErrorCode::invalid_argument, "threads is {}; it must be 1 to {}, or 0 for one a core",
          options.threads, most_threads);
   }
-  const bool can_queue = options.stream && input.memory != Memory::host && output.memory != Memory::host;
-  const bool prefers_gpu = input.memory == Memory::cuda || output.memory == Memory::cuda || can_queue;
-  if (options.device.kind == Device::Kind::cuda || (options.device.kind == Device::Kind::automatic && prefers_gpu)) {
+  const bool can_queue =
+      options.stream && input.memory != Memory::host && output.memory != Memory::host;
+  const bool prefers_gpu =
+      input.memory == Memory::cuda || output.memory == Memory::cuda || can_queue;
+  if (options.device.kind == Device::Kind::cuda ||
+      (options.device.kind == Device::Kind::automatic && prefers_gpu)) {
     run_on_gpu(plan, input, output, options);
   } else {
     run_on_cpu(plan, input, output, options);

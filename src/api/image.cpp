@@ -26,8 +26,9 @@ Image::Image(std::int32_t width, std::int32_t height, Format format, Device devi
     // calloc leaves a large image's pages untouched until they are written.
     pixels_ = std::shared_ptr<void>(std::calloc(size_bytes(), 1), std::free);
     if (!pixels_) {
-      detail::fail(ErrorCode::out_of_memory, "image: {}x{} {} needs {} bytes, which the host doesn't have",
-                   width, height, to_string(format), size_bytes());
+      detail::fail(ErrorCode::out_of_memory,
+                   "image: {}x{} {} needs {} bytes, which the host doesn't have", width, height,
+                   to_string(format), size_bytes());
     }
   }
   view_.planes[0].data = pixels_.get();

@@ -48,11 +48,14 @@ Format Pipeline::output_format(Format input, const RunOptions& options) const {
 std::vector<StageInfo> Pipeline::explain(Format input, const RunOptions& options) const {
   detail::check_format(input, "input");
   detail::check_device(options.device);
-  const auto describe = options.device.kind == Device::Kind::cuda ? detail::cuda::describe : detail::cpu::describe;
-  const std::shared_ptr<const detail::Plan> plan = graph_->plan(input, std::nullopt, options.numbers);
+  const auto describe =
+      options.device.kind == Device::Kind::cuda ? detail::cuda::describe : detail::cpu::describe;
+  const std::shared_ptr<const detail::Plan> plan =
+      graph_->plan(input, std::nullopt, options.numbers);
   std::vector<StageInfo> stages;
   for (const detail::Stage& stage : *plan) {
-    stages.push_back({stage.box ? "separable" : "map", stage.steps, stage.input, stage.output, describe(stage)});
+    stages.push_back(
+        {stage.box ? "separable" : "map", stage.steps, stage.input, stage.output, describe(stage)});
   }
   return stages;
 }
@@ -60,7 +63,8 @@ std::vector<StageInfo> Pipeline::explain(Format input, const RunOptions& options
 Image Pipeline::operator()(const View& input, const RunOptions& options) const {
   const View source = detail::checked_view(input, "input");
   const Format format = output_format(source.format, options);
-  const Device home = source.memory == Memory::cuda ? cuda(*detail::cuda::locate(source, "input")) : cpu();
+  const Device home =
+      source.memory == Memory::cuda ? cuda(*detail::cuda::locate(source, "input")) : cpu();
   Image result(source.width, source.height, format, home);
   run(source, result, options);
   return result;
@@ -73,8 +77,8 @@ void Pipeline::run(const View& input, const View& output, const RunOptions& opti
     const View source = detail::checked_view(input, "input");
     const View target = detail::checked_destination(output, "output");
     if (source.width != target.width || source.height != target.height) {
-      detail::fail(ErrorCode::invalid_argument, "output: it is {}x{}, but the result is {}x{}", target.width,
-                   target.height, source.width, source.height);
+      detail::fail(ErrorCode::invalid_argument, "output: it is {}x{}, but the result is {}x{}",
+                   target.width, target.height, source.width, source.height);
     }
     const auto plan = graph_->plan(source.format, target.format, options.numbers);
     if (stopwatch) *options.timing = {.device = "", .compile_ms = stopwatch->lap_ms()};

@@ -18,7 +18,8 @@ namespace gpu = detail::cuda;
 Finding from_error(const char* subject, const Error& error) {
   const std::string message = error.what();
   const std::size_t split = message.find("; ");
-  return {subject, false, message.substr(0, split), split == std::string::npos ? "" : message.substr(split + 2)};
+  return {subject, false, message.substr(0, split),
+          split == std::string::npos ? "" : message.substr(split + 2)};
 }
 
 // Returns what kernels would be compiled for on the first usable GPU.
@@ -35,7 +36,8 @@ std::optional<gpu::Target> find_gpus(std::vector<Finding>& findings) {
   }
   try {
     const int count = gpu::gpu_count();
-    if (count == 0) findings.push_back({"gpu", false, "the driver sees none", "check CUDA_VISIBLE_DEVICES"});
+    if (count == 0)
+      findings.push_back({"gpu", false, "the driver sees none", "check CUDA_VISIBLE_DEVICES"});
     for (int index = 0; index < count; ++index) {
       const gpu::GpuInfo info = gpu::query_gpu(index);
       const std::string problem = info.problem();
@@ -55,7 +57,8 @@ Finding find_nvrtc(std::optional<gpu::Target> target) {
   try {
     constexpr gpu::Target any_recent_gpu{90, 13000};
     const gpu::Nvrtc& nvrtc = gpu::Nvrtc::find(target.value_or(any_recent_gpu));
-    return {"nvrtc", true, fmt::format("{} ({})", gpu::version_text(nvrtc.version()), nvrtc.path()), ""};
+    return {"nvrtc", true, fmt::format("{} ({})", gpu::version_text(nvrtc.version()), nvrtc.path()),
+            ""};
   } catch (const Error& error) {
     Finding finding = from_error("nvrtc", error);
     if (target) finding.detail += ", and that is all that the GPU lacks";
@@ -68,12 +71,14 @@ Finding find_cache() {
   const std::string folder = cache.folder().string();
   if (const std::string problem = cache.problem(); !problem.empty()) {
     return {"cache", false, folder.empty() ? problem : fmt::format("{}: {}", folder, problem),
-            "set PIXFUSE_CACHE_DIR to a folder of your own, or each process compiles its kernels again"};
+            "set PIXFUSE_CACHE_DIR to a folder of your own, or each process compiles its kernels "
+            "again"};
   }
   const std::vector<gpu::DiskCache::Entry> entries = cache.entries();
   std::uintmax_t total_bytes = 0;
   for (const gpu::DiskCache::Entry& entry : entries) total_bytes += entry.size_bytes;
-  return {"cache", true, fmt::format("{} ({} kernels, {} KiB)", folder, entries.size(), total_bytes >> 10), ""};
+  return {"cache", true,
+          fmt::format("{} ({} kernels, {} KiB)", folder, entries.size(), total_bytes >> 10), ""};
 }
 
 }  // namespace
@@ -84,7 +89,8 @@ std::string version() {
 
 std::vector<Finding> diagnose() {
   std::vector<Finding> findings{
-      {"simd", true, fmt::format("{} on {} cores", detail::cpu::simd_target(), detail::cpu::core_count()), ""}};
+      {"simd", true,
+       fmt::format("{} on {} cores", detail::cpu::simd_target(), detail::cpu::core_count()), ""}};
   const std::optional<gpu::Target> target = find_gpus(findings);
   findings.push_back(find_nvrtc(target));
   findings.push_back(find_cache());

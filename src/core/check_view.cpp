@@ -18,7 +18,6 @@ constexpr std::int64_t max_span_bytes = std::int64_t{1} << 56;
 struct Axis {
   std::int64_t count;
   std::int64_t stride_bytes;
-
 };
 
 struct Axes {
@@ -99,12 +98,13 @@ class PlaneCheck {
     const std::size_t needed = extent.end - extent.begin;
     if (plane_.size_bytes < needed) {
       const std::int64_t element = element_bytes(view_);
-      const bool counted_pixels = element > 1 && plane_.size_bytes <= needed / 2 &&
-                                  plane_.size_bytes >= needed / element;
-      refuse(fmt::format(
-          "{}x{} {} needs {} bytes, but the buffer has {}{}", view_.width, view_.height,
-          to_string(view_.format), needed, plane_.size_bytes,
-          counted_pixels ? fmt::format(" (did the size leave out {} bytes a pixel?)", element) : ""));
+      const bool counted_pixels =
+          element > 1 && plane_.size_bytes <= needed / 2 && plane_.size_bytes >= needed / element;
+      refuse(fmt::format("{}x{} {} needs {} bytes, but the buffer has {}{}", view_.width,
+                         view_.height, to_string(view_.format), needed, plane_.size_bytes,
+                         counted_pixels
+                             ? fmt::format(" (did the size leave out {} bytes a pixel?)", element)
+                             : ""));
     }
     if (extent.begin > extent.end) refuse("the pixels would pass an end of the address space");
   }
@@ -171,7 +171,8 @@ View checked_view(const View& view, std::string_view role) {
 View checked_destination(const View& view, std::string_view role) {
   const View result = checked_view(view, role);
   if (view.read_only) {
-    fail(ErrorCode::invalid_argument, "{}: the view is read-only; make it from a non-const pointer or Image", role);
+    fail(ErrorCode::invalid_argument,
+         "{}: the view is read-only; make it from a non-const pointer or Image", role);
   }
   for (int a = 0; a < plane_count(result); ++a) {
     for (int b = 0; b < a; ++b) {

@@ -34,8 +34,9 @@ constexpr std::array<SampleRow, 4> sample_table{
 template <class Table, class Enum>
 const auto& row_of(const Table& table, Enum value, std::string_view role, std::string_view field) {
   if (static_cast<std::size_t>(value) >= table.size()) {
-    detail::fail(ErrorCode::invalid_argument, "{}: {} is {}; it must be an enumerator from {} to {}",
-                 role, field, static_cast<int>(value), table.front().name, table.back().name);
+    detail::fail(ErrorCode::invalid_argument,
+                 "{}: {} is {}; it must be an enumerator from {} to {}", role, field,
+                 static_cast<int>(value), table.front().name, table.back().name);
   }
   return table[static_cast<std::size_t>(value)];
 }

@@ -12,7 +12,8 @@ class ScratchImage {
  public:
   ScratchImage() = default;
   ScratchImage(std::int32_t width, std::int32_t height, Format format)
-      : view_(packed_view(width, height, format, Memory::host)), memory_(view_.planes[0].size_bytes) {
+      : view_(packed_view(width, height, format, Memory::host)),
+        memory_(view_.planes[0].size_bytes) {
     view_.planes[0].data = memory_.data();
   }
 

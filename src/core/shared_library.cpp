@@ -16,7 +16,8 @@ std::optional<SharedLibrary> SharedLibrary::open(const std::string& name) {
 bool SharedLibrary::is_loaded(const char* prefix) {
   const auto matches = [](dl_phdr_info* module, std::size_t /*size*/, void* wanted) {
     const std::string_view path = module->dlpi_name;
-    return static_cast<int>(path.substr(path.rfind('/') + 1).starts_with(static_cast<char*>(wanted)));
+    return static_cast<int>(
+        path.substr(path.rfind('/') + 1).starts_with(static_cast<char*>(wanted)));
   };
   return dl_iterate_phdr(matches, const_cast<char*>(prefix)) != 0;
 }

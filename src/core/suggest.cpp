@@ -33,8 +33,8 @@ std::string_view nearest_name(std::string_view word, std::span<const std::string
   for (const std::string_view candidate : candidates) {
     std::size_t distance = edit_distance(lower, candidate);
     // "blur" is near "box_blur", and "grayscale" near "gray".
-    if (lower.size() >= 3 &&
-        (candidate.find(lower) != std::string::npos || lower.find(candidate) != std::string::npos)) {
+    if (lower.size() >= 3 && (candidate.find(lower) != std::string::npos ||
+                              lower.find(candidate) != std::string::npos)) {
       distance = std::min<std::size_t>(distance, 2);
     }
     if (distance < least) {

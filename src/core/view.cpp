@@ -11,8 +11,8 @@ View planar_view(std::initializer_list<Address> planes, std::size_t plane_size_b
                  std::int32_t width, std::int32_t height, std::ptrdiff_t stride_bytes,
                  Format format, Memory memory) {
   if (std::ssize(planes) != channel_count(format)) {
-    detail::fail(ErrorCode::invalid_argument, "planar_view: got {} planes; {} has {}", planes.size(),
-                 to_string(format), channel_count(format));
+    detail::fail(ErrorCode::invalid_argument, "planar_view: got {} planes; {} has {}",
+                 planes.size(), to_string(format), channel_count(format));
   }
   View view{width, height, format, Layout::planar, memory};
   std::size_t index = 0;

@@ -25,7 +25,8 @@ inline std::span<Plane> planes_of(View& view) {
 
 /// The bytes that one pixel takes in one plane.
 inline std::int64_t element_bytes(const View& view) {
-  return view.layout == Layout::planar ? sample_bytes(view.format.sample) : pixel_bytes(view.format);
+  return view.layout == Layout::planar ? sample_bytes(view.format.sample)
+                                       : pixel_bytes(view.format);
 }
 
 inline std::byte* address_of(const Plane& plane, std::int64_t x, std::int64_t y) {

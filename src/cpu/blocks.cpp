@@ -1,6 +1,5 @@
 #include "cpu/blocks.hpp"
 
-
 #include <type_traits>
 
 #include "core/format.hpp"
@@ -40,7 +39,8 @@ template <class D, class T>
 HWY_INLINE void fetch_ahead(D d, const T* reading, size_t vectors) {
   constexpr size_t distance_bytes = 4096;
   for (size_t offset = 0; offset < vectors * hn::Lanes(d) * sizeof(T); offset += 64) {
-    const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(reading) + distance_bytes + offset;
+    const std::uintptr_t address =
+        reinterpret_cast<std::uintptr_t>(reading) + distance_bytes + offset;
     hwy::Prefetch(reinterpret_cast<const T*>(address));  // NOLINT(performance-no-int-to-ptr)
   }
 }
@@ -103,8 +103,8 @@ void interleave_block(const Arrays& slots, Format format, size_t count, std::byt
 
 #if HWY_TARGET == HWY_SCALAR
 template <class Load>
-size_t mix_bytes(const std::array<std::int32_t, 3>& /*weights*/, size_t /*count*/, math::u8* /*result*/,
-                 const Load& /*load*/) {
+size_t mix_bytes(const std::array<std::int32_t, 3>& /*weights*/, size_t /*count*/,
+                 math::u8* /*result*/, const Load& /*load*/) {
   return 0;
 }
 #else
@@ -112,7 +112,8 @@ size_t mix_bytes(const std::array<std::int32_t, 3>& /*weights*/, size_t /*count*
 // shuffled. A weight is split into its top 8 and low 7 bits; either part's sum is at most 256,
 // which keeps both sums of products within 16 bits. Returns how many samples it did.
 template <class Load>
-size_t mix_bytes(const std::array<std::int32_t, 3>& weights, size_t count, math::u8* result, const Load load) {
+size_t mix_bytes(const std::array<std::int32_t, 3>& weights, size_t count, math::u8* result,
+                 const Load load) {
   const hn::ScalableTag<math::u16> d;
   const hn::Repartition<math::u8, decltype(d)> bytes;
   const auto set = [=](int value) HWY_ATTR { return hn::Set(d, static_cast<math::u16>(value)); };
@@ -140,7 +141,8 @@ size_t mix_bytes(const std::array<std::int32_t, 3>& weights, size_t count, math:
 #endif
 
 template <int Slots>
-void mix_interleaved(const math::u8* pixels, const std::array<std::int32_t, 3>& w, size_t count, math::u8* result) {
+void mix_interleaved(const math::u8* pixels, const std::array<std::int32_t, 3>& w, size_t count,
+                     math::u8* result) {
   size_t i = mix_bytes(w, count, result, [=](auto d, size_t first, auto& v) HWY_ATTR {
     fetch_ahead(d, pixels + Slots * first, Slots);
     if constexpr (Slots == 3) hn::LoadInterleaved3(d, pixels + 3 * first, v[0], v[1], v[2]);
@@ -148,13 +150,15 @@ void mix_interleaved(const math::u8* pixels, const std::array<std::int32_t, 3>& 
   });
   for (; i < count; ++i) {
     const math::u8* const pixel = pixels + Slots * i;
-    result[i] = static_cast<math::u8>(math::mix<math::u8>(pixel[0], pixel[1], pixel[2], w[0], w[1], w[2]));
+    result[i] =
+        static_cast<math::u8>(math::mix<math::u8>(pixel[0], pixel[1], pixel[2], w[0], w[1], w[2]));
   }
 }
 
-void mix_pixel_block(const std::byte* pixels, int slots, const std::array<std::int32_t, 3>& weights, size_t count,
-                     std::byte* result) {
-  (slots == 3 ? mix_interleaved<3> : mix_interleaved<4>)(reinterpret_cast<const math::u8*>(pixels), weights, count,
+void mix_pixel_block(const std::byte* pixels, int slots, const std::array<std::int32_t, 3>& weights,
+                     size_t count, std::byte* result) {
+  (slots == 3 ? mix_interleaved<3> : mix_interleaved<4>)(reinterpret_cast<const math::u8*>(pixels),
+                                                         weights, count,
                                                          reinterpret_cast<math::u8*>(result));
 }
 
@@ -233,7 +237,8 @@ void execute_block(const Instruction& instruction, Sample operand_type, const Ar
     visit_sample(operand_type, [&]<class From>(From) HWY_ATTR {
       if constexpr (!std::is_same_v<T, From>) {
         const From* const from = TypedArrays<From>(operands).a;
-        generate(samples, 0, count, [=](size_t i) HWY_ATTR { return math::convert<T, From>(from[i]); });
+        generate(samples, 0, count,
+                 [=](size_t i) HWY_ATTR { return math::convert<T, From>(from[i]); });
       }
     });
   });
@@ -264,8 +269,8 @@ void interleave(const Arrays& slots, Format format, std::size_t count, std::byte
   HWY_DYNAMIC_DISPATCH(interleave_block)(slots, format, count, pixels);
 }
 
-void mix_pixels(const std::byte* pixels, int slots, const std::array<std::int32_t, 3>& weights, std::size_t count,
-                std::byte* result) {
+void mix_pixels(const std::byte* pixels, int slots, const std::array<std::int32_t, 3>& weights,
+                std::size_t count, std::byte* result) {
   HWY_DYNAMIC_DISPATCH(mix_pixel_block)(pixels, slots, weights, count, result);
 }
 

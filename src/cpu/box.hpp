@@ -1,6 +1,5 @@
 #pragma once
 
-
 #include "cpu/strip.hpp"
 
 namespace pixfuse::detail::cpu {

@@ -47,23 +47,28 @@ void window_sums(float* values, size_t count, size_t window, size_t step, float*
     write_sums([=](size_t i) HWY_ATTR { return load(values + i); });
   } else {
     write_sums([=](size_t i) HWY_ATTR {
-      return hn::Add(load(values + i), hn::Add(load(values + i + step), load(values + i + 2 * step)));
+      return hn::Add(load(values + i),
+                     hn::Add(load(values + i + step), load(values + i + 2 * step)));
     });
   }
   for (size_t length = 4; length <= window; length *= 4) {
     const size_t gap = length * step;
     each(count + (window - length) * step, [=](size_t i) HWY_ATTR {
       const float* const first = values + i;
-      const auto pair = [=](const float* from) HWY_ATTR { return hn::Add(load(from), load(from + gap / 4)); };
+      const auto pair = [=](const float* from)
+                            HWY_ATTR { return hn::Add(load(from), load(from + gap / 4)); };
       hn::StoreU(hn::Add(pair(first), pair(first + gap / 2)), d, values + i);
     });
     const float* const runs = values + window % length * step;
-    const auto with_one = [=](size_t i) HWY_ATTR { return hn::Add(load(sums + i), load(runs + i)); };
-    const auto pair = [=](size_t i) HWY_ATTR { return hn::Add(load(runs + i), load(runs + i + gap)); };
+    const auto with_one = [=](size_t i)
+                              HWY_ATTR { return hn::Add(load(sums + i), load(runs + i)); };
+    const auto pair = [=](size_t i)
+                          HWY_ATTR { return hn::Add(load(runs + i), load(runs + i + gap)); };
     const size_t digit = window / length % 4;
     if (digit == 1) write_sums(with_one);
     if (digit == 2) write_sums([=](size_t i) HWY_ATTR { return hn::Add(load(sums + i), pair(i)); });
-    if (digit == 3) write_sums([=](size_t i) HWY_ATTR { return hn::Add(with_one(i), pair(i + gap)); });
+    if (digit == 3)
+      write_sums([=](size_t i) HWY_ATTR { return hn::Add(with_one(i), pair(i + gap)); });
   }
 }
 
@@ -102,7 +107,8 @@ class FloatBox {
         const float* const columns = column_sums_.row<float>(row);
         auto* const means = reinterpret_cast<float*>(writer.start(top + row));
         padded.for_each_piece(
-            [&](int32_t x, size_t pixels, float* out) HWY_ATTR { std::copy_n(columns + x * slots_, pixels * slots_, out); },
+            [&](int32_t x, size_t pixels, float* out)
+                HWY_ATTR { std::copy_n(columns + x * slots_, pixels * slots_, out); },
             [&](int32_t x, size_t pixels, float* values) HWY_ATTR {
               window_sums(values, pixels * slots_, box_.window(), slots_, sums.data());
               divide(sums.data(), pixels, area, means + x * slots_);
@@ -120,7 +126,8 @@ class FloatBox {
   }
 
   [[nodiscard]] int32_t slack_rows() const {
-    return static_cast<int32_t>(ceil_div(slack_bytes, std::int64_t{tile_width()} * pixel_bytes(band_.stage.work)));
+    return static_cast<int32_t>(
+        ceil_div(slack_bytes, std::int64_t{tile_width()} * pixel_bytes(band_.stage.work)));
   }
 
   // The last tile moves left to stay whole, and repeats some columns.
@@ -129,7 +136,8 @@ class FloatBox {
     const size_t samples = pixels * slots_;
     x = std::min(x, width_ - pixels);
     for (int32_t row = 0; row < rows + 2 * box_.radius; ++row) {
-      const int y = math::border_index(top - box_.radius + row, band_.input.image_height, box_.border);
+      const int y =
+          math::border_index(top - box_.radius + row, band_.input.image_height, box_.border);
       if (y == math::outside) {
         fill_constant(box_, Sample::f32, samples, tile_.row(row));
       } else {
@@ -137,7 +145,8 @@ class FloatBox {
       }
       weigh(tile_.row<float>(row), pixels);
     }
-    window_sums(tile_.row<float>(0), rows * samples, box_.window(), samples, tile_sums_.row<float>(0));
+    window_sums(tile_.row<float>(0), rows * samples, box_.window(), samples,
+                tile_sums_.row<float>(0));
     for (int32_t row = 0; row < rows; ++row) {
       std::copy_n(tile_sums_.row<float>(row), samples, column_sums_.row<float>(row) + x * slots_);
     }
@@ -152,7 +161,8 @@ class FloatBox {
     }
   }
 
-  void divide(const float* HWY_RESTRICT sums, size_t pixels, float area, float* HWY_RESTRICT means) const {
+  void divide(const float* HWY_RESTRICT sums, size_t pixels, float area,
+              float* HWY_RESTRICT means) const {
     const size_t count = pixels * slots_;
     if (!box_.weighted) {
       for (size_t i = 0; i < count; ++i) means[i] = math::canonical(sums[i] / area);
@@ -160,7 +170,8 @@ class FloatBox {
     }
     for (size_t i = 0; i < count; i += slots_) {
       const float alpha = sums[i + alpha_slot_];
-      for (size_t c = 0; c < slots_; ++c) means[i + c] = math::unpremultiply<float>(sums[i + c], alpha);
+      for (size_t c = 0; c < slots_; ++c)
+        means[i + c] = math::unpremultiply<float>(sums[i + c], alpha);
       means[i + alpha_slot_] = math::canonical(alpha / area);
     }
   }

@@ -46,7 +46,8 @@ class PlainMean {
  public:
   PlainMean(int slots, int64_t area) : slots_(slots), area_(area) {}
 
-  void add_terms(const T* HWY_RESTRICT row, Sum times, size_t pixels, Sum* HWY_RESTRICT sums) const {
+  void add_terms(const T* HWY_RESTRICT row, Sum times, size_t pixels,
+                 Sum* HWY_RESTRICT sums) const {
     const size_t count = pixels * slots_;
     for (size_t i = 0; i < count; ++i) sums[i] = static_cast<Sum>(sums[i] + times * row[i]);
   }
@@ -76,7 +77,8 @@ class PlainMean {
         const hn::RebindToFloat<decltype(d)> real;
         const auto sum = hn::Add(hn::LoadU(d, sums + first), changes.load(d, first));
         hn::StoreU(sum, d, sums + first);
-        return hn::MulAdd(hn::ConvertTo(real, sum), hn::Set(real, reciprocal), hn::Set(real, to_integer));
+        return hn::MulAdd(hn::ConvertTo(real, sum), hn::Set(real, reciprocal),
+                          hn::Set(real, to_integer));
       });
     }
     using Total = std::conditional_t<sizeof(Sum) == 2, int32_t, Sum>;
@@ -89,14 +91,16 @@ class PlainMean {
 
  private:
   // The multiplier is exact for every area from 3² to 15².
-  size_t update_16_bit(const Windows<Difference> changes, size_t count, Sum* sums, T* means, Upcoming upcoming) const {
+  size_t update_16_bit(const Windows<Difference> changes, size_t count, Sum* sums, T* means,
+                       Upcoming upcoming) const {
     const int shift = std::bit_width(static_cast<unsigned>(area_)) - 1;
     const auto multiplier = static_cast<Sum>(ceil_div(int64_t{1} << (16 + shift), area_));
     const auto half = static_cast<Sum>(area_ / 2);
     return generate_bytes<Sum>(count, means, upcoming, [=](auto d, size_t first) HWY_ATTR {
       const auto sum = hn::Add(hn::LoadU(d, sums + first), changes.load(d, first));
       hn::StoreU(sum, d, sums + first);
-      return hn::ShiftRightSame(hn::MulHigh(hn::Add(sum, hn::Set(d, half)), hn::Set(d, multiplier)), shift);
+      return hn::ShiftRightSame(hn::MulHigh(hn::Add(sum, hn::Set(d, half)), hn::Set(d, multiplier)),
+                                shift);
     });
   }
 
@@ -110,7 +114,8 @@ class WeightedMean {
  public:
   explicit WeightedMean(int64_t area) : area_(static_cast<Sum>(area)) {}
 
-  void add_terms(const T* HWY_RESTRICT row, Sum times, size_t pixels, Sum* HWY_RESTRICT sums) const {
+  void add_terms(const T* HWY_RESTRICT row, Sum times, size_t pixels,
+                 Sum* HWY_RESTRICT sums) const {
     for (size_t i = 0; i < pixels * Slots; i += Slots) {
       for (int c = 0; c < Slots; ++c) sums[i + c] += times * term(row + i, c);
     }
@@ -149,7 +154,8 @@ class WeightedMean {
         const auto dividend = hn::Add(sum, hn::ShiftRight<1>(weight));
         const auto estimate = hn::Div(hn::ConvertTo(real, dividend), hn::ConvertTo(real, weight));
         const auto offset = hn::Set(real, to_integer);
-        const auto nearest = hn::Sub(hn::BitCast(d, hn::Add(estimate, offset)), hn::BitCast(d, offset));
+        const auto nearest =
+            hn::Sub(hn::BitCast(d, hn::Add(estimate, offset)), hn::BitCast(d, offset));
         return hn::Add(nearest, hn::ShiftRight<31>(hn::Sub(dividend, hn::Mul(nearest, weight))));
       });
     }
@@ -159,8 +165,9 @@ class WeightedMean {
       const Sum weight = std::max<Sum>(alpha, 1);
       const float reciprocal = 1.0F / static_cast<float>(weight);
       for (int c = 0; c < Slots; ++c) {
-        means[i + c] = c == AlphaSlot ? rounded_mean<T>(alpha, area, area_reciprocal)
-                                      : rounded_mean<T>(alpha > 0 ? sums[i + c] : 0, weight, reciprocal);
+        means[i + c] = c == AlphaSlot
+                           ? rounded_mean<T>(alpha, area, area_reciprocal)
+                           : rounded_mean<T>(alpha > 0 ? sums[i + c] : 0, weight, reciprocal);
       }
     }
   }
@@ -177,7 +184,8 @@ class WeightedMean {
     // Bytes are looked up within 16-byte blocks, which hold whole pixels.
     const auto alpha_lane = hn::Add(hn::And(lane, hn::Set(d, 4 - Slots)), hn::Set(d, AlphaSlot));
     const auto bytes = hn::Add(hn::Mul(alpha_lane, hn::Set(d, 0x04040404)), hn::Set(d, 0x03020100));
-    return hn::IfThenElse(hn::Eq(slot, hn::Set(d, AlphaSlot)), hn::Set(d, for_alpha), hn::TableLookupBytes(pixels, bytes));
+    return hn::IfThenElse(hn::Eq(slot, hn::Set(d, AlphaSlot)), hn::Set(d, for_alpha),
+                          hn::TableLookupBytes(pixels, bytes));
   }
 
   static HWY_INLINE Sum term(const T* pixel, int slot) {
@@ -228,16 +236,18 @@ void slide_down(const Band& band, const Mean& mean) {
     const auto* const leaving =
         y == band.begin ? entering : reinterpret_cast<const T*>(reader.row(y - box.radius - 1));
     T* const means = reinterpret_cast<T*>(writer.start(y));
-    const auto* const next_input = reinterpret_cast<const math::u8*>(reader.upcoming(y + box.radius + 1));
-    const auto* const next_output = reinterpret_cast<const math::u8*>(writer.start(std::min(y + 1, band.end - 1)));
+    const auto* const next_input =
+        reinterpret_cast<const math::u8*>(reader.upcoming(y + box.radius + 1));
+    const auto* const next_output =
+        reinterpret_cast<const math::u8*>(writer.start(std::min(y + 1, band.end - 1)));
     across.run(
         [&](int32_t x, size_t pixels, Difference* out)
             HWY_ATTR { mean.subtract(entering + x * slots, leaving + x * slots, pixels, out); },
-        [&](int32_t x, size_t pixels, const Windows<Difference> changes)
-            HWY_ATTR {
-              const size_t first = x * slots;
-              mean.update(changes, pixels, sums + first, means + first, {next_input + first, next_output + first});
-            });
+        [&](int32_t x, size_t pixels, const Windows<Difference> changes) HWY_ATTR {
+          const size_t first = x * slots;
+          mean.update(changes, pixels, sums + first, means + first,
+                      {next_input + first, next_output + first});
+        });
     writer.finish(y);
   }
 }

@@ -24,7 +24,8 @@ void run_map(const Band& band) {
                        band.input.first_row == 0 && band.output.first_row == 0;
   const std::int32_t rows = one_run ? band.end - band.begin : 1;
   for (std::int32_t y = band.begin; y < band.end; y += rows) {
-    interpreter.run({0, band.input.row(y)}, {0, band.output.row(y)}, std::int64_t{rows} * input.width);
+    interpreter.run({0, band.input.row(y)}, {0, band.output.row(y)},
+                    std::int64_t{rows} * input.width);
   }
 }
 
@@ -62,7 +63,8 @@ void run_strip(std::span<const Stage> stages, const View& input, const View& out
   for (std::size_t i = 0; i + 1 < stages.size(); ++i) {
     const std::int64_t halo = total_halo(stages.subspan(i + 1));
     const auto first = static_cast<std::int32_t>(floor_mod(begin - halo, height));
-    const auto rows = static_cast<std::int32_t>(std::min<std::int64_t>(end - begin + 2 * halo, height));
+    const auto rows =
+        static_cast<std::int32_t>(std::min<std::int64_t>(end - begin + 2 * halo, height));
     ScratchImage memory(input.width, rows, stages[i].output);
     const Strip target{memory.view(), first, height};
     const std::int32_t before_wrap = std::min(rows, height - first);
@@ -101,8 +103,12 @@ void run_apart(std::span<const Stage> stages, const View& input, const View& out
 int run(std::span<const Stage> stages, const View& input, const View& output, int threads) {
   const std::int64_t bytes = std::int64_t{input.width} * input.height *
                              (pixel_bytes(input.format) + pixel_bytes(output.format));
-  const std::int64_t useful = std::clamp<std::int64_t>(bytes / least_bytes_for_a_thread, 1, input.height);
-  threads = useful == 1 ? 1 : static_cast<int>(std::min<std::int64_t>(threads > 0 ? threads : core_count(), useful));
+  const std::int64_t useful =
+      std::clamp<std::int64_t>(bytes / least_bytes_for_a_thread, 1, input.height);
+  threads =
+      useful == 1
+          ? 1
+          : static_cast<int>(std::min<std::int64_t>(threads > 0 ? threads : core_count(), useful));
 
   if (needs_copy_of_input(stages, input, output)) {
     const ScratchImage copy(input.width, input.height, input.format);
@@ -117,7 +123,8 @@ int run(std::span<const Stage> stages, const View& input, const View& output, in
 
 std::string describe(const Stage& stage) {
   if (!stage.box) return "pixel program over blocks, " + simd_target();
-  return (stage.work.sample == Sample::f32 ? "tree sums over strips, " : "running sums over strips, ") +
+  return (stage.work.sample == Sample::f32 ? "tree sums over strips, "
+                                           : "running sums over strips, ") +
          simd_target();
 }
 

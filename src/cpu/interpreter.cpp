@@ -54,15 +54,18 @@ Interpreter::Interpreter(const Program& program, const View& source, const View&
       block_pixels_(block_bytes / widest_sample_bytes(program, source.format)),
       memory_((2 * input_slots_.size() + program.code.size()) * block_bytes) {
   if (source_.is_sample_array && target_.is_sample_array) {
-    if (const auto each = program_for_each_sample(program, channel_count(source.format))) work_on_samples(*each);
+    if (const auto each = program_for_each_sample(program, channel_count(source.format)))
+      work_on_samples(*each);
   }
   if (source_.is_sample_array) find_leading_mix();
   const Opcode last = program_.code.back().opcode;
-  writes_directly_ = target_.is_sample_array && !target_.has_interleaved_slots && last != Opcode::input &&
-                     last != Opcode::constant;
+  writes_directly_ = target_.is_sample_array && !target_.has_interleaved_slots &&
+                     last != Opcode::input && last != Opcode::constant;
 
   std::byte* next = memory_.data();
-  const auto take = [&](std::size_t blocks) { return std::exchange(next, next + blocks * block_bytes); };
+  const auto take = [&](std::size_t blocks) {
+    return std::exchange(next, next + blocks * block_bytes);
+  };
   staging_ = take(input_slots_.size());
   for (std::byte*& slot : input_slots_) slot = take(1);
   for (const Instruction& instruction : program_.code) {
@@ -84,8 +87,12 @@ void Interpreter::work_on_samples(const Program& each_sample) {
 }
 
 void Interpreter::find_leading_mix() {
-  const auto is_input = [&](Value value) { return value != no_value && program_.code[value].opcode == Opcode::input; };
-  const auto reads_input = [&](const Instruction& instruction) { return std::ranges::any_of(instruction.operands, is_input); };
+  const auto is_input = [&](Value value) {
+    return value != no_value && program_.code[value].opcode == Opcode::input;
+  };
+  const auto reads_input = [&](const Instruction& instruction) {
+    return std::ranges::any_of(instruction.operands, is_input);
+  };
   if (channel_count(source_.view.format) < 3 || std::ranges::any_of(program_.outputs, is_input) ||
       std::ranges::count_if(program_.code, reads_input) != 1) {
     return;
@@ -102,7 +109,8 @@ void Interpreter::run(Position from, Position to, std::int64_t count) {
   to.x *= items_per_pixel_;
   count *= items_per_pixel_;
   if (program_.is_identity && source_.is_sample_array && target_.is_sample_array) {
-    std::memmove(sample_address(target_.view, to.x, to.y, 0), sample_address(source_.view, from.x, from.y, 0),
+    std::memmove(sample_address(target_.view, to.x, to.y, 0),
+                 sample_address(source_.view, from.x, from.y, 0),
                  count * pixel_bytes(source_.view.format));
     return;
   }
@@ -118,8 +126,8 @@ void Interpreter::run_block(Position from, Position to, std::size_t count) {
   for (Value i = 0; i < std::ssize(program_.code); ++i) {
     const Instruction& instruction = program_.code[i];
     if (i == leading_mix_) {
-      mix_pixels(sample_address(source_.view, from.x, from.y, 0), channel_count(source_.view.format), leading_weights_,
-                 count, registers_[i]);
+      mix_pixels(sample_address(source_.view, from.x, from.y, 0),
+                 channel_count(source_.view.format), leading_weights_, count, registers_[i]);
     } else if (instruction.opcode == Opcode::input) {
       registers_[i] = inputs[instruction.immediate];
     } else if (instruction.opcode != Opcode::constant) {
@@ -127,12 +135,14 @@ void Interpreter::run_block(Position from, Position to, std::size_t count) {
       for (std::size_t k = 0; k < instruction.operands.size(); ++k) {
         if (instruction.operands[k] != no_value) operands[k] = registers_[instruction.operands[k]];
       }
-      execute(instruction, program_.code[instruction.operands[0]].type, operands, count, registers_[i]);
+      execute(instruction, program_.code[instruction.operands[0]].type, operands, count,
+              registers_[i]);
     }
   }
   if (writes_directly_) return;
   Arrays outputs{};
-  std::ranges::transform(program_.outputs, outputs.begin(), [&](Value value) { return registers_[value]; });
+  std::ranges::transform(program_.outputs, outputs.begin(),
+                         [&](Value value) { return registers_[value]; });
   store(outputs, to, count);
 }
 
@@ -164,8 +174,9 @@ void Interpreter::store(const Arrays& slots, Position to, std::size_t count) {
     return;
   }
   for (int slot = 0; slot < channel_count(view.format); ++slot) {
-    copy_samples(slots[slot], sample_bytes(view.format.sample), sample_address(view, to.x, to.y, slot),
-                 pixel_stride(view, slot), view.format.sample, count);
+    copy_samples(slots[slot], sample_bytes(view.format.sample),
+                 sample_address(view, to.x, to.y, slot), pixel_stride(view, slot),
+                 view.format.sample, count);
   }
 }
 

@@ -34,7 +34,8 @@ class SlackArray {
 template <class T>
 class PaddedRow {
  public:
-  PaddedRow(std::int32_t width, std::size_t slots, const BoxFilter& box, const std::array<T, 4>& border_pixel)
+  PaddedRow(std::int32_t width, std::size_t slots, const BoxFilter& box,
+            const std::array<T, 4>& border_pixel)
       : width_(width),
         slots_(slots),
         box_(box),
@@ -52,7 +53,8 @@ class PaddedRow {
       const std::int32_t pixels = std::min(piece_, width_ - x);
       const std::int32_t begin = x - box_.radius;
       const std::int32_t end = x + pixels + box_.radius;
-      const Inside inside{std::max(begin, 0), std::min(end, width_), values_.data() + std::max(-begin, 0) * slots_};
+      const Inside inside{std::max(begin, 0), std::min(end, width_),
+                          values_.data() + std::max(-begin, 0) * slots_};
       read(inside.first, inside.last - inside.first, inside.values);
       fill_border(read, inside, begin, inside.first);
       fill_border(read, inside, inside.last, end);
@@ -69,13 +71,15 @@ class PaddedRow {
 
   [[nodiscard]] std::int32_t choose_piece() const {
     constexpr std::size_t piece_bytes = 4096;
-    const std::int64_t wanted = std::max<std::int64_t>(piece_bytes / (slots_ * sizeof(T)), 8 * box_.radius);
+    const std::int64_t wanted =
+        std::max<std::int64_t>(piece_bytes / (slots_ * sizeof(T)), 8 * box_.radius);
     const std::int64_t even_share = ceil_div(width_, ceil_div(width_, wanted));
     return static_cast<std::int32_t>(std::min<std::int64_t>(round_up(even_share, 64), width_));
   }
 
   template <class Read>
-  void fill_border(const Read& read, const Inside inside, std::int32_t begin, std::int32_t end) const {
+  void fill_border(const Read& read, const Inside inside, std::int32_t begin,
+                   std::int32_t end) const {
     const auto slots = static_cast<std::ptrdiff_t>(slots_);
     const auto at = [=](std::int32_t x) { return inside.values + (x - inside.first) * slots; };
     for (std::int32_t x = begin; x < end; ++x) {

@@ -56,7 +56,8 @@ void prefix_sums(T* values, std::size_t count) {
     const hn::FixedTag<T, lanes> d;
     const hn::FixedTag<std::uint8_t, 16> bytes;
     std::array<std::uint8_t, 16> last_of_slot{};
-    for (std::size_t i = 0; i < 16; ++i) last_of_slot[i] = 16 - Slots * sizeof(T) + i % (Slots * sizeof(T));
+    for (std::size_t i = 0; i < 16; ++i)
+      last_of_slot[i] = 16 - Slots * sizeof(T) + i % (Slots * sizeof(T));
     const auto carried = hn::BitCast(d, hn::LoadU(bytes, last_of_slot.data()));
     auto before = hn::Zero(d);
     HWY_UNROLL(4)
@@ -81,8 +82,13 @@ void prefix_sums(T* values, std::size_t count) {
 template <class T>
 class RowSums {
  public:
-  RowSums(std::int32_t width, std::size_t slots, const BoxFilter& box, const std::array<T, 4>& border_pixel)
-      : width_(width), slots_(slots), box_(box), border_pixel_(border_pixel), row_(width, slots, box, border_pixel) {
+  RowSums(std::int32_t width, std::size_t slots, const BoxFilter& box,
+          const std::array<T, 4>& border_pixel)
+      : width_(width),
+        slots_(slots),
+        box_(box),
+        border_pixel_(border_pixel),
+        row_(width, slots, box, border_pixel) {
     if (box.radius <= width) return;
     first_window_ = window_members(0, width, box);
     values_.resize(width * slots);
@@ -98,7 +104,8 @@ class RowSums {
       use(0, width_, Windows<T>{sums_.data(), zeros_.data()});
       return;
     }
-    constexpr std::array scans{prefix_sums<1, T>, prefix_sums<2, T>, prefix_sums<3, T>, prefix_sums<4, T>};
+    constexpr std::array scans{prefix_sums<1, T>, prefix_sums<2, T>, prefix_sums<3, T>,
+                               prefix_sums<4, T>};
     row_.for_each_piece(read, [&](std::int32_t x, std::size_t pixels, T* values) HWY_ATTR {
       const std::size_t reach = (box_.window() - 1) * slots_;
       scans[slots_ - 1](values, pixels * slots_ + reach);

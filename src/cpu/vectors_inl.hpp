@@ -49,8 +49,10 @@ struct Upcoming {
 /// Fills whole vectors of bytes from the low byte of each lane of make(d, i), whose lanes are T.
 /// Meanwhile it fetches as many bytes from `upcoming`. Returns how many it filled.
 template <class T, class Make>
-HWY_INLINE std::size_t generate_bytes([[maybe_unused]] std::size_t count, [[maybe_unused]] std::uint8_t* bytes,
-                                      [[maybe_unused]] Upcoming upcoming, [[maybe_unused]] const Make make) {
+HWY_INLINE std::size_t generate_bytes([[maybe_unused]] std::size_t count,
+                                      [[maybe_unused]] std::uint8_t* bytes,
+                                      [[maybe_unused]] Upcoming upcoming,
+                                      [[maybe_unused]] const Make make) {
   std::size_t i = 0;
 #if HWY_TARGET != HWY_SCALAR
   const hn::ScalableTag<T> d;
@@ -61,7 +63,8 @@ HWY_INLINE std::size_t generate_bytes([[maybe_unused]] std::size_t count, [[mayb
     if constexpr (sizeof(T) == 2) {
       return hn::BitCast(d8, low);
     } else {
-      return hn::BitCast(d8, hn::ConcatEven(d16, hn::BitCast(d16, make(d, first + hn::Lanes(d))), low));
+      return hn::BitCast(d8,
+                         hn::ConcatEven(d16, hn::BitCast(d16, make(d, first + hn::Lanes(d))), low));
     }
   };
   for (; i + hn::Lanes(d8) <= count; i += hn::Lanes(d8)) {

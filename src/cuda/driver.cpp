@@ -31,7 +31,8 @@ Driver open_table() {
   library->bind("cuCtxGetId", table.cuCtxGetId);
   if (complete) table.check(table.cuDriverGetVersion(&table.version), "give its version");
   if (table.version < oldest_version) {
-    fail(ErrorCode::device_unavailable, "the NVIDIA driver is too old; install one for CUDA {} or later",
+    fail(ErrorCode::device_unavailable,
+         "the NVIDIA driver is too old; install one for CUDA {} or later",
          version_text(oldest_version));
   }
   return table;
@@ -44,7 +45,8 @@ const Driver& table() {
 
 std::string error_name(const Driver& functions, Result result) {
   const char* name = nullptr;
-  return functions.cuGetErrorName(result, &name) == success ? name : fmt::format("error {}", result);
+  return functions.cuGetErrorName(result, &name) == success ? name
+                                                            : fmt::format("error {}", result);
 }
 
 }  // namespace
@@ -63,8 +65,11 @@ const Driver& driver() {
   }
   const Driver& functions = table();
   if (const Result result = functions.cuInit(0); result != success) {
-    fail(ErrorCode::device_unavailable, "the NVIDIA driver {} ({}); check nvidia-smi and CUDA_VISIBLE_DEVICES, or use the device cpu",
-         result == error_no_device ? "found no GPU" : "didn't start", error_name(functions, result));
+    fail(ErrorCode::device_unavailable,
+         "the NVIDIA driver {} ({}); check nvidia-smi and CUDA_VISIBLE_DEVICES, or use the device "
+         "cpu",
+         result == error_no_device ? "found no GPU" : "didn't start",
+         error_name(functions, result));
   }
   if (state.exchange(State::started) == State::idle) {
     pthread_atfork(nullptr, nullptr, [] { state = State::inherited; });

@@ -19,24 +19,28 @@ int choose_gpu(const View& input, const View& output, std::optional<int> chosen)
   for (const auto& [view, role] : {std::pair{&input, "input"}, std::pair{&output, "output"}}) {
     const std::optional<int> holder = locate(*view, role);
     if (holder && chosen && holder != chosen) {
-      fail(ErrorCode::invalid_argument, "{}: it lies on cuda:{}, but the run is on cuda:{}", role, *holder, *chosen);
+      fail(ErrorCode::invalid_argument, "{}: it lies on cuda:{}, but the run is on cuda:{}", role,
+           *holder, *chosen);
     }
     if (holder) chosen = holder;
   }
   return chosen.value_or(0);
 }
 
-Handle choose_stream(const Gpu& gpu, const View& input, const View& output, const Request& request) {
+Handle choose_stream(const Gpu& gpu, const View& input, const View& output,
+                     const Request& request) {
   if (!request.stream) {
     // The null stream follows whatever the caller last did to device memory on a blocking stream.
-    return input.memory == Memory::host && output.memory == Memory::host ? per_thread_stream() : nullptr;
+    return input.memory == Memory::host && output.memory == Memory::host ? per_thread_stream()
+                                                                         : nullptr;
   }
   const Driver& cu = driver();
   Handle context = nullptr;
   cu.check(cu.cuStreamGetCtx(*request.stream, &context), "identify the stream");
   if (context != gpu.context()) {
     fail(ErrorCode::invalid_argument,
-         "stream: it belongs to another GPU or context; it must be one of the primary context of the "
+         "stream: it belongs to another GPU or context; it must be one of the primary context of "
+         "the "
          "GPU that runs the pipeline");
   }
   return *request.stream;
@@ -45,7 +49,8 @@ Handle choose_stream(const Gpu& gpu, const View& input, const View& output, cons
 // One call's work. Everything that can be refused, allocated or compiled is, before a pixel moves.
 class Run {
  public:
-  Run(Gpu& gpu, Handle stream) : driver_(driver()), gpu_(gpu), stream_(stream), scratch_(gpu, stream) {}
+  Run(Gpu& gpu, Handle stream)
+      : driver_(driver()), gpu_(gpu), stream_(stream), scratch_(gpu, stream) {}
 
   void prepare(std::span<const Stage> stages, const View& input, const View& output) {
     input_ = input.memory == Memory::cuda ? input : scratch_.mirror(input);
@@ -79,8 +84,9 @@ class Run {
       for (Launch& launch : ready.schedule.launches) {
         launch.arguments.scratch = shared_scratch_;
         void* parameter = &launch.arguments;
-        driver_.check(driver_.cuLaunchKernel((*ready.functions)[launch.entry], launch.blocks, ready.schedule.layers, 1,
-                                             launch.threads, 1, 1, launch.shared_bytes, stream_, &parameter, nullptr),
+        driver_.check(driver_.cuLaunchKernel((*ready.functions)[launch.entry], launch.blocks,
+                                             ready.schedule.layers, 1, launch.threads, 1, 1,
+                                             launch.shared_bytes, stream_, &parameter, nullptr),
                       "launch a kernel");
       }
     }
@@ -119,7 +125,8 @@ class Run {
 
 }  // namespace
 
-void run(std::span<const Stage> stages, const View& input, const View& output, const Request& request) {
+void run(std::span<const Stage> stages, const View& input, const View& output,
+         const Request& request) {
   Timing* const timing = request.timing;
   std::optional<Stopwatch> stopwatch;
   if (timing != nullptr) stopwatch.emplace();
@@ -159,8 +166,9 @@ void wait_for(void* stream) {
 std::string describe(const Stage& stage) {
   constexpr int side = 2048;
   constexpr int multiprocessors = 128;
-  const Schedule schedule = schedule_stage(stage, packed_view(side, side, stage.input, Memory::cuda),
-                                           packed_view(side, side, stage.output, Memory::cuda), multiprocessors);
+  const Schedule schedule =
+      schedule_stage(stage, packed_view(side, side, stage.input, Memory::cuda),
+                     packed_view(side, side, stage.output, Memory::cuda), multiprocessors);
   return std::string(schedule.kernel.skeleton->method);
 }
 

@@ -18,7 +18,8 @@ struct Request {
 };
 
 /// Runs stages on checked views, which may overlap. Those in host memory must be dense.
-void run(std::span<const Stage> stages, const View& input, const View& output, const Request& request);
+void run(std::span<const Stage> stages, const View& input, const View& output,
+         const Request& request);
 
 /// Waits for a stream's work, if the process has started CUDA.
 void wait_for(void* stream);

@@ -31,14 +31,16 @@ Owned create_pool(int index) {
   Owned pool(handle, [](Handle unused) { driver().cuMemPoolDestroy(unused); });
   // By default a pool gives everything back at each synchronisation.
   std::uint64_t kept_bytes = std::uint64_t{1} << 30;
-  cu.check(cu.cuMemPoolSetAttribute(handle, pool_release_threshold, &kept_bytes), "set up a memory pool");
+  cu.check(cu.cuMemPoolSetAttribute(handle, pool_release_threshold, &kept_bytes),
+           "set up a memory pool");
   return pool;
 }
 
 // The compiler's version is left out, so that a hit needn't load it. Any NVRTC that a driver of
 // this major version accepts gives code that every such driver runs.
 std::string cache_key(const std::string& source, Target target) {
-  std::string key = fmt::format("sm_{} cuda {}\n{}", target.architecture, target.driver_version / 1000, source);
+  std::string key =
+      fmt::format("sm_{} cuda {}\n{}", target.architecture, target.driver_version / 1000, source);
   for (const char* const option : compile_options()) key += option;
   for (const SourceFile& file : kernel_files()) key += file.text;
   return key;
@@ -48,8 +50,8 @@ std::string cache_key(const std::string& source, Target target) {
 
 std::string GpuInfo::problem() const {
   if (architecture >= oldest_architecture) return "";
-  return fmt::format("its compute capability is {}.{}; pixfuse needs 6.1 or later", architecture / 10,
-                     architecture % 10);
+  return fmt::format("its compute capability is {}.{}; pixfuse needs 6.1 or later",
+                     architecture / 10, architecture % 10);
 }
 
 int gpu_count() {
@@ -91,7 +93,8 @@ Gpu::PrimaryContext::~PrimaryContext() {
 
 Gpu::Gpu(int index) : info_(usable_gpu(index)), context_(info_.device) {
   const Driver& cu = driver();
-  if (cu.cuCtxGetId != nullptr) cu.check(cu.cuCtxGetId(context(), &context_id_), "identify its context");
+  if (cu.cuCtxGetId != nullptr)
+    cu.check(cu.cuCtxGetId(context(), &context_id_), "identify its context");
   if (info_.has_memory_pools) pool_ = create_pool(index);
 }
 
@@ -108,7 +111,8 @@ Gpu& Gpu::get(int index) {
 bool Gpu::is_alive() const {
   const Driver& cu = driver();
   unsigned long long id = 0;
-  return cu.cuCtxGetId == nullptr || (cu.cuCtxGetId(context(), &id) == success && id == context_id_);
+  return cu.cuCtxGetId == nullptr ||
+         (cu.cuCtxGetId(context(), &id) == success && id == context_id_);
 }
 
 const std::vector<Handle>& Gpu::functions(const KernelSpec& spec) {
@@ -122,7 +126,8 @@ const std::vector<Handle>& Gpu::functions(const KernelSpec& spec) {
     Owned module = load_module(generate_source(spec));
     std::vector<Handle> functions;
     for (const std::string_view entry : spec.skeleton->entries) {
-      cu.check(cu.cuModuleGetFunction(&functions.emplace_back(), module.get(), entry_symbol(entry).c_str()),
+      cu.check(cu.cuModuleGetFunction(&functions.emplace_back(), module.get(),
+                                      entry_symbol(entry).c_str()),
                "find a kernel");
     }
     kernel.module = std::move(module);

@@ -32,7 +32,8 @@ class ProgramWriter {
         "  struct {} {{\n"
         "    static constexpr bool is_identity = {};\n"
         "    template <class In, class Out>\n"
-        "    static PIXFUSE_INLINE void apply(const int* numbers, const In* in, u32 bytes, Out* out) {{\n"
+        "    static PIXFUSE_INLINE void apply(const int* numbers, const In* in, u32 bytes, Out* "
+        "out) {{\n"
         "{}    }}\n  }};\n",
         name, program.is_identity, body);
   }
@@ -43,25 +44,29 @@ class ProgramWriter {
     const auto [a, b, c] = instruction.operands;
     const auto [wa, wb, wc] = instruction.weights;
     const bool is_argument = takes_run_time_number(instruction) && next_number_ < numbers_;
-    const std::string immediate = fmt::format(
-        "math::from_bits<{}>({})", type,
-        is_argument ? fmt::format("numbers[{}]", next_number_++)
-                    : fmt::format("static_cast<int>({:#x}U)", static_cast<unsigned>(instruction.immediate)));
+    const std::string immediate =
+        fmt::format("math::from_bits<{}>({})", type,
+                    is_argument ? fmt::format("numbers[{}]", next_number_++)
+                                : fmt::format("static_cast<int>({:#x}U)",
+                                              static_cast<unsigned>(instruction.immediate)));
     switch (instruction.opcode) {
       case Opcode::input: return fmt::format("in[{}]", instruction.immediate);
       case Opcode::constant: return immediate;
       case Opcode::mix:
         if (const auto w = weights_by_slot(program, instruction)) {
-          return fmt::format("mix_bytes(bytes, {}, {}, {}, {})", (*w)[0], (*w)[1], (*w)[2], (*w)[3]);
+          return fmt::format("mix_bytes(bytes, {}, {}, {}, {})", (*w)[0], (*w)[1], (*w)[2],
+                             (*w)[3]);
         }
         return fmt::format("math::mix<{}>(v{}, v{}, v{}, {}, {}, {})", type, a, b, c, wa, wb, wc);
       case Opcode::average: return fmt::format("math::average<{}>(v{}, v{}, v{})", type, a, b, c);
       case Opcode::subtract: return fmt::format("math::subtract<{}>(v{}, v{})", type, a, b);
-      case Opcode::above: return fmt::format("math::above<{}>(v{}, v{}, {})", type, a, b, immediate);
+      case Opcode::above:
+        return fmt::format("math::above<{}>(v{}, v{}, {})", type, a, b, immediate);
       case Opcode::convert:
         return fmt::format("math::convert<{}, {}>(v{})", type, to_string(program.code[a].type), a);
       case Opcode::premultiply: return fmt::format("math::premultiply<{}>(v{}, v{})", type, a, b);
-      case Opcode::unpremultiply: return fmt::format("math::unpremultiply<{}>(v{}, v{})", type, a, b);
+      case Opcode::unpremultiply:
+        return fmt::format("math::unpremultiply<{}>(v{}, v{})", type, a, b);
     }
     return "";
   }

@@ -53,7 +53,8 @@ Scratch::~Scratch() {
 
 Result Scratch::free(void* address) const {
   // Without a pool, freeing waits for the GPU's work.
-  return pool_ != nullptr ? driver_.cuMemFreeAsync(address, stream_) : driver_.cuMemFree_v2(address);
+  return pool_ != nullptr ? driver_.cuMemFreeAsync(address, stream_)
+                          : driver_.cuMemFree_v2(address);
 }
 
 void Scratch::release() {
@@ -66,8 +67,9 @@ unsigned char* Scratch::allocate(std::int64_t size_bytes) {
   allocations_.reserve(allocations_.size() + 1);
   void* address = nullptr;
   check_allocation(driver_,
-                   pool_ != nullptr ? driver_.cuMemAllocFromPoolAsync(&address, size_bytes, pool_, stream_)
-                                    : driver_.cuMemAlloc_v2(&address, size_bytes),
+                   pool_ != nullptr
+                       ? driver_.cuMemAllocFromPoolAsync(&address, size_bytes, pool_, stream_)
+                       : driver_.cuMemAlloc_v2(&address, size_bytes),
                    size_bytes);
   allocations_.push_back(address);
   return static_cast<unsigned char*>(address);
@@ -92,19 +94,22 @@ View Scratch::mirror(const View& host) {
 
 void transfer(const View& from, const View& to, Handle stream) {
   const Driver& cu = driver();
-  const std::string_view action = to.memory == Memory::cuda ? "copy to the GPU" : "copy from the GPU";
+  const std::string_view action =
+      to.memory == Memory::cuda ? "copy to the GPU" : "copy from the GPU";
   const std::size_t row_bytes = from.width * element_bytes(from);
   for (int i = 0; i < plane_count(from); ++i) {
     const Copy2d copy{side_of(from, from.planes[i]), side_of(to, to.planes[i]), row_bytes,
                       static_cast<std::size_t>(from.height)};
     const std::size_t pitch = std::max(copy.from.pitch_bytes, copy.to.pitch_bytes);
     if (pitch == row_bytes) {
-      cu.check(cu.cuMemcpyAsync(copy.to.host, copy.from.host, row_bytes * copy.rows, stream), action);
+      cu.check(cu.cuMemcpyAsync(copy.to.host, copy.from.host, row_bytes * copy.rows, stream),
+               action);
     } else if (pitch <= std::numeric_limits<std::int32_t>::max()) {
       cu.check(cu.cuMemcpy2DAsync_v2(&copy, stream), action);
     } else {
       for (std::int32_t y = 0; y < from.height; ++y) {
-        cu.check(cu.cuMemcpyAsync(address_of(to.planes[i], 0, y), address_of(from.planes[i], 0, y), row_bytes, stream),
+        cu.check(cu.cuMemcpyAsync(address_of(to.planes[i], 0, y), address_of(from.planes[i], 0, y),
+                                  row_bytes, stream),
                  action);
       }
     }

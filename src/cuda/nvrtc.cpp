@@ -28,7 +28,8 @@ std::vector<std::string> candidate_paths() {
   }
   roots.emplace_back("/opt/cuda");
   std::error_code error;
-  for (fs::directory_iterator entry("/usr/local", error), end; entry != end; entry.increment(error)) {
+  for (fs::directory_iterator entry("/usr/local", error), end; entry != end;
+       entry.increment(error)) {
     if (entry->path().filename().string().starts_with("cuda")) roots.push_back(entry->path());
   }
 
@@ -48,7 +49,8 @@ std::string install_advice(Target target) {
   const int major = std::min(target.driver_version / 1000, target.architecture < 75 ? 12 : 13);
   return fmt::format(
       "install NVRTC {}.x: it comes with the CUDA toolkit, and alone in NVIDIA's package "
-      "cuda-nvrtc-{}-* or from `pip install nvidia-cuda-nvrtc{}`; if it is in an unusual place, set "
+      "cuda-nvrtc-{}-* or from `pip install nvidia-cuda-nvrtc{}`; if it is in an unusual place, "
+      "set "
       "PIXFUSE_NVRTC to the library's path",
       major, major, major == 13 ? "" : fmt::format("-cu{}", major));
 }
@@ -108,7 +110,8 @@ Nvrtc::Nvrtc(std::string path, const SharedLibrary& library) : path_(std::move(p
       library.bind("nvrtcDestroyProgram", destroy_program_) &&
       library.bind("nvrtcCompileProgram", compile_program_) &&
       library.bind("nvrtcGetErrorString", error_string_) &&
-      library.bind("nvrtcGetProgramLogSize", log_.size) && library.bind("nvrtcGetProgramLog", log_.get) &&
+      library.bind("nvrtcGetProgramLogSize", log_.size) &&
+      library.bind("nvrtcGetProgramLog", log_.get) &&
       library.bind("nvrtcGetCUBINSize", cubin_.size) && library.bind("nvrtcGetCUBIN", cubin_.get) &&
       library.bind("nvrtcGetPTXSize", ptx_.size) && library.bind("nvrtcGetPTX", ptx_.get);
   if (!complete) return;
@@ -146,8 +149,9 @@ const Nvrtc& Nvrtc::find(Target target) {
     if (objection.empty()) return *found;
   }
   if (objection.empty()) {
-    objection = paths.size() == 1 ? fmt::format("PIXFUSE_NVRTC is {}, which can't be opened", paths[0])
-                                  : "NVRTC, which compiles the GPU's kernels, was not found";
+    objection = paths.size() == 1
+                    ? fmt::format("PIXFUSE_NVRTC is {}, which can't be opened", paths[0])
+                    : "NVRTC, which compiles the GPU's kernels, was not found";
   }
   fail(ErrorCode::device_unavailable, "{}; {}", objection, install_advice(target));
 }
@@ -178,7 +182,8 @@ Compiled Nvrtc::compile(const std::string& source, int architecture,
   // A GPU that this compiler doesn't know has a newer driver, which can compile older PTX.
   const int known = *std::prev(std::ranges::upper_bound(architectures_, architecture));
   const bool is_exact = known == architecture;
-  const std::string target = fmt::format("--gpu-architecture={}_{}", is_exact ? "sm" : "compute", known);
+  const std::string target =
+      fmt::format("--gpu-architecture={}_{}", is_exact ? "sm" : "compute", known);
   std::vector<const char*> options(compile_options().begin(), compile_options().end());
   options.push_back(target.c_str());
   options.insert(options.end(), more_options.begin(), more_options.end());

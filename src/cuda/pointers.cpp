@@ -29,22 +29,27 @@ struct Allocation {
 
 void refuse_if_on_gpu(const Allocation& allocation, const Plane& plane, std::string_view role) {
   if (allocation.type != MemoryType::device || allocation.is_managed != 0) return;
-  fail(ErrorCode::invalid_argument, "{}: {} is memory on cuda:{}, not on the host; make the view with device_view",
-       role, plane.data, allocation.gpu);
+  fail(ErrorCode::invalid_argument,
+       "{}: {} is memory on cuda:{}, not on the host; make the view with device_view", role,
+       plane.data, allocation.gpu);
 }
 
-void check_holds(const Allocation& allocation, const View& view, const Plane& plane, std::string_view role) {
+void check_holds(const Allocation& allocation, const View& view, const Plane& plane,
+                 std::string_view role) {
   const Extent extent = extent_of(view, plane);
   const std::uintptr_t end = allocation.begin + allocation.size_bytes;
   if (extent.begin < allocation.begin) {
     fail(ErrorCode::invalid_argument,
-         "{}: the view starts {} bytes before its CUDA allocation; with a negative stride, data must "
+         "{}: the view starts {} bytes before its CUDA allocation; with a negative stride, data "
+         "must "
          "point at the top row, which lies last",
          role, allocation.begin - extent.begin);
   }
   if (extent.end > end) {
-    fail(ErrorCode::invalid_argument, "{}: {}x{} {} needs {} bytes, but its CUDA allocation has only {} from there",
-         role, view.width, view.height, to_string(view.format), extent.end - extent.begin, end - extent.begin);
+    fail(ErrorCode::invalid_argument,
+         "{}: {}x{} {} needs {} bytes, but its CUDA allocation has only {} from there", role,
+         view.width, view.height, to_string(view.format), extent.end - extent.begin,
+         end - extent.begin);
   }
 }
 
@@ -60,14 +65,15 @@ std::optional<int> locate(const View& view, std::string_view role) {
     if (view.memory == Memory::host) continue;
     if (allocation.type != (view.memory == Memory::cuda ? MemoryType::device : MemoryType::host)) {
       fail(ErrorCode::invalid_argument,
-           "{}: {} isn't {} memory (it may have been freed); for ordinary memory, use host_view", role,
-           plane.data, view.memory == Memory::cuda ? "CUDA device" : "pinned");
+           "{}: {} isn't {} memory (it may have been freed); for ordinary memory, use host_view",
+           role, plane.data, view.memory == Memory::cuda ? "CUDA device" : "pinned");
     }
     check_holds(allocation, view, plane, role);
     if (view.memory == Memory::pinned) continue;
     if (gpu && *gpu != allocation.gpu) {
-      fail(ErrorCode::invalid_argument, "{}: its planes lie on cuda:{} and cuda:{}; they must share a GPU",
-           role, *gpu, allocation.gpu);
+      fail(ErrorCode::invalid_argument,
+           "{}: its planes lie on cuda:{} and cuda:{}; they must share a GPU", role, *gpu,
+           allocation.gpu);
     }
     gpu = allocation.gpu;
   }

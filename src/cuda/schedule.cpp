@@ -21,12 +21,15 @@ SurfaceSpec describe_surface(const View& view, bool layered) {
   const int alignment = alignment_of(view);
   return {layered ? Format{Channels::gray, view.format.sample} : view.format,
           !layered && view.layout == Layout::planar, dense,
-          dense && alignment == 16 ? 16 : alignment >= sample ? sample : 1};
+          dense && alignment == 16 ? 16
+          : alignment >= sample    ? sample
+                                   : 1};
 }
 
 void set_planes(const View& view, kernels::Plane* planes) {
   for (const Plane& plane : planes_of(view)) {
-    *planes++ = {static_cast<unsigned char*>(plane.data), plane.row_stride_bytes, plane.pixel_stride_bytes};
+    *planes++ = {static_cast<unsigned char*>(plane.data), plane.row_stride_bytes,
+                 plane.pixel_stride_bytes};
   }
 }
 
@@ -61,7 +64,8 @@ void schedule_map(Draft& draft) {
   kernel.skeleton = &map_skeleton;
   kernel.threads = tuning::map_threads;
   const int widest = std::max(pixel_bytes(kernel.source.format), pixel_bytes(kernel.target.format));
-  const int length = std::clamp<int>(std::bit_floor<unsigned>(tuning::map_run_bytes / widest), 4, 16);
+  const int length =
+      std::clamp<int>(std::bit_floor<unsigned>(tuning::map_run_bytes / widest), 4, 16);
   const int rounds = std::max(tuning::map_bytes_in_flight / (length * widest), 1);
   draft.constant("rounds", rounds);
   const int staging_bytes = draft.store_runs_of(length);
@@ -69,7 +73,8 @@ void schedule_map(Draft& draft) {
   const int warps = kernel.threads / warp_lanes;
   const std::int64_t across = ceil_div(draft.arguments.width, warp_lanes * length * rounds);
   draft.arguments.tiles_across = across;
-  draft.launch(0, ceil_div(across * draft.arguments.height, warps), kernel.threads, warps * staging_bytes);
+  draft.launch(0, ceil_div(across * draft.arguments.height, warps), kernel.threads,
+               warps * staging_bytes);
 }
 
 Schedule finish(Draft draft) {
@@ -99,7 +104,8 @@ Schedule schedule_stage(const Stage& stage, const View& input, const View& outpu
                         int multiprocessors) {
   if (!stage.box && is_contiguous(input) && is_contiguous(output) &&
       std::int64_t{input.width} * input.height <= max_side) {
-    return finish(start_draft(stage, as_one_row(input), as_one_row(output), false, multiprocessors));
+    return finish(
+        start_draft(stage, as_one_row(input), as_one_row(output), false, multiprocessors));
   }
   if (input.layout == Layout::planar && output.layout == Layout::planar) {
     if (const std::optional<Stage> gray = stage_for_each_plane(stage)) {

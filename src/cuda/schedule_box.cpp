@@ -17,19 +17,23 @@ using std::int64_t;
 using Names = std::string_view;
 
 constexpr std::array<Names, 1> small_entries{"box_small"};
-constexpr Skeleton small_skeleton{"box_small", small_entries, "paired 16-bit sums over a shared tile"};
+constexpr Skeleton small_skeleton{"box_small", small_entries,
+                                  "paired 16-bit sums over a shared tile"};
 
 constexpr std::array<Names, 1> float_entries{"box_float"};
 constexpr Skeleton float_skeleton{"box_float", float_entries, "tree sums over a shared tile"};
 
 enum ScanEntry { scan_bands, scan_copy_edges, scan_sum_chunks, scan_add_chunks };
-constexpr std::array<Names, 4> scan_entries{"box_scan", "box_scan_copy_edges", "box_scan_sum_chunks", "box_scan_add_chunks"};
+constexpr std::array<Names, 4> scan_entries{"box_scan", "box_scan_copy_edges",
+                                            "box_scan_sum_chunks", "box_scan_add_chunks"};
 constexpr Skeleton scan_skeleton{"box_scan", scan_entries, "running column sums, scanned across"};
 
 enum TreeEntry { tree_load_columns, tree_grow, tree_sum_columns, tree_load_rows, tree_sum_rows };
-constexpr std::array<Names, 5> tree_entries{"box_tree_load_columns", "box_tree_grow", "box_tree_sum_columns",
-                                            "box_tree_load_rows", "box_tree_sum_rows"};
-constexpr Skeleton tree_skeleton{"box_tree", tree_entries, "tree sums in several passes through scratch memory"};
+constexpr std::array<Names, 5> tree_entries{"box_tree_load_columns", "box_tree_grow",
+                                            "box_tree_sum_columns", "box_tree_load_rows",
+                                            "box_tree_sum_rows"};
+constexpr Skeleton tree_skeleton{"box_tree", tree_entries,
+                                 "tree sums in several passes through scratch memory"};
 
 int floor_power_of_two(int value) {
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(value)));
@@ -37,7 +41,8 @@ int floor_power_of_two(int value) {
 
 // The size of a pixel's sums.
 int sums_bytes(const Stage& stage) {
-  const bool narrow = stage.work.sample == Sample::f32 || stage.box->sums_fit_31_bits(stage.work.sample);
+  const bool narrow =
+      stage.work.sample == Sample::f32 || stage.box->sums_fit_31_bits(stage.work.sample);
   return (narrow ? 4 : 8) * channel_count(stage.work);
 }
 
@@ -47,7 +52,8 @@ struct TileShape {
       : span(span_pixels), rows(row_count) {
     const int pixel = pixel_bytes(draft.stage.work);
     const int loaded_rows = rows + 2 * draft.stage.box->radius;
-    granule = std::max(16 / std::gcd(16, pixel), 4 / std::gcd(4, element_bytes(draft.schedule.kernel.source)));
+    granule = std::max(16 / std::gcd(16, pixel),
+                       4 / std::gcd(4, element_bytes(draft.schedule.kernel.source)));
     pad = round_up(lead, granule);
     bytes = loaded_rows * (span + 2 * pad) * pixel + round_up(loaded_rows, 4) * 4;
   }
@@ -62,7 +68,8 @@ struct TileShape {
     draft.constant("load_registers", tuning::tile_load_registers);
     const int64_t across = ceil_div(draft.arguments.width, span);
     draft.arguments.tiles_across = across;
-    draft.launch(0, across * ceil_div(draft.arguments.height, rows), threads, bytes + more_shared_bytes);
+    draft.launch(0, across * ceil_div(draft.arguments.height, rows), threads,
+                 bytes + more_shared_bytes);
   }
 
   int span;
@@ -84,7 +91,9 @@ bool schedule_small(Draft& draft) {
   const bool copies = stage.load.is_identity && !kernel.source.planar;
   int warps = copies ? tuning::small_warps : tuning::small_converting_warps;
   const int warp_rows = length == 4 ? tuning::small_short_run_warp_rows : tuning::small_warp_rows;
-  const auto shape = [&] { return TileShape(draft, warp_lanes * length - 2 * lead, warps * warp_rows, lead); };
+  const auto shape = [&] {
+    return TileShape(draft, warp_lanes * length - 2 * lead, warps * warp_rows, lead);
+  };
   if (shape().bytes + warps * staging_bytes > most_shared_bytes) warps /= 2;
   shape().launch(draft, warps * warp_lanes, warps * staging_bytes);
   return true;
@@ -112,7 +121,8 @@ int scan_threads(int64_t width, int length, int halo, int most_threads) {
   for (int threads = 2 * warp_lanes; threads <= most_threads; threads += warp_lanes) {
     const int span = threads * length - 2 * halo;
     if (4 * span < threads * length) continue;
-    const int64_t cost = ceil_div(width, span) * threads * (100 + tuning::scan_warp_cost_percent * threads / warp_lanes);
+    const int64_t cost = ceil_div(width, span) * threads *
+                         (100 + tuning::scan_warp_cost_percent * threads / warp_lanes);
     if (best == 0 || cost < least_cost) {
       best = threads;
       least_cost = cost;
@@ -135,7 +145,8 @@ void schedule_edge_copy(Draft& draft, int length) {
   const int64_t planes = source.planar ? channel_count(source.format) : draft.schedule.layers;
   scan.chunks_offset = planes * draft.arguments.height * scan.edge_pitch + 16;
   draft.schedule.scratch_bytes = scan.chunks_offset;
-  draft.launch(scan_copy_edges, ceil_div(int64_t{scan.edge_columns} * draft.arguments.height, threads), threads);
+  draft.launch(scan_copy_edges,
+               ceil_div(int64_t{scan.edge_columns} * draft.arguments.height, threads), threads);
 }
 
 void schedule_chunk_sums(Draft& draft, int length, int64_t bands) {
@@ -143,10 +154,12 @@ void schedule_chunk_sums(Draft& draft, int length, int64_t bands) {
   kernels::Arguments::Scan& scan = draft.arguments.scan;
   scan.chunks = static_cast<int>(bands + draft.stage.box->window() / scan.band_rows - 1);
   const int64_t columns = int64_t{scan.runs} * length;
-  draft.schedule.scratch_bytes += scan.chunks * columns * sums_bytes(draft.stage) * draft.schedule.layers;
+  draft.schedule.scratch_bytes +=
+      scan.chunks * columns * sums_bytes(draft.stage) * draft.schedule.layers;
   draft.arguments.tiles_across = ceil_div(scan.runs, threads);
   draft.launch(scan_sum_chunks, int64_t{draft.arguments.tiles_across} * scan.chunks, threads);
-  draft.launch(scan_add_chunks, ceil_div(columns * channel_count(draft.stage.work), threads), threads);
+  draft.launch(scan_add_chunks, ceil_div(columns * channel_count(draft.stage.work), threads),
+               threads);
 }
 
 bool schedule_scan(Draft& draft) {
@@ -156,11 +169,15 @@ bool schedule_scan(Draft& draft) {
   const int sums = sums_bytes(stage);
   const int widest = std::max({sums / 2, pixel_bytes(stage.input), pixel_bytes(stage.output)});
   const int length = std::clamp(floor_power_of_two(2 * tuning::scan_run_samples / widest), 4, 16);
-  const int warp_bytes = warp_lanes * ((length * sums / 16 | 1) * 16 + length * element_bytes(kernel.target)) + 16;
+  const int warp_bytes =
+      warp_lanes * ((length * sums / 16 | 1) * 16 + length * element_bytes(kernel.target)) + 16;
   const int totals_bytes = warp_lanes * sums;
-  const bool pairs_rows = stage.work.sample == Sample::u8 && !stage.box->weighted && stage.box->radius <= 63;
-  const int resident_threads = pairs_rows ? tuning::scan_paired_threads : tuning::scan_resident_threads;
-  const int most_threads = std::min<int>((most_shared_bytes - totals_bytes) / warp_bytes * warp_lanes, resident_threads);
+  const bool pairs_rows =
+      stage.work.sample == Sample::u8 && !stage.box->weighted && stage.box->radius <= 63;
+  const int resident_threads =
+      pairs_rows ? tuning::scan_paired_threads : tuning::scan_resident_threads;
+  const int most_threads =
+      std::min<int>((most_shared_bytes - totals_bytes) / warp_bytes * warp_lanes, resident_threads);
   const auto halo = static_cast<int>(round_up(stage.box->radius + 1, 16));
   const int threads = scan_threads(draft.arguments.width, length, halo, most_threads);
   if (threads == 0) return false;
@@ -181,14 +198,17 @@ bool schedule_scan(Draft& draft) {
   // Bands are as tall as they can be while they fill the GPU once.
   const int64_t across = ceil_div(draft.arguments.width, scan.span);
   const int64_t resident = int64_t{draft.multiprocessors} * (resident_threads / threads);
-  const int64_t band_rows = ceil_div(draft.arguments.height, std::max<int64_t>(resident / (across * draft.schedule.layers), 1));
-  scan.band_rows = static_cast<int>(std::max<int64_t>({band_rows, tuning::scan_least_band_rows, stage.box->radius / 32}));
+  const int64_t band_rows = ceil_div(
+      draft.arguments.height, std::max<int64_t>(resident / (across * draft.schedule.layers), 1));
+  scan.band_rows = static_cast<int>(
+      std::max<int64_t>({band_rows, tuning::scan_least_band_rows, stage.box->radius / 32}));
   const int64_t bands = ceil_div(draft.arguments.height, scan.band_rows);
   if (bands > 1 && stage.box->window() / scan.band_rows >= tuning::scan_chunk_bands) {
     schedule_chunk_sums(draft, length, bands);
   }
   draft.arguments.tiles_across = across;
-  draft.launch(scan_bands, across * bands, threads, threads / warp_lanes * warp_bytes + totals_bytes);
+  draft.launch(scan_bands, across * bands, threads,
+               threads / warp_lanes * warp_bytes + totals_bytes);
   return true;
 }
 
@@ -202,8 +222,10 @@ void schedule_tree(Draft& draft) {
   const int64_t padded_width = width + 2 * int64_t{box.radius};
   const int64_t padded_height = height + 2 * int64_t{box.radius};
   const int64_t sums = sums_bytes(draft.stage);
-  const int64_t columns = std::clamp<int64_t>(tuning::tree_level_bytes / sums / padded_height, 1, width);
-  const int64_t rows = std::clamp<int64_t>(tuning::tree_level_bytes / sums / padded_width, 1, height);
+  const int64_t columns =
+      std::clamp<int64_t>(tuning::tree_level_bytes / sums / padded_height, 1, width);
+  const int64_t rows =
+      std::clamp<int64_t>(tuning::tree_level_bytes / sums / padded_width, 1, height);
   const int64_t levels = ceil_div(std::bit_width(static_cast<unsigned>(box.window())), 4);
 
   kernels::Arguments::Tree& tree = draft.arguments.tree;
@@ -247,12 +269,16 @@ void schedule_box(Draft& draft) {
   // Rounding the multiplier up errs by less than the area for each unit of the sum.
   const int64_t levels = int64_t{1} << (8 * sample_bytes(stage.work.sample));
   const bool needs_shift = box.area() > (int64_t{1} << 32) / levels / box.area();
-  arguments.shift = needs_shift ? static_cast<int>(std::bit_width(static_cast<std::uint64_t>(box.area()))) - 1 : 0;
+  arguments.shift =
+      needs_shift ? static_cast<int>(std::bit_width(static_cast<std::uint64_t>(box.area()))) - 1
+                  : 0;
   arguments.multiplier = ceil_div(int64_t{1} << (32 + arguments.shift), box.area());
   if (schedule_small(draft)) return;
 
   const bool is_wide = sums_bytes(stage) == 8 * channel_count(stage.work);
-  draft.schedule.kernel.sum_type = stage.work.sample == Sample::f32 ? "f32" : is_wide ? "u64" : "u32";
+  draft.schedule.kernel.sum_type = stage.work.sample == Sample::f32 ? "f32"
+                                   : is_wide                        ? "u64"
+                                                                    : "u32";
   draft.constant("divides_with_shift", needs_shift ? 1 : 0);
   draft.constant("weight_slot", box.weighted ? slots_of(stage.work).alpha : -1);
   if (!schedule_float(draft) && !schedule_scan(draft)) schedule_tree(draft);

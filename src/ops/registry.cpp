@@ -55,7 +55,8 @@ OperatorInfo describe_operator(std::string_view name) {
 
 std::vector<OperatorInfo> operators() {
   std::vector<OperatorInfo> infos;
-  for (const detail::Operator& op : detail::all_operators()) infos.push_back(describe_operator(op.name));
+  for (const detail::Operator& op : detail::all_operators())
+    infos.push_back(describe_operator(op.name));
   return infos;
 }
 

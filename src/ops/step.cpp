@@ -75,7 +75,8 @@ void check_argument(const Operator& op, const Parameter& parameter, const Argume
   if (const auto* const number = std::get_if<Number>(&argument)) {
     if (!accepts(parameter, *number)) refuse_argument(op, parameter, number_text(*number));
     const std::string& name = number->name();
-    if (number->is_named() && !(is_name_start(name[0]) && std::ranges::all_of(name, is_name_part))) {
+    if (number->is_named() &&
+        !(is_name_start(name[0]) && std::ranges::all_of(name, is_name_part))) {
       fail(ErrorCode::invalid_pipeline,
            "{}: {} is named '{}'; a name is letters, digits and _, with no digit first", op.name,
            parameter.name, printable(name));

@@ -44,7 +44,8 @@ Plan Planner::finish(std::optional<Format> destination) {
   if (!destination) {
     destination = current_format();
     const bool had_ignored_slot = channel_count(input_) == 4 && !has_alpha(input_);
-    if (had_ignored_slot && channel_count(*destination) == 3) destination->channels = input_.channels;
+    if (had_ignored_slot && channel_count(*destination) == 3)
+      destination->channels = input_.channels;
   }
   adapt_to(*destination);
   close_stage(*destination);
@@ -71,7 +72,8 @@ void Planner::open_program(Format format) {
 Program Planner::close_program(Format format) {
   const Slots slots = slots_of(format);
   std::vector<Value> outputs(channel_count(format), full());
-  for (std::size_t c = 0; c < 3; ++c) outputs[slots.color[c]] = pixel_.color[c % pixel_.color.size()];
+  for (std::size_t c = 0; c < 3; ++c)
+    outputs[slots.color[c]] = pixel_.color[c % pixel_.color.size()];
   if (pixel_.alpha) outputs[slots.alpha] = *pixel_.alpha;
   return program_.finish(std::move(outputs), program_slots_);
 }
@@ -83,7 +85,8 @@ void Planner::close_stage(Format output) {
     stage_.load = close_program(output);
     program_ = {};
     std::vector<Value> slots(channel_count(output));
-    for (int slot = 0; slot < std::ssize(slots); ++slot) slots[slot] = program_.input(slot, output.sample);
+    for (int slot = 0; slot < std::ssize(slots); ++slot)
+      slots[slot] = program_.input(slot, output.sample);
     stage_.store = program_.finish(std::move(slots), channel_count(output));
   } else {
     stage_.store = close_program(output);

@@ -32,9 +32,11 @@ std::optional<Program> program_for_each_sample(const Program& program, int input
     if (first == no_value || other == no_value) return first == other;
     Instruction a = program.code[first];
     const Instruction& b = program.code[other];
-    if (a.opcode == Opcode::input) return a.immediate == 0 && b.opcode == a.opcode && b.immediate == slot;
+    if (a.opcode == Opcode::input)
+      return a.immediate == 0 && b.opcode == a.opcode && b.immediate == slot;
     const auto operands = std::exchange(a.operands, b.operands);
-    return a == b && std::ranges::equal(operands, b.operands, [&](Value x, Value y) { return self(self, x, y, slot); });
+    return a == b && std::ranges::equal(operands, b.operands,
+                                        [&](Value x, Value y) { return self(self, x, y, slot); });
   };
   if (input_slots == 1 || std::ssize(program.outputs) != input_slots) return std::nullopt;
   for (int slot = 1; slot < input_slots; ++slot) {
@@ -53,7 +55,8 @@ Value ProgramBuilder::input(int slot, Sample type) {
 }
 
 Value ProgramBuilder::constant(double number, Sample type) {
-  return append({.opcode = Opcode::constant, .type = type, .immediate = encode_immediate(number, type)});
+  return append(
+      {.opcode = Opcode::constant, .type = type, .immediate = encode_immediate(number, type)});
 }
 
 Value ProgramBuilder::mix(const std::array<Value, 3>& values,

@@ -55,7 +55,8 @@ std::int32_t encode_immediate(double number, Sample type);
 /// for that which don't unpack the pixels first.
 std::optional<std::array<int, 4>> weights_by_slot(const Program& program, const Instruction& mix);
 
-/// What a program does to one sample, if it does the same to each of several, apart from the others.
+/// What a program does to one sample, if it does the same to each of several, apart from the
+/// others.
 std::optional<Program> program_for_each_sample(const Program& program, int input_slots);
 
 /// Appends instructions, and infers their types.

@@ -134,7 +134,8 @@ PIXFUSE_INLINE Wide<To> convert(Wide<From> value) {
     return whole + (fraction >= 0.5F ? 1 : 0) - (fraction < -0.5F ? 1 : 0);
   } else {
     const unsigned positive = value < 0 ? 0 : value;
-    if constexpr (to_full % from_full == 0) return static_cast<int>(positive * (to_full / from_full));
+    if constexpr (to_full % from_full == 0)
+      return static_cast<int>(positive * (to_full / from_full));
     return static_cast<int>((positive * to_full + from_full / 2) / from_full);
   }
 }
@@ -178,9 +179,11 @@ PIXFUSE_INLINE int rounded_mean(Sum sum, Sum weight, float reciprocal) {
   float estimate = static_cast<float>(dividend) * reciprocal;
   // Only negative weights in the sum can take a mean out of range.
   constexpr bool is_signed = Traits<T>::lowest < 0;
-  if constexpr (is_signed) estimate = estimate < -40000 ? -40000 : estimate > 40000 ? 40000 : estimate;
+  if constexpr (is_signed)
+    estimate = estimate < -40000 ? -40000 : estimate > 40000 ? 40000 : estimate;
   const int nearest = to_bits(estimate + to_integer) - to_bits(to_integer);
-  const int mean = nearest + static_cast<int>((dividend - nearest * weight) >> (8 * sizeof(Sum) - 1));
+  const int mean =
+      nearest + static_cast<int>((dividend - nearest * weight) >> (8 * sizeof(Sum) - 1));
   return is_signed ? saturate<T>(mean) : mean;
 }
 

@@ -15,7 +15,8 @@ std::int64_t full(Sample type) {
 }
 
 std::int32_t convert(std::int32_t value, Sample from, Sample to) {
-  if (to == Sample::f32) return float_result(static_cast<float>(value) / static_cast<float>(full(from)));
+  if (to == Sample::f32)
+    return float_result(static_cast<float>(value) / static_cast<float>(full(from)));
   if (from != Sample::f32) return rounded_quotient(value * full(to), full(from), to);
   const float scaled = std::bit_cast<float>(value) * static_cast<float>(full(to));
   if (std::isnan(scaled)) return 0;
@@ -55,14 +56,16 @@ std::int32_t on_floats(const Instruction& instruction, float a, float b, float c
 std::int32_t rounded_quotient(std::int64_t dividend, std::int64_t divisor, Sample type) {
   const std::int64_t rounded =
       floor_div(dividend, divisor) + (2 * floor_mod(dividend, divisor) >= divisor ? 1 : 0);
-  return static_cast<std::int32_t>(std::clamp<std::int64_t>(rounded, lowest_value(type), full(type)));
+  return static_cast<std::int32_t>(
+      std::clamp<std::int64_t>(rounded, lowest_value(type), full(type)));
 }
 
 std::int32_t float_result(float value) {
   return std::isnan(value) ? 0x7fc00000 : std::bit_cast<std::int32_t>(value);
 }
 
-Samples evaluate(const Program& program, const Samples& input, std::vector<std::int32_t>& registers) {
+Samples evaluate(const Program& program, const Samples& input,
+                 std::vector<std::int32_t>& registers) {
   registers.clear();
   for (const Instruction& instruction : program.code) {
     const auto operand = [&](int i) {

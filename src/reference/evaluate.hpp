@@ -12,7 +12,8 @@ namespace pixfuse::detail::reference {
 using Samples = std::array<std::int32_t, 4>;
 
 /// Runs a program on one pixel. `registers` is scratch space.
-Samples evaluate(const Program& program, const Samples& input, std::vector<std::int32_t>& registers);
+Samples evaluate(const Program& program, const Samples& input,
+                 std::vector<std::int32_t>& registers);
 
 /// A quotient rounded, halves up, and saturated. The divisor is positive.
 std::int32_t rounded_quotient(std::int64_t dividend, std::int64_t divisor, Sample type);

@@ -48,7 +48,8 @@ std::vector<Sum> extend(const std::vector<Sum>& line, const BoxFilter& box, Sum 
     switch (box.border) {
       case math::Edge::replicate: return line[std::clamp<std::int64_t>(i, 0, n - 1)];
       case math::Edge::wrap: return line[floor_mod(i, n)];
-      case math::Edge::reflect: return line[std::min(floor_mod(i, 2 * n), floor_mod(-1 - i, 2 * n))];
+      case math::Edge::reflect:
+        return line[std::min(floor_mod(i, 2 * n), floor_mod(-1 - i, 2 * n))];
       case math::Edge::reflect101:
         return n == 1 ? line[0] : line[std::min(floor_mod(i, 2 * n - 2), floor_mod(-i, 2 * n - 2))];
       default: return i >= 0 && i < n ? line[i] : constant;
@@ -61,7 +62,8 @@ std::vector<Sum> extend(const std::vector<Sum>& line, const BoxFilter& box, Sum 
 
 // The sum of each run of `window` values.
 std::vector<std::int64_t> window_sums(const std::vector<std::int64_t>& values, int window) {
-  std::vector<std::int64_t> sums{std::accumulate(values.begin(), values.begin() + window, std::int64_t{0})};
+  std::vector<std::int64_t> sums{
+      std::accumulate(values.begin(), values.begin() + window, std::int64_t{0})};
   for (std::size_t i = window; i < values.size(); ++i) {
     sums.push_back(sums.back() - values[i - window] + values[i]);
   }
@@ -115,13 +117,17 @@ template <class Sum>
 Picture blur(const Picture& picture, const BoxFilter& box, Format format) {
   constexpr bool is_float = std::is_same_v<Sum, float>;
   const auto sample = [](const Samples& pixel, int slot) {
-    if constexpr (is_float) return std::bit_cast<float>(pixel[slot]);
-    else return Sum{pixel[slot]};
+    if constexpr (is_float)
+      return std::bit_cast<float>(pixel[slot]);
+    else
+      return Sum{pixel[slot]};
   };
   const auto quotient = [&](Sum sum, Sum weight) {
     if (weight <= 0) return 0;
-    if constexpr (is_float) return float_result(sum / weight);
-    else return rounded_quotient(sum, weight, format.sample);
+    if constexpr (is_float)
+      return float_result(sum / weight);
+    else
+      return rounded_quotient(sum, weight, format.sample);
   };
 
   const int alpha = slots_of(format).alpha;
@@ -156,8 +162,9 @@ void run(const Plan& plan, const View& input, const View& output) {
   for (const Stage& stage : plan) {
     apply(stage.load, picture);
     if (stage.box) {
-      picture = stage.work.sample == Sample::f32 ? blur<float>(picture, *stage.box, stage.work)
-                                                 : blur<std::int64_t>(picture, *stage.box, stage.work);
+      picture = stage.work.sample == Sample::f32
+                    ? blur<float>(picture, *stage.box, stage.work)
+                    : blur<std::int64_t>(picture, *stage.box, stage.work);
     }
     apply(stage.store, picture);
   }

@@ -163,8 +163,8 @@ class Parser {
     std::string lead(before.substr(mark_ - std::min(column, context)));
     std::ranges::replace_if(lead, is_space, ' ');
     const std::string_view rest = text_.substr(mark_, text_.find_first_of("\r\n", mark_) - mark_);
-    return fmt::format("\n  {}{}\n  {:>{}} {}column {}", lead, printable(rest), '^', lead.size() + 1,
-                       line > 1 ? fmt::format("line {}, ", line) : "", column + 1);
+    return fmt::format("\n  {}{}\n  {:>{}} {}column {}", lead, printable(rest), '^',
+                       lead.size() + 1, line > 1 ? fmt::format("line {}, ", line) : "", column + 1);
   }
 
   std::string_view text_;

@@ -11,17 +11,22 @@ namespace {
 class Algorithms : public BackendTest {
  protected:
   // Runs on aligned rows, and on rows whose alignment changes from each to the next.
-  static void check(const std::string& text, pf::Format format, int width, int height, bool planar = false) {
+  static void check(const std::string& text, pf::Format format, int width, int height,
+                    bool planar = false) {
     Random random(width);
     const auto pipeline = pf::Pipeline::parse(text);
     const pf::Image input = noise(random, width, height, format);
     const pf::Image expected = reference_result(pipeline, input);
-    for (const Placement& placement : {Placement{.planar = planar, .row_multiple_bytes = 16},
-                                       Placement{.planar = planar, .offset_bytes = 3, .row_gap_bytes = 1}}) {
-      SCOPED_TRACE(fmt::format("{} on {}x{} {}, {}", text, width, height, to_string(format), placement.text()));
+    for (const Placement& placement :
+         {Placement{.planar = planar, .row_multiple_bytes = 16},
+          Placement{.planar = planar, .offset_bytes = 3, .row_gap_bytes = 1}}) {
+      SCOPED_TRACE(fmt::format("{} on {}x{} {}, {}", text, width, height, to_string(format),
+                               placement.text()));
       const auto place = [&](const pf::Image& image) {
         Bytes bytes(placement.size_bytes(width, height, image.format()), 0x77);
-        run_reference(pf::copy(), image, placement.view(bytes.data(), width, height, image.format(), pf::Memory::host));
+        run_reference(
+            pf::copy(), image,
+            placement.view(bytes.data(), width, height, image.format(), pf::Memory::host));
         return bytes;
       };
       const Bytes wanted = place(expected);
@@ -63,7 +68,8 @@ TEST_P(Algorithms, TreeSums) {
 }
 
 TEST_P(Algorithms, StagesChainedOverStrips) {
-  check("box_blur(2, border=wrap) | invert | box_blur(1, border=wrap) | box_blur(1)", pf::gray8, 500, 900);
+  check("box_blur(2, border=wrap) | invert | box_blur(1, border=wrap) | box_blur(1)", pf::gray8,
+        500, 900);
   check("box_blur(2) | box_blur(90, border=wrap)", pf::gray8, 900, 450);
 }
 

@@ -18,19 +18,23 @@ int setting(const char* name, int fallback) {
 }
 
 // Radii on both sides of each change of algorithm or width of sum.
-constexpr std::array radii{0, 1, 1, 2, 3, 5, 5, 7, 8, 12, 16, 17, 25, 63, 64, 90, 91, 128, 300, 1100, 1500, 16384};
+constexpr std::array radii{0,  1,  1,  2,  3,  5,  5,   7,   8,    12,   16,
+                           17, 25, 63, 64, 90, 91, 128, 300, 1100, 1500, 16384};
 
 std::string random_blur(Random& random) {
-  const std::string border =
-      one_of(random, std::array{"replicate", "reflect", "reflect101", "wrap", "constant", "constant, value=40%"});
+  const std::string border = one_of(random, std::array{"replicate", "reflect", "reflect101", "wrap",
+                                                       "constant", "constant, value=40%"});
   const int radius = one_of(random, radii);
-  return fmt::format("box_blur({}, border={}{})", radius, border, between(random, 0, 2) == 0 ? ", alpha=independent" : "");
+  return fmt::format("box_blur({}, border={}{})", radius, border,
+                     between(random, 0, 2) == 0 ? ", alpha=independent" : "");
 }
 
 std::string random_step(Random& random) {
   switch (between(random, 0, 6)) {
     case 0: return one_of(random, std::array{"gray", "gray(bt709)", "gray(average)"});
-    case 1: return fmt::format("convert({})", one_of(random, std::array{"u8", "u8", "u16", "s16", "f32"}));
+    case 1:
+      return fmt::format("convert({})",
+                         one_of(random, std::array{"u8", "u8", "u16", "s16", "f32"}));
     case 2: return fmt::format("threshold({}%)", between(random, -5, 105));
     case 3: return one_of(random, std::array{"opaque", "drop_alpha"});
     case 4: return "invert";
@@ -55,7 +59,8 @@ struct Recipe {
 
     output = pipeline.output_format(input);
     const pf::Format other = one_of(random, formats);
-    const bool fits = (has_color(other) || !has_color(output)) && (has_alpha(other) || !has_alpha(output));
+    const bool fits =
+        (has_color(other) || !has_color(output)) && (has_alpha(other) || !has_alpha(output));
     if (fits && between(random, 0, 1) == 0) output = other;
   }
 
@@ -91,8 +96,9 @@ class RandomPipelines : public BackendTest {
       std::seed_seq seed{series, i, cpu_count};
       Random random(seed);
       const Recipe recipe(random);
-      SCOPED_TRACE(fmt::format("seed {}, case {}: {} from {} ({}) to {} ({})", series, i, recipe.pipeline.text(),
-                               to_string(recipe.input), recipe.source.text(), to_string(recipe.output),
+      SCOPED_TRACE(fmt::format("seed {}, case {}: {} from {} ({}) to {} ({})", series, i,
+                               recipe.pipeline.text(), to_string(recipe.input),
+                               recipe.source.text(), to_string(recipe.output),
                                recipe.target.text()));
       check(random, recipe);
     }
@@ -112,7 +118,8 @@ class RandomPipelines : public BackendTest {
     const auto output = [&, w = width, h = height](void* data, pf::Memory memory) {
       return recipe.target.view(data, w, h, recipe.output, memory);
     };
-    run_reference(pf::copy(), noise(random, width, height, recipe.input), input(source.data(), pf::Memory::host));
+    run_reference(pf::copy(), noise(random, width, height, recipe.input),
+                  input(source.data(), pf::Memory::host));
 
     const auto any_memory = [&] {
       using enum pf::Memory;
@@ -122,10 +129,12 @@ class RandomPipelines : public BackendTest {
     const pf::Memory target_memory = shares_buffer ? source_memory : any_memory();
     const Buffer source_buffer(source, source_memory);
     const Buffer target_buffer = shares_buffer ? source_buffer : Buffer(target, target_memory);
-    run(recipe.pipeline, input(source_buffer.data(), source_memory), output(target_buffer.data(), target_memory));
+    run(recipe.pipeline, input(source_buffer.data(), source_memory),
+        output(target_buffer.data(), target_memory));
 
     Bytes& expected = shares_buffer ? source : target;
-    run_reference(recipe.pipeline, input(source.data(), pf::Memory::host), output(expected.data(), pf::Memory::host));
+    run_reference(recipe.pipeline, input(source.data(), pf::Memory::host),
+                  output(expected.data(), pf::Memory::host));
     EXPECT_TRUE(same_bytes(target_buffer.read(), expected));
     EXPECT_TRUE(same_bytes(source_buffer.read(), source));
   }

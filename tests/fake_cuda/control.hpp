@@ -16,14 +16,15 @@ struct Control {
   bool has_pools = true;
   bool is_started = false;
 
-  /// The call with this number, counted from 1, fails, and leaves its name in `failed_call`.
+  /// Of the calls whose names have this prefix, the one with this number, counted from 1, fails,
+  /// and leaves its name in `failed_call`.
+  std::string failing_prefix;
   int failing_call = 0;
   int calls = 0;
   std::string failed_call;
 
   int compilations = 0;
   std::string last_architecture_option;
-  int launches = 0;
 
   // What is held now.
   int allocations = 0;

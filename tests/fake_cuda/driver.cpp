@@ -85,13 +85,15 @@ Result allocate(void** address, std::size_t bytes, MemoryType type) {
   if (bytes == 0) return invalid_value;
   if (bytes > memory_bytes || posix_memalign(address, 256, bytes) != 0) return error_out_of_memory;
   std::memset(*address, 0x5a, bytes);
-  machine().allocations[reinterpret_cast<std::uintptr_t>(*address)] = {bytes, type, context_stack.back()->gpu};
+  machine().allocations[reinterpret_cast<std::uintptr_t>(*address)] = {bytes, type,
+                                                                       context_stack.back()->gpu};
   ++control().allocations;
   return success;
 }
 
 Result release(void* address, Stream& stream) {
-  if (machine().allocations.erase(reinterpret_cast<std::uintptr_t>(address)) == 0) return invalid_value;
+  if (machine().allocations.erase(reinterpret_cast<std::uintptr_t>(address)) == 0)
+    return invalid_value;
   --control().allocations;
   stream.queue.emplace_back([address] { std::free(address); });
   return success;
@@ -111,7 +113,8 @@ Result copy_rows(void* to, std::size_t to_pitch, const void* from, std::size_t f
   Stream& stream = stream_of(handle);
   stream.queue.emplace_back([=] {
     for (std::size_t y = 0; y < rows; ++y) {
-      std::memcpy(static_cast<char*>(to) + y * to_pitch, static_cast<const char*>(from) + y * from_pitch, row_bytes);
+      std::memcpy(static_cast<char*>(to) + y * to_pitch,
+                  static_cast<const char*>(from) + y * from_pitch, row_bytes);
     }
   });
   if (allocation_at(to) == nullptr || allocation_at(from) == nullptr) stream.drain();
@@ -150,6 +153,7 @@ Control& control() {
 
 bool should_fail(const char* name) {
   const std::lock_guard lock(machine().mutex);
+  if (!std::string_view(name).starts_with(control().failing_prefix)) return false;
   if (++control().calls != control().failing_call) return false;
   control().failed_call = name;
   return true;
@@ -226,7 +230,8 @@ FAKE_API Result cuCtxGetId(Handle context, unsigned long long* id) {
 }
 
 Result cuCtxPushCurrent_v2(Handle context) {
-  return call(__func__, needs_start, [&] { context_stack.push_back(static_cast<Context*>(context)); });
+  return call(__func__, needs_start,
+              [&] { context_stack.push_back(static_cast<Context*>(context)); });
 }
 
 Result cuCtxPopCurrent_v2(Handle* context) {
@@ -238,7 +243,8 @@ Result cuCtxPopCurrent_v2(Handle* context) {
 
 FAKE_API Result cuStreamCreate(Handle* stream, unsigned /*flags*/) {
   return call(__func__, needs_context, [&] {
-    *stream = reinterpret_cast<Handle>(machine().next_stream++);  // NOLINT(performance-no-int-to-ptr)
+    *stream =
+        reinterpret_cast<Handle>(machine().next_stream++);  // NOLINT(performance-no-int-to-ptr)
     stream_of(*stream).context = context_stack.back();
   });
 }
@@ -290,8 +296,9 @@ Result cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigne
                       unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                       Handle stream, void** parameters, void** /*extra*/) {
   return call(__func__, needs_context, [&] {
-    if (grid_x == 0 || grid_x > INT32_MAX || grid_y == 0 || grid_y > 65535 || grid_z * block_y * block_z != 1 ||
-        block_x == 0 || block_x > 1024 || block_x % 32 != 0 || shared_bytes > 48 << 10) {
+    if (grid_x == 0 || grid_x > INT32_MAX || grid_y == 0 || grid_y > 65535 ||
+        grid_z * block_y * block_z != 1 || block_x == 0 || block_x > 1024 || block_x % 32 != 0 ||
+        shared_bytes > 48 << 10) {
       return invalid_value;
     }
     const KernelCall kernel{reinterpret_cast<decltype(kernel.function)>(function),
@@ -300,15 +307,16 @@ Result cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigne
       const auto* const launched = static_cast<const KernelCall*>(pointer);
       launched->function(launched->arguments);
     };
-    stream_of(stream).queue.emplace_back(
-        [=] { stand_in::launch({grid_x, grid_y}, block_x, shared_bytes, body, &kernel); });
-    ++control().launches;
+    stream_of(stream).queue.emplace_back([=] {
+      stand_in::launch({grid_x, grid_y}, block_x, shared_bytes, body, &kernel);
+    });
     return success;
   });
 }
 
 Result cuMemAlloc_v2(void** address, std::size_t bytes) {
-  return call(__func__, needs_context, [&] { return allocate(address, bytes, MemoryType::device); });
+  return call(__func__, needs_context,
+              [&] { return allocate(address, bytes, MemoryType::device); });
 }
 
 Result cuMemFree_v2(void* address) {
@@ -338,8 +346,10 @@ Result cuMemPoolSetAttribute(Handle /*pool*/, int /*attribute*/, void* /*value*/
   return call(__func__, needs_start, [] {});
 }
 
-Result cuMemAllocFromPoolAsync(void** address, std::size_t bytes, Handle /*pool*/, Handle /*stream*/) {
-  return call(__func__, needs_context, [&] { return allocate(address, bytes, MemoryType::device); });
+Result cuMemAllocFromPoolAsync(void** address, std::size_t bytes, Handle /*pool*/,
+                               Handle /*stream*/) {
+  return call(__func__, needs_context,
+              [&] { return allocate(address, bytes, MemoryType::device); });
 }
 
 Result cuMemFreeAsync(void* address, Handle stream) {
@@ -347,8 +357,9 @@ Result cuMemFreeAsync(void* address, Handle stream) {
 }
 
 Result cuMemsetD8Async(void* address, unsigned char value, std::size_t bytes, Handle stream) {
-  return call(__func__, needs_context,
-              [&] { stream_of(stream).queue.emplace_back([=] { std::memset(address, value, bytes); }); });
+  return call(__func__, needs_context, [&] {
+    stream_of(stream).queue.emplace_back([=] { std::memset(address, value, bytes); });
+  });
 }
 
 Result cuMemcpyAsync(void* to, const void* from, std::size_t bytes, Handle stream) {
@@ -357,10 +368,13 @@ Result cuMemcpyAsync(void* to, const void* from, std::size_t bytes, Handle strea
 
 Result cuMemcpy2DAsync_v2(const Copy2d* copy, Handle stream) {
   return call(__func__, needs_context, [&] {
-    const auto address = [](const Copy2d::Side& side) { return side.type == MemoryType::host ? side.host : side.device; };
-    if (copy->row_bytes > copy->from.pitch_bytes || copy->row_bytes > copy->to.pitch_bytes) return invalid_value;
-    return copy_rows(address(copy->to), copy->to.pitch_bytes, address(copy->from), copy->from.pitch_bytes,
-                     copy->row_bytes, copy->rows, stream);
+    const auto address = [](const Copy2d::Side& side) {
+      return side.type == MemoryType::host ? side.host : side.device;
+    };
+    if (copy->row_bytes > copy->from.pitch_bytes || copy->row_bytes > copy->to.pitch_bytes)
+      return invalid_value;
+    return copy_rows(address(copy->to), copy->to.pitch_bytes, address(copy->from),
+                     copy->from.pitch_bytes, copy->row_bytes, copy->rows, stream);
   });
 }
 

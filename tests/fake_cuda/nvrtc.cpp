@@ -57,8 +57,8 @@ FAKE_API const char* nvrtcGetErrorString(int /*result*/) {
   return "NVRTC_ERROR_COMPILATION";
 }
 
-FAKE_API int nvrtcCreateProgram(Program** program, const char* source, const char* /*name*/, int headers,
-                                const char* const* texts, const char* const* names) {
+FAKE_API int nvrtcCreateProgram(Program** program, const char* source, const char* /*name*/,
+                                int headers, const char* const* texts, const char* const* names) {
   return call(__func__, [&] {
     auto created = std::make_unique<Program>();
     test::write_text(created->folder / "kernel.cpp", source);
@@ -80,7 +80,8 @@ FAKE_API int nvrtcCompileProgram(Program* program, int count, const char* const*
   control().last_architecture_option = options[count - 1];
   const test::TemporaryFolder& folder = program->folder;
   const test::Outcome outcome =
-      test::run_program({STAND_IN_COMMAND, "-I", folder / "", folder / "kernel.cpp", "-o", folder / "kernel.so", STAND_IN_LIBRARY});
+      test::run_program({STAND_IN_COMMAND, "-I", folder / "", folder / "kernel.cpp", "-o",
+                         folder / "kernel.so", STAND_IN_LIBRARY});
   program->log = outcome.err;
   if (outcome.status != 0) return failure;
   const std::string library = test::read_text(folder / "kernel.so");

@@ -43,7 +43,8 @@ struct KeptStack {
 
   [[nodiscard]] context::stack_context allocate() const {
     static std::vector<context::stack_context> stacks;
-    while (stacks.size() <= index) stacks.push_back(context::protected_fixedsize_stack(stack_bytes).allocate());
+    while (stacks.size() <= index)
+      stacks.push_back(context::protected_fixedsize_stack(stack_bytes).allocate());
     return stacks[index];
   }
   void deallocate(context::stack_context& /*stack*/) const {}
@@ -75,17 +76,19 @@ void run_warp(unsigned first, bool backwards) {
 void run_block(void (*body)(const void*), const void* argument) {
   for (std::size_t i = 0; i < lanes.size(); ++i) {
     Lane& lane = lanes[i] = {};
-    lane.fiber = context::fiber(std::allocator_arg, KeptStack{i}, [&lane, body, argument](context::fiber&& from) {
-      lane.scheduler = std::move(from);
-      body(argument);
-      lane.state = State::done;
-      return std::move(lane.scheduler);
-    });
+    lane.fiber = context::fiber(std::allocator_arg, KeptStack{i},
+                                [&lane, body, argument](context::fiber&& from) {
+                                  lane.scheduler = std::move(from);
+                                  body(argument);
+                                  lane.state = State::done;
+                                  return std::move(lane.scheduler);
+                                });
   }
   const bool backwards = current.block.x % 2 == 0;
   const auto warps = static_cast<unsigned>(lanes.size() / warp_lanes);
   while (std::ranges::any_of(lanes, [](const Lane& lane) { return lane.state != State::done; })) {
-    for (unsigned w = 0; w < warps; ++w) run_warp((backwards ? warps - 1 - w : w) * warp_lanes, backwards);
+    for (unsigned w = 0; w < warps; ++w)
+      run_warp((backwards ? warps - 1 - w : w) * warp_lanes, backwards);
   }
 }
 

@@ -74,7 +74,9 @@ T __shfl_down_sync(unsigned /*mask*/, T value, int delta) {
 
 inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
   const std::uint64_t bytes = std::uint64_t{high} << 32 | low;
-  const auto pick = [=](int i) { return static_cast<unsigned>(bytes >> (8 * (selector >> (4 * i) & 7)) & 0xff) << (8 * i); };
+  const auto pick = [=](int i) {
+    return static_cast<unsigned>(bytes >> (8 * (selector >> (4 * i) & 7)) & 0xff) << (8 * i);
+  };
   return pick(0) | pick(1) | pick(2) | pick(3);
 }
 

@@ -28,8 +28,9 @@ std::vector<Backend> all_backends() {
 void run_reference(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output,
                    const pf::RunOptions& options) {
   namespace detail = pf::detail;
-  detail::reference::run(*detail::Graph::of(pipeline).plan(input.format, output.format, options.numbers),
-                         detail::checked_view(input, "input"), detail::checked_destination(output, "output"));
+  detail::reference::run(
+      *detail::Graph::of(pipeline).plan(input.format, output.format, options.numbers),
+      detail::checked_view(input, "input"), detail::checked_destination(output, "output"));
 }
 
 pf::Image reference_result(const pf::Pipeline& pipeline, const pf::Image& input) {
@@ -42,8 +43,8 @@ testing::AssertionResult same_bytes(const Bytes& actual, const Bytes& expected) 
   if (actual.size() != expected.size()) return testing::AssertionFailure() << "the sizes differ";
   const auto [got, wanted] = std::ranges::mismatch(actual, expected);
   if (got == actual.end()) return testing::AssertionSuccess();
-  return testing::AssertionFailure() << "byte " << got - actual.begin() << " of " << actual.size() << " is "
-                                     << int{*got} << ", not " << int{*wanted};
+  return testing::AssertionFailure() << "byte " << got - actual.begin() << " of " << actual.size()
+                                     << " is " << int{*got} << ", not " << int{*wanted};
 }
 
 void BackendTest::SetUp() {
@@ -57,12 +58,14 @@ void BackendTest::TearDown() {
 
 void BackendTest::run(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output,
                       pf::RunOptions options) {
-  if (GetParam().kind == Backend::Kind::reference) return run_reference(pipeline, input, output, options);
+  if (GetParam().kind == Backend::Kind::reference)
+    return run_reference(pipeline, input, output, options);
   options.device = is_cuda() ? pf::cuda() : pf::cpu();
   pipeline.run(input, output, options);
 }
 
-pf::Image BackendTest::apply(std::string_view text, const pf::Image& input, const pf::RunOptions& options) {
+pf::Image BackendTest::apply(std::string_view text, const pf::Image& input,
+                             const pf::RunOptions& options) {
   const auto pipeline = pf::Pipeline::parse(text);
   pf::Image output(input.width(), input.height(), pipeline.output_format(input.format(), options));
   run(pipeline, input, output, options);

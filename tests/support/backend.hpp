@@ -20,7 +20,9 @@ struct Backend {
   Kind kind;
   std::int64_t simd_target = 0;
 
-  friend std::ostream& operator<<(std::ostream& out, const Backend& backend) { return out << backend.name; }
+  friend std::ostream& operator<<(std::ostream& out, const Backend& backend) {
+    return out << backend.name;
+  }
 };
 
 /// The CPU with each SIMD target that this machine has, and CUDA.
@@ -47,11 +49,13 @@ class BackendTest : public testing::TestWithParam<Backend> {
 
   static void run(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output,
                   pf::RunOptions options = {});
-  static pf::Image apply(std::string_view text, const pf::Image& input, const pf::RunOptions& options = {});
+  static pf::Image apply(std::string_view text, const pf::Image& input,
+                         const pf::RunOptions& options = {});
   static pf::Image store_as(pf::Format format, const pf::Image& input);
 };
 
 }  // namespace test
 
-#define TEST_ON(suite, backends) \
-  INSTANTIATE_TEST_SUITE_P(On, suite, testing::ValuesIn(backends), testing::PrintToStringParamName())
+#define TEST_ON(suite, backends)                                   \
+  INSTANTIATE_TEST_SUITE_P(On, suite, testing::ValuesIn(backends), \
+                           testing::PrintToStringParamName())

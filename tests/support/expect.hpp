@@ -15,7 +15,8 @@ namespace pf = pixfuse;
 
 namespace test {
 
-inline testing::AssertionResult contains(std::string_view text, std::initializer_list<std::string_view> parts) {
+inline testing::AssertionResult contains(std::string_view text,
+                                         std::initializer_list<std::string_view> parts) {
   for (const std::string_view part : parts) {
     if (text.find(part) == std::string_view::npos) {
       return testing::AssertionFailure() << "no \"" << part << "\" in: " << text;
@@ -26,12 +27,14 @@ inline testing::AssertionResult contains(std::string_view text, std::initializer
 
 /// Whether `work` throws an error with this code, and with each of `parts` in its message.
 template <class Work>
-testing::AssertionResult refuses(const Work& work, pf::ErrorCode code, std::initializer_list<std::string_view> parts) {
+testing::AssertionResult refuses(const Work& work, pf::ErrorCode code,
+                                 std::initializer_list<std::string_view> parts) {
   try {
     static_cast<void>(work());
   } catch (const pf::Error& error) {
     if (error.code() == code) return contains(error.what(), parts);
-    return testing::AssertionFailure() << "code " << static_cast<int>(error.code()) << ": " << error.what();
+    return testing::AssertionFailure()
+           << "code " << static_cast<int>(error.code()) << ": " << error.what();
   }
   return testing::AssertionFailure() << "nothing was thrown";
 }

@@ -4,6 +4,7 @@
 
 #include "core/shared_library.hpp"
 #include "cuda/gpu.hpp"
+#include "cuda/memory.hpp"
 
 namespace test {
 namespace {
@@ -32,19 +33,42 @@ std::string why_no_gpu() {
     }
     return std::string();
   }();
-  if (!reason.empty() && std::getenv("PIXFUSE_TEST_NEEDS_GPU") != nullptr) throw std::runtime_error(reason);
+  if (!reason.empty() && std::getenv("PIXFUSE_TEST_NEEDS_GPU") != nullptr)
+    throw std::runtime_error(reason);
   return reason;
 }
 
-Buffer::Buffer(const Bytes& bytes, pf::Memory memory, int gpu) : size_(bytes.size()), memory_(memory), gpu_(gpu) {
+bool gpu_is_stand_in() {
+  return gpu::query_gpu(0).name == "Host stand-in";
+}
+
+Buffer Buffer::from_pool(std::size_t size) {
+  const gpu::Gpu& device = gpu::Gpu::get(0);
+  const gpu::ContextScope scope(device.context());
+  const auto scratch = std::make_shared<gpu::Scratch>(device, gpu::per_thread_stream());
+  Buffer buffer;
+  buffer.size_ = size;
+  buffer.bytes_ = std::shared_ptr<void>(scratch->allocate(static_cast<std::int64_t>(size)),
+                                        [&device, scratch](void*) {
+                                          const gpu::ContextScope inner(device.context());
+                                          scratch->release();
+                                        });
+  call_driver("cuStreamSynchronize", gpu::per_thread_stream());
+  return buffer;
+}
+
+Buffer::Buffer(const Bytes& bytes, pf::Memory memory, int gpu)
+    : size_(bytes.size()), memory_(memory), gpu_(gpu) {
   if (memory == pf::Memory::pinned) {
     const gpu::ContextScope scope(gpu::Gpu::get(gpu).context());
     void* address = nullptr;
     call_driver("cuMemAllocHost_v2", &address, size_);
-    bytes_ = std::shared_ptr<void>(address, [](void* unused) { call_driver("cuMemFreeHost", unused); });
+    bytes_ =
+        std::shared_ptr<void>(address, [](void* unused) { call_driver("cuMemFreeHost", unused); });
   } else {
-    const auto image = std::make_shared<pf::Image>(static_cast<int>(size_), 1, pf::gray8,
-                                                   memory == pf::Memory::cuda ? pf::cuda(gpu) : pf::cpu());
+    const auto image =
+        std::make_shared<pf::Image>(static_cast<int>(size_), 1, pf::gray8,
+                                    memory == pf::Memory::cuda ? pf::cuda(gpu) : pf::cpu());
     bytes_ = std::shared_ptr<void>(image, image->data());
   }
   if (memory == pf::Memory::cuda) {
@@ -66,7 +90,8 @@ Stream::Stream(int gpu) {
   const gpu::ContextScope scope(gpu::Gpu::get(gpu).context());
   void* handle = nullptr;
   call_driver("cuStreamCreate", &handle, non_blocking);
-  stream_ = std::shared_ptr<void>(handle, [](void* unused) { call_driver("cuStreamDestroy_v2", unused); });
+  stream_ = std::shared_ptr<void>(handle,
+                                  [](void* unused) { call_driver("cuStreamDestroy_v2", unused); });
 }
 
 void Stream::wait() const {

@@ -13,20 +13,26 @@ namespace test {
 /// Why no test can use a GPU, or nothing if they can.
 std::string why_no_gpu();
 
+bool gpu_is_stand_in();
+
 /// Bytes in any kind of memory.
 class Buffer {
  public:
   Buffer(const Bytes& bytes, pf::Memory memory, int gpu = 0);
+  /// Device memory as cudaMallocAsync gives it, not initialised.
+  static Buffer from_pool(std::size_t size);
 
   [[nodiscard]] std::uint8_t* data() const { return static_cast<std::uint8_t*>(bytes_.get()); }
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] Bytes read() const;
 
  private:
+  Buffer() = default;
+
   std::shared_ptr<void> bytes_;
-  std::size_t size_;
-  pf::Memory memory_;
-  int gpu_;
+  std::size_t size_ = 0;
+  pf::Memory memory_ = pf::Memory::cuda;
+  int gpu_ = 0;
 };
 
 /// A stream that the null stream doesn't wait for.

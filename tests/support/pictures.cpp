@@ -17,10 +17,18 @@ T random_sample(Random& random) {
   const std::uint64_t bits = random();
   if (bits % 8 == 0) return 0;
   if constexpr (Limits::is_integer) {
-    return bits % 8 == 1 ? Limits::max() : bits % 64 == 2 ? Limits::min() : static_cast<T>(bits >> 16);
+    return bits % 8 == 1    ? Limits::max()
+           : bits % 64 == 2 ? Limits::min()
+                            : static_cast<T>(bits >> 16);
   } else {
-    constexpr std::array odd{Limits::infinity(), -Limits::infinity(), -Limits::quiet_NaN(), Limits::max(),
-                             Limits::denorm_min(), -0.0F, 1e20F, 1e-39F};
+    constexpr std::array odd{Limits::infinity(),
+                             -Limits::infinity(),
+                             -Limits::quiet_NaN(),
+                             Limits::max(),
+                             Limits::denorm_min(),
+                             -0.0F,
+                             1e20F,
+                             1e-39F};
     if (bits % 16384 == 3) return odd[(bits >> 16) % odd.size()];
     return bits % 8 == 1 ? 1 : static_cast<float>(bits >> 40) / (1 << 24) * 1.25F - 0.125F;
   }
@@ -40,8 +48,8 @@ Geometry geometry_of(const Placement& placement, int width, int height, pf::Form
   const std::ptrdiff_t inner = element + placement.pixel_gap_bytes;
   const int line_length = placement.transposed ? height : width;
   const int lines = placement.transposed ? width : height;
-  const std::ptrdiff_t outer =
-      pf::detail::round_up(inner * line_length + placement.row_gap_bytes, placement.row_multiple_bytes);
+  const std::ptrdiff_t outer = pf::detail::round_up(inner * line_length + placement.row_gap_bytes,
+                                                    placement.row_multiple_bytes);
   return {placement.transposed ? outer : inner, placement.transposed ? inner : outer,
           (lines - 1) * outer + (line_length - 1) * inner + element, lines * outer, planes};
 }
@@ -51,7 +59,8 @@ Geometry geometry_of(const Placement& placement, int width, int height, pf::Form
 std::vector<pf::Format> all_formats() {
   std::vector<pf::Format> formats;
   for (int channels = 0; channels <= static_cast<int>(pf::Channels::bgrx); ++channels) {
-    for (const pf::Sample sample : {pf::Sample::u8, pf::Sample::u16, pf::Sample::s16, pf::Sample::f32}) {
+    for (const pf::Sample sample :
+         {pf::Sample::u8, pf::Sample::u16, pf::Sample::s16, pf::Sample::f32}) {
       formats.push_back({static_cast<pf::Channels>(channels), sample});
       if (has_alpha(formats.back())) formats.push_back(premultiplied(formats.back()));
     }
@@ -99,14 +108,17 @@ std::size_t Placement::size_bytes(int width, int height, pf::Format format) cons
   return offset_bytes + (geometry.planes - 1) * geometry.plane_stride + geometry.plane_bytes;
 }
 
-pf::View Placement::view(void* buffer, int width, int height, pf::Format format, pf::Memory memory) const {
+pf::View Placement::view(void* buffer, int width, int height, pf::Format format,
+                         pf::Memory memory) const {
   const Geometry geometry = geometry_of(*this, width, height, format);
-  pf::View result{width, height, format, planar ? pf::Layout::planar : pf::Layout::interleaved, memory};
+  pf::View result{width, height, format, planar ? pf::Layout::planar : pf::Layout::interleaved,
+                  memory};
   for (int i = 0; i < geometry.planes; ++i) {
     const std::ptrdiff_t first = offset_bytes + i * geometry.plane_stride +
                                  (bottom_up ? (height - 1) * geometry.y_stride : 0) +
                                  (mirrored ? (width - 1) * geometry.x_stride : 0);
-    result.planes[i] = {static_cast<std::byte*>(buffer) + first, static_cast<std::size_t>(geometry.plane_bytes),
+    result.planes[i] = {static_cast<std::byte*>(buffer) + first,
+                        static_cast<std::size_t>(geometry.plane_bytes),
                         bottom_up ? -geometry.y_stride : geometry.y_stride,
                         mirrored ? -geometry.x_stride : geometry.x_stride};
   }
@@ -114,9 +126,10 @@ pf::View Placement::view(void* buffer, int width, int height, pf::Format format,
 }
 
 std::string Placement::text() const {
-  return fmt::format("{}offset {}, gaps {} and {}, rows of {}n{}{}{}", planar ? "planar, " : "", offset_bytes,
-                     pixel_gap_bytes, row_gap_bytes, row_multiple_bytes, bottom_up ? ", bottom-up" : "",
-                     mirrored ? ", mirrored" : "", transposed ? ", transposed" : "");
+  return fmt::format("{}offset {}, gaps {} and {}, rows of {}n{}{}{}", planar ? "planar, " : "",
+                     offset_bytes, pixel_gap_bytes, row_gap_bytes, row_multiple_bytes,
+                     bottom_up ? ", bottom-up" : "", mirrored ? ", mirrored" : "",
+                     transposed ? ", transposed" : "");
 }
 
 }  // namespace test

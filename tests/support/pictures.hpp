@@ -21,14 +21,16 @@ using Random = std::mt19937_64;
 template <class T>
 pf::Image image_of(int width, int height, pf::Format format, const std::vector<T>& samples) {
   pf::Image image(width, height, format);
-  if (samples.size() * sizeof(T) != image.size_bytes()) throw std::logic_error("wrong sample count");
+  if (samples.size() * sizeof(T) != image.size_bytes())
+    throw std::logic_error("wrong sample count");
   std::memcpy(image.data(), samples.data(), image.size_bytes());
   return image;
 }
 
 template <class T>
 pf::Image flat_image(int width, int height, pf::Format format, T value) {
-  return image_of(width, height, format, std::vector<T>(std::size_t{1} * width * height * channel_count(format), value));
+  return image_of(width, height, format,
+                  std::vector<T>(std::size_t{1} * width * height * channel_count(format), value));
 }
 
 template <class T = std::uint8_t>
@@ -66,7 +68,8 @@ struct Placement {
 
   /// The buffer's size, which ends with the last pixel.
   [[nodiscard]] std::size_t size_bytes(int width, int height, pf::Format format) const;
-  [[nodiscard]] pf::View view(void* buffer, int width, int height, pf::Format format, pf::Memory memory) const;
+  [[nodiscard]] pf::View view(void* buffer, int width, int height, pf::Format format,
+                              pf::Memory memory) const;
   [[nodiscard]] std::string text() const;
 };
 

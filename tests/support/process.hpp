@@ -26,7 +26,8 @@ inline int wait_for_child(pid_t child) {
 }
 
 /// Runs a program, with no shell between.
-inline Outcome run_program(std::vector<std::string> words, const std::string& input_path = "/dev/null") {
+inline Outcome run_program(std::vector<std::string> words,
+                           const std::string& input_path = "/dev/null") {
   const TemporaryFolder folder;
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
@@ -36,7 +37,8 @@ inline Outcome run_program(std::vector<std::string> words, const std::string& in
   std::vector<char*> arguments(words.size() + 1);
   for (std::size_t i = 0; i < words.size(); ++i) arguments[i] = words[i].data();
   pid_t child = 0;
-  const int error = posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  const int error =
+      posix_spawnp(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) throw std::runtime_error("can't start " + words[0]);
   const int status = wait_for_child(child);

@@ -18,7 +18,8 @@ PIXFUSE_INLINE Sum add_runs(const Sum& sum, const Get& get, int first) {
   } else if constexpr ((Window & Length) == 0) {
     return add_runs<Window, 2 * Length>(sum, get, first);
   } else {
-    return add_runs<Window, 2 * Length>(sum + tree_sum<Length>(get, first + Window % Length), get, first);
+    return add_runs<Window, 2 * Length>(sum + tree_sum<Length>(get, first + Window % Length), get,
+                                        first);
   }
 }
 
@@ -28,7 +29,9 @@ PIXFUSE_INLINE void box_float(const Arguments& args) {
   constexpr int radius = Spec::radius;
   constexpr int window = 2 * radius + 1;
   constexpr int columns = Spec::span + 2 * radius;
-  const auto pixel_at = [](int x, int y) { return reinterpret_cast<Sums<Spec>*>(Tile<Spec>::at(x, y)); };
+  const auto pixel_at = [](int x, int y) {
+    return reinterpret_cast<Sums<Spec>*>(Tile<Spec>::at(x, y));
+  };
   const Tile<Spec> tile(args);
   tile.load();
 
@@ -42,13 +45,16 @@ PIXFUSE_INLINE void box_float(const Arguments& args) {
 
   PIXFUSE_NO_UNROLL
   for (int sample = thread_index(); sample < columns * Work::slots; sample += Spec::threads) {
-    const auto at = [&](int y) { return reinterpret_cast<float*>(Tile<Spec>::at(-radius, y)) + sample; };
+    const auto at = [&](int y) {
+      return reinterpret_cast<float*>(Tile<Spec>::at(-radius, y)) + sample;
+    };
     float column[Tile<Spec>::loaded_rows];
     PIXFUSE_UNROLL
     for (int row = 0; row < Tile<Spec>::loaded_rows; ++row) column[row] = *at(row - radius);
     PIXFUSE_UNROLL
     for (int y = 0; y < Spec::rows; ++y) {
-      *at(y) = add_runs<window, 2>(column[y], [&](int row) { return column[row]; }, y);
+      *at(y) = add_runs<window, 2>(
+          column[y], [&](int row) { return column[row]; }, y);
     }
   }
   __syncthreads();
@@ -57,8 +63,8 @@ PIXFUSE_INLINE void box_float(const Arguments& args) {
   if (x >= tile.width) return;
   for (int y = thread_index() / Spec::span; y < tile.height; y += Spec::threads / Spec::span) {
     const auto get = [&](int offset) { return *pixel_at(x + offset, y); };
-    store_pixel<Spec>(args, add_runs<window, 2>(get(-radius), get, -radius).means(args), tile.left + x,
-                      tile.top + y);
+    store_pixel<Spec>(args, add_runs<window, 2>(get(-radius), get, -radius).means(args),
+                      tile.left + x, tile.top + y);
   }
 }
 

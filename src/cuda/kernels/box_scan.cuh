@@ -54,7 +54,8 @@ PIXFUSE_INLINE void box_scan_add_chunks(const Arguments& args) {
   for (int first = 0; first < args.scan.chunks; first += batch) {
     Sum chunks[batch];
     PIXFUSE_UNROLL
-    for (int i = 0; i < batch; ++i) chunks[i] = first + i < args.scan.chunks ? column[(first + i) * samples] : 0;
+    for (int i = 0; i < batch; ++i)
+      chunks[i] = first + i < args.scan.chunks ? column[(first + i) * samples] : 0;
     PIXFUSE_UNROLL
     for (int i = 0; i < batch; ++i) {
       total += chunks[i];
@@ -108,18 +109,23 @@ class ScanBox {
   };
 
   static PIXFUSE_INLINE Pixels* warp_totals() {
-    return reinterpret_cast<Pixels*>(shared_memory() + blockDim.x / warp_lanes * Spec::staging_bytes);
+    return reinterpret_cast<Pixels*>(shared_memory() +
+                                     blockDim.x / warp_lanes * Spec::staging_bytes);
   }
 
-  static PIXFUSE_INLINE Prefixes* prefixes() { return reinterpret_cast<Prefixes*>(warp_totals() + warp_lanes); }
+  static PIXFUSE_INLINE Prefixes* prefixes() {
+    return reinterpret_cast<Prefixes*>(warp_totals() + warp_lanes);
+  }
 
   // Threads store the span from its start, which is not where they sum.
   PIXFUSE_INLINE ScanBox(const Arguments& args, int left)
       : args_(args),
         span_(lesser(args.scan.span, args.width - left)),
         warp_left_(warp_index() * warp_lanes * length),
-        store_(args, left + warp_left_, lesser(warp_lanes * length, span_ - warp_left_), lane_index(), shared_memory()),
-        centre_(prefixes() + (thread_index() * length < span_ ? thread_index() : 0) + args.scan.halo / length) {}
+        store_(args, left + warp_left_, lesser(warp_lanes * length, span_ - warp_left_),
+               lane_index(), shared_memory()),
+        centre_(prefixes() + (thread_index() * length < span_ ? thread_index() : 0) +
+                args.scan.halo / length) {}
 
   PIXFUSE_INLINE void by_rows(ColumnSums<Spec>& columns, int top, int bottom) const {
     for (int y = top; y < bottom; ++y) {
@@ -153,10 +159,11 @@ class ScanBox {
         PIXFUSE_UNROLL
         for (int p = 0; p < length; ++p) {
           // Biased, the low half borrows nothing from the high one.
-          windows[p] = windows[p] + Pixels::of([&](int s) {
-                         const u32 biased = pairs[p].slot[s] + 0x8000;
-                         return step == 0 ? (biased & 0xffff) - 0x8000 : static_cast<int>(biased) >> 16;
-                       });
+          windows[p] =
+              windows[p] + Pixels::of([&](int s) {
+                const u32 biased = pairs[p].slot[s] + 0x8000;
+                return step == 0 ? (biased & 0xffff) - 0x8000 : static_cast<int>(biased) >> 16;
+              });
         }
         if (y + step < bottom) store(windows, y + step);
       }
@@ -175,7 +182,8 @@ class ScanBox {
       centre_[i - 1 - threads_away].read(trail + i * length);
     }
     PIXFUSE_UNROLL
-    for (int p = 0; p < length; ++p) windows[p] = lead[p + Spec::phase] - trail[p + length - 1 - Spec::phase];
+    for (int p = 0; p < length; ++p)
+      windows[p] = lead[p + Spec::phase] - trail[p + length - 1 - Spec::phase];
   }
 
   PIXFUSE_INLINE void store(const Pixels* windows, int y) const {
@@ -183,7 +191,8 @@ class ScanBox {
   }
 
   // Returns how many of the first window's rows it added.
-  static PIXFUSE_INLINE int add_whole_chunks(const Arguments& args, int band, int run, Pixels* sums) {
+  static PIXFUSE_INLINE int add_whole_chunks(const Arguments& args, int band, int run,
+                                             Pixels* sums) {
     if (args.scan.chunks == 0) return 0;
     const int chunks = (2 * args.radius + 1) / args.scan.band_rows;
     if (run < args.scan.runs) {

@@ -24,7 +24,8 @@ class SmallBox {
   static constexpr u32 area = (2 * radius + 1) * (2 * radius + 1);
   static constexpr int warp_rows = Spec::rows / (Spec::threads / warp_lanes);
   static constexpr int supplying_lanes = (warp_lanes - Spec::span / length) / 2;
-  static_assert(area * 255 + area / 2 < 65536 && warp_rows % 2 == 0 && supplying_lanes * length >= radius);
+  static_assert(area * 255 + area / 2 < 65536 && warp_rows % 2 == 0 &&
+                supplying_lanes * length >= radius);
 
  public:
   static PIXFUSE_INLINE void run(const Arguments& args) {
@@ -34,7 +35,8 @@ class SmallBox {
     const int run_index = lane_index() - supplying_lanes;
     const u8* const column = Tile<Spec>::at(run_index * length, first_row);
     const auto row = [&](int y) { return column + y * Tile<Spec>::pitch; };
-    const RowStore<Spec> store(args, tile.left, tile.width, run_index, shared_memory() + Tile<Spec>::bytes);
+    const RowStore<Spec> store(args, tile.left, tile.width, run_index,
+                               shared_memory() + Tile<Spec>::bytes);
 
     ByteSums<words> sums;
     PIXFUSE_UNROLL
@@ -65,7 +67,8 @@ class SmallBox {
       PIXFUSE_UNROLL
       for (int p = 0; p < length; ++p) {
         const int byte = p * slots + slot;
-        own[p] = __byte_perm(upper.holding(byte), lower.holding(byte), byte % 4 < 2 ? 0x5410 : 0x7632);
+        own[p] =
+            __byte_perm(upper.holding(byte), lower.holding(byte), byte % 4 < 2 ? 0x5410 : 0x7632);
       }
       PIXFUSE_UNROLL
       for (int p = 0; p < radius; ++p) {
@@ -96,8 +99,9 @@ class SmallBox {
     Run<Work, length> run;
     PIXFUSE_UNROLL
     for (int w = 0; w < words; ++w) {
-      run.word[0][w] = __byte_perm(__byte_perm(product(4 * w), product(4 * w + 1), pick),
-                                   __byte_perm(product(4 * w + 2), product(4 * w + 3), pick), 0x5410);
+      run.word[0][w] =
+          __byte_perm(__byte_perm(product(4 * w), product(4 * w + 1), pick),
+                      __byte_perm(product(4 * w + 2), product(4 * w + 3), pick), 0x5410);
     }
     return run;
   }

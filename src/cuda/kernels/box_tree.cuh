@@ -27,7 +27,8 @@ PIXFUSE_INLINE u32 tree_item() {
 /// Each layer's scratch memory holds these for the whole image, and then the levels.
 template <class Spec>
 PIXFUSE_INLINE Sums<Spec>& column_sums(const Arguments& args, int x, int y) {
-  return reinterpret_cast<Sums<Spec>*>(args.scratch + blockIdx.y * args.tree.layer_bytes)[i64{y} * args.width + x];
+  return reinterpret_cast<Sums<Spec>*>(args.scratch +
+                                       blockIdx.y * args.tree.layer_bytes)[i64{y} * args.width + x];
 }
 
 template <class Spec>
@@ -75,7 +76,8 @@ PIXFUSE_INLINE void box_tree_grow(const Arguments& args) {
   if (item >= args.tree.count) return;
   const Sums<Spec>* const below = tree_level<Spec>(args, args.tree.level - 1) + item;
   const u32 gap = args.tree.step << (4 * (args.tree.level - 1));
-  tree_level<Spec>(args, args.tree.level)[item] = tree_sum<16>([&](int i) { return below[i * gap]; }, 0);
+  tree_level<Spec>(args, args.tree.level)[item] =
+      tree_sum<16>([&](int i) { return below[i * gap]; }, 0);
 }
 
 template <class Spec>
@@ -83,7 +85,8 @@ PIXFUSE_INLINE void box_tree_sum_columns(const Arguments& args) {
   const u32 item = tree_item();
   if (item >= args.tree.count) return;
   const int x = args.tree.first_line + static_cast<int>(item % args.tree.step);
-  column_sums<Spec>(args, x, static_cast<int>(item / args.tree.step)) = tree_window_at<Spec>(args, item);
+  column_sums<Spec>(args, x, static_cast<int>(item / args.tree.step)) =
+      tree_window_at<Spec>(args, item);
 }
 
 template <class Spec>
@@ -91,7 +94,8 @@ PIXFUSE_INLINE void box_tree_load_rows(const Arguments& args) {
   const u32 item = tree_item();
   if (item >= args.tree.count) return;
   const u32 padded_width = args.width + 2 * args.radius;
-  const int x = math::border_index(static_cast<int>(item % padded_width) - args.radius, args.width, args.border);
+  const int x = math::border_index(static_cast<int>(item % padded_width) - args.radius, args.width,
+                                   args.border);
   Sums<Spec>& sums = tree_level<Spec>(args, 0)[item];
   if (x != math::outside) {
     sums = column_sums<Spec>(args, x, args.tree.first_line + static_cast<int>(item / padded_width));
@@ -99,7 +103,9 @@ PIXFUSE_INLINE void box_tree_load_rows(const Arguments& args) {
   }
   const auto constant = Sums<Spec>::terms(flat_pixel<typename Spec::Work>(args.border_value));
   sums = tree_window(args.radius, [&](int level, int /*position*/) {
-    return Sums<Spec>::of([&](int s) { return constant.slot[s] * static_cast<typename Spec::Sum>(1 << (4 * level)); });
+    return Sums<Spec>::of([&](int s) {
+      return constant.slot[s] * static_cast<typename Spec::Sum>(1 << (4 * level));
+    });
   });
 }
 

@@ -4,8 +4,8 @@
 
 namespace pixfuse::kernels {
 
-/// The sums of each byte of `Words` words, over at most 257 rows. Bytes 0 and 2 are never masked out: their
-/// sums are what is left of the sum of whole words without those of bytes 1 and 3.
+/// The sums of each byte of `Words` words, over at most 257 rows. Bytes 0 and 2 are never masked
+/// out: their sums are what is left of the sum of whole words without those of bytes 1 and 3.
 template <int Words>
 struct ByteSums {
   u32 whole[Words] = {};

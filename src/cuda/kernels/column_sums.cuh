@@ -30,10 +30,12 @@ PIXFUSE_INLINE void box_scan_copy_edges(const Arguments& args) {
   if (y >= args.height) return;
   int x = column - args.scan.halo;
   if (x >= args.scan.inside_begin) x += args.scan.inside_end - args.scan.inside_begin;
-  const Pixel<Source> pixel = read_pixel<Source>(args, greater(math::border_index(x, args.width, args.border), 0), y);
+  const Pixel<Source> pixel =
+      read_pixel<Source>(args, greater(math::border_index(x, args.width, args.border), 0), y);
   PIXFUSE_UNROLL
   for (int s = 0; s < Source::slots; ++s) {
-    u8* const to = edge_address<Source>(args, s / Source::plane_slots, column) + y * args.scan.edge_pitch;
+    u8* const to =
+        edge_address<Source>(args, s / Source::plane_slots, column) + y * args.scan.edge_pitch;
     reinterpret_cast<T*>(to)[s % Source::plane_slots] = static_cast<T>(pixel.slot[s]);
   }
 }
@@ -56,12 +58,14 @@ class ColumnSums {
   PIXFUSE_INLINE ColumnSums(const Arguments& args, int run)
       : args_(args), x_(lesser(run, args.scan.runs - 1) * length - args.scan.halo) {
     const bool is_inside = x_ >= args.scan.inside_begin && x_ < args.scan.inside_end;
-    const int skipped = x_ < args.scan.inside_begin ? 0 : args.scan.inside_end - args.scan.inside_begin;
+    const int skipped =
+        x_ < args.scan.inside_begin ? 0 : args.scan.inside_end - args.scan.inside_begin;
     PIXFUSE_UNROLL
     for (int plane = 0; plane < Source::planes; ++plane) {
       first_[plane] = is_inside ? Source::address(args.source, plane, x_, 0)
                                 : edge_address<Source>(args, plane, x_ + args.scan.halo - skipped);
-      stride_[plane] = is_inside ? Source::plane(args.source, plane).row_stride : i64{args.scan.edge_pitch};
+      stride_[plane] =
+          is_inside ? Source::plane(args.source, plane).row_stride : i64{args.scan.edge_pitch};
     }
   }
 
@@ -73,7 +77,8 @@ class ColumnSums {
     const Run<Work, length> plus = finish(entering);
     const Run<Work, length> minus = finish(leaving);
     PIXFUSE_UNROLL
-    for (int p = 0; p < length; ++p) sums[p] = sums[p] + Terms::terms(plus.pixel(p)) - Terms::terms(minus.pixel(p));
+    for (int p = 0; p < length; ++p)
+      sums[p] = sums[p] + Terms::terms(plus.pixel(p)) - Terms::terms(minus.pixel(p));
   }
 
   /// The rows that enter and leave the window as it moves to row `y`, and then to the next.
@@ -86,7 +91,9 @@ class ColumnSums {
     const int lane = lane_index();
     const int row = y + lane % 2 + (lane < 2 ? args_.radius : -args_.radius - 1);
     const int found = math::border_index(row, args_.height, args_.border);
-    const auto start_found = [&](int finder) { return start_source_row(__shfl_sync(all_lanes, found, finder)); };
+    const auto start_found = [&](int finder) {
+      return start_source_row(__shfl_sync(all_lanes, found, finder));
+    };
     return {{start_found(0), start_found(1)}, {start_found(2), start_found(3)}};
   }
 
@@ -97,7 +104,8 @@ class ColumnSums {
     PIXFUSE_UNROLL
     for (int i = 0; i < length * Work::slots; ++i) {
       const auto pair = [&](const Run<Work, length>* rows) {
-        const u32 halves = __byte_perm(rows[0].word[0][i / 4], rows[1].word[0][i / 4], i % 4 < 2 ? 0x5410 : 0x7632);
+        const u32 halves = __byte_perm(rows[0].word[0][i / 4], rows[1].word[0][i / 4],
+                                       i % 4 < 2 ? 0x5410 : 0x7632);
         return i % 2 == 0 ? halves & 0x00ff00ff : __byte_perm(halves, 0, 0x4341);
       };
       pairs[i / Work::slots].slot[i % Work::slots] = pair(plus) - pair(minus);
@@ -108,7 +116,8 @@ class ColumnSums {
     if constexpr (Work::sample_bytes == 1 && !Terms::weighted) {
       for (; begin < end; begin += 256) {
         ByteSums<Run<Work, length>::plane_words> bytes;
-        for_each_row(begin, lesser(begin + 256, end), [&](const Run<Work, length>& run) { bytes.template add<1>(run.word[0]); });
+        for_each_row(begin, lesser(begin + 256, end),
+                     [&](const Run<Work, length>& run) { bytes.template add<1>(run.word[0]); });
         PIXFUSE_UNROLL
         for (int i = 0; i < length * Work::slots; ++i) {
           sums[i / Work::slots].slot[i % Work::slots] += unpack<u16>(bytes.holding(i), i % 4 / 2);
@@ -138,7 +147,8 @@ class ColumnSums {
     constexpr int batch = lesser(greater(Spec::load_registers / Load::registers, 1), 10);
     PIXFUSE_NO_UNROLL
     for (int y = begin; y < end; y += batch) {
-      const int found = math::border_index(lesser(y + lane_index(), end - 1), args_.height, args_.border);
+      const int found =
+          math::border_index(lesser(y + lane_index(), end - 1), args_.height, args_.border);
       Row rows[batch];
       PIXFUSE_UNROLL
       for (int i = 0; i < batch; ++i) rows[i] = start_source_row(__shfl_sync(all_lanes, found, i));
@@ -154,7 +164,8 @@ class ColumnSums {
 
   PIXFUSE_INLINE Run<Work, length> finish(Row& row) const {
     const Run<Work, length> run = transform<typename Spec::Load, Work>(args_, row.load.finish());
-    if (!Spec::has_constant_border || (!row.is_constant && x_ >= 0 && x_ + length <= args_.width)) return run;
+    if (!Spec::has_constant_border || (!row.is_constant && x_ >= 0 && x_ + length <= args_.width))
+      return run;
     return Run<Work, length>::of([&](int p) {
       const bool is_constant = row.is_constant || x_ + p < 0 || x_ + p >= args_.width;
       return is_constant ? flat_pixel<Work>(args_.border_value) : run.pixel(p);

@@ -74,7 +74,8 @@ class RunLoad {
     Result run;
     PIXFUSE_UNROLL
     for (int plane = 0; plane < Source::planes; ++plane) {
-      if constexpr (shifted) drop_leading_bytes<Result::plane_bytes, access>(word_[plane], skip_[plane]);
+      if constexpr (shifted)
+        drop_leading_bytes<Result::plane_bytes, access>(word_[plane], skip_[plane]);
       PIXFUSE_UNROLL
       for (int w = 0; w < Result::plane_words; ++w) run.word[plane][w] = word_[plane][w];
     }

@@ -152,11 +152,13 @@ PIXFUSE_INLINE void drop_leading_bytes(u32* words, u32 skip) {
   if constexpr (Access > 4) {
     constexpr int step = Access / 8;
     PIXFUSE_UNROLL
-    for (int w = 0; w < Bytes / 4 + step; ++w) words[w] = select((skip & (4 * step)) != 0, words[w + step], words[w]);
+    for (int w = 0; w < Bytes / 4 + step; ++w)
+      words[w] = select((skip & (4 * step)) != 0, words[w + step], words[w]);
     drop_leading_bytes<Bytes, Access / 2>(words, skip);
   } else {
     PIXFUSE_UNROLL
-    for (int w = 0; w < Bytes / 4; ++w) words[w] = __funnelshift_r(words[w], words[w + 1], 8 * skip);
+    for (int w = 0; w < Bytes / 4; ++w)
+      words[w] = __funnelshift_r(words[w], words[w + 1], 8 * skip);
   }
 }
 

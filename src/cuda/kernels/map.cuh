@@ -25,14 +25,16 @@ PIXFUSE_INLINE void map(const Arguments& args) {
     if (Load::can_start(x, args.width)) {
       loads[round].start(args, x, y);
     } else if (x < args.width) {
-      loads[round].gather(args, [&](int p) { return lesser(x + p, args.width - 1); }, y);
+      loads[round].gather(
+          args, [&](int p) { return lesser(x + p, args.width - 1); }, y);
     }
   }
   PIXFUSE_UNROLL
   for (int round = 0; round < Spec::rounds; ++round) {
     const int x = left + round * stretch;
     if (x >= args.width) return;
-    const RowStore<Spec> store(args, x, lesser(stretch, args.width - x), lane_index(), shared_memory());
+    const RowStore<Spec> store(args, x, lesser(stretch, args.width - x), lane_index(),
+                               shared_memory());
     store(transform<typename Spec::Load, typename Spec::Work>(args, loads[round].finish()), y);
   }
 }

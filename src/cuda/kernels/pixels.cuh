@@ -37,7 +37,8 @@ struct Surface : Pixels {
 
   static PIXFUSE_INLINE u8* address(const Plane* planes, int index, i64 x, int y) {
     const Plane rows = plane(planes, index);
-    return rows.data + y * rows.row_stride + x * (Dense ? Pixels::element_bytes : rows.pixel_stride);
+    return rows.data + y * rows.row_stride +
+           x * (Dense ? Pixels::element_bytes : rows.pixel_stride);
   }
 
   static PIXFUSE_INLINE u8* sample_address(const Plane* planes, int slot, int x, int y) {
@@ -54,7 +55,8 @@ struct Pixel {
   [[nodiscard]] PIXFUSE_INLINE u32 bytes() const {
     u32 word = 0;
     PIXFUSE_UNROLL
-    for (int s = 0; s < Pixels::slots; ++s) word |= static_cast<u32>(math::to_bits(slot[s])) << (8 * s);
+    for (int s = 0; s < Pixels::slots; ++s)
+      word |= static_cast<u32>(math::to_bits(slot[s])) << (8 * s);
     return word;
   }
 };
@@ -68,7 +70,8 @@ template <class Pixels>
 PIXFUSE_INLINE Pixel<Pixels> flat_pixel(int bits) {
   Pixel<Pixels> pixel;
   PIXFUSE_UNROLL
-  for (int s = 0; s < Pixels::slots; ++s) pixel.slot[s] = math::from_bits<typename Pixels::Sample>(bits);
+  for (int s = 0; s < Pixels::slots; ++s)
+    pixel.slot[s] = math::from_bits<typename Pixels::Sample>(bits);
   return pixel;
 }
 
@@ -113,7 +116,8 @@ struct Run {
       const int first = p * Pixels::element_bytes;
       const int last = first + Pixels::element_bytes - 1;
       return first % 4 == 0 ? word[0][first / 4]
-                            : __byte_perm(word[0][first / 4], word[0][last / 4], 0x3210 + 0x1111 * (first % 4));
+                            : __byte_perm(word[0][first / 4], word[0][last / 4],
+                                          0x3210 + 0x1111 * (first % 4));
     }
   }
 
@@ -142,8 +146,8 @@ struct Run {
  private:
   static PIXFUSE_INLINE u32 pack(const u32* bits) {
     if constexpr (per_word == 4) {
-      return __byte_perm(__byte_perm(bits[0], bits[1], 0x0040), __byte_perm(bits[2], bits[3], 0x0040),
-                         0x5410);
+      return __byte_perm(__byte_perm(bits[0], bits[1], 0x0040),
+                         __byte_perm(bits[2], bits[3], 0x0040), 0x5410);
     } else if constexpr (per_word == 2) {
       return __byte_perm(bits[0], bits[1], 0x5410);
     } else {
@@ -166,7 +170,8 @@ PIXFUSE_INLINE Run<To, Length> transform(const Arguments& args, const Run<From, 
     PIXFUSE_UNROLL
     for (int plane = 0; plane < To::planes; ++plane) {
       PIXFUSE_UNROLL
-      for (int w = 0; w < Run<To, Length>::plane_words; ++w) same.word[plane][w] = run.word[plane][w];
+      for (int w = 0; w < Run<To, Length>::plane_words; ++w)
+        same.word[plane][w] = run.word[plane][w];
     }
     return same;
   } else {

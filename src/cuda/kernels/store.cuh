@@ -24,8 +24,8 @@ PIXFUSE_INLINE void write_pixel(const Arguments& args, const Pixel<Target>& pixe
 }
 
 template <class Spec>
-PIXFUSE_INLINE void store_pixel(const Arguments& args, const Pixel<typename Spec::Work>& pixel, int x,
-                                int y) {
+PIXFUSE_INLINE void store_pixel(const Arguments& args, const Pixel<typename Spec::Work>& pixel,
+                                int x, int y) {
   write_pixel(args, transform<typename Spec::Store, typename Spec::Target>(args, pixel), x, y);
 }
 
@@ -39,7 +39,8 @@ class RowStore {
   using Target = typename Spec::Target;
   using TargetRun = Run<Target, Spec::length>;
   static constexpr int run_bytes = TargetRun::plane_bytes;
-  static constexpr bool is_direct = run_bytes == widest_access(run_bytes) && Target::alignment >= run_bytes;
+  static constexpr bool is_direct =
+      run_bytes == widest_access(run_bytes) && Target::alignment >= run_bytes;
   static constexpr bool is_aligned = Target::alignment == 16;
 
  public:
@@ -58,7 +59,8 @@ class RowStore {
     if constexpr (!Target::dense) {
       PIXFUSE_UNROLL
       for (int p = 0; p < Spec::length; ++p) {
-        if (holds_run && first_pixel_ + p < pixels_) write_pixel(args_, run.pixel(p), x_ + first_pixel_ + p, y);
+        if (holds_run && first_pixel_ + p < pixels_)
+          write_pixel(args_, run.pixel(p), x_ + first_pixel_ + p, y);
       }
     } else {
       const int offset = first_pixel_ * Target::element_bytes;
@@ -81,7 +83,8 @@ class RowStore {
   PIXFUSE_INLINE void flush(u8* row) const {
     const int lane = lane_index();
     const int bytes = pixels_ * Target::element_bytes;
-    const int head = is_aligned ? 0 : lesser(static_cast<int>(-reinterpret_cast<u64>(row) % 16), bytes);
+    const int head =
+        is_aligned ? 0 : lesser(static_cast<int>(-reinterpret_cast<u64>(row) % 16), bytes);
     const int tail = head + (bytes - head) / 16 * 16;
     PIXFUSE_UNROLL
     for (int round = 0; round < ceil_div(run_bytes, 16); ++round) {

@@ -43,8 +43,8 @@ class Tile {
     const int first_row = thread_index() / units;
     const int unit = first_unit + thread_index() % units;
     const i64 byte = i64{left - Spec::pad} * pixel_bytes + unit * unit_bytes;
-    const bool has_unit = Source::dense && first_row < rows_at_once && byte >= begin * pixel_bytes &&
-                          byte < i64{end} * pixel_bytes;
+    const bool has_unit = Source::dense && first_row < rows_at_once &&
+                          byte >= begin * pixel_bytes && byte < i64{end} * pixel_bytes;
     const i64 x = copies ? byte : left - Spec::pad + unit * Spec::granule;
     u8* const column = shared_memory() + unit * unit_bytes;
 
@@ -72,7 +72,8 @@ class Tile {
   static constexpr bool copies = Spec::Load::is_identity && !Source::planar;
   static constexpr int unit_bytes = copies ? 16 : Spec::granule * pixel_bytes;
   using Bytes = Surface<Format<u8, 1>, true, Source::alignment, Source::layered>;
-  using UnitLoad = typename Choose<copies, RunLoad<Bytes, 16>, RunLoad<Source, Spec::granule>>::Type;
+  using UnitLoad =
+      typename Choose<copies, RunLoad<Bytes, 16>, RunLoad<Source, Spec::granule>>::Type;
   static constexpr bool is_async = has_async_copy && copies && Source::alignment == 16;
   static constexpr int first_unit = (Spec::pad - Spec::radius) * pixel_bytes / unit_bytes;
   static constexpr int units =
@@ -97,7 +98,8 @@ class Tile {
 
   PIXFUSE_INLINE void load_rows(i64 x, int first_row, u8* column) const {
     const int rows = height + 2 * Spec::radius;
-    constexpr int most_in_flight = is_async ? 1 : greater(Spec::load_registers / UnitLoad::registers, 1);
+    constexpr int most_in_flight =
+        is_async ? 1 : greater(Spec::load_registers / UnitLoad::registers, 1);
     constexpr int batch = ceil_div(rounds, ceil_div(rounds, most_in_flight));
     // A batch has no branches, into which the compiler would move its loads. Instead it repeats
     // the thread's last row, and reads row 0 for a constant one.
@@ -110,7 +112,8 @@ class Tile {
       for (int i = 0; i < batch; ++i) {
         const int y = source_rows()[row(i)];
         if constexpr (is_async) {
-          if (y != math::outside) start_copy(Bytes::address(args_.source, 0, x, y), column + row(i) * pitch);
+          if (y != math::outside)
+            start_copy(Bytes::address(args_.source, 0, x, y), column + row(i) * pitch);
         } else {
           loads[i].start(args_, x, greater(y, 0));
         }
@@ -127,7 +130,8 @@ class Tile {
     if constexpr (copies) {
       write_words<unit_bytes>(load.finish().word[0], to);
     } else {
-      write_words<unit_bytes>(transform<typename Spec::Load, Work>(args_, load.finish()).word[0], to);
+      write_words<unit_bytes>(transform<typename Spec::Load, Work>(args_, load.finish()).word[0],
+                              to);
     }
   }
 
@@ -137,7 +141,8 @@ class Tile {
         [&](int /*p*/) { return flat_pixel<Samples>(args_.border_value); });
     PIXFUSE_NO_UNROLL
     for (int row = first_row; row < rows; row += rows_at_once) {
-      if (source_rows()[row] == math::outside) write_words<unit_bytes>(constant.word[0], column + row * pitch);
+      if (source_rows()[row] == math::outside)
+        write_words<unit_bytes>(constant.word[0], column + row * pitch);
     }
   }
 
@@ -173,7 +178,8 @@ class Tile {
         PIXFUSE_UNROLL
         for (int s = 0; s < Work::slots; ++s) {
           const auto sample = loaded.slot[s];
-          places[i][s] = static_cast<T>(is_constant[i] ? math::from_bits<T>(args_.border_value) : sample);
+          places[i][s] =
+              static_cast<T>(is_constant[i] ? math::from_bits<T>(args_.border_value) : sample);
         }
       }
     }

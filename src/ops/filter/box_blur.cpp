@@ -84,8 +84,8 @@ Operator define_box_blur() {
 }  // namespace detail
 
 Pipeline box_blur(const Number& radius, const BlurOptions& options) {
-  std::vector<detail::Argument> arguments{radius, static_cast<int>(options.border), {},
-                                          static_cast<int>(options.alpha)};
+  std::vector<detail::Argument> arguments{
+      radius, static_cast<int>(options.border), {}, static_cast<int>(options.alpha)};
   if (options.value) arguments[2] = *options.value;
   return detail::single_step("box_blur", std::move(arguments));
 }

@@ -1,0 +1,170 @@
+// The command line's grammar and help.
+
+#include <cstdio>
+#include <functional>
+
+#include <fmt/core.h>
+#include <CLI/CLI.hpp>
+
+#include "commands.hpp"
+#include "shared.hpp"
+
+namespace cli {
+namespace {
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", "pixfuse " + pf::version());
+    app_.require_subcommand(0, 1);
+    app_.footer(
+        "Example:\n  pixfuse run 'gray | box_blur(5)' in.png -o out.png\n\n"
+        "Exit status: 0 success, 1 a failed job or differing images, 2 a wrong command line or "
+        "pipeline.");
+    add_run();
+    add_convert();
+    add_info();
+    add_compare();
+    add_explain();
+    add_ops();
+    add("doctor", "Report what pixfuse can use on this machine, and what to install.", "", doctor);
+  }
+
+  int dispatch(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      const std::vector<CLI::App*> chosen = app_.get_subcommands();
+      if (chosen.empty() && argc > 1 && argv[1][0] != '-') {
+        throw UsageError(fmt::format("there is no command '{}'; see pixfuse --help", argv[1]));
+      }
+      throw UsageError(fmt::format("{}; see pixfuse {}--help", error.what(),
+                                   chosen.empty() ? "" : chosen[0]->get_name() + " "));
+    }
+    if (action_) return action_();
+    fmt::print(stderr, "{}", app_.help());
+    return exit_usage;
+  }
+
+ private:
+  CLI::App& add(const std::string& name, const std::string& help, const std::string& example,
+                const std::function<int()>& action) {
+    CLI::App& command = *app_.add_subcommand(name, help);
+    command.footer(
+        fmt::format("Example:\n  pixfuse {}{}{}", name, example.empty() ? "" : " ", example));
+    command.callback([=, this] { action_ = action; });
+    return command;
+  }
+
+  void add_pipeline(CLI::App& command) {
+    command
+        .add_option("PIPELINE", run_.pipeline.text, "Steps joined by |; `pixfuse ops` lists them.")
+        ->required();
+    command.add_option("--device", run_.pipeline.device,
+                       "auto (the default), cpu, cuda or cuda:N.");
+    command.add_option("--set", run_.pipeline.settings, "Give $NAME in the pipeline a value.")
+        ->type_name("NAME=NUMBER")
+        ->allow_extra_args(false);
+  }
+
+  void add_format(CLI::App& command) {
+    command.add_option(
+        "--format", run_.format,
+        "png, jpeg, tga, pnm, pgm, ppm or pam. By default the output's extension decides, "
+        "or for a pipe, the input's format.");
+  }
+
+  void add_json(CLI::App& command) { command.add_flag("--json", run_.json, "Print JSON."); }
+
+  void add_run() {
+    CLI::App& command = add("run", "Run a pipeline on a picture.",
+                            "'gray | box_blur(5)' in.png -o out.png", [this] { return run(run_); });
+    add_pipeline(command);
+    command.add_option("INPUT", run_.inputs,
+                       "A picture, or - for standard input. Several need --in-place.");
+    CLI::Option* const output = command.add_option("-o,--output", run_.output,
+                                                   "The file to write, or - for standard output.");
+    add_format(command);
+    command.add_flag("--in-place", run_.in_place, "Write over each input, in its own format.")
+        ->excludes(output)
+        ->excludes("--format");
+    command
+        .add_option("--threads", run_.threads,
+                    "The most CPU threads to use; 0, the default, is one a core.")
+        ->check(CLI::Range(0, 1024));
+    command.add_flag("--time", run_.time,
+                     "Report the device, and where the time went, on standard error.");
+    command.add_flag("--json", run_.json,
+                     "Print a line of JSON for each picture, with those times.");
+  }
+
+  void add_convert() {
+    CLI::App& command =
+        add("convert", "Write a picture in another file format.", "in.tga out.png", [this] {
+          run_.inputs = {first_};
+          return run(run_);
+        });
+    command.add_option("INPUT", first_, "A picture, or - for standard input.")->required();
+    command.add_option("OUTPUT", run_.output, "The file to write, or - for standard output.")
+        ->required();
+    add_format(command);
+  }
+
+  void add_info() {
+    CLI::App& command = add("info", "Print each picture's size and formats.", "in.png",
+                            [this] { return info(run_.inputs, run_.json); });
+    command.add_option("INPUT", run_.inputs, "Pictures, or - for standard input.")->required();
+    add_json(command);
+  }
+
+  void add_compare() {
+    CLI::App& command =
+        add("compare", "Say whether two pictures have the same pixels; exit 1 if not.",
+            "a.png b.png --tolerance 1", [this] { return compare(first_, second_, tolerance_); });
+    command.add_option("A", first_, "A picture.")->required();
+    command.add_option("B", second_, "Another, in any format.")->required();
+    command.add_option("--tolerance", tolerance_,
+                       "The largest difference to allow, in the units of the shallower picture.");
+  }
+
+  void add_explain() {
+    CLI::App& command =
+        add("explain", "Show the passes over memory that a pipeline makes. Needs no GPU.",
+            "'gray | box_blur(5) | threshold(128)' --device cuda",
+            [this] { return explain(run_.pipeline, optional_, run_.json); });
+    add_pipeline(command);
+    command.add_option("INPUT", optional_, "A picture whose format to plan for; rgb8 without one.");
+    add_json(command);
+  }
+
+  void add_ops() {
+    CLI::App& command = add("ops", "List the steps, or describe one.", "box_blur",
+                            [this] { return ops(optional_, run_.json); });
+    command.add_option("NAME", optional_, "A step.");
+    add_json(command);
+  }
+
+  CLI::App app_{
+      "Runs chains of image operations, on an NVIDIA GPU or any CPU, with the same bytes.",
+      "pixfuse"};
+  std::function<int()> action_;
+  RunArguments run_;
+  std::string first_;
+  std::string second_;
+  std::optional<std::string> optional_;
+  double tolerance_ = 0;
+};
+
+}  // namespace
+}  // namespace cli
+
+int main(int argc, char** argv) {
+  return cli::reporting_errors([&] {
+    const int status = cli::CommandLine().dispatch(argc, argv);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
+      throw std::runtime_error("can't write to standard output");
+    return status;
+  });
+}

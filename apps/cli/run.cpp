@@ -1,0 +1,147 @@
+#include <unistd.h>
+
+#include <chrono>
+#include <filesystem>
+#include <utility>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include "shared.hpp"
+
+namespace cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+template <class Work>
+double elapsed_ms(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+      .count();
+}
+
+bool is_standard_output(const std::string& name) {
+  return name == "-" || name == "/dev/stdout";
+}
+
+bool is_stream(const std::string& name) {
+  std::error_code error;
+  return is_standard_output(name) || fs::is_other(name, error);
+}
+
+void check_destinations(const RunArguments& arguments) {
+  const std::vector<std::string>& inputs = arguments.inputs;
+  if (inputs.empty()) throw UsageError("there is no input; name a picture after the pipeline");
+  if (arguments.in_place) {
+    for (const std::string& input : inputs) {
+      if (is_stream(input))
+        throw UsageError(fmt::format("--in-place needs files, and '{}' isn't one; use -o", input));
+    }
+    return;
+  }
+  if (!arguments.output)
+    throw UsageError("there is no output; add -o FILE, or --in-place to write over the input");
+  const std::string& output = *arguments.output;
+  if (inputs.size() > 1) {
+    throw UsageError(fmt::format(
+        "there are {} inputs for one output; run once for each, or use --in-place", inputs.size()));
+  }
+  std::error_code error;
+  if (!is_stream(output) && fs::equivalent(inputs[0], output, error)) {
+    throw UsageError(
+        fmt::format("{} is the input; to write over it, use pixfuse run with --in-place", output));
+  }
+  if (fs::is_directory(output, error))
+    throw UsageError(fmt::format("{} is a folder; name a file in it", output));
+  if (is_standard_output(output) && isatty(STDOUT_FILENO) != 0)
+    throw UsageError("standard output is a terminal; redirect it, or name a file");
+}
+
+// Without one, the output has the input's format.
+std::optional<pf::FileFormat> chosen_format(const RunArguments& arguments) {
+  if (arguments.format) {
+    try {
+      return pf::file_format_of("name." + *arguments.format);
+    } catch (const pf::Error&) {
+      throw UsageError(
+          fmt::format("--format is '{}'; see --help for those that there are", *arguments.format));
+    }
+  }
+  if (!arguments.output ||
+      (is_stream(*arguments.output) && !fs::path(*arguments.output).has_extension()))
+    return std::nullopt;
+  return pf::file_format_of(*arguments.output);
+}
+
+void save_output(const pf::Image& image, const std::string& name, pf::FileFormat format) {
+  const pf::SaveOptions options{format, [&](const std::string& warning) {
+                                  fmt::print(stderr, "pixfuse: warning: {}: {}\n", name, warning);
+                                }};
+  if (!is_standard_output(name)) return pf::save(image, name, options);
+  const std::vector<std::byte> bytes = pf::encode(image, format, options);
+  // main reports a failure, when it flushes.
+  static_cast<void>(std::fwrite(bytes.data(), 1, bytes.size(), stdout));
+}
+
+class Job {
+ public:
+  explicit Job(const RunArguments& arguments)
+      : arguments_(arguments),
+        pipeline_(pf::Pipeline::parse(arguments.pipeline.text)),
+        options_(run_options(arguments.pipeline)) {
+    options_.threads = arguments.threads;
+    check_destinations(arguments);
+    format_ = chosen_format(arguments);
+  }
+
+  void process(const std::string& input_name) const {
+    pf::Image image;
+    pf::FileFormat input_format{};
+    pf::Timing timing;
+    pf::RunOptions options = options_;
+    options.timing = &timing;
+    const std::string output_name = arguments_.output.value_or(input_name);
+
+    const double decode_ms = elapsed_ms([&] { image = load_input(input_name, &input_format); });
+    image = pipeline_(image, options);
+    const double encode_ms =
+        elapsed_ms([&] { save_output(image, output_name, format_.value_or(input_format)); });
+
+    const std::vector<std::pair<const char*, double>> phases{
+        {"decode", decode_ms},          {"startup", timing.startup_ms},
+        {"compile", timing.compile_ms}, {"transfer", timing.transfer_ms},
+        {"compute", timing.compute_ms}, {"encode", encode_ms}};
+    if (arguments_.time) {
+      fmt::print(stderr, "{} on {}\n", input_name, timing.device);
+      for (const auto& [phase, time_ms] : phases)
+        fmt::print(stderr, "  {:<8} {:9.3f} ms\n", phase, time_ms);
+    }
+    if (arguments_.json) {
+      Json line{{"input", input_name},
+                {"output", output_name},
+                {"width", image.width()},
+                {"height", image.height()},
+                {"format", to_string(image.format())},
+                {"device", timing.device}};
+      for (const auto& [phase, time_ms] : phases) line[fmt::format("{}_ms", phase)] = time_ms;
+      print_json(line, -1, is_standard_output(output_name) ? stderr : stdout);
+    }
+  }
+
+ private:
+  const RunArguments& arguments_;
+  pf::Pipeline pipeline_;
+  pf::RunOptions options_;
+  std::optional<pf::FileFormat> format_;
+};
+
+}  // namespace
+
+int run(const RunArguments& arguments) {
+  const Job job(arguments);
+  return for_each_input(arguments.inputs, [&](const std::string& input) { job.process(input); });
+}
+
+}  // namespace cli

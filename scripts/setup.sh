@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# What the scripts share: packages, Highway's source, and builds. It prints only to stderr, since
+# scripts/run's stdout may carry a picture.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck disable=SC2034 # The scripts use these.
+release=$root/build/release
+
+build_packages=(g++ cmake ninja-build libfmt-dev libcli11-dev nlohmann-json3-dev libpng-dev
+  libjpeg-dev libxxhash-dev)
+# shellcheck disable=SC2034
+test_packages=(libgtest-dev libboost-context-dev libssl-dev)
+# shellcheck disable=SC2034
+bench_packages=(libbenchmark-dev libopencv-imgproc-dev)
+
+# Installs those of the packages that are missing, or prints the command that would, and exits.
+need_packages() {
+  # Elsewhere, CMake names what it can't find.
+  command -v dpkg-query >/dev/null || return 0
+  local package missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Abbrev}' "$package" 2>/dev/null) == ii* ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  ((EUID == 0)) || as_root=(sudo -n)
+  if "${as_root[@]}" true 2>/dev/null; then
+    echo "Installing ${missing[*]}" >&2
+    # One unreachable source needn't stop the install.
+    "${as_root[@]}" apt-get update -qq >&2 </dev/null || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+      apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null && return 0
+  fi
+  echo "Some packages are missing. Install them, then run this again:" >&2
+  echo "  sudo apt-get update && sudo apt-get install -y ${missing[*]}" >&2
+  exit 1
+}
+
+# Unpacks the distribution's own source package of Highway into $1. It needs no root, because apt
+# works in a folder of its own.
+fetch_highway() (
+  command -v apt-get >/dev/null || exit 1
+  work=$(mktemp -d) && trap 'rm -rf "$work"' EXIT && cd "$work" || exit 1
+  mkdir -p lists/partial parts source
+  codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
+  # shellcheck disable=SC2016 # apt expands these.
+  apt-get indextargets --no-release-info --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' \
+    'Created-By: Packages' | grep -E " $codename (main|universe)$" | sort -u >sources.list
+  options=(-qq -o "Dir::Etc::SourceList=$work/sources.list" -o "Dir::Etc::SourceParts=$work/parts"
+    -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" -o Acquire::Retries=1)
+  apt-get "${options[@]}" update
+  apt-get "${options[@]}" source --download-only highway &&
+    tar -xf highway_*.orig.tar.* -C source --strip-components=1 --no-same-owner && mv source "$1"
+)
+
+# configure FOLDER [CMAKE_OPTION...]
+configure() {
+  local folder=$1 highway=$root/build/highway
+  shift
+  need_packages "${build_packages[@]}"
+  mkdir -p "$root/build"
+  if [[ ! -d $highway ]] && ! fetch_highway "$highway" >/dev/null 2>&1 </dev/null; then
+    echo "Highway's source can't be fetched; using its library, which slows start-up by 10 ms." >&2
+    need_packages libhwy-dev
+    highway=
+  fi
+  cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING "-DPIXFUSE_HIGHWAY_SOURCE=$highway" \
+    "$@" >&2 </dev/null
+}
+
+# build FOLDER [TARGET...]: silent when there is nothing to do.
+build() {
+  local folder=$1
+  shift
+  [[ $(ninja -C "$folder" -n "$@" 2>&1) == *"no work to do"* ]] ||
+    ninja -C "$folder" -j "$(nproc)" "$@" >&2 </dev/null
+}
+
+run_tests() {
+  ctest --test-dir "$1" -j "$(nproc)" --output-on-failure --no-tests=error "${@:2}"
+}

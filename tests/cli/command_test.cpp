@@ -1,0 +1,174 @@
+#include <nlohmann/json.hpp>
+
+#include "support/backend.hpp"
+#include "support/expect.hpp"
+
+namespace test {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+using nlohmann::json;
+
+constexpr const char* command = PROGRAMS "/pixfuse";
+constexpr const char* sample = SOURCE "/examples/sample.png";
+
+class Command : public testing::Test {
+ protected:
+  static Outcome pixfuse(Words words, const std::string& input = "/dev/null") {
+    words.insert(words.begin(), command);
+    return run_program(words, input);
+  }
+
+  static Outcome on_stand_in(Words words, const std::string& nvrtc = FAKE_NVRTC) {
+    words.insert(words.begin(), {"env", "LD_LIBRARY_PATH=" FAKE_FOLDER, "PIXFUSE_NVRTC=" + nvrtc,
+                                 "PIXFUSE_CACHE_DIR=", command});
+    return run_program(words);
+  }
+
+  static testing::AssertionResult fails(const Words& words, int status,
+                                        std::initializer_list<std::string_view> parts) {
+    const Outcome outcome = pixfuse(words);
+    if (outcome.status == status && outcome.out.empty()) return contains(outcome.err, parts);
+    return testing::AssertionFailure()
+           << "exit " << outcome.status << ": " << outcome.out << outcome.err;
+  }
+
+  static Bytes expected(std::string_view text) {
+    return samples_of(reference_result(pf::Pipeline::parse(text), pf::load(sample)));
+  }
+
+  TemporaryFolder folder;
+  std::string out = folder / "out.png";
+};
+
+TEST_F(Command, RunsTheMainJobQuietly) {
+  const Outcome outcome = pixfuse({"run", "gray | box_blur(5)", sample, "-o", out});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_EQ(outcome.out + outcome.err, "");
+  EXPECT_TRUE(same_bytes(samples_of(pf::load(out)), expected("gray | box_blur(5)")));
+}
+
+TEST_F(Command, RunsItOnCudaAndReportsEachTime) {
+  const Outcome outcome = on_stand_in(
+      {"run", "gray | box_blur(5)", sample, "-o", out, "--device", "cuda", "--time", "--json"});
+  EXPECT_TRUE(contains(outcome.err, {"cuda:0 (Host stand-in)", "decode", "compile", "transfer",
+                                     "compute", "encode"}));
+  EXPECT_GT(json::parse(outcome.out).at("compile_ms"), 10);
+  EXPECT_TRUE(same_bytes(samples_of(pf::load(out)), expected("gray | box_blur(5)")));
+}
+
+TEST_F(Command, CudaWithoutWhatItNeedsFailsTheJobAndDoctorSaysWhy) {
+  const Outcome outcome =
+      on_stand_in({"run", "gray", sample, "-o", out, "--device", "cuda"}, "/nowhere");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_TRUE(contains(outcome.err, {"install NVRTC"}));
+  EXPECT_TRUE(contains(on_stand_in({"doctor"}, "/nowhere").out,
+                       {"simd", "CUDA 13.0", "all that the GPU lacks", "install NVRTC", "cache"}));
+  EXPECT_TRUE(contains(on_stand_in({"doctor"}).out, {"can run on the GPU"}));
+  EXPECT_TRUE(fails({"run", "gray", sample, "-o", out, "--device", "cuda:99"}, 1, {}));
+  EXPECT_EQ(folder.file_count(), 0);
+}
+
+TEST_F(Command, AWrongPipelineOrCommandLineExitsWith2AndWritesNothing) {
+  for (const std::string radius : {"-1", "2.5", "nan", "2147483648"}) {
+    EXPECT_TRUE(
+        fails({"run", "box_blur(" + radius + ")", sample, "-o", out}, 2, {"radius is " + radius}));
+    EXPECT_TRUE(fails({"run", "box_blur($r)", sample, "-o", out, "--set", "r=" + radius}, 2,
+                      {"radius is " + radius}));
+  }
+  EXPECT_TRUE(fails({"run", "threshold($t)", sample, "-o", out}, 2, {"--set t=NUMBER"}));
+  for (const std::string setting : {"", "t", "7", "t=", "=1", "t=1x"}) {
+    EXPECT_TRUE(fails({"run", "gray", sample, "-o", out, "--set", setting}, 2, {"--set"}))
+        << setting;
+  }
+  EXPECT_TRUE(fails({"run", "gray", sample}, 2, {"-o FILE"}));
+  EXPECT_TRUE(fails({"run", "gray", "-o", out}, 2, {"no input"}));
+  EXPECT_TRUE(fails({"run", "gray", sample, sample, "-o", out}, 2, {"2 inputs"}));
+  EXPECT_TRUE(fails({"run", "gray", sample, "-o", out, "--device", "gpu"}, 2, {"cuda:N"}));
+  EXPECT_TRUE(fails({"run", "gray", sample, "-o", out, "--threads", "-1"}, 2, {"--threads"}));
+  EXPECT_TRUE(fails({"blur"}, 2, {"no command 'blur'"}));
+  EXPECT_TRUE(fails({}, 2, {"Example"}));
+  EXPECT_EQ(folder.file_count(), 0);
+}
+
+TEST_F(Command, AFailedJobExitsWith1) {
+  EXPECT_TRUE(fails({"run", "gray", folder / "absent.png", "-o", out}, 1, {"absent.png"}));
+  EXPECT_TRUE(fails({"convert", sample, folder / "out.xyz"}, 1, {"out.xyz", ".png"}));
+  EXPECT_TRUE(fails({"convert", sample, folder / "absent/out.png"}, 1, {"absent/out.png"}));
+  EXPECT_TRUE(fails({"convert", sample, "/dev/full"}, 1, {"No space"}));
+  EXPECT_EQ(folder.file_count(), 0);
+}
+
+TEST_F(Command, WritingOverAnInputNeedsInPlaceAndKeepsItsFormat) {
+  ASSERT_EQ(pixfuse({"convert", sample, out, "--format", "tga"}).status, 0);
+  EXPECT_TRUE(fails({"run", "invert", out, "-o", folder / "./out.png"}, 2, {"--in-place"}));
+  EXPECT_TRUE(fails({"run", "box_blur($r)", "--set", "r=5", folder / "absent", out, "--in-place"},
+                    1, {"absent"}));
+  pf::FileFormat format{};
+  EXPECT_TRUE(
+      same_bytes(samples_of(pf::load(out, {.detected_format = &format})), expected("box_blur(5)")));
+  EXPECT_EQ(format, pf::FileFormat::tga);
+}
+
+TEST_F(Command, ADashIsAPipe) {
+  write_text(folder / "in", "P2 2 1 255 65 66");
+  EXPECT_EQ(pixfuse({"run", "invert | invert", "-", "-o", "-"}, folder / "in").out,
+            "P5\n2 1\n255\nAB");
+  EXPECT_EQ(pixfuse({"convert", "-", "-", "--format", "ppm"}, folder / "in").out,
+            "P6\n2 1\n255\nAAABBB");
+}
+
+TEST_F(Command, InfoEscapesAFileName) {
+  const std::string name = folder / "a \"b\"\n\xff.png";
+  fs::copy_file(sample, name);
+  const json info = json::parse(pixfuse({"info", name, "--json"}).out);
+  EXPECT_EQ(info.at("file"), folder / "a \"b\"\n\xef\xbf\xbd.png");
+  EXPECT_EQ(info.at("width"), 320);
+  EXPECT_TRUE(contains(pixfuse({"info", sample}).out, {"320x200 rgb8 png"}));
+}
+
+TEST_F(Command, CompareSeesPicturesNotFormats) {
+  write_text(folder / "a", "P2 2 1 255 10 20");
+  write_text(folder / "same", "P3 2 1 65535 2570 2570 2570 5140 5140 5140");
+  write_text(folder / "near", "P2 2 1 255 10 22");
+  EXPECT_EQ(pixfuse({"compare", folder / "a", folder / "same"}).status, 0);
+  const Outcome near = pixfuse({"compare", folder / "a", folder / "near", "--tolerance", "1"});
+  EXPECT_EQ(near.status, 1);
+  EXPECT_TRUE(contains(near.out, {"1 of 2 pixels", "largest difference is 2"}));
+  EXPECT_EQ(pixfuse({"compare", folder / "a", folder / "near", "--tolerance", "2"}).status, 0);
+  EXPECT_EQ(pixfuse({"compare", folder / "a", sample}).status, 1);
+}
+
+TEST_F(Command, ExplainNeedsNoGpu) {
+  const json plan = json::parse(
+      pixfuse({"explain", "gray | box_blur(5) | threshold(128)", "--device", "cuda", "--json"})
+          .out);
+  ASSERT_EQ(plan.at("stages").size(), 1);
+  EXPECT_EQ(plan["stages"][0].at("output"), "gray8");
+  EXPECT_TRUE(
+      contains(pixfuse({"explain", "box_blur(1) | box_blur(2)", sample}).out, {"2 stages on cpu"}));
+}
+
+TEST_F(Command, EachListedOperatorsExampleRuns) {
+  const json ops = json::parse(pixfuse({"ops", "--json"}).out);
+  EXPECT_GE(ops.size(), 8);
+  for (const json& op : ops) {
+    EXPECT_EQ(pixfuse({"run", op.at("example"), sample, "-o", out}).status, 0) << op;
+    EXPECT_TRUE(
+        contains(pixfuse({"ops", op.at("name")}).out, {op.at("example").get<std::string>()}));
+  }
+  EXPECT_TRUE(fails({"ops", "grey"}, 2, {"'gray'"}));
+}
+
+TEST_F(Command, EachCommandHasHelpWithAnExample) {
+  for (const std::string name : {"run", "convert", "info", "compare", "explain", "ops", "doctor"}) {
+    const Outcome outcome = pixfuse({name, "--help"});
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_TRUE(contains(outcome.out, {"Example:\n  pixfuse " + name}));
+  }
+  EXPECT_EQ(pixfuse({"--version"}).out, "pixfuse " + pf::version() + "\n");
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,216 @@
+// The CUDA back end against the fake driver. This process never starts CUDA; each case does so in
+// a forked child, which therefore meets every first-use call.
+
+#include <filesystem>
+#include <functional>
+#include <set>
+
+#include "fake_cuda/control.hpp"
+#include "support/expect.hpp"
+#include "support/gpu.hpp"
+
+namespace test {
+namespace {
+
+using fake_cuda::control;
+constexpr pf::ErrorCode unavailable = pf::ErrorCode::device_unavailable;
+
+template <class Work>
+void isolated(const Work& work) {
+  EXPECT_EQ(0, in_child([&] {
+              work();
+              return 0;
+            }));
+}
+
+void use_cache(const std::string& folder) {
+  setenv("PIXFUSE_CACHE_DIR", folder.c_str(), 1);
+}
+
+void expect_inverts(pf::Device device = pf::cuda()) {
+  EXPECT_EQ(samples_of(pf::invert()(image_of(2, 1, pf::gray8, Bytes{1, 2}), {.device = device})),
+            (Bytes{254, 253}));
+}
+
+// Uses images on the GPU, both kinds of copy, a stream, scratch memory and several launches.
+void whole_job() {
+  const pf::Image image = flat_image<std::uint8_t>(20, 3, pf::gray8, 9);
+  pf::Image on_gpu(20, 3, pf::gray8, pf::cuda());
+  const pf::Pipeline blur = pf::box_blur(9);
+  blur.run(image, on_gpu, {.stream = nullptr});
+  pf::Image result(16, 3, pf::gray8);
+  blur.run(on_gpu.view().region(0, 0, 16, 3), result);
+  EXPECT_EQ(samples_of(result), Bytes(48, 9));
+}
+
+// Fails call 1 of the job, then call 2, and so on to its last. Returns the calls that it failed.
+std::set<std::string> fail_each_call(void (*job)(), const std::function<void()>& set_up,
+                                     std::string_view prefix) {
+  constexpr int past_the_end = 7;
+  const TemporaryFolder notes;
+  std::set<std::string> failed;
+  for (int call = 1;; ++call) {
+    const int status = in_child([&] {
+      set_up();
+      control().failing_call = call;
+      control().failing_prefix = prefix;
+      bool reported = false;
+      try {
+        job();
+      } catch (const pf::Error& error) {
+        reported = true;
+        EXPECT_TRUE(
+            contains(error.what(), {prefix == "cu" ? "CUDA_ERROR_UNKNOWN" : "NVRTC_ERROR"}));
+      }
+      const std::string name = control().failed_call;
+      if (name.empty()) return past_the_end;
+      write_text(notes / "call", name);
+      SCOPED_TRACE(name + ", call " + std::to_string(call));
+      // A cached module that won't load is compiled again, and a context that won't give its
+      // identity is opened again. An Image's destructor has nobody to tell.
+      const bool in_destructor = control().calls - call < 4 && !reported;
+      const bool recovers = name == "cuModuleLoadData" || name == "cuCtxGetId";
+      EXPECT_TRUE(reported || recovers || in_destructor);
+      if (in_destructor) return 0;
+      EXPECT_EQ(control().allocations, 0);
+      EXPECT_EQ(control().programs, 0);
+      EXPECT_EQ(control().pools, control().has_pools ? control().retains : 0);
+      EXPECT_EQ(fake_cuda::context_depth(), 0);
+      job();
+      if (name != "cuCtxGetId") {
+        EXPECT_EQ(control().retains, 1);
+        EXPECT_EQ(control().modules, 1);
+      }
+      return 0;
+    });
+    if (status == past_the_end) return failed;
+    EXPECT_EQ(status, 0) << "failing call " << call;
+    if (status != 0) return failed;
+    failed.insert(read_text(notes / "call"));
+  }
+}
+
+TEST(Driver, EachFailedCallIsReportedAndLeaksNothingAndTheNextRunWorks) {
+  isolated(whole_job);  // Fills the cache.
+  const std::set<std::string> failed = fail_each_call(
+      whole_job, [] {}, "cu");
+  for (const char* const name :
+       {"cuInit", "cuMemPoolCreate", "cuModuleGetFunction", "cuLaunchKernel", "cuMemcpyAsync",
+        "cuMemcpy2DAsync_v2", "cuMemFreeAsync", "cuStreamSynchronize"}) {
+    EXPECT_TRUE(failed.contains(name)) << name;
+  }
+}
+
+TEST(Driver, TheSameHoldsWithoutMemoryPools) {
+  const std::set<std::string> failed = fail_each_call(
+      whole_job, [] { control().has_pools = false; }, "cu");
+  EXPECT_TRUE(failed.contains("cuMemFree_v2"));
+  EXPECT_FALSE(failed.contains("cuMemAllocFromPoolAsync"));
+}
+
+TEST(Driver, TheSameHoldsForNvrtc) {
+  const std::set<std::string> failed =
+      fail_each_call([] { expect_inverts(); }, [] { use_cache(""); }, "nvrtc");
+  EXPECT_TRUE(failed.contains("nvrtcCompileProgram"));
+  EXPECT_TRUE(failed.contains("nvrtcGetCUBIN"));
+}
+
+TEST(Driver, AutoNeverStartsCuda) {
+  isolated([] {
+    const pf::Image image(4000, 2000, pf::gray8);
+    static_cast<void>(pf::box_blur(5)(image));
+    static_cast<void>(pf::box_blur(5).explain(pf::rgb8, {.device = pf::cuda()}));
+    EXPECT_FALSE(control().is_started);
+  });
+}
+
+TEST(Driver, ARunOnAStreamReturnsBeforeItsWorkIsDone) {
+  isolated([] {
+    const Stream stream;
+    const Buffer pinned({1, 2}, pf::Memory::pinned);
+    const pf::View view = pf::pinned_view(pinned.data(), 2, 2, 1, 0, pf::gray8);
+    pf::invert().run(view, view, {.stream = stream.get()});
+    EXPECT_EQ(pinned.read(), (Bytes{1, 2}));
+    stream.wait();
+    EXPECT_EQ(pinned.read(), (Bytes{254, 253}));
+  });
+}
+
+TEST(Driver, ACacheHitDoesNotLoadNvrtcAndADamagedEntryIsCompiledAgain) {
+  const TemporaryFolder cache;
+  const auto compilations = [&](int expected) {
+    isolated([&] {
+      use_cache(cache / "kernels");
+      if (expected == 0) setenv("PIXFUSE_NVRTC", "/nowhere/libnvrtc.so", 1);
+      expect_inverts();
+      EXPECT_EQ(control().compilations, expected);
+    });
+  };
+  compilations(1);
+  compilations(0);
+  for (const auto& entry : std::filesystem::directory_iterator(cache / "kernels"))
+    std::filesystem::resize_file(entry, 100);
+  compilations(1);
+  compilations(0);
+}
+
+TEST(Driver, SizesLevelsAndWideRadiiShareKernels) {
+  isolated([] {
+    const auto run = [](int side, double level, int radius) {
+      const pf::Pipeline pipeline = pf::box_blur(pf::named("r")) | pf::threshold(pf::named("t"));
+      static_cast<void>(pipeline(pf::Image(side, side, pf::gray8),
+                                 {.device = pf::cuda(), .numbers = {{"t", level}, {"r", radius}}}));
+    };
+    run(10, 1, 8);
+    run(33, -4, 24);
+    EXPECT_EQ(control().modules, 1);
+  });
+}
+
+TEST(Driver, WhatIsMissingIsNamed) {
+  const auto expect_refusal = [](const std::function<void()>& set_up,
+                                 std::initializer_list<std::string_view> parts) {
+    isolated([&] {
+      use_cache("");
+      set_up();
+      EXPECT_TRUE(refuses([] { expect_inverts(); }, unavailable, parts));
+      expect_inverts(pf::automatic());
+    });
+  };
+  expect_refusal([] { control().driver_version = 11020; }, {"too old", "11.4"});
+  expect_refusal([] { control().gpus = 0; }, {"no GPU"});
+  expect_refusal([] { control().architecture = 52; }, {"5.2", "6.1"});
+  expect_refusal([] { control().architecture = 61; },
+                 {"NVRTC 13.0 is too new for a GPU", "install NVRTC 12"});
+  expect_refusal([] { control().driver_version = 12020; },
+                 {"too new for a driver of CUDA 12.2", "install NVRTC 12"});
+  expect_refusal([] { control().nvrtc_version = 11020; }, {"isn't NVRTC 11.4 or later"});
+  expect_refusal([] { setenv("PIXFUSE_NVRTC", "/nowhere/libnvrtc.so", 1); },
+                 {"/nowhere/libnvrtc.so", "install NVRTC 13"});
+}
+
+TEST(Driver, AGpuNewerThanNvrtcGetsPtx) {
+  isolated([] {
+    use_cache("");
+    control().architecture = 120;
+    expect_inverts();
+    EXPECT_EQ(control().last_architecture_option, "--gpu-architecture=compute_90");
+  });
+}
+
+TEST(Driver, SeveralGpusAreKeptApart) {
+  isolated([] {
+    control().gpus = 2;
+    constexpr pf::ErrorCode invalid = pf::ErrorCode::invalid_argument;
+    pf::Image first = image_of(2, 1, pf::gray8, Bytes{1, 2}).to(pf::cuda(0));
+    pf::Image second = first.to(pf::cuda(1));
+    EXPECT_EQ(pf::invert()(second).device(), pf::cuda(1));
+    EXPECT_EQ(samples_of(second.to(pf::cpu())), (Bytes{1, 2}));
+    EXPECT_TRUE(refuses([&] { pf::invert().run(first, second); }, invalid, {"cuda:0", "cuda:1"}));
+    EXPECT_TRUE(refuses([&] { pf::invert().run(first, first, {.stream = Stream(1).get()}); },
+                        invalid, {"stream"}));
+  });
+}
+
+}  // namespace
+}  // namespace test

@@ -1,0 +1,65 @@
+// Never run. It gives the host's compiler and linter each kernel to look at.
+
+#include "fake_cuda/stand_in.hpp"
+
+#include "cuda/kernels/box_float.cuh"
+#include "cuda/kernels/box_scan.cuh"
+#include "cuda/kernels/box_small.cuh"
+#include "cuda/kernels/box_tree.cuh"
+#include "cuda/kernels/map.cuh"
+
+namespace pixfuse::kernels {
+
+struct Identity {
+  static constexpr bool is_identity = true;
+  template <class Value>
+  static void apply(const int* /*numbers*/, const Value* in, u32 /*bytes*/, Value* out) {
+    out[0] = in[0];
+    out[1] = in[1];
+  }
+};
+
+template <class T, class SumType, int Alignment, int WeightSlot>
+struct Example {
+  using Work = Format<T, 2>;
+  using Source = Surface<Work, true, Alignment, false>;
+  using Target = Source;
+  using Sum = SumType;
+  using Load = Identity;
+  using Store = Identity;
+  static constexpr int threads = 240;
+  static constexpr int length = 8;
+  static constexpr int staging_bytes = 4096;
+  static constexpr int rounds = 2;
+  static constexpr int radius = 2;
+  static constexpr int span = 240;
+  static constexpr int rows = 14;
+  static constexpr int granule = 8;
+  static constexpr int pad = 8;
+  static constexpr int load_registers = 32;
+  static constexpr int weight_slot = WeightSlot;
+  static constexpr int divides_with_shift = 1;
+  static constexpr int pairs_rows = sizeof(T) == 1 ? 1 : 0;
+  static constexpr int phase = 2;
+  static constexpr int has_constant_border = 1;
+};
+
+using Bytes = Example<u8, u32, 16, -1>;
+using Shorts = Example<s16, u64, 1, 1>;
+using Floats = Example<f32, f32, 4, 1>;
+
+template void map<Shorts>(const Arguments&);
+template void box_small<Bytes>(const Arguments&);
+template void box_float<Floats>(const Arguments&);
+template void box_scan<Bytes>(const Arguments&);
+template void box_scan<Shorts>(const Arguments&);
+template void box_scan_copy_edges<Shorts>(const Arguments&);
+template void box_scan_sum_chunks<Shorts>(const Arguments&);
+template void box_scan_add_chunks<Shorts>(const Arguments&);
+template void box_tree_load_columns<Floats>(const Arguments&);
+template void box_tree_grow<Floats>(const Arguments&);
+template void box_tree_sum_columns<Floats>(const Arguments&);
+template void box_tree_load_rows<Floats>(const Arguments&);
+template void box_tree_sum_rows<Floats>(const Arguments&);
+
+}  // namespace pixfuse::kernels

@@ -1,0 +1,104 @@
+// The real NVRTC compiles each skeleton. PIXFUSE_NVRTC picks which.
+
+#include <array>
+#include <cstdlib>
+#include <regex>
+
+#include "core/view.hpp"
+#include "cuda/nvrtc.hpp"
+#include "cuda/schedule.hpp"
+#include "ops/graph.hpp"
+#include "support/expect.hpp"
+
+namespace test {
+namespace {
+
+namespace gpu = pf::detail::cuda;
+
+struct KernelCase {
+  const char* name;
+  const char* pipeline;
+  pf::Format format;
+  const char* skeleton;
+  int width = 3840;
+
+  friend std::ostream& operator<<(std::ostream& out, const KernelCase& item) {
+    return out << item.name;
+  }
+};
+
+class Nvrtc : public testing::TestWithParam<KernelCase> {
+ protected:
+  static gpu::KernelSpec spec() {
+    const KernelCase& item = GetParam();
+    const auto plan = pf::detail::Graph::of(pf::Pipeline::parse(item.pipeline))
+                          .plan(item.format, std::nullopt, {});
+    const auto view = [&](pf::Format format) {
+      return pf::detail::packed_view(item.width, 2160, format, pf::Memory::cuda);
+    };
+    return gpu::schedule_stage(plan->front(), view(item.format), view(plan->front().output), 132)
+        .kernel;
+  }
+
+  // The compiler's report.
+  static void compile_for(int architecture, std::string& log) {
+    const gpu::Nvrtc* nvrtc = nullptr;
+    try {
+      nvrtc = &gpu::Nvrtc::find({architecture, 13000});
+    } catch (const pf::Error& error) {
+      ASSERT_EQ(std::getenv("PIXFUSE_TEST_NEEDS_NVRTC"), nullptr) << error.what();
+      GTEST_SKIP() << "skipped: " << error.what();
+    }
+    const gpu::KernelSpec kernel = spec();
+    EXPECT_EQ(kernel.skeleton->name, GetParam().skeleton);
+    constexpr std::array options{"--ptxas-options=-v"};
+    const gpu::Compiled compiled =
+        nvrtc->compile(gpu::generate_source(kernel), architecture, options);
+    EXPECT_GT(compiled.image.size(), 1000);
+    EXPECT_EQ(compiled.log.find("warning"), std::string::npos) << compiled.log;
+    log = compiled.log;
+  }
+};
+
+TEST_P(Nvrtc, CompilesForPascal) {
+  std::string log;
+  compile_for(61, log);
+}
+
+TEST_P(Nvrtc, CompilesForBlackwell) {
+  std::string log;
+  compile_for(120, log);
+}
+
+TEST_P(Nvrtc, CompilesForHopperWithEverythingInRegisters) {
+  std::string log;
+  compile_for(90, log);
+  if (IsSkipped()) return;
+  if (log.find("spill") == std::string::npos)
+    GTEST_SKIP() << "skipped: this NVRTC gives Hopper only PTX";
+  EXPECT_FALSE(std::regex_search(log, std::regex("[1-9][0-9]* bytes (stack frame|spill)"))) << log;
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Kernel, Nvrtc,
+    testing::Values(
+        KernelCase{"gray", "gray", pf::rgb8, "map"},
+        KernelCase{"gray_of_rgba", "gray | drop_alpha", pf::rgba8, "map"},
+        KernelCase{"every_instruction",
+                   "gray(average) | invert | convert(f32) | threshold(1) | drop_alpha",
+                   premultiplied(pf::rgba16s), "map"},
+        KernelCase{"box_1", "box_blur(1)", pf::rgb8, "box_small"},
+        KernelCase{"box_5", "box_blur(5)", pf::rgb8, "box_small"},
+        KernelCase{"box_5_gray", "box_blur(5)", pf::gray8, "box_small"},
+        KernelCase{"box_5_independent", "box_blur(5, alpha=independent)", pf::rgba8, "box_small"},
+        KernelCase{"fused", "gray | box_blur(5) | threshold(128)", pf::rgb8, "box_small"},
+        KernelCase{"fused_odd", "gray | box_blur(5) | threshold(128)", pf::rgb8, "box_small", 3839},
+        KernelCase{"box_5_weighted", "box_blur(5)", pf::rgba8, "box_scan"},
+        KernelCase{"box_25", "box_blur(25)", pf::rgb8, "box_scan"},
+        KernelCase{"box_200", "box_blur(200)", pf::rgb8, "box_scan"},
+        KernelCase{"box_5_float", "box_blur(5)", pf::gray32f, "box_float"},
+        KernelCase{"box_2000", "box_blur(2000)", pf::rgb8, "box_tree"}),
+    testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace test

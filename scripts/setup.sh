@@ -54,12 +54,20 @@ fetch_highway() (
     tar -xf highway_*.orig.tar.* -C source --strip-components=1 --no-same-owner && mv source "$1"
 )
 
+# Waits for other scripts' turns in build/, since both ends of a pipe may be scripts/run. The turn
+# ends with the calling subshell.
+take_turn() {
+  mkdir -p "$root/build"
+  exec 9>"$root/build/.lock"
+  flock 9
+}
+
 # configure FOLDER [CMAKE_OPTION...]
-configure() {
+configure() (
+  take_turn
   local folder=$1 highway=$root/build/highway
   shift
   need_packages "${build_packages[@]}"
-  mkdir -p "$root/build"
   if [[ ! -d $highway ]] && ! fetch_highway "$highway" >/dev/null 2>&1 </dev/null; then
     echo "Highway's source can't be fetched; using its library, which slows start-up by 10 ms." >&2
     need_packages libhwy-dev
@@ -67,15 +75,16 @@ configure() {
   fi
   cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING "-DPIXFUSE_HIGHWAY_SOURCE=$highway" \
     "$@" >&2 </dev/null
-}
+)
 
 # build FOLDER [TARGET...]: silent when there is nothing to do.
-build() {
+build() (
+  take_turn
   local folder=$1
   shift
   [[ $(ninja -C "$folder" -n "$@" 2>&1) == *"no work to do"* ]] ||
     ninja -C "$folder" -j "$(nproc)" "$@" >&2 </dev/null
-}
+)
 
 run_tests() {
   ctest --test-dir "$1" -j "$(nproc)" --output-on-failure --no-tests=error "${@:2}"

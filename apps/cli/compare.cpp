@@ -26,6 +26,8 @@ std::vector<std::uint16_t> widened_row(const pf::Image& image, std::int32_t y) {
 int compare(const std::string& first_name, const std::string& second_name, double tolerance) {
   if (!(tolerance >= 0))
     throw UsageError(fmt::format("--tolerance is {}; it must be 0 or more", tolerance));
+  if (first_name == "-" && second_name == "-")
+    throw UsageError("only one of the pictures can be standard input");
   const pf::Image first = load_input(first_name);
   const pf::Image second = load_input(second_name);
   if (first.width() != second.width() || first.height() != second.height()) {

@@ -8,7 +8,7 @@ namespace cli {
 int info(const std::vector<std::string>& inputs, bool json) {
   return for_each_input(inputs, [&](const std::string& name) {
     pf::FileFormat file_format{};
-    const pf::Image image = load_input(name, &file_format);
+    const pf::Image image = load_input(name, {.detected_format = &file_format});
     const pf::Format format = image.format();
     if (!json) {
       fmt::print("{}: {}x{} {} {}\n", name, image.width(), image.height(), to_string(format),

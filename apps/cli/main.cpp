@@ -1,5 +1,6 @@
 // The command line's grammar and help.
 
+#include <csignal>
 #include <cstdio>
 #include <functional>
 
@@ -31,8 +32,14 @@ class CommandLine {
   }
 
   int dispatch(int argc, char** argv) {
+    // CLI11 takes its words last first, and would split the file name [a,b] into a list.
+    std::vector<std::string> words(std::make_reverse_iterator(argv + argc),
+                                   std::make_reverse_iterator(argv + 1));
+    for (std::string& word : words) {
+      if (word.starts_with('[') && word.ends_with(']')) word.insert(0, "./");
+    }
     try {
-      app_.parse(argc, argv);
+      app_.parse(words);
     } catch (const CLI::Success& request) {
       return app_.exit(request);
     } catch (const CLI::ParseError& error) {
@@ -87,7 +94,10 @@ class CommandLine {
     CLI::Option* const output = command.add_option("-o,--output", run_.output,
                                                    "The file to write, or - for standard output.");
     add_format(command);
-    command.add_flag("--in-place", run_.in_place, "Write over each input, in its own format.")
+    command
+        .add_flag(
+            "--in-place", run_.in_place,
+            "Write over each input, in its own format. A JPEG is compressed again, at quality 90.")
         ->excludes(output)
         ->excludes("--format");
     command
@@ -161,6 +171,8 @@ class CommandLine {
 }  // namespace cli
 
 int main(int argc, char** argv) {
+  // A write past the size limit then fails like any other, and its draft is removed.
+  std::signal(SIGXFSZ, SIG_IGN);
   return cli::reporting_errors([&] {
     const int status = cli::CommandLine().dispatch(argc, argv);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)

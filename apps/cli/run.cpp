@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <set>
 #include <utility>
 
 #include <fmt/core.h>
@@ -23,7 +24,7 @@ double elapsed_ms(const Work& work) {
 }
 
 bool is_standard_output(const std::string& name) {
-  return name == "-" || name == "/dev/stdout";
+  return name == "-" || name == "/dev/stdout" || name == "/dev/fd/1";
 }
 
 bool is_stream(const std::string& name) {
@@ -76,9 +77,7 @@ std::optional<pf::FileFormat> chosen_format(const RunArguments& arguments) {
 }
 
 void save_output(const pf::Image& image, const std::string& name, pf::FileFormat format) {
-  const pf::SaveOptions options{format, [&](const std::string& warning) {
-                                  fmt::print(stderr, "pixfuse: warning: {}: {}\n", name, warning);
-                                }};
+  const pf::SaveOptions options{format, print_warnings_about(name)};
   if (!is_standard_output(name)) return pf::save(image, name, options);
   const std::vector<std::byte> bytes = pf::encode(image, format, options);
   // main reports a failure, when it flushes.
@@ -104,7 +103,14 @@ class Job {
     options.timing = &timing;
     const std::string output_name = arguments_.output.value_or(input_name);
 
-    const double decode_ms = elapsed_ms([&] { image = load_input(input_name, &input_format); });
+    pf::LoadOptions loading{.detected_format = &input_format};
+    if (arguments_.in_place) {
+      loading.on_warning = [](const std::string& warning) {
+        throw pf::Error(pf::ErrorCode::unsupported_format,
+                        warning + "; so that nothing is lost, use -o instead of --in-place");
+      };
+    }
+    const double decode_ms = elapsed_ms([&] { image = load_input(input_name, loading); });
     image = pipeline_(image, options);
     const double encode_ms =
         elapsed_ms([&] { save_output(image, output_name, format_.value_or(input_format)); });
@@ -141,7 +147,13 @@ class Job {
 
 int run(const RunArguments& arguments) {
   const Job job(arguments);
-  return for_each_input(arguments.inputs, [&](const std::string& input) { job.process(input); });
+  // Overlapping patterns may name a file twice, and it must not be blurred twice.
+  std::set<fs::path> seen;
+  return for_each_input(arguments.inputs, [&](const std::string& input) {
+    std::error_code error;
+    const fs::path file = fs::canonical(input, error);
+    if (error || seen.insert(file).second) job.process(input);
+  });
 }
 
 }  // namespace cli

@@ -68,13 +68,20 @@ pf::RunOptions run_options(const PipelineArguments& arguments) {
       throw UsageError(
           fmt::format("--set is '{}'; it must be NAME=NUMBER, as in level=128", setting));
     }
-    options.numbers[setting.substr(0, equals)] = value;
+    const std::size_t start = setting.starts_with('$') ? 1 : 0;
+    options.numbers[setting.substr(start, equals - start)] = value;
   }
   return options;
 }
 
-pf::Image load_input(const std::string& name, pf::FileFormat* format) {
-  const pf::LoadOptions options{.detected_format = format};
+pf::WarningHandler print_warnings_about(const std::string& name) {
+  return [name](const std::string& warning) {
+    fmt::print(stderr, "pixfuse: warning: {}: {}\n", name, warning);
+  };
+}
+
+pf::Image load_input(const std::string& name, pf::LoadOptions options) {
+  if (!options.on_warning) options.on_warning = print_warnings_about(name);
   if (name != "-") return pf::load(name, options);
   try {
     return pf::decode(read_standard_input(), options);

@@ -36,8 +36,10 @@ int for_each_input(const std::vector<std::string>& names,
 
 pf::RunOptions run_options(const PipelineArguments& arguments);
 
-/// "-" is standard input.
-pf::Image load_input(const std::string& name, pf::FileFormat* format = nullptr);
+/// "-" is standard input. Warnings are printed, unless the options have a handler.
+pf::Image load_input(const std::string& name, pf::LoadOptions options = {});
+
+pf::WarningHandler print_warnings_about(const std::string& name);
 
 /// On one line if `indent` is negative.
 void print_json(const Json& value, int indent, std::FILE* stream = stdout);

@@ -18,7 +18,7 @@ namespace pixfuse {
 /// `pnm` is written as PGM or PPM, whichever fits the picture. A PBM file is read as `pnm`.
 enum class FileFormat { png, jpeg, tga, pnm, pgm, ppm, pam };
 
-/// Receives a line for each thing that a file could not hold.
+/// Receives a line for each thing that was left unread, or that a file could not hold.
 using WarningHandler = std::function<void(const std::string& message)>;
 
 struct LoadOptions {
@@ -26,6 +26,7 @@ struct LoadOptions {
   std::uint64_t max_pixels = std::uint64_t{1} << 32;
   /// Receives the format that the content turned out to have, if not null.
   FileFormat* detected_format = nullptr;
+  WarningHandler on_warning = {};
 };
 
 struct SaveOptions {

@@ -46,6 +46,9 @@ class PlaneCheck {
     fill_in_strides();
     check_pixels_lie_apart();
     check_size();
+    // A single row's stride means nothing, but copies need one that holds the row.
+    if (view_.height == 1)
+      plane_.row_stride_bytes = std::abs(plane_.pixel_stride_bytes) * view_.width;
     return plane_;
   }
 
@@ -84,8 +87,9 @@ class PlaneCheck {
     }
     const std::int64_t row_bytes = (view_.width - 1) * pixel_stride + element;
     const std::int64_t column_bytes = (view_.height - 1) * row_stride + element;
-    const bool transposed = row_stride >= element && pixel_stride > element &&  //
-                            pixel_stride >= column_bytes;
+    // The transpose of a single column has both strides equal to a pixel.
+    const bool transposed = row_stride >= element && pixel_stride >= column_bytes &&
+                            (pixel_stride > element || row_stride == element);
     if (row_stride < row_bytes && !transposed) {
       refuse(fmt::format("the stride is {} bytes, but a row of {} {} pixels takes {}{}",
                          plane_.row_stride_bytes, view_.width, to_string(view_.format), row_bytes,

@@ -32,8 +32,12 @@ bool starts_with(Bytes file, std::string_view signature) {
          std::memcmp(file.data(), signature.data(), signature.size()) == 0;
 }
 
+void warn(const LoadOptions& options, std::string_view message) {
+  if (options.on_warning) options.on_warning(std::string(message));
+}
+
 void fail_truncated(std::string_view codec) {
-  fail(ErrorCode::corrupt_file, "the {} file ends before its picture does", codec);
+  fail(ErrorCode::corrupt_file, "the {} file is cut short", codec);
 }
 
 void append(std::vector<std::byte>& file, const void* data, std::size_t size) {

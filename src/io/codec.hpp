@@ -51,6 +51,10 @@ constexpr unsigned rescale(unsigned value, unsigned from, unsigned to) {
 
 bool starts_with(Bytes file, std::string_view signature);
 
+void warn(const LoadOptions& options, std::string_view message);
+inline constexpr std::string_view more_frames =
+    "the file has more pictures after the first, which were not read";
+
 [[noreturn]] void fail_truncated(std::string_view codec);
 
 void append(std::vector<std::byte>& file, const void* data, std::size_t size);

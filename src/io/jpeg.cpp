@@ -52,6 +52,7 @@ class Jpeg {
                       code == JWRN_HUFF_BAD_CODE || code == JWRN_MUST_RESYNC)) {
       on_error(state);
     }
+    if (level < 0 && code == JWRN_EXTRANEOUS_DATA) ++state->err->num_warnings;
   }
 
   [[noreturn]] void report() {
@@ -108,13 +109,18 @@ Image decode(Bytes file, const LoadOptions& options) {
   const View pixels = image.view();
   std::vector<std::uint8_t> inks(is_cmyk ? std::size_t{4} * pixels.width : 0);
   reader.call([&](jpeg_decompress_struct& state) {
+    state.err->num_warnings = 0;
     jpeg_start_decompress(&state);
     for (std::int32_t y = 0; y < pixels.height; ++y) {
       JSAMPROW row = is_cmyk ? inks.data() : row_of(pixels, y);
       jpeg_read_scanlines(&state, &row, 1);
       if (is_cmyk) cmyk_to_rgb(inks, state.saw_Adobe_marker != 0, row_of(pixels, y));
     }
+    jpeg_finish_decompress(&state);
   });
+  // Some cameras pad their files so, but it is also the only trace that most damage leaves.
+  if (header.err->num_warnings > 0)
+    warn(options, "the JPEG file has bytes to spare after a scan, so its picture may be damaged");
   return upright(std::move(image), orientation);
 }
 

@@ -40,7 +40,6 @@ Image upright(Image stored, int orientation) {
   if (orientation >= 5) {
     std::swap(view.width, view.height);
     std::swap(plane.row_stride_bytes, plane.pixel_stride_bytes);
-    if (view.height == 1) plane.row_stride_bytes = 0;  // One pixel would look too short a stride.
   }
   return Image(view);
 }

@@ -2,11 +2,13 @@
 #include <bit>
 #include <csetjmp>
 #include <cstring>
+#include <utility>
 
 #include <png.h>
 
 #include "core/fail.hpp"
 #include "io/codec.hpp"
+#include "io/orientation.hpp"
 
 namespace pixfuse::detail::io {
 namespace {
@@ -18,7 +20,7 @@ class Png {
 
   explicit Png(Direction direction) : direction_(direction) {
     png_ = (direction == Direction::read ? png_create_read_struct : png_create_write_struct)(
-        PNG_LIBPNG_VER_STRING, this, on_error, [](png_structp, png_const_charp) {});
+        PNG_LIBPNG_VER_STRING, this, on_error, on_warning);
     info_ = png_create_info_struct(png_);
     if (info_ == nullptr) {
       destroy();
@@ -49,6 +51,11 @@ class Png {
     png_longjmp(png, 1);
   }
 
+  // libpng skips a damaged tRNS chunk, which would make the picture opaque.
+  static void on_warning(png_structp png, png_const_charp message) {
+    if (std::strcmp(message, "tRNS: CRC error") == 0) on_error(png, message);
+  }
+
   void destroy() {
     if (direction_ == Direction::read) {
       png_destroy_read_struct(&png_, &info_, nullptr);
@@ -65,7 +72,7 @@ class Png {
 
 void read_bytes(png_structp png, png_bytep to, std::size_t size) {
   Bytes& rest = *static_cast<Bytes*>(png_get_io_ptr(png));
-  if (size > rest.size()) png_error(png, "it ends before its picture does");
+  if (size > rest.size()) png_error(png, "it is cut short");
   std::memcpy(to, rest.data(), size);
   rest = rest.subspan(size);
 }
@@ -79,6 +86,20 @@ void write_bytes(png_structp png, png_bytep from, std::size_t size) {
   png_error(png, "out of memory");
 }
 
+struct OtherChunks {
+  int orientation = 1;
+  bool is_animated = false;
+};
+
+int note_chunk(png_structp png, png_unknown_chunkp chunk) {
+  auto& notes = *static_cast<OtherChunks*>(png_get_user_chunk_ptr(png));
+  const Bytes name(chunk->name, 4);
+  if (starts_with(name, "eXIf")) notes.orientation = exif_orientation({chunk->data, chunk->size});
+  if (starts_with(name, "acTL")) notes.is_animated = true;
+  // A chunk whose name starts with a capital can't be ignored, and libpng then refuses the file.
+  return name[0] >= 'a' ? 1 : 0;
+}
+
 void use_native_byte_order(png_structp png) {
   if (std::endian::native == std::endian::little) png_set_swap(png);
 }
@@ -90,10 +111,12 @@ Image decode(Bytes file, const LoadOptions& options) {
   png_uint_32 height = 0;
   std::uint64_t row_bytes = 0;
   Format format;
+  OtherChunks notes;
   reader.call([&](png_structp png, png_infop info) {
     png_set_read_fn(png, &file, read_bytes);
-    // No chunk is used but the picture's own, so a flaw in another is no reason to refuse it.
+    // libpng needn't parse these, so a flaw in one is no reason to refuse the picture.
     png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+    png_set_read_user_chunk_fn(png, &notes, note_chunk);
     png_read_info(png, info);
     width = png_get_image_width(png, info);
     height = png_get_image_height(png, info);
@@ -118,9 +141,10 @@ Image decode(Bytes file, const LoadOptions& options) {
     for (int pass = 0; pass < passes; ++pass) {
       for (png_uint_32 y = 0; y < height; ++y) png_read_row(png, row_of(pixels, y), nullptr);
     }
-    png_read_end(png, nullptr);
+    png_read_end(png, info);
   });
-  return image;
+  if (notes.is_animated) warn(options, more_frames);
+  return upright(std::move(image), notes.orientation);
 }
 
 std::vector<std::byte> encode(const View& picture) {

@@ -48,11 +48,14 @@ class Reader {
         image_for(width_, height_, file_order(depth_ > 2, depth_ % 2 == 0, sample), options);
     if (magic_ > 4 && max_value_ == 255) {
       std::memcpy(image.data(), &file_[position_], image.size_bytes());
+      position_ += image.size_bytes();
     } else if (sample == Sample::u8) {
       read_samples(static_cast<std::uint8_t*>(image.data()), 255);
     } else {
       read_samples(static_cast<std::uint16_t*>(image.data()), 65535);
     }
+    while (is_space(peek())) next();
+    if (has_magic(file_.subspan(position_), "1234567")) warn(options, more_frames);
     return image;
   }
 
@@ -63,13 +66,11 @@ class Reader {
     max_value_ = magic_ == 1 || magic_ == 4 ? 1 : number();
     depth_ = magic_ == 3 || magic_ == 6 ? 3 : 1;
     if (magic_ < 4) return;
-    // One space ends the header. Windows programs that write it as text leave two bytes.
-    const std::uint64_t row_bytes =
-        magic_ == 4 ? (width_ + 7) / 8 : width_ * depth_ * (max_value_ > 255 ? 2 : 1);
+    // One space ends the header. Windows programs that write it as text end each line with two.
+    const bool has_windows_lines = file_[2] == '\r' && file_[3] == '\n';
     if (peek() == '#') {
       skip_line();
-    } else if (next() == '\r' && peek() == '\n' &&
-               file_.size() - position_ == row_bytes * height_ + 1) {
+    } else if (next() == '\r' && peek() == '\n' && has_windows_lines) {
       next();
     }
   }

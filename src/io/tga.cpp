@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <optional>
 #include <utility>
 
 #include <pixfuse/ops.hpp>
@@ -77,7 +78,7 @@ struct Header {
 class Reader {
  public:
   explicit Reader(Bytes file)
-      : header_(file), rest_(file), channels_(channel_count(header_.format())) {
+      : header_(file), file_(file), rest_(file), channels_(channel_count(header_.format())) {
     take(header_bytes + header_.id_bytes);
     map_ = take(header_.map_count * whole_bytes(header_.map_bits));
   }
@@ -101,8 +102,7 @@ class Reader {
       left -= pixels;
     }
 
-    if (has_alpha(image.format()) && !header_.declares_alpha() && is_wholly_transparent(image))
-      image = drop_alpha()(image);
+    if (has_alpha(image.format())) image = with_straight_alpha(std::move(image));
     const bool flipped = (header_.descriptor & top_first) == 0;
     const bool mirrored = (header_.descriptor & right_first) != 0;
     return upright(std::move(image), flipped ? (mirrored ? 3 : 4) : (mirrored ? 2 : 1));
@@ -134,6 +134,30 @@ class Reader {
     if (channels_ == 4) out[3] = is_packed ? (in[1] >> 7) * 255 : in[3];
   }
 
+  // What version 2's extension area says that the spare bits hold.
+  [[nodiscard]] std::optional<unsigned> attribute_type() const {
+    constexpr std::size_t footer_bytes = 26;
+    if (file_.size() < header_bytes + footer_bytes) return std::nullopt;
+    const Bytes footer = file_.last(footer_bytes);
+    const std::size_t area = little_16(footer.data()) + (std::size_t{little_16(&footer[2])} << 16);
+    const std::size_t place = area + 494;
+    if (!starts_with(footer.subspan(8), "TRUEVISION-XFILE") || area == 0 || place >= file_.size())
+      return std::nullopt;
+    return file_[place];
+  }
+
+  [[nodiscard]] Image with_straight_alpha(Image image) const {
+    constexpr unsigned straight = 3;
+    const unsigned type = attribute_type().value_or(header_.declares_alpha() ? straight : 0);
+    if (type < straight && is_wholly_transparent(image)) return drop_alpha()(image);
+    if (type == straight + 1) {
+      View stored = image.view();
+      stored.format = premultiplied(stored.format);
+      copy().run(stored, image);
+    }
+    return image;
+  }
+
   // Writers that declare no alpha bits put either real alpha or zeros in the spare byte.
   [[nodiscard]] bool is_wholly_transparent(const Image& image) const {
     const Bytes samples(static_cast<const std::uint8_t*>(image.data()), image.size_bytes());
@@ -144,6 +168,7 @@ class Reader {
   }
 
   Header header_;
+  Bytes file_;
   Bytes rest_;
   std::size_t channels_;
   const std::uint8_t* map_;

@@ -64,6 +64,15 @@ TEST_P(Views, VeryTallAndVeryWideImagesAreEachOthersTranspose) {
   }
 }
 
+TEST_P(Views, TheTransposeOfOneColumnIsOneRow) {
+  const Bytes column{1, 2, 3};
+  pf::View row = pf::host_view(column.data(), 3, 3, 1, 1, pf::gray8);
+  row.planes[0].pixel_stride_bytes = 1;
+  pf::Image output(3, 1, pf::gray8);
+  run(pf::invert(), row, output);
+  EXPECT_EQ(samples_of(output), (Bytes{254, 253, 252}));
+}
+
 TEST_P(Views, SlicedChannelsWorkAsInterlockingPlanes) {
   const Buffer buffer({1, 2, 3, 99, 4, 5, 6}, home());
   pf::View reversed = pf::planar_view({buffer.data() + 2, buffer.data() + 1, buffer.data()}, 5, 2,

@@ -111,6 +111,17 @@ TEST_F(Command, WritingOverAnInputNeedsInPlaceAndKeepsItsFormat) {
   EXPECT_EQ(format, pf::FileFormat::tga);
 }
 
+TEST_F(Command, InPlaceChangesEachNamedFileOnceAndLosesNoFrame) {
+  for (const char* const name : {"x", "[x,y]"}) write_text(folder / name, "P5\n1 1\n255\n\xbe");
+  write_text(folder / "two", "P5 1 1 255\nAP5 1 1 255\nB");
+  const Outcome outcome = run_program({"env", "-C", folder / "", command, "run", "invert", "[x,y]",
+                                       folder / "[x,y]", "two", "--in-place"});
+  EXPECT_TRUE(contains(outcome.err, {"two: ", "more pictures", "use -o"}));
+  EXPECT_EQ(read_text(folder / "[x,y]"), "P5\n1 1\n255\nA");
+  EXPECT_EQ(read_text(folder / "x").back(), '\xbe');
+  EXPECT_EQ(read_text(folder / "two").back(), 'B');
+}
+
 TEST_F(Command, ADashIsAPipe) {
   write_text(folder / "in", "P2 2 1 255 65 66");
   EXPECT_EQ(pixfuse({"run", "invert | invert", "-", "-o", "-"}, folder / "in").out,

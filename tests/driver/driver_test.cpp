@@ -44,8 +44,8 @@ void whole_job() {
 }
 
 // Fails call 1 of the job, then call 2, and so on to its last. Returns the calls that it failed.
-std::set<std::string> fail_each_call(void (*job)(), const std::function<void()>& set_up,
-                                     std::string_view prefix) {
+std::set<std::string> fail_each_call(void (*job)(), int modules,
+                                     const std::function<void()>& set_up, std::string_view prefix) {
   constexpr int past_the_end = 7;
   const TemporaryFolder notes;
   std::set<std::string> failed;
@@ -79,7 +79,7 @@ std::set<std::string> fail_each_call(void (*job)(), const std::function<void()>&
       job();
       if (name != "cuCtxGetId") {
         EXPECT_EQ(control().retains, 1);
-        EXPECT_EQ(control().modules, 1);
+        EXPECT_EQ(control().modules, modules);
       }
       return 0;
     });
@@ -93,7 +93,7 @@ std::set<std::string> fail_each_call(void (*job)(), const std::function<void()>&
 TEST(Driver, EachFailedCallIsReportedAndLeaksNothingAndTheNextRunWorks) {
   isolated(whole_job);  // Fills the cache.
   const std::set<std::string> failed = fail_each_call(
-      whole_job, [] {}, "cu");
+      whole_job, 2, [] {}, "cu");
   for (const char* const name :
        {"cuInit", "cuMemPoolCreate", "cuModuleGetFunction", "cuLaunchKernel", "cuMemcpyAsync",
         "cuMemcpy2DAsync_v2", "cuMemFreeAsync", "cuStreamSynchronize"}) {
@@ -103,14 +103,14 @@ TEST(Driver, EachFailedCallIsReportedAndLeaksNothingAndTheNextRunWorks) {
 
 TEST(Driver, TheSameHoldsWithoutMemoryPools) {
   const std::set<std::string> failed = fail_each_call(
-      whole_job, [] { control().has_pools = false; }, "cu");
+      whole_job, 2, [] { control().has_pools = false; }, "cu");
   EXPECT_TRUE(failed.contains("cuMemFree_v2"));
   EXPECT_FALSE(failed.contains("cuMemAllocFromPoolAsync"));
 }
 
 TEST(Driver, TheSameHoldsForNvrtc) {
   const std::set<std::string> failed =
-      fail_each_call([] { expect_inverts(); }, [] { use_cache(""); }, "nvrtc");
+      fail_each_call([] { expect_inverts(); }, 1, [] { use_cache(""); }, "nvrtc");
   EXPECT_TRUE(failed.contains("nvrtcCompileProgram"));
   EXPECT_TRUE(failed.contains("nvrtcGetCUBIN"));
 }

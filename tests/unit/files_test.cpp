@@ -2,6 +2,8 @@
 
 #include <csignal>
 
+#include <zlib.h>
+
 #include "support/backend.hpp"
 #include "support/expect.hpp"
 
@@ -37,7 +39,7 @@ TEST(Files, LosslessFormatsGiveBackWhatTheyCanHold) {
       FileFormat detected{};
       const std::string file =
           encoded(image, file_format,
-                 {.on_warning = [](const std::string& text) { ADD_FAILURE() << text; }});
+                  {.on_warning = [](const std::string& text) { ADD_FAILURE() << text; }});
       const pf::Image back = decoded(file, {.detected_format = &detected});
       EXPECT_EQ(detected, file_format);
       EXPECT_EQ(back.format(), format);
@@ -51,14 +53,15 @@ TEST(Files, TheSimpleFormatsHaveTheBytesThatTheirSpecificationsGive) {
   const pf::Image red = image_of(1, 1, pf::bgr8, Bytes{3, 2, 1});
   EXPECT_EQ(encoded(red, FileFormat::pnm), "P6\n1 1\n255\n\1\2\3");
   EXPECT_EQ(encoded(red, FileFormat::tga), "\0\0\2\0\0\0\0\0\0\0\0\0\1\0\1\0\x18\x20\3\2\1"s);
-  EXPECT_EQ(encoded(image_of(1, 1, pf::gray16, std::vector<std::uint16_t>{0x0102}), FileFormat::pgm),
-            "P5\n1 1\n65535\n\1\2");
+  EXPECT_EQ(
+      encoded(image_of(1, 1, pf::gray16, std::vector<std::uint16_t>{0x0102}), FileFormat::pgm),
+      "P5\n1 1\n65535\n\1\2");
 }
 
 TEST(Files, PnmIsReadAsPeopleTypeIt) {
   EXPECT_EQ(samples_of(decoded("P2 # note\r\n2 1\r\n# more\r\n10\r\n1 10")), (Bytes{26, 255}));
   EXPECT_EQ(samples_of(decoded("P1\n3 1\n010")), (Bytes{255, 0, 255}));
-  EXPECT_EQ(samples_of(decoded("P5\r\n2 1\r\n255\r\nAB")), (Bytes{'A', 'B'}));
+  EXPECT_EQ(samples_of(decoded("P5\r\n2 1\r\n255\r\nAB\r\n")), (Bytes{'A', 'B'}));
   EXPECT_EQ(samples_of(decoded("P5 2 1 255\n\n ")), (Bytes{'\n', ' '}));
   EXPECT_EQ(samples_of(decoded("P4 9 1\n\x80\x80")),
             (Bytes{0, 255, 255, 255, 255, 255, 255, 255, 0}));
@@ -88,6 +91,58 @@ TEST(Files, AJpegsOrientationIsAppliedAtAnyShape) {
     EXPECT_EQ(image.width(), height);
     EXPECT_EQ(image.height(), width);
   }
+}
+
+std::string png_chunk(const std::string& name_and_data) {
+  const auto big_endian = [](std::size_t n) {
+    return std::string{static_cast<char>(n >> 24), static_cast<char>(n >> 16),
+                       static_cast<char>(n >> 8), static_cast<char>(n)};
+  };
+  return big_endian(name_and_data.size() - 4) + name_and_data +
+         big_endian(crc32_z(0, reinterpret_cast<const Bytef*>(name_and_data.data()),
+                            name_and_data.size()));
+}
+
+TEST(Files, APngsOrientationAndTransparencyAreNeverLostSilently) {
+  const auto with = [](const std::string& chunk) {
+    return encoded(image_of(2, 1, pf::gray8, Bytes{1, 2}), FileFormat::png).insert(33, chunk);
+  };
+  const pf::Image turned =
+      decoded(with(png_chunk("eXIfII*\0\x08\0\0\0\1\0\x12\1\3\0\1\0\0\0\x08\0\0\0"s)));
+  EXPECT_EQ(turned.width(), 1);
+  EXPECT_EQ(samples_of(turned), (Bytes{2, 1}));
+  std::string transparency = png_chunk("tRNS\0\2"s);
+  EXPECT_EQ(samples_of(decoded(with(transparency))), (Bytes{1, 255, 2, 0}));
+  transparency[9] = 1;
+  EXPECT_TRUE(
+      refuses([&] { return decoded(with(transparency)); }, pf::ErrorCode::corrupt_file, {"tRNS"}));
+}
+
+TEST(Files, WhatIsLeftUnreadGetsAWarning) {
+  const pf::Image image(8, 8, pf::gray8);
+  const std::string jpeg = encoded(image, FileFormat::jpeg);
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {encoded(image, FileFormat::png).insert(33, png_chunk("acTL\0\0\0\2\0\0\0\0"s)),
+       "more pictures"},
+      {"P5 1 1 255\nAP5 1 1 255\nB", "more pictures"},
+      {std::string(jpeg).insert(jpeg.size() - 2, 40, 'x'), "may be damaged"}};
+  for (const auto& [file, expected] : cases) {
+    std::string warnings;
+    decoded(file, {.on_warning = [&](const std::string& text) { warnings += text; }});
+    EXPECT_TRUE(contains(warnings, {expected}));
+  }
+}
+
+TEST(Files, ATgasExtensionAreaSaysWhatItsAlphaIs) {
+  const auto with_type = [](const Bytes& pixel, char type) {
+    std::string area(495, '\0');
+    area.back() = type;
+    return samples_of(decoded(encoded(image_of(1, 1, pf::rgba8, pixel), FileFormat::tga) + area +
+                              "\x16\0\0\0\0\0\0\0TRUEVISION-XFILE.\0"s));
+  };
+  EXPECT_EQ(with_type({1, 2, 3, 0}, 0), (Bytes{1, 2, 3}));
+  EXPECT_EQ(with_type({1, 2, 3, 0}, 3), (Bytes{1, 2, 3, 0}));
+  EXPECT_EQ(with_type({10, 20, 51, 51}, 4), (Bytes{50, 100, 255, 51}));
 }
 
 TEST(Files, ACutFileIsAnErrorAndAMangledOneNeverCrashes) {
@@ -125,7 +180,7 @@ TEST(Files, EachKindOfBadInputHasItsOwnMessage) {
   EXPECT_TRUE(is_refused("sub", pf::ErrorCode::file_access, "folder"));
   EXPECT_TRUE(is_refused("sub/empty.png", pf::ErrorCode::corrupt_file, "is empty"));
   EXPECT_TRUE(is_refused("moving.png", pf::ErrorCode::unsupported_format, "GIF"));
-  EXPECT_TRUE(is_refused("huge.ppm", pf::ErrorCode::corrupt_file, "ends before"));
+  EXPECT_TRUE(is_refused("huge.ppm", pf::ErrorCode::corrupt_file, "cut short"));
   EXPECT_TRUE(is_refused("four.pgm", pf::ErrorCode::limit_exceeded, "limit is 3 pixels"));
 }
 

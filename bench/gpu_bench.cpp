@@ -47,7 +47,8 @@ std::vector<Case> cases() {
           {"box_blur(2000)", pf::rgb8, 0},
           {"box_blur(5)", pf::rgb16, 0},
           {"box_blur(5)", pf::gray32f, 0},
-          {"box_blur(25)", pf::gray32f, 0}};
+          {"box_blur(25)", pf::gray32f, 0},
+          {"box_blur(200)", pf::gray32f, 0}};
 }
 
 class Row {

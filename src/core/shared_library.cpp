@@ -2,10 +2,22 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
 
+#include <mutex>
 #include <string_view>
 
 namespace pixfuse::detail {
+
+namespace {
+
+// A child that is forked while a thread walks the loader's list inherits the list's lock, locked.
+// So a fork waits for the walk. The handlers are set at load time, when no walk can be under way.
+std::mutex walk_mutex;
+[[maybe_unused]] const int fork_waits_for_walk = pthread_atfork(
+    [] { walk_mutex.lock(); }, [] { walk_mutex.unlock(); }, [] { walk_mutex.unlock(); });
+
+}  // namespace
 
 std::optional<SharedLibrary> SharedLibrary::open(const std::string& name) {
   void* const handle = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
@@ -19,6 +31,7 @@ bool SharedLibrary::is_loaded(const char* prefix) {
     return static_cast<int>(
         path.substr(path.rfind('/') + 1).starts_with(static_cast<char*>(wanted)));
   };
+  const std::lock_guard lock(walk_mutex);
   return dl_iterate_phdr(matches, const_cast<char*>(prefix)) != 0;
 }
 
@@ -28,10 +41,6 @@ void SharedLibrary::pin_self() {
     // Fails, harmlessly, where pixfuse is linked into the program itself.
     dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
   }
-}
-
-void SharedLibrary::close() {
-  dlclose(handle_);
 }
 
 void* SharedLibrary::find(const char* symbol) const {

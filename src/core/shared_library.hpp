@@ -5,7 +5,7 @@
 
 namespace pixfuse::detail {
 
-/// A library opened at run time. It stays loaded until the process ends unless `close` is called,
+/// A library opened at run time. It stays loaded until the process ends,
 /// because GPU drivers don't survive being unloaded.
 class SharedLibrary {
  public:
@@ -22,8 +22,6 @@ class SharedLibrary {
     function = reinterpret_cast<Function*>(find(symbol));
     return function != nullptr;
   }
-
-  void close();
 
  private:
   explicit SharedLibrary(void* handle) : handle_(handle) {}

@@ -98,7 +98,7 @@ class FloatBox {
     const PaddedRow<float> padded(width_, slots_, box_, border_column);
     const SlackArray<float> sums(padded.piece_pixels() * slots_);
     RowWriter writer(band_);
-    const float area = box_.float_area();
+    const float area = box_.float_area;
 
     for (int32_t top = band_.begin; top < band_.end; top += rows_) {
       const int32_t rows = std::min(rows_, band_.end - top);

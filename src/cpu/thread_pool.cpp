@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cfenv>
 #include <condition_variable>
 #include <csignal>
 #include <exception>
@@ -16,25 +15,11 @@
 #include <utility>
 #include <vector>
 
+#include "core/float_environment.hpp"
 #include "core/shared_library.hpp"
 
 namespace pixfuse::detail::cpu {
 namespace {
-
-// A caller's rounding mode, traps or flushing of denormals must not change a result.
-class DefaultFloatEnvironment {
- public:
-  DefaultFloatEnvironment() {
-    std::fegetenv(&saved_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
-  DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
-  ~DefaultFloatEnvironment() { std::fesetenv(&saved_); }
-
- private:
-  std::fenv_t saved_{};
-};
 
 struct Job {
   const std::function<void(std::int64_t)>& task;

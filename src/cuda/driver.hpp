@@ -13,7 +13,6 @@ struct Driver {
 #define PIXFUSE_MEMBER(name, parameters) Result(*name) parameters = nullptr;
   PIXFUSE_DRIVER_FUNCTIONS(PIXFUSE_MEMBER)
 #undef PIXFUSE_MEMBER
-  Result (*cuCtxGetId)(Handle context, unsigned long long* id) = nullptr;  ///< Null before 12.0.
 
   int version = 0;  ///< 12040 is CUDA 12.4.
 

@@ -1,7 +1,7 @@
 #pragma once
 
 // The part of the CUDA driver's interface that pixfuse uses, so that it builds without a toolkit.
-// All of it is in CUDA 11.4, but for cuCtxGetId. Handles and device addresses are plain pointers.
+// All of it is in CUDA 11.4. Handles and device addresses are plain pointers.
 
 #include <array>
 #include <cstddef>
@@ -19,6 +19,11 @@ inline Handle per_thread_stream() {
   return reinterpret_cast<Handle>(2);  // NOLINT(performance-no-int-to-ptr): CUDA's own constant.
 }
 
+/// Whether a stream is the null, legacy or per-thread one, which each context has.
+inline bool is_default_stream(Handle stream) {
+  return reinterpret_cast<std::size_t>(stream) <= 2;
+}
+
 enum class DeviceAttribute : int {
   multiprocessor_count = 16,
   capability_major = 75,
@@ -28,6 +33,7 @@ enum class DeviceAttribute : int {
 
 enum class PointerAttribute : int {
   memory_type = 2,
+  buffer_id = 7,
   is_managed = 8,
   device_ordinal = 9,
   range_start = 11,

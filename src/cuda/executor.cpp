@@ -157,10 +157,18 @@ void run(std::span<const Stage> stages, const View& input, const View& output,
 
 void wait_for(void* stream) {
   const Driver* const cu = driver_if_loaded();
-  Handle context = nullptr;
-  // The null stream has no context, and so no work, on a thread that hasn't used CUDA.
-  if (cu == nullptr || cu->cuStreamGetCtx(stream, &context) != success) return;
-  cu->check(cu->cuStreamSynchronize(stream), "finish the stream's earlier work");
+  if (cu == nullptr) return;
+  const auto wait = [&] {
+    cu->check(cu->cuStreamSynchronize(stream), "finish the stream's earlier work");
+  };
+  if (!is_default_stream(stream)) return wait();
+  // The earlier work may be the caller's, in the thread's current context if it has one, or ours.
+  if (Handle current = nullptr; cu->cuStreamGetCtx(stream, &current) == success) wait();
+  for (Handle context : Gpu::live_contexts()) {
+    ContextScope scope(context);
+    wait();
+    scope.leave();
+  }
 }
 
 std::string describe(const Stage& stage) {

@@ -15,6 +15,24 @@ namespace {
 
 constexpr int oldest_architecture = 61;
 
+std::mutex started_mutex;
+
+// For each index, a Gpu for each time that it was started.
+std::map<int, std::list<Gpu>>& started_gpus() {
+  static auto& gpus = *new std::map<int, std::list<Gpu>>();
+  return gpus;
+}
+
+// No two allocations in a process ever share one. It is 0 for memory that is gone.
+unsigned long long buffer_id(const void* address) {
+  constexpr PointerAttribute attribute = PointerAttribute::buffer_id;
+  unsigned long long id = 0;
+  void* value = &id;
+  driver().check(driver().cuPointerGetAttributes(1, &attribute, &value, address),
+                 "identify a pointer");
+  return id;
+}
+
 GpuInfo usable_gpu(int index) {
   GpuInfo info = query_gpu(index);
   if (const std::string problem = info.problem(); !problem.empty()) {
@@ -93,26 +111,36 @@ Gpu::PrimaryContext::~PrimaryContext() {
 
 Gpu::Gpu(int index) : info_(usable_gpu(index)), context_(info_.device) {
   const Driver& cu = driver();
-  if (cu.cuCtxGetId != nullptr)
-    cu.check(cu.cuCtxGetId(context(), &context_id_), "identify its context");
+  ContextScope scope(context());
+  void* address = nullptr;
+  cu.check(cu.cuMemAlloc_v2(&address, 1), "allocate memory");
+  Owned witness(address, [](Handle unused) { driver().cuMemFree_v2(unused); });
+  witness_id_ = buffer_id(address);
   if (info_.has_memory_pools) pool_ = create_pool(index);
+  scope.leave();
+  witness_ = std::move(witness);
 }
 
 Gpu& Gpu::get(int index) {
   driver();  // Throws in a forked child, where the mutex may be locked for good.
-  static std::mutex mutex;
-  static auto& started = *new std::map<int, std::list<Gpu>>();
-  const std::lock_guard lock(mutex);
-  std::list<Gpu>& generations = started[index];
+  const std::lock_guard lock(started_mutex);
+  std::list<Gpu>& generations = started_gpus()[index];
   if (generations.empty() || !generations.back().is_alive()) generations.emplace_back(index);
   return generations.back();
 }
 
+std::vector<Handle> Gpu::live_contexts() {
+  const std::lock_guard lock(started_mutex);
+  std::vector<Handle> contexts;
+  for (const auto& [index, generations] : started_gpus()) {
+    if (!generations.empty() && generations.back().is_alive())
+      contexts.push_back(generations.back().context());
+  }
+  return contexts;
+}
+
 bool Gpu::is_alive() const {
-  const Driver& cu = driver();
-  unsigned long long id = 0;
-  return cu.cuCtxGetId == nullptr ||
-         (cu.cuCtxGetId(context(), &id) == success && id == context_id_);
+  return buffer_id(witness_.get()) == witness_id_;
 }
 
 const std::vector<Handle>& Gpu::functions(const KernelSpec& spec) {

@@ -46,6 +46,9 @@ class Gpu {
   /// Starts the GPU on first use, and again after cudaDeviceReset.
   static Gpu& get(int index);
 
+  /// The context of each GPU that pixfuse has started.
+  static std::vector<Handle> live_contexts();
+
   explicit Gpu(int index);
 
   [[nodiscard]] const GpuInfo& info() const { return info_; }
@@ -79,7 +82,8 @@ class Gpu {
 
   GpuInfo info_;
   PrimaryContext context_;
-  unsigned long long context_id_ = 0;
+  Owned witness_;  // An allocation that a reset would take with it.
+  unsigned long long witness_id_ = 0;
   Owned pool_;
   std::mutex kernels_mutex_;
   std::unordered_map<KernelSpec, Kernel, KernelSpecHash> kernels_;

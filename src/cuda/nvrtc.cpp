@@ -48,10 +48,9 @@ std::string install_advice(Target target) {
   // NVRTC 13 dropped the GPUs before compute capability 7.5.
   const int major = std::min(target.driver_version / 1000, target.architecture < 75 ? 12 : 13);
   return fmt::format(
-      "install NVRTC {}.x: it comes with the CUDA toolkit, and alone in NVIDIA's package "
-      "cuda-nvrtc-{}-* or from `pip install nvidia-cuda-nvrtc{}`; if it is in an unusual place, "
-      "set "
-      "PIXFUSE_NVRTC to the library's path",
+      "install NVRTC {}.x, which comes with the CUDA toolkit and alone in NVIDIA's package "
+      "cuda-nvrtc-{}-*; or run `pip install nvidia-cuda-nvrtc{}` and set PIXFUSE_NVRTC to the "
+      "path of the libnvrtc.so.* in it",
       major, major, major == 13 ? "" : fmt::format("-cu{}", major));
 }
 

@@ -1,4 +1,4 @@
-// Picks among the four box kernels, and sizes their launches.
+// Picks among the box kernels, and sizes their launches.
 
 #include <algorithm>
 #include <array>
@@ -22,6 +22,11 @@ constexpr Skeleton small_skeleton{"box_small", small_entries,
 
 constexpr std::array<Names, 1> float_entries{"box_float"};
 constexpr Skeleton float_skeleton{"box_float", float_entries, "tree sums over a shared tile"};
+
+enum LinesEntry { lines_down, lines_across };
+constexpr std::array<Names, 2> lines_entries{"box_lines_down", "box_lines_across"};
+constexpr Skeleton lines_skeleton{"box_lines", lines_entries,
+                                  "tree sums down, then across, through scratch memory"};
 
 enum ScanEntry { scan_bands, scan_copy_edges, scan_sum_chunks, scan_add_chunks };
 constexpr std::array<Names, 4> scan_entries{"box_scan", "box_scan_copy_edges",
@@ -113,6 +118,36 @@ bool schedule_float(Draft& draft) {
   return false;
 }
 
+bool schedule_lines(Draft& draft) {
+  if (draft.stage.work.sample != Sample::f32) return false;
+  constexpr int threads = tuning::lines_threads;
+  const int radius = draft.stage.box->radius;
+  const int sums = sums_bytes(draft.stage);
+  const int items = tuning::lines_shared_bytes / sums / threads;
+  const int capacity = items * threads;
+  // Columns go as many abreast as leaves most of a stretch to be windows, and two at least.
+  int shift = 5;
+  while (shift > 1 && (capacity >> shift) < 6 * radius) --shift;
+  if ((capacity >> shift) < 3 * radius) return false;
+
+  draft.schedule.kernel.skeleton = &lines_skeleton;
+  draft.schedule.kernel.threads = threads;
+  draft.constant("items", items);
+  const int64_t width = draft.arguments.width;
+  const int64_t height = draft.arguments.height;
+  draft.arguments.passes.abreast_shift = shift;
+  draft.arguments.passes.layer_bytes = width * height * sums;
+  draft.schedule.scratch_bytes = draft.arguments.passes.layer_bytes * draft.schedule.layers;
+  const auto launch = [&](LinesEntry entry, int64_t lines, int64_t length, int abreast) {
+    const int64_t positions = ceil_div(lines, abreast) * (length + 2 * radius);
+    draft.launch(entry, ceil_div(positions, capacity / abreast - 2 * radius), threads,
+                 capacity * sums);
+  };
+  launch(lines_down, width, height, 1 << shift);
+  launch(lines_across, height, width, 1);
+  return true;
+}
+
 // The block size whose tiles cover a row with the least work, or 0 if the halos leave too little.
 // Larger blocks wait longer at their barriers, so they count for a little more.
 int scan_threads(int64_t width, int length, int halo, int most_threads) {
@@ -180,7 +215,12 @@ bool schedule_scan(Draft& draft) {
       std::min<int>((most_shared_bytes - totals_bytes) / warp_bytes * warp_lanes, resident_threads);
   const auto halo = static_cast<int>(round_up(stage.box->radius + 1, 16));
   const int threads = scan_threads(draft.arguments.width, length, halo, most_threads);
-  if (threads == 0) return false;
+  // A tall, narrow picture's borders could outweigh it many times over. The tree works in batches.
+  const int64_t border_bytes =
+      int64_t{2} * halo * draft.arguments.height * pixel_bytes(stage.input);
+  const bool borders_fit =
+      halo <= draft.arguments.width || border_bytes <= tuning::scan_most_border_bytes;
+  if (threads == 0 || !borders_fit) return false;
 
   kernel.skeleton = &scan_skeleton;
   kernel.threads = resident_threads;
@@ -228,7 +268,7 @@ void schedule_tree(Draft& draft) {
       std::clamp<int64_t>(tuning::tree_level_bytes / sums / padded_width, 1, height);
   const int64_t levels = ceil_div(std::bit_width(static_cast<unsigned>(box.window())), 4);
 
-  kernels::Arguments::Tree& tree = draft.arguments.tree;
+  kernels::Arguments::Passes& tree = draft.arguments.passes;
   tree.level_size = std::max(columns * padded_height, rows * padded_width);
   tree.layer_bytes = (width * height + levels * tree.level_size) * sums;
   draft.schedule.scratch_bytes = tree.layer_bytes * draft.schedule.layers;
@@ -265,7 +305,7 @@ void schedule_box(Draft& draft) {
   arguments.radius = box.radius;
   arguments.border = box.border;
   arguments.border_value = box.border_value;
-  arguments.area = box.float_area();
+  arguments.area = box.float_area;
   // Rounding the multiplier up errs by less than the area for each unit of the sum.
   const int64_t levels = int64_t{1} << (8 * sample_bytes(stage.work.sample));
   const bool needs_shift = box.area() > (int64_t{1} << 32) / levels / box.area();
@@ -281,7 +321,8 @@ void schedule_box(Draft& draft) {
                                                                     : "u32";
   draft.constant("divides_with_shift", needs_shift ? 1 : 0);
   draft.constant("weight_slot", box.weighted ? slots_of(stage.work).alpha : -1);
-  if (!schedule_float(draft) && !schedule_scan(draft)) schedule_tree(draft);
+  if (!schedule_float(draft) && !schedule_lines(draft) && !schedule_scan(draft))
+    schedule_tree(draft);
 }
 
 }  // namespace pixfuse::detail::cuda

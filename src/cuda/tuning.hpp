@@ -20,6 +20,7 @@ inline constexpr int scan_run_samples = 32;  ///< The most 32-bit sums that a th
 inline constexpr int scan_load_registers = 32;
 inline constexpr int scan_resident_threads = 512;  ///< On each multiprocessor.
 inline constexpr int scan_paired_threads = 384;    ///< The same, where rows are scanned in pairs.
+inline constexpr int scan_most_border_bytes = 128 << 20;
 inline constexpr int scan_least_band_rows = 8;
 inline constexpr int scan_chunk_bands = 6;  ///< From this many bands to a window, sum chunks first.
 inline constexpr int scan_warp_cost_percent = 2;  ///< What each warp adds to a block's barriers.
@@ -27,6 +28,9 @@ inline constexpr int scan_warp_cost_percent = 2;  ///< What each warp adds to a 
 inline constexpr int float_threads = 256;
 inline constexpr int float_tile_bytes = 40000;
 inline constexpr int float_max_radius = 16;
+
+inline constexpr int lines_threads = 256;
+inline constexpr int lines_shared_bytes = 24 << 10;
 
 inline constexpr int tree_threads = 256;
 inline constexpr int tree_level_bytes = 64 << 20;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "core/float_environment.hpp"
 #include "ops/registry.hpp"
 
 namespace pixfuse::detail {
@@ -30,6 +31,7 @@ std::shared_ptr<const Plan> Graph::plan(Format input, std::optional<Format> outp
     }
   }
 
+  const DefaultFloatEnvironment environment;
   Planner planner(input);
   for (const Step& step : steps_) {
     step.op->lower(bind_numbers(step, numbers), planner);

@@ -26,14 +26,16 @@ struct BoxFilter {
   std::int32_t border_value = 0;  ///< In every channel, encoded as an immediate.
   bool weighted = false;          ///< Colour is Σca / Σa.
 
+  /// What float sums are divided by: the sum of a window of ones, as an opaque alpha has it. The
+  /// planner sets it.
+  float float_area = 0;
+
   [[nodiscard]] int window() const { return 2 * radius + 1; }
   [[nodiscard]] std::int64_t area() const { return std::int64_t{window()} * window(); }
   /// Whether an integer sum, with room to round it and to make it positive, stays below 2^31.
   [[nodiscard]] bool sums_fit_31_bits(Sample sample) const;
   /// The float sum of `window()` copies of `value`.
   [[nodiscard]] float line_sum(float value) const;
-  /// What float sums are divided by: the sum of a window of ones, as an opaque alpha has it.
-  [[nodiscard]] float float_area() const { return line_sum(line_sum(1)); }
 };
 
 /// One pass over memory: input -> `load` -> work pixels -> skeleton -> `store` -> output.

@@ -37,6 +37,7 @@ void Planner::filter(const BoxFilter& box) {
   stage_.work = format;
   stage_.load = close_program(format);
   stage_.box = box;
+  stage_.box->float_area = box.line_sum(box.line_sum(1));
   open_program(format);
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "core/fail.hpp"
+#include "core/float_environment.hpp"
 #include "core/suggest.hpp"
 #include "ops/registry.hpp"
 #include "ops/step.hpp"
@@ -179,6 +180,7 @@ std::vector<Step> parse_steps(std::string_view text) {
     fail(ErrorCode::invalid_pipeline, "the pipeline's text has {} bytes; it may have {}",
          text.size(), max_text_bytes);
   }
+  const DefaultFloatEnvironment environment;
   return Parser(text).pipeline();
 }
 

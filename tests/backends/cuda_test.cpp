@@ -1,6 +1,7 @@
 // Streams, device memory and its misuse, on a real GPU or the stand-in.
 
 #include <array>
+#include <thread>
 
 #include "support/backend.hpp"
 #include "support/expect.hpp"
@@ -46,6 +47,15 @@ TEST_P(Cuda, RunsOnAStreamFollowEachOtherThroughPinnedAndOrdinaryMemory) {
   pf::invert().run(view, view, {.stream = stream.get()});
   EXPECT_EQ(samples_of(pf::copy()(view, {.device = pf::cuda(), .stream = stream.get()})),
             Bytes(4096, 10));
+}
+
+TEST_P(Cuda, TheNullStreamOrdersRunsOnAThreadWithNoContext) {
+  const Buffer pinned(Bytes(4096, 10), pf::Memory::pinned);
+  const pf::View view = pf::pinned_view(pinned.data(), pinned.size(), 64, 64, 0, pf::gray8);
+  std::jthread([&] {
+    pf::invert().run(view, view, {.stream = nullptr});
+    EXPECT_EQ(samples_of(pf::copy()(view, {.stream = nullptr})), Bytes(4096, 245));
+  }).join();
 }
 
 TEST_P(Cuda, AnImageOnTheGpuStartsAtZeroAndItsResultStaysThere) {

@@ -65,6 +65,7 @@ TEST_P(Algorithms, TreeSums) {
   check("box_blur(140, border=constant, value=0.3)", pf::graya32f, 300, 130);
   check("box_blur(3000, border=reflect101)", pf::graya16, 60, 40);
   check("box_blur(20)", pf::rgb32f, 60, 40, true);
+  check("box_blur(1200, border=constant, value=0.3)", pf::rgb32f, 20, 10, true);
 }
 
 TEST_P(Algorithms, StagesChainedOverStrips) {

@@ -113,11 +113,14 @@ TEST_P(PixelSteps, TheCallersRoundingModeChangesNothing) {
   const pf::Image image = noise(random, 100, 20, pf::rgb8);
   const std::string text = "box_blur(9) | convert(f32) | gray | threshold(0.3) | box_blur(2)";
   const Bytes expected = samples_of(apply(text, image));
+  const pf::Image tenth = image_of(1, 1, pf::gray32f, Floats{0.1F});
   std::fesetround(FE_DOWNWARD);
   const Bytes actual = samples_of(apply(text, image));
+  const pf::Image at_level = apply("threshold(0.1)", tenth);
   EXPECT_EQ(std::fegetround(), FE_DOWNWARD);
   std::fesetround(FE_TONEAREST);
   EXPECT_TRUE(same_bytes(actual, expected));
+  EXPECT_EQ(samples_of<float>(at_level), Floats{0});
 }
 
 TEST_ON(PixelSteps, all_backends());

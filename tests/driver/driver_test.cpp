@@ -66,21 +66,18 @@ std::set<std::string> fail_each_call(void (*job)(), int modules,
       if (name.empty()) return past_the_end;
       write_text(notes / "call", name);
       SCOPED_TRACE(name + ", call " + std::to_string(call));
-      // A cached module that won't load is compiled again, and a context that won't give its
-      // identity is opened again. An Image's destructor has nobody to tell.
-      const bool in_destructor = control().calls - call < 4 && !reported;
-      const bool recovers = name == "cuModuleLoadData" || name == "cuCtxGetId";
-      EXPECT_TRUE(reported || recovers || in_destructor);
-      if (in_destructor) return 0;
-      EXPECT_EQ(control().allocations, 0);
+      // An Image's destructor has nobody to tell, and a cached module that won't load is compiled
+      // again.
+      if (!reported && control().calls - call < 4) return 0;
+      EXPECT_TRUE(reported || name == "cuModuleLoadData");
+      // A started GPU keeps one allocation.
+      EXPECT_EQ(control().allocations, control().retains);
       EXPECT_EQ(control().programs, 0);
       EXPECT_EQ(control().pools, control().has_pools ? control().retains : 0);
       EXPECT_EQ(fake_cuda::context_depth(), 0);
       job();
-      if (name != "cuCtxGetId") {
-        EXPECT_EQ(control().retains, 1);
-        EXPECT_EQ(control().modules, modules);
-      }
+      EXPECT_EQ(control().retains, 1);
+      EXPECT_EQ(control().modules, modules);
       return 0;
     });
     if (status == past_the_end) return failed;

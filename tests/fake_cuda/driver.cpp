@@ -36,11 +36,11 @@ struct Allocation {
   std::size_t size_bytes;
   MemoryType type;
   int gpu;
+  unsigned long long id;
 };
 
 struct Context {
   int gpu;
-  unsigned long long id;
 };
 
 struct Stream {
@@ -58,6 +58,7 @@ struct Machine {
   std::map<int, Context> contexts;
   std::map<std::uintptr_t, Stream> streams;
   std::uintptr_t next_stream = 16;
+  unsigned long long next_id = 1;
 };
 
 Machine& machine() {
@@ -85,8 +86,8 @@ Result allocate(void** address, std::size_t bytes, MemoryType type) {
   if (bytes == 0) return invalid_value;
   if (bytes > memory_bytes || posix_memalign(address, 256, bytes) != 0) return error_out_of_memory;
   std::memset(*address, 0x5a, bytes);
-  machine().allocations[reinterpret_cast<std::uintptr_t>(*address)] = {bytes, type,
-                                                                       context_stack.back()->gpu};
+  machine().allocations[reinterpret_cast<std::uintptr_t>(*address)] = {
+      bytes, type, context_stack.back()->gpu, machine().next_id++};
   ++control().allocations;
   return success;
 }
@@ -212,7 +213,7 @@ Result cuDeviceGetAttribute(int* value, DeviceAttribute attribute, int /*device*
 
 Result cuDevicePrimaryCtxRetain(Handle* context, int device) {
   return call(__func__, needs_start, [&] {
-    *context = &machine().contexts.try_emplace(device, Context{device, 1}).first->second;
+    *context = &machine().contexts.try_emplace(device, Context{device}).first->second;
     ++control().retains;
   });
 }
@@ -221,12 +222,12 @@ Result cuDevicePrimaryCtxRelease_v2(int /*device*/) {
   return call(__func__, needs_start, [] { --control().retains; });
 }
 
-FAKE_API Result cuDevicePrimaryCtxReset_v2(int device) {
-  return call(__func__, needs_start, [&] { ++machine().contexts[device].id; });
-}
-
-FAKE_API Result cuCtxGetId(Handle context, unsigned long long* id) {
-  return call(__func__, needs_start, [&] { *id = static_cast<Context*>(context)->id; });
+FAKE_API Result cuDevicePrimaryCtxReset_v2(int /*device*/) {
+  return call(__func__, needs_start, [] {
+    for (const auto& [address, allocation] : std::map(machine().allocations)) {
+      release_now(reinterpret_cast<void*>(address));  // NOLINT(performance-no-int-to-ptr)
+    }
+  });
 }
 
 Result cuCtxPushCurrent_v2(Handle context) {
@@ -263,7 +264,8 @@ Result cuStreamGetCtx(Handle stream, Handle* context) {
 }
 
 Result cuStreamSynchronize(Handle stream) {
-  return call(__func__, needs_start, [&] { stream_of(stream).drain(); });
+  return call(__func__, is_default_stream(stream) ? needs_context : needs_start,
+              [&] { stream_of(stream).drain(); });
 }
 
 // The fake NVRTC's "cubin" is a shared library's size, then the library.
@@ -386,6 +388,7 @@ Result cuPointerGetAttributes(unsigned count, const PointerAttribute* attributes
       const auto set = [&](auto value) { std::memcpy(values[i], &value, sizeof value); };
       switch (attributes[i]) {
         case PointerAttribute::memory_type: set(found->second.type); break;
+        case PointerAttribute::buffer_id: set(found->second.id); break;
         case PointerAttribute::is_managed: set(0U); break;
         case PointerAttribute::device_ordinal: set(found->second.gpu); break;
         case PointerAttribute::range_start: set(found->first); break;

@@ -3,6 +3,7 @@
 #include "fake_cuda/stand_in.hpp"
 
 #include "cuda/kernels/box_float.cuh"
+#include "cuda/kernels/box_lines.cuh"
 #include "cuda/kernels/box_scan.cuh"
 #include "cuda/kernels/box_small.cuh"
 #include "cuda/kernels/box_tree.cuh"
@@ -31,6 +32,7 @@ struct Example {
   static constexpr int length = 8;
   static constexpr int staging_bytes = 4096;
   static constexpr int rounds = 2;
+  static constexpr int items = 4;
   static constexpr int radius = 2;
   static constexpr int span = 240;
   static constexpr int rows = 14;
@@ -51,6 +53,8 @@ using Floats = Example<f32, f32, 4, 1>;
 template void map<Shorts>(const Arguments&);
 template void box_small<Bytes>(const Arguments&);
 template void box_float<Floats>(const Arguments&);
+template void box_lines_down<Floats>(const Arguments&);
+template void box_lines_across<Floats>(const Arguments&);
 template void box_scan<Bytes>(const Arguments&);
 template void box_scan<Shorts>(const Arguments&);
 template void box_scan_copy_edges<Shorts>(const Arguments&);

@@ -41,6 +41,20 @@ TEST(ThreadPool, AForkedChildGetsWorkersOfItsOwn) {
             }));
 }
 
+TEST(Cpu, AChildForkedWhileAnotherThreadRunsPipelinesCanRunThem) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "skipped: a sanitizer's allocator doesn't survive such a fork";
+#endif
+  const pf::Pipeline invert = pf::invert();
+  const pf::Image black(1, 1, pf::gray8);
+  const auto first_sample = [&] { return samples_of(invert(black)).front(); };
+  EXPECT_EQ(first_sample(), 255);
+  const std::jthread busy([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) first_sample();
+  });
+  for (int round = 0; round < 3000; ++round) ASSERT_EQ(in_child(first_sample), 255);
+}
+
 TEST(Cpu, TheThreadCountChangesNoByte) {
   Random random(12);
   const pf::Image image = noise(random, 900, 700, pf::rgba8);

@@ -97,6 +97,7 @@ INSTANTIATE_TEST_SUITE_P(
         KernelCase{"box_25", "box_blur(25)", pf::rgb8, "box_scan"},
         KernelCase{"box_200", "box_blur(200)", pf::rgb8, "box_scan"},
         KernelCase{"box_5_float", "box_blur(5)", pf::gray32f, "box_float"},
+        KernelCase{"box_25_float", "box_blur(25)", pf::gray32f, "box_lines"},
         KernelCase{"box_2000", "box_blur(2000)", pf::rgb8, "box_tree"}),
     testing::PrintToStringParamName());
 

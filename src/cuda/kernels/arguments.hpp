@@ -47,14 +47,16 @@ struct Arguments {
     long long chunks_offset;  ///< Where in scratch memory the chunks' sums start.
   } scan;
 
-  struct Tree {
+  /// For filters that sum down the columns, and then, in later launches, along the rows.
+  struct Passes {
+    int abreast_shift;
     long long layer_bytes;
     unsigned level_size;  ///< Sums in each level's buffer.
     unsigned count;       ///< Sums that this launch makes.
     unsigned step;        ///< From one sum to the next along a line.
     int level;
     int first_line;
-  } tree;
+  } passes;
 };
 
 }  // namespace pixfuse::kernels

@@ -12,28 +12,14 @@
 
 namespace pixfuse::kernels {
 
-/// The work pixel at a position that `border_index` gave.
-template <class Spec>
-PIXFUSE_INLINE Pixel<typename Spec::Work> load_pixel(const Arguments& args, int x, int y) {
-  using Work = typename Spec::Work;
-  if (x == math::outside || y == math::outside) return flat_pixel<Work>(args.border_value);
-  return transform<typename Spec::Load, Work>(args, read_pixel<typename Spec::Source>(args, x, y));
-}
-
 PIXFUSE_INLINE u32 tree_item() {
   return blockIdx.x * blockDim.x + threadIdx.x;
 }
 
-/// Each layer's scratch memory holds these for the whole image, and then the levels.
-template <class Spec>
-PIXFUSE_INLINE Sums<Spec>& column_sums(const Arguments& args, int x, int y) {
-  return reinterpret_cast<Sums<Spec>*>(args.scratch +
-                                       blockIdx.y * args.tree.layer_bytes)[i64{y} * args.width + x];
-}
-
+/// The levels follow the column sums in scratch memory.
 template <class Spec>
 PIXFUSE_INLINE Sums<Spec>* tree_level(const Arguments& args, int level) {
-  return &column_sums<Spec>(args, 0, args.height) + i64{level} * args.tree.level_size;
+  return &column_sums<Spec>(args, 0, args.height) + i64{level} * args.passes.level_size;
 }
 
 /// The sum of the window whose values are `get(level, position)`, in the order that `BoxFilter`
@@ -56,16 +42,16 @@ PIXFUSE_INLINE auto tree_window(int radius, const Get& get) {
 template <class Spec>
 PIXFUSE_INLINE Sums<Spec> tree_window_at(const Arguments& args, u32 first) {
   return tree_window(args.radius, [&](int level, int position) {
-    return tree_level<Spec>(args, level)[first + position * args.tree.step];
+    return tree_level<Spec>(args, level)[first + position * args.passes.step];
   });
 }
 
 template <class Spec>
 PIXFUSE_INLINE void box_tree_load_columns(const Arguments& args) {
   const u32 item = tree_item();
-  if (item >= args.tree.count) return;
-  const int x = args.tree.first_line + static_cast<int>(item % args.tree.step);
-  const int y = static_cast<int>(item / args.tree.step) - args.radius;
+  if (item >= args.passes.count) return;
+  const int x = args.passes.first_line + static_cast<int>(item % args.passes.step);
+  const int y = static_cast<int>(item / args.passes.step) - args.radius;
   tree_level<Spec>(args, 0)[item] =
       Sums<Spec>::terms(load_pixel<Spec>(args, x, math::border_index(y, args.height, args.border)));
 }
@@ -73,50 +59,42 @@ PIXFUSE_INLINE void box_tree_load_columns(const Arguments& args) {
 template <class Spec>
 PIXFUSE_INLINE void box_tree_grow(const Arguments& args) {
   const u32 item = tree_item();
-  if (item >= args.tree.count) return;
-  const Sums<Spec>* const below = tree_level<Spec>(args, args.tree.level - 1) + item;
-  const u32 gap = args.tree.step << (4 * (args.tree.level - 1));
-  tree_level<Spec>(args, args.tree.level)[item] =
+  if (item >= args.passes.count) return;
+  const Sums<Spec>* const below = tree_level<Spec>(args, args.passes.level - 1) + item;
+  const u32 gap = args.passes.step << (4 * (args.passes.level - 1));
+  tree_level<Spec>(args, args.passes.level)[item] =
       tree_sum<16>([&](int i) { return below[i * gap]; }, 0);
 }
 
 template <class Spec>
 PIXFUSE_INLINE void box_tree_sum_columns(const Arguments& args) {
   const u32 item = tree_item();
-  if (item >= args.tree.count) return;
-  const int x = args.tree.first_line + static_cast<int>(item % args.tree.step);
-  column_sums<Spec>(args, x, static_cast<int>(item / args.tree.step)) =
+  if (item >= args.passes.count) return;
+  const int x = args.passes.first_line + static_cast<int>(item % args.passes.step);
+  column_sums<Spec>(args, x, static_cast<int>(item / args.passes.step)) =
       tree_window_at<Spec>(args, item);
 }
 
 template <class Spec>
 PIXFUSE_INLINE void box_tree_load_rows(const Arguments& args) {
   const u32 item = tree_item();
-  if (item >= args.tree.count) return;
+  if (item >= args.passes.count) return;
   const u32 padded_width = args.width + 2 * args.radius;
   const int x = math::border_index(static_cast<int>(item % padded_width) - args.radius, args.width,
                                    args.border);
-  Sums<Spec>& sums = tree_level<Spec>(args, 0)[item];
-  if (x != math::outside) {
-    sums = column_sums<Spec>(args, x, args.tree.first_line + static_cast<int>(item / padded_width));
-    return;
-  }
-  const auto constant = Sums<Spec>::terms(flat_pixel<typename Spec::Work>(args.border_value));
-  sums = tree_window(args.radius, [&](int level, int /*position*/) {
-    return Sums<Spec>::of([&](int s) {
-      return constant.slot[s] * static_cast<typename Spec::Sum>(1 << (4 * level));
-    });
-  });
+  const int y = args.passes.first_line + static_cast<int>(item / padded_width);
+  tree_level<Spec>(args, 0)[item] =
+      x == math::outside ? border_column_sums<Spec>(args) : column_sums<Spec>(args, x, y);
 }
 
 template <class Spec>
 PIXFUSE_INLINE void box_tree_sum_rows(const Arguments& args) {
   const u32 item = tree_item();
-  if (item >= args.tree.count) return;
+  if (item >= args.passes.count) return;
   const u32 row = item / args.width;
   const Sums<Spec> sums = tree_window_at<Spec>(args, item + row * 2 * args.radius);
   store_pixel<Spec>(args, sums.means(args), static_cast<int>(item % args.width),
-                    args.tree.first_line + static_cast<int>(row));
+                    args.passes.first_line + static_cast<int>(row));
 }
 
 }  // namespace pixfuse::kernels

@@ -156,7 +156,7 @@ class ColumnSums {
       for (int i = 0; i < batch; ++i) {
         Run<Work, length> run = finish(rows[i]);
         PIXFUSE_UNROLL
-        for (u32& word : run.word[0]) word = select(y + i < end, word, 0);
+        for (u32& word : run.word[0]) word = select(y + i < end, word, 0U);
         use(run);
       }
     }

@@ -25,6 +25,19 @@ PIXFUSE_INLINE Pixel<Source> read_pixel(const Arguments& args, int x, int y) {
   return pixel;
 }
 
+/// The work pixel in column `x` of a row that `border_index` gave.
+template <class Spec>
+PIXFUSE_INLINE Pixel<typename Spec::Work> load_pixel(const Arguments& args, int x, int y) {
+  using Work = typename Spec::Work;
+  const Pixel<Work> constant = flat_pixel<Work>(args.border_value);
+  Pixel<Work> pixel = transform<typename Spec::Load, Work>(
+      args, read_pixel<typename Spec::Source>(args, x, greater(y, 0)));
+  PIXFUSE_UNROLL
+  for (int s = 0; s < Work::slots; ++s)
+    pixel.slot[s] = select(y == math::outside, constant.slot[s], pixel.slot[s]);
+  return pixel;
+}
+
 /// A run on its way from memory. Nothing waits for the loads before `finish`, so a thread can have
 /// several in flight. An unaligned run is read as aligned vectors, one more than it needs.
 template <class Source, int Length>

@@ -6,9 +6,11 @@
 
 #if defined(__CUDACC_RTC__)
 #define PIXFUSE_UNROLL _Pragma("unroll")
+#define PIXFUSE_UNROLL_BY_4 _Pragma("unroll 4")
 #define PIXFUSE_NO_UNROLL _Pragma("unroll 1")
 #else
 #define PIXFUSE_UNROLL
+#define PIXFUSE_UNROLL_BY_4
 #define PIXFUSE_NO_UNROLL
 #endif
 
@@ -74,7 +76,8 @@ PIXFUSE_INLINE u8* shared_memory() {
 
 /// Takes values, where `?:` on array elements would pick an address, and move the array out of
 /// registers.
-PIXFUSE_INLINE u32 select(bool condition, u32 yes, u32 no) {
+template <class T>
+PIXFUSE_INLINE T select(bool condition, T yes, T no) {
   return condition ? yes : no;
 }
 

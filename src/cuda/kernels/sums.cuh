@@ -89,6 +89,26 @@ struct alignas(widest_access(sizeof(typename Spec::Sum) * Spec::Work::slots)) Su
   }
 };
 
+/// Where a filter of several launches keeps the sums down each column: at the start of each layer's
+/// scratch memory.
+template <class Spec>
+PIXFUSE_INLINE Sums<Spec>& column_sums(const Arguments& args, int x, int y) {
+  return reinterpret_cast<Sums<Spec>*>(
+      args.scratch + blockIdx.y * args.passes.layer_bytes)[i64{y} * args.width + x];
+}
+
+/// The sums down a column of a constant border, as `BoxFilter::line_sum`.
+template <class Spec>
+PIXFUSE_INLINE Sums<Spec> border_column_sums(const Arguments& args) {
+  Sums<Spec> run = Sums<Spec>::terms(flat_pixel<typename Spec::Work>(args.border_value));
+  Sums<Spec> sums = run;
+  for (int bits = args.radius; bits > 0; bits /= 2) {
+    run = run + run;
+    if (bits % 2 == 1) sums = sums + run;
+  }
+  return sums;
+}
+
 /// The balanced sum of `Count` values from `first` on; `Count` is a power of two.
 template <int Count, class Get>
 PIXFUSE_INLINE auto tree_sum(const Get& get, int first) {

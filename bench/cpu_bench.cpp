@@ -1,8 +1,10 @@
 // pixfuse on the CPU beside OpenCV and a plain copy, each with the same threads.
 // Usage: cpu_bench [THREADS] [Google Benchmark's options]
 
+#include <chrono>
 #include <cstring>
 #include <stdexcept>
+#include <thread>
 
 #include <fmt/core.h>
 #include <opencv2/imgproc.hpp>
@@ -69,6 +71,9 @@ cv::Mat as_mat(pf::Image& image) {
 
 std::function<double()> timed(const std::function<void()>& work) {
   return [=] {
+    // A thread pool's workers spin for a while after their work, on the next contender's cores.
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    work();
     pf::detail::Stopwatch stopwatch;
     work();
     return stopwatch.lap_ms() * 1000;

@@ -11,8 +11,10 @@
 namespace pixfuse::detail::cpu {
 namespace {
 
-// Small enough that a usual program's registers stay in the first-level cache.
-constexpr std::size_t block_bytes = 2048;
+// Small enough that a usual program's registers stay in the first-level cache. A program of one
+// step, with no channels to split or merge, has few to keep there.
+constexpr std::size_t usual_block_bytes = 2048;
+constexpr std::size_t streaming_block_bytes = 8192;
 
 std::size_t widest_sample_bytes(const Program& program, Format source) {
   int widest = sample_bytes(source.sample);
@@ -48,11 +50,7 @@ Interpreter::Side::Side(const View& pixels)
       has_interleaved_slots(plane_count(pixels) < channel_count(pixels.format)) {}
 
 Interpreter::Interpreter(const Program& program, const View& source, const View& target)
-    : program_(program),
-      source_(source),
-      target_(target),
-      block_pixels_(block_bytes / widest_sample_bytes(program, source.format)),
-      memory_((2 * input_slots_.size() + program.code.size()) * block_bytes) {
+    : program_(program), source_(source), target_(target) {
   if (source_.is_sample_array && target_.is_sample_array) {
     if (const auto each = program_for_each_sample(program, channel_count(source.format)))
       work_on_samples(*each);
@@ -62,6 +60,11 @@ Interpreter::Interpreter(const Program& program, const View& source, const View&
   writes_directly_ = target_.is_sample_array && !target_.has_interleaved_slots &&
                      last != Opcode::input && last != Opcode::constant;
 
+  const bool streams = writes_directly_ && program_.code.size() <= 4 &&
+                       (leading_mix_ != no_value || !source_.has_interleaved_slots);
+  const std::size_t block_bytes = streams ? streaming_block_bytes : usual_block_bytes;
+  block_pixels_ = block_bytes / widest_sample_bytes(program_, source.format);
+  memory_ = Buffer((2 * input_slots_.size() + program_.code.size()) * block_bytes);
   std::byte* next = memory_.data();
   const auto take = [&](std::size_t blocks) {
     return std::exchange(next, next + blocks * block_bytes);

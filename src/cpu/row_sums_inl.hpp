@@ -78,6 +78,15 @@ void prefix_sums(T* values, std::size_t count) {
   }
 }
 
+/// The narrowest window is quicker summed as it stands.
+template <class T>
+void add_next_two(T* values, std::size_t count, std::size_t step) {
+  for_each_vector<T>(count, [=](auto d, std::size_t i) HWY_ATTR {
+    const auto pair = hn::Add(hn::LoadU(d, values + i), hn::LoadU(d, values + i + step));
+    hn::StoreU(hn::Add(pair, hn::LoadU(d, values + i + 2 * step)), d, values + i);
+  });
+}
+
 /// Sums each channel over the window around each pixel of a row.
 template <class T>
 class RowSums {
@@ -89,6 +98,7 @@ class RowSums {
         box_(box),
         border_pixel_(border_pixel),
         row_(width, slots, box, border_pixel) {
+    if (box.radius == 1) zeros_.resize(row_.piece_pixels() * slots);
     if (box.radius <= width) return;
     first_window_ = window_members(0, width, box);
     values_.resize(width * slots);
@@ -107,6 +117,10 @@ class RowSums {
     constexpr std::array scans{prefix_sums<1, T>, prefix_sums<2, T>, prefix_sums<3, T>,
                                prefix_sums<4, T>};
     row_.for_each_piece(read, [&](std::int32_t x, std::size_t pixels, T* values) HWY_ATTR {
+      if (box_.radius == 1) {
+        add_next_two(values, pixels * slots_, slots_);
+        return use(x, pixels, Windows<T>{values, zeros_.data()});
+      }
       const std::size_t reach = (box_.window() - 1) * slots_;
       scans[slots_ - 1](values, pixels * slots_ + reach);
       use(x, pixels, Windows<T>{values + reach, values - slots_});

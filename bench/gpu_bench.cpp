@@ -171,7 +171,7 @@ std::string row_text(const benchmark::UserCounters& row) {
   const double ours = row.at("pixfuse");
   const double share = 100 * row.at("copy") / ours;
   const double target = row.at("target");
-  const bool has_npp = row.count("npp") != 0;
+  const bool has_npp = row.contains("npp");
   return fmt::format(
       "{:.1f} | {} | {:.1f} | {:.0f}% | {} | {}", row.at("copy").value,
       has_npp ? fmt::format("{:.1f}", row.at("npp").value) : "", ours, share,

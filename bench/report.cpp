@@ -70,7 +70,13 @@ void add_row(const std::string& name, int repeats,
       state.SkipWithError(error.what());
     }
   };
+  // The analyser takes Google Benchmark's own allocation for a leak, in a header that we can't
+  // mark.
+#if !defined(__clang_analyzer__)
   benchmark::RegisterBenchmark(name.c_str(), guarded)->Iterations(repeats)->UseManualTime();
+#else
+  static_cast<void>(std::pair(guarded, repeats));
+#endif
 }
 
 int run_rows(const std::vector<std::string>& columns, const RowText& row_text) {

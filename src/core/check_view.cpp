@@ -128,16 +128,18 @@ bool samples_meet(const View& view, const Plane& a, const Plane& b) {
   const auto [low, high] = std::minmax({extent_of(view, a).begin, extent_of(view, b).begin});
   if (high - low > 2 * max_span_bytes) return false;
   const auto distance = static_cast<std::int64_t>(high - low);
-  const auto [inner, outer] = axes_of(view, a);
+  const Axes axes = axes_of(view, a);
+  const Axis& inner = axes.inner;
+  const Axis& outer = axes.outer;
   const std::int64_t nearest_line = distance / outer.stride_bytes;
-  for (const std::int64_t line : {nearest_line, nearest_line + 1}) {
+  const auto meets_in = [&](std::int64_t line) {
     const std::int64_t rest = distance - std::min(line, outer.count - 1) * outer.stride_bytes;
     const std::int64_t step =
         std::clamp(floor_div(rest + inner.stride_bytes / 2, inner.stride_bytes), 1 - inner.count,
                    inner.count - 1);
-    if (std::abs(rest - step * inner.stride_bytes) < element_bytes(view)) return true;
-  }
-  return false;
+    return std::abs(rest - step * inner.stride_bytes) < element_bytes(view);
+  };
+  return meets_in(nearest_line) || meets_in(nearest_line + 1);
 }
 
 }  // namespace

@@ -44,7 +44,7 @@ class ProgramWriter {
     const auto [a, b, c] = instruction.operands;
     const auto [wa, wb, wc] = instruction.weights;
     const bool is_argument = takes_run_time_number(instruction) && next_number_ < numbers_;
-    const std::string immediate =
+    std::string immediate =
         fmt::format("math::from_bits<{}>({})", type,
                     is_argument ? fmt::format("numbers[{}]", next_number_++)
                                 : fmt::format("static_cast<int>({:#x}U)",

@@ -71,9 +71,13 @@ PIXFUSE_INLINE int to_bits(float value) {
 #endif
 }
 
+PIXFUSE_INLINE bool is_nan(float value) {
+  return value != value;  // NOLINT(misc-redundant-expression): true only for NaN.
+}
+
 /// Processors disagree on the sign and payload of the NaNs that they make.
 PIXFUSE_INLINE float canonical(float value) {
-  return value == value ? value : from_bits<f32>(0x7fc00000);
+  return is_nan(value) ? from_bits<f32>(0x7fc00000) : value;
 }
 
 template <class T>
@@ -125,7 +129,7 @@ PIXFUSE_INLINE Wide<To> convert(Wide<From> value) {
     return static_cast<float>(value) / from_full;
   } else if constexpr (Traits<From>::is_float) {
     constexpr float lowest = Traits<To>::lowest;
-    float scaled = value == value ? value * to_full : 0.0F;
+    float scaled = is_nan(value) ? 0.0F : value * to_full;
     scaled = scaled < lowest ? lowest : scaled;
     scaled = scaled > to_full ? to_full : scaled;
     // Adding a half first would round twice.
@@ -202,7 +206,7 @@ constexpr int outside = -1;
 PIXFUSE_INLINE int border_index(int index, int count, Edge edge) {
   if (static_cast<unsigned>(index) < static_cast<unsigned>(count)) return index;
   if (edge == Edge::constant) return outside;
-  if (edge == Edge::replicate || count == 1) return index < 0 ? 0 : count - 1;
+  if (edge == Edge::replicate || count <= 1) return index < 0 ? 0 : count - 1;
   const unsigned length = count;
   if (edge == Edge::wrap) {
     return static_cast<int>(index < 0 ? length - 1 - (-1U - index) % length : index % length);

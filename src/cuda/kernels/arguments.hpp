@@ -16,9 +16,11 @@ struct Plane {
 constexpr int max_numbers = 32;
 
 struct Arguments {
+  // NOLINTBEGIN(modernize-avoid-c-arrays): NVRTC has no <array>.
   Plane source[4];
   Plane target[4];
   int numbers[max_numbers];
+  // NOLINTEND(modernize-avoid-c-arrays)
   int width;
   int height;
   unsigned tiles_across;

@@ -21,8 +21,8 @@ class Command : public testing::Test {
   }
 
   static Outcome on_stand_in(Words words, const std::string& nvrtc = FAKE_NVRTC) {
-    words.insert(words.begin(), {"env", "LD_LIBRARY_PATH=" FAKE_FOLDER, "PIXFUSE_NVRTC=" + nvrtc,
-                                 "PIXFUSE_CACHE_DIR=", command});
+    words.insert(words.begin(), {"env", std::string("LD_LIBRARY_PATH=") + FAKE_FOLDER,
+                                 "PIXFUSE_NVRTC=" + nvrtc, "PIXFUSE_CACHE_DIR=", command});
     return run_program(words);
   }
 

@@ -96,7 +96,7 @@ TEST(Image, ACopyHasPixelsOfItsOwnAndAMovedImageIsEmpty) {
   EXPECT_EQ(samples_of(copy), Bytes{5});
   const pf::Image moved = std::move(first);
   EXPECT_EQ(samples_of(moved), Bytes{250});
-  // NOLINTNEXTLINE(bugprone-use-after-move): that is the misuse.
+  // NOLINTNEXTLINE(bugprone-use-after-move,clang-analyzer-cplusplus.Move): that is the misuse.
   EXPECT_TRUE(refuses([&] { return pf::invert()(first); }, invalid, {"0x0"}));
 }
 

@@ -123,7 +123,7 @@ class ScanBox {
         span_(lesser(args.scan.span, args.width - left)),
         warp_left_(warp_index() * warp_lanes * length),
         store_(args, left + warp_left_, lesser(warp_lanes * length, span_ - warp_left_),
-               lane_index(), shared_memory()),
+               lane_index()),
         centre_(prefixes() + (thread_index() * length < span_ ? thread_index() : 0) +
                 args.scan.halo / length) {}
 

@@ -35,8 +35,7 @@ class SmallBox {
     const int run_index = lane_index() - supplying_lanes;
     const u8* const column = Tile<Spec>::at(run_index * length, first_row);
     const auto row = [&](int y) { return column + y * Tile<Spec>::pitch; };
-    const RowStore<Spec> store(args, tile.left, tile.width, run_index,
-                               shared_memory() + Tile<Spec>::bytes);
+    const RowStore<Spec> store(args, tile.left, tile.width, run_index, Tile<Spec>::bytes);
 
     ByteSums<words> sums;
     PIXFUSE_UNROLL

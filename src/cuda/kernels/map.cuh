@@ -33,8 +33,7 @@ PIXFUSE_INLINE void map(const Arguments& args) {
   for (int round = 0; round < Spec::rounds; ++round) {
     const int x = left + round * stretch;
     if (x >= args.width) return;
-    const RowStore<Spec> store(args, x, lesser(stretch, args.width - x), lane_index(),
-                               shared_memory());
+    const RowStore<Spec> store(args, x, lesser(stretch, args.width - x), lane_index());
     store(transform<typename Spec::Load, typename Spec::Work>(args, loads[round].finish()), y);
   }
 }

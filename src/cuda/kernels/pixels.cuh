@@ -13,8 +13,8 @@ struct Format {
   static constexpr int sample_bytes = sizeof(T);
   static constexpr int slots = Slots;
   static constexpr bool planar = Planar;
-  static constexpr int planes = Planar ? Slots : 1;
-  static constexpr int plane_slots = Planar ? 1 : Slots;
+  static constexpr int planes = Planar ? Slots : 1;  // NOLINT(bugprone-branch-clone): for gray.
+  static constexpr int plane_slots = Slots / planes;
   static constexpr int element_bytes = plane_slots * sample_bytes;  ///< Of a pixel in one plane.
 };
 

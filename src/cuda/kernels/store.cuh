@@ -45,13 +45,14 @@ class RowStore {
 
  public:
   /// `x` is a multiple of 16. This lane holds run `run_index`, which may lie outside the stretch.
-  /// `staging` has `Spec::staging_bytes` for each warp.
-  PIXFUSE_INLINE RowStore(const Arguments& args, int x, int pixels, int run_index, u8* staging)
+  /// Shared memory has `Spec::staging_bytes` for each warp, from `staging_offset` on.
+  PIXFUSE_INLINE RowStore(const Arguments& args, int x, int pixels, int run_index,
+                          int staging_offset = 0)
       : args_(args),
         x_(x),
         pixels_(pixels),
         first_pixel_(run_index * Spec::length),
-        staging_(staging + warp_index() * Spec::staging_bytes) {}
+        staging_(shared_memory() + staging_offset + warp_index() * Spec::staging_bytes) {}
 
   PIXFUSE_INLINE void operator()(const Run<typename Spec::Work, Spec::length>& work, int y) const {
     const TargetRun run = transform<typename Spec::Store, Target>(args_, work);

@@ -64,7 +64,7 @@ struct alignas(widest_access(sizeof(typename Spec::Sum) * Spec::Work::slots)) Su
     if constexpr (math::Traits<T>::is_float) {
       return math::unpremultiply<T>(sum, weight);
     } else {
-      const Signed divisor = greater<Signed>(static_cast<Signed>(weight), 1);
+      const auto divisor = greater<Signed>(static_cast<Signed>(weight), 1);
       const int mean = math::rounded_mean<T>(static_cast<Signed>(sum), divisor,
                                              approximate_reciprocal(static_cast<float>(divisor)));
       // Without negative samples, no weight means no sum either.

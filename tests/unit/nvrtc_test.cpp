@@ -2,7 +2,7 @@
 
 #include <array>
 #include <cstdlib>
-#include <regex>
+#include <sstream>
 
 #include "core/view.hpp"
 #include "cuda/nvrtc.hpp"
@@ -76,7 +76,12 @@ TEST_P(Nvrtc, CompilesForHopperWithEverythingInRegisters) {
   if (IsSkipped()) return;
   if (log.find("spill") == std::string::npos)
     GTEST_SKIP() << "skipped: this NVRTC gives Hopper only PTX";
-  EXPECT_FALSE(std::regex_search(log, std::regex("[1-9][0-9]* bytes (stack frame|spill)"))) << log;
+  std::istringstream lines(log);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.find("spill") == std::string::npos) continue;
+    EXPECT_TRUE(
+        contains(line, {" 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads"}));
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(

@@ -55,7 +55,8 @@ class Nvrtc : public testing::TestWithParam<KernelCase> {
     const gpu::Compiled compiled =
         nvrtc->compile(gpu::generate_source(kernel), architecture, options);
     EXPECT_GT(compiled.image.size(), 1000);
-    EXPECT_EQ(compiled.log.find("warning"), std::string::npos) << compiled.log;
+    // About a line of source; NVRTC 12 also warns that Pascal is old.
+    EXPECT_EQ(compiled.log.find("): warning"), std::string::npos) << compiled.log;
     log = compiled.log;
   }
 };

@@ -82,8 +82,8 @@ build() (
   take_turn
   local folder=$1
   shift
-  [[ $(ninja -C "$folder" -n "$@" 2>&1) == *"no work to do"* ]] ||
-    ninja -C "$folder" -j "$(nproc)" "$@" >&2 </dev/null
+  ninja -C "$folder" -j "$(nproc)" "$@" </dev/null 2>&1 |
+    { grep --line-buffered -Ev '^ninja: (Entering|no work)|Re-checking globbed' || true; } >&2
 )
 
 run_tests() {

@@ -1,8 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-project(pixfuse VERSION 0.1.0 LANGUAGES CXX)
+project(pixfuse VERSION 0.2.0 LANGUAGES CXX)
 
 option(PIXFUSE_BUILD_TESTS "Build the tests" OFF)
 option(PIXFUSE_BUILD_BENCHMARKS "Build the benchmarks, which need OpenCV" OFF)
+option(PIXFUSE_BUILD_FUZZERS "Build the fuzzers instead of the tests; scripts/fuzz sets it" OFF)
 option(PIXFUSE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(PIXFUSE_SANITIZERS "" CACHE STRING "What to pass to -fsanitize, such as address,undefined")
 
@@ -29,6 +30,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+include(cmake/codecs.cmake)
 include(cmake/highway.cmake)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow
@@ -40,7 +42,9 @@ add_subdirectory(src)
 add_subdirectory(apps/cli)
 add_subdirectory(apps/reference_page)
 add_subdirectory(examples)
-if(PIXFUSE_BUILD_TESTS)
+if(PIXFUSE_BUILD_FUZZERS)
+  add_subdirectory(tests/fuzz)
+elseif(PIXFUSE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()

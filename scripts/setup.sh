@@ -6,12 +6,17 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034 # The scripts use these.
 release=$root/build/release
 
-build_packages=(g++ cmake ninja-build libfmt-dev libcli11-dev nlohmann-json3-dev libpng-dev
-  libjpeg-dev libxxhash-dev)
+build_packages=(g++ cmake ninja-build pkgconf libfmt-dev libcli11-dev nlohmann-json3-dev
+  libxxhash-dev libjpeg-dev libtiff-dev libwebp-dev liblcms2-dev libisal-dev libdeflate-dev
+  zlib1g-dev)
 # shellcheck disable=SC2034
-test_packages=(libgtest-dev libboost-context-dev libssl-dev)
+test_packages=(libgtest-dev libboost-context-dev libssl-dev libpng-dev python3-pil python3-numpy
+  imagemagick)
 # shellcheck disable=SC2034
 bench_packages=(libbenchmark-dev libopencv-imgproc-dev)
+
+# shellcheck disable=SC2034
+peer_wheels=(opencv-python-headless==5.1.0.95 pillow==13.0.0 pyvips==3.2.0)
 
 # Installs those of the packages that are missing, or prints the command that would, and exits.
 need_packages() {
@@ -35,6 +40,13 @@ need_packages() {
   echo "Some packages are missing. Install them, then run this again:" >&2
   echo "  sudo apt-get update && sudo apt-get install -y ${missing[*]}" >&2
   exit 1
+}
+
+# need_wheels NAME REQUIREMENT...: installs Python packages into build/NAME, once.
+need_wheels() {
+  local folder=$root/build/$1
+  shift
+  [[ -d $folder ]] || python3 -m pip install --quiet --target "$folder" "$@" >&2
 }
 
 # Unpacks the distribution's own source package of Highway into $1. It needs no root, because apt

@@ -1,5 +1,3 @@
-find_package(JPEG REQUIRED)
-find_package(PNG REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # The registry: each file ops/FAMILY/NAME.cpp defines one operator.
@@ -21,7 +19,8 @@ add_custom_command(
 
 # The library's insides, which tests and benchmarks link to reach what isn't public.
 file(GLOB sources CONFIGURE_DEPENDS
-     api/*.cpp core/*.cpp cpu/*.cpp cuda/*.cpp io/*.cpp ops/*.cpp plan/*.cpp text/*.cpp)
+     api/*.cpp core/*.cpp cpu/*.cpp cuda/*.cpp io/*.cpp io/*/*.cpp ops/*.cpp plan/*.cpp
+     text/*.cpp)
 add_library(pixfuse_objects OBJECT ${sources} ${operator_files} generated/kernel_files.cpp)
 target_include_directories(pixfuse_objects
   PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}
@@ -31,14 +30,16 @@ target_compile_definitions(pixfuse_objects PRIVATE PIXFUSE_VERSION="${PROJECT_VE
 # Without this, loops that compare floats aren't vectorised. It changes no result.
 target_compile_options(pixfuse_objects PRIVATE -fno-trapping-math)
 target_link_libraries(pixfuse_objects
-  PUBLIC fmt::fmt pixfuse_highway JPEG::JPEG PNG::PNG Threads::Threads ${CMAKE_DL_LIBS})
+  PUBLIC fmt::fmt pixfuse_highway pixfuse_codecs Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(pixfuse SHARED)
 add_library(pixfuse::pixfuse ALIAS pixfuse)
 target_link_libraries(pixfuse PRIVATE pixfuse_objects)
 target_include_directories(pixfuse PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_features(pixfuse PUBLIC cxx_std_20)
-set_target_properties(pixfuse PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+# Calls within the library then need no look-up as it loads.
+target_link_options(pixfuse PRIVATE LINKER:-Bsymbolic-functions)
+set_target_properties(pixfuse PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)
 
 # The same with the reference back end, which only tests and benchmarks need.
 file(GLOB reference_sources CONFIGURE_DEPENDS reference/*.cpp)

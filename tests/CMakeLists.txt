@@ -2,6 +2,7 @@ find_package(GTest REQUIRED)
 find_package(Boost REQUIRED COMPONENTS context)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(PNG REQUIRED)
 
 set(PIXFUSE_CORPUS ${PROJECT_SOURCE_DIR}/../shared/corpus CACHE PATH
     "Public test images, with expected.tsv; tests that need them are skipped without")
@@ -41,7 +42,7 @@ set(on_stand_in LD_LIBRARY_PATH=${fake_folder} PIXFUSE_NVRTC=$<TARGET_FILE:fake_
 add_library(test_support STATIC support/backend.cpp support/gpu.cpp support/pictures.cpp)
 target_link_libraries(test_support PUBLIC pixfuse_internal GTest::gtest_main)
 
-foreach(suite unit backends driver cli)
+foreach(suite unit backends driver files cli)
   file(GLOB files CONFIGURE_DEPENDS ${suite}/*.cpp)
   add_executable(${suite}_tests ${files})
   target_link_libraries(${suite}_tests PRIVATE test_support)
@@ -52,8 +53,11 @@ add_library(kernel_lint OBJECT fake_cuda/kernel_lint.cpp)
 target_include_directories(kernel_lint PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(kernel_lint PRIVATE -O0)
 
-target_compile_definitions(unit_tests PRIVATE CORPUS="${PIXFUSE_CORPUS}")
-target_link_libraries(unit_tests PRIVATE OpenSSL::Crypto)
+add_subdirectory(fuzz)
+
+target_sources(files_tests PRIVATE support/sample_files.cpp)
+target_compile_definitions(files_tests PRIVATE CORPUS="${PIXFUSE_CORPUS}" SOURCE="${PROJECT_SOURCE_DIR}")
+target_link_libraries(files_tests PRIVATE OpenSSL::Crypto PNG::PNG PkgConfig::heavy_codecs)
 target_link_libraries(driver_tests PRIVATE fake_driver)
 target_link_libraries(cli_tests PRIVATE nlohmann_json::nlohmann_json)
 target_compile_definitions(cli_tests PRIVATE
@@ -67,7 +71,7 @@ add_dependencies(driver_tests fake_nvrtc)
 
 include(GoogleTest)
 set(CMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE PRE_TEST)
-foreach(suite unit backends cli)
+foreach(suite unit backends files cli)
   gtest_discover_tests(${suite}_tests NO_PRETTY_VALUES PROPERTIES
     ENVIRONMENT PIXFUSE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel_cache)
 endforeach()
@@ -82,3 +86,11 @@ foreach(shard RANGE 1 ${shards})
   set_tests_properties(stand_in/${shard}_of_${shards} PROPERTIES COST 100)
 endforeach()
 add_dependencies(backends_tests fake_nvrtc)
+
+# The distribution's Python is the one that has its Pillow and NumPy.
+find_program(PIXFUSE_PYTHON python3 HINTS /usr/bin)
+if(PIXFUSE_PYTHON)
+  add_test(NAME peers COMMAND ${PIXFUSE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/peers/test_peers.py)
+  set_tests_properties(peers PROPERTIES SKIP_RETURN_CODE 77 COST 50
+                       ENVIRONMENT PIXFUSE=$<TARGET_FILE:pixfuse_cli>)
+endif()

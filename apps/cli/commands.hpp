@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include <pixfuse/io.hpp>
+
 namespace cli {
 
 /// Options that say how a pipeline runs.
@@ -20,6 +22,9 @@ struct RunArguments {
   std::vector<std::string> inputs;
   std::optional<std::string> output;
   std::optional<std::string> format;
+  pixfuse::LoadOptions loading;
+  pixfuse::SaveOptions saving;
+  bool strip = false;
   bool in_place = false;
   int threads = 0;
   bool time = false;
@@ -27,9 +32,10 @@ struct RunArguments {
 };
 
 int run(const RunArguments& arguments);
-int info(const std::vector<std::string>& inputs, bool json);
-int compare(const std::string& first_name, const std::string& second_name, double tolerance);
-int explain(const PipelineArguments& arguments, const std::optional<std::string>& input, bool json);
+int info(const std::vector<std::string>& inputs, const pixfuse::LoadOptions& loading, bool json);
+int compare(const std::string& first_name, const std::string& second_name,
+            const pixfuse::LoadOptions& loading, double tolerance);
+int explain(const RunArguments& arguments, const std::optional<std::string>& input);
 int ops(const std::optional<std::string>& name, bool json);
 int doctor();
 

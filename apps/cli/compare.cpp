@@ -1,6 +1,7 @@
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstdint>
-#include <cstdlib>
 #include <vector>
 
 #include <fmt/core.h>
@@ -12,46 +13,81 @@ namespace {
 
 constexpr std::size_t channels = 4;
 
-// Every picture that a file can hold fits rgba16 exactly.
-std::vector<std::uint16_t> widened_row(const pf::Image& image, std::int32_t y) {
-  std::vector<std::uint16_t> row(channels * image.width());
-  static const pf::Pipeline copy = pf::copy();
-  copy.run(image.view().region(0, y, image.width(), 1),
-           pf::host_view(row.data(), row.size() * sizeof row[0], image.width(), 1, 0, pf::rgba16));
-  return row;
+double full_scale(pf::Sample sample) {
+  constexpr std::array<double, 4> scales{255, 65535, 32767, 1};
+  return scales.at(static_cast<int>(sample));
+}
+
+struct Differences {
+  std::int64_t pixels = 0;  // Those past the tolerance.
+  double largest = 0;
+};
+
+template <class T>
+Differences differences_as(pf::Sample sample, const pf::Image& first, const pf::Image& second,
+                           double tolerance) {
+  const pf::Pipeline copy = pf::copy();
+  const auto read_row = [&](const pf::Image& image, std::int32_t y, std::vector<T>& row) {
+    copy.run(image.view().region(0, y, image.width(), 1),
+             pf::host_view(row.data(), row.size() * sizeof(T), image.width(), 1, 0,
+                           {pf::Channels::rgba, sample}));
+  };
+  const auto distance = [](double a, double b) {
+    if (a == b || (std::isnan(a) && std::isnan(b))) return 0.0;
+    return std::isnan(a - b) ? HUGE_VAL : std::abs(a - b);
+  };
+  Differences found;
+  std::vector<T> a(channels * first.width());
+  std::vector<T> b(a.size());
+  for (std::int32_t y = 0; y < first.height(); ++y) {
+    read_row(first, y, a);
+    read_row(second, y, b);
+    for (std::size_t i = 0; i < a.size(); i += channels) {
+      double difference = 0;
+      for (std::size_t c = i; c < i + channels; ++c)
+        difference = std::max(difference, distance(a[c], b[c]));
+      found.largest = std::max(found.largest, difference);
+      if (difference > tolerance) ++found.pixels;
+    }
+  }
+  return found;
+}
+
+// A type that holds both.
+pf::Sample common_sample(pf::Sample a, pf::Sample b) {
+  const auto is_unsigned = [](pf::Sample sample) {
+    return sample == pf::Sample::u8 || sample == pf::Sample::u16;
+  };
+  if (is_unsigned(a) && is_unsigned(b)) return pf::Sample::u16;
+  return a == b ? a : pf::Sample::f32;
 }
 
 }  // namespace
 
-int compare(const std::string& first_name, const std::string& second_name, double tolerance) {
+int compare(const std::string& first_name, const std::string& second_name,
+            const pf::LoadOptions& loading, double tolerance) {
   if (!(tolerance >= 0))
     throw UsageError(fmt::format("--tolerance is {}; it must be 0 or more", tolerance));
   if (first_name == "-" && second_name == "-")
     throw UsageError("only one of the pictures can be standard input");
-  const pf::Image first = load_input(first_name);
-  const pf::Image second = load_input(second_name);
+  const pf::Image first = load_input(first_name, loading);
+  const pf::Image second = load_input(second_name, loading);
   if (first.width() != second.width() || first.height() != second.height()) {
     fmt::print("the sizes differ: {}x{} and {}x{}\n", first.width(), first.height(), second.width(),
                second.height());
     return exit_failed;
   }
 
-  const bool is_8_bit =
-      first.format().sample == pf::Sample::u8 || second.format().sample == pf::Sample::u8;
-  const double unit = is_8_bit ? 257 : 1;
-  std::int64_t differing = 0;
-  int largest = 0;
-  for (std::int32_t y = 0; y < first.height(); ++y) {
-    const std::vector<std::uint16_t> a = widened_row(first, y);
-    const std::vector<std::uint16_t> b = widened_row(second, y);
-    for (std::size_t i = 0; i < a.size(); i += channels) {
-      int difference = 0;
-      for (std::size_t c = i; c < i + channels; ++c)
-        difference = std::max(difference, std::abs(a[c] - b[c]));
-      largest = std::max(largest, difference);
-      if (difference > tolerance * unit) ++differing;
-    }
-  }
+  const pf::Sample a = first.format().sample;
+  const pf::Sample b = second.format().sample;
+  const pf::Sample common = common_sample(a, b);
+  const double unit = full_scale(common) / full_scale(sample_bytes(a) <= sample_bytes(b) ? a : b);
+  const auto find = common == pf::Sample::u16   ? differences_as<std::uint16_t>
+                    : common == pf::Sample::s16 ? differences_as<std::int16_t>
+                                                : differences_as<float>;
+  // Integers that were turned into floats are up to half a float's last place out.
+  const double rounding = a != b && common == pf::Sample::f32 && tolerance > 0 ? 0x1p-23 : 0;
+  const auto [differing, largest] = find(common, first, second, tolerance * unit + rounding);
 
   if (largest == 0) {
     fmt::print("identical\n");

@@ -5,17 +5,16 @@
 
 namespace cli {
 
-int explain(const PipelineArguments& arguments, const std::optional<std::string>& input,
-            bool json) {
-  const auto pipeline = pf::Pipeline::parse(arguments.text);
-  const pf::RunOptions options = run_options(arguments);
+int explain(const RunArguments& arguments, const std::optional<std::string>& input) {
+  const auto pipeline = pf::Pipeline::parse(arguments.pipeline.text);
+  const pf::RunOptions options = run_options(arguments.pipeline);
   const std::vector<pf::StageInfo> stages =
-      pipeline.explain(input ? load_input(*input).format() : pf::rgb8, options);
+      pipeline.explain(input ? load_input(*input, arguments.loading).format() : pf::rgb8, options);
   // A file's pixels lie on the host, where auto chooses the CPU.
   const std::string device =
       to_string(options.device == pf::automatic() ? pf::cpu() : options.device);
 
-  if (json) {
+  if (arguments.json) {
     Json list = Json::array();
     for (const pf::StageInfo& stage : stages) {
       list.push_back({{"skeleton", stage.skeleton},

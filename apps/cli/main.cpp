@@ -1,5 +1,7 @@
 // The command line's grammar and help.
 
+#include <algorithm>
+#include <charconv>
 #include <csignal>
 #include <cstdio>
 #include <functional>
@@ -12,6 +14,35 @@
 
 namespace cli {
 namespace {
+
+// CLI11 would take -1 for the largest number.
+void add_count(CLI::App& command, const std::string& name, std::uint64_t& count,
+               const std::string& help) {
+  const auto read = [name, &count](const std::string& text) {
+    const char* const end = text.data() + text.size();
+    const auto [last, error] = std::from_chars(text.data(), end, count);
+    if (error != std::errc() || last != end)
+      throw UsageError(fmt::format("{} is '{}'; it must be a whole number", name, text));
+  };
+  command.add_option_function<std::string>(name, read, help)->type_name("N");
+}
+
+template <class Choice>
+void add_choice(CLI::App& command, const std::string& name, Choice& choice,
+                const std::vector<std::pair<std::string, Choice>>& choices,
+                const std::string& help) {
+  std::string list;
+  for (const auto& [word, value] : choices) list += (list.empty() ? "" : "|") + word;
+  const auto read = [=, &choice](const std::string& text) {
+    std::string bare = text;
+    std::erase(bare, ':');
+    const auto found = std::ranges::find(choices, bare, &std::pair<std::string, Choice>::first);
+    if (found == choices.end())
+      throw UsageError(fmt::format("{} is '{}'; it must be {}", name, text, list));
+    choice = found->second;
+  };
+  command.add_option_function<std::string>(name, read, help)->type_name(list);
+}
 
 class CommandLine {
  public:
@@ -76,11 +107,44 @@ class CommandLine {
         ->allow_extra_args(false);
   }
 
-  void add_format(CLI::App& command) {
-    command.add_option(
-        "--format", run_.format,
-        "png, jpeg, tga, pnm, pgm, ppm or pam. By default the output's extension decides, "
-        "or for a pipe, the input's format.");
+  void add_reading(CLI::App& command) {
+    add_count(command, "--max-pixels", run_.loading.max_pixels,
+              "Refuse a picture with more pixels; 4294967296 by default.");
+    add_count(command, "--max-metadata", run_.loading.max_metadata_bytes,
+              "Refuse a file with more bytes of metadata; 67108864 by default.");
+    add_choice(command, "--alpha", run_.loading.alpha,
+               {{"auto", pf::FileAlpha::automatic},
+                {"keep", pf::FileAlpha::keep},
+                {"ignore", pf::FileAlpha::ignore}},
+               "Whether a TGA's or a BMP's spare bits are alpha. auto keeps an undeclared fourth "
+               "byte unless it is zero everywhere.");
+  }
+
+  void add_writing(CLI::App& command) {
+    command.add_option("--format", run_.format,
+                       "png, jpeg, tiff, webp, bmp, tga, pnm, pbm, pgm, ppm, pam, pfm or npy. By "
+                       "default the output's extension decides, "
+                       "or for a pipe, the input's format.");
+    command
+        .add_option("--quality", run_.saving.quality,
+                    "1 to 100. By default a JPEG has 90 and a WebP is lossless.")
+        ->check(CLI::Range(1, 100));
+    add_choice(command, "--subsampling", run_.saving.subsampling,
+               {{"444", pf::Subsampling::yuv444},
+                {"422", pf::Subsampling::yuv422},
+                {"420", pf::Subsampling::yuv420}},
+               "A JPEG's chroma subsampling; 420 by default. 4:2:0 is the same.");
+    command
+        .add_option("--effort", run_.saving.effort,
+                    "0, the fastest, to 9, the smallest file; by default 2 for PNG and WebP, and 0 "
+                    "for JPEG, TIFF and TGA.")
+        ->check(CLI::Range(0, 9));
+    command.add_flag("--strip", run_.strip,
+                     "Write no metadata: no colour profile, resolution, EXIF, XMP or text.");
+    command
+        .add_option("--threads", run_.threads,
+                    "The most CPU threads to use; 0, the default, is one a core.")
+        ->check(CLI::Range(0, 1024));
   }
 
   void add_json(CLI::App& command) { command.add_flag("--json", run_.json, "Print JSON."); }
@@ -93,17 +157,13 @@ class CommandLine {
                        "A picture, or - for standard input. Several need --in-place.");
     CLI::Option* const output = command.add_option("-o,--output", run_.output,
                                                    "The file to write, or - for standard output.");
-    add_format(command);
+    add_reading(command);
+    add_writing(command);
     command
-        .add_flag(
-            "--in-place", run_.in_place,
-            "Write over each input, in its own format. A JPEG is compressed again, at quality 90.")
+        .add_flag("--in-place", run_.in_place,
+                  "Write over each input, in its own format. A JPEG is compressed again.")
         ->excludes(output)
         ->excludes("--format");
-    command
-        .add_option("--threads", run_.threads,
-                    "The most CPU threads to use; 0, the default, is one a core.")
-        ->check(CLI::Range(0, 1024));
     command.add_flag("--time", run_.time,
                      "Report the device, and where the time went, on standard error.");
     command.add_flag("--json", run_.json,
@@ -119,33 +179,38 @@ class CommandLine {
     command.add_option("INPUT", first_, "A picture, or - for standard input.")->required();
     command.add_option("OUTPUT", run_.output, "The file to write, or - for standard output.")
         ->required();
-    add_format(command);
+    add_reading(command);
+    add_writing(command);
   }
 
   void add_info() {
     CLI::App& command = add("info", "Print each picture's size and formats.", "in.png",
-                            [this] { return info(run_.inputs, run_.json); });
+                            [this] { return info(run_.inputs, run_.loading, run_.json); });
     command.add_option("INPUT", run_.inputs, "Pictures, or - for standard input.")->required();
+    add_reading(command);
     add_json(command);
   }
 
   void add_compare() {
     CLI::App& command =
         add("compare", "Say whether two pictures have the same pixels; exit 1 if not.",
-            "a.png b.png --tolerance 1", [this] { return compare(first_, second_, tolerance_); });
+            "a.png b.png --tolerance 1",
+            [this] { return compare(first_, second_, run_.loading, tolerance_); });
     command.add_option("A", first_, "A picture.")->required();
     command.add_option("B", second_, "Another, in any format.")->required();
     command.add_option("--tolerance", tolerance_,
                        "The largest difference to allow, in the units of the shallower picture.");
+    add_reading(command);
   }
 
   void add_explain() {
     CLI::App& command =
         add("explain", "Show the passes over memory that a pipeline makes. Needs no GPU.",
             "'gray | box_blur(5) | threshold(128)' --device cuda",
-            [this] { return explain(run_.pipeline, optional_, run_.json); });
+            [this] { return explain(run_, optional_); });
     add_pipeline(command);
     command.add_option("INPUT", optional_, "A picture whose format to plan for; rgb8 without one.");
+    add_reading(command);
     add_json(command);
   }
 

@@ -1,6 +1,5 @@
 #include <unistd.h>
 
-#include <chrono>
 #include <filesystem>
 #include <set>
 #include <utility>
@@ -14,14 +13,6 @@ namespace cli {
 namespace {
 
 namespace fs = std::filesystem;
-
-template <class Work>
-double elapsed_ms(const Work& work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-      .count();
-}
 
 bool is_standard_output(const std::string& name) {
   return name == "-" || name == "/dev/stdout" || name == "/dev/fd/1";
@@ -37,7 +28,7 @@ void check_destinations(const RunArguments& arguments) {
   if (inputs.empty()) throw UsageError("there is no input; name a picture after the pipeline");
   if (arguments.in_place) {
     for (const std::string& input : inputs) {
-      if (is_stream(input))
+      if (is_stream(input) || input.starts_with("/dev/std"))
         throw UsageError(fmt::format("--in-place needs files, and '{}' isn't one; use -o", input));
     }
     return;
@@ -50,7 +41,7 @@ void check_destinations(const RunArguments& arguments) {
         "there are {} inputs for one output; run once for each, or use --in-place", inputs.size()));
   }
   std::error_code error;
-  if (!is_stream(output) && fs::equivalent(inputs[0], output, error)) {
+  if (!is_stream(output) && fs::equivalent(input_path(inputs[0]), output, error)) {
     throw UsageError(
         fmt::format("{} is the input; to write over it, use pixfuse run with --in-place", output));
   }
@@ -76,12 +67,9 @@ std::optional<pf::FileFormat> chosen_format(const RunArguments& arguments) {
   return pf::file_format_of(*arguments.output);
 }
 
-void save_output(const pf::Image& image, const std::string& name, pf::FileFormat format) {
-  const pf::SaveOptions options{format, print_warnings_about(name)};
-  if (!is_standard_output(name)) return pf::save(image, name, options);
-  const std::vector<std::byte> bytes = pf::encode(image, format, options);
-  // main reports a failure, when it flushes.
-  static_cast<void>(std::fwrite(bytes.data(), 1, bytes.size(), stdout));
+void refuse_to_lose(const std::string& warning) {
+  throw pf::Error(pf::ErrorCode::unsupported_format,
+                  warning + "; so that nothing is lost, use -o instead of --in-place");
 }
 
 class Job {
@@ -89,36 +77,32 @@ class Job {
   explicit Job(const RunArguments& arguments)
       : arguments_(arguments),
         pipeline_(pf::Pipeline::parse(arguments.pipeline.text)),
-        options_(run_options(arguments.pipeline)) {
-    options_.threads = arguments.threads;
+        options_{arguments.loading, run_options(arguments.pipeline), arguments.saving,
+                 arguments.in_place} {
     check_destinations(arguments);
-    format_ = chosen_format(arguments);
+    options_.load.threads = options_.run.threads = options_.save.threads = arguments.threads;
+    options_.save.format = chosen_format(arguments);
+    if (arguments.strip) options_.save.metadata = pf::Metadata{};
+    // Any other output can be made again.
+    options_.save.sync = arguments.in_place;
   }
 
   void process(const std::string& input_name) const {
-    pf::Image image;
-    pf::FileFormat input_format{};
-    pf::Timing timing;
-    pf::RunOptions options = options_;
-    options.timing = &timing;
     const std::string output_name = arguments_.output.value_or(input_name);
-
-    pf::LoadOptions loading{.detected_format = &input_format};
-    if (arguments_.in_place) {
-      loading.on_warning = [](const std::string& warning) {
-        throw pf::Error(pf::ErrorCode::unsupported_format,
-                        warning + "; so that nothing is lost, use -o instead of --in-place");
-      };
-    }
-    const double decode_ms = elapsed_ms([&] { image = load_input(input_name, loading); });
-    image = pipeline_(image, options);
-    const double encode_ms =
-        elapsed_ms([&] { save_output(image, output_name, format_.value_or(input_format)); });
+    pf::Timing timing;
+    pf::RunFileOptions options = options_;
+    options.run.timing = &timing;
+    options.load.on_warning =
+        arguments_.in_place ? refuse_to_lose : print_warnings_about(input_name);
+    options.save.on_warning = print_warnings_about(output_name);
+    const pf::RunFileResult result =
+        pf::run_file(pipeline_, input_path(input_name),
+                     output_name == "-" ? "/dev/stdout" : output_name, options);
 
     const std::vector<std::pair<const char*, double>> phases{
-        {"decode", decode_ms},          {"startup", timing.startup_ms},
+        {"decode", result.decode_ms},   {"startup", timing.startup_ms},
         {"compile", timing.compile_ms}, {"transfer", timing.transfer_ms},
-        {"compute", timing.compute_ms}, {"encode", encode_ms}};
+        {"compute", timing.compute_ms}, {"encode", result.encode_ms}};
     if (arguments_.time) {
       fmt::print(stderr, "{} on {}\n", input_name, timing.device);
       for (const auto& [phase, time_ms] : phases)
@@ -127,9 +111,9 @@ class Job {
     if (arguments_.json) {
       Json line{{"input", input_name},
                 {"output", output_name},
-                {"width", image.width()},
-                {"height", image.height()},
-                {"format", to_string(image.format())},
+                {"width", result.width},
+                {"height", result.height},
+                {"format", to_string(result.format)},
                 {"device", timing.device}};
       for (const auto& [phase, time_ms] : phases) line[fmt::format("{}_ms", phase)] = time_ms;
       print_json(line, -1, is_standard_output(output_name) ? stderr : stdout);
@@ -139,8 +123,7 @@ class Job {
  private:
   const RunArguments& arguments_;
   pf::Pipeline pipeline_;
-  pf::RunOptions options_;
-  std::optional<pf::FileFormat> format_;
+  pf::RunFileOptions options_;
 };
 
 }  // namespace

@@ -1,26 +1,13 @@
 #include "shared.hpp"
 
 #include <algorithm>
-#include <array>
+
 #include <charconv>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
 namespace cli {
-namespace {
-
-std::vector<std::byte> read_standard_input() {
-  std::vector<std::byte> bytes;
-  std::array<std::byte, 1 << 16> block{};
-  while (const std::size_t count = std::fread(block.data(), 1, block.size(), stdin)) {
-    bytes.insert(bytes.end(), block.begin(), block.begin() + count);
-  }
-  if (std::ferror(stdin) != 0) throw pf::Error(pf::ErrorCode::file_access, "can't read it");
-  return bytes;
-}
-
-}  // namespace
 
 int reporting_errors(const std::function<int()>& work) {
   const auto report = [](const std::exception& error, int status) {
@@ -81,13 +68,8 @@ pf::WarningHandler print_warnings_about(const std::string& name) {
 }
 
 pf::Image load_input(const std::string& name, pf::LoadOptions options) {
-  if (!options.on_warning) options.on_warning = print_warnings_about(name);
-  if (name != "-") return pf::load(name, options);
-  try {
-    return pf::decode(read_standard_input(), options);
-  } catch (const pf::Error& error) {
-    throw pf::Error(error.code(), fmt::format("standard input: {}", error.what()));
-  }
+  options.on_warning = print_warnings_about(name);
+  return pf::load(input_path(name), options);
 }
 
 void print_json(const Json& value, int indent, std::FILE* stream) {

@@ -36,8 +36,12 @@ int for_each_input(const std::vector<std::string>& names,
 
 pf::RunOptions run_options(const PipelineArguments& arguments);
 
-/// "-" is standard input. Warnings are printed, unless the options have a handler.
-pf::Image load_input(const std::string& name, pf::LoadOptions options = {});
+inline std::string input_path(const std::string& name) {
+  return name == "-" ? "/dev/stdin" : name;
+}
+
+/// Prints any warnings.
+pf::Image load_input(const std::string& name, pf::LoadOptions options);
 
 pf::WarningHandler print_warnings_about(const std::string& name);
 

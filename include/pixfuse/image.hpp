@@ -7,6 +7,7 @@
 #include <pixfuse/device.hpp>
 #include <pixfuse/export.hpp>
 #include <pixfuse/format.hpp>
+#include <pixfuse/metadata.hpp>
 #include <pixfuse/view.hpp>
 
 namespace pixfuse {
@@ -35,6 +36,10 @@ class PIXFUSE_API Image {
   [[nodiscard]] void* data() { return pixels_.get(); }
   [[nodiscard]] const void* data() const { return pixels_.get(); }
 
+  /// Filled in by `load`, passed on by a pipeline, and written by `save`. A view has none.
+  [[nodiscard]] Metadata& metadata() { return metadata_; }
+  [[nodiscard]] const Metadata& metadata() const { return metadata_; }
+
   [[nodiscard]] View view() { return view_; }
   /// A read-only view.
   [[nodiscard]] View view() const;
@@ -44,12 +49,13 @@ class PIXFUSE_API Image {
   // NOLINTEND(google-explicit-constructor)
 
   /// A copy on another device.
-  [[nodiscard]] Image to(Device device) const { return Image(view(), device); }
+  [[nodiscard]] Image to(Device device) const;
 
  private:
   std::shared_ptr<void> pixels_;
   View view_;
   Device device_ = cpu();
+  Metadata metadata_;
 };
 
 }  // namespace pixfuse

@@ -65,6 +65,8 @@ class PIXFUSE_API Pipeline {
 
   /// Runs into a new image, which lies in GPU memory only if the input does.
   [[nodiscard]] Image operator()(const View& input, const RunOptions& options = {}) const;
+  /// The same, and the result has the input's metadata.
+  [[nodiscard]] Image operator()(const Image& input, const RunOptions& options = {}) const;
   /// Runs into the caller's memory, in its format. The views may overlap in any way.
   void run(const View& input, const View& output, const RunOptions& options = {}) const;
 

@@ -6,8 +6,10 @@
 #include <pixfuse/format.hpp>
 #include <pixfuse/image.hpp>
 #include <pixfuse/io.hpp>
+#include <pixfuse/metadata.hpp>
 #include <pixfuse/number.hpp>
 #include <pixfuse/ops.hpp>
 #include <pixfuse/pipeline.hpp>
+#include <pixfuse/run_file.hpp>
 #include <pixfuse/system.hpp>
 #include <pixfuse/view.hpp>

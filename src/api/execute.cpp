@@ -7,13 +7,12 @@
 #include "core/stopwatch.hpp"
 #include "cpu/blocks.hpp"
 #include "cpu/executor.hpp"
+#include "cpu/thread_pool.hpp"
 #include "cuda/executor.hpp"
 #include "cuda/pointers.hpp"
 
 namespace pixfuse::detail {
 namespace {
-
-constexpr int most_threads = 1024;
 
 void check_cpu_can_reach(const View& view, std::string_view role) {
   if (view.memory == Memory::cuda) {
@@ -32,8 +31,7 @@ void run_on_cpu(const Plan& plan, const View& input, const View& output,
   const int threads = cpu::run(plan, input, output, options.threads);
   if (options.timing != nullptr) {
     options.timing->compute_ms = stopwatch.lap_ms();
-    options.timing->device =
-        fmt::format("cpu ({}, {} thread{})", cpu::simd_target(), threads, threads == 1 ? "" : "s");
+    options.timing->device = cpu::device_name(threads);
   }
 }
 
@@ -87,10 +85,7 @@ void check_device(Device device) {
 
 void execute(const Plan& plan, const View& input, const View& output, const RunOptions& options) {
   check_device(options.device);
-  if (options.threads < 0 || options.threads > most_threads) {
-    fail(ErrorCode::invalid_argument, "threads is {}; it must be 1 to {}, or 0 for one a core",
-         options.threads, most_threads);
-  }
+  cpu::check_threads(options.threads);
   const bool can_queue =
       options.stream && input.memory != Memory::host && output.memory != Memory::host;
   const bool prefers_gpu =

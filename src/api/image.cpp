@@ -1,6 +1,5 @@
 #include <pixfuse/image.hpp>
 
-#include <cstdlib>
 #include <utility>
 
 #include <pixfuse/pipeline.hpp>
@@ -8,6 +7,7 @@
 #include "api/execute.hpp"
 #include "core/check_view.hpp"
 #include "core/fail.hpp"
+#include "core/pages.hpp"
 #include "core/view.hpp"
 #include "cuda/memory.hpp"
 #include "cuda/pointers.hpp"
@@ -23,8 +23,7 @@ Image::Image(std::int32_t width, std::int32_t height, Format format, Device devi
     device_ = device;
     pixels_ = detail::cuda::allocate_zeroed(device.index, size_bytes());
   } else {
-    // calloc leaves a large image's pages untouched until they are written.
-    pixels_ = std::shared_ptr<void>(std::calloc(size_bytes(), 1), std::free);
+    pixels_ = detail::allocate_zeroed_pages(size_bytes());
     if (!pixels_) {
       detail::fail(ErrorCode::out_of_memory,
                    "image: {}x{} {} needs {} bytes, which the host doesn't have", width, height,
@@ -47,19 +46,28 @@ Image::Image(const View& view, Device device) {
 }
 
 Image::Image(const Image& other) {
-  if (other.pixels_) *this = other.to(other.device_);
+  if (other.pixels_) *this = Image(other.view(), other.device_);
+  metadata_ = other.metadata_;
 }
 
 Image::Image(Image&& other) noexcept
     : pixels_(std::move(other.pixels_)),
       view_(std::exchange(other.view_, {})),
-      device_(std::exchange(other.device_, cpu())) {}
+      device_(std::exchange(other.device_, cpu())),
+      metadata_(std::move(other.metadata_)) {}
 
 Image& Image::operator=(Image other) noexcept {
   std::swap(pixels_, other.pixels_);
   std::swap(view_, other.view_);
   std::swap(device_, other.device_);
+  std::swap(metadata_, other.metadata_);
   return *this;
+}
+
+Image Image::to(Device device) const {
+  Image copy(view(), device);
+  copy.metadata_ = metadata_;
+  return copy;
 }
 
 View Image::view() const {

@@ -70,6 +70,12 @@ Image Pipeline::operator()(const View& input, const RunOptions& options) const {
   return result;
 }
 
+Image Pipeline::operator()(const Image& input, const RunOptions& options) const {
+  Image result = (*this)(input.view(), options);
+  result.metadata() = input.metadata();
+  return result;
+}
+
 void Pipeline::run(const View& input, const View& output, const RunOptions& options) const {
   detail::reporting_allocation_failure([&] {
     std::optional<detail::Stopwatch> stopwatch;

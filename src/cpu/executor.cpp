@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include "core/integers.hpp"
 #include "core/scratch_image.hpp"
 #include "core/view.hpp"
@@ -45,12 +47,6 @@ void run_band(const Band& band) {
   }
   if (band.stage.work.sample == Sample::f32) return box_on_floats(band);
   box_on_integers(band);
-}
-
-std::int64_t total_halo(std::span<const Stage> stages) {
-  std::int64_t halo = 0;
-  for (const Stage& stage : stages) halo += stage.halo();
-  return halo;
 }
 
 // Makes output rows [begin, end). Each earlier stage makes a strip of just the rows that the later
@@ -106,9 +102,7 @@ int run(std::span<const Stage> stages, const View& input, const View& output, in
   const std::int64_t useful =
       std::clamp<std::int64_t>(bytes / least_bytes_for_a_thread, 1, input.height);
   threads =
-      useful == 1
-          ? 1
-          : static_cast<int>(std::min<std::int64_t>(threads > 0 ? threads : core_count(), useful));
+      useful == 1 ? 1 : static_cast<int>(std::min<std::int64_t>(thread_count(threads), useful));
 
   if (needs_copy_of_input(stages, input, output)) {
     const ScratchImage copy(input.width, input.height, input.format);
@@ -119,6 +113,10 @@ int run(std::span<const Stage> stages, const View& input, const View& output, in
     run_apart(stages, input, output, threads);
   }
   return threads;
+}
+
+std::string device_name(int threads) {
+  return fmt::format("cpu ({}, {} thread{})", simd_target(), threads, threads == 1 ? "" : "s");
 }
 
 std::string describe(const Stage& stage) {

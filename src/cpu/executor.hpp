@@ -16,4 +16,7 @@ int run(std::span<const Stage> stages, const View& input, const View& output, in
 /// How a stage is run, for `explain`.
 std::string describe(const Stage& stage);
 
+/// Such as "cpu (AVX2, 8 threads)".
+std::string device_name(int threads);
+
 }  // namespace pixfuse::detail::cpu

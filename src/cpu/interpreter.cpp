@@ -52,8 +52,12 @@ Interpreter::Side::Side(const View& pixels)
 Interpreter::Interpreter(const Program& program, const View& source, const View& target)
     : program_(program), source_(source), target_(target) {
   if (source_.is_sample_array && target_.is_sample_array) {
-    if (const auto each = program_for_each_sample(program, channel_count(source.format)))
+    if (const auto each = program_for_each_sample(program, channel_count(source.format))) {
       work_on_samples(*each);
+    } else if (source_.has_interleaved_slots && target_.has_interleaved_slots &&
+               !overlap(source, target)) {
+      shuffle_ = Shuffle::of(program, source.format);
+    }
   }
   if (source_.is_sample_array) find_leading_mix();
   const Opcode last = program_.code.back().opcode;
@@ -116,6 +120,10 @@ void Interpreter::run(Position from, Position to, std::int64_t count) {
                  sample_address(source_.view, from.x, from.y, 0),
                  count * pixel_bytes(source_.view.format));
     return;
+  }
+  if (shuffle_) {
+    return shuffle_->run(sample_address(source_.view, from.x, from.y, 0), count,
+                         sample_address(target_.view, to.x, to.y, 0));
   }
   const auto block = static_cast<std::int64_t>(block_pixels_);
   for (std::int64_t done = 0; done < count; done += block) {

@@ -8,6 +8,7 @@
 
 #include "core/buffer.hpp"
 #include "cpu/blocks.hpp"
+#include "cpu/shuffle.hpp"
 #include "plan/program.hpp"
 
 namespace pixfuse::detail::cpu {
@@ -45,6 +46,7 @@ class Interpreter {
   Program program_;
   Side source_;
   Side target_;
+  std::optional<Shuffle> shuffle_;
   /// More than 1 where a row's samples are all treated alike, as if they were gray pixels.
   int items_per_pixel_ = 1;
   /// The program starts with this mix of the source's pixels, and reads nothing else of them.

@@ -10,11 +10,11 @@
 #include <exception>
 #include <memory>
 #include <mutex>
-
 #include <thread>
 #include <utility>
 #include <vector>
 
+#include "core/fail.hpp"
 #include "core/float_environment.hpp"
 #include "core/shared_library.hpp"
 
@@ -40,6 +40,18 @@ struct Job {
     }
   }
 };
+
+// Linux may start a thread on its maker's core and leave it there for milliseconds, which is all
+// the time that a short job has. The thread may then run anywhere again.
+void move_to_another_core(std::thread& thread) {
+  cpu_set_t allowed;
+  const int here = sched_getcpu();
+  if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
+  cpu_set_t others = allowed;
+  CPU_CLR(here, &others);
+  if (pthread_setaffinity_np(thread.native_handle(), sizeof others, &others) == 0)
+    pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
+}
 
 // Workers are never joined: joining hangs a DLL's unloading, and races with calls made while the
 // process exits. The module is pinned instead, so that their code stays mapped.
@@ -86,7 +98,11 @@ class Pool {
     for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&all, fault);
     pthread_sigmask(SIG_BLOCK, &all, &saved);
     try {
-      for (; workers_ < workers; ++workers_) std::thread([this] { serve(); }).detach();
+      for (; workers_ < workers; ++workers_) {
+        std::thread worker([this] { serve(); });
+        move_to_another_core(worker);
+        worker.detach();
+      }
     } catch (const std::exception&) {
       // The system has no more threads to give; those that there are do the work.
     }
@@ -125,6 +141,14 @@ int core_count() {
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
   return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+}
+
+void check_threads(int threads) {
+  constexpr int most = 1024;
+  if (threads < 0 || threads > most) {
+    fail(ErrorCode::invalid_argument, "threads is {}; it must be 1 to {}, or 0 for one a core",
+         threads, most);
+  }
 }
 
 void parallel_for(std::int64_t count, int threads, const std::function<void(std::int64_t)>& task) {

@@ -12,7 +12,8 @@
 #include <xxhash.h>
 
 #include "core/fail.hpp"
-#include "core/files.hpp"
+#include "core/input.hpp"
+#include "core/output.hpp"
 
 namespace pixfuse::detail::cuda {
 namespace {
@@ -65,7 +66,8 @@ std::optional<std::vector<std::byte>> DiskCache::find(std::string_view key) cons
   if (!is_trusted() || !fs::is_regular_file(path, error)) return std::nullopt;
   std::vector<std::byte> bytes;
   try {
-    bytes = read_file(path);
+    Input input(path);
+    bytes = blob_of(input.window(0, input.size()));
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -84,7 +86,7 @@ void DiskCache::store(std::string_view key, std::span<const std::byte> value) co
   std::vector<std::byte> bytes(value.size() + sizeof sum);
   std::memcpy(std::ranges::copy(value, bytes.data()).out, &sum, sizeof sum);
   try {
-    write_file(path_of(key), bytes);
+    write_file(path_of(key), false, [&](Output& output) { output.write(bytes_of(bytes)); });
   } catch (const Error&) {
     return;
   }

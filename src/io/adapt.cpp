@@ -1,45 +1,45 @@
 #include "io/adapt.hpp"
 
-#include <string>
-
-#include <fmt/format.h>
+#include <fmt/core.h>
 #include <pixfuse/ops.hpp>
 
-namespace pixfuse::detail::io {
-namespace {
+#include "core/scratch_image.hpp"
+#include "io/rows.hpp"
 
-// Over white, what is left of a colour's distance from white is that distance times alpha.
-Image flatten_on_white(const View& picture) {
-  const Format format = file_order(has_color(picture.format), true, picture.format.sample);
-  Image distance(picture.width, picture.height, premultiplied(format));
-  invert().run(picture, distance);
-  View as_straight = distance.view();
-  as_straight.format = format;
-  return (drop_alpha() | invert())(as_straight);
+namespace pixfuse::detail::io {
+
+// Over white, what is left of a colour's distance from white is that distance times alpha. So
+// flattening is inverting, premultiplying and inverting again.
+Adapter::Adapter(Format picture, Format stored)
+    : from_(picture),
+      to_(stored),
+      loses_alpha_(has_alpha(picture) && !has_alpha(stored)),
+      loses_color_(has_color(picture) && !has_color(stored)),
+
+      first_step_(invert()),
+      last_steps_((loses_alpha_ ? drop_alpha() | invert() : copy()) |
+                  (loses_color_ ? gray() : copy())) {}
+
+std::vector<std::string> Adapter::changes() const {
+  std::vector<std::string> changes;
+  if (loses_alpha_) changes.emplace_back("flattened on white");
+  if (loses_color_) changes.emplace_back("turned gray");
+  if (from_.sample != to_.sample && to_.sample != Sample::f32)
+    changes.push_back(fmt::format("scaled to unsigned {} bits{}", 8 * sample_bytes(to_.sample),
+                                  from_.sample == Sample::f32 ? " (clipping what isn't from 0 to 1)"
+                                  : from_.sample == Sample::s16 ? " (clipping what is negative)"
+                                                                : ""));
+  return changes;
 }
 
-}  // namespace
-
-Image adapt(const View& picture, const Codec& codec, const WarningHandler& warn) {
-  const Format from = picture.format;
-  const Format to = codec.stored_format(from);
-  const bool loses_alpha = has_alpha(from) && !has_alpha(to);
-  const bool loses_color = has_color(from) && !has_color(to);
-
-  Image stored(picture.width, picture.height, to);
-  (loses_color ? gray() : copy())
-      .run(loses_alpha ? flatten_on_white(picture).view() : picture, stored);
-
-  std::vector<std::string> changes;
-  if (loses_alpha) changes.emplace_back("flattened on white");
-  if (loses_color) changes.emplace_back("turned gray");
-  if (from.sample != to.sample)
-    changes.push_back(fmt::format("scaled to unsigned {} bits", 8 * sample_bytes(to.sample)));
-  if (warn && !changes.empty()) {
-    warn(fmt::format("{} can't hold {}, so the picture was {}", codec.name, to_string(from),
-                     fmt::join(changes, " and ")));
-  }
-  return stored;
+void Adapter::run(const View& picture, const View& stored) const {
+  const RunOptions options{.threads = 1};
+  if (!loses_alpha_) return last_steps_.run(picture, stored, options);
+  const ScratchImage distance(picture.width, picture.height, premultiplied(file_order(from_)));
+  first_step_.run(picture, distance.view(), options);
+  View as_straight = distance.view();
+  as_straight.format.alpha = Alpha::straight;
+  last_steps_.run(as_straight, stored, options);
 }
 
 }  // namespace pixfuse::detail::io

@@ -1,11 +1,31 @@
 #pragma once
 
-#include "io/codec.hpp"
+#include <string>
+#include <vector>
+
+#include <pixfuse/pipeline.hpp>
 
 namespace pixfuse::detail::io {
 
-/// A checked view as a packed host image in the format that the codec stores. Warns of each thing
-/// that is lost.
-Image adapt(const View& picture, const Codec& codec, const WarningHandler& warn);
+/// Turns pixels into the nearest that a file can hold.
+class Adapter {
+ public:
+  Adapter(Format picture, Format stored);
+
+  /// A phrase for each thing that is lost, such as "flattened on white".
+  [[nodiscard]] std::vector<std::string> changes() const;
+
+  /// Works on the calling thread alone.
+  void run(const View& picture, const View& stored) const;
+
+ private:
+  Format from_;
+  Format to_;
+  bool loses_alpha_;
+  bool loses_color_;
+
+  Pipeline first_step_;
+  Pipeline last_steps_;
+};
 
 }  // namespace pixfuse::detail::io

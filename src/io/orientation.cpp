@@ -1,47 +1,60 @@
 #include "io/orientation.hpp"
 
+#include <cstdlib>
+#include <cstring>
 #include <utility>
 
-#include "core/view.hpp"
+#include "io/rows.hpp"
 
 namespace pixfuse::detail::io {
+namespace {
 
-int exif_orientation(Bytes exif) {
-  const bool big_endian = starts_with(exif, "MM");
-  // Whatever lies past the end reads as 0, which ends the search.
-  const auto number = [&](std::uint64_t offset, unsigned size) {
-    std::uint64_t value = 0;
-    for (unsigned i = 0; i < size && offset + size <= exif.size(); ++i) {
-      value = value << 8 | exif[offset + (big_endian ? i : size - 1 - i)];
-    }
-    return value;
-  };
-  constexpr unsigned orientation_tag = 0x0112;
-  constexpr unsigned long_type = 4;
-  const std::uint64_t directory = number(4, 4);
-  for (std::uint64_t i = 0; i < number(directory, 2); ++i) {
-    const std::uint64_t entry = directory + 2 + 12 * i;
-    if (number(entry, 2) != orientation_tag) continue;
-    const std::uint64_t value = number(entry + 8, number(entry + 2, 2) == long_type ? 4 : 2);
-    return value >= 1 && value <= 8 ? static_cast<int>(value) : 1;
+// The inner loop runs along the target's memory. A band is short, so its rows all stay in the
+// cache.
+template <std::size_t size>
+void scatter_pixels(const View& band, const View& target) {
+  Plane from = band.planes[0];
+  Plane to = target.planes[0];
+  std::int32_t outer = band.height;
+  std::int32_t inner = band.width;
+  if (std::abs(to.row_stride_bytes) < std::abs(to.pixel_stride_bytes)) {
+    std::swap(outer, inner);
+    std::swap(from.row_stride_bytes, from.pixel_stride_bytes);
+    std::swap(to.row_stride_bytes, to.pixel_stride_bytes);
   }
-  return 1;
+  for (std::int32_t y = 0; y < outer; ++y) {
+    for (std::int32_t x = 0; x < inner; ++x)
+      std::memcpy(address_of(to, x, y), address_of(from, x, y), size);
+  }
 }
 
-Image upright(Image stored, int orientation) {
-  if (orientation == 1) return stored;
-  View view = stored.view();
-  Plane& plane = view.planes[0];
-  const bool mirrored = orientation == 2 || orientation == 3 || orientation >= 7;
-  const bool flipped = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
-  plane.data = address_of(plane, mirrored ? view.width - 1 : 0, flipped ? view.height - 1 : 0);
-  if (mirrored) plane.pixel_stride_bytes *= -1;
-  if (flipped) plane.row_stride_bytes *= -1;
-  if (orientation >= 5) {
-    std::swap(view.width, view.height);
+}  // namespace
+
+View as_stored(View upright, int orientation) {
+  if (orientation == 3 || orientation == 4 || orientation >= 7) upright = flipped(upright);
+  Plane& plane = upright.planes[0];
+  if (orientation == 2 || orientation == 3 || orientation == 6 || orientation == 7) {
+    plane.data = address_of(plane, upright.width - 1, 0);
+    plane.pixel_stride_bytes *= -1;
+  }
+  if (is_transposed(orientation)) {
+    std::swap(upright.width, upright.height);
     std::swap(plane.row_stride_bytes, plane.pixel_stride_bytes);
   }
-  return Image(view);
+  return upright;
+}
+
+void scatter(const View& band, const View& target) {
+  switch (pixel_bytes(band.format)) {
+    case 1: return scatter_pixels<1>(band, target);
+    case 2: return scatter_pixels<2>(band, target);
+    case 3: return scatter_pixels<3>(band, target);
+    case 4: return scatter_pixels<4>(band, target);
+    case 6: return scatter_pixels<6>(band, target);
+    case 8: return scatter_pixels<8>(band, target);
+    case 12: return scatter_pixels<12>(band, target);
+    default: return scatter_pixels<16>(band, target);
+  }
 }
 
 }  // namespace pixfuse::detail::io

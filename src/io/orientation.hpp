@@ -1,13 +1,18 @@
 #pragma once
 
-#include "io/codec.hpp"
+#include <pixfuse/view.hpp>
 
 namespace pixfuse::detail::io {
 
-/// The orientation, 1 to 8, in an EXIF block that starts at its TIFF header; 1 if it has none.
-int exif_orientation(Bytes exif);
+/// Whether a picture in this EXIF orientation is stored with its columns as rows.
+constexpr bool is_transposed(int orientation) {
+  return orientation >= 5;
+}
 
-/// The picture as it is meant to be seen.
-Image upright(Image stored, int orientation);
+/// An upright picture's pixels, in the order in which a file of that orientation stores them.
+View as_stored(View upright, int orientation);
+
+/// Copies a band into a view of the same format, whose strides may be anything.
+void scatter(const View& band, const View& target);
 
 }  // namespace pixfuse::detail::io

@@ -20,6 +20,19 @@ float BoxFilter::line_sum(float value) const {
   return sum;
 }
 
+std::int64_t total_halo(std::span<const Stage> stages) {
+  std::int64_t halo = 0;
+  for (const Stage& stage : stages) halo += stage.halo();
+  return halo;
+}
+
+std::optional<std::int64_t> local_halo(std::span<const Stage> stages) {
+  for (const Stage& stage : stages) {
+    if (stage.box && stage.box->border == math::Edge::wrap) return std::nullopt;
+  }
+  return total_halo(stages);
+}
+
 Stage copy_stage(Format format) {
   return Planner(format).finish(format).front();
 }

@@ -56,6 +56,13 @@ struct Stage {
 /// At least one stage. Each reads what the one before wrote.
 using Plan = std::vector<Stage>;
 
+/// How far from an output pixel the first stage's inputs may lie.
+std::int64_t total_halo(std::span<const Stage> stages);
+
+/// The same, if rows that near are all that an output row depends on, so that a band can be run as
+/// a picture of its own.
+std::optional<std::int64_t> local_halo(std::span<const Stage> stages);
+
 /// A stage that copies pixels.
 Stage copy_stage(Format format);
 

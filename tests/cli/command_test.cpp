@@ -2,6 +2,7 @@
 
 #include "support/backend.hpp"
 #include "support/expect.hpp"
+#include "support/file_bytes.hpp"
 
 namespace test {
 namespace {
@@ -120,6 +121,68 @@ TEST_F(Command, InPlaceChangesEachNamedFileOnceAndLosesNoFrame) {
   EXPECT_EQ(read_text(folder / "[x,y]"), "P5\n1 1\n255\nA");
   EXPECT_EQ(read_text(folder / "x").back(), '\xbe');
   EXPECT_EQ(read_text(folder / "two").back(), 'B');
+}
+
+TEST_F(Command, InPlaceKeepsAPbmUnlessTheResultHasGrays) {
+  write_text(folder / "page", "P1 3 1 100");
+  EXPECT_EQ(pixfuse({"run", "invert", folder / "page", "--in-place"}).err, "");
+  EXPECT_EQ(read_text(folder / "page"), "P4\n3 1\n\x60");
+  EXPECT_EQ(pixfuse({"run", "box_blur(1)", folder / "page", "--in-place"}).err, "");
+  EXPECT_EQ(read_text(folder / "page"), "P5\n3 1\n255\n\xaa\x55\0"s);
+}
+
+TEST_F(Command, InPlaceKeepsAFileCompressed) {
+  for (const std::string name : {"a.tif", "a.tga", "a.webp"}) {
+    pf::save(pf::threshold(128)(pf::load(sample)), folder / name, {.quality = 90, .effort = 2});
+    ASSERT_EQ(pixfuse({"run", "invert", folder / name, "--in-place"}).status, 0);
+    EXPECT_LT(fs::file_size(folder / name), 320 * 200) << name;
+  }
+  EXPECT_TRUE(contains(read_text(folder / "a.webp"), {"VP8 "}));
+}
+
+TEST_F(Command, InPlaceRefusesToLoseInksOrAVideo) {
+  write_text(
+      folder / "inks",
+      tiff_file({{256, 1}, {257, 1}, {258, 8}, {262, 5}, {273, 8}, {277, 4}, {279, 4}}, "abcd"));
+  write_text(folder / "motion", encoded(pf::Image(1, 1, pf::rgb8), FileFormat::jpeg) +
+                                    std::string(65500, 'x') + "ftypmp42");
+  EXPECT_TRUE(
+      fails({"run", "invert", folder / "inks", "--in-place"}, 1, {"inks: ", "CMYK", "use -o"}));
+  EXPECT_TRUE(fails({"run", "invert", folder / "motion", "--in-place"}, 1, {"video", "use -o"}));
+  EXPECT_EQ(pixfuse({"convert", folder / "inks", out}).err, "");
+}
+
+TEST_F(Command, ACutFileFailsTheJobByNameAndLeavesNoOutput) {
+  const std::string cut = folder / "cut é.JPG";
+  ASSERT_EQ(pixfuse({"convert", sample, cut}).status, 0);
+  fs::resize_file(cut, fs::file_size(cut) / 2);
+  EXPECT_TRUE(fails({"run", "gray", cut, "-o", out}, 1, {cut, "cut short"}));
+  EXPECT_TRUE(fails({"convert", cut, "-"}, 1, {cut}));
+  EXPECT_TRUE(fails({"convert", sample, out, "--max-pixels", "63999"}, 1, {"320x200", "63999"}));
+  EXPECT_EQ(folder.file_count(), 1);
+  EXPECT_EQ(pixfuse({"convert", sample, out, "--max-pixels", "64000"}).status, 0);
+}
+
+TEST_F(Command, AFileOptionOutOfRangeIsAWrongCommandLine) {
+  const std::vector<Words> options{{"--quality", "101"},     {"--effort", "-1"},
+                                   {"--subsampling", "411"}, {"--alpha", "yes"},
+                                   {"--max-pixels", "-1"},   {"--max-metadata", "1k"}};
+  for (const Words& option : options)
+    EXPECT_TRUE(fails({"convert", sample, out, option[0], option[1]}, 2, {option[0], option[1]}));
+}
+
+TEST_F(Command, CompareSeesFloatsPastFullScale) {
+  const auto save = [&](const char* name, float value) {
+    pf::save(image_of(1, 1, pf::gray32f, std::vector{value}), folder / name);
+  };
+  save("a.pfm", 2);
+  save("b.npy", 2.5);
+  EXPECT_TRUE(contains(pixfuse({"compare", folder / "a.pfm", folder / "b.npy"}).out,
+                       {"1 of 1", "difference is 0.5"}));
+  EXPECT_EQ(pixfuse({"compare", folder / "a.pfm", folder / "b.npy", "--tolerance", "0.5"}).status,
+            0);
+  ASSERT_EQ(pixfuse({"convert", sample, folder / "sample.pfm"}).status, 0);
+  EXPECT_EQ(pixfuse({"compare", sample, folder / "sample.pfm"}).out, "identical\n");
 }
 
 TEST_F(Command, ADashIsAPipe) {

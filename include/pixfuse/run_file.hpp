@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+
+#include <pixfuse/export.hpp>
+#include <pixfuse/io.hpp>
+#include <pixfuse/pipeline.hpp>
+
+namespace pixfuse {
+
+struct RunFileOptions {
+  LoadOptions load = {};
+  RunOptions run = {};
+  /// Without a format, the output's extension decides; with no extension either, the input's
+  /// format.
+  SaveOptions save = {};
+  /// Whether the output has the input's format, whatever its name and the options say. It is then
+  /// compressed if the input is, and a PBM whose result has grays becomes a PGM.
+  bool keep_format = false;
+};
+
+struct RunFileResult {
+  /// The pipeline's result, before it is adapted to the file.
+  std::int32_t width = 0;
+  std::int32_t height = 0;
+  Format format = {};
+  /// Where bands go through on several threads, these and the pipeline's time are sums over them.
+  double decode_ms = 0;
+  double encode_ms = 0;
+};
+
+/// Writes the file that `save(pipeline(load(input)), output)` would. Where it can, it passes bands
+/// of rows from one file to the other, which is faster and doesn't hold the picture. The two paths
+/// may be the same.
+PIXFUSE_API RunFileResult run_file(const Pipeline& pipeline, const std::filesystem::path& input,
+                                   const std::filesystem::path& output,
+                                   const RunFileOptions& options = {});
+
+}  // namespace pixfuse

@@ -1,0 +1,72 @@
+#include "cpu/shuffle.hpp"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/shuffle.cpp"
+#include <hwy/foreach_target.h>  // Must precede highway.h.
+
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace pixfuse::detail::cpu::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+void shuffle_pixels(const Shuffle shuffle, const std::uint8_t* from, std::size_t count,
+                    std::uint8_t* to) {
+#if HWY_TARGET != HWY_SCALAR
+  // A store's spare bytes are overwritten by the next, so the last pixels go one by one.
+  const hn::Full128<std::uint8_t> d;
+  const auto sources = hn::LoadU(d, shuffle.sources.data());
+  const auto constants = hn::LoadU(d, shuffle.constants.data());
+  const std::size_t least =
+      Shuffle::table_bytes / std::min(shuffle.input_bytes, shuffle.output_bytes) + 1;
+  for (; count >= least; count -= shuffle.pixels_at_once) {
+    hn::StoreU(hn::Or(hn::TableLookupBytesOr0(hn::LoadU(d, from), sources), constants), d, to);
+    from += shuffle.pixels_at_once * shuffle.input_bytes;
+    to += shuffle.pixels_at_once * shuffle.output_bytes;
+  }
+#endif
+  for (; count > 0; --count, from += shuffle.input_bytes) {
+    for (std::size_t i = 0; i < shuffle.output_bytes; ++i)
+      *to++ = shuffle.sources[i] == Shuffle::no_source ? shuffle.constants[i]
+                                                       : from[shuffle.sources[i]];
+  }
+}
+
+}  // namespace
+}  // namespace pixfuse::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace pixfuse::detail::cpu {
+
+HWY_EXPORT(shuffle_pixels);
+
+std::optional<Shuffle> Shuffle::of(const Program& program, Format input) {
+  const std::size_t input_bytes = pixel_bytes(input);
+  const std::size_t output_bytes = program.outputs.size();
+  Shuffle shuffle{input_bytes, output_bytes, table_bytes / std::max(input_bytes, output_bytes)};
+  // Splitting and merging whole vectors is faster where there is one channel.
+  if (input.sample != Sample::u8 || std::min(input_bytes, output_bytes) < 3) return std::nullopt;
+  for (std::size_t i = 0; i < shuffle.pixels_at_once * output_bytes; ++i) {
+    const Instruction& instruction = program.code[program.outputs[i % output_bytes]];
+    const bool is_constant = instruction.opcode == Opcode::constant;
+    if (instruction.type != Sample::u8 || (instruction.opcode != Opcode::input && !is_constant))
+      return std::nullopt;
+    shuffle.sources[i] =
+        is_constant ? no_source : i / output_bytes * input_bytes + instruction.immediate;
+    shuffle.constants[i] = is_constant ? instruction.immediate : 0;
+  }
+  return shuffle;
+}
+
+void Shuffle::run(const std::byte* from, std::size_t count, std::byte* to) const {
+  HWY_DYNAMIC_DISPATCH(shuffle_pixels)
+  (*this, reinterpret_cast<const std::uint8_t*>(from), count, reinterpret_cast<std::uint8_t*>(to));
+}
+
+}  // namespace pixfuse::detail::cpu
+#endif

@@ -1,0 +1,125 @@
+#include "core/buffer.hpp"
+#include "io/jpeg/jpeg.hpp"
+#include "io/metadata/exif.hpp"
+#include "io/metadata/native.hpp"
+#include "io/metadata/resolution.hpp"
+
+namespace pixfuse::detail::io::jpeg {
+namespace {
+
+constexpr int default_quality = 90;
+constexpr int least_progressive_effort = 5;
+constexpr std::size_t most_segment_bytes = 65533;
+constexpr std::size_t buffer_bytes = 1 << 16;
+
+class JpegWriter : public Writer {
+ public:
+  explicit JpegWriter(const Destination& destination) : Writer(destination) {
+    require_sides_within("JPEG", JPEG_MAX_DIMENSION);
+    sink_.init_destination = sink_.term_destination = [](j_compress_ptr) {};
+    sink_.empty_output_buffer = [](j_compress_ptr state) -> boolean {
+      state->dest->free_in_buffer = 0;
+      Encoder::in_callback(state, &JpegWriter::flush);
+      return TRUE;
+    };
+    sink_.free_in_buffer = buffer_bytes;
+    sink_.next_output_byte = buffer_.data<JOCTET>();
+    library_.call([&] {
+      jpeg_create_compress(&state_);
+      state_.dest = &sink_;
+      choose_coding();
+      set_resolution();
+      jpeg_start_compress(&state_, TRUE);
+    });
+    write_metadata();
+  }
+
+  void write(const View& band) override {
+    library_.call([&] {
+      for (std::int32_t y = 0; y < band.height; ++y) {
+        JSAMPROW row = row_of(band, y);
+        jpeg_write_scanlines(&state_, &row, 1);
+      }
+    });
+  }
+
+  void finish() override {
+    library_.call([&] { jpeg_finish_compress(&state_); });
+    flush();
+  }
+
+ private:
+  using Encoder = Library<jpeg_compress_struct>;
+
+  void flush() {
+    sink_.next_output_byte = buffer_.data<JOCTET>();
+    to.output.write({sink_.next_output_byte, buffer_bytes - sink_.free_in_buffer});
+    sink_.free_in_buffer = buffer_bytes;
+  }
+
+  void choose_coding() {
+    state_.image_width = to.width;
+    state_.image_height = to.height;
+    state_.input_components = channel_count(to.format);
+    state_.in_color_space = has_color(to.format) ? JCS_RGB : JCS_GRAYSCALE;
+    jpeg_set_defaults(&state_);
+    jpeg_set_quality(&state_, to.options.quality.value_or(default_quality), TRUE);
+    if (has_color(to.format)) {
+      state_.comp_info[0].h_samp_factor = to.options.subsampling == Subsampling::yuv444 ? 1 : 2;
+      state_.comp_info[0].v_samp_factor = to.options.subsampling == Subsampling::yuv420 ? 2 : 1;
+    }
+    const int effort = to.options.effort.value_or(0);
+    if (effort > 0) state_.optimize_coding = TRUE;
+    if (effort >= least_progressive_effort) jpeg_simple_progression(&state_);
+  }
+
+  void set_resolution() {
+    const std::optional<Resolution>& resolution = to.metadata.resolution;
+    if (!resolution) return;
+    const auto is_whole = [](double count) { return std::abs(count - std::round(count)) < 1e-3; };
+    const bool is_metric =
+        !is_whole(resolution->x) && is_whole(resolution->x / units_an_inch(Unit::centimetre));
+    const auto [x, y] =
+        whole_resolution(*resolution, is_metric ? Unit::centimetre : Unit::inch, 0xffff);
+    state_.density_unit = !resolution->per_inch ? 0 : is_metric ? 2 : 1;
+    state_.X_density = x;
+    state_.Y_density = y;
+  }
+
+  void write_segment(int marker, std::string_view prefix, const Blob& data, std::string_view name) {
+    if (data.empty()) return;
+    if (prefix.size() + data.size() > most_segment_bytes)
+      return to.note_change(fmt::format("saved without its {}", name));
+    Blob segment = blob_of(bytes_of(prefix));
+    append(segment, bytes_of(data));
+    library_.call(
+        [&] { jpeg_write_marker(&state_, marker, bytes_of(segment).data(), segment.size()); });
+  }
+
+  void write_metadata() {
+    write_segment(exif_marker, exif_prefix, to.metadata.exif, "EXIF");
+    write_segment(exif_marker, xmp_prefix, to.metadata.xmp, "XMP");
+    const Bytes profile = bytes_of(to.metadata.icc_profile);
+    constexpr std::size_t most_profile_bytes = 255 * (most_segment_bytes - 14);
+    if (profile.size() > most_profile_bytes) {
+      to.note_change("saved without its ICC profile");
+    } else if (!profile.empty()) {
+      library_.call([&] { jpeg_write_icc_profile(&state_, profile.data(), profile.size()); });
+    }
+    for (const auto& [marker, data] : NativeBlocks::of(to.metadata, FileFormat::jpeg))
+      write_segment(static_cast<int>(marker), "", data, "comment");
+  }
+
+  Encoder library_{this};
+  jpeg_compress_struct& state_ = library_.state;
+  jpeg_destination_mgr sink_{};
+  Buffer buffer_{buffer_bytes};
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> open_writer(const Destination& destination) {
+  return std::make_unique<JpegWriter>(destination);
+}
+
+}  // namespace pixfuse::detail::io::jpeg

@@ -1,0 +1,18 @@
+#include "io/lazy_library.hpp"
+
+#include "core/fail.hpp"
+#include "core/shared_library.hpp"
+
+namespace pixfuse::detail::io {
+
+void* find_in_library(const char* file_name, const char* function) {
+  const std::optional<SharedLibrary> library = SharedLibrary::open(file_name);
+  void (*found)() = nullptr;
+  if (!library || !library->bind(function, found)) {
+    fail(ErrorCode::unsupported_format, "this file needs {}, which {}; install its package",
+         file_name, library ? "is too old" : "can't be loaded");
+  }
+  return reinterpret_cast<void*>(found);
+}
+
+}  // namespace pixfuse::detail::io

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "io/codec.hpp"
+
+namespace pixfuse::detail::io {
+
+struct OpenFile {
+  const Codec& codec;
+  std::unique_ptr<Reader> reader;
+};
+
+/// Finds the format and reads the header, whose metadata is then true of the upright picture.
+OpenFile open_file(Input& input, const LoadOptions& options);
+
+/// All of the picture: upright, in gray, graya, rgb or rgba, with straight alpha.
+Image read_image(Reader& reader);
+
+}  // namespace pixfuse::detail::io

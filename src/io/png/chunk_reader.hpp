@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+
+#include "core/buffer.hpp"
+#include "io/metadata/native.hpp"
+#include "io/png/pixels.hpp"
+#include "io/reader.hpp"
+
+namespace pixfuse::detail::io::png {
+
+/// The part of reading a PNG that deals in chunks. The constructor walks them all, since metadata
+/// may follow the picture.
+class ChunkReader : public Reader {
+ public:
+  ChunkReader(Input& file, const LoadOptions& chosen);
+
+ protected:
+  /// The next bytes of the IDAT chunks, or none at their end. They last until the next call.
+  Bytes next_data();
+
+  Pixels pixels;
+  bool is_interlaced = false;
+
+ private:
+  struct Chunk {
+    std::uint64_t offset;  // Of the data.
+    std::uint32_t size;
+    std::uint32_t type;
+
+    [[nodiscard]] std::uint64_t end() const { return offset + size + 4; }
+    [[nodiscard]] std::string name() const;
+  };
+
+  [[nodiscard]] Chunk chunk_at(std::uint64_t offset) const;
+  /// Nothing if its checksum is wrong.
+  [[nodiscard]] std::optional<Bytes> data_of(const Chunk& chunk) const;
+  [[nodiscard]] Bytes required_data_of(const Chunk& chunk) const;
+
+  void read_header(const Chunk& chunk);
+  void read_other(const Chunk& chunk);
+  void read_metadata(const Chunk& chunk, Bytes data);
+  /// Says whether the text is something that other formats hold too.
+  bool read_text(const Chunk& chunk, Bytes data);
+  Blob unpack(const Chunk& chunk, Bytes stream);
+
+  NativeBlocks native_{FileFormat::png};
+  Blob exif_in_text_;
+
+  std::uint64_t position_ = 0;
+  std::uint64_t data_left_ = 0;   // In the whole file.
+  std::uint32_t chunk_left_ = 0;  // In the chunk at `position_`.
+  std::uint32_t checksum_ = 0;
+  Buffer data_;
+};
+
+}  // namespace pixfuse::detail::io::png

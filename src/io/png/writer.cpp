@@ -1,0 +1,226 @@
+// The rows are cut into pieces of a fixed size, which threads filter and deflate apart. So the file
+// is the same for any number of threads.
+
+#include <optional>
+
+#include <isa-l/crc.h>
+#include <isa-l/igzip_lib.h>
+#include <zlib.h>
+
+#include "core/buffer.hpp"
+#include "core/integers.hpp"
+#include "io/metadata/native.hpp"
+#include "io/metadata/resolution.hpp"
+#include "io/png/deflate.hpp"
+#include "io/png/filters.hpp"
+#include "io/png/png.hpp"
+#include "io/samples.hpp"
+
+namespace pixfuse::detail::io::png {
+namespace {
+
+enum class Search {
+  none,
+  /// Drawings pack to little, and in them a longer search is both quick and worth a lot.
+  again_if_small,
+  /// Each filter on the whole piece, besides the likeliest for each row.
+  filters,
+  /// And zlib, which does better on a few pictures.
+  everything,
+};
+
+struct Effort {
+  Method method;
+  std::size_t piece_bytes;
+  Search search = Search::none;
+};
+
+constexpr int default_effort = 2;
+constexpr std::array<Effort, 10> efforts{{
+    {{Engine::libdeflate, 0}, 256 << 10},
+    {{Engine::isal, 1}, 256 << 10},
+    {{Engine::isal, 2}, 256 << 10, Search::again_if_small},
+    {{Engine::libdeflate, 1}, 512 << 10, Search::again_if_small},
+    {{Engine::libdeflate, 3}, 512 << 10, Search::again_if_small},
+    {{Engine::libdeflate, 6}, 512 << 10},
+    {{Engine::libdeflate, 7}, 512 << 10},
+    {{Engine::libdeflate, 10}, 1 << 20},
+    {{Engine::libdeflate, 10}, 1 << 20, Search::filters},
+    {{Engine::libdeflate, 12}, 2 << 20, Search::everything},
+}};
+
+struct Piece {
+  Blob deflated;
+  std::uint32_t adler;
+  std::size_t filtered_bytes;
+};
+
+class PngWriter : public Writer {
+ public:
+  explicit PngWriter(const Destination& destination)
+      : Writer(destination),
+        effort_(efforts.at(to.options.effort.value_or(default_effort))),
+
+        pending_(blob_of(bytes_of(zlib_header))) {
+    to.output.write(bytes_of(signature));
+    Blob header;
+    append_number(header, 4, ByteOrder::big, to.width);
+    append_number(header, 4, ByteOrder::big, to.height);
+    append_number(header, 1, ByteOrder::big, 8 * sample_bytes(to.format.sample));
+    append_number(
+        header, 1, ByteOrder::big,
+        (has_color(to.format) ? color_bit : 0U) | (has_alpha(to.format) ? alpha_bit : 0U));
+    append_number(header, 3, ByteOrder::big, 0);
+    write_chunk(type_of("IHDR"), {bytes_of(header)});
+    write_metadata();
+  }
+
+  [[nodiscard]] std::int32_t row_multiple() const override {
+    return static_cast<std::int32_t>(ceil_div(effort_.piece_bytes, row_bytes() + 1));
+  }
+
+  cpu::LastStep prepare(const View& band, std::int32_t y, const std::uint8_t* above) override {
+    std::vector<Piece> pieces;
+    for_each_band(band, row_multiple(), [&](const View& rows, std::int32_t first) {
+      pieces.push_back(make_piece(rows, first > 0 ? row_of(band, first - 1) : above,
+                                  y + first + rows.height == to.height));
+    });
+    return [this, made = std::move(pieces)] {
+      for (const Piece& piece : made) add(piece);
+    };
+  }
+
+  void finish() override {
+    append_number(pending_, 4, ByteOrder::big, adler_);
+    write_data(bytes_of(pending_));
+    write_chunk(type_of("IEND"), {});
+  }
+
+ private:
+  void write_chunk(std::uint32_t type, std::initializer_list<Bytes> parts) const {
+    std::size_t size = 0;
+    for (const Bytes part : parts) size += part.size();
+    Blob chunk;
+    chunk.reserve(size + chunk_frame_bytes);
+    append_number(chunk, 4, ByteOrder::big, size);
+    append_number(chunk, 4, ByteOrder::big, type);
+    for (const Bytes part : parts) append(chunk, part);
+    append_number(chunk, 4, ByteOrder::big, crc32_gzip_refl(0, &bytes_of(chunk)[4], size + 4));
+    to.output.write(bytes_of(chunk));
+  }
+
+  void write_metadata() const {
+    using namespace std::string_view_literals;
+    const Metadata& metadata = to.metadata;
+    const bool has_profile = !metadata.icc_profile.empty();
+    if (has_profile)
+      write_chunk(type_of("iCCP"), {bytes_of("ICC profile\0\0"sv),
+                                    bytes_of(compress(bytes_of(metadata.icc_profile)))});
+    if (metadata.resolution) {
+      Blob chunk;
+      for (const std::uint32_t count :
+           whole_resolution(*metadata.resolution, Unit::metre, INT32_MAX))
+        append_number(chunk, 4, ByteOrder::big, count);
+      append_number(chunk, 1, ByteOrder::big, metadata.resolution->per_inch ? 1 : 0);
+      write_chunk(type_of("pHYs"), {bytes_of(chunk)});
+    }
+    if (!metadata.exif.empty()) write_chunk(type_of("eXIf"), {bytes_of(metadata.exif)});
+    if (!metadata.xmp.empty())
+      write_chunk(type_of("iTXt"),
+                  {bytes_of(xmp_keyword), bytes_of("\0\0\0\0"sv), bytes_of(metadata.xmp)});
+    for (const auto& [type, data] : NativeBlocks::of(metadata, FileFormat::png)) {
+      if (type != type_of("sRGB") || !has_profile) write_chunk(type, {bytes_of(data)});
+    }
+  }
+
+  // Without a filter, each row gets its likeliest.
+  Bytes filter_rows(const View& rows, const std::uint8_t* above, std::optional<Filter> filter,
+                    std::uint8_t* out) const {
+    RowPair pair(row_bytes(), pixel_bytes(to.format));
+    const auto take = [&](const std::uint8_t* row) {
+      pair.advance();
+      copy_in_order(row, pair.row(), row_bytes(), sample_bytes(to.format.sample), ByteOrder::big);
+    };
+    if (above != nullptr) take(above);
+    for (std::int32_t y = 0; y < rows.height; ++y) {
+      take(row_of(rows, y));
+      std::uint8_t* const line = out + y * (row_bytes() + 1);
+      const Filter chosen = filter ? *filter : likeliest_filter(pair);
+      line[0] = static_cast<std::uint8_t>(chosen);
+      apply_filter(chosen, pair, line + 1);
+    }
+    return {out, rows.height * (row_bytes() + 1)};
+  }
+
+  // A cheap deflate ranks the filters nearly as the dear one would.
+  std::optional<Filter> best_filter(const View& rows, const std::uint8_t* above,
+                                    std::uint8_t* scratch) const {
+    const auto size_with = [&](std::optional<Filter> filter) {
+      return deflate_piece(filter_rows(rows, above, filter, scratch), {Engine::libdeflate, 5}, true)
+          .size();
+    };
+    std::optional<Filter> best;
+    std::size_t least = size_with(best);
+    for (const Filter filter :
+         {Filter::none, Filter::sub, Filter::up, Filter::average, Filter::paeth}) {
+      const std::size_t size = size_with(filter);
+      if (size < least) best = filter;
+      least = std::min(least, size);
+    }
+    return best;
+  }
+
+  [[nodiscard]] Piece make_piece(const View& rows, const std::uint8_t* above, bool is_last) const {
+    const Buffer buffer(rows.height * (row_bytes() + 1) + slack_bytes);
+    auto* const scratch = buffer.data<std::uint8_t>();
+    const auto make = [&](std::optional<Filter> filter, Method method) {
+      const Bytes filtered = filter_rows(rows, above, filter, scratch);
+      return Piece{deflate_piece(filtered, method, is_last),
+                   isal_adler32(1, filtered.data(), filtered.size()), filtered.size()};
+    };
+    const std::optional<Filter> best =
+        effort_.search >= Search::filters ? best_filter(rows, above, scratch) : std::nullopt;
+    Piece piece = make(best, effort_.method);
+    const auto also_try = [&](std::optional<Filter> filter, Method method) {
+      Piece other = make(filter, method);
+      if (other.deflated.size() < piece.deflated.size()) piece = std::move(other);
+    };
+    const bool is_small = piece.deflated.size() < piece.filtered_bytes / 12;
+    if (effort_.search == Search::again_if_small && is_small)
+      also_try(best, {Engine::libdeflate, 6});
+    if (effort_.search == Search::everything) {
+      also_try(best, {Engine::zlib, is_small ? 9 : 7});
+      if (best) also_try(std::nullopt, {Engine::zlib, is_small ? 9 : 7});
+    }
+    return piece;
+  }
+
+  void add(const Piece& piece) {
+    constexpr std::size_t adler_modulus = 65521;
+    adler_ = adler32_combine(adler_, piece.adler,
+                             static_cast<z_off_t>(piece.filtered_bytes % adler_modulus));
+    append(pending_, bytes_of(piece.deflated));
+    if (pending_.size() < 1 << 17) return;
+    write_data(bytes_of(pending_));
+    pending_.clear();
+  }
+
+  void write_data(Bytes data) const {
+    constexpr std::size_t most_bytes = 1 << 22;
+    for (std::size_t at = 0; at < data.size(); at += most_bytes)
+      write_chunk(type_of("IDAT"), {data.subspan(at, std::min(most_bytes, data.size() - at))});
+  }
+
+  const Effort& effort_;
+
+  Blob pending_;
+  std::uint32_t adler_ = 1;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> open_writer(const Destination& destination) {
+  return std::make_unique<PngWriter>(destination);
+}
+
+}  // namespace pixfuse::detail::io::png

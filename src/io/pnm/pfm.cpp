@@ -1,0 +1,66 @@
+// PFM: floats, last row first. The sign of the header's third number is the byte order.
+
+#include <charconv>
+#include <cmath>
+
+#include "io/codec.hpp"
+#include "io/pnm/text_reader.hpp"
+#include "io/samples.hpp"
+
+namespace pixfuse::detail::io {
+namespace pnm {
+namespace {
+
+class PfmReader : public TextReader {
+ public:
+  PfmReader(Input& file, const LoadOptions& chosen) : TextReader("PFM", file, chosen) {
+    const std::uint64_t width = number();
+    set_size(width, number());
+    const std::string text = word();
+    double scale = 0;
+    std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), text.data() + text.size(),
+                    scale);
+    if (scale == 0 || !std::isfinite(scale)) fail_damaged("its scale is '{}'", printable(text));
+    end_header();
+    order_ = scale < 0 ? ByteOrder::little : ByteOrder::big;
+    header.format = kind == 'F' ? rgb32f : gray32f;
+    header.orientation = 4;
+    require_rows_of(width * pixel_bytes(header.format));
+  }
+
+ private:
+  void read_rows(const View& band) override {
+    const std::size_t size = row_bytes_of(band);
+    for (std::int32_t y = 0; y < band.height; ++y)
+      copy_in_order(take(size).data(), row_of(band, y), size, sizeof(float), order_);
+  }
+
+  ByteOrder order_;
+};
+
+class PfmWriter : public Writer {
+ public:
+  explicit PfmWriter(const Destination& destination) : Writer(destination) {
+    to.output.write(bytes_of(
+        fmt::format("P{}\n{} {}\n-1.0\n", has_color(to.format) ? 'F' : 'f', to.width, to.height)));
+    reserve_rows(row_bytes());
+  }
+
+  [[nodiscard]] bool is_bottom_up() const override { return true; }
+  void write(const View& band) override { write_raw(band); }
+};
+
+}  // namespace
+}  // namespace pnm
+
+constexpr Codec pfm_codec{
+    .format = FileFormat::pfm,
+    .name = "pfm",
+    .extensions = {".pfm"},
+    .recognises = [](Bytes start) { return pnm::has_magic(start, "Ff"); },
+    .open_reader = open_as<pnm::PfmReader>,
+    .stored_format = [](Format picture) { return has_color(picture) ? rgb32f : gray32f; },
+    .open_writer = open_as<pnm::PfmWriter>,
+};
+
+}  // namespace pixfuse::detail::io

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include <pixfuse/io.hpp>
+
+#include "core/fail.hpp"
+#include "core/input.hpp"
+#include "core/scratch_image.hpp"
+#include "io/rows.hpp"
+
+namespace pixfuse::detail::io {
+
+/// A picture as its file stores it.
+struct Header {
+  std::int32_t width = 0;
+  std::int32_t height = 0;
+  Format format = {};
+  /// As EXIF numbers them: 1 is upright, and 4 has its last row first.
+  int orientation = 1;
+  Metadata metadata = {};
+
+  /// What a file that takes this one's place should have, where the default would be much larger.
+  std::optional<int> like_quality = {};
+  std::optional<int> like_effort = {};
+  /// Whether such a file would lose the colour space, which is read as RGB.
+  bool loses_color_space = false;
+};
+
+/// Gives a file's rows in bands, in the order that the header's orientation gives. The constructor
+/// reads the header, and refuses what it can refuse before memory is spent.
+class Reader {
+ public:
+  Reader(std::string_view name, Input& file, const LoadOptions& chosen)
+      : input(file), options(chosen), name_(name) {}
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  virtual ~Reader() = default;
+
+  /// Fills the band, which has the header's width and format, with the next rows. Gives no
+  /// warnings, so any thread may call it.
+  void read(const View& band);
+  /// Checks what follows the last row.
+  virtual void finish() {}
+
+  Header header;
+
+ protected:
+  virtual void read_rows(const View& band) = 0;
+
+  /// The number of the band's first row, during `read_rows`.
+  [[nodiscard]] std::int32_t first_row() const { return first_row_; }
+  /// Implements `read_rows` for a picture that can only be decoded all at once.
+  void read_from_whole(const View& band, const std::function<void(const View&)>& decode);
+
+  /// Where uncompressed rows lie.
+  struct StoredRows {
+    std::uint64_t offset;
+    std::uint64_t stride_bytes;
+    std::uint64_t row_bytes;
+    bool is_bottom_up;
+  };
+  /// Implements `read_rows`, top row first whichever way they are stored.
+  void read_stored(const View& band, const StoredRows& stored,
+                   const std::function<void(Bytes row, std::uint8_t* out)>& unpack) const;
+
+  /// Puts the size in the header, if it is within the limits.
+  void set_size(std::uint64_t width, std::uint64_t height);
+  /// Refuses a large picture in a file too small to mean it, where the coding alone sets no bound.
+  void require_bytes_for(std::uint64_t pixels, std::uint64_t most_pixels_a_byte) const;
+  /// To be called before metadata is read or unpacked.
+  void count_metadata(std::uint64_t size_bytes);
+  /// Takes the orientation from an EXIF block, unless one came earlier.
+  void set_exif(Bytes exif);
+
+  /// Exactly these bytes, which last until the input is next used.
+  [[nodiscard]] Bytes bytes_at(std::uint64_t offset, std::uint64_t count) const;
+  void warn(std::string_view message) const;
+  void warn_of_more_pictures() const;
+  [[noreturn]] void fail_truncated() const;
+
+  template <class... Args>
+  [[noreturn]] void fail_damaged(fmt::format_string<Args...> cause, Args&&... args) const {
+    fail(ErrorCode::corrupt_file, "the {} file is damaged: {}", name_,
+         fmt::format(cause, std::forward<Args>(args)...));
+  }
+
+  template <class... Args>
+  [[noreturn]] void fail_unsupported(fmt::format_string<Args...> cause, Args&&... args) const {
+    fail(ErrorCode::unsupported_format, "this kind of {} can't be read: {}", name_,
+         fmt::format(cause, std::forward<Args>(args)...));
+  }
+
+  Input& input;
+  const LoadOptions& options;
+
+ private:
+  std::string_view name_;
+  std::int32_t first_row_ = 0;
+  std::uint64_t metadata_bytes_ = 0;
+  Image whole_;
+};
+
+}  // namespace pixfuse::detail::io

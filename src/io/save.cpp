@@ -1,0 +1,55 @@
+#include <pixfuse/io.hpp>
+
+#include "core/check_view.hpp"
+#include "io/naming.hpp"
+#include "io/saver.hpp"
+
+namespace pixfuse {
+namespace detail::io {
+namespace {
+
+void write_image(Output& output, const View& image, const Metadata& own, const Codec& codec,
+                 const SaveOptions& options) {
+  const View picture = checked_view(image, "image");
+  Saver saver(output, picture.width, picture.height, picture.format, own, codec, options);
+  saver.write(picture.memory == Memory::cuda ? Image(picture).view() : picture);
+  saver.finish();
+}
+
+Blob encode_with(const View& image, const Metadata& own, FileFormat format,
+                 const SaveOptions& options) {
+  return reporting_allocation_failure([&] {
+    return write_memory(
+        [&](Output& output) { write_image(output, image, own, codec_for(format), options); });
+  });
+}
+
+void save_with(const View& image, const Metadata& own, const std::filesystem::path& path,
+               const SaveOptions& options) {
+  const Codec& codec = codec_for(options.format ? *options.format : file_format_of(path));
+  naming_file(path, [&] {
+    write_file(path, options.sync,
+               [&](Output& output) { write_image(output, image, own, codec, options); });
+  });
+}
+
+}  // namespace
+}  // namespace detail::io
+
+std::vector<std::byte> encode(const View& image, FileFormat format, const SaveOptions& options) {
+  return detail::io::encode_with(image, {}, format, options);
+}
+
+std::vector<std::byte> encode(const Image& image, FileFormat format, const SaveOptions& options) {
+  return detail::io::encode_with(image, image.metadata(), format, options);
+}
+
+void save(const View& image, const std::filesystem::path& path, const SaveOptions& options) {
+  detail::io::save_with(image, {}, path, options);
+}
+
+void save(const Image& image, const std::filesystem::path& path, const SaveOptions& options) {
+  detail::io::save_with(image, image.metadata(), path, options);
+}
+
+}  // namespace pixfuse

@@ -1,0 +1,103 @@
+#include "io/saver.hpp"
+
+#include <cmath>
+
+#include <fmt/format.h>
+
+#include "core/integers.hpp"
+#include "cpu/thread_pool.hpp"
+#include "io/metadata/exif.hpp"
+#include "io/metadata/profile.hpp"
+
+namespace pixfuse::detail::io {
+namespace {
+
+void check(const SaveOptions& options, const Metadata& metadata) {
+  const auto check_range = [](std::string_view name, std::optional<int> value, int low, int high) {
+    if (value && (*value < low || *value > high))
+      fail(ErrorCode::invalid_argument, "{} is {}; it must be {} to {}", name, *value, low, high);
+  };
+  check_range("quality", options.quality, 1, 100);
+  check_range("effort", options.effort, 0, 9);
+  cpu::check_threads(options.threads);
+  if (options.subsampling < Subsampling::yuv444 || options.subsampling > Subsampling::yuv420) {
+    fail(ErrorCode::invalid_argument, "subsampling is {}; it must be an enumerator of Subsampling",
+         static_cast<int>(options.subsampling));
+  }
+  const auto resolution = metadata.resolution.value_or(Resolution{1, 1});
+  if (!(resolution.x > 0 && resolution.y > 0 && std::isfinite(resolution.x + resolution.y))) {
+    fail(ErrorCode::invalid_argument, "the resolution is {} by {}; both must be finite and above 0",
+         resolution.x, resolution.y);
+  }
+  if (!metadata.exif.empty() && !is_exif(bytes_of(metadata.exif)))
+    fail(ErrorCode::invalid_argument, "the EXIF block must start with a TIFF header, II or MM");
+}
+
+}  // namespace
+
+Saver::Saver(Output& output, std::int32_t width, std::int32_t height, Format format,
+             const Metadata& metadata, const Codec& codec, const SaveOptions& options)
+    : codec_(codec),
+      format_(format),
+      metadata_(options.metadata ? *options.metadata : metadata),
+      to_{output,
+          width,
+          height,
+          codec.stored_format(format),
+          metadata_,
+          options,
+          [this](std::string_view change) { changes_.emplace_back(change); }},
+      adapter_(format, to_.format),
+      changes_(adapter_.changes()) {
+  check(options, metadata_);
+  if (!profile_fits(bytes_of(metadata_.icc_profile), to_.format)) metadata_.icc_profile.clear();
+  set_exif_size(metadata_.exif, width, height);
+  writer_ = codec.open_writer(to_);
+}
+
+std::int32_t Saver::band_rows() const {
+  const std::int32_t least = rows_in_cache(std::uint64_t{1} * to_.width * pixel_bytes(to_.format));
+  return static_cast<std::int32_t>(
+      std::min<std::int64_t>(round_up(least, writer_->row_multiple()), to_.height));
+}
+
+void Saver::write(const View& picture) {
+  const View ordered = needs_whole() ? flipped(picture) : picture;
+  const std::int32_t rows = band_rows();
+  const std::int64_t bands = ceil_div(picture.height, rows);
+  std::vector<ScratchImage> scratch(
+      std::min<std::int64_t>(cpu::thread_count(to_.options.threads), bands));
+  cpu::assembly_line(
+      bands, static_cast<int>(scratch.size()), [](int, std::int64_t) {},
+      [&](int worker, std::int64_t band) {
+        const auto first = static_cast<std::int32_t>(std::max<std::int64_t>(0, band * rows - 1));
+        const auto end =
+            static_cast<std::int32_t>(std::min<std::int64_t>((band + 1) * rows, picture.height));
+        return prepare(ordered.region(0, first, picture.width, end - first),
+                       static_cast<std::int32_t>(band * rows), scratch[worker]);
+      });
+}
+
+cpu::LastStep Saver::prepare(View rows, std::int32_t y, ScratchImage& scratch) const {
+  if (rows.format != to_.format || rows.layout != Layout::interleaved || !is_dense(rows) ||
+      alignment_of(rows) < sample_bytes(rows.format.sample)) {
+    if (scratch.view().height < rows.height)
+      scratch = ScratchImage(rows.width, rows.height + 1, to_.format);
+    const View stored = scratch.view().region(0, 0, rows.width, rows.height);
+    adapter_.run(rows, stored);
+    rows = stored;
+  }
+  if (y == 0) return writer_->prepare(rows, y, nullptr);
+  return writer_->prepare(rows.region(0, 1, rows.width, rows.height - 1), y, row_of(rows, 0));
+}
+
+void Saver::finish() {
+  writer_->finish();
+  if (to_.options.on_warning && !changes_.empty()) {
+    to_.options.on_warning(fmt::format("{} can't hold all of this {} picture, so it was {}",
+                                       codec_.name, to_string(format_),
+                                       fmt::join(changes_, " and ")));
+  }
+}
+
+}  // namespace pixfuse::detail::io

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include <pixfuse/format.hpp>
+
+#include "core/buffer.hpp"
+#include "io/tiff/library.hpp"
+
+namespace pixfuse::detail::io::tiff {
+
+/// Turns a TIFF's strips or tiles into rows of interleaved samples, whatever they stand for.
+class Blocks {
+ public:
+  /// Keeps the first `channels` samples of each pixel. Those that are indices aren't scaled.
+  Blocks(const Library& library, int channels, bool has_indices);
+
+  /// Whether the samples are of a kind that can be read.
+  [[nodiscard]] bool is_supported() const;
+  [[nodiscard]] unsigned bits() const { return bits_; }
+  [[nodiscard]] Sample sample() const;
+  /// Looks through 32-bit integers, which programs use for small values too. If a narrower type
+  /// holds them all, they keep their values in that. Otherwise their full scale becomes a
+  /// float's 1.
+  void fit_wide_integers();
+  [[nodiscard]] bool has_wide_integers() const {
+    return bits_ == 32 && kind_ != SAMPLEFORMAT_IEEEFP;
+  }
+  /// The memory that one strip or tile is decoded into.
+  [[nodiscard]] std::uint64_t block_bytes() const { return block_row_bytes_ * block_height_; }
+
+  /// Rows must be asked for in order. The caller may change one, and it lasts until the next.
+  std::uint8_t* row(std::uint32_t y);
+
+ private:
+  void decode(std::uint32_t x, std::uint32_t y, std::uint16_t plane, std::uint32_t rows);
+  /// Takes `count` pixels of one plane, or of all if there is only one.
+  void unpack(const std::uint8_t* stored, std::uint32_t count, int plane, std::uint8_t* out) const;
+  template <class T>
+  [[nodiscard]] T sample_at(const std::uint8_t* stored, std::size_t index, bool is_index) const;
+
+  const Library& library_;
+  int channels_;
+  bool has_indices_;
+  unsigned bits_;
+  unsigned kind_;
+  unsigned stored_channels_;
+  bool is_planar_;
+  bool is_tiled_;
+  bool is_by_line_ = false;
+  /// Set if wide integers keep their values.
+  std::optional<Sample> fitted_;
+  std::uint32_t width_;
+  std::uint32_t height_;
+  std::uint32_t block_width_;
+  std::uint32_t block_height_;
+  std::uint64_t block_row_bytes_;
+  Buffer block_;
+  Buffer rows_;
+};
+
+}  // namespace pixfuse::detail::io::tiff

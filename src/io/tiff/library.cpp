@@ -1,0 +1,110 @@
+#include "io/tiff/library.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+
+#include "core/fail.hpp"
+
+namespace pixfuse::detail::io::tiff {
+
+Library::Library(Input& input) : input_(&input) {
+  open("rm");
+}
+
+Library::Library(Output& output, bool is_big) : output_(&output) {
+  open(is_big ? "wl8" : "wl");
+}
+
+// Closing would write the directory of a file that has failed.
+Library::~Library() {
+  output_ = nullptr;
+}
+
+template <class Result, class Work>
+Result Library::in_callback(thandle_t handle, const Work& work) noexcept {
+  Library& self = *static_cast<Library*>(handle);
+  try {
+    return static_cast<Result>(work(self));
+  } catch (...) {
+    if (!self.failure_) self.failure_ = std::current_exception();
+    return static_cast<Result>(-1);
+  }
+}
+
+void Library::open(const char* mode) {
+  const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(
+      LIBTIFF(TIFFOpenOptionsAlloc)(), LIBTIFF(TIFFOpenOptionsFree));
+  if (!options) throw std::bad_alloc();
+  const auto on_message = []<bool is_error>(std::bool_constant<is_error>) {
+    return [](TIFF*, void* handle, const char*, const char* format, std::va_list arguments) {
+      return in_callback<int>(handle, [&](Library& self) {
+        self.note(format, arguments, is_error);
+        return 1;
+      });
+    };
+  };
+  LIBTIFF(TIFFOpenOptionsSetErrorHandlerExtR)(options.get(), on_message(std::true_type()), this);
+  LIBTIFF(TIFFOpenOptionsSetWarningHandlerExtR)(options.get(), on_message(std::false_type()), this);
+
+  const auto read = [](thandle_t handle, void* to, tmsize_t size) {
+    return in_callback<tmsize_t>(handle, [=](Library& self) -> std::size_t {
+      if (self.input_ == nullptr) return 0;
+      const std::size_t count = self.input_->copy(
+          self.position_, {static_cast<std::uint8_t*>(to), static_cast<std::size_t>(size)});
+      if (static_cast<tmsize_t>(count) < size) self.has_passed_end_ = true;
+      self.position_ += count;
+      return count;
+    });
+  };
+  const auto write = [](thandle_t handle, void* from, tmsize_t size) {
+    return in_callback<tmsize_t>(handle, [=](Library& self) -> tmsize_t {
+      if (self.output_ == nullptr) return 0;
+      self.output_->write_at(
+          self.position_, {static_cast<const std::uint8_t*>(from), static_cast<std::size_t>(size)});
+      self.position_ += size;
+      return size;
+    });
+  };
+  const auto seek = [](thandle_t handle, toff_t offset, int origin) {
+    return in_callback<toff_t>(handle, [=](Library& self) {
+      return self.position_ = offset + (origin == SEEK_SET   ? 0
+                                        : origin == SEEK_CUR ? self.position_
+                                                             : self.size());
+    });
+  };
+  const auto measure = [](thandle_t handle) {
+    return in_callback<toff_t>(handle, [](Library& self) { return self.size(); });
+  };
+  tiff_.reset(LIBTIFF(TIFFClientOpenExt)(
+      "TIFF", mode, this, read, write, seek, [](thandle_t) { return 0; }, measure, nullptr, nullptr,
+      options.get()));
+}
+
+std::uint64_t Library::size() const {
+  if (input_ != nullptr) return input_->size();
+  return output_ != nullptr ? output_->size() : 0;
+}
+
+void Library::note(const char* format, std::va_list arguments, bool is_error) {
+  std::array<char, 200> buffer{};
+  std::vsnprintf(buffer.data(), buffer.size(), format, arguments);
+  const std::string_view text = buffer.data();
+  // The warnings after which the fax, JPEG and PackBits decoders make up pixels.
+  const bool is_damage = std::ranges::any_of(
+      std::array{"remature", "Line length", "bad Huffman", "instead of RST", "Discarding"},
+      [&](const char* part) { return text.find(part) != std::string_view::npos; });
+  if (complaint_.empty() && (is_error || is_damage)) complaint_ = text;
+}
+
+void Library::check(bool has_worked) const {
+  if (failure_) std::rethrow_exception(failure_);
+  if (has_worked) return;
+  if (input_ == nullptr)
+    fail(ErrorCode::limit_exceeded, "can't make the TIFF file: {}", complaint_);
+  if (has_passed_end_) fail(ErrorCode::corrupt_file, "the TIFF file is cut short");
+  fail(ErrorCode::corrupt_file, "the TIFF file is damaged: {}",
+       complaint_.empty() ? "it has no picture" : printable(complaint_));
+}
+
+}  // namespace pixfuse::detail::io::tiff

@@ -1,0 +1,102 @@
+#include "io/tiff/tags.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <tiff.h>
+
+#include "io/samples.hpp"
+
+namespace pixfuse::detail::io::tiff {
+namespace {
+
+using MayTake = std::function<bool(std::uint64_t)>;
+
+constexpr std::array text_tags{TIFFTAG_DOCUMENTNAME, TIFFTAG_IMAGEDESCRIPTION, TIFFTAG_MAKE,
+                               TIFFTAG_MODEL,        TIFFTAG_SOFTWARE,         TIFFTAG_DATETIME,
+                               TIFFTAG_ARTIST,       TIFFTAG_HOSTCOMPUTER,     TIFFTAG_COPYRIGHT};
+
+// Scientific programs state the array's layout there, and would trust it over the new file's own.
+bool describes_layout(const Tag& tag) {
+  return tag.id == tag::description &&
+         std::ranges::any_of(
+             std::array{"{\"shape\"", "shape=", "ImageJ=", "<?xml", "<OME"},
+             [&](const char* start) { return starts_with(bytes_of(tag.value), start); });
+}
+
+std::vector<Tag> tags_of(const Directories& directories, const Directory& directory, int depth,
+                         const MayTake& may_take) {
+  std::vector<Tag> tags;
+  for (const Field& field : directory.fields) {
+    // A directory lists each field once.
+    if (std::ranges::count(tags, field.tag, &Tag::id) != 0) continue;
+    const bool is_link = field.tag == tag::exif_directory || field.tag == tag::gps_directory ||
+                         field.tag == tag::interop_directory;
+    if (is_link && depth == (field.tag == tag::interop_directory ? 1 : 0) &&
+        directory.find(field.tag) == &field) {
+      Tag link{field.tag, Field::u32, 1};
+      link.children =
+          tags_of(directories, directories.at(directories.number(field)), depth + 1, may_take);
+      if (!link.children.empty()) tags.push_back(std::move(link));
+    }
+    const bool is_wanted =
+        depth > 0 ? field.type < Field::u64
+                  : field.type == Field::ascii && std::ranges::count(text_tags, field.tag) != 0;
+    constexpr std::size_t most_fields = 1000;
+    if (is_link || !is_wanted || tags.size() >= most_fields || !may_take(field.size_bytes()))
+      continue;
+    const Bytes value = directories.value(field);
+    if (value.size() < field.size_bytes()) continue;
+    Tag tag{field.tag, field.type, field.count, Blob(value.size())};
+    copy_in_order(value.data(), reinterpret_cast<std::uint8_t*>(tag.value.data()), value.size(),
+                  static_cast<int>(field.number_bytes()), directories.order());
+    if (!describes_layout(tag)) tags.push_back(std::move(tag));
+  }
+  std::ranges::sort(tags, {}, &Tag::id);
+  return tags;
+}
+
+}  // namespace
+
+std::vector<Tag> descriptive_tags(const Directories& directories, const MayTake& may_take) {
+  return tags_of(directories, directories.first(), 0, may_take);
+}
+
+std::uint64_t append_directory(Blob& bytes, std::uint64_t base, const std::vector<Tag>& tags,
+                               bool is_big) {
+  constexpr ByteOrder order = ByteOrder::little;
+  const unsigned offset_bytes = is_big ? 8 : 4;
+  const auto align = [&] { bytes.resize(bytes.size() + bytes.size() % 2); };
+  align();
+  const std::size_t start = bytes.size();
+  append_number(bytes, is_big ? 8 : 2, order, tags.size());
+  std::size_t entry = bytes.size();
+  bytes.resize(entry + tags.size() * (4 + 2 * offset_bytes) + offset_bytes);
+  for (const Tag& tag : tags) {
+    put_number(bytes, entry, 2, order, tag.id);
+    put_number(bytes, entry + 2, 2, order, tag.type);
+    put_number(bytes, entry + 4, offset_bytes, order, tag.count);
+    const std::size_t slot = entry + 4 + offset_bytes;
+    entry = slot + offset_bytes;
+    if (!tag.children.empty()) {
+      put_number(bytes, slot, offset_bytes, order,
+                 append_directory(bytes, base, tag.children, is_big));
+    } else if (tag.value.size() <= offset_bytes) {
+      std::ranges::copy(tag.value, &bytes[slot]);
+    } else {
+      put_number(bytes, slot, offset_bytes, order, base + bytes.size());
+      append(bytes, bytes_of(tag.value));
+      align();
+    }
+  }
+  return base + start;
+}
+
+Blob exif_block(const std::vector<Tag>& tags) {
+  if (tags.empty()) return {};
+  Blob block = blob_of(bytes_of(std::string_view("II*\0\x08\0\0\0", 8)));
+  append_directory(block, 0, tags, false);
+  return block;
+}
+
+}  // namespace pixfuse::detail::io::tiff

@@ -1,0 +1,123 @@
+#include "io/tiff/writer.hpp"
+
+#include "core/buffer.hpp"
+#include "io/metadata/native.hpp"
+#include "io/tiff/library.hpp"
+#include "io/tiff/tags.hpp"
+
+namespace pixfuse::detail::io::tiff {
+namespace {
+
+// With room for the directory, and for deflate's worst case.
+bool needs_big_offsets(const Destination& to) {
+  const std::uint64_t size = std::uint64_t{1} * to.width * to.height * pixel_bytes(to.format) +
+                             to.metadata.icc_profile.size() + 2 * to.metadata.exif.size() +
+                             to.metadata.xmp.size();
+  return size + size / 64 > UINT32_MAX;
+}
+
+class TiffWriter : public Writer {
+ public:
+  explicit TiffWriter(const Destination& destination)
+      : Writer(destination),
+        library_(to.output, needs_big_offsets(to)),
+
+        strip_rows_(std::min(rows_in_cache(row_bytes()), to.height)),
+        strip_(strip_rows_ * row_bytes()) {
+    library_.check(library_.get() != nullptr);
+    describe_pixels();
+    set_metadata();
+    set_exif();
+  }
+
+  [[nodiscard]] std::int32_t row_multiple() const override { return strip_rows_; }
+
+  // libtiff may change the bytes that it is given.
+  void write(const View& band) override {
+    for_each_band(band, strip_rows_, [&](const View& rows, std::int32_t) {
+      for (std::int32_t y = 0; y < rows.height; ++y)
+        std::memcpy(strip_.data() + y * row_bytes(), row_of(rows, y), row_bytes());
+      library_.check(
+          LIBTIFF(TIFFWriteEncodedStrip)(library_.get(), next_strip_++, strip_.data(),
+                                         static_cast<tmsize_t>(rows.height * row_bytes())) >= 0);
+    });
+  }
+
+  void finish() override { library_.check(LIBTIFF(TIFFWriteDirectory)(library_.get()) == 1); }
+
+ private:
+  template <class... Values>
+  void set(std::uint32_t tag, Values... values) const {
+    library_.check(LIBTIFF(TIFFSetField)(library_.get(), tag, values...) == 1);
+  }
+
+  void describe_pixels() const {
+    const Sample sample = to.format.sample;
+    set(TIFFTAG_IMAGEWIDTH, to.width);
+    set(TIFFTAG_IMAGELENGTH, to.height);
+    set(TIFFTAG_ROWSPERSTRIP, strip_rows_);
+    set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
+    set(TIFFTAG_SAMPLESPERPIXEL, channel_count(to.format));
+    set(TIFFTAG_BITSPERSAMPLE, 8 * sample_bytes(sample));
+    set(TIFFTAG_SAMPLEFORMAT, sample == Sample::f32   ? SAMPLEFORMAT_IEEEFP
+                              : sample == Sample::s16 ? SAMPLEFORMAT_INT
+                                                      : SAMPLEFORMAT_UINT);
+    set(TIFFTAG_PHOTOMETRIC, has_color(to.format) ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
+    const std::uint16_t straight = EXTRASAMPLE_UNASSALPHA;
+    if (has_alpha(to.format)) set(TIFFTAG_EXTRASAMPLES, 1, &straight);
+
+    const int effort = to.options.effort.value_or(0);
+    set(TIFFTAG_COMPRESSION, effort == 0 ? COMPRESSION_NONE : COMPRESSION_ADOBE_DEFLATE);
+    if (effort == 0) return;
+    set(TIFFTAG_ZIPQUALITY, effort);
+    // Few readers know the predictor for floats.
+    if (sample != Sample::f32) set(TIFFTAG_PREDICTOR, PREDICTOR_HORIZONTAL);
+  }
+
+  void set_metadata() const {
+    const auto set_bytes = [&](std::uint32_t tag, const Blob& blob) {
+      if (!blob.empty()) set(tag, static_cast<std::uint32_t>(blob.size()), blob.data());
+    };
+    set_bytes(TIFFTAG_ICCPROFILE, to.metadata.icc_profile);
+    set_bytes(TIFFTAG_XMLPACKET, to.metadata.xmp);
+    for (const auto& [tag, data] : NativeBlocks::of(to.metadata, FileFormat::tiff))
+      set_bytes(tag, data);
+    const Resolution resolution = to.metadata.resolution.value_or(Resolution{1, 1, false});
+    set(TIFFTAG_RESOLUTIONUNIT, resolution.per_inch ? RESUNIT_INCH : RESUNIT_NONE);
+    set(TIFFTAG_XRESOLUTION, std::min<double>(resolution.x, INT32_MAX));
+    set(TIFFTAG_YRESOLUTION, std::min<double>(resolution.y, INT32_MAX));
+  }
+
+  // libtiff takes only the EXIF fields that it knows, so their directories are written here, before
+  // it has put anything after the header.
+  void set_exif() const {
+    Input exif(bytes_of(to.metadata.exif));
+    std::uint64_t taken = 0;
+    const auto may_take = [&](std::uint64_t size) { return (taken += size) <= 2 * exif.size(); };
+    for (const Tag& tag : descriptive_tags(Directories(exif), may_take)) {
+      if (tag.children.empty()) {
+        set(tag.id, std::string(text_of(bytes_of(tag.value))).c_str());
+        continue;
+      }
+      Blob directory;
+      const std::uint64_t offset = append_directory(directory, to.output.size(), tag.children,
+                                                    LIBTIFF(TIFFIsBigTIFF)(library_.get()) != 0);
+      to.output.write(bytes_of(directory));
+      set(tag.id, offset);
+    }
+  }
+
+  Library library_;
+
+  std::int32_t strip_rows_;
+  Buffer strip_;
+  std::uint32_t next_strip_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> open_writer(const Destination& destination) {
+  return std::make_unique<TiffWriter>(destination);
+}
+
+}  // namespace pixfuse::detail::io::tiff

@@ -1,0 +1,191 @@
+// libwebp decodes and encodes only whole pictures, which have at most 16383 pixels a side.
+
+#include <cstring>
+
+#include <webp/decode.h>
+#include <webp/demux.h>
+#include <webp/encode.h>
+#include <webp/mux.h>
+
+#include "io/codec.hpp"
+#include "io/lazy_library.hpp"
+#include "io/metadata/exif.hpp"
+
+// The functions named Internal are what the headers' inline ones call.
+#define WEBP(function) PIXFUSE_LAZY(webp, function)
+#define DEMUX(function) PIXFUSE_LAZY(webpdemux, function)
+#define MUX(function) PIXFUSE_LAZY(webpmux, function)
+
+namespace pixfuse::detail::io {
+namespace {
+
+template <class T>
+using Owned = std::unique_ptr<T, void (*)(T*)>;
+
+class WebpReader : public Reader {
+ public:
+  WebpReader(Input& file, const LoadOptions& chosen) : Reader("WebP", file, chosen) {
+    const std::uint64_t size = 8 + std::uint64_t{little_at(bytes_at(4, 4), 0, 4)};
+    if (size > input.size()) fail_truncated();
+    const Bytes bytes = bytes_at(0, size);
+    file_ = {bytes.data(), bytes.size()};
+    check(WEBP(WebPGetFeaturesInternal)(file_.bytes, file_.size, &features_,
+                                        WEBP_DECODER_ABI_VERSION));
+    set_size(features_.width, features_.height);
+    header.format = features_.has_alpha != 0 ? rgba8 : features_.has_animation != 0 ? rgbx8 : rgb8;
+    // An animation's canvas can be far larger than its frames.
+    if (features_.has_animation != 0)
+      require_bytes_for(std::uint64_t{1} * header.width * header.height, 1 << 12);
+    constexpr int lossy = 1;
+    if (features_.format == lossy) header.like_quality = 90;
+    read_chunks();
+  }
+
+ private:
+  void check(VP8StatusCode status) const {
+    if (status == VP8_STATUS_OUT_OF_MEMORY) throw std::bad_alloc();
+    if (status == VP8_STATUS_NOT_ENOUGH_DATA) fail_truncated();
+    if (status != VP8_STATUS_OK) fail_damaged("its picture's data is invalid");
+  }
+
+  void read_chunks() {
+    const Owned<WebPDemuxer> chunks(
+        DEMUX(WebPDemuxInternal)(&file_, 0, nullptr, WEBP_DEMUX_ABI_VERSION),
+        DEMUX(WebPDemuxDelete));
+    if (!chunks) fail_damaged("its chunks don't fit together");
+    const auto chunk = [&](const char* name) {
+      WebPChunkIterator found{};
+      if (DEMUX(WebPDemuxGetChunk)(chunks.get(), name, 1, &found) == 0) return Bytes();
+      count_metadata(found.chunk.size);
+      return Bytes(found.chunk.bytes, found.chunk.size);
+    };
+    header.metadata.icc_profile = blob_of(chunk("ICCP"));
+    header.metadata.xmp = blob_of(chunk("XMP "));
+    set_exif(chunk("EXIF"));
+    if (DEMUX(WebPDemuxGetI)(chunks.get(), WEBP_FF_FRAME_COUNT) > 1) warn_of_more_pictures();
+  }
+
+  void read_rows(const View& band) override {
+    read_from_whole(band, [this](const View& whole) {
+      const std::size_t size = row_bytes_of(whole) * whole.height;
+      if (features_.has_animation != 0) return decode_first_frame(row_of(whole, 0), size);
+      WebPDecoderConfig config;
+      WEBP(WebPInitDecoderConfigInternal)(&config, WEBP_DECODER_ABI_VERSION);
+      config.output.colorspace = has_alpha(whole.format) ? MODE_RGBA : MODE_RGB;
+      config.output.is_external_memory = 1;
+      config.output.u.RGBA = {row_of(whole, 0), static_cast<int>(row_bytes_of(whole)), size};
+      check(WEBP(WebPDecode)(file_.bytes, file_.size, &config));
+    });
+  }
+
+  void decode_first_frame(std::uint8_t* out, std::size_t size) const {
+    const Owned<WebPAnimDecoder> frames(
+        DEMUX(WebPAnimDecoderNewInternal)(&file_, nullptr, WEBP_DEMUX_ABI_VERSION),
+        DEMUX(WebPAnimDecoderDelete));
+    std::uint8_t* canvas = nullptr;
+    int time_ms = 0;
+    if (!frames || DEMUX(WebPAnimDecoderGetNext)(frames.get(), &canvas, &time_ms) == 0)
+      fail_damaged("its first frame is invalid");
+    std::memcpy(out, canvas, size);
+  }
+
+  WebPData file_{};
+  WebPBitstreamFeatures features_{};
+};
+
+class WebpWriter : public Writer {
+ public:
+  explicit WebpWriter(const Destination& destination) : Writer(destination) {
+    require_sides_within("WebP", WEBP_MAX_DIMENSION);
+    WEBP(WebPPictureInitInternal)(&picture_, WEBP_ENCODER_ABI_VERSION);
+    picture_.use_argb = 1;
+    picture_.width = to.width;
+    picture_.height = to.height;
+    if (WEBP(WebPPictureAlloc)(&picture_) == 0) throw std::bad_alloc();
+  }
+
+  void write(const View& band) override {
+    const unsigned size = pixel_bytes(to.format);
+    const std::uint32_t missing_alpha = has_alpha(to.format) ? 0 : 0xff000000;
+    for (std::int32_t y = 0; y < band.height; ++y, ++next_row_) {
+      const Bytes row(row_of(band, y), row_bytes_of(band));
+      std::uint32_t* out = picture_.argb + next_row_ * picture_.argb_stride;
+      for (std::size_t i = 0; i < row.size(); i += size)
+        *out++ = little_at(row, i, size) | missing_alpha;
+    }
+  }
+
+  void finish() override {
+    WebPMemoryWriter coded;
+    WEBP(WebPMemoryWriterInit)(&coded);
+    const Owned<WebPMemoryWriter> owner(&coded, WEBP(WebPMemoryWriterClear));
+    picture_.writer = WEBP(WebPMemoryWrite);
+    picture_.custom_ptr = &coded;
+    const WebPConfig config = settings();
+    if (WEBP(WebPEncode)(&config, &picture_) == 0) {
+      if (picture_.error_code <= VP8_ENC_ERROR_BITSTREAM_OUT_OF_MEMORY) throw std::bad_alloc();
+      fail(ErrorCode::limit_exceeded,
+           "the picture has more detail than a lossy WebP can hold; lower the quality, or leave it "
+           "out");
+    }
+    write_with_metadata({coded.mem, coded.size});
+  }
+
+ private:
+  [[nodiscard]] WebPConfig settings() const {
+    constexpr int default_effort = 2;
+    const int effort = to.options.effort.value_or(default_effort);
+    WebPConfig config;
+    WEBP(WebPConfigInitInternal)(&config, WEBP_PRESET_DEFAULT, 75, WEBP_ENCODER_ABI_VERSION);
+    if (to.options.quality) {
+      config.quality = static_cast<float>(*to.options.quality);
+      config.method = std::min(effort, 6);
+    } else {
+      WEBP(WebPConfigLosslessPreset)(&config, effort);
+      // Otherwise the colour under transparent pixels is lost.
+      config.exact = 1;
+    }
+    return config;
+  }
+
+  void write_with_metadata(const WebPData& picture) const {
+    const Owned<WebPMux> chunks(MUX(WebPMuxCreateInternal)(&picture, 0, WEBP_MUX_ABI_VERSION),
+                                MUX(WebPMuxDelete));
+    if (!chunks) throw std::bad_alloc();
+    const auto add = [&](const char* name, const Blob& blob) {
+      const WebPData data{bytes_of(blob).data(), blob.size()};
+      if (!blob.empty() && MUX(WebPMuxSetChunk)(chunks.get(), name, &data, 1) != WEBP_MUX_OK)
+        throw std::bad_alloc();
+    };
+    add("ICCP", to.metadata.icc_profile);
+    const std::optional<Resolution>& resolution = to.metadata.resolution;
+    add("EXIF", resolution ? with_resolution(to.metadata.exif, *resolution) : to.metadata.exif);
+    add("XMP ", to.metadata.xmp);
+    WebPData file{};
+    const auto release = WEBP(WebPFree);
+    if (MUX(WebPMuxAssemble)(chunks.get(), &file) != WEBP_MUX_OK) throw std::bad_alloc();
+    const Owned<void> owner(const_cast<std::uint8_t*>(file.bytes), release);
+    to.output.write({file.bytes, file.size});
+  }
+
+  WebPPicture picture_{};
+  Owned<WebPPicture> picture_owner_{&picture_, WEBP(WebPPictureFree)};
+  std::ptrdiff_t next_row_ = 0;
+};
+
+}  // namespace
+
+constexpr Codec webp_codec{
+    .format = FileFormat::webp,
+    .name = "webp",
+    .extensions = {".webp"},
+    .recognises =
+        [](Bytes start) {
+          return starts_with(start, "RIFF") && text_of(start).find("WEBP", 8) == 8;
+        },
+    .open_reader = open_as<WebpReader>,
+    .stored_format = [](Format picture) { return has_alpha(picture) ? bgra8 : bgr8; },
+    .open_writer = open_as<WebpWriter>,
+};
+
+}  // namespace pixfuse::detail::io

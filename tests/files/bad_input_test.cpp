@@ -1,0 +1,129 @@
+#include <sys/resource.h>
+
+#include "support/expect.hpp"
+#include "support/file_bytes.hpp"
+#include "support/sample_files.hpp"
+
+namespace test {
+namespace {
+
+using pf::ErrorCode;
+
+TEST(BadInput, AFileCutAnywhereIsAnError) {
+  for (const auto& [parser, whole] : sample_files()) {
+    EXPECT_GT(decoded(whole).width(), 0);
+    // Nothing shows that a text file's last number is cut.
+    for (std::size_t size = 0; size + (whole.starts_with("P3") ? 2 : 0) < whole.size(); ++size)
+      ASSERT_THROW(decoded(whole.substr(0, size)), pf::Error)
+          << parser << " cut at " << size << " of " << whole.size();
+  }
+}
+
+TEST(BadInput, AMangledFileLoadsOrIsBlamed) {
+  Random random(14);
+  for (const auto& [parser, whole] : sample_files()) {
+    for (int i = 0; i < 100; ++i) {
+      std::string mangled = whole;
+      mangled[random() % std::min<std::size_t>(whole.size(), i % 2 == 0 ? 40 : 4000)] =
+          static_cast<char>(random());
+      try {
+        EXPECT_GT(decoded(mangled, {.max_pixels = 1 << 16}).width(), 0);
+      } catch (const pf::Error& error) {
+        const ErrorCode code = error.code();
+        EXPECT_TRUE(code == ErrorCode::corrupt_file || code == ErrorCode::unsupported_format ||
+                    code == ErrorCode::limit_exceeded)
+            << error.what();
+      }
+    }
+  }
+}
+
+TEST(BadInput, EachKindHasItsOwnMessage) {
+  const TemporaryFolder folder;
+  const auto is_refused = [&](const std::string& name, ErrorCode code, std::string_view cause) {
+    return refuses([&] { return pf::load(folder / name, {.max_pixels = 3}); }, code, {name, cause});
+  };
+  const auto is_named = [&](const std::string& content, std::string_view name) {
+    write_text(folder / "other.png", content + std::string(30, '\0'));
+    return is_refused("other.png", ErrorCode::unsupported_format, name);
+  };
+  write_text(folder / "sub/empty.png", "");
+  write_text(folder / "cut.ppm", "P6 1 2 255 abc");
+  write_text(folder / "four.pgm", "P5 2 2 255 abcd");
+  EXPECT_TRUE(is_refused("absent.png", ErrorCode::file_access, "No such file"));
+  EXPECT_TRUE(is_refused("sub", ErrorCode::file_access, "folder"));
+  EXPECT_TRUE(is_refused("sub/empty.png", ErrorCode::corrupt_file, "is empty"));
+  EXPECT_TRUE(is_refused("cut.ppm", ErrorCode::corrupt_file, "cut short"));
+  EXPECT_TRUE(is_refused("four.pgm", ErrorCode::limit_exceeded, "limit is 3 pixels"));
+  EXPECT_TRUE(is_named("GIF89a", "is GIF"));
+  EXPECT_TRUE(is_named("\0\0\0\x18"s + "ftypheic", "is HEIC"));
+  EXPECT_TRUE(is_named("\0\0\0\x18"s + "ftypavif", "is AVIF"));
+  EXPECT_TRUE(is_named("\0\0\0\x18"s + "ftypmif1\0\0\0\0avif"s, "is AVIF"));
+  EXPECT_TRUE(is_named("BMW sales, by month", "isn't a picture"));
+  EXPECT_TRUE(refuses([] { return pf::load("/dev/zero"); }, ErrorCode::unsupported_format,
+                      {"isn't a picture"}));
+  EXPECT_TRUE(refuses([] { return pf::file_format_of("a.GIF"); }, ErrorCode::unsupported_format,
+                      {"a.GIF", "stands for GIF"}));
+  EXPECT_TRUE(refuses([] { return pf::file_format_of("a.xyz"); }, ErrorCode::unsupported_format,
+                      {"unknown", ".webp"}));
+}
+
+std::vector<std::string> tiny_files_that_claim(unsigned side) {
+  std::vector<std::string> files{
+      png_file(side, side, 8, 6, "", "\0a"s),
+      png_file(side, side, 1, 0, "", "\0a"s, true),
+      tga_file(10, side, side, 32, 0,
+               "\xff"
+               "abcd"),
+      bmp_file(side, side, 24, 0, "", "abcd"),
+      bmp_file(side, side, 8, 1, "abc\0"s, "\0\1"s),
+      npy_file("<i8", std::to_string(side) + ", " + std::to_string(side), "a")};
+  for (const std::string magic : {"P2 ", "P6 ", "PF "})
+    files.push_back(magic + std::to_string(side) + " " + std::to_string(side) + " 1 1");
+  for (const unsigned compression : {1, 4, 5, 8})
+    files.push_back(tiff_file(
+        {{256, side}, {257, side}, {259, compression}, {262, 1}, {273, 8}, {279, 2}}, "\xff\xff"));
+  for (const char kind : {'\xc0', '\xc2', '\xc9'}) {
+    std::string jpeg = encoded(pf::Image(1, 1, pf::gray8), FileFormat::jpeg, {.effort = 1});
+    files.push_back(jpeg.replace(jpeg.find("\xff\xc0") + 1, 8,
+                                 kind + big(11, 2) + "\x08" + big(side, 2) + big(side, 2)));
+  }
+  return files;
+}
+
+TEST(BadInput, ATinyFileThatClaimsAHugePictureCostsNoMemory) {
+  const auto peak_kib = [] {
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_maxrss;
+  };
+  EXPECT_EQ(0, in_child([&] {
+              const long before = peak_kib();
+              for (const std::string& file : tiny_files_that_claim(60000)) {
+                EXPECT_TRUE(
+                    refuses([&] { return decoded(file); }, ErrorCode::corrupt_file, {"cut short"}))
+                    << file.substr(0, 4);
+                EXPECT_TRUE(refuses([&] { return decoded(file, {.max_pixels = 1000}); },
+                                    ErrorCode::limit_exceeded, {"60000x60000", "--max-pixels"}));
+              }
+              EXPECT_LT(peak_kib() - before, 50 << 10);
+              return 0;
+            }));
+  EXPECT_TRUE(refuses([] { return decoded(png_file(65537, 65536, 8, 0, "", "")); },
+                      ErrorCode::limit_exceeded, {"4294967296"}));
+}
+
+TEST(BadInput, MetadataPastTheLimitIsRefused) {
+  pf::Image image(1, 1, pf::rgb8);
+  image.metadata().icc_profile = blob_of(profile_for("RGB ", 100000));
+  for (const FileFormat format :
+       {FileFormat::png, FileFormat::jpeg, FileFormat::tiff, FileFormat::webp, FileFormat::bmp}) {
+    const std::string file = encoded(image, format);
+    EXPECT_TRUE(refuses([&] { return decoded(file, {.max_metadata_bytes = 99999}); },
+                        ErrorCode::limit_exceeded, {"99999", "--max-metadata"}));
+    EXPECT_EQ(decoded(file, {.max_metadata_bytes = 110000}).metadata().icc_profile.size(), 100000);
+  }
+}
+
+}  // namespace
+}  // namespace test

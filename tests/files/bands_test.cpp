@@ -1,0 +1,77 @@
+// Pictures that pass through in bands give the same bytes as whole ones.
+
+#include "io/load.hpp"
+#include "support/backend.hpp"
+#include "support/expect.hpp"
+#include "support/file_bytes.hpp"
+#include "support/sample_files.hpp"
+
+namespace test {
+namespace {
+
+Bytes stored_pixels(const std::string& file, int band_rows) {
+  pf::detail::Input input(pf::detail::bytes_of(file));
+  const pf::LoadOptions options;
+  const auto reader = pf::detail::io::open_file(input, options).reader;
+  pf::Image image(reader->header.width, reader->header.height, reader->header.format);
+  pf::detail::io::for_each_band(image, band_rows,
+                                [&](const pf::View& band, int) { reader->read(band); });
+  reader->finish();
+  return samples_of(image);
+}
+
+TEST(Bands, EachReaderGivesTheSameRowsInBandsOfAnyHeight) {
+  for (const auto& [parser, file] : sample_files()) {
+    for (const int rows : {1, 4})
+      EXPECT_EQ(stored_pixels(file, rows), stored_pixels(file, 1000)) << parser;
+  }
+}
+
+TEST(Bands, RunFileWritesWhatLoadRunAndSaveWould) {
+  const TemporaryFolder folder;
+  const std::array texts{"copy",
+                         "gray | box_blur(5) | threshold(99)",
+                         "box_blur(20, border=reflect101) | box_blur(1)",
+                         "box_blur(3, border=wrap)",
+                         "convert(f32) | box_blur(2, border=constant)",
+                         "box_blur(90)"};
+  const std::array formats{FileFormat::png,  FileFormat::tga, FileFormat::tiff, FileFormat::bmp,
+                           FileFormat::jpeg, FileFormat::npy, FileFormat::pfm,  FileFormat::ppm};
+  Random random(9);
+  for (std::size_t i = 0; i < 24; ++i) {
+    const pf::Image image = noise(random, between(random, 300, 400), between(random, 500, 700),
+                                  one_of(random, std::array{pf::rgb8, pf::rgba8, pf::graya16}));
+    pf::save(image, folder / "in",
+             {.format = one_of(random, formats),
+              .metadata = pf::Metadata{.resolution = pf::Resolution{72, 72}}});
+    const auto pipeline = pf::Pipeline::parse(texts[i % texts.size()]);
+    const FileFormat format = formats[i % formats.size()];
+    const pf::RunFileResult result =
+        pf::run_file(pipeline, folder / "in", folder / "out",
+                     {.run = {.threads = between(random, 1, 5)}, .save = {.format = format}});
+    const pf::Image expected = pipeline(pf::load(folder / "in"));
+    EXPECT_TRUE(read_text(folder / "out") == encoded(expected, format))
+        << pipeline.text() << " to " << to_string(format);
+    EXPECT_EQ(result.format, expected.format());
+    EXPECT_EQ(result.height, image.height());
+  }
+}
+
+TEST(Bands, AnInputThatFailsPartWayIsNamedAndLeavesTheOutputWhole) {
+  const TemporaryFolder folder;
+  Random random(10);
+  const std::string file = encoded(noise(random, 600, 600, pf::rgb8), FileFormat::jpeg);
+  write_text(folder / "cut.jpg", file.substr(0, file.size() * 3 / 4));
+  write_text(folder / "out.png", "old");
+  try {
+    pf::run_file(pf::box_blur(1), folder / "cut.jpg", folder / "out.png", {.run = {.threads = 3}});
+    ADD_FAILURE() << "nothing was thrown";
+  } catch (const pf::Error& error) {
+    EXPECT_EQ(error.what(), folder / "cut.jpg" + ": the JPEG file is cut short");
+  }
+  EXPECT_EQ(read_text(folder / "out.png"), "old");
+  EXPECT_EQ(folder.file_count(), 2);
+}
+
+}  // namespace
+}  // namespace test

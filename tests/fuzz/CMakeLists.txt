@@ -1,0 +1,26 @@
+# libFuzzer programs, which scripts/fuzz builds with Clang. Other builds only compile them.
+set(PIXFUSE_FUZZ_PARSERS png jpeg tiff webp bmp tga pnm npy)
+if(NOT PIXFUSE_BUILD_FUZZERS)
+  add_library(fuzz_lint OBJECT exif.cpp file.cpp text.cpp write_seeds.cpp)
+  target_compile_definitions(fuzz_lint PRIVATE PARSER="png")
+  target_link_libraries(fuzz_lint PRIVATE pixfuse_internal)
+  return()
+endif()
+
+include_directories(..)
+add_executable(write_seeds write_seeds.cpp ../support/sample_files.cpp)
+target_link_libraries(write_seeds PRIVATE pixfuse_objects)
+add_custom_target(fuzzers DEPENDS write_seeds)
+
+function(add_fuzzer name source)
+  add_executable(fuzz_${name} ${source})
+  target_compile_definitions(fuzz_${name} PRIVATE PARSER="${name}")
+  target_link_libraries(fuzz_${name} PRIVATE pixfuse_objects -fsanitize=fuzzer)
+  add_dependencies(fuzzers fuzz_${name})
+endfunction()
+
+add_fuzzer(text text.cpp)
+add_fuzzer(exif exif.cpp)
+foreach(parser ${PIXFUSE_FUZZ_PARSERS})
+  add_fuzzer(${parser} file.cpp)
+endforeach()

@@ -1,0 +1,28 @@
+// Any EXIF block can be made upright, resized and moved into a TIFF's directories.
+
+#include "io/metadata/exif.hpp"
+
+#include "fuzz/target.hpp"
+#include "io/metadata/upright.hpp"
+#include "io/tiff/tags.hpp"
+
+void try_input(const std::uint8_t* data, std::size_t size) {
+  namespace detail = pixfuse::detail;
+  namespace io = detail::io;
+  const detail::Bytes block(data, size);
+  if (!io::is_exif(block)) return;
+  detail::Blob exif = io::upright({.exif = detail::blob_of(block), .xmp = detail::blob_of(block)},
+                                  io::exif_orientation(block))
+                          .exif;
+  io::set_exif_size(exif, 70000, 1);
+  exif = io::with_resolution(exif, {300, 150});
+  require(io::is_exif(detail::bytes_of(exif)), "an edited block is still EXIF");
+
+  const auto moved = [](const detail::Blob& from) {
+    detail::Input input(detail::bytes_of(from));
+    return io::tiff::exif_block(
+        io::tiff::descriptive_tags(io::Directories(input), [](std::uint64_t) { return true; }));
+  };
+  const detail::Blob once = moved(exif);
+  require(moved(once) == once, "moving the fields again changes nothing");
+}

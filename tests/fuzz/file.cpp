@@ -1,0 +1,51 @@
+// Any bytes either load or are refused with a file's error, and what loads can be saved.
+
+#include <algorithm>
+
+#include "fuzz/target.hpp"
+#include "io/codec.hpp"
+#include "support/file_bytes.hpp"
+
+namespace {
+
+namespace io = pf::detail::io;
+
+// Otherwise nearly every change would stop at a checksum.
+void mend_png_checksums(std::string& file) {
+  for (std::size_t at = 8; at + 12 <= file.size();) {
+    const std::size_t size = pf::detail::big_at(pf::detail::bytes_of(file), at, 4);
+    if (size > file.size() - at - 12) return;
+    file.replace(at, size + 12, test::png_chunk(file.substr(at + 4, size + 4)));
+    at += size + 12;
+  }
+}
+
+bool is_for_this_parser(pf::FileFormat format) {
+  const std::string name = to_string(format);
+  return (name.starts_with('p') && name.ends_with('m') ? "pnm" : name) == PARSER;
+}
+
+}  // namespace
+
+void try_input(const std::uint8_t* data, std::size_t size) {
+  std::string file(data, data + size);
+  pf::FileFormat format{};
+  pf::Image image;
+  try {
+    pf::detail::Input input({data, size});
+    format = io::codec_for(input).format;
+    if (!is_for_this_parser(format)) return;
+    if (format == pf::FileFormat::png) mend_png_checksums(file);
+    // A copy with no spare bytes, so that the sanitizer sees a read past the end.
+    image = pf::decode(test::blob_of(file),
+                       {.max_pixels = 1 << 16, .max_metadata_bytes = 1 << 16, .threads = 1});
+  } catch (const pf::Error& error) {
+    constexpr std::array codes{pf::ErrorCode::corrupt_file, pf::ErrorCode::unsupported_format,
+                               pf::ErrorCode::limit_exceeded};
+    return require(std::ranges::count(codes, error.code()) == 1, "a refusal blames the file");
+  }
+  if (image.width() * image.height() > 256) return;
+  const pf::Image again = pf::decode(pf::encode(image, format, {.effort = 1, .threads = 1}));
+  if (format == pf::FileFormat::jpeg || again.format() != image.format()) return;
+  require(test::samples_of(again) == test::samples_of(image), "a saved picture loads the same");
+}

@@ -18,6 +18,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+import PIL
 import pyvips
 from PIL import Image, ImageFilter, ImageOps
 
@@ -266,7 +267,7 @@ def main() -> None:
     # Otherwise libvips would remember a job's result.
     pyvips.cache_set_max(0)
     versions = ".".join(str(pyvips.version(part)) for part in range(3))
-    print(f"OpenCV {cv2.__version__}, libvips {versions}, Pillow {Image.__version__}\n")
+    print(f"OpenCV {cv2.__version__}, libvips {versions}, Pillow {PIL.__version__}\n")
     with tempfile.TemporaryDirectory() as folder:
         jobs = make_jobs(arguments.photograph, Path(folder))
         print(f"| Job, ms | {' | '.join(CONTENDERS)} | Against the best | Target |")

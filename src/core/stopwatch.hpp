@@ -18,4 +18,11 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
+template <class Work>
+void add_time(double& total_ms, const Work& work) {
+  Stopwatch stopwatch;
+  work();
+  total_ms += stopwatch.lap_ms();
+}
+
 }  // namespace pixfuse::detail

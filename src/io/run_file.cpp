@@ -1,11 +1,10 @@
 #include <pixfuse/run_file.hpp>
 
-#include <cstring>
+#include <algorithm>
 
-#include "core/integers.hpp"
 #include "core/stopwatch.hpp"
-#include "cpu/executor.hpp"
 #include "cpu/thread_pool.hpp"
+#include "io/band_stream.hpp"
 #include "io/load.hpp"
 #include "io/naming.hpp"
 #include "io/saver.hpp"
@@ -16,13 +15,6 @@ namespace detail::io {
 namespace {
 
 namespace fs = std::filesystem;
-
-template <class Work>
-void add_time(double& total_ms, const Work& work) {
-  Stopwatch stopwatch;
-  work();
-  total_ms += stopwatch.lap_ms();
-}
 
 bool is_bilevel(const Image& image) {
   const Bytes samples(static_cast<const std::uint8_t*>(image.data()), image.size_bytes());
@@ -114,81 +106,11 @@ class FileJob {
     result_.format = whole_.format();
   }
 
-  struct Worker {
-    ScratchImage source;
-    ScratchImage target;
-    ScratchImage adapted;
-    // The picture's rows that the source holds.
-    std::int64_t first = 0;
-    std::int64_t last = 0;
-    Timing timing;
-    double compute_ms = 0;
-    double encode_ms = 0;
-
-    [[nodiscard]] View rows(const ScratchImage& image, std::int64_t begin, std::int64_t end) const {
-      return image.view().region(0, static_cast<std::int32_t>(begin - first), image.view().width,
-                                 static_cast<std::int32_t>(end - begin));
-    }
-  };
-
-  // Each band is run with its halo, as a picture of its own, and the halo's results are dropped. It
-  // also has the row above, which the writer may need.
   void stream(Saver& saver) {
-    const std::int64_t height = result_.height;
-    const std::int64_t halo = *halo_;
-    const std::int64_t rows = round_up(std::max<std::int64_t>(1, 8 * halo), saver.band_rows());
-    const std::int64_t bands = ceil_div(height, rows);
-    const int threads = cpu::thread_count(options_.run.threads);
-    std::vector<Worker> workers(std::min<std::int64_t>(threads, bands));
-    const Worker* previous = nullptr;
-
-    const auto read = [&](int number, std::int64_t band) {
-      Worker& worker = workers[number];
-      if (worker.last == 0) {
-        const auto room = static_cast<std::int32_t>(std::min(height, rows + 2 * halo + 1));
-        worker.source = ScratchImage(result_.width, room, reader_->header.format);
-        worker.target = ScratchImage(result_.width, room, saver.best_format());
-      }
-      read_rows(worker, std::max<std::int64_t>(0, band * rows - halo - 1),
-                std::min(height, (band + 1) * rows + halo), previous);
-      previous = &worker;
-    };
-    const auto run = [&](int number, std::int64_t band) -> cpu::LastStep {
-      Worker& worker = workers[number];
-      RunOptions options = options_.run;
-      options.threads = threads / static_cast<int>(workers.size());
-      options.timing = &worker.timing;
-      pipeline_.run(worker.rows(worker.source, worker.first, worker.last),
-                    worker.rows(worker.target, worker.first, worker.last), options);
-      worker.compute_ms += worker.timing.compute_ms;
-      const View made = worker.rows(worker.target, std::max<std::int64_t>(0, band * rows - 1),
-                                    std::min(height, (band + 1) * rows));
-      cpu::LastStep rest;
-      add_time(worker.encode_ms, [&] {
-        rest = saver.prepare(made, static_cast<std::int32_t>(band * rows), worker.adapted);
-      });
-      return [&worker, write = std::move(rest)] { add_time(worker.encode_ms, write); };
-    };
-    cpu::assembly_line(bands, static_cast<int>(workers.size()), read, run);
+    const BandTimes times = stream_bands(*reader_, path_, pipeline_, *halo_, options_.run, saver);
+    result_.decode_ms += times.decode_ms;
+    result_.encode_ms += times.encode_ms;
     decoding([&] { reader_->finish(); });
-
-    Timing timing{.device = cpu::device_name(static_cast<int>(workers.size()))};
-    for (const Worker& worker : workers) {
-      timing.compute_ms += worker.compute_ms;
-      result_.encode_ms += worker.encode_ms;
-    }
-    if (options_.run.timing != nullptr) *options_.run.timing = timing;
-  }
-
-  // Rows that have been read already come from the band before, which may be the worker's own.
-  void read_rows(Worker& worker, std::int64_t first, std::int64_t last, const Worker* previous) {
-    const std::int64_t read = previous == nullptr ? 0 : previous->last;
-    if (previous != nullptr)
-      std::memmove(worker.source.row(0), previous->source.row(first - previous->first),
-                   (read - first) * row_bytes_of(worker.source.view()));
-    worker.first = first;
-    worker.last = last;
-    if (last > read) decoding([&] { reader_->read(worker.rows(worker.source, read, last)); });
   }
 
   const Pipeline& pipeline_;

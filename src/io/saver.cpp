@@ -61,7 +61,7 @@ std::int32_t Saver::band_rows() const {
       std::min<std::int64_t>(round_up(least, writer_->row_multiple()), to_.height));
 }
 
-void Saver::write(const View& picture) {
+void Saver::write(const View& picture) const {
   const View ordered = needs_whole() ? flipped(picture) : picture;
   const std::int32_t rows = band_rows();
   const std::int64_t bands = ceil_div(picture.height, rows);

@@ -25,7 +25,7 @@ class Saver {
   [[nodiscard]] bool needs_whole() const { return writer_->is_bottom_up(); }
 
   /// Takes the whole picture, as a checked view of host memory.
-  void write(const View& picture);
+  void write(const View& picture) const;
   /// Takes a band as `Writer::prepare` does. Unless `y` is 0, `rows` starts with the row
   /// above it. The caller keeps `scratch` for one thread's use.
   [[nodiscard]] cpu::LastStep prepare(View rows, std::int32_t y, ScratchImage& scratch) const;

@@ -81,7 +81,7 @@ Bytes ChunkReader::next_data() {
       if (is_data) chunk_left_ = chunk.size;
       checksum_ = crc32_gzip_refl(0, bytes_of("IDAT").data(), 4);
     }
-    const std::size_t count =
+    const auto count =
         std::min<std::uint64_t>({chunk_left_, data_left_, data_bytes_at_once - size});
     std::uint8_t* const to = data_.data<std::uint8_t>() + size;
     if (input.copy(position_, {to, count}) < count) fail_truncated();

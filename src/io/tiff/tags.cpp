@@ -65,26 +65,26 @@ std::vector<Tag> descriptive_tags(const Directories& directories, const MayTake&
 std::uint64_t append_directory(Blob& bytes, std::uint64_t base, const std::vector<Tag>& tags,
                                bool is_big) {
   constexpr ByteOrder order = ByteOrder::little;
-  const unsigned offset_bytes = is_big ? 8 : 4;
+  const unsigned word_size = is_big ? 8 : 4;
   const auto align = [&] { bytes.resize(bytes.size() + bytes.size() % 2); };
   align();
   const std::size_t start = bytes.size();
   append_number(bytes, is_big ? 8 : 2, order, tags.size());
   std::size_t entry = bytes.size();
-  bytes.resize(entry + tags.size() * (4 + 2 * offset_bytes) + offset_bytes);
+  bytes.resize(entry + tags.size() * (4 + 2 * word_size) + word_size);
   for (const Tag& tag : tags) {
     put_number(bytes, entry, 2, order, tag.id);
     put_number(bytes, entry + 2, 2, order, tag.type);
-    put_number(bytes, entry + 4, offset_bytes, order, tag.count);
-    const std::size_t slot = entry + 4 + offset_bytes;
-    entry = slot + offset_bytes;
+    put_number(bytes, entry + 4, word_size, order, tag.count);
+    const std::size_t slot = entry + 4 + word_size;
+    entry = slot + word_size;
     if (!tag.children.empty()) {
-      put_number(bytes, slot, offset_bytes, order,
+      put_number(bytes, slot, word_size, order,
                  append_directory(bytes, base, tag.children, is_big));
-    } else if (tag.value.size() <= offset_bytes) {
+    } else if (tag.value.size() <= word_size) {
       std::ranges::copy(tag.value, &bytes[slot]);
     } else {
-      put_number(bytes, slot, offset_bytes, order, base + bytes.size());
+      put_number(bytes, slot, word_size, order, base + bytes.size());
       append(bytes, bytes_of(tag.value));
       align();
     }

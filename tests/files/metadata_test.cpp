@@ -41,6 +41,15 @@ TEST(Orientation, EachIsAppliedAndThenReset) {
   }
 }
 
+TEST(Orientation, OneThatIsWronglyAListIsResetToo) {
+  const std::string exif = "MM\0*"s + big(8, 4) + big(1, 2) + big(0x112, 2) + big(3, 2) +
+                           big(3, 4) + big(26, 4) + big(0, 4) + big(6, 2) + big(0, 4);
+  const pf::Image image = decoded(png_file(2, 1, 8, 0, png_chunk("eXIf" + exif), "\0ab"s));
+  EXPECT_EQ(image.height(), 2);
+  EXPECT_FALSE(image.metadata().exif.empty());
+  EXPECT_EQ(decoded(encoded(image, FileFormat::png)).height(), 2);
+}
+
 TEST(Orientation, TurnsAJpegFromMemoryAsFromAFileInBothByteOrders) {
   const TemporaryFolder folder;
   Random random(2);

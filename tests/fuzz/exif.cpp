@@ -17,6 +17,7 @@ void try_input(const std::uint8_t* data, std::size_t size) {
   io::set_exif_size(exif, 70000, 1);
   exif = io::with_resolution(exif, {300, 150});
   require(io::is_exif(detail::bytes_of(exif)), "an edited block is still EXIF");
+  require(io::exif_orientation(detail::bytes_of(exif)) == 1, "an edited block is upright");
 
   const auto moved = [](const detail::Blob& from) {
     detail::Input input(detail::bytes_of(from));

@@ -19,11 +19,11 @@ class Editor {
 
   void set(const Directory& directory, unsigned tag, std::uint32_t value) {
     for (const Field& field : directory.fields) {
-      if (field.tag != tag || field.size_bytes() > 4) continue;
+      if (field.tag != tag) continue;
       const bool is_wide = value > 0xffff || field.type == Field::u32;
       put(field.entry_offset + 2, 2, is_wide ? Field::u32 : Field::u16);
       put(field.entry_offset + 4, 4, 1);
-      put(field.value_offset, is_wide ? 4 : 2, value);
+      put(field.entry_offset + 8, is_wide ? 4 : 2, value);
     }
   }
 
@@ -102,6 +102,8 @@ void make_exif_upright(Blob& exif, int orientation) {
   editor.set(editor.directories().first(), tag::orientation, 1);
   if (is_transposed(orientation)) editor.swap_resolutions();
   editor.remove_thumbnail();
+  // In a damaged block, one field's bytes may be another's. The picture must not be turned twice.
+  if (exif_orientation(bytes_of(exif)) != 1) exif.clear();
 }
 
 // The first directory is written again at the end, so that nothing that it points to moves.
@@ -150,6 +152,7 @@ void set_exif_size(Blob& exif, std::uint32_t width, std::uint32_t height) {
   editor.set(first, tag::height, height);
   editor.set(camera, tag::exif_width, width);
   editor.set(camera, tag::exif_height, height);
+  if (exif_orientation(bytes_of(exif)) != orientation_in(editor.directories())) exif.clear();
 }
 
 }  // namespace pixfuse::detail::io

@@ -58,17 +58,25 @@ std::size_t with_isal(Bytes data, int level, bool is_last, Room room) {
   constexpr std::size_t work_bytes = ISAL_DEF_LVL2_DEFAULT;
   const Buffer work(sizeof(isal_zstream) + work_bytes);
   isal_zstream& stream = *new (work.data()) isal_zstream;
-  isal_deflate_stateless_init(&stream);
+  isal_deflate_init(&stream);
   stream.level = level;
   stream.level_buf = work.data<std::uint8_t>() + sizeof stream;
   stream.level_buf_size = work_bytes;
-  stream.flush = FULL_FLUSH;
-  stream.end_of_stream = is_last ? 1 : 0;
+  stream.flush = SYNC_FLUSH;
   stream.next_in = const_cast<std::uint8_t*>(data.data());
-  stream.avail_in = data.size();
   stream.next_out = room.data();
   stream.avail_out = room.size();
-  require(isal_deflate_stateless(&stream) == COMP_OK);
+  const auto feed = [&](std::size_t size, bool ends) {
+    stream.avail_in = size;
+    stream.end_of_stream = ends ? 1 : 0;
+    require(isal_deflate(&stream) == COMP_OK && stream.avail_in == 0 && stream.avail_out > 0);
+  };
+  // ISA-L's x86 loop starts a stream by hashing the stream's address, so a few runs would give
+  // other bytes. A first block too short for that loop avoids it.
+  constexpr std::size_t first_bytes = 8;
+  const std::size_t lead = data.size() > first_bytes ? first_bytes : 0;
+  if (lead > 0) feed(lead, false);
+  feed(data.size() - lead, is_last);
   return stream.total_out;
 }
 

@@ -50,8 +50,8 @@ BandTimes stream_bands(Reader& reader, const std::filesystem::path& path, const 
   const std::int64_t rows = round_up(std::max<std::int64_t>(1, 8 * halo), saver.band_rows());
   const std::int64_t bands = ceil_div(height, rows);
   const int threads = cpu::thread_count(options.threads);
-  const auto count = static_cast<int>(std::min<std::int64_t>(threads, bands));
-  std::vector<Worker> workers(count);
+  const auto crew = static_cast<int>(std::min<std::int64_t>(threads, bands));
+  std::vector<Worker> workers(crew);
   const Worker* previous = nullptr;
   BandTimes times;
 
@@ -76,7 +76,7 @@ BandTimes stream_bands(Reader& reader, const std::filesystem::path& path, const 
     Worker& worker = workers[number];
     Timing timing;
     RunOptions own = options;
-    own.threads = threads / count;
+    own.threads = threads / crew;
     own.timing = &timing;
     pipeline.run(worker.rows(worker.source, worker.first, worker.last),
                  worker.rows(worker.target, worker.first, worker.last), own);
@@ -91,10 +91,10 @@ BandTimes stream_bands(Reader& reader, const std::filesystem::path& path, const 
     return [&worker, write = std::move(rest)] { add_time(worker.encode_ms, write); };
   };
 
-  cpu::assembly_line(bands, count, read, run);
+  cpu::assembly_line(bands, crew, read, run);
 
-  Timing total{.device = count == 1 ? workers[0].total.device
-                                    : cpu::device_name(threads / count * count)};
+  Timing total{.device =
+                   crew == 1 ? workers[0].total.device : cpu::device_name(threads / crew * crew)};
   for (const Worker& worker : workers) {
     total.compile_ms += worker.total.compile_ms;
     total.compute_ms += worker.total.compute_ms;

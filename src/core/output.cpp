@@ -32,6 +32,18 @@ class MemoryOutput : public Output {
   }
 };
 
+// Without an offset, it writes wherever the file or pipe has got to.
+void write_all(const Descriptor& file, Bytes bytes, std::optional<std::uint64_t> offset) {
+  for (std::size_t done = 0; done < bytes.size();) {
+    const Bytes rest = bytes.subspan(done);
+    const ssize_t count =
+        offset ? ::pwrite(file.get(), rest.data(), rest.size(), static_cast<off_t>(*offset + done))
+               : ::write(file.get(), rest.data(), rest.size());
+    if (count < 0 && !file.should_retry(true)) fail_access("write it");
+    if (count > 0) done += count;
+  }
+}
+
 // Unlike fs::canonical, this also follows a link whose target doesn't exist yet.
 fs::path follow_links(fs::path path) {
   constexpr int most_links = 40;
@@ -102,14 +114,7 @@ class Draft : public Output {
   }
 
  private:
-  void store(std::uint64_t offset, Bytes bytes) override {
-    for (std::size_t done = 0; done < bytes.size();) {
-      const ssize_t count = ::pwrite(file_.get(), &bytes[done], bytes.size() - done,
-                                     static_cast<off_t>(offset + done));
-      if (count < 0 && !file_.should_retry(true)) fail_access("write it");
-      if (count > 0) done += count;
-    }
-  }
+  void store(std::uint64_t offset, Bytes bytes) override { write_all(file_, bytes, offset); }
 
   [[nodiscard]] std::string link_to_file() const {
     return fmt::format("/proc/self/fd/{}", file_.get());
@@ -137,11 +142,7 @@ class Draft : public Output {
 
 void write_stream(Descriptor file, const Blob& bytes) {
   if (!file.is_open()) fail_access("write it");
-  for (std::size_t done = 0; done < bytes.size();) {
-    const ssize_t count = ::write(file.get(), &bytes[done], bytes.size() - done);
-    if (count < 0 && !file.should_retry(true)) fail_access("write it");
-    if (count > 0) done += count;
-  }
+  write_all(file, bytes_of(bytes), std::nullopt);
   if (!file.close()) fail_access("write it");
 }
 

@@ -82,6 +82,12 @@ Bytes Reader::bytes_at(std::uint64_t offset, std::uint64_t count) const {
   return bytes;
 }
 
+Bytes Reader::take(std::size_t count) {
+  const Bytes bytes = bytes_at(position, count);
+  position += count;
+  return bytes;
+}
+
 void Reader::warn(std::string_view message) const {
   if (options.on_warning) options.on_warning(std::string(message));
 }

@@ -78,6 +78,8 @@ class Reader {
 
   /// Exactly these bytes, which last until the input is next used.
   [[nodiscard]] Bytes bytes_at(std::uint64_t offset, std::uint64_t count) const;
+  /// The same for the bytes at `position`, which moves past them.
+  Bytes take(std::size_t count);
   void warn(std::string_view message) const;
   void warn_of_more_pictures() const;
   [[noreturn]] void fail_truncated() const;
@@ -96,6 +98,8 @@ class Reader {
 
   Input& input;
   const LoadOptions& options;
+  /// The next byte to be read in order.
+  std::uint64_t position = 0;
 
  private:
   std::string_view name_;

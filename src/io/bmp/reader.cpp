@@ -19,14 +19,14 @@ class BmpReader : public Reader {
     read_header();
     const std::uint64_t palette_end = bits_ <= 8 ? read_palette() : header_.size();
     // Some writers leave the offset out.
-    position_ = field(at::pixel_offset) < header_.size() ? palette_end : field(at::pixel_offset);
+    position = field(at::pixel_offset) < header_.size() ? palette_end : field(at::pixel_offset);
     if (is_run_length()) {
       if (is_bottom_up_) header.orientation = 4;
       require_bytes_for(std::uint64_t{1} * header.width * header.height, 1 << 10);
     } else {
       // Some also leave out the last row's padding, and count the file's size without it.
       const std::uint64_t last_row = field(at::file_bytes) <= input.size() ? row_bytes() : stride();
-      if (position_ + stride() * (header.height - 1) + last_row > input.size()) fail_truncated();
+      if (position + stride() * (header.height - 1) + last_row > input.size()) fail_truncated();
     }
     if (bits_ == 24) header.format = bgr8;
     if (bits_ == 16 || bits_ == 32) read_masks();
@@ -122,7 +122,7 @@ class BmpReader : public Reader {
 
   [[nodiscard]] bool is_spare_byte_ever_set() const {
     for (std::int32_t y = 0; y < header.height; ++y) {
-      if (has_last_byte_set(bytes_at(position_ + y * stride(), row_bytes()), 4)) return true;
+      if (has_last_byte_set(bytes_at(position + y * stride(), row_bytes()), 4)) return true;
     }
     return false;
   }
@@ -145,7 +145,7 @@ class BmpReader : public Reader {
         look_up(expand_runs(), 8, header.width, palette_, size, row_of(band, y));
       return;
     }
-    read_stored(band, {position_, stride(), row_bytes(), is_bottom_up_},
+    read_stored(band, {position, stride(), row_bytes(), is_bottom_up_},
                 [&](Bytes stored, std::uint8_t* out) {
                   if (bits_ <= 8) {
                     look_up(stored.data(), bits_, header.width, palette_, size, out);
@@ -169,10 +169,6 @@ class BmpReader : public Reader {
             masks_[c] == 0 ? 0 : rescale((pixel & masks_[c]) >> shift, masks_[c] >> shift, full);
       }
     }
-  }
-
-  Bytes take(std::size_t size) {
-    return bytes_at(std::exchange(position_, position_ + size), size);
   }
 
   // A row of indices. Those that the file skips are 0.
@@ -219,7 +215,6 @@ class BmpReader : public Reader {
   Masks masks_{};
   bool is_whole_bytes_ = false;
 
-  std::uint64_t position_ = 0;
   std::vector<std::uint8_t> indices_;
   std::int32_t rows_to_skip_ = 0;
   std::uint64_t first_column_ = 0;

@@ -89,22 +89,22 @@ class JpegReader : public Reader {
   }
 
   void refill() {
-    const Bytes bytes = input.at_least(position_, 1);
+    const Bytes bytes = input.at_least(position, 1);
     if (bytes.empty()) fail_truncated();
     source_.next_input_byte = bytes.data();
     source_.bytes_in_buffer = bytes.size();
-    position_ += bytes.size();
+    position += bytes.size();
   }
 
   // Takes back the bytes that libjpeg has yet to read, so that the input can be used for others.
-  void reclaim() { position_ -= std::exchange(source_.bytes_in_buffer, 0); }
+  void reclaim() { position -= std::exchange(source_.bytes_in_buffer, 0); }
 
   void read_segment() {
     reclaim();
-    const std::uint32_t size = std::max(2U, big_at(bytes_at(position_, 2), 0, 2)) - 2;
-    const std::uint64_t offset = position_ + 2;
+    const std::uint32_t size = std::max(2U, big_at(bytes_at(position, 2), 0, 2)) - 2;
+    const std::uint64_t offset = position + 2;
     const Bytes data = bytes_at(offset, size);
-    position_ = offset + size;
+    position = offset + size;
     if (state_.input_scan_number > 0) return;
     count_metadata(size + NativeBlocks::overhead_bytes);
 
@@ -204,7 +204,7 @@ class JpegReader : public Reader {
   // Phones put one after a motion photo.
   [[nodiscard]] bool has_video() const {
     constexpr std::size_t step = 1 << 16;
-    for (std::uint64_t at = position_; at < input.size(); at += step) {
+    for (std::uint64_t at = position; at < input.size(); at += step) {
       const std::string_view text = text_of(input.window(at, step + 8));
       for (const char* const brand : {"ftypmp4", "ftypiso", "ftypqt "}) {
         if (text.find(brand) != std::string_view::npos) return true;
@@ -216,7 +216,6 @@ class JpegReader : public Reader {
   Decoder library_{this};
   jpeg_decompress_struct& state_ = library_.state;
   jpeg_source_mgr source_{};
-  std::uint64_t position_ = 0;
 
   std::map<int, Blob> profile_parts_;
   std::size_t profile_part_count_ = 0;

@@ -22,8 +22,8 @@ constexpr std::array kept_types{type_of("iCCP"), type_of("eXIf"), type_of("pHYs"
 
 // What follows the next zero byte, and `skipped` more.
 Bytes after_zero(Bytes bytes, std::size_t skipped = 0) {
-  const auto position = static_cast<std::size_t>(std::ranges::find(bytes, 0) - bytes.begin());
-  return bytes.subspan(std::min(position + 1 + skipped, bytes.size()));
+  const auto zero = static_cast<std::size_t>(std::ranges::find(bytes, 0) - bytes.begin());
+  return bytes.subspan(std::min(zero + 1 + skipped, bytes.size()));
 }
 
 // ImageMagick's form: an empty line, a name, a length, and lines of hexadecimal digits.
@@ -53,7 +53,7 @@ ChunkReader::ChunkReader(Input& file, const LoadOptions& chosen)
     fail_damaged("its signature has been changed, as by a transfer in text mode");
   Chunk chunk = chunk_at(signature.size());
   read_header(chunk);
-  position_ = chunk.end();
+  position = chunk.end();
   while ((chunk = chunk_at(chunk.end())).type != type_of("IEND")) {
     if (chunk.type == type_of("IDAT")) {
       data_left_ += chunk.size;
@@ -75,25 +75,25 @@ Bytes ChunkReader::next_data() {
   std::size_t size = 0;
   while (size < data_bytes_at_once && data_left_ > 0) {
     while (chunk_left_ == 0) {
-      const Chunk chunk = chunk_at(position_);
+      const Chunk chunk = chunk_at(position);
       const bool is_data = chunk.type == type_of("IDAT") && chunk.size > 0;
-      position_ = is_data ? chunk.offset : chunk.end();
+      position = is_data ? chunk.offset : chunk.end();
       if (is_data) chunk_left_ = chunk.size;
       checksum_ = crc32_gzip_refl(0, bytes_of("IDAT").data(), 4);
     }
     const auto count =
         std::min<std::uint64_t>({chunk_left_, data_left_, data_bytes_at_once - size});
     std::uint8_t* const to = data_.data<std::uint8_t>() + size;
-    if (input.copy(position_, {to, count}) < count) fail_truncated();
+    if (input.copy(position, {to, count}) < count) fail_truncated();
     checksum_ = crc32_gzip_refl(checksum_, to, count);
-    position_ += count;
+    position += count;
     size += count;
     data_left_ -= count;
     chunk_left_ -= count;
     if (chunk_left_ > 0) continue;
-    if (big_at(bytes_at(position_, 4), 0, 4) != checksum_)
+    if (big_at(bytes_at(position, 4), 0, 4) != checksum_)
       fail_damaged("an IDAT chunk has a wrong checksum");
-    position_ += 4;
+    position += 4;
   }
   return {data_.data<std::uint8_t>(), size};
 }

@@ -47,9 +47,8 @@ class ChunkReader : public Reader {
   NativeBlocks native_{FileFormat::png};
   Blob exif_in_text_;
 
-  std::uint64_t position_ = 0;
   std::uint64_t data_left_ = 0;   // In the whole file.
-  std::uint32_t chunk_left_ = 0;  // In the chunk at `position_`.
+  std::uint32_t chunk_left_ = 0;  // In the chunk at `position`.
   std::uint32_t checksum_ = 0;
   Buffer data_;
 };

@@ -173,24 +173,27 @@ class PngWriter : public Writer {
   [[nodiscard]] Piece make_piece(const View& rows, const std::uint8_t* above, bool is_last) const {
     const Buffer buffer(rows.height * (row_bytes() + 1) + slack_bytes);
     auto* const scratch = buffer.data<std::uint8_t>();
-    const auto make = [&](std::optional<Filter> filter, Method method) {
-      const Bytes filtered = filter_rows(rows, above, filter, scratch);
+    const std::optional<Filter> best =
+        effort_.search >= Search::filters ? best_filter(rows, above, scratch) : std::nullopt;
+    const Bytes filtered = filter_rows(rows, above, best, scratch);
+    const auto deflated_by = [&](Method method) {
       return Piece{deflate_piece(filtered, method, is_last),
                    isal_adler32(1, filtered.data(), filtered.size()), filtered.size()};
     };
-    const std::optional<Filter> best =
-        effort_.search >= Search::filters ? best_filter(rows, above, scratch) : std::nullopt;
-    Piece piece = make(best, effort_.method);
-    const auto also_try = [&](std::optional<Filter> filter, Method method) {
-      Piece other = make(filter, method);
+    Piece piece = deflated_by(effort_.method);
+    const auto also_try = [&](Method method) {
+      Piece other = deflated_by(method);
       if (other.deflated.size() < piece.deflated.size()) piece = std::move(other);
     };
-    const bool is_small = piece.deflated.size() < piece.filtered_bytes / 12;
-    if (effort_.search == Search::again_if_small && is_small)
-      also_try(best, {Engine::libdeflate, 6});
-    if (effort_.search == Search::everything) {
-      also_try(best, {Engine::zlib, is_small ? 9 : 7});
-      if (best) also_try(std::nullopt, {Engine::zlib, is_small ? 9 : 7});
+    const bool is_small = piece.deflated.size() < filtered.size() / 12;
+    if (effort_.search == Search::again_if_small && is_small) also_try({Engine::libdeflate, 6});
+    if (effort_.search != Search::everything) return piece;
+    const Method zlib{Engine::zlib, is_small ? 9 : 7};
+    also_try(zlib);
+    if (best) {
+      // This changes the bytes that `filtered` refers to.
+      filter_rows(rows, above, std::nullopt, scratch);
+      also_try(zlib);
     }
     return piece;
   }

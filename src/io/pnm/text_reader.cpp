@@ -1,7 +1,5 @@
 #include "io/pnm/text_reader.hpp"
 
-#include <utility>
-
 namespace pixfuse::detail::io::pnm {
 namespace {
 
@@ -24,7 +22,9 @@ bool has_magic(Bytes start, std::string_view kinds) {
 TextReader::TextReader(std::string_view name, Input& file, const LoadOptions& chosen)
     : Reader(name, file, chosen),
       kind(static_cast<char>(bytes_at(1, 1)[0])),
-      has_windows_lines_(starts_with(input.window(2, 2), "\r\n")) {}
+      has_windows_lines_(starts_with(input.window(2, 2), "\r\n")) {
+  position = 2;
+}
 
 std::string TextReader::word() {
   skip_space();
@@ -35,11 +35,11 @@ std::string TextReader::word() {
 
 std::uint64_t TextReader::number(int most_digits) {
   skip_space();
-  if (!is_digit(peek())) fail_damaged("it has no number at byte {}, where it must", position_);
+  if (!is_digit(peek())) fail_damaged("it has no number at byte {}, where it must", position);
   std::uint64_t value = 0;
   for (int digits = 0; is_digit(peek()); ++digits) {
     if (digits == most_digits && most_digits == 1) break;
-    if (digits == most_digits) fail_damaged("it has too long a number at byte {}", position_);
+    if (digits == most_digits) fail_damaged("it has too long a number at byte {}", position);
     value = 10 * value + (take(1)[0] - '0');
   }
   return value;
@@ -54,30 +54,26 @@ void TextReader::skip_line() {
 // Windows programs that write the header as text end each line with two spaces.
 void TextReader::end_header() {
   if (peek() == '#') return skip_line();
-  if (take(1)[0] == '\r' && peek() == '\n' && has_windows_lines_) ++position_;
+  if (take(1)[0] == '\r' && peek() == '\n' && has_windows_lines_) ++position;
 }
 
 void TextReader::require_rows_of(std::uint64_t row_bytes) const {
-  if ((input.size() - position_) / header.height < row_bytes) fail_truncated();
-}
-
-Bytes TextReader::take(std::size_t size) {
-  return bytes_at(std::exchange(position_, position_ + size), size);
+  if ((input.size() - position) / header.height < row_bytes) fail_truncated();
 }
 
 void TextReader::finish() {
-  while (is_space(peek())) ++position_;
-  if (has_magic(input.window(position_, 3), "1234567Ff")) warn_of_more_pictures();
+  while (is_space(peek())) ++position;
+  if (has_magic(input.window(position, 3), "1234567Ff")) warn_of_more_pictures();
 }
 
 int TextReader::peek() const {
-  const Bytes next = input.at_least(position_, 1);
+  const Bytes next = input.at_least(position, 1);
   return next.empty() ? -1 : next[0];
 }
 
 void TextReader::skip_space() {
   for (int c = peek(); is_space(c) || c == '#'; c = peek()) {
-    ++position_;
+    ++position;
     if (c == '#') skip_line();
   }
   if (peek() < 0) fail_truncated();

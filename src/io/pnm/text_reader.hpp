@@ -22,7 +22,6 @@ class TextReader : public Reader {
   void end_header();
   /// Throws unless the rest of the file is long enough for the header's rows.
   void require_rows_of(std::uint64_t row_bytes) const;
-  Bytes take(std::size_t size);
 
   void finish() override;
 
@@ -34,7 +33,6 @@ class TextReader : public Reader {
   void skip_space();
 
   bool has_windows_lines_;
-  std::uint64_t position_ = 2;
 };
 
 }  // namespace pixfuse::detail::io::pnm

@@ -69,11 +69,11 @@ class TgaReader : public Reader {
     const bool is_mirrored = (fields_.descriptor & right_first) != 0;
     header.orientation = is_flipped ? (is_mirrored ? 3 : 4) : (is_mirrored ? 2 : 1);
 
-    place_.offset = header_bytes + fields_.id_bytes;
+    position = header_bytes + fields_.id_bytes;
     const Bytes map = take(fields_.map_count * whole_bytes(fields_.map_bits));
     map_.assign(map.begin(), map.end());
     const std::uint64_t size = std::uint64_t{fields_.row_bytes()} * fields_.height;
-    if (input.size() - place_.offset < size / (fields_.is_run_length ? longest_run : 1))
+    if (input.size() - position < size / (fields_.is_run_length ? longest_run : 1))
       fail_truncated();
     if (fields_.is_run_length) header.like_effort = 1;
     choose_format();
@@ -81,9 +81,8 @@ class TgaReader : public Reader {
 
  private:
   // Runs may cross rows.
-  struct Place {
-    std::uint64_t offset = 0;
-    std::size_t run_left = 0;
+  struct Run {
+    std::size_t bytes_left = 0;
     std::optional<std::array<std::uint8_t, 4>> repeated = {};
   };
 
@@ -122,7 +121,7 @@ class TgaReader : public Reader {
   }
 
   bool is_alpha_ever_set() {
-    const Place start = place_;
+    const std::uint64_t start = position;
     const std::size_t size = pixel_bytes(header.format);
     std::vector<std::uint8_t> row(size * header.width);
     bool is_set = false;
@@ -130,7 +129,8 @@ class TgaReader : public Reader {
       unpack_row(fields_.is_run_length ? expand_runs() : take(fields_.row_bytes()), row.data());
       is_set = has_last_byte_set(row, size);
     }
-    place_ = start;
+    position = start;
+    run_ = {};
     return is_set;
   }
 
@@ -139,8 +139,7 @@ class TgaReader : public Reader {
       for (std::int32_t y = 0; y < band.height; ++y) unpack_row(expand_runs(), row_of(band, y));
       return;
     }
-    read_stored(band,
-                {place_.offset, fields_.row_bytes(), fields_.row_bytes(), fields_.is_bottom_up()},
+    read_stored(band, {position, fields_.row_bytes(), fields_.row_bytes(), fields_.is_bottom_up()},
                 [this](Bytes stored, std::uint8_t* out) { unpack_row(stored, out); });
   }
 
@@ -157,31 +156,25 @@ class TgaReader : public Reader {
     }
   }
 
-  Bytes take(std::size_t size) {
-    const Bytes bytes = bytes_at(place_.offset, size);
-    place_.offset += size;
-    return bytes;
-  }
-
   Bytes expand_runs() {
     const std::size_t size = whole_bytes(fields_.bits);
     row_.resize(fields_.row_bytes());
     for (std::size_t at = 0; at < row_.size();) {
-      if (place_.run_left == 0) {
+      if (run_.bytes_left == 0) {
         const unsigned packet = take(1)[0];
-        place_.run_left = (packet % longest_run + 1) * size;
-        place_.repeated.reset();
+        run_.bytes_left = (packet % longest_run + 1) * size;
+        run_.repeated.reset();
         if (packet >= longest_run)
-          std::memcpy(place_.repeated.emplace().data(), take(size).data(), size);
+          std::memcpy(run_.repeated.emplace().data(), take(size).data(), size);
       }
-      const std::size_t count = std::min(place_.run_left, row_.size() - at);
-      if (place_.repeated) {
-        std::copy_n(place_.repeated->begin(), size, &row_[at]);
+      const std::size_t count = std::min(run_.bytes_left, row_.size() - at);
+      if (run_.repeated) {
+        std::copy_n(run_.repeated->begin(), size, &row_[at]);
         for (std::size_t i = at + size; i < at + count; ++i) row_[i] = row_[i - size];
       } else {
         std::memcpy(&row_[at], take(count).data(), count);
       }
-      place_.run_left -= count;
+      run_.bytes_left -= count;
       at += count;
     }
     return row_;
@@ -201,7 +194,7 @@ class TgaReader : public Reader {
   }
 
   Fields fields_;
-  Place place_;
+  Run run_;
   std::vector<std::uint8_t> map_;
   std::vector<std::uint8_t> row_;
 };

@@ -14,6 +14,10 @@ namespace pixfuse::detail::io {
 namespace tiff {
 namespace {
 
+bool is_fax(unsigned compression) {
+  return compression == COMPRESSION_CCITTFAX4 || compression == COMPRESSION_CCITTFAX3;
+}
+
 class TiffReader : public Reader {
  public:
   TiffReader(Input& file, const LoadOptions& chosen)
@@ -31,9 +35,7 @@ class TiffReader : public Reader {
     if (LIBTIFF(TIFFIsCODECConfigured)(compression) == 0)
       fail_unsupported("it has compression {}", compression);
     // A fax spends one bit on a blank row.
-    most_pixels_a_byte_ =
-        compression == COMPRESSION_CCITTFAX4 || compression == COMPRESSION_CCITTFAX3 ? 1 << 19
-                                                                                     : 1 << 16;
+    most_pixels_a_byte_ = is_fax(compression) ? 1 << 19 : 1 << 16;
     require_bytes_for(std::uint64_t{1} * header.width * header.height, most_pixels_a_byte_);
     if (compression != COMPRESSION_NONE) header.like_effort = 3;
     choose_format(compression);
@@ -105,10 +107,10 @@ class TiffReader : public Reader {
 
   void choose_format(unsigned compression) {
     const int samples = field(TIFFTAG_SAMPLESPERPIXEL);
-    const bool is_fax = most_pixels_a_byte_ > 1 << 16;
-    photometric_ = field<std::uint16_t>(TIFFTAG_PHOTOMETRIC, samples >= 3 ? PHOTOMETRIC_RGB
-                                                             : is_fax     ? PHOTOMETRIC_MINISWHITE
-                                                                          : PHOTOMETRIC_MINISBLACK);
+    photometric_ =
+        field<std::uint16_t>(TIFFTAG_PHOTOMETRIC, samples >= 3          ? PHOTOMETRIC_RGB
+                                                  : is_fax(compression) ? PHOTOMETRIC_MINISWHITE
+                                                                        : PHOTOMETRIC_MINISBLACK);
     if (photometric_ == PHOTOMETRIC_YCBCR && compression == COMPRESSION_JPEG &&
         field(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_CONTIG) {
       LIBTIFF(TIFFSetField)(library_->get(), TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);

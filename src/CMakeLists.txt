@@ -9,7 +9,7 @@ list(JOIN operator_list "" operator_list)
 file(CONFIGURE OUTPUT generated/operator_list.inc CONTENT "${operator_list}")
 
 file(GLOB kernel_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cuda/kernels/*)
-list(APPEND kernel_files plan/sample_math.hpp)
+list(APPEND kernel_files plan/measure_math.hpp plan/sample_math.hpp)
 add_custom_command(
   OUTPUT generated/kernel_files.cpp
   COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_SOURCE_DIR} "-DFILES=${kernel_files}"

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include <pixfuse/io.hpp>
+#include <pixfuse/pipeline.hpp>
 
 namespace cli {
 
@@ -15,6 +16,7 @@ struct PipelineArguments {
   std::string text = "copy";
   std::string device = "auto";
   std::vector<std::string> settings;
+  std::vector<std::string> pictures;
 };
 
 struct RunArguments {
@@ -32,6 +34,8 @@ struct RunArguments {
 };
 
 int run(const RunArguments& arguments);
+/// What `run` does with a pipeline that ends in numbers.
+int measure(const RunArguments& arguments, const pixfuse::Pipeline& pipeline);
 int info(const std::vector<std::string>& inputs, const pixfuse::LoadOptions& loading, bool json);
 int compare(const std::string& first_name, const std::string& second_name,
             const pixfuse::LoadOptions& loading, double tolerance);

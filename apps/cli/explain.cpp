@@ -5,9 +5,19 @@
 
 namespace cli {
 
+namespace {
+
+std::string output_of(const pf::StageInfo& stage) {
+  if (stage.value_count == 0) return to_string(stage.output);
+  return fmt::format("{} number{}", stage.value_count, stage.value_count == 1 ? "" : "s");
+}
+
+}  // namespace
+
 int explain(const RunArguments& arguments, const std::optional<std::string>& input) {
   const auto pipeline = pf::Pipeline::parse(arguments.pipeline.text);
-  const pf::RunOptions options = run_options(arguments.pipeline);
+  const Bindings bindings(arguments);
+  const pf::RunOptions& options = bindings.options();
   const std::vector<pf::StageInfo> stages =
       pipeline.explain(input ? load_input(*input, arguments.loading).format() : pf::rgb8, options);
   // A file's pixels lie on the host, where auto chooses the CPU.
@@ -20,7 +30,7 @@ int explain(const RunArguments& arguments, const std::optional<std::string>& inp
       list.push_back({{"skeleton", stage.skeleton},
                       {"steps", stage.steps},
                       {"input", to_string(stage.input)},
-                      {"output", to_string(stage.output)},
+                      {"output", output_of(stage)},
                       {"method", stage.method}});
     }
     print_json({{"pipeline", pipeline.text()}, {"device", device}, {"stages", list}}, 2);
@@ -30,7 +40,7 @@ int explain(const RunArguments& arguments, const std::optional<std::string>& inp
   int number = 0;
   for (const pf::StageInfo& stage : stages) {
     fmt::print("{}. {}\n   {} to {}; {}: {}\n", ++number, fmt::join(stage.steps, " | "),
-               to_string(stage.input), to_string(stage.output), stage.skeleton, stage.method);
+               to_string(stage.input), output_of(stage), stage.skeleton, stage.method);
   }
   return 0;
 }

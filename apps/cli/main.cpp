@@ -105,6 +105,9 @@ class CommandLine {
     command.add_option("--set", run_.pipeline.settings, "Give $NAME in the pipeline a value.")
         ->type_name("NAME=NUMBER")
         ->allow_extra_args(false);
+    command.add_option("--with", run_.pipeline.pictures, "Give $NAME in the pipeline a picture.")
+        ->type_name("NAME=FILE")
+        ->allow_extra_args(false);
   }
 
   void add_reading(CLI::App& command) {
@@ -150,11 +153,12 @@ class CommandLine {
   void add_json(CLI::App& command) { command.add_flag("--json", run_.json, "Print JSON."); }
 
   void add_run() {
-    CLI::App& command = add("run", "Run a pipeline on a picture.",
+    CLI::App& command = add("run", "Run a pipeline on a picture, or print what it measures.",
                             "'gray | box_blur(5)' in.png -o out.png", [this] { return run(run_); });
     add_pipeline(command);
-    command.add_option("INPUT", run_.inputs,
-                       "A picture, or - for standard input. Several need --in-place.");
+    command.add_option(
+        "INPUT", run_.inputs,
+        "A picture, or - for standard input. Several need --in-place, or a measuring step.");
     CLI::Option* const output = command.add_option("-o,--output", run_.output,
                                                    "The file to write, or - for standard output.");
     add_reading(command);

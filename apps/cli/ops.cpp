@@ -16,8 +16,9 @@ Json as_json(const pf::OperatorInfo& op) {
          {"default", parameter.default_value.empty() ? Json() : Json(parameter.default_value)},
          {"positional", parameter.positional}});
   }
-  return {{"name", op.name},   {"summary", op.summary}, {"details", op.details},
-          {"alpha", op.alpha}, {"example", op.example}, {"parameters", parameters}};
+  return {{"name", op.name},        {"summary", op.summary}, {"details", op.details},
+          {"alpha", op.alpha},      {"example", op.example}, {"parameters", parameters},
+          {"measures", op.measures}};
 }
 
 void print_wrapped(std::string_view text) {
@@ -53,7 +54,7 @@ int ops(const std::optional<std::string>& name, bool json) {
   } else if (name) {
     print_in_full(chosen.front());
   } else {
-    for (const pf::OperatorInfo& op : chosen) fmt::print("{:<12} {}\n", op.name, op.summary);
+    for (const pf::OperatorInfo& op : chosen) fmt::print("{:<14} {}\n", op.name, op.summary);
   }
   return 0;
 }

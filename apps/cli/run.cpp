@@ -2,7 +2,6 @@
 
 #include <filesystem>
 #include <set>
-#include <utility>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
@@ -25,7 +24,7 @@ bool is_stream(const std::string& name) {
 
 void check_destinations(const RunArguments& arguments) {
   const std::vector<std::string>& inputs = arguments.inputs;
-  if (inputs.empty()) throw UsageError("there is no input; name a picture after the pipeline");
+
   if (arguments.in_place) {
     for (const std::string& input : inputs) {
       if (is_stream(input) || input.starts_with("/dev/std"))
@@ -74,13 +73,13 @@ void refuse_to_lose(const std::string& warning) {
 
 class Job {
  public:
-  explicit Job(const RunArguments& arguments)
+  Job(const RunArguments& arguments, const pf::Pipeline& pipeline)
       : arguments_(arguments),
-        pipeline_(pf::Pipeline::parse(arguments.pipeline.text)),
-        options_{arguments.loading, run_options(arguments.pipeline), arguments.saving,
-                 arguments.in_place} {
+        pipeline_(pipeline),
+        bindings_(arguments),
+        options_{arguments.loading, bindings_.options(), arguments.saving, arguments.in_place} {
     check_destinations(arguments);
-    options_.load.threads = options_.run.threads = options_.save.threads = arguments.threads;
+    options_.load.threads = options_.save.threads = arguments.threads;
     options_.save.format = chosen_format(arguments);
     if (arguments.strip) options_.save.metadata = pf::Metadata{};
     // Any other output can be made again.
@@ -89,9 +88,9 @@ class Job {
 
   void process(const std::string& input_name) const {
     const std::string output_name = arguments_.output.value_or(input_name);
-    pf::Timing timing;
+    Times times;
     pf::RunFileOptions options = options_;
-    options.run.timing = &timing;
+    options.run.timing = &times.run;
     options.load.on_warning =
         arguments_.in_place ? refuse_to_lose : print_warnings_about(input_name);
     options.save.on_warning = print_warnings_about(output_name);
@@ -99,37 +98,35 @@ class Job {
         pf::run_file(pipeline_, input_path(input_name),
                      output_name == "-" ? "/dev/stdout" : output_name, options);
 
-    const std::vector<std::pair<const char*, double>> phases{
-        {"decode", result.decode_ms},   {"startup", timing.startup_ms},
-        {"compile", timing.compile_ms}, {"transfer", timing.transfer_ms},
-        {"compute", timing.compute_ms}, {"encode", result.encode_ms}};
-    if (arguments_.time) {
-      fmt::print(stderr, "{} on {}\n", input_name, timing.device);
-      for (const auto& [phase, time_ms] : phases)
-        fmt::print(stderr, "  {:<8} {:9.3f} ms\n", phase, time_ms);
-    }
+    times.decode_ms = result.decode_ms;
+    times.encode_ms = result.encode_ms;
+    if (arguments_.time) times.print(input_name);
     if (arguments_.json) {
       Json line{{"input", input_name},
                 {"output", output_name},
                 {"width", result.width},
                 {"height", result.height},
-                {"format", to_string(result.format)},
-                {"device", timing.device}};
-      for (const auto& [phase, time_ms] : phases) line[fmt::format("{}_ms", phase)] = time_ms;
+                {"format", to_string(result.format)}};
+      times.add_to(line);
       print_json(line, -1, is_standard_output(output_name) ? stderr : stdout);
     }
   }
 
  private:
   const RunArguments& arguments_;
-  pf::Pipeline pipeline_;
+  const pf::Pipeline& pipeline_;
+  Bindings bindings_;
   pf::RunFileOptions options_;
 };
 
 }  // namespace
 
 int run(const RunArguments& arguments) {
-  const Job job(arguments);
+  const auto pipeline = pf::Pipeline::parse(arguments.pipeline.text);
+  if (arguments.inputs.empty())
+    throw UsageError("there is no input; name a picture after the pipeline");
+  if (pipeline.measures()) return measure(arguments, pipeline);
+  const Job job(arguments, pipeline);
   // Overlapping patterns may name a file twice, and it must not be blurred twice.
   std::set<fs::path> seen;
   return for_each_input(arguments.inputs, [&](const std::string& input) {

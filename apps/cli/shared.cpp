@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <charconv>
-
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
@@ -38,27 +36,20 @@ int for_each_input(const std::vector<std::string>& names,
   return status;
 }
 
-pf::RunOptions run_options(const PipelineArguments& arguments) {
-  pf::RunOptions options;
-  try {
-    options.device = pf::Device::parse(arguments.device);
-  } catch (const pf::Error& error) {
-    throw UsageError(error.what());
-  }
-  for (const std::string& setting : arguments.settings) {
-    const std::size_t equals = std::min(setting.find('='), setting.size() - 1);
-    const char* const end = setting.data() + setting.size();
-    double value = 0;
-    const auto [last, error] =
-        std::from_chars(setting.data() + std::min(equals + 1, setting.size()), end, value);
-    if (equals == 0 || error != std::errc() || last != end) {
-      throw UsageError(
-          fmt::format("--set is '{}'; it must be NAME=NUMBER, as in level=128", setting));
-    }
-    const std::size_t start = setting.starts_with('$') ? 1 : 0;
-    options.numbers[setting.substr(start, equals - start)] = value;
-  }
-  return options;
+std::vector<std::pair<const char*, double>> Times::phases() const {
+  return {{"decode", decode_ms},         {"startup", run.startup_ms}, {"compile", run.compile_ms},
+          {"transfer", run.transfer_ms}, {"compute", run.compute_ms}, {"encode", encode_ms}};
+}
+
+void Times::print(const std::string& name) const {
+  fmt::print(stderr, "{} on {}\n", name, run.device);
+  for (const auto& [phase, time_ms] : phases())
+    fmt::print(stderr, "  {:<8} {:9.3f} ms\n", phase, time_ms);
+}
+
+void Times::add_to(Json& line) const {
+  line["device"] = run.device;
+  for (const auto& [phase, time_ms] : phases()) line[fmt::format("{}_ms", phase)] = time_ms;
 }
 
 pf::WarningHandler print_warnings_about(const std::string& name) {

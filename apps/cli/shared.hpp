@@ -6,11 +6,13 @@
 #include <functional>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <nlohmann/json_fwd.hpp>
 #include <pixfuse/pixfuse.hpp>
 
+#include "bindings.hpp"
 #include "commands.hpp"
 
 namespace pf = pixfuse;
@@ -34,7 +36,19 @@ int reporting_errors(const std::function<int()>& work);
 int for_each_input(const std::vector<std::string>& names,
                    const std::function<void(const std::string&)>& work);
 
-pf::RunOptions run_options(const PipelineArguments& arguments);
+/// Where one picture's time went.
+struct Times {
+  double decode_ms = 0;
+  pf::Timing run;
+  double encode_ms = 0;
+
+  /// On standard error.
+  void print(const std::string& name) const;
+  void add_to(Json& line) const;
+
+ private:
+  [[nodiscard]] std::vector<std::pair<const char*, double>> phases() const;
+};
 
 inline std::string input_path(const std::string& name) {
   return name == "-" ? "/dev/stdin" : name;

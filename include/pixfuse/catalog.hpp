@@ -23,6 +23,7 @@ struct OperatorInfo {
   std::string alpha;    ///< What the step does with alpha.
   std::string example;  ///< A whole pipeline.
   std::vector<ParameterInfo> parameters;
+  bool measures = false;  ///< Whether it ends a pipeline, and yields numbers.
 };
 
 /// Every step that pipeline text can name, in alphabetical order.

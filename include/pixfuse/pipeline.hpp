@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <map>
 #include <memory>
 #include <optional>
@@ -37,15 +38,25 @@ struct RunOptions {
   int threads = 0;                             ///< The most CPU threads to use; 0 is one a core.
   std::map<std::string, double> numbers = {};  ///< Values of `$names`, without the `$`.
   Timing* timing = nullptr;  ///< Filled in if not null. A timed run is complete on return.
+  /// The pictures that `$names` stand for, without the `$`. Each has the input's size.
+  std::map<std::string, View> inputs = {};
 };
 
 /// One pass over memory.
 struct StageInfo {
-  std::string skeleton;            ///< "map" or "separable".
+  std::string skeleton;            ///< "map", "separable" or "reduce".
   std::vector<std::string> steps;  ///< The steps fused into it, as text.
   Format input;
   Format output;
-  std::string method;  ///< How the device runs it, for people to read.
+  std::string method;           ///< How the device runs it, for people to read.
+  std::size_t value_count = 0;  ///< The numbers that a reduction makes of its `output` pixels.
+};
+
+/// Room for a measurement's numbers.
+struct Values {
+  double* data = nullptr;
+  std::size_t capacity = 0;  ///< In numbers.
+  Memory memory = Memory::host;
 };
 
 /// A chain of steps. An immutable value: cheap to copy and safe to share between threads.
@@ -69,6 +80,25 @@ class PIXFUSE_API Pipeline {
   [[nodiscard]] Image operator()(const Image& input, const RunOptions& options = {}) const;
   /// Runs into the caller's memory, in its format. The views may overlap in any way.
   void run(const View& input, const View& output, const RunOptions& options = {}) const;
+
+  /// Whether the last step is a measuring one, such as `mean`. Such a pipeline is run by `measure`.
+  [[nodiscard]] bool measures() const;
+  /// The numbers of each channel in turn: gray, or red, green and blue; then any alpha.
+  [[nodiscard]] std::vector<double> measure(const View& input,
+                                            const RunOptions& options = {}) const;
+  /// The same, into the caller's memory, and returns how many there are. With a stream, and all
+  /// memory a GPU's or pinned, it doesn't wait.
+  // NOLINTNEXTLINE(modernize-use-nodiscard): the caller often knows the count.
+  std::size_t measure_into(const View& input, const Values& values,
+                           const RunOptions& options = {}) const;
+  /// How many numbers `measure` gives, or 0 if the result is a picture.
+  [[nodiscard]] std::size_t value_count(Format input, const RunOptions& options = {}) const;
+
+  /// Starts the GPU and compiles the kernels that a run would, and touches no pixel. A view's data
+  /// may be null, for memory that is still to be allocated. Without an output, the run is that of
+  /// `operator()` or `measure`.
+  void prepare(const View& input, const std::optional<View>& output = {},
+               const RunOptions& options = {}) const;
 
   /// The format of the image that `operator()` returns.
   [[nodiscard]] Format output_format(Format input, const RunOptions& options = {}) const;

@@ -1,6 +1,7 @@
 #include "api/execute.hpp"
 
 #include <optional>
+#include <vector>
 
 #include "core/fail.hpp"
 #include "core/scratch_image.hpp"
@@ -22,13 +23,13 @@ void check_cpu_can_reach(const View& view, std::string_view role) {
   cuda::check_not_on_gpu(view, role);
 }
 
-void run_on_cpu(const Plan& plan, const View& input, const View& output,
-                const RunOptions& options) {
-  check_cpu_can_reach(input, "input");
-  check_cpu_can_reach(output, "output");
+void run_on_cpu(const Operands& job, const RunOptions& options) {
+  check_cpu_can_reach(job.input, "input");
+  check_cpu_can_reach(job.output, job.plan->back().output_role());
+  for (const auto& [name, view] : job.named) check_cpu_can_reach(view, "$" + name);
   if (options.stream) cuda::wait_for(*options.stream);
   Stopwatch stopwatch;
-  const int threads = cpu::run(plan, input, output, options.threads);
+  const int threads = cpu::run(*job.plan, job.input, job.output, options.threads, job.named);
   if (options.timing != nullptr) {
     options.timing->compute_ms = stopwatch.lap_ms();
     options.timing->device = cpu::device_name(threads);
@@ -43,30 +44,47 @@ void repack(const View& from, const View& to, const RunOptions& options) {
 }
 
 // The GPU's copy engines move whole rows, so the CPU packs a host view with gaps between pixels.
-void run_on_gpu(const Plan& plan, const View& input, const View& output,
-                const RunOptions& options) {
-  const auto packed_twin = [](const View& view,
-                              std::string_view role) -> std::optional<ScratchImage> {
-    if (view.memory == Memory::cuda || is_dense(view)) return std::nullopt;
+bool needs_packing(const View& view) {
+  return view.memory != Memory::cuda && !is_dense(view);
+}
+
+bool can_queue(const View& input, const View& output, const NamedViews& named,
+               const RunOptions& options) {
+  return options.stream && all_views(input, output, named,
+                                     [](const View& view) { return view.memory != Memory::host; });
+}
+
+void run_on_gpu(const Operands& job, const RunOptions& options) {
+  std::vector<ScratchImage> twins;
+  const auto packed = [&](const View& view, std::string_view role, bool is_read) {
+    if (!needs_packing(view)) return view;
     cuda::locate(view, role);
-    return ScratchImage(view.width, view.height, view.format);
+    const View twin = twins.emplace_back(view.width, view.height, view.format).view();
+    if (is_read && options.stream) cuda::wait_for(*options.stream);
+    if (is_read) repack(view, twin, options);
+    return twin;
   };
-  const std::optional<ScratchImage> packed_input = packed_twin(input, "input");
-  const std::optional<ScratchImage> packed_output = packed_twin(output, "output");
-  if (packed_input) {
-    if (options.stream) cuda::wait_for(*options.stream);
-    repack(input, packed_input->view(), options);
-  }
-  const View& source = packed_input ? packed_input->view() : input;
-  const View& target = packed_output ? packed_output->view() : output;
+  const View source = packed(job.input, "input", true);
+  const View target = packed(job.output, "output", false);
+  NamedViews named = job.named;
+  for (auto& [name, view] : named) view = packed(view, "$" + name, true);
   const bool names_gpu = options.device.kind == Device::Kind::cuda;
-  cuda::run(
-      plan, source, target,
-      {.gpu = names_gpu ? std::optional(options.device.index) : std::nullopt,
-       .stream = options.stream,
-       .waits = !options.stream || source.memory == Memory::host || target.memory == Memory::host,
-       .timing = options.timing});
-  if (packed_output) repack(target, output, options);
+  cuda::run(*job.plan, source, target, named,
+            {.gpu = names_gpu ? std::optional(options.device.index) : std::nullopt,
+             .stream = options.stream,
+             .waits = !can_queue(source, target, named, options),
+             .timing = options.timing});
+  if (needs_packing(job.output)) repack(target, job.output, options);
+}
+
+bool chooses_gpu(const Operands& job, const RunOptions& options) {
+  check_device(options.device);
+  cpu::check_threads(options.threads);
+  if (options.device.kind != Device::Kind::automatic)
+    return options.device.kind == Device::Kind::cuda;
+  return can_queue(job.input, job.output, job.named, options) ||
+         !all_views(job.input, job.output, job.named,
+                    [](const View& view) { return view.memory != Memory::cuda; });
 }
 
 }  // namespace
@@ -83,19 +101,25 @@ void check_device(Device device) {
   }
 }
 
-void execute(const Plan& plan, const View& input, const View& output, const RunOptions& options) {
-  check_device(options.device);
-  cpu::check_threads(options.threads);
-  const bool can_queue =
-      options.stream && input.memory != Memory::host && output.memory != Memory::host;
-  const bool prefers_gpu =
-      input.memory == Memory::cuda || output.memory == Memory::cuda || can_queue;
-  if (options.device.kind == Device::Kind::cuda ||
-      (options.device.kind == Device::Kind::automatic && prefers_gpu)) {
-    run_on_gpu(plan, input, output, options);
+void execute(const Operands& operands, const RunOptions& options) {
+  if (chooses_gpu(operands, options)) {
+    run_on_gpu(operands, options);
   } else {
-    run_on_cpu(plan, input, output, options);
+    run_on_cpu(operands, options);
   }
+}
+
+void prepare(const Operands& operands, const RunOptions& options, std::optional<int> holder) {
+  if (!chooses_gpu(operands, options)) return;
+  const auto packed = [](const View& view) {
+    return needs_packing(view) ? packed_view(view.width, view.height, view.format, Memory::host)
+                               : view;
+  };
+  NamedViews named = operands.named;
+  for (auto& [name, view] : named) view = packed(view);
+  const bool names_gpu = options.device.kind == Device::Kind::cuda;
+  cuda::prepare(*operands.plan, packed(operands.input), packed(operands.output), named,
+                names_gpu ? options.device.index : holder.value_or(0));
 }
 
 }  // namespace pixfuse::detail

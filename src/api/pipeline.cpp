@@ -17,6 +17,23 @@ namespace pixfuse {
 
 using detail::Graph;
 
+namespace {
+
+// make() checks and plans the run. Returns how many numbers it gave.
+template <class Make>
+std::size_t plan_and_execute(const RunOptions& options, const Make& make) {
+  return detail::reporting_allocation_failure([&] {
+    std::optional<detail::Stopwatch> stopwatch;
+    if (options.timing != nullptr) stopwatch.emplace();
+    const detail::Operands operands = make();
+    if (stopwatch) *options.timing = {.device = "", .compile_ms = stopwatch->lap_ms()};
+    detail::execute(operands, options);
+    return operands.plan->back().value_count();
+  });
+}
+
+}  // namespace
+
 Pipeline::Pipeline() : graph_(std::make_shared<const Graph>(std::vector<detail::Step>())) {}
 
 Pipeline::Pipeline(std::shared_ptr<const Graph> graph) : graph_(std::move(graph)) {}
@@ -42,7 +59,17 @@ Pipeline operator|(const Pipeline& first, const Pipeline& second) {
 
 Format Pipeline::output_format(Format input, const RunOptions& options) const {
   detail::check_format(input, "input");
-  return graph_->plan(input, std::nullopt, options.numbers)->back().output;
+  graph_->require_picture();
+  return graph_->plan(input, std::nullopt, options)->back().output;
+}
+
+bool Pipeline::measures() const {
+  return graph_->measures();
+}
+
+std::size_t Pipeline::value_count(Format input, const RunOptions& options) const {
+  detail::check_format(input, "input");
+  return graph_->plan(input, std::nullopt, options)->back().value_count();
 }
 
 std::vector<StageInfo> Pipeline::explain(Format input, const RunOptions& options) const {
@@ -50,12 +77,12 @@ std::vector<StageInfo> Pipeline::explain(Format input, const RunOptions& options
   detail::check_device(options.device);
   const auto describe =
       options.device.kind == Device::Kind::cuda ? detail::cuda::describe : detail::cpu::describe;
-  const std::shared_ptr<const detail::Plan> plan =
-      graph_->plan(input, std::nullopt, options.numbers);
+  const std::shared_ptr<const detail::Plan> plan = graph_->plan(input, std::nullopt, options);
   std::vector<StageInfo> stages;
   for (const detail::Stage& stage : *plan) {
-    stages.push_back(
-        {stage.box ? "separable" : "map", stage.steps, stage.input, stage.output, describe(stage)});
+    const char* const skeleton = stage.box ? "separable" : stage.measurement ? "reduce" : "map";
+    stages.push_back({skeleton, stage.steps, stage.input, stage.output, describe(stage),
+                      static_cast<std::size_t>(stage.value_count())});
   }
   return stages;
 }
@@ -77,18 +104,30 @@ Image Pipeline::operator()(const Image& input, const RunOptions& options) const 
 }
 
 void Pipeline::run(const View& input, const View& output, const RunOptions& options) const {
+  plan_and_execute(options,
+                   [&] { return detail::operands_for_run(*this, input, output, options); });
+}
+
+std::vector<double> Pipeline::measure(const View& input, const RunOptions& options) const {
+  std::vector<double> values = detail::reporting_allocation_failure(
+      [&] { return std::vector<double>(value_count(input.format, options)); });
+  measure_into(input, {values.data(), values.size()}, options);
+  return values;
+}
+
+std::size_t Pipeline::measure_into(const View& input, const Values& values,
+                                   const RunOptions& options) const {
+  return plan_and_execute(
+      options, [&] { return detail::operands_for_measuring(*this, input, values, options); });
+}
+
+void Pipeline::prepare(const View& input, const std::optional<View>& output,
+                       const RunOptions& options) const {
   detail::reporting_allocation_failure([&] {
-    std::optional<detail::Stopwatch> stopwatch;
-    if (options.timing != nullptr) stopwatch.emplace();
-    const View source = detail::checked_view(input, "input");
-    const View target = detail::checked_destination(output, "output");
-    if (source.width != target.width || source.height != target.height) {
-      detail::fail(ErrorCode::invalid_argument, "output: it is {}x{}, but the result is {}x{}",
-                   target.width, target.height, source.width, source.height);
-    }
-    const auto plan = graph_->plan(source.format, target.format, options.numbers);
-    if (stopwatch) *options.timing = {.device = "", .compile_ms = stopwatch->lap_ms()};
-    detail::execute(*plan, source, target, options);
+    const detail::Operands operands = detail::operands_for_preparing(*this, input, output, options);
+    const bool is_held = input.memory == Memory::cuda && input.planes[0].data != nullptr;
+    detail::prepare(operands, options,
+                    is_held ? detail::cuda::locate(operands.input, "input") : std::nullopt);
   });
 }
 

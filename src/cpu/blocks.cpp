@@ -216,6 +216,8 @@ void execute_as(const Instruction& instruction, TypedArrays<T> in, size_t count,
       return each([=](size_t i) HWY_ATTR { return math::average<T>(in.a[i], in.b[i], in.c[i]); });
     case Opcode::subtract:
       return each([=](size_t i) HWY_ATTR { return math::subtract<T>(in.a[i], in.b[i]); });
+    case Opcode::distance:
+      return each([=](size_t i) HWY_ATTR { return math::distance<T>(in.a[i], in.b[i]); });
     case Opcode::above:
       return each([=](size_t i) HWY_ATTR { return math::above<T>(in.a[i], in.b[i], immediate); });
     case Opcode::premultiply:
@@ -223,6 +225,7 @@ void execute_as(const Instruction& instruction, TypedArrays<T> in, size_t count,
     case Opcode::unpremultiply:
       return each([=](size_t i) HWY_ATTR { return math::unpremultiply<T>(in.a[i], in.b[i]); });
     case Opcode::input:
+    case Opcode::other:
     case Opcode::convert: return;
   }
 }

@@ -22,7 +22,7 @@ void interleave(const Arrays& slots, Format format, std::size_t count, std::byte
 void mix_pixels(const std::byte* pixels, int slots, const std::array<std::int32_t, 3>& weights,
                 std::size_t count, std::byte* result);
 
-/// Runs any instruction but `input`. The result may lie exactly on an operand.
+/// Runs any instruction but `input` and `other`. The result may lie exactly on an operand.
 void execute(const Instruction& instruction, Sample operand_type, const Arrays& operands,
              std::size_t count, std::byte* result);
 

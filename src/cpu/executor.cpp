@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include <fmt/core.h>
 
@@ -12,6 +13,7 @@
 #include "cpu/interpreter.hpp"
 #include "cpu/strip.hpp"
 #include "cpu/thread_pool.hpp"
+#include "cpu/totals.hpp"
 
 namespace pixfuse::detail::cpu {
 namespace {
@@ -19,28 +21,37 @@ namespace {
 // Below this, waking another thread costs more than it saves.
 constexpr std::int64_t least_bytes_for_a_thread = 256 << 10;
 
-void run_map(const Band& band) {
+// What every strip of a run shares.
+struct Shared {
+  const NamedViews& named;
+  Totals* totals;  // If the last stage measures.
+  int threads;
+};
+
+void run_map(const Band& band, const View* other) {
   const View& input = band.input.view;
-  Interpreter interpreter(band.stage.load, input, band.output.view);
-  const bool one_run = is_contiguous(input) && is_contiguous(band.output.view) &&
-                       band.input.first_row == 0 && band.output.first_row == 0;
+  Interpreter interpreter(band.stage.load, input, &band.output.view, other);
+  const bool one_run =
+      band.is_one_run(other) && is_contiguous(band.output.view) && band.output.first_row == 0;
   const std::int32_t rows = one_run ? band.end - band.begin : 1;
   for (std::int32_t y = band.begin; y < band.end; y += rows) {
     interpreter.run({0, band.input.row(y)}, {0, band.output.row(y)},
-                    std::int64_t{rows} * input.width);
+                    std::int64_t{rows} * input.width, y);
   }
 }
 
-void run_band(const Band& band) {
+void run_band(const Band& band, const Shared& shared) {
   if (band.begin == band.end) return;
-  if (!band.stage.box) return run_map(band);
+  if (band.stage.measurement) return shared.totals->add(band, band.stage.other_in(shared.named));
+  if (!band.stage.box) return run_map(band, band.stage.other_in(shared.named));
   if (band.input.view.layout == Layout::planar && band.output.view.layout == Layout::planar) {
     if (const std::optional<Stage> gray = stage_for_each_plane(band.stage)) {
       for (int plane = 0; plane < plane_count(band.input.view); ++plane) {
         const auto plane_of = [&](const Strip& strip) {
           return Strip{plane_as_gray(strip.view, plane), strip.first_row, strip.image_height};
         };
-        run_band({*gray, plane_of(band.input), plane_of(band.output), band.begin, band.end});
+        run_band({*gray, plane_of(band.input), plane_of(band.output), band.begin, band.end},
+                 shared);
       }
       return;
     }
@@ -52,7 +63,7 @@ void run_band(const Band& band) {
 // Makes output rows [begin, end). Each earlier stage makes a strip of just the rows that the later
 // ones need, which may wrap past the last row to the first.
 void run_strip(std::span<const Stage> stages, const View& input, const View& output,
-               std::int32_t begin, std::int32_t end) {
+               std::int32_t begin, std::int32_t end, const Shared& shared) {
   const std::int32_t height = input.height;
   Strip source{input, 0, height};
   ScratchImage source_memory;
@@ -64,22 +75,24 @@ void run_strip(std::span<const Stage> stages, const View& input, const View& out
     ScratchImage memory(input.width, rows, stages[i].output);
     const Strip target{memory.view(), first, height};
     const std::int32_t before_wrap = std::min(rows, height - first);
-    run_band({stages[i], source, target, first, first + before_wrap});
-    run_band({stages[i], source, target, 0, rows - before_wrap});
+    run_band({stages[i], source, target, first, first + before_wrap}, shared);
+    run_band({stages[i], source, target, 0, rows - before_wrap}, shared);
     source = target;
     source_memory = std::move(memory);
   }
-  run_band({stages.back(), source, {output, 0, height}, begin, end});
+  run_band({stages.back(), source, {output, 0, height}, begin, end}, shared);
 }
 
-void run_apart(std::span<const Stage> stages, const View& input, const View& output, int threads) {
+void run_apart(std::span<const Stage> stages, const View& input, const View& output,
+               const Shared& shared) {
+  const int threads = shared.threads;
   const std::int64_t share = ceil_div(input.height, threads);
   if (stages.size() > 1 && 2 * total_halo(stages.subspan(1)) > share) {
     // Strips would repeat more rows than they make.
     const std::size_t half = stages.size() / 2;
     const ScratchImage between(input.width, input.height, stages[half].input);
-    run_apart(stages.first(half), input, between.view(), threads);
-    run_apart(stages.subspan(half), between.view(), output, threads);
+    run_apart(stages.first(half), input, between.view(), shared);
+    run_apart(stages.subspan(half), between.view(), output, shared);
     return;
   }
 
@@ -90,13 +103,15 @@ void run_apart(std::span<const Stage> stages, const View& input, const View& out
   const std::int64_t rows = ceil_div(share, strips_each);
   parallel_for(ceil_div(input.height, rows), threads, [&](std::int64_t strip) {
     run_strip(stages, input, output, static_cast<std::int32_t>(strip * rows),
-              static_cast<std::int32_t>(std::min<std::int64_t>((strip + 1) * rows, input.height)));
+              static_cast<std::int32_t>(std::min<std::int64_t>((strip + 1) * rows, input.height)),
+              shared);
   });
 }
 
 }  // namespace
 
-int run(std::span<const Stage> stages, const View& input, const View& output, int threads) {
+int run(std::span<const Stage> stages, const View& input, const View& output, int threads,
+        const NamedViews& named) {
   const std::int64_t bytes = std::int64_t{input.width} * input.height *
                              (pixel_bytes(input.format) + pixel_bytes(output.format));
   const std::int64_t useful =
@@ -104,14 +119,25 @@ int run(std::span<const Stage> stages, const View& input, const View& output, in
   threads =
       useful == 1 ? 1 : static_cast<int>(std::min<std::int64_t>(thread_count(threads), useful));
 
-  if (needs_copy_of_input(stages, input, output)) {
-    const ScratchImage copy(input.width, input.height, input.format);
-    const Stage copying = copy_stage(input.format);
-    run_apart({&copying, 1}, input, copy.view(), threads);
-    run_apart(stages, copy.view(), output, threads);
-  } else {
-    run_apart(stages, input, output, threads);
+  if (stages.back().measurement) {
+    Totals totals(stages.back());
+    run_apart(stages, input, output, {named, &totals, threads});
+    totals.finish(std::int64_t{input.width} * input.height,
+                  static_cast<double*>(output.planes[0].data));
+    return threads;
   }
+
+  std::vector<ScratchImage> copies;
+  const auto apart_from_output = [&](const View& view) {
+    if (!needs_copy_of_input(stages, view, output)) return view;
+    const View copy = copies.emplace_back(view.width, view.height, view.format).view();
+    const Stage copying = copy_stage(view.format);
+    run_apart({&copying, 1}, view, copy, {named, nullptr, threads});
+    return copy;
+  };
+  NamedViews others = named;
+  for (auto& [name, view] : others) view = apart_from_output(view);
+  run_apart(stages, apart_from_output(input), output, {others, nullptr, threads});
   return threads;
 }
 
@@ -120,6 +146,7 @@ std::string device_name(int threads) {
 }
 
 std::string describe(const Stage& stage) {
+  if (stage.measurement) return "exact totals over blocks, " + simd_target();
   if (!stage.box) return "pixel program over blocks, " + simd_target();
   return (stage.work.sample == Sample::f32 ? "tree sums over strips, "
                                            : "running sums over strips, ") +

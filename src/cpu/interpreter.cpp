@@ -43,38 +43,46 @@ std::ptrdiff_t pixel_stride(const View& view, int slot) {
 
 }  // namespace
 
-Interpreter::Side::Side(const View& pixels)
-    : view(pixels),
-      dense(is_dense(pixels)),
-      is_sample_array(cpu::is_sample_array(pixels)),
-      has_interleaved_slots(plane_count(pixels) < channel_count(pixels.format)) {}
+Interpreter::Side::Side(const View* pixels) {
+  if (pixels == nullptr) return;
+  view = *pixels;
+  dense = is_dense(view);
+  is_sample_array = cpu::is_sample_array(view);
+  has_interleaved_slots = plane_count(view) < channel_count(view.format);
+}
 
-Interpreter::Interpreter(const Program& program, const View& source, const View& target)
-    : program_(program), source_(source), target_(target) {
-  if (source_.is_sample_array && target_.is_sample_array) {
+Interpreter::Interpreter(const Program& program, const View& source, const View* target,
+                         const View* other)
+    : program_(program), source_(&source), target_(target) {
+  if (other != nullptr) {
+    other_.emplace(other);
+  } else if (source_.is_sample_array && target_.is_sample_array) {
     if (const auto each = program_for_each_sample(program, channel_count(source.format))) {
       work_on_samples(*each);
     } else if (source_.has_interleaved_slots && target_.has_interleaved_slots &&
-               !overlap(source, target)) {
+               !overlap(source, target_.view)) {
       shuffle_ = Shuffle::of(program, source.format);
     }
   }
   if (source_.is_sample_array) find_leading_mix();
   const Opcode last = program_.code.back().opcode;
   writes_directly_ = target_.is_sample_array && !target_.has_interleaved_slots &&
-                     last != Opcode::input && last != Opcode::constant;
+                     last != Opcode::input && last != Opcode::other && last != Opcode::constant;
 
-  const bool streams = writes_directly_ && program_.code.size() <= 4 &&
+  const bool streams = (writes_directly_ || target == nullptr) && program_.code.size() <= 4 &&
                        (leading_mix_ != no_value || !source_.has_interleaved_slots);
   const std::size_t block_bytes = streams ? streaming_block_bytes : usual_block_bytes;
   block_pixels_ = block_bytes / widest_sample_bytes(program_, source.format);
-  memory_ = Buffer((2 * input_slots_.size() + program_.code.size()) * block_bytes);
+  memory_ = Buffer(((other_ ? 3 : 2) * source_.slots.size() + program_.code.size()) * block_bytes);
   std::byte* next = memory_.data();
   const auto take = [&](std::size_t blocks) {
     return std::exchange(next, next + blocks * block_bytes);
   };
-  staging_ = take(input_slots_.size());
-  for (std::byte*& slot : input_slots_) slot = take(1);
+  staging_ = take(source_.slots.size());
+  for (std::byte*& slot : source_.slots) slot = take(1);
+  if (other_) {
+    for (std::byte*& slot : other_->slots) slot = take(1);
+  }
   for (const Instruction& instruction : program_.code) {
     registers_.push_back(take(1));
     if (instruction.opcode == Opcode::constant) {
@@ -111,7 +119,7 @@ void Interpreter::find_leading_mix() {
   }
 }
 
-void Interpreter::run(Position from, Position to, std::int64_t count) {
+void Interpreter::run(Position from, Position to, std::int64_t count, std::int64_t other_y) {
   from.x *= items_per_pixel_;
   to.x *= items_per_pixel_;
   count *= items_per_pixel_;
@@ -127,13 +135,16 @@ void Interpreter::run(Position from, Position to, std::int64_t count) {
   }
   const auto block = static_cast<std::int64_t>(block_pixels_);
   for (std::int64_t done = 0; done < count; done += block) {
-    run_block({from.x + done, from.y}, {to.x + done, to.y}, std::min(block, count - done));
+    const auto length = static_cast<std::size_t>(std::min(block, count - done));
+    if (writes_directly_) registers_.back() = sample_address(target_.view, to.x + done, to.y, 0);
+    const Arrays outputs = evaluate({from.x + done, from.y}, other_y, length);
+    if (!writes_directly_) store(outputs, {to.x + done, to.y}, length);
   }
 }
 
-void Interpreter::run_block(Position from, Position to, std::size_t count) {
-  const Arrays inputs = leading_mix_ == no_value ? load(from, count) : Arrays{};
-  if (writes_directly_) registers_.back() = sample_address(target_.view, to.x, to.y, 0);
+Arrays Interpreter::evaluate(Position from, std::int64_t other_y, std::size_t count) {
+  const Arrays inputs = leading_mix_ == no_value ? load(source_, from, count) : Arrays{};
+  const Arrays others = other_ ? load(*other_, {from.x, other_y}, count) : Arrays{};
   for (Value i = 0; i < std::ssize(program_.code); ++i) {
     const Instruction& instruction = program_.code[i];
     if (i == leading_mix_) {
@@ -141,6 +152,8 @@ void Interpreter::run_block(Position from, Position to, std::size_t count) {
                  channel_count(source_.view.format), leading_weights_, count, registers_[i]);
     } else if (instruction.opcode == Opcode::input) {
       registers_[i] = inputs[instruction.immediate];
+    } else if (instruction.opcode == Opcode::other) {
+      registers_[i] = others[instruction.immediate];
     } else if (instruction.opcode != Opcode::constant) {
       Arrays operands{};
       for (std::size_t k = 0; k < instruction.operands.size(); ++k) {
@@ -150,30 +163,29 @@ void Interpreter::run_block(Position from, Position to, std::size_t count) {
               registers_[i]);
     }
   }
-  if (writes_directly_) return;
   Arrays outputs{};
   std::ranges::transform(program_.outputs, outputs.begin(),
                          [&](Value value) { return registers_[value]; });
-  store(outputs, to, count);
+  return outputs;
 }
 
-Arrays Interpreter::load(Position from, std::size_t count) {
-  const View& view = source_.view;
+Arrays Interpreter::load(const Side& side, Position from, std::size_t count) {
+  const View& view = side.view;
   std::byte* first = sample_address(view, from.x, from.y, 0);
-  if (source_.dense && source_.has_interleaved_slots) {
-    if (!source_.is_sample_array) {
+  if (side.dense && side.has_interleaved_slots) {
+    if (!side.is_sample_array) {
       std::memcpy(staging_, first, count * pixel_bytes(view.format));
       first = staging_;
     }
-    deinterleave(first, view.format, count, input_slots_);
-    return input_slots_;
+    deinterleave(first, view.format, count, side.slots);
+    return side.slots;
   }
-  if (source_.is_sample_array) return {first};
+  if (side.is_sample_array) return {first};
   for (int slot = 0; slot < channel_count(view.format); ++slot) {
     copy_samples(sample_address(view, from.x, from.y, slot), pixel_stride(view, slot),
-                 input_slots_[slot], sample_bytes(view.format.sample), view.format.sample, count);
+                 side.slots[slot], sample_bytes(view.format.sample), view.format.sample, count);
   }
-  return input_slots_;
+  return side.slots;
 }
 
 void Interpreter::store(const Arrays& slots, Position to, std::size_t count) {

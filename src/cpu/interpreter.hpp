@@ -22,30 +22,39 @@ struct Position {
 /// array that holds one sample for each pixel of the block. For one thread's use.
 class Interpreter {
  public:
-  Interpreter(const Program& program, const View& source, const View& target);
+  /// Without a target it can only `evaluate`. `other` is what the program's `other` reads.
+  Interpreter(const Program& program, const View& source, const View* target, const View* other);
+  Interpreter(const Program& program, const View& source, const View& target)
+      : Interpreter(program, source, &target, nullptr) {}
 
-  /// Converts `count` pixels along a row. A block is read before it is written.
-  void run(Position from, Position to, std::int64_t count);
+  /// Converts `count` pixels along a row. A block is read before it is written. `other_y` is the
+  /// row of the named input.
+  void run(Position from, Position to, std::int64_t count, std::int64_t other_y = 0);
+
+  [[nodiscard]] std::size_t block_pixels() const { return block_pixels_; }
+  /// The results for up to a block of pixels. They last until the next call.
+  Arrays evaluate(Position from, std::int64_t other_y, std::size_t count);
 
  private:
   struct Side {
-    explicit Side(const View& pixels);
+    explicit Side(const View* pixels);
 
     View view;
-    bool dense;
-    bool is_sample_array;
-    bool has_interleaved_slots;
+    bool dense = false;
+    bool is_sample_array = false;
+    bool has_interleaved_slots = false;
+    Arrays slots{};  ///< Room for a block of each slot, where the side is read.
   };
 
   void work_on_samples(const Program& each_sample);
   void find_leading_mix();
-  void run_block(Position from, Position to, std::size_t count);
-  Arrays load(Position from, std::size_t count);
+  Arrays load(const Side& side, Position from, std::size_t count);
   void store(const Arrays& slots, Position to, std::size_t count);
 
   Program program_;
   Side source_;
   Side target_;
+  std::optional<Side> other_;
   std::optional<Shuffle> shuffle_;
   /// More than 1 where a row's samples are all treated alike, as if they were gray pixels.
   int items_per_pixel_ = 1;
@@ -56,7 +65,7 @@ class Interpreter {
   bool writes_directly_;
   std::size_t block_pixels_;
   Buffer memory_;
-  Arrays input_slots_{};
+
   std::byte* staging_;  ///< Room for a block of interleaved pixels.
   std::vector<std::byte*> registers_;
 };

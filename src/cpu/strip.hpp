@@ -27,6 +27,12 @@ struct Band {
   const Strip& output;
   std::int32_t begin;
   std::int32_t end;
+
+  /// Whether the rows of the input, and of a named one if there is one, follow on without a gap.
+  [[nodiscard]] bool is_one_run(const View* other) const {
+    return is_contiguous(input.view) && input.first_row == 0 &&
+           (other == nullptr || is_contiguous(*other));
+  }
 };
 
 /// Whether a row can be addressed as an array of interleaved samples.

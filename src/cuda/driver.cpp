@@ -28,6 +28,7 @@ Driver open_table() {
 #define PIXFUSE_BIND(name, parameters) complete = library->bind(#name, table.name) && complete;
   PIXFUSE_DRIVER_FUNCTIONS(PIXFUSE_BIND)
 #undef PIXFUSE_BIND
+  library->bind("cuStreamGetId", table.cuStreamGetId);
 
   if (complete) table.check(table.cuDriverGetVersion(&table.version), "give its version");
   if (table.version < oldest_version) {

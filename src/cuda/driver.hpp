@@ -14,6 +14,9 @@ struct Driver {
   PIXFUSE_DRIVER_FUNCTIONS(PIXFUSE_MEMBER)
 #undef PIXFUSE_MEMBER
 
+  /// Null before CUDA 12.
+  Result (*cuStreamGetId)(Handle stream, unsigned long long* id) = nullptr;
+
   int version = 0;  ///< 12040 is CUDA 12.4.
 
   /// Throws unless a call succeeded. `action` completes "CUDA failed to ...".

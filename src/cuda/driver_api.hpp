@@ -83,6 +83,7 @@ struct Copy2d {
   X(cuCtxPushCurrent_v2, (Handle context))                                                        \
   X(cuCtxPopCurrent_v2, (Handle * context))                                                       \
   X(cuStreamGetCtx, (Handle stream, Handle * context))                                            \
+  X(cuStreamIsCapturing, (Handle stream, int* status))                                            \
   X(cuStreamSynchronize, (Handle stream))                                                         \
   X(cuModuleLoadData, (Handle * module, const void* image))                                       \
   X(cuModuleUnload, (Handle module))                                                              \

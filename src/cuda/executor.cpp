@@ -15,24 +15,28 @@
 namespace pixfuse::detail::cuda {
 namespace {
 
-int choose_gpu(const View& input, const View& output, std::optional<int> chosen) {
-  for (const auto& [view, role] : {std::pair{&input, "input"}, std::pair{&output, "output"}}) {
-    const std::optional<int> holder = locate(*view, role);
+int choose_gpu(const View& input, const View& output, std::string_view output_role,
+               const NamedViews& named, std::optional<int> chosen) {
+  const auto consider = [&](const View& view, std::string_view role) {
+    const std::optional<int> holder = locate(view, role);
     if (holder && chosen && holder != chosen) {
       fail(ErrorCode::invalid_argument, "{}: it lies on cuda:{}, but the run is on cuda:{}", role,
            *holder, *chosen);
     }
     if (holder) chosen = holder;
-  }
+  };
+  consider(input, "input");
+  consider(output, output_role);
+  for (const auto& [name, view] : named) consider(view, "$" + name);
   return chosen.value_or(0);
 }
 
-Handle choose_stream(const Gpu& gpu, const View& input, const View& output,
+Handle choose_stream(const Gpu& gpu, const View& input, const View& output, const NamedViews& named,
                      const Request& request) {
   if (!request.stream) {
     // The null stream follows whatever the caller last did to device memory on a blocking stream.
-    return input.memory == Memory::host && output.memory == Memory::host ? per_thread_stream()
-                                                                         : nullptr;
+    const auto is_ordinary = [](const View& view) { return view.memory == Memory::host; };
+    return all_views(input, output, named, is_ordinary) ? per_thread_stream() : nullptr;
   }
   const Driver& cu = driver();
   Handle context = nullptr;
@@ -40,8 +44,7 @@ Handle choose_stream(const Gpu& gpu, const View& input, const View& output,
   if (context != gpu.context()) {
     fail(ErrorCode::invalid_argument,
          "stream: it belongs to another GPU or context; it must be one of the primary context of "
-         "the "
-         "GPU that runs the pipeline");
+         "the GPU that runs the pipeline");
   }
   return *request.stream;
 }
@@ -52,15 +55,26 @@ class Run {
   Run(Gpu& gpu, Handle stream)
       : driver_(driver()), gpu_(gpu), stream_(stream), scratch_(gpu, stream) {}
 
-  void prepare(std::span<const Stage> stages, const View& input, const View& output) {
-    input_ = input.memory == Memory::cuda ? input : scratch_.mirror(input);
-    output_ = output.memory == Memory::cuda ? output : scratch_.mirror(output);
-    View source = input_;
+  /// A run that can only be prepared.
+  explicit Run(Gpu& gpu) : driver_(driver()), gpu_(gpu), stream_(nullptr) {}
+
+  void prepare(std::span<const Stage> stages, const View& input, const View& output,
+               const NamedViews& named) {
+    const auto on_gpu = [&](const View& view) {
+      return view.memory == Memory::cuda ? view : scratch_.mirror(view);
+    };
+    const auto apart_from_output = [&](const View& view) {
+      if (!needs_copy_of_input(stages.last(1), view, output_)) return view;
+      const View copy = scratch_.image(view.width, view.height, view.format);
+      add(copy_stage(view.format), view, copy);
+      return copy;
+    };
+    input_ = on_gpu(input);
+    output_ = on_gpu(output);
+    for (const auto& [name, view] : named)
+      readable_[name] = apart_from_output(named_[name] = on_gpu(view));
     // With several stages, the input has been read before the output is written.
-    if (stages.size() == 1 && needs_copy_of_input(stages, input_, output_)) {
-      source = scratch_.image(input.width, input.height, input.format);
-      add(copy_stage(input.format), input_, source);
-    }
+    View source = stages.size() == 1 ? apart_from_output(input_) : input_;
     // Two images are written in turn, so long as the format stays the same.
     std::array<View, 2> between{};
     for (std::size_t i = 0; i + 1 < stages.size(); ++i) {
@@ -75,14 +89,19 @@ class Run {
     if (shared_scratch_bytes_ > 0) shared_scratch_ = scratch_.allocate(shared_scratch_bytes_);
   }
 
-  void upload(const View& input) {
+  void upload(const View& input, const NamedViews& named) {
     if (input.memory != Memory::cuda) transfer(input, input_, stream_);
+    for (const auto& [name, view] : named) {
+      if (view.memory != Memory::cuda) transfer(view, named_.at(name), stream_);
+    }
   }
 
   void launch() {
+    void* const cells = zeroed_cells(ready_.back().schedule.zeroed_bytes);
     for (Ready& ready : ready_) {
       for (Launch& launch : ready.schedule.launches) {
         launch.arguments.scratch = shared_scratch_;
+        launch.arguments.reduce.cells = static_cast<unsigned long long*>(cells);
         void* parameter = &launch.arguments;
         driver_.check(driver_.cuLaunchKernel((*ready.functions)[launch.entry], launch.blocks,
                                              ready.schedule.layers, 1, launch.threads, 1, 1,
@@ -106,10 +125,19 @@ class Run {
   };
 
   void add(const Stage& stage, const View& source, const View& target) {
-    Schedule schedule = schedule_stage(stage, source, target, gpu_.info().multiprocessors);
+    Schedule schedule = schedule_stage(stage, source, target, gpu_.info().multiprocessors,
+                                       stage.other_in(readable_));
     const std::vector<Handle>& functions = gpu_.functions(schedule.kernel);
     shared_scratch_bytes_ = std::max(shared_scratch_bytes_, schedule.scratch_bytes);
     ready_.push_back({std::move(schedule), &functions});
+  }
+
+  void* zeroed_cells(std::int64_t size_bytes) {
+    if (size_bytes == 0) return nullptr;
+    if (void* const kept = gpu_.zeroed_cells().find(gpu_.pool(), stream_, size_bytes)) return kept;
+    void* const cells = scratch_.allocate(size_bytes);
+    driver_.check(driver_.cuMemsetD8Async(cells, 0, size_bytes, stream_), "clear memory");
+    return cells;
   }
 
   const Driver& driver_;
@@ -118,6 +146,8 @@ class Run {
   Scratch scratch_;
   View input_;
   View output_;
+  NamedViews named_;
+  NamedViews readable_;  // The same, or copies of those that the output overlaps.
   std::vector<Ready> ready_;
   std::int64_t shared_scratch_bytes_ = 0;
   unsigned char* shared_scratch_ = nullptr;
@@ -126,24 +156,24 @@ class Run {
 }  // namespace
 
 void run(std::span<const Stage> stages, const View& input, const View& output,
-         const Request& request) {
+         const NamedViews& named, const Request& request) {
   Timing* const timing = request.timing;
   std::optional<Stopwatch> stopwatch;
   if (timing != nullptr) stopwatch.emplace();
-  const int index = choose_gpu(input, output, request.gpu);
+  const int index = choose_gpu(input, output, stages.back().output_role(), named, request.gpu);
   Gpu& gpu = Gpu::get(index);
   ContextScope scope(gpu.context());
   {
-    Run run(gpu, choose_stream(gpu, input, output, request));
+    Run run(gpu, choose_stream(gpu, input, output, named, request));
     const auto end_phase = [&](double Timing::*phase) {
       if (timing == nullptr) return;
       run.wait();
       timing->*phase += stopwatch->lap_ms();
     };
     end_phase(&Timing::startup_ms);
-    run.prepare(stages, input, output);
+    run.prepare(stages, input, output, named);
     end_phase(&Timing::compile_ms);
-    run.upload(input);
+    run.upload(input, named);
     end_phase(&Timing::transfer_ms);
     run.launch();
     end_phase(&Timing::compute_ms);
@@ -153,6 +183,14 @@ void run(std::span<const Stage> stages, const View& input, const View& output,
   }
   scope.leave();
   if (timing != nullptr) timing->device = fmt::format("cuda:{} ({})", index, gpu.info().name);
+}
+
+void prepare(std::span<const Stage> stages, const View& input, const View& output,
+             const NamedViews& named, int gpu_index) {
+  Gpu& gpu = Gpu::get(gpu_index);
+  ContextScope scope(gpu.context());
+  Run(gpu).prepare(stages, input, output, named);
+  scope.leave();
 }
 
 void wait_for(void* stream) {

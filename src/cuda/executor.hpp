@@ -19,7 +19,11 @@ struct Request {
 
 /// Runs stages on checked views, which may overlap. Those in host memory must be dense.
 void run(std::span<const Stage> stages, const View& input, const View& output,
-         const Request& request);
+         const NamedViews& named, const Request& request);
+
+/// Starts a GPU, and loads the kernels that `run` would. The views' memory needn't exist.
+void prepare(std::span<const Stage> stages, const View& input, const View& output,
+             const NamedViews& named, int gpu_index);
 
 /// Waits for a stream's work, if the process has started CUDA.
 void wait_for(void* stream);

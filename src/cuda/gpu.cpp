@@ -7,6 +7,8 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "core/log.hpp"
+#include "core/stopwatch.hpp"
 #include "cuda/disk_cache.hpp"
 #include "cuda/nvrtc.hpp"
 
@@ -119,6 +121,7 @@ Gpu::Gpu(int index) : info_(usable_gpu(index)), context_(info_.device) {
   if (info_.has_memory_pools) pool_ = create_pool(index);
   scope.leave();
   witness_ = std::move(witness);
+  log(LogLevel::info, fmt::format("started cuda:{} ({})", index, info_.name));
 }
 
 Gpu& Gpu::get(int index) {
@@ -151,7 +154,7 @@ const std::vector<Handle>& Gpu::functions(const KernelSpec& spec) {
   const std::lock_guard lock(kernel.mutex);
   if (kernel.functions.empty()) {
     const Driver& cu = driver();
-    Owned module = load_module(generate_source(spec));
+    Owned module = load_module(spec);
     std::vector<Handle> functions;
     for (const std::string_view entry : spec.skeleton->entries) {
       cu.check(cu.cuModuleGetFunction(&functions.emplace_back(), module.get(),
@@ -164,7 +167,9 @@ const std::vector<Handle>& Gpu::functions(const KernelSpec& spec) {
   return kernel.functions;
 }
 
-Owned Gpu::load_module(const std::string& source) const {
+Owned Gpu::load_module(const KernelSpec& spec) const {
+  Stopwatch stopwatch;
+  const std::string source = generate_source(spec);
   const Driver& cu = driver();
   const Target target{info_.architecture, cu.version};
   const DiskCache cache = DiskCache::for_user();
@@ -172,12 +177,17 @@ Owned Gpu::load_module(const std::string& source) const {
   Handle module = nullptr;
   // A cached image that the driver refuses is compiled afresh.
   const std::optional<std::vector<std::byte>> cached = cache.find(key);
-  if (!cached || cu.cuModuleLoadData(&module, cached->data()) != success) {
+  const bool is_hit = cached && cu.cuModuleLoadData(&module, cached->data()) == success;
+  if (!is_hit) {
     const Compiled compiled = Nvrtc::find(target).compile(source, target.architecture);
     cache.store(key, compiled.image);
     cu.check(cu.cuModuleLoadData(&module, compiled.image.data()), "load a kernel");
   }
-  return {module, [](Handle unused) { driver().cuModuleUnload(unused); }};
+  Owned owned(module, [](Handle unused) { driver().cuModuleUnload(unused); });
+  log(LogLevel::info,
+      fmt::format("{} the kernel {} for {} in {:.1f} ms", is_hit ? "loaded" : "compiled",
+                  spec.skeleton->name, to_string(spec.source.format), stopwatch.lap_ms()));
+  return owned;
 }
 
 ContextScope::ContextScope(Handle context) : driver_(driver()) {

@@ -9,6 +9,7 @@
 
 #include "cuda/driver.hpp"
 #include "cuda/kernel_spec.hpp"
+#include "cuda/zeroed_cells.hpp"
 
 namespace pixfuse::detail::cuda {
 
@@ -58,6 +59,8 @@ class Gpu {
   /// False once a reset has destroyed the context and all that was in it.
   [[nodiscard]] bool is_alive() const;
 
+  ZeroedCells& zeroed_cells() { return zeroed_cells_; }
+
   /// The kernel's entries, in the skeleton's order. The context must be current.
   const std::vector<Handle>& functions(const KernelSpec& spec);
 
@@ -78,13 +81,14 @@ class Gpu {
     std::vector<Handle> functions;
   };
 
-  [[nodiscard]] Owned load_module(const std::string& source) const;
+  [[nodiscard]] Owned load_module(const KernelSpec& spec) const;
 
   GpuInfo info_;
   PrimaryContext context_;
   Owned witness_;  // An allocation that a reset would take with it.
   unsigned long long witness_id_ = 0;
   Owned pool_;
+  ZeroedCells zeroed_cells_;
   std::mutex kernels_mutex_;
   std::unordered_map<KernelSpec, Kernel, KernelSpecHash> kernels_;
 };

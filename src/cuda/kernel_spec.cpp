@@ -11,9 +11,9 @@ std::string format_type(Format format, bool planar) {
   return fmt::format("Format<{}, {}, {}>", to_string(format.sample), channel_count(format), planar);
 }
 
-std::string surface_type(const SurfaceSpec& surface, bool layered) {
-  return fmt::format("Surface<{}, {}, {}, {}>", format_type(surface.format, surface.planar),
-                     surface.dense, surface.alignment, layered);
+std::string surface_type(const SurfaceSpec& surface, bool layered, bool is_other = false) {
+  return fmt::format("Surface<{}, {}, {}, {}, {}>", format_type(surface.format, surface.planar),
+                     surface.dense, surface.alignment, layered, is_other);
 }
 
 class ProgramWriter {
@@ -31,9 +31,9 @@ class ProgramWriter {
     return fmt::format(
         "  struct {} {{\n"
         "    static constexpr bool is_identity = {};\n"
-        "    template <class In, class Out>\n"
-        "    static PIXFUSE_INLINE void apply(const int* numbers, const In* in, u32 bytes, Out* "
-        "out) {{\n"
+        "    template <class In, class Out, class Second = int>\n"
+        "    static PIXFUSE_INLINE void apply(const int* numbers, const In* in, u32 bytes,\n"
+        "                                     Out* out, const Second* other = nullptr) {{\n"
         "{}    }}\n  }};\n",
         name, program.is_identity, body);
   }
@@ -51,6 +51,7 @@ class ProgramWriter {
                                               static_cast<unsigned>(instruction.immediate)));
     switch (instruction.opcode) {
       case Opcode::input: return fmt::format("in[{}]", instruction.immediate);
+      case Opcode::other: return fmt::format("other[{}]", instruction.immediate);
       case Opcode::constant: return immediate;
       case Opcode::mix:
         if (const auto w = weights_by_slot(program, instruction)) {
@@ -60,6 +61,7 @@ class ProgramWriter {
         return fmt::format("math::mix<{}>(v{}, v{}, v{}, {}, {}, {})", type, a, b, c, wa, wb, wc);
       case Opcode::average: return fmt::format("math::average<{}>(v{}, v{}, v{})", type, a, b, c);
       case Opcode::subtract: return fmt::format("math::subtract<{}>(v{}, v{})", type, a, b);
+      case Opcode::distance: return fmt::format("math::distance<{}>(v{}, v{})", type, a, b);
       case Opcode::above:
         return fmt::format("math::above<{}>(v{}, v{}, {})", type, a, b, immediate);
       case Opcode::convert:
@@ -104,6 +106,9 @@ std::string generate_source(const KernelSpec& spec) {
       "  static constexpr int threads = {};\n",
       spec.skeleton->name, surface_type(spec.source, spec.layered), format_type(spec.work, false),
       surface_type(spec.target, spec.layered), spec.sum_type, spec.threads);
+  source += fmt::format("  using Other = {};\n  static constexpr bool has_other = {};\n",
+                        surface_type(spec.other.value_or(spec.source), false, true),
+                        spec.other.has_value());
   for (const auto& [name, value] : spec.constants) {
     source += fmt::format("  static constexpr int {} = {};\n", name, value);
   }

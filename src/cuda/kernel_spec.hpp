@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -32,6 +33,7 @@ struct KernelSpec {
   const Skeleton* skeleton = nullptr;
   SurfaceSpec source = {};
   SurfaceSpec target = {};
+  std::optional<SurfaceSpec> other = {};
   Format work = {};
   bool layered = false;
   int threads = 0;  ///< The most in a block.

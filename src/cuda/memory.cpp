@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <limits>
+#include <utility>
 
 #include "core/fail.hpp"
 #include "core/integers.hpp"
@@ -64,6 +65,11 @@ void Scratch::release() {
 }
 
 unsigned char* Scratch::allocate(std::int64_t size_bytes) {
+  if (pretends_) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): never followed.
+    return reinterpret_cast<unsigned char*>(
+        std::exchange(pretended_end_, pretended_end_ + round_up(size_bytes, 256)));
+  }
   allocations_.reserve(allocations_.size() + 1);
   void* address = nullptr;
   check_allocation(driver_,

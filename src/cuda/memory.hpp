@@ -18,6 +18,8 @@ std::shared_ptr<void> allocate_zeroed(int gpu_index, std::size_t size_bytes);
 class Scratch {
  public:
   Scratch(const Gpu& gpu, Handle stream) : driver_(driver()), pool_(gpu.pool()), stream_(stream) {}
+  /// Allocates nothing, and gives addresses that are only good for scheduling.
+  Scratch() : driver_(driver()), pretends_(true) {}
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch();
@@ -35,8 +37,10 @@ class Scratch {
   [[nodiscard]] Result free(void* address) const;
 
   const Driver& driver_;
-  Handle pool_;
-  Handle stream_;
+  Handle pool_ = nullptr;
+  Handle stream_ = nullptr;
+  bool pretends_ = false;
+  std::uintptr_t pretended_end_ = UINTPTR_MAX / 2 + 1;
   std::vector<void*> allocations_;
 };
 

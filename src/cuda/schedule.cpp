@@ -33,12 +33,17 @@ void set_planes(const View& view, kernels::Plane* planes) {
   }
 }
 
-Draft start_draft(const Stage& stage, const View& input, const View& output, bool layered,
-                  int multiprocessors) {
+Draft start_draft(const Stage& stage, const View& input, const View& output, const View* other,
+                  bool layered, int multiprocessors) {
   Draft draft{stage, multiprocessors, {}, {}};
   KernelSpec& kernel = draft.schedule.kernel;
   kernel.source = describe_surface(input, layered);
-  kernel.target = describe_surface(output, layered);
+  // A reduction writes doubles, wherever they lie.
+  if (!stage.measurement) kernel.target = describe_surface(output, layered);
+  if (other != nullptr) {
+    kernel.other = describe_surface(*other, false);
+    set_planes(*other, draft.arguments.other);
+  }
   kernel.work = stage.work;
   kernel.layered = layered;
   kernel.load = stage.load;
@@ -63,16 +68,14 @@ void schedule_map(Draft& draft) {
   KernelSpec& kernel = draft.schedule.kernel;
   kernel.skeleton = &map_skeleton;
   kernel.threads = tuning::map_threads;
-  const int widest = std::max(pixel_bytes(kernel.source.format), pixel_bytes(kernel.target.format));
-  const int length =
-      std::clamp<int>(std::bit_floor<unsigned>(tuning::map_run_bytes / widest), 4, 16);
-  const int rounds = std::max(tuning::map_bytes_in_flight / (length * widest), 1);
-  draft.constant("rounds", rounds);
+  const int widest = std::max({pixel_bytes(kernel.source.format), pixel_bytes(kernel.target.format),
+                               kernel.other ? pixel_bytes(kernel.other->format) : 0});
+  const int length = run_length(tuning::map_run_bytes, widest);
+  draft.read_stretches(length, std::max(tuning::map_bytes_in_flight / (length * widest), 1));
   const int staging_bytes = draft.store_runs_of(length);
 
   const int warps = kernel.threads / warp_lanes;
-  const std::int64_t across = ceil_div(draft.arguments.width, warp_lanes * length * rounds);
-  draft.arguments.tiles_across = across;
+  const std::int64_t across = draft.arguments.tiles_across;
   draft.launch(0, ceil_div(across * draft.arguments.height, warps), kernel.threads,
                warps * staging_bytes);
 }
@@ -80,6 +83,8 @@ void schedule_map(Draft& draft) {
 Schedule finish(Draft draft) {
   if (draft.stage.box) {
     schedule_box(draft);
+  } else if (draft.stage.measurement) {
+    schedule_reduce(draft);
   } else {
     schedule_map(draft);
   }
@@ -100,19 +105,30 @@ int Draft::store_runs_of(int length) {
   return bytes;
 }
 
+int run_length(int run_bytes, int bytes_per_pixel) {
+  return std::clamp<int>(std::bit_floor<unsigned>(run_bytes / bytes_per_pixel), 4, 16);
+}
+
+void Draft::read_stretches(int length, int rounds) {
+  constant("rounds", rounds);
+  arguments.tiles_across = ceil_div(arguments.width, warp_lanes * length * rounds);
+}
+
 Schedule schedule_stage(const Stage& stage, const View& input, const View& output,
-                        int multiprocessors) {
+                        int multiprocessors, const View* other) {
   if (!stage.box && is_contiguous(input) && is_contiguous(output) &&
+      (other == nullptr || is_contiguous(*other)) &&
       std::int64_t{input.width} * input.height <= max_side) {
-    return finish(
-        start_draft(stage, as_one_row(input), as_one_row(output), false, multiprocessors));
+    const View other_row = as_one_row(other != nullptr ? *other : input);
+    return finish(start_draft(stage, as_one_row(input), as_one_row(output),
+                              other != nullptr ? &other_row : nullptr, false, multiprocessors));
   }
   if (input.layout == Layout::planar && output.layout == Layout::planar) {
     if (const std::optional<Stage> gray = stage_for_each_plane(stage)) {
-      return finish(start_draft(*gray, input, output, true, multiprocessors));
+      return finish(start_draft(*gray, input, output, nullptr, true, multiprocessors));
     }
   }
-  return finish(start_draft(stage, input, output, false, multiprocessors));
+  return finish(start_draft(stage, input, output, other, false, multiprocessors));
 }
 
 }  // namespace pixfuse::detail::cuda

@@ -17,7 +17,7 @@ struct Launch {
   std::int64_t blocks;
   int threads;
   std::int64_t shared_bytes;
-  kernels::Arguments arguments;  ///< Complete, but for `scratch`.
+  kernels::Arguments arguments;  ///< Complete, but for `scratch` and `cells`.
 };
 
 /// How one stage runs on a GPU: a kernel, and its launches in order.
@@ -26,10 +26,11 @@ struct Schedule {
   std::vector<Launch> launches = {};
   int layers = 1;  ///< The height of each launch's grid.
   std::int64_t scratch_bytes = 0;
+  std::int64_t zeroed_bytes = 0;  ///< Cells that must be zero, and are left so.
 };
 
 /// The views are device memory, and overlap only as `needs_copy_of_input` allows. Calls no driver.
 Schedule schedule_stage(const Stage& stage, const View& input, const View& output,
-                        int multiprocessors);
+                        int multiprocessors, const View* other = nullptr);
 
 }  // namespace pixfuse::detail::cuda

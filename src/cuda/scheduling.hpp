@@ -31,11 +31,19 @@ struct Draft {
 
   /// Sets the pixels that a lane stores, and returns the shared memory that each warp then needs.
   int store_runs_of(int length);
+
+  /// Sets how many runs of `length` pixels a lane of `Stretches` loads at once, and the tiles in a
+  /// row.
+  void read_stretches(int length, int rounds);
 };
 
 /// The bytes that a pixel takes in one plane.
 int element_bytes(const SurfaceSpec& surface);
 
+/// The pixels in a run of up to about `run_bytes`.
+int run_length(int run_bytes, int bytes_per_pixel);
+
 void schedule_box(Draft& draft);
+void schedule_reduce(Draft& draft);
 
 }  // namespace pixfuse::detail::cuda

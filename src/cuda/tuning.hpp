@@ -8,6 +8,14 @@ inline constexpr int map_threads = 128;
 inline constexpr int map_run_bytes = 32;        ///< A lane's run, in the wider of the two formats.
 inline constexpr int map_bytes_in_flight = 64;  ///< What a lane loads before it stores.
 
+inline constexpr int reduce_threads = 1024;
+inline constexpr int reduce_heavy_threads = 512;
+inline constexpr int reduce_blocks = 1;       ///< On each multiprocessor.
+inline constexpr int reduce_least_tiles = 4;  ///< For each block.
+inline constexpr int reduce_run_bytes = 48;
+inline constexpr int reduce_bytes_in_flight = 64;
+inline constexpr int histogram_copies = 32;
+
 inline constexpr int tile_load_registers = 48;  ///< What a thread may have in flight.
 
 // Short tiles load more halo, but let one block's loads overlap another's arithmetic.

@@ -34,7 +34,7 @@ class FileJob {
     const Header& header = reader_->header;
     if (options.keep_format) take_after_input();
     const std::shared_ptr<const Plan> plan =
-        Graph::of(pipeline).plan(file_order(header.format), std::nullopt, options.run.numbers);
+        Graph::of(pipeline).plan(file_order(header.format), std::nullopt, options.run);
     const std::optional<std::int64_t> halo = local_halo(*plan);
     // Several bands' worth of a wide halo could be more than the picture.
     if (halo && *halo < header.height / 16 && header.orientation == 1 &&
@@ -133,6 +133,7 @@ class FileJob {
 RunFileResult run_file(const Pipeline& pipeline, const std::filesystem::path& input,
                        const std::filesystem::path& output, const RunFileOptions& options) {
   detail::cpu::check_threads(options.run.threads);
+  detail::Graph::of(pipeline).require_picture();
   return detail::reporting_allocation_failure(
       [&] { return detail::io::FileJob(pipeline, input, options).write(output); });
 }

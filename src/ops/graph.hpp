@@ -25,9 +25,16 @@ class Graph {
 
   [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
 
-  /// Without an `output` format, the result keeps its own.
+  [[nodiscard]] bool measures() const { return !steps_.empty() && steps_.back().op->measures; }
+  /// Throws unless the pipeline ends in a picture.
+  void require_picture() const;
+  /// Throws unless it ends in numbers.
+  void require_numbers() const;
+
+  /// Without an `output` format, the result keeps its own. Only the numbers of `options`, and the
+  /// formats of its inputs, matter.
   std::shared_ptr<const Plan> plan(Format input, std::optional<Format> output,
-                                   const Numbers& numbers) const;
+                                   const RunOptions& options) const;
 
  private:
   struct CachedPlan {

@@ -41,14 +41,19 @@ const Operator& find_operator(std::string_view name) {
 
 OperatorInfo describe_operator(std::string_view name) {
   const detail::Operator& op = detail::find_operator(name);
-  OperatorInfo info{std::string(op.name),  std::string(op.summary), std::string(op.details),
-                    std::string(op.alpha), std::string(op.example), {}};
+  OperatorInfo info{std::string(op.name),
+                    std::string(op.summary),
+                    std::string(op.details),
+                    std::string(op.alpha),
+                    std::string(op.example),
+                    {},
+                    op.measures};
   for (const detail::Parameter& parameter : op.parameters) {
-    const std::string_view fallback = parameter.choices.empty() ? "0" : parameter.choices.front();
+    const std::string fallback = parameter.choices.empty() ? std::to_string(parameter.fallback)
+                                                           : std::string(parameter.choices.front());
     info.parameters.push_back({std::string(parameter.name), std::string(parameter.help),
                                detail::describe_range(parameter),
-                               std::string(parameter.required ? "" : fallback),
-                               parameter.positional});
+                               parameter.required ? "" : fallback, parameter.positional});
   }
   return info;
 }

@@ -18,6 +18,7 @@ std::string number_text(const Number& number) {
 bool accepts(const Parameter& parameter, const Number& number) {
   if (parameter.kind == Parameter::Kind::choice) return false;
   if (number.is_named()) return true;
+  if (parameter.kind == Parameter::Kind::image) return false;
   const double value = number.value();
   if (parameter.kind == Parameter::Kind::pixel_value) return std::isfinite(value);
   return !number.is_percent() && value == std::floor(value) && value >= parameter.lowest &&
@@ -26,20 +27,25 @@ bool accepts(const Parameter& parameter, const Number& number) {
 
 }  // namespace
 
-const Argument& Step::argument(std::string_view parameter) const {
+std::size_t Step::index_of(std::string_view parameter) const {
   const auto found = std::ranges::find(op->parameters, parameter, &Parameter::name);
   if (found == op->parameters.end()) {
     fail(ErrorCode::internal, "{} declares no parameter {}", op->name, parameter);
   }
-  return arguments[found - op->parameters.begin()];
+  return found - op->parameters.begin();
 }
 
 bool Step::has(std::string_view parameter) const {
   return !std::holds_alternative<std::monostate>(argument(parameter));
 }
 
+const std::string& Step::image_name(std::string_view parameter) const {
+  return std::get<Number>(argument(parameter)).name();
+}
+
 int Step::whole_number(std::string_view parameter) const {
-  return has(parameter) ? static_cast<int>(std::get<Number>(argument(parameter)).value()) : 0;
+  if (!has(parameter)) return op->parameters[index_of(parameter)].fallback;
+  return static_cast<int>(std::get<Number>(argument(parameter)).value());
 }
 
 double Step::pixel_value(std::string_view parameter, Sample sample) const {
@@ -61,6 +67,7 @@ std::string describe_range(const Parameter& parameter) {
     case Parameter::Kind::whole_number:
       return fmt::format("a whole number from {} to {}", parameter.lowest, parameter.highest);
     case Parameter::Kind::pixel_value: return "a number in the sample's units, or a percentage";
+    case Parameter::Kind::image: return "a named input, such as $other";
     default: return list_choices(parameter.choices);
   }
 }
@@ -98,13 +105,16 @@ void check_step(const Step& step) {
 }
 
 Step bind_numbers(Step step, const Numbers& numbers) {
-  for (Argument& argument : step.arguments) {
+  for (std::size_t i = 0; i < step.arguments.size(); ++i) {
+    Argument& argument = step.arguments[i];
     const auto* const number = std::get_if<Number>(&argument);
-    if (number == nullptr || !number->is_named()) continue;
+    if (number == nullptr || !number->is_named() ||
+        step.op->parameters[i].kind == Parameter::Kind::image)
+      continue;
     const auto found = numbers.find(number->name());
     if (found == numbers.end()) {
       fail(ErrorCode::invalid_pipeline,
-           "{0}: ${1} has no value; give it one with --set {1}=NUMBER, or in RunOptions::numbers",
+           "{0}: ${1} has no value; give it one with --set {1}=NUMBER, or in the options' numbers",
            step.op->name, printable(number->name()));
     }
     argument = Number(found->second);

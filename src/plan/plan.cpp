@@ -20,6 +20,11 @@ float BoxFilter::line_sum(float value) const {
   return sum;
 }
 
+int Stage::cells_per_slot() const {
+  if (!math::is_moment(measurement.value().statistic)) return measurement->values_per_slot;
+  return work.sample == Sample::f32 ? math::Cells<math::f32>::count : math::Cells<math::u8>::count;
+}
+
 std::int64_t total_halo(std::span<const Stage> stages) {
   std::int64_t halo = 0;
   for (const Stage& stage : stages) halo += stage.halo();
@@ -28,7 +33,7 @@ std::int64_t total_halo(std::span<const Stage> stages) {
 
 std::optional<std::int64_t> local_halo(std::span<const Stage> stages) {
   for (const Stage& stage : stages) {
-    if (stage.box && stage.box->border == math::Edge::wrap) return std::nullopt;
+    if (stage.other || (stage.box && stage.box->border == math::Edge::wrap)) return std::nullopt;
   }
   return total_halo(stages);
 }
@@ -38,7 +43,7 @@ Stage copy_stage(Format format) {
 }
 
 bool needs_copy_of_input(std::span<const Stage> stages, const View& input, const View& output) {
-  const bool is_map = stages.size() == 1 && !stages.front().box;
+  const bool is_map = stages.size() == 1 && !stages.front().box && !stages.front().measurement;
   return overlap(input, output) && !(is_map && same_pixels(input, output));
 }
 

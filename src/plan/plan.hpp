@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -8,8 +10,8 @@
 
 #include <pixfuse/view.hpp>
 
+#include "plan/measure_math.hpp"
 #include "plan/program.hpp"
-#include "plan/sample_math.hpp"
 
 namespace pixfuse::detail {
 
@@ -38,22 +40,59 @@ struct BoxFilter {
   [[nodiscard]] float line_sum(float value) const;
 };
 
+inline constexpr int max_bins = 65536;
+
+/// Numbers for each slot of the work pixels, slot after slot.
+struct Measurement {
+  math::Statistic statistic;
+  int values_per_slot = 1;  ///< A histogram's bins.
+};
+
+/// A second picture, of the input's size, that a stage's load program reads.
+struct NamedInput {
+  std::string name;
+  Format format;
+};
+
+using NamedViews = std::map<std::string, View>;
+
+/// Whether `test` holds for each of a run's views.
+template <class Test>
+bool all_views(const View& input, const View& output, const NamedViews& named, const Test& test) {
+  return test(input) && test(output) &&
+         std::ranges::all_of(named, test, &NamedViews::value_type::second);
+}
+
 /// One pass over memory: input -> `load` -> work pixels -> skeleton -> `store` -> output.
-/// Without a filter the skeleton is a map, `load` does all the work and `store` is the identity.
+/// Without a filter, `load` does all the work and `store` is the identity. The skeleton is then a
+/// map, or with a measurement a reduction, whose output is a row of bytes that holds doubles.
 struct Stage {
   Format input;
   Format work;
   Format output;
   Program load;
   std::optional<BoxFilter> box;
+  std::optional<Measurement> measurement;
+  std::optional<NamedInput> other;  ///< Never with a filter.
   Program store;
   std::vector<std::string> steps;  ///< For `explain`.
 
   /// How far from an output pixel its inputs may lie.
   [[nodiscard]] int halo() const { return box ? box->radius : 0; }
+  [[nodiscard]] int value_count() const {
+    return measurement ? measurement->values_per_slot * channel_count(work) : 0;
+  }
+  /// The 64-bit totals that a measurement keeps for each slot.
+  [[nodiscard]] int cells_per_slot() const;
+  /// What errors call the output.
+  [[nodiscard]] const char* output_role() const { return measurement ? "values" : "output"; }
+  /// Null if there is none.
+  [[nodiscard]] const View* other_in(const NamedViews& named) const {
+    return other ? &named.at(other->name) : nullptr;
+  }
 };
 
-/// At least one stage. Each reads what the one before wrote.
+/// At least one stage. Each reads what the one before wrote, and only the last may measure.
 using Plan = std::vector<Stage>;
 
 /// How far from an output pixel the first stage's inputs may lie.

@@ -7,7 +7,21 @@
 
 namespace pixfuse::detail {
 
-Planner::Planner(Format input) : input_(input) {
+namespace {
+
+// read(slot) gives a sample.
+template <class Read>
+Pixel read_pixel(Format format, const Read& read) {
+  const Slots slots = slots_of(format);
+  Pixel pixel{.color = {}, .alpha = {}, .premultiplied = format.alpha == Alpha::premultiplied};
+  for (int c = 0; c < (has_color(format) ? 3 : 1); ++c) pixel.color.push_back(read(slots.color[c]));
+  if (has_alpha(format)) pixel.alpha = read(slots.alpha);
+  return pixel;
+}
+
+}  // namespace
+
+Planner::Planner(Format input, const NamedViews* named) : input_(input), named_(named) {
   stage_.input = input;
   open_program(input);
 }
@@ -28,12 +42,8 @@ void Planner::convert(Sample type) {
 }
 
 void Planner::filter(const BoxFilter& box) {
+  if (stage_.box || stage_.other) start_stage();
   const Format format = current_format();
-  if (stage_.box) {
-    close_stage(format);
-    stage_.input = format;
-    open_program(format);
-  }
   stage_.work = format;
   stage_.load = close_program(format);
   stage_.box = box;
@@ -41,8 +51,30 @@ void Planner::filter(const BoxFilter& box) {
   open_program(format);
 }
 
+Pixel Planner::named_input(std::string_view step, const std::string& name) {
+  if (named_ == nullptr || !named_->contains(name)) {
+    fail(ErrorCode::invalid_pipeline,
+         "{0}: ${1} has no picture; give it one with --with {1}=FILE, or in the options' inputs",
+         step, printable(name));
+  }
+  const Format format = named_->at(name).format;
+  check_format(format, "$" + name);
+  if (stage_.box || (stage_.other && stage_.other->name != name)) start_stage();
+  stage_.other = {name, format};
+  return read_pixel(format, [&](int slot) { return program_.other(slot, format.sample); });
+}
+
+void Planner::measure(const Measurement& measurement) {
+  unpremultiply();
+  if (stage_.box) start_stage();
+  stage_.measurement = measurement;
+}
+
 Plan Planner::finish(std::optional<Format> destination) {
-  if (!destination) {
+  if (stage_.measurement) {
+    destination = nearest_format({Channels::rgb, sample()}, pixel_.color.size() == 3,
+                                 pixel_.alpha.has_value());
+  } else if (!destination) {
     destination = current_format();
     const bool had_ignored_slot = channel_count(input_) == 4 && !has_alpha(input_);
     if (had_ignored_slot && channel_count(*destination) == 3)
@@ -59,15 +91,17 @@ Format Planner::current_format() const {
   return nearest_format(like, pixel_.color.size() == 3, pixel_.alpha.has_value());
 }
 
+void Planner::start_stage() {
+  const Format format = current_format();
+  close_stage(format);
+  stage_.input = format;
+  open_program(format);
+}
+
 void Planner::open_program(Format format) {
-  const Slots slots = slots_of(format);
   program_ = {};
   program_slots_ = channel_count(format);
-  pixel_ = {.color = {}, .alpha = {}, .premultiplied = format.alpha == Alpha::premultiplied};
-  for (int c = 0; c < (has_color(format) ? 3 : 1); ++c) {
-    pixel_.color.push_back(program_.input(slots.color[c], format.sample));
-  }
-  if (has_alpha(format)) pixel_.alpha = program_.input(slots.alpha, format.sample);
+  pixel_ = read_pixel(format, [&](int slot) { return program_.input(slot, format.sample); });
 }
 
 Program Planner::close_program(Format format) {

@@ -54,6 +54,10 @@ Value ProgramBuilder::input(int slot, Sample type) {
   return append({.opcode = Opcode::input, .type = type, .immediate = slot});
 }
 
+Value ProgramBuilder::other(int slot, Sample type) {
+  return append({.opcode = Opcode::other, .type = type, .immediate = slot});
+}
+
 Value ProgramBuilder::constant(double number, Sample type) {
   return append(
       {.opcode = Opcode::constant, .type = type, .immediate = encode_immediate(number, type)});
@@ -70,6 +74,10 @@ Value ProgramBuilder::average(const std::array<Value, 3>& values) {
 
 Value ProgramBuilder::subtract(Value from, Value amount) {
   return append({Opcode::subtract, type_of(from), {from, amount, no_value}});
+}
+
+Value ProgramBuilder::distance(Value a, Value b) {
+  return append({Opcode::distance, type_of(a), {a, b, no_value}});
 }
 
 Value ProgramBuilder::above(Value value, double level, Value result) {

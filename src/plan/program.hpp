@@ -19,10 +19,12 @@ inline constexpr Value no_value = -1;
 /// order of a program's outputs.
 enum class Opcode {
   input,          ///< The input's sample in slot `immediate`.
+  other,          ///< The same, of the stage's named input.
   constant,       ///< `immediate`.
   mix,            ///< A row of a colour matrix: three operands by `weights`, which sum to 2^15.
   average,        ///< The mean of three operands, truncated.
   subtract,       ///< The first operand less the second.
+  distance,       ///< How far apart two operands are.
   above,          ///< The second operand where the first is above `immediate`, else 0.
   convert,        ///< The operand in another type, full scale to full scale.
   premultiply,    ///< Colour, the first operand, times alpha, the second.
@@ -66,10 +68,12 @@ class ProgramBuilder {
   explicit ProgramBuilder(std::vector<Instruction> code) : code_(std::move(code)) {}
 
   Value input(int slot, Sample type);
+  Value other(int slot, Sample type);
   Value constant(double number, Sample type);
   Value mix(const std::array<Value, 3>& values, const std::array<std::int32_t, 3>& weights);
   Value average(const std::array<Value, 3>& values);
   Value subtract(Value from, Value amount);
+  Value distance(Value a, Value b);
   Value above(Value value, double level, Value result);
   Value convert(Value value, Sample type);
   Value premultiply(Value color, Value alpha);

@@ -11,12 +11,21 @@
 #define PIXFUSE_INLINE inline
 #endif
 
+#if defined(__CUDACC_RTC__)
+#define PIXFUSE_UNROLL _Pragma("unroll")
+#else
+#define PIXFUSE_UNROLL
+#endif
+
 namespace pixfuse::math {
 
 using u8 = unsigned char;
 using u16 = unsigned short;
 using s16 = short;
 using f32 = float;
+using u32 = unsigned;
+using i64 = long long;
+using u64 = unsigned long long;
 
 template <int lowest_value, int full_scale>
 struct IntegerTraits {
@@ -112,6 +121,15 @@ PIXFUSE_INLINE Wide<T> subtract(Wide<T> from, Wide<T> amount) {
     return canonical(from - amount);
   } else {
     return saturate<T>(from - amount);
+  }
+}
+
+template <class T>
+PIXFUSE_INLINE Wide<T> distance(Wide<T> a, Wide<T> b) {
+  if constexpr (Traits<T>::is_float) {
+    return canonical(from_bits<T>(to_bits(a - b) & 0x7fffffff));
+  } else {
+    return saturate<T>(a > b ? a - b : b - a);
   }
 }
 

@@ -32,6 +32,7 @@ std::int32_t on_integers(const Instruction& instruction, std::int64_t a, std::in
     case Opcode::mix: return rounded_quotient(w[0] * a + w[1] * b + w[2] * c, 32768, type);
     case Opcode::average: return static_cast<std::int32_t>((a + b + c) / 3);
     case Opcode::subtract: return rounded_quotient(a - b, 1, type);
+    case Opcode::distance: return rounded_quotient(std::abs(a - b), 1, type);
     case Opcode::above: return a > instruction.immediate ? static_cast<std::int32_t>(b) : 0;
     case Opcode::premultiply: return b <= 0 ? 0 : rounded_quotient(a * b, full(type), type);
     default: return b <= 0 ? 0 : rounded_quotient(a * full(type), b, type);
@@ -44,6 +45,7 @@ std::int32_t on_floats(const Instruction& instruction, float a, float b, float c
     case Opcode::mix: return float_result(w(0) * a + w(1) * b + w(2) * c);
     case Opcode::average: return float_result((a + b + c) / 3);
     case Opcode::subtract: return float_result(a - b);
+    case Opcode::distance: return float_result(std::abs(a - b));
     case Opcode::above:
       return a > std::bit_cast<float>(instruction.immediate) ? std::bit_cast<std::int32_t>(b) : 0;
     case Opcode::premultiply: return float_result(a * b);
@@ -64,7 +66,7 @@ std::int32_t float_result(float value) {
   return std::isnan(value) ? 0x7fc00000 : std::bit_cast<std::int32_t>(value);
 }
 
-Samples evaluate(const Program& program, const Samples& input,
+Samples evaluate(const Program& program, const Samples& input, const Samples& other,
                  std::vector<std::int32_t>& registers) {
   registers.clear();
   for (const Instruction& instruction : program.code) {
@@ -74,6 +76,8 @@ Samples evaluate(const Program& program, const Samples& input,
     const auto real = [&](int i) { return std::bit_cast<float>(operand(i)); };
     if (instruction.opcode == Opcode::input) {
       registers.push_back(input[instruction.immediate]);
+    } else if (instruction.opcode == Opcode::other) {
+      registers.push_back(other[instruction.immediate]);
     } else if (instruction.opcode == Opcode::constant) {
       registers.push_back(instruction.immediate);
     } else if (instruction.opcode == Opcode::convert) {

@@ -11,8 +11,8 @@ namespace pixfuse::detail::reference {
 /// A pixel's samples, each an integer or the bits of a float.
 using Samples = std::array<std::int32_t, 4>;
 
-/// Runs a program on one pixel. `registers` is scratch space.
-Samples evaluate(const Program& program, const Samples& input,
+/// Runs a program on one pixel, and the named input's. `registers` is scratch space.
+Samples evaluate(const Program& program, const Samples& input, const Samples& other,
                  std::vector<std::int32_t>& registers);
 
 /// A quotient rounded, halves up, and saturated. The divisor is positive.

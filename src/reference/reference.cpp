@@ -10,6 +10,7 @@
 #include "core/integers.hpp"
 #include "core/view.hpp"
 #include "reference/evaluate.hpp"
+#include "reference/measure.hpp"
 
 namespace pixfuse::detail::reference {
 namespace {
@@ -35,9 +36,32 @@ void for_each_sample(Picture& picture, const View& view, const Visit& visit) {
   });
 }
 
-void apply(const Program& program, Picture& picture) {
+Picture read(const View& view) {
+  Picture picture{view.width, view.height, {}};
+  picture.pixels.resize(picture.width * picture.height);
+  for_each_sample(picture, view, [](auto stored, std::int32_t& sample, const std::byte* address) {
+    std::memcpy(&stored, address, sizeof stored);
+    sample = stored;
+  });
+  return picture;
+}
+
+void apply(const Program& program, Picture& picture, const View* other = nullptr) {
+  const Picture second = other != nullptr ? read(*other) : Picture{};
   std::vector<std::int32_t> registers;
-  for (Samples& pixel : picture.pixels) pixel = evaluate(program, pixel, registers);
+  for (std::size_t i = 0; i < picture.pixels.size(); ++i) {
+    picture.pixels[i] = evaluate(program, picture.pixels[i],
+                                 other != nullptr ? second.pixels[i] : Samples{}, registers);
+  }
+}
+
+void write_numbers(const Picture& picture, const Measurement& measurement, Format format,
+                   double* values) {
+  for (int slot = 0; slot < channel_count(format); ++slot) {
+    std::vector<std::int32_t> samples;
+    for (const Samples& pixel : picture.pixels) samples.push_back(pixel[slot]);
+    values = std::ranges::copy(measure(measurement, format.sample, samples), values).out;
+  }
 }
 
 // The line with `radius` more values at each end.
@@ -152,15 +176,14 @@ Picture blur(const Picture& picture, const BoxFilter& box, Format format) {
 
 }  // namespace
 
-void run(const Plan& plan, const View& input, const View& output) {
-  Picture picture{input.width, input.height, {}};
-  picture.pixels.resize(picture.width * picture.height);
-  for_each_sample(picture, input, [](auto stored, std::int32_t& sample, const std::byte* address) {
-    std::memcpy(&stored, address, sizeof stored);
-    sample = stored;
-  });
+void run(const Plan& plan, const View& input, const View& output, const NamedViews& named) {
+  Picture picture = read(input);
   for (const Stage& stage : plan) {
-    apply(stage.load, picture);
+    apply(stage.load, picture, stage.other_in(named));
+    if (stage.measurement) {
+      return write_numbers(picture, *stage.measurement, stage.work,
+                           static_cast<double*>(output.planes[0].data));
+    }
     if (stage.box) {
       picture = stage.work.sample == Sample::f32
                     ? blur<float>(picture, *stage.box, stage.work)

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 
 #include <fmt/core.h>
 
@@ -11,11 +10,6 @@
 
 namespace test {
 namespace {
-
-int setting(const char* name, int fallback) {
-  const char* const text = std::getenv(name);
-  return text != nullptr ? std::stoi(text) : fallback;
-}
 
 // Radii on both sides of each change of algorithm or width of sum.
 constexpr std::array radii{0,  1,  1,  2,  3,  5,  5,   7,   8,    12,   16,
@@ -90,9 +84,9 @@ class RandomPipelines : public BackendTest {
  protected:
   template <class Check>
   static void for_each_recipe(int cpu_count, int cuda_count, const Check& check) {
-    const int count = (is_cuda() ? cuda_count : cpu_count) * setting("PIXFUSE_TEST_SCALE", 1);
+    const int count = random_case_count(cpu_count, cuda_count);
     for (int i = 0; i < count && !HasFailure(); ++i) {
-      const int series = setting("PIXFUSE_TEST_SEED", 0);
+      const int series = random_series();
       std::seed_seq seed{series, i, cpu_count};
       Random random(seed);
       const Recipe recipe(random);

@@ -50,6 +50,27 @@ TEST_F(Command, RunsTheMainJobQuietly) {
   EXPECT_TRUE(same_bytes(samples_of(pf::load(out)), expected("gray | box_blur(5)")));
 }
 
+TEST_F(Command, PrintsAMeasurementOnOneLine) {
+  const std::string a = folder / "a.ppm";
+  const std::string b = folder / "b.pgm";
+  write_text(a, "P3 2 1 255 1 2 3 2 4 9\n");
+  write_text(b, "P2 2 1 255 2 2\n");
+  EXPECT_EQ(pixfuse({"run", "mean", a}).out, "1.5 3 6\n");
+  EXPECT_EQ(pixfuse({"run", "sum", a, b}).out, a + " 3 6 12\n" + b + " 4\n");
+  EXPECT_EQ(json::parse(pixfuse({"run", "max", a, "--json"}).out).at("values"), json({2, 4, 9}));
+  EXPECT_EQ(pixfuse({"run", "difference($b) | max", a, "--with", "b=" + b}).out, "1 2 7\n");
+  EXPECT_EQ(pixfuse({"run", "difference($b)", a, "--with", "b=" + b, "-o", out}).status, 0);
+  EXPECT_EQ(samples_of(pf::load(out)), (Bytes{1, 0, 1, 0, 2, 7}));
+
+  EXPECT_TRUE(fails({"run", "mean", a, "-o", out}, 2, {"numbers", "-o"}));
+  EXPECT_TRUE(fails({"run", "mean", a, "--in-place"}, 2, {"numbers", "--in-place"}));
+  EXPECT_TRUE(fails({"run", "mean | gray", a}, 2, {"mean", "last step"}));
+  EXPECT_TRUE(fails({"run", "difference($b) | max", a}, 2, {"--with b=FILE"}));
+  EXPECT_TRUE(fails({"run", "difference(3) | max", a}, 2, {"a named input"}));
+  EXPECT_TRUE(fails({"run", "difference($b) | max", a, "--with", "b"}, 2, {"NAME=FILE"}));
+  EXPECT_TRUE(fails({"run", "difference($b) | max", sample, "--with", "b=" + b}, 1, {"$b", "2x1"}));
+}
+
 TEST_F(Command, RunsItOnCudaAndReportsEachTime) {
   const Outcome outcome = on_stand_in(
       {"run", "gray | box_blur(5)", sample, "-o", out, "--device", "cuda", "--time", "--json"});
@@ -228,7 +249,9 @@ TEST_F(Command, EachListedOperatorsExampleRuns) {
   const json ops = json::parse(pixfuse({"ops", "--json"}).out);
   EXPECT_GE(ops.size(), 8);
   for (const json& op : ops) {
-    EXPECT_EQ(pixfuse({"run", op.at("example"), sample, "-o", out}).status, 0) << op;
+    Words words{"run", op.at("example"), sample, "--with", std::string("other=") + sample};
+    if (!op.at("measures")) words.insert(words.end(), {"-o", out});
+    EXPECT_EQ(pixfuse(words).status, 0) << op;
     EXPECT_TRUE(
         contains(pixfuse({"ops", op.at("name")}).out, {op.at("example").get<std::string>()}));
   }

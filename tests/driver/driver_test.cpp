@@ -105,6 +105,49 @@ TEST(Driver, TheSameHoldsWithoutMemoryPools) {
   EXPECT_FALSE(failed.contains("cuMemAllocFromPoolAsync"));
 }
 
+TEST(Driver, TheSameHoldsForAMeasurement) {
+  const auto job = [] {
+    EXPECT_EQ(
+        pf::sum().measure(image_of(2, 1, pf::gray8, Bytes{1, 2}), {.device = pf::cuda()}).at(0), 3);
+  };
+  isolated(job);
+  const std::set<std::string> failed = fail_each_call(
+      job, 1, [] { control().is_capturing = true; }, "cu");
+  EXPECT_TRUE(failed.contains("cuMemsetD8Async"));
+}
+
+TEST(Driver, AMeasurementOnAStreamDoesNotWaitAndKeepsOneAllocation) {
+  isolated([] {
+    const Stream stream;
+    const pf::Image image = image_of(2, 1, pf::gray8, Bytes{1, 2}).to(pf::cuda());
+    const Buffer pinned(Bytes(8), pf::Memory::pinned);
+    auto* const value = reinterpret_cast<double*>(pinned.data());
+    const int allocations = control().allocations;
+    for (int round = 0; round < 3; ++round) {
+      *value = 0;
+      pf::sum().measure_into(image, {value, 1, pf::Memory::pinned}, {.stream = stream.get()});
+      EXPECT_EQ(*value, 0);
+      stream.wait();
+      EXPECT_EQ(*value, 3);
+    }
+    EXPECT_EQ(control().allocations, allocations + 1);
+  });
+}
+
+TEST(Driver, ARunAfterPreparingLoadsNoKernel) {
+  isolated([] {
+    const pf::Pipeline blur = pf::box_blur(9);
+    const pf::View unallocated = pf::device_view(nullptr, 0, 20, 3, 0, pf::gray8);
+    blur.prepare(unallocated);
+    pf::sum().prepare(pf::host_view(nullptr, 0, 2, 1, 0, pf::gray8), {}, {.device = pf::cuda()});
+    EXPECT_EQ(control().modules, 2);
+    EXPECT_EQ(control().allocations, 1);
+    static_cast<void>(blur(pf::Image(20, 3, pf::gray8, pf::cuda())));
+    static_cast<void>(pf::sum().measure(pf::Image(2, 1, pf::gray8), {.device = pf::cuda()}));
+    EXPECT_EQ(control().modules, 2);
+  });
+}
+
 TEST(Driver, TheSameHoldsForNvrtc) {
   const std::set<std::string> failed =
       fail_each_call([] { expect_inverts(); }, 1, [] { use_cache(""); }, "nvrtc");

@@ -15,6 +15,7 @@ struct Control {
   int gpus = 1;
   bool has_pools = true;
   bool is_started = false;
+  bool is_capturing = false;
 
   /// Of the calls whose names have this prefix, the one with this number, counted from 1, fails,
   /// and leaves its name in `failed_call`.

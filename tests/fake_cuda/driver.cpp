@@ -263,6 +263,15 @@ Result cuStreamGetCtx(Handle stream, Handle* context) {
               [&] { *context = own != nullptr ? own : context_stack.back(); });
 }
 
+Result cuStreamIsCapturing(Handle /*stream*/, int* status) {
+  return call(__func__, needs_context, [&] { *status = control().is_capturing ? 1 : 0; });
+}
+
+FAKE_API Result cuStreamGetId(Handle stream, unsigned long long* id) {
+  return call(__func__, needs_context,
+              [&] { *id = reinterpret_cast<std::uintptr_t>(&stream_of(stream)); });
+}
+
 Result cuStreamSynchronize(Handle stream) {
   return call(__func__, is_default_stream(stream) ? needs_context : needs_start,
               [&] { stream_of(stream).drain(); });

@@ -7,14 +7,17 @@
 #include "cuda/kernels/box_scan.cuh"
 #include "cuda/kernels/box_small.cuh"
 #include "cuda/kernels/box_tree.cuh"
+#include "cuda/kernels/histogram.cuh"
 #include "cuda/kernels/map.cuh"
+#include "cuda/kernels/reduce.cuh"
 
 namespace pixfuse::kernels {
 
 struct Identity {
   static constexpr bool is_identity = true;
   template <class Value>
-  static void apply(const int* /*numbers*/, const Value* in, u32 /*bytes*/, Value* out) {
+  static void apply(const int* /*numbers*/, const Value* in, u32 /*bytes*/, Value* out,
+                    const Value* /*other*/ = nullptr) {
     out[0] = in[0];
     out[1] = in[1];
   }
@@ -25,6 +28,8 @@ struct Example {
   using Work = Format<T, 2>;
   using Source = Surface<Work, true, Alignment, false>;
   using Target = Source;
+  using Other = Source;
+  static constexpr bool has_other = false;
   using Sum = SumType;
   using Load = Identity;
   using Store = Identity;
@@ -50,6 +55,18 @@ using Bytes = Example<u8, u32, 16, -1>;
 using Shorts = Example<s16, u64, 1, 1>;
 using Floats = Example<f32, f32, 4, 1>;
 
+template <class Base, Statistic Which>
+struct Measuring : Base {
+  static constexpr int statistic = static_cast<int>(Which);
+  static constexpr int fixed_copies_shift = Base::Work::sample_bytes == 1 ? 4 : -1;
+};
+
+template void reduce<Measuring<Bytes, Statistic::mean>>(const Arguments&);
+template void reduce<Measuring<Shorts, Statistic::stddev>>(const Arguments&);
+template void reduce<Measuring<Floats, Statistic::stddev>>(const Arguments&);
+template void reduce<Measuring<Floats, Statistic::min>>(const Arguments&);
+template void histogram<Measuring<Bytes, Statistic::histogram>>(const Arguments&);
+template void histogram<Measuring<Floats, Statistic::histogram>>(const Arguments&);
 template void map<Shorts>(const Arguments&);
 template void box_small<Bytes>(const Arguments&);
 template void box_float<Floats>(const Arguments&);

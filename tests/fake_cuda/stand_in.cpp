@@ -117,7 +117,7 @@ void launch(Index grid, unsigned threads, std::size_t shared_bytes, void (*body)
   for (unsigned y = 0; y < grid.y; ++y) {
     for (unsigned x = 0; x < grid.x; ++x) {
       std::ranges::fill(shared, 0xa5);
-      current = {{0, 0}, {x, y}, {threads, 1}, shared.data()};
+      current = {{0, 0}, {x, y}, {threads, 1}, grid, shared.data()};
       run_block(body, argument);
     }
   }

@@ -20,6 +20,7 @@ struct Thread {
   Index thread;
   Index block;
   Index block_size;
+  Index grid;
   unsigned char* shared;
 };
 
@@ -48,6 +49,7 @@ inline unsigned char* shared_memory() {
 #define threadIdx stand_in::current.thread
 #define blockIdx stand_in::current.block
 #define blockDim stand_in::current.block_size
+#define gridDim stand_in::current.grid
 
 inline void __syncthreads() {
   stand_in::block_barrier();
@@ -70,6 +72,26 @@ T __shfl_up_sync(unsigned /*mask*/, T value, int delta) {
 template <class T>
 T __shfl_down_sync(unsigned /*mask*/, T value, int delta) {
   return static_cast<T>(stand_in::shuffle(value, delta));
+}
+
+// Threads change places only at barriers, so these need do nothing special.
+inline void __threadfence() {}
+
+template <class T>
+T atomicExch(T* address, T value) {
+  const T old = *address;
+  *address = value;
+  return old;
+}
+
+template <class T>
+T atomicAdd(T* address, T value) {
+  return atomicExch(address, *address + value);
+}
+
+template <class T>
+T atomicMax(T* address, T value) {
+  return atomicExch(address, *address > value ? *address : value);
 }
 
 inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {

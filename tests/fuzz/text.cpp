@@ -10,7 +10,8 @@ void try_input(const std::uint8_t* data, std::size_t size) {
   try {
     const auto pipeline = pf::Pipeline::parse({reinterpret_cast<const char*>(data), size});
     text = pipeline.text();
-    static_cast<void>(pipeline.output_format(pf::rgba8, {.numbers = {{"n", 3}}}));
+    static_cast<void>(
+        pipeline.explain(pf::rgba8, {.numbers = {{"n", 3}}, .inputs = {{"other", {}}}}));
   } catch (const pf::Error& error) {
     require(error.code() == pf::ErrorCode::invalid_pipeline, "a refusal blames the pipeline");
   }

@@ -1,14 +1,26 @@
 #include "support/backend.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include <hwy/targets.h>
 
-#include "core/check_view.hpp"
-#include "ops/graph.hpp"
+#include "api/operands.hpp"
 #include "reference/reference.hpp"
 
 namespace test {
+namespace {
+
+int setting(const char* name, int fallback) {
+  const char* const text = std::getenv(name);
+  return text != nullptr ? std::stoi(text) : fallback;
+}
+
+void run_reference(const pf::detail::Operands& job) {
+  pf::detail::reference::run(*job.plan, job.input, job.output, job.named);
+}
+
+}  // namespace
 
 std::vector<Backend> tuned_backends() {
   std::vector<Backend> backends;
@@ -27,10 +39,19 @@ std::vector<Backend> all_backends() {
 
 void run_reference(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output,
                    const pf::RunOptions& options) {
-  namespace detail = pf::detail;
-  detail::reference::run(
-      *detail::Graph::of(pipeline).plan(input.format, output.format, options.numbers),
-      detail::checked_view(input, "input"), detail::checked_destination(output, "output"));
+  run_reference(pf::detail::operands_for_run(pipeline, input, output, options));
+}
+
+std::vector<double> reference_numbers(const pf::Pipeline& pipeline, const pf::View& input,
+                                      const pf::RunOptions& options) {
+  std::vector<double> values(pipeline.value_count(input.format, options));
+  run_reference(
+      pf::detail::operands_for_measuring(pipeline, input, {values.data(), values.size()}, options));
+  return values;
+}
+
+int random_series() {
+  return setting("PIXFUSE_TEST_SEED", 0);
 }
 
 pf::Image reference_result(const pf::Pipeline& pipeline, const pf::Image& input) {
@@ -70,6 +91,19 @@ pf::Image BackendTest::apply(std::string_view text, const pf::Image& input,
   pf::Image output(input.width(), input.height(), pipeline.output_format(input.format(), options));
   run(pipeline, input, output, options);
   return output;
+}
+
+std::vector<double> BackendTest::measure(std::string_view text, const pf::View& input,
+                                         pf::RunOptions options) {
+  const auto pipeline = pf::Pipeline::parse(text);
+  if (GetParam().kind == Backend::Kind::reference)
+    return reference_numbers(pipeline, input, options);
+  options.device = is_cuda() ? pf::cuda() : pf::cpu();
+  return pipeline.measure(input, options);
+}
+
+int BackendTest::random_case_count(int on_cpu, int on_cuda) {
+  return (is_cuda() ? on_cuda : on_cpu) * setting("PIXFUSE_TEST_SCALE", 1);
 }
 
 pf::Image BackendTest::store_as(pf::Format format, const pf::Image& input) {

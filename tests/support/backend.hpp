@@ -34,6 +34,12 @@ void run_reference(const pf::Pipeline& pipeline, const pf::View& input, const pf
                    const pf::RunOptions& options = {});
 pf::Image reference_result(const pf::Pipeline& pipeline, const pf::Image& input);
 
+std::vector<double> reference_numbers(const pf::Pipeline& pipeline, const pf::View& input,
+                                      const pf::RunOptions& options = {});
+
+/// PIXFUSE_TEST_SEED picks another series of random cases.
+int random_series();
+
 /// Says where two buffers first differ.
 testing::AssertionResult same_bytes(const Bytes& actual, const Bytes& expected);
 
@@ -51,6 +57,10 @@ class BackendTest : public testing::TestWithParam<Backend> {
                   pf::RunOptions options = {});
   static pf::Image apply(std::string_view text, const pf::Image& input,
                          const pf::RunOptions& options = {});
+  static std::vector<double> measure(std::string_view text, const pf::View& input,
+                                     pf::RunOptions options = {});
+  /// PIXFUSE_TEST_SCALE makes a series that many times longer.
+  static int random_case_count(int on_cpu, int on_cuda);
   static pf::Image store_as(pf::Format format, const pf::Image& input);
 };
 

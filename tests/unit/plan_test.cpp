@@ -19,6 +19,21 @@ TEST(Plan, PerPixelStepsCostNoPassOfTheirOwn) {
   }
 }
 
+TEST(Plan, AMeasurementIsFusedWithThePerPixelStepsBeforeIt) {
+  const auto one = pf::Pipeline::parse("gray | drop_alpha | histogram(8)")
+                       .explain(pf::rgba8, {.device = pf::cuda()});
+  ASSERT_EQ(one.size(), 1);
+  EXPECT_EQ(one[0].skeleton, "reduce");
+  EXPECT_EQ(one[0].value_count, 8);
+  EXPECT_EQ((pf::box_blur(1) | pf::invert() | pf::mean()).explain(pf::rgb8).size(), 2);
+}
+
+TEST(Plan, FollowsTheFormatOfANamedInput) {
+  const pf::Pipeline pipeline = pf::difference(pf::named_input("b"));
+  for (const pf::Format format : {pf::gray8, pf::rgb8, pf::gray8})
+    EXPECT_EQ(pipeline.output_format(pf::gray8, {.inputs = {{"b", {.format = format}}}}), format);
+}
+
 TEST(Plan, AResultKeepsTheInputsOrderWhereItCan) {
   EXPECT_EQ(pf::invert().output_format(pf::bgrx16), pf::bgrx16);
   EXPECT_EQ(pf::box_blur(1).output_format(premultiplied(pf::argb8)), premultiplied(pf::argb8));
@@ -35,17 +50,29 @@ TEST(Registry, EachExampleRunsOnEveryFormatAndSeesChannelsByMeaning) {
     for (const pf::Format format : all_formats()) {
       SCOPED_TRACE(op.example + " on " + to_string(format));
       const pf::Image image = noise(random, 37, 5, format);
-      const pf::Image result = pipeline(image);
-      EXPECT_TRUE(same_bytes(samples_of(result), samples_of(reference_result(pipeline, image))));
+      const pf::Image second = noise(random, 37, 5, format);
+      const pf::RunOptions options{.inputs = {{"other", second}}};
+      const auto result = [&](const pf::Image& input, bool by_reference) {
+        if (op.measures) {
+          const std::vector<double> numbers = by_reference
+                                                  ? reference_numbers(pipeline, input, options)
+                                                  : pipeline.measure(input, options);
+          const auto* const first = reinterpret_cast<const std::uint8_t*>(numbers.data());
+          return Bytes(first, first + numbers.size() * sizeof(double));
+        }
+        pf::Image output(37, 5, pipeline.output_format(format, options));
+        by_reference ? run_reference(pipeline, input, output, options)
+                     : pipeline.run(input, output, options);
+        return samples_of(output);
+      };
+      EXPECT_TRUE(same_bytes(result(image, false), result(image, true)));
       if (!has_color(format)) continue;
 
       pf::Image reordered(37, 5,
                           {has_alpha(format) ? pf::Channels::rgba : pf::Channels::rgb,
                            format.sample, format.alpha});
       pf::copy().run(image, reordered);
-      pf::Image other(37, 5, result.format());
-      pipeline.run(reordered, other);
-      EXPECT_TRUE(same_bytes(samples_of(other), samples_of(result)));
+      EXPECT_TRUE(same_bytes(result(reordered, false), result(image, false)));
     }
   }
 }

@@ -15,10 +15,13 @@ struct Plane {
 /// Programs with more run-time numbers than this have the rest compiled in.
 constexpr int max_numbers = 32;
 
+constexpr int most_reduce_blocks = 1024;
+
 struct Arguments {
   // NOLINTBEGIN(modernize-avoid-c-arrays): NVRTC has no <array>.
   Plane source[4];
   Plane target[4];
+  Plane other[4];  ///< The named input.
   int numbers[max_numbers];
   // NOLINTEND(modernize-avoid-c-arrays)
   int width;
@@ -59,6 +62,17 @@ struct Arguments {
     int level;
     int first_line;
   } passes;
+
+  struct Reduce {
+    unsigned long long* cells;
+    long long pixels;
+    // From one of a warp's tiles to its next.
+    unsigned step_rows;
+    unsigned step_columns;
+    int bins;
+    int slice;  ///< The counters that each row of the grid takes.
+    int copies_shift;
+  } reduce;
 };
 
 }  // namespace pixfuse::kernels

@@ -12,7 +12,7 @@ PIXFUSE_INLINE Pixel<Source> read_pixel(const Arguments& args, int x, int y) {
   Pixel<Source> pixel;
   PIXFUSE_UNROLL
   for (int s = 0; s < Source::slots; ++s) {
-    const u8* const address = Source::sample_address(args.source, s, x, y);
+    const u8* const address = Source::sample_address(Source::planes_to_read(args), s, x, y);
     if constexpr (Source::alignment >= Source::sample_bytes) {
       pixel.slot[s] = *reinterpret_cast<const T*>(address);
     } else {
@@ -58,7 +58,7 @@ class RunLoad {
 
   /// `x` is a multiple of the length.
   PIXFUSE_INLINE void start(const Arguments& args, i64 x, int y) {
-    start([&](int plane) { return Source::address(args.source, plane, x, y); });
+    start([&](int plane) { return Source::address(Source::planes_to_read(args), plane, x, y); });
   }
 
   template <class AddressOf>

@@ -5,11 +5,9 @@
 #include "cuda/kernels/arguments.hpp"
 
 #if defined(__CUDACC_RTC__)
-#define PIXFUSE_UNROLL _Pragma("unroll")
 #define PIXFUSE_UNROLL_BY_4 _Pragma("unroll 4")
 #define PIXFUSE_NO_UNROLL _Pragma("unroll 1")
 #else
-#define PIXFUSE_UNROLL
 #define PIXFUSE_UNROLL_BY_4
 #define PIXFUSE_NO_UNROLL
 #endif
@@ -17,12 +15,12 @@
 namespace pixfuse::kernels {
 
 using math::f32;
+using math::i64;
 using math::s16;
 using math::u16;
+using math::u32;
+using math::u64;
 using math::u8;
-using u32 = unsigned;
-using i64 = long long;
-using u64 = unsigned long long;
 
 constexpr int warp_lanes = 32;
 constexpr u32 all_lanes = 0xffffffff;

@@ -1,7 +1,8 @@
 #pragma once
 
 // Pixels in registers. A kernel's `Spec` names three kinds: `Source` and `Target`, which are
-// surfaces, and `Work`, a format. It also has the programs `Load` and `Store` between them.
+// surfaces, and `Work`, a format. It also has the programs `Load` and `Store` between them. If
+// `has_other`, `Load` also reads the surface `Other`.
 
 #include "cuda/kernels/machine.cuh"
 
@@ -19,11 +20,15 @@ struct Format {
 };
 
 /// A format in memory. In a layered one, each row of the grid works on a plane of its own.
-template <class Pixels, bool Dense, int Alignment, bool Layered>
+template <class Pixels, bool Dense, int Alignment, bool Layered, bool IsOther = false>
 struct Surface : Pixels {
   static constexpr bool dense = Dense;
   static constexpr int alignment = Alignment;
   static constexpr bool layered = Layered;
+
+  static PIXFUSE_INLINE const Plane* planes_to_read(const Arguments& args) {
+    return IsOther ? args.other : args.source;
+  }
 
   static PIXFUSE_INLINE Plane plane(const Plane* planes, int index) {
     if constexpr (Layered) {

@@ -1,0 +1,49 @@
+#include "bindings.hpp"
+
+#include <charconv>
+#include <utility>
+
+#include <fmt/core.h>
+
+#include "shared.hpp"
+
+namespace cli {
+namespace {
+
+// NAME=VALUE, where the name may keep its $. The value is empty if either is missing.
+std::pair<std::string, std::string> split(const std::string& setting) {
+  const std::size_t start = setting.starts_with('$') ? 1 : 0;
+  const std::size_t equals = setting.find('=');
+  if (equals == 0 || equals == std::string::npos) return {};
+  return {setting.substr(start, equals - start), setting.substr(equals + 1)};
+}
+
+}  // namespace
+
+Bindings::Bindings(const RunArguments& arguments) {
+  try {
+    options_.device = pf::Device::parse(arguments.pipeline.device);
+  } catch (const pf::Error& error) {
+    throw UsageError(error.what());
+  }
+  options_.threads = arguments.threads;
+  for (const std::string& setting : arguments.pipeline.settings) {
+    const auto [name, text] = split(setting);
+    const char* const end = text.data() + text.size();
+    const auto [last, error] = std::from_chars(text.data(), end, options_.numbers[name]);
+    if (error != std::errc() || last != end) {
+      throw UsageError(
+          fmt::format("--set is '{}'; it must be NAME=NUMBER, as in level=128", setting));
+    }
+  }
+  for (const std::string& setting : arguments.pipeline.pictures) {
+    const auto [name, file] = split(setting);
+    if (file.empty()) {
+      throw UsageError(
+          fmt::format("--with is '{}'; it must be NAME=FILE, as in other=b.png", setting));
+    }
+    options_.inputs[name] = pictures_.emplace_back(load_input(file, arguments.loading));
+  }
+}
+
+}  // namespace cli

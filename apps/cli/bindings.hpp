@@ -1,0 +1,25 @@
+#pragma once
+
+#include <list>
+
+#include <pixfuse/pixfuse.hpp>
+
+#include "commands.hpp"
+
+namespace cli {
+
+/// A run's options from the command line, and the pictures that they name.
+class Bindings {
+ public:
+  explicit Bindings(const RunArguments& arguments);
+  Bindings(const Bindings&) = delete;
+  Bindings& operator=(const Bindings&) = delete;
+
+  [[nodiscard]] const pixfuse::RunOptions& options() const { return options_; }
+
+ private:
+  std::list<pixfuse::Image> pictures_;
+  pixfuse::RunOptions options_;
+};
+
+}  // namespace cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include <pixfuse/pipeline.hpp>
+
+#include "plan/plan.hpp"
+
+namespace pixfuse::detail {
+
+/// A run's plan and views, checked against each other.
+struct Operands {
+  std::shared_ptr<const Plan> plan;
+  View input;
+  View output;
+  NamedViews named = {};  ///< Those that the plan reads.
+};
+
+Operands operands_for_run(const Pipeline& pipeline, const View& input, const View& output,
+                          const RunOptions& options);
+
+Operands operands_for_measuring(const Pipeline& pipeline, const View& input, const Values& values,
+                                const RunOptions& options);
+
+/// As `Pipeline::prepare` takes them. The views that it returns may point at nothing.
+Operands operands_for_preparing(const Pipeline& pipeline, const View& input,
+                                const std::optional<View>& output, const RunOptions& options);
+
+}  // namespace pixfuse::detail

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <vector>
+
+#include "cpu/strip.hpp"
+
+namespace pixfuse::detail::cpu {
+
+/// The reduce skeleton: a measuring stage's totals, which any thread may add bands to.
+class Totals {
+ public:
+  explicit Totals(const Stage& stage);
+
+  /// `other` is the stage's named input, if it has one.
+  void add(const Band& band, const View* other);
+  /// Writes the stage's numbers.
+  void finish(std::int64_t pixels, double* values) const;
+
+ private:
+  class Part;
+
+  const Stage& stage_;
+  math::Statistic statistic_;
+  int cells_per_slot_;
+  std::mutex mutex_;
+  std::vector<math::i64> cells_;
+};
+
+}  // namespace pixfuse::detail::cpu

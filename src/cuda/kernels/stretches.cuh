@@ -1,0 +1,64 @@
+#pragma once
+
+// How the map and reduce skeletons read. A warp's tile is `Spec::rounds` stretches of one row; in
+// each, a lane owns a run of `Spec::length` pixels. All of a tile's loads are in flight at once.
+
+#include "cuda/kernels/load.cuh"
+
+namespace pixfuse::kernels {
+
+template <class Spec>
+class Stretches {
+  using Source = typename Spec::Source;
+  using Other = typename Spec::Other;
+  using Work = typename Spec::Work;
+
+ public:
+  static constexpr int pixels = warp_lanes * Spec::length;  ///< In a stretch.
+
+  PIXFUSE_INLINE Stretches(const Arguments& args, int left, int y) : args_(args) {
+    PIXFUSE_UNROLL
+    for (int round = 0; round < Spec::rounds; ++round) {
+      const int x = left + round * pixels + lane_index() * Spec::length;
+      start(source_[round], x, y);
+      if constexpr (Spec::has_other) start(other_[round], x, y);
+    }
+  }
+
+  /// The lane's work pixels in a stretch, once. Those past the row's end are arbitrary.
+  PIXFUSE_INLINE Run<Work, Spec::length> run(int round) {
+    if constexpr (Spec::has_other) {
+      return Run<Work, Spec::length>::of(pixels_of(round));
+    } else {
+      return transform<typename Spec::Load, Work>(args_, source_[round].finish());
+    }
+  }
+
+  /// The same, not packed: a function that gives pixel `p`.
+  PIXFUSE_INLINE auto pixels_of(int round) {
+    return [this, run = source_[round].finish(), other = other_[round].finish()](int p) {
+      Pixel<Work> result;
+      Spec::Load::apply(args_.numbers, run.pixel(p).slot, run.bytes(p), result.slot,
+                        other.pixel(p).slot);
+      return result;
+    };
+  }
+
+ private:
+  template <class Load>
+  PIXFUSE_INLINE void start(Load& load, int x, int y) const {
+    const int width = args_.width;
+    if (Load::can_start(x, width)) {
+      load.start(args_, x, y);
+    } else if (x < width) {
+      load.gather(
+          args_, [&](int p) { return lesser(x + p, width - 1); }, y);
+    }
+  }
+
+  const Arguments& args_;
+  RunLoad<Source, Spec::length> source_[Spec::rounds];
+  RunLoad<Other, Spec::length> other_[Spec::rounds];
+};
+
+}  // namespace pixfuse::kernels

@@ -1,0 +1,26 @@
+#include <pixfuse/ops.hpp>
+
+#include "ops/graph.hpp"
+#include "ops/measure/measuring.hpp"
+
+namespace pixfuse {
+
+namespace detail {
+
+Operator define_count_nonzero() {
+  return measuring<math::Statistic::count_nonzero>({
+      .name = "count_nonzero",
+      .summary = "Counts each channel's samples that aren't zero.",
+      .details = "A NaN counts, and -0 doesn't.",
+      .alpha = alpha_is_measured,
+      .example = "gray | threshold(50%) | count_nonzero",
+  });
+}
+
+}  // namespace detail
+
+Pipeline count_nonzero() {
+  return detail::single_step("count_nonzero");
+}
+
+}  // namespace pixfuse

@@ -1,0 +1,26 @@
+#include <pixfuse/ops.hpp>
+
+#include "ops/graph.hpp"
+#include "ops/measure/measuring.hpp"
+
+namespace pixfuse {
+
+namespace detail {
+
+Operator define_max() {
+  return measuring<math::Statistic::max>({
+      .name = "max",
+      .summary = "Measures each channel's highest sample.",
+      .details = "A NaN gives NaN, and 0 is higher than -0.",
+      .alpha = alpha_is_measured,
+      .example = "max",
+  });
+}
+
+}  // namespace detail
+
+Pipeline max() {
+  return detail::single_step("max");
+}
+
+}  // namespace pixfuse

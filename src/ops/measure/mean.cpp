@@ -1,0 +1,26 @@
+#include <pixfuse/ops.hpp>
+
+#include "ops/graph.hpp"
+#include "ops/measure/measuring.hpp"
+
+namespace pixfuse {
+
+namespace detail {
+
+Operator define_mean() {
+  return measuring<math::Statistic::mean>({
+      .name = "mean",
+      .summary = "Measures each channel's mean.",
+      .details = "It is what sum gives, divided by the number of pixels.",
+      .alpha = alpha_is_measured,
+      .example = "gray | mean",
+  });
+}
+
+}  // namespace detail
+
+Pipeline mean() {
+  return detail::single_step("mean");
+}
+
+}  // namespace pixfuse

@@ -1,0 +1,26 @@
+#include <pixfuse/ops.hpp>
+
+#include "ops/graph.hpp"
+#include "ops/measure/measuring.hpp"
+
+namespace pixfuse {
+
+namespace detail {
+
+Operator define_min() {
+  return measuring<math::Statistic::min>({
+      .name = "min",
+      .summary = "Measures each channel's lowest sample.",
+      .details = "A NaN gives NaN, and -0 is lower than 0.",
+      .alpha = alpha_is_measured,
+      .example = "min",
+  });
+}
+
+}  // namespace detail
+
+Pipeline min() {
+  return detail::single_step("min");
+}
+
+}  // namespace pixfuse

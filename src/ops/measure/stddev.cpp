@@ -1,0 +1,28 @@
+#include <pixfuse/ops.hpp>
+
+#include "ops/graph.hpp"
+#include "ops/measure/measuring.hpp"
+
+namespace pixfuse {
+
+namespace detail {
+
+Operator define_stddev() {
+  return measuring<math::Statistic::stddev>({
+      .name = "stddev",
+      .summary = "Measures each channel's standard deviation.",
+      .details =
+          "Of n pixels it is sqrt(n Σx² − (Σx)²) / n, that of the whole population. What is under "
+          "the root is exact, so a large mean costs no precision. A NaN or an infinity gives NaN.",
+      .alpha = alpha_is_measured,
+      .example = "stddev",
+  });
+}
+
+}  // namespace detail
+
+Pipeline stddev() {
+  return detail::single_step("stddev");
+}
+
+}  // namespace pixfuse

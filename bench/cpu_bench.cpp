@@ -46,6 +46,15 @@ std::vector<Case> cases() {
     cv::threshold(input, output, 128, 255, cv::THRESH_BINARY);
   };
   const Peer invert = [](const cv::Mat& input, cv::Mat& output) { cv::bitwise_not(input, output); };
+  const Peer mean = [](const cv::Mat& input, cv::Mat& /*output*/) {
+    benchmark::DoNotOptimize(cv::mean(input));
+  };
+  const Peer stddev = [](const cv::Mat& input, cv::Mat& output) {
+    cv::meanStdDev(input, cv::noArray(), output);
+  };
+  const Peer histogram = [](const cv::Mat& input, cv::Mat& output) {
+    cv::calcHist(std::vector{input}, {0}, cv::noArray(), output, {256}, {0, 256});
+  };
   return {{"gray", pf::rgb8, gray(cv::COLOR_RGB2GRAY), 1},
           {"gray | drop_alpha", pf::rgba8, gray(cv::COLOR_RGBA2GRAY), 1},
           {"threshold(128)", pf::rgb8, threshold, 1},
@@ -59,7 +68,12 @@ std::vector<Case> cases() {
           {"box_blur(5)", pf::rgba8, blur(5), 0},
           {"box_blur(5)", pf::rgb16, blur(5), 0},
           {"box_blur(5)", pf::rgb32f, blur(5), 0},
-          {"gray | box_blur(5) | threshold(128)", pf::rgb8, chain, 3}};
+          {"gray | box_blur(5) | threshold(128)", pf::rgb8, chain, 3},
+          {"mean", pf::rgb8, mean, 1},
+          {"mean", pf::gray32f, mean, 1},
+          {"stddev", pf::rgb8, stddev, 1},
+          {"stddev", pf::gray32f, stddev, 1},
+          {"histogram", pf::gray8, histogram, 1}};
 }
 
 cv::Mat as_mat(pf::Image& image) {
@@ -92,15 +106,23 @@ void run_case(benchmark::State& state, const Case& item, Size size, int threads)
                  input);
 
   const pf::RunOptions options{.device = pf::cpu(), .threads = threads};
-  pf::Image output = pipeline(input, options);
-  pf::Image expected(size.width, size.height, output.format());
-  run_reference(pipeline, input, expected);
-  if (std::memcmp(output.data(), expected.data(), output.size_bytes()) != 0) {
-    throw std::runtime_error("the result differs from the reference");
+  pf::Image output;
+  std::function<void()> ours = [&] { benchmark::DoNotOptimize(pipeline.measure(input, options)); };
+  cv::Mat target;
+  bool is_right = false;
+  if (pipeline.measures()) {
+    is_right = pipeline.measure(input, options) == reference_numbers(pipeline, input);
+  } else {
+    output = pipeline(input, options);
+    pf::Image expected(size.width, size.height, output.format());
+    run_reference(pipeline, input, expected);
+    is_right = std::memcmp(output.data(), expected.data(), output.size_bytes()) == 0;
+    ours = [&] { pipeline.run(input, output, options); };
+    target = as_mat(output);
   }
+  if (!is_right) throw std::runtime_error("the result differs from the reference");
 
   const cv::Mat source = as_mat(input);
-  cv::Mat target = as_mat(output);
   const std::size_t share = (input.size_bytes() + output.size_bytes()) / 2 / threads;
   std::vector<std::byte> copied(share * threads);
   const auto copy_share = [&](std::int64_t i) {
@@ -109,7 +131,7 @@ void run_case(benchmark::State& state, const Case& item, Size size, int threads)
   take_turns(state,
              {{"copy", timed([&] { pf::detail::cpu::parallel_for(threads, threads, copy_share); })},
               {"opencv", timed([&] { item.opencv(source, target); })},
-              {"pixfuse", timed([&] { pipeline.run(input, output, options); })}});
+              {"pixfuse", timed(ours)}});
   state.counters["target"] = size.width == 3840 ? item.target : 0;
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <limits>
 #include <regex>
+#include <span>
 #include <stdexcept>
 
 #include <fmt/core.h>
@@ -16,7 +17,7 @@
 namespace bench {
 namespace {
 
-enum class Shape { packed, planar, odd };
+enum class Shape { packed, planar, odd, flat };
 
 struct Case {
   std::string pipeline;
@@ -48,7 +49,25 @@ std::vector<Case> cases() {
           {"box_blur(5)", pf::rgb16, 0},
           {"box_blur(5)", pf::gray32f, 0},
           {"box_blur(25)", pf::gray32f, 0},
-          {"box_blur(200)", pf::gray32f, 0}};
+          {"box_blur(200)", pf::gray32f, 0},
+          {"histogram", pf::gray8, 65, {.histogram = true}},
+          {"histogram", pf::gray8, 65, {.histogram = true}, Shape::flat},
+          {"histogram", pf::rgb8, 65, {.histogram = true}},
+          {"histogram", pf::rgb8, 65, {.histogram = true}, Shape::flat},
+          {"histogram", pf::rgba8, 65, {.histogram = true}},
+          {"mean", pf::gray8, 75, {.mean = true}},
+          {"mean", pf::rgb8, 75, {.mean = true}},
+          {"mean", pf::rgba8, 75, {.mean = true}},
+          {"gray | drop_alpha | mean", pf::bgra8, 75},
+          {"mean", pf::rgb8, 0, {}, Shape::odd},
+          {"histogram", pf::gray8, 0, {}, Shape::odd},
+          {"max", pf::rgb8, 0},
+          {"stddev", pf::rgb8, 0},
+          {"histogram(65536)", pf::gray16, 0},
+          {"convert(f32) | mean", pf::gray16, 0},
+          {"mean", pf::gray32f, 0, {}, Shape::flat},
+          {"stddev", pf::gray32f, 0, {}, Shape::flat},
+          {"mean", pf::rgb32f, 0, {}, Shape::flat}};
 }
 
 class Row {
@@ -57,35 +76,51 @@ class Row {
       : case_(std::move(item)),
         size_(size),
         pipeline_(pf::Pipeline::parse(case_.pipeline)),
-        output_format_(pipeline_.output_format(case_.format)) {}
+        values_(pipeline_.value_count(case_.format)),
+        output_format_(values_ > 0 ? pf::gray8 : pipeline_.output_format(case_.format)) {}
 
   [[nodiscard]] std::string name() const {
     const char* const shape = case_.shape == Shape::planar ? " planar"
                               : case_.shape == Shape::odd  ? " odd"
+                              : case_.shape == Shape::flat ? " flat"
                                                            : "";
     return fmt::format("{} {}{} `{}`", size_.name, to_string(case_.format), shape, case_.pipeline);
   }
 
   /// The reference is slow, so rows work theirs out side by side before any is timed.
   void work_out_expected(const Rig& rig) {
+    const pf::View input =
+        view(const_cast<std::byte*>(rig.content(case_.shape == Shape::flat).data()), case_.format,
+             pf::Memory::host);
+    if (values_ > 0) {
+      const std::vector<double> numbers = reference_numbers(pipeline_, input);
+      const auto bytes = std::as_bytes(std::span(numbers));
+      expected_.assign(bytes.begin(), bytes.end());
+      return;
+    }
     expected_.resize(buffer_bytes(output_format_));
-    run_reference(pipeline_,
-                  view(const_cast<std::byte*>(rig.noise().data()), case_.format, pf::Memory::host),
-                  view(expected_.data(), output_format_, pf::Memory::host));
+    run_reference(pipeline_, input, view(expected_.data(), output_format_, pf::Memory::host));
   }
 
   void run(benchmark::State& state, Rig& rig) const {
     const pf::RunOptions options{.device = pf::cuda(), .stream = rig.stream()};
     const Work ours = [&](Slot slot) {
-      pipeline_.run(view(slot.input, case_.format, pf::Memory::cuda),
-                    view(slot.output, output_format_, pf::Memory::cuda), options);
+      const pf::View input = view(slot.input, case_.format, pf::Memory::cuda);
+      if (values_ > 0) {
+        pipeline_.measure_into(
+            input, {reinterpret_cast<double*>(slot.output), values_, pf::Memory::cuda}, options);
+      } else {
+        pipeline_.run(input, view(slot.output, output_format_, pf::Memory::cuda), options);
+      }
     };
+    rig.fill_inputs(case_.shape == Shape::flat);
     check_result(rig, ours);
 
     const std::size_t slot_bytes =
         std::max(buffer_bytes(case_.format), buffer_bytes(output_format_));
     const std::size_t copied_bytes =
-        pixels() * (pixel_bytes(case_.format) + pixel_bytes(output_format_)) / 2;
+        pixels() * (pixel_bytes(case_.format) + (values_ > 0 ? 0 : pixel_bytes(output_format_))) /
+        2;
     const Work copy = [&](Slot slot) { rig.copy(slot, copied_bytes); };
     Contenders contenders{{"copy", [&] { return rig.device_time(copy, slot_bytes, 40); }},
                           {"pixfuse", [&] { return rig.device_time(ours, slot_bytes, 40); }}};
@@ -121,7 +156,7 @@ class Row {
 
   void check_result(const Rig& rig, const Work& ours) const {
     const Slot slot = rig.first_slot();
-    std::vector<std::byte> actual(buffer_bytes(output_format_));
+    std::vector<std::byte> actual(expected_.size());
     check(cudaMemsetAsync(slot.output, 0, actual.size(), rig.stream()));
     ours(slot);
     check(cudaMemcpy(actual.data(), slot.output, actual.size(), cudaMemcpyDeviceToHost));
@@ -149,6 +184,7 @@ class Row {
   Case case_;
   Size size_;
   pf::Pipeline pipeline_;
+  std::size_t values_;  // 0 if the result is a picture.
   pf::Format output_format_;
   std::vector<std::byte> expected_;
 };

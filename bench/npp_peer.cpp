@@ -1,5 +1,6 @@
 #include "npp_peer.hpp"
 
+#include <array>
 #include <stdexcept>
 
 #include <fmt/core.h>
@@ -85,11 +86,44 @@ std::vector<Work> box_routes(int radius, NppiSize size, int channels,
   return {advanced, two_passes, direct};
 }
 
+Work mean_route(NppiSize size, int channels, const NppStreamContext& context) {
+  std::size_t bytes = 0;
+  check_npp(nppiMeanGetBufferHostSize_8u_C4R_Ctx(size, &bytes, context));
+  const auto mean = channels == 1   ? nppiMean_8u_C1R_Ctx
+                    : channels == 3 ? nppiMean_8u_C3R_Ctx
+                                    : nppiMean_8u_C4R_Ctx;
+  return [=, buffer = Scratch(static_cast<int>(bytes))](Slot slot) {
+    check_npp(mean(slot.input, size.width * channels, size, buffer.data(),
+                   reinterpret_cast<Npp64f*>(slot.output), context));
+  };
+}
+
+Work histogram_route(NppiSize size, int channels, const NppStreamContext& context) {
+  std::array levels{257, 257, 257, 257};
+  std::size_t bytes = 0;
+  check_npp(nppiHistogramEvenGetBufferSize_8u_C4R_Ctx(size, levels.data(), &bytes, context));
+  return [=, buffer = Scratch(static_cast<int>(bytes))](Slot slot) mutable {
+    auto* const first = reinterpret_cast<Npp32s*>(slot.output);
+    if (channels == 1) {
+      return check_npp(nppiHistogramEven_8u_C1R_Ctx(slot.input, size.width, size, first, 257, 0,
+                                                    256, buffer.data(), context));
+    }
+    std::array counts{first, first + 256, first + 512, first + 768};
+    std::array lower{0, 0, 0, 0};
+    std::array upper{256, 256, 256, 256};
+    check_npp((channels == 3 ? nppiHistogramEven_8u_C3R_Ctx : nppiHistogramEven_8u_C4R_Ctx)(
+        slot.input, size.width * channels, size, counts.data(), levels.data(), lower.data(),
+        upper.data(), buffer.data(), context));
+  };
+}
+
 }  // namespace
 
 std::vector<Work> npp_routes(const NppJob& job, Size size, int channels, cudaStream_t stream) {
   const NppStreamContext context = context_for(stream);
   const NppiSize roi{size.width, size.height};
+  if (job.mean) return {mean_route(roi, channels, context)};
+  if (job.histogram) return {histogram_route(roi, channels, context)};
   if (!job.gray)
     return job.radius > 0 ? box_routes(job.radius, roi, channels, context) : std::vector<Work>();
 

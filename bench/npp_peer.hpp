@@ -12,6 +12,8 @@ struct NppJob {
   bool gray = false;
   int radius = 0;
   bool threshold = false;
+  bool mean = false;
+  bool histogram = false;
 };
 
 /// Each way that NPP has to do the job.

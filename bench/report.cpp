@@ -8,8 +8,7 @@
 
 #include <fmt/format.h>
 
-#include "core/check_view.hpp"
-#include "ops/graph.hpp"
+#include "api/operands.hpp"
 #include "reference/reference.hpp"
 
 namespace bench {
@@ -97,10 +96,16 @@ std::vector<std::byte> random_bytes(std::size_t count) {
 }
 
 void run_reference(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output) {
-  namespace detail = pf::detail;
-  detail::reference::run(*detail::Graph::of(pipeline).plan(input.format, output.format, {}),
-                         detail::checked_view(input, "input"),
-                         detail::checked_view(output, "output"));
+  const pf::detail::Operands job = pf::detail::operands_for_run(pipeline, input, output, {});
+  pf::detail::reference::run(*job.plan, job.input, job.output);
+}
+
+std::vector<double> reference_numbers(const pf::Pipeline& pipeline, const pf::View& input) {
+  std::vector<double> values(pipeline.value_count(input.format));
+  const pf::detail::Operands job =
+      pf::detail::operands_for_measuring(pipeline, input, {values.data(), values.size()}, {});
+  pf::detail::reference::run(*job.plan, job.input, job.output);
+  return values;
 }
 
 }  // namespace bench

@@ -44,5 +44,7 @@ std::vector<std::byte> random_bytes(std::size_t count);
 
 /// What the reference back end makes of a view, stored in another.
 void run_reference(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output);
+/// The same, for a pipeline that measures.
+std::vector<double> reference_numbers(const pf::Pipeline& pipeline, const pf::View& input);
 
 }  // namespace bench

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <stdexcept>
+#include <utility>
 
 #include "core/integers.hpp"
 #include "core/stopwatch.hpp"
@@ -44,6 +45,11 @@ Rig::Rig()
   gpu::Handle module = nullptr;
   cu.check(cu.cuModuleLoadData(&module, compiled.image.data()), "load the copy kernel");
   cu.check(cu.cuModuleGetFunction(&copy_kernel_, module, "copy"), "find the copy kernel");
+}
+
+void Rig::fill_inputs(bool flat) {
+  if (std::exchange(is_flat_, flat) != flat)
+    check(cudaMemcpy(arena_.input, content(flat).data(), arena_bytes, cudaMemcpyHostToDevice));
 }
 
 void Rig::copy(Slot slot, std::size_t bytes) const {

@@ -32,8 +32,11 @@ class Rig {
 
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
   [[nodiscard]] Slot first_slot() const { return arena_; }
-  /// The host's copy of the random bytes that the inputs hold.
-  [[nodiscard]] const std::vector<std::byte>& noise() const { return noise_; }
+  /// The host's copy of what the inputs hold: random bytes, or one level all over.
+  [[nodiscard]] const std::vector<std::byte>& content(bool flat) const {
+    return flat ? flat_ : noise_;
+  }
+  void fill_inputs(bool flat);
 
   /// A plain copy, 16 bytes to a thread.
   void copy(Slot slot, std::size_t bytes) const;
@@ -45,6 +48,8 @@ class Rig {
 
  private:
   std::vector<std::byte> noise_;
+  std::vector<std::byte> flat_ = std::vector(arena_bytes, std::byte{0x3d});
+  bool is_flat_ = false;
   Slot arena_{};
   std::size_t next_offset_ = 0;
   cudaStream_t stream_ = nullptr;

@@ -3,14 +3,8 @@ find_package(benchmark REQUIRED)
 add_library(bench_report STATIC report.cpp)
 target_link_libraries(bench_report PUBLIC pixfuse_internal benchmark::benchmark)
 
-# Debian keeps OpenCV's CMake files in the package that brings every module, so look for the two
-# that are needed.
-find_path(OPENCV_INCLUDE_DIR opencv2/imgproc.hpp PATH_SUFFIXES opencv4 opencv5 REQUIRED)
-find_library(OPENCV_CORE opencv_core REQUIRED)
-find_library(OPENCV_IMGPROC opencv_imgproc REQUIRED)
 add_executable(cpu_bench cpu_bench.cpp)
-target_include_directories(cpu_bench SYSTEM PRIVATE ${OPENCV_INCLUDE_DIR})
-target_link_libraries(cpu_bench PRIVATE bench_report ${OPENCV_IMGPROC} ${OPENCV_CORE})
+target_link_libraries(cpu_bench PRIVATE bench_report pixfuse_opencv)
 
 set(cuda_hints ${PIXFUSE_CUDA_ROOT} ENV CUDA_HOME /usr/local/cuda)
 set(cuda_folders targets/x86_64-linux targets/sbsa-linux .)

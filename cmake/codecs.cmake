@@ -1,15 +1,19 @@
-# Provides pixfuse_codecs.
-option(PIXFUSE_LINK_CODECS "Link libtiff, libwebp and Little CMS, instead of opening them on first use" OFF)
+# Provides pixfuse_codecs, and lazy_codecs: the files of those that are opened on first use.
+option(PIXFUSE_LINK_CODECS "Link libtiff, libwebp and Little CMS, instead of opening them on first use" ${WIN32})
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(light_codecs REQUIRED IMPORTED_TARGET libjpeg libisal libdeflate zlib)
-pkg_check_modules(heavy_codecs REQUIRED IMPORTED_TARGET libtiff-4>=4.5 libwebp libwebpdemux libwebpmux lcms2)
+pkg_check_modules(light_codecs REQUIRED IMPORTED_TARGET libjpeg libdeflate zlib)
+pkg_check_modules(heavy_codecs REQUIRED IMPORTED_TARGET libtiff-4>=4.5 libwebpdemux libwebpmux libwebp lcms2)
+# vcpkg's ISA-L has other names, and nothing for pkg-config.
+find_path(ISAL_INCLUDE_DIR igzip_lib.h PATH_SUFFIXES isa-l isal REQUIRED)
+find_library(ISAL_LIBRARY NAMES isal isa-l isa-l_static REQUIRED)
 
 add_library(pixfuse_codecs INTERFACE)
-target_link_libraries(pixfuse_codecs INTERFACE PkgConfig::light_codecs)
+target_include_directories(pixfuse_codecs SYSTEM INTERFACE ${ISAL_INCLUDE_DIR})
+target_link_libraries(pixfuse_codecs INTERFACE
+  $<$<BOOL:${PIXFUSE_LINK_CODECS}>:PkgConfig::heavy_codecs> PkgConfig::light_codecs ${ISAL_LIBRARY})
 if(PIXFUSE_LINK_CODECS)
   target_compile_definitions(pixfuse_codecs INTERFACE PIXFUSE_LINK_CODECS)
-  target_link_libraries(pixfuse_codecs INTERFACE PkgConfig::heavy_codecs)
   return()
 endif()
 
@@ -22,4 +26,5 @@ foreach(name tiff webp webpdemux webpmux lcms2)
     message(FATAL_ERROR "${PIXFUSE_CODEC_${name}} has no soname; set PIXFUSE_LINK_CODECS")
   endif()
   target_compile_definitions(pixfuse_codecs INTERFACE PIXFUSE_LIBRARY_${name}="${CMAKE_MATCH_1}")
+  list(APPEND lazy_codecs ${CMAKE_MATCH_1})
 endforeach()

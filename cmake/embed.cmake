@@ -2,6 +2,8 @@
 set(rows "")
 foreach(name IN LISTS FILES)
   file(READ ${ROOT}/${name} text)
+  # MSVC limits each piece of a literal to 16 KB.
+  string(REPLACE "\n}\n" "\n}\n)pixfuse\" R\"pixfuse(" text "${text}")
   string(APPEND rows "      {\"${name}\", R\"pixfuse(${text})pixfuse\"},\n")
 endforeach()
 file(WRITE ${OUTPUT} "#include \"cuda/nvrtc.hpp\"

@@ -1,4 +1,15 @@
-foreach(example draw_sample soften)
-  add_executable(${example} ${example}.cpp)
+foreach(source draw_sample.cpp soften.cpp planar_blur.cpp png_to_gray.c)
+  cmake_path(GET source STEM example)
+  add_executable(${example} ${source})
   target_link_libraries(${example} PRIVATE pixfuse::pixfuse)
 endforeach()
+
+if(TARGET pixfuse_opencv)
+  add_executable(mat_gray mat_gray.cpp)
+  target_link_libraries(mat_gray PRIVATE pixfuse::pixfuse pixfuse_opencv)
+endif()
+
+if(WIN32)
+  add_executable(load_library load_library.c)
+  target_include_directories(load_library PRIVATE ${PROJECT_SOURCE_DIR}/include)
+endif()

@@ -1,22 +1,22 @@
-# shellcheck shell=bash
-# What the scripts share: packages, Highway's source, and builds. It prints only to stderr, since
+# shellcheck shell=bash disable=SC2034 # The scripts use the variables.
+# What the scripts share: packages, sources, and builds. It prints only to stderr, since
 # scripts/run's stdout may carry a picture.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-# shellcheck disable=SC2034 # The scripts use these.
 release=$root/build/release
+packages=$root/build/packages
+version=$(sed -n 's/^project(pixfuse VERSION \([0-9.]*\).*/\1/p' "$root/CMakeLists.txt")
 
-build_packages=(g++ cmake ninja-build pkgconf libfmt-dev libcli11-dev nlohmann-json3-dev
-  libxxhash-dev libjpeg-dev libtiff-dev libwebp-dev liblcms2-dev libisal-dev libdeflate-dev
-  zlib1g-dev)
-# shellcheck disable=SC2034
-test_packages=(libgtest-dev libboost-context-dev libssl-dev libpng-dev python3-pil python3-numpy
-  imagemagick)
-# shellcheck disable=SC2034
+build_packages=(g++ cmake ninja-build pkgconf dpkg-dev libhwy-dev libfmt-dev libcli11-dev
+  nlohmann-json3-dev libxxhash-dev libjpeg-dev libtiff-dev libwebp-dev liblcms2-dev libisal-dev
+  libdeflate-dev zlib1g-dev)
+test_packages=(libgtest-dev libboost-context-dev libssl-dev libpng-dev libopencv-imgproc-dev
+  python3-pil python3-numpy imagemagick)
 bench_packages=(libbenchmark-dev libopencv-imgproc-dev)
 
-# shellcheck disable=SC2034
 peer_wheels=(opencv-python-headless==5.1.0.95 pillow==13.0.0 pyvips==3.2.0)
+# The last that knows both Pascal and Blackwell.
+nvrtc_wheel=nvidia-cuda-nvrtc-cu12==12.9.86
 
 # Installs those of the packages that are missing, or prints the command that would, and exits.
 need_packages() {
@@ -32,12 +32,14 @@ need_packages() {
   ((EUID == 0)) || as_root=(sudo -n)
   if "${as_root[@]}" true 2>/dev/null; then
     echo "Installing ${missing[*]}" >&2
+    [[ ${missing[*]} != *:i386* ]] || "${as_root[@]}" dpkg --add-architecture i386
     # One unreachable source needn't stop the install.
     "${as_root[@]}" apt-get update -qq >&2 </dev/null || true
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
       apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null && return 0
   fi
   echo "Some packages are missing. Install them, then run this again:" >&2
+  [[ ${missing[*]} != *:i386* ]] || echo "  sudo dpkg --add-architecture i386" >&2
   echo "  sudo apt-get update && sudo apt-get install -y ${missing[*]}" >&2
   exit 1
 }
@@ -49,21 +51,33 @@ need_wheels() {
   [[ -d $folder ]] || python3 -m pip install --quiet --target "$folder" "$@" >&2
 }
 
-# Unpacks the distribution's own source package of Highway into $1. It needs no root, because apt
-# works in a folder of its own.
-fetch_highway() (
+# fetch_sources FOLDER PACKAGE...: unpacks each of the distribution's own source packages, with its
+# patches, into FOLDER/PACKAGE, once. It needs no root, because apt works in a folder of its own.
+fetch_sources() (
+  folder=$1 missing=()
+  for package in "${@:2}"; do
+    [[ -d $folder/$package ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || exit 0
   command -v apt-get >/dev/null || exit 1
   work=$(mktemp -d) && trap 'rm -rf "$work"' EXIT && cd "$work" || exit 1
-  mkdir -p lists/partial parts source
+  mkdir -p lists/partial parts "$folder"
   codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
   # shellcheck disable=SC2016 # apt expands these.
   apt-get indextargets --no-release-info --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' \
-    'Created-By: Packages' | grep -E " $codename (main|universe)$" | sort -u >sources.list
-  options=(-qq -o "Dir::Etc::SourceList=$work/sources.list" -o "Dir::Etc::SourceParts=$work/parts"
-    -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" -o Acquire::Retries=1)
-  apt-get "${options[@]}" update
-  apt-get "${options[@]}" source --download-only highway &&
-    tar -xf highway_*.orig.tar.* -C source --strip-components=1 --no-same-owner && mv source "$1"
+    'Created-By: Packages' | grep -E " $codename(-security)? (main|universe)$" | sort -u >sources.list
+  apt=(apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o "Dir::Etc::SourceParts=$work/parts"
+    -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" -o Acquire::Retries=1
+    -o APT::Sandbox::User=root)
+  "${apt[@]}" update
+  for package in "${missing[@]}"; do
+    mkdir "$package" && cd "$package" || exit 1
+    # Some mirrors lack the sources of security updates.
+    "${apt[@]}" source "$package" 2>/dev/null || {
+      echo "The newest source of $package can't be fetched; taking that of $codename itself." >&2
+      "${apt[@]}" source "$package/$codename"
+    } && mv ./*/ "$folder/$package" && cd .. || exit 1
+  done >/dev/null
 )
 
 # Waits for other scripts' turns in build/, since both ends of a pipe may be scripts/run. The turn
@@ -80,9 +94,8 @@ configure() (
   local folder=$1 highway=$root/build/highway
   shift
   need_packages "${build_packages[@]}"
-  if [[ ! -d $highway ]] && ! fetch_highway "$highway" >/dev/null 2>&1 </dev/null; then
+  if ! fetch_sources "$root/build" highway >/dev/null 2>&1 </dev/null; then
     echo "Highway's source can't be fetched; using its library, which slows start-up by 10 ms." >&2
-    need_packages libhwy-dev
     highway=
   fi
   cmake -S "$root" -B "$folder" -G Ninja --log-level=WARNING "-DPIXFUSE_HIGHWAY_SOURCE=$highway" \

@@ -19,27 +19,34 @@ add_custom_command(
 
 # The library's insides, which tests and benchmarks link to reach what isn't public.
 file(GLOB sources CONFIGURE_DEPENDS
-     api/*.cpp core/*.cpp cpu/*.cpp cuda/*.cpp io/*.cpp io/*/*.cpp ops/*.cpp plan/*.cpp
-     text/*.cpp)
+     api/*.cpp c/*.cpp core/*.cpp core/${platform}/*.cpp cpu/*.cpp cuda/*.cpp io/*.cpp io/*/*.cpp
+     ops/*.cpp plan/*.cpp text/*.cpp)
 add_library(pixfuse_objects OBJECT ${sources} ${operator_files} generated/kernel_files.cpp)
 target_include_directories(pixfuse_objects
   PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}
   PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_include_directories(pixfuse_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
-target_compile_definitions(pixfuse_objects PRIVATE PIXFUSE_VERSION="${PROJECT_VERSION}")
-# Without this, loops that compare floats aren't vectorised. It changes no result.
-target_compile_options(pixfuse_objects PRIVATE -fno-trapping-math)
+target_compile_definitions(pixfuse_objects PUBLIC PIXFUSE_BUILDING
+  PRIVATE PIXFUSE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pixfuse_objects
   PUBLIC fmt::fmt pixfuse_highway pixfuse_codecs Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(pixfuse SHARED)
 add_library(pixfuse::pixfuse ALIAS pixfuse)
 target_link_libraries(pixfuse PRIVATE pixfuse_objects)
-target_include_directories(pixfuse PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(pixfuse PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(pixfuse PUBLIC cxx_std_20)
-# Calls within the library then need no look-up as it loads.
-target_link_options(pixfuse PRIVATE LINKER:-Bsymbolic-functions)
-set_target_properties(pixfuse PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1)
+set_target_properties(pixfuse PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 2)
+if(WIN32)
+  set_target_properties(pixfuse PROPERTIES PREFIX "")
+else()
+  # Calls within the library need no look-up as it loads. It is never unloaded, because its threads
+  # are never joined.
+  target_link_options(pixfuse PRIVATE LINKER:-Bsymbolic-functions LINKER:-z,nodelete
+                      LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  set_target_properties(pixfuse PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+endif()
 
 # The same with the reference back end, which only tests and benchmarks need.
 file(GLOB reference_sources CONFIGURE_DEPENDS reference/*.cpp)

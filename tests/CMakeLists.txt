@@ -1,96 +1,50 @@
 find_package(GTest REQUIRED)
-find_package(Boost REQUIRED COMPONENTS context)
-find_package(nlohmann_json REQUIRED)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
-find_package(PNG REQUIRED)
-
-set(PIXFUSE_CORPUS ${PROJECT_SOURCE_DIR}/../shared/corpus CACHE PATH
-    "Public test images, with expected.tsv; tests that need them are skipped without")
 
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 # Tests spend their time in the library, and build twice as fast so.
-add_compile_options(-O1)
-
-# A driver and an NVRTC that run kernels on the host. They lie in a folder of their own, so that
-# only a process that is pointed there finds them.
-set(fake_folder ${PROJECT_BINARY_DIR}/fake_cuda)
-add_library(fake_driver SHARED fake_cuda/driver.cpp fake_cuda/stand_in.cpp)
-target_include_directories(fake_driver PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(fake_driver PRIVATE Boost::context ${CMAKE_DL_LIBS})
-set_target_properties(fake_driver PROPERTIES
-  OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${fake_folder})
-
-set(stand_in_command ${CMAKE_CXX_COMPILER} -std=c++17 -O1 -shared -fPIC -fvisibility=hidden
-    -ffp-contract=off -fno-strict-aliasing -include ${CMAKE_CURRENT_SOURCE_DIR}/fake_cuda/stand_in.hpp)
-if(PIXFUSE_SANITIZERS)
-  list(APPEND stand_in_command -fsanitize=${PIXFUSE_SANITIZERS} -fno-sanitize-recover=all)
+if(NOT MSVC)
+  add_compile_options(-O1)
 endif()
-list(JOIN stand_in_command "\",\"" stand_in_words)
-add_library(fake_nvrtc MODULE fake_cuda/nvrtc.cpp)
-target_compile_definitions(fake_nvrtc PRIVATE
-  STAND_IN_COMMAND="${stand_in_words}" STAND_IN_LIBRARY="$<TARGET_FILE:fake_driver>")
-target_link_libraries(fake_nvrtc PRIVATE fake_driver)
-set_target_properties(fake_nvrtc PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${fake_folder})
 
-# Kernels compiled for an older stand-in must not be found again.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS fake_cuda/stand_in.hpp)
-file(MD5 ${CMAKE_CURRENT_SOURCE_DIR}/fake_cuda/stand_in.hpp stand_in_hash)
-string(MD5 stand_in_hash "${stand_in_hash}${stand_in_command}")
-set(on_stand_in LD_LIBRARY_PATH=${fake_folder} PIXFUSE_NVRTC=$<TARGET_FILE:fake_nvrtc>
-    PIXFUSE_CACHE_DIR=${fake_folder}/cache/${stand_in_hash} PIXFUSE_TEST_NEEDS_GPU=1)
+# add_suite(NAME LIBRARY...): the program NAME_tests, of the folder's files. One whose name says
+# posix or windows is for that system alone, and those that `left_out` matches can't be built here.
+function(add_suite name)
+  file(GLOB files CONFIGURE_DEPENDS ${name}/*.cpp)
+  list(FILTER files EXCLUDE REGEX "(${left_out})_test\\.cpp$")
+  add_executable(${name}_tests ${files})
+  target_link_libraries(${name}_tests PRIVATE ${ARGN} GTest::gtest_main)
+endfunction()
+
+if(WIN32)
+  set(left_out "_posix|/png|/corpus")
+else()
+  set(left_out "_windows")
+endif()
+if(NOT TARGET pixfuse_opencv)
+  message(STATUS "OpenCV's tests: skipped, since it wasn't found")
+  string(APPEND left_out "|/opencv")
+endif()
 
 add_library(test_support STATIC support/backend.cpp support/gpu.cpp support/pictures.cpp)
-target_link_libraries(test_support PUBLIC pixfuse_internal GTest::gtest_main)
-
-foreach(suite unit backends driver files cli)
-  file(GLOB files CONFIGURE_DEPENDS ${suite}/*.cpp)
-  add_executable(${suite}_tests ${files})
-  target_link_libraries(${suite}_tests PRIVATE test_support)
-endforeach()
-
-# Instantiates each kernel on the host, for the compiler's warnings and for clang-tidy.
-add_library(kernel_lint OBJECT fake_cuda/kernel_lint.cpp)
-target_include_directories(kernel_lint PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_compile_options(kernel_lint PRIVATE -O0)
-
-add_subdirectory(fuzz)
-
+target_link_libraries(test_support PUBLIC pixfuse_internal GTest::gtest)
+add_suite(unit test_support)
+add_suite(backends test_support)
+add_suite(files test_support PkgConfig::heavy_codecs)
 target_sources(files_tests PRIVATE support/sample_files.cpp)
-target_compile_definitions(files_tests PRIVATE CORPUS="${PIXFUSE_CORPUS}" SOURCE="${PROJECT_SOURCE_DIR}")
-target_link_libraries(files_tests PRIVATE OpenSSL::Crypto PNG::PNG PkgConfig::heavy_codecs)
-target_link_libraries(driver_tests PRIVATE fake_driver)
-target_link_libraries(cli_tests PRIVATE nlohmann_json::nlohmann_json)
-target_compile_definitions(cli_tests PRIVATE
-  SOURCE="${PROJECT_SOURCE_DIR}" PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
-  FAKE_FOLDER="${fake_folder}" FAKE_NVRTC="$<TARGET_FILE:fake_nvrtc>")
-add_library(plugin MODULE support/plugin.cpp)
-target_link_libraries(plugin PRIVATE pixfuse::pixfuse)
-target_compile_definitions(cli_tests PRIVATE PLUGIN="$<TARGET_FILE:plugin>")
-add_dependencies(cli_tests pixfuse_cli draw_sample soften operator_reference plugin fake_nvrtc)
-add_dependencies(driver_tests fake_nvrtc)
+target_compile_definitions(files_tests PRIVATE SOURCE="${PROJECT_SOURCE_DIR}")
 
-include(GoogleTest)
-set(CMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE PRE_TEST)
-foreach(suite unit backends files cli)
-  gtest_discover_tests(${suite}_tests NO_PRETTY_VALUES PROPERTIES
-    ENVIRONMENT PIXFUSE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel_cache)
-endforeach()
-# These run through `cmake -E env`, since a discovered test's property can't hold a list.
-add_test(NAME driver COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in} $<TARGET_FILE:driver_tests>)
-set(shards 4)
-foreach(shard RANGE 1 ${shards})
-  math(EXPR index "${shard} - 1")
-  add_test(NAME stand_in/${shard}_of_${shards}
-           COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in} GTEST_TOTAL_SHARDS=${shards}
-                   GTEST_SHARD_INDEX=${index} $<TARGET_FILE:backends_tests> --gtest_filter=*/cuda)
-  set_tests_properties(stand_in/${shard}_of_${shards} PROPERTIES COST 100)
-endforeach()
-add_dependencies(backends_tests fake_nvrtc)
+# These see only the shared library, as a user's program does.
+add_suite(interop pixfuse::pixfuse $<TARGET_NAME_IF_EXISTS:pixfuse_opencv>)
+set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports.txt)
+add_custom_command(OUTPUT ${exports} DEPENDS pixfuse interop/list_exports.cmake
+  COMMAND ${CMAKE_COMMAND} -DLIBRARY=$<TARGET_FILE:pixfuse> -DOUTPUT=${exports} -DNM=${CMAKE_NM}
+          -DOBJDUMP=${CMAKE_OBJDUMP} -P ${CMAKE_CURRENT_SOURCE_DIR}/interop/list_exports.cmake)
+target_sources(interop_tests PRIVATE ${exports})
+target_compile_definitions(interop_tests PRIVATE EXPORTS="${exports}")
+add_executable(reload interop/reload.c)
+target_include_directories(reload PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(reload PRIVATE ${CMAKE_DL_LIBS})
+add_test(NAME reload COMMAND reload $<TARGET_FILE:pixfuse>)
+set_tests_properties(reload PROPERTIES TIMEOUT 120)
 
-# The distribution's Python is the one that has its Pillow and NumPy.
-find_program(PIXFUSE_PYTHON python3 HINTS /usr/bin)
-if(PIXFUSE_PYTHON)
-  add_test(NAME peers COMMAND ${PIXFUSE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/peers/test_peers.py)
-  set_tests_properties(peers PROPERTIES SKIP_RETURN_CODE 77 COST 50
-                       ENVIRONMENT PIXFUSE=$<TARGET_FILE:pixfuse_cli>)
-endif()
+include(${platform}.cmake)

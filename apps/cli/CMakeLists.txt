@@ -1,9 +1,22 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_executable(pixfuse_cli main.cpp shared.cpp bindings.cpp compare.cpp doctor.cpp explain.cpp
-               info.cpp measure.cpp ops.cpp run.cpp)
-set_target_properties(pixfuse_cli PROPERTIES OUTPUT_NAME pixfuse)
-target_link_libraries(pixfuse_cli PRIVATE pixfuse::pixfuse CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
-# Nothing here is hot, and the two header libraries compile much faster so.
-target_compile_options(pixfuse_cli PRIVATE -O1)
+add_executable(pixfuse_cli entry_${platform}.cpp command_line.cpp shared.cpp bindings.cpp compare.cpp
+               doctor.cpp explain.cpp info.cpp measure.cpp ops.cpp run.cpp)
+set_target_properties(pixfuse_cli PROPERTIES OUTPUT_NAME pixfuse PDB_NAME pixfuse_cli
+                      ARCHIVE_OUTPUT_NAME pixfuse_cli)
+target_link_libraries(pixfuse_cli PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+if(MINGW)
+  # It then stands alone, and shares no C++ objects between two copies of the runtime.
+  target_link_libraries(pixfuse_cli PRIVATE pixfuse_objects)
+  target_link_options(pixfuse_cli PRIVATE -municode)
+else()
+  target_link_libraries(pixfuse_cli PRIVATE pixfuse::pixfuse)
+endif()
+if(MSVC)
+  # Windows' shells leave *.png to the program.
+  target_link_options(pixfuse_cli PRIVATE wsetargv.obj)
+else()
+  # Nothing here is hot, and the two header libraries compile much faster so.
+  target_compile_options(pixfuse_cli PRIVATE -O1)
+endif()

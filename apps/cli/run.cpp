@@ -1,4 +1,4 @@
-#include <unistd.h>
+
 
 #include <filesystem>
 #include <set>
@@ -19,7 +19,14 @@ bool is_standard_output(const std::string& name) {
 
 bool is_stream(const std::string& name) {
   std::error_code error;
-  return is_standard_output(name) || fs::is_other(name, error);
+  return is_standard_output(name) || fs::is_other(path_of(name), error);
+}
+
+bool is_same_file(const std::string& input, const std::string& output) {
+  std::error_code error;
+  const fs::path real = real_path_of(output);
+  return fs::equivalent(input_path(input), path_of(output), error) ||
+         (!real.empty() && input != "-" && real == real_path_of(input));
 }
 
 void check_destinations(const RunArguments& arguments) {
@@ -40,13 +47,13 @@ void check_destinations(const RunArguments& arguments) {
         "there are {} inputs for one output; run once for each, or use --in-place", inputs.size()));
   }
   std::error_code error;
-  if (!is_stream(output) && fs::equivalent(input_path(inputs[0]), output, error)) {
+  if (!is_stream(output) && is_same_file(inputs[0], output)) {
     throw UsageError(
         fmt::format("{} is the input; to write over it, use pixfuse run with --in-place", output));
   }
-  if (fs::is_directory(output, error))
+  if (fs::is_directory(path_of(output), error))
     throw UsageError(fmt::format("{} is a folder; name a file in it", output));
-  if (is_standard_output(output) && isatty(STDOUT_FILENO) != 0)
+  if (is_standard_output(output) && output_is_terminal())
     throw UsageError("standard output is a terminal; redirect it, or name a file");
 }
 
@@ -54,16 +61,16 @@ void check_destinations(const RunArguments& arguments) {
 std::optional<pf::FileFormat> chosen_format(const RunArguments& arguments) {
   if (arguments.format) {
     try {
-      return pf::file_format_of("name." + *arguments.format);
+      return pf::file_format_of(path_of("name." + *arguments.format));
     } catch (const pf::Error&) {
       throw UsageError(
           fmt::format("--format is '{}'; see --help for those that there are", *arguments.format));
     }
   }
   if (!arguments.output ||
-      (is_stream(*arguments.output) && !fs::path(*arguments.output).has_extension()))
+      (is_stream(*arguments.output) && !path_of(*arguments.output).has_extension()))
     return std::nullopt;
-  return pf::file_format_of(*arguments.output);
+  return pf::file_format_of(path_of(*arguments.output));
 }
 
 void refuse_to_lose(const std::string& warning) {
@@ -96,7 +103,7 @@ class Job {
     options.save.on_warning = print_warnings_about(output_name);
     const pf::RunFileResult result =
         pf::run_file(pipeline_, input_path(input_name),
-                     output_name == "-" ? "/dev/stdout" : output_name, options);
+                     path_of(output_name == "-" ? "/dev/stdout" : output_name), options);
 
     times.decode_ms = result.decode_ms;
     times.encode_ms = result.encode_ms;
@@ -130,9 +137,8 @@ int run(const RunArguments& arguments) {
   // Overlapping patterns may name a file twice, and it must not be blurred twice.
   std::set<fs::path> seen;
   return for_each_input(arguments.inputs, [&](const std::string& input) {
-    std::error_code error;
-    const fs::path file = fs::canonical(input, error);
-    if (error || seen.insert(file).second) job.process(input);
+    const fs::path file = real_path_of(input);
+    if (file.empty() || seen.insert(file).second) job.process(input);
   });
 }
 

@@ -9,7 +9,11 @@ namespace cli {
 
 int reporting_errors(const std::function<int()>& work) {
   const auto report = [](const std::exception& error, int status) {
-    std::fputs(fmt::format("pixfuse: {}\n", error.what()).c_str(), stderr);
+    try {
+      fmt::print(stderr, "pixfuse: {}\n", error.what());
+    } catch (const std::exception&) {
+      // Standard error is closed or full, and the status is all that can be told.
+    }
     return status;
   };
   try {

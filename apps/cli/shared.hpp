@@ -14,6 +14,7 @@
 
 #include "bindings.hpp"
 #include "commands.hpp"
+#include "entry.hpp"
 
 namespace pf = pixfuse;
 
@@ -50,8 +51,8 @@ struct Times {
   [[nodiscard]] std::vector<std::pair<const char*, double>> phases() const;
 };
 
-inline std::string input_path(const std::string& name) {
-  return name == "-" ? "/dev/stdin" : name;
+inline std::filesystem::path input_path(const std::string& name) {
+  return path_of(name == "-" ? "/dev/stdin" : name);
 }
 
 /// Prints any warnings.

@@ -27,22 +27,35 @@ Operands with_named_inputs(Operands operands, const RunOptions& options) {
 // Gives planes without data an address of their own, aligned as an allocation is. Nothing reads it.
 class Placeholders {
  public:
-  View fill(View view) {
-    for (Plane& plane : view.planes) {
-      if (plane.data != nullptr) continue;
-      plane.data = next();
-      plane.size_bytes = spacing / 2;
+  View fill(const View& view, std::string_view role) {
+    View anywhere = view;
+    for (Plane& plane : anywhere.planes) {
+      if (plane.data == nullptr)
+        plane = {at(UINTPTR_MAX / 2),      SIZE_MAX,          plane.row_stride_bytes,
+                 plane.pixel_stride_bytes, plane.subsample_x, plane.subsample_y};
     }
-    return view;
+    View result = checked_view(anywhere, role);
+    for (int i = 0; i < plane_count(result); ++i) {
+      if (view.planes[i].data != nullptr) continue;
+      const Extent extent = extent_of(result, result.planes[i]);
+      result.planes[i].data = at(next_ + (UINTPTR_MAX / 2 - extent.begin));
+      next_ += (extent.end - extent.begin + alignment) / alignment * alignment;
+    }
+    return result;
   }
 
-  void* next() {
-    return reinterpret_cast<void*>(++count_ * spacing);  // NOLINT(performance-no-int-to-ptr)
-  }
+  /// For a measurement's numbers.
+  static double* values() { return static_cast<double*>(at(alignment)); }
 
  private:
-  static constexpr std::uintptr_t spacing = (UINTPTR_MAX >> 16) + 1;
-  std::uintptr_t count_ = 0;
+  static constexpr std::uintptr_t alignment = 256;
+
+  static void* at(std::uintptr_t address) {
+    return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+  }
+
+  // Past any numbers, and in 64 bits past all real memory too.
+  std::uintptr_t next_ = (UINTPTR_MAX >> 8) + 1;
 };
 
 }  // namespace
@@ -87,18 +100,18 @@ Operands operands_for_measuring(const Pipeline& pipeline, const View& input, con
 Operands operands_for_preparing(const Pipeline& pipeline, const View& input,
                                 const std::optional<View>& output, const RunOptions& options) {
   Placeholders placeholders;
-  const View source = checked_view(placeholders.fill(input), "input");
+  const View source = placeholders.fill(input, "input");
   RunOptions filled = options;
-  for (auto& [name, view] : filled.inputs) view = placeholders.fill(view);
-  if (output) return operands_for_run(pipeline, source, placeholders.fill(*output), filled);
+  for (auto& [name, view] : filled.inputs) view = placeholders.fill(view, "$" + name);
+  if (output)
+    return operands_for_run(pipeline, source, placeholders.fill(*output, "output"), filled);
   if (pipeline.measures()) {
-    return operands_for_measuring(pipeline, source,
-                                  {static_cast<double*>(placeholders.next()), SIZE_MAX}, filled);
+    return operands_for_measuring(pipeline, source, {Placeholders::values(), SIZE_MAX}, filled);
   }
   const View result =
       packed_view(source.width, source.height, pipeline.output_format(source.format, filled),
                   source.memory == Memory::cuda ? Memory::cuda : Memory::host);
-  return operands_for_run(pipeline, source, placeholders.fill(result), filled);
+  return operands_for_run(pipeline, source, placeholders.fill(result, "output"), filled);
 }
 
 }  // namespace pixfuse::detail

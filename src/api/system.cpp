@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "core/fail.hpp"
+#include "core/paths.hpp"
 #include "cpu/blocks.hpp"
 #include "cpu/thread_pool.hpp"
 #include "cuda/disk_cache.hpp"
@@ -68,7 +69,7 @@ Finding find_nvrtc(std::optional<gpu::Target> target) {
 
 Finding find_cache() {
   const gpu::DiskCache cache = gpu::DiskCache::for_user();
-  const std::string folder = cache.folder().string();
+  const std::string folder = detail::path_text(cache.folder());
   if (const std::string problem = cache.problem(); !problem.empty()) {
     return {"cache", false, folder.empty() ? problem : fmt::format("{}: {}", folder, problem),
             "set PIXFUSE_CACHE_DIR to a folder of your own, or each process compiles its kernels "

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <new>
 
@@ -10,8 +11,11 @@ namespace pixfuse::detail {
 class Buffer {
  public:
   Buffer() = default;
-  explicit Buffer(std::size_t size_bytes)
-      : bytes_(static_cast<std::byte*>(::operator new(size_bytes, alignment))) {}
+  explicit Buffer(std::uint64_t size_bytes) {
+    if (size_bytes > PTRDIFF_MAX) throw std::bad_alloc();
+    bytes_.reset(
+        static_cast<std::byte*>(::operator new(static_cast<std::size_t>(size_bytes), alignment)));
+  }
 
   template <class T = std::byte>
   [[nodiscard]] T* data() const {

@@ -11,9 +11,6 @@
 namespace pixfuse::detail {
 namespace {
 
-// Larger than any address space, and small enough that sums of offsets can't overflow.
-constexpr std::int64_t max_span_bytes = std::int64_t{1} << 56;
-
 // A plane's two axes, whatever their direction: `inner` is the one with the shorter stride.
 struct Axis {
   std::int64_t count;
@@ -146,9 +143,9 @@ bool samples_meet(const View& view, const Plane& a, const Plane& b) {
 
 void check_shape(std::int32_t width, std::int32_t height, Format format, std::string_view role) {
   check_format(format, role);
-  if (width < 1 || height < 1 || width > max_side || height > max_side) {
+  if (width < 1 || height < 1 || width > longest_side || height > longest_side) {
     fail(ErrorCode::invalid_argument, "{}: the size is {}x{}; each side must be 1 to {}", role,
-         width, height, max_side);
+         width, height, longest_side);
   }
   if (std::int64_t{width} * height > max_span_bytes / pixel_bytes(format)) {
     fail(ErrorCode::invalid_argument, "{}: {}x{} {} would not fit in memory", role, width, height,

@@ -7,6 +7,12 @@
 
 namespace pixfuse::detail {
 
+// Small enough that sums of offsets can't overflow, nor, in a 32-bit process, the size of a row in
+// any working format.
+inline constexpr std::int64_t max_span_bytes =
+    sizeof(void*) == 8 ? std::int64_t{1} << 56 : INT32_MAX;
+inline constexpr std::int32_t longest_side = sizeof(void*) == 8 ? max_side : 1 << 20;
+
 /// Throws unless an image can have this size and format. `role` leads the message.
 void check_shape(std::int32_t width, std::int32_t height, Format format, std::string_view role);
 

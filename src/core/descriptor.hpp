@@ -1,38 +1,64 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string_view>
+#include <utility>
+
+#include "core/bytes.hpp"
 
 namespace pixfuse::detail {
 
-/// An open file.
+/// An open file. Errors leave it to the caller to name the file.
 class Descriptor {
  public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept;
-  Descriptor& operator=(Descriptor&& other) noexcept;
-  ~Descriptor() { close(); }
+#if defined(_WIN32)
+  using Native = std::intptr_t;
+#else
+  using Native = int;
+#endif
 
-  /// A copy of the descriptor that a name such as /dev/stdout stands for. Opening that name again
-  /// would lose the position in a file, and fails for a socket. A file that is named by its number,
-  /// as in /dev/fd/3, is an ordinary one.
+  explicit Descriptor(Native native = -1) : native_(native) {}
+  Descriptor(Descriptor&& other) noexcept : native_(std::exchange(other.native_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(native_, other.native_);
+    return *this;
+  }
+  ~Descriptor() {
+    close();
+  }
+
+  /// A copy of the descriptor that a name such as /dev/stdout stands for, on Windows too. Opening
+  /// that name again would lose the position in a file, and fails for a socket. A file that is
+  /// named by its number, as in /dev/fd/3, is an ordinary one.
   static std::optional<Descriptor> inherited(const std::filesystem::path& path);
+  static Descriptor open_to_read(const std::filesystem::path& path);
 
-  [[nodiscard]] int get() const { return number_; }
-  [[nodiscard]] bool is_open() const { return number_ >= 0; }
+  [[nodiscard]] Native get() const {
+    return native_;
+  }
+  [[nodiscard]] bool is_open() const {
+    return native_ != -1;
+  }
   /// Network file systems report a failed write only here.
   bool close();
 
-  /// After a read or a write that failed: whether to try again. Waits for a pipe that doesn't
-  /// block.
-  [[nodiscard]] bool should_retry(bool is_writing) const;
+  /// Nothing for what must be read in order, as a pipe is.
+  [[nodiscard]] std::optional<std::uint64_t> size() const;
+
+  // Without an offset, these go on from wherever the file or pipe has got to.
+  /// Returns how many bytes it read, which is 0 only at the end.
+  [[nodiscard]] std::size_t read_some(std::span<std::uint8_t> to,
+                                      std::optional<std::uint64_t> offset) const;
+  void write_all(Bytes bytes, std::optional<std::uint64_t> offset) const;
 
  private:
-  int number_;
+  Native native_;
 };
 
-/// Reports errno, as in "can't open it: No such file or directory".
+/// Reports the system's latest error, as in "can't open it: No such file or directory".
 [[noreturn]] void fail_access(std::string_view action);
 
 }  // namespace pixfuse::detail

@@ -1,13 +1,7 @@
 #include "core/input.hpp"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <limits>
-
-#include "core/fail.hpp"
 
 namespace pixfuse::detail {
 namespace {
@@ -17,17 +11,10 @@ constexpr std::uint64_t no_end = std::numeric_limits<std::uint64_t>::max();
 
 }  // namespace
 
-Input::Input(const std::filesystem::path& path) {
-  std::optional<Descriptor> inherited = Descriptor::inherited(path);
-  file_ =
-      inherited ? std::move(*inherited) : Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  struct stat status {};
-  if (!file_.is_open() || ::fstat(file_.get(), &status) != 0) fail_access("open it");
-  if (S_ISDIR(status.st_mode)) fail(ErrorCode::file_access, "is a folder; name a file in it");
-  // Some file systems give a size of 0 for a file that they make up as it is read.
-  is_pipe_ =
-      !S_ISREG(status.st_mode) || status.st_size == 0 || ::lseek(file_.get(), 0, SEEK_CUR) != 0;
-  if (!is_pipe_) size_ = status.st_size;
+Input::Input(const std::filesystem::path& path) : file_(Descriptor::open_to_read(path)) {
+  const std::optional<std::uint64_t> size = file_.size();
+  is_pipe_ = !size;
+  size_ = size.value_or(0);
 }
 
 std::uint64_t Input::size() {
@@ -76,10 +63,10 @@ void Input::reserve(std::size_t capacity, Bytes kept) {
 void Input::read_pipe_to(std::uint64_t end) {
   while (file_.is_open() && size_ < end) {
     if (size_ == capacity_) reserve(2 * capacity_ + read_ahead_bytes, held_);
-    const ssize_t count = ::read(file_.get(), buffer_.data() + size_, capacity_ - size_);
-    if (count < 0 && !file_.should_retry(false)) fail_access("read it");
+    const std::size_t count = file_.read_some(
+        {buffer_.data<std::uint8_t>() + held_.size(), capacity_ - held_.size()}, std::nullopt);
     if (count == 0) file_.close();
-    if (count > 0) size_ += count;
+    size_ += count;
     held_ = {buffer_.data<std::uint8_t>(), static_cast<std::size_t>(size_)};
   }
 }
@@ -87,11 +74,9 @@ void Input::read_pipe_to(std::uint64_t end) {
 std::size_t Input::read_file(std::uint64_t offset, std::span<std::uint8_t> to) {
   std::size_t filled = 0;
   while (filled < to.size()) {
-    const ssize_t count =
-        ::pread(file_.get(), &to[filled], to.size() - filled, static_cast<off_t>(offset + filled));
+    const std::size_t count = file_.read_some(to.subspan(filled), offset + filled);
     if (count == 0) break;
-    if (count < 0 && !file_.should_retry(false)) fail_access("read it");
-    if (count > 0) filled += count;
+    filled += count;
   }
   return filled;
 }

@@ -17,6 +17,9 @@ class Input {
   explicit Input(Bytes memory) : held_(memory), size_(memory.size()) {}
   explicit Input(const std::filesystem::path& path);
 
+  /// Nothing more may be read.
+  void close() { file_.close(); }
+
   /// Reads a pipe to its end.
   std::uint64_t size();
 

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "core/bytes.hpp"
+#include "core/descriptor.hpp"
 
 namespace pixfuse::detail {
 
@@ -38,6 +39,9 @@ class Output {
 using Produce = std::function<void(Output&)>;
 
 Blob write_memory(const Produce& produce);
+
+/// Writes to a pipe or a device, and closes it.
+void write_stream(Descriptor file, const Blob& bytes);
 
 /// Replaces a file in one step, so that readers, failures and kills see the old bytes or the new;
 /// with `sync`, so does a power cut. Keeps its permissions and follows symbolic links. A pipe or a

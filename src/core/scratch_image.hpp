@@ -13,7 +13,7 @@ class ScratchImage {
   ScratchImage() = default;
   ScratchImage(std::int32_t width, std::int32_t height, Format format)
       : view_(packed_view(width, height, format, Memory::host)),
-        memory_(view_.planes[0].size_bytes) {
+        memory_(std::int64_t{width} * height * pixel_bytes(format)) {
     view_.planes[0].data = memory_.data();
   }
 

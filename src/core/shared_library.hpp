@@ -1,20 +1,21 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
-#include <string>
 
 namespace pixfuse::detail {
 
-/// A library opened at run time. It stays loaded until the process ends,
-/// because GPU drivers don't survive being unloaded.
+/// A library opened at run time. It stays loaded until the process ends, because GPU drivers don't
+/// survive being unloaded. So does pixfuse's own, whose threads are never joined.
 class SharedLibrary {
  public:
-  /// `name` is a path, or a file name for the system's loader to search for.
-  static std::optional<SharedLibrary> open(const std::string& name);
-  /// Whether a library whose file name starts with `prefix` is in the process. Loads nothing.
-  static bool is_loaded(const char* prefix);
-  /// Keeps the module that holds pixfuse in memory, so that its threads outlive an unloading.
-  static void pin_self();
+  /// `name` is a path, or a file name for the system's loader to search for. Windows searches only
+  /// the program's folder and its own.
+  static std::optional<SharedLibrary> open(const std::filesystem::path& name);
+  /// Whether a library of this file name, in any version, is in the process. Loads nothing.
+  static bool is_loaded(const char* name);
+  /// The folder of the module that holds pixfuse. Empty if that isn't known.
+  static std::filesystem::path own_folder();
 
   /// Points `function` at the symbol, and says whether there is one.
   template <class Function>

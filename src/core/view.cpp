@@ -68,7 +68,7 @@ namespace detail {
 
 Extent extent_of(const View& view, const Plane& plane) {
   const auto first = reinterpret_cast<std::uintptr_t>(plane.data);
-  Extent extent{first, first + element_bytes(view)};
+  Extent extent{first, first + static_cast<std::uintptr_t>(element_bytes(view))};
   for (const std::int64_t reach :
        {plane.pixel_stride_bytes * (view.width - 1), plane.row_stride_bytes * (view.height - 1)}) {
     (reach < 0 ? extent.begin : extent.end) += reach;

@@ -1,8 +1,10 @@
-// Plain loops over the shared arithmetic, which the compiler vectorises for each target.
+// The compiler vectorises the plain loops here for each target.
 
 #include "cpu/block_totals.hpp"
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <type_traits>
 
 #include "core/format.hpp"
@@ -13,11 +15,12 @@
 
 #include <hwy/highway.h>
 
+#include "cpu/vectors_inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace pixfuse::detail::cpu::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
 using math::i64;
 using math::Statistic;
 using std::size_t;
@@ -52,31 +55,81 @@ void add_moments(const T* samples, size_t count, i64* cells) {
   }
 }
 
-// Each round takes the largest floats that are left. A usual block needs one.
+// Doubles add a block's floats exactly if their exponents lie within this of one another: 24 bits,
+// 18 of shift and 11 of count. A square is exact too, and is added as two halves of 42 bits.
+constexpr int double_span = 19;
+constexpr int half_square_bits = 42;
+
+// Adds the floats of at most `largest`, the bits of a magnitude, that lie within the span of it.
+// Returns the largest that is left.
+template <bool Squares>
+int add_largest_floats(const float* samples, size_t count, int largest, i64* cells) {
+  using At = math::Cells<float>;
+  const hn::ScalableTag<double> d;
+  const hn::Rebind<float, decltype(d)> df;
+  const hn::Rebind<std::int32_t, decltype(d)> di;
+  const int lowest = std::max(math::exponent_of(largest) - double_span + 1, 1);
+  const int unit = lowest - 1 + At::unit_exponent;
+  const auto least = hn::Set(di, lowest == 1 ? 0 : lowest << 23);
+  const auto rounder = hn::Set(d, std::ldexp(1.5, 52 + half_square_bits + 2 * unit));
+  auto left = hn::Zero(di);
+  auto sum = hn::Zero(d);
+  auto high_squares = hn::Zero(d);
+  auto low_squares = hn::Zero(d);
+  const auto add = [&](const float* floats) HWY_ATTR {
+    const auto bits = hn::BitCast(di, hn::LoadU(df, floats));
+    const auto size = hn::And(bits, hn::Set(di, INT32_MAX));
+    const auto is_small = hn::Lt(size, least);
+    left = hn::Max(left, hn::IfThenElseZero(is_small, size));
+    const auto skips = hn::Or(is_small, hn::Gt(size, hn::Set(di, largest)));
+    const auto value = hn::PromoteTo(d, hn::BitCast(df, hn::IfThenZeroElse(skips, bits)));
+    sum = hn::Add(sum, value);
+    if constexpr (Squares) {
+      const auto square = hn::Mul(value, value);
+      const auto high = hn::Sub(hn::Add(square, rounder), rounder);
+      high_squares = hn::Add(high_squares, high);
+      low_squares = hn::Add(low_squares, hn::Sub(square, high));
+    }
+  };
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+    fetch_ahead(df, samples + i, 1, most_block_samples * sizeof(float));
+    add(samples + i);
+  }
+  std::array<float, hn::MaxLanes(d)> rest{};
+  std::copy(samples + i, samples + count, rest.begin());
+  add(rest.data());
+
+  const auto record = [&](auto lanes, int first, int position, int exponent) HWY_ATTR {
+    const auto total =
+        static_cast<i64>(std::ldexp(hn::GetLane(hn::SumOfLanes(d, lanes)), -exponent));
+    for (int cell = position / 32; cell < position / 32 + 3; ++cell)
+      cells[first + cell] += math::cell_share(total, position, cell);
+  };
+  record(sum, At::sum, lowest - 1, unit);
+  if constexpr (Squares) {
+    record(low_squares, At::squares, 2 * (lowest - 1), 2 * unit);
+    record(high_squares, At::squares, 2 * (lowest - 1) + half_square_bits,
+           2 * unit + half_square_bits);
+  }
+  return hn::GetLane(hn::MaxOfLanes(di, left));
+}
+
 template <bool Squares>
 void add_moments(const float* samples, size_t count, i64* cells) {
   using At = math::Cells<float>;
-  for (int ceiling = math::infinite_exponent; ceiling > 0;) {
-    int top = 0;
+  int largest = 0;
+  for (size_t i = 0; i < count; ++i)
+    largest = std::max(largest, math::to_bits(samples[i]) & INT32_MAX);
+  if (math::exponent_of(largest) == math::infinite_exponent) {
     for (size_t i = 0; i < count; ++i) {
-      const int exponent = math::exponent_of(math::to_bits(samples[i]));
-      top = std::max(top, exponent <= ceiling ? exponent : 0);
+      cells[At::rising] |= static_cast<int>(math::rises(samples[i]));
+      cells[At::falling] |= static_cast<int>(math::rises(-samples[i]));
     }
-    if (top == 0) return;
-    if (top == math::infinite_exponent) {
-      for (size_t i = 0; i < count; ++i) {
-        cells[At::rising] |= static_cast<int>(math::rises(samples[i]));
-        cells[At::falling] |= static_cast<int>(math::rises(-samples[i]));
-      }
-      return;
-    }
-    math::FloatWindow window(top);
-    for (size_t i = 0; i < count; ++i) window.add<Squares>(math::to_bits(samples[i]));
-    for (int i = 0; i < At::sum_count; ++i) cells[At::sum + i] += window.sum_share(i);
-    for (int i = 0; Squares && i < At::squares_count; ++i)
-      cells[At::squares + i] += window.squares_share(i);
-    ceiling = window.lowest - 1;
+    return;
   }
+  // A usual block needs one round.
+  while (largest != 0) largest = add_largest_floats<Squares>(samples, count, largest, cells);
 }
 
 template <Statistic Which, class T>

@@ -8,7 +8,7 @@
 namespace pixfuse::detail::cpu {
 
 /// The most samples that `add_block` takes at once.
-inline constexpr std::size_t most_block_samples = 1 << 14;
+inline constexpr std::size_t most_block_samples = 1 << 11;
 
 /// Adds one channel's samples to its cells, for any statistic but a histogram. A count or a rank
 /// takes the first cell; `math::Cells` lays out the others.

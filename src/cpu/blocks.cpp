@@ -33,18 +33,6 @@ struct TypedArrays {
   T* d;
 };
 
-// The processor's own prefetching falls behind while the rest of a program works on a block. The
-// address may lie past the image, which a prefetch allows and pointer arithmetic doesn't.
-template <class D, class T>
-HWY_INLINE void fetch_ahead(D d, const T* reading, size_t vectors) {
-  constexpr size_t distance_bytes = 4096;
-  for (size_t offset = 0; offset < vectors * hn::Lanes(d) * sizeof(T); offset += 64) {
-    const std::uintptr_t address =
-        reinterpret_cast<std::uintptr_t>(reading) + distance_bytes + offset;
-    hwy::Prefetch(reinterpret_cast<const T*>(address));  // NOLINT(performance-no-int-to-ptr)
-  }
-}
-
 template <int Slots, class T>
 void split(const T* pixels, size_t count, TypedArrays<T> to) {
   for_each_vector<T>(count, [=](auto d, size_t i) HWY_ATTR {

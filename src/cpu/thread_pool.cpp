@@ -1,22 +1,19 @@
 #include "cpu/thread_pool.hpp"
 
-#include <pthread.h>
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
-#include <csignal>
+
 #include <exception>
 #include <memory>
 #include <mutex>
-#include <thread>
+
 #include <utility>
 #include <vector>
 
 #include "core/fail.hpp"
 #include "core/float_environment.hpp"
-#include "core/shared_library.hpp"
+#include "core/process.hpp"
 
 namespace pixfuse::detail::cpu {
 namespace {
@@ -41,20 +38,8 @@ struct Job {
   }
 };
 
-// Linux may start a thread on its maker's core and leave it there for milliseconds, which is all
-// the time that a short job has. The thread may then run anywhere again.
-void move_to_another_core(std::thread& thread) {
-  cpu_set_t allowed;
-  const int here = sched_getcpu();
-  if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
-  cpu_set_t others = allowed;
-  CPU_CLR(here, &others);
-  if (pthread_setaffinity_np(thread.native_handle(), sizeof others, &others) == 0)
-    pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
-}
-
 // Workers are never joined: joining hangs a DLL's unloading, and races with calls made while the
-// process exits. The module is pinned instead, so that their code stays mapped.
+// process exits. The library is never unloaded, so their code stays mapped.
 class Pool {
  public:
   static Pool& instance() {
@@ -62,8 +47,7 @@ class Pool {
     if (pool != nullptr) return *pool;
     // A forked child has none of the workers, and the mutex may be locked, so it starts afresh.
     // Handlers are inherited; registering once more in each generation does no harm.
-    pthread_atfork(nullptr, nullptr, [] { abandon_current(); });
-    SharedLibrary::pin_self();
+    on_fork_in_child(abandon_current);
     auto fresh = std::make_unique<Pool>();
     return current.compare_exchange_strong(pool, fresh.get()) ? *fresh.release() : *pool;
   }
@@ -90,23 +74,11 @@ class Pool {
   }
 
   void grow_to(int workers) {
-    if (workers_ >= workers) return;
-    // Workers inherit this mask, so the program's signal handlers never run on them.
-    sigset_t all;
-    sigset_t saved;
-    sigfillset(&all);
-    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&all, fault);
-    pthread_sigmask(SIG_BLOCK, &all, &saved);
     try {
-      for (; workers_ < workers; ++workers_) {
-        std::thread worker([this] { serve(); });
-        move_to_another_core(worker);
-        worker.detach();
-      }
+      for (; workers_ < workers; ++workers_) start_worker([this] { serve(); });
     } catch (const std::exception&) {
       // The system has no more threads to give; those that there are do the work.
     }
-    pthread_sigmask(SIG_SETMASK, &saved, nullptr);
   }
 
   [[noreturn]] void serve() {
@@ -138,9 +110,7 @@ class Pool {
 }  // namespace
 
 int core_count() {
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+  return allowed_cores();
 }
 
 void check_threads(int threads) {

@@ -30,6 +30,18 @@ HWY_INLINE void for_each_vector(std::size_t count, const Body body) {
   for (; i < count; ++i) body(hn::CappedTag<T, 1>(), i);
 }
 
+/// The processor's own prefetching falls behind while the rest of a program works on a block. The
+/// address may lie past the image, which a prefetch allows and pointer arithmetic doesn't.
+template <class D, class T>
+HWY_INLINE void fetch_ahead(D d, const T* reading, std::size_t vectors,
+                            std::size_t distance_bytes = 4096) {
+  for (std::size_t offset = 0; offset < vectors * hn::Lanes(d) * sizeof(T); offset += 64) {
+    const std::uintptr_t address =
+        reinterpret_cast<std::uintptr_t>(reading) + distance_bytes + offset;
+    hwy::Prefetch(reinterpret_cast<const T*>(address));  // NOLINT(performance-no-int-to-ptr)
+  }
+}
+
 /// Loads samples into lanes at least as wide.
 template <class D, class T>
 HWY_INLINE auto load_wide(D d, const T* samples) {

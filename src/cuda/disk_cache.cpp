@@ -1,10 +1,7 @@
 #include "cuda/disk_cache.hpp"
 
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstdlib>
+
 #include <cstring>
 #include <functional>
 
@@ -14,6 +11,7 @@
 #include "core/fail.hpp"
 #include "core/input.hpp"
 #include "core/output.hpp"
+#include "core/paths.hpp"
 
 namespace pixfuse::detail::cuda {
 namespace {
@@ -30,20 +28,14 @@ XXH64_hash_t checksum(std::string_view key, std::span<const std::byte> value) {
 }  // namespace
 
 DiskCache DiskCache::for_user() {
-  if (const char* const chosen = std::getenv("PIXFUSE_CACHE_DIR")) return DiskCache(chosen);
-  for (const auto& [variable, below] :
-       {std::pair{"XDG_CACHE_HOME", "pixfuse"}, std::pair{"HOME", ".cache/pixfuse"}}) {
-    const char* const root = std::getenv(variable);
-    if (root != nullptr && fs::path(root).is_absolute()) return DiskCache(fs::path(root) / below);
-  }
-  return DiskCache(fs::path());
+  if (const auto chosen = path_in_environment("PIXFUSE_CACHE_DIR")) return DiskCache(*chosen);
+  const fs::path root = user_cache_folder();
+  return DiskCache(root.empty() ? root : root / "pixfuse");
 }
 
 // Whoever can write here can run code on this user's GPU.
 bool DiskCache::is_trusted() const {
-  struct stat status {};
-  return ::stat(folder_.c_str(), &status) == 0 && S_ISDIR(status.st_mode) &&
-         status.st_uid == ::geteuid() && (status.st_mode & S_IWOTH) == 0;
+  return is_private_folder(folder_);
 }
 
 std::string DiskCache::problem() const {
@@ -52,7 +44,7 @@ std::string DiskCache::problem() const {
   if (fs::create_directories(folder_, error)) fs::permissions(folder_, fs::perms::owner_all, error);
   if (!fs::is_directory(folder_, error)) return "the folder can't be made";
   if (!is_trusted()) return "the folder is another user's, or anyone may write in it";
-  return ::access(folder_.c_str(), W_OK) == 0 ? "" : "the folder is read-only";
+  return can_write_in(folder_) ? "" : "the folder is read-only";
 }
 
 fs::path DiskCache::path_of(std::string_view key) const {

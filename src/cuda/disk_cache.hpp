@@ -21,7 +21,7 @@ class DiskCache {
   explicit DiskCache(std::filesystem::path folder, std::uintmax_t limit_bytes = default_limit_bytes)
       : folder_(std::move(folder)), limit_bytes_(limit_bytes) {}
 
-  /// In PIXFUSE_CACHE_DIR, or else `pixfuse` in XDG_CACHE_HOME or ~/.cache.
+  /// In PIXFUSE_CACHE_DIR, or else `pixfuse` in the user's cache folder.
   static DiskCache for_user();
 
   /// `key` is everything that the entry was made from.

@@ -1,27 +1,31 @@
 #include "cuda/driver.hpp"
 
-#include <pthread.h>
-
 #include <atomic>
 
 #include "core/fail.hpp"
+#include "core/process.hpp"
 #include "core/shared_library.hpp"
 
 namespace pixfuse::detail::cuda {
 namespace {
 
-constexpr const char* library_name = "libcuda.so.1";
+constexpr bool is_64_bit = sizeof(void*) == 8;
 constexpr int oldest_version = 11040;
 
 enum class State { idle, started, inherited };
 std::atomic<State> state = State::idle;
 
 Driver open_table() {
-  const std::optional<SharedLibrary> library = SharedLibrary::open(library_name);
+  if (!is_64_bit) {
+    fail(ErrorCode::device_unavailable,
+         "CUDA needs a 64-bit process; build the program for x64 (in .NET, set PlatformTarget), or "
+         "use the device cpu");
+  }
+  const std::optional<SharedLibrary> library = SharedLibrary::open(driver_library);
   if (!library) {
     fail(ErrorCode::device_unavailable,
          "no NVIDIA driver was found ({}); install one for CUDA {} or later, or use the device cpu",
-         library_name, version_text(oldest_version));
+         driver_library, version_text(oldest_version));
   }
   Driver table;
   bool complete = true;
@@ -72,17 +76,14 @@ const Driver& driver() {
          result == error_no_device ? "found no GPU" : "didn't start",
          error_name(functions, result));
   }
-  if (state.exchange(State::started) == State::idle) {
-    pthread_atfork(nullptr, nullptr, [] { state = State::inherited; });
-    // The kernels that this module has loaded must not be loaded again after each unloading.
-    SharedLibrary::pin_self();
-  }
+  if (state.exchange(State::started) == State::idle)
+    on_fork_in_child([] { state = State::inherited; });
   return functions;
 }
 
 const Driver* driver_if_loaded() {
-  if (state == State::inherited) return nullptr;
-  if (state == State::idle && !SharedLibrary::is_loaded("libcuda.so")) return nullptr;
+  if (!is_64_bit || state == State::inherited) return nullptr;
+  if (state == State::idle && !SharedLibrary::is_loaded(driver_library)) return nullptr;
   try {
     return &table();
   } catch (const Error&) {

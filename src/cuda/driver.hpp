@@ -7,6 +7,12 @@
 
 namespace pixfuse::detail::cuda {
 
+#if defined(_WIN32)
+inline constexpr const char* driver_library = "nvcuda.dll";
+#else
+inline constexpr const char* driver_library = "libcuda.so.1";
+#endif
+
 /// The one table through which pixfuse calls the driver.
 struct Driver {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): declares a member.

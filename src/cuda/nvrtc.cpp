@@ -2,13 +2,15 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
+
 #include <filesystem>
 #include <list>
 #include <mutex>
 
 #include "core/fail.hpp"
+#include "core/paths.hpp"
 #include "cuda/driver.hpp"
+#include "cuda/nvrtc_files.hpp"
 
 namespace pixfuse::detail::cuda {
 namespace {
@@ -17,41 +19,9 @@ namespace fs = std::filesystem;
 
 constexpr int oldest_version = 11040;
 
-std::vector<std::string> candidate_paths() {
-  if (const char* const chosen = std::getenv("PIXFUSE_NVRTC"); chosen != nullptr && *chosen != 0) {
-    return {chosen};
-  }
-  std::vector<fs::path> roots;
-  for (const char* const variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
-    const char* const root = std::getenv(variable);
-    if (root != nullptr && *root != 0) roots.emplace_back(root);
-  }
-  roots.emplace_back("/opt/cuda");
-  std::error_code error;
-  for (fs::directory_iterator entry("/usr/local", error), end; entry != end;
-       entry.increment(error)) {
-    if (entry->path().filename().string().starts_with("cuda")) roots.push_back(entry->path());
-  }
-
-  std::vector<std::string> paths;
-  // Every 11.x from 11.2 on has the same file name.
-  for (const char* const name : {"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"}) {
-    paths.emplace_back(name);
-    for (const fs::path& root : roots) {
-      for (const char* const folder : {"lib64", "lib"}) paths.push_back(root / folder / name);
-    }
-  }
-  return paths;
-}
-
 std::string install_advice(Target target) {
   // NVRTC 13 dropped the GPUs before compute capability 7.5.
-  const int major = std::min(target.driver_version / 1000, target.architecture < 75 ? 12 : 13);
-  return fmt::format(
-      "install NVRTC {}.x, which comes with the CUDA toolkit and alone in NVIDIA's package "
-      "cuda-nvrtc-{}-*; or run `pip install nvidia-cuda-nvrtc{}` and set PIXFUSE_NVRTC to the "
-      "path of the libnvrtc.so.* in it",
-      major, major, major == 13 ? "" : fmt::format("-cu{}", major));
+  return nvrtc_advice(std::min(target.driver_version / 1000, target.architecture < 75 ? 12 : 13));
 }
 
 }  // namespace
@@ -126,8 +96,8 @@ Nvrtc::Nvrtc(std::string path, const SharedLibrary& library) : path_(std::move(p
   version_ = major * 1000 + minor * 10;
 
   // NVRTC opens this by name, which finds it outside the loader's folders only if it is loaded.
-  if (const fs::path folder = fs::path(path_).parent_path(); !folder.empty()) {
-    SharedLibrary::open(folder / fmt::format("libnvrtc-builtins.so.{}.{}", major, minor));
+  if (const fs::path folder = path_from_text(path_).parent_path(); !folder.empty()) {
+    SharedLibrary::open(folder / nvrtc_builtins_name(major, minor));
   }
 }
 
@@ -136,20 +106,20 @@ const Nvrtc& Nvrtc::find(Target target) {
   static auto& opened = *new std::list<Nvrtc>();  // Never destroyed: threads may outlive statics.
   const std::lock_guard lock(mutex);
   std::string objection;
-  const std::vector<std::string> paths = candidate_paths();
-  for (const std::string& path : paths) {
-    auto found = std::ranges::find(opened, path, &Nvrtc::path_);
+  const std::vector<fs::path> paths = nvrtc_candidates();
+  for (const fs::path& path : paths) {
+    auto found = std::ranges::find(opened, path_text(path), &Nvrtc::path_);
     if (found == opened.end()) {
       const std::optional<SharedLibrary> library = SharedLibrary::open(path);
       if (!library) continue;
-      found = opened.insert(opened.end(), Nvrtc(path, *library));
+      found = opened.insert(opened.end(), Nvrtc(path_text(path), *library));
     }
     objection = found->objection(target);
     if (objection.empty()) return *found;
   }
   if (objection.empty()) {
     objection = paths.size() == 1
-                    ? fmt::format("PIXFUSE_NVRTC is {}, which can't be opened", paths[0])
+                    ? fmt::format("PIXFUSE_NVRTC is {}, which can't be opened", path_text(paths[0]))
                     : "NVRTC, which compiles the GPU's kernels, was not found";
   }
   fail(ErrorCode::device_unavailable, "{}; {}", objection, install_advice(target));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/paths.hpp"
 #include "core/suggest.hpp"
 #include "io/codec.hpp"
 
@@ -60,7 +61,8 @@ std::string_view other_format_of(Bytes start) {
 }  // namespace
 
 const Codec& codec_for(FileFormat format) {
-  const auto* const found = std::ranges::find(codecs, format, &Codec::format);
+  // NOLINTNEXTLINE(readability-qualified-auto): not a pointer in every standard library.
+  const auto found = std::ranges::find(codecs, format, &Codec::format);
   if (found == codecs.end()) {
     fail(ErrorCode::invalid_argument,
          "the file format is {}; it must be an enumerator of FileFormat", static_cast<int>(format));
@@ -87,7 +89,7 @@ const Codec& codec_for(Input& input) {
 
 FileFormat file_format_of(const std::filesystem::path& path) {
   namespace io = detail::io;
-  std::string extension = path.extension().string();
+  std::string extension = detail::path_text(path.extension());
   for (char& c : extension) {
     if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
   }
@@ -97,15 +99,15 @@ FileFormat file_format_of(const std::filesystem::path& path) {
       return codec->format;
     known.push_back(codec->extensions.front());
   }
-  const auto* const other =
-      std::ranges::find(io::other_formats, extension, &io::OtherFormat::extension);
+  // NOLINTNEXTLINE(readability-qualified-auto): not a pointer in every standard library.
+  const auto other = std::ranges::find(io::other_formats, extension, &io::OtherFormat::extension);
   const std::string cause =
       extension.empty() ? "the name has no extension"
       : other == io::other_formats.end()
           ? "the extension is unknown"
           : fmt::format("the extension stands for {}, which pixfuse doesn't write", other->name);
-  detail::fail(ErrorCode::unsupported_format, "{}: {}; it must be {}", path.string(), cause,
-               detail::list_choices(known));
+  detail::fail(ErrorCode::unsupported_format, "{}: {}; it must be {}", detail::path_text(path),
+               cause, detail::list_choices(known));
 }
 
 std::string to_string(FileFormat format) {

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "core/fail.hpp"
+#include "core/paths.hpp"
 
 namespace pixfuse::detail::io {
 
@@ -15,7 +16,7 @@ class NamedError : public Error {
  private:
   static std::string name_of(const std::filesystem::path& path) {
     if (path == "/dev/stdin") return "standard input";
-    return path == "/dev/stdout" ? "standard output" : path.string();
+    return path == "/dev/stdout" ? "standard output" : path_text(path);
   }
 };
 

@@ -1,5 +1,7 @@
 #include "io/reader.hpp"
 
+#include "core/check_view.hpp"
+
 #include <cstring>
 
 #include "io/metadata/exif.hpp"
@@ -39,12 +41,12 @@ void Reader::read_stored(const View& band, const StoredRows& stored,
 void Reader::set_size(std::uint64_t width, std::uint64_t height) {
   if (width == 0 || height == 0) fail_damaged("it claims a size of {}x{}", width, height);
   // The last bound keeps every count of bytes from overflowing, whatever the limit is set to.
-  if (width > max_side || height > max_side || width * height > options.max_pixels ||
+  if (width > longest_side || height > longest_side || width * height > options.max_pixels ||
       width * height > std::uint64_t{1} << 48) {
     fail(ErrorCode::limit_exceeded,
          "the file claims {}x{} pixels; the limit is {} pixels (max_pixels, or --max-pixels), and "
          "{} on a side",
-         width, height, options.max_pixels, max_side);
+         width, height, options.max_pixels, longest_side);
   }
   header.width = static_cast<std::int32_t>(width);
   header.height = static_cast<std::int32_t>(height);

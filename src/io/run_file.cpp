@@ -63,6 +63,8 @@ class FileJob {
         between_ms = between.lap_ms();
         if (!halo_) saver.write(whole_);
         saver.finish();
+        // Windows doesn't replace a file that is open.
+        input_->close();
       });
     });
     result_.encode_ms += stopwatch.lap_ms() - between_ms;

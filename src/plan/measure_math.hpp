@@ -61,47 +61,6 @@ PIXFUSE_INLINE int exponent_of(int bits) {
   return field != 0 ? field : static_cast<int>((bits & 0x7fffff) != 0);
 }
 
-/// Exact sums of those finite floats whose exponents lie within `span` of one another, for up to
-/// 2^14 floats. Each becomes an integer of 47 bits, which is squared in two halves.
-struct FloatWindow {
-  static constexpr int span = 24;
-
-  int lowest;  ///< The exponents that count.
-  int highest;
-  i64 sum = 0;
-  i64 squares[3] = {};  ///< Of 2^0, 2^25 and 2^48.
-
-  PIXFUSE_INLINE explicit FloatWindow(int top)
-      : lowest(top > span ? top - span + 1 : 1), highest(top) {}
-
-  template <bool Squares>
-  PIXFUSE_INLINE void add(int bits) {
-    const int field = (bits >> 23) & 0xff;
-    const auto shift = static_cast<u32>((field != 0 ? field : 1) - lowest);
-    const u32 significand = (bits & 0x7fffff) | (field != 0 ? 0x800000 : 0);
-    const bool counts = shift <= static_cast<u32>(highest - lowest);
-    const auto size = static_cast<i64>(u64{counts ? significand : 0} << (shift & 31));
-    sum += bits < 0 ? -size : size;
-    if constexpr (Squares) {
-      const u64 low = static_cast<u32>(size) & 0xffffff;
-      const u64 high = static_cast<u32>(size >> 24);
-      squares[0] += static_cast<i64>(low * low);
-      squares[1] += static_cast<i64>(low * high);
-      squares[2] += static_cast<i64>(high * high);
-    }
-  }
-
-  [[nodiscard]] PIXFUSE_INLINE i64 sum_share(int index) const {
-    return cell_share(sum, lowest - 1, index);
-  }
-
-  [[nodiscard]] PIXFUSE_INLINE i64 squares_share(int index) const {
-    const int position = 2 * (lowest - 1);
-    return cell_share(squares[0], position, index) + cell_share(squares[1], position + 25, index) +
-           cell_share(squares[2], position + 48, index);
-  }
-};
-
 PIXFUSE_INLINE double double_from_bits(u64 bits) {
 #if defined(__CUDACC_RTC__)
   return __longlong_as_double(static_cast<i64>(bits));

@@ -127,6 +127,7 @@ TEST_P(Cuda, AGpuThatIsNotThereOrMemoryThatIsNotIsAnError) {
   expect_next_call_works();
 }
 
+#if !defined(_WIN32)
 TEST_P(Cuda, AForkedChildIsToldToUseTheCpu) {
   expect_next_call_works();
   EXPECT_EQ(0, in_child([] {
@@ -137,6 +138,7 @@ TEST_P(Cuda, AForkedChildIsToldToUseTheCpu) {
               return 0;
             }));
 }
+#endif
 
 TEST_P(Cuda, WorksAgainAfterTheCallerResetsTheDevice) {
   const pf::Image image = flat_image<std::uint8_t>(40, 40, pf::gray8, 9);

@@ -1,6 +1,6 @@
-// The other things that the build makes: examples, generated files and the shared library.
+// The other things that the build makes: examples, generated files and the manual.
 
-#include <dlfcn.h>
+#include <regex>
 
 #include "support/backend.hpp"
 #include "support/expect.hpp"
@@ -24,20 +24,53 @@ TEST(Programs, TheOperatorReferenceIsUpToDate) {
       << "run build/release/bin/operator_reference > docs/operators.md";
 }
 
-TEST(Programs, TheLibrarysThreadsSurviveItsUnloading) {
-  const auto thread_count = [] {
-    return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {});
+TEST(Programs, TheCExampleAgreesWithItsOwnLoop) {
+  const TemporaryFolder folder;
+  Random random(5);
+  const pf::Image image = noise(random, 301, 200, pf::rgba8);
+  pf::save(image, folder / "in.png");
+  const Outcome outcome =
+      run_program({PROGRAMS "/png_to_gray", folder / "in.png", folder / "out.png"});
+  EXPECT_EQ(outcome.status, 0);
+  EXPECT_TRUE(contains(outcome.out, {"is 1"}));
+  EXPECT_TRUE(same_bytes(samples_of(pf::load(folder / "out.png")),
+                         samples_of(reference_result(pf::gray(), image))));
+}
+
+TEST(Programs, ThePlanarExampleBlursOverItsInput) {
+  const TemporaryFolder folder;
+  Random random(6);
+  const pf::Image image = noise(random, 301, 200, pf::rgb8);
+  pf::save(image, folder / "a.tga");
+  EXPECT_TRUE(
+      contains(run_program({PROGRAMS "/planar_blur", folder / "a.tga"}).out, {" ms on cpu"}));
+  EXPECT_TRUE(same_bytes(samples_of(pf::load(folder / "a.tga")),
+                         samples_of(reference_result(pf::box_blur(5), image))));
+}
+
+TEST(Programs, TheOpenCvExampleKeepsAlphaAndTheCorner) {
+  if (!std::filesystem::exists(PROGRAMS "/mat_gray")) GTEST_SKIP() << "skipped: there is no OpenCV";
+  // 0.299 × 50 + 0.587 × 100 + 0.114 × 200 is 96.45.
+  EXPECT_EQ(run_program({PROGRAMS "/mat_gray"}).out,
+            "corner [200, 100, 50, 128]\nmiddle [96, 96, 96, 128]\n");
+}
+
+TEST(Programs, TheManPageHasEachCommandAndOption) {
+  std::string page = read_text(SOURCE "/packaging/pixfuse.1");
+  std::erase(page, '\\');
+  const auto matches = [](const std::string& text, const std::regex& pattern) {
+    return std::vector<std::string>(
+        std::sregex_token_iterator(text.begin(), text.end(), pattern, 1), {});
   };
-  std::vector<std::ptrdiff_t> counts;
-  for (int round = 0; round < 5; ++round) {
-    void* const plugin = dlopen(PLUGIN, RTLD_NOW | RTLD_LOCAL);
-    ASSERT_NE(plugin, nullptr) << dlerror();
-    EXPECT_EQ(reinterpret_cast<int (*)()>(dlsym(plugin, "use_threads"))(), 255);
-    dlclose(plugin);
-    counts.push_back(thread_count());
+  const auto commands =
+      matches(run_program({PROGRAMS "/pixfuse", "--help"}).out, std::regex("\n  ([a-z]+)  "));
+  EXPECT_GE(commands.size(), 7);
+  for (const std::string& command : commands) {
+    EXPECT_TRUE(contains(page, {"pixfuse " + command}));
+    for (const std::string& option : matches(
+             run_program({PROGRAMS "/pixfuse", command, "--help"}).out, std::regex("(--[a-z-]+)")))
+      EXPECT_TRUE(contains(page, {option}));
   }
-  EXPECT_GE(counts.front(), 4);
-  EXPECT_EQ(counts.back(), counts.front());
 }
 
 }  // namespace

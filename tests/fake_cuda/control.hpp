@@ -4,7 +4,11 @@
 
 #include <string>
 
+#if defined(_WIN32)
+#define FAKE_API __declspec(dllexport)
+#else
 #define FAKE_API __attribute__((visibility("default")))
+#endif
 
 namespace fake_cuda {
 

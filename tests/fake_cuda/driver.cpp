@@ -1,9 +1,5 @@
-// A libcuda.so.1 whose GPU is the host stand-in. Work waits on its stream until something
+// A CUDA driver whose GPU is the host stand-in. Work waits on its stream until something
 // synchronises, so that a missing synchronisation gives a wrong result.
-
-#include <dlfcn.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <cstdint>
 #include <cstdio>
@@ -12,13 +8,14 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <new>
 #include <utility>
 #include <vector>
 
 #include "cuda/driver_api.hpp"
 #include "cuda/kernels/arguments.hpp"
 #include "fake_cuda/control.hpp"
-#include "fake_cuda/stand_in.hpp"
+#include "fake_cuda/modules.hpp"
 
 using namespace pixfuse::detail::cuda;  // NOLINT(google-build-using-namespace)
 using fake_cuda::control;
@@ -31,6 +28,8 @@ constexpr Result invalid_image = 200;
 constexpr Result invalid_context = 201;
 constexpr Result unknown_error = 999;
 constexpr std::size_t memory_bytes = std::size_t{4} << 30;
+
+constexpr std::align_val_t alignment{256};
 
 struct Allocation {
   std::size_t size_bytes;
@@ -84,7 +83,8 @@ const std::pair<const std::uintptr_t, Allocation>* allocation_at(const void* poi
 
 Result allocate(void** address, std::size_t bytes, MemoryType type) {
   if (bytes == 0) return invalid_value;
-  if (bytes > memory_bytes || posix_memalign(address, 256, bytes) != 0) return error_out_of_memory;
+  if (bytes > memory_bytes) return error_out_of_memory;
+  *address = ::operator new(bytes, alignment);
   std::memset(*address, 0x5a, bytes);
   machine().allocations[reinterpret_cast<std::uintptr_t>(*address)] = {
       bytes, type, context_stack.back()->gpu, machine().next_id++};
@@ -96,7 +96,7 @@ Result release(void* address, Stream& stream) {
   if (machine().allocations.erase(reinterpret_cast<std::uintptr_t>(address)) == 0)
     return invalid_value;
   --control().allocations;
-  stream.queue.emplace_back([address] { std::free(address); });
+  stream.queue.emplace_back([address] { ::operator delete(address, alignment); });
   return success;
 }
 
@@ -137,11 +137,6 @@ Result call(const char* name, Needs needs, const Work& work) {
     return work();
   }
 }
-
-struct KernelCall {
-  void (*function)(pixfuse::kernels::Arguments);
-  pixfuse::kernels::Arguments arguments;
-};
 
 }  // namespace
 
@@ -277,15 +272,9 @@ Result cuStreamSynchronize(Handle stream) {
               [&] { stream_of(stream).drain(); });
 }
 
-// The fake NVRTC's "cubin" is a shared library's size, then the library.
 Result cuModuleLoadData(Handle* module, const void* image) {
   return call(__func__, needs_context, [&] {
-    std::uint64_t size = 0;
-    std::memcpy(&size, image, sizeof size);
-    // The file stays open, since the loader would take a reused number for a loaded library.
-    const int file = memfd_create("kernel", MFD_CLOEXEC);
-    if (write(file, static_cast<const char*>(image) + sizeof size, size) < 0) return invalid_image;
-    *module = dlopen(("/proc/self/fd/" + std::to_string(file)).c_str(), RTLD_NOW | RTLD_LOCAL);
+    *module = fake_cuda::load_module(image);
     if (*module == nullptr) return invalid_image;
     ++control().modules;
     return success;
@@ -298,7 +287,7 @@ Result cuModuleUnload(Handle /*module*/) {
 
 Result cuModuleGetFunction(Handle* function, Handle module, const char* name) {
   return call(__func__, needs_context, [&] {
-    *function = dlsym(module, name);
+    *function = fake_cuda::find_kernel(module, name);
     return *function != nullptr ? success : invalid_value;
   });
 }
@@ -312,14 +301,9 @@ Result cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigne
         shared_bytes > 48 << 10) {
       return invalid_value;
     }
-    const KernelCall kernel{reinterpret_cast<decltype(kernel.function)>(function),
-                            *static_cast<pixfuse::kernels::Arguments*>(parameters[0])};
-    const auto body = [](const void* pointer) {
-      const auto* const launched = static_cast<const KernelCall*>(pointer);
-      launched->function(launched->arguments);
-    };
+    const auto arguments = *static_cast<pixfuse::kernels::Arguments*>(parameters[0]);
     stream_of(stream).queue.emplace_back([=] {
-      stand_in::launch({grid_x, grid_y}, block_x, shared_bytes, body, &kernel);
+      fake_cuda::run_kernel(function, {grid_x, grid_y, block_x, shared_bytes}, arguments);
     });
     return success;
   });

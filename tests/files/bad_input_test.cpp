@@ -1,4 +1,6 @@
+#if !defined(_WIN32)
 #include <sys/resource.h>
+#endif
 
 #include "support/expect.hpp"
 #include "support/file_bytes.hpp"
@@ -50,7 +52,7 @@ TEST(BadInput, EachKindHasItsOwnMessage) {
   write_text(folder / "sub/empty.png", "");
   write_text(folder / "cut.ppm", "P6 1 2 255 abc");
   write_text(folder / "four.pgm", "P5 2 2 255 abcd");
-  EXPECT_TRUE(is_refused("absent.png", ErrorCode::file_access, "No such file"));
+  EXPECT_TRUE(is_refused("absent.png", ErrorCode::file_access, "can't open it: "));
   EXPECT_TRUE(is_refused("sub", ErrorCode::file_access, "folder"));
   EXPECT_TRUE(is_refused("sub/empty.png", ErrorCode::corrupt_file, "is empty"));
   EXPECT_TRUE(is_refused("cut.ppm", ErrorCode::corrupt_file, "cut short"));
@@ -60,8 +62,10 @@ TEST(BadInput, EachKindHasItsOwnMessage) {
   EXPECT_TRUE(is_named("\0\0\0\x18"s + "ftypavif", "is AVIF"));
   EXPECT_TRUE(is_named("\0\0\0\x18"s + "ftypmif1\0\0\0\0avif"s, "is AVIF"));
   EXPECT_TRUE(is_named("BMW sales, by month", "isn't a picture"));
+#if !defined(_WIN32)
   EXPECT_TRUE(refuses([] { return pf::load("/dev/zero"); }, ErrorCode::unsupported_format,
                       {"isn't a picture"}));
+#endif
   EXPECT_TRUE(refuses([] { return pf::file_format_of("a.GIF"); }, ErrorCode::unsupported_format,
                       {"a.GIF", "stands for GIF"}));
   EXPECT_TRUE(refuses([] { return pf::file_format_of("a.xyz"); }, ErrorCode::unsupported_format,
@@ -91,7 +95,22 @@ std::vector<std::string> tiny_files_that_claim(unsigned side) {
   return files;
 }
 
-TEST(BadInput, ATinyFileThatClaimsAHugePictureCostsNoMemory) {
+TEST(BadInput, ATinyFileThatClaimsAHugePictureIsRefused) {
+  // A 32-bit process refuses some of them for their size alone.
+  for (const std::string& file : tiny_files_that_claim(sizeof(void*) == 8 ? 60000 : 12000)) {
+    EXPECT_TRUE(refuses([&] { return decoded(file); }, ErrorCode::corrupt_file, {"cut short"}))
+        << file.substr(0, 4);
+    EXPECT_TRUE(refuses([&] { return decoded(file, {.max_pixels = 1000}); },
+                        ErrorCode::limit_exceeded, {"000x", "--max-pixels"}));
+  }
+  for (const std::string& file : tiny_files_that_claim(60000))
+    EXPECT_THROW(decoded(file), pf::Error);
+  EXPECT_TRUE(refuses([] { return decoded(png_file(65537, 65536, 8, 0, "", "")); },
+                      ErrorCode::limit_exceeded, {"4294967296"}));
+}
+
+#if !defined(_WIN32)
+TEST(BadInput, AndItCostsNoMemory) {
   const auto peak_kib = [] {
     rusage usage{};
     getrusage(RUSAGE_SELF, &usage);
@@ -99,18 +118,35 @@ TEST(BadInput, ATinyFileThatClaimsAHugePictureCostsNoMemory) {
   };
   EXPECT_EQ(0, in_child([&] {
               const long before = peak_kib();
-              for (const std::string& file : tiny_files_that_claim(60000)) {
-                EXPECT_TRUE(
-                    refuses([&] { return decoded(file); }, ErrorCode::corrupt_file, {"cut short"}))
-                    << file.substr(0, 4);
-                EXPECT_TRUE(refuses([&] { return decoded(file, {.max_pixels = 1000}); },
-                                    ErrorCode::limit_exceeded, {"60000x60000", "--max-pixels"}));
-              }
+              for (const std::string& file : tiny_files_that_claim(60000))
+                EXPECT_THROW(decoded(file), pf::Error);
               EXPECT_LT(peak_kib() - before, 50 << 10);
               return 0;
             }));
-  EXPECT_TRUE(refuses([] { return decoded(png_file(65537, 65536, 8, 0, "", "")); },
-                      ErrorCode::limit_exceeded, {"4294967296"}));
+}
+#endif
+
+TEST(BadInput, ARowOfTilesThatPassesA32BitSizeIsRefused) {
+  if (sizeof(void*) == 8) GTEST_SKIP() << "skipped: it fits a 64-bit process";
+  // 65536x16384 samples of 32 bits, in tiles of 16x16384 that all share their bytes.
+  constexpr std::uint32_t tiles = 4096;
+  constexpr std::uint32_t tile_bytes = 1 << 20;
+  std::string lists;
+  for (const std::uint32_t value : {8 + 8 * tiles, tile_bytes}) {
+    for (std::uint32_t i = 0; i < tiles; ++i) lists += little(value, 4);
+  }
+  std::string file = tiff_file({{256, 65536},
+                                {257, 16384},
+                                {258, 32},
+                                {262, 1},
+                                {322, 16},
+                                {323, 16384},
+                                {324, 8},
+                                {325, 8 + 4 * tiles}},
+                               lists + std::string(tile_bytes, 0));
+  for (const std::size_t count_from_end : {12, 24})
+    file.replace(file.size() - count_from_end, 4, little(tiles, 4));
+  EXPECT_TRUE(refuses([&] { return decoded(file); }, ErrorCode::out_of_memory, {"memory"}));
 }
 
 TEST(BadInput, MetadataPastTheLimitIsRefused) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <unistd.h>
-
 #include <cstdio>
 #include <initializer_list>
 #include <string_view>
@@ -9,7 +7,11 @@
 #include <gtest/gtest.h>
 #include <pixfuse/pixfuse.hpp>
 
+#include "support/files.hpp"
+
+#if !defined(_WIN32)
 #include "support/process.hpp"
+#endif
 
 namespace pf = pixfuse;
 
@@ -39,6 +41,7 @@ testing::AssertionResult refuses(const Work& work, pf::ErrorCode code,
   return testing::AssertionFailure() << "nothing was thrown";
 }
 
+#if !defined(_WIN32)
 /// Runs `work` in a forked child, and returns what it does, or 1 if an expectation failed there.
 template <class Work>
 int in_child(const Work& work) {
@@ -55,5 +58,6 @@ int in_child(const Work& work) {
   std::fflush(nullptr);
   _exit(testing::Test::HasFailure() ? 1 : status);
 }
+#endif
 
 }  // namespace test

@@ -1,10 +1,9 @@
 #pragma once
 
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
-#include <stdexcept>
+#include <random>
 #include <string>
 #include <string_view>
 
@@ -13,9 +12,11 @@ namespace test {
 class TemporaryFolder {
  public:
   TemporaryFolder() {
-    std::string pattern = std::filesystem::temp_directory_path() / "pixfuse-test-XXXXXX";
-    if (mkdtemp(pattern.data()) == nullptr) throw std::runtime_error("can't make " + pattern);
-    path_ = pattern;
+    do {
+      path_ = std::filesystem::temp_directory_path() /
+              ("pixfuse-test-" + std::to_string(std::random_device()()));
+    } while (!std::filesystem::create_directory(path_));
+    std::filesystem::permissions(path_, std::filesystem::perms::owner_all);
   }
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
@@ -24,7 +25,8 @@ class TemporaryFolder {
     std::filesystem::remove_all(path_, ignored);
   }
 
-  std::string operator/(std::string_view name) const { return path_ / name; }
+  /// In UTF-8, if the name is.
+  std::string operator/(std::string_view name) const { return (path_ / "").string().append(name); }
 
   [[nodiscard]] std::ptrdiff_t file_count() const {
     return std::distance(std::filesystem::directory_iterator(path_), {});

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "core/pages.hpp"
 #include "core/shared_library.hpp"
 #include "cuda/gpu.hpp"
 #include "cuda/memory.hpp"
@@ -14,7 +15,7 @@ namespace gpu = pf::detail::cuda;
 template <class... Arguments>
 void call_driver(const char* name, Arguments... arguments) {
   gpu::Result (*function)(Arguments...) = nullptr;
-  pf::detail::SharedLibrary::open("libcuda.so.1")->bind(name, function);
+  pf::detail::SharedLibrary::open(gpu::driver_library)->bind(name, function);
   gpu::driver().check(function(arguments...), name);
 }
 
@@ -66,10 +67,8 @@ Buffer::Buffer(const Bytes& bytes, pf::Memory memory, int gpu)
     bytes_ =
         std::shared_ptr<void>(address, [](void* unused) { call_driver("cuMemFreeHost", unused); });
   } else {
-    const auto image =
-        std::make_shared<pf::Image>(static_cast<int>(size_), 1, pf::gray8,
-                                    memory == pf::Memory::cuda ? pf::cuda(gpu) : pf::cpu());
-    bytes_ = std::shared_ptr<void>(image, image->data());
+    bytes_ = memory == pf::Memory::cuda ? gpu::allocate_zeroed(gpu, size_)
+                                        : pf::detail::allocate_zeroed_pages(size_);
   }
   if (memory == pf::Memory::cuda) {
     copy_bytes(data(), bytes.data(), size_, gpu);

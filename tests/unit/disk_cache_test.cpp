@@ -51,14 +51,20 @@ TEST(DiskCache, TheLeastLatelyUsedEntriesGoAtTheLimitAndOtherFilesStay) {
   EXPECT_TRUE(fs::exists(folder / "notes.txt"));
 }
 
-TEST(DiskCache, AFolderThatOthersCanWriteOrThatCannotBeMadeIsNotUsed) {
+TEST(DiskCache, AFolderThatOthersCanWriteIsNotUsed) {
+#if defined(_WIN32)
+  GTEST_SKIP() << "skipped: on Windows, a folder's permissions are left to its user";
+#endif
   const TemporaryFolder folder;
   const DiskCache cache(folder / "cache");
   cache.store("key", kernel);
   fs::permissions(cache.folder(), fs::perms::all);
   EXPECT_FALSE(cache.find("key"));
   EXPECT_TRUE(contains(cache.problem(), {"anyone"}));
+}
 
+TEST(DiskCache, AFolderThatCannotBeMadeIsNotUsed) {
+  const TemporaryFolder folder;
   write_text(folder / "file", "");
   const DiskCache blocked(folder / "file/cache");
   blocked.store("key", kernel);

@@ -49,8 +49,10 @@ TEST_F(Misuse, StridesMustKeepPixelsApartAndInReach) {
 TEST_F(Misuse, SizesMustBePositiveAndAddressable) {
   EXPECT_TRUE(is_refused(view(0, 10, 0), {"0x10"}));
   EXPECT_TRUE(is_refused(view(10, -1, 0), {"10x-1"}));
-  EXPECT_TRUE(is_refused(view(std::numeric_limits<int>::max(), 1, 0), {"1 to 1073741824"}));
-  EXPECT_TRUE(is_refused(view(1 << 30, 1 << 30, 0), {"would not fit"}));
+  constexpr int longest = sizeof(void*) == 8 ? 1 << 30 : 1 << 20;
+  EXPECT_TRUE(
+      is_refused(view(std::numeric_limits<int>::max(), 1, 0), {"1 to", std::to_string(longest)}));
+  EXPECT_TRUE(is_refused(view(longest, longest, 0), {"would not fit"}));
   EXPECT_TRUE(
       refuses([&] { pf::invert().run(view(4, 4, 0), view(4, 5, 0)); }, invalid, {"4x5", "4x4"}));
   EXPECT_TRUE(

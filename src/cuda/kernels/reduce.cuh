@@ -4,6 +4,7 @@
 // lane's 32-bit sums cover one tile, of at most 2^8 samples a channel, and a block has fewer than
 // 2^31 pixels, so that its squares fit 64 bits.
 
+#include "cuda/kernels/float_moments.cuh"
 #include "cuda/kernels/gather.cuh"
 
 namespace pixfuse::kernels {
@@ -81,65 +82,6 @@ PIXFUSE_INLINE void add_integer_moments(const Arguments& args) {
   add_with_carry(
       args.reduce.cells + index / 2 * At::count + (index % 2 == 0 ? At::sum : At::squares), total);
 }
-
-/// One channel's exact totals of floats over a warp. Lane `i` holds cell `i` of the sum, and of the
-/// squares; the two lanes past the sum's note what isn't finite.
-template <bool Squares>
-struct WarpMoments {
-  using At = math::Cells<f32>;
-
-  i64 sum = 0;
-  i64 squares = 0;
-
-  /// Each round takes the largest floats that are left. A usual tile needs one.
-  template <int Count>
-  PIXFUSE_INLINE void add(const int (&bits)[Count]) {
-    PIXFUSE_NO_UNROLL
-    for (int ceiling = math::infinite_exponent; ceiling > 0;) {
-      int top = 0;
-      PIXFUSE_UNROLL
-      for (int i = 0; i < Count; ++i) {
-        const int exponent = math::exponent_of(bits[i]);
-        top = greater(top, exponent <= ceiling ? exponent : 0);
-      }
-      top = static_cast<int>(Highest::over_warp(top));
-      if (top == 0) return;
-      if (top == math::infinite_exponent) return note_not_finite(bits);
-      math::FloatWindow window(top);
-      PIXFUSE_UNROLL
-      for (int i = 0; i < Count; ++i) window.add<Squares>(bits[i]);
-      window.sum = Add::over_warp(window.sum);
-      sum += window.sum_share(lane_index());
-      if constexpr (Squares) {
-        PIXFUSE_UNROLL
-        for (i64& part : window.squares) part = Add::over_warp(part);
-        squares += window.squares_share(lane_index());
-      }
-      ceiling = window.lowest - 1;
-    }
-  }
-
-  template <int Count>
-  PIXFUSE_INLINE void note_not_finite(const int (&bits)[Count]) {
-    PIXFUSE_UNROLL
-    for (int side = 0; side < 2; ++side) {
-      bool found = false;
-      PIXFUSE_UNROLL
-      for (int i = 0; i < Count; ++i) {
-        const float value = math::from_bits<f32>(bits[i]);
-        found = found || math::rises(side == 0 ? value : -value);
-      }
-      if (Highest::over_warp(found ? 1 : 0) != 0 && lane_index() == At::sum_count + side) sum = 1;
-    }
-  }
-
-  PIXFUSE_INLINE void write(i64* cells) const {
-    const int lane = lane_index();
-    if (lane < At::sum_count + 2)
-      cells[lane < At::sum_count ? At::sum + lane : At::rising + lane - At::sum_count] = sum;
-    if (lane < At::squares_count) cells[At::squares + lane] = squares;
-  }
-};
 
 /// Shared memory has every channel's cells for each warp.
 template <class Spec>

@@ -83,7 +83,7 @@ class BmpReader : public Reader {
   // Returns where it ends.
   std::uint64_t read_palette() {
     const std::size_t entry_bytes = info_bytes_ == os2_v1 ? 3 : 4;
-    std::size_t count = 1U << bits_;
+    std::size_t count = std::size_t{1} << bits_;
     if (field(at::colors) != 0) count = std::min<std::size_t>(count, field(at::colors));
     if (field(at::pixel_offset) >= header_.size())
       count = std::min(count, (field(at::pixel_offset) - header_.size()) / entry_bytes);

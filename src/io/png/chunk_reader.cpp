@@ -4,7 +4,7 @@
 #include <charconv>
 #include <utility>
 
-#include <isa-l/crc.h>
+#include <crc.h>
 
 #include "io/metadata/resolution.hpp"
 #include "io/png/inflater.hpp"
@@ -84,7 +84,7 @@ Bytes ChunkReader::next_data() {
     const auto count =
         std::min<std::uint64_t>({chunk_left_, data_left_, data_bytes_at_once - size});
     std::uint8_t* const to = data_.data<std::uint8_t>() + size;
-    if (input.copy(position, {to, count}) < count) fail_truncated();
+    if (input.copy(position, {to, static_cast<std::size_t>(count)}) < count) fail_truncated();
     checksum_ = crc32_gzip_refl(checksum_, to, count);
     position += count;
     size += count;

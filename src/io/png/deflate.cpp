@@ -4,7 +4,7 @@
 #include <array>
 #include <memory>
 
-#include <isa-l/igzip_lib.h>
+#include <igzip_lib.h>
 #include <libdeflate.h>
 #define ZLIB_CONST
 #include <zlib.h>

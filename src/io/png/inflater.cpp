@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include <isa-l/igzip_lib.h>
+#include <igzip_lib.h>
 
 namespace pixfuse::detail::io::png {
 

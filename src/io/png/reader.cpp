@@ -67,7 +67,8 @@ class PngReader : public ChunkReader {
         const std::int64_t first = block * block_rows;
         const std::int64_t count = std::min(block_rows, band.height - first);
         std::uint8_t* const lines = buffer.data<std::uint8_t>() + block % 2 * block_bytes;
-        if (task == 0) return inflate({lines, count * line_bytes}, line_bytes);
+        if (task == 0)
+          return inflate({lines, static_cast<std::size_t>(count * line_bytes)}, line_bytes);
         for (std::int64_t y = 0; y < count; ++y) {
           const std::uint8_t* const line = lines + y * line_bytes;
           rows.advance();

@@ -3,8 +3,8 @@
 
 #include <optional>
 
-#include <isa-l/crc.h>
-#include <isa-l/igzip_lib.h>
+#include <crc.h>
+#include <igzip_lib.h>
 #include <zlib.h>
 
 #include "core/buffer.hpp"

@@ -65,7 +65,7 @@ std::uint8_t* Blocks::row(std::uint32_t y) {
   const std::size_t row_bytes = pixel_bytes * width_;
   if (y == 0) {
     block_ = Buffer(block_bytes());
-    rows_ = Buffer(row_bytes * block_height_);
+    rows_ = Buffer(std::uint64_t{row_bytes} * block_height_);
   }
   auto* const rows = rows_.data<std::uint8_t>();
   if (y % block_height_ != 0) return rows + y % block_height_ * row_bytes;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
-#include <csignal>
+
 #include <cstdio>
 #include <functional>
 
@@ -10,6 +10,7 @@
 #include <CLI/CLI.hpp>
 
 #include "commands.hpp"
+
 #include "shared.hpp"
 
 namespace cli {
@@ -49,6 +50,8 @@ class CommandLine {
   CommandLine() {
     app_.set_version_flag("--version", "pixfuse " + pf::version());
     app_.require_subcommand(0, 1);
+    // On Windows, CLI11 would take the path /pictures/a.png for an option.
+    app_.allow_windows_style_options(false);
     app_.footer(
         "Example:\n  pixfuse run 'gray | box_blur(5)' in.png -o out.png\n\n"
         "Exit status: 0 success, 1 a failed job or differing images, 2 a wrong command line or "
@@ -62,10 +65,9 @@ class CommandLine {
     add("doctor", "Report what pixfuse can use on this machine, and what to install.", "", doctor);
   }
 
-  int dispatch(int argc, char** argv) {
+  int dispatch(const std::vector<std::string>& given) {
     // CLI11 takes its words last first, and would split the file name [a,b] into a list.
-    std::vector<std::string> words(std::make_reverse_iterator(argv + argc),
-                                   std::make_reverse_iterator(argv + 1));
+    std::vector<std::string> words(given.rbegin(), given.rend());
     for (std::string& word : words) {
       if (word.starts_with('[') && word.ends_with(']')) word.insert(0, "./");
     }
@@ -75,8 +77,8 @@ class CommandLine {
       return app_.exit(request);
     } catch (const CLI::ParseError& error) {
       const std::vector<CLI::App*> chosen = app_.get_subcommands();
-      if (chosen.empty() && argc > 1 && argv[1][0] != '-') {
-        throw UsageError(fmt::format("there is no command '{}'; see pixfuse --help", argv[1]));
+      if (chosen.empty() && !given.empty() && !given[0].starts_with('-')) {
+        throw UsageError(fmt::format("there is no command '{}'; see pixfuse --help", given[0]));
       }
       throw UsageError(fmt::format("{}; see pixfuse {}--help", error.what(),
                                    chosen.empty() ? "" : chosen[0]->get_name() + " "));
@@ -237,15 +239,14 @@ class CommandLine {
 };
 
 }  // namespace
-}  // namespace cli
 
-int main(int argc, char** argv) {
-  // A write past the size limit then fails like any other, and its draft is removed.
-  std::signal(SIGXFSZ, SIG_IGN);
-  return cli::reporting_errors([&] {
-    const int status = cli::CommandLine().dispatch(argc, argv);
+int run_command(const std::vector<std::string>& words) {
+  return reporting_errors([&] {
+    const int status = CommandLine().dispatch(words);
     if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
       throw std::runtime_error("can't write to standard output");
     return status;
   });
 }
+
+}  // namespace cli

@@ -34,7 +34,9 @@ int save_with_little_room(const std::string& path, sighandler_t on_overflow) {
     setrlimit(RLIMIT_FSIZE, &nearly_full);
     std::signal(SIGXFSZ, on_overflow);
     Random random(1);
-    return refuses([&] { pf::save(noise(random, 400, 300, pf::rgb8), path); },
+    // The signal goes to the thread that writes, and the pool's threads block it.
+    const int threads = on_overflow == SIG_DFL ? 1 : 0;
+    return refuses([&] { pf::save(noise(random, 400, 300, pf::rgb8), path, {.threads = threads}); },
                    pf::ErrorCode::file_access, {path, "too large"})
                ? 0
                : 1;

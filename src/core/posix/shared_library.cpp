@@ -19,28 +19,29 @@ std::mutex walk_mutex;
 
 }  // namespace
 
-std::optional<SharedLibrary> SharedLibrary::open(const std::string& name) {
+std::optional<SharedLibrary> SharedLibrary::open(const std::filesystem::path& name) {
   void* const handle = dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) return std::nullopt;
   return SharedLibrary(handle);
 }
 
-bool SharedLibrary::is_loaded(const char* prefix) {
+bool SharedLibrary::is_loaded(const char* name) {
   const auto matches = [](dl_phdr_info* module, std::size_t /*size*/, void* wanted) {
     const std::string_view path = module->dlpi_name;
+    const std::string_view file = static_cast<char*>(wanted);
     return static_cast<int>(
-        path.substr(path.rfind('/') + 1).starts_with(static_cast<char*>(wanted)));
+        path.substr(path.rfind('/') + 1).starts_with(file.substr(0, file.find(".so") + 3)));
   };
   const std::lock_guard lock(walk_mutex);
-  return dl_iterate_phdr(matches, const_cast<char*>(prefix)) != 0;
+  return dl_iterate_phdr(matches, const_cast<char*>(name)) != 0;
 }
 
-void SharedLibrary::pin_self() {
+std::filesystem::path SharedLibrary::own_folder() {
   Dl_info self{};
-  if (dladdr(reinterpret_cast<void*>(&pin_self), &self) != 0) {
-    // Fails, harmlessly, where pixfuse is linked into the program itself.
-    dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-  }
+  if (dladdr(&walk_mutex, &self) == 0) return {};
+  // A relative name may have meant another folder when it was loaded.
+  const std::filesystem::path file = self.dli_fname;
+  return file.is_absolute() ? file.parent_path() : "";
 }
 
 void* SharedLibrary::find(const char* symbol) const {

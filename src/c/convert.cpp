@@ -1,0 +1,141 @@
+#include "c/convert.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <span>
+#include <utility>
+
+#include "c/barrier.hpp"
+
+pxf_image::pxf_image(pixfuse::Image&& pixels)
+    : image(std::move(pixels)), view(pixfuse::detail::c::from_view(image.view())) {}
+
+namespace pixfuse::detail::c {
+namespace {
+
+constexpr int sample_shift = 12;
+
+// `name` is the options' field.
+template <class Item>
+std::span<const Item> list_of(const Item* items, std::size_t count, std::string_view name) {
+  constexpr std::size_t most = 65536;
+  if (count > most) {
+    fail(ErrorCode::invalid_argument, "options: there are {} {}; there may be {}", count, name,
+         most);
+  }
+  if (count > 0 && items == nullptr) {
+    fail(ErrorCode::invalid_argument, "options: {} is null, but its count is {}", name, count);
+  }
+  return {items, count};
+}
+
+std::string name_of(const char* name) {
+  const std::string_view text =
+      required(name, "options: a name", "that of a $name in the pipeline");
+  return std::string(text.substr(text.starts_with('$') ? 1 : 0));
+}
+
+}  // namespace
+
+std::optional<Format> find_format(pxf_format format) {
+  const int straight = format & ~PXF_PREMULTIPLIED;
+  const int channels = (straight & ((1 << sample_shift) - 1)) - 1;
+  const int sample = straight >> sample_shift;
+  if (channels < 0 || channels > static_cast<int>(Channels::bgrx) || sample < 0 ||
+      sample > static_cast<int>(Sample::f32))
+    return std::nullopt;
+  return Format{static_cast<Channels>(channels), static_cast<Sample>(sample),
+                format == straight ? Alpha::straight : Alpha::premultiplied};
+}
+
+Format to_format(pxf_format format, std::string_view role) {
+  if (const std::optional<Format> found = find_format(format)) return *found;
+  fail(ErrorCode::invalid_argument,
+       "{}: format is {}; it must be a pxf_format, such as PXF_GRAY8 or PXF_BGRA8", role, format);
+}
+
+pxf_format from_format(Format format) {
+  return (static_cast<int>(format.channels) + 1) | static_cast<int>(format.sample) << sample_shift |
+         (format.alpha == Alpha::premultiplied ? PXF_PREMULTIPLIED : 0);
+}
+
+View to_view(const pxf_view* view, std::string_view role) {
+  required(view, role, "the address of a view");
+  View result{view->width, view->height, to_format(view->format, role),
+              static_cast<Layout>(view->layout), static_cast<Memory>(view->memory)};
+  if (std::ranges::any_of(view->reserved, [](std::int32_t field) { return field != 0; })) {
+    fail(ErrorCode::invalid_argument,
+         "{}: its reserved fields aren't zero; start from pxf_host_view or its like", role);
+  }
+  for (std::size_t i = 0; i < result.planes.size(); ++i) {
+    const pxf_plane& plane = view->planes[i];
+    result.planes[i] = {plane.data,
+                        plane.size,
+                        plane.stride,
+                        plane.pixel_stride,
+                        plane.subsample_x == 0 ? 1 : plane.subsample_x,
+                        plane.subsample_y == 0 ? 1 : plane.subsample_y};
+  }
+  return result;
+}
+
+pxf_view from_view(const View& view) {
+  pxf_view result{view.width,
+                  view.height,
+                  from_format(view.format),
+                  static_cast<pxf_layout>(view.layout),
+                  static_cast<pxf_memory>(view.memory),
+                  {},
+                  {}};
+  for (std::size_t i = 0; i < view.planes.size(); ++i) {
+    const Plane& plane = view.planes[i];
+    result.planes[i] = {
+        plane.data, plane.size_bytes, plane.row_stride_bytes, plane.pixel_stride_bytes, 0, 0};
+  }
+  return result;
+}
+
+Device to_device(pxf_device device) {
+  if (device == PXF_DEVICE_AUTO) return automatic();
+  if (device == PXF_DEVICE_CPU) return pixfuse::cpu();
+  if (device >= PXF_DEVICE_CUDA && device < 2 * PXF_DEVICE_CUDA)
+    return pixfuse::cuda(device - PXF_DEVICE_CUDA);
+  fail(ErrorCode::invalid_argument,
+       "device is {}; it must be PXF_DEVICE_AUTO, PXF_DEVICE_CPU or PXF_DEVICE_CUDA + n", device);
+}
+
+RunOptions to_run_options(const pxf_options* options) {
+  const pxf_options given = read_options(
+      options, offsetof(pxf_options, input_count) + sizeof(size_t), "PXF_OPTIONS_INIT");
+  RunOptions result{.device = to_device(given.device), .threads = given.threads};
+  if (given.use_stream != 0 || given.stream != nullptr) result.stream = given.stream;
+  for (const pxf_named_number& number : list_of(given.numbers, given.number_count, "numbers"))
+    result.numbers[name_of(number.name)] = number.value;
+  for (const pxf_named_input& input : list_of(given.inputs, given.input_count, "inputs")) {
+    const std::string name = name_of(input.name);
+    result.inputs[name] = to_view(input.view, fmt::format("${}", printable(name)));
+  }
+  return result;
+}
+
+void read_sized(const void* from, void* to, std::size_t size, std::size_t least_size,
+                std::string_view initializer) {
+  constexpr std::uint32_t most_size = 1024;
+  std::uint32_t given_size = 0;
+  std::memcpy(&given_size, from, sizeof given_size);
+  if (given_size < least_size || given_size > most_size) {
+    fail(ErrorCode::invalid_argument, "options: struct_size is {}; it must be {}, as {} sets it",
+         given_size, size, initializer);
+  }
+  const std::span bytes(static_cast<const std::uint8_t*>(from), given_size);
+  const std::size_t known = std::min(size, bytes.size());
+  if (std::ranges::any_of(bytes.subspan(known), [](std::uint8_t byte) { return byte != 0; })) {
+    fail(
+        ErrorCode::invalid_argument,
+        "options: they set a field that pixfuse {} doesn't have; the program needs a later release",
+        pxf_version());
+  }
+  std::memcpy(to, from, known);
+}
+
+}  // namespace pixfuse::detail::c

@@ -1,0 +1,53 @@
+#pragma once
+
+// C's arguments as C++'s, and back. Each conversion to C++ checks what C++'s own checks can't see.
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include <pixfuse/pixfuse.h>
+#include <pixfuse/pipeline.hpp>
+
+// NOLINTBEGIN(readability-identifier-naming): C's names.
+struct pxf_image {
+  explicit pxf_image(pixfuse::Image&& pixels);
+
+  pixfuse::Image image;
+  pxf_view view;
+};
+
+struct pxf_pipeline {
+  pixfuse::Pipeline pipeline;
+  std::string text;
+};
+// NOLINTEND(readability-identifier-naming)
+
+namespace pixfuse::detail::c {
+
+std::optional<Format> find_format(pxf_format format);
+/// `role` leads a message, here and below.
+Format to_format(pxf_format format, std::string_view role);
+pxf_format from_format(Format format);
+
+View to_view(const pxf_view* view, std::string_view role);
+pxf_view from_view(const View& view);
+
+Device to_device(pxf_device device);
+RunOptions to_run_options(const pxf_options* options);
+
+/// Copies as much as a struct's first field says that it has. Throws if that is less than the first
+/// release's `least_size`, or if fields that this release doesn't know are set.
+void read_sized(const void* from, void* to, std::size_t size, std::size_t least_size,
+                std::string_view initializer);
+
+/// The caller's options, or the defaults.
+template <class Options>
+Options read_options(const Options* options, std::size_t least_size, std::string_view initializer) {
+  Options result{};
+  if (options != nullptr) read_sized(options, &result, sizeof result, least_size, initializer);
+  return result;
+}
+
+}  // namespace pixfuse::detail::c

@@ -1,0 +1,127 @@
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include <pixfuse/io.hpp>
+
+#include "c/barrier.hpp"
+#include "c/convert.hpp"
+#include "core/log.hpp"
+#include "core/paths.hpp"
+
+namespace c = pixfuse::detail::c;
+namespace pf = pixfuse;
+
+namespace {
+
+using pf::detail::fail;
+constexpr pf::ErrorCode invalid = pf::ErrorCode::invalid_argument;
+
+// `name` is a file's, or empty.
+pf::WarningHandler log_warnings(const std::string& name) {
+  return [name](const std::string& warning) {
+    log(pf::detail::LogLevel::warning, name.empty() ? warning : name + ": " + warning);
+  };
+}
+
+std::filesystem::path to_path(const char* path) {
+  return pf::detail::path_from_text(c::required(path, "path", "a file's name"));
+}
+
+pf::FileFormat to_file_format(pxf_file_format format) {
+  if (format < PXF_FILE_PNG || format > PXF_FILE_NPY)
+    fail(invalid, "the file format is {}; it must be PXF_FILE_PNG or one of its like", format);
+  return static_cast<pf::FileFormat>(format - PXF_FILE_PNG);
+}
+
+// read(options) gives the file's picture.
+template <class Read>
+pxf_image* read_image(const pxf_load_options* options, const std::string& name, const Read& read) {
+  const pxf_load_options given =
+      c::read_options(options, offsetof(pxf_load_options, max_metadata_bytes) + sizeof(uint64_t),
+                      "PXF_LOAD_OPTIONS_INIT");
+  std::optional<pf::Format> format;
+  if (given.format != 0) format = c::to_format(given.format, "options");
+  pf::LoadOptions loading{.on_warning = log_warnings(name),
+                          .alpha = static_cast<pf::FileAlpha>(given.alpha),
+                          .threads = given.threads};
+  if (given.max_pixels != 0) loading.max_pixels = given.max_pixels;
+  if (given.max_metadata_bytes != 0) loading.max_metadata_bytes = given.max_metadata_bytes;
+
+  pf::Image image = read(loading);
+  if (!format || format == image.format()) return new pxf_image(std::move(image));
+  pf::Image stored(image.width(), image.height(), *format);
+  pf::Pipeline().run(image, stored, {.threads = given.threads});
+  stored.metadata() = std::move(image.metadata());
+  return new pxf_image(std::move(stored));
+}
+
+pf::SaveOptions to_save_options(const pxf_save_options* options, const std::string& name) {
+  const pxf_save_options given = c::read_options(
+      options, offsetof(pxf_save_options, metadata_from) + sizeof(void*), "PXF_SAVE_OPTIONS_INIT");
+  constexpr std::array subsamplings{pf::Subsampling::yuv420, pf::Subsampling::yuv422,
+                                    pf::Subsampling::yuv444};
+  if (given.subsampling < 0 || given.subsampling >= std::ssize(subsamplings)) {
+    fail(invalid, "options: subsampling is {}; it must be PXF_SUBSAMPLING_420, _422 or _444",
+         given.subsampling);
+  }
+  if (given.effort != 0 && (given.effort < PXF_EFFORT(0) || given.effort > PXF_EFFORT(9)))
+    fail(invalid, "options: effort is {}; it must be PXF_EFFORT(0) to PXF_EFFORT(9)", given.effort);
+
+  pf::SaveOptions saving{.on_warning = log_warnings(name),
+                         .subsampling = subsamplings[given.subsampling],
+                         .threads = given.threads};
+  if (given.format != PXF_FILE_AUTO) saving.format = to_file_format(given.format);
+  if (given.quality != 0) saving.quality = given.quality;
+  if (given.effort != 0) saving.effort = given.effort - PXF_EFFORT(0);
+  if (given.metadata_from != nullptr) saving.metadata = given.metadata_from->image.metadata();
+  return saving;
+}
+
+}  // namespace
+
+pxf_status PXF_CALL pxf_load(const char* path, pxf_image** out, const pxf_load_options* options) {
+  return c::barrier([&] {
+    pxf_image*& result = c::cleared(out, "out");
+    const std::filesystem::path file = to_path(path);
+    result =
+        read_image(options, path, [&](const pf::LoadOptions& how) { return pf::load(file, how); });
+  });
+}
+
+pxf_status PXF_CALL pxf_decode(const void* bytes, size_t size, pxf_image** out,
+                               const pxf_load_options* options) {
+  return c::barrier([&] {
+    pxf_image*& result = c::cleared(out, "out");
+    const auto* const first =
+        static_cast<const std::byte*>(c::required(bytes, "bytes", "a file's content"));
+    result = read_image(options, "", [&](const pf::LoadOptions& how) {
+      return pf::decode({first, size}, how);
+    });
+  });
+}
+
+pxf_status PXF_CALL pxf_save(const pxf_view* image, const char* path,
+                             const pxf_save_options* options) {
+  return c::barrier([&] {
+    const std::filesystem::path file = to_path(path);
+    pf::save(c::to_view(image, "image"), file, to_save_options(options, path));
+  });
+}
+
+pxf_status PXF_CALL pxf_encode(const pxf_view* image, pxf_file_format format, void** bytes,
+                               size_t* size, const pxf_save_options* options) {
+  return c::barrier([&] {
+    void*& result = c::cleared(bytes, "bytes");
+    size_t& result_size = c::cleared(size, "size");
+    const std::vector<std::byte> file = pf::encode(
+        c::to_view(image, "image"), to_file_format(format), to_save_options(options, ""));
+    result = ::operator new(file.size());
+    result_size = file.size();
+    std::ranges::copy(file, static_cast<std::byte*>(result));
+  });
+}
+
+void PXF_CALL pxf_bytes_free(void* bytes) {
+  ::operator delete(bytes);
+}

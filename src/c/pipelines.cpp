@@ -1,0 +1,104 @@
+#include "api/operands.hpp"
+#include "c/barrier.hpp"
+#include "c/convert.hpp"
+
+namespace c = pixfuse::detail::c;
+using pixfuse::Pipeline;
+
+namespace {
+
+const Pipeline& to_pipeline(const pxf_pipeline* pipeline) {
+  return c::required(pipeline, "pipeline", "one that pxf_pipeline_parse made")->pipeline;
+}
+
+Pipeline parse(const char* text) {
+  return Pipeline::parse(
+      c::required(text, "the pipeline's text", "such as \"gray | box_blur(5)\""));
+}
+
+}  // namespace
+
+pxf_status PXF_CALL pxf_apply(const char* pipeline, const pxf_view* image) {
+  return c::barrier([&] {
+    const pixfuse::View view = c::to_view(image, "image");
+    parse(pipeline).run(view, view);
+  });
+}
+
+pxf_status PXF_CALL pxf_pipeline_parse(const char* text, pxf_pipeline** out) {
+  return c::barrier([&] {
+    pxf_pipeline*& result = c::cleared(out, "out");
+    const Pipeline pipeline = parse(text);
+    result = new pxf_pipeline{pipeline, pipeline.text()};
+  });
+}
+
+const char* PXF_CALL pxf_pipeline_text(const pxf_pipeline* pipeline) {
+  return pipeline != nullptr ? pipeline->text.c_str() : "";
+}
+
+void PXF_CALL pxf_pipeline_free(pxf_pipeline* pipeline) {
+  delete pipeline;
+}
+
+pxf_status PXF_CALL pxf_run(const pxf_pipeline* pipeline, const pxf_view* in, const pxf_view* out,
+                            const pxf_options* options) {
+  return c::barrier([&] {
+    const pixfuse::View input = c::to_view(in, "input");
+    to_pipeline(pipeline).run(input, c::to_view(out, "output"), c::to_run_options(options));
+  });
+}
+
+pxf_status PXF_CALL pxf_run_to_image(const pxf_pipeline* pipeline, const pxf_view* in,
+                                     pxf_image** out, const pxf_options* options) {
+  return c::barrier([&] {
+    pxf_image*& result = c::cleared(out, "out");
+    result =
+        new pxf_image(to_pipeline(pipeline)(c::to_view(in, "input"), c::to_run_options(options)));
+  });
+}
+
+pxf_status PXF_CALL pxf_measure(const pxf_pipeline* pipeline, const pxf_view* in, double* values,
+                                size_t capacity, size_t* count, const pxf_options* options) {
+  return pxf_measure_into(pipeline, in, values, PXF_MEMORY_HOST, capacity, count, options);
+}
+
+pxf_status PXF_CALL pxf_measure_into(const pxf_pipeline* pipeline, const pxf_view* in,
+                                     double* values, pxf_memory memory, size_t capacity,
+                                     size_t* count, const pxf_options* options) {
+  return c::barrier([&] {
+    if (count != nullptr) *count = 0;
+    const Pipeline& measuring = to_pipeline(pipeline);
+    const pixfuse::View input = c::to_view(in, "input");
+    const pixfuse::RunOptions running = c::to_run_options(options);
+    if (count != nullptr) *count = measuring.value_count(input.format, running);
+    measuring.measure_into(input, {values, capacity, static_cast<pixfuse::Memory>(memory)},
+                           running);
+  });
+}
+
+pxf_status PXF_CALL pxf_output_shape(const pxf_pipeline* pipeline, const pxf_view* in,
+                                     pxf_shape* out, const pxf_options* options) {
+  return c::barrier([&] {
+    pxf_shape& shape = c::cleared(out, "out");
+    const Pipeline& steps = to_pipeline(pipeline);
+    const pixfuse::detail::Operands run = pixfuse::detail::operands_for_preparing(
+        steps, c::to_view(in, "input"), std::nullopt, c::to_run_options(options));
+    shape.value_count = run.plan->back().value_count();
+    if (steps.measures()) return;
+    shape.width = run.output.width;
+    shape.height = run.output.height;
+    shape.format = c::from_format(run.output.format);
+    shape.layout = static_cast<pxf_layout>(run.output.layout);
+  });
+}
+
+pxf_status PXF_CALL pxf_prepare(const pxf_pipeline* pipeline, const pxf_view* in,
+                                const pxf_view* out, const pxf_options* options) {
+  return c::barrier([&] {
+    const pixfuse::View input = c::to_view(in, "input");
+    std::optional<pixfuse::View> output;
+    if (out != nullptr) output = c::to_view(out, "output");
+    to_pipeline(pipeline).prepare(input, output, c::to_run_options(options));
+  });
+}

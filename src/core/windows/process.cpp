@@ -1,0 +1,18 @@
+#include "core/process.hpp"
+
+#include <algorithm>
+#include <thread>
+
+namespace pixfuse::detail {
+
+int allowed_cores() {
+  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+}
+
+void start_worker(const std::function<void()>& work) {
+  std::thread(work).detach();
+}
+
+void on_fork_in_child(void (* /*handler*/)()) {}
+
+}  // namespace pixfuse::detail

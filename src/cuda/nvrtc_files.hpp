@@ -1,0 +1,20 @@
+#pragma once
+
+// Where NVRTC's files lie, and what they are called.
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace pixfuse::detail::cuda {
+
+/// Every place to try, the newest version first.
+std::vector<std::filesystem::path> nvrtc_candidates();
+
+/// The file that NVRTC itself opens, from its own folder.
+std::string nvrtc_builtins_name(int major, int minor);
+
+/// How to get a major version.
+std::string nvrtc_advice(int major);
+
+}  // namespace pixfuse::detail::cuda

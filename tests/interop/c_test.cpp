@@ -1,0 +1,215 @@
+#include <array>
+#include <cstdlib>
+#include <thread>
+
+#include "support/c_interface.hpp"
+
+namespace test {
+namespace {
+
+TEST(C, PackedPixelsTurnGrayInPlaceAndPaddingIsKept) {
+  std::array<std::uint32_t, 5> pixels{0x80ff0000, 0x000a141e, 0xdeadbeef, 0xff0000ff, 0x01020304};
+  const pxf_view view = pxf_host_view(&pixels[3], sizeof pixels, 2, 2, -12, PXF_PACKED_ARGB32);
+  ASSERT_TRUE(is_ok(pxf_apply("gray(average) | opaque", &view)));
+  EXPECT_EQ(pixels, (std::array<std::uint32_t, 5>{0xff555555, 0xff141414, 0xdeadbeef, 0xff555555,
+                                                  0xff030303}));
+}
+
+TEST(C, EachFormatsNameGivesItsOrderAndDepth) {
+  const auto rgba_of = [](pxf_format format, auto... samples) {
+    std::array pixel{samples...};
+    EXPECT_EQ(pxf_pixel_bytes(format), sizeof pixel);
+    const pxf_view in = pxf_host_view(pixel.data(), sizeof pixel, 1, 1, 0, format);
+    Bytes bytes(4);
+    const pxf_view out = view_of(bytes, 1, 1, PXF_RGBA8);
+    EXPECT_TRUE(is_ok(pxf_run(parsed("copy").get(), &in, &out, nullptr)));
+    return bytes;
+  };
+  using U8 = std::uint8_t;
+  EXPECT_EQ(rgba_of(PXF_ARGB8, U8{1}, U8{2}, U8{3}, U8{4}), (Bytes{2, 3, 4, 1}));
+  EXPECT_EQ(rgba_of(PXF_GRAYA8 | PXF_PREMULTIPLIED, U8{17}, U8{51}), (Bytes{85, 85, 85, 51}));
+  EXPECT_EQ(rgba_of(PXF_GRAY16, std::uint16_t{514}), (Bytes{2, 2, 2, 255}));
+  EXPECT_EQ(rgba_of(PXF_GRAY16S, std::int16_t{32767}), (Bytes{255, 255, 255, 255}));
+  EXPECT_EQ(rgba_of(PXF_BGRX32F, 1.0F, 0.0F, 0.2F, 0.0F), (Bytes{51, 0, 255, 255}));
+  EXPECT_EQ(pxf_pixel_bytes(0), 0);
+}
+
+TEST(C, PlanesRegionsAndNamesReachThePipeline) {
+  Bytes red{1, 2, 3};
+  Bytes green{10, 20, 30};
+  Bytes blue{100, 150, 200};
+  const std::array<void*, 3> planes{red.data(), green.data(), blue.data()};
+  pxf_view view = pxf_planar_view(planes.data(), 3, 3, 3, 1, 0, PXF_RGB8, PXF_MEMORY_HOST);
+  ASSERT_TRUE(is_ok(pxf_region(&view, 1, 0, 2, 1, &view)));
+
+  Bytes gray{20, 20};
+  const pxf_view other = view_of(gray, 2, 1, PXF_GRAY8);
+  const pxf_named_input input{"other", &other};
+  const pxf_named_number level{"level", 17};
+  pxf_options options = PXF_OPTIONS_INIT;
+  options.inputs = &input;
+  options.numbers = &level;
+  options.input_count = options.number_count = 1;
+  CImage result;
+  ASSERT_TRUE(is_ok(pxf_run_to_image(parsed("difference($other) | threshold($level)").get(), &view,
+                                     result.out(), &options)));
+  EXPECT_EQ(result.bytes(), (Bytes{255, 0, 255, 0, 0, 255}));
+}
+
+TEST(C, TheOutputsShapeNeedsNoPixels) {
+  const pxf_view view = pxf_host_view(nullptr, 0, 7, 5, 0, PXF_BGRA16 | PXF_PREMULTIPLIED);
+  pxf_shape shape{};
+  const auto fields = [&](const char* text) {
+    EXPECT_TRUE(is_ok(pxf_output_shape(parsed(text).get(), &view, &shape, nullptr)));
+    return std::vector<int>{shape.width, shape.height, shape.format,
+                            static_cast<int>(shape.value_count)};
+  };
+  EXPECT_EQ(fields("gray"), (std::vector<int>{7, 5, PXF_GRAYA16 | PXF_PREMULTIPLIED, 0}));
+  EXPECT_EQ(fields("histogram"), (std::vector<int>{0, 0, 0, 1024}));
+  EXPECT_STREQ(pxf_pipeline_text(parsed("gray|box_blur( 5 )").get()), "gray | box_blur(5)");
+}
+
+TEST(C, PreparingTakesLargeViewsThatAreNotAllocated) {
+  const pxf_view in = pxf_host_view(nullptr, 0, 8000, 6000, -32000, PXF_BGRA8);
+  const pxf_view out = pxf_planar_view(nullptr, 0, 0, 8000, 6000, 0, PXF_RGBA8, PXF_MEMORY_HOST);
+  EXPECT_TRUE(is_ok(pxf_prepare(parsed("invert").get(), &in, &out, nullptr)));
+  EXPECT_TRUE(is_ok(pxf_prepare(parsed("invert").get(), &in, nullptr, nullptr)));
+
+  const pxf_view small = pxf_host_view(nullptr, 0, 4, 4, 0, PXF_GRAY8);
+  const pxf_named_input other{"other", &small};
+  pxf_options options = PXF_OPTIONS_INIT;
+  options.inputs = &other;
+  options.input_count = 1;
+  pxf_shape shape{};
+  EXPECT_TRUE(fails(pxf_output_shape(parsed("difference($other)").get(), &in, &shape, &options),
+                    PXF_ERROR_INVALID_ARGUMENT, {"4x4", "8000x6000"}));
+}
+
+TEST(C, TheHeaderAndTheLibraryAreOfOneRelease) {
+  EXPECT_EQ(pxf_version(), pf::version());
+  EXPECT_TRUE(pf::version().starts_with(std::to_string(PXF_VERSION_MAJOR) + "." +
+                                        std::to_string(PXF_VERSION_MINOR) + "."));
+}
+
+TEST(C, TooSmallACapacitySaysWhatIsNeeded) {
+  Bytes bytes{1, 2, 3, 3, 4, 5};
+  const pxf_view view = view_of(bytes, 2, 1, PXF_BGR8);
+  std::vector<double> values(4, -1);
+  std::size_t count = 0;
+  EXPECT_TRUE(fails(pxf_measure(parsed("mean").get(), &view, values.data(), 2, &count, nullptr),
+                    PXF_ERROR_INVALID_ARGUMENT, {"3 numbers", "capacity is 2"}));
+  EXPECT_EQ(count, 3);
+  EXPECT_EQ(values, std::vector<double>(4, -1));
+  EXPECT_TRUE(is_ok(pxf_measure(parsed("mean").get(), &view, values.data(), 4, nullptr, nullptr)));
+  EXPECT_EQ(values, (std::vector<double>{4, 3, 2, -1}));
+}
+
+TEST(C, PicturesGoThroughFilesAndMemory) {
+  const TemporaryFolder folder;
+  Bytes bytes{1, 2, 3, 4, 5, 6};
+  const pxf_view view = view_of(bytes, 2, 1, PXF_BGR8);
+  const std::string path = folder / "серый 灰色.png";
+  ASSERT_TRUE(is_ok(pxf_save(&view, path.c_str(), nullptr)));
+  CImage image;
+  ASSERT_TRUE(is_ok(pxf_load(path.c_str(), image.out(), nullptr)));
+  EXPECT_EQ(image.bytes(), (Bytes{3, 2, 1, 6, 5, 4}));
+
+  pxf_load_options loading = PXF_LOAD_OPTIONS_INIT;
+  loading.format = PXF_BGRA8;
+  pxf_save_options saving = PXF_SAVE_OPTIONS_INIT;
+  saving.effort = PXF_EFFORT(9);
+  for (const auto& [format, magic] : {std::pair{PXF_FILE_PNG, "\x89PNG"},
+                                      {PXF_FILE_PPM, "P6"},
+                                      {PXF_FILE_BMP, "BM"},
+                                      {PXF_FILE_TIFF, "II*"},
+                                      {PXF_FILE_WEBP, "RIFF"},
+                                      {PXF_FILE_NPY, "\x93NUMPY"}}) {
+    void* file = nullptr;
+    std::size_t size = 0;
+    ASSERT_TRUE(is_ok(pxf_encode(&view, format, &file, &size, &saving)));
+    EXPECT_TRUE(std::string_view(static_cast<char*>(file), size).starts_with(magic)) << magic;
+    EXPECT_TRUE(is_ok(pxf_decode(file, size, image.out(), &loading)));
+    pxf_bytes_free(file);
+    EXPECT_EQ(image.bytes(), (Bytes{1, 2, 3, 255, 4, 5, 6, 255}));
+  }
+}
+
+TEST(C, MetadataTravelsOnlyWhenAskedTo) {
+  const TemporaryFolder folder;
+  pf::Image dense(1, 1, pf::gray8);
+  dense.metadata().resolution = {300, 300};
+  const std::string path = folder / "a.tif";
+  pf::save(dense, path);
+  CImage image;
+  ASSERT_TRUE(is_ok(pxf_load(path.c_str(), image.out(), nullptr)));
+  pxf_save_options saving = PXF_SAVE_OPTIONS_INIT;
+  for (const pxf_image* const source : {image.get(), static_cast<const pxf_image*>(nullptr)}) {
+    saving.metadata_from = source;
+    ASSERT_TRUE(is_ok(pxf_save(image.view(), path.c_str(), &saving)));
+    EXPECT_EQ(pf::load(path).metadata().resolution.has_value(), source != nullptr);
+  }
+}
+
+TEST(C, WarningsGoToTheLog) {
+  const TemporaryFolder folder;
+  Bytes bytes{1, 2, 3, 4};
+  const pxf_view view = view_of(bytes, 1, 1, PXF_RGBA8);
+  const Log log;
+  ASSERT_TRUE(is_ok(pxf_save(&view, (folder / "a.jpg").c_str(), nullptr)));
+  EXPECT_TRUE(contains(log.text, {"1 ", folder / "a.jpg", "flattened"}));
+}
+
+TEST(C, ThreadsShareAPipelineAndKeepTheirOwnErrors) {
+  const CPipeline blur = parsed("box_blur(3) | invert");
+  const auto work = [&](int level) {
+    EXPECT_STREQ(pxf_last_error(), "");
+    const std::string step = "step" + std::to_string(level);
+    for (int round = 0; round < 20; ++round) {
+      Bytes bytes(700 * 500, level);
+      const pxf_view view = view_of(bytes, 700, 500, PXF_GRAY8);
+      EXPECT_NE(pxf_apply(step.c_str(), &view), PXF_OK);
+      EXPECT_TRUE(is_ok(pxf_run(blur.get(), &view, &view, nullptr)));
+      EXPECT_TRUE(contains(pxf_last_error(), {step}));
+      EXPECT_EQ(bytes, Bytes(bytes.size(), 255 - level));
+    }
+  };
+  std::vector<std::jthread> threads;
+  for (int level = 0; level < 8; ++level) threads.emplace_back(work, level);
+}
+
+TEST(C, RunsAndMeasuresInAGpusMemoryOnAStream) {
+  if (pxf_check_device(PXF_DEVICE_CUDA) != PXF_OK) {
+    ASSERT_EQ(std::getenv("PIXFUSE_TEST_NEEDS_GPU"), nullptr) << pxf_last_error();
+    GTEST_SKIP() << "skipped: " << pxf_last_error();
+  }
+  Bytes bytes{10, 30};
+  const pxf_view host = view_of(bytes, 2, 1, PXF_GRAY8);
+  CImage pixels;
+  CImage numbers;
+  ASSERT_TRUE(is_ok(pxf_image_copy(&host, PXF_DEVICE_CUDA, pixels.out())));
+  ASSERT_TRUE(is_ok(pxf_image_create(8, 1, PXF_GRAY8, PXF_DEVICE_CUDA, numbers.out())));
+  const pxf_view view = pxf_device_view(pixels.view()->planes[0].data, 2, 2, 1, 0, PXF_GRAY8);
+  pxf_options options = PXF_OPTIONS_INIT;
+  options.use_stream = 1;
+
+  Log log;
+  ASSERT_TRUE(is_ok(pxf_prepare(parsed("invert").get(), &view, &view, &options)));
+  ASSERT_TRUE(is_ok(pxf_prepare(parsed("mean").get(), &view, nullptr, &options)));
+  EXPECT_TRUE(contains(std::exchange(log.text, ""), {"kernel map", "kernel reduce"}));
+  ASSERT_TRUE(is_ok(pxf_run(parsed("invert").get(), &view, &view, &options)));
+  ASSERT_TRUE(is_ok(pxf_measure_into(parsed("mean").get(), &view,
+                                     static_cast<double*>(numbers.view()->planes[0].data),
+                                     PXF_MEMORY_CUDA, 1, nullptr, &options)));
+  EXPECT_EQ(log.text, "");
+
+  double mean = 0;
+  const pxf_view result = pxf_host_view(&mean, sizeof mean, 8, 1, 0, PXF_GRAY8);
+  ASSERT_TRUE(is_ok(pxf_run(parsed("copy").get(), numbers.view(), &result, &options)));
+  EXPECT_EQ(mean, 235);
+  EXPECT_TRUE(fails(
+      pxf_measure_into(parsed("mean").get(), &view, &mean, PXF_MEMORY_CUDA, 1, nullptr, &options),
+      PXF_ERROR_INVALID_ARGUMENT, {"values", "isn't CUDA device memory"}));
+}
+
+}  // namespace
+}  // namespace test

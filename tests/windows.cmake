@@ -1,0 +1,17 @@
+# How the suites are run on Windows, or under Wine: each as a whole, since a process starts slowly.
+foreach(suite unit backends files interop)
+  add_test(NAME ${suite} COMMAND ${suite}_tests --gtest_brief=1)
+endforeach()
+
+if(CMAKE_SIZEOF_VOID_P EQUAL 8)
+  # In a folder of their own, so that no other program finds this driver.
+  add_library(fake_driver SHARED fake_cuda/driver.cpp fake_cuda/modules_windows.cpp)
+  target_include_directories(fake_driver PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  add_suite(driver pixfuse::pixfuse fake_driver)
+  set_target_properties(fake_driver PROPERTIES OUTPUT_NAME nvcuda PREFIX "")
+  set_target_properties(fake_driver driver_tests PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fake_cuda)
+  add_custom_command(TARGET driver_tests POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -E copy $<TARGET_FILE:pixfuse> $<TARGET_FILE_DIR:driver_tests>)
+  add_test(NAME driver COMMAND driver_tests)
+endif()

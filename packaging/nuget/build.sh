@@ -73,7 +73,7 @@ make_nuget() {
 }
 
 make_nvrtc_nuget() {
-  local stage=$root/build/dotnet/stage linux=$root/build/nvidia-cuda-nvrtc-cu12
+  local stage=$root/build/dotnet/stage linux=$root/build/nvidia-cuda-nvrtc-cu12 framework
   need_dotnet
   need_wheels nvidia-cuda-nvrtc-cu12 "$nvrtc_wheel"
   need_windows_nvrtc
@@ -82,5 +82,9 @@ make_nvrtc_nuget() {
     "$linux"/nvidia/cuda_nvrtc/lib/libnvrtc{,-builtins}.so.*
   install -D -m 644 -t "$stage/runtimes/win-x64/native" "$windows_nvrtc"/bin/nvrtc*[0-9].dll
   cp "$linux"/*.dist-info/licenses/License.txt "$stage"
+  # An empty file of this name says that the package suits a framework.
+  for framework in net40 netstandard2.0; do
+    install -D -m 644 /dev/null "$stage/lib/$framework/_._"
+  done
   pack Pixfuse.Nvrtc "$stage"
 }

@@ -79,7 +79,9 @@ make_windows_zip() {
 need_wine() {
   need_packages wine wine64 wine32:i386
   unset DISPLAY
-  export WINEPREFIX=$windows/wine WINEDEBUG=-all WINEDLLOVERRIDES='mshtml=;winemenubuilder.exe=;winedbg.exe=' LC_ALL=C.UTF-8
+  # Not in the checkout, where its link to / would lead tools astray.
+  export WINEPREFIX=${TMPDIR:-/tmp}/pixfuse-wine-$UID WINEDEBUG=-all
+  export WINEDLLOVERRIDES='mshtml=;winemenubuilder.exe=;winedbg.exe=' LC_ALL=C.UTF-8
   mkdir -p "$WINEPREFIX"
   wineserver --kill || true
   wineserver --wait

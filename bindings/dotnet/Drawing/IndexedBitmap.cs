@@ -1,0 +1,117 @@
+using System.Collections.Generic;
+using System.Drawing;
+using System.Drawing.Imaging;
+using System.Linq;
+
+namespace Pixfuse.Drawing
+{
+    /// <summary>An indexed bitmap's pixels as 0xAARRGGBB, and the way back.</summary>
+    internal sealed unsafe class IndexedBitmap
+    {
+        private readonly Bitmap bitmap;
+        private readonly int bits;
+        private readonly int[] palette;
+        private readonly byte[] indices;
+
+        public IndexedBitmap(Bitmap bitmap)
+        {
+            this.bitmap = bitmap;
+            bits = Image.GetPixelFormatSize(bitmap.PixelFormat);
+            // An index past the palette's end shows as black.
+            palette = bitmap.Palette.Entries.Concat(Enumerable.Repeat(Color.Black, 256)).Take(1 << bits)
+                .Select(color => color.ToArgb()).ToArray();
+            indices = new byte[checked(bitmap.Width * bitmap.Height)];
+            MoveIndices(ImageLockMode.ReadOnly);
+        }
+
+        /// <summary>Whether each index is its own gray level, as in a camera's picture.</summary>
+        public static bool IsGray(Bitmap bitmap) =>
+            bitmap.PixelFormat == PixelFormat.Format8bppIndexed &&
+            bitmap.Palette.Entries.Select(color => color.ToArgb())
+                .SequenceEqual(Enumerable.Range(0, 256).Select(level => 0xff << 24 | level * 0x010101));
+
+        /// <summary>A copy of the pixels. It has alpha only if the palette does.</summary>
+        public PixelView Expand()
+        {
+            var colors = new int[indices.Length];
+            for (int i = 0; i < colors.Length; ++i) colors[i] = palette[indices[i]];
+            bool isOpaque = palette.All(color => color >> 24 == -1);
+            return new PixelView(colors, bitmap.Width, bitmap.Height, isOpaque ? Format.Bgrx8 : Format.Bgra8);
+        }
+
+        /// <summary>Gives each pixel its colour exactly, or throws and changes nothing.</summary>
+        public void Store(int[] colors)
+        {
+            if (Recolored(colors) is int[] recolored)
+            {
+                SetPalette(bitmap.Palette.Entries.Length > indices.Max() ? bitmap.Palette : FullPalette(), recolored);
+                return;
+            }
+            var places = new Dictionary<int, byte>();
+            var entries = (int[])palette.Clone();
+            for (int i = 0; i < colors.Length; ++i)
+            {
+                if (!places.TryGetValue(colors[i], out indices[i]))
+                {
+                    if (places.Count == palette.Length) throw TooManyColors();
+                    entries[places.Count] = colors[i];
+                    indices[i] = (byte)places.Count;
+                    places.Add(colors[i], indices[i]);
+                }
+            }
+            MoveIndices(ImageLockMode.ReadWrite);
+            SetPalette(FullPalette(), entries);
+        }
+
+        // The palette that gives these colours with the indices as they are, if there is one.
+        private int[] Recolored(int[] colors)
+        {
+            var entries = (int[])palette.Clone();
+            for (int i = 0; i < colors.Length; ++i) entries[indices[i]] = colors[i];
+            for (int i = 0; i < colors.Length; ++i)
+            {
+                if (entries[indices[i]] != colors[i]) return null;
+            }
+            return entries;
+        }
+
+        private PixfuseException TooManyColors() => new PixfuseException(
+            ErrorCode.FormatMismatch,
+            $"the result has more than the {palette.Length} colours that a {bitmap.PixelFormat} bitmap " +
+            "holds; call Transform, which returns a new bitmap");
+
+        // A palette can only be had from a bitmap.
+        private ColorPalette FullPalette()
+        {
+            using (var other = new Bitmap(1, 1, bitmap.PixelFormat)) return other.Palette;
+        }
+
+        private void SetPalette(ColorPalette target, int[] entries)
+        {
+            for (int i = 0; i < target.Entries.Length && i < entries.Length; ++i)
+                target.Entries[i] = Color.FromArgb(entries[i]);
+            bitmap.Palette = target;
+        }
+
+        // The first pixel of a byte is in its high bits.
+        private void MoveIndices(ImageLockMode mode)
+        {
+            int mask = (1 << bits) - 1;
+            using (var locked = new LockedBitmap(bitmap, mode))
+            {
+                BitmapData data = locked.Data;
+                for (int y = 0, i = 0; y < data.Height; ++y)
+                {
+                    byte* row = (byte*)data.Scan0 + (long)y * data.Stride;
+                    for (long bit = 0, end = (long)data.Width * bits; bit < end; bit += bits, ++i)
+                    {
+                        byte* place = row + (bit >> 3);
+                        int shift = 8 - bits - (int)(bit & 7);
+                        if (mode == ImageLockMode.ReadOnly) indices[i] = (byte)(*place >> shift & mask);
+                        else *place = (byte)(*place & ~(mask << shift) | indices[i] << shift);
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,113 @@
+using System;
+using System.Collections.Generic;
+using System.Linq;
+using Pixfuse.Interop;
+
+namespace Pixfuse
+{
+    public sealed class RunOptions
+    {
+        public Device Device { get; set; }
+
+        /// <summary>The most CPU threads to use; 0 is one a core.</summary>
+        public int Threads { get; set; }
+
+        /// <summary>A cudaStream_t. If every view is GPU or pinned memory, a run is queued on it and
+        /// returns at once, and the caller keeps that memory alive.</summary>
+        public IntPtr? Stream { get; set; }
+
+        /// <summary>The numbers that $names stand for.</summary>
+        public IDictionary<string, double> Numbers { get; } = new Dictionary<string, double>();
+
+        /// <summary>The pictures that $names stand for.</summary>
+        public IDictionary<string, PixelView> Inputs { get; } = new Dictionary<string, PixelView>();
+
+        internal unsafe IntPtr Pin(Call call)
+        {
+            NativeNumber[] numbers = Numbers.Select(number => new NativeNumber
+            {
+                Name = call.Text(number.Key, nameof(Numbers)),
+                Value = number.Value,
+            }).ToArray();
+            NativeInput[] inputs = Inputs.Select(input => new NativeInput
+            {
+                Name = call.Text(input.Key, nameof(Inputs)),
+                View = call.View(input.Value, nameof(Inputs)),
+            }).ToArray();
+            return call.Pin(new NativeOptions
+            {
+                StructSize = sizeof(NativeOptions),
+                Device = Device,
+                Threads = Threads,
+                UseStream = Stream.HasValue ? 1 : 0,
+                Stream = Stream ?? IntPtr.Zero,
+                Numbers = call.Pin(numbers),
+                NumberCount = (IntPtr)numbers.Length,
+                Inputs = call.Pin(inputs),
+                InputCount = (IntPtr)inputs.Length,
+            });
+        }
+    }
+
+    public sealed class LoadOptions
+    {
+        /// <summary>What to store the pixels as; by default, what the file has.</summary>
+        public Format? Format { get; set; }
+
+        public FileAlpha Alpha { get; set; }
+        public int Threads { get; set; }
+
+        /// <summary>Larger pictures are refused; by default 2^32.</summary>
+        public ulong MaxPixels { get; set; }
+
+        /// <summary>Likewise; by default 64 MiB.</summary>
+        public ulong MaxMetadataBytes { get; set; }
+
+        internal unsafe IntPtr Pin(Call call) => call.Pin(new NativeLoadOptions
+        {
+            StructSize = sizeof(NativeLoadOptions),
+            Format = Format ?? 0,
+            Alpha = Alpha,
+            Threads = Threads,
+            MaxPixels = MaxPixels,
+            MaxMetadataBytes = MaxMetadataBytes,
+        });
+    }
+
+    public sealed class SaveOptions
+    {
+        /// <summary>For Save, in place of the extension's.</summary>
+        public FileFormat? Format { get; set; }
+
+        /// <summary>1 to 100. By default a JPEG has 90, and a WebP is lossless.</summary>
+        public int? Quality { get; set; }
+
+        /// <summary>0, the fastest, to 9, the smallest file.</summary>
+        public int? Effort { get; set; }
+
+        public Subsampling Subsampling { get; set; }
+        public int Threads { get; set; }
+
+        /// <summary>The loaded image whose metadata to write.</summary>
+        public PixelImage MetadataFrom { get; set; }
+
+        internal unsafe IntPtr Pin(Call call)
+        {
+            if (Quality < 1 || Quality > 100) throw OutOfRange(nameof(Quality), Quality, "1 to 100");
+            if (Effort < 0 || Effort > 9) throw OutOfRange(nameof(Effort), Effort, "0 to 9");
+            return call.Pin(new NativeSaveOptions
+            {
+                StructSize = sizeof(NativeSaveOptions),
+                Format = Format ?? 0,
+                Quality = Quality ?? 0,
+                Effort = 0x100 + Effort ?? 0,
+                Subsampling = Subsampling,
+                Threads = Threads,
+                MetadataFrom = MetadataFrom == null ? IntPtr.Zero : call.Hold(MetadataFrom.Handle),
+            });
+        }
+
+        private static Exception OutOfRange(string name, int? value, string range) =>
+            new PixfuseException(ErrorCode.InvalidArgument, $"{name} is {value}; it must be {range}");
+    }
+}

@@ -1,0 +1,97 @@
+using System;
+using Pixfuse.Interop;
+
+namespace Pixfuse
+{
+    /// <summary>A chain of steps. It never changes, and threads may share it.</summary>
+    public sealed class Pipeline : IDisposable
+    {
+        private readonly PipelineHandle handle;
+        private readonly string text;
+
+        /// <summary>Reads text such as "gray | box_blur(5)".</summary>
+        public Pipeline(string text)
+        {
+            using (var call = new Call())
+            {
+                Native.Check(Native.pxf_pipeline_parse(call.Text(text, nameof(text)), out handle));
+                call.Hold(handle);
+                this.text = Native.Text(Native.pxf_pipeline_text(handle));
+            }
+        }
+
+        /// <summary>Stores the result in the output's format. The views may overlap in any way.</summary>
+        public void Run(PixelView input, PixelView output, RunOptions options = null)
+        {
+            using (var call = new Call())
+            {
+                Native.Check(Native.pxf_run(handle, call.View(input, nameof(input)),
+                                            call.View(output, nameof(output)), Pin(options, call)));
+            }
+        }
+
+        /// <summary>Runs into a new image, in the kind of memory that the input is in.</summary>
+        public PixelImage RunToImage(PixelView input, RunOptions options = null)
+        {
+            using (var call = new Call())
+            {
+                int status = Native.pxf_run_to_image(handle, call.View(input, nameof(input)), out var image,
+                                                     Pin(options, call));
+                return new PixelImage(status, image);
+            }
+        }
+
+        /// <summary>For a pipeline that ends with a measuring step: the numbers of each channel in
+        /// turn. Gray, or red, green and blue; then any alpha.</summary>
+        public double[] Measure(PixelView input, RunOptions options = null)
+        {
+            var values = new double[OutputShape(input, options).ValueCount];
+            using (var call = new Call())
+                MeasureInto(input, call.Pin(values), values.Length, MemoryKind.Host, options);
+            return values;
+        }
+
+        /// <summary>The same, into any kind of memory, and returns how many numbers there are. With
+        /// a stream, and no ordinary memory, it doesn't wait.</summary>
+        public int MeasureInto(PixelView input, IntPtr values, int capacity, MemoryKind memory,
+                               RunOptions options = null)
+        {
+            if (capacity < 0) throw new ArgumentOutOfRangeException(nameof(capacity));
+            using (var call = new Call())
+            {
+                Native.Check(Native.pxf_measure_into(handle, call.View(input, nameof(input)), values, memory,
+                                                     (IntPtr)capacity, out IntPtr count, Pin(options, call)));
+                return (int)count;
+            }
+        }
+
+        /// <summary>What a run would make. It reads no pixel.</summary>
+        public Shape OutputShape(PixelView input, RunOptions options = null)
+        {
+            using (var call = new Call())
+            {
+                Native.Check(Native.pxf_output_shape(handle, call.View(input, nameof(input)), out Shape shape,
+                                                     Pin(options, call)));
+                return shape;
+            }
+        }
+
+        /// <summary>Starts the GPU and compiles the kernels that a run would. Without an output, the
+        /// run is that of RunToImage or Measure.</summary>
+        public void Prepare(PixelView input, PixelView output = null, RunOptions options = null)
+        {
+            using (var call = new Call())
+            {
+                IntPtr target = output == null ? IntPtr.Zero : call.View(output, nameof(output));
+                Native.Check(Native.pxf_prepare(handle, call.View(input, nameof(input)), target, Pin(options, call)));
+            }
+        }
+
+        /// <summary>Text that parses to the same pipeline.</summary>
+        public override string ToString() => text;
+
+        public void Dispose() => handle.Dispose();
+
+        private static IntPtr Pin(RunOptions options, Call call) => options?.Pin(call) ?? IntPtr.Zero;
+    }
+}

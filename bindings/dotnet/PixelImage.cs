@@ -1,0 +1,61 @@
+using System;
+using Pixfuse.Interop;
+
+namespace Pixfuse
+{
+    /// <summary>Owned, packed pixels, on the host or a GPU, and the metadata of the file that they
+    /// came from. It goes wherever a view does.</summary>
+    public sealed class PixelImage : IDisposable
+    {
+        internal unsafe PixelImage(int status, ImageHandle handle)
+        {
+            Native.Check(status);
+            Handle = handle;
+            View = new PixelView(*Native.pxf_image_view(handle), handle);
+        }
+
+        /// <summary>All zero, in host memory unless the device is a GPU.</summary>
+        public static PixelImage Create(int width, int height, Format format, Device device = Device.Cpu) =>
+            new PixelImage(Native.pxf_image_create(width, height, format, device, out var handle), handle);
+
+        /// <summary>A copy of a view's pixels, likewise.</summary>
+        public static PixelImage Copy(PixelView view, Device device = Device.Cpu)
+        {
+            using (var call = new Call())
+            {
+                int status = Native.pxf_image_copy(call.View(view, nameof(view)), device, out var handle);
+                return new PixelImage(status, handle);
+            }
+        }
+
+        /// <summary>Reads a picture, whose file format is found from its content.</summary>
+        public static PixelImage Load(string path, LoadOptions options = null)
+        {
+            using (var call = new Call())
+            {
+                int status = Native.pxf_load(call.Text(path, nameof(path)), out var handle,
+                                             options?.Pin(call) ?? IntPtr.Zero);
+                return new PixelImage(status, handle);
+            }
+        }
+
+        public static PixelImage Decode(byte[] file, LoadOptions options = null)
+        {
+            using (var call = new Call())
+            {
+                int status = Native.pxf_decode(call.Pin(Call.Required(file, nameof(file))), (IntPtr)file.Length,
+                                               out var handle, options?.Pin(call) ?? IntPtr.Zero);
+                return new PixelImage(status, handle);
+            }
+        }
+
+        /// <summary>It keeps the pixels from being collected, but not from being disposed.</summary>
+        public PixelView View { get; }
+
+        internal ImageHandle Handle { get; }
+
+        public static implicit operator PixelView(PixelImage image) => image?.View;
+
+        public void Dispose() => Handle.Dispose();
+    }
+}

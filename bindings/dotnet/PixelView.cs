@@ -1,0 +1,124 @@
+using System;
+using System.Runtime.InteropServices;
+using Pixfuse.Interop;
+
+namespace Pixfuse
+{
+    /// <summary>Borrowed pixels, which are checked when they are used. A stride is in bytes:
+    /// negative for bottom-up rows, and 0 for packed ones.</summary>
+    public sealed unsafe class PixelView
+    {
+        // An array has no address until it is pinned, so its plane is counted from this one.
+        private const int Origin = 4096;
+
+        private readonly NativeView native;
+        private readonly Array[] arrays = new Array[0];
+        private readonly SafeHandle owner;
+
+        /// <summary>Memory that the caller keeps alive.</summary>
+        /// <param name="data">The first pixel of the top row.</param>
+        /// <param name="size">The bytes that the caller owns, from the lowest row's first pixel.</param>
+        public PixelView(IntPtr data, long size, int width, int height, int stride, Format format,
+                         MemoryKind memory = MemoryKind.Host)
+        {
+            if (size < 0 || (IntPtr.Size == 4 && size > uint.MaxValue))
+                throw new ArgumentOutOfRangeException(nameof(size));
+            native = new NativeView { Width = width, Height = height, Format = format, Memory = memory };
+            native.Plane0 = new NativePlane { Data = (byte*)data, Size = (UIntPtr)size, Stride = (IntPtr)stride };
+        }
+
+        /// <summary>An array of bytes, ints, floats or the like. With a negative stride, it starts
+        /// with the bottom row.</summary>
+        public PixelView(Array pixels, int width, int height, Format format, int stride = 0)
+            : this(new[] { Call.Required(pixels, nameof(pixels)) }, false, width, height, format, stride)
+        {
+        }
+
+        internal PixelView(NativeView native, SafeHandle owner, Array[] arrays = null)
+        {
+            this.native = native;
+            this.owner = owner;
+            this.arrays = arrays ?? this.arrays;
+        }
+
+        private PixelView(Array[] arrays, bool isPlanar, int width, int height, Format format, int stride)
+        {
+            var view = new NativeView { Width = width, Height = height, Format = format, Layout = isPlanar ? 1 : 0 };
+            for (int i = 0; i < arrays.Length; ++i)
+            {
+                (&view.Plane0)[i] = new NativePlane
+                {
+                    Data = (byte*)Origin + (stride < 0 ? -(long)stride * (height - 1) : 0),
+                    Size = (UIntPtr)Buffer.ByteLength(arrays[i]),
+                    Stride = (IntPtr)stride,
+                };
+            }
+            native = view;
+            this.arrays = arrays;
+        }
+
+        public int Width => native.Width;
+        public int Height => native.Height;
+        public Format Format => native.Format;
+
+        /// <summary>An array for each channel, in the format's order.</summary>
+        public static PixelView Planar(Array[] planes, int width, int height, Format format, int stride = 0)
+        {
+            if (Call.Required(planes, nameof(planes)).Length > 4)
+                throw new ArgumentException("There may be up to four planes.", nameof(planes));
+            return new PixelView((Array[])planes.Clone(), true, width, height, format, stride);
+        }
+
+        /// <summary>A rectangle of the same pixels. Its edge is the image's edge to every step.</summary>
+        public PixelView Region(int x, int y, int width, int height)
+        {
+            NativeView view = native;
+            Native.Check(Native.pxf_region(&view, x, y, width, height, &view));
+            return new PixelView(view, owner, arrays);
+        }
+
+        /// <summary>Writes a file, adapted to what its format can hold. A failure leaves an existing
+        /// file whole.</summary>
+        public void Save(string path, SaveOptions options = null)
+        {
+            using (var call = new Call())
+            {
+                Native.Check(Native.pxf_save(call.View(this, "view"), call.Text(path, nameof(path)),
+                                             options?.Pin(call) ?? IntPtr.Zero));
+            }
+        }
+
+        /// <summary>The bytes that Save would write.</summary>
+        public byte[] Encode(FileFormat format, SaveOptions options = null)
+        {
+            IntPtr bytes = IntPtr.Zero;
+            using (var call = new Call())
+            {
+                try
+                {
+                    Native.Check(Native.pxf_encode(call.View(this, "view"), format, out bytes, out IntPtr size,
+                                                   options?.Pin(call) ?? IntPtr.Zero));
+                    var file = new byte[size.ToInt32()];
+                    Marshal.Copy(bytes, file, 0, file.Length);
+                    return file;
+                }
+                finally
+                {
+                    Native.pxf_bytes_free(bytes);
+                }
+            }
+        }
+
+        internal NativeView Resolve(Call call)
+        {
+            NativeView view = native;
+            if (owner != null) call.Hold(owner);
+            for (int i = 0; i < arrays.Length; ++i)
+            {
+                NativePlane* plane = &view.Plane0 + i;
+                plane->Data = (byte*)call.Pin(arrays[i]) + (plane->Data - (byte*)Origin);
+            }
+            return view;
+        }
+    }
+}

@@ -1,0 +1,21 @@
+using System.Runtime.InteropServices;
+
+namespace Pixfuse
+{
+    /// <summary>A picture, whose ValueCount is 0; or numbers, whose other properties are.</summary>
+    [StructLayout(LayoutKind.Sequential, Size = 32)]
+    public struct Shape
+    {
+        private readonly int width;
+        private readonly int height;
+        private readonly Format format;
+        private readonly int layout;
+        private readonly int valueCount;
+
+        public int Width => width;
+        public int Height => height;
+        public Format Format => format;
+        public bool IsPlanar => layout != 0;
+        public int ValueCount => valueCount;
+    }
+}

@@ -1,0 +1,134 @@
+using System;
+using System.Collections.Generic;
+using System.IO;
+using System.Linq;
+using Pixfuse;
+
+internal static class PipelineTests
+{
+    private static byte[] BytesOf(PixelView view, int channels)
+    {
+        var bytes = new byte[view.Width * view.Height * channels];
+        new Pipeline("copy").Run(view, new PixelView(bytes, view.Width, view.Height, view.Format));
+        return bytes;
+    }
+
+    public static void AnArrayOfPackedPixelsTurnsGrayInPlace()
+    {
+        uint[] pixels = { 0x80ff0000, 0x000a141e };
+        var view = new PixelView(pixels, 2, 1, Format.PackedArgb32);
+        using (var gray = new Pipeline("gray( average )|opaque"))
+        {
+            gray.Run(view, view);
+            Check.Same(pixels, 0xff555555, 0xff141414);
+            Check.That(gray.ToString() == "gray(average) | opaque", "the pipeline's text");
+        }
+    }
+
+    public static void RegionsPlanesAndBottomUpRowsAreSeenWhereTheyLie()
+    {
+        var bottomUp = new PixelView(new byte[] { 1, 2, 99, 3, 4 }, 2, 2, Format.Gray8, -3);
+        Check.Same<byte>(BytesOf(bottomUp, 1), 3, 4, 1, 2);
+        Check.Same<byte>(BytesOf(bottomUp.Region(1, 1, 1, 1), 1), 2);
+        Array[] planes = { new[] { 1f, 2f }, new[] { 3f, 4f }, new[] { 5f, 6f } };
+        PixelView planar = PixelView.Planar(planes, 2, 1, Format.Bgr32F);
+        Check.Same(new Pipeline("mean").Measure(planar), 5.5, 3.5, 1.5);
+        Check.Same(new Pipeline("sum").Measure(planar.Region(1, 0, 1, 1)), 6, 4, 2);
+    }
+
+    public static void NamedNumbersAndInputsReachThePipeline()
+    {
+        var options = new RunOptions { Device = Device.Cpu, Threads = 2 };
+        options.Numbers["unused"] = 1;
+        options.Numbers["level"] = 5;
+        options.Inputs["other"] = new PixelView(new byte[] { 10, 10, 10 }, 3, 1, Format.Gray8);
+        var pipeline = new Pipeline("difference($other) | threshold($level)");
+        var input = new PixelView(new byte[] { 4, 5, 16 }, 3, 1, Format.Gray8);
+        pipeline.Prepare(input, null, options);
+        using (PixelImage result = pipeline.RunToImage(input, options))
+            Check.Same<byte>(BytesOf(result, 1), 255, 0, 255);
+    }
+
+    public static void PicturesGoThroughFilesAndMemory()
+    {
+        string path = Path.Combine(Path.GetTempPath(), Guid.NewGuid() + " серый 灰色.png");
+        new PixelView(new byte[] { 1, 2, 3 }, 1, 1, Format.Bgr8).Save(path, new SaveOptions { Effort = 0 });
+        using (PixelImage image = PixelImage.Load(path, new LoadOptions { Format = Format.Rgba8 }))
+        {
+            Check.That(File.ReadAllBytes(path)[1] == 'P', "a PNG under that very name");
+            File.Delete(path);
+            byte[] file = image.View.Encode(FileFormat.Tiff, new SaveOptions { MetadataFrom = image });
+            Check.Same<byte>(BytesOf(PixelImage.Decode(file), 4), 3, 2, 1, 255);
+        }
+        Check.Refuses(() => PixelImage.Load(path), ErrorCode.FileAccess, "серый 灰色.png");
+    }
+
+    public static void MisuseIsAnException()
+    {
+        var invert = new Pipeline("invert");
+        var bytes = new byte[16];
+        var tooSmall = new PixelView(bytes, 4, 4, Format.Rgba8);
+        var tooSteep = new PixelView(bytes, 4, 4, Format.Gray8, int.MinValue);
+        var view = new PixelView(bytes, 4, 4, Format.Gray8);
+        Check.Refuses(() => new Pipeline("grey"), ErrorCode.InvalidPipeline, "did you mean 'gray'");
+        Check.Refuses(() => invert.Run(tooSmall, tooSmall), ErrorCode.InvalidArgument, "4 bytes a pixel");
+        Check.Refuses(() => invert.Run(tooSteep, tooSteep), ErrorCode.InvalidArgument, "input");
+        Check.Refuses(() => invert.Measure(view), ErrorCode.InvalidPipeline, "measuring step");
+        Check.Refuses(() => view.Encode(FileFormat.Jpeg, new SaveOptions { Quality = 0 }), ErrorCode.InvalidArgument, "1 to 100");
+        Check.Throws<ArgumentNullException>(() => invert.Run(view, null));
+        Check.Throws<ArgumentException>(() => new Pipeline("gray\0 | invert"));
+        Check.Throws<ArgumentException>(() => new PixelView(new object[16], 4, 4, Format.Gray8));
+
+        PixelImage image = PixelImage.Create(4, 4, Format.Gray8);
+        PixelView region = image.View.Region(0, 0, 4, 4);
+        image.Dispose();
+        Check.Throws<ObjectDisposedException>(() => invert.Run(region, view));
+        invert.Dispose();
+        Check.Throws<ObjectDisposedException>(() => invert.Run(view, view));
+        Check.That(bytes.All(sample => sample == 0), "no pixel written");
+    }
+
+    // The warning comes before the pixels are read.
+    public static void ACallSurvivesACollectionAndADisposeInItsMiddle()
+    {
+        byte[] pixels = Enumerable.Repeat<byte>(200, 4 * 1000 * 1000).ToArray();
+        PixelImage image = PixelImage.Copy(new PixelView(pixels, 1000, 1000, Format.Rgba8));
+        byte[] expected = image.View.Encode(FileFormat.Ppm);
+        var warnings = new List<string>();
+        Library.Log = (level, message) =>
+        {
+            warnings.Add(message);
+            image.Dispose();
+            GC.Collect();
+            GC.WaitForPendingFinalizers();
+            throw new InvalidOperationException();
+        };
+        Check.Same(image.View.Encode(FileFormat.Ppm), expected);
+        Library.Log = null;
+        Check.That(warnings.Count == 1, "one warning");
+    }
+
+    public static void TemporariesSurviveCollections() => Check.WhileCollecting(() =>
+    {
+        byte[] level = Enumerable.Repeat<byte>(9, 200 * 200).ToArray();
+        PixelView blurred = new Pipeline("box_blur(30) | box_blur(30)").RunToImage(new PixelView(level, 200, 200, Format.Gray8));
+        Check.Same(new Pipeline("box_blur(30) | min").Measure(blurred), 9);
+    });
+
+    public static void AGpuRunsItOrSaysWhatIsMissing()
+    {
+        var view = new PixelView(new byte[] { 10, 30 }, 2, 1, Format.Gray8);
+        var options = new RunOptions { Device = Device.Cuda };
+        if (Library.WhyUnavailable(Device.Cuda) is string reason)
+        {
+            Check.Throws<PixfuseException>(() => new Pipeline("mean").Measure(view, options));
+            Check.That(Environment.GetEnvironmentVariable("PIXFUSE_TEST_NEEDS_GPU") == null, "a GPU, but " + reason);
+            Check.Skip(reason);
+        }
+        using (PixelImage image = PixelImage.Copy(view, Device.Cuda))
+        {
+            new Pipeline("invert").Run(image, image, new RunOptions { Stream = IntPtr.Zero });
+            Check.Same(new Pipeline("mean").Measure(image, options), 235);
+        }
+    }
+}

@@ -1,5 +1,10 @@
 # How the suites are run on Windows, or under Wine: each as a whole, since a process starts slowly.
-foreach(suite unit backends files interop)
+foreach(index 0 1)
+  add_test(NAME backends/${index} COMMAND backends_tests --gtest_brief=1)
+  set_tests_properties(backends/${index} PROPERTIES
+    ENVIRONMENT "GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=${index}")
+endforeach()
+foreach(suite unit files interop)
   add_test(NAME ${suite} COMMAND ${suite}_tests --gtest_brief=1)
 endforeach()
 

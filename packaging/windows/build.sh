@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154 # setup.sh sets the variables.
+# shellcheck shell=bash disable=SC2034,SC2154 # The scripts share their variables.
 # Cross-builds pixfuse for Windows, packs it, and sets up Wine. It follows scripts/setup.sh.
 
 # shellcheck source=packaging/windows/libraries.sh
@@ -7,8 +7,8 @@ source "$root/packaging/windows/libraries.sh"
 windows=$root/build/windows
 windows_nvrtc=$windows/nvrtc/nvidia/cuda_nvrtc
 
-# build_windows CPU [TARGET...]: in build/windows/CPU/pixfuse. CPU is x86_64 or i686.
-build_windows() {
+# configure_windows CPU: in build/windows/CPU/pixfuse. CPU is x86_64 or i686.
+configure_windows() {
   local cpu=$1 has_command=ON
   [[ $cpu == x86_64 ]] || has_command=OFF
   need_packages "${build_packages[@]}" "g++-mingw-w64-${cpu/_/-}-posix" nasm make googletest
@@ -17,7 +17,12 @@ build_windows() {
     "-DPIXFUSE_MINGW=$cpu" "-DPIXFUSE_MINGW_ROOT=$windows/$cpu/libraries" \
     "-DPIXFUSE_BUILD_COMMAND=$has_command" -DPIXFUSE_BUILD_TESTS=ON -DPIXFUSE_WARNINGS_AS_ERRORS=ON \
     -DCMAKE_CROSSCOMPILING_EMULATOR=wine
-  build "$windows/$cpu/pixfuse" "${@:2}"
+}
+
+# build_windows CPU [TARGET...]
+build_windows() {
+  configure_windows "$1"
+  build "$windows/$1/pixfuse" "${@:2}"
 }
 
 need_windows_nvrtc() {

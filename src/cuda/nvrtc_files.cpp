@@ -45,7 +45,7 @@ std::vector<fs::path> toolkits() {
 
 // The empty one stands for the loader's own search.
 std::vector<fs::path> folders() {
-  std::vector<fs::path> found{SharedLibrary::own_folder(), ""};
+  std::vector<fs::path> found{""};
   for (const fs::path& root : toolkits()) {
     for (const char* const below :
          is_windows ? std::vector{"bin", "bin/x64", "Library/bin"} : std::vector{"lib64", "lib"})
@@ -67,6 +67,10 @@ std::vector<fs::path> nvrtc_candidates() {
     return {std::move(chosen)};
   const std::vector<fs::path> places = folders();
   std::vector<fs::path> paths;
+  // One that a program brings along is the one that it was tested with.
+  if (const fs::path own = SharedLibrary::own_folder(); !own.empty()) {
+    for (const char* const name : names) paths.push_back(own / name);
+  }
   for (const char* const name : names) {
     for (const fs::path& folder : places) paths.push_back(folder / name);
   }

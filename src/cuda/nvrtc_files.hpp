@@ -8,7 +8,7 @@
 
 namespace pixfuse::detail::cuda {
 
-/// Every place to try, the newest version first.
+/// Every place to try, in order.
 std::vector<std::filesystem::path> nvrtc_candidates();
 
 /// The file that NVRTC itself opens, from its own folder.

@@ -43,7 +43,7 @@ class Archive(unittest.TestCase):
                 *("-I", ARCHIVE / "include", SOURCE / "tests/windows/msvc_caller.c", "-o", "a.obj"),
             )
             self.run_program(
-                *"lld-link /entry:start /subsystem:console /out:a.exe a.obj".split(),
+                *["lld-link", "/entry:start", "/subsystem:console", "/out:a.exe", "a.obj"],
                 ARCHIVE / name / "pixfuse.lib",
             )
             self.run_program("wine", "a.exe", status=(20 + 70) // 2)
@@ -69,7 +69,7 @@ class Archive(unittest.TestCase):
         self.assertIn(b"none.png: can't open it", refusal.stderr)
 
     def test_each_file_format_has_the_same_pixels_both_ways(self):
-        for extension in "png jpg tif webp bmp tga ppm pam pfm npy".split():
+        for extension in ["png", "jpg", "tif", "webp", "bmp", "tga", "ppm", "pam", "pfm", "npy"]:
             ours, theirs = f"ours.{extension}", f"theirs.{extension}"
             self.run_program(*NATIVE, "run", "box_blur(5)", SAMPLE, "-o", ours)
             self.run_program(*WINDOWS, "run", "box_blur(5)", SAMPLE, "-o", theirs)

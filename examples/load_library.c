@@ -17,9 +17,9 @@ int main(void) {
             (int)sizeof(void*) * 8);
     return 1;
   }
-  const HostView host_view = (HostView)(Function)GetProcAddress(library, "pxf_host_view");
-  const Apply apply = (Apply)(Function)GetProcAddress(library, "pxf_apply");
-  const LastError last_error = (LastError)(Function)GetProcAddress(library, "pxf_last_error");
+  HostView host_view = (HostView)(Function)GetProcAddress(library, "pxf_host_view");
+  Apply apply = (Apply)(Function)GetProcAddress(library, "pxf_apply");
+  LastError last_error = (LastError)(Function)GetProcAddress(library, "pxf_last_error");
   if (host_view == NULL || apply == NULL || last_error == NULL) {
     fputs("pixfuse.dll lacks a function\n", stderr);
     return 1;

@@ -31,6 +31,11 @@ target_compile_definitions(pixfuse_objects PUBLIC PIXFUSE_BUILDING
 target_link_libraries(pixfuse_objects
   PUBLIC fmt::fmt pixfuse_highway pixfuse_codecs Threads::Threads ${CMAKE_DL_LIBS})
 
+if(PIXFUSE_PRECOMPILE_HEADERS)
+  target_precompile_headers(pixfuse_objects PRIVATE <algorithm> <filesystem> <functional> <map> <memory>
+                            <mutex> <optional> <span> <string> <variant> <vector> <fmt/core.h>)
+endif()
+
 add_library(pixfuse SHARED)
 add_library(pixfuse::pixfuse ALIAS pixfuse)
 target_link_libraries(pixfuse PRIVATE pixfuse_objects)

@@ -16,7 +16,7 @@ configure_windows() {
   configure "$windows/$cpu/pixfuse" "--toolchain=$root/packaging/windows/mingw.cmake" \
     "-DPIXFUSE_MINGW=$cpu" "-DPIXFUSE_MINGW_ROOT=$windows/$cpu/libraries" \
     "-DPIXFUSE_BUILD_COMMAND=$has_command" -DPIXFUSE_BUILD_TESTS=ON -DPIXFUSE_WARNINGS_AS_ERRORS=ON \
-    -DCMAKE_CROSSCOMPILING_EMULATOR=wine
+    -DPIXFUSE_PRECOMPILE_HEADERS=ON -DCMAKE_CROSSCOMPILING_EMULATOR=wine
 }
 
 # build_windows CPU [TARGET...]
@@ -73,7 +73,7 @@ make_windows_zip() {
   write_import_library x86_64 "$stage/x64"
   write_import_library i686 "$stage/x86"
   install -D -m 644 -t "$stage/include/pixfuse" "$root/include/pixfuse/pixfuse.h"
-  cp -r "$root/README.md" "$root/docs" "$stage"
+  cp -r "$root/docs" "$root/examples" "$stage"
   write_notices "$stage"
   mkdir -p "$packages"
   (cd "$windows" && cmake -E tar cf "$packages/$name.zip" --format=zip "$name")

@@ -69,6 +69,11 @@ View to_view(const pxf_view* view, std::string_view role) {
   }
   for (std::size_t i = 0; i < result.planes.size(); ++i) {
     const pxf_plane& plane = view->planes[i];
+    if (view->layout == PXF_PLANAR && plane.data != nullptr &&
+        static_cast<int>(i) >= channel_count(result.format)) {
+      fail(ErrorCode::invalid_argument, "{}: it has {} planes or more, but {} has {}", role, i + 1,
+           to_string(result.format), channel_count(result.format));
+    }
     result.planes[i] = {plane.data,
                         plane.size,
                         plane.stride,

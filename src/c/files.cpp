@@ -25,7 +25,9 @@ pf::WarningHandler log_warnings(const std::string& name) {
 }
 
 std::filesystem::path to_path(const char* path) {
-  return pf::detail::path_from_text(c::required(path, "path", "a file's name"));
+  if (*c::required(path, "path", "a file's name") == 0)
+    fail(invalid, "path is empty; it must be a file's name");
+  return pf::detail::path_from_text(path);
 }
 
 pf::FileFormat to_file_format(pxf_file_format format) {
@@ -50,6 +52,12 @@ pxf_image* read_image(const pxf_load_options* options, const std::string& name, 
 
   pf::Image image = read(loading);
   if (!format || format == image.format()) return new pxf_image(std::move(image));
+  if ((has_color(image.format()) && !has_color(*format)) ||
+      (has_alpha(image.format()) && !has_alpha(*format))) {
+    fail(pf::ErrorCode::format_mismatch,
+         "{}: it is {}, which {} can't hold; load it as it is, and run gray or drop_alpha",
+         name.empty() ? "the picture" : name, to_string(image.format()), to_string(*format));
+  }
   pf::Image stored(image.width(), image.height(), *format);
   pf::Pipeline().run(image, stored, {.threads = given.threads});
   stored.metadata() = std::move(image.metadata());

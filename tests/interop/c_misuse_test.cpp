@@ -106,6 +106,17 @@ TEST_F(CMisuse, SizesAndStridesAreChecked) {
   EXPECT_NE(pxf_image_create(1 << 20, 1 << 20, PXF_RGBA32F, PXF_DEVICE_CPU, image.out()), PXF_OK);
 }
 
+TEST_F(CMisuse, PlanesPathsAndLoadingFormatsMustFit) {
+  const std::array<void*, 3> planes{bytes.data(), &bytes[1], &bytes[2]};
+  EXPECT_TRUE(is_refused(pxf_planar_view(planes.data(), 3, 1, 1, 1, 0, PXF_GRAY8, PXF_MEMORY_HOST),
+                         {"planes", "gray8 has 1"}));
+  EXPECT_TRUE(fails(pxf_load("", image.out(), nullptr), invalid, {"path is empty"}));
+  pxf_load_options loading = PXF_LOAD_OPTIONS_INIT;
+  loading.format = PXF_GRAY8;
+  EXPECT_TRUE(fails(pxf_decode("P6 1 1 255 ABC", 14, image.out(), &loading),
+                    PXF_ERROR_FORMAT_MISMATCH, {"it is rgb8", "load it as it is"}));
+}
+
 TEST_F(CMisuse, UnknownEnumValuesAreRefused) {
   for (const int wrong : {-1, 99, 999, 0x4001, INT_MAX, INT_MIN}) {
     const std::string is = " is " + std::to_string(wrong);

@@ -173,8 +173,8 @@ TEST(C, ThreadsShareAPipelineAndKeepTheirOwnErrors) {
       EXPECT_EQ(bytes, Bytes(bytes.size(), 255 - level));
     }
   };
-  std::vector<std::jthread> threads;
-  for (int level = 0; level < 8; ++level) threads.emplace_back(work, level);
+  std::array<std::jthread, 8> threads;
+  for (int level = 0; level < 8; ++level) threads[level] = std::jthread(work, level);
 }
 
 TEST(C, RunsAndMeasuresInAGpusMemoryOnAStream) {

@@ -32,7 +32,7 @@ int main(int argc, char** argv) {
   for (int round = 1; round <= 1200; ++round) {
     void* const library = argc == 2 ? OPEN(argv[1]) : NULL;
     if (library == NULL) return 2;
-    const Apply apply = (Apply)(void (*)(void))FIND(library, "pxf_apply");
+    Apply apply = (Apply)(void (*)(void))FIND(library, "pxf_apply");
     if (apply("invert", &view) != PXF_OK || apply("nothing", &view) != PXF_ERROR_INVALID_PIPELINE ||
         pixels[sizeof pixels - 1] != round % 2 * 255) {
       fprintf(stderr, "round %d went wrong\n", round);

@@ -3,8 +3,8 @@
 
 #include <pixfuse/pixfuse.h>
 
-int _fltused; /* NOLINT(bugprone-reserved-identifier): the linker asks for it where floats are used.
-               */
+/* The linker asks for it where floats are used. */
+int _fltused; /* NOLINT(bugprone-reserved-identifier,readability-identifier-naming) */
 
 static void PXF_CALL count_line(pxf_log_level level, const char* message, void* lines) {
   *(int*)lines += level == PXF_LOG_WARNING && *message != 0;

@@ -48,20 +48,20 @@ class Archive(unittest.TestCase):
             )
             self.run_program("wine", "a.exe", status=(20 + 70) // 2)
 
-    def copy_examples(self, name):
+    def copy_examples(self, name, *examples):
         shutil.copy(ARCHIVE / name / "pixfuse.dll", self.folder)
-        for example in ("load_library", "png_to_gray", "soften"):
+        for example in examples:
             shutil.copy(BUILDS / CPUS[name] / f"pixfuse/bin/{example}.exe", self.folder)
 
     def test_the_c_examples_run_with_each_dll(self):
         for name in CPUS:
-            self.copy_examples(name)
+            self.copy_examples(name, "load_library", "png_to_gray")
             printed = self.run_program("wine", "load_library.exe").stdout
             self.assertEqual(printed.split(), [b"ff555555", b"ff141414"])
             self.run_program("wine", "png_to_gray.exe", SAMPLE, "gray.png")
 
     def test_mingws_cpp_works_across_the_64_bit_dll(self):
-        self.copy_examples("x64")
+        self.copy_examples("x64", "soften")
         self.run_program(*NATIVE, "run", "gray | box_blur(5)", SAMPLE, "-o", "expected.pam")
         self.run_program("wine", "soften.exe", SAMPLE, "soft.png")
         self.run_program(*NATIVE, "compare", "soft.png", "expected.pam")

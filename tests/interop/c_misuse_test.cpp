@@ -103,7 +103,8 @@ TEST_F(CMisuse, SizesAndStridesAreChecked) {
   const pxf_view gray = view_of(bytes, 4, 4, PXF_GRAY8);
   EXPECT_TRUE(
       fails(pxf_run(invert.get(), &view, &gray, nullptr), PXF_ERROR_FORMAT_MISMATCH, {"gray"}));
-  EXPECT_NE(pxf_image_create(1 << 20, 1 << 20, PXF_RGBA32F, PXF_DEVICE_CPU, image.out()), PXF_OK);
+  EXPECT_TRUE(fails(pxf_image_create(1 << 30, 1 << 30, PXF_RGBA32F, PXF_DEVICE_CPU, image.out()),
+                    invalid, {"1073741824x"}));
 }
 
 TEST_F(CMisuse, PlanesPathsAndLoadingFormatsMustFit) {

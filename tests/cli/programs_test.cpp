@@ -1,6 +1,6 @@
 // The other things that the build makes: examples, generated files and the manual.
 
-#include <regex>
+#include <sstream>
 
 #include "support/backend.hpp"
 #include "support/expect.hpp"
@@ -58,19 +58,26 @@ TEST(Programs, TheOpenCvExampleKeepsAlphaAndTheCorner) {
 TEST(Programs, TheManPageHasEachCommandAndOption) {
   std::string page = read_text(SOURCE "/packaging/pixfuse.1");
   std::erase(page, '\\');
-  const auto matches = [](const std::string& text, const std::regex& pattern) {
-    return std::vector<std::string>(
-        std::sregex_token_iterator(text.begin(), text.end(), pattern, 1), {});
+  const auto help_on = [](const std::string& command) {
+    return std::istringstream(run_program({PROGRAMS "/pixfuse", command, "--help"}).out);
   };
-  const auto commands =
-      matches(run_program({PROGRAMS "/pixfuse", "--help"}).out, std::regex("\n  ([a-z]+)  "));
-  EXPECT_GE(commands.size(), 7);
-  for (const std::string& command : commands) {
+  int options = 0;
+  std::istringstream commands = help_on("--help");
+  for (std::string line; std::getline(commands, line);) {
+    if (!line.starts_with("  ") || std::islower(line[2]) == 0 || line.starts_with("  pixfuse"))
+      continue;
+    const std::string command = line.substr(2, line.find(' ', 2) - 2);
     EXPECT_TRUE(contains(page, {"pixfuse " + command}));
-    for (const std::string& option : matches(
-             run_program({PROGRAMS "/pixfuse", command, "--help"}).out, std::regex("(--[a-z-]+)")))
-      EXPECT_TRUE(contains(page, {option}));
+    std::istringstream words = help_on(command);
+    for (std::string word; words >> word;) {
+      const std::size_t start = word.find("--");
+      if (start == std::string::npos) continue;
+      const std::size_t end = word.find_first_not_of("abcdefghijklmnopqrstuvwxyz-", start);
+      EXPECT_TRUE(contains(page, {word.substr(start, end - start)}));
+      ++options;
+    }
   }
+  EXPECT_GT(options, 40);
 }
 
 }  // namespace

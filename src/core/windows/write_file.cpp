@@ -89,7 +89,7 @@ void write_file(const fs::path& path, bool sync, const Produce& produce) {
     fail(ErrorCode::file_access, "can't write it: it is read-only");
 
   // This follows links.
-  const std::wstring real = !exists ? L"" : system_text([&](wchar_t* text, DWORD size) {
+  const std::wstring real = !exists ? std::wstring() : system_text([&](wchar_t* text, DWORD size) {
     return GetFinalPathNameByHandleW(handle_of(old), text, size, 0);
   });
   Draft draft(real.empty() ? path : fs::path(real), exists ? permissions_of(old) : Blob());

@@ -6,8 +6,7 @@
 namespace pixfuse::detail::c {
 namespace {
 
-// Not a string: keeping a message then can't fail, and a thread has no destructor to run in a
-// library that may be gone.
+// Not a string, so that keeping a message can't fail.
 thread_local std::array<char, 4096> last_error;
 
 pxf_status record(ErrorCode code, std::string_view message) {

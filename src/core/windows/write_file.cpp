@@ -29,13 +29,13 @@ class Draft : public Output {
     static std::atomic<unsigned> serial{0};
     SECURITY_ATTRIBUTES security{sizeof security,
                                  permissions.empty() ? nullptr : permissions.data(), FALSE};
+    fs::path path;
     do {
-      path_ =
-          target_.parent_path() / fmt::format(".pixfuse-{}-{}", GetCurrentProcessId(), serial++);
-      file_ = open_shared(path_, GENERIC_WRITE, CREATE_NEW, &security);
+      path = target_.parent_path() / fmt::format(".pixfuse-{}-{}", GetCurrentProcessId(), serial++);
+      file_ = open_shared(path, GENERIC_WRITE, CREATE_NEW, &security);
     } while (!file_.is_open() && GetLastError() == ERROR_FILE_EXISTS);
     if (!file_.is_open()) fail_access("write in its folder");
-    name_ = system_name(path_);
+    name_ = system_name(path);
   }
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
@@ -65,7 +65,6 @@ class Draft : public Output {
   void store(std::uint64_t offset, Bytes bytes) override { file_.write_all(bytes, offset); }
 
   fs::path target_;
-  fs::path path_;
   std::wstring name_;  // The system's, until the draft is published.
   Descriptor file_;
 };

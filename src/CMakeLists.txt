@@ -31,6 +31,8 @@ target_compile_definitions(pixfuse_objects PUBLIC PIXFUSE_BUILDING
 target_link_libraries(pixfuse_objects
   PUBLIC fmt::fmt pixfuse_highway pixfuse_codecs Threads::Threads ${CMAKE_DL_LIBS})
 
+compile_by_folder(pixfuse_objects ${operator_files})
+allow_unity_build(pixfuse_objects)
 if(PIXFUSE_PRECOMPILE_HEADERS)
   target_precompile_headers(pixfuse_objects PRIVATE <algorithm> <filesystem> <functional> <map> <memory>
                             <mutex> <optional> <span> <string> <variant> <vector> <fmt/core.h>)
@@ -57,3 +59,4 @@ endif()
 file(GLOB reference_sources CONFIGURE_DEPENDS reference/*.cpp)
 add_library(pixfuse_internal STATIC EXCLUDE_FROM_ALL ${reference_sources})
 target_link_libraries(pixfuse_internal PUBLIC pixfuse_objects)
+allow_unity_build(pixfuse_internal)

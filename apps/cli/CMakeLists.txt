@@ -6,6 +6,7 @@ add_executable(pixfuse_cli entry_${platform}.cpp command_line.cpp shared.cpp bin
 set_target_properties(pixfuse_cli PROPERTIES OUTPUT_NAME pixfuse PDB_NAME pixfuse_cli
                       ARCHIVE_OUTPUT_NAME pixfuse_cli)
 target_link_libraries(pixfuse_cli PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+allow_unity_build(pixfuse_cli)
 if(MINGW)
   # It then stands alone, and shares no C++ objects between two copies of the runtime.
   target_link_libraries(pixfuse_cli PRIVATE pixfuse_objects)

@@ -1,0 +1,207 @@
+"""Runs clang-tidy for scripts/lint, on many files at a time.
+
+Most of a run goes on library headers, so files that are compiled alike are joined into a batch.
+Their text is joined, because several checks and warnings pass over what is only included. A batch
+can only clear files: one that it finds fault with is run again alone, and that run is reported.
+"""
+
+import argparse
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+# These look for declarations that nothing uses, and a neighbour's use would hide one. Each file
+# that may hold such a declaration gets a run of its own with them.
+UNUSED_CHECKS = (
+    "-*,misc-unused-using-decls,misc-unused-alias-decls,bugprone-forward-declaration-namespace"
+)
+MAY_BE_UNUSED = re.compile(
+    r"\busing\s+(typename\s+)?[\w:]*::[^;=]*;"
+    r"|\bnamespace\s+(?P<alias>\w+)\s*=(?![\s\S]*^[^/\n]*\b(?P=alias)::)"
+    r"|\b(class|struct|union)\s+\w+;",
+    re.M,
+)
+# Highway's files include themselves, and a pragma would reach the files that follow.
+STANDS_ALONE = re.compile(r"HWY_TARGET_INCLUDE|^\s*#\s*pragma\b", re.M)
+MACRO = re.compile(r"^\s*#\s*define\s+(\w+)", re.M)
+LOCATION = re.compile(r"^(.+?):(\d+):\d+: (error|warning|note): ", re.M)
+
+Flags = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Job:
+    files: tuple[Path, ...]
+    flags: Flags
+    checks: str
+
+    def alone(self, files: Sequence[Path]) -> list["Job"]:
+        return [replace(self, files=(file,)) for file in files]
+
+
+@dataclass
+class Outcome:
+    failure: str = ""
+    more_jobs: list[Job] = field(default_factory=list)
+
+
+def read_commands(build: Path) -> dict[Path, list[Flags]]:
+    """The flags of each source file in a build, with unity files taken apart."""
+    commands: dict[Path, list[Flags]] = defaultdict(list)
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        words = shlex.split(entry["command"])
+        words = words[1 : words.index("-o")]
+        if "-Winvalid-pch" in words:  # Clang can't read GCC's precompiled headers.
+            start = words.index("-Winvalid-pch")
+            del words[start : start + 3]
+        file = Path(entry["file"])
+        is_unity = file.parent.name == "Unity"
+        for name in re.findall(r'#include "(.*)"', file.read_text()) if is_unity else [file]:
+            commands[Path(name).resolve()].append(tuple(words))
+    return commands
+
+
+def mingw_flags() -> Flags:
+    headers = next(Path("/usr/lib/gcc/x86_64-w64-mingw32").glob("*-posix/include/c++"))
+    return (
+        "--target=x86_64-w64-mingw32",
+        f"-isystem{headers}",
+        f"-isystem{headers}/x86_64-w64-mingw32",
+        "-Qunused-arguments",
+    )
+
+
+def clang_tidy(file: Path, flags: Flags, checks: str, *options: str) -> str:
+    """What it printed if it failed, and otherwise nothing."""
+    command = ["clang-tidy", "--quiet", f"--checks={checks}", *options, str(file), "--", *flags]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+    if done.returncode == 0:
+        return ""
+    output = re.sub(r"(?m)^\d+ .* generated\.\n", "", done.stdout + done.stderr)
+    return output or f"{file}: clang-tidy ended with status {done.returncode}\n"
+
+
+def enclosed(text: str) -> str:
+    """A file's text, followed by the end of its macros."""
+    # There is always one, since it makes readability-duplicate-include forget the includes so far.
+    names = ["PIXFUSE_NEXT_FILE", *MACRO.findall(text)]
+    return text + "\n" + "".join(f"#undef {name}\n" for name in names)
+
+
+def blame(job: Job, checks: str) -> list[Path]:
+    """Runs the files as one, and returns those that need another look."""
+    texts = [enclosed(file.read_text()) for file in job.files]
+    owners = [
+        file for file, text in zip(job.files, texts, strict=True) for _ in text.split("\n")[1:]
+    ]
+    # It seems to lie beside the files, so it has their .clang-tidy and their headers.
+    batch = job.files[0].with_name("lint_batch.cpp")
+    with tempfile.TemporaryDirectory() as work:
+        joined, overlay = Path(work, "joined.cpp"), Path(work, "overlay.json")
+        joined.write_text("".join(texts))
+        entry = {"type": "file", "name": str(batch), "external-contents": str(joined)}
+        overlay.write_text(
+            json.dumps({"version": 0, "use-external-names": False, "roots": [entry]})
+        )
+        output = clang_tidy(
+            batch, (*job.flags, "-ferror-limit=0"), checks, f"--vfsoverlay={overlay}"
+        )
+    if not output:
+        return []
+
+    # For each finding, the files at its place and at those of its notes.
+    findings: list[list[Path]] = []
+    for path, line, kind in LOCATION.findall(output):
+        if kind != "note" or not findings:
+            findings.append([])
+        if path == str(batch):
+            findings[-1].append(owners[min(int(line), len(owners)) - 1])
+    if not findings or not all(findings):  # A crash, or a fault in a header.
+        return list(job.files)
+    return sorted({files[0] for files in findings})
+
+
+def run(job: Job) -> Outcome:
+    if len(job.files) == 1:
+        return Outcome(failure=clang_tidy(job.files[0], job.flags, job.checks))
+
+    # Only compiling finds local names that clash, in a fraction of the time. It needs one check.
+    if clashing := blame(job, "-*,misc-misleading-identifier"):
+        rest = tuple(file for file in job.files if file not in clashing)
+        if not rest:
+            return Outcome(more_jobs=job.alone(job.files))
+        return Outcome(more_jobs=[replace(job, files=rest), replace(job, files=tuple(clashing))])
+    return Outcome(more_jobs=job.alone(blame(job, job.checks)))
+
+
+def plan(sources: Sequence[tuple[Path, Flags]], checks: str, batched: bool) -> list[Job]:
+    jobs: list[Job] = []
+    batches: dict[tuple[Flags, Path, tuple[str, ...]], list[Path]] = defaultdict(list)
+    for file, flags in sources:
+        if not batched or file.suffix != ".cpp" or STANDS_ALONE.search(file.read_text()):
+            jobs.append(Job((file,), flags, checks))
+            continue
+        settings = next(folder for folder in file.parents if (folder / ".clang-tidy").exists())
+        batches[flags, settings, file.parent.relative_to(ROOT).parts[:2]].append(file)
+
+    for (flags, _, _), files in batches.items():
+        jobs.append(Job(tuple(files), flags, checks))
+        if len(files) > 1:
+            declaring = [file for file in files if MAY_BE_UNUSED.search(file.read_text())]
+            jobs += Job((), flags, UNUSED_CHECKS).alone(declaring)
+    # The longest first, so that the cores finish together.
+    return sorted(jobs, key=lambda job: (job.checks == UNUSED_CHECKS, -len(job.files)))
+
+
+def run_all(jobs: Sequence[Job]) -> bool:
+    failures: set[str] = set()
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        waiting = {pool.submit(run, job) for job in jobs}
+        while waiting:
+            done, waiting = wait(waiting, return_when=FIRST_COMPLETED)
+            for outcome in (future.result() for future in done):
+                waiting |= {pool.submit(run, job) for job in outcome.more_jobs}
+                if outcome.failure and outcome.failure not in failures:
+                    failures.add(outcome.failure)
+                    print(outcome.failure, end="", flush=True)
+    return not failures
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--checks", required=True, help="added to those in .clang-tidy")
+    parser.add_argument("--linux", type=Path, required=True, help="a configured build")
+    parser.add_argument("--windows", type=Path, help="one for the files that the first lacks")
+    parser.add_argument("--one-by-one", action="store_true", help="make no batches")
+    parser.add_argument("files", type=Path, nargs="+")
+    arguments = parser.parse_args()
+
+    linux = read_commands(arguments.linux)
+    windows = read_commands(arguments.windows) if arguments.windows else {}
+    sources: list[tuple[Path, Flags]] = []
+    for name in arguments.files:
+        file = name.resolve()
+        if file in linux:
+            sources += [(file, flags) for flags in linux[file]]
+        elif file in windows:
+            sources += [(file, flags + mingw_flags()) for flags in windows[file]]
+        elif file.suffix == ".c":
+            sources.append((file, (f"-I{ROOT}/include",)))
+        else:
+            print(f"clang-tidy: skipped {name}, which this machine can't build", file=sys.stderr)
+    return 0 if run_all(plan(sources, arguments.checks, not arguments.one_by_one)) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

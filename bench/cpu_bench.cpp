@@ -32,13 +32,13 @@ Peer blur(int radius) {
   };
 }
 
-Peer gray(int code) {
+Peer converting(int code) {
   return [=](const cv::Mat& input, cv::Mat& output) { cv::cvtColor(input, output, code); };
 }
 
 std::vector<Case> cases() {
   const Peer chain = [between = cv::Mat()](const cv::Mat& input, cv::Mat& output) mutable {
-    gray(cv::COLOR_RGB2GRAY)(input, between);
+    converting(cv::COLOR_RGB2GRAY)(input, between);
     blur(5)(between, output);
     cv::threshold(output, output, 128, 255, cv::THRESH_BINARY);
   };
@@ -55,10 +55,29 @@ std::vector<Case> cases() {
   const Peer histogram = [](const cv::Mat& input, cv::Mat& output) {
     cv::calcHist(std::vector{input}, {0}, cv::noArray(), output, {256}, {0, 256});
   };
-  return {{"gray", pf::rgb8, gray(cv::COLOR_RGB2GRAY), 1},
-          {"gray | drop_alpha", pf::rgba8, gray(cv::COLOR_RGBA2GRAY), 1},
+  const Peer lut = [table = cv::Mat(256, 1, CV_8U, cv::Scalar(9))](
+                       const cv::Mat& input, cv::Mat& output) { cv::LUT(input, table, output); };
+  const Peer weights = [](const cv::Mat& input, cv::Mat& output) {
+    cv::transform(input, output, cv::repeat(cv::Mat(cv::Matx13f(0.3F, 0.6F, 0.1F)), 3, 1));
+  };
+  const Peer equalize = [](const cv::Mat& input, cv::Mat& output) {
+    cv::equalizeHist(input, output);
+  };
+  const Peer clahe = [](const cv::Mat& input, cv::Mat& output) {
+    cv::createCLAHE(2)->apply(input, output);
+  };
+  return {{"gray", pf::rgb8, converting(cv::COLOR_RGB2GRAY), 1},
+          {"gray | drop_alpha", pf::rgba8, converting(cv::COLOR_RGBA2GRAY), 1},
           {"threshold(128)", pf::rgb8, threshold, 1},
           {"invert", pf::rgb8, invert, 1},
+          {ten_tone_steps, pf::rgb8, lut, 1},
+          {ten_tone_steps, pf::gray8, lut, 1},
+          {ten_tone_steps, pf::rgba8, lut, 1},
+          {"map(0.3*r + 0.6*g + 0.1*b)", pf::rgb8, weights, 0},
+          {"to_hsv", pf::rgb8, converting(cv::COLOR_RGB2HSV_FULL), 0},
+          {"to_lab", pf::rgb8, converting(cv::COLOR_RGB2Lab), 0},
+          {"equalize", pf::gray8, equalize, 0},
+          {"clahe", pf::gray8, clahe, 0},
           {"box_blur(1)", pf::rgb8, blur(1), 3},
           {"box_blur(5)", pf::rgb8, blur(5), 3},
           {"box_blur(25)", pf::rgb8, blur(25), 3},
@@ -157,7 +176,8 @@ int main(int argc, char** argv) {
   cv::setNumThreads(threads);
   for (const bench::Size size : bench::sizes) {
     for (const bench::Case& item : bench::cases()) {
-      bench::add_row(fmt::format("{} {} `{}`", size.name, to_string(item.format), item.pipeline),
+      bench::add_row(fmt::format("{} {} {}", size.name, to_string(item.format),
+                                 bench::title_of(item.pipeline)),
                      21,
                      [=](benchmark::State& state) { bench::run_case(state, item, size, threads); });
     }

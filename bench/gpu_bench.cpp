@@ -40,6 +40,26 @@ std::vector<Case> cases() {
           {"box_blur(25)", pf::rgb8, 40, {.radius = 25}},
           {"box_blur(200)", pf::rgb8, 15, {.radius = 200}},
           {chain, pf::rgb8, 65, {true, 5, true}},
+          {ten_tone_steps, pf::rgb8, 85},
+          {ten_tone_steps, pf::gray8, 85},
+          {ten_tone_steps, pf::rgba8, 85},
+          {"map(0.3*r + 0.6*g + 0.1*b)", pf::rgb8, 80},
+          {"map(gray = 0.3*r + 0.6*g + 0.1*b)", pf::rgb8, 0},
+          {"map(v * x / width)", pf::rgb8, 0},
+          {"map(v[1, 0] - v[-1, 0])", pf::gray8, 0},
+          {"map(sample(x * 0.9, y * 0.9))", pf::rgb8, 0},
+          {"saturation(1.5)", pf::rgb8, 0},
+          {"hue(30)", pf::rgb8, 0},
+          {"to_lab", pf::rgb8, 0},
+          {"gamma(2.2)", pf::rgb16, 0},
+          {"colormap", pf::gray8, 0},
+          {"flatten", pf::rgba8, 0},
+          {"normalize(0.5, 0.25)", pf::rgb8, 0},
+          {"normalize(0.5, 0.25, f16)", pf::rgb8, 0},
+          {"equalize", pf::gray8, 0},
+          {"otsu", pf::gray8, 0},
+          {"clahe", pf::gray8, 0},
+          {"copy", {pf::Channels::yuv420_bt709}, 0},
           {"gray", pf::rgb8, 0, {}, Shape::odd},
           {"box_blur(5)", pf::rgb8, 0, {}, Shape::odd},
           {"box_blur(25)", pf::rgb8, 0, {}, Shape::odd},
@@ -84,7 +104,8 @@ class Row {
                               : case_.shape == Shape::odd  ? " odd"
                               : case_.shape == Shape::flat ? " flat"
                                                            : "";
-    return fmt::format("{} {}{} `{}`", size_.name, to_string(case_.format), shape, case_.pipeline);
+    return fmt::format("{} {}{} {}", size_.name, to_string(case_.format), shape,
+                       title_of(case_.pipeline));
   }
 
   /// The reference is slow, so rows work theirs out side by side before any is timed.
@@ -119,7 +140,8 @@ class Row {
     const std::size_t slot_bytes =
         std::max(buffer_bytes(case_.format), buffer_bytes(output_format_));
     const std::size_t copied_bytes =
-        pixels() * (pixel_bytes(case_.format) + (values_ > 0 ? 0 : pixel_bytes(output_format_))) /
+        (pixels() * pixel_bytes(case_.format) / (is_yuv420(case_.format) ? 2 : 1) +
+         (values_ > 0 ? 0 : pixels() * pixel_bytes(output_format_))) /
         2;
     const Work copy = [&](Slot slot) { rig.copy(slot, copied_bytes); };
     Contenders contenders{{"copy", [&] { return rig.device_time(copy, slot_bytes, 40); }},
@@ -143,9 +165,14 @@ class Row {
   [[nodiscard]] pf::View view(void* buffer, pf::Format format, pf::Memory memory) const {
     auto* const data = static_cast<std::byte*>(buffer);
     const std::size_t bytes = buffer_bytes(format);
-    if (case_.shape == Shape::planar) {
-      return pf::planar_view({data, data + pixels(), data + 2 * pixels()}, pixels(), width(),
-                             size_.height, 0, format, memory);
+    if (is_yuv420(format))
+      return pf::nv12_view(data, bytes, width(), size_.height, 0, format.channels, memory);
+    // A tensor's planes.
+    if (case_.shape == Shape::planar ||
+        (format != case_.format && case_.pipeline.starts_with("normalize"))) {
+      const std::size_t plane = bytes / 3;
+      return pf::planar_view({data, data + plane, data + 2 * plane}, plane, width(), size_.height,
+                             0, format, memory);
     }
     const int offset = case_.shape == Shape::odd ? 1 : 0;
     pf::View result = pf::host_view(data + offset, bytes - offset, width(), size_.height,
@@ -190,17 +217,20 @@ class Row {
 };
 
 // Here the "copy" is a bare launch of the copy kernel.
-void time_host(benchmark::State& state, Rig& rig) {
-  const pf::Pipeline pipeline = pf::gray() | pf::box_blur(5) | pf::threshold(128);
-  const pf::RunOptions options{.device = pf::cuda(), .stream = rig.stream()};
+void time_host(benchmark::State& state, Rig& rig, const std::string& text, int target_percent) {
+  const auto pipeline = pf::Pipeline::parse(text);
+  pf::RunOptions options{.device = pf::cuda(), .stream = rig.stream()};
+  double unused = 0;
+  double& changing = text.find("$t") != std::string::npos ? options.numbers["t"] : unused;
   const Work ours = [&](Slot slot) {
+    changing += 0.001;
     pipeline.run(pf::device_view(slot.input, Rig::arena_bytes, 64, 64, 0, pf::rgb8),
                  pf::device_view(slot.output, Rig::arena_bytes, 64, 64, 0, pf::gray8), options);
   };
   take_turns(state,
              {{"copy", [&] { return rig.host_time([&](Slot slot) { rig.copy(slot, 4096); }); }},
               {"pixfuse", [&] { return rig.host_time(ours); }}});
-  state.counters["target"] = 50;
+  state.counters["target"] = target_percent;
 }
 
 std::string row_text(const benchmark::UserCounters& row) {
@@ -231,8 +261,12 @@ int run_all() {
       [&](std::int64_t i) { rows[rows.size() - 1 - i].work_out_expected(rig); });
   for (const Row& row : rows)
     add_row(row.name(), 15, [&](benchmark::State& state) { row.run(state, rig); });
-  add_row("Host time of a warm call, beside a bare launch", 15,
-          [&](benchmark::State& state) { time_host(state, rig); });
+  add_row("Host time of a warm call, beside a bare launch", 15, [&](benchmark::State& state) {
+    time_host(state, rig, "gray | box_blur(5) | threshold(128)", 50);
+  });
+  add_row("Host time when a $number changes at each call", 15, [&](benchmark::State& state) {
+    time_host(state, rig, "gray | map(v + sin(x / 20 + $t))", 0);
+  });
 
   fmt::print("{}, NPP {}\n\n", pf::detail::cuda::query_gpu(0).name, npp_version());
   return run_rows({"Case", "Copy, µs", "NPP, µs", "pixfuse, µs", "Share of copy speed",

@@ -39,6 +39,8 @@ class Job:
     tolerance: float = 0.5
     # Whether the output is there already. Freeing its blocks is the file system's time.
     replaces: bool = False
+    # The peer that the target is against, if not the fastest. It is slow, so it takes few turns.
+    rival: str | None = None
 
 
 def command(*words: str) -> None:
@@ -86,6 +88,16 @@ def blur_tga(source: Path) -> Job:
         "Pillow": lambda s, out: Image.open(s).filter(ImageFilter.BoxBlur(5)).save(out),
     }
     return Job("1080p TGA, 11×11 box", source, 5, "box_blur(5)", peers)
+
+
+def own_formula(source: Path) -> Job:
+    formula = "0.3*r + 0.6*g + 0.1*b"
+    peers: dict[str, Route] = {
+        "ImageMagick": magick("-fx", formula),
+        "Pillow": lambda s, out: Image.open(s).convert("RGB", (0.3, 0.6, 0.1, 0) * 3).save(out),
+    }
+    name = f"1080p TGA, `map({formula})` against `-fx`"
+    return Job(name, source, 20, f"map({formula})", peers, rival="ImageMagick")
 
 
 def thumbnail(source: Path) -> Job:
@@ -188,6 +200,7 @@ def make_jobs(photograph: Path, folder: Path) -> list[Job]:
         gray_png("The same, with noise", folder / "noisy.png"),
         blur_tga(folder / "in.tga"),
         replace(blur_tga(folder / "in.tga"), name="The same, over an old output", replaces=True),
+        own_formula(folder / "in.tga"),
         thumbnail(folder / "large.jpg"),
         folder_of_jpegs(folder / "many"),
     ]
@@ -229,11 +242,13 @@ def time_job(job: Job, pixfuse: str, turns: int) -> str:
     explained = subprocess.run([pixfuse, "explain", job.pipeline], check=False, capture_output=True)
     if explained.returncode == 0:
         routes["pixfuse"] = lambda s, out: command(pixfuse, "run", job.pipeline, s, "-o", out)
-    times = median_times_ms(job, routes, max(1, turns // 5) if job.source.is_dir() else turns)
+    is_slow = job.source.is_dir() or job.rival
+    times = median_times_ms(job, routes, max(1, turns // 5) if is_slow else turns)
     verdict = "skipped: pixfuse lacks the steps"
     if "pixfuse" in routes:
         check(job)
-        ratio = min(times[name] for name in job.peers) / times["pixfuse"]
+        ratio = min(times[name] for name in ([job.rival] if job.rival else job.peers))
+        ratio /= times["pixfuse"]
         verdict = f"{ratio:.1f}×" + ("" if ratio >= job.target else ", missed")
     cells = [f"{times[name]:.0f}" if name in times else "" for name in CONTENDERS]
     return f"| {job.name} | {' | '.join(cells)} | {verdict} | {job.target:g}× |"

@@ -97,14 +97,14 @@ std::vector<std::byte> random_bytes(std::size_t count) {
 
 void run_reference(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output) {
   const pf::detail::Operands job = pf::detail::operands_for_run(pipeline, input, output, {});
-  pf::detail::reference::run(*job.plan, job.input, job.output);
+  pf::detail::reference::run(*job.plan, job.views);
 }
 
 std::vector<double> reference_numbers(const pf::Pipeline& pipeline, const pf::View& input) {
   std::vector<double> values(pipeline.value_count(input.format));
   const pf::detail::Operands job =
       pf::detail::operands_for_measuring(pipeline, input, {values.data(), values.size()}, {});
-  pf::detail::reference::run(*job.plan, job.input, job.output);
+  pf::detail::reference::run(*job.plan, job.views);
   return values;
 }
 

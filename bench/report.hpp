@@ -24,6 +24,15 @@ struct Size {
 inline constexpr std::array<Size, 3> sizes{
     {{"1080p", 1920, 1080}, {"4K", 3840, 2160}, {"8K", 7680, 4320}}};
 
+inline constexpr const char* ten_tone_steps =
+    "brightness(1.1) | contrast(1.2) | gamma(2.2) | levels(5, 250) | invert | solarize(200) | "
+    "posterize(64) | clamp(3, 240) | map(v * v) | lut([0, 99, 255])";
+
+/// What a row calls a pipeline.
+inline std::string title_of(const std::string& pipeline) {
+  return pipeline == ten_tone_steps ? "ten tone steps" : std::string("`").append(pipeline) + '`';
+}
+
 /// Each takes one measurement, in microseconds.
 using Contenders = std::map<std::string, std::function<double()>>;
 

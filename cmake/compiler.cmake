@@ -25,9 +25,9 @@ if(MSVC)
 endif()
 
 set(warning_options -Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${PIXFUSE_WARNINGS_AS_ERRORS}>:-Werror>)
-# A fused multiply-add rounds once where the other devices round twice. Without the second option,
-# loops that compare floats aren't vectorised; it changes no result.
-add_compile_options(-ffp-contract=off -fno-trapping-math)
+# A fused multiply-add rounds once where the other devices round twice. Without the other options,
+# loops that compare floats or take roots aren't vectorised; they change no result.
+add_compile_options(-ffp-contract=off -fno-trapping-math -fno-math-errno)
 # A project that fetches pixfuse and names no build type still wants it fast.
 add_compile_options($<$<CONFIG:>:-O3>)
 

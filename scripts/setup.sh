@@ -11,7 +11,7 @@ build_packages=(g++ cmake ninja-build pkgconf dpkg-dev libhwy-dev libfmt-dev lib
   nlohmann-json3-dev libxxhash-dev libjpeg-dev libtiff-dev libwebp-dev liblcms2-dev libisal-dev
   libdeflate-dev zlib1g-dev)
 test_packages=(libgtest-dev libboost-context-dev libssl-dev libpng-dev libopencv-imgproc-dev
-  python3-pil python3-numpy imagemagick)
+  python3-pil python3-numpy python3-opencv imagemagick)
 bench_packages=(libbenchmark-dev libopencv-imgproc-dev)
 
 peer_wheels=(opencv-python-headless==5.1.0.95 pillow==13.0.0 pyvips==3.2.0)

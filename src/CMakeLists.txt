@@ -9,7 +9,8 @@ list(JOIN operator_list "" operator_list)
 file(CONFIGURE OUTPUT generated/operator_list.inc CONTENT "${operator_list}")
 
 file(GLOB kernel_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cuda/kernels/*)
-list(APPEND kernel_files plan/measure_math.hpp plan/sample_math.hpp)
+list(APPEND kernel_files plan/measure_math.hpp plan/real_math.hpp plan/sample_math.hpp
+     plan/table_math.hpp)
 add_custom_command(
   OUTPUT generated/kernel_files.cpp
   COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_SOURCE_DIR} "-DFILES=${kernel_files}"
@@ -19,8 +20,8 @@ add_custom_command(
 
 # The library's insides, which tests and benchmarks link to reach what isn't public.
 file(GLOB sources CONFIGURE_DEPENDS
-     api/*.cpp c/*.cpp core/*.cpp core/${platform}/*.cpp cpu/*.cpp cuda/*.cpp io/*.cpp io/*/*.cpp
-     ops/*.cpp plan/*.cpp text/*.cpp)
+     api/*.cpp c/*.cpp core/*.cpp core/${platform}/*.cpp cpu/*.cpp cuda/*.cpp expression/*.cpp
+     io/*.cpp io/*/*.cpp ops/*.cpp plan/*.cpp text/*.cpp)
 add_library(pixfuse_objects OBJECT ${sources} ${operator_files} generated/kernel_files.cpp)
 target_include_directories(pixfuse_objects
   PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}

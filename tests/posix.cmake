@@ -76,7 +76,11 @@ add_test(NAME stand_in/interop COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}
 # The distribution's Python is the one that has its Pillow and NumPy.
 find_program(PIXFUSE_PYTHON python3 HINTS /usr/bin)
 if(PIXFUSE_PYTHON)
-  add_test(NAME peers COMMAND ${PIXFUSE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/peers/test_peers.py)
-  set_tests_properties(peers PROPERTIES SKIP_RETURN_CODE 77 COST 50
-                       ENVIRONMENT PIXFUSE=$<TARGET_FILE:pixfuse_cli>)
+  file(GLOB peer_tests CONFIGURE_DEPENDS peers/test_*.py)
+  foreach(file IN LISTS peer_tests)
+    cmake_path(GET file STEM name)
+    add_test(NAME peers/${name} COMMAND ${PIXFUSE_PYTHON} -B ${file})
+    set_tests_properties(peers/${name} PROPERTIES SKIP_RETURN_CODE 77 COST 50
+                         ENVIRONMENT PIXFUSE=$<TARGET_FILE:pixfuse_cli>)
+  endforeach()
 endif()

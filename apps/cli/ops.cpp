@@ -35,8 +35,9 @@ void print_in_full(const pf::OperatorInfo& op) {
   print_wrapped(fmt::format("{}: {} {}", op.name, op.summary, op.details));
   print_wrapped("Alpha: " + op.alpha);
   for (const pf::ParameterInfo& parameter : op.parameters) {
-    fmt::print("  {:<8} {}\n  {:<8} {} ({})\n", parameter.name + (parameter.positional ? "" : "="),
-               parameter.help, "", parameter.accepts,
+    fmt::print("  {:<14} {}\n  {:<14} {} ({})\n",
+               parameter.name + (parameter.positional ? "" : "="), parameter.help, "",
+               parameter.accepts,
                parameter.default_value.empty() ? "required" : "default " + parameter.default_value);
   }
   fmt::print("{}Example: {}\n", op.parameters.empty() ? "" : "\n", op.example);

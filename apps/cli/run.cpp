@@ -47,7 +47,7 @@ void check_destinations(const RunArguments& arguments) {
         "there are {} inputs for one output; run once for each, or use --in-place", inputs.size()));
   }
   std::error_code error;
-  if (!is_stream(output) && is_same_file(inputs[0], output)) {
+  if (!inputs.empty() && !is_stream(output) && is_same_file(inputs[0], output)) {
     throw UsageError(
         fmt::format("{} is the input; to write over it, use pixfuse run with --in-place", output));
   }
@@ -107,7 +107,7 @@ class Job {
 
     times.decode_ms = result.decode_ms;
     times.encode_ms = result.encode_ms;
-    if (arguments_.time) times.print(input_name);
+    if (arguments_.time) times.print(input_name.empty() ? output_name : input_name);
     if (arguments_.json) {
       Json line{{"input", input_name},
                 {"output", output_name},
@@ -130,10 +130,14 @@ class Job {
 
 int run(const RunArguments& arguments) {
   const auto pipeline = pf::Pipeline::parse(arguments.pipeline.text);
-  if (arguments.inputs.empty())
+  if (arguments.inputs.empty() && (pipeline.needs_input() || arguments.in_place))
     throw UsageError("there is no input; name a picture after the pipeline");
   if (pipeline.measures()) return measure(arguments, pipeline);
   const Job job(arguments, pipeline);
+  if (arguments.inputs.empty()) {
+    job.process("");
+    return 0;
+  }
   // Overlapping patterns may name a file twice, and it must not be blurred twice.
   std::set<fs::path> seen;
   return for_each_input(arguments.inputs, [&](const std::string& input) {

@@ -9,7 +9,8 @@ int main() {
       "<!-- Made by apps/reference_page from the declarations in src/ops. Edit those. -->\n\n"
       "Each step takes every channel order and sample type. An argument marked `=` must be given "
       "by\n"
-      "name. [Pipelines](pipelines.md) has the grammar, the borders and the rules of rounding.\n");
+      "name. [Pipelines](pipelines.md) has the grammar, the borders and the rules of rounding.\n"
+      "A difference from another library is in 8-bit levels, unless it says otherwise.\n");
   for (const pixfuse::OperatorInfo& op : pixfuse::operators()) {
     fmt::print("\n## {}\n\n{} {}\n\n", op.name, op.summary, op.details);
     if (!op.parameters.empty())

@@ -1,7 +1,7 @@
 namespace Pixfuse
 {
     /// <summary>Channels in memory order, then the sample type: 8 and 16 are unsigned, 16S signed,
-    /// and 32F float. X is ignored when read, and written as full scale.</summary>
+    /// 32F and 16F float, and 16BF bfloat16. X is ignored when read, and written as full scale.</summary>
     public enum Format
     {
         Gray8 = 0x0001, Graya8, Rgb8, Bgr8,
@@ -12,6 +12,10 @@ namespace Pixfuse
         Rgba16S, Bgra16S, Argb16S, Rgbx16S, Bgrx16S,
         Gray32F = 0x3001, Graya32F, Rgb32F, Bgr32F,
         Rgba32F, Bgra32F, Argb32F, Rgbx32F, Bgrx32F,
+        Gray16F = 0x4001, Graya16F, Rgb16F, Bgr16F,
+        Rgba16F, Bgra16F, Argb16F, Rgbx16F, Bgrx16F,
+        Gray16BF = 0x5001, Graya16BF, Rgb16BF, Bgr16BF,
+        Rgba16BF, Bgra16BF, Argb16BF, Rgbx16BF, Bgrx16BF,
         /// <summary>Each pixel is an int, 0xAARRGGBB, as Color.ToArgb gives it.</summary>
         PackedArgb32 = Bgra8,
         /// <summary>Join it to a format with alpha, as in Bgra8 | Premultiplied.</summary>

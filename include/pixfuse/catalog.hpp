@@ -12,7 +12,7 @@ struct ParameterInfo {
   std::string name;
   std::string help;
   std::string accepts;        ///< Such as "a whole number from 0 to 16384".
-  std::string default_value;  ///< As pipeline text; empty if the argument is required.
+  std::string default_value;  ///< As pipeline text, or "none"; empty if it is required.
   bool positional = false;    ///< Whether it may be given without its name.
 };
 

@@ -7,10 +7,27 @@
 namespace pixfuse {
 
 /// A pixel's channels, in memory order. The x is ignored when read, and written as full scale.
-enum class Channels { gray, graya, rgb, bgr, rgba, bgra, argb, rgbx, bgrx };
+enum class Channels {
+  gray,
+  graya,
+  rgb,
+  bgr,
+  rgba,
+  bgra,
+  argb,
+  rgbx,
+  bgrx,
+  // Video frames: planes of Y, Cb and Cr, the last two of half the size. Their range is limited
+  // (16 to 235) unless the name says full. <pixfuse/video.hpp> makes views of them.
+  yuv420_bt601,
+  yuv420_bt601_full,
+  yuv420_bt709,
+  yuv420_bt709_full,
+};
 
-/// The type of one channel. Full scale is 255, 65535, 32767 and 1.
-enum class Sample { u8, u16, s16, f32 };
+/// The type of one channel. Full scale is 255, 65535 and 32767, and 1 in the floats. Steps work on
+/// f16 and bf16 as f32, and round their results. u10, for video frames, is the top 10 bits of 16.
+enum class Sample { u8, u16, s16, f32, f16, bf16, u10 };
 
 /// Whether colour has been multiplied by alpha. Formats without alpha are straight.
 enum class Alpha { straight, premultiplied };
@@ -67,6 +84,11 @@ constexpr Format premultiplied(Format format) {
   return {format.channels, format.sample, Alpha::premultiplied};
 }
 
+constexpr bool is_yuv420(Format format) {
+  return format.channels >= Channels::yuv420_bt601 &&
+         format.channels <= Channels::yuv420_bt709_full;
+}
+
 constexpr bool has_color(Format format) {
   return format.channels != Channels::gray && format.channels != Channels::graya;
 }
@@ -83,7 +105,7 @@ constexpr int channel_count(Format format) {
     case Channels::graya: return 2;
     case Channels::rgb:
     case Channels::bgr: return 3;
-    default: return 4;
+    default: return is_yuv420(format) ? 3 : 4;
   }
 }
 
@@ -99,9 +121,9 @@ constexpr int pixel_bytes(Format format) {
   return channel_count(format) * sample_bytes(format.sample);
 }
 
-/// "rgb8", "gray32f", "bgra8 premultiplied".
+/// "rgb8", "gray32f", "rgb16bf", "bgra8 premultiplied", "yuv420_bt709_10".
 PIXFUSE_API std::string to_string(Format format);
-/// "u8", "u16", "s16" or "f32".
+/// The enumerator's name.
 PIXFUSE_API std::string to_string(Sample sample);
 
 }  // namespace pixfuse

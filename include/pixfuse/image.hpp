@@ -12,14 +12,18 @@
 
 namespace pixfuse {
 
-/// Owned pixels: interleaved, top row first, with no padding. A copy has pixels of its own.
+/// Owned pixels: top row first, with no padding, and interleaved unless planar was asked for. A
+/// copy has pixels of its own.
 class PIXFUSE_API Image {
  public:
   /// An image with no pixels, to assign to.
   Image() = default;
   /// All zero, in host memory or in the memory of the GPU that `device` names.
   Image(std::int32_t width, std::int32_t height, Format format, Device device = cpu());
-  /// A copy of the view's pixels.
+  /// A planar image's planes lie one after the other, as a tensor's do. A video frame is NV12 or
+  /// P010 if interleaved, and I420 if planar.
+  Image(std::int32_t width, std::int32_t height, Format format, Device device, Layout layout);
+  /// An interleaved copy of the view's pixels.
   explicit Image(const View& view, Device device = cpu());
 
   Image(const Image& other);
@@ -30,6 +34,7 @@ class PIXFUSE_API Image {
   [[nodiscard]] std::int32_t width() const { return view_.width; }
   [[nodiscard]] std::int32_t height() const { return view_.height; }
   [[nodiscard]] Format format() const { return view_.format; }
+  [[nodiscard]] Layout layout() const;
   [[nodiscard]] Device device() const { return device_; }
   [[nodiscard]] std::ptrdiff_t stride_bytes() const { return view_.planes[0].row_stride_bytes; }
   [[nodiscard]] std::size_t size_bytes() const { return view_.planes[0].size_bytes; }

@@ -38,13 +38,13 @@ struct RunOptions {
   int threads = 0;                             ///< The most CPU threads to use; 0 is one a core.
   std::map<std::string, double> numbers = {};  ///< Values of `$names`, without the `$`.
   Timing* timing = nullptr;  ///< Filled in if not null. A timed run is complete on return.
-  /// The pictures that `$names` stand for, without the `$`. Each has the input's size.
+  /// The pictures that `$names` stand for, without the `$`.
   std::map<std::string, View> inputs = {};
 };
 
 /// One pass over memory.
 struct StageInfo {
-  std::string skeleton;            ///< "map", "separable" or "reduce".
+  std::string skeleton;            ///< "map", "separable", "reduce" or "table".
   std::vector<std::string> steps;  ///< The steps fused into it, as text.
   Format input;
   Format output;
@@ -80,6 +80,13 @@ class PIXFUSE_API Pipeline {
   [[nodiscard]] Image operator()(const Image& input, const RunOptions& options = {}) const;
   /// Runs into the caller's memory, in its format. The views may overlap in any way.
   void run(const View& input, const View& output, const RunOptions& options = {}) const;
+
+  /// False if the first step is a source with a size, such as `canvas(800, 600)`. Every call then
+  /// ignores its input, which may be an empty `View{}`.
+  [[nodiscard]] bool needs_input() const;
+  /// Runs such a pipeline into a new image, which lies on the GPU if the options name one.
+  [[nodiscard]] Image generate(const RunOptions& options = {}) const;
+  void generate_into(const View& output, const RunOptions& options = {}) const;
 
   /// Whether the last step is a measuring one, such as `mean`. Such a pipeline is run by `measure`.
   [[nodiscard]] bool measures() const;

@@ -63,15 +63,15 @@ PXF_API pxf_status PXF_CALL pxf_set_log_callback(pxf_log_callback callback, void
 
 /* This header's release. */
 #define PXF_VERSION_MAJOR 0
-#define PXF_VERSION_MINOR 3
+#define PXF_VERSION_MINOR 4
 
-/* The library's, such as "0.3.0". */
+/* The library's, such as "0.4.0". */
 PXF_API const char* PXF_CALL pxf_version(void);
 
 /* ---- Pixels ---- */
 
-/* Channels in memory order, then the sample type: 8 and 16 are unsigned, 16S signed, 32F float.
- * X is ignored when read, and written as full scale. */
+/* Channels in memory order, then the sample type: 8 and 16 are unsigned, 16S signed, 32F and 16F
+ * float, and 16BF bfloat16. X is ignored when read, and written as full scale. */
 typedef int32_t pxf_format;
 /* clang-format off */
 enum {
@@ -83,6 +83,16 @@ enum {
   PXF_RGBA16S, PXF_BGRA16S, PXF_ARGB16S, PXF_RGBX16S, PXF_BGRX16S,
   PXF_GRAY32F = 0x3001, PXF_GRAYA32F, PXF_RGB32F, PXF_BGR32F,
   PXF_RGBA32F, PXF_BGRA32F, PXF_ARGB32F, PXF_RGBX32F, PXF_BGRX32F,
+  PXF_GRAY16F = 0x4001, PXF_GRAYA16F, PXF_RGB16F, PXF_BGR16F,
+  PXF_RGBA16F, PXF_BGRA16F, PXF_ARGB16F, PXF_RGBX16F, PXF_BGRX16F,
+  PXF_GRAY16BF = 0x5001, PXF_GRAYA16BF, PXF_RGB16BF, PXF_BGR16BF,
+  PXF_RGBA16BF, PXF_BGRA16BF, PXF_ARGB16BF, PXF_RGBX16BF, PXF_BGRX16BF,
+  /* Video frames, for pxf_yuv420_view. Their range is limited unless the name says full, and 10
+   * bits lie at the top of 16. */
+  PXF_YUV420_BT601_8 = 0x000a, PXF_YUV420_BT601_FULL_8,
+  PXF_YUV420_BT709_8, PXF_YUV420_BT709_FULL_8,
+  PXF_YUV420_BT601_10 = 0x600a, PXF_YUV420_BT601_FULL_10,
+  PXF_YUV420_BT709_10, PXF_YUV420_BT709_FULL_10,
   /* Each pixel is a uint32_t, 0xAARRGGBB, as Windows has it. */
   PXF_PACKED_ARGB32 = PXF_BGRA8,
   /* Join it to a format with alpha, as in PXF_BGRA8 | PXF_PREMULTIPLIED. */
@@ -136,6 +146,11 @@ PXF_API pxf_view PXF_CALL pxf_device_view(void* data, size_t size, int32_t width
 PXF_API pxf_view PXF_CALL pxf_planar_view(void* const* planes, size_t plane_count,
                                           size_t plane_size, int32_t width, int32_t height,
                                           ptrdiff_t stride, pxf_format format, pxf_memory memory);
+/* A video frame in one buffer. With Cb and Cr PXF_INTERLEAVED it is NV12 or P010, and PXF_PLANAR
+ * I420. The stride is that of Y. The view has three planes, which may be pointed elsewhere. */
+PXF_API pxf_status PXF_CALL pxf_yuv420_view(void* data, size_t size, int32_t width, int32_t height,
+                                            ptrdiff_t stride, pxf_format format, pxf_layout chroma,
+                                            pxf_memory memory, pxf_view* out);
 /* A rectangle of the same pixels. Its edge is the image's edge to every step. */
 PXF_API pxf_status PXF_CALL pxf_region(const pxf_view* view, int32_t x, int32_t y, int32_t width,
                                        int32_t height, pxf_view* out);
@@ -212,6 +227,7 @@ PXF_API const char* PXF_CALL pxf_pipeline_text(const pxf_pipeline* pipeline);
 PXF_API void PXF_CALL pxf_pipeline_free(pxf_pipeline* pipeline);
 
 /* Stores the result in the format of `out`. The views may overlap in any way. */
+/* Here and below, `in` may be null if the first step is a source with a size. */
 PXF_API pxf_status PXF_CALL pxf_run(const pxf_pipeline* pipeline, const pxf_view* in,
                                     const pxf_view* out, const pxf_options* options);
 /* Runs into a new image, in GPU memory if the input is, and in host memory if the input is. */

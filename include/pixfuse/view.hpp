@@ -25,7 +25,7 @@ struct Plane {
   std::size_t size_bytes = 0;
   std::ptrdiff_t row_stride_bytes = 0;    ///< Negative for bottom-up rows; 0 for packed ones.
   std::ptrdiff_t pixel_stride_bytes = 0;  ///< Negative for mirrored rows; 0 for adjacent pixels.
-  std::int32_t subsample_x = 1;           ///< 1 in every format that exists.
+  std::int32_t subsample_x = 1;           ///< 2 for the Cb and Cr of a video frame; else 1.
   std::int32_t subsample_y = 1;
 };
 
@@ -39,7 +39,8 @@ struct PIXFUSE_API View {
   std::array<Plane, 4> planes = {};
   bool read_only = false;  ///< Storing into such a view is an error.
 
-  /// A rectangle of the same pixels. Its edge is the image's edge to every step.
+  /// A rectangle of the same pixels. Its edge is the image's edge to every step. In a video frame,
+  /// `x` and `y` are even.
   [[nodiscard]] View region(std::int32_t x, std::int32_t y, std::int32_t region_width,
                             std::int32_t region_height) const;
 };

@@ -24,12 +24,12 @@ void check_cpu_can_reach(const View& view, std::string_view role) {
 }
 
 void run_on_cpu(const Operands& job, const RunOptions& options) {
-  check_cpu_can_reach(job.input, "input");
-  check_cpu_can_reach(job.output, job.plan->back().output_role());
-  for (const auto& [name, view] : job.named) check_cpu_can_reach(view, "$" + name);
+  for (PictureId i = 0; i < std::ssize(job.views); ++i) {
+    if (job.plan->pictures[i].is_callers()) check_cpu_can_reach(job.views[i], job.plan->role(i));
+  }
   if (options.stream) cuda::wait_for(*options.stream);
   Stopwatch stopwatch;
-  const int threads = cpu::run(*job.plan, job.input, job.output, options.threads, job.named);
+  const int threads = cpu::run(*job.plan, job.views, options.threads);
   if (options.timing != nullptr) {
     options.timing->compute_ms = stopwatch.lap_ms();
     options.timing->device = cpu::device_name(threads);
@@ -38,8 +38,7 @@ void run_on_cpu(const Operands& job, const RunOptions& options) {
 
 void repack(const View& from, const View& to, const RunOptions& options) {
   Stopwatch stopwatch;
-  const Stage copy = copy_stage(from.format);
-  cpu::run({&copy, 1}, from, to, options.threads);
+  cpu::copy(from, to, options.threads);
   if (options.timing != nullptr) options.timing->transfer_ms += stopwatch.lap_ms();
 }
 
@@ -48,33 +47,40 @@ bool needs_packing(const View& view) {
   return view.memory != Memory::cuda && !is_dense(view);
 }
 
-bool can_queue(const View& input, const View& output, const NamedViews& named,
-               const RunOptions& options) {
-  return options.stream && all_views(input, output, named,
-                                     [](const View& view) { return view.memory != Memory::host; });
+bool can_queue(const Plan& plan, const Views& views, const RunOptions& options) {
+  return options.stream && all_callers_views(plan, views, [](const View& view) {
+           return view.memory != Memory::host;
+         });
 }
 
 void run_on_gpu(const Operands& job, const RunOptions& options) {
-  std::vector<ScratchImage> twins;
-  const auto packed = [&](const View& view, std::string_view role, bool is_read) {
-    if (!needs_packing(view)) return view;
-    cuda::locate(view, role);
-    const View twin = twins.emplace_back(view.width, view.height, view.format).view();
-    if (is_read && options.stream) cuda::wait_for(*options.stream);
-    if (is_read) repack(view, twin, options);
-    return twin;
+  const Plan& plan = *job.plan;
+  const auto is_output = [&](PictureId picture) {
+    return plan.pictures[picture].kind == Picture::Kind::output;
   };
-  const View source = packed(job.input, "input", true);
-  const View target = packed(job.output, "output", false);
-  NamedViews named = job.named;
-  for (auto& [name, view] : named) view = packed(view, "$" + name, true);
+  std::vector<std::pair<PictureId, ScratchImage>> twins;
+  Views packed;
+  for (PictureId i = 0; i < std::ssize(job.views); ++i) {
+    const View& view = job.views[i];
+    if (!needs_packing(view)) continue;
+    cuda::locate(view, plan.role(i));
+    if (twins.empty()) packed = job.views;
+    packed[i] =
+        twins.emplace_back(i, ScratchImage(view.width, view.height, view.format)).second.view();
+    if (is_output(i)) continue;
+    if (options.stream) cuda::wait_for(*options.stream);
+    repack(view, packed[i], options);
+  }
+  const Views& views = twins.empty() ? job.views : packed;
   const bool names_gpu = options.device.kind == Device::Kind::cuda;
-  cuda::run(*job.plan, source, target, named,
+  cuda::run(plan, views,
             {.gpu = names_gpu ? std::optional(options.device.index) : std::nullopt,
              .stream = options.stream,
-             .waits = !can_queue(source, target, named, options),
+             .waits = !can_queue(plan, views, options),
              .timing = options.timing});
-  if (needs_packing(job.output)) repack(target, job.output, options);
+  for (const auto& [picture, twin] : twins) {
+    if (is_output(picture)) repack(twin.view(), job.views[picture], options);
+  }
 }
 
 bool chooses_gpu(const Operands& job, const RunOptions& options) {
@@ -82,9 +88,9 @@ bool chooses_gpu(const Operands& job, const RunOptions& options) {
   cpu::check_threads(options.threads);
   if (options.device.kind != Device::Kind::automatic)
     return options.device.kind == Device::Kind::cuda;
-  return can_queue(job.input, job.output, job.named, options) ||
-         !all_views(job.input, job.output, job.named,
-                    [](const View& view) { return view.memory != Memory::cuda; });
+  return can_queue(*job.plan, job.views, options) ||
+         !all_callers_views(*job.plan, job.views,
+                            [](const View& view) { return view.memory != Memory::cuda; });
 }
 
 }  // namespace
@@ -111,15 +117,12 @@ void execute(const Operands& operands, const RunOptions& options) {
 
 void prepare(const Operands& operands, const RunOptions& options, std::optional<int> holder) {
   if (!chooses_gpu(operands, options)) return;
-  const auto packed = [](const View& view) {
-    return needs_packing(view) ? packed_view(view.width, view.height, view.format, Memory::host)
-                               : view;
-  };
-  NamedViews named = operands.named;
-  for (auto& [name, view] : named) view = packed(view);
+  Views views = operands.views;
+  for (View& view : views) {
+    if (needs_packing(view)) view = packed_view(view.width, view.height, view.format, Memory::host);
+  }
   const bool names_gpu = options.device.kind == Device::Kind::cuda;
-  cuda::prepare(*operands.plan, packed(operands.input), packed(operands.output), named,
-                names_gpu ? options.device.index : holder.value_or(0));
+  cuda::prepare(*operands.plan, views, names_gpu ? options.device.index : holder.value_or(0));
 }
 
 }  // namespace pixfuse::detail

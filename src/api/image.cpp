@@ -13,12 +13,33 @@
 #include "cuda/pointers.hpp"
 
 namespace pixfuse {
+namespace {
 
-Image::Image(std::int32_t width, std::int32_t height, Format format, Device device) {
+Image copy_of(const View& view, Device device, Layout layout) {
+  const View source = detail::checked_view(view, "image");
+  Image copy(source.width, source.height, source.format, device, layout);
+  const bool changes_gpu = source.memory == Memory::cuda && device.kind == Device::Kind::cuda &&
+                           detail::cuda::locate(source, "image") != device.index;
+  if (changes_gpu) {
+    Pipeline().run(copy_of(source, cpu(), layout), copy);
+  } else {
+    Pipeline().run(source, copy);
+  }
+  return copy;
+}
+
+}  // namespace
+
+Image::Image(std::int32_t width, std::int32_t height, Format format, Device device)
+    : Image(width, height, format, device, Layout::interleaved) {}
+
+Image::Image(std::int32_t width, std::int32_t height, Format format, Device device, Layout layout) {
+  detail::check_layout(layout, "image");
   detail::check_shape(width, height, format, "image");
   detail::check_device(device);
   const bool on_gpu = device.kind == Device::Kind::cuda;
-  view_ = detail::packed_view(width, height, format, on_gpu ? Memory::cuda : Memory::host);
+  view_ = detail::packed_view(nullptr, width, height, format, layout,
+                              on_gpu ? Memory::cuda : Memory::host);
   if (on_gpu) {
     device_ = device;
     pixels_ = detail::cuda::allocate_zeroed(device.index, size_bytes());
@@ -30,23 +51,13 @@ Image::Image(std::int32_t width, std::int32_t height, Format format, Device devi
                    to_string(format), size_bytes());
     }
   }
-  view_.planes[0].data = pixels_.get();
+  view_ = detail::packed_view(pixels_.get(), width, height, format, layout, view_.memory);
 }
 
-Image::Image(const View& view, Device device) {
-  const View source = detail::checked_view(view, "image");
-  *this = Image(source.width, source.height, source.format, device);
-  const bool changes_gpu = source.memory == Memory::cuda && device.kind == Device::Kind::cuda &&
-                           detail::cuda::locate(source, "image") != device.index;
-  if (changes_gpu) {
-    Pipeline().run(Image(source, cpu()), view_);
-  } else {
-    Pipeline().run(source, view_);
-  }
-}
+Image::Image(const View& view, Device device) : Image(copy_of(view, device, Layout::interleaved)) {}
 
 Image::Image(const Image& other) {
-  if (other.pixels_) *this = Image(other.view(), other.device_);
+  if (other.pixels_) *this = other.to(other.device_);
   metadata_ = other.metadata_;
 }
 
@@ -65,9 +76,15 @@ Image& Image::operator=(Image other) noexcept {
 }
 
 Image Image::to(Device device) const {
-  Image copy(view(), device);
+  Image copy = copy_of(view(), device, layout());
   copy.metadata_ = metadata_;
   return copy;
+}
+
+Layout Image::layout() const {
+  return is_yuv420(format()) && view_.planes[1].pixel_stride_bytes > sample_bytes(format().sample)
+             ? Layout::interleaved
+             : view_.layout;
 }
 
 View Image::view() const {

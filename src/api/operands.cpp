@@ -6,22 +6,77 @@
 #include "core/fail.hpp"
 #include "core/view.hpp"
 #include "ops/graph.hpp"
+#include "plan/table.hpp"
 
 namespace pixfuse::detail {
 namespace {
 
-Operands with_named_inputs(Operands operands, const RunOptions& options) {
-  for (const Stage& stage : *operands.plan) {
-    if (!stage.other) continue;
-    const std::string role = "$" + stage.other->name;
-    const View view = checked_view(options.inputs.at(stage.other->name), role);
-    if (view.width != operands.input.width || view.height != operands.input.height) {
-      fail(ErrorCode::invalid_argument, "{}: it is {}x{}, but the picture it meets is {}x{}", role,
-           view.width, view.height, operands.input.width, operands.input.height);
+using Kind = Picture::Kind;
+
+View part_of(const View& view, const Picture& picture) {
+  View part = picture.part == Picture::Part::whole  ? view
+              : picture.part == Picture::Part::luma ? plane_as_gray(view, 0)
+                                                    : chroma_of(view);
+  part.format = picture.stage_format();
+  return part;
+}
+
+void check_sizes(const Plan& plan, const Views& views) {
+  for (const SizeCheck& check : plan.size_checks) {
+    const View& second = views[check.second];
+    const View& own = views[check.own];
+    if (second.width != own.width || second.height != own.height) {
+      fail(ErrorCode::invalid_argument, "{}: it is {}x{}, but the picture it meets is {}x{}",
+           check.role, second.width, second.height, own.width, own.height);
     }
-    operands.named[stage.other->name] = view;
   }
-  return operands;
+  for (const Stage& stage : plan.stages) {
+    if (!stage.tabulation || stage.tabulation->rule != math::Rule::clahe) continue;
+    const auto [width, height] =
+        math::tile_size(*stage.tabulation, views[stage.source].width, views[stage.source].height);
+    if (std::int64_t{width} * height > INT32_MAX) {
+      fail(ErrorCode::limit_exceeded,
+           "clahe: a tile is {}x{}; it may have {} pixels, so use more tiles", width, height,
+           INT32_MAX);
+    }
+  }
+}
+
+// The input and the output are checked. Without an output, its view has no data.
+Operands with_views(std::shared_ptr<const Plan> plan, const View& input, const View* output,
+                    const RunOptions& options) {
+  Views views;
+  views.reserve(plan->pictures.size());
+  for (const Picture& picture : plan->pictures) {
+    if (picture.kind == Kind::input) {
+      views.push_back(part_of(input, picture));
+    } else if (picture.kind == Kind::named) {
+      views.push_back(
+          part_of(checked_view(options.inputs.at(picture.name), "$" + picture.name), picture));
+    } else if (picture.table) {
+      views.push_back(picture.table->view());
+    } else {
+      const std::int32_t width =
+          picture.like == no_picture ? picture.width : views[picture.like].width;
+      const std::int32_t height =
+          picture.like == no_picture ? picture.height : views[picture.like].height;
+      if (picture.kind != Kind::output || output == nullptr) {
+        check_shape(width, height, picture.format, "image");
+        views.push_back(packed_view(width, height, picture.stage_format(), Memory::host));
+      } else if (output->width == width && output->height == height) {
+        views.push_back(part_of(*output, picture));
+      } else {
+        fail(ErrorCode::invalid_argument, "output: it is {}x{}, but the result is {}x{}",
+             output->width, output->height, width, height);
+      }
+    }
+  }
+  check_sizes(*plan, views);
+  return {std::move(plan), std::move(views)};
+}
+
+View checked_input(const Graph& graph, const View& input) {
+  return graph.needs_input() ? checked_view(input, "input") : View{};
 }
 
 // Gives planes without data an address of their own, aligned as an allocation is. Nothing reads it.
@@ -37,6 +92,12 @@ class Placeholders {
     View result = checked_view(anywhere, role);
     for (int i = 0; i < plane_count(result); ++i) {
       if (view.planes[i].data != nullptr) continue;
+      if (const int sample = sample_bytes(view.format.sample);
+          is_yuv420(view.format) && i == 2 && result.planes[i].pixel_stride_bytes == 2 * sample) {
+        result.planes[i].data =
+            at(reinterpret_cast<std::uintptr_t>(result.planes[1].data) + sample);
+        continue;
+      }
       const Extent extent = extent_of(result, result.planes[i]);
       result.planes[i].data = at(next_ + (UINTPTR_MAX / 2 - extent.begin));
       next_ += (extent.end - extent.begin + alignment) / alignment * alignment;
@@ -60,31 +121,35 @@ class Placeholders {
 
 }  // namespace
 
+Operands operands_for_new_image(const Pipeline& pipeline, const View& input,
+                                const RunOptions& options) {
+  const Graph& graph = Graph::of(pipeline);
+  const View source = checked_input(graph, input);
+  graph.require_picture();
+  return with_views(graph.plan(source.format, std::nullopt, options), source, nullptr, options);
+}
+
 Operands operands_for_run(const Pipeline& pipeline, const View& input, const View& output,
                           const RunOptions& options) {
   const Graph& graph = Graph::of(pipeline);
   graph.require_picture();
-  const View source = checked_view(input, "input");
+  const View source = checked_input(graph, input);
   const View target = checked_destination(output, "output");
-  if (source.width != target.width || source.height != target.height) {
-    fail(ErrorCode::invalid_argument, "output: it is {}x{}, but the result is {}x{}", target.width,
-         target.height, source.width, source.height);
-  }
-  return with_named_inputs({graph.plan(source.format, target.format, options), source, target},
-                           options);
+  return with_views(graph.plan(source.format, target.format, options), source, &target, options);
 }
 
 Operands operands_for_measuring(const Pipeline& pipeline, const View& input, const Values& values,
                                 const RunOptions& options) {
   const Graph& graph = Graph::of(pipeline);
   graph.require_numbers();
-  const View source = checked_view(input, "input");
+  const View source = checked_input(graph, input);
   std::shared_ptr<const Plan> plan = graph.plan(source.format, std::nullopt, options);
-  const int count = plan->back().value_count();
+  const int count = plan->value_count;
   if (values.capacity < static_cast<std::size_t>(count)) {
     fail(ErrorCode::invalid_argument, "values: {} of {} gives {} number{}, but the capacity is {}",
-         graph.steps().back().op->name, to_string(plan->back().work), count, count == 1 ? "" : "s",
-         values.capacity);
+         graph.steps().back().op->name,
+         to_string(plan->stages.back().measurement ? plan->stages.back().work : source.format),
+         count, count == 1 ? "" : "s", values.capacity);
   }
   if (values.data == nullptr ||
       reinterpret_cast<std::uintptr_t>(values.data) % alignof(void*) != 0) {
@@ -94,13 +159,14 @@ Operands operands_for_measuring(const Pipeline& pipeline, const View& input, con
   }
   View row = packed_view(count * static_cast<int>(sizeof(double)), 1, gray8, values.memory);
   row.planes[0].data = values.data;
-  return with_named_inputs({std::move(plan), source, checked_view(row, "values")}, options);
+  row = checked_view(row, "values");
+  return with_views(std::move(plan), source, &row, options);
 }
 
 Operands operands_for_preparing(const Pipeline& pipeline, const View& input,
                                 const std::optional<View>& output, const RunOptions& options) {
   Placeholders placeholders;
-  const View source = placeholders.fill(input, "input");
+  const View source = pipeline.needs_input() ? placeholders.fill(input, "input") : View{};
   RunOptions filled = options;
   for (auto& [name, view] : filled.inputs) view = placeholders.fill(view, "$" + name);
   if (output)
@@ -108,9 +174,12 @@ Operands operands_for_preparing(const Pipeline& pipeline, const View& input,
   if (pipeline.measures()) {
     return operands_for_measuring(pipeline, source, {Placeholders::values(), SIZE_MAX}, filled);
   }
-  const View result =
-      packed_view(source.width, source.height, pipeline.output_format(source.format, filled),
-                  source.memory == Memory::cuda ? Memory::cuda : Memory::host);
+  const Operands job = operands_for_new_image(pipeline, source, filled);
+  const View& size = job.views[job.plan->result];
+  const bool on_gpu = pipeline.needs_input() ? source.memory == Memory::cuda
+                                             : options.device.kind == Device::Kind::cuda;
+  const View result = packed_view(nullptr, size.width, size.height, job.plan->output_format(),
+                                  job.plan->layout, on_gpu ? Memory::cuda : Memory::host);
   return operands_for_run(pipeline, source, placeholders.fill(result, "output"), filled);
 }
 

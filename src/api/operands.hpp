@@ -12,10 +12,12 @@ namespace pixfuse::detail {
 /// A run's plan and views, checked against each other.
 struct Operands {
   std::shared_ptr<const Plan> plan;
-  View input;
-  View output;
-  NamedViews named = {};  ///< Those that the plan reads.
+  Views views;
 };
+
+/// For a run into a new image: the same, but that the output has no data.
+Operands operands_for_new_image(const Pipeline& pipeline, const View& input,
+                                const RunOptions& options);
 
 Operands operands_for_run(const Pipeline& pipeline, const View& input, const View& output,
                           const RunOptions& options);

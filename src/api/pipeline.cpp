@@ -28,7 +28,7 @@ std::size_t plan_and_execute(const RunOptions& options, const Make& make) {
     const detail::Operands operands = make();
     if (stopwatch) *options.timing = {.device = "", .compile_ms = stopwatch->lap_ms()};
     detail::execute(operands, options);
-    return operands.plan->back().value_count();
+    return operands.plan->value_count;
   });
 }
 
@@ -43,11 +43,7 @@ Pipeline Pipeline::parse(std::string_view text) {
 }
 
 std::string Pipeline::text() const {
-  std::string text;
-  for (const detail::Step& step : graph_->steps()) {
-    text += (text.empty() ? "" : " | ") + detail::to_text(step);
-  }
-  return text.empty() ? "copy" : text;
+  return graph_->steps().empty() ? "copy" : detail::to_text(graph_->steps());
 }
 
 Pipeline operator|(const Pipeline& first, const Pipeline& second) {
@@ -60,7 +56,7 @@ Pipeline operator|(const Pipeline& first, const Pipeline& second) {
 Format Pipeline::output_format(Format input, const RunOptions& options) const {
   detail::check_format(input, "input");
   graph_->require_picture();
-  return graph_->plan(input, std::nullopt, options)->back().output;
+  return graph_->plan(input, std::nullopt, options)->output_format();
 }
 
 bool Pipeline::measures() const {
@@ -69,37 +65,60 @@ bool Pipeline::measures() const {
 
 std::size_t Pipeline::value_count(Format input, const RunOptions& options) const {
   detail::check_format(input, "input");
-  return graph_->plan(input, std::nullopt, options)->back().value_count();
+  return graph_->plan(input, std::nullopt, options)->value_count;
 }
 
 std::vector<StageInfo> Pipeline::explain(Format input, const RunOptions& options) const {
   detail::check_format(input, "input");
   detail::check_device(options.device);
-  const auto describe =
-      options.device.kind == Device::Kind::cuda ? detail::cuda::describe : detail::cpu::describe;
   const std::shared_ptr<const detail::Plan> plan = graph_->plan(input, std::nullopt, options);
   std::vector<StageInfo> stages;
-  for (const detail::Stage& stage : *plan) {
-    const char* const skeleton = stage.box ? "separable" : stage.measurement ? "reduce" : "map";
-    stages.push_back({skeleton, stage.steps, stage.input, stage.output, describe(stage),
-                      static_cast<std::size_t>(stage.value_count())});
+  for (const detail::Stage& stage : plan->stages) {
+    const char* const skeleton = stage.box           ? "separable"
+                                 : stage.measurement ? "reduce"
+                                 : stage.tabulation  ? "table"
+                                                     : "map";
+    const bool is_last = &stage == &plan->stages.back();
+    stages.push_back({skeleton, stage.steps, plan->pictures[stage.source].format,
+                      stage.measurement ? stage.work : plan->pictures[stage.target].format,
+                      options.device.kind == Device::Kind::cuda
+                          ? detail::cuda::describe(*plan, stage)
+                          : detail::cpu::describe(stage),
+                      static_cast<std::size_t>(is_last ? plan->value_count : stage.value_count())});
   }
   return stages;
 }
 
+bool Pipeline::needs_input() const {
+  return graph_->needs_input();
+}
+
+Image Pipeline::generate(const RunOptions& options) const {
+  graph_->require_source();
+  return (*this)(View{}, options);
+}
+
+void Pipeline::generate_into(const View& output, const RunOptions& options) const {
+  graph_->require_source();
+  run(View{}, output, options);
+}
+
 Image Pipeline::operator()(const View& input, const RunOptions& options) const {
-  const View source = detail::checked_view(input, "input");
-  const Format format = output_format(source.format, options);
-  const Device home =
-      source.memory == Memory::cuda ? cuda(*detail::cuda::locate(source, "input")) : cpu();
-  Image result(source.width, source.height, format, home);
-  run(source, result, options);
+  const detail::Operands job = detail::reporting_allocation_failure(
+      [&] { return detail::operands_for_new_image(*this, input, options); });
+  const Device home = !needs_input() ? options.device
+                      : input.memory == Memory::cuda
+                          ? cuda(*detail::cuda::locate(job.views[0], "input"))
+                          : cpu();
+  const View& size = job.views[job.plan->result];
+  Image result(size.width, size.height, job.plan->output_format(), home, job.plan->layout);
+  run(input, result, options);
   return result;
 }
 
 Image Pipeline::operator()(const Image& input, const RunOptions& options) const {
   Image result = (*this)(input.view(), options);
-  result.metadata() = input.metadata();
+  if (needs_input()) result.metadata() = input.metadata();
   return result;
 }
 
@@ -125,9 +144,10 @@ void Pipeline::prepare(const View& input, const std::optional<View>& output,
                        const RunOptions& options) const {
   detail::reporting_allocation_failure([&] {
     const detail::Operands operands = detail::operands_for_preparing(*this, input, output, options);
-    const bool is_held = input.memory == Memory::cuda && input.planes[0].data != nullptr;
+    const bool is_held =
+        needs_input() && input.memory == Memory::cuda && input.planes[0].data != nullptr;
     detail::prepare(operands, options,
-                    is_held ? detail::cuda::locate(operands.input, "input") : std::nullopt);
+                    is_held ? detail::cuda::locate(operands.views[0], "input") : std::nullopt);
   });
 }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "c/barrier.hpp"
+#include "core/format.hpp"
 
 pxf_image::pxf_image(pixfuse::Image&& pixels)
     : image(std::move(pixels)), view(pixfuse::detail::c::from_view(image.view())) {}
@@ -41,11 +42,12 @@ std::optional<Format> find_format(pxf_format format) {
   const int straight = format & ~PXF_PREMULTIPLIED;
   const int channels = (straight & ((1 << sample_shift) - 1)) - 1;
   const int sample = straight >> sample_shift;
-  if (channels < 0 || channels > static_cast<int>(Channels::bgrx) || sample < 0 ||
-      sample > static_cast<int>(Sample::f32))
+  if (channels < 0 || channels > static_cast<int>(Channels::yuv420_bt709_full) || sample < 0 ||
+      sample > static_cast<int>(Sample::u10))
     return std::nullopt;
-  return Format{static_cast<Channels>(channels), static_cast<Sample>(sample),
-                format == straight ? Alpha::straight : Alpha::premultiplied};
+  const Format found{static_cast<Channels>(channels), static_cast<Sample>(sample),
+                     format == straight ? Alpha::straight : Alpha::premultiplied};
+  return has_fitting_sample(found) ? std::optional(found) : std::nullopt;
 }
 
 Format to_format(pxf_format format, std::string_view role) {

@@ -4,6 +4,8 @@
 
 #include "c/barrier.hpp"
 #include "c/convert.hpp"
+#include "core/check_view.hpp"
+#include "core/view.hpp"
 
 namespace c = pixfuse::detail::c;
 
@@ -45,6 +47,19 @@ pxf_view PXF_CALL pxf_planar_view(void* const* planes, size_t plane_count, size_
   for (size_t i = 0; planes != nullptr && i < std::min(plane_count, std::size(view.planes)); ++i)
     view.planes[i] = {planes[i], plane_size, stride, 0, 0, 0};
   return view;
+}
+
+pxf_status PXF_CALL pxf_yuv420_view(void* data, size_t size, int32_t width, int32_t height,
+                                    ptrdiff_t stride, pxf_format format, pxf_layout chroma,
+                                    pxf_memory memory, pxf_view* out) {
+  return c::barrier([&] {
+    pxf_view& view = c::cleared(out, "out");
+    const auto layout = static_cast<pixfuse::Layout>(chroma);
+    pixfuse::detail::check_layout(layout, "view");
+    view = c::from_view(pixfuse::detail::yuv420_buffer_view(data, size, width, height, stride,
+                                                            c::to_format(format, "view"), layout,
+                                                            static_cast<pixfuse::Memory>(memory)));
+  });
 }
 
 pxf_status PXF_CALL pxf_region(const pxf_view* view, int32_t x, int32_t y, int32_t width,

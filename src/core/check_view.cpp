@@ -23,8 +23,8 @@ struct Axes {
 };
 
 Axes axes_of(const View& view, const Plane& plane) {
-  const Axis x{view.width, std::abs(plane.pixel_stride_bytes)};
-  const Axis y{view.height, std::abs(plane.row_stride_bytes)};
+  const Axis x{columns_of(view, plane), std::abs(plane.pixel_stride_bytes)};
+  const Axis y{rows_of(view, plane), std::abs(plane.row_stride_bytes)};
   const bool transposed = y.count > 1 && (x.count == 1 || y.stride_bytes < x.stride_bytes);
   return transposed ? Axes{y, x} : Axes{x, y};
 }
@@ -36,16 +36,21 @@ class PlaneCheck {
 
   Plane run() {
     if (plane_.data == nullptr) refuse("data is null; it must point at the top row's first pixel");
-    if (plane_.subsample_x != 1 || plane_.subsample_y != 1) {
-      refuse(fmt::format("subsampling is {}x{}; {} must have 1x1", plane_.subsample_x,
-                         plane_.subsample_y, to_string(view_.format)));
+    const int subsampling = is_yuv420(view_.format) && index_ > 0 ? 2 : 1;
+    // A chroma plane may leave it at 1.
+    for (const int given : {plane_.subsample_x, plane_.subsample_y}) {
+      if (given == 1 || given == subsampling) continue;
+      refuse(fmt::format("subsampling is {0}x{1}; {2} must have {3}x{3}", plane_.subsample_x,
+                         plane_.subsample_y, to_string(view_.format), subsampling));
     }
+    plane_.subsample_x = plane_.subsample_y = subsampling;
+    width_ = columns_of(view_, plane_);
+    height_ = rows_of(view_, plane_);
     fill_in_strides();
     check_pixels_lie_apart();
     check_size();
     // A single row's stride means nothing, but copies need one that holds the row.
-    if (view_.height == 1)
-      plane_.row_stride_bytes = std::abs(plane_.pixel_stride_bytes) * view_.width;
+    if (height_ == 1) plane_.row_stride_bytes = std::abs(plane_.pixel_stride_bytes) * width_;
     return plane_;
   }
 
@@ -67,11 +72,11 @@ class PlaneCheck {
 
   void fill_in_strides() {
     if (plane_.pixel_stride_bytes == 0) plane_.pixel_stride_bytes = element_bytes(view_);
-    check_stride(plane_.pixel_stride_bytes, view_.width, "the pixel stride");
+    check_stride(plane_.pixel_stride_bytes, width_, "the pixel stride");
     if (plane_.row_stride_bytes == 0) {
-      plane_.row_stride_bytes = std::abs(plane_.pixel_stride_bytes) * view_.width;
+      plane_.row_stride_bytes = std::abs(plane_.pixel_stride_bytes) * width_;
     }
-    check_stride(plane_.row_stride_bytes, view_.height, "the stride");
+    check_stride(plane_.row_stride_bytes, height_, "the stride");
   }
 
   void check_pixels_lie_apart() const {
@@ -82,15 +87,15 @@ class PlaneCheck {
       refuse(fmt::format("the pixel stride is {} bytes; it must be at least {}",
                          plane_.pixel_stride_bytes, element));
     }
-    const std::int64_t row_bytes = (view_.width - 1) * pixel_stride + element;
-    const std::int64_t column_bytes = (view_.height - 1) * row_stride + element;
+    const std::int64_t row_bytes = (width_ - 1) * pixel_stride + element;
+    const std::int64_t column_bytes = (height_ - 1) * row_stride + element;
     // The transpose of a single column has both strides equal to a pixel.
     const bool transposed = row_stride >= element && pixel_stride >= column_bytes &&
                             (pixel_stride > element || row_stride == element);
     if (row_stride < row_bytes && !transposed) {
       refuse(fmt::format("the stride is {} bytes, but a row of {} {} pixels takes {}{}",
-                         plane_.row_stride_bytes, view_.width, to_string(view_.format), row_bytes,
-                         row_stride == view_.width ? " (a stride counts bytes, not pixels)" : ""));
+                         plane_.row_stride_bytes, width_, to_string(view_.format), row_bytes,
+                         row_stride == width_ ? " (a stride counts bytes, not pixels)" : ""));
     }
   }
 
@@ -114,12 +119,15 @@ class PlaneCheck {
   std::string_view role_;
   int index_;
   Plane plane_;
+  std::int32_t width_ = 0;
+  std::int32_t height_ = 0;
 };
 
 // Planes may interlock, as the channels of a sliced array do, so long as no samples meet. That is
 // decided exactly for planes with equal strides; for others, only a shared first sample is caught.
 bool samples_meet(const View& view, const Plane& a, const Plane& b) {
-  if (a.row_stride_bytes != b.row_stride_bytes || a.pixel_stride_bytes != b.pixel_stride_bytes) {
+  if (a.row_stride_bytes != b.row_stride_bytes || a.pixel_stride_bytes != b.pixel_stride_bytes ||
+      a.subsample_x != b.subsample_x) {
     return a.data == b.data;
   }
   const auto [low, high] = std::minmax({extent_of(view, a).begin, extent_of(view, b).begin});
@@ -153,15 +161,24 @@ void check_shape(std::int32_t width, std::int32_t height, Format format, std::st
   }
 }
 
+void check_layout(Layout layout, std::string_view role) {
+  if (layout != Layout::interleaved && layout != Layout::planar) {
+    fail(ErrorCode::invalid_argument, "{}: layout is {}; it must be interleaved or planar", role,
+         static_cast<int>(layout));
+  }
+}
+
 View checked_view(const View& view, std::string_view role) {
   check_shape(view.width, view.height, view.format, role);
-  if (view.layout != Layout::interleaved && view.layout != Layout::planar) {
-    fail(ErrorCode::invalid_argument, "{}: layout is {}; it must be interleaved or planar", role,
-         static_cast<int>(view.layout));
-  }
+  check_layout(view.layout, role);
   if (view.memory != Memory::host && view.memory != Memory::pinned && view.memory != Memory::cuda) {
     fail(ErrorCode::invalid_argument, "{}: memory is {}; it must be host, pinned or cuda", role,
          static_cast<int>(view.memory));
+  }
+  if (is_yuv420(view.format) && view.layout != Layout::planar) {
+    fail(ErrorCode::invalid_argument,
+         "{}: {} has three planes; make the view with nv12_view, i420_view or their like", role,
+         to_string(view.format));
   }
   View result = view;
   for (int index = 0; index < plane_count(view); ++index) {

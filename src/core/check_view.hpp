@@ -16,6 +16,8 @@ inline constexpr std::int32_t longest_side = sizeof(void*) == 8 ? max_side : 1 <
 /// Throws unless an image can have this size and format. `role` leads the message.
 void check_shape(std::int32_t width, std::int32_t height, Format format, std::string_view role);
 
+void check_layout(Layout layout, std::string_view role);
+
 /// The view with its strides filled in. Throws unless every pixel lies in the caller's buffer and
 /// apart from the others.
 View checked_view(const View& view, std::string_view role);

@@ -10,7 +10,7 @@ struct ChannelsRow {
   detail::Slots slots;
 };
 
-constexpr std::array<ChannelsRow, 9> channels_table{{
+constexpr std::array<ChannelsRow, 13> channels_table{{
     {"gray", {{0, 0, 0}, -1}},
     {"graya", {{0, 0, 0}, 1}},
     {"rgb", {{0, 1, 2}, -1}},
@@ -20,6 +20,10 @@ constexpr std::array<ChannelsRow, 9> channels_table{{
     {"argb", {{1, 2, 3}, 0}},
     {"rgbx", {{0, 1, 2}, -1}},
     {"bgrx", {{2, 1, 0}, -1}},
+    {"yuv420_bt601", {{0, 1, 2}, -1}},
+    {"yuv420_bt601_full", {{0, 1, 2}, -1}},
+    {"yuv420_bt709", {{0, 1, 2}, -1}},
+    {"yuv420_bt709_full", {{0, 1, 2}, -1}},
 }};
 
 struct SampleRow {
@@ -28,8 +32,13 @@ struct SampleRow {
   double full_scale;
 };
 
-constexpr std::array<SampleRow, 4> sample_table{
-    {{"u8", "8", 255}, {"u16", "16", 65535}, {"s16", "16s", 32767}, {"f32", "32f", 1}}};
+constexpr std::array<SampleRow, 7> sample_table{{{"u8", "8", 255},
+                                                 {"u16", "16", 65535},
+                                                 {"s16", "16s", 32767},
+                                                 {"f32", "32f", 1},
+                                                 {"f16", "16f", 1},
+                                                 {"bf16", "16bf", 1},
+                                                 {"u10", "10", 1023}}};
 
 template <class Table, class Enum>
 const auto& row_of(const Table& table, Enum value, std::string_view role, std::string_view field) {
@@ -52,7 +61,8 @@ const SampleRow& row_of(Sample sample, std::string_view role = "format") {
 }  // namespace
 
 std::string to_string(Format format) {
-  return fmt::format("{}{}{}", row_of(format.channels).name, row_of(format.sample).suffix,
+  return fmt::format("{}{}{}{}", row_of(format.channels).name, is_yuv420(format) ? "_" : "",
+                     row_of(format.sample).suffix,
                      format.alpha == Alpha::premultiplied ? " premultiplied" : "");
 }
 
@@ -72,6 +82,11 @@ void check_format(Format format, std::string_view role) {
   if (format.alpha != Alpha::straight && format.alpha != Alpha::premultiplied) {
     fail(ErrorCode::invalid_argument, "{}: alpha is {}; it must be straight or premultiplied", role,
          static_cast<int>(format.alpha));
+  }
+  if (!has_fitting_sample(format)) {
+    fail(ErrorCode::invalid_argument,
+         "{}: {} can't have {} samples; video frames have u8 or u10, and only they have u10", role,
+         channels.name, to_string(format.sample));
   }
   if (format.alpha == Alpha::premultiplied && !has_alpha(format)) {
     fail(ErrorCode::invalid_argument, "{}: {} has no alpha, so it must be straight", role,

@@ -22,11 +22,25 @@ void check_format(Format format, std::string_view role);
 /// The format with the given channels whose order is nearest to that of `like`.
 Format nearest_format(Format like, bool color, bool alpha);
 
+constexpr bool is_half(Sample sample) {
+  return sample == Sample::f16 || sample == Sample::bf16;
+}
+
+/// Video frames have u8 or u10, and only they have u10.
+constexpr bool has_fitting_sample(Format format) {
+  return format.sample == Sample::u8 || is_yuv420(format) == (format.sample == Sample::u10);
+}
+
+/// The type that steps work in.
+constexpr Sample work_sample(Sample sample) {
+  return is_half(sample) ? Sample::f32 : sample == Sample::u10 ? Sample::u16 : sample;
+}
+
 double full_scale(Sample sample);
 /// The lowest value of an integer sample.
 int lowest_value(Sample sample);
 
-/// Calls `visit` with a value of the sample's C++ type.
+/// Calls `visit` with a value of the C++ type of a sample that steps work in.
 template <class Visit>
 decltype(auto) visit_sample(Sample sample, const Visit& visit) {
   switch (sample) {

@@ -54,10 +54,14 @@ View View::region(std::int32_t x, std::int32_t y, std::int32_t region_width,
                  "region: {}x{} at ({}, {}) must hold a pixel and lie inside the {}x{} view",
                  region_width, region_height, x, y, width, height);
   }
+  if (is_yuv420(format) && (x % 2 != 0 || y % 2 != 0)) {
+    detail::fail(ErrorCode::invalid_argument,
+                 "region: it starts at ({}, {}); in a 4:2:0 frame, both must be even", x, y);
+  }
   result.width = region_width;
   result.height = region_height;
   for (Plane& plane : detail::planes_of(result)) {
-    plane.data = detail::address_of(plane, x, y);
+    plane.data = detail::address_of(plane, x / plane.subsample_x, y / plane.subsample_y);
     const detail::Extent extent = detail::extent_of(result, plane);
     plane.size_bytes = extent.end - extent.begin;
   }
@@ -69,8 +73,8 @@ namespace detail {
 Extent extent_of(const View& view, const Plane& plane) {
   const auto first = reinterpret_cast<std::uintptr_t>(plane.data);
   Extent extent{first, first + static_cast<std::uintptr_t>(element_bytes(view))};
-  for (const std::int64_t reach :
-       {plane.pixel_stride_bytes * (view.width - 1), plane.row_stride_bytes * (view.height - 1)}) {
+  for (const std::int64_t reach : {plane.pixel_stride_bytes * (columns_of(view, plane) - 1),
+                                   plane.row_stride_bytes * (rows_of(view, plane) - 1)}) {
     (reach < 0 ? extent.begin : extent.end) += reach;
   }
   return extent;
@@ -122,6 +126,29 @@ View packed_view(std::int32_t width, std::int32_t height, Format format, Memory 
   View view{width, height, format, Layout::interleaved, memory};
   view.planes[0] = {nullptr, static_cast<std::size_t>(row_bytes) * height, row_bytes,
                     pixel_bytes(format)};
+  return view;
+}
+
+View packed_view(void* data, std::int32_t width, std::int32_t height, Format format, Layout layout,
+                 Memory memory) {
+  View view = packed_view(width, height, format, memory);
+  view.planes[0].data = data;
+  if (is_yuv420(format)) {
+    const std::size_t samples = static_cast<std::size_t>(width) * height +
+                                std::size_t{2} * ((width + 1) / 2) * ((height + 1) / 2);
+    return yuv420_buffer_view(data, samples * sample_bytes(format.sample), width, height, 0, format,
+                              layout, memory);
+  }
+  if (layout != Layout::planar) return view;
+  view.layout = layout;
+  const std::ptrdiff_t sample = sample_bytes(format.sample);
+  std::size_t size_bytes = view.planes[0].size_bytes;
+  const std::size_t plane_bytes = size_bytes / channel_count(format);
+  for (Plane& plane : planes_of(view)) {
+    plane = {data, size_bytes, sample * width, sample};
+    if (data != nullptr) data = static_cast<std::byte*>(data) + plane_bytes;
+    size_bytes -= plane_bytes;
+  }
   return view;
 }
 

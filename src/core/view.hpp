@@ -29,6 +29,15 @@ inline std::int64_t element_bytes(const View& view) {
                                        : pixel_bytes(view.format);
 }
 
+/// A plane's own size, which is half the view's, rounded up, if it is subsampled.
+inline std::int32_t columns_of(const View& view, const Plane& plane) {
+  return plane.subsample_x == 2 ? (view.width + 1) / 2 : view.width;
+}
+
+inline std::int32_t rows_of(const View& view, const Plane& plane) {
+  return plane.subsample_y == 2 ? (view.height + 1) / 2 : view.height;
+}
+
 inline std::byte* address_of(const Plane& plane, std::int64_t x, std::int64_t y) {
   return static_cast<std::byte*>(plane.data) +
          (y * plane.row_stride_bytes + x * plane.pixel_stride_bytes);
@@ -66,6 +75,18 @@ bool same_pixels(const View& a, const View& b);
 
 /// Interleaved rows with no padding, at an address to be filled in.
 View packed_view(std::int32_t width, std::int32_t height, Format format, Memory memory);
+
+/// Planes one after the other from `data`, which may be null. A video frame's Cb and Cr share a
+/// plane unless the layout is planar. The first plane's size is that of all.
+View packed_view(void* data, std::int32_t width, std::int32_t height, Format format, Layout layout,
+                 Memory memory);
+
+/// A video frame in one buffer. `stride_bytes` is the luma's, or 0 for packed rows.
+View yuv420_buffer_view(void* data, std::size_t size_bytes, std::int32_t width, std::int32_t height,
+                        std::ptrdiff_t stride_bytes, Format format, Layout layout, Memory memory);
+
+/// A video frame's Cb and Cr as a picture of two channels, interleaved if they lie so.
+View chroma_of(const View& frame);
 
 /// One plane of a planar view, as a gray image.
 View plane_as_gray(const View& view, int plane);

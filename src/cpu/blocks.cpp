@@ -181,12 +181,6 @@ size_t execute_on_bytes(const Instruction& instruction, TypedArrays<math::u8> in
   return 0;
 }
 
-// A plain loop over the shared arithmetic, which the compiler vectorises for this target.
-template <class T, class Compute>
-HWY_INLINE void generate(T* result, size_t begin, size_t end, const Compute compute) {
-  for (size_t i = begin; i < end; ++i) result[i] = static_cast<T>(compute(i));
-}
-
 template <class T>
 void execute_as(const Instruction& instruction, TypedArrays<T> in, size_t count, T* result) {
   size_t done = 0;
@@ -195,7 +189,8 @@ void execute_as(const Instruction& instruction, TypedArrays<T> in, size_t count,
   const auto immediate = math::from_bits<T>(instruction.immediate);
   const auto w = instruction.weights;
   switch (instruction.opcode) {
-    case Opcode::constant: return each([=](size_t) HWY_ATTR { return immediate; });
+    case Opcode::constant:
+    case Opcode::number: return each([=](size_t) HWY_ATTR { return immediate; });
     case Opcode::mix:
       return each([=](size_t i) HWY_ATTR {
         return math::mix<T>(in.a[i], in.b[i], in.c[i], w[0], w[1], w[2]);
@@ -212,26 +207,14 @@ void execute_as(const Instruction& instruction, TypedArrays<T> in, size_t count,
       return each([=](size_t i) HWY_ATTR { return math::premultiply<T>(in.a[i], in.b[i]); });
     case Opcode::unpremultiply:
       return each([=](size_t i) HWY_ATTR { return math::unpremultiply<T>(in.a[i], in.b[i]); });
-    case Opcode::input:
-    case Opcode::other:
-    case Opcode::convert: return;
+    default: return;
   }
 }
 
-void execute_block(const Instruction& instruction, Sample operand_type, const Arrays& operands,
-                   size_t count, std::byte* result) {
+void execute_block(const Instruction& instruction, const Arrays& operands, size_t count,
+                   std::byte* result) {
   visit_sample(instruction.type, [&]<class T>(T) HWY_ATTR {
-    T* const samples = reinterpret_cast<T*>(result);
-    if (instruction.opcode != Opcode::convert) {
-      return execute_as(instruction, TypedArrays<T>(operands), count, samples);
-    }
-    visit_sample(operand_type, [&]<class From>(From) HWY_ATTR {
-      if constexpr (!std::is_same_v<T, From>) {
-        const From* const from = TypedArrays<From>(operands).a;
-        generate(samples, 0, count,
-                 [=](size_t i) HWY_ATTR { return math::convert<T, From>(from[i]); });
-      }
-    });
+    execute_as(instruction, TypedArrays<T>(operands), count, reinterpret_cast<T*>(result));
   });
 }
 
@@ -267,7 +250,9 @@ void mix_pixels(const std::byte* pixels, int slots, const std::array<std::int32_
 
 void execute(const Instruction& instruction, Sample operand_type, const Arrays& operands,
              std::size_t count, std::byte* result) {
-  HWY_DYNAMIC_DISPATCH(execute_block)(instruction, operand_type, operands, count, result);
+  if (instruction.opcode >= Opcode::convert)
+    return execute_on_floats(instruction, operand_type, operands, count, result);
+  HWY_DYNAMIC_DISPATCH(execute_block)(instruction, operands, count, result);
 }
 
 std::string simd_target() {

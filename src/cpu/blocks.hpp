@@ -22,9 +22,14 @@ void interleave(const Arrays& slots, Format format, std::size_t count, std::byte
 void mix_pixels(const std::byte* pixels, int slots, const std::array<std::int32_t, 3>& weights,
                 std::size_t count, std::byte* result);
 
-/// Runs any instruction but `input` and `other`. The result may lie exactly on an operand.
+/// Runs a constant, or an instruction that needs nothing but its operands. The result may lie
+/// exactly on an operand.
 void execute(const Instruction& instruction, Sample operand_type, const Arrays& operands,
              std::size_t count, std::byte* result);
+
+/// The part of `execute` for the opcodes from `convert` on.
+void execute_on_floats(const Instruction& instruction, Sample operand_type, const Arrays& operands,
+                       std::size_t count, std::byte* result);
 
 /// The name of the instruction set in use.
 std::string simd_target();

@@ -84,7 +84,7 @@ class FloatBox {
         tile_(tile_width(), rows_ + 2 * box_.radius + slack_rows(), band.stage.work),
         tile_sums_(tile_width(), rows_ + slack_rows(), band.stage.work),
         column_sums_(width_, rows_, band.stage.work),
-        load_(band.stage.load, band.input.view, tile_.view()) {
+        load_(band.stage.load, band.stage, band.views, band.input.view, &tile_.view()) {
     for (const ScratchImage* const tile : {&tile_, &tile_sums_}) {
       std::memset(tile->row(0), 0, tile->view().planes[0].size_bytes);
     }

@@ -1,6 +1,8 @@
 #include "cpu/executor.hpp"
 
 #include <algorithm>
+#include <numeric>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -12,8 +14,10 @@
 #include "cpu/box.hpp"
 #include "cpu/interpreter.hpp"
 #include "cpu/strip.hpp"
+#include "cpu/tables.hpp"
 #include "cpu/thread_pool.hpp"
 #include "cpu/totals.hpp"
+#include "plan/table.hpp"
 
 namespace pixfuse::detail::cpu {
 namespace {
@@ -23,16 +27,16 @@ constexpr std::int64_t least_bytes_for_a_thread = 256 << 10;
 
 // What every strip of a run shares.
 struct Shared {
-  const NamedViews& named;
+  const Views& views;
   Totals* totals;  // If the last stage measures.
   int threads;
 };
 
-void run_map(const Band& band, const View* other) {
+void run_map(const Band& band) {
   const View& input = band.input.view;
-  Interpreter interpreter(band.stage.load, input, &band.output.view, other);
+  Interpreter interpreter(band.stage.load, band.stage, band.views, input, &band.output.view);
   const bool one_run =
-      band.is_one_run(other) && is_contiguous(band.output.view) && band.output.first_row == 0;
+      band.is_one_run() && is_contiguous(band.output.view) && band.output.first_row == 0;
   const std::int32_t rows = one_run ? band.end - band.begin : 1;
   for (std::int32_t y = band.begin; y < band.end; y += rows) {
     interpreter.run({0, band.input.row(y)}, {0, band.output.row(y)},
@@ -42,16 +46,17 @@ void run_map(const Band& band, const View* other) {
 
 void run_band(const Band& band, const Shared& shared) {
   if (band.begin == band.end) return;
-  if (band.stage.measurement) return shared.totals->add(band, band.stage.other_in(shared.named));
-  if (!band.stage.box) return run_map(band, band.stage.other_in(shared.named));
+  if (band.stage.measurement) return shared.totals->add(band);
+  if (!band.stage.box) return run_map(band);
   if (band.input.view.layout == Layout::planar && band.output.view.layout == Layout::planar) {
     if (const std::optional<Stage> gray = stage_for_each_plane(band.stage)) {
       for (int plane = 0; plane < plane_count(band.input.view); ++plane) {
         const auto plane_of = [&](const Strip& strip) {
           return Strip{plane_as_gray(strip.view, plane), strip.first_row, strip.image_height};
         };
-        run_band({*gray, plane_of(band.input), plane_of(band.output), band.begin, band.end},
-                 shared);
+        run_band(
+            {*gray, band.views, plane_of(band.input), plane_of(band.output), band.begin, band.end},
+            shared);
       }
       return;
     }
@@ -75,12 +80,12 @@ void run_strip(std::span<const Stage> stages, const View& input, const View& out
     ScratchImage memory(input.width, rows, stages[i].output);
     const Strip target{memory.view(), first, height};
     const std::int32_t before_wrap = std::min(rows, height - first);
-    run_band({stages[i], source, target, first, first + before_wrap}, shared);
-    run_band({stages[i], source, target, 0, rows - before_wrap}, shared);
+    run_band({stages[i], shared.views, source, target, first, first + before_wrap}, shared);
+    run_band({stages[i], shared.views, source, target, 0, rows - before_wrap}, shared);
     source = target;
     source_memory = std::move(memory);
   }
-  run_band({stages.back(), source, {output, 0, height}, begin, end}, shared);
+  run_band({stages.back(), shared.views, source, {output, 0, height}, begin, end}, shared);
 }
 
 void run_apart(std::span<const Stage> stages, const View& input, const View& output,
@@ -108,37 +113,80 @@ void run_apart(std::span<const Stage> stages, const View& input, const View& out
   });
 }
 
-}  // namespace
-
-int run(std::span<const Stage> stages, const View& input, const View& output, int threads,
-        const NamedViews& named) {
-  const std::int64_t bytes = std::int64_t{input.width} * input.height *
-                             (pixel_bytes(input.format) + pixel_bytes(output.format));
+int useful_threads(const View& input, Format output, int threads) {
+  const std::int64_t bytes =
+      std::int64_t{input.width} * input.height * (pixel_bytes(input.format) + pixel_bytes(output));
   const std::int64_t useful =
       std::clamp<std::int64_t>(bytes / least_bytes_for_a_thread, 1, input.height);
-  threads =
-      useful == 1 ? 1 : static_cast<int>(std::min<std::int64_t>(thread_count(threads), useful));
+  return useful == 1 ? 1 : static_cast<int>(std::min<std::int64_t>(thread_count(threads), useful));
+}
 
-  if (stages.back().measurement) {
-    Totals totals(stages.back());
-    run_apart(stages, input, output, {named, &totals, threads});
+// Runs stages that follow on from each other. Returns how many threads it used.
+int run_chain(std::span<const Stage> stages, const Views& views, int threads) {
+  const Stage& last = stages.back();
+  const View& input = views[stages.front().source];
+  const View& output = views[last.target];
+  threads = useful_threads(input, output.format, threads);
+  if (last.tabulation) {
+    tabulate(last, views, threads);
+  } else if (last.measurement) {
+    Totals totals(last);
+    run_apart(stages, input, output, {views, &totals, threads});
     totals.finish(std::int64_t{input.width} * input.height,
                   static_cast<double*>(output.planes[0].data));
-    return threads;
+  } else {
+    run_apart(stages, input, output, {views, nullptr, threads});
+  }
+  return threads;
+}
+
+}  // namespace
+
+int run(const Plan& plan, Views views, int threads) {
+  std::vector<ScratchImage> memory;
+  const auto give_memory = [&](PictureId picture) {
+    memory.resize(views.size());
+    View& view = views[picture];
+    memory[picture] = ScratchImage(view.width, view.height, view.format);
+    view = memory[picture].view();
+  };
+  for (PictureId i = 0; i < std::ssize(views); ++i) {
+    if (plan.pictures[i].kind > Picture::Kind::named || !needs_copy(plan, views, i, true)) continue;
+    const View original = views[i];
+    give_memory(i);
+    copy(original, views[i], threads);
   }
 
-  std::vector<ScratchImage> copies;
-  const auto apart_from_output = [&](const View& view) {
-    if (!needs_copy_of_input(stages, view, output)) return view;
-    const View copy = copies.emplace_back(view.width, view.height, view.format).view();
-    const Stage copying = copy_stage(view.format);
-    run_apart({&copying, 1}, view, copy, {named, nullptr, threads});
-    return copy;
-  };
-  NamedViews others = named;
-  for (auto& [name, view] : others) view = apart_from_output(view);
-  run_apart(stages, apart_from_output(input), output, {others, nullptr, threads});
-  return threads;
+  int used = 1;
+  for (std::size_t first = 0, end = 1; first < plan.stages.size(); first = end++) {
+    while (end < plan.stages.size() && plan.follows_on(end)) ++end;
+    const PictureId target = plan.stages[end - 1].target;
+    if (plan.pictures[target].kind == Picture::Kind::scratch) give_memory(target);
+    used = std::max(used,
+                    run_chain(std::span(plan.stages).subspan(first, end - first), views, threads));
+    for (PictureId i = 0; i < std::ssize(memory); ++i) {
+      if (memory[i].view().width > 0 && plan.is_spent(i, end - 1)) memory[i] = {};
+    }
+  }
+  return used;
+}
+
+void copy(const View& from, const View& to, int threads) {
+  const Stage stage = copy_stage(from.format);
+  run_chain({&stage, 1}, {from, to}, threads);
+}
+
+Lookup make_lookup(const Program& program, const Stage& stage, const Plan& plan) {
+  Views tables(plan.pictures.size());
+  for (const PictureId picture : stage.fetched) {
+    if (plan.pictures[picture].table) tables[picture] = plan.pictures[picture].table->view();
+  }
+  Lookup lookup{};
+  std::iota(lookup.begin(), lookup.end(), 0);
+  const View row = packed_view(lookup.data(), static_cast<int>(lookup.size()), 1, gray8,
+                               Layout::interleaved, Memory::host);
+  Interpreter(program, stage, tables, row, &row).run({}, {}, row.width);
+  return lookup;
 }
 
 std::string device_name(int threads) {
@@ -146,6 +194,7 @@ std::string device_name(int threads) {
 }
 
 std::string describe(const Stage& stage) {
+  if (stage.tabulation) return "a pass over the bins";
   if (stage.measurement) return "exact totals over blocks, " + simd_target();
   if (!stage.box) return "pixel program over blocks, " + simd_target();
   return (stage.work.sample == Sample::f32 ? "tree sums over strips, "

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 
 #include <pixfuse/view.hpp>
@@ -9,10 +8,15 @@
 
 namespace pixfuse::detail::cpu {
 
-/// Runs stages on checked views in host memory, which may overlap. `threads` is a ceiling, and 0
+/// Runs a plan on checked views in host memory, which may overlap. `threads` is a ceiling, and 0
 /// is one a core. Returns how many the job was large enough to use.
-int run(std::span<const Stage> stages, const View& input, const View& output, int threads,
-        const NamedViews& named = {});
+int run(const Plan& plan, Views views, int threads);
+
+/// Between views of one size and format, which don't overlap.
+void copy(const View& from, const View& to, int threads);
+
+/// What one of a plan's programs makes of each 8-bit sample. It fetches only from tables.
+Lookup make_lookup(const Program& program, const Stage& stage, const Plan& plan);
 
 /// How a stage is run, for `explain`.
 std::string describe(const Stage& stage);

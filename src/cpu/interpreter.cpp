@@ -6,6 +6,7 @@
 
 #include "core/format.hpp"
 #include "core/view.hpp"
+#include "cpu/fetch.hpp"
 #include "cpu/strip.hpp"
 
 namespace pixfuse::detail::cpu {
@@ -51,11 +52,16 @@ Interpreter::Side::Side(const View* pixels) {
   has_interleaved_slots = plane_count(view) < channel_count(view.format);
 }
 
-Interpreter::Interpreter(const Program& program, const View& source, const View* target,
-                         const View* other)
-    : program_(program), source_(&source), target_(target) {
-  if (other != nullptr) {
-    other_.emplace(other);
+Interpreter::Interpreter(const Program& program, const Stage& stage, const Views& views,
+                         const View& source, const View* target)
+    : program_(program),
+      stage_(stage),
+      views_(views),
+      reads_source_(program.has(Opcode::input)),
+      source_(&source),
+      target_(target) {
+  if (program.has(Opcode::other)) {
+    other_.emplace(&views[stage.other]);
   } else if (source_.is_sample_array && target_.is_sample_array) {
     if (const auto each = program_for_each_sample(program, channel_count(source.format))) {
       work_on_samples(*each);
@@ -65,30 +71,55 @@ Interpreter::Interpreter(const Program& program, const View& source, const View*
     }
   }
   if (source_.is_sample_array) find_leading_mix();
+  uniform_ = uniform_in(program_.code);
   const Opcode last = program_.code.back().opcode;
   writes_directly_ = target_.is_sample_array && !target_.has_interleaved_slots &&
-                     last != Opcode::input && last != Opcode::other && last != Opcode::constant;
+                     last != Opcode::input && last != Opcode::other && !uniform_.back();
 
   const bool streams = (writes_directly_ || target == nullptr) && program_.code.size() <= 4 &&
                        (leading_mix_ != no_value || !source_.has_interleaved_slots);
   const std::size_t block_bytes = streams ? streaming_block_bytes : usual_block_bytes;
   block_pixels_ = block_bytes / widest_sample_bytes(program_, source.format);
-  memory_ = Buffer(((other_ ? 3 : 2) * source_.slots.size() + program_.code.size()) * block_bytes);
-  std::byte* next = memory_.data();
-  const auto take = [&](std::size_t blocks) {
-    return std::exchange(next, next + blocks * block_bytes);
-  };
-  staging_ = take(source_.slots.size());
-  for (std::byte*& slot : source_.slots) slot = take(1);
-  if (other_) {
-    for (std::byte*& slot : other_->slots) slot = take(1);
+  assign_registers(block_bytes);
+  for (Value i = 0; i < std::ssize(program_.code); ++i) {
+    if (uniform_[i]) compute(i, {}, block_pixels_);
   }
-  for (const Instruction& instruction : program_.code) {
-    registers_.push_back(take(1));
-    if (instruction.opcode == Opcode::constant) {
-      execute(instruction, instruction.type, {}, block_pixels_, registers_.back());
+}
+
+// A block is used again once its value has been read for the last time.
+void Interpreter::assign_registers(std::size_t block_bytes) {
+  const auto size = static_cast<Value>(program_.code.size());
+  std::vector<Value> last_use(size, size);
+  for (Value i = 0; i < size; ++i) {
+    for (const Value operand : program_.code[i].operands) {
+      if (operand != no_value) last_use[operand] = i;
     }
   }
+  for (const Value output : program_.outputs) last_use[output] = size;
+
+  const std::size_t slots = source_.slots.size();
+  std::size_t blocks = (other_ ? 3 : 2) * slots;
+  std::vector<std::size_t> places(size);
+  std::vector<std::size_t> spare;
+  for (Value i = 0; i < size; ++i) {
+    if (spare.empty() || uniform_[i]) spare.push_back(blocks++);
+    places[i] = spare.back();
+    spare.pop_back();
+    for (const Value operand : program_.code[i].operands) {
+      if (operand == no_value || uniform_[operand] || last_use[operand] != i) continue;
+      spare.push_back(places[operand]);
+      last_use[operand] = size;
+    }
+  }
+
+  memory_ = Buffer(blocks * block_bytes);
+  const auto block = [&](std::size_t place) { return memory_.data() + place * block_bytes; };
+  staging_ = block(0);
+  for (std::size_t slot = 0; slot < slots; ++slot) {
+    source_.slots[slot] = block(slots + slot);
+    if (other_) other_->slots[slot] = block(2 * slots + slot);
+  }
+  for (const std::size_t place : places) registers_.push_back(block(place));
 }
 
 void Interpreter::work_on_samples(const Program& each_sample) {
@@ -119,7 +150,7 @@ void Interpreter::find_leading_mix() {
   }
 }
 
-void Interpreter::run(Position from, Position to, std::int64_t count, std::int64_t other_y) {
+void Interpreter::run(Position from, Position to, std::int64_t count, std::int64_t image_y) {
   from.x *= items_per_pixel_;
   to.x *= items_per_pixel_;
   count *= items_per_pixel_;
@@ -137,14 +168,15 @@ void Interpreter::run(Position from, Position to, std::int64_t count, std::int64
   for (std::int64_t done = 0; done < count; done += block) {
     const auto length = static_cast<std::size_t>(std::min(block, count - done));
     if (writes_directly_) registers_.back() = sample_address(target_.view, to.x + done, to.y, 0);
-    const Arrays outputs = evaluate({from.x + done, from.y}, other_y, length);
+    const Arrays outputs = evaluate({from.x + done, from.y}, image_y, length);
     if (!writes_directly_) store(outputs, {to.x + done, to.y}, length);
   }
 }
 
-Arrays Interpreter::evaluate(Position from, std::int64_t other_y, std::size_t count) {
-  const Arrays inputs = leading_mix_ == no_value ? load(source_, from, count) : Arrays{};
-  const Arrays others = other_ ? load(*other_, {from.x, other_y}, count) : Arrays{};
+Arrays Interpreter::evaluate(Position from, std::int64_t image_y, std::size_t count) {
+  const Arrays inputs =
+      reads_source_ && leading_mix_ == no_value ? load(source_, from, count) : Arrays{};
+  const Arrays others = other_ ? load(*other_, {from.x, image_y}, count) : Arrays{};
   for (Value i = 0; i < std::ssize(program_.code); ++i) {
     const Instruction& instruction = program_.code[i];
     if (i == leading_mix_) {
@@ -154,19 +186,52 @@ Arrays Interpreter::evaluate(Position from, std::int64_t other_y, std::size_t co
       registers_[i] = inputs[instruction.immediate];
     } else if (instruction.opcode == Opcode::other) {
       registers_[i] = others[instruction.immediate];
-    } else if (instruction.opcode != Opcode::constant) {
-      Arrays operands{};
-      for (std::size_t k = 0; k < instruction.operands.size(); ++k) {
-        if (instruction.operands[k] != no_value) operands[k] = registers_[instruction.operands[k]];
-      }
-      execute(instruction, program_.code[instruction.operands[0]].type, operands, count,
-              registers_[i]);
+    } else if (!uniform_[i]) {
+      compute(i, {from.x, image_y}, count);
     }
   }
   Arrays outputs{};
   std::ranges::transform(program_.outputs, outputs.begin(),
                          [&](Value value) { return registers_[value]; });
   return outputs;
+}
+
+void Interpreter::compute(Value value, Position at, std::size_t count) {
+  const Instruction& instruction = program_.code[value];
+  Arrays operands{};
+  bool are_uniform = true;
+  Sample operand_type = instruction.type;
+  for (std::size_t k = 0; k < instruction.operands.size(); ++k) {
+    const Value operand = instruction.operands[k];
+    if (operand == no_value) continue;
+    operands[k] = registers_[operand];
+    are_uniform = are_uniform && uniform_[operand];
+    operand_type = program_.code[operand].type;
+  }
+  std::byte* const result = registers_[value];
+  const auto floats = [](std::byte* bytes) { return reinterpret_cast<float*>(bytes); };
+  const auto fill = [&](std::int64_t number) {
+    std::fill_n(floats(result), count, static_cast<float>(number));
+  };
+  const auto x = static_cast<int>(at.x);
+  switch (instruction.opcode) {
+    case Opcode::x:
+      for (int i = 0; i < static_cast<int>(count); ++i)
+        floats(result)[i] = static_cast<float>(x + i);
+      return;
+    case Opcode::y: return fill(at.y);
+    case Opcode::width: return fill(views_[stage_.source].width);
+    case Opcode::height: return fill(views_[stage_.source].height);
+    case Opcode::lookup:
+      return look_up(stage_.lookups[instruction.immediate], operands[0], count, result);
+    case Opcode::fetch:
+      // Only a program that reads its position is kept to one row.
+      return fetch({instruction, views_[stage_.fetched[instruction.picture]],
+                    program_.reads_position ? x : 0, static_cast<int>(at.y), count,
+                    floats(operands[0]), floats(operands[1]), are_uniform},
+                   result);
+    default: return execute(instruction, operand_type, operands, count, result);
+  }
 }
 
 Arrays Interpreter::load(const Side& side, Position from, std::size_t count) {

@@ -9,7 +9,7 @@
 #include "core/buffer.hpp"
 #include "cpu/blocks.hpp"
 #include "cpu/shuffle.hpp"
-#include "plan/program.hpp"
+#include "plan/plan.hpp"
 
 namespace pixfuse::detail::cpu {
 
@@ -22,18 +22,17 @@ struct Position {
 /// array that holds one sample for each pixel of the block. For one thread's use.
 class Interpreter {
  public:
-  /// Without a target it can only `evaluate`. `other` is what the program's `other` reads.
-  Interpreter(const Program& program, const View& source, const View* target, const View* other);
-  Interpreter(const Program& program, const View& source, const View& target)
-      : Interpreter(program, source, &target, nullptr) {}
+  /// Runs one of the stage's programs. Without a target it can only `evaluate`.
+  Interpreter(const Program& program, const Stage& stage, const Views& views, const View& source,
+              const View* target);
 
-  /// Converts `count` pixels along a row. A block is read before it is written. `other_y` is the
-  /// row of the named input.
-  void run(Position from, Position to, std::int64_t count, std::int64_t other_y = 0);
+  /// Converts `count` pixels along a row. A block is read before it is written. `image_y` is the
+  /// row of the whole picture, where the views hold only part.
+  void run(Position from, Position to, std::int64_t count, std::int64_t image_y = 0);
 
   [[nodiscard]] std::size_t block_pixels() const { return block_pixels_; }
   /// The results for up to a block of pixels. They last until the next call.
-  Arrays evaluate(Position from, std::int64_t other_y, std::size_t count);
+  Arrays evaluate(Position from, std::int64_t image_y, std::size_t count);
 
  private:
   struct Side {
@@ -48,10 +47,16 @@ class Interpreter {
 
   void work_on_samples(const Program& each_sample);
   void find_leading_mix();
+  void assign_registers(std::size_t block_bytes);
+  void compute(Value value, Position at, std::size_t count);
   Arrays load(const Side& side, Position from, std::size_t count);
   void store(const Arrays& slots, Position to, std::size_t count);
 
   Program program_;
+  const Stage& stage_;
+  const Views& views_;
+  std::vector<bool> uniform_;  ///< Such registers are filled once.
+  bool reads_source_;
   Side source_;
   Side target_;
   std::optional<Side> other_;
@@ -66,7 +71,7 @@ class Interpreter {
   std::size_t block_pixels_;
   Buffer memory_;
 
-  std::byte* staging_;  ///< Room for a block of interleaved pixels.
+  std::byte* staging_ = nullptr;  ///< Room for a block of interleaved pixels.
   std::vector<std::byte*> registers_;
 };
 

@@ -23,15 +23,16 @@ struct Strip {
 /// One thread's share of a stage: the output rows from `begin` up to `end`.
 struct Band {
   const Stage& stage;
+  const Views& views;
   const Strip& input;
   const Strip& output;
   std::int32_t begin;
   std::int32_t end;
 
-  /// Whether the rows of the input, and of a named one if there is one, follow on without a gap.
-  [[nodiscard]] bool is_one_run(const View* other) const {
-    return is_contiguous(input.view) && input.first_row == 0 &&
-           (other == nullptr || is_contiguous(*other));
+  /// Whether the load program may take all the rows as one.
+  [[nodiscard]] bool is_one_run() const {
+    return is_contiguous(input.view) && input.first_row == 0 && !stage.load.reads_position &&
+           (stage.other == no_picture || is_contiguous(views[stage.other]));
   }
 };
 

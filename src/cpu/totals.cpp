@@ -114,12 +114,12 @@ Totals::Totals(const Stage& stage)
       cells_per_slot_(stage.cells_per_slot()),
       cells_(cells_per_slot_ * channel_count(stage.work)) {}
 
-void Totals::add(const Band& band, const View* other) {
+void Totals::add(const Band& band) {
   const View& input = band.input.view;
-  Interpreter interpreter(stage_.load, input, nullptr, other);
+  Interpreter interpreter(stage_.load, stage_, band.views, input, nullptr);
   const auto block =
       static_cast<std::int64_t>(std::min(interpreter.block_pixels(), most_block_samples));
-  const std::int32_t rows = band.is_one_run(other) ? band.end - band.begin : 1;
+  const std::int32_t rows = band.is_one_run() ? band.end - band.begin : 1;
   const std::int64_t length = std::int64_t{rows} * input.width;
   Part part(*this);
   for (std::int32_t y = band.begin; y < band.end; y += rows) {

@@ -13,8 +13,7 @@ class Totals {
  public:
   explicit Totals(const Stage& stage);
 
-  /// `other` is the stage's named input, if it has one.
-  void add(const Band& band, const View* other);
+  void add(const Band& band);
   /// Writes the stage's numbers.
   void finish(std::int64_t pixels, double* values) const;
 

@@ -30,6 +30,12 @@ HWY_INLINE void for_each_vector(std::size_t count, const Body body) {
   for (; i < count; ++i) body(hn::CappedTag<T, 1>(), i);
 }
 
+/// A plain loop over the shared arithmetic, which the compiler vectorises for this target.
+template <class T, class Compute>
+HWY_INLINE void generate(T* result, std::size_t begin, std::size_t end, const Compute compute) {
+  for (std::size_t i = begin; i < end; ++i) result[i] = static_cast<T>(compute(i));
+}
+
 /// The processor's own prefetching falls behind while the rest of a program works on a block. The
 /// address may lie past the image, which a prefetch allows and pointer arithmetic doesn't.
 template <class D, class T>

@@ -32,7 +32,7 @@ RowReader::RowReader(const Band& band) : input_(band.input), box_(*band.stage.bo
   const int rows = (box_.window() + 1) * row_bytes <= most_ring_bytes ? box_.window() + 1 : 2;
   ring_ = ScratchImage(width, rows, work);
   ring_rows_.assign(rows, math::outside);
-  load_.emplace(band.stage.load, input_.view, ring_.view());
+  load_.emplace(band.stage.load, band.stage, band.views, input_.view, &ring_.view());
 }
 
 const std::byte* RowReader::row(std::int32_t y) {
@@ -56,7 +56,7 @@ const std::byte* RowReader::upcoming(std::int32_t y) const {
 RowWriter::RowWriter(const Band& band) : output_(band.output) {
   if (band.stage.store.is_identity && is_sample_array(output_.view)) return;
   row_ = ScratchImage(output_.view.width, 1, band.stage.work);
-  store_.emplace(band.stage.store, row_.view(), output_.view);
+  store_.emplace(band.stage.store, band.stage, band.views, row_.view(), &output_.view);
 }
 
 std::byte* RowWriter::start(std::int32_t y) {
@@ -64,7 +64,7 @@ std::byte* RowWriter::start(std::int32_t y) {
 }
 
 void RowWriter::finish(std::int32_t y) {
-  if (store_) store_->run({0, 0}, {0, output_.row(y)}, output_.view.width);
+  if (store_) store_->run({0, 0}, {0, output_.row(y)}, output_.view.width, y);
 }
 
 }  // namespace pixfuse::detail::cpu

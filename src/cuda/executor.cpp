@@ -1,7 +1,8 @@
 #include "cuda/executor.hpp"
 
 #include <algorithm>
-#include <array>
+#include <cstddef>
+#include <cstring>
 #include <vector>
 
 #include "core/fail.hpp"
@@ -11,32 +12,31 @@
 #include "cuda/memory.hpp"
 #include "cuda/pointers.hpp"
 #include "cuda/schedule.hpp"
+#include "plan/table.hpp"
 
 namespace pixfuse::detail::cuda {
 namespace {
 
-int choose_gpu(const View& input, const View& output, std::string_view output_role,
-               const NamedViews& named, std::optional<int> chosen) {
-  const auto consider = [&](const View& view, std::string_view role) {
-    const std::optional<int> holder = locate(view, role);
+using Kind = Picture::Kind;
+
+int choose_gpu(const Plan& plan, const Views& views, std::optional<int> chosen) {
+  for (PictureId i = 0; i < std::ssize(views); ++i) {
+    if (!plan.pictures[i].is_callers()) continue;
+    const std::optional<int> holder = locate(views[i], plan.role(i));
     if (holder && chosen && holder != chosen) {
-      fail(ErrorCode::invalid_argument, "{}: it lies on cuda:{}, but the run is on cuda:{}", role,
-           *holder, *chosen);
+      fail(ErrorCode::invalid_argument, "{}: it lies on cuda:{}, but the run is on cuda:{}",
+           plan.role(i), *holder, *chosen);
     }
     if (holder) chosen = holder;
-  };
-  consider(input, "input");
-  consider(output, output_role);
-  for (const auto& [name, view] : named) consider(view, "$" + name);
+  }
   return chosen.value_or(0);
 }
 
-Handle choose_stream(const Gpu& gpu, const View& input, const View& output, const NamedViews& named,
-                     const Request& request) {
+Handle choose_stream(const Gpu& gpu, const Plan& plan, const Views& views, const Request& request) {
   if (!request.stream) {
     // The null stream follows whatever the caller last did to device memory on a blocking stream.
     const auto is_ordinary = [](const View& view) { return view.memory == Memory::host; };
-    return all_views(input, output, named, is_ordinary) ? per_thread_stream() : nullptr;
+    return all_callers_views(plan, views, is_ordinary) ? per_thread_stream() : nullptr;
   }
   const Driver& cu = driver();
   Handle context = nullptr;
@@ -52,67 +52,75 @@ Handle choose_stream(const Gpu& gpu, const View& input, const View& output, cons
 // One call's work. Everything that can be refused, allocated or compiled is, before a pixel moves.
 class Run {
  public:
-  Run(Gpu& gpu, Handle stream)
-      : driver_(driver()), gpu_(gpu), stream_(stream), scratch_(gpu, stream) {}
+  Run(const Plan& plan, const Views& views, Gpu& gpu, Handle stream)
+      : driver_(driver()),
+        plan_(plan),
+        given_(views),
+        gpu_(gpu),
+        stream_(stream),
+        scratch_(gpu, stream) {}
 
   /// A run that can only be prepared.
-  explicit Run(Gpu& gpu) : driver_(driver()), gpu_(gpu), stream_(nullptr) {}
+  Run(const Plan& plan, const Views& views, Gpu& gpu)
+      : driver_(driver()), plan_(plan), given_(views), gpu_(gpu), stream_(nullptr) {}
 
-  void prepare(std::span<const Stage> stages, const View& input, const View& output,
-               const NamedViews& named) {
-    const auto on_gpu = [&](const View& view) {
-      return view.memory == Memory::cuda ? view : scratch_.mirror(view);
-    };
-    const auto apart_from_output = [&](const View& view) {
-      if (!needs_copy_of_input(stages.last(1), view, output_)) return view;
-      const View copy = scratch_.image(view.width, view.height, view.format);
-      add(copy_stage(view.format), view, copy);
-      return copy;
-    };
-    input_ = on_gpu(input);
-    output_ = on_gpu(output);
-    for (const auto& [name, view] : named)
-      readable_[name] = apart_from_output(named_[name] = on_gpu(view));
-    // With several stages, the input has been read before the output is written.
-    View source = stages.size() == 1 ? apart_from_output(input_) : input_;
-    // Two images are written in turn, so long as the format stays the same.
-    std::array<View, 2> between{};
-    for (std::size_t i = 0; i + 1 < stages.size(); ++i) {
-      View& target = between[i % 2];
-      if (i < 2 || target.format != stages[i].output) {
-        target = scratch_.image(input.width, input.height, stages[i].output);
+  void prepare(int gpu_index) {
+    Views views = given_;
+    for (PictureId i = 0; i < std::ssize(views); ++i) {
+      const Picture& picture = plan_.pictures[i];
+      if (picture.table && plan_.is_fetched(i)) {
+        views[i] = resident_view(*picture.table, gpu_index);
+      } else if (picture.is_callers() && views[i].memory != Memory::cuda) {
+        views[i] = scratch_.mirror(views[i]);
+        mirrors_.emplace_back(i, views[i]);
       }
-      add(stages[i], source, target);
-      source = target;
     }
-    add(stages.back(), source, output_);
+    for (PictureId i = 0; i < std::ssize(views); ++i) {
+      if (plan_.pictures[i].kind > Kind::named || !needs_copy(plan_, views, i, false)) continue;
+      const View copy = scratch_.image(views[i].width, views[i].height, views[i].format);
+      add(copy_stage(copy.format), {views[i], copy});
+      views[i] = copy;
+    }
+    for (std::size_t i = 0; i < plan_.stages.size(); ++i) {
+      const Stage& stage = plan_.stages[i];
+      if (plan_.pictures[stage.target].kind == Kind::scratch) give_memory(views, i);
+      add(stage, views);
+    }
     if (shared_scratch_bytes_ > 0) shared_scratch_ = scratch_.allocate(shared_scratch_bytes_);
   }
 
-  void upload(const View& input, const NamedViews& named) {
-    if (input.memory != Memory::cuda) transfer(input, input_, stream_);
-    for (const auto& [name, view] : named) {
-      if (view.memory != Memory::cuda) transfer(view, named_.at(name), stream_);
+  void upload() {
+    for (const auto& [picture, mirror] : mirrors_) {
+      if (plan_.pictures[picture].kind != Kind::output) transfer(given_[picture], mirror, stream_);
     }
   }
 
   void launch() {
-    void* const cells = zeroed_cells(ready_.back().schedule.zeroed_bytes);
-    for (Ready& ready : ready_) {
-      for (Launch& launch : ready.schedule.launches) {
-        launch.arguments.scratch = shared_scratch_;
-        launch.arguments.reduce.cells = static_cast<unsigned long long*>(cells);
-        void* parameter = &launch.arguments;
-        driver_.check(driver_.cuLaunchKernel((*ready.functions)[launch.entry], launch.blocks,
-                                             ready.schedule.layers, 1, launch.threads, 1, 1,
+    void* const cells = zeroed_cells();
+    kernels::LongArguments arguments;
+    for (const auto& [schedule, functions] : ready_) {
+      for (const Launch& launch : schedule.launches) {
+        arguments.head = launch.arguments;
+        arguments.head.scratch = shared_scratch_;
+        arguments.head.reduce.cells = static_cast<unsigned long long*>(cells);
+        if (!schedule.words.empty()) {
+          std::memcpy(
+              reinterpret_cast<std::byte*>(&arguments) + offsetof(kernels::Arguments, words),
+              schedule.words.data(), schedule.words.size() * sizeof(int));
+        }
+        void* parameter = &arguments;
+        driver_.check(driver_.cuLaunchKernel((*functions)[launch.entry], launch.blocks,
+                                             schedule.layers, 1, launch.threads, 1, 1,
                                              launch.shared_bytes, stream_, &parameter, nullptr),
                       "launch a kernel");
       }
     }
   }
 
-  void download(const View& output) {
-    if (output.memory != Memory::cuda) transfer(output_, output, stream_);
+  void download() {
+    for (const auto& [picture, mirror] : mirrors_) {
+      if (plan_.pictures[picture].kind == Kind::output) transfer(mirror, given_[picture], stream_);
+    }
     scratch_.release();
   }
 
@@ -124,15 +132,33 @@ class Run {
     const std::vector<Handle>* functions;
   };
 
-  void add(const Stage& stage, const View& source, const View& target) {
-    Schedule schedule = schedule_stage(stage, source, target, gpu_.info().multiprocessors,
-                                       stage.other_in(readable_));
+  // A stage's target takes the place of a spent picture of its shape, if there is one.
+  void give_memory(Views& views, std::size_t stage) {
+    const PictureId target = plan_.stages[stage].target;
+    View& view = views[target];
+    const auto spent = std::ranges::find_if(holders_, [&](PictureId picture) {
+      const View& old = views[picture];
+      return old.width == view.width && old.height == view.height && old.format == view.format &&
+             plan_.is_spent(picture, stage - 1);
+    });
+    if (spent != holders_.end()) {
+      view = views[std::exchange(*spent, target)];
+    } else {
+      view = scratch_.image(view.width, view.height, view.format);
+      holders_.push_back(target);
+    }
+  }
+
+  void add(const Stage& stage, const Views& views) {
+    Schedule schedule = schedule_stage(stage, views, gpu_.info().multiprocessors);
+    zeroed_bytes_ = std::max(zeroed_bytes_, schedule.zeroed_bytes);
     const std::vector<Handle>& functions = gpu_.functions(schedule.kernel);
     shared_scratch_bytes_ = std::max(shared_scratch_bytes_, schedule.scratch_bytes);
     ready_.push_back({std::move(schedule), &functions});
   }
 
-  void* zeroed_cells(std::int64_t size_bytes) {
+  void* zeroed_cells() {
+    const std::int64_t size_bytes = zeroed_bytes_;
     if (size_bytes == 0) return nullptr;
     if (void* const kept = gpu_.zeroed_cells().find(gpu_.pool(), stream_, size_bytes)) return kept;
     void* const cells = scratch_.allocate(size_bytes);
@@ -141,43 +167,43 @@ class Run {
   }
 
   const Driver& driver_;
+  const Plan& plan_;
+  const Views& given_;
   Gpu& gpu_;
   Handle stream_;
   Scratch scratch_;
-  View input_;
-  View output_;
-  NamedViews named_;
-  NamedViews readable_;  // The same, or copies of those that the output overlaps.
+  std::vector<std::pair<PictureId, View>> mirrors_;  // Of the caller's host memory.
+  std::vector<PictureId> holders_;                   // The latest picture in each scratch image.
   std::vector<Ready> ready_;
+  std::int64_t zeroed_bytes_ = 0;
   std::int64_t shared_scratch_bytes_ = 0;
   unsigned char* shared_scratch_ = nullptr;
 };
 
 }  // namespace
 
-void run(std::span<const Stage> stages, const View& input, const View& output,
-         const NamedViews& named, const Request& request) {
+void run(const Plan& plan, const Views& views, const Request& request) {
   Timing* const timing = request.timing;
   std::optional<Stopwatch> stopwatch;
   if (timing != nullptr) stopwatch.emplace();
-  const int index = choose_gpu(input, output, stages.back().output_role(), named, request.gpu);
+  const int index = choose_gpu(plan, views, request.gpu);
   Gpu& gpu = Gpu::get(index);
   ContextScope scope(gpu.context());
   {
-    Run run(gpu, choose_stream(gpu, input, output, named, request));
+    Run run(plan, views, gpu, choose_stream(gpu, plan, views, request));
     const auto end_phase = [&](double Timing::*phase) {
       if (timing == nullptr) return;
       run.wait();
       timing->*phase += stopwatch->lap_ms();
     };
     end_phase(&Timing::startup_ms);
-    run.prepare(stages, input, output, named);
+    run.prepare(index);
     end_phase(&Timing::compile_ms);
-    run.upload(input, named);
+    run.upload();
     end_phase(&Timing::transfer_ms);
     run.launch();
     end_phase(&Timing::compute_ms);
-    run.download(output);
+    run.download();
     end_phase(&Timing::transfer_ms);
     if (request.waits) run.wait();
   }
@@ -185,11 +211,10 @@ void run(std::span<const Stage> stages, const View& input, const View& output,
   if (timing != nullptr) timing->device = fmt::format("cuda:{} ({})", index, gpu.info().name);
 }
 
-void prepare(std::span<const Stage> stages, const View& input, const View& output,
-             const NamedViews& named, int gpu_index) {
+void prepare(const Plan& plan, const Views& views, int gpu_index) {
   Gpu& gpu = Gpu::get(gpu_index);
   ContextScope scope(gpu.context());
-  Run(gpu).prepare(stages, input, output, named);
+  Run(plan, views, gpu).prepare(gpu_index);
   scope.leave();
 }
 
@@ -209,13 +234,13 @@ void wait_for(void* stream) {
   }
 }
 
-std::string describe(const Stage& stage) {
+std::string describe(const Plan& plan, const Stage& stage) {
   constexpr int side = 2048;
   constexpr int multiprocessors = 128;
-  const Schedule schedule =
-      schedule_stage(stage, packed_view(side, side, stage.input, Memory::cuda),
-                     packed_view(side, side, stage.output, Memory::cuda), multiprocessors);
-  return std::string(schedule.kernel.skeleton->method);
+  Views views;
+  for (const Picture& picture : plan.pictures)
+    views.push_back(packed_view(side, side, picture.stage_format(), Memory::cuda));
+  return std::string(schedule_stage(stage, views, multiprocessors).kernel.skeleton->method);
 }
 
 }  // namespace pixfuse::detail::cuda

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <optional>
-#include <span>
 #include <string>
 
 #include <pixfuse/pipeline.hpp>
@@ -17,18 +16,17 @@ struct Request {
   Timing* timing;
 };
 
-/// Runs stages on checked views, which may overlap. Those in host memory must be dense.
-void run(std::span<const Stage> stages, const View& input, const View& output,
-         const NamedViews& named, const Request& request);
+/// Runs a plan on checked views, which may overlap. Those in host memory must be dense.
+void run(const Plan& plan, const Views& views, const Request& request);
 
-/// Starts a GPU, and loads the kernels that `run` would. The views' memory needn't exist.
-void prepare(std::span<const Stage> stages, const View& input, const View& output,
-             const NamedViews& named, int gpu_index);
+/// Starts a GPU, and loads the kernels and tables that `run` would. The views' memory needn't
+/// exist.
+void prepare(const Plan& plan, const Views& views, int gpu_index);
 
 /// Waits for a stream's work, if the process has started CUDA.
 void wait_for(void* stream);
 
 /// How a stage is run, for `explain`. Needs no GPU.
-std::string describe(const Stage& stage);
+std::string describe(const Plan& plan, const Stage& stage);
 
 }  // namespace pixfuse::detail::cuda

@@ -34,6 +34,8 @@ struct KernelSpec {
   SurfaceSpec source = {};
   SurfaceSpec target = {};
   std::optional<SurfaceSpec> other = {};
+  std::vector<SurfaceSpec> fetched = {};
+  int lookups = 0;
   Format work = {};
   bool layered = false;
   int threads = 0;  ///< The most in a block.
@@ -51,11 +53,6 @@ struct KernelSpec {
 struct KernelSpecHash {
   std::size_t operator()(const KernelSpec& spec) const;
 };
-
-/// Whether an instruction's immediate may change without compiling anything.
-inline bool takes_run_time_number(const Instruction& instruction) {
-  return instruction.opcode == Opcode::above;
-}
 
 /// The name in the compiled module of one of a skeleton's entries.
 std::string entry_symbol(std::string_view entry);

@@ -48,6 +48,20 @@ std::shared_ptr<void> allocate_zeroed(int gpu_index, std::size_t size_bytes) {
   return memory;
 }
 
+View resident_view(const Table& table, int gpu_index) {
+  View view = table.view();
+  view.memory = Memory::cuda;
+  // After a reset there is a new Gpu, and the old one keeps its address.
+  view.planes[0].data = table.copy_for(&Gpu::get(gpu_index), [&] {
+    std::shared_ptr<void> memory = allocate_zeroed(gpu_index, view.planes[0].size_bytes);
+    view.planes[0].data = memory.get();
+    transfer(table.view(), view, per_thread_stream());
+    driver().check(driver().cuStreamSynchronize(per_thread_stream()), "copy a table to the GPU");
+    return memory;
+  });
+  return view;
+}
+
 Scratch::~Scratch() {
   for (void* const address : allocations_) static_cast<void>(free(address));
 }

@@ -8,11 +8,15 @@
 #include <pixfuse/view.hpp>
 
 #include "cuda/gpu.hpp"
+#include "plan/table.hpp"
 
 namespace pixfuse::detail::cuda {
 
 /// Zeroed memory for an `Image`.
 std::shared_ptr<void> allocate_zeroed(int gpu_index, std::size_t size_bytes);
+
+/// The GPU's copy of a table, which is made the first time and lasts as long as the table.
+View resident_view(const Table& table, int gpu_index);
 
 /// One run's temporary device memory, from the GPU's pool, given back in stream order.
 class Scratch {

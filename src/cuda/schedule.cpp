@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
+#include <utility>
 
 #include "core/integers.hpp"
 #include "core/view.hpp"
@@ -14,6 +16,13 @@ namespace {
 
 constexpr std::array<std::string_view, 1> map_entries{"map"};
 constexpr Skeleton map_skeleton{"map", map_entries, "pixel program on runs of pixels"};
+
+constexpr std::array<std::string_view, 1> table_entries{"tabulate"};
+constexpr Skeleton table_skeleton{"tabulate", table_entries, "a block for each row of the table"};
+
+static_assert(most_lookups * kernels::lookup_words +
+                  most_fetched * (kernels::size_words + 4 * kernels::plane_words) <
+              kernels::most_words);
 
 SurfaceSpec describe_surface(const View& view, bool layered) {
   const bool dense = is_dense(view);
@@ -33,13 +42,44 @@ void set_planes(const View& view, kernels::Plane* planes) {
   }
 }
 
-Draft start_draft(const Stage& stage, const View& input, const View& output, const View* other,
-                  bool layered, int multiprocessors) {
+// In the order that `generate_source` expects.
+void set_words(const Stage& stage, const Views& views, Schedule& schedule) {
+  KernelSpec& kernel = schedule.kernel;
+  std::vector<int>& words = schedule.words;
+  const auto append = [&](const auto& bytes) {
+    words.resize(words.size() + sizeof bytes / sizeof(int));
+    std::memcpy(&*(words.end() - sizeof bytes / sizeof(int)), &bytes, sizeof bytes);
+  };
+  for (const Lookup& lookup : stage.lookups) append(lookup);
+  kernel.lookups = static_cast<int>(stage.lookups.size());
+  for (const PictureId picture : stage.fetched) {
+    const View& view = views[picture];
+    SurfaceSpec& surface = kernel.fetched.emplace_back(describe_surface(view, false));
+    surface.alignment = std::min(surface.alignment, sample_bytes(view.format.sample));
+    append(std::array{view.width, view.height});
+    for (const Plane& plane : planes_of(view)) {
+      append(std::array<std::int64_t, 3>{
+          static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(plane.data)),
+          plane.row_stride_bytes, plane.pixel_stride_bytes});
+    }
+  }
+  for (Program* const program : {&kernel.load, &kernel.store}) {
+    for (Instruction& instruction : program->code) {
+      instruction.tag = 0;
+      if (!instruction.takes_run_time_number() || words.size() == kernels::most_words) continue;
+      words.push_back(std::exchange(instruction.immediate, 0));
+      ++kernel.numbers;
+    }
+  }
+}
+
+Draft start_draft(const Stage& stage, const Views& views, const View& input, const View& output,
+                  const View* other, bool layered, int multiprocessors) {
   Draft draft{stage, multiprocessors, {}, {}};
   KernelSpec& kernel = draft.schedule.kernel;
   kernel.source = describe_surface(input, layered);
-  // A reduction writes doubles, wherever they lie.
-  if (!stage.measurement) kernel.target = describe_surface(output, layered);
+  // Numbers are written wherever they lie.
+  if (!stage.measurement && !stage.tabulation) kernel.target = describe_surface(output, layered);
   if (other != nullptr) {
     kernel.other = describe_surface(*other, false);
     set_planes(*other, draft.arguments.other);
@@ -49,13 +89,7 @@ Draft start_draft(const Stage& stage, const View& input, const View& output, con
   kernel.load = stage.load;
   kernel.store = stage.store;
   kernel.constants.reserve(8);
-  for (Program* const program : {&kernel.load, &kernel.store}) {
-    for (Instruction& instruction : program->code) {
-      if (takes_run_time_number(instruction) && kernel.numbers < kernels::max_numbers) {
-        draft.arguments.numbers[kernel.numbers++] = std::exchange(instruction.immediate, 0);
-      }
-    }
-  }
+  set_words(stage, views, draft.schedule);
   draft.schedule.layers = layered ? plane_count(input) : 1;
   set_planes(input, draft.arguments.source);
   set_planes(output, draft.arguments.target);
@@ -70,8 +104,10 @@ void schedule_map(Draft& draft) {
   kernel.threads = tuning::map_threads;
   const int widest = std::max({pixel_bytes(kernel.source.format), pixel_bytes(kernel.target.format),
                                kernel.other ? pixel_bytes(kernel.other->format) : 0});
-  const int length = run_length(tuning::map_run_bytes, widest);
-  draft.read_stretches(length, std::max(tuning::map_bytes_in_flight / (length * widest), 1));
+  const bool is_heavy = draft.has_heavy_load();
+  const int length = run_length(is_heavy ? 0 : tuning::map_run_bytes, widest);
+  draft.read_stretches(length,
+                       is_heavy ? 1 : std::max(tuning::map_bytes_in_flight / (length * widest), 1));
   const int staging_bytes = draft.store_runs_of(length);
 
   const int warps = kernel.threads / warp_lanes;
@@ -80,8 +116,21 @@ void schedule_map(Draft& draft) {
                warps * staging_bytes);
 }
 
-Schedule finish(Draft draft) {
-  if (draft.stage.box) {
+void schedule_table(Draft& draft, const math::Tabulation& how, int rows) {
+  KernelSpec& kernel = draft.schedule.kernel;
+  const bool counts = how.rule == math::Rule::clahe;
+  kernel.skeleton = &table_skeleton;
+  kernel.threads = counts ? tuning::tile_count_threads : kernels::table_members;
+  draft.constant("rule", static_cast<int>(how.rule));
+  draft.arguments.tabulation = how;
+  if (counts && how.bins > 256) draft.schedule.scratch_bytes = std::int64_t{4} * how.bins * rows;
+  draft.launch(0, rows, kernel.threads, 8 * kernels::table_members + 4 * 256);
+}
+
+Schedule finish(Draft draft, int target_rows) {
+  if (draft.stage.tabulation) {
+    schedule_table(draft, *draft.stage.tabulation, target_rows);
+  } else if (draft.stage.box) {
     schedule_box(draft);
   } else if (draft.stage.measurement) {
     schedule_reduce(draft);
@@ -95,6 +144,10 @@ Schedule finish(Draft draft) {
 
 int element_bytes(const SurfaceSpec& surface) {
   return surface.planar ? sample_bytes(surface.format.sample) : pixel_bytes(surface.format);
+}
+
+bool Draft::has_heavy_load() const {
+  return stage.load.cost() >= tuning::heavy_cost;
 }
 
 int Draft::store_runs_of(int length) {
@@ -114,21 +167,24 @@ void Draft::read_stretches(int length, int rounds) {
   arguments.tiles_across = ceil_div(arguments.width, warp_lanes * length * rounds);
 }
 
-Schedule schedule_stage(const Stage& stage, const View& input, const View& output,
-                        int multiprocessors, const View* other) {
-  if (!stage.box && is_contiguous(input) && is_contiguous(output) &&
-      (other == nullptr || is_contiguous(*other)) &&
+Schedule schedule_stage(const Stage& stage, const Views& views, int multiprocessors) {
+  const View& input = views[stage.source];
+  const View& output = views[stage.target];
+  const View* const other = stage.other != no_picture ? &views[stage.other] : nullptr;
+  if (!stage.box && !stage.tabulation && !stage.load.reads_position && is_contiguous(input) &&
+      is_contiguous(output) && (other == nullptr || is_contiguous(*other)) &&
       std::int64_t{input.width} * input.height <= max_side) {
     const View other_row = as_one_row(other != nullptr ? *other : input);
-    return finish(start_draft(stage, as_one_row(input), as_one_row(output),
-                              other != nullptr ? &other_row : nullptr, false, multiprocessors));
+    return finish(start_draft(stage, views, as_one_row(input), as_one_row(output),
+                              other != nullptr ? &other_row : nullptr, false, multiprocessors),
+                  1);
   }
-  if (input.layout == Layout::planar && output.layout == Layout::planar) {
-    if (const std::optional<Stage> gray = stage_for_each_plane(stage)) {
-      return finish(start_draft(*gray, input, output, nullptr, true, multiprocessors));
-    }
-  }
-  return finish(start_draft(stage, input, output, other, false, multiprocessors));
+  std::optional<Stage> gray;
+  if (input.layout == Layout::planar && output.layout == Layout::planar)
+    gray = stage_for_each_plane(stage);
+  return finish(start_draft(gray ? *gray : stage, views, input, output, other, gray.has_value(),
+                            multiprocessors),
+                output.height);
 }
 
 }  // namespace pixfuse::detail::cuda

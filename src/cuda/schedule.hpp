@@ -17,20 +17,20 @@ struct Launch {
   std::int64_t blocks;
   int threads;
   std::int64_t shared_bytes;
-  kernels::Arguments arguments;  ///< Complete, but for `scratch` and `cells`.
+  kernels::Arguments arguments;  ///< Complete, but for `scratch`, `cells` and `words`.
 };
 
 /// How one stage runs on a GPU: a kernel, and its launches in order.
 struct Schedule {
   KernelSpec kernel;
   std::vector<Launch> launches = {};
+  std::vector<int> words = {};
   int layers = 1;  ///< The height of each launch's grid.
   std::int64_t scratch_bytes = 0;
   std::int64_t zeroed_bytes = 0;  ///< Cells that must be zero, and are left so.
 };
 
-/// The views are device memory, and overlap only as `needs_copy_of_input` allows. Calls no driver.
-Schedule schedule_stage(const Stage& stage, const View& input, const View& output,
-                        int multiprocessors, const View* other = nullptr);
+/// The views are device memory, and overlap only as `needs_copy` allows. Calls no driver.
+Schedule schedule_stage(const Stage& stage, const Views& views, int multiprocessors);
 
 }  // namespace pixfuse::detail::cuda

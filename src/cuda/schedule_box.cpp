@@ -99,7 +99,7 @@ bool schedule_small(Draft& draft) {
   const auto shape = [&] {
     return TileShape(draft, warp_lanes * length - 2 * lead, warps * warp_rows, lead);
   };
-  if (shape().bytes + warps * staging_bytes > most_shared_bytes) warps /= 2;
+  if (shape().bytes + warps * staging_bytes > draft.most_shared_bytes()) warps /= 2;
   shape().launch(draft, warps * warp_lanes, warps * staging_bytes);
   return true;
 }
@@ -110,7 +110,8 @@ bool schedule_float(Draft& draft) {
   // The shapes, from the least halo to the most.
   for (const auto& [span, rows] : {std::pair{128, 32}, {64, 32}, {64, 16}, {32, 32}, {32, 16}}) {
     const TileShape shape(draft, span, rows, radius);
-    if (shape.bytes > (rows * span == 512 ? most_shared_bytes : tuning::float_tile_bytes)) continue;
+    if (shape.bytes > (rows * span == 512 ? draft.most_shared_bytes() : tuning::float_tile_bytes))
+      continue;
     draft.schedule.kernel.skeleton = &float_skeleton;
     shape.launch(draft, tuning::float_threads, 0);
     return true;
@@ -211,8 +212,8 @@ bool schedule_scan(Draft& draft) {
       stage.work.sample == Sample::u8 && !stage.box->weighted && stage.box->radius <= 63;
   const int resident_threads =
       pairs_rows ? tuning::scan_paired_threads : tuning::scan_resident_threads;
-  const int most_threads =
-      std::min<int>((most_shared_bytes - totals_bytes) / warp_bytes * warp_lanes, resident_threads);
+  const int most_threads = std::min<int>(
+      (draft.most_shared_bytes() - totals_bytes) / warp_bytes * warp_lanes, resident_threads);
   const auto halo = static_cast<int>(round_up(stage.box->radius + 1, 16));
   const int threads = scan_threads(draft.arguments.width, length, halo, most_threads);
   // A tall, narrow picture's borders could outweigh it many times over. The tree works in batches.

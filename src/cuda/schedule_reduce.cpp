@@ -24,7 +24,7 @@ constexpr std::int64_t most_block_pixels = std::int64_t{1} << 29;
 // Returns the shared memory that a block needs.
 std::int64_t set_up_histogram(Draft& draft, int bins) {
   const int counters = draft.stage.value_count();
-  const int room = most_shared_bytes / 4;
+  const int room = draft.most_shared_bytes() / 4;
   const auto slices = static_cast<int>(ceil_div(counters, room));
   const auto slice = static_cast<int>(ceil_div(counters, slices));
   const int copies = std::min(room / slice, tuning::histogram_copies);
@@ -54,7 +54,7 @@ void schedule_reduce(Draft& draft) {
 
   // Loads that are shifted or paired, and exact sums of floats, take more registers.
   const bool is_light =
-      kernel.source.alignment == 16 && !kernel.other &&
+      kernel.source.alignment == 16 && !kernel.other && !draft.has_heavy_load() &&
       !(stage.work.sample == Sample::f32 && math::is_moment(measurement.statistic));
   kernel.threads = is_light ? tuning::reduce_threads : tuning::reduce_heavy_threads;
   const int warps = kernel.threads / warp_lanes;
@@ -70,11 +70,13 @@ void schedule_reduce(Draft& draft) {
   }
 
   const int widest =
-      std::max(pixel_bytes(stage.input) + (stage.other ? pixel_bytes(stage.other->format) : 0),
+      std::max(pixel_bytes(stage.input) + (kernel.other ? pixel_bytes(kernel.other->format) : 0),
                pixel_bytes(stage.work));
-  const int length = run_length(tuning::reduce_run_bytes, widest);
+  const int length = run_length(draft.has_heavy_load() ? 0 : tuning::reduce_run_bytes, widest);
   draft.constant("length", length);
-  draft.read_stretches(length, std::max(tuning::reduce_bytes_in_flight / (length * widest), 1));
+  draft.read_stretches(
+      length,
+      draft.has_heavy_load() ? 1 : std::max(tuning::reduce_bytes_in_flight / (length * widest), 1));
   const std::int64_t across = draft.arguments.tiles_across;
   const std::int64_t tiles = across * draft.arguments.height;
   const std::int64_t resident =

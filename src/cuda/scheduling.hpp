@@ -9,8 +9,6 @@
 namespace pixfuse::detail::cuda {
 
 inline constexpr int warp_lanes = 32;
-/// What a block may have on every supported GPU.
-inline constexpr int most_shared_bytes = 48 << 10;
 
 /// A stage's schedule in the making: `schedule.kernel` and `arguments` start with what every
 /// skeleton needs.
@@ -24,9 +22,17 @@ struct Draft {
     schedule.kernel.constants.emplace_back(name, static_cast<int>(value));
   }
 
+  [[nodiscard]] int lookup_bytes() const {
+    return schedule.kernel.lookups * static_cast<int>(sizeof(Lookup));
+  }
+  /// What is left of the shared memory that a block may have on every supported GPU.
+  [[nodiscard]] int most_shared_bytes() const { return (48 << 10) - lookup_bytes(); }
+  /// Whether unrolling the load program over long runs would cost registers and compiling time.
+  [[nodiscard]] bool has_heavy_load() const;
+
   /// Adds a launch with the arguments as they are now.
   void launch(std::size_t entry, std::int64_t blocks, int threads, std::int64_t shared_bytes = 0) {
-    schedule.launches.push_back({entry, blocks, threads, shared_bytes, arguments});
+    schedule.launches.push_back({entry, blocks, threads, lookup_bytes() + shared_bytes, arguments});
   }
 
   /// Sets the pixels that a lane stores, and returns the shared memory that each warp then needs.

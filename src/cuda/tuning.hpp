@@ -8,6 +8,13 @@ inline constexpr int map_threads = 128;
 inline constexpr int map_run_bytes = 32;        ///< A lane's run, in the wider of the two formats.
 inline constexpr int map_bytes_in_flight = 64;  ///< What a lane loads before it stores.
 
+inline constexpr int heavy_cost = 96;  ///< From this cost, a program takes short runs.
+/// From this one, a program is called for each pixel, since copies of it would take long to
+/// compile.
+inline constexpr int outlined_cost = 1500;
+
+inline constexpr int tile_count_threads = 1024;
+
 inline constexpr int reduce_threads = 1024;
 inline constexpr int reduce_heavy_threads = 512;
 inline constexpr int reduce_blocks = 1;       ///< On each multiprocessor.

@@ -23,9 +23,7 @@ class Adapter {
   Format to_;
   bool loses_alpha_;
   bool loses_color_;
-
-  Pipeline first_step_;
-  Pipeline last_steps_;
+  Pipeline steps_;
 };
 
 }  // namespace pixfuse::detail::io

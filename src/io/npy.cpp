@@ -179,12 +179,15 @@ class NpyReader : public Reader {
 class NpyWriter : public Writer {
  public:
   explicit NpyWriter(const Destination& destination) : Writer(destination) {
-    constexpr std::array types{"|u1", "<u2", "<i2", "<f4"};
+    constexpr std::array types{"|u1", "<u2", "<i2", "<f4", "<f2"};
     const int channels = channel_count(to.format);
-    const std::string dictionary =
-        fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}, {}{}), }}",
-                    types.at(static_cast<int>(to.format.sample)), to.height, to.width,
+    const std::string shape =
+        fmt::format("{}{}, {}{}", to.planes == 0 ? "" : fmt::format("{}, ", to.planes),
+                    to.height / std::max(to.planes, 1), to.width,
                     channels == 1 ? "" : fmt::format(", {}", channels));
+    const std::string dictionary =
+        fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}), }}",
+                    types.at(static_cast<int>(to.format.sample)), shape);
     // The elements start at byte 128.
     constexpr char length = 118;
     to.output.write(

@@ -26,6 +26,11 @@ class FileJob {
  public:
   FileJob(const Pipeline& pipeline, const fs::path& input, const RunFileOptions& options)
       : pipeline_(pipeline), path_(input), options_(options), saving_(options.save) {
+    if (input.empty() && !pipeline.needs_input()) {
+      plan_ = Graph::of(pipeline).plan({}, std::nullopt, options.run);
+      make_whole();
+      return;
+    }
     decoding([&] {
       OpenFile file = open_file(input_.emplace(input), options.load);
       input_format_ = file.codec.format;
@@ -33,9 +38,8 @@ class FileJob {
     });
     const Header& header = reader_->header;
     if (options.keep_format) take_after_input();
-    const std::shared_ptr<const Plan> plan =
-        Graph::of(pipeline).plan(file_order(header.format), std::nullopt, options.run);
-    const std::optional<std::int64_t> halo = local_halo(*plan);
+    plan_ = Graph::of(pipeline).plan(file_order(header.format), std::nullopt, options.run);
+    const std::optional<std::int64_t> halo = local_halo(*plan_);
     // Several bands' worth of a wide halo could be more than the picture.
     if (halo && *halo < header.height / 16 && header.orientation == 1 &&
         header.format.alpha == Alpha::straight && options.run.device.kind != Device::Kind::cuda &&
@@ -43,7 +47,7 @@ class FileJob {
       halo_ = static_cast<std::int32_t>(*halo);
       result_.width = header.width;
       result_.height = header.height;
-      result_.format = plan->back().output;
+      result_.format = plan_->output_format();
     } else {
       make_whole();
     }
@@ -55,16 +59,20 @@ class FileJob {
     const Codec& codec = codec_for(output_format(path));
     naming_file(path, [&] {
       write_file(path, options_.save.sync, [&](Output& output) {
-        Saver saver(output, result_.width, result_.height, result_.format, reader_->header.metadata,
-                    codec, saving_);
+        Saver saver(output, result_.width, result_.height, saved_format(codec), plan_->layout,
+                    reader_ ? reader_->header.metadata : Metadata{}, codec, saving_);
         Stopwatch between;
         if (halo_ && saver.needs_whole()) make_whole();
         if (halo_) stream(saver);
         between_ms = between.lap_ms();
-        if (!halo_) saver.write(whole_);
+        if (!halo_) {
+          View view = whole_.view();
+          view.format.alpha = saved_format(codec).alpha;
+          saver.write(view);
+        }
         saver.finish();
         // Windows doesn't replace a file that is open.
-        input_->close();
+        if (input_) input_->close();
       });
     });
     result_.encode_ms += stopwatch.lap_ms() - between_ms;
@@ -101,11 +109,20 @@ class FileJob {
 
   void make_whole() {
     halo_.reset();
-    decoding([&] { whole_ = read_image(*reader_); });
+    if (reader_) decoding([&] { whole_ = read_image(*reader_); });
     whole_ = pipeline_(whole_.view(), options_.run);
+    if (whole_.device() != pixfuse::cpu()) whole_ = whole_.to(pixfuse::cpu());
     result_.width = whole_.width();
     result_.height = whole_.height();
     result_.format = whole_.format();
+  }
+
+  // What `premultiply` made is written as it is, to a file that has alpha.
+  [[nodiscard]] Format saved_format(const Codec& codec) const {
+    Format format = result_.format;
+    if (plan_->stays_premultiplied && has_alpha(codec.stored_format(format)))
+      format.alpha = Alpha::straight;
+    return format;
   }
 
   void stream(Saver& saver) {
@@ -119,6 +136,7 @@ class FileJob {
   const fs::path& path_;
   const RunFileOptions& options_;
   SaveOptions saving_;
+  std::shared_ptr<const Plan> plan_;
   std::optional<Input> input_;
   FileFormat input_format_{};
   std::unique_ptr<Reader> reader_;

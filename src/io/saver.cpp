@@ -4,10 +4,13 @@
 
 #include <fmt/format.h>
 
+#include "core/check_view.hpp"
+#include "core/format.hpp"
 #include "core/integers.hpp"
 #include "cpu/thread_pool.hpp"
 #include "io/metadata/exif.hpp"
 #include "io/metadata/profile.hpp"
+#include "io/rows.hpp"
 
 namespace pixfuse::detail::io {
 namespace {
@@ -33,21 +36,40 @@ void check(const SaveOptions& options, const Metadata& metadata) {
     fail(ErrorCode::invalid_argument, "the EXIF block must start with a TIFF header, II or MM");
 }
 
+// Only NPY has 16-bit floats.
+Format stored_format(const Codec& codec, Format format, int planes) {
+  if (planes > 0) format = {Channels::gray, format.sample};
+  if (format.sample != Sample::f16 || codec.format != FileFormat::npy)
+    format.sample = work_sample(format.sample);
+  return codec.stored_format(format);
+}
+
+std::int32_t stacked_height(std::int32_t height, int planes) {
+  if (planes == 0) return height;
+  if (height > longest_side / planes)
+    fail(ErrorCode::limit_exceeded, "the planes together have more than {} rows", longest_side);
+  return height * planes;
+}
+
 }  // namespace
 
-Saver::Saver(Output& output, std::int32_t width, std::int32_t height, Format format,
+Saver::Saver(Output& output, std::int32_t width, std::int32_t height, Format format, Layout layout,
              const Metadata& metadata, const Codec& codec, const SaveOptions& options)
     : codec_(codec),
       format_(format),
+      planes_(layout == Layout::planar && codec.format == FileFormat::npy
+                  ? channel_count(file_order(format))
+                  : 0),
       metadata_(options.metadata ? *options.metadata : metadata),
       to_{output,
           width,
-          height,
-          codec.stored_format(format),
+          stacked_height(height, planes_),
+          stored_format(codec, format, planes_),
           metadata_,
           options,
-          [this](std::string_view change) { changes_.emplace_back(change); }},
-      adapter_(format, to_.format),
+          [this](std::string_view change) { changes_.emplace_back(change); },
+          planes_},
+      adapter_(planes_ > 0 ? to_.format : format, to_.format),
       changes_(adapter_.changes()) {
   check(options, metadata_);
   if (!profile_fits(bytes_of(metadata_.icc_profile), to_.format)) metadata_.icc_profile.clear();
@@ -62,6 +84,16 @@ std::int32_t Saver::band_rows() const {
 }
 
 void Saver::write(const View& picture) const {
+  if (planes_ == 0) return write_rows(picture);
+  Format format = file_order(picture.format);
+  format.sample = to_.format.sample;
+  Image planes(picture.width, picture.height, format, pixfuse::cpu(), Layout::planar);
+  Pipeline().run(picture, planes, {.threads = to_.options.threads});
+  write_rows(packed_view(planes.data(), to_.width, to_.height, to_.format, Layout::interleaved,
+                         Memory::host));
+}
+
+void Saver::write_rows(const View& picture) const {
   const View ordered = needs_whole() ? flipped(picture) : picture;
   const std::int32_t rows = band_rows();
   const std::int64_t bands = ceil_div(picture.height, rows);

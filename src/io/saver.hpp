@@ -11,8 +11,9 @@ namespace pixfuse::detail::io {
 /// Writes a picture of any format and layout, fitting it and its metadata to what the file holds.
 class Saver {
  public:
-  /// `metadata` is the picture's own, which the options may replace.
-  Saver(Output& output, std::int32_t width, std::int32_t height, Format format,
+  /// `metadata` is the picture's own, which the options may replace. A planar layout is kept where
+  /// the file can hold it, and the picture must then be given to `write`.
+  Saver(Output& output, std::int32_t width, std::int32_t height, Format format, Layout layout,
         const Metadata& metadata, const Codec& codec, const SaveOptions& options);
 
   /// The format to give rows in, if it costs nothing to make: the picture's, or one that holds it.
@@ -33,8 +34,11 @@ class Saver {
   void finish();
 
  private:
+  void write_rows(const View& picture) const;
+
   const Codec& codec_;
   Format format_;
+  int planes_;  // They are written as one tall gray picture.
   Metadata metadata_;
   Destination to_;
   Adapter adapter_;

@@ -22,6 +22,7 @@ struct Destination {
   const SaveOptions& options;
   /// Takes a phrase, such as "made black and white", for the one warning of what was lost.
   std::function<void(std::string_view)> note_change;
+  int planes = 0;  ///< Of a tensor, whose planes' rows come one after the other; or else 0.
 };
 
 /// Takes a picture's rows in bands. The file doesn't depend on where the bands end.

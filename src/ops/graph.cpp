@@ -5,13 +5,35 @@
 
 #include "core/fail.hpp"
 #include "core/float_environment.hpp"
+#include "cpu/executor.hpp"
 #include "ops/registry.hpp"
+#include "plan/lookups.hpp"
 
 namespace pixfuse::detail {
+namespace {
 
-Graph::Graph(std::vector<Step> steps) : steps_(std::move(steps)) {
-  if (steps_.size() > max_steps) {
-    fail(ErrorCode::invalid_pipeline, "the pipeline has {} steps; it may have {}", steps_.size(),
+std::size_t count_steps(const std::vector<Step>& steps, int depth) {
+  if (depth > max_branch_depth) {
+    fail(ErrorCode::invalid_pipeline, "the pipeline nests steps more than {} deep",
+         max_branch_depth);
+  }
+  std::size_t count = steps.size();
+  for (const Step& step : steps) {
+    for (const Argument& argument : step.arguments) {
+      if (const auto* const branch = std::get_if<Branch>(&argument))
+        count += count_steps(*branch->steps, depth + 1);
+    }
+  }
+  return count;
+}
+
+}  // namespace
+
+Graph::Graph(std::vector<Step> steps)
+    : steps_(std::move(steps)),
+      needs_input_(steps_.empty() || !steps_[0].op->is_source || !steps_[0].has("width")) {
+  if (const std::size_t count = count_steps(steps_, 0); count > max_steps) {
+    fail(ErrorCode::invalid_pipeline, "the pipeline has {} steps; it may have {}", count,
          max_steps);
   }
   for (std::size_t i = 0; i + 1 < steps_.size(); ++i) {
@@ -20,6 +42,14 @@ Graph::Graph(std::vector<Step> steps) : steps_(std::move(steps)) {
            "{} yields numbers, so it must be the last step, but {} follows it", steps_[i].op->name,
            steps_[i + 1].op->name);
     }
+  }
+}
+
+void Graph::require_source() const {
+  if (needs_input_) {
+    fail(ErrorCode::invalid_pipeline,
+         "the pipeline needs an input; give it one, or start it with a source, such as canvas(800, "
+         "600)");
   }
 }
 
@@ -47,27 +77,27 @@ Pipeline Graph::make_pipeline(std::vector<Step> steps) {
 std::shared_ptr<const Plan> Graph::plan(Format input, std::optional<Format> output,
                                         const RunOptions& options) const {
   const Numbers& numbers = options.numbers;
-  const auto has_its_input = [&](const Stage& stage) {
-    if (!stage.other) return true;
-    const auto found = options.inputs.find(stage.other->name);
-    return found != options.inputs.end() && found->second.format == stage.other->format;
+  const auto is_as_given = [&](const Picture& picture) {
+    if (picture.kind != Picture::Kind::named) return true;
+    const auto found = options.inputs.find(picture.name);
+    return found != options.inputs.end() && found->second.format == picture.format;
   };
   if (const std::unique_lock lock{cache_mutex_, std::try_to_lock}) {
     for (const CachedPlan& cached : cache_) {
       if (cached.input == input && cached.output == output && cached.numbers == numbers &&
-          std::ranges::all_of(*cached.plan, has_its_input)) {
+          std::ranges::all_of(cached.plan->pictures, is_as_given)) {
         return cached.plan;
       }
     }
   }
 
   const DefaultFloatEnvironment environment;
-  Planner planner(input, &options.inputs);
-  for (const Step& step : steps_) {
-    step.op->lower(bind_numbers(step, numbers), planner);
-    planner.note_step(to_text(step));
-  }
-  auto plan = std::make_shared<const Plan>(planner.finish(output));
+  Planner planner(needs_input_ ? std::optional(input) : std::nullopt, options.inputs);
+  lower_steps(steps_, numbers, planner);
+  const auto plan = std::make_shared<Plan>(planner.finish(output));
+  use_lookups(*plan, [&](const Program& program, const Stage& stage) {
+    return cpu::make_lookup(program, stage, *plan);
+  });
 
   if (const std::unique_lock lock{cache_mutex_, std::try_to_lock}) {
     constexpr std::size_t most_plans = 8;
@@ -77,8 +107,14 @@ std::shared_ptr<const Plan> Graph::plan(Format input, std::optional<Format> outp
   return plan;
 }
 
+void lower_steps(const std::vector<Step>& steps, const Numbers& numbers, Planner& planner) {
+  for (const Step& step : steps)
+    planner.step(to_text(step), [&] { step.op->lower(bind_numbers(step, numbers), planner); });
+}
+
 Pipeline single_step(std::string_view name, std::vector<Argument> arguments) {
   Step step{&find_operator(name), std::move(arguments)};
+  step.arguments.resize(step.op->parameters.size());
   check_step(step);
   return Graph::make_pipeline({std::move(step)});
 }

@@ -13,7 +13,9 @@
 
 namespace pixfuse::detail {
 
+/// These count the steps that make second pictures too.
 inline constexpr std::size_t max_steps = 256;
+inline constexpr int max_branch_depth = 32;
 
 /// What a `Pipeline` holds: checked steps, and the plans lately made from them.
 class Graph {
@@ -26,6 +28,9 @@ class Graph {
   [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
 
   [[nodiscard]] bool measures() const { return !steps_.empty() && steps_.back().op->measures; }
+  [[nodiscard]] bool needs_input() const { return needs_input_; }
+  /// Throws if it does.
+  void require_source() const;
   /// Throws unless the pipeline ends in a picture.
   void require_picture() const;
   /// Throws unless it ends in numbers.
@@ -45,11 +50,15 @@ class Graph {
   };
 
   std::vector<Step> steps_;
+  bool needs_input_;
   mutable std::mutex cache_mutex_;
   mutable std::vector<CachedPlan> cache_;
 };
 
-/// The pipeline of one step, with an argument for each parameter. Checks them.
+/// Adds steps to a plan.
+void lower_steps(const std::vector<Step>& steps, const Numbers& numbers, Planner& planner);
+
+/// The pipeline of one step, with arguments for its first parameters. Checks them.
 Pipeline single_step(std::string_view name, std::vector<Argument> arguments = {});
 
 }  // namespace pixfuse::detail

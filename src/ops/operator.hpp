@@ -4,7 +4,9 @@
 // `Operator define_NAME()`, and the build lists it in the registry.
 
 #include <cstddef>
-#include <optional>
+#include <limits>
+#include <map>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -16,12 +18,45 @@
 
 namespace pixfuse::detail {
 
+struct Cube;
+struct Expression;
+struct Operator;
+struct Step;
+
+using Numbers = std::map<std::string, double>;
+
+/// Several numbers. A colour keeps the word that named it, if one did.
+struct List {
+  std::vector<Number> items;
+  std::string word = {};
+  /// As a step's table: graya32f, of each plain number and each share of full scale. It is made
+  /// once, so that a GPU's copy lasts as long as the pipeline. Named numbers are 0 in it.
+  std::shared_ptr<const Table> table = {};
+  std::vector<int> named_places = {};
+};
+
+/// A second picture: steps, if any, on a named input or else on the picture as it is.
+struct Branch {
+  std::string name;
+  std::shared_ptr<const std::vector<Step>> steps;
+};
+
+/// An argument as it was given. An `int` is the index of a choice, and a string is letters.
+using Argument = std::variant<std::monostate, Number, int, List, std::string, Branch,
+                              std::shared_ptr<const Cube>, std::shared_ptr<const Expression>>;
+
 struct Parameter {
   enum class Kind {
     whole_number,  ///< From `lowest` to `highest`.
+    number,        ///< The same, but any; 50% is 0.5.
     pixel_value,   ///< In the sample's units, or a percentage of full scale.
-    image,         ///< A named input, held as a named number.
     choice,        ///< One of `choices`, listed in the order of the C++ enumeration.
+    numbers,       ///< A `List`, with one of the `counts`.
+    color,         ///< The same, of pixel values: gray, or red, green and blue; then any alpha.
+    letters,       ///< One to four of r, g, b, a, 0 and 1.
+    image,         ///< A `Branch`.
+    table,         ///< A `List` of pixel values, or a `Cube`.
+    expression,
   };
 
   std::string_view name;
@@ -30,39 +65,46 @@ struct Parameter {
   bool positional = false;
   /// An argument that isn't required defaults to `fallback`, or to the first choice.
   bool required = false;
-  int lowest = 0;
-  int highest = 0;
-  int fallback = 0;
-  std::vector<std::string_view> choices = {};
+  double lowest = -std::numeric_limits<double>::infinity();
+  double highest = std::numeric_limits<double>::infinity();
+  Argument fallback = {};
+  std::vector<std::string_view> choices = {};  ///< A pixel value may have some too.
+  std::vector<int> counts = {};
 };
-
-/// An argument as it was given: not at all, as a number, or as the index of a choice.
-using Argument = std::variant<std::monostate, Number, int>;
-
-struct Operator;
 
 /// An operator with an argument for each of its parameters.
 struct Step {
   const Operator* op;
   std::vector<Argument> arguments;
+  const Numbers* named_numbers = nullptr;  ///< Set when they are bound.
 
   [[nodiscard]] bool has(std::string_view parameter) const;
+  /// The argument or its default, or null if that isn't a T.
+  template <class T>
+  [[nodiscard]] const T* find(std::string_view parameter) const {
+    return std::get_if<T>(&argument(parameter));
+  }
   template <class Enum>
   [[nodiscard]] Enum choice(std::string_view parameter) const {
-    const int* const index = std::get_if<int>(&argument(parameter));
+    const int* const index = find<int>(parameter);
     return static_cast<Enum>(index != nullptr ? *index : 0);
   }
-  [[nodiscard]] const std::string& image_name(std::string_view parameter) const;
-  // These two need a step whose named numbers are bound.
-  [[nodiscard]] int whole_number(std::string_view parameter) const;
+
+  // These need a step whose named numbers are bound.
+  [[nodiscard]] double named_number(const std::string& name) const;
+  [[nodiscard]] double number(std::string_view parameter) const;
+  [[nodiscard]] int whole_number(std::string_view parameter) const {
+    return static_cast<int>(number(parameter));
+  }
   /// In the units of `sample`, not rounded.
   [[nodiscard]] double pixel_value(std::string_view parameter, Sample sample) const;
+  /// A list's, in the units of `sample`.
+  [[nodiscard]] std::vector<double> values(std::string_view parameter,
+                                           Sample sample = Sample::f32) const;
 
  private:
   [[nodiscard]] std::size_t index_of(std::string_view parameter) const;
-  [[nodiscard]] const Argument& argument(std::string_view parameter) const {
-    return arguments[index_of(parameter)];
-  }
+  [[nodiscard]] const Argument& argument(std::string_view parameter) const;
 };
 
 struct Operator {
@@ -72,10 +114,12 @@ struct Operator {
   std::string_view alpha;
   std::string_view example;
   std::vector<Parameter> parameters = {};
-  bool measures = false;  ///< Whether it yields numbers, and so ends a pipeline.
+  bool measures = false;   ///< Whether it yields numbers, and so ends a pipeline.
+  bool is_source = false;  ///< Whether, given a width and a height, it needs no picture.
   /// Throws if arguments that are each in range don't go together. May be null.
   void (*check)(const Step& step) = nullptr;
-  /// States the step's arithmetic, and with it the format of its result.
+  /// States the step's arithmetic, and with it the format of its result. Which instructions it
+  /// adds must not depend on the values of numbers, or changing one would compile a kernel.
   void (*lower)(const Step& step, Planner& planner) = nullptr;
 };
 

@@ -49,8 +49,8 @@ OperatorInfo describe_operator(std::string_view name) {
                     {},
                     op.measures};
   for (const detail::Parameter& parameter : op.parameters) {
-    const std::string fallback = parameter.choices.empty() ? std::to_string(parameter.fallback)
-                                                           : std::string(parameter.choices.front());
+    const std::string fallback = to_text(
+        parameter, parameter.kind == detail::Parameter::Kind::choice ? 0 : parameter.fallback);
     info.parameters.push_back({std::string(parameter.name), std::string(parameter.help),
                                detail::describe_range(parameter),
                                parameter.required ? "" : fallback, parameter.positional});

@@ -1,28 +1,63 @@
 #include "ops/step.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <utility>
+
+#include <fmt/format.h>
 
 #include "core/fail.hpp"
 #include "core/format.hpp"
 #include "core/suggest.hpp"
+#include "plan/table.hpp"
 
 namespace pixfuse::detail {
 namespace {
 
-std::string number_text(const Number& number) {
-  if (number.is_named()) return "$" + number.name();
-  return fmt::format("{}{}", number.value(), number.is_percent() ? "%" : "");
+using Kind = Parameter::Kind;
+
+constexpr std::size_t longest_table = 65536;
+
+double in_units(const Number& number, Sample sample) {
+  return number.is_percent() ? number.value() * full_scale(sample) / 100 : number.value();
 }
 
 bool accepts(const Parameter& parameter, const Number& number) {
-  if (parameter.kind == Parameter::Kind::choice) return false;
   if (number.is_named()) return true;
-  if (parameter.kind == Parameter::Kind::image) return false;
-  const double value = number.value();
-  if (parameter.kind == Parameter::Kind::pixel_value) return std::isfinite(value);
-  return !number.is_percent() && value == std::floor(value) && value >= parameter.lowest &&
-         value <= parameter.highest;
+  const double value = in_units(number, Sample::f32);
+  return std::isfinite(value) && value >= parameter.lowest && value <= parameter.highest &&
+         (parameter.kind != Kind::whole_number ||
+          (!number.is_percent() && value == std::floor(value)));
+}
+
+bool accepts(const Parameter& parameter, const Argument& argument) {
+  if (const auto* const number = std::get_if<Number>(&argument))
+    return parameter.kind <= Kind::pixel_value && accepts(parameter, *number);
+  if (const auto* const list = std::get_if<List>(&argument)) {
+    const std::size_t count = list->items.size();
+    return (parameter.kind == Kind::table
+                ? count >= 2 && count <= longest_table
+                : std::ranges::count(parameter.counts, static_cast<int>(count)) > 0) &&
+           std::ranges::all_of(list->items,
+                               [&](const Number& item) { return accepts(parameter, item); });
+  }
+  if (const auto* const letters = std::get_if<std::string>(&argument))
+    return !letters->empty() && letters->size() <= 4 &&
+           letters->find_first_not_of("rgba01") == std::string::npos;
+  const int* const index = std::get_if<int>(&argument);
+  return index == nullptr || (*index >= 0 && *index < std::ssize(parameter.choices));
+}
+
+template <class AnyArgument, class Visit>
+void for_each_number(AnyArgument& argument, const Visit& visit) {
+  if (auto* const number = std::get_if<Number>(&argument)) visit(*number);
+  if (auto* const list = std::get_if<List>(&argument)) std::ranges::for_each(list->items, visit);
+}
+
+std::string describe_counts(const Parameter& parameter) {
+  const std::span counts(parameter.counts);
+  return fmt::format("{} or {}", fmt::join(counts.first(counts.size() - 1), ", "), counts.back());
 }
 
 }  // namespace
@@ -35,23 +70,38 @@ std::size_t Step::index_of(std::string_view parameter) const {
   return found - op->parameters.begin();
 }
 
+const Argument& Step::argument(std::string_view parameter) const {
+  const std::size_t index = index_of(parameter);
+  return arguments[index].index() != 0 ? arguments[index] : op->parameters[index].fallback;
+}
+
 bool Step::has(std::string_view parameter) const {
-  return !std::holds_alternative<std::monostate>(argument(parameter));
+  return arguments[index_of(parameter)].index() != 0;
 }
 
-const std::string& Step::image_name(std::string_view parameter) const {
-  return std::get<Number>(argument(parameter)).name();
+double Step::named_number(const std::string& name) const {
+  const auto found = named_numbers->find(name);
+  if (found == named_numbers->end()) {
+    fail(ErrorCode::invalid_pipeline,
+         "{0}: ${1} has no value; give it one with --set {1}=NUMBER, or in the options' numbers",
+         op->name, printable(name));
+  }
+  return found->second;
 }
 
-int Step::whole_number(std::string_view parameter) const {
-  if (!has(parameter)) return op->parameters[index_of(parameter)].fallback;
-  return static_cast<int>(std::get<Number>(argument(parameter)).value());
+double Step::number(std::string_view parameter) const {
+  return pixel_value(parameter, Sample::f32);
 }
 
 double Step::pixel_value(std::string_view parameter, Sample sample) const {
-  if (!has(parameter)) return 0;
-  const auto& number = std::get<Number>(argument(parameter));
-  return number.is_percent() ? number.value() * full_scale(sample) / 100 : number.value();
+  return in_units(std::get<Number>(argument(parameter)), sample);
+}
+
+std::vector<double> Step::values(std::string_view parameter, Sample sample) const {
+  std::vector<double> result;
+  for (const Number& item : std::get<List>(argument(parameter)).items)
+    result.push_back(in_units(item, sample));
+  return result;
 }
 
 bool is_name_start(char c) {
@@ -62,12 +112,50 @@ bool is_name_part(char c) {
   return is_name_start(c) || (c >= '0' && c <= '9');
 }
 
+void check_name(const std::string& name, std::string_view subject) {
+  if (is_name_start(name[0]) && std::ranges::all_of(name, is_name_part)) return;
+  fail(ErrorCode::invalid_pipeline,
+       "{} is named '{}'; a name is letters, digits and _, with no digit first", subject,
+       printable(name));
+}
+
+List table_list(std::vector<Number> items) {
+  List list{std::move(items)};
+  std::vector<float> entries;
+  for (const Number& item : list.items) {
+    if (item.is_named()) list.named_places.push_back(static_cast<int>(entries.size() / 2));
+    const auto value =
+        std::bit_cast<float>(encode_immediate(in_units(item, Sample::f32), Sample::f32));
+    entries.insert(entries.end(), {item.is_percent() ? 0 : value, item.is_percent() ? value : 0});
+  }
+  if (!entries.empty())
+    list.table = std::make_shared<const Table>(std::move(entries),
+                                               static_cast<int>(list.items.size()), graya32f);
+  return list;
+}
+
 std::string describe_range(const Parameter& parameter) {
   switch (parameter.kind) {
-    case Parameter::Kind::whole_number:
+    case Kind::whole_number:
       return fmt::format("a whole number from {} to {}", parameter.lowest, parameter.highest);
-    case Parameter::Kind::pixel_value: return "a number in the sample's units, or a percentage";
-    case Parameter::Kind::image: return "a named input, such as $other";
+    case Kind::number:
+      if (std::isinf(parameter.lowest)) return "a number";
+      if (std::isinf(parameter.highest))
+        return fmt::format("a number, at least {}", parameter.lowest);
+      return fmt::format("a number from {} to {}", parameter.lowest, parameter.highest);
+    case Kind::pixel_value:
+      return fmt::format("a number in the sample's units, or a percentage{}{}",
+                         parameter.choices.empty() ? "" : "; or ",
+                         fmt::join(parameter.choices, ", "));
+    case Kind::numbers: return fmt::format("a list of {} numbers", describe_counts(parameter));
+    case Kind::color:
+      return fmt::format("a colour of {} values, such as [255, 128, 0], #ff8000 or white",
+                         describe_counts(parameter));
+    case Kind::letters: return "one to four of r, g, b, a, 0 and 1, such as bgr";
+    case Kind::image: return "a named input, such as $other, or steps, such as box_blur(3)";
+    case Kind::table:
+      return fmt::format("a .cube file's name, or a list of 2 to {} pixel values", longest_table);
+    case Kind::expression: return "an expression, such as 1 - v";
     default: return list_choices(parameter.choices);
   }
 }
@@ -79,21 +167,21 @@ void refuse_argument(const Operator& op, const Parameter& parameter, std::string
 }
 
 void check_argument(const Operator& op, const Parameter& parameter, const Argument& argument) {
-  if (const auto* const number = std::get_if<Number>(&argument)) {
-    if (!accepts(parameter, *number)) refuse_argument(op, parameter, number_text(*number));
-    const std::string& name = number->name();
-    if (number->is_named() &&
-        !(is_name_start(name[0]) && std::ranges::all_of(name, is_name_part))) {
-      fail(ErrorCode::invalid_pipeline,
-           "{}: {} is named '{}'; a name is letters, digits and _, with no digit first", op.name,
-           parameter.name, printable(name));
-    }
-  } else if (const int* const index = std::get_if<int>(&argument)) {
-    if (*index < 0 || *index >= std::ssize(parameter.choices)) {
-      refuse_argument(op, parameter, std::to_string(*index));
-    }
-  } else if (parameter.required) {
+  if (argument.index() == 0 && parameter.required)
     refuse_argument(op, parameter, "missing", fmt::format(", as in {}", op.example));
+  if (!accepts(parameter, argument)) refuse_argument(op, parameter, to_text(parameter, argument));
+  const auto check = [&](const std::string& name) {
+    check_name(name, fmt::format("{}: {}", op.name, parameter.name));
+  };
+  for_each_number(argument, [&](const Number& number) {
+    if (number.is_named()) check(number.name());
+  });
+  if (const auto* const branch = std::get_if<Branch>(&argument)) {
+    if (!branch->name.empty() || branch->steps->empty()) check(branch->name);
+    for (const Step& step : *branch->steps) {
+      if (step.op->measures)
+        refuse_argument(op, parameter, to_text(parameter, argument), ", that yield a picture");
+    }
   }
 }
 
@@ -105,37 +193,14 @@ void check_step(const Step& step) {
 }
 
 Step bind_numbers(Step step, const Numbers& numbers) {
-  for (std::size_t i = 0; i < step.arguments.size(); ++i) {
-    Argument& argument = step.arguments[i];
-    const auto* const number = std::get_if<Number>(&argument);
-    if (number == nullptr || !number->is_named() ||
-        step.op->parameters[i].kind == Parameter::Kind::image)
-      continue;
-    const auto found = numbers.find(number->name());
-    if (found == numbers.end()) {
-      fail(ErrorCode::invalid_pipeline,
-           "{0}: ${1} has no value; give it one with --set {1}=NUMBER, or in the options' numbers",
-           step.op->name, printable(number->name()));
-    }
-    argument = Number(found->second);
+  step.named_numbers = &numbers;
+  for (Argument& argument : step.arguments) {
+    for_each_number(argument, [&](Number& number) {
+      if (number.is_named()) number = step.named_number(number.name());
+    });
   }
   check_step(step);
   return step;
-}
-
-std::string to_text(const Step& step) {
-  std::string arguments;
-  for (std::size_t i = 0; i < step.arguments.size(); ++i) {
-    const Parameter& parameter = step.op->parameters[i];
-    const auto* const number = std::get_if<Number>(&step.arguments[i]);
-    const int* const index = std::get_if<int>(&step.arguments[i]);
-    if (number == nullptr && (index == nullptr || (*index == 0 && !parameter.required))) continue;
-    if (!arguments.empty()) arguments += ", ";
-    if (!parameter.positional || i > 0) arguments += fmt::format("{}=", parameter.name);
-    arguments += number != nullptr ? number_text(*number) : std::string(parameter.choices[*index]);
-  }
-  if (arguments.empty()) return std::string(step.op->name);
-  return fmt::format("{}({})", step.op->name, arguments);
 }
 
 }  // namespace pixfuse::detail

@@ -2,7 +2,7 @@
 
 // Checking, binding and printing a step's arguments, by its operator's declaration.
 
-#include <map>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -10,11 +10,14 @@
 
 namespace pixfuse::detail {
 
-using Numbers = std::map<std::string, double>;
-
 /// Letters, digits and underscores, and no digit first.
 bool is_name_start(char c);
 bool is_name_part(char c);
+/// Throws unless a `$name` has such a name. `subject` leads the message.
+void check_name(const std::string& name, std::string_view subject);
+
+/// A list with its `table`.
+List table_list(std::vector<Number> items);
 
 /// Such as "a whole number from 0 to 16384".
 std::string describe_range(const Parameter& parameter);
@@ -28,10 +31,12 @@ void check_argument(const Operator& op, const Parameter& parameter, const Argume
 /// Checks each argument, and all of them together.
 void check_step(const Step& step);
 
-/// The step with values in place of its named numbers, checked.
+/// The step with values in place of its named numbers, checked. `numbers` must outlive it.
 Step bind_numbers(Step step, const Numbers& numbers);
 
 /// As pipeline text, without the arguments that have their defaults.
 std::string to_text(const Step& step);
+std::string to_text(std::span<const Step> steps);
+std::string to_text(const Parameter& parameter, const Argument& argument);
 
 }  // namespace pixfuse::detail

@@ -1,7 +1,8 @@
 #include "plan/plan.hpp"
 
+#include <algorithm>
+
 #include "core/view.hpp"
-#include "plan/planner.hpp"
 
 namespace pixfuse::detail {
 
@@ -31,20 +32,93 @@ std::int64_t total_halo(std::span<const Stage> stages) {
   return halo;
 }
 
-std::optional<std::int64_t> local_halo(std::span<const Stage> stages) {
-  for (const Stage& stage : stages) {
-    if (stage.other || (stage.box && stage.box->border == math::Edge::wrap)) return std::nullopt;
+Format Picture::stage_format() const {
+  const Sample sample = format.sample > Sample::f32 ? Sample::u16 : format.sample;
+  if (part == Part::whole) return {format.channels, sample, format.alpha};
+  return {part == Part::luma ? Channels::gray : Channels::graya, sample};
+}
+
+int Stage::reads(PictureId picture) const {
+  return (source == picture ? 1 : 0) + (other == picture ? 1 : 0) +
+         static_cast<int>(std::ranges::count(fetched, picture));
+}
+
+std::string Plan::role(PictureId picture) const {
+  switch (pictures[picture].kind) {
+    case Picture::Kind::input: return "input";
+    case Picture::Kind::named: return std::string("$").append(pictures[picture].name);
+    default: return value_count > 0 ? "values" : "output";
   }
-  return total_halo(stages);
+}
+
+bool Plan::follows_on(std::size_t stage) const {
+  if (stage == 0 || stages[stage].tabulation) return false;
+  const PictureId between = stages[stage - 1].target;
+  return stages[stage].source == between && stages[stage].reads(between) == 1 &&
+         is_spent(between, stage);
+}
+
+bool Plan::is_fetched(PictureId picture) const {
+  return std::ranges::any_of(stages, [&](const Stage& stage) {
+    const auto fetches = [&](const Instruction& instruction) {
+      return instruction.opcode == Opcode::fetch && stage.fetched[instruction.picture] == picture;
+    };
+    return std::ranges::any_of(stage.load.code, fetches) ||
+           std::ranges::any_of(stage.store.code, fetches);
+  });
+}
+
+bool Plan::is_spent(PictureId picture, std::size_t stage) const {
+  return std::ranges::none_of(std::span(stages).subspan(stage + 1),
+                              [&](const Stage& later) { return later.reads(picture) > 0; });
+}
+
+std::optional<std::int64_t> local_halo(const Plan& plan) {
+  const auto is_local = [](const Picture& picture) {
+    return picture.kind == Picture::Kind::table ||
+           (picture.kind != Picture::Kind::named && picture.width == 0);
+  };
+  if (plan.layout == Layout::planar || !std::ranges::all_of(plan.pictures, is_local))
+    return std::nullopt;
+  for (const Stage& stage : plan.stages) {
+    const bool fetches_pixels = std::ranges::any_of(stage.fetched, [&](PictureId picture) {
+      return plan.pictures[picture].kind != Picture::Kind::table;
+    });
+    if (fetches_pixels || stage.load.reads_position || stage.store.reads_position ||
+        (stage.box && stage.box->border == math::Edge::wrap)) {
+      return std::nullopt;
+    }
+  }
+  return total_halo(plan.stages);
 }
 
 Stage copy_stage(Format format) {
-  return Planner(format).finish(format).front();
+  Stage stage;
+  stage.source = 0;
+  stage.target = 1;
+  stage.input = stage.work = stage.output = format;
+  for (int slot = 0; slot < channel_count(format); ++slot) {
+    stage.load.code.push_back({.opcode = Opcode::input, .type = format.sample, .immediate = slot});
+    stage.load.outputs.push_back(slot);
+  }
+  stage.load.is_identity = true;
+  stage.store = stage.load;
+  return stage;
 }
 
-bool needs_copy_of_input(std::span<const Stage> stages, const View& input, const View& output) {
-  const bool is_map = stages.size() == 1 && !stages.front().box && !stages.front().measurement;
-  return overlap(input, output) && !(is_map && same_pixels(input, output));
+bool needs_copy(const Plan& plan, const Views& views, PictureId input, bool in_strips) {
+  for (std::size_t i = 0; i < plan.stages.size(); ++i) {
+    const Stage& writer = plan.stages[i];
+    const View& target = views[writer.target];
+    if (!plan.pictures[writer.target].is_callers() || !overlap(views[input], target)) continue;
+    const bool reads_before_writing = writer.is_map() && same_pixels(views[input], target) &&
+                                      std::ranges::count(writer.fetched, input) == 0;
+    if (!plan.is_spent(input, i) || (writer.reads(input) > 0 && !reads_before_writing)) return true;
+    for (std::size_t k = i; in_strips && plan.follows_on(k); --k) {
+      if (plan.stages[k - 1].reads(input) > 0) return true;
+    }
+  }
+  return false;
 }
 
 std::optional<Stage> stage_for_each_plane(const Stage& stage) {

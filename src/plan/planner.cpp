@@ -1,136 +1,235 @@
 #include "plan/planner.hpp"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "core/fail.hpp"
 #include "core/format.hpp"
+#include "plan/table.hpp"
 
 namespace pixfuse::detail {
-
 namespace {
 
-// read(slot) gives a sample.
-template <class Read>
-Pixel read_pixel(Format format, const Read& read) {
-  const Slots slots = slots_of(format);
-  Pixel pixel{.color = {}, .alpha = {}, .premultiplied = format.alpha == Alpha::premultiplied};
-  for (int c = 0; c < (has_color(format) ? 3 : 1); ++c) pixel.color.push_back(read(slots.color[c]));
-  if (has_alpha(format)) pixel.alpha = read(slots.alpha);
-  return pixel;
+using Kind = Picture::Kind;
+
+// A step adds a table or two, or up to four branches.
+constexpr std::size_t most_pictures_in_a_chain = 8;
+constexpr std::size_t most_pictures_in_a_branch = 2;
+// The time that a kernel takes to compile grows faster than its size.
+constexpr int most_cost_of_a_chain = 8192;
+static_assert(most_pictures_in_a_chain + 4 * most_pictures_in_a_branch < most_fetched);
+
+Format format_of(const ProgramBuilder& program, const std::vector<Value>& channels) {
+  return nearest_format({Channels::rgb, program.type_of(channels[0])}, channels.size() > 2,
+                        channels.size() % 2 == 0);
 }
 
 }  // namespace
 
-Planner::Planner(Format input, const NamedViews* named) : input_(input), named_(named) {
-  stage_.input = input;
-  open_program(input);
+Planner::Planner(std::optional<Format> input, const NamedViews& named) : named_(named) {
+  if (input) pixel_ = open({Kind::input, *input});
+  as_opened_ = pixel_.channels();
 }
 
-Value Planner::full() {
-  return program_.constant(full_scale(sample()), sample());
+PictureId Planner::add_picture(Picture picture) {
+  plan_.pictures.push_back(std::move(picture));
+  return static_cast<PictureId>(plan_.pictures.size()) - 1;
 }
 
-void Planner::unpremultiply() {
-  if (!pixel_.premultiplied) return;
-  for (Value& color : pixel_.color) color = program_.unpremultiply(color, *pixel_.alpha);
-  pixel_.premultiplied = false;
+PictureId Planner::add_numbers(Kind kind, int count) {
+  const PictureId row =
+      add_picture({kind, gray8, no_picture, count * static_cast<int>(sizeof(double)), 1});
+  if (kind == Kind::output) {
+    plan_.result = row;
+    plan_.value_count = count;
+  }
+  return row;
 }
 
-void Planner::convert(Sample type) {
-  for (Value& color : pixel_.color) color = program_.convert(color, type);
-  if (pixel_.alpha) pixel_.alpha = program_.convert(*pixel_.alpha, type);
+PictureId Planner::add_draft(StageDraft draft, PictureId target, bool is_for_step) {
+  draft.target = target;
+  draft.steps = std::exchange(steps_, {});
+  if (!step_.empty() && (is_for_step || draft.steps.empty())) draft.steps.push_back(step_);
+  drafts_.push_back(std::move(draft));
+  return target;
+}
+
+Pixel Planner::open(Picture picture) {
+  const Format format = picture.format;
+  if (is_yuv420(format)) return open_video(std::move(picture));
+  return read_pixel(program_, add_picture(std::move(picture)), format);
+}
+
+void Planner::read_from(PictureId picture, Pixel& pixel) {
+  pixel.set_channels(read_pixel(program_, picture, plan_.pictures[picture].format).channels());
+}
+
+void Planner::step(std::string text, const std::function<void()>& lower) {
+  if (pixel_.program != nullptr) {
+    const Reads reads = program_.reads_of(pixel_.channels());
+    if (reads.pictures() > most_pictures_in_a_chain || reads.cost > most_cost_of_a_chain)
+      hold(pixel_);
+  }
+  step_ = std::move(text);
+  lower();
+  if (pixel_.half) {
+    std::vector<Value> channels = pixel_.channels();
+    for (Value& value : channels)
+      value = program_.unpack(program_.pack(value, *pixel_.half), *pixel_.half);
+    pixel_.set_channels(channels);
+  }
+  program_.end_step();
+  if (!step_.empty()) steps_.push_back(std::exchange(step_, {}));
+}
+
+Pixel Planner::branch(std::string_view step, const std::string& name,
+                      const std::function<void()>& lower) {
+  if (name.empty() && reads_a_filter()) hold(pixel_);
+  const Pixel own = pixel_;
+  if (!name.empty()) {
+    const auto found = named_.find(name);
+    if (found == named_.end()) {
+      fail(ErrorCode::invalid_pipeline,
+           "{0}: ${1} has no picture; give it one with --with {1}=FILE, or in the options' inputs",
+           step, printable(name));
+    }
+    check_format(found->second.format, "$" + name);
+    if (!opened_.contains(name))
+      opened_[name] = open({.kind = Kind::named, .format = found->second.format, .name = name});
+    pixel_ = opened_[name];
+  }
+  std::vector<std::string> steps = std::exchange(steps_, {});
+  std::string text = std::exchange(step_, {});
+  lower();
+  std::vector<Value> both = own.channels();
+  std::ranges::copy(pixel_.channels(), std::back_inserter(both));
+  if (program_.reads_of(both).pictures() >
+      program_.reads_of(own.channels()).pictures() + most_pictures_in_a_branch)
+    hold(pixel_);
+  steps_ = std::move(steps);
+  step_ = std::move(text);
+  return std::exchange(pixel_, own);
+}
+
+void Planner::require_same_size(const Pixel& second, std::string role) {
+  if (second.frame != pixel_.frame)
+    plan_.size_checks.push_back({second.frame, pixel_.frame, std::move(role)});
+}
+
+void Planner::start_picture(Sample type, std::int32_t width, std::int32_t height) {
+  const PictureId frame =
+      width == 0 ? pixel_.frame : add_picture({Kind::blank, gray8, no_picture, width, height});
+  pixel_ = {&program_, frame, std::vector(3, program_.constant(0, Sample::f32))};
+  pixel_.convert(type);
+}
+
+bool Planner::reads_a_filter() const {
+  const std::vector<PictureId> streamed = program_.reads_of(pixel_.channels()).streamed;
+  return streamed.size() == 1 && std::ranges::any_of(drafts_, [&](const StageDraft& draft) {
+           return draft.box && draft.target == streamed[0];
+         });
+}
+
+void Planner::hold(Pixel& pixel) {
+  const std::vector<Value> channels = pixel.channels();
+  const auto is_held = [&](Value value) {
+    const Instruction& instruction = program_.code()[value];
+    return instruction.opcode == Opcode::input &&
+           instruction.picture == program_.code()[channels[0]].picture;
+  };
+  if (std::ranges::all_of(channels, is_held)) return;
+  const Format format = pixel.format();
+  const PictureId held = add_picture({Kind::scratch, format, pixel.frame});
+  read_from(add_draft({pixel.frame, pixel.slots(format), format}, held, false), pixel);
 }
 
 void Planner::filter(const BoxFilter& box) {
-  if (stage_.box || stage_.other) start_stage();
-  const Format format = current_format();
-  stage_.work = format;
-  stage_.load = close_program(format);
-  stage_.box = box;
-  stage_.box->float_area = box.line_sum(box.line_sum(1));
-  open_program(format);
+  const Reads reads = program_.reads_of(pixel_.channels());
+  if (reads.position || !fits_a_filter(reads) || reads_a_filter()) hold(pixel_);
+  const Format format = pixel_.format();
+  StageDraft draft{pixel_.frame, pixel_.slots(format), format};
+  draft.box = box;
+  draft.box->float_area = box.line_sum(box.line_sum(1));
+  read_from(add_draft(std::move(draft), add_picture({Kind::scratch, format, pixel_.frame}), true),
+            pixel_);
+  step_.clear();
 }
 
-Pixel Planner::named_input(std::string_view step, const std::string& name) {
-  if (named_ == nullptr || !named_->contains(name)) {
-    fail(ErrorCode::invalid_pipeline,
-         "{0}: ${1} has no picture; give it one with --with {1}=FILE, or in the options' inputs",
-         step, printable(name));
+PictureId Planner::add_table(std::shared_ptr<const Table> table) {
+  const View& view = table->view();
+  return add_picture({Kind::table, view.format, no_picture, view.width, view.height,
+                      Picture::Part::whole, "", std::move(table)});
+}
+
+PictureId Planner::reduce(const std::vector<Value>& channels, const Measurement& measurement,
+                          Kind kind) {
+  StageDraft draft{pixel_.frame, channels, format_of(program_, channels)};
+  draft.measurement = measurement;
+  const int count = measurement.values_per_slot * static_cast<int>(channels.size());
+  return add_draft(std::move(draft), add_numbers(kind, count), true);
+}
+
+void Planner::tabulate_numbers(PictureId numbers, const math::Tabulation& how, PictureId target) {
+  StageDraft draft{numbers, {program_.input(numbers, 0, Sample::u8)}, gray8};
+  draft.tabulation = how;
+  add_draft(std::move(draft), target, true);
+}
+
+PictureId Planner::tabulate(const std::vector<Value>& channels, math::Statistic statistic,
+                            const math::Tabulation& how) {
+  const int entries = how.rule <= math::Rule::clahe ? how.bins : 2;
+  const int rows = how.tiles_across * how.tiles_down * static_cast<int>(channels.size());
+  const PictureId table = add_picture({Kind::scratch, gray32f, no_picture, entries, rows});
+  if (how.rule != math::Rule::clahe) {
+    tabulate_numbers(reduce(channels, {statistic, how.bins}, Kind::scratch), how, table);
+    return table;
   }
-  const Format format = named_->at(name).format;
-  check_format(format, "$" + name);
-  if (stage_.box || (stage_.other && stage_.other->name != name)) start_stage();
-  stage_.other = {name, format};
-  return read_pixel(format, [&](int slot) { return program_.other(slot, format.sample); });
+  StageDraft draft{pixel_.frame, channels, format_of(program_, channels)};
+  draft.tabulation = how;
+  return add_draft(std::move(draft), table, true);
+}
+
+Real Planner::entry(PictureId table, Real column, Real row, int slot) {
+  return {program_, program_.fetch(program_.input(table, slot, Sample::f32), math::Reach::absolute,
+                                   math::Edge::replicate, column.in(program_), row.in(program_))};
 }
 
 void Planner::measure(const Measurement& measurement) {
-  unpremultiply();
-  if (stage_.box) start_stage();
-  stage_.measurement = measurement;
+  pixel_.unpremultiply();
+  if (reads_a_filter()) hold(pixel_);
+  reduce(pixel_.channels(), measurement, Kind::output);
+}
+
+void Planner::measure_mean(Real value, const math::Tabulation& how) {
+  const PictureId mean = reduce({value.in(program_)}, {math::Statistic::mean}, Kind::scratch);
+  tabulate_numbers(mean, how, add_numbers(Kind::output, 1));
 }
 
 Plan Planner::finish(std::optional<Format> destination) {
-  if (stage_.measurement) {
-    destination = nearest_format({Channels::rgb, sample()}, pixel_.color.size() == 3,
-                                 pixel_.alpha.has_value());
-  } else if (!destination) {
-    destination = current_format();
-    const bool had_ignored_slot = channel_count(input_) == 4 && !has_alpha(input_);
-    if (had_ignored_slot && channel_count(*destination) == 3)
-      destination->channels = input_.channels;
+  if (plan_.value_count == 0) {
+    Format format = pixel_.format();
+    const bool had_ignored_slot = pixel_.order == Channels::rgbx || pixel_.order == Channels::bgrx;
+    if (had_ignored_slot && channel_count(format) == 3) format.channels = pixel_.order;
+    format.sample = pixel_.half.value_or(format.sample);
+    format = destination.value_or(format);
+    adapt_to(format);
+    plan_.layout = pixel_.layout;
+    if (is_yuv420(format)) {
+      store_video(format);
+    } else {
+      plan_.result = add_picture({Kind::output, format, pixel_.frame});
+      add_draft({pixel_.frame, pixel_.slots(format), plan_.pictures.back().stage_format()},
+                plan_.result, false);
+    }
   }
-  adapt_to(*destination);
-  close_stage(*destination);
+  make_stages(program_, std::move(drafts_), plan_);
   return std::move(plan_);
 }
 
-Format Planner::current_format() const {
-  const Format like{input_.channels, sample(),
-                    pixel_.premultiplied ? Alpha::premultiplied : Alpha::straight};
-  return nearest_format(like, pixel_.color.size() == 3, pixel_.alpha.has_value());
-}
-
-void Planner::start_stage() {
-  const Format format = current_format();
-  close_stage(format);
-  stage_.input = format;
-  open_program(format);
-}
-
-void Planner::open_program(Format format) {
-  program_ = {};
-  program_slots_ = channel_count(format);
-  pixel_ = read_pixel(format, [&](int slot) { return program_.input(slot, format.sample); });
-}
-
-Program Planner::close_program(Format format) {
-  const Slots slots = slots_of(format);
-  std::vector<Value> outputs(channel_count(format), full());
-  for (std::size_t c = 0; c < 3; ++c)
-    outputs[slots.color[c]] = pixel_.color[c % pixel_.color.size()];
-  if (pixel_.alpha) outputs[slots.alpha] = *pixel_.alpha;
-  return program_.finish(std::move(outputs), program_slots_);
-}
-
-void Planner::close_stage(Format output) {
-  stage_.output = output;
-  if (!stage_.box) {
-    stage_.work = output;
-    stage_.load = close_program(output);
-    program_ = {};
-    std::vector<Value> slots(channel_count(output));
-    for (int slot = 0; slot < std::ssize(slots); ++slot)
-      slots[slot] = program_.input(slot, output.sample);
-    stage_.store = program_.finish(std::move(slots), channel_count(output));
-  } else {
-    stage_.store = close_program(output);
-  }
-  plan_.push_back(std::exchange(stage_, {}));
-}
-
 void Planner::adapt_to(Format destination) {
-  const Format result = current_format();
+  Format result = pixel_.format();
+  result.sample = pixel_.half.value_or(result.sample);
   if (has_color(result) && !has_color(destination)) {
     fail(ErrorCode::format_mismatch,
          "output: {} can't hold the colour of the {} result; add the step gray",
@@ -138,17 +237,20 @@ void Planner::adapt_to(Format destination) {
   }
   if (has_alpha(result) && !has_alpha(destination)) {
     fail(ErrorCode::format_mismatch,
-         "output: {} can't hold the alpha of the {} result; add the step drop_alpha",
+         "output: {} can't hold the alpha of the {} result; add the step drop_alpha or flatten",
          to_string(destination), to_string(result));
   }
+  if (is_yuv420(destination)) return;
   // Alpha is applied or removed in the deeper of the two types, where it loses least.
-  if (sample_bytes(destination.sample) > sample_bytes(sample())) convert(destination.sample);
-  if (destination.alpha == Alpha::straight) {
-    unpremultiply();
-  } else if (pixel_.alpha && !pixel_.premultiplied) {
-    for (Value& color : pixel_.color) color = program_.premultiply(color, *pixel_.alpha);
+  const Sample type = work_sample(destination.sample);
+  if (sample_bytes(type) > sample_bytes(sample())) pixel_.convert(type);
+  plan_.stays_premultiplied = pixel_.stays_premultiplied;
+  if (destination.alpha == Alpha::straight && !pixel_.stays_premultiplied) {
+    pixel_.unpremultiply();
+  } else {
+    pixel_.premultiply();
   }
-  convert(destination.sample);
+  pixel_.convert(type);
 }
 
 }  // namespace pixfuse::detail

@@ -1,65 +1,88 @@
 #pragma once
 
+#include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "plan/plan.hpp"
+#include "plan/drafts.hpp"
+#include "plan/pixel.hpp"
 
 namespace pixfuse::detail {
 
-/// The picture between two steps, with channels by meaning.
-struct Pixel {
-  std::vector<Value> color;  ///< Gray; or red, green and blue.
-  std::optional<Value> alpha;
-  bool premultiplied = false;
-};
-
-/// What operators lower themselves into. Per-pixel work joins the open program; a filter ends the
-/// load program and opens the store program. A stage has one filter, or else up to one named input
-/// and a measurement; anything more starts another.
+/// What operators lower themselves into. Per-pixel work only adds instructions. A filter, a
+/// statistic or a read of other pixels drafts a stage, whose result later instructions read.
 class Planner {
  public:
-  /// Only the formats of `named` matter. It must outlive the planner.
-  explicit Planner(Format input, const NamedViews* named = nullptr);
+  /// Without an input, the first step is a source. Only the formats of `named` matter. It must
+  /// outlive the planner.
+  Planner(std::optional<Format> input, const NamedViews& named);
+  Planner(const Planner&) = delete;
+  Planner& operator=(const Planner&) = delete;
+  ~Planner() = default;
 
   ProgramBuilder& program() { return program_; }
   Pixel& pixel() { return pixel_; }
-  [[nodiscard]] Sample sample() const { return program_.type_of(pixel_.color.front()); }
-  /// Full scale in the current sample type.
-  Value full();
+  [[nodiscard]] Sample sample() const { return pixel_.sample(); }
 
-  /// Makes colour straight, if it isn't.
-  void unpremultiply();
-  void convert(Sample type);
+  /// One that may change from run to run without anything being compiled.
+  Real number(double value) { return {program_, program_.number(value)}; }
+  /// `x`, `y`, `width` or `height`.
+  Real position(Opcode which) { return {program_, program_.position(which)}; }
+
+  /// Calls `lower`, and records the text for `explain`.
+  void step(std::string text, const std::function<void()>& lower);
+  /// The result of steps, which `lower` adds, on a named input or else on the picture as it is.
+  Pixel branch(std::string_view step, const std::string& name, const std::function<void()>& lower);
+  /// `role` is what the error calls `second`.
+  void require_same_size(const Pixel& second, std::string role);
+
+  /// Starts again from black, at this size or else the present one.
+  void start_picture(Sample type, std::int32_t width, std::int32_t height);
+  /// Makes each channel an `input`, which can be fetched at other pixels.
+  void hold(Pixel& pixel);
   void filter(const BoxFilter& box);
-  /// The named input's pixel, in its own format. It may start a stage, so call it before `pixel`.
-  Pixel named_input(std::string_view step, const std::string& name);
-  /// Ends the pipeline.
-  void measure(const Measurement& measurement);
 
-  /// Records that the step just lowered belongs to the open stage.
-  void note_step(std::string text) { stage_.steps.push_back(std::move(text)); }
+  PictureId add_table(std::shared_ptr<const Table> table);
+  /// A table with a row for each channel, or for each channel of each tile.
+  PictureId tabulate(const std::vector<Value>& channels, math::Statistic statistic,
+                     const math::Tabulation& how);
+  /// Column and row are whole, and are kept inside the table.
+  Real entry(PictureId table, Real column, Real row, int slot = 0);
+
+  /// These end the pipeline: with numbers for each channel, or with a rule's one for a mean.
+  void measure(const Measurement& measurement);
+  void measure_mean(Real value, const math::Tabulation& how);
 
   /// Stores the result in `destination`, or else in the format nearest the input's.
   Plan finish(std::optional<Format> destination);
 
  private:
-  [[nodiscard]] Format current_format() const;
-  void start_stage();
-  void open_program(Format format);
-  Program close_program(Format format);
-  void close_stage(Format output);
+  PictureId add_picture(Picture picture);
+  PictureId add_numbers(Picture::Kind kind, int count);
+  PictureId add_draft(StageDraft draft, PictureId target, bool is_for_step);
+  PictureId reduce(const std::vector<Value>& channels, const Measurement& measurement,
+                   Picture::Kind kind);
+  void tabulate_numbers(PictureId numbers, const math::Tabulation& how, PictureId target);
+  Pixel open(Picture picture);
+  void read_from(PictureId picture, Pixel& pixel);
+  [[nodiscard]] bool reads_a_filter() const;
   void adapt_to(Format destination);
+  // plan/planner_video.cpp has these.
+  Pixel open_video(Picture picture);
+  void store_video(Format destination);
 
-  Format input_;
-  const NamedViews* named_;
+  const NamedViews& named_;
   Plan plan_;
-  Stage stage_;
   ProgramBuilder program_;
-  int program_slots_ = 0;
+  std::vector<StageDraft> drafts_;
   Pixel pixel_;
+  std::vector<Value> as_opened_;         // The input's channels.
+  std::map<std::string, Pixel> opened_;  // Named inputs.
+  std::vector<std::string> steps_;       // Those that no draft has yet.
+  std::string step_;                     // The one being lowered, until a filter takes it.
 };
 
 }  // namespace pixfuse::detail

@@ -2,11 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <cmath>
 #include <limits>
 #include <utility>
-
-#include "core/format.hpp"
 
 namespace pixfuse::detail {
 
@@ -28,101 +25,85 @@ std::optional<std::array<int, 4>> weights_by_slot(const Program& program, const 
 }
 
 std::optional<Program> program_for_each_sample(const Program& program, int input_slots) {
-  const auto mirrors = [&](const auto& self, Value first, Value other, int slot) -> bool {
-    if (first == no_value || other == no_value) return first == other;
-    Instruction a = program.code[first];
-    const Instruction& b = program.code[other];
-    if (a.opcode == Opcode::input)
-      return a.immediate == 0 && b.opcode == a.opcode && b.immediate == slot;
-    const auto operands = std::exchange(a.operands, b.operands);
-    return a == b && std::ranges::equal(operands, b.operands,
-                                        [&](Value x, Value y) { return self(self, x, y, slot); });
-  };
-  if (input_slots == 1 || std::ssize(program.outputs) != input_slots) return std::nullopt;
+  if (input_slots == 1 || std::ssize(program.outputs) != input_slots || program.reads_position)
+    return std::nullopt;
   for (int slot = 1; slot < input_slots; ++slot) {
-    if (!mirrors(mirrors, program.outputs[0], program.outputs[slot], slot)) return std::nullopt;
-  }
-  return ProgramBuilder(program.code).finish({program.outputs[0]}, 1);
-}
-
-Value ProgramBuilder::append(const Instruction& instruction) {
-  code_.push_back(instruction);
-  return static_cast<Value>(code_.size()) - 1;
-}
-
-Value ProgramBuilder::input(int slot, Sample type) {
-  return append({.opcode = Opcode::input, .type = type, .immediate = slot});
-}
-
-Value ProgramBuilder::other(int slot, Sample type) {
-  return append({.opcode = Opcode::other, .type = type, .immediate = slot});
-}
-
-Value ProgramBuilder::constant(double number, Sample type) {
-  return append(
-      {.opcode = Opcode::constant, .type = type, .immediate = encode_immediate(number, type)});
-}
-
-Value ProgramBuilder::mix(const std::array<Value, 3>& values,
-                          const std::array<std::int32_t, 3>& weights) {
-  return append({Opcode::mix, type_of(values[0]), values, 0, weights});
-}
-
-Value ProgramBuilder::average(const std::array<Value, 3>& values) {
-  return append({Opcode::average, type_of(values[0]), values});
-}
-
-Value ProgramBuilder::subtract(Value from, Value amount) {
-  return append({Opcode::subtract, type_of(from), {from, amount, no_value}});
-}
-
-Value ProgramBuilder::distance(Value a, Value b) {
-  return append({Opcode::distance, type_of(a), {a, b, no_value}});
-}
-
-Value ProgramBuilder::above(Value value, double level, Value result) {
-  const Sample type = type_of(value);
-  if (type != Sample::f32) {
-    level = std::clamp(std::floor(level), lowest_value(type) - 1.0, full_scale(type));
-  }
-  return append({Opcode::above, type, {value, result, no_value}, encode_immediate(level, type)});
-}
-
-Value ProgramBuilder::convert(Value value, Sample type) {
-  if (type == type_of(value)) return value;
-  return append({Opcode::convert, type, {value, no_value, no_value}});
-}
-
-Value ProgramBuilder::premultiply(Value color, Value alpha) {
-  return append({Opcode::premultiply, type_of(color), {color, alpha, no_value}});
-}
-
-Value ProgramBuilder::unpremultiply(Value color, Value alpha) {
-  return append({Opcode::unpremultiply, type_of(color), {color, alpha, no_value}});
-}
-
-Program ProgramBuilder::finish(std::vector<Value> outputs, int input_slots) const {
-  std::vector<bool> needed(code_.size());
-  for (const Value output : outputs) needed[output] = true;
-  for (std::size_t i = code_.size(); i-- > 0;) {
-    for (const Value operand : code_[i].operands) {
-      if (needed[i] && operand != no_value) needed[operand] = true;
+    std::vector<Value> twins(program.code.size(), no_value);
+    twins[program.outputs[0]] = program.outputs[slot];
+    for (Value i = program.outputs[0]; i >= 0; --i) {
+      if (twins[i] == no_value) continue;
+      Instruction first = program.code[i];
+      const Instruction& twin = program.code[twins[i]];
+      if (first.opcode == Opcode::input && std::exchange(first.immediate, slot) != 0)
+        return std::nullopt;
+      const auto operands = std::exchange(first.operands, twin.operands);
+      if (first != twin) return std::nullopt;
+      for (std::size_t k = 0; k < operands.size(); ++k) {
+        if (operands[k] == no_value) continue;
+        const Value known = std::exchange(twins[operands[k]], twin.operands[k]);
+        if (known != no_value && known != twin.operands[k]) return std::nullopt;
+      }
     }
   }
+  return extract(program.code, {program.outputs[0]}, 1);
+}
 
+int Instruction::cost() const {
+  if (opcode == Opcode::real && math::is_costly(static_cast<math::Function>(immediate))) return 32;
+  return opcode == Opcode::fetch ? 16 : operands[0] != no_value ? 1 : 0;
+}
+
+int Program::cost() const {
+  int sum = 0;
+  for (const Instruction& instruction : code) sum += instruction.cost();
+  return sum;
+}
+
+bool Program::has(Opcode opcode) const {
+  return std::ranges::find(code, opcode, &Instruction::opcode) != code.end();
+}
+
+std::vector<bool> needed_by(std::span<const Instruction> code, std::span<const Value> outputs) {
+  std::vector<bool> needed(code.size());
+  for (const Value output : outputs) needed[output] = true;
+  for (std::size_t i = code.size(); i-- > 0;) {
+    if (!needed[i]) continue;
+    for (const Value operand : code[i].operands) {
+      if (operand != no_value) needed[operand] = true;
+    }
+  }
+  return needed;
+}
+
+std::vector<bool> uniform_in(std::span<const Instruction> code) {
+  std::vector<bool> uniform;
+  for (const Instruction& instruction : code) {
+    const Opcode opcode = instruction.opcode;
+    uniform.push_back(opcode != Opcode::input && opcode != Opcode::other && opcode != Opcode::x &&
+                      opcode != Opcode::y && instruction.reach == math::Reach::absolute &&
+                      std::ranges::all_of(instruction.operands, [&](Value operand) {
+                        return operand == no_value || uniform[operand];
+                      }));
+  }
+  return uniform;
+}
+
+Program extract(std::span<const Instruction> code, std::vector<Value> outputs, int input_slots) {
+  const std::vector<bool> needed = needed_by(code, outputs);
   Program program;
-  std::vector<Value> renamed(code_.size(), no_value);
-  for (std::size_t i = 0; i < code_.size(); ++i) {
+  std::vector<Value> renamed(code.size(), no_value);
+  for (std::size_t i = 0; i < code.size(); ++i) {
     if (!needed[i]) continue;
     renamed[i] = static_cast<Value>(program.code.size());
-    for (Value& operand : program.code.emplace_back(code_[i]).operands) {
+    program.reads_position = program.reads_position || code[i].reads_position();
+    for (Value& operand : program.code.emplace_back(code[i]).operands) {
       if (operand != no_value) operand = renamed[operand];
     }
   }
 
   program.is_identity = std::ssize(outputs) == input_slots;
   for (int slot = 0; slot < std::ssize(outputs); ++slot) {
-    const Instruction& source = code_[outputs[slot]];
+    const Instruction& source = code[outputs[slot]];
     if (source.opcode != Opcode::input || source.immediate != slot) program.is_identity = false;
     outputs[slot] = renamed[outputs[slot]];
   }

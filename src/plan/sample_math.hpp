@@ -138,22 +138,53 @@ PIXFUSE_INLINE Wide<T> above(Wide<T> value, Wide<T> result, Wide<T> level) {
   return value > level ? result : 0;
 }
 
+/// Floats of this size, 1.5 × 2^23, are whole numbers, and their low bits count them.
+constexpr float to_integer = 12582912;
+
+/// An integer sample as a float, unscaled.
+PIXFUSE_INLINE float widen(int value) {
+#if defined(__CUDA_ARCH__)
+  return from_bits<f32>(to_bits(to_integer) + value) - to_integer;
+#else
+  return static_cast<float>(value);
+#endif
+}
+
+/// The nearest integer sample, halves up. NaN is 0.
+template <class T>
+PIXFUSE_INLINE int round_to(float value) {
+  constexpr float lowest = Traits<T>::lowest;
+  constexpr float full = Traits<T>::full;
+  if constexpr (lowest < 0) value = is_nan(value) ? 0.0F : value;
+#if defined(__CUDA_ARCH__)
+  const float raised = __fadd_rd(fminf(fmaxf(value, lowest), full), 0.5F);
+  return to_bits(__fadd_rd(raised, to_integer)) - to_bits(to_integer);
+#else
+  value = value > lowest ? value : lowest;
+  value = value < full ? value : full;
+  // Adding a half first would round twice.
+  const int whole = static_cast<int>(value);
+  const float fraction = value - static_cast<float>(whole);
+  return whole + (fraction >= 0.5F ? 1 : 0) - (lowest < 0 && fraction < -0.5F ? 1 : 0);
+#endif
+}
+
 // Every full scale is odd, so no quotient by one is a tie, and adding its half rounds correctly.
 template <class To, class From>
 PIXFUSE_INLINE Wide<To> convert(Wide<From> value) {
   constexpr unsigned from_full = Traits<From>::full;
   constexpr unsigned to_full = Traits<To>::full;
   if constexpr (Traits<To>::is_float) {
+#if defined(__CUDA_ARCH__)
+    // For every sample of every type, this equals the quotient.
+    constexpr float high = static_cast<float>(1.0 / from_full);
+    constexpr float low = static_cast<float>(1.0 / from_full - high);
+    return __fmaf_rn(widen(value), high, widen(value) * low);
+#else
     return static_cast<float>(value) / from_full;
+#endif
   } else if constexpr (Traits<From>::is_float) {
-    constexpr float lowest = Traits<To>::lowest;
-    float scaled = is_nan(value) ? 0.0F : value * to_full;
-    scaled = scaled < lowest ? lowest : scaled;
-    scaled = scaled > to_full ? to_full : scaled;
-    // Adding a half first would round twice.
-    const int whole = static_cast<int>(scaled);
-    const float fraction = scaled - static_cast<float>(whole);
-    return whole + (fraction >= 0.5F ? 1 : 0) - (fraction < -0.5F ? 1 : 0);
+    return round_to<To>(value * to_full);
   } else {
     const unsigned positive = value < 0 ? 0 : value;
     if constexpr (to_full % from_full == 0)
@@ -196,7 +227,6 @@ PIXFUSE_INLINE Wide<T> unpremultiply(Wide<T> color, Wide<T> alpha) {
 /// more, and the remainder's sign says which.
 template <class T, class Sum>
 PIXFUSE_INLINE int rounded_mean(Sum sum, Sum weight, float reciprocal) {
-  constexpr float to_integer = 12582912;  // 1.5 × 2^23, where floats are whole numbers.
   const Sum dividend = sum + (weight >> 1);
   float estimate = static_cast<float>(dividend) * reciprocal;
   // Only negative weights in the sum can take a mean out of range.
@@ -233,6 +263,23 @@ PIXFUSE_INLINE int border_index(int index, int count, Edge edge) {
   const unsigned period = 2 * (length - 1 + repeats_edge);
   const unsigned phase = (index < 0 ? -index - repeats_edge : index) % period;
   return static_cast<int>(phase < length ? phase : period - repeats_edge - phase);
+}
+
+/// What the coordinates of a `fetch` count from: the corner; the pixel being made; half its
+/// position; or twice that.
+enum class Reach : int { absolute, relative, halved, doubled };
+
+/// The column or row that a `fetch` asks for. `offset` is whole, and NaN is 0.
+PIXFUSE_INLINE int reached(Reach reach, int position, float offset) {
+  constexpr float farthest = 1 << 29;
+  offset = is_nan(offset) ? 0.0F : offset;
+  offset = offset > -farthest ? offset : -farthest;
+  offset = offset < farthest ? offset : farthest;
+  const int origin = reach == Reach::absolute  ? 0
+                     : reach == Reach::halved  ? position >> 1
+                     : reach == Reach::doubled ? 2 * position
+                                               : position;
+  return origin + static_cast<int>(offset);
 }
 
 }  // namespace pixfuse::math

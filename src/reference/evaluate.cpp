@@ -14,14 +14,88 @@ std::int64_t full(Sample type) {
   return static_cast<std::int64_t>(full_scale(type));
 }
 
-std::int32_t convert(std::int32_t value, Sample from, Sample to) {
+std::int32_t rounded(float value, Sample to) {
+  if (std::isnan(value)) return 0;
+  return static_cast<std::int32_t>(
+      std::clamp<double>(std::floor(double{value} + 0.5), lowest_value(to), full_scale(to)));
+}
+
+// The bits of a 16-bit float are its exponent's and its fraction's.
+struct HalfShape {
+  explicit HalfShape(int sample)
+      : fraction_bits(static_cast<Sample>(sample) == Sample::f16 ? 10 : 7),
+        bias((1 << (14 - fraction_bits)) - 1),
+        infinity((2 * bias + 1) << fraction_bits) {}
+
+  [[nodiscard]] std::int32_t pack(float value) const {
+    if (std::isnan(value)) return infinity | 1 << (fraction_bits - 1);
+    const double size = std::min(std::abs(double{value}), 0x1p200);
+    const int exponent = std::max(size == 0 ? -bias : std::ilogb(size), 1 - bias);
+    const auto steps = static_cast<int>(std::nearbyint(std::ldexp(size, fraction_bits - exponent)));
+    return std::min(((exponent + bias - 1) << fraction_bits) + steps, infinity) |
+           (std::signbit(value) ? 0x8000 : 0);
+  }
+
+  [[nodiscard]] std::int32_t unpack(std::int32_t bits) const {
+    const int size = bits & 0x7fff;
+    const int field = std::max(size >> fraction_bits, 1);
+    const auto value = static_cast<float>(
+        std::ldexp(size - ((field - 1) << fraction_bits),
+                   std::min(field, 2 * bias) - bias - fraction_bits - (size >= infinity ? 1 : 0)));
+    const std::int32_t result = size >= infinity
+                                    ? 0x7f800000 | (size - infinity) << (23 - fraction_bits)
+                                    : std::bit_cast<std::int32_t>(value);
+    return bits == size ? result : result | INT32_MIN;
+  }
+
+  int fraction_bits;
+  int bias;
+  int infinity;
+};
+
+std::int32_t change_type(const Instruction& instruction, std::int32_t value, Sample from) {
+  const Sample to = instruction.type;
+  switch (instruction.opcode) {
+    case Opcode::widen: return float_result(static_cast<float>(value));
+    case Opcode::round: return rounded(std::bit_cast<float>(value), to);
+    case Opcode::pack: return HalfShape(instruction.immediate).pack(std::bit_cast<float>(value));
+    case Opcode::unpack: return HalfShape(instruction.immediate).unpack(value);
+    default: break;
+  }
   if (to == Sample::f32)
     return float_result(static_cast<float>(value) / static_cast<float>(full(from)));
   if (from != Sample::f32) return rounded_quotient(value * full(to), full(from), to);
-  const float scaled = std::bit_cast<float>(value) * static_cast<float>(full(to));
-  if (std::isnan(scaled)) return 0;
-  return static_cast<std::int32_t>(
-      std::clamp<double>(std::floor(double{scaled} + 0.5), lowest_value(to), full_scale(to)));
+  return rounded(std::bit_cast<float>(value) * static_cast<float>(full(to)), to);
+}
+
+// Those that aren't single operations are defined by their code, and tested against <cmath>.
+float apply(math::Function function, float a, float b, float c) {
+  using enum math::Function;
+  switch (function) {
+    case plus: return a + b;
+    case minus: return a - b;
+    case times: return a * b;
+    case quotient: return a / b;
+    case least: return std::min(a, b);
+    case greatest: return std::max(a, b);
+    case less: return static_cast<float>(a < b);
+    case less_equal: return static_cast<float>(a <= b);
+    case equal: return static_cast<float>(a == b);
+    case choose: return a == 0 ? c : b;
+    case round_down: return std::floor(a);
+    case magnitude: return std::abs(a);
+    case square_root: return std::sqrt(a);
+    case canonical: return a;
+    case scatter: return math::scatter(a, b, c);
+    case binary_exp: return math::binary_exp(a);
+    case binary_log: return math::binary_log(a);
+    case power: return math::power(a, b);
+    case sine: return math::sine(a);
+    case cosine: return math::cosine(a);
+    case remainder_of: return math::remainder_of(a, b);
+    case angle: return math::angle(a, b);
+  }
+  return a;
 }
 
 std::int32_t on_integers(const Instruction& instruction, std::int64_t a, std::int64_t b,
@@ -48,6 +122,8 @@ std::int32_t on_floats(const Instruction& instruction, float a, float b, float c
     case Opcode::distance: return float_result(std::abs(a - b));
     case Opcode::above:
       return a > std::bit_cast<float>(instruction.immediate) ? std::bit_cast<std::int32_t>(b) : 0;
+    case Opcode::real:
+      return float_result(apply(static_cast<math::Function>(instruction.immediate), a, b, c));
     case Opcode::premultiply: return float_result(a * b);
     default: return b <= 0 ? 0 : float_result(a / b);
   }
@@ -66,7 +142,7 @@ std::int32_t float_result(float value) {
   return std::isnan(value) ? 0x7fc00000 : std::bit_cast<std::int32_t>(value);
 }
 
-Samples evaluate(const Program& program, const Samples& input, const Samples& other,
+Samples evaluate(const Program& program, const Outside& outside,
                  std::vector<std::int32_t>& registers) {
   registers.clear();
   for (const Instruction& instruction : program.code) {
@@ -74,15 +150,13 @@ Samples evaluate(const Program& program, const Samples& input, const Samples& ot
       return instruction.operands[i] == no_value ? 0 : registers[instruction.operands[i]];
     };
     const auto real = [&](int i) { return std::bit_cast<float>(operand(i)); };
-    if (instruction.opcode == Opcode::input) {
-      registers.push_back(input[instruction.immediate]);
-    } else if (instruction.opcode == Opcode::other) {
-      registers.push_back(other[instruction.immediate]);
-    } else if (instruction.opcode == Opcode::constant) {
+    if (instruction.opcode == Opcode::constant || instruction.opcode == Opcode::number) {
       registers.push_back(instruction.immediate);
-    } else if (instruction.opcode == Opcode::convert) {
-      const Sample from = program.code[instruction.operands[0]].type;
-      registers.push_back(convert(operand(0), from, instruction.type));
+    } else if (instruction.opcode <= Opcode::fetch) {
+      registers.push_back(outside(instruction, real(0), real(1)));
+    } else if (instruction.opcode >= Opcode::convert && instruction.opcode != Opcode::real) {
+      registers.push_back(
+          change_type(instruction, operand(0), program.code[instruction.operands[0]].type));
     } else if (instruction.type == Sample::f32) {
       registers.push_back(on_floats(instruction, real(0), real(1), real(2)));
     } else {

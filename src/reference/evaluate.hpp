@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <vector>
 
 #include "plan/program.hpp"
@@ -11,8 +12,12 @@ namespace pixfuse::detail::reference {
 /// A pixel's samples, each an integer or the bits of a float.
 using Samples = std::array<std::int32_t, 4>;
 
-/// Runs a program on one pixel, and the named input's. `registers` is scratch space.
-Samples evaluate(const Program& program, const Samples& input, const Samples& other,
+/// Gives an instruction that depends on more than its operands, which are floats: a read, or a
+/// position.
+using Outside = std::function<std::int32_t(const Instruction&, float column, float row)>;
+
+/// Runs a program without lookups on one pixel. `registers` is scratch space.
+Samples evaluate(const Program& program, const Outside& outside,
                  std::vector<std::int32_t>& registers);
 
 /// A quotient rounded, halves up, and saturated. The divisor is positive.

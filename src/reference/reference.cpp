@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <numeric>
 #include <type_traits>
@@ -9,21 +10,15 @@
 #include "core/format.hpp"
 #include "core/integers.hpp"
 #include "core/view.hpp"
-#include "reference/evaluate.hpp"
 #include "reference/measure.hpp"
+#include "reference/pixels.hpp"
 
 namespace pixfuse::detail::reference {
 namespace {
 
-struct Picture {
-  std::int64_t width;
-  std::int64_t height;
-  std::vector<Samples> pixels;
-};
-
 // Calls visit(T{}, sample, address) for each sample, where T is how memory holds it.
 template <class Visit>
-void for_each_sample(Picture& picture, const View& view, const Visit& visit) {
+void for_each_sample(Pixels& picture, const View& view, const Visit& visit) {
   visit_sample(view.format.sample, [&]<class S>(S) {
     using T = std::conditional_t<std::is_same_v<S, float>, std::int32_t, S>;
     for (std::int64_t y = 0; y < view.height; ++y) {
@@ -36,8 +31,8 @@ void for_each_sample(Picture& picture, const View& view, const Visit& visit) {
   });
 }
 
-Picture read(const View& view) {
-  Picture picture{view.width, view.height, {}};
+Pixels read(const View& view) {
+  Pixels picture{view.width, view.height, {}};
   picture.pixels.resize(picture.width * picture.height);
   for_each_sample(picture, view, [](auto stored, std::int32_t& sample, const std::byte* address) {
     std::memcpy(&stored, address, sizeof stored);
@@ -46,41 +41,65 @@ Picture read(const View& view) {
   return picture;
 }
 
-void apply(const Program& program, Picture& picture, const View* other = nullptr) {
-  const Picture second = other != nullptr ? read(*other) : Picture{};
-  std::vector<std::int32_t> registers;
-  for (std::size_t i = 0; i < picture.pixels.size(); ++i) {
-    picture.pixels[i] = evaluate(program, picture.pixels[i],
-                                 other != nullptr ? second.pixels[i] : Samples{}, registers);
-  }
+std::int32_t fetch(const Instruction& instruction, const Pixels& picture, std::int64_t x,
+                   std::int64_t y, float column, float row) {
+  const auto along = [&](std::int64_t position, float offset, std::int64_t count) {
+    const std::array<std::int64_t, 4> origins{0, position, position / 2, position * 2};
+    const auto distance =
+        static_cast<std::int64_t>(std::isnan(offset) ? 0 : std::clamp(offset, -0x1p29F, 0x1p29F));
+    return shown_at(origins.at(static_cast<int>(instruction.reach)) + distance, count,
+                    instruction.edge);
+  };
+  x = along(x, column, picture.width);
+  y = along(y, row, picture.height);
+  if (x < 0 || y < 0) return 0;
+  return instruction.immediate == presence_slot
+             ? float_result(1)
+             : picture.pixels[y * picture.width + x][instruction.immediate];
 }
 
-void write_numbers(const Picture& picture, const Measurement& measurement, Format format,
-                   double* values) {
+void apply(const Program& program, const Stage& stage, const std::vector<Pixels>& all,
+           Pixels& picture) {
+  std::int64_t i = 0;
+  const Outside outside = [&](const Instruction& instruction, float column, float row) {
+    const std::int64_t x = i % picture.width;
+    const std::int64_t y = i / picture.width;
+    switch (instruction.opcode) {
+      case Opcode::input: return picture.pixels[i][instruction.immediate];
+      case Opcode::other: return all[stage.other].pixels[i][instruction.immediate];
+      case Opcode::x: return float_result(static_cast<float>(x));
+      case Opcode::y: return float_result(static_cast<float>(y));
+      case Opcode::width: return float_result(static_cast<float>(picture.width));
+      case Opcode::height: return float_result(static_cast<float>(picture.height));
+      default:
+        return fetch(instruction, all[stage.fetched[instruction.picture]], x, y, column, row);
+    }
+  };
+  std::vector<std::int32_t> registers;
+  for (; i < std::ssize(picture.pixels) && !program.is_identity; ++i)
+    picture.pixels[i] = evaluate(program, outside, registers);
+}
+
+Pixels numbers_of(const Pixels& picture, const Measurement& measurement, Format format) {
+  Pixels result;
   for (int slot = 0; slot < channel_count(format); ++slot) {
     std::vector<std::int32_t> samples;
     for (const Samples& pixel : picture.pixels) samples.push_back(pixel[slot]);
-    values = std::ranges::copy(measure(measurement, format.sample, samples), values).out;
+    std::ranges::copy(measure(measurement, format.sample, samples),
+                      std::back_inserter(result.numbers));
   }
+  return result;
 }
 
 // The line with `radius` more values at each end.
 template <class Sum>
 std::vector<Sum> extend(const std::vector<Sum>& line, const BoxFilter& box, Sum constant) {
   const std::int64_t n = std::ssize(line);
-  const auto at = [&](std::int64_t i) {
-    switch (box.border) {
-      case math::Edge::replicate: return line[std::clamp<std::int64_t>(i, 0, n - 1)];
-      case math::Edge::wrap: return line[floor_mod(i, n)];
-      case math::Edge::reflect:
-        return line[std::min(floor_mod(i, 2 * n), floor_mod(-1 - i, 2 * n))];
-      case math::Edge::reflect101:
-        return n == 1 ? line[0] : line[std::min(floor_mod(i, 2 * n - 2), floor_mod(-i, 2 * n - 2))];
-      default: return i >= 0 && i < n ? line[i] : constant;
-    }
-  };
   std::vector<Sum> extended;
-  for (std::int64_t i = -box.radius; i < n + box.radius; ++i) extended.push_back(at(i));
+  for (std::int64_t i = -box.radius; i < n + box.radius; ++i) {
+    const std::int64_t shown = shown_at(i, n, box.border);
+    extended.push_back(shown < 0 ? constant : line[shown]);
+  }
   return extended;
 }
 
@@ -118,7 +137,7 @@ Sum line_sum(Sum value, int window) {
 
 // Sums term(pixel) over each pixel's window: down the columns, then along the rows.
 template <class Sum, class Term>
-std::vector<Sum> box_sums(const Picture& picture, const BoxFilter& box, const Term& term) {
+std::vector<Sum> box_sums(const Pixels& picture, const BoxFilter& box, const Term& term) {
   std::vector<Sum> sums(picture.pixels.size());
   std::ranges::transform(picture.pixels, sums.begin(), term);
   const auto pass = [&](std::int64_t lines, std::int64_t line_step, std::int64_t length,
@@ -138,7 +157,7 @@ std::vector<Sum> box_sums(const Picture& picture, const BoxFilter& box, const Te
 }
 
 template <class Sum>
-Picture blur(const Picture& picture, const BoxFilter& box, Format format) {
+Pixels blur(const Pixels& picture, const BoxFilter& box, Format format) {
   constexpr bool is_float = std::is_same_v<Sum, float>;
   const auto sample = [](const Samples& pixel, int slot) {
     if constexpr (is_float)
@@ -160,7 +179,7 @@ Picture blur(const Picture& picture, const BoxFilter& box, Format format) {
   if (box.weighted) {
     alpha_sums = box_sums<Sum>(picture, box, [&](const Samples& p) { return sample(p, alpha); });
   }
-  Picture result = picture;
+  Pixels result = picture;
   for (int slot = 0; slot < channel_count(format); ++slot) {
     const bool weighted = box.weighted && slot != alpha;
     const std::vector<Sum> sums = box_sums<Sum>(picture, box, [&](const Samples& p) {
@@ -174,27 +193,47 @@ Picture blur(const Picture& picture, const BoxFilter& box, Format format) {
   return result;
 }
 
+Pixels run_stage(const Stage& stage, const std::vector<Pixels>& all) {
+  Pixels picture = all[stage.source];
+  apply(stage.literal_load, stage, all, picture);
+  if (stage.measurement) return numbers_of(picture, *stage.measurement, stage.work);
+  if (stage.tabulation) return tabulate(*stage.tabulation, picture, channel_count(stage.work));
+  if (stage.box) {
+    picture = stage.work.sample == Sample::f32
+                  ? blur<float>(picture, *stage.box, stage.work)
+                  : blur<std::int64_t>(picture, *stage.box, stage.work);
+  }
+  apply(stage.literal_store, stage, all, picture);
+  return picture;
+}
+
 }  // namespace
 
-void run(const Plan& plan, const View& input, const View& output, const NamedViews& named) {
-  Picture picture = read(input);
-  for (const Stage& stage : plan) {
-    apply(stage.load, picture, stage.other_in(named));
-    if (stage.measurement) {
-      return write_numbers(picture, *stage.measurement, stage.work,
-                           static_cast<double*>(output.planes[0].data));
+void run(const Plan& plan, const Views& views) {
+  using Kind = Picture::Kind;
+  std::vector<Pixels> all(views.size());
+  for (std::size_t i = 0; i < views.size(); ++i) {
+    const View& view = views[i];
+    if (const Kind kind = plan.pictures[i].kind; kind == Kind::blank) {
+      all[i] = {view.width, view.height,
+                std::vector<Samples>(std::int64_t{view.width} * view.height)};
+    } else if (kind != Kind::output && kind != Kind::scratch) {
+      all[i] = read(view);
     }
-    if (stage.box) {
-      picture = stage.work.sample == Sample::f32
-                    ? blur<float>(picture, *stage.box, stage.work)
-                    : blur<std::int64_t>(picture, *stage.box, stage.work);
-    }
-    apply(stage.store, picture);
   }
-  for_each_sample(picture, output, [](auto stored, std::int32_t sample, std::byte* address) {
-    stored = static_cast<decltype(stored)>(sample);
-    std::memcpy(address, &stored, sizeof stored);
-  });
+  for (const Stage& stage : plan.stages) {
+    Pixels& result = all[stage.target] = run_stage(stage, all);
+    const View& output = views[stage.target];
+    if (plan.pictures[stage.target].kind != Kind::output) continue;
+    if (plan.value_count > 0) {
+      std::ranges::copy(result.numbers, static_cast<double*>(output.planes[0].data));
+      continue;
+    }
+    for_each_sample(result, output, [](auto stored, std::int32_t sample, std::byte* address) {
+      stored = static_cast<decltype(stored)>(sample);
+      std::memcpy(address, &stored, sizeof stored);
+    });
+  }
 }
 
 }  // namespace pixfuse::detail::reference

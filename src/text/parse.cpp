@@ -7,24 +7,17 @@
 #include "core/fail.hpp"
 #include "core/float_environment.hpp"
 #include "core/suggest.hpp"
+#include "expression/expression.hpp"
+#include "ops/graph.hpp"
 #include "ops/registry.hpp"
-#include "ops/step.hpp"
+#include "text/color.hpp"
+#include "text/cube.hpp"
+#include "text/scanner.hpp"
 
 namespace pixfuse::detail {
 namespace {
 
-bool is_space(char c) {
-  return c == ' ' || c == '\t' || c == '\n' || c == '\r';
-}
-
-bool is_punctuation(char c) {
-  return std::string_view("|(),=").find(c) != std::string_view::npos;
-}
-
-std::string did_you_mean(std::string_view word, std::span<const std::string_view> names) {
-  const std::string_view nearest = nearest_name(word, names);
-  return nearest.empty() ? "" : fmt::format(" (did you mean '{}'?)", nearest);
-}
+using Kind = Parameter::Kind;
 
 std::optional<Number> read_number(std::string_view word) {
   if (word.starts_with('$')) return named(std::string(word.substr(1)));
@@ -39,55 +32,67 @@ std::optional<Number> read_number(std::string_view word) {
 
 class Parser {
  public:
-  explicit Parser(std::string_view text) : text_(text) {}
+  explicit Parser(std::string_view text) : in_(text) {}
 
-  std::vector<Step> pipeline() {
-    try {
-      std::vector<Step> steps{step()};
-      while (accept('|')) steps.push_back(step());
-      if (position_ < text_.size()) expected("'|' or the end of the pipeline");
+  std::vector<Step> whole() {
+    return in_.pointing_at_errors([&] {
+      std::vector<Step> steps = pipeline();
+      if (!in_.at_end()) in_.expected("'|' or the end of the pipeline");
       return steps;
-    } catch (const Error& error) {
-      throw Error(error.code(), error.what() + pointer());
-    }
+    });
   }
 
  private:
+  std::vector<Step> pipeline() {
+    std::vector<Step> steps{step()};
+    while (in_.accept("|")) steps.push_back(step());
+    return steps;
+  }
+
   Step step() {
-    const std::string_view name = word();
-    if (name.empty()) expected("a step, such as gray or box_blur(5)");
-    const std::size_t start = mark_;
+    const std::string_view name = in_.word();
+    if (name.empty()) in_.expected("a step, such as gray or box_blur(5)");
+    const std::size_t start = in_.mark;
     const Operator& op = find_operator(name);
     Step step{&op, std::vector<Argument>(op.parameters.size())};
-    if (accept('(') && !accept(')')) {
+    if (in_.accept("(") && !in_.accept(")")) {
       std::size_t count = 0;
       do {
         argument(step, count++);
-      } while (accept(','));
-      if (!accept(')')) expected("',' or ')'");
+      } while (in_.accept(","));
+      if (!in_.accept(")")) in_.expected("',' or ')'");
     }
-    mark_ = start;
+    in_.mark = start;
     check_step(step);
     return step;
   }
 
   void argument(Step& step, std::size_t ordinal) {
     const Operator& op = *step.op;
-    std::string_view text = word();
-    if (text.empty()) expected("an argument");
-    const std::size_t start = mark_;
-    const bool has_name = accept('=');
-    mark_ = start;
-    const std::size_t index = has_name ? parameter_named(op, text) : parameter_at(op, ordinal);
+    if (ordinal == 0 && !op.parameters.empty() && op.parameters[0].kind == Kind::expression) {
+      step.arguments[0] = read_expression(in_);
+      return;
+    }
+    if (in_.at_end() || std::string_view("|),=]").find(in_.peek()) != std::string_view::npos)
+      in_.expected("an argument");
+    const std::size_t start = in_.position;
+    const std::string_view name = is_quote(in_.peek()) ? "" : in_.word();
+    const bool has_name = in_.accept("=");
+    in_.mark = start;
+    if (!has_name) in_.position = start;
+    const std::size_t index = has_name ? parameter_named(op, name) : parameter_at(op, ordinal);
     const Parameter& parameter = op.parameters[index];
     if (step.has(parameter.name)) {
       fail(ErrorCode::invalid_pipeline, "{}: {} is given twice", op.name, parameter.name);
     }
-    if (has_name) text = word();
-    if (text.empty()) expected(describe_range(parameter));
-    step.arguments[index] = value(op, parameter, text);
+    in_.peek();
+    const std::size_t value_start = in_.position;
+    step.arguments[index] = value(op, parameter);
+    in_.mark = value_start;
     check_argument(op, parameter, step.arguments[index]);
   }
+
+  static bool is_quote(char c) { return c == '\'' || c == '"'; }
 
   static std::vector<std::string_view> parameter_names(const Operator& op) {
     if (op.parameters.empty()) fail(ErrorCode::invalid_pipeline, "{} takes no arguments", op.name);
@@ -117,71 +122,87 @@ class Parser {
     return ordinal;
   }
 
-  static Argument value(const Operator& op, const Parameter& parameter, std::string_view text) {
+  Argument value(const Operator& op, const Parameter& parameter) {
+    const Kind kind = parameter.kind;
+    if (kind == Kind::image) return branch(op, parameter);
+    const bool takes_list = kind == Kind::numbers || kind == Kind::color || kind == Kind::table;
+    if (List list; takes_list && read_list(list, 0))
+      return kind == Kind::table ? table_list(std::move(list.items)) : list;
+    const bool is_quoted = is_quote(in_.peek());
+    const std::string text = is_quoted ? in_.quoted() : std::string(in_.word());
+    if (text.empty()) in_.expected(describe_range(parameter));
+    if (kind == Kind::letters) return text;
     const auto& choices = parameter.choices;
     if (const auto found = std::ranges::find(choices, text); found != choices.end()) {
       return static_cast<int>(found - choices.begin());
     }
-    if (std::optional<Number> number = read_number(text)) return *std::move(number);
-    refuse_argument(op, parameter, text, did_you_mean(text, choices));
+    if (std::optional<Number> number = is_quoted ? std::nullopt : read_number(text)) {
+      return takes_list ? Argument(List{{*std::move(number)}}) : Argument(*std::move(number));
+    }
+    if (kind == Kind::table) return read_cube(text);
+    if (std::optional<List> color = kind == Kind::color ? read_color(text) : std::nullopt)
+      return *std::move(color);
+    refuse_argument(op, parameter, text,
+                    did_you_mean(text, kind == Kind::color ? color_names() : choices));
   }
 
-  void skip_space() {
-    while (position_ < text_.size() && is_space(text_[position_])) ++position_;
-    mark_ = position_;
-  }
-
-  bool accept(char punctuation) {
-    skip_space();
-    if (position_ == text_.size() || text_[position_] != punctuation) return false;
-    ++position_;
+  // A matrix's rows are joined.
+  bool read_list(List& list, int depth) {
+    const char* const end = in_.accept("[") ? "]" : in_.accept("(") ? ")" : nullptr;
+    if (end == nullptr) return false;
+    do {
+      if (depth == 0 && read_list(list, 1)) continue;
+      const std::optional<Number> number = read_number(in_.word());
+      if (!number) {
+        in_.position = in_.mark;
+        in_.expected("a number");
+      }
+      list.items.push_back(*number);
+    } while (in_.accept(","));
+    if (!in_.accept(end)) in_.expected(fmt::format("',' or '{}'", end));
     return true;
   }
 
-  // Everything up to the next space or punctuation, so that an error can quote all of "2.5.1".
-  std::string_view word() {
-    skip_space();
-    while (position_ < text_.size() && !is_space(text_[position_]) &&
-           !is_punctuation(text_[position_])) {
-      ++position_;
+  Branch branch(const Operator& op, const Parameter& parameter) {
+    if (++depth_ > max_branch_depth) {
+      fail(ErrorCode::invalid_pipeline, "the pipeline nests steps more than {} deep",
+           max_branch_depth);
     }
-    return text_.substr(mark_, position_ - mark_);
+    const std::string_view first = in_.word();
+    if (first.empty()) in_.expected(describe_range(parameter));
+    std::vector<Step> steps;
+    if (first.starts_with('$')) {
+      if (in_.accept("|")) steps = pipeline();
+    } else {
+      std::vector<std::string_view> names;
+      for (const Operator& known : all_operators()) names.push_back(known.name);
+      if (std::ranges::count(names, first) == 0)
+        refuse_argument(op, parameter, first, did_you_mean(first, names));
+      in_.position = in_.mark;
+      steps = pipeline();
+    }
+    --depth_;
+    return {std::string(first.starts_with('$') ? first.substr(1) : ""),
+            std::make_shared<const std::vector<Step>>(std::move(steps))};
   }
 
-  [[noreturn]] void expected(std::string_view wanted) {
-    std::string_view found = word();
-    if (found.empty()) found = text_.substr(position_, 1);
-    fail(ErrorCode::invalid_pipeline, "expected {}, but found {}", wanted,
-         found.empty() ? "the end of the text" : fmt::format("'{}'", printable(found)));
-  }
-
-  // All that precedes the mark was accepted, so it is ASCII and bytes are columns.
-  [[nodiscard]] std::string pointer() const {
-    constexpr std::size_t context = 50;
-    const std::string_view before = text_.substr(0, mark_);
-    const std::size_t column = mark_ - (before.rfind('\n') + 1);
-    const auto line = std::ranges::count(before, '\n') + 1;
-    std::string lead(before.substr(mark_ - std::min(column, context)));
-    std::ranges::replace_if(lead, is_space, ' ');
-    const std::string_view rest = text_.substr(mark_, text_.find_first_of("\r\n", mark_) - mark_);
-    return fmt::format("\n  {}{}\n  {:>{}} {}column {}", lead, printable(rest), '^',
-                       lead.size() + 1, line > 1 ? fmt::format("line {}, ", line) : "", column + 1);
-  }
-
-  std::string_view text_;
-  std::size_t position_ = 0;
-  std::size_t mark_ = 0;  // Where an error would point.
+  Scanner in_;
+  int depth_ = 0;
 };
 
 }  // namespace
 
-std::vector<Step> parse_steps(std::string_view text) {
+void check_text_size(std::string_view text) {
   if (text.size() > max_text_bytes) {
     fail(ErrorCode::invalid_pipeline, "the pipeline's text has {} bytes; it may have {}",
          text.size(), max_text_bytes);
   }
+}
+
+std::vector<Step> parse_steps(std::string_view text) {
+  check_text_size(text);
   const DefaultFloatEnvironment environment;
-  return Parser(text).pipeline();
+  return Parser(text).whole();
 }
 
 }  // namespace pixfuse::detail

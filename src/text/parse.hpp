@@ -12,9 +12,15 @@ inline constexpr std::size_t max_text_bytes = 65536;
 
 ///   pipeline = step { "|" step }
 ///   step     = name [ "(" [ argument { "," argument } ] ")" ]
-///   argument = [ name "=" ] ( number [ "%" ] | "$" name | name )
+///   argument = [ name "=" ] ( value | list | word | quoted | branch | expression )
+///   value    = number [ "%" ] | "$" name
+///   list     = "[" ( value | list ) { "," ( value | list ) } "]", or the same in "(" and ")"
+///   branch   = "$" name [ "|" pipeline ] | pipeline
 ///
 /// An error's message gives the column, and shows the line with a mark under it.
 std::vector<Step> parse_steps(std::string_view text);
+
+/// Throws if it is longer than `max_text_bytes`.
+void check_text_size(std::string_view text);
 
 }  // namespace pixfuse::detail

@@ -36,18 +36,53 @@ std::string random_step(Random& random) {
   }
 }
 
+// Steps that read positions, tables, statistics or second pictures, or do float arithmetic.
+std::string random_rich_step(Random& random, int depth) {
+  constexpr std::array plain{"gamma(1.7)",
+                             "contrast(1.4)",
+                             "hue(50)",
+                             "sepia",
+                             "colormap(turbo)",
+                             "swizzle(bgar)",
+                             "flatten(#369)",
+                             "premultiply",
+                             "channel(g)",
+                             "equalize",
+                             "otsu(tozero)",
+                             "clahe(2, 3)",
+                             "auto_contrast(2%)",
+                             "convert(f16)",
+                             "map(v * x / width + y / 300)",
+                             "map(v[1, -1] - v[-2, 0] / 2, border=reflect)",
+                             "map(sample(y * 0.7, x), border=constant, value=30%)",
+                             "map(r=b, a=g[0, 2], border=wrap)",
+                             "lut([100%, 10%, 60%])",
+                             "box_blur(1)",
+                             "box_blur(9, border=wrap)",
+                             "gray",
+                             "convert(u8)"};
+  if (depth == 2 || between(random, 0, 3) > 0) return one_of(random, plain);
+  std::string branch = random_rich_step(random, depth + 1);
+  if (between(random, 0, 1) == 0) branch.append(" | ").append(random_rich_step(random, depth + 1));
+  const std::string name = one_of(
+      random, std::array{"add", "subtract", "multiply", "blend", "mask", "merge", "composite"});
+  return fmt::format("{}({}{})", name, branch, name == "composite" ? ", 3, -1" : "");
+}
+
 // What decides a kernel. Each is tried at several sizes, since compiling is the slow part.
 struct Recipe {
-  explicit Recipe(Random& random) : source(Placement::any(random)), target(Placement::any(random)) {
-    const std::vector<pf::Format> formats = all_formats();
+  Recipe(Random& random, bool is_rich)
+      : source(Placement::any(random)), target(Placement::any(random)) {
+    const std::vector<pf::Format> formats = is_rich ? all_formats_with_halves() : all_formats();
     input = one_of(random, formats);
     if (between(random, 0, 1) == 0) input.sample = pf::Sample::u8;
-    if (between(random, 0, 2) == 0) {
+    if (!is_rich && between(random, 0, 2) == 0) {
       steps = {random_blur(random)};
       target.planar = source.planar;
     } else {
       steps.resize(between(random, 1, 4));
-      for (std::string& step : steps) step = random_step(random);
+      for (std::string& step : steps)
+        step = is_rich ? random_rich_step(random, 0) : random_step(random);
     }
     for (const std::string& step : steps) pipeline = pipeline | pf::Pipeline::parse(step);
 
@@ -89,7 +124,7 @@ class RandomPipelines : public BackendTest {
       const int series = random_series();
       std::seed_seq seed{series, i, cpu_count};
       Random random(seed);
-      const Recipe recipe(random);
+      const Recipe recipe(random, i % 3 == 2);
       SCOPED_TRACE(fmt::format("seed {}, case {}: {} from {} ({}) to {} ({})", series, i,
                                recipe.pipeline.text(), to_string(recipe.input),
                                recipe.source.text(), to_string(recipe.output),
@@ -135,13 +170,13 @@ class RandomPipelines : public BackendTest {
 };
 
 TEST_P(RandomPipelines, EqualTheReference) {
-  for_each_recipe(250, 24, [](Random& random, const Recipe& recipe) {
+  for_each_recipe(330, 27, [](Random& random, const Recipe& recipe) {
     for (int size = 0; size < (is_cuda() ? 4 : 2); ++size) compare(random, recipe, false);
   });
 }
 
 TEST_P(RandomPipelines, EqualTheReferenceWhenTheViewsOverlap) {
-  for_each_recipe(100, 6, [](Random& random, Recipe recipe) {
+  for_each_recipe(150, 6, [](Random& random, Recipe recipe) {
     compare(random, recipe, true);
     recipe.target = recipe.source;
     compare(random, recipe, true);
@@ -149,13 +184,19 @@ TEST_P(RandomPipelines, EqualTheReferenceWhenTheViewsOverlap) {
 }
 
 TEST_P(RandomPipelines, FusedEqualsStepByStep) {
-  for_each_recipe(101, 6, [](Random& random, const Recipe& recipe) {
+  for_each_recipe(151, 6, [](Random& random, const Recipe& recipe) {
     const auto [width, height] = recipe.size(random);
     pf::Image image = noise(random, width, height, recipe.input);
     const pf::Image fused = apply(recipe.pipeline.text(), image);
     for (const std::string& step : recipe.steps) image = apply(step, image);
-    EXPECT_EQ(to_string(fused.format()), to_string(image.format()));
-    EXPECT_TRUE(same_bytes(samples_of(fused), samples_of(image)));
+    // Only the fused steps still know the input's order when gray becomes colour again.
+    pf::Format format = image.format();
+    if (has_color(format)) format.channels = fused.format().channels;
+    EXPECT_EQ(to_string(fused.format()), to_string(format));
+    EXPECT_EQ(has_alpha(fused.format()), has_alpha(image.format()));
+    pf::Image ordered(width, height, format);
+    run_reference(pf::copy(), image, ordered);
+    EXPECT_TRUE(same_bytes(samples_of(fused), samples_of(ordered)));
   });
 }
 

@@ -43,6 +43,33 @@ class Command : public testing::Test {
   std::string out = folder / "out.png";
 };
 
+TEST_F(Command, ASourceNeedsNoInput) {
+  EXPECT_EQ(pixfuse({"run", "canvas(1, 1, [200, 100, 50, 128]) | premultiply", "-o", out}).status,
+            0);
+  EXPECT_EQ(samples_of(pf::load(out)), (Bytes{100, 50, 25, 128}));
+  EXPECT_TRUE(pixfuse({"run", "canvas(1, 1, [200, 100, 50, 128]) | premultiply", "-o", "-",
+                       "--format", "ppm"})
+                  .out.ends_with("\xe3\xb1\x98"));
+  EXPECT_TRUE(contains(
+      pixfuse({"run", "canvas(3, 2) | gray | normalize", "-o", "-", "--format", "npy"}).out,
+      {"(1, 2, 3)"}));
+  EXPECT_EQ(pixfuse({"run", "checkerboard(4, 4, 1) | gray | mean"}).out, "127.5\n");
+  EXPECT_TRUE(fails({"run", "canvas", "-o", out}, 2, {"no input"}));
+}
+
+TEST_F(Command, StepsThatReadPositionsOrStatisticsSeeTheWholePicture) {
+  const std::string tall = folder / "tall.pgm";
+  ASSERT_EQ(pixfuse({"run", "gradient(300, 3000, 9, 99, vertical) | gray", "-o", tall}).status, 0);
+  for (const char* const text :
+       {"map(y / height)", "map(v[0, 99])", "map(sample(0, 0))", "equalize", "add(noise)",
+        "subtract(box_blur(9)) | lut([0, 900])", "canvas(2, 2)"}) {
+    ASSERT_EQ(pixfuse({"run", text, tall, "-o", out}).status, 0);
+    EXPECT_TRUE(same_bytes(samples_of(pf::load(out)),
+                           samples_of(pf::Pipeline::parse(text)(pf::load(tall)))))
+        << text;
+  }
+}
+
 TEST_F(Command, RunsTheMainJobQuietly) {
   const Outcome outcome = pixfuse({"run", "gray | box_blur(5)", sample, "-o", out});
   EXPECT_EQ(outcome.status, 0);

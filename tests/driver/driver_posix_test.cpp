@@ -194,6 +194,16 @@ TEST(Driver, ACacheHitDoesNotLoadNvrtcAndADamagedEntryIsCompiledAgain) {
   compilations(0);
 }
 
+TEST(Driver, ChangingANumberCompilesNothing) {
+  isolated([] {
+    const auto pipeline = pf::Pipeline::parse("gamma($t) | map(v + sin(x * $t))");
+    for (const double t : {1.0, 2.0, 0.5})
+      static_cast<void>(
+          pipeline(pf::Image(9, 9, pf::gray8), {.device = pf::cuda(), .numbers = {{"t", t}}}));
+    EXPECT_EQ(control().modules, 1);
+  });
+}
+
 TEST(Driver, SizesLevelsAndWideRadiiShareKernels) {
   isolated([] {
     const auto run = [](int side, double level, int radius) {

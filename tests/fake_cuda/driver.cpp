@@ -301,9 +301,9 @@ Result cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigne
         shared_bytes > 48 << 10) {
       return invalid_value;
     }
-    const auto arguments = *static_cast<pixfuse::kernels::Arguments*>(parameters[0]);
+    const auto arguments = *static_cast<pixfuse::kernels::LongArguments*>(parameters[0]);
     stream_of(stream).queue.emplace_back([=] {
-      fake_cuda::run_kernel(function, {grid_x, grid_y, block_x, shared_bytes}, arguments);
+      fake_cuda::run_kernel(function, {grid_x, grid_y, block_x, shared_bytes}, arguments.head);
     });
     return success;
   });

@@ -7,17 +7,19 @@
 #include "cuda/kernels/box_scan.cuh"
 #include "cuda/kernels/box_small.cuh"
 #include "cuda/kernels/box_tree.cuh"
+#include "cuda/kernels/fetch.cuh"
 #include "cuda/kernels/histogram.cuh"
 #include "cuda/kernels/map.cuh"
 #include "cuda/kernels/reduce.cuh"
+#include "cuda/kernels/tabulate.cuh"
 
 namespace pixfuse::kernels {
 
 struct Identity {
   static constexpr bool is_identity = true;
   template <class Value>
-  static void apply(const int* /*numbers*/, const Value* in, u32 /*bytes*/, Value* out,
-                    const Value* /*other*/ = nullptr) {
+  static void apply(const Arguments& /*args*/, int /*x*/, int /*y*/, const Value* in, u32 /*bytes*/,
+                    Value* out, const Value* /*other*/ = nullptr) {
     out[0] = in[0];
     out[1] = in[1];
   }
@@ -29,7 +31,9 @@ struct Example {
   using Source = Surface<Work, true, Alignment, false>;
   using Target = Source;
   using Other = Source;
+  static constexpr bool has_source = true;
   static constexpr bool has_other = false;
+  static constexpr int rule = sizeof(T) == 1 ? 1 : 0;
   using Sum = SumType;
   using Load = Identity;
   using Store = Identity;
@@ -68,6 +72,8 @@ template void reduce<Measuring<Floats, Statistic::min>>(const Arguments&);
 template void histogram<Measuring<Bytes, Statistic::histogram>>(const Arguments&);
 template void histogram<Measuring<Floats, Statistic::histogram>>(const Arguments&);
 template void map<Shorts>(const Arguments&);
+template void tabulate<Bytes>(const Arguments&);
+template void tabulate<Floats>(const Arguments&);
 template void box_small<Bytes>(const Arguments&);
 template void box_float<Floats>(const Arguments&);
 template void box_lines_down<Floats>(const Arguments&);

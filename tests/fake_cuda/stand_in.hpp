@@ -38,7 +38,7 @@ void launch(Index grid, unsigned threads, std::size_t shared_bytes, void (*body)
 }  // namespace stand_in
 
 namespace pixfuse::kernels {
-inline unsigned char* shared_memory() {
+inline unsigned char* all_shared_memory() {
   return stand_in::current.shared;
 }
 }  // namespace pixfuse::kernels
@@ -92,6 +92,11 @@ T atomicAdd(T* address, T value) {
 template <class T>
 T atomicMax(T* address, T value) {
   return atomicExch(address, *address > value ? *address : value);
+}
+
+template <class T>
+T __ldg(const T* address) {
+  return *address;
 }
 
 inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {

@@ -6,14 +6,21 @@
 
 void try_input(const std::uint8_t* data, std::size_t size) {
   namespace pf = pixfuse;
+  const std::string_view given(reinterpret_cast<const char*>(data), size);
+  // A path could name a device, or any file.
+  if (given.find('/') != std::string_view::npos && given.find("lut") != std::string_view::npos)
+    return;
   std::string text;
   try {
-    const auto pipeline = pf::Pipeline::parse({reinterpret_cast<const char*>(data), size});
+    const auto pipeline = pf::Pipeline::parse(given);
     text = pipeline.text();
     static_cast<void>(
         pipeline.explain(pf::rgba8, {.numbers = {{"n", 3}}, .inputs = {{"other", {}}}}));
   } catch (const pf::Error& error) {
-    require(error.code() == pf::ErrorCode::invalid_pipeline, "a refusal blames the pipeline");
+    const bool blames_a_file = std::string_view(error.what()).starts_with("lut: ");
+    require(error.code() == pf::ErrorCode::invalid_pipeline ||
+                error.code() == pf::ErrorCode::format_mismatch || blames_a_file,
+            "a refusal blames the pipeline");
   }
   if (!text.empty()) require(pf::Pipeline::parse(text).text() == text, "a pipeline prints back");
 }

@@ -48,7 +48,8 @@ using MakeView = pxf_view(void*, Size, Int, Int, std::ptrdiff_t, Int);
   X(pxf_run_to_image, Int(Steps, View, pxf_image**, Options))                                \
   X(pxf_save, Int(View, const char*, const pxf_save_options*))                               \
   X(pxf_set_log_callback, Int(void (*)(Int, const char*, void*), void*))                     \
-  X(pxf_version, const char*())
+  X(pxf_version, const char*())                                                              \
+  X(pxf_yuv420_view, Int(void*, Size, Int, Int, std::ptrdiff_t, Int, Int, Int, pxf_view*))
 
 #define CHECK_SIGNATURE(name, signature) static_assert(std::is_same_v<decltype(name), signature>);
 FUNCTIONS(CHECK_SIGNATURE)
@@ -128,6 +129,11 @@ constexpr bool count_from(int first, std::initializer_list<int> values) {
   }
 static_assert(count_from(1, FORMATS(8)) && count_from(0x1001, FORMATS(16)) &&
               count_from(0x2001, FORMATS(16S)) && count_from(0x3001, FORMATS(32F)));
+static_assert(count_from(0x4001, FORMATS(16F)) && count_from(0x5001, FORMATS(16BF)));
+static_assert(count_from(10, {PXF_YUV420_BT601_8, PXF_YUV420_BT601_FULL_8, PXF_YUV420_BT709_8,
+                              PXF_YUV420_BT709_FULL_8}));
+static_assert(count_from(0x600a, {PXF_YUV420_BT601_10, PXF_YUV420_BT601_FULL_10,
+                                  PXF_YUV420_BT709_10, PXF_YUV420_BT709_FULL_10}));
 static_assert(PXF_PACKED_ARGB32 == 6 && PXF_PREMULTIPLIED == 0x100000);
 static_assert(count_from(0,
                          {PXF_OK, PXF_ERROR_INVALID_PIPELINE, PXF_ERROR_INVALID_ARGUMENT,

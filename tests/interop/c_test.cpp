@@ -34,6 +34,20 @@ TEST(C, EachFormatsNameGivesItsOrderAndDepth) {
   EXPECT_EQ(pxf_pixel_bytes(0), 0);
 }
 
+TEST(C, ASourceNeedsNoInputAndFillsAVideoFrame) {
+  Bytes frame(6);
+  pxf_view view;
+  ASSERT_TRUE(is_ok(pxf_yuv420_view(frame.data(), 6, 2, 2, 0, PXF_YUV420_BT601_8, PXF_INTERLEAVED,
+                                    PXF_MEMORY_HOST, &view)));
+  ASSERT_TRUE(is_ok(pxf_run(parsed("canvas(2, 2, red)").get(), nullptr, &view, nullptr)));
+  EXPECT_EQ(frame, (Bytes{81, 81, 81, 81, 90, 240}));
+  pxf_shape shape;
+  ASSERT_TRUE(
+      is_ok(pxf_output_shape(parsed("normalize(sample=bf16)").get(), &view, &shape, nullptr)));
+  EXPECT_EQ(shape.format, PXF_RGB16BF);
+  EXPECT_EQ(shape.layout, PXF_PLANAR);
+}
+
 TEST(C, PlanesRegionsAndNamesReachThePipeline) {
   Bytes red{1, 2, 3};
   Bytes green{10, 20, 30};

@@ -17,7 +17,14 @@ int setting(const char* name, int fallback) {
 }
 
 void run_reference(const pf::detail::Operands& job) {
-  pf::detail::reference::run(*job.plan, job.input, job.output, job.named);
+  pf::detail::reference::run(*job.plan, job.views);
+}
+
+pf::Image image_for(const pf::Pipeline& pipeline, const pf::View& input,
+                    const pf::RunOptions& options) {
+  const auto [plan, views] = pf::detail::operands_for_new_image(pipeline, input, options);
+  return {views[plan->result].width, views[plan->result].height, plan->output_format(), pf::cpu(),
+          plan->layout};
 }
 
 }  // namespace
@@ -54,9 +61,10 @@ int random_series() {
   return setting("PIXFUSE_TEST_SEED", 0);
 }
 
-pf::Image reference_result(const pf::Pipeline& pipeline, const pf::Image& input) {
-  pf::Image output(input.width(), input.height(), pipeline.output_format(input.format()));
-  run_reference(pipeline, input, output);
+pf::Image reference_result(const pf::Pipeline& pipeline, const pf::Image& input,
+                           const pf::RunOptions& options) {
+  pf::Image output = image_for(pipeline, input, options);
+  run_reference(pipeline, input, output, options);
   return output;
 }
 
@@ -88,7 +96,7 @@ void BackendTest::run(const pf::Pipeline& pipeline, const pf::View& input, const
 pf::Image BackendTest::apply(std::string_view text, const pf::Image& input,
                              const pf::RunOptions& options) {
   const auto pipeline = pf::Pipeline::parse(text);
-  pf::Image output(input.width(), input.height(), pipeline.output_format(input.format(), options));
+  pf::Image output = image_for(pipeline, input, options);
   run(pipeline, input, output, options);
   return output;
 }
@@ -100,6 +108,22 @@ std::vector<double> BackendTest::measure(std::string_view text, const pf::View& 
     return reference_numbers(pipeline, input, options);
   options.device = is_cuda() ? pf::cuda() : pf::cpu();
   return pipeline.measure(input, options);
+}
+
+testing::AssertionResult BackendTest::equals_reference(const std::string& text,
+                                                       const pf::Image& input,
+                                                       const pf::RunOptions& options) {
+  const auto pipeline = pf::Pipeline::parse(text);
+  const auto bytes_of = [](const std::vector<double>& numbers) {
+    const auto* const first = reinterpret_cast<const std::uint8_t*>(numbers.data());
+    return Bytes(first, first + numbers.size() * sizeof(double));
+  };
+  return (pipeline.measures() ? same_bytes(bytes_of(measure(text, input, options)),
+                                           bytes_of(reference_numbers(pipeline, input, options)))
+                              : same_bytes(samples_of(apply(text, input, options)),
+                                           samples_of(reference_result(pipeline, input, options))))
+         << ": " << text << " on " << input.width() << 'x' << input.height() << ' '
+         << to_string(input.format());
 }
 
 int BackendTest::random_case_count(int on_cpu, int on_cuda) {

@@ -32,7 +32,8 @@ std::vector<Backend> all_backends();
 
 void run_reference(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output,
                    const pf::RunOptions& options = {});
-pf::Image reference_result(const pf::Pipeline& pipeline, const pf::Image& input);
+pf::Image reference_result(const pf::Pipeline& pipeline, const pf::Image& input,
+                           const pf::RunOptions& options = {});
 
 std::vector<double> reference_numbers(const pf::Pipeline& pipeline, const pf::View& input,
                                       const pf::RunOptions& options = {});
@@ -59,6 +60,9 @@ class BackendTest : public testing::TestWithParam<Backend> {
                          const pf::RunOptions& options = {});
   static std::vector<double> measure(std::string_view text, const pf::View& input,
                                      pf::RunOptions options = {});
+  /// Of a picture or of numbers, bit for bit.
+  static testing::AssertionResult equals_reference(const std::string& text, const pf::Image& input,
+                                                   const pf::RunOptions& options = {});
   /// PIXFUSE_TEST_SCALE makes a series that many times longer.
   static int random_case_count(int on_cpu, int on_cuda);
   static pf::Image store_as(pf::Format format, const pf::Image& input);

@@ -68,12 +68,27 @@ std::vector<pf::Format> all_formats() {
   return formats;
 }
 
+std::vector<pf::Format> all_formats_with_halves() {
+  std::vector<pf::Format> formats = all_formats();
+  for (const pf::Format& format : all_formats()) {
+    if (format.sample != pf::Sample::f32) continue;
+    for (const pf::Sample half : {pf::Sample::f16, pf::Sample::bf16})
+      formats.push_back({format.channels, half, format.alpha});
+  }
+  return formats;
+}
+
 int between(Random& random, int low, int high) {
   return low + static_cast<int>(random() % (high - low + 1));
 }
 
 pf::Image noise(Random& random, int width, int height, pf::Format format) {
   pf::Image image(width, height, format);
+  if (pf::detail::is_half(format.sample)) {
+    pf::copy().run(noise(random, width, height, {format.channels, pf::Sample::f32, format.alpha}),
+                   image);
+    return image;
+  }
   pf::detail::visit_sample(format.sample, [&]<class T>(T) {
     for (T& sample : std::span(static_cast<T*>(image.data()), image.size_bytes() / sizeof(T))) {
       sample = random_sample<T>(random);

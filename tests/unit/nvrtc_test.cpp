@@ -21,6 +21,7 @@ struct KernelCase {
   pf::Format format;
   const char* skeleton;
   int width = 3840;
+  std::size_t stage = 0;
 
   friend std::ostream& operator<<(std::ostream& out, const KernelCase& item) {
     return out << item.name;
@@ -33,11 +34,11 @@ class Nvrtc : public testing::TestWithParam<KernelCase> {
     const KernelCase& item = GetParam();
     const auto plan = pf::detail::Graph::of(pf::Pipeline::parse(item.pipeline))
                           .plan(item.format, std::nullopt, {});
-    const auto view = [&](pf::Format format) {
-      return pf::detail::packed_view(item.width, 2160, format, pf::Memory::cuda);
-    };
-    return gpu::schedule_stage(plan->front(), view(item.format), view(plan->front().output), 132)
-        .kernel;
+    pf::detail::Views views;
+    for (const pf::detail::Picture& picture : plan->pictures)
+      views.push_back(
+          pf::detail::packed_view(item.width, 2160, picture.stage_format(), pf::Memory::cuda));
+    return gpu::schedule_stage(plan->stages.at(item.stage), views, 132).kernel;
   }
 
   // The compiler's report.
@@ -93,6 +94,17 @@ INSTANTIATE_TEST_SUITE_P(
         KernelCase{"every_instruction",
                    "gray(average) | invert | convert(f32) | threshold(1) | drop_alpha",
                    premultiplied(pf::rgba16s), "map"},
+        KernelCase{"lookups", "gamma(2) | saturation(2) | colormap", pf::rgb8, "map"},
+        KernelCase{"every_function",
+                   "map(atan2(sin(x), cos(y)) + log(v[1, 0]) * noise(x, y) - sqrt(width)^v, "
+                   "border=constant) | convert(f16)",
+                   pf::gray16, "map"},
+        KernelCase{"video",
+                   "normalize(sample=bf16)",
+                   {pf::Channels::yuv420_bt709, pf::Sample::u10},
+                   "map"},
+        KernelCase{"otsu", "otsu", pf::gray8, "tabulate", 3840, 1},
+        KernelCase{"clahe", "clahe", pf::rgb8, "tabulate"},
         KernelCase{"mean", "mean", pf::rgb8, "reduce"},
         KernelCase{"max", "gray | max", pf::rgb16, "reduce"},
         KernelCase{"stddev_float", "stddev", pf::rgb32f, "reduce"},

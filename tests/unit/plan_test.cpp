@@ -1,3 +1,6 @@
+#include "api/operands.hpp"
+#include "cuda/schedule.hpp"
+#include "ops/graph.hpp"
 #include "support/backend.hpp"
 #include "support/expect.hpp"
 
@@ -41,39 +44,55 @@ TEST(Plan, AResultKeepsTheInputsOrderWhereItCan) {
   EXPECT_EQ(pf::gray().output_format(pf::bgra32f), pf::graya32f);
 }
 
-TEST(Registry, EachExampleRunsOnEveryFormatAndSeesChannelsByMeaning) {
-  Random random(11);
+TEST(Plan, AnyChainOfPerPixelStepsIsOneStage) {
+  const pf::RunOptions options{
+      .inputs = {{"other", {.format = pf::gray16}}, {"b", {.format = pf::rgba8}}}};
+  pf::Pipeline chain = pf::Pipeline::parse("map(v[1, 0] * x) | blend($b) | composite($b, 3, 4)");
   for (const pf::OperatorInfo& op : pf::operators()) {
-    EXPECT_TRUE(contains(op.example, {op.name}));
-    const auto pipeline = pf::Pipeline::parse(op.example);
-    EXPECT_EQ(pipeline.text(), op.example);
-    for (const pf::Format format : all_formats()) {
-      SCOPED_TRACE(op.example + " on " + to_string(format));
-      const pf::Image image = noise(random, 37, 5, format);
-      const pf::Image second = noise(random, 37, 5, format);
-      const pf::RunOptions options{.inputs = {{"other", second}}};
-      const auto result = [&](const pf::Image& input, bool by_reference) {
-        if (op.measures) {
-          const std::vector<double> numbers = by_reference
-                                                  ? reference_numbers(pipeline, input, options)
-                                                  : pipeline.measure(input, options);
-          const auto* const first = reinterpret_cast<const std::uint8_t*>(numbers.data());
-          return Bytes(first, first + numbers.size() * sizeof(double));
-        }
-        pf::Image output(37, 5, pipeline.output_format(format, options));
-        by_reference ? run_reference(pipeline, input, output, options)
-                     : pipeline.run(input, output, options);
-        return samples_of(output);
-      };
-      EXPECT_TRUE(same_bytes(result(image, false), result(image, true)));
-      if (!has_color(format)) continue;
+    if (op.measures) continue;
+    const auto step = pf::Pipeline::parse(op.example + " | swizzle(rgba)");
+    if (step.needs_input() && step.explain(pf::rgb8, options).size() == 1 &&
+        op.name != "box_blur" && op.name != "convert")
+      chain = chain | step;
+  }
+  const auto stages = chain.explain(pf::rgb8, options);
+  ASSERT_EQ(stages.size(), 1);
+  EXPECT_GT(stages[0].steps.size(), 80);
+}
 
-      pf::Image reordered(37, 5,
-                          {has_alpha(format) ? pf::Channels::rgba : pf::Channels::rgb,
-                           format.sample, format.alpha});
-      pf::copy().run(image, reordered);
-      EXPECT_TRUE(same_bytes(result(reordered, false), result(image, false)));
-    }
+TEST(Plan, TenToneStepsAreOneLookup) {
+  const auto pipeline = pf::Pipeline::parse(
+      "brightness(1.1) | contrast(1.2) | gamma(2.2) | levels(5, 250) | invert | solarize(200) | "
+      "posterize(64) | clamp(3, 240) | map(v * v) | lut([0, 99, 255])");
+  const auto plan = pf::detail::Graph::of(pipeline).plan(pf::rgb8, std::nullopt, {});
+  ASSERT_EQ(plan->stages.size(), 1);
+  EXPECT_EQ(plan->stages[0].lookups.size(), 1);
+  EXPECT_EQ(plan->stages[0].load.code.size(), 6);
+}
+
+TEST(Plan, NoNumberChangesAKernel) {
+  const auto pipeline = pf::Pipeline::parse(
+      "blend(canvas(color=[$a, $b, 1]) | add(noise(seed=$n) | multiply(checkerboard(cell=$n)))) | "
+      "brightness($a, offset=$b) | contrast($a) | "
+      "gamma($a) | levels($b, 9, $a) | posterize(bits=$n) | solarize($a) | clamp($b) | lut([$a, "
+      "$b]) | saturation($a) | "
+      "hue($b) | sepia($b) | color_matrix([$a, $b, 0, 0, 1, 0, 0, 0, $a]) | map(v^$a + v[$b, 0]) | "
+      "clahe($b, $n) | "
+      "auto_contrast($b) | composite(gradient(9, 9, $a, $b), $n, opacity=$b) | add(threshold($a)) "
+      "| "
+      "add(threshold($b, trunc)) | difference(threshold($b)) | normalize($b, $a)");
+  const auto kernels = [&](pf::Format format, double a, double b, double n) {
+    const pf::Image image(64, 64, format);
+    const auto job = pf::detail::operands_for_new_image(
+        pipeline, image, {.numbers = {{"a", a}, {"b", b}, {"n", n}}});
+    std::vector<pf::detail::cuda::KernelSpec> specs;
+    for (const auto& stage : job.plan->stages)
+      specs.push_back(pf::detail::cuda::schedule_stage(stage, job.views, 132).kernel);
+    return specs;
+  };
+  for (const pf::Format format : {pf::rgb8, pf::rgba32f}) {
+    EXPECT_TRUE(kernels(format, 1, 0, 1) == kernels(format, 0.5, 0.5, 8));
+    EXPECT_TRUE(kernels(format, 1, 0, 1) == kernels(format, 2, 0.25, 3));
   }
 }
 

@@ -46,6 +46,89 @@ TEST(Text, TheFunctionsMeanWhatTheTextMeans) {
             "drop_alpha | copy");
 }
 
+TEST(Text, ListsColoursAndSecondPicturesPrintBack) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"color_matrix([[1,0,0],[0,$g,0],(0,0,50%)])",
+       "color_matrix([1, 0, 0, 0, $g, 0, 0, 0, 50%])"},
+      {"checkerboard(1024, 1024, cell=64)", "checkerboard(1024, 1024, 64)"},
+      {"canvas(color='#F80') | flatten((1,2,3))", "canvas(color=#F80) | flatten([1, 2, 3])"},
+      {"normalize(std=(0.5), sample=f16)", "normalize(std=0.5, sample=f16)"},
+      {"mask($m|gray|add(invert|box_blur(1)))|threshold(otsu,mode=trunc)",
+       "mask($m | gray | add(invert | box_blur(1))) | threshold(otsu, trunc)"},
+      {"map(\n r = g,\n g=r; ,border=wrap)", "map(r = g, g=r;, border=wrap)"}};
+  for (const auto& [text, printed] : cases) {
+    EXPECT_EQ(pf::Pipeline::parse(text).text(), printed);
+    EXPECT_EQ(pf::Pipeline::parse(printed).text(), printed);
+  }
+}
+
+TEST(Text, EachOperatorsFunctionMeansWhatItsTextMeans) {
+  using pf::named_input;
+  const std::vector<std::pair<pf::Pipeline, std::string>> cases{
+      {pf::canvas(3, 2, {1, 2, 3, 4}, pf::Sample::f16) | pf::checkerboard(3, 2, 5) |
+           pf::noise(3, 2, 9) |
+           pf::gradient(3, 2,
+                        {.from = 0, .to = "red", .direction = pf::GradientDirection::diagonal}),
+       "canvas(3, 2, [1, 2, 3, 4], sample=f16) | checkerboard(3, 2, 5) | noise(3, 2, 9) | "
+       "gradient(3, 2, 0, red, diagonal)"},
+      {pf::brightness(2, 3) | pf::contrast(2) | pf::gamma(pf::named("g")) |
+           pf::levels(1, 9, {2, 3, 4}) | pf::posterize(3) | pf::posterize_bits(2) |
+           pf::solarize(7) | pf::clamp(1, 2) | pf::lut({1, 2}),
+       "brightness(2, offset=3) | contrast(2, pivot=50%) | gamma($g) | levels(1, 9, 2, "
+       "out_black=3, out_white=4) | posterize(3) | posterize(bits=2) | solarize(7) | clamp(1, 2) | "
+       "lut([1, 2])"},
+      {pf::threshold_with(5, pf::ThresholdMode::tozero_inv) |
+           pf::otsu(pf::ThresholdMode::binary_inv) | pf::equalize() | pf::clahe(3, 4) |
+           pf::auto_contrast(0.1) | pf::in_range(0, {1, 2, 3}) | pf::colormap(pf::Colormap::hot),
+       "threshold(5, tozero_inv) | otsu(binary_inv) | equalize | clahe(3, 4) | auto_contrast(0.1) "
+       "| in_range(0, [1, 2, 3]) | colormap(hot)"},
+      {pf::saturation(2) | pf::hue(9) | pf::sepia() | pf::color_matrix(std::vector(9, 1.0)) |
+           pf::to_linear() | pf::from_linear() | pf::to_hsv() | pf::from_hsv() | pf::to_lab() |
+           pf::from_lab() | pf::to_ycbcr(pf::YcbcrStandard::bt709, pf::YcbcrRange::limited) |
+           pf::from_ycbcr(),
+       "saturation(2) | hue(9) | sepia(1) | color_matrix([1, 1, 1, 1, 1, 1, 1, 1, 1]) | to_linear "
+       "| from_linear | to_hsv | from_hsv | to_lab | from_lab | to_ycbcr(bt709, limited) | "
+       "from_ycbcr"},
+      {pf::channel(pf::Channel::a) | pf::swizzle("rg1") | pf::premultiply() | pf::unpremultiply() |
+           pf::flatten("#123") | pf::normalize({1, 2, 3}, 4, pf::Sample::bf16),
+       "channel(a) | swizzle(rg1) | premultiply | unpremultiply | flatten(#123) | normalize([1, 2, "
+       "3], 4, bf16)"},
+      {pf::add(pf::invert()) | pf::subtract(named_input("b") | pf::gray()) |
+           pf::multiply(pf::Pipeline()) | pf::blend(named_input("b"), 0.25) | pf::mask(pf::gray()) |
+           pf::merge({.g = pf::gray(), .a = named_input("m")}) |
+           pf::composite(named_input("b"), -1, 2, 0.5) | pf::psnr(named_input("b")),
+       "add(invert) | subtract($b | gray) | multiply(copy) | blend($b, 0.25) | mask(gray) | "
+       "merge(g=gray, a=$m) | composite($b, -1, 2, opacity=0.5) | psnr($b)"}};
+  for (const auto& [pipeline, text] : cases) EXPECT_EQ(pipeline.text(), text);
+}
+
+TEST(Text, BadListsColoursAndSecondPicturesAreRefused) {
+  EXPECT_TRUE(is_refused("color_matrix([1, 2])", {"matrix is [1, 2]", "9, 12, 16 or 20"}));
+  EXPECT_TRUE(is_refused("color_matrix([1, x])", {"expected a number", "'x'", "column 18"}));
+  EXPECT_TRUE(is_refused("canvas(8)", {"both a width and a height"}));
+  EXPECT_TRUE(is_refused("canvas(0, 8)", {"width is 0"}));
+  EXPECT_TRUE(is_refused("canvas(8, 8, whte)", {"did you mean 'white'"}));
+  EXPECT_TRUE(is_refused("canvas(8, 8, #12345)", {"color is #12345"}));
+  EXPECT_TRUE(is_refused("flatten(transparent)", {"1 or 3 values"}));
+  EXPECT_TRUE(is_refused("gamma(0)", {"g is 0", "0.001"}));
+  EXPECT_TRUE(is_refused("swizzle(rgbx)", {"pattern is rgbx"}));
+  EXPECT_TRUE(is_refused("posterize(4, bits=2)", {"either"}));
+  EXPECT_TRUE(is_refused("add(5)", {"other is 5", "$other"}));
+  EXPECT_TRUE(is_refused("add($)", {"a name is letters"}));
+  EXPECT_TRUE(is_refused("add(gray | mean)", {"yield a picture"}));
+  EXPECT_TRUE(is_refused("lut('film)", {"never closed"}));
+  std::string deep;
+  for (int i = 0; i < 10000; ++i) deep += "add(";
+  EXPECT_TRUE(is_refused(deep, {"more than 32 deep"}));
+  EXPECT_TRUE(refuses(
+      [] {
+        pf::Pipeline pipeline = pf::invert();
+        for (int i = 0; i < 30; ++i) pipeline = pf::merge({pipeline, pipeline});
+        return pipeline;
+      },
+      invalid, {"it may have 256"}));
+}
+
 TEST(Text, AnErrorPointsAtItsColumn) {
   EXPECT_TRUE(is_refused("gray | box_blr(5)",
                          {"did you mean 'box_blur'?\n  gray | box_blr(5)\n         ^ column 8"}));
@@ -71,7 +154,7 @@ TEST(Text, ArgumentsMustMatchTheParameters) {
   EXPECT_TRUE(is_refused("box_blur(1, wrap)", {"needs its name"}));
   EXPECT_TRUE(is_refused("box_blur(1, value=3)", {"border=constant"}));
   EXPECT_TRUE(is_refused("invert(1)", {"takes no arguments"}));
-  EXPECT_TRUE(is_refused("threshold(1, 2)", {"too many"}));
+  EXPECT_TRUE(is_refused("threshold(1, trunc, 2)", {"too many"}));
   EXPECT_TRUE(is_refused("threshold(inf)", {"level is inf"}));
   EXPECT_TRUE(is_refused("threshold($1)", {"a name is letters"}));
   EXPECT_TRUE(is_refused("gray(1)", {"bt601, bt709 or average"}));

@@ -2,7 +2,13 @@
 
 // The one argument of every kernel, shared with the host.
 
-#include "plan/sample_math.hpp"
+#include "plan/table_math.hpp"
+
+// A kernel's source sets these. The host has `LongArguments`.
+#if !defined(PIXFUSE_WORDS)
+#define PIXFUSE_WORDS 1
+#define PIXFUSE_LOOKUPS 0
+#endif
 
 namespace pixfuse::kernels {
 
@@ -12,17 +18,22 @@ struct Plane {
   long long pixel_stride;
 };
 
-/// Programs with more run-time numbers than this have the rest compiled in.
-constexpr int max_numbers = 32;
+constexpr int lookup_words = 64;
+/// A fetched picture has its width and height, and then for each plane the three fields of `Plane`.
+constexpr int size_words = 2;
+constexpr int plane_words = 6;
+/// Run-time numbers that find no room in this many are compiled in.
+constexpr int most_words = 896;
 
 constexpr int most_reduce_blocks = 1024;
+/// The threads that share out a row of a table.
+constexpr int table_members = 256;
 
 struct Arguments {
   // NOLINTBEGIN(modernize-avoid-c-arrays): NVRTC has no <array>.
   Plane source[4];
   Plane target[4];
-  Plane other[4];  ///< The named input.
-  int numbers[max_numbers];
+  Plane other[4];
   // NOLINTEND(modernize-avoid-c-arrays)
   int width;
   int height;
@@ -73,6 +84,18 @@ struct Arguments {
     int slice;  ///< The counters that each row of the grid takes.
     int copies_shift;
   } reduce;
+
+  math::Tabulation tabulation;
+
+  /// The programs' lookups, then their fetched pictures, then their numbers.
+  int words[PIXFUSE_WORDS];  // NOLINT(modernize-avoid-c-arrays)
 };
+
+/// Room for any kernel's arguments.
+struct LongArguments {
+  Arguments head;
+  int more_words[most_words];  // NOLINT(modernize-avoid-c-arrays)
+};
+static_assert(sizeof(LongArguments) <= 4096);
 
 }  // namespace pixfuse::kernels

@@ -6,6 +6,14 @@
 
 namespace pixfuse::kernels {
 
+template <class T>
+PIXFUSE_INLINE math::Wide<T> read_unaligned(const u8* address) {
+  u32 word = 0;
+  PIXFUSE_UNROLL
+  for (u32 b = 0; b < sizeof(T); ++b) word |= u32{address[b]} << (8 * b);
+  return unpack<T>(word, 0);
+}
+
 template <class Source>
 PIXFUSE_INLINE Pixel<Source> read_pixel(const Arguments& args, int x, int y) {
   using T = typename Source::Sample;
@@ -16,10 +24,7 @@ PIXFUSE_INLINE Pixel<Source> read_pixel(const Arguments& args, int x, int y) {
     if constexpr (Source::alignment >= Source::sample_bytes) {
       pixel.slot[s] = *reinterpret_cast<const T*>(address);
     } else {
-      u32 word = 0;
-      PIXFUSE_UNROLL
-      for (int b = 0; b < Source::sample_bytes; ++b) word |= u32{address[b]} << (8 * b);
-      pixel.slot[s] = unpack<T>(word, 0);
+      pixel.slot[s] = read_unaligned<T>(address);
     }
   }
   return pixel;

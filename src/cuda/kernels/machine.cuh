@@ -7,7 +7,9 @@
 #if defined(__CUDACC_RTC__)
 #define PIXFUSE_UNROLL_BY_4 _Pragma("unroll 4")
 #define PIXFUSE_NO_UNROLL _Pragma("unroll 1")
+#define PIXFUSE_OUTLINED __noinline__
 #else
+#define PIXFUSE_OUTLINED
 #define PIXFUSE_UNROLL_BY_4
 #define PIXFUSE_NO_UNROLL
 #endif
@@ -66,11 +68,16 @@ PIXFUSE_INLINE int warp_index() {
 }
 
 #if defined(__CUDACC_RTC__)
-PIXFUSE_INLINE u8* shared_memory() {
+PIXFUSE_INLINE u8* all_shared_memory() {
   extern __shared__ __align__(16) u8 bytes[];
   return bytes;
 }
 #endif
+
+/// What the programs' lookups leave of it.
+PIXFUSE_INLINE u8* shared_memory() {
+  return all_shared_memory() + PIXFUSE_LOOKUPS * lookup_words * 4;
+}
 
 /// Takes values, where `?:` on array elements would pick an address, and move the array out of
 /// registers.

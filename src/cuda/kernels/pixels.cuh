@@ -2,7 +2,8 @@
 
 // Pixels in registers. A kernel's `Spec` names three kinds: `Source` and `Target`, which are
 // surfaces, and `Work`, a format. It also has the programs `Load` and `Store` between them. If
-// `has_other`, `Load` also reads the surface `Other`.
+// `has_other`, `Load` also reads the surface `Other`. Without `has_source` it doesn't read
+// `Source`.
 
 #include "cuda/kernels/machine.cuh"
 
@@ -161,15 +162,18 @@ struct Run {
   }
 };
 
+/// A filter's load program doesn't read its position.
 template <class Program, class To, class From>
-PIXFUSE_INLINE Pixel<To> transform(const Arguments& args, const Pixel<From>& pixel) {
+PIXFUSE_INLINE Pixel<To> transform(const Arguments& args, const Pixel<From>& pixel, int x = 0,
+                                   int y = 0) {
   Pixel<To> result;
-  Program::apply(args.numbers, pixel.slot, pixel.bytes(), result.slot);
+  Program::apply(args, x, y, pixel.slot, pixel.bytes(), result.slot);
   return result;
 }
 
 template <class Program, class To, class From, int Length>
-PIXFUSE_INLINE Run<To, Length> transform(const Arguments& args, const Run<From, Length>& run) {
+PIXFUSE_INLINE Run<To, Length> transform(const Arguments& args, const Run<From, Length>& run,
+                                         int x = 0, int y = 0) {
   if constexpr (Program::is_identity && To::planar == From::planar) {
     Run<To, Length> same;
     PIXFUSE_UNROLL
@@ -182,7 +186,7 @@ PIXFUSE_INLINE Run<To, Length> transform(const Arguments& args, const Run<From, 
   } else {
     return Run<To, Length>::of([&](int p) {
       Pixel<To> result;
-      Program::apply(args.numbers, run.pixel(p).slot, run.bytes(p), result.slot);
+      Program::apply(args, x + p, y, run.pixel(p).slot, run.bytes(p), result.slot);
       return result;
     });
   }

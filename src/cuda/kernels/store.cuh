@@ -26,7 +26,8 @@ PIXFUSE_INLINE void write_pixel(const Arguments& args, const Pixel<Target>& pixe
 template <class Spec>
 PIXFUSE_INLINE void store_pixel(const Arguments& args, const Pixel<typename Spec::Work>& pixel,
                                 int x, int y) {
-  write_pixel(args, transform<typename Spec::Store, typename Spec::Target>(args, pixel), x, y);
+  write_pixel(args, transform<typename Spec::Store, typename Spec::Target>(args, pixel, x, y), x,
+              y);
 }
 
 /// Stores, with a whole warp, a stretch of a row whose runs lie in neighbouring lanes.
@@ -55,7 +56,8 @@ class RowStore {
         staging_(shared_memory() + staging_offset + warp_index() * Spec::staging_bytes) {}
 
   PIXFUSE_INLINE void operator()(const Run<typename Spec::Work, Spec::length>& work, int y) const {
-    const TargetRun run = transform<typename Spec::Store, Target>(args_, work);
+    const TargetRun run =
+        transform<typename Spec::Store, Target>(args_, work, x_ + first_pixel_, y);
     const bool holds_run = static_cast<u32>(first_pixel_) < static_cast<u32>(pixels_);
     if constexpr (!Target::dense) {
       PIXFUSE_UNROLL

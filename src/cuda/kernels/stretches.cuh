@@ -16,12 +16,12 @@ class Stretches {
  public:
   static constexpr int pixels = warp_lanes * Spec::length;  ///< In a stretch.
 
-  PIXFUSE_INLINE Stretches(const Arguments& args, int left, int y) : args_(args) {
+  PIXFUSE_INLINE Stretches(const Arguments& args, int left, int y)
+      : args_(args), x_(left + lane_index() * Spec::length), y_(y) {
     PIXFUSE_UNROLL
     for (int round = 0; round < Spec::rounds; ++round) {
-      const int x = left + round * pixels + lane_index() * Spec::length;
-      start(source_[round], x, y);
-      if constexpr (Spec::has_other) start(other_[round], x, y);
+      if constexpr (Spec::has_source) start(source_[round], x_ + round * pixels, y);
+      if constexpr (Spec::has_other) start(other_[round], x_ + round * pixels, y);
     }
   }
 
@@ -30,15 +30,17 @@ class Stretches {
     if constexpr (Spec::has_other) {
       return Run<Work, Spec::length>::of(pixels_of(round));
     } else {
-      return transform<typename Spec::Load, Work>(args_, source_[round].finish());
+      return transform<typename Spec::Load, Work>(args_, source_[round].finish(),
+                                                  x_ + round * pixels, y_);
     }
   }
 
   /// The same, not packed: a function that gives pixel `p`.
   PIXFUSE_INLINE auto pixels_of(int round) {
-    return [this, run = source_[round].finish(), other = other_[round].finish()](int p) {
+    return [this, x = x_ + round * pixels, run = source_[round].finish(),
+            other = other_[round].finish()](int p) {
       Pixel<Work> result;
-      Spec::Load::apply(args_.numbers, run.pixel(p).slot, run.bytes(p), result.slot,
+      Spec::Load::apply(args_, x + p, y_, run.pixel(p).slot, run.bytes(p), result.slot,
                         other.pixel(p).slot);
       return result;
     };
@@ -57,6 +59,8 @@ class Stretches {
   }
 
   const Arguments& args_;
+  int x_;
+  int y_;
   RunLoad<Source, Spec::length> source_[Spec::rounds];
   RunLoad<Other, Spec::length> other_[Spec::rounds];
 };

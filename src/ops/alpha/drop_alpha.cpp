@@ -1,6 +1,4 @@
-#include <pixfuse/ops.hpp>
-
-#include "ops/graph.hpp"
+#include "ops/define.hpp"
 
 namespace pixfuse {
 namespace detail {
@@ -14,7 +12,7 @@ Operator define_drop_alpha() {
       .example = "gray | drop_alpha",
       .lower =
           [](const Step& /*step*/, Planner& planner) {
-            planner.unpremultiply();
+            planner.pixel().unpremultiply();
             planner.pixel().alpha.reset();
           },
   };

@@ -1,6 +1,4 @@
-#include <pixfuse/ops.hpp>
-
-#include "ops/graph.hpp"
+#include "ops/define.hpp"
 
 namespace pixfuse {
 namespace detail {
@@ -18,8 +16,8 @@ Operator define_opaque() {
             if (!pixel.alpha) return;
             // At full alpha, straight and premultiplied colour are the same.
             const bool was_premultiplied = pixel.premultiplied;
-            planner.unpremultiply();
-            pixel.alpha = planner.full();
+            pixel.unpremultiply();
+            pixel.alpha = pixel.full();
             pixel.premultiplied = was_premultiplied;
           },
   };

@@ -1,6 +1,4 @@
-#include <pixfuse/ops.hpp>
-
-#include "ops/graph.hpp"
+#include "ops/define.hpp"
 
 namespace pixfuse {
 namespace detail {
@@ -27,7 +25,7 @@ Operator define_gray() {
             const std::array rgb{color[0], color[1], color[2]};
             ProgramBuilder& program = planner.program();
             switch (step.choice<GrayFormula>("formula")) {
-              case GrayFormula::bt601: color = {program.mix(rgb, {9798, 19235, 3735})}; break;
+              case GrayFormula::bt601: color = {luma_of(planner.pixel())}; break;
               case GrayFormula::bt709: color = {program.mix(rgb, {6966, 23436, 2366})}; break;
               case GrayFormula::average: color = {program.average(rgb)}; break;
             }

@@ -1,10 +1,6 @@
 #include <cmath>
 
-#include <pixfuse/ops.hpp>
-
-#include "core/fail.hpp"
-#include "core/format.hpp"
-#include "ops/graph.hpp"
+#include "ops/define.hpp"
 
 namespace pixfuse {
 namespace detail {
@@ -21,13 +17,7 @@ std::int32_t border_value(const Step& step, Sample sample) {
   return encode_immediate(std::floor(value + 0.5), sample);
 }
 
-void check(const Step& step) {
-  if (step.has("value") && step.choice<Border>("border") != Border::constant) {
-    fail(ErrorCode::invalid_pipeline, "box_blur: value has no effect without border=constant");
-  }
-}
-
-void lower(const Step& step, Planner& planner) {
+void lower_box_blur(const Step& step, Planner& planner) {
   Pixel& pixel = planner.pixel();
   const BoxFilter box{
       .radius = step.whole_number("radius"),
@@ -64,30 +54,25 @@ Operator define_box_blur() {
                       .help = "Pixels on each side of the centre.",
                       .positional = true,
                       .required = true,
+                      .lowest = 0,
                       .highest = max_box_radius},
-                     {.name = "border",
-                      .kind = Parameter::Kind::choice,
-                      .help = "What lies past the edge.",
-                      .choices = {"replicate", "reflect", "reflect101", "wrap", "constant"}},
-                     {.name = "value",
-                      .kind = Parameter::Kind::pixel_value,
-                      .help = "For border=constant: the value of every channel, alpha too."},
+                     border_parameter(),
+                     border_value_parameter(),
                      {.name = "alpha",
                       .kind = Parameter::Kind::choice,
                       .help = "Whether colour is weighted by alpha.",
                       .choices = {"weighted", "independent"}}},
-      .check = check,
-      .lower = lower,
+      .check = check_border,
+      .lower = lower_box_blur,
   };
 }
 
 }  // namespace detail
 
 Pipeline box_blur(const Number& radius, const BlurOptions& options) {
-  std::vector<detail::Argument> arguments{
-      radius, static_cast<int>(options.border), {}, static_cast<int>(options.alpha)};
-  if (options.value) arguments[2] = *options.value;
-  return detail::single_step("box_blur", std::move(arguments));
+  return detail::single_step(
+      "box_blur", {radius, static_cast<int>(options.border), detail::argument(options.value),
+                   static_cast<int>(options.alpha)});
 }
 
 }  // namespace pixfuse

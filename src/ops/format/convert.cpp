@@ -1,6 +1,4 @@
-#include <pixfuse/ops.hpp>
-
-#include "ops/graph.hpp"
+#include "ops/define.hpp"
 
 namespace pixfuse {
 namespace detail {
@@ -10,8 +8,10 @@ Operator define_convert() {
       .name = "convert",
       .summary = "Changes the sample type.",
       .details =
-          "Full scale goes to full scale: 255 in u8, 65535 in u16, 32767 in s16 and 1 in f32. "
-          "Integer results are rounded, halves up, and saturated; NaN becomes 0.",
+          "Full scale goes to full scale: 255 in u8, 65535 in u16, 32767 in s16 and 1 in the "
+          "floats. "
+          "Integer results are rounded, halves up, and saturated; NaN becomes 0. f16 and bf16 "
+          "round to the nearest, ties to even.",
       .alpha = "Converted like colour.",
       .example = "convert(u16) | box_blur(2)",
       .parameters = {{.name = "sample",
@@ -19,9 +19,9 @@ Operator define_convert() {
                       .help = "The new sample type.",
                       .positional = true,
                       .required = true,
-                      .choices = {"u8", "u16", "s16", "f32"}}},
+                      .choices = {"u8", "u16", "s16", "f32", "f16", "bf16"}}},
       .lower = [](const Step& step,
-                  Planner& planner) { planner.convert(step.choice<Sample>("sample")); },
+                  Planner& planner) { planner.pixel().convert(step.choice<Sample>("sample")); },
   };
 }
 

@@ -1,6 +1,4 @@
-#include <pixfuse/ops.hpp>
-
-#include "ops/graph.hpp"
+#include "ops/define.hpp"
 
 namespace pixfuse {
 namespace detail {

@@ -1,6 +1,4 @@
-#include <pixfuse/ops.hpp>
-
-#include "ops/graph.hpp"
+#include "ops/define.hpp"
 #include "ops/measure/measuring.hpp"
 
 namespace pixfuse {
@@ -22,7 +20,7 @@ Operator define_histogram() {
                       .positional = true,
                       .lowest = 1,
                       .highest = max_bins,
-                      .fallback = 256}},
+                      .fallback = Number(256)}},
       .measures = true,
       .lower =
           [](const Step& step, Planner& planner) {

@@ -1,6 +1,4 @@
-#include <pixfuse/ops.hpp>
-
-#include "ops/graph.hpp"
+#include "ops/define.hpp"
 #include "ops/measure/measuring.hpp"
 
 namespace pixfuse {

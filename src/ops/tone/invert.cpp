@@ -1,6 +1,4 @@
-#include <pixfuse/ops.hpp>
-
-#include "ops/graph.hpp"
+#include "ops/define.hpp"
 
 namespace pixfuse {
 namespace detail {
@@ -15,7 +13,7 @@ Operator define_invert() {
       .lower =
           [](const Step& /*step*/, Planner& planner) {
             Pixel& pixel = planner.pixel();
-            const Value white = pixel.premultiplied ? *pixel.alpha : planner.full();
+            const Value white = pixel.premultiplied ? *pixel.alpha : pixel.full();
             for (Value& color : pixel.color) color = planner.program().subtract(white, color);
           },
   };

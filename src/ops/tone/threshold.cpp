@@ -1,32 +1,76 @@
-#include <pixfuse/ops.hpp>
+#include <cmath>
 
-#include "ops/graph.hpp"
+#include "ops/tone/histograms.hpp"
 
 namespace pixfuse {
 namespace detail {
+namespace {
+
+void make_binary(double level, Pixel& pixel) {
+  const Value white = pixel.premultiplied && pixel.alpha ? *pixel.alpha : pixel.full();
+  for (Value& color : pixel.color) {
+    if (pixel.premultiplied) color = pixel.program->unpremultiply(color, white);
+    color = pixel.program->above(color, level, white);
+  }
+}
+
+Real thresholded(ThresholdMode mode, Real is_above, Real v, Real level, double full) {
+  switch (mode) {
+    case ThresholdMode::binary: return choose(is_above, full, 0);
+    case ThresholdMode::binary_inv: return choose(is_above, 0, full);
+    case ThresholdMode::trunc: return choose(is_above, level, v);
+    case ThresholdMode::tozero: return choose(is_above, v, 0);
+    default: return choose(is_above, 0, v);
+  }
+}
+
+}  // namespace
+
+void lower_threshold(std::optional<double> level, ThresholdMode mode, Planner& planner) {
+  Pixel& pixel = planner.pixel();
+  const double full = full_scale(pixel.sample());
+  if (level && mode == ThresholdMode::binary) return make_binary(*level, pixel);
+  if (level) {
+    const Real limit = planner.number(pixel.sample() == Sample::f32 ? *level : std::floor(*level));
+    return pixel.change_levels(
+        [&](Real v) { return thresholded(mode, v > limit, v, limit, full); });
+  }
+  const Counted counted(planner);
+  const PictureId levels = planner.tabulate(counted.pixel.color, math::Statistic::histogram,
+                                            {math::Rule::otsu, counted.bins});
+  for (int c = 0; c < std::ssize(pixel.color); ++c) {
+    const Real bin = planner.entry(levels, 0, c);
+    pixel.color[c] =
+        pixel.from_level(thresholded(mode, counted.bin(c) > bin, pixel.level(pixel.color[c]),
+                                     bin * (full / (counted.bins - 1)), full));
+  }
+}
 
 Operator define_threshold() {
   return {
       .name = "threshold",
       .summary = "Makes each colour channel full or zero.",
-      .details = "A channel above the level becomes full scale; any other, NaN too, becomes 0.",
-      .alpha = "Kept. Premultiplied colour is compared as straight, and becomes alpha or 0.",
+      .details =
+          "A channel above the level becomes full scale; any other, NaN too, becomes 0. binary_inv "
+          "does the reverse. trunc lowers what is above to the level, tozero clears the rest, and "
+          "tozero_inv clears what is above. But for NaN, all equal cv::threshold.",
+      .alpha =
+          "Kept. With binary and a given level, premultiplied colour is compared as straight, and "
+          "becomes alpha or 0; otherwise it is made straight first.",
       .example = "gray | threshold(50%)",
       .parameters = {{.name = "level",
                       .kind = Parameter::Kind::pixel_value,
-                      .help = "The highest value that becomes 0.",
+                      .help = "The highest value that isn't above it.",
                       .positional = true,
-                      .required = true}},
+                      .required = true,
+                      .choices = {"otsu"}},
+                     threshold_mode_parameter()},
       .lower =
           [](const Step& step, Planner& planner) {
-            Pixel& pixel = planner.pixel();
-            ProgramBuilder& program = planner.program();
-            const double level = step.pixel_value("level", planner.sample());
-            const Value white = pixel.premultiplied ? *pixel.alpha : planner.full();
-            for (Value& color : pixel.color) {
-              if (pixel.premultiplied) color = program.unpremultiply(color, *pixel.alpha);
-              color = program.above(color, level, white);
-            }
+            std::optional<double> level;
+            if (step.find<Number>("level") != nullptr)
+              level = step.pixel_value("level", planner.sample());
+            lower_threshold(level, step.choice<ThresholdMode>("mode"), planner);
           },
   };
 }
@@ -35,6 +79,10 @@ Operator define_threshold() {
 
 Pipeline threshold(const Number& level) {
   return detail::single_step("threshold", {level});
+}
+
+Pipeline threshold_with(const Number& level, ThresholdMode mode) {
+  return detail::single_step("threshold", {level, static_cast<int>(mode)});
 }
 
 }  // namespace pixfuse

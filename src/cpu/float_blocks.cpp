@@ -1,0 +1,88 @@
+// The instructions that change a sample's type, and the functions of floats.
+
+#include <type_traits>
+
+#include "core/format.hpp"
+#include "cpu/blocks.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/float_blocks.cpp"
+#include <hwy/foreach_target.h>  // Must precede highway.h.
+
+#include <hwy/highway.h>
+
+#include "cpu/vectors_inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace pixfuse::detail::cpu::HWY_NAMESPACE {
+namespace {
+
+using std::size_t;
+
+template <class T, class From>
+void change_type(const Instruction& instruction, const From* from, size_t count, T* result) {
+  const auto each = [=](auto compute) HWY_ATTR { generate(result, 0, count, compute); };
+  const bool is_f16 = instruction.immediate == static_cast<int>(Sample::f16);
+  if (instruction.opcode == Opcode::convert) {
+    each([=](size_t i) HWY_ATTR { return math::convert<T, From>(from[i]); });
+  } else if constexpr (std::is_same_v<T, float>) {
+    if (instruction.opcode == Opcode::widen)
+      return each([=](size_t i) HWY_ATTR { return from[i]; });
+    if constexpr (std::is_same_v<From, math::u16>) {
+      if (is_f16) return each([=](size_t i) HWY_ATTR { return math::unpack_f16(from[i]); });
+      each([=](size_t i) HWY_ATTR { return math::unpack_bf16(from[i]); });
+    }
+  } else if constexpr (std::is_same_v<From, float>) {
+    if (instruction.opcode == Opcode::round)
+      return each([=](size_t i) HWY_ATTR { return math::round_to<T>(from[i]); });
+    if constexpr (std::is_same_v<T, math::u16>) {
+      if (is_f16) return each([=](size_t i) HWY_ATTR { return math::pack_f16(from[i]); });
+      each([=](size_t i) HWY_ATTR { return math::pack_bf16(from[i]); });
+    }
+  }
+}
+
+void apply_function(math::Function function, const float* a, const float* b, const float* c,
+                    size_t count, float* result) {
+#define PIXFUSE_OPERANDS_1 a[i]
+#define PIXFUSE_OPERANDS_2 a[i], b[i]
+#define PIXFUSE_OPERANDS_3 a[i], b[i], c[i]
+#define PIXFUSE_CASE(name, operands)                                                        \
+  case math::Function::name:                                                                \
+    for (size_t i = 0; i < count; ++i) result[i] = math::name(PIXFUSE_OPERANDS_##operands); \
+    return;
+  switch (function) { PIXFUSE_REAL_FUNCTIONS(PIXFUSE_CASE) }
+}
+
+void float_block(const Instruction& instruction, Sample operand_type, const Arrays& operands,
+                 size_t count, std::byte* result) {
+  if (instruction.opcode == Opcode::real) {
+    const auto floats = [&](int i) HWY_ATTR { return reinterpret_cast<const float*>(operands[i]); };
+    return apply_function(static_cast<math::Function>(instruction.immediate), floats(0), floats(1),
+                          floats(2), count, reinterpret_cast<float*>(result));
+  }
+  visit_sample(instruction.type, [&]<class T>(T) HWY_ATTR {
+    visit_sample(operand_type, [&]<class From>(From) HWY_ATTR {
+      if constexpr (!std::is_same_v<T, From>)
+        change_type(instruction, reinterpret_cast<const From*>(operands[0]), count,
+                    reinterpret_cast<T*>(result));
+    });
+  });
+}
+
+}  // namespace
+}  // namespace pixfuse::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace pixfuse::detail::cpu {
+
+HWY_EXPORT(float_block);
+
+void execute_on_floats(const Instruction& instruction, Sample operand_type, const Arrays& operands,
+                       std::size_t count, std::byte* result) {
+  HWY_DYNAMIC_DISPATCH(float_block)(instruction, operand_type, operands, count, result);
+}
+
+}  // namespace pixfuse::detail::cpu
+#endif

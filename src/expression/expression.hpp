@@ -1,0 +1,68 @@
+#pragma once
+
+// The language of `map`. docs/map.md is its manual.
+
+#include <array>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ops/operator.hpp"
+
+namespace pixfuse::detail {
+
+class Scanner;
+
+inline constexpr int max_expression_depth = 64;
+/// Operators, calls and reads of other pixels, each by its cost.
+inline constexpr int max_expression_cost = 1024;
+
+/// An operator, or a function that an expression can call.
+struct Builtin {
+  std::string_view name;
+  std::size_t fewest_arguments;
+  std::size_t most_arguments;
+  int cost;
+  Real (*apply)(std::span<const Real> arguments);
+};
+
+std::span<const Builtin> builtins();
+
+/// `v` is whichever is being set.
+enum class ChannelName { r, g, b, a, gray, v };
+inline constexpr std::array<std::string_view, 6> channel_names{"r", "g", "b", "a", "gray", "v"};
+
+struct Expression {
+  struct Node {
+    enum class Kind { literal, named, position, channel, neighbour, sample, call };
+
+    Kind kind;
+    std::vector<int> operands = {};  ///< Earlier nodes.
+    double literal = 0;
+    std::string name = {};
+    Opcode position = Opcode::x;
+    ChannelName channel = ChannelName::v;
+    const Builtin* builtin = nullptr;
+  };
+
+  static constexpr int unset = -1;
+
+  std::string text;  ///< On one line.
+  std::vector<Node> nodes;
+  std::array<int, channel_names.size()> results{unset, unset, unset, unset, unset, unset};
+
+  [[nodiscard]] int result(ChannelName channel) const {
+    return results.at(static_cast<std::size_t>(channel));
+  }
+};
+
+/// Reads statements, up to a closing parenthesis, the end, or the comma before `border=` or
+/// `value=`.
+std::shared_ptr<const Expression> read_expression(Scanner& in);
+
+/// Sets the pixel's channels. The step has the border's arguments, and the named numbers.
+void lower_expression(const Expression& expression, const Step& step, Planner& planner);
+
+}  // namespace pixfuse::detail

@@ -1,0 +1,64 @@
+#include "ops/define.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+// What is left of a colour's distance from white is that distance times alpha.
+Value over_white(const Pixel& pixel, Value color, Value alpha) {
+  ProgramBuilder& program = *pixel.program;
+  return program.subtract(pixel.full(),
+                          pixel.premultiplied
+                              ? program.subtract(alpha, color)
+                              : program.premultiply(program.subtract(pixel.full(), color), alpha));
+}
+
+void lower_flatten(const Step& step, Planner& planner) {
+  Pixel& pixel = planner.pixel();
+  if (!pixel.alpha) return;
+  const Paint background(step, "background", planner);
+  if (background.color.size() == 3) pixel.spread();
+  const bool is_exact =
+      step.find<List>("background")->word == "white" && pixel.sample() <= Sample::u16;
+  const Real alpha = pixel.alpha_share();
+  for (std::size_t c = 0; c < pixel.color.size(); ++c) {
+    if (is_exact) {
+      pixel.color[c] = over_white(pixel, pixel.color[c], *pixel.alpha);
+      continue;
+    }
+    const Real v = pixel.level(pixel.color[c]);
+    pixel.color[c] = pixel.from_level((pixel.premultiplied ? v : choose(alpha, v * alpha, 0)) +
+                                      background[c] * (1 - alpha));
+  }
+  pixel.alpha.reset();
+  pixel.premultiplied = pixel.stays_premultiplied = false;
+}
+
+}  // namespace
+
+Operator define_flatten() {
+  return {
+      .name = "flatten",
+      .summary = "Lays the picture over a plain colour.",
+      .details =
+          "It is v × alpha + background × (1 − alpha), within 1 of Pillow's alpha_composite. The "
+          "result has colour if either does. A picture without alpha is unchanged.",
+      .alpha = "Removed.",
+      .example = "flatten(#336699)",
+      .parameters = {{.name = "background",
+                      .kind = Parameter::Kind::color,
+                      .help = "What shows through.",
+                      .positional = true,
+                      .fallback = List{{percent(100)}, "white"},
+                      .counts = {1, 3}}},
+      .lower = lower_flatten,
+  };
+}
+
+}  // namespace detail
+
+Pipeline flatten(const Color& background) {
+  return detail::single_step("flatten", {detail::argument(background)});
+}
+
+}  // namespace pixfuse

@@ -1,0 +1,55 @@
+#include "ops/define.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+void lower_color_matrix(const Step& step, Planner& planner) {
+  Pixel& pixel = planner.pixel();
+  const std::vector<double> matrix = step.values("matrix");
+  const std::size_t rows = matrix.size() > 12 ? 4 : 3;
+  const std::size_t columns = matrix.size() / rows;
+  const auto [r, g, b] = pixel.rgb_shares();
+  const Reals terms{r, g, b, rows == 4 ? pixel.alpha_share() : 1, 1};
+  std::vector<Value> channels;
+  for (std::size_t row = 0; row < rows; ++row) {
+    Real sum = terms[0] * planner.number(matrix[row * columns]);
+    for (std::size_t i = 1; i < columns; ++i)
+      sum = sum + terms[i] * planner.number(matrix[row * columns + i]);
+    channels.push_back(pixel.from_share(sum));
+  }
+  if (rows == 3 && pixel.alpha) channels.push_back(*pixel.alpha);
+  pixel.set_channels(channels);
+}
+
+}  // namespace
+
+Operator define_color_matrix() {
+  return {
+      .name = "color_matrix",
+      .summary = "Makes each channel a weighted sum of all.",
+      .details =
+          "The rows give red, green, blue and alpha in turn, on a scale of 0 to 1. They are 3 of 3 "
+          "weights, or 4 of 4 with alpha, and each may end in an offset, as in SVG's "
+          "feColorMatrix. It is within 1 of cv::transform. The result has colour.",
+      .alpha =
+          "Set by a fourth row, which adds it; otherwise kept. Premultiplied colour is made "
+          "straight first.",
+      .example = "color_matrix([0, 0, 1, 0, 1, 0, 0.8, 0.2, 0])",
+      .parameters = {{.name = "matrix",
+                      .kind = Parameter::Kind::numbers,
+                      .help = "Row after row; each may have brackets of its own.",
+                      .positional = true,
+                      .required = true,
+                      .counts = {9, 12, 16, 20}}},
+      .lower = lower_color_matrix,
+  };
+}
+
+}  // namespace detail
+
+Pipeline color_matrix(const NumberList& matrix) {
+  return detail::single_step("color_matrix", {detail::List{matrix.items()}});
+}
+
+}  // namespace pixfuse

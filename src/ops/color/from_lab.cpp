@@ -1,0 +1,44 @@
+#include "ops/color/spaces.hpp"
+#include "ops/define.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+void lower_from_lab(const Step& step, Planner& planner) {
+  Pixel& pixel = planner.pixel();
+  require_three_channels(step, pixel);
+  const auto [l, a, b] = pixel.rgb_shares();
+  const auto cube = [](Real t) {
+    return choose(t > lab_knee, t * t * t, (t - 4.0 / 29) * (3 * lab_knee * lab_knee));
+  };
+  const Real y = l / 1.16 + 4.0 / 29;
+  const Triple xyz{cube(y + (a * 255 - 128) / 500) * white_x, cube(y),
+                   cube(y - (b * 255 - 128) / 200) * white_z};
+  pixel.set_shares(Triple{linear_to_srgb(dot(xyz, {3.2404813, -1.5371515, -0.4985363})),
+                          linear_to_srgb(dot(xyz, {-0.9692549, 1.8759900, 0.0415559})),
+                          linear_to_srgb(dot(xyz, {0.0556466, -0.2040413, 1.0573111}))});
+}
+
+}  // namespace
+
+Operator define_from_lab() {
+  return {
+      .name = "from_lab",
+      .summary = "Turns CIE L*a*b* to sRGB colour.",
+      .details =
+          "It undoes to_lab. On 8 bits it is within 2 of OpenCV's result, or 3 for colours that "
+          "sRGB lacks.",
+      .alpha = alpha_is_kept,
+      .example = "to_lab | from_lab",
+      .lower = lower_from_lab,
+  };
+}
+
+}  // namespace detail
+
+Pipeline from_lab() {
+  return detail::single_step("from_lab");
+}
+
+}  // namespace pixfuse

@@ -1,0 +1,31 @@
+#include "ops/color/spaces.hpp"
+#include "ops/define.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+void lower_from_linear(const Step& /*step*/, Planner& planner) {
+  planner.pixel().change_shares(linear_to_srgb);
+}
+
+}  // namespace
+
+Operator define_from_linear() {
+  return {
+      .name = "from_linear",
+      .summary = "Turns linear light to sRGB values.",
+      .details = "It undoes to_linear, and is the standard's formula to within 1e-5.",
+      .alpha = alpha_is_kept,
+      .example = "from_linear",
+      .lower = lower_from_linear,
+  };
+}
+
+}  // namespace detail
+
+Pipeline from_linear() {
+  return detail::single_step("from_linear");
+}
+
+}  // namespace pixfuse

@@ -1,0 +1,35 @@
+#include "ops/color/spaces.hpp"
+#include "ops/define.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+void lower_from_ycbcr(const Step& step, Planner& planner) {
+  Pixel& pixel = planner.pixel();
+  require_three_channels(step, pixel);
+  pixel.set_levels(
+      ycbcr_of(step, pixel.sample()).decode(pixel.rgb_levels(), full_scale(pixel.sample())));
+}
+
+}  // namespace
+
+Operator define_from_ycbcr() {
+  return {
+      .name = "from_ycbcr",
+      .summary = "Turns Y, Cb and Cr to colour.",
+      .details = "It undoes to_ycbcr. With the defaults it is within 1 of OpenCV's result.",
+      .alpha = alpha_is_kept,
+      .example = "to_ycbcr | from_ycbcr",
+      .parameters = ycbcr_parameters(),
+      .lower = lower_from_ycbcr,
+  };
+}
+
+}  // namespace detail
+
+Pipeline from_ycbcr(YcbcrStandard standard, YcbcrRange range) {
+  return detail::single_step("from_ycbcr", {static_cast<int>(standard), static_cast<int>(range)});
+}
+
+}  // namespace pixfuse

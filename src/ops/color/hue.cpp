@@ -1,0 +1,43 @@
+#include <cmath>
+#include "ops/color/spaces.hpp"
+#include "ops/define.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+void lower_hue(const Step& step, Planner& planner) {
+  Pixel& pixel = planner.pixel();
+  if (!pixel.has_color()) return;
+  const Real turn = planner.number(std::fmod(step.number("degrees"), 360) / 60);
+  const auto [sixths, value, chroma] = hue_value_chroma(pixel.rgb_levels());
+  pixel.set_levels(rgb_from_hue(sixths + turn, value, chroma));
+}
+
+}  // namespace
+
+Operator define_hue() {
+  return {
+      .name = "hue",
+      .summary = "Turns colours around the colour wheel.",
+      .details =
+          "The hue of HSV grows by the angle, so 120 takes red to green. It is within 1 of doing "
+          "so in OpenCV's floats. A gray picture is unchanged.",
+      .alpha = alpha_is_kept,
+      .example = "hue(30)",
+      .parameters = {{.name = "degrees",
+                      .kind = Parameter::Kind::number,
+                      .help = "The angle.",
+                      .positional = true,
+                      .required = true}},
+      .lower = lower_hue,
+  };
+}
+
+}  // namespace detail
+
+Pipeline hue(const Number& degrees) {
+  return detail::single_step("hue", {degrees});
+}
+
+}  // namespace pixfuse

@@ -1,0 +1,51 @@
+#include "ops/define.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+void lower_in_range(const Step& step, Planner& planner) {
+  Pixel& pixel = planner.pixel();
+  const Paint low(step, "low", planner);
+  const Paint high(step, "high", planner);
+  const Triple rgb = pixel.rgb_levels();
+  Real result = full_scale(pixel.sample());
+  for (std::size_t c = 0; c < rgb.size(); ++c)
+    result = result * (low[c] <= rgb[c]) * (rgb[c] <= high[c]);
+  pixel.set_levels({&result, 1});
+}
+
+}  // namespace
+
+Operator define_in_range() {
+  return {
+      .name = "in_range",
+      .summary = "Marks the pixels whose colour lies between two others.",
+      .details =
+          "The result is gray: full scale where every colour channel is from low to high, and else "
+          "0. It equals cv::inRange.",
+      .alpha = alpha_is_kept,
+      .example = "in_range([20%, 0, 0], [100%, 60%, 60%])",
+      .parameters = {{.name = "low",
+                      .kind = Parameter::Kind::color,
+                      .help = "The lowest values.",
+                      .positional = true,
+                      .required = true,
+                      .counts = {1, 3}},
+                     {.name = "high",
+                      .kind = Parameter::Kind::color,
+                      .help = "The highest values.",
+                      .positional = true,
+                      .required = true,
+                      .counts = {1, 3}}},
+      .lower = lower_in_range,
+  };
+}
+
+}  // namespace detail
+
+Pipeline in_range(const Color& low, const Color& high) {
+  return detail::single_step("in_range", {detail::argument(low), detail::argument(high)});
+}
+
+}  // namespace pixfuse

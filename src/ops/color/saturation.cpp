@@ -1,0 +1,42 @@
+#include "ops/define.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+void lower_saturation(const Step& step, Planner& planner) {
+  Pixel& pixel = planner.pixel();
+  if (!pixel.has_color()) return;
+  const Real factor = planner.number(step.number("factor"));
+  const Real luma = dot(pixel.rgb_levels(), {0.299, 0.587, 0.114});
+  pixel.change_levels([&](Real v) { return between(luma, v, factor); });
+}
+
+}  // namespace
+
+Operator define_saturation() {
+  return {
+      .name = "saturation",
+      .summary = "Makes colours stronger or weaker.",
+      .details =
+          "Each channel is gray + (v − gray) × factor, with bt601's gray. It is within 2 of "
+          "Pillow's ImageEnhance.Color, up to a factor of 2. A gray picture is unchanged.",
+      .alpha = alpha_is_kept,
+      .example = "saturation(1.5)",
+      .parameters = {{.name = "factor",
+                      .kind = Parameter::Kind::number,
+                      .help = "0 is gray, and 1 changes nothing.",
+                      .positional = true,
+                      .required = true,
+                      .lowest = 0}},
+      .lower = lower_saturation,
+  };
+}
+
+}  // namespace detail
+
+Pipeline saturation(const Number& factor) {
+  return detail::single_step("saturation", {factor});
+}
+
+}  // namespace pixfuse

@@ -1,0 +1,72 @@
+#pragma once
+
+// The formulas of colour spaces, with every channel from 0 to 1.
+
+#include "ops/define.hpp"
+#include "plan/ycbcr.hpp"
+
+namespace pixfuse::detail {
+
+// IEC 61966-2-1.
+
+inline Real srgb_to_linear(Real v) {
+  return choose(v <= 0.04045, v / 12.92, power((v + 0.055) / 1.055, 2.4));
+}
+
+inline Real linear_to_srgb(Real v) {
+  return choose(v <= 0.0031308, v * 12.92, (power(v, 1 / 2.4) - 1) * 1.055 + 1);
+}
+
+/// Hue in sixths of a turn, the highest channel, and how far the lowest is below it.
+inline Triple hue_value_chroma(const Triple& rgb) {
+  const auto& [r, g, b] = rgb;
+  const Real value = greatest(greatest(r, g), b);
+  const Real chroma = value - least(least(r, g), b);
+  const Real is_red = equal(value, r);
+  const Real is_green = equal(value, g);
+  const Real hue = choose(is_red, g - b, choose(is_green, b - r, r - g)) / chroma +
+                   choose(is_red, choose(g < b, 6, 0), choose(is_green, 2, 4));
+  return {choose(chroma > 0, hue, 0), value, chroma};
+}
+
+inline Triple rgb_from_hue(Real sixths, Real value, Real chroma) {
+  const Real hue = modulo(sixths, 6);
+  const auto channel = [&](Real fall) { return value - chroma * clamped(fall, 0, 1); };
+  return {channel(2 - magnitude(hue - 3)), channel(magnitude(hue - 2) - 1),
+          channel(magnitude(hue - 4) - 1)};
+}
+
+/// Where CIE's cube root gives way to a straight line.
+inline constexpr double lab_knee = 6.0 / 29;
+/// The white of D65, whose Y is 1.
+inline constexpr double white_x = 0.950456;
+inline constexpr double white_z = 1.088754;
+
+inline std::vector<Parameter> ycbcr_parameters() {
+  return {{.name = "standard",
+           .kind = Parameter::Kind::choice,
+           .help = "How red, green and blue are weighted.",
+           .positional = true,
+           .choices = {"bt601", "bt709"}},
+          {.name = "range",
+           .kind = Parameter::Kind::choice,
+           .help = "Of 8 bits, limited is 16 to 235 for Y and 16 to 240 for the others.",
+           .positional = true,
+           .choices = {"full", "limited"}}};
+}
+
+inline Ycbcr ycbcr_of(const Step& step, Sample sample) {
+  const bool is_limited = step.choice<YcbcrRange>("range") == YcbcrRange::limited;
+  const double full = full_scale(sample);
+  const double middle = sample != Sample::f32 ? (full + 1) / 2 : is_limited ? 128.0 / 255 : 0.5;
+  return {step.choice<YcbcrStandard>("standard") == YcbcrStandard::bt709, is_limited, full, middle};
+}
+
+/// For steps that undo a change of space.
+inline void require_three_channels(const Step& step, const Pixel& pixel) {
+  if (!pixel.has_color())
+    fail(ErrorCode::format_mismatch, "{}: the picture is {}; it must have three channels",
+         step.op->name, to_string(pixel.format()));
+}
+
+}  // namespace pixfuse::detail

@@ -1,0 +1,36 @@
+#include "ops/color/spaces.hpp"
+#include "ops/define.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+void lower_to_hsv(const Step& /*step*/, Planner& planner) {
+  Pixel& pixel = planner.pixel();
+  const auto [sixths, value, chroma] = hue_value_chroma(pixel.rgb_shares());
+  pixel.set_shares(Triple{sixths / 6, choose(value > 0, chroma / value, 0), value});
+}
+
+}  // namespace
+
+Operator define_to_hsv() {
+  return {
+      .name = "to_hsv",
+      .summary = "Turns colour to hue, saturation and value.",
+      .details =
+          "They take the places of red, green and blue, and each runs from 0 to full scale, which "
+          "for hue is 360 degrees. So scaled, they are within 1e-4 of OpenCV's floats, for colours "
+          "at least 1/255 from gray.",
+      .alpha = alpha_is_kept,
+      .example = "to_hsv",
+      .lower = lower_to_hsv,
+  };
+}
+
+}  // namespace detail
+
+Pipeline to_hsv() {
+  return detail::single_step("to_hsv");
+}
+
+}  // namespace pixfuse

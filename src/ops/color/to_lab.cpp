@@ -1,0 +1,44 @@
+#include "ops/color/spaces.hpp"
+#include "ops/define.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+void lower_to_lab(const Step& /*step*/, Planner& planner) {
+  Pixel& pixel = planner.pixel();
+  Triple rgb = pixel.rgb_shares();
+  for (Real& v : rgb) v = srgb_to_linear(v);
+  const auto root = [](Real t) {
+    return choose(t > lab_knee * lab_knee * lab_knee, power(t, 1.0 / 3),
+                  t / (3 * lab_knee * lab_knee) + 4.0 / 29);
+  };
+  const Real x = root(dot(rgb, {0.412453 / white_x, 0.357580 / white_x, 0.180423 / white_x}));
+  const Real y = root(dot(rgb, {0.212671, 0.715160, 0.072169}));
+  const Real z = root(dot(rgb, {0.019334 / white_z, 0.119193 / white_z, 0.950227 / white_z}));
+  pixel.set_shares(
+      Triple{(y - 4.0 / 29) * 1.16, ((x - y) * 500 + 128) / 255, ((y - z) * 200 + 128) / 255});
+}
+
+}  // namespace
+
+Operator define_to_lab() {
+  return {
+      .name = "to_lab",
+      .summary = "Turns sRGB colour to CIE L*a*b*, under D65.",
+      .details =
+          "On a scale of 0 to 1, red becomes L / 100, green (a + 128) / 255 and blue (b + 128) / "
+          "255. On 8 bits that is OpenCV's coding, and within 3 of its result.",
+      .alpha = alpha_is_kept,
+      .example = "to_lab",
+      .lower = lower_to_lab,
+  };
+}
+
+}  // namespace detail
+
+Pipeline to_lab() {
+  return detail::single_step("to_lab");
+}
+
+}  // namespace pixfuse

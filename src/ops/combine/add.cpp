@@ -1,0 +1,41 @@
+#include "ops/combine/pairs.hpp"
+#include "ops/define.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+void lower_add(const Step& step, Planner& planner) {
+  const Pixel other = matching_picture(step, "other", planner);
+  Pixel& pixel = planner.pixel();
+  ProgramBuilder& program = planner.program();
+  const bool is_unsigned = pixel.sample() <= Sample::u16;
+  combine_colors(pixel, other, [&](Value a, Value b) {
+    // Subtracting from the room that is left saturates, and needs no floats.
+    if (is_unsigned)
+      return program.subtract(pixel.full(), program.subtract(program.subtract(pixel.full(), a), b));
+    return pixel.from_level(pixel.level(a) + pixel.level(b));
+  });
+}
+
+}  // namespace
+
+Operator define_add() {
+  return {
+      .name = "add",
+      .summary = "Adds another picture's colour.",
+      .details = "Integers saturate, and equal cv::add.",
+      .alpha = other_alpha_is_ignored,
+      .example = "add(box_blur(2) | brightness(0.3))",
+      .parameters = {other_parameter("What is added.")},
+      .lower = lower_add,
+  };
+}
+
+}  // namespace detail
+
+Pipeline add(const ImageArgument& other) {
+  return detail::single_step("add", {detail::argument(other)});
+}
+
+}  // namespace pixfuse

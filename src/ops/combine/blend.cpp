@@ -1,0 +1,47 @@
+#include "ops/combine/pairs.hpp"
+#include "ops/define.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+void lower_blend(const Step& step, Planner& planner) {
+  const Pixel other = matching_picture(step, "other", planner);
+  Pixel& pixel = planner.pixel();
+  const Real amount = planner.number(step.number("amount"));
+  const Real own_weight = pixel.alpha_share() * (1 - amount);
+  const Real other_weight = other.alpha_share() * amount;
+  weigh_colors(pixel, own_weight, other, other_weight);
+  if (pixel.alpha || other.alpha) pixel.alpha = pixel.from_share(own_weight + other_weight);
+}
+
+}  // namespace
+
+Operator define_blend() {
+  return {
+      .name = "blend",
+      .summary = "Mixes in another picture.",
+      .details =
+          "It is v × (1 − amount) + other × amount, within 1 of cv::addWeighted, which rounds "
+          "halves to even.",
+      .alpha = "Mixed too, if either has it, and colour is weighted by it.",
+      .example = "blend($other, 0.25)",
+      .parameters = {other_parameter("What is mixed in."),
+                     {.name = "amount",
+                      .kind = Parameter::Kind::number,
+                      .help = "The other picture's share.",
+                      .positional = true,
+                      .lowest = 0,
+                      .highest = 1,
+                      .fallback = Number(0.5)}},
+      .lower = lower_blend,
+  };
+}
+
+}  // namespace detail
+
+Pipeline blend(const ImageArgument& other, const Number& amount) {
+  return detail::single_step("blend", {detail::argument(other), amount});
+}
+
+}  // namespace pixfuse

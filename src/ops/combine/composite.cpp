@@ -1,0 +1,76 @@
+#include "ops/combine/pairs.hpp"
+#include "ops/define.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+void lower_composite(const Step& step, Planner& planner) {
+  Pixel top = second_picture(step, "other", planner);
+  planner.hold(top);
+  ProgramBuilder& program = planner.program();
+  const Value x = program.number(-step.number("x"));
+  const Value y = program.number(-step.number("y"));
+  std::vector<Value> channels = top.channels();
+  const Real is_inside(program, program.presence(channels[0], math::Reach::relative, x, y));
+  for (Value& value : channels)
+    value = program.fetch(value, math::Reach::relative, math::Edge::constant, x, y);
+  top.set_channels(channels);
+  top.unpremultiply();
+  const Real cover =
+      (top.alpha ? top.alpha_share() : is_inside) * planner.number(step.number("opacity"));
+  top.convert(planner.sample());
+
+  Pixel& pixel = planner.pixel();
+  pixel.unpremultiply();
+  const Real showing = pixel.alpha_share() * (1 - cover);
+  weigh_colors(pixel, showing, top, cover);
+  if (pixel.alpha) pixel.alpha = pixel.from_share(showing + cover);
+}
+
+}  // namespace
+
+Operator define_composite() {
+  return {
+      .name = "composite",
+      .summary = "Lays another picture over this one.",
+      .details =
+          "The other picture has any size, and what falls outside is cut off. It is Porter and "
+          "Duff's over, within 1 of Pillow's alpha_composite.",
+      .alpha =
+          "The other picture's says how much of it shows. The result has alpha if this picture "
+          "does.",
+      .example = "composite(canvas(16, 8, #ff000080), 4, 2)",
+      .parameters = {other_parameter("What lies on top."),
+                     {.name = "x",
+                      .kind = Parameter::Kind::whole_number,
+                      .help = "The column of its left edge.",
+                      .positional = true,
+                      .lowest = -(1 << 24),
+                      .highest = 1 << 24,
+                      .fallback = Number(0)},
+                     {.name = "y",
+                      .kind = Parameter::Kind::whole_number,
+                      .help = "The row of its top edge.",
+                      .positional = true,
+                      .lowest = -(1 << 24),
+                      .highest = 1 << 24,
+                      .fallback = Number(0)},
+                     {.name = "opacity",
+                      .kind = Parameter::Kind::number,
+                      .help = "What its alpha is multiplied by.",
+                      .lowest = 0,
+                      .highest = 1,
+                      .fallback = Number(1)}},
+      .lower = lower_composite,
+  };
+}
+
+}  // namespace detail
+
+Pipeline composite(const ImageArgument& other, const Number& x, const Number& y,
+                   const Number& opacity) {
+  return detail::single_step("composite", {detail::argument(other), x, y, opacity});
+}
+
+}  // namespace pixfuse

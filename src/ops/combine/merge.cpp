@@ -1,0 +1,65 @@
+#include "ops/define.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+void check_merge(const Step& step) {
+  if (!step.has("r") && !step.has("g") && !step.has("b") && !step.has("a"))
+    fail(ErrorCode::invalid_pipeline,
+         "merge: give a picture for a channel, as in merge(g=$green, b=$blue)");
+}
+
+void lower_merge(const Step& step, Planner& planner) {
+  constexpr std::array<std::string_view, 4> names{"r", "g", "b", "a"};
+  std::array<std::optional<Value>, names.size()> given;
+  for (std::size_t c = 0; c < names.size(); ++c) {
+    if (step.has(names.at(c))) given.at(c) = luma_of(matching_picture(step, names.at(c), planner));
+  }
+  Pixel& pixel = planner.pixel();
+  if (given[0] || given[1] || given[2]) pixel.spread();
+  for (std::size_t c = 0; c < pixel.color.size(); ++c)
+    pixel.color[c] = given.at(c).value_or(pixel.color[c]);
+  if (given[3]) pixel.alpha = given[3];
+}
+
+}  // namespace
+
+Operator define_merge() {
+  return {
+      .name = "merge",
+      .summary = "Takes channels from other pictures.",
+      .details =
+          "Each given picture is made gray and becomes that channel; the others are kept. It "
+          "equals cv::merge.",
+      .alpha = "Kept, unless a is given. The other pictures' is ignored.",
+      .example = "merge(channel(b), b=invert | gray)",
+      .parameters = {{.name = "r",
+                      .kind = Parameter::Kind::image,
+                      .help = "The new red.",
+                      .positional = true},
+                     {.name = "g",
+                      .kind = Parameter::Kind::image,
+                      .help = "The new green.",
+                      .positional = true},
+                     {.name = "b",
+                      .kind = Parameter::Kind::image,
+                      .help = "The new blue.",
+                      .positional = true},
+                     {.name = "a",
+                      .kind = Parameter::Kind::image,
+                      .help = "The new alpha.",
+                      .positional = true}},
+      .check = check_merge,
+      .lower = lower_merge,
+  };
+}
+
+}  // namespace detail
+
+Pipeline merge(const MergeChannels& channels) {
+  return detail::single_step("merge", {detail::argument(channels.r), detail::argument(channels.g),
+                                       detail::argument(channels.b), detail::argument(channels.a)});
+}
+
+}  // namespace pixfuse

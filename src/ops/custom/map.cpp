@@ -1,0 +1,54 @@
+#include <pixfuse/map.hpp>
+
+#include "core/float_environment.hpp"
+#include "expression/expression.hpp"
+#include "ops/define.hpp"
+#include "text/parse.hpp"
+#include "text/scanner.hpp"
+
+namespace pixfuse {
+namespace detail {
+
+Operator define_map() {
+  return {
+      .name = "map",
+      .summary = "Works out each pixel from your own expression.",
+      .details =
+          "map(1 - v) sets each colour channel, and map(r=g, g=r) those that it names. Channels "
+          "run from 0 to 1. There are also x, y, width, height, $names, locals, comparisons, ?:, "
+          "shader functions, v[dx, dy] for a neighbour and sample(x, y) for any position. The "
+          "manual's page on map has the whole language.",
+      .alpha = "Kept, unless a= sets it. Premultiplied colour is made straight first.",
+      .example = "map(d = hypot(x / width - 0.5, y / height - 0.5); v * (1 - d * d))",
+      .parameters = {{.name = "expression",
+                      .kind = Parameter::Kind::expression,
+                      .help = "What the channels become.",
+                      .positional = true,
+                      .required = true},
+                     border_parameter(),
+                     border_value_parameter()},
+      .check = check_border,
+      .lower =
+          [](const Step& step, Planner& planner) {
+            lower_expression(**step.find<std::shared_ptr<const Expression>>("expression"), step,
+                             planner);
+          },
+  };
+}
+
+}  // namespace detail
+
+Pipeline map(std::string_view expression, const MapOptions& options) {
+  detail::check_text_size(expression);
+  const detail::DefaultFloatEnvironment environment;
+  detail::Scanner in(expression);
+  const detail::Argument read = in.pointing_at_errors([&] {
+    detail::Argument result = detail::read_expression(in);
+    if (!in.at_end()) in.expected("the end of the expression");
+    return result;
+  });
+  return detail::single_step(
+      "map", {read, static_cast<int>(options.border), detail::argument(options.value)});
+}
+
+}  // namespace pixfuse

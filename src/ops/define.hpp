@@ -1,0 +1,62 @@
+#pragma once
+
+// All that an operator's file needs.
+
+#include <optional>
+
+#include <pixfuse/ops.hpp>
+
+#include "core/fail.hpp"
+#include "core/format.hpp"
+#include "ops/graph.hpp"
+
+namespace pixfuse::detail {
+
+inline constexpr std::string_view alpha_is_kept =
+    "Kept. Premultiplied colour is made straight first.";
+
+// From the arguments of the C++ functions.
+Argument argument(const Color& color);
+Argument argument(const ImageArgument& picture);
+
+template <class T>
+Argument argument(const std::optional<T>& value) {
+  if (!value) return {};
+  if constexpr (std::is_same_v<T, Number>) {
+    return *value;
+  } else {
+    return argument(*value);
+  }
+}
+
+/// A colour argument as run-time numbers, in the sample's units.
+struct Paint {
+  Paint(const Step& step, std::string_view parameter, Planner& planner);
+
+  /// Gray is all three.
+  [[nodiscard]] Real operator[](std::size_t channel) const { return color[channel % color.size()]; }
+
+  Reals color;
+  std::optional<Real> alpha;
+};
+
+/// A pixel value as a run-time number.
+Real level_argument(const Step& step, std::string_view parameter, Planner& planner);
+
+/// The two parameters that follow what a step reads past the edge, and their check.
+Parameter border_parameter();
+Parameter border_value_parameter();
+void check_border(const Step& step);
+
+/// The value at `place`, from 0 to `last`, of a table's first row, interpolated.
+Real interpolate(Planner& planner, PictureId table, Real last, Real place, int slot = 0);
+
+/// The picture that an image argument stands for, in its own format and size.
+Pixel second_picture(const Step& step, std::string_view parameter, Planner& planner);
+/// The same, with the present one's size and sample type. Both are made straight.
+Pixel matching_picture(const Step& step, std::string_view parameter, Planner& planner);
+
+/// As the step `gray` makes it, by default.
+Value luma_of(const Pixel& pixel);
+
+}  // namespace pixfuse::detail

@@ -1,0 +1,69 @@
+#include "ops/define.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+void lower_normalize(const Step& step, Planner& planner) {
+  Pixel& pixel = planner.pixel();
+  for (const double deviation : step.values("std")) {
+    if (deviation <= 0)
+      fail(ErrorCode::invalid_pipeline, "normalize: std has {}; it must be above 0", deviation);
+  }
+  pixel.unpremultiply();
+  pixel.convert(static_cast<Sample>(static_cast<int>(Sample::f32) + step.choice<int>("sample")));
+  const Paint means(step, "mean", planner);
+  const Paint deviations(step, "std", planner);
+  if (means.color.size() == 3 || deviations.color.size() == 3) pixel.spread();
+  for (std::size_t c = 0; c < pixel.color.size(); ++c)
+    pixel.color[c] = pixel.from_share((pixel.share(pixel.color[c]) - means[c]) / deviations[c]);
+  pixel.order = Channels::rgb;
+  pixel.layout = Layout::planar;
+}
+
+}  // namespace
+
+Operator define_normalize() {
+  return {
+      .name = "normalize",
+      .summary = "Makes a tensor for a neural network.",
+      .details =
+          "Each colour channel becomes (v − mean) / std, with v from 0 to 1. In f32 that equals "
+          "torchvision's ToTensor and Normalize, bit for bit; the 16-bit floats are rounded from "
+          "it. A new image for the result is planar, red first, and is saved to NPY as (C, H, W).",
+      .alpha = "Kept, from 0 to 1, as a last plane; drop_alpha or flatten removes it.",
+      .example = "normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225], f16)",
+      .parameters = {{.name = "mean",
+                      .kind = Parameter::Kind::numbers,
+                      .help = "For all channels, or for each.",
+                      .positional = true,
+                      .fallback = List{{Number(0)}},
+                      .counts = {1, 3}},
+                     {.name = "std",
+                      .kind = Parameter::Kind::numbers,
+                      .help = "The same; it must be above 0.",
+                      .positional = true,
+                      .fallback = List{{Number(1)}},
+                      .counts = {1, 3}},
+                     {.name = "sample",
+                      .kind = Parameter::Kind::choice,
+                      .help = "The result's type.",
+                      .positional = true,
+                      .choices = {"f32", "f16", "bf16"}}},
+      .lower = lower_normalize,
+  };
+}
+
+}  // namespace detail
+
+Pipeline normalize(const NumberList& mean, const NumberList& deviation, Sample sample) {
+  if (detail::work_sample(sample) != Sample::f32) {
+    detail::fail(ErrorCode::invalid_pipeline,
+                 "normalize: sample is {}; it must be f32, f16 or bf16", to_string(sample));
+  }
+  return detail::single_step("normalize",
+                             {detail::List{mean.items()}, detail::List{deviation.items()},
+                              static_cast<int>(sample) - static_cast<int>(Sample::f32)});
+}
+
+}  // namespace pixfuse

@@ -1,0 +1,46 @@
+#include "ops/combine/pairs.hpp"
+#include "ops/define.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+void lower_psnr(const Step& step, Planner& planner) {
+  const Pixel other = matching_picture(step, "other", planner);
+  Pixel& pixel = planner.pixel();
+  Pixel errors = pixel;
+  combine_colors(errors, other, [&](Value a, Value b) {
+    const Real error = pixel.level(a) - pixel.level(b);
+    return (error * error).in(planner.program());
+  });
+  Real sum = errors.level(errors.color[0]);
+  for (std::size_t c = 1; c < errors.color.size(); ++c) sum = sum + errors.level(errors.color[c]);
+  const double full = full_scale(pixel.sample());
+  planner.measure_mean(
+      sum, {math::Rule::psnr, 1, full * full * static_cast<double>(errors.color.size())});
+}
+
+}  // namespace
+
+Operator define_psnr() {
+  return {
+      .name = "psnr",
+      .summary = "Measures how close the picture is to another, in decibels.",
+      .details =
+          "It is one number: 10 log10(full scale² / mean squared error), over the colour channels, "
+          "and infinite for equal pictures. It is within 1e-5 of cv::PSNR.",
+      .alpha = "Ignored. Premultiplied colour is made straight first.",
+      .example = "psnr($other)",
+      .parameters = {other_parameter("The picture to compare with.")},
+      .measures = true,
+      .lower = lower_psnr,
+  };
+}
+
+}  // namespace detail
+
+Pipeline psnr(const ImageArgument& other) {
+  return detail::single_step("psnr", {detail::argument(other)});
+}
+
+}  // namespace pixfuse

@@ -1,0 +1,84 @@
+#include <limits>
+#include "ops/define.hpp"
+#include "ops/tone/histograms.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+// To 0 and 1. A flat channel becomes NaN, and so is counted in one bin.
+void stretch_floats(Planner& planner) {
+  constexpr double largest = std::numeric_limits<float>::max();
+  Pixel& pixel = planner.pixel();
+  const auto extremes = [&](math::Statistic statistic, double neutral) {
+    Pixel finite = pixel;
+    finite.change_levels([&](Real v) { return choose(magnitude(v) <= largest, v, neutral); });
+    return planner.tabulate(finite.color, statistic, {math::Rule::narrow});
+  };
+  const PictureId lowest = extremes(math::Statistic::min, largest);
+  const PictureId highest = extremes(math::Statistic::max, -largest);
+  for (int c = 0; c < std::ssize(pixel.color); ++c) {
+    // Halves, so that the range can't overflow.
+    const Real low = planner.entry(lowest, 0, c) * 0.5;
+    pixel.color[c] = pixel.from_level((pixel.level(pixel.color[c]) * 0.5 - low) /
+                                      (planner.entry(highest, 0, c) * 0.5 - low));
+  }
+}
+
+void lower_auto_contrast(const Step& step, Planner& planner) {
+  Pixel& pixel = planner.pixel();
+  pixel.unpremultiply();
+  planner.hold(pixel);
+  const std::vector<Value> given = pixel.color;
+  const bool is_float = pixel.sample() == Sample::f32;
+  Pixel counted = pixel;
+  if (is_float) {
+    stretch_floats(planner);
+    counted = pixel;
+    counted.convert(Sample::u16);
+  }
+  const int bins = counted.sample() == Sample::u8 ? 256 : 65536;
+  const PictureId bounds = planner.tabulate(counted.color, math::Statistic::histogram,
+                                            {math::Rule::bounds, bins, step.number("cutoff")});
+  const double full = full_scale(pixel.sample());
+  for (int c = 0; c < std::ssize(given); ++c) {
+    const auto bound = [&](int end) {
+      const Real bin = planner.entry(bounds, end, c);
+      return is_float ? bin / 65535 : bin + lowest_value(pixel.sample());
+    };
+    const Real stretched = (pixel.level(pixel.color[c]) - bound(0)) * full / (bound(1) - bound(0));
+    pixel.color[c] = pixel.from_level(
+        choose(bound(0) < bound(1), clamped(stretched, 0, full), pixel.level(given[c])));
+  }
+}
+
+}  // namespace
+
+Operator define_auto_contrast() {
+  return {
+      .name = "auto_contrast",
+      .summary = "Stretches each colour channel from its darkest value to its brightest.",
+      .details =
+          "It is within 1 of Pillow's ImageOps.autocontrast, which truncates. A flat channel is "
+          "unchanged. Floats are stretched between their finite extremes, whatever those are, and "
+          "a cutoff is found among 65536 steps between them.",
+      .alpha = alpha_is_not_counted,
+      .example = "auto_contrast(1%)",
+      .parameters = {{.name = "cutoff",
+                      .kind = Parameter::Kind::number,
+                      .help = "The share of pixels that is clipped at each end, such as 1%.",
+                      .positional = true,
+                      .lowest = 0,
+                      .highest = 0.5,
+                      .fallback = Number(0)}},
+      .lower = lower_auto_contrast,
+  };
+}
+
+}  // namespace detail
+
+Pipeline auto_contrast(const Number& cutoff) {
+  return detail::single_step("auto_contrast", {cutoff});
+}
+
+}  // namespace pixfuse

@@ -1,0 +1,86 @@
+#include "ops/define.hpp"
+#include "ops/tone/histograms.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+// The tiles whose centres lie on either side of a position.
+struct TilePair {
+  TilePair(Real position, Real tile_size, Real count) {
+    const Real place = position * (1 / tile_size) - 0.5;
+    share = place - round_down(place);
+    first = greatest(round_down(place), 0);
+    second = least(round_down(place) + 1, count - 1);
+  }
+
+  Real first;
+  Real second;
+  Real share;
+};
+
+void lower_clahe(const Step& step, Planner& planner) {
+  const Counted counted(planner);
+  const int tiles = step.whole_number("tiles");
+  if (counted.bins > 256 && tiles > 16)
+    fail(ErrorCode::invalid_pipeline, "clahe: tiles is {}; for {} samples it must be 1 to 16",
+         tiles, to_string(planner.sample()));
+  const PictureId table =
+      planner.tabulate(counted.pixel.color, math::Statistic::histogram,
+                       {math::Rule::clahe, counted.bins, step.number("clip"), tiles, tiles});
+  const Real count = planner.number(tiles);
+  const Real width = planner.position(Opcode::width);
+  const Real height = planner.position(Opcode::height);
+  // As `math::tile_size`.
+  const Real more = modulo(width, count) + modulo(height, count) > 0;
+  const TilePair across(planner.position(Opcode::x), round_down(width / count) + more, count);
+  const TilePair down(planner.position(Opcode::y), round_down(height / count) + more, count);
+  const auto channels = static_cast<int>(counted.pixel.color.size());
+  for (int c = 0; c < channels; ++c) {
+    const auto along = [&](Real row) {
+      const auto at = [&](Real column) {
+        return planner.entry(table, counted.bin(c), (row * count + column) * channels + c);
+      };
+      return between(at(across.first), at(across.second), across.share);
+    };
+    counted.store(c, round_to_even(between(along(down.first), along(down.second), down.share)),
+                  planner);
+  }
+}
+
+}  // namespace
+
+Operator define_clahe() {
+  return {
+      .name = "clahe",
+      .summary = "Equalises each colour channel within tiles, with a limit on contrast.",
+      .details =
+          "On 8 and 16 bits it equals OpenCV's CLAHE of each channel. Other types are counted as "
+          "u16, and may, like it, have up to 16 tiles a side.",
+      .alpha = alpha_is_not_counted,
+      .example = "gray | clahe(3, 4)",
+      .parameters = {{.name = "clip",
+                      .kind = Parameter::Kind::number,
+                      .help = "The most that a bin may hold, in average bins; 0 is no limit.",
+                      .positional = true,
+                      .lowest = 0,
+                      .highest = 65536,
+                      .fallback = Number(2)},
+                     {.name = "tiles",
+                      .kind = Parameter::Kind::whole_number,
+                      .help = "Tiles along each side.",
+                      .positional = true,
+                      .lowest = 1,
+                      .highest = 256,
+                      .fallback = Number(8)}},
+      .lower = lower_clahe,
+  };
+}
+
+}  // namespace detail
+
+Pipeline clahe(const Number& clip, const Number& tiles) {
+  return detail::single_step("clahe", {clip, tiles});
+}
+
+}  // namespace pixfuse

@@ -1,0 +1,70 @@
+#include "ops/define.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+void lower_levels(const Step& step, Planner& planner) {
+  const double first = step.pixel_value("black", planner.sample());
+  const double last = step.pixel_value("white", planner.sample());
+  if (first == last)
+    fail(ErrorCode::invalid_pipeline, "levels: black and white are both {}; they must differ",
+         first);
+  const Real black = planner.number(first);
+  const Real range = planner.number(last - first);
+  const Real exponent = planner.number(1 / step.number("gamma"));
+  const Real low = level_argument(step, "out_black", planner);
+  const Real high = level_argument(step, "out_white", planner);
+  planner.pixel().change_levels([&](Real v) {
+    return between(low, high, power(clamped((v - black) / range, 0, 1), exponent));
+  });
+}
+
+}  // namespace
+
+Operator define_levels() {
+  return {
+      .name = "levels",
+      .summary = "Maps one range of values to another, through a gamma.",
+      .details =
+          "With t = (v − black) / (white − black), kept from 0 to 1, it is out_black + (out_white "
+          "− out_black) t^(1/gamma): GIMP's formula, to within rounding.",
+      .alpha = alpha_is_kept,
+      .example = "levels(10%, 90%, 1.2)",
+      .parameters = {{.name = "black",
+                      .kind = Parameter::Kind::pixel_value,
+                      .help = "The value that becomes out_black.",
+                      .positional = true,
+                      .required = true},
+                     {.name = "white",
+                      .kind = Parameter::Kind::pixel_value,
+                      .help = "The value that becomes out_white.",
+                      .positional = true,
+                      .required = true},
+                     {.name = "gamma",
+                      .kind = Parameter::Kind::number,
+                      .help = "Above 1 is brighter.",
+                      .positional = true,
+                      .lowest = 0.001,
+                      .highest = 1000,
+                      .fallback = Number(1)},
+                     {.name = "out_black",
+                      .kind = Parameter::Kind::pixel_value,
+                      .help = "The darkest result.",
+                      .fallback = Number(0)},
+                     {.name = "out_white",
+                      .kind = Parameter::Kind::pixel_value,
+                      .help = "The brightest result.",
+                      .fallback = percent(100)}},
+      .lower = lower_levels,
+  };
+}
+
+}  // namespace detail
+
+Pipeline levels(const Number& black, const Number& white, const LevelsOptions& options) {
+  return detail::single_step("levels",
+                             {black, white, options.gamma, options.out_black, options.out_white});
+}
+
+}  // namespace pixfuse

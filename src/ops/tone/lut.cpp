@@ -1,0 +1,131 @@
+#include <algorithm>
+#include "core/paths.hpp"
+#include "ops/define.hpp"
+#include "text/cube.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+// Where a colour lies among a part's entries.
+Triple places_in(const Cube::Part& part, Triple rgb, Real last, Planner& planner) {
+  for (std::size_t c = 0; c < rgb.size(); ++c) {
+    const Real place = (rgb[c] - planner.number(part.lowest[c])) *
+                       planner.number((part.size - 1) / (part.highest[c] - part.lowest[c]));
+    rgb[c] = least(greatest(0, place), last);
+  }
+  return rgb;
+}
+
+Triple through_lattice(const Cube::Part& lattice, Triple rgb, LutInterpolation interpolation,
+                       Planner& planner) {
+  const PictureId table = planner.add_table(lattice.table);
+  const Real last = planner.number(lattice.size - 1);
+  const Triple places = places_in(lattice, rgb, last, planner);
+  Triple corner;
+  for (std::size_t c = 0; c < rgb.size(); ++c) corner[c] = least(round_down(places[c]), last - 1);
+  const Real r = places[0] - corner[0];
+  const Real g = places[1] - corner[1];
+  const Real b = places[2] - corner[2];
+  const Real first_column = corner[0] + corner[1] * (last + 1);
+  for (int c = 0; c < 3; ++c) {
+    const auto at = [&](Real red, Real green, Real blue) {
+      return planner.entry(table, first_column + red + green * (last + 1), corner[2] + blue, c);
+    };
+    if (interpolation == LutInterpolation::trilinear) {
+      const auto face = [&](Real blue) {
+        return between(between(at(0, 0, blue), at(1, 0, blue), r),
+                       between(at(0, 1, blue), at(1, 1, blue), r), g);
+      };
+      rgb[c] = between(face(0), face(1), b);
+      continue;
+    }
+    // The path to the far corner takes the axes from the largest fraction to the smallest. Where
+    // two are equal, the corner between them has no weight.
+    const Real high = greatest(greatest(r, g), b);
+    const Real low = least(least(r, g), b);
+    const Real middle = greatest(least(r, g), least(greatest(r, g), b));
+    rgb[c] = at(0, 0, 0) * (1 - high) + at(r >= high, g >= high, b >= high) * (high - middle) +
+             at(r > low, g > low, b > low) * (middle - low) + at(1, 1, 1) * low;
+  }
+  return rgb;
+}
+
+void apply_cube(const Cube& cube, LutInterpolation interpolation, Planner& planner) {
+  constexpr double video_black = 64.0 / 1023;
+  constexpr double video_range = 876.0 / 1023;
+  Triple rgb = planner.pixel().rgb_shares();
+  for (Real& v : rgb) v = cube.takes_video_range ? v * video_range + video_black : v;
+  if (cube.curves.size > 0) {
+    const PictureId table = planner.add_table(cube.curves.table);
+    const Real last = planner.number(cube.curves.size - 1);
+    rgb = places_in(cube.curves, rgb, last, planner);
+    for (int c = 0; c < 3; ++c) rgb[c] = interpolate(planner, table, last, rgb[c], c);
+  }
+  if (cube.lattice.size > 0) rgb = through_lattice(cube.lattice, rgb, interpolation, planner);
+  for (Real& v : rgb) v = cube.gives_video_range ? (v - video_black) / video_range : v;
+  planner.pixel().set_shares(rgb);
+}
+
+void lower_lut(const Step& step, Planner& planner) {
+  if (const auto* const cube = step.find<std::shared_ptr<const Cube>>("table"))
+    return apply_cube(**cube, step.choice<LutInterpolation>("interpolation"), planner);
+  const List& list = *step.find<List>("table");
+  const PictureId table = planner.add_table(list.table);
+  const double full = full_scale(planner.sample());
+  const auto gaps = static_cast<double>(list.items.size() - 1);
+  const Real last = planner.number(gaps);
+  const Real spacing = planner.number(gaps / full);
+  Reals named;
+  for (const int place : list.named_places)
+    named.push_back(planner.number(list.items[place].value()));
+  const bool has_shares = std::ranges::any_of(list.items, &Number::is_percent);
+  planner.pixel().change_levels([&](Real v) {
+    const Real place = least(greatest(0, v * spacing), last);
+    Real level = interpolate(planner, table, last, place);
+    if (has_shares) level = level + interpolate(planner, table, last, place, 1) * full;
+    for (std::size_t i = 0; i < named.size(); ++i)
+      level = level + named[i] * greatest(1 - magnitude(place - list.named_places[i]), 0);
+    return level;
+  });
+}
+
+}  // namespace
+
+Operator define_lut() {
+  return {
+      .name = "lut",
+      .summary = "Looks each colour up in a table.",
+      .details =
+          "A list's entries are evenly spaced from 0 to full scale and interpolated, so 256 of "
+          "them on 8 bits equal cv::LUT. A .cube file is read when the pipeline is made. It has "
+          "curves (LUT_1D_SIZE, up to 65536), a lattice (LUT_3D_SIZE, up to 256) or both, and its "
+          "result has colour. With trilinear, a lattice is within 1 of Pillow's Color3DLUT. Values "
+          "outside a table take its ends, and NaN its start.",
+      .alpha = alpha_is_kept,
+      .example = "lut([0, 20%, 80%, 100%])",
+      .parameters = {{.name = "table",
+                      .kind = Parameter::Kind::table,
+                      .help = "The entries, or a file such as film.cube or 'my luts/a.cube'.",
+                      .positional = true,
+                      .required = true},
+                     {.name = "interpolation",
+                      .kind = Parameter::Kind::choice,
+                      .help = "Between the points of a lattice.",
+                      .choices = {"tetrahedral", "trilinear"}}},
+      .lower = lower_lut,
+  };
+}
+
+}  // namespace detail
+
+Pipeline lut(const NumberList& entries) {
+  return detail::single_step("lut", {detail::table_list(entries.items())});
+}
+
+Pipeline lut_file(const std::filesystem::path& path, LutInterpolation interpolation) {
+  return detail::single_step(
+      "lut", {detail::read_cube(detail::path_text(path)), static_cast<int>(interpolation)});
+}
+
+}  // namespace pixfuse

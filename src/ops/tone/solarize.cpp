@@ -1,0 +1,37 @@
+#include "ops/define.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+void lower_solarize(const Step& step, Planner& planner) {
+  const Real level = level_argument(step, "level", planner);
+  const double full = full_scale(planner.sample());
+  planner.pixel().change_levels([&](Real v) { return choose(v < level, v, full - v); });
+}
+
+}  // namespace
+
+Operator define_solarize() {
+  return {
+      .name = "solarize",
+      .summary = "Inverts each colour channel from a level up.",
+      .details = "It equals Pillow's ImageOps.solarize.",
+      .alpha = alpha_is_kept,
+      .example = "solarize(60%)",
+      .parameters = {{.name = "level",
+                      .kind = Parameter::Kind::pixel_value,
+                      .help = "The lowest value that is inverted.",
+                      .positional = true,
+                      .fallback = percent(50)}},
+      .lower = lower_solarize,
+  };
+}
+
+}  // namespace detail
+
+Pipeline solarize(const Number& level) {
+  return detail::single_step("solarize", {level});
+}
+
+}  // namespace pixfuse

@@ -1,0 +1,86 @@
+// Reading and writing 4:2:0 frames. Each chroma sample serves, and is the mean of, 2×2 pixels.
+
+#include "core/format.hpp"
+#include "plan/planner.hpp"
+#include "plan/ycbcr.hpp"
+
+namespace pixfuse::detail {
+namespace {
+
+using Part = Picture::Part;
+
+// Ten bits lie at the top of sixteen.
+constexpr double u10_step = 64;
+
+Ycbcr coding_of(Format format) {
+  const double middle = format.sample == Sample::u8 ? 128 : 512;
+  return {
+      format.channels == Channels::yuv420_bt709 || format.channels == Channels::yuv420_bt709_full,
+      format.channels == Channels::yuv420_bt601 || format.channels == Channels::yuv420_bt709,
+      2 * middle - 1, middle};
+}
+
+}  // namespace
+
+Pixel Planner::open_video(Picture picture) {
+  const Format format = picture.format;
+  const Sample type = work_sample(format.sample);
+  picture.part = Part::luma;
+  const PictureId luma = add_picture(picture);
+  picture.part = Part::chroma;
+  const PictureId chroma = add_picture(picture);
+
+  Pixel pixel{&program_, luma, {program_.input(luma, 0, type)}};
+  const auto code = [&](Value sample) {
+    const Real level = pixel.level(sample);
+    return type == Sample::u8 ? level : round_down(level * (1 / u10_step));
+  };
+  const auto chroma_code = [&](int slot) {
+    return code(program_.fetch(program_.input(chroma, slot, type), math::Reach::halved,
+                               math::Edge::replicate, no_value, no_value));
+  };
+  pixel.set_levels(coding_of(format).decode({code(pixel.color[0]), chroma_code(0), chroma_code(1)},
+                                            full_scale(type)));
+  return pixel;
+}
+
+void Planner::store_video(Format destination) {
+  const Sample type = work_sample(destination.sample);
+  const auto sample_of = [&](Real code) {
+    if (type != Sample::u8) code = least(round_down(code + 0.5), 1023) * u10_step;
+    return program_.round(code.in(program_), type);
+  };
+
+  std::vector<Value> luma;
+  std::vector<Value> chroma;
+  if (pixel_.channels() == as_opened_ && plan_.pictures[0].format == destination) {
+    luma = {program_.input(0, 0, type)};
+    chroma = {program_.input(1, 0, type), program_.input(1, 1, type)};
+  } else {
+    hold(pixel_);
+    const Ycbcr coding = coding_of(destination);
+    const double white = full_scale(sample());
+    luma = {sample_of(coding.encode(pixel_.rgb_levels(), white)[0])};
+    Triple sums;
+    for (std::size_t c = 0; c < sums.size(); ++c) {
+      const auto at = [&](double x, double y) {
+        return pixel_.level(program_.fetch(pixel_.color[c % pixel_.color.size()],
+                                           math::Reach::doubled, math::Edge::replicate,
+                                           Real(x).in(program_), Real(y).in(program_)));
+      };
+      sums[c] = (at(0, 0) + at(1, 0)) + (at(0, 1) + at(1, 1));
+    }
+    const Triple codes = coding.encode(sums, 4 * white);
+    chroma = {sample_of(codes[1]), sample_of(codes[2])};
+  }
+
+  for (const Part part : {Part::luma, Part::chroma}) {
+    const PictureId target =
+        add_picture({Picture::Kind::output, destination, pixel_.frame, 0, 0, part});
+    if (part == Part::luma) plan_.result = target;
+    add_draft({target, part == Part::luma ? luma : chroma, plan_.pictures[target].stage_format()},
+              target, false);
+  }
+}
+
+}  // namespace pixfuse::detail

@@ -1,0 +1,32 @@
+#include "plan/ycbcr.hpp"
+
+namespace pixfuse::detail {
+
+Ycbcr::Ycbcr(bool is_bt709, bool is_limited, double full, double middle)
+    : red_(is_bt709 ? 0.2126 : 0.299),
+      blue_(is_bt709 ? 0.0722 : 0.114),
+      green_(1 - red_ - blue_),
+      middle_(middle),
+      black_(is_limited ? middle / 8 : 0),
+      luma_range_(is_limited ? middle * 219 / 128 : full),
+      chroma_range_(is_limited ? middle * 224 / 128 : full) {}
+
+Triple Ycbcr::encode(const Triple& rgb, double white) const {
+  const Real luma = dot(rgb, {red_, green_, blue_});
+  const double chroma = chroma_range_ / white / 2;
+  return {luma * (luma_range_ / white) + black_, (rgb[2] - luma) * (chroma / (1 - blue_)) + middle_,
+          (rgb[0] - luma) * (chroma / (1 - red_)) + middle_};
+}
+
+Triple Ycbcr::decode(const Triple& codes, double white) const {
+  const Real luma = (codes[0] - black_) * (white / luma_range_);
+  const Real cb = codes[1] - middle_;
+  const Real cr = codes[2] - middle_;
+  const double to_blue = 2 * (1 - blue_) * white / chroma_range_;
+  const double to_red = 2 * (1 - red_) * white / chroma_range_;
+  return {luma + cr * to_red,
+          luma - (cb * (to_blue * blue_ / green_) + cr * (to_red * red_ / green_)),
+          luma + cb * to_blue};
+}
+
+}  // namespace pixfuse::detail

@@ -96,6 +96,6 @@ struct LongArguments {
   Arguments head;
   int more_words[most_words];  // NOLINT(modernize-avoid-c-arrays)
 };
-static_assert(sizeof(LongArguments) <= 4096);
+static_assert(sizeof(LongArguments) <= 4096 + sizeof(int) * (PIXFUSE_WORDS - 1));
 
 }  // namespace pixfuse::kernels

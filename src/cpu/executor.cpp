@@ -8,6 +8,7 @@
 
 #include <fmt/core.h>
 
+#include "core/float_environment.hpp"
 #include "core/integers.hpp"
 #include "core/scratch_image.hpp"
 #include "core/view.hpp"
@@ -17,6 +18,7 @@
 #include "cpu/tables.hpp"
 #include "cpu/thread_pool.hpp"
 #include "cpu/totals.hpp"
+#include "plan/lookups.hpp"
 #include "plan/table.hpp"
 
 namespace pixfuse::detail::cpu {
@@ -121,6 +123,17 @@ int useful_threads(const View& input, Format output, int threads) {
   return useful == 1 ? 1 : static_cast<int>(std::min<std::int64_t>(thread_count(threads), useful));
 }
 
+void add_lookups(Stage& stage, const Views& views) {
+  use_lookups(stage, views, [&](const Program& program) {
+    Lookup lookup{};
+    std::iota(lookup.begin(), lookup.end(), 0);
+    const View row = packed_view(lookup.data(), static_cast<int>(lookup.size()), 1, gray8,
+                                 Layout::interleaved, Memory::host);
+    Interpreter(program, stage, views, row, &row).run({}, {}, row.width);
+    return lookup;
+  });
+}
+
 // Runs stages that follow on from each other. Returns how many threads it used.
 int run_chain(std::span<const Stage> stages, const Views& views, int threads) {
   const Stage& last = stages.back();
@@ -162,8 +175,16 @@ int run(const Plan& plan, Views views, int threads) {
     while (end < plan.stages.size() && plan.follows_on(end)) ++end;
     const PictureId target = plan.stages[end - 1].target;
     if (plan.pictures[target].kind == Picture::Kind::scratch) give_memory(target);
-    used = std::max(used,
-                    run_chain(std::span(plan.stages).subspan(first, end - first), views, threads));
+    std::span<const Stage> chain = std::span(plan.stages).subspan(first, end - first);
+    std::vector<Stage> shortened;
+    if (first > 0 && plan.stages[first - 1].tabulation) {
+      // With a statistic's table made, more of a program can be looked up.
+      const DefaultFloatEnvironment environment;
+      shortened.assign(chain.begin(), chain.end());
+      for (Stage& stage : shortened) add_lookups(stage, views);
+      chain = shortened;
+    }
+    used = std::max(used, run_chain(chain, views, threads));
     for (PictureId i = 0; i < std::ssize(memory); ++i) {
       if (memory[i].view().width > 0 && plan.is_spent(i, end - 1)) memory[i] = {};
     }
@@ -176,17 +197,12 @@ void copy(const View& from, const View& to, int threads) {
   run_chain({&stage, 1}, {from, to}, threads);
 }
 
-Lookup make_lookup(const Program& program, const Stage& stage, const Plan& plan) {
+void add_lookups(Plan& plan) {
   Views tables(plan.pictures.size());
-  for (const PictureId picture : stage.fetched) {
-    if (plan.pictures[picture].table) tables[picture] = plan.pictures[picture].table->view();
+  for (std::size_t i = 0; i < tables.size(); ++i) {
+    if (plan.pictures[i].table) tables[i] = plan.pictures[i].table->view();
   }
-  Lookup lookup{};
-  std::iota(lookup.begin(), lookup.end(), 0);
-  const View row = packed_view(lookup.data(), static_cast<int>(lookup.size()), 1, gray8,
-                               Layout::interleaved, Memory::host);
-  Interpreter(program, stage, tables, row, &row).run({}, {}, row.width);
-  return lookup;
+  for (Stage& stage : plan.stages) add_lookups(stage, tables);
 }
 
 std::string device_name(int threads) {

@@ -15,8 +15,8 @@ int run(const Plan& plan, Views views, int threads);
 /// Between views of one size and format, which don't overlap.
 void copy(const View& from, const View& to, int threads);
 
-/// What one of a plan's programs makes of each 8-bit sample. It fetches only from tables.
-Lookup make_lookup(const Program& program, const Stage& stage, const Plan& plan);
+/// Gives each stage the lookups that need no picture but the steps' own tables.
+void add_lookups(Plan& plan);
 
 /// How a stage is run, for `explain`.
 std::string describe(const Stage& stage);

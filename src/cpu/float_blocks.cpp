@@ -23,7 +23,10 @@ template <class T, class From>
 void change_type(const Instruction& instruction, const From* from, size_t count, T* result) {
   const auto each = [=](auto compute) HWY_ATTR { generate(result, 0, count, compute); };
   const bool is_f16 = instruction.immediate == static_cast<int>(Sample::f16);
-  if (instruction.opcode == Opcode::convert) {
+  if (instruction.opcode == Opcode::convert && sizeof(From) == 1 && sizeof(T) == 4) {
+    // 1/255 is 0x0.010101... Both products are exact, and their sum rounds as the quotient does.
+    each([=](size_t i) HWY_ATTR { return from[i] * 0x10101p-24F + from[i] * 0x10101p-48F; });
+  } else if (instruction.opcode == Opcode::convert) {
     each([=](size_t i) HWY_ATTR { return math::convert<T, From>(from[i]); });
   } else if constexpr (std::is_same_v<T, float>) {
     if (instruction.opcode == Opcode::widen)

@@ -7,7 +7,6 @@
 #include "core/float_environment.hpp"
 #include "cpu/executor.hpp"
 #include "ops/registry.hpp"
-#include "plan/lookups.hpp"
 
 namespace pixfuse::detail {
 namespace {
@@ -95,9 +94,7 @@ std::shared_ptr<const Plan> Graph::plan(Format input, std::optional<Format> outp
   Planner planner(needs_input_ ? std::optional(input) : std::nullopt, options.inputs);
   lower_steps(steps_, numbers, planner);
   const auto plan = std::make_shared<Plan>(planner.finish(output));
-  use_lookups(*plan, [&](const Program& program, const Stage& stage) {
-    return cpu::make_lookup(program, stage, *plan);
-  });
+  cpu::add_lookups(*plan);
 
   if (const std::unique_lock lock{cache_mutex_, std::try_to_lock}) {
     constexpr std::size_t most_plans = 8;

@@ -17,14 +17,13 @@ struct Origin {
   int chain = 0;
 };
 
-std::vector<Origin> origins_in(const Program& program, const Stage& stage, const Plan& plan) {
+std::vector<Origin> origins_in(const Program& program, const Stage& stage, const Views& views) {
   std::vector<Origin> origins;
   for (const Instruction& instruction : program.code) {
-    const bool is_pure =
-        instruction.opcode != Opcode::input && instruction.opcode != Opcode::other &&
-        !instruction.reads_position() &&
-        (instruction.opcode != Opcode::fetch ||
-         plan.pictures[stage.fetched[instruction.picture]].kind == Picture::Kind::table);
+    const bool is_pure = instruction.opcode != Opcode::input &&
+                         instruction.opcode != Opcode::other && !instruction.reads_position() &&
+                         (instruction.opcode != Opcode::fetch ||
+                          views[stage.fetched[instruction.picture]].planes[0].data != nullptr);
     Origin origin{is_pure ? Origin::nothing : no_value};
     for (const Value operand : instruction.operands) {
       if (operand == no_value || origins[operand].root == Origin::nothing) continue;
@@ -92,13 +91,13 @@ void shorten(Program& program, const std::vector<Origin>& origins, std::vector<P
 
 }  // namespace
 
-void use_lookups(Plan& plan, const LookupMaker& make) {
-  for (Stage& stage : plan.stages) {
-    std::vector<Program> chains;
-    for (Program* const program : {&stage.load, &stage.store})
-      shorten(*program, origins_in(*program, stage, plan), chains);
-    for (const Program& chain : chains) stage.lookups.push_back(make(chain, stage));
-  }
+void use_lookups(Stage& stage, const Views& views, const LookupMaker& make) {
+  // Those that it has already match no chain.
+  std::vector<Program> chains(stage.lookups.size());
+  for (Program* const program : {&stage.load, &stage.store})
+    shorten(*program, origins_in(*program, stage, views), chains);
+  while (stage.lookups.size() < chains.size())
+    stage.lookups.push_back(make(chains[stage.lookups.size()]));
 }
 
 }  // namespace pixfuse::detail

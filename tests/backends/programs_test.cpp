@@ -67,7 +67,9 @@ TEST_P(PixelPrograms, EveryFunctionGivesTheSameBitsForAnyFloats) {
   }
 }
 
-TEST_P(PixelPrograms, Every16BitSampleBecomesTheSameFloat) {
+TEST_P(PixelPrograms, EverySampleBecomesTheSameFloat) {
+  EXPECT_TRUE(
+      equals_reference("convert(f32)", pf::Pipeline::parse("gradient(256, 1) | gray").generate()));
   for (const pf::Sample sample :
        {pf::Sample::u16, pf::Sample::s16, pf::Sample::f16, pf::Sample::bf16})
     EXPECT_TRUE(equals_reference("convert(f32)", every_16_bits(sample)));

@@ -158,9 +158,9 @@ class CommandLine {
     CLI::App& command = add("run", "Run a pipeline on a picture, or print what it measures.",
                             "'gray | box_blur(5)' in.png -o out.png", [this] { return run(run_); });
     add_pipeline(command);
-    command.add_option(
-        "INPUT", run_.inputs,
-        "A picture, or - for standard input. Several need --in-place, or a measuring step.");
+    command.add_option("INPUT", run_.inputs,
+                       "A picture, or - for standard input. Several need --in-place, or a "
+                       "measuring step. A source, such as canvas(800, 600), needs none.");
     CLI::Option* const output = command.add_option("-o,--output", run_.output,
                                                    "The file to write, or - for standard output.");
     add_reading(command);

@@ -20,14 +20,21 @@ namespace {
 using std::size_t;
 
 template <class T, class From>
+HWY_INLINE auto converted(From sample) {
+  if constexpr (sizeof(From) == 1 && sizeof(T) == 4) {
+    // 1/255 is 0x0.010101... Both products are exact, and their sum rounds as the quotient does.
+    return sample * 0x10101p-24F + sample * 0x10101p-48F;
+  } else {
+    return math::convert<T, From>(sample);
+  }
+}
+
+template <class T, class From>
 void change_type(const Instruction& instruction, const From* from, size_t count, T* result) {
   const auto each = [=](auto compute) HWY_ATTR { generate(result, 0, count, compute); };
   const bool is_f16 = instruction.immediate == static_cast<int>(Sample::f16);
-  if (instruction.opcode == Opcode::convert && sizeof(From) == 1 && sizeof(T) == 4) {
-    // 1/255 is 0x0.010101... Both products are exact, and their sum rounds as the quotient does.
-    each([=](size_t i) HWY_ATTR { return from[i] * 0x10101p-24F + from[i] * 0x10101p-48F; });
-  } else if (instruction.opcode == Opcode::convert) {
-    each([=](size_t i) HWY_ATTR { return math::convert<T, From>(from[i]); });
+  if (instruction.opcode == Opcode::convert) {
+    each([=](size_t i) HWY_ATTR { return converted<T>(from[i]); });
   } else if constexpr (std::is_same_v<T, float>) {
     if (instruction.opcode == Opcode::widen)
       return each([=](size_t i) HWY_ATTR { return from[i]; });

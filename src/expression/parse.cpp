@@ -163,13 +163,14 @@ class ExpressionParser {
     if (level == binary_symbols.size()) return unary();
     int left = binary(level + 1);
     for (bool is_first = true;; is_first = false) {
-      const auto& symbols = binary_symbols.at(level);
-      const auto symbol = std::ranges::find_if(
-          symbols, [&](std::string_view text) { return !text.empty() && in_.accept(text); });
-      if (symbol == symbols.end()) return left;
+      std::string_view symbol;
+      for (const std::string_view text : binary_symbols.at(level)) {
+        if (symbol.empty() && in_.accept(text)) symbol = text;
+      }
+      if (symbol.empty()) return left;
       if (level == comparison_level && !is_first)
         refuse("comparisons don't chain; join them with &&, as in 0.2 < v && v < 0.8");
-      left = call(*symbol, {left, binary(level + 1)});
+      left = call(symbol, {left, binary(level + 1)});
     }
   }
 

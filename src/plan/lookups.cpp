@@ -47,13 +47,11 @@ Program chain_of(const Program& program, Value root, Value last) {
   for (std::vector<Value> waiting{last}; !waiting.empty();) {
     const Value value = waiting.back();
     Instruction instruction = program.code[value];
-    const auto unmade = std::ranges::find_if(instruction.operands, [&](Value operand) {
-      return operand != no_value && renamed[operand] == no_value;
-    });
-    if (unmade != instruction.operands.end()) {
-      waiting.push_back(*unmade);
-      continue;
+    for (const Value operand : instruction.operands) {
+      if (operand != no_value && renamed[operand] == no_value && waiting.back() == value)
+        waiting.push_back(operand);
     }
+    if (waiting.back() != value) continue;
     for (Value& operand : instruction.operands) {
       if (operand != no_value) operand = renamed[operand];
     }

@@ -65,7 +65,7 @@ struct Instruction {
   /// Tells run-time numbers apart, so that a program's shape doesn't depend on which are equal.
   int tag = 0;
 
-  auto operator<=>(const Instruction&) const = default;
+  auto operator<=>(const Instruction&) const = default;  // NOLINT(modernize-use-nullptr): none.
 
   [[nodiscard]] bool takes_run_time_number() const {
     return opcode == Opcode::number || opcode == Opcode::above;

@@ -11,14 +11,13 @@
 #endif
 
 /// X(name, operands) for each function.
-#define PIXFUSE_REAL_FUNCTIONS(X)                                                                  \
-  X(plus, 2)                                                                                       \
-  X(minus, 2)                                                                                      \
-  X(times, 2)                                                                                      \
-  X(quotient, 2)                                                                                   \
-  X(least, 2) X(greatest, 2) X(less, 2) X(less_equal, 2) X(equal, 2) X(choose, 3) X(round_down, 1) \
-      X(magnitude, 1) X(square_root, 1) X(canonical, 1) X(scatter, 3) X(binary_exp, 1)             \
-          X(binary_log, 1) X(power, 2) X(sine, 1) X(cosine, 1) X(angle, 2) X(remainder_of, 2)
+// clang-format off
+#define PIXFUSE_REAL_FUNCTIONS(X)                                                              \
+  X(plus, 2) X(minus, 2) X(times, 2) X(quotient, 2) X(least, 2) X(greatest, 2) X(less, 2)      \
+  X(less_equal, 2) X(equal, 2) X(choose, 3) X(round_down, 1) X(magnitude, 1) X(square_root, 1) \
+  X(canonical, 1) X(scatter, 3) X(binary_exp, 1) X(binary_log, 1) X(power, 2) X(sine, 1)       \
+  X(cosine, 1) X(angle, 2) X(remainder_of, 2)
+// clang-format on
 
 namespace pixfuse::math {
 

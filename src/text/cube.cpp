@@ -33,10 +33,11 @@ class Lines {
     line.clear();
     ++number_;
     for (std::optional<char> c = take(); c; c = take()) {
-      const bool ends_a_pair = std::exchange(was_return_, c == '\r') && c == '\n';
+      const bool ends_a_pair = std::exchange(was_return_, *c == '\r') && *c == '\n';
       if (ends_a_pair) continue;
-      if (c == '\n' || c == '\r') return true;
-      if (c == '\0') fail(ErrorCode::unsupported_format, "it isn't text, so it isn't a .cube file");
+      if (*c == '\n' || *c == '\r') return true;
+      if (*c == '\0')
+        fail(ErrorCode::unsupported_format, "it isn't text, so it isn't a .cube file");
       if (line.size() == longest_line)
         fail(ErrorCode::limit_exceeded, "line {} has more than {} characters", number_,
              longest_line);

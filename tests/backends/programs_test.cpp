@@ -59,8 +59,7 @@ TEST_P(PixelPrograms, EveryFunctionGivesTheSameBitsForAnyFloats) {
        {"map(r = r / g, g = min(r, g), b = max(r, g), a = r * g + b)",
         "map(r = r^g, g = exp(r), b = log(g), a = sqrt(b))",
         "map(r = sin(r), g = cos(g), b = atan2(r, g), a = noise(r, g, b))",
-        "map(r = r ? g : b, g = (r < g) + 2 * (r <= g) + 4 * (r == g), b = round(b), a = abs(r) % "
-        "g)",
+        "map(r = r ? g : b, g = (r<g) + 2*(r<=g) + 4*(r==g), b = round(b), a = abs(r) % g)",
         "convert(f16)", "convert(bf16)", "convert(s16)", "map(v / 255) | convert(u8)",
         "map(v[r, g] + sample(g, b), border=reflect101)"}) {
     EXPECT_TRUE(equals_reference(text, odd_floats()));
@@ -77,13 +76,13 @@ TEST_P(PixelPrograms, EverySampleBecomesTheSameFloat) {
 
 TEST_P(PixelPrograms, AlgorithmsWithLookupsAndTablesAroundThem) {
   const pf::Image image = noise(random, 300, 21, pf::rgb8);
-  for (const char* const text : {"brightness(1.1) | gamma(2.2) | invert | posterize(50) | solarize",
-                                 "map(r = r^2, g = 1 - g / 2, b = b / 3) | saturation(2) | map(r = "
-                                 "r^3, g = g / 2, b = 2 * b) | hue(9) | gamma(2)",
-                                 "gamma(2) | box_blur(2) | map(v * x / width) | colormap",
-                                 "gamma(2) | box_blur(30) | map(v * y / height)",
-                                 "convert(f32) | colormap | box_blur(2) | map(v + x - y)",
-                                 "gamma(2) | histogram", "map(v * x / width) | mean"}) {
+  for (const char* const text :
+       {"brightness(1.1) | gamma(2.2) | invert | posterize(50) | solarize",
+        "map(r=r^2, g=1-g/2, b=b/3) | sepia | map(r=r^3, g=g/2, b=2*b) | hue(9) | gamma(2)",
+        "gamma(2) | box_blur(2) | map(v * x / width) | colormap",
+        "gamma(2) | box_blur(30) | map(v * y / height)",
+        "convert(f32) | colormap | box_blur(2) | map(v + x - y)", "gamma(2) | histogram",
+        "map(v * x / width) | mean"}) {
     EXPECT_TRUE(equals_reference(text, image));
   }
 }

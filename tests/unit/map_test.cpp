@@ -156,7 +156,7 @@ TEST(Map, ItsFunctionsAreWithinTheirStatedError) {
     return std::abs(got - wanted) <= 1e-5 * std::max(std::abs(wanted), floor);
   };
   for (int i = 0; i < 200000; ++i) {
-    const float any = std::bit_cast<float>(static_cast<std::uint32_t>(random() % 0x7f7fffff + 1));
+    const auto any = std::bit_cast<float>(static_cast<std::uint32_t>(random() % 0x7f7fffff + 1));
     const float x = static_cast<float>(between(random, -1260000, 1270000)) / 10000;
     const float y = static_cast<float>(between(random, -5000, 5000)) / 1000;
     ASSERT_TRUE(is_near(math::binary_log(any), std::log2(double{any}), 0)) << any;

@@ -84,7 +84,7 @@ PIXFUSE_INLINE void tabulate(const Arguments& args) {
   if constexpr (static_cast<math::Rule>(Spec::rule) == math::Rule::clahe) {
     math::RowMaker<Block, u32>(team, how, count_tile<Spec>(args)).make(row);
   } else {
-    const double* const numbers = reinterpret_cast<const double*>(args.source[0].data);
+    const auto* const numbers = reinterpret_cast<const double*>(args.source[0].data);
     math::RowMaker<Block, double>(team, how, numbers + blockIdx.x * how.bins).make(row);
   }
 }

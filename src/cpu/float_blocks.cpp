@@ -33,16 +33,17 @@ template <class T, class From>
 void change_type(const Instruction& instruction, const From* from, size_t count, T* result) {
   const auto each = [=](auto compute) HWY_ATTR { generate(result, 0, count, compute); };
   const bool is_f16 = instruction.immediate == static_cast<int>(Sample::f16);
-  if (instruction.opcode == Opcode::convert) {
-    each([=](size_t i) HWY_ATTR { return converted<T>(from[i]); });
-  } else if constexpr (std::is_same_v<T, float>) {
+  if (instruction.opcode == Opcode::convert)
+    return each([=](size_t i) HWY_ATTR { return converted<T>(from[i]); });
+  if constexpr (std::is_same_v<T, float>) {
     if (instruction.opcode == Opcode::widen)
       return each([=](size_t i) HWY_ATTR { return from[i]; });
     if constexpr (std::is_same_v<From, math::u16>) {
       if (is_f16) return each([=](size_t i) HWY_ATTR { return math::unpack_f16(from[i]); });
       each([=](size_t i) HWY_ATTR { return math::unpack_bf16(from[i]); });
     }
-  } else if constexpr (std::is_same_v<From, float>) {
+  }
+  if constexpr (std::is_same_v<From, float>) {
     if (instruction.opcode == Opcode::round)
       return each([=](size_t i) HWY_ATTR { return math::round_to<T>(from[i]); });
     if constexpr (std::is_same_v<T, math::u16>) {

@@ -303,7 +303,7 @@ Result cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigne
     }
     const auto arguments = *static_cast<pixfuse::kernels::LongArguments*>(parameters[0]);
     stream_of(stream).queue.emplace_back([=] {
-      fake_cuda::run_kernel(function, {grid_x, grid_y, block_x, shared_bytes}, arguments.head);
+      fake_cuda::run_kernel(function, {grid_x, grid_y, block_x, shared_bytes}, arguments);
     });
     return success;
   });

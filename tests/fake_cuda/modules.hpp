@@ -19,6 +19,6 @@ struct Grid {
 void* load_module(const void* image);
 void* find_kernel(void* module, const char* name);
 
-void run_kernel(void* kernel, const Grid& grid, const pixfuse::kernels::Arguments& arguments);
+void run_kernel(void* kernel, const Grid& grid, const pixfuse::kernels::LongArguments& arguments);
 
 }  // namespace fake_cuda

@@ -11,7 +11,7 @@
 
 namespace fake_cuda {
 
-using pixfuse::kernels::Arguments;
+using pixfuse::kernels::LongArguments;
 
 void* load_module(const void* image) {
   std::uint64_t size = 0;
@@ -26,12 +26,13 @@ void* find_kernel(void* module, const char* name) {
   return dlsym(module, name);
 }
 
-void run_kernel(void* kernel, const Grid& grid, const Arguments& arguments) {
+void run_kernel(void* kernel, const Grid& grid, const LongArguments& arguments) {
+  // A kernel takes as much of the start as its own `Arguments` has.
   struct Call {
-    void (*function)(Arguments);
-    Arguments arguments;
+    void (*function)(LongArguments);
+    LongArguments arguments;
   };
-  const Call call{reinterpret_cast<void (*)(Arguments)>(kernel), arguments};
+  const Call call{reinterpret_cast<void (*)(LongArguments)>(kernel), arguments};
   const auto body = [](const void* pointer) {
     const auto* const launched = static_cast<const Call*>(pointer);
     launched->function(launched->arguments);

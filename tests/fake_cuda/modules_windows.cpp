@@ -23,8 +23,8 @@ void* find_kernel(void* module, const char* name) {
 }
 
 void run_kernel(void* /*kernel*/, const Grid& /*grid*/,
-                const pixfuse::kernels::Arguments& arguments) {
-  *arguments.target[0].data = '!';
+                const pixfuse::kernels::LongArguments& arguments) {
+  *arguments.head.target[0].data = '!';
 }
 
 }  // namespace fake_cuda

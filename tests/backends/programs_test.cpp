@@ -22,7 +22,7 @@ class PixelPrograms : public BackendTest {
 
   // Special values in every pair, then any bits.
   pf::Image odd_floats() {
-    using Limits = std::numeric_limits<float>;
+    using FloatLimits = std::numeric_limits<float>;
     const std::vector<float> odd{0,
                                  -0.0F,
                                  1,
@@ -35,10 +35,10 @@ class PixelPrograms : public BackendTest {
                                  65520,
                                  6e-8F,
                                  0.49999997F,
-                                 Limits::max(),
-                                 Limits::infinity(),
-                                 -Limits::infinity(),
-                                 -Limits::quiet_NaN()};
+                                 FloatLimits::max(),
+                                 FloatLimits::infinity(),
+                                 -FloatLimits::infinity(),
+                                 -FloatLimits::quiet_NaN()};
     std::vector<float> samples;
     for (const float a : odd) {
       for (const float b : odd) samples.insert(samples.end(), {a, b, one_of(random, odd)});

@@ -105,7 +105,7 @@ TEST(Map, MistakesAreNamedAndPointedAt) {
 }
 
 TEST(Map, PastItsLimitsItIsRefused) {
-  EXPECT_EQ(value_of(std::string(64, '(') + "1" + std::string(64, ')')), 1);
+  EXPECT_EQ(value_of(std::string(64, '(').append("1").append(64, ')')), 1);
   for (const char c : {'(', '-', '+', '!'})
     EXPECT_TRUE(map_refuses(std::string(60000, c), {"more than 64 deep"}));
   std::string sum = "0";

@@ -60,10 +60,10 @@ TEST(Tone, ValuesAreInTheSamplesUnitsAndFloatsAreNotClamped) {
   const pf::Image floats = image_of(2, 1, pf::gray32f, std::vector{-0.25F, 4.0F});
   EXPECT_EQ(result_of<float>("gamma(2) | contrast(2)", floats), (std::vector{-1.5F, 3.5F}));
   EXPECT_EQ(result_of<float>("auto_contrast", floats), (std::vector{0.0F, 1.0F}));
-  const auto invalid = pf::ErrorCode::invalid_pipeline;
+  const auto refused = pf::ErrorCode::invalid_pipeline;
   EXPECT_TRUE(
-      refuses([&] { return result_of("levels(255, 100%)", row); }, invalid, {"must differ"}));
-  EXPECT_TRUE(refuses([&] { return result_of("clahe(tiles=17)", floats); }, invalid, {"1 to 16"}));
+      refuses([&] { return result_of("levels(255, 100%)", row); }, refused, {"must differ"}));
+  EXPECT_TRUE(refuses([&] { return result_of("clahe(tiles=17)", floats); }, refused, {"1 to 16"}));
   EXPECT_TRUE(refuses([&] { return result_of("from_hsv", row); }, pf::ErrorCode::format_mismatch,
                       {"gray8", "three channels"}));
 }

@@ -45,19 +45,19 @@ TEST(Video, ChromaIsTheMeanOfFourPixels) {
 
 TEST(Video, MisuseIsRefused) {
   Bytes bytes(23);
-  const auto invalid = pf::ErrorCode::invalid_argument;
+  const auto refused = pf::ErrorCode::invalid_argument;
   const auto frame = [&](int height, pf::Channels coding) {
     return pf::nv12_view(bytes.data(), bytes.size(), 4, height, 0, coding);
   };
-  EXPECT_TRUE(refuses([&] { return pf::copy()(frame(4, yuv420_bt709)); }, invalid,
+  EXPECT_TRUE(refuses([&] { return pf::copy()(frame(4, yuv420_bt709)); }, refused,
                       {"plane 2", "needs 7 bytes", "has 6"}));
-  EXPECT_TRUE(refuses([&] { return frame(2, rgb); }, invalid, {"name its coding"}));
+  EXPECT_TRUE(refuses([&] { return frame(2, rgb); }, refused, {"name its coding"}));
   EXPECT_TRUE(
-      refuses([&] { return frame(2, yuv420_bt709).region(1, 0, 2, 2); }, invalid, {"even"}));
+      refuses([&] { return frame(2, yuv420_bt709).region(1, 0, 2, 2); }, refused, {"even"}));
   EXPECT_TRUE(
       refuses([&] { return pf::copy()(pf::host_view(bytes.data(), 23, 2, 2, 0, {yuv420_bt709})); },
-              invalid, {"nv12_view"}));
-  EXPECT_TRUE(refuses([] { return pf::Image(2, 2, {rgb, pf::Sample::u10}); }, invalid, {"u10"}));
+              refused, {"nv12_view"}));
+  EXPECT_TRUE(refuses([] { return pf::Image(2, 2, {rgb, pf::Sample::u10}); }, refused, {"u10"}));
   EXPECT_TRUE(refuses([&] { pf::copy().run(pf::Image(4, 2, pf::rgba8), frame(2, yuv420_bt709)); },
                       pf::ErrorCode::format_mismatch, {"flatten"}));
 }

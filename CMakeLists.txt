@@ -8,7 +8,7 @@ option(PIXFUSE_BUILD_TESTS "Build the tests" OFF)
 option(PIXFUSE_BUILD_BENCHMARKS "Build the benchmarks, which need OpenCV" OFF)
 option(PIXFUSE_BUILD_FUZZERS "Build the fuzzers instead of the tests; scripts/fuzz sets it" OFF)
 option(PIXFUSE_PRECOMPILE_HEADERS "Build faster, at the price of not noticing a missing include" OFF)
-option(PIXFUSE_UNITY_BUILD "Build faster still, by compiling each folder as one file" OFF)
+option(PIXFUSE_UNITY_BUILD "Build twice as fast, by compiling each folder as one file" ON)
 option(PIXFUSE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(PIXFUSE_SANITIZERS "" CACHE STRING "What to pass to -fsanitize, such as address,undefined")
 

@@ -13,8 +13,10 @@ build_packages=(g++ cmake ninja-build pkgconf dpkg-dev libhwy-dev libfmt-dev lib
 test_packages=(libgtest-dev libboost-context-dev libssl-dev libpng-dev libopencv-imgproc-dev
   python3-pil python3-numpy python3-opencv imagemagick)
 bench_packages=(libbenchmark-dev libopencv-imgproc-dev)
+lint_packages=(clang-format clang-tidy-22 shellcheck python3-pip)
 
 peer_wheels=(opencv-python-headless==5.1.0.95 pillow==13.0.0 pyvips==3.2.0)
+oldest_nvrtc_wheel=nvidia-cuda-nvrtc-cu11==11.7.99
 # The last that knows both Pascal and Blackwell.
 nvrtc_wheel=nvidia-cuda-nvrtc-cu12==12.9.86
 
@@ -113,4 +115,13 @@ build() (
 
 run_tests() {
   ctest --test-dir "$1" -j "$(nproc)" --output-on-failure --no-tests=error "${@:2}"
+}
+
+# test_with_nvrtc WHEEL PATTERN: runs those tests of the release build with that wheel's NVRTC.
+test_with_nvrtc() {
+  local name=${1%==*}
+  need_packages python3-pip
+  need_wheels "$name" "$1"
+  PIXFUSE_NVRTC=$(find "$root/build/$name" -name 'libnvrtc.so.*' -print -quit) \
+    PIXFUSE_TEST_NEEDS_NVRTC=1 run_tests "$release" -R "$2"
 }

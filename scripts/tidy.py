@@ -1,8 +1,9 @@
 """Runs clang-tidy for scripts/lint, on many files at a time.
 
-Most of a run goes on library headers, so files that are compiled alike are joined into a batch.
+Most of a run goes on parsing library headers, so files that are compiled alike are joined into a batch.
 Their text is joined, because several checks and warnings pass over what is only included. A batch
 can only clear files: one that it finds fault with is run again alone, and that run is reported.
+Findings in headers are reported as they are.
 """
 
 import argparse
@@ -20,6 +21,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+# Earlier releases run every check over the libraries' headers too, which takes four times as long.
+CLANG_TIDY = "clang-tidy-22"
 
 # These look for declarations that nothing uses, and a neighbour's use would hide one. Each file
 # that may hold such a declaration gets a run of its own with them.
@@ -35,7 +38,9 @@ MAY_BE_UNUSED = re.compile(
 # Highway's files include themselves, and a pragma would reach the files that follow.
 STANDS_ALONE = re.compile(r"HWY_TARGET_INCLUDE|^\s*#\s*pragma\b", re.M)
 MACRO = re.compile(r"^\s*#\s*define\s+(\w+)", re.M)
-LOCATION = re.compile(r"^(.+?):(\d+):\d+: (error|warning|note): ", re.M)
+LOCATION = re.compile(r"^(.+?):(\d+):\d+: (?:error|warning|note): ", re.M)
+HEADING = r".+?:\d+:\d+: (?:error|warning): "
+FINDING = re.compile(rf"^{HEADING}.*\n(?:(?!{HEADING}).*\n)*", re.M)
 
 Flags = tuple[str, ...]
 
@@ -52,7 +57,7 @@ class Job:
 
 @dataclass
 class Outcome:
-    failure: str = ""
+    findings: list[str] = field(default_factory=list)
     more_jobs: list[Job] = field(default_factory=list)
 
 
@@ -84,7 +89,9 @@ def mingw_flags() -> Flags:
 
 def clang_tidy(file: Path, flags: Flags, checks: str, *options: str) -> str:
     """What it printed if it failed, and otherwise nothing."""
-    command = ["clang-tidy", "--quiet", f"--checks={checks}", *options, str(file), "--", *flags]
+    # GCC 12's std::stable_sort uses what it has itself deprecated.
+    flags = (*flags, "-Wno-deprecated-declarations")
+    command = [CLANG_TIDY, "--quiet", f"--checks={checks}", *options, str(file), "--", *flags]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode == 0:
         return ""
@@ -99,8 +106,8 @@ def enclosed(text: str) -> str:
     return text + "\n" + "".join(f"#undef {name}\n" for name in names)
 
 
-def blame(job: Job, checks: str) -> list[Path]:
-    """Runs the files as one, and returns those that need another look."""
+def run_batch(job: Job) -> Outcome:
+    """Runs the files as one."""
     texts = [enclosed(file.read_text()) for file in job.files]
     owners = [
         file for file, text in zip(job.files, texts, strict=True) for _ in text.split("\n")[1:]
@@ -115,34 +122,33 @@ def blame(job: Job, checks: str) -> list[Path]:
             json.dumps({"version": 0, "use-external-names": False, "roots": [entry]})
         )
         output = clang_tidy(
-            batch, (*job.flags, "-ferror-limit=0"), checks, f"--vfsoverlay={overlay}"
+            batch, (*job.flags, "-ferror-limit=0"), job.checks, f"--vfsoverlay={overlay}"
         )
-    if not output:
-        return []
+    findings = FINDING.findall(output)
+    if output and not findings:  # A crash.
+        return Outcome(more_jobs=job.alone(job.files))
 
-    # For each finding, the files at its place and at those of its notes.
-    findings: list[list[Path]] = []
-    for path, line, kind in LOCATION.findall(output):
-        if kind != "note" or not findings:
-            findings.append([])
-        if path == str(batch):
-            findings[-1].append(owners[min(int(line), len(owners)) - 1])
-    if not findings or not all(findings):  # A crash, or a fault in a header.
-        return list(job.files)
-    return sorted({files[0] for files in findings})
+    def owner(finding: str) -> Path | None:
+        """The file at its place, or else at that of one of its notes."""
+        lines = [int(line) for path, line in LOCATION.findall(finding) if path == str(batch)]
+        return owners[min(lines[0], len(owners)) - 1] if lines else None
+
+    if errors := [finding for finding in findings if "[clang-diagnostic-error]" in finding]:
+        # Most often two files' local names clash.
+        clashing = tuple(file for file in job.files if file in map(owner, errors))
+        rest = tuple(file for file in job.files if file not in clashing)
+        if not clashing or not rest:
+            return Outcome(more_jobs=job.alone(job.files))
+        return Outcome(more_jobs=[replace(job, files=rest), replace(job, files=clashing)])
+    blamed = [file for file in job.files if file in map(owner, findings)]
+    return Outcome([finding for finding in findings if not owner(finding)], job.alone(blamed))
 
 
 def run(job: Job) -> Outcome:
-    if len(job.files) == 1:
-        return Outcome(failure=clang_tidy(job.files[0], job.flags, job.checks))
-
-    # Only compiling finds local names that clash, in a fraction of the time. It needs one check.
-    if clashing := blame(job, "-*,misc-misleading-identifier"):
-        rest = tuple(file for file in job.files if file not in clashing)
-        if not rest:
-            return Outcome(more_jobs=job.alone(job.files))
-        return Outcome(more_jobs=[replace(job, files=rest), replace(job, files=tuple(clashing))])
-    return Outcome(more_jobs=job.alone(blame(job, job.checks)))
+    if len(job.files) > 1:
+        return run_batch(job)
+    output = clang_tidy(job.files[0], job.flags, job.checks)
+    return Outcome(FINDING.findall(output) or ([output] if output else []))
 
 
 def plan(sources: Sequence[tuple[Path, Flags]], checks: str, batched: bool) -> list[Job]:
@@ -165,17 +171,18 @@ def plan(sources: Sequence[tuple[Path, Flags]], checks: str, batched: bool) -> l
 
 
 def run_all(jobs: Sequence[Job]) -> bool:
-    failures: set[str] = set()
+    reported: set[str] = set()
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         waiting = {pool.submit(run, job) for job in jobs}
         while waiting:
             done, waiting = wait(waiting, return_when=FIRST_COMPLETED)
             for outcome in (future.result() for future in done):
                 waiting |= {pool.submit(run, job) for job in outcome.more_jobs}
-                if outcome.failure and outcome.failure not in failures:
-                    failures.add(outcome.failure)
-                    print(outcome.failure, end="", flush=True)
-    return not failures
+                for finding in outcome.findings:
+                    if finding not in reported:
+                        reported.add(finding)
+                        print(finding, end="", flush=True)
+    return not reported
 
 
 def main() -> int:

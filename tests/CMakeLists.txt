@@ -1,9 +1,10 @@
 find_package(GTest REQUIRED)
 
 include_directories(${CMAKE_CURRENT_SOURCE_DIR})
-# Tests spend their time in the library, and build twice as fast so.
+# Tests spend their time in the library and in test_support, and build faster so.
 if(NOT MSVC)
   add_compile_options(-O1)
+  set(suite_options -O0)
 endif()
 
 # add_suite(NAME LIBRARY...): the program NAME_tests, of the folder's files. One whose name says
@@ -13,10 +14,8 @@ function(add_suite name)
   list(FILTER files EXCLUDE REGEX "(${left_out})_test\\.cpp$")
   add_executable(${name}_tests ${files})
   target_link_libraries(${name}_tests PRIVATE ${ARGN} GTest::gtest_main)
+  target_compile_options(${name}_tests PRIVATE ${suite_options})
   allow_unity_build(${name}_tests)
-  if(PIXFUSE_PRECOMPILE_HEADERS AND name MATCHES "unit|backends|files|interop")
-    target_precompile_headers(${name}_tests PRIVATE <filesystem> <random> <gtest/gtest.h>)
-  endif()
 endfunction()
 
 if(WIN32)

@@ -20,8 +20,10 @@ set_target_properties(fake_driver PROPERTIES
 
 set(stand_in_command ${CMAKE_CXX_COMPILER} -std=c++17 -O1 -shared -fPIC -fvisibility=hidden
     -ffp-contract=off -fno-strict-aliasing -include ${CMAKE_CURRENT_SOURCE_DIR}/fake_cuda/stand_in.hpp)
-if(PIXFUSE_SANITIZERS)
-  list(APPEND stand_in_command -fsanitize=${PIXFUSE_SANITIZERS} -fno-sanitize-recover=all)
+set(PIXFUSE_KERNEL_SANITIZERS "${PIXFUSE_SANITIZERS}" CACHE STRING
+    "Those of PIXFUSE_SANITIZERS that the stand-in's kernels are compiled with")
+if(PIXFUSE_KERNEL_SANITIZERS)
+  list(APPEND stand_in_command -fsanitize=${PIXFUSE_KERNEL_SANITIZERS} -fno-sanitize-recover=all)
 endif()
 list(JOIN stand_in_command "\",\"" stand_in_words)
 add_library(fake_nvrtc MODULE fake_cuda/nvrtc.cpp)
@@ -57,19 +59,22 @@ endforeach()
 include(GoogleTest)
 set(CMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE PRE_TEST)
 foreach(suite unit backends files cli interop)
-  gtest_discover_tests(${suite}_tests NO_PRETTY_VALUES PROPERTIES
+  gtest_discover_tests(${suite}_tests NO_PRETTY_VALUES TEST_FILTER -Kernel/Nvrtc.* PROPERTIES
     ENVIRONMENT PIXFUSE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel_cache)
 endforeach()
+gtest_discover_tests(unit_tests NO_PRETTY_VALUES TEST_FILTER Kernel/Nvrtc.* PROPERTIES LABELS slow)
 # These run through `cmake -E env`, since a discovered test's property can't hold a list.
 add_test(NAME driver COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in} $<TARGET_FILE:driver_tests>)
-set(shards 4)
+set(shards 8)
 foreach(shard RANGE 1 ${shards})
   math(EXPR index "${shard} - 1")
   add_test(NAME stand_in/${shard}_of_${shards}
            COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in} GTEST_TOTAL_SHARDS=${shards}
                    GTEST_SHARD_INDEX=${index} $<TARGET_FILE:backends_tests> --gtest_filter=*/cuda)
-  set_tests_properties(stand_in/${shard}_of_${shards} PROPERTIES COST 100)
+  set_tests_properties(stand_in/${shard}_of_${shards} PROPERTIES COST 100 LABELS slow)
 endforeach()
+add_test(NAME stand_in/quick COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}
+         $<TARGET_FILE:backends_tests> --gtest_filter=*Algorithms.Map/cuda:*/Cuda.*)
 add_test(NAME stand_in/interop COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}
          $<TARGET_FILE:interop_tests> --gtest_filter=*Gpu*)
 

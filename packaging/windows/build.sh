@@ -16,7 +16,7 @@ configure_windows() {
   configure "$windows/$cpu/pixfuse" "--toolchain=$root/packaging/windows/mingw.cmake" \
     "-DPIXFUSE_MINGW=$cpu" "-DPIXFUSE_MINGW_ROOT=$windows/$cpu/libraries" \
     "-DPIXFUSE_BUILD_COMMAND=$has_command" -DPIXFUSE_BUILD_TESTS=ON -DPIXFUSE_WARNINGS_AS_ERRORS=ON \
-    -DPIXFUSE_PRECOMPILE_HEADERS=ON -DPIXFUSE_UNITY_BUILD=ON -DCMAKE_CROSSCOMPILING_EMULATOR=wine
+    -DPIXFUSE_PRECOMPILE_HEADERS=ON -DCMAKE_CROSSCOMPILING_EMULATOR=wine
 }
 
 # build_windows CPU [TARGET...]

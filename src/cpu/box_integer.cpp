@@ -109,15 +109,28 @@ class PlainMean {
 };
 
 // The same, for colour weighted by alpha.
-template <class T, class Sum, int Slots, int AlphaSlot>
+template <class T, class Sum>
 class WeightedMean {
  public:
-  explicit WeightedMean(int64_t area) : area_(static_cast<Sum>(area)) {}
+  WeightedMean(Format work, int64_t area)
+      : slots_(channel_count(work)),
+        alpha_slot_(slots_of(work).alpha),
+        area_(static_cast<Sum>(area)) {}
 
   void add_terms(const T* HWY_RESTRICT row, Sum times, size_t pixels,
                  Sum* HWY_RESTRICT sums) const {
-    for (size_t i = 0; i < pixels * Slots; i += Slots) {
-      for (int c = 0; c < Slots; ++c) sums[i + c] += times * term(row + i, c);
+    size_t i = 0;
+    if constexpr (has_vectors) {
+      const Lanes d;
+      const auto weights = weigher(d, 1);
+      for (; i + hn::Lanes(d) <= pixels * slots_; i += hn::Lanes(d)) {
+        const auto samples = load_wide(d, row + i);
+        const auto terms = hn::Mul(hn::Mul(samples, weights(samples)), hn::Set(d, times));
+        hn::StoreU(hn::Add(hn::LoadU(d, sums + i), terms), d, sums + i);
+      }
+    }
+    for (; i < pixels * slots_; i += slots_) {
+      for (int c = 0; c < slots_; ++c) sums[i + c] += times * term(row + i, c);
     }
   }
 
@@ -126,16 +139,17 @@ class WeightedMean {
     size_t i = 0;
     if constexpr (has_vectors) {
       const Lanes d;
+      const auto weights = weigher(d, 1);
       const auto terms = [=](const T* from) HWY_ATTR {
         const auto samples = load_wide(d, from);
-        return hn::Mul(samples, weights(d, samples, 1));
+        return hn::Mul(samples, weights(samples));
       };
-      for (; i + hn::Lanes(d) <= pixels * Slots; i += hn::Lanes(d)) {
+      for (; i + hn::Lanes(d) <= pixels * slots_; i += hn::Lanes(d)) {
         hn::StoreU(hn::Sub(terms(entering + i), terms(leaving + i)), d, out + i);
       }
     }
-    for (; i < pixels * Slots; i += Slots) {
-      for (int c = 0; c < Slots; ++c) out[i + c] = term(entering + i, c) - term(leaving + i, c);
+    for (; i < pixels * slots_; i += slots_) {
+      for (int c = 0; c < slots_; ++c) out[i + c] = term(entering + i, c) - term(leaving + i, c);
     }
   }
 
@@ -146,11 +160,12 @@ class WeightedMean {
     size_t i = 0;
     if constexpr (has_vectors) {
       // As `math::rounded_mean`.
-      i = generate_bytes<Sum>(pixels * Slots, means, upcoming, [=](auto d, size_t first) HWY_ATTR {
+      const auto weights = weigher(Lanes(), area);
+      i = generate_bytes<Sum>(pixels * slots_, means, upcoming, [=](auto d, size_t first) HWY_ATTR {
         const hn::RebindToFloat<decltype(d)> real;
         const auto sum = hn::Add(hn::LoadU(d, sums + first), changes.load(d, first));
         hn::StoreU(sum, d, sums + first);
-        const auto weight = hn::Max(weights(d, sum, area), hn::Set(d, 1));
+        const auto weight = hn::Max(weights(sum), hn::Set(d, 1));
         const auto dividend = hn::Add(sum, hn::ShiftRight<1>(weight));
         const auto estimate = hn::Div(hn::ConvertTo(real, dividend), hn::ConvertTo(real, weight));
         const auto offset = hn::Set(real, to_integer);
@@ -159,13 +174,13 @@ class WeightedMean {
         return hn::Add(nearest, hn::ShiftRight<31>(hn::Sub(dividend, hn::Mul(nearest, weight))));
       });
     }
-    for (; i < pixels * Slots; i += Slots) {
-      for (int c = 0; c < Slots; ++c) sums[i + c] += changes[i + c];
-      const Sum alpha = sums[i + AlphaSlot];
+    for (; i < pixels * slots_; i += slots_) {
+      for (int c = 0; c < slots_; ++c) sums[i + c] += changes[i + c];
+      const Sum alpha = sums[i + alpha_slot_];
       const Sum weight = std::max<Sum>(alpha, 1);
       const float reciprocal = 1.0F / static_cast<float>(weight);
-      for (int c = 0; c < Slots; ++c) {
-        means[i + c] = c == AlphaSlot
+      for (int c = 0; c < slots_; ++c) {
+        means[i + c] = c == alpha_slot_
                            ? rounded_mean<T>(alpha, area, area_reciprocal)
                            : rounded_mean<T>(alpha > 0 ? sums[i + c] : 0, weight, reciprocal);
       }
@@ -176,22 +191,26 @@ class WeightedMean {
   using Lanes = hn::ScalableTag<Sum>;
   static constexpr bool has_vectors = sizeof(Sum) == 4 && HWY_TARGET != HWY_SCALAR;
 
-  // Each pixel's alpha in its colours' lanes, and `for_alpha` in alpha's own.
+  // A function that gives each pixel's alpha in its colours' lanes, and `for_alpha` in alpha's own.
   template <class D>
-  static HWY_INLINE hn::Vec<D> weights(D d, hn::Vec<D> pixels, Sum for_alpha) {
+  HWY_INLINE auto weigher(D d, Sum for_alpha) const {
     const auto lane = hn::Iota(d, 0);
-    const auto slot = hn::And(lane, hn::Set(d, Slots - 1));
+    const auto slot = hn::And(lane, hn::Set(d, slots_ - 1));
     // Bytes are looked up within 16-byte blocks, which hold whole pixels.
-    const auto alpha_lane = hn::Add(hn::And(lane, hn::Set(d, 4 - Slots)), hn::Set(d, AlphaSlot));
+    const auto alpha_lane = hn::Add(hn::And(lane, hn::Set(d, 4 - slots_)), hn::Set(d, alpha_slot_));
     const auto bytes = hn::Add(hn::Mul(alpha_lane, hn::Set(d, 0x04040404)), hn::Set(d, 0x03020100));
-    return hn::IfThenElse(hn::Eq(slot, hn::Set(d, AlphaSlot)), hn::Set(d, for_alpha),
-                          hn::TableLookupBytes(pixels, bytes));
+    const auto is_alpha = hn::Eq(slot, hn::Set(d, alpha_slot_));
+    return [=](hn::Vec<D> pixels) HWY_ATTR {
+      return hn::IfThenElse(is_alpha, hn::Set(d, for_alpha), hn::TableLookupBytes(pixels, bytes));
+    };
   }
 
-  static HWY_INLINE Sum term(const T* pixel, int slot) {
-    return slot == AlphaSlot ? Sum{pixel[slot]} : Sum{pixel[slot]} * pixel[AlphaSlot];
+  HWY_INLINE Sum term(const T* pixel, int slot) const {
+    return slot == alpha_slot_ ? Sum{pixel[slot]} : Sum{pixel[slot]} * pixel[alpha_slot_];
   }
 
+  int slots_;
+  int alpha_slot_;
   Sum area_;
 };
 
@@ -260,12 +279,7 @@ void run_plain(const Band& band) {
 
 template <class T, class Sum>
 void run_weighted(const Band& band) {
-  const int64_t area = band.stage.box->area();
-  switch (slots_of(band.stage.work).alpha) {
-    case 0: return slide_down<T, Sum, Sum>(band, WeightedMean<T, Sum, 4, 0>(area));
-    case 1: return slide_down<T, Sum, Sum>(band, WeightedMean<T, Sum, 2, 1>(area));
-    default: return slide_down<T, Sum, Sum>(band, WeightedMean<T, Sum, 4, 3>(area));
-  }
+  slide_down<T, Sum, Sum>(band, WeightedMean<T, Sum>(band.stage.work, band.stage.box->area()));
 }
 
 template <class T>

@@ -9,6 +9,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <type_traits>
 #include <vector>
 
@@ -108,6 +109,14 @@ class RowSums {
   /// read(x, pixels, out) supplies values from inside the row; use(x, pixels, windows) takes sums.
   template <class Read, class Use>
   void run(const Read& read, const Use& use) {
+    sum_pieces(std::cref(read), std::cref(use));
+  }
+
+ private:
+  // Not a template, since a copy for each caller takes minutes to compile, and gains nothing.
+  HWY_NOINLINE void sum_pieces(
+      const std::function<void(std::int32_t, std::size_t, T*)>& read,
+      const std::function<void(std::int32_t, std::size_t, Windows<T>)>& use) {
     if (!first_window_.empty()) {
       read(0, width_, values_.data());
       slide_across();
@@ -127,7 +136,6 @@ class RowSums {
     });
   }
 
- private:
   // For a window wider than the row, whose padding would outweigh the row itself.
   void slide_across() {
     for (std::size_t c = 0; c < slots_; ++c) {

@@ -126,7 +126,8 @@ class ExpressionParser {
   }
 
   int add(Node node, int cost = 0) {
-    if ((cost_ += cost) > max_expression_cost)
+    cost_ += cost;
+    if (cost_ > max_expression_cost)
       refuse("the expression has more than {} operations; split it into several steps",
              max_expression_cost);
     expression_.nodes.push_back(std::move(node));

@@ -129,7 +129,7 @@ class Parser {
     if (List list; takes_list && read_list(list, 0))
       return kind == Kind::table ? table_list(std::move(list.items)) : list;
     const bool is_quoted = is_quote(in_.peek());
-    const std::string text = is_quoted ? in_.quoted() : std::string(in_.word());
+    std::string text = is_quoted ? in_.quoted() : std::string(in_.word());
     if (text.empty()) in_.expected(describe_range(parameter));
     if (kind == Kind::letters) return text;
     const auto& choices = parameter.choices;

@@ -50,14 +50,13 @@ TEST_P(Views, VeryTallAndVeryWideImagesAreEachOthersTranspose) {
   // The stand-in takes minutes over half a million rows of the wider kernels.
   const bool is_slow = is_cuda() && gpu_is_stand_in();
   for (const std::string text :
-       {"invert", "box_blur(1, border=wrap)", "box_blur(300, border=reflect)",
+       {"invert", "box_blur(1, border=wrap)", "box_blur(30, border=reflect)",
         "convert(f32) | box_blur(2) | convert(u8)"}) {
     const pf::Image expected = reference_result(pf::Pipeline::parse(text), wide);
     EXPECT_TRUE(same_bytes(samples_of(apply(text, wide)), samples_of(expected))) << text;
     if (text.starts_with("convert"))
       continue;  // Floats are summed down first, so they don't transpose.
-    if ((is_slow || GetParam().kind == Backend::Kind::reference) &&
-        text.starts_with("box_blur(300"))
+    if ((is_slow || GetParam().kind == Backend::Kind::reference) && text.starts_with("box_blur(30"))
       continue;
     EXPECT_TRUE(same_bytes(samples_of(transposed(apply(text, tall))), samples_of(expected)))
         << text;

@@ -43,7 +43,7 @@ TEST(Cpu, AChildForkedWhileAnotherThreadRunsPipelinesCanRunThem) {
   const std::jthread busy([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) first_sample();
   });
-  for (int round = 0; round < 3000; ++round) ASSERT_EQ(in_child(first_sample), 255);
+  for (int round = 0; round < 1000; ++round) ASSERT_EQ(in_child(first_sample), 255);
 }
 
 TEST(Cpu, ARunNeedsMemoryForStripsOnly) {

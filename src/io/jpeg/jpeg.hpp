@@ -41,7 +41,8 @@ class Library {
   /// `work` may be left by longjmp, so it must hold nothing that has a destructor.
   template <class Work>
   void call(const Work& work) {
-    if (setjmp(escape_) != 0) report();  // NOLINT(cert-err52-cpp): how libjpeg reports errors.
+    // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp): how libjpeg reports errors.
+    if (setjmp(escape_) != 0) report();
     work();
   }
 
@@ -65,7 +66,8 @@ class Library {
     return *static_cast<Library*>(any->client_data);
   }
 
-  [[noreturn]] void escape() { std::longjmp(escape_, 1); }  // NOLINT(cert-err52-cpp)
+  // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp)
+  [[noreturn]] void escape() { std::longjmp(escape_, 1); }
 
   // After these warnings libjpeg makes up pixels. The others, such as stray bytes between markers,
   // are common in whole files.

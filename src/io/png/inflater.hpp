@@ -6,7 +6,7 @@
 
 #include "core/bytes.hpp"
 
-struct inflate_state;
+struct inflate_state;  // NOLINT(readability-identifier-naming): ISA-L's name.
 
 namespace pixfuse::detail::io::png {
 

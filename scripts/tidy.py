@@ -1,9 +1,9 @@
 """Runs clang-tidy for scripts/lint, on many files at a time.
 
-Most of a run goes on parsing library headers, so files that are compiled alike are joined into a batch.
-Their text is joined, because several checks and warnings pass over what is only included. A batch
-can only clear files: one that it finds fault with is run again alone, and that run is reported.
-Findings in headers are reported as they are.
+Most of a run goes on parsing library headers, so files that are compiled alike are joined into a
+batch. Their text is joined, because several checks and warnings pass over what is only included. A
+batch can only clear files: one that it finds fault with is run again alone, and that run is
+reported. Findings in headers are reported as they are.
 """
 
 import argparse

@@ -8,9 +8,8 @@ list(SORT operator_list)
 list(JOIN operator_list "" operator_list)
 file(CONFIGURE OUTPUT generated/operator_list.inc CONTENT "${operator_list}")
 
-file(GLOB kernel_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cuda/kernels/*)
-list(APPEND kernel_files plan/measure_math.hpp plan/real_math.hpp plan/sample_math.hpp
-     plan/table_math.hpp)
+file(GLOB kernel_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cuda/kernels/*
+     plan/*_math.hpp)
 add_custom_command(
   OUTPUT generated/kernel_files.cpp
   COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_SOURCE_DIR} "-DFILES=${kernel_files}"

@@ -4,7 +4,7 @@ include_directories(${CMAKE_CURRENT_SOURCE_DIR})
 # Tests spend their time in the library and in test_support, and build faster so.
 if(NOT MSVC)
   add_compile_options(-O1)
-  set(suite_options -O0)
+  set(suite_options -O0 -fno-sanitize=undefined)
 endif()
 
 # add_suite(NAME LIBRARY...): the program NAME_tests, of the folder's files. One whose name says

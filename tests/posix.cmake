@@ -65,12 +65,14 @@ endforeach()
 gtest_discover_tests(unit_tests NO_PRETTY_VALUES TEST_FILTER Kernel/Nvrtc.* PROPERTIES LABELS slow)
 # These run through `cmake -E env`, since a discovered test's property can't hold a list.
 add_test(NAME driver COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in} $<TARGET_FILE:driver_tests>)
+set(PIXFUSE_STAND_IN_LEFT_OUT "" CACHE STRING "GoogleTest patterns of cases that it doesn't run")
 set(shards 8)
 foreach(shard RANGE 1 ${shards})
   math(EXPR index "${shard} - 1")
   add_test(NAME stand_in/${shard}_of_${shards}
            COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in} GTEST_TOTAL_SHARDS=${shards}
-                   GTEST_SHARD_INDEX=${index} $<TARGET_FILE:backends_tests> --gtest_filter=*/cuda)
+                   GTEST_SHARD_INDEX=${index} $<TARGET_FILE:backends_tests>
+                   --gtest_filter=*/cuda-${PIXFUSE_STAND_IN_LEFT_OUT})
   set_tests_properties(stand_in/${shard}_of_${shards} PROPERTIES COST 100 LABELS slow)
 endforeach()
 add_test(NAME stand_in/quick COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}

@@ -1,6 +1,7 @@
 #pragma once
 
-// The steps. docs/operators.md gives each one's arithmetic.
+// The steps, but for those in filters.hpp and geometry.hpp. docs/operators.md gives each one's
+// arithmetic.
 
 #include <filesystem>
 #include <optional>

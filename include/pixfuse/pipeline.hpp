@@ -44,7 +44,8 @@ struct RunOptions {
 
 /// One pass over memory.
 struct StageInfo {
-  std::string skeleton;            ///< "map", "separable", "reduce" or "table".
+  /// "map", "separable", "window", "resample", "warp", "flood", "reduce" or "table".
+  std::string skeleton;
   std::vector<std::string> steps;  ///< The steps fused into it, as text.
   Format input;
   Format output;

@@ -4,7 +4,9 @@
 #include <pixfuse/catalog.hpp>
 #include <pixfuse/device.hpp>
 #include <pixfuse/error.hpp>
+#include <pixfuse/filters.hpp>
 #include <pixfuse/format.hpp>
+#include <pixfuse/geometry.hpp>
 #include <pixfuse/image.hpp>
 #include <pixfuse/io.hpp>
 #include <pixfuse/map.hpp>

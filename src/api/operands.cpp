@@ -31,6 +31,12 @@ void check_sizes(const Plan& plan, const Views& views) {
     }
   }
   for (const Stage& stage : plan.stages) {
+    if (const View& source = views[stage.source];
+        stage.filter_as<Hysteresis>() != nullptr &&
+        std::int64_t{source.width} * source.height > INT32_MAX) {
+      fail(ErrorCode::limit_exceeded, "canny: the picture is {}x{}; it may have {} pixels",
+           source.width, source.height, INT32_MAX);
+    }
     if (!stage.tabulation || stage.tabulation->rule != math::Rule::clahe) continue;
     const auto [width, height] =
         math::tile_size(*stage.tabulation, views[stage.source].width, views[stage.source].height);
@@ -77,6 +83,11 @@ Operands with_views(std::shared_ptr<const Plan> plan, const View& input, const V
 
 View checked_input(const Graph& graph, const View& input) {
   return graph.needs_input() ? checked_view(input, "input") : View{};
+}
+
+std::shared_ptr<const Plan> plan_for(const Graph& graph, const View& input,
+                                     std::optional<Format> output, const RunOptions& options) {
+  return graph.plan(input.format, output, options, Size{input.width, input.height});
 }
 
 // Gives planes without data an address of their own, aligned as an allocation is. Nothing reads it.
@@ -126,7 +137,7 @@ Operands operands_for_new_image(const Pipeline& pipeline, const View& input,
   const Graph& graph = Graph::of(pipeline);
   const View source = checked_input(graph, input);
   graph.require_picture();
-  return with_views(graph.plan(source.format, std::nullopt, options), source, nullptr, options);
+  return with_views(plan_for(graph, source, std::nullopt, options), source, nullptr, options);
 }
 
 Operands operands_for_run(const Pipeline& pipeline, const View& input, const View& output,
@@ -135,7 +146,7 @@ Operands operands_for_run(const Pipeline& pipeline, const View& input, const Vie
   graph.require_picture();
   const View source = checked_input(graph, input);
   const View target = checked_destination(output, "output");
-  return with_views(graph.plan(source.format, target.format, options), source, &target, options);
+  return with_views(plan_for(graph, source, target.format, options), source, &target, options);
 }
 
 Operands operands_for_measuring(const Pipeline& pipeline, const View& input, const Values& values,
@@ -143,7 +154,7 @@ Operands operands_for_measuring(const Pipeline& pipeline, const View& input, con
   const Graph& graph = Graph::of(pipeline);
   graph.require_numbers();
   const View source = checked_input(graph, input);
-  std::shared_ptr<const Plan> plan = graph.plan(source.format, std::nullopt, options);
+  std::shared_ptr<const Plan> plan = plan_for(graph, source, std::nullopt, options);
   const int count = plan->value_count;
   if (values.capacity < static_cast<std::size_t>(count)) {
     fail(ErrorCode::invalid_argument, "values: {} of {} gives {} number{}, but the capacity is {}",

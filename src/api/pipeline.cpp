@@ -74,12 +74,12 @@ std::vector<StageInfo> Pipeline::explain(Format input, const RunOptions& options
   const std::shared_ptr<const detail::Plan> plan = graph_->plan(input, std::nullopt, options);
   std::vector<StageInfo> stages;
   for (const detail::Stage& stage : plan->stages) {
-    const char* const skeleton = stage.box           ? "separable"
-                                 : stage.measurement ? "reduce"
-                                 : stage.tabulation  ? "table"
-                                                     : "map";
+    const std::string_view skeleton = stage.filter        ? detail::skeleton_name(*stage.filter)
+                                      : stage.measurement ? "reduce"
+                                      : stage.tabulation  ? "table"
+                                                          : "map";
     const bool is_last = &stage == &plan->stages.back();
-    stages.push_back({skeleton, stage.steps, plan->pictures[stage.source].format,
+    stages.push_back({std::string(skeleton), stage.steps, plan->pictures[stage.source].format,
                       stage.measurement ? stage.work : plan->pictures[stage.target].format,
                       options.device.kind == Device::Kind::cuda
                           ? detail::cuda::describe(*plan, stage)

@@ -86,6 +86,12 @@ bool is_dense(const View& view) {
   });
 }
 
+bool is_mirrored(const View& view) {
+  return view.width > 1 && std::ranges::all_of(planes_of(view), [&](const Plane& plane) {
+           return plane.pixel_stride_bytes == -element_bytes(view);
+         });
+}
+
 bool is_contiguous(const View& view) {
   return is_dense(view) && std::ranges::all_of(planes_of(view), [&](const Plane& plane) {
            return plane.row_stride_bytes == element_bytes(view) * view.width;

@@ -59,7 +59,10 @@ Extent extent_of(const View& view, const Plane& plane);
 /// Whether each row of each plane is one run of bytes, left to right.
 bool is_dense(const View& view);
 
-/// Whether, besides, each row starts where the one above ends.
+/// Whether each is one run from right to left instead.
+bool is_mirrored(const View& view);
+
+/// Whether it is dense, and each row starts where the one above ends.
 bool is_contiguous(const View& view);
 
 /// The largest power of two, up to 16, that divides the address of every row, and of every pixel

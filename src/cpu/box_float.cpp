@@ -8,7 +8,7 @@
 
 #include "core/format.hpp"
 #include "core/scratch_image.hpp"
-#include "cpu/box.hpp"
+#include "cpu/filters.hpp"
 #include "cpu/padded_row.hpp"
 #include "cpu/work_rows.hpp"
 
@@ -76,12 +76,12 @@ class FloatBox {
  public:
   explicit FloatBox(const Band& band)
       : band_(band),
-        box_(*band.stage.box),
+        box_(*band.stage.filter_as<BoxFilter>()),
         slots_(channel_count(band.stage.work)),
         alpha_slot_(slots_of(band.stage.work).alpha),
         width_(band.input.view.width),
-        rows_(std::min(std::max(32, 2 * box_.radius), band.end - band.begin)),
-        tile_(tile_width(), rows_ + 2 * box_.radius + slack_rows(), band.stage.work),
+        rows_(std::min(std::max(32, 2 * box_.radius_y), band.end - band.begin)),
+        tile_(tile_width(), rows_ + 2 * box_.radius_y + slack_rows(), band.stage.work),
         tile_sums_(tile_width(), rows_ + slack_rows(), band.stage.work),
         column_sums_(width_, rows_, band.stage.work),
         load_(band.stage.load, band.stage, band.views, band.input.view, &tile_.view()) {
@@ -94,11 +94,11 @@ class FloatBox {
     std::array<float, 4> border_column{};
     border_column.fill(math::from_bits<float>(box_.border_value));
     weigh(border_column.data(), 1);
-    for (float& sum : border_column) sum = box_.line_sum(sum);
+    for (float& sum : border_column) sum = box_.column_sum(sum);
     const PaddedRow<float> padded(width_, slots_, box_, border_column);
     const SlackArray<float> sums(padded.piece_pixels() * slots_);
     RowWriter writer(band_);
-    const float area = box_.float_area;
+    const float area = box_.float_area();
 
     for (int32_t top = band_.begin; top < band_.end; top += rows_) {
       const int32_t rows = std::min(rows_, band_.end - top);
@@ -110,7 +110,7 @@ class FloatBox {
             [&](int32_t x, size_t pixels, float* out)
                 HWY_ATTR { std::copy_n(columns + x * slots_, pixels * slots_, out); },
             [&](int32_t x, size_t pixels, float* values) HWY_ATTR {
-              window_sums(values, pixels * slots_, box_.window(), slots_, sums.data());
+              window_sums(values, pixels * slots_, box_.columns(), slots_, sums.data());
               divide(sums.data(), pixels, area, means + x * slots_);
             });
         writer.finish(top + row);
@@ -121,7 +121,7 @@ class FloatBox {
  private:
   [[nodiscard]] int32_t tile_width() const {
     constexpr int tile_bytes = 128 << 10;
-    const int fitting = tile_bytes / ((rows_ + 2 * box_.radius) * pixel_bytes(band_.stage.work));
+    const int fitting = tile_bytes / ((rows_ + 2 * box_.radius_y) * pixel_bytes(band_.stage.work));
     return std::min(std::max(fitting / 16 * 16, 16), width_);
   }
 
@@ -135,9 +135,9 @@ class FloatBox {
     const int32_t pixels = tile_.view().width;
     const size_t samples = pixels * slots_;
     x = std::min(x, width_ - pixels);
-    for (int32_t row = 0; row < rows + 2 * box_.radius; ++row) {
+    for (int32_t row = 0; row < rows + 2 * box_.radius_y; ++row) {
       const int y =
-          math::border_index(top - box_.radius + row, band_.input.image_height, box_.border);
+          math::border_index(top - box_.radius_y + row, band_.input.image_height, box_.border);
       if (y == math::outside) {
         fill_constant(box_, Sample::f32, samples, tile_.row(row));
       } else {
@@ -145,7 +145,7 @@ class FloatBox {
       }
       weigh(tile_.row<float>(row), pixels);
     }
-    window_sums(tile_.row<float>(0), rows * samples, box_.window(), samples,
+    window_sums(tile_.row<float>(0), rows * samples, box_.rows(), samples,
                 tile_sums_.row<float>(0));
     for (int32_t row = 0; row < rows; ++row) {
       std::copy_n(tile_sums_.row<float>(row), samples, column_sums_.row<float>(row) + x * slots_);

@@ -11,7 +11,7 @@
 #include "core/buffer.hpp"
 #include "core/format.hpp"
 #include "core/integers.hpp"
-#include "cpu/box.hpp"
+#include "cpu/filters.hpp"
 #include "cpu/work_rows.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -90,7 +90,7 @@ class PlainMean {
   }
 
  private:
-  // The multiplier is exact for every area from 3² to 15².
+  // The multiplier is exact for every window up to 15 on a side.
   size_t update_16_bit(const Windows<Difference> changes, size_t count, Sum* sums, T* means,
                        Upcoming upcoming) const {
     const int shift = std::bit_width(static_cast<unsigned>(area_)) - 1;
@@ -217,19 +217,20 @@ class WeightedMean {
 // Sums the first row's window: down each column, with a repeated row added only once, then across.
 template <class T, class Sum, class Mean>
 void first_sums(const Band& band, const Mean& mean, RowReader& reader, Sum* sums) {
-  const BoxFilter& box = *band.stage.box;
+  const BoxFilter& box = *band.stage.filter_as<BoxFilter>();
   const int32_t width = band.input.view.width;
   const size_t slots = channel_count(band.stage.work);
   std::vector<Sum> columns(width * slots);
-  for (const auto& [y, times] : window_members(band.begin, band.input.image_height, box)) {
+  for (const auto& [y, times] :
+       window_members(band.begin, band.input.image_height, box.radius_y, box.border)) {
     mean.add_terms(reinterpret_cast<const T*>(reader.row(y)), static_cast<Sum>(times), width,
                    columns.data());
   }
 
   const std::vector<T> border_pixel(slots, static_cast<T>(box.border_value));
-  std::array<Sum, 4> border_column{};
-  mean.add_terms(border_pixel.data(), static_cast<Sum>(box.window()), 1, border_column.data());
-  RowSums<Sum>(width, slots, box, border_column)
+  std::vector<Sum> border(HWY_MAX_BYTES);
+  mean.add_terms(border_pixel.data(), static_cast<Sum>(box.rows()), 1, border.data());
+  RowSums<Sum>(width, slots, box, {border[0], border[1], border[2], border[3]})
       .run([&](int32_t x, size_t pixels, Sum* out)
                HWY_ATTR { std::copy_n(&columns[x * slots], pixels * slots, out); },
            [&](int32_t x, size_t pixels, const Windows<Sum> windows) HWY_ATTR {
@@ -239,7 +240,7 @@ void first_sums(const Band& band, const Mean& mean, RowReader& reader, Sum* sums
 
 template <class T, class Difference, class Sum, class Mean>
 void slide_down(const Band& band, const Mean& mean) {
-  const BoxFilter& box = *band.stage.box;
+  const BoxFilter& box = *band.stage.filter_as<BoxFilter>();
   const int32_t width = band.input.view.width;
   const size_t slots = channel_count(band.stage.work);
   RowReader reader(band);
@@ -251,12 +252,12 @@ void slide_down(const Band& band, const Mean& mean) {
   // A constant border's columns don't change from row to row.
   RowSums<Difference> across(width, slots, box, {});
   for (int32_t y = band.begin; y < band.end; ++y) {
-    const auto* const entering = reinterpret_cast<const T*>(reader.row(y + box.radius));
+    const auto* const entering = reinterpret_cast<const T*>(reader.row(y + box.radius_y));
     const auto* const leaving =
-        y == band.begin ? entering : reinterpret_cast<const T*>(reader.row(y - box.radius - 1));
+        y == band.begin ? entering : reinterpret_cast<const T*>(reader.row(y - box.radius_y - 1));
     T* const means = reinterpret_cast<T*>(writer.start(y));
     const auto* const next_input =
-        reinterpret_cast<const math::u8*>(reader.upcoming(y + box.radius + 1));
+        reinterpret_cast<const math::u8*>(reader.upcoming(y + box.radius_y + 1));
     const auto* const next_output =
         reinterpret_cast<const math::u8*>(writer.start(std::min(y + 1, band.end - 1)));
     across.run(
@@ -273,23 +274,25 @@ void slide_down(const Band& band, const Mean& mean) {
 
 template <class T, class Difference, class Sum>
 void run_plain(const Band& band) {
-  const PlainMean<T, Difference, Sum> mean(channel_count(band.stage.work), band.stage.box->area());
+  const PlainMean<T, Difference, Sum> mean(channel_count(band.stage.work),
+                                           band.stage.around().area());
   slide_down<T, Difference, Sum>(band, mean);
 }
 
 template <class T, class Sum>
 void run_weighted(const Band& band) {
-  slide_down<T, Sum, Sum>(band, WeightedMean<T, Sum>(band.stage.work, band.stage.box->area()));
+  slide_down<T, Sum, Sum>(band, WeightedMean<T, Sum>(band.stage.work, band.stage.around().area()));
 }
 
 template <class T>
 void run_on(const Band& band) {
-  const BoxFilter& box = *band.stage.box;
+  const BoxFilter& box = *band.stage.filter_as<BoxFilter>();
   const bool fits_32_bits = box.sums_fit_31_bits(band.stage.work.sample);
   if constexpr (sizeof(T) == 1) {
+    const int radius = std::max(box.radius_x, box.radius_y);
     if (box.weighted && fits_32_bits) return run_weighted<T, int32_t>(band);
-    if (!box.weighted && box.radius <= 7) return run_plain<T, int16_t, math::u16>(band);
-    if (!box.weighted && box.radius <= 63) return run_plain<T, int16_t, int32_t>(band);
+    if (!box.weighted && radius <= 7) return run_plain<T, int16_t, math::u16>(band);
+    if (!box.weighted && radius <= 63) return run_plain<T, int16_t, int32_t>(band);
   }
   if (box.weighted) return run_weighted<T, int64_t>(band);
   if (fits_32_bits) return run_plain<T, int32_t, int32_t>(band);

@@ -12,7 +12,7 @@
 #include "core/integers.hpp"
 #include "core/scratch_image.hpp"
 #include "core/view.hpp"
-#include "cpu/box.hpp"
+#include "cpu/filters.hpp"
 #include "cpu/interpreter.hpp"
 #include "cpu/strip.hpp"
 #include "cpu/tables.hpp"
@@ -49,7 +49,7 @@ void run_map(const Band& band) {
 void run_band(const Band& band, const Shared& shared) {
   if (band.begin == band.end) return;
   if (band.stage.measurement) return shared.totals->add(band);
-  if (!band.stage.box) return run_map(band);
+  if (!band.stage.filter) return run_map(band);
   if (band.input.view.layout == Layout::planar && band.output.view.layout == Layout::planar) {
     if (const std::optional<Stage> gray = stage_for_each_plane(band.stage)) {
       for (int plane = 0; plane < plane_count(band.input.view); ++plane) {
@@ -63,12 +63,11 @@ void run_band(const Band& band, const Shared& shared) {
       return;
     }
   }
-  if (band.stage.work.sample == Sample::f32) return box_on_floats(band);
-  box_on_integers(band);
+  filter_band(band);
 }
 
-// Makes output rows [begin, end). Each earlier stage makes a strip of just the rows that the later
-// ones need, which may wrap past the last row to the first.
+// Makes the last stage's rows [begin, end). Each earlier stage makes a strip of just the rows that
+// the later ones need, which may wrap past the last row to the first.
 void run_strip(std::span<const Stage> stages, const View& input, const View& output,
                std::int32_t begin, std::int32_t end, const Shared& shared) {
   const std::int32_t height = input.height;
@@ -87,13 +86,16 @@ void run_strip(std::span<const Stage> stages, const View& input, const View& out
     source = target;
     source_memory = std::move(memory);
   }
-  run_band({stages.back(), shared.views, source, {output, 0, height}, begin, end}, shared);
+  run_band({stages.back(), shared.views, source, {output, 0, output.height}, begin, end}, shared);
 }
 
 void run_apart(std::span<const Stage> stages, const View& input, const View& output,
                const Shared& shared) {
   const int threads = shared.threads;
-  const std::int64_t share = ceil_div(input.height, threads);
+  const Stage& last = stages.back();
+  const std::int32_t top = last.framing ? last.framing->top() : 0;
+  const std::int32_t height = last.filter ? output.height : input.height;
+  const std::int64_t share = ceil_div(height, threads);
   if (stages.size() > 1 && 2 * total_halo(stages.subspan(1)) > share) {
     // Strips would repeat more rows than they make.
     const std::size_t half = stages.size() / 2;
@@ -108,19 +110,29 @@ void run_apart(std::span<const Stage> stages, const View& input, const View& out
   std::int64_t strips_each = std::max<std::int64_t>(share / worthwhile_rows, 1);
   if (stages.size() == 1) strips_each = std::min<std::int64_t>(strips_each, threads == 1 ? 1 : 8);
   const std::int64_t rows = ceil_div(share, strips_each);
-  parallel_for(ceil_div(input.height, rows), threads, [&](std::int64_t strip) {
-    run_strip(stages, input, output, static_cast<std::int32_t>(strip * rows),
-              static_cast<std::int32_t>(std::min<std::int64_t>((strip + 1) * rows, input.height)),
+  parallel_for(ceil_div(height, rows), threads, [&](std::int64_t strip) {
+    run_strip(stages, input, output, top + static_cast<std::int32_t>(strip * rows),
+              top + static_cast<std::int32_t>(std::min<std::int64_t>((strip + 1) * rows, height)),
               shared);
   });
 }
 
-int useful_threads(const View& input, Format output, int threads) {
-  const std::int64_t bytes =
-      std::int64_t{input.width} * input.height * (pixel_bytes(input.format) + pixel_bytes(output));
+int useful_threads(const Stage& last, const View& input, const View& output, int threads) {
+  const auto bytes_of = [](const View& size, Format format) {
+    return std::int64_t{size.width} * size.height * pixel_bytes(format);
+  };
+  const View& size = last.filter ? output : input;
+  const std::int64_t bytes = bytes_of(input, input.format) + bytes_of(size, output.format);
   const std::int64_t useful =
-      std::clamp<std::int64_t>(bytes / least_bytes_for_a_thread, 1, input.height);
+      std::clamp<std::int64_t>(bytes / least_bytes_for_a_thread, 1, size.height);
   return useful == 1 ? 1 : static_cast<int>(std::min<std::int64_t>(thread_count(threads), useful));
+}
+
+// Whether a filter that reads anywhere in its source can't read it as it lies.
+bool needs_loading(const Stage& stage, const View& input) {
+  if (stage.filter_as<Warp>() != nullptr) return !stage.load.is_identity || !is_sample_array(input);
+  return stage.filter_as<Transposition>() != nullptr &&
+         (!stage.load.is_identity || plane_count(input) > 1);
 }
 
 void add_lookups(Stage& stage, const Views& views) {
@@ -139,9 +151,18 @@ int run_chain(std::span<const Stage> stages, const Views& views, int threads) {
   const Stage& last = stages.back();
   const View& input = views[stages.front().source];
   const View& output = views[last.target];
-  threads = useful_threads(input, output.format, threads);
+  threads = useful_threads(last, input, output, threads);
+  if (last.filter_as<Hysteresis>() != nullptr) join_edges(input, threads);
   if (last.tabulation) {
     tabulate(last, views, threads);
+  } else if (needs_loading(last, input)) {
+    const ScratchImage loaded(input.width, input.height, last.work);
+    Stage load = last;
+    load.filter.reset();
+    load.framing.reset();
+    load.other = no_picture;
+    run_apart({&load, 1}, input, loaded.view(), {views, nullptr, threads});
+    run_apart(stages, loaded.view(), output, {views, nullptr, threads});
   } else if (last.measurement) {
     Totals totals(last);
     run_apart(stages, input, output, {views, &totals, threads});
@@ -176,6 +197,7 @@ int run(const Plan& plan, Views views, int threads) {
     const PictureId target = plan.stages[end - 1].target;
     if (plan.pictures[target].kind == Picture::Kind::scratch) give_memory(target);
     std::span<const Stage> chain = std::span(plan.stages).subspan(first, end - first);
+    for (const Stage& stage : chain) frame_views(plan, stage, views);
     std::vector<Stage> shortened;
     if (first > 0 && plan.stages[first - 1].tabulation) {
       // With a statistic's table made, more of a program can be looked up.
@@ -212,10 +234,8 @@ std::string device_name(int threads) {
 std::string describe(const Stage& stage) {
   if (stage.tabulation) return "a pass over the bins";
   if (stage.measurement) return "exact totals over blocks, " + simd_target();
-  if (!stage.box) return "pixel program over blocks, " + simd_target();
-  return (stage.work.sample == Sample::f32 ? "tree sums over strips, "
-                                           : "running sums over strips, ") +
-         simd_target();
+  return fmt::format("{}, {}", stage.filter ? method_of(stage) : "pixel program over blocks",
+                     simd_target());
 }
 
 }  // namespace pixfuse::detail::cpu

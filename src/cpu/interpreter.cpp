@@ -48,6 +48,7 @@ Interpreter::Side::Side(const View* pixels) {
   if (pixels == nullptr) return;
   view = *pixels;
   dense = is_dense(view);
+  mirrored = is_mirrored(view);
   is_sample_array = cpu::is_sample_array(view);
   has_interleaved_slots = plane_count(view) < channel_count(view.format);
 }
@@ -60,9 +61,11 @@ Interpreter::Interpreter(const Program& program, const Stage& stage, const Views
       reads_source_(program.has(Opcode::input)),
       source_(&source),
       target_(target) {
-  if (program.has(Opcode::other)) {
-    other_.emplace(&views[stage.other]);
-  } else if (source_.is_sample_array && target_.is_sample_array) {
+  if (program.has(Opcode::other)) other_.emplace(&views[stage.other]);
+  const bool other_is_alike =
+      !other_ || (other_->is_sample_array &&
+                  channel_count(other_->view.format) == channel_count(source.format));
+  if (source_.is_sample_array && target_.is_sample_array && other_is_alike) {
     if (const auto each = program_for_each_sample(program, channel_count(source.format))) {
       work_on_samples(*each);
     } else if (source_.has_interleaved_slots && target_.has_interleaved_slots &&
@@ -125,7 +128,7 @@ void Interpreter::assign_registers(std::size_t block_bytes) {
 void Interpreter::work_on_samples(const Program& each_sample) {
   program_ = each_sample;
   items_per_pixel_ = channel_count(source_.view.format);
-  for (Side* const side : {&source_, &target_}) {
+  for (Side* const side : {&source_, &target_, other_ ? &*other_ : &source_}) {
     side->view.format = {Channels::gray, side->view.format.sample};
     side->view.planes[0].pixel_stride_bytes = pixel_bytes(side->view.format);
     side->has_interleaved_slots = false;
@@ -159,6 +162,12 @@ void Interpreter::run(Position from, Position to, std::int64_t count, std::int64
                  sample_address(source_.view, from.x, from.y, 0),
                  count * pixel_bytes(source_.view.format));
     return;
+  }
+  if (program_.is_identity && source_.mirrored && plane_count(source_.view) == 1 &&
+      target_.is_sample_array) {
+    return copy_mirrored(sample_address(source_.view, from.x, from.y, 0),
+                         pixel_bytes(source_.view.format), count,
+                         sample_address(target_.view, to.x, to.y, 0));
   }
   if (shuffle_) {
     return shuffle_->run(sample_address(source_.view, from.x, from.y, 0), count,
@@ -220,8 +229,8 @@ void Interpreter::compute(Value value, Position at, std::size_t count) {
         floats(result)[i] = static_cast<float>(x + i);
       return;
     case Opcode::y: return fill(at.y);
-    case Opcode::width: return fill(views_[stage_.source].width);
-    case Opcode::height: return fill(views_[stage_.source].height);
+    case Opcode::width: return fill(views_[stage_.frame()].width);
+    case Opcode::height: return fill(views_[stage_.frame()].height);
     case Opcode::lookup:
       return look_up(stage_.lookups[instruction.immediate], operands[0], count, result);
     case Opcode::fetch:
@@ -237,8 +246,11 @@ void Interpreter::compute(Value value, Position at, std::size_t count) {
 Arrays Interpreter::load(const Side& side, Position from, std::size_t count) {
   const View& view = side.view;
   std::byte* first = sample_address(view, from.x, from.y, 0);
-  if (side.dense && side.has_interleaved_slots) {
-    if (!side.is_sample_array) {
+  if ((side.dense || side.mirrored) && side.has_interleaved_slots) {
+    if (side.mirrored) {
+      copy_mirrored(first, pixel_bytes(view.format), count, staging_);
+      first = staging_;
+    } else if (!side.is_sample_array) {
       std::memcpy(staging_, first, count * pixel_bytes(view.format));
       first = staging_;
     }
@@ -247,8 +259,14 @@ Arrays Interpreter::load(const Side& side, Position from, std::size_t count) {
   }
   if (side.is_sample_array) return {first};
   for (int slot = 0; slot < channel_count(view.format); ++slot) {
-    copy_samples(sample_address(view, from.x, from.y, slot), pixel_stride(view, slot),
-                 side.slots[slot], sample_bytes(view.format.sample), view.format.sample, count);
+    first = sample_address(view, from.x, from.y, slot);
+    const int bytes = sample_bytes(view.format.sample);
+    if (side.mirrored) {
+      copy_mirrored(first, bytes, count, side.slots[slot]);
+    } else {
+      copy_samples(first, pixel_stride(view, slot), side.slots[slot], bytes, view.format.sample,
+                   count);
+    }
   }
   return side.slots;
 }

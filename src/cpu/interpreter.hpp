@@ -40,6 +40,7 @@ class Interpreter {
 
     View view;
     bool dense = false;
+    bool mirrored = false;
     bool is_sample_array = false;
     bool has_interleaved_slots = false;
     Arrays slots{};  ///< Room for a block of each slot, where the side is read.

@@ -41,7 +41,7 @@ class PaddedRow {
         box_(box),
         border_pixel_(border_pixel),
         piece_(choose_piece()),
-        values_((piece_ + box.window()) * slots) {}
+        values_((piece_ + box.columns()) * slots) {}
 
   [[nodiscard]] std::int32_t piece_pixels() const { return piece_; }
 
@@ -51,8 +51,8 @@ class PaddedRow {
   PIXFUSE_INLINE void for_each_piece(const Read& read, const Use& use) const {
     for (std::int32_t x = 0; x < width_; x += piece_) {
       const std::int32_t pixels = std::min(piece_, width_ - x);
-      const std::int32_t begin = x - box_.radius;
-      const std::int32_t end = x + pixels + box_.radius;
+      const std::int32_t begin = x - box_.radius_x;
+      const std::int32_t end = x + pixels + box_.radius_x;
       const Inside inside{std::max(begin, 0), std::min(end, width_),
                           values_.data() + std::max(-begin, 0) * slots_};
       read(inside.first, inside.last - inside.first, inside.values);
@@ -72,7 +72,7 @@ class PaddedRow {
   [[nodiscard]] std::int32_t choose_piece() const {
     constexpr std::size_t piece_bytes = 4096;
     const std::int64_t wanted =
-        std::max<std::int64_t>(piece_bytes / (slots_ * sizeof(T)), 8 * box_.radius);
+        std::max<std::int64_t>(piece_bytes / (slots_ * sizeof(T)), 8 * box_.radius_x);
     const std::int64_t even_share = ceil_div(width_, ceil_div(width_, wanted));
     return static_cast<std::int32_t>(std::min<std::int64_t>(round_up(even_share, 64), width_));
   }

@@ -99,9 +99,9 @@ class RowSums {
         box_(box),
         border_pixel_(border_pixel),
         row_(width, slots, box, border_pixel) {
-    if (box.radius == 1) zeros_.resize(row_.piece_pixels() * slots);
-    if (box.radius <= width) return;
-    first_window_ = window_members(0, width, box);
+    if (box.radius_x == 1) zeros_.resize(row_.piece_pixels() * slots);
+    if (box.radius_x <= width) return;
+    first_window_ = window_members(0, width, box.radius_x, box.border);
     values_.resize(width * slots);
     zeros_ = sums_ = values_;
   }
@@ -126,11 +126,11 @@ class RowSums {
     constexpr std::array scans{prefix_sums<1, T>, prefix_sums<2, T>, prefix_sums<3, T>,
                                prefix_sums<4, T>};
     row_.for_each_piece(read, [&](std::int32_t x, std::size_t pixels, T* values) HWY_ATTR {
-      if (box_.radius == 1) {
+      if (box_.radius_x == 1) {
         add_next_two(values, pixels * slots_, slots_);
         return use(x, pixels, Windows<T>{values, zeros_.data()});
       }
-      const std::size_t reach = (box_.window() - 1) * slots_;
+      const std::size_t reach = (box_.columns() - 1) * slots_;
       scans[slots_ - 1](values, pixels * slots_ + reach);
       use(x, pixels, Windows<T>{values + reach, values - slots_});
     });
@@ -147,7 +147,7 @@ class RowSums {
       for (const auto& [x, times] : first_window_) sum = static_cast<T>(sum + times * at(x));
       sums_[c] = sum;
       for (std::int32_t x = 1; x < width_; ++x) {
-        sum = static_cast<T>(sum - at(x - box_.radius - 1) + at(x + box_.radius));
+        sum = static_cast<T>(sum - at(x - box_.radius_x - 1) + at(x + box_.radius_x));
         sums_[x * slots_ + c] = sum;
       }
     }

@@ -36,6 +36,23 @@ void shuffle_pixels(const Shuffle shuffle, const std::uint8_t* from, std::size_t
   }
 }
 
+void reverse_row(const std::uint8_t* first, std::size_t size, std::size_t count, std::uint8_t* to) {
+  std::size_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+  // A vector ends with the pixel that comes first, and its spare bytes are overwritten by the next.
+  const hn::Full128<std::uint8_t> d;
+  const std::size_t at_once = 16 / size;
+  std::array<std::uint8_t, 16> places{};
+  for (std::size_t k = 0; k < at_once * size; ++k)
+    places[k] = 16 - (k / size + 1) * size + k % size;
+  const auto order = hn::LoadU(d, places.data());
+  for (; (count - i) * size >= 16; i += at_once)
+    hn::StoreU(hn::TableLookupBytes(hn::LoadU(d, first + size - i * size - 16), order), d,
+               to + i * size);
+#endif
+  for (; i < count; ++i) std::copy_n(first - i * size, size, to + i * size);
+}
+
 }  // namespace
 }  // namespace pixfuse::detail::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -44,6 +61,14 @@ HWY_AFTER_NAMESPACE();
 namespace pixfuse::detail::cpu {
 
 HWY_EXPORT(shuffle_pixels);
+HWY_EXPORT(reverse_row);
+
+void copy_mirrored(const std::byte* first, std::size_t pixel_bytes, std::size_t count,
+                   std::byte* to) {
+  HWY_DYNAMIC_DISPATCH(reverse_row)
+  (reinterpret_cast<const std::uint8_t*>(first), pixel_bytes, count,
+   reinterpret_cast<std::uint8_t*>(to));
+}
 
 std::optional<Shuffle> Shuffle::of(const Program& program, Format input) {
   const std::size_t input_bytes = pixel_bytes(input);

@@ -27,4 +27,8 @@ struct Shuffle {
   std::array<std::uint8_t, table_bytes> constants = {};
 };
 
+/// Copies pixels that lie from `first` backwards, to memory apart from them.
+void copy_mirrored(const std::byte* first, std::size_t pixel_bytes, std::size_t count,
+                   std::byte* to);
+
 }  // namespace pixfuse::detail::cpu

@@ -20,7 +20,7 @@ struct Strip {
   }
 };
 
-/// One thread's share of a stage: the output rows from `begin` up to `end`.
+/// One thread's share of a stage: its result's rows from `begin` up to `end`.
 struct Band {
   const Stage& stage;
   const Views& views;
@@ -28,6 +28,12 @@ struct Band {
   const Strip& output;
   std::int32_t begin;
   std::int32_t end;
+
+  /// Of the result, before any framing.
+  [[nodiscard]] std::int32_t width() const { return stage.result_size(input.view).width; }
+  [[nodiscard]] std::size_t row_samples() const {
+    return static_cast<std::size_t>(width()) * channel_count(stage.result);
+  }
 
   /// Whether the load program may take all the rows as one.
   [[nodiscard]] bool is_one_run() const {

@@ -30,6 +30,26 @@ HWY_INLINE void for_each_vector(std::size_t count, const Body body) {
   for (; i < count; ++i) body(hn::CappedTag<T, 1>(), i);
 }
 
+/// Calls body(i) to cover `count` items with groups of `size`. The last group moves back to end
+/// with them, so what is written must not be what is read. Fewer items than a group need slack.
+template <class Body>
+HWY_INLINE void for_each_group(std::size_t count, std::size_t size, const Body body) {
+  const std::size_t last = count > size ? count - size : 0;
+  for (std::size_t i = 0; i < count; i += size) body(i < last ? i : last);
+}
+
+#if HWY_TARGET != HWY_SCALAR
+/// Adds to each 32-bit lane the two products of the 16-bit halves of `a` and `b` there.
+template <class D, class A, class B>
+HWY_INLINE hn::Vec<D> add_products(D d, A a, B b, hn::Vec<D> sum) {
+  const hn::Repartition<std::int16_t, D> halves;
+  auto more = hn::Zero(d);
+  const auto some = hn::ReorderWidenMulAccumulate(d, hn::BitCast(halves, a), hn::BitCast(halves, b),
+                                                  hn::Zero(d), more);
+  return hn::Add(sum, hn::RearrangeToOddPlusEven(some, more));
+}
+#endif
+
 /// A plain loop over the shared arithmetic, which the compiler vectorises for this target.
 template <class T, class Compute>
 HWY_INLINE void generate(T* result, std::size_t begin, std::size_t end, const Compute compute) {

@@ -14,7 +14,7 @@ struct WindowMember {
 
 /// The distinct pixels in the window at `centre` of a line of `count`. A border's constant counts
 /// as one pixel.
-std::vector<WindowMember> window_members(std::int32_t centre, std::int32_t count,
-                                         const BoxFilter& box);
+std::vector<WindowMember> window_members(std::int32_t centre, std::int32_t count, int radius,
+                                         math::Edge border);
 
 }  // namespace pixfuse::detail::cpu

@@ -15,22 +15,29 @@
 
 namespace pixfuse::detail::cpu {
 
+/// Routines may work on this many samples of a shorter row.
+inline constexpr int least_row_samples = 64;
+
 /// Fills `count` samples with a border's constant.
-void fill_constant(const BoxFilter& box, Sample sample, std::size_t count, std::byte* samples);
+void fill_constant(const Neighbourhood& around, Sample sample, std::size_t count,
+                   std::byte* samples);
 
 class RowReader {
  public:
+  /// For a box filter. A row stays valid while one other row is read, if that lies a window's
+  /// height away.
   explicit RowReader(const Band& band);
+  /// Any `rows` neighbouring rows stay valid together.
+  RowReader(const Band& band, int rows);
 
-  /// Row `y`, which may lie past an edge. The row stays valid while one other row is read, if
-  /// that lies a window's height away.
+  /// Row `y`, which may lie past an edge.
   const std::byte* row(std::int32_t y);
   /// Memory as long as a row, that is worth fetching before row `y` is read.
   [[nodiscard]] const std::byte* upcoming(std::int32_t y) const;
 
  private:
   const Strip& input_;
-  const BoxFilter& box_;
+  const Neighbourhood& around_;
   ScratchImage constant_row_;
   ScratchImage ring_;
   std::vector<std::int32_t> ring_rows_;  // The image row that each row of the ring holds.
@@ -39,15 +46,22 @@ class RowReader {
 
 class RowWriter {
  public:
-  explicit RowWriter(const Band& band);
+  /// Any `rows` neighbouring rows may be in the making together.
+  explicit RowWriter(const Band& band, int rows = 1);
 
   /// Where to put row `y`. It is stored by `finish`.
-  std::byte* start(std::int32_t y);
+  template <class T = std::byte>
+  T* start(std::int32_t y) {
+    return reinterpret_cast<T*>(place_of(y));
+  }
   void finish(std::int32_t y);
 
  private:
+  [[nodiscard]] std::byte* place_of(std::int32_t y) const;
+
   const Strip& output_;
-  ScratchImage row_;
+  Framing framing_;
+  ScratchImage rows_;
   std::optional<Interpreter> store_;
 };
 

@@ -78,13 +78,14 @@ class Run {
     for (PictureId i = 0; i < std::ssize(views); ++i) {
       if (plan_.pictures[i].kind > Kind::named || !needs_copy(plan_, views, i, false)) continue;
       const View copy = scratch_.image(views[i].width, views[i].height, views[i].format);
-      add(copy_stage(copy.format), {views[i], copy});
+      add(copy_stage(copy.format), {views[i], copy}, gpu_index);
       views[i] = copy;
     }
     for (std::size_t i = 0; i < plan_.stages.size(); ++i) {
       const Stage& stage = plan_.stages[i];
       if (plan_.pictures[stage.target].kind == Kind::scratch) give_memory(views, i);
-      add(stage, views);
+      frame_views(plan_, stage, views);
+      add(stage, views, gpu_index);
     }
     if (shared_scratch_bytes_ > 0) shared_scratch_ = scratch_.allocate(shared_scratch_bytes_);
   }
@@ -149,11 +150,17 @@ class Run {
     }
   }
 
-  void add(const Stage& stage, const Views& views) {
+  void add(const Stage& stage, const Views& views, int gpu_index) {
     Schedule schedule = schedule_stage(stage, views, gpu_.info().multiprocessors);
     zeroed_bytes_ = std::max(zeroed_bytes_, schedule.zeroed_bytes);
     const std::vector<Handle>& functions = gpu_.functions(schedule.kernel);
     shared_scratch_bytes_ = std::max(shared_scratch_bytes_, schedule.scratch_bytes);
+    for (std::size_t i = 0; i < schedule.tables.size(); ++i) {
+      if (schedule.tables[i] == nullptr) continue;
+      const void* const words = resident_view(*schedule.tables[i], gpu_index).planes[0].data;
+      for (Launch& launch : schedule.launches)
+        launch.arguments.tables[i] = static_cast<const int*>(words);
+    }
     ready_.push_back({std::move(schedule), &functions});
   }
 
@@ -240,6 +247,7 @@ std::string describe(const Plan& plan, const Stage& stage) {
   Views views;
   for (const Picture& picture : plan.pictures)
     views.push_back(packed_view(side, side, picture.stage_format(), Memory::cuda));
+  frame_views(plan, stage, views);
   return std::string(schedule_stage(stage, views, multiprocessors).kernel.skeleton->method);
 }
 

@@ -16,8 +16,8 @@ std::string format_type(Format format, bool planar) {
 }
 
 std::string surface_type(const SurfaceSpec& surface, bool layered, bool is_other = false) {
-  return fmt::format("Surface<{}, {}, {}, {}, {}>", format_type(surface.format, surface.planar),
-                     surface.dense, surface.alignment, layered, is_other);
+  return fmt::format("Surface<{}, {}, {}, {}, {}, {}>", format_type(surface.format, surface.planar),
+                     surface.dense, surface.alignment, layered, is_other, surface.mirrored);
 }
 
 const char* name_of(math::Function function) {
@@ -103,8 +103,8 @@ class ProgramWriter {
       case Opcode::number: return immediate;
       case Opcode::x: return "static_cast<float>(x)";
       case Opcode::y: return "static_cast<float>(y)";
-      case Opcode::width: return "static_cast<float>(args.width)";
-      case Opcode::height: return "static_cast<float>(args.height)";
+      case Opcode::width: return "static_cast<float>(args.target_width)";
+      case Opcode::height: return "static_cast<float>(args.target_height)";
       case Opcode::fetch: return fetch(instruction);
       case Opcode::lookup: return fmt::format("look_up({}, v{})", instruction.immediate, a);
       case Opcode::widen: return fmt::format("math::widen(v{})", a);
@@ -177,6 +177,10 @@ std::string generate_source(const KernelSpec& spec) {
                         surface_type(spec.other.value_or(spec.source), false, true),
                         spec.other.has_value());
   source += fmt::format("  static constexpr bool has_source = {};\n", spec.load.has(Opcode::input));
+  source += fmt::format(
+      "  using Result = {};\n  static constexpr bool is_framed = {};\n  static constexpr bool "
+      "stores_other = {};\n",
+      format_type(spec.result, false), spec.is_framed, spec.store.has(Opcode::other));
   for (const auto& [name, value] : spec.constants) {
     source += fmt::format("  static constexpr int {} = {};\n", name, value);
   }

@@ -24,6 +24,7 @@ struct SurfaceSpec {
   bool planar;
   bool dense;
   int alignment;  ///< 16, the sample's size or 1: finer grades would only add compilations.
+  bool mirrored = false;
 
   bool operator==(const SurfaceSpec&) const = default;
 };
@@ -37,6 +38,8 @@ struct KernelSpec {
   std::vector<SurfaceSpec> fetched = {};
   int lookups = 0;
   Format work = {};
+  Format result = {};
+  bool is_framed = false;
   bool layered = false;
   int threads = 0;  ///< The most in a block.
   std::string_view sum_type = "u32";

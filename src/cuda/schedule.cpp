@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 #include "core/integers.hpp"
@@ -33,6 +34,15 @@ SurfaceSpec describe_surface(const View& view, bool layered) {
           dense && alignment == 16 ? 16
           : alignment >= sample    ? sample
                                    : 1};
+}
+
+// Runs can be loaded from right to left too. They then end where the first pixel does.
+SurfaceSpec describe_source(const View& view, bool layered) {
+  if (!is_mirrored(view)) return describe_surface(view, layered);
+  SurfaceSpec surface =
+      describe_surface(framed(view, {-1, 0, {view.width, view.height}, -1}), layered);
+  surface.mirrored = true;
+  return surface;
 }
 
 void set_planes(const View& view, kernels::Plane* planes) {
@@ -75,26 +85,43 @@ void set_words(const Stage& stage, const Views& views, Schedule& schedule) {
 
 Draft start_draft(const Stage& stage, const Views& views, const View& input, const View& output,
                   const View* other, bool layered, int multiprocessors) {
-  Draft draft{stage, multiprocessors, {}, {}};
+  Draft draft{stage, views, multiprocessors, {}, {}};
   KernelSpec& kernel = draft.schedule.kernel;
-  kernel.source = describe_surface(input, layered);
+  kernel.source = describe_source(input, layered);
   // Numbers are written wherever they lie.
   if (!stage.measurement && !stage.tabulation) kernel.target = describe_surface(output, layered);
   if (other != nullptr) {
-    kernel.other = describe_surface(*other, false);
+    kernel.other = describe_source(*other, false);
     set_planes(*other, draft.arguments.other);
   }
   kernel.work = stage.work;
+  kernel.result = stage.result;
+  kernel.is_framed = stage.framing.has_value();
   kernel.layered = layered;
   kernel.load = stage.load;
   kernel.store = stage.store;
-  kernel.constants.reserve(8);
+  kernel.constants.reserve(16);
   set_words(stage, views, draft.schedule);
   draft.schedule.layers = layered ? plane_count(input) : 1;
   set_planes(input, draft.arguments.source);
   set_planes(output, draft.arguments.target);
   draft.arguments.width = input.width;
   draft.arguments.height = input.height;
+  draft.arguments.target_width = (stage.filter ? output : input).width;
+  draft.arguments.target_height = (stage.filter ? output : input).height;
+  if (!stage.filter) return draft;
+
+  kernels::Arguments& arguments = draft.arguments;
+  const Size size = stage.result_size(input);
+  arguments.result_width = size.width;
+  arguments.result_height = size.height;
+  if (const auto& part = stage.framing)
+    arguments.frame = {part->x, part->y, part->step_x, part->step_y};
+  const Neighbourhood& around = stage.around();
+  arguments.radius_x = around.radius_x;
+  arguments.radius_y = around.radius_y;
+  arguments.border = around.border;
+  arguments.border_value = around.border_value;
   return draft;
 }
 
@@ -130,8 +157,8 @@ void schedule_table(Draft& draft, const math::Tabulation& how, int rows) {
 Schedule finish(Draft draft, int target_rows) {
   if (draft.stage.tabulation) {
     schedule_table(draft, *draft.stage.tabulation, target_rows);
-  } else if (draft.stage.box) {
-    schedule_box(draft);
+  } else if (draft.stage.filter) {
+    std::visit([&](const auto& kind) { schedule_filter(draft, kind); }, *draft.stage.filter);
   } else if (draft.stage.measurement) {
     schedule_reduce(draft);
   } else {
@@ -150,9 +177,13 @@ bool Draft::has_heavy_load() const {
   return stage.load.cost() >= tuning::heavy_cost;
 }
 
+int Draft::staged_pixel_bytes() const {
+  return stage.framing ? pixel_bytes(stage.result) : element_bytes(schedule.kernel.target);
+}
+
 int Draft::store_runs_of(int length) {
   // An unaligned row reads one vector past its last.
-  const int bytes = warp_lanes * length * element_bytes(schedule.kernel.target) + 16;
+  const int bytes = warp_lanes * length * staged_pixel_bytes() + 16;
   constant("length", length);
   constant("staging_bytes", bytes);
   return bytes;
@@ -167,11 +198,44 @@ void Draft::read_stretches(int length, int rounds) {
   arguments.tiles_across = ceil_div(arguments.width, warp_lanes * length * rounds);
 }
 
+TileShape::TileShape(const Draft& draft, int span_pixels, int row_count, int lead)
+    : TileShape(draft, span_pixels, row_count, lead, draft.arguments.radius_x,
+                draft.arguments.radius_y) {}
+
+TileShape::TileShape(const Draft& draft, int span_pixels, int row_count, int lead, int x, int y)
+    : span(span_pixels), rows(row_count), radius_x(x), radius_y(y) {
+  const int pixel = pixel_bytes(draft.stage.work);
+  const int loaded_rows = rows + 2 * radius_y;
+  granule = std::max(16 / std::gcd(16, pixel),
+                     4 / std::gcd(4, element_bytes(draft.schedule.kernel.source)));
+  pad = round_up(lead, granule);
+  bytes = loaded_rows * (span + 2 * pad) * pixel + round_up(loaded_rows, 4) * 4;
+}
+
+void TileShape::set_constants(Draft& draft, int threads) const {
+  draft.schedule.kernel.threads = threads;
+  draft.constant("radius_x", radius_x);
+  draft.constant("radius_y", radius_y);
+  draft.constant("span", span);
+  draft.constant("rows", rows);
+  draft.constant("granule", granule);
+  draft.constant("pad", pad);
+  draft.constant("load_registers", tuning::tile_load_registers);
+}
+
+void TileShape::launch(Draft& draft, int threads, std::int64_t more_shared_bytes) const {
+  set_constants(draft, threads);
+  const std::int64_t across = ceil_div(draft.arguments.width, span);
+  draft.arguments.tiles_across = across;
+  draft.launch(0, across * ceil_div(draft.arguments.height, rows), threads,
+               bytes + more_shared_bytes);
+}
+
 Schedule schedule_stage(const Stage& stage, const Views& views, int multiprocessors) {
   const View& input = views[stage.source];
   const View& output = views[stage.target];
   const View* const other = stage.other != no_picture ? &views[stage.other] : nullptr;
-  if (!stage.box && !stage.tabulation && !stage.load.reads_position && is_contiguous(input) &&
+  if (!stage.filter && !stage.tabulation && !stage.load.reads_position && is_contiguous(input) &&
       is_contiguous(output) && (other == nullptr || is_contiguous(*other)) &&
       std::int64_t{input.width} * input.height <= max_side) {
     const View other_row = as_one_row(other != nullptr ? *other : input);

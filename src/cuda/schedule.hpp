@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -17,7 +18,7 @@ struct Launch {
   std::int64_t blocks;
   int threads;
   std::int64_t shared_bytes;
-  kernels::Arguments arguments;  ///< Complete, but for `scratch`, `cells` and `words`.
+  kernels::Arguments arguments;  ///< Complete, but for `scratch`, `cells`, `tables` and `words`.
 };
 
 /// How one stage runs on a GPU: a kernel, and its launches in order.
@@ -25,7 +26,8 @@ struct Schedule {
   KernelSpec kernel;
   std::vector<Launch> launches = {};
   std::vector<int> words = {};
-  int layers = 1;  ///< The height of each launch's grid.
+  std::array<const Table*, 2> tables = {};  ///< They last as long as the stage.
+  int layers = 1;                           ///< The height of each launch's grid.
   std::int64_t scratch_bytes = 0;
   std::int64_t zeroed_bytes = 0;  ///< Cells that must be zero, and are left so.
 };

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <numeric>
+#include <utility>
 
 #include "core/format.hpp"
 #include "core/integers.hpp"
@@ -44,49 +44,25 @@ int floor_power_of_two(int value) {
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(value)));
 }
 
+const BoxFilter& box_of(const Stage& stage) {
+  return *stage.filter_as<BoxFilter>();
+}
+
+int widest_radius(const Stage& stage) {
+  return std::max(stage.around().radius_x, stage.around().radius_y);
+}
+
 // The size of a pixel's sums.
 int sums_bytes(const Stage& stage) {
   const bool narrow =
-      stage.work.sample == Sample::f32 || stage.box->sums_fit_31_bits(stage.work.sample);
+      stage.work.sample == Sample::f32 || box_of(stage).sums_fit_31_bits(stage.work.sample);
   return (narrow ? 4 : 8) * channel_count(stage.work);
 }
 
-// Mirrors `Tile` in kernels/tile.cuh. `lead` is how many pixels before the span a filter touches.
-struct TileShape {
-  TileShape(const Draft& draft, int span_pixels, int row_count, int lead)
-      : span(span_pixels), rows(row_count) {
-    const int pixel = pixel_bytes(draft.stage.work);
-    const int loaded_rows = rows + 2 * draft.stage.box->radius;
-    granule = std::max(16 / std::gcd(16, pixel),
-                       4 / std::gcd(4, element_bytes(draft.schedule.kernel.source)));
-    pad = round_up(lead, granule);
-    bytes = loaded_rows * (span + 2 * pad) * pixel + round_up(loaded_rows, 4) * 4;
-  }
-
-  void launch(Draft& draft, int threads, int64_t more_shared_bytes) const {
-    draft.schedule.kernel.threads = threads;
-    draft.constant("radius", draft.stage.box->radius);
-    draft.constant("span", span);
-    draft.constant("rows", rows);
-    draft.constant("granule", granule);
-    draft.constant("pad", pad);
-    draft.constant("load_registers", tuning::tile_load_registers);
-    const int64_t across = ceil_div(draft.arguments.width, span);
-    draft.arguments.tiles_across = across;
-    draft.launch(0, across * ceil_div(draft.arguments.height, rows), threads,
-                 bytes + more_shared_bytes);
-  }
-
-  int span;
-  int rows;
-  int granule;
-  int64_t pad;
-  int64_t bytes;
-};
-
 bool schedule_small(Draft& draft) {
   const Stage& stage = draft.stage;
-  if (stage.work.sample != Sample::u8 || stage.box->weighted || stage.box->radius > 7) return false;
+  if (stage.work.sample != Sample::u8 || stage.around().weighted || widest_radius(stage) > 7)
+    return false;
   KernelSpec& kernel = draft.schedule.kernel;
   kernel.skeleton = &small_skeleton;
   // A lane's run is read without bank conflicts if it is 8, 16 or 24 bytes long.
@@ -105,11 +81,11 @@ bool schedule_small(Draft& draft) {
 }
 
 bool schedule_float(Draft& draft) {
-  const int radius = draft.stage.box->radius;
+  const int radius = widest_radius(draft.stage);
   if (draft.stage.work.sample != Sample::f32 || radius > tuning::float_max_radius) return false;
   // The shapes, from the least halo to the most.
   for (const auto& [span, rows] : {std::pair{128, 32}, {64, 32}, {64, 16}, {32, 32}, {32, 16}}) {
-    const TileShape shape(draft, span, rows, radius);
+    const TileShape shape(draft, span, rows, draft.arguments.radius_x);
     if (shape.bytes > (rows * span == 512 ? draft.most_shared_bytes() : tuning::float_tile_bytes))
       continue;
     draft.schedule.kernel.skeleton = &float_skeleton;
@@ -122,7 +98,7 @@ bool schedule_float(Draft& draft) {
 bool schedule_lines(Draft& draft) {
   if (draft.stage.work.sample != Sample::f32) return false;
   constexpr int threads = tuning::lines_threads;
-  const int radius = draft.stage.box->radius;
+  const int radius = widest_radius(draft.stage);
   const int sums = sums_bytes(draft.stage);
   const int items = tuning::lines_shared_bytes / sums / threads;
   const int capacity = items * threads;
@@ -136,16 +112,16 @@ bool schedule_lines(Draft& draft) {
   draft.constant("items", items);
   const int64_t width = draft.arguments.width;
   const int64_t height = draft.arguments.height;
-  draft.arguments.passes.abreast_shift = shift;
-  draft.arguments.passes.layer_bytes = width * height * sums;
-  draft.schedule.scratch_bytes = draft.arguments.passes.layer_bytes * draft.schedule.layers;
-  const auto launch = [&](LinesEntry entry, int64_t lines, int64_t length, int abreast) {
-    const int64_t positions = ceil_div(lines, abreast) * (length + 2 * radius);
-    draft.launch(entry, ceil_div(positions, capacity / abreast - 2 * radius), threads,
+  draft.arguments.filter.passes.abreast_shift = shift;
+  draft.arguments.filter.passes.layer_bytes = width * height * sums;
+  draft.schedule.scratch_bytes = draft.arguments.filter.passes.layer_bytes * draft.schedule.layers;
+  const auto launch = [&](LinesEntry entry, int64_t lines, int64_t length, int reach, int abreast) {
+    const int64_t positions = ceil_div(lines, abreast) * (length + 2 * reach);
+    draft.launch(entry, ceil_div(positions, capacity / abreast - 2 * reach), threads,
                  capacity * sums);
   };
-  launch(lines_down, width, height, 1 << shift);
-  launch(lines_across, height, width, 1);
+  launch(lines_down, width, height, draft.arguments.radius_y, 1 << shift);
+  launch(lines_across, height, width, draft.arguments.radius_x, 1);
   return true;
 }
 
@@ -170,7 +146,7 @@ int scan_threads(int64_t width, int length, int halo, int most_threads) {
 void schedule_edge_copy(Draft& draft, int length) {
   constexpr int threads = 256;
   const SurfaceSpec& source = draft.schedule.kernel.source;
-  kernels::Arguments::Scan& scan = draft.arguments.scan;
+  kernels::Arguments::Filter::Scan& scan = draft.arguments.filter.scan;
   // An unaligned load reads up to a vector on either side of its run.
   const int64_t margin = source.alignment == 16 ? 0 : ceil_div(16, element_bytes(source));
   scan.inside_begin = static_cast<int>(round_up(margin, length));
@@ -187,8 +163,8 @@ void schedule_edge_copy(Draft& draft, int length) {
 
 void schedule_chunk_sums(Draft& draft, int length, int64_t bands) {
   constexpr int threads = 128;
-  kernels::Arguments::Scan& scan = draft.arguments.scan;
-  scan.chunks = static_cast<int>(bands + draft.stage.box->window() / scan.band_rows - 1);
+  kernels::Arguments::Filter::Scan& scan = draft.arguments.filter.scan;
+  scan.chunks = static_cast<int>(bands + draft.stage.around().rows() / scan.band_rows - 1);
   const int64_t columns = int64_t{scan.runs} * length;
   draft.schedule.scratch_bytes +=
       scan.chunks * columns * sums_bytes(draft.stage) * draft.schedule.layers;
@@ -206,15 +182,15 @@ bool schedule_scan(Draft& draft) {
   const int widest = std::max({sums / 2, pixel_bytes(stage.input), pixel_bytes(stage.output)});
   const int length = std::clamp(floor_power_of_two(2 * tuning::scan_run_samples / widest), 4, 16);
   const int warp_bytes =
-      warp_lanes * ((length * sums / 16 | 1) * 16 + length * element_bytes(kernel.target)) + 16;
+      warp_lanes * ((length * sums / 16 | 1) * 16 + length * draft.staged_pixel_bytes()) + 16;
   const int totals_bytes = warp_lanes * sums;
   const bool pairs_rows =
-      stage.work.sample == Sample::u8 && !stage.box->weighted && stage.box->radius <= 63;
+      stage.work.sample == Sample::u8 && !stage.around().weighted && widest_radius(stage) <= 63;
   const int resident_threads =
       pairs_rows ? tuning::scan_paired_threads : tuning::scan_resident_threads;
   const int most_threads = std::min<int>(
       (draft.most_shared_bytes() - totals_bytes) / warp_bytes * warp_lanes, resident_threads);
-  const auto halo = static_cast<int>(round_up(stage.box->radius + 1, 16));
+  const auto halo = static_cast<int>(round_up(stage.around().radius_x + 1, 16));
   const int threads = scan_threads(draft.arguments.width, length, halo, most_threads);
   // A tall, narrow picture's borders could outweigh it many times over. The tree works in batches.
   const int64_t border_bytes =
@@ -224,15 +200,20 @@ bool schedule_scan(Draft& draft) {
   if (threads == 0 || !borders_fit) return false;
 
   kernel.skeleton = &scan_skeleton;
+  // The copy of the edges runs from left to right, so all of a mirrored picture goes through it.
+  if (std::exchange(kernel.source.mirrored, false)) {
+    kernel.source.dense = false;
+    kernel.source.alignment = std::min(kernel.source.alignment, sample_bytes(stage.input.sample));
+  }
   kernel.threads = resident_threads;
   draft.constant("pairs_rows", pairs_rows ? 1 : 0);
   draft.store_runs_of(length);
-  kernels::Arguments::Scan& scan = draft.arguments.scan;
+  kernels::Arguments::Filter::Scan& scan = draft.arguments.filter.scan;
   scan.halo = halo;
   scan.span = threads * length - 2 * halo;
   scan.runs = static_cast<int>(ceil_div(draft.arguments.width + 2 * halo, length));
-  draft.constant("phase", stage.box->radius % length);
-  draft.constant("has_constant_border", stage.box->border == math::Edge::constant ? 1 : 0);
+  draft.constant("phase", stage.around().radius_x % length);
+  draft.constant("has_constant_border", stage.around().border == math::Edge::constant ? 1 : 0);
   draft.constant("load_registers", tuning::scan_load_registers);
   schedule_edge_copy(draft, length);
 
@@ -242,9 +223,9 @@ bool schedule_scan(Draft& draft) {
   const int64_t band_rows = ceil_div(
       draft.arguments.height, std::max<int64_t>(resident / (across * draft.schedule.layers), 1));
   scan.band_rows = static_cast<int>(
-      std::max<int64_t>({band_rows, tuning::scan_least_band_rows, stage.box->radius / 32}));
+      std::max<int64_t>({band_rows, tuning::scan_least_band_rows, stage.around().radius_y / 32}));
   const int64_t bands = ceil_div(draft.arguments.height, scan.band_rows);
-  if (bands > 1 && stage.box->window() / scan.band_rows >= tuning::scan_chunk_bands) {
+  if (bands > 1 && stage.around().rows() / scan.band_rows >= tuning::scan_chunk_bands) {
     schedule_chunk_sums(draft, length, bands);
   }
   draft.arguments.tiles_across = across;
@@ -257,19 +238,22 @@ void schedule_tree(Draft& draft) {
   const int threads = tuning::tree_threads;
   draft.schedule.kernel.skeleton = &tree_skeleton;
   draft.schedule.kernel.threads = threads;
-  const BoxFilter& box = *draft.stage.box;
+  const BoxFilter& box = box_of(draft.stage);
   const int64_t width = draft.arguments.width;
   const int64_t height = draft.arguments.height;
-  const int64_t padded_width = width + 2 * int64_t{box.radius};
-  const int64_t padded_height = height + 2 * int64_t{box.radius};
+  const int64_t padded_width = width + 2 * int64_t{box.radius_x};
+  const int64_t padded_height = height + 2 * int64_t{box.radius_y};
   const int64_t sums = sums_bytes(draft.stage);
   const int64_t columns =
       std::clamp<int64_t>(tuning::tree_level_bytes / sums / padded_height, 1, width);
   const int64_t rows =
       std::clamp<int64_t>(tuning::tree_level_bytes / sums / padded_width, 1, height);
-  const int64_t levels = ceil_div(std::bit_width(static_cast<unsigned>(box.window())), 4);
+  const auto levels_for = [](unsigned radius) {
+    return ceil_div(std::bit_width(2 * radius + 1), 4);
+  };
+  const int64_t levels = levels_for(widest_radius(draft.stage));
 
-  kernels::Arguments::Passes& tree = draft.arguments.passes;
+  kernels::Arguments::Filter::Passes& tree = draft.arguments.filter.passes;
   tree.level_size = std::max(columns * padded_height, rows * padded_width);
   tree.layer_bytes = (width * height + levels * tree.level_size) * sums;
   draft.schedule.scratch_bytes = tree.layer_bytes * draft.schedule.layers;
@@ -277,9 +261,10 @@ void schedule_tree(Draft& draft) {
     tree.count = count;
     draft.launch(entry, ceil_div(count, threads), threads);
   };
-  const auto sum_lines = [&](TreeEntry load, int64_t loaded, TreeEntry sum, int64_t summed) {
+  const auto sum_lines = [&](int radius, TreeEntry load, int64_t loaded, TreeEntry sum,
+                             int64_t summed) {
     launch(load, loaded);
-    for (tree.level = 1; tree.level < levels; ++tree.level) {
+    for (tree.level = 1; tree.level < levels_for(radius); ++tree.level) {
       launch(tree_grow, loaded - ((int64_t{1} << (4 * tree.level)) - 1) * tree.step);
     }
     launch(sum, summed);
@@ -287,26 +272,23 @@ void schedule_tree(Draft& draft) {
   for (int64_t first = 0; first < width; first += columns) {
     tree.first_line = static_cast<int>(first);
     tree.step = std::min(columns, width - first);
-    sum_lines(tree_load_columns, tree.step * padded_height, tree_sum_columns, tree.step * height);
+    sum_lines(box.radius_y, tree_load_columns, tree.step * padded_height, tree_sum_columns,
+              tree.step * height);
   }
   tree.step = 1;
   for (int64_t first = 0; first < height; first += rows) {
     tree.first_line = static_cast<int>(first);
     const int64_t count = std::min(rows, height - first);
-    sum_lines(tree_load_rows, count * padded_width, tree_sum_rows, count * width);
+    sum_lines(box.radius_x, tree_load_rows, count * padded_width, tree_sum_rows, count * width);
   }
 }
 
 }  // namespace
 
-void schedule_box(Draft& draft) {
+void schedule_filter(Draft& draft, const BoxFilter& box) {
   const Stage& stage = draft.stage;
-  const BoxFilter& box = *stage.box;
   kernels::Arguments& arguments = draft.arguments;
-  arguments.radius = box.radius;
-  arguments.border = box.border;
-  arguments.border_value = box.border_value;
-  arguments.area = box.float_area;
+  arguments.area = box.float_area();
   // Rounding the multiplier up errs by less than the area for each unit of the sum.
   const int64_t levels = int64_t{1} << (8 * sample_bytes(stage.work.sample));
   const bool needs_shift = box.area() > (int64_t{1} << 32) / levels / box.area();
@@ -321,7 +303,7 @@ void schedule_box(Draft& draft) {
                                    : is_wide                        ? "u64"
                                                                     : "u32";
   draft.constant("divides_with_shift", needs_shift ? 1 : 0);
-  draft.constant("weight_slot", box.weighted ? slots_of(stage.work).alpha : -1);
+  draft.constant("weight_slot", box.weight_slot(stage.work));
   if (!schedule_float(draft) && !schedule_lines(draft) && !schedule_scan(draft))
     schedule_tree(draft);
 }

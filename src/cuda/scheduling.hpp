@@ -14,6 +14,7 @@ inline constexpr int warp_lanes = 32;
 /// skeleton needs.
 struct Draft {
   const Stage& stage;
+  const Views& views;
   int multiprocessors;
   Schedule schedule;
   kernels::Arguments arguments;
@@ -35,6 +36,8 @@ struct Draft {
     schedule.launches.push_back({entry, blocks, threads, lookup_bytes() + shared_bytes, arguments});
   }
 
+  /// What `RowStore` keeps of a pixel in shared memory.
+  [[nodiscard]] int staged_pixel_bytes() const;
   /// Sets the pixels that a lane stores, and returns the shared memory that each warp then needs.
   int store_runs_of(int length);
 
@@ -49,7 +52,42 @@ int element_bytes(const SurfaceSpec& surface);
 /// The pixels in a run of up to about `run_bytes`.
 int run_length(int run_bytes, int bytes_per_pixel);
 
-void schedule_box(Draft& draft);
+/// Mirrors `Tile` in kernels/tile.cuh. `lead` is how many pixels before the span a filter touches.
+struct TileShape {
+  TileShape(const Draft& draft, int span_pixels, int row_count, int lead);
+  TileShape(const Draft& draft, int span_pixels, int row_count, int lead, int x, int y);
+
+  void set_constants(Draft& draft, int threads) const;
+  /// With a block for each tile of the picture.
+  void launch(Draft& draft, int threads, std::int64_t more_shared_bytes) const;
+
+  int span;
+  int rows;
+  int radius_x;
+  int radius_y;
+  int granule;
+  std::int64_t pad;
+  std::int64_t bytes;
+};
+
+// schedule_box.cpp
+void schedule_filter(Draft& draft, const BoxFilter& box);
+// schedule_resample.cpp
+void schedule_filter(Draft& draft, const Resampling& resampling);
+// schedule_window.cpp
+void schedule_filter(Draft& draft, const Convolution& convolution);
+void schedule_filter(Draft& draft, const Extreme& extreme);
+void schedule_filter(Draft& draft, const Median& median);
+void schedule_filter(Draft& draft, const Bilateral& bilateral);
+void schedule_filter(Draft& draft, const Ridges& ridges);
+// schedule_move.cpp
+void schedule_halving(Draft& draft);
+void schedule_filter(Draft& draft, const Hysteresis& hysteresis);
+void schedule_filter(Draft& draft, const Warp& warp);
+void schedule_filter(Draft& draft, const Padding& padding);
+void schedule_filter(Draft& draft, const Picking& picking);
+void schedule_filter(Draft& draft, const Transposition& transposition);
+// schedule_reduce.cpp
 void schedule_reduce(Draft& draft);
 
 }  // namespace pixfuse::detail::cuda

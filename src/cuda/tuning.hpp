@@ -50,4 +50,40 @@ inline constexpr int lines_shared_bytes = 24 << 10;
 inline constexpr int tree_threads = 256;
 inline constexpr int tree_level_bytes = 64 << 20;
 
+inline constexpr int window_warps = 4;
+inline constexpr int window_run_bytes = 16;
+inline constexpr int window_convolve_rows = 4;  ///< For each warp.
+inline constexpr int window_extreme_rows = 8;
+inline constexpr int window_median_rows = 8;
+inline constexpr int window_ridge_rows = 4;
+
+inline constexpr int spread_threads = 256;
+inline constexpr int count_least_band_rows = 64;
+inline constexpr int walk_least_side = 64;
+inline constexpr int walk_scratch_bytes = 256 << 20;
+
+inline constexpr int resample_threads = 256;
+inline constexpr int resample_rows = 4;
+inline constexpr int bytes_warps = 4;
+inline constexpr int bytes_most_pairs = 16;
+inline constexpr int bytes_most_rows = 32;
+inline constexpr int bytes_most_shrunk_rows = 16;
+inline constexpr int bytes_shared_bytes = 45 << 10;
+
+inline constexpr int warp_threads = 256;
+inline constexpr int warp_rows = 16;
+inline constexpr int warp_patch_rows = 2;
+inline constexpr int warp_batch = 1;  ///< Pixels that a thread makes at once.
+inline constexpr int remap_rows = 8;
+inline constexpr int remap_patch_rows = 2;
+inline constexpr int remap_batch = 4;
+inline constexpr int transpose_rows = 32;
+inline constexpr int transpose_batch = 4;
+
+inline constexpr int move_threads = 128;
+inline constexpr int halve_run_bytes = 24;
+inline constexpr int pad_run_bytes = 32;
+inline constexpr int flood_threads = 256;
+inline constexpr int flood_rows = 2;
+
 }  // namespace pixfuse::detail::cuda::tuning

@@ -19,11 +19,12 @@ std::vector<std::string> Adapter::changes() const {
   if (loses_alpha_) changes.emplace_back("flattened on white");
   if (loses_color_) changes.emplace_back("turned gray");
   if (from_.sample != to_.sample && to_.sample != Sample::f32)
-    changes.push_back(fmt::format("scaled to unsigned {} bits{}", 8 * sample_bytes(to_.sample),
-                                  work_sample(from_.sample) == Sample::f32
-                                      ? " (clipping what isn't from 0 to 1)"
-                                  : from_.sample == Sample::s16 ? " (clipping what is negative)"
-                                                                : ""));
+    changes.push_back(
+        fmt::format("scaled to unsigned {} bits{}", 8 * sample_bytes(to_.sample),
+                    work_sample(from_.sample) == Sample::f32 ? " (clipping what isn't from 0 to 1)"
+                    : from_.sample == Sample::s16
+                        ? " (clipping what is negative; sobel and its like take output=u8)"
+                        : ""));
   return changes;
 }
 

@@ -43,6 +43,9 @@ class Reader {
   /// Fills the band, which has the header's width and format, with the next rows. Gives no
   /// warnings, so any thread may call it.
   void read(const View& band);
+  /// Before any rows are read: divides the header's size by up to `most`, rounded up, if the format
+  /// is quicker to decode so. Returns the divisor.
+  virtual int reduce(int /*most*/, int /*threads*/) { return 1; }
   /// Checks what follows the last row.
   virtual void finish() {}
 

@@ -7,8 +7,9 @@
 #include "io/band_stream.hpp"
 #include "io/load.hpp"
 #include "io/naming.hpp"
+#include "io/orientation.hpp"
 #include "io/saver.hpp"
-#include "ops/graph.hpp"
+#include "ops/reshaping.hpp"
 
 namespace pixfuse {
 namespace detail::io {
@@ -38,7 +39,8 @@ class FileJob {
     });
     const Header& header = reader_->header;
     if (options.keep_format) take_after_input();
-    plan_ = Graph::of(pipeline).plan(file_order(header.format), std::nullopt, options.run);
+    reduce_for_thumbnail();
+    plan_ = Graph::of(pipeline_).plan(file_order(header.format), std::nullopt, options.run);
     const std::optional<std::int64_t> halo = local_halo(*plan_);
     // Several bands' worth of a wide halo could be more than the picture.
     if (halo && *halo < header.height / 16 && header.orientation == 1 &&
@@ -95,6 +97,26 @@ class FileJob {
       });
   }
 
+  void reduce_for_thumbnail() {
+    std::vector<Step> steps = Graph::of(pipeline_).steps();
+    if (steps.empty() || steps[0].op->name != "thumbnail") return;
+    const Header& header = reader_->header;
+    const int orientation = header.orientation;
+    const Size whole = is_transposed(orientation) ? Size{header.height, header.width}
+                                                  : Size{header.width, header.height};
+    const Size size =
+        thumbnail_size(whole, bind_numbers(steps[0], options_.run.numbers).whole_number("size"));
+    const auto most = static_cast<int>(
+        std::min(whole.width / (1.5 * size.width), whole.height / (1.5 * size.height)));
+    int factor = 1;
+    if (most >= 2)
+      decoding([&] { factor = reader_->reduce(most, cpu::thread_count(options_.run.threads)); });
+    // Turning the picture upright may bring its last column or row to the front.
+    steps[0].reduction = {whole, factor, orientation % 4 >= 2,
+                          orientation % 4 == 3 || orientation % 4 == 0};
+    pipeline_ = Graph::make_pipeline(std::move(steps));
+  }
+
   // A file that is read as pnm is a PBM.
   [[nodiscard]] bool may_stay_bilevel() const {
     return options_.keep_format && input_format_ == FileFormat::pnm;
@@ -132,7 +154,7 @@ class FileJob {
     decoding([&] { reader_->finish(); });
   }
 
-  const Pipeline& pipeline_;
+  Pipeline pipeline_;
   const fs::path& path_;
   const RunFileOptions& options_;
   SaveOptions saving_;

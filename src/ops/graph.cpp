@@ -74,8 +74,19 @@ Pipeline Graph::make_pipeline(std::vector<Step> steps) {
 // The cache is skipped while another thread has it. Waiting could hang a forked child, in which
 // that thread no longer exists.
 std::shared_ptr<const Plan> Graph::plan(Format input, std::optional<Format> output,
-                                        const RunOptions& options) const {
+                                        const RunOptions& options, std::optional<Size> size) const {
   const Numbers& numbers = options.numbers;
+  const auto sizes_for = [&](const Plan& plan) {
+    std::vector<Size> sizes;
+    if (!plan.depends_on_size || !size) return sizes;
+    sizes.push_back(*size);
+    for (const Picture& picture : plan.pictures) {
+      if (picture.kind != Picture::Kind::named) continue;
+      const View& view = options.inputs.at(picture.name);
+      sizes.push_back({view.width, view.height});
+    }
+    return sizes;
+  };
   const auto is_as_given = [&](const Picture& picture) {
     if (picture.kind != Picture::Kind::named) return true;
     const auto found = options.inputs.find(picture.name);
@@ -84,14 +95,15 @@ std::shared_ptr<const Plan> Graph::plan(Format input, std::optional<Format> outp
   if (const std::unique_lock lock{cache_mutex_, std::try_to_lock}) {
     for (const CachedPlan& cached : cache_) {
       if (cached.input == input && cached.output == output && cached.numbers == numbers &&
-          std::ranges::all_of(cached.plan->pictures, is_as_given)) {
+          std::ranges::all_of(cached.plan->pictures, is_as_given) &&
+          cached.sizes == sizes_for(*cached.plan)) {
         return cached.plan;
       }
     }
   }
 
   const DefaultFloatEnvironment environment;
-  Planner planner(needs_input_ ? std::optional(input) : std::nullopt, options.inputs);
+  Planner planner(needs_input_ ? std::optional(input) : std::nullopt, size, options.inputs);
   lower_steps(steps_, numbers, planner);
   const auto plan = std::make_shared<Plan>(planner.finish(output));
   cpu::add_lookups(*plan);
@@ -99,7 +111,7 @@ std::shared_ptr<const Plan> Graph::plan(Format input, std::optional<Format> outp
   if (const std::unique_lock lock{cache_mutex_, std::try_to_lock}) {
     constexpr std::size_t most_plans = 8;
     if (cache_.size() == most_plans) cache_.erase(cache_.begin());
-    cache_.push_back({input, output, numbers, plan});
+    cache_.push_back({input, output, numbers, sizes_for(*plan), plan});
   }
   return plan;
 }

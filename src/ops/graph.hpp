@@ -37,15 +37,17 @@ class Graph {
   void require_numbers() const;
 
   /// Without an `output` format, the result keeps its own. Only the numbers of `options`, and the
-  /// formats of its inputs, matter.
+  /// formats and sizes of its inputs, matter. A plan that is to be run needs the input's size.
   std::shared_ptr<const Plan> plan(Format input, std::optional<Format> output,
-                                   const RunOptions& options) const;
+                                   const RunOptions& options,
+                                   std::optional<Size> size = std::nullopt) const;
 
  private:
   struct CachedPlan {
     Format input;
     std::optional<Format> output;
     Numbers numbers;
+    std::vector<Size> sizes;  // Of all inputs, if the plan depends on them.
     std::shared_ptr<const Plan> plan;
   };
 

@@ -7,6 +7,7 @@
 #include <limits>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -33,6 +34,7 @@ struct List {
   /// once, so that a GPU's copy lasts as long as the pipeline. Named numbers are 0 in it.
   std::shared_ptr<const Table> table = {};
   std::vector<int> named_places = {};
+  std::size_t columns = 0;  ///< Of a matrix that was written as rows.
 };
 
 /// A second picture: steps, if any, on a named input or else on the picture as it is.
@@ -52,7 +54,8 @@ struct Parameter {
     pixel_value,   ///< In the sample's units, or a percentage of full scale.
     choice,        ///< One of `choices`, listed in the order of the C++ enumeration.
     numbers,       ///< A `List`, with one of the `counts`.
-    color,         ///< The same, of pixel values: gray, or red, green and blue; then any alpha.
+    matrix,        ///< A `List` of any length, whose rows may be told apart.
+    color,         ///< A `List` of pixel values: gray, or red, green and blue; then any alpha.
     letters,       ///< One to four of r, g, b, a, 0 and 1.
     image,         ///< A `Branch`.
     table,         ///< A `List` of pixel values, or a `Cube`.
@@ -72,11 +75,21 @@ struct Parameter {
   std::vector<int> counts = {};
 };
 
+/// How a picture was made smaller as it was decoded.
+struct Reduction {
+  Size whole;
+  int factor;
+  /// Whether the pixel that stands for fewer than the others comes first.
+  bool starts_short_x;
+  bool starts_short_y;
+};
+
 /// An operator with an argument for each of its parameters.
 struct Step {
   const Operator* op;
   std::vector<Argument> arguments;
-  const Numbers* named_numbers = nullptr;  ///< Set when they are bound.
+  const Numbers* named_numbers = nullptr;   ///< Set when they are bound.
+  std::optional<Reduction> reduction = {};  ///< Of a thumbnail's input.
 
   [[nodiscard]] bool has(std::string_view parameter) const;
   /// The argument or its default, or null if that isn't a T.

@@ -36,7 +36,8 @@ bool accepts(const Parameter& parameter, const Argument& argument) {
     return parameter.kind <= Kind::pixel_value && accepts(parameter, *number);
   if (const auto* const list = std::get_if<List>(&argument)) {
     const std::size_t count = list->items.size();
-    return (parameter.kind == Kind::table
+    return (parameter.kind == Kind::matrix ? count >= 1 && count <= longest_table
+            : parameter.kind == Kind::table
                 ? count >= 2 && count <= longest_table
                 : std::ranges::count(parameter.counts, static_cast<int>(count)) > 0) &&
            std::ranges::all_of(list->items,
@@ -57,6 +58,7 @@ void for_each_number(AnyArgument& argument, const Visit& visit) {
 
 std::string describe_counts(const Parameter& parameter) {
   const std::span counts(parameter.counts);
+  if (counts.size() == 1) return std::to_string(counts[0]);
   return fmt::format("{} or {}", fmt::join(counts.first(counts.size() - 1), ", "), counts.back());
 }
 
@@ -144,10 +146,14 @@ std::string describe_range(const Parameter& parameter) {
         return fmt::format("a number, at least {}", parameter.lowest);
       return fmt::format("a number from {} to {}", parameter.lowest, parameter.highest);
     case Kind::pixel_value:
-      return fmt::format("a number in the sample's units, or a percentage{}{}",
-                         parameter.choices.empty() ? "" : "; or ",
-                         fmt::join(parameter.choices, ", "));
+      return fmt::format(
+          "a number in the sample's units, or a percentage{}{}{}",
+          std::isinf(parameter.lowest) ? "" : fmt::format(", at least {}", parameter.lowest),
+          parameter.choices.empty() ? "" : "; or ", fmt::join(parameter.choices, ", "));
     case Kind::numbers: return fmt::format("a list of {} numbers", describe_counts(parameter));
+    case Kind::matrix:
+      return fmt::format("up to {} numbers in rows of one length, such as [[0, 1], [-1, 0]]",
+                         longest_table);
     case Kind::color:
       return fmt::format("a colour of {} values, such as [255, 128, 0], #ff8000 or white",
                          describe_counts(parameter));
@@ -190,6 +196,13 @@ void check_step(const Step& step) {
     check_argument(*step.op, step.op->parameters[i], step.arguments[i]);
   }
   if (step.op->check != nullptr) step.op->check(step);
+}
+
+bool has_named_numbers(const Step& step) {
+  bool found = false;
+  for (const Argument& argument : step.arguments)
+    for_each_number(argument, [&](const Number& number) { found = found || number.is_named(); });
+  return found;
 }
 
 Step bind_numbers(Step step, const Numbers& numbers) {

@@ -31,6 +31,8 @@ void check_argument(const Operator& op, const Parameter& parameter, const Argume
 /// Checks each argument, and all of them together.
 void check_step(const Step& step);
 
+bool has_named_numbers(const Step& step);
+
 /// The step with values in place of its named numbers, checked. `numbers` must outlive it.
 Step bind_numbers(Step step, const Numbers& numbers);
 

@@ -126,6 +126,23 @@ Value ProgramBuilder::real(math::Function function, Value a, Value b, Value c) {
   return append({Opcode::real, Sample::f32, {a, b, c}, static_cast<int>(function)});
 }
 
+std::vector<Value> ProgramBuilder::with_inputs(std::vector<Value> values,
+                                               const std::function<int(int)>& rename) {
+  const std::vector<bool> needed = needed_by(code_, values);
+  std::vector<Value> copies(needed.size(), no_value);
+  for (std::size_t i = 0; i < needed.size(); ++i) {
+    if (!needed[i]) continue;
+    Instruction instruction = code_[i];
+    if (instruction.opcode == Opcode::input) instruction.picture = rename(instruction.picture);
+    for (Value& operand : instruction.operands) {
+      if (operand != no_value) operand = copies[operand];
+    }
+    copies[i] = append(instruction);
+  }
+  for (Value& value : values) value = copies[value];
+  return values;
+}
+
 Reads ProgramBuilder::reads_of(std::span<const Value> values) const {
   const std::vector<bool> needed = needed_by(code_, values);
   Reads reads;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <span>
 #include <vector>
@@ -45,6 +46,9 @@ class ProgramBuilder {
   Value pack(Value value, Sample half);
   Value unpack(Value bits, Sample half);
   Value real(math::Function function, Value a, Value b = no_value, Value c = no_value);
+
+  /// The same values, with each `input` reading rename(picture) instead of its picture.
+  std::vector<Value> with_inputs(std::vector<Value> values, const std::function<int(int)>& rename);
 
   /// Keeps the next step's run-time numbers apart from this one's.
   void end_step() { ++tag_; }

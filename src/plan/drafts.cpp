@@ -15,8 +15,9 @@ class StageMaker {
     std::vector<StageDraft> fused;
     for (StageDraft& draft : drafts) {
       if (!is_wanted(draft)) continue;
-      const auto filter = std::ranges::find(fused, filter_read_by(draft), &StageDraft::target);
-      if (filter != fused.end() && filter->box && filter->store.empty()) {
+      const auto [filter, stored] = filter_read_by(draft, fused);
+      if (filter != fused.end()) {
+        filter->stored = stored;
         filter->store = std::move(draft.load);
         filter->target = draft.target;
         filter->steps.insert(filter->steps.end(), draft.steps.begin(), draft.steps.end());
@@ -39,17 +40,42 @@ class StageMaker {
     for (std::size_t i = drafts.size(); i-- > 0;) {
       if (!is_wanted(drafts[i])) continue;
       const Reads reads = program_.reads_of(drafts[i].load);
-      for (const PictureId picture : reads.streamed) ++readers_[picture];
-      for (const PictureId picture : reads.fetched) ++readers_[picture];
+      for (const auto* const pictures : {&reads.streamed, &reads.fetched, &drafts[i].maps}) {
+        for (const PictureId picture : *pictures) ++readers_[base_of(plan_, picture)];
+      }
     }
   }
 
-  // The picture whose filter could do a map's work.
-  [[nodiscard]] PictureId filter_read_by(const StageDraft& draft) const {
-    if (draft.box || draft.measurement || draft.tabulation) return no_picture;
+  // The latest filter that could do a map's work, and the picture by which the map reads it.
+  [[nodiscard]] std::pair<std::vector<StageDraft>::iterator, PictureId> filter_read_by(
+      const StageDraft& draft, std::vector<StageDraft>& earlier) const {
     const Reads reads = program_.reads_of(draft.load);
-    return fits_a_filter(reads) && readers_[reads.streamed[0]] == 1 ? reads.streamed[0]
-                                                                    : no_picture;
+    if (draft.filter || draft.measurement || draft.tabulation || !fits_a_filter(reads, 2))
+      return {earlier.end(), no_picture};
+    for (auto maker = earlier.end(); maker != earlier.begin();) {
+      --maker;
+      if (!maker->filter || !maker->store.empty() || readers_[maker->target] != 1) continue;
+      for (const PictureId picture : reads.streamed) {
+        if (base_of(plan_, picture) == maker->target) return {maker, picture};
+      }
+    }
+    return {earlier.end(), no_picture};
+  }
+
+  void add_store(StageDraft& draft, Stage& stage) const {
+    const PictureId stored = draft.store.empty() ? draft.target : draft.stored;
+    const Picture& result = plan_.pictures[base_of(plan_, stored)];
+    stage.result = draft.filter ? result.format : stage.work;
+    if (draft.filter) stage.size = {result.width, result.height};
+    if (draft.store.empty()) {
+      stage.store = copy_stage(stage.result).store;
+      return;
+    }
+    if (plan_.pictures[stored].base != no_picture) stage.framing = plan_.pictures[stored].framing;
+    for (const PictureId picture : program_.reads_of(draft.store).streamed) {
+      if (picture != stored) stage.other = picture;
+    }
+    stage.store = localize(std::move(draft.store), stored, stage.result, stage);
   }
 
   Stage stage_of(StageDraft draft) {
@@ -70,15 +96,18 @@ class StageMaker {
     stage.work = draft.work;
     stage.output = draft.measurement ? draft.work : plan_.pictures[stage.target].stage_format();
     stage.load = localize(std::move(draft.load), stage.source, stage.input, stage);
-    if (draft.store.empty()) {
-      stage.store = copy_stage(stage.work).store;
-    } else {
-      const PictureId filtered = program_.reads_of(draft.store).streamed[0];
-      stage.store = localize(std::move(draft.store), filtered, stage.work, stage);
+    add_store(draft, stage);
+    stage.maps = std::move(draft.maps);
+    for (const std::vector<PictureId>& read :
+         {{stage.source, stage.other}, stage.fetched, stage.maps}) {
+      for (const PictureId picture : read) {
+        if (picture != no_picture && plan_.pictures[picture].base != no_picture)
+          stage.bases.push_back(plan_.pictures[picture].base);
+      }
     }
     stage.literal_load = stage.load;
     stage.literal_store = stage.store;
-    stage.box = draft.box;
+    stage.filter = std::move(draft.filter);
     stage.measurement = draft.measurement;
     stage.tabulation = draft.tabulation;
     stage.steps = std::move(draft.steps);
@@ -112,9 +141,15 @@ class StageMaker {
 
 }  // namespace
 
-bool fits_a_filter(const Reads& reads) {
+PictureId base_of(const Plan& plan, PictureId picture) {
+  const PictureId base = plan.pictures[picture].base;
+  return base != no_picture ? base : picture;
+}
+
+bool fits_a_filter(const Reads& reads, std::size_t most_streamed) {
   constexpr int most_cost = 512;
-  return reads.streamed.size() == 1 && reads.fetched.size() <= 2 && reads.cost <= most_cost;
+  return !reads.streamed.empty() && reads.streamed.size() <= most_streamed &&
+         reads.fetched.size() <= 2 && reads.cost <= most_cost;
 }
 
 void make_stages(const ProgramBuilder& program, std::vector<StageDraft> drafts, Plan& plan) {

@@ -6,21 +6,6 @@
 
 namespace pixfuse::detail {
 
-bool BoxFilter::sums_fit_31_bits(Sample sample) const {
-  const std::int64_t levels = std::int64_t{1} << (8 * sample_bytes(sample));
-  return area() * (weighted ? levels * levels : levels) < std::int64_t{1} << 31;
-}
-
-float BoxFilter::line_sum(float value) const {
-  float sum = value;
-  float run = value;
-  for (int length = 2; length <= window(); length *= 2) {
-    run += run;
-    if ((window() & length) != 0) sum += run;
-  }
-  return sum;
-}
-
 int Stage::cells_per_slot() const {
   if (!math::is_moment(measurement.value().statistic)) return measurement->values_per_slot;
   return work.sample == Sample::f32 ? math::Cells<math::f32>::count : math::Cells<math::u8>::count;
@@ -40,7 +25,8 @@ Format Picture::stage_format() const {
 
 int Stage::reads(PictureId picture) const {
   return (source == picture ? 1 : 0) + (other == picture ? 1 : 0) +
-         static_cast<int>(std::ranges::count(fetched, picture));
+         static_cast<int>(std::ranges::count(fetched, picture) + std::ranges::count(maps, picture) +
+                          std::ranges::count(bases, picture));
 }
 
 std::string Plan::role(PictureId picture) const {
@@ -53,6 +39,9 @@ std::string Plan::role(PictureId picture) const {
 
 bool Plan::follows_on(std::size_t stage) const {
   if (stage == 0 || stages[stage].tabulation) return false;
+  const auto keeps_rows = [](const Stage& one) { return !one.filter || is_local(*one.filter); };
+  if (!keeps_rows(stages[stage]) || !keeps_rows(stages[stage - 1]) || stages[stage - 1].framing)
+    return false;
   const PictureId between = stages[stage - 1].target;
   return stages[stage].source == between && stages[stage].reads(between) == 1 &&
          is_spent(between, stage);
@@ -73,19 +62,29 @@ bool Plan::is_spent(PictureId picture, std::size_t stage) const {
                               [&](const Stage& later) { return later.reads(picture) > 0; });
 }
 
+void frame_views(const Plan& plan, const Stage& stage, Views& views) {
+  if (stage.bases.empty()) return;
+  for (PictureId i = 0; i < std::ssize(views); ++i) {
+    const Picture& picture = plan.pictures[i];
+    if (picture.kind == Picture::Kind::framed && stage.reads(i) > 0)
+      views[i] = framed(views[picture.base], picture.framing);
+  }
+}
+
 std::optional<std::int64_t> local_halo(const Plan& plan) {
-  const auto is_local = [](const Picture& picture) {
+  const auto is_by_rows = [](const Picture& picture) {
     return picture.kind == Picture::Kind::table ||
            (picture.kind != Picture::Kind::named && picture.width == 0);
   };
-  if (plan.layout == Layout::planar || !std::ranges::all_of(plan.pictures, is_local))
+  if (plan.depends_on_size || plan.layout == Layout::planar ||
+      !std::ranges::all_of(plan.pictures, is_by_rows))
     return std::nullopt;
   for (const Stage& stage : plan.stages) {
     const bool fetches_pixels = std::ranges::any_of(stage.fetched, [&](PictureId picture) {
       return plan.pictures[picture].kind != Picture::Kind::table;
     });
     if (fetches_pixels || stage.load.reads_position || stage.store.reads_position ||
-        (stage.box && stage.box->border == math::Edge::wrap)) {
+        (stage.filter && (!is_local(*stage.filter) || stage.around().border == math::Edge::wrap))) {
       return std::nullopt;
     }
   }
@@ -96,7 +95,7 @@ Stage copy_stage(Format format) {
   Stage stage;
   stage.source = 0;
   stage.target = 1;
-  stage.input = stage.work = stage.output = format;
+  stage.input = stage.work = stage.result = stage.output = format;
   for (int slot = 0; slot < channel_count(format); ++slot) {
     stage.load.code.push_back({.opcode = Opcode::input, .type = format.sample, .immediate = slot});
     stage.load.outputs.push_back(slot);
@@ -112,7 +111,8 @@ bool needs_copy(const Plan& plan, const Views& views, PictureId input, bool in_s
     const View& target = views[writer.target];
     if (!plan.pictures[writer.target].is_callers() || !overlap(views[input], target)) continue;
     const bool reads_before_writing = writer.is_map() && same_pixels(views[input], target) &&
-                                      std::ranges::count(writer.fetched, input) == 0;
+                                      std::ranges::count(writer.fetched, input) == 0 &&
+                                      std::ranges::count(writer.bases, input) == 0;
     if (!plan.is_spent(input, i) || (writer.reads(input) > 0 && !reads_before_writing)) return true;
     for (std::size_t k = i; in_strips && plan.follows_on(k); --k) {
       if (plan.stages[k - 1].reads(input) > 0) return true;
@@ -122,11 +122,12 @@ bool needs_copy(const Plan& plan, const Views& views, PictureId input, bool in_s
 }
 
 std::optional<Stage> stage_for_each_plane(const Stage& stage) {
-  if (!stage.box || stage.box->weighted || !stage.load.is_identity || !stage.store.is_identity) {
+  if (stage.filter_as<BoxFilter>() == nullptr || stage.around().weighted || stage.framing ||
+      !stage.load.is_identity || !stage.store.is_identity) {
     return std::nullopt;
   }
   Stage gray = copy_stage({Channels::gray, stage.work.sample});
-  gray.box = stage.box;
+  gray.filter = stage.filter;
   return gray;
 }
 

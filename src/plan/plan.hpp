@@ -11,35 +11,12 @@
 
 #include <pixfuse/view.hpp>
 
+#include "plan/filters.hpp"
+#include "plan/framing.hpp"
 #include "plan/program.hpp"
 #include "plan/table_math.hpp"
 
 namespace pixfuse::detail {
-
-inline constexpr int max_box_radius = 16384;
-
-/// The mean of a square window.
-///
-/// Integer sums are exact. Floats are summed down each column of the window, then across the
-/// column sums. Each of those sums of n values is split into runs by the set bits of n, shortest
-/// first; a run is summed as a balanced tree, and the runs are added in order.
-struct BoxFilter {
-  int radius = 1;  ///< At least 1.
-  math::Edge border = math::Edge::replicate;
-  std::int32_t border_value = 0;  ///< In every channel, encoded as an immediate.
-  bool weighted = false;          ///< Colour is Σca / Σa.
-
-  /// What float sums are divided by: the sum of a window of ones, as an opaque alpha has it. The
-  /// planner sets it.
-  float float_area = 0;
-
-  [[nodiscard]] int window() const { return 2 * radius + 1; }
-  [[nodiscard]] std::int64_t area() const { return std::int64_t{window()} * window(); }
-  /// Whether an integer sum, with room to round it and to make it positive, stays below 2^31.
-  [[nodiscard]] bool sums_fit_31_bits(Sample sample) const;
-  /// The float sum of `window()` copies of `value`.
-  [[nodiscard]] float line_sum(float value) const;
-};
 
 inline constexpr int max_bins = 65536;
 
@@ -55,8 +32,6 @@ using NamedViews = std::map<std::string, View>;
 using PictureId = int;
 inline constexpr PictureId no_picture = -1;
 
-class Table;
-
 /// Something that stages read or write.
 struct Picture {
   enum class Kind {
@@ -66,6 +41,7 @@ struct Picture {
     blank,  ///< Only a size.
     table,
     scratch,
+    framed,  ///< A part of `base`, where it lies.
   };
   /// A 4:2:0 view is two pictures: gray, and one of half the size with Cb and Cr as its two slots.
   enum class Part { whole, luma, chroma };
@@ -80,13 +56,16 @@ struct Picture {
   Part part = Part::whole;
   std::string name = {};
   std::shared_ptr<const Table> table = {};
+  PictureId base = no_picture;
+  Framing framing = {};
 
   [[nodiscard]] bool is_callers() const { return kind <= Kind::output; }
   /// The same bits, in the types that programs have.
   [[nodiscard]] Format stage_format() const;
 };
 
-/// A view for each of a plan's pictures. Blank ones have no data, nor has scratch at first.
+/// A view for each of a plan's pictures. Blank ones have no data, nor have scratch and
+/// framed ones at first.
 using Views = std::vector<View>;
 
 /// What a stage may have. The kernels' arguments have room for as many.
@@ -100,15 +79,21 @@ using Lookup = std::array<std::uint8_t, 256>;
 /// map; or with a measurement a reduction, whose target is a row of bytes that holds doubles; or a
 /// tabulation, which makes a table from such a row or, for clahe, from the work pixels.
 struct Stage {
-  PictureId source = no_picture;  ///< It gives the stage its size.
-  PictureId other = no_picture;   ///< Read in step with the source. Only in a map or a reduction.
+  PictureId source = no_picture;
+  /// Read in step with the source by a map or a reduction, and with the target by a filter's store.
+  PictureId other = no_picture;
   std::vector<PictureId> fetched;
+  std::vector<PictureId> maps;   ///< The columns and rows that a warp reads.
+  std::vector<PictureId> bases;  ///< Of those of all these that are framed.
   PictureId target = no_picture;
   Format input;
   Format work;
+  Format result;  ///< Of the pixels that `store` reads.
   Format output;
   Program load;
-  std::optional<BoxFilter> box;
+  std::optional<Filter> filter;
+  Size size;                       ///< Of the filter's result, unless that is the source's.
+  std::optional<Framing> framing;  ///< What is stored of that result, unless all is, as it lies.
   std::optional<Measurement> measurement;
   std::optional<math::Tabulation> tabulation;
   Program store;
@@ -118,9 +103,20 @@ struct Stage {
   Program literal_store;
   std::vector<std::string> steps;  ///< For `explain`.
 
-  [[nodiscard]] bool is_map() const { return !box && !measurement && !tabulation; }
-  /// How far from an output pixel the source's pixels may lie.
-  [[nodiscard]] int halo() const { return box ? box->radius : 0; }
+  [[nodiscard]] bool is_map() const { return !filter && !measurement && !tabulation; }
+  /// Null unless the filter is of this kind.
+  template <class Kind>
+  [[nodiscard]] const Kind* filter_as() const {
+    return filter ? std::get_if<Kind>(&*filter) : nullptr;
+  }
+  [[nodiscard]] const Neighbourhood& around() const { return neighbourhood_of(*filter); }
+  /// How many rows from a result's own the source's may lie, if the filter is local.
+  [[nodiscard]] int halo() const { return filter ? around().radius_y : 0; }
+  /// The picture in which its programs count their positions.
+  [[nodiscard]] PictureId frame() const { return filter ? target : source; }
+  [[nodiscard]] Size result_size(const View& source_view) const {
+    return size.width > 0 ? size : Size{source_view.width, source_view.height};
+  }
   [[nodiscard]] int value_count() const {
     return measurement ? measurement->values_per_slot * channel_count(work) : 0;
   }
@@ -145,6 +141,8 @@ struct Plan {
   Layout layout = Layout::interleaved;  ///< That of a new image for it.
   int value_count = 0;                  ///< If the output is numbers.
   bool stays_premultiplied = false;     ///< As the result's `Pixel` has it.
+  bool depends_on_size =
+      false;  ///< Whether it holds only for inputs of the sizes that it was given.
 
   [[nodiscard]] Format output_format() const { return pictures[result].format; }
   /// What errors call a picture of the caller's.
@@ -167,6 +165,9 @@ bool all_callers_views(const Plan& plan, const Views& views, const Test& test) {
   return true;
 }
 
+/// Points the views of the framed pictures that a stage reads into those of their bases.
+void frame_views(const Plan& plan, const Stage& stage, Views& views);
+
 /// How far from an output pixel the first stage's inputs may lie.
 std::int64_t total_halo(std::span<const Stage> stages);
 
@@ -181,7 +182,7 @@ Stage copy_stage(Format format);
 /// `in_strips` says that stages which follow on run at the same time.
 bool needs_copy(const Plan& plan, const Views& views, PictureId input, bool in_strips);
 
-/// What a filtering stage does to each channel, as a stage on gray, if it treats all alike and
+/// What a box filter's stage does to each channel, as a stage on gray, if it treats all alike and
 /// apart. Planar images then need not be interleaved.
 std::optional<Stage> stage_for_each_plane(const Stage& stage);
 

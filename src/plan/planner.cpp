@@ -27,7 +27,9 @@ Format format_of(const ProgramBuilder& program, const std::vector<Value>& channe
 
 }  // namespace
 
-Planner::Planner(std::optional<Format> input, const NamedViews& named) : named_(named) {
+Planner::Planner(std::optional<Format> input, std::optional<Size> input_size,
+                 const NamedViews& named)
+    : input_size_(input_size), named_(named) {
   if (input) pixel_ = open({Kind::input, *input});
   as_opened_ = pixel_.channels();
 }
@@ -127,7 +129,7 @@ void Planner::start_picture(Sample type, std::int32_t width, std::int32_t height
 bool Planner::reads_a_filter() const {
   const std::vector<PictureId> streamed = program_.reads_of(pixel_.channels()).streamed;
   return streamed.size() == 1 && std::ranges::any_of(drafts_, [&](const StageDraft& draft) {
-           return draft.box && draft.target == streamed[0];
+           return draft.filter && draft.target == base_of(plan_, streamed[0]);
          });
 }
 
@@ -144,15 +146,26 @@ void Planner::hold(Pixel& pixel) {
   read_from(add_draft({pixel.frame, pixel.slots(format), format}, held, false), pixel);
 }
 
-void Planner::filter(const BoxFilter& box) {
+void Planner::prepare_to_filter() {
   const Reads reads = program_.reads_of(pixel_.channels());
-  if (reads.position || !fits_a_filter(reads) || reads_a_filter()) hold(pixel_);
+  if (reads.position || !fits_a_filter(reads, 1) || reads_a_filter()) hold(pixel_);
+}
+
+void Planner::filter(Filter filter, std::optional<Sample> result) {
+  Format format = pixel_.format();
+  format.sample = result.value_or(format.sample);
+  add_filter(std::move(filter), {Kind::scratch, format, pixel_.frame});
+}
+
+void Planner::add_filter(Filter filter, Picture result, std::vector<PictureId> maps) {
+  prepare_to_filter();
   const Format format = pixel_.format();
-  StageDraft draft{pixel_.frame, pixel_.slots(format), format};
-  draft.box = box;
-  draft.box->float_area = box.line_sum(box.line_sum(1));
-  read_from(add_draft(std::move(draft), add_picture({Kind::scratch, format, pixel_.frame}), true),
-            pixel_);
+  StageDraft draft{pixel_.frame, pixel_.slots(format), format,
+                   no_picture,   std::move(filter),    std::move(maps)};
+  const bool has_own_size = result.like == no_picture;
+  const PictureId target = add_draft(std::move(draft), add_picture(std::move(result)), true);
+  read_from(target, pixel_);
+  if (has_own_size) pixel_.frame = target;
   step_.clear();
 }
 

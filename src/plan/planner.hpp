@@ -16,9 +16,9 @@ namespace pixfuse::detail {
 /// statistic or a read of other pixels drafts a stage, whose result later instructions read.
 class Planner {
  public:
-  /// Without an input, the first step is a source. Only the formats of `named` matter. It must
-  /// outlive the planner.
-  Planner(std::optional<Format> input, const NamedViews& named);
+  /// Without an input, the first step is a source. Without its size, the plan only tells formats
+  /// and stages, and the sizes of `named` don't matter either. That must outlive the planner.
+  Planner(std::optional<Format> input, std::optional<Size> input_size, const NamedViews& named);
   Planner(const Planner&) = delete;
   Planner& operator=(const Planner&) = delete;
   ~Planner() = default;
@@ -43,7 +43,25 @@ class Planner {
   void start_picture(Sample type, std::int32_t width, std::int32_t height);
   /// Makes each channel an `input`, which can be fetched at other pixels.
   void hold(Pixel& pixel);
-  void filter(const BoxFilter& box);
+
+  /// Holds the pixel unless a filter can load it as it is. A step that also needs the pixel after
+  /// its filter calls this first.
+  void prepare_to_filter();
+  /// `result` is the type that it gives, if that isn't the present one.
+  void filter(Filter filter, std::optional<Sample> result = std::nullopt);
+
+  // plan/planner_geometry.cpp has these.
+  /// Of the present picture, or of another. The plan then holds for these sizes alone.
+  Size size() { return size_of(pixel_); }
+  Size size_of(const Pixel& pixel);
+  /// Otherwise sizes are made up, and none is an error.
+  [[nodiscard]] bool knows_sizes() const { return input_size_.has_value(); }
+  /// Crops and flips, by reading the pictures behind the pixel elsewhere.
+  void frame(const Framing& framing);
+  /// A filter whose result has this size.
+  void reshape(Filter filter, Size size);
+  /// The places are the levels of the first channel of `columns` and the last of `rows`.
+  void remap(Warp warp, Pixel columns, Pixel rows);
 
   PictureId add_table(std::shared_ptr<const Table> table);
   /// A table with a row for each channel, or for each channel of each tile.
@@ -66,6 +84,7 @@ class Planner {
   PictureId reduce(const std::vector<Value>& channels, const Measurement& measurement,
                    Picture::Kind kind);
   void tabulate_numbers(PictureId numbers, const math::Tabulation& how, PictureId target);
+  void add_filter(Filter filter, Picture result, std::vector<PictureId> maps = {});
   Pixel open(Picture picture);
   void read_from(PictureId picture, Pixel& pixel);
   [[nodiscard]] bool reads_a_filter() const;
@@ -74,6 +93,7 @@ class Planner {
   Pixel open_video(Picture picture);
   void store_video(Format destination);
 
+  std::optional<Size> input_size_;
   const NamedViews& named_;
   Plan plan_;
   ProgramBuilder program_;

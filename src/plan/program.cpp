@@ -34,8 +34,8 @@ std::optional<Program> program_for_each_sample(const Program& program, int input
       if (twins[i] == no_value) continue;
       Instruction first = program.code[i];
       const Instruction& twin = program.code[twins[i]];
-      if (first.opcode == Opcode::input && std::exchange(first.immediate, slot) != 0)
-        return std::nullopt;
+      const bool reads_slot = first.opcode == Opcode::input || first.opcode == Opcode::other;
+      if (reads_slot && std::exchange(first.immediate, slot) != 0) return std::nullopt;
       const auto operands = std::exchange(first.operands, twin.operands);
       if (first != twin) return std::nullopt;
       for (std::size_t k = 0; k < operands.size(); ++k) {

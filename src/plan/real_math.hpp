@@ -192,8 +192,12 @@ PIXFUSE_INLINE float unpack_bf16(int bits) {
 
 PIXFUSE_INLINE int pack_f16(float value) {
 #if defined(__CUDA_ARCH__)
-  u16 packed;
-  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(packed) : "f"(value));
+  // In a whole register: ptxas takes the low byte of a 16-bit one by converting its value.
+  int packed;
+  asm("{ .reg .b16 half, zero; cvt.rn.f16.f32 half, %1; mov.b16 zero, 0; mov.b32 %0, {half, zero}; "
+      "}"
+      : "=r"(packed)
+      : "f"(value));
 #else
   // Adding a power of two drops the bits that 16 can't hold.
   const float size = least(65536.0F, magnitude(value));

@@ -17,6 +17,13 @@
 #define PIXFUSE_UNROLL
 #endif
 
+/// For a loop of fixed length that must be gone before the CPU's loop around it can be vectorised.
+#if defined(PIXFUSE_BUILDING) && defined(__GNUC__)
+#define PIXFUSE_ALWAYS_UNROLL _Pragma("GCC unroll 16")
+#else
+#define PIXFUSE_ALWAYS_UNROLL PIXFUSE_UNROLL
+#endif
+
 namespace pixfuse::math {
 
 using u8 = unsigned char;

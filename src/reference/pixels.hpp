@@ -16,6 +16,10 @@ struct Pixels {
   std::int64_t height = 0;
   std::vector<Samples> pixels = {};
   std::vector<double> numbers = {};
+
+  [[nodiscard]] const Samples& at(std::int64_t x, std::int64_t y) const {
+    return pixels[y * width + x];
+  }
 };
 
 /// The pixel that position `i` of a line of `n` shows, or -1 for a border's constant.

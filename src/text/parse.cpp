@@ -125,9 +125,14 @@ class Parser {
   Argument value(const Operator& op, const Parameter& parameter) {
     const Kind kind = parameter.kind;
     if (kind == Kind::image) return branch(op, parameter);
-    const bool takes_list = kind == Kind::numbers || kind == Kind::color || kind == Kind::table;
-    if (List list; takes_list && read_list(list, 0))
+    const bool takes_list =
+        kind == Kind::numbers || kind == Kind::matrix || kind == Kind::color || kind == Kind::table;
+    std::vector<std::size_t> row_ends;
+    if (List list; takes_list && read_list(list, &row_ends)) {
+      if (kind == Kind::matrix && !row_ends.empty())
+        list.columns = row_length(op, parameter, row_ends, list.items.size());
       return kind == Kind::table ? table_list(std::move(list.items)) : list;
+    }
     const bool is_quoted = is_quote(in_.peek());
     std::string text = is_quoted ? in_.quoted() : std::string(in_.word());
     if (text.empty()) in_.expected(describe_range(parameter));
@@ -146,12 +151,24 @@ class Parser {
                     did_you_mean(text, kind == Kind::color ? color_names() : choices));
   }
 
-  // A matrix's rows are joined.
-  bool read_list(List& list, int depth) {
+  static std::size_t row_length(const Operator& op, const Parameter& parameter,
+                                const std::vector<std::size_t>& ends, std::size_t count) {
+    for (std::size_t row = 0; row < ends.size(); ++row) {
+      if (ends[row] * ends.size() != (row + 1) * count)
+        refuse_argument(op, parameter, "rows of different lengths");
+    }
+    return ends[0];
+  }
+
+  // A matrix's rows are joined. A row itself has no `row_ends`.
+  bool read_list(List& list, std::vector<std::size_t>* row_ends) {
     const char* const end = in_.accept("[") ? "]" : in_.accept("(") ? ")" : nullptr;
     if (end == nullptr) return false;
     do {
-      if (depth == 0 && read_list(list, 1)) continue;
+      if (row_ends != nullptr && read_list(list, nullptr)) {
+        row_ends->push_back(list.items.size());
+        continue;
+      }
       const std::optional<Number> number = read_number(in_.word());
       if (!number) {
         in_.position = in_.mark;

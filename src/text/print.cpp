@@ -27,7 +27,14 @@ struct Printer {
     if (!list.word.empty()) return list.word;
     std::vector<std::string> items;
     for (const Number& item : list.items) items.push_back((*this)(item));
-    return items.size() == 1 ? items[0] : fmt::format("[{}]", fmt::join(items, ", "));
+    if (list.columns > 0) {
+      for (std::size_t i = 0; i < items.size(); i += list.columns) {
+        items[i].insert(0, 1, '[');
+        items[i + list.columns - 1] += ']';
+      }
+    }
+    return items.size() == 1 && list.columns == 0 ? items[0]
+                                                  : fmt::format("[{}]", fmt::join(items, ", "));
   }
 
   std::string operator()(const std::string& letters) const { return letters; }

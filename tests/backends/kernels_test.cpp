@@ -12,7 +12,7 @@ class Algorithms : public BackendTest {
  protected:
   // Runs on aligned rows, and on rows whose alignment changes from each to the next.
   static void check(const std::string& text, pf::Format format, int width, int height,
-                    bool planar = false) {
+                    bool planar = false, bool is_once_on_stand_in = false) {
     Random random(width);
     const auto pipeline = pf::Pipeline::parse(text);
     const pf::Image input = noise(random, width, height, format);
@@ -20,28 +20,44 @@ class Algorithms : public BackendTest {
     for (const Placement& placement :
          {Placement{.planar = planar, .row_multiple_bytes = 16},
           Placement{.planar = planar, .offset_bytes = 3, .row_gap_bytes = 1}}) {
+      // Each is a kernel to compile, and alignment is the business of code that all share.
+      if (is_once_on_stand_in && is_cuda() && gpu_is_stand_in() &&
+          (placement.offset_bytes == 0) != (width % 2 == 0))
+        continue;
       SCOPED_TRACE(fmt::format("{} on {}x{} {}, {}", text, width, height, to_string(format),
                                placement.text()));
       const auto place = [&](const pf::Image& image) {
-        Bytes bytes(placement.size_bytes(width, height, image.format()), 0x77);
-        run_reference(
-            pf::copy(), image,
-            placement.view(bytes.data(), width, height, image.format(), pf::Memory::host));
+        Bytes bytes(placement.size_bytes(image.width(), image.height(), image.format()), 0x77);
+        run_reference(pf::copy(), image,
+                      placement.view(bytes.data(), image.width(), image.height(), image.format(),
+                                     pf::Memory::host));
         return bytes;
       };
       const Bytes wanted = place(expected);
       const Buffer source(place(input), home());
       const Buffer target(Bytes(wanted.size(), 0x77), home());
       run(pipeline, placement.view(source.data(), width, height, format, home()),
-          placement.view(target.data(), width, height, expected.format(), home()), {.threads = 3});
+          placement.view(target.data(), expected.width(), expected.height(), expected.format(),
+                         home()),
+          {.threads = 3});
       EXPECT_TRUE(same_bytes(target.read(), wanted));
     }
+  }
+
+  // The stand-in takes only the aligned rows for an even width, and the others for an odd one.
+  static void sample(const std::string& text, pf::Format format, int width, int height,
+                     bool planar = false) {
+    check(text, format, width, height, planar, true);
   }
 };
 
 TEST_P(Algorithms, Map) {
   check("gray", pf::rgb8, 1301, 210);
   check("invert", pf::bgra8, 1301, 90);
+}
+
+TEST_P(Algorithms, HalvesStoredByteByByte) {
+  sample("median(3)", {pf::Channels::rgbx, pf::Sample::f16}, 11, 3);
 }
 
 TEST_P(Algorithms, SmallBoxOnBytes) {
@@ -72,6 +88,101 @@ TEST_P(Algorithms, StagesChainedOverStrips) {
   check("box_blur(2, border=wrap) | invert | box_blur(1, border=wrap) | box_blur(1)", pf::gray8,
         500, 900);
   check("box_blur(2) | box_blur(90, border=wrap)", pf::gray8, 900, 450);
+}
+
+TEST_P(Algorithms, BoxesWithTwoRadii) {
+  sample("box_blur(0, 6)", pf::gray8, 300, 40);
+  sample("box_blur(30, 0, border=constant, value=9)", pf::gray8, 301, 40);
+  sample("box_blur(2, 70, border=wrap)", pf::gray8, 70, 200);
+  sample("box_blur(3, 1)", pf::graya32f, 70, 40);
+  sample("box_blur(1, 30, border=constant, value=0.3)", pf::gray32f, 70, 40);
+  sample("box_blur(3000, 2)", pf::gray32f, 20, 10);
+}
+
+TEST_P(Algorithms, NarrowResampling) {
+  sample("gaussian_blur(2)", pf::rgb8, 520, 70);
+  sample("gray | gaussian_blur(1.6, 0.3, border=constant, value=9) | invert", pf::rgb8, 521, 70);
+  sample("gaussian_blur(0.9, alpha=independent, border=wrap)", pf::rgba8, 300, 40);
+  sample("convolve([[1, 2, 0, -2, -1], [2, 4, 0, -4, -2]], output=s16, offset=3)", pf::gray8, 300,
+         40);
+  sample("resize(scale=0.5, filter=area)", pf::rgb8, 600, 90);
+  sample("invert | resize(150, 9, antialias=false, alpha=independent)", pf::graya8, 300, 18);
+  sample("gaussian_blur(9)", pf::rgb8, 300, 20);
+  sample("resize(scale=0.5, filter=lanczos)", pf::rgb8, 600, 42);
+  sample("resize(scale=0.43, filter=lanczos, border=reflect)", pf::rgb8, 601, 90);
+  sample("resize(300, 50, filter=cubic)", pf::gray8, 130, 21);
+  sample("resize(70, 9, antialias=false) | normalize(0.5, 0.25)", pf::rgb8, 600, 50, true);
+  sample("gaussian_blur(14, border=constant, value=200)", pf::gray8, 300, 40);
+  sample("resize(20, 7, filter=lanczos)", pf::rgb8, 601, 90);
+}
+
+TEST_P(Algorithms, WideResampling) {
+  sample("gaussian_blur(2, border=constant, value=100)", pf::rgba8, 301, 30);
+  sample("mask(checkerboard(cell=20)) | resize(100, 50, filter=lanczos)", pf::rgb8, 15, 90);
+  sample("gaussian_blur(20, 1, border=constant, value=0.3)", pf::graya32f, 300, 20);
+  sample("resize(scale=0.4, filter=cubic, border=wrap)", pf::rgba16s, 601, 30);
+  sample("resize(290, 30, filter=lanczos)", pf::rgb32f, 200, 40, true);
+  sample("resize(33, 7, match=pillow, filter=cubic)", pf::rgba8, 300, 40);
+}
+
+TEST_P(Algorithms, Convolutions) {
+  sample("sobel(x, output=u8)", pf::gray8, 600, 70);
+  sample("scharr(border=constant, value=7)", pf::rgba8, 301, 40);
+  sample("sharpen(0.3, border=reflect101)", pf::rgb16, 150, 20);
+  sample("laplacian", pf::gray32f, 151, 20);
+  std::string weights = "1";
+  for (int i = 1; i < 99; ++i) weights += fmt::format(", {}", i * 37 % 11 - 4);
+  sample("convolve([" + weights + "], width=11, normalize=true, border=wrap)", pf::rgb8, 70, 20);
+  sample("unsharp(1, 2, threshold=3)", pf::rgb8, 301, 30);
+}
+
+TEST_P(Algorithms, Extremes) {
+  sample("dilate(5)", pf::gray8, 600, 70);
+  sample("erode(3, 7, shape=disk, border=constant, value=200)", pf::rgb8, 301, 40);
+  sample("morph_gradient(1, 0)", pf::gray32f, 150, 20);
+  sample("erode(2, shape=cross, border=wrap)", pf::graya16s, 150, 20);
+  sample("erode(9, 2)", pf::gray8, 141, 20);
+  sample("dilate(19, 12, shape=disk)", pf::rgb16, 70, 30);
+}
+
+TEST_P(Algorithms, Medians) {
+  sample("median(1)", pf::rgb8, 300, 71);
+  sample("median(2, border=reflect)", pf::gray8, 301, 41);
+  sample("median(2, border=constant, value=0.5)", pf::gray32f, 150, 21);
+  sample("median(4, border=wrap)", pf::rgb8, 270, 100);
+  sample("median(128)", pf::gray8, 7, 5);
+  sample("median(3, border=reflect101)", pf::graya32f, 70, 66);
+}
+
+TEST_P(Algorithms, Edges) {
+  sample("bilateral(2, 30%)", pf::bgr8, 100, 20);
+  sample("bilateral(12, 30%, border=constant)", pf::rgba16, 20, 10);
+  sample("canny(150, 700)", pf::gray8, 1100, 70);
+  sample("canny(50%, 200%, norm=l2, border=wrap)", pf::rgba16, 151, 40);
+  sample("adaptive_threshold(4, 5)", pf::gray8, 300, 40);
+}
+
+TEST_P(Algorithms, Moves) {
+  sample("flip", pf::rgb8, 608, 9);
+  sample("flip(both) | crop(3, 2, 500, 30) | gray | median(1)", pf::rgb8, 521, 40);
+  sample("flip | box_blur(9) | crop(7, 3, 280, 30) | flip(both) | map(v * x / width)", pf::gray8,
+         300, 40);
+  sample("pad(9, left=150, color=#102030)", pf::gray8, 600, 20);
+  sample("pad(70, border=reflect101)", pf::rgb16, 301, 20, true);
+  sample("resize(300, 31, filter=nearest)", pf::rgb8, 211, 20);
+  sample("rotate(90)", pf::rgb8, 70, 150);
+  sample("invert | transpose", pf::rgba32f, 41, 140);
+}
+
+TEST_P(Algorithms, Warps) {
+  sample("rotate(30, border=constant, value=9)", pf::rgb8, 201, 60);
+  sample("rotate(-100, filter=cubic, border=reflect)", pf::rgba8, 60, 150);
+  sample("gray | warp_affine([2, 0.1, 5, 0, 1, -2], filter=nearest, border=wrap)", pf::rgb16, 150,
+         20);
+  sample("warp_perspective([1, 0.1, 0, 0, 1, 0, 0.01, 0, 1], 200, 20, filter=cubic)", pf::gray8,
+         151, 40);
+  sample("remap(gray | drop_alpha | map(v * 99), channel(a), border=constant)", pf::rgba32f, 140,
+         20);
 }
 
 TEST_ON(Algorithms, tuned_backends());

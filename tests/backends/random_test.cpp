@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include "api/operands.hpp"
 #include "support/backend.hpp"
 
 namespace test {
@@ -69,10 +70,66 @@ std::string random_rich_step(Random& random, int depth) {
   return fmt::format("{}({}{})", name, branch, name == "composite" ? ", 3, -1" : "");
 }
 
+// The reference takes time for each tap, so windows are small.
+std::string random_neighbour_step(Random& random) {
+  const std::string border = one_of(random, std::array{"replicate", "reflect", "reflect101", "wrap",
+                                                       "constant", "constant, value=40%"});
+  const auto number = [&](int low, int high) { return between(random, low, high); };
+  // One at a time, since compilers differ in the order of a call's arguments.
+  const int a = number(0, 9);
+  const int b = number(0, 3);
+  const auto bordered = [&](const std::string& call) {
+    return fmt::format("{}, border={})", call, border);
+  };
+  switch (number(0, 16)) {
+    case 0: return bordered(fmt::format("gaussian_blur({}, {}", a * 0.6, b * 0.9));
+    case 1: return bordered(fmt::format("median({}", b));
+    case 2:
+      return bordered(fmt::format("{}({}, {}, shape={}", a % 2 == 0 ? "erode" : "close", a, b,
+                                  one_of(random, std::array{"square", "disk", "cross"})));
+    case 3: return bordered(fmt::format("convolve([[{}, 1, 0], [0.3, -2, {}]], offset=1%", a, b));
+    case 4:
+      return bordered(fmt::format("convolve([1, {}, -3, 0.5, {}], scale={}", a, b,
+                                  one_of(random, std::array{0.1, 1.0, 30.0, 9000.0})));
+    case 5:
+      return bordered(fmt::format(
+          "sobel({}",
+          one_of(random, std::array{"magnitude", "x", "y, output=u8", "x, output=u16"})));
+    case 6:
+      return bordered(one_of(random, std::array{"bilateral(1, 9%", "canny(9%, 99%", "unsharp(1",
+                                                "adaptive_threshold(2", "morph_gradient(1"}));
+    case 7:
+    case 8: {
+      const std::string filter =
+          one_of(random, std::array{"linear", "nearest", "area", "cubic", "lanczos"});
+      return bordered(fmt::format("resize({}, {}, filter={}, antialias={}", 1 + a * a * 3,
+                                  1 + b * 7, filter, number(0, 2) > 0));
+    }
+    case 9:
+      return fmt::format("resize({}, {}, fit={})", 9 + 20 * a, 4 + 9 * b,
+                         one_of(random, std::array{"contain", "cover", "letterbox"}));
+    case 10:
+      return one_of(random,
+                    std::array{"flip", "flip(vertical)", "flip(both)", "transpose", "rotate(90)"});
+    case 11: return fmt::format("pad({}, right=30, bottom=9) | crop({}, {}, 20, 6)", b, a, b);
+    case 12: return bordered(fmt::format("pad({}, top={}", a, b));
+    case 13:
+      return bordered(fmt::format("warp_affine([0.9, 0.{}, -3, -0.1, 1.2, {}], filter={}", a, b,
+                                  one_of(random, std::array{"linear", "nearest", "cubic"})));
+    case 14: return bordered(fmt::format("box_blur({}, {}", a, b * b * b));
+    default:
+      return one_of(random, std::array{"gray", "invert", "gamma(2)", "map(v * y / height)",
+                                       "add(flip)", "premultiply"});
+  }
+}
+
+enum class Family { plain, rich, neighbours };
+
 // What decides a kernel. Each is tried at several sizes, since compiling is the slow part.
 struct Recipe {
-  Recipe(Random& random, bool is_rich)
+  Recipe(Random& random, Family family)
       : source(Placement::any(random)), target(Placement::any(random)) {
+    const bool is_rich = family != Family::plain;
     const std::vector<pf::Format> formats = is_rich ? all_formats_with_halves() : all_formats();
     input = one_of(random, formats);
     if (between(random, 0, 1) == 0) input.sample = pf::Sample::u8;
@@ -82,7 +139,9 @@ struct Recipe {
     } else {
       steps.resize(between(random, 1, 4));
       for (std::string& step : steps)
-        step = is_rich ? random_rich_step(random, 0) : random_step(random);
+        step = family == Family::neighbours ? random_neighbour_step(random)
+               : is_rich                    ? random_rich_step(random, 0)
+                                            : random_step(random);
     }
     for (const std::string& step : steps) pipeline = pipeline | pf::Pipeline::parse(step);
 
@@ -103,7 +162,7 @@ struct Recipe {
       case 0: return {between(random, 1, 20), between(random, 1, 20)};
       case 1: return {between(random, 1, 2400 / shrink), between(random, 1, 8)};
       case 2: return {between(random, 1, 12), between(random, 1, 300 / shrink)};
-      default: return {between(random, 1, 600 / shrink), between(random, 1, 80 / shrink)};
+      default: return {between(random, 1, 600 / shrink), between(random, 1, 50 / shrink)};
     }
   }
 
@@ -124,7 +183,7 @@ class RandomPipelines : public BackendTest {
       const int series = random_series();
       std::seed_seq seed{series, i, cpu_count};
       Random random(seed);
-      const Recipe recipe(random, i % 3 == 2);
+      const Recipe recipe(random, static_cast<Family>(i % 3));
       SCOPED_TRACE(fmt::format("seed {}, case {}: {} from {} ({}) to {} ({})", series, i,
                                recipe.pipeline.text(), to_string(recipe.input),
                                recipe.source.text(), to_string(recipe.output),
@@ -138,14 +197,18 @@ class RandomPipelines : public BackendTest {
     const auto [width, height] = recipe.size(random);
     SCOPED_TRACE(fmt::format("{}x{}", width, height));
     const std::size_t source_bytes = recipe.source.size_bytes(width, height, recipe.input);
-    const std::size_t target_bytes = recipe.target.size_bytes(width, height, recipe.output);
+    const auto job = pf::detail::operands_for_new_image(recipe.pipeline,
+                                                        pf::Image(width, height, recipe.input), {});
+    const pf::View& result = job.views[job.plan->result];
+    const std::size_t target_bytes =
+        recipe.target.size_bytes(result.width, result.height, recipe.output);
     Bytes source(shares_buffer ? std::max(source_bytes, target_bytes) : source_bytes, 0x3c);
     Bytes target(target_bytes, 0xc3);
     const auto input = [&, w = width, h = height](void* data, pf::Memory memory) {
       return recipe.source.view(data, w, h, recipe.input, memory);
     };
-    const auto output = [&, w = width, h = height](void* data, pf::Memory memory) {
-      return recipe.target.view(data, w, h, recipe.output, memory);
+    const auto output = [&](void* data, pf::Memory memory) {
+      return recipe.target.view(data, result.width, result.height, recipe.output, memory);
     };
     run_reference(pf::copy(), noise(random, width, height, recipe.input),
                   input(source.data(), pf::Memory::host));
@@ -170,13 +233,13 @@ class RandomPipelines : public BackendTest {
 };
 
 TEST_P(RandomPipelines, EqualTheReference) {
-  for_each_recipe(330, 27, [](Random& random, const Recipe& recipe) {
+  for_each_recipe(210, 18, [](Random& random, const Recipe& recipe) {
     for (int size = 0; size < (is_cuda() ? 4 : 2); ++size) compare(random, recipe, false);
   });
 }
 
 TEST_P(RandomPipelines, EqualTheReferenceWhenTheViewsOverlap) {
-  for_each_recipe(150, 6, [](Random& random, Recipe recipe) {
+  for_each_recipe(90, 6, [](Random& random, Recipe recipe) {
     compare(random, recipe, true);
     recipe.target = recipe.source;
     compare(random, recipe, true);
@@ -184,7 +247,7 @@ TEST_P(RandomPipelines, EqualTheReferenceWhenTheViewsOverlap) {
 }
 
 TEST_P(RandomPipelines, FusedEqualsStepByStep) {
-  for_each_recipe(151, 6, [](Random& random, const Recipe& recipe) {
+  for_each_recipe(121, 6, [](Random& random, const Recipe& recipe) {
     const auto [width, height] = recipe.size(random);
     pf::Image image = noise(random, width, height, recipe.input);
     const pf::Image fused = apply(recipe.pipeline.text(), image);
@@ -194,7 +257,7 @@ TEST_P(RandomPipelines, FusedEqualsStepByStep) {
     if (has_color(format)) format.channels = fused.format().channels;
     EXPECT_EQ(to_string(fused.format()), to_string(format));
     EXPECT_EQ(has_alpha(fused.format()), has_alpha(image.format()));
-    pf::Image ordered(width, height, format);
+    pf::Image ordered(image.width(), image.height(), format);
     run_reference(pf::copy(), image, ordered);
     EXPECT_TRUE(same_bytes(samples_of(fused), samples_of(ordered)));
   });

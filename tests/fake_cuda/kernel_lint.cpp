@@ -8,10 +8,16 @@
 #include "cuda/kernels/box_small.cuh"
 #include "cuda/kernels/box_tree.cuh"
 #include "cuda/kernels/fetch.cuh"
+#include "cuda/kernels/flood.cuh"
 #include "cuda/kernels/histogram.cuh"
 #include "cuda/kernels/map.cuh"
 #include "cuda/kernels/reduce.cuh"
+#include "cuda/kernels/resample.cuh"
+#include "cuda/kernels/resample_bytes.cuh"
+#include "cuda/kernels/spread_median.cuh"
 #include "cuda/kernels/tabulate.cuh"
+#include "cuda/kernels/warp.cuh"
+#include "cuda/kernels/window.cuh"
 
 namespace pixfuse::kernels {
 
@@ -21,7 +27,6 @@ struct Identity {
   static void apply(const Arguments& /*args*/, int /*x*/, int /*y*/, const Value* in, u32 /*bytes*/,
                     Value* out, const Value* /*other*/ = nullptr) {
     out[0] = in[0];
-    out[1] = in[1];
   }
 };
 
@@ -29,10 +34,13 @@ template <class T, class SumType, int Alignment, int WeightSlot>
 struct Example {
   using Work = Format<T, 2>;
   using Source = Surface<Work, true, Alignment, false>;
+  using Result = Work;
   using Target = Source;
   using Other = Source;
   static constexpr bool has_source = true;
   static constexpr bool has_other = false;
+  static constexpr bool stores_other = sizeof(T) == 2;
+  static constexpr bool is_framed = sizeof(T) == 4;
   static constexpr int rule = sizeof(T) == 1 ? 1 : 0;
   using Sum = SumType;
   using Load = Identity;
@@ -42,7 +50,8 @@ struct Example {
   static constexpr int staging_bytes = 4096;
   static constexpr int rounds = 2;
   static constexpr int items = 4;
-  static constexpr int radius = 2;
+  static constexpr int radius_x = 2;
+  static constexpr int radius_y = 2;
   static constexpr int span = 240;
   static constexpr int rows = 14;
   static constexpr int granule = 8;
@@ -53,11 +62,44 @@ struct Example {
   static constexpr int pairs_rows = sizeof(T) == 1 ? 1 : 0;
   static constexpr int phase = 2;
   static constexpr int has_constant_border = 1;
+  static constexpr int is_narrow = sizeof(T) == 1 ? 1 : 0;
+  static constexpr int step = 1;
+  static constexpr int is_greatest = 1;
+  static constexpr int is_squared = 1;
+  static constexpr int has_anchors = sizeof(T) == 4 ? 1 : 0;
+  static constexpr int has_aligned_maps = 1;
+  static constexpr int shrinks = 1;
+  static constexpr int reaches = 0x122;
+  static constexpr int spread_bytes = 2 * sizeof(T);
+  static constexpr int count_bytes = 2;
+  static constexpr int unit = 8;
+  static constexpr int down_pairs = 3;
+  static constexpr int across_pairs = 3;
+  static constexpr int down_mask_0 = 7;
+  static constexpr int down_mask_1 = 7;
+  static constexpr int across_mask_0 = 7;
+  static constexpr int across_mask_1 = 7;
+  static constexpr int folds = 1;
+  static constexpr int has_fraction = 1;
+  static constexpr int patch_rows = 2;
+  static constexpr int batch = 2;
+  static constexpr int taps = 4;
+  static constexpr int mapping = 1;
 };
 
 using Bytes = Example<u8, u32, 16, -1>;
 using Shorts = Example<s16, u64, 1, 1>;
 using Floats = Example<f32, f32, 4, 1>;
+
+struct Gathering : Shorts {
+  static constexpr int threads = 128;
+  static constexpr int rows = 4;
+};
+
+struct Marks : Bytes {
+  using Result = Format<u8, 1>;
+  static constexpr int length = 4;
+};
 
 template <class Base, Statistic Which>
 struct Measuring : Base {
@@ -88,5 +130,29 @@ template void box_tree_grow<Floats>(const Arguments&);
 template void box_tree_sum_columns<Floats>(const Arguments&);
 template void box_tree_load_rows<Floats>(const Arguments&);
 template void box_tree_sum_rows<Floats>(const Arguments&);
+template void window_convolve<Bytes>(const Arguments&);
+template void window_extreme<Bytes>(const Arguments&);
+template void window_median<Floats>(const Arguments&);
+template void window_ridges<Bytes>(const Arguments&);
+template void spread<Shorts>(const Arguments&);
+template void spread_double<Shorts>(const Arguments&);
+template void spread_extreme<Shorts>(const Arguments&);
+template void spread_convolve<Floats>(const Arguments&);
+template void spread_bilateral<Shorts>(const Arguments&);
+template void spread_count<Bytes>(const Arguments&);
+template void spread_walk<Floats>(const Arguments&);
+template void spread_store<Floats>(const Arguments&);
+template void resample<Shorts>(const Arguments&);
+template void resample_down<Floats>(const Arguments&);
+template void resample_across<Floats>(const Arguments&);
+template void resample_bytes<Bytes>(const Arguments&);
+template void warp<Gathering>(const Arguments&);
+template void transpose<Gathering>(const Arguments&);
+template void pad<Bytes>(const Arguments&);
+template void halve<Bytes>(const Arguments&);
+template void pick<Bytes>(const Arguments&);
+template void flood_label<Marks>(const Arguments&);
+template void flood_join<Marks>(const Arguments&);
+template void flood_store<Marks>(const Arguments&);
 
 }  // namespace pixfuse::kernels

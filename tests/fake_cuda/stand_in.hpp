@@ -95,6 +95,11 @@ T atomicMax(T* address, T value) {
 }
 
 template <class T>
+T atomicMin(T* address, T value) {
+  return atomicExch(address, *address < value ? *address : value);
+}
+
+template <class T>
 T __ldg(const T* address) {
   return *address;
 }
@@ -109,6 +114,10 @@ inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
 
 inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
   return static_cast<unsigned>((std::uint64_t{high} << 32 | low) >> (shift & 31));
+}
+
+inline int __ffs(int bits) {
+  return __builtin_ffs(bits);
 }
 
 inline unsigned __umulhi(unsigned a, unsigned b) {

@@ -36,7 +36,7 @@ TEST(Cpu, AChildForkedWhileAnotherThreadRunsPipelinesCanRunThem) {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
   GTEST_SKIP() << "skipped: a sanitizer's allocator doesn't survive such a fork";
 #endif
-  const pf::Pipeline invert = pf::invert();
+  const pf::Pipeline invert = pf::resize({.width = 3}) | pf::invert();
   const pf::Image black(1, 1, pf::gray8);
   const auto first_sample = [&] { return samples_of(invert(black)).front(); };
   EXPECT_EQ(first_sample(), 255);

@@ -115,11 +115,11 @@ TEST(Map, PastItsLimitsItIsRefused) {
 }
 
 TEST(Map, ALambdaIsTracedToTheSameText) {
-  EXPECT_EQ(pf::map([](auto p) { return 1 - p.v; }).text(), "map(1 - v)");
-  EXPECT_EQ(pf::map([](auto p) { return pf::fx::Set{.r = p.g, .g = p.r}; }).text(),
+  EXPECT_EQ(pf::map([](const auto& p) { return 1 - p.v; }).text(), "map(1 - v)");
+  EXPECT_EQ(pf::map([](const auto& p) { return pf::fx::Set{.r = p.g, .g = p.r}; }).text(),
             "map(r = g; g = r)");
   EXPECT_EQ(pf::map(
-                [](auto p) {
+                [](const auto& p) {
                   const auto d = p.v(-1, 0) - p.sample(p.x, 0.5);
                   return select(d > 0, sin(d * pf::named("t")), -(d - 2));
                 },
@@ -128,7 +128,7 @@ TEST(Map, ALambdaIsTracedToTheSameText) {
             "map(t1 = v[-1, 0] - sample(x, 0.5).v; select(t1 > 0, sin(t1 * $t), -(t1 - 2)), "
             "border=wrap)");
   const auto doubled = [](int times) {
-    return pf::map([=](auto p) {
+    return pf::map([=](const auto& p) {
       pf::fx::Value sum = p.a;
       for (int i = 0; i < times; ++i) sum += i < 100 ? sum : 0;
       return sum;

@@ -33,11 +33,12 @@ class Nvrtc : public testing::TestWithParam<KernelCase> {
   static gpu::KernelSpec spec() {
     const KernelCase& item = GetParam();
     const auto plan = pf::detail::Graph::of(pf::Pipeline::parse(item.pipeline))
-                          .plan(item.format, std::nullopt, {});
+                          .plan(item.format, std::nullopt, {}, pf::detail::Size{item.width, 2160});
     pf::detail::Views views;
     for (const pf::detail::Picture& picture : plan->pictures)
       views.push_back(
           pf::detail::packed_view(item.width, 2160, picture.stage_format(), pf::Memory::cuda));
+    frame_views(*plan, plan->stages.at(item.stage), views);
     return gpu::schedule_stage(plan->stages.at(item.stage), views, 132).kernel;
   }
 
@@ -120,7 +121,24 @@ INSTANTIATE_TEST_SUITE_P(
         KernelCase{"box_200", "box_blur(200)", pf::rgb8, "box_scan"},
         KernelCase{"box_5_float", "box_blur(5)", pf::gray32f, "box_float"},
         KernelCase{"box_25_float", "box_blur(25)", pf::gray32f, "box_lines"},
-        KernelCase{"box_2000", "box_blur(2000)", pf::rgb8, "box_tree"}),
+        KernelCase{"box_2000", "box_blur(2000)", pf::rgb8, "box_tree"},
+        KernelCase{"gaussian", "gaussian_blur(2)", pf::rgb8, "resample_bytes"},
+        KernelCase{"lanczos", "resize(scale=0.5, filter=lanczos)", pf::rgb8, "resample_bytes"},
+        KernelCase{"gaussian_weighted", "gaussian_blur(2) | flip", pf::rgba8, "resample"},
+        KernelCase{"gaussian_wide", "gaussian_blur(40)", pf::gray32f, "resample"},
+        KernelCase{"median_1", "median(1)", pf::rgb8, "window"},
+        KernelCase{"median_2", "median(2)", pf::rgb8, "window"},
+        KernelCase{"dilate", "dilate(5)", pf::gray8, "window"},
+        KernelCase{"sobel", "sobel(x, output=u8)", pf::gray8, "window"},
+        KernelCase{"ridges", "canny(1, 2)", pf::gray8, "window"},
+        KernelCase{"flood", "canny(1, 2)", pf::gray8, "flood", 3840, 1},
+        KernelCase{"dilate_wide", "dilate(20)", pf::rgb8, "spread"},
+        KernelCase{"bilateral", "bilateral(2, 9)", pf::rgb8, "spread"},
+        KernelCase{"median_counted", "median(9)", pf::rgb8, "spread_median"},
+        KernelCase{"median_walked", "median(9)", pf::gray32f, "spread_median"},
+        KernelCase{"rotate", "rotate(30)", pf::rgb8, "warp"},
+        KernelCase{"transpose", "rotate(90)", pf::rgb8, "warp"},
+        KernelCase{"pad", "pad(9)", pf::rgb8, "move"}),
     testing::PrintToStringParamName());
 
 }  // namespace

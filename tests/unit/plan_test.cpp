@@ -48,11 +48,14 @@ TEST(Plan, AnyChainOfPerPixelStepsIsOneStage) {
   const pf::RunOptions options{
       .inputs = {{"other", {.format = pf::gray16}}, {"b", {.format = pf::rgba8}}}};
   pf::Pipeline chain = pf::Pipeline::parse("map(v[1, 0] * x) | blend($b) | composite($b, 3, 4)");
+  const auto is_map = [](const auto& stages) {
+    return stages.size() == 1 && stages[0].skeleton == "map";
+  };
   for (const pf::OperatorInfo& op : pf::operators()) {
     if (op.measures) continue;
     const auto step = pf::Pipeline::parse(op.example + " | swizzle(rgba)");
-    if (step.needs_input() && step.explain(pf::rgb8, options).size() == 1 &&
-        op.name != "box_blur" && op.name != "convert")
+    if (step.needs_input() && is_map(step.explain(pf::rgb8, options)) && op.name != "convert" &&
+        op.name != "crop" && op.name != "flip")
       chain = chain | step;
   }
   const auto stages = chain.explain(pf::rgb8, options);

@@ -151,7 +151,7 @@ TEST(Text, TheNearestNameIsSuggested) {
 TEST(Text, ArgumentsMustMatchTheParameters) {
   EXPECT_TRUE(is_refused("box_blur", {"radius is missing"}));
   EXPECT_TRUE(is_refused("box_blur(1, radius=2)", {"radius is given twice"}));
-  EXPECT_TRUE(is_refused("box_blur(1, wrap)", {"needs its name"}));
+  EXPECT_TRUE(is_refused("median(1, wrap)", {"needs its name"}));
   EXPECT_TRUE(is_refused("box_blur(1, value=3)", {"border=constant"}));
   EXPECT_TRUE(is_refused("invert(1)", {"takes no arguments"}));
   EXPECT_TRUE(is_refused("threshold(1, trunc, 2)", {"too many"}));

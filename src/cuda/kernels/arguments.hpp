@@ -3,6 +3,7 @@
 // The one argument of every kernel, shared with the host.
 
 #include "plan/table_math.hpp"
+#include "plan/warp_math.hpp"
 
 // A kernel's source sets these. The host has `LongArguments`.
 #if !defined(PIXFUSE_WORDS)
@@ -23,7 +24,7 @@ constexpr int lookup_words = 64;
 constexpr int size_words = 2;
 constexpr int plane_words = 6;
 /// Run-time numbers that find no room in this many are compiled in.
-constexpr int most_words = 896;
+constexpr int most_words = 828;
 
 constexpr int most_reduce_blocks = 1024;
 /// The threads that share out a row of a table.
@@ -37,42 +38,98 @@ struct Arguments {
   // NOLINTEND(modernize-avoid-c-arrays)
   int width;
   int height;
+  int target_width;  ///< Or for a reduction, the source's.
+  int target_height;
   unsigned tiles_across;
 
-  // For every box filter.
-  int radius;
+  // For every filter.
+  int result_width;
+  int result_height;
+  /// Where the stage has a framing: the result's pixel that is stored first, and 1 or -1.
+  struct Frame {
+    int x;
+    int y;
+    int step_x;
+    int step_y;
+  } frame;
+  int radius_x;
+  int radius_y;
   math::Edge border;
   int border_value;
+  const int* tables[2];  // NOLINT(modernize-avoid-c-arrays)
+
+  // For the box filter.
   float area;           ///< As `BoxFilter::float_area`.
   unsigned multiplier;  ///< sum / area is (sum × multiplier) >> (32 + shift), if sum < 2^31.
   int shift;
   unsigned char* scratch;
 
-  struct Scan {
-    int halo;  ///< Columns that a tile sums on each side of those it stores.
-    int span;  ///< Columns that it stores.
-    int band_rows;
-    int chunks;  ///< Bands' worth of rows that are summed beforehand, or 0.
-    int runs;    ///< Threads' runs across the image and its two halos.
-    // Columns outside [inside_begin, inside_end) are read from a copy at the start of scratch
-    // memory, whose rows have `edge_columns` pixels.
-    int inside_begin;
-    int inside_end;
-    int edge_columns;
-    long long edge_pitch;
-    long long chunks_offset;  ///< Where in scratch memory the chunks' sums start.
-  } scan;
+  // NOLINTBEGIN(modernize-avoid-c-arrays)
+  /// A filter uses one of these, and `tables` and `scaling`.
+  union Filter {
+    struct Warp {
+      math::Mapping mapping;
+      Plane maps[2];
+    } warp;
 
-  /// For filters that sum down the columns, and then, in later launches, along the rows.
-  struct Passes {
-    int abreast_shift;
-    long long layer_bytes;
-    unsigned level_size;  ///< Sums in each level's buffer.
-    unsigned count;       ///< Sums that this launch makes.
-    unsigned step;        ///< From one sum to the next along a line.
-    int level;
-    int first_line;
-  } passes;
+    /// Down, and then across, as `tables` has them.
+    struct Resample {
+      int taps[2];
+      int lines[2];   ///< In the table, or 0 if the axis is uniform.
+      int starts[2];  ///< Of the first pair of results, if it is.
+      int span;       ///< The results in a tile.
+      int rows;
+    } resample;
+
+    /// The work pixels with their border, in scratch memory, and what is made of them there.
+    struct Spread {
+      long long width;
+      long long height;
+      long long picture_bytes;
+      int level;
+      int count;  ///< Of taps, or of results along a tile's side or down a band.
+      float color_rate;
+    } spread;
+
+    struct Ridges {
+      int low;
+      int high;
+    } ridges;
+
+    struct Padding {
+      int left;
+      int top;
+      int fill[4];
+    } padding;
+
+    struct Scan {
+      int halo;  ///< Columns that a tile sums on each side of those it stores.
+      int span;  ///< Columns that it stores.
+      int band_rows;
+      int chunks;  ///< Bands' worth of rows that are summed beforehand, or 0.
+      int runs;    ///< Threads' runs across the image and its two halos.
+      // Columns outside [inside_begin, inside_end) are read from a copy at the start of scratch
+      // memory, whose rows have `edge_columns` pixels.
+      int inside_begin;
+      int inside_end;
+      int edge_columns;
+      long long edge_pitch;
+      long long chunks_offset;  ///< Where in scratch memory the chunks' sums start.
+    } scan;
+
+    /// For filters that sum down the columns, and then, in later launches, along the rows.
+    struct Passes {
+      int abreast_shift;
+      long long layer_bytes;
+      unsigned level_size;  ///< Sums in each level's buffer.
+      unsigned count;       ///< Sums that this launch makes.
+      unsigned step;        ///< From one sum to the next along a line.
+      int level;
+      int first_line;
+    } passes;
+  } filter;
+  // NOLINTEND(modernize-avoid-c-arrays)
+  math::Scaling scaling;
 
   struct Reduce {
     unsigned long long* cells;

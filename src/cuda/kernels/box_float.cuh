@@ -26,8 +26,8 @@ PIXFUSE_INLINE Sum add_runs(const Sum& sum, const Get& get, int first) {
 template <class Spec>
 PIXFUSE_INLINE void box_float(const Arguments& args) {
   using Work = typename Spec::Work;
-  constexpr int radius = Spec::radius;
-  constexpr int window = 2 * radius + 1;
+  constexpr int radius = Spec::radius_x;
+  constexpr int radius_y = Spec::radius_y;
   constexpr int columns = Spec::span + 2 * radius;
   const auto pixel_at = [](int x, int y) {
     return reinterpret_cast<Sums<Spec>*>(Tile<Spec>::at(x, y));
@@ -37,7 +37,7 @@ PIXFUSE_INLINE void box_float(const Arguments& args) {
 
   if constexpr (Sums<Spec>::weighted) {
     for (int i = thread_index(); i < columns * Tile<Spec>::loaded_rows; i += Spec::threads) {
-      Sums<Spec>& sums = *pixel_at(i % columns - radius, i / columns - radius);
+      Sums<Spec>& sums = *pixel_at(i % columns - radius, i / columns - radius_y);
       sums = Sums<Spec>::terms(reinterpret_cast<const Pixel<Work>&>(sums));
     }
     __syncthreads();
@@ -50,10 +50,10 @@ PIXFUSE_INLINE void box_float(const Arguments& args) {
     };
     float column[Tile<Spec>::loaded_rows];
     PIXFUSE_UNROLL
-    for (int row = 0; row < Tile<Spec>::loaded_rows; ++row) column[row] = *at(row - radius);
+    for (int row = 0; row < Tile<Spec>::loaded_rows; ++row) column[row] = *at(row - radius_y);
     PIXFUSE_UNROLL
     for (int y = 0; y < Spec::rows; ++y) {
-      *at(y) = add_runs<window, 2>(
+      *at(y) = add_runs<2 * radius_y + 1, 2>(
           column[y], [&](int row) { return column[row]; }, y);
     }
   }
@@ -63,7 +63,7 @@ PIXFUSE_INLINE void box_float(const Arguments& args) {
   if (x >= tile.width) return;
   for (int y = thread_index() / Spec::span; y < tile.height; y += Spec::threads / Spec::span) {
     const auto get = [&](int offset) { return *pixel_at(x + offset, y); };
-    store_pixel<Spec>(args, add_runs<window, 2>(get(-radius), get, -radius).means(args),
+    store_pixel<Spec>(args, add_runs<2 * radius + 1, 2>(get(-radius), get, -radius).means(args),
                       tile.left + x, tile.top + y);
   }
 }

@@ -21,10 +21,10 @@ class LineSums {
   /// There are `lines` lines of `length` pixels, 2^`shift` abreast. read(line, position) gives a
   /// term, at a position that `border_index` gave; write(line, position, sums) takes a window's.
   template <class Read, class Write>
-  static PIXFUSE_INLINE void run(const Arguments& args, int lines, int length, int shift,
-                                 const Read& read, const Write& write) {
-    const u32 padded = length + 2 * args.radius;
-    const int windows = (capacity >> shift) - 2 * args.radius;
+  static PIXFUSE_INLINE void run(const Arguments& args, int lines, int length, int radius,
+                                 int shift, const Read& read, const Write& write) {
+    const u32 padded = length + 2 * radius;
+    const int windows = (capacity >> shift) - 2 * radius;
     const i64 start = i64{blockIdx.x} * windows;
     const auto first_group = static_cast<u32>(start / padded);
     const auto first_position = static_cast<u32>(start % padded);
@@ -38,10 +38,10 @@ class LineSums {
     for (int k = 0; k < Spec::items; ++k) {
       const auto [line, position] = place_of(own(k));
       values()[own(k)] = read(static_cast<int>(lesser<u32>(line, lines - 1)),
-                              math::border_index(position - args.radius, length, args.border));
+                              math::border_index(position - radius, length, args.border));
     }
     __syncthreads();
-    sum_windows(2 * args.radius + 1, shift);
+    sum_windows(2 * radius + 1, shift);
     PIXFUSE_NO_UNROLL
     for (int item = thread_index(); item < windows << shift; item += Spec::threads) {
       const auto [line, position] = place_of(item);
@@ -93,7 +93,7 @@ class LineSums {
 template <class Spec>
 PIXFUSE_INLINE void box_lines_down(const Arguments& args) {
   LineSums<Spec>::run(
-      args, args.width, args.height, args.passes.abreast_shift,
+      args, args.width, args.height, args.radius_y, args.filter.passes.abreast_shift,
       [&](int x, int y) { return Sums<Spec>::terms(load_pixel<Spec>(args, x, y)); },
       [&](int x, int y, const Sums<Spec>& sums) { column_sums<Spec>(args, x, y) = sums; });
 }
@@ -102,7 +102,7 @@ template <class Spec>
 PIXFUSE_INLINE void box_lines_across(const Arguments& args) {
   const Sums<Spec> border = border_column_sums<Spec>(args);
   LineSums<Spec>::run(
-      args, args.height, args.width, 0,
+      args, args.height, args.width, args.radius_x, 0,
       [&](int y, int x) {
         const Sums<Spec> inside = column_sums<Spec>(args, greater(x, 0), y);
         return Sums<Spec>::of(

@@ -20,14 +20,14 @@ namespace pixfuse::kernels {
 /// Each layer has chunks of its own.
 template <class Spec>
 PIXFUSE_INLINE Sums<Spec>* chunk_sums(const Arguments& args) {
-  return reinterpret_cast<Sums<Spec>*>(args.scratch + args.scan.chunks_offset) +
-         i64{blockIdx.y} * args.scan.chunks * Spec::length * args.scan.runs;
+  return reinterpret_cast<Sums<Spec>*>(args.scratch + args.filter.scan.chunks_offset) +
+         i64{blockIdx.y} * args.filter.scan.chunks * Spec::length * args.filter.scan.runs;
 }
 
 /// Where the sum for pixel `p` of a thread's run lies, so that a warp's accesses are contiguous.
 template <class Spec>
 PIXFUSE_INLINE Sums<Spec>& chunk_sum(const Arguments& args, int chunk, int run, int p) {
-  return chunk_sums<Spec>(args)[(i64{chunk} * Spec::length + p) * args.scan.runs + run];
+  return chunk_sums<Spec>(args)[(i64{chunk} * Spec::length + p) * args.filter.scan.runs + run];
 }
 
 template <class Spec>
@@ -35,9 +35,9 @@ PIXFUSE_INLINE void box_scan_sum_chunks(const Arguments& args) {
   const int chunk = static_cast<int>(blockIdx.x / args.tiles_across);
   const int run = static_cast<int>(blockIdx.x % args.tiles_across * blockDim.x + threadIdx.x);
   ColumnSums<Spec> columns(args, run);
-  const int top = chunk * args.scan.band_rows - args.radius;
-  columns.add_rows(top, top + args.scan.band_rows);
-  if (run >= args.scan.runs) return;
+  const int top = chunk * args.filter.scan.band_rows - args.radius_y;
+  columns.add_rows(top, top + args.filter.scan.band_rows);
+  if (run >= args.filter.scan.runs) return;
   PIXFUSE_UNROLL
   for (int p = 0; p < Spec::length; ++p) chunk_sum<Spec>(args, chunk, run, p) = columns.sums[p];
 }
@@ -46,20 +46,20 @@ template <class Spec>
 PIXFUSE_INLINE void box_scan_add_chunks(const Arguments& args) {
   using Sum = typename Spec::Sum;
   constexpr int batch = 24;
-  const i64 samples = i64{args.scan.runs} * Spec::length * Spec::Work::slots;
-  const i64 sample = i64{blockIdx.x} * blockDim.x + threadIdx.x;
+  const i64 samples = i64{args.filter.scan.runs} * Spec::length * Spec::Work::slots;
+  const i64 sample = grid_index();
   if (sample >= samples) return;
   Sum* const column = reinterpret_cast<Sum*>(chunk_sums<Spec>(args)) + sample;
   Sum total = 0;
-  for (int first = 0; first < args.scan.chunks; first += batch) {
+  for (int first = 0; first < args.filter.scan.chunks; first += batch) {
     Sum chunks[batch];
     PIXFUSE_UNROLL
     for (int i = 0; i < batch; ++i)
-      chunks[i] = first + i < args.scan.chunks ? column[(first + i) * samples] : 0;
+      chunks[i] = first + i < args.filter.scan.chunks ? column[(first + i) * samples] : 0;
     PIXFUSE_UNROLL
     for (int i = 0; i < batch; ++i) {
       total += chunks[i];
-      if (first + i < args.scan.chunks) column[(first + i) * samples] = total;
+      if (first + i < args.filter.scan.chunks) column[(first + i) * samples] = total;
     }
   }
 }
@@ -72,13 +72,13 @@ class ScanBox {
  public:
   static PIXFUSE_INLINE void run(const Arguments& args) {
     const int band = static_cast<int>(blockIdx.x / args.tiles_across);
-    const int left = static_cast<int>(blockIdx.x % args.tiles_across) * args.scan.span;
-    const int top = band * args.scan.band_rows;
-    const int bottom = lesser(top + args.scan.band_rows, args.height);
+    const int left = static_cast<int>(blockIdx.x % args.tiles_across) * args.filter.scan.span;
+    const int top = band * args.filter.scan.band_rows;
+    const int bottom = lesser(top + args.filter.scan.band_rows, args.height);
     const int run = left / length + thread_index();
     ColumnSums<Spec> columns(args, run);
     const int summed_rows = add_whole_chunks(args, band, run, columns.sums);
-    columns.add_rows(top - args.radius + summed_rows, top + args.radius + 1);
+    columns.add_rows(top - args.radius_y + summed_rows, top + args.radius_y + 1);
 
     const ScanBox block(args, left);
     if constexpr (Spec::pairs_rows) {
@@ -120,17 +120,17 @@ class ScanBox {
   // Threads store the span from its start, which is not where they sum.
   PIXFUSE_INLINE ScanBox(const Arguments& args, int left)
       : args_(args),
-        span_(lesser(args.scan.span, args.width - left)),
+        span_(lesser(args.filter.scan.span, args.width - left)),
         warp_left_(warp_index() * warp_lanes * length),
         store_(args, left + warp_left_, lesser(warp_lanes * length, span_ - warp_left_),
                lane_index()),
         centre_(prefixes() + (thread_index() * length < span_ ? thread_index() : 0) +
-                args.scan.halo / length) {}
+                args.filter.scan.halo / length) {}
 
   PIXFUSE_INLINE void by_rows(ColumnSums<Spec>& columns, int top, int bottom) const {
     for (int y = top; y < bottom; ++y) {
-      auto entering = columns.start(y + args_.radius + 1);
-      auto leaving = columns.start(y - args_.radius);
+      auto entering = columns.start(y + args_.radius_y + 1);
+      auto leaving = columns.start(y - args_.radius_y);
       scan(columns.sums);
       if (warp_left_ < span_) {
         Pixels windows[length];
@@ -173,7 +173,7 @@ class ScanBox {
   // Each end of the windows lies in two threads' columns. `Spec::phase`, the radius modulo the
   // length, says where, so the compiler keeps only the loads that are needed.
   PIXFUSE_INLINE void read_windows(Pixels* windows) const {
-    const int threads_away = args_.radius / length;
+    const int threads_away = args_.radius_x / length;
     Pixels lead[2 * length];
     Pixels trail[2 * length];
     PIXFUSE_UNROLL
@@ -193,16 +193,16 @@ class ScanBox {
   // Returns how many of the first window's rows it added.
   static PIXFUSE_INLINE int add_whole_chunks(const Arguments& args, int band, int run,
                                              Pixels* sums) {
-    if (args.scan.chunks == 0) return 0;
-    const int chunks = (2 * args.radius + 1) / args.scan.band_rows;
-    if (run < args.scan.runs) {
+    if (args.filter.scan.chunks == 0) return 0;
+    const int chunks = (2 * args.radius_y + 1) / args.filter.scan.band_rows;
+    if (run < args.filter.scan.runs) {
       PIXFUSE_UNROLL
       for (int p = 0; p < length; ++p) {
         sums[p] = chunk_sum<Spec>(args, band + chunks - 1, run, p);
         if (band > 0) sums[p] = sums[p] - chunk_sum<Spec>(args, band - 1, run, p);
       }
     }
-    return chunks * args.scan.band_rows;
+    return chunks * args.filter.scan.band_rows;
   }
 
   // The first barrier also keeps the last row's prefixes until every warp has read them.

@@ -17,11 +17,12 @@ namespace pixfuse::kernels {
 template <class Spec>
 class SmallBox {
   using Work = typename Spec::Work;
-  static constexpr int radius = Spec::radius;
+  static constexpr int radius = Spec::radius_x;
+  static constexpr int radius_y = Spec::radius_y;
   static constexpr int length = Spec::length;
   static constexpr int slots = Work::slots;
   static constexpr int words = length * slots / 4;
-  static constexpr u32 area = (2 * radius + 1) * (2 * radius + 1);
+  static constexpr u32 area = (2 * radius + 1) * (2 * radius_y + 1);
   static constexpr int warp_rows = Spec::rows / (Spec::threads / warp_lanes);
   static constexpr int supplying_lanes = (warp_lanes - Spec::span / length) / 2;
   static_assert(area * 255 + area / 2 < 65536 && warp_rows % 2 == 0 &&
@@ -39,16 +40,16 @@ class SmallBox {
 
     ByteSums<words> sums;
     PIXFUSE_UNROLL
-    for (int y = -radius; y < radius; ++y) sums.template add<1>(row(y));
+    for (int y = -radius_y; y < radius_y; ++y) sums.template add<1>(row(y));
     PIXFUSE_NO_UNROLL
     for (int y = 0; y < warp_rows && first_row + y < tile.height; y += 2) {
-      sums.template add<1>(row(y + radius));
+      sums.template add<1>(row(y + radius_y));
       const ByteSums<words> upper = sums;
-      sums.template add<1>(row(y + radius + 1));
-      sums.template add<-1>(row(y - radius));
+      sums.template add<1>(row(y + radius_y + 1));
+      sums.template add<-1>(row(y - radius_y));
       u32 pairs[length * slots];
       sum_across(upper, sums, pairs);
-      sums.template add<-1>(row(y - radius + 1));
+      sums.template add<-1>(row(y - radius_y + 1));
 
       store(means<false>(pairs), tile.top + first_row + y);
       if (first_row + y + 1 < tile.height) store(means<true>(pairs), tile.top + first_row + y + 1);

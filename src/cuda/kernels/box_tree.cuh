@@ -19,7 +19,7 @@ PIXFUSE_INLINE u32 tree_item() {
 /// The levels follow the column sums in scratch memory.
 template <class Spec>
 PIXFUSE_INLINE Sums<Spec>* tree_level(const Arguments& args, int level) {
-  return &column_sums<Spec>(args, 0, args.height) + i64{level} * args.passes.level_size;
+  return &column_sums<Spec>(args, 0, args.height) + i64{level} * args.filter.passes.level_size;
 }
 
 /// The sum of the window whose values are `get(level, position)`, in the order that `BoxFilter`
@@ -40,18 +40,18 @@ PIXFUSE_INLINE auto tree_window(int radius, const Get& get) {
 }
 
 template <class Spec>
-PIXFUSE_INLINE Sums<Spec> tree_window_at(const Arguments& args, u32 first) {
-  return tree_window(args.radius, [&](int level, int position) {
-    return tree_level<Spec>(args, level)[first + position * args.passes.step];
+PIXFUSE_INLINE Sums<Spec> tree_window_at(const Arguments& args, int radius, u32 first) {
+  return tree_window(radius, [&](int level, int position) {
+    return tree_level<Spec>(args, level)[first + position * args.filter.passes.step];
   });
 }
 
 template <class Spec>
 PIXFUSE_INLINE void box_tree_load_columns(const Arguments& args) {
   const u32 item = tree_item();
-  if (item >= args.passes.count) return;
-  const int x = args.passes.first_line + static_cast<int>(item % args.passes.step);
-  const int y = static_cast<int>(item / args.passes.step) - args.radius;
+  if (item >= args.filter.passes.count) return;
+  const int x = args.filter.passes.first_line + static_cast<int>(item % args.filter.passes.step);
+  const int y = static_cast<int>(item / args.filter.passes.step) - args.radius_y;
   tree_level<Spec>(args, 0)[item] =
       Sums<Spec>::terms(load_pixel<Spec>(args, x, math::border_index(y, args.height, args.border)));
 }
@@ -59,30 +59,30 @@ PIXFUSE_INLINE void box_tree_load_columns(const Arguments& args) {
 template <class Spec>
 PIXFUSE_INLINE void box_tree_grow(const Arguments& args) {
   const u32 item = tree_item();
-  if (item >= args.passes.count) return;
-  const Sums<Spec>* const below = tree_level<Spec>(args, args.passes.level - 1) + item;
-  const u32 gap = args.passes.step << (4 * (args.passes.level - 1));
-  tree_level<Spec>(args, args.passes.level)[item] =
+  if (item >= args.filter.passes.count) return;
+  const Sums<Spec>* const below = tree_level<Spec>(args, args.filter.passes.level - 1) + item;
+  const u32 gap = args.filter.passes.step << (4 * (args.filter.passes.level - 1));
+  tree_level<Spec>(args, args.filter.passes.level)[item] =
       tree_sum<16>([&](int i) { return below[i * gap]; }, 0);
 }
 
 template <class Spec>
 PIXFUSE_INLINE void box_tree_sum_columns(const Arguments& args) {
   const u32 item = tree_item();
-  if (item >= args.passes.count) return;
-  const int x = args.passes.first_line + static_cast<int>(item % args.passes.step);
-  column_sums<Spec>(args, x, static_cast<int>(item / args.passes.step)) =
-      tree_window_at<Spec>(args, item);
+  if (item >= args.filter.passes.count) return;
+  const int x = args.filter.passes.first_line + static_cast<int>(item % args.filter.passes.step);
+  column_sums<Spec>(args, x, static_cast<int>(item / args.filter.passes.step)) =
+      tree_window_at<Spec>(args, args.radius_y, item);
 }
 
 template <class Spec>
 PIXFUSE_INLINE void box_tree_load_rows(const Arguments& args) {
   const u32 item = tree_item();
-  if (item >= args.passes.count) return;
-  const u32 padded_width = args.width + 2 * args.radius;
-  const int x = math::border_index(static_cast<int>(item % padded_width) - args.radius, args.width,
-                                   args.border);
-  const int y = args.passes.first_line + static_cast<int>(item / padded_width);
+  if (item >= args.filter.passes.count) return;
+  const u32 padded_width = args.width + 2 * args.radius_x;
+  const int x = math::border_index(static_cast<int>(item % padded_width) - args.radius_x,
+                                   args.width, args.border);
+  const int y = args.filter.passes.first_line + static_cast<int>(item / padded_width);
   tree_level<Spec>(args, 0)[item] =
       x == math::outside ? border_column_sums<Spec>(args) : column_sums<Spec>(args, x, y);
 }
@@ -90,11 +90,11 @@ PIXFUSE_INLINE void box_tree_load_rows(const Arguments& args) {
 template <class Spec>
 PIXFUSE_INLINE void box_tree_sum_rows(const Arguments& args) {
   const u32 item = tree_item();
-  if (item >= args.passes.count) return;
+  if (item >= args.filter.passes.count) return;
   const u32 row = item / args.width;
-  const Sums<Spec> sums = tree_window_at<Spec>(args, item + row * 2 * args.radius);
+  const Sums<Spec> sums = tree_window_at<Spec>(args, args.radius_x, item + row * 2 * args.radius_x);
   store_pixel<Spec>(args, sums.means(args), static_cast<int>(item % args.width),
-                    args.passes.first_line + static_cast<int>(row));
+                    args.filter.passes.first_line + static_cast<int>(row));
 }
 
 }  // namespace pixfuse::kernels

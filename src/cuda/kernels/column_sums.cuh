@@ -15,7 +15,7 @@ namespace pixfuse::kernels {
 /// A layered source has a plane of edges for each layer.
 template <class Source>
 PIXFUSE_INLINE u8* edge_address(const Arguments& args, int plane, int column) {
-  return args.scratch + (plane + i64{blockIdx.y}) * args.height * args.scan.edge_pitch +
+  return args.scratch + (plane + i64{blockIdx.y}) * args.height * args.filter.scan.edge_pitch +
          i64{column} * Source::element_bytes;
 }
 
@@ -24,18 +24,19 @@ template <class Spec>
 PIXFUSE_INLINE void box_scan_copy_edges(const Arguments& args) {
   using Source = typename Spec::Source;
   using T = typename Source::Sample;
-  const i64 item = i64{blockIdx.x} * blockDim.x + threadIdx.x;
-  const int y = static_cast<int>(item / args.scan.edge_columns);
-  const int column = static_cast<int>(item % args.scan.edge_columns);
+  const i64 item = grid_index();
+  const int y = static_cast<int>(item / args.filter.scan.edge_columns);
+  const int column = static_cast<int>(item % args.filter.scan.edge_columns);
   if (y >= args.height) return;
-  int x = column - args.scan.halo;
-  if (x >= args.scan.inside_begin) x += args.scan.inside_end - args.scan.inside_begin;
+  int x = column - args.filter.scan.halo;
+  if (x >= args.filter.scan.inside_begin)
+    x += args.filter.scan.inside_end - args.filter.scan.inside_begin;
   const Pixel<Source> pixel =
       read_pixel<Source>(args, greater(math::border_index(x, args.width, args.border), 0), y);
   PIXFUSE_UNROLL
   for (int s = 0; s < Source::slots; ++s) {
-    u8* const to =
-        edge_address<Source>(args, s / Source::plane_slots, column) + y * args.scan.edge_pitch;
+    u8* const to = edge_address<Source>(args, s / Source::plane_slots, column) +
+                   y * args.filter.scan.edge_pitch;
     reinterpret_cast<T*>(to)[s % Source::plane_slots] = static_cast<T>(pixel.slot[s]);
   }
 }
@@ -56,16 +57,18 @@ class ColumnSums {
 
   /// Runs count from the start of the left halo. One past the right halo sums what nobody reads.
   PIXFUSE_INLINE ColumnSums(const Arguments& args, int run)
-      : args_(args), x_(lesser(run, args.scan.runs - 1) * length - args.scan.halo) {
-    const bool is_inside = x_ >= args.scan.inside_begin && x_ < args.scan.inside_end;
-    const int skipped =
-        x_ < args.scan.inside_begin ? 0 : args.scan.inside_end - args.scan.inside_begin;
+      : args_(args), x_(lesser(run, args.filter.scan.runs - 1) * length - args.filter.scan.halo) {
+    const bool is_inside = x_ >= args.filter.scan.inside_begin && x_ < args.filter.scan.inside_end;
+    const int skipped = x_ < args.filter.scan.inside_begin
+                            ? 0
+                            : args.filter.scan.inside_end - args.filter.scan.inside_begin;
     PIXFUSE_UNROLL
     for (int plane = 0; plane < Source::planes; ++plane) {
-      first_[plane] = is_inside ? Source::address(args.source, plane, x_, 0)
-                                : edge_address<Source>(args, plane, x_ + args.scan.halo - skipped);
-      stride_[plane] =
-          is_inside ? Source::plane(args.source, plane).row_stride : i64{args.scan.edge_pitch};
+      first_[plane] = is_inside
+                          ? Source::address(args.source, plane, x_, 0)
+                          : edge_address<Source>(args, plane, x_ + args.filter.scan.halo - skipped);
+      stride_[plane] = is_inside ? Source::plane(args.source, plane).row_stride
+                                 : i64{args.filter.scan.edge_pitch};
     }
   }
 
@@ -89,7 +92,7 @@ class ColumnSums {
 
   [[nodiscard]] PIXFUSE_INLINE TwoSteps start_two_steps(int y) const {
     const int lane = lane_index();
-    const int row = y + lane % 2 + (lane < 2 ? args_.radius : -args_.radius - 1);
+    const int row = y + lane % 2 + (lane < 2 ? args_.radius_y : -args_.radius_y - 1);
     const int found = math::border_index(row, args_.height, args_.border);
     const auto start_found = [&](int finder) {
       return start_source_row(__shfl_sync(all_lanes, found, finder));

@@ -30,16 +30,16 @@ PIXFUSE_INLINE Pixel<Source> read_pixel(const Arguments& args, int x, int y) {
   return pixel;
 }
 
-/// The work pixel in column `x` of a row that `border_index` gave.
+/// The work pixel at a column and a row that `border_index` gave.
 template <class Spec>
 PIXFUSE_INLINE Pixel<typename Spec::Work> load_pixel(const Arguments& args, int x, int y) {
   using Work = typename Spec::Work;
   const Pixel<Work> constant = flat_pixel<Work>(args.border_value);
   Pixel<Work> pixel = transform<typename Spec::Load, Work>(
-      args, read_pixel<typename Spec::Source>(args, x, greater(y, 0)));
+      args, read_pixel<typename Spec::Source>(args, greater(x, 0), greater(y, 0)));
   PIXFUSE_UNROLL
   for (int s = 0; s < Work::slots; ++s)
-    pixel.slot[s] = select(y == math::outside, constant.slot[s], pixel.slot[s]);
+    pixel.slot[s] = select((x | y) < 0, constant.slot[s], pixel.slot[s]);
   return pixel;
 }
 
@@ -63,7 +63,10 @@ class RunLoad {
 
   /// `x` is a multiple of the length.
   PIXFUSE_INLINE void start(const Arguments& args, i64 x, int y) {
-    start([&](int plane) { return Source::address(Source::planes_to_read(args), plane, x, y); });
+    start([&](int plane) {
+      return Source::address(Source::planes_to_read(args), plane,
+                             Source::mirrored ? x + Length - 1 : x, y);
+    });
   }
 
   template <class AddressOf>
@@ -79,12 +82,23 @@ class RunLoad {
   /// Reads pixel `p` from column `column_of(p)`, a sample at a time.
   template <class ColumnOf>
   PIXFUSE_INLINE void gather(const Arguments& args, const ColumnOf& column_of, int y) {
-    const Result run = Result::of([&](int p) { return read_pixel<Source>(args, column_of(p), y); });
+    const Result run =
+        Result::of([&](int p) { return read_pixel<Source>(args, column_of(in_memory(p)), y); });
     PIXFUSE_UNROLL
     for (int plane = 0; plane < Source::planes; ++plane) {
       skip_[plane] = 0;
       PIXFUSE_UNROLL
       for (int w = 0; w < Result::plane_words; ++w) word_[plane][w] = run.word[plane][w];
+    }
+  }
+
+  /// Starts any run that begins inside a row of this width. Its pixels past the end are arbitrary.
+  PIXFUSE_INLINE void start_within(const Arguments& args, int x, int y, int width) {
+    if (can_start(x, width)) {
+      start(args, x, y);
+    } else if (x < width) {
+      gather(
+          args, [&](int p) { return lesser(x + p, width - 1); }, y);
     }
   }
 
@@ -97,10 +111,14 @@ class RunLoad {
       PIXFUSE_UNROLL
       for (int w = 0; w < Result::plane_words; ++w) run.word[plane][w] = word_[plane][w];
     }
+    if constexpr (Source::mirrored)
+      return Result::of([&](int p) { return run.pixel(in_memory(p)); });
     return run;
   }
 
  private:
+  static constexpr int in_memory(int p) { return Source::mirrored ? Length - 1 - p : p; }
+
   u32 word_[Source::planes][bytes / 4] = {};
   u32 skip_[Source::planes] = {};
 };

@@ -16,6 +16,7 @@
 
 namespace pixfuse::kernels {
 
+using math::Choose;
 using math::f32;
 using math::i64;
 using math::s16;
@@ -26,15 +27,6 @@ using math::u8;
 
 constexpr int warp_lanes = 32;
 constexpr u32 all_lanes = 0xffffffff;
-
-template <bool Condition, class Yes, class No>
-struct Choose {
-  using Type = Yes;
-};
-template <class Yes, class No>
-struct Choose<false, Yes, No> {
-  using Type = No;
-};
 
 template <class T>
 constexpr T lesser(T a, T b) {
@@ -57,6 +49,11 @@ constexpr int widest_access(int bytes) {
 
 PIXFUSE_INLINE int thread_index() {
   return static_cast<int>(threadIdx.x);
+}
+
+/// Among all of the grid's threads.
+PIXFUSE_INLINE i64 grid_index() {
+  return i64{blockIdx.x} * blockDim.x + threadIdx.x;
 }
 
 PIXFUSE_INLINE int lane_index() {
@@ -108,6 +105,79 @@ PIXFUSE_INLINE u32 dot_bytes(u32 bytes, u32 weights_0_1, u32 weights_2_3, u32 su
          (weights_2_3 & 0xffff) * (bytes >> 16 & 0xff) + (weights_2_3 >> 16) * (bytes >> 24);
 #endif
 }
+
+/// `sum` plus two signed 16-bit weights times a word's low two bytes, or its high two.
+template <bool High>
+PIXFUSE_INLINE int weigh_bytes(u32 weights, u32 bytes, int sum) {
+#if defined(__CUDA_ARCH__)
+  if constexpr (High) {
+    asm("dp2a.hi.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
+  } else {
+    asm("dp2a.lo.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
+  }
+  return sum;
+#else
+  bytes >>= High ? 16 : 0;
+  return sum + static_cast<s16>(weights) * static_cast<u8>(bytes) +
+         static_cast<s16>(weights >> 16) * static_cast<u8>(bytes >> 8);
+#endif
+}
+
+/// The same with a word's high two bytes, taken as signed.
+PIXFUSE_INLINE int weigh_signed_bytes(u32 weights, u32 bytes, int sum) {
+#if defined(__CUDA_ARCH__)
+  asm("dp2a.hi.s32.s32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
+  return sum;
+#else
+  return sum + static_cast<s16>(weights) * (static_cast<s16>(bytes >> 8) >> 8) +
+         static_cast<s16>(weights >> 16) * (static_cast<int>(bytes) >> 24);
+#endif
+}
+
+/// `sum` plus a word's four bytes times another's four signed ones.
+PIXFUSE_INLINE int weigh_four_bytes(u32 weights, u32 bytes, int sum) {
+#if defined(__CUDA_ARCH__)
+  asm("dp4a.s32.u32 %0, %1, %2, %0;" : "+r"(sum) : "r"(weights), "r"(bytes));
+#else
+  for (int shift = 0; shift < 32; shift += 8)
+    sum += (static_cast<int>(weights >> shift << 24) >> 24) * static_cast<u8>(bytes >> shift);
+#endif
+  return sum;
+}
+
+/// Four values, saturated, as the bytes of a word.
+PIXFUSE_INLINE u32 saturated_bytes(int a, int b, int c, int d) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 750
+  u32 word;
+  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, 0;" : "=r"(word) : "r"(d), "r"(c));
+  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %0;" : "+r"(word) : "r"(b), "r"(a));
+  return word;
+#else
+  const auto byte = [](int value) { return static_cast<u32>(math::saturate<u8>(value)); };
+  return byte(a) | byte(b) << 8 | byte(c) << 16 | byte(d) << 24;
+#endif
+}
+
+/// Compares the unsigned halves of two words. Hopper does three at once.
+struct HalvesOrder {
+  static PIXFUSE_INLINE u32 low(u32 a, u32 b) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ >= 12
+    asm("min.u16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+    return a;
+#else
+    return __byte_perm(lesser(a << 16, b << 16), lesser(a, b), 0x7632);
+#endif
+  }
+
+  static PIXFUSE_INLINE u32 high(u32 a, u32 b) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ >= 12
+    asm("max.u16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+    return a;
+#else
+    return __byte_perm(greater(a << 16, b << 16), greater(a, b), 0x7632);
+#endif
+  }
+};
 
 /// The value plus that of the lane `distance` below, if there is one.
 template <class T>

@@ -1,9 +1,9 @@
 #pragma once
 
-// Pixels in registers. A kernel's `Spec` names three kinds: `Source` and `Target`, which are
-// surfaces, and `Work`, a format. It also has the programs `Load` and `Store` between them. If
-// `has_other`, `Load` also reads the surface `Other`. Without `has_source` it doesn't read
-// `Source`.
+// Pixels in registers. A kernel's `Spec` names the surfaces `Source` and `Target`, and the formats
+// `Work` and `Result`, which a filter reads and makes. It also has the programs `Load` and `Store`
+// between them. If `has_other`, a filter's `Store` or else `Load` also reads the surface `Other`.
+// Without `has_source`, `Load` doesn't read `Source`.
 
 #include "cuda/kernels/machine.cuh"
 
@@ -20,10 +20,13 @@ struct Format {
   static constexpr int element_bytes = plane_slots * sample_bytes;  ///< Of a pixel in one plane.
 };
 
-/// A format in memory. In a layered one, each row of the grid works on a plane of its own.
-template <class Pixels, bool Dense, int Alignment, bool Layered, bool IsOther = false>
+/// A format in memory. In a layered one, each row of the grid works on a plane of its own. A
+/// mirrored one is dense from right to left.
+template <class Pixels, bool Dense, int Alignment, bool Layered, bool IsOther = false,
+          bool Mirrored = false>
 struct Surface : Pixels {
   static constexpr bool dense = Dense;
+  static constexpr bool mirrored = Mirrored;
   static constexpr int alignment = Alignment;
   static constexpr bool layered = Layered;
 
@@ -44,7 +47,7 @@ struct Surface : Pixels {
   static PIXFUSE_INLINE u8* address(const Plane* planes, int index, i64 x, int y) {
     const Plane rows = plane(planes, index);
     return rows.data + y * rows.row_stride +
-           x * (Dense ? Pixels::element_bytes : rows.pixel_stride);
+           x * (Dense && !Mirrored ? Pixels::element_bytes : rows.pixel_stride);
   }
 
   static PIXFUSE_INLINE u8* sample_address(const Plane* planes, int slot, int x, int y) {
@@ -78,6 +81,16 @@ PIXFUSE_INLINE Pixel<Pixels> flat_pixel(int bits) {
   PIXFUSE_UNROLL
   for (int s = 0; s < Pixels::slots; ++s)
     pixel.slot[s] = math::from_bits<typename Pixels::Sample>(bits);
+  return pixel;
+}
+
+/// An interleaved pixel, at an address that suits its samples.
+template <class Pixels>
+PIXFUSE_INLINE Pixel<Pixels> pixel_in(const u8* memory) {
+  Pixel<Pixels> pixel;
+  PIXFUSE_UNROLL
+  for (int s = 0; s < Pixels::slots; ++s)
+    pixel.slot[s] = reinterpret_cast<const typename Pixels::Sample*>(memory)[s];
   return pixel;
 }
 
@@ -145,6 +158,25 @@ struct Run {
     for (int plane = 0; plane < Pixels::planes; ++plane) {
       PIXFUSE_UNROLL
       for (int w = 0; w < plane_words; ++w) run.word[plane][w] = pack(&bits[plane][w * per_word]);
+    }
+    return run;
+  }
+
+  /// The interleaved run whose sample `i` is `make(i)`, which for integers is saturated.
+  template <class Make>
+  static PIXFUSE_INLINE Run of_samples(const Make& make) {
+    Run run;
+    PIXFUSE_UNROLL
+    for (int w = 0; w < plane_words; ++w) {
+      if constexpr (per_word == 4) {
+        run.word[0][w] =
+            saturated_bytes(make(4 * w), make(4 * w + 1), make(4 * w + 2), make(4 * w + 3));
+      } else if constexpr (per_word == 2) {
+        run.word[0][w] =
+            __byte_perm(math::saturate<T>(make(2 * w)), math::saturate<T>(make(2 * w + 1)), 0x5410);
+      } else {
+        run.word[0][w] = math::to_bits(make(w));
+      }
     }
     return run;
   }

@@ -2,7 +2,7 @@
 
 // Writing the target. No store touches a byte that isn't one of the view's pixels.
 
-#include "cuda/kernels/pixels.cuh"
+#include "cuda/kernels/load.cuh"
 
 namespace pixfuse::kernels {
 
@@ -23,11 +23,20 @@ PIXFUSE_INLINE void write_pixel(const Arguments& args, const Pixel<Target>& pixe
   }
 }
 
+/// Stores a pixel of a filter's result, if the framing keeps it.
 template <class Spec>
-PIXFUSE_INLINE void store_pixel(const Arguments& args, const Pixel<typename Spec::Work>& pixel,
+PIXFUSE_INLINE void store_pixel(const Arguments& args, const Pixel<typename Spec::Result>& pixel,
                                 int x, int y) {
-  write_pixel(args, transform<typename Spec::Store, typename Spec::Target>(args, pixel, x, y), x,
-              y);
+  if constexpr (Spec::is_framed) {
+    x = (x - args.frame.x) * args.frame.step_x;
+    y = (y - args.frame.y) * args.frame.step_y;
+    if (x < 0 || y < 0 || x >= args.target_width || y >= args.target_height) return;
+  }
+  Pixel<typename Spec::Other> other{};
+  if constexpr (Spec::stores_other) other = read_pixel<typename Spec::Other>(args, x, y);
+  Pixel<typename Spec::Target> stored;
+  Spec::Store::apply(args, x, y, pixel.slot, pixel.bytes(), stored.slot, other.slot);
+  write_pixel(args, stored, x, y);
 }
 
 /// Stores, with a whole warp, a stretch of a row whose runs lie in neighbouring lanes.
@@ -38,6 +47,7 @@ PIXFUSE_INLINE void store_pixel(const Arguments& args, const Pixel<typename Spec
 template <class Spec>
 class RowStore {
   using Target = typename Spec::Target;
+  using ResultRun = Run<typename Spec::Result, Spec::length>;
   using TargetRun = Run<Target, Spec::length>;
   static constexpr int run_bytes = TargetRun::plane_bytes;
   static constexpr bool is_direct =
@@ -55,14 +65,48 @@ class RowStore {
         first_pixel_(run_index * Spec::length),
         staging_(shared_memory() + staging_offset + warp_index() * Spec::staging_bytes) {}
 
-  PIXFUSE_INLINE void operator()(const Run<typename Spec::Work, Spec::length>& work, int y) const {
-    const TargetRun run =
-        transform<typename Spec::Store, Target>(args_, work, x_ + first_pixel_, y);
-    const bool holds_run = static_cast<u32>(first_pixel_) < static_cast<u32>(pixels_);
+  PIXFUSE_INLINE void operator()(const ResultRun& result, int y) const {
+    if constexpr (Spec::is_framed) {
+      store_framed(result, y);
+    } else if constexpr (Spec::stores_other) {
+      RunLoad<typename Spec::Other, Spec::length> load;
+      if (holds_run()) load.start_within(args_, x_ + first_pixel_, y, args_.target_width);
+      const auto other = load.finish();
+      store_run(TargetRun::of([&](int p) {
+                  Pixel<Target> stored;
+                  Spec::Store::apply(args_, x_ + first_pixel_ + p, y, result.pixel(p).slot,
+                                     result.bytes(p), stored.slot, other.pixel(p).slot);
+                  return stored;
+                }),
+                y);
+    } else {
+      store_run(transform<typename Spec::Store, Target>(args_, result, x_ + first_pixel_, y), y);
+    }
+  }
+
+ private:
+  [[nodiscard]] PIXFUSE_INLINE bool holds_run() const {
+    return static_cast<u32>(first_pixel_) < static_cast<u32>(pixels_);
+  }
+
+  // The lanes take a pixel each, so that their stores lie together.
+  PIXFUSE_INLINE void store_framed(const ResultRun& result, int y) const {
+    using Result = typename Spec::Result;
+    if (holds_run())
+      write_words<ResultRun::plane_bytes>(result.word[0],
+                                          staging_ + first_pixel_ * Result::element_bytes);
+    __syncwarp();
+    PIXFUSE_UNROLL_BY_4
+    for (int p = lane_index(); p < pixels_; p += warp_lanes)
+      store_pixel<Spec>(args_, pixel_in<Result>(staging_ + p * Result::element_bytes), x_ + p, y);
+    __syncwarp();
+  }
+
+  PIXFUSE_INLINE void store_run(const TargetRun& run, int y) const {
     if constexpr (!Target::dense) {
       PIXFUSE_UNROLL
       for (int p = 0; p < Spec::length; ++p) {
-        if (holds_run && first_pixel_ + p < pixels_)
+        if (holds_run() && first_pixel_ + p < pixels_)
           write_pixel(args_, run.pixel(p), x_ + first_pixel_ + p, y);
       }
     } else {
@@ -71,10 +115,10 @@ class RowStore {
       for (int plane = 0; plane < Target::planes; ++plane) {
         u8* const row = Target::address(args_.target, plane, x_, y);
         if (is_direct && pixels_ % Spec::length == 0) {
-          if (holds_run) write_words<run_bytes>(run.word[plane], row + offset);
+          if (holds_run()) write_words<run_bytes>(run.word[plane], row + offset);
           continue;
         }
-        if (holds_run) write_words<run_bytes>(run.word[plane], staging_ + offset);
+        if (holds_run()) write_words<run_bytes>(run.word[plane], staging_ + offset);
         __syncwarp();
         flush(row);
         __syncwarp();
@@ -82,7 +126,6 @@ class RowStore {
     }
   }
 
- private:
   PIXFUSE_INLINE void flush(u8* row) const {
     const int lane = lane_index();
     const int bytes = pixels_ * Target::element_bytes;

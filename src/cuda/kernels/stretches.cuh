@@ -20,8 +20,10 @@ class Stretches {
       : args_(args), x_(left + lane_index() * Spec::length), y_(y) {
     PIXFUSE_UNROLL
     for (int round = 0; round < Spec::rounds; ++round) {
-      if constexpr (Spec::has_source) start(source_[round], x_ + round * pixels, y);
-      if constexpr (Spec::has_other) start(other_[round], x_ + round * pixels, y);
+      if constexpr (Spec::has_source)
+        source_[round].start_within(args, x_ + round * pixels, y, args.width);
+      if constexpr (Spec::has_other)
+        other_[round].start_within(args, x_ + round * pixels, y, args.width);
     }
   }
 
@@ -47,17 +49,6 @@ class Stretches {
   }
 
  private:
-  template <class Load>
-  PIXFUSE_INLINE void start(Load& load, int x, int y) const {
-    const int width = args_.width;
-    if (Load::can_start(x, width)) {
-      load.start(args_, x, y);
-    } else if (x < width) {
-      load.gather(
-          args_, [&](int p) { return lesser(x + p, width - 1); }, y);
-    }
-  }
-
   const Arguments& args_;
   int x_;
   int y_;

@@ -76,7 +76,7 @@ struct alignas(widest_access(sizeof(typename Spec::Sum) * Spec::Work::slots)) Su
     if constexpr (math::Traits<T>::is_float) {
       return math::canonical(sum / args.area);
     } else {
-      const Sum area = (2 * args.radius + 1) * (2 * args.radius + 1);
+      const Sum area = (2 * args.radius_x + 1) * (2 * args.radius_y + 1);
       if constexpr (sizeof(Sum) == 8) {
         return over_weight(sum, area);
       } else {
@@ -94,15 +94,15 @@ struct alignas(widest_access(sizeof(typename Spec::Sum) * Spec::Work::slots)) Su
 template <class Spec>
 PIXFUSE_INLINE Sums<Spec>& column_sums(const Arguments& args, int x, int y) {
   return reinterpret_cast<Sums<Spec>*>(
-      args.scratch + blockIdx.y * args.passes.layer_bytes)[i64{y} * args.width + x];
+      args.scratch + blockIdx.y * args.filter.passes.layer_bytes)[i64{y} * args.width + x];
 }
 
-/// The sums down a column of a constant border, as `BoxFilter::line_sum`.
+/// The sums down a column of a constant border, as `BoxFilter::column_sum`.
 template <class Spec>
 PIXFUSE_INLINE Sums<Spec> border_column_sums(const Arguments& args) {
   Sums<Spec> run = Sums<Spec>::terms(flat_pixel<typename Spec::Work>(args.border_value));
   Sums<Spec> sums = run;
-  for (int bits = args.radius; bits > 0; bits /= 2) {
+  for (int bits = args.radius_y; bits > 0; bits /= 2) {
     run = run + run;
     if (bits % 2 == 1) sums = sums + run;
   }

@@ -5,8 +5,8 @@
 namespace pixfuse::kernels {
 
 /// A block's `Spec::span` by `Spec::rows` pixels in shared memory, as work pixels, with
-/// `Spec::radius` more on every side. Loading deals with the source's layout, its alignment, the
-/// load program and the borders, so that a filter sees none of them.
+/// `Spec::radius_x` and `Spec::radius_y` more around. Loading deals with the source's layout, its
+/// alignment, the load program and the borders, so that a filter sees none of them.
 ///
 /// A row has `Spec::pad` pixels on each side of the span, a multiple of `Spec::granule`, the fewest
 /// pixels that fill whole vectors. Those further out than the radius are left undefined.
@@ -19,7 +19,7 @@ class Tile {
  public:
   static constexpr int pixel_bytes = Work::element_bytes;
   static constexpr int pitch = (Spec::span + 2 * Spec::pad) * pixel_bytes;
-  static constexpr int loaded_rows = Spec::rows + 2 * Spec::radius;
+  static constexpr int loaded_rows = Spec::rows + 2 * Spec::radius_y;
   static constexpr int bytes = loaded_rows * pitch + ceil_div(loaded_rows, 4) * 16;
 
   PIXFUSE_INLINE explicit Tile(const Arguments& args)
@@ -29,9 +29,13 @@ class Tile {
         height(lesser(Spec::rows, args.height - top)),
         args_(args) {}
 
+  /// Anywhere that `left` is a multiple of the granule, and of any size that fits.
+  PIXFUSE_INLINE Tile(const Arguments& args, int x, int y, int columns, int rows)
+      : left(x), top(y), width(columns), height(rows), args_(args), is_placed_(true) {}
+
   /// `x` and `y` count from the first pixel that the block stores.
   static PIXFUSE_INLINE u8* at(int x, int y) {
-    return shared_memory() + (y + Spec::radius) * pitch + (x + Spec::pad) * pixel_bytes;
+    return shared_memory() + (y + Spec::radius_y) * pitch + (x + Spec::pad) * pixel_bytes;
   }
 
   /// The whole block calls this. It ends with a barrier.
@@ -43,17 +47,21 @@ class Tile {
     const int first_row = thread_index() / units;
     const int unit = first_unit + thread_index() % units;
     const i64 byte = i64{left - Spec::pad} * pixel_bytes + unit * unit_bytes;
-    const bool has_unit = Source::dense && first_row < rows_at_once &&
-                          byte >= begin * pixel_bytes && byte < i64{end} * pixel_bytes;
+    const bool has_unit =
+        Source::dense && first_row < rows_at_once && byte >= begin * pixel_bytes &&
+        byte < i64{is_placed_ ? lesser(end, left + ceil_div(width, Spec::granule) * Spec::granule)
+                              : end} *
+                   pixel_bytes;
     const i64 x = copies ? byte : left - Spec::pad + unit * Spec::granule;
     u8* const column = shared_memory() + unit * unit_bytes;
 
-    const bool is_inner = top >= Spec::radius && top + Spec::rows + Spec::radius <= args_.height;
+    const bool is_inner =
+        top >= Spec::radius_y && top + Spec::rows + Spec::radius_y <= args_.height;
     if (is_async && is_inner && has_unit) copy_inner_rows(x, first_row, column);
     static_assert(loaded_rows <= Spec::threads);
     if (thread_index() < loaded_rows) {
       source_rows()[thread_index()] =
-          math::border_index(top - Spec::radius + thread_index(), args_.height, args_.border);
+          math::border_index(top - Spec::radius_y + thread_index(), args_.height, args_.border);
     }
     __syncthreads();
     if (!(is_async && is_inner) && has_unit) load_rows(x, first_row, column);
@@ -69,15 +77,15 @@ class Tile {
 
  private:
   // A unit is what a thread loads from a row: any 16 bytes if they need no change, else a granule.
-  static constexpr bool copies = Spec::Load::is_identity && !Source::planar;
+  static constexpr bool copies = Spec::Load::is_identity && !Source::planar && !Source::mirrored;
   static constexpr int unit_bytes = copies ? 16 : Spec::granule * pixel_bytes;
   using Bytes = Surface<Format<u8, 1>, true, Source::alignment, Source::layered>;
   using UnitLoad =
       typename Choose<copies, RunLoad<Bytes, 16>, RunLoad<Source, Spec::granule>>::Type;
   static constexpr bool is_async = has_async_copy && copies && Source::alignment == 16;
-  static constexpr int first_unit = (Spec::pad - Spec::radius) * pixel_bytes / unit_bytes;
+  static constexpr int first_unit = (Spec::pad - Spec::radius_x) * pixel_bytes / unit_bytes;
   static constexpr int units =
-      ceil_div((Spec::pad + Spec::span + Spec::radius) * pixel_bytes, unit_bytes) - first_unit;
+      ceil_div((Spec::pad + Spec::span + Spec::radius_x) * pixel_bytes, unit_bytes) - first_unit;
   static constexpr int rows_at_once = Spec::threads / units;
   static constexpr int rounds = ceil_div(loaded_rows, rows_at_once);
 
@@ -87,17 +95,18 @@ class Tile {
 
   // Most tiles take this path, which spends three instructions on each vector.
   PIXFUSE_INLINE void copy_inner_rows(i64 x, int first_row, u8* column) const {
-    const u8* from = Bytes::address(args_.source, 0, x, top - Spec::radius + first_row);
+    const u8* from = Bytes::address(args_.source, 0, x, top - Spec::radius_y + first_row);
     const i64 step = rows_at_once * Bytes::plane(args_.source, 0).row_stride;
     PIXFUSE_UNROLL
     for (int round = 0; round < rounds; ++round, from += step) {
       const int row = first_row + round * rows_at_once;
-      if (round + 1 < rounds || row < loaded_rows) start_copy(from, column + row * pitch);
+      if (is_placed_ ? row < height : round + 1 < rounds || row < loaded_rows)
+        start_copy(from, column + row * pitch);
     }
   }
 
   PIXFUSE_INLINE void load_rows(i64 x, int first_row, u8* column) const {
-    const int rows = height + 2 * Spec::radius;
+    const int rows = height + 2 * Spec::radius_y;
     constexpr int most_in_flight =
         is_async ? 1 : greater(Spec::load_registers / UnitLoad::registers, 1);
     constexpr int batch = ceil_div(rounds, ceil_div(rounds, most_in_flight));
@@ -148,12 +157,12 @@ class Tile {
 
   // The needed columns before `begin` and from `end` on: the borders and a few beside them.
   PIXFUSE_INLINE void load_single_pixels(int begin, int end) const {
-    const int first = left - Spec::radius;
-    const int last = left + width + Spec::radius;
+    const int first = left - Spec::radius_x;
+    const int last = left + width + Spec::radius_x;
     const int before = lesser(greater(begin, first), last) - first;
     const int after = greater(last - greater(end, first + before), 0);
     const int columns = before + after;
-    const int count = columns * (height + 2 * Spec::radius);
+    const int count = columns * (height + 2 * Spec::radius_y);
     constexpr int batch = Source::alignment == 16 ? 2 : 4;
     PIXFUSE_NO_UNROLL
     for (int item = thread_index(); item < count; item += batch * Spec::threads) {
@@ -169,7 +178,7 @@ class Tile {
         const int source_x = math::border_index(x, args_.width, args_.border);
         const int source_y = source_rows()[row];
         pixels[i] = read_pixel<Source>(args_, greater(source_x, 0), greater(source_y, 0));
-        places[i] = reinterpret_cast<T*>(at(x - left, row - Spec::radius));
+        places[i] = reinterpret_cast<T*>(at(x - left, row - Spec::radius_y));
         is_constant[i] = source_x == math::outside || source_y == math::outside;
       }
       PIXFUSE_UNROLL
@@ -186,6 +195,7 @@ class Tile {
   }
 
   const Arguments& args_;
+  bool is_placed_ = false;
 };
 
 }  // namespace pixfuse::kernels

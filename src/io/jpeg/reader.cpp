@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <optional>
 
+#include "cpu/thread_pool.hpp"
 #include "io/codec.hpp"
 #include "io/jpeg/jpeg.hpp"
 #include "io/metadata/exif.hpp"
@@ -170,11 +172,51 @@ class JpegReader : public Reader {
     return false;
   }
 
+  int reduce(int most, int threads) override {
+    constexpr std::int64_t least_shared_pixels = 1 << 20;
+    constexpr std::uint64_t most_copied_bytes = 1 << 28;
+    reclaim();
+    // Several scans are all decoded before the first row.
+    is_shared_ = threads > 1 && !converter_ && jpeg_has_multiple_scans(&state_) == 0 &&
+                 std::int64_t{header.width} * header.height >= least_shared_pixels &&
+                 input.size() <= most_copied_bytes && header.height >= 64;
+    state_.scale_num = 1;
+    state_.scale_denom = std::bit_floor(std::min<unsigned>(most, 8));
+    library_.call([&] { jpeg_calc_output_dimensions(&state_); });
+    header.width = static_cast<std::int32_t>(state_.output_width);
+    header.height = static_cast<std::int32_t>(state_.output_height);
+    return static_cast<int>(state_.scale_denom);
+  }
+
   void read_rows(const View& band) override {
+    if (is_shared_) return read_from_whole(band, [&](const View& whole) { read_in_two(whole); });
+    read_scanlines(band, first_row());
+  }
+
+  // Skipping a row takes under half as long as decoding it. So a twin decodes the upper two thirds
+  // from a copy of the file, while this skips them, and goes on to check the file's end.
+  void read_in_two(const View& whole) {
+    Blob bytes(input.size());
+    bytes.resize(input.copy(0, {reinterpret_cast<std::uint8_t*>(bytes.data()), bytes.size()}));
+    Input copy(bytes_of(bytes));
+    LoadOptions quiet = options;
+    quiet.on_warning = nullptr;
+    JpegReader twin(copy, quiet);
+    twin.reduce(static_cast<int>(state_.scale_denom), 1);
+    const std::int32_t upper = whole.height * 2 / 3;
+    cpu::parallel_for(2, 2, [&](std::int64_t part) {
+      const std::int32_t top = part == 0 ? upper : 0;
+      const std::int32_t rows = part == 0 ? whole.height - upper : upper;
+      (part == 0 ? *this : twin).read_scanlines(whole.region(0, top, whole.width, rows), top);
+    });
+  }
+
+  void read_scanlines(const View& band, std::int32_t top) {
     library_.call([&] {
-      if (first_row() == 0) {
+      if (state_.output_scanline == 0) {
         state_.err->num_warnings = 0;
         jpeg_start_decompress(&state_);
+        if (top > 0) jpeg_skip_scanlines(&state_, top);
       }
       for (std::int32_t y = 0; y < band.height; ++y) {
         JSAMPROW row = converter_ ? inks_.data() : row_of(band, y);
@@ -223,6 +265,7 @@ class JpegReader : public Reader {
   std::uint64_t picture_list_offset_ = 0;
   NativeBlocks native_{FileFormat::jpeg};
 
+  bool is_shared_ = false;  // Between two threads.
   std::optional<InkConverter> converter_;
   std::vector<std::uint8_t> inks_;
 };

@@ -1,37 +1,13 @@
-#include <cmath>
-
-#include "ops/define.hpp"
+#include "ops/neighbours.hpp"
 
 namespace pixfuse {
 namespace detail {
-
 namespace {
 
-std::int32_t border_value(const Step& step, Sample sample) {
-  const double value = step.pixel_value("value", sample);
-  if (sample == Sample::f32) return encode_immediate(value, sample);
-  if (value < lowest_value(sample) || value > full_scale(sample)) {
-    fail(ErrorCode::invalid_pipeline, "box_blur: value is {}; for {} samples it must be {} to {}",
-         value, to_string(sample), lowest_value(sample), full_scale(sample));
-  }
-  return encode_immediate(std::floor(value + 0.5), sample);
-}
-
 void lower_box_blur(const Step& step, Planner& planner) {
-  Pixel& pixel = planner.pixel();
-  const BoxFilter box{
-      .radius = step.whole_number("radius"),
-      .border = step.choice<math::Edge>("border"),
-      .border_value = border_value(step, planner.sample()),
-      .weighted = pixel.alpha && !pixel.premultiplied &&
-                  step.choice<AlphaMode>("alpha") == AlphaMode::weighted,
-  };
-  if (box.radius > 0) {
-    planner.filter(box);
-  } else if (box.weighted) {
-    // All that is left of the mean is that a transparent pixel's colour is 0.
-    for (Value& color : pixel.color) color = planner.program().above(*pixel.alpha, 0, color);
-  }
+  add_box_blur(averaging(step, planner, step.whole_number("radius"),
+                         static_cast<int>(number_or(step, "radius_y", "radius"))),
+               planner);
 }
 
 }  // namespace
@@ -44,24 +20,11 @@ Operator define_box_blur() {
           "The square is 2 radius + 1 pixels on a side. On integers the mean is exact, then "
           "rounded, halves up. On floats the order of summing is fixed within the window, so a "
           "huge value or a NaN affects only the windows that hold it.",
-      .alpha =
-          "Colour is weighted by alpha, so hidden colour makes no halo, and is 0 where the whole "
-          "window is transparent. With alpha=independent, and in premultiplied formats, alpha is "
-          "blurred as a plain channel.",
+      .alpha = alpha_weights_color,
       .example = "box_blur(5, border=reflect101)",
-      .parameters = {{.name = "radius",
-                      .kind = Parameter::Kind::whole_number,
-                      .help = "Pixels on each side of the centre.",
-                      .positional = true,
-                      .required = true,
-                      .lowest = 0,
-                      .highest = max_box_radius},
-                     border_parameter(),
-                     border_value_parameter(),
-                     {.name = "alpha",
-                      .kind = Parameter::Kind::choice,
-                      .help = "Whether colour is weighted by alpha.",
-                      .choices = {"weighted", "independent"}}},
+      .parameters = with_border_and_alpha(
+          {radius_parameter(max_box_radius, "Pixels on each side of the centre."),
+           radius_y_parameter(max_box_radius)}),
       .check = check_border,
       .lower = lower_box_blur,
   };
@@ -70,9 +33,11 @@ Operator define_box_blur() {
 }  // namespace detail
 
 Pipeline box_blur(const Number& radius, const BlurOptions& options) {
-  return detail::single_step(
-      "box_blur", {radius, static_cast<int>(options.border), detail::argument(options.value),
-                   static_cast<int>(options.alpha)});
+  return detail::bordered_step("box_blur", {radius, {}}, options);
+}
+
+Pipeline box_blur_xy(const Number& radius_x, const Number& radius_y, const BlurOptions& options) {
+  return detail::bordered_step("box_blur", {radius_x, radius_y}, options);
 }
 
 }  // namespace pixfuse

@@ -1,0 +1,226 @@
+// Picks among the kernels for weighted sums down and across, and sizes their launches.
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <memory>
+#include <optional>
+
+#include "core/format.hpp"
+#include "core/integers.hpp"
+#include "cuda/scheduling.hpp"
+#include "cuda/tuning.hpp"
+#include "plan/table.hpp"
+
+namespace pixfuse::detail::cuda {
+namespace {
+
+constexpr std::array<std::string_view, 1> bytes_entries{"resample_bytes"};
+constexpr Skeleton bytes_skeleton{"resample_bytes", bytes_entries,
+                                  "paired 16-bit sums down, then across, from a shared tile"};
+constexpr std::array<std::string_view, 1> fused_entries{"resample"};
+constexpr Skeleton fused_skeleton{"resample", fused_entries,
+                                  "sums down, then across, in shared memory"};
+constexpr std::array<std::string_view, 2> apart_entries{"resample_down", "resample_across"};
+constexpr Skeleton apart_skeleton{"resample", apart_entries,
+                                  "sums down, then across, through scratch memory"};
+
+// An axis as `PairedWeights` in kernels/resample_bytes.cuh reads it. Across, each range starts at
+// an even pixel.
+class PairedAxis {
+ public:
+  PairedAxis(const Axis& axis, int step, bool is_across) : step_(step) {
+    const std::int32_t results = step > 0 ? 2 : axis.results();
+    for (std::int32_t i = 0; i < results; i += 2) {
+      starts.push_back(axis.first(i) & (is_across ? -2 : -1));
+      const std::int64_t end = std::int64_t{axis.first(std::min(i + 1, results - 1))} + axis.taps;
+      pairs = std::max(pairs, ceil_div(end - starts.back(), 2));
+    }
+    if (pairs > (step == 1 ? 32 : tuning::bytes_most_pairs)) return;
+    std::vector<std::int32_t> words = starts;
+    words.resize((1 + 2 * pairs) * starts.size());
+    for (std::int32_t i = 0; i < results; ++i) {
+      std::int32_t tap = axis.first(i) - starts[i / 2];
+      for (const std::int32_t weight : axis.weights(i)) {
+        words[(1 + tap / 2 * 2 + i % 2) * starts.size() + i / 2] +=
+            tap % 2 == 0 ? weight & 0xffff : weight * 65536;
+        if (weight != 0) masks[i % 2] |= 1U << tap / 2;
+        ++tap;
+      }
+    }
+    table.emplace(std::move(words));
+    for (std::size_t i = 0; i < reaches_.size(); ++i) {
+      const auto count = static_cast<int>(i + 1) * (is_across ? 16 : 2);
+      reaches_[i] = is_across ? std::array{find_reach(count, 4), find_reach(count, 8)}
+                              : std::array{find_reach(count, 1), 0};
+    }
+  }
+
+  /// The most source pixels that a tile of this many results reads, from a multiple of the unit.
+  [[nodiscard]] int columns_for(int span, int unit) const {
+    return reaches_[span / 16 - 1][unit / 8];
+  }
+  [[nodiscard]] int rows_for(int rows) const { return reaches_[rows / 2 - 1][0]; }
+
+  std::vector<std::int32_t> starts;
+  std::int64_t pairs = 1;
+  std::array<std::uint32_t, 2> masks{};
+  std::optional<Table> table;  ///< Unless the pairs are too many.
+
+ private:
+  [[nodiscard]] int find_reach(int count, int unit) const {
+    const auto twos = static_cast<std::size_t>(count / 2);
+    std::int64_t most = 0;
+    for (std::size_t first = 0; first < starts.size(); first += twos) {
+      const std::int64_t last = step_ > 0 ? starts[0] + (count - 2) * step_
+                                          : starts[std::min(first + twos, starts.size()) - 1];
+      most = std::max(most, last + 2 * pairs - (starts[first] & -unit));
+    }
+    return static_cast<int>(most);
+  }
+
+  int step_;
+  std::array<std::array<int, 2>, 32> reaches_{};
+};
+
+// 1 or 2 if every result has the same weights, and lies that far from the last. Otherwise 0.
+int uniform_step(const Axis& axis) {
+  if (axis.is_uniform) return 1;
+  for (std::int32_t i = 1; i < axis.results(); ++i) {
+    if (axis.first(i) != axis.first(0) + 2 * i ||
+        !std::ranges::equal(axis.weights(i), axis.weights(0)))
+      return 0;
+  }
+  return axis.results() > 1 ? 2 : 0;
+}
+
+// They are kept with the weights that they are made of.
+const PairedAxis& paired_axis(const Axis& axis, int step, bool is_across) {
+  static std::array<char, 4> owners;
+  return *static_cast<const PairedAxis*>(
+      axis.lines->copy_for(&owners[(step > 0 ? 2 : 0) + (is_across ? 1 : 0)],
+                           [&] { return std::make_shared<PairedAxis>(axis, step, is_across); }));
+}
+
+int step_of(const Axis& axis) {
+  static char owner;
+  return *static_cast<const int*>(
+      axis.lines->copy_for(&owner, [&] { return std::make_shared<int>(uniform_step(axis)); }));
+}
+
+// Terms of a blur have 14 bits, so two can be added in a half of a word.
+bool can_fold(const Resampling& resampling) {
+  const std::span<const std::int32_t> across = resampling.across.weights(0);
+  return resampling.across.is_uniform && resampling.averages &&
+         std::equal(across.begin(), across.end(), across.rbegin()) &&
+         std::ranges::min(resampling.down.weights(0)) >= 0;
+}
+
+// A uniform run covers a unit of the source, and any other has four pixels.
+bool schedule_bytes(Draft& draft, const Resampling& resampling, int most_unit) {
+  const math::Scaling& scaling = resampling.scaling;
+  if (!resampling.is_narrow() || scaling.down_bits - scaling.fraction_bits != 8) return false;
+  const int step =
+      step_of(resampling.down) == step_of(resampling.across) ? step_of(resampling.down) : 0;
+  if (step == 2 && most_unit < 8) return false;
+  const PairedAxis& down = paired_axis(resampling.down, step, false);
+  const PairedAxis& across = paired_axis(resampling.across, step, true);
+  if (!down.table || !across.table) return false;
+
+  const bool is_uniform = step == 1;
+  const int slots = channel_count(draft.stage.work);
+  const int length = is_uniform && slots < 4 ? most_unit : 4;
+  const int unit = step > 0                                      ? step * length
+                   : across.columns_for(96, 4) <= 4 * warp_lanes ? 4
+                                                                 : most_unit;
+  int span = warp_lanes * length;
+  while (span > 0 && across.columns_for(span, unit) > warp_lanes * unit) span -= 16;
+  constexpr int warps = tuning::bytes_warps;
+  const int more_bytes = warps * (4 * slots * warp_lanes * unit + 32 +
+                                  warp_lanes * length * draft.staged_pixel_bytes() + 16);
+  // Heights go in steps, so that pictures of many sizes share a few kernels.
+  const auto shape = [&](int rows) {
+    return TileShape(draft, warp_lanes * unit + 16,
+                     static_cast<int>(round_up(down.rows_for(rows), 4)), 0, 0, 0);
+  };
+  const auto fits = [&](int rows) {
+    const int budget = rows > 2 * warps ? tuning::bytes_shared_bytes - draft.lookup_bytes()
+                                        : draft.most_shared_bytes();
+    return shape(rows).bytes + more_bytes <= budget && shape(rows).rows <= warps * warp_lanes;
+  };
+  int rows = resampling.down.step > 1 ? tuning::bytes_most_shrunk_rows : tuning::bytes_most_rows;
+  while (rows > 0 && !fits(rows)) rows -= rows > 2 * warps ? 2 * warps : warps;
+  if (span == 0 || rows < (unit > 4 && is_uniform ? 2 * warps : 1)) return false;
+
+  draft.schedule.kernel.skeleton = &bytes_skeleton;
+  draft.schedule.tables = {&*down.table, &*across.table};
+  shape(rows).set_constants(draft, warps * warp_lanes);
+  draft.store_runs_of(length);
+  draft.constant("step", step);
+  draft.constant("unit", unit);
+  draft.constant("down_pairs", down.pairs);
+  draft.constant("across_pairs", across.pairs);
+  draft.constant("down_mask_0", down.masks[0]);
+  draft.constant("down_mask_1", down.masks[1]);
+  draft.constant("across_mask_0", across.masks[0]);
+  draft.constant("across_mask_1", across.masks[1]);
+  draft.constant("folds", can_fold(resampling) ? 1 : 0);
+  draft.constant("phase", step > 0 ? (across.starts[0] & (unit - 1)) / 2 : 0);
+  draft.arguments.filter.resample = {
+      {},
+      {static_cast<int>(down.starts.size()), static_cast<int>(across.starts.size())},
+      {down.starts[0], across.starts[0]},
+      span,
+      rows};
+  draft.arguments.tiles_across = ceil_div(draft.arguments.result_width, span);
+  draft.launch(0, draft.arguments.tiles_across * ceil_div(draft.arguments.result_height, rows),
+               warps * warp_lanes, shape(rows).bytes + more_bytes);
+  return true;
+}
+
+}  // namespace
+
+void schedule_filter(Draft& draft, const Resampling& resampling) {
+  draft.arguments.scaling = resampling.scaling;
+  if (resampling.halves && resampling.is_narrow()) return schedule_halving(draft);
+  if (schedule_bytes(draft, resampling, 8) || schedule_bytes(draft, resampling, 4)) return;
+
+  constexpr int threads = tuning::resample_threads;
+  const Axis& down = resampling.down;
+  const Axis& across = resampling.across;
+  const Format work = draft.stage.work;
+  // Rows whose taps barely overlap share no loads.
+  const int rows = down.taps >= 3 * down.step  ? tuning::resample_rows
+                   : down.taps > down.step + 1 ? 2
+                                               : 1;
+  draft.schedule.kernel.threads = threads;
+  draft.schedule.tables = {down.lines.get(), across.lines.get()};
+  draft.constant("rows", rows);
+  draft.constant("is_narrow", resampling.is_narrow() ? 1 : 0);
+  draft.constant("weight_slot", resampling.weight_slot(work));
+  draft.constant("has_anchors", resampling.averages && work.sample == Sample::f32 ? 1 : 0);
+  const auto lines = [](const Axis& axis) { return axis.is_uniform ? 0 : axis.results(); };
+  auto& arguments = draft.arguments.filter.resample = {
+      {down.taps, across.taps}, {lines(down), lines(across)}, {}, 0, rows};
+  const std::int64_t width = draft.arguments.result_width;
+  const std::int64_t height = draft.arguments.result_height;
+  const std::int64_t term_bytes = 4 * channel_count(work);
+
+  if (across.taps <= threads / 4) {
+    draft.schedule.kernel.skeleton = &fused_skeleton;
+    draft.constant("shrinks", across.step > 1.5 ? 1 : 0);
+    arguments.span = static_cast<int>(
+        std::min(std::floor((threads - across.taps - 2) / across.step) + 1, 1.0 * threads));
+    draft.arguments.tiles_across = ceil_div(width, arguments.span);
+    return draft.launch(0, draft.arguments.tiles_across * ceil_div(height, rows), threads,
+                        rows * threads * term_bytes);
+  }
+  draft.schedule.kernel.skeleton = &apart_skeleton;
+  const std::int64_t columns = std::int64_t{draft.arguments.width} + 1;
+  draft.schedule.scratch_bytes = columns * height * term_bytes;
+  draft.arguments.tiles_across = ceil_div(columns, threads);
+  draft.launch(0, draft.arguments.tiles_across * ceil_div(height, rows), threads);
+  draft.launch(1, ceil_div(width * height, threads), threads);
+}
+
+}  // namespace pixfuse::detail::cuda

@@ -1,0 +1,69 @@
+#include <algorithm>
+#include <cmath>
+
+#include "ops/neighbours.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+void lower_canny(const Step& step, Planner& planner) {
+  Pixel& pixel = planner.pixel();
+  pixel.unpremultiply();
+  planner.prepare_to_filter();
+  const Sample input = planner.sample();
+  const double low = step.pixel_value("low", input);
+  const double high = step.pixel_value("high", input);
+  if (low > high)
+    fail(ErrorCode::invalid_pipeline, "canny: low is {}; it must be at most high, {}", low, high);
+
+  const Sample work = input == Sample::u8 ? input : Sample::f32;
+  const bool is_squared = step.choice<EdgeNorm>("norm") == EdgeNorm::l2;
+  const auto strength = [&](double level) {
+    if (is_squared) level *= level;
+    return encode_immediate(work == Sample::u8 ? std::min(std::floor(level), 1e9) : level, work);
+  };
+  Ridges ridges{neighbourhood(step, planner, 2, 2), is_squared, strength(low), strength(high)};
+  if (work != input) ridges.border_value = encode_immediate(ridges.border_value, work);
+  const Value luma = luma_of(pixel);
+  const std::optional<Value> alpha = std::exchange(pixel.alpha, std::nullopt);
+  pixel.color = {work == input ? luma : planner.program().widen(luma)};
+  planner.filter(ridges, Sample::u8);
+  planner.filter(Hysteresis{});
+  pixel.color[0] = planner.program().convert(pixel.color[0], input);
+  pixel.alpha = alpha;
+}
+
+}  // namespace
+
+Operator define_canny() {
+  return {
+      .name = "canny",
+      .summary = "Marks thin edges, by Canny's method.",
+      .details =
+          "Colour is made gray first. An edge is a peak of sobel's slope that is above high, or "
+          "that is above low and joined to such a peak. It doesn't blur; put gaussian_blur before "
+          "it. On gray8 it equals OpenCV's Canny. The picture may have up to 2^31 - 1 pixels.",
+      .alpha = alpha_is_kept,
+      .example = "canny(20%, 60%)",
+      .parameters =
+          with_border({{"low", Parameter::Kind::pixel_value,
+                        "The slope above which an edge goes on.", true, true, 0},
+                       {"high", Parameter::Kind::pixel_value,
+                        "The slope above which an edge starts.", true, true, 0},
+                       {.name = "norm",
+                        .kind = Parameter::Kind::choice,
+                        .help = "The slope is |x| + |y|, or the root of the sum of their squares.",
+                        .choices = {"l1", "l2"}}}),
+      .check = check_border,
+      .lower = lower_canny,
+  };
+}
+
+}  // namespace detail
+
+Pipeline canny(const Number& low, const Number& high, EdgeNorm norm, const BorderOptions& options) {
+  return detail::bordered_step("canny", {low, high, static_cast<int>(norm)}, options);
+}
+
+}  // namespace pixfuse

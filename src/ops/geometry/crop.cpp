@@ -1,0 +1,49 @@
+#include "ops/reshaping.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+void lower_crop(const Step& step, Planner& planner) {
+  const Size own = planner.size();
+  const Framing part{step.whole_number("x"),
+                     step.whole_number("y"),
+                     {step.whole_number("width"), step.whole_number("height")}};
+  const auto [width, height] = part.size;
+  if (planner.knows_sizes() && (width > own.width - part.x || height > own.height - part.y)) {
+    fail(ErrorCode::invalid_argument,
+         "crop: {}x{} at ({}, {}) must lie inside the picture, which is {}x{}", width, height,
+         part.x, part.y, own.width, own.height);
+  }
+  planner.frame(planner.knows_sizes() ? part
+                                      : Framing{0, 0, checked_size(step, planner, width, height)});
+}
+
+}  // namespace
+
+Operator define_crop() {
+  using Kind = Parameter::Kind;
+  return {
+      .name = "crop",
+      .summary = "Keeps a rectangle.",
+      .details =
+          "It must lie inside the picture. Later steps see its edge as the picture's edge. It "
+          "costs no pass of its own, unless the steps before it read their position.",
+      .alpha = alpha_is_plain,
+      .example = "crop(1, 1, 4, 2)",
+      .parameters = {{"x", Kind::whole_number, "The column of its left edge.", true, true, 0,
+                      max_side},
+                     {"y", Kind::whole_number, "The row of its top edge.", true, true, 0, max_side},
+                     {"width", Kind::whole_number, "In pixels.", true, true, 1, max_side},
+                     {"height", Kind::whole_number, "In pixels.", true, true, 1, max_side}},
+      .lower = lower_crop,
+  };
+}
+
+}  // namespace detail
+
+Pipeline crop(const Number& x, const Number& y, const Number& width, const Number& height) {
+  return detail::single_step("crop", {x, y, width, height});
+}
+
+}  // namespace pixfuse

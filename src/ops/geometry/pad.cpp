@@ -1,0 +1,73 @@
+#include <algorithm>
+
+#include "ops/reshaping.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+constexpr std::array pad_sides{"all", "left", "top", "right", "bottom"};
+
+void check_pad(const Step& step) {
+  check_border(step);
+  if (std::ranges::none_of(pad_sides, [&](const char* side) { return step.has(side); }))
+    fail(ErrorCode::invalid_pipeline, "pad: it needs a width, as in pad(10) or pad(left=10)");
+  const auto border = step.choice<Border>("border");
+  if (step.has("color") &&
+      (step.has("value") || (border != Border::replicate && border != Border::constant)))
+    fail(ErrorCode::invalid_pipeline, "pad: color is the border, so no other can be chosen");
+}
+
+void lower_pad(const Step& step, Planner& planner) {
+  const Size own = planner.size();
+  const auto side = [&](std::string_view name) { return number_or(step, name, "all"); };
+  const Size size = checked_size(step, planner, side("left") + own.width + side("right"),
+                                 side("top") + own.height + side("bottom"));
+  add_padding(step, planner, neighbourhood(step, planner), static_cast<int>(side("left")),
+              static_cast<int>(side("top")), size);
+}
+
+Parameter pad_side(std::string_view name) {
+  return {name, Parameter::Kind::whole_number, "That side's, instead.", false, false, 0, max_side};
+}
+
+}  // namespace
+
+Operator define_pad() {
+  return {
+      .name = "pad",
+      .summary = "Adds a border around the picture.",
+      .details = "It equals OpenCV's copyMakeBorder.",
+      .alpha =
+          "A plain channel. A color without alpha is opaque, and one with it gives the picture "
+          "alpha.",
+      .example = "pad(4, color=white)",
+      .parameters =
+          with_border({{"all", Parameter::Kind::whole_number, "The pixels added on each side.",
+                        true, false, 0, max_side, Number(0)},
+                       pad_side("left"),
+                       pad_side("top"),
+                       pad_side("right"),
+                       pad_side("bottom"),
+                       {.name = "color",
+                        .kind = Parameter::Kind::color,
+                        .help = "What to fill it with, instead of a border. Red, green and blue "
+                                "make a gray picture colour.",
+                        .counts = {1, 2, 3, 4}}}),
+      .check = check_pad,
+      .lower = lower_pad,
+  };
+}
+
+}  // namespace detail
+
+Pipeline pad(const PadOptions& options) {
+  using detail::argument;
+  return detail::bordered_step(
+      "pad",
+      {argument(options.all), argument(options.left), argument(options.top),
+       argument(options.right), argument(options.bottom), argument(options.color)},
+      options);
+}
+
+}  // namespace pixfuse

@@ -1,0 +1,69 @@
+#include <cmath>
+
+#include "ops/reshaping.hpp"
+#include "plan/weights.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+// The flip comes first, since it is quicker to read mirrored pixels than to store them so.
+void turn_by_quarters(Planner& planner, int quarters) {
+  if (quarters != 0) add_flip(planner, quarters != 3, quarters != 1);
+  if (quarters % 2 == 1) add_transposition(planner);
+}
+
+void lower_rotate(const Step& step, Planner& planner) {
+  const Size own = planner.size();
+  const double degrees = std::fmod(step.number("degrees"), 360);
+  const bool expands = is_on(step, "expand");
+  if (std::fmod(degrees,
+                expands || (planner.knows_sizes() && own.width == own.height) ? 90 : 180) == 0)
+    return turn_by_quarters(planner, (static_cast<int>(degrees / 90) + 4) % 4);
+
+  const double sine = portable_sine(degrees / 180);
+  const double cosine = portable_sine(degrees / 180 + 0.5);
+  const auto extent = [&](int along, int across) {
+    return std::ceil(along * std::abs(cosine) + across * std::abs(sine) - 1e-6);
+  };
+  const Size size = expands ? checked_size(step, planner, extent(own.width, own.height),
+                                           extent(own.height, own.width))
+                            : own;
+  const double x = (size.width - 1) / 2.0;
+  const double y = (size.height - 1) / 2.0;
+  add_warp(step, planner,
+           {cosine, -sine, (own.width - 1) / 2.0 - cosine * x + sine * y, sine, cosine,
+            (own.height - 1) / 2.0 - sine * x - cosine * y, 0, 0, 1},
+           size);
+}
+
+}  // namespace
+
+Operator define_rotate() {
+  return {
+      .name = "rotate",
+      .summary = "Turns the picture anticlockwise about its centre.",
+      .details =
+          "Right angles only move pixels, where those fill the result. Other angles are as "
+          "warp_affine has them; for black or transparent corners, choose border=constant.",
+      .alpha = alpha_weights_color,
+      .example = "rotate(30, border=constant)",
+      .parameters = with_interpolation(
+          {{"degrees", Parameter::Kind::number, "A negative angle turns it clockwise.", true, true},
+           switch_parameter(
+               "expand",
+               "Whether the result grows to hold the corners, or keeps the picture's size.",
+               true)}),
+      .check = check_border,
+      .lower = lower_rotate,
+  };
+}
+
+}  // namespace detail
+
+Pipeline rotate(const Number& degrees, const RotateOptions& options) {
+  return detail::bordered_step(
+      "rotate", {degrees, options.expand ? 0 : 1, static_cast<int>(options.filter)}, options);
+}
+
+}  // namespace pixfuse

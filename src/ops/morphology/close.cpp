@@ -1,0 +1,31 @@
+#include "ops/morphology/shapes.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+void lower_close(const Step& step, Planner& planner) {
+  add_extreme(step, planner, true);
+  add_extreme(step, planner, false);
+}
+
+}  // namespace
+
+Operator define_close() {
+  return morphological({
+      .name = "close",
+      .summary = "Dilates, then erodes, which fills dark holes.",
+      .details = "It equals OpenCV's MORPH_CLOSE.",
+      .alpha = "",
+      .example = "close(1)",
+      .lower = lower_close,
+  });
+}
+
+}  // namespace detail
+
+Pipeline morph_close(const Number& radius, const MorphologyOptions& options) {
+  return detail::morphological_step("close", radius, options);
+}
+
+}  // namespace pixfuse

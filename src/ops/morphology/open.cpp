@@ -1,0 +1,31 @@
+#include "ops/morphology/shapes.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+void lower_open(const Step& step, Planner& planner) {
+  add_extreme(step, planner, false);
+  add_extreme(step, planner, true);
+}
+
+}  // namespace
+
+Operator define_open() {
+  return morphological({
+      .name = "open",
+      .summary = "Erodes, then dilates, which removes bright specks.",
+      .details = "It equals OpenCV's MORPH_OPEN.",
+      .alpha = "",
+      .example = "open(1)",
+      .lower = lower_open,
+  });
+}
+
+}  // namespace detail
+
+Pipeline morph_open(const Number& radius, const MorphologyOptions& options) {
+  return detail::morphological_step("open", radius, options);
+}
+
+}  // namespace pixfuse

@@ -1,0 +1,55 @@
+#pragma once
+
+// What the morphological steps share.
+
+#include <cmath>
+
+#include "ops/neighbours.hpp"
+#include "plan/table.hpp"
+
+namespace pixfuse::detail {
+
+inline std::vector<std::int32_t> reaches_of(MorphologyShape shape, int radius_x, int radius_y) {
+  std::vector<std::int32_t> reaches(radius_y + 1, radius_x);
+  for (int y = 1; y <= radius_y && shape != MorphologyShape::square; ++y) {
+    const double square = radius_y * radius_y;
+    const double share = std::sqrt((square - y * y) * (1 / square));
+    reaches[y] =
+        shape == MorphologyShape::disk ? static_cast<int>(std::nearbyint(radius_x * share)) : 0;
+  }
+  return reaches;
+}
+
+inline void add_extreme(const Step& step, Planner& planner, bool is_greatest) {
+  const Neighbourhood around =
+      neighbourhood(step, planner, step.whole_number("radius"),
+                    static_cast<int>(number_or(step, "radius_y", "radius")));
+  if (around.area() == 1) return;
+  planner.filter(Extreme{around, is_greatest,
+                         shared_words(reaches_of(step.choice<MorphologyShape>("shape"),
+                                                 around.radius_x, around.radius_y))});
+}
+
+/// The operator, with all that these steps have in common.
+inline Operator morphological(Operator op) {
+  constexpr int max_radius = 1024;
+  op.alpha = op.alpha.empty() ? alpha_is_plain : op.alpha;
+  op.parameters =
+      with_border({radius_parameter(max_radius, "Pixels on each side of the centre."),
+                   radius_y_parameter(max_radius),
+                   {.name = "shape",
+                    .kind = Parameter::Kind::choice,
+                    .help = "They are OpenCV's MORPH_RECT, MORPH_ELLIPSE and MORPH_CROSS, but that "
+                            "a disk of one row is that whole row.",
+                    .choices = {"square", "disk", "cross"}}});
+  op.check = check_border;
+  return op;
+}
+
+inline Pipeline morphological_step(std::string_view name, const Number& radius,
+                                   const MorphologyOptions& options) {
+  return bordered_step(name, {radius, argument(options.radius_y), static_cast<int>(options.shape)},
+                       options);
+}
+
+}  // namespace pixfuse::detail

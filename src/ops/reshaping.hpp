@@ -1,0 +1,43 @@
+#pragma once
+
+// What the steps that move pixels share.
+
+#include <array>
+#include <cstdint>
+
+#include "ops/neighbours.hpp"
+
+namespace pixfuse::detail {
+
+/// Throws if a picture can't have this size, unless the planner made the sizes up.
+Size checked_size(const Step& step, const Planner& planner, double width, double height);
+
+/// The greatest size of the picture's shape within `box`, whose sides may be 0 for any; or with
+/// `covers`, the least that covers it. The other side is rounded, and is at least 1.
+std::array<double, 2> fitted_size(Size picture, Size box, bool covers = false);
+
+Size thumbnail_size(Size picture, std::int32_t longest);
+
+void add_flip(Planner& planner, bool horizontal, bool vertical);
+void add_transposition(Planner& planner);
+/// A `color` that the step has is the border. Gray becomes colour, and gains alpha, if that needs
+/// it.
+void add_padding(const Step& step, Planner& planner, Neighbourhood around, std::int32_t left,
+                 std::int32_t top, Size size);
+
+/// Row by row.
+using Matrix3 = std::array<double, 9>;
+
+/// The parameters, followed by filter, border, value and alpha.
+std::vector<Parameter> with_interpolation(std::vector<Parameter> parameters);
+/// With the step's interpolation, and no mapping yet.
+Warp warp_of(const Step& step, Planner& planner);
+/// The matrix leads from the result to the picture.
+void add_warp(const Step& step, Planner& planner, const Matrix3& inverse, Size size);
+
+/// warp_affine or warp_perspective, whose matrix has `count` numbers.
+Operator matrix_warp(Operator op, int count);
+Pipeline matrix_warp_step(std::string_view name, const NumberList& matrix,
+                          const WarpOptions& options);
+
+}  // namespace pixfuse::detail

@@ -1,0 +1,59 @@
+// The steps that know a picture's size, or change it.
+
+#include <map>
+#include <utility>
+
+#include "core/check_view.hpp"
+#include "plan/planner.hpp"
+
+namespace pixfuse::detail {
+
+Size Planner::size_of(const Pixel& pixel) {
+  constexpr Size made_up{1024, 1024};
+  plan_.depends_on_size = true;
+  const Picture* picture = &plan_.pictures[pixel.frame];
+  while (picture->like != no_picture) picture = &plan_.pictures[picture->like];
+  if (picture->width > 0) return {picture->width, picture->height};
+  if (!input_size_ || picture->kind != Picture::Kind::named) return input_size_.value_or(made_up);
+  const View& view = named_.at(picture->name);
+  check_shape(view.width, view.height, view.format, "$" + picture->name);
+  return {view.width, view.height};
+}
+
+void Planner::frame(const Framing& framing) {
+  if (program_.reads_of(pixel_.channels()).position) hold(pixel_);
+  std::map<PictureId, PictureId> parts;
+  pixel_.set_channels(program_.with_inputs(pixel_.channels(), [&](PictureId whole) {
+    if (parts.contains(whole)) return parts[whole];
+    const Picture& known = plan_.pictures[whole];
+    return parts[whole] = add_picture({.kind = Picture::Kind::framed,
+                                       .format = known.format,
+                                       .width = framing.size.width,
+                                       .height = framing.size.height,
+                                       .base = base_of(plan_, whole),
+                                       .framing = known.framing.then(framing)});
+  }));
+  pixel_.frame = add_picture(
+      {Picture::Kind::blank, gray8, no_picture, framing.size.width, framing.size.height});
+}
+
+void Planner::reshape(Filter filter, Size size) {
+  add_filter(std::move(filter),
+             {Picture::Kind::scratch, pixel_.format(), no_picture, size.width, size.height});
+}
+
+void Planner::remap(Warp warp, Pixel columns, Pixel rows) {
+  const Size size = size_of(columns);
+  const auto place = [&](Pixel& map, Value sample) {
+    map = {&program_, map.frame, {program_.widen(sample)}};
+    hold(map);
+    return program_.code()[map.color[0]];
+  };
+  const Instruction x = place(columns, columns.channels().front());
+  const Instruction y = place(rows, rows.channels().back());
+  warp.map_slots = {x.immediate, y.immediate};
+  add_filter(warp, {Picture::Kind::scratch, pixel_.format(), no_picture, size.width, size.height},
+             {x.picture, y.picture});
+}
+
+}  // namespace pixfuse::detail

@@ -12,58 +12,60 @@
 #include "core/stopwatch.hpp"
 #include "cpu/blocks.hpp"
 #include "cpu/thread_pool.hpp"
-#include "report.hpp"
+#include "opencv_filters.hpp"
 
 namespace bench {
 namespace {
 
-using Peer = std::function<void(const cv::Mat& input, cv::Mat& output)>;
-
 struct Case {
   std::string pipeline;
   pf::Format format;
-  Peer opencv;
+  OpenCvRoute opencv;
   double target;  ///< How many times faster than OpenCV, at 4K; 0 if none is set.
 };
 
-Peer blur(int radius) {
+OpenCvRoute blur(int radius) {
   return [side = 2 * radius + 1](const cv::Mat& input, cv::Mat& output) {
     cv::blur(input, output, {side, side}, {-1, -1}, cv::BORDER_REPLICATE);
   };
 }
 
-Peer converting(int code) {
+OpenCvRoute converting(int code) {
   return [=](const cv::Mat& input, cv::Mat& output) { cv::cvtColor(input, output, code); };
 }
 
-std::vector<Case> cases() {
-  const Peer chain = [between = cv::Mat()](const cv::Mat& input, cv::Mat& output) mutable {
+std::vector<Case> cases_at_every_size() {
+  const OpenCvRoute chain = [between = cv::Mat()](const cv::Mat& input, cv::Mat& output) mutable {
     converting(cv::COLOR_RGB2GRAY)(input, between);
     blur(5)(between, output);
     cv::threshold(output, output, 128, 255, cv::THRESH_BINARY);
   };
-  const Peer threshold = [](const cv::Mat& input, cv::Mat& output) {
+  const OpenCvRoute threshold = [](const cv::Mat& input, cv::Mat& output) {
     cv::threshold(input, output, 128, 255, cv::THRESH_BINARY);
   };
-  const Peer invert = [](const cv::Mat& input, cv::Mat& output) { cv::bitwise_not(input, output); };
-  const Peer mean = [](const cv::Mat& input, cv::Mat& /*output*/) {
+  const OpenCvRoute invert = [](const cv::Mat& input, cv::Mat& output) {
+    cv::bitwise_not(input, output);
+  };
+  const OpenCvRoute mean = [](const cv::Mat& input, cv::Mat& /*output*/) {
     benchmark::DoNotOptimize(cv::mean(input));
   };
-  const Peer stddev = [](const cv::Mat& input, cv::Mat& output) {
+  const OpenCvRoute stddev = [](const cv::Mat& input, cv::Mat& output) {
     cv::meanStdDev(input, cv::noArray(), output);
   };
-  const Peer histogram = [](const cv::Mat& input, cv::Mat& output) {
+  const OpenCvRoute histogram = [](const cv::Mat& input, cv::Mat& output) {
     cv::calcHist(std::vector{input}, {0}, cv::noArray(), output, {256}, {0, 256});
   };
-  const Peer lut = [table = cv::Mat(256, 1, CV_8U, cv::Scalar(9))](
-                       const cv::Mat& input, cv::Mat& output) { cv::LUT(input, table, output); };
-  const Peer weights = [](const cv::Mat& input, cv::Mat& output) {
+  const OpenCvRoute lut = [table = cv::Mat(256, 1, CV_8U, cv::Scalar(9))](const cv::Mat& input,
+                                                                          cv::Mat& output) {
+    cv::LUT(input, table, output);
+  };
+  const OpenCvRoute weights = [](const cv::Mat& input, cv::Mat& output) {
     cv::transform(input, output, cv::repeat(cv::Mat(cv::Matx13f(0.3F, 0.6F, 0.1F)), 3, 1));
   };
-  const Peer equalize = [](const cv::Mat& input, cv::Mat& output) {
+  const OpenCvRoute equalize = [](const cv::Mat& input, cv::Mat& output) {
     cv::equalizeHist(input, output);
   };
-  const Peer clahe = [](const cv::Mat& input, cv::Mat& output) {
+  const OpenCvRoute clahe = [](const cv::Mat& input, cv::Mat& output) {
     cv::createCLAHE(2)->apply(input, output);
   };
   return {{"gray", pf::rgb8, converting(cv::COLOR_RGB2GRAY), 1},
@@ -95,9 +97,21 @@ std::vector<Case> cases() {
           {"histogram", pf::gray8, histogram, 1}};
 }
 
+std::vector<Case> cases(Size size) {
+  std::vector<Case> all = cases_at_every_size();
+  if (size.width != 3840) return all;
+  for (const FilterCase& item : filter_cases())
+    all.push_back({item.pipeline, item.format, opencv_filter(item, size), 1});
+  all.push_back(
+      {"gaussian_blur(2)", pf::rgba8, opencv_filter({"", {}, Peer::gaussian, 6}, size), 0});
+  all.push_back(
+      {"gaussian_blur(2)", pf::gray32f, opencv_filter({"", {}, Peer::gaussian, 6}, size), 0});
+  return all;
+}
+
 cv::Mat as_mat(pf::Image& image) {
-  const pf::Sample sample = image.format().sample;
-  const int depth = sample == pf::Sample::u8 ? CV_8U : sample == pf::Sample::u16 ? CV_16U : CV_32F;
+  const int depth =
+      std::array{CV_8U, CV_16U, CV_16S, CV_32F}.at(static_cast<int>(image.format().sample));
   return {image.height(), image.width(), CV_MAKETYPE(depth, channel_count(image.format())),
           image.data()};
 }
@@ -124,7 +138,11 @@ void run_case(benchmark::State& state, const Case& item, Size size, int threads)
   pf::copy().run(pf::host_view(noise.data(), noise.size(), size.width, size.height, 0, integers),
                  input);
 
-  const pf::RunOptions options{.device = pf::cpu(), .threads = threads};
+  const auto maps =
+      item.pipeline.starts_with("remap") ? wave_maps(size) : std::array<pf::Image, 2>();
+  pf::RunOptions options = with_maps(maps);
+  options.device = pf::cpu();
+  options.threads = threads;
   pf::Image output;
   std::function<void()> ours = [&] { benchmark::DoNotOptimize(pipeline.measure(input, options)); };
   cv::Mat target;
@@ -133,8 +151,8 @@ void run_case(benchmark::State& state, const Case& item, Size size, int threads)
     is_right = pipeline.measure(input, options) == reference_numbers(pipeline, input);
   } else {
     output = pipeline(input, options);
-    pf::Image expected(size.width, size.height, output.format());
-    run_reference(pipeline, input, expected);
+    pf::Image expected(output.width(), output.height(), output.format());
+    run_reference(pipeline, input, expected, options);
     is_right = std::memcmp(output.data(), expected.data(), output.size_bytes()) == 0;
     ours = [&] { pipeline.run(input, output, options); };
     target = as_mat(output);
@@ -142,7 +160,8 @@ void run_case(benchmark::State& state, const Case& item, Size size, int threads)
   if (!is_right) throw std::runtime_error("the result differs from the reference");
 
   const cv::Mat source = as_mat(input);
-  const std::size_t share = (input.size_bytes() + output.size_bytes()) / 2 / threads;
+  const std::size_t share =
+      std::min((input.size_bytes() + output.size_bytes()) / 2, input.size_bytes()) / threads;
   std::vector<std::byte> copied(share * threads);
   const auto copy_share = [&](std::int64_t i) {
     std::memcpy(&copied[i * share], source.data + i * share, share);
@@ -168,14 +187,14 @@ std::string row_text(const benchmark::UserCounters& row) {
 
 int main(int argc, char** argv) {
   benchmark::Initialize(&argc, argv);
-  const int threads = argc > 1 ? std::atoi(argv[1]) : 2;  // NOLINT(cert-err34-c): 0 is refused.
+  const int threads = argc > 1 ? static_cast<int>(std::strtol(argv[1], nullptr, 10)) : 2;
   if (threads < 1 || argc > 2) {
     fmt::print(stderr, "usage: cpu_bench [THREADS] [--benchmark_filter=REGEX]\n");
     return 2;
   }
   cv::setNumThreads(threads);
   for (const bench::Size size : bench::sizes) {
-    for (const bench::Case& item : bench::cases()) {
+    for (const bench::Case& item : bench::cases(size)) {
       bench::add_row(fmt::format("{} {} {}", size.name, to_string(item.format),
                                  bench::title_of(item.pipeline)),
                      21,

@@ -25,9 +25,10 @@ struct Case {
   int target_percent;  ///< Of copy speed, at 4K on an H100; 0 if none is set.
   NppJob npp = {};
   Shape shape = Shape::packed;
+  std::optional<FilterCase> filter = {};
 };
 
-std::vector<Case> cases() {
+std::vector<Case> cases_at_every_size() {
   const std::string chain = "gray | box_blur(5) | threshold(128)";
   return {{"gray", pf::rgb8, 92, {.gray = true}},
           {"gray | drop_alpha", pf::rgba8, 92, {.gray = true}},
@@ -90,14 +91,33 @@ std::vector<Case> cases() {
           {"mean", pf::rgb32f, 0, {}, Shape::flat}};
 }
 
+std::vector<Case> cases(Size size) {
+  std::vector<Case> all = cases_at_every_size();
+  if (size.width != 3840) return all;
+  for (const FilterCase& item : filter_cases())
+    all.push_back({item.pipeline, item.format, item.target_percent, {}, Shape::packed, item});
+  all.insert(all.end(), {{"gaussian_blur(2)", pf::rgb8, 0, {}, Shape::odd},
+                         {"gaussian_blur(2)", pf::rgba8, 0},
+                         {"gaussian_blur(2)", pf::gray32f, 0},
+                         {"gaussian_blur(2) | flip", pf::rgb8, 0},
+                         {"resize(224, 224) | normalize(0.5, 0.25)", pf::rgb8, 0}});
+  return all;
+}
+
 class Row {
  public:
   Row(Case item, Size size)
       : case_(std::move(item)),
         size_(size),
         pipeline_(pf::Pipeline::parse(case_.pipeline)),
-        values_(pipeline_.value_count(case_.format)),
-        output_format_(values_ > 0 ? pf::gray8 : pipeline_.output_format(case_.format)) {}
+        result_(size) {
+    if (case_.filter && case_.filter->peer == Peer::remap) maps_ = wave_maps(size);
+    const pf::RunOptions options = with_maps(maps_);
+    values_ = pipeline_.value_count(case_.format, options);
+    size_.width -= case_.shape == Shape::odd ? 1 : 0;
+    result_ = values_ > 0 ? size_ : result_size(pipeline_, size_, case_.format, options);
+    if (values_ == 0) output_format_ = pipeline_.output_format(case_.format, options);
+  }
 
   [[nodiscard]] std::string name() const {
     const char* const shape = case_.shape == Shape::planar ? " planar"
@@ -111,42 +131,51 @@ class Row {
   /// The reference is slow, so rows work theirs out side by side before any is timed.
   void work_out_expected(const Rig& rig) {
     const pf::View input =
-        view(const_cast<std::byte*>(rig.content(case_.shape == Shape::flat).data()), case_.format,
-             pf::Memory::host);
+        view(const_cast<std::byte*>(rig.content(case_.shape == Shape::flat).data()), size_,
+             case_.format, pf::Memory::host);
     if (values_ > 0) {
       const std::vector<double> numbers = reference_numbers(pipeline_, input);
       const auto bytes = std::as_bytes(std::span(numbers));
       expected_.assign(bytes.begin(), bytes.end());
       return;
     }
-    expected_.resize(buffer_bytes(output_format_));
-    run_reference(pipeline_, input, view(expected_.data(), output_format_, pf::Memory::host));
+    expected_.resize(buffer_bytes(result_, output_format_));
+    run_reference(pipeline_, input,
+                  view(expected_.data(), result_, output_format_, pf::Memory::host),
+                  with_maps(maps_));
   }
 
   void run(benchmark::State& state, Rig& rig) const {
-    const pf::RunOptions options{.device = pf::cuda(), .stream = rig.stream()};
+    std::array<pf::Image, 2> maps;
+    for (std::size_t i = 0; i < maps.size() && maps_[i].width() > 0; ++i)
+      maps[i] = maps_[i].to(pf::cuda());
+    pf::RunOptions options = with_maps(maps);
+    options.device = pf::cuda();
+    options.stream = rig.stream();
     const Work ours = [&](Slot slot) {
-      const pf::View input = view(slot.input, case_.format, pf::Memory::cuda);
+      const pf::View input = view(slot.input, size_, case_.format, pf::Memory::cuda);
       if (values_ > 0) {
         pipeline_.measure_into(
             input, {reinterpret_cast<double*>(slot.output), values_, pf::Memory::cuda}, options);
       } else {
-        pipeline_.run(input, view(slot.output, output_format_, pf::Memory::cuda), options);
+        pipeline_.run(input, view(slot.output, result_, output_format_, pf::Memory::cuda), options);
       }
     };
     rig.fill_inputs(case_.shape == Shape::flat);
     check_result(rig, ours);
 
-    const std::size_t slot_bytes =
-        std::max(buffer_bytes(case_.format), buffer_bytes(output_format_));
     const std::size_t copied_bytes =
-        (pixels() * pixel_bytes(case_.format) / (is_yuv420(case_.format) ? 2 : 1) +
-         (values_ > 0 ? 0 : pixels() * pixel_bytes(output_format_))) /
+        (2 * maps[0].size_bytes() +
+         pixels(case_.pipeline.starts_with("crop") ? result_ : size_) * pixel_bytes(case_.format) /
+             (is_yuv420(case_.format) ? 2 : 1) +
+         (values_ > 0 ? 0 : pixels(result_) * pixel_bytes(output_format_))) /
         2;
+    const std::size_t slot_bytes = std::max(
+        {buffer_bytes(size_, case_.format), buffer_bytes(result_, output_format_), copied_bytes});
     const Work copy = [&](Slot slot) { rig.copy(slot, copied_bytes); };
     Contenders contenders{{"copy", [&] { return rig.device_time(copy, slot_bytes, 40); }},
                           {"pixfuse", [&] { return rig.device_time(ours, slot_bytes, 40); }}};
-    const Work npp = fastest_npp_route(rig, slot_bytes);
+    const Work npp = fastest_npp_route(rig, slot_bytes, options);
     if (npp) contenders["npp"] = [&] { return rig.device_time(npp, slot_bytes, 5); };
     take_turns(state, contenders);
     state.counters["target"] = size_.width == 3840 ? case_.target_percent : 0;
@@ -154,29 +183,28 @@ class Row {
 
  private:
   // An odd view starts at an odd address, is a pixel narrower, and has an odd stride.
-  [[nodiscard]] int width() const { return size_.width - (case_.shape == Shape::odd ? 1 : 0); }
-  [[nodiscard]] std::size_t pixels() const { return std::size_t{1} * width() * size_.height; }
-  [[nodiscard]] std::size_t buffer_bytes(pf::Format format) const {
-    return (std::size_t{1} * size_.width * pixel_bytes(format) +
-            (case_.shape == Shape::odd ? 1 : 0)) *
-           size_.height;
+  [[nodiscard]] std::size_t buffer_bytes(Size size, pf::Format format) const {
+    const std::size_t odd = case_.shape == Shape::odd ? 1 : 0;
+    return ((size.width + odd) * pixel_bytes(format) + odd) * size.height;
   }
 
-  [[nodiscard]] pf::View view(void* buffer, pf::Format format, pf::Memory memory) const {
+  static std::size_t pixels(Size size) { return std::size_t{1} * size.width * size.height; }
+
+  [[nodiscard]] pf::View view(void* buffer, Size size, pf::Format format, pf::Memory memory) const {
     auto* const data = static_cast<std::byte*>(buffer);
-    const std::size_t bytes = buffer_bytes(format);
+    const std::size_t bytes = buffer_bytes(size, format);
     if (is_yuv420(format))
-      return pf::nv12_view(data, bytes, width(), size_.height, 0, format.channels, memory);
+      return pf::nv12_view(data, bytes, size.width, size.height, 0, format.channels, memory);
     // A tensor's planes.
     if (case_.shape == Shape::planar ||
-        (format != case_.format && case_.pipeline.starts_with("normalize"))) {
+        (format != case_.format && case_.pipeline.find("normalize(") != std::string::npos)) {
       const std::size_t plane = bytes / 3;
-      return pf::planar_view({data, data + plane, data + 2 * plane}, plane, width(), size_.height,
+      return pf::planar_view({data, data + plane, data + 2 * plane}, plane, size.width, size.height,
                              0, format, memory);
     }
     const int offset = case_.shape == Shape::odd ? 1 : 0;
-    pf::View result = pf::host_view(data + offset, bytes - offset, width(), size_.height,
-                                    static_cast<std::ptrdiff_t>(bytes / size_.height), format);
+    pf::View result = pf::host_view(data + offset, bytes - offset, size.width, size.height,
+                                    static_cast<std::ptrdiff_t>(bytes / size.height), format);
     result.memory = memory;
     return result;
   }
@@ -190,13 +218,15 @@ class Row {
     if (actual != expected_) throw std::runtime_error("the result differs from the reference");
   }
 
-  Work fastest_npp_route(Rig& rig, std::size_t slot_bytes) const {
+  Work fastest_npp_route(Rig& rig, std::size_t slot_bytes, const pf::RunOptions& options) const {
     const int planes = case_.shape == Shape::planar ? channel_count(case_.format) : 1;
     Work fastest;
     double least = std::numeric_limits<double>::infinity();
     for (const Work& route :
-         npp_routes(case_.npp, size_, channel_count(case_.format) / planes, rig.stream())) {
-      const Work each_plane = [=, step = pixels()](Slot slot) {
+         case_.filter
+             ? npp_filter_routes(*case_.filter, size_, result_, options)
+             : npp_routes(case_.npp, size_, channel_count(case_.format) / planes, rig.stream())) {
+      const Work each_plane = [=, step = pixels(size_)](Slot slot) {
         for (int plane = 0; plane < planes; ++plane)
           route({slot.input + plane * step, slot.output + plane * step});
       };
@@ -211,8 +241,10 @@ class Row {
   Case case_;
   Size size_;
   pf::Pipeline pipeline_;
-  std::size_t values_;  // 0 if the result is a picture.
-  pf::Format output_format_;
+  Size result_;
+  std::array<pf::Image, 2> maps_;
+  std::size_t values_ = 0;  // 0 if the result is a picture.
+  pf::Format output_format_ = pf::gray8;
   std::vector<std::byte> expected_;
 };
 
@@ -251,7 +283,7 @@ int run_all() {
   const std::regex wanted(filter == "all" ? "" : filter);
   std::vector<Row> rows;
   for (const Size size : sizes) {
-    for (const Case& item : cases()) {
+    for (const Case& item : cases(size)) {
       if (Row row(item, size); std::regex_search(row.name(), wanted))
         rows.push_back(std::move(row));
     }

@@ -131,15 +131,16 @@ def thumbnail(source: Path) -> Job:
     return Job("12 MP JPEG to 512 px", source, 1.2, "thumbnail(512)", peers, tolerance=3)
 
 
+def for_each_file(route: Route) -> Route:
+    def run(folder: str, out: str) -> None:
+        os.makedirs(out, exist_ok=True)
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            list(pool.map(lambda n: route(f"{folder}/{n}", f"{out}/{n}"), os.listdir(folder)))
+
+    return run
+
+
 def folder_of_jpegs(source: Path) -> Job:
-    def for_each_file(route: Route) -> Route:
-        def run(folder: str, out: str) -> None:
-            os.makedirs(out, exist_ok=True)
-            with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-                list(pool.map(lambda n: route(f"{folder}/{n}", f"{out}/{n}"), os.listdir(folder)))
-
-        return run
-
     def with_pillow(s: str, out: str) -> None:
         picture = Image.open(s)
         picture.draft("L", (960, 540))
@@ -238,18 +239,16 @@ def median_times_ms(job: Job, routes: dict[str, Route], turns: int) -> dict[str,
 
 
 def time_job(job: Job, pixfuse: str, turns: int) -> str:
-    routes = dict(job.peers)
-    explained = subprocess.run([pixfuse, "explain", job.pipeline], check=False, capture_output=True)
-    if explained.returncode == 0:
-        routes["pixfuse"] = lambda s, out: command(pixfuse, "run", job.pipeline, s, "-o", out)
+    def ours(source: str, out: str) -> None:
+        command(pixfuse, "run", job.pipeline, source, "-o", out)
+
+    routes = {**job.peers, "pixfuse": for_each_file(ours) if job.source.is_dir() else ours}
     is_slow = job.source.is_dir() or job.rival
     times = median_times_ms(job, routes, max(1, turns // 5) if is_slow else turns)
-    verdict = "skipped: pixfuse lacks the steps"
-    if "pixfuse" in routes:
-        check(job)
-        ratio = min(times[name] for name in ([job.rival] if job.rival else job.peers))
-        ratio /= times["pixfuse"]
-        verdict = f"{ratio:.1f}×" + ("" if ratio >= job.target else ", missed")
+    check(job)
+    ratio = min(times[name] for name in ([job.rival] if job.rival else job.peers))
+    ratio /= times["pixfuse"]
+    verdict = f"{ratio:.1f}×" + ("" if ratio >= job.target else ", missed")
     cells = [f"{times[name]:.0f}" if name in times else "" for name in CONTENDERS]
     return f"| {job.name} | {' | '.join(cells)} | {verdict} | {job.target:g}× |"
 

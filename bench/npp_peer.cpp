@@ -1,43 +1,13 @@
 #include "npp_peer.hpp"
 
 #include <array>
-#include <stdexcept>
 
 #include <fmt/core.h>
-#include <npp.h>
+
+#include "npp_support.hpp"
 
 namespace bench {
 namespace {
-
-void check_npp(NppStatus status) {
-  if (status < NPP_SUCCESS)
-    throw std::runtime_error(fmt::format("NPP error {}", static_cast<int>(status)));
-}
-
-NppStreamContext context_for(cudaStream_t stream) {
-  cudaDeviceProp device{};
-  check(cudaGetDeviceProperties(&device, 0));
-  NppStreamContext context{};
-  context.hStream = stream;
-  context.nMultiProcessorCount = device.multiProcessorCount;
-  context.nMaxThreadsPerMultiProcessor = device.maxThreadsPerMultiProcessor;
-  context.nMaxThreadsPerBlock = device.maxThreadsPerBlock;
-  context.nSharedMemPerBlock = device.sharedMemPerBlock;
-  context.nCudaDevAttrComputeCapabilityMajor = device.major;
-  context.nCudaDevAttrComputeCapabilityMinor = device.minor;
-  return context;
-}
-
-// Device memory that the routes which use it keep alive.
-class Scratch {
- public:
-  explicit Scratch(int bytes)
-      : image_(std::make_shared<pf::Image>(bytes, 1, pf::gray8, pf::cuda())) {}
-  [[nodiscard]] Npp8u* data() const { return static_cast<Npp8u*>(image_->data()); }
-
- private:
-  std::shared_ptr<pf::Image> image_;
-};
 
 std::vector<Work> box_routes(int radius, NppiSize size, int channels,
                              const NppStreamContext& context) {
@@ -58,14 +28,11 @@ std::vector<Work> box_routes(int radius, NppiSize size, int channels,
                                                            anchor, border, buffer.data(), context));
   };
 
-  const std::vector<Npp32s> ones(side, 1);
-  const Scratch taps(side * static_cast<int>(sizeof(Npp32s)));
-  check(cudaMemcpy(taps.data(), ones.data(), side * sizeof(Npp32s), cudaMemcpyHostToDevice));
+  const Scratch taps(std::vector<Npp32s>(side, 1));
   const Work two_passes = [=, between = Scratch(step * size.height)](Slot slot) {
     const auto pass = [&](auto filter, const Npp8u* from, Npp8u* to) {
-      check_npp(filter(from, step, size, {0, 0}, to, step, size,
-                       reinterpret_cast<Npp32s*>(taps.data()), side, radius, side, border,
-                       context));
+      check_npp(filter(from, step, size, {0, 0}, to, step, size, taps.data<Npp32s>(), side, radius,
+                       side, border, context));
     };
     pass(pick(nppiFilterRowBorder_8u_C1R_Ctx, nppiFilterRowBorder_8u_C3R_Ctx,
               nppiFilterRowBorder_8u_C4R_Ctx),

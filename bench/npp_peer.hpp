@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "filter_cases.hpp"
 #include "rig.hpp"
 
 namespace bench {
@@ -18,6 +19,10 @@ struct NppJob {
 
 /// Each way that NPP has to do the job.
 std::vector<Work> npp_routes(const NppJob& job, Size size, int channels, cudaStream_t stream);
+
+/// The same for a filter. `options` has any maps, in device memory.
+std::vector<Work> npp_filter_routes(const FilterCase& item, Size size, Size result,
+                                    const pf::RunOptions& options);
 
 std::string npp_version();
 

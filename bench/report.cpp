@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "api/operands.hpp"
+#include "ops/graph.hpp"
 #include "reference/reference.hpp"
 
 namespace bench {
@@ -95,8 +96,18 @@ std::vector<std::byte> random_bytes(std::size_t count) {
   return bytes;
 }
 
-void run_reference(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output) {
-  const pf::detail::Operands job = pf::detail::operands_for_run(pipeline, input, output, {});
+Size result_size(const pf::Pipeline& pipeline, Size size, pf::Format format,
+                 const pf::RunOptions& options) {
+  const auto plan = pf::detail::Graph::of(pipeline).plan(format, std::nullopt, options,
+                                                         pf::detail::Size{size.width, size.height});
+  const pf::detail::Picture* picture = &plan->pictures[plan->result];
+  while (picture->like != pf::detail::no_picture) picture = &plan->pictures[picture->like];
+  return picture->width > 0 ? Size{size.name, picture->width, picture->height} : size;
+}
+
+void run_reference(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output,
+                   const pf::RunOptions& options) {
+  const pf::detail::Operands job = pf::detail::operands_for_run(pipeline, input, output, options);
   pf::detail::reference::run(*job.plan, job.views);
 }
 

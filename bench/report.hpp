@@ -30,7 +30,10 @@ inline constexpr const char* ten_tone_steps =
 
 /// What a row calls a pipeline.
 inline std::string title_of(const std::string& pipeline) {
-  return pipeline == ten_tone_steps ? "ten tone steps" : std::string("`").append(pipeline) + '`';
+  if (pipeline == ten_tone_steps) return "ten tone steps";
+  if (pipeline.starts_with("convolve(")) return "`convolve`, 5×5";
+  const std::size_t shown = pipeline.starts_with("warp_") ? pipeline.find('(') : pipeline.size();
+  return std::string("`").append(pipeline, 0, shown) + '`';
 }
 
 /// Each takes one measurement, in microseconds.
@@ -51,8 +54,13 @@ int run_rows(const std::vector<std::string>& columns, const RowText& row_text);
 
 std::vector<std::byte> random_bytes(std::size_t count);
 
+/// The width and height of what a pipeline makes.
+Size result_size(const pf::Pipeline& pipeline, Size size, pf::Format format,
+                 const pf::RunOptions& options);
+
 /// What the reference back end makes of a view, stored in another.
-void run_reference(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output);
+void run_reference(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output,
+                   const pf::RunOptions& options = {});
 /// The same, for a pipeline that measures.
 std::vector<double> reference_numbers(const pf::Pipeline& pipeline, const pf::View& input);
 

@@ -53,6 +53,18 @@ struct StageInfo {
   std::size_t value_count = 0;  ///< The numbers that a reduction makes of its `output` pixels.
 };
 
+/// A `$name`, and what the first step that uses it takes there.
+struct VariableInfo {
+  enum class Kind { number, whole_number, pixel_value, picture };
+
+  std::string name;  ///< Without the `$`.
+  Kind kind = Kind::number;
+  std::string step;
+  std::string parameter;
+  double lowest = 0;  ///< A bound may be infinite.
+  double highest = 0;
+};
+
 /// Room for a measurement's numbers.
 struct Values {
   double* data = nullptr;
@@ -74,6 +86,8 @@ class PIXFUSE_API Pipeline {
   static Pipeline parse(std::string_view text);
   /// Text that parses to the same pipeline.
   [[nodiscard]] std::string text() const;
+  /// Each `$name`, once, in the order of the steps.
+  [[nodiscard]] std::vector<VariableInfo> variables() const;
 
   /// Runs into a new image, which lies in GPU memory only if the input does.
   [[nodiscard]] Image operator()(const View& input, const RunOptions& options = {}) const;

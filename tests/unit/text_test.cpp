@@ -188,6 +188,22 @@ TEST(Text, WhatDependsOnTheRunIsCheckedThen) {
       refuses([] { return pf::gray(static_cast<pf::GrayFormula>(9)); }, invalid, {"formula is 9"}));
 }
 
+TEST(Text, ListsEachNameOnceWithItsFirstUse) {
+  using enum pf::VariableInfo::Kind;
+  const std::vector<pf::VariableInfo> found =
+      pf::Pipeline::parse("median($r) | map(v * $k + $r) | blend(threshold($level)) | add($k)")
+          .variables();
+  std::vector<std::tuple<std::string, pf::VariableInfo::Kind, std::string>> uses;
+  for (const pf::VariableInfo& each : found) uses.emplace_back(each.name, each.kind, each.step);
+  ASSERT_EQ(uses, (decltype(uses){{"r", whole_number, "median"},
+                                  {"k", number, "map"},
+                                  {"level", pixel_value, "threshold"},
+                                  {"k", picture, "add"}}));
+  EXPECT_EQ(std::tuple(found[0].parameter, found[0].lowest, found[0].highest),
+            std::tuple("radius", 0, 512));
+  EXPECT_TRUE(pf::gray().variables().empty());
+}
+
 TEST(Text, PastItsLimitsItIsRefused) {
   std::string text = "invert";
   for (int i = 1; i < 256; ++i) text += "|invert";

@@ -20,7 +20,7 @@ add_custom_command(
 # The library's insides, which tests and benchmarks link to reach what isn't public.
 file(GLOB sources CONFIGURE_DEPENDS
      api/*.cpp c/*.cpp core/*.cpp core/${platform}/*.cpp cpu/*.cpp cuda/*.cpp expression/*.cpp
-     io/*.cpp io/*/*.cpp ops/*.cpp plan/*.cpp text/*.cpp)
+     gl/*.cpp io/*.cpp io/*/*.cpp ops/*.cpp plan/*.cpp text/*.cpp)
 add_library(pixfuse_objects OBJECT ${sources} ${operator_files} generated/kernel_files.cpp)
 target_include_directories(pixfuse_objects
   PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}

@@ -1,6 +1,7 @@
 # The tests that need POSIX, and how each suite is run there.
 find_package(Boost REQUIRED COMPONENTS context)
 find_package(nlohmann_json REQUIRED)
+find_package(OpenGL REQUIRED COMPONENTS OpenGL EGL)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 find_package(PNG REQUIRED)
 
@@ -12,9 +13,10 @@ target_link_libraries(files_tests PRIVATE OpenSSL::Crypto PNG::PNG)
 # A driver and an NVRTC that run kernels on the host. They lie in a folder of their own, so that
 # only a process that is pointed there finds them.
 set(fake_folder ${PROJECT_BINARY_DIR}/fake_cuda)
-add_library(fake_driver SHARED fake_cuda/driver.cpp fake_cuda/modules_posix.cpp fake_cuda/stand_in.cpp)
+add_library(fake_driver SHARED fake_cuda/driver.cpp fake_cuda/graphics.cpp fake_cuda/machine.cpp
+            fake_cuda/modules_posix.cpp fake_cuda/stand_in.cpp)
 target_include_directories(fake_driver PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(fake_driver PRIVATE Boost::context ${CMAKE_DL_LIBS})
+target_link_libraries(fake_driver PRIVATE Boost::context OpenGL::OpenGL ${CMAKE_DL_LIBS})
 set_target_properties(fake_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${fake_folder})
 
@@ -46,13 +48,14 @@ target_compile_options(kernel_lint PRIVATE -O0)
 
 add_subdirectory(fuzz)
 
-add_suite(driver test_support fake_driver)
+add_suite(gl test_support OpenGL::OpenGL OpenGL::EGL)
+add_suite(driver test_support fake_driver OpenGL::OpenGL OpenGL::EGL)
 add_suite(cli test_support nlohmann_json::nlohmann_json)
 target_compile_definitions(cli_tests PRIVATE
   SOURCE="${PROJECT_SOURCE_DIR}" PROGRAMS="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}"
   FAKE_FOLDER="${fake_folder}" FAKE_NVRTC="$<TARGET_FILE:fake_nvrtc>")
 add_dependencies(cli_tests pixfuse_cli draw_sample soften planar_blur png_to_gray operator_reference)
-foreach(suite backends cli driver interop)
+foreach(suite backends cli driver gl interop)
   add_dependencies(${suite}_tests fake_nvrtc)
 endforeach()
 
@@ -79,6 +82,15 @@ add_test(NAME stand_in/quick COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}
          $<TARGET_FILE:backends_tests> --gtest_filter=*Algorithms.Map/cuda:*/Cuda.*)
 add_test(NAME stand_in/interop COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}
          $<TARGET_FILE:interop_tests> --gtest_filter=*Gpu*)
+add_test(NAME textures COMMAND gl_tests --gtest_filter=-*/cuda)
+add_test(NAME stand_in/textures COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}
+         $<TARGET_FILE:gl_tests> --gtest_filter=*/cuda-*EveryAlgorithm*)
+add_test(NAME stand_in/textures_of_every_algorithm COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}
+         $<TARGET_FILE:gl_tests> --gtest_filter=*EveryAlgorithm*/cuda)
+set_tests_properties(textures PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: EGL")
+set_tests_properties(stand_in/textures PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: EGL" COST 40)
+set_tests_properties(stand_in/textures_of_every_algorithm PROPERTIES
+  SKIP_REGULAR_EXPRESSION "skipped: EGL" COST 100 LABELS slow)
 
 # The distribution's Python is the one that has its Pillow and NumPy.
 find_program(PIXFUSE_PYTHON python3 HINTS /usr/bin)

@@ -265,6 +265,59 @@ PXF_API pxf_status PXF_CALL pxf_output_shape(const pxf_pipeline* pipeline, const
 PXF_API pxf_status PXF_CALL pxf_prepare(const pxf_pipeline* pipeline, const pxf_view* in,
                                         const pxf_view* out, const pxf_options* options);
 
+/* ---- OpenGL textures ---- */
+
+/* Level 0 of a GL_TEXTURE_2D. Use and free it while the context that it was made in is current:
+ * OpenGL 3.0 or later, through EGL, GLX or WGL. Each call leaves that context's state as it was. */
+typedef struct pxf_gl_texture pxf_gl_texture;
+
+/* Which of a picture's rows lies at t = 0. OpenGL itself draws the bottom one there. */
+typedef int32_t pxf_gl_row_order;
+enum { PXF_GL_BOTTOM_FIRST = 0, PXF_GL_TOP_FIRST = 1 };
+
+typedef int32_t pxf_gl_path;
+enum {
+  PXF_GL_PATH_NONE = 0,        /* No pixels have gone in or out yet. */
+  PXF_GL_PATH_CUDA = 1,        /* They stayed on the GPU. */
+  PXF_GL_PATH_PIXEL_BUFFER = 2 /* Through host memory. */
+};
+
+/* As of the latest call that used the texture. */
+typedef struct pxf_gl_info {
+  uint32_t name; /* For glBindTexture. It never changes. */
+  int32_t width;
+  int32_t height;
+  pxf_format format;
+  pxf_gl_path path;
+  int32_t reserved[3];
+} pxf_gl_info;
+
+/* All zero. It is gray, RGBX or RGBA, whichever holds `format`, of 8, 16, 16F or 32F. */
+PXF_API pxf_status PXF_CALL pxf_gl_texture_create(int32_t width, int32_t height, pxf_format format,
+                                                  pxf_gl_row_order rows, pxf_gl_texture** out);
+/* A texture of yours, which pixfuse never resizes or deletes. */
+PXF_API pxf_status PXF_CALL pxf_gl_texture_adopt(uint32_t name, pxf_gl_row_order rows,
+                                                 int32_t is_premultiplied, pxf_gl_texture** out);
+PXF_API pxf_status PXF_CALL pxf_gl_texture_info(const pxf_gl_texture* texture, pxf_gl_info* out);
+/* Why the path wasn't CUDA's, or "". It lasts until the next call that is given the texture. */
+PXF_API const char* PXF_CALL pxf_gl_texture_path_reason(const pxf_gl_texture* texture);
+PXF_API void PXF_CALL pxf_gl_texture_free(pxf_gl_texture* texture);
+
+/* These are as pxf_run, but are always complete on return. An output that pixfuse created takes the
+ * result's size; an adopted one must have it. */
+PXF_API pxf_status PXF_CALL pxf_gl_run_to_texture(const pxf_pipeline* pipeline, const pxf_view* in,
+                                                  pxf_gl_texture* out, const pxf_options* options);
+PXF_API pxf_status PXF_CALL pxf_gl_run_from_texture(const pxf_pipeline* pipeline,
+                                                    pxf_gl_texture* in, const pxf_view* out,
+                                                    const pxf_options* options);
+/* The two may be the same. */
+PXF_API pxf_status PXF_CALL pxf_gl_run_between_textures(const pxf_pipeline* pipeline,
+                                                        pxf_gl_texture* in, pxf_gl_texture* out,
+                                                        const pxf_options* options);
+/* As pxf_prepare, for a run into a texture made with `format`. It needs no context. */
+PXF_API pxf_status PXF_CALL pxf_gl_prepare(const pxf_pipeline* pipeline, const pxf_view* in,
+                                           pxf_format format, const pxf_options* options);
+
 /* ---- Files ---- */
 
 typedef int32_t pxf_file_format;

@@ -53,7 +53,13 @@ bool can_queue(const Plan& plan, const Views& views, const RunOptions& options) 
          });
 }
 
-void run_on_gpu(const Operands& job, const RunOptions& options) {
+std::optional<int> named_gpu(const RunOptions& options) {
+  if (options.device.kind != Device::Kind::cuda) return std::nullopt;
+  return options.device.index;
+}
+
+void run_on_gpu(const Operands& job, const RunOptions& options,
+                const std::optional<cuda::TextureTarget>& texture) {
   const Plan& plan = *job.plan;
   const auto is_output = [&](PictureId picture) {
     return plan.pictures[picture].kind == Picture::Kind::output;
@@ -72,12 +78,12 @@ void run_on_gpu(const Operands& job, const RunOptions& options) {
     repack(view, packed[i], options);
   }
   const Views& views = twins.empty() ? job.views : packed;
-  const bool names_gpu = options.device.kind == Device::Kind::cuda;
   cuda::run(plan, views,
-            {.gpu = names_gpu ? std::optional(options.device.index) : std::nullopt,
+            {.gpu = named_gpu(options),
              .stream = options.stream,
              .waits = !can_queue(plan, views, options),
-             .timing = options.timing});
+             .timing = options.timing,
+             .texture = texture});
   for (const auto& [picture, twin] : twins) {
     if (is_output(picture)) repack(twin.view(), job.views[picture], options);
   }
@@ -107,22 +113,35 @@ void check_device(Device device) {
   }
 }
 
-void execute(const Operands& operands, const RunOptions& options) {
+std::optional<int> gpu_for(const Operands& operands, const RunOptions& options) {
+  if (!chooses_gpu(operands, options)) return std::nullopt;
+  return cuda::choose_gpu(*operands.plan, operands.views, named_gpu(options));
+}
+
+void execute(const Operands& operands, const RunOptions& options,
+             const std::optional<cuda::TextureTarget>& texture) {
   if (chooses_gpu(operands, options)) {
-    run_on_gpu(operands, options);
+    run_on_gpu(operands, options, texture);
   } else {
     run_on_cpu(operands, options);
   }
 }
 
-void prepare(const Operands& operands, const RunOptions& options, std::optional<int> holder) {
+void prepare(const Operands& operands, const RunOptions& options, std::optional<int> holder,
+             const std::optional<cuda::TextureTarget>& texture) {
   if (!chooses_gpu(operands, options)) return;
   Views views = operands.views;
   for (View& view : views) {
     if (needs_packing(view)) view = packed_view(view.width, view.height, view.format, Memory::host);
   }
-  const bool names_gpu = options.device.kind == Device::Kind::cuda;
-  cuda::prepare(*operands.plan, views, names_gpu ? options.device.index : holder.value_or(0));
+  cuda::prepare(*operands.plan, views, named_gpu(options).value_or(holder.value_or(0)), texture);
+}
+
+std::optional<int> holder_of(const Pipeline& pipeline, const View& input,
+                             const Operands& operands) {
+  if (!pipeline.needs_input() || input.memory != Memory::cuda || input.planes[0].data == nullptr)
+    return std::nullopt;
+  return cuda::locate(operands.views[0], "input");
 }
 
 }  // namespace pixfuse::detail

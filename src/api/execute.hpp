@@ -3,15 +3,24 @@
 #include <pixfuse/pipeline.hpp>
 
 #include "api/operands.hpp"
+#include "cuda/graphics.hpp"
 
 namespace pixfuse::detail {
 
 void check_device(Device device);
 
-/// Chooses a back end, and runs the plan.
-void execute(const Operands& operands, const RunOptions& options);
+/// The GPU that a run would be on, if any.
+std::optional<int> gpu_for(const Operands& operands, const RunOptions& options);
+
+/// Chooses a back end, and runs the plan. A `texture` is on the GPU that `gpu_for` gives.
+void execute(const Operands& operands, const RunOptions& options,
+             const std::optional<cuda::TextureTarget>& texture = {});
 
 /// Readies that back end. `holder` is the GPU that holds the views, if that is known.
-void prepare(const Operands& operands, const RunOptions& options, std::optional<int> holder);
+void prepare(const Operands& operands, const RunOptions& options, std::optional<int> holder,
+             const std::optional<cuda::TextureTarget>& texture = {});
+
+/// The GPU that holds an input that `Pipeline::prepare` was given, if it has been allocated.
+std::optional<int> holder_of(const Pipeline& pipeline, const View& input, const Operands& operands);
 
 }  // namespace pixfuse::detail

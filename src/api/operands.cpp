@@ -133,11 +133,11 @@ class Placeholders {
 }  // namespace
 
 Operands operands_for_new_image(const Pipeline& pipeline, const View& input,
-                                const RunOptions& options) {
+                                const RunOptions& options, std::optional<Format> format) {
   const Graph& graph = Graph::of(pipeline);
   const View source = checked_input(graph, input);
   graph.require_picture();
-  return with_views(plan_for(graph, source, std::nullopt, options), source, nullptr, options);
+  return with_views(plan_for(graph, source, format, options), source, nullptr, options);
 }
 
 Operands operands_for_run(const Pipeline& pipeline, const View& input, const View& output,

@@ -15,9 +15,9 @@ struct Operands {
   Views views;
 };
 
-/// For a run into a new image: the same, but that the output has no data.
+/// For a run into a new image, of the result's own format by default. The output has no data.
 Operands operands_for_new_image(const Pipeline& pipeline, const View& input,
-                                const RunOptions& options);
+                                const RunOptions& options, std::optional<Format> format = {});
 
 Operands operands_for_run(const Pipeline& pipeline, const View& input, const View& output,
                           const RunOptions& options);

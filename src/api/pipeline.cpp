@@ -144,10 +144,7 @@ void Pipeline::prepare(const View& input, const std::optional<View>& output,
                        const RunOptions& options) const {
   detail::reporting_allocation_failure([&] {
     const detail::Operands operands = detail::operands_for_preparing(*this, input, output, options);
-    const bool is_held =
-        needs_input() && input.memory == Memory::cuda && input.planes[0].data != nullptr;
-    detail::prepare(operands, options,
-                    is_held ? detail::cuda::locate(operands.views[0], "input") : std::nullopt);
+    detail::prepare(operands, options, detail::holder_of(*this, input, operands));
   });
 }
 

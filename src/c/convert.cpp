@@ -102,6 +102,16 @@ pxf_view from_view(const View& view) {
   return result;
 }
 
+const Pipeline& to_pipeline(const pxf_pipeline* pipeline) {
+  return required(pipeline, "pipeline", "one that pxf_pipeline_parse made")->pipeline;
+}
+
+View to_input(const pxf_pipeline* pipeline, const pxf_view* in) {
+  const bool is_needless =
+      in == nullptr && pipeline != nullptr && !pipeline->pipeline.needs_input();
+  return is_needless ? View{} : to_view(in, "input");
+}
+
 Device to_device(pxf_device device) {
   if (device == PXF_DEVICE_AUTO) return automatic();
   if (device == PXF_DEVICE_CPU) return pixfuse::cpu();

@@ -34,6 +34,10 @@ pxf_format from_format(Format format);
 View to_view(const pxf_view* view, std::string_view role);
 pxf_view from_view(const View& view);
 
+const Pipeline& to_pipeline(const pxf_pipeline* pipeline);
+/// `in` may be null if the pipeline needs no input.
+View to_input(const pxf_pipeline* pipeline, const pxf_view* in);
+
 Device to_device(pxf_device device);
 RunOptions to_run_options(const pxf_options* options);
 

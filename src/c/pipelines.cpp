@@ -7,16 +7,6 @@ using pixfuse::Pipeline;
 
 namespace {
 
-const Pipeline& to_pipeline(const pxf_pipeline* pipeline) {
-  return c::required(pipeline, "pipeline", "one that pxf_pipeline_parse made")->pipeline;
-}
-
-pixfuse::View to_input(const pxf_pipeline* pipeline, const pxf_view* in) {
-  const bool is_needless =
-      in == nullptr && pipeline != nullptr && !pipeline->pipeline.needs_input();
-  return is_needless ? pixfuse::View{} : c::to_view(in, "input");
-}
-
 Pipeline parse(const char* text) {
   return Pipeline::parse(
       c::required(text, "the pipeline's text", "such as \"gray | box_blur(5)\""));
@@ -50,8 +40,8 @@ void PXF_CALL pxf_pipeline_free(pxf_pipeline* pipeline) {
 pxf_status PXF_CALL pxf_run(const pxf_pipeline* pipeline, const pxf_view* in, const pxf_view* out,
                             const pxf_options* options) {
   return c::barrier([&] {
-    const pixfuse::View input = to_input(pipeline, in);
-    to_pipeline(pipeline).run(input, c::to_view(out, "output"), c::to_run_options(options));
+    const pixfuse::View input = c::to_input(pipeline, in);
+    c::to_pipeline(pipeline).run(input, c::to_view(out, "output"), c::to_run_options(options));
   });
 }
 
@@ -59,8 +49,8 @@ pxf_status PXF_CALL pxf_run_to_image(const pxf_pipeline* pipeline, const pxf_vie
                                      pxf_image** out, const pxf_options* options) {
   return c::barrier([&] {
     pxf_image*& result = c::cleared(out, "out");
-    result =
-        new pxf_image(to_pipeline(pipeline)(to_input(pipeline, in), c::to_run_options(options)));
+    result = new pxf_image(
+        c::to_pipeline(pipeline)(c::to_input(pipeline, in), c::to_run_options(options)));
   });
 }
 
@@ -74,8 +64,8 @@ pxf_status PXF_CALL pxf_measure_into(const pxf_pipeline* pipeline, const pxf_vie
                                      size_t* count, const pxf_options* options) {
   return c::barrier([&] {
     if (count != nullptr) *count = 0;
-    const Pipeline& measuring = to_pipeline(pipeline);
-    const pixfuse::View input = to_input(pipeline, in);
+    const Pipeline& measuring = c::to_pipeline(pipeline);
+    const pixfuse::View input = c::to_input(pipeline, in);
     const pixfuse::RunOptions running = c::to_run_options(options);
     if (count != nullptr) *count = measuring.value_count(input.format, running);
     measuring.measure_into(input, {values, capacity, static_cast<pixfuse::Memory>(memory)},
@@ -87,9 +77,9 @@ pxf_status PXF_CALL pxf_output_shape(const pxf_pipeline* pipeline, const pxf_vie
                                      pxf_shape* out, const pxf_options* options) {
   return c::barrier([&] {
     pxf_shape& shape = c::cleared(out, "out");
-    const Pipeline& steps = to_pipeline(pipeline);
+    const Pipeline& steps = c::to_pipeline(pipeline);
     const pixfuse::detail::Operands run = pixfuse::detail::operands_for_preparing(
-        steps, to_input(pipeline, in), std::nullopt, c::to_run_options(options));
+        steps, c::to_input(pipeline, in), std::nullopt, c::to_run_options(options));
     shape.value_count = run.plan->value_count;
     if (steps.measures()) return;
     const pixfuse::View& result = run.views[run.plan->result];
@@ -103,9 +93,9 @@ pxf_status PXF_CALL pxf_output_shape(const pxf_pipeline* pipeline, const pxf_vie
 pxf_status PXF_CALL pxf_prepare(const pxf_pipeline* pipeline, const pxf_view* in,
                                 const pxf_view* out, const pxf_options* options) {
   return c::barrier([&] {
-    const pixfuse::View input = to_input(pipeline, in);
+    const pixfuse::View input = c::to_input(pipeline, in);
     std::optional<pixfuse::View> output;
     if (out != nullptr) output = c::to_view(out, "output");
-    to_pipeline(pipeline).prepare(input, output, c::to_run_options(options));
+    c::to_pipeline(pipeline).prepare(input, output, c::to_run_options(options));
   });
 }

@@ -32,6 +32,10 @@ Driver open_table() {
 #define PIXFUSE_BIND(name, parameters) complete = library->bind(#name, table.name) && complete;
   PIXFUSE_DRIVER_FUNCTIONS(PIXFUSE_BIND)
 #undef PIXFUSE_BIND
+  table.has_graphics = true;
+#define PIXFUSE_BIND(name, parameters) table.has_graphics &= library->bind(#name, table.name);
+  PIXFUSE_GRAPHICS_FUNCTIONS(PIXFUSE_BIND)
+#undef PIXFUSE_BIND
   library->bind("cuStreamGetId", table.cuStreamGetId);
 
   if (complete) table.check(table.cuDriverGetVersion(&table.version), "give its version");
@@ -48,17 +52,16 @@ const Driver& table() {
   return functions;
 }
 
-std::string error_name(const Driver& functions, Result result) {
-  const char* name = nullptr;
-  return functions.cuGetErrorName(result, &name) == success ? name
-                                                            : fmt::format("error {}", result);
-}
-
 }  // namespace
+
+std::string Driver::error_name(Result result) const {
+  const char* name = nullptr;
+  return cuGetErrorName(result, &name) == success ? name : fmt::format("error {}", result);
+}
 
 void Driver::report(Result result, std::string_view action) const {
   fail(result == error_out_of_memory ? ErrorCode::out_of_memory : ErrorCode::device_failure,
-       "CUDA failed to {}: {}", action, error_name(*this, result));
+       "CUDA failed to {}: {}", action, error_name(result));
 }
 
 const Driver& driver() {
@@ -73,8 +76,7 @@ const Driver& driver() {
     fail(ErrorCode::device_unavailable,
          "the NVIDIA driver {} ({}); check nvidia-smi and CUDA_VISIBLE_DEVICES, or use the device "
          "cpu",
-         result == error_no_device ? "found no GPU" : "didn't start",
-         error_name(functions, result));
+         result == error_no_device ? "found no GPU" : "didn't start", functions.error_name(result));
   }
   if (state.exchange(State::started) == State::idle)
     on_fork_in_child([] { state = State::inherited; });

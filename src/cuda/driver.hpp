@@ -18,12 +18,17 @@ struct Driver {
 // NOLINTNEXTLINE(bugprone-macro-parentheses): declares a member.
 #define PIXFUSE_MEMBER(name, parameters) Result(*name) parameters = nullptr;
   PIXFUSE_DRIVER_FUNCTIONS(PIXFUSE_MEMBER)
+  PIXFUSE_GRAPHICS_FUNCTIONS(PIXFUSE_MEMBER)
 #undef PIXFUSE_MEMBER
 
   /// Null before CUDA 12.
   Result (*cuStreamGetId)(Handle stream, unsigned long long* id) = nullptr;
 
   int version = 0;  ///< 12040 is CUDA 12.4.
+  bool has_graphics = false;
+
+  /// Such as "CUDA_ERROR_OUT_OF_MEMORY".
+  [[nodiscard]] std::string error_name(Result result) const;
 
   /// Throws unless a call succeeded. `action` completes "CUDA failed to ...".
   void check(Result result, std::string_view action) const {

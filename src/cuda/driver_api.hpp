@@ -40,7 +40,7 @@ enum class PointerAttribute : int {
   range_size = 12,
 };
 
-enum class MemoryType : unsigned { unknown = 0, host = 1, device = 2 };
+enum class MemoryType : unsigned { unknown = 0, host = 1, device = 2, array = 3 };
 
 inline constexpr int pool_release_threshold = 4;
 
@@ -68,6 +68,17 @@ struct Copy2d {
   std::size_t row_bytes;
   std::size_t rows;
 };
+
+/// CUDA_RESOURCE_DESC, for an array.
+struct ArrayResource {
+  int type = 0;
+  Handle array = nullptr;
+  std::array<int, 30> unused = {};
+  unsigned flags = 0;
+};
+
+inline constexpr int gl_device_list_all = 1;
+inline constexpr unsigned register_for_surfaces = 4;
 
 // X(name, parameters). Each returns a Result.
 #define PIXFUSE_DRIVER_FUNCTIONS(X)                                                               \
@@ -103,5 +114,18 @@ struct Copy2d {
   X(cuMemcpy2DAsync_v2, (const Copy2d* copy, Handle stream))                                      \
   X(cuPointerGetAttributes,                                                                       \
     (unsigned count, const PointerAttribute* attributes, void** values, const void* address))
+
+// The same, for textures. A driver may lack these.
+#define PIXFUSE_GRAPHICS_FUNCTIONS(X)                                                 \
+  X(cuGLGetDevices_v2, (unsigned* count, int* devices, unsigned capacity, int list))  \
+  X(cuGraphicsGLRegisterImage,                                                        \
+    (Handle * resource, unsigned texture, unsigned target, unsigned flags))           \
+  X(cuGraphicsUnregisterResource, (Handle resource))                                  \
+  X(cuGraphicsMapResources, (unsigned count, Handle* resources, Handle stream))       \
+  X(cuGraphicsUnmapResources, (unsigned count, Handle* resources, Handle stream))     \
+  X(cuGraphicsSubResourceGetMappedArray,                                              \
+    (Handle * array, Handle resource, unsigned layer, unsigned level))                \
+  X(cuSurfObjectCreate, (unsigned long long* surface, const ArrayResource* resource)) \
+  X(cuSurfObjectDestroy, (unsigned long long surface))
 
 }  // namespace pixfuse::detail::cuda

@@ -19,19 +19,6 @@ namespace {
 
 using Kind = Picture::Kind;
 
-int choose_gpu(const Plan& plan, const Views& views, std::optional<int> chosen) {
-  for (PictureId i = 0; i < std::ssize(views); ++i) {
-    if (!plan.pictures[i].is_callers()) continue;
-    const std::optional<int> holder = locate(views[i], plan.role(i));
-    if (holder && chosen && holder != chosen) {
-      fail(ErrorCode::invalid_argument, "{}: it lies on cuda:{}, but the run is on cuda:{}",
-           plan.role(i), *holder, *chosen);
-    }
-    if (holder) chosen = holder;
-  }
-  return chosen.value_or(0);
-}
-
 Handle choose_stream(const Gpu& gpu, const Plan& plan, const Views& views, const Request& request) {
   if (!request.stream) {
     // The null stream follows whatever the caller last did to device memory on a blocking stream.
@@ -64,13 +51,14 @@ class Run {
   Run(const Plan& plan, const Views& views, Gpu& gpu)
       : driver_(driver()), plan_(plan), given_(views), gpu_(gpu), stream_(nullptr) {}
 
-  void prepare(int gpu_index) {
+  void prepare(int gpu_index, const std::optional<TextureTarget>& texture) {
+    texture_ = texture;
     Views views = given_;
     for (PictureId i = 0; i < std::ssize(views); ++i) {
       const Picture& picture = plan_.pictures[i];
       if (picture.table && plan_.is_fetched(i)) {
         views[i] = resident_view(*picture.table, gpu_index);
-      } else if (picture.is_callers() && views[i].memory != Memory::cuda) {
+      } else if (picture.is_callers() && views[i].memory != Memory::cuda && !is_texture(i)) {
         views[i] = scratch_.mirror(views[i]);
         mirrors_.emplace_back(i, views[i]);
       }
@@ -78,14 +66,14 @@ class Run {
     for (PictureId i = 0; i < std::ssize(views); ++i) {
       if (plan_.pictures[i].kind > Kind::named || !needs_copy(plan_, views, i, false)) continue;
       const View copy = scratch_.image(views[i].width, views[i].height, views[i].format);
-      add(copy_stage(copy.format), {views[i], copy}, gpu_index);
+      add(copy_stage(copy.format), {views[i], copy}, gpu_index, false);
       views[i] = copy;
     }
     for (std::size_t i = 0; i < plan_.stages.size(); ++i) {
       const Stage& stage = plan_.stages[i];
       if (plan_.pictures[stage.target].kind == Kind::scratch) give_memory(views, i);
       frame_views(plan_, stage, views);
-      add(stage, views, gpu_index);
+      add(stage, views, gpu_index, is_texture(stage.target));
     }
     if (shared_scratch_bytes_ > 0) shared_scratch_ = scratch_.allocate(shared_scratch_bytes_);
   }
@@ -98,12 +86,20 @@ class Run {
 
   void launch() {
     void* const cells = zeroed_cells();
+    std::optional<MappedTexture> mapped;
+    kernels::Texture texture{};
+    if (texture_) {
+      texture.surface = mapped.emplace(*texture_->texture, stream_).surface();
+      texture.top_row = texture_->is_bottom_first ? given_[plan_.result].height - 1 : 0;
+      texture.step = texture_->is_bottom_first ? -1 : 1;
+    }
     kernels::LongArguments arguments;
     for (const auto& [schedule, functions] : ready_) {
       for (const Launch& launch : schedule.launches) {
         arguments.head = launch.arguments;
         arguments.head.scratch = shared_scratch_;
         arguments.head.reduce.cells = static_cast<unsigned long long*>(cells);
+        if (schedule.kernel.target.is_texture) arguments.head.texture = texture;
         if (!schedule.words.empty()) {
           std::memcpy(
               reinterpret_cast<std::byte*>(&arguments) + offsetof(kernels::Arguments, words),
@@ -116,6 +112,7 @@ class Run {
                       "launch a kernel");
       }
     }
+    if (mapped) mapped->finish();
   }
 
   void download() {
@@ -132,6 +129,10 @@ class Run {
     Schedule schedule;
     const std::vector<Handle>* functions;
   };
+
+  [[nodiscard]] bool is_texture(PictureId picture) const {
+    return texture_ && picture == plan_.result;
+  }
 
   // A stage's target takes the place of a spent picture of its shape, if there is one.
   void give_memory(Views& views, std::size_t stage) {
@@ -150,8 +151,8 @@ class Run {
     }
   }
 
-  void add(const Stage& stage, const Views& views, int gpu_index) {
-    Schedule schedule = schedule_stage(stage, views, gpu_.info().multiprocessors);
+  void add(const Stage& stage, const Views& views, int gpu_index, bool into_texture) {
+    Schedule schedule = schedule_stage(stage, views, gpu_.info().multiprocessors, into_texture);
     zeroed_bytes_ = std::max(zeroed_bytes_, schedule.zeroed_bytes);
     const std::vector<Handle>& functions = gpu_.functions(schedule.kernel);
     shared_scratch_bytes_ = std::max(shared_scratch_bytes_, schedule.scratch_bytes);
@@ -179,6 +180,7 @@ class Run {
   Gpu& gpu_;
   Handle stream_;
   Scratch scratch_;
+  std::optional<TextureTarget> texture_;
   std::vector<std::pair<PictureId, View>> mirrors_;  // Of the caller's host memory.
   std::vector<PictureId> holders_;                   // The latest picture in each scratch image.
   std::vector<Ready> ready_;
@@ -188,6 +190,19 @@ class Run {
 };
 
 }  // namespace
+
+int choose_gpu(const Plan& plan, const Views& views, std::optional<int> chosen) {
+  for (PictureId i = 0; i < std::ssize(views); ++i) {
+    if (!plan.pictures[i].is_callers() || views[i].planes[0].data == nullptr) continue;
+    const std::optional<int> holder = locate(views[i], plan.role(i));
+    if (holder && chosen && holder != chosen) {
+      fail(ErrorCode::invalid_argument, "{}: it lies on cuda:{}, but the run is on cuda:{}",
+           plan.role(i), *holder, *chosen);
+    }
+    if (holder) chosen = holder;
+  }
+  return chosen.value_or(0);
+}
 
 void run(const Plan& plan, const Views& views, const Request& request) {
   Timing* const timing = request.timing;
@@ -204,7 +219,7 @@ void run(const Plan& plan, const Views& views, const Request& request) {
       timing->*phase += stopwatch->lap_ms();
     };
     end_phase(&Timing::startup_ms);
-    run.prepare(index);
+    run.prepare(index, request.texture);
     end_phase(&Timing::compile_ms);
     run.upload();
     end_phase(&Timing::transfer_ms);
@@ -218,10 +233,11 @@ void run(const Plan& plan, const Views& views, const Request& request) {
   if (timing != nullptr) timing->device = fmt::format("cuda:{} ({})", index, gpu.info().name);
 }
 
-void prepare(const Plan& plan, const Views& views, int gpu_index) {
+void prepare(const Plan& plan, const Views& views, int gpu_index,
+             const std::optional<TextureTarget>& texture) {
   Gpu& gpu = Gpu::get(gpu_index);
   ContextScope scope(gpu.context());
-  Run(plan, views, gpu).prepare(gpu_index);
+  Run(plan, views, gpu).prepare(gpu_index, texture);
   scope.leave();
 }
 

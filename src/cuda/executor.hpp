@@ -5,6 +5,7 @@
 
 #include <pixfuse/pipeline.hpp>
 
+#include "cuda/graphics.hpp"
 #include "plan/plan.hpp"
 
 namespace pixfuse::detail::cuda {
@@ -14,14 +15,19 @@ struct Request {
   std::optional<void*> stream;
   bool waits;  ///< Whether the result must be complete on return.
   Timing* timing;
+  std::optional<TextureTarget> texture = {};
 };
+
+/// The GPU that holds the views, which must be `chosen` if there is one; or else the first.
+int choose_gpu(const Plan& plan, const Views& views, std::optional<int> chosen);
 
 /// Runs a plan on checked views, which may overlap. Those in host memory must be dense.
 void run(const Plan& plan, const Views& views, const Request& request);
 
 /// Starts a GPU, and loads the kernels and tables that `run` would. The views' memory needn't
 /// exist.
-void prepare(const Plan& plan, const Views& views, int gpu_index);
+void prepare(const Plan& plan, const Views& views, int gpu_index,
+             const std::optional<TextureTarget>& texture = {});
 
 /// Waits for a stream's work, if the process has started CUDA.
 void wait_for(void* stream);

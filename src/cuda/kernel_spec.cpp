@@ -16,6 +16,8 @@ std::string format_type(Format format, bool planar) {
 }
 
 std::string surface_type(const SurfaceSpec& surface, bool layered, bool is_other = false) {
+  if (surface.is_texture)
+    return fmt::format("TextureSurface<{}>", format_type(surface.format, false));
   return fmt::format("Surface<{}, {}, {}, {}, {}, {}>", format_type(surface.format, surface.planar),
                      surface.dense, surface.alignment, layered, is_other, surface.mirrored);
 }

@@ -25,6 +25,7 @@ struct SurfaceSpec {
   bool dense;
   int alignment;  ///< 16, the sample's size or 1: finer grades would only add compilations.
   bool mirrored = false;
+  bool is_texture = false;
 
   bool operator==(const SurfaceSpec&) const = default;
 };

@@ -231,10 +231,20 @@ void TileShape::launch(Draft& draft, int threads, std::int64_t more_shared_bytes
                bytes + more_shared_bytes);
 }
 
-Schedule schedule_stage(const Stage& stage, const Views& views, int multiprocessors) {
+Schedule schedule_stage(const Stage& stage, const Views& views, int multiprocessors,
+                        bool into_texture) {
   const View& input = views[stage.source];
   const View& output = views[stage.target];
   const View* const other = stage.other != no_picture ? &views[stage.other] : nullptr;
+  if (into_texture) {
+    Draft draft = start_draft(stage, views, input, output, other, false, multiprocessors);
+    draft.schedule.kernel.target = {.format = output.format,
+                                    .planar = false,
+                                    .dense = true,
+                                    .alignment = 16,
+                                    .is_texture = true};
+    return finish(std::move(draft), output.height);
+  }
   if (!stage.filter && !stage.tabulation && !stage.load.reads_position && is_contiguous(input) &&
       is_contiguous(output) && (other == nullptr || is_contiguous(*other)) &&
       std::int64_t{input.width} * input.height <= max_side) {

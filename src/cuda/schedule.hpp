@@ -18,7 +18,7 @@ struct Launch {
   std::int64_t blocks;
   int threads;
   std::int64_t shared_bytes;
-  kernels::Arguments arguments;  ///< Complete, but for `scratch`, `cells`, `tables` and `words`.
+  kernels::Arguments arguments;  ///< Lacks `scratch`, `cells`, `tables`, `texture` and `words`.
 };
 
 /// How one stage runs on a GPU: a kernel, and its launches in order.
@@ -32,7 +32,9 @@ struct Schedule {
   std::int64_t zeroed_bytes = 0;  ///< Cells that must be zero, and are left so.
 };
 
-/// The views are device memory, and overlap only as `needs_copy` allows. Calls no driver.
-Schedule schedule_stage(const Stage& stage, const Views& views, int multiprocessors);
+/// The views are device memory, and overlap only as `needs_copy` allows. Calls no driver. If the
+/// target is a texture, its view gives only the size and format.
+Schedule schedule_stage(const Stage& stage, const Views& views, int multiprocessors,
+                        bool into_texture = false);
 
 }  // namespace pixfuse::detail::cuda

@@ -20,6 +20,7 @@ struct Control {
   bool has_pools = true;
   bool is_started = false;
   bool is_capturing = false;
+  int gpu_of_opengl = 0;  ///< Negative if the OpenGL context is another maker's.
 
   /// Of the calls whose names have this prefix, the one with this number, counted from 1, fails,
   /// and leaves its name in `failed_call`.
@@ -37,6 +38,9 @@ struct Control {
   int modules = 0;
   int pools = 0;
   int retains = 0;
+  int registered_textures = 0;
+  int mapped_textures = 0;
+  int surfaces = 0;
 };
 
 FAKE_API Control& control();

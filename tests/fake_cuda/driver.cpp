@@ -1,77 +1,21 @@
 // A CUDA driver whose GPU is the host stand-in. Work waits on its stream until something
 // synchronises, so that a missing synchronisation gives a wrong result.
 
-#include <cstdint>
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
-#include <functional>
-#include <map>
-#include <mutex>
 #include <new>
-#include <utility>
-#include <vector>
 
-#include "cuda/driver_api.hpp"
 #include "cuda/kernels/arguments.hpp"
-#include "fake_cuda/control.hpp"
+#include "fake_cuda/machine.hpp"
 #include "fake_cuda/modules.hpp"
 
-using namespace pixfuse::detail::cuda;  // NOLINT(google-build-using-namespace)
-using fake_cuda::control;
+using namespace fake_cuda;  // NOLINT(google-build-using-namespace)
 
 namespace {
 
-constexpr Result invalid_value = 1;
-constexpr Result not_initialized = 3;
 constexpr Result invalid_image = 200;
-constexpr Result invalid_context = 201;
-constexpr Result unknown_error = 999;
 constexpr std::size_t memory_bytes = std::size_t{4} << 30;
-
 constexpr std::align_val_t alignment{256};
-
-struct Allocation {
-  std::size_t size_bytes;
-  MemoryType type;
-  int gpu;
-  unsigned long long id;
-};
-
-struct Context {
-  int gpu;
-};
-
-struct Stream {
-  Context* context = nullptr;
-  std::vector<std::function<void()>> queue;
-
-  void drain() {
-    for (const auto& work : std::exchange(queue, {})) work();
-  }
-};
-
-struct Machine {
-  std::recursive_mutex mutex;
-  std::map<std::uintptr_t, Allocation> allocations;
-  std::map<int, Context> contexts;
-  std::map<std::uintptr_t, Stream> streams;
-  std::uintptr_t next_stream = 16;
-  unsigned long long next_id = 1;
-};
-
-Machine& machine() {
-  static Machine& state = *new Machine();
-  return state;
-}
-
-thread_local std::vector<Context*> context_stack;
-
-Stream& stream_of(Handle handle) {
-  thread_local const char this_thread = 0;
-  const void* const key = handle == per_thread_stream() ? &this_thread : handle;
-  return machine().streams[reinterpret_cast<std::uintptr_t>(key)];
-}
 
 const std::pair<const std::uintptr_t, Allocation>* allocation_at(const void* pointer) {
   const auto address = reinterpret_cast<std::uintptr_t>(pointer);
@@ -87,7 +31,7 @@ Result allocate(void** address, std::size_t bytes, MemoryType type) {
   *address = ::operator new(bytes, alignment);
   std::memset(*address, 0x5a, bytes);
   machine().allocations[reinterpret_cast<std::uintptr_t>(*address)] = {
-      bytes, type, context_stack.back()->gpu, machine().next_id++};
+      bytes, type, context_stack().back()->gpu, machine().next_id++};
   ++control().allocations;
   return success;
 }
@@ -122,44 +66,7 @@ Result copy_rows(void* to, std::size_t to_pitch, const void* from, std::size_t f
   return success;
 }
 
-enum Needs { needs_nothing, needs_start, needs_context };
-
-template <class Work>
-Result call(const char* name, Needs needs, const Work& work) {
-  const std::lock_guard lock(machine().mutex);
-  if (needs >= needs_start && !control().is_started) return not_initialized;
-  if (fake_cuda::should_fail(name)) return unknown_error;
-  if (needs == needs_context && context_stack.empty()) return invalid_context;
-  if constexpr (std::is_void_v<decltype(work())>) {
-    work();
-    return success;
-  } else {
-    return work();
-  }
-}
-
 }  // namespace
-
-namespace fake_cuda {
-
-Control& control() {
-  static Control& state = *new Control();
-  return state;
-}
-
-bool should_fail(const char* name) {
-  const std::lock_guard lock(machine().mutex);
-  if (!std::string_view(name).starts_with(control().failing_prefix)) return false;
-  if (++control().calls != control().failing_call) return false;
-  control().failed_call = name;
-  return true;
-}
-
-int context_depth() {
-  return static_cast<int>(context_stack.size());
-}
-
-}  // namespace fake_cuda
 
 // NOLINTBEGIN(readability-identifier-naming): the driver's names.
 extern "C" {
@@ -227,13 +134,13 @@ FAKE_API Result cuDevicePrimaryCtxReset_v2(int /*device*/) {
 
 Result cuCtxPushCurrent_v2(Handle context) {
   return call(__func__, needs_start,
-              [&] { context_stack.push_back(static_cast<Context*>(context)); });
+              [&] { context_stack().push_back(static_cast<Context*>(context)); });
 }
 
 Result cuCtxPopCurrent_v2(Handle* context) {
   return call(__func__, needs_context, [&] {
-    *context = context_stack.back();
-    context_stack.pop_back();
+    *context = context_stack().back();
+    context_stack().pop_back();
   });
 }
 
@@ -241,7 +148,7 @@ FAKE_API Result cuStreamCreate(Handle* stream, unsigned /*flags*/) {
   return call(__func__, needs_context, [&] {
     *stream =
         reinterpret_cast<Handle>(machine().next_stream++);  // NOLINT(performance-no-int-to-ptr)
-    stream_of(*stream).context = context_stack.back();
+    stream_of(*stream).context = context_stack().back();
   });
 }
 
@@ -255,7 +162,7 @@ Result cuStreamGetCtx(Handle stream, Handle* context) {
     return stream_of(stream).context;
   }();
   return call(__func__, own != nullptr ? needs_start : needs_context,
-              [&] { *context = own != nullptr ? own : context_stack.back(); });
+              [&] { *context = own != nullptr ? own : context_stack().back(); });
 }
 
 Result cuStreamIsCapturing(Handle /*stream*/, int* status) {
@@ -274,7 +181,7 @@ Result cuStreamSynchronize(Handle stream) {
 
 Result cuModuleLoadData(Handle* module, const void* image) {
   return call(__func__, needs_context, [&] {
-    *module = fake_cuda::load_module(image);
+    *module = load_module(image);
     if (*module == nullptr) return invalid_image;
     ++control().modules;
     return success;
@@ -287,7 +194,7 @@ Result cuModuleUnload(Handle /*module*/) {
 
 Result cuModuleGetFunction(Handle* function, Handle module, const char* name) {
   return call(__func__, needs_context, [&] {
-    *function = fake_cuda::find_kernel(module, name);
+    *function = find_kernel(module, name);
     return *function != nullptr ? success : invalid_value;
   });
 }
@@ -303,7 +210,7 @@ Result cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigne
     }
     const auto arguments = *static_cast<pixfuse::kernels::LongArguments*>(parameters[0]);
     stream_of(stream).queue.emplace_back([=] {
-      fake_cuda::run_kernel(function, {grid_x, grid_y, block_x, shared_bytes}, arguments);
+      run_kernel(function, {grid_x, grid_y, block_x, shared_bytes}, arguments);
     });
     return success;
   });
@@ -366,10 +273,17 @@ Result cuMemcpy2DAsync_v2(const Copy2d* copy, Handle stream) {
     const auto address = [](const Copy2d::Side& side) {
       return side.type == MemoryType::host ? side.host : side.device;
     };
-    if (copy->row_bytes > copy->from.pitch_bytes || copy->row_bytes > copy->to.pitch_bytes)
+    Copy2d::Side from = copy->from;
+    if (from.type == MemoryType::array) {
+      Array& array = *static_cast<Array*>(from.array);
+      if (std::cmp_greater(copy->rows, array.height)) return invalid_value;
+      from.device = array.bytes.data();
+      from.pitch_bytes = array.bytes.size() / array.height;
+    }
+    if (copy->row_bytes > from.pitch_bytes || copy->row_bytes > copy->to.pitch_bytes)
       return invalid_value;
-    return copy_rows(address(copy->to), copy->to.pitch_bytes, address(copy->from),
-                     copy->from.pitch_bytes, copy->row_bytes, copy->rows, stream);
+    return copy_rows(address(copy->to), copy->to.pitch_bytes, address(from), from.pitch_bytes,
+                     copy->row_bytes, copy->rows, stream);
   });
 }
 

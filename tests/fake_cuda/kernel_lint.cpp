@@ -96,6 +96,11 @@ struct Gathering : Shorts {
   static constexpr int rows = 4;
 };
 
+template <class Base>
+struct Drawing : Base {
+  using Target = TextureSurface<typename Base::Work>;
+};
+
 struct Marks : Bytes {
   using Result = Format<u8, 1>;
   static constexpr int length = 4;
@@ -114,6 +119,8 @@ template void reduce<Measuring<Floats, Statistic::min>>(const Arguments&);
 template void histogram<Measuring<Bytes, Statistic::histogram>>(const Arguments&);
 template void histogram<Measuring<Floats, Statistic::histogram>>(const Arguments&);
 template void map<Shorts>(const Arguments&);
+template void map<Drawing<Bytes>>(const Arguments&);
+template void spread_store<Drawing<Floats>>(const Arguments&);
 template void tabulate<Bytes>(const Arguments&);
 template void tabulate<Floats>(const Arguments&);
 template void box_small<Bytes>(const Arguments&);

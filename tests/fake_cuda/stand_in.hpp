@@ -30,6 +30,9 @@ STAND_IN_API void block_barrier();
 STAND_IN_API void warp_barrier();
 /// The value of the lane `delta` away, or the caller's own if there is none.
 STAND_IN_API std::uint64_t shuffle(std::uint64_t value, int delta);
+/// As surf2Dwrite, whose column counts bytes. It aborts where that traps.
+STAND_IN_API void write_surface(std::uint64_t surface, const void* pixel, int bytes, int column,
+                                int row);
 
 /// Runs body(argument) for each thread of a grid. One launch runs at a time.
 void launch(Index grid, unsigned threads, std::size_t shared_bytes, void (*body)(const void*),

@@ -17,6 +17,7 @@ using Size = std::size_t;
 using View = const pxf_view*;
 using Steps = const pxf_pipeline*;
 using Options = const pxf_options*;
+using Texture = pxf_gl_texture*;
 using MakeView = pxf_view(void*, Size, Int, Int, std::ptrdiff_t, Int);
 
 #define FUNCTIONS(X)                                                                         \
@@ -26,6 +27,15 @@ using MakeView = pxf_view(void*, Size, Int, Int, std::ptrdiff_t, Int);
   X(pxf_decode, Int(const void*, Size, pxf_image**, const pxf_load_options*))                \
   X(pxf_device_view, MakeView)                                                               \
   X(pxf_encode, Int(View, Int, void**, Size*, const pxf_save_options*))                      \
+  X(pxf_gl_prepare, Int(Steps, View, Int, Options))                                          \
+  X(pxf_gl_run_between_textures, Int(Steps, Texture, Texture, Options))                      \
+  X(pxf_gl_run_from_texture, Int(Steps, Texture, View, Options))                             \
+  X(pxf_gl_run_to_texture, Int(Steps, View, Texture, Options))                               \
+  X(pxf_gl_texture_adopt, Int(std::uint32_t, Int, Int, Texture*))                            \
+  X(pxf_gl_texture_create, Int(Int, Int, Int, Int, Texture*))                                \
+  X(pxf_gl_texture_free, void(Texture))                                                      \
+  X(pxf_gl_texture_info, Int(const pxf_gl_texture*, pxf_gl_info*))                           \
+  X(pxf_gl_texture_path_reason, const char*(const pxf_gl_texture*))                          \
   X(pxf_host_view, MakeView)                                                                 \
   X(pxf_image_copy, Int(View, Int, pxf_image**))                                             \
   X(pxf_image_create, Int(Int, Int, Int, Int, pxf_image**))                                  \
@@ -89,6 +99,13 @@ FIELD(pxf_shape, layout, Int, 12);
 FIELD(pxf_shape, value_count, std::uint32_t, 16);
 static_assert(sizeof(pxf_shape) == 32);
 
+FIELD(pxf_gl_info, name, std::uint32_t, 0);
+FIELD(pxf_gl_info, width, Int, 4);
+FIELD(pxf_gl_info, height, Int, 8);
+FIELD(pxf_gl_info, format, Int, 12);
+FIELD(pxf_gl_info, path, Int, 16);
+static_assert(sizeof(pxf_gl_info) == 32);
+
 // These three may grow at their ends.
 FIELD(pxf_options, struct_size, std::uint32_t, 0);
 FIELD(pxf_options, device, Int, 4);
@@ -150,6 +167,8 @@ static_assert(count_from(0, {PXF_FILE_AUTO, PXF_FILE_PNG, PXF_FILE_JPEG, PXF_FIL
                              PXF_FILE_BMP, PXF_FILE_TIFF, PXF_FILE_WEBP, PXF_FILE_NPY}));
 static_assert(count_from(0, {PXF_FILE_ALPHA_AUTO, PXF_FILE_ALPHA_KEEP, PXF_FILE_ALPHA_IGNORE}));
 static_assert(count_from(0, {PXF_SUBSAMPLING_420, PXF_SUBSAMPLING_422, PXF_SUBSAMPLING_444}));
+static_assert(count_from(0, {PXF_GL_BOTTOM_FIRST, PXF_GL_TOP_FIRST}));
+static_assert(count_from(0, {PXF_GL_PATH_NONE, PXF_GL_PATH_CUDA, PXF_GL_PATH_PIXEL_BUFFER}));
 static_assert(PXF_EFFORT(9) == 0x109);
 
 // The build lists the library's exports, mangled, one to a line.

@@ -22,6 +22,7 @@ struct KernelCase {
   const char* skeleton;
   int width = 3840;
   std::size_t stage = 0;
+  bool into_texture = false;
 
   friend std::ostream& operator<<(std::ostream& out, const KernelCase& item) {
     return out << item.name;
@@ -39,7 +40,7 @@ class Nvrtc : public testing::TestWithParam<KernelCase> {
       views.push_back(
           pf::detail::packed_view(item.width, 2160, picture.stage_format(), pf::Memory::cuda));
     frame_views(*plan, plan->stages.at(item.stage), views);
-    return gpu::schedule_stage(plan->stages.at(item.stage), views, 132).kernel;
+    return gpu::schedule_stage(plan->stages.at(item.stage), views, 132, item.into_texture).kernel;
   }
 
   // The compiler's report.
@@ -138,7 +139,12 @@ INSTANTIATE_TEST_SUITE_P(
         KernelCase{"median_walked", "median(9)", pf::gray32f, "spread_median"},
         KernelCase{"rotate", "rotate(30)", pf::rgb8, "warp"},
         KernelCase{"transpose", "rotate(90)", pf::rgb8, "warp"},
-        KernelCase{"pad", "pad(9)", pf::rgb8, "move"}),
+        KernelCase{"pad", "pad(9)", pf::rgb8, "move"},
+        KernelCase{"texture_1", "invert", pf::gray8, "map", 3840, 0, true},
+        KernelCase{"texture_2", "invert", pf::gray16, "map", 3840, 0, true},
+        KernelCase{"texture_4", "box_blur(5)", pf::rgbx8, "box_small", 3840, 0, true},
+        KernelCase{"texture_8", "invert", pf::rgba16, "map", 3840, 0, true},
+        KernelCase{"texture_16", "invert", pf::rgba32f, "map", 3840, 0, true}),
     testing::PrintToStringParamName());
 
 }  // namespace

@@ -19,6 +19,13 @@ struct Plane {
   long long pixel_stride;
 };
 
+/// A picture's row `y` is the texture's row `top_row + y * step`.
+struct Texture {
+  unsigned long long surface;
+  int top_row;
+  int step;
+};
+
 constexpr int lookup_words = 64;
 /// A fetched picture has its width and height, and then for each plane the three fields of `Plane`.
 constexpr int size_words = 2;
@@ -33,7 +40,10 @@ constexpr int table_members = 256;
 struct Arguments {
   // NOLINTBEGIN(modernize-avoid-c-arrays): NVRTC has no <array>.
   Plane source[4];
-  Plane target[4];
+  union {
+    Plane target[4];
+    Texture texture;
+  };
   Plane other[4];
   // NOLINTEND(modernize-avoid-c-arrays)
   int width;

@@ -29,6 +29,7 @@ struct Surface : Pixels {
   static constexpr bool mirrored = Mirrored;
   static constexpr int alignment = Alignment;
   static constexpr bool layered = Layered;
+  static constexpr bool is_texture = false;
 
   static PIXFUSE_INLINE const Plane* planes_to_read(const Arguments& args) {
     return IsOther ? args.other : args.source;
@@ -54,6 +55,12 @@ struct Surface : Pixels {
     return address(planes, slot / Pixels::plane_slots, x, y) +
            slot % Pixels::plane_slots * Pixels::sample_bytes;
   }
+};
+
+/// A target that has no addresses, and is written a pixel at a time.
+template <class Pixels>
+struct TextureSurface : Surface<Pixels, true, 16, false> {
+  static constexpr bool is_texture = true;
 };
 
 template <class Pixels>

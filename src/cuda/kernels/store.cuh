@@ -3,6 +3,7 @@
 // Writing the target. No store touches a byte that isn't one of the view's pixels.
 
 #include "cuda/kernels/load.cuh"
+#include "cuda/kernels/texture.cuh"
 
 namespace pixfuse::kernels {
 
@@ -36,7 +37,11 @@ PIXFUSE_INLINE void store_pixel(const Arguments& args, const Pixel<typename Spec
   if constexpr (Spec::stores_other) other = read_pixel<typename Spec::Other>(args, x, y);
   Pixel<typename Spec::Target> stored;
   Spec::Store::apply(args, x, y, pixel.slot, pixel.bytes(), stored.slot, other.slot);
-  write_pixel(args, stored, x, y);
+  if constexpr (Spec::Target::is_texture) {
+    write_texel(args.texture, stored, x, y);
+  } else {
+    write_pixel(args, stored, x, y);
+  }
 }
 
 /// Stores, with a whole warp, a stretch of a row whose runs lie in neighbouring lanes.
@@ -103,7 +108,16 @@ class RowStore {
   }
 
   PIXFUSE_INLINE void store_run(const TargetRun& run, int y) const {
-    if constexpr (!Target::dense) {
+    if constexpr (Target::is_texture) {
+      // The lanes take a pixel each here too.
+      constexpr int bytes = Target::element_bytes;
+      if (holds_run()) write_words<run_bytes>(run.word[0], staging_ + first_pixel_ * bytes);
+      __syncwarp();
+      PIXFUSE_UNROLL_BY_4
+      for (int p = lane_index(); p < pixels_; p += warp_lanes)
+        copy_texel<Target>(args_.texture, staging_ + p * bytes, x_ + p, y);
+      __syncwarp();
+    } else if constexpr (!Target::dense) {
       PIXFUSE_UNROLL
       for (int p = 0; p < Spec::length; ++p) {
         if (holds_run() && first_pixel_ + p < pixels_)

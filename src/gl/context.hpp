@@ -1,0 +1,44 @@
+#pragma once
+
+#include <thread>
+
+#include "gl/api.hpp"
+
+namespace pixfuse::detail::opengl {
+
+/// The caller's context, and its functions. pixfuse calls glGetError only after a call of its own
+/// has failed, so that the caller's errors stay there to be found.
+class Context {
+ public:
+  /// The one that is current on this thread. Throws if there is none, or if it is too old.
+  Context();
+
+  // NOLINTBEGIN(readability-identifier-naming,bugprone-macro-parentheses): OpenGL's names.
+#define PIXFUSE_GL_MEMBER(result, name, parameters) \
+  result(PIXFUSE_GL_CALL* name) parameters = nullptr;
+  PIXFUSE_GL_FUNCTIONS(PIXFUSE_GL_MEMBER)
+#undef PIXFUSE_GL_MEMBER
+  /// Null unless the context has the fixed-function pipeline's state.
+  void(PIXFUSE_GL_CALL* glPixelTransferf)(Enum what, float value) = nullptr;
+  // NOLINTEND(readability-identifier-naming,bugprone-macro-parentheses)
+
+  [[nodiscard]] bool is_current() const {
+    return get_current_() == handle_;
+  }
+  /// Throws, saying what is current instead, unless it is.
+  void require_current();
+
+  /// 33 is OpenGL 3.3.
+  [[nodiscard]] int release() const {
+    return release_;
+  }
+  [[nodiscard]] int integer(Enum what) const;
+
+ private:
+  void*(PIXFUSE_GL_CALL* get_current_)() = nullptr;
+  void* handle_ = nullptr;
+  std::thread::id thread_ = std::this_thread::get_id();  // Where it was last seen.
+  int release_ = 0;
+};
+
+}  // namespace pixfuse::detail::opengl

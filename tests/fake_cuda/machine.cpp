@@ -1,0 +1,40 @@
+#include "fake_cuda/machine.hpp"
+
+#include <string_view>
+
+namespace fake_cuda {
+
+Machine& machine() {
+  static Machine& state = *new Machine();
+  return state;
+}
+
+std::vector<Context*>& context_stack() {
+  thread_local std::vector<Context*> stack;
+  return stack;
+}
+
+Stream& stream_of(Handle handle) {
+  thread_local const char this_thread = 0;
+  const void* const key = handle == per_thread_stream() ? &this_thread : handle;
+  return machine().streams[reinterpret_cast<std::uintptr_t>(key)];
+}
+
+Control& control() {
+  static Control& state = *new Control();
+  return state;
+}
+
+bool should_fail(const char* name) {
+  const std::lock_guard lock(machine().mutex);
+  if (!std::string_view(name).starts_with(control().failing_prefix)) return false;
+  if (++control().calls != control().failing_call) return false;
+  control().failed_call = name;
+  return true;
+}
+
+int context_depth() {
+  return static_cast<int>(context_stack().size());
+}
+
+}  // namespace fake_cuda

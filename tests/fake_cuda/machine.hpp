@@ -1,0 +1,82 @@
+#pragma once
+
+// The fake driver's state, and what each of its calls checks first.
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "cuda/driver_api.hpp"
+#include "fake_cuda/control.hpp"
+
+namespace fake_cuda {
+
+using namespace pixfuse::detail::cuda;  // NOLINT(google-build-using-namespace)
+
+constexpr Result invalid_value = 1;
+constexpr Result not_initialized = 3;
+constexpr Result invalid_context = 201;
+constexpr Result unknown_error = 999;
+
+struct Allocation {
+  std::size_t size_bytes;
+  MemoryType type;
+  int gpu;
+  unsigned long long id;
+};
+
+struct Context {
+  int gpu;
+};
+
+struct Stream {
+  Context* context = nullptr;
+  std::vector<std::function<void()>> queue;
+
+  void drain() {
+    for (const auto& work : std::exchange(queue, {})) work();
+  }
+};
+
+/// The pixels of a mapped texture, packed.
+struct Array {
+  int width = 0;
+  int height = 0;
+  int pixel_bytes = 0;
+  std::vector<char> bytes;
+};
+
+struct Machine {
+  std::recursive_mutex mutex;
+  std::map<std::uintptr_t, Allocation> allocations;
+  std::map<int, Context> contexts;
+  std::map<std::uintptr_t, Stream> streams;
+  std::uintptr_t next_stream = 16;
+  unsigned long long next_id = 1;
+};
+
+Machine& machine();
+/// This thread's contexts.
+std::vector<Context*>& context_stack();
+Stream& stream_of(Handle handle);
+
+enum Needs { needs_nothing, needs_start, needs_context };
+
+template <class Work>
+Result call(const char* name, Needs needs, const Work& work) {
+  const std::lock_guard lock(machine().mutex);
+  if (needs >= needs_start && !control().is_started) return not_initialized;
+  if (should_fail(name)) return unknown_error;
+  if (needs == needs_context && context_stack().empty()) return invalid_context;
+  if constexpr (std::is_void_v<decltype(work())>) {
+    work();
+    return success;
+  } else {
+    return work();
+  }
+}
+
+}  // namespace fake_cuda

@@ -9,6 +9,11 @@ if(TARGET pixfuse_opencv)
   target_link_libraries(mat_gray PRIVATE pixfuse::pixfuse pixfuse_opencv)
 endif()
 
+if(TARGET pixfuse_window)
+  add_executable(checkerboard_window checkerboard_window.cpp)
+  target_link_libraries(checkerboard_window PRIVATE pixfuse::pixfuse pixfuse_window)
+endif()
+
 if(WIN32)
   add_executable(load_library load_library.c)
   target_include_directories(load_library PRIVATE ${PROJECT_SOURCE_DIR}/include)

@@ -20,6 +20,12 @@ std::pair<std::string, std::string> split(const std::string& setting) {
 
 }  // namespace
 
+std::pair<std::string, std::string> split_picture(const std::string& setting) {
+  auto parts = split(setting);
+  if (!parts.second.empty()) return parts;
+  throw UsageError(fmt::format("--with is '{}'; it must be NAME=FILE, as in other=b.png", setting));
+}
+
 Bindings::Bindings(const RunArguments& arguments) {
   try {
     options_.device = pf::Device::parse(arguments.pipeline.device);
@@ -37,11 +43,7 @@ Bindings::Bindings(const RunArguments& arguments) {
     }
   }
   for (const std::string& setting : arguments.pipeline.pictures) {
-    const auto [name, file] = split(setting);
-    if (file.empty()) {
-      throw UsageError(
-          fmt::format("--with is '{}'; it must be NAME=FILE, as in other=b.png", setting));
-    }
+    const auto [name, file] = split_picture(setting);
     options_.inputs[name] = pictures_.emplace_back(load_input(file, arguments.loading));
   }
 }

@@ -1,12 +1,17 @@
 #pragma once
 
 #include <list>
+#include <string>
+#include <utility>
 
 #include <pixfuse/pixfuse.hpp>
 
 #include "commands.hpp"
 
 namespace cli {
+
+/// The name and the file that `--with` was given.
+std::pair<std::string, std::string> split_picture(const std::string& setting);
 
 /// A run's options from the command line, and the pictures that they name.
 class Bindings {

@@ -62,6 +62,7 @@ class CommandLine {
     add_compare();
     add_explain();
     add_ops();
+    add_view();
     add("doctor", "Report what pixfuse can use on this machine, and what to install.", "", doctor);
   }
 
@@ -146,6 +147,10 @@ class CommandLine {
         ->check(CLI::Range(0, 9));
     command.add_flag("--strip", run_.strip,
                      "Write no metadata: no colour profile, resolution, EXIF, XMP or text.");
+    add_threads(command);
+  }
+
+  void add_threads(CLI::App& command) {
     command
         .add_option("--threads", run_.threads,
                     "The most CPU threads to use; 0, the default, is one a core.")
@@ -225,6 +230,21 @@ class CommandLine {
                             [this] { return ops(optional_, run_.json); });
     command.add_option("NAME", optional_, "A step.");
     add_json(command);
+  }
+
+  void add_view() {
+    CLI::App& command =
+        add("view", "Show a pipeline's result in a window, where it can be edited.",
+            "'gaussian_blur($sigma)' in.png", [this] { return view(run_, optional_); });
+    add_pipeline(command);
+    command.add_option("INPUT", run_.inputs,
+                       "Pictures or folders, which the arrow keys step through.");
+    command.add_option("-o,--output", run_.output,
+                       "The file that Ctrl+S writes; by default a new one beside the input.");
+    command.add_option("--screenshot", optional_, "Save a picture of the window, and exit.")
+        ->type_name("FILE");
+    add_reading(command);
+    add_threads(command);
   }
 
   CLI::App app_{

@@ -42,5 +42,7 @@ int compare(const std::string& first_name, const std::string& second_name,
 int explain(const RunArguments& arguments, const std::optional<std::string>& input);
 int ops(const std::optional<std::string>& name, bool json);
 int doctor();
+/// Checks the arguments, and starts the viewer.
+int view(RunArguments arguments, const std::optional<std::string>& screenshot);
 
 }  // namespace cli

@@ -18,4 +18,7 @@ std::filesystem::path path_of(const std::string& word);
 /// The same for every name of a file but a hard link's. Empty if there is no such file.
 std::filesystem::path real_path_of(const std::string& word);
 
+/// Runs the viewer in this program's place, or throws.
+[[noreturn]] void start_viewer(const std::vector<std::string>& words);
+
 }  // namespace cli

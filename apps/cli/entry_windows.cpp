@@ -1,6 +1,7 @@
 #include <windows.h>
 
 #include <memory>
+#include <stdexcept>
 
 #include "entry.hpp"
 
@@ -34,6 +35,10 @@ std::filesystem::path cli::real_path_of(const std::string& word) {
   std::wstring real(longest, 0);
   real.resize(GetFinalPathNameByHandleW(opened, real.data(), longest, 0));
   return real;
+}
+
+void cli::start_viewer(const std::vector<std::string>& /*words*/) {
+  throw std::runtime_error("the viewer isn't built for Windows; use pixfuse run with -o");
 }
 
 int wmain(int argc, wchar_t** argv) {

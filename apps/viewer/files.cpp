@@ -1,0 +1,75 @@
+#include "files.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include <fmt/core.h>
+
+namespace viewer {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_named_as_picture(const Path& file) {
+  try {
+    pf::file_format_of(file);
+    return !file.filename().string().starts_with('.');
+  } catch (const pf::Error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+std::vector<Path> list_pictures(const std::vector<Path>& files_and_folders) {
+  std::vector<Path> pictures;
+  for (const Path& path : files_and_folders) {
+    std::error_code error;
+    const fs::file_status status = fs::status(path, error);
+    if (error) throw std::system_error(error, path.string());
+    if (!is_directory(status)) {
+      pictures.push_back(path);
+      continue;
+    }
+    const auto first = std::ssize(pictures);
+    for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
+      std::error_code ignored;
+      if (entry.is_regular_file(ignored) && is_named_as_picture(entry)) pictures.push_back(entry);
+    }
+    if (error) throw std::system_error(error, path.string());
+    if (std::ssize(pictures) == first)
+      throw std::runtime_error(fmt::format("{}: the folder has no pictures", path.string()));
+    std::sort(pictures.begin() + first, pictures.end());
+  }
+  return pictures;
+}
+
+Stamp stamp_of(const Path& file) {
+  struct stat status {};
+  if (stat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
+  return {static_cast<std::int64_t>(status.st_ino), status.st_size, status.st_ctim.tv_sec,
+          status.st_ctim.tv_nsec};
+}
+
+Path claim_output(const std::optional<Path>& input, pf::Format format) {
+  const bool is_beside = input && stamp_of(*input) != Stamp{} && *input != "/dev/stdin";
+  const std::string stem =
+      is_beside ? (input->parent_path() / input->stem()).string() + "-pixfuse" : "pixfuse";
+  const bool fits_png = format.sample == pf::Sample::u8 || format.sample == pf::Sample::u16;
+  for (int number = 1;; ++number) {
+    Path path = fmt::format("{}{}.{}", stem, number > 1 ? fmt::format("-{}", number) : "",
+                            fits_png ? "png" : "tiff");
+    if (const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666); file >= 0) {
+      close(file);
+      return path;
+    }
+    if (errno != EEXIST) throw std::system_error(errno, std::generic_category(), path.string());
+  }
+}
+
+}  // namespace viewer

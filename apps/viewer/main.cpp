@@ -1,0 +1,43 @@
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "app.hpp"
+
+namespace {
+
+int report(const std::exception& error) {
+  std::fprintf(stderr, "pixfuse: %s\n", error.what());
+  return 1;
+}
+
+// A file that was asked for and isn't there, or a GPU, is better said in the terminal.
+void check_before_opening(viewer::Settings& settings) {
+  settings.inputs = viewer::list_pictures(settings.inputs);
+  for (const auto& [name, file] : settings.pictures) viewer::list_pictures({file});
+  const pf::Image pixel(1, 1, pf::gray8, settings.running.device);
+  pf::copy().prepare(pixel);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    viewer::Settings settings = viewer::read_settings({argv + std::min(argc, 1), argv + argc});
+    check_before_opening(settings);
+    viewer::Window window;
+    viewer::App app(settings, window);
+    int status = 0;
+    try {
+      app.run();
+    } catch (const std::exception& error) {
+      status = report(error);
+    }
+    if (std::fflush(stdout) != 0) status = 1;
+    // A run can't be interrupted, and nobody wants its result.
+    if (app.stop()) std::_Exit(status);
+    return status;
+  } catch (const std::exception& error) {
+    return report(error);
+  }
+}

@@ -15,6 +15,23 @@ namespace detail {
 #include "operator_list.inc"
 #undef PIXFUSE_OPERATOR
 
+namespace {
+
+// For a misspelling, or for part of a name.
+std::string suggest_step(std::string_view name, const std::vector<std::string_view>& names) {
+  std::vector<std::string_view> likely;
+  for (const std::string_view known : names) {
+    if (known.find(name) != std::string_view::npos) likely.push_back(known);
+  }
+  const std::string_view nearest = nearest_name(name, names);
+  if (likely.empty() && !nearest.empty()) likely = {nearest};
+  if (likely.empty()) return "it must be " + list_choices(names);
+  return likely.size() == 1 ? fmt::format("did you mean '{}'?", likely[0])
+                            : fmt::format("did you mean {}?", list_choices(likely));
+}
+
+}  // namespace
+
 std::span<const Operator> all_operators() {
   // Never destroyed, since a caller's static pipelines may run after our statics have gone.
   static const auto& operators = *new std::vector<Operator>{
@@ -31,10 +48,8 @@ const Operator& find_operator(std::string_view name) {
     if (op.name == name) return op;
     names.push_back(op.name);
   }
-  const std::string_view nearest = nearest_name(name, names);
   fail(ErrorCode::invalid_pipeline, "there is no step '{}'; {}", printable(name),
-       nearest.empty() ? "it must be " + list_choices(names)
-                       : fmt::format("did you mean '{}'?", nearest));
+       suggest_step(name, names));
 }
 
 }  // namespace detail

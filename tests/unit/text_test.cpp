@@ -132,6 +132,8 @@ TEST(Text, BadListsColoursAndSecondPicturesAreRefused) {
 TEST(Text, AnErrorPointsAtItsColumn) {
   EXPECT_TRUE(is_refused("gray | box_blr(5)",
                          {"did you mean 'box_blur'?\n  gray | box_blr(5)\n         ^ column 8"}));
+  EXPECT_TRUE(is_refused("gauss", {"did you mean 'gaussian_blur'?"}));
+  EXPECT_TRUE(is_refused("xyzzy", {"it must be adaptive_threshold, add,"}));
   EXPECT_TRUE(is_refused("gray |\n  box_blur(5, border=x)", {"^ line 2, column 22"}));
   EXPECT_TRUE(is_refused("box_blur(5", {"expected ',' or ')'", "end of the text", "column 11"}));
   EXPECT_TRUE(is_refused("gray box_blur(5)", {"expected '|'", "'box_blur'", "column 6"}));
@@ -142,7 +144,7 @@ TEST(Text, AnErrorPointsAtItsColumn) {
 TEST(Text, TheNearestNameIsSuggested) {
   EXPECT_TRUE(is_refused("grey", {"'gray'"}));
   EXPECT_TRUE(is_refused("Grayscale", {"'gray'"}));
-  EXPECT_TRUE(is_refused("blur(3)", {"'box_blur'"}));
+  EXPECT_TRUE(is_refused("blur(3)", {"did you mean box_blur or gaussian_blur?"}));
   EXPECT_TRUE(is_refused("box_blur(3, boarder=wrap)", {"did you mean 'border'"}));
   EXPECT_TRUE(is_refused("box_blur(3, border=reflect_101)", {"did you mean 'reflect101'"}));
   EXPECT_TRUE(is_refused("zzzzzzzz", {"box_blur", "threshold"}));

@@ -11,6 +11,13 @@ target_link_libraries(bench_report PUBLIC pixfuse_internal benchmark::benchmark)
 add_executable(cpu_bench cpu_bench.cpp opencv_filters.cpp)
 target_link_libraries(cpu_bench PRIVATE bench_report pixfuse_opencv)
 
+find_package(OpenGL QUIET COMPONENTS OpenGL EGL)
+if(TARGET OpenGL::EGL)
+  add_executable(texture_bench texture_bench.cpp)
+  target_include_directories(texture_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(texture_bench PRIVATE bench_report OpenGL::OpenGL OpenGL::EGL)
+endif()
+
 set(cuda_hints ${PIXFUSE_CUDA_ROOT} ENV CUDA_HOME /usr/local/cuda)
 set(cuda_folders targets/x86_64-linux targets/sbsa-linux .)
 list(TRANSFORM cuda_folders APPEND /include OUTPUT_VARIABLE include_folders)

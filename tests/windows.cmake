@@ -4,6 +4,7 @@ foreach(index 0 1)
   set_tests_properties(backends/${index} PROPERTIES
     ENVIRONMENT "GTEST_TOTAL_SHARDS=2;GTEST_SHARD_INDEX=${index}")
 endforeach()
+target_link_libraries(interop_tests PRIVATE opengl32)
 foreach(suite unit files interop)
   add_test(NAME ${suite} COMMAND ${suite}_tests --gtest_brief=1)
 endforeach()

@@ -63,9 +63,9 @@ PXF_API pxf_status PXF_CALL pxf_set_log_callback(pxf_log_callback callback, void
 
 /* This header's release. */
 #define PXF_VERSION_MAJOR 0
-#define PXF_VERSION_MINOR 5
+#define PXF_VERSION_MINOR 6
 
-/* The library's, such as "0.5.0". */
+/* The library's, such as "0.6.0". */
 PXF_API const char* PXF_CALL pxf_version(void);
 
 /* ---- Pixels ---- */

@@ -13,7 +13,7 @@ _pixfuse_words() {
         "$program" "$command" --help | grep -E '^  -' | cut -c 1-30 | grep -Eo -- '--[a-z-]+'
       elif ((position == 1)); then
         "$program" --help | sed -n '/^Subcommands:/,/^$/s/^  \([a-z]\+\) .*/\1/p'
-      elif ((position == 2)) && [[ $command =~ ^(run|explain|ops)$ ]]; then
+      elif ((position == 2)) && [[ $command =~ ^(run|view|explain|ops)$ ]]; then
         "$program" ops | cut -d ' ' -f 1
       fi
       ;;

@@ -7,7 +7,7 @@ end
 
 function __pixfuse_wants_step
     set -l words (commandline -opc)
-    test (count $words) = 2; and contains -- $words[2] run explain ops
+    test (count $words) = 2; and contains -- $words[2] run view explain ops
 end
 
 complete -c pixfuse -f -n __fish_use_subcommand \

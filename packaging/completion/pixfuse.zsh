@@ -13,7 +13,7 @@ case $words[CURRENT-1] in
         grep -Eo -- '--[a-z-]+')
     elif ((CURRENT == 2)); then
       compadd $($program --help | sed -n '/^Subcommands:/,/^$/s/^  \([a-z]\+\) .*/\1/p')
-    elif ((CURRENT == 3)) && [[ $words[2] == (run|explain|ops) ]]; then
+    elif ((CURRENT == 3)) && [[ $words[2] == (run|view|explain|ops) ]]; then
       compadd $($program ops | cut -d ' ' -f 1)
     else
       _files

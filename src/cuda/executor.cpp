@@ -87,11 +87,10 @@ class Run {
   void launch() {
     void* const cells = zeroed_cells();
     std::optional<MappedTexture> mapped;
-    kernels::Texture texture{};
+    kernels::Plane texture{};
     if (texture_) {
-      texture.surface = mapped.emplace(*texture_->texture, stream_).surface();
-      texture.top_row = texture_->is_bottom_first ? given_[plan_.result].height - 1 : 0;
-      texture.step = texture_->is_bottom_first ? -1 : 1;
+      texture = kernels::texture_plane(mapped.emplace(*texture_->texture, stream_).surface(),
+                                       texture_->is_bottom_first, given_[plan_.result].height);
     }
     kernels::LongArguments arguments;
     for (const auto& [schedule, functions] : ready_) {
@@ -99,7 +98,7 @@ class Run {
         arguments.head = launch.arguments;
         arguments.head.scratch = shared_scratch_;
         arguments.head.reduce.cells = static_cast<unsigned long long*>(cells);
-        if (schedule.kernel.target.is_texture) arguments.head.texture = texture;
+        if (schedule.kernel.target.is_texture) arguments.head.target[0] = texture;
         if (!schedule.words.empty()) {
           std::memcpy(
               reinterpret_cast<std::byte*>(&arguments) + offsetof(kernels::Arguments, words),

@@ -81,10 +81,10 @@ Handle MappedTexture::array() const {
 }
 
 // Each mapping may have another array, so a surface isn't kept.
-unsigned long long MappedTexture::surface() {
+Handle MappedTexture::surface() {
   const ArrayResource resource{.array = array()};
   driver_.check(driver_.cuSurfObjectCreate(&surface_, &resource), "make a surface of the texture");
-  return surface_;
+  return reinterpret_cast<Handle>(surface_);  // NOLINT(performance-no-int-to-ptr)
 }
 
 void MappedTexture::finish() {

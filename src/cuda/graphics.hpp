@@ -46,7 +46,7 @@ class MappedTexture {
 
   [[nodiscard]] Handle array() const;
   /// For a kernel to store to.
-  unsigned long long surface();
+  Handle surface();
 
   /// Waits for the stream, does the destructor's work, and reports a failure.
   void finish();

@@ -18,7 +18,7 @@ struct Launch {
   std::int64_t blocks;
   int threads;
   std::int64_t shared_bytes;
-  kernels::Arguments arguments;  ///< Lacks `scratch`, `cells`, `tables`, `texture` and `words`.
+  kernels::Arguments arguments;  ///< Lacks `scratch`, `cells`, `tables`, `words` and a texture.
 };
 
 /// How one stage runs on a GPU: a kernel, and its launches in order.

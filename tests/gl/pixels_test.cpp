@@ -9,6 +9,7 @@
 namespace test {
 namespace {
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): how GoogleTest adds a parameter.
 class Textures : public InContext, public testing::WithParamInterface<const char*> {
  protected:
   void SetUp() override {

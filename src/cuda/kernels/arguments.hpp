@@ -19,12 +19,12 @@ struct Plane {
   long long pixel_stride;
 };
 
-/// A picture's row `y` is the texture's row `top_row + y * step`.
-struct Texture {
-  unsigned long long surface;
-  int top_row;
-  int step;
-};
+/// A target that is a texture has, as its first plane's fields, its surface, the step from one of
+/// the picture's rows to the next, and the row that the top one is.
+constexpr Plane texture_plane(void* surface, bool is_bottom_first, int height) {
+  return {static_cast<unsigned char*>(surface), is_bottom_first ? -1 : 1,
+          is_bottom_first ? height - 1 : 0};
+}
 
 constexpr int lookup_words = 64;
 /// A fetched picture has its width and height, and then for each plane the three fields of `Plane`.
@@ -40,10 +40,7 @@ constexpr int table_members = 256;
 struct Arguments {
   // NOLINTBEGIN(modernize-avoid-c-arrays): NVRTC has no <array>.
   Plane source[4];
-  union {
-    Plane target[4];
-    Texture texture;
-  };
+  Plane target[4];
   Plane other[4];
   // NOLINTEND(modernize-avoid-c-arrays)
   int width;

@@ -38,7 +38,7 @@ PIXFUSE_INLINE void store_pixel(const Arguments& args, const Pixel<typename Spec
   Pixel<typename Spec::Target> stored;
   Spec::Store::apply(args, x, y, pixel.slot, pixel.bytes(), stored.slot, other.slot);
   if constexpr (Spec::Target::is_texture) {
-    write_texel(args.texture, stored, x, y);
+    write_texel(args.target[0], stored, x, y);
   } else {
     write_pixel(args, stored, x, y);
   }
@@ -115,7 +115,7 @@ class RowStore {
       __syncwarp();
       PIXFUSE_UNROLL_BY_4
       for (int p = lane_index(); p < pixels_; p += warp_lanes)
-        copy_texel<Target>(args_.texture, staging_ + p * bytes, x_ + p, y);
+        copy_texel<Target>(args_.target[0], staging_ + p * bytes, x_ + p, y);
       __syncwarp();
     } else if constexpr (!Target::dense) {
       PIXFUSE_UNROLL

@@ -6,30 +6,32 @@
 
 namespace pixfuse::kernels {
 
-/// Stores a pixel of 1, 2, 4, 8 or 16 bytes. A surface counts its columns in bytes.
+/// Stores a pixel of 1, 2, 4, 8 or 16 bytes in a `texture_plane`. A surface counts columns in
+/// bytes.
 template <int Bytes>
-PIXFUSE_INLINE void write_texel(const Texture& texture, const u32* words, int x, int y) {
+PIXFUSE_INLINE void write_texel(const Plane& texture, const u32* words, int x, int y) {
   const int column = x * Bytes;
-  const int row = texture.top_row + y * texture.step;
+  const int row = static_cast<int>(texture.pixel_stride) + y * static_cast<int>(texture.row_stride);
+  const auto surface = reinterpret_cast<unsigned long long>(texture.data);
 #if defined(__CUDACC_RTC__)
   if constexpr (Bytes == 1) {
-    surf2Dwrite(static_cast<u8>(words[0]), texture.surface, column, row);
+    surf2Dwrite(static_cast<u8>(words[0]), surface, column, row);
   } else if constexpr (Bytes == 2) {
-    surf2Dwrite(static_cast<u16>(words[0]), texture.surface, column, row);
+    surf2Dwrite(static_cast<u16>(words[0]), surface, column, row);
   } else if constexpr (Bytes == 4) {
-    surf2Dwrite(words[0], texture.surface, column, row);
+    surf2Dwrite(words[0], surface, column, row);
   } else if constexpr (Bytes == 8) {
-    surf2Dwrite(uint2{words[0], words[1]}, texture.surface, column, row);
+    surf2Dwrite(uint2{words[0], words[1]}, surface, column, row);
   } else {
-    surf2Dwrite(uint4{words[0], words[1], words[2], words[3]}, texture.surface, column, row);
+    surf2Dwrite(uint4{words[0], words[1], words[2], words[3]}, surface, column, row);
   }
 #else
-  stand_in::write_surface(texture.surface, words, Bytes, column, row);
+  stand_in::write_surface(surface, words, Bytes, column, row);
 #endif
 }
 
 template <class Target>
-PIXFUSE_INLINE void write_texel(const Texture& texture, const Pixel<Target>& pixel, int x, int y) {
+PIXFUSE_INLINE void write_texel(const Plane& texture, const Pixel<Target>& pixel, int x, int y) {
   constexpr int per_word = 4 / Target::sample_bytes;
   u32 words[ceil_div(Target::slots, per_word)] = {};
   PIXFUSE_UNROLL
@@ -42,7 +44,7 @@ PIXFUSE_INLINE void write_texel(const Texture& texture, const Pixel<Target>& pix
 
 /// The same, from shared memory.
 template <class Target>
-PIXFUSE_INLINE void copy_texel(const Texture& texture, const u8* pixel, int x, int y) {
+PIXFUSE_INLINE void copy_texel(const Plane& texture, const u8* pixel, int x, int y) {
   if constexpr (Target::element_bytes < 4) {
     write_texel(texture, pixel_in<Target>(pixel), x, y);
   } else {

@@ -12,6 +12,7 @@ option(PIXFUSE_PRECOMPILE_HEADERS "Build faster, at the price of not noticing a 
 option(PIXFUSE_UNITY_BUILD "Build twice as fast, by compiling each folder as one file" ON)
 option(PIXFUSE_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(PIXFUSE_SANITIZERS "" CACHE STRING "What to pass to -fsanitize, such as address,undefined")
+set(PIXFUSE_SANITIZERS_LEFT_OUT "" CACHE STRING "What to pass to -fno-sanitize")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

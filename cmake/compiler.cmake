@@ -42,5 +42,8 @@ endif()
 if(PIXFUSE_SANITIZERS)
   add_compile_options(-fsanitize=${PIXFUSE_SANITIZERS} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
+  if(PIXFUSE_SANITIZERS_LEFT_OUT)
+    add_compile_options(-fno-sanitize=${PIXFUSE_SANITIZERS_LEFT_OUT})
+  endif()
   add_link_options(-fsanitize=${PIXFUSE_SANITIZERS})
 endif()

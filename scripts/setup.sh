@@ -115,6 +115,12 @@ build() (
     { grep --line-buffered -Ev '^ninja: (Entering|no work)|Re-checking globbed' || true; } >&2
 )
 
+# Prints the compiler's flags for SIMD code that is compiled once: for AVX2, if this machine has it.
+one_simd_target() {
+  printf %s -DHWY_COMPILE_ONLY_STATIC
+  ! grep -qw avx2 /proc/cpuinfo || printf %s ' -march=haswell -maes'
+}
+
 run_tests() {
   ctest --test-dir "$1" -j "$(nproc)" --output-on-failure --no-tests=error "${@:2}"
 }

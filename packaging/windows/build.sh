@@ -4,19 +4,22 @@
 # shellcheck source=packaging/windows/libraries.sh
 source "$root/packaging/windows/libraries.sh"
 
-windows=$root/build/windows
+# A quick build is for tests alone: it is hardly optimised, and has one SIMD target.
+windows=$root/build/windows${PIXFUSE_QUICK_WINDOWS:+-quick}
 windows_nvrtc=$windows/nvrtc/nvidia/cuda_nvrtc
 
 # configure_windows CPU: in build/windows/CPU/pixfuse. CPU is x86_64 or i686.
 configure_windows() {
-  local cpu=$1 has_command=ON
-  [[ $cpu == x86_64 ]] || has_command=OFF
+  local cpu=$1 has_command=ON flags options=()
+  flags="-O1 $(one_simd_target)"
+  [[ $cpu == x86_64 ]] || has_command=OFF flags=-DHWY_COMPILE_ONLY_STATIC
+  [[ ! ${PIXFUSE_QUICK_WINDOWS:-} ]] || options=("-DCMAKE_CXX_FLAGS_RELEASE=-DNDEBUG $flags")
   need_packages "${build_packages[@]}" "g++-mingw-w64-${cpu/_/-}-posix" nasm make googletest
   need_windows_libraries "$cpu" "$windows/$cpu/libraries"
   configure "$windows/$cpu/pixfuse" "--toolchain=$root/packaging/windows/mingw.cmake" \
     "-DPIXFUSE_MINGW=$cpu" "-DPIXFUSE_MINGW_ROOT=$windows/$cpu/libraries" \
     "-DPIXFUSE_BUILD_COMMAND=$has_command" -DPIXFUSE_BUILD_TESTS=ON -DPIXFUSE_WARNINGS_AS_ERRORS=ON \
-    -DPIXFUSE_PRECOMPILE_HEADERS=ON -DCMAKE_CROSSCOMPILING_EMULATOR=wine
+    -DPIXFUSE_PRECOMPILE_HEADERS=ON -DCMAKE_CROSSCOMPILING_EMULATOR=wine "${options[@]}"
 }
 
 # build_windows CPU [TARGET...]
@@ -91,6 +94,6 @@ need_wine() {
   wineserver --kill || true
   wineserver --wait
   wineserver --persistent
-  trap 'wineserver --kill' EXIT
+  trap 'wineserver --kill || true' EXIT
   WINEDLLOVERRIDES+=';mscoree=' wineboot >/dev/null 2>&1
 }

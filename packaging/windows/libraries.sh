@@ -23,7 +23,7 @@ archive() (
   # Names repeat between folders, so each object is named by its whole path.
   # shellcheck disable=SC2016 # The inner shell expands these.
   printf '%s\0' "${@:3}" | xargs -0 -n 1 -P "$(nproc)" bash -c \
-    '"$0" -O2 "$1" -c "$2" -o "${2//\//_}.o"' "$tools-gcc-posix" "$2"
+    '"$0" "$1" "$2" -c "$3" -o "${3//\//_}.o"' "$tools-gcc-posix" "$level" "$2"
   "$tools-ar" rcs "$prefix/lib/lib$1.a" ./*.o
 )
 
@@ -32,7 +32,7 @@ with_cmake() {
   local folder=$work/${1##*/}
   cmake -S "$1" -B "$folder" -G Ninja "--toolchain=$root/packaging/windows/mingw.cmake" \
     "-DPIXFUSE_MINGW=$cpu" "-DPIXFUSE_MINGW_ROOT=$prefix" "-DCMAKE_INSTALL_PREFIX=$prefix" \
-    -DCMAKE_BUILD_TYPE=Release "-DCMAKE_C_FLAGS_RELEASE=-O2 -DNDEBUG" -DBUILD_SHARED_LIBS=OFF "${@:2}"
+    -DCMAKE_BUILD_TYPE=Release "-DCMAKE_C_FLAGS_RELEASE=$level -DNDEBUG" -DBUILD_SHARED_LIBS=OFF "${@:2}"
   ninja -C "$folder" install
 }
 
@@ -74,7 +74,8 @@ build_each_library() {
 
 # need_windows_libraries CPU PREFIX: builds them into PREFIX, once. CPU is x86_64 or i686.
 need_windows_libraries() (
-  cpu=$1 prefix=$2 tools=$1-w64-mingw32 work=$2/work
+  cpu=$1 prefix=$2 tools=$1-w64-mingw32 work=$2/work level=-O2
+  [[ ! ${PIXFUSE_QUICK_WINDOWS:-} ]] || level=-O0
   [[ -d $prefix && ! -d $work ]] && exit 0
   fetch_sources "$sources" "${windows_sources[@]}"
   echo "Building the libraries for $cpu Windows" >&2

@@ -1,15 +1,30 @@
-# libFuzzer programs, which scripts/fuzz builds with Clang. Other builds only compile them.
+# libFuzzer programs, which scripts/fuzz builds with Clang. Other builds test a seeded run of each.
 set(PIXFUSE_FUZZ_PARSERS png jpeg tiff webp bmp tga pnm npy)
-if(NOT PIXFUSE_BUILD_FUZZERS)
-  add_library(fuzz_lint OBJECT exif.cpp file.cpp text.cpp write_seeds.cpp)
-  target_compile_definitions(fuzz_lint PRIVATE PARSER="png")
-  target_link_libraries(fuzz_lint PRIVATE pixfuse_internal)
-  return()
-endif()
-
 include_directories(..)
 add_executable(write_seeds write_seeds.cpp ../support/sample_files.cpp)
 target_link_libraries(write_seeds PRIVATE pixfuse_objects)
+
+if(NOT PIXFUSE_BUILD_FUZZERS)
+  add_compile_options(-O0)
+  target_compile_options(write_seeds PRIVATE -O0)
+  add_library(replay OBJECT replay.cpp)
+  set(seeds ${CMAKE_CURRENT_BINARY_DIR}/seeds)
+  add_test(NAME fuzz/seeds COMMAND write_seeds ${seeds})
+  set_tests_properties(fuzz/seeds PROPERTIES FIXTURES_SETUP seeds COST 60)
+  foreach(target file text exif)
+    add_executable(replay_${target} ${target}.cpp)
+    target_link_libraries(replay_${target} PRIVATE replay pixfuse_objects)
+    set(folders ${target})
+    if(target STREQUAL "file")
+      set(folders ${PIXFUSE_FUZZ_PARSERS})
+      target_compile_definitions(replay_file PRIVATE PARSER="any")
+    endif()
+    add_test(NAME fuzz/${target} COMMAND replay_${target} ${folders} WORKING_DIRECTORY ${seeds})
+    set_tests_properties(fuzz/${target} PROPERTIES FIXTURES_REQUIRED seeds COST 30)
+  endforeach()
+  return()
+endif()
+
 add_custom_target(fuzzers DEPENDS write_seeds)
 
 function(add_fuzzer name source)

@@ -22,7 +22,8 @@ void mend_png_checksums(std::string& file) {
 
 bool is_for_this_parser(pf::FileFormat format) {
   const std::string name = to_string(format);
-  return (name.starts_with('p') && name.ends_with('m') ? "pnm" : name) == PARSER;
+  const std::string_view parser = PARSER;
+  return parser == "any" || parser == (name.starts_with('p') && name.ends_with('m') ? "pnm" : name);
 }
 
 }  // namespace

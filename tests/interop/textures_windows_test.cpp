@@ -14,8 +14,7 @@ TEST(WindowsTextures, AreMadeInAWglContext) {
   };
   ASSERT_TRUE(fails(create(), PXF_ERROR_DEVICE_UNAVAILABLE, {"no OpenGL context"}));
 
-  HWND window =
-      CreateWindowA("STATIC", "", WS_POPUP, 0, 0, 9, 9, nullptr, nullptr, nullptr, nullptr);
+  HWND window = CreateWindowA("STATIC", "", 0, 0, 0, 9, 9, nullptr, nullptr, nullptr, nullptr);
   HDC surface = GetDC(window);
   PIXELFORMATDESCRIPTOR wish{};
   wish.nSize = sizeof wish;

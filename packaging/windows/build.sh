@@ -12,7 +12,7 @@ windows_nvrtc=$windows/nvrtc/nvidia/cuda_nvrtc
 configure_windows() {
   local cpu=$1 has_command=ON flags options=()
   flags="-O1 $(one_simd_target)"
-  [[ $cpu == x86_64 ]] || has_command=OFF flags=-DHWY_COMPILE_ONLY_STATIC
+  [[ $cpu == x86_64 ]] || has_command=OFF flags="-O1 -DHWY_COMPILE_ONLY_STATIC"
   [[ ! ${PIXFUSE_QUICK_WINDOWS:-} ]] || options=("-DCMAKE_CXX_FLAGS_RELEASE=-DNDEBUG $flags")
   need_packages "${build_packages[@]}" "g++-mingw-w64-${cpu/_/-}-posix" nasm make googletest
   need_windows_libraries "$cpu" "$windows/$cpu/libraries"

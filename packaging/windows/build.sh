@@ -6,7 +6,7 @@ source "$root/packaging/windows/libraries.sh"
 
 # A quick build is for tests alone: it is hardly optimised, and has one SIMD target.
 windows=$root/build/windows${PIXFUSE_QUICK_WINDOWS:+-quick}
-windows_nvrtc=$windows/nvrtc/nvidia/cuda_nvrtc
+windows_nvrtc=$root/build/windows/nvrtc/nvidia/cuda_nvrtc
 
 # configure_windows CPU: in build/windows/CPU/pixfuse. CPU is x86_64 or i686.
 configure_windows() {

@@ -242,7 +242,7 @@ def time_job(job: Job, pixfuse: str, turns: int) -> str:
     def ours(source: str, out: str) -> None:
         command(pixfuse, "run", job.pipeline, source, "-o", out)
 
-    routes = {**job.peers, "pixfuse": for_each_file(ours) if job.source.is_dir() else ours}
+    routes = {**job.peers, "pixfuse": ours}
     is_slow = job.source.is_dir() or job.rival
     times = median_times_ms(job, routes, max(1, turns // 5) if is_slow else turns)
     check(job)

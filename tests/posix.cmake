@@ -95,8 +95,8 @@ set_tests_properties(stand_in/textures_of_every_algorithm PROPERTIES
 # The distribution's Python is the one that has its Pillow and NumPy.
 find_program(PIXFUSE_PYTHON python3 HINTS /usr/bin)
 if(PIXFUSE_PYTHON)
-  file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} peers/test_*.py
-       viewer/test_*.py)
+  file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cli/test_*.py
+       peers/test_*.py viewer/test_*.py)
   foreach(file IN LISTS python_tests)
     cmake_path(REMOVE_EXTENSION file OUTPUT_VARIABLE name)
     add_test(NAME ${name} COMMAND ${PIXFUSE_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${file})

@@ -1,13 +1,15 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_executable(pixfuse_cli entry_${platform}.cpp command_line.cpp shared.cpp bindings.cpp compare.cpp
-               doctor.cpp explain.cpp info.cpp measure.cpp ops.cpp run.cpp view.cpp)
+add_executable(pixfuse_cli system_${platform}.cpp command_line.cpp shared.cpp batch.cpp bindings.cpp
+               compare.cpp doctor.cpp explain.cpp frames.cpp info.cpp inputs.cpp measure.cpp
+               memory_budget.cpp ops.cpp outputs.cpp progress.cpp raw_format.cpp run.cpp view.cpp)
 file(RELATIVE_PATH viewer_folder ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBEXECDIR}/pixfuse)
 target_compile_definitions(pixfuse_cli PRIVATE VIEWER_FOLDER="${viewer_folder}")
 set_target_properties(pixfuse_cli PROPERTIES OUTPUT_NAME pixfuse PDB_NAME pixfuse_cli
                       ARCHIVE_OUTPUT_NAME pixfuse_cli)
-target_link_libraries(pixfuse_cli PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(pixfuse_cli PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::nlohmann_json
+                      Threads::Threads)
 allow_unity_build(pixfuse_cli)
 if(MINGW)
   # It then stands alone, and shares no C++ objects between two copies of the runtime.

@@ -48,4 +48,16 @@ Bindings::Bindings(const RunArguments& arguments) {
   }
 }
 
+void Bindings::require_all_of(const pf::Pipeline& pipeline) const {
+  for (const pf::VariableInfo& variable : pipeline.variables()) {
+    const bool is_picture = variable.kind == pf::VariableInfo::Kind::picture;
+    if (is_picture ? options_.inputs.contains(variable.name)
+                   : options_.numbers.contains(variable.name))
+      continue;
+    throw UsageError(fmt::format("{}: ${} has no value; give it one with {} {}={}", variable.step,
+                                 variable.name, is_picture ? "--with" : "--set", variable.name,
+                                 is_picture ? "FILE" : "NUMBER"));
+  }
+}
+
 }  // namespace cli

@@ -20,6 +20,9 @@ class Bindings {
   Bindings(const Bindings&) = delete;
   Bindings& operator=(const Bindings&) = delete;
 
+  /// Throws if a `$name` has no value, so that the error isn't repeated for each file.
+  void require_all_of(const pixfuse::Pipeline& pipeline) const;
+
   [[nodiscard]] const pixfuse::RunOptions& options() const { return options_; }
 
  private:

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <charconv>
-
 #include <cstdio>
 #include <functional>
 
@@ -10,7 +9,7 @@
 #include <CLI/CLI.hpp>
 
 #include "commands.hpp"
-
+#include "memory_budget.hpp"
 #include "shared.hpp"
 
 namespace cli {
@@ -160,25 +159,62 @@ class CommandLine {
   void add_json(CLI::App& command) { command.add_flag("--json", run_.json, "Print JSON."); }
 
   void add_run() {
-    CLI::App& command = add("run", "Run a pipeline on a picture, or print what it measures.",
+    CLI::App& command = add("run", "Run a pipeline on pictures, or print what it measures.",
                             "'gray | box_blur(5)' in.png -o out.png", [this] { return run(run_); });
     add_pipeline(command);
     command.add_option("INPUT", run_.inputs,
-                       "A picture, or - for standard input. Several need --in-place, or a "
-                       "measuring step. A source, such as canvas(800, 600), needs none.");
-    CLI::Option* const output = command.add_option("-o,--output", run_.output,
-                                                   "The file to write, or - for standard output.");
+                       "Pictures, folders, or - for standard input. A source, such as "
+                       "canvas(800, 600), needs none.");
+    command.add_option("-o,--output", run_.output,
+                       "The file to write; - for standard output; a folder, as in out/; or a "
+                       "template of {dir}, {name}, {stem} and {ext}, as in 'out/{stem}.jpg'.");
     add_reading(command);
     add_writing(command);
     command
         .add_flag("--in-place", run_.in_place,
                   "Write over each input, in its own format. A JPEG is compressed again.")
-        ->excludes(output)
-        ->excludes("--format");
+        ->excludes("--output", "--format");
+    add_many_files(command);
+    add_frames(command);
     command.add_flag("--time", run_.time,
                      "Report the device, and where the time went, on standard error.");
     command.add_flag("--json", run_.json,
                      "Print a line of JSON for each picture, with those times.");
+  }
+
+  void add_many_files(CLI::App& command) {
+    command.add_flag("-r,--recursive", run_.recursive, "Take the folders within folders too.");
+    command
+        .add_option("--files-from", run_.files_from,
+                    "Read more inputs from a file, or - for standard input, one a line.")
+        ->type_name("FILE");
+    command
+        .add_flag("--skip-existing", run_.skip_existing,
+                  "Pass over inputs whose outputs are there already, to resume a job.")
+        ->excludes("--in-place");
+    command
+        .add_option_function<std::string>(
+            "--max-memory",
+            [this](const std::string& text) { run_.max_memory_bytes = parse_memory_size(text); },
+            "The most memory for pixels, as in 500M or 4G. Files wait for room, and one that "
+            "needs more is refused.")
+        ->type_name("SIZE");
+  }
+
+  void add_frames(CLI::App& command) {
+    command
+        .add_option("--raw", run_.raw,
+                    "The input, by default standard input, is raw frames, as in 1920x1080:rgb8.")
+        ->type_name("WxH:FORMAT")
+        ->excludes("--recursive", "--files-from");
+    command
+        .add_option("--raw-out", run_.raw_out,
+                    "Write raw frames of this format, by default to standard output. With --raw "
+                    "alone, they have the result's own.")
+        ->type_name("FORMAT")
+        ->excludes("--format");
+    for (const char* const name : {"--raw", "--raw-out"})
+      command.get_option(name)->excludes("--in-place", "--skip-existing", "--max-memory");
   }
 
   void add_convert() {

@@ -1,6 +1,6 @@
 #pragma once
 
-// Each command, as main.cpp calls it once the command line is read. Each returns the exit status.
+// Each command, as it is called once the command line is read. Each returns the exit status.
 
 #include <optional>
 #include <string>
@@ -22,7 +22,13 @@ struct PipelineArguments {
 struct RunArguments {
   PipelineArguments pipeline;
   std::vector<std::string> inputs;
+  std::optional<std::string> files_from;
+  bool recursive = false;
   std::optional<std::string> output;
+  bool skip_existing = false;
+  std::optional<std::uint64_t> max_memory_bytes;
+  std::optional<std::string> raw;
+  std::optional<std::string> raw_out;
   std::optional<std::string> format;
   pixfuse::LoadOptions loading;
   pixfuse::SaveOptions saving;
@@ -33,7 +39,12 @@ struct RunArguments {
   bool json = false;
 };
 
+/// Takes the words after the program's name.
+int run_command(const std::vector<std::string>& words);
+
 int run(const RunArguments& arguments);
+/// What `run` does with raw frames.
+int run_frames(const RunArguments& arguments, const pixfuse::Pipeline& pipeline);
 /// What `run` does with a pipeline that ends in numbers.
 int measure(const RunArguments& arguments, const pixfuse::Pipeline& pipeline);
 int info(const std::vector<std::string>& inputs, const pixfuse::LoadOptions& loading, bool json);

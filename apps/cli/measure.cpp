@@ -3,41 +3,41 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "batch.hpp"
 #include "shared.hpp"
 
 namespace cli {
 
 int measure(const RunArguments& arguments, const pf::Pipeline& pipeline) {
-  if (arguments.output || arguments.in_place) {
-    throw UsageError(fmt::format("the pipeline yields numbers, which are printed; leave out {}",
-                                 arguments.in_place ? "--in-place" : "-o"));
-  }
   const Bindings bindings(arguments);
-  return for_each_input(
-      arguments.inputs.empty() ? std::vector<std::string>(1) : arguments.inputs,
-      [&](const std::string& name) {
-        const auto start = std::chrono::steady_clock::now();
-        pf::LoadOptions loading = arguments.loading;
-        loading.threads = arguments.threads;
-        const pf::Image image = arguments.inputs.empty() ? pf::Image() : load_input(name, loading);
-        Times times;
-        times.decode_ms =
-            std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
-                .count();
-        pf::RunOptions options = bindings.options();
-        options.timing = &times.run;
-        const std::vector<double> values = pipeline.measure(image, options);
+  bindings.require_all_of(pipeline);
+  const Inputs inputs = find_inputs(arguments);
+  return run_batch(arguments, inputs,
+                   [&](const InputFile& input, const pf::LoadOptions& loading, Report& report) {
+                     Times times;
+                     pf::Image image;
+                     const auto start = std::chrono::steady_clock::now();
+                     if (!input.name.empty() || pipeline.needs_input())
+                       image = pf::load(input_path(input.name), loading);
+                     times.decode_ms = std::chrono::duration<double, std::milli>(
+                                           std::chrono::steady_clock::now() - start)
+                                           .count();
+                     pf::RunOptions options = bindings.options();
+                     options.threads = loading.threads;
+                     options.timing = &times.run;
+                     const std::vector<double> values = pipeline.measure(image, options);
 
-        if (arguments.time) times.print(name);
-        if (arguments.json) {
-          Json line{{"input", name}, {"values", values}};
-          times.add_to(line);
-          print_json(line, -1);
-        } else {
-          fmt::print("{}{}\n", arguments.inputs.size() > 1 ? name + " " : "",
-                     fmt::join(values, " "));
-        }
-      });
+                     if (arguments.time) report.err += times.table(input.name);
+                     if (arguments.json) {
+                       Json line{{"input", input.name}, {"status", "done"}, {"values", values}};
+                       times.add_to(line);
+                       report.out = json_text(line);
+                     } else {
+                       report.out = fmt::format("{}{}\n", inputs.are_many ? input.name + " " : "",
+                                                fmt::join(values, " "));
+                     }
+                     return true;
+                   });
 }
 
 }  // namespace cli

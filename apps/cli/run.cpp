@@ -1,11 +1,12 @@
-
-
+#include <algorithm>
 #include <filesystem>
-#include <set>
+#include <system_error>
 
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include "batch.hpp"
+#include "outputs.hpp"
 #include "shared.hpp"
 
 namespace cli {
@@ -13,137 +14,95 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_standard_output(const std::string& name) {
-  return name == "-" || name == "/dev/stdout" || name == "/dev/fd/1";
-}
-
-bool is_stream(const std::string& name) {
-  std::error_code error;
-  return is_standard_output(name) || fs::is_other(path_of(name), error);
-}
-
-bool is_same_file(const std::string& input, const std::string& output) {
-  std::error_code error;
-  const fs::path real = real_path_of(output);
-  return fs::equivalent(input_path(input), path_of(output), error) ||
-         (!real.empty() && input != "-" && real == real_path_of(input));
-}
-
-void check_destinations(const RunArguments& arguments) {
-  const std::vector<std::string>& inputs = arguments.inputs;
-
-  if (arguments.in_place) {
-    for (const std::string& input : inputs) {
-      if (is_stream(input) || input.starts_with("/dev/std"))
-        throw UsageError(fmt::format("--in-place needs files, and '{}' isn't one; use -o", input));
-    }
-    return;
-  }
-  if (!arguments.output)
-    throw UsageError("there is no output; add -o FILE, or --in-place to write over the input");
-  const std::string& output = *arguments.output;
-  if (inputs.size() > 1) {
-    throw UsageError(fmt::format(
-        "there are {} inputs for one output; run once for each, or use --in-place", inputs.size()));
-  }
-  std::error_code error;
-  if (!inputs.empty() && !is_stream(output) && is_same_file(inputs[0], output)) {
-    throw UsageError(
-        fmt::format("{} is the input; to write over it, use pixfuse run with --in-place", output));
-  }
-  if (fs::is_directory(path_of(output), error))
-    throw UsageError(fmt::format("{} is a folder; name a file in it", output));
-  if (is_standard_output(output) && output_is_terminal())
-    throw UsageError("standard output is a terminal; redirect it, or name a file");
-}
-
-// Without one, the output has the input's format.
-std::optional<pf::FileFormat> chosen_format(const RunArguments& arguments) {
-  if (arguments.format) {
-    try {
-      return pf::file_format_of(path_of("name." + *arguments.format));
-    } catch (const pf::Error&) {
-      throw UsageError(
-          fmt::format("--format is '{}'; see --help for those that there are", *arguments.format));
-    }
-  }
-  if (!arguments.output ||
-      (is_stream(*arguments.output) && !path_of(*arguments.output).has_extension()))
-    return std::nullopt;
-  return pf::file_format_of(path_of(*arguments.output));
-}
-
 void refuse_to_lose(const std::string& warning) {
   throw pf::Error(pf::ErrorCode::unsupported_format,
                   warning + "; so that nothing is lost, use -o instead of --in-place");
 }
 
+void make_folder(const fs::path& folder) {
+  std::error_code error;
+  if (!folder.empty()) fs::create_directories(folder, error);
+  if (error) throw std::system_error(error, name_of(folder) + ": can't make the folder");
+}
+
 class Job {
  public:
-  Job(const RunArguments& arguments, const pf::Pipeline& pipeline)
+  Job(const RunArguments& arguments, const pf::Pipeline& pipeline, const Outputs& outputs)
       : arguments_(arguments),
         pipeline_(pipeline),
-        bindings_(arguments),
-        options_{arguments.loading, bindings_.options(), arguments.saving, arguments.in_place} {
-    check_destinations(arguments);
-    options_.load.threads = options_.save.threads = arguments.threads;
-    options_.save.format = chosen_format(arguments);
-    if (arguments.strip) options_.save.metadata = pf::Metadata{};
-    // Any other output can be made again.
-    options_.save.sync = arguments.in_place;
+        outputs_(outputs),
+        saving_(saving_for(arguments, outputs.keep_format() ? "" : outputs.pattern())),
+        bindings_(arguments) {
+    bindings_.require_all_of(pipeline);
   }
 
-  void process(const std::string& input_name) const {
-    const std::string output_name = arguments_.output.value_or(input_name);
+  bool operator()(const InputFile& input, const pf::LoadOptions& loading, Report& report) const {
+    const std::string output = outputs_.name_for(input);
+    std::string& json = is_standard_output(output) ? report.err : report.out;
+    std::error_code error;
+    if (arguments_.skip_existing && fs::is_regular_file(path_of(output), error)) {
+      if (arguments_.json)
+        json += json_text({{"input", input.name}, {"status", "exists"}, {"output", output}});
+      return false;
+    }
+    if (outputs_.are_derived()) make_folder(path_of(output).parent_path());
+
     Times times;
-    pf::RunFileOptions options = options_;
+    pf::RunFileOptions options{loading, bindings_.options(), saving_, outputs_.keep_format()};
+    options.run.threads = options.save.threads = loading.threads;
     options.run.timing = &times.run;
-    options.load.on_warning =
-        arguments_.in_place ? refuse_to_lose : print_warnings_about(input_name);
-    options.save.on_warning = print_warnings_about(output_name);
+    if (arguments_.in_place) options.load.on_warning = refuse_to_lose;
+    options.save.on_warning = report.warnings_about(output);
     const pf::RunFileResult result =
-        pf::run_file(pipeline_, input_path(input_name),
-                     path_of(output_name == "-" ? "/dev/stdout" : output_name), options);
+        pf::run_file(pipeline_, input_path(input.name), output_path(output), options);
 
     times.decode_ms = result.decode_ms;
     times.encode_ms = result.encode_ms;
-    if (arguments_.time) times.print(input_name.empty() ? output_name : input_name);
+    if (arguments_.time) report.err += times.table(input.name.empty() ? output : input.name);
     if (arguments_.json) {
-      Json line{{"input", input_name},
-                {"output", output_name},
-                {"width", result.width},
-                {"height", result.height},
-                {"format", to_string(result.format)}};
+      Json line{{"input", input.name},     {"status", "done"},
+                {"output", output},        {"width", result.width},
+                {"height", result.height}, {"format", to_string(result.format)}};
       times.add_to(line);
-      print_json(line, -1, is_standard_output(output_name) ? stderr : stdout);
+      json += json_text(line);
     }
+    return true;
   }
 
  private:
   const RunArguments& arguments_;
   const pf::Pipeline& pipeline_;
+  const Outputs& outputs_;
+  pf::SaveOptions saving_;
   Bindings bindings_;
-  pf::RunFileOptions options_;
 };
 
 }  // namespace
 
 int run(const RunArguments& arguments) {
   const auto pipeline = pf::Pipeline::parse(arguments.pipeline.text);
-  if (arguments.inputs.empty() && (pipeline.needs_input() || arguments.in_place))
+  if (arguments.inputs.empty() && !arguments.files_from && !arguments.raw &&
+      (pipeline.needs_input() || arguments.in_place))
     throw UsageError("there is no input; name a picture after the pipeline");
-  if (pipeline.measures()) return measure(arguments, pipeline);
-  const Job job(arguments, pipeline);
-  if (arguments.inputs.empty()) {
-    job.process("");
-    return 0;
+  if (pipeline.measures()) {
+    const char* const extra = arguments.in_place        ? "--in-place"
+                              : arguments.output        ? "-o"
+                              : arguments.raw_out       ? "--raw-out"
+                              : arguments.skip_existing ? "--skip-existing"
+                                                        : nullptr;
+    if (extra != nullptr)
+      throw UsageError(
+          fmt::format("the pipeline yields numbers, which are printed; leave out {}", extra));
   }
-  // Overlapping patterns may name a file twice, and it must not be blurred twice.
-  std::set<fs::path> seen;
-  return for_each_input(arguments.inputs, [&](const std::string& input) {
-    const fs::path file = real_path_of(input);
-    if (file.empty() || seen.insert(file).second) job.process(input);
-  });
+  if (arguments.raw || arguments.raw_out) return run_frames(arguments, pipeline);
+  if (pipeline.measures()) return measure(arguments, pipeline);
+
+  const Outputs outputs(arguments);
+  Inputs inputs = find_inputs(arguments, outputs.folder());
+  outputs.check(inputs);
+  const Job job(arguments, pipeline, outputs);
+  if (!inputs.files.empty()) make_folder(path_of(outputs.folder()));
+  return run_batch(arguments, inputs, std::cref(job));
 }
 
 }  // namespace cli

@@ -32,6 +32,13 @@ enum class Subsampling { yuv444, yuv422, yuv420 };
 /// Receives a line for each thing that was left unread, or that a file could not hold.
 using WarningHandler = std::function<void(const std::string& message)>;
 
+/// An estimate of the host memory that a job needs for its pixels.
+struct MemoryNeed {
+  std::uint64_t size_bytes = 0;
+  /// Why it needs more than a few bands of rows, for people to read. Empty if it doesn't.
+  std::string reason = {};
+};
+
 struct LoadOptions {
   /// Files that claim more pixels are refused before any are decoded.
   std::uint64_t max_pixels = std::uint64_t{1} << 32;
@@ -42,6 +49,9 @@ struct LoadOptions {
   std::uint64_t max_metadata_bytes = std::uint64_t{64} << 20;
   FileAlpha alpha = FileAlpha::automatic;
   int threads = 0;  ///< The most threads to use; 0 is one a core.
+  /// Called once, on the calling thread, before memory is spent on pixels; in `run_file`, for the
+  /// whole job. It may wait until there is room, or throw to refuse the file.
+  std::function<void(const MemoryNeed&)> on_memory_need = {};
 };
 
 /// A format ignores the options that it has no use for.

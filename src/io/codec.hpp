@@ -21,6 +21,11 @@ struct Codec {
   /// The format nearest to a picture's that the file can hold.
   Format (*stored_format)(Format picture);
   std::unique_ptr<Writer> (*open_writer)(const Destination& destination);
+  /// What the writer holds for a picture, if that may be more than a few rows.
+  MemoryNeed (*writer_need)(std::uint64_t pixels, Format picture,
+                            const SaveOptions& options) = nullptr;
+  /// Whether the writer takes the last row first.
+  bool writes_bottom_up = false;
 };
 
 extern const Codec png_codec;

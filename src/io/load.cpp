@@ -41,6 +41,11 @@ void read_into(Reader& reader, const View& target) {
 
 Image read_with_metadata(Input& input, const LoadOptions& options) {
   const OpenFile file = open_file(input, options);
+  if (options.on_memory_need) {
+    options.on_memory_need(
+        {file.reader->header.size_bytes() + file.reader->memory_need().size_bytes,
+         "the picture is loaded whole"});
+  }
   Image image = read_image(*file.reader);
   image.metadata() = std::move(file.reader->header.metadata);
   return image;

@@ -28,6 +28,9 @@ struct Header {
   std::optional<int> like_effort = {};
   /// Whether such a file would lose the colour space, which is read as RGB.
   bool loses_color_space = false;
+
+  [[nodiscard]] std::uint64_t pixel_count() const { return std::uint64_t{1} * width * height; }
+  [[nodiscard]] std::uint64_t size_bytes() const { return pixel_count() * pixel_bytes(format); }
 };
 
 /// Gives a file's rows in bands, in the order that the header's orientation gives. The constructor
@@ -46,6 +49,8 @@ class Reader {
   /// Before any rows are read: divides the header's size by up to `most`, rounded up, if the format
   /// is quicker to decode so. Returns the divisor.
   virtual int reduce(int /*most*/, int /*threads*/) { return 1; }
+  /// What decoding holds, beyond a few rows.
+  [[nodiscard]] virtual MemoryNeed memory_need() const { return {}; }
   /// Checks what follows the last row.
   virtual void finish() {}
 

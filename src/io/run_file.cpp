@@ -5,6 +5,7 @@
 #include "core/stopwatch.hpp"
 #include "cpu/thread_pool.hpp"
 #include "io/band_stream.hpp"
+#include "io/footprint.hpp"
 #include "io/load.hpp"
 #include "io/naming.hpp"
 #include "io/orientation.hpp"
@@ -23,13 +24,17 @@ bool is_bilevel(const Image& image) {
          std::ranges::all_of(samples, [](int value) { return value == 0 || value == 255; });
 }
 
+bool is_pipe(const fs::path& path) {
+  std::error_code error;
+  return Descriptor::inherited(path) || fs::is_other(path, error);
+}
+
 class FileJob {
  public:
   FileJob(const Pipeline& pipeline, const fs::path& input, const RunFileOptions& options)
       : pipeline_(pipeline), path_(input), options_(options), saving_(options.save) {
     if (input.empty() && !pipeline.needs_input()) {
       plan_ = Graph::of(pipeline).plan({}, std::nullopt, options.run);
-      make_whole();
       return;
     }
     decoding([&] {
@@ -37,37 +42,34 @@ class FileJob {
       input_format_ = file.codec.format;
       reader_ = std::move(file.reader);
     });
-    const Header& header = reader_->header;
     if (options.keep_format) take_after_input();
     reduce_for_thumbnail();
-    plan_ = Graph::of(pipeline_).plan(file_order(header.format), std::nullopt, options.run);
-    const std::optional<std::int64_t> halo = local_halo(*plan_);
-    // Several bands' worth of a wide halo could be more than the picture.
-    if (halo && *halo < header.height / 16 && header.orientation == 1 &&
-        header.format.alpha == Alpha::straight && options.run.device.kind != Device::Kind::cuda &&
-        !may_stay_bilevel()) {
-      halo_ = static_cast<std::int32_t>(*halo);
-      result_.width = header.width;
-      result_.height = header.height;
-      result_.format = plan_->output_format();
-    } else {
-      make_whole();
-    }
+    plan_ =
+        Graph::of(pipeline_).plan(file_order(reader_->header.format), std::nullopt, options.run);
   }
 
   RunFileResult write(const fs::path& path) {
+    const FileJobShape shape{
+        pipeline_,    *plan_,  reader_.get(),     codec_for(output_format(path)),
+        options_.run, saving_, may_stay_bilevel()};
+    if (options_.load.on_memory_need)
+      options_.load.on_memory_need(memory_need_of(shape, is_pipe(path)));
+    const bool in_bands = obstacle_to_bands(shape).empty();
+    if (!in_bands) make_whole();
+    result_.width = in_bands ? reader_->header.width : whole_.width();
+    result_.height = in_bands ? reader_->header.height : whole_.height();
+    result_.format = in_bands ? plan_->output_format() : whole_.format();
+
     Stopwatch stopwatch;
-    double between_ms = 0;
-    const Codec& codec = codec_for(output_format(path));
+    double streaming_ms = 0;
+    const Codec& codec = may_stay_bilevel() && is_bilevel(whole_) ? pbm_codec : shape.output;
     naming_file(path, [&] {
       write_file(path, options_.save.sync, [&](Output& output) {
         Saver saver(output, result_.width, result_.height, saved_format(codec), plan_->layout,
                     reader_ ? reader_->header.metadata : Metadata{}, codec, saving_);
-        Stopwatch between;
-        if (halo_ && saver.needs_whole()) make_whole();
-        if (halo_) stream(saver);
-        between_ms = between.lap_ms();
-        if (!halo_) {
+        if (in_bands) {
+          add_time(streaming_ms, [&] { stream(saver); });
+        } else {
           View view = whole_.view();
           view.format.alpha = saved_format(codec).alpha;
           saver.write(view);
@@ -77,7 +79,7 @@ class FileJob {
         if (input_) input_->close();
       });
     });
-    result_.encode_ms += stopwatch.lap_ms() - between_ms;
+    result_.encode_ms += stopwatch.lap_ms() - streaming_ms;
     return result_;
   }
 
@@ -123,20 +125,15 @@ class FileJob {
   }
 
   [[nodiscard]] FileFormat output_format(const fs::path& path) const {
-    if (may_stay_bilevel() && is_bilevel(whole_)) return FileFormat::pbm;
     if (options_.keep_format) return input_format_;
     if (options_.save.format) return *options_.save.format;
     return path.has_extension() ? file_format_of(path) : input_format_;
   }
 
   void make_whole() {
-    halo_.reset();
     if (reader_) decoding([&] { whole_ = read_image(*reader_); });
     whole_ = pipeline_(whole_.view(), options_.run);
     if (whole_.device() != pixfuse::cpu()) whole_ = whole_.to(pixfuse::cpu());
-    result_.width = whole_.width();
-    result_.height = whole_.height();
-    result_.format = whole_.format();
   }
 
   // What `premultiply` made is written as it is, to a file that has alpha.
@@ -148,7 +145,8 @@ class FileJob {
   }
 
   void stream(Saver& saver) {
-    const BandTimes times = stream_bands(*reader_, path_, pipeline_, *halo_, options_.run, saver);
+    const BandTimes times =
+        stream_bands(*reader_, path_, pipeline_, *local_halo(*plan_), options_.run, saver);
     result_.decode_ms += times.decode_ms;
     result_.encode_ms += times.encode_ms;
     decoding([&] { reader_->finish(); });
@@ -163,10 +161,7 @@ class FileJob {
   FileFormat input_format_{};
   std::unique_ptr<Reader> reader_;
   RunFileResult result_;
-
-  /// Set if the picture goes through in bands. Otherwise `whole_` has the result.
-  std::optional<std::int32_t> halo_;
-  Image whole_;
+  Image whole_;  // The result, unless it goes through in bands.
 };
 
 }  // namespace

@@ -94,7 +94,7 @@ void Saver::write(const View& picture) const {
 }
 
 void Saver::write_rows(const View& picture) const {
-  const View ordered = needs_whole() ? flipped(picture) : picture;
+  const View ordered = codec_.writes_bottom_up ? flipped(picture) : picture;
   const std::int32_t rows = band_rows();
   const std::int64_t bands = ceil_div(picture.height, rows);
   std::vector<ScratchImage> scratch(

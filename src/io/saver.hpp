@@ -12,7 +12,8 @@ namespace pixfuse::detail::io {
 class Saver {
  public:
   /// `metadata` is the picture's own, which the options may replace. A planar layout is kept where
-  /// the file can hold it, and the picture must then be given to `write`.
+  /// the file can hold it. Such a picture must be given to `write`, as must any for a codec that
+  /// writes bottom up.
   Saver(Output& output, std::int32_t width, std::int32_t height, Format format, Layout layout,
         const Metadata& metadata, const Codec& codec, const SaveOptions& options);
 
@@ -22,8 +23,6 @@ class Saver {
   }
   /// The rows that `prepare` should be given at a time. Any multiple will do.
   [[nodiscard]] std::int32_t band_rows() const;
-  /// Whether only `write` will do, since the last row comes first.
-  [[nodiscard]] bool needs_whole() const { return writer_->is_bottom_up(); }
 
   /// Takes the whole picture, as a checked view of host memory.
   void write(const View& picture) const;

@@ -65,6 +65,13 @@ class WebpReader : public Reader {
     if (DEMUX(WebPDemuxGetI)(chunks.get(), WEBP_FF_FRAME_COUNT) > 1) warn_of_more_pictures();
   }
 
+  // A lossless picture passes through four bytes a pixel, and an animation through two canvases.
+  [[nodiscard]] MemoryNeed memory_need() const override {
+    const int between = features_.has_animation != 0 ? 12 : header.like_quality ? 1 : 4;
+    return {file_.size + header.size_bytes() + between * header.pixel_count(),
+            "a WebP is decoded whole"};
+  }
+
   void read_rows(const View& band) override {
     read_from_whole(band, [this](const View& whole) {
       const std::size_t size = row_bytes_of(whole) * whole.height;
@@ -186,6 +193,11 @@ constexpr Codec webp_codec{
     .open_reader = open_as<WebpReader>,
     .stored_format = [](Format picture) { return has_alpha(picture) ? bgra8 : bgr8; },
     .open_writer = open_as<WebpWriter>,
+    // libwebp's working memory depends on the picture. These are for a noisy photograph.
+    .writer_need =
+        [](std::uint64_t pixels, Format, const SaveOptions& options) {
+          return MemoryNeed{pixels * (options.quality ? 12 : 40), "a WebP is encoded whole"};
+        },
 };
 
 }  // namespace pixfuse::detail::io

@@ -44,8 +44,6 @@ class Writer {
 
   /// Every band but the last must have a multiple of this many rows.
   [[nodiscard]] virtual std::int32_t row_multiple() const { return 1; }
-  /// Whether the last row must come first.
-  [[nodiscard]] virtual bool is_bottom_up() const { return false; }
 
  protected:
   /// Takes the next rows, for a writer that does all of its work in turn.

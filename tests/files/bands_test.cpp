@@ -57,6 +57,46 @@ TEST(Bands, RunFileWritesWhatLoadRunAndSaveWould) {
   }
 }
 
+pf::MemoryNeed need_of(const std::string& text, const std::string& input, const std::string& output,
+                       const pf::SaveOptions& saving = {}) {
+  std::vector<pf::MemoryNeed> needs;
+  pf::run_file(pf::Pipeline::parse(text), input, output,
+               {.load = {.on_memory_need = [&](const auto& need) { needs.push_back(need); }},
+                .run = {.threads = 1},
+                .save = saving});
+  EXPECT_EQ(needs.size(), 1);
+  return needs.at(0);
+}
+
+TEST(Bands, AJobSaysWhatMemoryItNeedsAndWhy) {
+  const TemporaryFolder folder;
+  const std::string in = folder / "in.pgm";
+  const std::string out = folder / "out.pgm";
+  constexpr std::uint64_t size_bytes = 1000 * 2000;
+  pf::save(pf::Image(1000, 2000, pf::gray8), in);
+  const pf::MemoryNeed in_bands = need_of("box_blur(2)", in, out);
+  EXPECT_LT(in_bands.size_bytes, size_bytes / 2);
+  EXPECT_EQ(in_bands.reason, "");
+  EXPECT_EQ(need_of("box_blur(2, border=wrap)", in, out).size_bytes, 2 * size_bytes);
+  EXPECT_EQ(need_of("resize(scale=0.5)", in, out).size_bytes, size_bytes + size_bytes / 4);
+  EXPECT_EQ(need_of("canvas(30, 20, [1, 2, 3])", "", folder / "made.ppm").size_bytes, 30 * 20 * 3);
+  EXPECT_TRUE(contains(need_of("invert", in, folder / "out.bmp").reason, {"BMP"}));
+  EXPECT_TRUE(contains(need_of("invert", in, folder / "a.jpg", {.effort = 5}).reason, {"effort"}));
+  EXPECT_TRUE(contains(need_of("invert", folder / "a.jpg", out).reason, {"progressive"}));
+}
+
+TEST(Bands, RefusingTheMemoryLeavesNoOutput) {
+  const TemporaryFolder folder;
+  pf::save(pf::Image(3, 2, pf::rgb8), folder / "in.ppm");
+  const pf::LoadOptions loading{.on_memory_need = [](const pf::MemoryNeed& need) {
+    throw std::length_error(std::to_string(need.size_bytes));
+  }};
+  EXPECT_THROW(pf::load(folder / "in.ppm", loading), std::length_error);
+  EXPECT_THROW(pf::run_file({}, folder / "in.ppm", folder / "out.png", {.load = loading}),
+               std::length_error);
+  EXPECT_EQ(folder.file_count(), 1);
+}
+
 TEST(Bands, AnInputThatFailsPartWayIsNamedAndLeavesTheOutputWhole) {
   const TemporaryFolder folder;
   Random random(10);

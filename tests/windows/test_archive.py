@@ -99,6 +99,19 @@ class Archive(unittest.TestCase):
             self.assertEqual(printed.decode().strip(), f"{name}: 1x100 gray8 pgm")
             self.assertTrue((self.folder / name).read_bytes().endswith(b"\xbe" * 100))
 
+    def test_a_folder_is_mirrored_and_names_clash_in_either_case(self):
+        for name in ("in/серый.pgm", "in/sub/СЕРЫЙ.pgm"):
+            (self.folder / name).parent.mkdir()
+            (self.folder / name).write_bytes(b"P5 1 1 255 A")
+        self.run_program(*WINDOWS, "run", "invert", "in", "-r", "-o", "out/{name}", status=2)
+        self.run_program(*WINDOWS, "run", "invert", "in", "-r", "-o", "out\\")
+        self.assertEqual((self.folder / "out/sub/СЕРЫЙ.pgm").read_bytes(), b"P5\n1 1\n255\n\xbe")
+
+    def test_raw_frames_are_binary(self):
+        frames = bytes(range(256))
+        done = self.run_program(*WINDOWS, "run", "copy", "--raw", "8x8:gray8", given=frames)
+        self.assertEqual(done.stdout, frames)
+
     def test_a_missing_driver_is_named(self):
         words = ("run", "gray", SAMPLE, "-o", "a.png", "--device", "cuda")
         self.assertIn(b"nvcuda.dll", self.run_program(*WINDOWS, *words, status=1).stderr)

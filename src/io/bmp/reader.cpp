@@ -235,6 +235,7 @@ constexpr Codec bmp_codec{
     .open_reader = open_as<bmp::BmpReader>,
     .stored_format = blue_first_bytes,
     .open_writer = bmp::open_writer,
+    .writes_bottom_up = true,
 };
 
 }  // namespace pixfuse::detail::io

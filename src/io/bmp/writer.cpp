@@ -54,8 +54,6 @@ class BmpWriter : public Writer {
     reserve_rows(stride_);
   }
 
-  [[nodiscard]] bool is_bottom_up() const override { return true; }
-
   void write(const View& band) override {
     write_rows(band, stride_, [&](const std::uint8_t* row, std::uint8_t* out) {
       std::fill(std::copy_n(row, row_bytes_of(band), out), out + stride_, 0);

@@ -99,5 +99,6 @@ class Library {
 };
 
 std::unique_ptr<Writer> open_writer(const Destination& destination);
+MemoryNeed writer_need(std::uint64_t pixels, Format format, const SaveOptions& options);
 
 }  // namespace pixfuse::detail::io::jpeg

@@ -60,6 +60,8 @@ class JpegReader : public Reader {
     if (space != JCS_CMYK && space != JCS_RGB && space != JCS_GRAYSCALE)
       fail_unsupported("it has {} components", state_.num_components);
     header.format = space == JCS_GRAYSCALE ? gray8 : rgb8;
+    // Several scans are all decoded before the first row.
+    has_several_scans_ = jpeg_has_multiple_scans(&state_) != 0;
     collect_metadata();
     if (space == JCS_CMYK) {
       inks_.resize(std::size_t{4} * header.width);
@@ -176,8 +178,7 @@ class JpegReader : public Reader {
     constexpr std::int64_t least_shared_pixels = 1 << 20;
     constexpr std::uint64_t most_copied_bytes = 1 << 28;
     reclaim();
-    // Several scans are all decoded before the first row.
-    is_shared_ = threads > 1 && !converter_ && jpeg_has_multiple_scans(&state_) == 0 &&
+    is_shared_ = threads > 1 && !converter_ && !has_several_scans_ &&
                  std::int64_t{header.width} * header.height >= least_shared_pixels &&
                  input.size() <= most_copied_bytes && header.height >= 64;
     state_.scale_num = 1;
@@ -186,6 +187,15 @@ class JpegReader : public Reader {
     header.width = static_cast<std::int32_t>(state_.output_width);
     header.height = static_cast<std::int32_t>(state_.output_height);
     return static_cast<int>(state_.scale_denom);
+  }
+
+  [[nodiscard]] MemoryNeed memory_need() const override {
+    if (is_shared_) return {input.size(), "a JPEG is copied for a second thread"};
+    if (!has_several_scans_) return {};
+    std::uint64_t blocks = 0;
+    for (const jpeg_component_info& part : std::span(state_.comp_info, state_.num_components))
+      blocks += std::uint64_t{part.width_in_blocks} * part.height_in_blocks;
+    return {blocks * sizeof(JBLOCK), "a progressive JPEG is decoded whole"};
   }
 
   void read_rows(const View& band) override {
@@ -265,6 +275,7 @@ class JpegReader : public Reader {
   std::uint64_t picture_list_offset_ = 0;
   NativeBlocks native_{FileFormat::jpeg};
 
+  bool has_several_scans_ = false;
   bool is_shared_ = false;  // Between two threads.
   std::optional<InkConverter> converter_;
   std::vector<std::uint8_t> inks_;
@@ -281,6 +292,7 @@ constexpr Codec jpeg_codec{
     .open_reader = open_as<jpeg::JpegReader>,
     .stored_format = [](Format picture) { return has_color(picture) ? rgb8 : gray8; },
     .open_writer = jpeg::open_writer,
+    .writer_need = jpeg::writer_need,
 };
 
 }  // namespace pixfuse::detail::io

@@ -118,6 +118,15 @@ class JpegWriter : public Writer {
 
 }  // namespace
 
+MemoryNeed writer_need(std::uint64_t pixels, Format format, const SaveOptions& options) {
+  if (options.effort.value_or(0) == 0) return {};
+  const int pixels_a_chroma = options.subsampling == Subsampling::yuv444   ? 1
+                              : options.subsampling == Subsampling::yuv422 ? 2
+                                                                           : 4;
+  const std::uint64_t samples = pixels + (has_color(format) ? 2 * pixels / pixels_a_chroma : 0);
+  return {samples * sizeof(JCOEF), "a JPEG of effort 1 or more is encoded whole"};
+}
+
 std::unique_ptr<Writer> open_writer(const Destination& destination) {
   return std::make_unique<JpegWriter>(destination);
 }

@@ -18,6 +18,11 @@ class PngReader : public ChunkReader {
   using ChunkReader::ChunkReader;
 
  private:
+  [[nodiscard]] MemoryNeed memory_need() const override {
+    if (!is_interlaced) return {};
+    return {header.size_bytes(), "an interlaced PNG is decoded whole"};
+  }
+
   void read_rows(const View& band) override {
     if (is_interlaced)
       return read_from_whole(band, [this](const View& whole) { read_passes(whole); });

@@ -46,7 +46,6 @@ class PfmWriter : public Writer {
     reserve_rows(row_bytes());
   }
 
-  [[nodiscard]] bool is_bottom_up() const override { return true; }
   void write(const View& band) override { write_raw(band); }
 };
 
@@ -61,6 +60,7 @@ constexpr Codec pfm_codec{
     .open_reader = open_as<pnm::PfmReader>,
     .stored_format = [](Format picture) { return has_color(picture) ? rgb32f : gray32f; },
     .open_writer = open_as<pnm::PfmWriter>,
+    .writes_bottom_up = true,
 };
 
 }  // namespace pixfuse::detail::io

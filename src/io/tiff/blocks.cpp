@@ -49,6 +49,12 @@ Sample Blocks::sample() const {
   return bits_ > 8 ? Sample::u16 : Sample::u8;
 }
 
+std::uint64_t Blocks::held_bytes(std::uint64_t file_bytes) const {
+  const std::uint64_t row_bytes = std::uint64_t{width_} * channels_ * sample_bytes(sample());
+  return block_bytes() + row_bytes * block_height_ +
+         (is_by_line_ ? file_bytes : std::min(file_bytes, block_bytes()));
+}
+
 void Blocks::fit_wide_integers() {
   fitted_ = Sample::f32;
   IntegerRange range;

@@ -29,6 +29,8 @@ class Blocks {
   }
   /// The memory that one strip or tile is decoded into.
   [[nodiscard]] std::uint64_t block_bytes() const { return block_row_bytes_ * block_height_; }
+  /// That, the rows made from it, and the compressed bytes that libtiff holds.
+  [[nodiscard]] std::uint64_t held_bytes(std::uint64_t file_bytes) const;
 
   /// Rows must be asked for in order. The caller may change one, and it lasts until the next.
   std::uint8_t* row(std::uint32_t y);

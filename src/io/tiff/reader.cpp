@@ -196,6 +196,12 @@ class TiffReader : public Reader {
     header.format = rendering_.alpha != 0 ? premultiplied(rgba8) : rgbx8;
   }
 
+  [[nodiscard]] MemoryNeed memory_need() const override {
+    if (!blocks_) return {header.size_bytes(), "a TIFF of this kind of colour is decoded whole"};
+    return {blocks_->held_bytes(input.size()),
+            "a TIFF is decoded a strip, or a row of tiles, at a time"};
+  }
+
   void read_rows(const View& band) override {
     if (!blocks_) {
       return read_from_whole(band, [this](const View& whole) {

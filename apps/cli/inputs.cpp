@@ -1,0 +1,164 @@
+#include "inputs.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+
+#include <fmt/core.h>
+
+#include "shared.hpp"
+
+namespace cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_folder(const std::string& name) {
+  std::error_code error;
+  return name != "-" && fs::is_directory(path_of(name), error);
+}
+
+// No picture has so few pixels, so a header that can be read is refused at once.
+bool has_picture_header(const fs::path& file) {
+  try {
+    pf::load(file, {.max_pixels = 0});
+  } catch (const pf::Error& error) {
+    return error.code() == pf::ErrorCode::limit_exceeded;
+  }
+  return true;
+}
+
+std::string read_list(const std::string& name) {
+  const Stream list = open_or_throw(name, false);
+  std::string text;
+  for (int byte = std::getc(list.get()); byte != EOF; byte = std::getc(list.get()))
+    text += static_cast<char>(byte);
+  if (std::ferror(list.get()) != 0)
+    throw std::system_error(errno, std::generic_category(), name + ": can't read it");
+  // Windows PowerShell writes UTF-16.
+  if (text.starts_with("\xff\xfe")) {
+    std::u16string wide(text.size() / 2, 0);
+    text.copy(reinterpret_cast<char*>(wide.data()), 2 * wide.size());
+    text = name_of(wide);
+  }
+  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  return text;
+}
+
+// Spaces and quotes around a name are taken off, unless a file really has them.
+std::string tidied(const std::string& line) {
+  std::error_code error;
+  if (fs::exists(path_of(line), error)) return line;
+  const std::size_t first = line.find_first_not_of(" \t\"");
+  if (first == std::string::npos) return {};
+  return line.substr(first, line.find_last_not_of(" \t\"") + 1 - first);
+}
+
+class Finder {
+ public:
+  Finder(const RunArguments& arguments, const std::string& output_folder)
+      : is_recursive_(arguments.recursive), output_folder_(path_of(output_folder)) {
+    found_.are_many = names_many(arguments);
+  }
+
+  void add(const std::string& name) {
+    if (is_folder(name)) return add_folder(name);
+    const fs::path path = path_of(name);
+    const std::size_t kept_from = name.size() - name_of(path.filename()).size();
+    std::error_code error;
+    if (found_.are_many && name != "-" && !is_stream(name) && fs::is_regular_file(path, error))
+      return add_if_picture(name, kept_from);
+    found_.files.push_back({name, kept_from});
+  }
+
+  void add_list(const std::string& list) {
+    using namespace std::string_view_literals;
+    const std::string text = read_list(list);
+    const std::string_view ends = text.find('\0') != std::string::npos ? "\0"sv : "\r\n"sv;
+    for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+      end = std::min(text.find_first_of(ends, start), text.size());
+      const std::string name = tidied(text.substr(start, end - start));
+      if (!name.empty()) add(name == "-" ? "./-" : name);
+    }
+  }
+
+  Inputs finish() {
+    // A pattern such as photos/* takes in folders too, and not each needs pictures.
+    if (found_.files.empty())
+      found_.errors.insert(found_.errors.end(), empty_folders_.begin(), empty_folders_.end());
+    return std::move(found_);
+  }
+
+ private:
+  // A damaged file with a picture's name is a failure to report, not another kind of file.
+  void add_if_picture(std::string name, std::size_t kept_from) {
+    // macOS leaves these beside pictures on other systems' disks.
+    const bool is_sidecar = name_of(path_of(name).filename()).starts_with("._");
+    if ((format_named_by(name) && !is_sidecar) || has_picture_header(path_of(name)))
+      return found_.files.push_back({std::move(name), kept_from});
+    constexpr std::size_t most_named = 3;
+    if (++found_.other_count <= most_named) found_.other_names.push_back(name);
+  }
+
+  void add_folder(const std::string& name) {
+    const std::size_t before = found_.files.size() + found_.errors.size();
+    const std::string prefix = name_of(path_of(name) / "");
+    const bool has_folders = walk(prefix, prefix.size());
+    if (found_.files.size() + found_.errors.size() > before) return;
+    empty_folders_.push_back(
+        fmt::format("{}: the folder has no pictures{}", name,
+                    has_folders && !is_recursive_ ? "; --recursive looks in its folders" : ""));
+  }
+
+  // `prefix` ends in a separator. Returns whether the folder has folders.
+  bool walk(const std::string& prefix, std::size_t kept_from) {
+    std::vector<std::string> folders;
+    const auto first = std::ssize(found_.files);
+    std::error_code error;
+    for (fs::directory_iterator entry(path_of(prefix), error), end; !error && entry != end;
+         entry.increment(error)) {
+      const std::string own = name_of(entry->path().filename());
+      if (own.starts_with('.')) continue;
+      std::error_code ignored;
+      if (entry->is_directory(ignored)) {
+        if (!entry->is_symlink(ignored) && !fs::equivalent(entry->path(), output_folder_, ignored))
+          folders.push_back(name_of(path_of(prefix + own) / ""));
+      } else if (!entry->is_other(ignored)) {
+        add_if_picture(prefix + own, kept_from);
+      }
+    }
+    if (error)
+      found_.errors.push_back(fmt::format("{}: can't read it: {}", prefix, error.message()));
+    std::ranges::sort(found_.files.begin() + first, found_.files.end(), {}, &InputFile::name);
+    std::ranges::sort(folders);
+    if (is_recursive_) {
+      for (const std::string& folder : folders) walk(folder, kept_from);
+    }
+    return !folders.empty();
+  }
+
+  bool is_recursive_;
+  fs::path output_folder_;
+  Inputs found_;
+  std::vector<std::string> empty_folders_;  // As messages.
+};
+
+}  // namespace
+
+bool names_many(const RunArguments& arguments) {
+  return arguments.files_from || arguments.inputs.size() > 1 ||
+         std::ranges::any_of(arguments.inputs, is_folder);
+}
+
+Inputs find_inputs(const RunArguments& arguments, const std::string& output_folder) {
+  if (std::ranges::count(arguments.inputs, "-") + (arguments.files_from == "-" ? 1 : 0) > 1)
+    throw UsageError("standard input is named twice, and can be read only once");
+  Finder finder(arguments, output_folder);
+  for (const std::string& name : arguments.inputs) finder.add(name);
+  if (arguments.files_from) finder.add_list(*arguments.files_from);
+  Inputs inputs = finder.finish();
+  if (!inputs.are_many && inputs.files.empty()) inputs.files.emplace_back();
+  return inputs;
+}
+
+}  // namespace cli

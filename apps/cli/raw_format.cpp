@@ -1,0 +1,76 @@
+#include "raw_format.hpp"
+
+#include <array>
+#include <charconv>
+#include <map>
+
+#include <fmt/core.h>
+
+#include "shared.hpp"
+
+namespace cli {
+namespace {
+
+std::map<std::string, RawFormat> raw_formats() {
+  using enum pf::Channels;
+  std::map<std::string, RawFormat> formats{
+      {"gray", {pf::gray8}},       {"ya8", {pf::graya8}},      {"rgb24", {pf::rgb8}},
+      {"bgr24", {pf::bgr8}},       {"rgba", {pf::rgba8}},      {"bgra", {pf::bgra8}},
+      {"argb", {pf::argb8}},       {"rgb0", {pf::rgbx8}},      {"bgr0", {pf::bgrx8}},
+      {"gray16le", {pf::gray16}},  {"ya16le", {pf::graya16}},  {"rgb48le", {pf::rgb16}},
+      {"bgr48le", {pf::bgr16}},    {"rgba64le", {pf::rgba16}}, {"bgra64le", {pf::bgra16}},
+      {"grayf32le", {pf::gray32f}}};
+  for (const pf::Channels order : {gray, graya, rgb, bgr, rgba, bgra, argb, rgbx, bgrx}) {
+    using enum pf::Sample;
+    for (const pf::Sample sample : {u8, u16, s16, f32, f16, bf16})
+      formats[to_string(pf::Format{order, sample})] = {{order, sample}};
+  }
+  // Without a word on its coding, FFmpeg takes a frame to be BT.601 of limited range.
+  const std::map<std::string, pf::Channels> codings{{"", yuv420_bt601},
+                                                    {"_bt601", yuv420_bt601},
+                                                    {"_bt601_full", yuv420_bt601_full},
+                                                    {"_bt709", yuv420_bt709},
+                                                    {"_bt709_full", yuv420_bt709_full}};
+  for (const auto& [suffix, coding] : codings) {
+    formats["nv12" + suffix] = {{coding, pf::Sample::u8}};
+    formats["p010le" + suffix] = {{coding, pf::Sample::u10}};
+    formats["yuv420p" + suffix] = {{coding, pf::Sample::u8}, pf::Layout::planar};
+  }
+  return formats;
+}
+
+}  // namespace
+
+RawFormat parse_raw_format(const std::string& text, const char* option) {
+  const std::map<std::string, RawFormat> formats = raw_formats();
+  const auto found = formats.find(text);
+  if (found != formats.end()) return found->second;
+  throw UsageError(fmt::format(
+      "{} has the format '{}'; it must be one such as gray8, rgb8, bgra8, rgb16 or gray32f, "
+      "FFmpeg's name for one, or yuv420p, nv12 or p010le, perhaps with _bt709",
+      option, text));
+}
+
+RawShape parse_raw_shape(const std::string& text, std::uint64_t max_pixels) {
+  const char* next = text.data();
+  const char* const end = next + text.size();
+  const auto side = [&](char after) {
+    std::int32_t size = 0;
+    next = std::from_chars(next, end, size).ptr;
+    if (size < 1 || size > pf::max_side || next == end || *next++ != after) {
+      throw UsageError(
+          fmt::format("--raw is '{}'; it must be WIDTHxHEIGHT:FORMAT, as in 1920x1080:rgb8, with "
+                      "sides of 1 to {}",
+                      text, pf::max_side));
+    }
+    return size;
+  };
+  const RawShape shape{side('x'), side(':'), parse_raw_format({next, end}, "--raw")};
+  if (std::uint64_t{1} * shape.width * shape.height > max_pixels) {
+    throw UsageError(
+        fmt::format("--raw is '{}'; the limit is {} pixels (--max-pixels)", text, max_pixels));
+  }
+  return shape;
+}
+
+}  // namespace cli

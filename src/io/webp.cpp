@@ -193,7 +193,7 @@ constexpr Codec webp_codec{
     .open_reader = open_as<WebpReader>,
     .stored_format = [](Format picture) { return has_alpha(picture) ? bgra8 : bgr8; },
     .open_writer = open_as<WebpWriter>,
-    // libwebp's working memory depends on the picture. These are for a noisy photograph.
+    // libwebp's working memory depends on the picture. A noisy photograph stays below these.
     .writer_need =
         [](std::uint64_t pixels, Format, const SaveOptions& options) {
           return MemoryNeed{pixels * (options.quality ? 12 : 40), "a WebP is encoded whole"};

@@ -14,6 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::array<std::string_view, 4> fields{"{dir}", "{name}", "{stem}", "{ext}"};
+constexpr std::string_view separators = fs::path::preferred_separator == '/' ? "/" : "/\\";
 
 bool has_field(const std::string& text) {
   return std::ranges::any_of(
@@ -148,7 +149,7 @@ std::string Outputs::name_for(const InputFile& input) const {
       continue;
     }
     // An empty {dir} leaves no separator, which at the start would stand for the root.
-    const bool is_separator = rest[0] == '/' || rest[0] == fs::path::preferred_separator;
+    const bool is_separator = separators.find(rest[0]) != std::string_view::npos;
     if (!is_separator || path_of(name).has_filename()) name += rest[0];
     rest.remove_prefix(1);
   }

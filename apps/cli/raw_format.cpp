@@ -57,12 +57,13 @@ RawShape parse_raw_shape(const std::string& text, std::uint64_t max_pixels) {
   const auto side = [&](char after) {
     std::int32_t size = 0;
     next = std::from_chars(next, end, size).ptr;
-    if (size < 1 || size > pf::max_side || next == end || *next++ != after) {
+    if (size < 1 || size > pf::max_side || next == end || *next != after) {
       throw UsageError(
           fmt::format("--raw is '{}'; it must be WIDTHxHEIGHT:FORMAT, as in 1920x1080:rgb8, with "
                       "sides of 1 to {}",
                       text, pf::max_side));
     }
+    ++next;
     return size;
   };
   const RawShape shape{side('x'), side(':'), parse_raw_format({next, end}, "--raw")};

@@ -9,7 +9,7 @@ import subprocess
 import time
 import unittest
 
-from command import CommandTest
+from command import PIXFUSE, CommandTest
 
 
 def pgm(value):
@@ -165,6 +165,9 @@ class Folders(CommandTest):
         return peak / 1024
 
     def test_files_wait_for_room_in_the_budget(self):
+        with open(PIXFUSE, "rb") as program:
+            if b"__asan_init" in program.read():
+                self.skipTest("AddressSanitizer's own memory hides the budget")
         self.write("big/0.pgm", b"P5 6000 6000 255 " + bytes(36_000_000))
         for number in range(1, 4):
             os.link(self.folder / "big/0.pgm", self.folder / f"big/{number}.pgm")

@@ -46,7 +46,7 @@ void convolve_wide(const Band& band, const Convolution& convolution) {
       if (has_weight(weights[tap])) taps.push_back({row, weights[tap]});
     });
     sums.clear();
-    sums.add(taps, nullptr);
+    sums.add(taps, nullptr, true);
     make_samples(how, sums.data(), nullptr, band.width(), writer.start(y));
     writer.finish(y);
   }

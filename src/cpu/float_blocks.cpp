@@ -29,23 +29,60 @@ HWY_INLINE auto converted(From sample) {
   }
 }
 
+// `math::round_to` of each value times `scale`, as (floor(2 × value) + 1) / 2, which is exact. The
+// compiler's own vectors for it are far slower.
+template <class T>
+void round_all(const float* from, float scale, size_t count, T* result) {
+  using Traits = math::Traits<T>;
+  const auto rounded = [=](auto words, size_t i) HWY_ATTR {
+    const hn::Rebind<float, decltype(words)> d;
+    auto twice = hn::Mul(hn::LoadU(d, from + i), hn::Set(d, 2 * scale));
+    if constexpr (Traits::lowest == 0) {
+      twice = hn::IfThenElseZero(hn::Gt(twice, hn::Zero(d)), twice);
+    } else {
+      twice =
+          hn::Max(hn::IfThenElseZero(hn::Eq(twice, twice), twice), hn::Set(d, 2 * Traits::lowest));
+    }
+    const auto offset = hn::Set(d, math::to_integer);
+    const auto moved = hn::Add(hn::Floor(hn::Min(twice, hn::Set(d, 2 * Traits::full))), offset);
+    return hn::ShiftRight<1>(
+        hn::Sub(hn::BitCast(words, moved), hn::Set(words, math::to_bits(math::to_integer) - 1)));
+  };
+  size_t done = 0;
+  if constexpr (sizeof(T) == 1)
+    done = generate_bytes<std::int32_t>(count, result, {result, result}, rounded);
+  for_each_vector<std::int32_t>(count - done, [=](auto d, size_t i) HWY_ATTR {
+    const hn::Rebind<T, decltype(d)> samples;
+    hn::StoreU(hn::DemoteTo(samples, rounded(d, done + i)), samples, result + done + i);
+  });
+}
+
 template <class T, class From>
 void change_type(const Instruction& instruction, const From* from, size_t count, T* result) {
   const auto each = [=](auto compute) HWY_ATTR { generate(result, 0, count, compute); };
   const bool is_f16 = instruction.immediate == static_cast<int>(Sample::f16);
-  if (instruction.opcode == Opcode::convert)
-    return each([=](size_t i) HWY_ATTR { return converted<T>(from[i]); });
+  if (instruction.opcode == Opcode::convert) {
+    if constexpr (std::is_same_v<From, float>) {
+      return round_all(from, math::Traits<T>::full, count, result);
+    } else {
+      return each([=](size_t i) HWY_ATTR { return converted<T>(from[i]); });
+    }
+  }
   if constexpr (std::is_same_v<T, float>) {
-    if (instruction.opcode == Opcode::widen)
-      return each([=](size_t i) HWY_ATTR { return from[i]; });
+    if (instruction.opcode == Opcode::widen) {
+      return for_each_vector<std::int32_t>(count, [=](auto d, size_t i) HWY_ATTR {
+        const hn::Rebind<float, decltype(d)> reals;
+        fetch_ahead(d, from + i, 1, 1024);
+        hn::StoreU(hn::ConvertTo(reals, load_wide(d, from + i)), reals, result + i);
+      });
+    }
     if constexpr (std::is_same_v<From, math::u16>) {
       if (is_f16) return each([=](size_t i) HWY_ATTR { return math::unpack_f16(from[i]); });
       each([=](size_t i) HWY_ATTR { return math::unpack_bf16(from[i]); });
     }
   }
   if constexpr (std::is_same_v<From, float>) {
-    if (instruction.opcode == Opcode::round)
-      return each([=](size_t i) HWY_ATTR { return math::round_to<T>(from[i]); });
+    if (instruction.opcode == Opcode::round) return round_all(from, 1, count, result);
     if constexpr (std::is_same_v<T, math::u16>) {
       if (is_f16) return each([=](size_t i) HWY_ATTR { return math::pack_f16(from[i]); });
       each([=](size_t i) HWY_ATTR { return math::pack_bf16(from[i]); });

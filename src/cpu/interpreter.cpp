@@ -16,6 +16,7 @@ namespace {
 // step, with no channels to split or merge, has few to keep there.
 constexpr std::size_t usual_block_bytes = 2048;
 constexpr std::size_t streaming_block_bytes = 8192;
+constexpr std::size_t few_blocks = 10;
 
 std::size_t widest_sample_bytes(const Program& program, Format source) {
   int widest = sample_bytes(source.sample);
@@ -81,16 +82,14 @@ Interpreter::Interpreter(const Program& program, const Stage& stage, const Views
 
   const bool streams = (writes_directly_ || target == nullptr) && program_.code.size() <= 4 &&
                        (leading_mix_ != no_value || !source_.has_interleaved_slots);
-  const std::size_t block_bytes = streams ? streaming_block_bytes : usual_block_bytes;
-  block_pixels_ = block_bytes / widest_sample_bytes(program_, source.format);
-  assign_registers(block_bytes);
+  assign_registers(streams);
   for (Value i = 0; i < std::ssize(program_.code); ++i) {
     if (uniform_[i]) compute(i, {}, block_pixels_);
   }
 }
 
 // A block is used again once its value has been read for the last time.
-void Interpreter::assign_registers(std::size_t block_bytes) {
+void Interpreter::assign_registers(bool streams) {
   const auto size = static_cast<Value>(program_.code.size());
   std::vector<Value> last_use(size, size);
   for (Value i = 0; i < size; ++i) {
@@ -115,6 +114,10 @@ void Interpreter::assign_registers(std::size_t block_bytes) {
     }
   }
 
+  const std::size_t block_bytes = streams                ? streaming_block_bytes
+                                  : blocks <= few_blocks ? 2 * usual_block_bytes
+                                                         : usual_block_bytes;
+  block_pixels_ = block_bytes / widest_sample_bytes(program_, source_.view.format);
   memory_ = Buffer(blocks * block_bytes);
   const auto block = [&](std::size_t place) { return memory_.data() + place * block_bytes; };
   staging_ = block(0);

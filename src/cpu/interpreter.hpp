@@ -48,7 +48,7 @@ class Interpreter {
 
   void work_on_samples(const Program& each_sample);
   void find_leading_mix();
-  void assign_registers(std::size_t block_bytes);
+  void assign_registers(bool streams);
   void compute(Value value, Position at, std::size_t count);
   Arrays load(const Side& side, Position from, std::size_t count);
   void store(const Arrays& slots, Position to, std::size_t count);

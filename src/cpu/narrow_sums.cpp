@@ -6,6 +6,7 @@
 
 #include "core/integers.hpp"
 #include "cpu/weighted_sums.hpp"
+#include "cpu/work_rows.hpp"
 #include "plan/table.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -32,7 +33,7 @@ template <class Term, bool IsFolded>
 void weigh_rows(const TapPairs& taps, const void* const* rows, size_t count,
                 NarrowRounding rounding, void* result) {
   for (size_t i = 0; i < count; ++i) {
-    int32_t sum = rounding.bias;
+    int32_t sum = rounding.bias + static_cast<const Term*>(rows[taps.odd_tap])[i] * taps.odd_weight;
     for (const TapPairs::Pair& pair : taps.pairs) {
       const auto term = [&](int k) {
         const auto at = [&](int tap) { return static_cast<const Term*>(rows[pair.taps[tap]])[i]; };
@@ -64,6 +65,8 @@ void stretch_row(const Axis& axis, int slots, const int16_t* terms, size_t /*ter
 
 #else
 
+constexpr size_t group_vectors = std::min<size_t>(4, least_row_samples / HWY_LANES(int16_t));
+
 // Interleaving within 16-byte blocks is undone by the packing, which works within them too.
 template <class Term, bool IsFolded>
 void weigh_rows(const TapPairs& taps, const void* const* rows, size_t count,
@@ -73,32 +76,42 @@ void weigh_rows(const TapPairs& taps, const void* const* rows, size_t count,
   const hn::Rebind<u8, decltype(d)> bytes;
   const size_t lanes = hn::Lanes(d);
   const std::span<const TapPairs::Pair> pairs = taps.pairs;
-  for_each_group(count, 2 * lanes, [=](size_t i) HWY_ATTR {
-    std::array<hn::Vec<decltype(wide)>, 4> sums;
+  const int odd_tap = taps.odd_tap;
+  const int32_t odd_weight = taps.odd_weight & 0xffff;
+  for_each_group(count, group_vectors * lanes, [=](size_t i) HWY_ATTR {
+    std::array<hn::Vec<decltype(wide)>, 2 * group_vectors> sums;
     sums.fill(hn::Set(wide, rounding.bias));
+    const auto load = [=](int tap, size_t v) HWY_ATTR {
+      return load_wide(d, static_cast<const Term*>(rows[tap]) + i + v * lanes);
+    };
+    const auto add = [&](size_t v, auto a, auto b, int32_t weights) HWY_ATTR {
+      sums[2 * v] =
+          add_products(wide, hn::InterleaveLower(d, a, b), hn::Set(wide, weights), sums[2 * v]);
+      sums[2 * v + 1] =
+          add_products(wide, hn::InterleaveUpper(d, a, b), hn::Set(wide, weights), sums[2 * v + 1]);
+    };
     for (const TapPairs::Pair& pair : pairs) {
-      const auto weights = hn::Set(wide, pair.weights);
-      HWY_UNROLL(2)
-      for (size_t half = 0; half < 2; ++half) {
-        const auto load = [&](int k) HWY_ATTR {
-          return load_wide(d, static_cast<const Term*>(rows[pair.taps[k]]) + i + half * lanes);
+      HWY_UNROLL(4)
+      for (size_t v = 0; v < group_vectors; ++v) {
+        const auto term = [&](int k) HWY_ATTR {
+          const auto own = load(pair.taps[k], v);
+          return IsFolded ? hn::Add(own, load(pair.taps[k + 2], v)) : own;
         };
-        const auto a = IsFolded ? hn::Add(load(0), load(2)) : load(0);
-        const auto b = IsFolded ? hn::Add(load(1), load(3)) : load(1);
-        sums[2 * half] = add_products(wide, hn::InterleaveLower(d, a, b), weights, sums[2 * half]);
-        sums[2 * half + 1] =
-            add_products(wide, hn::InterleaveUpper(d, a, b), weights, sums[2 * half + 1]);
+        add(v, term(0), term(1), pair.weights);
       }
     }
-    HWY_UNROLL(2)
-    for (size_t half = 0; half < 2; ++half) {
-      const auto packed =
-          hn::ReorderDemote2To(d, hn::ShiftRightSame(sums[2 * half], rounding.shift),
-                               hn::ShiftRightSame(sums[2 * half + 1], rounding.shift));
+    if (odd_weight != 0) {
+      HWY_UNROLL(4)
+      for (size_t v = 0; v < group_vectors; ++v) add(v, load(odd_tap, v), hn::Zero(d), odd_weight);
+    }
+    HWY_UNROLL(4)
+    for (size_t v = 0; v < group_vectors; ++v) {
+      const auto packed = hn::ReorderDemote2To(d, hn::ShiftRightSame(sums[2 * v], rounding.shift),
+                                               hn::ShiftRightSame(sums[2 * v + 1], rounding.shift));
       if (rounding.result == Sample::u8) {
-        hn::StoreU(hn::DemoteTo(bytes, packed), bytes, static_cast<u8*>(result) + i + half * lanes);
+        hn::StoreU(hn::DemoteTo(bytes, packed), bytes, static_cast<u8*>(result) + i + v * lanes);
       } else {
-        hn::StoreU(packed, d, static_cast<int16_t*>(result) + i + half * lanes);
+        hn::StoreU(packed, d, static_cast<int16_t*>(result) + i + v * lanes);
       }
     }
   });
@@ -303,7 +316,11 @@ void TapPairs::assign(std::span<const std::int32_t> weights, bool can_fold) {
   // A folded pair takes half as long again.
   is_folded =
       can_fold && 3 * ceil_div(std::ssize(folded), 2) <= 2 * ceil_div(std::ssize(singles), 2);
-  const auto& terms = is_folded ? folded : singles;
+  auto& terms = is_folded ? folded : singles;
+  const bool has_odd = terms.size() % 2 == 1 && terms.back()[1] == zeros;
+  odd_tap = has_odd ? terms.back()[0] : zeros;
+  odd_weight = has_odd ? weights[odd_tap] : 0;
+  if (has_odd) terms.pop_back();
   pairs.clear();
   for (std::size_t i = 0; i < terms.size(); i += 2) {
     const bool is_last = i + 1 == terms.size();

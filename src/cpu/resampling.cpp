@@ -65,6 +65,12 @@ std::array<Term, 4> constant_column(const Stage& stage, const Resampling& resamp
   return result;
 }
 
+// Whether no column's term lies past the samples' own, so that two of them can be added.
+bool keeps_range(const Resampling& resampling) {
+  const Axis& down = resampling.down;
+  return resampling.averages && down.is_uniform && std::ranges::min(down.weights(0)) >= 0;
+}
+
 class NarrowResampler {
  public:
   NarrowResampler(const Band& band, const Resampling& resampling)
@@ -81,8 +87,7 @@ class NarrowResampler {
       spare_.resize((line_.tapped_pixels() + 2 * least_row_samples) * slots_);
       return;
     }
-    const auto is_blur = [](const Axis& axis) { return std::ranges::min(axis.weights(0)) >= 0; };
-    across_pairs_.assign(across.weights(0), resampling.averages && is_blur(resampling.down));
+    across_pairs_.assign(across.weights(0), keeps_range(resampling));
     for (int k = 0; k < across.taps; ++k)
       columns_.push_back(line_.at<std::int16_t>(across.first(0) + k));
     columns_.push_back(zeros_.data());
@@ -184,10 +189,9 @@ class WideResampler {
     const float* anchors = nullptr;
     if (how_.across.is_uniform) {
       anchors = sum_across_uniformly();
-    } else if (row_.work.sample == Sample::f32) {
-      sum_across<float>();
     } else {
-      sum_across<math::u16>();
+      stretch_wide(how_.across, row_.work, line_.at<std::byte>(how_.across.first(0)), has_anchors_,
+                   across_.data());
     }
     make_samples(row_, across_.data(), anchors, band_.width(), result);
   }
@@ -207,7 +211,7 @@ class WideResampler {
       for (int k = batch; k < std::min(batch + ring_rows_, how_.down.taps); ++k) {
         if (has_weight(weights[k])) taps_.push_back({rows_.row<void>(first + k), weights[k]});
       }
-      down_.add(taps_, anchors);
+      down_.add(taps_, anchors, true);
     }
     make_column_terms(row_, down_.data(), anchors, width_, line_.at<std::byte>(0));
   }
@@ -224,32 +228,8 @@ class WideResampler {
     const float* const anchors =
         has_anchors_ ? line_.at<float>(axis.first(0) + axis.anchor(0)) : nullptr;
     across_.clear();
-    across_.add(taps_, anchors);
+    across_.add(taps_, anchors, keeps_range(how_));
     return anchors;
-  }
-
-  // Four slots are summed whatever there are, so that they make a vector.
-  template <class T>
-  void sum_across() {
-    using How = math::Weighing<T, false>;
-    using Term = typename How::Term;
-    auto* out = static_cast<typename How::Sum*>(across_.data());
-    for (std::int32_t x = 0; x < band_.width(); ++x) {
-      const Term* terms = line_.at<Term>(how_.across.first(x));
-      std::array<Term, 4> anchors{};
-      if (has_anchors_)
-        std::transform(terms + how_.across.anchor(x) * slots_,
-                       terms + how_.across.anchor(x) * slots_ + 4, anchors.begin(), How::anchor);
-      std::array<typename How::Sum, 4> sums{};
-      for (const std::int32_t weight : how_.across.weights(x)) {
-        for (std::size_t s = 0; s < 4; ++s)
-          sums[s] = How::add(sums[s], math::from_bits<T>(weight), terms[s], anchors[s]);
-        terms += slots_;
-      }
-      for (int s = 0; s < 4; ++s) {
-        if (s < slots_) *out++ = How::total(sums[s], anchors[s]);
-      }
-    }
   }
 
   const Band& band_;

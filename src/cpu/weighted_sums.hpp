@@ -34,6 +34,8 @@ class TapPairs {
 
   std::vector<Pair> pairs;
   bool is_folded = false;
+  int odd_tap = 0;  ///< One that is left over. Its weight is 0 if none is.
+  std::int32_t odd_weight = 0;
 };
 
 /// (sum + bias) >> shift, saturated.
@@ -65,10 +67,16 @@ inline bool has_weight(std::int32_t weight) {
   return weight != 0 && weight != INT32_MIN;
 }
 
-/// For wide integer sums and floats. Adds the taps, which all have weight, in order. `anchors` may
-/// be null.
-void add_taps(std::span<const Tap> taps, const float* anchors, bool is_float, std::size_t count,
-              void* sums);
+/// Adds the taps, which all have weight, in order. `anchors` may be null.
+void add_taps(std::span<const Tap> taps, const float* anchors, std::size_t count, float* sums);
+
+/// `can_fold` says that the sum of two terms fits 32 bits, and `starts` that there are no sums yet.
+void add_taps(std::span<const Tap> taps, bool can_fold, bool starts, std::size_t count,
+              math::i64* sums);
+
+/// Sums 32-bit terms along a row, to totals. `terms` starts at the first result's first tap. It and
+/// `sums` have slack for a pixel of four slots.
+void stretch_wide(const Axis& axis, Format work, const void* terms, bool has_anchors, void* sums);
 
 // These go between a row's samples, terms and sums.
 struct WideRow {

@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <span>
+#include <utility>
 
 #include "cpu/bordered_rows.hpp"
 #include "cpu/weighted_sums.hpp"
@@ -26,18 +27,23 @@ class WideSums {
   WideSums(Format work, std::size_t pixels)
       : is_float_(work.sample == Sample::f32),
         count_(pixels * channel_count(work)),
-        memory_(count_ * sizeof(math::i64)) {}
+        memory_((count_ + 4) * sizeof(math::i64)) {}
 
-  void clear() {
-    std::memset(memory_.data(), 0, count_ * (is_float_ ? sizeof(float) : sizeof(math::i64)));
-  }
-  void add(std::span<const Tap> taps, const float* anchors) const {
-    add_taps(taps, anchors, is_float_, count_, data());
+  /// The sums mean nothing until the next `add`.
+  void clear() { is_clear_ = true; }
+  /// `can_fold` says that the sum of two integer terms fits 32 bits.
+  void add(std::span<const Tap> taps, const float* anchors, bool can_fold) {
+    const bool starts = std::exchange(is_clear_, false);
+    if (!is_float_)
+      return add_taps(taps, can_fold, starts, count_, static_cast<math::i64*>(data()));
+    if (starts) std::memset(data(), 0, count_ * sizeof(float));
+    add_taps(taps, anchors, count_, static_cast<float*>(data()));
   }
   [[nodiscard]] void* data() const { return memory_.data(); }
 
  private:
   bool is_float_;
+  bool is_clear_ = true;
   std::size_t count_;
   Buffer memory_;
 };

@@ -1,9 +1,11 @@
 // Weighted sums of floats, and of integers in 64 bits.
 
-#include <cstring>
+#include <algorithm>
+#include <utility>
 
 #include "core/format.hpp"
 #include "cpu/weighted_sums.hpp"
+#include "plan/table.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/wide_sums.cpp"
@@ -17,120 +19,150 @@ HWY_BEFORE_NAMESPACE();
 namespace pixfuse::detail::cpu::HWY_NAMESPACE {
 namespace {
 
-using math::u8;
+using math::i64;
+using std::int32_t;
 using std::size_t;
 
-template <class T, int Count, bool HasAnchors>
-void add_some(const Tap* taps, const float* HWY_RESTRICT anchors, size_t count, void* memory) {
-  using How = math::Weighing<T, false>;
-  using Term = typename How::Term;
-  auto* HWY_RESTRICT const sums = static_cast<typename How::Sum*>(memory);
-  std::array<const Term*, Count> rows;
-  std::array<Term, Count> weights;
+template <int Count, bool HasAnchors>
+void add_some(const Tap* taps, const float* HWY_RESTRICT anchors, size_t count,
+              float* HWY_RESTRICT sums) {
+  std::array<const float*, Count> rows;
+  std::array<float, Count> weights;
   for (int k = 0; k < Count; ++k) {
-    rows[k] = static_cast<const Term*>(taps[k].row);
-    weights[k] = math::from_bits<T>(taps[k].weight);
+    rows[k] = static_cast<const float*>(taps[k].row);
+    weights[k] = math::from_bits<float>(taps[k].weight);
   }
   for (size_t i = 0; i < count; ++i) {
-    auto sum = sums[i];
-    for (int k = 0; k < Count; ++k) {
-      if constexpr (HasAnchors) {
-        sum += weights[k] * (rows[k][i] - How::anchor(anchors[i]));
-      } else {
-        sum += static_cast<typename How::Sum>(weights[k]) * rows[k][i];
-      }
-    }
+    const float anchor = HasAnchors ? math::Weighing<float, false>::anchor(anchors[i]) : 0;
+    float sum = sums[i];
+    for (int k = 0; k < Count; ++k) sum += weights[k] * (rows[k][i] - anchor);
     sums[i] = sum;
   }
 }
 
-template <class T, bool HasAnchors>
-void add_all(std::span<const Tap> taps, const float* anchors, size_t count, void* sums) {
+template <bool HasAnchors>
+void add_all(std::span<const Tap> taps, const float* anchors, size_t count, float* sums) {
   size_t k = 0;
-  for (; k + 4 <= taps.size(); k += 4) add_some<T, 4, HasAnchors>(&taps[k], anchors, count, sums);
-  for (; k < taps.size(); ++k) add_some<T, 1, HasAnchors>(&taps[k], anchors, count, sums);
+  for (; k + 4 <= taps.size(); k += 4) add_some<4, HasAnchors>(&taps[k], anchors, count, sums);
+  for (; k < taps.size(); ++k) add_some<1, HasAnchors>(&taps[k], anchors, count, sums);
 }
 
-void add_rows(std::span<const Tap> taps, const float* anchors, bool is_float, size_t count,
-              void* sums) {
-  if (!is_float) return add_all<u8, false>(taps, nullptr, count, sums);
-  if (anchors == nullptr) return add_all<float, false>(taps, nullptr, count, sums);
-  add_all<float, true>(taps, anchors, count, sums);
+void add_float_rows(std::span<const Tap> taps, const float* anchors, size_t count, float* sums) {
+  (anchors == nullptr ? add_all<false> : add_all<true>)(taps, anchors, count, sums);
 }
 
-void row_terms(const WideRow row, const std::byte* memory, size_t pixels, void* out) {
-  const int slots = channel_count(row.work);
-  visit_sample(row.work.sample, [&]<class T>(T) HWY_ATTR {
-    using How = math::Weighing<T, false>;
-    const auto* const samples = reinterpret_cast<const T*>(memory);
-    auto* const terms = static_cast<typename How::Term*>(out);
-    if (row.weight_slot < 0)
-      return generate(terms, 0, pixels * slots,
-                      [=](size_t i) HWY_ATTR { return How::term(samples[i]); });
-    for (size_t i = 0; i < pixels * slots; i += slots) {
-      const T alpha = samples[i + row.weight_slot];
-      for (int s = 0; s < 4; ++s) {
-        if (s < slots) terms[i + s] = How::term(samples[i + s], alpha);
-      }
-      terms[i + row.weight_slot] = How::term(alpha);
+// Adds `pairs` taps from each end, which have the same weights, and the `singles` that come next.
+void add_batch(std::span<const Tap> taps, size_t pairs, size_t singles, bool starts, size_t count,
+               i64* sums) {
+  const auto row = [=](size_t k) HWY_ATTR { return static_cast<const int32_t*>(taps[k].row); };
+  const size_t last = taps.size() - 1;
+  size_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const hn::ScalableTag<int32_t> d;
+  const hn::RepartitionToWide<decltype(d)> wide;
+  const hn::RebindToUnsigned<decltype(wide)> bits;
+  const size_t lanes = hn::Lanes(d);
+  auto* const out = reinterpret_cast<std::int64_t*>(sums);
+  for (; i + 2 * lanes <= count; i += 2 * lanes) {
+    std::array even{hn::Zero(wide), hn::Zero(wide)};
+    std::array odd = even;
+    if (!starts) {
+      hn::LoadInterleaved2(wide, out + i, even[0], odd[0]);
+      hn::LoadInterleaved2(wide, out + i + lanes, even[1], odd[1]);
     }
-  });
-}
-
-void add_anchors(const float* sums, const float* anchors, size_t count, float* totals) {
-  using How = math::Weighing<float, false>;
-  if (anchors == nullptr)
-    return static_cast<void>(std::memmove(totals, sums, count * sizeof(float)));
-  generate(totals, 0, count,
-           [=](size_t i) HWY_ATTR { return How::total(sums[i], How::anchor(anchors[i])); });
-}
-
-void row_column_terms(const WideRow row, const void* memory, const float* anchors, size_t pixels,
-                      void* out) {
-  const int slots = channel_count(row.work);
-  visit_sample(row.work.sample, [&]<class T>(T) HWY_ATTR {
-    using How = math::Weighing<T, false>;
-    const auto* const sums = static_cast<const typename How::Sum*>(memory);
-    auto* const terms = static_cast<typename How::Term*>(out);
-    if constexpr (How::is_float) {
-      add_anchors(sums, anchors, pixels * slots, terms);
-    } else if (row.weight_slot < 0) {
-      generate(terms, 0, pixels * slots,
-               [=](size_t i) HWY_ATTR { return How::column_term(sums[i], row.scaling, true); });
-    } else {
-      for (size_t i = 0; i < pixels * slots; i += slots)
-        How::column_terms(sums + i, slots == 2 ? 2 : 4, row.weight_slot, row.scaling, terms + i);
+    const auto load = [=](size_t k, size_t half)
+                          HWY_ATTR { return hn::LoadU(d, row(k) + i + half * lanes); };
+    const auto add = [&](size_t k, size_t half, auto terms) HWY_ATTR {
+      const auto weight = hn::Set(d, taps[k].weight);
+      const auto next = hn::BitCast(d, hn::ShiftRight<32>(hn::BitCast(bits, terms)));
+      even[half] = hn::Add(even[half], hn::MulEven(terms, weight));
+      odd[half] = hn::Add(odd[half], hn::MulEven(next, weight));
+    };
+    for (size_t k = 0; k < pairs; ++k) {
+      add(k, 0, hn::Add(load(k, 0), load(last - k, 0)));
+      add(k, 1, hn::Add(load(k, 1), load(last - k, 1)));
     }
-  });
-}
-
-template <class T, class Result>
-void finish_row(const WideRow row, const void* memory, size_t pixels, std::byte* out) {
-  using How = math::Weighing<T, false>;
-  const int slots = channel_count(row.work);
-  const auto* const sums = static_cast<const typename How::Sum*>(memory);
-  auto* const samples = reinterpret_cast<Result*>(out);
-  if (row.weight_slot < 0)
-    return generate(samples, 0, pixels * slots, [=](size_t i) HWY_ATTR {
-      return How::template sample<Result>(sums[i], row.scaling);
-    });
-  for (size_t i = 0; i < pixels * slots; i += slots) {
-    std::array<math::Wide<Result>, 4> pixel{};
-    How::template samples<Result>(sums + i, slots == 2 ? 2 : 4, row.weight_slot, row.scaling,
-                                  pixel.data());
-    for (int s = 0; s < 4; ++s) {
-      if (s < slots) samples[i + s] = static_cast<Result>(pixel[s]);
+    for (size_t k = pairs; k < pairs + singles; ++k) {
+      add(k, 0, load(k, 0));
+      add(k, 1, load(k, 1));
     }
+    hn::StoreInterleaved2(even[0], odd[0], wide, out + i);
+    hn::StoreInterleaved2(even[1], odd[1], wide, out + i + lanes);
+  }
+#endif
+  for (; i < count; ++i) {
+    i64 sum = starts ? 0 : sums[i];
+    for (size_t k = 0; k < pairs + singles; ++k)
+      sum += i64{taps[k].weight} * (row(k)[i] + (k < pairs ? row(last - k)[i] : 0));
+    sums[i] = sum;
   }
 }
 
-void row_samples(const WideRow row, void* sums, const float* anchors, size_t pixels,
-                 std::byte* out) {
-  if (anchors != nullptr)
-    add_anchors(static_cast<float*>(sums), anchors, pixels * channel_count(row.work),
-                static_cast<float*>(sums));
-  if (row.result != row.work.sample) return finish_row<u8, math::s16>(row, sums, pixels, out);
-  visit_sample(row.result, [&]<class T>(T) HWY_ATTR { finish_row<T, T>(row, sums, pixels, out); });
+void add_integer_rows(std::span<const Tap> taps, bool can_fold, bool starts, size_t count,
+                      i64* sums) {
+  // The processor can't fetch ahead in many more rows at once.
+  constexpr size_t most_rows = 16;
+  do {
+    const size_t rows = std::min(taps.size(), most_rows);
+    size_t pairs = 0;
+    while (can_fold && pairs < rows / 2 &&
+           taps[pairs].weight == taps[taps.size() - 1 - pairs].weight)
+      ++pairs;
+    const size_t singles = rows - 2 * pairs;
+    add_batch(taps, pairs, singles, std::exchange(starts, false), count, sums);
+    taps = taps.subspan(pairs + singles, taps.size() - rows);
+  } while (!taps.empty());
+}
+
+// In these two, four slots are summed whatever there are, so that they make a vector.
+HWY_INLINE void sum_pixel(std::span<const int32_t> weights, const float* terms, int slots,
+                          const float* anchor, float* totals) {
+  using How = math::Weighing<float, false>;
+  std::array<float, 4> anchors{};
+  if (anchor != nullptr) std::transform(anchor, anchor + 4, anchors.begin(), How::anchor);
+  std::array<float, 4> sums{};
+  for (const int32_t weight : weights) {
+    for (size_t s = 0; s < 4; ++s)
+      sums[s] = How::add(sums[s], math::from_bits<float>(weight), terms[s], anchors[s]);
+    terms += slots;
+  }
+  for (size_t s = 0; s < 4; ++s) totals[s] = How::total(sums[s], anchors[s]);
+}
+
+HWY_INLINE void sum_pixel(std::span<const int32_t> weights, const int32_t* terms, int slots,
+                          const int32_t* /*anchor*/, i64* totals) {
+  const hn::CappedTag<std::int64_t, 4> wide;
+  for (size_t s = 0; s < 4; s += hn::Lanes(wide)) {
+    auto sum = hn::Zero(wide);
+    for (size_t k = 0; k < weights.size(); ++k) {
+      const auto some = load_wide(wide, terms + k * slots + s);
+#if HWY_TARGET == HWY_SCALAR
+      sum = hn::Add(sum, hn::Set(wide, hn::GetLane(some) * weights[k]));
+#else
+      const hn::Repartition<int32_t, decltype(wide)> d;
+      sum = hn::Add(sum, hn::MulEven(hn::BitCast(d, some), hn::Set(d, weights[k])));
+#endif
+    }
+    hn::StoreU(sum, wide, reinterpret_cast<std::int64_t*>(totals) + s);
+  }
+}
+
+template <class Term, class Sum>
+void stretch(const Axis& axis, int slots, const void* line, bool has_anchors, void* sums) {
+  const std::span<const int32_t> words = axis.lines->words();
+  const size_t taps = axis.taps;
+  const std::ptrdiff_t start = words[0];
+  auto* out = static_cast<Sum*>(sums);
+  for (size_t at = 0; at < words.size(); at += Axis::header_words + taps, out += slots) {
+    const Term* const terms = static_cast<const Term*>(line) + (words[at] - start) * slots;
+    sum_pixel(words.subspan(at + Axis::header_words, taps), terms, slots,
+              has_anchors ? terms + std::ptrdiff_t{words[at + 1]} * slots : nullptr, out);
+  }
+}
+
+void stretch_terms(const Axis& axis, Format work, const void* terms, bool has_anchors, void* sums) {
+  const auto routine = work.sample == Sample::f32 ? stretch<float, float> : stretch<int32_t, i64>;
+  routine(axis, channel_count(work), terms, has_anchors, sums);
 }
 
 }  // namespace
@@ -140,28 +172,21 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace pixfuse::detail::cpu {
 
-HWY_EXPORT(add_rows);
-HWY_EXPORT(row_terms);
-HWY_EXPORT(row_column_terms);
-HWY_EXPORT(row_samples);
+HWY_EXPORT(add_float_rows);
+HWY_EXPORT(add_integer_rows);
+HWY_EXPORT(stretch_terms);
 
-void add_taps(std::span<const Tap> taps, const float* anchors, bool is_float, std::size_t count,
-              void* sums) {
-  HWY_DYNAMIC_DISPATCH(add_rows)(taps, anchors, is_float, count, sums);
+void add_taps(std::span<const Tap> taps, const float* anchors, std::size_t count, float* sums) {
+  HWY_DYNAMIC_DISPATCH(add_float_rows)(taps, anchors, count, sums);
 }
 
-void make_terms(const WideRow& row, const std::byte* samples, std::size_t pixels, void* terms) {
-  HWY_DYNAMIC_DISPATCH(row_terms)(row, samples, pixels, terms);
+void add_taps(std::span<const Tap> taps, bool can_fold, bool starts, std::size_t count,
+              math::i64* sums) {
+  HWY_DYNAMIC_DISPATCH(add_integer_rows)(taps, can_fold, starts, count, sums);
 }
 
-void make_column_terms(const WideRow& row, const void* sums, const float* anchors,
-                       std::size_t pixels, void* terms) {
-  HWY_DYNAMIC_DISPATCH(row_column_terms)(row, sums, anchors, pixels, terms);
-}
-
-void make_samples(const WideRow& row, void* sums, const float* anchors, std::size_t pixels,
-                  std::byte* samples) {
-  HWY_DYNAMIC_DISPATCH(row_samples)(row, sums, anchors, pixels, samples);
+void stretch_wide(const Axis& axis, Format work, const void* terms, bool has_anchors, void* sums) {
+  HWY_DYNAMIC_DISPATCH(stretch_terms)(axis, work, terms, has_anchors, sums);
 }
 
 }  // namespace pixfuse::detail::cpu

@@ -92,6 +92,13 @@ set_tests_properties(stand_in/textures PROPERTIES SKIP_REGULAR_EXPRESSION "skipp
 set_tests_properties(stand_in/textures_of_every_algorithm PROPERTIES
   SKIP_REGULAR_EXPRESSION "skipped: EGL" COST 100 LABELS slow)
 
+add_library(keep_libraries OBJECT viewer/keep_libraries.cpp)
+foreach(program pixfuse_view checkerboard_window)
+  if(TARGET ${program} AND PIXFUSE_SANITIZERS MATCHES address)
+    target_link_libraries(${program} PRIVATE keep_libraries)
+  endif()
+endforeach()
+
 # The distribution's Python is the one that has its Pillow and NumPy.
 find_program(PIXFUSE_PYTHON python3 HINTS /usr/bin)
 if(PIXFUSE_PYTHON)

@@ -119,7 +119,9 @@ HWY_INLINE void sum_pixel(std::span<const int32_t> weights, const float* terms, 
                           const float* anchor, float* totals) {
   using How = math::Weighing<float, false>;
   std::array<float, 4> anchors{};
-  if (anchor != nullptr) std::transform(anchor, anchor + 4, anchors.begin(), How::anchor);
+  if (anchor != nullptr) {
+    for (size_t s = 0; s < 4; ++s) anchors[s] = How::anchor(anchor[s]);
+  }
   std::array<float, 4> sums{};
   for (const int32_t weight : weights) {
     for (size_t s = 0; s < 4; ++s)

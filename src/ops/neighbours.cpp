@@ -1,5 +1,6 @@
 #include "ops/neighbours.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "plan/weights.hpp"

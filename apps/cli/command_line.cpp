@@ -16,8 +16,7 @@ namespace cli {
 namespace {
 
 // CLI11 would take -1 for the largest number.
-void add_count(CLI::App& command, const std::string& name, std::uint64_t& count,
-               const std::string& help) {
+void add_count(CLI::App& command, const char* name, std::uint64_t& count, const std::string& help) {
   const auto read = [name, &count](const std::string& text) {
     const char* const end = text.data() + text.size();
     const auto [last, error] = std::from_chars(text.data(), end, count);
@@ -33,15 +32,17 @@ void add_choice(CLI::App& command, const std::string& name, Choice& choice,
                 const std::string& help) {
   std::string list;
   for (const auto& [word, value] : choices) list += (list.empty() ? "" : "|") + word;
-  const auto read = [=, &choice](const std::string& text) {
+  const CLI::callback_t read = [=, &choice](const CLI::results_t& words) {
+    const std::string& text = words.at(0);
     std::string bare = text;
     std::erase(bare, ':');
     const auto found = std::ranges::find(choices, bare, &std::pair<std::string, Choice>::first);
     if (found == choices.end())
       throw UsageError(fmt::format("{} is '{}'; it must be {}", name, text, list));
     choice = found->second;
+    return true;
   };
-  command.add_option_function<std::string>(name, read, help)->type_name(list);
+  command.add_option(name, read, help)->type_name(list);
 }
 
 class CommandLine {

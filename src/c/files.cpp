@@ -76,9 +76,8 @@ pf::SaveOptions to_save_options(const pxf_save_options* options, const std::stri
   if (given.effort != 0 && (given.effort < PXF_EFFORT(0) || given.effort > PXF_EFFORT(9)))
     fail(invalid, "options: effort is {}; it must be PXF_EFFORT(0) to PXF_EFFORT(9)", given.effort);
 
-  pf::SaveOptions saving{.on_warning = log_warnings(name),
-                         .subsampling = subsamplings[given.subsampling],
-                         .threads = given.threads};
+  pf::SaveOptions saving{.subsampling = subsamplings[given.subsampling], .threads = given.threads};
+  saving.on_warning = log_warnings(name);
   if (given.format != PXF_FILE_AUTO) saving.format = to_file_format(given.format);
   if (given.quality != 0) saving.quality = given.quality;
   if (given.effort != 0) saving.effort = given.effort - PXF_EFFORT(0);

@@ -67,7 +67,7 @@ Operands with_views(std::shared_ptr<const Plan> plan, const View& input, const V
       const std::int32_t height =
           picture.like == no_picture ? picture.height : views[picture.like].height;
       if (picture.kind != Kind::output || output == nullptr) {
-        check_shape(width, height, picture.format, "image");
+        if (!picture.holds_numbers) check_shape(width, height, picture.format, "image");
         views.push_back(packed_view(width, height, picture.stage_format(), Memory::host));
       } else if (output->width == width && output->height == height) {
         views.push_back(part_of(*output, picture));
@@ -168,9 +168,10 @@ Operands operands_for_measuring(const Pipeline& pipeline, const View& input, con
          "values: the address is {}; it must be that of an array of doubles",
          values.data == nullptr ? "null" : "misaligned");
   }
-  View row = packed_view(count * static_cast<int>(sizeof(double)), 1, gray8, values.memory);
-  row.planes[0].data = values.data;
-  row = checked_view(row, "values");
+  // As one row they can be longer than an image may be.
+  View column = packed_view(sizeof(double), count, gray8, values.memory);
+  column.planes[0].data = values.data;
+  const View row = as_one_row(checked_view(column, "values"));
   return with_views(std::move(plan), source, &row, options);
 }
 

@@ -58,6 +58,7 @@ struct Picture {
   std::shared_ptr<const Table> table = {};
   PictureId base = no_picture;
   Framing framing = {};
+  bool holds_numbers = false;  ///< As a row of bytes, which may be longer than an image's.
 
   [[nodiscard]] bool is_callers() const { return kind <= Kind::output; }
   /// The same bits, in the types that programs have.

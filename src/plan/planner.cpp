@@ -42,6 +42,7 @@ PictureId Planner::add_picture(Picture picture) {
 PictureId Planner::add_numbers(Kind kind, int count) {
   const PictureId row =
       add_picture({kind, gray8, no_picture, count * static_cast<int>(sizeof(double)), 1});
+  plan_.pictures[row].holds_numbers = true;
   if (kind == Kind::output) {
     plan_.result = row;
     plan_.value_count = count;

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <thread>
@@ -68,6 +69,18 @@ TEST(C, PlanesRegionsAndNamesReachThePipeline) {
   ASSERT_TRUE(is_ok(pxf_run_to_image(parsed("difference($other) | threshold($level)").get(), &view,
                                      result.out(), &options)));
   EXPECT_EQ(result.bytes(), (Bytes{255, 0, 255, 0, 0, 255}));
+}
+
+TEST(C, AHistogramMayBeLongerThanA32BitProcessLetsARowBe) {
+  std::array<std::uint16_t, 6> pixels{5, 900, 70, 6, 800, 71};
+  const pxf_view view = pxf_host_view(pixels.data(), sizeof pixels, 2, 1, 0, PXF_RGB16);
+  std::vector<double> counts(std::size_t{3} << 16);
+  ASSERT_TRUE(is_ok(pxf_measure(parsed("histogram(65536)").get(), &view, counts.data(),
+                                counts.size(), nullptr, nullptr)));
+  EXPECT_EQ(std::ranges::count(counts, 1.0), 6);
+  EXPECT_EQ(counts[(2 << 16) + 71], 1);
+  ASSERT_TRUE(is_ok(pxf_apply("equalize", &view)));
+  EXPECT_EQ(pixels, (std::array<std::uint16_t, 6>{0, 65535, 0, 65535, 0, 65535}));
 }
 
 TEST(C, TheOutputsShapeNeedsNoPixels) {

@@ -16,7 +16,7 @@ namespace {
 // step, with no channels to split or merge, has few to keep there.
 constexpr std::size_t usual_block_bytes = 2048;
 constexpr std::size_t streaming_block_bytes = 8192;
-constexpr std::size_t few_blocks = 10;
+constexpr std::size_t few_blocks = 10;  // So few still fit there at twice the usual size.
 
 std::size_t widest_sample_bytes(const Program& program, Format source) {
   int widest = sample_bytes(source.sample);

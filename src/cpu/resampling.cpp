@@ -172,6 +172,7 @@ class WideResampler {
         slots_(channel_count(row_.work)),
         width_(band.input.view.width),
         has_anchors_(resampling.averages && row_.work.sample == Sample::f32),
+        keeps_range_(keeps_range(resampling)),
         ring_rows_(static_cast<int>(std::clamp<std::int64_t>(
             most_kept_terms / (std::int64_t{width_} * slots_ + least_row_samples), 1,
             resampling.down.taps))),
@@ -228,7 +229,7 @@ class WideResampler {
     const float* const anchors =
         has_anchors_ ? line_.at<float>(axis.first(0) + axis.anchor(0)) : nullptr;
     across_.clear();
-    across_.add(taps_, anchors, keeps_range(how_));
+    across_.add(taps_, anchors, keeps_range_);
     return anchors;
   }
 
@@ -238,6 +239,7 @@ class WideResampler {
   int slots_;
   std::int32_t width_;
   bool has_anchors_;
+  bool keeps_range_;
   int ring_rows_;
   BorderedRows rows_;
   TermLine line_;

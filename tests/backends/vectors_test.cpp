@@ -58,13 +58,6 @@ TEST_P(Vectors, FloatsRoundAsTheyDoAloneOnEitherSideOfEveryHalf) {
   }
 }
 
-std::vector<Backend> cpu_backends() {
-  std::vector<Backend> backends = tuned_backends();
-  std::erase_if(backends,
-                [](const Backend& backend) { return backend.kind != Backend::Kind::cpu; });
-  return backends;
-}
-
 TEST_ON(Vectors, cpu_backends());
 
 }  // namespace

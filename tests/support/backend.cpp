@@ -29,11 +29,16 @@ pf::Image image_for(const pf::Pipeline& pipeline, const pf::View& input,
 
 }  // namespace
 
-std::vector<Backend> tuned_backends() {
+std::vector<Backend> cpu_backends() {
   std::vector<Backend> backends;
   for (const std::int64_t target : hwy::SupportedAndGeneratedTargets()) {
     backends.push_back({hwy::TargetName(target), Backend::Kind::cpu, target});
   }
+  return backends;
+}
+
+std::vector<Backend> tuned_backends() {
+  std::vector<Backend> backends = cpu_backends();
   backends.push_back({"cuda", Backend::Kind::cuda});
   return backends;
 }

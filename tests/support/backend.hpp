@@ -25,7 +25,9 @@ struct Backend {
   }
 };
 
-/// The CPU with each SIMD target that this machine has, and CUDA.
+/// The CPU with each SIMD target that this machine has.
+std::vector<Backend> cpu_backends();
+/// Those, and CUDA.
 std::vector<Backend> tuned_backends();
 /// Those, and the reference.
 std::vector<Backend> all_backends();

@@ -173,8 +173,8 @@ class Folders(CommandTest):
             os.link(self.folder / "big/0.pgm", self.folder / f"big/{number}.pgm")
         words = ["median(2) | resize(scale=0.01)", "big", "-o", "out/"]
         self.assertLess(self.peak_megabytes(*words, "--max-memory", "80M"), 110)
-        # Without a budget that bound is passed, in any run where two files overlap.
-        self.assertTrue(any(self.peak_megabytes(*words) > 110 for _ in range(10)))
+        # Without a budget, the peak depends on how far the files happen to overlap.
+        self.assertTrue(any(self.peak_megabytes(*words) > 140 for _ in range(10)))
 
     def slow_job(self, count):
         self.pixfuse("run", "canvas(600, 600) | noise | gray", "-o", "slow.pgm")

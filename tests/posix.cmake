@@ -79,7 +79,7 @@ foreach(shard RANGE 1 ${shards})
   set_tests_properties(stand_in/${shard}_of_${shards} PROPERTIES COST 100 LABELS slow)
 endforeach()
 add_test(NAME stand_in/quick COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}
-         $<TARGET_FILE:backends_tests> --gtest_filter=*Algorithms.Map/cuda:*/Cuda.*)
+         $<TARGET_FILE:backends_tests> --gtest_filter=*Algorithms.Map/cuda:*/Cuda.*:*/Strips.Each*)
 add_test(NAME stand_in/interop COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}
          $<TARGET_FILE:interop_tests> --gtest_filter=*Gpu*)
 add_test(NAME textures COMMAND gl_tests --gtest_filter=-*/cuda)

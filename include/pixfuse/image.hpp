@@ -26,6 +26,11 @@ class PIXFUSE_API Image {
   /// An interleaved copy of the view's pixels.
   explicit Image(const View& view, Device device = cpu());
 
+  /// All zero, in page-locked host memory, which a GPU reads and writes at the bus's full speed. It
+  /// starts that GPU, and lasts only until a reset of it. A copy of the image isn't pinned.
+  static Image pinned(std::int32_t width, std::int32_t height, Format format, Device gpu = cuda(),
+                      Layout layout = Layout::interleaved);
+
   Image(const Image& other);
   Image(Image&& other) noexcept;
   Image& operator=(Image other) noexcept;

@@ -209,6 +209,11 @@ PXF_API pxf_status PXF_CALL pxf_image_create(int32_t width, int32_t height, pxf_
 /* A copy of a view's pixels, likewise. */
 PXF_API pxf_status PXF_CALL pxf_image_copy(const pxf_view* view, pxf_device device,
                                            pxf_image** out);
+/* All zero, in page-locked host memory, which a GPU reads and writes at the bus's full speed. It
+ * starts the GPU that `device` names, and lasts only until a reset of that. */
+PXF_API pxf_status PXF_CALL pxf_image_create_pinned(int32_t width, int32_t height,
+                                                    pxf_format format, pxf_device device,
+                                                    pxf_image** out);
 /* It lasts as long as the image. That of a null image is null. */
 PXF_API const pxf_view* PXF_CALL pxf_image_view(const pxf_image* image);
 /* Freeing null does nothing, here and below. */

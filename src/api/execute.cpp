@@ -58,6 +58,16 @@ std::optional<int> named_gpu(const RunOptions& options) {
   return options.device.index;
 }
 
+cuda::Request request_for(const Plan& plan, const Views& views, const RunOptions& options,
+                          const std::optional<cuda::TextureTarget>& texture) {
+  return {.gpu = named_gpu(options),
+          .stream = options.stream,
+          .waits = !can_queue(plan, views, options),
+          .timing = options.timing,
+          .texture = texture,
+          .threads = options.threads};
+}
+
 void run_on_gpu(const Operands& job, const RunOptions& options,
                 const std::optional<cuda::TextureTarget>& texture) {
   const Plan& plan = *job.plan;
@@ -78,12 +88,7 @@ void run_on_gpu(const Operands& job, const RunOptions& options,
     repack(view, packed[i], options);
   }
   const Views& views = twins.empty() ? job.views : packed;
-  cuda::run(plan, views,
-            {.gpu = named_gpu(options),
-             .stream = options.stream,
-             .waits = !can_queue(plan, views, options),
-             .timing = options.timing,
-             .texture = texture});
+  cuda::run(plan, views, request_for(plan, views, options, texture));
   for (const auto& [picture, twin] : twins) {
     if (is_output(picture)) repack(twin.view(), job.views[picture], options);
   }
@@ -134,7 +139,9 @@ void prepare(const Operands& operands, const RunOptions& options, std::optional<
   for (View& view : views) {
     if (needs_packing(view)) view = packed_view(view.width, view.height, view.format, Memory::host);
   }
-  cuda::prepare(*operands.plan, views, named_gpu(options).value_or(holder.value_or(0)), texture);
+  cuda::Request request = request_for(*operands.plan, views, options, texture);
+  if (!request.gpu) request.gpu = holder;
+  cuda::prepare(*operands.plan, views, request);
 }
 
 std::optional<int> holder_of(const Pipeline& pipeline, const View& input,

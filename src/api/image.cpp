@@ -54,6 +54,25 @@ Image::Image(std::int32_t width, std::int32_t height, Format format, Device devi
   view_ = detail::packed_view(pixels_.get(), width, height, format, layout, view_.memory);
 }
 
+Image Image::pinned(std::int32_t width, std::int32_t height, Format format, Device gpu,
+                    Layout layout) {
+  detail::check_layout(layout, "image");
+  detail::check_shape(width, height, format, "image");
+  detail::check_device(gpu);
+  if (gpu.kind != Device::Kind::cuda) {
+    detail::fail(ErrorCode::invalid_argument,
+                 "image: the device is {}; memory is pinned by a GPU, such as cuda:0",
+                 to_string(gpu));
+  }
+  const auto view_of = [&](void* data) {
+    return detail::packed_view(data, width, height, format, layout, Memory::pinned);
+  };
+  Image image;
+  image.pixels_ = detail::cuda::allocate_pinned(gpu.index, view_of(nullptr).planes[0].size_bytes);
+  image.view_ = view_of(image.pixels_.get());
+  return image;
+}
+
 Image::Image(const View& view, Device device) : Image(copy_of(view, device, Layout::interleaved)) {}
 
 Image::Image(const Image& other) {

@@ -78,6 +78,15 @@ pxf_status PXF_CALL pxf_image_create(int32_t width, int32_t height, pxf_format f
   });
 }
 
+pxf_status PXF_CALL pxf_image_create_pinned(int32_t width, int32_t height, pxf_format format,
+                                            pxf_device device, pxf_image** out) {
+  return c::barrier([&] {
+    pxf_image*& result = c::cleared(out, "out");
+    result = new pxf_image(
+        pixfuse::Image::pinned(width, height, c::to_format(format, "image"), c::to_device(device)));
+  });
+}
+
 pxf_status PXF_CALL pxf_image_copy(const pxf_view* view, pxf_device device, pxf_image** out) {
   return c::barrier([&] {
     pxf_image*& result = c::cleared(out, "out");

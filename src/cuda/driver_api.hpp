@@ -24,6 +24,8 @@ inline bool is_default_stream(Handle stream) {
   return reinterpret_cast<std::size_t>(stream) <= 2;
 }
 
+inline constexpr unsigned stream_non_blocking = 1;
+
 enum class DeviceAttribute : int {
   multiprocessor_count = 16,
   capability_major = 75,
@@ -93,6 +95,8 @@ inline constexpr unsigned register_for_surfaces = 4;
   X(cuDevicePrimaryCtxRelease_v2, (int device))                                                   \
   X(cuCtxPushCurrent_v2, (Handle context))                                                        \
   X(cuCtxPopCurrent_v2, (Handle * context))                                                       \
+  X(cuStreamCreate, (Handle * stream, unsigned flags))                                            \
+  X(cuStreamDestroy_v2, (Handle stream))                                                          \
   X(cuStreamGetCtx, (Handle stream, Handle * context))                                            \
   X(cuStreamIsCapturing, (Handle stream, int* status))                                            \
   X(cuStreamSynchronize, (Handle stream))                                                         \
@@ -104,6 +108,8 @@ inline constexpr unsigned register_for_surfaces = 4;
                      Handle stream, void** parameters, void** extra))                             \
   X(cuMemAlloc_v2, (void** address, std::size_t bytes))                                           \
   X(cuMemFree_v2, (void* address))                                                                \
+  X(cuMemAllocHost_v2, (void** address, std::size_t bytes))                                       \
+  X(cuMemFreeHost, (void* address))                                                               \
   X(cuMemPoolCreate, (Handle * pool, const PoolProperties* properties))                           \
   X(cuMemPoolDestroy, (Handle pool))                                                              \
   X(cuMemPoolSetAttribute, (Handle pool, int attribute, void* value))                             \

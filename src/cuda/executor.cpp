@@ -1,23 +1,16 @@
 #include "cuda/executor.hpp"
 
-#include <algorithm>
-#include <cstddef>
-#include <cstring>
-#include <vector>
-
 #include "core/fail.hpp"
-#include "core/stopwatch.hpp"
 #include "core/view.hpp"
 #include "cuda/gpu.hpp"
-#include "cuda/memory.hpp"
+#include "cuda/phases.hpp"
 #include "cuda/pointers.hpp"
+#include "cuda/run.hpp"
 #include "cuda/schedule.hpp"
-#include "plan/table.hpp"
+#include "cuda/strips.hpp"
 
 namespace pixfuse::detail::cuda {
 namespace {
-
-using Kind = Picture::Kind;
 
 Handle choose_stream(const Gpu& gpu, const Plan& plan, const Views& views, const Request& request) {
   if (!request.stream) {
@@ -36,157 +29,37 @@ Handle choose_stream(const Gpu& gpu, const Plan& plan, const Views& views, const
   return *request.stream;
 }
 
-// One call's work. Everything that can be refused, allocated or compiled is, before a pixel moves.
-class Run {
- public:
-  Run(const Plan& plan, const Views& views, Gpu& gpu, Handle stream)
-      : driver_(driver()),
-        plan_(plan),
-        given_(views),
-        gpu_(gpu),
-        stream_(stream),
-        scratch_(gpu, stream) {}
-
-  /// A run that can only be prepared.
-  Run(const Plan& plan, const Views& views, Gpu& gpu)
-      : driver_(driver()), plan_(plan), given_(views), gpu_(gpu), stream_(nullptr) {}
-
-  void prepare(int gpu_index, const std::optional<TextureTarget>& texture) {
-    texture_ = texture;
-    Views views = given_;
-    for (PictureId i = 0; i < std::ssize(views); ++i) {
-      const Picture& picture = plan_.pictures[i];
-      if (picture.table && plan_.is_fetched(i)) {
-        views[i] = resident_view(*picture.table, gpu_index);
-      } else if (picture.is_callers() && views[i].memory != Memory::cuda && !is_texture(i)) {
-        views[i] = scratch_.mirror(views[i]);
-        mirrors_.emplace_back(i, views[i]);
-      }
-    }
-    for (PictureId i = 0; i < std::ssize(views); ++i) {
-      if (plan_.pictures[i].kind > Kind::named || !needs_copy(plan_, views, i, false)) continue;
-      const View copy = scratch_.image(views[i].width, views[i].height, views[i].format);
-      add(copy_stage(copy.format), {views[i], copy}, gpu_index, false);
-      views[i] = copy;
-    }
-    for (std::size_t i = 0; i < plan_.stages.size(); ++i) {
-      const Stage& stage = plan_.stages[i];
-      if (plan_.pictures[stage.target].kind == Kind::scratch) give_memory(views, i);
-      frame_views(plan_, stage, views);
-      add(stage, views, gpu_index, is_texture(stage.target));
-    }
-    if (shared_scratch_bytes_ > 0) shared_scratch_ = scratch_.allocate(shared_scratch_bytes_);
+// False if the GPU has no room for the picture, and `has_fallback`.
+bool run_whole(const Plan& plan, const Views& views, const Request& request, Gpu& gpu,
+               Handle stream, Phases& phases, bool has_fallback) {
+  Run run(plan, views, gpu, stream);
+  try {
+    run.prepare(request.texture);
+  } catch (const Error& error) {
+    if (has_fallback && error.code() == ErrorCode::out_of_memory) return false;
+    throw;
   }
+  phases.end(&Timing::compile_ms, stream);
+  run.upload();
+  phases.end(&Timing::transfer_ms, stream);
+  run.launch();
+  phases.end(&Timing::compute_ms, stream);
+  run.download();
+  run.release();
+  phases.end(&Timing::transfer_ms, stream);
+  if (request.waits) synchronise(stream);
+  return true;
+}
 
-  void upload() {
-    for (const auto& [picture, mirror] : mirrors_) {
-      if (plan_.pictures[picture].kind != Kind::output) transfer(given_[picture], mirror, stream_);
-    }
-  }
+std::optional<Strips> strips_for(const Plan& plan, const Views& views, const Request& request) {
+  if (request.texture) return std::nullopt;
+  return Strips::of(plan, views, request.least_strip_bytes);
+}
 
-  void launch() {
-    void* const cells = zeroed_cells();
-    std::optional<MappedTexture> mapped;
-    kernels::Plane texture{};
-    if (texture_) {
-      texture = kernels::texture_plane(mapped.emplace(*texture_->texture, stream_).surface(),
-                                       texture_->is_bottom_first, given_[plan_.result].height);
-    }
-    kernels::LongArguments arguments;
-    for (const auto& [schedule, functions] : ready_) {
-      for (const Launch& launch : schedule.launches) {
-        arguments.head = launch.arguments;
-        arguments.head.scratch = shared_scratch_;
-        arguments.head.reduce.cells = static_cast<unsigned long long*>(cells);
-        if (schedule.kernel.target.is_texture) arguments.head.target[0] = texture;
-        if (!schedule.words.empty()) {
-          std::memcpy(
-              reinterpret_cast<std::byte*>(&arguments) + offsetof(kernels::Arguments, words),
-              schedule.words.data(), schedule.words.size() * sizeof(int));
-        }
-        void* parameter = &arguments;
-        driver_.check(driver_.cuLaunchKernel((*functions)[launch.entry], launch.blocks,
-                                             schedule.layers, 1, launch.threads, 1, 1,
-                                             launch.shared_bytes, stream_, &parameter, nullptr),
-                      "launch a kernel");
-      }
-    }
-    if (mapped) mapped->finish();
-  }
-
-  void download() {
-    for (const auto& [picture, mirror] : mirrors_) {
-      if (plan_.pictures[picture].kind == Kind::output) transfer(mirror, given_[picture], stream_);
-    }
-    scratch_.release();
-  }
-
-  void wait() const { driver_.check(driver_.cuStreamSynchronize(stream_), "finish its work"); }
-
- private:
-  struct Ready {
-    Schedule schedule;
-    const std::vector<Handle>* functions;
-  };
-
-  [[nodiscard]] bool is_texture(PictureId picture) const {
-    return texture_ && picture == plan_.result;
-  }
-
-  // A stage's target takes the place of a spent picture of its shape, if there is one.
-  void give_memory(Views& views, std::size_t stage) {
-    const PictureId target = plan_.stages[stage].target;
-    View& view = views[target];
-    const auto spent = std::ranges::find_if(holders_, [&](PictureId picture) {
-      const View& old = views[picture];
-      return old.width == view.width && old.height == view.height && old.format == view.format &&
-             plan_.is_spent(picture, stage - 1);
-    });
-    if (spent != holders_.end()) {
-      view = views[std::exchange(*spent, target)];
-    } else {
-      view = scratch_.image(view.width, view.height, view.format);
-      holders_.push_back(target);
-    }
-  }
-
-  void add(const Stage& stage, const Views& views, int gpu_index, bool into_texture) {
-    Schedule schedule = schedule_stage(stage, views, gpu_.info().multiprocessors, into_texture);
-    zeroed_bytes_ = std::max(zeroed_bytes_, schedule.zeroed_bytes);
-    const std::vector<Handle>& functions = gpu_.functions(schedule.kernel);
-    shared_scratch_bytes_ = std::max(shared_scratch_bytes_, schedule.scratch_bytes);
-    for (std::size_t i = 0; i < schedule.tables.size(); ++i) {
-      if (schedule.tables[i] == nullptr) continue;
-      const void* const words = resident_view(*schedule.tables[i], gpu_index).planes[0].data;
-      for (Launch& launch : schedule.launches)
-        launch.arguments.tables[i] = static_cast<const int*>(words);
-    }
-    ready_.push_back({std::move(schedule), &functions});
-  }
-
-  void* zeroed_cells() {
-    const std::int64_t size_bytes = zeroed_bytes_;
-    if (size_bytes == 0) return nullptr;
-    if (void* const kept = gpu_.zeroed_cells().find(gpu_.pool(), stream_, size_bytes)) return kept;
-    void* const cells = scratch_.allocate(size_bytes);
-    driver_.check(driver_.cuMemsetD8Async(cells, 0, size_bytes, stream_), "clear memory");
-    return cells;
-  }
-
-  const Driver& driver_;
-  const Plan& plan_;
-  const Views& given_;
-  Gpu& gpu_;
-  Handle stream_;
-  Scratch scratch_;
-  std::optional<TextureTarget> texture_;
-  std::vector<std::pair<PictureId, View>> mirrors_;  // Of the caller's host memory.
-  std::vector<PictureId> holders_;                   // The latest picture in each scratch image.
-  std::vector<Ready> ready_;
-  std::int64_t zeroed_bytes_ = 0;
-  std::int64_t shared_scratch_bytes_ = 0;
-  unsigned char* shared_scratch_ = nullptr;
-};
+// Strips need the calling thread to their end, and their phases overlap.
+bool prefers_strips(const Request& request) {
+  return request.waits && request.timing == nullptr;
+}
 
 }  // namespace
 
@@ -204,39 +77,29 @@ int choose_gpu(const Plan& plan, const Views& views, std::optional<int> chosen) 
 }
 
 void run(const Plan& plan, const Views& views, const Request& request) {
-  Timing* const timing = request.timing;
-  std::optional<Stopwatch> stopwatch;
-  if (timing != nullptr) stopwatch.emplace();
-  const int index = choose_gpu(plan, views, request.gpu);
-  Gpu& gpu = Gpu::get(index);
+  Phases phases(request.timing);
+  Gpu& gpu = Gpu::get(choose_gpu(plan, views, request.gpu));
   ContextScope scope(gpu.context());
-  {
-    Run run(plan, views, gpu, choose_stream(gpu, plan, views, request));
-    const auto end_phase = [&](double Timing::*phase) {
-      if (timing == nullptr) return;
-      run.wait();
-      timing->*phase += stopwatch->lap_ms();
-    };
-    end_phase(&Timing::startup_ms);
-    run.prepare(index, request.texture);
-    end_phase(&Timing::compile_ms);
-    run.upload();
-    end_phase(&Timing::transfer_ms);
-    run.launch();
-    end_phase(&Timing::compute_ms);
-    run.download();
-    end_phase(&Timing::transfer_ms);
-    if (request.waits) run.wait();
+  Handle stream = choose_stream(gpu, plan, views, request);
+  phases.end(&Timing::startup_ms, stream);
+  const std::optional<Strips> strips = strips_for(plan, views, request);
+  const bool is_done = !(strips && prefers_strips(request)) &&
+                       run_whole(plan, views, request, gpu, stream, phases, strips.has_value());
+  if (strips && !is_done) {
+    synchronise(stream);
+    run_in_strips(plan, views, *strips, gpu, request.threads, phases);
   }
   scope.leave();
-  if (timing != nullptr) timing->device = fmt::format("cuda:{} ({})", index, gpu.info().name);
+  if (request.timing != nullptr)
+    request.timing->device = fmt::format("cuda:{} ({})", gpu.index(), gpu.info().name);
 }
 
-void prepare(const Plan& plan, const Views& views, int gpu_index,
-             const std::optional<TextureTarget>& texture) {
-  Gpu& gpu = Gpu::get(gpu_index);
+void prepare(const Plan& plan, const Views& views, const Request& request) {
+  Gpu& gpu = Gpu::get(request.gpu.value_or(0));
   ContextScope scope(gpu.context());
-  Run(plan, views, gpu).prepare(gpu_index, texture);
+  const std::optional<Strips> strips = strips_for(plan, views, request);
+  const Views shape = strips && prefers_strips(request) ? strips->windows(plan, views) : views;
+  Run(plan, shape, gpu).prepare(request.texture);
   scope.leave();
 }
 

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 
 #include <pixfuse/pipeline.hpp>
 
 #include "cuda/graphics.hpp"
+#include "cuda/tuning.hpp"
 #include "plan/plan.hpp"
 
 namespace pixfuse::detail::cuda {
@@ -16,6 +18,8 @@ struct Request {
   bool waits;  ///< Whether the result must be complete on return.
   Timing* timing;
   std::optional<TextureTarget> texture = {};
+  int threads = 0;  ///< For copying host pixels.
+  std::int64_t least_strip_bytes = tuning::least_strip_bytes;
 };
 
 /// The GPU that holds the views, which must be `chosen` if there is one; or else the first.
@@ -26,8 +30,7 @@ void run(const Plan& plan, const Views& views, const Request& request);
 
 /// Starts a GPU, and loads the kernels and tables that `run` would. The views' memory needn't
 /// exist.
-void prepare(const Plan& plan, const Views& views, int gpu_index,
-             const std::optional<TextureTarget>& texture = {});
+void prepare(const Plan& plan, const Views& views, const Request& request);
 
 /// Waits for a stream's work, if the process has started CUDA.
 void wait_for(void* stream);

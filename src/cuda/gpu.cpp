@@ -111,7 +111,7 @@ Gpu::PrimaryContext::~PrimaryContext() {
   driver().cuDevicePrimaryCtxRelease_v2(device);
 }
 
-Gpu::Gpu(int index) : info_(usable_gpu(index)), context_(info_.device) {
+Gpu::Gpu(int index) : index_(index), info_(usable_gpu(index)), context_(info_.device) {
   const Driver& cu = driver();
   ContextScope scope(context());
   void* address = nullptr;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -9,6 +8,8 @@
 
 #include "cuda/driver.hpp"
 #include "cuda/kernel_spec.hpp"
+#include "cuda/lanes.hpp"
+#include "cuda/owned.hpp"
 #include "cuda/zeroed_cells.hpp"
 
 namespace pixfuse::detail::cuda {
@@ -28,18 +29,6 @@ int gpu_count();
 /// Creates no context.
 GpuInfo query_gpu(int index);
 
-/// Owns a handle, which `release` gives back to the driver.
-class Owned {
- public:
-  using Release = void (*)(Handle);
-  Owned() = default;
-  Owned(Handle handle, Release release) : handle_(handle, release) {}
-  [[nodiscard]] Handle get() const { return handle_.get(); }
-
- private:
-  std::unique_ptr<void, Release> handle_{nullptr, nullptr};
-};
-
 /// One GPU's primary context, with the memory pool and the kernels that pixfuse keeps in it. They
 /// last as long as the process: by the time statics are destroyed, the driver may have shut down.
 class Gpu {
@@ -52,6 +41,7 @@ class Gpu {
 
   explicit Gpu(int index);
 
+  [[nodiscard]] int index() const { return index_; }
   [[nodiscard]] const GpuInfo& info() const { return info_; }
   [[nodiscard]] Handle context() const { return context_.handle; }
   /// Null if the GPU has no stream-ordered allocation.
@@ -60,6 +50,7 @@ class Gpu {
   [[nodiscard]] bool is_alive() const;
 
   ZeroedCells& zeroed_cells() { return zeroed_cells_; }
+  LanePool& lanes() { return lanes_; }
 
   /// The kernel's entries, in the skeleton's order. The context must be current.
   const std::vector<Handle>& functions(const KernelSpec& spec);
@@ -83,12 +74,14 @@ class Gpu {
 
   [[nodiscard]] Owned load_module(const KernelSpec& spec) const;
 
+  int index_;
   GpuInfo info_;
   PrimaryContext context_;
   Owned witness_;  // An allocation that a reset would take with it.
   unsigned long long witness_id_ = 0;
   Owned pool_;
   ZeroedCells zeroed_cells_;
+  LanePool lanes_;
   std::mutex kernels_mutex_;
   std::unordered_map<KernelSpec, Kernel, KernelSpecHash> kernels_;
 };

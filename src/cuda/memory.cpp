@@ -1,6 +1,7 @@
 #include "cuda/memory.hpp"
 
 #include <cstdlib>
+#include <cstring>
 #include <limits>
 #include <utility>
 
@@ -24,6 +25,37 @@ Copy2d::Side side_of(const View& view, const Plane& plane) {
           .pitch_bytes = static_cast<std::size_t>(std::abs(plane.row_stride_bytes))};
 }
 
+std::int64_t mirror_pitch(const View& host) {
+  return round_up(host.width * element_bytes(host), 16);
+}
+
+template <class Allocate>
+View mirror_in(const View& host, Memory memory, const Allocate& allocate) {
+  View view = host;
+  view.memory = memory;
+  const std::int64_t pitch = mirror_pitch(host);
+  for (Plane& plane : planes_of(view)) {
+    const bool bottom_up = plane.row_stride_bytes < 0;
+    plane.size_bytes = pitch * host.height;
+    plane.data = allocate(pitch * host.height) + (bottom_up ? pitch * (host.height - 1) : 0);
+    plane.row_stride_bytes = bottom_up ? -pitch : pitch;
+  }
+  return view;
+}
+
+std::shared_ptr<void> owner_of(void* address, const Gpu& gpu, Result (*release)(void*)) {
+  return {address, [&gpu, release](void* unused) {
+            try {
+              // After a reset the address may be someone else's.
+              if (!gpu.is_alive()) return;
+              const ContextScope scope(gpu.context());
+              release(unused);
+            } catch (const Error&) {
+              // The driver has shut down, or this is a forked child: the memory isn't ours to free.
+            }
+          }};
+}
+
 }  // namespace
 
 std::shared_ptr<void> allocate_zeroed(int gpu_index, std::size_t size_bytes) {
@@ -32,18 +64,21 @@ std::shared_ptr<void> allocate_zeroed(int gpu_index, std::size_t size_bytes) {
   ContextScope scope(gpu.context());
   void* address = nullptr;
   check_allocation(cu, cu.cuMemAlloc_v2(&address, size_bytes), size_bytes);
-  std::shared_ptr<void> memory(address, [&gpu](void* unused) {
-    try {
-      // After a reset the address may be someone else's.
-      if (!gpu.is_alive()) return;
-      const ContextScope inner(gpu.context());
-      driver().cuMemFree_v2(unused);
-    } catch (const Error&) {
-      // The driver has shut down, or this is a forked child: the memory isn't ours to free.
-    }
-  });
+  std::shared_ptr<void> memory = owner_of(address, gpu, cu.cuMemFree_v2);
   cu.check(cu.cuMemsetD8Async(address, 0, size_bytes, per_thread_stream()), "clear an image");
   cu.check(cu.cuStreamSynchronize(per_thread_stream()), "clear an image");
+  scope.leave();
+  return memory;
+}
+
+std::shared_ptr<void> allocate_pinned(int gpu_index, std::size_t size_bytes) {
+  const Driver& cu = driver();
+  const Gpu& gpu = Gpu::get(gpu_index);
+  ContextScope scope(gpu.context());
+  void* address = nullptr;
+  cu.check(cu.cuMemAllocHost_v2(&address, size_bytes), fmt::format("pin {} bytes", size_bytes));
+  std::shared_ptr<void> memory = owner_of(address, gpu, cu.cuMemFreeHost);
+  std::memset(address, 0, size_bytes);
   scope.leave();
   return memory;
 }
@@ -100,16 +135,18 @@ View Scratch::image(std::int32_t width, std::int32_t height, Format format) {
 }
 
 View Scratch::mirror(const View& host) {
-  View view = host;
-  view.memory = Memory::cuda;
-  const std::int64_t pitch = round_up(host.width * element_bytes(host), 16);
-  for (Plane& plane : planes_of(view)) {
-    const bool bottom_up = plane.row_stride_bytes < 0;
-    plane.size_bytes = pitch * host.height;
-    plane.data = allocate(pitch * host.height) + (bottom_up ? pitch * (host.height - 1) : 0);
-    plane.row_stride_bytes = bottom_up ? -pitch : pitch;
-  }
-  return view;
+  return mirror_in(host, Memory::cuda,
+                   [&](std::int64_t size_bytes) { return allocate(size_bytes); });
+}
+
+std::int64_t mirror_plane_bytes(const View& host) {
+  return mirror_pitch(host) * host.height;
+}
+
+View pinned_mirror(const View& host, void* data) {
+  auto* next = static_cast<unsigned char*>(data);
+  return mirror_in(host, Memory::pinned,
+                   [&](std::int64_t size_bytes) { return std::exchange(next, next + size_bytes); });
 }
 
 void transfer(const View& from, const View& to, Handle stream) {

@@ -15,6 +15,9 @@ namespace pixfuse::detail::cuda {
 /// Zeroed memory for an `Image`.
 std::shared_ptr<void> allocate_zeroed(int gpu_index, std::size_t size_bytes);
 
+/// The same in pinned memory, which lasts as long as that GPU's context.
+std::shared_ptr<void> allocate_pinned(int gpu_index, std::size_t size_bytes);
+
 /// The GPU's copy of a table, which is made the first time and lasts as long as the table.
 View resident_view(const Table& table, int gpu_index);
 
@@ -47,6 +50,11 @@ class Scratch {
   std::uintptr_t pretended_end_ = UINTPTR_MAX / 2 + 1;
   std::vector<void*> allocations_;
 };
+
+/// The bytes in each plane of a view's mirror.
+std::int64_t mirror_plane_bytes(const View& host);
+/// A mirror whose planes lie one after the other from `data`, in pinned memory.
+View pinned_mirror(const View& host, void* data);
 
 /// Copies between a dense host view and its mirror, either way.
 void transfer(const View& from, const View& to, Handle stream);

@@ -86,4 +86,13 @@ inline constexpr int pad_run_bytes = 32;
 inline constexpr int flood_threads = 256;
 inline constexpr int flood_rows = 2;
 
+// Host pictures. These are reckoned from the bus's speed, and not measured.
+inline constexpr int strips_in_picture = 12;  ///< The first and the last overlap nothing.
+inline constexpr int least_strips = 6;
+inline constexpr int least_strip_bytes = 512 << 10;
+inline constexpr int most_strip_bytes = 8 << 20;
+inline constexpr int least_strip_halos = 4;  ///< A strip's rows, in halos.
+inline constexpr int most_staged_bytes = 16 << 20;
+inline constexpr int thread_copy_bytes = 128 << 10;  ///< The least that is worth a thread.
+
 }  // namespace pixfuse::detail::cuda::tuning

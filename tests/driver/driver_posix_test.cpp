@@ -5,6 +5,8 @@
 #include <functional>
 #include <set>
 
+#include "api/operands.hpp"
+#include "cuda/executor.hpp"
 #include "fake_cuda/control.hpp"
 #include "support/expect.hpp"
 #include "support/gpu.hpp"
@@ -114,6 +116,52 @@ TEST(Driver, TheSameHoldsForAMeasurement) {
   const std::set<std::string> failed = fail_each_call(
       job, 1, [] { control().is_capturing = true; }, "cu");
   EXPECT_TRUE(failed.contains("cuMemsetD8Async"));
+}
+
+void invert_in_strips() {
+  pf::Image image = flat_image<std::uint8_t>(20, 6, pf::gray8, 9);
+  const auto [plan, views] = pf::detail::operands_for_run(pf::invert(), image, image, {});
+  pf::detail::cuda::run(
+      *plan, views,
+      {.gpu = 0, .stream = {}, .waits = true, .timing = nullptr, .least_strip_bytes = 1});
+  EXPECT_EQ(samples_of(image), Bytes(120, 246));
+}
+
+TEST(Driver, TheSameHoldsForStrips) {
+  isolated(invert_in_strips);
+  const std::set<std::string> failed = fail_each_call(
+      invert_in_strips, 1, [] {}, "cu");
+  EXPECT_TRUE(failed.contains("cuStreamCreate"));
+  EXPECT_TRUE(failed.contains("cuMemAllocHost_v2"));
+}
+
+TEST(Driver, StripsOverlapAndKeepTheirPinnedMemoryButNeedNone) {
+  isolated([] {
+    control().can_pin = false;
+    invert_in_strips();
+    control().can_pin = true;
+    for (int round = 0; round < 2; ++round) {
+      invert_in_strips();
+      EXPECT_EQ(control().pinned_allocations, 8);
+    }
+    EXPECT_EQ(control().most_busy_streams, 4);
+  });
+}
+
+TEST(Driver, APictureLargerThanTheGpusMemoryGoesThroughInStripsIfItCan) {
+  isolated([] {
+    constexpr std::size_t size_bytes = std::size_t{2048} * 2560;
+    control().memory_bytes = size_bytes - 1;
+    pf::Image image = pf::Image::pinned(2048, 2560, pf::gray8);
+    pf::Timing timing;
+    pf::invert().run(image, image, {.device = pf::cuda(), .timing = &timing});
+    EXPECT_GT(timing.compute_ms, 0);
+    EXPECT_EQ(samples_of(image), Bytes(size_bytes, 255));
+    EXPECT_TRUE(refuses([&] { pf::flip().run(image, image, {.device = pf::cuda()}); },
+                        pf::ErrorCode::out_of_memory, {"5242880 bytes"}));
+    pf::invert().run(image, image, {.stream = Stream().get()});
+    EXPECT_EQ(samples_of(image), Bytes(size_bytes, 0));
+  });
 }
 
 TEST(Driver, AMeasurementOnAStreamDoesNotWaitAndKeepsOneAllocation) {

@@ -2,6 +2,7 @@
 
 // How tests steer the fake driver and the fake NVRTC, and see what was done to them.
 
+#include <cstddef>
 #include <string>
 
 #if defined(_WIN32)
@@ -18,6 +19,8 @@ struct Control {
   int architecture = 90;
   int gpus = 1;
   bool has_pools = true;
+  std::size_t memory_bytes = std::size_t{4} << 30;
+  bool can_pin = true;
   bool is_started = false;
   bool is_capturing = false;
   int gpu_of_opengl = 0;  ///< Negative if the OpenGL context is another maker's.
@@ -30,10 +33,13 @@ struct Control {
   std::string failed_call;
 
   int compilations = 0;
+  int most_busy_streams = 0;  ///< That had work waiting at one time.
   std::string last_architecture_option;
 
   // What is held now.
-  int allocations = 0;
+  int allocations = 0;  ///< On a GPU.
+  int pinned_allocations = 0;
+  std::size_t used_bytes = 0;
   int programs = 0;
   int modules = 0;
   int pools = 0;
@@ -46,6 +52,8 @@ struct Control {
 FAKE_API Control& control();
 /// Counts a call, and says whether it is the one to fail.
 FAKE_API bool should_fail(const char* name);
+/// How many streams have work waiting.
+FAKE_API int busy_streams();
 /// How many contexts this thread has pushed.
 FAKE_API int context_depth();
 

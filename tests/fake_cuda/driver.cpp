@@ -1,6 +1,7 @@
 // A CUDA driver whose GPU is the host stand-in. Work waits on its stream until something
 // synchronises, so that a missing synchronisation gives a wrong result.
 
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
 #include <new>
@@ -14,7 +15,6 @@ using namespace fake_cuda;  // NOLINT(google-build-using-namespace)
 namespace {
 
 constexpr Result invalid_image = 200;
-constexpr std::size_t memory_bytes = std::size_t{4} << 30;
 constexpr std::align_val_t alignment{256};
 
 const std::pair<const std::uintptr_t, Allocation>* allocation_at(const void* pointer) {
@@ -27,19 +27,24 @@ const std::pair<const std::uintptr_t, Allocation>* allocation_at(const void* poi
 
 Result allocate(void** address, std::size_t bytes, MemoryType type) {
   if (bytes == 0) return invalid_value;
-  if (bytes > memory_bytes) return error_out_of_memory;
+  const bool is_pinned = type == MemoryType::host;
+  if (is_pinned ? !control().can_pin : bytes > control().memory_bytes - control().used_bytes)
+    return error_out_of_memory;
   *address = ::operator new(bytes, alignment);
   std::memset(*address, 0x5a, bytes);
   machine().allocations[reinterpret_cast<std::uintptr_t>(*address)] = {
       bytes, type, context_stack().back()->gpu, machine().next_id++};
-  ++control().allocations;
+  ++(is_pinned ? control().pinned_allocations : control().allocations);
+  if (!is_pinned) control().used_bytes += bytes;
   return success;
 }
 
 Result release(void* address, Stream& stream) {
-  if (machine().allocations.erase(reinterpret_cast<std::uintptr_t>(address)) == 0)
-    return invalid_value;
-  --control().allocations;
+  const auto found = machine().allocations.extract(reinterpret_cast<std::uintptr_t>(address));
+  if (found.empty()) return invalid_value;
+  const bool is_pinned = found.mapped().type == MemoryType::host;
+  --(is_pinned ? control().pinned_allocations : control().allocations);
+  if (!is_pinned) control().used_bytes -= found.mapped().size_bytes;
   stream.queue.emplace_back([address] { ::operator delete(address, alignment); });
   return success;
 }
@@ -144,7 +149,7 @@ Result cuCtxPopCurrent_v2(Handle* context) {
   });
 }
 
-FAKE_API Result cuStreamCreate(Handle* stream, unsigned /*flags*/) {
+Result cuStreamCreate(Handle* stream, unsigned /*flags*/) {
   return call(__func__, needs_context, [&] {
     *stream =
         reinterpret_cast<Handle>(machine().next_stream++);  // NOLINT(performance-no-int-to-ptr)
@@ -152,7 +157,7 @@ FAKE_API Result cuStreamCreate(Handle* stream, unsigned /*flags*/) {
   });
 }
 
-FAKE_API Result cuStreamDestroy_v2(Handle stream) {
+Result cuStreamDestroy_v2(Handle stream) {
   return call(__func__, needs_start, [&] { stream_of(stream).drain(); });
 }
 
@@ -212,6 +217,7 @@ Result cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigne
     stream_of(stream).queue.emplace_back([=] {
       run_kernel(function, {grid_x, grid_y, block_x, shared_bytes}, arguments);
     });
+    control().most_busy_streams = std::max(control().most_busy_streams, busy_streams());
     return success;
   });
 }
@@ -225,11 +231,11 @@ Result cuMemFree_v2(void* address) {
   return call(__func__, needs_context, [&] { return release_now(address); });
 }
 
-FAKE_API Result cuMemAllocHost_v2(void** address, std::size_t bytes) {
+Result cuMemAllocHost_v2(void** address, std::size_t bytes) {
   return call(__func__, needs_context, [&] { return allocate(address, bytes, MemoryType::host); });
 }
 
-FAKE_API Result cuMemFreeHost(void* address) {
+Result cuMemFreeHost(void* address) {
   return call(__func__, needs_start, [&] { return release_now(address); });
 }
 

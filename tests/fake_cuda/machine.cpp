@@ -1,5 +1,6 @@
 #include "fake_cuda/machine.hpp"
 
+#include <algorithm>
 #include <string_view>
 
 namespace fake_cuda {
@@ -31,6 +32,11 @@ bool should_fail(const char* name) {
   if (++control().calls != control().failing_call) return false;
   control().failed_call = name;
   return true;
+}
+
+int busy_streams() {
+  return static_cast<int>(std::ranges::count_if(
+      machine().streams, [](const auto& stream) { return !stream.second.queue.empty(); }));
 }
 
 int context_depth() {

@@ -39,6 +39,7 @@ using MakeView = pxf_view(void*, Size, Int, Int, std::ptrdiff_t, Int);
   X(pxf_host_view, MakeView)                                                                 \
   X(pxf_image_copy, Int(View, Int, pxf_image**))                                             \
   X(pxf_image_create, Int(Int, Int, Int, Int, pxf_image**))                                  \
+  X(pxf_image_create_pinned, Int(Int, Int, Int, Int, pxf_image**))                           \
   X(pxf_image_free, void(pxf_image*))                                                        \
   X(pxf_image_view, View(const pxf_image*))                                                  \
   X(pxf_last_error, const char*())                                                           \

@@ -215,6 +215,9 @@ TEST(C, RunsAndMeasuresInAGpusMemoryOnAStream) {
   CImage numbers;
   ASSERT_TRUE(is_ok(pxf_image_copy(&host, PXF_DEVICE_CUDA, pixels.out())));
   ASSERT_TRUE(is_ok(pxf_image_create(8, 1, PXF_GRAY8, PXF_DEVICE_CUDA, numbers.out())));
+  CImage pinned;
+  ASSERT_TRUE(is_ok(pxf_image_create_pinned(2, 1, PXF_GRAY8, PXF_DEVICE_CUDA, pinned.out())));
+  EXPECT_EQ(pinned.view()->memory, PXF_MEMORY_PINNED);
   const pxf_view view = pxf_device_view(pixels.view()->planes[0].data, 2, 2, 1, 0, PXF_GRAY8);
   pxf_options options = PXF_OPTIONS_INIT;
   options.use_stream = 1;

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+
+#include <pixfuse/pipeline.hpp>
+
+#include "core/stopwatch.hpp"
+#include "cuda/driver.hpp"
+
+namespace pixfuse::detail::cuda {
+
+inline void synchronise(Handle stream) {
+  driver().check(driver().cuStreamSynchronize(stream), "finish its work");
+}
+
+/// Adds up where a run's time goes, if it is timed.
+class Phases {
+ public:
+  explicit Phases(Timing* timing) : timing_(timing) {
+    if (timing != nullptr) stopwatch_.emplace();
+  }
+
+  /// Waits for the stream, and counts the time since the last phase's end.
+  void end(double Timing::*phase, Handle stream) {
+    if (!stopwatch_) return;
+    synchronise(stream);
+    timing_->*phase += stopwatch_->lap_ms();
+  }
+
+ private:
+  Timing* timing_;
+  std::optional<Stopwatch> stopwatch_;
+};
+
+}  // namespace pixfuse::detail::cuda

@@ -1,0 +1,137 @@
+#include "cuda/run.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+
+#include "plan/table.hpp"
+
+namespace pixfuse::detail::cuda {
+
+Run::Run(const Plan& plan, const Views& views, Gpu& gpu, Handle stream)
+    : driver_(driver()),
+      plan_(plan),
+      given_(views),
+      gpu_(gpu),
+      stream_(stream),
+      scratch_(gpu, stream) {}
+
+Run::Run(const Plan& plan, const Views& views, Gpu& gpu)
+    : driver_(driver()), plan_(plan), given_(views), gpu_(gpu), stream_(nullptr) {}
+
+void Run::prepare(const std::optional<TextureTarget>& texture) {
+  texture_ = texture;
+  Views views = given_;
+  for (PictureId i = 0; i < std::ssize(views); ++i) {
+    const Picture& picture = plan_.pictures[i];
+    if (picture.table && plan_.is_fetched(i)) {
+      views[i] = resident_view(*picture.table, gpu_.index());
+    } else if (picture.is_callers() && views[i].memory != Memory::cuda && !is_texture(i)) {
+      views[i] = scratch_.mirror(views[i]);
+      mirrors_.emplace_back(i, views[i]);
+    }
+  }
+  for (PictureId i = 0; i < std::ssize(views); ++i) {
+    if (plan_.pictures[i].kind > Picture::Kind::named || !needs_copy(plan_, views, i, false))
+      continue;
+    const View copy = scratch_.image(views[i].width, views[i].height, views[i].format);
+    add(copy_stage(copy.format), {views[i], copy}, false);
+    views[i] = copy;
+  }
+  for (std::size_t i = 0; i < plan_.stages.size(); ++i) {
+    const Stage& stage = plan_.stages[i];
+    if (plan_.pictures[stage.target].kind == Picture::Kind::scratch) give_memory(views, i);
+    frame_views(plan_, stage, views);
+    add(stage, views, is_texture(stage.target));
+  }
+  if (shared_scratch_bytes_ > 0) shared_scratch_ = scratch_.allocate(shared_scratch_bytes_);
+}
+
+const View& Run::mirror_of(PictureId picture) const {
+  return std::ranges::find(mirrors_, picture, &std::pair<PictureId, View>::first)->second;
+}
+
+void Run::upload() {
+  for (const auto& [picture, mirror] : mirrors_) {
+    if (plan_.pictures[picture].kind != Picture::Kind::output)
+      transfer(given_[picture], mirror, stream_);
+  }
+}
+
+void Run::launch() {
+  void* const cells = zeroed_cells();
+  std::optional<MappedTexture> mapped;
+  kernels::Plane texture{};
+  if (texture_) {
+    texture = kernels::texture_plane(mapped.emplace(*texture_->texture, stream_).surface(),
+                                     texture_->is_bottom_first, given_[plan_.result].height);
+  }
+  kernels::LongArguments arguments;
+  for (const auto& [schedule, functions] : ready_) {
+    for (const Launch& launch : schedule.launches) {
+      arguments.head = launch.arguments;
+      arguments.head.scratch = shared_scratch_;
+      arguments.head.reduce.cells = static_cast<unsigned long long*>(cells);
+      if (schedule.kernel.target.is_texture) arguments.head.target[0] = texture;
+      if (!schedule.words.empty()) {
+        std::memcpy(reinterpret_cast<std::byte*>(&arguments) + offsetof(kernels::Arguments, words),
+                    schedule.words.data(), schedule.words.size() * sizeof(int));
+      }
+      void* parameter = &arguments;
+      driver_.check(driver_.cuLaunchKernel((*functions)[launch.entry], launch.blocks,
+                                           schedule.layers, 1, launch.threads, 1, 1,
+                                           launch.shared_bytes, stream_, &parameter, nullptr),
+                    "launch a kernel");
+    }
+  }
+  if (mapped) mapped->finish();
+}
+
+void Run::download() {
+  for (const auto& [picture, mirror] : mirrors_) {
+    if (plan_.pictures[picture].kind == Picture::Kind::output)
+      transfer(mirror, given_[picture], stream_);
+  }
+}
+
+// A stage's target takes the place of a spent picture of its shape, if there is one.
+void Run::give_memory(Views& views, std::size_t stage) {
+  const PictureId target = plan_.stages[stage].target;
+  View& view = views[target];
+  const auto spent = std::ranges::find_if(holders_, [&](PictureId picture) {
+    const View& old = views[picture];
+    return old.width == view.width && old.height == view.height && old.format == view.format &&
+           plan_.is_spent(picture, stage - 1);
+  });
+  if (spent != holders_.end()) {
+    view = views[std::exchange(*spent, target)];
+  } else {
+    view = scratch_.image(view.width, view.height, view.format);
+    holders_.push_back(target);
+  }
+}
+
+void Run::add(const Stage& stage, const Views& views, bool into_texture) {
+  Schedule schedule = schedule_stage(stage, views, gpu_.info().multiprocessors, into_texture);
+  zeroed_bytes_ = std::max(zeroed_bytes_, schedule.zeroed_bytes);
+  const std::vector<Handle>& functions = gpu_.functions(schedule.kernel);
+  shared_scratch_bytes_ = std::max(shared_scratch_bytes_, schedule.scratch_bytes);
+  for (std::size_t i = 0; i < schedule.tables.size(); ++i) {
+    if (schedule.tables[i] == nullptr) continue;
+    const void* const words = resident_view(*schedule.tables[i], gpu_.index()).planes[0].data;
+    for (Launch& launch : schedule.launches)
+      launch.arguments.tables[i] = static_cast<const int*>(words);
+  }
+  ready_.push_back({std::move(schedule), &functions});
+}
+
+void* Run::zeroed_cells() {
+  const std::int64_t size_bytes = zeroed_bytes_;
+  if (size_bytes == 0) return nullptr;
+  if (void* const kept = gpu_.zeroed_cells().find(gpu_.pool(), stream_, size_bytes)) return kept;
+  void* const cells = scratch_.allocate(size_bytes);
+  driver_.check(driver_.cuMemsetD8Async(cells, 0, size_bytes, stream_), "clear memory");
+  return cells;
+}
+
+}  // namespace pixfuse::detail::cuda

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "cuda/gpu.hpp"
+#include "cuda/graphics.hpp"
+#include "cuda/memory.hpp"
+#include "cuda/schedule.hpp"
+#include "plan/plan.hpp"
+
+namespace pixfuse::detail::cuda {
+
+/// A plan's work on one stream. Everything that can be refused, allocated or compiled is, by
+/// `prepare`, before a pixel moves. The GPU's context must be current throughout.
+class Run {
+ public:
+  Run(const Plan& plan, const Views& views, Gpu& gpu, Handle stream);
+  /// A run that can only be prepared.
+  Run(const Plan& plan, const Views& views, Gpu& gpu);
+
+  void prepare(const std::optional<TextureTarget>& texture = {});
+  /// Where a picture of the caller's host memory lies on the GPU.
+  [[nodiscard]] const View& mirror_of(PictureId picture) const;
+
+  void upload();
+  /// May be called again, once the mirrors have other pixels.
+  void launch();
+  void download();
+  /// Does the destructor's work, and reports a failure.
+  void release() { scratch_.release(); }
+
+ private:
+  struct Ready {
+    Schedule schedule;
+    const std::vector<Handle>* functions;
+  };
+
+  [[nodiscard]] bool is_texture(PictureId picture) const {
+    return texture_ && picture == plan_.result;
+  }
+  void give_memory(Views& views, std::size_t stage);
+  void add(const Stage& stage, const Views& views, bool into_texture);
+  void* zeroed_cells();
+
+  const Driver& driver_;
+  const Plan& plan_;
+  const Views& given_;
+  Gpu& gpu_;
+  Handle stream_;
+  Scratch scratch_;
+  std::optional<TextureTarget> texture_;
+  std::vector<std::pair<PictureId, View>> mirrors_;  // Of the caller's host memory.
+  std::vector<PictureId> holders_;                   // The latest picture in each scratch image.
+  std::vector<Ready> ready_;
+  std::int64_t zeroed_bytes_ = 0;
+  std::int64_t shared_scratch_bytes_ = 0;
+  unsigned char* shared_scratch_ = nullptr;
+};
+
+}  // namespace pixfuse::detail::cuda

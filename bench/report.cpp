@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 
 #include "api/operands.hpp"
+#include "core/stopwatch.hpp"
 #include "ops/graph.hpp"
 #include "reference/reference.hpp"
 
@@ -44,6 +45,14 @@ class TableReporter : public benchmark::BenchmarkReporter {
 };
 
 }  // namespace
+
+std::function<double()> wall_time(const std::function<void()>& work) {
+  return [work] {
+    pf::detail::Stopwatch stopwatch;
+    work();
+    return stopwatch.lap_ms() * 1000;
+  };
+}
 
 void take_turns(benchmark::State& state, const Contenders& contenders) {
   std::map<std::string, std::vector<double>> times;

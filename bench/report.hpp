@@ -39,6 +39,8 @@ inline std::string title_of(const std::string& pipeline) {
 /// Each takes one measurement, in microseconds.
 using Contenders = std::map<std::string, std::function<double()>>;
 
+std::function<double()> wall_time(const std::function<void()>& work);
+
 /// Measures the contenders in turn, and records each one's median as a counter.
 void take_turns(benchmark::State& state, const Contenders& contenders);
 

@@ -1,8 +1,6 @@
 // From GPU memory into an OpenGL texture: directly, and through host memory as one would by hand.
 // Each time is the wall's, until OpenGL has finished.
 
-#include <chrono>
-
 #include <fmt/core.h>
 
 #include "report.hpp"
@@ -13,13 +11,10 @@ namespace {
 
 template <class Work>
 std::function<double()> until_finished(const Work& work) {
-  return [work] {
-    const auto start = std::chrono::steady_clock::now();
+  return wall_time([work] {
     work();
     glFinish();
-    return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
-        .count();
-  };
+  });
 }
 
 void time_row(benchmark::State& state, Size size, pf::Format format) {

@@ -26,7 +26,7 @@ namespace Pixfuse
 
     public enum Device
     {
-        /// <summary>The GPU that holds the views; for ordinary memory, the CPU.</summary>
+        /// <summary>The GPU that holds the views; for ordinary memory, the CPU, or a GPU in use if that is faster.</summary>
         Auto = 0,
         Cpu = 1,
         /// <summary>The first GPU. Add n for another.</summary>

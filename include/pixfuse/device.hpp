@@ -20,7 +20,8 @@ struct PIXFUSE_API Device {
   friend constexpr bool operator==(const Device&, const Device&) = default;
 };
 
-/// Works on device memory where it lies, and on host memory with the CPU. Never starts CUDA.
+/// Works on device memory where it lies. For host memory it takes the CPU, or a GPU that has the
+/// run's kernels already and has proved faster. It never starts CUDA for that.
 constexpr Device automatic() {
   return {};
 }

@@ -159,7 +159,8 @@ PXF_API pxf_status PXF_CALL pxf_region(const pxf_view* view, int32_t x, int32_t 
 
 typedef int32_t pxf_device;
 enum {
-  PXF_DEVICE_AUTO = 0, /* The GPU that holds the views; for ordinary memory, the CPU. */
+  /* The GPU that holds the views. For host memory, the CPU, or a prepared GPU if that is faster. */
+  PXF_DEVICE_AUTO = 0,
   PXF_DEVICE_CPU = 1,
   PXF_DEVICE_CUDA = 0x10000 /* The first GPU. Add n for another. */
 };

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "api/faster_device.hpp"
 #include "core/fail.hpp"
 #include "core/scratch_image.hpp"
 #include "core/stopwatch.hpp"
@@ -94,6 +95,30 @@ void run_on_gpu(const Operands& job, const RunOptions& options,
   }
 }
 
+// The views as the GPU gets them, but that packed ones have no data.
+Views as_packed(Views views) {
+  for (View& view : views) {
+    if (needs_packing(view)) view = packed_view(view.width, view.height, view.format, Memory::host);
+  }
+  return views;
+}
+
+void run_on_cpu_or_gpu(const Operands& job, const RunOptions& options, int gpu) {
+  if (options.stream) cuda::wait_for(*options.stream);
+  // The stream may be another GPU's.
+  const RunOptions on_gpu{
+      .device = pixfuse::cuda(gpu), .threads = options.threads, .timing = options.timing};
+  const auto gpu_is_ready = [&] {
+    cuda::choose_gpu(*job.plan, job.views, gpu);
+    const Views views = as_packed(job.views);
+    return cuda::is_prepared(*job.plan, views, request_for(*job.plan, views, on_gpu, {}));
+  };
+  run_on_faster_device(job, options,
+                       {.on_cpu = [&] { run_on_cpu(job, options); },
+                        .gpu_is_ready = gpu_is_ready,
+                        .on_gpu = [&] { run_on_gpu(job, on_gpu, {}); }});
+}
+
 bool chooses_gpu(const Operands& job, const RunOptions& options) {
   check_device(options.device);
   cpu::check_threads(options.threads);
@@ -125,20 +150,18 @@ std::optional<int> gpu_for(const Operands& operands, const RunOptions& options) 
 
 void execute(const Operands& operands, const RunOptions& options,
              const std::optional<cuda::TextureTarget>& texture) {
-  if (chooses_gpu(operands, options)) {
-    run_on_gpu(operands, options, texture);
-  } else {
-    run_on_cpu(operands, options);
+  if (chooses_gpu(operands, options)) return run_on_gpu(operands, options, texture);
+  if (options.device.kind == Device::Kind::automatic) {
+    if (const std::optional<int> gpu = cuda::warm_gpu())
+      return run_on_cpu_or_gpu(operands, options, *gpu);
   }
+  run_on_cpu(operands, options);
 }
 
 void prepare(const Operands& operands, const RunOptions& options, std::optional<int> holder,
              const std::optional<cuda::TextureTarget>& texture) {
   if (!chooses_gpu(operands, options)) return;
-  Views views = operands.views;
-  for (View& view : views) {
-    if (needs_packing(view)) view = packed_view(view.width, view.height, view.format, Memory::host);
-  }
+  const Views views = as_packed(operands.views);
   cuda::Request request = request_for(*operands.plan, views, options, texture);
   if (!request.gpu) request.gpu = holder;
   cuda::prepare(*operands.plan, views, request);

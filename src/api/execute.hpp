@@ -9,7 +9,7 @@ namespace pixfuse::detail {
 
 void check_device(Device device);
 
-/// The GPU that a run would be on, if any.
+/// The GPU that a run must be on, if any.
 std::optional<int> gpu_for(const Operands& operands, const RunOptions& options);
 
 /// Chooses a back end, and runs the plan. A `texture` is on the GPU that `gpu_for` gives.

@@ -61,6 +61,11 @@ bool prefers_strips(const Request& request) {
   return request.waits && request.timing == nullptr;
 }
 
+Views launched_views(const Plan& plan, const Views& views, const Request& request) {
+  const std::optional<Strips> strips = strips_for(plan, views, request);
+  return strips && prefers_strips(request) ? strips->windows(plan, views) : views;
+}
+
 }  // namespace
 
 int choose_gpu(const Plan& plan, const Views& views, std::optional<int> chosen) {
@@ -97,10 +102,24 @@ void run(const Plan& plan, const Views& views, const Request& request) {
 void prepare(const Plan& plan, const Views& views, const Request& request) {
   Gpu& gpu = Gpu::get(request.gpu.value_or(0));
   ContextScope scope(gpu.context());
-  const std::optional<Strips> strips = strips_for(plan, views, request);
-  const Views shape = strips && prefers_strips(request) ? strips->windows(plan, views) : views;
-  Run(plan, shape, gpu).prepare(request.texture);
+  const Views launched = launched_views(plan, views, request);
+  Run(plan, launched, gpu, Run::Rehearsal::loads).prepare(request.texture);
   scope.leave();
+}
+
+std::optional<int> warm_gpu() {
+  const Gpu* const gpu = Gpu::last_to_load();
+  if (gpu == nullptr || driver_if_loaded() == nullptr) return std::nullopt;
+  return gpu->index();
+}
+
+bool is_prepared(const Plan& plan, const Views& views, const Request& request) {
+  Gpu* const gpu = Gpu::last_to_load();
+  if (gpu == nullptr || gpu->index() != request.gpu || !gpu->is_alive()) return false;
+  const Views launched = launched_views(plan, views, request);
+  Run run(plan, launched, *gpu, Run::Rehearsal::looks);
+  run.prepare(request.texture);
+  return !run.lacks_kernel();
 }
 
 void wait_for(void* stream) {

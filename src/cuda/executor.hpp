@@ -32,6 +32,13 @@ void run(const Plan& plan, const Views& views, const Request& request);
 /// exist.
 void prepare(const Plan& plan, const Views& views, const Request& request);
 
+/// The GPU that last loaded a kernel, if this process can use CUDA. Starts nothing, and never
+/// waits.
+std::optional<int> warm_gpu();
+
+/// Whether that GPU is the request's, hasn't been reset, and has the kernels that `run` needs.
+bool is_prepared(const Plan& plan, const Views& views, const Request& request);
+
 /// Waits for a stream's work, if the process has started CUDA.
 void wait_for(void* stream);
 

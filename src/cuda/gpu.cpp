@@ -18,6 +18,7 @@ namespace {
 constexpr int oldest_architecture = 61;
 
 std::mutex started_mutex;
+std::atomic<Gpu*> last_loader = nullptr;
 
 // For each index, a Gpu for each time that it was started.
 std::map<int, std::list<Gpu>>& started_gpus() {
@@ -152,7 +153,7 @@ const std::vector<Handle>& Gpu::functions(const KernelSpec& spec) {
     return kernels_[spec];
   }();
   const std::lock_guard lock(kernel.mutex);
-  if (kernel.functions.empty()) {
+  if (!kernel.is_loaded) {
     const Driver& cu = driver();
     Owned module = load_module(spec);
     std::vector<Handle> functions;
@@ -163,8 +164,20 @@ const std::vector<Handle>& Gpu::functions(const KernelSpec& spec) {
     }
     kernel.module = std::move(module);
     kernel.functions = std::move(functions);
+    kernel.is_loaded = true;
+    last_loader = this;
   }
   return kernel.functions;
+}
+
+bool Gpu::has_loaded(const KernelSpec& spec) {
+  const std::lock_guard lock(kernels_mutex_);
+  const auto found = kernels_.find(spec);
+  return found != kernels_.end() && found->second.is_loaded;
+}
+
+Gpu* Gpu::last_to_load() {
+  return last_loader;
 }
 
 Owned Gpu::load_module(const KernelSpec& spec) const {

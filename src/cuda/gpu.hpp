@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -39,6 +40,9 @@ class Gpu {
   /// The context of each GPU that pixfuse has started.
   static std::vector<Handle> live_contexts();
 
+  /// The GPU that last loaded a kernel, or null.
+  static Gpu* last_to_load();
+
   explicit Gpu(int index);
 
   [[nodiscard]] int index() const { return index_; }
@@ -54,6 +58,8 @@ class Gpu {
 
   /// The kernel's entries, in the skeleton's order. The context must be current.
   const std::vector<Handle>& functions(const KernelSpec& spec);
+  /// Doesn't wait for a kernel that is being compiled.
+  bool has_loaded(const KernelSpec& spec);
 
  private:
   struct PrimaryContext {
@@ -70,6 +76,7 @@ class Gpu {
     std::mutex mutex;  // Held while compiling, so that other kernels needn't wait.
     Owned module;
     std::vector<Handle> functions;
+    std::atomic<bool> is_loaded = false;
   };
 
   [[nodiscard]] Owned load_module(const KernelSpec& spec) const;

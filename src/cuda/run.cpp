@@ -16,8 +16,13 @@ Run::Run(const Plan& plan, const Views& views, Gpu& gpu, Handle stream)
       stream_(stream),
       scratch_(gpu, stream) {}
 
-Run::Run(const Plan& plan, const Views& views, Gpu& gpu)
-    : driver_(driver()), plan_(plan), given_(views), gpu_(gpu), stream_(nullptr) {}
+Run::Run(const Plan& plan, const Views& views, Gpu& gpu, Rehearsal rehearsal)
+    : driver_(driver()),
+      plan_(plan),
+      given_(views),
+      gpu_(gpu),
+      stream_(nullptr),
+      only_looks_(rehearsal == Rehearsal::looks) {}
 
 void Run::prepare(const std::optional<TextureTarget>& texture) {
   texture_ = texture;
@@ -25,7 +30,7 @@ void Run::prepare(const std::optional<TextureTarget>& texture) {
   for (PictureId i = 0; i < std::ssize(views); ++i) {
     const Picture& picture = plan_.pictures[i];
     if (picture.table && plan_.is_fetched(i)) {
-      views[i] = resident_view(*picture.table, gpu_.index());
+      if (!only_looks_) views[i] = resident_view(*picture.table, gpu_.index());
     } else if (picture.is_callers() && views[i].memory != Memory::cuda && !is_texture(i)) {
       views[i] = scratch_.mirror(views[i]);
       mirrors_.emplace_back(i, views[i]);
@@ -113,6 +118,10 @@ void Run::give_memory(Views& views, std::size_t stage) {
 
 void Run::add(const Stage& stage, const Views& views, bool into_texture) {
   Schedule schedule = schedule_stage(stage, views, gpu_.info().multiprocessors, into_texture);
+  if (only_looks_) {
+    lacks_kernel_ = lacks_kernel_ || !gpu_.has_loaded(schedule.kernel);
+    return;
+  }
   zeroed_bytes_ = std::max(zeroed_bytes_, schedule.zeroed_bytes);
   const std::vector<Handle>& functions = gpu_.functions(schedule.kernel);
   shared_scratch_bytes_ = std::max(shared_scratch_bytes_, schedule.scratch_bytes);

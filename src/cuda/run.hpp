@@ -17,11 +17,17 @@ namespace pixfuse::detail::cuda {
 /// `prepare`, before a pixel moves. The GPU's context must be current throughout.
 class Run {
  public:
+  enum class Rehearsal {
+    loads,  ///< Kernels and tables.
+    looks,  ///< For the kernels, and needs no context.
+  };
+
   Run(const Plan& plan, const Views& views, Gpu& gpu, Handle stream);
   /// A run that can only be prepared.
-  Run(const Plan& plan, const Views& views, Gpu& gpu);
+  Run(const Plan& plan, const Views& views, Gpu& gpu, Rehearsal rehearsal);
 
   void prepare(const std::optional<TextureTarget>& texture = {});
+  [[nodiscard]] bool lacks_kernel() const { return lacks_kernel_; }
   /// Where a picture of the caller's host memory lies on the GPU.
   [[nodiscard]] const View& mirror_of(PictureId picture) const;
 
@@ -51,6 +57,8 @@ class Run {
   Gpu& gpu_;
   Handle stream_;
   Scratch scratch_;
+  bool only_looks_ = false;
+  bool lacks_kernel_ = false;
   std::optional<TextureTarget> texture_;
   std::vector<std::pair<PictureId, View>> mirrors_;  // Of the caller's host memory.
   std::vector<PictureId> holders_;                   // The latest picture in each scratch image.

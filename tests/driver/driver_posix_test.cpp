@@ -17,14 +17,6 @@ namespace {
 using fake_cuda::control;
 constexpr pf::ErrorCode unavailable = pf::ErrorCode::device_unavailable;
 
-template <class Work>
-void isolated(const Work& work) {
-  EXPECT_EQ(0, in_child([&] {
-              work();
-              return 0;
-            }));
-}
-
 void use_cache(const std::string& folder) {
   setenv("PIXFUSE_CACHE_DIR", folder.c_str(), 1);
 }

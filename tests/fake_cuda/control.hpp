@@ -33,6 +33,7 @@ struct Control {
   std::string failed_call;
 
   int compilations = 0;
+  int launches = 0;
   int most_busy_streams = 0;  ///< That had work waiting at one time.
   std::string last_architecture_option;
 

@@ -217,6 +217,7 @@ Result cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigne
     stream_of(stream).queue.emplace_back([=] {
       run_kernel(function, {grid_x, grid_y, block_x, shared_bytes}, arguments);
     });
+    ++control().launches;
     control().most_busy_streams = std::max(control().most_busy_streams, busy_streams());
     return success;
   });

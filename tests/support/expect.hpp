@@ -58,6 +58,15 @@ int in_child(const Work& work) {
   std::fflush(nullptr);
   _exit(testing::Test::HasFailure() ? 1 : status);
 }
+
+/// Expects `work` to pass in a forked child.
+template <class Work>
+void isolated(const Work& work) {
+  EXPECT_EQ(0, in_child([&] {
+              work();
+              return 0;
+            }));
+}
 #endif
 
 }  // namespace test

@@ -1,0 +1,40 @@
+#include "api/cost_model.hpp"
+
+#include <algorithm>
+
+namespace pixfuse::detail {
+namespace {
+
+// A trip to a GPU and back takes tens of microseconds, whatever the size.
+constexpr double least_cpu_ms = 0.1;
+// The slower side is tried again after this many times its own cost, so trials add 4% at most.
+constexpr double costs_between_trials = 25;
+
+}  // namespace
+
+// One slow run, which pinned memory or lost its core, changes nothing.
+double CostModel::byte_ms(Side side) const {
+  return std::ranges::min(samples_[side]);
+}
+
+CostModel::Side CostModel::best() const {
+  return pause_ms_ <= 0 && byte_ms(on_gpu) < byte_ms(on_cpu) ? on_gpu : on_cpu;
+}
+
+CostModel::Side CostModel::choose(std::int64_t size_bytes) {
+  const auto cost_ms = [&](Side side) { return byte_ms(side) * static_cast<double>(size_bytes); };
+  if (pause_ms_ > 0 || byte_ms(on_cpu) == unknown || cost_ms(on_cpu) < least_cpu_ms) return on_cpu;
+  if (samples_[on_gpu].back() == unknown) return on_gpu;
+  const Side other = best() == on_cpu ? on_gpu : on_cpu;
+  if (unchallenged_ms_ < costs_between_trials * cost_ms(other)) return best();
+  unchallenged_ms_ = 0;
+  return other;
+}
+
+void CostModel::record(Side side, std::int64_t size_bytes, double elapsed_ms) {
+  samples_[side] = {elapsed_ms / static_cast<double>(size_bytes), samples_[side].front()};
+  if (side == best()) unchallenged_ms_ += elapsed_ms;
+  if (side == on_cpu) pause_ms_ -= elapsed_ms;
+}
+
+}  // namespace pixfuse::detail

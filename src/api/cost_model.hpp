@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+
+namespace pixfuse::detail {
+
+/// What runs of one kind, and of about one size, have cost on the CPU and on a GPU.
+class CostModel {
+ public:
+  enum Side { on_cpu, on_gpu };
+
+  /// The side that has been faster, or the CPU until both are known.
+  [[nodiscard]] Side best() const;
+  /// That side, or now and then the other, to measure it.
+  Side choose(std::int64_t size_bytes);
+
+  void record(Side side, std::int64_t size_bytes, double elapsed_ms);
+  /// Keeps to the CPU for that much of its time.
+  void pause(double cpu_ms) { pause_ms_ = cpu_ms; }
+
+ private:
+  static constexpr double unknown = std::numeric_limits<double>::infinity();
+  /// The last two times of a byte, latest first.
+  using Samples = std::array<double, 2>;
+
+  [[nodiscard]] double byte_ms(Side side) const;
+
+  std::array<Samples, 2> samples_{{{unknown, unknown}, {unknown, unknown}}};
+  double unchallenged_ms_ = 0;  // Spent on the best side since the other was last tried.
+  double pause_ms_ = 0;
+};
+
+}  // namespace pixfuse::detail

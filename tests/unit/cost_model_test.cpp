@@ -1,0 +1,54 @@
+#include "api/cost_model.hpp"
+
+#include <gtest/gtest.h>
+
+namespace test {
+namespace {
+
+using pixfuse::detail::CostModel;
+constexpr std::int64_t picture_bytes = 1000;
+
+// The mean time of a run, where each device always takes the same.
+double mean_ms(CostModel& model, double cpu_ms, double gpu_ms, int runs) {
+  double total_ms = 0;
+  for (int run = 0; run < runs; ++run) {
+    const CostModel::Side side = model.choose(picture_bytes);
+    const double elapsed_ms = side == CostModel::on_cpu ? cpu_ms : gpu_ms;
+    model.record(side, picture_bytes, elapsed_ms);
+    total_ms += elapsed_ms;
+  }
+  return total_ms / runs;
+}
+
+TEST(CostModel, StaysWithinFivePercentOfTheFasterDevice) {
+  for (const double gpu_ms : {0.02, 0.5, 0.9, 1.1, 2.0, 50.0}) {
+    CostModel model;
+    mean_ms(model, 1, gpu_ms, 3);
+    EXPECT_LT(mean_ms(model, 1, gpu_ms, 10000), 1.05 * std::min(gpu_ms, 1.0)) << gpu_ms;
+  }
+}
+
+TEST(CostModel, FollowsADeviceThatBecomesBusyAndThenFree) {
+  CostModel model;
+  mean_ms(model, 4, 1, 10);
+  EXPECT_EQ(model.best(), CostModel::on_gpu);
+  mean_ms(model, 4, 8, 1);
+  EXPECT_EQ(model.best(), CostModel::on_gpu);
+  mean_ms(model, 4, 8, 1);
+  EXPECT_EQ(model.best(), CostModel::on_cpu);
+  mean_ms(model, 4, 1, 60);
+  EXPECT_EQ(model.best(), CostModel::on_gpu);
+}
+
+TEST(CostModel, KeepsShortAndPausedRunsOnTheCpu) {
+  CostModel small;
+  EXPECT_DOUBLE_EQ(mean_ms(small, 0.0625, 0.01, 64), 0.0625);
+  CostModel paused;
+  mean_ms(paused, 4, 1, 10);
+  paused.pause(10);
+  EXPECT_DOUBLE_EQ(mean_ms(paused, 4, 1, 3), 4);
+  EXPECT_DOUBLE_EQ(mean_ms(paused, 4, 1, 3), 1);
+}
+
+}  // namespace
+}  // namespace test

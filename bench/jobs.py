@@ -41,6 +41,7 @@ class Job:
     replaces: bool = False
     # The peer that the target is against, if not the fastest. It is slow, so it takes few turns.
     rival: str | None = None
+    flags: tuple[str, ...] = ()
 
 
 def command(*words: str) -> None:
@@ -204,6 +205,9 @@ def make_jobs(photograph: Path, folder: Path) -> list[Job]:
         own_formula(folder / "in.tga"),
         thumbnail(folder / "large.jpg"),
         folder_of_jpegs(folder / "many"),
+        replace(
+            folder_of_jpegs(folder / "many"), name="The same, with `--draft`", flags=("--draft",)
+        ),
     ]
 
 
@@ -240,7 +244,7 @@ def median_times_ms(job: Job, routes: dict[str, Route], turns: int) -> dict[str,
 
 def time_job(job: Job, pixfuse: str, turns: int) -> str:
     def ours(source: str, out: str) -> None:
-        command(pixfuse, "run", job.pipeline, source, "-o", out)
+        command(pixfuse, "run", job.pipeline, source, "-o", out, *job.flags)
 
     routes = {**job.peers, "pixfuse": ours}
     is_slow = job.source.is_dir() or job.rival

@@ -18,8 +18,7 @@ endfunction()
 
 # What PIXFUSE_UNITY_BUILD leaves alone, since a local name in it is also a neighbour's. Each is a
 # regular expression for the end of a file's path, or of its folder's.
-set(unity_left_out
-  api/release_0_3.cpp cli/programs_test.cpp unit/nvrtc_test.cpp unit/text_test.cpp)
+set(unity_left_out cli/programs_test.cpp unit/nvrtc_test.cpp unit/text_test.cpp)
 
 # allow_unity_build(TARGET): with PIXFUSE_UNITY_BUILD, does that to the target's sources so far.
 function(allow_unity_build target)

@@ -175,6 +175,9 @@ class CommandLine {
         .add_flag("--in-place", run_.in_place,
                   "Write over each input, in its own format. A JPEG is compressed again.")
         ->excludes("--output", "--format");
+    command.add_flag("--draft", run_.draft,
+                     "Let a JPEG's decoder do the first steps, if they are resize, thumbnail or "
+                     "gray. It is faster, and the pixels differ a little.");
     add_many_files(command);
     add_frames(command);
     command.add_flag("--time", run_.time,

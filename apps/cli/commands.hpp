@@ -33,6 +33,7 @@ struct RunArguments {
   pixfuse::LoadOptions loading;
   pixfuse::SaveOptions saving;
   bool strip = false;
+  bool draft = false;
   bool in_place = false;
   int threads = 0;
   bool time = false;

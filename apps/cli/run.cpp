@@ -48,7 +48,8 @@ class Job {
     if (outputs_.are_derived()) make_folder(path_of(output).parent_path());
 
     Times times;
-    pf::RunFileOptions options{loading, bindings_.options(), saving_, outputs_.keep_format()};
+    pf::RunFileOptions options{loading, bindings_.options(), saving_, outputs_.keep_format(),
+                               arguments_.draft};
     options.run.threads = options.save.threads = loading.threads;
     options.run.timing = &times.run;
     if (arguments_.in_place) options.load.on_warning = refuse_to_lose;

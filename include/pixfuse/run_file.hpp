@@ -18,6 +18,9 @@ struct RunFileOptions {
   /// Whether the output has the input's format, whatever its name and the options say. It is then
   /// compressed if the input is, and a PBM whose result has grays becomes a PGM.
   bool keep_format = false;
+  /// Lets a JPEG's decoder do the first steps, where they are `resize`, `thumbnail` or `gray`. That
+  /// is faster, and the bytes differ a little from those that `load` would lead to.
+  bool draft = false;
 };
 
 struct RunFileResult {

@@ -49,6 +49,8 @@ class Reader {
   /// Before any rows are read: divides the header's size by up to `most`, rounded up, if the format
   /// is quicker to decode so. Returns the divisor.
   virtual int reduce(int /*most*/, int /*threads*/) { return 1; }
+  /// Before any rows are read: gives luma in place of colour, if the file stores that apart.
+  virtual void leave_out_color() {}
   /// What decoding holds, beyond a few rows.
   [[nodiscard]] virtual MemoryNeed memory_need() const { return {}; }
   /// Checks what follows the last row.

@@ -8,9 +8,9 @@
 #include "io/footprint.hpp"
 #include "io/load.hpp"
 #include "io/naming.hpp"
-#include "io/orientation.hpp"
 #include "io/saver.hpp"
-#include "ops/reshaping.hpp"
+#include "io/shortcuts.hpp"
+#include "ops/graph.hpp"
 
 namespace pixfuse {
 namespace detail::io {
@@ -43,7 +43,7 @@ class FileJob {
       reader_ = std::move(file.reader);
     });
     if (options.keep_format) take_after_input();
-    reduce_for_thumbnail();
+    pipeline_ = take_shortcuts(*reader_, pipeline_, options);
     plan_ =
         Graph::of(pipeline_).plan(file_order(reader_->header.format), std::nullopt, options.run);
   }
@@ -97,26 +97,6 @@ class FileJob {
       naming_file(path_, [&] {
         options_.load.on_warning("the file's CMYK or Lab colours can only be written as RGB");
       });
-  }
-
-  void reduce_for_thumbnail() {
-    std::vector<Step> steps = Graph::of(pipeline_).steps();
-    if (steps.empty() || steps[0].op->name != "thumbnail") return;
-    const Header& header = reader_->header;
-    const int orientation = header.orientation;
-    const Size whole = is_transposed(orientation) ? Size{header.height, header.width}
-                                                  : Size{header.width, header.height};
-    const Size size =
-        thumbnail_size(whole, bind_numbers(steps[0], options_.run.numbers).whole_number("size"));
-    const auto most = static_cast<int>(
-        std::min(whole.width / (1.5 * size.width), whole.height / (1.5 * size.height)));
-    int factor = 1;
-    if (most >= 2)
-      decoding([&] { factor = reader_->reduce(most, cpu::thread_count(options_.run.threads)); });
-    // Turning the picture upright may bring its last column or row to the front.
-    steps[0].reduction = {whole, factor, orientation % 4 >= 2,
-                          orientation % 4 == 3 || orientation % 4 == 0};
-    pipeline_ = Graph::make_pipeline(std::move(steps));
   }
 
   // A file that is read as pnm is a PBM.

@@ -89,7 +89,7 @@ struct Step {
   const Operator* op;
   std::vector<Argument> arguments;
   const Numbers* named_numbers = nullptr;   ///< Set when they are bound.
-  std::optional<Reduction> reduction = {};  ///< Of a thumbnail's input.
+  std::optional<Reduction> reduction = {};  ///< Of a thumbnail's or a resize's input.
 
   [[nodiscard]] bool has(std::string_view parameter) const;
   /// The argument or its default, or null if that isn't a T.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/check_view.hpp"
+#include "core/integers.hpp"
 
 namespace pixfuse::detail {
 namespace {
@@ -96,6 +97,44 @@ Size thumbnail_size(Size picture, std::int32_t longest) {
   if (std::max(picture.width, picture.height) <= longest) return picture;
   const auto [width, height] = fitted_size(picture, {longest, longest});
   return {static_cast<std::int32_t>(width), static_cast<std::int32_t>(height)};
+}
+
+std::array<double, 2> resized_sides(const Step& step, Size picture) {
+  if (step.has("scale")) {
+    const auto scaled = [&](int side) {
+      return std::max(std::floor(side * step.number("scale") + 0.5), 1.0);
+    };
+    return {scaled(picture.width), scaled(picture.height)};
+  }
+  const Size box = box_of(step);
+  const Fit fit = step.choice<Fit>("fit");
+  if (fit == Fit::stretch && box.width > 0 && box.height > 0)
+    return {1.0 * box.width, 1.0 * box.height};
+  return fitted_size(picture, box, fit == Fit::cover);
+}
+
+Size box_of(const Step& step) {
+  const auto side = [&](std::string_view name) {
+    return step.has(name) ? step.whole_number(name) : 0;
+  };
+  return {side("width"), side("height")};
+}
+
+Size unreduced_size(const Step& step, Planner& planner) {
+  const Size own = planner.size();
+  return step.reduction ? step.reduction->whole : own;
+}
+
+Resizing after_reduction(const Step& step, Resizing resizing) {
+  if (!step.reduction) return resizing;
+  const int factor = step.reduction->factor;
+  const auto reduce = [&](Stretch& stretch, bool starts_short) {
+    stretch.reduction = factor;
+    stretch.lacking = starts_short ? static_cast<int>(floor_mod(-stretch.from, factor)) : 0;
+  };
+  reduce(resizing.across, step.reduction->starts_short_x);
+  reduce(resizing.down, step.reduction->starts_short_y);
+  return resizing;
 }
 
 void add_flip(Planner& planner, bool horizontal, bool vertical) {

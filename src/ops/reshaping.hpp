@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "ops/neighbours.hpp"
+#include "plan/resizing.hpp"
 
 namespace pixfuse::detail {
 
@@ -17,6 +18,15 @@ Size checked_size(const Step& step, const Planner& planner, double width, double
 std::array<double, 2> fitted_size(Size picture, Size box, bool covers = false);
 
 Size thumbnail_size(Size picture, std::int32_t longest);
+/// What a resize makes of the picture, before it is cropped or padded.
+std::array<double, 2> resized_sides(const Step& step, Size picture);
+/// The width and height that a step was given, with 0 for either that it wasn't.
+Size box_of(const Step& step);
+
+/// The size that the step's picture has, or had before a decoder reduced it.
+Size unreduced_size(const Step& step, Planner& planner);
+/// A resizing from that size, as one of the picture that there is.
+Resizing after_reduction(const Step& step, Resizing resizing);
 
 void add_flip(Planner& planner, bool horizontal, bool vertical);
 void add_transposition(Planner& planner);

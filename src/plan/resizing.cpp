@@ -93,23 +93,24 @@ RealAxis exact_axis(const Stretch& stretch, Interpolant interpolant, Style style
   const std::int64_t common = stretch.reduction > 1 ? 1 : std::gcd(stretch.from, stretch.to);
   const std::int64_t from = stretch.from / common;
   const std::int64_t to = stretch.to / common * stretch.reduction;
+  const std::int64_t lead = std::int64_t{stretch.to} * stretch.lacking;
   if (interpolant == Interpolant::area) {
+    const auto edge = [=](std::int64_t i) { return i * from + lead; };
     return gather_lines(
         stretch, to,
         [=](std::int64_t i) {
-          return TapRange{i * from / to, ceil_div((i + 1) * from, to)};
+          return TapRange{edge(i) / to, ceil_div(edge(i + 1), to)};
         },
         [=](std::int64_t i, std::int64_t k) {
-          return static_cast<double>(std::min((i + 1) * from, (k + 1) * to) -
-                                     std::max(i * from, k * to));
+          return static_cast<double>(std::min(edge(i + 1), (k + 1) * to) -
+                                     std::max(edge(i), k * to));
         });
   }
   // Lengths are in units of half a source pixel, over `to`.
   const Curve curve(interpolant, style);
   const std::int64_t unit = 2 * (style == Style::sampled ? to : std::max(from, to));
   const std::int64_t reach = static_cast<std::int64_t>(curve.support()) * unit;
-  const std::int64_t shift = std::int64_t{2} * stretch.to * stretch.lacking;
-  const auto centre = [=](std::int64_t i) { return (2 * i + 1) * from - to + shift; };
+  const auto centre = [=](std::int64_t i) { return (2 * i + 1) * from - to + 2 * lead; };
   return gather_lines(
       stretch, to,
       [=](std::int64_t i) {
@@ -151,7 +152,8 @@ RealAxis real_axis(const Stretch& stretch, const Resizing& resizing) {
 }
 
 bool is_halving(const Stretch& stretch, const RealAxis& axis) {
-  return stretch.first == 0 && stretch.from == std::int64_t{2} * stretch.to && axis.taps() == 2;
+  return stretch.first == 0 && stretch.reduction == 1 &&
+         stretch.from == std::int64_t{2} * stretch.to && axis.taps() == 2;
 }
 
 Words nearest_pixels(const Stretch& stretch, Style style) {

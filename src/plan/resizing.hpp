@@ -19,7 +19,7 @@ struct Stretch {
   std::int32_t first;
   std::int32_t count;
   /// If the source was reduced already: how many of the `from` each of its pixels stands for, and
-  /// how many its first one lacks. Only for an antialiased curve.
+  /// how many its first one lacks. Only with antialiasing.
   int reduction = 1;
   int lacking = 0;
 

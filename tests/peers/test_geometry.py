@@ -236,6 +236,44 @@ class Thumbnail(WeightedTest):
         for orientation, size in ((1, (100, 64)), (1, (50, 32)), (8, (19, 30))):
             self.check_jpeg(picture, orientation, size)
 
+    def test_a_draft_is_near_the_exact_result_and_differs_only_where_it_may(self):
+        changed = [
+            "resize(scale=0.5) | gray | gaussian_blur(2)",
+            "gray | resize(scale=0.25, filter=area)",
+            "resize(50, 50, fit=cover, filter=cubic)",
+            "resize(200, 128, fit=letterbox, color=red) | gray",
+            "thumbnail(100) | invert",
+        ]
+        kept = ["gray(bt709)", "invert | resize(scale=0.5)", "resize(scale=0.5, match=pillow)"]
+        for shape, orientation in (((256, 400, 3), 1), ((257, 401, 3), 3), ((401, 257, 3), 8)):
+            exif = Image.Exif()
+            exif[0x0112] = orientation
+            with tempfile.TemporaryDirectory() as folder:
+                source = f"{folder}/in.jpg"
+                Image.fromarray(smooth(shape=shape)).save(source, quality=92, exif=exif)
+                for text in changed + kept:
+                    words = [os.environ["PIXFUSE"], "run", text, source, "-o"]
+                    subprocess.run([*words, f"{folder}/exact.npy"], check=True)
+                    subprocess.run([*words, f"{folder}/draft.npy", "--draft"], check=True)
+                    exact, draft = (np.load(f"{folder}/{name}.npy") for name in ("exact", "draft"))
+                    with self.subTest(f"{text} on {shape}"):
+                        self.assertEqual(draft.shape, exact.shape)
+                        error = np.sqrt(np.mean((draft.astype(float) - exact) ** 2))
+                        self.assertLess(error, 1.2)
+                        self.assertEqual(error > 0, text in changed)
+
+    def test_a_gray_draft_at_half_size_is_pillows_on_any_number_of_threads(self):
+        with tempfile.TemporaryDirectory() as folder:
+            source, result = f"{folder}/in.jpg", f"{folder}/out.npy"
+            Image.fromarray(noise(shape=(1012, 1100, 3))).save(source)
+            with Image.open(source) as picture:
+                picture.draft("L", (550, 506))
+                expected = np.array(picture)
+            for threads in "12":
+                words = ["run", "resize(scale=0.5) | gray", source, "-o", result, "--draft"]
+                subprocess.run([os.environ["PIXFUSE"], *words, "--threads", threads], check=True)
+                self.within(0, np.load(result).squeeze(), expected, threads)
+
     def test_threads_change_no_byte_of_a_jpegs_thumbnail(self):
         picture = Image.fromarray(noise(shape=(1013, 1101, 3)))
         ways = [{"subsampling": 0}, {"subsampling": 1}, {"subsampling": 2}, {"progressive": True}]

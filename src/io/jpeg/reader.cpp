@@ -189,6 +189,12 @@ class JpegReader : public Reader {
     return static_cast<int>(state_.scale_denom);
   }
 
+  void leave_out_color() override {
+    if (state_.jpeg_color_space != JCS_YCbCr) return;
+    state_.out_color_space = JCS_GRAYSCALE;
+    header.format = gray8;
+  }
+
   [[nodiscard]] MemoryNeed memory_need() const override {
     if (is_shared_) return {input.size(), "a JPEG is copied for a second thread"};
     if (!has_several_scans_) return {};
@@ -212,6 +218,7 @@ class JpegReader : public Reader {
     LoadOptions quiet = options;
     quiet.on_warning = nullptr;
     JpegReader twin(copy, quiet);
+    if (header.format == gray8) twin.leave_out_color();
     twin.reduce(static_cast<int>(state_.scale_denom), 1);
     const std::int32_t upper = whole.height * 2 / 3;
     cpu::parallel_for(2, 2, [&](std::int64_t part) {

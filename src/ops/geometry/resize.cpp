@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 
 #include "ops/reshaping.hpp"
 #include "plan/resizing.hpp"
@@ -27,19 +26,11 @@ void check_resize(const Step& step) {
           "match=pillow has its own antialiasing and border, so those can't be chosen");
 }
 
-Size scaled_size(const Step& step, Planner& planner, Size own, Size box) {
-  if (step.has("scale")) {
-    const auto scaled = [&](int side) {
-      return std::max(std::floor(side * step.number("scale") + 0.5), 1.0);
-    };
-    return checked_size(step, planner, scaled(own.width), scaled(own.height));
-  }
-  const Fit fit = step.choice<Fit>("fit");
-  if (fit == Fit::stretch && box.width > 0 && box.height > 0)
-    return checked_size(step, planner, box.width, box.height);
-  const auto [width, height] = fitted_size(own, box, fit == Fit::cover);
+Size scaled_size(const Step& step, Planner& planner, Size own) {
+  const auto [width, height] = resized_sides(step, own);
   // Only a part of a cover is made.
-  if (fit == Fit::cover && planner.knows_sizes() && std::max(width, height) <= max_side)
+  if (step.choice<Fit>("fit") == Fit::cover && planner.knows_sizes() &&
+      std::max(width, height) <= max_side)
     return {static_cast<std::int32_t>(width), static_cast<std::int32_t>(height)};
   return checked_size(step, planner, width, height);
 }
@@ -70,12 +61,9 @@ void resize_as_pillow(const Resizing& whole, bool weighted, Planner& planner) {
 }
 
 void lower_resize(const Step& step, Planner& planner) {
-  const auto side = [&](std::string_view name) {
-    return step.has(name) ? step.whole_number(name) : 0;
-  };
-  const Size own = planner.size();
-  const Size box{side("width"), side("height")};
-  const Size scaled = scaled_size(step, planner, own, box);
+  const Size own = unreduced_size(step, planner);
+  const Size box = box_of(step);
+  const Size scaled = scaled_size(step, planner, own);
   const Fit fit = step.choice<Fit>("fit");
   const Size size = fit == Fit::cover ? checked_size(step, planner, box.width, box.height) : scaled;
   using Style = Resizing::Style;
@@ -94,7 +82,7 @@ void lower_resize(const Step& step, Planner& planner) {
     // Pillow only copies a picture that keeps its size.
     resize_as_pillow(resizing, around.weighted && scaled != own, planner);
   } else {
-    planner.reshape(within(around, resampling_for(resizing)), size);
+    planner.reshape(within(around, resampling_for(after_reduction(step, resizing))), size);
   }
   if (fit != Fit::letterbox) return;
   add_padding(step, planner, {.border = math::Edge::constant}, (box.width - size.width) / 2,

@@ -1,4 +1,3 @@
-#include "core/integers.hpp"
 #include "ops/reshaping.hpp"
 #include "plan/resizing.hpp"
 
@@ -7,21 +6,14 @@ namespace detail {
 namespace {
 
 void lower_thumbnail(const Step& step, Planner& planner) {
-  const Size own = planner.size();
-  const Reduction reduction = step.reduction.value_or(Reduction{own, 1, false, false});
-  const Size size = thumbnail_size(reduction.whole, step.whole_number("size"));
+  const Size own = unreduced_size(step, planner);
+  const Size size = thumbnail_size(own, step.whole_number("size"));
   if (size == own && planner.knows_sizes()) return;
-  const auto stretch = [&](std::int32_t from, std::int32_t to, bool starts_short) {
-    return Stretch{from,
-                   to,
-                   0,
-                   to,
-                   reduction.factor,
-                   starts_short ? static_cast<int>(floor_mod(-from, reduction.factor)) : 0};
-  };
-  const Resizing resizing{stretch(reduction.whole.width, size.width, reduction.starts_short_x),
-                          stretch(reduction.whole.height, size.height, reduction.starts_short_y),
-                          Interpolant::lanczos, Resizing::Style::antialiased, planner.sample()};
+  const Resizing resizing = after_reduction(step, {{own.width, size.width, 0, size.width},
+                                                   {own.height, size.height, 0, size.height},
+                                                   Interpolant::lanczos,
+                                                   Resizing::Style::antialiased,
+                                                   planner.sample()});
   const Pixel& pixel = planner.pixel();
   planner.reshape(
       within({.weighted = pixel.alpha && !pixel.premultiplied}, resampling_for(resizing)), size);

@@ -11,8 +11,10 @@ target_link_libraries(bench_report PUBLIC pixfuse_internal benchmark::benchmark)
 add_executable(cpu_bench cpu_bench.cpp opencv_filters.cpp)
 target_link_libraries(cpu_bench PRIVATE bench_report pixfuse_opencv)
 
-add_executable(transfer_bench transfer_bench.cpp)
-target_link_libraries(transfer_bench PRIVATE bench_report)
+foreach(name transfer_bench png_bench)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE bench_report)
+endforeach()
 
 find_package(OpenGL QUIET COMPONENTS OpenGL EGL)
 if(TARGET OpenGL::EGL)

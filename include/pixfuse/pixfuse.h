@@ -65,7 +65,7 @@ PXF_API pxf_status PXF_CALL pxf_set_log_callback(pxf_log_callback callback, void
 #define PXF_VERSION_MAJOR 0
 #define PXF_VERSION_MINOR 6
 
-/* The library's, such as "0.6.0". */
+/* The library's, such as "0.7.0". */
 PXF_API const char* PXF_CALL pxf_version(void);
 
 /* ---- Pixels ---- */

@@ -94,5 +94,6 @@ inline constexpr int most_strip_bytes = 8 << 20;
 inline constexpr int least_strip_halos = 4;  ///< A strip's rows, in halos.
 inline constexpr int most_staged_bytes = 16 << 20;
 inline constexpr int thread_copy_bytes = 128 << 10;  ///< The least that is worth a thread.
+inline constexpr int png_batch_bytes = 64 << 20;
 
 }  // namespace pixfuse::detail::cuda::tuning

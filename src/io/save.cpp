@@ -14,7 +14,7 @@ void write_image(Output& output, const View& image, Layout layout, const Metadat
   if (is_yuv420(picture.format))
     return write_image(output, Pipeline()(picture), Layout::interleaved, own, codec, options);
   Saver saver(output, picture.width, picture.height, picture.format, layout, own, codec, options);
-  saver.write(picture.memory == Memory::cuda ? Image(picture).view() : picture);
+  saver.write(picture);
   saver.finish();
 }
 

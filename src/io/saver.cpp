@@ -8,6 +8,7 @@
 #include "core/format.hpp"
 #include "core/integers.hpp"
 #include "cpu/thread_pool.hpp"
+#include "cuda/pointers.hpp"
 #include "io/metadata/exif.hpp"
 #include "io/metadata/profile.hpp"
 #include "io/rows.hpp"
@@ -83,7 +84,22 @@ std::int32_t Saver::band_rows() const {
       std::min<std::int64_t>(round_up(least, writer_->row_multiple()), to_.height));
 }
 
+bool Saver::is_as_stored(const View& rows) const {
+  return rows.format == to_.format && rows.layout == Layout::interleaved && is_dense(rows) &&
+         alignment_of(rows) >= sample_bytes(rows.format.sample);
+}
+
+void Saver::write_from_gpu(const View& picture) const {
+  if (!writer_->encodes_on_gpu()) return write(Image(picture));
+  if (is_as_stored(picture)) return writer_->write_from_gpu(picture);
+  Image stored(picture.width, picture.height, to_.format,
+               pixfuse::cuda(cuda::locate(picture, "image").value()));
+  adapter_.run(picture, stored);
+  writer_->write_from_gpu(stored);
+}
+
 void Saver::write(const View& picture) const {
+  if (picture.memory == Memory::cuda) return write_from_gpu(picture);
   if (planes_ == 0) return write_rows(picture);
   Format format = file_order(picture.format);
   format.sample = to_.format.sample;
@@ -111,8 +127,7 @@ void Saver::write_rows(const View& picture) const {
 }
 
 cpu::LastStep Saver::prepare(View rows, std::int32_t y, ScratchImage& scratch) const {
-  if (rows.format != to_.format || rows.layout != Layout::interleaved || !is_dense(rows) ||
-      alignment_of(rows) < sample_bytes(rows.format.sample)) {
+  if (!is_as_stored(rows)) {
     if (scratch.view().height < rows.height)
       scratch = ScratchImage(rows.width, rows.height + 1, to_.format);
     const View stored = scratch.view().region(0, 0, rows.width, rows.height);

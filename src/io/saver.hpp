@@ -24,7 +24,7 @@ class Saver {
   /// The rows that `prepare` should be given at a time. Any multiple will do.
   [[nodiscard]] std::int32_t band_rows() const;
 
-  /// Takes the whole picture, as a checked view of host memory.
+  /// Takes the whole picture, as a checked view.
   void write(const View& picture) const;
   /// Takes a band as `Writer::prepare` does. Unless `y` is 0, `rows` starts with the row
   /// above it. The caller keeps `scratch` for one thread's use.
@@ -33,6 +33,8 @@ class Saver {
   void finish();
 
  private:
+  [[nodiscard]] bool is_as_stored(const View& rows) const;
+  void write_from_gpu(const View& picture) const;
   void write_rows(const View& picture) const;
 
   const Codec& codec_;

@@ -39,6 +39,9 @@ class Writer {
                                               const std::uint8_t* /*above*/) {
     return [this, band] { write(band); };
   }
+  /// Whether it can take the whole picture from a GPU's memory instead, by `write_from_gpu`.
+  [[nodiscard]] virtual bool encodes_on_gpu() const { return false; }
+  virtual void write_from_gpu(const View& /*picture*/) {}
   /// Ends the file, after the last row.
   virtual void finish() {}
 

@@ -127,6 +127,19 @@ TEST(Driver, TheSameHoldsForStrips) {
   EXPECT_TRUE(failed.contains("cuMemAllocHost_v2"));
 }
 
+TEST(Driver, TheSameHoldsForAPng) {
+  const auto job = [] {
+    const pf::Image image(3, 2, pf::gray8, pf::cuda());
+    const pf::Image again = pf::decode(pf::encode(image, pf::FileFormat::png, {.effort = 1}));
+    EXPECT_EQ(samples_of(again), Bytes(6, 0));
+    EXPECT_GE(control().launches, 4);
+  };
+  isolated(job);
+  EXPECT_TRUE(fail_each_call(
+                  job, 1, [] {}, "cu")
+                  .contains("cuMemAllocHost_v2"));
+}
+
 TEST(Driver, StripsOverlapAndKeepTheirPinnedMemoryButNeedNone) {
   isolated([] {
     control().can_pin = false;

@@ -11,6 +11,7 @@
 #include "cuda/kernels/flood.cuh"
 #include "cuda/kernels/histogram.cuh"
 #include "cuda/kernels/map.cuh"
+#include "cuda/kernels/png.cuh"
 #include "cuda/kernels/reduce.cuh"
 #include "cuda/kernels/resample.cuh"
 #include "cuda/kernels/resample_bytes.cuh"
@@ -158,6 +159,10 @@ template void transpose<Gathering>(const Arguments&);
 template void pad<Bytes>(const Arguments&);
 template void halve<Bytes>(const Arguments&);
 template void pick<Bytes>(const Arguments&);
+template void png_filter<Bytes>(const Arguments&);
+template void png_size<Bytes>(const Arguments&);
+template void png_spell<Bytes>(const Arguments&);
+template void png_sum<Bytes>(const Arguments&);
 template void flood_label<Marks>(const Arguments&);
 template void flood_join<Marks>(const Arguments&);
 template void flood_store<Marks>(const Arguments&);

@@ -2,7 +2,9 @@
 
 #include <hwy/targets.h>
 #include <png.h>
+#include <zlib.h>
 
+#include "io/png/runs.hpp"
 #include "support/backend.hpp"
 #include "support/expect.hpp"
 #include "support/file_bytes.hpp"
@@ -131,6 +133,33 @@ TEST(PngPieces, JoinIntoTheSameFileForAnyNumberOfThreads) {
     for (const int threads : {2, 7})
       EXPECT_TRUE(encoded(image, FileFormat::png, {.effort = effort, .threads = threads}) == file);
   }
+}
+
+TEST(PngRuns, OfEveryLengthAndCodesThatWouldBeTooLongAreValid) {
+  const auto check = [](const Bytes& filtered) {
+    const pf::detail::Blob block = pf::detail::io::png::deflate_runs(filtered);
+    z_stream stream{};
+    Bytes inflated(filtered.size() + 1);
+    ASSERT_EQ(inflateInit2(&stream, -MAX_WBITS), Z_OK);
+    stream.next_in = const_cast<Bytef*>(reinterpret_cast<const Bytef*>(block.data()));
+    stream.avail_in = block.size();
+    stream.next_out = inflated.data();
+    stream.avail_out = inflated.size();
+    EXPECT_EQ(inflate(&stream, Z_SYNC_FLUSH), Z_OK);
+    inflated.resize(stream.total_out);
+    inflateEnd(&stream);
+    EXPECT_TRUE(same_bytes(inflated, filtered));
+  };
+  for (int length = 1; length < 600; ++length) check(Bytes(length, length % 3));
+  // Fibonacci's counts give the deepest tree: 21 levels.
+  Bytes skewed;
+  for (int value = 0, count = 1, next = 2; value < 21; ++value) {
+    skewed.insert(skewed.end(), count, value);
+    count = std::exchange(next, next + count);
+  }
+  Random random(6);
+  std::ranges::shuffle(skewed, random);
+  check(skewed);
 }
 
 TEST(PngChunks, AOneEntryTransparencyLeavesTheOtherColoursOpaque) {

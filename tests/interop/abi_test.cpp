@@ -172,6 +172,20 @@ static_assert(count_from(0, {PXF_GL_BOTTOM_FIRST, PXF_GL_TOP_FIRST}));
 static_assert(count_from(0, {PXF_GL_PATH_NONE, PXF_GL_PATH_CUDA, PXF_GL_PATH_PIXEL_BUFFER}));
 static_assert(PXF_EFFORT(9) == 0x109);
 
+// Programs built for this soname pass these by address, so the soname changes when one grows.
+#if defined(__x86_64__) && defined(__linux__) && defined(__GLIBCXX__)
+static_assert(sizeof(pf::Image) == 344);
+static_assert(sizeof(pf::View) == 200);
+static_assert(sizeof(pf::Metadata) == 120);
+static_assert(sizeof(pf::RunOptions) == 136);
+static_assert(sizeof(pf::Timing) == 64);
+static_assert(sizeof(pf::StageInfo) == 120);
+static_assert(sizeof(pf::LoadOptions) == 96);
+static_assert(sizeof(pf::SaveOptions) == 200);
+static_assert(sizeof(pf::RunFileOptions) == 440);
+static_assert(sizeof(pf::RunFileResult) == 40);
+#endif
+
 // The build lists the library's exports, mangled, one to a line.
 TEST(Abi, OnlyTheReleasedFunctionsAndThePublicClassesAreExported) {
 #define NAME(name, signature) #name,

@@ -6,6 +6,7 @@
 
 #include "core/view.hpp"
 #include "cuda/nvrtc.hpp"
+#include "cuda/png.hpp"
 #include "cuda/schedule.hpp"
 #include "ops/graph.hpp"
 #include "support/expect.hpp"
@@ -33,6 +34,7 @@ class Nvrtc : public testing::TestWithParam<KernelCase> {
  protected:
   static gpu::KernelSpec spec() {
     const KernelCase& item = GetParam();
+    if (item.pipeline == nullptr) return gpu::png_kernel();
     const auto plan = pf::detail::Graph::of(pf::Pipeline::parse(item.pipeline))
                           .plan(item.format, std::nullopt, {}, pf::detail::Size{item.width, 2160});
     pf::detail::Views views;
@@ -139,7 +141,7 @@ INSTANTIATE_TEST_SUITE_P(
         KernelCase{"median_walked", "median(9)", pf::gray32f, "spread_median"},
         KernelCase{"rotate", "rotate(30)", pf::rgb8, "warp"},
         KernelCase{"transpose", "rotate(90)", pf::rgb8, "warp"},
-        KernelCase{"pad", "pad(9)", pf::rgb8, "move"},
+        KernelCase{"pad", "pad(9)", pf::rgb8, "move"}, KernelCase{"png", nullptr, pf::rgb8, "png"},
         KernelCase{"texture_1", "invert", pf::gray8, "map", 3840, 0, true},
         KernelCase{"texture_2", "invert", pf::gray16, "map", 3840, 0, true},
         KernelCase{"texture_4", "box_blur(5)", pf::rgbx8, "box_small", 3840, 0, true},

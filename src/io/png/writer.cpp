@@ -1,6 +1,7 @@
 // The rows are cut into pieces of a fixed size, which threads filter and deflate apart. So the file
 // is the same for any number of threads.
 
+#include <functional>
 #include <optional>
 
 #include <crc.h>
@@ -9,12 +10,15 @@
 
 #include "core/buffer.hpp"
 #include "core/integers.hpp"
+#include "cuda/png.hpp"
 #include "io/metadata/native.hpp"
 #include "io/metadata/resolution.hpp"
 #include "io/png/deflate.hpp"
 #include "io/png/filters.hpp"
 #include "io/png/png.hpp"
+#include "io/png/runs.hpp"
 #include "io/samples.hpp"
+#include "plan/deflate_math.hpp"
 
 namespace pixfuse::detail::io::png {
 namespace {
@@ -30,23 +34,24 @@ enum class Search {
 };
 
 struct Effort {
-  Method method;
+  /// Without one it has the blocks that a GPU can make too, each in a chunk of its own.
+  std::optional<Method> method;
   std::size_t piece_bytes;
   Search search = Search::none;
 };
 
 constexpr int default_effort = 2;
 constexpr std::array<Effort, 10> efforts{{
-    {{Engine::libdeflate, 0}, 256 << 10},
-    {{Engine::isal, 1}, 256 << 10},
-    {{Engine::isal, 2}, 256 << 10, Search::again_if_small},
-    {{Engine::libdeflate, 1}, 512 << 10, Search::again_if_small},
-    {{Engine::libdeflate, 3}, 512 << 10, Search::again_if_small},
-    {{Engine::libdeflate, 6}, 512 << 10},
-    {{Engine::libdeflate, 7}, 512 << 10},
-    {{Engine::libdeflate, 10}, 1 << 20},
-    {{Engine::libdeflate, 10}, 1 << 20, Search::filters},
-    {{Engine::libdeflate, 12}, 2 << 20, Search::everything},
+    {Method{Engine::libdeflate, 0}, 256 << 10},
+    {std::nullopt, 256 << 10},
+    {Method{Engine::isal, 2}, 256 << 10, Search::again_if_small},
+    {Method{Engine::libdeflate, 1}, 512 << 10, Search::again_if_small},
+    {Method{Engine::libdeflate, 3}, 512 << 10, Search::again_if_small},
+    {Method{Engine::libdeflate, 6}, 512 << 10},
+    {Method{Engine::libdeflate, 7}, 512 << 10},
+    {Method{Engine::libdeflate, 10}, 1 << 20},
+    {Method{Engine::libdeflate, 10}, 1 << 20, Search::filters},
+    {Method{Engine::libdeflate, 12}, 2 << 20, Search::everything},
 }};
 
 struct Piece {
@@ -55,12 +60,34 @@ struct Piece {
   std::size_t filtered_bytes;
 };
 
+Blob chunk_of(std::uint32_t type, std::initializer_list<Bytes> parts) {
+  std::size_t size = 0;
+  for (const Bytes part : parts) size += part.size();
+  Blob chunk;
+  chunk.reserve(size + chunk_frame_bytes);
+  append_number(chunk, 4, ByteOrder::big, size);
+  append_number(chunk, 4, ByteOrder::big, type);
+  for (const Bytes part : parts) append(chunk, part);
+  append_number(chunk, 4, ByteOrder::big, crc32_gzip_refl(0, &bytes_of(chunk)[4], size + 4));
+  return chunk;
+}
+
+Blob chunks_of_runs(Bytes filtered) {
+  Blob chunks;
+  while (!filtered.empty()) {
+    const Bytes block =
+        filtered.first(std::min<std::size_t>(filtered.size(), math::deflate::block_bytes));
+    append(chunks, bytes_of(chunk_of(type_of("IDAT"), {bytes_of(deflate_runs(block))})));
+    filtered = filtered.subspan(block.size());
+  }
+  return chunks;
+}
+
 class PngWriter : public Writer {
  public:
   explicit PngWriter(const Destination& destination)
       : Writer(destination),
         effort_(efforts.at(to.options.effort.value_or(default_effort))),
-
         pending_(blob_of(bytes_of(zlib_header))) {
     to.output.write(bytes_of(signature));
     Blob header;
@@ -73,6 +100,19 @@ class PngWriter : public Writer {
     append_number(header, 3, ByteOrder::big, 0);
     write_chunk(type_of("IHDR"), {bytes_of(header)});
     write_metadata();
+    if (effort_.method) return;
+    // The last chunk has an empty final block.
+    write_data(bytes_of(pending_));
+    pending_ = {std::byte{3}, std::byte{0}};
+  }
+
+  [[nodiscard]] bool encodes_on_gpu() const override { return !effort_.method; }
+
+  void write_from_gpu(const View& picture) override {
+    cuda::encode_png({.picture = picture,
+                      .piece_rows = row_multiple(),
+                      .on_block = std::bind_front(&PngWriter::add_checksum, this),
+                      .write = [&](Bytes chunks) { to.output.write(chunks); }});
   }
 
   [[nodiscard]] std::int32_t row_multiple() const override {
@@ -98,15 +138,7 @@ class PngWriter : public Writer {
 
  private:
   void write_chunk(std::uint32_t type, std::initializer_list<Bytes> parts) const {
-    std::size_t size = 0;
-    for (const Bytes part : parts) size += part.size();
-    Blob chunk;
-    chunk.reserve(size + chunk_frame_bytes);
-    append_number(chunk, 4, ByteOrder::big, size);
-    append_number(chunk, 4, ByteOrder::big, type);
-    for (const Bytes part : parts) append(chunk, part);
-    append_number(chunk, 4, ByteOrder::big, crc32_gzip_refl(0, &bytes_of(chunk)[4], size + 4));
-    to.output.write(bytes_of(chunk));
+    to.output.write(bytes_of(chunk_of(type, parts)));
   }
 
   void write_metadata() const {
@@ -176,11 +208,15 @@ class PngWriter : public Writer {
     const std::optional<Filter> best =
         effort_.search >= Search::filters ? best_filter(rows, above, scratch) : std::nullopt;
     const Bytes filtered = filter_rows(rows, above, best, scratch);
-    const auto deflated_by = [&](Method method) {
-      return Piece{deflate_piece(filtered, method, is_last),
-                   isal_adler32(1, filtered.data(), filtered.size()), filtered.size()};
+    const auto piece_of = [&](Blob deflated) {
+      return Piece{std::move(deflated), isal_adler32(1, filtered.data(), filtered.size()),
+                   filtered.size()};
     };
-    Piece piece = deflated_by(effort_.method);
+    if (!effort_.method) return piece_of(chunks_of_runs(filtered));
+    const auto deflated_by = [&](Method method) {
+      return piece_of(deflate_piece(filtered, method, is_last));
+    };
+    Piece piece = deflated_by(*effort_.method);
     const auto also_try = [&](Method method) {
       Piece other = deflated_by(method);
       if (other.deflated.size() < piece.deflated.size()) piece = std::move(other);
@@ -198,10 +234,14 @@ class PngWriter : public Writer {
     return piece;
   }
 
-  void add(const Piece& piece) {
+  void add_checksum(std::uint32_t adler, std::size_t size_bytes) {
     constexpr std::size_t adler_modulus = 65521;
-    adler_ = adler32_combine(adler_, piece.adler,
-                             static_cast<z_off_t>(piece.filtered_bytes % adler_modulus));
+    adler_ = adler32_combine(adler_, adler, static_cast<z_off_t>(size_bytes % adler_modulus));
+  }
+
+  void add(const Piece& piece) {
+    add_checksum(piece.adler, piece.filtered_bytes);
+    if (!effort_.method) return to.output.write(bytes_of(piece.deflated));
     append(pending_, bytes_of(piece.deflated));
     if (pending_.size() < 1 << 17) return;
     write_data(bytes_of(pending_));

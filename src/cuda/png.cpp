@@ -1,0 +1,144 @@
+#include "cuda/png.hpp"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "core/integers.hpp"
+#include "core/view.hpp"
+#include "cuda/gpu.hpp"
+#include "cuda/kernels/arguments.hpp"
+#include "cuda/kernels/png_records.hpp"
+#include "cuda/memory.hpp"
+#include "cuda/phases.hpp"
+#include "cuda/pointers.hpp"
+
+namespace pixfuse::detail::cuda {
+namespace {
+
+constexpr std::array<std::string_view, 4> png_entries{"png_filter", "png_size", "png_spell",
+                                                      "png_sum"};
+constexpr Skeleton png_skeleton{"png", png_entries, ""};
+enum class PngEntry { filter, size, spell, sum };
+
+// Whole pieces, which go through the kernels together.
+class PngBatch {
+ public:
+  PngBatch(const PngJob& job, Gpu& gpu, std::int32_t top, std::int32_t rows)
+      : job_(job), gpu_(gpu), functions_(gpu.functions(png_kernel())), scratch_(gpu, stream) {
+    constexpr std::int64_t block_bytes = math::deflate::block_bytes;
+    const View& picture = job.picture;
+    const std::int64_t line_bytes = std::int64_t{picture.width} * pixel_bytes(picture.format) + 1;
+    for (std::int64_t y = 0; y < rows; y += job.piece_rows) {
+      std::int64_t rest = std::min<std::int64_t>(job.piece_rows, rows - y) * line_bytes;
+      for (; rest > 0; rest -= block_bytes)
+        chunks_.push_back({0, static_cast<unsigned>(std::min(rest, block_bytes)), 0, 0});
+    }
+    kernels::Arguments& head = arguments_.head;
+    head.height = rows;
+    head.source[0] = {reinterpret_cast<unsigned char*>(address_of(picture.planes[0], 0, top)),
+                      picture.planes[0].row_stride_bytes, 0};
+    head.filter.png = {
+        .row_bytes = line_bytes - 1,
+        .pixel_bytes = pixel_bytes(picture.format),
+        .swaps_bytes = sample_bytes(picture.format.sample) - 1,
+        .has_row_above = top > 0,
+        .piece_rows = static_cast<unsigned>(job.piece_rows),
+        .piece_blocks = static_cast<int>(ceil_div(job.piece_rows * line_bytes, block_bytes)),
+        .filtered = scratch_.allocate(std::ssize(chunks_) * block_bytes),
+        .chunks = scratch_.allocate(chunk_table_bytes()),
+        .codings =
+            scratch_.allocate(std::ssize(chunks_) * std::int64_t{sizeof(kernels::PngCoding)})};
+  }
+
+  void encode() {
+    void* const table = arguments_.head.filter.png.chunks;
+    copy(table, chunks_.data(), chunk_table_bytes());
+    launch(PngEntry::filter);
+    launch(PngEntry::size);
+    copy(chunks_.data(), table, chunk_table_bytes());
+    synchronise(stream);
+
+    constexpr int frame_bytes = 12;
+    std::int64_t size_bytes = 0;
+    for (kernels::PngChunk& chunk : chunks_) {
+      chunk.offset = size_bytes;
+      size_bytes += chunk.data_bytes + frame_bytes;
+      job_.on_block(chunk.adler, chunk.filtered_bytes);
+    }
+    unsigned char* const spelt = scratch_.allocate(size_bytes);
+    arguments_.head.target[0].data = spelt;
+    driver_.check(driver_.cuMemsetD8Async(spelt, 0, size_bytes, stream), "clear memory");
+    copy(table, chunks_.data(), chunk_table_bytes());
+    launch(PngEntry::spell);
+    launch(PngEntry::sum);
+    download(spelt, size_bytes);
+    scratch_.release();
+  }
+
+ private:
+  static constexpr Handle stream = nullptr;
+
+  [[nodiscard]] std::int64_t chunk_table_bytes() const {
+    return std::ssize(chunks_) * std::int64_t{sizeof(kernels::PngChunk)};
+  }
+
+  void copy(void* to, const void* from, std::int64_t size_bytes) const {
+    driver_.check(driver_.cuMemcpyAsync(to, from, size_bytes, stream), "copy a PNG's chunks");
+  }
+
+  void launch(PngEntry entry) {
+    constexpr int threads = math::deflate::block_segments;
+    const std::size_t blocks = entry == PngEntry::filter ? arguments_.head.height : chunks_.size();
+    void* parameter = &arguments_;
+    driver_.check(
+        driver_.cuLaunchKernel(functions_[static_cast<std::size_t>(entry)], blocks, 1, 1, threads,
+                               1, 1, sizeof(long long) * threads + sizeof(kernels::PngWork), stream,
+                               &parameter, nullptr),
+        "launch a kernel");
+  }
+
+  void download(const unsigned char* spelt, std::int64_t size_bytes) const {
+    const std::int64_t most_bytes = std::min<std::int64_t>(size_bytes, tuning::most_staged_bytes);
+    LanePool::Lease lease(gpu_.lanes());
+    auto* room = static_cast<std::uint8_t*>(lease.lane(0).down.reserve(most_bytes));
+    std::vector<std::uint8_t> unpinned(room == nullptr ? most_bytes : 0);
+    if (room == nullptr) room = unpinned.data();
+    for (std::int64_t at = 0; at < size_bytes; at += most_bytes) {
+      const std::int64_t count = std::min(most_bytes, size_bytes - at);
+      copy(room, spelt + at, count);
+      synchronise(stream);
+      job_.write({room, static_cast<std::size_t>(count)});
+    }
+  }
+
+  const Driver& driver_ = driver();
+  const PngJob& job_;
+  Gpu& gpu_;
+  const std::vector<Handle>& functions_;
+  Scratch scratch_;
+  std::vector<kernels::PngChunk> chunks_;
+  kernels::LongArguments arguments_{};
+};
+
+}  // namespace
+
+KernelSpec png_kernel() {
+  return {.skeleton = &png_skeleton, .threads = math::deflate::block_segments};
+}
+
+void encode_png(const PngJob& job) {
+  const View& picture = job.picture;
+  Gpu& gpu = Gpu::get(locate(picture, "image").value());
+  ContextScope scope(gpu.context());
+  const std::int64_t row_bytes = std::int64_t{picture.width} * pixel_bytes(picture.format);
+  const std::int64_t rows = round_up(ceil_div(job.batch_bytes, row_bytes), job.piece_rows);
+  for (std::int64_t top = 0; top < picture.height; top += rows) {
+    PngBatch(job, gpu, static_cast<std::int32_t>(top),
+             static_cast<std::int32_t>(std::min(rows, picture.height - top)))
+        .encode();
+  }
+  scope.leave();
+}
+
+}  // namespace pixfuse::detail::cuda

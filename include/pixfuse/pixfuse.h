@@ -63,7 +63,7 @@ PXF_API pxf_status PXF_CALL pxf_set_log_callback(pxf_log_callback callback, void
 
 /* This header's release. */
 #define PXF_VERSION_MAJOR 0
-#define PXF_VERSION_MINOR 6
+#define PXF_VERSION_MINOR 7
 
 /* The library's, such as "0.7.0". */
 PXF_API const char* PXF_CALL pxf_version(void);

@@ -23,7 +23,9 @@ Image copy_of(const View& view, Device device, Layout layout) {
   if (changes_gpu) {
     Pipeline().run(copy_of(source, cpu(), layout), copy);
   } else {
-    Pipeline().run(source, copy);
+    Pipeline().run(source, copy,
+                   {.device = detail::device_to_reach(
+                        device.kind == Device::Kind::cuda ? copy.view() : source)});
   }
   return copy;
 }

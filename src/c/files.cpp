@@ -59,7 +59,7 @@ pxf_image* read_image(const pxf_load_options* options, const std::string& name, 
          name.empty() ? "the picture" : name, to_string(image.format()), to_string(*format));
   }
   pf::Image stored(image.width(), image.height(), *format);
-  pf::Pipeline().run(image, stored, {.threads = given.threads});
+  pf::Pipeline().run(image, stored, {.device = pf::cpu(), .threads = given.threads});
   stored.metadata() = std::move(image.metadata());
   return new pxf_image(std::move(stored));
 }

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <span>
 
+#include <pixfuse/device.hpp>
 #include <pixfuse/view.hpp>
 
 namespace pixfuse::detail {
@@ -75,6 +76,11 @@ bool overlap(const View& a, const View& b);
 /// Whether each pixel of one view starts where the same pixel of the other does, so that a step
 /// that reads a pixel before it writes it can run in place.
 bool same_pixels(const View& a, const View& b);
+
+/// For the library's own copies and conversions, which go to a GPU only if the pixels lie there.
+inline Device device_to_reach(const View& view) {
+  return view.memory == Memory::cuda ? automatic() : pixfuse::cpu();
+}
 
 /// Interleaved rows with no padding, at an address to be filled in.
 View packed_view(std::int32_t width, std::int32_t height, Format format, Memory memory);

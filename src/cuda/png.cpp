@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstddef>
 #include <vector>
 
 #include "core/integers.hpp"
@@ -77,7 +78,7 @@ class PngBatch {
   }
 
  private:
-  static constexpr Handle stream = nullptr;
+  static constexpr std::nullptr_t stream = nullptr;
 
   [[nodiscard]] std::int64_t chunk_table_bytes() const {
     return std::ssize(chunks_) * std::int64_t{sizeof(kernels::PngChunk)};

@@ -4,6 +4,7 @@
 #include <pixfuse/ops.hpp>
 
 #include "core/format.hpp"
+#include "core/view.hpp"
 
 namespace pixfuse::detail::io {
 
@@ -29,7 +30,7 @@ std::vector<std::string> Adapter::changes() const {
 }
 
 void Adapter::run(const View& picture, const View& stored) const {
-  steps_.run(picture, stored, {.threads = 1});
+  steps_.run(picture, stored, {.device = device_to_reach(picture), .threads = 1});
 }
 
 }  // namespace pixfuse::detail::io

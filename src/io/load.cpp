@@ -35,7 +35,7 @@ void read_into(Reader& reader, const View& target) {
     const View band = scratch.view().region(0, 0, place.width, place.height);
     reader.read(band);
     if (stored == place.format) return scatter(band, place);
-    copy.run(band, place, {.threads = 1});
+    copy.run(band, place, {.device = pixfuse::cpu(), .threads = 1});
   });
 }
 

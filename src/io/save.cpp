@@ -1,6 +1,7 @@
 #include <pixfuse/io.hpp>
 
 #include "core/check_view.hpp"
+#include "core/view.hpp"
 #include "io/naming.hpp"
 #include "io/saver.hpp"
 
@@ -11,8 +12,10 @@ namespace {
 void write_image(Output& output, const View& image, Layout layout, const Metadata& own,
                  const Codec& codec, const SaveOptions& options) {
   const View picture = checked_view(image, "image");
-  if (is_yuv420(picture.format))
-    return write_image(output, Pipeline()(picture), Layout::interleaved, own, codec, options);
+  if (is_yuv420(picture.format)) {
+    return write_image(output, Pipeline()(picture, {.device = device_to_reach(picture)}),
+                       Layout::interleaved, own, codec, options);
+  }
   Saver saver(output, picture.width, picture.height, picture.format, layout, own, codec, options);
   saver.write(picture);
   saver.finish();

@@ -104,7 +104,7 @@ void Saver::write(const View& picture) const {
   Format format = file_order(picture.format);
   format.sample = to_.format.sample;
   Image planes(picture.width, picture.height, format, pixfuse::cpu(), Layout::planar);
-  Pipeline().run(picture, planes, {.threads = to_.options.threads});
+  Pipeline().run(picture, planes, {.device = pixfuse::cpu(), .threads = to_.options.threads});
   write_rows(packed_view(planes.data(), to_.width, to_.height, to_.format, Layout::interleaved,
                          Memory::host));
 }

@@ -57,6 +57,18 @@ TEST_F(Auto, TheCpuServesWhileTheGpuWarms) {
   });
 }
 
+TEST_F(Auto, CopyingAndSavingAHostImageNeverTryTheGpu) {
+  isolated([] {
+    const pf::Image image(3000, 1000, pf::bgr8);
+    for (const pf::Format format : {pf::bgr8, pf::rgb8}) {
+      pf::copy().prepare(image, pf::Image(3000, 1000, format), {.device = pf::cuda()});
+    }
+    for (int round = 0; round < 3; ++round)
+      EXPECT_GT(pf::encode(pf::Image(image), pf::FileFormat::ppm).size(), image.size_bytes());
+    EXPECT_EQ(fake_cuda::control().launches, 0);
+  });
+}
+
 TEST_F(Auto, KeepsToTheCpuIfTheGpuIsFullOrWasResetOrIsMissing) {
   isolated([&] {
     warm();

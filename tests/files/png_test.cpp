@@ -1,8 +1,10 @@
 // The PNG layer against libpng, with each SIMD target.
 
 #include <hwy/targets.h>
+
 #include <png.h>
 #include <zlib.h>
+#include <algorithm>
 
 #include "io/png/runs.hpp"
 #include "support/backend.hpp"

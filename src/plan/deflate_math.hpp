@@ -131,6 +131,7 @@ class CodeMaker {
 
   // Nodes are made in order of weight, so the lightest is the next leaf or the next node. Leaves
   // each one's depth in `links_`, and returns the greatest.
+  // NOLINTBEGIN(clang-analyzer-security.ArrayBound): a byte and the end make two leaves at least.
   PIXFUSE_INLINE int grow_tree(u32 least) {
     for (int i = 0; i < leaves_; ++i)
       weights_[i] = keys_[i] / key_unit > least ? keys_[i] / key_unit : least;
@@ -151,6 +152,7 @@ class CodeMaker {
     for (int i = root - 1; i >= 0; --i) links_[i] = links_[links_[i]] + 1;
     return links_[0];
   }
+  // NOLINTEND(clang-analyzer-security.ArrayBound)
 
   int leaves_;
   u32 keys_[symbols];

@@ -58,7 +58,8 @@ int most_reduction(Size whole, Size result, bool is_draft) {
   return static_cast<int>(most);
 }
 
-void shrink_in_reader(Reader& reader, Steps& steps, Steps::iterator step,
+// Returns whether the reader does shrink, and so the steps have changed.
+bool shrink_in_reader(Reader& reader, Steps& steps, Steps::iterator step,
                       const RunFileOptions& options) {
   const Header& header = reader.header;
   const int orientation = header.orientation;
@@ -67,14 +68,15 @@ void shrink_in_reader(Reader& reader, Steps& steps, Steps::iterator step,
   const Size result = shrunk_size(bind_numbers(*step, options.run.numbers), whole);
   const int most = most_reduction(whole, result, options.draft);
   const int factor = most > 1 ? reader.reduce(most, cpu::thread_count(options.run.threads)) : 1;
-  if (factor == 1) return;
+  if (factor == 1) return false;
   if (whole == Size{factor * result.width, factor * result.height} && !crops_or_pads(*step)) {
     steps.erase(step);
-    return;
+    return true;
   }
   // Turning the picture upright may bring its last column or row to the front.
   step->reduction = {whole, factor, orientation % 4 >= 2,
                      orientation % 4 == 3 || orientation % 4 == 0};
+  return true;
 }
 
 }  // namespace
@@ -90,7 +92,8 @@ Pipeline take_shortcuts(Reader& reader, const Pipeline& pipeline, const RunFileO
   if (first == steps.end() ||
       !(options.draft ? is_plain_shrinking(*first) : first->op->name == "thumbnail"))
     return pipeline;
-  shrink_in_reader(reader, steps, first, options);
+  // An unchanged pipeline keeps its plans from one file to the next.
+  if (!shrink_in_reader(reader, steps, first, options)) return pipeline;
   return Graph::make_pipeline(std::move(steps));
 }
 

@@ -105,18 +105,18 @@ Views as_packed(Views views) {
 
 void run_on_cpu_or_gpu(const Operands& job, const RunOptions& options, int gpu) {
   if (options.stream) cuda::wait_for(*options.stream);
-  // The stream may be another GPU's.
-  const RunOptions on_gpu{
+  // Neither side gets the stream, which has finished, and may be another GPU's.
+  const RunOptions own{
       .device = pixfuse::cuda(gpu), .threads = options.threads, .timing = options.timing};
   const auto gpu_is_ready = [&] {
     cuda::choose_gpu(*job.plan, job.views, gpu);
     const Views views = as_packed(job.views);
-    return cuda::is_prepared(*job.plan, views, request_for(*job.plan, views, on_gpu, {}));
+    return cuda::is_prepared(*job.plan, views, request_for(*job.plan, views, own, {}));
   };
   run_on_faster_device(job, options,
-                       {.on_cpu = [&] { run_on_cpu(job, options); },
+                       {.on_cpu = [&] { run_on_cpu(job, own); },
                         .gpu_is_ready = gpu_is_ready,
-                        .on_gpu = [&] { run_on_gpu(job, on_gpu, {}); }});
+                        .on_gpu = [&] { run_on_gpu(job, own, {}); }});
 }
 
 bool chooses_gpu(const Operands& job, const RunOptions& options) {

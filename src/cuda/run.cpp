@@ -9,20 +9,10 @@
 namespace pixfuse::detail::cuda {
 
 Run::Run(const Plan& plan, const Views& views, Gpu& gpu, Handle stream)
-    : driver_(driver()),
-      plan_(plan),
-      given_(views),
-      gpu_(gpu),
-      stream_(stream),
-      scratch_(gpu, stream) {}
+    : plan_(plan), given_(views), gpu_(gpu), stream_(stream), scratch_(gpu, stream) {}
 
 Run::Run(const Plan& plan, const Views& views, Gpu& gpu, Rehearsal rehearsal)
-    : driver_(driver()),
-      plan_(plan),
-      given_(views),
-      gpu_(gpu),
-      stream_(nullptr),
-      only_looks_(rehearsal == Rehearsal::looks) {}
+    : plan_(plan), given_(views), gpu_(gpu), only_looks_(rehearsal == Rehearsal::looks) {}
 
 void Run::prepare(const std::optional<TextureTarget>& texture) {
   texture_ = texture;

@@ -51,11 +51,11 @@ class Run {
   void add(const Stage& stage, const Views& views, bool into_texture);
   void* zeroed_cells();
 
-  const Driver& driver_;
+  const Driver& driver_ = driver();
   const Plan& plan_;
   const Views& given_;
   Gpu& gpu_;
-  Handle stream_;
+  Handle stream_ = nullptr;
   Scratch scratch_;
   bool only_looks_ = false;
   bool lacks_kernel_ = false;

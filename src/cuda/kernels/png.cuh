@@ -17,10 +17,6 @@ PIXFUSE_INLINE T& shared_object() {
   return *reinterpret_cast<T*>(shared_memory() + 8 * Block::members);
 }
 
-PIXFUSE_INLINE int gap(int a, int b) {
-  return greater(a - b, b - a);
-}
-
 /// A byte of a row and its neighbours, in the file's order.
 struct Neighbours {
   PIXFUSE_INLINE Neighbours(const Arguments& args, i64 at) {
@@ -36,9 +32,9 @@ struct Neighbours {
   }
 
   [[nodiscard]] PIXFUSE_INLINE int paeth() const {
-    const int to_left = gap(above, corner);
-    const int to_above = gap(left, corner);
-    const int to_corner = gap(left + above, 2 * corner);
+    const int to_left = math::distance<s16>(above, corner);
+    const int to_above = math::distance<s16>(left, corner);
+    const int to_corner = math::distance<s16>(left + above, 2 * corner);
     return select(to_left <= lesser(to_above, to_corner), left,
                   select(to_above <= to_corner, above, corner));
   }

@@ -83,11 +83,13 @@ add_test(NAME stand_in/quick COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}
 add_test(NAME stand_in/interop COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}
          $<TARGET_FILE:interop_tests> --gtest_filter=*Gpu*)
 add_test(NAME textures COMMAND gl_tests --gtest_filter=-*/cuda)
+add_test(NAME textures/opengl_3_2 COMMAND ${CMAKE_COMMAND} -E env MESA_GL_VERSION_OVERRIDE=3.2
+         $<TARGET_FILE:gl_tests> --gtest_filter=Context.*)
 add_test(NAME stand_in/textures COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}
          $<TARGET_FILE:gl_tests> --gtest_filter=*/cuda-*EveryAlgorithm*)
 add_test(NAME stand_in/textures_of_every_algorithm COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}
          $<TARGET_FILE:gl_tests> --gtest_filter=*EveryAlgorithm*/cuda)
-set_tests_properties(textures PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: EGL")
+set_tests_properties(textures textures/opengl_3_2 PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: EGL")
 set_tests_properties(stand_in/textures PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: EGL" COST 40)
 set_tests_properties(stand_in/textures_of_every_algorithm PROPERTIES
   SKIP_REGULAR_EXPRESSION "skipped: EGL" COST 100 LABELS slow)

@@ -18,6 +18,8 @@ using Name = unsigned;
 
 // Each is OpenGL's constant of that name, in lower case and without GL_.
 inline constexpr Enum version = 0x1f02;
+inline constexpr Enum extensions = 0x1f03;
+inline constexpr Enum num_extensions = 0x821d;
 inline constexpr Enum context_flags = 0x821e;
 inline constexpr Enum context_profile_mask = 0x9126;
 inline constexpr Enum max_texture_size = 0x0d33;
@@ -34,9 +36,9 @@ inline constexpr Enum texture_wrap_t = 0x2803;
 inline constexpr Enum texture_red_size = 0x805c;
 inline constexpr Enum texture_base_level = 0x813c;
 inline constexpr Enum texture_max_level = 0x813d;
-inline constexpr Enum texture_swizzle_g = 0x8e43;         // From 3.3.
-inline constexpr Enum texture_swizzle_b = 0x8e44;         // From 3.3.
-inline constexpr Enum texture_immutable_format = 0x912f;  // From 4.2.
+inline constexpr Enum texture_swizzle_g = 0x8e43;         // With swizzles.
+inline constexpr Enum texture_swizzle_b = 0x8e44;         // With swizzles.
+inline constexpr Enum texture_immutable_format = 0x912f;  // With immutable storage.
 inline constexpr int nearest = 0x2600;
 inline constexpr int linear = 0x2601;
 inline constexpr int clamp_to_edge = 0x812f;
@@ -60,6 +62,7 @@ inline constexpr unsigned map_invalidate_buffer_bit = 8;
 #define PIXFUSE_GL_FUNCTIONS(X)                                                             \
   X(Enum, glGetError, ())                                                                   \
   X(const char*, glGetString, (Enum what))                                                  \
+  X(const char*, glGetStringi, (Enum what, unsigned index))                                 \
   X(void, glGetIntegerv, (Enum what, int* value))                                           \
   X(void, glGetFloatv, (Enum what, float* value))                                           \
   X(void, glPixelStorei, (Enum what, int value))                                            \

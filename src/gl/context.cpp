@@ -89,6 +89,10 @@ Context::Context() {
   PIXFUSE_GL_FUNCTIONS(PIXFUSE_GL_BIND)
 #undef PIXFUSE_GL_BIND
 
+  // NVIDIA's driver reports the release that the caller asked for, and the rest as extensions.
+  has_swizzles_ = release_ >= 33 || has_extension("GL_ARB_texture_swizzle");
+  has_immutable_storage_ = release_ >= 42 || has_extension("GL_ARB_texture_storage");
+
   constexpr int forward_compatible_bit = 1;
   constexpr int compatibility_profile_bit = 2;
   if ((integer(context_flags) & forward_compatible_bit) == 0 &&
@@ -114,6 +118,14 @@ void Context::require_current() {
          "from that thread, or move the context to this one");
   }
   refuse_without_context();
+}
+
+bool Context::has_extension(std::string_view name) const {
+  for (int i = integer(num_extensions) - 1; i >= 0; --i) {
+    if (const char* const text = glGetStringi(extensions, i); text != nullptr && text == name)
+      return true;
+  }
+  return false;
 }
 
 int Context::integer(Enum what) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string_view>
 #include <thread>
 
 #include "gl/api.hpp"
@@ -28,17 +29,23 @@ class Context {
   /// Throws, saying what is current instead, unless it is.
   void require_current();
 
-  /// 33 is OpenGL 3.3.
-  [[nodiscard]] int release() const {
-    return release_;
+  [[nodiscard]] bool has_swizzles() const {
+    return has_swizzles_;
+  }
+  [[nodiscard]] bool has_immutable_storage() const {
+    return has_immutable_storage_;
   }
   [[nodiscard]] int integer(Enum what) const;
 
  private:
+  [[nodiscard]] bool has_extension(std::string_view name) const;
+
   void*(PIXFUSE_GL_CALL* get_current_)() = nullptr;
   void* handle_ = nullptr;
   std::thread::id thread_ = std::this_thread::get_id();  // Where it was last seen.
-  int release_ = 0;
+  int release_ = 0;                                      // 33 is OpenGL 3.3.
+  bool has_swizzles_ = false;
+  bool has_immutable_storage_ = false;
 };
 
 }  // namespace pixfuse::detail::opengl

@@ -83,7 +83,8 @@ TexelFormat find_texel_format(const Context& context, Name texture) {
 void check_mipmaps(const Context& context, Name texture, const Storage& storage) {
   const int filter = texture_setting(context, texture_min_filter);
   if (filter == nearest || filter == linear) return;
-  if (context.release() >= 42 && texture_setting(context, texture_immutable_format) != 0) return;
+  if (context.has_immutable_storage() && texture_setting(context, texture_immutable_format) != 0)
+    return;
   const auto longest = static_cast<unsigned>(std::max(storage.width, storage.height));
   const int last = std::min(static_cast<int>(std::bit_width(longest)) - 1,
                             texture_setting(context, texture_max_level));
@@ -163,7 +164,7 @@ void set_sampling(const Context& context, Format format) {
   context.glTexParameteri(texture_2d, texture_mag_filter, linear);
   context.glTexParameteri(texture_2d, texture_wrap_s, clamp_to_edge);
   context.glTexParameteri(texture_2d, texture_wrap_t, clamp_to_edge);
-  if (has_color(format) || context.release() < 33) return;
+  if (has_color(format) || !context.has_swizzles()) return;
   context.glTexParameteri(texture_2d, texture_swizzle_g, red);
   context.glTexParameteri(texture_2d, texture_swizzle_b, red);
 }

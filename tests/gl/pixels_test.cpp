@@ -169,10 +169,17 @@ TEST_P(Textures, LeakNothingInTenThousandFramesWithResizes) {
   };
   draw(500);
   const auto [heap, gpu] = bytes_in_use(on_gpu);
-  draw(10000);
+  // A driver takes a block for itself now and then, but a leak grows in every period.
+  std::int64_t least_growth = INT64_MAX;
+  for (int period = 0; period < 4; ++period) {
+    const std::int64_t before = bytes_in_use(on_gpu)[0];
+    draw(2500);
+    least_growth = std::min(least_growth, bytes_in_use(on_gpu)[0] - before);
+  }
   const auto [later_heap, later_gpu] = bytes_in_use(on_gpu);
-  // The smallest allocation, once a resize, would come to 64,000 bytes.
-  EXPECT_LT(later_heap - heap, on_gpu ? 1 << 20 : 30000);
+  // The smallest allocation, once a resize, would come to 16,000 bytes in a period.
+  EXPECT_LT(least_growth, 8000);
+  EXPECT_LT(later_heap - heap, 1 << 20);
   EXPECT_LE(later_gpu - gpu, 4 << 20);
   EXPECT_EQ(texture.path(), best_path());
   EXPECT_EQ(texels_of(texture), Bytes(std::size_t{4} * step * texture.height(), 250));

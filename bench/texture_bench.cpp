@@ -26,8 +26,11 @@ void time_row(benchmark::State& state, Size size, pf::Format format) {
   const pf::Image input = on_host.to(pf::cuda());
   pf::gl::Texture direct(size.width, size.height, format, pf::gl::RowOrder::top_first);
   const pf::gl::Texture by_hand(size.width, size.height, format);
+  pf::gl::Texture adopted =
+      pf::gl::Texture::adopt(test::make_texture(GL_RGBA8, size.width, size.height));
   pf::Image result(size.width, size.height, direct.format());
   take_turns(state, {{"pixfuse", until_finished([&] { pf::gl::run(blur, input, direct); })},
+                     {"adopted", until_finished([&] { pf::gl::run(blur, input, adopted); })},
                      {"host", until_finished([&] {
                         blur.run(input, result);
                         glBindTexture(GL_TEXTURE_2D, by_hand.name());
@@ -51,10 +54,12 @@ int main(int argc, char** argv) {
                      [=](benchmark::State& state) { bench::time_row(state, size, format); });
     }
   }
-  return bench::run_rows({"Into a texture", "pixfuse, µs", "Through the host, µs", "Faster by"},
-                         [](const benchmark::UserCounters& times) {
-                           const double own = times.at("pixfuse");
-                           const double host = times.at("host");
-                           return fmt::format("{:.0f} | {:.0f} | {:.1f}×", own, host, host / own);
-                         });
+  return bench::run_rows(
+      {"Into a texture", "pixfuse, µs", "Through the host, µs", "Faster by", "Adopted, µs"},
+      [](const benchmark::UserCounters& times) {
+        const double own = times.at("pixfuse");
+        const double host = times.at("host");
+        return fmt::format("{:.0f} | {:.0f} | {:.1f}× | {:.0f}", own, host, host / own,
+                           times.at("adopted").value);
+      });
 }

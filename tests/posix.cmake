@@ -1,5 +1,6 @@
 # The tests that need POSIX, and how each suite is run there.
 find_package(Boost REQUIRED COMPONENTS context)
+find_package(JPEG REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(OpenGL REQUIRED COMPONENTS OpenGL EGL)
 find_package(OpenSSL REQUIRED COMPONENTS Crypto)
@@ -14,11 +15,15 @@ target_link_libraries(files_tests PRIVATE OpenSSL::Crypto PNG::PNG)
 # only a process that is pointed there finds them.
 set(fake_folder ${PROJECT_BINARY_DIR}/fake_cuda)
 add_library(fake_driver SHARED fake_cuda/driver.cpp fake_cuda/graphics.cpp fake_cuda/machine.cpp
-            fake_cuda/modules_posix.cpp fake_cuda/stand_in.cpp)
+            fake_cuda/modules_posix.cpp fake_cuda/nvjpeg.cpp fake_cuda/stand_in.cpp)
 target_include_directories(fake_driver PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(fake_driver PRIVATE Boost::context OpenGL::OpenGL ${CMAKE_DL_LIBS})
+target_link_libraries(fake_driver PRIVATE Boost::context JPEG::JPEG OpenGL::OpenGL ${CMAKE_DL_LIBS})
 set_target_properties(fake_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${fake_folder})
+
+# It has nvJPEG's functions too.
+add_custom_command(TARGET fake_driver POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E create_symlink libcuda.so.1 ${fake_folder}/libnvjpeg.so.13)
 
 set(stand_in_command ${CMAKE_CXX_COMPILER} -std=c++17 -O1 -shared -fPIC -fvisibility=hidden
     -ffp-contract=off -fno-strict-aliasing -include ${CMAKE_CURRENT_SOURCE_DIR}/fake_cuda/stand_in.hpp)
@@ -79,7 +84,7 @@ foreach(shard RANGE 1 ${shards})
   set_tests_properties(stand_in/${shard}_of_${shards} PROPERTIES COST 100 LABELS slow)
 endforeach()
 add_test(NAME stand_in/quick COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}
-         $<TARGET_FILE:backends_tests> --gtest_filter=*Algorithms.Map/cuda:*/Cuda.*:*/Strips.Each*)
+         $<TARGET_FILE:backends_tests> --gtest_filter=*Algorithms.Map/cuda:*/Cuda.*:*/Strips.Each*:*/Batches.Crops*)
 add_test(NAME stand_in/interop COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}
          $<TARGET_FILE:interop_tests> --gtest_filter=*Gpu*)
 add_test(NAME textures COMMAND gl_tests --gtest_filter=-*/cuda)

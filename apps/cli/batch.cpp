@@ -45,11 +45,12 @@ class Batch {
       : arguments_(arguments),
         inputs_(inputs),
         work_(work),
+        stations_(stations_for(arguments, inputs.files.size())),
         budget_(arguments.max_memory_bytes),
         progress_(inputs.files.size()) {}
 
   int run_one() {
-    const Outcome outcome = attempt(inputs_.files[0], arguments_.threads);
+    const Outcome outcome = attempt(inputs_.files[0], arguments_.threads, stations_[0]);
     outcome.report.print();
     return outcome.status;
   }
@@ -79,13 +80,18 @@ class Batch {
 
  private:
   std::vector<std::jthread> start_workers() {
-    const int threads = arguments_.threads > 0 ? arguments_.threads : core_count();
+    // With nvJPEG they mostly wait, and it takes so many to keep a GPU's batches full.
+    const int for_gpus = (arguments_.gpu_jpeg ? 16 : 1) * static_cast<int>(stations_.size());
+    const int threads =
+        arguments_.threads > 0 ? arguments_.threads : std::max(core_count(), for_gpus);
     const auto count = static_cast<int>(std::min<std::size_t>(threads, inputs_.files.size()));
     std::vector<std::jthread> workers;
     workers.reserve(count);
     for (; working_ < count; ++working_) {
       try {
-        workers.emplace_back([this, share = (threads + working_) / count] { serve(share); });
+        workers.emplace_back(
+            [this, share = (threads + working_) / count,
+             &station = stations_[working_ % stations_.size()]] { serve(share, station); });
       } catch (const std::system_error&) {
         // The system has no more threads to give; those that there are do the work.
         if (workers.empty()) throw;
@@ -95,12 +101,12 @@ class Batch {
     return workers;
   }
 
-  void serve(int threads) {
+  void serve(int threads, const Station& station) {
     std::unique_lock lock(mutex_);
     while (begun_ < inputs_.files.size() && !has_stopped_ && caught_signal == 0) {
       const std::size_t index = begun_++;
       lock.unlock();
-      Outcome outcome = attempt(inputs_.files[index], threads);
+      Outcome outcome = attempt(inputs_.files[index], threads, station);
       lock.lock();
       record(index, std::move(outcome));
     }
@@ -108,7 +114,7 @@ class Batch {
     worker_left_.notify_one();
   }
 
-  Outcome attempt(const InputFile& input, int threads) {
+  Outcome attempt(const InputFile& input, int threads, const Station& station) {
     Outcome outcome;
     try {
       MemoryBudget::Share share(budget_);
@@ -116,7 +122,7 @@ class Batch {
       loading.threads = threads;
       loading.on_warning = outcome.report.warnings_about(input.name);
       loading.on_memory_need = [&](const pf::MemoryNeed& need) { share.take(need); };
-      outcome.was_passed = !work_(input, loading, outcome.report);
+      outcome.was_passed = !work_(input, loading, station, outcome.report);
     } catch (const std::exception& error) {
       const auto* const own = dynamic_cast<const pf::Error*>(&error);
       outcome.is_fatal = own != nullptr && own->code() == pf::ErrorCode::device_unavailable;
@@ -170,6 +176,7 @@ class Batch {
   const RunArguments& arguments_;
   const Inputs& inputs_;
   const FileWork& work_;
+  std::vector<Station> stations_;
   MemoryBudget budget_;
 
   // Guards all that follows.

@@ -4,14 +4,15 @@
 
 #include <functional>
 
+#include "devices.hpp"
 #include "inputs.hpp"
 #include "shared.hpp"
 
 namespace cli {
 
 /// One file's work. It returns false if there was none to do, and throws if it fails.
-using FileWork =
-    std::function<bool(const InputFile& input, const pf::LoadOptions& loading, Report&)>;
+using FileWork = std::function<bool(const InputFile& input, const pf::LoadOptions& loading,
+                                    const Station&, Report&)>;
 
 /// `loading` has the file's share of the threads and the memory. Returns the worst exit status.
 int run_batch(const RunArguments& arguments, const Inputs& inputs, const FileWork& work);

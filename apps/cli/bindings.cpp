@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include "devices.hpp"
 #include "shared.hpp"
 
 namespace cli {
@@ -27,11 +28,7 @@ std::pair<std::string, std::string> split_picture(const std::string& setting) {
 }
 
 Bindings::Bindings(const RunArguments& arguments) {
-  try {
-    options_.device = pf::Device::parse(arguments.pipeline.device);
-  } catch (const pf::Error& error) {
-    throw UsageError(error.what());
-  }
+  options_.device = device_of(arguments);
   options_.threads = arguments.threads;
   for (const std::string& setting : arguments.pipeline.settings) {
     const auto [name, text] = split(setting);

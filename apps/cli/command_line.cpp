@@ -180,6 +180,11 @@ class CommandLine {
                      "gray. It is faster, and the pixels differ a little.");
     add_many_files(command);
     add_frames(command);
+    command
+        .add_flag("--gpu-jpeg", run_.gpu_jpeg,
+                  "Decode and encode JPEGs on the GPU, with nvJPEG. It is faster for many large "
+                  "files, and the pixels differ a little.")
+        ->excludes("--draft", "--in-place", "--raw", "--raw-out");
     command.add_flag("--time", run_.time,
                      "Report the device, and where the time went, on standard error.");
     command.add_flag("--json", run_.json,

@@ -34,6 +34,7 @@ struct RunArguments {
   pixfuse::SaveOptions saving;
   bool strip = false;
   bool draft = false;
+  bool gpu_jpeg = false;
   bool in_place = false;
   int threads = 0;
   bool time = false;

@@ -36,7 +36,8 @@ class Job {
     bindings_.require_all_of(pipeline);
   }
 
-  bool operator()(const InputFile& input, const pf::LoadOptions& loading, Report& report) const {
+  bool operator()(const InputFile& input, const pf::LoadOptions& loading, const Station& station,
+                  Report& report) const {
     const std::string output = outputs_.name_for(input);
     std::string& json = is_standard_output(output) ? report.err : report.out;
     std::error_code error;
@@ -51,11 +52,15 @@ class Job {
     pf::RunFileOptions options{loading, bindings_.options(), saving_, outputs_.keep_format(),
                                arguments_.draft};
     options.run.threads = options.save.threads = loading.threads;
-    options.run.timing = &times.run;
+    options.run.device = station.device;
+    // A timed run's phases can't overlap.
+    if (arguments_.time || arguments_.json) options.run.timing = &times.run;
     if (arguments_.in_place) options.load.on_warning = refuse_to_lose;
     options.save.on_warning = report.warnings_about(output);
+    const fs::path from = input_path(input.name);
     const pf::RunFileResult result =
-        pf::run_file(pipeline_, input_path(input.name), output_path(output), options);
+        station.jpeg ? station.jpeg->run_file(pipeline_, from, output_path(output), options)
+                     : pf::run_file(pipeline_, from, output_path(output), options);
 
     times.decode_ms = result.decode_ms;
     times.encode_ms = result.encode_ms;

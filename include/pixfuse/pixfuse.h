@@ -63,9 +63,9 @@ PXF_API pxf_status PXF_CALL pxf_set_log_callback(pxf_log_callback callback, void
 
 /* This header's release. */
 #define PXF_VERSION_MAJOR 0
-#define PXF_VERSION_MINOR 7
+#define PXF_VERSION_MINOR 8
 
-/* The library's, such as "0.7.0". */
+/* The library's, such as "0.8.0". */
 PXF_API const char* PXF_CALL pxf_version(void);
 
 /* ---- Pixels ---- */
@@ -270,6 +270,46 @@ PXF_API pxf_status PXF_CALL pxf_output_shape(const pxf_pipeline* pipeline, const
  * pxf_run_to_image or pxf_measure. */
 PXF_API pxf_status PXF_CALL pxf_prepare(const pxf_pipeline* pipeline, const pxf_view* in,
                                         const pxf_view* out, const pxf_options* options);
+
+/* ---- Batches ---- */
+
+enum { PXF_FLIP_HORIZONTAL = 1 /* Swaps left and right. */, PXF_FLIP_VERTICAL = 2 };
+
+/* One picture of a batch. Start from {0}. The pipeline gets the input cropped, and then mirrored.
+ * Its size never changes. */
+typedef struct pxf_batch_item {
+  const pxf_view* in;
+  const pxf_view* out;
+  /* All 0 for the whole input. */
+  int32_t crop_x;
+  int32_t crop_y;
+  int32_t crop_width;
+  int32_t crop_height;
+  int32_t flip;        /* PXF_FLIP_ constants, joined by |. */
+  int32_t reserved[3]; /* Zero. */
+  /* These add to the options' own, and take the place of any of the same name. */
+  const pxf_named_number* numbers;
+  size_t number_count;
+  const pxf_named_input* inputs;
+  size_t input_count;
+} pxf_batch_item;
+
+/* Gives the bytes that pxf_run would for each item in turn, and checks all of them first. If every
+ * view is one GPU's memory, each stage of all the items is one launch. */
+PXF_API pxf_status PXF_CALL pxf_run_batch(const pxf_pipeline* pipeline, const pxf_batch_item* items,
+                                          size_t count, const pxf_options* options);
+
+/* The same work, prepared once for memory whose pixels change. Only that memory need outlive it. */
+typedef struct pxf_prepared_batch pxf_prepared_batch;
+
+PXF_API pxf_status PXF_CALL pxf_prepare_batch(const pxf_pipeline* pipeline,
+                                              const pxf_batch_item* items, size_t count,
+                                              pxf_prepared_batch** out, const pxf_options* options);
+/* Of the options, only the stream counts. On one, and with all views in one GPU's memory, it
+ * allocates nothing and waits for nothing, so a CUDA graph can capture it. */
+PXF_API pxf_status PXF_CALL pxf_prepared_batch_run(const pxf_prepared_batch* batch,
+                                                   const pxf_options* options);
+PXF_API void PXF_CALL pxf_prepared_batch_free(pxf_prepared_batch* batch);
 
 /* ---- OpenGL textures ---- */
 

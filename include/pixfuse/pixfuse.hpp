@@ -1,12 +1,14 @@
 #pragma once
 
 #include <pixfuse/arguments.hpp>
+#include <pixfuse/batch.hpp>
 #include <pixfuse/catalog.hpp>
 #include <pixfuse/device.hpp>
 #include <pixfuse/error.hpp>
 #include <pixfuse/filters.hpp>
 #include <pixfuse/format.hpp>
 #include <pixfuse/geometry.hpp>
+#include <pixfuse/gpu_jpeg.hpp>
 #include <pixfuse/image.hpp>
 #include <pixfuse/io.hpp>
 #include <pixfuse/map.hpp>

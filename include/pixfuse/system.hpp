@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include <pixfuse/device.hpp>
 #include <pixfuse/export.hpp>
 
 namespace pixfuse {
@@ -20,5 +21,8 @@ struct Finding {
 
 /// Looks for everything that pixfuse can use. Starts the CUDA driver, if there is one.
 PIXFUSE_API std::vector<Finding> diagnose();
+
+/// The GPUs that are new enough to use, or none without a driver. Starts the driver, but no GPU.
+PIXFUSE_API std::vector<Device> usable_gpus();
 
 }  // namespace pixfuse

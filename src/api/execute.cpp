@@ -16,18 +16,8 @@
 namespace pixfuse::detail {
 namespace {
 
-void check_cpu_can_reach(const View& view, std::string_view role) {
-  if (view.memory == Memory::cuda) {
-    fail(ErrorCode::invalid_argument,
-         "{}: it is CUDA device memory, which the device cpu can't reach; use auto or cuda", role);
-  }
-  cuda::check_not_on_gpu(view, role);
-}
-
 void run_on_cpu(const Operands& job, const RunOptions& options) {
-  for (PictureId i = 0; i < std::ssize(job.views); ++i) {
-    if (job.plan->pictures[i].is_callers()) check_cpu_can_reach(job.views[i], job.plan->role(i));
-  }
+  check_cpu_can_reach(*job.plan, job.views);
   if (options.stream) cuda::wait_for(*options.stream);
   Stopwatch stopwatch;
   const int threads = cpu::run(*job.plan, job.views, options.threads);
@@ -140,6 +130,19 @@ void check_device(Device device) {
   if (device.index < 0) {
     fail(ErrorCode::invalid_argument, "device: its index is {}; GPUs are numbered from 0",
          device.index);
+  }
+}
+
+void check_cpu_can_reach(const Plan& plan, const Views& views) {
+  for (PictureId i = 0; i < std::ssize(views); ++i) {
+    if (!plan.pictures[i].is_callers()) continue;
+    const std::string role = plan.role(i);
+    if (views[i].memory == Memory::cuda) {
+      fail(ErrorCode::invalid_argument,
+           "{}: it is CUDA device memory, which the device cpu can't reach; use auto or cuda",
+           role);
+    }
+    cuda::check_not_on_gpu(views[i], role);
   }
 }
 

@@ -9,6 +9,9 @@ namespace pixfuse::detail {
 
 void check_device(Device device);
 
+/// Throws unless the CPU can reach the caller's views.
+void check_cpu_can_reach(const Plan& plan, const Views& views);
+
 /// The GPU that a run must be on, if any.
 std::optional<int> gpu_for(const Operands& operands, const RunOptions& options);
 

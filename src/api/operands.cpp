@@ -48,39 +48,6 @@ void check_sizes(const Plan& plan, const Views& views) {
   }
 }
 
-// The input and the output are checked. Without an output, its view has no data.
-Operands with_views(std::shared_ptr<const Plan> plan, const View& input, const View* output,
-                    const RunOptions& options) {
-  Views views;
-  views.reserve(plan->pictures.size());
-  for (const Picture& picture : plan->pictures) {
-    if (picture.kind == Kind::input) {
-      views.push_back(part_of(input, picture));
-    } else if (picture.kind == Kind::named) {
-      views.push_back(
-          part_of(checked_view(options.inputs.at(picture.name), "$" + picture.name), picture));
-    } else if (picture.table) {
-      views.push_back(picture.table->view());
-    } else {
-      const std::int32_t width =
-          picture.like == no_picture ? picture.width : views[picture.like].width;
-      const std::int32_t height =
-          picture.like == no_picture ? picture.height : views[picture.like].height;
-      if (picture.kind != Kind::output || output == nullptr) {
-        if (!picture.holds_numbers) check_shape(width, height, picture.format, "image");
-        views.push_back(packed_view(width, height, picture.stage_format(), Memory::host));
-      } else if (output->width == width && output->height == height) {
-        views.push_back(part_of(*output, picture));
-      } else {
-        fail(ErrorCode::invalid_argument, "output: it is {}x{}, but the result is {}x{}",
-             output->width, output->height, width, height);
-      }
-    }
-  }
-  check_sizes(*plan, views);
-  return {std::move(plan), std::move(views)};
-}
-
 View checked_input(const Graph& graph, const View& input) {
   return graph.needs_input() ? checked_view(input, "input") : View{};
 }
@@ -131,6 +98,38 @@ class Placeholders {
 };
 
 }  // namespace
+
+Operands with_views(std::shared_ptr<const Plan> plan, const View& input, const View* output,
+                    const RunOptions& options) {
+  Views views;
+  views.reserve(plan->pictures.size());
+  for (const Picture& picture : plan->pictures) {
+    if (picture.kind == Kind::input) {
+      views.push_back(part_of(input, picture));
+    } else if (picture.kind == Kind::named) {
+      views.push_back(
+          part_of(checked_view(options.inputs.at(picture.name), "$" + picture.name), picture));
+    } else if (picture.table) {
+      views.push_back(picture.table->view());
+    } else {
+      const std::int32_t width =
+          picture.like == no_picture ? picture.width : views[picture.like].width;
+      const std::int32_t height =
+          picture.like == no_picture ? picture.height : views[picture.like].height;
+      if (picture.kind != Kind::output || output == nullptr) {
+        if (!picture.holds_numbers) check_shape(width, height, picture.format, "image");
+        views.push_back(packed_view(width, height, picture.stage_format(), Memory::host));
+      } else if (output->width == width && output->height == height) {
+        views.push_back(part_of(*output, picture));
+      } else {
+        fail(ErrorCode::invalid_argument, "output: it is {}x{}, but the result is {}x{}",
+             output->width, output->height, width, height);
+      }
+    }
+  }
+  check_sizes(*plan, views);
+  return {std::move(plan), std::move(views)};
+}
 
 Operands operands_for_new_image(const Pipeline& pipeline, const View& input,
                                 const RunOptions& options, std::optional<Format> format) {

@@ -22,6 +22,10 @@ Operands operands_for_new_image(const Pipeline& pipeline, const View& input,
 Operands operands_for_run(const Pipeline& pipeline, const View& input, const View& output,
                           const RunOptions& options);
 
+/// With checked views, and a plan for their formats. Without an output, its view has no data.
+Operands with_views(std::shared_ptr<const Plan> plan, const View& input, const View* output,
+                    const RunOptions& options);
+
 Operands operands_for_measuring(const Pipeline& pipeline, const View& input, const Values& values,
                                 const RunOptions& options);
 

@@ -121,17 +121,29 @@ Device to_device(pxf_device device) {
        "device is {}; it must be PXF_DEVICE_AUTO, PXF_DEVICE_CPU or PXF_DEVICE_CUDA + n", device);
 }
 
+std::map<std::string, double> to_numbers(const pxf_named_number* numbers, std::size_t count) {
+  std::map<std::string, double> result;
+  for (const pxf_named_number& number : list_of(numbers, count, "numbers"))
+    result[name_of(number.name)] = number.value;
+  return result;
+}
+
+std::map<std::string, View> to_inputs(const pxf_named_input* inputs, std::size_t count) {
+  std::map<std::string, View> result;
+  for (const pxf_named_input& input : list_of(inputs, count, "inputs")) {
+    const std::string name = name_of(input.name);
+    result[name] = to_view(input.view, fmt::format("${}", printable(name)));
+  }
+  return result;
+}
+
 RunOptions to_run_options(const pxf_options* options) {
   const pxf_options given = read_options(
       options, offsetof(pxf_options, input_count) + sizeof(size_t), "PXF_OPTIONS_INIT");
   RunOptions result{.device = to_device(given.device), .threads = given.threads};
   if (given.use_stream != 0 || given.stream != nullptr) result.stream = given.stream;
-  for (const pxf_named_number& number : list_of(given.numbers, given.number_count, "numbers"))
-    result.numbers[name_of(number.name)] = number.value;
-  for (const pxf_named_input& input : list_of(given.inputs, given.input_count, "inputs")) {
-    const std::string name = name_of(input.name);
-    result.inputs[name] = to_view(input.view, fmt::format("${}", printable(name)));
-  }
+  result.numbers = to_numbers(given.numbers, given.number_count);
+  result.inputs = to_inputs(given.inputs, given.input_count);
   return result;
 }
 

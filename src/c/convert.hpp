@@ -3,6 +3,7 @@
 // C's arguments as C++'s, and back. Each conversion to C++ checks what C++'s own checks can't see.
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -39,6 +40,8 @@ const Pipeline& to_pipeline(const pxf_pipeline* pipeline);
 View to_input(const pxf_pipeline* pipeline, const pxf_view* in);
 
 Device to_device(pxf_device device);
+std::map<std::string, double> to_numbers(const pxf_named_number* numbers, std::size_t count);
+std::map<std::string, View> to_inputs(const pxf_named_input* inputs, std::size_t count);
 RunOptions to_run_options(const pxf_options* options);
 
 /// Copies as much as a struct's first field says that it has. Throws if that is less than the first

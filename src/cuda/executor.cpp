@@ -18,14 +18,7 @@ Handle choose_stream(const Gpu& gpu, const Plan& plan, const Views& views, const
     const auto is_ordinary = [](const View& view) { return view.memory == Memory::host; };
     return all_callers_views(plan, views, is_ordinary) ? per_thread_stream() : nullptr;
   }
-  const Driver& cu = driver();
-  Handle context = nullptr;
-  cu.check(cu.cuStreamGetCtx(*request.stream, &context), "identify the stream");
-  if (context != gpu.context()) {
-    fail(ErrorCode::invalid_argument,
-         "stream: it belongs to another GPU or context; it must be one of the primary context of "
-         "the GPU that runs the pipeline");
-  }
+  gpu.check_stream(*request.stream);
   return *request.stream;
 }
 
@@ -69,16 +62,23 @@ Views launched_views(const Plan& plan, const Views& views, const Request& reques
 }  // namespace
 
 int choose_gpu(const Plan& plan, const Views& views, std::optional<int> chosen) {
+  std::vector<Allocation> allocations;
+  return find_gpu(plan, views, chosen, allocations).value_or(0);
+}
+
+std::optional<int> find_gpu(const Plan& plan, const Views& views, std::optional<int> chosen,
+                            std::vector<Allocation>& allocations) {
+  allocations.resize(views.size());
   for (PictureId i = 0; i < std::ssize(views); ++i) {
     if (!plan.pictures[i].is_callers() || views[i].planes[0].data == nullptr) continue;
-    const std::optional<int> holder = locate(views[i], plan.role(i));
+    const std::optional<int> holder = locate(views[i], plan.role(i), allocations[i]);
     if (holder && chosen && holder != chosen) {
       fail(ErrorCode::invalid_argument, "{}: it lies on cuda:{}, but the run is on cuda:{}",
            plan.role(i), *holder, *chosen);
     }
     if (holder) chosen = holder;
   }
-  return chosen.value_or(0);
+  return chosen;
 }
 
 void run(const Plan& plan, const Views& views, const Request& request) {
@@ -95,8 +95,7 @@ void run(const Plan& plan, const Views& views, const Request& request) {
     run_in_strips(plan, views, *strips, gpu, request.threads, phases);
   }
   scope.leave();
-  if (request.timing != nullptr)
-    request.timing->device = fmt::format("cuda:{} ({})", gpu.index(), gpu.info().name);
+  if (request.timing != nullptr) request.timing->device = gpu.title();
 }
 
 void prepare(const Plan& plan, const Views& views, const Request& request) {

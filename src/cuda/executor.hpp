@@ -3,10 +3,12 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <pixfuse/pipeline.hpp>
 
 #include "cuda/graphics.hpp"
+#include "cuda/pointers.hpp"
 #include "cuda/tuning.hpp"
 #include "plan/plan.hpp"
 
@@ -24,6 +26,9 @@ struct Request {
 
 /// The GPU that holds the views, which must be `chosen` if there is one; or else the first.
 int choose_gpu(const Plan& plan, const Views& views, std::optional<int> chosen);
+/// The same for one of many runs, with `allocations` as `locate` has them for each picture.
+std::optional<int> find_gpu(const Plan& plan, const Views& views, std::optional<int> chosen,
+                            std::vector<Allocation>& allocations);
 
 /// Runs a plan on checked views, which may overlap. Those in host memory must be dense.
 void run(const Plan& plan, const Views& views, const Request& request);

@@ -122,7 +122,7 @@ Gpu::Gpu(int index) : index_(index), info_(usable_gpu(index)), context_(info_.de
   if (info_.has_memory_pools) pool_ = create_pool(index);
   scope.leave();
   witness_ = std::move(witness);
-  log(LogLevel::info, fmt::format("started cuda:{} ({})", index, info_.name));
+  log(LogLevel::info, "started " + title());
 }
 
 Gpu& Gpu::get(int index) {
@@ -143,8 +143,22 @@ std::vector<Handle> Gpu::live_contexts() {
   return contexts;
 }
 
+std::string Gpu::title() const {
+  return fmt::format("cuda:{} ({})", index_, info_.name);
+}
+
 bool Gpu::is_alive() const {
   return buffer_id(witness_.get()) == witness_id_;
+}
+
+void Gpu::check_stream(Handle stream) const {
+  const Driver& cu = driver();
+  Handle owner = nullptr;
+  cu.check(cu.cuStreamGetCtx(stream, &owner), "identify the stream");
+  if (owner == context()) return;
+  fail(ErrorCode::invalid_argument,
+       "stream: it belongs to another GPU or context; it must be one of the primary context of "
+       "the GPU that runs the pipeline");
 }
 
 const std::vector<Handle>& Gpu::functions(const KernelSpec& spec) {

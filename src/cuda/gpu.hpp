@@ -47,11 +47,16 @@ class Gpu {
 
   [[nodiscard]] int index() const { return index_; }
   [[nodiscard]] const GpuInfo& info() const { return info_; }
+  /// Such as "cuda:0 (NVIDIA H100)".
+  [[nodiscard]] std::string title() const;
   [[nodiscard]] Handle context() const { return context_.handle; }
   /// Null if the GPU has no stream-ordered allocation.
   [[nodiscard]] Handle pool() const { return pool_.get(); }
   /// False once a reset has destroyed the context and all that was in it.
   [[nodiscard]] bool is_alive() const;
+
+  /// Throws unless it is one of this context's, which must be current.
+  void check_stream(Handle stream) const;
 
   ZeroedCells& zeroed_cells() { return zeroed_cells_; }
   LanePool& lanes() { return lanes_; }

@@ -32,7 +32,7 @@ SharedTexture::SharedTexture(int gpu_index, unsigned texture) : gpu_(Gpu::get(gp
   if (!cu.has_graphics) {
     problem_ = "the NVIDIA driver has no OpenGL support";
   } else if (!drives_context(cu, gpu_)) {
-    problem_ = fmt::format("the OpenGL context isn't on cuda:{} ({})", gpu_index, gpu_.info().name);
+    problem_ = "the OpenGL context isn't on " + gpu_.title();
   } else if (const Result result = cu.cuGraphicsGLRegisterImage(&resource_, texture, gl_texture_2d,
                                                                 register_for_surfaces);
              result != success) {
@@ -95,9 +95,9 @@ void MappedTexture::finish() {
 Result MappedTexture::give_back() {
   Handle resource = std::exchange(resource_, nullptr);
   if (resource == nullptr) return success;
-  const std::array results{driver_.cuStreamSynchronize(stream_),
-                           surface_ != 0 ? driver_.cuSurfObjectDestroy(surface_) : success,
-                           driver_.cuGraphicsUnmapResources(1, &resource, stream_)};
+  const std::array results{driver_.cuGraphicsUnmapResources(1, &resource, stream_),
+                           driver_.cuStreamSynchronize(stream_),
+                           surface_ != 0 ? driver_.cuSurfObjectDestroy(surface_) : success};
   for (const Result result : results) {
     if (result != success) return result;
   }

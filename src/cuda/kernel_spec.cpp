@@ -165,10 +165,12 @@ std::string entry_symbol(std::string_view entry) {
 
 std::string generate_source(const KernelSpec& spec) {
   ProgramWriter writer(spec);
-  std::string source = fmt::format("#define PIXFUSE_WORDS {}\n#define PIXFUSE_LOOKUPS {}\n",
-                                   std::max(writer.words(), 1), spec.lookups);
+  std::string source = fmt::format(
+      "#define PIXFUSE_WORDS {}\n#define PIXFUSE_LOOKUPS {}\n#define PIXFUSE_IN_BATCH {:d}\n",
+      std::max(writer.words(), 1), spec.lookups, spec.is_in_batch);
   source += fmt::format(
-      "#include \"cuda/kernels/fetch.cuh\"\n#include \"cuda/kernels/{}.cuh\"\n\n"
+      "#include \"cuda/kernels/batch.cuh\"\n#include \"cuda/kernels/fetch.cuh\"\n"
+      "#include \"cuda/kernels/{}.cuh\"\n\n"
       "namespace pixfuse::kernels {{\n\n"
       "struct Spec {{\n"
       "  using Source = {};\n  using Work = {};\n  using Target = {};\n  using Sum = {};\n"
@@ -191,9 +193,9 @@ std::string generate_source(const KernelSpec& spec) {
   source += "};\n\n";
   for (const std::string_view entry : spec.skeleton->entries) {
     source += fmt::format(
-        "extern \"C\" __global__ void __launch_bounds__({}, 1) {}(const Arguments args) {{\n"
-        "  load_lookups(args);\n  {}<Spec>(args);\n}}\n\n",
-        spec.threads, entry_symbol(entry), entry);
+        "extern \"C\" __global__ void __launch_bounds__({}, 1) {}(const Arguments all) {{\n"
+        "  const Arguments& args = {};\n  load_lookups(args);\n  {}<Spec>(args);\n}}\n\n",
+        spec.threads, entry_symbol(entry), spec.is_in_batch ? "own_item(all)" : "all", entry);
   }
   return source + "}  // namespace pixfuse::kernels\n";
 }

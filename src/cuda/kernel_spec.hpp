@@ -42,6 +42,7 @@ struct KernelSpec {
   Format result = {};
   bool is_framed = false;
   bool layered = false;
+  bool is_in_batch = false;
   int threads = 0;  ///< The most in a block.
   std::string_view sum_type = "u32";
   std::vector<std::pair<std::string_view, int>> constants = {};

@@ -6,6 +6,12 @@
 
 namespace pixfuse::detail::cuda {
 
+Owned create_stream() {
+  Handle stream = nullptr;
+  driver().check(driver().cuStreamCreate(&stream, stream_non_blocking), "create a stream");
+  return {stream, [](Handle unused) { driver().cuStreamDestroy_v2(unused); }};
+}
+
 void* StagingBuffer::reserve(std::int64_t size_bytes) {
   if (size_bytes <= size_bytes_) return memory_.get();
   memory_ = {};
@@ -43,11 +49,7 @@ LanePool::Lease::~Lease() {
 
 Lane& LanePool::Lease::lane(std::size_t number) {
   Lane& lane = pool_.sets_[set_][number];
-  if (lane.stream.get() == nullptr) {
-    Handle stream = nullptr;
-    driver_.check(driver_.cuStreamCreate(&stream, stream_non_blocking), "create a stream");
-    lane.stream = Owned(stream, [](Handle unused) { driver().cuStreamDestroy_v2(unused); });
-  }
+  if (lane.stream.get() == nullptr) lane.stream = create_stream();
   return lane;
 }
 

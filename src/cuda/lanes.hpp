@@ -10,6 +10,9 @@
 
 namespace pixfuse::detail::cuda {
 
+/// One of the current context that the null stream doesn't wait for.
+Owned create_stream();
+
 /// Pinned memory that is kept between runs, since pinning takes longer than copying.
 class StagingBuffer {
  public:

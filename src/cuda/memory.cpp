@@ -114,10 +114,10 @@ void Scratch::release() {
 }
 
 unsigned char* Scratch::allocate(std::int64_t size_bytes) {
-  if (pretends_) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): never followed.
+  if (first_ != 0) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the host never follows it.
     return reinterpret_cast<unsigned char*>(
-        std::exchange(pretended_end_, pretended_end_ + round_up(size_bytes, 256)));
+        std::exchange(next_, next_ + round_up(size_bytes, 256)));
   }
   allocations_.reserve(allocations_.size() + 1);
   void* address = nullptr;

@@ -26,7 +26,9 @@ class Scratch {
  public:
   Scratch(const Gpu& gpu, Handle stream) : driver_(driver()), pool_(gpu.pool()), stream_(stream) {}
   /// Allocates nothing, and gives addresses that are only good for scheduling.
-  Scratch() : driver_(driver()), pretends_(true) {}
+  Scratch() : Scratch(UINTPTR_MAX / 2 + 1) {}
+  /// Allocates nothing, and hands out the memory from this address on.
+  explicit Scratch(std::uintptr_t first) : driver_(driver()), first_(first), next_(first) {}
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch();
@@ -37,6 +39,13 @@ class Scratch {
   /// Room for a host view's pixels, in its layout and row order, with aligned rows.
   View mirror(const View& host);
 
+  /// What has been handed out, of memory that it didn't allocate.
+  [[nodiscard]] std::int64_t used_bytes() const {
+    return static_cast<std::int64_t>(next_ - first_);
+  }
+  /// Makes this the stream that the memory is used on. The other must have finished.
+  void move_to(Handle stream) { stream_ = stream; }
+
   /// Does the destructor's work, and reports a failure.
   void release();
 
@@ -46,8 +55,8 @@ class Scratch {
   const Driver& driver_;
   Handle pool_ = nullptr;
   Handle stream_ = nullptr;
-  bool pretends_ = false;
-  std::uintptr_t pretended_end_ = UINTPTR_MAX / 2 + 1;
+  std::uintptr_t first_ = 0;  // Unless it allocates.
+  std::uintptr_t next_ = 0;
   std::vector<void*> allocations_;
 };
 

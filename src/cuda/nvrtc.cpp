@@ -10,7 +10,7 @@
 #include "core/fail.hpp"
 #include "core/paths.hpp"
 #include "cuda/driver.hpp"
-#include "cuda/nvrtc_files.hpp"
+#include "cuda/toolkit_files.hpp"
 
 namespace pixfuse::detail::cuda {
 namespace {

@@ -13,6 +13,8 @@ class Owned {
   Owned() = default;
   Owned(Handle handle, Release release) : handle_(handle, release) {}
   [[nodiscard]] Handle get() const { return handle_.get(); }
+  /// For when its context has gone.
+  void abandon() { static_cast<void>(handle_.release()); }
 
  private:
   std::unique_ptr<void, Release> handle_{nullptr, nullptr};

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include <pixfuse/pipeline.hpp>
 
 #include "core/stopwatch.hpp"
@@ -16,20 +14,18 @@ inline void synchronise(Handle stream) {
 /// Adds up where a run's time goes, if it is timed.
 class Phases {
  public:
-  explicit Phases(Timing* timing) : timing_(timing) {
-    if (timing != nullptr) stopwatch_.emplace();
-  }
+  explicit Phases(Timing* timing) : timing_(timing) {}
 
   /// Waits for the stream, and counts the time since the last phase's end.
   void end(double Timing::*phase, Handle stream) {
-    if (!stopwatch_) return;
+    if (timing_ == nullptr) return;
     synchronise(stream);
-    timing_->*phase += stopwatch_->lap_ms();
+    timing_->*phase += stopwatch_.lap_ms();
   }
 
  private:
   Timing* timing_;
-  std::optional<Stopwatch> stopwatch_;
+  Stopwatch stopwatch_;
 };
 
 }  // namespace pixfuse::detail::cuda

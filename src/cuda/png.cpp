@@ -99,18 +99,26 @@ class PngBatch {
         "launch a kernel");
   }
 
+  // Each part comes down while the one before is written.
   void download(const unsigned char* spelt, std::int64_t size_bytes) const {
-    const std::int64_t most_bytes = std::min<std::int64_t>(size_bytes, tuning::most_staged_bytes);
+    const std::int64_t part_bytes = std::min<std::int64_t>(size_bytes, tuning::png_download_bytes);
+    job_.reserve(size_bytes);
     LanePool::Lease lease(gpu_.lanes());
-    auto* room = static_cast<std::uint8_t*>(lease.lane(0).down.reserve(most_bytes));
-    std::vector<std::uint8_t> unpinned(room == nullptr ? most_bytes : 0);
+    auto* room = static_cast<std::uint8_t*>(lease.lane(0).down.reserve(2 * part_bytes));
+    std::vector<std::uint8_t> unpinned(room == nullptr ? 2 * part_bytes : 0);
     if (room == nullptr) room = unpinned.data();
-    for (std::int64_t at = 0; at < size_bytes; at += most_bytes) {
-      const std::int64_t count = std::min(most_bytes, size_bytes - at);
-      copy(room, spelt + at, count);
-      synchronise(stream);
-      job_.write({room, static_cast<std::size_t>(count)});
+    Handle lane = lease.lane(0).stream.get();
+    synchronise(stream);
+    Bytes arrived;
+    for (std::int64_t at = 0; at < size_bytes; at += part_bytes) {
+      std::uint8_t* const part = room + at % (2 * part_bytes);
+      const auto count = static_cast<std::size_t>(std::min(part_bytes, size_bytes - at));
+      driver_.check(driver_.cuMemcpyAsync(part, spelt + at, count, lane), "copy a PNG's chunks");
+      if (!arrived.empty()) job_.write(arrived);
+      synchronise(lane);
+      arrived = {part, count};
     }
+    job_.write(arrived);
   }
 
   const Driver& driver_ = driver();

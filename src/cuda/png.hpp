@@ -19,6 +19,8 @@ struct PngJob {
   /// Takes an IDAT chunk for each block, in order and cut anywhere.
   std::function<void(Bytes)> write;
   std::int64_t batch_bytes = tuning::png_batch_bytes;
+  /// Hears that so many more bytes are coming.
+  std::function<void(std::size_t size_bytes)> reserve = [](std::size_t) {};
 };
 
 /// Filters and deflates a picture where it lies, after the null stream's earlier work.

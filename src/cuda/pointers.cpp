@@ -10,22 +10,15 @@
 namespace pixfuse::detail::cuda {
 namespace {
 
-// All zero for memory that CUDA doesn't know.
-struct Allocation {
-  MemoryType type = MemoryType::unknown;
-  unsigned is_managed = 0;
-  int gpu = 0;
-  std::uintptr_t begin = 0;
-  std::size_t size_bytes = 0;
-
-  Result query(const Driver& cu, const void* address) {
-    constexpr std::array attributes{PointerAttribute::memory_type, PointerAttribute::is_managed,
-                                    PointerAttribute::device_ordinal, PointerAttribute::range_start,
-                                    PointerAttribute::range_size};
-    std::array<void*, attributes.size()> values{&type, &is_managed, &gpu, &begin, &size_bytes};
-    return cu.cuPointerGetAttributes(attributes.size(), attributes.data(), values.data(), address);
-  }
-};
+Result query(const Driver& cu, const void* address, Allocation& found) {
+  constexpr std::array attributes{PointerAttribute::memory_type, PointerAttribute::is_managed,
+                                  PointerAttribute::device_ordinal, PointerAttribute::range_start,
+                                  PointerAttribute::range_size};
+  found = {};
+  std::array<void*, attributes.size()> values{&found.type, &found.is_managed, &found.gpu,
+                                              &found.begin, &found.size_bytes};
+  return cu.cuPointerGetAttributes(attributes.size(), attributes.data(), values.data(), address);
+}
 
 void refuse_if_on_gpu(const Allocation& allocation, const Plane& plane, std::string_view role) {
   if (allocation.type != MemoryType::device || allocation.is_managed != 0) return;
@@ -55,12 +48,12 @@ void check_holds(const Allocation& allocation, const View& view, const Plane& pl
 
 }  // namespace
 
-std::optional<int> locate(const View& view, std::string_view role) {
+std::optional<int> locate(const View& view, std::string_view role, Allocation& allocation) {
   const Driver& cu = driver();
   std::optional<int> gpu;
   for (const Plane& plane : planes_of(view)) {
-    Allocation allocation;
-    cu.check(allocation.query(cu, plane.data), "identify a pointer");
+    if (reinterpret_cast<std::uintptr_t>(plane.data) - allocation.begin >= allocation.size_bytes)
+      cu.check(query(cu, plane.data, allocation), "identify a pointer");
     if (view.memory != Memory::cuda) refuse_if_on_gpu(allocation, plane, role);
     if (view.memory == Memory::host) continue;
     if (allocation.type != (view.memory == Memory::cuda ? MemoryType::device : MemoryType::host)) {
@@ -86,7 +79,7 @@ void check_not_on_gpu(const View& view, std::string_view role) {
   for (const Plane& plane : planes_of(view)) {
     Allocation allocation;
     // This fails if nobody has started CUDA, and then there is no device memory.
-    if (allocation.query(*cu, plane.data) == success) refuse_if_on_gpu(allocation, plane, role);
+    if (query(*cu, plane.data, allocation) == success) refuse_if_on_gpu(allocation, plane, role);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstring>
 
+#include "cuda/passes.hpp"
 #include "plan/table.hpp"
 
 namespace pixfuse::detail::cuda {
@@ -26,19 +27,9 @@ void Run::prepare(const std::optional<TextureTarget>& texture) {
       mirrors_.emplace_back(i, views[i]);
     }
   }
-  for (PictureId i = 0; i < std::ssize(views); ++i) {
-    if (plan_.pictures[i].kind > Picture::Kind::named || !needs_copy(plan_, views, i, false))
-      continue;
-    const View copy = scratch_.image(views[i].width, views[i].height, views[i].format);
-    add(copy_stage(copy.format), {views[i], copy}, false);
-    views[i] = copy;
-  }
-  for (std::size_t i = 0; i < plan_.stages.size(); ++i) {
-    const Stage& stage = plan_.stages[i];
-    if (plan_.pictures[stage.target].kind == Picture::Kind::scratch) give_memory(views, i);
-    frame_views(plan_, stage, views);
-    add(stage, views, is_texture(stage.target));
-  }
+  for_each_pass(plan_, views, scratch_, [&](const Stage& stage, const Views& placed) {
+    add(stage, placed, &stage == &plan_.stages.back() && is_texture(stage.target));
+  });
   if (shared_scratch_bytes_ > 0) shared_scratch_ = scratch_.allocate(shared_scratch_bytes_);
 }
 
@@ -86,23 +77,6 @@ void Run::download() {
   for (const auto& [picture, mirror] : mirrors_) {
     if (plan_.pictures[picture].kind == Picture::Kind::output)
       transfer(mirror, given_[picture], stream_);
-  }
-}
-
-// A stage's target takes the place of a spent picture of its shape, if there is one.
-void Run::give_memory(Views& views, std::size_t stage) {
-  const PictureId target = plan_.stages[stage].target;
-  View& view = views[target];
-  const auto spent = std::ranges::find_if(holders_, [&](PictureId picture) {
-    const View& old = views[picture];
-    return old.width == view.width && old.height == view.height && old.format == view.format &&
-           plan_.is_spent(picture, stage - 1);
-  });
-  if (spent != holders_.end()) {
-    view = views[std::exchange(*spent, target)];
-  } else {
-    view = scratch_.image(view.width, view.height, view.format);
-    holders_.push_back(target);
   }
 }
 

@@ -47,7 +47,6 @@ class Run {
   [[nodiscard]] bool is_texture(PictureId picture) const {
     return texture_ && picture == plan_.result;
   }
-  void give_memory(Views& views, std::size_t stage);
   void add(const Stage& stage, const Views& views, bool into_texture);
   void* zeroed_cells();
 
@@ -61,7 +60,6 @@ class Run {
   bool lacks_kernel_ = false;
   std::optional<TextureTarget> texture_;
   std::vector<std::pair<PictureId, View>> mirrors_;  // Of the caller's host memory.
-  std::vector<PictureId> holders_;                   // The latest picture in each scratch image.
   std::vector<Ready> ready_;
   std::int64_t zeroed_bytes_ = 0;
   std::int64_t shared_scratch_bytes_ = 0;

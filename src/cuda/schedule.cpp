@@ -25,22 +25,22 @@ static_assert(most_lookups * kernels::lookup_words +
                   most_fetched * (kernels::size_words + 4 * kernels::plane_words) <
               kernels::most_words);
 
-SurfaceSpec describe_surface(const View& view, bool layered) {
-  const bool dense = is_dense(view);
+SurfaceSpec describe_surface(const View& view, bool layered, Trust trust) {
+  const bool dense = is_dense(view) && trust != Trust::nothing;
   const int sample = sample_bytes(view.format.sample);
   const int alignment = alignment_of(view);
   return {layered ? Format{Channels::gray, view.format.sample} : view.format,
           !layered && view.layout == Layout::planar, dense,
-          dense && alignment == 16 ? 16
-          : alignment >= sample    ? sample
-                                   : 1};
+          dense && alignment == 16 && trust == Trust::alignment ? 16
+          : alignment >= sample                                 ? sample
+                                                                : 1};
 }
 
 // Runs can be loaded from right to left too. They then end where the first pixel does.
-SurfaceSpec describe_source(const View& view, bool layered) {
-  if (!is_mirrored(view)) return describe_surface(view, layered);
+SurfaceSpec describe_source(const View& view, bool layered, Trust trust) {
+  if (!is_mirrored(view) || trust == Trust::nothing) return describe_surface(view, layered, trust);
   SurfaceSpec surface =
-      describe_surface(framed(view, {-1, 0, {view.width, view.height}, -1}), layered);
+      describe_surface(framed(view, {-1, 0, {view.width, view.height}, -1}), layered, trust);
   surface.mirrored = true;
   return surface;
 }
@@ -53,7 +53,7 @@ void set_planes(const View& view, kernels::Plane* planes) {
 }
 
 // In the order that `generate_source` expects.
-void set_words(const Stage& stage, const Views& views, Schedule& schedule) {
+void set_words(const Stage& stage, const Views& views, Trust trust, Schedule& schedule) {
   KernelSpec& kernel = schedule.kernel;
   std::vector<int>& words = schedule.words;
   const auto append = [&](const auto& bytes) {
@@ -64,8 +64,7 @@ void set_words(const Stage& stage, const Views& views, Schedule& schedule) {
   kernel.lookups = static_cast<int>(stage.lookups.size());
   for (const PictureId picture : stage.fetched) {
     const View& view = views[picture];
-    SurfaceSpec& surface = kernel.fetched.emplace_back(describe_surface(view, false));
-    surface.alignment = std::min(surface.alignment, sample_bytes(view.format.sample));
+    kernel.fetched.push_back(describe_surface(view, false, trust));
     append(std::array{view.width, view.height});
     for (const Plane& plane : planes_of(view)) {
       append(std::array<std::int64_t, 3>{
@@ -84,24 +83,27 @@ void set_words(const Stage& stage, const Views& views, Schedule& schedule) {
 }
 
 Draft start_draft(const Stage& stage, const Views& views, const View& input, const View& output,
-                  const View* other, bool layered, int multiprocessors) {
-  Draft draft{stage, views, multiprocessors, {}, {}};
+                  const View* other, bool layered, int multiprocessors, const Batching* batching) {
+  Draft draft{stage, views, multiprocessors, batching, {}, {}};
+  const Batching trust = batching != nullptr ? *batching : Batching{};
   KernelSpec& kernel = draft.schedule.kernel;
-  kernel.source = describe_source(input, layered);
+  kernel.source = describe_source(input, layered, trust.sources);
   // Numbers are written wherever they lie.
-  if (!stage.measurement && !stage.tabulation) kernel.target = describe_surface(output, layered);
+  if (!stage.measurement && !stage.tabulation)
+    kernel.target = describe_surface(output, layered, trust.target);
   if (other != nullptr) {
-    kernel.other = describe_source(*other, false);
+    kernel.other = describe_source(*other, false, trust.sources);
     set_planes(*other, draft.arguments.other);
   }
   kernel.work = stage.work;
   kernel.result = stage.result;
   kernel.is_framed = stage.framing.has_value();
   kernel.layered = layered;
+  kernel.is_in_batch = batching != nullptr;
   kernel.load = stage.load;
   kernel.store = stage.store;
   kernel.constants.reserve(16);
-  set_words(stage, views, draft.schedule);
+  set_words(stage, views, std::max(trust.sources, Trust::density), draft.schedule);
   draft.schedule.layers = layered ? plane_count(input) : 1;
   set_planes(input, draft.arguments.source);
   set_planes(output, draft.arguments.target);
@@ -165,6 +167,32 @@ Schedule finish(Draft draft, int target_rows) {
     schedule_map(draft);
   }
   return std::move(draft.schedule);
+}
+
+const View* other_of(const Stage& stage, const Views& views) {
+  return stage.other != no_picture ? &views[stage.other] : nullptr;
+}
+
+Schedule schedule_into_memory(const Stage& stage, const Views& views, int multiprocessors,
+                              const Batching* batching) {
+  const View& input = views[stage.source];
+  const View& output = views[stage.target];
+  const View* const other = other_of(stage, views);
+  if (!stage.filter && !stage.tabulation && !stage.load.reads_position && is_contiguous(input) &&
+      is_contiguous(output) && (other == nullptr || is_contiguous(*other)) &&
+      std::int64_t{input.width} * input.height <= max_side) {
+    const View other_row = as_one_row(other != nullptr ? *other : input);
+    return finish(
+        start_draft(stage, views, as_one_row(input), as_one_row(output),
+                    other != nullptr ? &other_row : nullptr, false, multiprocessors, batching),
+        1);
+  }
+  std::optional<Stage> gray;
+  if (input.layout == Layout::planar && output.layout == Layout::planar)
+    gray = stage_for_each_plane(stage);
+  return finish(start_draft(gray ? *gray : stage, views, input, output, other, gray.has_value(),
+                            multiprocessors, batching),
+                output.height);
 }
 
 }  // namespace
@@ -233,32 +261,18 @@ void TileShape::launch(Draft& draft, int threads, std::int64_t more_shared_bytes
 
 Schedule schedule_stage(const Stage& stage, const Views& views, int multiprocessors,
                         bool into_texture) {
-  const View& input = views[stage.source];
+  if (!into_texture) return schedule_into_memory(stage, views, multiprocessors, nullptr);
   const View& output = views[stage.target];
-  const View* const other = stage.other != no_picture ? &views[stage.other] : nullptr;
-  if (into_texture) {
-    Draft draft = start_draft(stage, views, input, output, other, false, multiprocessors);
-    draft.schedule.kernel.target = {.format = output.format,
-                                    .planar = false,
-                                    .dense = true,
-                                    .alignment = 16,
-                                    .is_texture = true};
-    return finish(std::move(draft), output.height);
-  }
-  if (!stage.filter && !stage.tabulation && !stage.load.reads_position && is_contiguous(input) &&
-      is_contiguous(output) && (other == nullptr || is_contiguous(*other)) &&
-      std::int64_t{input.width} * input.height <= max_side) {
-    const View other_row = as_one_row(other != nullptr ? *other : input);
-    return finish(start_draft(stage, views, as_one_row(input), as_one_row(output),
-                              other != nullptr ? &other_row : nullptr, false, multiprocessors),
-                  1);
-  }
-  std::optional<Stage> gray;
-  if (input.layout == Layout::planar && output.layout == Layout::planar)
-    gray = stage_for_each_plane(stage);
-  return finish(start_draft(gray ? *gray : stage, views, input, output, other, gray.has_value(),
-                            multiprocessors),
-                output.height);
+  Draft draft = start_draft(stage, views, views[stage.source], output, other_of(stage, views),
+                            false, multiprocessors, nullptr);
+  draft.schedule.kernel.target = {
+      .format = output.format, .planar = false, .dense = true, .alignment = 16, .is_texture = true};
+  return finish(std::move(draft), output.height);
+}
+
+Schedule schedule_stage(const Stage& stage, const Views& views, int multiprocessors,
+                        const Batching& batching) {
+  return schedule_into_memory(stage, views, multiprocessors, &batching);
 }
 
 }  // namespace pixfuse::detail::cuda

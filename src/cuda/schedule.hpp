@@ -32,9 +32,23 @@ struct Schedule {
   std::int64_t zeroed_bytes = 0;  ///< Cells that must be zero, and are left so.
 };
 
+/// What a kernel may assume of a picture's rows, if they are so.
+enum class Trust { alignment, density, nothing };
+
+/// How the items of a batch are brought to one kernel.
+struct Batching {
+  Trust sources = Trust::alignment;
+  Trust target = Trust::alignment;
+  const Resampling* resizing = nullptr;  ///< If not null, in place of the plan's.
+};
+
 /// The views are device memory, and overlap only as `needs_copy` allows. Calls no driver. If the
 /// target is a texture, its view gives only the size and format.
 Schedule schedule_stage(const Stage& stage, const Views& views, int multiprocessors,
                         bool into_texture = false);
+
+/// The same for an item of a batch. Its kernel depends on the item's size as little as it can.
+Schedule schedule_stage(const Stage& stage, const Views& views, int multiprocessors,
+                        const Batching& batching);
 
 }  // namespace pixfuse::detail::cuda

@@ -8,6 +8,7 @@
 
 #include "core/format.hpp"
 #include "core/integers.hpp"
+#include "core/view.hpp"
 #include "cuda/scheduling.hpp"
 #include "cuda/tuning.hpp"
 #include "plan/table.hpp"
@@ -24,6 +25,9 @@ constexpr Skeleton fused_skeleton{"resample", fused_entries,
 constexpr std::array<std::string_view, 2> apart_entries{"resample_down", "resample_across"};
 constexpr Skeleton apart_skeleton{"resample", apart_entries,
                                   "sums down, then across, through scratch memory"};
+constexpr std::array<std::string_view, 1> rows_entries{"resample_rows"};
+constexpr Skeleton rows_skeleton{"resample_rows", rows_entries,
+                                 "sums down whole rows, then across, in shared memory"};
 
 // An axis as `PairedWeights` in kernels/resample_bytes.cuh reads it. Across, each range starts at
 // an even pixel.
@@ -178,37 +182,66 @@ bool schedule_bytes(Draft& draft, const Resampling& resampling, int most_unit) {
   return true;
 }
 
-}  // namespace
-
-void schedule_filter(Draft& draft, const Resampling& resampling) {
-  draft.arguments.scaling = resampling.scaling;
-  if (resampling.halves && resampling.is_narrow()) return schedule_halving(draft);
-  if (schedule_bytes(draft, resampling, 8) || schedule_bytes(draft, resampling, 4)) return;
-
-  constexpr int threads = tuning::resample_threads;
+// What `Resampler` in kernels/resample.cuh needs. `rows` are those that a thread sums down.
+void set_up_resampler(Draft& draft, const Resampling& resampling, int rows) {
   const Axis& down = resampling.down;
   const Axis& across = resampling.across;
   const Format work = draft.stage.work;
-  // Rows whose taps barely overlap share no loads.
-  const int rows = down.taps >= 3 * down.step  ? tuning::resample_rows
-                   : down.taps > down.step + 1 ? 2
-                                               : 1;
-  draft.schedule.kernel.threads = threads;
   draft.schedule.tables = {down.lines.get(), across.lines.get()};
   draft.constant("rows", rows);
   draft.constant("is_narrow", resampling.is_narrow() ? 1 : 0);
   draft.constant("weight_slot", resampling.weight_slot(work));
   draft.constant("has_anchors", resampling.averages && work.sample == Sample::f32 ? 1 : 0);
   const auto lines = [](const Axis& axis) { return axis.is_uniform ? 0 : axis.results(); };
-  auto& arguments = draft.arguments.filter.resample = {
+  draft.arguments.filter.resample = {
       {down.taps, across.taps}, {lines(down), lines(across)}, {}, 0, rows};
+}
+
+bool schedule_rows(Draft& draft, const Resampling& resampling) {
+  const View& source = draft.views[draft.stage.source];
+  KernelSpec& kernel = draft.schedule.kernel;
+  const std::int64_t terms = round_up(std::int64_t{source.width} * channel_count(kernel.work), 4);
+  if (!resampling.is_narrow() || !draft.stage.load.is_identity || kernel.source.planar ||
+      !(is_dense(source) || is_mirrored(source) || source.width == 1) ||
+      resampling.border == math::Edge::constant || 2 * terms > draft.most_shared_bytes())
+    return false;
+  kernel.skeleton = &rows_skeleton;
+  kernel.threads = tuning::rows_threads;
+  // It finds out for itself how the rows lie.
+  kernel.source = {kernel.source.format, false, false, 1};
+  kernel.target.alignment =
+      std::min(kernel.target.alignment, sample_bytes(kernel.target.format.sample));
+  set_up_resampler(draft, resampling, 1);
+  draft.constant("words", tuning::rows_words);
+  draft.constant("together", tuning::rows_together);
+  int rows = kernel.threads / warp_lanes;
+  while (rows > 1 && 2 * terms * rows > tuning::rows_shared_bytes) rows /= 2;
+  draft.arguments.filter.resample.span = static_cast<int>(terms);
+  draft.arguments.filter.resample.rows = rows;
+  draft.launch(0, ceil_div(draft.arguments.result_height, rows), kernel.threads, 2 * terms * rows);
+  return true;
+}
+
+// `has_any_size` says that the kernel is to serve other sizes too.
+void schedule_any(Draft& draft, const Resampling& resampling, bool has_any_size) {
+  constexpr int threads = tuning::resample_threads;
+  const Axis& down = resampling.down;
+  const Axis& across = resampling.across;
+  // Rows whose taps barely overlap share no loads.
+  const int rows = has_any_size                 ? 2
+                   : down.taps >= 3 * down.step ? tuning::resample_rows
+                   : down.taps > down.step + 1  ? 2
+                                                : 1;
+  draft.schedule.kernel.threads = threads;
+  set_up_resampler(draft, resampling, rows);
+  auto& arguments = draft.arguments.filter.resample;
   const std::int64_t width = draft.arguments.result_width;
   const std::int64_t height = draft.arguments.result_height;
-  const std::int64_t term_bytes = 4 * channel_count(work);
+  const std::int64_t term_bytes = 4 * channel_count(draft.stage.work);
 
   if (across.taps <= threads / 4) {
     draft.schedule.kernel.skeleton = &fused_skeleton;
-    draft.constant("shrinks", across.step > 1.5 ? 1 : 0);
+    draft.constant("shrinks", has_any_size || across.step > 1.5 ? 1 : 0);
     arguments.span = static_cast<int>(
         std::min(std::floor((threads - across.taps - 2) / across.step) + 1, 1.0 * threads));
     draft.arguments.tiles_across = ceil_div(width, arguments.span);
@@ -221,6 +254,24 @@ void schedule_filter(Draft& draft, const Resampling& resampling) {
   draft.arguments.tiles_across = ceil_div(columns, threads);
   draft.launch(0, draft.arguments.tiles_across * ceil_div(height, rows), threads);
   draft.launch(1, ceil_div(width * height, threads), threads);
+}
+
+}  // namespace
+
+void schedule_filter(Draft& draft, const Resampling& planned) {
+  const bool is_in_batch = draft.batching != nullptr;
+  const Resampling& resampling =
+      is_in_batch && planned.is_plans_resizing && draft.batching->resizing != nullptr
+          ? *draft.batching->resizing
+          : planned;
+  draft.arguments.scaling = resampling.scaling;
+  if (is_in_batch && !resampling.across.is_uniform) {
+    if (!schedule_rows(draft, resampling)) schedule_any(draft, resampling, true);
+  } else if (resampling.halves && resampling.is_narrow()) {
+    schedule_halving(draft);
+  } else if (!schedule_bytes(draft, resampling, 8) && !schedule_bytes(draft, resampling, 4)) {
+    schedule_any(draft, resampling, false);
+  }
 }
 
 }  // namespace pixfuse::detail::cuda

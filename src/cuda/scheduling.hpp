@@ -16,6 +16,7 @@ struct Draft {
   const Stage& stage;
   const Views& views;
   int multiprocessors;
+  const Batching* batching;  ///< Null outside a batch.
   Schedule schedule;
   kernels::Arguments arguments;
 

@@ -64,6 +64,10 @@ inline constexpr int walk_scratch_bytes = 256 << 20;
 
 inline constexpr int resample_threads = 256;
 inline constexpr int resample_rows = 4;
+inline constexpr int rows_threads = 128;
+inline constexpr int rows_words = 2;     ///< That a lane sums down at once.
+inline constexpr int rows_together = 4;  ///< That a thread sums across at once.
+inline constexpr int rows_shared_bytes = 24 << 10;
 inline constexpr int bytes_warps = 4;
 inline constexpr int bytes_most_pairs = 16;
 inline constexpr int bytes_most_rows = 32;
@@ -86,7 +90,9 @@ inline constexpr int pad_run_bytes = 32;
 inline constexpr int flood_threads = 256;
 inline constexpr int flood_rows = 2;
 
-// Host pictures. These are reckoned from the bus's speed, and not measured.
+inline constexpr int batch_grain = 32;  ///< The items of a batch that a thread takes at once.
+
+// Host pictures.
 inline constexpr int strips_in_picture = 12;  ///< The first and the last overlap nothing.
 inline constexpr int least_strips = 6;
 inline constexpr int least_strip_bytes = 512 << 10;
@@ -94,6 +100,7 @@ inline constexpr int most_strip_bytes = 8 << 20;
 inline constexpr int least_strip_halos = 4;  ///< A strip's rows, in halos.
 inline constexpr int most_staged_bytes = 16 << 20;
 inline constexpr int thread_copy_bytes = 128 << 10;  ///< The least that is worth a thread.
+inline constexpr int png_download_bytes = 2 << 20;
 inline constexpr int png_batch_bytes = 64 << 20;
 
 }  // namespace pixfuse::detail::cuda::tuning

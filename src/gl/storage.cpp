@@ -83,8 +83,7 @@ TexelFormat find_texel_format(const Context& context, Name texture) {
 void check_mipmaps(const Context& context, Name texture, const Storage& storage) {
   const int filter = texture_setting(context, texture_min_filter);
   if (filter == nearest || filter == linear) return;
-  if (context.has_immutable_storage() && texture_setting(context, texture_immutable_format) != 0)
-    return;
+  if (storage.is_immutable) return;
   const auto longest = static_cast<unsigned>(std::max(storage.width, storage.height));
   const int last = std::min(static_cast<int>(std::bit_width(longest)) - 1,
                             texture_setting(context, texture_max_level));
@@ -134,6 +133,8 @@ Storage inspect(const Context& context, Name texture) {
   }
   storage.texel = find_texel_format(context, texture);
   storage.has_mipmaps = level_setting(context, 1, texture_width) != 0;
+  storage.is_immutable =
+      context.has_immutable_storage() && texture_setting(context, texture_immutable_format) != 0;
   check_mipmaps(context, texture, storage);
   return storage;
 }

@@ -26,6 +26,7 @@ struct Storage {
   TexelFormat texel;
   /// Adding them may move level 0, so CUDA must be told of the texture again.
   bool has_mipmaps = false;
+  bool is_immutable = false;  ///< As glTexStorage2D makes it.
 
   bool operator==(const Storage&) const = default;
 };

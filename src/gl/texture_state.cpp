@@ -170,6 +170,8 @@ void TextureState::use_shared(const std::function<void()>& work) {
     shared_.reset();
     throw;
   }
+  // While a texture is registered, NVIDIA's driver refuses its owner's glTexImage2D.
+  if (!owned_ && !storage_.is_immutable) shared_.reset();
 }
 
 View TextureState::upright(const View& rows) const {

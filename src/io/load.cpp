@@ -65,11 +65,15 @@ OpenFile open_file(Input& input, const LoadOptions& options) {
   return file;
 }
 
+Size upright_size(const Header& header) {
+  return is_transposed(header.orientation) ? Size{header.height, header.width}
+                                           : Size{header.width, header.height};
+}
+
 Image read_image(Reader& reader) {
   const Header& header = reader.header;
-  const bool turns = is_transposed(header.orientation);
-  Image image(turns ? header.height : header.width, turns ? header.width : header.height,
-              file_order(header.format));
+  const Size size = upright_size(header);
+  Image image(size.width, size.height, file_order(header.format));
   read_into(reader, as_stored(image, header.orientation));
   reader.finish();
   return image;

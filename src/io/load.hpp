@@ -1,6 +1,7 @@
 #pragma once
 
 #include "io/codec.hpp"
+#include "plan/framing.hpp"
 
 namespace pixfuse::detail::io {
 
@@ -11,6 +12,8 @@ struct OpenFile {
 
 /// Finds the format and reads the header, whose metadata is then true of the upright picture.
 OpenFile open_file(Input& input, const LoadOptions& options);
+
+Size upright_size(const Header& header);
 
 /// All of the picture: upright, in gray, graya, rgb or rgba, with straight alpha.
 Image read_image(Reader& reader);

@@ -55,6 +55,11 @@ class Reader {
   [[nodiscard]] virtual MemoryNeed memory_need() const { return {}; }
   /// Checks what follows the last row.
   virtual void finish() {}
+  /// Before any rows are read: all of the file, if it is a JPEG of the kind that a GPU decodes. The
+  /// bytes last until the reader is next used.
+  virtual Bytes as_plain_jpeg() { return {}; }
+  /// In place of `finish`, if those bytes were decoded.
+  virtual void finish_plain_jpeg() {}
 
   Header header;
 

@@ -1,11 +1,13 @@
-#include <pixfuse/run_file.hpp>
+#include "io/run_file.hpp"
 
 #include <algorithm>
 
+#include "api/operands.hpp"
 #include "core/stopwatch.hpp"
 #include "cpu/thread_pool.hpp"
 #include "io/band_stream.hpp"
 #include "io/footprint.hpp"
+#include "io/gpu_pictures.hpp"
 #include "io/load.hpp"
 #include "io/naming.hpp"
 #include "io/saver.hpp"
@@ -17,6 +19,8 @@ namespace detail::io {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::uint64_t most_bytes_on_gpu = 256 << 20;
 
 bool is_bilevel(const Image& image) {
   const Bytes samples(static_cast<const std::uint8_t*>(image.data()), image.size_bytes());
@@ -31,8 +35,13 @@ bool is_pipe(const fs::path& path) {
 
 class FileJob {
  public:
-  FileJob(const Pipeline& pipeline, const fs::path& input, const RunFileOptions& options)
-      : pipeline_(pipeline), path_(input), options_(options), saving_(options.save) {
+  FileJob(const Pipeline& pipeline, const fs::path& input, const RunFileOptions& options,
+          cuda::Nvjpeg* nvjpeg)
+      : pipeline_(pipeline),
+        path_(input),
+        options_(options),
+        saving_(options.save),
+        nvjpeg_(nvjpeg) {
     if (input.empty() && !pipeline.needs_input()) {
       plan_ = Graph::of(pipeline).plan({}, std::nullopt, options.run);
       return;
@@ -55,10 +64,11 @@ class FileJob {
     if (options_.load.on_memory_need)
       options_.load.on_memory_need(memory_need_of(shape, is_pipe(path)));
     const bool in_bands = obstacle_to_bands(shape).empty();
-    if (!in_bands) make_whole();
-    result_.width = in_bands ? reader_->header.width : whole_.width();
-    result_.height = in_bands ? reader_->header.height : whole_.height();
-    result_.format = in_bands ? plan_->output_format() : whole_.format();
+    View whole;
+    if (!in_bands) whole = can_stay_on_gpu() ? make_on_gpu() : make_whole();
+    result_.width = in_bands ? reader_->header.width : whole.width;
+    result_.height = in_bands ? reader_->header.height : whole.height;
+    result_.format = in_bands ? plan_->output_format() : whole.format;
 
     Stopwatch stopwatch;
     double streaming_ms = 0;
@@ -66,13 +76,13 @@ class FileJob {
     naming_file(path, [&] {
       write_file(path, options_.save.sync, [&](Output& output) {
         Saver saver(output, result_.width, result_.height, saved_format(codec), plan_->layout,
-                    reader_ ? reader_->header.metadata : Metadata{}, codec, saving_);
+                    reader_ ? reader_->header.metadata : Metadata{}, codec, saving_,
+                    on_gpu_ ? nvjpeg_ : nullptr);
         if (in_bands) {
           add_time(streaming_ms, [&] { stream(saver); });
         } else {
-          View view = whole_.view();
-          view.format.alpha = saved_format(codec).alpha;
-          saver.write(view);
+          whole.format.alpha = saved_format(codec).alpha;
+          saver.write(whole);
         }
         saver.finish();
         // Windows doesn't replace a file that is open.
@@ -110,10 +120,31 @@ class FileJob {
     return path.has_extension() ? file_format_of(path) : input_format_;
   }
 
-  void make_whole() {
+  View make_whole() {
     if (reader_) decoding([&] { whole_ = read_image(*reader_); });
     whole_ = pipeline_(whole_.view(), options_.run);
     if (whole_.device() != pixfuse::cpu()) whole_ = whole_.to(pixfuse::cpu());
+    return whole_.view();
+  }
+
+  // A picture that is too large for that goes through in strips, as it would without nvJPEG.
+  [[nodiscard]] bool can_stay_on_gpu() const {
+    return nvjpeg_ != nullptr && reader_ && !may_stay_bilevel() &&
+           reader_->header.size_bytes() <= most_bytes_on_gpu;
+  }
+
+  View make_on_gpu() {
+    GpuPictures& pictures = on_gpu_.emplace(*nvjpeg_);
+    View input;
+    decoding([&] { input = pictures.read(*reader_); });
+    const RunOptions running = pictures.options_from(options_.run);
+    const Operands job = operands_for_new_image(pipeline_, input, running);
+    const View& size = job.views[job.plan->result];
+    const View result =
+        pictures.make(size.width, size.height, job.plan->output_format(), job.plan->layout);
+    pipeline_.run(input, result, running);
+    pictures.wait();
+    return result;
   }
 
   // What `premultiply` made is written as it is, to a file that has alpha.
@@ -136,23 +167,32 @@ class FileJob {
   const fs::path& path_;
   const RunFileOptions& options_;
   SaveOptions saving_;
+  cuda::Nvjpeg* nvjpeg_;
   std::shared_ptr<const Plan> plan_;
   std::optional<Input> input_;
   FileFormat input_format_{};
   std::unique_ptr<Reader> reader_;
   RunFileResult result_;
-  Image whole_;  // The result, unless it goes through in bands.
+  // One of these holds the result, unless it goes through in bands.
+  Image whole_;
+  std::optional<GpuPictures> on_gpu_;
 };
 
 }  // namespace
+
+RunFileResult run_file(const Pipeline& pipeline, const fs::path& input, const fs::path& output,
+                       const RunFileOptions& options, cuda::Nvjpeg* nvjpeg) {
+  cpu::check_threads(options.run.threads);
+  Graph::of(pipeline).require_picture();
+  return reporting_allocation_failure(
+      [&] { return FileJob(pipeline, input, options, nvjpeg).write(output); });
+}
+
 }  // namespace detail::io
 
 RunFileResult run_file(const Pipeline& pipeline, const std::filesystem::path& input,
                        const std::filesystem::path& output, const RunFileOptions& options) {
-  detail::cpu::check_threads(options.run.threads);
-  detail::Graph::of(pipeline).require_picture();
-  return detail::reporting_allocation_failure(
-      [&] { return detail::io::FileJob(pipeline, input, options).write(output); });
+  return detail::io::run_file(pipeline, input, output, options, nullptr);
 }
 
 }  // namespace pixfuse

@@ -55,7 +55,8 @@ std::int32_t stacked_height(std::int32_t height, int planes) {
 }  // namespace
 
 Saver::Saver(Output& output, std::int32_t width, std::int32_t height, Format format, Layout layout,
-             const Metadata& metadata, const Codec& codec, const SaveOptions& options)
+             const Metadata& metadata, const Codec& codec, const SaveOptions& options,
+             cuda::Nvjpeg* nvjpeg)
     : codec_(codec),
       format_(format),
       planes_(layout == Layout::planar && codec.format == FileFormat::npy
@@ -69,7 +70,8 @@ Saver::Saver(Output& output, std::int32_t width, std::int32_t height, Format for
           metadata_,
           options,
           [this](std::string_view change) { changes_.emplace_back(change); },
-          planes_},
+          planes_,
+          nvjpeg},
       adapter_(planes_ > 0 ? to_.format : format, to_.format),
       changes_(adapter_.changes()) {
   check(options, metadata_);

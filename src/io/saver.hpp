@@ -15,7 +15,8 @@ class Saver {
   /// the file can hold it. Such a picture must be given to `write`, as must any for a codec that
   /// writes bottom up.
   Saver(Output& output, std::int32_t width, std::int32_t height, Format format, Layout layout,
-        const Metadata& metadata, const Codec& codec, const SaveOptions& options);
+        const Metadata& metadata, const Codec& codec, const SaveOptions& options,
+        cuda::Nvjpeg* nvjpeg = nullptr);
 
   /// The format to give rows in, if it costs nothing to make: the picture's, or one that holds it.
   [[nodiscard]] Format best_format() const {

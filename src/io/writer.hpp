@@ -10,6 +10,10 @@
 #include "cpu/assembly_line.hpp"
 #include "io/rows.hpp"
 
+namespace pixfuse::detail::cuda {
+class Nvjpeg;
+}
+
 namespace pixfuse::detail::io {
 
 /// A file to be written, and its picture. All that it refers to outlives the writer.
@@ -23,6 +27,7 @@ struct Destination {
   /// Takes a phrase, such as "made black and white", for the one warning of what was lost.
   std::function<void(std::string_view)> note_change;
   int planes = 0;  ///< Of a tensor, whose planes' rows come one after the other; or else 0.
+  cuda::Nvjpeg* nvjpeg = nullptr;  ///< If a JPEG may be encoded on its GPU.
 };
 
 /// Takes a picture's rows in bands. The file doesn't depend on where the bands end.

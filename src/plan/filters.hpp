@@ -79,6 +79,7 @@ struct Resampling : Neighbourhood {
   /// Whether each result is the mean of the next 2×2 pixels, which for narrow sums is exact.
   bool halves = false;
   bool averages = true;  ///< Whether each line's weights sum to 1, so that floats have an anchor.
+  bool is_plans_resizing = false;  ///< Whether it is what `Plan::resizing` made.
 
   [[nodiscard]] bool is_narrow() const { return fits_narrow && !weighted; }
 };

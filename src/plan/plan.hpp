@@ -14,6 +14,7 @@
 #include "plan/filters.hpp"
 #include "plan/framing.hpp"
 #include "plan/program.hpp"
+#include "plan/resizing.hpp"
 #include "plan/table_math.hpp"
 
 namespace pixfuse::detail {
@@ -144,6 +145,8 @@ struct Plan {
   bool stays_premultiplied = false;     ///< As the result's `Pixel` has it.
   bool depends_on_size =
       false;  ///< Whether it holds only for inputs of the sizes that it was given.
+  /// Set if that is only by the weights of one filter, which stretches the input to a fixed size.
+  std::optional<Resizing> resizing;
 
   [[nodiscard]] Format output_format() const { return pictures[result].format; }
   /// What errors call a picture of the caller's.

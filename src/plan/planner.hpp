@@ -60,6 +60,8 @@ class Planner {
   void frame(const Framing& framing);
   /// A filter whose result has this size.
   void reshape(Filter filter, Size size);
+  /// The same for a stretch to a size that is fixed, by a step that asked for one size only.
+  void stretch(const Neighbourhood& around, const Resizing& resizing);
   /// The places are the levels of the first channel of `columns` and the last of `rows`.
   void remap(Warp warp, Pixel columns, Pixel rows);
 
@@ -94,6 +96,8 @@ class Planner {
   void store_video(Format destination);
 
   std::optional<Size> input_size_;
+  int callers_sizes_asked_ = 0;
+  bool last_asked_input_ = false;
   const NamedViews& named_;
   Plan plan_;
   ProgramBuilder program_;

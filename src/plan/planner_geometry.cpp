@@ -13,7 +13,10 @@ Size Planner::size_of(const Pixel& pixel) {
   plan_.depends_on_size = true;
   const Picture* picture = &plan_.pictures[pixel.frame];
   while (picture->like != no_picture) picture = &plan_.pictures[picture->like];
+  last_asked_input_ = picture->kind == Picture::Kind::input;
   if (picture->width > 0) return {picture->width, picture->height};
+  ++callers_sizes_asked_;
+  plan_.resizing.reset();
   if (!input_size_ || picture->kind != Picture::Kind::named) return input_size_.value_or(made_up);
   const View& view = named_.at(picture->name);
   check_shape(view.width, view.height, view.format, "$" + picture->name);
@@ -40,6 +43,14 @@ void Planner::frame(const Framing& framing) {
 void Planner::reshape(Filter filter, Size size) {
   add_filter(std::move(filter),
              {Picture::Kind::scratch, pixel_.format(), no_picture, size.width, size.height});
+}
+
+void Planner::stretch(const Neighbourhood& around, const Resizing& resizing) {
+  Resampling filter = resampling_for(resizing);
+  static_cast<Neighbourhood&>(filter) = around;
+  filter.is_plans_resizing = last_asked_input_ && callers_sizes_asked_ == 1;
+  if (filter.is_plans_resizing) plan_.resizing = resizing;
+  reshape(std::move(filter), {resizing.across.count, resizing.down.count});
 }
 
 void Planner::remap(Warp warp, Pixel columns, Pixel rows) {

@@ -1,7 +1,9 @@
 #include "plan/resizing.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <mutex>
 #include <numbers>
 #include <numeric>
 
@@ -171,7 +173,45 @@ Words nearest_pixels(const Stretch& stretch, Style style) {
   return shared_words(std::move(pixels));
 }
 
+// The latest short axis for each of a few thousand lengths. A place that another thread has is
+// skipped: waiting could hang a forked child, in which that thread no longer exists.
+NarrowAxis remembered_axis(const Stretch& stretch, const Resizing& resizing) {
+  struct Place {
+    std::mutex mutex;
+    Resizing key{};
+    NarrowAxis narrow;
+  };
+  constexpr std::size_t most_words = 4096;
+  // Never destroyed: threads may outlive statics.
+  static auto& places = *new std::array<Place, 2048>();
+  const Resizing key{stretch, {}, resizing.interpolant, resizing.style, resizing.sample};
+  Place& place = places[(stretch.from + std::size_t{131} * stretch.to) % places.size()];
+  // Another thread that only reads it is done in a moment.
+  for (int tries = 0; tries < 100; ++tries) {
+    if (const std::unique_lock lock{place.mutex, std::try_to_lock}) {
+      if (place.key == key) return place.narrow;
+      break;
+    }
+  }
+  NarrowAxis narrow = narrow_average_axis(real_axis(stretch, resizing));
+  if (const std::unique_lock lock{place.mutex, std::try_to_lock};
+      lock && narrow.axis.lines->words().size() <= most_words) {
+    place.key = key;
+    place.narrow = narrow;
+  }
+  return narrow;
+}
+
 }  // namespace
+
+Resampling remembered_resampling_for(const Resizing& resizing) {
+  if (resizing.sample == Sample::u8) {
+    if (auto narrow = narrow_average_with(remembered_axis(resizing.down, resizing),
+                                          remembered_axis(resizing.across, resizing)))
+      return std::move(*narrow);
+  }
+  return resampling_for(resizing);
+}
 
 Resampling resampling_for(const Resizing& resizing) {
   // Never destroyed: threads may outlive statics.

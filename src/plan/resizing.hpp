@@ -40,6 +40,9 @@ struct Resizing {
 
 /// The caller sets the border and the weighting. In Pillow's style only one axis may change.
 Resampling resampling_for(const Resizing& resizing);
+/// The same weights, for one of many sizes in a row. Each axis is remembered for the process's
+/// life, so no back end may keep anything with its table. `halves` isn't set.
+Resampling remembered_resampling_for(const Resizing& resizing);
 /// For the nearest pixels.
 Picking picking_for(const Resizing& resizing);
 

@@ -14,6 +14,8 @@ namespace {
 // With the last rounding's half, narrow arithmetic stays within one level.
 constexpr double most_narrow_error = 0.45;
 constexpr int largest_narrow_weight = 32767;
+constexpr int usual_bits = 14;
+constexpr int usual_fraction_bits = 6;
 
 struct Rounded {
   std::vector<std::int32_t> weights;
@@ -105,6 +107,26 @@ bool fits_31_bits(double most_sum, const math::Scaling& scaling) {
          most_sum + std::abs(static_cast<double>(scaling.offset)) + std::ldexp(1, bits) < 0x1p31;
 }
 
+NarrowAxis narrow_axis(const RealAxis& real, int most_bits) {
+  const int bits = narrow_bits(real.weights, most_bits);
+  const Rounded rounded = round_lines(real.weights, real.taps(), bits);
+  return {make_axis(real, rounded.weights), bits, rounded.error, rounded.gain};
+}
+
+std::optional<Resampling> narrow_sums(const NarrowAxis& down, const NarrowAxis& across,
+                                      int fraction_bits, double offset) {
+  const double column = 255 * std::ldexp(down.gain, -down.bits);
+  const double column_error =
+      255 * std::ldexp(down.error, -down.bits) + std::ldexp(0.5, -fraction_bits);
+  const double error = std::ldexp(column_error * across.gain + column * across.error, -across.bits);
+  const double column_term = std::ldexp(column, fraction_bits) + 1;
+  const math::Scaling scaling = scaling_of(down.bits, fraction_bits, across.bits, offset);
+  if (error <= most_narrow_error && column_term <= largest_narrow_weight &&
+      fits_31_bits(column_term * across.gain, scaling))
+    return Resampling{{}, down.axis, across.axis, scaling, true};
+  return std::nullopt;
+}
+
 // The gain down is at most 2. That across is at most 2, times 2^excess.
 Resampling weigh(const RealAxis& down, const RealAxis& across, int excess, double offset,
                  Sample sample) {
@@ -120,22 +142,14 @@ Resampling weigh(const RealAxis& down, const RealAxis& across, int excess, doubl
     return with(float_words(down.weights), float_words(across.weights));
   }
 
-  // Long lines have small weights, which need more bits and leave room for them.
-  for (const auto& [bits, fraction_bits] : {std::pair{14, 6}, {18, 4}}) {
-    if (sample != Sample::u8) break;
-    const int down_bits = narrow_bits(down.weights, bits == 14 ? bits : 21);
-    const int last_bits = narrow_bits(across.weights, bits - excess);
-    const Rounded first = round_lines(down.weights, down.taps(), down_bits);
-    const Rounded last = round_lines(across.weights, across.taps(), last_bits);
-    const double column = 255 * std::ldexp(first.gain, -down_bits);
-    const double column_error =
-        255 * std::ldexp(first.error, -down_bits) + std::ldexp(0.5, -fraction_bits);
-    const double error = std::ldexp(column_error * last.gain + column * last.error, -last_bits);
-    const double column_term = std::ldexp(column, fraction_bits) + 1;
-    result.scaling = scaling_of(down_bits, fraction_bits, last_bits, offset);
-    result.fits_narrow = error <= most_narrow_error && column_term <= largest_narrow_weight &&
-                         fits_31_bits(column_term * last.gain, result.scaling);
-    if (result.fits_narrow) return with(first.weights, last.weights);
+  if (sample == Sample::u8) {
+    const auto narrow = [&](int down_bits, int last_bits, int fraction_bits) {
+      return narrow_sums(narrow_axis(down, down_bits), narrow_axis(across, last_bits - excess),
+                         fraction_bits, offset);
+    };
+    if (const auto usual = narrow(usual_bits, usual_bits, usual_fraction_bits)) return *usual;
+    // Long lines have small weights, which need more bits and leave room for them.
+    if (const auto finer = narrow(21, 18, 4)) return *finer;
   }
   const int bits = wide_bits(sample);
   result.scaling = scaling_of(bits, term_bits(sample), bits - excess, offset);
@@ -157,6 +171,14 @@ double gain_of(std::span<const double> weights) {
 
 Resampling average_with(const RealAxis& down, const RealAxis& across, Sample sample) {
   return weigh(down, across, 0, 0, sample);
+}
+
+NarrowAxis narrow_average_axis(const RealAxis& real) {
+  return narrow_axis(real, usual_bits);
+}
+
+std::optional<Resampling> narrow_average_with(const NarrowAxis& down, const NarrowAxis& across) {
+  return narrow_sums(down, across, usual_fraction_bits, 0);
 }
 
 Resampling separable_convolution(const std::vector<double>& down, std::vector<double> across,

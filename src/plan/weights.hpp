@@ -3,6 +3,7 @@
 // From real weights to a filter's, in the narrowest arithmetic that keeps its stated bound.
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -36,6 +37,20 @@ inline constexpr double largest_offset = 65535;
 
 /// Each line's weights sum to 1. The caller sets the neighbourhood.
 Resampling average_with(const RealAxis& down, const RealAxis& across, Sample sample);
+
+/// An axis in 16-bit weights.
+struct NarrowAxis {
+  Axis axis;
+  int bits = 0;
+  // The greatest of any line, in units of the last bit.
+  double error = 0;
+  double gain = 0;
+};
+
+/// What `average_with` tries first for 8-bit samples, along either axis.
+NarrowAxis narrow_average_axis(const RealAxis& real);
+/// Its result with two of those, unless they would pass the bound.
+std::optional<Resampling> narrow_average_with(const NarrowAxis& down, const NarrowAxis& across);
 
 /// For any weights. The offset is in the sample's units.
 Resampling separable_convolution(const std::vector<double>& down, std::vector<double> across,

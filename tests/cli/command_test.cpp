@@ -22,8 +22,9 @@ class Command : public testing::Test {
   }
 
   static Outcome on_stand_in(Words words, const std::string& nvrtc = FAKE_NVRTC) {
-    words.insert(words.begin(), {"env", std::string("LD_LIBRARY_PATH=") + FAKE_FOLDER,
-                                 "PIXFUSE_NVRTC=" + nvrtc, "PIXFUSE_CACHE_DIR=", command});
+    words.insert(words.begin(),
+                 {"env", std::string("LD_LIBRARY_PATH=") + FAKE_FOLDER, "PIXFUSE_NVRTC=" + nvrtc,
+                  "PIXFUSE_CACHE_DIR=", "FAKE_CUDA_GPUS=2", command});
     return run_program(words);
   }
 
@@ -105,6 +106,29 @@ TEST_F(Command, RunsItOnCudaAndReportsEachTime) {
                                      "compute", "encode"}));
   EXPECT_GT(json::parse(outcome.out).at("compile_ms"), 10);
   EXPECT_TRUE(same_bytes(samples_of(pf::load(out)), expected("gray | box_blur(5)")));
+}
+
+TEST_F(Command, ManyFilesUseEveryGpuUnlessOneIsNamed) {
+  std::filesystem::create_directory(folder / "in");
+  for (const char* const name : {"in/a.jpg", "in/b.jpg", "in/c.png"})
+    pf::save(flat_image<std::uint8_t>(16, 8, pf::gray8, 100), folder / name);
+  const auto run = [&](const Words& more) {
+    Words words{"run", "invert", folder / "in", "-o", folder / "out/", "--json"};
+    words.insert(words.end(), more.begin(), more.end());
+    const Outcome outcome = on_stand_in(words);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    for (const char* const name : {"out/a.jpg", "out/b.jpg", "out/c.png"})
+      EXPECT_EQ(samples_of(pf::load(folder / name)), Bytes(128, 155));
+    std::filesystem::remove_all(folder / "out");
+    return outcome.out;
+  };
+  EXPECT_TRUE(contains(run({"--device", "cuda"}), {"cuda:0", "cuda:1"}));
+  EXPECT_TRUE(contains(run({"--gpu-jpeg"}), {"cuda:0", "cuda:1"}));
+  EXPECT_FALSE(contains(run({"--gpu-jpeg", "--device", "cuda:1"}), {"cuda:0"}));
+  EXPECT_EQ(on_stand_in({"run", "max", folder / "in/a.jpg", "--gpu-jpeg"}).out, "100\n");
+  EXPECT_TRUE(fails({"run", "gray", sample, "-o", out, "--gpu-jpeg", "--device", "cpu"}, 2,
+                    {"needs a GPU"}));
+  EXPECT_TRUE(fails({"run", "gray", out, "--in-place", "--gpu-jpeg"}, 2, {"--in-place"}));
 }
 
 TEST_F(Command, CudaWithoutWhatItNeedsFailsTheJobAndDoctorSaysWhy) {

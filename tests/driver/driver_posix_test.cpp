@@ -127,6 +127,49 @@ TEST(Driver, TheSameHoldsForStrips) {
   EXPECT_TRUE(failed.contains("cuMemAllocHost_v2"));
 }
 
+// The second is unaligned and flipped.
+std::array<pf::BatchItem, 2> two_crops(const pf::Image& input, pf::Image& output) {
+  return {{{input, output.view().region(0, 0, 16, 1), {{0, 0, 32, 2}}},
+           {input, output.view().region(0, 1, 16, 1), {{33, 0, 9, 1}}, true}}};
+}
+
+TEST(Driver, TheSameHoldsForABatch) {
+  const auto job = [] {
+    const pf::Image input(48, 2, pf::gray8, pf::cuda());
+    pf::Image output(16, 2, pf::gray8, pf::cuda());
+    const auto pipeline = pf::Pipeline::parse("resize(16, 1) | invert");
+    pf::run_batch(pipeline, two_crops(input, output), {.stream = nullptr});
+    const pf::PreparedBatch prepared(pipeline, two_crops(input, output));
+    prepared.run();
+    // Destructors have nobody to tell.
+    control().failing_call = 0;
+  };
+  isolated(job);
+  EXPECT_TRUE(fail_each_call(
+                  job, 1, [] {}, "cu")
+                  .contains("cuLaunchKernel"));
+}
+
+TEST(Driver, ABatchHasOneLaunchAStageAndAPreparedOneNothingElse) {
+  isolated([] {
+    const pf::Image input(48, 2, pf::gray8, pf::cuda());
+    pf::Image output(16, 2, pf::gray8, pf::cuda());
+    const pf::PreparedBatch prepared(pf::Pipeline::parse("median(1) | resize(16, 1) | invert"),
+                                     two_crops(input, output));
+    const Stream stream;
+    for (const char* const prefix : {"cuMem", "cuModule", "cuStreamSynchronize"}) {
+      control().failing_prefix = prefix;
+      control().failing_call = 1;
+      control().calls = control().launches = 0;
+      prepared.run(stream.get());
+      EXPECT_EQ(control().launches, 2);
+      EXPECT_EQ(control().failed_call, "");
+    }
+    reset_gpu();
+    EXPECT_TRUE(refuses([&] { prepared.run(); }, pf::ErrorCode::device_failure, {"reset"}));
+  });
+}
+
 TEST(Driver, TheSameHoldsForAPng) {
   const auto job = [] {
     const pf::Image image(3, 2, pf::gray8, pf::cuda());

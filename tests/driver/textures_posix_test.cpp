@@ -63,6 +63,20 @@ TEST_F(DriverTextures, StartNoCudaUnaskedAndCompileNothingOncePrepared) {
   });
 }
 
+TEST_F(DriverTextures, OfTheCallersStayRegisteredOnlyIfTheirStorageCannotChange) {
+  in_context([] {
+    pf::gl::Texture changing = pf::gl::Texture::adopt(make_texture(GL_R8, 2, 1));
+    draw(changing);
+    EXPECT_EQ(changing.path(), pf::gl::Path::cuda);
+    EXPECT_EQ(control().registered_textures, 0);
+    const GLuint name = make_texture(GL_R8, 2, 1);
+    glTexStorage2D(GL_TEXTURE_2D, 1, GL_R8, 2, 1);
+    pf::gl::Texture fixed = pf::gl::Texture::adopt(name);
+    draw(fixed);
+    EXPECT_EQ(control().registered_textures, 1);
+  });
+}
+
 TEST_F(DriverTextures, AreGivenBackWhicheverCallFails) {
   in_context([] {
     std::set<std::string> failed;

@@ -17,12 +17,14 @@ struct Control {
   int driver_version = 13000;
   int nvrtc_version = 13000;
   int architecture = 90;
-  int gpus = 1;
+  int gpus = 1;  ///< At first, FAKE_CUDA_GPUS, if that is set.
   bool has_pools = true;
   std::size_t memory_bytes = std::size_t{4} << 30;
   bool can_pin = true;
   bool is_started = false;
   bool is_capturing = false;
+  bool has_jpeg_engines = true;
+  int jpeg_batch_ms = 0;
   int gpu_of_opengl = 0;  ///< Negative if the OpenGL context is another maker's.
 
   /// Of the calls whose names have this prefix, the one with this number, counted from 1, fails,
@@ -34,6 +36,9 @@ struct Control {
 
   int compilations = 0;
   int launches = 0;
+  int jpeg_batches = 0;
+  int decoded_jpegs = 0;
+  int encoded_jpegs = 0;
   int most_busy_streams = 0;  ///< That had work waiting at one time.
   std::string last_architecture_option;
 
@@ -48,6 +53,7 @@ struct Control {
   int registered_textures = 0;
   int mapped_textures = 0;
   int surfaces = 0;
+  int jpeg_handles = 0;
 };
 
 FAKE_API Control& control();

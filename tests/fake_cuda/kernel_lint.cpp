@@ -2,6 +2,7 @@
 
 #include "fake_cuda/stand_in.hpp"
 
+#include "cuda/kernels/batch.cuh"
 #include "cuda/kernels/box_float.cuh"
 #include "cuda/kernels/box_lines.cuh"
 #include "cuda/kernels/box_scan.cuh"
@@ -15,6 +16,7 @@
 #include "cuda/kernels/reduce.cuh"
 #include "cuda/kernels/resample.cuh"
 #include "cuda/kernels/resample_bytes.cuh"
+#include "cuda/kernels/resample_rows.cuh"
 #include "cuda/kernels/spread_median.cuh"
 #include "cuda/kernels/tabulate.cuh"
 #include "cuda/kernels/warp.cuh"
@@ -85,6 +87,8 @@ struct Example {
   static constexpr int patch_rows = 2;
   static constexpr int batch = 2;
   static constexpr int taps = 4;
+  static constexpr int words = 3;
+  static constexpr int together = 4;
   static constexpr int mapping = 1;
 };
 
@@ -154,6 +158,7 @@ template void resample<Shorts>(const Arguments&);
 template void resample_down<Floats>(const Arguments&);
 template void resample_across<Floats>(const Arguments&);
 template void resample_bytes<Bytes>(const Arguments&);
+template void resample_rows<Bytes>(const Arguments&);
 template void warp<Gathering>(const Arguments&);
 template void transpose<Gathering>(const Arguments&);
 template void pad<Bytes>(const Arguments&);

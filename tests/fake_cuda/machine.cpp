@@ -1,6 +1,7 @@
 #include "fake_cuda/machine.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <string_view>
 
 namespace fake_cuda {
@@ -22,7 +23,11 @@ Stream& stream_of(Handle handle) {
 }
 
 Control& control() {
-  static Control& state = *new Control();
+  static Control& state = *[] {
+    auto* const fresh = new Control();
+    if (const char* const gpus = std::getenv("FAKE_CUDA_GPUS")) fresh->gpus = std::stoi(gpus);
+    return fresh;
+  }();
   return state;
 }
 

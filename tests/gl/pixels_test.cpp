@@ -1,6 +1,5 @@
 // What goes into textures and comes out of them, on each device.
 
-#include <dlfcn.h>
 #include <malloc.h>
 
 #include "cuda/gpu.hpp"
@@ -138,6 +137,25 @@ TEST_P(Textures, OfTheCallersAreFollowedWhenTheyChangeAndAreNotDeleted) {
   EXPECT_TRUE(glIsTexture(name));
 }
 
+TEST_P(Textures, CanBeGivenFiltersAndMipmapsBetweenRuns) {
+  gl::Texture own(2, 2, pf::gray8);
+  gl::Texture adopted = gl::Texture::adopt(make_texture(GL_R8, 2, 2));
+  for (gl::Texture* const texture : {&own, &adopted}) {
+    for (const std::uint8_t level : {10, 20, 30}) {
+      gl::run(pf::invert(), flat_image(2, 2, pf::gray8, level), *texture, {.device = device()});
+      EXPECT_EQ(texture->path(), best_path());
+      glBindTexture(GL_TEXTURE_2D, texture->name());
+      glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MAG_FILTER, level == 20 ? GL_LINEAR : GL_NEAREST);
+      EXPECT_EQ(glGetError(), GL_NO_ERROR);
+      glGenerateMipmap(GL_TEXTURE_2D);
+      EXPECT_EQ(glGetError(), GL_NO_ERROR);
+      std::array<std::uint8_t, 4> smallest{};
+      glGetTexImage(GL_TEXTURE_2D, 1, GL_RED, GL_UNSIGNED_BYTE, smallest.data());
+      EXPECT_EQ(smallest[0], 255 - level);
+    }
+  }
+}
+
 // The heap in use, and the GPU's memory if there is a real one.
 std::array<std::int64_t, 2> bytes_in_use(bool on_gpu) {
   glFinish();
@@ -145,9 +163,7 @@ std::array<std::int64_t, 2> bytes_in_use(bool on_gpu) {
   std::size_t total = 0;
   if (on_gpu) {
     const pf::detail::cuda::ContextScope scope(pf::detail::cuda::Gpu::get(0).context());
-    const auto ask = reinterpret_cast<int (*)(std::size_t*, std::size_t*)>(
-        dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuMemGetInfo_v2"));
-    EXPECT_EQ(ask(&free, &total), 0);
+    EXPECT_EQ(call_driver("cuMemGetInfo_v2", &free, &total), 0);
   }
   const struct mallinfo2 heap = mallinfo2();
   return {static_cast<std::int64_t>(heap.uordblks + heap.hblkhd),

@@ -20,46 +20,50 @@ using Options = const pxf_options*;
 using Texture = pxf_gl_texture*;
 using MakeView = pxf_view(void*, Size, Int, Int, std::ptrdiff_t, Int);
 
-#define FUNCTIONS(X)                                                                         \
-  X(pxf_apply, Int(const char*, View))                                                       \
-  X(pxf_bytes_free, void(void*))                                                             \
-  X(pxf_check_device, Int(Int))                                                              \
-  X(pxf_decode, Int(const void*, Size, pxf_image**, const pxf_load_options*))                \
-  X(pxf_device_view, MakeView)                                                               \
-  X(pxf_encode, Int(View, Int, void**, Size*, const pxf_save_options*))                      \
-  X(pxf_gl_prepare, Int(Steps, View, Int, Options))                                          \
-  X(pxf_gl_run_between_textures, Int(Steps, Texture, Texture, Options))                      \
-  X(pxf_gl_run_from_texture, Int(Steps, Texture, View, Options))                             \
-  X(pxf_gl_run_to_texture, Int(Steps, View, Texture, Options))                               \
-  X(pxf_gl_texture_adopt, Int(std::uint32_t, Int, Int, Texture*))                            \
-  X(pxf_gl_texture_create, Int(Int, Int, Int, Int, Texture*))                                \
-  X(pxf_gl_texture_free, void(Texture))                                                      \
-  X(pxf_gl_texture_info, Int(const pxf_gl_texture*, pxf_gl_info*))                           \
-  X(pxf_gl_texture_path_reason, const char*(const pxf_gl_texture*))                          \
-  X(pxf_host_view, MakeView)                                                                 \
-  X(pxf_image_copy, Int(View, Int, pxf_image**))                                             \
-  X(pxf_image_create, Int(Int, Int, Int, Int, pxf_image**))                                  \
-  X(pxf_image_create_pinned, Int(Int, Int, Int, Int, pxf_image**))                           \
-  X(pxf_image_free, void(pxf_image*))                                                        \
-  X(pxf_image_view, View(const pxf_image*))                                                  \
-  X(pxf_last_error, const char*())                                                           \
-  X(pxf_load, Int(const char*, pxf_image**, const pxf_load_options*))                        \
-  X(pxf_measure, Int(Steps, View, double*, Size, Size*, Options))                            \
-  X(pxf_measure_into, Int(Steps, View, double*, Int, Size, Size*, Options))                  \
-  X(pxf_output_shape, Int(Steps, View, pxf_shape*, Options))                                 \
-  X(pxf_pinned_view, MakeView)                                                               \
-  X(pxf_pipeline_free, void(pxf_pipeline*))                                                  \
-  X(pxf_pipeline_parse, Int(const char*, pxf_pipeline**))                                    \
-  X(pxf_pipeline_text, const char*(Steps))                                                   \
-  X(pxf_pixel_bytes, Int(Int))                                                               \
-  X(pxf_planar_view, pxf_view(void* const*, Size, Size, Int, Int, std::ptrdiff_t, Int, Int)) \
-  X(pxf_prepare, Int(Steps, View, View, Options))                                            \
-  X(pxf_region, Int(View, Int, Int, Int, Int, pxf_view*))                                    \
-  X(pxf_run, Int(Steps, View, View, Options))                                                \
-  X(pxf_run_to_image, Int(Steps, View, pxf_image**, Options))                                \
-  X(pxf_save, Int(View, const char*, const pxf_save_options*))                               \
-  X(pxf_set_log_callback, Int(void (*)(Int, const char*, void*), void*))                     \
-  X(pxf_version, const char*())                                                              \
+#define FUNCTIONS(X)                                                                           \
+  X(pxf_apply, Int(const char*, View))                                                         \
+  X(pxf_bytes_free, void(void*))                                                               \
+  X(pxf_check_device, Int(Int))                                                                \
+  X(pxf_decode, Int(const void*, Size, pxf_image**, const pxf_load_options*))                  \
+  X(pxf_device_view, MakeView)                                                                 \
+  X(pxf_encode, Int(View, Int, void**, Size*, const pxf_save_options*))                        \
+  X(pxf_gl_prepare, Int(Steps, View, Int, Options))                                            \
+  X(pxf_gl_run_between_textures, Int(Steps, Texture, Texture, Options))                        \
+  X(pxf_gl_run_from_texture, Int(Steps, Texture, View, Options))                               \
+  X(pxf_gl_run_to_texture, Int(Steps, View, Texture, Options))                                 \
+  X(pxf_gl_texture_adopt, Int(std::uint32_t, Int, Int, Texture*))                              \
+  X(pxf_gl_texture_create, Int(Int, Int, Int, Int, Texture*))                                  \
+  X(pxf_gl_texture_free, void(Texture))                                                        \
+  X(pxf_gl_texture_info, Int(const pxf_gl_texture*, pxf_gl_info*))                             \
+  X(pxf_gl_texture_path_reason, const char*(const pxf_gl_texture*))                            \
+  X(pxf_host_view, MakeView)                                                                   \
+  X(pxf_image_copy, Int(View, Int, pxf_image**))                                               \
+  X(pxf_image_create, Int(Int, Int, Int, Int, pxf_image**))                                    \
+  X(pxf_image_create_pinned, Int(Int, Int, Int, Int, pxf_image**))                             \
+  X(pxf_image_free, void(pxf_image*))                                                          \
+  X(pxf_image_view, View(const pxf_image*))                                                    \
+  X(pxf_last_error, const char*())                                                             \
+  X(pxf_load, Int(const char*, pxf_image**, const pxf_load_options*))                          \
+  X(pxf_measure, Int(Steps, View, double*, Size, Size*, Options))                              \
+  X(pxf_measure_into, Int(Steps, View, double*, Int, Size, Size*, Options))                    \
+  X(pxf_output_shape, Int(Steps, View, pxf_shape*, Options))                                   \
+  X(pxf_pinned_view, MakeView)                                                                 \
+  X(pxf_pipeline_free, void(pxf_pipeline*))                                                    \
+  X(pxf_pipeline_parse, Int(const char*, pxf_pipeline**))                                      \
+  X(pxf_pipeline_text, const char*(Steps))                                                     \
+  X(pxf_pixel_bytes, Int(Int))                                                                 \
+  X(pxf_planar_view, pxf_view(void* const*, Size, Size, Int, Int, std::ptrdiff_t, Int, Int))   \
+  X(pxf_prepare, Int(Steps, View, View, Options))                                              \
+  X(pxf_prepare_batch, Int(Steps, const pxf_batch_item*, Size, pxf_prepared_batch**, Options)) \
+  X(pxf_prepared_batch_free, void(pxf_prepared_batch*))                                        \
+  X(pxf_prepared_batch_run, Int(const pxf_prepared_batch*, Options))                           \
+  X(pxf_region, Int(View, Int, Int, Int, Int, pxf_view*))                                      \
+  X(pxf_run, Int(Steps, View, View, Options))                                                  \
+  X(pxf_run_batch, Int(Steps, const pxf_batch_item*, Size, Options))                           \
+  X(pxf_run_to_image, Int(Steps, View, pxf_image**, Options))                                  \
+  X(pxf_save, Int(View, const char*, const pxf_save_options*))                                 \
+  X(pxf_set_log_callback, Int(void (*)(Int, const char*, void*), void*))                       \
+  X(pxf_version, const char*())                                                                \
   X(pxf_yuv420_view, Int(void*, Size, Int, Int, std::ptrdiff_t, Int, Int, Int, pxf_view*))
 
 #define CHECK_SIGNATURE(name, signature) static_assert(std::is_same_v<decltype(name), signature>);
@@ -71,6 +75,20 @@ constexpr Size word = sizeof(void*);
 #define FIELD(record, field, type, offset)                       \
   static_assert(std::is_same_v<decltype(record::field), type> && \
                 offsetof(record, field) == (offset))
+
+FIELD(pxf_batch_item, in, View, 0);
+FIELD(pxf_batch_item, out, View, word);
+FIELD(pxf_batch_item, crop_x, Int, 2 * word);
+FIELD(pxf_batch_item, crop_y, Int, 2 * word + 4);
+FIELD(pxf_batch_item, crop_width, Int, 2 * word + 8);
+FIELD(pxf_batch_item, crop_height, Int, 2 * word + 12);
+FIELD(pxf_batch_item, flip, Int, 2 * word + 16);
+FIELD(pxf_batch_item, numbers, const pxf_named_number*, 2 * word + 32);
+FIELD(pxf_batch_item, number_count, Size, 3 * word + 32);
+FIELD(pxf_batch_item, inputs, const pxf_named_input*, 4 * word + 32);
+FIELD(pxf_batch_item, input_count, Size, 5 * word + 32);
+static_assert(sizeof(pxf_batch_item) == 6 * word + 32);
+static_assert(PXF_FLIP_HORIZONTAL == 1 && PXF_FLIP_VERTICAL == 2);
 
 FIELD(pxf_plane, data, void*, 0);
 FIELD(pxf_plane, size, Size, word);
@@ -175,6 +193,7 @@ static_assert(PXF_EFFORT(9) == 0x109);
 // Programs built for this soname pass these by address, so the soname changes when one grows.
 #if defined(__x86_64__) && defined(__linux__) && defined(__GLIBCXX__)
 static_assert(sizeof(pf::Image) == 344);
+static_assert(sizeof(pf::BatchItem) == 520);
 static_assert(sizeof(pf::View) == 200);
 static_assert(sizeof(pf::Metadata) == 120);
 static_assert(sizeof(pf::RunOptions) == 136);

@@ -35,6 +35,36 @@ TEST(C, EachFormatsNameGivesItsOrderAndDepth) {
   EXPECT_EQ(pxf_pixel_bytes(0), 0);
 }
 
+TEST(C, ABatchCropsFlipsAndBindsNumbersNowOrOnceItIsPrepared) {
+  Bytes source{1, 2, 3, 4};
+  Bytes first(2);
+  Bytes second(4);
+  const std::array views{view_of(source, 2, 2, PXF_GRAY8), view_of(first, 2, 1, PXF_GRAY8),
+                         view_of(second, 2, 2, PXF_GRAY8)};
+  const pxf_named_number gains[] = {{"gain", 10}, {"gain", 2}};  // NOLINT(modernize-avoid-c-arrays)
+  std::array<pxf_batch_item, 2> items{
+      {{views.data(), &views[1], 0, 1, 2, 1, PXF_FLIP_HORIZONTAL, {}, gains, 1, nullptr, 0},
+       {views.data(), &views[2], 0, 0, 0, 0, PXF_FLIP_VERTICAL, {}, gains + 1, 1, nullptr, 0}}};
+  const CPipeline pipeline = parsed("brightness($gain)");
+  ASSERT_TRUE(is_ok(pxf_run_batch(pipeline.get(), items.data(), 2, nullptr)));
+  EXPECT_EQ(first, (Bytes{40, 30}));
+  EXPECT_EQ(second, (Bytes{6, 8, 2, 4}));
+
+  pxf_prepared_batch* prepared = nullptr;
+  ASSERT_TRUE(is_ok(pxf_prepare_batch(pipeline.get(), items.data(), 1, &prepared, nullptr)));
+  source[3] = 9;
+  EXPECT_TRUE(is_ok(pxf_prepared_batch_run(prepared, nullptr)));
+  EXPECT_EQ(first, (Bytes{90, 30}));
+  pxf_prepared_batch_free(prepared);
+
+  items[1].flip = 4;
+  constexpr pxf_status wrong = PXF_ERROR_INVALID_ARGUMENT;
+  EXPECT_TRUE(
+      fails(pxf_run_batch(pipeline.get(), items.data(), 2, nullptr), wrong, {"item 1", "flip"}));
+  EXPECT_TRUE(fails(pxf_run_batch(pipeline.get(), nullptr, 2, nullptr), wrong, {"items is null"}));
+  EXPECT_TRUE(fails(pxf_prepared_batch_run(nullptr, nullptr), wrong, {"batch is null"}));
+}
+
 TEST(C, ASourceNeedsNoInputAndFillsAVideoFrame) {
   Bytes frame(6);
   pxf_view view;

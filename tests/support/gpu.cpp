@@ -13,16 +13,14 @@ namespace {
 namespace gpu = pf::detail::cuda;
 
 template <class... Arguments>
-void call_driver(const char* name, Arguments... arguments) {
-  gpu::Result (*function)(Arguments...) = nullptr;
-  pf::detail::SharedLibrary::open(gpu::driver_library)->bind(name, function);
-  gpu::driver().check(function(arguments...), name);
+void require_driver(const char* name, Arguments... arguments) {
+  gpu::driver().check(call_driver(name, arguments...), name);
 }
 
 void copy_bytes(void* to, const void* from, std::size_t size, int index) {
   const gpu::ContextScope scope(gpu::Gpu::get(index).context());
-  call_driver("cuMemcpyAsync", to, from, size, gpu::per_thread_stream());
-  call_driver("cuStreamSynchronize", gpu::per_thread_stream());
+  require_driver("cuMemcpyAsync", to, from, size, gpu::per_thread_stream());
+  require_driver("cuStreamSynchronize", gpu::per_thread_stream());
 }
 
 }  // namespace
@@ -54,7 +52,7 @@ Buffer Buffer::from_pool(std::size_t size) {
                                           const gpu::ContextScope inner(device.context());
                                           scratch->release();
                                         });
-  call_driver("cuStreamSynchronize", gpu::per_thread_stream());
+  require_driver("cuStreamSynchronize", gpu::per_thread_stream());
   return buffer;
 }
 
@@ -63,9 +61,9 @@ Buffer::Buffer(const Bytes& bytes, pf::Memory memory, int gpu)
   if (memory == pf::Memory::pinned) {
     const gpu::ContextScope scope(gpu::Gpu::get(gpu).context());
     void* address = nullptr;
-    call_driver("cuMemAllocHost_v2", &address, size_);
-    bytes_ =
-        std::shared_ptr<void>(address, [](void* unused) { call_driver("cuMemFreeHost", unused); });
+    require_driver("cuMemAllocHost_v2", &address, size_);
+    bytes_ = std::shared_ptr<void>(address,
+                                   [](void* unused) { require_driver("cuMemFreeHost", unused); });
   } else {
     bytes_ = memory == pf::Memory::cuda ? gpu::allocate_zeroed(gpu, size_)
                                         : pf::detail::allocate_zeroed_pages(size_);
@@ -88,17 +86,24 @@ Stream::Stream(int gpu) {
   constexpr unsigned non_blocking = 1;
   const gpu::ContextScope scope(gpu::Gpu::get(gpu).context());
   void* handle = nullptr;
-  call_driver("cuStreamCreate", &handle, non_blocking);
-  stream_ = std::shared_ptr<void>(handle,
-                                  [](void* unused) { call_driver("cuStreamDestroy_v2", unused); });
+  require_driver("cuStreamCreate", &handle, non_blocking);
+  stream_ = std::shared_ptr<void>(
+      handle, [](void* unused) { require_driver("cuStreamDestroy_v2", unused); });
 }
 
 void Stream::wait() const {
-  call_driver("cuStreamSynchronize", get());
+  require_driver("cuStreamSynchronize", get());
+}
+
+void* driver_function(const char* name) {
+  void (*function)() = nullptr;
+  if (!pf::detail::SharedLibrary::open(gpu::driver_library).value().bind(name, function))
+    throw std::runtime_error(std::string("the driver has no ") + name);
+  return reinterpret_cast<void*>(function);
 }
 
 void reset_gpu() {
-  call_driver("cuDevicePrimaryCtxReset_v2", gpu::query_gpu(0).device);
+  require_driver("cuDevicePrimaryCtxReset_v2", gpu::query_gpu(0).device);
 }
 
 }  // namespace test

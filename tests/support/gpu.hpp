@@ -47,6 +47,14 @@ class Stream {
   std::shared_ptr<void> stream_;
 };
 
+/// One of the driver's functions that pixfuse doesn't use. Throws if it has none of that name.
+void* driver_function(const char* name);
+
+template <class... Arguments>
+int call_driver(const char* name, Arguments... arguments) {
+  return reinterpret_cast<int (*)(Arguments...)>(driver_function(name))(arguments...);
+}
+
 /// As cudaDeviceReset.
 void reset_gpu();
 

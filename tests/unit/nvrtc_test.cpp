@@ -24,6 +24,7 @@ struct KernelCase {
   int width = 3840;
   std::size_t stage = 0;
   bool into_texture = false;
+  bool is_in_batch = false;
 
   friend std::ostream& operator<<(std::ostream& out, const KernelCase& item) {
     return out << item.name;
@@ -42,6 +43,8 @@ class Nvrtc : public testing::TestWithParam<KernelCase> {
       views.push_back(
           pf::detail::packed_view(item.width, 2160, picture.stage_format(), pf::Memory::cuda));
     frame_views(*plan, plan->stages.at(item.stage), views);
+    if (item.is_in_batch)
+      return gpu::schedule_stage(plan->stages.at(item.stage), views, 132, gpu::Batching{}).kernel;
     return gpu::schedule_stage(plan->stages.at(item.stage), views, 132, item.into_texture).kernel;
   }
 
@@ -142,6 +145,8 @@ INSTANTIATE_TEST_SUITE_P(
         KernelCase{"rotate", "rotate(30)", pf::rgb8, "warp"},
         KernelCase{"transpose", "rotate(90)", pf::rgb8, "warp"},
         KernelCase{"pad", "pad(9)", pf::rgb8, "move"}, KernelCase{"png", nullptr, pf::rgb8, "png"},
+        KernelCase{"batch", "resize(224, 224) | normalize(0.5, 0.2)", pf::rgb8, "resample_rows",
+                   3840, 0, false, true},
         KernelCase{"texture_1", "invert", pf::gray8, "map", 3840, 0, true},
         KernelCase{"texture_2", "invert", pf::gray16, "map", 3840, 0, true},
         KernelCase{"texture_4", "box_blur(5)", pf::rgbx8, "box_small", 3840, 0, true},

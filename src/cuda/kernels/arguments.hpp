@@ -9,6 +9,7 @@
 #if !defined(PIXFUSE_WORDS)
 #define PIXFUSE_WORDS 1
 #define PIXFUSE_LOOKUPS 0
+#define PIXFUSE_IN_BATCH 0
 #endif
 
 namespace pixfuse::kernels {
@@ -48,6 +49,9 @@ struct Arguments {
   int target_width;  ///< Or for a reduction, the source's.
   int target_height;
   unsigned tiles_across;
+  // For an item of a batch: its part of the grid.
+  unsigned first_block;
+  unsigned blocks;
 
   // For every filter.
   int result_width;
@@ -84,7 +88,7 @@ struct Arguments {
       int taps[2];
       int lines[2];   ///< In the table, or 0 if the axis is uniform.
       int starts[2];  ///< Of the first pair of results, if it is.
-      int span;       ///< The results in a tile.
+      int span;       ///< The results in a tile, or the terms in a whole row.
       int rows;
     } resample;
 
@@ -146,6 +150,14 @@ struct Arguments {
       void* chunks;   ///< A `PngChunk` for each of those blocks.
       void* codings;  ///< And a `PngCoding`.
     } png;
+
+    /// All that the launch of a batch has.
+    struct Batch {
+      const unsigned char* items;  ///< The `Arguments` of each.
+      const unsigned* starts;      ///< The first block of each, and then the end of the last.
+      unsigned count;
+      unsigned item_bytes;
+    } batch;
   } filter;
   // NOLINTEND(modernize-avoid-c-arrays)
   math::Scaling scaling;

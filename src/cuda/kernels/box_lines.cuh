@@ -25,7 +25,7 @@ class LineSums {
                                  int shift, const Read& read, const Write& write) {
     const u32 padded = length + 2 * radius;
     const int windows = (capacity >> shift) - 2 * radius;
-    const i64 start = i64{blockIdx.x} * windows;
+    const i64 start = i64{block_index(args)} * windows;
     const auto first_group = static_cast<u32>(start / padded);
     const auto first_position = static_cast<u32>(start % padded);
     const auto place_of = [&](int item) {

@@ -32,8 +32,9 @@ PIXFUSE_INLINE Sums<Spec>& chunk_sum(const Arguments& args, int chunk, int run, 
 
 template <class Spec>
 PIXFUSE_INLINE void box_scan_sum_chunks(const Arguments& args) {
-  const int chunk = static_cast<int>(blockIdx.x / args.tiles_across);
-  const int run = static_cast<int>(blockIdx.x % args.tiles_across * blockDim.x + threadIdx.x);
+  const int chunk = static_cast<int>(block_index(args) / args.tiles_across);
+  const int run =
+      static_cast<int>(block_index(args) % args.tiles_across * blockDim.x + threadIdx.x);
   ColumnSums<Spec> columns(args, run);
   const int top = chunk * args.filter.scan.band_rows - args.radius_y;
   columns.add_rows(top, top + args.filter.scan.band_rows);
@@ -47,7 +48,7 @@ PIXFUSE_INLINE void box_scan_add_chunks(const Arguments& args) {
   using Sum = typename Spec::Sum;
   constexpr int batch = 24;
   const i64 samples = i64{args.filter.scan.runs} * Spec::length * Spec::Work::slots;
-  const i64 sample = grid_index();
+  const i64 sample = grid_index(args);
   if (sample >= samples) return;
   Sum* const column = reinterpret_cast<Sum*>(chunk_sums<Spec>(args)) + sample;
   Sum total = 0;
@@ -71,8 +72,9 @@ class ScanBox {
 
  public:
   static PIXFUSE_INLINE void run(const Arguments& args) {
-    const int band = static_cast<int>(blockIdx.x / args.tiles_across);
-    const int left = static_cast<int>(blockIdx.x % args.tiles_across) * args.filter.scan.span;
+    const int band = static_cast<int>(block_index(args) / args.tiles_across);
+    const int left =
+        static_cast<int>(block_index(args) % args.tiles_across) * args.filter.scan.span;
     const int top = band * args.filter.scan.band_rows;
     const int bottom = lesser(top + args.filter.scan.band_rows, args.height);
     const int run = left / length + thread_index();

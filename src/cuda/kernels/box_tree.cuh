@@ -12,8 +12,8 @@
 
 namespace pixfuse::kernels {
 
-PIXFUSE_INLINE u32 tree_item() {
-  return blockIdx.x * blockDim.x + threadIdx.x;
+PIXFUSE_INLINE u32 tree_item(const Arguments& args) {
+  return block_index(args) * blockDim.x + threadIdx.x;
 }
 
 /// The levels follow the column sums in scratch memory.
@@ -48,7 +48,7 @@ PIXFUSE_INLINE Sums<Spec> tree_window_at(const Arguments& args, int radius, u32 
 
 template <class Spec>
 PIXFUSE_INLINE void box_tree_load_columns(const Arguments& args) {
-  const u32 item = tree_item();
+  const u32 item = tree_item(args);
   if (item >= args.filter.passes.count) return;
   const int x = args.filter.passes.first_line + static_cast<int>(item % args.filter.passes.step);
   const int y = static_cast<int>(item / args.filter.passes.step) - args.radius_y;
@@ -58,7 +58,7 @@ PIXFUSE_INLINE void box_tree_load_columns(const Arguments& args) {
 
 template <class Spec>
 PIXFUSE_INLINE void box_tree_grow(const Arguments& args) {
-  const u32 item = tree_item();
+  const u32 item = tree_item(args);
   if (item >= args.filter.passes.count) return;
   const Sums<Spec>* const below = tree_level<Spec>(args, args.filter.passes.level - 1) + item;
   const u32 gap = args.filter.passes.step << (4 * (args.filter.passes.level - 1));
@@ -68,7 +68,7 @@ PIXFUSE_INLINE void box_tree_grow(const Arguments& args) {
 
 template <class Spec>
 PIXFUSE_INLINE void box_tree_sum_columns(const Arguments& args) {
-  const u32 item = tree_item();
+  const u32 item = tree_item(args);
   if (item >= args.filter.passes.count) return;
   const int x = args.filter.passes.first_line + static_cast<int>(item % args.filter.passes.step);
   column_sums<Spec>(args, x, static_cast<int>(item / args.filter.passes.step)) =
@@ -77,7 +77,7 @@ PIXFUSE_INLINE void box_tree_sum_columns(const Arguments& args) {
 
 template <class Spec>
 PIXFUSE_INLINE void box_tree_load_rows(const Arguments& args) {
-  const u32 item = tree_item();
+  const u32 item = tree_item(args);
   if (item >= args.filter.passes.count) return;
   const u32 padded_width = args.width + 2 * args.radius_x;
   const int x = math::border_index(static_cast<int>(item % padded_width) - args.radius_x,
@@ -89,7 +89,7 @@ PIXFUSE_INLINE void box_tree_load_rows(const Arguments& args) {
 
 template <class Spec>
 PIXFUSE_INLINE void box_tree_sum_rows(const Arguments& args) {
-  const u32 item = tree_item();
+  const u32 item = tree_item(args);
   if (item >= args.filter.passes.count) return;
   const u32 row = item / args.width;
   const Sums<Spec> sums = tree_window_at<Spec>(args, args.radius_x, item + row * 2 * args.radius_x);

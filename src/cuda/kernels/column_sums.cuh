@@ -24,7 +24,7 @@ template <class Spec>
 PIXFUSE_INLINE void box_scan_copy_edges(const Arguments& args) {
   using Source = typename Spec::Source;
   using T = typename Source::Sample;
-  const i64 item = grid_index();
+  const i64 item = grid_index(args);
   const int y = static_cast<int>(item / args.filter.scan.edge_columns);
   const int column = static_cast<int>(item % args.filter.scan.edge_columns);
   if (y >= args.height) return;

@@ -72,8 +72,9 @@ class Edges {
 /// A thread's word of marks, and the words of its neighbours in each direction.
 struct MarkedWord {
   PIXFUSE_INLINE MarkedWord(const Arguments& args, const Edges& edges)
-      : x((static_cast<int>(blockIdx.x % args.tiles_across * blockDim.x) + thread_index()) * 4),
-        y(static_cast<int>(blockIdx.x / args.tiles_across)),
+      : x((static_cast<int>(block_index(args) % args.tiles_across * blockDim.x) + thread_index()) *
+          4),
+        y(static_cast<int>(block_index(args) / args.tiles_across)),
         weak(Edges::weak_in(edges.word(x, y))) {
     if (weak == 0) return;
     PIXFUSE_UNROLL

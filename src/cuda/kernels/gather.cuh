@@ -18,7 +18,7 @@ constexpr int block_warps = Spec::threads / warp_lanes;
 template <class Spec, class Visit>
 PIXFUSE_INLINE void for_each_tile(const Arguments& args, const Visit& visit) {
   // Neighbouring tiles go to different blocks, so that a small picture is spread over them all.
-  const u32 first = warp_index() * gridDim.x + blockIdx.x;
+  const u32 first = warp_index() * block_count(args) + block_index(args);
   u32 column = first % args.tiles_across;
   PIXFUSE_NO_UNROLL
   for (u32 y = first / args.tiles_across; y < static_cast<u32>(args.height);) {
@@ -116,12 +116,12 @@ PIXFUSE_INLINE i64 over_block(const i64 (&values)[Count]) {
 /// Adds a block's part to a cell that each block adds to once. For the last to do so it returns
 /// true, and the total, which must fit 54 bits. The low bits count the blocks, so this takes one
 /// trip to memory where `is_last_block` takes three.
-PIXFUSE_INLINE bool add_last(u64* cell, i64& part) {
+PIXFUSE_INLINE bool add_last(const Arguments& args, u64* cell, i64& part) {
   const u64 mine = static_cast<u64>(part) * most_reduce_blocks + 1;
   const u64 all = atomicAdd(cell, mine) + mine;
-  if ((all - gridDim.x) % most_reduce_blocks != 0) return false;
+  if ((all - block_count(args)) % most_reduce_blocks != 0) return false;
   *cell = 0;
-  part = static_cast<i64>(all - gridDim.x) / most_reduce_blocks;
+  part = static_cast<i64>(all - block_count(args)) / most_reduce_blocks;
   return true;
 }
 
@@ -143,7 +143,7 @@ PIXFUSE_INLINE bool is_last_block(const Arguments& args, int count) {
   __syncthreads();
   if (thread_index() == 0) shared[count] = atomicAdd(cells + count, u64{1});
   __syncthreads();
-  if (shared[count] != gridDim.x - 1) return false;
+  if (shared[count] != block_count(args) - 1) return false;
   __threadfence();
   if (thread_index() < count) shared[thread_index()] = atomicExch(cells + thread_index(), u64{0});
   if (thread_index() == count) cells[count] = 0;

@@ -56,7 +56,7 @@ PIXFUSE_INLINE void histogram(const Arguments& args) {
       for (int copy = 0; copy < copies; ++copy)
         sum += counters[i * copies + ((copy + turn) & (copies - 1))];
     }
-    if (i64 total = sum; add_last(args.reduce.cells + first + i, total))
+    if (i64 total = sum; add_last(args, args.reduce.cells + first + i, total))
       values_of(args)[first + i] = static_cast<double>(total);
   }
 }

@@ -51,9 +51,18 @@ PIXFUSE_INLINE int thread_index() {
   return static_cast<int>(threadIdx.x);
 }
 
-/// Among all of the grid's threads.
-PIXFUSE_INLINE i64 grid_index() {
-  return i64{blockIdx.x} * blockDim.x + threadIdx.x;
+/// Among the blocks of one picture, which in a batch are a part of the grid.
+PIXFUSE_INLINE u32 block_index(const Arguments& args) {
+  return blockIdx.x - (PIXFUSE_IN_BATCH != 0 ? args.first_block : 0);
+}
+
+PIXFUSE_INLINE u32 block_count(const Arguments& args) {
+  return PIXFUSE_IN_BATCH != 0 ? args.blocks : gridDim.x;
+}
+
+/// Among the threads of those blocks.
+PIXFUSE_INLINE i64 grid_index(const Arguments& args) {
+  return i64{block_index(args)} * blockDim.x + threadIdx.x;
 }
 
 PIXFUSE_INLINE int lane_index() {

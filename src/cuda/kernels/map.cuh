@@ -12,7 +12,7 @@ namespace pixfuse::kernels {
 template <class Spec>
 PIXFUSE_INLINE void map(const Arguments& args) {
   constexpr int stretch = Stretches<Spec>::pixels;
-  const u32 tile = blockIdx.x * (Spec::threads / warp_lanes) + warp_index();
+  const u32 tile = block_index(args) * (Spec::threads / warp_lanes) + warp_index();
   const int y = static_cast<int>(tile / args.tiles_across);
   const int left = static_cast<int>(tile % args.tiles_across) * Spec::rounds * stretch;
   if (y >= args.height) return;

@@ -11,7 +11,7 @@ namespace pixfuse::kernels {
 template <class Spec, class Make>
 PIXFUSE_INLINE void make_stretches(const Arguments& args, const Make& make) {
   constexpr int span = warp_lanes * Spec::length;
-  const u32 tile = blockIdx.x * (blockDim.x / warp_lanes) + warp_index();
+  const u32 tile = block_index(args) * (blockDim.x / warp_lanes) + warp_index();
   const int left = static_cast<int>(tile % args.tiles_across) * span;
   const int top = static_cast<int>(tile / args.tiles_across) * Spec::rows;
   if (top >= args.result_height) return;

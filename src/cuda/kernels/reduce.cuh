@@ -29,7 +29,8 @@ PIXFUSE_INLINE void reduce_by_adding(const Arguments& args) {
   });
   i64 total = over_block<Spec, Add>(totals);
   const int slot = warp_index();
-  if (slot >= slots || lane_index() != 0 || !add_last(args.reduce.cells + slot, total)) return;
+  if (slot >= slots || lane_index() != 0 || !add_last(args, args.reduce.cells + slot, total))
+    return;
   const auto sum = static_cast<double>(total);
   values_of(args)[slot] =
       statistic == Statistic::mean ? sum / static_cast<double>(args.reduce.pixels) : sum;

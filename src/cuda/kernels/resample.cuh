@@ -144,8 +144,9 @@ struct Resampler {
 template <class Spec>
 PIXFUSE_INLINE void resample(const Arguments& args) {
   using Terms = typename Resampler<Spec>::Terms;
-  const int left = static_cast<int>(blockIdx.x % args.tiles_across) * args.filter.resample.span;
-  const int top = static_cast<int>(blockIdx.x / args.tiles_across) * Spec::rows;
+  const int left =
+      static_cast<int>(block_index(args) % args.tiles_across) * args.filter.resample.span;
+  const int top = static_cast<int>(block_index(args) / args.tiles_across) * Spec::rows;
   const int right = lesser(left + args.filter.resample.span, args.result_width);
   const int first = AxisLine(args, 1, left).first;
   const auto terms = [&](int i, int column) -> Terms& {
@@ -173,8 +174,8 @@ PIXFUSE_INLINE void resample(const Arguments& args) {
 template <class Spec>
 PIXFUSE_INLINE void resample_down(const Arguments& args) {
   const int x =
-      static_cast<int>(blockIdx.x % args.tiles_across) * Spec::threads + thread_index() - 1;
-  const int top = static_cast<int>(blockIdx.x / args.tiles_across) * Spec::rows;
+      static_cast<int>(block_index(args) % args.tiles_across) * Spec::threads + thread_index() - 1;
+  const int top = static_cast<int>(block_index(args) / args.tiles_across) * Spec::rows;
   if (x >= args.width) return;
   Resampler<Spec>::sum_down(args, x, top, [&](int i, const auto& terms) {
     if (top + i < args.result_height) Resampler<Spec>::row_of(args, top + i)[x] = terms;
@@ -183,7 +184,7 @@ PIXFUSE_INLINE void resample_down(const Arguments& args) {
 
 template <class Spec>
 PIXFUSE_INLINE void resample_across(const Arguments& args) {
-  const i64 item = grid_index();
+  const i64 item = grid_index(args);
   const int x = static_cast<int>(item % args.result_width);
   if (item / args.result_width >= args.result_height) return;
   const int y = static_cast<int>(item / args.result_width);

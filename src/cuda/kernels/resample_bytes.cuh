@@ -52,8 +52,10 @@ class ByteResampler {
 
  public:
   static PIXFUSE_INLINE void run(const Arguments& args) {
-    const int left = static_cast<int>(blockIdx.x % args.tiles_across) * args.filter.resample.span;
-    const int top = static_cast<int>(blockIdx.x / args.tiles_across) * args.filter.resample.rows;
+    const int left =
+        static_cast<int>(block_index(args) % args.tiles_across) * args.filter.resample.span;
+    const int top =
+        static_cast<int>(block_index(args) / args.tiles_across) * args.filter.resample.rows;
     const int right = lesser(left + args.filter.resample.span, args.result_width);
     const int bottom = lesser(top + args.filter.resample.rows, args.result_height);
     const int last_two = (right - 1) / 2;

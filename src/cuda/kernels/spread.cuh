@@ -46,8 +46,9 @@ struct alignas(Spec::spread_bytes) Spread {
 /// A thread's first pixel. A block is `warp_lanes` threads across.
 struct BlockPixel {
   PIXFUSE_INLINE explicit BlockPixel(const Arguments& args, int pixels = 1)
-      : x((static_cast<int>(blockIdx.x % args.tiles_across) * warp_lanes + lane_index()) * pixels),
-        y(static_cast<int>(blockIdx.x / args.tiles_across * (blockDim.x / warp_lanes)) +
+      : x((static_cast<int>(block_index(args) % args.tiles_across) * warp_lanes + lane_index()) *
+          pixels),
+        y(static_cast<int>(block_index(args) / args.tiles_across * (blockDim.x / warp_lanes)) +
           warp_index()),
         index(y * args.filter.spread.width + x) {}
 

@@ -15,9 +15,10 @@ PIXFUSE_INLINE void spread_count(const Arguments& args) {
                                 typename Choose<Spec::count_bytes == 2, u16, u32>::Type>::Type;
   constexpr int slots = Spec::Work::slots;
   constexpr int bytes = Spec::spread_bytes;
-  const i64 item = i64{blockIdx.x % args.tiles_across} * blockDim.x + threadIdx.x;
+  const i64 item = i64{block_index(args) % args.tiles_across} * blockDim.x + threadIdx.x;
   if (item >= i64{args.width} * slots) return;
-  const int top = static_cast<int>(blockIdx.x / args.tiles_across) * args.filter.spread.count;
+  const int top =
+      static_cast<int>(block_index(args) / args.tiles_across) * args.filter.spread.count;
   const i64 pitch = args.filter.spread.width * bytes;
   const u8* row = args.scratch + top * pitch + item / slots * bytes + item % slots;
   const int side = 2 * args.radius_x + 1;
@@ -80,10 +81,10 @@ PIXFUSE_INLINE void spread_walk(const Arguments& args) {
   const int side = 2 * args.radius_x + 1;
   const i64 room = i64{tile_side + side} * (tile_side + side);
   u64* const sorted =
-      reinterpret_cast<u64*>(Spread<Spec>::picture(args, 2)) + 2 * room * blockIdx.x;
+      reinterpret_cast<u64*>(Spread<Spec>::picture(args, 2)) + 2 * room * block_index(args);
   u32* const ranks = reinterpret_cast<u32*>(sorted + room);
   const i64 items = i64{args.tiles_across} * ceil_div(args.height, tile_side) * slots;
-  for (i64 item = blockIdx.x; item < items; item += gridDim.x) {
+  for (i64 item = block_index(args); item < items; item += block_count(args)) {
     const int left = static_cast<int>(item / slots % args.tiles_across) * tile_side;
     const int top = static_cast<int>(item / slots / args.tiles_across) * tile_side;
     const auto sample = [&](int picture, int x, int y) -> T& {

@@ -13,15 +13,16 @@ template <class Spec>
 PIXFUSE_INLINE const u32* count_tile(const Arguments& args) {
   using Work = typename Spec::Work;
   const math::Tabulation& how = args.tabulation;
-  u32* const counts = Work::sample_bytes == 1
-                          ? reinterpret_cast<u32*>(shared_memory() + 8 * Block::members)
-                          : reinterpret_cast<u32*>(args.scratch) + i64{blockIdx.x} * how.bins;
+  u32* const counts =
+      Work::sample_bytes == 1
+          ? reinterpret_cast<u32*>(shared_memory() + 8 * Block::members)
+          : reinterpret_cast<u32*>(args.scratch) + i64{block_index(args)} * how.bins;
   for (int bin = thread_index(); bin < how.bins; bin += Spec::threads) counts[bin] = 0;
   __syncthreads();
 
   const math::TileSize size = math::tile_size(how, args.width, args.height);
-  const int slot = static_cast<int>(blockIdx.x % Work::slots);
-  const int tile = static_cast<int>(blockIdx.x / Work::slots);
+  const int slot = static_cast<int>(block_index(args) % Work::slots);
+  const int tile = static_cast<int>(block_index(args) / Work::slots);
   const int left = tile % how.tiles_across * size.width;
   const int top = tile / how.tiles_across * size.height;
   const int inside = lesser(left + size.width, args.width);
@@ -50,12 +51,12 @@ PIXFUSE_INLINE void tabulate(const Arguments& args) {
   const Block team;
   math::Tabulation how = args.tabulation;
   how.rule = static_cast<math::Rule>(Spec::rule);
-  u8* const row = args.target[0].data + blockIdx.x * args.target[0].row_stride;
+  u8* const row = args.target[0].data + block_index(args) * args.target[0].row_stride;
   if constexpr (static_cast<math::Rule>(Spec::rule) == math::Rule::clahe) {
     math::RowMaker<Block, u32>(team, how, count_tile<Spec>(args)).make(row);
   } else {
     const auto* const numbers = reinterpret_cast<const double*>(args.source[0].data);
-    math::RowMaker<Block, double>(team, how, numbers + blockIdx.x * how.bins).make(row);
+    math::RowMaker<Block, double>(team, how, numbers + block_index(args) * how.bins).make(row);
   }
 }
 

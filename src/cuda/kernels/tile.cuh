@@ -23,8 +23,8 @@ class Tile {
   static constexpr int bytes = loaded_rows * pitch + ceil_div(loaded_rows, 4) * 16;
 
   PIXFUSE_INLINE explicit Tile(const Arguments& args)
-      : left(static_cast<int>(blockIdx.x % args.tiles_across) * Spec::span),
-        top(static_cast<int>(blockIdx.x / args.tiles_across) * Spec::rows),
+      : left(static_cast<int>(block_index(args) % args.tiles_across) * Spec::span),
+        top(static_cast<int>(block_index(args) / args.tiles_across) * Spec::rows),
         width(lesser(Spec::span, args.width - left)),
         height(lesser(Spec::rows, args.height - top)),
         args_(args) {}

@@ -20,8 +20,8 @@ PIXFUSE_INLINE void make_tile(const Arguments& args, const Find& find, const Mak
   constexpr int patch_columns = warp_lanes / Spec::patch_rows;
   constexpr int warps = Spec::threads / warp_lanes;
   constexpr int patches_down = Spec::rows / Spec::patch_rows;
-  const int left = static_cast<int>(blockIdx.x % args.tiles_across) * span;
-  const int top = static_cast<int>(blockIdx.x / args.tiles_across) * Spec::rows;
+  const int left = static_cast<int>(block_index(args) % args.tiles_across) * span;
+  const int top = static_cast<int>(block_index(args) / args.tiles_across) * Spec::rows;
   u8* const tile = shared_memory() + warps * Spec::staging_bytes;
 
   const int y = warp_index() % patches_down * Spec::patch_rows + lane_index() / patch_columns;

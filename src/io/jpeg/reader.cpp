@@ -6,6 +6,7 @@
 #include "cpu/thread_pool.hpp"
 #include "io/codec.hpp"
 #include "io/jpeg/jpeg.hpp"
+#include "io/jpeg/scan.hpp"
 #include "io/metadata/exif.hpp"
 #include "io/metadata/native.hpp"
 #include "io/metadata/profile.hpp"
@@ -257,19 +258,34 @@ class JpegReader : public Reader {
     if (state_.err->num_warnings > 0)
       warn("the JPEG file has bytes to spare after a scan, so its picture may be damaged");
     reclaim();
-    if (has_video()) warn("the file has a video after its picture, which was not read");
+    warn_of_video_from(position);
   }
 
+  Bytes as_plain_jpeg() override {
+    constexpr std::uint64_t most_bytes = 1 << 30;
+    const J_COLOR_SPACE space = state_.jpeg_color_space;
+    // Some cameras leave out the codes, which libjpeg then supplies.
+    if (has_several_scans_ || state_.arith_code != 0 || state_.dc_huff_tbl_ptrs[0] == nullptr ||
+        (space != JCS_YCbCr && space != JCS_GRAYSCALE) || input.size() > most_bytes)
+      return {};
+    reclaim();
+    const Bytes file = input.window(0, input.size());
+    end_ = end_after_scan(file, position).value_or(0);
+    return file.first(end_);
+  }
+
+  void finish_plain_jpeg() override { warn_of_video_from(end_); }
+
   // Phones put one after a motion photo.
-  [[nodiscard]] bool has_video() const {
+  void warn_of_video_from(std::uint64_t end) const {
     constexpr std::size_t step = 1 << 16;
-    for (std::uint64_t at = position; at < input.size(); at += step) {
+    for (std::uint64_t at = end; at < input.size(); at += step) {
       const std::string_view text = text_of(input.window(at, step + 8));
       for (const char* const brand : {"ftypmp4", "ftypiso", "ftypqt "}) {
-        if (text.find(brand) != std::string_view::npos) return true;
+        if (text.find(brand) != std::string_view::npos)
+          return warn("the file has a video after its picture, which was not read");
       }
     }
-    return false;
   }
 
   Decoder library_{this};
@@ -282,6 +298,7 @@ class JpegReader : public Reader {
   std::uint64_t picture_list_offset_ = 0;
   NativeBlocks native_{FileFormat::jpeg};
 
+  std::size_t end_ = 0;  // Of the picture's bytes, if `as_plain_jpeg` has found it.
   bool has_several_scans_ = false;
   bool is_shared_ = false;  // Between two threads.
   std::optional<InkConverter> converter_;

@@ -1,5 +1,7 @@
 #include "core/buffer.hpp"
+#include "cuda/nvjpeg.hpp"
 #include "io/jpeg/jpeg.hpp"
+#include "io/jpeg/scan.hpp"
 #include "io/metadata/exif.hpp"
 #include "io/metadata/native.hpp"
 #include "io/metadata/resolution.hpp"
@@ -43,7 +45,28 @@ class JpegWriter : public Writer {
     });
   }
 
+  [[nodiscard]] bool encodes_on_gpu() const override {
+    return to.nvjpeg != nullptr && to.options.effort.value_or(0) < least_progressive_effort;
+  }
+
+  // libjpeg has written the metadata by now, and none of its tables.
+  void write_from_gpu(const View& picture) override {
+    using enum cuda::nvjpeg::Chroma;
+    const Subsampling subsampling = to.options.subsampling;
+    const std::optional<Blob> file =
+        to.nvjpeg->encode(picture, {to.options.quality.value_or(default_quality),
+                                    subsampling == Subsampling::yuv444   ? full
+                                    : subsampling == Subsampling::yuv422 ? half_across
+                                                                         : half_both_ways,
+                                    to.options.effort.value_or(0) > 0});
+    if (!file) return write(Image(picture));
+    flush();
+    to.output.write(without_preamble(bytes_of(*file)));
+    is_whole_ = true;
+  }
+
   void finish() override {
+    if (is_whole_) return;
     library_.call([&] { jpeg_finish_compress(&state_); });
     flush();
   }
@@ -113,6 +136,7 @@ class JpegWriter : public Writer {
   Encoder library_{this};
   jpeg_compress_struct& state_ = library_.state;
   jpeg_destination_mgr sink_{};
+  bool is_whole_ = false;
   Buffer buffer_{buffer_bytes};
 };
 

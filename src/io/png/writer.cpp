@@ -109,10 +109,12 @@ class PngWriter : public Writer {
   [[nodiscard]] bool encodes_on_gpu() const override { return !effort_.method; }
 
   void write_from_gpu(const View& picture) override {
-    cuda::encode_png({.picture = picture,
-                      .piece_rows = row_multiple(),
-                      .on_block = std::bind_front(&PngWriter::add_checksum, this),
-                      .write = [&](Bytes chunks) { to.output.write(chunks); }});
+    cuda::encode_png(
+        {.picture = picture,
+         .piece_rows = row_multiple(),
+         .on_block = std::bind_front(&PngWriter::add_checksum, this),
+         .write = [&](Bytes chunks) { to.output.write(chunks); },
+         .reserve = [&](std::size_t more) { to.output.reserve(to.output.size() + more); }});
   }
 
   [[nodiscard]] std::int32_t row_multiple() const override {

@@ -81,6 +81,8 @@ void lower_resize(const Step& step, Planner& planner) {
   } else if (resizing.style == Style::pillow) {
     // Pillow only copies a picture that keeps its size.
     resize_as_pillow(resizing, around.weighted && scaled != own, planner);
+  } else if (fit == Fit::stretch && box.width > 0 && box.height > 0 && !step.reduction) {
+    planner.stretch(around, resizing);
   } else {
     planner.reshape(within(around, resampling_for(after_reduction(step, resizing))), size);
   }

@@ -1,6 +1,8 @@
-#include "cuda/nvrtc_files.hpp"
+#include "cuda/toolkit_files.hpp"
 
+#include <algorithm>
 #include <array>
+#include <span>
 #include <sstream>
 
 #include <fmt/core.h>
@@ -20,7 +22,7 @@ constexpr bool is_windows = false;
 #endif
 
 // Every 11.x from 11.2 on has the same file name.
-constexpr std::array names =
+constexpr std::array nvrtc_names =
     is_windows ? std::array{"nvrtc64_130_0.dll", "nvrtc64_120_0.dll", "nvrtc64_112_0.dll"}
                : std::array{"libnvrtc.so.13", "libnvrtc.so.12", "libnvrtc.so.11.2"};
 
@@ -60,10 +62,8 @@ std::vector<fs::path> folders() {
   return found;
 }
 
-}  // namespace
-
-std::vector<fs::path> nvrtc_candidates() {
-  if (fs::path chosen = path_in_environment("PIXFUSE_NVRTC").value_or(""); !chosen.empty())
+std::vector<fs::path> candidates(const char* variable, std::span<const char* const> names) {
+  if (fs::path chosen = path_in_environment(variable).value_or(""); !chosen.empty())
     return {std::move(chosen)};
   const std::vector<fs::path> places = folders();
   std::vector<fs::path> paths;
@@ -75,6 +75,19 @@ std::vector<fs::path> nvrtc_candidates() {
     for (const fs::path& folder : places) paths.push_back(folder / name);
   }
   return paths;
+}
+
+}  // namespace
+
+std::vector<fs::path> nvrtc_candidates() {
+  return candidates("PIXFUSE_NVRTC", nvrtc_names);
+}
+
+std::vector<fs::path> nvjpeg_candidates(int newest_major) {
+  constexpr std::array names =
+      is_windows ? std::array{"nvjpeg64_13.dll", "nvjpeg64_12.dll", "nvjpeg64_11.dll"}
+                 : std::array{"libnvjpeg.so.13", "libnvjpeg.so.12", "libnvjpeg.so.11"};
+  return candidates("PIXFUSE_NVJPEG", std::span(names).last(std::clamp(newest_major - 10, 0, 3)));
 }
 
 std::string nvrtc_builtins_name(int major, int minor) {

@@ -22,7 +22,8 @@ using Items = std::vector<pf::BatchItem>;
 
 // As training takes them: photographs about 500 pixels long, crops of 8% to 100% of the area, and
 // half of them flipped.
-Items random_crops(Slot pictures, float* tensor, unsigned seed) {
+Items random_crops(Slot pictures, pf::Image& results, unsigned seed) {
+  auto* tensor = static_cast<float*>(results.data());
   std::mt19937 sizes(0);
   std::mt19937 random(seed);
   const auto share = [&](double low, double high) {
@@ -113,7 +114,7 @@ void time_crops(benchmark::State& state, const Rig& rig, bool antialias, int thr
   pf::Image tensor(side, 3 * side * count, pf::gray32f, pf::cuda());
   std::vector<Items> batches;
   for (unsigned seed = 1; seed <= 8; ++seed)
-    batches.push_back(random_crops(rig.first_slot(), static_cast<float*>(tensor.data()), seed));
+    batches.push_back(random_crops(rig.first_slot(), tensor, seed));
   pf::run_batch(pipeline, batches[0]);
   check_tensor(pipeline, batches[0], rig);
 

@@ -20,18 +20,25 @@ PIPELINE = "resize(scale=0.5) | gray | gaussian_blur(2)"
 CORES = len(os.sched_getaffinity(0))
 
 
+def read(path: str, flags: int = cv2.IMREAD_COLOR) -> Any:
+    picture = cv2.imread(path, flags)
+    if picture is None:
+        sys.exit(f"{path}: OpenCV can't read it")
+    return picture
+
+
 def in_full(path: str) -> Any:
-    half = cv2.resize(cv2.imread(path), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    half = cv2.resize(read(path), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return cv2.cvtColor(half, cv2.COLOR_BGR2GRAY)
 
 
 def reduced(path: str) -> Any:
-    return cv2.imread(path, cv2.IMREAD_REDUCED_GRAYSCALE_2)
+    return read(path, cv2.IMREAD_REDUCED_GRAYSCALE_2)
 
 
-def with_opencv(read: Callable[[str], Any], source: Path, out: Path) -> None:
+def with_opencv(gray_half: Callable[[str], Any], source: Path, out: Path) -> None:
     def one(name: str) -> None:
-        blurred = cv2.GaussianBlur(read(str(source / name)), (13, 13), 2)
+        blurred = cv2.GaussianBlur(gray_half(str(source / name)), (13, 13), 2)
         cv2.imwrite(str(out / name), blurred, [cv2.IMWRITE_JPEG_QUALITY, 90])
 
     with ThreadPoolExecutor(CORES) as pool:
@@ -41,8 +48,8 @@ def with_opencv(read: Callable[[str], Any], source: Path, out: Path) -> None:
 def make_folder(photograph: str, folder: Path, count: int) -> Path:
     """Of links to 16 files, each with its own noise."""
     folder.mkdir()
-    clean = cv2.resize(cv2.imread(photograph), (3840, 2160), interpolation=cv2.INTER_LANCZOS4)
-    noise = np.random.default_rng(1).normal(0, 2, clean.shape).round().astype(np.int16)
+    clean = cv2.resize(read(photograph), (3840, 2160), interpolation=cv2.INTER_LANCZOS4)
+    noise = np.round(np.random.default_rng(1).normal(0, 2, (2160, 3840, 3))).astype(np.int16)
     for number in range(count):
         path = folder / f"{number}.jpg"
         if number >= 16:
@@ -74,7 +81,7 @@ def main() -> None:
             with tempfile.TemporaryDirectory(dir=top) as out:
                 start = time.perf_counter()
                 route(source, Path(out))
-                return time.perf_counter() - start, cv2.imread(f"{out}/{count // 10 - 1}.jpg")
+                return time.perf_counter() - start, read(f"{out}/{count // 10 - 1}.jpg")
 
         few = make_folder(photograph, Path(top, "few"), count // 10)
         many = make_folder(photograph, Path(top, "many"), count)

@@ -17,6 +17,8 @@ test_packages=("${viewer_packages[@]}" libgtest-dev libboost-context-dev libssl-
 bench_packages=(libbenchmark-dev libopencv-imgproc-dev)
 lint_packages=(clang-format clang-tidy-22 shellcheck python3-pip)
 
+python_packages=(python3-dev python3-venv python3-pip)
+dask_wheels=(dask==2026.11.0 distributed==2026.11.0 fsspec==2026.9.0)
 peer_wheels=(opencv-python-headless==5.1.0.95 pillow==13.0.0 pyvips==3.2.0)
 oldest_nvrtc_wheel=nvidia-cuda-nvrtc-cu11==11.7.99
 # The last that knows both Pascal and Blackwell.

@@ -11,7 +11,7 @@ namespace pixfuse {
 
 enum class ResizeFilter { linear, nearest, area, cubic, lanczos };
 enum class Fit { stretch, contain, cover, letterbox };
-enum class ResizeMatch { none, pillow };
+enum class ResizeMatch { none, pillow, pillow13 };
 enum class FlipDirection { horizontal, vertical, both };
 enum class Interpolation { linear, nearest, cubic };
 

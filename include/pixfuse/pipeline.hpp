@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <memory>
 #include <optional>
@@ -65,6 +66,21 @@ struct VariableInfo {
   double highest = 0;
 };
 
+/// What a run makes: a picture, whose `value_count` is 0, or only numbers.
+struct Shape {
+  std::int32_t width = 0;
+  std::int32_t height = 0;
+  Format format = {};
+  Layout layout = Layout::interleaved;
+  std::size_t value_count = 0;
+};
+
+/// How many pixels to each side of its own place a result depends on.
+struct Halo {
+  std::int64_t x = 0;
+  std::int64_t y = 0;
+};
+
 /// Room for a measurement's numbers.
 struct Values {
   double* data = nullptr;
@@ -124,6 +140,11 @@ class PIXFUSE_API Pipeline {
 
   /// The format of the image that `operator()` returns.
   [[nodiscard]] Format output_format(Format input, const RunOptions& options = {}) const;
+  /// All that is known of the result before a run. The views' data may be null.
+  [[nodiscard]] Shape output_shape(const View& input, const RunOptions& options = {}) const;
+  /// The overlap with which tiles, each run as a picture, give the bytes of the whole. Throws, and
+  /// names the step, if one needs more than the nearby pixels of the input.
+  [[nodiscard]] Halo halo(Format input, const RunOptions& options = {}) const;
   /// The passes that a run would make. Needs no GPU, whichever device the options name.
   [[nodiscard]] std::vector<StageInfo> explain(Format input, const RunOptions& options = {}) const;
 

@@ -174,6 +174,16 @@ Operands operands_for_measuring(const Pipeline& pipeline, const View& input, con
   return with_views(std::move(plan), source, &row, options);
 }
 
+Operands operands_for_sizing(const Pipeline& pipeline, const View& input,
+                             const RunOptions& options) {
+  const Graph& graph = Graph::of(pipeline);
+  Placeholders placeholders;
+  const View source = graph.needs_input() ? placeholders.fill(input, "input") : View{};
+  RunOptions filled = options;
+  for (auto& [name, view] : filled.inputs) view = placeholders.fill(view, "$" + name);
+  return with_views(plan_for(graph, source, std::nullopt, filled), source, nullptr, filled);
+}
+
 Operands operands_for_preparing(const Pipeline& pipeline, const View& input,
                                 const std::optional<View>& output, const RunOptions& options) {
   Placeholders placeholders;

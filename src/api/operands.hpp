@@ -29,6 +29,10 @@ Operands with_views(std::shared_ptr<const Plan> plan, const View& input, const V
 Operands operands_for_measuring(const Pipeline& pipeline, const View& input, const Values& values,
                                 const RunOptions& options);
 
+/// Without an output. The views that it returns may point at nothing.
+Operands operands_for_sizing(const Pipeline& pipeline, const View& input,
+                             const RunOptions& options);
+
 /// As `Pipeline::prepare` takes them. The views that it returns may point at nothing.
 Operands operands_for_preparing(const Pipeline& pipeline, const View& input,
                                 const std::optional<View>& output, const RunOptions& options);

@@ -59,6 +59,40 @@ Format Pipeline::output_format(Format input, const RunOptions& options) const {
   return graph_->plan(input, std::nullopt, options)->output_format();
 }
 
+Shape Pipeline::output_shape(const View& input, const RunOptions& options) const {
+  return detail::reporting_allocation_failure([&]() -> Shape {
+    const detail::Operands run = detail::operands_for_sizing(*this, input, options);
+    if (measures()) return {.value_count = static_cast<std::size_t>(run.plan->value_count)};
+    const View& result = run.views[run.plan->result];
+    return {result.width, result.height, run.plan->output_format(), run.plan->layout};
+  });
+}
+
+Halo Pipeline::halo(Format input, const RunOptions& options) const {
+  detail::check_format(input, "input");
+  const std::vector<detail::Step>& steps = graph_->steps();
+  const auto plan_of_first = [&](std::size_t count) {
+    return Graph({steps.begin(), steps.begin() + static_cast<std::ptrdiff_t>(count)})
+        .plan(input, std::nullopt, options);
+  };
+  if (const auto plan = graph_->plan(input, std::nullopt, options);
+      detail::reads_only_nearby(*plan)) {
+    Halo halo;
+    for (const detail::Stage& stage : plan->stages) {
+      halo.x += stage.filter ? stage.around().radius_x : 0;
+      halo.y += stage.halo();
+    }
+    return halo;
+  }
+  if (is_yuv420(input))
+    detail::fail(ErrorCode::invalid_argument, "input: a video frame can't be cut into tiles");
+  std::size_t count = 1;
+  while (count < steps.size() && detail::reads_only_nearby(*plan_of_first(count))) ++count;
+  detail::fail(ErrorCode::invalid_pipeline,
+               "{} needs more than the nearby pixels, so the picture can't be cut into tiles",
+               detail::to_text(steps.at(count - 1)));
+}
+
 bool Pipeline::measures() const {
   return graph_->measures();
 }

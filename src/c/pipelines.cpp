@@ -1,4 +1,3 @@
-#include "api/operands.hpp"
 #include "c/barrier.hpp"
 #include "c/convert.hpp"
 
@@ -77,16 +76,14 @@ pxf_status PXF_CALL pxf_output_shape(const pxf_pipeline* pipeline, const pxf_vie
                                      pxf_shape* out, const pxf_options* options) {
   return c::barrier([&] {
     pxf_shape& shape = c::cleared(out, "out");
-    const Pipeline& steps = c::to_pipeline(pipeline);
-    const pixfuse::detail::Operands run = pixfuse::detail::operands_for_preparing(
-        steps, c::to_input(pipeline, in), std::nullopt, c::to_run_options(options));
-    shape.value_count = run.plan->value_count;
-    if (steps.measures()) return;
-    const pixfuse::View& result = run.views[run.plan->result];
-    shape.width = result.width;
-    shape.height = result.height;
-    shape.format = c::from_format(run.plan->output_format());
-    shape.layout = static_cast<pxf_layout>(result.layout);
+    const pixfuse::Shape made = c::to_pipeline(pipeline).output_shape(c::to_input(pipeline, in),
+                                                                      c::to_run_options(options));
+    shape.value_count = made.value_count;
+    if (made.value_count > 0) return;
+    shape.width = made.width;
+    shape.height = made.height;
+    shape.format = c::from_format(made.format);
+    shape.layout = static_cast<pxf_layout>(made.layout);
   });
 }
 

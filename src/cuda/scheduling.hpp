@@ -74,7 +74,7 @@ struct TileShape {
 // schedule_box.cpp
 void schedule_filter(Draft& draft, const BoxFilter& box);
 // schedule_resample.cpp
-void schedule_filter(Draft& draft, const Resampling& resampling);
+void schedule_filter(Draft& draft, const Resampling& planned);
 // schedule_window.cpp
 void schedule_filter(Draft& draft, const Convolution& convolution);
 void schedule_filter(Draft& draft, const Extreme& extreme);

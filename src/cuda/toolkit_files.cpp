@@ -65,11 +65,14 @@ std::vector<fs::path> folders() {
 std::vector<fs::path> candidates(const char* variable, std::span<const char* const> names) {
   if (fs::path chosen = path_in_environment(variable).value_or(""); !chosen.empty())
     return {std::move(chosen)};
-  const std::vector<fs::path> places = folders();
+  std::vector<fs::path> places = folders();
   std::vector<fs::path> paths;
   // One that a program brings along is the one that it was tested with.
   if (const fs::path own = SharedLibrary::own_folder(); !own.empty()) {
     for (const char* const name : names) paths.push_back(own / name);
+    // NVIDIA's wheels, if this is the Python package.
+    for (const char* const wheel : {"cu13", "cuda_nvrtc", "nvjpeg"})
+      places.push_back(own.parent_path() / "nvidia" / wheel / (is_windows ? "bin" : "lib"));
   }
   for (const char* const name : names) {
     for (const fs::path& folder : places) paths.push_back(folder / name);
@@ -98,7 +101,8 @@ std::string nvrtc_builtins_name(int major, int minor) {
 std::string nvrtc_advice(int major) {
   return fmt::format(
       "install NVRTC {}.x, which comes with the CUDA toolkit{}; or run `pip install "
-      "nvidia-cuda-nvrtc{}` and set PIXFUSE_NVRTC to the path of the {} in it; or for .NET, add "
+      "nvidia-cuda-nvrtc{}` and set PIXFUSE_NVRTC to the path of the {} in it; or for Python, "
+      "install pixfuse[cuda]; or for .NET, add "
       "the package Pixfuse.Nvrtc",
       major, is_windows ? "" : fmt::format(" and alone in NVIDIA's package cuda-nvrtc-{}-*", major),
       major == 13 ? "" : fmt::format("-cu{}", major),

@@ -47,7 +47,7 @@ std::vector<Image> read_onto_gpu(cuda::Nvjpeg& nvjpeg, std::deque<Input>& inputs
     about(i, [&] { pictures.finish_reading(*readers[i], decoded[i], image); });
     image.metadata() = std::move(header.metadata);
   }
-  pictures.wait();
+  GpuPictures::wait();
   return images;
 }
 
@@ -93,7 +93,7 @@ std::vector<std::byte> GpuJpeg::encode(const View& image, const SaveOptions& opt
     const View picture = pictures.make(source.width, source.height,
                                        copy.output_format(source.format), Layout::interleaved);
     copy.run(source, picture, pictures.options_from({}));
-    pictures.wait();
+    detail::io::GpuPictures::wait();
     return detail::write_memory([&](detail::Output& output) {
       detail::io::Saver saver(output, picture.width, picture.height, picture.format, picture.layout,
                               {}, detail::io::jpeg_codec, options, nvjpeg_.get());

@@ -23,7 +23,7 @@ RunOptions GpuPictures::options_from(RunOptions options) const {
   return options;
 }
 
-void GpuPictures::wait() const {
+void GpuPictures::wait() {
   cuda::synchronise(cuda::per_thread_stream());
 }
 
@@ -47,7 +47,7 @@ std::vector<View> GpuPictures::decode(std::span<Reader* const> readers) {
   return pictures;
 }
 
-void GpuPictures::finish_reading(Reader& reader, const View& decoded, const View& target) {
+void GpuPictures::finish_reading(Reader& reader, const View& decoded, const View& target) const {
   // Never destroyed: threads may outlive statics.
   static const auto& copy = *new Pipeline();
   if (decoded.width == 0) return copy.run(read_image(reader), target, options_from({}));

@@ -20,13 +20,14 @@ class GpuPictures {
   /// For a run on this thread's stream, which waits for no other thread's work.
   [[nodiscard]] RunOptions options_from(RunOptions options) const;
 
-  void wait() const;
+  /// For that stream.
+  static void wait();
 
   /// Each file's picture as its header has it, or an empty view if it is left to the CPU.
   std::vector<View> decode(std::span<Reader* const> readers);
   /// Gives what `read_image` would, in `target`, which may be what `decode` made if that is
   /// upright.
-  void finish_reading(Reader& reader, const View& decoded, const View& target);
+  void finish_reading(Reader& reader, const View& decoded, const View& target) const;
   /// Both steps, for one file.
   View read(Reader& reader);
 

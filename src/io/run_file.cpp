@@ -143,7 +143,7 @@ class FileJob {
     const View result =
         pictures.make(size.width, size.height, job.plan->output_format(), job.plan->layout);
     pipeline_.run(input, result, running);
-    pictures.wait();
+    GpuPictures::wait();
     return result;
   }
 

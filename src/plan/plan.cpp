@@ -71,23 +71,26 @@ void frame_views(const Plan& plan, const Stage& stage, Views& views) {
   }
 }
 
-std::optional<std::int64_t> local_halo(const Plan& plan) {
+bool reads_only_nearby(const Plan& plan) {
   const auto is_by_rows = [](const Picture& picture) {
     return picture.kind == Picture::Kind::table ||
            (picture.kind != Picture::Kind::named && picture.width == 0);
   };
-  if (plan.depends_on_size || plan.layout == Layout::planar ||
-      !std::ranges::all_of(plan.pictures, is_by_rows))
-    return std::nullopt;
+  if (plan.depends_on_size || !std::ranges::all_of(plan.pictures, is_by_rows)) return false;
   for (const Stage& stage : plan.stages) {
     const bool fetches_pixels = std::ranges::any_of(stage.fetched, [&](PictureId picture) {
       return plan.pictures[picture].kind != Picture::Kind::table;
     });
     if (fetches_pixels || stage.load.reads_position || stage.store.reads_position ||
         (stage.filter && (!is_local(*stage.filter) || stage.around().border == math::Edge::wrap))) {
-      return std::nullopt;
+      return false;
     }
   }
+  return true;
+}
+
+std::optional<std::int64_t> local_halo(const Plan& plan) {
+  if (plan.layout == Layout::planar || !reads_only_nearby(plan)) return std::nullopt;
   return total_halo(plan.stages);
 }
 

@@ -175,7 +175,10 @@ void frame_views(const Plan& plan, const Stage& stage, Views& views);
 /// How far from an output pixel the first stage's inputs may lie.
 std::int64_t total_halo(std::span<const Stage> stages);
 
-/// The same, if rows that near are all that an output row depends on, so that a band can be run as
+/// Whether the pixels that near, and tables, are all that a result depends on.
+bool reads_only_nearby(const Plan& plan);
+
+/// That halo, if rows that near are all that an output row depends on, so that a band can be run as
 /// a picture of its own.
 std::optional<std::int64_t> local_halo(const Plan& plan);
 

@@ -25,7 +25,7 @@ constexpr Result refused = 4;
 struct Object {
   int width = 0;
   int count = 0;
-  Pixels pixels = {};
+  Pixels pixels = Pixels::luma;
   int quality = 0;
   int optimizes = 0;
   Chroma chroma = {};

@@ -194,6 +194,7 @@ static_assert(PXF_EFFORT(9) == 0x109);
 #if defined(__x86_64__) && defined(__linux__) && defined(__GLIBCXX__)
 static_assert(sizeof(pf::Image) == 344);
 static_assert(sizeof(pf::BatchItem) == 520);
+static_assert(sizeof(pf::Shape) == 32);
 static_assert(sizeof(pf::View) == 200);
 static_assert(sizeof(pf::Metadata) == 120);
 static_assert(sizeof(pf::RunOptions) == 136);

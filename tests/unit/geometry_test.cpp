@@ -126,5 +126,22 @@ TEST(Geometry, FunctionsGiveTheirArgumentsInOrder) {
   }
 }
 
+TEST(Geometry, AResultsShapeIsKnownWithoutPixels) {
+  const pf::View input = pf::device_view(nullptr, 0, 40, 30, 0, pf::bgr8);
+  const pf::Shape tensor = pf::Pipeline::parse("resize(8) | normalize").output_shape(input);
+  EXPECT_EQ(
+      std::tuple(tensor.width, tensor.height, tensor.format, tensor.layout, tensor.value_count),
+      std::tuple(8, 6, pf::rgb32f, pf::Layout::planar, 0));
+  EXPECT_EQ(pf::histogram().output_shape(input).value_count, 768);
+}
+
+TEST(Geometry, HalosAddUpAndAStepThatHasNoneIsNamed) {
+  const pf::Halo halo =
+      pf::Pipeline::parse("box_blur(1, 4) | gaussian_blur(2) | gamma(2)").halo(pf::rgb8);
+  EXPECT_EQ(std::pair(halo.x, halo.y), (std::pair<std::int64_t, std::int64_t>(7, 10)));
+  EXPECT_TRUE(refuses([] { return pf::Pipeline::parse("gray | otsu | invert").halo(pf::rgb8); },
+                      pf::ErrorCode::invalid_pipeline, {"otsu needs more"}));
+}
+
 }  // namespace
 }  // namespace test

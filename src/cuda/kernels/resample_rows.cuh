@@ -84,11 +84,11 @@ class RowResampler {
       PIXFUSE_UNROLL
       for (int k = 0; k < Spec::words; ++k) {
         const int word = lesser(first + k * warp_lanes, end - 1);
-        const u32 above = word_of(upper, word);
-        const u32 below = word_of(lower, word);
+        const u32 one = word_of(upper, word);
+        const u32 two = word_of(lower, word);
         PIXFUSE_UNROLL
         for (int i = 0; i < 4; i += 2) {
-          const u32 bytes = __byte_perm(above, below, i == 0 ? 0x5140 : 0x7362);
+          const u32 bytes = __byte_perm(one, two, i == 0 ? 0x5140 : 0x7362);
           sums[k][i] = weigh_bytes<false>(weights, bytes, sums[k][i]);
           sums[k][i + 1] = weigh_bytes<true>(weights, bytes, sums[k][i + 1]);
         }

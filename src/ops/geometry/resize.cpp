@@ -36,7 +36,7 @@ Size scaled_size(const Step& step, Planner& planner, Size own) {
 }
 
 // Pillow premultiplies in 8 bits, rounds between its passes, and truncates as it divides by alpha.
-void resize_as_pillow(const Resizing& whole, bool weighted, Planner& planner) {
+void resize_as_pillow(const Resizing& whole, ResizeMatch match, bool weighted, Planner& planner) {
   if (whole.sample != Sample::u8) {
     fail(ErrorCode::format_mismatch,
          "resize: match=pillow takes u8 samples, but these are {}; add the step convert(u8)",
@@ -45,12 +45,19 @@ void resize_as_pillow(const Resizing& whole, bool weighted, Planner& planner) {
   Pixel& pixel = planner.pixel();
   if (weighted) pixel.premultiply();
   const auto kept = [](std::int32_t side) { return Stretch{side, side, 0, side}; };
-  Resizing pass = whole;
-  pass.down = kept(whole.down.from);
-  planner.reshape(resampling_for(pass), {whole.across.count, whole.down.from});
-  pass.across = kept(whole.across.count);
-  pass.down = whole.down;
-  planner.reshape(resampling_for(pass), {whole.across.count, whole.down.count});
+  const auto pass = [&](const Stretch& across, const Stretch& down) {
+    planner.reshape(resampling_for({across, down, whole.interpolant, whole.style, whole.sample}),
+                    {across.count, down.count});
+  };
+  const std::int64_t rows_lost = whole.down.from - whole.down.to;
+  const std::int64_t columns_lost = whole.across.from - whole.across.to;
+  if (match == ResizeMatch::pillow13 && rows_lost > std::max<std::int64_t>(2 * columns_lost, 0)) {
+    pass(kept(whole.across.from), whole.down);
+    pass(whole.across, kept(whole.down.count));
+  } else {
+    pass(whole.across, kept(whole.down.from));
+    pass(kept(whole.across.count), whole.down);
+  }
   if (!weighted) return;
   const Real alpha = pixel.level(*pixel.alpha);
   for (Value& value : pixel.color) {
@@ -71,16 +78,17 @@ void lower_resize(const Step& step, Planner& planner) {
       {own.width, scaled.width, (scaled.width - size.width) / 2, size.width},
       {own.height, scaled.height, (scaled.height - size.height) / 2, size.height},
       step.choice<Interpolant>("filter"),
-      step.choice<ResizeMatch>("match") == ResizeMatch::pillow ? Style::pillow
-      : is_on(step, "antialias")                               ? Style::antialiased
-                                                               : Style::sampled,
+      step.choice<ResizeMatch>("match") != ResizeMatch::none ? Style::pillow
+      : is_on(step, "antialias")                             ? Style::antialiased
+                                                             : Style::sampled,
       planner.sample()};
   const Neighbourhood around = averaging(step, planner);
   if (resizing.interpolant == Interpolant::nearest) {
     planner.reshape(picking_for(resizing), size);
   } else if (resizing.style == Style::pillow) {
     // Pillow only copies a picture that keeps its size.
-    resize_as_pillow(resizing, around.weighted && scaled != own, planner);
+    resize_as_pillow(resizing, step.choice<ResizeMatch>("match"), around.weighted && scaled != own,
+                     planner);
   } else if (fit == Fit::stretch && box.width > 0 && box.height > 0 && !step.reduction) {
     planner.stretch(around, resizing);
   } else {
@@ -131,8 +139,9 @@ Operator define_resize() {
            {.name = "match",
             .kind = Parameter::Kind::choice,
             .help = "pillow gives the bytes of Pillow's resize, alpha too, for 8-bit samples, in "
-                    "two passes. area is then its BOX.",
-            .choices = {"none", "pillow"}}}),
+                    "two passes. area is then its BOX. From release 13, Pillow goes down first "
+                    "where it takes away over twice as many rows as columns, and so does pillow13.",
+            .choices = {"none", "pillow", "pillow13"}}}),
       .check = check_resize,
       .lower = lower_resize,
   };

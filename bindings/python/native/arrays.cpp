@@ -1,0 +1,195 @@
+#include "arrays.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <span>
+#include <utility>
+
+#include <fmt/format.h>
+
+namespace python {
+namespace {
+
+using Code = nb::dlpack::dtype_code;
+
+struct Dtype {
+  pf::Sample sample;
+  Code code;
+  const char* name;
+};
+
+constexpr std::array<Dtype, 6> dtypes{{{pf::Sample::u8, Code::UInt, "uint8"},
+                                       {pf::Sample::u16, Code::UInt, "uint16"},
+                                       {pf::Sample::s16, Code::Int, "int16"},
+                                       {pf::Sample::f32, Code::Float, "float32"},
+                                       {pf::Sample::f16, Code::Float, "float16"},
+                                       {pf::Sample::bf16, Code::Bfloat, "bfloat16"}}};
+
+[[noreturn]] void refuse(const std::string& message) {
+  throw pf::Error(pf::ErrorCode::invalid_argument, message);
+}
+
+pf::Sample sample_of(const nb::ndarray<nb::ro>& array) {
+  for (const Dtype& dtype : dtypes) {
+    if (array.dtype() == dlpack_dtype(dtype.sample)) return dtype.sample;
+  }
+  throw Unviewable();
+}
+
+// False for a broadcast, or windows that slide. It has four axes at most.
+bool has_elements_apart(const nb::ndarray<nb::ro>& array) {
+  std::array<std::pair<std::int64_t, std::int64_t>, 4> axes{};
+  for (std::size_t i = 0; i < array.ndim(); ++i)
+    axes.at(i) = {std::abs(array.stride(i)), array.shape(i)};
+  std::ranges::sort(axes);
+  std::int64_t reach = 1;
+  for (const auto& [stride, size] : axes) {
+    if (size < 2) continue;
+    if (stride < reach) return false;
+    reach += stride * (size - 1);
+  }
+  return true;
+}
+
+}  // namespace
+
+Axes Axes::parse(std::optional<std::string_view> name, std::size_t dimensions) {
+  if (!name) return {false, dimensions == 2 ? Channel::none : Channel::last};
+  for (const bool has_batch : {false, true}) {
+    for (const Channel channel : {Channel::none, Channel::first, Channel::last}) {
+      if (const Axes axes{has_batch, channel}; axes.name() == *name) return axes;
+    }
+  }
+  refuse(fmt::format("layout is '{:.20}'; it must be HW, HWC, CHW, NHW, NHWC or NCHW", *name));
+}
+
+std::string Axes::name() const {
+  return std::string(has_batch ? "N" : "") + (channel == Channel::first  ? "CHW"
+                                              : channel == Channel::last ? "HWC"
+                                                                         : "HW");
+}
+
+std::vector<std::size_t> Axes::shape(std::size_t count, const pf::Shape& each) const {
+  std::vector<std::size_t> sizes;
+  sizes.reserve(4);
+  if (has_batch) sizes.push_back(count);
+  if (channel == Channel::first) sizes.push_back(channel_count(each.format));
+  sizes.push_back(each.height);
+  sizes.push_back(each.width);
+  if (channel == Channel::last) sizes.push_back(channel_count(each.format));
+  return sizes;
+}
+
+ChannelOrder::ChannelOrder(std::optional<std::string_view> name) {
+  // In the order of pf::Channels.
+  constexpr std::array<std::string_view, 9> names{"gray", "graya", "rgb",  "bgr", "rgba",
+                                                  "bgra", "argb",  "rgbx", "bgrx"};
+  if (!name) return;
+  const auto same_letter = [](char given, char known) { return (given | 0x20) == known; };
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    order_ = static_cast<pf::Channels>(i);
+    if (std::ranges::equal(*name, names[i], same_letter)) return;
+  }
+  refuse(fmt::format("channels is '{:.20}'; it must be one of {}", *name, fmt::join(names, ", ")));
+}
+
+pf::Channels ChannelOrder::of(std::size_t count) const {
+  using enum pf::Channels;
+  if (std::cmp_equal(channel_count(pf::Format{order_}), count)) return order_;
+  const bool is_blue_first = order_ == bgr || order_ == bgra || order_ == bgrx;
+  return std::array{gray, graya, is_blue_first ? bgr : rgb, is_blue_first ? bgra : rgba}.at(count -
+                                                                                            1);
+}
+
+nb::ndarray<nb::ro> Pictures::open(nb::handle source, bool to_write) {
+  if (nb::ndarray<> array; to_write && nb::try_cast(source, array, false))
+    return nb::ndarray<nb::ro>(array);
+  if (nb::ndarray<nb::ro> array; !to_write && nb::try_cast(source, array, false)) return array;
+  throw Unviewable();
+}
+
+Pictures::Pictures(nb::ndarray<nb::ro> array, Axes axes, ChannelOrder order, std::string_view role)
+    : array_(std::move(array)), axes_(axes) {
+  const std::span shape(array_.shape_ptr(), array_.ndim());
+  const std::size_t first = axes.has_batch ? 1 : 0;
+  const std::size_t y = first + (axes.channel == Axes::Channel::first ? 1 : 0);
+  const std::size_t c = axes.channel == Axes::Channel::first ? first : y + 2;
+  const bool has_axes = shape.size() == axes.dimensions();
+  const std::int64_t channels = has_axes && c < shape.size() ? shape[c] : 1;
+  if (!has_axes || channels < 1 || channels > 4 || std::min(shape[y], shape[y + 1]) < 1 ||
+      std::max(shape[y], shape[y + 1]) > pf::max_side) {
+    refuse(fmt::format(
+        "{}: its shape is ({}), which isn't {} with 1 to 4 channels and sides of 1 or more; a "
+        "picture is HW or HWC, unless layout= says CHW, NHW, NHWC or NCHW",
+        role, fmt::join(shape, ", "), axes.name()));
+  }
+  first_ = {static_cast<std::int32_t>(shape[y + 1]),
+            static_cast<std::int32_t>(shape[y]),
+            {order.of(channels), sample_of(array_)},
+            pf::Layout::interleaved,
+            memory_of(array_)};
+  const std::ptrdiff_t bytes = sample_bytes(first_.format.sample);
+  // The stride of an axis of one element means nothing, and 0 leaves it to pixfuse.
+  const auto stride = [&](std::size_t axis) {
+    return axis < shape.size() && shape[axis] > 1 ? array_.stride(axis) * bytes : 0;
+  };
+  if (axes.has_batch) count_ = shape[0];
+  if (count_ == 0) return;
+  if (!has_elements_apart(array_)) throw Unviewable();
+  if (axes.has_batch) step_bytes_ = stride(0);
+
+  auto* data = static_cast<std::byte*>(const_cast<void*>(array_.data()));
+  std::ptrdiff_t channel_stride = channels > 1 ? stride(c) : bytes;
+  if (channels == 3 && channel_stride == -bytes) {
+    const bool was_rgb = first_.format.channels == pf::Channels::rgb;
+    first_.format.channels = was_rgb ? pf::Channels::bgr : pf::Channels::rgb;
+    data -= 2 * bytes;
+    channel_stride = bytes;
+  }
+  const bool is_planar = channel_stride != bytes;
+  if (is_planar) first_.layout = pf::Layout::planar;
+  const std::size_t size_bytes = std::abs(stride(y)) * (first_.height - 1) +
+                                 std::abs(stride(y + 1)) * (first_.width - 1) +
+                                 (is_planar ? 1 : channels) * bytes;
+  for (int i = 0; i < (is_planar ? channels : 1); ++i)
+    first_.planes.at(i) = {data + i * channel_stride, size_bytes, stride(y), stride(y + 1)};
+}
+
+pf::View Pictures::view(std::size_t index) const {
+  pf::View view = first_;
+  for (pf::Plane& plane : view.planes) {
+    if (plane.data != nullptr)
+      plane.data =
+          static_cast<std::byte*>(plane.data) + static_cast<std::ptrdiff_t>(index) * step_bytes_;
+  }
+  return view;
+}
+
+pf::Memory memory_of(const nb::ndarray<nb::ro>& array) {
+  switch (array.device_type()) {
+    case nb::device::cpu::value:
+    case nb::device::cuda_host::value: return pf::Memory::host;
+    case nb::device::cuda::value:
+    case nb::device::cuda_managed::value: return pf::Memory::cuda;
+    default: refuse("the array lies on a device that is neither the CPU nor an NVIDIA GPU");
+  }
+}
+
+const char* dtype_name(pf::Sample sample) {
+  return dtypes.at(static_cast<std::size_t>(sample)).name;
+}
+
+pf::Sample sample_named(std::string_view name) {
+  for (const Dtype& dtype : dtypes) {
+    if (dtype.name == name) return dtype.sample;
+  }
+  throw Unviewable();
+}
+
+nb::dlpack::dtype dlpack_dtype(pf::Sample sample) {
+  return {static_cast<std::uint8_t>(dtypes.at(static_cast<std::size_t>(sample)).code),
+          static_cast<std::uint8_t>(8 * sample_bytes(sample)), 1};
+}
+
+}  // namespace python

@@ -1,0 +1,82 @@
+#pragma once
+
+// Python's arrays as views.
+
+#include <cstddef>
+#include <exception>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <pixfuse/pixfuse.hpp>
+
+namespace nb = nanobind;
+namespace pf = pixfuse;
+
+namespace python {
+
+/// An array that can't be viewed where it lies. A plain copy may do, if its dtype is right.
+struct Unviewable : std::exception {};
+
+/// What an array's axes mean.
+struct Axes {
+  enum class Channel { none, first, last };
+
+  /// Reads "HWC" and its like. Without a name, it is HW or HWC.
+  static Axes parse(std::optional<std::string_view> name, std::size_t dimensions);
+
+  [[nodiscard]] std::size_t dimensions() const {
+    return 2 + (has_batch ? 1 : 0) + (channel != Channel::none ? 1 : 0);
+  }
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] std::vector<std::size_t> shape(std::size_t count, const pf::Shape& each) const;
+
+  bool has_batch = false;
+  Channel channel = Channel::none;
+};
+
+/// The caller's order of colours: that of a picture with colour, and of a result.
+class ChannelOrder {
+ public:
+  explicit ChannelOrder(std::optional<std::string_view> name);
+  explicit ChannelOrder(pf::Channels order) : order_(order) {}
+
+  /// For a picture of one to four channels.
+  [[nodiscard]] pf::Channels of(std::size_t count) const;
+
+ private:
+  pf::Channels order_ = pf::Channels::rgb;
+};
+
+/// The pictures of an array, which it keeps alive.
+class Pictures {
+ public:
+  /// `source` has the buffer protocol, or is a DLPack capsule.
+  static nb::ndarray<nb::ro> open(nb::handle source, bool to_write);
+
+  /// `role` leads a message.
+  Pictures(nb::ndarray<nb::ro> array, Axes axes, ChannelOrder order, std::string_view role);
+
+  [[nodiscard]] Axes axes() const { return axes_; }
+  [[nodiscard]] std::size_t count() const { return count_; }
+  [[nodiscard]] pf::View view(std::size_t index) const;
+
+ private:
+  nb::ndarray<nb::ro> array_;
+  Axes axes_;
+  std::size_t count_ = 1;
+  std::ptrdiff_t step_bytes_ = 0;
+  pf::View first_;
+};
+
+pf::Memory memory_of(const nb::ndarray<nb::ro>& array);
+
+/// As NumPy and PyTorch call it.
+const char* dtype_name(pf::Sample sample);
+pf::Sample sample_named(std::string_view name);
+nb::dlpack::dtype dlpack_dtype(pf::Sample sample);
+
+}  // namespace python

@@ -1,0 +1,231 @@
+// One run of a pipeline on arrays. Python asks it for the result's shape, and makes that array.
+
+#include <chrono>
+
+#include <fmt/core.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "arrays.hpp"
+#include "parts.hpp"
+
+namespace python {
+namespace {
+
+using Name = std::optional<std::string_view>;
+using Numbers = std::map<std::string, double>;
+
+class Call {
+ public:
+  Call(const pf::Pipeline& pipeline, Name channels, Name device,
+       std::optional<std::uintptr_t> stream, int threads)
+      : pipeline_(pipeline), order_(channels) {
+    if (device) options_.device = pf::Device::parse(*device);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has a stream as a number.
+    if (stream) options_.stream = reinterpret_cast<void*>(*stream);
+    options_.threads = threads;
+  }
+
+  void set_numbers(Numbers numbers) { options_.numbers = std::move(numbers); }
+
+  /// Without a name, it is the next of the inputs.
+  void add_input(const std::optional<std::string>& name, nb::handle source, Name layout) {
+    nb::ndarray<nb::ro> array = Pictures::open(source, false);
+    const Axes axes = Axes::parse(layout, array.ndim());
+    const Pictures& pictures =
+        arrays_.emplace_back(std::move(array), axes, order_, name ? "$" + *name : "input");
+    if (name) {
+      options_.inputs[*name] = pictures.view(0);
+      return;
+    }
+    axes_ = pictures.axes();
+    example_ = pictures.view(0);
+    for (std::size_t i = 0; i < pictures.count(); ++i) items_.push_back({pictures.view(i)});
+  }
+
+  /// For a pipeline that makes its own picture.
+  void add_no_input(Name layout) {
+    axes_ = Axes::parse(layout, 3);
+    if (axes_.has_batch) refuse("layout: a pipeline without an input makes one picture");
+    items_.emplace_back();
+  }
+
+  /// Makes a batch of the inputs, whatever their layout.
+  void stack() { axes_.has_batch = true; }
+
+  void set_item(std::size_t index, const std::optional<std::array<std::int32_t, 4>>& crop,
+                bool flips, Numbers numbers) {
+    pf::BatchItem& item = items_.at(index);
+    if (crop) item.crop = {(*crop)[0], (*crop)[1], (*crop)[2], (*crop)[3]};
+    item.flip_horizontal = flips;
+    item.numbers = std::move(numbers);
+  }
+
+  /// Its shape and dtype.
+  nb::tuple result() {
+    plan();
+    nb::list sizes;
+    if (pipeline_.measures()) {
+      if (axes_.has_batch) sizes.append(items_.size());
+      sizes.append(shape_.value_count);
+      return nb::make_tuple(nb::tuple(sizes), "float64");
+    }
+    for (const std::size_t size : result_axes().shape(items_.size(), shape_)) sizes.append(size);
+    return nb::make_tuple(nb::tuple(sizes), dtype_name(shape_.format.sample));
+  }
+
+  /// Into a new image, in red-first order. It is planar if it is a tensor, or keeps the input's
+  /// planes.
+  pf::Image run_to_image(std::string_view device, bool keeps_planes) {
+    if (axes_.has_batch) refuse("an Image is one picture, not a batch");
+    plan();
+    pf::Format format = shape_.format;
+    format.channels = ChannelOrder(pf::Channels::rgb)
+                          .of((has_color(format) ? 3 : 1) + (has_alpha(format) ? 1 : 0));
+    const pf::Layout layout =
+        keeps_planes && axes_.channel == Axes::Channel::first ? pf::Layout::planar : shape_.layout;
+    const nb::gil_scoped_release others_may_run;
+    pf::Image image(shape_.width, shape_.height, format, pf::Device::parse(device), layout);
+    pipeline_.run(items_[0].input, image, options_);
+    return image;
+  }
+
+  /// An array of numbers is one that was made as `result` says.
+  void run(nb::handle target) {
+    plan();
+    const nb::ndarray<nb::ro> array = Pictures::open(target, true);
+    if (pipeline_.measures()) return measure(array);
+    Axes axes = result_axes();
+    // A gray result fits with or without an axis of channels.
+    if (array.ndim() != axes.dimensions()) {
+      axes.channel =
+          axes.channel != Axes::Channel::none ? Axes::Channel::none : Axes::Channel::last;
+      if (array.ndim() != axes.dimensions()) axes = result_axes();
+    }
+    const bool is_tensor = shape_.layout == pf::Layout::planar;
+    const Pictures outputs(array, axes,
+                           is_tensor ? ChannelOrder(pf::Channels::rgb) : result_order(), "out");
+    if (outputs.count() != items_.size())
+      refuse(fmt::format("out: it has {} pictures, but the batch has {}", outputs.count(),
+                         items_.size()));
+    for (std::size_t i = 0; i < items_.size(); ++i) items_[i].output = outputs.view(i);
+    if (!axes_.has_batch) {
+      const nb::gil_scoped_release others_may_run;
+      return pipeline_.run(items_[0].input, items_[0].output, options_);
+    }
+    in_parts(
+        [&](std::span<const pf::BatchItem> part) { pf::run_batch(pipeline_, part, options_); });
+  }
+
+ private:
+  [[noreturn]] static void refuse(const std::string& message) {
+    throw pf::Error(pf::ErrorCode::invalid_argument, message);
+  }
+
+  void plan() {
+    if (std::exchange(is_planned_, true)) return;
+    if (items_.empty() || (!items_[0].crop && items_[0].numbers.empty())) {
+      shape_ = pipeline_.output_shape(items_.empty() ? example_ : items_[0].input, options_);
+      return;
+    }
+    pf::RunOptions own = options_;
+    own.numbers = items_[0].numbers;
+    own.numbers.insert(options_.numbers.begin(), options_.numbers.end());
+    const auto [x, y, width, height] = items_[0].crop.value_or(
+        pf::BatchItem::Crop{0, 0, items_[0].input.width, items_[0].input.height});
+    shape_ = pipeline_.output_shape(items_[0].input.region(x, y, width, height), own);
+  }
+
+  // The input's, but that a tensor has its channels first, and gray has none unless it came with
+  // one.
+  [[nodiscard]] Axes result_axes() const {
+    using enum Axes::Channel;
+    const bool is_gray = channel_count(shape_.format) == 1;
+    const bool came_with_one = pipeline_.needs_input() && channel_count(example_.format) == 1;
+    if (shape_.layout == pf::Layout::planar || axes_.channel == first)
+      return {axes_.has_batch, first};
+    return {axes_.has_batch, is_gray && !(came_with_one && axes_.channel == last) ? none : last};
+  }
+
+  // Alpha that a step has added needs a slot, which an ignored one isn't.
+  [[nodiscard]] ChannelOrder result_order() const {
+    const pf::Channels own = order_.of(4);
+    if (!has_alpha(shape_.format) || has_alpha(pf::Format{own})) return order_;
+    return ChannelOrder(order_.of(3));
+  }
+
+  void measure(const nb::ndarray<nb::ro>& array) {
+    auto* next = static_cast<double*>(const_cast<void*>(array.data()));
+    const std::size_t count = shape_.value_count;
+    const pf::Memory memory = memory_of(array);
+    in_parts([&](std::span<const pf::BatchItem> part) {
+      for (const pf::BatchItem& item : part)
+        pipeline_.measure_into(item.input, {std::exchange(next, next + count), count, memory},
+                               options_);
+    });
+  }
+
+  // So that Ctrl-C is heard. Work that is only queued on a GPU goes in one part.
+  template <class Work>
+  void in_parts(const Work& work) {
+    using namespace std::chrono_literals;
+    const bool is_queued = example_.memory == pf::Memory::cuda;
+    std::size_t size = is_queued ? items_.size() : 1;
+    for (std::size_t done = 0; done < items_.size();) {
+      const auto start = std::chrono::steady_clock::now();
+      const std::span part = std::span(items_).subspan(done, std::min(size, items_.size() - done));
+      try {
+        const nb::gil_scoped_release others_may_run;
+        work(part);
+      } catch (const pf::Error& error) {
+        throw counted_from(done, error);
+      }
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      done += part.size();
+      if (std::chrono::steady_clock::now() - start < 25ms) size *= 4;
+    }
+  }
+
+  // An error that names an item counts from the start of its part.
+  static pf::Error counted_from(std::size_t first, const pf::Error& error) {
+    const std::string message = error.what();
+    constexpr std::string_view lead = "item ";
+    if (!message.starts_with(lead)) return error;
+    std::size_t digits = 0;
+    const std::size_t item = first + std::stoul(message.substr(lead.size()), &digits);
+    return {error.code(), fmt::format("{}{}{}", lead, item, message.substr(lead.size() + digits))};
+  }
+
+  pf::Pipeline pipeline_;
+  ChannelOrder order_;
+  pf::RunOptions options_;
+  std::vector<Pictures> arrays_;
+  std::vector<pf::BatchItem> items_;
+  Axes axes_;
+  pf::View example_;  // An input, even of an empty batch.
+  bool is_planned_ = false;
+  pf::Shape shape_;
+};
+
+}  // namespace
+
+void define_call(nb::module_& module) {
+  const auto maybe = nb::arg().none();
+  nb::class_<Call>(module, "Call")
+      .def(nb::init<const pf::Pipeline&, Name, Name, std::optional<std::uintptr_t>, int>(),
+           nb::arg(), maybe, maybe, maybe, nb::arg())
+      .def("set_numbers", &Call::set_numbers)
+      .def("add_input", &Call::add_input, maybe, nb::arg(), maybe)
+      .def("add_no_input", &Call::add_no_input, maybe)
+      .def("stack", &Call::stack)
+      .def("set_item", &Call::set_item, nb::arg(), maybe, nb::arg(), nb::arg())
+      .def("result", &Call::result)
+      .def("run_to_image", &Call::run_to_image)
+      .def("run", &Call::run);
+}
+
+}  // namespace python

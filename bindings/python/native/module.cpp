@@ -1,0 +1,87 @@
+// pixfuse._core: what the Python package is built on. _core.pyi lists it.
+
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "arrays.hpp"
+#include "parts.hpp"
+
+namespace python {
+namespace {
+
+// A message may quote a file's name, which needn't be UTF-8.
+void raise_in_python(const std::exception_ptr& failure, void* /*unused*/) {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const pf::Error& error) {
+    const nb::object raised =
+        nb::module_::import_("pixfuse._errors")
+            .attr("from_code")(static_cast<int>(error.code()), nb::bytes(error.what()));
+    PyErr_SetObject(raised.type().ptr(), raised.ptr());
+  }
+}
+
+void define_catalog(nb::module_& module) {
+  nb::class_<pf::ParameterInfo>(module, "Parameter")
+      .def_ro("name", &pf::ParameterInfo::name)
+      .def_ro("help", &pf::ParameterInfo::help)
+      .def_ro("accepts", &pf::ParameterInfo::accepts)
+      .def_ro("default", &pf::ParameterInfo::default_value)
+      .def_ro("positional", &pf::ParameterInfo::positional);
+  nb::class_<pf::OperatorInfo>(module, "Operator")
+      .def_ro("name", &pf::OperatorInfo::name)
+      .def_ro("summary", &pf::OperatorInfo::summary)
+      .def_ro("details", &pf::OperatorInfo::details)
+      .def_ro("alpha", &pf::OperatorInfo::alpha)
+      .def_ro("example", &pf::OperatorInfo::example)
+      .def_ro("parameters", &pf::OperatorInfo::parameters);
+  module.def("operators", &pf::operators);
+}
+
+void define_steps(nb::module_& module) {
+  nb::class_<pf::Pipeline>(module, "Steps")
+      .def(nb::new_(&pf::Pipeline::parse))
+      .def_prop_ro("text", &pf::Pipeline::text)
+      .def_prop_ro("measures", &pf::Pipeline::measures)
+      .def_prop_ro("needs_input", &pf::Pipeline::needs_input)
+      .def("then",
+           [](const pf::Pipeline& first, const pf::Pipeline& second) { return first | second; })
+      .def("halo", [](const pf::Pipeline& pipeline, std::size_t channels, std::string_view dtype,
+                      const std::map<std::string, double>& numbers) {
+        const pf::Halo halo =
+            pipeline.halo({ChannelOrder(pf::Channels::rgb).of(channels), sample_named(dtype)},
+                          {.numbers = numbers});
+        return std::pair(halo.y, halo.x);
+      });
+  module.def("expression", [](std::string_view text) { return pf::map(text); });
+}
+
+// Those that have NVRTC too.
+std::vector<std::string> ready_gpus() {
+  std::vector<std::string> names;
+  for (const pf::Device gpu : pf::usable_gpus()) names.push_back(to_string(gpu));
+  if (names.empty()) return names;
+  for (const pf::Finding& finding : pf::diagnose()) {
+    if (finding.subject == "nvrtc" && !finding.ok) names.clear();
+  }
+  return names;
+}
+
+}  // namespace
+}  // namespace python
+
+NB_MODULE(_core, module) {
+  // Pipelines and images in a program's globals may well outlive the interpreter.
+  nb::set_leak_warnings(false);
+  const nb::exception<python::Unviewable> unviewable(module, "Unviewable");
+  nb::register_exception_translator(python::raise_in_python);
+  module.attr("version") = pf::version();
+  module.def("gpus", &python::ready_gpus, nb::call_guard<nb::gil_scoped_release>());
+  python::define_catalog(module);
+  python::define_steps(module);
+  python::define_images(module);
+  python::define_call(module);
+}

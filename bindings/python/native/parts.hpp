@@ -1,0 +1,12 @@
+#pragma once
+
+// The parts of the module, each in a file of its own.
+
+#include <nanobind/nanobind.h>
+
+namespace python {
+
+void define_call(nanobind::module_& module);
+void define_images(nanobind::module_& module);
+
+}  // namespace python

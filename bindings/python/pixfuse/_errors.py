@@ -1,0 +1,38 @@
+"""What pixfuse raises. Each is also the built-in exception that one would expect."""
+
+
+class Error(Exception):
+    """Any failure of pixfuse's. The message names the argument, its value and what is right."""
+
+
+class ArgumentError(Error, ValueError):
+    """A pipeline, shape or option that can't be right, or input past a limit."""
+
+
+class ArrayTypeError(Error, TypeError):
+    """An object or a dtype that pixfuse doesn't take."""
+
+
+class DeviceError(Error, RuntimeError):
+    """No driver, GPU or NVRTC, or a CUDA call that failed."""
+
+
+class OutOfMemoryError(Error, MemoryError):
+    """The host or the GPU has no room."""
+
+
+class FileError(Error, OSError):
+    """A file that can't be opened or written, is damaged, or is of a kind that isn't read."""
+
+
+# By pixfuse::ErrorCode.
+_CLASSES: dict[int, type[Error]] = {
+    **dict.fromkeys((1, 2, 3, 10), ArgumentError),
+    **dict.fromkeys((4, 5), DeviceError),
+    6: OutOfMemoryError,
+    **dict.fromkeys((7, 8, 9), FileError),
+}
+
+
+def from_code(code: int, message: bytes) -> Error:
+    return _CLASSES.get(code, Error)(message.decode(errors="replace"))

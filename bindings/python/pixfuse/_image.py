@@ -1,0 +1,110 @@
+"""Pixels that pixfuse owns."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from . import _core
+from ._calls import add_input
+from ._kinds import NUMPY, Kind, kind_of
+
+if TYPE_CHECKING:
+    import numpy
+
+_COPY = _core.Steps("copy")
+# A notebook keeps each picture that it shows.
+_PREVIEW = _core.Steps("thumbnail(2048)")
+
+
+class Image:
+    """A picture in gray, graya, rgb or rgba, with the metadata of the file that it came from.
+
+    `numpy.asarray` and any library's `from_dlpack` take its pixels without a copy. It shows itself
+    in a notebook.
+    """
+
+    _pixels: _core.Pixels
+
+    def __init__(
+        self, array: Any, *, layout: str | None = None, channels: str | None = None
+    ) -> None:
+        """A copy, on the host, of an array or a Pillow image. The options are as in a call."""
+        kind = kind_of(type(array))
+        call = _core.Call(_COPY, channels, None, kind.stream(array), 0)
+        add_input(call, kind, array, layout, kind.stream(array))
+        self._pixels = call.run_to_image("cpu", False)
+        if isinstance(array, Image):
+            self._pixels.take_metadata(array._pixels)
+
+    @classmethod
+    def _of(cls, pixels: _core.Pixels) -> Image:
+        image = cls.__new__(cls)
+        image._pixels = pixels
+        return image
+
+    @property
+    def width(self) -> int:
+        return self._pixels.width
+
+    @property
+    def height(self) -> int:
+        return self._pixels.height
+
+    @property
+    def format(self) -> str:
+        """Such as "rgb8" or "gray32f"."""
+        return self._pixels.format
+
+    @property
+    def device(self) -> str:
+        """Either "cpu" or such as "cuda:0"."""
+        return self._pixels.device
+
+    def to(self, device: str) -> Image:
+        """A copy on another device."""
+        return Image._of(self._pixels.to(device))
+
+    def __dlpack__(self, **options: Any) -> Any:
+        # No work on the pixels is ever under way.
+        options.pop("stream", None)
+        return self._pixels.export().__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        kind, index = self._pixels.export().__dlpack_device__()
+        return kind, index
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> numpy.ndarray[Any, Any]:
+        import numpy
+
+        if self.device != "cpu" and copy is False:
+            raise ValueError("the image lies on a GPU, so NumPy needs a copy")
+        on_host = self if self.device == "cpu" else self.to("cpu")
+        return numpy.array(numpy.from_dlpack(on_host), dtype, copy=copy)
+
+    def __repr__(self) -> str:
+        return f"<pixfuse.Image {self.width}x{self.height} {self.format} on {self.device}>"
+
+    def _repr_png_(self) -> bytes:
+        import warnings
+
+        call = _core.Call(_PREVIEW, None, None, None, 0)
+        add_input(call, kind_of(Image), self, None, None)
+        with warnings.catch_warnings(action="ignore"):
+            return _core.encode(
+                call.run_to_image("cpu", False), _core.Saving("png", None, None, True)
+            )
+
+
+class ImageKind(Kind):
+    def layout(self, array: Any) -> str | None:
+        return "CHW" if array._pixels.is_planar else None
+
+    def lend(self, array: Any, stream: int | None) -> object:
+        return array._pixels.export()
+
+    def fill_new(self, like: Any, call: _core.Call) -> Any:
+        if call.result()[1] == "float64":
+            return NUMPY.fill_new(None, call)
+        pixels = call.run_to_image(like.device, True)
+        pixels.take_metadata(like._pixels)
+        return Image._of(pixels)

@@ -1,0 +1,176 @@
+"""The kinds of array: how each is lent to pixfuse, and how one like it is made.
+
+A library is imported only once an array of its own has been given.
+"""
+
+from functools import cache
+from typing import Any
+
+from . import _core
+from ._errors import ArgumentError, ArrayTypeError
+
+DTYPES = ("uint8", "uint16", "int16", "float32", "float16", "bfloat16")
+
+# DLPack's numbers.
+_CUDA_DEVICES = (2, 13)
+_NO_STREAM = -1
+_NULL_STREAM = 1
+
+
+class Kind:
+    """What has DLPack and the array API, and no current stream. Its runs are complete on return."""
+
+    def stream(self, array: Any) -> int | None:
+        """The caller's current one, if the array lies on a GPU."""
+        return None
+
+    def layout(self, array: Any) -> str | None:
+        """If the array knows its own."""
+        return None
+
+    def lend(self, array: Any, stream: int | None) -> object:
+        """A buffer or a capsule, for work on that stream."""
+        if array.__dlpack_device__()[0] not in _CUDA_DEVICES:
+            return array
+        return array.__dlpack__(stream=stream or _NULL_STREAM)
+
+    def lend_to_write(self, array: Any, stream: int | None) -> object:
+        return self.lend(array, stream)
+
+    def plain_copy(self, array: Any) -> Any:
+        return array.__array_namespace__().asarray(array, copy=True)
+
+    def fill_new(self, like: Any, call: _core.Call) -> Any:
+        """Runs the call into a new array."""
+        shape, dtype = call.result()
+        if dtype == "float64":
+            return NUMPY.fill_new(None, call)
+        kind, index = like.__dlpack_device__()
+        result = _core.allocate(shape, dtype, f"cuda:{index}" if kind in _CUDA_DEVICES else "cpu")
+        call.run(result)
+        return like.__array_namespace__().from_dlpack(result)
+
+
+class _Jax(Kind):
+    def lend_to_write(self, array: Any, stream: int | None) -> object:
+        raise ArgumentError(
+            "out: a JAX array can't be changed; leave out= out, and take the result"
+        )
+
+
+class _Numpy(Kind):
+    def lend(self, array: Any, stream: int | None) -> object:
+        return array
+
+    def plain_copy(self, array: Any) -> Any:
+        return array.astype(array.dtype.newbyteorder("="), order="C")
+
+    def fill_new(self, like: Any, call: _core.Call) -> Any:
+        import numpy
+
+        shape, dtype = call.result()
+        if dtype == "bfloat16":
+            raise ArrayTypeError("the result is bfloat16, which NumPy lacks; use f16 or f32")
+        result = numpy.empty(shape, dtype)
+        call.run(result)
+        return result
+
+
+class _Torch(Kind):
+    def __init__(self) -> None:
+        import torch
+        from torch.utils.dlpack import to_dlpack
+
+        self._torch = torch
+        # These take a fifth of the time of Tensor.__dlpack__ and torch.cuda.current_stream.
+        self._to_dlpack = to_dlpack
+        self._stream = getattr(
+            torch._C,
+            "_cuda_getCurrentRawStream",
+            lambda index: torch.cuda.current_stream(index).cuda_stream,
+        )
+        self._dtypes = {name: getattr(torch, name, None) for name in (*DTYPES, "float64")}
+
+    def stream(self, array: Any) -> int | None:
+        return self._stream(array.get_device()) if array.is_cuda else None
+
+    def lend(self, array: Any, stream: int | None) -> object:
+        if array.requires_grad and self._torch.is_grad_enabled():
+            raise ArgumentError("the tensor requires a gradient, which pixfuse lacks; detach() it")
+        if array.is_cuda and stream != self._stream(array.get_device()):
+            return super().lend(array.detach(), stream)
+        return self._to_dlpack(array)
+
+    def plain_copy(self, array: Any) -> Any:
+        return array.contiguous()
+
+    def fill_new(self, like: Any, call: _core.Call) -> Any:
+        shape, dtype = call.result()
+        result = like.new_empty(shape, dtype=self._dtypes[dtype])
+        call.run(self._to_dlpack(result))
+        return result
+
+
+class _Cupy(Kind):
+    def __init__(self) -> None:
+        import cupy
+
+        self._cupy = cupy
+
+    def stream(self, array: Any) -> int | None:
+        return int(self._cupy.cuda.get_current_stream(array.device.id).ptr)
+
+    def lend(self, array: Any, stream: int | None) -> object:
+        is_own = stream == self.stream(array)
+        return array.__dlpack__(stream=_NO_STREAM if is_own else stream or _NULL_STREAM)
+
+    def plain_copy(self, array: Any) -> Any:
+        with array.device:
+            return array.copy(order="C")
+
+    def fill_new(self, like: Any, call: _core.Call) -> Any:
+        shape, dtype = call.result()
+        if dtype == "bfloat16":
+            raise ArrayTypeError("the result is bfloat16, which CuPy lacks; use f16 or f32")
+        with like.device:
+            result = self._cupy.empty(shape, dtype)
+        call.run(result.__dlpack__(stream=_NO_STREAM))
+        return result
+
+
+NUMPY = _Numpy()
+
+# By the package that defines the type, or a base of it.
+_KINDS: dict[str, type[Kind]] = {
+    "numpy": _Numpy,
+    "torch": _Torch,
+    "cupy": _Cupy,
+    "jax": _Jax,
+    "jaxlib": _Jax,
+}
+
+
+def register(package: str, kind: type[Kind]) -> None:
+    _KINDS[package] = kind
+
+
+@cache
+def kind_of(array_type: type) -> Kind:
+    if hasattr(array_type, "__dlpack__") or hasattr(array_type, "getbands"):
+        for base in array_type.__mro__:
+            if kind := _KINDS.get(base.__module__.partition(".")[0]):
+                return kind()
+        if hasattr(array_type, "__array_namespace__"):
+            return Kind()
+    raise ArrayTypeError(
+        f"a {array_type.__name__} isn't a picture; give an array of NumPy, PyTorch, CuPy or JAX, a "
+        "Pillow image, or a pixfuse.Image, as pixfuse.load makes"
+    )
+
+
+def check_dtype(array: Any, role: str) -> None:
+    name = getattr(array.dtype, "name", str(array.dtype)).removeprefix("torch.")
+    if name not in DTYPES:
+        raise ArrayTypeError(
+            f"{role}: its dtype is {name}; it must be {', '.join(DTYPES[:-1])} or {DTYPES[-1]}"
+        ) from None

@@ -1,0 +1,180 @@
+"""A chain of steps, and its calls."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from . import _core
+from ._calls import add_input, run_into
+from ._errors import ArgumentError, ArrayTypeError
+from ._image import Image, ImageKind
+from ._kinds import NUMPY, kind_of, register
+from ._pillow import PillowKind
+
+register("PIL", PillowKind)
+register("pixfuse", ImageKind)
+
+
+def as_numbers(numbers: Mapping[str, Any] | None) -> dict[str, float]:
+    try:
+        return {name.removeprefix("$"): float(value) for name, value in (numbers or {}).items()}
+    except (TypeError, ValueError, AttributeError) as error:
+        raise ArgumentError(f"numbers must map names to numbers: {error}") from None
+
+
+class Pipeline:
+    """A chain of steps. It is immutable, may be shared between threads, and pickles as its text."""
+
+    __slots__ = ("_steps",)
+
+    def __init__(self, text: str = "copy") -> None:
+        """Reads text such as "gray | box_blur(5)"."""
+        if not isinstance(text, str):
+            raise ArrayTypeError(f"a pipeline is text, such as 'gray', not a {type(text).__name__}")
+        self._steps = _core.Steps(text)
+
+    def __or__(self, second: Pipeline) -> Pipeline:
+        if not isinstance(second, Pipeline):
+            return NotImplemented
+        both = Pipeline.__new__(Pipeline)
+        both._steps = self._steps.then(second._steps)
+        return both
+
+    def __str__(self) -> str:
+        return self._steps.text
+
+    def __repr__(self) -> str:
+        return f"Pipeline({str(self)!r})"
+
+    def __eq__(self, other: object) -> bool:
+        return str(self) == str(other) if isinstance(other, Pipeline) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(str(self))
+
+    def __reduce__(self) -> tuple[type[Pipeline], tuple[str]]:
+        return Pipeline, (str(self),)
+
+    def __call__(
+        self,
+        picture: Any = None,
+        *,
+        out: Any = None,
+        layout: str | None = None,
+        channels: str | None = None,
+        numbers: Mapping[str, float] | None = None,
+        inputs: Mapping[str, Any] | None = None,
+        device: str | None = None,
+        threads: int = 0,
+    ) -> Any:
+        """Runs it, and returns the same kind of array, on the same device.
+
+        picture: An array of NumPy, PyTorch, CuPy or JAX, a Pillow image or an Image. A pipeline
+            that starts with a source needs none, and makes an Image.
+        out: Where to store the result, in its own dtype and channels. It may be `picture`.
+        layout: HW or HWC by default; else CHW, or for a batch NHW, NHWC or NCHW.
+        channels: The order of colours, such as "bgr", in the picture and the result.
+        numbers: The value of each `$name` that is a number.
+        inputs: The picture of each other `$name`.
+        device: "cpu", "cuda" or "cuda:N". By default, where the picture lies.
+        threads: The most CPU threads to use; 0 is one a core.
+        """
+        like = out if picture is None else picture
+        if picture is None and self._steps.needs_input:
+            raise ArgumentError("the pipeline needs a picture, unless it starts with a source")
+        kind = NUMPY if like is None else kind_of(type(like))
+        stream = kind.stream(like)
+        call = _core.Call(self._steps, channels, device, stream, threads)
+        if picture is None:
+            call.add_no_input(layout)
+        else:
+            add_input(call, kind, picture, layout, stream)
+        if numbers:
+            call.set_numbers(as_numbers(numbers))
+        if inputs:
+            _name_inputs(call, inputs, layout, stream)
+        if out is not None:
+            self._refuse_numbers("out= is for a picture")
+            run_into(call, out, stream)
+            return out
+        if like is None and not self._steps.measures:
+            return Image._of(
+                call.run_to_image("cpu" if device in (None, "auto") else str(device), True)
+            )
+        return kind.fill_new(like, call)
+
+    def batch(
+        self,
+        pictures: Iterable[Any],
+        *,
+        crops: Sequence[Sequence[int]] | None = None,
+        flips: Sequence[bool] | None = None,
+        out: Any = None,
+        layout: str | None = None,
+        channels: str | None = None,
+        numbers: Mapping[str, float | Sequence[float]] | None = None,
+        device: str | None = None,
+        threads: int = 0,
+    ) -> Any:
+        """Runs it on pictures of any sizes, whose results must be alike, and stacks those.
+
+        crops: Each picture's (x, y, width, height), which is taken first.
+        flips: Whether each is then mirrored left to right.
+        numbers: For each `$name`, one value or one for each picture.
+
+        The rest are as in a call, and `layout` is that of one picture. The result is a NumPy array
+        for Pillow's images and Images.
+        """
+        self._refuse_numbers("a batch of an array's pictures, with layout=, can measure")
+        pictures = list(pictures)
+        if not pictures or (layout or "").startswith("N"):
+            raise ArgumentError("a batch needs a picture or more, and layout= is that of one")
+        kind = kind_of(type(pictures[0]))
+        stream = kind.stream(pictures[0])
+        call = _core.Call(self._steps, channels, device, stream, threads)
+        for picture in pictures:
+            add_input(call, kind_of(type(picture)), picture, layout, stream)
+        call.stack()
+
+        def listed(name: str, values: Any) -> list[Any]:
+            items = list(values.tolist() if hasattr(values, "tolist") else values)
+            if len(items) != len(pictures):
+                raise ArgumentError(f"{name} has {len(items)} items, for {len(pictures)} pictures")
+            return items
+
+        numbers = numbers or {}
+        own = {
+            name: listed(f"${name}", value)
+            for name, value in numbers.items()
+            if getattr(value, "ndim", isinstance(value, Sequence))
+        }
+        call.set_numbers(as_numbers({name: numbers[name] for name in numbers.keys() - own.keys()}))
+        boxes = None if crops is None else listed("crops", crops)
+        mirrored = None if flips is None else listed("flips", flips)
+        for i in range(len(pictures)):
+            values = as_numbers({name: own[name][i] for name in own}) if own else {}
+            try:
+                call.set_item(i, boxes and boxes[i], bool(mirrored and mirrored[i]), values)
+            except TypeError:
+                raise ArgumentError(
+                    f"crops[{i}] must be 4 whole numbers: x, y, width, height"
+                ) from None
+        if out is not None:
+            run_into(call, out, stream)
+            return out
+        stacker = NUMPY if isinstance(kind, PillowKind | ImageKind) else kind
+        return stacker.fill_new(pictures[0], call)
+
+    def _refuse_numbers(self, advice: str) -> None:
+        if self._steps.measures:
+            raise ArgumentError(f"the pipeline yields numbers; {advice}")
+
+
+def _name_inputs(
+    call: _core.Call, inputs: Mapping[str, Any], layout: str | None, stream: int | None
+) -> None:
+    for name, picture in inputs.items():
+        is_first = "CHW" in (layout or "") and getattr(picture, "ndim", 2) != 2
+        kind = kind_of(type(picture))
+        add_input(call, kind, picture, "CHW" if is_first else None, stream, name.removeprefix("$"))

@@ -1,0 +1,5 @@
+"""Pipelines on a Dask cluster: over many files, and over an array that is too large for one machine."""
+
+from ._dask_arrays import map_array as map_array
+from ._dask_files import Report as Report
+from ._dask_files import run_files as run_files

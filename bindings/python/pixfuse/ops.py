@@ -1,0 +1,164 @@
+"""A function for each step, made from the library's registry. Each returns a Pipeline.
+
+A number may also be "50%" or "$name". A second picture is a Pipeline, or text such as "$other".
+"""
+
+import inspect
+import keyword
+import os
+import re
+import textwrap
+from collections.abc import Callable
+from typing import Any
+
+from . import _core
+from ._errors import ArgumentError
+from ._pipeline import Pipeline
+
+_BARE = re.compile(r"\$\w+|[-+]?[\d.]+(e[-+]?\d+)?%?", re.ASCII)
+_CHOICES = re.compile(r"\w+(, \w+)* or \w+")
+_NAMED_PICTURE = re.compile(r"\s*(\$\w+)\s*(?:\|(.*))?", re.ASCII | re.DOTALL)
+
+# By how the registry starts to say what a parameter accepts.
+_PICTURE = "a named input"
+_EXPRESSION = "an expression"
+_ANNOTATIONS = {
+    _PICTURE: "Pipeline | str",
+    _EXPRESSION: "str",
+    "a whole number": "int | str",
+    "a number": "float | str",
+    "a .cube": "ArrayLike | PathLike[str]",
+    "one to four": "str",
+    "true or false": "bool",
+    "false or true": "bool",
+}
+
+
+def _annotation(parameter: _core.Parameter) -> str:
+    for start, annotation in _ANNOTATIONS.items():
+        if parameter.accepts.startswith(start):
+            return annotation
+    if _CHOICES.fullmatch(parameter.accepts):
+        return f"Literal{re.split(', | or ', parameter.accepts)!r}"
+    return "ArrayLike"
+
+
+def _default(parameter: _core.Parameter) -> object:
+    text = parameter.default
+    if not text:
+        return inspect.Parameter.empty
+    if text == "none" and not _CHOICES.fullmatch(parameter.accepts):
+        return None
+    if text in ("true", "false"):
+        return text == "true"
+    for number in (int, float):
+        try:
+            return number(text)
+        except ValueError:
+            continue
+    return text
+
+
+def _quoted(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _value_text(value: Any) -> str:
+    """Text that can only be read as this one value."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, str):
+        return value if _BARE.fullmatch(value) else _quoted(value)
+    if isinstance(value, os.PathLike):
+        return _quoted(os.fsdecode(value))
+    if isinstance(value, list | tuple | range):
+        return f"[{', '.join([_value_text(item) for item in value])}]"
+    return repr(float(value)).removesuffix(".0")
+
+
+def _argument_text(parameter: _core.Parameter, value: Any) -> str:
+    if parameter.accepts.startswith(_EXPRESSION):
+        return _core.expression(value).text.removeprefix("map(").removesuffix(")")
+    if parameter.accepts.startswith(_PICTURE):
+        if not isinstance(value, Pipeline | str):
+            raise TypeError
+        named = _NAMED_PICTURE.fullmatch(str(value))
+        name, steps = named.groups() if named else (None, str(value))
+        parts = [name, None if steps is None else str(Pipeline(steps))]
+        return f"{parameter.name}={' | '.join([part for part in parts if part])}"
+    if parameter.accepts.startswith("one to four") and isinstance(value, str):
+        return f"{parameter.name}={_quoted(value)}"
+    return f"{parameter.name}={_value_text(value)}"
+
+
+def _python_name(name: str) -> str:
+    return f"{name}_" if keyword.iskeyword(name) else name
+
+
+def _docstring(step: _core.Operator) -> str:
+    parameters = [
+        textwrap.fill(
+            f"{_python_name(p.name)}: {p.help} It is {p.accepts}.", 92, subsequent_indent="    "
+        )
+        for p in step.parameters
+    ]
+    parts = [
+        step.summary,
+        textwrap.fill(step.details, 92),
+        "\n".join(parameters),
+        textwrap.fill(f"Alpha: {step.alpha}", 92),
+        f"As text: {step.example}",
+    ]
+    return "\n\n".join([part for part in parts if part])
+
+
+def _signature(step: _core.Operator) -> inspect.Signature:
+    parameters = []
+    for parameter in step.parameters:
+        default = _default(parameter)
+        parameters.append(
+            inspect.Parameter(
+                _python_name(parameter.name),
+                inspect.Parameter.POSITIONAL_OR_KEYWORD
+                if parameter.positional
+                else inspect.Parameter.KEYWORD_ONLY,
+                default=default,
+                annotation=_annotation(parameter) + (" | None" if default is None else ""),
+            )
+        )
+    return inspect.Signature(parameters, return_annotation=Pipeline)
+
+
+def _function(step: _core.Operator) -> Callable[..., Pipeline]:
+    signature = _signature(step)
+
+    def make(*by_place: Any, **by_name: Any) -> Pipeline:
+        try:
+            given = signature.bind(*by_place, **by_name).arguments
+        except TypeError as error:
+            raise TypeError(f"{step.name}(): {error}") from None
+        arguments = []
+        for parameter in step.parameters:
+            value = given.get(_python_name(parameter.name))
+            if value is None:
+                continue
+            try:
+                arguments.append(_argument_text(parameter, value))
+            except TypeError:
+                raise ArgumentError(
+                    f"{step.name}: {parameter.name} is a {type(value).__name__}; it must be {parameter.accepts}"
+                ) from None
+        return Pipeline(f"{step.name}({', '.join(arguments)})")
+
+    make.__name__ = make.__qualname__ = step.name
+    make.__doc__ = _docstring(step)
+    make.__dict__["__signature__"] = signature
+    return make
+
+
+# Some have the names of built-ins, such as max and map, so none of those is used above.
+_FUNCTIONS = {step.name: _function(step) for step in _core.operators()}
+globals().update(_FUNCTIONS)
+__all__ = list(_FUNCTIONS)

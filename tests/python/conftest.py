@@ -1,0 +1,30 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=150
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def rgb():
+    return np.random.default_rng(1).integers(0, 256, (37, 53, 3), dtype=np.uint8)
+
+
+@pytest.fixture
+def stand_in(tmp_path):
+    """The variables that give a process two fake GPUs."""
+    folder = os.environ.get("PIXFUSE_TEST_STAND_IN")
+    if not folder:
+        pytest.skip("skipped: PIXFUSE_TEST_STAND_IN doesn't name the folder of the fake driver")
+    return {
+        "LD_LIBRARY_PATH": folder,
+        "PIXFUSE_NVRTC": str(Path(folder, "libfake_nvrtc.so")),
+        "PIXFUSE_CACHE_DIR": str(tmp_path / "kernels"),
+        "FAKE_CUDA_GPUS": "2",
+    }

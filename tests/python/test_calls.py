@@ -1,0 +1,195 @@
+"""What a call takes, gives and refuses."""
+
+import multiprocessing
+import os
+import pickle
+import signal
+import threading
+import time
+
+import numpy as np
+import pixfuse as pf
+import pytest
+from numpy.testing import assert_array_equal
+from PIL import Image
+
+RED_PIXEL = np.array([[[255, 0, 0]]], np.uint8)
+
+
+def test_text_and_functions_make_one_pipeline(rgb):
+    soften = pf.gray() | pf.box_blur(5)
+    assert soften == pf.Pipeline("gray | box_blur(5)") == pickle.loads(pickle.dumps(soften))
+    assert repr(soften) == "Pipeline('gray | box_blur(5)')"
+    assert soften(rgb).shape == (37, 53)
+
+
+@pytest.mark.parametrize(
+    ("text", "shape", "layout", "expected"),
+    [
+        ("gray", (5, 6, 1), None, (5, 6, 1)),
+        ("gray", (5, 6, 4), None, (5, 6, 2)),
+        ("gray", (3, 5, 6), "CHW", (1, 5, 6)),
+        ("gray", (2, 5, 6, 3), "NHWC", (2, 5, 6)),
+        ("colormap", (5, 6), None, (5, 6, 3)),
+        ("colormap", (2, 5, 6), "NHW", (2, 5, 6, 3)),
+        ("normalize", (5, 6, 3), None, (3, 5, 6)),
+        ("resize(2, 7) | normalize", (4, 5, 6, 3), "NHWC", (4, 3, 7, 2)),
+        ("transpose", (0, 5, 6, 3), "NHWC", (0, 6, 5, 3)),
+        ("histogram", (5, 6), None, (256,)),
+    ],
+)
+def test_the_results_shape(text, shape, layout, expected):
+    assert pf.Pipeline(text)(np.zeros(shape, np.uint8), layout=layout).shape == expected
+
+
+def test_channels_give_the_order_of_the_result_too_but_a_tensor_has_red_first():
+    assert pf.Pipeline("canvas(color=red)")(RED_PIXEL[..., 0], channels="BGR").tolist() == [
+        [[0, 0, 255]]
+    ]
+    assert pf.normalize()(RED_PIXEL, channels="bgr").ravel().tolist() == [0, 0, 1]
+    assert pf.invert()(np.array([[[9, 1, 2, 3]]], np.uint8), channels="argb").tolist() == [
+        [[9, 254, 253, 252]]
+    ]
+    assert pf.gray()(RED_PIXEL[..., ::-1]).tolist() == [[29]]
+
+
+def test_out_has_its_own_dtype_and_channels():
+    picture = RED_PIXEL.copy()
+    assert pf.gray()(picture, out=picture).tolist() == [[[76, 76, 76]]]
+    assert pf.copy()(RED_PIXEL, out=np.zeros((1, 1, 4), np.uint16)).tolist() == [
+        [[65535, 0, 0, 65535]]
+    ]
+    assert pf.canvas(1, 1, [1, 2, 3])(out=picture).tolist() == [[[1, 2, 3]]]
+
+
+def test_arrays_that_cannot_be_viewed_are_copied(rgb):
+    deep = rgb.astype(np.uint16)
+    unaligned = np.zeros(rgb.shape[:2], [("pad", "u1"), ("value", "u2")])["value"]
+    unaligned[...] = deep[..., 0]
+    for array in (
+        np.broadcast_to(rgb[:1, :, :1], rgb.shape),
+        np.lib.stride_tricks.sliding_window_view(rgb[0, :, 0], 9),
+        deep.astype(">u2"),
+        unaligned,
+    ):
+        assert_array_equal(pf.flip()(array), array[:, ::-1])
+
+
+def test_numbers_and_second_pictures(rgb):
+    result = pf.Pipeline("difference($other) | threshold($level)")(
+        rgb, inputs={"other": rgb[::-1]}, numbers={"level": np.int64(99)}
+    )
+    assert_array_equal(result, (abs(rgb.astype(int) - rgb[::-1]) > 99) * 255)
+
+
+@pytest.mark.parametrize(
+    ("array", "options", "error", "words"),
+    [
+        (np.zeros((2, 2)), {}, TypeError, "float64; it must be uint8, uint16, int16, float32"),
+        (np.zeros((2, 2), bool), {}, TypeError, "dtype is bool"),
+        (np.zeros((2, 2), object), {}, TypeError, "dtype is object"),
+        ([[1, 2]], {}, TypeError, "a list isn't a picture"),
+        ("cat.png", {}, TypeError, "pixfuse.load"),
+        (None, {}, ValueError, "needs a picture"),
+        (np.zeros((3, 8, 9), np.uint8), {}, ValueError, r"\(3, 8, 9\).*layout= says CHW"),
+        (np.zeros((1, 8, 9, 3), np.uint8), {}, ValueError, "NHWC"),
+        (np.zeros(5, np.uint8), {}, ValueError, "HW or HWC"),
+        (np.zeros((), np.uint8), {}, ValueError, "HW or HWC"),
+        (np.zeros((0, 5), np.uint8), {}, ValueError, "sides of 1 or more"),
+        (RED_PIXEL, {"layout": "WH"}, ValueError, "it must be HW, HWC, CHW"),
+        (RED_PIXEL, {"channels": "cmyk"}, ValueError, "one of gray"),
+        (RED_PIXEL, {"device": "gpu"}, ValueError, "cuda"),
+        (RED_PIXEL, {"device": "cuda:99"}, RuntimeError, "NVIDIA|cuda:99"),
+        (RED_PIXEL, {"numbers": {"a": "b"}}, ValueError, "numbers must map"),
+        (
+            RED_PIXEL,
+            {"out": np.zeros((2, 1, 3), np.uint8)},
+            ValueError,
+            "1x2, but the result is 1x1",
+        ),
+        (RED_PIXEL, {"out": np.zeros((1, 1), np.uint8)}, ValueError, "add the step gray"),
+        (RED_PIXEL, {"out": np.zeros((1, 1, 3))}, TypeError, "out: its dtype is float64"),
+        (RED_PIXEL, {"out": np.broadcast_to(RED_PIXEL, (1, 1, 3))}, ValueError, "writable"),
+    ],
+)
+def test_misuse_says_what_is_accepted(array, options, error, words):
+    with pytest.raises(error, match=words) as caught:
+        pf.invert()(array, **options)
+    assert isinstance(caught.value, pf.Error)
+
+
+def test_a_batch_crops_flips_and_stacks(rgb):
+    pictures = [rgb, rgb[:20], rgb[::-1, :30]]
+    crops = np.array([[1, 2, 9, 8], [0, 0, 53, 20], [3, 3, 4, 30]])
+    pipeline = pf.brightness("$gain") | pf.resize("$side", 5) | pf.normalize()
+    gains = [0.5, 1, 1.5]
+    batch = pipeline.batch(
+        pictures, crops=crops, flips=[1, 0, 1], numbers={"gain": gains, "side": 6}
+    )
+    for i, (x, y, width, height) in enumerate(crops):
+        part = pictures[i][y : y + height, x : x + width][:, :: (-1) ** (i + 1)]
+        assert_array_equal(batch[i], pipeline(part, numbers={"gain": gains[i], "side": 6}))
+    with pytest.raises(ValueError, match="item 9: output: it is 53x37, but the result is 53x20"):
+        pf.copy().batch([rgb] * 9 + [rgb[:20]])
+    with pytest.raises(ValueError, match="crops has 1 items, for 3"):
+        pf.copy().batch(pictures, crops=crops[:1])
+    with pytest.raises(ValueError, match="4 whole numbers"):
+        pf.copy().batch([rgb], crops=[(1, 2)])
+
+
+@pytest.mark.parametrize(
+    "mode", ["1", "L", "LA", "P", "PA", "RGB", "RGBA", "CMYK", "YCbCr", "I", "F"]
+)
+def test_pillow_images_come_back_as_pillow_images(rgb, mode):
+    image = Image.fromarray(rgb).convert(mode)
+    result = pf.flip()(image)
+    expected = image.transpose(Image.Transpose.FLIP_LEFT_RIGHT).convert("RGBA")
+    assert_array_equal(np.asarray(result.convert("RGBA")), np.asarray(expected))
+
+
+def test_pillow_keeps_transparency_and_gives_numpy_what_it_cannot_hold():
+    image = Image.new("P", (1, 1), 0)
+    image.info["transparency"] = 0
+    assert pf.copy()(image).getpixel((0, 0))[3] == 0
+    assert pf.normalize()(Image.new("RGB", (2, 1))).shape == (3, 1, 2)
+    assert pf.sobel("x")(Image.fromarray(np.array([[9, 0]], np.uint8))).getpixel((0, 0)) == -36
+
+
+def test_other_threads_run_meanwhile():
+    slow = np.random.default_rng(0).integers(0, 256, (1500, 1500, 3), dtype=np.uint8)
+    worker = threading.Thread(target=pf.median(9), args=[slow], kwargs={"threads": 1})
+    start = last = time.perf_counter()
+    longest_pause = 0
+    worker.start()
+    while worker.is_alive():
+        longest_pause = max(longest_pause, (now := time.perf_counter()) - last)
+        last = now
+    assert max(longest_pause, time.perf_counter() - last) < (last - start) / 2
+
+
+def test_ctrl_c_stops_a_batch():
+    batch = np.ones((4000, 150, 150), np.uint8)
+    out = np.zeros_like(batch)
+
+    def interrupt():
+        while not out[0].any():
+            time.sleep(0.001)
+        os.kill(os.getpid(), signal.SIGINT)
+
+    # A job in the background inherits a handler that ignores it.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=interrupt, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
+        pf.median(20)(batch, layout="NHW", out=out)
+    signal.signal(signal.SIGINT, before)
+    assert not out[-1].any()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_forked_workers_work_after_the_parent_has(rgb):
+    large = np.tile(rgb, (20, 20, 1))
+    blur = pf.box_blur(3)
+    expected = blur(large)
+    with multiprocessing.get_context("fork").Pool(2) as pool:
+        for result in pool.map_async(blur, [large] * 4).get(60):
+            assert_array_equal(result, expected)

@@ -1,0 +1,137 @@
+"""PyTorch, CuPy and JAX, each where it is installed, and on a GPU where it has one."""
+
+import importlib
+import os
+
+import numpy as np
+import pixfuse as pf
+import pytest
+from numpy.testing import assert_array_equal
+
+SOFTEN = pf.gray() | pf.box_blur(5)
+
+
+def library(name):
+    return pytest.importorskip(name, reason=f"skipped: there is no {name}")
+
+
+def need_gpu(has_one):
+    assert has_one or "PIXFUSE_TEST_NEEDS_GPU" not in os.environ
+    if not has_one:
+        pytest.skip("skipped: there is no GPU")
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def tensor(request, rgb):
+    torch = library("torch")
+    if request.param == "cuda":
+        need_gpu(torch.cuda.is_available())
+    return torch.from_numpy(rgb.copy()).to(request.param)
+
+
+def test_tensors_come_back_as_tensors_where_they_were(tensor, rgb):
+    result = SOFTEN(tensor)
+    assert (type(result), result.device) == (type(tensor), tensor.device)
+    assert_array_equal(result.cpu(), SOFTEN(rgb))
+    assert_array_equal(
+        SOFTEN(tensor.permute(2, 0, 1)[:, ::2], layout="CHW")[0].cpu(), SOFTEN(rgb[::2])
+    )
+    assert_array_equal(
+        pf.sum()(tensor[None].expand(2, -1, -1, -1), layout="NHWC").cpu(), [rgb.sum((0, 1))] * 2
+    )
+    assert pf.mean()(tensor).device == tensor.device
+    assert_array_equal(pf.Image(tensor), rgb)
+    pf.invert()(tensor[:, 1::2], out=tensor[:, 1::2])
+    rgb[:, 1::2] = 255 - rgb[:, 1::2]
+    assert_array_equal(tensor.cpu(), rgb)
+
+
+def test_normalising_is_torchvisions_and_a_batch_is_stacked(tensor):
+    torch = library("torch")
+    vision = library("torchvision").transforms.functional
+    mean, std = [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]
+    expected = vision.normalize(vision.to_tensor(tensor.cpu().numpy()), mean, std)
+    assert torch.equal(pf.normalize(mean, std)(tensor).cpu(), expected)
+    batch = pf.normalize(mean, std, "bf16").batch(
+        [tensor, tensor[1:]], crops=[(2, 1, 9, 8), (2, 0, 9, 8)], flips=[0, 1]
+    )
+    part = expected[:, 1:9, 2:11].bfloat16()
+    assert torch.equal(batch.cpu(), torch.stack([part, part.flip(2)]))
+
+
+def test_a_gradient_is_not_dropped_in_silence(tensor):
+    floats = tensor.float().requires_grad_()
+    with pytest.raises(ValueError, match="detach"):
+        SOFTEN(floats)
+    with library("torch").no_grad():
+        assert SOFTEN(floats).shape == (37, 53)
+    with pytest.raises(TypeError, match="dtype is int64"):
+        SOFTEN(tensor.long())
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_forked_data_loader_workers_work_on_the_cpu(tensor, rgb):
+    large = np.tile(rgb, (20, 20, 1))
+    SOFTEN(tensor)
+    loader = library("torch").utils.data.DataLoader(
+        [large] * 4,
+        None,
+        num_workers=2,
+        collate_fn=SOFTEN,
+        multiprocessing_context="fork",
+        timeout=60,
+    )
+    assert [np.array_equal(result, SOFTEN(large, device="cpu")) for result in loader] == [True] * 4
+
+
+def test_a_run_is_queued_on_torchs_current_stream():
+    torch = library("torch")
+    need_gpu(torch.cuda.is_available())
+    picture = torch.zeros(64, 64, dtype=torch.uint8, device="cuda")
+    invert = pf.invert()
+    with torch.cuda.stream(stream := torch.cuda.Stream()):
+        torch.cuda.synchronize()
+        invert(picture.fill_(1))
+        torch.cuda._sleep(10**9)
+        result = invert(picture.fill_(5))
+        assert not stream.query()
+        assert (result == 250).all()
+
+
+def test_cupy_arrays_use_its_current_stream(rgb):
+    need_gpu(importlib.util.find_spec("cupy") is not None)
+    cupy = library("cupy")
+    array = cupy.asarray(rgb)
+    result = SOFTEN(array[::-1, ::2, ::-1])
+    assert isinstance(result, cupy.ndarray)
+    assert_array_equal(result.get(), SOFTEN(rgb[::-1, ::2, ::-1].copy()))
+    assert_array_equal(pf.copy()(cupy.broadcast_to(array[0], (2, 53, 3))).get(), [rgb[0]] * 2)
+    pause = cupy.RawKernel(
+        'extern "C" __global__ void f() { for (auto t = clock64(); clock64() < t + 1e9;); }', "f"
+    )
+    invert = pf.invert()
+    invert(array, out=array)
+    cupy.cuda.Device().synchronize()
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        pause((1,), (1,), ())
+        array.fill(5)
+        invert(array, out=array)
+        assert not stream.done
+        assert (array == 250).all()
+
+
+@pytest.mark.parametrize("platform", ["cpu", "gpu"])
+def test_jax_arrays_come_back_as_jax_arrays_and_are_never_changed(rgb, platform, monkeypatch):
+    monkeypatch.setenv("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    jax = library("jax")
+    if platform == "gpu":
+        need_gpu(jax.default_backend() == "gpu")
+    array = 255 - jax.device_put(rgb, jax.devices(platform)[0])
+    result = SOFTEN(array)
+    assert isinstance(result, jax.Array)
+    assert result.devices() == array.devices()
+    assert_array_equal(result, SOFTEN(255 - rgb))
+    assert pf.normalize(sample="bf16")(array).dtype == jax.numpy.bfloat16
+    assert_array_equal(pf.sum()(array), (255 - rgb).sum((0, 1), dtype=np.float64), strict=True)
+    with pytest.raises(ValueError, match="can't be changed"):
+        pf.invert()(array, out=array)

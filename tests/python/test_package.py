@@ -1,0 +1,151 @@
+"""The functions of steps, images and files, and what the wheel brings."""
+
+import inspect
+import io
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pixfuse as pf
+import pytest
+from numpy.testing import assert_array_equal
+from PIL import Image
+
+PACKAGE = Path(pf.__file__).parent
+in_wheel = pytest.mark.skipif(
+    not (PACKAGE / "pixfuse").exists(), reason="skipped: it isn't a wheel's"
+)
+
+
+def python(*words, **variables):
+    done = subprocess.run(
+        [sys.executable, *words],
+        capture_output=True,
+        text=True,
+        env=os.environ | variables,
+        check=False,
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@in_wheel
+def test_each_step_of_the_command_is_a_function_with_its_words():
+    steps = json.loads(python("-m", "pixfuse", "ops", "--json"))
+    assert len(steps) > 80
+    for step in steps:
+        function = getattr(pf, step["name"])
+        assert function.__doc__.startswith(step["summary"])
+        names = [name.removesuffix("_") for name in inspect.signature(function).parameters]
+        assert names == [parameter["name"] for parameter in step["parameters"]]
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "text"),
+    [
+        (pf.threshold("50%", mode="trunc"), "threshold(50%, mode=trunc)"),
+        (pf.resize(np.int32(4), antialias=False, height=None), "resize(4, antialias=false)"),
+        (pf.convolve(np.eye(3) / 4), "convolve([[0.25, 0, 0], [0, 0.25, 0], [0, 0, 0.25]])"),
+        (
+            pf.gradient(2, 2, from_="#f00", to=(0, "$g", 1e-7)),
+            "gradient(2, 2, from=#f00, to=[0, $g, 1e-7])",
+        ),
+        (pf.subtract(pf.gray() | pf.box_blur(1)), "subtract(gray | box_blur(1))"),
+        (pf.mask("$matte | gray"), "mask($matte | gray)"),
+        (
+            pf.map("r = g, g = max(r, v[1, 0])", border="wrap"),
+            "map(r = g, g = max(r, v[1, 0]), border=wrap)",
+        ),
+        (pf.swizzle("0001"), "swizzle(0001)"),
+    ],
+    ids=lambda value: "" if isinstance(value, str) else str(value),
+)
+def test_arguments_mean_what_their_text_does(pipeline, text):
+    assert pipeline == pf.Pipeline(text)
+
+
+def test_an_argument_stays_one_argument(tmp_path):
+    for make in (pf.box_blur, pf.flip, pf.map, pf.add, pf.lut, pf.swizzle):
+        for text in ("1) | gray(", "v) | map(v", "copy) | add(copy", "1') | lut('", "$a) | add($b"):
+            with pytest.raises(pf.Error):
+                make(text)
+    with pytest.raises(ValueError, match="radius is a dict; it must be a whole number"):
+        pf.box_blur({})
+    with pytest.raises(TypeError, match=r"box_blur\(\).*'size'"):
+        pf.box_blur(1, size=3)
+    cube = tmp_path / "it's a | (table).cube"
+    cube.write_text("LUT_1D_SIZE 2\n1 1 1\n0 0 0\n")
+    assert pf.lut(cube)(np.zeros((1, 1, 3), np.uint8)).tolist() == [[[255] * 3]]
+
+
+def test_the_stubs_catch_a_wrong_call(tmp_path):
+    pytest.importorskip("mypy", reason="skipped: there is no mypy")
+    program = tmp_path / "program.py"
+    program.write_text(
+        "import pixfuse as pf\n"
+        "steps: pf.Pipeline = pf.gray() | pf.resize(4, filter='area') | pf.convolve([[1]])\n"
+        "pf.resize(4, filter='blurry')  # type: ignore[arg-type]\n"
+    )
+    python("-m", "mypy", "--strict", "--cache-dir", tmp_path, program, PACKAGE / "ops.pyi")
+
+
+@pytest.mark.parametrize("extension", ["png", "tiff", "webp", "bmp"])
+def test_files_are_pillows(rgb, tmp_path, extension):
+    pf.save(rgb[::-1], path := tmp_path / f"é.{extension}")
+    assert_array_equal(Image.open(path), rgb[::-1])
+    assert_array_equal(pf.load(path), rgb[::-1])
+    assert_array_equal(
+        pf.decode(pf.encode(pf.Image(rgb, channels="bgr"), extension)), rgb[..., ::-1]
+    )
+
+
+def test_an_image_keeps_its_metadata_and_warns_of_losses(rgb, tmp_path):
+    Image.fromarray(rgb).convert("RGBA").save(path := tmp_path / "in.png", dpi=(300, 300))
+    image = pf.invert()(pf.load(path))
+    assert (image.width, image.height, image.format, image.device) == (53, 37, "rgba8", "cpu")
+    with pytest.warns(UserWarning, match="flattened"):
+        assert Image.open(io.BytesIO(pf.encode(image, "jpg"))).info["dpi"] == (300, 300)
+    with pytest.raises(OSError, match="missing"):
+        pf.load(tmp_path / "missing\udcff.png")
+    with pytest.raises(pf.FileError, match="cut short"):
+        pf.decode(path.read_bytes()[:99])
+
+
+def test_an_image_lends_its_pixels_and_shows_itself():
+    image = pf.checkerboard(4096, 2, 1)()
+    np.asarray(image)[:] = 7
+    assert pf.max()(image).tolist() == [7, 7, 7]
+    shown = Image.open(io.BytesIO(image._repr_png_()))
+    assert (shown.size, shown.getpixel((0, 0))) == ((2048, 1), (7, 7, 7))
+    tensor = pf.normalize()(image)
+    assert np.asarray(tensor).shape == np.asarray(pf.flip()(tensor)).shape == (3, 2, 4096)
+    assert tensor._repr_png_().startswith(b"\x89PNG")
+
+
+def test_an_image_goes_to_a_gpu_and_back(stand_in):
+    program = (
+        "import numpy, pixfuse as pf\n"
+        "image = pf.invert()(pf.Image(numpy.ones((1, 2), 'u1')).to('cuda:1'))\n"
+        "print(image.device, image.__dlpack_device__(), numpy.asarray(image))"
+    )
+    assert python("-c", program, **stand_in) == "cuda:1 (2, 1) [[254 254]]\n"
+
+
+@in_wheel
+def test_the_wheel_carries_its_codecs():
+    lines = python("-c", "import pixfuse; print(open('/proc/self/maps').read())").splitlines()
+    for name in ("libjpeg", "libtiff", "libwebp", "liblcms2", "libisal", "libdeflate"):
+        mapped = [line for line in lines if f"/{name}" in line]
+        assert mapped
+        assert all(str(PACKAGE.parent) in line for line in mapped)
+
+
+@in_wheel
+def test_nvrtc_is_found_in_nvidias_wheel(stand_in):
+    if not list(PACKAGE.parent.glob("nvidia/*/lib/libnvrtc.so*")):
+        pytest.skip("skipped: pixfuse[cuda] isn't installed")
+    report = python("-m", "pixfuse", "doctor", **(stand_in | {"PIXFUSE_NVRTC": ""}))
+    assert "can run on the GPU" in report

@@ -1,6 +1,6 @@
 """The Python package on a GPU, beside torchvision and CuPy, and kornia if installed.
 
-Each time is the wall's for a call, of many in a row on one stream, with a new array for each result.
+Each time is the wall's for one of many calls in a row, each of which makes a new array.
 """
 
 import importlib

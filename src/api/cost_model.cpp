@@ -1,14 +1,16 @@
 #include "api/cost_model.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace pixfuse::detail {
 namespace {
 
 // A trip to a GPU and back takes tens of microseconds, whatever the size.
 constexpr double least_cpu_ms = 0.1;
-// The slower side is tried again after this many times its own cost, so trials add 4% at most.
-constexpr double costs_between_trials = 25;
+// A trial is two runs, since the first finds the threads asleep and the caches cold. The slower
+// side has one after this many times its own cost, so trials add 4% at most.
+constexpr double costs_between_trials = 50;
 
 }  // namespace
 
@@ -23,11 +25,14 @@ CostModel::Side CostModel::best() const {
 
 CostModel::Side CostModel::choose(std::int64_t size_bytes) {
   const auto cost_ms = [&](Side side) { return byte_ms(side) * static_cast<double>(size_bytes); };
-  if (pause_ms_ > 0 || byte_ms(on_cpu) == unknown || cost_ms(on_cpu) < least_cpu_ms) return on_cpu;
+  if (pause_ms_ > 0 || samples_[on_cpu].back() == unknown || cost_ms(on_cpu) < least_cpu_ms)
+    return on_cpu;
   if (samples_[on_gpu].back() == unknown) return on_gpu;
+  if (second_of_trial_) return *std::exchange(second_of_trial_, std::nullopt);
   const Side other = best() == on_cpu ? on_gpu : on_cpu;
   if (unchallenged_ms_ < costs_between_trials * cost_ms(other)) return best();
   unchallenged_ms_ = 0;
+  second_of_trial_ = other;
   return other;
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <limits>
+#include <optional>
 
 namespace pixfuse::detail {
 
@@ -29,6 +30,7 @@ class CostModel {
 
   std::array<Samples, 2> samples_{{{unknown, unknown}, {unknown, unknown}}};
   double unchallenged_ms_ = 0;  // Spent on the best side since the other was last tried.
+  std::optional<Side> second_of_trial_;
   double pause_ms_ = 0;
 };
 

@@ -63,6 +63,7 @@ class BatchSchedule {
   std::span<const Item> items_;
   const Gpu& gpu_;
   int threads_;
+  bool has_one_size_;
   std::vector<Share> shares_;
   std::vector<Batching> trust_;  // For each pass.
   std::mutex mutex_;

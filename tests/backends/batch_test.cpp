@@ -84,6 +84,16 @@ TEST_P(Batches, CropsOfManySizesBecomeTensors) {
   EXPECT_TRUE(batch.are_right());
 }
 
+TEST_P(Batches, OfOneSizeMayBeFlippedOrNot) {
+  for (const bool flips : {false, true}) {
+    Pictures batch("resize(24, 19)", home());
+    for (int i = 0; i < 3; ++i)
+      batch.add(64, 40, pf::rgb8, {.crop = {{i, i, 50, 30}}, .flip_horizontal = flips && i == 1});
+    pf::run_batch(batch.pipeline, batch.items);
+    EXPECT_TRUE(batch.are_right());
+  }
+}
+
 TEST_P(Batches, EachHasItsOwnNumbersAndFormat) {
   Pictures batch("brightness($gain) | crop($left, 0, 5, 3)", home());
   for (int i = 0; i < 6; ++i) {

@@ -38,6 +38,7 @@ TEST_F(Auto, TriesAGpuThatWasWarmedAfterTimingTheCpu) {
   isolated([&] {
     warm();
     EXPECT_FALSE(used_gpu());
+    EXPECT_FALSE(used_gpu());
     EXPECT_TRUE(used_gpu());
     EXPECT_EQ(fake_cuda::control().modules, 1);
     isolated([&] { expect_only_cpu(); });

@@ -110,6 +110,8 @@ def test_cupy_arrays_use_its_current_stream(rgb):
         'extern "C" __global__ void f() { for (auto t = clock64(); clock64() < t + 1e9;); }', "f"
     )
     invert = pf.invert()
+    # Loading a kernel waits for the GPU.
+    array.fill(1)
     invert(array, out=array)
     cupy.cuda.Device().synchronize()
     with cupy.cuda.Stream(non_blocking=True) as stream:

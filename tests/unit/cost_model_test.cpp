@@ -23,7 +23,7 @@ double mean_ms(CostModel& model, double cpu_ms, double gpu_ms, int runs) {
 TEST(CostModel, StaysWithinFivePercentOfTheFasterDevice) {
   for (const double gpu_ms : {0.02, 0.5, 0.9, 1.1, 2.0, 50.0}) {
     CostModel model;
-    mean_ms(model, 1, gpu_ms, 3);
+    mean_ms(model, 1, gpu_ms, 4);
     EXPECT_LT(mean_ms(model, 1, gpu_ms, 10000), 1.05 * std::min(gpu_ms, 1.0)) << gpu_ms;
   }
 }
@@ -36,8 +36,21 @@ TEST(CostModel, FollowsADeviceThatBecomesBusyAndThenFree) {
   EXPECT_EQ(model.best(), CostModel::on_gpu);
   mean_ms(model, 4, 8, 1);
   EXPECT_EQ(model.best(), CostModel::on_cpu);
-  mean_ms(model, 4, 1, 60);
+  mean_ms(model, 4, 1, 110);
   EXPECT_EQ(model.best(), CostModel::on_gpu);
+}
+
+TEST(CostModel, JudgesTheCpuByARunThatFollowsAnother) {
+  CostModel model;
+  double total_ms = 0;
+  CostModel::Side last = CostModel::on_gpu;
+  for (int run = 0; run < 1000; ++run) {
+    const CostModel::Side side = model.choose(picture_bytes);
+    const double elapsed_ms = side == CostModel::on_gpu ? 2 : side == last ? 1 : 3;
+    model.record(last = side, picture_bytes, elapsed_ms);
+    total_ms += elapsed_ms;
+  }
+  EXPECT_LT(total_ms, 1100);
 }
 
 TEST(CostModel, KeepsShortAndPausedRunsOnTheCpu) {

@@ -31,7 +31,7 @@ def add_input(
 
 def run_into(call: _core.Call, out: Any, stream: int | None) -> None:
     try:
-        call.run(kind_of(type(out)).lend_to_write(out, stream))
+        call.run(kind_of(out).lend_to_write(out, stream))
     except _core.Unviewable:
         check_dtype(out, "out")
         raise ArgumentError(

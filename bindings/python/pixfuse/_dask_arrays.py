@@ -32,7 +32,11 @@ def map_array(
     that names it. The options are as in a call, but that "auto" takes a worker's GPU if it has one.
     """
     pipeline = Pipeline(pipeline) if isinstance(pipeline, str) else pipeline
-    options = {"layout": layout, "channels": channels, "numbers": as_numbers(numbers)}
+    options: dict[str, Any] = {
+        "layout": layout,
+        "channels": channels,
+        "numbers": as_numbers(numbers),
+    }
     if not isinstance(array, dask.array.Array):
         array = dask.array.from_array(array, chunks=getattr(array, "chunks", None) or "auto")
     check_dtype(array, "input")

@@ -19,7 +19,7 @@ def _own_gpu() -> str | None:
     except ValueError:
         return gpus[0]
     workers = distributed.get_client().scheduler_info(n_workers=-1)["workers"]
-    host = distributed.comm.get_address_host
+    host = distributed.comm.addressing.get_address_host
     neighbours = sorted({address, *(other for other in workers if host(other) == host(address))})
     return gpus[neighbours.index(address) % len(gpus)]
 

@@ -29,7 +29,7 @@ class Image:
         self, array: Any, *, layout: str | None = None, channels: str | None = None
     ) -> None:
         """A copy, on the host, of an array or a Pillow image. The options are as in a call."""
-        kind = kind_of(type(array))
+        kind = kind_of(array)
         call = _core.Call(_COPY, channels, None, kind.stream(array), 0)
         add_input(call, kind, array, layout, kind.stream(array))
         self._pixels = call.run_to_image("cpu", False)
@@ -88,7 +88,7 @@ class Image:
         import warnings
 
         call = _core.Call(_PREVIEW, None, None, None, 0)
-        add_input(call, kind_of(Image), self, None, None)
+        add_input(call, kind_of(self), self, None, None)
         with warnings.catch_warnings(action="ignore"):
             return _core.encode(
                 call.run_to_image("cpu", False), _core.Saving("png", None, None, True)

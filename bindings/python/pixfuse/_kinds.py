@@ -3,7 +3,6 @@
 A library is imported only once an array of its own has been given.
 """
 
-from functools import cache
 from typing import Any
 
 from . import _core
@@ -154,8 +153,15 @@ def register(package: str, kind: type[Kind]) -> None:
     _KINDS[package] = kind
 
 
-@cache
-def kind_of(array_type: type) -> Kind:
+_known: dict[type, Kind] = {}
+
+
+def kind_of(array: object) -> Kind:
+    array_type = type(array)
+    return _known.get(array_type) or _known.setdefault(array_type, _find_kind(array_type))
+
+
+def _find_kind(array_type: type) -> Kind:
     if hasattr(array_type, "__dlpack__") or hasattr(array_type, "getbands"):
         for base in array_type.__mro__:
             if kind := _KINDS.get(base.__module__.partition(".")[0]):

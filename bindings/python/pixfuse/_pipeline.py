@@ -83,7 +83,7 @@ class Pipeline:
         like = out if picture is None else picture
         if picture is None and self._steps.needs_input:
             raise ArgumentError("the pipeline needs a picture, unless it starts with a source")
-        kind = NUMPY if like is None else kind_of(type(like))
+        kind = NUMPY if like is None else kind_of(like)
         stream = kind.stream(like)
         call = _core.Call(self._steps, channels, device, stream, threads)
         if picture is None:
@@ -130,11 +130,11 @@ class Pipeline:
         pictures = list(pictures)
         if not pictures or (layout or "").startswith("N"):
             raise ArgumentError("a batch needs a picture or more, and layout= is that of one")
-        kind = kind_of(type(pictures[0]))
+        kind = kind_of(pictures[0])
         stream = kind.stream(pictures[0])
         call = _core.Call(self._steps, channels, device, stream, threads)
         for picture in pictures:
-            add_input(call, kind_of(type(picture)), picture, layout, stream)
+            add_input(call, kind_of(picture), picture, layout, stream)
         call.stack()
 
         def listed(name: str, values: Any) -> list[Any]:
@@ -176,5 +176,5 @@ def _name_inputs(
 ) -> None:
     for name, picture in inputs.items():
         is_first = "CHW" in (layout or "") and getattr(picture, "ndim", 2) != 2
-        kind = kind_of(type(picture))
+        kind = kind_of(picture)
         add_input(call, kind, picture, "CHW" if is_first else None, stream, name.removeprefix("$"))

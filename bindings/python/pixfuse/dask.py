@@ -1,4 +1,4 @@
-"""Pipelines on a Dask cluster: over many files, and over an array that is too large for one machine."""
+"""Pipelines on a Dask cluster: over many files, and over the chunks of an array."""
 
 from ._dask_arrays import map_array as map_array
 from ._dask_files import Report as Report

@@ -148,7 +148,8 @@ def _function(step: _core.Operator) -> Callable[..., Pipeline]:
                 arguments.append(_argument_text(parameter, value))
             except TypeError:
                 raise ArgumentError(
-                    f"{step.name}: {parameter.name} is a {type(value).__name__}; it must be {parameter.accepts}"
+                    f"{step.name}: {parameter.name} is a {type(value).__name__}; "
+                    f"it must be {parameter.accepts}"
                 ) from None
         return Pipeline(f"{step.name}({', '.join(arguments)})")
 

@@ -96,6 +96,10 @@ def test_numbers_and_second_pictures(rgb):
         (np.zeros(5, np.uint8), {}, ValueError, "HW or HWC"),
         (np.zeros((), np.uint8), {}, ValueError, "HW or HWC"),
         (np.zeros((0, 5), np.uint8), {}, ValueError, "sides of 1 or more"),
+        (np.ma.array(RED_PIXEL), {}, TypeError, "mask"),
+        (RED_PIXEL, {"threads": None}, ValueError, "whole number"),
+        (RED_PIXEL, {"device": 0}, ValueError, "cuda"),
+        (RED_PIXEL, {"inputs": RED_PIXEL}, ValueError, "map names to pictures"),
         (RED_PIXEL, {"layout": "WH"}, ValueError, "it must be HW, HWC, CHW"),
         (RED_PIXEL, {"channels": "cmyk"}, ValueError, "one of gray"),
         (RED_PIXEL, {"device": "gpu"}, ValueError, "cuda"),
@@ -152,7 +156,7 @@ def test_pillow_keeps_transparency_and_gives_numpy_what_it_cannot_hold():
     image.info["transparency"] = 0
     assert pf.copy()(image).getpixel((0, 0))[3] == 0
     assert pf.normalize()(Image.new("RGB", (2, 1))).shape == (3, 1, 2)
-    assert pf.sobel("x")(Image.fromarray(np.array([[9, 0]], np.uint8))).getpixel((0, 0)) == -36
+    assert pf.sobel("x")(Image.fromarray(np.array([[9, 0]], np.uint8)))[0, 0] == -36
 
 
 def test_other_threads_run_meanwhile():
@@ -193,3 +197,34 @@ def test_forked_workers_work_after_the_parent_has(rgb):
     with multiprocessing.get_context("fork").Pool(2) as pool:
         for result in pool.map_async(blur, [large] * 4).get(60):
             assert_array_equal(result, expected)
+
+
+def test_a_batchs_out_may_overlap_any_of_its_pictures():
+    frames = np.arange(10, 50, 10, dtype=np.uint8).reshape(4, 1, 1)
+    pf.difference("$first")(frames, layout="NHW", inputs={"first": frames[0]}, out=frames)
+    assert frames.ravel().tolist() == [0, 10, 20, 30]
+    pf.copy()(frames, layout="NHW", out=frames[::-1])
+    assert frames.ravel().tolist() == [30, 20, 10, 0]
+    pf.copy().batch(frames[:-1], out=frames[1:])
+    assert frames.ravel().tolist() == [30, 30, 20, 10]
+    with pytest.raises(ValueError, match="item 3"):
+        pf.invert().batch(frames, crops=[(0, 0, 1, 1)] * 3 + [(1, 0, 1, 1)], out=frames)
+    assert frames.ravel().tolist() == [30, 30, 20, 10]
+
+
+def test_gray_stacks_with_colour_in_any_order():
+    gray = RED_PIXEL[..., 0]
+    assert pf.copy().batch([gray, RED_PIXEL]).tolist() == [[[[255] * 3]], RED_PIXEL.tolist()]
+
+
+def test_channels_do_not_change_what_knows_its_own():
+    for image in (pf.Image(RED_PIXEL), Image.fromarray(RED_PIXEL)):
+        assert_array_equal(pf.copy()(image, channels="bgr"), RED_PIXEL)
+        assert_array_equal(pf.copy().batch([image], channels="bgr")[0], RED_PIXEL[..., ::-1])
+
+
+def test_pillows_info_is_kept_where_it_is_still_true():
+    image = Image.new("RGB", (1, 1))
+    image.info = {"exif": b"tags", "icc_profile": b"colour", "transparency": (0, 0, 0)}
+    assert (pf.gray() | pf.drop_alpha())(image).info == {"exif": b"tags"}
+    assert pf.drop_alpha()(image).info == {"exif": b"tags", "icc_profile": b"colour"}

@@ -84,7 +84,9 @@ def test_failures_are_listed_and_a_second_run_resumes(client, tmp_path):
     inputs = [*good, bad, tmp_path / "a/missing.png"]
     template = tmp_path / "out/{dir}/{stem}.tiff"
     with pytest.warns(UserWarning, match="2 of 4 files failed"):
-        report = pfd.run_files("threshold($level)", inputs, template, numbers={"level": 9})
+        report = pfd.run_files(
+            "threshold($level)", inputs, template, root=tmp_path, numbers={"level": 9}
+        )
     assert report.done == list(map(str, good))
     assert list(report.failed) == list(map(str, inputs[2:]))
     assert "No such file" in report.failed[str(inputs[3])]
@@ -92,7 +94,9 @@ def test_failures_are_listed_and_a_second_run_resumes(client, tmp_path):
         pf.load(tmp_path / "out/b/{name}.tiff"), (noise(20, 20, 3, seed=1) > 9) * 255
     )
     write(tmp_path, ["a/bad.png"])
-    assert pfd.run_files("gray", inputs[:3], template) == pfd.Report([str(bad)], report.done)
+    assert pfd.run_files("gray", inputs[:3], template, root=tmp_path) == pfd.Report(
+        [str(bad)], report.done
+    )
 
 
 def test_clashes_are_refused_before_any_work(client, tmp_path):
@@ -101,9 +105,33 @@ def test_clashes_are_refused_before_any_work(client, tmp_path):
         pfd.run_files("gray", inputs, tmp_path / "out/{stem}.png")
     with pytest.raises(ValueError, match="is an input"):
         pfd.run_files("gray", inputs, tmp_path)
+    (tmp_path / "link").symlink_to(tmp_path)
+    with pytest.raises(ValueError, match="is an input"):
+        pfd.run_files("gray", [f"file://{inputs[0]}"], tmp_path / "link", skip_existing=False)
+    for text, output, options in (
+        ("gray", "out.jpg", {}),
+        ("gray", "out/*.jpg", {}),
+        ("gray", "out/{name}.xyz", {}),
+        ("gray", "out", {"quality": 500}),
+        ("gray", "out", {"device": "gpu"}),
+        ("box_blur($r)", "out", {}),
+    ):
+        with pytest.raises(pf.ArgumentError):
+            pfd.run_files(text, inputs, tmp_path / output, **options)
     with pytest.raises(ValueError, match="names no file"):
         pfd.run_files("gray", tmp_path / "*.jpg", tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_glob_resumes_in_the_same_places_as_files_are_added(client, tmp_path):
+    glob, out = tmp_path / "**/*", tmp_path / "out"
+    first = write(tmp_path, ["a/p[1].png", "a/p1.png"])
+    (notes := tmp_path / "notes.txt").write_text("no picture")
+    assert pfd.run_files("gray", first[0], out / "a").done == [str(first[0])]
+    second = write(tmp_path, ["b/p1.png"])
+    report = pfd.run_files("gray", glob, out)
+    assert report == pfd.Report([str(first[1]), str(second[0])], [str(first[0])], {}, [str(notes)])
+    assert (out / "b/p1.png").exists()
 
 
 def test_paths_are_fsspecs(client, tmp_path):
@@ -125,6 +153,7 @@ def test_paths_are_fsspecs(client, tmp_path):
         ("gray | box_blur(5)", (90, 70, 3), (32, 25, 2), None),
         ("gaussian_blur(3, border=reflect101) | median(2) | sobel", (90, 70), (7, 40), None),
         ("box_blur(1, 9, border=constant) | colormap", (90, 70), (30, 30), None),
+        ("invert", (20, 9), ((10, 0, 10), (9,)), None),
         ("unsharp(1) | normalize", (3, 50, 40, 3), (2, 16, 16, 3), "NHWC"),
         ("box_blur(60, border=reflect)", (4, 50, 40), (1, 16, 16), "CHW"),
     ],

@@ -65,6 +65,11 @@ def test_a_gradient_is_not_dropped_in_silence(tensor):
         SOFTEN(floats)
     with library("torch").no_grad():
         assert SOFTEN(floats).shape == (37, 53)
+    saved = tensor.float()
+    product = (floats * saved).sum()
+    pf.invert()(saved, out=saved, device=saved.device)
+    with pytest.raises(RuntimeError, match="inplace"):
+        product.backward()
     with pytest.raises(TypeError, match="dtype is int64"):
         SOFTEN(tensor.long())
 
@@ -96,6 +101,14 @@ def test_a_run_is_queued_on_torchs_current_stream():
         result = invert(picture.fill_(5))
         assert not stream.query()
         assert (result == 250).all()
+        # An Image has no stream to wait for.
+        image = pf.Image(picture).to("cuda")
+        torch.cuda._sleep(10**9)
+        invert(picture, out=image)
+        assert stream.query()
+        frames = torch.arange(4, dtype=torch.uint8, device="cuda").reshape(4, 1, 1)
+        pf.copy()(frames[:-1], layout="NHW", out=frames[1:])
+        assert frames.ravel().tolist() == [0, 0, 1, 2]
 
 
 def test_cupy_arrays_use_its_current_stream(rgb):

@@ -4,6 +4,7 @@ import inspect
 import io
 import json
 import os
+import pickle
 import subprocess
 import sys
 from pathlib import Path
@@ -74,6 +75,9 @@ def test_an_argument_stays_one_argument(tmp_path):
                 make(text)
     with pytest.raises(ValueError, match="radius is a dict; it must be a whole number"):
         pf.box_blur({})
+    for make in (pf.gray, pf.convolve):
+        with pytest.raises(ValueError, match="The picture goes to the pipeline"):
+            make(np.zeros((1080, 1920), np.uint8))
     with pytest.raises(TypeError, match=r"box_blur\(\).*'size'"):
         pf.box_blur(1, size=3)
     cube = tmp_path / "it's a | (table).cube"
@@ -106,6 +110,10 @@ def test_an_image_keeps_its_metadata_and_warns_of_losses(rgb, tmp_path):
     Image.fromarray(rgb).convert("RGBA").save(path := tmp_path / "in.png", dpi=(300, 300))
     image = pf.invert()(pf.load(path))
     assert (image.width, image.height, image.format, image.device) == (53, 37, "rgba8", "cpu")
+    image = pickle.loads(pickle.dumps(image))
+    assert_array_equal(np.asarray(image)[..., :3], 255 - rgb)
+    with pytest.raises(ValueError, match="pixfuse.decode"):
+        pf.load(io.BytesIO())
     with pytest.warns(UserWarning, match="flattened"):
         assert Image.open(io.BytesIO(pf.encode(image, "jpg"))).info["dpi"] == (300, 300)
     with pytest.raises(OSError, match="missing"):

@@ -166,6 +166,26 @@ pf::View Pictures::view(std::size_t index) const {
   return view;
 }
 
+bool Pictures::crosses(const Pictures& other) const {
+  const auto extent = [](const nb::ndarray<nb::ro>& array) {
+    const auto first = reinterpret_cast<std::uintptr_t>(array.data());
+    std::pair ends(first, first + array.itemsize());
+    for (std::size_t i = 0; i < array.ndim(); ++i) {
+      const std::int64_t reach = array.stride(i) * (array.shape_ptr()[i] - 1);
+      (reach < 0 ? ends.first : ends.second) += reach * array.itemsize();
+    }
+    return ends;
+  };
+  const auto own = extent(array_);
+  const auto others = extent(other.array_);
+  const bool is_same =
+      array_.data() == other.array_.data() && own == others && count_ == other.count_ &&
+      step_bytes_ == other.step_bytes_ && axes_.name() == other.axes_.name() &&
+      std::ranges::equal(std::span(array_.stride_ptr(), array_.ndim()),
+                         std::span(other.array_.stride_ptr(), other.array_.ndim()));
+  return !is_same && own.first < others.second && others.first < own.second;
+}
+
 pf::Memory memory_of(const nb::ndarray<nb::ro>& array) {
   switch (array.device_type()) {
     case nb::device::cpu::value:

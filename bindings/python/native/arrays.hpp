@@ -63,6 +63,8 @@ class Pictures {
   [[nodiscard]] Axes axes() const { return axes_; }
   [[nodiscard]] std::size_t count() const { return count_; }
   [[nodiscard]] pf::View view(std::size_t index) const;
+  /// Whether any picture may share a byte with another of the other's than that of its own number.
+  [[nodiscard]] bool crosses(const Pictures& other) const;
 
  private:
   nb::ndarray<nb::ro> array_;

@@ -1,6 +1,8 @@
 // One run of a pipeline on arrays. Python asks it for the result's shape, and makes that array.
 
+#include <algorithm>
 #include <chrono>
+#include <deque>
 
 #include <fmt/core.h>
 #include <nanobind/stl/array.h>
@@ -23,7 +25,7 @@ class Call {
  public:
   Call(const pf::Pipeline& pipeline, Name channels, Name device,
        std::optional<std::uintptr_t> stream, int threads)
-      : pipeline_(pipeline), order_(channels) {
+      : pipeline_(pipeline), order_(channels), stored_order_(order_) {
     if (device) options_.device = pf::Device::parse(*device);
     // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has a stream as a number.
     if (stream) options_.stream = reinterpret_cast<void*>(*stream);
@@ -32,18 +34,29 @@ class Call {
 
   void set_numbers(Numbers numbers) { options_.numbers = std::move(numbers); }
 
+  void store_red_first() { stored_order_ = ChannelOrder(pf::Channels::rgb); }
+
+  /// As a timed run does.
+  void wait_to_return() { options_.timing = &timing_; }
+
   /// Without a name, it is the next of the inputs.
-  void add_input(const std::optional<std::string>& name, nb::handle source, Name layout) {
+  void add_input(const std::optional<std::string>& name, nb::handle source, Name layout,
+                 bool is_red_first) {
     nb::ndarray<nb::ro> array = Pictures::open(source, false);
     const Axes axes = Axes::parse(layout, array.ndim());
-    const Pictures& pictures =
-        arrays_.emplace_back(std::move(array), axes, order_, name ? "$" + *name : "input");
+    const Pictures& pictures = arrays_.emplace_back(
+        std::move(array), axes, is_red_first ? ChannelOrder(pf::Channels::rgb) : order_,
+        name ? "$" + *name : "input");
     if (name) {
       options_.inputs[*name] = pictures.view(0);
       return;
     }
-    axes_ = pictures.axes();
-    example_ = pictures.view(0);
+    // Where gray and colour are stacked, the result has colour.
+    if (items_.empty() || channel_count(pictures.view(0).format) > channel_count(example_.format)) {
+      axes_ = pictures.axes();
+      example_ = pictures.view(0);
+      example_item_ = items_.size();
+    }
     for (std::size_t i = 0; i < pictures.count(); ++i) items_.push_back({pictures.view(i)});
   }
 
@@ -117,6 +130,13 @@ class Call {
       const nb::gil_scoped_release others_may_run;
       return pipeline_.run(items_[0].input, items_[0].output, options_);
     }
+    if (std::ranges::any_of(arrays_, [&](const Pictures& input) { return input.crosses(outputs); }))
+      copy_inputs();
+    if (!is_queued()) {
+      // It checks every item, before the first part writes.
+      const nb::gil_scoped_release others_may_run;
+      const pf::PreparedBatch checked(pipeline_, items_, options_);
+    }
     in_parts(
         [&](std::span<const pf::BatchItem> part) { pf::run_batch(pipeline_, part, options_); });
   }
@@ -126,18 +146,32 @@ class Call {
     throw pf::Error(pf::ErrorCode::invalid_argument, message);
   }
 
+  [[nodiscard]] bool is_queued() const { return example_.memory == pf::Memory::cuda; }
+
+  // So that an item doesn't write what a later one is to read.
+  void copy_inputs() {
+    const nb::gil_scoped_release others_may_run;
+    const pf::RunOptions options{.stream = options_.stream, .threads = options_.threads};
+    const auto copy = [&](pf::View& view) {
+      view = copies_.emplace_back(pf::Pipeline()(view, options));
+    };
+    for (pf::BatchItem& item : items_) copy(item.input);
+    for (auto& [name, view] : options_.inputs) copy(view);
+  }
+
   void plan() {
     if (std::exchange(is_planned_, true)) return;
-    if (items_.empty() || (!items_[0].crop && items_[0].numbers.empty())) {
-      shape_ = pipeline_.output_shape(items_.empty() ? example_ : items_[0].input, options_);
+    const pf::BatchItem* const item = items_.empty() ? nullptr : &items_[example_item_];
+    if (item == nullptr || (!item->crop && item->numbers.empty())) {
+      shape_ = pipeline_.output_shape(example_, options_);
       return;
     }
     pf::RunOptions own = options_;
-    own.numbers = items_[0].numbers;
+    own.numbers = item->numbers;
     own.numbers.insert(options_.numbers.begin(), options_.numbers.end());
-    const auto [x, y, width, height] = items_[0].crop.value_or(
-        pf::BatchItem::Crop{0, 0, items_[0].input.width, items_[0].input.height});
-    shape_ = pipeline_.output_shape(items_[0].input.region(x, y, width, height), own);
+    const auto [x, y, width, height] =
+        item->crop.value_or(pf::BatchItem::Crop{0, 0, example_.width, example_.height});
+    shape_ = pipeline_.output_shape(example_.region(x, y, width, height), own);
   }
 
   // The input's, but that a tensor has its channels first, and gray has none unless it came with
@@ -153,9 +187,9 @@ class Call {
 
   // Alpha that a step has added needs a slot, which an ignored one isn't.
   [[nodiscard]] ChannelOrder result_order() const {
-    const pf::Channels own = order_.of(4);
-    if (!has_alpha(shape_.format) || has_alpha(pf::Format{own})) return order_;
-    return ChannelOrder(order_.of(3));
+    const pf::Channels own = stored_order_.of(4);
+    if (!has_alpha(shape_.format) || has_alpha(pf::Format{own})) return stored_order_;
+    return ChannelOrder(stored_order_.of(3));
   }
 
   void measure(const nb::ndarray<nb::ro>& array) {
@@ -173,16 +207,13 @@ class Call {
   template <class Work>
   void in_parts(const Work& work) {
     using namespace std::chrono_literals;
-    const bool is_queued = example_.memory == pf::Memory::cuda;
-    std::size_t size = is_queued ? items_.size() : 1;
+    std::size_t size = is_queued() ? items_.size() : 1;
     for (std::size_t done = 0; done < items_.size();) {
       const auto start = std::chrono::steady_clock::now();
       const std::span part = std::span(items_).subspan(done, std::min(size, items_.size() - done));
-      try {
+      {
         const nb::gil_scoped_release others_may_run;
         work(part);
-      } catch (const pf::Error& error) {
-        throw counted_from(done, error);
       }
       if (PyErr_CheckSignals() != 0) throw nb::python_error();
       done += part.size();
@@ -190,23 +221,17 @@ class Call {
     }
   }
 
-  // An error that names an item counts from the start of its part.
-  static pf::Error counted_from(std::size_t first, const pf::Error& error) {
-    const std::string message = error.what();
-    constexpr std::string_view lead = "item ";
-    if (!message.starts_with(lead)) return error;
-    std::size_t digits = 0;
-    const std::size_t item = first + std::stoul(message.substr(lead.size()), &digits);
-    return {error.code(), fmt::format("{}{}{}", lead, item, message.substr(lead.size() + digits))};
-  }
-
   pf::Pipeline pipeline_;
   ChannelOrder order_;
+  ChannelOrder stored_order_;
+  pf::Timing timing_;
   pf::RunOptions options_;
   std::vector<Pictures> arrays_;
   std::vector<pf::BatchItem> items_;
   Axes axes_;
   pf::View example_;  // An input, even of an empty batch.
+  std::size_t example_item_ = 0;
+  std::deque<pf::Image> copies_;
   bool is_planned_ = false;
   pf::Shape shape_;
 };
@@ -219,8 +244,10 @@ void define_call(nb::module_& module) {
       .def(nb::init<const pf::Pipeline&, Name, Name, std::optional<std::uintptr_t>, int>(),
            nb::arg(), maybe, maybe, maybe, nb::arg())
       .def("set_numbers", &Call::set_numbers)
-      .def("add_input", &Call::add_input, maybe, nb::arg(), maybe)
+      .def("add_input", &Call::add_input, maybe, nb::arg(), maybe, nb::arg())
       .def("add_no_input", &Call::add_no_input, maybe)
+      .def("store_red_first", &Call::store_red_first)
+      .def("wait_to_return", &Call::wait_to_return)
       .def("stack", &Call::stack)
       .def("set_item", &Call::set_item, nb::arg(), maybe, nb::arg(), nb::arg())
       .def("result", &Call::result)

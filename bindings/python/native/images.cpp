@@ -1,11 +1,13 @@
 // Pixels that pixfuse owns, and files.
 
+#include <nanobind/stl/array.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include "arrays.hpp"
@@ -59,6 +61,31 @@ Exported export_pixels(nb::pointer_and_handle<pf::Image> self) {
           image.device().index};
 }
 
+using Blocks = std::array<nb::bytes, 3>;
+using Density = std::optional<std::tuple<double, double, bool>>;
+
+// But for what only one format has a place for.
+std::pair<Blocks, Density> metadata_of(const pf::Image& image) {
+  const pf::Metadata& own = image.metadata();
+  const auto as_bytes = [](const std::vector<std::byte>& block) {
+    return nb::bytes(block.data(), block.size());
+  };
+  Density density;
+  if (own.resolution) density = {own.resolution->x, own.resolution->y, own.resolution->per_inch};
+  return {{as_bytes(own.icc_profile), as_bytes(own.exif), as_bytes(own.xmp)}, density};
+}
+
+void set_metadata(pf::Image& image, const Blocks& blocks, const Density& density) {
+  const auto as_block = [](const nb::bytes& bytes) {
+    const auto* const first = static_cast<const std::byte*>(bytes.data());
+    return std::vector(first, first + bytes.size());
+  };
+  image.metadata() = {as_block(blocks[0]), as_block(blocks[1]), as_block(blocks[2])};
+  if (density)
+    image.metadata().resolution = {std::get<0>(*density), std::get<1>(*density),
+                                   std::get<2>(*density)};
+}
+
 pf::FileFormat format_named(const std::string& name) {
   return pf::file_format_of("name." + name);
 }
@@ -96,6 +123,14 @@ void define_files(nb::module_& module) {
   const auto maybe = nb::arg().none();
   nb::class_<pf::SaveOptions>(module, "Saving")
       .def(nb::new_(&saving), maybe, maybe, maybe, nb::arg());
+  module.def("is_format", [](const nb::str& name) {
+    try {
+      format_named(nb::cast<std::string>(name));
+      return true;
+    } catch (const std::exception&) {
+      return false;
+    }
+  });
   module.def("load", [](const fs::path& path) {
     return with_warnings(
         [&](Warnings& into) { return pf::load(path, warning_into<pf::LoadOptions>(into)); });
@@ -153,6 +188,8 @@ void define_images(nb::module_& module) {
           nb::call_guard<nb::gil_scoped_release>())
       .def("take_metadata",
            [](pf::Image& image, const pf::Image& from) { image.metadata() = from.metadata(); })
+      .def("metadata", &metadata_of)
+      .def("set_metadata", &set_metadata, nb::arg(), nb::arg().none())
       .def("export", &export_pixels, nb::rv_policy::reference);
   module.def("allocate", &allocate, nb::rv_policy::reference);
   define_files(module);

@@ -47,6 +47,13 @@ void define_steps(nb::module_& module) {
       .def_prop_ro("text", &pf::Pipeline::text)
       .def_prop_ro("measures", &pf::Pipeline::measures)
       .def_prop_ro("needs_input", &pf::Pipeline::needs_input)
+      .def_prop_ro("variables",
+                   [](const pf::Pipeline& pipeline) {
+                     std::vector<std::string> names;
+                     for (const pf::VariableInfo& variable : pipeline.variables())
+                       names.push_back(variable.name);
+                     return names;
+                   })
       .def("then",
            [](const pf::Pipeline& first, const pf::Pipeline& second) { return first | second; })
       .def("halo", [](const pf::Pipeline& pipeline, std::size_t channels, std::string_view dtype,
@@ -79,6 +86,7 @@ NB_MODULE(_core, module) {
   const nb::exception<python::Unviewable> unviewable(module, "Unviewable");
   nb::register_exception_translator(python::raise_in_python);
   module.attr("version") = pf::version();
+  module.def("check_device", [](std::string_view name) { pf::Device::parse(name); });
   module.def("gpus", &python::ready_gpus, nb::call_guard<nb::gil_scoped_release>());
   python::define_catalog(module);
   python::define_steps(module);

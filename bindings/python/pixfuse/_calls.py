@@ -1,5 +1,6 @@
-"""Gives a call its arrays, and says what is wrong with those that it can't take."""
+"""Gives a call its arrays and options, and says what is wrong with those that it can't take."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from . import _core
@@ -7,33 +8,73 @@ from ._errors import ArgumentError, ArrayTypeError
 from ._kinds import Kind, check_dtype, kind_of
 
 
+def as_numbers(numbers: Mapping[str, Any] | None) -> dict[str, float]:
+    try:
+        return {name.removeprefix("$"): float(value) for name, value in (numbers or {}).items()}
+    except (TypeError, ValueError, AttributeError) as error:
+        raise ArgumentError(f"numbers must map names to numbers: {error}") from None
+
+
+def start(
+    steps: _core.Steps, channels: str | None, device: object, stream: int | None, threads: int
+) -> _core.Call:
+    try:
+        # PyTorch's devices print as pixfuse names them.
+        return _core.Call(steps, channels, None if device is None else str(device), stream, threads)
+    except TypeError:
+        raise ArgumentError(
+            f"channels is {channels!r:.30} and threads {threads!r:.30}; they must be a name, "
+            "such as 'bgr', and a whole number"
+        ) from None
+
+
 def add_input(
-    call: _core.Call,
-    kind: Kind,
-    array: Any,
-    layout: str | None,
-    stream: int | None,
-    name: str | None = None,
+    call: _core.Call, array: Any, layout: str | None, stream: int | None, name: str | None = None
 ) -> None:
     """As the next input, or as `$name`."""
-    layout = kind.layout(array) or layout
+    if layout is not None and not isinstance(layout, str):
+        raise ArgumentError(f"layout is {layout!r:.30}; it must be a name, such as 'CHW'")
+    kind = kind_of(array)
+    if kind.is_self_described:
+        layout = kind.layout(array)
+    _follow(call, kind, array, stream)
     try:
-        call.add_input(name, kind.lend(array, stream), layout)
+        call.add_input(name, kind.lend(array, stream), layout, kind.is_self_described)
     except _core.Unviewable:
         role = "input" if name is None else f"${name}"
         check_dtype(array, role)
         # It is a broadcast, or unaligned, or in the other byte order.
         try:
-            call.add_input(name, kind.lend(kind.plain_copy(array), stream), layout)
+            call.add_input(name, kind.lend(kind.plain_copy(array), stream), layout, False)
         except _core.Unviewable:
             raise ArrayTypeError(f"{role}: its library can't lend a {array.dtype} array") from None
 
 
+def name_inputs(
+    call: _core.Call, inputs: Mapping[str, Any], layout: str | None, stream: int | None
+) -> None:
+    if not isinstance(inputs, Mapping) or not all(isinstance(name, str) for name in inputs):
+        raise ArgumentError("inputs must map names to pictures, as in inputs={'other': array}")
+    for name, picture in inputs.items():
+        is_first = "CHW" in (layout or "") and getattr(picture, "ndim", 2) != 2
+        add_input(call, picture, "CHW" if is_first else None, stream, name.removeprefix("$"))
+
+
 def run_into(call: _core.Call, out: Any, stream: int | None) -> None:
+    kind = kind_of(out)
+    _follow(call, kind, out, stream)
+    if kind.is_self_described:
+        call.store_red_first()
     try:
-        call.run(kind_of(out).lend_to_write(out, stream))
+        call.run(kind.lend_to_write(out, stream))
     except _core.Unviewable:
         check_dtype(out, "out")
         raise ArgumentError(
             "out: it must be writable and aligned, in the machine's byte order, and no broadcast"
         ) from None
+
+
+def _follow(call: _core.Call, kind: Kind, array: Any, stream: int | None) -> None:
+    """An array that isn't on the call's stream may be read or freed as soon as the call returns."""
+    if stream is not None and kind.stream(array) != stream:
+        call.wait_to_return()

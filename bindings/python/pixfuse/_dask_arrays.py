@@ -6,10 +6,12 @@ from typing import Any
 import dask.array
 import numpy
 
+from . import _core
+from ._calls import as_numbers
 from ._dask_devices import device_here
 from ._errors import ArgumentError
 from ._kinds import check_dtype
-from ._pipeline import Pipeline, as_numbers
+from ._pipeline import Pipeline, as_pipeline
 
 
 def _run_block(block: Any, pipeline: Pipeline, device: str, options: dict[str, Any]) -> Any:
@@ -31,12 +33,15 @@ def map_array(
     Chunks overlap by the pipeline's halo. A step that looks further than nearby pixels is an error
     that names it. The options are as in a call, but that "auto" takes a worker's GPU if it has one.
     """
-    pipeline = Pipeline(pipeline) if isinstance(pipeline, str) else pipeline
+    pipeline = as_pipeline(pipeline)
+    _core.check_device(device := str(device))
     options: dict[str, Any] = {
         "layout": layout,
         "channels": channels,
         "numbers": as_numbers(numbers),
     }
+    if not hasattr(array, "dtype"):
+        array = numpy.asarray(array)
     if not isinstance(array, dask.array.Array):
         array = dask.array.from_array(array, chunks=getattr(array, "chunks", None) or "auto")
     check_dtype(array, "input")
@@ -60,6 +65,7 @@ def map_array(
 
     # Where the halo passes the picture's edge, the pipeline's own border applies.
     depths = {"H": min(halo[0], sizes["H"]), "W": min(halo[1], sizes["W"])}
+    array = array.rechunk(tuple(tuple(filter(None, sizes)) or (0,) for sizes in array.chunks))
     if "C" in axes:
         array = array.rechunk({axes.index("C"): -1})
     blocks = dask.array.overlap.overlap(

@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import re
 import tempfile
 import uuid
 import warnings
@@ -11,17 +10,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import distributed
-import fsspec
 from fsspec.implementations.local import LocalFileSystem
 
 from . import _core
+from ._calls import as_numbers
 from ._dask_devices import device_here
+from ._dask_paths import Pairs, find_sources, locate, pair_with_outputs
 from ._errors import ArgumentError, DeviceError
-from ._pipeline import Pipeline, as_numbers
+from ._files import encode
+from ._pipeline import Pipeline, as_pipeline
 
-Pairs = list[tuple[str, str]]
-
-_FIELD = re.compile(r"\{(dir|name|stem|ext)\}")
 _MOST_FILES_IN_A_TASK = 64
 
 
@@ -34,6 +32,8 @@ class Report:
     """Those whose outputs were there already."""
     failed: dict[str, str] = field(default_factory=dict)
     """With each one's error."""
+    ignored: list[str] = field(default_factory=list)
+    """Those of a folder or a glob that have no picture's extension."""
 
 
 @dataclass(frozen=True)
@@ -46,12 +46,14 @@ class _Job:
     device: str
     storage_options: Mapping[str, Any]
 
-    def locate(self, url: str) -> tuple[Any, str]:
-        # To fsspec, :: in a plain path would make a chain.
-        if "://" not in url:
-            return LocalFileSystem(), url
-        system, path = fsspec.core.url_to_fs(url, **self.storage_options)
-        return system, path
+    def check(self) -> None:
+        """Refuses what would fail every file."""
+        self.pipeline._refuse_numbers("run_files writes pictures")
+        _core.check_device(self.device)
+        encode(Pipeline("canvas(1, 1)")(), "bmp", quality=self.quality, effort=self.effort)
+        for name in self.pipeline._steps.variables:
+            if name not in self.numbers:
+                raise ArgumentError(f"${name} has no value; give it one in numbers=")
 
     def __call__(self, pairs: Pairs) -> Report:
         report = Report()
@@ -66,8 +68,8 @@ class _Job:
         return report
 
     def _run(self, source: str, target: str) -> bool:
-        reader, source = self.locate(source)
-        writer, target = self.locate(target)
+        reader, source = locate(source, self.storage_options)
+        writer, target = locate(target, self.storage_options)
         if self.skip_existing and writer.exists(target):
             return False
         writer.makedirs(posixpath.dirname(target), exist_ok=True)
@@ -91,73 +93,12 @@ class _Job:
         return True
 
 
-def _split(url: str) -> tuple[str, str, str]:
-    """What comes before the file's own path, that path, and what follows it.
-
-    A chain such as simplecache::zip://a.png::s3://bucket/all.zip has both.
-    """
-    if "://" not in url:
-        # A worker's own folder may be another.
-        return "", os.path.abspath(os.path.expanduser(url)), ""
-    protocol, mark, rest = url.partition("://")
-    path, link, holder = rest.partition("::")
-    return protocol + mark, path, link + holder
-
-
-def _find(inputs: Any, job: _Job) -> list[str]:
-    if not isinstance(inputs, str | os.PathLike):
-        return list(dict.fromkeys("".join(_split(os.fspath(url))) for url in inputs))
-    before, pattern, after = _split(os.fspath(inputs))
-    system, path = job.locate(before + pattern + after)
-    found = (
-        system.find(path, maxdepth=1, detail=True)
-        if system.isdir(path)
-        else system.glob(path, detail=True)
-    )
-    names = sorted(
-        name
-        for name, entry in found.items()
-        if entry["type"] != "directory" and not posixpath.basename(name).startswith(".")
-    )
-    if not names:
-        raise ArgumentError(f"{inputs}: it names no file")
-    # Some file systems leave the host out of a path, and some keep even the protocol.
-    host = pattern.rstrip("/").removesuffix(path.rstrip("/"))
-    before += "" if host == pattern.rstrip("/") else host
-    return [name if "://" in name else before + name + after for name in names]
-
-
-def _pair(sources: list[str], output: str) -> Pairs:
-    before, template, after = _split(output)
-    if not _FIELD.search(template):
-        template = posixpath.join(template, "{dir}", "{name}")
-    paths = [_split(source)[1].split("/") for source in sources]
-    shared = len(os.path.commonprefix([path[:-1] for path in paths]))
-    inputs = {source.removeprefix("file://") for source in sources}
-    owners: dict[str, str] = {}
-    for source, (*folders, name) in zip(sources, paths, strict=True):
-        stem, extension = posixpath.splitext(name)
-        fields = {
-            "dir": "/".join(folders[shared:]),
-            "name": name,
-            "stem": stem,
-            "ext": extension[1:],
-        }
-        pieces = _FIELD.split(template)
-        pieces[1::2] = [fields[key] for key in pieces[1::2]]
-        target = before + posixpath.normpath("".join(pieces)) + after
-        if target.removeprefix("file://") in inputs:
-            raise ArgumentError(f"{target} is an input, and would be written over")
-        if owners.setdefault(target, source) != source:
-            raise ArgumentError(f"{owners[target]} and {source} would both be written to {target}")
-    return [(source, target) for target, source in owners.items()]
-
-
 def run_files(
     pipeline: Pipeline | str,
     inputs: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
     output: str | os.PathLike[str],
     *,
+    root: str | os.PathLike[str] | None = None,
     client: distributed.Client | None = None,
     skip_existing: bool = True,
     quality: int | None = None,
@@ -170,23 +111,37 @@ def run_files(
 
     inputs: A list of fsspec paths, or a folder, or a glob.
     output: A folder, or a template with {dir}, {name}, {stem} or {ext}.
+    root: The folder from which {dir} counts. By default it is the folder, or the start of the
+        glob; a list has none.
     client: By default, the current one.
     skip_existing: An output appears only when it is whole, so this resumes a job.
     device: "auto" takes a worker's GPU if it has one.
 
     A file that fails is listed in the report, with a warning, and the rest go on.
     """
-    pipeline = Pipeline(pipeline) if isinstance(pipeline, str) else pipeline
-    pipeline._refuse_numbers("run_files writes pictures")
+    pipeline = as_pipeline(pipeline)
     job = _Job(
-        pipeline, skip_existing, quality, effort, as_numbers(numbers), device, storage_options or {}
+        pipeline,
+        skip_existing,
+        quality,
+        effort,
+        as_numbers(numbers),
+        str(device),
+        storage_options or {},
     )
-    pairs = _pair(_find(inputs, job), os.fspath(output))
-    client = client or distributed.get_client()
+    job.check()
+    sources = find_sources(inputs, root, output, job.storage_options)
+    pairs = pair_with_outputs(sources, output)
+    try:
+        client = client or distributed.get_client()
+    except ValueError:
+        raise ArgumentError(
+            "there is no Dask client; make one, as distributed.Client() does"
+        ) from None
     threads = max(sum(client.nthreads().values()), 1)
     size = min(max(len(pairs) // (4 * threads), 1), _MOST_FILES_IN_A_TASK)
     tasks = [pairs[first : first + size] for first in range(0, len(pairs), size)]
-    report = Report()
+    report = Report(ignored=sources.others)
     while tasks:
         tasks = _run_tasks(client, job, tasks, report)
     if report.failed:

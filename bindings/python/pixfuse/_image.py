@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from . import _core
-from ._calls import add_input
+from ._calls import add_input, start
 from ._kinds import NUMPY, Kind, kind_of
 
 if TYPE_CHECKING:
@@ -29,9 +29,9 @@ class Image:
         self, array: Any, *, layout: str | None = None, channels: str | None = None
     ) -> None:
         """A copy, on the host, of an array or a Pillow image. The options are as in a call."""
-        kind = kind_of(array)
-        call = _core.Call(_COPY, channels, None, kind.stream(array), 0)
-        add_input(call, kind, array, layout, kind.stream(array))
+        stream = kind_of(array).stream(array)
+        call = start(_COPY, channels, None, stream, 0)
+        add_input(call, array, layout, stream)
         self._pixels = call.run_to_image("cpu", False)
         if isinstance(array, Image):
             self._pixels.take_metadata(array._pixels)
@@ -62,7 +62,7 @@ class Image:
 
     def to(self, device: str) -> Image:
         """A copy on another device."""
-        return Image._of(self._pixels.to(device))
+        return Image._of(self._pixels.to(str(device)))
 
     def __dlpack__(self, **options: Any) -> Any:
         # No work on the pixels is ever under way.
@@ -81,6 +81,9 @@ class Image:
         on_host = self if self.device == "cpu" else self.to("cpu")
         return numpy.array(numpy.from_dlpack(on_host), dtype, copy=copy)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (self.__array__(), self._pixels.is_planar, self._pixels.metadata())
+
     def __repr__(self) -> str:
         return f"<pixfuse.Image {self.width}x{self.height} {self.format} on {self.device}>"
 
@@ -88,14 +91,24 @@ class Image:
         import warnings
 
         call = _core.Call(_PREVIEW, None, None, None, 0)
-        add_input(call, kind_of(self), self, None, None)
+        add_input(call, self, None, None)
         with warnings.catch_warnings(action="ignore"):
             return _core.encode(
                 call.run_to_image("cpu", False), _core.Saving("png", None, None, True)
             )
 
 
+def _unpickle(array: Any, is_planar: bool, metadata: tuple[Any, Any]) -> Image:
+    call = _core.Call(_COPY, None, None, None, 0)
+    add_input(call, array, "CHW" if is_planar else None, None)
+    image = Image._of(call.run_to_image("cpu", True))
+    image._pixels.set_metadata(*metadata)
+    return image
+
+
 class ImageKind(Kind):
+    is_self_described = True
+
     def layout(self, array: Any) -> str | None:
         return "CHW" if array._pixels.is_planar else None
 

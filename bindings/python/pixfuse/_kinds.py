@@ -19,12 +19,15 @@ _NULL_STREAM = 1
 class Kind:
     """What has DLPack and the array API, and no current stream. Its runs are complete on return."""
 
+    is_self_described = False
+    """Whether an array knows its layout, and has red first."""
+
     def stream(self, array: Any) -> int | None:
         """The caller's current one, if the array lies on a GPU."""
         return None
 
     def layout(self, array: Any) -> str | None:
-        """If the array knows its own."""
+        """If it is self-described."""
         return None
 
     def lend(self, array: Any, stream: int | None) -> object:
@@ -59,6 +62,8 @@ class _Jax(Kind):
 
 class _Numpy(Kind):
     def lend(self, array: Any, stream: int | None) -> object:
+        if hasattr(array, "filled"):
+            raise ArrayTypeError("a masked array would lose its mask; give its .data, or .filled()")
         return array
 
     def plain_copy(self, array: Any) -> Any:
@@ -96,9 +101,18 @@ class _Torch(Kind):
     def lend(self, array: Any, stream: int | None) -> object:
         if array.requires_grad and self._torch.is_grad_enabled():
             raise ArgumentError("the tensor requires a gradient, which pixfuse lacks; detach() it")
-        if array.is_cuda and stream != self._stream(array.get_device()):
+        if stream != self.stream(array) and array.is_cuda:
             return super().lend(array.detach(), stream)
-        return self._to_dlpack(array)
+        return self._to_dlpack(array.resolve_neg() if array.is_neg() else array)
+
+    def lend_to_write(self, array: Any, stream: int | None) -> object:
+        if array.is_neg():
+            raise _core.Unviewable
+        lent = self.lend(array, stream)
+        # So that autograd notices, if it has saved the tensor.
+        if not array.is_inference():
+            self._torch.autograd.graph.increment_version(array)
+        return lent
 
     def plain_copy(self, array: Any) -> Any:
         return array.contiguous()

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from . import _core
-from ._calls import add_input, run_into
+from ._calls import add_input, as_numbers, name_inputs, run_into, start
 from ._errors import ArgumentError, ArrayTypeError
 from ._image import Image, ImageKind
 from ._kinds import NUMPY, kind_of, register
@@ -14,13 +14,6 @@ from ._pillow import PillowKind
 
 register("PIL", PillowKind)
 register("pixfuse", ImageKind)
-
-
-def as_numbers(numbers: Mapping[str, Any] | None) -> dict[str, float]:
-    try:
-        return {name.removeprefix("$"): float(value) for name, value in (numbers or {}).items()}
-    except (TypeError, ValueError, AttributeError) as error:
-        raise ArgumentError(f"numbers must map names to numbers: {error}") from None
 
 
 class Pipeline:
@@ -31,7 +24,9 @@ class Pipeline:
     def __init__(self, text: str = "copy") -> None:
         """Reads text such as "gray | box_blur(5)"."""
         if not isinstance(text, str):
-            raise ArrayTypeError(f"a pipeline is text, such as 'gray', not a {type(text).__name__}")
+            raise ArrayTypeError(
+                f"a pipeline is text, such as 'gray', or a step's call, not a {type(text).__name__}"
+            )
         self._steps = _core.Steps(text)
 
     def __or__(self, second: Pipeline) -> Pipeline:
@@ -85,15 +80,15 @@ class Pipeline:
             raise ArgumentError("the pipeline needs a picture, unless it starts with a source")
         kind = NUMPY if like is None else kind_of(like)
         stream = kind.stream(like)
-        call = _core.Call(self._steps, channels, device, stream, threads)
+        call = start(self._steps, channels, device, stream, threads)
         if picture is None:
             call.add_no_input(layout)
         else:
-            add_input(call, kind, picture, layout, stream)
+            add_input(call, picture, layout, stream)
         if numbers:
             call.set_numbers(as_numbers(numbers))
-        if inputs:
-            _name_inputs(call, inputs, layout, stream)
+        if inputs is not None:
+            name_inputs(call, inputs, layout, stream)
         if out is not None:
             self._refuse_numbers("out= is for a picture")
             run_into(call, out, stream)
@@ -128,17 +123,20 @@ class Pipeline:
         """
         self._refuse_numbers("a batch of an array's pictures, with layout=, can measure")
         pictures = list(pictures)
-        if not pictures or (layout or "").startswith("N"):
+        if not pictures or layout in ("NHW", "NHWC", "NCHW"):
             raise ArgumentError("a batch needs a picture or more, and layout= is that of one")
         kind = kind_of(pictures[0])
         stream = kind.stream(pictures[0])
-        call = _core.Call(self._steps, channels, device, stream, threads)
+        call = start(self._steps, channels, device, stream, threads)
         for picture in pictures:
-            add_input(call, kind_of(picture), picture, layout, stream)
+            add_input(call, picture, layout, stream)
         call.stack()
 
         def listed(name: str, values: Any) -> list[Any]:
-            items = list(values.tolist() if hasattr(values, "tolist") else values)
+            values = values.tolist() if hasattr(values, "tolist") else values
+            if not isinstance(values, Iterable):
+                raise ArgumentError(f"{name} must have an item for each picture")
+            items = [item.tolist() if hasattr(item, "tolist") else item for item in values]
             if len(items) != len(pictures):
                 raise ArgumentError(f"{name} has {len(items)} items, for {len(pictures)} pictures")
             return items
@@ -163,7 +161,7 @@ class Pipeline:
         if out is not None:
             run_into(call, out, stream)
             return out
-        stacker = NUMPY if isinstance(kind, PillowKind | ImageKind) else kind
+        stacker = NUMPY if kind.is_self_described else kind
         return stacker.fill_new(pictures[0], call)
 
     def _refuse_numbers(self, advice: str) -> None:
@@ -171,10 +169,5 @@ class Pipeline:
             raise ArgumentError(f"the pipeline yields numbers; {advice}")
 
 
-def _name_inputs(
-    call: _core.Call, inputs: Mapping[str, Any], layout: str | None, stream: int | None
-) -> None:
-    for name, picture in inputs.items():
-        is_first = "CHW" in (layout or "") and getattr(picture, "ndim", 2) != 2
-        kind = kind_of(picture)
-        add_input(call, kind, picture, "CHW" if is_first else None, stream, name.removeprefix("$"))
+def as_pipeline(pipeline: Pipeline | str) -> Pipeline:
+    return pipeline if isinstance(pipeline, Pipeline) else Pipeline(pipeline)

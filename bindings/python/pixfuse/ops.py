@@ -5,6 +5,7 @@ A number may also be "50%" or "$name". A second picture is a Pipeline, or text s
 
 import inspect
 import keyword
+import math
 import os
 import re
 import textwrap
@@ -15,6 +16,7 @@ from . import _core
 from ._errors import ArgumentError
 from ._pipeline import Pipeline
 
+_MOST_NUMBERS = 1 << 17
 _BARE = re.compile(r"\$\w+|[-+]?[\d.]+(e[-+]?\d+)?%?", re.ASCII)
 _CHOICES = re.compile(r"\w+(, \w+)* or \w+")
 _NAMED_PICTURE = re.compile(r"\s*(\$\w+)\s*(?:\|(.*))?", re.ASCII | re.DOTALL)
@@ -88,6 +90,10 @@ def _argument_text(parameter: _core.Parameter, value: Any) -> str:
         name, steps = named.groups() if named else (None, str(value))
         parts = [name, None if steps is None else str(Pipeline(steps))]
         return f"{parameter.name}={' | '.join([part for part in parts if part])}"
+    if hasattr(value, "getbands") or math.prod(getattr(value, "shape", ())) > (
+        _MOST_NUMBERS if "Array" in _annotation(parameter) else 1
+    ):
+        raise TypeError
     if parameter.accepts.startswith("one to four") and isinstance(value, str):
         return f"{parameter.name}={_quoted(value)}"
     return f"{parameter.name}={_value_text(value)}"
@@ -133,12 +139,13 @@ def _signature(step: _core.Operator) -> inspect.Signature:
 
 def _function(step: _core.Operator) -> Callable[..., Pipeline]:
     signature = _signature(step)
+    advice = f"The picture goes to the pipeline: {step.name}(...)(picture)"
 
     def make(*by_place: Any, **by_name: Any) -> Pipeline:
         try:
             given = signature.bind(*by_place, **by_name).arguments
         except TypeError as error:
-            raise TypeError(f"{step.name}(): {error}") from None
+            raise TypeError(f"{step.name}(): {error}. {advice}") from None
         arguments = []
         for parameter in step.parameters:
             value = given.get(_python_name(parameter.name))
@@ -149,7 +156,7 @@ def _function(step: _core.Operator) -> Callable[..., Pipeline]:
             except TypeError:
                 raise ArgumentError(
                     f"{step.name}: {parameter.name} is a {type(value).__name__}; "
-                    f"it must be {parameter.accepts}"
+                    f"it must be {parameter.accepts}. {advice}"
                 ) from None
         return Pipeline(f"{step.name}({', '.join(arguments)})")
 

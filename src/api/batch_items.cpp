@@ -83,7 +83,7 @@ class ItemPlanner {
       size_ = size;
     }
     Item result{plan_, with_views(plan_, input, &output, own_).views};
-    if (refits_ && plan_->resizing) result.resizing = resizing_for(*plan_, size);
+    if (size != size_ && refits_ && plan_->resizing) result.resizing = resizing_for(*plan_, size);
     return result;
   }
 

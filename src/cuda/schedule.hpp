@@ -39,7 +39,6 @@ enum class Trust { alignment, density, nothing };
 struct Batching {
   Trust sources = Trust::alignment;
   Trust target = Trust::alignment;
-  bool has_one_size = false;  ///< Whether a kernel may be made for this item's, as all have it.
   const Resampling* resizing = nullptr;  ///< If not null, in place of the plan's.
 };
 

@@ -26,14 +26,6 @@ Trust common_trust_of_sources(const KernelSpec& a, const KernelSpec& b) {
   return trust;
 }
 
-// With one plan too, which was then made for that size.
-bool have_one_size(std::span<const Item> items) {
-  return std::ranges::all_of(items, [&first = items.front()](const Item& item) {
-    return item.plan == first.plan && item.views[0].width == first.views[0].width &&
-           item.views[0].height == first.views[0].height;
-  });
-}
-
 void add_launches(const Schedule& schedule, BatchSchedule::ItemLaunch own,
                   BatchSchedule::Share& share) {
   constexpr std::size_t head_bytes = offsetof(kernels::Arguments, words);
@@ -66,7 +58,6 @@ BatchSchedule::BatchSchedule(std::span<const Item> items, const Gpu& gpu, int th
     : items_(items),
       gpu_(gpu),
       threads_(threads),
-      has_one_size_(have_one_size(items)),
       shares_(ceil_div(items.size(), tuning::batch_grain)) {
   schedule_all({});
   if (lower_trust()) schedule_all({});
@@ -109,7 +100,6 @@ void BatchSchedule::schedule_item(std::size_t item, Scratch& memory, Share& shar
   own.item = item;
   for_each_pass(plan, views, memory, [&](const Stage& stage, const Views& placed) {
     Batching batching = own.pass < trust_.size() ? trust_[own.pass] : Batching{};
-    batching.has_one_size = has_one_size_;
     if (items_[item].resizing) batching.resizing = &*items_[item].resizing;
     Schedule schedule = schedule_stage(stage, placed, gpu_.info().multiprocessors, batching);
     kernels_bytes = std::max(kernels_bytes, schedule.scratch_bytes);

@@ -63,7 +63,6 @@ class BatchSchedule {
   std::span<const Item> items_;
   const Gpu& gpu_;
   int threads_;
-  bool has_one_size_;
   std::vector<Share> shares_;
   std::vector<Batching> trust_;  // For each pass.
   std::mutex mutex_;

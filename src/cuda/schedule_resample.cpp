@@ -259,15 +259,13 @@ void schedule_any(Draft& draft, const Resampling& resampling, bool has_any_size)
 }  // namespace
 
 void schedule_filter(Draft& draft, const Resampling& planned) {
-  const Batching* const batching = draft.batching;
-  const bool has_any_size = batching != nullptr && !planned.across.is_uniform &&
-                            (!batching->has_one_size || batching->sources == Trust::nothing);
+  const bool is_in_batch = draft.batching != nullptr;
   const Resampling& resampling =
-      has_any_size && planned.is_plans_resizing && batching->resizing != nullptr
-          ? *batching->resizing
+      is_in_batch && planned.is_plans_resizing && draft.batching->resizing != nullptr
+          ? *draft.batching->resizing
           : planned;
   draft.arguments.scaling = resampling.scaling;
-  if (has_any_size) {
+  if (is_in_batch && !resampling.across.is_uniform) {
     if (!schedule_rows(draft, resampling)) schedule_any(draft, resampling, true);
   } else if (resampling.halves && resampling.is_narrow()) {
     schedule_halving(draft);

@@ -57,6 +57,7 @@ class Call {
       example_ = pictures.view(0);
       example_item_ = items_.size();
     }
+    if (items_.empty()) items_.reserve(pictures.count());
     for (std::size_t i = 0; i < pictures.count(); ++i) items_.push_back({pictures.view(i)});
   }
 

@@ -32,15 +32,17 @@ void run_items_on_cpu(const CheckedBatch& batch, const RunOptions& options) {
 }
 
 void run_each_alone(std::span<const Item> items, const RunOptions& options) {
-  Timing own;
-  const RunOptions each{.device = options.device,
-                        .stream = options.stream,
-                        .threads = options.threads,
-                        .timing = options.timing != nullptr ? &own : nullptr};
-  for (const Item& item : items) execute({item.plan, item.views}, each);
-  if (options.timing == nullptr) return;
-  own.compile_ms += options.timing->compile_ms;
-  *options.timing = own;
+  RunOptions each{.device = options.device, .stream = options.stream, .threads = options.threads};
+  for (const Item& item : items) {
+    Timing own;
+    each.timing = options.timing != nullptr ? &own : nullptr;
+    execute({item.plan, item.views}, each);
+    if (options.timing == nullptr) continue;
+    options.timing->device = own.device;
+    for (double Timing::*const phase :
+         {&Timing::startup_ms, &Timing::compile_ms, &Timing::transfer_ms, &Timing::compute_ms})
+      options.timing->*phase += own.*phase;
+  }
 }
 
 void run_checked(const CheckedBatch& batch, const RunOptions& options) {

@@ -101,12 +101,15 @@ void TextureState::read(std::optional<int> gpu, const opengl::PixelBuffer::Use& 
     downloads_.download(storage, [&](const View& pixels) { lend(gl::Path::pixel_buffer, pixels); });
     return;
   }
-  // A reset takes the copy's memory with it, but `share_with` has then dropped the copy.
-  if (copy_on_gpu_.width() != storage.width || copy_on_gpu_.height() != storage.height ||
-      copy_on_gpu_.format() != storage.texel.format) {
-    copy_on_gpu_ = Image(storage.width, storage.height, storage.texel.format, pixfuse::cuda(*gpu));
-  }
-  use_shared([&] { shared_->copy_to(copy_on_gpu_); });
+  use_shared([&] {
+    // A reset takes the copy's memory with it, but `share_with` has then dropped the copy.
+    if (copy_on_gpu_.width() != storage.width || copy_on_gpu_.height() != storage.height ||
+        copy_on_gpu_.format() != storage.texel.format) {
+      copy_on_gpu_ =
+          Image(storage.width, storage.height, storage.texel.format, pixfuse::cuda(*gpu));
+    }
+    shared_->copy_to(copy_on_gpu_);
+  });
   // `use` may register the texture again.
   Image copy = std::move(copy_on_gpu_);
   lend(gl::Path::cuda, copy);

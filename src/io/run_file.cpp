@@ -52,7 +52,10 @@ class FileJob {
       reader_ = std::move(file.reader);
     });
     if (options.keep_format) take_after_input();
-    pipeline_ = take_shortcuts(*reader_, pipeline_, options);
+    // A larger picture goes through in strips, as it would without nvJPEG.
+    stays_on_gpu_ = nvjpeg != nullptr && !may_stay_bilevel() &&
+                    reader_->header.size_bytes() <= most_bytes_on_gpu;
+    if (!stays_on_gpu_) pipeline_ = take_shortcuts(*reader_, pipeline_, options);
     plan_ =
         Graph::of(pipeline_).plan(file_order(reader_->header.format), std::nullopt, options.run);
   }
@@ -65,7 +68,7 @@ class FileJob {
       options_.load.on_memory_need(memory_need_of(shape, is_pipe(path)));
     const bool in_bands = obstacle_to_bands(shape).empty();
     View whole;
-    if (!in_bands) whole = can_stay_on_gpu() ? make_on_gpu() : make_whole();
+    if (!in_bands) whole = stays_on_gpu_ ? make_on_gpu_if_there_is_room() : make_whole();
     result_.width = in_bands ? reader_->header.width : whole.width;
     result_.height = in_bands ? reader_->header.height : whole.height;
     result_.format = in_bands ? plan_->output_format() : whole.format;
@@ -127,10 +130,16 @@ class FileJob {
     return whole_.view();
   }
 
-  // A picture that is too large for that goes through in strips, as it would without nvJPEG.
-  [[nodiscard]] bool can_stay_on_gpu() const {
-    return nvjpeg_ != nullptr && reader_ && !may_stay_bilevel() &&
-           reader_->header.size_bytes() <= most_bytes_on_gpu;
+  View make_on_gpu_if_there_is_room() {
+    try {
+      return make_on_gpu();
+    } catch (const Error& error) {
+      if (error.code() != ErrorCode::out_of_memory) throw;
+    }
+    on_gpu_.reset();
+    // The reader may have given its rows already.
+    decoding([&] { reader_ = open_file(input_.value(), options_.load).reader; });
+    return make_whole();
   }
 
   View make_on_gpu() {
@@ -168,6 +177,7 @@ class FileJob {
   const RunFileOptions& options_;
   SaveOptions saving_;
   cuda::Nvjpeg* nvjpeg_;
+  bool stays_on_gpu_ = false;
   std::shared_ptr<const Plan> plan_;
   std::optional<Input> input_;
   FileFormat input_format_{};

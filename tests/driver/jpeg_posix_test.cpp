@@ -68,6 +68,23 @@ TEST_F(JpegFiles, SurviveEachFailedCallOfNvjpegOrReportIt) {
   }
 }
 
+TEST_F(JpegFiles, AreDecodedThereForAThumbnailButNotIfTheGpuIsFull) {
+  isolated([] {
+    const TemporaryFolder folder;
+    pf::save(flat_image<std::uint8_t>(2000, 2000, pf::gray8, 100), folder / "in.jpg");
+    const pf::GpuJpeg jpeg;
+    EXPECT_EQ(jpeg.run_file(pf::thumbnail(8), folder / "in.jpg", folder / "small.jpg").width, 8);
+    EXPECT_EQ(fake_cuda::control().decoded_jpegs, 1);
+    fake_cuda::control().memory_bytes = 7000000;
+    pf::save(pf::load(folder / "in.jpg"), folder / "in.pgm");
+    for (const char* const name : {"in.jpg", "in.pgm"}) {
+      jpeg.run_file(pf::invert(), folder / name, folder / "out.jpg");
+      EXPECT_TRUE(samples_of(pf::load(folder / "out.jpg")) == Bytes(4000000, 155));
+    }
+    EXPECT_EQ(fake_cuda::control().encoded_jpegs, 1);
+  });
+}
+
 TEST_F(JpegFiles, NeedNvjpegAndAGpuThatHasNotBeenReset) {
   isolated([&] {
     setenv("PIXFUSE_NVJPEG", "/nowhere/libnvjpeg.so.13", 1);

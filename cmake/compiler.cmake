@@ -46,4 +46,6 @@ if(PIXFUSE_SANITIZERS)
     add_compile_options(-fno-sanitize=${PIXFUSE_SANITIZERS_LEFT_OUT})
   endif()
   add_link_options(-fsanitize=${PIXFUSE_SANITIZERS})
+  # With sanitizers GCC raises it falsely, for std::optional. The release build still has it.
+  list(APPEND warning_options $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 endif()

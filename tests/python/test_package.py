@@ -93,7 +93,7 @@ def test_the_stubs_catch_a_wrong_call(tmp_path):
         "steps: pf.Pipeline = pf.gray() | pf.resize(4, filter='area') | pf.convolve([[1]])\n"
         "pf.resize(4, filter='blurry')  # type: ignore[arg-type]\n"
     )
-    python("-m", "mypy", "--strict", "--cache-dir", tmp_path, program, PACKAGE / "ops.pyi")
+    python("-m", "mypy", "--strict", "--cache-dir", tmp_path, program)
 
 
 @pytest.mark.parametrize("extension", ["png", "tiff", "webp", "bmp"])

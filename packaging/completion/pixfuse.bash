@@ -10,7 +10,7 @@ _pixfuse_words() {
     *)
       if [[ $current == -* ]]; then
         ((position > 1)) || command=--help
-        "$program" "$command" --help | grep -E '^  -' | cut -c 1-30 | grep -Eo -- '--[a-z-]+'
+        "$program" "$command" --help | grep -Eo '^  -[^ ]+' | grep -Eo -- '--[a-z-]+'
       elif ((position == 1)); then
         "$program" --help | sed -n '/^Subcommands:/,/^$/s/^  \([a-z]\+\) .*/\1/p'
       elif ((position == 2)) && [[ $command =~ ^(run|view|explain|ops)$ ]]; then

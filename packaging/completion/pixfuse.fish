@@ -2,7 +2,7 @@
 
 function __pixfuse_options
     set -l words (commandline -opc)
-    pixfuse $words[2] --help 2>/dev/null | string match -r '^  -.{0,27}' | string match -ar -- '--[a-z-]+'
+    pixfuse $words[2] --help 2>/dev/null | string match -r '^  -[^ ]+' | string match -ar -- '--[a-z-]+'
 end
 
 function __pixfuse_wants_step

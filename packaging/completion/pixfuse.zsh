@@ -9,7 +9,7 @@ case $words[CURRENT-1] in
   --subsampling) compadd 444 422 420 ;;
   *)
     if [[ $PREFIX == -* ]]; then
-      compadd -- $($program ${words[2]:#-*} --help 2>/dev/null | grep -E '^  -' | cut -c 1-30 |
+      compadd -- $($program ${words[2]:#-*} --help 2>/dev/null | grep -Eo '^  -[^ ]+' |
         grep -Eo -- '--[a-z-]+')
     elif ((CURRENT == 2)); then
       compadd $($program --help | sed -n '/^Subcommands:/,/^$/s/^  \([a-z]\+\) .*/\1/p')

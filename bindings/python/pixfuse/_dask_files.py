@@ -17,7 +17,7 @@ from ._calls import as_numbers
 from ._dask_devices import device_here
 from ._dask_paths import Pairs, find_sources, locate, pair_with_outputs
 from ._errors import ArgumentError, DeviceError
-from ._files import encode
+from ._files import encode, saving
 from ._pipeline import Pipeline, as_pipeline
 
 _MOST_FILES_IN_A_TASK = 64
@@ -80,7 +80,7 @@ class _Job:
                 reader.get_file(source, f"{work}/in")
                 source = f"{work}/in"
             made = target if isinstance(writer, LocalFileSystem) else f"{work}/out{extension}"
-            how = _core.Saving(None, self.quality, self.effort, False)
+            how = saving(None, self.quality, self.effort, False)
             device = device_here(self.device)
             _core.run_file(
                 self.pipeline._steps, source, made, how, keeps_format, device, 1, self.numbers

@@ -44,6 +44,7 @@ endforeach()
 
 add_executable(gpu_bench gpu_bench.cpp npp_filters.cpp npp_peer.cpp)
 add_executable(batch_bench batch_bench.cpp)
-foreach(name gpu_bench batch_bench)
+add_executable(sweep_bench sweep_bench.cpp)
+foreach(name gpu_bench batch_bench sweep_bench)
   target_link_libraries(${name} PRIVATE bench_rig)
 endforeach()

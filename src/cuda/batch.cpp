@@ -12,9 +12,7 @@ namespace {
 
 // A graph would outlive the arguments, which go up beside the stream.
 void refuse_capture(Handle stream) {
-  int status = 0;
-  driver().check(driver().cuStreamIsCapturing(stream, &status), "identify the stream");
-  if (status == 0) return;
+  if (!driver().is_capturing(stream)) return;
   fail(ErrorCode::invalid_argument,
        "stream: it is capturing a graph, which needs a prepared batch; make that first, and "
        "capture its run");

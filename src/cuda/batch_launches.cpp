@@ -11,6 +11,7 @@
 #include "core/integers.hpp"
 #include "cpu/thread_pool.hpp"
 #include "cuda/phases.hpp"
+#include "cuda/staging.hpp"
 #include "cuda/tuning.hpp"
 
 namespace pixfuse::detail::cuda {
@@ -108,6 +109,7 @@ class Contents {
     for (std::size_t i = 0; i < member.table_offsets.size(); ++i) {
       const std::span<const std::int32_t> words = member.launch->tables[i];
       if (words.empty()) continue;
+      size_bytes = round_up(size_bytes, 16);  // Kernels may read a table as vectors.
       const auto [known, is_new] = offsets_.try_emplace(words.data(), size_bytes);
       if (is_new) tables_.emplace_back(words, take(words.size_bytes()));
       member.table_offsets[i] = known->second;
@@ -139,21 +141,12 @@ BatchLaunches::BatchLaunches(const BatchSchedule& schedule, bool in_turn, Gpu& g
     const Member& first = contents.members[group.first];
     ready_.push_back(
         {gpu.functions(*first.launch->kernel)[first.launch->entry],
-         group.blocks,
-         first.launch->layers,
-         first.launch->threads,
-         group.shared_bytes,
+         {group.blocks, first.launch->layers, first.launch->threads, group.shared_bytes},
          {device + first.offset, reinterpret_cast<const unsigned*>(device + group.starts_offset),
           static_cast<unsigned>(group.count), static_cast<unsigned>(first.launch->size_bytes)}});
   }
-  std::vector<unsigned char> unpinned;
-  auto* host = static_cast<unsigned char*>(contents.size_bytes <= tuning::most_staged_bytes
-                                               ? lane.up.reserve(contents.size_bytes)
-                                               : nullptr);
-  if (host == nullptr) {
-    unpinned.resize(contents.size_bytes);
-    host = unpinned.data();
-  }
+  const Staging staging(lane.up, contents.size_bytes);
+  unsigned char* const host = staging.data();
   contents.write(host, device, threads);
   const Driver& cu = driver();
   cu.check(cu.cuMemcpyAsync(device, host, contents.size_bytes, lane.stream.get()),
@@ -162,14 +155,10 @@ BatchLaunches::BatchLaunches(const BatchSchedule& schedule, bool in_turn, Gpu& g
 }
 
 void BatchLaunches::launch(Handle stream) const {
-  const Driver& cu = driver();
   kernels::LongArguments arguments{};
-  void* parameter = &arguments;
   for (const Ready& ready : ready_) {
     arguments.head.filter.batch = ready.items;
-    cu.check(cu.cuLaunchKernel(ready.function, ready.blocks, ready.layers, 1, ready.threads, 1, 1,
-                               ready.shared_bytes, stream, &parameter, nullptr),
-             "launch a kernel");
+    ready.function.launch(ready.grid, stream, arguments);
   }
 }
 

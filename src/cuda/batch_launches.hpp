@@ -21,11 +21,8 @@ class BatchLaunches {
 
  private:
   struct Ready {
-    Handle function;
-    std::int64_t blocks;
-    int layers;
-    int threads;
-    std::int64_t shared_bytes;
+    Function function;
+    Grid grid;
     kernels::Arguments::Filter::Batch items;
   };
 

@@ -37,6 +37,7 @@ Driver open_table() {
   PIXFUSE_GRAPHICS_FUNCTIONS(PIXFUSE_BIND)
 #undef PIXFUSE_BIND
   library->bind("cuStreamGetId", table.cuStreamGetId);
+  library->bind("cuLaunchKernelEx", table.cuLaunchKernelEx);
 
   if (complete) table.check(table.cuDriverGetVersion(&table.version), "give its version");
   if (table.version < oldest_version) {
@@ -57,6 +58,12 @@ const Driver& table() {
 std::string Driver::error_name(Result result) const {
   const char* name = nullptr;
   return cuGetErrorName(result, &name) == success ? name : fmt::format("error {}", result);
+}
+
+bool Driver::is_capturing(Handle stream) const {
+  int status = 0;
+  check(cuStreamIsCapturing(stream, &status), "identify the stream");
+  return status != 0;
 }
 
 void Driver::report(Result result, std::string_view action) const {

@@ -23,12 +23,18 @@ struct Driver {
 
   /// Null before CUDA 12.
   Result (*cuStreamGetId)(Handle stream, unsigned long long* id) = nullptr;
+  /// Null before CUDA 11.8.
+  Result (*cuLaunchKernelEx)(const LaunchSettings* settings, Handle function, void** parameters,
+                             void** extra) = nullptr;
 
   int version = 0;  ///< 12040 is CUDA 12.4.
   bool has_graphics = false;
 
   /// Such as "CUDA_ERROR_OUT_OF_MEMORY".
   [[nodiscard]] std::string error_name(Result result) const;
+
+  /// Whether the stream is capturing a graph.
+  [[nodiscard]] bool is_capturing(Handle stream) const;
 
   /// Throws unless a call succeeded. `action` completes "CUDA failed to ...".
   void check(Result result, std::string_view action) const {

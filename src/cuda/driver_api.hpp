@@ -1,7 +1,7 @@
 #pragma once
 
 // The part of the CUDA driver's interface that pixfuse uses, so that it builds without a toolkit.
-// All of it is in CUDA 11.4. Handles and device addresses are plain pointers.
+// The listed functions are in CUDA 11.4. Handles and device addresses are plain pointers.
 
 #include <array>
 #include <cstddef>
@@ -25,12 +25,32 @@ inline bool is_default_stream(Handle stream) {
 }
 
 inline constexpr unsigned stream_non_blocking = 1;
+inline constexpr int relaxed_capture_mode = 2;
 
 enum class DeviceAttribute : int {
   multiprocessor_count = 16,
   capability_major = 75,
   capability_minor = 76,
+  most_shared_bytes = 97,
   memory_pools_supported = 115,
+};
+
+enum class FunctionAttribute : int { compiled_architecture = 5, most_shared_bytes = 8 };
+
+/// The CUlaunchAttribute that lets a kernel start before the last one on its stream has ended.
+struct EarlyStart {
+  int id = 6;
+  alignas(8) std::array<int, 16> value = {1};
+};
+
+/// CUlaunchConfig.
+struct LaunchSettings {
+  std::array<unsigned, 3> grid;
+  std::array<unsigned, 3> block;
+  unsigned shared_bytes;
+  Handle stream;
+  EarlyStart* attributes;
+  unsigned attribute_count;
 };
 
 enum class PointerAttribute : int {
@@ -99,10 +119,13 @@ inline constexpr unsigned register_for_surfaces = 4;
   X(cuStreamDestroy_v2, (Handle stream))                                                          \
   X(cuStreamGetCtx, (Handle stream, Handle * context))                                            \
   X(cuStreamIsCapturing, (Handle stream, int* status))                                            \
+  X(cuThreadExchangeStreamCaptureMode, (int* mode))                                               \
   X(cuStreamSynchronize, (Handle stream))                                                         \
   X(cuModuleLoadData, (Handle * module, const void* image))                                       \
   X(cuModuleUnload, (Handle module))                                                              \
   X(cuModuleGetFunction, (Handle * function, Handle module, const char* name))                    \
+  X(cuFuncGetAttribute, (int* value, FunctionAttribute attribute, Handle function))               \
+  X(cuFuncSetAttribute, (Handle function, FunctionAttribute attribute, int value))                \
   X(cuLaunchKernel, (Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z,          \
                      unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes, \
                      Handle stream, void** parameters, void** extra))                             \

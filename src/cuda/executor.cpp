@@ -139,12 +139,11 @@ void wait_for(void* stream) {
 
 std::string describe(const Plan& plan, const Stage& stage) {
   constexpr int side = 2048;
-  constexpr int multiprocessors = 128;
   Views views;
   for (const Picture& picture : plan.pictures)
     views.push_back(packed_view(side, side, picture.stage_format(), Memory::cuda));
   frame_views(plan, stage, views);
-  return std::string(schedule_stage(stage, views, multiprocessors).kernel.skeleton->method);
+  return std::string(schedule_stage(stage, views, Chip{}).kernel.skeleton->method);
 }
 
 }  // namespace pixfuse::detail::cuda

@@ -1,5 +1,6 @@
 #include "cuda/gpu.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <list>
@@ -99,7 +100,10 @@ GpuInfo query_gpu(int index) {
   };
   info.architecture = 10 * attribute(DeviceAttribute::capability_major);
   info.architecture += attribute(DeviceAttribute::capability_minor);
-  info.multiprocessors = attribute(DeviceAttribute::multiprocessor_count);
+  info.chip.multiprocessors = attribute(DeviceAttribute::multiprocessor_count);
+  // GPUs before Volta may report none beyond the usual.
+  info.chip.shared_bytes = std::max(attribute(DeviceAttribute::most_shared_bytes), 48 << 10);
+  info.chip.has_tensor_cores = info.architecture >= 80;
   info.has_memory_pools = attribute(DeviceAttribute::memory_pools_supported) != 0;
   return info;
 }
@@ -161,21 +165,17 @@ void Gpu::check_stream(Handle stream) const {
        "the GPU that runs the pipeline");
 }
 
-const std::vector<Handle>& Gpu::functions(const KernelSpec& spec) {
+const std::vector<Function>& Gpu::functions(const KernelSpec& spec) {
   Kernel& kernel = [&]() -> Kernel& {
     const std::lock_guard lock(kernels_mutex_);
     return kernels_[spec];
   }();
   const std::lock_guard lock(kernel.mutex);
   if (!kernel.is_loaded) {
-    const Driver& cu = driver();
     Owned module = load_module(spec);
-    std::vector<Handle> functions;
-    for (const std::string_view entry : spec.skeleton->entries) {
-      cu.check(cu.cuModuleGetFunction(&functions.emplace_back(), module.get(),
-                                      entry_symbol(entry).c_str()),
-               "find a kernel");
-    }
+    std::vector<Function> functions;
+    for (const std::string_view entry : spec.skeleton->entries)
+      functions.emplace_back(module.get(), entry, info_.chip);
     kernel.module = std::move(module);
     kernel.functions = std::move(functions);
     kernel.is_loaded = true;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cuda/driver.hpp"
+#include "cuda/function.hpp"
 #include "cuda/kernel_spec.hpp"
 #include "cuda/lanes.hpp"
 #include "cuda/owned.hpp"
@@ -19,7 +20,7 @@ struct GpuInfo {
   int device = 0;  ///< The driver's handle.
   std::string name;
   int architecture = 0;  ///< 90 is compute capability 9.0.
-  int multiprocessors = 0;
+  Chip chip;
   bool has_memory_pools = false;
 
   /// Why pixfuse can't use it, or nothing if it can.
@@ -62,7 +63,7 @@ class Gpu {
   LanePool& lanes() { return lanes_; }
 
   /// The kernel's entries, in the skeleton's order. The context must be current.
-  const std::vector<Handle>& functions(const KernelSpec& spec);
+  const std::vector<Function>& functions(const KernelSpec& spec);
   /// Doesn't wait for a kernel that is being compiled.
   bool has_loaded(const KernelSpec& spec);
 
@@ -80,7 +81,7 @@ class Gpu {
   struct Kernel {
     std::mutex mutex;  // Held while compiling, so that other kernels needn't wait.
     Owned module;
-    std::vector<Handle> functions;
+    std::vector<Function> functions;
     std::atomic<bool> is_loaded = false;
   };
 

@@ -194,7 +194,8 @@ std::string generate_source(const KernelSpec& spec) {
   for (const std::string_view entry : spec.skeleton->entries) {
     source += fmt::format(
         "extern \"C\" __global__ void __launch_bounds__({}, 1) {}(const Arguments all) {{\n"
-        "  const Arguments& args = {};\n  load_lookups(args);\n  {}<Spec>(args);\n}}\n\n",
+        "  follow_last_launch();\n  const Arguments& args = {};\n  load_lookups(args);\n  "
+        "{}<Spec>(args);\n}}\n\n",
         spec.threads, entry_symbol(entry), spec.is_in_batch ? "own_item(all)" : "all", entry);
   }
   return source + "}  // namespace pixfuse::kernels\n";

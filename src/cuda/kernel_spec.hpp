@@ -27,6 +27,11 @@ struct SurfaceSpec {
   bool mirrored = false;
   bool is_texture = false;
 
+  /// The bytes that a pixel takes in one plane.
+  [[nodiscard]] int element_bytes() const {
+    return planar ? sample_bytes(format.sample) : pixel_bytes(format);
+  }
+
   bool operator==(const SurfaceSpec&) const = default;
 };
 

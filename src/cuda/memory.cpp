@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <cstring>
 #include <limits>
+#include <mutex>
+#include <set>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -43,12 +45,34 @@ View mirror_in(const View& host, Memory memory, const Allocate& allocate) {
   return view;
 }
 
+// While any thread captures a graph, allocating, freeing or waiting would otherwise spoil it.
+class BesideCaptures {
+ public:
+  BesideCaptures() { driver_.cuThreadExchangeStreamCaptureMode(&mode_); }
+  BesideCaptures(const BesideCaptures&) = delete;
+  BesideCaptures& operator=(const BesideCaptures&) = delete;
+  ~BesideCaptures() { driver_.cuThreadExchangeStreamCaptureMode(&mode_); }
+
+ private:
+  const Driver& driver_ = driver();
+  int mode_ = relaxed_capture_mode;
+};
+
+void keep_for_good(const std::shared_ptr<void>& memory) {
+  static std::mutex mutex;
+  static auto& kept = *new std::set<std::shared_ptr<void>>();
+  const std::lock_guard lock(mutex);
+  kept.insert(memory);
+}
+
+// Freeing waits for the GPU's work, which may still use the memory.
 std::shared_ptr<void> owner_of(void* address, const Gpu& gpu, Result (*release)(void*)) {
   return {address, [&gpu, release](void* unused) {
             try {
               // After a reset the address may be someone else's.
               if (!gpu.is_alive()) return;
               const ContextScope scope(gpu.context());
+              const BesideCaptures relaxed;
               release(unused);
             } catch (const Error&) {
               // The driver has shut down, or this is a forked child: the memory isn't ours to free.
@@ -62,6 +86,7 @@ std::shared_ptr<void> allocate_zeroed(int gpu_index, std::size_t size_bytes) {
   const Driver& cu = driver();
   const Gpu& gpu = Gpu::get(gpu_index);
   ContextScope scope(gpu.context());
+  const BesideCaptures relaxed;
   void* address = nullptr;
   check_allocation(cu, cu.cuMemAlloc_v2(&address, size_bytes), size_bytes);
   std::shared_ptr<void> memory = owner_of(address, gpu, cu.cuMemFree_v2);
@@ -75,6 +100,7 @@ std::shared_ptr<void> allocate_pinned(int gpu_index, std::size_t size_bytes) {
   const Driver& cu = driver();
   const Gpu& gpu = Gpu::get(gpu_index);
   ContextScope scope(gpu.context());
+  const BesideCaptures relaxed;
   void* address = nullptr;
   cu.check(cu.cuMemAllocHost_v2(&address, size_bytes), fmt::format("pin {} bytes", size_bytes));
   std::shared_ptr<void> memory = owner_of(address, gpu, cu.cuMemFreeHost);
@@ -83,17 +109,20 @@ std::shared_ptr<void> allocate_pinned(int gpu_index, std::size_t size_bytes) {
   return memory;
 }
 
-View resident_view(const Table& table, int gpu_index) {
+View resident_view(const Table& table, int gpu_index, Handle reader) {
   View view = table.view();
   view.memory = Memory::cuda;
   // After a reset there is a new Gpu, and the old one keeps its address.
-  view.planes[0].data = table.copy_for(&Gpu::get(gpu_index), [&] {
+  const auto& copy = *static_cast<std::shared_ptr<void>*>(table.copy_for(&Gpu::get(gpu_index), [&] {
+    const BesideCaptures relaxed;
     std::shared_ptr<void> memory = allocate_zeroed(gpu_index, view.planes[0].size_bytes);
     view.planes[0].data = memory.get();
     transfer(table.view(), view, per_thread_stream());
     driver().check(driver().cuStreamSynchronize(per_thread_stream()), "copy a table to the GPU");
-    return memory;
-  });
+    return std::make_shared<std::shared_ptr<void>>(std::move(memory));
+  }));
+  if (reader != nullptr && driver().is_capturing(reader)) keep_for_good(copy);
+  view.planes[0].data = copy.get();
   return view;
 }
 

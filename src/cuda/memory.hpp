@@ -18,8 +18,9 @@ std::shared_ptr<void> allocate_zeroed(int gpu_index, std::size_t size_bytes);
 /// The same in pinned memory, which lasts as long as that GPU's context.
 std::shared_ptr<void> allocate_pinned(int gpu_index, std::size_t size_bytes);
 
-/// The GPU's copy of a table, which is made the first time and lasts as long as the table.
-View resident_view(const Table& table, int gpu_index);
+/// The GPU's copy of a table, which is made the first time and lasts as long as the table. If the
+/// stream that reads it is capturing a graph, it lasts as long as the process.
+View resident_view(const Table& table, int gpu_index, Handle reader = nullptr);
 
 /// One run's temporary device memory, from the GPU's pool, given back in stream order.
 class Scratch {

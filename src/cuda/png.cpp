@@ -13,6 +13,7 @@
 #include "cuda/memory.hpp"
 #include "cuda/phases.hpp"
 #include "cuda/pointers.hpp"
+#include "cuda/staging.hpp"
 
 namespace pixfuse::detail::cuda {
 namespace {
@@ -90,13 +91,11 @@ class PngBatch {
 
   void launch(PngEntry entry) {
     constexpr int threads = math::deflate::block_segments;
-    const std::size_t blocks = entry == PngEntry::filter ? arguments_.head.height : chunks_.size();
-    void* parameter = &arguments_;
-    driver_.check(
-        driver_.cuLaunchKernel(functions_[static_cast<std::size_t>(entry)], blocks, 1, 1, threads,
-                               1, 1, sizeof(long long) * threads + sizeof(kernels::PngWork), stream,
-                               &parameter, nullptr),
-        "launch a kernel");
+    const std::int64_t blocks =
+        entry == PngEntry::filter ? arguments_.head.height : std::ssize(chunks_);
+    functions_[static_cast<std::size_t>(entry)].launch(
+        {blocks, 1, threads, sizeof(long long) * threads + sizeof(kernels::PngWork)}, stream,
+        arguments_);
   }
 
   // Each part comes down while the one before is written.
@@ -104,14 +103,12 @@ class PngBatch {
     const std::int64_t part_bytes = std::min<std::int64_t>(size_bytes, tuning::png_download_bytes);
     job_.reserve(size_bytes);
     LanePool::Lease lease(gpu_.lanes());
-    auto* room = static_cast<std::uint8_t*>(lease.lane(0).down.reserve(2 * part_bytes));
-    std::vector<std::uint8_t> unpinned(room == nullptr ? 2 * part_bytes : 0);
-    if (room == nullptr) room = unpinned.data();
+    const Staging room(lease.lane(0).down, 2 * part_bytes);
     Handle lane = lease.lane(0).stream.get();
     synchronise(stream);
     Bytes arrived;
     for (std::int64_t at = 0; at < size_bytes; at += part_bytes) {
-      std::uint8_t* const part = room + at % (2 * part_bytes);
+      std::uint8_t* const part = room.data() + at % (2 * part_bytes);
       const auto count = static_cast<std::size_t>(std::min(part_bytes, size_bytes - at));
       driver_.check(driver_.cuMemcpyAsync(part, spelt + at, count, lane), "copy a PNG's chunks");
       if (!arrived.empty()) job_.write(arrived);
@@ -124,7 +121,7 @@ class PngBatch {
   const Driver& driver_ = driver();
   const PngJob& job_;
   Gpu& gpu_;
-  const std::vector<Handle>& functions_;
+  const std::vector<Function>& functions_;
   Scratch scratch_;
   std::vector<kernels::PngChunk> chunks_;
   kernels::LongArguments arguments_{};

@@ -21,7 +21,7 @@ void Run::prepare(const std::optional<TextureTarget>& texture) {
   for (PictureId i = 0; i < std::ssize(views); ++i) {
     const Picture& picture = plan_.pictures[i];
     if (picture.table && plan_.is_fetched(i)) {
-      if (!only_looks_) views[i] = resident_view(*picture.table, gpu_.index());
+      if (!only_looks_) views[i] = resident_view(*picture.table, gpu_.index(), stream_);
     } else if (picture.is_callers() && views[i].memory != Memory::cuda && !is_texture(i)) {
       views[i] = scratch_.mirror(views[i]);
       mirrors_.emplace_back(i, views[i]);
@@ -63,11 +63,9 @@ void Run::launch() {
         std::memcpy(reinterpret_cast<std::byte*>(&arguments) + offsetof(kernels::Arguments, words),
                     schedule.words.data(), schedule.words.size() * sizeof(int));
       }
-      void* parameter = &arguments;
-      driver_.check(driver_.cuLaunchKernel((*functions)[launch.entry], launch.blocks,
-                                           schedule.layers, 1, launch.threads, 1, 1,
-                                           launch.shared_bytes, stream_, &parameter, nullptr),
-                    "launch a kernel");
+      (*functions)[launch.entry].launch(
+          {launch.blocks, schedule.layers, launch.threads, launch.shared_bytes}, stream_,
+          arguments);
     }
   }
   if (mapped) mapped->finish();
@@ -81,17 +79,19 @@ void Run::download() {
 }
 
 void Run::add(const Stage& stage, const Views& views, bool into_texture) {
-  Schedule schedule = schedule_stage(stage, views, gpu_.info().multiprocessors, into_texture);
+  Schedule schedule = schedule_stage(stage, views, gpu_.info().chip, into_texture);
   if (only_looks_) {
-    lacks_kernel_ = lacks_kernel_ || !gpu_.has_loaded(schedule.kernel);
+    lacks_kernel_ = lacks_kernel_ || !schedule.fits_grid() || !gpu_.has_loaded(schedule.kernel);
     return;
   }
+  schedule.check_grid();
   zeroed_bytes_ = std::max(zeroed_bytes_, schedule.zeroed_bytes);
-  const std::vector<Handle>& functions = gpu_.functions(schedule.kernel);
+  const std::vector<Function>& functions = gpu_.functions(schedule.kernel);
   shared_scratch_bytes_ = std::max(shared_scratch_bytes_, schedule.scratch_bytes);
   for (std::size_t i = 0; i < schedule.tables.size(); ++i) {
     if (schedule.tables[i] == nullptr) continue;
-    const void* const words = resident_view(*schedule.tables[i], gpu_.index()).planes[0].data;
+    const void* const words =
+        resident_view(*schedule.tables[i], gpu_.index(), stream_).planes[0].data;
     for (Launch& launch : schedule.launches)
       launch.arguments.tables[i] = static_cast<const int*>(words);
   }

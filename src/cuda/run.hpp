@@ -41,7 +41,7 @@ class Run {
  private:
   struct Ready {
     Schedule schedule;
-    const std::vector<Handle>* functions;
+    const std::vector<Function>* functions;
   };
 
   [[nodiscard]] bool is_texture(PictureId picture) const {

@@ -7,6 +7,7 @@
 #include <numeric>
 #include <utility>
 
+#include "core/fail.hpp"
 #include "core/integers.hpp"
 #include "core/view.hpp"
 #include "cuda/scheduling.hpp"
@@ -83,8 +84,8 @@ void set_words(const Stage& stage, const Views& views, Trust trust, Schedule& sc
 }
 
 Draft start_draft(const Stage& stage, const Views& views, const View& input, const View& output,
-                  const View* other, bool layered, int multiprocessors, const Batching* batching) {
-  Draft draft{stage, views, multiprocessors, batching, {}, {}};
+                  const View* other, bool layered, const Chip& chip, const Batching* batching) {
+  Draft draft{stage, views, chip, batching, {}, {}};
   const Batching trust = batching != nullptr ? *batching : Batching{};
   KernelSpec& kernel = draft.schedule.kernel;
   kernel.source = describe_source(input, layered, trust.sources);
@@ -173,7 +174,7 @@ const View* other_of(const Stage& stage, const Views& views) {
   return stage.other != no_picture ? &views[stage.other] : nullptr;
 }
 
-Schedule schedule_into_memory(const Stage& stage, const Views& views, int multiprocessors,
+Schedule schedule_into_memory(const Stage& stage, const Views& views, const Chip& chip,
                               const Batching* batching) {
   const View& input = views[stage.source];
   const View& output = views[stage.target];
@@ -182,23 +183,34 @@ Schedule schedule_into_memory(const Stage& stage, const Views& views, int multip
       is_contiguous(output) && (other == nullptr || is_contiguous(*other)) &&
       std::int64_t{input.width} * input.height <= max_side) {
     const View other_row = as_one_row(other != nullptr ? *other : input);
-    return finish(
-        start_draft(stage, views, as_one_row(input), as_one_row(output),
-                    other != nullptr ? &other_row : nullptr, false, multiprocessors, batching),
-        1);
+    return finish(start_draft(stage, views, as_one_row(input), as_one_row(output),
+                              other != nullptr ? &other_row : nullptr, false, chip, batching),
+                  1);
   }
   std::optional<Stage> gray;
   if (input.layout == Layout::planar && output.layout == Layout::planar)
     gray = stage_for_each_plane(stage);
   return finish(start_draft(gray ? *gray : stage, views, input, output, other, gray.has_value(),
-                            multiprocessors, batching),
+                            chip, batching),
                 output.height);
 }
 
 }  // namespace
 
-int element_bytes(const SurfaceSpec& surface) {
-  return surface.planar ? sample_bytes(surface.format.sample) : pixel_bytes(surface.format);
+// A kernel numbers up to four tiles a block, in 32 bits. Only a result that is cropped, and so
+// never held in memory, can have more.
+bool Schedule::fits_grid() const {
+  return std::ranges::all_of(launches,
+                             [](const Launch& launch) { return launch.blocks <= 1 << 30; });
+}
+
+void Schedule::check_grid() const {
+  if (fits_grid()) return;
+  const kernels::Arguments& arguments = launches.back().arguments;
+  fail(ErrorCode::limit_exceeded,
+       "a step's result of {}x{} is too large for a GPU; crop before that step, or use the device "
+       "cpu",
+       arguments.result_width, arguments.result_height);
 }
 
 bool Draft::has_heavy_load() const {
@@ -206,15 +218,23 @@ bool Draft::has_heavy_load() const {
 }
 
 int Draft::staged_pixel_bytes() const {
-  return stage.framing ? pixel_bytes(stage.result) : element_bytes(schedule.kernel.target);
+  return stage.framing ? pixel_bytes(stage.result) : schedule.kernel.target.element_bytes();
 }
 
-int Draft::store_runs_of(int length) {
+int Draft::staging_bytes(int length, int lanes) const {
   // An unaligned row reads one vector past its last.
-  const int bytes = warp_lanes * length * staged_pixel_bytes() + 16;
+  return warp_lanes / lanes * (lanes * length * staged_pixel_bytes() + 16);
+}
+
+int Draft::store_runs_of(int length, int lanes) {
   constant("length", length);
-  constant("staging_bytes", bytes);
-  return bytes;
+  constant("staging_bytes", staging_bytes(length, lanes) / (warp_lanes / lanes));
+  return staging_bytes(length, lanes);
+}
+
+bool can_afford_halo(const Draft& draft, std::int64_t columns, std::int64_t scratch_bytes) {
+  return columns <= std::int64_t{3} * draft.arguments.width ||
+         scratch_bytes <= tuning::most_halo_bytes;
 }
 
 int run_length(int run_bytes, int bytes_per_pixel) {
@@ -235,7 +255,7 @@ TileShape::TileShape(const Draft& draft, int span_pixels, int row_count, int lea
   const int pixel = pixel_bytes(draft.stage.work);
   const int loaded_rows = rows + 2 * radius_y;
   granule = std::max(16 / std::gcd(16, pixel),
-                     4 / std::gcd(4, element_bytes(draft.schedule.kernel.source)));
+                     4 / std::gcd(4, draft.schedule.kernel.source.element_bytes()));
   pad = round_up(lead, granule);
   bytes = loaded_rows * (span + 2 * pad) * pixel + round_up(loaded_rows, 4) * 4;
 }
@@ -259,20 +279,20 @@ void TileShape::launch(Draft& draft, int threads, std::int64_t more_shared_bytes
                bytes + more_shared_bytes);
 }
 
-Schedule schedule_stage(const Stage& stage, const Views& views, int multiprocessors,
+Schedule schedule_stage(const Stage& stage, const Views& views, const Chip& chip,
                         bool into_texture) {
-  if (!into_texture) return schedule_into_memory(stage, views, multiprocessors, nullptr);
+  if (!into_texture) return schedule_into_memory(stage, views, chip, nullptr);
   const View& output = views[stage.target];
   Draft draft = start_draft(stage, views, views[stage.source], output, other_of(stage, views),
-                            false, multiprocessors, nullptr);
+                            false, chip, nullptr);
   draft.schedule.kernel.target = {
       .format = output.format, .planar = false, .dense = true, .alignment = 16, .is_texture = true};
   return finish(std::move(draft), output.height);
 }
 
-Schedule schedule_stage(const Stage& stage, const Views& views, int multiprocessors,
+Schedule schedule_stage(const Stage& stage, const Views& views, const Chip& chip,
                         const Batching& batching) {
-  return schedule_into_memory(stage, views, multiprocessors, &batching);
+  return schedule_into_memory(stage, views, chip, &batching);
 }
 
 }  // namespace pixfuse::detail::cuda

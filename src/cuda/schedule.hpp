@@ -7,6 +7,7 @@
 
 #include <pixfuse/view.hpp>
 
+#include "cuda/chip.hpp"
 #include "cuda/kernel_spec.hpp"
 #include "cuda/kernels/arguments.hpp"
 #include "plan/plan.hpp"
@@ -30,6 +31,10 @@ struct Schedule {
   int layers = 1;                           ///< The height of each launch's grid.
   std::int64_t scratch_bytes = 0;
   std::int64_t zeroed_bytes = 0;  ///< Cells that must be zero, and are left so.
+
+  [[nodiscard]] bool fits_grid() const;
+  /// Throws unless it does.
+  void check_grid() const;
 };
 
 /// What a kernel may assume of a picture's rows, if they are so.
@@ -44,11 +49,11 @@ struct Batching {
 
 /// The views are device memory, and overlap only as `needs_copy` allows. Calls no driver. If the
 /// target is a texture, its view gives only the size and format.
-Schedule schedule_stage(const Stage& stage, const Views& views, int multiprocessors,
+Schedule schedule_stage(const Stage& stage, const Views& views, const Chip& chip,
                         bool into_texture = false);
 
 /// The same for an item of a batch. Its kernel depends on the item's size as little as it can.
-Schedule schedule_stage(const Stage& stage, const Views& views, int multiprocessors,
+Schedule schedule_stage(const Stage& stage, const Views& views, const Chip& chip,
                         const Batching& batching);
 
 }  // namespace pixfuse::detail::cuda

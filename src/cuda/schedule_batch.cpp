@@ -101,7 +101,8 @@ void BatchSchedule::schedule_item(std::size_t item, Scratch& memory, Share& shar
   for_each_pass(plan, views, memory, [&](const Stage& stage, const Views& placed) {
     Batching batching = own.pass < trust_.size() ? trust_[own.pass] : Batching{};
     if (items_[item].resizing) batching.resizing = &*items_[item].resizing;
-    Schedule schedule = schedule_stage(stage, placed, gpu_.info().multiprocessors, batching);
+    Schedule schedule = schedule_stage(stage, placed, gpu_.info().chip, batching);
+    schedule.check_grid();
     kernels_bytes = std::max(kernels_bytes, schedule.scratch_bytes);
     own.kernel = unique(own.pass, schedule.kernel, share);
     add_launches(schedule, own, share);

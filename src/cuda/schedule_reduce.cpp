@@ -80,7 +80,7 @@ void schedule_reduce(Draft& draft) {
   const std::int64_t across = draft.arguments.tiles_across;
   const std::int64_t tiles = across * draft.arguments.height;
   const std::int64_t resident =
-      std::max(draft.multiprocessors * tuning::reduce_blocks / draft.schedule.layers, 1);
+      std::max(draft.chip.multiprocessors * tuning::reduce_blocks / draft.schedule.layers, 1);
   const std::int64_t blocks = std::min<std::int64_t>(
       std::max(std::min(resident, ceil_div(tiles, tuning::reduce_least_tiles)),
                ceil_div(reduce.pixels, most_block_pixels)),

@@ -25,6 +25,13 @@ constexpr Skeleton fused_skeleton{"resample", fused_entries,
 constexpr std::array<std::string_view, 2> apart_entries{"resample_down", "resample_across"};
 constexpr Skeleton apart_skeleton{"resample", apart_entries,
                                   "sums down, then across, through scratch memory"};
+constexpr std::array<std::string_view, 1> runs_entries{"resample_runs"};
+constexpr Skeleton runs_skeleton{"resample_runs", runs_entries,
+                                 "runs of sums down, then across, in shared memory"};
+constexpr std::array<std::string_view, 2> runs_apart_entries{"resample_runs_down",
+                                                             "resample_runs_across"};
+constexpr Skeleton runs_apart_skeleton{"resample_runs", runs_apart_entries,
+                                       "runs of sums down, then across, through scratch memory"};
 constexpr std::array<std::string_view, 1> rows_entries{"resample_rows"};
 constexpr Skeleton rows_skeleton{"resample_rows", rows_entries,
                                  "sums down whole rows, then across, in shared memory"};
@@ -87,7 +94,6 @@ class PairedAxis {
   std::array<std::array<int, 2>, 32> reaches_{};
 };
 
-// 1 or 2 if every result has the same weights, and lies that far from the last. Otherwise 0.
 int uniform_step(const Axis& axis) {
   if (axis.is_uniform) return 1;
   for (std::int32_t i = 1; i < axis.results(); ++i) {
@@ -104,12 +110,6 @@ const PairedAxis& paired_axis(const Axis& axis, int step, bool is_across) {
   return *static_cast<const PairedAxis*>(
       axis.lines->copy_for(&owners[(step > 0 ? 2 : 0) + (is_across ? 1 : 0)],
                            [&] { return std::make_shared<PairedAxis>(axis, step, is_across); }));
-}
-
-int step_of(const Axis& axis) {
-  static char owner;
-  return *static_cast<const int*>(
-      axis.lines->copy_for(&owner, [&] { return std::make_shared<int>(uniform_step(axis)); }));
 }
 
 // Terms of a blur have 14 bits, so two can be added in a half of a word.
@@ -140,8 +140,7 @@ bool schedule_bytes(Draft& draft, const Resampling& resampling, int most_unit) {
   int span = warp_lanes * length;
   while (span > 0 && across.columns_for(span, unit) > warp_lanes * unit) span -= 16;
   constexpr int warps = tuning::bytes_warps;
-  const int more_bytes = warps * (4 * slots * warp_lanes * unit + 32 +
-                                  warp_lanes * length * draft.staged_pixel_bytes() + 16);
+  const int more_bytes = warps * (4 * slots * warp_lanes * unit + 32 + draft.staging_bytes(length));
   // Heights go in steps, so that pictures of many sizes share a few kernels.
   const auto shape = [&](int rows) {
     return TileShape(draft, warp_lanes * unit + 16,
@@ -256,7 +255,51 @@ void schedule_any(Draft& draft, const Resampling& resampling, bool has_any_size)
   draft.launch(1, ceil_div(width * height, threads), threads);
 }
 
+// A run is as long as a block is tall.
+bool schedule_runs(Draft& draft, const Resampling& resampling) {
+  if (!resampling.down.is_uniform || !resampling.across.is_uniform) return false;
+  const int threads = tune("rthreads", tuning::runs_threads);
+  const int term_bytes = 4 * channel_count(draft.stage.work);
+  const int length = tune("rlen", term_bytes <= 8 && draft.staged_pixel_bytes() <= 8 ? 8 : 4);
+  const int lanes = std::min(threads / length, warp_lanes);
+  const int taps = resampling.across.taps;
+  const std::int64_t width = draft.arguments.width;
+  const std::int64_t bands = ceil_div(draft.arguments.height, length);
+  const bool is_fused = taps - 1 <= threads / tune("rshare", 2);
+  const std::int64_t columns = round_up(round_up(width, length) + taps + length, threads);
+  const std::int64_t scratch_bytes = is_fused ? 0 : columns * bands * length * term_bytes;
+  if (!can_afford_halo(draft, columns, scratch_bytes)) return false;
+
+  draft.schedule.kernel.skeleton = is_fused ? &runs_skeleton : &runs_apart_skeleton;
+  draft.schedule.kernel.threads = threads;
+  set_up_resampler(draft, resampling, length);
+  const int staging_bytes = threads / warp_lanes * draft.store_runs_of(length, lanes);
+  if (is_fused) {
+    // Neighbouring columns then lie in different banks.
+    const int pitch = threads / length + std::max(128 / length / (term_bytes & -term_bytes), 1);
+    draft.constant("pitch", pitch);
+    draft.arguments.filter.resample.span = (threads + 1 - taps) / 16 * 16;
+    draft.arguments.tiles_across = ceil_div(width, draft.arguments.filter.resample.span);
+    draft.launch(0, draft.arguments.tiles_across * bands, threads,
+                 staging_bytes + length * length * pitch * term_bytes);
+    return true;
+  }
+  draft.schedule.scratch_bytes = scratch_bytes;
+  draft.arguments.filter.resample.span = static_cast<int>(columns / length);
+  draft.arguments.tiles_across = columns / threads;
+  draft.launch(0, draft.arguments.tiles_across * bands, threads);
+  draft.arguments.tiles_across = ceil_div(width, threads);
+  draft.launch(1, draft.arguments.tiles_across * bands, threads, staging_bytes);
+  return true;
+}
+
 }  // namespace
+
+int step_of(const Axis& axis) {
+  static char owner;
+  return *static_cast<const int*>(
+      axis.lines->copy_for(&owner, [&] { return std::make_shared<int>(uniform_step(axis)); }));
+}
 
 void schedule_filter(Draft& draft, const Resampling& planned) {
   const bool is_in_batch = draft.batching != nullptr;
@@ -269,7 +312,11 @@ void schedule_filter(Draft& draft, const Resampling& planned) {
     if (!schedule_rows(draft, resampling)) schedule_any(draft, resampling, true);
   } else if (resampling.halves && resampling.is_narrow()) {
     schedule_halving(draft);
-  } else if (!schedule_bytes(draft, resampling, 8) && !schedule_bytes(draft, resampling, 4)) {
+  } else if (!(tune("mma", 1) && schedule_banded(draft, resampling)) &&
+             !(tune("bytes", 1) &&
+               (schedule_bytes(draft, resampling, 8) || schedule_bytes(draft, resampling, 4))) &&
+             !(tune("mma2", 1) && schedule_banded_apart(draft, resampling)) &&
+             !(tune("runs", 1) && schedule_runs(draft, resampling))) {
     schedule_any(draft, resampling, false);
   }
 }

@@ -48,11 +48,12 @@ bool schedule_patches(Draft& draft, const Skeleton& skeleton, int most_rows, int
   constexpr int most_patch_words = 176;
   const Neighbourhood& around = draft.stage.around();
   const int pixel = pixel_bytes(draft.stage.work);
-  const int length = std::min(run_length(tuning::window_run_bytes, pixel), most_length);
+  const int length = std::min(run_length(tune("wrun", tuning::window_run_bytes), pixel),
+                              tune("wlen", most_length));
   const int access = std::min(length * pixel & -(length * pixel), 16);
   const auto lead = static_cast<int>(ceil_div(round_up(around.radius_x * pixel, access), pixel));
-  const int warps = tuning::window_warps;
-  const int staging_bytes = warps * (warp_lanes * length * draft.staged_pixel_bytes() + 16);
+  const int warps = tune("wwarps", tuning::window_warps);
+  const int staging_bytes = warps * draft.staging_bytes(length);
   for (int rows = most_rows; rows >= 2; rows /= 2) {
     const TileShape shape(draft, warp_lanes * length, warps * rows, lead);
     const int row_bytes = (length + 2 * around.radius_x) * pixel;
@@ -117,8 +118,8 @@ void schedule_walking(Draft& draft, const Median& median) {
   const std::int64_t across = ceil_div(draft.arguments.width, spread.count);
   const std::int64_t items =
       across * ceil_div(draft.arguments.height, spread.count) * channel_count(draft.stage.work);
-  const std::int64_t blocks = std::min(
-      {items, tuning::walk_scratch_bytes / block_bytes, std::int64_t{8} * draft.multiprocessors});
+  const std::int64_t blocks = std::min({items, tuning::walk_scratch_bytes / block_bytes,
+                                        std::int64_t{8} * draft.chip.multiprocessors});
   draft.schedule.scratch_bytes += blocks * block_bytes;
   draft.arguments.tiles_across = across;
   draft.launch(1, blocks, tuning::spread_threads);
@@ -149,11 +150,12 @@ void schedule_filter(Draft& draft, const Convolution& convolution) {
 void schedule_filter(Draft& draft, const Extreme& extreme) {
   draft.constant("is_greatest", extreme.is_greatest ? 1 : 0);
   if (std::max(extreme.radius_x, extreme.radius_y) <= 7 &&
-      schedule_patches(draft, small_extreme, tuning::window_extreme_rows, 8)) {
+      schedule_patches(draft, small_extreme, tune("wrows", tuning::window_extreme_rows), 8)) {
     int reaches = 0;
     for (int y = 0; y <= extreme.radius_y; ++y) reaches |= extreme.reaches->words()[y] << 4 * y;
     return draft.constant("reaches", reaches);
   }
+  if (tune("lines", 1) && schedule_extreme_lines(draft, extreme)) return;
   draft.schedule.tables[0] = extreme.reaches.get();
   const int levels = std::bit_width<unsigned>(extreme.columns());
   auto& spread = start_spread(draft, wide_extreme, levels);
@@ -166,7 +168,8 @@ void schedule_filter(Draft& draft, const Extreme& extreme) {
 void schedule_filter(Draft& draft, const Median& median) {
   const bool is_8_bit = draft.stage.work.sample == Sample::u8;
   if (median.radius_x <= 2 &&
-      schedule_patches(draft, small_median, is_8_bit ? tuning::window_median_rows : 2, 8))
+      schedule_patches(draft, small_median,
+                       is_8_bit ? tune("wrows", tuning::window_median_rows) : 2, 8))
     return;
   if (is_8_bit) {
     schedule_counting(draft, median);

@@ -15,7 +15,7 @@ inline constexpr int warp_lanes = 32;
 struct Draft {
   const Stage& stage;
   const Views& views;
-  int multiprocessors;
+  Chip chip;
   const Batching* batching;  ///< Null outside a batch.
   Schedule schedule;
   kernels::Arguments arguments;
@@ -39,19 +39,22 @@ struct Draft {
 
   /// What `RowStore` keeps of a pixel in shared memory.
   [[nodiscard]] int staged_pixel_bytes() const;
-  /// Sets the pixels that a lane stores, and returns the shared memory that each warp then needs.
-  int store_runs_of(int length);
+  /// The shared memory that a warp needs to store runs of `length` pixels, `lanes` to a row.
+  [[nodiscard]] int staging_bytes(int length, int lanes = warp_lanes) const;
+  /// Sets the pixels that a lane stores, and returns that.
+  int store_runs_of(int length, int lanes = warp_lanes);
 
   /// Sets how many runs of `length` pixels a lane of `Stretches` loads at once, and the tiles in a
   /// row.
   void read_stretches(int length, int rounds);
 };
 
-/// The bytes that a pixel takes in one plane.
-int element_bytes(const SurfaceSpec& surface);
-
 /// The pixels in a run of up to about `run_bytes`.
 int run_length(int run_bytes, int bytes_per_pixel);
+
+/// Whether scratch memory of so many bytes, for rows that a halo has widened to `columns`, is worth
+/// having. A tall, narrow picture's halos could outweigh it many times over.
+bool can_afford_halo(const Draft& draft, std::int64_t columns, std::int64_t scratch_bytes);
 
 /// Mirrors `Tile` in kernels/tile.cuh. `lead` is how many pixels before the span a filter touches.
 struct TileShape {
@@ -75,6 +78,13 @@ struct TileShape {
 void schedule_filter(Draft& draft, const BoxFilter& box);
 // schedule_resample.cpp
 void schedule_filter(Draft& draft, const Resampling& planned);
+/// 1 or 2 if every result has the same weights, and lies that far from the last. Otherwise 0.
+int step_of(const Axis& axis);
+// schedule_banded.cpp. These return false if they don't serve the filter.
+bool schedule_banded(Draft& draft, const Resampling& resampling);
+bool schedule_banded_apart(Draft& draft, const Resampling& resampling);
+// schedule_extreme.cpp
+bool schedule_extreme_lines(Draft& draft, const Extreme& extreme);
 // schedule_window.cpp
 void schedule_filter(Draft& draft, const Convolution& convolution);
 void schedule_filter(Draft& draft, const Extreme& extreme);

@@ -2,6 +2,14 @@
 
 // The kernels' free numbers, as measured on an H100 at 3840x2160. None changes a result.
 
+#include <cstdlib>
+namespace pixfuse::detail::cuda {
+inline int tune(const char* name, int fallback) {  // TEMPORARY
+  const char* text = std::getenv(name);
+  return text ? std::atoi(text) : fallback;
+}
+}  // namespace pixfuse::detail::cuda
+
 namespace pixfuse::detail::cuda::tuning {
 
 inline constexpr int map_threads = 128;
@@ -22,6 +30,8 @@ inline constexpr int reduce_least_tiles = 4;  ///< For each block.
 inline constexpr int reduce_run_bytes = 48;
 inline constexpr int reduce_bytes_in_flight = 64;
 inline constexpr int histogram_copies = 32;
+
+inline constexpr int most_halo_bytes = 32 << 20;
 
 inline constexpr int tile_load_registers = 48;  ///< What a thread may have in flight.
 
@@ -57,6 +67,11 @@ inline constexpr int window_extreme_rows = 8;
 inline constexpr int window_median_rows = 8;
 inline constexpr int window_ridge_rows = 4;
 
+inline constexpr int extreme_threads = 256;
+inline constexpr int extreme_span_bytes = 4096;
+inline constexpr int extreme_down_threads = 128;
+inline constexpr int extreme_chunk_radius = 20;  ///< From this one, rows are taken in chunks.
+
 inline constexpr int spread_threads = 256;
 inline constexpr int count_least_band_rows = 64;
 inline constexpr int walk_least_side = 64;
@@ -64,6 +79,7 @@ inline constexpr int walk_scratch_bytes = 256 << 20;
 
 inline constexpr int resample_threads = 256;
 inline constexpr int resample_rows = 4;
+inline constexpr int runs_threads = 256;
 inline constexpr int rows_threads = 128;
 inline constexpr int rows_words = 2;     ///< That a lane sums down at once.
 inline constexpr int rows_together = 4;  ///< That a thread sums across at once.

@@ -239,6 +239,47 @@ TEST_P(GpuBatches, ThatArePreparedCanBeCapturedInAGraph) {
   EXPECT_EQ(call_driver("cuGraphDestroy", graph), 0);
 }
 
+TEST_P(GpuBatches, AnOrdinaryRunInAGraphOutlivesItsPipelineAndImagesMayGoMeanwhile) {
+  if (gpu_is_stand_in()) GTEST_SKIP() << "skipped: the stand-in has no graphs";
+  const std::string text = "gaussian_blur(2.7) | dilate(9) | lut([9, 200, 70])";
+  Random random(5);
+  const pf::Image input = noise(random, 300, 70, pf::rgb8);
+  const pf::Image source = input.to(pf::cuda());
+  pf::Image target(300, 70, pf::rgb8, pf::cuda());
+  std::optional<pf::Image> spare(std::in_place, 9, 9, pf::rgb8, pf::cuda());
+  const Stream stream;
+  const pf::detail::cuda::ContextScope scope(pf::detail::cuda::Gpu::get(0).context());
+  ASSERT_EQ(call_driver("cuStreamBeginCapture_v2", stream.get(), 0), 0);
+  pf::Pipeline::parse(text).run(source, target, {.stream = stream.get()});
+  spare.reset();
+  void* graph = nullptr;
+  void* runnable = nullptr;
+  ASSERT_EQ(call_driver("cuStreamEndCapture", stream.get(), &graph), 0);
+  ASSERT_EQ(call_driver("cuGraphInstantiateWithFlags", &runnable, graph, 0ULL), 0);
+  // These weights would take the place of freed ones.
+  static_cast<void>(pf::gaussian_blur(2.5)(source));
+  ASSERT_EQ(call_driver("cuGraphLaunch", runnable, stream.get()), 0);
+  stream.wait();
+  EXPECT_TRUE(same_bytes(samples_of(target.to(pf::cpu())),
+                         samples_of(reference_result(pf::Pipeline::parse(text), input))));
+  EXPECT_EQ(call_driver("cuGraphExecDestroy", runnable), 0);
+  EXPECT_EQ(call_driver("cuGraphDestroy", graph), 0);
+}
+
+TEST_P(GpuBatches, AResultTooLargeForAGridIsRefusedThoughItIsCropped) {
+  const pf::Image input(64, 64, pf::gray8, pf::cuda());
+  for (const char* const text : {"pad(1100000) | crop(1100000, 1100000, 64, 64)",
+                                 "pad(600000, border=replicate) | crop(0, 1200000, 64, 64)"}) {
+    const auto pipeline = pf::Pipeline::parse(text);
+    pf::Image output(64, 64, pf::gray8, pf::cuda());
+    const std::array items{pf::BatchItem{input, output}};
+    EXPECT_TRUE(
+        refuses([&] { pipeline.run(input, output); }, pf::ErrorCode::limit_exceeded, {"crop"}));
+    EXPECT_TRUE(
+        refuses([&] { pf::run_batch(pipeline, items); }, pf::ErrorCode::limit_exceeded, {"crop"}));
+  }
+}
+
 TEST_ON(GpuBatches, std::vector{tuned_backends().back()});
 
 }  // namespace

@@ -1,12 +1,34 @@
 // Each algorithm, on pictures large enough for several tiles, bands and threads, against the
 // reference. Random cases alone reach some of these rarely.
 
+#include <utility>
+
 #include <fmt/core.h>
 
+#include "cuda/gpu.hpp"
 #include "support/backend.hpp"
 
 namespace test {
 namespace {
+
+// While it lives, the GPU is scheduled as one from before Ampere.
+class WithoutTensorCores {
+ public:
+  explicit WithoutTensorCores(bool uses_gpu) {
+    if (!uses_gpu) return;
+    has_them_ = const_cast<bool*>(&pf::detail::cuda::Gpu::get(0).info().chip.has_tensor_cores);
+    had_them_ = std::exchange(*has_them_, false);
+  }
+  WithoutTensorCores(const WithoutTensorCores&) = delete;
+  WithoutTensorCores& operator=(const WithoutTensorCores&) = delete;
+  ~WithoutTensorCores() {
+    if (has_them_ != nullptr) *has_them_ = had_them_;
+  }
+
+ private:
+  bool* has_them_ = nullptr;
+  bool had_them_ = false;
+};
 
 class Algorithms : public BackendTest {
  protected:
@@ -99,7 +121,40 @@ TEST_P(Algorithms, BoxesWithTwoRadii) {
   sample("box_blur(3000, 2)", pf::gray32f, 20, 10);
 }
 
+TEST_P(Algorithms, BandedProducts) {
+  sample("gaussian_blur(2)", pf::rgb8, 300, 90);
+  sample("gray | gaussian_blur(4, 0.3, border=constant, value=9) | invert", pf::rgb8, 301, 70);
+  sample("gaussian_blur(0.9, 7, alpha=independent, border=wrap)", pf::rgba8, 140, 70);
+  sample("convolve([[1, 2, 0, -2, -1], [2, 4, 0, -4, -2]], output=s16, offset=3)", pf::gray8, 150,
+         20);
+  sample("resize(scale=0.5, filter=lanczos)", pf::rgb8, 300, 86);
+  sample("resize(scale=0.43, filter=lanczos, border=reflect, alpha=independent)", pf::graya8, 401,
+         99);
+  sample("resize(150, 70, filter=cubic) | normalize(0.5, 0.25)", pf::rgb8, 70, 21, true);
+}
+
+TEST_P(Algorithms, BandedProductsInTwoLaunches) {
+  sample("gaussian_blur(20, border=constant, value=200)", pf::gray8, 150, 290);
+  sample("gaussian_blur(30, 1, border=reflect) | flip", pf::rgb8, 41, 20);
+  sample("resize(20, 19, filter=lanczos)", pf::rgb8, 300, 290);
+}
+
+TEST_P(Algorithms, RunsOfWeightedSums) {
+  sample("gaussian_blur(2, border=constant, value=100)", pf::rgba8, 301, 30);
+  sample("gaussian_blur(1, 3, border=reflect)", pf::gray32f, 520, 21);
+  sample("gaussian_blur(50, 1, border=constant, value=0.3)", pf::graya32f, 301, 20);
+  sample("gaussian_blur(25, 30, border=wrap)", pf::rgb16, 270, 9, true);
+}
+
+TEST_P(Algorithms, ExtremesAlongLines) {
+  sample("erode(9, 2)", pf::gray8, 141, 20);
+  sample("dilate(8, border=constant, value=250)", pf::rgb8, 1500, 45);
+  sample("erode(70, 33, shape=cross, border=reflect)", pf::gray16s, 301, 90);
+  sample("gray | dilate(0, 21, border=wrap)", pf::rgba32f, 150, 60, true);
+}
+
 TEST_P(Algorithms, NarrowResampling) {
+  const WithoutTensorCores older_gpu(is_cuda());
   sample("gaussian_blur(2)", pf::rgb8, 520, 70);
   sample("gray | gaussian_blur(1.6, 0.3, border=constant, value=9) | invert", pf::rgb8, 521, 70);
   sample("gaussian_blur(0.9, alpha=independent, border=wrap)", pf::rgba8, 300, 40);
@@ -117,9 +172,8 @@ TEST_P(Algorithms, NarrowResampling) {
 }
 
 TEST_P(Algorithms, WideResampling) {
-  sample("gaussian_blur(2, border=constant, value=100)", pf::rgba8, 301, 30);
   sample("mask(checkerboard(cell=20)) | resize(100, 50, filter=lanczos)", pf::rgb8, 15, 90);
-  sample("gaussian_blur(20, 1, border=constant, value=0.3)", pf::graya32f, 300, 20);
+  sample("resize(9, 11, border=constant, value=0.3)", pf::graya32f, 400, 20);
   sample("resize(scale=0.4, filter=cubic, border=wrap)", pf::rgba16s, 601, 30);
   sample("resize(290, 30, filter=lanczos)", pf::rgb32f, 200, 40, true);
   sample("resize(33, 7, match=pillow, filter=cubic)", pf::rgba8, 300, 40);
@@ -141,7 +195,7 @@ TEST_P(Algorithms, Extremes) {
   sample("erode(3, 7, shape=disk, border=constant, value=200)", pf::rgb8, 301, 40);
   sample("morph_gradient(1, 0)", pf::gray32f, 150, 20);
   sample("erode(2, shape=cross, border=wrap)", pf::graya16s, 150, 20);
-  sample("erode(9, 2)", pf::gray8, 141, 20);
+  sample("erode(9, 2, shape=disk)", pf::gray8, 141, 20);
   sample("dilate(19, 12, shape=disk)", pf::rgb16, 70, 30);
 }
 

@@ -25,6 +25,11 @@ const std::pair<const std::uintptr_t, Allocation>* allocation_at(const void* poi
   return address < after->first + after->second.size_bytes ? &*after : nullptr;
 }
 
+// As the least generous GPUs of each generation.
+int most_shared_bytes() {
+  return (control().architecture >= 80 ? 99 : 48) << 10;
+}
+
 Result allocate(void** address, std::size_t bytes, MemoryType type) {
   if (bytes == 0) return invalid_value;
   const bool is_pinned = type == MemoryType::host;
@@ -113,6 +118,7 @@ Result cuDeviceGetAttribute(int* value, DeviceAttribute attribute, int /*device*
       case DeviceAttribute::multiprocessor_count: *value = 4; break;
       case DeviceAttribute::capability_major: *value = control().architecture / 10; break;
       case DeviceAttribute::capability_minor: *value = control().architecture % 10; break;
+      case DeviceAttribute::most_shared_bytes: *value = most_shared_bytes(); break;
       case DeviceAttribute::memory_pools_supported: *value = control().has_pools ? 1 : 0; break;
     }
   });
@@ -174,6 +180,12 @@ Result cuStreamIsCapturing(Handle /*stream*/, int* status) {
   return call(__func__, needs_context, [&] { *status = control().is_capturing ? 1 : 0; });
 }
 
+Result cuThreadExchangeStreamCaptureMode(int* mode) {
+  thread_local int current = 0;
+  std::swap(current, *mode);
+  return success;
+}
+
 FAKE_API Result cuStreamGetId(Handle stream, unsigned long long* id) {
   return call(__func__, needs_context,
               [&] { *id = reinterpret_cast<std::uintptr_t>(&stream_of(stream)); });
@@ -204,13 +216,23 @@ Result cuModuleGetFunction(Handle* function, Handle module, const char* name) {
   });
 }
 
+// As if from PTX for an older GPU: one launch runs at a time here.
+Result cuFuncGetAttribute(int* value, FunctionAttribute /*attribute*/, Handle /*function*/) {
+  return call(__func__, needs_context, [&] { *value = 61; });
+}
+
+Result cuFuncSetAttribute(Handle /*function*/, FunctionAttribute /*attribute*/, int value) {
+  return call(__func__, needs_context,
+              [&] { return value <= most_shared_bytes() ? success : invalid_value; });
+}
+
 Result cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                       unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                       Handle stream, void** parameters, void** /*extra*/) {
   return call(__func__, needs_context, [&] {
     if (grid_x == 0 || grid_x > INT32_MAX || grid_y == 0 || grid_y > 65535 ||
         grid_z * block_y * block_z != 1 || block_x == 0 || block_x > 1024 || block_x % 32 != 0 ||
-        shared_bytes > 48 << 10) {
+        std::cmp_greater(shared_bytes, most_shared_bytes())) {
       return invalid_value;
     }
     const auto arguments = *static_cast<pixfuse::kernels::LongArguments*>(parameters[0]);

@@ -26,12 +26,14 @@ constexpr std::size_t stack_bytes = 256 << 10;
 
 enum class State { ready, at_warp_barrier, at_block_barrier, done };
 
+using Offer = std::array<std::uint64_t, 3>;
+
 struct Lane {
   context::fiber fiber;
   context::fiber scheduler;
   State state = State::ready;
   // Shuffles alternate between two places, since a lane may start the next before all have read.
-  std::array<std::uint64_t, 2> offered{};
+  std::array<Offer, 2> offered{};
   unsigned shuffles = 0;
 };
 
@@ -92,6 +94,20 @@ void run_block(void (*body)(const void*), const void* argument) {
   }
 }
 
+// Returns the place in `offered` where each lane's is.
+unsigned offer(const Offer& values) {
+  Lane& lane = lanes[current.thread.x];
+  const unsigned place = lane.shuffles++ % 2;
+  lane.offered[place] = values;
+  wait(State::at_warp_barrier);
+  return place;
+}
+
+int byte_of(std::uint64_t word, unsigned index, bool is_signed) {
+  const int byte = static_cast<std::uint8_t>(word >> 8 * index);
+  return is_signed && byte > INT8_MAX ? byte - 256 : byte;
+}
+
 }  // namespace
 
 void block_barrier() {
@@ -104,10 +120,22 @@ void warp_barrier() {
 
 std::uint64_t shuffle(std::uint64_t value, int delta) {
   const unsigned self = current.thread.x;
-  const unsigned place = lanes[self].shuffles++ % 2;
-  lanes[self].offered[place] = value;
-  warp_barrier();
-  return self % warp_lanes + delta < warp_lanes ? lanes[self + delta].offered[place] : value;
+  const unsigned place = offer({value});
+  return self % warp_lanes + delta < warp_lanes ? lanes[self + delta].offered[place][0] : value;
+}
+
+void multiply_bytes(const unsigned* left, bool is_left_signed, unsigned right, bool is_right_signed,
+                    unsigned* sums) {
+  const unsigned self = current.thread.x;
+  const unsigned place = offer({left[0], left[1], right});
+  const Lane* const row = &lanes[self / 4 * 4];
+  for (unsigned i = 0; i < 4; ++i) {
+    const Lane* const column = &lanes[self / warp_lanes * warp_lanes + self % 4 * 8 + i % 2 * 4];
+    for (unsigned k = 0; k < 16; ++k) {
+      sums[i] += byte_of(row[k / 4].offered[place][i / 2], k % 4, is_left_signed) *
+                 byte_of(column[k / 4].offered[place][2], k % 4, is_right_signed);
+    }
+  }
 }
 
 void launch(Index grid, unsigned threads, std::size_t shared_bytes, void (*body)(const void*),

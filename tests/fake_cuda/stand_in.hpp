@@ -30,6 +30,9 @@ STAND_IN_API void block_barrier();
 STAND_IN_API void warp_barrier();
 /// The value of the lane `delta` away, or the caller's own if there is none.
 STAND_IN_API std::uint64_t shuffle(std::uint64_t value, int delta);
+/// As mma.sync.m16n8k16 on bytes: adds the warp's product to the lane's four sums.
+STAND_IN_API void multiply_bytes(const unsigned* left, bool is_left_signed, unsigned right,
+                                 bool is_right_signed, unsigned* sums);
 /// As surf2Dwrite, whose column counts bytes. It aborts where that traps.
 STAND_IN_API void write_surface(std::uint64_t surface, const void* pixel, int bytes, int column,
                                 int row);

@@ -44,8 +44,8 @@ class Nvrtc : public testing::TestWithParam<KernelCase> {
           pf::detail::packed_view(item.width, 2160, picture.stage_format(), pf::Memory::cuda));
     frame_views(*plan, plan->stages.at(item.stage), views);
     if (item.is_in_batch)
-      return gpu::schedule_stage(plan->stages.at(item.stage), views, 132, gpu::Batching{}).kernel;
-    return gpu::schedule_stage(plan->stages.at(item.stage), views, 132, item.into_texture).kernel;
+      return gpu::schedule_stage(plan->stages.at(item.stage), views, {}, gpu::Batching{}).kernel;
+    return gpu::schedule_stage(plan->stages.at(item.stage), views, {}, item.into_texture).kernel;
   }
 
   // The compiler's report.

@@ -90,7 +90,7 @@ TEST(Plan, NoNumberChangesAKernel) {
         pipeline, image, {.numbers = {{"a", a}, {"b", b}, {"n", n}}});
     std::vector<pf::detail::cuda::KernelSpec> specs;
     for (const auto& stage : job.plan->stages)
-      specs.push_back(pf::detail::cuda::schedule_stage(stage, job.views, 132).kernel);
+      specs.push_back(pf::detail::cuda::schedule_stage(stage, job.views, {}).kernel);
     return specs;
   };
   for (const pf::Format format : {pf::rgb8, pf::rgba32f}) {

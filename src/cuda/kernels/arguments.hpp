@@ -88,9 +88,26 @@ struct Arguments {
       int taps[2];
       int lines[2];   ///< In the table, or 0 if the axis is uniform.
       int starts[2];  ///< Of the first pair of results, if it is.
-      int span;       ///< The results in a tile, or the terms in a whole row.
+      int span;  ///< The results in a tile, or the terms in a whole row, or a run's share of them.
       int rows;
     } resample;
+
+    /// Down, and then across, as `BandedAxis` has them.
+    struct Banded {
+      int origins[2];    ///< Where the first block's window starts.
+      int windows[2];    ///< The source pixels that a block's taps reach.
+      int chunks[2];     ///< That hold those.
+      int fragments[2];  ///< The word in the table where they start.
+      int term_chunks;   ///< In each band of scratch memory.
+    } banded;
+
+    /// For `extreme_lines`, whose pictures in scratch memory have rows of `pitch` bytes.
+    struct Lines {
+      long long pitch;
+      int halo;  ///< Columns that a block loads on each side of those it makes.
+      int span;
+      int chunks;  ///< Rows of the picture of chunks, or 0 if there is none.
+    } lines;
 
     /// The work pixels with their border, in scratch memory, and what is made of them there.
     struct Spread {

@@ -27,7 +27,8 @@ PIXFUSE_INLINE void histogram(const Arguments& args) {
   u32* const own = counters + (lane_index() & (copies - 1));
   for_each_tile<Spec>(args, [&](Stretches<Spec>& stretches, int x) {
     for_each_sample(args, stretches, x, [&](int slot, auto sample, int /*place*/) {
-      if constexpr (is_fixed) {
+      // Before 11.7, NVRTC sees no outer constant from here.
+      if constexpr (Spec::fixed_copies_shift >= 0) {
         atomicAdd(own + ((slot * bins + sample) << shift), 1U);
       } else {
         const int bin = math::bin_of<T>(sample, bins);

@@ -17,17 +17,25 @@ PIXFUSE_INLINE math::Wide<T> read_unaligned(const u8* address) {
 template <class Source>
 PIXFUSE_INLINE Pixel<Source> read_pixel(const Arguments& args, int x, int y) {
   using T = typename Source::Sample;
-  Pixel<Source> pixel;
-  PIXFUSE_UNROLL
-  for (int s = 0; s < Source::slots; ++s) {
-    const u8* const address = Source::sample_address(Source::planes_to_read(args), s, x, y);
-    if constexpr (Source::alignment >= Source::sample_bytes) {
-      pixel.slot[s] = *reinterpret_cast<const T*>(address);
-    } else {
-      pixel.slot[s] = read_unaligned<T>(address);
+  constexpr int bytes = Source::element_bytes;
+  if constexpr (Source::dense && !Source::planar && Source::alignment == 16 && bytes >= 4 &&
+                widest_access(bytes) == bytes) {
+    Run<Source, 1> whole;
+    read_words<bytes>(Source::address(Source::planes_to_read(args), 0, x, y), whole.word[0]);
+    return whole.pixel(0);
+  } else {
+    Pixel<Source> pixel;
+    PIXFUSE_UNROLL
+    for (int s = 0; s < Source::slots; ++s) {
+      const u8* const address = Source::sample_address(Source::planes_to_read(args), s, x, y);
+      if constexpr (Source::alignment >= Source::sample_bytes) {
+        pixel.slot[s] = *reinterpret_cast<const T*>(address);
+      } else {
+        pixel.slot[s] = read_unaligned<T>(address);
+      }
     }
+    return pixel;
   }
-  return pixel;
 }
 
 /// The work pixel at a column and a row that `border_index` gave.

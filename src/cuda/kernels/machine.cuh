@@ -73,6 +73,19 @@ PIXFUSE_INLINE int warp_index() {
   return static_cast<int>(threadIdx.x / warp_lanes);
 }
 
+/// From Hopper on, a launch's blocks are placed while the stream's last kernel is still ending.
+/// Every thread calls this before it touches global memory, and so waits for all of that kernel.
+PIXFUSE_INLINE void follow_last_launch() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  // The exit is never taken. It keeps loads of read-only data, which no clobber holds back, below
+  // the wait.
+  asm volatile(
+      "{ .reg .pred never; griddepcontrol.wait; griddepcontrol.launch_dependents;"
+      "setp.eq.u32 never, %0, 0xffffffff; @never exit; }" ::"r"(gridDim.z)
+      : "memory");
+#endif
+}
+
 #if defined(__CUDACC_RTC__)
 PIXFUSE_INLINE u8* all_shared_memory() {
   extern __shared__ __align__(16) u8 bytes[];
@@ -167,24 +180,30 @@ PIXFUSE_INLINE u32 saturated_bytes(int a, int b, int c, int d) {
 #endif
 }
 
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ >= 12
+#define PIXFUSE_ORDER_HALVES(best, host_best) asm(best ".u16x2 %0, %0, %1;" : "+r"(a) : "r"(b))
+#elif defined(__CUDA_ARCH__)
+// As one opaque step, since the optimiser would take half a minute over a network of them.
+#define PIXFUSE_ORDER_HALVES(best, host_best)                                             \
+  asm("{ .reg .u32 x, y; shl.b32 x, %0, 16; shl.b32 y, %1, 16;" best ".u32 x, x, y;" best \
+      ".u32 y, %0, %1; prmt.b32 %0, x, y, 0x7632; }"                                      \
+      : "+r"(a)                                                                           \
+      : "r"(b))
+#else
+#define PIXFUSE_ORDER_HALVES(best, host_best) \
+  a = __byte_perm(host_best(a << 16, b << 16), host_best(a, b), 0x7632)
+#endif
+
 /// Compares the unsigned halves of two words. Hopper does three at once.
 struct HalvesOrder {
   static PIXFUSE_INLINE u32 low(u32 a, u32 b) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ >= 12
-    asm("min.u16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+    PIXFUSE_ORDER_HALVES("min", lesser);
     return a;
-#else
-    return __byte_perm(lesser(a << 16, b << 16), lesser(a, b), 0x7632);
-#endif
   }
 
   static PIXFUSE_INLINE u32 high(u32 a, u32 b) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900 && __CUDACC_VER_MAJOR__ >= 12
-    asm("max.u16x2 %0, %0, %1;" : "+r"(a) : "r"(b));
+    PIXFUSE_ORDER_HALVES("max", greater);
     return a;
-#else
-    return __byte_perm(greater(a << 16, b << 16), greater(a, b), 0x7632);
-#endif
   }
 };
 
@@ -254,11 +273,14 @@ PIXFUSE_INLINE void drop_leading_bytes(u32* words, u32 skip) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
 constexpr bool has_async_copy = true;
 
-PIXFUSE_INLINE void start_copy(const u8* global, u8* shared) {
-  asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(
-                   static_cast<u32>(__cvta_generic_to_shared(shared))),
-               "l"(global)
-               : "memory");
+PIXFUSE_INLINE void start_copy(const u8* global, u8* shared, bool is_wanted = true) {
+  // Under a branch, each copy would work out its address in shared memory afresh.
+  asm volatile(
+      "{ .reg .pred wanted; setp.ne.u32 wanted, %2, 0;"
+      "@wanted cp.async.cg.shared.global [%0], [%1], 16; }" ::"r"(
+          static_cast<u32>(__cvta_generic_to_shared(shared))),
+      "l"(global), "r"(is_wanted ? 1 : 0)
+      : "memory");
 }
 
 PIXFUSE_INLINE void finish_copies() {
@@ -272,8 +294,9 @@ constexpr bool has_async_copy = false;
 constexpr bool has_async_copy = true;
 #endif
 
-PIXFUSE_INLINE void start_copy(const u8* global, u8* shared) {
-  *reinterpret_cast<Vector<16>*>(shared) = *reinterpret_cast<const Vector<16>*>(global);
+PIXFUSE_INLINE void start_copy(const u8* global, u8* shared, bool is_wanted = true) {
+  if (is_wanted)
+    *reinterpret_cast<Vector<16>*>(shared) = *reinterpret_cast<const Vector<16>*>(global);
 }
 
 PIXFUSE_INLINE void finish_copies() {}

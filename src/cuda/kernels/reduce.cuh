@@ -18,7 +18,8 @@ PIXFUSE_INLINE void reduce_by_adding(const Arguments& args) {
   for_each_tile<Spec>(args, [&](Stretches<Spec>& stretches, int x) {
     int sums[slots] = {};
     for_each_sample(args, stretches, x, [&](int slot, auto sample, int /*place*/) {
-      if constexpr (statistic == Statistic::count_nonzero) {
+      // Before 11.7, NVRTC sees no outer constant from here.
+      if constexpr (static_cast<Statistic>(Spec::statistic) == Statistic::count_nonzero) {
         sums[slot] += sample != 0 ? 1 : 0;
       } else {
         sums[slot] += sample;

@@ -126,7 +126,6 @@ struct Resampler {
     return reinterpret_cast<Terms*>(args.scratch) + i64{y} * (args.width + 1) + 1;
   }
 
- private:
   static PIXFUSE_INLINE void add(typename How::Sum* sums, int weight, const Terms terms,
                                  const Terms& anchors) {
     PIXFUSE_UNROLL

@@ -4,6 +4,7 @@
 // in scratch memory, each padded to a power of two. In later ones a thread makes a pixel.
 
 #include "cuda/kernels/store.cuh"
+#include "cuda/kernels/word_extremes.cuh"
 #include "plan/edge_math.hpp"
 #include "plan/rank_math.hpp"
 
@@ -72,93 +73,48 @@ PIXFUSE_INLINE void spread(const Arguments& args) {
 
 /// The extremes of a thread's pixel, or of as many as fill a word.
 template <class Spec>
-class WordExtremes {
-  using T = typename Spec::Work::Sample;
+struct SpreadExtremes {
   static constexpr int words = ceil_div(Spec::spread_bytes, 4);
-
- public:
   static constexpr int pixels = greater(4 / Spec::spread_bytes, 1);
+  using Best = WordExtremes<Spec, words>;
 
-  PIXFUSE_INLINE explicit WordExtremes(const Spread<Spec>* first) { read(first, best_); }
-
-  PIXFUSE_INLINE void take(const Spread<Spec>* first) {
-    u32 keys[2 * words];
-    read(first, keys);
-    PIXFUSE_UNROLL
-    for (int k = 0; k < 2 * words; ++k) {
-      if constexpr (sizeof(T) == 4) {
-        best_[k] =
-            Spec::is_greatest ? greater<int>(best_[k], keys[k]) : lesser<int>(best_[k], keys[k]);
-      } else {
-        best_[k] = Spec::is_greatest ? HalvesOrder::high(best_[k], keys[k])
-                                     : HalvesOrder::low(best_[k], keys[k]);
-      }
-    }
-  }
-
-  PIXFUSE_INLINE void write(void* to) const {
-    Vector<4 * words> vector;
-    PIXFUSE_UNROLL
-    for (int w = 0; w < words; ++w)
-      vector.word[w] =
-          sizeof(T) == 1 ? __byte_perm(best_[words + w], best_[w], 0x7351) : ordered(best_[w]);
-    memcpy(to, &vector, sizeof vector);
-  }
-
- private:
-  // Its own inverse.
-  static PIXFUSE_INLINE u32 ordered(u32 word) {
-    if constexpr (sizeof(T) == 4) {
-      return math::float_order(static_cast<int>(word));
-    } else {
-      return math::Traits<T>::lowest < 0 ? word ^ 0x80008000 : word;
-    }
-  }
-
-  // The second half of the keys are for the even bytes of 8-bit samples.
-  static PIXFUSE_INLINE void read(const Spread<Spec>* first, u32* keys) {
+  static PIXFUSE_INLINE Best at(const Spread<Spec>* first) {
     const auto* const address = reinterpret_cast<const u8*>(first);
     if constexpr (pixels == 1) {
-      read_words<4 * words>(address, keys);
+      return Best::at(address);
     } else {
       const u32 skip = reinterpret_cast<u64>(address) % 4;
       const u32* const aligned = reinterpret_cast<const u32*>(address - skip);
-      keys[0] = __funnelshift_r(aligned[0], aligned[1], 8 * skip);
-    }
-    PIXFUSE_UNROLL
-    for (int w = 0; w < words; ++w) {
-      keys[words + w] = keys[w] << 8;
-      keys[w] = ordered(keys[w]);
+      const u32 word = __funnelshift_r(aligned[0], aligned[1], 8 * skip);
+      return Best(&word);
     }
   }
-
-  u32 best_[2 * words];
 };
 
 /// Picture n has the extreme of each run of 2^n pixels along a row.
 template <class Spec>
 PIXFUSE_INLINE void spread_double(const Arguments& args) {
-  const BlockPixel own(args, WordExtremes<Spec>::pixels);
+  using Extremes = SpreadExtremes<Spec>;
+  const BlockPixel own(args, Extremes::pixels);
   const int level = args.filter.spread.level;
   if (!own.is_in(args.width + 2 * args.radius_x + 1 - (1 << level), args.filter.spread.height))
     return;
   const Spread<Spec>* const halves = Spread<Spec>::picture(args, level - 1) + own.index;
-  WordExtremes<Spec> best(halves);
-  best.take(halves + (1 << (level - 1)));
-  Vector<greater(Spec::spread_bytes, 4)> words;
-  best.write(&words);
-  *reinterpret_cast<decltype(words)*>(Spread<Spec>::picture(args, level) + own.index) = words;
+  auto best = Extremes::at(halves);
+  best.take(Extremes::at(halves + (1 << (level - 1))));
+  best.write(reinterpret_cast<u8*>(Spread<Spec>::picture(args, level) + own.index));
 }
 
 /// Two runs cover each row of the shape.
 template <class Spec>
 PIXFUSE_INLINE void spread_extreme(const Arguments& args) {
-  constexpr int pixels = WordExtremes<Spec>::pixels;
+  using Extremes = SpreadExtremes<Spec>;
+  constexpr int pixels = Extremes::pixels;
   const BlockPixel own(args, pixels);
   if (!own.is_in(args.width, args.height)) return;
   const i64 pitch = args.filter.spread.width;
   const i64 centre = own.index + args.radius_y * pitch + args.radius_x;
-  WordExtremes<Spec> best(Spread<Spec>::picture(args, 0) + centre);
+  auto best = Extremes::at(Spread<Spec>::picture(args, 0) + centre);
   int level = args.filter.spread.level;
   for (int down = 0; down <= args.radius_y; ++down) {
     const int reach = __ldg(args.tables[0] + down);
@@ -166,11 +122,13 @@ PIXFUSE_INLINE void spread_extreme(const Arguments& args) {
     const Spread<Spec>* const runs = Spread<Spec>::picture(args, level) + centre;
     PIXFUSE_UNROLL
     for (int i = 0; i < 4; ++i)
-      best.take(runs + ((i < 2 ? down : -down) * pitch +
-                        (i % 2 == 0 ? -reach : reach + 1 - (1 << level))));
+      best.take(Extremes::at(runs + ((i < 2 ? down : -down) * pitch +
+                                     (i % 2 == 0 ? -reach : reach + 1 - (1 << level)))));
   }
   Spread<Spec> results[pixels];
-  best.write(results);
+  u32 words[Extremes::words];
+  best.get(words);
+  memcpy(results, words, sizeof words);
   PIXFUSE_UNROLL
   for (int p = 0; p < pixels; ++p) {
     if (own.x + p < args.width) store_pixel<Spec>(args, results[p].pixel(), own.x + p, own.y);

@@ -44,12 +44,13 @@ PIXFUSE_INLINE void store_pixel(const Arguments& args, const Pixel<typename Spec
   }
 }
 
-/// Stores, with a whole warp, a stretch of a row whose runs lie in neighbouring lanes.
+/// Stores, with a whole warp, a stretch of a row whose runs lie in neighbouring lanes. With fewer
+/// `Lanes`, each group of so many has a row of its own.
 ///
 /// A run of one aligned vector goes straight out. Others pass through shared memory, so that each
 /// lane can write an aligned 16 bytes next to its neighbour's, whatever the row's alignment. The
 /// up to 15 bytes before and after those vectors go out one to a lane.
-template <class Spec>
+template <class Spec, int Lanes = warp_lanes>
 class RowStore {
   using Target = typename Spec::Target;
   using ResultRun = Run<typename Spec::Result, Spec::length>;
@@ -61,14 +62,15 @@ class RowStore {
 
  public:
   /// `x` is a multiple of 16. This lane holds run `run_index`, which may lie outside the stretch.
-  /// Shared memory has `Spec::staging_bytes` for each warp, from `staging_offset` on.
+  /// Shared memory has `Spec::staging_bytes` for each group, from `staging_offset` on.
   PIXFUSE_INLINE RowStore(const Arguments& args, int x, int pixels, int run_index,
-                          int staging_offset = 0)
+                          int staging_offset = 0, bool has_row = true)
       : args_(args),
         x_(x),
-        pixels_(pixels),
+        pixels_(has_row ? pixels : 0),
+        has_whole_runs_(pixels % Spec::length == 0),
         first_pixel_(run_index * Spec::length),
-        staging_(shared_memory() + staging_offset + warp_index() * Spec::staging_bytes) {}
+        staging_(shared_memory() + staging_offset + thread_index() / Lanes * Spec::staging_bytes) {}
 
   PIXFUSE_INLINE void operator()(const ResultRun& result, int y) const {
     if constexpr (Spec::is_framed) {
@@ -90,6 +92,8 @@ class RowStore {
   }
 
  private:
+  static PIXFUSE_INLINE int member() { return static_cast<int>(threadIdx.x % Lanes); }
+
   [[nodiscard]] PIXFUSE_INLINE bool holds_run() const {
     return static_cast<u32>(first_pixel_) < static_cast<u32>(pixels_);
   }
@@ -102,7 +106,7 @@ class RowStore {
                                           staging_ + first_pixel_ * Result::element_bytes);
     __syncwarp();
     PIXFUSE_UNROLL_BY_4
-    for (int p = lane_index(); p < pixels_; p += warp_lanes)
+    for (int p = member(); p < pixels_; p += Lanes)
       store_pixel<Spec>(args_, pixel_in<Result>(staging_ + p * Result::element_bytes), x_ + p, y);
     __syncwarp();
   }
@@ -114,7 +118,7 @@ class RowStore {
       if (holds_run()) write_words<run_bytes>(run.word[0], staging_ + first_pixel_ * bytes);
       __syncwarp();
       PIXFUSE_UNROLL_BY_4
-      for (int p = lane_index(); p < pixels_; p += warp_lanes)
+      for (int p = member(); p < pixels_; p += Lanes)
         copy_texel<Target>(args_.target[0], staging_ + p * bytes, x_ + p, y);
       __syncwarp();
     } else if constexpr (!Target::dense) {
@@ -128,7 +132,7 @@ class RowStore {
       PIXFUSE_UNROLL
       for (int plane = 0; plane < Target::planes; ++plane) {
         u8* const row = Target::address(args_.target, plane, x_, y);
-        if (is_direct && pixels_ % Spec::length == 0) {
+        if (is_direct && has_whole_runs_) {
           if (holds_run()) write_words<run_bytes>(run.word[plane], row + offset);
           continue;
         }
@@ -141,14 +145,13 @@ class RowStore {
   }
 
   PIXFUSE_INLINE void flush(u8* row) const {
-    const int lane = lane_index();
     const int bytes = pixels_ * Target::element_bytes;
     const int head =
         is_aligned ? 0 : lesser(static_cast<int>(-reinterpret_cast<u64>(row) % 16), bytes);
     const int tail = head + (bytes - head) / 16 * 16;
     PIXFUSE_UNROLL
     for (int round = 0; round < ceil_div(run_bytes, 16); ++round) {
-      const int offset = 16 * (round * warp_lanes + lane);
+      const int offset = 16 * (round * Lanes + member());
       if (head + offset < tail) {
         u32 words[8];
         read_words<is_aligned ? 16 : 32>(staging_ + offset, words);
@@ -157,13 +160,18 @@ class RowStore {
       }
     }
     if (is_aligned && tail == bytes) return;
-    const int loose = lane < 16 ? lane : tail + lane - 16;
-    if (loose < (lane < 16 ? head : bytes)) row[loose] = staging_[loose];
+    PIXFUSE_UNROLL
+    for (int first = 0; first < 32; first += Lanes) {
+      const int i = first + member();
+      const int loose = i < 16 ? i : tail + i - 16;
+      if (loose < (i < 16 ? head : bytes)) row[loose] = staging_[loose];
+    }
   }
 
   const Arguments& args_;
   int x_;
   int pixels_;
+  bool has_whole_runs_;
   int first_pixel_;
   u8* staging_;
 };

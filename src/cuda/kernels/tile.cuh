@@ -58,10 +58,10 @@ class Tile {
     const bool is_inner =
         top >= Spec::radius_y && top + Spec::rows + Spec::radius_y <= args_.height;
     if (is_async && is_inner && has_unit) copy_inner_rows(x, first_row, column);
-    static_assert(loaded_rows <= Spec::threads);
-    if (thread_index() < loaded_rows) {
-      source_rows()[thread_index()] =
-          math::border_index(top - Spec::radius_y + thread_index(), args_.height, args_.border);
+    PIXFUSE_NO_UNROLL
+    for (int row = thread_index(); row < loaded_rows; row += Spec::threads) {
+      source_rows()[row] =
+          math::border_index(top - Spec::radius_y + row, args_.height, args_.border);
     }
     __syncthreads();
     if (!(is_async && is_inner) && has_unit) load_rows(x, first_row, column);
@@ -100,8 +100,8 @@ class Tile {
     PIXFUSE_UNROLL
     for (int round = 0; round < rounds; ++round, from += step) {
       const int row = first_row + round * rows_at_once;
-      if (is_placed_ ? row < height : round + 1 < rounds || row < loaded_rows)
-        start_copy(from, column + row * pitch);
+      start_copy(from, column + row * pitch,
+                 is_placed_ ? row < height : round + 1 < rounds || row < loaded_rows);
     }
   }
 

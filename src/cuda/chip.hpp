@@ -1,0 +1,12 @@
+#pragma once
+
+namespace pixfuse::detail::cuda {
+
+/// What a schedule needs to know of a GPU. It changes no result. The defaults are an H100's.
+struct Chip {
+  int multiprocessors = 132;
+  int shared_bytes = 227 << 10;  ///< The most that a block may have.
+  bool has_tensor_cores = true;  ///< For 16-row products of bytes, which came with Ampere.
+};
+
+}  // namespace pixfuse::detail::cuda

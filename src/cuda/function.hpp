@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "cuda/chip.hpp"
+#include "cuda/driver.hpp"
+#include "cuda/kernels/arguments.hpp"
+
+namespace pixfuse::detail::cuda {
+
+struct Grid {
+  std::int64_t blocks;
+  int layers;
+  int threads;
+  std::int64_t shared_bytes;
+};
+
+/// One entry of a loaded kernel. Its context must be current.
+class Function {
+ public:
+  Function(Handle module, std::string_view entry, const Chip& chip);
+
+  void launch(const Grid& grid, Handle stream, kernels::LongArguments& arguments) const;
+
+ private:
+  const Driver* driver_ = &driver();
+  Handle handle_ = nullptr;
+  bool starts_early_ = false;
+};
+
+}  // namespace pixfuse::detail::cuda

@@ -1,0 +1,158 @@
+// Sizes the launches of the kernels that use tensor cores.
+
+#include <algorithm>
+#include <array>
+
+#include "core/format.hpp"
+#include "core/integers.hpp"
+#include "cuda/banded_axis.hpp"
+#include "cuda/scheduling.hpp"
+#include "cuda/tuning.hpp"
+
+namespace pixfuse::detail::cuda {
+namespace {
+
+constexpr std::array<std::string_view, 1> banded_entries{"banded"};
+constexpr Skeleton banded_skeleton{"banded", banded_entries,
+                                   "products on tensor cores, from a shared tile"};
+constexpr std::array<std::string_view, 2> banded_apart_entries{"banded_down", "banded_across"};
+constexpr Skeleton banded_apart_skeleton{"banded_apart", banded_apart_entries,
+                                         "products on tensor cores, through scratch memory"};
+
+constexpr int block_length = BandedAxis::block_length;
+
+// Rows that are four banks apart, or eight for 1 or 3 bytes a pixel, are read without conflicts.
+TileShape banded_tile(const Draft& draft, std::int64_t columns, std::int64_t rows) {
+  const int pixel = pixel_bytes(draft.stage.work);
+  const int apart = pixel % 2 == 0 ? 16 : 32;
+  const int granule = TileShape(draft, 0, 0, 0, 0, 0).granule;
+  auto span = static_cast<int>(round_up(columns, 16));
+  while (span * pixel % (2 * apart) != apart) span += granule;
+  return {draft, span, static_cast<int>(rows), 0, 0, 0};
+}
+
+// Mirrors `ResultPatch`.
+struct PatchShape {
+  PatchShape(const Draft& draft, int patch_columns) : columns(patch_columns) {
+    const int pixel = pixel_bytes(draft.stage.result);
+    const int widest = std::max(pixel, pixel_bytes(draft.schedule.kernel.target.format));
+    length = run_length(draft.stage.store.cost() >= tuning::heavy_cost ? 0 : 24, widest);
+    pad = pixel == 4 ? 64 : 16;
+    bytes = block_length * (columns * pixel + pad);
+    staging_bytes = draft.staging_bytes(length, columns / length);
+  }
+
+  void set_constants(Draft& draft) const {
+    draft.constant("patch", columns);
+    draft.constant("patch_pad", pad);
+    draft.store_runs_of(length, columns / length);
+  }
+
+  int columns;
+  int length;
+  int pad;
+  int bytes;
+  int staging_bytes;
+};
+
+bool use_axes(Draft& draft, const Resampling& resampling, const BandedAxis& down,
+              const BandedAxis& across) {
+  const std::array tables{down.table(resampling.down), across.table(resampling.across)};
+  if (tables[0] == nullptr || tables[1] == nullptr) return false;
+  draft.schedule.tables = tables;
+  draft.constant("down_step", down.step);
+  draft.constant("across_step", across.step);
+  draft.arguments.filter.banded = {
+      {static_cast<int>(down.start(0)), static_cast<int>(across.start(0))},
+      {down.window, across.window},
+      {down.chunks, across.chunks},
+      {down.first_fragment_word, across.first_fragment_word},
+      0};
+  return true;
+}
+
+}  // namespace
+
+bool schedule_banded(Draft& draft, const Resampling& resampling) {
+  const math::Scaling& scaling = resampling.scaling;
+  if (!draft.chip.has_tensor_cores || !resampling.is_narrow() ||
+      scaling.down_bits - scaling.fraction_bits != 8)
+    return false;
+  const BandedAxis& down = BandedAxis::of(resampling.down, false, false);
+  const BandedAxis& across = BandedAxis::of(resampling.across, true, false);
+  // The registers that the weights, the terms and a unit's bytes take.
+  const int slots = channel_count(draft.stage.work);
+  if (4 * (slots + 1) * (down.chunks + across.chunks) > tune("regs", 160)) return false;
+
+  int bands = tune("bands", resampling.down.step > 1.5 ? 2 : 4);
+  const int runs = tune("abreast", resampling.down.step > 1.5 ? 2 : 1);
+  const int run = tune("run", resampling.across.step > 1.5 ? 64 : 128);
+  const PatchShape patch(draft, std::min(tune("patch", 64), run));
+  const auto tile = [&] {
+    // Heights go in steps, so that pictures of many sizes share a few kernels.
+    return banded_tile(
+        draft, (across.start(0) & 15) + across.reach(runs * run / block_length) + across.window,
+        std::max<std::int64_t>(round_up(down.reach(bands), 8) + down.chunks * block_length, 32));
+  };
+  const auto bytes = [&] {
+    return tile().bytes + bands * runs * (patch.bytes + patch.staging_bytes);
+  };
+  while (bands > 1 && bytes() > draft.chip.shared_bytes - draft.lookup_bytes()) bands /= 2;
+  const int threads = bands * runs * warp_lanes;
+  if (bytes() > draft.chip.shared_bytes - draft.lookup_bytes() ||
+      tile().span * slots > 16 * threads || !use_axes(draft, resampling, down, across))
+    return false;
+
+  draft.schedule.kernel.skeleton = &banded_skeleton;
+  tile().set_constants(draft, threads);
+  patch.set_constants(draft);
+  draft.constant("bands", bands);
+  draft.constant("run", run);
+  draft.constant("down_chunks", down.chunks);
+  draft.constant("across_chunks", across.chunks);
+  draft.arguments.tiles_across = ceil_div(draft.arguments.result_width, runs * run);
+  draft.launch(
+      0,
+      draft.arguments.tiles_across * ceil_div(draft.arguments.result_height, bands * block_length),
+      threads, bytes());
+  return true;
+}
+
+bool schedule_banded_apart(Draft& draft, const Resampling& resampling) {
+  if (!draft.chip.has_tensor_cores || !resampling.is_narrow()) return false;
+  const BandedAxis& down = BandedAxis::of(resampling.down, false, true);
+  const BandedAxis& across = BandedAxis::of(resampling.across, true, true);
+  const std::int64_t all_bands = ceil_div(draft.arguments.result_height, block_length);
+  const std::int64_t last_block = (draft.arguments.result_width - 1) / block_length;
+  const std::int64_t chunks =
+      round_up((across.start(last_block) - across.start(0)) / block_length + across.chunks, 2);
+  const std::int64_t scratch_bytes =
+      all_bands * chunks * block_length * block_length * 2 * channel_count(draft.stage.work);
+  if (!can_afford_halo(draft, chunks * block_length, scratch_bytes) ||
+      !use_axes(draft, resampling, down, across))
+    return false;
+
+  // Bands that lie far apart share few rows.
+  const int bands = tune("abands", resampling.down.step > 1.5 ? 1 : 8);
+  const int units = tune("aunits", resampling.down.step > 1.5 ? 4 : 1);
+  const int threads = bands * units * warp_lanes;
+  const int across_warps = std::min(bands * units, 8);
+  const TileShape tile =
+      banded_tile(draft, 2 * block_length * units,
+                  tune("arows", resampling.down.step > 1.5 ? 64 : 256) + block_length);
+  const PatchShape patch(draft, across_warps * block_length);
+  draft.schedule.kernel.skeleton = &banded_apart_skeleton;
+  draft.schedule.scratch_bytes = scratch_bytes;
+  tile.set_constants(draft, threads);
+  patch.set_constants(draft);
+  draft.constant("bands", bands);
+  draft.arguments.filter.banded.term_chunks = static_cast<int>(chunks);
+  draft.arguments.tiles_across = ceil_div(chunks / 2, units);
+  draft.launch(0, draft.arguments.tiles_across * ceil_div(all_bands, bands), threads, tile.bytes);
+  draft.arguments.tiles_across = ceil_div(draft.arguments.result_width, patch.columns);
+  draft.launch(1, draft.arguments.tiles_across * all_bands, across_warps * warp_lanes,
+               patch.bytes + across_warps * patch.staging_bytes);
+  return true;
+}
+
+}  // namespace pixfuse::detail::cuda

@@ -1,0 +1,70 @@
+// Sizes the launches of kernels/extreme_lines.cuh.
+
+#include <algorithm>
+#include <array>
+
+#include "core/format.hpp"
+#include "core/integers.hpp"
+#include "cuda/scheduling.hpp"
+#include "cuda/tuning.hpp"
+#include "plan/table.hpp"
+
+namespace pixfuse::detail::cuda {
+namespace {
+
+enum ExtremeEntry { extreme_across, extreme_chunks, extreme_down };
+constexpr std::array<std::string_view, 3> extreme_lines_entries{"extreme_across", "extreme_chunks",
+                                                                "extreme_down"};
+constexpr Skeleton extreme_lines_skeleton{"extreme_lines", extreme_lines_entries,
+                                          "runs along rows, then down, through scratch memory"};
+
+}  // namespace
+
+bool schedule_extreme_lines(Draft& draft, const Extreme& extreme) {
+  // Reaches never grow, so the first and the last say what shape it is.
+  const std::span<const std::int32_t> reaches = extreme.reaches->words();
+  const bool is_cross = reaches.back() != extreme.radius_x;
+  if (is_cross && reaches[1] != 0) return false;
+  const int pixel = pixel_bytes(draft.stage.work);
+  const int length = run_length(draft.has_heavy_load() ? 0 : tune("erun", 16), pixel);
+  const auto halo = static_cast<int>(round_up(extreme.radius_x, 16));
+  const int room = (draft.most_shared_bytes() / 2 - 16) / pixel - 2 * halo;
+  const int most_span =
+      std::min(std::max(tune("espan", tuning::extreme_span_bytes) / pixel, 8 * halo), room) / 16 *
+      16;
+  if (most_span < std::max(halo / 2, 16)) return false;
+
+  const std::int64_t width = draft.arguments.width;
+  const std::int64_t height = draft.arguments.height;
+  // The windows of a group of rows must have a row in common.
+  const int rows = extreme.radius_y >= 4 ? (length * pixel > 32 ? 4 : tune("erows", 8)) : 1;
+  const std::int64_t groups = ceil_div(height, rows);
+  const std::int64_t tiles = ceil_div(width, most_span);
+  auto& lines = draft.arguments.filter.lines = {
+      .pitch = round_up(round_up(width, length) * pixel, 16),
+      .halo = halo,
+      .span = static_cast<int>(round_up(ceil_div(width, tiles), 16)),
+      .chunks = extreme.radius_y < tune("echunk", tuning::extreme_chunk_radius)
+                    ? 0
+                    : static_cast<int>(groups + 2 * extreme.radius_y / rows)};
+  draft.schedule.scratch_bytes = ((is_cross ? 2 : 1) * (height + 1) + lines.chunks) * lines.pitch;
+  draft.schedule.kernel.skeleton = &extreme_lines_skeleton;
+  draft.schedule.kernel.threads = tune("ethreads", tuning::extreme_threads);
+  draft.constant("is_cross", is_cross ? 1 : 0);
+  draft.constant("rows", rows);
+
+  draft.arguments.tiles_across = ceil_div(width, lines.span);
+  draft.launch(extreme_across, draft.arguments.tiles_across * (height + 1),
+               draft.schedule.kernel.threads, 2 * ((lines.span + 2 * halo) * pixel + 16));
+  constexpr int threads = tuning::extreme_down_threads;
+  constexpr int warps = threads / warp_lanes;
+  const std::int64_t across = ceil_div(width, warp_lanes * length);
+  draft.arguments.tiles_across = across;
+  if (lines.chunks > 0)
+    draft.launch(extreme_chunks, across * ceil_div(lines.chunks, warps), threads);
+  draft.launch(extreme_down, across * ceil_div(groups, warps), threads,
+               warps * draft.store_runs_of(length));
+  return true;
+}
+
+}  // namespace pixfuse::detail::cuda

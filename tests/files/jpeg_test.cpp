@@ -109,5 +109,45 @@ TEST(Jpeg, BytesToSpareGetAWarningAndMissingOnesAnError) {
                       pf::ErrorCode::corrupt_file, {"damaged"}));
 }
 
+TEST(Jpeg, ScansHaveALimit) {
+  const std::string file =
+      encoded(flat_image<std::uint8_t>(64, 64, pf::gray8, 100), FileFormat::jpeg, {.effort = 9});
+  // libjpeg writes six for gray.
+  const auto with_scans = [&](int count) {
+    const std::size_t last = file.rfind("\xff\xda");
+    std::string longer = file.substr(0, last);
+    for (int i = 5; i < count; ++i) longer.append(file, last, file.size() - 2 - last);
+    return decoded(longer + "\xff\xd9");
+  };
+  EXPECT_EQ(samples_of(with_scans(500)), Bytes(4096, 100));
+  EXPECT_TRUE(refuses([&] { return with_scans(501); }, pf::ErrorCode::limit_exceeded, {"500"}));
+}
+
+TEST(Jpeg, WhatLibjpegLacksIsNotCalledDamage) {
+  const std::string file =
+      encoded(flat_image<std::uint8_t>(48, 8, pf::rgb8, 100), FileFormat::jpeg);
+  const std::size_t frame = file.find("\xff\xc0");
+  // A width of 65535, and then three samples of luma across for two of Cb.
+  for (const std::string& other :
+       {std::string(file).replace(frame + 7, 2, "\xff\xff"),
+        std::string(file).replace(frame + 11, 1, 1, 0x31).replace(frame + 14, 1, 1, 0x21)}) {
+    EXPECT_TRUE(refuses([&] { return decoded(other); }, pf::ErrorCode::unsupported_format,
+                        {"can't be read"}));
+  }
+}
+
+#if !defined(_WIN32)
+TEST(Jpeg, LibjpegsOwnLimitOnMemoryIsNamed) {
+  isolated([] {
+    const pf::Image image(1024, 1024, pf::gray8);
+    const auto encode = [&] { return encoded(image, FileFormat::jpeg, {.effort = 9}); };
+    const std::string file = encode();
+    setenv("JPEGMEM", "1m", 1);
+    EXPECT_TRUE(refuses([&] { return decoded(file); }, pf::ErrorCode::limit_exceeded, {"JPEGMEM"}));
+    EXPECT_TRUE(refuses(encode, pf::ErrorCode::limit_exceeded, {"JPEGMEM"}));
+  });
+}
+#endif
+
 }  // namespace
 }  // namespace test

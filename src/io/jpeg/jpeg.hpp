@@ -47,8 +47,8 @@ class Library {
   }
 
   /// Calls a member of the owner, and carries an exception over libjpeg's frames.
-  template <class Owner>
-  static void in_callback(State* calling, void (Owner::*work)()) {
+  template <class Owner, class Function>
+  static void in_callback(State* calling, Function Owner::*work) {
     Library& self = of(calling);
     try {
       return (static_cast<Owner*>(self.owner_)->*work)();
@@ -84,9 +84,15 @@ class Library {
     if (failure_) std::rethrow_exception(failure_);
     const int code = errors_.msg_code;
     if (code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
+    if (code == JERR_NO_BACKING_STORE) {
+      fail(
+          ErrorCode::limit_exceeded,
+          "the JPEG needs more memory than the variable JPEGMEM allows libjpeg; raise or unset it");
+    }
     std::array<char, JMSG_LENGTH_MAX> message{};
     errors_.format_message(reinterpret_cast<j_common_ptr>(&state), message.data());
-    if (code == JERR_BAD_PRECISION || code == JERR_SOF_UNSUPPORTED) {
+    if (code == JERR_BAD_PRECISION || code == JERR_SOF_UNSUPPORTED || code == JERR_IMAGE_TOO_BIG ||
+        code == JERR_FRACT_SAMPLE_NOTIMPL) {
       fail(ErrorCode::unsupported_format, "this kind of JPEG can't be read: {}", message.data());
     }
     fail(ErrorCode::corrupt_file, "the JPEG file is damaged: {}", message.data());

@@ -42,9 +42,13 @@ class JpegReader : public Reader {
  public:
   JpegReader(Input& file, const LoadOptions& chosen) : Reader("JPEG", file, chosen) {
     connect_source();
+    progress_.progress_monitor = [](j_common_ptr state) {
+      Decoder::in_callback(reinterpret_cast<j_decompress_ptr>(state), &JpegReader::limit_scans);
+    };
     library_.call([&] {
       jpeg_create_decompress(&state_);
       state_.src = &source_;
+      state_.progress = &progress_;
       for (const int marker : {exif_marker, profile_marker, photoshop_marker, JPEG_COM}) {
         jpeg_set_marker_processor(&state_, marker, [](j_decompress_ptr state) -> boolean {
           Decoder::in_callback(state, &JpegReader::read_segment);
@@ -91,6 +95,14 @@ class JpegReader : public Reader {
         count -= static_cast<long>(step);
       }
     };
+  }
+
+  // A scan of a few bytes can cost a pass over the whole picture. Encoders write about ten.
+  void limit_scans() const {
+    constexpr int most_scans = 500;
+    if (state_.input_scan_number <= most_scans) return;
+    fail(ErrorCode::limit_exceeded, "the JPEG file has more scans than the limit of {}",
+         most_scans);
   }
 
   void refill() {
@@ -291,6 +303,7 @@ class JpegReader : public Reader {
   Decoder library_{this};
   jpeg_decompress_struct& state_ = library_.state;
   jpeg_source_mgr source_{};
+  jpeg_progress_mgr progress_{};
 
   std::map<int, Blob> profile_parts_;
   std::size_t profile_part_count_ = 0;

@@ -11,6 +11,8 @@ namespace pixfuse::detail::cuda {
 namespace {
 
 constexpr unsigned most_engines = 32;
+// The encoder counts up to 6 bytes a pixel in an int. When that overflows, it can end the context.
+constexpr std::int64_t most_encoded_pixels = 1 << 28;
 
 nvjpeg::Planes planes_for(const View& view) {
   return {{static_cast<unsigned char*>(view.planes[0].data)},
@@ -246,6 +248,7 @@ void Nvjpeg::decode_batch(std::span<const Waiting> batch) {
 }
 
 std::optional<Blob> Nvjpeg::encode(const View& picture, const Encoding& how) {
+  if (std::int64_t{picture.width} * picture.height > most_encoded_pixels) return std::nullopt;
   const ContextScope scope(gpu().context());
   const Loan tools(*this, spare_tools_);
   Handle library = library_.get();

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "cuda/nvjpeg.hpp"
 #include "fake_cuda/control.hpp"
 #include "support/expect.hpp"
 #include "support/gpu.hpp"
@@ -80,6 +81,21 @@ TEST_F(JpegFiles, AreDecodedThereForAThumbnailButNotIfTheGpuIsFull) {
     for (const char* const name : {"in.jpg", "in.pgm"}) {
       jpeg.run_file(pf::invert(), folder / name, folder / "out.jpg");
       EXPECT_TRUE(samples_of(pf::load(folder / "out.jpg")) == Bytes(4000000, 155));
+    }
+    EXPECT_EQ(fake_cuda::control().encoded_jpegs, 1);
+  });
+}
+
+TEST_F(JpegFiles, ThatWouldOverflowTheEncoderNeverReachIt) {
+  isolated([] {
+    pf::detail::cuda::Nvjpeg nvjpeg(0);
+    // Each row is the same memory.
+    pf::Image row(27200, 1, pf::gray8, pf::cuda());
+    pf::View picture = row;
+    picture.planes[0].row_stride_bytes = 0;
+    for (const int height : {8, 13272}) {
+      picture.height = height;
+      EXPECT_EQ(nvjpeg.encode(picture, {90, {}, false}).has_value(), height == 8);
     }
     EXPECT_EQ(fake_cuda::control().encoded_jpegs, 1);
   });

@@ -95,9 +95,11 @@ Context::Context() {
 
   constexpr int forward_compatible_bit = 1;
   constexpr int compatibility_profile_bit = 2;
+  // OpenGL 3.1 has no profiles, and a context that was made without asking for one may name none.
+  const int profile = release_ >= 32 ? integer(context_profile_mask) : 0;
   if ((integer(context_flags) & forward_compatible_bit) == 0 &&
-      (release_ >= 32 ? (integer(context_profile_mask) & compatibility_profile_bit) != 0
-                      : release_ == 30)) {
+      (profile != 0 ? (profile & compatibility_profile_bit) != 0
+                    : release_ == 30 || has_extension("GL_ARB_compatibility"))) {
     current->bind("glPixelTransferf", glPixelTransferf);
   }
 }

@@ -79,6 +79,11 @@ TexelFormat find_texel_format(const Context& context, Name texture) {
   return *found;
 }
 
+bool has_level(const Context& context, int level, const Storage& storage) {
+  return level_setting(context, level, texture_width) == std::max(storage.width >> level, 1) &&
+         level_setting(context, level, texture_height) == std::max(storage.height >> level, 1);
+}
+
 // Such a texture samples as black, and CUDA refuses it.
 void check_mipmaps(const Context& context, Name texture, const Storage& storage) {
   const int filter = texture_setting(context, texture_min_filter);
@@ -88,8 +93,7 @@ void check_mipmaps(const Context& context, Name texture, const Storage& storage)
   const int last = std::min(static_cast<int>(std::bit_width(longest)) - 1,
                             texture_setting(context, texture_max_level));
   for (int level = 1; level <= last; ++level) {
-    if (level_setting(context, level, texture_width) != std::max(storage.width >> level, 1) ||
-        level_setting(context, level, texture_height) != std::max(storage.height >> level, 1)) {
+    if (!has_level(context, level, storage)) {
       fail(
           ErrorCode::invalid_argument,
           "texture {}: it is incomplete, since its filter needs mipmaps and level {} is missing or "
@@ -132,7 +136,7 @@ Storage inspect(const Context& context, Name texture) {
          texture, base);
   }
   storage.texel = find_texel_format(context, texture);
-  storage.has_mipmaps = level_setting(context, 1, texture_width) != 0;
+  storage.has_mipmaps = has_level(context, 1, storage);
   storage.is_immutable =
       context.has_immutable_storage() && texture_setting(context, texture_immutable_format) != 0;
   check_mipmaps(context, texture, storage);

@@ -24,7 +24,7 @@ struct Storage {
   std::int32_t width = 0;
   std::int32_t height = 0;
   TexelFormat texel;
-  /// Adding them may move level 0, so CUDA must be told of the texture again.
+  /// Of sizes that suit level 0. Making them may move that, so CUDA must be told of it again.
   bool has_mipmaps = false;
   bool is_immutable = false;  ///< As glTexStorage2D makes it.
 

@@ -145,7 +145,7 @@ void TextureState::resize(std::int32_t width, std::int32_t height) {
   }
   opengl::check_texture_size(context_, width, height);
   shared_.reset();
-  const opengl::Storage resized{width, height, storage_.texel, storage_.has_mipmaps};
+  const opengl::Storage resized{width, height, storage_.texel};
   opengl::allocate(context_, resized);
   storage_ = resized;
 }

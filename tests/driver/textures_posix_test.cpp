@@ -77,6 +77,26 @@ TEST_F(DriverTextures, OfTheCallersStayRegisteredOnlyIfTheirStorageCannotChange)
   });
 }
 
+TEST_F(DriverTextures, IgnoreTheCallersPixelTransferInAContextWithoutAProfile) {
+  constexpr int no_context = 77;
+  const int status = in_child([] {
+    setenv("MESA_GL_VERSION_OVERRIDE", "3.1COMPAT", 1);
+    auto* const display = eglGetPlatformDisplay(EGL_PLATFORM_SURFACELESS_MESA, nullptr, nullptr);
+    eglInitialize(display, nullptr, nullptr);
+    eglBindAPI(EGL_OPENGL_API);
+    auto* const context = eglCreateContext(display, EGL_NO_CONFIG_KHR, EGL_NO_CONTEXT, nullptr);
+    if (context == EGL_NO_CONTEXT) return no_context;
+    eglMakeCurrent(display, nullptr, nullptr, context);
+    glPixelTransferf(GL_RED_SCALE, 0);
+    pf::gl::Texture texture(2, 1, pf::gray8);
+    pf::gl::run(pf::copy(), image_of(2, 1, pf::gray8, Bytes{1, 2}), texture);
+    EXPECT_EQ(samples_of(texture.read()), (Bytes{1, 2}));
+    return 0;
+  });
+  if (status == no_context) GTEST_SKIP() << "skipped: EGL has no surfaceless platform";
+  EXPECT_EQ(status, 0);
+}
+
 TEST_F(DriverTextures, AreGivenBackWhicheverCallFails) {
   in_context([] {
     std::set<std::string> failed;

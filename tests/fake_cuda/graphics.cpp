@@ -48,6 +48,15 @@ std::array<GLint, 3> shape_of(GLuint texture) {
   return shape;
 }
 
+// Only level 1 is looked at.
+bool lacks_mipmaps(GLuint texture) {
+  GLint filter = 0;
+  GLint width = 0;
+  glGetTextureParameteriv(texture, GL_TEXTURE_MIN_FILTER, &filter);
+  glGetTextureLevelParameteriv(texture, 1, GL_TEXTURE_WIDTH, &width);
+  return filter != GL_NEAREST && filter != GL_LINEAR && width != shape_of(texture)[0] / 2;
+}
+
 struct Resource {
   GLuint texture;
   std::array<GLint, 3> shape;
@@ -113,6 +122,7 @@ Result cuGLGetDevices_v2(unsigned* count, int* devices, unsigned /*capacity*/, i
 Result cuGraphicsGLRegisterImage(Handle* resource, unsigned texture, unsigned target,
                                  unsigned flags) {
   return call(__func__, needs_context, [&] {
+    if (lacks_mipmaps(texture)) return invalid_value;
     const std::array<GLint, 3> shape = shape_of(texture);
     for (const TexelKind& kind : kinds) {
       if (kind.internal != shape[2] || target != GL_TEXTURE_2D) continue;

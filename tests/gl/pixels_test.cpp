@@ -156,6 +156,21 @@ TEST_P(Textures, CanBeGivenFiltersAndMipmapsBetweenRuns) {
   }
 }
 
+TEST_P(Textures, WithMipmapsKeepTheirPathAfterTheyAreResized) {
+  for (const GLint filter : {GL_LINEAR, GL_LINEAR_MIPMAP_LINEAR}) {
+    gl::Texture texture(2, 2, pf::gray8);
+    for (const auto& [side, level] : {std::pair{2, 10}, {8, 20}, {8, 30}}) {
+      gl::run(pf::invert(), flat_image<std::uint8_t>(side, side, pf::gray8, level), texture,
+              {.device = device()});
+      glBindTexture(GL_TEXTURE_2D, texture.name());
+      glGenerateMipmap(GL_TEXTURE_2D);
+      glTexParameteri(GL_TEXTURE_2D, GL_TEXTURE_MIN_FILTER, filter);
+      EXPECT_EQ(texels_of(texture), Bytes(std::size_t{1} * side * side, 255 - level));
+    }
+    EXPECT_EQ(texture.path(), best_path()) << texture.path_reason();
+  }
+}
+
 // The heap in use, and the GPU's memory if there is a real one.
 std::array<std::int64_t, 2> bytes_in_use(bool on_gpu) {
   glFinish();

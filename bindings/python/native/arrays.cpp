@@ -26,10 +26,6 @@ constexpr std::array<Dtype, 6> dtypes{{{pf::Sample::u8, Code::UInt, "uint8"},
                                        {pf::Sample::f16, Code::Float, "float16"},
                                        {pf::Sample::bf16, Code::Bfloat, "bfloat16"}}};
 
-[[noreturn]] void refuse(const std::string& message) {
-  throw pf::Error(pf::ErrorCode::invalid_argument, message);
-}
-
 pf::Sample sample_of(const nb::ndarray<nb::ro>& array) {
   for (const Dtype& dtype : dtypes) {
     if (array.dtype() == dlpack_dtype(dtype.sample)) return dtype.sample;
@@ -53,6 +49,10 @@ bool has_elements_apart(const nb::ndarray<nb::ro>& array) {
 }
 
 }  // namespace
+
+void refuse(const std::string& message) {
+  throw pf::Error(pf::ErrorCode::invalid_argument, message);
+}
 
 Axes Axes::parse(std::optional<std::string_view> name, std::size_t dimensions) {
   if (!name) return {false, dimensions == 2 ? Channel::none : Channel::last};

@@ -21,6 +21,9 @@ namespace python {
 /// An array that can't be viewed where it lies. A plain copy may do, if its dtype is right.
 struct Unviewable : std::exception {};
 
+/// Throws what Python gets as an ArgumentError.
+[[noreturn]] void refuse(const std::string& message);
+
 /// What an array's axes mean.
 struct Axes {
   enum class Channel { none, first, last };

@@ -69,7 +69,7 @@ class Call {
   }
 
   /// Makes a batch of the inputs, whatever their layout.
-  void stack() { axes_.has_batch = true; }
+  void stack() { axes_.has_batch = is_stacked_ = true; }
 
   void set_item(std::size_t index, const std::optional<std::array<std::int32_t, 4>>& crop,
                 bool flips, Numbers numbers) {
@@ -133,8 +133,9 @@ class Call {
     }
     if (std::ranges::any_of(arrays_, [&](const Pictures& input) { return input.crosses(outputs); }))
       copy_inputs();
-    if (!is_queued()) {
-      // It checks every item, before the first part writes.
+    // Every item is checked before the first part writes. One array's pictures are all alike, so
+    // that part's own check does for them, if there is one.
+    if (!is_queued() && (is_stacked_ || items_.empty())) {
       const nb::gil_scoped_release others_may_run;
       const pf::PreparedBatch checked(pipeline_, items_, options_);
     }
@@ -143,10 +144,6 @@ class Call {
   }
 
  private:
-  [[noreturn]] static void refuse(const std::string& message) {
-    throw pf::Error(pf::ErrorCode::invalid_argument, message);
-  }
-
   [[nodiscard]] bool is_queued() const { return example_.memory == pf::Memory::cuda; }
 
   // So that an item doesn't write what a later one is to read.
@@ -233,6 +230,7 @@ class Call {
   pf::View example_;  // An input, even of an empty batch.
   std::size_t example_item_ = 0;
   std::deque<pf::Image> copies_;
+  bool is_stacked_ = false;
   bool is_planned_ = false;
   pf::Shape shape_;
 };

@@ -6,6 +6,7 @@ import tempfile
 import uuid
 import warnings
 from collections.abc import Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -73,7 +74,8 @@ class _Job:
         if self.skip_existing and writer.exists(target):
             return False
         writer.makedirs(posixpath.dirname(target), exist_ok=True)
-        with tempfile.TemporaryDirectory() as work:
+        are_local = isinstance(reader, LocalFileSystem) and isinstance(writer, LocalFileSystem)
+        with nullcontext() if are_local else tempfile.TemporaryDirectory() as work:
             extension = posixpath.splitext(target)[1]
             keeps_format = extension == posixpath.splitext(source)[1]
             if not isinstance(reader, LocalFileSystem):

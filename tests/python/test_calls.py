@@ -75,6 +75,37 @@ def test_arrays_that_cannot_be_viewed_are_copied(rgb):
         assert_array_equal(pf.flip()(array), array[:, ::-1])
 
 
+class ClaimsAGpu:
+    """It lends a NumPy array, whose capsule says where that really lies."""
+
+    def __init__(self, array):
+        self.array, self.dtype = array, array.dtype
+
+    def __array_namespace__(self):
+        return np
+
+    def __dlpack_device__(self):
+        return 2, 0
+
+    def __dlpack__(self, *, stream, max_version=None):
+        assert stream == 1
+        return self.array.__dlpack__(max_version=max_version)
+
+
+class KnowsNoVersions(ClaimsAGpu):
+    def __dlpack__(self, *, stream):
+        return super().__dlpack__(stream=stream)
+
+
+def test_a_read_only_array_of_any_library_is_read_and_never_written(rgb):
+    out = np.zeros_like(rgb)
+    rgb.flags.writeable = False
+    pf.invert()(ClaimsAGpu(rgb), out=KnowsNoVersions(out))
+    assert_array_equal(out, 255 - rgb)
+    with pytest.raises(pf.ArgumentError, match="writable"):
+        pf.copy()(out, out=ClaimsAGpu(rgb))
+
+
 def test_numbers_and_second_pictures(rgb):
     result = pf.Pipeline("difference($other) | threshold($level)")(
         rgb, inputs={"other": rgb[::-1]}, numbers={"level": np.int64(99)}
@@ -209,6 +240,8 @@ def test_a_batchs_out_may_overlap_any_of_its_pictures():
     assert frames.ravel().tolist() == [30, 30, 20, 10]
     with pytest.raises(ValueError, match="item 3"):
         pf.invert().batch(frames, crops=[(0, 0, 1, 1)] * 3 + [(1, 0, 1, 1)], out=frames)
+    with pytest.raises(ValueError, match="item 0"):
+        pf.resize(2, 2)(frames, layout="NHW", out=frames)
     assert frames.ravel().tolist() == [30, 30, 20, 10]
 
 

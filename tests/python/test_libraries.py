@@ -89,6 +89,20 @@ def test_forked_data_loader_workers_work_on_the_cpu(tensor, rgb):
     assert [np.array_equal(result, SOFTEN(large, device="cpu")) for result in loader] == [True] * 4
 
 
+def test_a_tensor_that_cannot_be_lent_is_refused_by_name(tensor):
+    for other in (tensor.to_sparse(), tensor.to("meta")):
+        with pytest.raises(pf.ArrayTypeError, match="input: its library can't lend it"):
+            SOFTEN(other)
+        with pytest.raises(pf.ArrayTypeError, match="out: its library can't lend it"):
+            SOFTEN(tensor, out=other)
+
+
+def test_a_lazily_negated_tensor_keeps_its_sign_beside_another_kind(tensor, rgb):
+    negated = (tensor * 1j).conj().imag
+    floats = rgb.astype(np.float32)
+    assert_array_equal(pf.difference("$other")(floats, inputs={"other": negated}), 2 * floats)
+
+
 def test_a_run_is_queued_on_torchs_current_stream():
     torch = library("torch")
     need_gpu(torch.cuda.is_available())

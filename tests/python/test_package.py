@@ -142,6 +142,52 @@ def test_an_image_goes_to_a_gpu_and_back(stand_in):
     assert python("-c", program, **stand_in) == "cuda:1 (2, 1) [[254 254]]\n"
 
 
+def test_an_image_is_copied_for_a_consumer_that_asks(stand_in):
+    image = pf.Image(np.ones((1, 2), np.uint8))
+    np.from_dlpack(image, copy=True)[:] = 7
+    np.array(image)[:] = 7
+    assert np.asarray(image).tolist() == [[1, 1]]
+    program = (
+        "import numpy, pytest, pixfuse as pf\n"
+        "image = pf.Image(numpy.ones((1, 2), 'u1')).to('cuda:1')\n"
+        "print(numpy.from_dlpack(image, device='cpu'))\n"
+        "pytest.raises(BufferError, lambda: numpy.from_dlpack(image, device='cpu', copy=False))"
+    )
+    assert python("-c", program, **stand_in) == "[[1 1]]\n"
+
+
+def test_an_image_of_bfloat16_pickles_though_numpy_cannot_take_it(rgb):
+    image = pf.normalize(sample="bf16")(pf.Image(rgb))
+    again = pickle.loads(pickle.dumps(image))
+    assert again.format == "rgb16bf"
+    assert_array_equal(pf.convert("f32")(again), pf.convert("f32")(image), strict=True)
+    with pytest.raises(pf.ArrayTypeError, match="NumPy lacks"):
+        np.asarray(image)
+
+
+def test_numpy_1_takes_an_images_pixels(tmp_path):
+    (tmp_path / "pixfuse").symlink_to(PACKAGE)
+    program = (
+        "import sys, numpy\n"
+        f"assert numpy.__version__ < '2' and sys.version_info[:2] == {sys.version_info[:2]}\n"
+        "print('old', flush=True)\n"
+        "import pixfuse as pf\n"
+        "image = pf.Image(numpy.ones((1, 2), 'u1'))\n"
+        "numpy.asarray(image)[:] = 7\n"
+        "print(numpy.array(image, 'f4'))"
+    )
+    done = subprocess.run(
+        ["/usr/bin/env", "/usr/bin/python3", "-B", "-c", program],
+        capture_output=True,
+        text=True,
+        env={"PYTHONPATH": tmp_path},
+        check=False,
+    )
+    if not done.stdout:
+        pytest.skip("skipped: the distribution has another Python, or no NumPy 1")
+    assert done.stdout == "old\n[[7. 7.]]\n", done.stderr
+
+
 @in_wheel
 def test_the_wheel_carries_its_codecs():
     lines = python("-c", "import pixfuse; print(open('/proc/self/maps').read())").splitlines()

@@ -37,11 +37,13 @@ def add_input(
     kind = kind_of(array)
     if kind.is_self_described:
         layout = kind.layout(array)
+    role = "input" if name is None else f"${name}"
     _follow(call, kind, array, stream)
     try:
         call.add_input(name, kind.lend(array, stream), layout, kind.is_self_described)
+    except BufferError as error:
+        raise ArrayTypeError(f"{role}: its library can't lend it: {error}") from None
     except _core.Unviewable:
-        role = "input" if name is None else f"${name}"
         check_dtype(array, role)
         # It is a broadcast, or unaligned, or in the other byte order.
         try:
@@ -67,6 +69,8 @@ def run_into(call: _core.Call, out: Any, stream: int | None) -> None:
         call.store_red_first()
     try:
         call.run(kind.lend_to_write(out, stream))
+    except BufferError as error:
+        raise ArrayTypeError(f"out: its library can't lend it: {error}") from None
     except _core.Unviewable:
         check_dtype(out, "out")
         raise ArgumentError(

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._calls import add_input, start
+from ._errors import ArrayTypeError
 from ._kinds import NUMPY, Kind, kind_of
 
 if TYPE_CHECKING:
     import numpy
 
+_DLPACK_HOST = (1, 0)
 _COPY = _core.Steps("copy")
 # A notebook keeps each picture that it shows.
 _PREVIEW = _core.Steps("thumbnail(2048)")
@@ -64,10 +66,21 @@ class Image:
         """A copy on another device."""
         return Image._of(self._pixels.to(str(device)))
 
-    def __dlpack__(self, **options: Any) -> Any:
-        # No work on the pixels is ever under way.
-        options.pop("stream", None)
-        return self._pixels.export().__dlpack__(**options)
+    def __dlpack__(
+        self,
+        *,
+        stream: object = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        # No work on the pixels is ever under way, so the stream has nothing to wait for.
+        pixels = self._pixels
+        if dl_device == _DLPACK_HOST and self.device != "cpu" and copy is not False:
+            pixels = pixels.to("cpu")
+        elif copy:
+            pixels = pixels.to(self.device)
+        return pixels.export().__dlpack__(max_version=max_version, dl_device=dl_device)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         kind, index = self._pixels.export().__dlpack_device__()
@@ -79,9 +92,21 @@ class Image:
         if self.device != "cpu" and copy is False:
             raise ValueError("the image lies on a GPU, so NumPy needs a copy")
         on_host = self if self.device == "cpu" else self.to("cpu")
-        return numpy.array(numpy.from_dlpack(on_host), dtype, copy=copy)
+        try:
+            # Older releases of NumPy make what comes by DLPack read-only, and refuse copy=None.
+            pixels = memoryview(on_host._pixels.export())
+        except BufferError:
+            raise ArrayTypeError(
+                "the image is bfloat16, which NumPy lacks; use f16 or f32"
+            ) from None
+        return (
+            numpy.asarray(pixels, dtype) if copy is None else numpy.array(pixels, dtype, copy=copy)
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
+        # NumPy lacks bfloat16, and float32 holds each of its values.
+        if self.format.endswith("16bf"):
+            return _converted, (_converted(self.to("cpu"), "f32"), "bf16")
         return _unpickle, (self.__array__(), self._pixels.is_planar, self._pixels.metadata())
 
     def __repr__(self) -> str:
@@ -96,6 +121,12 @@ class Image:
             return _core.encode(
                 call.run_to_image("cpu", False), _core.Saving("png", None, None, True)
             )
+
+
+def _converted(image: Image, sample: str) -> Any:
+    call = _core.Call(_core.Steps(f"convert({sample})"), None, None, None, 0)
+    add_input(call, image, None, None)
+    return ImageKind().fill_new(image, call)
 
 
 def _unpickle(array: Any, is_planar: bool, metadata: tuple[Any, Any]) -> Image:

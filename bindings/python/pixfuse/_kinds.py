@@ -34,7 +34,11 @@ class Kind:
         """A buffer or a capsule, for work on that stream."""
         if array.__dlpack_device__()[0] not in _CUDA_DEVICES:
             return array
-        return array.__dlpack__(stream=stream or _NULL_STREAM)
+        try:
+            # Only a capsule with a version can say that the array is read-only.
+            return array.__dlpack__(stream=stream or _NULL_STREAM, max_version=(1, 0))
+        except TypeError:
+            return array.__dlpack__(stream=stream or _NULL_STREAM)
 
     def lend_to_write(self, array: Any, stream: int | None) -> object:
         return self.lend(array, stream)
@@ -101,9 +105,15 @@ class _Torch(Kind):
     def lend(self, array: Any, stream: int | None) -> object:
         if array.requires_grad and self._torch.is_grad_enabled():
             raise ArgumentError("the tensor requires a gradient, which pixfuse lacks; detach() it")
+        if array.layout is not self._torch.strided:
+            raise BufferError(f"its layout is {array.layout}; make it dense")
+        if array.is_neg():
+            array = array.resolve_neg()
         if stream != self.stream(array) and array.is_cuda:
-            return super().lend(array.detach(), stream)
-        return self._to_dlpack(array.resolve_neg() if array.is_neg() else array)
+            # Tensor.__dlpack__ refuses a tensor that isn't on the current GPU.
+            with self._torch.cuda.device(array.device):
+                return super().lend(array.detach(), stream)
+        return self._to_dlpack(array)
 
     def lend_to_write(self, array: Any, stream: int | None) -> object:
         if array.is_neg():

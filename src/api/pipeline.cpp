@@ -11,7 +11,7 @@
 #include "cuda/executor.hpp"
 #include "cuda/pointers.hpp"
 #include "ops/graph.hpp"
-#include "text/parse.hpp"
+#include "ops/parse.hpp"
 
 namespace pixfuse {
 

@@ -3,17 +3,17 @@
 // The language of `map`. docs/map.md is its manual.
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "ops/operator.hpp"
+#include "plan/planner.hpp"
+#include "text/scanner.hpp"
 
 namespace pixfuse::detail {
-
-class Scanner;
 
 inline constexpr int max_expression_depth = 64;
 /// Operators, calls and reads of other pixels, each by its cost.
@@ -62,7 +62,15 @@ struct Expression {
 /// `value=`.
 std::shared_ptr<const Expression> read_expression(Scanner& in);
 
-/// Sets the pixel's channels. The step has the border's arguments, and the named numbers.
-void lower_expression(const Expression& expression, const Step& step, Planner& planner);
+/// What an expression reads besides the picture.
+struct Surroundings {
+  math::Edge edge;
+  double border_value;  ///< In the sample's units.
+  std::function<double(const std::string& name)> named_number;
+};
+
+/// Sets the pixel's channels.
+void lower_expression(const Expression& expression, const Surroundings& surroundings,
+                      Planner& planner);
 
 }  // namespace pixfuse::detail

@@ -20,16 +20,15 @@ struct Place {
 
 class Lowering {
  public:
-  Lowering(const Expression& expression, const Step& step, Planner& planner)
+  Lowering(const Expression& expression, const Surroundings& surroundings, Planner& planner)
       : expression_(expression),
-        step_(step),
+        surroundings_(surroundings),
         planner_(planner),
         program_(planner.program()),
         pixel_(planner.pixel()),
-        edge_(step.choice<math::Edge>("border")) {
+        edge_(surroundings.edge) {
     if (edge_ == math::Edge::constant)
-      border_ =
-          planner.number(step.pixel_value("value", pixel_.sample()) / full_scale(pixel_.sample()));
+      border_ = planner.number(surroundings.border_value / full_scale(pixel_.sample()));
   }
 
   /// The channel's new value, if the expression sets it.
@@ -76,7 +75,7 @@ class Lowering {
   }
 
   Real named(const std::string& name) {
-    const double value = step_.named_number(name);
+    const double value = surroundings_.named_number(name);
     if (!std::isfinite(value))
       fail(ErrorCode::invalid_pipeline, "map: ${} is {}; it must be finite", printable(name),
            value);
@@ -124,7 +123,7 @@ class Lowering {
   }
 
   const Expression& expression_;
-  const Step& step_;
+  const Surroundings& surroundings_;
   Planner& planner_;
   ProgramBuilder& program_;
   const Pixel& pixel_;
@@ -135,7 +134,8 @@ class Lowering {
 
 }  // namespace
 
-void lower_expression(const Expression& expression, const Step& step, Planner& planner) {
+void lower_expression(const Expression& expression, const Surroundings& surroundings,
+                      Planner& planner) {
   using enum ChannelName;
   Pixel& pixel = planner.pixel();
   pixel.unpremultiply();
@@ -144,7 +144,7 @@ void lower_expression(const Expression& expression, const Step& step, Planner& p
   });
   if (reads_elsewhere) planner.hold(pixel);
 
-  Lowering lowering(expression, step, planner);
+  Lowering lowering(expression, surroundings, planner);
   Pixel result = pixel;
   const auto is_set = [&](ChannelName channel) {
     return expression.result(channel) != Expression::unset;

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "expression/expression.hpp"
-#include "ops/step.hpp"
+#include "text/names.hpp"
 #include "text/scanner.hpp"
 
 namespace pixfuse::detail {

@@ -1,13 +1,13 @@
 #include "ops/define.hpp"
 
 #include "text/color.hpp"
-#include "text/scanner.hpp"
+#include "text/names.hpp"
 
 namespace pixfuse::detail {
 
 Argument argument(const Color& color) {
   if (!color.values().empty()) return List{color.values()};
-  if (std::optional<List> list = read_color(color.word())) return *std::move(list);
+  if (auto items = read_color(color.word())) return List{*std::move(items), color.word()};
   fail(ErrorCode::invalid_pipeline,
        "there is no colour '{}'; it must be such as white or #ff8000{}", printable(color.word()),
        did_you_mean(color.word(), color_names()));

@@ -11,6 +11,7 @@
 #include "core/format.hpp"
 #include "core/suggest.hpp"
 #include "plan/table.hpp"
+#include "text/names.hpp"
 
 namespace pixfuse::detail {
 namespace {
@@ -104,21 +105,6 @@ std::vector<double> Step::values(std::string_view parameter, Sample sample) cons
   for (const Number& item : std::get<List>(argument(parameter)).items)
     result.push_back(in_units(item, sample));
   return result;
-}
-
-bool is_name_start(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
-}
-
-bool is_name_part(char c) {
-  return is_name_start(c) || (c >= '0' && c <= '9');
-}
-
-void check_name(const std::string& name, std::string_view subject) {
-  if (is_name_start(name[0]) && std::ranges::all_of(name, is_name_part)) return;
-  fail(ErrorCode::invalid_pipeline,
-       "{} is named '{}'; a name is letters, digits and _, with no digit first", subject,
-       printable(name));
 }
 
 List table_list(std::vector<Number> items) {

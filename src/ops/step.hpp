@@ -10,12 +10,6 @@
 
 namespace pixfuse::detail {
 
-/// Letters, digits and underscores, and no digit first.
-bool is_name_start(char c);
-bool is_name_part(char c);
-/// Throws unless a `$name` has such a name. `subject` leads the message.
-void check_name(const std::string& name, std::string_view subject);
-
 /// A list with its `table`.
 List table_list(std::vector<Number> items);
 

@@ -32,23 +32,22 @@ std::vector<std::string_view> color_names() {
   return names;
 }
 
-std::optional<List> read_color(std::string_view word) {
-  List color{{}, std::string(word)};
+std::optional<std::vector<Number>> read_color(std::string_view word) {
   for (const auto& [name, code] : named_colors) word = word == name ? code : word;
   if (!word.starts_with('#')) return std::nullopt;
   word.remove_prefix(1);
   const std::size_t digits = word.size() > 4 ? 2 : 1;
   if (word.size() != 3 * digits && word.size() != 4 * digits) return std::nullopt;
+  std::vector<Number> items;
   for (; !word.empty(); word.remove_prefix(digits)) {
     unsigned level = 0;
     if (std::from_chars(word.data(), word.data() + digits, level, 16).ptr != word.data() + digits)
       return std::nullopt;
-    color.items.push_back(percent(level * 100.0 / (digits == 1 ? 15 : 255)));
+    items.push_back(percent(level * 100.0 / (digits == 1 ? 15 : 255)));
   }
-  std::vector<Number>& items = color.items;
   if (items[0].value() == items[1].value() && items[0].value() == items[2].value())
     items.erase(items.begin(), items.begin() + 2);
-  return color;
+  return items;
 }
 
 }  // namespace pixfuse::detail

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "ops/operator.hpp"
+#include <pixfuse/number.hpp>
 
 namespace pixfuse::detail {
 
@@ -12,6 +12,6 @@ std::vector<std::string_view> color_names();
 
 /// A colour's name, or #rgb, #rgba, #rrggbb or #rrggbbaa, as percentages. A gray has one for
 /// colour.
-std::optional<List> read_color(std::string_view word);
+std::optional<std::vector<Number>> read_color(std::string_view word);
 
 }  // namespace pixfuse::detail

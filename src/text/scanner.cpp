@@ -2,18 +2,12 @@
 
 #include <algorithm>
 
-#include "core/suggest.hpp"
-#include "ops/step.hpp"
+#include "text/names.hpp"
 
 namespace pixfuse::detail {
 
 bool is_space(char c) {
   return c == ' ' || c == '\t' || c == '\n' || c == '\r';
-}
-
-std::string did_you_mean(std::string_view word, std::span<const std::string_view> names) {
-  const std::string_view nearest = nearest_name(word, names);
-  return nearest.empty() ? "" : fmt::format(" (did you mean '{}'?)", nearest);
 }
 
 char Scanner::peek() {

@@ -11,9 +11,6 @@ namespace pixfuse::detail {
 
 bool is_space(char c);
 
-/// Such as " (did you mean 'gray'?)", or nothing.
-std::string did_you_mean(std::string_view word, std::span<const std::string_view> names);
-
 /// A place in a user's text, and the one that an error would point at.
 class Scanner {
  public:

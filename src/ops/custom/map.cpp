@@ -3,11 +3,23 @@
 #include "core/float_environment.hpp"
 #include "expression/expression.hpp"
 #include "ops/define.hpp"
-#include "text/parse.hpp"
+#include "ops/parse.hpp"
 #include "text/scanner.hpp"
 
 namespace pixfuse {
 namespace detail {
+namespace {
+
+void lower_map(const Step& step, Planner& planner) {
+  lower_expression(
+      **step.find<std::shared_ptr<const Expression>>("expression"),
+      {.edge = step.choice<math::Edge>("border"),
+       .border_value = step.pixel_value("value", planner.sample()),
+       .named_number = [&](const std::string& name) { return step.named_number(name); }},
+      planner);
+}
+
+}  // namespace
 
 Operator define_map() {
   return {
@@ -28,11 +40,7 @@ Operator define_map() {
                      border_parameter(),
                      border_value_parameter()},
       .check = check_border,
-      .lower =
-          [](const Step& step, Planner& planner) {
-            lower_expression(**step.find<std::shared_ptr<const Expression>>("expression"), step,
-                             planner);
-          },
+      .lower = lower_map,
   };
 }
 

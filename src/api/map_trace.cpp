@@ -12,7 +12,7 @@
 
 #include "core/fail.hpp"
 #include "expression/expression.hpp"
-#include "ops/step.hpp"
+#include "text/names.hpp"
 
 namespace pixfuse {
 namespace detail {

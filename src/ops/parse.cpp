@@ -1,4 +1,4 @@
-#include "text/parse.hpp"
+#include "ops/parse.hpp"
 
 #include <algorithm>
 #include <charconv>
@@ -12,6 +12,7 @@
 #include "ops/registry.hpp"
 #include "text/color.hpp"
 #include "text/cube.hpp"
+#include "text/names.hpp"
 #include "text/scanner.hpp"
 
 namespace pixfuse::detail {
@@ -145,8 +146,8 @@ class Parser {
       return takes_list ? Argument(List{{*std::move(number)}}) : Argument(*std::move(number));
     }
     if (kind == Kind::table) return read_cube(text);
-    if (std::optional<List> color = kind == Kind::color ? read_color(text) : std::nullopt)
-      return *std::move(color);
+    if (auto items = kind == Kind::color ? read_color(text) : std::nullopt)
+      return List{*std::move(items), text};
     refuse_argument(op, parameter, text,
                     did_you_mean(text, kind == Kind::color ? color_names() : choices));
   }

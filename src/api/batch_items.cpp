@@ -141,7 +141,7 @@ CheckedBatch check_batch(const Pipeline& pipeline, std::span<const BatchItem> it
     std::vector<cuda::Allocation> allocations;
     std::optional<int> holder;
     for (std::size_t i = begin; i < end; ++i) {
-      try {
+      naming_one("item", i, [&] {
         const Item& item = batch.items[i] = planner.plan(items[i]);
         prints.add(item, i);
         if (batch.place == Place::cpu) {
@@ -149,9 +149,7 @@ CheckedBatch check_batch(const Pipeline& pipeline, std::span<const BatchItem> it
         } else {
           holder = cuda::find_gpu(*item.plan, item.views, gpu, allocations);
         }
-      } catch (const Error& error) {
-        fail(error.code(), "item {}: {}", i, error.what());
-      }
+      });
     }
     return holder;
   };

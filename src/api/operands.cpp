@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "api/placeholders.hpp"
 #include "core/check_view.hpp"
 #include "core/fail.hpp"
 #include "core/view.hpp"
@@ -56,46 +57,6 @@ std::shared_ptr<const Plan> plan_for(const Graph& graph, const View& input,
                                      std::optional<Format> output, const RunOptions& options) {
   return graph.plan(input.format, output, options, Size{input.width, input.height});
 }
-
-// Gives planes without data an address of their own, aligned as an allocation is. Nothing reads it.
-class Placeholders {
- public:
-  View fill(const View& view, std::string_view role) {
-    View anywhere = view;
-    for (Plane& plane : anywhere.planes) {
-      if (plane.data == nullptr)
-        plane = {at(UINTPTR_MAX / 2),      SIZE_MAX,          plane.row_stride_bytes,
-                 plane.pixel_stride_bytes, plane.subsample_x, plane.subsample_y};
-    }
-    View result = checked_view(anywhere, role);
-    for (int i = 0; i < plane_count(result); ++i) {
-      if (view.planes[i].data != nullptr) continue;
-      if (const int sample = sample_bytes(view.format.sample);
-          is_yuv420(view.format) && i == 2 && result.planes[i].pixel_stride_bytes == 2 * sample) {
-        result.planes[i].data =
-            at(reinterpret_cast<std::uintptr_t>(result.planes[1].data) + sample);
-        continue;
-      }
-      const Extent extent = extent_of(result, result.planes[i]);
-      result.planes[i].data = at(next_ + (UINTPTR_MAX / 2 - extent.begin));
-      next_ += (extent.end - extent.begin + alignment) / alignment * alignment;
-    }
-    return result;
-  }
-
-  /// For a measurement's numbers.
-  static double* values() { return static_cast<double*>(at(alignment)); }
-
- private:
-  static constexpr std::uintptr_t alignment = 256;
-
-  static void* at(std::uintptr_t address) {
-    return reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
-  }
-
-  // Past any numbers, and in 64 bits past all real memory too.
-  std::uintptr_t next_ = (UINTPTR_MAX >> 8) + 1;
-};
 
 }  // namespace
 
@@ -179,8 +140,7 @@ Operands operands_for_sizing(const Pipeline& pipeline, const View& input,
   const Graph& graph = Graph::of(pipeline);
   Placeholders placeholders;
   const View source = graph.needs_input() ? placeholders.fill(input, "input") : View{};
-  RunOptions filled = options;
-  for (auto& [name, view] : filled.inputs) view = placeholders.fill(view, "$" + name);
+  const RunOptions filled = placeholders.fill(options);
   return with_views(plan_for(graph, source, std::nullopt, filled), source, nullptr, filled);
 }
 
@@ -188,8 +148,7 @@ Operands operands_for_preparing(const Pipeline& pipeline, const View& input,
                                 const std::optional<View>& output, const RunOptions& options) {
   Placeholders placeholders;
   const View source = pipeline.needs_input() ? placeholders.fill(input, "input") : View{};
-  RunOptions filled = options;
-  for (auto& [name, view] : filled.inputs) view = placeholders.fill(view, "$" + name);
+  const RunOptions filled = placeholders.fill(options);
   if (output)
     return operands_for_run(pipeline, source, placeholders.fill(*output, "output"), filled);
   if (pipeline.measures()) {

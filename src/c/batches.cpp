@@ -40,13 +40,8 @@ std::vector<pixfuse::BatchItem> to_items(const pxf_pipeline* pipeline, const pxf
   }
   std::vector<pixfuse::BatchItem> result;
   result.reserve(count);
-  for (std::size_t i = 0; i < count; ++i) {
-    try {
-      result.push_back(to_item(pipeline, items[i]));
-    } catch (const pixfuse::Error& error) {
-      pixfuse::detail::fail(error.code(), "item {}: {}", i, error.what());
-    }
-  }
+  for (std::size_t i = 0; i < count; ++i)
+    pixfuse::detail::naming_one("item", i, [&] { result.push_back(to_item(pipeline, items[i])); });
   return result;
 }
 

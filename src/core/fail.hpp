@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <new>
 #include <string>
 #include <string_view>
@@ -22,6 +23,16 @@ decltype(auto) reporting_allocation_failure(const Work& work) {
     return work();
   } catch (const std::bad_alloc&) {
     fail(ErrorCode::out_of_memory, "the host is out of memory");
+  }
+}
+
+/// Calls `work`, and puts which of many it was for, such as "item 3", before any error's message.
+template <class Work>
+decltype(auto) naming_one(std::string_view noun, std::size_t index, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    fail(error.code(), "{} {}: {}", noun, index, error.what());
   }
 }
 

@@ -73,14 +73,10 @@ std::vector<Image> GpuJpeg::decode(std::span<const std::span<const std::byte>> f
   return detail::reporting_allocation_failure([&] {
     std::deque<detail::Input> inputs;
     for (const std::span<const std::byte> file : files) inputs.emplace_back(detail::bytes_of(file));
-    return detail::io::read_onto_gpu(*nvjpeg_, inputs, options,
-                                     [](std::size_t i, const auto& work) {
-                                       try {
-                                         work();
-                                       } catch (const Error& error) {
-                                         detail::fail(error.code(), "file {}: {}", i, error.what());
-                                       }
-                                     });
+    const auto by_number = [](std::size_t i, const auto& work) {
+      detail::naming_one("file", i, work);
+    };
+    return detail::io::read_onto_gpu(*nvjpeg_, inputs, options, by_number);
   });
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "api/operands.hpp"
 #include "core/stopwatch.hpp"
 #include "cpu/thread_pool.hpp"
 #include "io/band_stream.hpp"
@@ -147,10 +146,8 @@ class FileJob {
     View input;
     decoding([&] { input = pictures.read(*reader_); });
     const RunOptions running = pictures.options_from(options_.run);
-    const Operands job = operands_for_new_image(pipeline_, input, running);
-    const View& size = job.views[job.plan->result];
-    const View result =
-        pictures.make(size.width, size.height, job.plan->output_format(), job.plan->layout);
+    const Shape shape = pipeline_.output_shape(input, running);
+    const View result = pictures.make(shape.width, shape.height, shape.format, shape.layout);
     pipeline_.run(input, result, running);
     GpuPictures::wait();
     return result;

@@ -2,14 +2,10 @@
 
 #include <vector>
 
-#include <pixfuse/catalog.hpp>
-
 #include "core/fail.hpp"
 #include "core/suggest.hpp"
-#include "ops/step.hpp"
 
-namespace pixfuse {
-namespace detail {
+namespace pixfuse::detail {
 
 #define PIXFUSE_OPERATOR(name) Operator define_##name();
 #include "operator_list.inc"
@@ -52,32 +48,4 @@ const Operator& find_operator(std::string_view name) {
        suggest_step(name, names));
 }
 
-}  // namespace detail
-
-OperatorInfo describe_operator(std::string_view name) {
-  const detail::Operator& op = detail::find_operator(name);
-  OperatorInfo info{std::string(op.name),
-                    std::string(op.summary),
-                    std::string(op.details),
-                    std::string(op.alpha),
-                    std::string(op.example),
-                    {},
-                    op.measures};
-  for (const detail::Parameter& parameter : op.parameters) {
-    const std::string fallback = to_text(
-        parameter, parameter.kind == detail::Parameter::Kind::choice ? 0 : parameter.fallback);
-    info.parameters.push_back({std::string(parameter.name), std::string(parameter.help),
-                               detail::describe_range(parameter),
-                               parameter.required ? "" : fallback, parameter.positional});
-  }
-  return info;
-}
-
-std::vector<OperatorInfo> operators() {
-  std::vector<OperatorInfo> infos;
-  for (const detail::Operator& op : detail::all_operators())
-    infos.push_back(describe_operator(op.name));
-  return infos;
-}
-
-}  // namespace pixfuse
+}  // namespace pixfuse::detail

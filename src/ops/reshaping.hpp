@@ -35,19 +35,4 @@ void add_transposition(Planner& planner);
 void add_padding(const Step& step, Planner& planner, Neighbourhood around, std::int32_t left,
                  std::int32_t top, Size size);
 
-/// Row by row.
-using Matrix3 = std::array<double, 9>;
-
-/// The parameters, followed by filter, border, value and alpha.
-std::vector<Parameter> with_interpolation(std::vector<Parameter> parameters);
-/// With the step's interpolation, and no mapping yet.
-Warp warp_of(const Step& step, Planner& planner);
-/// The matrix leads from the result to the picture.
-void add_warp(const Step& step, Planner& planner, const Matrix3& inverse, Size size);
-
-/// warp_affine or warp_perspective, whose matrix has `count` numbers.
-Operator matrix_warp(Operator op, int count);
-Pipeline matrix_warp_step(std::string_view name, const NumberList& matrix,
-                          const WarpOptions& options);
-
 }  // namespace pixfuse::detail

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "ops/reshaping.hpp"
+#include "ops/warping.hpp"
 #include "plan/weights.hpp"
 
 namespace pixfuse {

@@ -1,4 +1,4 @@
-#include "ops/reshaping.hpp"
+#include "ops/warping.hpp"
 
 namespace pixfuse {
 namespace detail {

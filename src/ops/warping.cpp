@@ -1,0 +1,119 @@
+#include "ops/warping.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace pixfuse::detail {
+namespace {
+
+Matrix3 matrix_argument(const Step& step) {
+  Matrix3 matrix{0, 0, 0, 0, 0, 0, 0, 0, 1};
+  std::ranges::copy(step.values("matrix"), matrix.begin());
+  return matrix;
+}
+
+// It counts as singular where rounding could be all that there is of the determinant.
+Matrix3 inverse_of(const Step& step, const Matrix3& m) {
+  const auto at = [&](int row, int column) { return m[row % 3 * 3 + column % 3]; };
+  Matrix3 inverse{};
+  for (int i = 0; i < 9; ++i) {
+    const int row = i % 3;
+    const int column = i / 3;
+    inverse[i] = at(row + 1, column + 1) * at(row + 2, column + 2) -
+                 at(row + 1, column + 2) * at(row + 2, column + 1);
+  }
+  double determinant = 0;
+  double terms = 0;
+  for (int c = 0; c < 3; ++c) {
+    determinant += at(2, c) * inverse[3 * c + 2];
+    terms += std::abs(at(2, c)) *
+             (std::abs(at(0, c + 1) * at(1, c + 2)) + std::abs(at(0, c + 2) * at(1, c + 1)));
+  }
+  for (double& entry : inverse) entry /= determinant;
+  if (!(std::abs(determinant) > 1e-14 * terms) ||
+      !std::ranges::all_of(inverse, [](double entry) { return std::isfinite(entry); })) {
+    fail(ErrorCode::invalid_pipeline,
+         "{}: matrix is singular, or too extreme to invert; it must have an inverse",
+         step.op->name);
+  }
+  return inverse;
+}
+
+void check_matrix_warp(const Step& step) {
+  check_border(step);
+  if (!has_named_numbers(step)) inverse_of(step, matrix_argument(step));
+}
+
+void lower_matrix_warp(const Step& step, Planner& planner) {
+  const Size own = planner.size();
+  const Matrix3 matrix = matrix_argument(step);
+  add_warp(step, planner, is_on(step, "inverse") ? matrix : inverse_of(step, matrix),
+           checked_size(step, planner, step.has("width") ? step.number("width") : own.width,
+                        step.has("height") ? step.number("height") : own.height));
+}
+
+// Whether 32 bits of fraction hold every place in the result, and hold it to a thousandth.
+bool fits_fixed_point(const Matrix3& m, Size size) {
+  const auto farthest = [&](int row) {
+    return std::abs(m[row]) * size.width + std::abs(m[row + 1]) * size.height +
+           std::abs(m[row + 2]);
+  };
+  return m[6] == 0 && m[7] == 0 && m[8] == 1 && std::max(size.width, size.height) <= 1 << 16 &&
+         std::max(farthest(0), farthest(3)) < math::farthest_place;
+}
+
+}  // namespace
+
+std::vector<Parameter> with_interpolation(std::vector<Parameter> parameters) {
+  parameters.push_back({.name = "filter",
+                        .kind = Parameter::Kind::choice,
+                        .help = "How it reads between pixels. The cubic has a = -0.75.",
+                        .choices = {"linear", "nearest", "cubic"}});
+  return with_border_and_alpha(std::move(parameters));
+}
+
+Warp warp_of(const Step& step, Planner& planner) {
+  const auto filter = step.choice<Interpolation>("filter");
+  Warp warp{averaging(step, planner)};
+  warp.taps = filter == Interpolation::nearest ? 1 : filter == Interpolation::linear ? 2 : 4;
+  warp.weighted = warp.weighted && warp.taps > 1;
+  return warp;
+}
+
+void add_warp(const Step& step, Planner& planner, const Matrix3& inverse, Size size) {
+  Warp warp = warp_of(step, planner);
+  std::ranges::copy(inverse, std::begin(warp.mapping.matrix));
+  const bool is_fixed = fits_fixed_point(inverse, size);
+  warp.mapping.kind = is_fixed ? math::Mapping::Kind::affine : math::Mapping::Kind::projective;
+  for (int i = 0; i < 6 && is_fixed; ++i)
+    warp.mapping.fixed[i] = std::llround(std::ldexp(inverse[i], 32));
+  planner.reshape(warp, size);
+}
+
+Operator matrix_warp(Operator op, int count) {
+  op.alpha = alpha_weights_color;
+  op.parameters = with_interpolation(
+      {{.name = "matrix",
+        .kind = Parameter::Kind::numbers,
+        .help = "It takes (x, y, 1) in the picture to its place in the result.",
+        .positional = true,
+        .required = true,
+        .counts = {count}},
+       side_parameter("width", "The result's; by default the picture's own.", true),
+       side_parameter("height", "The same.", true),
+       switch_parameter(
+           "inverse", "Whether the matrix leads from the result to the picture instead.", false)});
+  op.check = check_matrix_warp;
+  op.lower = lower_matrix_warp;
+  return op;
+}
+
+Pipeline matrix_warp_step(std::string_view name, const NumberList& matrix,
+                          const WarpOptions& options) {
+  return bordered_step(name,
+                       {List{matrix.items()}, argument(options.width), argument(options.height),
+                        options.inverse ? 1 : 0, static_cast<int>(options.filter)},
+                       options);
+}
+
+}  // namespace pixfuse::detail

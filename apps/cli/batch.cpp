@@ -9,8 +9,11 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "errors.hpp"
 #include "memory_budget.hpp"
 #include "progress.hpp"
+#include "report.hpp"
+#include "system.hpp"
 
 namespace cli {
 namespace {

@@ -4,9 +4,10 @@
 
 #include <functional>
 
+#include "commands.hpp"
 #include "devices.hpp"
 #include "inputs.hpp"
-#include "shared.hpp"
+#include "report.hpp"
 
 namespace cli {
 

@@ -6,7 +6,8 @@
 #include <fmt/core.h>
 
 #include "devices.hpp"
-#include "shared.hpp"
+#include "errors.hpp"
+#include "files.hpp"
 
 namespace cli {
 namespace {

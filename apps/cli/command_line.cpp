@@ -9,8 +9,8 @@
 #include <CLI/CLI.hpp>
 
 #include "commands.hpp"
+#include "errors.hpp"
 #include "memory_budget.hpp"
-#include "shared.hpp"
 
 namespace cli {
 namespace {

@@ -6,8 +6,9 @@
 #include <string>
 #include <vector>
 
-#include <pixfuse/io.hpp>
-#include <pixfuse/pipeline.hpp>
+#include <pixfuse/pixfuse.hpp>
+
+namespace pf = pixfuse;
 
 namespace cli {
 

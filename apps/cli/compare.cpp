@@ -6,7 +6,9 @@
 
 #include <fmt/core.h>
 
-#include "shared.hpp"
+#include "commands.hpp"
+#include "errors.hpp"
+#include "files.hpp"
 
 namespace cli {
 namespace {

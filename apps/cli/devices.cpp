@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "errors.hpp"
+
 namespace cli {
 
 pf::Device device_of(const RunArguments& arguments) {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "shared.hpp"
+#include "commands.hpp"
 
 namespace cli {
 

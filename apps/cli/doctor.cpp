@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "shared.hpp"
+#include "commands.hpp"
 
 namespace cli {
 

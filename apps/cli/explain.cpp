@@ -1,7 +1,10 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "shared.hpp"
+#include "bindings.hpp"
+#include "commands.hpp"
+#include "files.hpp"
+#include "report.hpp"
 
 namespace cli {
 

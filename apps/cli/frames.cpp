@@ -8,9 +8,14 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "bindings.hpp"
+#include "commands.hpp"
+#include "errors.hpp"
+#include "files.hpp"
 #include "outputs.hpp"
 #include "raw_format.hpp"
-#include "shared.hpp"
+#include "report.hpp"
+#include "system.hpp"
 
 namespace cli {
 namespace {

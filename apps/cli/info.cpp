@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "shared.hpp"
+#include "commands.hpp"
+#include "errors.hpp"
+#include "files.hpp"
+#include "report.hpp"
 
 namespace cli {
 namespace {

@@ -6,7 +6,9 @@
 
 #include <fmt/core.h>
 
-#include "shared.hpp"
+#include "errors.hpp"
+#include "files.hpp"
+#include "system.hpp"
 
 namespace cli {
 namespace {

@@ -4,7 +4,10 @@
 #include <nlohmann/json.hpp>
 
 #include "batch.hpp"
-#include "shared.hpp"
+#include "bindings.hpp"
+#include "commands.hpp"
+#include "files.hpp"
+#include "report.hpp"
 
 namespace cli {
 

@@ -1,7 +1,8 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "shared.hpp"
+#include "commands.hpp"
+#include "report.hpp"
 
 namespace cli {
 namespace {

@@ -5,7 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "shared.hpp"
+#include "report.hpp"
+#include "system.hpp"
 
 namespace cli {
 namespace {

@@ -6,7 +6,8 @@
 
 #include <fmt/core.h>
 
-#include "shared.hpp"
+#include "commands.hpp"
+#include "errors.hpp"
 
 namespace cli {
 namespace {

@@ -6,8 +6,13 @@
 #include <nlohmann/json.hpp>
 
 #include "batch.hpp"
+#include "bindings.hpp"
+#include "commands.hpp"
+#include "errors.hpp"
+#include "files.hpp"
 #include "outputs.hpp"
-#include "shared.hpp"
+#include "report.hpp"
+#include "system.hpp"
 
 namespace cli {
 namespace {

@@ -5,7 +5,10 @@
 
 #include <fmt/core.h>
 
-#include "shared.hpp"
+#include "bindings.hpp"
+#include "commands.hpp"
+#include "errors.hpp"
+#include "system.hpp"
 
 namespace cli {
 namespace {

@@ -26,6 +26,8 @@ Control& control() {
   static Control& state = *[] {
     auto* const fresh = new Control();
     if (const char* const gpus = std::getenv("FAKE_CUDA_GPUS")) fresh->gpus = std::stoi(gpus);
+    if (const char* const mib = std::getenv("FAKE_CUDA_MEMORY_MIB"))
+      fresh->memory_bytes = std::stoull(mib) << 20;
     return fresh;
   }();
   return state;
@@ -47,5 +49,24 @@ int busy_streams() {
 int context_depth() {
   return static_cast<int>(context_stack().size());
 }
+
+// What only tests call.
+// NOLINTBEGIN(readability-identifier-naming): the driver's names.
+extern "C" {
+
+FAKE_API Result cuMemGetInfo_v2(std::size_t* free_bytes, std::size_t* all_bytes) {
+  return call(__func__, needs_context, [&] {
+    *all_bytes = control().memory_bytes;
+    *free_bytes = control().memory_bytes - control().used_bytes;
+  });
+}
+
+// Its pools keep nothing.
+FAKE_API Result cuMemPoolTrimTo(Handle /*pool*/, std::size_t /*kept_bytes*/) {
+  return call(__func__, needs_start, [] {});
+}
+
+}  // extern "C"
+// NOLINTEND(readability-identifier-naming)
 
 }  // namespace fake_cuda

@@ -32,7 +32,9 @@ Blob encode_with(const View& image, Layout layout, const Metadata& own, FileForm
 
 void save_with(const View& image, Layout layout, const Metadata& own,
                const std::filesystem::path& path, const SaveOptions& options) {
-  const Codec& codec = codec_for(options.format ? *options.format : file_format_of(path));
+  const Codec& codec = reporting_allocation_failure([&]() -> const Codec& {
+    return codec_for(options.format ? *options.format : file_format_of(path));
+  });
   naming_file(path, [&] {
     write_file(path, options.sync,
                [&](Output& output) { write_image(output, image, layout, own, codec, options); });

@@ -1,5 +1,6 @@
 // libwebp decodes and encodes only whole pictures, which have at most 16383 pixels a side.
 
+#include <cerrno>
 #include <cstring>
 
 #include <webp/decode.h>
@@ -43,16 +44,23 @@ class WebpReader : public Reader {
 
  private:
   void check(VP8StatusCode status) const {
+    if (status == VP8_STATUS_OK) return;
     if (status == VP8_STATUS_OUT_OF_MEMORY) throw std::bad_alloc();
+    throw_if_it_lacked_memory();
     if (status == VP8_STATUS_NOT_ENOUGH_DATA) fail_truncated();
-    if (status != VP8_STATUS_OK) fail_damaged("its picture's data is invalid");
+    fail_damaged("its picture's data is invalid");
+  }
+
+  void require(bool has_worked, std::string_view damage) const {
+    if (has_worked) return;
+    throw_if_it_lacked_memory();
+    fail_damaged("{}", damage);
   }
 
   void read_chunks() {
-    const Owned<WebPDemuxer> chunks(
-        DEMUX(WebPDemuxInternal)(&file_, 0, nullptr, WEBP_DEMUX_ABI_VERSION),
-        DEMUX(WebPDemuxDelete));
-    if (!chunks) fail_damaged("its chunks don't fit together");
+    Owned<WebPDemuxer> chunks(nullptr, DEMUX(WebPDemuxDelete));
+    chunks.reset(DEMUX(WebPDemuxInternal)(&file_, 0, nullptr, WEBP_DEMUX_ABI_VERSION));
+    require(chunks != nullptr, "its chunks don't fit together");
     const auto chunk = [&](const char* name) {
       WebPChunkIterator found{};
       if (DEMUX(WebPDemuxGetChunk)(chunks.get(), name, 1, &found) == 0) return Bytes();
@@ -86,13 +94,12 @@ class WebpReader : public Reader {
   }
 
   void decode_first_frame(std::uint8_t* out, std::size_t size) const {
-    const Owned<WebPAnimDecoder> frames(
-        DEMUX(WebPAnimDecoderNewInternal)(&file_, nullptr, WEBP_DEMUX_ABI_VERSION),
-        DEMUX(WebPAnimDecoderDelete));
+    Owned<WebPAnimDecoder> frames(nullptr, DEMUX(WebPAnimDecoderDelete));
+    frames.reset(DEMUX(WebPAnimDecoderNewInternal)(&file_, nullptr, WEBP_DEMUX_ABI_VERSION));
     std::uint8_t* canvas = nullptr;
     int time_ms = 0;
-    if (!frames || DEMUX(WebPAnimDecoderGetNext)(frames.get(), &canvas, &time_ms) == 0)
-      fail_damaged("its first frame is invalid");
+    require(frames && DEMUX(WebPAnimDecoderGetNext)(frames.get(), &canvas, &time_ms) != 0,
+            "its first frame is invalid");
     std::memcpy(out, canvas, size);
   }
 
@@ -131,14 +138,25 @@ class WebpWriter : public Writer {
     const WebPConfig config = settings();
     if (WEBP(WebPEncode)(&config, &picture_) == 0) {
       if (picture_.error_code <= VP8_ENC_ERROR_BITSTREAM_OUT_OF_MEMORY) throw std::bad_alloc();
+      throw_if_it_lacked_memory();
       fail(ErrorCode::limit_exceeded,
            "the picture has more detail than a lossy WebP can hold; lower the quality, or leave it "
            "out");
     }
+    // libwebp can pass over a failed allocation, and then make a file that is damaged.
+    if (errno == ENOMEM && !decodes_rightly({coded.mem, coded.size})) throw std::bad_alloc();
     write_with_metadata({coded.mem, coded.size});
   }
 
  private:
+  [[nodiscard]] bool decodes_rightly(const WebPData& file) const {
+    Owned<void> pixels(nullptr, WEBP(WebPFree));
+    pixels.reset(WEBP(WebPDecodeBGRA)(file.bytes, file.size, nullptr, nullptr));
+    if (!pixels) return false;
+    const std::size_t size_bytes = std::size_t{4} * to.width * to.height;
+    return to.options.quality || std::memcmp(pixels.get(), picture_.argb, size_bytes) == 0;
+  }
+
   [[nodiscard]] WebPConfig settings() const {
     constexpr int default_effort = 2;
     const int effort = to.options.effort.value_or(default_effort);
@@ -156,8 +174,8 @@ class WebpWriter : public Writer {
   }
 
   void write_with_metadata(const WebPData& picture) const {
-    const Owned<WebPMux> chunks(MUX(WebPMuxCreateInternal)(&picture, 0, WEBP_MUX_ABI_VERSION),
-                                MUX(WebPMuxDelete));
+    Owned<WebPMux> chunks(nullptr, MUX(WebPMuxDelete));
+    chunks.reset(MUX(WebPMuxCreateInternal)(&picture, 0, WEBP_MUX_ABI_VERSION));
     if (!chunks) throw std::bad_alloc();
     const auto add = [&](const char* name, const Blob& blob) {
       const WebPData data{bytes_of(blob).data(), blob.size()};

@@ -19,20 +19,23 @@ std::string_view color_space_of(Bytes profile) {
   return profile.size() < header_bytes ? "" : text_of(profile.subspan(16, 4));
 }
 
-// Takes over the profile, which may be null.
-std::shared_ptr<void> transform_to_srgb(cmsHPROFILE profile, cmsUInt32Number layout,
-                                        Sample result) {
-  using Profile = std::unique_ptr<void, decltype(&cmsCloseProfile)>;
-  const Profile source(profile, LCMS(cmsCloseProfile));
-  const Profile screen(LCMS(cmsCreate_sRGBProfile)(), LCMS(cmsCloseProfile));
+// Null if the profile that `open` gives can't be used.
+template <class Open>
+std::shared_ptr<void> transform_to_srgb(const Open& open, cmsUInt32Number layout, Sample result) {
+  const auto own = [](const auto& make, auto release) {
+    return with_enough_memory(
+        [&] { return std::unique_ptr<void, decltype(release)>(make(), release); });
+  };
+  const auto source = own(open, LCMS(cmsCloseProfile));
+  const auto screen = own([] { return LCMS(cmsCreate_sRGBProfile)(); }, LCMS(cmsCloseProfile));
   if (!source || !screen) return nullptr;
   const cmsUInt32Number rgb = result == Sample::u8    ? TYPE_RGB_8
                               : result == Sample::u16 ? TYPE_RGB_16
                                                       : TYPE_RGB_FLT;
-  cmsHTRANSFORM transform =
-      LCMS(cmsCreateTransform)(source.get(), layout, screen.get(), rgb, INTENT_PERCEPTUAL, 0);
-  if (transform == nullptr) return nullptr;
-  return {transform, LCMS(cmsDeleteTransform)};
+  const auto create = [&] {
+    return LCMS(cmsCreateTransform)(source.get(), layout, screen.get(), rgb, INTENT_PERCEPTUAL, 0);
+  };
+  return own(create, LCMS(cmsDeleteTransform));
 }
 
 template <class T>
@@ -63,8 +66,9 @@ InkConverter::InkConverter(Blob& profile, Sample sample) : sample_(sample) {
   const Blob taken = std::exchange(profile, {});
   const bool is_for_inks = color_space_of(bytes_of(taken)) == "CMYK";
   if (is_for_inks) {
-    transform_ = transform_to_srgb(LCMS(cmsOpenProfileFromMem)(taken.data(), taken.size()),
-                                   sample == Sample::u8 ? TYPE_CMYK_8 : TYPE_CMYK_16, sample);
+    transform_ =
+        transform_to_srgb([&] { return LCMS(cmsOpenProfileFromMem)(taken.data(), taken.size()); },
+                          sample == Sample::u8 ? TYPE_CMYK_8 : TYPE_CMYK_16, sample);
   }
   has_ignored_profile_ = is_for_inks && !transform_;
 }
@@ -81,7 +85,8 @@ void InkConverter::convert(const void* inks, void* rgb, std::size_t pixels) cons
 
 LabConverter::LabConverter(Sample sample)
     : sample_(sample),
-      transform_(transform_to_srgb(LCMS(cmsCreateLab4Profile)(nullptr), TYPE_Lab_FLT, sample)) {
+      transform_(transform_to_srgb([] { return LCMS(cmsCreateLab4Profile)(nullptr); }, TYPE_Lab_FLT,
+                                   sample)) {
   if (!transform_) throw std::bad_alloc();
 }
 

@@ -100,7 +100,9 @@ std::size_t reopen(Room room, std::size_t size) {
   while ((~stream.data_type & (in_last_block | between_blocks)) != 0) {
     stream.next_out = discarded.data();
     stream.avail_out = discarded.size();
-    require(inflate(&stream, Z_BLOCK) == Z_OK);
+    const int status = inflate(&stream, Z_BLOCK);
+    if (status == Z_MEM_ERROR) throw std::bad_alloc();
+    require(status == Z_OK);
     if ((stream.data_type & between_blocks) == 0) continue;
     last_block_bit = bit;
     bit = 8 * std::uint64_t{stream.total_in} - (stream.data_type & (in_last_block - 1));

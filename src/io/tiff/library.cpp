@@ -1,5 +1,7 @@
 #include "io/tiff/library.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -16,9 +18,9 @@ Library::Library(Output& output, bool is_big) : output_(&output) {
   open(is_big ? "wl8" : "wl");
 }
 
-// Closing would write the directory of a file that has failed.
+// Closing would write the directory of a file that has failed, whose fields may be half made.
 Library::~Library() {
-  output_ = nullptr;
+  if (tiff_) set_mode_(get(), O_RDONLY);
 }
 
 template <class Result, class Work>
@@ -33,15 +35,17 @@ Result Library::in_callback(thandle_t handle, const Work& work) noexcept {
 }
 
 void Library::open(const char* mode) {
-  const std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(
-      LIBTIFF(TIFFOpenOptionsAlloc)(), LIBTIFF(TIFFOpenOptionsFree));
+  std::unique_ptr<TIFFOpenOptions, void (*)(TIFFOpenOptions*)> options(
+      nullptr, LIBTIFF(TIFFOpenOptionsFree));
+  options.reset(LIBTIFF(TIFFOpenOptionsAlloc)());
   if (!options) throw std::bad_alloc();
   const auto on_message = []<bool is_error>(std::bool_constant<is_error>) {
     return [](TIFF*, void* handle, const char*, const char* format, std::va_list arguments) {
-      return in_callback<int>(handle, [&](Library& self) {
+      in_callback<int>(handle, [&](Library& self) {
         self.note(format, arguments, is_error);
-        return 1;
+        return 0;
       });
+      return 1;  // So libtiff doesn't print it.
     };
   };
   LIBTIFF(TIFFOpenOptionsSetErrorHandlerExtR)(options.get(), on_message(std::true_type()), this);
@@ -87,9 +91,13 @@ std::uint64_t Library::size() const {
 }
 
 void Library::note(const char* format, std::va_list arguments, bool is_error) {
+  const bool has_lacked_memory = errno == ENOMEM;
   std::array<char, 200> buffer{};
   std::vsnprintf(buffer.data(), buffer.size(), format, arguments);
   const std::string_view text = buffer.data();
+  // After a mere warning of that, libtiff would go on without a field.
+  if (has_lacked_memory && (is_error || text.find("memory") != std::string_view::npos))
+    throw std::bad_alloc();
   // The warnings after which the fax, JPEG and PackBits decoders make up pixels.
   const bool is_damage = std::ranges::any_of(
       std::array{"remature", "Line length", "bad Huffman", "instead of RST", "Discarding"},
@@ -100,6 +108,7 @@ void Library::note(const char* format, std::va_list arguments, bool is_error) {
 void Library::check(bool has_worked) const {
   if (failure_) std::rethrow_exception(failure_);
   if (has_worked) return;
+  throw_if_it_lacked_memory();
   if (input_ == nullptr)
     fail(ErrorCode::limit_exceeded, "can't make the TIFF file: {}", complaint_);
   if (has_passed_end_) fail(ErrorCode::corrupt_file, "the TIFF file is cut short");

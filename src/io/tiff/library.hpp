@@ -57,6 +57,7 @@ class Library {
   bool has_passed_end_ = false;
   std::string complaint_;
   std::exception_ptr failure_;
+  int (*set_mode_)(TIFF*, int) = LIBTIFF(TIFFSetMode);
   std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, LIBTIFF(TIFFClose)};
 };
 

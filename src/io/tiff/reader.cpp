@@ -185,8 +185,10 @@ class TiffReader : public Reader {
   void start_rendering() {
     std::array<char, 1024> message{};
     if (LIBTIFF(TIFFRGBAImageOK)(library_->get(), message.data()) == 0 ||
-        LIBTIFF(TIFFRGBAImageBegin)(&rendering_, library_->get(), 1, message.data()) == 0)
+        LIBTIFF(TIFFRGBAImageBegin)(&rendering_, library_->get(), 1, message.data()) == 0) {
+      throw_if_it_lacked_memory();
       fail_unsupported("{}", message.data());
+    }
     rendering_owner_.reset(&rendering_);
     TIFF* const tiff = library_->get();
     require_bytes_for(LIBTIFF(TIFFIsTiled)(tiff) != 0 ? LIBTIFF(TIFFTileSize64)(tiff)

@@ -48,7 +48,10 @@ class TiffWriter : public Writer {
  private:
   template <class... Values>
   void set(std::uint32_t tag, Values... values) const {
-    library_.check(LIBTIFF(TIFFSetField)(library_.get(), tag, values...) == 1);
+    with_enough_memory([&] {
+      library_.check(LIBTIFF(TIFFSetField)(library_.get(), tag, values...) == 1);
+      return true;
+    });
   }
 
   void describe_pixels() const {

@@ -1,13 +1,17 @@
 #pragma once
 
-// What the system has for threads.
+// What the system allows a process.
 
+#include <cstdint>
 #include <functional>
 
 namespace pixfuse::detail {
 
 /// The cores that this process may run on.
 int allowed_cores();
+
+/// The size of file that this process may write. Passing it is a fatal signal, by default.
+std::uint64_t allowed_file_bytes();
 
 /// Starts a thread that is never joined, and that the program's signal handlers don't run on.
 /// Throws if the system has no more to give.

@@ -1,7 +1,7 @@
 #include "cuda/disk_cache.hpp"
 
 #include <algorithm>
-
+#include <chrono>
 #include <cstring>
 #include <functional>
 
@@ -9,9 +9,11 @@
 #include <xxhash.h>
 
 #include "core/fail.hpp"
+#include "core/folder.hpp"
 #include "core/input.hpp"
 #include "core/output.hpp"
 #include "core/paths.hpp"
+#include "core/process.hpp"
 
 namespace pixfuse::detail::cuda {
 namespace {
@@ -23,6 +25,16 @@ constexpr std::string_view extension = ".kernel";
 // An entry is its value, then this. Seeding it with the key catches a file under the wrong name.
 XXH64_hash_t checksum(std::string_view key, std::span<const std::byte> value) {
   return XXH3_64bits_withSeed(value.data(), value.size(), XXH3_64bits(key.data(), key.size()));
+}
+
+// A writer that is killed can leave the draft of `write_file` behind.
+void remove_stale_drafts(const fs::path& folder) {
+  const auto long_ago = fs::file_time_type::clock::now() - std::chrono::hours(24);
+  std::error_code error;
+  for (const fs::path& path : paths_in(folder)) {
+    if (!path_text(path.filename()).starts_with(".pixfuse-")) continue;
+    if (fs::last_write_time(path, error) < long_ago && !error) fs::remove(path, error);
+  }
 }
 
 }  // namespace
@@ -55,7 +67,9 @@ fs::path DiskCache::path_of(std::string_view key) const {
 std::optional<std::vector<std::byte>> DiskCache::find(std::string_view key) const {
   const fs::path path = path_of(key);
   std::error_code error;
-  if (!is_trusted() || !fs::is_regular_file(path, error)) return std::nullopt;
+  if (!is_trusted() || !fs::is_regular_file(path, error) ||
+      fs::file_size(path, error) > limit_bytes_)
+    return std::nullopt;
   std::vector<std::byte> bytes;
   try {
     Input input(path);
@@ -73,25 +87,30 @@ std::optional<std::vector<std::byte>> DiskCache::find(std::string_view key) cons
 }
 
 void DiskCache::store(std::string_view key, std::span<const std::byte> value) const {
-  if (!problem().empty()) return;
   const XXH64_hash_t sum = checksum(key, value);
+  if (value.size() + sizeof sum > allowed_file_bytes() || !problem().empty()) return;
   std::vector<std::byte> bytes(value.size() + sizeof sum);
   std::memcpy(std::ranges::copy(value, bytes.data()).out, &sum, sizeof sum);
+  // `write_file` would respect a write-protected file there, follow a link and wait for a pipe.
+  const fs::path path = path_of(key);
+  std::error_code error;
+  fs::remove(path, error);
   try {
-    write_file(path_of(key), false, [&](Output& output) { output.write(bytes_of(bytes)); });
+    write_file(path, false, [&](Output& output) { output.write(bytes_of(bytes)); });
   } catch (const Error&) {
     return;
   }
   trim();
+  remove_stale_drafts(folder_);
 }
 
 std::vector<DiskCache::Entry> DiskCache::entries() const {
   std::vector<Entry> found;
   std::error_code error;
-  for (fs::directory_iterator file(folder_, error), end; file != end; file.increment(error)) {
-    if (file->path().extension() != extension) continue;
-    const std::uintmax_t size = file->file_size(error);
-    if (!error) found.push_back({file->last_write_time(error), size, file->path()});
+  for (const fs::path& path : paths_in(folder_)) {
+    if (path.extension() != extension) continue;
+    const std::uintmax_t size = fs::file_size(path, error);
+    if (!error) found.push_back({fs::last_write_time(path, error), size, path});
   }
   return found;
 }

@@ -9,6 +9,10 @@ int allowed_cores() {
   return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
 }
 
+std::uint64_t allowed_file_bytes() {
+  return UINT64_MAX;
+}
+
 void start_worker(const std::function<void()>& work) {
   std::thread(work).detach();
 }

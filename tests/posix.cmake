@@ -73,6 +73,15 @@ endforeach()
 gtest_discover_tests(unit_tests NO_PRETTY_VALUES TEST_FILTER Kernel/Nvrtc.* PROPERTIES LABELS slow)
 # These run through `cmake -E env`, since a discovered test's property can't hold a list.
 add_test(NAME driver COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in} $<TARGET_FILE:driver_tests>)
+# It has a malloc of its own, as a sanitizer does.
+if(NOT PIXFUSE_SANITIZERS)
+  add_suite(exhaustion test_support fake_driver)
+  target_sources(exhaustion_tests PRIVATE support/sample_files.cpp)
+  add_dependencies(exhaustion_tests fake_nvrtc)
+  add_test(NAME exhaustion COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}
+           $<TARGET_FILE:exhaustion_tests>)
+  set_tests_properties(exhaustion PROPERTIES COST 20)
+endif()
 set(PIXFUSE_STAND_IN_LEFT_OUT "" CACHE STRING "GoogleTest patterns of cases that it doesn't run")
 set(shards 8)
 foreach(shard RANGE 1 ${shards})

@@ -39,7 +39,8 @@ void whole_job() {
 
 // Fails call 1 of the job, then call 2, and so on to its last. Returns the calls that it failed.
 std::set<std::string> fail_each_call(void (*job)(), int modules,
-                                     const std::function<void()>& set_up, std::string_view prefix) {
+                                     const std::function<void()>& set_up, std::string_view prefix,
+                                     int most_kept = 0) {
   constexpr int past_the_end = 7;
   const TemporaryFolder notes;
   std::set<std::string> failed;
@@ -65,7 +66,8 @@ std::set<std::string> fail_each_call(void (*job)(), int modules,
       if (!reported && control().calls - call < 4) return 0;
       EXPECT_TRUE(reported || name == "cuModuleLoadData");
       // A started GPU keeps one allocation.
-      EXPECT_EQ(control().allocations, control().retains);
+      EXPECT_GE(control().allocations, control().retains);
+      EXPECT_LE(control().allocations, control().retains + most_kept);
       EXPECT_EQ(control().programs, 0);
       EXPECT_EQ(control().pools, control().has_pools ? control().retains : 0);
       EXPECT_EQ(fake_cuda::context_depth(), 0);
@@ -108,6 +110,37 @@ TEST(Driver, TheSameHoldsForAMeasurement) {
   const std::set<std::string> failed = fail_each_call(
       job, 1, [] { control().is_capturing = true; }, "cu");
   EXPECT_TRUE(failed.contains("cuMemsetD8Async"));
+}
+
+TEST(Driver, TheSameHoldsForTheCellsThatAStreamKeeps) {
+  const auto job = [] {
+    for (int round = 0; round < 2; ++round) {
+      EXPECT_EQ(pf::sum().measure(image_of(2, 1, pf::gray8, Bytes{1, 2}), {.device = pf::cuda()}),
+                std::vector{3.0});
+    }
+  };
+  isolated(job);
+  EXPECT_TRUE(fail_each_call(
+                  job, 1, [] {}, "cu", 1)
+                  .contains("cuStreamGetId"));
+}
+
+TEST(Driver, TheSameHoldsForPreparingTablesAndPinnedImages) {
+  const auto job = [] {
+    const auto resize = pf::Pipeline::parse("resize(16, 2)");
+    const pf::Image input = flat_image<std::uint8_t>(20, 3, pf::gray8, 9);
+    pf::Image output = pf::Image::pinned(16, 2, pf::gray8);
+    resize.prepare(input, output, {.device = pf::cuda()});
+    pf::Timing timing;
+    resize.run(input, output, {.device = pf::cuda(), .timing = &timing});
+    EXPECT_EQ(samples_of(output), Bytes(32, 9));
+    // Destructors have nobody to tell.
+    control().failing_call = 0;
+  };
+  isolated(job);
+  EXPECT_TRUE(fail_each_call(
+                  job, 1, [] {}, "cu")
+                  .contains("cuMemAllocHost_v2"));
 }
 
 void invert_in_strips() {
@@ -333,6 +366,31 @@ TEST(Driver, WhatIsMissingIsNamed) {
   expect_refusal([] { control().nvrtc_version = 11020; }, {"isn't NVRTC 11.4 or later"});
   expect_refusal([] { setenv("PIXFUSE_NVRTC", "/nowhere/libnvrtc.so", 1); },
                  {"/nowhere/libnvrtc.so", "install NVRTC 13"});
+}
+
+// Such a driver can't read that NVRTC's PTX, but runs its machine code.
+TEST(Driver, AnNvrtcOfALaterMinorVersionServesAndItsKernelsStayWithTheirMajorOne) {
+  const TemporaryFolder cache;
+  const auto with_versions = [&](int driver, int nvrtc, const std::function<void()>& check) {
+    isolated([&] {
+      use_cache(cache / "kernels");
+      control().driver_version = driver;
+      control().nvrtc_version = nvrtc;
+      check();
+    });
+  };
+  with_versions(12000, 12090, [] {
+    expect_inverts();
+    EXPECT_EQ(control().last_architecture_option, "--gpu-architecture=sm_90");
+  });
+  with_versions(12020, 13000, [] {
+    expect_inverts();
+    EXPECT_EQ(control().compilations, 0);
+  });
+  with_versions(11040, 12090, [] {
+    EXPECT_TRUE(refuses([] { expect_inverts(); }, unavailable,
+                        {"NVRTC 12.9 is too new for a driver of CUDA 11.4", "install NVRTC 11"}));
+  });
 }
 
 TEST(Driver, AGpuNewerThanNvrtcGetsPtx) {

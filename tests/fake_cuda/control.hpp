@@ -33,6 +33,8 @@ struct Control {
   int failing_call = 0;
   int calls = 0;
   std::string failed_call;
+  /// If set, it gets 1 as a thread enters the driver, and -1 as it leaves.
+  void (*on_depth_change)(int) = nullptr;
 
   int compilations = 0;
   int launches = 0;

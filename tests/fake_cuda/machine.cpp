@@ -17,6 +17,7 @@ std::vector<Context*>& context_stack() {
 }
 
 Stream& stream_of(Handle handle) {
+  const Visit visit;
   thread_local const char this_thread = 0;
   const void* const key = handle == per_thread_stream() ? &this_thread : handle;
   return machine().streams[reinterpret_cast<std::uintptr_t>(key)];

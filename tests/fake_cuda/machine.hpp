@@ -63,10 +63,25 @@ Machine& machine();
 std::vector<Context*>& context_stack();
 Stream& stream_of(Handle handle);
 
+/// Tells `Control::on_depth_change`.
+class Visit {
+ public:
+  Visit() { tell(1); }
+  Visit(const Visit&) = delete;
+  Visit& operator=(const Visit&) = delete;
+  ~Visit() { tell(-1); }
+
+ private:
+  static void tell(int change) {
+    if (control().on_depth_change != nullptr) control().on_depth_change(change);
+  }
+};
+
 enum Needs { needs_nothing, needs_start, needs_context };
 
 template <class Work>
 Result call(const char* name, Needs needs, const Work& work) {
+  const Visit visit;
   const std::lock_guard lock(machine().mutex);
   if (needs >= needs_start && !control().is_started) return not_initialized;
   if (should_fail(name)) return unknown_error;

@@ -240,11 +240,16 @@ TEST_P(EnduranceCalls, AMillionFromEightThreadsAreRightAndLeaveMemoryFlat) {
   std::vector<MemoryInUse> memory;
   pf::detail::Stopwatch stopwatch;
   std::barrier phase_end(threads, [&]() noexcept {
-    const MemoryInUse& now = memory.emplace_back(MemoryInUse::now());
-    fmt::print(
-        "{} calls: {:.1f} s more, {:.1f} MiB resident, {:.2f} of heap, {:.1f} free on the GPU\n",
-        counts.all(), stopwatch.lap_ms() / 1000, now.resident_mib, now.heap_mib, now.free_gpu_mib);
-    std::fflush(stdout);
+    try {
+      const MemoryInUse& now = memory.emplace_back(MemoryInUse::now());
+      fmt::print(
+          "{} calls: {:.1f} s more, {:.1f} MiB resident, {:.2f} of heap, {:.1f} free on the GPU\n",
+          counts.all(), stopwatch.lap_ms() / 1000, now.resident_mib, now.heap_mib,
+          now.free_gpu_mib);
+      std::fflush(stdout);
+    } catch (const std::exception& error) {
+      ADD_FAILURE() << error.what();
+    }
   });
   std::barrier all_compiled(threads);
   const auto work = [&](int number) {

@@ -210,7 +210,7 @@ struct Trial {
         pixel_ns +=
             stage.work.sample == pf::Sample::f32
                 ? 12.0 * (around.columns() + around.rows())
-                : 100 + 30.0 * (around.columns() / draw.width + around.rows() / draw.height);
+                : 100 + 30.0 * around.columns() / draw.width + 30.0 * around.rows() / draw.height;
       } else {
         pixel_ns += 15.0 * around.area();
       }

@@ -133,8 +133,16 @@ Gpu& Gpu::get(int index) {
   driver();  // Throws in a forked child, where the mutex may be locked for good.
   const std::lock_guard lock(started_mutex);
   std::list<Gpu>& generations = started_gpus()[index];
-  if (generations.empty() || !generations.back().is_alive()) generations.emplace_back(index);
-  return generations.back();
+  if (!generations.empty() && generations.back().is_alive()) return generations.back();
+  Gpu* const last = generations.empty() ? nullptr : &generations.back();
+  Gpu& gpu = generations.emplace_back(index);
+  if (last != nullptr) {
+    // A reset takes everything but the pool.
+    const ContextScope scope(gpu.context());
+    last->zeroed_cells_.free_all();
+    last->pool_ = {};
+  }
+  return gpu;
 }
 
 std::vector<Handle> Gpu::live_contexts() {

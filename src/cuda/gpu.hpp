@@ -53,7 +53,7 @@ class Gpu {
   [[nodiscard]] Handle context() const { return context_.handle; }
   /// Null if the GPU has no stream-ordered allocation.
   [[nodiscard]] Handle pool() const { return pool_.get(); }
-  /// False once a reset has destroyed the context and all that was in it.
+  /// False once a reset has destroyed the context and the kernels and images in it.
   [[nodiscard]] bool is_alive() const;
 
   /// Throws unless it is one of this context's, which must be current.

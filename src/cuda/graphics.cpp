@@ -46,7 +46,7 @@ SharedTexture::~SharedTexture() {
     if (resource_ == nullptr || !gpu_.is_alive()) return;
     const ContextScope scope(gpu_.context());
     driver().cuGraphicsUnregisterResource(resource_);
-  } catch (const Error&) {
+  } catch (const std::exception&) {
     // The driver has shut down, or this is a forked child.
   }
 }

@@ -74,7 +74,7 @@ std::shared_ptr<void> owner_of(void* address, const Gpu& gpu, Result (*release)(
               const ContextScope scope(gpu.context());
               const BesideCaptures relaxed;
               release(unused);
-            } catch (const Error&) {
+            } catch (const std::exception&) {
               // The driver has shut down, or this is a forked child: the memory isn't ours to free.
             }
           }};

@@ -113,7 +113,7 @@ Nvjpeg::~Nvjpeg() {
     spare_tools_.clear();
     spare_batch_tools_.clear();
     library_ = {};
-  } catch (const Error&) {
+  } catch (const std::exception&) {
     // The context has gone with all that was in it, or this is a forked child.
     for (auto* const spare : {&spare_tools_, &spare_batch_tools_}) {
       for (const std::unique_ptr<Tools>& tools : *spare) {

@@ -67,6 +67,7 @@ bool use_axes(Draft& draft, const Resampling& resampling, const BandedAxis& down
       {down.window, across.window},
       {down.chunks, across.chunks},
       {down.first_fragment_word, across.first_fragment_word},
+      resampling.across.first(draft.arguments.result_width - 1) + resampling.across.taps,
       0};
   return true;
 }
@@ -108,6 +109,7 @@ bool schedule_banded(Draft& draft, const Resampling& resampling) {
   patch.set_constants(draft);
   draft.constant("bands", bands);
   draft.constant("run", run);
+  draft.constant("opaque", tune("opaque", 1));
   draft.constant("down_chunks", down.chunks);
   draft.constant("across_chunks", across.chunks);
   draft.arguments.tiles_across = ceil_div(draft.arguments.result_width, runs * run);
@@ -133,13 +135,13 @@ bool schedule_banded_apart(Draft& draft, const Resampling& resampling) {
     return false;
 
   // Bands that lie far apart share few rows.
-  const int bands = tune("abands", resampling.down.step > 1.5 ? 1 : 8);
+  const int bands = tune("abands", resampling.down.step > 1.5 ? 1 : 4);
   const int units = tune("aunits", resampling.down.step > 1.5 ? 4 : 1);
   const int threads = bands * units * warp_lanes;
   const int across_warps = std::min(bands * units, 8);
   const TileShape tile =
       banded_tile(draft, 2 * block_length * units,
-                  tune("arows", resampling.down.step > 1.5 ? 64 : 256) + block_length);
+                  tune("arows", resampling.down.step > 1.5 ? 96 : 256) + block_length);
   const PatchShape patch(draft, across_warps * block_length);
   draft.schedule.kernel.skeleton = &banded_apart_skeleton;
   draft.schedule.scratch_bytes = scratch_bytes;

@@ -31,7 +31,10 @@ constexpr Skeleton lines_skeleton{"box_lines", lines_entries,
 enum ScanEntry { scan_bands, scan_copy_edges, scan_sum_chunks, scan_add_chunks };
 constexpr std::array<Names, 4> scan_entries{"box_scan", "box_scan_copy_edges",
                                             "box_scan_sum_chunks", "box_scan_add_chunks"};
-constexpr Skeleton scan_skeleton{"box_scan", scan_entries, "running column sums, scanned across"};
+constexpr Skeleton tall_scan_skeleton{"box_scan", scan_entries,
+                                      "running column sums, scanned across"};
+constexpr Skeleton scan_skeleton{"box_scan", std::span(scan_entries).first(2),
+                                 tall_scan_skeleton.method};
 
 enum TreeEntry { tree_load_columns, tree_grow, tree_sum_columns, tree_load_rows, tree_sum_rows };
 constexpr std::array<Names, 5> tree_entries{"box_tree_load_columns", "box_tree_grow",
@@ -165,6 +168,7 @@ void schedule_edge_copy(Draft& draft, int length) {
 void schedule_chunk_sums(Draft& draft, int length, int64_t bands) {
   constexpr int threads = 128;
   kernels::Arguments::Filter::Scan& scan = draft.arguments.filter.scan;
+  draft.schedule.kernel.skeleton = &tall_scan_skeleton;
   scan.chunks = static_cast<int>(bands + draft.stage.around().rows() / scan.band_rows - 1);
   const int64_t columns = int64_t{scan.runs} * length;
   draft.schedule.scratch_bytes +=
@@ -228,10 +232,10 @@ bool schedule_scan(Draft& draft) {
   scan.band_rows = static_cast<int>(
       std::max<int64_t>({band_rows, tuning::scan_least_band_rows, stage.around().radius_y / 32}));
   const int64_t bands = ceil_div(draft.arguments.height, scan.band_rows);
-  if (bands > 1 && stage.around().rows() / scan.band_rows >=
-                       tune("scan_chunk_bands", tuning::scan_chunk_bands)) {
-    schedule_chunk_sums(draft, length, bands);
-  }
+  const bool has_chunks = bands > 1 && stage.around().rows() / scan.band_rows >=
+                                           tune("scan_chunk_bands", tuning::scan_chunk_bands);
+  draft.constant("has_chunks", has_chunks ? 1 : 0);
+  if (has_chunks) schedule_chunk_sums(draft, length, bands);
   draft.arguments.tiles_across = across;
   draft.launch(scan_bands, across * bands, threads,
                threads / warp_lanes * warp_bytes + totals_bytes);

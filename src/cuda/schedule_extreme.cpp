@@ -1,4 +1,4 @@
-// Sizes the launches of kernels/extreme_lines.cuh.
+// Sizes the launches of the kernels for morphology past the reach of kernels/window.cuh.
 
 #include <algorithm>
 #include <array>
@@ -18,7 +18,36 @@ constexpr std::array<std::string_view, 3> extreme_lines_entries{"extreme_across"
 constexpr Skeleton extreme_lines_skeleton{"extreme_lines", extreme_lines_entries,
                                           "runs along rows, then down, through scratch memory"};
 
+constexpr std::array<std::string_view, 1> extreme_shape_entries{"extreme_shape"};
+constexpr Skeleton extreme_shape_skeleton{"extreme_shape", extreme_shape_entries,
+                                          "rows widened in registers, from a shared tile"};
+
 }  // namespace
+
+bool schedule_extreme_shape(Draft& draft, const Extreme& extreme) {
+  const int pixel = pixel_bytes(draft.stage.work);
+  const int length = run_length(24, pixel);
+  const auto halo = static_cast<int>(round_up(extreme.radius_x, 16));
+  const int span = warp_lanes * length - 2 * halo;
+  const int warps = tune("swarps", 8);
+  const int rows = tune("srows", 32);
+  // Heights go in steps, so that many radii share a few kernels.
+  const TileShape tile(draft, warp_lanes * length,
+                       rows + static_cast<int>(round_up(2 * extreme.radius_y, 16)), 0, 0, 0);
+  const std::int64_t bytes = tile.bytes + warps * draft.staging_bytes(length);
+  if (2 * span < halo || bytes > draft.chip.shared_bytes - draft.lookup_bytes()) return false;
+
+  draft.schedule.kernel.skeleton = &extreme_shape_skeleton;
+  draft.schedule.tables[0] = extreme.reaches.get();
+  tile.set_constants(draft, warps * warp_lanes);
+  draft.store_runs_of(length);
+  draft.constant("made_rows", rows);
+  draft.arguments.filter.lines = {.pitch = 0, .halo = halo, .span = span, .chunks = 0};
+  draft.arguments.tiles_across = ceil_div(draft.arguments.width, span);
+  draft.launch(0, draft.arguments.tiles_across * ceil_div(draft.arguments.height, rows),
+               warps * warp_lanes, bytes);
+  return true;
+}
 
 bool schedule_extreme_lines(Draft& draft, const Extreme& extreme) {
   // Reaches never grow, so the first and the last say what shape it is.
@@ -26,30 +55,29 @@ bool schedule_extreme_lines(Draft& draft, const Extreme& extreme) {
   const bool is_cross = reaches.back() != extreme.radius_x;
   if (is_cross && reaches[1] != 0) return false;
   const int pixel = pixel_bytes(draft.stage.work);
-  const int length = run_length(draft.has_heavy_load() ? 0 : tune("erun", 16), pixel);
+  const int length = run_length(draft.has_heavy_load() ? 0 : 24, pixel);
   const auto halo = static_cast<int>(round_up(extreme.radius_x, 16));
   const int room = (draft.most_shared_bytes() / 2 - 16) / pixel - 2 * halo;
   const int most_span =
-      std::min(std::max(tune("espan", tuning::extreme_span_bytes) / pixel, 8 * halo), room) / 16 *
-      16;
+      std::min(std::max(tuning::extreme_span_bytes / pixel, 8 * halo), room) / 16 * 16;
   if (most_span < std::max(halo / 2, 16)) return false;
 
   const std::int64_t width = draft.arguments.width;
   const std::int64_t height = draft.arguments.height;
   // The windows of a group of rows must have a row in common.
-  const int rows = extreme.radius_y >= 4 ? (length * pixel > 32 ? 4 : tune("erows", 8)) : 1;
+  const int rows = extreme.radius_y >= 4 ? (length * pixel > 32 ? 4 : 8) : 1;
   const std::int64_t groups = ceil_div(height, rows);
   const std::int64_t tiles = ceil_div(width, most_span);
   auto& lines = draft.arguments.filter.lines = {
       .pitch = round_up(round_up(width, length) * pixel, 16),
       .halo = halo,
       .span = static_cast<int>(round_up(ceil_div(width, tiles), 16)),
-      .chunks = extreme.radius_y < tune("echunk", tuning::extreme_chunk_radius)
+      .chunks = extreme.radius_y < tuning::extreme_chunk_radius
                     ? 0
                     : static_cast<int>(groups + 2 * extreme.radius_y / rows)};
   draft.schedule.scratch_bytes = ((is_cross ? 2 : 1) * (height + 1) + lines.chunks) * lines.pitch;
   draft.schedule.kernel.skeleton = &extreme_lines_skeleton;
-  draft.schedule.kernel.threads = tune("ethreads", tuning::extreme_threads);
+  draft.schedule.kernel.threads = tuning::extreme_threads;
   draft.constant("is_cross", is_cross ? 1 : 0);
   draft.constant("rows", rows);
 

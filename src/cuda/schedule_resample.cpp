@@ -265,7 +265,7 @@ bool schedule_runs(Draft& draft, const Resampling& resampling) {
   const int taps = resampling.across.taps;
   const std::int64_t width = draft.arguments.width;
   const std::int64_t bands = ceil_div(draft.arguments.height, length);
-  const bool is_fused = taps - 1 <= threads / tune("rshare", 2);
+  const bool is_fused = taps - 1 <= threads / tune("rshare", 4);
   const std::int64_t columns = round_up(round_up(width, length) + taps + length, threads);
   const std::int64_t scratch_bytes = is_fused ? 0 : columns * bands * length * term_bytes;
   if (!can_afford_halo(draft, columns, scratch_bytes)) return false;
@@ -273,6 +273,7 @@ bool schedule_runs(Draft& draft, const Resampling& resampling) {
   draft.schedule.kernel.skeleton = is_fused ? &runs_skeleton : &runs_apart_skeleton;
   draft.schedule.kernel.threads = threads;
   set_up_resampler(draft, resampling, length);
+  draft.constant("has_constant_border", resampling.border == math::Edge::constant ? 1 : 0);
   const int staging_bytes = threads / warp_lanes * draft.store_runs_of(length, lanes);
   if (is_fused) {
     // Neighbouring columns then lie in different banks.

@@ -149,13 +149,15 @@ void schedule_filter(Draft& draft, const Convolution& convolution) {
 
 void schedule_filter(Draft& draft, const Extreme& extreme) {
   draft.constant("is_greatest", extreme.is_greatest ? 1 : 0);
-  if (std::max(extreme.radius_x, extreme.radius_y) <= 7 &&
+  if (std::max(extreme.radius_x, extreme.radius_y) <= tune("small", 7) &&
       schedule_patches(draft, small_extreme, tune("wrows", tuning::window_extreme_rows), 8)) {
     int reaches = 0;
     for (int y = 0; y <= extreme.radius_y; ++y) reaches |= extreme.reaches->words()[y] << 4 * y;
     return draft.constant("reaches", reaches);
   }
-  if (tune("lines", 1) && schedule_extreme_lines(draft, extreme)) return;
+  if ((tune("lines", 1) && schedule_extreme_lines(draft, extreme)) ||
+      schedule_extreme_shape(draft, extreme))
+    return;
   draft.schedule.tables[0] = extreme.reaches.get();
   const int levels = std::bit_width<unsigned>(extreme.columns());
   auto& spread = start_spread(draft, wide_extreme, levels);

@@ -7,6 +7,7 @@
 
 #include <fmt/core.h>
 
+#include "core/folder.hpp"
 #include "core/paths.hpp"
 #include "core/shared_library.hpp"
 
@@ -37,10 +38,8 @@ std::vector<fs::path> toolkits() {
                               ? path_in_environment("ProgramFiles").value_or("C:/Program Files") /
                                     "NVIDIA GPU Computing Toolkit/CUDA"
                               : "/usr/local";
-  std::error_code error;
-  for (fs::directory_iterator entry(parent, error), end; entry != end; entry.increment(error)) {
-    if (path_text(entry->path().filename()).starts_with(is_windows ? "v" : "cuda"))
-      roots.push_back(entry->path());
+  for (const fs::path& path : paths_in(parent)) {
+    if (path_text(path.filename()).starts_with(is_windows ? "v" : "cuda")) roots.push_back(path);
   }
   return roots;
 }

@@ -11,9 +11,7 @@ constexpr std::size_t most_streams = 256;
 void* ZeroedCells::find(Handle pool, Handle stream, std::int64_t size_bytes) {
   const Driver& cu = driver();
   if (size_bytes > kept_bytes || pool == nullptr || cu.cuStreamGetId == nullptr) return nullptr;
-  int is_captured = 0;
-  cu.check(cu.cuStreamIsCapturing(stream, &is_captured), "identify the stream");
-  if (is_captured != 0) return nullptr;
+  if (cu.is_capturing(stream)) return nullptr;
   unsigned long long id = 0;
   cu.check(cu.cuStreamGetId(stream, &id), "identify the stream");
 
@@ -27,6 +25,12 @@ void* ZeroedCells::find(Handle pool, Handle stream, std::int64_t size_bytes) {
     cu.check(result, "clear memory");
   }
   return by_stream_[id] = cells;
+}
+
+void ZeroedCells::free_all() {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [id, cells] : by_stream_) driver().cuMemFree_v2(cells);
+  by_stream_.clear();
 }
 
 }  // namespace pixfuse::detail::cuda

@@ -35,6 +35,16 @@ PIXFUSE_INLINE Sum rounded_shift(Sum sum, int bits) {
   return (sum + (Sum{1} << bits >> 1)) >> bits;
 }
 
+/// `sum` plus a product of 64 bits. A GPU has one instruction for it, which its compiler misses.
+PIXFUSE_INLINE i64 add_wide_product(i64 sum, int a, int b) {
+#if defined(__CUDA_ARCH__)
+  asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(sum) : "r"(a), "r"(b));
+  return sum;
+#else
+  return sum + i64{a} * b;
+#endif
+}
+
 /// Narrow sums are for 8-bit samples that alpha doesn't weight. They fit 32 bits, and give the
 /// results that wide ones would. In the functions of pixels, `weight_slot` is alpha's slot if
 /// colour is weighted by it, and otherwise -1.
@@ -59,7 +69,9 @@ struct Weighing {
     } else {
       constexpr int bits = Traits<T>::lowest < 0 ? 30 : 32;
       constexpr int reciprocal = ((i64{1} << bits) - 1) / Traits<T>::full;
-      return static_cast<int>(rounded_shift(i64{color} * alpha * reciprocal, bits - term_bits<T>));
+      using Product = typename Choose<(Traits<T>::lowest < 0), int, u32>::Type;
+      const Product product = static_cast<Product>(color) * static_cast<Product>(alpha);
+      return static_cast<int>(rounded_shift(i64{product} * reciprocal, bits - term_bits<T>));
     }
   }
 
@@ -83,8 +95,10 @@ struct Weighing {
   static PIXFUSE_INLINE Sum add(Sum sum, Term weight, Term term, Term anchor) {
     if constexpr (is_float) {
       return weight == 0 ? sum : sum + weight * (term - anchor);
+    } else if constexpr (IsNarrow) {
+      return sum + weight * term;
     } else {
-      return sum + Sum{weight} * term;
+      return add_wide_product(sum, weight, term);
     }
   }
 
@@ -150,12 +164,14 @@ struct Weighing {
     if constexpr (is_float) {
       return unpremultiply<T>(color + 0.0F, alpha);
     } else {
+      // It has no branches, so that a pixel's colours share the reciprocal.
       const i64 weight = alpha >> bits;
-      const i64 sum = i64{color >> bits} * Traits<T>::full;
-      if (weight <= 0) return 0;
-      if (sum >= weight * Traits<T>::full) return Traits<T>::full;
-      if (sum <= weight * Traits<T>::lowest) return Traits<T>::lowest;
-      return rounded_mean<T>(sum, weight, 1 / static_cast<float>(weight));
+      const i64 divisor = weight > 0 ? weight : 1;
+      i64 sum = i64{color >> bits} * Traits<T>::full;
+      sum = sum < divisor * Traits<T>::full ? sum : divisor * Traits<T>::full;
+      sum = sum > divisor * Traits<T>::lowest ? sum : divisor * Traits<T>::lowest;
+      const int mean = rounded_mean<T>(sum, divisor, 1 / static_cast<float>(divisor));
+      return weight > 0 ? mean : 0;
     }
   }
 };

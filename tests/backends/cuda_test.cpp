@@ -144,6 +144,7 @@ TEST_P(Cuda, WorksAgainAfterTheCallerResetsTheDevice) {
   const pf::Image image = flat_image<std::uint8_t>(40, 40, pf::gray8, 9);
   for (int round = 0; round < 2; ++round) {
     EXPECT_EQ(samples_of(apply("box_blur(9)", image)), samples_of(image));
+    EXPECT_EQ(measure("sum", image), std::vector{40.0 * 40 * 9});
     reset_gpu();
   }
   expect_next_call_works();

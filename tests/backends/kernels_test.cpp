@@ -195,8 +195,11 @@ TEST_P(Algorithms, Extremes) {
   sample("erode(3, 7, shape=disk, border=constant, value=200)", pf::rgb8, 301, 40);
   sample("morph_gradient(1, 0)", pf::gray32f, 150, 20);
   sample("erode(2, shape=cross, border=wrap)", pf::graya16s, 150, 20);
-  sample("erode(9, 2, shape=disk)", pf::gray8, 141, 20);
-  sample("dilate(19, 12, shape=disk)", pf::rgb16, 70, 30);
+  sample("erode(9, 2, shape=disk)", pf::gray8, 541, 35);
+  sample("dilate(19, 12, shape=disk, border=constant, value=-9)", pf::rgb16s, 70, 30);
+  sample("dilate(3, 8, shape=disk, border=wrap)", pf::graya32f, 150, 21);
+  sample("erode(230, 2, shape=disk)", pf::gray8, 600, 5);
+  sample("dilate(70, 3, shape=disk)", pf::rgb16, 171, 9);
 }
 
 TEST_P(Algorithms, Medians) {

@@ -263,6 +263,19 @@ TEST(Driver, AMeasurementOnAStreamDoesNotWaitAndKeepsOneAllocation) {
   });
 }
 
+TEST(Driver, AResetLeavesNoPoolBehind) {
+  isolated([] {
+    for (int round = 0; round < 3; ++round) {
+      EXPECT_EQ(
+          pf::sum().measure(image_of(2, 1, pf::gray8, Bytes{1, 2}), {.device = pf::cuda()}).at(0),
+          3);
+      EXPECT_EQ(control().pools, 1);
+      EXPECT_EQ(control().allocations, 2);
+      reset_gpu();
+    }
+  });
+}
+
 TEST(Driver, ARunAfterPreparingLoadsNoKernel) {
   isolated([] {
     const pf::Pipeline blur = pf::box_blur(9);

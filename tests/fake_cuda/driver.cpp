@@ -30,7 +30,7 @@ int most_shared_bytes() {
   return (control().architecture >= 80 ? 99 : 48) << 10;
 }
 
-Result allocate(void** address, std::size_t bytes, MemoryType type) {
+Result allocate(void** address, std::size_t bytes, MemoryType type, bool is_pooled = false) {
   if (bytes == 0) return invalid_value;
   const bool is_pinned = type == MemoryType::host;
   if (is_pinned ? !control().can_pin : bytes > control().memory_bytes - control().used_bytes)
@@ -38,7 +38,7 @@ Result allocate(void** address, std::size_t bytes, MemoryType type) {
   *address = ::operator new(bytes, alignment);
   std::memset(*address, 0x5a, bytes);
   machine().allocations[reinterpret_cast<std::uintptr_t>(*address)] = {
-      bytes, type, context_stack().back()->gpu, machine().next_id++};
+      bytes, type, context_stack().back()->gpu, machine().next_id++, is_pooled};
   ++(is_pinned ? control().pinned_allocations : control().allocations);
   if (!is_pinned) control().used_bytes += bytes;
   return success;
@@ -138,6 +138,7 @@ Result cuDevicePrimaryCtxRelease_v2(int /*device*/) {
 FAKE_API Result cuDevicePrimaryCtxReset_v2(int /*device*/) {
   return call(__func__, needs_start, [] {
     for (const auto& [address, allocation] : std::map(machine().allocations)) {
+      if (allocation.is_pooled) continue;
       release_now(reinterpret_cast<void*>(address));  // NOLINT(performance-no-int-to-ptr)
     }
   });
@@ -280,7 +281,7 @@ Result cuMemPoolSetAttribute(Handle /*pool*/, int /*attribute*/, void* /*value*/
 Result cuMemAllocFromPoolAsync(void** address, std::size_t bytes, Handle /*pool*/,
                                Handle /*stream*/) {
   return call(__func__, needs_context,
-              [&] { return allocate(address, bytes, MemoryType::device); });
+              [&] { return allocate(address, bytes, MemoryType::device, true); });
 }
 
 Result cuMemFreeAsync(void* address, Handle stream) {

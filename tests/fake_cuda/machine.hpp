@@ -26,6 +26,7 @@ struct Allocation {
   MemoryType type;
   int gpu;
   unsigned long long id;
+  bool is_pooled = false;
 };
 
 struct Context {

@@ -13,6 +13,7 @@ namespace stand_in {
 struct Index {
   unsigned x;
   unsigned y;
+  unsigned z = 1;  ///< Only a grid's is read.
 };
 
 /// What the running thread sees.

@@ -98,10 +98,11 @@ struct Arguments {
       int windows[2];    ///< The source pixels that a block's taps reach.
       int chunks[2];     ///< That hold those.
       int fragments[2];  ///< The word in the table where they start.
+      int end;           ///< The column past the last result's last tap.
       int term_chunks;   ///< In each band of scratch memory.
     } banded;
 
-    /// For `extreme_lines`, whose pictures in scratch memory have rows of `pitch` bytes.
+    /// For wide morphology. Pictures in scratch memory have rows of `pitch` bytes.
     struct Lines {
       long long pitch;
       int halo;  ///< Columns that a block loads on each side of those it makes.

@@ -22,7 +22,7 @@ class Banded {
   using Down = BandedAxis<0, Spec::down_step>;
   using Across = BandedAxis<1, Spec::across_step>;
   using Bytes = UnitBytes<Spec, Spec::down_chunks>;
-  using Patch = ResultPatch<Spec>;
+  using Patch = ResultPatch<Spec, 1>;
 
  public:
   static PIXFUSE_INLINE void run(const Arguments& args) {
@@ -33,12 +33,16 @@ class Banded {
     const int last_band =
         lesser(first_band + Spec::bands, ceil_div(args.result_height, chunk_length)) - 1;
     const int origin = Across::start(args, first_block);
-    const Tile<Spec> tile(args, origin & -16, Down::start(args, first_band),
-                          (origin & 15) + Across::reach(args, first_block, last_block),
-                          Down::reach(args, first_band, last_band));
+    const Tile<Spec> tile(
+        args, origin & -16, Down::start(args, first_band),
+        lesser(origin + Across::reach(args, first_block, last_block), args.filter.banded.end) -
+            (origin & -16),
+        Down::reach(args, first_band, last_band));
 
-    const int band = first_band + warp_index() % Spec::bands;
-    const int block = first_block + warp_index() / Spec::bands * run_blocks;
+    // The shuffle tells the compiler that a warp's lanes stay together.
+    const int index = __shfl_sync(all_lanes, warp_index(), 0);
+    const int band = first_band + index % Spec::bands;
+    const int block = first_block + index / Spec::bands * run_blocks;
     Banded warp(args, lesser(band, last_band), lesser(block, last_block),
                 lesser(block + run_blocks - 1, last_block));
     tile.load();
@@ -92,7 +96,7 @@ class Banded {
     PIXFUSE_UNROLL
     for (int byte = 0; byte < 4 * slots; ++byte) {
       bytes.template weigh<true>(down_, byte, sums[byte]);
-      raise_sums(sums[byte], 128);
+      raise_sums<Spec>(sums[byte], 128);
       bytes.template weigh<false>(down_, byte, sums[byte]);
     }
   }
@@ -104,10 +108,10 @@ class Banded {
       const Fragment* const terms = terms_[i / 2];
       u32* const own = sums[i / 2][i % 2];
       weigh_terms<true, true, chunks>(terms, weights, i % 2, own);
-      raise_sums(own);
+      raise_sums<Spec>(own);
       weigh_terms<true, false, chunks>(terms, weights, i % 2, own);
       weigh_terms<false, true, chunks>(terms, weights, i % 2, own);
-      raise_sums(own, patch_.bias());
+      raise_sums<Spec>(own, patch_.bias());
       weigh_terms<false, false, chunks>(terms, weights, i % 2, own);
     }
     patch_.put((block_ & (patch_blocks - 1)) * chunk_length, sums);

@@ -36,6 +36,8 @@ PIXFUSE_INLINE void banded_down(const Arguments& args) {
   const int chunks = has_work ? args.filter.banded.chunks[0] : 0;
   const int start = Down::start(args, lesser(band, last_band));
   const int last_start = Down::start(args, last_band);
+  const int left = args.filter.banded.origins[1] + first_unit * unit_columns;
+  const int columns = lesser(units * unit_columns, greater(args.filter.banded.end - left, 0));
 
   u32 high[4 * slots][4] = {};
   u32 low[4 * slots][4] = {};
@@ -43,10 +45,9 @@ PIXFUSE_INLINE void banded_down(const Arguments& args) {
   PIXFUSE_NO_UNROLL
   for (int top = Down::start(args, first_band);
        top <= last_start + (args.filter.banded.chunks[0] - 2) * chunk_length; top += piece_rows) {
-    const Tile<Spec> tile(args, args.filter.banded.origins[1] + first_unit * unit_columns, top,
-                          lesser(units, all_units - first_unit) * unit_columns,
+    const Tile<Spec> tile(args, left, top, columns,
                           lesser(Spec::rows, last_start + args.filter.banded.windows[0] - top));
-    tile.load();
+    tile.template load<8>();
     PIXFUSE_NO_UNROLL
     for (; chunk < chunks && start + chunk * chunk_length < top + piece_rows; chunk += 2) {
       Fragment weights[2];
@@ -79,45 +80,44 @@ PIXFUSE_INLINE void banded_down(const Arguments& args) {
 template <class Spec>
 PIXFUSE_INLINE void banded_across(const Arguments& args) {
   using Across = BandedAxis<1, Spec::across_step>;
-  using Patch = ResultPatch<Spec>;
+  using Patch = ResultPatch<Spec, Spec::patch / chunk_length>;
   constexpr int slots = Spec::Work::slots;
   const int left = static_cast<int>(block_index(args) % args.tiles_across) * Spec::patch;
   const int band = static_cast<int>(block_index(args) / args.tiles_across);
-  const int warps = static_cast<int>(blockDim.x) / warp_lanes;
   const int block =
       lesser(left / chunk_length + warp_index(), (args.result_width - 1) / chunk_length);
-  const Fragment* next = scratch_terms<Spec>(
+  const Fragment* const first = scratch_terms<Spec>(
       args, band, (Across::start(args, block) - args.filter.banded.origins[1]) / chunk_length);
-
-  u32 high[slots][2][4] = {};
-  u32 middle[slots][2][4] = {};
-  u32 low[slots][2][4] = {};
-  PIXFUSE_NO_UNROLL
-  for (int chunk = 0; chunk < args.filter.banded.chunks[1]; chunk += 2) {
-    Fragment weights[2];
-    Fragment terms[slots][2];
-    Across::template read<2>(args, block, chunk, weights);
-    PIXFUSE_UNROLL
-    for (int i = 0; i < 2 * slots; ++i, next += warp_lanes) terms[i % slots][i / slots] = *next;
-    PIXFUSE_UNROLL
-    for (int i = 0; i < 2 * slots; ++i) {
-      const int s = i / 2;
-      weigh_terms<true, true, 2>(terms[s], weights, i % 2, high[s][i % 2]);
-      weigh_terms<true, false, 2>(terms[s], weights, i % 2, middle[s][i % 2]);
-      weigh_terms<false, true, 2>(terms[s], weights, i % 2, middle[s][i % 2]);
-      weigh_terms<false, false, 2>(terms[s], weights, i % 2, low[s][i % 2]);
-    }
-  }
   const Patch patch(args, 0, Patch::bytes);
+
+  // A slot at a time, which leaves the registers for more warps.
+  u32 sums[slots][2][4] = {};
   PIXFUSE_UNROLL
-  for (int i = 0; i < 8 * slots; ++i) {
-    const auto at = [&](auto& sums) -> u32& { return sums[i / 8][i / 4 % 2][i % 4]; };
-    at(low) += (at(high) * 256 + at(middle)) * 256 + patch.bias();
+  for (int s = 0; s < slots; ++s) {
+    u32 high[2][4] = {};
+    u32 middle[2][4] = {};
+    PIXFUSE_UNROLL_BY_2
+    for (int chunk = 0; chunk < args.filter.banded.chunks[1]; chunk += 2) {
+      Fragment weights[2];
+      Across::template read<2>(args, block, chunk, weights);
+      const Fragment* const next = first + (chunk * slots + s) * warp_lanes;
+      const Fragment terms[] = {next[0], next[slots * warp_lanes]};
+      PIXFUSE_UNROLL
+      for (int half = 0; half < 2; ++half) {
+        weigh_terms<true, true, 2>(terms, weights, half, high[half]);
+        weigh_terms<true, false, 2>(terms, weights, half, middle[half]);
+        weigh_terms<false, false, 2>(terms, weights, half, sums[s][half]);
+        weigh_terms<false, true, 2>(terms, weights, half, middle[half]);
+      }
+    }
+    PIXFUSE_UNROLL
+    for (int i = 0; i < 8; ++i)
+      sums[s][i / 4][i % 4] +=
+          (high[i / 4][i % 4] * 256 + middle[i / 4][i % 4]) * 256 + patch.bias();
   }
-  patch.put(warp_index() * chunk_length, low);
+  patch.put(warp_index() * chunk_length, sums);
   __syncthreads();
-  patch.store(left, band * chunk_length, warp_index() * Patch::rows_at_once,
-              warps * Patch::rows_at_once);
+  patch.store(left, band * chunk_length);
 }
 
 }  // namespace pixfuse::kernels

@@ -118,22 +118,26 @@ PIXFUSE_INLINE void weigh_terms(const Fragment* terms, const Fragment* weights, 
 }
 
 /// Makes room under each of four sums for a product with lower bytes.
+template <class Spec>
 PIXFUSE_INLINE void raise_sums(u32* sums, u32 addend = 0) {
+  // It is 256. A known factor would become a shift, in the pipe that the bytes' turning fills.
+  const u32 factor = 256 * gridDim.z;
   PIXFUSE_UNROLL
-  for (int i = 0; i < 4; ++i) sums[i] = sums[i] * 256 + addend;
+  for (int i = 0; i < 4; ++i) sums[i] = sums[i] * (Spec::opaque ? factor : 256) + addend;
 }
 
-/// `Spec::patch` columns of a band's results in shared memory, on their way to the target.
-template <class Spec>
+/// `Spec::patch` columns of a band's results in shared memory, on their way to the target. So many
+/// `Warps` share it.
+template <class Spec, int Warps>
 class ResultPatch {
   using Result = typename Spec::Result;
   static constexpr int lanes = Spec::patch / Spec::length;
+  static constexpr int rows_at_once = warp_lanes / lanes;
 
  public:
   /// The pad keeps a block's rows in different banks.
   static constexpr int pitch = Spec::patch * Result::element_bytes + Spec::patch_pad;
   static constexpr int bytes = chunk_length * pitch;
-  static constexpr int rows_at_once = warp_lanes / lanes;
 
   PIXFUSE_INLINE ResultPatch(const Arguments& args, int offset, int staging_offset)
       : args_(args),
@@ -160,13 +164,16 @@ class ResultPatch {
     }
   }
 
-  /// The warp stores `rows_at_once` rows from `first_row` on, and so again every `step` rows.
-  PIXFUSE_INLINE void store(int left, int top, int first_row, int step) const {
+  PIXFUSE_INLINE void store(int left, int top) const {
     const int rows = lesser(chunk_length, args_.result_height - top);
     const int pixels = lesser(Spec::patch, args_.result_width - left);
+    if constexpr (can_copy) {
+      if (pixels * Result::element_bytes % 16 == 0) return copy(left, top, pixels, rows);
+    }
     const int index = lane_index() % lanes;
     PIXFUSE_NO_UNROLL
-    for (; first_row < rows; first_row += step) {
+    for (int first_row = warp_index() % Warps * rows_at_once; first_row < rows;
+         first_row += Warps * rows_at_once) {
       const int row = first_row + lane_index() / lanes;
       Run<Result, Spec::length> run;
       read_words<run.plane_bytes>(first_ + row * pitch + index * run.plane_bytes, run.word[0]);
@@ -176,6 +183,28 @@ class ResultPatch {
   }
 
  private:
+  using Target = typename Spec::Target;
+  static constexpr bool can_copy = Warps == 1 && Spec::Store::is_identity && !Spec::is_framed &&
+                                   !Target::is_texture && !Target::planar &&
+                                   Target::alignment == 16;
+
+  // Four lanes have each row.
+  PIXFUSE_INLINE void copy(int left, int top, int pixels, int rows) const {
+    const int offset = 16 * lane_part();
+    const u8* const from = first_ + lane_group() * pitch + offset;
+    PIXFUSE_UNROLL
+    for (int row = 0; row < chunk_length; row += 8) {
+      u8* const to = Target::address(args_.target, 0, left, top + row + lane_group()) + offset;
+      const int end = row + lane_group() < rows ? pixels * Result::element_bytes - offset : 0;
+      PIXFUSE_UNROLL
+      for (int byte = 0; byte < Spec::patch * Result::element_bytes; byte += 64) {
+        if (byte < end)
+          *reinterpret_cast<Vector<16>*>(to + byte) =
+              *reinterpret_cast<const Vector<16>*>(from + row * pitch + byte);
+      }
+    }
+  }
+
   const Arguments& args_;
   u8* first_;
   int staging_offset_;

@@ -46,7 +46,7 @@ PIXFUSE_INLINE void box_scan_sum_chunks(const Arguments& args) {
 template <class Spec>
 PIXFUSE_INLINE void box_scan_add_chunks(const Arguments& args) {
   using Sum = typename Spec::Sum;
-  constexpr int batch = 24;
+  constexpr int batch = 12;
   const i64 samples = i64{args.filter.scan.runs} * Spec::length * Spec::Work::slots;
   const i64 sample = grid_index(args);
   if (sample >= samples) return;
@@ -195,7 +195,7 @@ class ScanBox {
   // Returns how many of the first window's rows it added.
   static PIXFUSE_INLINE int add_whole_chunks(const Arguments& args, int band, int run,
                                              Pixels* sums) {
-    if (args.filter.scan.chunks == 0) return 0;
+    if (!Spec::has_chunks) return 0;
     const int chunks = (2 * args.radius_y + 1) / args.filter.scan.band_rows;
     if (run < args.filter.scan.runs) {
       PIXFUSE_UNROLL

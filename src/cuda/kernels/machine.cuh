@@ -5,11 +5,13 @@
 #include "cuda/kernels/arguments.hpp"
 
 #if defined(__CUDACC_RTC__)
+#define PIXFUSE_UNROLL_BY_2 _Pragma("unroll 2")
 #define PIXFUSE_UNROLL_BY_4 _Pragma("unroll 4")
 #define PIXFUSE_NO_UNROLL _Pragma("unroll 1")
 #define PIXFUSE_OUTLINED __noinline__
 #else
 #define PIXFUSE_OUTLINED
+#define PIXFUSE_UNROLL_BY_2
 #define PIXFUSE_UNROLL_BY_4
 #define PIXFUSE_NO_UNROLL
 #endif

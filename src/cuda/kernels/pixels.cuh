@@ -47,8 +47,9 @@ struct Surface : Pixels {
 
   static PIXFUSE_INLINE u8* address(const Plane* planes, int index, i64 x, int y) {
     const Plane rows = plane(planes, index);
-    return rows.data + y * rows.row_stride +
-           x * (Dense && !Mirrored ? Pixels::element_bytes : rows.pixel_stride);
+    // As a row is never negative, its product takes one instruction less.
+    return rows.data + x * (Dense && !Mirrored ? Pixels::element_bytes : rows.pixel_stride) +
+           static_cast<u32>(y) * rows.row_stride;
   }
 
   static PIXFUSE_INLINE u8* sample_address(const Plane* planes, int slot, int x, int y) {

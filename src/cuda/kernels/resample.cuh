@@ -59,7 +59,8 @@ struct Resampler {
     PIXFUSE_UNROLL
     for (int i = 0; i < rows; ++i) {
       lines[i] = AxisLine(args, 0, lesser(top + i, args.result_height - 1));
-      if constexpr (Spec::has_anchors) anchors[i] = bordered(lines[i].first + lines[i].anchor());
+      if constexpr (Spec::has_anchors)
+        anchors[i] = anchors_of(bordered(lines[i].first + lines[i].anchor()));
     }
     const auto add_row = [&](int y, const Terms& terms) {
       PIXFUSE_UNROLL
@@ -103,7 +104,7 @@ struct Resampler {
     typename How::Sum sums[Count][slots] = {};
     PIXFUSE_UNROLL
     for (int i = 0; i < Count; ++i) {
-      if constexpr (Spec::has_anchors) anchors[i] = at(i, line.first + line.anchor());
+      if constexpr (Spec::has_anchors) anchors[i] = anchors_of(at(i, line.first + line.anchor()));
     }
     PIXFUSE_UNROLL_BY_4
     for (int tap = 0; tap < args.filter.resample.taps[1]; ++tap) {
@@ -126,17 +127,22 @@ struct Resampler {
     return reinterpret_cast<Terms*>(args.scratch) + i64{y} * (args.width + 1) + 1;
   }
 
+  static PIXFUSE_INLINE Terms anchors_of(Terms terms) {
+    PIXFUSE_UNROLL
+    for (int s = 0; s < slots; ++s) terms.slot[s] = How::anchor(terms.slot[s]);
+    return terms;
+  }
+
   static PIXFUSE_INLINE void add(typename How::Sum* sums, int weight, const Terms terms,
                                  const Terms& anchors) {
     PIXFUSE_UNROLL
     for (int s = 0; s < slots; ++s)
-      sums[s] = How::add(sums[s], math::from_bits<T>(weight), terms.slot[s],
-                         How::anchor(anchors.slot[s]));
+      sums[s] = How::add(sums[s], math::from_bits<T>(weight), terms.slot[s], anchors.slot[s]);
   }
 
   static PIXFUSE_INLINE void add_anchors(typename How::Sum* sums, const Terms& anchors) {
     PIXFUSE_UNROLL
-    for (int s = 0; s < slots; ++s) sums[s] = How::total(sums[s], How::anchor(anchors.slot[s]));
+    for (int s = 0; s < slots; ++s) sums[s] = How::total(sums[s], anchors.slot[s]);
   }
 };
 

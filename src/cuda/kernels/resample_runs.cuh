@@ -47,8 +47,12 @@ class RunResampler {
                                            args_.height, args_.border);
       PIXFUSE_UNROLL
       for (int i = 0; i < length; ++i) {
-        How::terms(load_pixel<Spec>(args_, x, __shfl_sync(all_lanes, found, i)).slot, slots,
-                   Spec::weight_slot, terms[i].slot);
+        const int y = __shfl_sync(all_lanes, found, i);
+        const auto pixel = Spec::has_constant_border
+                               ? load_pixel<Spec>(args_, x, y)
+                               : transform<typename Spec::Load, typename Spec::Work>(
+                                     args_, read_pixel<typename Spec::Source>(args_, x, y));
+        How::terms(pixel.slot, slots, Spec::weight_slot, terms[i].slot);
       }
     });
     PIXFUSE_UNROLL
@@ -98,20 +102,23 @@ class RunResampler {
     const int taps = args_.filter.resample.taps[axis];
     Terms anchors[length] = {};
     Terms window[2 * length];
-    if constexpr (Spec::has_anchors) read(line.anchor(), anchors);
+    if constexpr (Spec::has_anchors) {
+      read(line.anchor(), anchors);
+      PIXFUSE_UNROLL
+      for (Terms& anchor : anchors) anchor = Sums::anchors_of(anchor);
+    }
     read(0, window);
     PIXFUSE_NO_UNROLL
     for (int group = 0; group * length < taps; ++group) {
       const int first = group * length;
-      int weights[length];
-      PIXFUSE_UNROLL
-      for (int k = 0; k < length; ++k) weights[k] = first + k < taps ? line.weight(first + k) : 0;
+      const int own = first + lane_index() < taps ? line.weight(first + lane_index()) : 0;
       read(first + length, window + length);
       PIXFUSE_UNROLL
       for (int k = 0; k < length; ++k) {
-        if (math::from_bits<T>(weights[k]) == 0) continue;
+        const int weight = __shfl_sync(all_lanes, own, k);
+        if (math::from_bits<T>(weight) == 0) continue;
         PIXFUSE_UNROLL
-        for (int i = 0; i < length; ++i) Sums::add(sums[i], weights[k], window[i + k], anchors[i]);
+        for (int i = 0; i < length; ++i) Sums::add(sums[i], weight, window[i + k], anchors[i]);
       }
       PIXFUSE_UNROLL
       for (int i = 0; i < length; ++i) window[i] = window[length + i];

@@ -38,7 +38,9 @@ class Tile {
     return shared_memory() + (y + Spec::radius_y) * pitch + (x + Spec::pad) * pixel_bytes;
   }
 
-  /// The whole block calls this. It ends with a barrier.
+  /// The whole block calls this. It ends with a barrier. A thread has `Batch` of the pixels near
+  /// and past the edges in flight.
+  template <int Batch = Source::alignment == 16 ? 2 : 4>
   PIXFUSE_INLINE void load() const {
     // The columns that can be read as vectors, and this thread's unit among them.
     constexpr int margin = UnitLoad::margin == 0 ? 0 : ceil_div(16, Source::element_bytes);
@@ -65,7 +67,7 @@ class Tile {
     }
     __syncthreads();
     if (!(is_async && is_inner) && has_unit) load_rows(x, first_row, column);
-    load_single_pixels(begin, end);
+    load_single_pixels<Batch>(begin, end);
     finish_copies();
     __syncthreads();
   }
@@ -156,6 +158,7 @@ class Tile {
   }
 
   // The needed columns before `begin` and from `end` on: the borders and a few beside them.
+  template <int Batch>
   PIXFUSE_INLINE void load_single_pixels(int begin, int end) const {
     const int first = left - Spec::radius_x;
     const int last = left + width + Spec::radius_x;
@@ -163,14 +166,13 @@ class Tile {
     const int after = greater(last - greater(end, first + before), 0);
     const int columns = before + after;
     const int count = columns * (height + 2 * Spec::radius_y);
-    constexpr int batch = Source::alignment == 16 ? 2 : 4;
     PIXFUSE_NO_UNROLL
-    for (int item = thread_index(); item < count; item += batch * Spec::threads) {
-      Pixel<Source> pixels[batch];
-      T* places[batch];
-      bool is_constant[batch];
+    for (int item = thread_index(); item < count; item += Batch * Spec::threads) {
+      Pixel<Source> pixels[Batch];
+      T* places[Batch];
+      bool is_constant[Batch];
       PIXFUSE_UNROLL
-      for (int i = 0; i < batch; ++i) {
+      for (int i = 0; i < Batch; ++i) {
         const u32 own = item + i * Spec::threads < count ? item + i * Spec::threads : item;
         const int row = static_cast<int>(own / columns);
         const int column = static_cast<int>(own % columns);
@@ -182,7 +184,7 @@ class Tile {
         is_constant[i] = source_x == math::outside || source_y == math::outside;
       }
       PIXFUSE_UNROLL
-      for (int i = 0; i < batch; ++i) {
+      for (int i = 0; i < Batch; ++i) {
         const Pixel<Work> loaded = transform<typename Spec::Load, Work>(args_, pixels[i]);
         PIXFUSE_UNROLL
         for (int s = 0; s < Work::slots; ++s) {

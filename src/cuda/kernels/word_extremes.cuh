@@ -31,15 +31,7 @@ class WordExtremes {
 
   PIXFUSE_INLINE void take(const WordExtremes& other) {
     PIXFUSE_UNROLL
-    for (int k = 0; k < 2 * Words; ++k) {
-      const u32 a = key_[k];
-      const u32 b = other.key_[k];
-      if constexpr (sizeof(T) == 4) {
-        key_[k] = Spec::is_greatest ? greater<int>(a, b) : lesser<int>(a, b);
-      } else {
-        key_[k] = Spec::is_greatest ? HalvesOrder::high(a, b) : HalvesOrder::low(a, b);
-      }
-    }
+    for (int k = 0; k < 2 * Words; ++k) key_[k] = best(key_[k], other.key_[k]);
   }
 
   PIXFUSE_INLINE void get(u32* words) const {
@@ -54,8 +46,16 @@ class WordExtremes {
     write_words<4 * Words>(words, address);
   }
 
- private:
-  // Its own inverse.
+  /// Of two keys, or of each half of them.
+  static PIXFUSE_INLINE u32 best(u32 a, u32 b) {
+    if constexpr (sizeof(T) == 4) {
+      return Spec::is_greatest ? greater<int>(a, b) : lesser<int>(a, b);
+    } else {
+      return Spec::is_greatest ? HalvesOrder::high(a, b) : HalvesOrder::low(a, b);
+    }
+  }
+
+  /// From a word of samples to their keys, and back.
   static PIXFUSE_INLINE u32 ordered(u32 word) {
     if constexpr (sizeof(T) == 4) {
       return math::float_order(static_cast<int>(word));
@@ -64,6 +64,7 @@ class WordExtremes {
     }
   }
 
+ private:
   u32 key_[2 * Words];
 };
 

@@ -65,3 +65,6 @@ if(NOT SKBUILD)
   include(cmake/nvcc.cmake)
   add_subdirectory(packaging)
 endif()
+if(TARGET test_support)
+  include(tests/docs/docs.cmake)  # After nvcc.cmake, whose functions it uses.
+endif()

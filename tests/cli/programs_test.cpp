@@ -1,5 +1,6 @@
 // The other things that the build makes: examples, generated files and the manual.
 
+#include <set>
 #include <sstream>
 
 #include "support/backend.hpp"
@@ -18,10 +19,28 @@ TEST(Programs, TheSampleIsWhatItsProgramDrawsAndTheExampleSoftensIt) {
                          samples_of(reference_result(pf::gray() | pf::box_blur(5), sample))));
 }
 
-TEST(Programs, TheOperatorReferenceIsUpToDate) {
-  EXPECT_EQ(run_program({PROGRAMS "/operator_reference"}).out,
-            read_text(SOURCE "/docs/operators.md"))
-      << "run build/release/bin/operator_reference > docs/operators.md";
+TEST(Programs, TheOperatorReferenceAndItsPicturesAreUpToDate) {
+  SCOPED_TRACE("run scripts/update-reference");
+  const TemporaryFolder folder;
+  const Outcome outcome =
+      run_program({PROGRAMS "/operator_reference", SOURCE "/examples/sample.png", folder / ""});
+  ASSERT_EQ(outcome.status, 0) << outcome.err;
+  EXPECT_EQ(read_text(folder / "operators.md"), read_text(SOURCE "/docs/operators.md"));
+
+  const auto names_in = [](const std::string& gallery) {
+    std::set<std::string> names;
+    for (const auto& entry : std::filesystem::directory_iterator(gallery))
+      names.insert(entry.path().filename());
+    return names;
+  };
+  const std::set<std::string> names = names_in(folder / "gallery");
+  ASSERT_EQ(names, names_in(SOURCE "/docs/gallery"));
+  for (const std::string& name : names) {
+    const pf::Image made = pf::load(folder / ("gallery/" + name));
+    const pf::Image kept = pf::load(SOURCE "/docs/gallery/" + name);
+    EXPECT_EQ(made.width(), kept.width()) << name;
+    EXPECT_TRUE(same_bytes(samples_of(made), samples_of(kept))) << name;
+  }
 }
 
 TEST(Programs, TheCExampleAgreesWithItsOwnLoop) {

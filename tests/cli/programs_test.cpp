@@ -25,7 +25,7 @@ TEST(Programs, TheOperatorReferenceAndItsPicturesAreUpToDate) {
   const Outcome outcome =
       run_program({PROGRAMS "/operator_reference", SOURCE "/examples/sample.png", folder / ""});
   ASSERT_EQ(outcome.status, 0) << outcome.err;
-  EXPECT_EQ(read_text(folder / "operators.md"), read_text(SOURCE "/docs/operators.md"));
+  EXPECT_TRUE(read_text(folder / "operators.md") == read_text(SOURCE "/docs/operators.md"));
 
   const auto names_in = [](const std::string& gallery) {
     std::set<std::string> names;

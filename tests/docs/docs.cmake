@@ -36,6 +36,8 @@ if(TARGET pixfuse_opencv)
   target_compile_definitions(docs_tests PRIVATE HAS_OPENCV)
 endif()
 target_compile_definitions(docs_tests PRIVATE BLOCKS="${blocks}")
+# A reader who follows that page has the operator in the library too.
+target_link_options(docs_tests PRIVATE LINKER:--allow-multiple-definition)
 add_dependencies(docs_tests fake_nvrtc)
 
 get_directory_property(on_stand_in DIRECTORY tests DEFINITION on_stand_in)

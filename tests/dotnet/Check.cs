@@ -69,16 +69,18 @@ internal static class Check
         {
             try
             {
-                test.Invoke(null, null);
+                // Not Invoke: under Wine, once an exception has passed through that, the library's next
+                // failure overflows the stack.
+                ((Action)test.CreateDelegate(typeof(Action)))();
                 ++passed;
             }
-            catch (TargetInvocationException error) when (error.InnerException is Skipped)
+            catch (Skipped error)
             {
-                Console.WriteLine($"{test.Name}: skipped, since {error.InnerException.Message}");
+                Console.WriteLine($"{test.Name}: skipped, since {error.Message}");
             }
-            catch (TargetInvocationException error)
+            catch (Exception error)
             {
-                Console.WriteLine($"{test.Name}: FAILED: {error.InnerException}");
+                Console.WriteLine($"{test.Name}: FAILED: {error}");
                 ++failed;
             }
         }

@@ -124,8 +124,7 @@ class Banded {
       Across::template read<chunks>(args_, lesser(block_, last_block_), 0, across_);
     if ((block_ & (patch_blocks - 1)) != 0 && done < last_block_) return;
     __syncwarp();
-    patch_.store((done & -patch_blocks) * chunk_length, band_ * chunk_length, 0,
-                 Patch::rows_at_once);
+    patch_.store((done & -patch_blocks) * chunk_length, band_ * chunk_length);
     __syncwarp();
   }
 

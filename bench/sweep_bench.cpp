@@ -25,26 +25,14 @@ class SweepCase {
     std::string text;
     if (!(words >> format >> input_.width >> input_.height) || !std::getline(words, text))
       throw std::runtime_error("a case is a format, a width, a height and a pipeline");
-    // TEMPORARY
-    static std::vector<std::string> set;
-    for (auto& name : set) unsetenv(name.c_str());
-    if (auto at = text.find(';'); at != text.npos) {
-      std::istringstream more(text.substr(at + 1));
-      text.resize(at);
-      for (std::string w; more >> w;) {
-        set.push_back(w.substr(0, w.find('=')));
-        setenv(set.back().c_str(), w.c_str() + w.find('=') + 1, 1);
-      }
-    }
     input_.format = format_named(format);
     pipeline_ = pf::Pipeline::parse(text);
-    if (!pipeline_.measures()) output_ = pipeline_.output_shape(view_of(nullptr, input_));
+    output_ = pipeline_.output_shape(view_of(nullptr, input_));
     if (std::max(bytes_of(input_), bytes_of(output_)) > Rig::arena_bytes)
       throw std::runtime_error("the picture is too large");
   }
 
   [[nodiscard]] std::string check_against_cpu(const Rig& rig) const {
-    if (pipeline_.measures()) return "unchecked";
     std::vector<std::byte> expected(bytes_of(output_));
     std::vector<std::byte> actual(expected.size());
     pipeline_.run(view_of(const_cast<std::byte*>(rig.content(false).data()), input_),
@@ -98,12 +86,8 @@ class SweepCase {
   }
 
   void run(const Rig& rig, Slot slot) const {
-    const pf::View input = view_of(slot.input, input_, pf::Memory::cuda);
-    if (pipeline_.measures())
-      return (void)pipeline_.measure_into(
-          input, {reinterpret_cast<double*>(slot.output), 1024, pf::Memory::cuda},
-          {.stream = rig.stream()});
-    pipeline_.run(input, view_of(slot.output, output_, pf::Memory::cuda), {.stream = rig.stream()});
+    pipeline_.run(view_of(slot.input, input_, pf::Memory::cuda),
+                  view_of(slot.output, output_, pf::Memory::cuda), {.stream = rig.stream()});
   }
 
   pf::Pipeline pipeline_;

@@ -35,7 +35,11 @@ enum class DeviceAttribute : int {
   memory_pools_supported = 115,
 };
 
-enum class FunctionAttribute : int { compiled_architecture = 5, most_shared_bytes = 8 };
+enum class FunctionAttribute : int {
+  registers = 4,
+  compiled_architecture = 5,
+  most_shared_bytes = 8
+};
 
 /// The CUlaunchAttribute that lets a kernel start before the last one on its stream has ended.
 struct EarlyStart {

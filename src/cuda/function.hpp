@@ -21,11 +21,16 @@ class Function {
  public:
   Function(Handle module, std::string_view entry, const Chip& chip);
 
+  /// Sets what the arguments say of the grid.
   void launch(const Grid& grid, Handle stream, kernels::LongArguments& arguments) const;
 
  private:
+  [[nodiscard]] std::int64_t resident_blocks(const Grid& grid) const;
+
   const Driver* driver_ = &driver();
   Handle handle_ = nullptr;
+  Chip chip_;
+  int registers_ = 0;  // Of a thread.
   bool starts_early_ = false;
 };
 

@@ -33,17 +33,23 @@ TileShape banded_tile(const Draft& draft, std::int64_t columns, std::int64_t row
 
 // Mirrors `ResultPatch`.
 struct PatchShape {
-  PatchShape(const Draft& draft, int patch_columns) : columns(patch_columns) {
+  PatchShape(const Draft& draft, int patch_columns, bool is_one_warps) : columns(patch_columns) {
     const int pixel = pixel_bytes(draft.stage.result);
     const int widest = std::max(pixel, pixel_bytes(draft.schedule.kernel.target.format));
     length = run_length(draft.stage.store.cost() >= tuning::heavy_cost ? 0 : 24, widest);
     pad = pixel == 4 ? 64 : 16;
     bytes = block_length * (columns * pixel + pad);
-    staging_bytes = draft.staging_bytes(length, columns / length);
+    const KernelSpec& kernel = draft.schedule.kernel;
+    is_copied = is_one_warps && kernel.store.is_identity && !kernel.is_framed &&
+                !kernel.target.is_texture && !kernel.target.planar &&
+                kernel.target.alignment == 16 &&
+                draft.arguments.result_width % 16 * pixel % 16 == 0;
+    staging_bytes = is_copied ? 0 : draft.staging_bytes(length, columns / length);
   }
 
   void set_constants(Draft& draft) const {
     draft.constant("patch", columns);
+    draft.constant("copies_patch", is_copied ? 1 : 0);
     draft.constant("patch_pad", pad);
     draft.store_runs_of(length, columns / length);
   }
@@ -52,6 +58,7 @@ struct PatchShape {
   int length;
   int pad;
   int bytes;
+  bool is_copied;  ///< Whether its rows go out as they are, in whole vectors.
   int staging_bytes;
 };
 
@@ -83,12 +90,14 @@ bool schedule_banded(Draft& draft, const Resampling& resampling) {
   const BandedAxis& across = BandedAxis::of(resampling.across, true, false);
   // The registers that the weights, the terms and a unit's bytes take.
   const int slots = channel_count(draft.stage.work);
-  if (4 * (slots + 1) * (down.chunks + across.chunks) > tune("regs", 160)) return false;
+  if (4 * (slots + 1) * (down.chunks + across.chunks) > tuning::banded_most_registers) return false;
 
-  int bands = tune("bands", resampling.down.step > 1.5 ? 2 : 4);
-  const int runs = tune("abreast", resampling.down.step > 1.5 ? 2 : 1);
-  const int run = tune("run", resampling.across.step > 1.5 ? 64 : 128);
-  const PatchShape patch(draft, std::min(tune("patch", 64), run));
+  // The more that it shrinks, the fewer results have a tile's worth of source.
+  const double step = std::max(resampling.down.step, resampling.across.step);
+  const int runs = step > 1.75 ? 4 : step > 1 ? 2 : 1;
+  const int run = tuning::banded_columns / runs;
+  int bands = tuning::banded_warps / runs;
+  const PatchShape patch(draft, std::min(tuning::banded_patch_columns, run), true);
   const auto tile = [&] {
     // Heights go in steps, so that pictures of many sizes share a few kernels.
     return banded_tile(
@@ -109,7 +118,6 @@ bool schedule_banded(Draft& draft, const Resampling& resampling) {
   patch.set_constants(draft);
   draft.constant("bands", bands);
   draft.constant("run", run);
-  draft.constant("opaque", tune("opaque", 1));
   draft.constant("down_chunks", down.chunks);
   draft.constant("across_chunks", across.chunks);
   draft.arguments.tiles_across = ceil_div(draft.arguments.result_width, runs * run);
@@ -135,14 +143,15 @@ bool schedule_banded_apart(Draft& draft, const Resampling& resampling) {
     return false;
 
   // Bands that lie far apart share few rows.
-  const int bands = tune("abands", resampling.down.step > 1.5 ? 1 : 4);
-  const int units = tune("aunits", resampling.down.step > 1.5 ? 4 : 1);
-  const int threads = bands * units * warp_lanes;
-  const int across_warps = std::min(bands * units, 8);
+  const bool shrinks = resampling.down.step > 1.5;
+  constexpr int warps = tuning::banded_warps;
+  constexpr int threads = warps * warp_lanes;
+  const int bands = shrinks ? 1 : warps;
+  const int units = warps / bands;
   const TileShape tile =
       banded_tile(draft, 2 * block_length * units,
-                  tune("arows", resampling.down.step > 1.5 ? 96 : 256) + block_length);
-  const PatchShape patch(draft, across_warps * block_length);
+                  (shrinks ? tuning::apart_shrinking_rows : tuning::apart_rows) + block_length);
+  const PatchShape patch(draft, warps * block_length, false);
   draft.schedule.kernel.skeleton = &banded_apart_skeleton;
   draft.schedule.scratch_bytes = scratch_bytes;
   tile.set_constants(draft, threads);
@@ -152,8 +161,8 @@ bool schedule_banded_apart(Draft& draft, const Resampling& resampling) {
   draft.arguments.tiles_across = ceil_div(chunks / 2, units);
   draft.launch(0, draft.arguments.tiles_across * ceil_div(all_bands, bands), threads, tile.bytes);
   draft.arguments.tiles_across = ceil_div(draft.arguments.result_width, patch.columns);
-  draft.launch(1, draft.arguments.tiles_across * all_bands, across_warps * warp_lanes,
-               patch.bytes + across_warps * patch.staging_bytes);
+  draft.launch(1, draft.arguments.tiles_across * all_bands, threads,
+               patch.bytes + warps * patch.staging_bytes);
   return true;
 }
 

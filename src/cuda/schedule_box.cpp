@@ -137,8 +137,7 @@ int scan_threads(int64_t width, int length, int halo, int most_threads) {
     const int span = threads * length - 2 * halo;
     if (4 * span < threads * length) continue;
     const int64_t cost = ceil_div(width, span) * threads *
-                         (100 + tune("scan_warp_cost_percent", tuning::scan_warp_cost_percent) *
-                                    threads / warp_lanes);
+                         (100 + tuning::scan_warp_cost_percent * threads / warp_lanes);
     if (best == 0 || cost < least_cost) {
       best = threads;
       least_cost = cost;
@@ -185,16 +184,14 @@ bool schedule_scan(Draft& draft) {
   KernelSpec& kernel = draft.schedule.kernel;
   const int sums = sums_bytes(stage);
   const int widest = std::max({sums / 2, pixel_bytes(stage.input), pixel_bytes(stage.output)});
-  const int length = std::clamp(
-      floor_power_of_two(2 * tune("scan_run_samples", tuning::scan_run_samples) / widest), 4, 16);
+  const int length = std::clamp(floor_power_of_two(2 * tuning::scan_run_samples / widest), 4, 16);
   const int warp_bytes =
       warp_lanes * ((length * sums / 16 | 1) * 16 + length * draft.staged_pixel_bytes()) + 16;
   const int totals_bytes = warp_lanes * sums;
   const bool pairs_rows =
       stage.work.sample == Sample::u8 && !stage.around().weighted && widest_radius(stage) <= 63;
-  const int resident_threads = pairs_rows
-                                   ? tune("scan_paired_threads", tuning::scan_paired_threads)
-                                   : tune("scan_resident_threads", tuning::scan_resident_threads);
+  const int resident_threads =
+      pairs_rows ? tuning::scan_paired_threads : tuning::scan_resident_threads;
   const int most_threads = std::min<int>(
       (draft.most_shared_bytes() - totals_bytes) / warp_bytes * warp_lanes, resident_threads);
   const auto halo = static_cast<int>(round_up(stage.around().radius_x + 1, 16));
@@ -221,7 +218,7 @@ bool schedule_scan(Draft& draft) {
   scan.runs = static_cast<int>(ceil_div(draft.arguments.width + 2 * halo, length));
   draft.constant("phase", stage.around().radius_x % length);
   draft.constant("has_constant_border", stage.around().border == math::Edge::constant ? 1 : 0);
-  draft.constant("load_registers", tune("scan_load_registers", tuning::scan_load_registers));
+  draft.constant("load_registers", tuning::scan_load_registers);
   schedule_edge_copy(draft, length);
 
   // Bands are as tall as they can be while they fill the GPU once.
@@ -232,8 +229,8 @@ bool schedule_scan(Draft& draft) {
   scan.band_rows = static_cast<int>(
       std::max<int64_t>({band_rows, tuning::scan_least_band_rows, stage.around().radius_y / 32}));
   const int64_t bands = ceil_div(draft.arguments.height, scan.band_rows);
-  const bool has_chunks = bands > 1 && stage.around().rows() / scan.band_rows >=
-                                           tune("scan_chunk_bands", tuning::scan_chunk_bands);
+  const bool has_chunks =
+      bands > 1 && stage.around().rows() / scan.band_rows >= tuning::scan_chunk_bands;
   draft.constant("has_chunks", has_chunks ? 1 : 0);
   if (has_chunks) schedule_chunk_sums(draft, length, bands);
   draft.arguments.tiles_across = across;

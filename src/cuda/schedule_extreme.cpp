@@ -29,8 +29,9 @@ bool schedule_extreme_shape(Draft& draft, const Extreme& extreme) {
   const int length = run_length(24, pixel);
   const auto halo = static_cast<int>(round_up(extreme.radius_x, 16));
   const int span = warp_lanes * length - 2 * halo;
-  const int warps = tune("swarps", 8);
-  const int rows = tune("srows", 32);
+  constexpr int warps = tuning::shape_warps;
+  const int rows =
+      extreme.radius_y <= tuning::shape_rows / 2 ? tuning::shape_rows / 2 : tuning::shape_rows;
   // Heights go in steps, so that many radii share a few kernels.
   const TileShape tile(draft, warp_lanes * length,
                        rows + static_cast<int>(round_up(2 * extreme.radius_y, 16)), 0, 0, 0);

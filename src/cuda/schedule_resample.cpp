@@ -255,17 +255,31 @@ void schedule_any(Draft& draft, const Resampling& resampling, bool has_any_size)
   draft.launch(1, ceil_div(width * height, threads), threads);
 }
 
+// Tensor cores spend a whole chunk on however few taps, and a resize's weights come from memory.
+bool schedule_narrow(Draft& draft, const Resampling& resampling) {
+  const int least_taps =
+      resampling.across.step <= 1 ? tuning::banded_least_taps : tuning::banded_least_shrinking_taps;
+  const bool has_many_taps = resampling.down.taps + resampling.across.taps >= 2 * least_taps;
+  return (has_many_taps && schedule_banded(draft, resampling)) ||
+         schedule_bytes(draft, resampling, 8) || schedule_bytes(draft, resampling, 4) ||
+         (!has_many_taps && schedule_banded(draft, resampling)) ||
+         schedule_banded_apart(draft, resampling);
+}
+
 // A run is as long as a block is tall.
 bool schedule_runs(Draft& draft, const Resampling& resampling) {
   if (!resampling.down.is_uniform || !resampling.across.is_uniform) return false;
-  const int threads = tune("rthreads", tuning::runs_threads);
+  constexpr int threads = tuning::runs_threads;
   const int term_bytes = 4 * channel_count(draft.stage.work);
-  const int length = tune("rlen", term_bytes <= 8 && draft.staged_pixel_bytes() <= 8 ? 8 : 4);
+  // Longer runs would take too many registers, or too much shared memory.
+  const int length =
+      term_bytes < 16 && pixel_bytes(draft.stage.work) <= 8 && draft.staged_pixel_bytes() <= 8 ? 8
+                                                                                               : 4;
   const int lanes = std::min(threads / length, warp_lanes);
   const int taps = resampling.across.taps;
   const std::int64_t width = draft.arguments.width;
   const std::int64_t bands = ceil_div(draft.arguments.height, length);
-  const bool is_fused = taps - 1 <= threads / tune("rshare", 4);
+  const bool is_fused = taps - 1 <= tuning::runs_most_fused_halo;
   const std::int64_t columns = round_up(round_up(width, length) + taps + length, threads);
   const std::int64_t scratch_bytes = is_fused ? 0 : columns * bands * length * term_bytes;
   if (!can_afford_halo(draft, columns, scratch_bytes)) return false;
@@ -313,11 +327,7 @@ void schedule_filter(Draft& draft, const Resampling& planned) {
     if (!schedule_rows(draft, resampling)) schedule_any(draft, resampling, true);
   } else if (resampling.halves && resampling.is_narrow()) {
     schedule_halving(draft);
-  } else if (!(tune("mma", 1) && schedule_banded(draft, resampling)) &&
-             !(tune("bytes", 1) &&
-               (schedule_bytes(draft, resampling, 8) || schedule_bytes(draft, resampling, 4))) &&
-             !(tune("mma2", 1) && schedule_banded_apart(draft, resampling)) &&
-             !(tune("runs", 1) && schedule_runs(draft, resampling))) {
+  } else if (!schedule_narrow(draft, resampling) && !schedule_runs(draft, resampling)) {
     schedule_any(draft, resampling, false);
   }
 }

@@ -48,11 +48,10 @@ bool schedule_patches(Draft& draft, const Skeleton& skeleton, int most_rows, int
   constexpr int most_patch_words = 176;
   const Neighbourhood& around = draft.stage.around();
   const int pixel = pixel_bytes(draft.stage.work);
-  const int length = std::min(run_length(tune("wrun", tuning::window_run_bytes), pixel),
-                              tune("wlen", most_length));
+  const int length = std::min(run_length(tuning::window_run_bytes, pixel), most_length);
   const int access = std::min(length * pixel & -(length * pixel), 16);
   const auto lead = static_cast<int>(ceil_div(round_up(around.radius_x * pixel, access), pixel));
-  const int warps = tune("wwarps", tuning::window_warps);
+  const int warps = tuning::window_warps;
   const int staging_bytes = warps * draft.staging_bytes(length);
   for (int rows = most_rows; rows >= 2; rows /= 2) {
     const TileShape shape(draft, warp_lanes * length, warps * rows, lead);
@@ -95,6 +94,16 @@ kernels::Arguments::Filter::Spread& start_spread(Draft& draft, const Skeleton& s
 
 void launch_results(Draft& draft, std::size_t entry) {
   launch_pixels(draft, entry, draft.arguments.width, draft.arguments.height);
+}
+
+void schedule_spread_extreme(Draft& draft, const Extreme& extreme) {
+  draft.schedule.tables[0] = extreme.reaches.get();
+  const int levels = std::bit_width<unsigned>(extreme.columns());
+  auto& spread = start_spread(draft, wide_extreme, levels);
+  const int group = std::max(4 / pixel_bytes(draft.stage.work), 1);
+  while (++spread.level < levels) launch_pixels(draft, 1, spread.width / group, spread.height);
+  --spread.level;
+  launch_pixels(draft, 2, ceil_div(draft.arguments.width, group), draft.arguments.height);
 }
 
 void schedule_counting(Draft& draft, const Median& median) {
@@ -149,30 +158,23 @@ void schedule_filter(Draft& draft, const Convolution& convolution) {
 
 void schedule_filter(Draft& draft, const Extreme& extreme) {
   draft.constant("is_greatest", extreme.is_greatest ? 1 : 0);
-  if (std::max(extreme.radius_x, extreme.radius_y) <= tune("small", 7) &&
-      schedule_patches(draft, small_extreme, tune("wrows", tuning::window_extreme_rows), 8)) {
+  const int most_radius = channel_count(draft.stage.work) == 1 ? 7 : tuning::window_color_radius;
+  if (std::max(extreme.radius_x, extreme.radius_y) <= most_radius &&
+      schedule_patches(draft, small_extreme, tuning::window_extreme_rows, 8)) {
     int reaches = 0;
     for (int y = 0; y <= extreme.radius_y; ++y) reaches |= extreme.reaches->words()[y] << 4 * y;
     return draft.constant("reaches", reaches);
   }
-  if ((tune("lines", 1) && schedule_extreme_lines(draft, extreme)) ||
-      schedule_extreme_shape(draft, extreme))
-    return;
-  draft.schedule.tables[0] = extreme.reaches.get();
-  const int levels = std::bit_width<unsigned>(extreme.columns());
-  auto& spread = start_spread(draft, wide_extreme, levels);
-  const int group = std::max(4 / pixel_bytes(draft.stage.work), 1);
-  while (++spread.level < levels) launch_pixels(draft, 1, spread.width / group, spread.height);
-  --spread.level;
-  launch_pixels(draft, 2, ceil_div(draft.arguments.width, group), draft.arguments.height);
+  const bool is_small = extreme.radius_x + extreme.radius_y <= 2 * tuning::shape_most_square_radius;
+  if ((is_small || !schedule_extreme_lines(draft, extreme)) &&
+      !schedule_extreme_shape(draft, extreme))
+    schedule_spread_extreme(draft, extreme);
 }
 
 void schedule_filter(Draft& draft, const Median& median) {
   const bool is_8_bit = draft.stage.work.sample == Sample::u8;
-  if (median.radius_x <= 2 &&
-      schedule_patches(draft, small_median,
-                       is_8_bit ? tune("wrows", tuning::window_median_rows) : 2, 8))
-    return;
+  const int rows = is_8_bit ? tuning::window_median_rows * median.radius_x : 2;
+  if (median.radius_x <= 2 && schedule_patches(draft, small_median, rows, 8)) return;
   if (is_8_bit) {
     schedule_counting(draft, median);
   } else {

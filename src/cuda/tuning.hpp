@@ -2,14 +2,6 @@
 
 // The kernels' free numbers, as measured on an H100 at 3840x2160. None changes a result.
 
-#include <cstdlib>
-namespace pixfuse::detail::cuda {
-inline int tune(const char* name, int fallback) {  // TEMPORARY
-  const char* text = std::getenv(name);
-  return text ? std::atoi(text) : fallback;
-}
-}  // namespace pixfuse::detail::cuda
-
 namespace pixfuse::detail::cuda::tuning {
 
 inline constexpr int map_threads = 128;
@@ -64,9 +56,13 @@ inline constexpr int window_warps = 4;
 inline constexpr int window_run_bytes = 16;
 inline constexpr int window_convolve_rows = 4;  ///< For each warp.
 inline constexpr int window_extreme_rows = 8;
-inline constexpr int window_median_rows = 8;
+inline constexpr int window_median_rows = 4;   ///< For each pixel of the radius.
+inline constexpr int window_color_radius = 5;  ///< The most for morphology on several channels.
 inline constexpr int window_ridge_rows = 4;
 
+inline constexpr int shape_warps = 8;
+inline constexpr int shape_rows = 32;
+inline constexpr int shape_most_square_radius = 10;  ///< Past it, two passes are faster.
 inline constexpr int extreme_threads = 256;
 inline constexpr int extreme_span_bytes = 4096;
 inline constexpr int extreme_down_threads = 128;
@@ -80,6 +76,7 @@ inline constexpr int walk_scratch_bytes = 256 << 20;
 inline constexpr int resample_threads = 256;
 inline constexpr int resample_rows = 4;
 inline constexpr int runs_threads = 256;
+inline constexpr int runs_most_fused_halo = 32;
 inline constexpr int rows_threads = 128;
 inline constexpr int rows_words = 2;     ///< That a lane sums down at once.
 inline constexpr int rows_together = 4;  ///< That a thread sums across at once.
@@ -89,6 +86,15 @@ inline constexpr int bytes_most_pairs = 16;
 inline constexpr int bytes_most_rows = 32;
 inline constexpr int bytes_most_shrunk_rows = 16;
 inline constexpr int bytes_shared_bytes = 45 << 10;
+
+inline constexpr int banded_warps = 4;
+inline constexpr int banded_columns = 128;  ///< Of a block's results.
+inline constexpr int banded_patch_columns = 64;
+inline constexpr int banded_most_registers = 192;
+inline constexpr int banded_least_taps = 6;
+inline constexpr int banded_least_shrinking_taps = 10;
+inline constexpr int apart_rows = 256;
+inline constexpr int apart_shrinking_rows = 96;
 
 inline constexpr int warp_threads = 256;
 inline constexpr int warp_rows = 16;

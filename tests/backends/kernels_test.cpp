@@ -125,12 +125,12 @@ TEST_P(Algorithms, BandedProducts) {
   sample("gaussian_blur(2)", pf::rgb8, 300, 90);
   sample("gray | gaussian_blur(4, 0.3, border=constant, value=9) | invert", pf::rgb8, 301, 70);
   sample("gaussian_blur(0.9, 7, alpha=independent, border=wrap)", pf::rgba8, 140, 70);
-  sample("convolve([[1, 2, 0, -2, -1], [2, 4, 0, -4, -2]], output=s16, offset=3)", pf::gray8, 150,
+  sample("convolve([1, 2, 3, 0, 0, 1, 0, -3, -2, -1, 4], output=s16, offset=3)", pf::gray8, 150,
          20);
   sample("resize(scale=0.5, filter=lanczos)", pf::rgb8, 300, 86);
-  sample("resize(scale=0.43, filter=lanczos, border=reflect, alpha=independent)", pf::graya8, 401,
+  sample("resize(scale=0.59, filter=lanczos, border=reflect, alpha=independent)", pf::graya8, 401,
          99);
-  sample("resize(150, 70, filter=cubic) | normalize(0.5, 0.25)", pf::rgb8, 70, 21, true);
+  sample("resize(150, 70, filter=lanczos) | normalize(0.5, 0.25)", pf::rgb8, 70, 21, true);
 }
 
 TEST_P(Algorithms, BandedProductsInTwoLaunches) {
@@ -147,8 +147,8 @@ TEST_P(Algorithms, RunsOfWeightedSums) {
 }
 
 TEST_P(Algorithms, ExtremesAlongLines) {
-  sample("erode(9, 2)", pf::gray8, 141, 20);
-  sample("dilate(8, border=constant, value=250)", pf::rgb8, 1500, 45);
+  sample("erode(29, 2)", pf::gray8, 141, 20);
+  sample("dilate(11, border=constant, value=250)", pf::rgb8, 1500, 45);
   sample("erode(70, 33, shape=cross, border=reflect)", pf::gray16s, 301, 90);
   sample("gray | dilate(0, 21, border=wrap)", pf::rgba32f, 150, 60, true);
 }
@@ -192,7 +192,7 @@ TEST_P(Algorithms, Convolutions) {
 
 TEST_P(Algorithms, Extremes) {
   sample("dilate(5)", pf::gray8, 600, 70);
-  sample("erode(3, 7, shape=disk, border=constant, value=200)", pf::rgb8, 301, 40);
+  sample("erode(3, 5, shape=disk, border=constant, value=200)", pf::rgb8, 301, 40);
   sample("morph_gradient(1, 0)", pf::gray32f, 150, 20);
   sample("erode(2, shape=cross, border=wrap)", pf::graya16s, 150, 20);
   sample("erode(9, 2, shape=disk)", pf::gray8, 541, 35);

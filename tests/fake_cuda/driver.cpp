@@ -217,7 +217,7 @@ Result cuModuleGetFunction(Handle* function, Handle module, const char* name) {
   });
 }
 
-// As if from PTX for an older GPU: one launch runs at a time here.
+// That many registers, and as if from PTX for Pascal: one launch runs at a time here.
 Result cuFuncGetAttribute(int* value, FunctionAttribute /*attribute*/, Handle /*function*/) {
   return call(__func__, needs_context, [&] { *value = 61; });
 }

@@ -2,12 +2,16 @@
 
 #include "fake_cuda/stand_in.hpp"
 
+#include "cuda/kernels/banded.cuh"
+#include "cuda/kernels/banded_apart.cuh"
 #include "cuda/kernels/batch.cuh"
 #include "cuda/kernels/box_float.cuh"
 #include "cuda/kernels/box_lines.cuh"
 #include "cuda/kernels/box_scan.cuh"
 #include "cuda/kernels/box_small.cuh"
 #include "cuda/kernels/box_tree.cuh"
+#include "cuda/kernels/extreme_lines.cuh"
+#include "cuda/kernels/extreme_shape.cuh"
 #include "cuda/kernels/fetch.cuh"
 #include "cuda/kernels/flood.cuh"
 #include "cuda/kernels/histogram.cuh"
@@ -17,6 +21,7 @@
 #include "cuda/kernels/resample.cuh"
 #include "cuda/kernels/resample_bytes.cuh"
 #include "cuda/kernels/resample_rows.cuh"
+#include "cuda/kernels/resample_runs.cuh"
 #include "cuda/kernels/spread_median.cuh"
 #include "cuda/kernels/tabulate.cuh"
 #include "cuda/kernels/warp.cuh"
@@ -90,6 +95,19 @@ struct Example {
   static constexpr int words = 3;
   static constexpr int together = 4;
   static constexpr int mapping = 1;
+  static constexpr int has_chunks = 1;
+  static constexpr int is_cross = 1;
+  static constexpr int made_rows = 16;
+  static constexpr int pitch = 34;
+  static constexpr int down_step = 1;
+  static constexpr int across_step = 0;
+  static constexpr int down_chunks = 3;
+  static constexpr int across_chunks = 2;
+  static constexpr int bands = 2;
+  static constexpr int run = 64;
+  static constexpr int patch = 32;
+  static constexpr int patch_pad = 16;
+  static constexpr int copies_patch = 1;
 };
 
 using Bytes = Example<u8, u32, 16, -1>;
@@ -99,6 +117,14 @@ using Floats = Example<f32, f32, 4, 1>;
 struct Gathering : Shorts {
   static constexpr int threads = 128;
   static constexpr int rows = 4;
+};
+
+template <class Base>
+struct Tiled : Base {
+  static constexpr int threads = 128;
+  static constexpr int radius_x = 0;
+  static constexpr int radius_y = 0;
+  static constexpr int rows = 8;
 };
 
 template <class Base>
@@ -159,6 +185,16 @@ template void resample_down<Floats>(const Arguments&);
 template void resample_across<Floats>(const Arguments&);
 template void resample_bytes<Bytes>(const Arguments&);
 template void resample_rows<Bytes>(const Arguments&);
+template void resample_runs<Tiled<Shorts>>(const Arguments&);
+template void resample_runs_down<Tiled<Floats>>(const Arguments&);
+template void resample_runs_across<Tiled<Floats>>(const Arguments&);
+template void banded<Tiled<Bytes>>(const Arguments&);
+template void banded_down<Tiled<Bytes>>(const Arguments&);
+template void banded_across<Tiled<Bytes>>(const Arguments&);
+template void extreme_shape<Tiled<Bytes>>(const Arguments&);
+template void extreme_across<Tiled<Shorts>>(const Arguments&);
+template void extreme_chunks<Tiled<Shorts>>(const Arguments&);
+template void extreme_down<Tiled<Floats>>(const Arguments&);
 template void warp<Gathering>(const Arguments&);
 template void transpose<Gathering>(const Arguments&);
 template void pad<Bytes>(const Arguments&);

@@ -13,7 +13,6 @@ namespace stand_in {
 struct Index {
   unsigned x;
   unsigned y;
-  unsigned z = 1;  ///< Only a grid's is read.
 };
 
 /// What the running thread sees.

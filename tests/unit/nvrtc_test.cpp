@@ -33,7 +33,7 @@ struct KernelCase {
 
 class Nvrtc : public testing::TestWithParam<KernelCase> {
  protected:
-  static gpu::KernelSpec spec() {
+  static gpu::KernelSpec spec(const gpu::Chip& chip) {
     const KernelCase& item = GetParam();
     if (item.pipeline == nullptr) return gpu::png_kernel();
     const auto plan = pf::detail::Graph::of(pf::Pipeline::parse(item.pipeline))
@@ -44,8 +44,8 @@ class Nvrtc : public testing::TestWithParam<KernelCase> {
           pf::detail::packed_view(item.width, 2160, picture.stage_format(), pf::Memory::cuda));
     frame_views(*plan, plan->stages.at(item.stage), views);
     if (item.is_in_batch)
-      return gpu::schedule_stage(plan->stages.at(item.stage), views, {}, gpu::Batching{}).kernel;
-    return gpu::schedule_stage(plan->stages.at(item.stage), views, {}, item.into_texture).kernel;
+      return gpu::schedule_stage(plan->stages.at(item.stage), views, chip, gpu::Batching{}).kernel;
+    return gpu::schedule_stage(plan->stages.at(item.stage), views, chip, item.into_texture).kernel;
   }
 
   // The compiler's report.
@@ -57,8 +57,11 @@ class Nvrtc : public testing::TestWithParam<KernelCase> {
       ASSERT_EQ(std::getenv("PIXFUSE_TEST_NEEDS_NVRTC"), nullptr) << error.what();
       GTEST_SKIP() << "skipped: " << error.what();
     }
-    const gpu::KernelSpec kernel = spec();
-    EXPECT_EQ(kernel.skeleton->name, GetParam().skeleton);
+    const bool is_old = architecture < 80;
+    const gpu::KernelSpec kernel = spec(is_old ? gpu::Chip{20, 48 << 10, false} : gpu::Chip{});
+    const std::string_view skeleton = GetParam().skeleton;
+    EXPECT_EQ(kernel.skeleton->name == skeleton, !is_old || !skeleton.starts_with("banded"))
+        << kernel.skeleton->name;
     constexpr std::array options{"--ptxas-options=-v"};
     const gpu::Compiled compiled =
         nvrtc->compile(gpu::generate_source(kernel), architecture, options);
@@ -128,17 +131,23 @@ INSTANTIATE_TEST_SUITE_P(
         KernelCase{"box_5_float", "box_blur(5)", pf::gray32f, "box_float"},
         KernelCase{"box_25_float", "box_blur(25)", pf::gray32f, "box_lines"},
         KernelCase{"box_2000", "box_blur(2000)", pf::rgb8, "box_tree"},
-        KernelCase{"gaussian", "gaussian_blur(2)", pf::rgb8, "resample_bytes"},
-        KernelCase{"lanczos", "resize(scale=0.5, filter=lanczos)", pf::rgb8, "resample_bytes"},
-        KernelCase{"gaussian_weighted", "gaussian_blur(2) | flip", pf::rgba8, "resample"},
-        KernelCase{"gaussian_wide", "gaussian_blur(40)", pf::gray32f, "resample"},
+        KernelCase{"gaussian", "gaussian_blur(2)", pf::rgb8, "banded"},
+        KernelCase{"lanczos", "resize(scale=0.5, filter=lanczos)", pf::rgb8, "banded"},
+        KernelCase{"linear", "resize(scale=0.7)", pf::rgb8, "resample_bytes"},
+        KernelCase{"gaussian_apart", "gaussian_blur(30)", pf::rgb8, "banded_apart"},
+        KernelCase{"resize_weighted", "resize(scale=0.7)", pf::rgba8, "resample"},
+        KernelCase{"thumbnail_float", "resize(64, 36)", pf::gray32f, "resample"},
+        KernelCase{"gaussian_weighted", "gaussian_blur(2) | flip", pf::rgba8, "resample_runs"},
+        KernelCase{"gaussian_wide", "gaussian_blur(40)", pf::gray32f, "resample_runs"},
         KernelCase{"median_1", "median(1)", pf::rgb8, "window"},
         KernelCase{"median_2", "median(2)", pf::rgb8, "window"},
         KernelCase{"dilate", "dilate(5)", pf::gray8, "window"},
         KernelCase{"sobel", "sobel(x, output=u8)", pf::gray8, "window"},
         KernelCase{"ridges", "canny(1, 2)", pf::gray8, "window"},
         KernelCase{"flood", "canny(1, 2)", pf::gray8, "flood", 3840, 1},
-        KernelCase{"dilate_wide", "dilate(20)", pf::rgb8, "spread"},
+        KernelCase{"dilate_wide", "dilate(20)", pf::rgb8, "extreme_lines"},
+        KernelCase{"dilate_disk", "dilate(12, shape=disk)", pf::rgb8, "extreme_shape"},
+        KernelCase{"dilate_widest", "dilate(200, shape=disk)", pf::rgb8, "spread"},
         KernelCase{"bilateral", "bilateral(2, 9)", pf::rgb8, "spread"},
         KernelCase{"median_counted", "median(9)", pf::rgb8, "spread_median"},
         KernelCase{"median_walked", "median(9)", pf::gray32f, "spread_median"},

@@ -49,6 +49,9 @@ struct Arguments {
   int target_width;  ///< Or for a reduction, the source's.
   int target_height;
   unsigned tiles_across;
+  /// Those that the GPU holds at once, if the launch has more. Otherwise 0.
+  unsigned staggered_blocks;
+  unsigned multiprocessors;
   // For an item of a batch: its part of the grid.
   unsigned first_block;
   unsigned blocks;

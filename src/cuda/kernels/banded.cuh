@@ -96,7 +96,7 @@ class Banded {
     PIXFUSE_UNROLL
     for (int byte = 0; byte < 4 * slots; ++byte) {
       bytes.template weigh<true>(down_, byte, sums[byte]);
-      raise_sums<Spec>(sums[byte], 128);
+      raise_sums(sums[byte], 128);
       bytes.template weigh<false>(down_, byte, sums[byte]);
     }
   }
@@ -108,10 +108,10 @@ class Banded {
       const Fragment* const terms = terms_[i / 2];
       u32* const own = sums[i / 2][i % 2];
       weigh_terms<true, true, chunks>(terms, weights, i % 2, own);
-      raise_sums<Spec>(own);
+      raise_sums(own);
       weigh_terms<true, false, chunks>(terms, weights, i % 2, own);
       weigh_terms<false, true, chunks>(terms, weights, i % 2, own);
-      raise_sums<Spec>(own, patch_.bias());
+      raise_sums(own, patch_.bias());
       weigh_terms<false, false, chunks>(terms, weights, i % 2, own);
     }
     patch_.put((block_ & (patch_blocks - 1)) * chunk_length, sums);

@@ -47,7 +47,7 @@ PIXFUSE_INLINE void banded_down(const Arguments& args) {
        top <= last_start + (args.filter.banded.chunks[0] - 2) * chunk_length; top += piece_rows) {
     const Tile<Spec> tile(args, left, top, columns,
                           lesser(Spec::rows, last_start + args.filter.banded.windows[0] - top));
-    tile.template load<4>();
+    tile.template load<4>(false);
     PIXFUSE_NO_UNROLL
     for (; chunk < chunks && start + chunk * chunk_length < top + piece_rows; chunk += 2) {
       Fragment weights[2];

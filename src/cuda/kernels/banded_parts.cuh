@@ -118,12 +118,9 @@ PIXFUSE_INLINE void weigh_terms(const Fragment* terms, const Fragment* weights, 
 }
 
 /// Makes room under each of four sums for a product with lower bytes.
-template <class Spec>
 PIXFUSE_INLINE void raise_sums(u32* sums, u32 addend = 0) {
-  // It is 256. A known factor would become a shift, in the pipe that the bytes' turning fills.
-  const u32 factor = 256 * gridDim.z;
   PIXFUSE_UNROLL
-  for (int i = 0; i < 4; ++i) sums[i] = sums[i] * (Spec::opaque ? factor : 256) + addend;
+  for (int i = 0; i < 4; ++i) sums[i] = sums[i] * 256 + addend;
 }
 
 /// `Spec::patch` columns of a band's results in shared memory, on their way to the target. So many
@@ -167,9 +164,7 @@ class ResultPatch {
   PIXFUSE_INLINE void store(int left, int top) const {
     const int rows = lesser(chunk_length, args_.result_height - top);
     const int pixels = lesser(Spec::patch, args_.result_width - left);
-    if constexpr (can_copy) {
-      if (pixels * Result::element_bytes % 16 == 0) return copy(left, top, pixels, rows);
-    }
+    if (Spec::copies_patch) return copy(left, top, pixels, rows);
     const int index = lane_index() % lanes;
     PIXFUSE_NO_UNROLL
     for (int first_row = warp_index() % Warps * rows_at_once; first_row < rows;
@@ -184,9 +179,6 @@ class ResultPatch {
 
  private:
   using Target = typename Spec::Target;
-  static constexpr bool can_copy = Warps == 1 && Spec::Store::is_identity && !Spec::is_framed &&
-                                   !Target::is_texture && !Target::planar &&
-                                   Target::alignment == 16;
 
   // Four lanes have each row.
   PIXFUSE_INLINE void copy(int left, int top, int pixels, int rows) const {

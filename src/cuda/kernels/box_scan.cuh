@@ -46,7 +46,7 @@ PIXFUSE_INLINE void box_scan_sum_chunks(const Arguments& args) {
 template <class Spec>
 PIXFUSE_INLINE void box_scan_add_chunks(const Arguments& args) {
   using Sum = typename Spec::Sum;
-  constexpr int batch = 12;
+  constexpr int batch = 24;
   const i64 samples = i64{args.filter.scan.runs} * Spec::length * Spec::Work::slots;
   const i64 sample = grid_index(args);
   if (sample >= samples) return;

@@ -107,6 +107,18 @@ PIXFUSE_INLINE T select(bool condition, T yes, T no) {
   return condition ? yes : no;
 }
 
+/// Blocks that start together would all wait for their loads, and then all compute. So from Hopper
+/// on, each of a multiprocessor's first blocks lets those before it load their `bytes` first.
+PIXFUSE_INLINE void stagger_first_blocks([[maybe_unused]] const Arguments& args,
+                                         [[maybe_unused]] u32 bytes) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  constexpr u32 bytes_in_cycle = 13;  // A multiprocessor's share of the memory's speed.
+  if (blockIdx.x >= args.staggered_blocks || blockIdx.y > 0) return;
+  const u32 cycles = blockIdx.x / args.multiprocessors * (bytes / bytes_in_cycle);
+  for (const u32 start = clock(); static_cast<u32>(clock()) - start < cycles;) __nanosleep(64);
+#endif
+}
+
 /// Within an ulp or two, for a value of at least 1.
 PIXFUSE_INLINE float approximate_reciprocal(float value) {
 #if defined(__CUDA_ARCH__)

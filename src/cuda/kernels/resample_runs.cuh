@@ -136,10 +136,10 @@ class RunResampler {
 
 template <class Spec>
 PIXFUSE_INLINE void resample_runs(const Arguments& args) {
-  using Block = RunResampler<Spec>;
-  const Block block(
-      args, reinterpret_cast<typename Block::Terms*>(shared_memory() + Block::staging_bytes),
-      Spec::pitch, args.filter.resample.span);
+  using Runs = RunResampler<Spec>;
+  const Runs block(args,
+                   reinterpret_cast<typename Runs::Terms*>(shared_memory() + Runs::staging_bytes),
+                   Spec::pitch, args.filter.resample.span);
   block.sum_down(0);
   __syncthreads();
   block.sum_across(0);

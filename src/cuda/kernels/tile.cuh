@@ -41,7 +41,8 @@ class Tile {
   /// The whole block calls this. It ends with a barrier. A thread has `Batch` of the pixels near
   /// and past the edges in flight.
   template <int Batch = Source::alignment == 16 ? 2 : 4>
-  PIXFUSE_INLINE void load() const {
+  PIXFUSE_INLINE void load(bool is_first = true) const {
+    if (is_first) stagger_first_blocks(args_, loaded_rows * pitch);
     // The columns that can be read as vectors, and this thread's unit among them.
     constexpr int margin = UnitLoad::margin == 0 ? 0 : ceil_div(16, Source::element_bytes);
     constexpr int begin = ceil_div(margin, Spec::granule) * Spec::granule;

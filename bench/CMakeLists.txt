@@ -30,7 +30,7 @@ list(TRANSFORM cuda_folders APPEND /lib OUTPUT_VARIABLE library_folders)
 find_path(NPP_INCLUDE_DIR npp.h HINTS ${cuda_hints} PATH_SUFFIXES ${include_folders})
 find_path(CUDART_INCLUDE_DIR cuda_runtime_api.h HINTS ${cuda_hints} PATH_SUFFIXES ${include_folders})
 if(NOT NPP_INCLUDE_DIR OR NOT CUDART_INCLUDE_DIR)
-  message(STATUS "gpu_bench and batch_bench: skipped, since NPP wasn't found; set PIXFUSE_CUDA_ROOT")
+  message(STATUS "gpu_bench, batch_bench and sweep_bench: skipped, since NPP wasn't found; set PIXFUSE_CUDA_ROOT")
   return()
 endif()
 

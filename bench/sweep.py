@@ -3,7 +3,7 @@
 Usage: sweep.py SWEEP_BENCH [OUTPUT.tsv]
 
 Every case is first checked against the CPU, on all cores, which also compiles its kernel. It
-prints Markdown: the radius table, the steepest steps, and the other sweeps' ranges.
+prints Markdown: a table of radii, one of sizes, widths and formats, and the times of compiling.
 """
 
 import itertools
@@ -89,6 +89,24 @@ STEPS = [
     "dilate(5)",
     "resize(scale=0.5, filter=lanczos)",
 ]
+USUAL = [
+    ("rgb8", "gray"),
+    ("bgra8", "gray"),
+    ("rgb8", "box_blur(5)"),
+    ("rgba8", "box_blur(5)"),
+    ("rgb8", "box_blur(25)"),
+    ("rgb8", "gray | box_blur(5) | threshold(128)"),
+    ("rgb8", "gaussian_blur(2)"),
+    ("rgba8", "gaussian_blur(2)"),
+    ("rgb8", "resize(scale=0.7)"),
+    ("rgb8", "resize(scale=0.5, filter=lanczos)"),
+    ("rgb8", "resize(224, 224) | normalize(0.5, 0.25)"),
+    ("rgb8", "rotate(30)"),
+    ("gray8", "sobel"),
+    ("gray8", "dilate(5)"),
+    ("rgb8", "median(1)"),
+    ("rgb8", "median(2)"),
+]
 
 
 def at_radius(format_name: str, template: str, radius: int) -> Case:
@@ -151,6 +169,18 @@ def shape_row(times: Times, step: str) -> list[str]:
     ]
 
 
+def compile_rows(program: str) -> list[list[str]]:
+    """With NVRTC open, and with neither pixfuse's cache nor the driver's."""
+    cases = [Case(name, WIDTH, HEIGHT, pipeline) for name, pipeline in USUAL]
+    answers = ask(
+        ["env", "PIXFUSE_CACHE_DIR=", "CUDA_CACHE_DISABLE=1", program, "--compile"], cases
+    )
+    return [
+        [f"{case.format} `{case.pipeline}`".replace("|", r"\|"), *answer]
+        for case, answer in zip(cases, answers, strict=True)
+    ]
+
+
 def main() -> None:
     if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
@@ -167,6 +197,7 @@ def main() -> None:
         ["rgb8", *(f"{w}×{h}" for w, h in SIZES), "Worst odd width", "Worst format's share"],
         [shape_row(times, step) for step in STEPS],
     )
+    print_table(["Pipeline", "Compiling, ms"], compile_rows(sys.argv[1]))
 
 
 if __name__ == "__main__":

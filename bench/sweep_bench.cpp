@@ -1,17 +1,18 @@
 // Looks for cliffs: one step at each radius, format, width and size, beside the copy limit.
 //
-// Usage: sweep_bench [--check] < CASES
+// Usage: sweep_bench [--check | --compile] < CASES
 // A case is a line of a format, a width, a height and a pipeline; bench/sweep.py writes them, and
-// reads the answers. With --check, results are compared with the CPU's instead of being timed.
+// reads the answers. With --check, results are compared with the CPU's instead of being timed. With
+// --compile, the time is that of getting the kernels ready.
 
 #include <algorithm>
-#include <cstring>
 #include <iostream>
 #include <sstream>
 #include <stdexcept>
 
 #include <fmt/core.h>
 
+#include "core/stopwatch.hpp"
 #include "rig.hpp"
 
 namespace bench {
@@ -43,6 +44,14 @@ class SweepCase {
         cudaMemcpy(actual.data(), rig.first_slot().output, actual.size(), cudaMemcpyDeviceToHost));
     if (actual != expected) throw std::runtime_error("the result differs from the CPU's");
     return "right";
+  }
+
+  [[nodiscard]] std::string time_compiling(const Rig& rig) const {
+    const Slot slot = rig.first_slot();
+    pf::detail::Stopwatch stopwatch;
+    pipeline_.prepare(view_of(slot.input, input_, pf::Memory::cuda),
+                      view_of(slot.output, output_, pf::Memory::cuda));
+    return fmt::format("{:.0f}", stopwatch.lap_ms());
   }
 
   /// The copy's microseconds and pixfuse's, each the median of five turns.
@@ -95,13 +104,16 @@ class SweepCase {
   pf::Shape output_{};
 };
 
-int sweep(bool checks) {
+int sweep(std::string_view mode) {
   Rig rig;
   int status = 0;
   for (std::string line; std::getline(std::cin, line);) {
     try {
       const SweepCase item(line);
-      fmt::print("{}\t{}\n", line, checks ? item.check_against_cpu(rig) : item.time(rig));
+      fmt::print("{}\t{}\n", line,
+                 mode == "--check"     ? item.check_against_cpu(rig)
+                 : mode == "--compile" ? item.time_compiling(rig)
+                                       : item.time(rig));
       std::fflush(stdout);
     } catch (const std::exception& error) {
       fmt::print(stderr, "{}: {}\n", line, error.what());
@@ -116,9 +128,10 @@ int sweep(bool checks) {
 
 int main(int argc, char** argv) {
   try {
-    const bool checks = argc == 2 && std::strcmp(argv[1], "--check") == 0;
-    if (argc > 1 && !checks) throw std::runtime_error("its only option is --check");
-    return bench::sweep(checks);
+    const std::string_view mode = argc > 1 ? argv[1] : "";
+    if (argc > 2 || (argc == 2 && mode != "--check" && mode != "--compile"))
+      throw std::runtime_error("it takes --check or --compile, and reads its cases");
+    return bench::sweep(mode);
   } catch (const std::exception& error) {
     fmt::print(stderr, "sweep_bench: {}\n", error.what());
     return 1;

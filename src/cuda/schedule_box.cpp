@@ -86,11 +86,13 @@ bool schedule_small(Draft& draft) {
 bool schedule_float(Draft& draft) {
   const int radius = widest_radius(draft.stage);
   if (draft.stage.work.sample != Sample::f32 || radius > tuning::float_max_radius) return false;
+  const int room = draft.chip.shared_bytes - draft.lookup_bytes();
+  const int budget =
+      std::min(radius > 14 ? tuning::float_wide_tile_bytes : tuning::float_tile_bytes, room);
   // The shapes, from the least halo to the most.
   for (const auto& [span, rows] : {std::pair{128, 32}, {64, 32}, {64, 16}, {32, 32}, {32, 16}}) {
     const TileShape shape(draft, span, rows, draft.arguments.radius_x);
-    if (shape.bytes > (rows * span == 512 ? draft.most_shared_bytes() : tuning::float_tile_bytes))
-      continue;
+    if (shape.bytes > (rows * span == 512 ? draft.most_shared_bytes() : budget)) continue;
     draft.schedule.kernel.skeleton = &float_skeleton;
     shape.launch(draft, tuning::float_threads, 0);
     return true;
@@ -156,9 +158,9 @@ void schedule_edge_copy(Draft& draft, int length) {
   const int64_t end = source.dense ? (draft.arguments.width - margin) / length * length : 0;
   scan.inside_end = static_cast<int>(std::max<int64_t>(end, scan.inside_begin));
   scan.edge_columns = scan.runs * length - (scan.inside_end - scan.inside_begin);
-  scan.edge_pitch = round_up(int64_t{scan.edge_columns} * source.element_bytes(), 16);
+  scan.edge_pitch = round_up((scan.edge_columns + margin) * source.element_bytes(), 16);
   const int64_t planes = source.planar ? channel_count(source.format) : draft.schedule.layers;
-  scan.chunks_offset = planes * draft.arguments.height * scan.edge_pitch + 16;
+  scan.chunks_offset = planes * draft.arguments.height * scan.edge_pitch;
   draft.schedule.scratch_bytes = scan.chunks_offset;
   draft.launch(scan_copy_edges,
                ceil_div(int64_t{scan.edge_columns} * draft.arguments.height, threads), threads);

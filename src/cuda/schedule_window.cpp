@@ -38,6 +38,9 @@ constexpr Skeleton wide_extreme{"spread", extreme_entries,
 constexpr std::array<std::string_view, 3> count_entries{"spread", "spread_count", "spread_store"};
 constexpr Skeleton counted_median{"spread_median", count_entries,
                                   "a histogram slid down each column, through scratch memory"};
+constexpr std::array<std::string_view, 2> select_entries{"spread", "spread_select"};
+constexpr Skeleton selected_median{"spread_median", select_entries,
+                                   "a count over each window for each bit, through scratch memory"};
 constexpr std::array<std::string_view, 3> walk_entries{"spread", "spread_walk", "spread_store"};
 constexpr Skeleton walked_median{"spread_median", walk_entries,
                                  "a walk through each sorted tile, in scratch memory"};
@@ -45,20 +48,24 @@ constexpr Skeleton walked_median{"spread_median", walk_entries,
 // A lane keeps its whole patch in registers, so deep pixels and wide windows take fewer rows.
 // Returns false if two rows are too many.
 bool schedule_patches(Draft& draft, const Skeleton& skeleton, int most_rows, int most_length) {
-  constexpr int most_patch_words = 176;
+  constexpr int most_patch_words = 192;
   const Neighbourhood& around = draft.stage.around();
   const int pixel = pixel_bytes(draft.stage.work);
   const int length = std::min(run_length(tuning::window_run_bytes, pixel), most_length);
   const int access = std::min(length * pixel & -(length * pixel), 16);
   const auto lead = static_cast<int>(ceil_div(round_up(around.radius_x * pixel, access), pixel));
-  const int warps = tuning::window_warps;
+  // A tile needs a thread for each vector of a row.
+  const TileShape row(draft, warp_lanes * length, 1, lead);
+  const int warps = std::max<int>(tuning::window_warps,
+                                  ceil_div((row.span + 2 * row.pad) * pixel, 16 * warp_lanes));
+  // Narrow samples are mostly compared or weighed as they lie, and don't take a register each.
+  const bool is_packed = pixel < 4 || (pixel == 4 && sample_bytes(draft.stage.work.sample) != 2);
   const int staging_bytes = warps * draft.staging_bytes(length);
   for (int rows = most_rows; rows >= 2; rows /= 2) {
     const TileShape shape(draft, warp_lanes * length, warps * rows, lead);
     const int row_bytes = (length + 2 * around.radius_x) * pixel;
-    const bool has_threads = (shape.span + 2 * shape.pad) * pixel <= 16 * warps * warp_lanes;
-    if (!has_threads || shape.bytes + staging_bytes > draft.most_shared_bytes() ||
-        (rows + 2 * around.radius_y) * row_bytes > 4 * most_patch_words * (pixel > 4 ? 1 : 2))
+    if (shape.bytes + staging_bytes > draft.most_shared_bytes() ||
+        (rows + 2 * around.radius_y) * row_bytes > 4 * most_patch_words * (is_packed ? 2 : 1))
       continue;
     draft.schedule.kernel.skeleton = &skeleton;
     shape.launch(draft, warps * warp_lanes, warps * draft.store_runs_of(length));
@@ -175,6 +182,11 @@ void schedule_filter(Draft& draft, const Median& median) {
   const bool is_8_bit = draft.stage.work.sample == Sample::u8;
   const int rows = is_8_bit ? tuning::window_median_rows * median.radius_x : 2;
   if (median.radius_x <= 2 && schedule_patches(draft, small_median, rows, 8)) return;
+  if (!is_8_bit &&
+      median.area() * sample_bytes(draft.stage.work.sample) <= tuning::select_most_window_bytes) {
+    start_spread(draft, selected_median, 1);
+    return launch_results(draft, 1);
+  }
   if (is_8_bit) {
     schedule_counting(draft, median);
   } else {

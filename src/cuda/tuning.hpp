@@ -44,7 +44,8 @@ inline constexpr int scan_warp_cost_percent = 2;  ///< What each warp adds to a 
 
 inline constexpr int float_threads = 256;
 inline constexpr int float_tile_bytes = 40000;
-inline constexpr int float_max_radius = 16;
+inline constexpr int float_wide_tile_bytes = 75 << 10;  ///< For a radius past 14.
+inline constexpr int float_max_radius = 32;
 
 inline constexpr int lines_threads = 256;
 inline constexpr int lines_shared_bytes = 24 << 10;
@@ -70,6 +71,7 @@ inline constexpr int extreme_chunk_radius = 20;  ///< From this one, rows are ta
 
 inline constexpr int spread_threads = 256;
 inline constexpr int count_least_band_rows = 64;
+inline constexpr int select_most_window_bytes = 500;
 inline constexpr int walk_least_side = 64;
 inline constexpr int walk_scratch_bytes = 256 << 20;
 

@@ -78,6 +78,14 @@ TEST_P(Algorithms, Map) {
   check("invert", pf::bgra8, 1301, 90);
 }
 
+TEST_P(Algorithms, MeasurementsAndTables) {
+  Random random(1);
+  const pf::Image image = noise(random, 700, 90, pf::gray8);
+  for (const char* const text :
+       {"mean", "convert(f32) | stddev", "histogram", "otsu", "clahe(2, 3)"})
+    EXPECT_TRUE(equals_reference(text, image));
+}
+
 TEST_P(Algorithms, HalvesStoredByteByByte) {
   sample("median(3)", {pf::Channels::rgbx, pf::Sample::f16}, 11, 3);
 }
@@ -99,7 +107,7 @@ TEST_P(Algorithms, RunningSums) {
 
 TEST_P(Algorithms, TreeSums) {
   check("box_blur(5, border=constant, value=0.3)", pf::rgba32f, 150, 110);
-  check("box_blur(15, border=reflect)", pf::gray32f, 700, 150);
+  check("box_blur(23, border=reflect)", pf::gray32f, 300, 100);
   check("box_blur(140, border=constant, value=0.3)", pf::graya32f, 300, 130);
   check("box_blur(3000, border=reflect101)", pf::graya16, 60, 40);
   check("box_blur(20)", pf::rgb32f, 60, 40, true);
@@ -117,7 +125,7 @@ TEST_P(Algorithms, BoxesWithTwoRadii) {
   sample("box_blur(30, 0, border=constant, value=9)", pf::gray8, 301, 40);
   sample("box_blur(2, 70, border=wrap)", pf::gray8, 70, 200);
   sample("box_blur(3, 1)", pf::graya32f, 70, 40);
-  sample("box_blur(1, 30, border=constant, value=0.3)", pf::gray32f, 70, 40);
+  sample("box_blur(1, 40, border=constant, value=0.3)", pf::gray32f, 70, 40);
   sample("box_blur(3000, 2)", pf::gray32f, 20, 10);
 }
 
@@ -208,7 +216,10 @@ TEST_P(Algorithms, Medians) {
   sample("median(2, border=constant, value=0.5)", pf::gray32f, 150, 21);
   sample("median(4, border=wrap)", pf::rgb8, 270, 100);
   sample("median(128)", pf::gray8, 7, 5);
-  sample("median(3, border=reflect101)", pf::graya32f, 70, 66);
+  sample("median(1)", pf::rgba32f, 150, 13);
+  sample("median(3, border=reflect101)", pf::graya32f, 70, 12);
+  sample("median(4, border=constant, value=-9)", pf::gray16s, 41, 12);
+  sample("median(11, border=wrap)", pf::graya32f, 70, 66);
 }
 
 TEST_P(Algorithms, Edges) {

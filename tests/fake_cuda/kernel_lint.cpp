@@ -178,6 +178,7 @@ template void spread_extreme<Shorts>(const Arguments&);
 template void spread_convolve<Floats>(const Arguments&);
 template void spread_bilateral<Shorts>(const Arguments&);
 template void spread_count<Bytes>(const Arguments&);
+template void spread_select<Floats>(const Arguments&);
 template void spread_walk<Floats>(const Arguments&);
 template void spread_store<Floats>(const Arguments&);
 template void resample<Shorts>(const Arguments&);

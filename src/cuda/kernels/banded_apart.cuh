@@ -90,10 +90,11 @@ PIXFUSE_INLINE void banded_across(const Arguments& args) {
       args, band, (Across::start(args, block) - args.filter.banded.origins[1]) / chunk_length);
   const Patch patch(args, 0, Patch::bytes);
 
-  // A slot at a time, which leaves the registers for more warps.
+  // A slot at a time, which leaves the registers for more warps. Each enters `sums` from its end.
   u32 sums[slots][2][4] = {};
-  PIXFUSE_UNROLL
+  PIXFUSE_NO_UNROLL
   for (int s = 0; s < slots; ++s) {
+    u32 low[2][4] = {};
     u32 high[2][4] = {};
     u32 middle[2][4] = {};
     PIXFUSE_UNROLL_BY_2
@@ -106,14 +107,18 @@ PIXFUSE_INLINE void banded_across(const Arguments& args) {
       for (int half = 0; half < 2; ++half) {
         weigh_terms<true, true, 2>(terms, weights, half, high[half]);
         weigh_terms<true, false, 2>(terms, weights, half, middle[half]);
-        weigh_terms<false, false, 2>(terms, weights, half, sums[s][half]);
+        weigh_terms<false, false, 2>(terms, weights, half, low[half]);
         weigh_terms<false, true, 2>(terms, weights, half, middle[half]);
       }
     }
     PIXFUSE_UNROLL
-    for (int i = 0; i < 8; ++i)
-      sums[s][i / 4][i % 4] +=
-          (high[i / 4][i % 4] * 256 + middle[i / 4][i % 4]) * 256 + patch.bias();
+    for (int i = 0; i < 8 * slots; ++i) {
+      const int half = i / 4 % 2;
+      sums[i / 8][half][i % 4] = i / 8 + 1 < slots
+                                     ? sums[(i / 8 + 1) % slots][half][i % 4]
+                                     : (high[half][i % 4] * 256 + middle[half][i % 4]) * 256 +
+                                           low[half][i % 4] + patch.bias();
+    }
   }
   patch.put(warp_index() * chunk_length, sums);
   __syncthreads();

@@ -39,6 +39,14 @@ PIXFUSE_INLINE void box_scan_copy_edges(const Arguments& args) {
                    y * args.filter.scan.edge_pitch;
     reinterpret_cast<T*>(to)[s % Source::plane_slots] = static_cast<T>(pixel.slot[s]);
   }
+  // An unaligned load reads on past the row's last pixel.
+  if (Source::alignment == 16 || column > 0) return;
+  const i64 row_bytes = i64{args.filter.scan.edge_columns} * Source::element_bytes;
+  for (int plane = 0; plane < Source::planes; ++plane) {
+    PIXFUSE_NO_UNROLL
+    for (i64 byte = row_bytes; byte < args.filter.scan.edge_pitch; ++byte)
+      edge_address<Source>(args, plane, 0)[y * args.filter.scan.edge_pitch + byte] = 0;
+  }
 }
 
 template <class Spec>

@@ -21,8 +21,13 @@ class Edges {
 
   /// Marks outside the picture are 0.
   [[nodiscard]] PIXFUSE_INLINE u32 word(int x, int y) const {
-    const bool is_inside = x >= 0 && y >= 0 && x < args_.width && y < args_.height;
-    return is_inside ? *address(x, y) & 0xffffffff >> 8 * greater(x + 4 - args_.width, 0) : 0;
+    if (x < 0 || y < 0 || x >= args_.width || y >= args_.height) return 0;
+    if (x + 4 <= args_.width) return *address(x, y);
+    u32 marks = 0;
+    PIXFUSE_NO_UNROLL
+    for (int i = 0; x + i < args_.width; ++i)
+      marks |= u32{reinterpret_cast<const u8*>(address(x, y))[i]} << 8 * i;
+    return marks;
   }
 
   /// The low bit of each byte that is a weak edge.

@@ -97,11 +97,12 @@ PIXFUSE_INLINE void spread_double(const Arguments& args) {
   using Extremes = SpreadExtremes<Spec>;
   const BlockPixel own(args, Extremes::pixels);
   const int level = args.filter.spread.level;
-  if (!own.is_in(args.width + 2 * args.radius_x + 1 - (1 << level), args.filter.spread.height))
-    return;
+  if (!own.is_in(args.filter.spread.width, args.filter.spread.height)) return;
   const Spread<Spec>* const halves = Spread<Spec>::picture(args, level - 1) + own.index;
-  auto best = Extremes::at(halves);
-  best.take(Extremes::at(halves + (1 << (level - 1))));
+  auto best = Extremes::Best::at(reinterpret_cast<const u8*>(halves));
+  // Runs that pass the row's end are written too, since they may be read beside others.
+  if (own.x <= args.width + 2 * args.radius_x - (1 << level))
+    best.take(Extremes::at(halves + (1 << (level - 1))));
   best.write(reinterpret_cast<u8*>(Spread<Spec>::picture(args, level) + own.index));
 }
 

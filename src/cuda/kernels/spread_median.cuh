@@ -1,7 +1,7 @@
 #pragma once
 
-// Medians of any radius, at a cost that grows with the radius. They are found slot by slot, into
-// the second spread picture, which a last launch stores.
+// Medians of any radius, at a cost that grows with the radius. Counting and walking find them
+// slot by slot, into the second spread picture, which a last launch stores.
 
 #include "cuda/kernels/spread.cuh"
 
@@ -52,6 +52,44 @@ PIXFUSE_INLINE void spread_count(const Arguments& args) {
   }
 }
 
+/// For small windows of other types. A thread finds its pixel's keys from the highest bit down: the
+/// median is the greatest key that at most half of the window lies below.
+template <class Spec>
+PIXFUSE_INLINE void spread_select(const Arguments& args) {
+  using Work = typename Spec::Work;
+  using T = typename Work::Sample;
+  constexpr bool is_signed = math::Traits<T>::full != math::Traits<u16>::full;
+  constexpr u32 top_bit = 1U << (8 * sizeof(T) - 1);
+  const BlockPixel own(args);
+  if (!own.is_in(args.width, args.height)) return;
+  const int side = 2 * args.radius_x + 1;
+  u32 medians[Work::slots];
+  PIXFUSE_UNROLL
+  for (u32& median : medians) median = is_signed ? 0 - top_bit : 0;
+  PIXFUSE_NO_UNROLL
+  for (u32 bit = top_bit; bit > 0; bit /= 2) {
+    int below[Work::slots] = {};
+    const Spread<Spec>* row = Spread<Spec>::picture(args, 0) + own.index;
+    PIXFUSE_NO_UNROLL
+    for (int y = 0; y < side; ++y, row += args.filter.spread.width) {
+      PIXFUSE_UNROLL_BY_4
+      for (int x = 0; x < side; ++x) {
+        const Pixel<Work> pixel = row[x].pixel();
+        PIXFUSE_UNROLL
+        for (int s = 0; s < Work::slots; ++s)
+          below[s] += math::key_of<T>(pixel.slot[s]) < static_cast<int>(medians[s] + bit) ? 1 : 0;
+      }
+    }
+    PIXFUSE_UNROLL
+    for (int s = 0; s < Work::slots; ++s) medians[s] += 2 * below[s] < side * side ? bit : 0;
+  }
+  Pixel<Work> result;
+  PIXFUSE_UNROLL
+  for (int s = 0; s < Work::slots; ++s)
+    result.slot[s] = math::from_key<T>(static_cast<int>(medians[s]));
+  store_pixel<Spec>(args, result, own.x, own.y);
+}
+
 /// A bitonic sort by the whole block, of any count: what lies past the end counts as greatest.
 PIXFUSE_INLINE void sort_in_block(u64* values, u32 count) {
   for (u32 run = 1; run < count; run *= 2) {
@@ -71,8 +109,8 @@ PIXFUSE_INLINE void sort_in_block(u64* values, u32 count) {
   __syncthreads();
 }
 
-/// For other types. A block takes one slot of a tile at a time, sorts it in scratch memory of its
-/// own, and gives each column to a thread's `math::walk_medians`.
+/// For their wider ones. A block takes one slot of a tile at a time, sorts it in scratch memory of
+/// its own, and gives each column to a thread's `math::walk_medians`.
 template <class Spec>
 PIXFUSE_INLINE void spread_walk(const Arguments& args) {
   using T = typename Spec::Work::Sample;
@@ -114,8 +152,11 @@ PIXFUSE_INLINE void spread_walk(const Arguments& args) {
 template <class Spec>
 PIXFUSE_INLINE void spread_store(const Arguments& args) {
   const BlockPixel own(args);
-  if (own.is_in(args.width, args.height))
-    store_pixel<Spec>(args, Spread<Spec>::picture(args, 1)[own.index].pixel(), own.x, own.y);
+  if (!own.is_in(args.width, args.height)) return;
+  // A sample at a time, since nothing wrote the pixel's padding.
+  const auto* const samples =
+      reinterpret_cast<const u8*>(Spread<Spec>::picture(args, 1) + own.index);
+  store_pixel<Spec>(args, pixel_in<typename Spec::Work>(samples), own.x, own.y);
 }
 
 }  // namespace pixfuse::kernels

@@ -170,7 +170,7 @@ std::string generate_source(const KernelSpec& spec) {
       std::max(writer.words(), 1), spec.lookups, spec.is_in_batch);
   source += fmt::format(
       "#include \"cuda/kernels/batch.cuh\"\n#include \"cuda/kernels/fetch.cuh\"\n"
-      "#include \"cuda/kernels/{}.cuh\"\n\n"
+      "#include \"cuda/kernels/launch_order.cuh\"\n#include \"cuda/kernels/{}.cuh\"\n\n"
       "namespace pixfuse::kernels {{\n\n"
       "struct Spec {{\n"
       "  using Source = {};\n  using Work = {};\n  using Target = {};\n  using Sum = {};\n"

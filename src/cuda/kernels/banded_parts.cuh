@@ -71,10 +71,10 @@ class UnitBytes {
       PIXFUSE_UNROLL
       for (int byte = 0; byte < 4 * slots; byte += 2) {
         const u32 pick = byte % 4 == 0 ? 0x5140 : 0x7362;
-        const u32 upper = __byte_perm(rows[0][byte / 4], rows[1][byte / 4], pick);
-        const u32 lower = __byte_perm(rows[2][byte / 4], rows[3][byte / 4], pick);
-        word_[byte][k] = __byte_perm(upper, lower, 0x5410);
-        word_[byte + 1][k] = __byte_perm(upper, lower, 0x7632);
+        const u32 first_two = __byte_perm(rows[0][byte / 4], rows[1][byte / 4], pick);
+        const u32 last_two = __byte_perm(rows[2][byte / 4], rows[3][byte / 4], pick);
+        word_[byte][k] = __byte_perm(first_two, last_two, 0x5410);
+        word_[byte + 1][k] = __byte_perm(first_two, last_two, 0x7632);
       }
     }
   }

@@ -75,19 +75,6 @@ PIXFUSE_INLINE int warp_index() {
   return static_cast<int>(threadIdx.x / warp_lanes);
 }
 
-/// From Hopper on, a launch's blocks are placed while the stream's last kernel is still ending.
-/// Every thread calls this before it touches global memory, and so waits for all of that kernel.
-PIXFUSE_INLINE void follow_last_launch() {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  // The exit is never taken. It keeps loads of read-only data, which no clobber holds back, below
-  // the wait.
-  asm volatile(
-      "{ .reg .pred never; griddepcontrol.wait; griddepcontrol.launch_dependents;"
-      "setp.eq.u32 never, %0, 0xffffffff; @never exit; }" ::"r"(gridDim.z)
-      : "memory");
-#endif
-}
-
 #if defined(__CUDACC_RTC__)
 PIXFUSE_INLINE u8* all_shared_memory() {
   extern __shared__ __align__(16) u8 bytes[];
@@ -105,18 +92,6 @@ PIXFUSE_INLINE u8* shared_memory() {
 template <class T>
 PIXFUSE_INLINE T select(bool condition, T yes, T no) {
   return condition ? yes : no;
-}
-
-/// Blocks that start together would all wait for their loads, and then all compute. So from Hopper
-/// on, each of a multiprocessor's first blocks lets those before it load their `bytes` first.
-PIXFUSE_INLINE void stagger_first_blocks([[maybe_unused]] const Arguments& args,
-                                         [[maybe_unused]] u32 bytes) {
-#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
-  constexpr u32 bytes_in_cycle = 13;  // A multiprocessor's share of the memory's speed.
-  if (blockIdx.x >= args.staggered_blocks || blockIdx.y > 0) return;
-  const u32 cycles = blockIdx.x / args.multiprocessors * (bytes / bytes_in_cycle);
-  for (const u32 start = clock(); static_cast<u32>(clock()) - start < cycles;) __nanosleep(64);
-#endif
 }
 
 /// Within an ulp or two, for a value of at least 1.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cuda/kernels/launch_order.cuh"
 #include "cuda/kernels/load.cuh"
 
 namespace pixfuse::kernels {

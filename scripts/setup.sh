@@ -13,7 +13,7 @@ build_packages=(g++ cmake ninja-build pkgconf dpkg-dev libhwy-dev libfmt-dev lib
 viewer_packages=(libglfw3-dev libimgui-dev libstb-dev libgl-dev fonts-dejavu-core)
 test_packages=("${viewer_packages[@]}" libgtest-dev libboost-context-dev libssl-dev libpng-dev
   libopencv-imgproc-dev python3-pil python3-numpy python3-opencv imagemagick libegl-dev libegl-mesa0
-  libglx-mesa0 libgl1-mesa-dri xvfb xdotool python3-xlib)
+  libopengl-dev libglx-mesa0 libgl1-mesa-dri xvfb xdotool python3-xlib)
 bench_packages=(libbenchmark-dev libopencv-imgproc-dev)
 lint_packages=(clang-format clang-tidy-22 shellcheck python3-pip)
 

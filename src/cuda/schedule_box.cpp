@@ -169,7 +169,6 @@ void schedule_edge_copy(Draft& draft, int length) {
 void schedule_chunk_sums(Draft& draft, int length, int64_t bands) {
   constexpr int threads = 128;
   kernels::Arguments::Filter::Scan& scan = draft.arguments.filter.scan;
-  draft.schedule.kernel.skeleton = &tall_scan_skeleton;
   scan.chunks = static_cast<int>(bands + draft.stage.around().rows() / scan.band_rows - 1);
   const int64_t columns = int64_t{scan.runs} * length;
   draft.schedule.scratch_bytes +=
@@ -231,10 +230,12 @@ bool schedule_scan(Draft& draft) {
   scan.band_rows = static_cast<int>(
       std::max<int64_t>({band_rows, tuning::scan_least_band_rows, stage.around().radius_y / 32}));
   const int64_t bands = ceil_div(draft.arguments.height, scan.band_rows);
-  const bool has_chunks =
-      bands > 1 && stage.around().rows() / scan.band_rows >= tuning::scan_chunk_bands;
-  draft.constant("has_chunks", has_chunks ? 1 : 0);
-  if (has_chunks) schedule_chunk_sums(draft, length, bands);
+  // Chunks take long to compile, and the picture's size mustn't choose the kernel.
+  const bool is_tall = stage.around().radius_y >= tuning::scan_least_chunk_radius;
+  if (is_tall) kernel.skeleton = &tall_scan_skeleton;
+  draft.constant("has_chunks", is_tall ? 1 : 0);
+  if (is_tall && bands > 1 && stage.around().rows() / scan.band_rows >= tuning::scan_chunk_bands)
+    schedule_chunk_sums(draft, length, bands);
   draft.arguments.tiles_across = across;
   draft.launch(scan_bands, across * bands, threads,
                threads / warp_lanes * warp_bytes + totals_bytes);

@@ -39,6 +39,7 @@ inline constexpr int scan_resident_threads = 512;  ///< On each multiprocessor.
 inline constexpr int scan_paired_threads = 512;    ///< The same, where rows are scanned in pairs.
 inline constexpr int scan_most_border_bytes = 128 << 20;
 inline constexpr int scan_least_band_rows = 8;
+inline constexpr int scan_least_chunk_radius = 64;
 inline constexpr int scan_chunk_bands = 6;  ///< From this many bands to a window, sum chunks first.
 inline constexpr int scan_warp_cost_percent = 2;  ///< What each warp adds to a block's barriers.
 

@@ -101,7 +101,7 @@ TEST_P(Algorithms, RunningSums) {
   check("box_blur(25, border=reflect101)", pf::rgb8, 4200, 70);
   check("box_blur(5, border=constant, value=100)", pf::rgba8, 1100, 90);
   check("box_blur(200, border=wrap)", pf::gray8, 900, 500);
-  check("box_blur(40)", pf::rgb8, 200, 300, true);
+  check("box_blur(70)", pf::rgb8, 200, 300, true);
   check("box_blur(100, border=constant, value=-7)", pf::graya16s, 1100, 150);
 }
 

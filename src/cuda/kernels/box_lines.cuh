@@ -34,11 +34,23 @@ class LineSums {
       return Place{line, static_cast<int>(along % padded)};
     };
 
-    PIXFUSE_UNROLL_BY_4
-    for (int k = 0; k < Spec::items; ++k) {
-      const auto [line, position] = place_of(own(k));
-      values()[own(k)] = read(static_cast<int>(lesser<u32>(line, lines - 1)),
-                              math::border_index(position - radius, length, args.border));
+    // A batch's branches come before its loads, so that those are in flight together.
+    constexpr int batch = Spec::items % 4 == 0 ? 4 : Spec::items % 3 == 0 ? 3 : 1;
+    PIXFUSE_NO_UNROLL
+    for (int first = 0; first < Spec::items; first += batch) {
+      Place places[batch];
+      Sums<Spec> terms[batch];
+      PIXFUSE_UNROLL
+      for (int k = 0; k < batch; ++k) {
+        places[k] = place_of(own(first + k));
+        places[k].position = math::border_index(places[k].position - radius, length, args.border);
+      }
+      PIXFUSE_UNROLL
+      for (int k = 0; k < batch; ++k)
+        terms[k] =
+            read(static_cast<int>(lesser<u32>(places[k].line, lines - 1)), places[k].position);
+      PIXFUSE_UNROLL
+      for (int k = 0; k < batch; ++k) values()[own(first + k)] = terms[k];
     }
     __syncthreads();
     sum_windows(2 * radius + 1, shift);

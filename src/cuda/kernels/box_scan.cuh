@@ -195,7 +195,7 @@ class ScanBox {
   // Returns how many of the first window's rows it added.
   static PIXFUSE_INLINE int add_whole_chunks(const Arguments& args, int band, int run,
                                              Pixels* sums) {
-    if (!Spec::has_chunks) return 0;
+    if (!Spec::has_chunks || args.filter.scan.chunks == 0) return 0;
     const int chunks = (2 * args.radius_y + 1) / args.filter.scan.band_rows;
     if (run < args.filter.scan.runs) {
       PIXFUSE_UNROLL

@@ -22,10 +22,10 @@ def read_rows(lines: Iterable[str]) -> list[Row]:
     for line in lines:
         if not line.startswith("| 4K "):
             continue
-        name, copy, npp, own, _, _, target = line.strip()[2:-2].split(" | ")
+        name, copy, npp, _, share, _, target = line.strip()[2:-2].split(" | ")
         if npp and target:
             name = name.removeprefix("4K ").replace("`", "").replace(r"\|", "|")
-            rows.append(Row(name, 100 * float(copy) / float(own), 100 * float(copy) / float(npp)))
+            rows.append(Row(name, float(share.strip("%")), 100 * float(copy) / float(npp)))
     return rows
 
 
@@ -45,7 +45,7 @@ def draw(rows: list[Row], hardware: str) -> Figure:
     axes.set_xlabel("Share of a plain copy's speed at 3840×2160, %")
     axes.set_title(hardware, fontsize=10)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(loc="lower right", frameon=False)
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return figure
 
 

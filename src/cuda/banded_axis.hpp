@@ -1,9 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
 
+#include "cuda/tuning.hpp"
 #include "plan/filters.hpp"
 #include "plan/table.hpp"
 
@@ -21,7 +23,7 @@ class BandedAxis {
   BandedAxis(const Axis& axis, int uniform_step, bool is_across, bool is_apart);
 
   [[nodiscard]] std::int64_t start(std::int64_t block) const;
-  /// How far apart the first and last windows of a tile of up to 32 blocks may start.
+  /// How far apart the first and last windows of a tile of this many blocks may start.
   [[nodiscard]] std::int64_t reach(int blocks) const { return reaches_.at(blocks - 1); }
   /// Of the axis that it was made for, on first use. Null if it would be too large.
   [[nodiscard]] const Table* table(const Axis& axis) const;
@@ -35,7 +37,8 @@ class BandedAxis {
   [[nodiscard]] std::vector<std::int32_t> words_of(const Axis& axis) const;
 
   bool is_across_;
-  std::array<std::int64_t, 32> reaches_ = {};
+  std::array<std::int64_t, std::max(tuning::banded_columns / block_length, tuning::banded_warps)>
+      reaches_ = {};
   std::vector<std::int32_t> starts_;
 };
 

@@ -98,23 +98,28 @@ bool schedule_banded(Draft& draft, const Resampling& resampling) {
   const int run = tuning::banded_columns / runs;
   int bands = tuning::banded_warps / runs;
   const PatchShape patch(draft, std::min(tuning::banded_patch_columns, run), true);
-  const auto tile = [&] {
+  const std::int64_t columns =
+      (across.start(0) & 15) + across.reach(runs * run / block_length) + across.window;
+  const auto tile_for = [&](int count) {
     // Heights go in steps, so that pictures of many sizes share a few kernels.
     return banded_tile(
-        draft, (across.start(0) & 15) + across.reach(runs * run / block_length) + across.window,
-        std::max<std::int64_t>(round_up(down.reach(bands), 8) + down.chunks * block_length, 32));
+        draft, columns,
+        std::max<std::int64_t>(round_up(down.reach(count), 8) + down.chunks * block_length, 32));
   };
+  TileShape tile = tile_for(bands);
   const auto bytes = [&] {
-    return tile().bytes + bands * runs * (patch.bytes + patch.staging_bytes);
+    return tile.bytes + bands * runs * (patch.bytes + patch.staging_bytes);
   };
-  while (bands > 1 && bytes() > draft.chip.shared_bytes - draft.lookup_bytes()) bands /= 2;
+  while (bytes() > draft.chip_shared_bytes()) {
+    bands /= 2;
+    if (bands == 0) return false;
+    tile = tile_for(bands);
+  }
   const int threads = bands * runs * warp_lanes;
-  if (bytes() > draft.chip.shared_bytes - draft.lookup_bytes() ||
-      tile().span * slots > 16 * threads || !use_axes(draft, resampling, down, across))
-    return false;
+  if (tile.span * slots > 16 * threads || !use_axes(draft, resampling, down, across)) return false;
 
   draft.schedule.kernel.skeleton = &banded_skeleton;
-  tile().set_constants(draft, threads);
+  tile.set_constants(draft, threads);
   patch.set_constants(draft);
   draft.constant("bands", bands);
   draft.constant("run", run);

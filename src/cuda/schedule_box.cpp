@@ -86,9 +86,9 @@ bool schedule_small(Draft& draft) {
 bool schedule_float(Draft& draft) {
   const int radius = widest_radius(draft.stage);
   if (draft.stage.work.sample != Sample::f32 || radius > tuning::float_max_radius) return false;
-  const int room = draft.chip.shared_bytes - draft.lookup_bytes();
   const int budget =
-      std::min(radius > 14 ? tuning::float_wide_tile_bytes : tuning::float_tile_bytes, room);
+      std::min(radius > 14 ? tuning::float_wide_tile_bytes : tuning::float_tile_bytes,
+               draft.chip_shared_bytes());
   // The shapes, from the least halo to the most.
   for (const auto& [span, rows] : {std::pair{128, 32}, {64, 32}, {64, 16}, {32, 32}, {32, 16}}) {
     const TileShape shape(draft, span, rows, draft.arguments.radius_x);
@@ -191,8 +191,7 @@ bool schedule_scan(Draft& draft) {
   const int totals_bytes = warp_lanes * sums;
   const bool pairs_rows =
       stage.work.sample == Sample::u8 && !stage.around().weighted && widest_radius(stage) <= 63;
-  const int resident_threads =
-      pairs_rows ? tuning::scan_paired_threads : tuning::scan_resident_threads;
+  constexpr int resident_threads = tuning::scan_resident_threads;
   const int most_threads = std::min<int>(
       (draft.most_shared_bytes() - totals_bytes) / warp_bytes * warp_lanes, resident_threads);
   const auto halo = static_cast<int>(round_up(stage.around().radius_x + 1, 16));

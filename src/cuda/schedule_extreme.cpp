@@ -36,7 +36,7 @@ bool schedule_extreme_shape(Draft& draft, const Extreme& extreme) {
   const TileShape tile(draft, warp_lanes * length,
                        rows + static_cast<int>(round_up(2 * extreme.radius_y, 16)), 0, 0, 0);
   const std::int64_t bytes = tile.bytes + warps * draft.staging_bytes(length);
-  if (2 * span < halo || bytes > draft.chip.shared_bytes - draft.lookup_bytes()) return false;
+  if (2 * span < halo || bytes > draft.chip_shared_bytes()) return false;
 
   draft.schedule.kernel.skeleton = &extreme_shape_skeleton;
   draft.schedule.tables[0] = extreme.reaches.get();

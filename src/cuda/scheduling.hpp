@@ -29,6 +29,8 @@ struct Draft {
   }
   /// What is left of the shared memory that a block may have on every supported GPU.
   [[nodiscard]] int most_shared_bytes() const { return (48 << 10) - lookup_bytes(); }
+  /// The same on this GPU, which may have more.
+  [[nodiscard]] int chip_shared_bytes() const { return chip.shared_bytes - lookup_bytes(); }
   /// Whether unrolling the load program over long runs would cost registers and compiling time.
   [[nodiscard]] bool has_heavy_load() const;
 

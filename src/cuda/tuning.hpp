@@ -36,7 +36,6 @@ inline constexpr int small_short_run_warp_rows = 8;
 inline constexpr int scan_run_samples = 32;  ///< The most 32-bit sums that a thread keeps.
 inline constexpr int scan_load_registers = 32;
 inline constexpr int scan_resident_threads = 512;  ///< On each multiprocessor.
-inline constexpr int scan_paired_threads = 512;    ///< The same, where rows are scanned in pairs.
 inline constexpr int scan_most_border_bytes = 128 << 20;
 inline constexpr int scan_least_band_rows = 8;
 inline constexpr int scan_least_chunk_radius = 64;

@@ -68,6 +68,12 @@ class Batch {
     std::vector<std::jthread> workers;
     std::unique_lock lock(mutex_);
     workers = start_workers();
+    if (workers.empty()) {
+      working_ = 1;
+      lock.unlock();
+      serve(1, stations_[0]);
+      lock.lock();
+    }
     // The files in hand get time to finish, since not every file system clears up a draft.
     int patience = 20;
     while (!worker_left_.wait_for(lock, 100ms, [&] { return working_ == 0; })) {
@@ -97,7 +103,6 @@ class Batch {
              &station = stations_[working_ % stations_.size()]] { serve(share, station); });
       } catch (const std::system_error&) {
         // The system has no more threads to give; those that there are do the work.
-        if (workers.empty()) throw;
         break;
       }
     }

@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import pty
+import resource
 import signal
 import subprocess
 import time
@@ -80,6 +81,21 @@ class Folders(CommandTest):
         self.assertEqual(message.count("\n"), 1)
         self.assertEqual(self.files_in(""), before)
         self.assertFalse((self.folder / "out").exists())
+
+    def test_a_folder_is_done_where_no_thread_can_start(self):
+        def make_stacks_too_large():
+            resource.setrlimit(resource.RLIMIT_STACK, (8 << 30, 8 << 30))
+            resource.setrlimit(resource.RLIMIT_AS, (4 << 30, 4 << 30))
+
+        with open(PIXFUSE, "rb") as command:
+            if b"__asan_init" in command.read():
+                self.skipTest("AddressSanitizer needs more addresses")
+        if resource.getrlimit(resource.RLIMIT_STACK)[1] != resource.RLIM_INFINITY:
+            self.skipTest("the stack's limit can't be raised")
+        process = self.start("run", "invert", "in", "-o", "out/", preexec_fn=make_stacks_too_large)
+        self.assertEqual(process.wait(), 0)
+        self.assertEqual(self.read("out/a.pgm"), pgm(254))
+        self.assertEqual(self.read("out/b.c.PGM"), pgm(253))
 
     def test_bad_files_are_reported_others_skipped_and_the_rest_done(self):
         self.write("in/0 cut.pgm", b"P5 9 9 255 x")

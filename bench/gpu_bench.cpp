@@ -98,6 +98,7 @@ std::vector<Case> cases(Size size) {
     all.push_back({item.pipeline, item.format, item.target_percent, {}, Shape::packed, item});
   all.insert(all.end(), {{"gaussian_blur(2)", pf::rgb8, 0, {}, Shape::odd},
                          {"gaussian_blur(2)", pf::rgba8, 0},
+                         {"resize(scale=0.5, filter=lanczos)", pf::rgba8, 0},
                          {"gaussian_blur(2)", pf::gray32f, 0},
                          {"gaussian_blur(2) | flip", pf::rgb8, 0},
                          {"resize(224, 224) | normalize(0.5, 0.25)", pf::rgb8, 0}});
@@ -128,7 +129,8 @@ class Row {
                        title_of(case_.pipeline));
   }
 
-  /// The reference is slow, so rows work theirs out side by side before any is timed.
+  /// The reference is slow, so rows work theirs out side by side before any is timed. At 8K it
+  /// would take minutes, and the CPU back end stands in.
   void work_out_expected(const Rig& rig) {
     const pf::View input =
         view(const_cast<std::byte*>(rig.content(case_.shape == Shape::flat).data()), size_,
@@ -140,9 +142,11 @@ class Row {
       return;
     }
     expected_.resize(buffer_bytes(result_, output_format_));
-    run_reference(pipeline_, input,
-                  view(expected_.data(), result_, output_format_, pf::Memory::host),
-                  with_maps(maps_));
+    const pf::View output = view(expected_.data(), result_, output_format_, pf::Memory::host);
+    pf::RunOptions options = with_maps(maps_);
+    options.device = pf::cpu();
+    if (size_.width > 3840) return pipeline_.run(input, output, options);
+    run_reference(pipeline_, input, output, options);
   }
 
   void run(benchmark::State& state, Rig& rig) const {

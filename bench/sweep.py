@@ -99,6 +99,7 @@ USUAL = [
     ("rgb8", "gaussian_blur(2)"),
     ("rgba8", "gaussian_blur(2)"),
     ("rgb8", "resize(scale=0.7)"),
+    ("rgba8", "resize(scale=0.7)"),
     ("rgb8", "resize(scale=0.5, filter=lanczos)"),
     ("rgb8", "resize(224, 224) | normalize(0.5, 0.25)"),
     ("rgb8", "rotate(30)"),

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <vector>
 
-#include "cuda/tuning.hpp"
 #include "plan/filters.hpp"
 #include "plan/table.hpp"
 
@@ -16,6 +14,7 @@ namespace pixfuse::detail::cuda {
 class BandedAxis {
  public:
   static constexpr int block_length = 16;
+  static constexpr int most_tile_blocks = 16;
 
   /// It is kept with the weights that it is made of. `is_apart` is for the kernel of two launches.
   static const BandedAxis& of(const Axis& axis, bool is_across, bool is_apart);
@@ -37,8 +36,7 @@ class BandedAxis {
   [[nodiscard]] std::vector<std::int32_t> words_of(const Axis& axis) const;
 
   bool is_across_;
-  std::array<std::int64_t, std::max(tuning::banded_columns / block_length, tuning::banded_warps)>
-      reaches_ = {};
+  std::array<std::int64_t, most_tile_blocks> reaches_ = {};
   std::vector<std::int32_t> starts_;
 };
 

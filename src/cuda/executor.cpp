@@ -27,7 +27,7 @@ bool run_whole(const Plan& plan, const Views& views, const Request& request, Gpu
                Handle stream, Phases& phases, bool has_fallback) {
   Run run(plan, views, gpu, stream);
   try {
-    run.prepare(request.texture);
+    run.prepare(request.threads, request.texture);
   } catch (const Error& error) {
     if (has_fallback && error.code() == ErrorCode::out_of_memory) return false;
     throw;
@@ -102,7 +102,7 @@ void prepare(const Plan& plan, const Views& views, const Request& request) {
   Gpu& gpu = Gpu::get(request.gpu.value_or(0));
   ContextScope scope(gpu.context());
   const Views launched = launched_views(plan, views, request);
-  Run(plan, launched, gpu, Run::Rehearsal::loads).prepare(request.texture);
+  Run(plan, launched, gpu, Run::Rehearsal::loads).prepare(request.threads, request.texture);
   scope.leave();
 }
 
@@ -117,7 +117,7 @@ bool is_prepared(const Plan& plan, const Views& views, const Request& request) {
   if (gpu == nullptr || gpu->index() != request.gpu || !gpu->is_alive()) return false;
   const Views launched = launched_views(plan, views, request);
   Run run(plan, launched, *gpu, Run::Rehearsal::looks);
-  run.prepare(request.texture);
+  run.prepare(request.threads, request.texture);
   return !run.lacks_kernel();
 }
 

@@ -20,7 +20,7 @@ struct Request {
   bool waits;  ///< Whether the result must be complete on return.
   Timing* timing;
   std::optional<TextureTarget> texture = {};
-  int threads = 0;  ///< For copying host pixels.
+  int threads = 0;  ///< For compiling, and for copying host pixels.
   std::int64_t least_strip_bytes = tuning::least_strip_bytes;
 };
 

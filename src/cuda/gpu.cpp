@@ -192,10 +192,10 @@ const std::vector<Function>& Gpu::functions(const KernelSpec& spec) {
   return kernel.functions;
 }
 
-bool Gpu::has_loaded(const KernelSpec& spec) {
+const std::vector<Function>* Gpu::loaded_functions(const KernelSpec& spec) {
   const std::lock_guard lock(kernels_mutex_);
   const auto found = kernels_.find(spec);
-  return found != kernels_.end() && found->second.is_loaded;
+  return found != kernels_.end() && found->second.is_loaded ? &found->second.functions : nullptr;
 }
 
 Gpu* Gpu::last_to_load() {

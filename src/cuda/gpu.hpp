@@ -64,8 +64,8 @@ class Gpu {
 
   /// The kernel's entries, in the skeleton's order. The context must be current.
   const std::vector<Function>& functions(const KernelSpec& spec);
-  /// Doesn't wait for a kernel that is being compiled.
-  bool has_loaded(const KernelSpec& spec);
+  /// Null unless it is loaded. Doesn't wait for a kernel that is being compiled.
+  const std::vector<Function>* loaded_functions(const KernelSpec& spec);
 
  private:
   struct PrimaryContext {

@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstring>
 
+#include "cpu/thread_pool.hpp"
 #include "cuda/passes.hpp"
+#include "cuda/tuning.hpp"
 #include "plan/table.hpp"
 
 namespace pixfuse::detail::cuda {
@@ -15,7 +17,7 @@ Run::Run(const Plan& plan, const Views& views, Gpu& gpu, Handle stream)
 Run::Run(const Plan& plan, const Views& views, Gpu& gpu, Rehearsal rehearsal)
     : plan_(plan), given_(views), gpu_(gpu), only_looks_(rehearsal == Rehearsal::looks) {}
 
-void Run::prepare(const std::optional<TextureTarget>& texture) {
+void Run::prepare(int threads, const std::optional<TextureTarget>& texture) {
   texture_ = texture;
   Views views = given_;
   for (PictureId i = 0; i < std::ssize(views); ++i) {
@@ -30,6 +32,7 @@ void Run::prepare(const std::optional<TextureTarget>& texture) {
   for_each_pass(plan_, views, scratch_, [&](const Stage& stage, const Views& placed) {
     add(stage, placed, &stage == &plan_.stages.back() && is_texture(stage.target));
   });
+  load_kernels(threads);
   if (shared_scratch_bytes_ > 0) shared_scratch_ = scratch_.allocate(shared_scratch_bytes_);
 }
 
@@ -80,13 +83,13 @@ void Run::download() {
 
 void Run::add(const Stage& stage, const Views& views, bool into_texture) {
   Schedule schedule = schedule_stage(stage, views, gpu_.info().chip, into_texture);
+  const std::vector<Function>* const functions = gpu_.loaded_functions(schedule.kernel);
   if (only_looks_) {
-    lacks_kernel_ = lacks_kernel_ || !schedule.fits_grid() || !gpu_.has_loaded(schedule.kernel);
+    lacks_kernel_ = lacks_kernel_ || !schedule.fits_grid() || functions == nullptr;
     return;
   }
   schedule.check_grid();
   zeroed_bytes_ = std::max(zeroed_bytes_, schedule.zeroed_bytes);
-  const std::vector<Function>& functions = gpu_.functions(schedule.kernel);
   shared_scratch_bytes_ = std::max(shared_scratch_bytes_, schedule.scratch_bytes);
   for (std::size_t i = 0; i < schedule.tables.size(); ++i) {
     if (schedule.tables[i] == nullptr) continue;
@@ -95,7 +98,22 @@ void Run::add(const Stage& stage, const Views& views, bool into_texture) {
     for (Launch& launch : schedule.launches)
       launch.arguments.tables[i] = static_cast<const int*>(words);
   }
-  ready_.push_back({std::move(schedule), &functions});
+  ready_.push_back({std::move(schedule), functions});
+}
+
+void Run::load_kernels(int threads) {
+  std::vector<Ready*> missing;
+  for (Ready& ready : ready_) {
+    if (ready.functions == nullptr) missing.push_back(&ready);
+  }
+  if (missing.empty()) return;
+  cpu::parallel_for(std::ssize(missing),
+                    std::min(cpu::thread_count(threads), tuning::most_compiling_threads),
+                    [&](std::int64_t i) {
+                      ContextScope scope(gpu_.context());
+                      missing[i]->functions = &gpu_.functions(missing[i]->schedule.kernel);
+                      scope.leave();
+                    });
 }
 
 void* Run::zeroed_cells() {

@@ -26,7 +26,8 @@ class Run {
   /// A run that can only be prepared.
   Run(const Plan& plan, const Views& views, Gpu& gpu, Rehearsal rehearsal);
 
-  void prepare(const std::optional<TextureTarget>& texture = {});
+  /// Kernels are compiled side by side, on as many `threads` as a caller's options allow.
+  void prepare(int threads, const std::optional<TextureTarget>& texture = {});
   [[nodiscard]] bool lacks_kernel() const { return lacks_kernel_; }
   /// Where a picture of the caller's host memory lies on the GPU.
   [[nodiscard]] const View& mirror_of(PictureId picture) const;
@@ -41,13 +42,14 @@ class Run {
  private:
   struct Ready {
     Schedule schedule;
-    const std::vector<Function>* functions;
+    const std::vector<Function>* functions;  // Null until the kernel is loaded.
   };
 
   [[nodiscard]] bool is_texture(PictureId picture) const {
     return texture_ && picture == plan_.result;
   }
   void add(const Stage& stage, const Views& views, bool into_texture);
+  void load_kernels(int threads);
   void* zeroed_cells();
 
   const Driver& driver_ = driver();

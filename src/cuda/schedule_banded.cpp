@@ -18,6 +18,9 @@ constexpr Skeleton banded_skeleton{"banded", banded_entries,
 constexpr std::array<std::string_view, 2> banded_apart_entries{"banded_down", "banded_across"};
 constexpr Skeleton banded_apart_skeleton{"banded_apart", banded_apart_entries,
                                          "products on tensor cores, through scratch memory"};
+constexpr std::array<std::string_view, 1> banded_alpha_entries{"banded_alpha"};
+constexpr Skeleton banded_alpha_skeleton{"banded_alpha", banded_alpha_entries,
+                                         "products on tensor cores, a channel at a time"};
 
 constexpr int block_length = BandedAxis::block_length;
 
@@ -37,7 +40,7 @@ struct PatchShape {
     const int pixel = pixel_bytes(draft.stage.result);
     const int widest = std::max(pixel, pixel_bytes(draft.schedule.kernel.target.format));
     length = run_length(draft.stage.store.cost() >= tuning::heavy_cost ? 0 : 24, widest);
-    pad = pixel == 4 ? 64 : 16;
+    pad = pixel == 4 ? (columns * pixel + 64) % 128 : 16;
     bytes = block_length * (columns * pixel + pad);
     const KernelSpec& kernel = draft.schedule.kernel;
     is_copied = is_one_warps && kernel.store.is_identity && !kernel.is_framed &&
@@ -75,7 +78,44 @@ bool use_axes(Draft& draft, const Resampling& resampling, const BandedAxis& down
       {down.chunks, across.chunks},
       {down.first_fragment_word, across.first_fragment_word},
       resampling.across.first(draft.arguments.result_width - 1) + resampling.across.taps,
+      0,
       0};
+  return true;
+}
+
+// A warp sums two chunks of columns down.
+bool schedule_alpha_tiles(Draft& draft, const Resampling& resampling, int warps) {
+  const BandedAxis& down = BandedAxis::of(resampling.down, false, false);
+  const BandedAxis& across = BandedAxis::of(resampling.across, true, false);
+  const int chunks = 2 * warps;
+  int blocks = BandedAxis::most_tile_blocks;
+  while (blocks > 0 && across.reach(blocks) / block_length + across.chunks > chunks) --blocks;
+  if (blocks == 0 || down.chunks > tuning::alpha_most_chunks) return false;
+
+  const int slots = channel_count(draft.stage.work);
+  const TileShape tile = banded_tile(draft, (across.start(0) & 15) + chunks * block_length,
+                                     std::max(down.chunks, 2) * block_length);
+  const PatchShape patch(draft, block_length, true);
+  const std::int64_t terms_offset =
+      std::max<std::int64_t>(tile.bytes, warps * (patch.bytes + patch.staging_bytes));
+  const std::int64_t bytes = terms_offset + 4 * slots * chunks * block_length * block_length;
+  if (bytes > draft.chip_shared_bytes() || !use_axes(draft, resampling, down, across)) return false;
+
+  draft.schedule.kernel.skeleton = &banded_alpha_skeleton;
+  tile.set_constants(draft, warps * warp_lanes);
+  patch.set_constants(draft);
+  draft.constant("terms_offset", terms_offset);
+  draft.constant("down_chunks", down.chunks);
+  draft.constant("across_chunks", across.chunks);
+  draft.constant("weight_slot", resampling.weight_slot(draft.stage.work));
+  draft.constant("down_bits", resampling.scaling.down_bits);
+  draft.constant("fraction_bits", resampling.scaling.fraction_bits);
+  draft.constant("last_bits", resampling.scaling.last_bits);
+  draft.arguments.filter.banded.blocks = blocks;
+  draft.arguments.tiles_across = ceil_div(draft.arguments.result_width, blocks * block_length);
+  draft.launch(0,
+               draft.arguments.tiles_across * ceil_div(draft.arguments.result_height, block_length),
+               warps * warp_lanes, bytes);
   return true;
 }
 
@@ -131,6 +171,20 @@ bool schedule_banded(Draft& draft, const Resampling& resampling) {
       draft.arguments.tiles_across * ceil_div(draft.arguments.result_height, bands * block_length),
       threads, bytes());
   return true;
+}
+
+bool schedule_banded_alpha(Draft& draft, const Resampling& resampling) {
+  if (!draft.chip.has_tensor_cores || !resampling.fits_narrow || !resampling.weighted) return false;
+  // Its cost goes with the source, however few taps fall on each pixel.
+  const auto is_sparse = [](const Axis& axis) {
+    return axis.step > tuning::alpha_most_sparse_step && axis.taps < 4 * axis.step;
+  };
+  if (is_sparse(resampling.down) || is_sparse(resampling.across)) return false;
+  // A wide window leaves few results to a narrow tile.
+  constexpr int warps = tuning::banded_warps;
+  const bool is_wide = BandedAxis::of(resampling.across, true, false).chunks > warps;
+  return (is_wide && schedule_alpha_tiles(draft, resampling, 2 * warps)) ||
+         schedule_alpha_tiles(draft, resampling, warps);
 }
 
 bool schedule_banded_apart(Draft& draft, const Resampling& resampling) {

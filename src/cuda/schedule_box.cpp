@@ -196,12 +196,11 @@ bool schedule_scan(Draft& draft) {
       (draft.most_shared_bytes() - totals_bytes) / warp_bytes * warp_lanes, resident_threads);
   const auto halo = static_cast<int>(round_up(stage.around().radius_x + 1, 16));
   const int threads = scan_threads(draft.arguments.width, length, halo, most_threads);
-  // A tall, narrow picture's borders could outweigh it many times over. The tree works in batches.
   const int64_t border_bytes =
       int64_t{2} * halo * draft.arguments.height * pixel_bytes(stage.input);
-  const bool borders_fit =
-      halo <= draft.arguments.width || border_bytes <= tuning::scan_most_border_bytes;
-  if (threads == 0 || !borders_fit) return false;
+  if (threads == 0 ||
+      !can_afford_halo(draft, draft.arguments.width + int64_t{2} * halo, border_bytes))
+    return false;
 
   kernel.skeleton = &scan_skeleton;
   // The copy of the edges runs from left to right, so all of a mirrored picture goes through it.

@@ -1,4 +1,4 @@
-// Sizes the launches of the kernels for morphology past the reach of kernels/window.cuh.
+// Sizes the launches of the kernels for morphology past the reach of kernels/window_extreme.cuh.
 
 #include <algorithm>
 #include <array>

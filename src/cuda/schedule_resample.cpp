@@ -261,7 +261,8 @@ void schedule_filter(Draft& draft, const Resampling& planned) {
     if (!schedule_rows(draft, resampling)) schedule_any(draft, resampling, true);
   } else if (resampling.halves && resampling.is_narrow()) {
     schedule_halving(draft);
-  } else if (!schedule_narrow(draft, resampling) && !schedule_runs(draft, resampling)) {
+  } else if (!schedule_narrow(draft, resampling) && !schedule_banded_alpha(draft, resampling) &&
+             !schedule_runs(draft, resampling)) {
     schedule_any(draft, resampling, false);
   }
 }

@@ -13,17 +13,21 @@
 namespace pixfuse::detail::cuda {
 namespace {
 
-constexpr std::array<std::string_view, 4> window_entries{"window_convolve", "window_extreme",
-                                                         "window_median", "window_ridges"};
-
-constexpr Skeleton window_skeleton(std::size_t entry, std::string_view method) {
-  return {"window", std::span(window_entries).subspan(entry, 1), method};
-}
-
-constexpr Skeleton small_convolution = window_skeleton(0, "sums in registers, from a shared tile");
-constexpr Skeleton small_extreme = window_skeleton(1, "runs in registers, from a shared tile");
-constexpr Skeleton small_median = window_skeleton(2, "sorting networks, from a shared tile");
-constexpr Skeleton ridge_skeleton = window_skeleton(3, "peaks of the slope, from a shared tile");
+constexpr std::array<std::string_view, 1> patch_entries{"window_convolve"};
+constexpr Skeleton small_convolution{"window", patch_entries,
+                                     "sums in registers, from a shared tile"};
+constexpr std::array<std::string_view, 1> ridge_entries{"window_ridges"};
+constexpr Skeleton ridge_skeleton{"window", ridge_entries,
+                                  "peaks of the slope, from a shared tile"};
+constexpr std::array<std::string_view, 1> rectangle_entries{"window_rectangle"};
+constexpr Skeleton small_rectangle{"window_extreme", rectangle_entries,
+                                   "columns, then rows, in registers, from a shared tile"};
+constexpr std::array<std::string_view, 1> shape_entries{"window_shape"};
+constexpr Skeleton small_shape{"window_extreme", shape_entries,
+                               "runs in registers, from a shared tile"};
+constexpr std::array<std::string_view, 1> median_entries{"median"};
+constexpr Skeleton sorted_median{"median", median_entries,
+                                 "sorting networks down each column of a shared tile"};
 
 constexpr std::array<std::string_view, 2> convolve_entries{"spread", "spread_convolve"};
 constexpr Skeleton wide_convolution{"spread", convolve_entries,
@@ -113,6 +117,47 @@ void schedule_spread_extreme(Draft& draft, const Extreme& extreme) {
   launch_pixels(draft, 2, ceil_div(draft.arguments.width, group), draft.arguments.height);
 }
 
+// Mirrors `MedianColumn`.
+void schedule_sorting(Draft& draft, const Median& median) {
+  const Format work = draft.stage.work;
+  const int pixel = pixel_bytes(work);
+  const int slots = channel_count(work);
+  // Two wider windows would take too many registers.
+  const int keys = median.radius_x <= 2 ? 2 : 1;
+  const int thread_pixels = keys * (work.sample == Sample::f32 ? 1 : 2);
+  const int span = thread_pixels * std::bit_floor<unsigned>(tuning::median_threads / slots);
+  const int threads = span / thread_pixels * slots;
+  const int length =
+      std::max(span / warp_lanes,
+               run_length(tuning::median_run_bytes, std::max(pixel, draft.staged_pixel_bytes())));
+  const int staging_bytes = threads / warp_lanes * draft.store_runs_of(length, span / length);
+  draft.schedule.kernel.skeleton = &sorted_median;
+  draft.constant("keys", keys);
+  // Tall tiles sort less halo, and short ones overlap their loads better.
+  const bool is_color = work.sample == Sample::u8 && slots >= 3;
+  int rows = median.radius_x == 1                ? tuning::median_least_rows
+             : median.radius_x == 2 && !is_color ? tuning::median_rows / 2
+                                                 : tuning::median_rows;
+  for (;; rows -= 4) {
+    const TileShape tile(draft, span, rows, median.radius_x);
+    const std::int64_t offset = std::max<std::int64_t>(tile.bytes, staging_bytes);
+    const std::int64_t bytes = offset + rows * span * pixel;
+    if (bytes > draft.most_shared_bytes()) continue;
+    draft.constant("results_offset", offset);
+    return tile.launch(draft, threads, bytes - tile.bytes);
+  }
+}
+
+// Whether a lane's patch serves better than the kernels for any radius.
+bool suits_patches(const Extreme& extreme, Format work, bool is_rectangle) {
+  const bool is_gray = channel_count(work) == 1;
+  const int most_radius =
+      is_rectangle && work.sample == Sample::u8
+          ? (is_gray ? tuning::rectangle_gray_radius : tuning::rectangle_color_radius)
+          : (is_gray ? 7 : tuning::window_color_radius);
+  return std::max(extreme.radius_x, extreme.radius_y) <= most_radius;
+}
+
 void schedule_counting(Draft& draft, const Median& median) {
   auto& spread = start_spread(draft, counted_median, 2);
   const int count_bytes = median.area() <= UINT8_MAX ? 1 : median.area() <= UINT16_MAX ? 2 : 4;
@@ -165,23 +210,26 @@ void schedule_filter(Draft& draft, const Convolution& convolution) {
 
 void schedule_filter(Draft& draft, const Extreme& extreme) {
   draft.constant("is_greatest", extreme.is_greatest ? 1 : 0);
-  const int most_radius = channel_count(draft.stage.work) == 1 ? 7 : tuning::window_color_radius;
-  if (std::max(extreme.radius_x, extreme.radius_y) <= most_radius &&
-      schedule_patches(draft, small_extreme, tuning::window_extreme_rows, 8)) {
+  // Reaches never grow, so the last one tells.
+  const bool is_rectangle = extreme.reaches->words().back() == extreme.radius_x;
+  if (suits_patches(extreme, draft.stage.work, is_rectangle) &&
+      schedule_patches(draft, is_rectangle ? small_rectangle : small_shape,
+                       is_rectangle ? tuning::window_rectangle_rows : tuning::window_shape_rows,
+                       8)) {
+    if (is_rectangle) return;
     int reaches = 0;
     for (int y = 0; y <= extreme.radius_y; ++y) reaches |= extreme.reaches->words()[y] << 4 * y;
     return draft.constant("reaches", reaches);
   }
   const bool is_small = extreme.radius_x + extreme.radius_y <= 2 * tuning::shape_most_square_radius;
-  if ((is_small || !schedule_extreme_lines(draft, extreme)) &&
-      !schedule_extreme_shape(draft, extreme))
+  if (is_small && schedule_extreme_shape(draft, extreme)) return;
+  if (!schedule_extreme_lines(draft, extreme) && !schedule_extreme_shape(draft, extreme))
     schedule_spread_extreme(draft, extreme);
 }
 
 void schedule_filter(Draft& draft, const Median& median) {
   const bool is_8_bit = draft.stage.work.sample == Sample::u8;
-  const int rows = is_8_bit ? tuning::window_median_rows * median.radius_x : 2;
-  if (median.radius_x <= 2 && schedule_patches(draft, small_median, rows, 8)) return;
+  if (median.radius_x <= tuning::median_most_radius) return schedule_sorting(draft, median);
   if (!is_8_bit &&
       median.area() * sample_bytes(draft.stage.work.sample) <= tuning::select_most_window_bytes) {
     start_spread(draft, selected_median, 1);

@@ -84,6 +84,7 @@ void schedule_filter(Draft& draft, const Resampling& planned);
 int step_of(const Axis& axis);
 // schedule_banded.cpp. These return false if they don't serve the filter.
 bool schedule_banded(Draft& draft, const Resampling& resampling);
+bool schedule_banded_alpha(Draft& draft, const Resampling& resampling);
 bool schedule_banded_apart(Draft& draft, const Resampling& resampling);
 // schedule_extreme.cpp
 bool schedule_extreme_lines(Draft& draft, const Extreme& extreme);

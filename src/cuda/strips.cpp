@@ -61,7 +61,7 @@ class Carrier {
         run_(job.plan, job.windows, gpu, stream_),
         up_(staging_for(job.windows[input_picture], lane.up)),
         down_(staging_for(job.windows[job.plan.result], lane.down)) {
-    run_.prepare();
+    run_.prepare(job.threads);
     job_.phases.end(&Timing::compile_ms, stream_);
   }
 

@@ -36,7 +36,6 @@ inline constexpr int small_short_run_warp_rows = 8;
 inline constexpr int scan_run_samples = 32;  ///< The most 32-bit sums that a thread keeps.
 inline constexpr int scan_load_registers = 32;
 inline constexpr int scan_resident_threads = 512;  ///< On each multiprocessor.
-inline constexpr int scan_most_border_bytes = 128 << 20;
 inline constexpr int scan_least_band_rows = 8;
 inline constexpr int scan_least_chunk_radius = 64;
 inline constexpr int scan_chunk_bands = 6;  ///< From this many bands to a window, sum chunks first.
@@ -56,10 +55,18 @@ inline constexpr int tree_level_bytes = 64 << 20;
 inline constexpr int window_warps = 4;
 inline constexpr int window_run_bytes = 16;
 inline constexpr int window_convolve_rows = 4;  ///< For each warp.
-inline constexpr int window_extreme_rows = 8;
-inline constexpr int window_median_rows = 4;   ///< For each pixel of the radius.
-inline constexpr int window_color_radius = 5;  ///< The most for morphology on several channels.
+inline constexpr int window_rectangle_rows = 4;
+inline constexpr int window_shape_rows = 8;
+inline constexpr int window_color_radius = 5;     ///< The most for morphology on several channels.
+inline constexpr int rectangle_gray_radius = 12;  ///< The same for a rectangle of bytes.
+inline constexpr int rectangle_color_radius = 8;
 inline constexpr int window_ridge_rows = 4;
+
+inline constexpr int median_most_radius = 5;  ///< For sorting networks.
+inline constexpr int median_threads = 128;
+inline constexpr int median_rows = 32;
+inline constexpr int median_least_rows = 12;
+inline constexpr int median_run_bytes = 48;
 
 inline constexpr int shape_warps = 8;
 inline constexpr int shape_rows = 32;
@@ -95,6 +102,8 @@ inline constexpr int banded_patch_columns = 64;
 inline constexpr int banded_most_registers = 192;
 inline constexpr int banded_least_taps = 6;
 inline constexpr int banded_least_shrinking_taps = 10;
+inline constexpr double alpha_most_sparse_step = 2.5;
+inline constexpr int alpha_most_chunks = 32;
 inline constexpr int apart_rows = 256;
 inline constexpr int apart_shrinking_rows = 96;
 
@@ -114,6 +123,7 @@ inline constexpr int pad_run_bytes = 32;
 inline constexpr int flood_threads = 256;
 inline constexpr int flood_rows = 2;
 
+inline constexpr int most_compiling_threads = 4;  ///< Each takes memory of its own.
 inline constexpr int batch_grain = 32;  ///< The items of a batch that a thread takes at once.
 
 // Host pictures.

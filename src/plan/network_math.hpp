@@ -51,8 +51,23 @@ struct Network {
   static PIXFUSE_INLINE void two_medians(const Get& get, Value& upper, Value& lower) {
     Value shared[Side * (Side - 1)];
     sort_rows<Side, Side - 1>(get, 1, shared);
-    upper = median_with<Side>(get, 0, shared);
-    lower = median_with<Side>(get, Side, shared);
+    Value own[Side];
+    sort_rows<Side, 1>(get, 0, own);
+    upper = median_of<Side>(own, shared);
+    sort_rows<Side, 1>(get, Side, own);
+    lower = median_of<Side>(own, shared);
+  }
+
+  /// Of a window, from one of its rows and all the others, each sorted.
+  template <int Side>
+  static PIXFUSE_INLINE Value median_of(const Value* row, const Value* others) {
+    // Of each way to take the lower half from the two lists, the right one has the least greatest.
+    constexpr int middle = Side * Side / 2;
+    Value median = others[middle];
+    PIXFUSE_ALWAYS_UNROLL
+    for (int i = 0; i < Side; ++i)
+      median = Order::low(median, Order::high(others[middle - 1 - i], row[i]));
+    return median;
   }
 
  private:
@@ -73,19 +88,6 @@ struct Network {
       sort_rows<Side, Rows / 2>(get, first + Rows / 2, halves[1]);
       merge<Side * Rows / 2, Side * Rows / 2>(halves[0], halves[1], out);
     }
-  }
-
-  // Of each way to take the lower half from the two lists, the right one has the least greatest.
-  template <int Side, class Get>
-  static PIXFUSE_INLINE Value median_with(const Get& get, int row, const Value* shared) {
-    constexpr int middle = Side * Side / 2;
-    Value own[Side];
-    sort_rows<Side, 1>(get, row, own);
-    Value median = shared[middle];
-    PIXFUSE_ALWAYS_UNROLL
-    for (int i = 0; i < Side; ++i)
-      median = Order::low(median, Order::high(shared[middle - 1 - i], own[i]));
-    return median;
   }
 };
 

@@ -66,6 +66,10 @@ struct Weighing {
   static PIXFUSE_INLINE Term term(Wide<T> color, Wide<T> alpha) {
     if constexpr (is_float) {
       return weighted_term(color, alpha);
+    } else if constexpr (sizeof(T) == 1) {
+      // What follows, in 32 bits: the reciprocal is 8224 × (2^11 + 2^-5).
+      const int product = color * (alpha * 8224);
+      return product + rounded_shift(product, 16);
     } else {
       constexpr int bits = Traits<T>::lowest < 0 ? 30 : 32;
       constexpr int reciprocal = ((i64{1} << bits) - 1) / Traits<T>::full;

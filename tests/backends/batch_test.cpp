@@ -120,7 +120,7 @@ TEST_P(Batches, OfEveryAlgorithm) {
       {"equalize | auto_contrast", pf::gray8},
       {"clahe", pf::gray8},
       {"canny(100, 300) | dilate(9)", pf::gray8},
-      {"median(3) | convert(u16) | median(3)", pf::gray8},
+      {"median(6) | convert(u16) | median(6)", pf::gray8},
       {"rotate(30) | transpose | map(v[1, 0] * x / width)", pf::gray8}};
   for (const auto& [text, format] : cases) {
     Pictures batch(text, home());

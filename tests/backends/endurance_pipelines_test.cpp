@@ -50,11 +50,21 @@ struct OpenRecipe {
   pf::Memory memory = pf::Memory::host;
 };
 
-// The first four are of 8-bit pictures, with one filter. The others are as `Family` has them.
-enum Subject { gaussians, resizes, boxes, morphology, plain_steps, rich_steps, neighbour_steps };
-constexpr std::array subjects_in_turn{gaussians,  resizes,         boxes,     morphology,
-                                      rich_steps, gaussians,       resizes,   plain_steps,
-                                      boxes,      neighbour_steps, morphology};
+// The first five have one filter, and all but medians 8-bit pictures. The others are as `Family`
+// has them.
+enum Subject {
+  gaussians,
+  resizes,
+  boxes,
+  morphology,
+  medians,
+  plain_steps,
+  rich_steps,
+  neighbour_steps
+};
+constexpr std::array subjects_in_turn{gaussians,  resizes,         boxes,      morphology,
+                                      rich_steps, gaussians,       resizes,    plain_steps,
+                                      boxes,      neighbour_steps, morphology, medians};
 
 OpenRecipe open_recipe_of_family(Random& random, Family family) {
   constexpr std::size_t most_stages = 3;
@@ -91,6 +101,10 @@ std::function<std::string(const Draw&)> open_filter(Random& random, Subject subj
                          std::ceil(d.height * d.down), filter, antialias);
     };
   }
+  if (subject == medians) {
+    range_between({1, 1, 2, 2, 4, 7});
+    return [](const Draw& d) { return fmt::format("median({:.0f}", d.across); };
+  }
   range_between({1, 4, 8, 16, 40, 100, 300});
   std::string name = "box_blur";
   std::string shape;
@@ -110,7 +124,7 @@ OpenRecipe open_recipe(Random& random, Subject subject) {
   OpenRecipe recipe;
   const auto filter = open_filter(random, subject, recipe);
   const std::string before = chance(8) ? "gray | " : "";
-  const std::string alpha = subject != morphology && chance(6) ? ", alpha=independent" : "";
+  const std::string alpha = subject < morphology && chance(6) ? ", alpha=independent" : "";
   recipe.text = [=, has_level = chance(5)](const Draw& draw) {
     return fmt::format("{}{}, border={}{}){}", before, filter(draw), draw.border, alpha,
                        has_level ? fmt::format(" | threshold({}, tozero)", draw.level) : "");
@@ -119,6 +133,9 @@ OpenRecipe open_recipe(Random& random, Subject subject) {
   recipe.input = one_of(
       random, std::array{pf::gray8, pf::gray8, pf::graya8, pf::rgb8, pf::bgr8, pf::rgba8, pf::rgba8,
                          pf::rgba8, pf::bgra8, pf::argb8, pf::bgrx8, premultiplied(pf::rgba8)});
+  if (subject == medians && chance(2))
+    recipe.input.sample =
+        one_of(random, std::array{pf::Sample::u16, pf::Sample::s16, pf::Sample::f32});
   recipe.output = pf::Pipeline::parse(before + "copy").output_format(recipe.input);
   // Most pictures have aligned rows, so the quickest kernels are written for those.
   for (Placement* const placement : {&recipe.source, &recipe.target})

@@ -147,7 +147,17 @@ TEST_P(Algorithms, BandedProductsInTwoLaunches) {
   sample("resize(20, 19, filter=lanczos)", pf::rgb8, 300, 290);
 }
 
+TEST_P(Algorithms, BandedProductsWeightedByAlpha) {
+  sample("gaussian_blur(2, border=constant, value=100)", pf::rgba8, 300, 40);
+  sample("gaussian_blur(12, 4, border=reflect) | flip", pf::argb8, 271, 20);
+  sample("resize(scale=0.59, filter=lanczos, border=wrap)", pf::graya8, 401, 60);
+  sample("resize(300, 40, filter=lanczos)", pf::bgra8, 70, 21, true);
+  // Opaque, clear and faint parts, each wider than the window.
+  sample("map(a = (x < 50) + (x > 100) * a / 100) | gaussian_blur(1.5)", pf::rgba8, 150, 20);
+}
+
 TEST_P(Algorithms, RunsOfWeightedSums) {
+  const WithoutTensorCores older_gpu(is_cuda());
   sample("gaussian_blur(2, border=constant, value=100)", pf::rgba8, 301, 30);
   sample("gaussian_blur(1, 3, border=reflect)", pf::gray32f, 520, 21);
   sample("gaussian_blur(50, 1, border=constant, value=0.3)", pf::graya32f, 301, 20);
@@ -180,6 +190,7 @@ TEST_P(Algorithms, NarrowResampling) {
 }
 
 TEST_P(Algorithms, WideResampling) {
+  const WithoutTensorCores older_gpu(is_cuda());
   sample("mask(checkerboard(cell=20)) | resize(100, 50, filter=lanczos)", pf::rgb8, 15, 90);
   sample("resize(9, 11, border=constant, value=0.3)", pf::graya32f, 400, 20);
   sample("resize(scale=0.4, filter=cubic, border=wrap)", pf::rgba16s, 601, 30);
@@ -200,6 +211,8 @@ TEST_P(Algorithms, Convolutions) {
 
 TEST_P(Algorithms, Extremes) {
   sample("dilate(5)", pf::gray8, 600, 70);
+  sample("erode(8, 3, border=reflect)", pf::rgb8, 301, 21);
+  sample("dilate(1, 12)", pf::gray8, 261, 40);
   sample("erode(3, 5, shape=disk, border=constant, value=200)", pf::rgb8, 301, 40);
   sample("morph_gradient(1, 0)", pf::gray32f, 150, 20);
   sample("erode(2, shape=cross, border=wrap)", pf::graya16s, 150, 20);
@@ -214,11 +227,14 @@ TEST_P(Algorithms, Medians) {
   sample("median(1)", pf::rgb8, 300, 71);
   sample("median(2, border=reflect)", pf::gray8, 301, 41);
   sample("median(2, border=constant, value=0.5)", pf::gray32f, 150, 21);
-  sample("median(4, border=wrap)", pf::rgb8, 270, 100);
+  sample("median(2, border=wrap) | convert(f32)", pf::rgba8, 140, 37);
+  sample("median(5)", pf::gray8, 270, 35);
+  sample("median(6, border=wrap)", pf::rgb8, 270, 100);
   sample("median(128)", pf::gray8, 7, 5);
   sample("median(1)", pf::rgba32f, 150, 13);
   sample("median(3, border=reflect101)", pf::graya32f, 70, 12);
   sample("median(4, border=constant, value=-9)", pf::gray16s, 41, 12);
+  sample("median(6, border=constant, value=-9)", pf::gray16s, 41, 12);
   sample("median(11, border=wrap)", pf::graya32f, 70, 66);
 }
 

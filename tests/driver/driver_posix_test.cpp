@@ -88,15 +88,21 @@ TEST(Driver, EachFailedCallIsReportedAndLeaksNothingAndTheNextRunWorks) {
   const std::set<std::string> failed = fail_each_call(
       whole_job, 2, [] {}, "cu");
   for (const char* const name :
-       {"cuInit", "cuMemPoolCreate", "cuModuleGetFunction", "cuLaunchKernel", "cuMemcpyAsync",
+       {"cuInit", "cuMemPoolCreate", "cuModuleGetFunction", "cuLaunchKernelEx", "cuMemcpyAsync",
         "cuMemcpy2DAsync_v2", "cuMemFreeAsync", "cuStreamSynchronize"}) {
     EXPECT_TRUE(failed.contains(name)) << name;
   }
 }
 
-TEST(Driver, TheSameHoldsWithoutMemoryPools) {
+TEST(Driver, TheSameHoldsWithoutMemoryPoolsOrEarlyStarts) {
   const std::set<std::string> failed = fail_each_call(
-      whole_job, 2, [] { control().has_pools = false; }, "cu");
+      whole_job, 2,
+      [] {
+        control().has_pools = false;
+        control().compiled_architecture = 61;
+      },
+      "cu");
+  EXPECT_TRUE(failed.contains("cuLaunchKernel"));
   EXPECT_TRUE(failed.contains("cuMemFree_v2"));
   EXPECT_FALSE(failed.contains("cuMemAllocFromPoolAsync"));
 }
@@ -180,7 +186,7 @@ TEST(Driver, TheSameHoldsForABatch) {
   isolated(job);
   EXPECT_TRUE(fail_each_call(
                   job, 1, [] {}, "cu")
-                  .contains("cuLaunchKernel"));
+                  .contains("cuLaunchKernelEx"));
 }
 
 TEST(Driver, ABatchHasOneLaunchAStageAndAPreparedOneNothingElse) {

@@ -122,7 +122,7 @@ TEST_F(DriverTextures, AreGivenBackWhicheverCallFails) {
       draw(texture);
     }
     for (const char* const name : {"cuGraphicsGLRegisterImage", "cuGraphicsMapResources",
-                                   "cuSurfObjectCreate", "cuLaunchKernel"}) {
+                                   "cuSurfObjectCreate", "cuLaunchKernelEx"}) {
       EXPECT_TRUE(failed.contains(name)) << name;
     }
   });

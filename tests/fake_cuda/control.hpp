@@ -17,7 +17,8 @@ struct Control {
   int driver_version = 13000;
   int nvrtc_version = 13000;
   int architecture = 90;
-  int gpus = 1;  ///< At first, FAKE_CUDA_GPUS, if that is set.
+  int compiled_architecture = 90;  ///< Of each kernel. Less, as if it came from older PTX.
+  int gpus = 1;                    ///< At first, FAKE_CUDA_GPUS, if that is set.
   bool has_pools = true;
   std::size_t memory_bytes = std::size_t{4} << 30;
   bool can_pin = true;

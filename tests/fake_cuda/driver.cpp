@@ -76,6 +76,25 @@ Result copy_rows(void* to, std::size_t to_pitch, const void* from, std::size_t f
   return success;
 }
 
+Result launch(const LaunchSettings& settings, Handle function, void** parameters) {
+  const auto [grid_x, grid_y, grid_z] = settings.grid;
+  const auto [block_x, block_y, block_z] = settings.block;
+  if (grid_x == 0 || grid_x > INT32_MAX || grid_y == 0 || grid_y > 65535 ||
+      grid_z * block_y * block_z != 1 || block_x == 0 || block_x > 1024 || block_x % 32 != 0 ||
+      std::cmp_greater(settings.shared_bytes, most_shared_bytes())) {
+    return invalid_value;
+  }
+  const auto arguments = *static_cast<pixfuse::kernels::LongArguments*>(parameters[0]);
+  stream_of(settings.stream).queue.emplace_back([=] {
+    run_kernel(function,
+               {settings.grid[0], settings.grid[1], settings.block[0], settings.shared_bytes},
+               arguments);
+  });
+  ++control().launches;
+  control().most_busy_streams = std::max(control().most_busy_streams, busy_streams());
+  return success;
+}
+
 }  // namespace
 
 // NOLINTBEGIN(readability-identifier-naming): the driver's names.
@@ -217,9 +236,10 @@ Result cuModuleGetFunction(Handle* function, Handle module, const char* name) {
   });
 }
 
-// That many registers, and as if from PTX for Pascal: one launch runs at a time here.
-Result cuFuncGetAttribute(int* value, FunctionAttribute /*attribute*/, Handle /*function*/) {
-  return call(__func__, needs_context, [&] { *value = 61; });
+Result cuFuncGetAttribute(int* value, FunctionAttribute attribute, Handle /*function*/) {
+  return call(__func__, needs_context, [&] {
+    *value = attribute == FunctionAttribute::registers ? 64 : control().compiled_architecture;
+  });
 }
 
 Result cuFuncSetAttribute(Handle /*function*/, FunctionAttribute /*attribute*/, int value) {
@@ -231,18 +251,18 @@ Result cuLaunchKernel(Handle function, unsigned grid_x, unsigned grid_y, unsigne
                       unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                       Handle stream, void** parameters, void** /*extra*/) {
   return call(__func__, needs_context, [&] {
-    if (grid_x == 0 || grid_x > INT32_MAX || grid_y == 0 || grid_y > 65535 ||
-        grid_z * block_y * block_z != 1 || block_x == 0 || block_x > 1024 || block_x % 32 != 0 ||
-        std::cmp_greater(shared_bytes, most_shared_bytes())) {
-      return invalid_value;
-    }
-    const auto arguments = *static_cast<pixfuse::kernels::LongArguments*>(parameters[0]);
-    stream_of(stream).queue.emplace_back([=] {
-      run_kernel(function, {grid_x, grid_y, block_x, shared_bytes}, arguments);
-    });
-    ++control().launches;
-    control().most_busy_streams = std::max(control().most_busy_streams, busy_streams());
-    return success;
+    return launch(
+        {{grid_x, grid_y, grid_z}, {block_x, block_y, block_z}, shared_bytes, stream, nullptr, 0},
+        function, parameters);
+  });
+}
+
+// One launch runs at a time here, so none starts early.
+FAKE_API Result cuLaunchKernelEx(const LaunchSettings* settings, Handle function, void** parameters,
+                                 void** /*extra*/) {
+  return call(__func__, needs_context, [&] {
+    return control().compiled_architecture >= 90 ? launch(*settings, function, parameters)
+                                                 : invalid_value;
   });
 }
 

@@ -3,6 +3,7 @@
 #include "fake_cuda/stand_in.hpp"
 
 #include "cuda/kernels/banded.cuh"
+#include "cuda/kernels/banded_alpha.cuh"
 #include "cuda/kernels/banded_apart.cuh"
 #include "cuda/kernels/batch.cuh"
 #include "cuda/kernels/box_float.cuh"
@@ -16,6 +17,7 @@
 #include "cuda/kernels/flood.cuh"
 #include "cuda/kernels/histogram.cuh"
 #include "cuda/kernels/map.cuh"
+#include "cuda/kernels/median.cuh"
 #include "cuda/kernels/png.cuh"
 #include "cuda/kernels/reduce.cuh"
 #include "cuda/kernels/resample.cuh"
@@ -25,7 +27,7 @@
 #include "cuda/kernels/spread_median.cuh"
 #include "cuda/kernels/tabulate.cuh"
 #include "cuda/kernels/warp.cuh"
-#include "cuda/kernels/window.cuh"
+#include "cuda/kernels/window_extreme.cuh"
 
 namespace pixfuse::kernels {
 
@@ -127,6 +129,21 @@ struct Tiled : Base {
   static constexpr int rows = 8;
 };
 
+struct Sorted : Bytes {
+  static constexpr int threads = 128;
+  static constexpr int span = 256;
+  static constexpr int keys = 2;
+  static constexpr int results_offset = 16384;
+};
+
+struct Weighted : Tiled<Bytes> {
+  static constexpr int weight_slot = 1;
+  static constexpr int down_bits = 14;
+  static constexpr int fraction_bits = 6;
+  static constexpr int last_bits = 14;
+  static constexpr int terms_offset = 16384;
+};
+
 template <class Base>
 struct Drawing : Base {
   using Target = TextureSurface<typename Base::Work>;
@@ -169,8 +186,9 @@ template void box_tree_sum_columns<Floats>(const Arguments&);
 template void box_tree_load_rows<Floats>(const Arguments&);
 template void box_tree_sum_rows<Floats>(const Arguments&);
 template void window_convolve<Bytes>(const Arguments&);
-template void window_extreme<Bytes>(const Arguments&);
-template void window_median<Floats>(const Arguments&);
+template void window_rectangle<Bytes>(const Arguments&);
+template void window_shape<Floats>(const Arguments&);
+template void median<Sorted>(const Arguments&);
 template void window_ridges<Bytes>(const Arguments&);
 template void spread<Shorts>(const Arguments&);
 template void spread_double<Shorts>(const Arguments&);
@@ -178,7 +196,7 @@ template void spread_extreme<Shorts>(const Arguments&);
 template void spread_convolve<Floats>(const Arguments&);
 template void spread_bilateral<Shorts>(const Arguments&);
 template void spread_count<Bytes>(const Arguments&);
-template void spread_select<Floats>(const Arguments&);
+template void spread_select<Shorts>(const Arguments&);
 template void spread_walk<Floats>(const Arguments&);
 template void spread_store<Floats>(const Arguments&);
 template void resample<Shorts>(const Arguments&);
@@ -190,6 +208,7 @@ template void resample_runs<Tiled<Shorts>>(const Arguments&);
 template void resample_runs_down<Tiled<Floats>>(const Arguments&);
 template void resample_runs_across<Tiled<Floats>>(const Arguments&);
 template void banded<Tiled<Bytes>>(const Arguments&);
+template void banded_alpha<Weighted>(const Arguments&);
 template void banded_down<Tiled<Bytes>>(const Arguments&);
 template void banded_across<Tiled<Bytes>>(const Arguments&);
 template void extreme_shape<Tiled<Bytes>>(const Arguments&);

@@ -102,12 +102,16 @@ TEST(Plan, NoNumberChangesAKernel) {
 TEST(Plan, SmallWindowsStayInRegistersForEveryFormatAndGpu) {
   for (const pf::detail::cuda::Chip chip : {pf::detail::cuda::Chip{}, {20, 48 << 10, false}}) {
     for (const pf::Format format : all_formats()) {
-      for (const char* const text : {"median(1)", "median(2)", "erode(1)", "sharpen"}) {
+      for (const auto& [text, skeleton] : {std::pair{"median(1)", "median"},
+                                           {"median(2)", "median"},
+                                           {"median(5)", "median"},
+                                           {"erode(1)", "window_extreme"},
+                                           {"sharpen", "window"}}) {
         pf::Image image(9, 9, format);
         const auto job = pf::detail::operands_for_run(pf::Pipeline::parse(text), image, image, {});
         EXPECT_EQ(pf::detail::cuda::schedule_stage(job.plan->stages.at(0), job.views, chip)
                       .kernel.skeleton->name,
-                  "window")
+                  skeleton)
             << text << " of " << to_string(format);
       }
     }

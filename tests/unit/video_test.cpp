@@ -37,6 +37,14 @@ TEST(Video, EachLayoutHasItsPlanesWhereItShouldAndCopiesLoseNothing) {
             samples_of(pf::copy()(from)));
 }
 
+TEST(Video, P010HasTenBitsAtTheTopOfEachSampleAndAStrideInBytes) {
+  std::vector<std::uint16_t> p010(9, 7);
+  pf::canvas(2, 2, "red").generate_into(pf::p010_view(p010.data(), 18, 2, 2, 6, yuv420_bt709));
+  constexpr std::uint16_t luma = 250 << 6;
+  EXPECT_EQ(p010,
+            (std::vector<std::uint16_t>{luma, luma, 7, luma, luma, 7, 409 << 6, 960 << 6, 7}));
+}
+
 TEST(Video, ChromaIsTheMeanOfFourPixels) {
   pf::Image frame(2, 2, {yuv420_bt601_full});
   pf::Pipeline::parse("canvas(2, 2) | map(b = x * y)").generate_into(frame);

@@ -103,6 +103,7 @@ struct Arguments {
       int fragments[2];  ///< The word in the table where they start.
       int end;           ///< The column past the last result's last tap.
       int term_chunks;   ///< In each band of scratch memory.
+      int blocks;        ///< Of results across a tile, where alpha weights colour.
     } banded;
 
     /// For wide morphology. Pictures in scratch memory have rows of `pitch` bytes.

@@ -64,7 +64,7 @@ class Banded {
   }
 
   PIXFUSE_INLINE void walk(const Tile<Spec>& tile) {
-    const u8* column = Bytes::lane_address(start_ - tile.left, first_row_ - tile.top);
+    const u8* column = unit_address<Spec>(start_ - tile.left, first_row_ - tile.top);
     // Where the window of terms starts, once it has the next chunk.
     int window_start = start_ - (chunks - 1) * chunk_length;
     PIXFUSE_NO_UNROLL

@@ -52,8 +52,8 @@ PIXFUSE_INLINE void banded_down(const Arguments& args) {
     for (; chunk < chunks && start + chunk * chunk_length < top + piece_rows; chunk += 2) {
       Fragment weights[2];
       Down::template read<2>(args, band, chunk, weights);
-      const Bytes bytes(Bytes::lane_address((unit - first_unit) * unit_columns,
-                                            start + chunk * chunk_length - top));
+      const Bytes bytes(unit_address<Spec>((unit - first_unit) * unit_columns,
+                                           start + chunk * chunk_length - top));
       PIXFUSE_UNROLL
       for (int byte = 0; byte < 4 * slots; ++byte) {
         bytes.template weigh<true>(weights, byte, high[byte]);
@@ -97,7 +97,7 @@ PIXFUSE_INLINE void banded_across(const Arguments& args) {
     u32 low[2][4] = {};
     u32 high[2][4] = {};
     u32 middle[2][4] = {};
-    PIXFUSE_UNROLL_BY_2
+    PIXFUSE_UNROLL_BY(2)
     for (int chunk = 0; chunk < args.filter.banded.chunks[1]; chunk += 2) {
       Fragment weights[2];
       Across::template read<2>(args, block, chunk, weights);

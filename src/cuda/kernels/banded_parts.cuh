@@ -48,19 +48,32 @@ struct BandedAxis {
   }
 };
 
-/// `Count` chunks of rows of a unit of the tile. A lane takes four pixels from every fourth row,
-/// and turns them, so that each word has one byte of four rows.
+/// The first of the lane's four pixels in a unit of the tile, which it takes from every fourth row.
+/// Even groups take the unit's first chunk of columns, and odd ones its second.
+template <class Spec>
+PIXFUSE_INLINE const u8* unit_address(int x, int y) {
+  return Tile<Spec>::at(x + lane_group() % 2 * chunk_length + lane_group() / 2 * 4,
+                        y + lane_part());
+}
+
+/// Word `i` of `turned` gets byte `i` of each of the four.
+PIXFUSE_INLINE void turn_bytes(u32 a, u32 b, u32 c, u32 d, u32* turned) {
+  PIXFUSE_UNROLL
+  for (int byte = 0; byte < 4; byte += 2) {
+    const u32 pick = byte == 0 ? 0x5140 : 0x7362;
+    const u32 first_two = __byte_perm(a, b, pick);
+    const u32 last_two = __byte_perm(c, d, pick);
+    turned[byte] = __byte_perm(first_two, last_two, 0x5410);
+    turned[byte + 1] = __byte_perm(first_two, last_two, 0x7632);
+  }
+}
+
+/// `Count` chunks of rows of a unit, turned so that each word has one byte of four rows.
 template <class Spec, int Count>
 class UnitBytes {
   static constexpr int slots = Spec::Work::slots;
 
  public:
-  /// Even groups take the unit's first chunk of columns, and odd ones its second.
-  static PIXFUSE_INLINE const u8* lane_address(int x, int y) {
-    return Tile<Spec>::at(x + lane_group() % 2 * chunk_length + lane_group() / 2 * 4,
-                          y + lane_part());
-  }
-
   PIXFUSE_INLINE explicit UnitBytes(const u8* first) {
     PIXFUSE_UNROLL
     for (int k = 0; k < Count; ++k) {
@@ -69,13 +82,8 @@ class UnitBytes {
       for (int i = 0; i < 4; ++i)
         read_words<4 * slots>(first + (k * chunk_length + 4 * i) * Tile<Spec>::pitch, rows[i]);
       PIXFUSE_UNROLL
-      for (int byte = 0; byte < 4 * slots; byte += 2) {
-        const u32 pick = byte % 4 == 0 ? 0x5140 : 0x7362;
-        const u32 first_two = __byte_perm(rows[0][byte / 4], rows[1][byte / 4], pick);
-        const u32 last_two = __byte_perm(rows[2][byte / 4], rows[3][byte / 4], pick);
-        word_[byte][k] = __byte_perm(first_two, last_two, 0x5410);
-        word_[byte + 1][k] = __byte_perm(first_two, last_two, 0x7632);
-      }
+      for (int w = 0; w < slots; ++w)
+        turn_bytes(rows[0][w], rows[1][w], rows[2][w], rows[3][w], word_[k] + 4 * w);
     }
   }
 
@@ -84,11 +92,11 @@ class UnitBytes {
   PIXFUSE_INLINE void weigh(const Fragment* weights, int byte, u32* sums) const {
     add_product<IsHigh, false, Count>(
         [&](int k) { return IsHigh ? weights[k].high : weights[k].low; },
-        [&](int k) { return word_[byte][k]; }, sums);
+        [&](int k) { return word_[k][byte]; }, sums);
   }
 
  private:
-  u32 word_[4 * slots][Count];
+  u32 word_[Count][4 * slots];
 };
 
 /// One slot's terms in one of a unit's two chunks. They are bytes `First` and the next of the sums.
@@ -155,10 +163,14 @@ class ResultPatch {
         const int p = i / Result::slots;
         return static_cast<int>(sums[i % Result::slots][p / 2][2 * row + p % 2]) >> bits_;
       });
-      write_words<4 * Result::element_bytes>(
-          run.word[0], first_ + (lane_group() + 8 * row) * pitch +
-                           (column + 4 * lane_part()) * Result::element_bytes);
+      put(column, row, run);
     }
+  }
+
+  PIXFUSE_INLINE void put(int column, int row, const Run<Result, 4>& run) const {
+    write_words<4 * Result::element_bytes>(run.word[0],
+                                           first_ + (lane_group() + 8 * row) * pitch +
+                                               (column + 4 * lane_part()) * Result::element_bytes);
   }
 
   PIXFUSE_INLINE void store(int left, int top) const {

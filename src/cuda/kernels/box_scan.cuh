@@ -143,32 +143,36 @@ class ScanBox {
     }
   }
 
+  // The first row scans the sums themselves, in the same code, since more would take long to
+  // compile.
   PIXFUSE_INLINE void by_pairs_of_changes(ColumnSums<Spec>& columns, int top, int bottom) const {
-    auto steps = columns.start_two_steps(top + 1);
-    Pixels windows[length];
-    scan(columns.sums);
-    read_windows(windows);
-    if (warp_left_ < span_) store(windows, top);
-    for (int y = top + 1; y < bottom; y += 2) {
-      Pixels pairs[length];
-      columns.changes(steps, pairs);
-      steps = columns.start_two_steps(y + 2);
+    Pixels windows[length] = {};
+    Pixels* const pairs = columns.sums;
+    PIXFUSE_NO_UNROLL
+    for (int y = top - 1;; y += 2) {
+      auto steps = columns.start_two_steps(y + 2);
       scan(pairs);
-      if (warp_left_ >= span_) continue;
-      read_windows(pairs);
-      PIXFUSE_UNROLL
-      for (int step = 0; step < 2; ++step) {
-        PIXFUSE_UNROLL
-        for (int p = 0; p < length; ++p) {
-          // Biased, the low half borrows nothing from the high one.
-          windows[p] =
-              windows[p] + Pixels::of([&](int s) {
-                const u32 biased = pairs[p].slot[s] + 0x8000;
-                return step == 0 ? (biased & 0xffff) - 0x8000 : static_cast<int>(biased) >> 16;
-              });
+      if (warp_left_ < span_) {
+        read_windows(pairs);
+        if (y < top) {
+          PIXFUSE_UNROLL
+          for (int p = 0; p < length; ++p) windows[p] = pairs[p];
         }
-        if (y + step < bottom) store(windows, y + step);
+        PIXFUSE_NO_UNROLL
+        for (int row = greater(y, top); row < lesser(y + 2, bottom); ++row) {
+          // Rounded, the high half takes back what the low one borrowed.
+          const u32 factor = y < top ? 0 : row == y ? 0x10000 : 1;
+          PIXFUSE_UNROLL
+          for (int p = 0; p < length; ++p) {
+            windows[p] = windows[p] + Pixels::of([&](int s) {
+                           return static_cast<int>(pairs[p].slot[s] * factor + 0x8000) >> 16;
+                         });
+          }
+          store(windows, row);
+        }
       }
+      if (y + 2 >= bottom) return;
+      columns.changes(steps, pairs);
     }
   }
 

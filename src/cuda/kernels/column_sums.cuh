@@ -155,7 +155,7 @@ class ColumnSums {
   // loads: each lane finds one of its rows, and rows past the end are read again and cleared.
   template <class Use>
   PIXFUSE_INLINE void for_each_row(int begin, int end, const Use& use) const {
-    constexpr int batch = lesser(greater(Spec::load_registers / Load::registers, 1), 20);
+    constexpr int batch = greater(Spec::load_registers / Load::registers, 1);
     PIXFUSE_NO_UNROLL
     for (int y = begin; y < end; y += batch) {
       const int found =

@@ -107,7 +107,7 @@ class RowExtremes {
       shifts[i] = 8 * offset;
     }
     const int count = ceil_div((pixels_ + 2 * args_.radius_x + 1 - wider) * pixel_bytes, 4);
-    PIXFUSE_UNROLL_BY_4
+    PIXFUSE_UNROLL_BY(4)
     for (int w = thread_index(); w < count; w += static_cast<int>(blockDim.x)) {
       const auto read = [&](int i) {
         const u32 word = pixel_bytes % 4 == 0
@@ -204,7 +204,7 @@ class ColumnExtremes {
     int first = group_ * rows + rows - 1;
     const int end = group_ * rows + 2 * args_.radius_y;
     const int chunks = args_.filter.lines.chunks > 0 ? (end - first) / rows : 0;
-    PIXFUSE_UNROLL_BY_4
+    PIXFUSE_UNROLL_BY(4)
     for (int i = 0; i < chunks; ++i)
       best.take(Best::at(line_address(args_, source + 1, group_ + i) + offset_));
     PIXFUSE_NO_UNROLL

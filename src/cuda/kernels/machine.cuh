@@ -5,14 +5,13 @@
 #include "cuda/kernels/arguments.hpp"
 
 #if defined(__CUDACC_RTC__)
-#define PIXFUSE_UNROLL_BY_2 _Pragma("unroll 2")
-#define PIXFUSE_UNROLL_BY_4 _Pragma("unroll 4")
+#define PIXFUSE_PRAGMA(words) _Pragma(#words)
+#define PIXFUSE_UNROLL_BY(count) PIXFUSE_PRAGMA(unroll count)
 #define PIXFUSE_NO_UNROLL _Pragma("unroll 1")
 #define PIXFUSE_OUTLINED __noinline__
 #else
 #define PIXFUSE_OUTLINED
-#define PIXFUSE_UNROLL_BY_2
-#define PIXFUSE_UNROLL_BY_4
+#define PIXFUSE_UNROLL_BY(count)
 #define PIXFUSE_NO_UNROLL
 #endif
 
@@ -195,6 +194,36 @@ struct HalvesOrder {
     return a;
   }
 };
+
+struct IntegerOrder {
+  static PIXFUSE_INLINE u32 low(u32 a, u32 b) { return lesser<int>(a, b); }
+  static PIXFUSE_INLINE u32 high(u32 a, u32 b) { return greater<int>(a, b); }
+};
+
+/// The order of halves that are below 256. As 16-bit floats they add exactly, so from Ampere on the
+/// pipes that multiply can compare them, beside the one that `HalvesOrder` keeps busy.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+struct ByteHalvesOrder {
+  static PIXFUSE_INLINE u32 low(u32 a, u32 b) {
+    asm("sub.rn.f16x2 %0, %0, %1;" : "+r"(a) : "r"(excess(a, b)));
+    return a;
+  }
+
+  static PIXFUSE_INLINE u32 high(u32 a, u32 b) {
+    asm("add.rn.f16x2 %0, %0, %1;" : "+r"(b) : "r"(excess(a, b)));
+    return b;
+  }
+
+ private:
+  static PIXFUSE_INLINE u32 excess(u32 a, u32 b) {
+    constexpr u32 minus_ones = 0xbc00bc00;
+    asm("fma.rn.relu.f16x2 %0, %1, %2, %0;" : "+r"(a) : "r"(b), "r"(minus_ones));
+    return a;
+  }
+};
+#else
+using ByteHalvesOrder = HalvesOrder;
+#endif
 
 /// The value plus that of the lane `distance` below, if there is one.
 template <class T>

@@ -106,7 +106,7 @@ PIXFUSE_INLINE void add_float_moments(const Arguments& args) {
   __syncthreads();
   if (thread_index() >= cells) return;
   i64 total = 0;
-  PIXFUSE_UNROLL_BY_4
+  PIXFUSE_UNROLL_BY(4)
   for (int warp = 0; warp < block_warps<Spec>; ++warp)
     total += of_warps[warp * cells + thread_index()];
   add_with_carry(args.reduce.cells + thread_index(), total);

@@ -106,7 +106,7 @@ struct Resampler {
     for (int i = 0; i < Count; ++i) {
       if constexpr (Spec::has_anchors) anchors[i] = anchors_of(at(i, line.first + line.anchor()));
     }
-    PIXFUSE_UNROLL_BY_4
+    PIXFUSE_UNROLL_BY(4)
     for (int tap = 0; tap < args.filter.resample.taps[1]; ++tap) {
       const int weight = line.weight(tap);
       PIXFUSE_UNROLL

@@ -105,7 +105,7 @@ class RowResampler {
 
   PIXFUSE_INLINE void sum_byte(const AxisLine& line, int byte, s16* terms) const {
     int sum = 0;
-    PIXFUSE_UNROLL_BY_4
+    PIXFUSE_UNROLL_BY(4)
     for (int tap = 0; tap < args_.filter.resample.taps[0]; ++tap)
       sum += line.weight(tap) * __ldg(source_row(line.first + tap) + byte);
     terms[byte] = static_cast<s16>(term_of(sum));

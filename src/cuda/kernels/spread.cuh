@@ -148,7 +148,7 @@ PIXFUSE_INLINE void spread_convolve(const Arguments& args) {
   for (int y = 0; y <= 2 * args.radius_y; ++y) {
     const Spread<Spec>* const row =
         Spread<Spec>::picture(args, 0) + own.index + y * args.filter.spread.width;
-    PIXFUSE_UNROLL_BY_4
+    PIXFUSE_UNROLL_BY(4)
     for (int x = 0; x <= 2 * args.radius_x; ++x) {
       const auto weight = math::from_bits<T>(__ldg(weights++));
       const Pixel<Work> pixel = row[x].pixel();
@@ -187,7 +187,7 @@ PIXFUSE_INLINE void spread_bilateral(const Arguments& args) {
   read(0, centre);
   math::BilateralSums<(Work::slots > 2 ? 3 : 1), Work::slots % 2 == 0, (Spec::weight_slot >= 0)>
       sums{};
-  PIXFUSE_UNROLL_BY_4
+  PIXFUSE_UNROLL_BY(4)
   for (int i = 0; i < args.filter.spread.count; ++i) {
     const int* const tap = args.tables[0] + 3 * i;
     float levels[Work::slots];

@@ -35,7 +35,7 @@ PIXFUSE_INLINE void spread_count(const Arguments& args) {
   int median = 0;
   int below = 0;
   const auto count_row = [&](const u8* samples, int change) {
-    PIXFUSE_UNROLL_BY_4
+    PIXFUSE_UNROLL_BY(4)
     for (int x = 0; x < side; ++x) {
       const int level = __ldg(samples + x * bytes);
       count_of(level) += change;
@@ -52,13 +52,13 @@ PIXFUSE_INLINE void spread_count(const Arguments& args) {
   }
 }
 
-/// For small windows of other types. A thread finds its pixel's keys from the highest bit down: the
-/// median is the greatest key that at most half of the window lies below.
+/// For middling windows of 16-bit samples. A thread finds its pixel's keys from the highest bit
+/// down: the median is the greatest key that at most half of the window lies below.
 template <class Spec>
 PIXFUSE_INLINE void spread_select(const Arguments& args) {
   using Work = typename Spec::Work;
   using T = typename Work::Sample;
-  constexpr bool is_signed = math::Traits<T>::full != math::Traits<u16>::full;
+  constexpr bool is_signed = math::Traits<T>::lowest < 0;
   constexpr u32 top_bit = 1U << (8 * sizeof(T) - 1);
   const BlockPixel own(args);
   if (!own.is_in(args.width, args.height)) return;
@@ -72,7 +72,7 @@ PIXFUSE_INLINE void spread_select(const Arguments& args) {
     const Spread<Spec>* row = Spread<Spec>::picture(args, 0) + own.index;
     PIXFUSE_NO_UNROLL
     for (int y = 0; y < side; ++y, row += args.filter.spread.width) {
-      PIXFUSE_UNROLL_BY_4
+      PIXFUSE_UNROLL_BY(4)
       for (int x = 0; x < side; ++x) {
         const Pixel<Work> pixel = row[x].pixel();
         PIXFUSE_UNROLL
@@ -109,7 +109,7 @@ PIXFUSE_INLINE void sort_in_block(u64* values, u32 count) {
   __syncthreads();
 }
 
-/// For their wider ones. A block takes one slot of a tile at a time, sorts it in scratch memory of
+/// For the rest. A block takes one slot of a tile at a time, sorts it in scratch memory of
 /// its own, and gives each column to a thread's `math::walk_medians`.
 template <class Spec>
 PIXFUSE_INLINE void spread_walk(const Arguments& args) {

@@ -105,7 +105,7 @@ class RowStore {
       write_words<ResultRun::plane_bytes>(result.word[0],
                                           staging_ + first_pixel_ * Result::element_bytes);
     __syncwarp();
-    PIXFUSE_UNROLL_BY_4
+    PIXFUSE_UNROLL_BY(4)
     for (int p = member(); p < pixels_; p += Lanes)
       store_pixel<Spec>(args_, pixel_in<Result>(staging_ + p * Result::element_bytes), x_ + p, y);
     __syncwarp();
@@ -117,7 +117,7 @@ class RowStore {
       constexpr int bytes = Target::element_bytes;
       if (holds_run()) write_words<run_bytes>(run.word[0], staging_ + first_pixel_ * bytes);
       __syncwarp();
-      PIXFUSE_UNROLL_BY_4
+      PIXFUSE_UNROLL_BY(4)
       for (int p = member(); p < pixels_; p += Lanes)
         copy_texel<Target>(args_.target[0], staging_ + p * bytes, x_ + p, y);
       __syncwarp();

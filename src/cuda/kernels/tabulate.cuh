@@ -36,7 +36,7 @@ PIXFUSE_INLINE const u32* count_tile(const Arguments& args) {
       atomicAdd(counts + sample, 1U);
     };
     int x = left + lane_index();
-    PIXFUSE_UNROLL_BY_4
+    PIXFUSE_UNROLL_BY(4)
     for (; x < inside; x += warp_lanes) count(x);
     for (; x < left + size.width; x += warp_lanes)
       count(math::border_index(x, args.width, math::Edge::reflect101));

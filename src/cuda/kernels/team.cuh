@@ -16,7 +16,7 @@ struct Block {
     __syncthreads();
     if (member() < members) values[member()] = own;
     __syncthreads();
-    PIXFUSE_UNROLL_BY_4
+    PIXFUSE_UNROLL_BY(4)
     for (int i = 0; i < members; ++i) visit(i, values[i]);
   }
 

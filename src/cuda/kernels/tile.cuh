@@ -92,6 +92,7 @@ class Tile {
       ceil_div((Spec::pad + Spec::span + Spec::radius_x) * pixel_bytes, unit_bytes) - first_unit;
   static constexpr int rows_at_once = Spec::threads / units;
   static constexpr int rounds = ceil_div(loaded_rows, rows_at_once);
+  static constexpr int unrolled_rounds = rounds <= 16 ? rounds : 4;
 
   static PIXFUSE_INLINE int* source_rows() {
     return reinterpret_cast<int*>(shared_memory() + loaded_rows * pitch);
@@ -101,7 +102,7 @@ class Tile {
   PIXFUSE_INLINE void copy_inner_rows(i64 x, int first_row, u8* column) const {
     const u8* from = Bytes::address(args_.source, 0, x, top - Spec::radius_y + first_row);
     const i64 step = rows_at_once * Bytes::plane(args_.source, 0).row_stride;
-    PIXFUSE_UNROLL
+    PIXFUSE_UNROLL_BY(unrolled_rounds)
     for (int round = 0; round < rounds; ++round, from += step) {
       const int row = first_row + round * rows_at_once;
       start_copy(from, column + row * pitch,

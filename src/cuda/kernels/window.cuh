@@ -8,11 +8,8 @@
 #include "cuda/kernels/store.cuh"
 #include "cuda/kernels/tile.cuh"
 #include "plan/edge_math.hpp"
-#include "plan/rank_math.hpp"
 
 namespace pixfuse::kernels {
-
-#include "plan/network_math.hpp"
 
 template <class Spec>
 class Patch {
@@ -56,6 +53,7 @@ class Patch {
     const int b = lead_bytes + j;
     const u32* const row = word_[y + Spec::radius_y];
     if (a % 4 == Low && b == a + High - Low) return row[a / 4];
+    if (a % 4 == Low - 1 && b == a + High - Low) return row[a / 4] * 256;
     return __byte_perm(row[a / 4], row[b / 4], a % 4 << 4 * Low | (4 + b % 4) << 4 * High);
   }
 
@@ -82,114 +80,6 @@ class Patch {
   RowStore<Spec> store_;
   u32 word_[rows + 2 * Spec::radius_y][row_bytes / 4];
 };
-
-/// What the filters of order compare: the `math::key_of` a sample, or two 8-bit samples at once.
-/// Those lie in the high bytes of a word's halves, where what is under them only breaks ties.
-template <class Spec>
-struct Keys {
-  using T = typename Spec::Work::Sample;
-  static constexpr bool is_paired = sizeof(T) == 1;
-  static constexpr int count = Patch<Spec>::samples / (is_paired ? 2 : 1);
-
-  static PIXFUSE_INLINE u32 low(u32 a, u32 b) {
-    return is_paired ? HalvesOrder::low(a, b) : lesser<int>(a, b);
-  }
-  static PIXFUSE_INLINE u32 high(u32 a, u32 b) {
-    return is_paired ? HalvesOrder::high(a, b) : greater<int>(a, b);
-  }
-
-  /// Key `k` of the run that lies `x` pixels to the right.
-  static PIXFUSE_INLINE u32 read(const Patch<Spec>& patch, int k, int x, int y) {
-    const int i = (is_paired ? k / 2 * 4 + k % 2 : k) + x * Spec::Work::slots;
-    if constexpr (is_paired) {
-      return patch.template two_bytes<1, 3>(i, i + 2, y);
-    } else {
-      return math::key_of<T>(patch.sample(i, y));
-    }
-  }
-
-  static PIXFUSE_INLINE void store(const Patch<Spec>& patch, const u32* keys, int y) {
-    Run<typename Spec::Work, Spec::length> run;
-    PIXFUSE_UNROLL
-    for (int w = 0; w < run.plane_words; ++w) {
-      if constexpr (sizeof(T) == 4) {
-        run.word[0][w] = math::float_order(keys[w]);
-      } else {
-        run.word[0][w] = __byte_perm(keys[2 * w], keys[2 * w + 1], is_paired ? 0x7351 : 0x5410);
-      }
-    }
-    patch.store(run, y);
-  }
-};
-
-/// `Spec::reaches` has four bits for each of `Extreme::reaches`.
-template <class Spec>
-PIXFUSE_INLINE void window_extreme(const Arguments& args) {
-  using Order = Keys<Spec>;
-  constexpr int rows = Patch<Spec>::rows;
-  const auto best = [](u32 a, u32 b) {
-    return Spec::is_greatest ? Order::high(a, b) : Order::low(a, b);
-  };
-  const Patch<Spec> patch(args);
-  u32 results[rows][Order::count];
-  PIXFUSE_UNROLL
-  for (int k = 0; k < Order::count; ++k) {
-    u32 runs[rows + 2 * Spec::radius_y][Spec::radius_x + 1];
-    PIXFUSE_UNROLL
-    for (int row = 0; row < rows + 2 * Spec::radius_y; ++row) {
-      const auto at = [&](int x) { return Order::read(patch, k, x, row - Spec::radius_y); };
-      runs[row][0] = at(0);
-      PIXFUSE_UNROLL
-      for (int x = 1; x <= Spec::radius_x; ++x)
-        runs[row][x] = best(best(runs[row][x - 1], at(-x)), at(x));
-    }
-    // Each window starts from the rows that all of them hold, which they share if it is a
-    // rectangle.
-    PIXFUSE_UNROLL
-    for (int y = 0; y < rows; ++y) {
-      constexpr int last = 2 * Spec::radius_y;
-      const auto at = [&](int row) {
-        const int down = row - y - Spec::radius_y;
-        return runs[row][Spec::reaches >> 4 * (down < 0 ? -down : down) & 15];
-      };
-      u32 result = at(greater(last, y));
-      PIXFUSE_UNROLL
-      for (int row = last - 1; row >= 0; --row) {
-        if (row >= y) result = best(result, at(row));
-      }
-      u32 below = at(y + last);
-      PIXFUSE_UNROLL
-      for (int row = last + 1; row < last + rows; ++row) {
-        if (row >= y && row <= y + last)
-          below = row == greater(last + 1, y) ? at(row) : best(below, at(row));
-      }
-      results[y][k] = y == 0 ? result : best(result, below);
-    }
-  }
-  PIXFUSE_UNROLL
-  for (int y = 0; y < rows; ++y) Order::store(patch, results[y], y);
-}
-
-template <class Spec>
-PIXFUSE_INLINE void window_median(const Arguments& args) {
-  using Order = Keys<Spec>;
-  constexpr int radius = Spec::radius_x;
-  const Patch<Spec> patch(args);
-  u32 results[Patch<Spec>::rows][Order::count];
-  PIXFUSE_UNROLL
-  for (int k = 0; k < Order::count; ++k) {
-    PIXFUSE_UNROLL
-    for (int y = 0; y < Patch<Spec>::rows; y += 2) {
-      const auto get = [&](int row, int column) {
-        return Order::read(patch, k, column - radius, y + row - radius);
-      };
-      Network<Order, u32>::template two_medians<2 * radius + 1>(get, results[y][k],
-                                                                results[y + 1][k]);
-    }
-  }
-  PIXFUSE_UNROLL
-  for (int y = 0; y < Patch<Spec>::rows; ++y) Order::store(patch, results[y], y);
-}
 
 /// Narrow sums take `Spec::taps` of a row at once: two, or four if the weights fit bytes.
 template <class Spec>

@@ -23,6 +23,7 @@ class CostModel {
 
  private:
   static constexpr double unknown = std::numeric_limits<double>::infinity();
+  static constexpr int most_appeals = 2;
   /// The last two times of a byte, latest first.
   using Samples = std::array<double, 2>;
 
@@ -30,6 +31,7 @@ class CostModel {
 
   std::array<Samples, 2> samples_{{{unknown, unknown}, {unknown, unknown}}};
   double unchallenged_ms_ = 0;  // Spent on the best side since the other was last tried.
+  int appeals_ = most_appeals;  // The early trials that the slower side has left.
   std::optional<Side> second_of_trial_;
   double pause_ms_ = 0;
 };

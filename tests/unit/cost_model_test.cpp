@@ -40,6 +40,19 @@ TEST(CostModel, FollowsADeviceThatBecomesBusyAndThenFree) {
   EXPECT_EQ(model.best(), CostModel::on_gpu);
 }
 
+TEST(CostModel, SoonMendsAVerdictThatABusyMomentMade) {
+  // The CPU is busy for its first two runs, and again much later.
+  CostModel model;
+  for (int moment = 0; moment < 2; ++moment) {
+    for (int run = 0; run < 2; ++run) model.record(CostModel::on_cpu, picture_bytes, 3);
+    EXPECT_LT(mean_ms(model, 1, 2, 40), 1.4) << "the CPU was busy, moment " << moment;
+    mean_ms(model, 1, 2, 1000);
+  }
+  CostModel busy_gpu;
+  mean_ms(busy_gpu, 2, 3, 4);
+  EXPECT_LT(mean_ms(busy_gpu, 2, 1, 40), 1.4);
+}
+
 TEST(CostModel, JudgesTheCpuByARunThatFollowsAnother) {
   CostModel model;
   double total_ms = 0;

@@ -22,7 +22,8 @@ class Hoard {
     cu.check(cu.cuStreamSynchronize(nullptr), "finish its work");
     if (void* const pool = pf::detail::cuda::Gpu::get(0).pool())
       cu.check(call_driver("cuMemPoolTrimTo", pool, std::size_t{0}), "empty the pool");
-    for (std::size_t size = std::size_t{1} << 34; size > 0; size /= 2) {
+    constexpr int largest_log2 = sizeof(std::size_t) == 8 ? 34 : 31;
+    for (std::size_t size = std::size_t{1} << largest_log2; size > 0; size /= 2) {
       for (void* address = nullptr; cu.cuMemAlloc_v2(&address, size) == 0; taken_bytes += size)
         blocks_.emplace_back(address,
                              [](void* block) { pf::detail::cuda::driver().cuMemFree_v2(block); });

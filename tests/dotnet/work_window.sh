@@ -8,8 +8,13 @@ LC_ALL=C.UTF-8 mono "$1" &
 child=$!
 trap 'kill $child' EXIT
 
+# xdotool's own waiting dies if any window closes while it searches.
 find_window() {
-  timeout 60 xdotool search --sync --onlyvisible --name "$1"
+  local deadline=$((SECONDS + 60))
+  until xdotool search --onlyvisible --name "$1"; do
+    ((SECONDS < deadline)) || return 1
+    sleep 0.2
+  done
 }
 
 press() {

@@ -50,11 +50,14 @@ bool schedule_extreme_shape(Draft& draft, const Extreme& extreme) {
   return true;
 }
 
+// Reaches never grow, so the last one tells.
+bool is_rectangle(const Extreme& extreme) {
+  return extreme.reaches->words().back() == extreme.radius_x;
+}
+
 bool schedule_extreme_lines(Draft& draft, const Extreme& extreme) {
-  // Reaches never grow, so the first and the last say what shape it is.
-  const std::span<const std::int32_t> reaches = extreme.reaches->words();
-  const bool is_cross = reaches.back() != extreme.radius_x;
-  if (is_cross && reaches[1] != 0) return false;
+  const bool is_cross = !is_rectangle(extreme);
+  if (is_cross && extreme.reaches->words()[1] != 0) return false;
   const int pixel = pixel_bytes(draft.stage.work);
   const int length = run_length(draft.has_heavy_load() ? 0 : 24, pixel);
   const auto halo = static_cast<int>(round_up(extreme.radius_x, 16));

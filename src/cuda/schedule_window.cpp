@@ -149,10 +149,10 @@ void schedule_sorting(Draft& draft, const Median& median) {
 }
 
 // Whether a lane's patch serves better than the kernels for any radius.
-bool suits_patches(const Extreme& extreme, Format work, bool is_rectangle) {
+bool suits_patches(const Extreme& extreme, Format work) {
   const bool is_gray = channel_count(work) == 1;
   const int most_radius =
-      is_rectangle && work.sample == Sample::u8
+      is_rectangle(extreme) && work.sample == Sample::u8
           ? (is_gray ? tuning::rectangle_gray_radius : tuning::rectangle_color_radius)
           : (is_gray ? 7 : tuning::window_color_radius);
   return std::max(extreme.radius_x, extreme.radius_y) <= most_radius;
@@ -210,13 +210,11 @@ void schedule_filter(Draft& draft, const Convolution& convolution) {
 
 void schedule_filter(Draft& draft, const Extreme& extreme) {
   draft.constant("is_greatest", extreme.is_greatest ? 1 : 0);
-  // Reaches never grow, so the last one tells.
-  const bool is_rectangle = extreme.reaches->words().back() == extreme.radius_x;
-  if (suits_patches(extreme, draft.stage.work, is_rectangle) &&
-      schedule_patches(draft, is_rectangle ? small_rectangle : small_shape,
-                       is_rectangle ? tuning::window_rectangle_rows : tuning::window_shape_rows,
-                       8)) {
-    if (is_rectangle) return;
+  const bool is_full = is_rectangle(extreme);
+  if (suits_patches(extreme, draft.stage.work) &&
+      schedule_patches(draft, is_full ? small_rectangle : small_shape,
+                       is_full ? tuning::window_rectangle_rows : tuning::window_shape_rows, 8)) {
+    if (is_full) return;
     int reaches = 0;
     for (int y = 0; y <= extreme.radius_y; ++y) reaches |= extreme.reaches->words()[y] << 4 * y;
     return draft.constant("reaches", reaches);

@@ -87,6 +87,7 @@ bool schedule_banded(Draft& draft, const Resampling& resampling);
 bool schedule_banded_alpha(Draft& draft, const Resampling& resampling);
 bool schedule_banded_apart(Draft& draft, const Resampling& resampling);
 // schedule_extreme.cpp
+bool is_rectangle(const Extreme& extreme);
 bool schedule_extreme_lines(Draft& draft, const Extreme& extreme);
 bool schedule_extreme_shape(Draft& draft, const Extreme& extreme);
 // schedule_window.cpp

@@ -2,7 +2,7 @@
 option(PIXFUSE_LINK_CODECS "Link libtiff, libwebp and Little CMS, instead of opening them on first use" ${WIN32})
 
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(light_codecs REQUIRED IMPORTED_TARGET libjpeg libdeflate zlib)
+pkg_check_modules(light_codecs REQUIRED IMPORTED_TARGET libjpeg libdeflate pugixml zlib)
 pkg_check_modules(heavy_codecs REQUIRED IMPORTED_TARGET libtiff-4>=4.5 libwebpdemux libwebpmux libwebp lcms2)
 # vcpkg's ISA-L has other names, and nothing for pkg-config.
 find_path(ISAL_INCLUDE_DIR igzip_lib.h PATH_SUFFIXES isa-l isal REQUIRED)

@@ -10,6 +10,7 @@
 #include <nlohmann/json.hpp>
 
 #include "errors.hpp"
+#include "files.hpp"
 #include "memory_budget.hpp"
 #include "progress.hpp"
 #include "report.hpp"
@@ -59,8 +60,10 @@ class Batch {
   }
 
   int run_many() {
-    for (const std::string& error : inputs_.errors) {
-      Report{.out = {}, .err = fmt::format("pixfuse: {}\n", error)}.print();
+    for (const auto& [folder, message] : inputs_.errors) {
+      Report report;
+      report_failure(report, folder, message);
+      report.print();
       status_ = exit_failed;
     }
     catch_signals();
@@ -130,6 +133,7 @@ class Batch {
       loading.threads = threads;
       loading.on_warning = outcome.report.warnings_about(input.name);
       loading.on_memory_need = [&](const pf::MemoryNeed& need) { share.take(need); };
+      if (input.is_unreadable) refuse_unreadable(input);
       outcome.was_passed = !work_(input, loading, station, outcome.report);
     } catch (const std::exception& error) {
       const auto* const own = dynamic_cast<const pf::Error*>(&error);
@@ -138,13 +142,16 @@ class Batch {
       std::string message = error.what();
       if (inputs_.are_many && !outcome.is_fatal && !message.starts_with(input.name + ": "))
         message = input.name + ": " + message;
-      outcome.report.err += fmt::format("pixfuse: {}\n", message);
-      if (arguments_.json && inputs_.are_many) {
-        outcome.report.out =
-            json_text({{"input", input.name}, {"status", "failed"}, {"error", message}});
-      }
+      report_failure(outcome.report, input.name, message);
     }
     return outcome;
+  }
+
+  void report_failure(Report& report, const std::string& input, const std::string& message) const {
+    report.err += fmt::format("pixfuse: {}\n", message);
+    if (!arguments_.json) return;
+    (is_standard_output(arguments_.output.value_or("")) ? report.err : report.out) +=
+        report.json_line({{"input", input}, {"status", "failed"}, {"error", message}});
   }
 
   void record(std::size_t index, Outcome outcome) {
@@ -175,10 +182,10 @@ class Batch {
                                   inputs_.other_count > inputs_.other_names.size() ? ", ..." : ""));
     }
     if (parts.size() == 1 && !progress_.is_shown()) return;
-    Report{.out = {},
-           .err = fmt::format("pixfuse: in {:.1f} s: {}\n", progress_.elapsed_s(),
-                              fmt::join(parts, ", "))}
-        .print();
+    Report report;
+    report.err =
+        fmt::format("pixfuse: in {:.1f} s: {}\n", progress_.elapsed_s(), fmt::join(parts, ", "));
+    report.print();
   }
 
   const RunArguments& arguments_;

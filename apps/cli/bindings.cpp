@@ -42,7 +42,8 @@ Bindings::Bindings(const RunArguments& arguments) {
   }
   for (const std::string& setting : arguments.pipeline.pictures) {
     const auto [name, file] = split_picture(setting);
-    options_.inputs[name] = pictures_.emplace_back(load_input(file, arguments.loading));
+    options_.inputs[name] =
+        pictures_.emplace_back(load_companion(file, arguments.loading, &warnings_));
   }
 }
 

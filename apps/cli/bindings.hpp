@@ -3,6 +3,7 @@
 #include <list>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include <pixfuse/pixfuse.hpp>
 
@@ -24,10 +25,13 @@ class Bindings {
   void require_all_of(const pixfuse::Pipeline& pipeline) const;
 
   [[nodiscard]] const pixfuse::RunOptions& options() const { return options_; }
+  /// Those of loading the pictures, which have been printed.
+  [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
   std::list<pixfuse::Image> pictures_;
   pixfuse::RunOptions options_;
+  std::vector<std::string> warnings_;
 };
 
 }  // namespace cli

@@ -124,6 +124,20 @@ class CommandLine {
                 {"ignore", pf::FileAlpha::ignore}},
                "Whether a TGA's or a BMP's spare bits are alpha. auto keeps an undeclared fourth "
                "byte unless it is zero everywhere.");
+    add_choice(command, "--channels", run_.loading.alpha,
+               {{"graya", pf::FileAlpha::keep},
+                {"rgba", pf::FileAlpha::keep},
+                {"data", pf::FileAlpha::data}},
+               "Whether the last of two or four channels is alpha, or all are plain data. By "
+               "default an NPY array has alpha only if it is 8-bit and interleaved.");
+    command.get_option("--channels")->excludes("--alpha");
+    command
+        .add_option("--page", run_.loading.page, "The page, frame or band to read, counted from 0.")
+        ->type_name("N")
+        ->check(CLI::Range(std::int64_t{0}, std::int64_t{INT32_MAX}).description(""));
+    command.add_flag("--srgb", run_.loading.srgb, "Convert the colours to sRGB on reading.");
+    command.add_flag("--lenient", run_.loading.lenient,
+                     "Read what there is of a cut or damaged file, with a warning.");
   }
 
   void add_writing(CLI::App& command) {
@@ -133,20 +147,25 @@ class CommandLine {
                        "or for a pipe, the input's format.");
     command
         .add_option("--quality", run_.saving.quality,
-                    "1 to 100. By default a JPEG has 90 and a WebP is lossless.")
+                    "1 to 100. By default a new JPEG has 90, and a new WebP is lossless.")
         ->check(CLI::Range(1, 100));
     add_choice(command, "--subsampling", run_.saving.subsampling,
                {{"444", pf::Subsampling::yuv444},
                 {"422", pf::Subsampling::yuv422},
                 {"420", pf::Subsampling::yuv420}},
-               "A JPEG's chroma subsampling; 420 by default. 4:2:0 is the same.");
+               "A JPEG's chroma subsampling; 420 for a new file. 4:2:0 is the same.");
     command
         .add_option("--effort", run_.saving.effort,
                     "0, the fastest, to 9, the smallest file; by default 2 for PNG and WebP, and 0 "
                     "for JPEG, TIFF and TGA.")
         ->check(CLI::Range(0, 9));
     command.add_flag("--strip", run_.strip,
-                     "Write no metadata: no colour profile, resolution, EXIF, XMP or text.");
+                     "Write no metadata: no resolution, EXIF, XMP or text, and no colour profile, "
+                     "so that colours are converted to sRGB.");
+    command
+        .add_flag("--keep-metadata", run_.saving.keep_metadata,
+                  "Give a new file the location, serial numbers, owner and maker notes too.")
+        ->excludes("--strip");
     add_threads(command);
   }
 
@@ -173,7 +192,8 @@ class CommandLine {
     add_writing(command);
     command
         .add_flag("--in-place", run_.in_place,
-                  "Write over each input, in its own format. A JPEG is compressed again.")
+                  "Write over each input, in its own format, unless something in it would be "
+                  "lost. A JPEG is compressed again, with its own tables.")
         ->excludes("--output", "--format");
     command.add_flag("--draft", run_.draft,
                      "Let a JPEG's decoder do the first steps, if they are resize, thumbnail or "
@@ -197,6 +217,10 @@ class CommandLine {
         .add_option("--files-from", run_.files_from,
                     "Read more inputs from a file, or - for standard input, one a line.")
         ->type_name("FILE");
+    command
+        .add_option("--root", run_.root, "Give each output its input's place below this folder.")
+        ->type_name("FOLDER")
+        ->excludes("--in-place");
     command
         .add_flag("--skip-existing", run_.skip_existing,
                   "Pass over inputs whose outputs are there already, to resume a job.")
@@ -223,7 +247,7 @@ class CommandLine {
         ->type_name("FORMAT")
         ->excludes("--format");
     for (const char* const name : {"--raw", "--raw-out"})
-      command.get_option(name)->excludes("--in-place", "--skip-existing", "--max-memory");
+      command.get_option(name)->excludes("--in-place", "--skip-existing", "--max-memory", "--root");
   }
 
   void add_convert() {

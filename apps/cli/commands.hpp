@@ -24,6 +24,7 @@ struct RunArguments {
   PipelineArguments pipeline;
   std::vector<std::string> inputs;
   std::optional<std::string> files_from;
+  std::optional<std::string> root;
   bool recursive = false;
   std::optional<std::string> output;
   bool skip_existing = false;
@@ -31,7 +32,7 @@ struct RunArguments {
   std::optional<std::string> raw;
   std::optional<std::string> raw_out;
   std::optional<std::string> format;
-  pixfuse::LoadOptions loading;
+  pixfuse::LoadOptions loading{.require_whole = true};
   pixfuse::SaveOptions saving;
   bool strip = false;
   bool draft = false;

@@ -30,9 +30,11 @@ Differences differences_as(pf::Sample sample, const pf::Image& first, const pf::
                            double tolerance) {
   const pf::Pipeline copy = pf::copy();
   const auto read_row = [&](const pf::Image& image, std::int32_t y, std::vector<T>& row) {
-    copy.run(image.view().region(0, y, image.width(), 1),
-             pf::host_view(row.data(), row.size() * sizeof(T), image.width(), 1, 0,
-                           {pf::Channels::rgba, sample}));
+    pf::View stored = image.view().region(0, y, image.width(), 1);
+    // Plain data is compared channel by channel, as a picture is.
+    if (is_data(stored.format)) stored.format.alpha = pf::Alpha::straight;
+    copy.run(stored, pf::host_view(row.data(), row.size() * sizeof(T), image.width(), 1, 0,
+                                   {pf::Channels::rgba, sample}));
   };
   const auto distance = [](double a, double b) {
     if (a == b || (std::isnan(a) && std::isnan(b))) return 0.0;
@@ -72,8 +74,8 @@ int compare(const std::string& first_name, const std::string& second_name,
     throw UsageError(fmt::format("--tolerance is {}; it must be 0 or more", tolerance));
   if (first_name == "-" && second_name == "-")
     throw UsageError("only one of the pictures can be standard input");
-  const pf::Image first = load_input(first_name, loading);
-  const pf::Image second = load_input(second_name, loading);
+  const pf::Image first = load_companion(first_name, loading);
+  const pf::Image second = load_companion(second_name, loading);
   if (first.width() != second.width() || first.height() != second.height()) {
     fmt::print("the sizes differ: {}x{} and {}x{}\n", first.width(), first.height(), second.width(),
                second.height());

@@ -21,8 +21,10 @@ int explain(const RunArguments& arguments, const std::optional<std::string>& inp
   const auto pipeline = pf::Pipeline::parse(arguments.pipeline.text);
   const Bindings bindings(arguments);
   const pf::RunOptions& options = bindings.options();
+  pf::LoadOptions loading = arguments.loading;
+  loading.page = loading.page.value_or(0);
   const std::vector<pf::StageInfo> stages =
-      pipeline.explain(input ? load_input(*input, arguments.loading).format() : pf::rgb8, options);
+      pipeline.explain(input ? load_input(*input, loading).format() : pf::rgb8, options);
   // A file's pixels lie on the host, where auto chooses the CPU.
   const std::string device =
       to_string(options.device == pf::automatic() ? pf::cpu() : options.device);

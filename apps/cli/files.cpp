@@ -36,12 +36,28 @@ Stream open_or_throw(const std::string& name, bool to_write) {
   return stream;
 }
 
-pf::Image load_input(const std::string& name, pf::LoadOptions options) {
+pf::Image load_input(const std::string& name, pf::LoadOptions options,
+                     std::vector<std::string>* warnings) {
   Report report;
   options.on_warning = report.warnings_about(name);
   pf::Image image = pf::load(input_path(name), options);
   report.print();
+  if (warnings != nullptr)
+    warnings->insert(warnings->end(), report.warnings.begin(), report.warnings.end());
   return image;
+}
+
+pf::Image load_companion(const std::string& name, pf::LoadOptions options,
+                         std::vector<std::string>* warnings) {
+  if (options.page > 0 && !is_stream(name)) {
+    std::int64_t page_count = 0;
+    pf::LoadOptions first = options;
+    first.page = 0;
+    first.page_count = &page_count;
+    pf::load(input_path(name), first);
+    if (page_count == 1) options.page.reset();
+  }
+  return load_input(name, options, warnings);
 }
 
 pf::SaveOptions saving_for(const RunArguments& arguments, const std::string& output) {

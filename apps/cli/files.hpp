@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "commands.hpp"
 #include "system.hpp"
@@ -32,8 +33,13 @@ using Stream = std::unique_ptr<std::FILE, void (*)(std::FILE*)>;
 /// As `open_stream`. Standard input and output stay open afterwards.
 Stream open_or_throw(const std::string& name, bool to_write);
 
-/// Prints any warnings.
-pf::Image load_input(const std::string& name, pf::LoadOptions options);
+/// Prints any warnings, and adds them to `warnings` if that isn't null.
+pf::Image load_input(const std::string& name, pf::LoadOptions options,
+                     std::vector<std::string>* warnings = nullptr);
+
+/// The same for a picture that goes with another, where `--page` counts only if it has pages.
+pf::Image load_companion(const std::string& name, pf::LoadOptions options,
+                         std::vector<std::string>* warnings = nullptr);
 
 /// How the arguments say to write a picture to `output`. It has no format if neither says one.
 pf::SaveOptions saving_for(const RunArguments& arguments, const std::string& output);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cerrno>
+#include <functional>
 #include <future>
 #include <system_error>
 
@@ -20,11 +21,19 @@
 namespace cli {
 namespace {
 
+struct Frame {
+  pf::Image image;
+  std::vector<std::string> warnings;  // They have been printed.
+};
+
 // Raw frames, or else the pictures that the arguments name.
 class FrameReader {
  public:
-  FrameReader(const RunArguments& arguments, const std::optional<std::string>& output)
-      : arguments_(arguments) {
+  FrameReader(const RunArguments& arguments, const pf::Pipeline& pipeline,
+              const std::optional<std::string>& output)
+      : arguments_(arguments), loading_(arguments.loading) {
+    // A raw frame has no place for a profile.
+    loading_.srgb = true;
     if (arguments.raw) {
       shape_ = parse_raw_shape(*arguments.raw, arguments.loading.max_pixels);
       if (arguments.inputs.size() > 1)
@@ -34,21 +43,24 @@ class FrameReader {
         throw UsageError("standard input is a terminal; pipe the frames in, or name their file");
     } else {
       Inputs inputs = find_inputs(arguments);
-      if (!inputs.errors.empty()) throw std::runtime_error(inputs.errors[0]);
+      if (!inputs.errors.empty()) throw std::runtime_error(inputs.errors[0].message);
       files_ = std::move(inputs.files);
     }
+    const std::vector<std::string> others = other_inputs(arguments, pipeline);
     for (const InputFile& file : files_) {
-      if (output) check_one_output(file.name, *output);
+      if (file.is_unreadable) refuse_unreadable(file);
+      if (output) check_one_output(file.name, others, *output);
     }
     if (shape_) stream_ = open_or_throw(files_[0].name, false);
   }
 
   /// Returns false after the last.
-  bool read(pf::Image& frame) {
-    if (shape_) return read_raw(frame);
+  bool read(Frame& frame) {
+    if (shape_) return read_raw(frame.image);
     if (count_ == files_.size()) return false;
     const std::string& name = files_[count_++].name;
-    if (!name.empty()) frame = load_input(name, arguments_.loading);
+    frame.warnings.clear();
+    if (!name.empty()) frame.image = load_input(name, loading_, &frame.warnings);
     return true;
   }
 
@@ -73,6 +85,7 @@ class FrameReader {
   }
 
   const RunArguments& arguments_;
+  pf::LoadOptions loading_;
   std::vector<InputFile> files_;
   std::optional<RawShape> shape_;
   Stream stream_{nullptr, nullptr};
@@ -87,7 +100,7 @@ class FrameJob {
         output_(pipeline.measures() ? std::nullopt : std::optional(arguments.output.value_or("-"))),
         format_(arguments.raw_out ? std::optional(parse_raw_format(*arguments.raw_out, "--raw-out"))
                                   : std::nullopt),
-        reader_(arguments, output_),
+        reader_(arguments, pipeline, output_),
         bindings_(arguments) {
     bindings_.require_all_of(pipeline);
   }
@@ -125,20 +138,22 @@ class FrameJob {
           fmt::format("{} holds one picture, and the input has more frames than one of {}",
                       *output_, *arguments_.raw));
     }
-    compute(0);
-    Report report;
-    saving.on_warning = report.warnings_about(*output_);
-    pf::save(results_[0], output_path(*output_), saving);
-    report.print();
+    compute(0, [&](Report& report) {
+      saving.on_warning = report.warnings_about(*output_);
+      pf::save(results_[0], output_path(*output_), saving);
+    });
   }
 
-  void compute(std::size_t number) {
+  // `finish` is called before the frame is reported.
+  void compute(std::size_t number, const std::function<void(Report&)>& finish = {}) {
     Times times;
     pf::RunOptions options = bindings_.options();
     options.timing = &times.run;
     Json line{{"frame", number}};
+    const auto& [frame, warnings] = frames_[number % 2];
     Report report;
-    const pf::Image& frame = frames_[number % 2];
+    report.warnings = bindings_.warnings();
+    report.warnings.insert(report.warnings.end(), warnings.begin(), warnings.end());
     try {
       if (output_) {
         const pf::Image& result = make_result(frame, results_[number % 2], options);
@@ -154,10 +169,11 @@ class FrameJob {
       if (number == 0) throw;
       throw pf::Error(error.code(), reader_.name_of_frame(number) + ": " + error.what());
     }
-    if (arguments_.time) report.err = times.table(reader_.name_of_frame(number));
+    if (finish) finish(report);
+    if (arguments_.time) report.err += times.table(reader_.name_of_frame(number));
     if (arguments_.json) {
       times.add_to(line);
-      (output_ && is_standard_output(*output_) ? report.err : report.out) += json_text(line);
+      (output_ && is_standard_output(*output_) ? report.err : report.out) += report.json_line(line);
     }
     report.print();
   }
@@ -168,7 +184,8 @@ class FrameJob {
     if (!shape_) {
       result = pipeline_(frame, options);
       const RawFormat own{result.format(), result.layout()};
-      shape_ = {result.width(), result.height(), format_.value_or(own)};
+      shape_ = {result.width(), result.height(),
+                format_ ? format_->settled(result.height(), frame.format()) : own};
       if (shape_->pixels == own) return result;
       result = {};
     }
@@ -194,7 +211,7 @@ class FrameJob {
   FrameReader reader_;
   Bindings bindings_;
   std::optional<RawShape> shape_;
-  std::array<pf::Image, 2> frames_;
+  std::array<Frame, 2> frames_;
   std::array<pf::Image, 2> results_;
   Stream stream_{nullptr, nullptr};
 };

@@ -15,29 +15,36 @@ void describe(const std::string& name, const pf::LoadOptions& loading, bool json
   pf::FileFormat file_format{};
   pf::LoadOptions options = loading;
   options.detected_format = &file_format;
-  const pf::Image image = load_input(name, options);
+  std::int64_t page_count = 1;
+  options.page_count = &page_count;
+  // The line tells of the other pages.
+  options.page = loading.page.value_or(0);
+  Report report;
+  const pf::Image image = load_input(name, options, &report.warnings);
   const pf::Format format = image.format();
   if (!json) {
-    fmt::print("{}: {}x{} {} {}\n", name, image.width(), image.height(), to_string(format),
-               to_string(file_format));
+    fmt::print("{}: {}x{} {} {}{}\n", name, image.width(), image.height(), to_string(format),
+               to_string(file_format), page_count > 1 ? fmt::format(", {} pages", page_count) : "");
     return;
   }
   const pf::Metadata& metadata = image.metadata();
   const std::optional<pf::Resolution>& resolution = metadata.resolution;
-  print_json({{"file", name},
-              {"file_format", to_string(file_format)},
-              {"width", image.width()},
-              {"height", image.height()},
-              {"format", to_string(format)},
-              {"channels", channel_count(format)},
-              {"sample", to_string(format.sample)},
-              {"has_alpha", has_alpha(format)},
-              {"pixels_per_inch",
-               resolution && resolution->per_inch ? Json{resolution->x, resolution->y} : Json()},
-              {"icc_profile_bytes", metadata.icc_profile.size()},
-              {"exif_bytes", metadata.exif.size()},
-              {"xmp_bytes", metadata.xmp.size()}},
-             -1);
+  report.out = report.json_line(
+      {{"file", name},
+       {"file_format", to_string(file_format)},
+       {"width", image.width()},
+       {"height", image.height()},
+       {"pages", page_count},
+       {"format", to_string(format)},
+       {"channels", channel_count(format)},
+       {"sample", to_string(format.sample)},
+       {"has_alpha", has_alpha(format)},
+       {"pixels_per_inch",
+        resolution && resolution->per_inch ? Json{resolution->x, resolution->y} : Json()},
+       {"icc_profile_bytes", metadata.icc_profile.size()},
+       {"exif_bytes", metadata.exif.size()},
+       {"xmp_bytes", metadata.xmp.size()}});
+  report.print();
 }
 
 }  // namespace

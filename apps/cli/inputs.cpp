@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <span>
 #include <system_error>
 
 #include <fmt/core.h>
 
+#include "bindings.hpp"
 #include "errors.hpp"
 #include "files.hpp"
 #include "system.hpp"
@@ -20,14 +22,16 @@ bool is_folder(const std::string& name) {
   return name != "-" && fs::is_directory(path_of(name), error);
 }
 
-// No picture has so few pixels, so a header that can be read is refused at once.
-bool has_picture_header(const fs::path& file) {
+// macOS leaves these beside pictures on other systems' disks.
+bool is_apple_sidecar(const std::string& name) {
+  if (!name_of(path_of(name).filename()).starts_with("._")) return false;
   try {
-    pf::load(file, {.max_pixels = 0});
+    pf::load(path_of(name), {.max_pixels = 0});
   } catch (const pf::Error& error) {
-    return error.code() == pf::ErrorCode::limit_exceeded;
+    // No picture has so few pixels, so a header that can be read is refused at once.
+    return error.code() != pf::ErrorCode::limit_exceeded;
   }
-  return true;
+  return false;
 }
 
 std::string read_list(const std::string& name) {
@@ -76,12 +80,14 @@ class Finder {
   void add_list(const std::string& list) {
     using namespace std::string_view_literals;
     const std::string text = read_list(list);
+    const std::size_t first = found_.files.size();
     const std::string_view ends = text.find('\0') != std::string::npos ? "\0"sv : "\r\n"sv;
     for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
       end = std::min(text.find_first_of(ends, start), text.size());
       const std::string name = tidied(text.substr(start, end - start));
       if (!name.empty()) add(name == "-" ? "./-" : name);
     }
+    for (InputFile& file : std::span(found_.files).subspan(first)) file.is_listed = true;
   }
 
   Inputs finish() {
@@ -94,10 +100,12 @@ class Finder {
  private:
   // A damaged file with a picture's name is a failure to report, not another kind of file.
   void add_if_picture(std::string name, std::size_t kept_from) {
-    // macOS leaves these beside pictures on other systems' disks.
-    const bool is_sidecar = name_of(path_of(name).filename()).starts_with("._");
-    if ((format_named_by(name) && !is_sidecar) || has_picture_header(path_of(name)))
-      return found_.files.push_back({std::move(name), kept_from});
+    const pf::FileKind kind =
+        is_apple_sidecar(name) ? pf::FileKind::other : pf::file_kind(path_of(name));
+    if (kind != pf::FileKind::other) {
+      return found_.files.push_back(
+          {std::move(name), kept_from, false, kind == pf::FileKind::unreadable_picture});
+    }
     constexpr std::size_t most_named = 3;
     if (++found_.other_count <= most_named) found_.other_names.push_back(name);
   }
@@ -108,8 +116,9 @@ class Finder {
     const bool has_folders = walk(prefix, prefix.size());
     if (found_.files.size() + found_.errors.size() > before) return;
     empty_folders_.push_back(
-        fmt::format("{}: the folder has no pictures{}", name,
-                    has_folders && !is_recursive_ ? "; --recursive looks in its folders" : ""));
+        {name,
+         fmt::format("{}: the folder has no pictures{}", name,
+                     has_folders && !is_recursive_ ? "; --recursive looks in its folders" : "")});
   }
 
   // `prefix` ends in a separator. Returns whether the folder has folders.
@@ -130,7 +139,8 @@ class Finder {
       }
     }
     if (error)
-      found_.errors.push_back(fmt::format("{}: can't read it: {}", prefix, error.message()));
+      found_.errors.push_back(
+          {prefix, fmt::format("{}: can't read it: {}", prefix, error.message())});
     std::ranges::sort(found_.files.begin() + first, found_.files.end(), {}, &InputFile::name);
     std::ranges::sort(folders);
     if (is_recursive_) {
@@ -142,7 +152,7 @@ class Finder {
   bool is_recursive_;
   fs::path output_folder_;
   Inputs found_;
-  std::vector<std::string> empty_folders_;  // As messages.
+  std::vector<FolderError> empty_folders_;
 };
 
 }  // namespace
@@ -161,6 +171,26 @@ Inputs find_inputs(const RunArguments& arguments, const std::string& output_fold
   Inputs inputs = finder.finish();
   if (!inputs.are_many && inputs.files.empty()) inputs.files.emplace_back();
   return inputs;
+}
+
+std::vector<std::string> other_inputs(const RunArguments& arguments, const pf::Pipeline& pipeline) {
+  std::vector<std::string> names;
+  for (const std::string& setting : arguments.pipeline.pictures)
+    names.push_back(split_picture(setting).second);
+  if (arguments.files_from) names.push_back(*arguments.files_from);
+  for (const fs::path& file : pipeline.files()) names.push_back(name_of(file));
+  return names;
+}
+
+void refuse_unreadable(const InputFile& input) {
+  try {
+    pf::load(path_of(input.name), {.max_pixels = 0});
+  } catch (const pf::Error& error) {
+    if (error.code() != pf::ErrorCode::limit_exceeded) throw;
+  }
+  // Only a camera's raw file has both a readable header and the name of an unreadable kind.
+  throw std::runtime_error(input.name +
+                           ": the file is a camera's raw file, which pixfuse doesn't read");
 }
 
 }  // namespace cli

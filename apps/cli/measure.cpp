@@ -19,6 +19,7 @@ int measure(const RunArguments& arguments, const pf::Pipeline& pipeline) {
       arguments, inputs,
       [&](const InputFile& input, const pf::LoadOptions& loading, const Station& station,
           Report& report) {
+        report.warnings = bindings.warnings();
         Times times;
         pf::Image image;
         const auto start = std::chrono::steady_clock::now();
@@ -39,7 +40,7 @@ int measure(const RunArguments& arguments, const pf::Pipeline& pipeline) {
         if (arguments.json) {
           Json line{{"input", input.name}, {"status", "done"}, {"values", values}};
           times.add_to(line);
-          report.out = json_text(line);
+          report.out = report.json_line(line);
         } else {
           report.out = fmt::format("{}{}\n", inputs.are_many ? input.name + " " : "",
                                    fmt::join(values, " "));

@@ -30,15 +30,18 @@ std::size_t field_at(std::string_view text) {
          fields.begin();
 }
 
-// Finds files by their identity, and keeps only a hash of each, since there may be millions.
+// Finds files by their identity, and keeps only a hash of each, since there may be millions. An
+// empty name stands for no file.
 class FileIndex {
  public:
   using NameOf = std::function<std::string(std::size_t)>;
 
   FileIndex(std::size_t count, NameOf name_of_file) : name_of_(std::move(name_of_file)) {
     hashes_.reserve(count);
-    for (std::size_t i = 0; i < count; ++i)
-      hashes_.emplace_back(hash_(identity_of(name_of_(i))), i);
+    for (std::size_t i = 0; i < count; ++i) {
+      if (const std::string name = name_of_(i); !name.empty())
+        hashes_.emplace_back(hash_of(identity_of(name)), i);
+    }
     std::ranges::sort(hashes_);
   }
 
@@ -46,8 +49,12 @@ class FileIndex {
   [[nodiscard]] std::optional<std::size_t> find(const std::string& identity,
                                                 std::size_t end = SIZE_MAX) const {
     for (const auto& [hash, i] :
-         std::ranges::equal_range(hashes_, hash_(identity), {}, &Entry::first)) {
-      if (i < end && identity_of(name_of_(i)) == identity) return i;
+         std::ranges::equal_range(hashes_, hash_of(identity), {}, &Entry::first)) {
+      if (i >= end) continue;
+      const std::string name = name_of_(i);
+      const std::string own = identity_of(name);
+      if (own == identity || (lower_case(own) == lower_case(identity) && disk_ignores_case(name)))
+        return i;
     }
     return std::nullopt;
   }
@@ -55,10 +62,45 @@ class FileIndex {
  private:
   using Entry = std::pair<std::size_t, std::size_t>;
 
+  static std::string lower_case(std::string text) {
+    for (char& c : text) {
+      if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+    }
+    return text;
+  }
+
+  static std::size_t hash_of(const std::string& identity) {
+    return std::hash<std::string>()(lower_case(identity));
+  }
+
   NameOf name_of_;
-  std::hash<std::string> hash_;
   std::vector<Entry> hashes_;
 };
+
+fs::path full_path_of(const std::string& name) {
+  return fs::absolute(path_of(name)).lexically_normal();
+}
+
+// The deepest folder that holds every listed file.
+std::optional<fs::path> root_of_listed(const std::vector<InputFile>& files) {
+  std::optional<fs::path> root;
+  for (const InputFile& file : files) {
+    if (!file.is_listed) continue;
+    const fs::path folder = full_path_of(file.name).parent_path();
+    if (!root) root = folder;
+    fs::path shared;
+    for (auto part = folder.begin(), end = std::ranges::mismatch(folder, *root).in1; part != end;
+         ++part)
+      shared /= *part;
+    root = shared;
+  }
+  return root;
+}
+
+[[noreturn]] void refuse_writing_over_other(const std::string& name) {
+  throw UsageError(fmt::format(
+      "{} is read by the job, and would be written over; choose another output, or move it", name));
+}
 
 [[noreturn]] void refuse_writing_over(const std::string& output) {
   throw UsageError(
@@ -67,15 +109,19 @@ class FileIndex {
 
 }  // namespace
 
-void check_one_output(const std::string& input, const std::string& output) {
+void check_one_output(const std::string& input, const std::vector<std::string>& others,
+                      const std::string& output) {
   if (is_standard_output(output) && is_terminal(stdout))
     throw UsageError("standard output is a terminal; redirect it, or name a file");
-  if (input.empty() || is_stream(output)) return;
-  std::error_code error;
+  if (is_stream(output)) return;
   const fs::path real = real_path_of(output);
-  if (fs::equivalent(input_path(input), path_of(output), error) ||
-      (!real.empty() && input != "-" && real == real_path_of(input)))
-    refuse_writing_over(output);
+  const auto is_output = [&](const std::string& name) {
+    std::error_code error;
+    return fs::equivalent(input_path(name), path_of(output), error) ||
+           (!real.empty() && name != "-" && real == real_path_of(name));
+  };
+  if (!input.empty() && is_output(input)) refuse_writing_over(output);
+  if (std::ranges::any_of(others, is_output)) refuse_writing_over_other(output);
 }
 
 Outputs::Outputs(const RunArguments& arguments) : arguments_(arguments) {
@@ -133,9 +179,20 @@ void Outputs::use_template(const std::string& text) {
                              !path_of(pattern_).has_extension());
 }
 
+fs::path Outputs::kept_part_of(const InputFile& input) const {
+  if (!root_ || !(arguments_.root || input.is_listed))
+    return path_of(input.name.substr(input.kept_from));
+  const fs::path full = full_path_of(input.name);
+  // Files on different drives share no folder.
+  const fs::path kept = root_->empty() ? full.relative_path() : full.lexically_relative(*root_);
+  if (kept.empty() || *kept.begin() == "..")
+    throw UsageError(fmt::format("{} isn't below --root {}", input.name, name_of(*root_)));
+  return kept;
+}
+
 std::string Outputs::name_for(const InputFile& input) const {
   if (kind_ != Kind::pattern) return kind_ == Kind::one ? pattern_ : input.name;
-  const fs::path kept = path_of(input.name.substr(input.kept_from));
+  const fs::path kept = kept_part_of(input);
   const std::string extension = name_of(kept.extension());
   const std::array<std::string, fields.size()> values{
       name_of(kept.parent_path()), name_of(kept.filename()), name_of(kept.stem()),
@@ -158,9 +215,9 @@ std::string Outputs::name_for(const InputFile& input) const {
   return folder_ + (folder_.empty() && name == "-" ? "./-" : name);
 }
 
-void Outputs::check(Inputs& inputs) const {
+void Outputs::settle(Inputs& inputs, const std::vector<std::string>& others) {
   std::vector<InputFile>& files = inputs.files;
-  if (kind_ == Kind::one) return check_one_output(files[0].name, pattern_);
+  if (kind_ == Kind::one) return check_one_output(files[0].name, others, pattern_);
   for (const InputFile& file : files) {
     if (kind_ == Kind::in_place && is_stream(file.name))
       throw UsageError(
@@ -172,7 +229,27 @@ void Outputs::check(Inputs& inputs) const {
     }
   }
 
-  const FileIndex outputs(files.size(), [&](std::size_t i) { return name_for(files[i]); });
+  if (arguments_.root) root_ = full_path_of(*arguments_.root);
+  std::optional<std::string> clash = drop_repeats(files, others);
+  if (clash && !root_) {
+    root_ = root_of_listed(files);
+    if (root_) clash = drop_repeats(files, others);
+  }
+  if (clash) throw UsageError(*clash);
+}
+
+std::optional<std::string> Outputs::drop_repeats(std::vector<InputFile>& files,
+                                                 const std::vector<std::string>& others) const {
+  // A picture that can't be read gets no output.
+  const FileIndex outputs(files.size(), [&](std::size_t i) {
+    return files[i].is_unreadable ? std::string() : name_for(files[i]);
+  });
+  // One input that is named for replacement may also be its own second picture.
+  if (kind_ == Kind::pattern || files.size() > 1) {
+    for (const std::string& other : others) {
+      if (other != "-" && outputs.find(identity_of(other))) refuse_writing_over_other(other);
+    }
+  }
   std::vector<bool> is_dropped(files.size());
   for (std::size_t i = 0; i < files.size(); ++i) {
     const std::string input = identity_of(files[i].name);
@@ -185,19 +262,22 @@ void Outputs::check(Inputs& inputs) const {
         continue;
       }
     }
+    if (files[i].is_unreadable) continue;
     const std::string output = name_for(files[i]);
     const std::optional<std::size_t> earlier = outputs.find(identity_of(output), i);
     if (!earlier) continue;
     // Overlapping patterns may name a file twice, and it must not be blurred twice.
     is_dropped[i] = identity_of(files[*earlier].name) == input;
     if (!is_dropped[i]) {
-      throw UsageError(fmt::format(
-          "{} and {} would both be written to {}; a template with {{dir}} or {{name}} may keep "
+      return fmt::format(
+          "{} and {} would both be written to {}; --root, or a template with {{dir}} or {{name}}, "
+          "may keep "
           "them apart, or else run once for each",
-          files[*earlier].name, files[i].name, output));
+          files[*earlier].name, files[i].name, output);
     }
   }
   std::erase_if(files, [&](const InputFile& file) { return is_dropped[&file - files.data()]; });
+  return std::nullopt;
 }
 
 }  // namespace cli

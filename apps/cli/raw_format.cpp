@@ -26,21 +26,29 @@ std::map<std::string, RawFormat> raw_formats() {
     for (const pf::Sample sample : {u8, u16, s16, f32, f16, bf16})
       formats[to_string(pf::Format{order, sample})] = {{order, sample}};
   }
-  // Without a word on its coding, FFmpeg takes a frame to be BT.601 of limited range.
   const std::map<std::string, pf::Channels> codings{{"", yuv420_bt601},
                                                     {"_bt601", yuv420_bt601},
                                                     {"_bt601_full", yuv420_bt601_full},
                                                     {"_bt709", yuv420_bt709},
                                                     {"_bt709_full", yuv420_bt709_full}};
   for (const auto& [suffix, coding] : codings) {
-    formats["nv12" + suffix] = {{coding, pf::Sample::u8}};
-    formats["p010le" + suffix] = {{coding, pf::Sample::u10}};
-    formats["yuv420p" + suffix] = {{coding, pf::Sample::u8}, pf::Layout::planar};
+    const bool is_bare = suffix.empty();
+    formats["nv12" + suffix] = {{coding, pf::Sample::u8}, pf::Layout::interleaved, is_bare};
+    formats["p010le" + suffix] = {{coding, pf::Sample::u10}, pf::Layout::interleaved, is_bare};
+    formats["yuv420p" + suffix] = {{coding, pf::Sample::u8}, pf::Layout::planar, is_bare};
   }
   return formats;
 }
 
 }  // namespace
+
+RawFormat RawFormat::settled(std::int32_t height, pf::Format source) const {
+  if (!is_bare) return *this;
+  constexpr std::int32_t most_standard_rows = 576;
+  const pf::Channels usual =
+      height > most_standard_rows ? pf::Channels::yuv420_bt709 : pf::Channels::yuv420_bt601;
+  return {{is_yuv420(source) ? source.channels : usual, format.sample}, layout};
+}
 
 RawFormat parse_raw_format(const std::string& text, const char* option) {
   const std::map<std::string, RawFormat> formats = raw_formats();
@@ -67,7 +75,8 @@ RawShape parse_raw_shape(const std::string& text, std::uint64_t max_pixels) {
     ++next;
     return size;
   };
-  const RawShape shape{side('x'), side(':'), parse_raw_format({next, end}, "--raw")};
+  RawShape shape{side('x'), side(':'), parse_raw_format({next, end}, "--raw")};
+  shape.pixels = shape.pixels.settled(shape.height);
   if (std::uint64_t{1} * shape.width * shape.height > max_pixels) {
     throw UsageError(
         fmt::format("--raw is '{}'; the limit is {} pixels (--max-pixels)", text, max_pixels));

@@ -12,6 +12,11 @@ namespace cli {
 struct RawFormat {
   pixfuse::Format format;
   pixfuse::Layout layout = pixfuse::Layout::interleaved;
+  /// Whether it is video whose name doesn't give its coding.
+  bool is_bare = false;
+
+  /// With a coding: that of `source` if that is video, and else what players assume of the height.
+  [[nodiscard]] RawFormat settled(std::int32_t height, pixfuse::Format source = {}) const;
 
   friend bool operator==(const RawFormat&, const RawFormat&) = default;
 };

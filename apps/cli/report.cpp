@@ -36,7 +36,13 @@ void Times::add_to(Json& line) const {
 pf::WarningHandler Report::warnings_about(const std::string& name) {
   return [this, name](const std::string& warning) {
     err += fmt::format("pixfuse: warning: {}: {}\n", name, warning);
+    warnings.push_back(fmt::format("{}: {}", name, warning));
   };
+}
+
+std::string Report::json_line(Json line) const {
+  line["warnings"] = warnings;
+  return json_text(line);
 }
 
 // A failure to write standard output is found when the command ends.

@@ -35,8 +35,11 @@ struct Times {
 struct Report {
   std::string out;
   std::string err;
+  std::vector<std::string> warnings = {};  ///< They are in `err` too.
 
   [[nodiscard]] pf::WarningHandler warnings_about(const std::string& name);
+  /// The text of a line of JSON, with the warnings so far.
+  [[nodiscard]] std::string json_line(Json line) const;
   void print() const;
 };
 

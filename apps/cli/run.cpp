@@ -19,11 +19,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void refuse_to_lose(const std::string& warning) {
-  throw pf::Error(pf::ErrorCode::unsupported_format,
-                  warning + "; so that nothing is lost, use -o instead of --in-place");
-}
-
 void make_folder(const fs::path& folder) {
   std::error_code error;
   if (!folder.empty()) fs::create_directories(folder, error);
@@ -48,11 +43,12 @@ class Job {
     std::error_code error;
     if (arguments_.skip_existing && fs::is_regular_file(path_of(output), error)) {
       if (arguments_.json)
-        json += json_text({{"input", input.name}, {"status", "exists"}, {"output", output}});
+        json += report.json_line({{"input", input.name}, {"status", "exists"}, {"output", output}});
       return false;
     }
     if (outputs_.are_derived()) make_folder(path_of(output).parent_path());
 
+    report.warnings = bindings_.warnings();
     Times times;
     pf::RunFileOptions options{loading, bindings_.options(), saving_, outputs_.keep_format(),
                                arguments_.draft};
@@ -60,7 +56,6 @@ class Job {
     options.run.device = station.device;
     // A timed run's phases can't overlap.
     if (arguments_.time || arguments_.json) options.run.timing = &times.run;
-    if (arguments_.in_place) options.load.on_warning = refuse_to_lose;
     options.save.on_warning = report.warnings_about(output);
     const fs::path from = input_path(input.name);
     const pf::RunFileResult result =
@@ -75,7 +70,7 @@ class Job {
                 {"output", output},        {"width", result.width},
                 {"height", result.height}, {"format", to_string(result.format)}};
       times.add_to(line);
-      json += json_text(line);
+      json += report.json_line(line);
     }
     return true;
   }
@@ -108,9 +103,9 @@ int run(const RunArguments& arguments) {
   if (arguments.raw || arguments.raw_out) return run_frames(arguments, pipeline);
   if (pipeline.measures()) return measure(arguments, pipeline);
 
-  const Outputs outputs(arguments);
+  Outputs outputs(arguments);
   Inputs inputs = find_inputs(arguments, outputs.folder());
-  outputs.check(inputs);
+  outputs.settle(inputs, other_inputs(arguments, pipeline));
   const Job job(arguments, pipeline, outputs);
   if (!inputs.files.empty()) make_folder(path_of(outputs.folder()));
   return run_batch(arguments, inputs, std::cref(job));

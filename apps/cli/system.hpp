@@ -25,6 +25,9 @@ std::filesystem::path real_path_of(const std::string& word);
 /// The same, for a file that needn't exist yet. It is for comparing, not for opening.
 std::string identity_of(const std::string& word);
 
+/// Whether names that differ only in case are one file, where this one lies or will lie.
+bool disk_ignores_case(const std::string& word);
+
 /// For bytes, in order. `-` is standard input or output. Null if it fails, with `errno` set.
 std::FILE* open_stream(const std::string& name, bool to_write);
 

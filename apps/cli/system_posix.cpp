@@ -26,10 +26,38 @@ std::filesystem::path cli::real_path_of(const std::string& word) {
 }
 
 std::string cli::identity_of(const std::string& word) {
+  namespace fs = std::filesystem;
   std::error_code error;
-  const std::filesystem::path real =
-      std::filesystem::weakly_canonical(std::filesystem::absolute(word, error), error);
-  return error ? word : real.string();
+  fs::path real = fs::weakly_canonical(fs::absolute(word, error), error);
+  if (error) return word;
+  // A link whose target isn't there yet is left standing, as the path's last part that exists.
+  constexpr int most_links = 40;
+  for (int count = 0; count < most_links; ++count) {
+    fs::path link = real;
+    while (link.has_relative_path() && !exists(fs::symlink_status(link, error)))
+      link = link.parent_path();
+    const fs::path target = fs::read_symlink(link, error);
+    if (error) break;
+    const std::string rest = real.string().substr(link.string().size());
+    real = fs::weakly_canonical((link.parent_path() / target).string() + rest, error);
+    if (error) return word;
+  }
+  return real;
+}
+
+bool cli::disk_ignores_case(const std::string& word) {
+  std::error_code error;
+  std::filesystem::path folder = identity_of(word);
+  while (folder.has_relative_path() && !is_directory(folder, error)) folder = folder.parent_path();
+  const std::string prefix = folder / ".pixfuse-";
+  std::string trial = prefix + "case-XXXXXX";
+  const int file = mkstemp(trial.data());
+  if (file < 0) return false;
+  close(file);
+  const bool is_found =
+      access(std::string(trial).replace(prefix.size(), 4, "CASE").c_str(), F_OK) == 0;
+  unlink(trial.c_str());
+  return is_found;
 }
 
 std::FILE* cli::open_stream(const std::string& name, bool to_write) {

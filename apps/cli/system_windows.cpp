@@ -61,6 +61,11 @@ std::string cli::identity_of(const std::string& word) {
   return {reinterpret_cast<const char*>(name.data()), name.size() * sizeof(wchar_t)};
 }
 
+// `identity_of` has folded the case already.
+bool cli::disk_ignores_case(const std::string& /*word*/) {
+  return false;
+}
+
 std::FILE* cli::open_stream(const std::string& name, bool to_write) {
   if (name != "-") return _wfopen(full_name_of(name).c_str(), to_write ? L"wb" : L"rb");
   std::FILE* const standard = to_write ? stdout : stdin;

@@ -53,6 +53,9 @@ int view(RunArguments arguments, const std::optional<std::string>& screenshot) {
   pass("device", to_string(bindings.options().device));
   pass("threads", arguments.threads);
   pass("alpha", static_cast<int>(arguments.loading.alpha));
+  if (arguments.loading.page) pass("page", *arguments.loading.page);
+  if (arguments.loading.srgb) pass("srgb", "");
+  if (arguments.loading.lenient) pass("lenient", "");
   pass("max-pixels", arguments.loading.max_pixels);
   pass("max-metadata", arguments.loading.max_metadata_bytes);
   pass_output("output", arguments.output);

@@ -60,7 +60,8 @@ Path claim_output(const std::optional<Path>& input, pf::Format format) {
   const bool is_beside = input && stamp_of(*input) != Stamp{} && *input != "/dev/stdin";
   const std::string stem =
       is_beside ? (input->parent_path() / input->stem()).string() + "-pixfuse" : "pixfuse";
-  const bool fits_png = format.sample == pf::Sample::u8 || format.sample == pf::Sample::u16;
+  const bool fits_png =
+      !is_data(format) && (format.sample == pf::Sample::u8 || format.sample == pf::Sample::u16);
   for (int number = 1;; ++number) {
     Path path = fmt::format("{}{}.{}", stem, number > 1 ? fmt::format("-{}", number) : "",
                             fits_png ? "png" : "tiff");

@@ -11,9 +11,14 @@ namespace viewer {
 
 Picture::Picture(pf::Image image, int threads) : image_(std::move(image)) {
   const pf::RunOptions options{.threads = threads};
-  pf::copy().run(
-      image_, levels_.emplace_back(image_.width(), image_.height(), screen_format, image_.device()),
-      options);
+  // Plain data is shown without its last channel.
+  pf::View shown = image_;
+  if (is_data(shown.format)) shown.format.alpha = pf::Alpha::straight;
+  static_cast<void>((is_data(image_.format()) ? pf::opaque() : pf::copy())
+                        .run_with_metadata(shown, image_.metadata(),
+                                           levels_.emplace_back(image_.width(), image_.height(),
+                                                                screen_format, image_.device()),
+                                           options));
   constexpr std::int32_t smallest_side = 256;
   while (std::max(levels_.back().width(), levels_.back().height()) > smallest_side) {
     const pf::Image& last = levels_.back();
@@ -36,8 +41,9 @@ Picture::Picture(pf::Image image, int threads) : image_(std::move(image)) {
 std::vector<double> Picture::samples_at(std::int32_t x, std::int32_t y) const {
   const pf::Format own = image_.format();
   using enum pf::Channels;
-  const pf::Format format{has_color(own) ? (has_alpha(own) ? rgba : rgb) : own.channels,
-                          pf::Sample::f32, own.alpha};
+  const pf::Format format{
+      has_color(own) ? (has_alpha(own) || is_data(own) ? rgba : rgb) : own.channels,
+      pf::Sample::f32, own.alpha};
   std::array<float, 4> pixel{};
   pf::copy().run(image_.view().region(x, y, 1, 1),
                  pf::host_view(pixel.data(), sizeof pixel, 1, 1, 0, format));

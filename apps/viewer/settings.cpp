@@ -30,6 +30,9 @@ Settings read_settings(std::span<const char* const> words) {
     if (key == "threads")
       settings.running.threads = settings.loading.threads = number_in<int>(value);
     if (key == "alpha") settings.loading.alpha = static_cast<pf::FileAlpha>(number_in<int>(value));
+    if (key == "page") settings.loading.page = number_in<std::int64_t>(value);
+    if (key == "srgb") settings.loading.srgb = true;
+    if (key == "lenient") settings.loading.lenient = true;
     if (key == "max-pixels") settings.loading.max_pixels = number_in<std::uint64_t>(value);
     if (key == "max-metadata")
       settings.loading.max_metadata_bytes = number_in<std::uint64_t>(value);

@@ -33,7 +33,7 @@ struct BatchItem {
   bool flip_vertical = false;
   /// These add to those of the run's options, and take the place of any of the same name.
   std::map<std::string, double> numbers = {};
-  std::map<std::string, View> inputs = {};
+  std::map<std::string, NamedInput> inputs = {};
 };
 
 /// Gives the bytes that `Pipeline::run` would for each item in turn, and checks all of them first.

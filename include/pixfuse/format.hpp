@@ -29,8 +29,14 @@ enum class Channels {
 /// f16 and bf16 as f32, and round their results. u10, for video frames, is the top 10 bits of 16.
 enum class Sample { u8, u16, s16, f32, f16, bf16, u10 };
 
-/// Whether colour has been multiplied by alpha. Formats without alpha are straight.
-enum class Alpha { straight, premultiplied };
+/// What the channel in alpha's place is. Formats that have no such channel are straight.
+enum class Alpha {
+  straight,       ///< Alpha, by which colour has not been multiplied.
+  premultiplied,  ///< Alpha, by which colour has been multiplied.
+  /// Not alpha: the two or four channels are plain data, such as a flow field, and steps treat them
+  /// all alike. A step that needs colour or alpha refuses them.
+  data,
+};
 
 struct Format {
   Channels channels = Channels::gray;
@@ -84,6 +90,17 @@ constexpr Format premultiplied(Format format) {
   return {format.channels, format.sample, Alpha::premultiplied};
 }
 
+/// The same channels as plain data, if there is one in alpha's place.
+constexpr Format as_data(Format format) {
+  const bool has_place = format.channels == Channels::graya || format.channels == Channels::rgba ||
+                         format.channels == Channels::bgra || format.channels == Channels::argb;
+  return has_place ? Format{format.channels, format.sample, Alpha::data} : format;
+}
+
+constexpr bool is_data(Format format) {
+  return format.alpha == Alpha::data;
+}
+
 constexpr bool is_yuv420(Format format) {
   return format.channels >= Channels::yuv420_bt601 &&
          format.channels <= Channels::yuv420_bt709_full;
@@ -94,8 +111,7 @@ constexpr bool has_color(Format format) {
 }
 
 constexpr bool has_alpha(Format format) {
-  return format.channels == Channels::graya || format.channels == Channels::rgba ||
-         format.channels == Channels::bgra || format.channels == Channels::argb;
+  return !is_data(format) && is_data(as_data(format));
 }
 
 /// Samples in a pixel, an ignored one included.
@@ -121,7 +137,7 @@ constexpr int pixel_bytes(Format format) {
   return channel_count(format) * sample_bytes(format.sample);
 }
 
-/// "rgb8", "gray32f", "rgb16bf", "bgra8 premultiplied", "yuv420_bt709_10".
+/// "rgb8", "gray32f", "rgb16bf", "bgra8 premultiplied", "graya32f data", "yuv420_bt709_10".
 PIXFUSE_API std::string to_string(Format format);
 /// The enumerator's name.
 PIXFUSE_API std::string to_string(Sample sample);

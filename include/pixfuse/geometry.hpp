@@ -45,9 +45,10 @@ struct PadOptions {
 struct RotateOptions {
   bool expand = true;  ///< Whether the picture grows to hold its corners.
   Interpolation filter = Interpolation::linear;
-  Border border = Border::replicate;
+  Border border = Border::constant;
   std::optional<Number> value = {};
   AlphaMode alpha = AlphaMode::weighted;
+  std::optional<Color> color = {};  ///< What lies past the edge, instead of a border.
 };
 
 struct WarpOptions {
@@ -58,6 +59,7 @@ struct WarpOptions {
   Border border = Border::replicate;
   std::optional<Number> value = {};
   AlphaMode alpha = AlphaMode::weighted;
+  std::optional<Color> color = {};  ///< What lies past the edge, instead of a border.
 };
 
 struct RemapOptions {
@@ -66,6 +68,7 @@ struct RemapOptions {
   Border border = Border::replicate;
   std::optional<Number> value = {};
   AlphaMode alpha = AlphaMode::weighted;
+  std::optional<Color> color = {};  ///< What lies past the edge, instead of a border.
 };
 
 /// Changes the size: `resize({.width = 512, .filter = ResizeFilter::lanczos})`.

@@ -39,6 +39,7 @@ View view_of_matrix(const Matrix& matrix, std::optional<Channels> order, Memory 
     refuse("the matrix is " + cv::typeToString(matrix.type()) + ", but " + to_string(format) +
            " has " + std::to_string(channel_count(format)) + " channels");
   }
+  if (!order && format.sample != Sample::u8) format = as_data(format);
   const auto step = static_cast<std::size_t>(matrix.step);
   View view = host_view(matrix.data, step * (matrix.rows - 1) + matrix.elemSize() * matrix.cols,
                         matrix.cols, matrix.rows, static_cast<std::ptrdiff_t>(step), format);
@@ -49,7 +50,8 @@ View view_of_matrix(const Matrix& matrix, std::optional<Channels> order, Memory 
 }  // namespace detail
 
 /// A matrix, or a region of one. One to four channels are gray, graya, bgr and bgra, unless `order`
-/// says otherwise. As in OpenCV, the pixels of a const matrix can be written.
+/// says otherwise. Without `order`, only CV_8U has alpha, and two or four channels of another depth
+/// are plain data. As in OpenCV, the pixels of a const matrix can be written.
 inline View view(const cv::Mat& matrix, std::optional<Channels> order = {}) {
   if (matrix.dims > 2) {
     throw Error(ErrorCode::invalid_argument, "view: the matrix has " + std::to_string(matrix.dims) +
@@ -60,6 +62,14 @@ inline View view(const cv::Mat& matrix, std::optional<Channels> order = {}) {
 
 inline View view(const cv::cuda::GpuMat& matrix, std::optional<Channels> order = {}) {
   return detail::view_of_matrix(matrix, order, Memory::cuda);
+}
+
+/// The same, where two or four channels are plain data at any depth.
+template <class Matrix>
+View data_view(const Matrix& matrix) {
+  View result = view(matrix);
+  result.format = as_data(result.format);
+  return result;
 }
 
 }  // namespace pixfuse

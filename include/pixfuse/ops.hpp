@@ -108,6 +108,9 @@ PIXFUSE_API Pipeline solarize(const Number& level = percent(50));
 PIXFUSE_API Pipeline clamp(const Number& low = 0, const Number& high = percent(100));
 /// Looks each colour up in a table.
 PIXFUSE_API Pipeline lut(const NumberList& entries);
+
+/// The same with a palette, row by row. Each row has red, green and blue, and alpha if there are 4.
+PIXFUSE_API Pipeline lut_palette(const NumberList& entries, int channels = 3);
 /// The same, from a .cube file, which is read now. `lut(film.cube)` in pipeline text.
 PIXFUSE_API Pipeline lut_file(const std::filesystem::path& path,
                               LutInterpolation interpolation = LutInterpolation::tetrahedral);

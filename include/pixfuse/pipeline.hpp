@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <memory>
 #include <optional>
@@ -13,6 +14,7 @@
 #include <pixfuse/export.hpp>
 #include <pixfuse/format.hpp>
 #include <pixfuse/image.hpp>
+#include <pixfuse/named_input.hpp>
 #include <pixfuse/view.hpp>
 
 namespace pixfuse {
@@ -40,7 +42,7 @@ struct RunOptions {
   std::map<std::string, double> numbers = {};  ///< Values of `$names`, without the `$`.
   Timing* timing = nullptr;  ///< Filled in if not null. A timed run is complete on return.
   /// The pictures that `$names` stand for, without the `$`.
-  std::map<std::string, View> inputs = {};
+  std::map<std::string, NamedInput> inputs = {};
 };
 
 /// One pass over memory.
@@ -105,12 +107,23 @@ class PIXFUSE_API Pipeline {
   /// Each `$name`, once, in the order of the steps.
   [[nodiscard]] std::vector<VariableInfo> variables() const;
 
+  /// The files that its steps were read from, such as a `lut`'s.
+  [[nodiscard]] std::vector<std::filesystem::path> files() const;
+
   /// Runs into a new image, which lies in GPU memory only if the input does.
   [[nodiscard]] Image operator()(const View& input, const RunOptions& options = {}) const;
-  /// The same, and the result has the input's metadata.
+  /// The same, and the result has the input's metadata, brought up to date. Colours are converted
+  /// where the input's profile won't describe the result, and so are named images to the input's.
   [[nodiscard]] Image operator()(const Image& input, const RunOptions& options = {}) const;
   /// Runs into the caller's memory, in its format. The views may overlap in any way.
   void run(const View& input, const View& output, const RunOptions& options = {}) const;
+
+  /// The same, with metadata and colours as `operator()` has them for an image.
+  void run(const Image& input, Image& output, const RunOptions& options = {}) const;
+  /// The same for views, where `metadata` is the input's. Returns the result's.
+  [[nodiscard]] Metadata run_with_metadata(const View& input, const Metadata& metadata,
+                                           const View& output,
+                                           const RunOptions& options = {}) const;
 
   /// False if the first step is a source with a size, such as `canvas(800, 600)`. Every call then
   /// ignores its input, which may be an empty `View{}`.
@@ -124,11 +137,17 @@ class PIXFUSE_API Pipeline {
   /// The numbers of each channel in turn: gray, or red, green and blue; then any alpha.
   [[nodiscard]] std::vector<double> measure(const View& input,
                                             const RunOptions& options = {}) const;
+  /// The same, with named images converted to the input's colours.
+  [[nodiscard]] std::vector<double> measure(const Image& input,
+                                            const RunOptions& options = {}) const;
   /// The same, into the caller's memory, and returns how many there are. With a stream, and all
   /// memory a GPU's or pinned, it doesn't wait.
   // NOLINTNEXTLINE(modernize-use-nodiscard): the caller often knows the count.
   std::size_t measure_into(const View& input, const Values& values,
                            const RunOptions& options = {}) const;
+  /// The same, where `metadata` is the input's, as it is for an image.
+  void measure_with_metadata(const View& input, const Metadata& metadata, const Values& values,
+                             const RunOptions& options = {}) const;
   /// How many numbers `measure` gives, or 0 if the result is a picture.
   [[nodiscard]] std::size_t value_count(Format input, const RunOptions& options = {}) const;
 

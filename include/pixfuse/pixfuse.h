@@ -63,9 +63,9 @@ PXF_API pxf_status PXF_CALL pxf_set_log_callback(pxf_log_callback callback, void
 
 /* This header's release. */
 #define PXF_VERSION_MAJOR 0
-#define PXF_VERSION_MINOR 8
+#define PXF_VERSION_MINOR 9
 
-/* The library's, such as "0.8.0". */
+/* The library's, such as "0.9.0". */
 PXF_API const char* PXF_CALL pxf_version(void);
 
 /* ---- Pixels ---- */
@@ -96,7 +96,9 @@ enum {
   /* Each pixel is a uint32_t, 0xAARRGGBB, as Windows has it. */
   PXF_PACKED_ARGB32 = PXF_BGRA8,
   /* Join it to a format with alpha, as in PXF_BGRA8 | PXF_PREMULTIPLIED. */
-  PXF_PREMULTIPLIED = 0x100000
+  PXF_PREMULTIPLIED = 0x100000,
+  /* Or join this: the two or four channels are then plain data, which steps treat alike. */
+  PXF_DATA = 0x200000
 };
 /* clang-format on */
 
@@ -200,8 +202,9 @@ typedef struct pxf_options {
 
 /* ---- Owned images ---- */
 
-/* Packed pixels, and the metadata of the file that they came from. A function that makes a handle
- * sets it to null if it fails. */
+/* Packed pixels, and the metadata of the file that they came from. Any view of those pixels has
+ * that metadata: a run brings it up to date for an image that receives the result, and saving
+ * writes it. A function that makes a handle sets it to null if it fails. */
 typedef struct pxf_image pxf_image;
 
 /* All zero, in host memory unless `device` is a GPU. */
@@ -384,9 +387,18 @@ enum {
   PXF_FILE_NPY = 13
 };
 
-/* What the spare bits of a TGA's or a BMP's pixels are. */
+/* What a second or fourth channel is, where the file may not say: the spare bits of a TGA's or a
+ * BMP's pixels, and the last channel of an NPY array. */
 typedef int32_t pxf_file_alpha;
-enum { PXF_FILE_ALPHA_AUTO = 0, PXF_FILE_ALPHA_KEEP = 1, PXF_FILE_ALPHA_IGNORE = 2 };
+enum {
+  PXF_FILE_ALPHA_AUTO = 0,
+  PXF_FILE_ALPHA_KEEP = 1,
+  PXF_FILE_ALPHA_IGNORE = 2,
+  PXF_FILE_ALPHA_DATA = 3
+};
+
+/* Page, frame or band n, counted from 0. */
+#define PXF_PAGE(n) (0x100 + (n))
 
 typedef struct pxf_load_options {
   uint32_t struct_size;
@@ -395,12 +407,16 @@ typedef struct pxf_load_options {
   int32_t threads;
   uint64_t max_pixels;         /* Larger pictures are refused; by default 2^32. */
   uint64_t max_metadata_bytes; /* Likewise; by default 64 MiB. */
+  int32_t srgb;                /* Converts the colours to sRGB. */
+  int32_t lenient;             /* Reads what there is of a cut or damaged file, with a warning. */
+  int32_t page; /* PXF_PAGE(n). By default the first is read, with a warning if there are more. */
+  int32_t require_whole; /* Refuses a file whose pages or bands of data would be left out. */
 } pxf_load_options;
 
 #define PXF_LOAD_OPTIONS_INIT \
-  { sizeof(pxf_load_options), 0, PXF_FILE_ALPHA_AUTO, 0, 0, 0 }
+  { sizeof(pxf_load_options), 0, PXF_FILE_ALPHA_AUTO, 0, 0, 0, 0, 0, 0, 0 }
 
-/* For a JPEG's colour. */
+/* For a JPEG's colour. With the first, the default, a JPEG that is replaced keeps its own. */
 typedef int32_t pxf_subsampling;
 enum { PXF_SUBSAMPLING_420 = 0, PXF_SUBSAMPLING_422 = 1, PXF_SUBSAMPLING_444 = 2 };
 
@@ -410,15 +426,17 @@ enum { PXF_SUBSAMPLING_420 = 0, PXF_SUBSAMPLING_422 = 1, PXF_SUBSAMPLING_444 = 2
 typedef struct pxf_save_options {
   uint32_t struct_size;
   pxf_file_format format; /* For pxf_save, in place of the extension's. */
-  int32_t quality;        /* 1 to 100. By default a JPEG has 90, and a WebP is lossless. */
+  int32_t quality;        /* 1 to 100. A new JPEG has 90 by default, and a WebP is lossless. */
   int32_t effort;         /* PXF_EFFORT(n). */
   pxf_subsampling subsampling;
   int32_t threads;
-  const pxf_image* metadata_from; /* The loaded image whose metadata to write. */
+  const pxf_image* metadata_from; /* Whose metadata to write, for pixels that lie elsewhere. */
+  int32_t keep_metadata; /* A new file also gets location, serial numbers, owner and maker notes. */
+  int32_t strip;         /* Writes no metadata, and converts the colours to sRGB. */
 } pxf_save_options;
 
 #define PXF_SAVE_OPTIONS_INIT \
-  { sizeof(pxf_save_options), PXF_FILE_AUTO, 0, 0, PXF_SUBSAMPLING_420, 0, NULL }
+  { sizeof(pxf_save_options), PXF_FILE_AUTO, 0, 0, PXF_SUBSAMPLING_420, 0, NULL, 0, 0 }
 
 /* Reads a picture, whose file format is found from its content. */
 PXF_API pxf_status PXF_CALL pxf_load(const char* path, pxf_image** out,
@@ -427,7 +445,7 @@ PXF_API pxf_status PXF_CALL pxf_decode(const void* bytes, size_t size, pxf_image
                                        const pxf_load_options* options);
 
 /* Writes a picture, adapted to what the format can hold. A failure leaves an existing file whole.
- */
+ * Onto the file that the picture was read from, it keeps all that the file holds, or else fails. */
 PXF_API pxf_status PXF_CALL pxf_save(const pxf_view* image, const char* path,
                                      const pxf_save_options* options);
 /* The bytes that pxf_save would write. Give them back with pxf_bytes_free. */

@@ -35,8 +35,10 @@ struct RunFileResult {
 
 /// Writes the file that `save(pipeline(load(input)), output)` would. Where it can, it passes bands
 /// of rows from one file to the other, which is faster and doesn't hold the picture. The two paths
-/// may be the same. The input may be empty if the pipeline needs none, and the format is then PNG
-/// by default. Unlike `save`, it doesn't undo the step `premultiply`.
+/// may be the same, if nothing in the file is lost by that. A file whose pages or bands of data
+/// would be left out is refused, unless `load.page` chooses one. The input may be empty if the
+/// pipeline needs none, and the format is then PNG by default. Unlike `save`, it doesn't undo the
+/// step `premultiply`.
 PIXFUSE_API RunFileResult run_file(const Pipeline& pipeline, const std::filesystem::path& input,
                                    const std::filesystem::path& output,
                                    const RunFileOptions& options = {});

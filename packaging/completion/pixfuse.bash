@@ -6,6 +6,7 @@ _pixfuse_words() {
     --device) echo auto cpu cuda ;;
     --format) echo png jpeg tiff webp bmp tga pnm pbm pgm ppm pam pfm npy ;;
     --alpha) echo auto keep ignore ;;
+    --channels) echo graya rgba data ;;
     --subsampling) echo 444 422 420 ;;
     *)
       if [[ $current == -* ]]; then

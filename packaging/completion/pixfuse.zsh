@@ -6,6 +6,7 @@ case $words[CURRENT-1] in
   --device) compadd auto cpu cuda ;;
   --format) compadd png jpeg tiff webp bmp tga pnm pbm pgm ppm pam pfm npy ;;
   --alpha) compadd auto keep ignore ;;
+  --channels) compadd graya rgba data ;;
   --subsampling) compadd 444 422 420 ;;
   *)
     if [[ $PREFIX == -* ]]; then

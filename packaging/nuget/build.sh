@@ -44,7 +44,7 @@ stage_linux() {
   mkdir -p "$1"
   strip -o "$1/libpixfuse.so" "$library"
   ldd "$library" | while read -r name _ path _; do
-    [[ $name != lib@(jpeg|isal|deflate|fmt|hwy).* ]] || install -m 644 "$path" "$1/$name"
+    [[ $name != lib@(jpeg|isal|deflate|pugixml|fmt|hwy).* ]] || install -m 644 "$path" "$1/$name"
   done
   # shellcheck disable=SC2016 # The loader expands it.
   patchelf --set-rpath '$ORIGIN' "$1/libpixfuse.so"

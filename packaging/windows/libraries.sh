@@ -4,7 +4,7 @@
 
 # shellcheck disable=SC2154 # setup.sh sets root.
 sources=$root/build/sources
-windows_sources=(zlib libdeflate libisal libjpeg-turbo libwebp tiff lcms2 fmtlib)
+windows_sources=(zlib libdeflate libisal libjpeg-turbo libwebp tiff lcms2 pugixml fmtlib)
 
 # describe NAME VERSION LIBRARY: writes the file that pkg-config reads.
 describe() {
@@ -63,6 +63,7 @@ build_each_library() {
   cp "$sources/lcms2/include/lcms2.h" "$prefix/include"
   describe lcms2 "$(version_of lcms2)" lcms2
 
+  with_cmake "$sources/pugixml"
   with_cmake "$sources/fmtlib" -DFMT_TEST=OFF -DFMT_DOC=OFF
   with_cmake /usr/src/googletest -DBUILD_GMOCK=OFF -DCMAKE_CXX_FLAGS_RELEASE=-O0
 

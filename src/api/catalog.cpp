@@ -16,7 +16,8 @@ OperatorInfo describe_operator(std::string_view name) {
                     op.measures};
   for (const detail::Parameter& parameter : op.parameters) {
     const std::string fallback = to_text(
-        parameter, parameter.kind == detail::Parameter::Kind::choice ? 0 : parameter.fallback);
+        parameter, parameter.kind == detail::Parameter::Kind::choice ? parameter.default_choice()
+                                                                     : parameter.fallback);
     info.parameters.push_back({std::string(parameter.name), std::string(parameter.help),
                                detail::describe_range(parameter),
                                parameter.required ? "" : fallback, parameter.positional});

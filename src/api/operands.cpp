@@ -6,6 +6,7 @@
 #include "core/check_view.hpp"
 #include "core/fail.hpp"
 #include "core/view.hpp"
+#include "cuda/pointers.hpp"
 #include "ops/graph.hpp"
 #include "plan/table.hpp"
 
@@ -98,6 +99,19 @@ Operands operands_for_new_image(const Pipeline& pipeline, const View& input,
   const View source = checked_input(graph, input);
   graph.require_picture();
   return with_views(plan_for(graph, source, format, options), source, nullptr, options);
+}
+
+Image new_image_for(const Pipeline& pipeline, const View& input, const RunOptions& options) {
+  const Operands job = reporting_allocation_failure(
+      [&] { return operands_for_new_image(pipeline, input, options); });
+  const Device home = !pipeline.needs_input() ? options.device
+                      : input.memory == Memory::cuda
+                          ? pixfuse::cuda(*cuda::locate(job.views[0], "input"))
+                          : pixfuse::cpu();
+  const View& size = job.views[job.plan->result];
+  Image result(size.width, size.height, job.plan->output_format(), home, job.plan->layout);
+  result.metadata().has_8_bit_levels = job.plan->outcome.has_8_bit_levels;
+  return result;
 }
 
 Operands operands_for_run(const Pipeline& pipeline, const View& input, const View& output,

@@ -19,6 +19,9 @@ struct Operands {
 Operands operands_for_new_image(const Pipeline& pipeline, const View& input,
                                 const RunOptions& options, std::optional<Format> format = {});
 
+/// The image, still blank, that `Pipeline::operator()` returns.
+Image new_image_for(const Pipeline& pipeline, const View& input, const RunOptions& options);
+
 Operands operands_for_run(const Pipeline& pipeline, const View& input, const View& output,
                           const RunOptions& options);
 

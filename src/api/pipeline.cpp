@@ -138,21 +138,8 @@ void Pipeline::generate_into(const View& output, const RunOptions& options) cons
 }
 
 Image Pipeline::operator()(const View& input, const RunOptions& options) const {
-  const detail::Operands job = detail::reporting_allocation_failure(
-      [&] { return detail::operands_for_new_image(*this, input, options); });
-  const Device home = !needs_input() ? options.device
-                      : input.memory == Memory::cuda
-                          ? cuda(*detail::cuda::locate(job.views[0], "input"))
-                          : cpu();
-  const View& size = job.views[job.plan->result];
-  Image result(size.width, size.height, job.plan->output_format(), home, job.plan->layout);
+  Image result = detail::new_image_for(*this, input, options);
   run(input, result, options);
-  return result;
-}
-
-Image Pipeline::operator()(const Image& input, const RunOptions& options) const {
-  Image result = (*this)(input.view(), options);
-  if (needs_input()) result.metadata() = input.metadata();
   return result;
 }
 

@@ -2,8 +2,10 @@
 
 #include <pixfuse/pipeline.hpp>
 
+#include "core/paths.hpp"
 #include "expression/expression.hpp"
 #include "ops/graph.hpp"
+#include "text/cube.hpp"
 
 namespace pixfuse {
 namespace detail {
@@ -61,6 +63,17 @@ void find_variables(const std::vector<Step>& steps, std::vector<VariableInfo>& f
 
 }  // namespace
 }  // namespace detail
+
+std::vector<std::filesystem::path> Pipeline::files() const {
+  std::vector<std::filesystem::path> paths;
+  detail::for_each_step(graph_->steps(), [&](const detail::Step& step) {
+    for (const detail::Argument& argument : step.arguments) {
+      if (const auto* const cube = std::get_if<std::shared_ptr<const detail::Cube>>(&argument))
+        paths.push_back(detail::path_from_text((*cube)->path));
+    }
+  });
+  return paths;
+}
 
 std::vector<VariableInfo> Pipeline::variables() const {
   std::vector<VariableInfo> found;

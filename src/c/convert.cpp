@@ -6,10 +6,8 @@
 #include <utility>
 
 #include "c/barrier.hpp"
+#include "c/owned_images.hpp"
 #include "core/format.hpp"
-
-pxf_image::pxf_image(pixfuse::Image&& pixels)
-    : image(std::move(pixels)), view(pixfuse::detail::c::from_view(image.view())) {}
 
 namespace pixfuse::detail::c {
 namespace {
@@ -39,15 +37,18 @@ std::string name_of(const char* name) {
 }  // namespace
 
 std::optional<Format> find_format(pxf_format format) {
-  const int straight = format & ~PXF_PREMULTIPLIED;
+  const int straight = format & ~(PXF_PREMULTIPLIED | PXF_DATA);
+  const bool is_premultiplied = (format & PXF_PREMULTIPLIED) != 0;
+  const bool is_plain_data = (format & PXF_DATA) != 0;
   const int channels = (straight & ((1 << sample_shift) - 1)) - 1;
   const int sample = straight >> sample_shift;
   if (channels < 0 || channels > static_cast<int>(Channels::yuv420_bt709_full) || sample < 0 ||
-      sample > static_cast<int>(Sample::u10))
+      sample > static_cast<int>(Sample::u10) || (is_premultiplied && is_plain_data))
     return std::nullopt;
   const Format found{static_cast<Channels>(channels), static_cast<Sample>(sample),
-                     format == straight ? Alpha::straight : Alpha::premultiplied};
-  return has_fitting_sample(found) ? std::optional(found) : std::nullopt;
+                     is_premultiplied ? Alpha::premultiplied : Alpha::straight};
+  if (!has_fitting_sample(found)) return std::nullopt;
+  return is_plain_data ? as_data(found) : found;
 }
 
 Format to_format(pxf_format format, std::string_view role) {
@@ -58,7 +59,8 @@ Format to_format(pxf_format format, std::string_view role) {
 
 pxf_format from_format(Format format) {
   return (static_cast<int>(format.channels) + 1) | static_cast<int>(format.sample) << sample_shift |
-         (format.alpha == Alpha::premultiplied ? PXF_PREMULTIPLIED : 0);
+         (format.alpha == Alpha::premultiplied ? PXF_PREMULTIPLIED : 0) |
+         (is_data(format) ? PXF_DATA : 0);
 }
 
 View to_view(const pxf_view* view, std::string_view role) {
@@ -128,11 +130,13 @@ std::map<std::string, double> to_numbers(const pxf_named_number* numbers, std::s
   return result;
 }
 
-std::map<std::string, View> to_inputs(const pxf_named_input* inputs, std::size_t count) {
-  std::map<std::string, View> result;
+std::map<std::string, NamedInput> to_inputs(const pxf_named_input* inputs, std::size_t count) {
+  std::map<std::string, NamedInput> result;
   for (const pxf_named_input& input : list_of(inputs, count, "inputs")) {
     const std::string name = name_of(input.name);
-    result[name] = to_view(input.view, fmt::format("${}", printable(name)));
+    NamedInput& named = result[name];
+    named = to_view(input.view, fmt::format("${}", printable(name)));
+    named.metadata = metadata_of(named);
   }
   return result;
 }

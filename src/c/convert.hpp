@@ -12,13 +12,6 @@
 #include <pixfuse/pipeline.hpp>
 
 // NOLINTBEGIN(readability-identifier-naming): C's names.
-struct pxf_image {
-  explicit pxf_image(pixfuse::Image&& pixels);
-
-  pixfuse::Image image;
-  pxf_view view;
-};
-
 struct pxf_pipeline {
   pixfuse::Pipeline pipeline;
   std::string text;
@@ -41,7 +34,7 @@ View to_input(const pxf_pipeline* pipeline, const pxf_view* in);
 
 Device to_device(pxf_device device);
 std::map<std::string, double> to_numbers(const pxf_named_number* numbers, std::size_t count);
-std::map<std::string, View> to_inputs(const pxf_named_input* inputs, std::size_t count);
+std::map<std::string, NamedInput> to_inputs(const pxf_named_input* inputs, std::size_t count);
 RunOptions to_run_options(const pxf_options* options);
 
 /// Copies as much as a struct's first field says that it has. Throws if that is less than the first

@@ -6,8 +6,12 @@
 
 #include "c/barrier.hpp"
 #include "c/convert.hpp"
+#include "c/owned_images.hpp"
+#include "core/format.hpp"
 #include "core/log.hpp"
 #include "core/paths.hpp"
+#include "io/replace/source_file.hpp"
+#include "io/save.hpp"
 
 namespace c = pixfuse::detail::c;
 namespace pf = pixfuse;
@@ -46,9 +50,19 @@ pxf_image* read_image(const pxf_load_options* options, const std::string& name, 
   if (given.format != 0) format = c::to_format(given.format, "options");
   pf::LoadOptions loading{.on_warning = log_warnings(name),
                           .alpha = static_cast<pf::FileAlpha>(given.alpha),
-                          .threads = given.threads};
+                          .threads = given.threads,
+                          .srgb = given.srgb != 0,
+                          .lenient = given.lenient != 0,
+                          .require_whole = given.require_whole != 0};
+  if (given.page != 0) {
+    if (given.page < PXF_PAGE(0))
+      fail(invalid, "options: page is {}; it must be PXF_PAGE(n)", given.page);
+    loading.page = given.page - PXF_PAGE(0);
+  }
   if (given.max_pixels != 0) loading.max_pixels = given.max_pixels;
   if (given.max_metadata_bytes != 0) loading.max_metadata_bytes = given.max_metadata_bytes;
+
+  if (format && is_data(*format)) loading.alpha = pf::FileAlpha::data;
 
   pf::Image image = read(loading);
   if (!format || format == image.format()) return new pxf_image(std::move(image));
@@ -60,14 +74,21 @@ pxf_image* read_image(const pxf_load_options* options, const std::string& name, 
   }
   pf::Image stored(image.width(), image.height(), *format);
   pf::Pipeline().run(image, stored, {.device = pf::cpu(), .threads = given.threads});
-  stored.metadata() = std::move(image.metadata());
   return new pxf_image(std::move(stored));
 }
 
-pf::SaveOptions to_save_options(const pxf_save_options* options, const std::string& name) {
+// A picture to write, and how.
+struct Saving {
+  pf::View view;
+  pf::Metadata metadata;
+  pf::SaveOptions options;
+};
+
+Saving to_saving(const pxf_view* image, const pxf_save_options* options, const std::string& name) {
+  const pf::View view = c::to_view(image, "image");
   const pxf_save_options given = c::read_options(
       options, offsetof(pxf_save_options, metadata_from) + sizeof(void*), "PXF_SAVE_OPTIONS_INIT");
-  constexpr std::array subsamplings{pf::Subsampling::yuv420, pf::Subsampling::yuv422,
+  constexpr std::array subsamplings{pf::Subsampling::automatic, pf::Subsampling::yuv422,
                                     pf::Subsampling::yuv444};
   if (given.subsampling < 0 || given.subsampling >= std::ssize(subsamplings)) {
     fail(invalid, "options: subsampling is {}; it must be PXF_SUBSAMPLING_420, _422 or _444",
@@ -81,8 +102,19 @@ pf::SaveOptions to_save_options(const pxf_save_options* options, const std::stri
   if (given.format != PXF_FILE_AUTO) saving.format = to_file_format(given.format);
   if (given.quality != 0) saving.quality = given.quality;
   if (given.effort != 0) saving.effort = given.effort - PXF_EFFORT(0);
-  if (given.metadata_from != nullptr) saving.metadata = given.metadata_from->image.metadata();
-  return saving;
+  saving.keep_metadata = given.keep_metadata != 0;
+
+  const std::shared_ptr<const pf::Metadata> own = c::metadata_of(view);
+  if (given.strip != 0) {
+    saving.metadata = pf::Metadata{};
+  } else if (given.metadata_from != nullptr) {
+    const std::shared_ptr<const pf::Metadata> other = c::metadata_of(given.metadata_from->image);
+    // A result of that image has its metadata already, brought up to date.
+    const bool is_derived =
+        own && own->origin && other && other->origin && own->origin->file == other->origin->file;
+    if (!is_derived) saving.metadata = other ? *other : pf::Metadata{};
+  }
+  return {view, own ? *own : pf::Metadata{}, saving};
 }
 
 }  // namespace
@@ -112,7 +144,9 @@ pxf_status PXF_CALL pxf_save(const pxf_view* image, const char* path,
                              const pxf_save_options* options) {
   return c::barrier([&] {
     const std::filesystem::path file = to_path(path);
-    pf::save(c::to_view(image, "image"), file, to_save_options(options, path));
+    const Saving saving = to_saving(image, options, path);
+    pf::detail::io::save_with(saving.view, pf::Layout::interleaved, saving.metadata, file,
+                              saving.options);
   });
 }
 
@@ -121,8 +155,10 @@ pxf_status PXF_CALL pxf_encode(const pxf_view* image, pxf_file_format format, vo
   return c::barrier([&] {
     void*& result = c::cleared(bytes, "bytes");
     size_t& result_size = c::cleared(size, "size");
-    const std::vector<std::byte> file = pf::encode(
-        c::to_view(image, "image"), to_file_format(format), to_save_options(options, ""));
+    const Saving saving = to_saving(image, options, "");
+    const std::vector<std::byte> file =
+        pf::detail::io::encode_with(saving.view, pf::Layout::interleaved, saving.metadata,
+                                    to_file_format(format), saving.options);
     result = ::operator new(file.size());
     result_size = file.size();
     std::ranges::copy(file, static_cast<std::byte*>(result));

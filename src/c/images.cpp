@@ -4,6 +4,7 @@
 
 #include "c/barrier.hpp"
 #include "c/convert.hpp"
+#include "c/owned_images.hpp"
 #include "core/check_view.hpp"
 #include "core/view.hpp"
 
@@ -90,7 +91,10 @@ pxf_status PXF_CALL pxf_image_create_pinned(int32_t width, int32_t height, pxf_f
 pxf_status PXF_CALL pxf_image_copy(const pxf_view* view, pxf_device device, pxf_image** out) {
   return c::barrier([&] {
     pxf_image*& result = c::cleared(out, "out");
-    result = new pxf_image(pixfuse::Image(c::to_view(view, "view"), c::to_device(device)));
+    const pixfuse::View source = c::to_view(view, "view");
+    pixfuse::Image copy(source, c::to_device(device));
+    if (const auto metadata = c::metadata_of(source)) copy.metadata() = *metadata;
+    result = new pxf_image(std::move(copy));
   });
 }
 

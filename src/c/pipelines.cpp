@@ -1,5 +1,7 @@
+#include "api/operands.hpp"
 #include "c/barrier.hpp"
 #include "c/convert.hpp"
+#include "c/owned_images.hpp"
 
 namespace c = pixfuse::detail::c;
 using pixfuse::Pipeline;
@@ -11,12 +13,20 @@ Pipeline parse(const char* text) {
       c::required(text, "the pipeline's text", "such as \"gray | box_blur(5)\""));
 }
 
+// Pixels without metadata leave an owned output's as it is, since they may have come from it.
+void run(const Pipeline& pipeline, const pixfuse::View& input, const pixfuse::View& output,
+         const pixfuse::RunOptions& options) {
+  const std::shared_ptr<const pixfuse::Metadata> metadata = c::metadata_of(input);
+  if (!metadata) return pipeline.run(input, output, options);
+  c::set_metadata(output, pipeline.run_with_metadata(input, *metadata, output, options));
+}
+
 }  // namespace
 
 pxf_status PXF_CALL pxf_apply(const char* pipeline, const pxf_view* image) {
   return c::barrier([&] {
     const pixfuse::View view = c::to_view(image, "image");
-    parse(pipeline).run(view, view);
+    run(parse(pipeline), view, view, {});
   });
 }
 
@@ -40,7 +50,7 @@ pxf_status PXF_CALL pxf_run(const pxf_pipeline* pipeline, const pxf_view* in, co
                             const pxf_options* options) {
   return c::barrier([&] {
     const pixfuse::View input = c::to_input(pipeline, in);
-    c::to_pipeline(pipeline).run(input, c::to_view(out, "output"), c::to_run_options(options));
+    run(c::to_pipeline(pipeline), input, c::to_view(out, "output"), c::to_run_options(options));
   });
 }
 
@@ -48,8 +58,12 @@ pxf_status PXF_CALL pxf_run_to_image(const pxf_pipeline* pipeline, const pxf_vie
                                      pxf_image** out, const pxf_options* options) {
   return c::barrier([&] {
     pxf_image*& result = c::cleared(out, "out");
-    result = new pxf_image(
-        c::to_pipeline(pipeline)(c::to_input(pipeline, in), c::to_run_options(options)));
+    const Pipeline& steps = c::to_pipeline(pipeline);
+    const pixfuse::View input = c::to_input(pipeline, in);
+    const pixfuse::RunOptions running = c::to_run_options(options);
+    auto made = std::make_unique<pxf_image>(pixfuse::detail::new_image_for(steps, input, running));
+    run(steps, input, made->image, running);
+    result = made.release();
   });
 }
 
@@ -67,8 +81,12 @@ pxf_status PXF_CALL pxf_measure_into(const pxf_pipeline* pipeline, const pxf_vie
     const pixfuse::View input = c::to_input(pipeline, in);
     const pixfuse::RunOptions running = c::to_run_options(options);
     if (count != nullptr) *count = measuring.value_count(input.format, running);
-    measuring.measure_into(input, {values, capacity, static_cast<pixfuse::Memory>(memory)},
-                           running);
+    const pixfuse::Values buffer{values, capacity, static_cast<pixfuse::Memory>(memory)};
+    if (const auto metadata = c::metadata_of(input)) {
+      measuring.measure_with_metadata(input, *metadata, buffer, running);
+    } else {
+      measuring.measure_into(input, buffer, running);
+    }
   });
 }
 

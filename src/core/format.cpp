@@ -63,7 +63,9 @@ const SampleRow& row_of(Sample sample, std::string_view role = "format") {
 std::string to_string(Format format) {
   return fmt::format("{}{}{}{}", row_of(format.channels).name, is_yuv420(format) ? "_" : "",
                      row_of(format.sample).suffix,
-                     format.alpha == Alpha::premultiplied ? " premultiplied" : "");
+                     format.alpha == Alpha::premultiplied ? " premultiplied"
+                     : is_data(format)                    ? " data"
+                                                          : "");
 }
 
 std::string to_string(Sample sample) {
@@ -79,16 +81,16 @@ Slots slots_of(Format format) {
 void check_format(Format format, std::string_view role) {
   const ChannelsRow& channels = row_of(format.channels, role);
   row_of(format.sample, role);
-  if (format.alpha != Alpha::straight && format.alpha != Alpha::premultiplied) {
-    fail(ErrorCode::invalid_argument, "{}: alpha is {}; it must be straight or premultiplied", role,
-         static_cast<int>(format.alpha));
+  if (format.alpha < Alpha::straight || format.alpha > Alpha::data) {
+    fail(ErrorCode::invalid_argument, "{}: alpha is {}; it must be straight, premultiplied or data",
+         role, static_cast<int>(format.alpha));
   }
   if (!has_fitting_sample(format)) {
     fail(ErrorCode::invalid_argument,
          "{}: {} can't have {} samples; video frames have u8 or u10, and only they have u10", role,
          channels.name, to_string(format.sample));
   }
-  if (format.alpha == Alpha::premultiplied && !has_alpha(format)) {
+  if (format.alpha != Alpha::straight && !has_alpha_slot(format)) {
     fail(ErrorCode::invalid_argument, "{}: {} has no alpha, so it must be straight", role,
          channels.name);
   }

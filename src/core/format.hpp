@@ -16,6 +16,21 @@ struct Slots {
 
 Slots slots_of(Format format);
 
+/// Whether the format has a channel in alpha's place, be that alpha or plain data.
+constexpr bool has_alpha_slot(Format format) {
+  return is_data(as_data(format));
+}
+
+/// The format with the last channel of plain data taken for straight alpha. Others are unchanged.
+constexpr Format as_picture(Format format) {
+  return is_data(format) ? Format{format.channels, format.sample} : format;
+}
+
+/// Ends an error about plain data that is used where colour or alpha is needed.
+inline constexpr std::string_view how_to_name_channels =
+    "if it has colour and alpha, name its channels: channels=\"rgba\" in Python, --channels rgba "
+    "in the command, or the view's format in C and C++";
+
 /// Throws unless the fields hold enumerators that go together. `role` leads the message.
 void check_format(Format format, std::string_view role);
 

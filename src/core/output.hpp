@@ -46,6 +46,10 @@ void write_stream(Descriptor file, const Blob& bytes);
 /// Replaces a file in one step, so that readers, failures and kills see the old bytes or the new;
 /// with `sync`, so does a power cut. Keeps its permissions and follows symbolic links. A pipe or a
 /// device gets nothing until all is produced. Errors leave it to the caller to name the file.
-void write_file(const std::filesystem::path& path, bool sync, const Produce& produce);
+///
+/// With `keeps_attribute`, the new file also gets each of the old one's extended attributes, or on
+/// Windows its alternate streams, for whose value that is true. Failing to copy one is an error.
+void write_file(const std::filesystem::path& path, bool sync, const Produce& produce,
+                const std::function<bool(Bytes value)>& keeps_attribute = {});
 
 }  // namespace pixfuse::detail

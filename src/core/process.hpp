@@ -20,4 +20,7 @@ void start_worker(const std::function<void()>& work);
 /// Has `handler` called in each child that is forked from now on, where there is such a thing.
 void on_fork_in_child(void (*handler)());
 
+/// Has `before` called ahead of each fork, and `after` in both processes.
+void around_fork(void (*before)(), void (*after)());
+
 }  // namespace pixfuse::detail

@@ -79,10 +79,13 @@ void bilateral_band(const Band& band, const Bilateral& bilateral) {
   constexpr std::array routines{
       BilateralBlock<1, false, false>::run, BilateralBlock<1, true, false>::run,
       BilateralBlock<3, false, false>::run, BilateralBlock<3, true, false>::run,
-      BilateralBlock<1, true, true>::run,   BilateralBlock<3, true, true>::run};
+      BilateralBlock<1, true, true>::run,   BilateralBlock<3, true, true>::run,
+      BilateralBlock<2, false, false>::run, BilateralBlock<4, false, false>::run};
   const Sample sample = band.stage.work.sample;
   const size_t slots = channel_count(band.stage.work);
-  const auto routine = routines[bilateral.weighted ? 3 + slots / 2 : slots - 1];
+  const auto routine = routines[is_data(band.stage.work) ? 5 + slots / 2
+                                : bilateral.weighted     ? 3 + slots / 2
+                                                         : slots - 1];
   const size_t width = band.width();
   const size_t plane = width + 2 * bilateral.radius_x;
   const auto split = [&](const std::byte* memory, size_t count, std::byte* planes) HWY_ATTR {

@@ -238,7 +238,7 @@ class Warper {
         first = origin + y * view_stride + std::ptrdiff_t{x} * slots;
         stride = view_stride;
       } else if (gather<Count>(x, y, gathered.data())) {
-        std::memset(result, warp_.border_value, 4);
+        std::memcpy(result, source_.constant(), 4);
         continue;
       }
       if (weight_slot >= 0 && !is_opaque<Count>(first + weight_slot, stride)) {

@@ -29,8 +29,11 @@ WarpSource::WarpSource(const Band& band, const Warp& warp)
       slots(channel_count(band.stage.work)),
       weight_slot(warp.weight_slot(band.stage.work)),
       border_(warp.border) {
-  fill_constant(warp, band.stage.work.sample, 4, constant_.data());
   visit_sample(band.stage.work.sample, [&]<class T>(T) {
+    for (std::size_t s = 0; s < warp.fill.size(); ++s) {
+      const auto sample = static_cast<T>(math::from_bits<T>(warp.fill[s]));
+      std::memcpy(&constant_[s * sizeof(T)], &sample, sizeof(T));
+    }
     constexpr std::array linear{interpolate_pixel<T, 2, 1>, interpolate_pixel<T, 2, 2>,
                                 interpolate_pixel<T, 2, 3>, interpolate_pixel<T, 2, 4>};
     constexpr std::array cubic{interpolate_pixel<T, 4, 1>, interpolate_pixel<T, 4, 2>,

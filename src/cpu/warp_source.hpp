@@ -20,6 +20,9 @@ class WarpSource {
     return (x | y) < 0 ? constant_.data() : address_of(view.planes[0], x, y);
   }
 
+  /// A constant border's pixel, with room for four samples.
+  [[nodiscard]] const std::byte* constant() const { return constant_.data(); }
+
   /// Copies the nearest pixels.
   void pick(const int* columns, const int* rows, std::size_t count, std::byte* result) const;
   /// From the first taps, and the places' fractions.

@@ -211,6 +211,10 @@ void finish_row(const WideRow row, const void* memory, size_t pixels, std::byte*
   const int slots = channel_count(row.work);
   const auto* const sums = static_cast<const typename How::Sum*>(memory);
   auto* const samples = reinterpret_cast<Result*>(out);
+  if (row.weight_slot < 0 && How::may_overflow(row.scaling))
+    return generate(samples, 0, pixels * slots, [=](size_t i) HWY_ATTR {
+      return How::template sample<Result>(How::within_an_int(sums[i], row.scaling), row.scaling);
+    });
   if (row.weight_slot < 0)
     return generate(samples, 0, pixels * slots, [=](size_t i) HWY_ATTR {
       return How::template sample<Result>(sums[i], row.scaling);

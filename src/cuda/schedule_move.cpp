@@ -83,7 +83,8 @@ void schedule_filter(Draft& draft, const Hysteresis& /*hysteresis*/) {
 }
 
 void schedule_filter(Draft& draft, const Warp& warp) {
-  auto& arguments = draft.arguments.filter.warp = {warp.mapping, {}};
+  auto& arguments = draft.arguments.filter.warp = {warp.mapping, {}, {}};
+  std::ranges::copy(warp.fill, std::begin(arguments.fill));
   bool has_aligned_maps = true;
   for (std::size_t axis = 0; axis < draft.stage.maps.size(); ++axis) {
     const View& map = draft.views[draft.stage.maps[axis]];

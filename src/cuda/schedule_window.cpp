@@ -244,6 +244,7 @@ void schedule_filter(Draft& draft, const Median& median) {
 void schedule_filter(Draft& draft, const Bilateral& bilateral) {
   draft.schedule.tables[0] = bilateral.taps.get();
   draft.constant("weight_slot", bilateral.weight_slot(draft.stage.work));
+  draft.constant("colors", channel_count(draft.stage.work) - (has_alpha(draft.stage.work) ? 1 : 0));
   auto& spread = start_spread(draft, bilateral_skeleton, 1);
   spread.count = static_cast<int>(bilateral.taps->words().size() / 3);
   spread.color_rate = bilateral.color_rate;

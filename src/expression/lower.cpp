@@ -28,7 +28,7 @@ class Lowering {
         pixel_(planner.pixel()),
         edge_(surroundings.edge) {
     if (edge_ == math::Edge::constant)
-      border_ = planner.number(surroundings.border_value / full_scale(pixel_.sample()));
+      border_ = planner.number(surroundings.border_value / pixel_.white());
   }
 
   /// The channel's new value, if the expression sets it.
@@ -42,10 +42,15 @@ class Lowering {
       values.push_back(
           value_of(node, node.channel == ChannelName::v ? channel : node.channel, operands));
     }
-    return pixel_.from_share(values.back());
+    return is_alpha(channel) ? pixel_.from_alpha_share(values.back())
+                             : pixel_.from_share(values.back());
   }
 
  private:
+  [[nodiscard]] bool is_alpha(ChannelName channel) const {
+    return channel == ChannelName::a && !pixel_.is_data();
+  }
+
   Real value_of(const Node& node, ChannelName channel, const Reals& operands) {
     switch (node.kind) {
       case Node::Kind::literal: return {program_, Real(node.literal).in(program_)};
@@ -86,18 +91,21 @@ class Lowering {
   // Without a place, at the pixel being made.
   Real read(ChannelName channel, const Place* place) {
     using enum ChannelName;
+    if (channel == gray) pixel_.require_picture();
     if (channel == gray && pixel_.has_color())
       return dot({read(r, place), read(g, place), read(b, place)}, {0.299, 0.587, 0.114});
-    const std::optional<Value> value =
-        channel == a ? pixel_.alpha
-                     : pixel_.color[static_cast<std::size_t>(channel) % pixel_.color.size()];
-    if (!value) return pixel_.alpha_share();
-    if (place == nullptr) return pixel_.share(*value);
+    if (is_alpha(channel) && !pixel_.alpha) return pixel_.alpha_share();
+    const Value value = pixel_.channel(static_cast<int>(channel == gray ? r : channel));
+    const auto share = [&](Value sample) {
+      return is_alpha(channel) ? Real(program_, program_.convert(sample, Sample::f32))
+                               : pixel_.share(sample);
+    };
+    if (place == nullptr) return share(value);
     const Value x = place->x.in(program_);
     const Value y = place->y.in(program_);
-    const Real fetched = pixel_.share(program_.fetch(*value, place->reach, edge_, x, y));
+    const Real fetched = share(program_.fetch(value, place->reach, edge_, x, y));
     if (edge_ != math::Edge::constant) return fetched;
-    return choose({program_, program_.presence(*value, place->reach, x, y)}, fetched, border_);
+    return choose({program_, program_.presence(value, place->reach, x, y)}, fetched, border_);
   }
 
   Real interpolate(ChannelName channel, Real x, Real y) {
@@ -149,14 +157,21 @@ void lower_expression(const Expression& expression, const Surroundings& surround
   const auto is_set = [&](ChannelName channel) {
     return expression.result(channel) != Expression::unset;
   };
-  if (is_set(r) || is_set(g) || is_set(b)) result.spread();
-  if (const std::optional<Value> value = lowering.result(gray, gray)) result.color = {*value};
+  if (is_set(gray)) {
+    result.color = {*lowering.result(gray, gray)};
+  } else if (pixel.color.size() == 2) {
+    // As in `Pixel::channel`, g and a are both the second of two channels, and b is an error.
+    if (is_set(b)) static_cast<void>(pixel.channel(static_cast<int>(b)));
+  } else if (!pixel.is_data() && (is_set(r) || is_set(g) || is_set(b))) {
+    result.spread();
+  }
   for (std::size_t c = 0; c < result.color.size(); ++c) {
-    const auto channel = static_cast<ChannelName>(c);
+    const bool is_last_of_data = result.is_data() && c + 1 == result.color.size();
+    const auto channel = is_last_of_data && is_set(a) ? a : static_cast<ChannelName>(c);
     result.color[c] =
         lowering.result(channel, is_set(channel) ? channel : v).value_or(result.color[c]);
   }
-  if (is_set(a)) result.alpha = lowering.result(a, a);
+  if (is_set(a) && !result.is_data()) result.alpha = lowering.result(a, a);
   pixel = result;
 }
 

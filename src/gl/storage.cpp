@@ -112,7 +112,7 @@ TexelFormat texel_format_for(Format format) {
   for (TexelFormat texel : texel_formats) {
     if (texel.format != stored || is_yuv420(format)) continue;
     texel.format.alpha = format.alpha;
-    if (!is_gray && !has_alpha(format)) texel.format.channels = Channels::rgbx;
+    if (!is_gray && !has_alpha_slot(format)) texel.format.channels = Channels::rgbx;
     return texel;
   }
   fail(

@@ -127,7 +127,7 @@ void TextureState::check_exists() {
 
 void TextureState::look_again() {
   opengl::Storage now = opengl::inspect(context_, name_);
-  if (Format& format = now.texel.format; has_alpha(format)) {
+  if (Format& format = now.texel.format; has_alpha_slot(format)) {
     format.alpha = made_as_.alpha;
     if (made_as_.channels == Channels::rgbx) format.channels = Channels::rgbx;
   }

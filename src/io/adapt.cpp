@@ -1,36 +1,60 @@
 #include "io/adapt.hpp"
 
+#include <algorithm>
+
 #include <fmt/core.h>
 #include <pixfuse/ops.hpp>
 
 #include "core/format.hpp"
 #include "core/view.hpp"
+#include "ops/graph.hpp"
 
 namespace pixfuse::detail::io {
 
-Adapter::Adapter(Format picture, Format stored)
-    : from_(picture),
-      to_(stored),
-      loses_alpha_(has_alpha(picture) && !has_alpha(stored)),
-      loses_color_(has_color(picture) && !has_color(stored)),
-      steps_((loses_alpha_ ? flatten() : copy()) | (loses_color_ ? gray() : copy())) {}
+Adapter::Adapter(Format picture, Format stored, bool has_8_bit_levels) {
+  const auto on_picture = [&](const Pipeline& steps) {
+    return has_8_bit_levels ? on_8_bit_levels(steps) : steps;
+  };
+  const auto check = [&](std::string change, const Pipeline& spoilt, bool takes_data = false) {
+    checks_.emplace_back(std::move(change), on_picture(spoilt | count_nonzero()), takes_data);
+  };
+  if (has_alpha(picture) && !has_alpha(stored)) {
+    steps_ = flatten();
+    check("flattened on white", channel(Channel::a) | invert());
+  }
+  if (has_color(picture) && !has_color(stored)) {
+    steps_ = steps_ | gray();
+    check("turned gray", drop_alpha() | difference(swizzle("gbr")));
+  }
+  if (picture.sample != stored.sample && stored.sample != Sample::f32) {
+    check(fmt::format("scaled to unsigned {} bits{}", 8 * sample_bytes(stored.sample),
+                      has_8_bit_levels ? " (clipping what isn't from 0 to 255)"
+                      : work_sample(picture.sample) == Sample::f32
+                          ? " (clipping what isn't from 0 to 1)"
+                      : picture.sample == Sample::s16 ? " (clipping what is negative)"
+                                                      : ""),
+          difference(convert(stored.sample)), true);
+  }
+  steps_ = on_picture(steps_);
+}
 
 std::vector<std::string> Adapter::changes() const {
   std::vector<std::string> changes;
-  if (loses_alpha_) changes.emplace_back("flattened on white");
-  if (loses_color_) changes.emplace_back("turned gray");
-  if (from_.sample != to_.sample && to_.sample != Sample::f32)
-    changes.push_back(
-        fmt::format("scaled to unsigned {} bits{}", 8 * sample_bytes(to_.sample),
-                    work_sample(from_.sample) == Sample::f32 ? " (clipping what isn't from 0 to 1)"
-                    : from_.sample == Sample::s16
-                        ? " (clipping what is negative; sobel and its like take output=u8)"
-                        : ""));
+  for (const Check& check : checks_) {
+    if (check.has_found) changes.push_back(check.change);
+  }
   return changes;
 }
 
 void Adapter::run(const View& picture, const View& stored) const {
-  steps_.run(picture, stored, {.device = device_to_reach(picture), .threads = 1});
+  const RunOptions options{.device = device_to_reach(picture), .threads = 1};
+  for (const Check& check : checks_) {
+    if (check.has_found) continue;
+    View counted = picture;
+    if (check.takes_data) counted.format = as_data(picture.format);
+    if (std::ranges::max(check.counting.measure(counted, options)) > 0) check.has_found = true;
+  }
+  steps_.run(picture, stored, options);
 }
 
 }  // namespace pixfuse::detail::io

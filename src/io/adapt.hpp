@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <list>
 #include <string>
 #include <vector>
 
@@ -7,23 +9,32 @@
 
 namespace pixfuse::detail::io {
 
-/// Turns pixels into the nearest that a file can hold.
+/// Turns pixels into the nearest that a file can hold, and notices what that loses.
 class Adapter {
  public:
-  Adapter(Format picture, Format stored);
+  Adapter(Format picture, Format stored, bool has_8_bit_levels);
 
-  /// A phrase for each thing that is lost, such as "flattened on white".
+  /// Whether the stored format can't hold every picture of the other.
+  [[nodiscard]] bool may_lose() const { return !checks_.empty(); }
+  /// A phrase for each thing that the pixels so far have lost, such as "flattened on white".
   [[nodiscard]] std::vector<std::string> changes() const;
 
-  /// Works on the calling thread alone.
+  /// Works on the calling thread alone. Several threads may call it.
   void run(const View& picture, const View& stored) const;
 
  private:
-  Format from_;
-  Format to_;
-  bool loses_alpha_;
-  bool loses_color_;
+  struct Check {
+    Check(std::string phrase, const Pipeline& steps, bool on_data)
+        : change(std::move(phrase)), counting(steps), takes_data(on_data) {}
+
+    std::string change;
+    Pipeline counting;  // Counts the samples that the change would spoil.
+    bool takes_data;    // Whether it treats alpha as any other channel.
+    mutable std::atomic<bool> has_found = false;
+  };
+
   Pipeline steps_;
+  std::list<Check> checks_;
 };
 
 }  // namespace pixfuse::detail::io

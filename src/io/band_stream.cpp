@@ -59,7 +59,7 @@ BandTimes stream_bands(Reader& reader, const std::filesystem::path& path, const 
     Worker& worker = workers[number];
     if (worker.last == 0) {
       const auto room = static_cast<std::int32_t>(std::min(height, rows + 2 * halo + 1));
-      worker.source = ScratchImage(reader.header.width, room, reader.header.format);
+      worker.source = ScratchImage(reader.header.width, room, reader.header.row_format());
       worker.target = ScratchImage(reader.header.width, room, saver.best_format());
     }
     const std::int64_t unread =

@@ -26,6 +26,7 @@ struct Codec {
                             const SaveOptions& options) = nullptr;
   /// Whether the writer takes the last row first.
   bool writes_bottom_up = false;
+  bool holds_exif = false;  ///< And XMP.
 };
 
 extern const Codec png_codec;

@@ -6,6 +6,7 @@
 #include "api/operands.hpp"
 #include "core/integers.hpp"
 #include "cpu/thread_pool.hpp"
+#include "io/load.hpp"
 #include "io/orientation.hpp"
 
 namespace pixfuse::detail::io {
@@ -19,7 +20,7 @@ std::uint64_t pixels_in(const View& view) {
 Operands sized_operands(const FileJobShape& job) {
   if (job.reader == nullptr) return operands_for_preparing(job.pipeline, {}, {}, job.running);
   const Header& header = job.reader->header;
-  View input{header.width, header.height, file_order(header.format)};
+  View input{header.width, header.height, loaded_format(header)};
   if (is_transposed(header.orientation)) std::swap(input.width, input.height);
   return operands_for_preparing(job.pipeline, input, {}, job.running);
 }
@@ -80,9 +81,10 @@ std::string_view obstacle_to_bands(const FileJobShape& job) {
   // Several bands' worth of a wide halo could be more than the picture.
   if (*halo >= header.height / 16) return "the radii add up to a sixteenth of the height or more";
   if (header.orientation != 1) return "a rotated or mirrored picture is held whole to turn it";
-  if (header.format.alpha != Alpha::straight) return "a premultiplied file is read whole";
+  if (header.format.alpha == Alpha::premultiplied) return "a premultiplied file is read whole";
   if (job.running.device.kind == Device::Kind::cuda) return "a picture goes to the GPU whole";
-  if (job.may_stay_bilevel) return "a PBM is held whole to see whether it gains grays";
+  if (job.looks_at_colors)
+    return "a PBM or a palette is held whole to see whether it gains colours";
   if (job.output.writes_bottom_up) return "a BMP or a PFM is written last row first";
   return {};
 }

@@ -16,7 +16,7 @@ struct FileJobShape {
   const Codec& output;
   const RunOptions& running;
   const SaveOptions& saving;
-  bool may_stay_bilevel;
+  bool looks_at_colors;  ///< As `SavePlan::looks_at_colors`.
 };
 
 /// Why the picture must be held whole, or nothing if it needn't be.

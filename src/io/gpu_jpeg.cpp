@@ -9,6 +9,7 @@
 #include "io/gpu_pictures.hpp"
 #include "io/load.hpp"
 #include "io/naming.hpp"
+#include "io/replace/replacing.hpp"
 #include "io/run_file.hpp"
 #include "io/saver.hpp"
 
@@ -22,15 +23,16 @@ int index_of_named_gpu(Device device) {
   fail(ErrorCode::invalid_argument, "GpuJpeg: the device is cpu; it must be a GPU, such as cuda:0");
 }
 
-// `about(i, work)` names the file in an error.
+// `path` is that of a single input, or empty. `about(i, work)` names the file in an error.
 template <class About>
 std::vector<Image> read_onto_gpu(cuda::Nvjpeg& nvjpeg, std::deque<Input>& inputs,
-                                 const LoadOptions& options, const About& about) {
+                                 const std::filesystem::path& path, const LoadOptions& options,
+                                 const About& about) {
   std::vector<std::unique_ptr<Reader>> owners;
   std::vector<Reader*> readers;
   MemoryNeed need{0, "the picture is loaded whole"};
   for (std::size_t i = 0; i < inputs.size(); ++i) {
-    about(i, [&] { owners.push_back(open_file(inputs[i], options).reader); });
+    about(i, [&] { owners.push_back(open_file(inputs[i], path, options).reader); });
     const Reader& reader = *readers.emplace_back(owners.back().get());
     need.size_bytes =
         std::max(need.size_bytes, reader.header.size_bytes() + reader.memory_need().size_bytes);
@@ -42,10 +44,11 @@ std::vector<Image> read_onto_gpu(cuda::Nvjpeg& nvjpeg, std::deque<Input>& inputs
   for (std::size_t i = 0; i < readers.size(); ++i) {
     Header& header = readers[i]->header;
     const Size size = upright_size(header);
-    Image& image = images.emplace_back(size.width, size.height, file_order(header.format),
+    Image& image = images.emplace_back(size.width, size.height, loaded_format(header),
                                        pixfuse::cuda(nvjpeg.gpu().index()));
     about(i, [&] { pictures.finish_reading(*readers[i], decoded[i], image); });
     image.metadata() = std::move(header.metadata);
+    remember_if_partly_read(*readers[i]->source);
   }
   GpuPictures::wait();
   return images;
@@ -64,7 +67,7 @@ Image GpuJpeg::load(const std::filesystem::path& path, const LoadOptions& option
     std::deque<detail::Input> inputs;
     inputs.emplace_back(path);
     const auto plainly = [](std::size_t, const auto& work) { work(); };
-    return std::move(detail::io::read_onto_gpu(*nvjpeg_, inputs, options, plainly)[0]);
+    return std::move(detail::io::read_onto_gpu(*nvjpeg_, inputs, path, options, plainly)[0]);
   });
 }
 
@@ -76,7 +79,7 @@ std::vector<Image> GpuJpeg::decode(std::span<const std::span<const std::byte>> f
     const auto by_number = [](std::size_t i, const auto& work) {
       detail::naming_one("file", i, work);
     };
-    return detail::io::read_onto_gpu(*nvjpeg_, inputs, options, by_number);
+    return detail::io::read_onto_gpu(*nvjpeg_, inputs, {}, options, by_number);
   });
 }
 
@@ -91,10 +94,9 @@ std::vector<std::byte> GpuJpeg::encode(const View& image, const SaveOptions& opt
     copy.run(source, picture, pictures.options_from({}));
     detail::io::GpuPictures::wait();
     return detail::write_memory([&](detail::Output& output) {
-      detail::io::Saver saver(output, picture.width, picture.height, picture.format, picture.layout,
-                              {}, detail::io::jpeg_codec, options, nvjpeg_.get());
-      saver.write(picture);
-      saver.finish();
+      const detail::io::SavePlan plan(picture.format, {picture.width, picture.height}, {},
+                                      detail::io::jpeg_codec, options);
+      detail::io::write_picture(output, picture, picture.layout, plan, nvjpeg_.get());
     });
   });
 }

@@ -32,6 +32,7 @@ std::vector<View> GpuPictures::decode(std::span<Reader* const> readers) {
   std::vector<std::size_t> places;
   for (std::size_t i = 0; i < readers.size(); ++i) {
     const Header& header = readers[i]->header;
+    if (readers[i]->converts_colors()) continue;
     if (const Bytes file = readers[i]->as_plain_jpeg(); !file.empty()) {
       files.push_back(
           {file, make(header.width, header.height, header.format, Layout::interleaved)});
@@ -51,7 +52,8 @@ void GpuPictures::finish_reading(Reader& reader, const View& decoded, const View
   // Never destroyed: threads may outlive statics.
   static const auto& copy = *new Pipeline();
   if (decoded.width == 0) return copy.run(read_image(reader), target, options_from({}));
-  reader.finish_plain_jpeg();
+  reader.skip_plain_jpeg();
+  reader.finish();
   if (!same_pixels(decoded, target))
     copy.run(decoded, as_stored(target, reader.header.orientation), options_from({}));
 }
@@ -63,7 +65,7 @@ View GpuPictures::read(Reader& reader) {
   const View target =
       decoded.width > 0 && header.orientation == 1
           ? decoded
-          : make(size.width, size.height, file_order(header.format), Layout::interleaved);
+          : make(size.width, size.height, loaded_format(header), Layout::interleaved);
   finish_reading(reader, decoded, target);
   return target;
 }

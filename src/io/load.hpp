@@ -11,7 +11,11 @@ struct OpenFile {
 };
 
 /// Finds the format and reads the header, whose metadata is then true of the upright picture.
-OpenFile open_file(Input& input, const LoadOptions& options);
+/// `path` is the input's, or empty.
+OpenFile open_file(Input& input, const std::filesystem::path& path, const LoadOptions& options);
+
+/// The format that the picture is loaded in.
+Format loaded_format(const Header& header);
 
 Size upright_size(const Header& header);
 

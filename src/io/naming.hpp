@@ -13,6 +13,9 @@ class NamedError : public Error {
   NamedError(const std::filesystem::path& path, const Error& cause)
       : Error(cause.code(), name_of(path) + ": " + cause.what()) {}
 
+  /// For one that is about no file, though it happens while one is written.
+  explicit NamedError(const Error& cause) : Error(cause) {}
+
  private:
   static std::string name_of(const std::filesystem::path& path) {
     if (path == "/dev/stdin") return "standard input";

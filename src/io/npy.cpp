@@ -38,9 +38,18 @@ class NpyReader : public Reader {
     read_shape(value_of(dictionary, "shape"),
                value_of(dictionary, "fortran_order").starts_with("True"));
     header.format = file_order(channels_.count > 2, channels_.count % 2 == 0, choose_sample());
+    const bool is_picture = kind_ == 'u' && element_bytes_ == 1 && !is_channels_first_;
+    header.is_data = !is_picture && options.alpha != FileAlpha::keep;
+    if (!keeps_type()) note_loss(fmt::format("its dtype, {}{}", kind_, element_bytes_));
   }
 
  private:
+  [[nodiscard]] bool keeps_type() const {
+    const Sample sample = header.format.sample;
+    return kind_ != 'b' && static_cast<int>(element_bytes_) == sample_bytes(sample) &&
+           (kind_ == 'f') == (sample == Sample::f32);
+  }
+
   struct Axis {
     std::uint64_t count = 1;
     std::uint64_t stride_bytes = 0;
@@ -87,37 +96,38 @@ class NpyReader : public Reader {
     std::uint64_t size_bytes = element_bytes_;
     for (std::size_t i = 0; i < rank; ++i) {
       const std::size_t axis = is_fortran ? i : rank - 1 - i;
-      if (shape[axis] > (input.size() - start_) / size_bytes) fail_truncated();
+      if (shape[axis] > (std::uint64_t{1} << 56) / size_bytes) fail_truncated();
       axes[axis] = {shape[axis], size_bytes};
       size_bytes *= shape[axis];
     }
     rows_ = axes[down];
     columns_ = axes[down + 1];
     if (rank > 2) channels_ = axes[is_channels_first ? down - 1 : down + 2];
-    if (is_channels_first)
-      warn(fmt::format("the array's shape is ({}), so it was read as channels first",
-                       fmt::join(shape, ", ")));
-    if (rank == 4 && shape[0] > 1) warn_of_more_pictures();
+    is_channels_first_ = is_channels_first;
+    if (size_bytes > input.size() - start_) note_truncation();
+    note_trailer(start_ + size_bytes);
+    if (rank == 4)
+      start_ +=
+          choose_page(static_cast<std::int64_t>(shape[0]), Pages::pages) * axes[0].stride_bytes;
+    if (is_channels_first || rank != (channels_.count == 1 ? 2 : 3))
+      note_loss(fmt::format("its shape, ({})", fmt::join(shape, ", ")));
   }
 
   Sample choose_sample() {
-    if (kind_ == 'f') {
-      if (element_bytes_ == 8) warn("the array's 64-bit floats were rounded to 32 bits");
-      return Sample::f32;
-    }
+    if (kind_ == 'f') return Sample::f32;
     if (kind_ == 'i' && element_bytes_ <= 2) return Sample::s16;
     if (element_bytes_ <= 2) return element_bytes_ == 1 ? Sample::u8 : Sample::u16;
 
     IntegerRange range;
     for (std::int32_t y = 0; y < header.height; ++y)
-      for_each_value(y, [&](double value) { range.add(value); });
+      tolerate([&] { for_each_value(y, [&](double value) { range.add(value); }); });
     const std::optional<Sample> sample = range.sample();
-    if (!sample)
+    if (!sample) {
       fail_unsupported(
-          "its integers run from {} to {}, which 16 bits can't hold; save them as float32",
+          "its integers run from {} to {}, which neither 16 bits nor a float holds exactly; save "
+          "them as float32",
           range.least, range.most);
-    warn(fmt::format("the array's {}-bit integers fit {}, and were read as that",
-                     8 * element_bytes_, to_string(*sample)));
+    }
     return *sample;
   }
 
@@ -129,8 +139,8 @@ class NpyReader : public Reader {
     if (kind_ == 'i')
       return static_cast<double>(static_cast<std::int64_t>(bits << spare_bits) >> spare_bits);
     if (element_bytes_ == 2) return widen_float(bits, 5, 10);
-    return element_bytes_ == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits))
-                               : narrow_float(std::bit_cast<double>(bits));
+    if (element_bytes_ == 4) return std::bit_cast<float>(static_cast<std::uint32_t>(bits));
+    return narrow_float(std::bit_cast<double>(bits), has_rounded_);
   }
 
   // Where a row's elements lie among other rows', the whole array is held.
@@ -152,8 +162,7 @@ class NpyReader : public Reader {
   void read_rows(const View& band) override {
     const std::size_t size = row_bytes_of(band);
     const bool is_as_stored =
-        kind_ != 'b' && static_cast<int>(element_bytes_) == sample_bytes(band.format.sample) &&
-        columns_.stride_bytes * band.width == size && rows_.stride_bytes == size;
+        keeps_type() && columns_.stride_bytes * band.width == size && rows_.stride_bytes == size;
     for (std::int32_t y = 0; y < band.height; ++y) {
       if (is_as_stored) {
         copy_in_order(bytes_at(start_ + (first_row() + y) * size, size).data(), row_of(band, y),
@@ -167,6 +176,12 @@ class NpyReader : public Reader {
     }
   }
 
+  void check_end() override {
+    if (has_rounded_) warn("the array's 64-bit floats were rounded to 32 bits");
+  }
+
+  mutable bool has_rounded_ = false;
+  bool is_channels_first_ = false;
   std::uint64_t start_ = 0;
   char kind_ = 0;
   unsigned element_bytes_ = 1;

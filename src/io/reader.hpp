@@ -10,6 +10,8 @@
 #include "core/fail.hpp"
 #include "core/input.hpp"
 #include "core/scratch_image.hpp"
+#include "io/color/converter.hpp"
+#include "io/replace/source_file.hpp"
 #include "io/rows.hpp"
 
 namespace pixfuse::detail::io {
@@ -23,12 +25,12 @@ struct Header {
   int orientation = 1;
   Metadata metadata = {};
 
-  /// What a file that takes this one's place should have, where the default would be much larger.
-  std::optional<int> like_quality = {};
-  std::optional<int> like_effort = {};
-  /// Whether such a file would lose the colour space, which is read as RGB.
-  bool loses_color_space = false;
+  /// Whether the two or four channels are plain data, although `format` gives the last as alpha.
+  bool is_data = false;
+  std::int64_t page_count = 1;
 
+  /// The format of the rows that a reader gives.
+  [[nodiscard]] Format row_format() const { return is_data ? as_data(format) : format; }
   [[nodiscard]] std::uint64_t pixel_count() const { return std::uint64_t{1} * width * height; }
   [[nodiscard]] std::uint64_t size_bytes() const { return pixel_count() * pixel_bytes(format); }
 };
@@ -43,9 +45,15 @@ class Reader {
   Reader& operator=(const Reader&) = delete;
   virtual ~Reader() = default;
 
-  /// Fills the band, which has the header's width and format, with the next rows. Gives no
+  /// Fills the band, which has the header's width and row format, with the next rows. Gives no
   /// warnings, so any thread may call it.
-  void read(const View& band);
+  void read(View band);
+
+  /// Before any rows are read: has them converted, from the header's format.
+  void convert_colors(std::shared_ptr<const ColorConverter> converter) {
+    converter_ = std::move(converter);
+  }
+  [[nodiscard]] bool converts_colors() const { return converter_ != nullptr; }
   /// Before any rows are read: divides the header's size by up to `most`, rounded up, if the format
   /// is quicker to decode so. Returns the divisor.
   virtual int reduce(int /*most*/, int /*threads*/) { return 1; }
@@ -53,18 +61,25 @@ class Reader {
   virtual void leave_out_color() {}
   /// What decoding holds, beyond a few rows.
   [[nodiscard]] virtual MemoryNeed memory_need() const { return {}; }
-  /// Checks what follows the last row.
-  virtual void finish() {}
+  /// Checks what follows the last row, and warns of any damage that was tolerated.
+  void finish();
   /// Before any rows are read: all of the file, if it is a JPEG of the kind that a GPU decodes. The
   /// bytes last until the reader is next used.
   virtual Bytes as_plain_jpeg() { return {}; }
-  /// In place of `finish`, if those bytes were decoded.
-  virtual void finish_plain_jpeg() {}
+  /// Before `finish`, if those bytes were decoded in place of reading rows.
+  virtual void skip_plain_jpeg() {}
 
   Header header;
+  /// It is complete after `finish`.
+  const std::shared_ptr<SourceFile> source = std::make_shared<SourceFile>();
 
  protected:
   virtual void read_rows(const View& band) = 0;
+
+  /// The format's own part of `finish`.
+  virtual void check_end() {}
+  /// Whether rows can still be read after one has turned out damaged or missing.
+  [[nodiscard]] virtual bool has_independent_rows() const { return false; }
 
   /// The number of the band's first row, during `read_rows`.
   [[nodiscard]] std::int32_t first_row() const { return first_row_; }
@@ -95,8 +110,36 @@ class Reader {
   [[nodiscard]] Bytes bytes_at(std::uint64_t offset, std::uint64_t count) const;
   /// The same for the bytes at `position`, which moves past them.
   Bytes take(std::size_t count);
+  /// What a file may have several of.
+  enum class Pages { pages, bands, frames };
+  /// Checks the options' page against the count, and reports those that are left out. Frames only
+  /// ever get a warning. Returns the page to read.
+  std::int64_t choose_page(std::int64_t count, Pages kind);
+
   void warn(std::string_view message) const;
-  void warn_of_more_pictures() const;
+  /// Records a part of the file, such as "its palette", that a replacement wouldn't have.
+  void note_loss(std::string what) const;
+  /// The same for metadata, which is lost only when the picture has changed so far.
+  void note_metadata_loss(std::string what, Change from = Change::none) const;
+  /// Gives the warning, and records the loss.
+  void leave_out(std::string_view warning, std::string what) const;
+  /// Keeps a block that isn't understood for a replacement, or else records its loss. `read` gives
+  /// its data, and `what` names it.
+  void keep_for_replacement(std::uint32_t kind, std::uint64_t size_bytes,
+                            const std::function<Bytes()>& read, const std::string& what);
+  /// Records the loss of what lies from `offset` to the file's end, unless that is only padding.
+  void note_trailer(std::uint64_t offset) const;
+  /// Whether the file has only zeros, spaces or bytes of all ones from `begin` to `end`.
+  [[nodiscard]] bool is_padding(std::uint64_t begin, std::uint64_t end) const;
+
+  /// Records damage for `finish` to warn of. Only the first is kept.
+  void note_damage(std::string_view message);
+  /// Calls `work`. If the options are lenient, damage that it throws for is noted, and the result
+  /// is false.
+  bool tolerate(const std::function<void()>& work);
+  /// For a file that is too short for its picture: throws, unless the options are lenient.
+  void note_truncation();
+
   [[noreturn]] void fail_truncated() const;
 
   template <class... Args>
@@ -120,7 +163,11 @@ class Reader {
   std::string_view name_;
   std::int32_t first_row_ = 0;
   std::uint64_t metadata_bytes_ = 0;
+  std::uint64_t unknown_bytes_ = 0;
   Image whole_;
+  std::shared_ptr<const ColorConverter> converter_;
+  std::string damage_;
+  bool has_stopped_ = false;  // At damage, so that the other rows are blank.
 };
 
 }  // namespace pixfuse::detail::io

@@ -49,7 +49,8 @@ inline Format file_order(bool color, bool alpha, Sample sample) {
 }
 
 inline Format file_order(Format picture) {
-  return file_order(has_color(picture), has_alpha(picture), picture.sample);
+  const Format format = file_order(has_color(picture), has_alpha_slot(picture), picture.sample);
+  return is_data(picture) ? as_data(format) : format;
 }
 
 /// bgra8, bgr8 or gray8.

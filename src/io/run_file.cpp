@@ -2,13 +2,16 @@
 
 #include <algorithm>
 
+#include "api/operands.hpp"
 #include "core/stopwatch.hpp"
 #include "cpu/thread_pool.hpp"
 #include "io/band_stream.hpp"
+#include "io/color/color_flow.hpp"
 #include "io/footprint.hpp"
 #include "io/gpu_pictures.hpp"
 #include "io/load.hpp"
 #include "io/naming.hpp"
+#include "io/replace/replacing.hpp"
 #include "io/saver.hpp"
 #include "io/shortcuts.hpp"
 #include "ops/graph.hpp"
@@ -21,134 +24,182 @@ namespace fs = std::filesystem;
 
 constexpr std::uint64_t most_bytes_on_gpu = 256 << 20;
 
-bool is_bilevel(const Image& image) {
-  const Bytes samples(static_cast<const std::uint8_t*>(image.data()), image.size_bytes());
-  return image.format() == gray8 &&
-         std::ranges::all_of(samples, [](int value) { return value == 0 || value == 255; });
-}
-
 bool is_pipe(const fs::path& path) {
   std::error_code error;
   return Descriptor::inherited(path) || fs::is_other(path, error);
 }
 
+// Calls `work`, whose errors aren't about the file that is being written.
+template <class Work>
+auto naming_no_file(const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw NamedError(error);
+  }
+}
+
 class FileJob {
  public:
-  FileJob(const Pipeline& pipeline, const fs::path& input, const RunFileOptions& options,
-          cuda::Nvjpeg* nvjpeg)
+  FileJob(const Pipeline& pipeline, const fs::path& input, const fs::path& output,
+          const RunFileOptions& options, cuda::Nvjpeg* nvjpeg)
       : pipeline_(pipeline),
-        path_(input),
+        input_path_(input),
+        output_path_(output),
         options_(options),
-        saving_(options.save),
+        loading_(options.load),
         nvjpeg_(nvjpeg) {
-    if (input.empty() && !pipeline.needs_input()) {
-      plan_ = Graph::of(pipeline).plan({}, std::nullopt, options.run);
-      return;
-    }
-    decoding([&] {
-      OpenFile file = open_file(input_.emplace(input), options.load);
-      input_format_ = file.codec.format;
-      reader_ = std::move(file.reader);
+    loading_.require_whole = true;
+    if (!input.empty() || pipeline.needs_input()) decoding([&] { open_input(); });
+    const Metadata none;
+    const Metadata& given = reader_ ? reader_->header.metadata : none;
+    const std::shared_ptr<const Origin> replaced = origin_replaced_by(output, given);
+    if (!replaced) naming_file(output, [&] { refuse_to_replace_other_inputs(); });
+    // nvJPEG can't keep an original's tables.
+    if (replaced) nvjpeg_ = nullptr;
+    const Codec& codec = output_codec(replaced.get());
+
+    flow_.emplace(pipeline_, pipeline.needs_input() ? given : none,
+                  reader_ ? loaded_format(reader_->header) : Format{}, std::nullopt, options.run,
+                  &codec == &npy_codec, loading_.on_warning);
+    const Metadata metadata = plan_run(given);
+    naming_file(output, [&] {
+      saving_.emplace(saved_format(codec), Size{result_.width, result_.height}, metadata, codec,
+                      options.save, replaced ? metadata.origin : nullptr);
     });
-    if (options.keep_format) take_after_input();
-    // A larger picture goes through in strips, as it would without nvJPEG.
-    stays_on_gpu_ = nvjpeg != nullptr && !may_stay_bilevel() &&
-                    reader_->header.size_bytes() <= most_bytes_on_gpu;
-    if (!stays_on_gpu_) pipeline_ = take_shortcuts(*reader_, pipeline_, options);
-    plan_ =
-        Graph::of(pipeline_).plan(file_order(reader_->header.format), std::nullopt, options.run);
+    if (options.keep_format && reader_) saving_->take_after(*reader_->source);
   }
 
-  RunFileResult write(const fs::path& path) {
-    const FileJobShape shape{
-        pipeline_,    *plan_,  reader_.get(),     codec_for(output_format(path)),
-        options_.run, saving_, may_stay_bilevel()};
-    if (options_.load.on_memory_need)
-      options_.load.on_memory_need(memory_need_of(shape, is_pipe(path)));
-    const bool in_bands = obstacle_to_bands(shape).empty();
-    View whole;
-    if (!in_bands) whole = stays_on_gpu_ ? make_on_gpu_if_there_is_room() : make_whole();
-    result_.width = in_bands ? reader_->header.width : whole.width;
-    result_.height = in_bands ? reader_->header.height : whole.height;
-    result_.format = in_bands ? plan_->output_format() : whole.format;
+  RunFileResult write() {
+    const FileJobShape shape{pipeline_,
+                             *plan_,
+                             reader_.get(),
+                             *saving_->codec,
+                             flow_->options(),
+                             saving_->options,
+                             saving_->looks_at_colors()};
+    if (loading_.on_memory_need)
+      loading_.on_memory_need(memory_need_of(shape, is_pipe(output_path_)));
 
     Stopwatch stopwatch;
-    double streaming_ms = 0;
-    const Codec& codec = may_stay_bilevel() && is_bilevel(whole_) ? pbm_codec : shape.output;
-    naming_file(path, [&] {
-      write_file(path, options_.save.sync, [&](Output& output) {
-        Saver saver(output, result_.width, result_.height, saved_format(codec), plan_->layout,
-                    reader_ ? reader_->header.metadata : Metadata{}, codec, saving_,
-                    on_gpu_ ? nvjpeg_ : nullptr);
-        if (in_bands) {
-          add_time(streaming_ms, [&] { stream(saver); });
+    double working_ms = 0;
+    naming_file(output_path_, [&] {
+      saving_->write_to(output_path_, [&](Output& output) {
+        const auto whole = [&] {
+          View picture;
+          add_time(working_ms, [&] { picture = naming_no_file([&] { return make_whole(); }); });
+          picture.format.alpha = saved_format(*saving_->codec).alpha;
+          return picture;
+        };
+        if (saving_->looks_at_colors()) {
+          write_picture(output, whole(), plan_->layout, *saving_);
         } else {
-          whole.format.alpha = saved_format(codec).alpha;
-          saver.write(whole);
+          // The saver comes before the work, since it refuses a size that the file can't have.
+          Saver saver(output, {result_.width, result_.height}, saved_format(*saving_->codec),
+                      plan_->layout, *saving_, stays_on_gpu_ ? nvjpeg_ : nullptr);
+          if (obstacle_to_bands(shape).empty()) {
+            add_time(working_ms, [&] { stream(saver); });
+          } else {
+            saver.write(whole());
+          }
+          saver.finish();
         }
-        saver.finish();
         // Windows doesn't replace a file that is open.
         if (input_) input_->close();
       });
     });
-    result_.encode_ms += stopwatch.lap_ms() - streaming_ms;
+    result_.encode_ms += stopwatch.lap_ms() - working_ms;
     return result_;
   }
 
  private:
   template <class Work>
   void decoding(const Work& work) {
-    add_time(result_.decode_ms, [&] { naming_file(path_, work); });
+    add_time(result_.decode_ms, [&] { naming_file(input_path_, work); });
   }
 
-  void take_after_input() {
-    const Header& header = reader_->header;
-    if (!saving_.quality) saving_.quality = header.like_quality;
-    if (!saving_.effort) saving_.effort = header.like_effort;
-    if (header.loses_color_space && options_.load.on_warning)
-      naming_file(path_, [&] {
-        options_.load.on_warning("the file's CMYK or Lab colours can only be written as RGB");
-      });
+  void open_input() {
+    if (!input_) input_.emplace(input_path_);
+    reader_ = open_file(*input_, input_path_, loading_).reader;
   }
 
-  // A file that is read as pnm is a PBM.
-  [[nodiscard]] bool may_stay_bilevel() const {
-    return options_.keep_format && input_format_ == FileFormat::pnm;
+  void refuse_to_replace_other_inputs() const {
+    std::vector<fs::path> inputs = pipeline_.files();
+    for (const auto& [name, picture] : options_.run.inputs) {
+      if (picture.metadata && picture.metadata->origin)
+        inputs.push_back(picture.metadata->origin->file->path);
+    }
+    if (std::ranges::any_of(
+            inputs, [&](const fs::path& input) { return takes_place_of(output_path_, input); }))
+      fail(ErrorCode::invalid_argument,
+           "it is one of the pipeline's inputs; write the result to another file");
   }
 
-  [[nodiscard]] FileFormat output_format(const fs::path& path) const {
-    if (options_.keep_format) return input_format_;
-    if (options_.save.format) return *options_.save.format;
-    return path.has_extension() ? file_format_of(path) : input_format_;
+  [[nodiscard]] const Codec& output_codec(const Origin* replaced) const {
+    const FileFormat own = reader_ ? reader_->source->format : FileFormat::png;
+    if (options_.keep_format || (!options_.save.format && !output_path_.has_extension()))
+      return codec_for(own);
+    return codec_to_write(output_path_, options_.save, replaced);
+  }
+
+  // Lets the reader do what it can, and plans the rest. Returns the result's metadata.
+  Metadata plan_run(const Metadata& given) {
+    View input;
+    int dropped_shrinking = 1;
+    if (reader_) {
+      if (flow_->to_srgb()) reader_->convert_colors(flow_->to_srgb());
+      // A larger picture goes through in strips, as it would without nvJPEG.
+      stays_on_gpu_ = nvjpeg_ != nullptr && reader_->header.size_bytes() <= most_bytes_on_gpu;
+      if (!stays_on_gpu_) {
+        const Shortcuts shortcuts = take_shortcuts(*reader_, pipeline_, options_);
+        pipeline_ = shortcuts.rest;
+        dropped_shrinking = shortcuts.dropped_shrinking;
+      }
+      const Size size = upright_size(reader_->header);
+      input = {size.width, size.height, loaded_format(reader_->header)};
+    }
+    const Operands operands = operands_for_sizing(pipeline_, input, flow_->options());
+    plan_ = operands.plan;
+    const View& made = operands.views[plan_->result];
+    result_.width = made.width;
+    result_.height = made.height;
+    result_.format = plan_->output_format();
+
+    Outcome outcome = plan_->outcome;
+    for (std::array<double, 2>* const step : {&outcome.placement.across, &outcome.placement.down})
+      *step = {(*step)[0] * dropped_shrinking, (*step)[1] * dropped_shrinking};
+    if (!pipeline_.needs_input()) outcome.placement = {.is_uniform = false, .keeps_frame = false};
+    Metadata metadata = flow_->follow(
+        given, outcome, reader_ && reader_->source->size == Size{made.width, made.height});
+    return pipeline_.needs_input()
+               ? metadata
+               : Metadata{.has_8_bit_levels = metadata.has_8_bit_levels, .origin = metadata.origin};
   }
 
   View make_whole() {
+    if (stays_on_gpu_) {
+      try {
+        return make_on_gpu();
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::out_of_memory) throw;
+      }
+      on_gpu_.reset();
+      // The reader may have given its rows already.
+      decoding([&] { open_input(); });
+      if (flow_->to_srgb()) reader_->convert_colors(flow_->to_srgb());
+    }
     if (reader_) decoding([&] { whole_ = read_image(*reader_); });
-    whole_ = pipeline_(whole_.view(), options_.run);
+    whole_ = pipeline_(whole_.view(), flow_->options());
     if (whole_.device() != pixfuse::cpu()) whole_ = whole_.to(pixfuse::cpu());
     return whole_.view();
-  }
-
-  View make_on_gpu_if_there_is_room() {
-    try {
-      return make_on_gpu();
-    } catch (const Error& error) {
-      if (error.code() != ErrorCode::out_of_memory) throw;
-    }
-    on_gpu_.reset();
-    // The reader may have given its rows already.
-    decoding([&] { reader_ = open_file(input_.value(), options_.load).reader; });
-    return make_whole();
   }
 
   View make_on_gpu() {
     GpuPictures& pictures = on_gpu_.emplace(*nvjpeg_);
     View input;
     decoding([&] { input = pictures.read(*reader_); });
-    const RunOptions running = pictures.options_from(options_.run);
-    const Shape shape = pipeline_.output_shape(input, running);
-    const View result = pictures.make(shape.width, shape.height, shape.format, shape.layout);
-    pipeline_.run(input, result, running);
+    const View result = pictures.make(result_.width, result_.height, result_.format, plan_->layout);
+    pipeline_.run(input, result, pictures.options_from(flow_->options()));
     GpuPictures::wait();
     return result;
   }
@@ -156,29 +207,31 @@ class FileJob {
   // What `premultiply` made is written as it is, to a file that has alpha.
   [[nodiscard]] Format saved_format(const Codec& codec) const {
     Format format = result_.format;
-    if (plan_->stays_premultiplied && has_alpha(codec.stored_format(format)))
+    if (plan_->stays_premultiplied && has_alpha(stored_format(codec, format)))
       format.alpha = Alpha::straight;
     return format;
   }
 
   void stream(Saver& saver) {
-    const BandTimes times =
-        stream_bands(*reader_, path_, pipeline_, *local_halo(*plan_), options_.run, saver);
+    const BandTimes times = stream_bands(*reader_, input_path_, pipeline_, *local_halo(*plan_),
+                                         flow_->options(), saver);
     result_.decode_ms += times.decode_ms;
     result_.encode_ms += times.encode_ms;
     decoding([&] { reader_->finish(); });
   }
 
   Pipeline pipeline_;
-  const fs::path& path_;
+  const fs::path& input_path_;
+  const fs::path& output_path_;
   const RunFileOptions& options_;
-  SaveOptions saving_;
+  LoadOptions loading_;
   cuda::Nvjpeg* nvjpeg_;
   bool stays_on_gpu_ = false;
   std::shared_ptr<const Plan> plan_;
   std::optional<Input> input_;
-  FileFormat input_format_{};
   std::unique_ptr<Reader> reader_;
+  std::optional<ColorFlow> flow_;
+  std::optional<SavePlan> saving_;
   RunFileResult result_;
   // One of these holds the result, unless it goes through in bands.
   Image whole_;
@@ -192,7 +245,7 @@ RunFileResult run_file(const Pipeline& pipeline, const fs::path& input, const fs
   cpu::check_threads(options.run.threads);
   Graph::of(pipeline).require_picture();
   return reporting_allocation_failure(
-      [&] { return FileJob(pipeline, input, options, nvjpeg).write(output); });
+      [&] { return FileJob(pipeline, input, output, options, nvjpeg).write(); });
 }
 
 }  // namespace detail::io

@@ -53,10 +53,13 @@ float widen_float(std::uint32_t bits, int exponent_bits, int fraction_bits) {
   return (bits >> (exponent_bits + fraction_bits) & 1) != 0 ? -size : size;
 }
 
-float narrow_float(double value) {
-  if (std::abs(value) > std::numeric_limits<float>::max())
-    return std::copysign(std::numeric_limits<float>::infinity(), value < 0 ? -1.0F : 1.0F);
-  return static_cast<float>(value);
+float narrow_float(double value, bool& has_rounded) {
+  const float narrow =
+      std::abs(value) > std::numeric_limits<float>::max()
+          ? std::copysign(std::numeric_limits<float>::infinity(), value < 0 ? -1.0F : 1.0F)
+          : static_cast<float>(value);
+  has_rounded = has_rounded || (narrow != value && !std::isnan(value));
+  return narrow;
 }
 
 }  // namespace pixfuse::detail::io

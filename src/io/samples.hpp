@@ -64,7 +64,9 @@ class IntegerRange {
   }
 
   [[nodiscard]] std::optional<Sample> sample() const {
-    if (least < INT16_MIN || most > (least < 0 ? INT16_MAX : UINT16_MAX)) return std::nullopt;
+    constexpr double floats_hold_less_than = 1 << 24;
+    if (std::max(-least, most) >= floats_hold_less_than) return std::nullopt;
+    if (least < INT16_MIN || most > (least < 0 ? INT16_MAX : UINT16_MAX)) return Sample::f32;
     return least < 0 ? Sample::s16 : most > UINT8_MAX ? Sample::u16 : Sample::u8;
   }
 
@@ -72,7 +74,8 @@ class IntegerRange {
   double most = 0;
 };
 
-/// Rounds to nearest, and to infinity past the largest float.
-float narrow_float(double value);
+/// Rounds to nearest, and to infinity past the largest float. Sets `has_rounded` if that changes
+/// the value.
+float narrow_float(double value, bool& has_rounded);
 
 }  // namespace pixfuse::detail::io

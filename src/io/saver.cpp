@@ -1,7 +1,5 @@
 #include "io/saver.hpp"
 
-#include <cmath>
-
 #include <fmt/format.h>
 
 #include "core/check_view.hpp"
@@ -9,40 +7,16 @@
 #include "core/integers.hpp"
 #include "cpu/thread_pool.hpp"
 #include "cuda/pointers.hpp"
-#include "io/metadata/exif.hpp"
-#include "io/metadata/profile.hpp"
+#include "io/replace/palette.hpp"
 #include "io/rows.hpp"
 
 namespace pixfuse::detail::io {
 namespace {
 
-void check(const SaveOptions& options, const Metadata& metadata) {
-  const auto check_range = [](std::string_view name, std::optional<int> value, int low, int high) {
-    if (value && (*value < low || *value > high))
-      fail(ErrorCode::invalid_argument, "{} is {}; it must be {} to {}", name, *value, low, high);
-  };
-  check_range("quality", options.quality, 1, 100);
-  check_range("effort", options.effort, 0, 9);
-  cpu::check_threads(options.threads);
-  if (options.subsampling < Subsampling::yuv444 || options.subsampling > Subsampling::yuv420) {
-    fail(ErrorCode::invalid_argument, "subsampling is {}; it must be an enumerator of Subsampling",
-         static_cast<int>(options.subsampling));
-  }
-  const auto resolution = metadata.resolution.value_or(Resolution{1, 1});
-  if (!(resolution.x > 0 && resolution.y > 0 && std::isfinite(resolution.x + resolution.y))) {
-    fail(ErrorCode::invalid_argument, "the resolution is {} by {}; both must be finite and above 0",
-         resolution.x, resolution.y);
-  }
-  if (!metadata.exif.empty() && !is_exif(bytes_of(metadata.exif)))
-    fail(ErrorCode::invalid_argument, "the EXIF block must start with a TIFF header, II or MM");
-}
-
-// Only NPY has 16-bit floats.
-Format stored_format(const Codec& codec, Format format, int planes) {
-  if (planes > 0) format = {Channels::gray, format.sample};
-  if (format.sample != Sample::f16 || codec.format != FileFormat::npy)
-    format.sample = work_sample(format.sample);
-  return codec.stored_format(format);
+bool is_bilevel(const Image& image) {
+  const Bytes samples(static_cast<const std::uint8_t*>(image.data()), image.size_bytes());
+  return image.format() == gray8 &&
+         std::ranges::all_of(samples, [](int value) { return value == 0 || value == 255; });
 }
 
 std::int32_t stacked_height(std::int32_t height, int planes) {
@@ -54,31 +28,30 @@ std::int32_t stacked_height(std::int32_t height, int planes) {
 
 }  // namespace
 
-Saver::Saver(Output& output, std::int32_t width, std::int32_t height, Format format, Layout layout,
-             const Metadata& metadata, const Codec& codec, const SaveOptions& options,
-             cuda::Nvjpeg* nvjpeg)
-    : codec_(codec),
+Saver::Saver(Output& output, Size size, Format format, Layout layout, const SavePlan& plan,
+             cuda::Nvjpeg* nvjpeg, bool is_indexed)
+    : plan_(plan),
       format_(format),
-      planes_(layout == Layout::planar && codec.format == FileFormat::npy
+      planes_(layout == Layout::planar && plan.codec == &npy_codec
                   ? channel_count(file_order(format))
                   : 0),
-      metadata_(options.metadata ? *options.metadata : metadata),
-      to_{output,
-          width,
-          stacked_height(height, planes_),
-          stored_format(codec, format, planes_),
-          metadata_,
-          options,
-          [this](std::string_view change) { changes_.emplace_back(change); },
-          planes_,
-          nvjpeg},
-      adapter_(planes_ > 0 ? to_.format : format, to_.format),
-      changes_(adapter_.changes()) {
-  check(options, metadata_);
-  if (!profile_fits(bytes_of(metadata_.icc_profile), to_.format)) metadata_.icc_profile.clear();
-  set_exif_size(metadata_.exif, width, height);
-  writer_ = codec.open_writer(to_);
-}
+      to_{.output = output,
+          .width = size.width,
+          .height = stacked_height(size.height, planes_),
+          .format = stored_format(*plan.codec,
+                                  planes_ > 0 ? Format{Channels::gray, format.sample} : format),
+          .metadata = plan.metadata,
+          .options = plan.options,
+          .note_change = [this](std::string_view change) { changes_.emplace_back(change); },
+          .planes = planes_,
+          .nvjpeg = nvjpeg,
+          .is_data = is_data(format),
+          .original = plan.original.get(),
+          .described_by = plan.is_stripped ? nullptr : plan.original.get(),
+          .change = plan.change,
+          .is_indexed = is_indexed},
+      adapter_(planes_ > 0 ? to_.format : as_picture(format), to_.format, plan.has_8_bit_levels),
+      writer_(plan.codec->open_writer(to_)) {}
 
 std::int32_t Saver::band_rows() const {
   const std::int32_t least = rows_in_cache(std::uint64_t{1} * to_.width * pixel_bytes(to_.format));
@@ -92,7 +65,7 @@ bool Saver::is_as_stored(const View& rows) const {
 }
 
 void Saver::write_from_gpu(const View& picture) const {
-  if (!writer_->encodes_on_gpu()) return write(Image(picture));
+  if (!writer_->encodes_on_gpu() || plan_.to_srgb) return write(Image(picture));
   if (is_as_stored(picture)) return writer_->write_from_gpu(picture);
   Image stored(picture.width, picture.height, to_.format,
                pixfuse::cuda(cuda::locate(picture, "image").value()));
@@ -100,7 +73,8 @@ void Saver::write_from_gpu(const View& picture) const {
   writer_->write_from_gpu(stored);
 }
 
-void Saver::write(const View& picture) const {
+void Saver::write(View picture) const {
+  picture.format = as_picture(picture.format);
   if (picture.memory == Memory::cuda) return write_from_gpu(picture);
   if (planes_ == 0) return write_rows(picture);
   Format format = file_order(picture.format);
@@ -112,7 +86,7 @@ void Saver::write(const View& picture) const {
 }
 
 void Saver::write_rows(const View& picture) const {
-  const View ordered = codec_.writes_bottom_up ? flipped(picture) : picture;
+  const View ordered = plan_.codec->writes_bottom_up ? flipped(picture) : picture;
   const std::int32_t rows = band_rows();
   const std::int64_t bands = ceil_div(picture.height, rows);
   std::vector<ScratchImage> scratch(
@@ -129,7 +103,15 @@ void Saver::write_rows(const View& picture) const {
 }
 
 cpu::LastStep Saver::prepare(View rows, std::int32_t y, ScratchImage& scratch) const {
-  if (!is_as_stored(rows)) {
+  rows.format = as_picture(rows.format);
+  if (plan_.to_srgb || !is_as_stored(rows)) {
+    ScratchImage in_srgb;
+    if (plan_.to_srgb) {
+      in_srgb = ScratchImage(rows.width, rows.height, rows.format);
+      Pipeline().run(rows, in_srgb.view(), {.device = pixfuse::cpu(), .threads = 1});
+      rows = in_srgb.view();
+      plan_.to_srgb->convert(rows);
+    }
     if (scratch.view().height < rows.height)
       scratch = ScratchImage(rows.width, rows.height + 1, to_.format);
     const View stored = scratch.view().region(0, 0, rows.width, rows.height);
@@ -142,11 +124,34 @@ cpu::LastStep Saver::prepare(View rows, std::int32_t y, ScratchImage& scratch) c
 
 void Saver::finish() {
   writer_->finish();
-  if (to_.options.on_warning && !changes_.empty()) {
-    to_.options.on_warning(fmt::format("{} can't hold all of this {} picture, so it was {}",
-                                       codec_.name, to_string(format_),
-                                       fmt::join(changes_, " and ")));
+  if (!to_.options.on_warning) return;
+  for (const std::string& warning : plan_.warnings) to_.options.on_warning(warning);
+  std::vector<std::string> changes = adapter_.changes();
+  changes.insert(changes.end(), changes_.begin(), changes_.end());
+  if (changes.empty()) return;
+  to_.options.on_warning(fmt::format("{} can't hold all of this {} picture, so it was {}",
+                                     plan_.codec->name, to_string(format_),
+                                     fmt::join(changes, " and ")));
+}
+
+void write_picture(Output& output, const View& picture, Layout layout, const SavePlan& plan,
+                   cuda::Nvjpeg* nvjpeg) {
+  const auto write = [&](const View& pixels, const SavePlan& how, bool is_indexed) {
+    Saver saver(output, {pixels.width, pixels.height}, pixels.format, layout, how, nvjpeg,
+                is_indexed);
+    saver.write(pixels);
+    saver.finish();
+  };
+  if (plan.may_stay_bilevel && is_bilevel(Image(picture))) {
+    SavePlan bilevel = plan;
+    bilevel.codec = &pbm_codec;
+    return write(picture, bilevel, false);
   }
+  if (plan.original && plan.original->coding.palette && !plan.to_srgb) {
+    if (const std::optional<Image> indices = indices_into(*plan.original->coding.palette, picture))
+      return write(*indices, plan, true);
+  }
+  write(picture, plan, false);
 }
 
 }  // namespace pixfuse::detail::io

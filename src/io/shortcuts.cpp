@@ -58,9 +58,9 @@ int most_reduction(Size whole, Size result, bool is_draft) {
   return static_cast<int>(most);
 }
 
-// Returns whether the reader does shrink, and so the steps have changed.
-bool shrink_in_reader(Reader& reader, Steps& steps, Steps::iterator step,
-                      const RunFileOptions& options) {
+// Returns the factor by which the reader shrinks. Unless that is 1, the steps have changed.
+int shrink_in_reader(Reader& reader, Steps& steps, Steps::iterator step,
+                     const RunFileOptions& options) {
   const Header& header = reader.header;
   const int orientation = header.orientation;
   const Size whole = is_transposed(orientation) ? Size{header.height, header.width}
@@ -68,33 +68,37 @@ bool shrink_in_reader(Reader& reader, Steps& steps, Steps::iterator step,
   const Size result = shrunk_size(bind_numbers(*step, options.run.numbers), whole);
   const int most = most_reduction(whole, result, options.draft);
   const int factor = most > 1 ? reader.reduce(most, cpu::thread_count(options.run.threads)) : 1;
-  if (factor == 1) return false;
+  if (factor == 1) return 1;
   if (whole == Size{factor * result.width, factor * result.height} && !crops_or_pads(*step)) {
     steps.erase(step);
-    return true;
+    return factor;
   }
   // Turning the picture upright may bring its last column or row to the front.
   step->reduction = {whole, factor, orientation % 4 >= 2,
                      orientation % 4 == 3 || orientation % 4 == 0};
-  return true;
+  return factor;
 }
 
 }  // namespace
 
-Pipeline take_shortcuts(Reader& reader, const Pipeline& pipeline, const RunFileOptions& options) {
+Shortcuts take_shortcuts(Reader& reader, const Pipeline& pipeline, const RunFileOptions& options) {
   Steps steps = Graph::of(pipeline).steps();
   if (options.draft) {
     const auto other = std::ranges::find_if(
         steps, [](const Step& step) { return !is_plain_shrinking(step) || paints_bars(step); });
-    if (other != steps.end() && is_luma(*other)) reader.leave_out_color();
+    if (other != steps.end() && is_luma(*other) && !reader.converts_colors())
+      reader.leave_out_color();
   }
   const auto first = options.draft ? std::ranges::find_if_not(steps, is_luma) : steps.begin();
   if (first == steps.end() ||
       !(options.draft ? is_plain_shrinking(*first) : first->op->name == "thumbnail"))
-    return pipeline;
+    return {pipeline};
   // An unchanged pipeline keeps its plans from one file to the next.
-  if (!shrink_in_reader(reader, steps, first, options)) return pipeline;
-  return Graph::make_pipeline(std::move(steps));
+  const std::size_t count = steps.size();
+  const int factor = shrink_in_reader(reader, steps, first, options);
+  if (factor == 1) return {pipeline};
+  const int dropped = steps.size() < count ? factor : 1;
+  return {Graph::make_pipeline(std::move(steps)), dropped};
 }
 
 }  // namespace pixfuse::detail::io

@@ -8,7 +8,7 @@ namespace pixfuse::detail::io {
 /// either real alpha or zeros there, so `is_ever_set` is then called to look.
 template <class Look>
 bool keeps_alpha(FileAlpha choice, bool is_declared, const Look& is_ever_set) {
-  if (choice != FileAlpha::automatic) return choice == FileAlpha::keep;
+  if (choice != FileAlpha::automatic) return choice != FileAlpha::ignore;
   return is_declared || is_ever_set();
 }
 

@@ -26,10 +26,7 @@ using Owned = std::unique_ptr<T, void (*)(T*)>;
 class WebpReader : public Reader {
  public:
   WebpReader(Input& file, const LoadOptions& chosen) : Reader("WebP", file, chosen) {
-    const std::uint64_t size = 8 + std::uint64_t{little_at(bytes_at(4, 4), 0, 4)};
-    if (size > input.size()) fail_truncated();
-    const Bytes bytes = bytes_at(0, size);
-    file_ = {bytes.data(), bytes.size()};
+    read_chunks();
     check(WEBP(WebPGetFeaturesInternal)(file_.bytes, file_.size, &features_,
                                         WEBP_DECODER_ABI_VERSION));
     set_size(features_.width, features_.height);
@@ -38,8 +35,9 @@ class WebpReader : public Reader {
     if (features_.has_animation != 0)
       require_bytes_for(std::uint64_t{1} * header.width * header.height, 1 << 12);
     constexpr int lossy = 1;
-    if (features_.format == lossy) header.like_quality = 90;
-    read_chunks();
+    if (features_.format == lossy) source->coding.quality = 90;
+    if (is_cut_) note_truncation();
+    if (features_.has_animation != 0) frame_ = choose_page(count_frames(), Pages::frames);
   }
 
  private:
@@ -47,7 +45,7 @@ class WebpReader : public Reader {
     if (status == VP8_STATUS_OK) return;
     if (status == VP8_STATUS_OUT_OF_MEMORY) throw std::bad_alloc();
     throw_if_it_lacked_memory();
-    if (status == VP8_STATUS_NOT_ENOUGH_DATA) fail_truncated();
+    if (status == VP8_STATUS_NOT_ENOUGH_DATA || status == VP8_STATUS_SUSPENDED) fail_truncated();
     fail_damaged("its picture's data is invalid");
   }
 
@@ -57,25 +55,63 @@ class WebpReader : public Reader {
     fail_damaged("{}", damage);
   }
 
+  // Editors give the metadata at a file's end a wrong size, so libwebp is shown only the chunks
+  // before one that doesn't fit.
   void read_chunks() {
+    constexpr std::uint64_t chunk_header_bytes = 8;
+    const std::uint64_t claimed = chunk_header_bytes + little_at(bytes_at(4, 4), 0, 4);
+    const std::uint64_t size = std::min(claimed, input.size());
+    note_trailer(size);
+    const Bytes bytes = bytes_at(0, size);
+    std::uint64_t end = 12;
+    bool has_picture = false;
+    while (end + chunk_header_bytes <= size) {
+      const std::string_view name = text_of(bytes.subspan(end, 4));
+      const Bytes rest = bytes.subspan(end + chunk_header_bytes);
+      const std::uint64_t data_bytes = little_at(bytes, end + 4, 4);
+      const bool is_picture = name == "VP8 " || name == "VP8L" || name == "ANMF";
+      if (data_bytes > rest.size() && (is_picture || !has_picture)) break;
+      has_picture = has_picture || is_picture;
+      if (data_bytes > rest.size()) {
+        note_damage(fmt::format("the file's {} chunk passes its end, and may be incomplete",
+                                printable(name)));
+        if (name == "EXIF" || name == "XMP ") read_chunk(name, rest);
+        break;
+      }
+      if (!is_picture) read_chunk(name, rest.first(data_bytes));
+      end += chunk_header_bytes + data_bytes + data_bytes % 2;
+    }
+    is_cut_ = !has_picture || (end + 4 <= size && starts_with(bytes.subspan(end), "ANMF"));
+    // Some writers count the file's own header in its size, or leave out its last byte of padding.
+    if (!is_cut_ && claimed > size + chunk_header_bytes)
+      note_damage("the file is cut short after its picture, so it may lack metadata");
+    file_ = {bytes.data(), bytes.size()};
+    if (is_cut_ || end == claimed) return;
+    repaired_ = blob_of(bytes.first(std::min(end, size)));
+    repaired_.resize(end);
+    put_number(repaired_, 4, 4, ByteOrder::little, end - chunk_header_bytes);
+    file_ = {bytes_of(repaired_).data(), repaired_.size()};
+  }
+
+  void read_chunk(std::string_view name, Bytes data) {
+    if (name == "VP8X" || name == "ALPH" || name == "ANIM") return;
+    if (name != "ICCP" && name != "XMP " && name != "EXIF")
+      return note_metadata_loss(fmt::format("its {} chunk", printable(name)));
+    count_metadata(data.size());
+    if (name == "EXIF") return set_exif(data);
+    (name == "ICCP" ? header.metadata.icc_profile : header.metadata.xmp) = blob_of(data);
+  }
+
+  [[nodiscard]] std::int64_t count_frames() const {
     Owned<WebPDemuxer> chunks(nullptr, DEMUX(WebPDemuxDelete));
     chunks.reset(DEMUX(WebPDemuxInternal)(&file_, 0, nullptr, WEBP_DEMUX_ABI_VERSION));
     require(chunks != nullptr, "its chunks don't fit together");
-    const auto chunk = [&](const char* name) {
-      WebPChunkIterator found{};
-      if (DEMUX(WebPDemuxGetChunk)(chunks.get(), name, 1, &found) == 0) return Bytes();
-      count_metadata(found.chunk.size);
-      return Bytes(found.chunk.bytes, found.chunk.size);
-    };
-    header.metadata.icc_profile = blob_of(chunk("ICCP"));
-    header.metadata.xmp = blob_of(chunk("XMP "));
-    set_exif(chunk("EXIF"));
-    if (DEMUX(WebPDemuxGetI)(chunks.get(), WEBP_FF_FRAME_COUNT) > 1) warn_of_more_pictures();
+    return std::max<std::int64_t>(1, DEMUX(WebPDemuxGetI)(chunks.get(), WEBP_FF_FRAME_COUNT));
   }
 
   // A lossless picture passes through four bytes a pixel, and an animation through two canvases.
   [[nodiscard]] MemoryNeed memory_need() const override {
-    const int between = features_.has_animation != 0 ? 12 : header.like_quality ? 1 : 4;
+    const int between = features_.has_animation != 0 ? 12 : source->coding.quality ? 1 : 4;
     return {file_.size + header.size_bytes() + between * header.pixel_count(),
             "a WebP is decoded whole"};
   }
@@ -83,26 +119,36 @@ class WebpReader : public Reader {
   void read_rows(const View& band) override {
     read_from_whole(band, [this](const View& whole) {
       const std::size_t size = row_bytes_of(whole) * whole.height;
-      if (features_.has_animation != 0) return decode_first_frame(row_of(whole, 0), size);
+      if (features_.has_animation != 0) return decode_frame(row_of(whole, 0), size);
       WebPDecoderConfig config;
       WEBP(WebPInitDecoderConfigInternal)(&config, WEBP_DECODER_ABI_VERSION);
       config.output.colorspace = has_alpha(whole.format) ? MODE_RGBA : MODE_RGB;
       config.output.is_external_memory = 1;
       config.output.u.RGBA = {row_of(whole, 0), static_cast<int>(row_bytes_of(whole)), size};
-      check(WEBP(WebPDecode)(file_.bytes, file_.size, &config));
+      if (!options.lenient) return check(WEBP(WebPDecode)(file_.bytes, file_.size, &config));
+      // The incremental decoder keeps the rows that it has made.
+      Owned<WebPIDecoder> decoder(nullptr, WEBP(WebPIDelete));
+      decoder.reset(WEBP(WebPIDecode)(nullptr, 0, &config));
+      if (!decoder) throw std::bad_alloc();
+      check(WEBP(WebPIUpdate)(decoder.get(), file_.bytes, file_.size));
     });
   }
 
-  void decode_first_frame(std::uint8_t* out, std::size_t size) const {
+  // Each frame is drawn over those before it.
+  void decode_frame(std::uint8_t* out, std::size_t size) const {
     Owned<WebPAnimDecoder> frames(nullptr, DEMUX(WebPAnimDecoderDelete));
     frames.reset(DEMUX(WebPAnimDecoderNewInternal)(&file_, nullptr, WEBP_DEMUX_ABI_VERSION));
     std::uint8_t* canvas = nullptr;
     int time_ms = 0;
-    require(frames && DEMUX(WebPAnimDecoderGetNext)(frames.get(), &canvas, &time_ms) != 0,
-            "its first frame is invalid");
+    for (std::int64_t frame = 0; frame <= frame_; ++frame)
+      require(frames && DEMUX(WebPAnimDecoderGetNext)(frames.get(), &canvas, &time_ms) != 0,
+              "a frame is invalid");
     std::memcpy(out, canvas, size);
   }
 
+  Blob repaired_;
+  bool is_cut_ = false;
+  std::int64_t frame_ = 0;
   WebPData file_{};
   WebPBitstreamFeatures features_{};
 };
@@ -216,6 +262,7 @@ constexpr Codec webp_codec{
         [](std::uint64_t pixels, Format, const SaveOptions& options) {
           return MemoryNeed{pixels * (options.quality ? 12 : 40), "a WebP is encoded whole"};
         },
+    .holds_exif = true,
 };
 
 }  // namespace pixfuse::detail::io

@@ -4,6 +4,8 @@
 
 #include "core/buffer.hpp"
 #include "core/fail.hpp"
+#include "io/metadata/photoshop.hpp"
+#include "io/replace/replacing.hpp"
 
 namespace pixfuse::detail::io {
 
@@ -12,6 +14,18 @@ void Writer::require_sides_within(std::string_view name, std::int32_t longest) c
     fail(ErrorCode::limit_exceeded, "the picture is {}x{}; a {}'s sides are at most {}", to.width,
          to.height, name, longest);
   }
+}
+
+void Writer::leave_out(std::string_view what) const {
+  if (to.described_by != nullptr) refuse_to_lose(what);
+  to.note_change(fmt::format("saved without {}", what));
+}
+
+Blob Writer::original_resources() const {
+  if (to.described_by == nullptr) return {};
+  return filter_resources(bytes_of(to.described_by->resources), [&](unsigned id, Bytes) {
+    return id != resource::resolution || to.change == Change::none;
+  });
 }
 
 void Writer::reserve_rows(std::uint64_t size_bytes) const {

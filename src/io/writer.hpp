@@ -8,6 +8,7 @@
 
 #include "core/output.hpp"
 #include "cpu/assembly_line.hpp"
+#include "io/replace/source_file.hpp"
 #include "io/rows.hpp"
 
 namespace pixfuse::detail::cuda {
@@ -28,6 +29,13 @@ struct Destination {
   std::function<void(std::string_view)> note_change;
   int planes = 0;  ///< Of a tensor, whose planes' rows come one after the other; or else 0.
   cuda::Nvjpeg* nvjpeg = nullptr;  ///< If a JPEG may be encoded on its GPU.
+  bool is_data = false;  ///< Whether the channel that `format` gives as alpha is plain data.
+  /// The file that this one replaces, if it does.
+  const SourceFile* original = nullptr;
+  /// The same, unless its metadata is to be stripped.
+  const SourceFile* described_by = nullptr;
+  Change change = Change::none;  ///< From that file's picture.
+  bool is_indexed = false;  ///< Whether the gray pixels are indices into the original's palette.
 };
 
 /// Takes a picture's rows in bands. The file doesn't depend on where the bands end.
@@ -58,6 +66,18 @@ class Writer {
   virtual void write(const View& /*band*/) {}
 
   void require_sides_within(std::string_view name, std::int32_t longest) const;
+
+  /// For metadata that the format has no room for, such as "its EXIF". Throws if the file replaces
+  /// its original, and otherwise adds to the warning.
+  void leave_out(std::string_view what) const;
+
+  /// The original's blocks that only a replacement is given. None for a new file.
+  [[nodiscard]] std::span<const NativeBlocks::Block> original_blocks() const {
+    if (to.described_by == nullptr) return {};
+    return to.described_by->blocks;
+  }
+  /// The original's Photoshop resources that are still true.
+  [[nodiscard]] Blob original_resources() const;
 
   /// The bytes of one row of the picture.
   [[nodiscard]] std::size_t row_bytes() const {

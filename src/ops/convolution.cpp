@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -14,6 +15,10 @@ struct Factors {
   std::vector<double> down;
   std::vector<double> across;
 };
+
+bool are_whole(const std::vector<double>& weights) {
+  return std::ranges::all_of(weights, [](double weight) { return weight == std::floor(weight); });
+}
 
 // A column and a row whose product is the kernel, to about the precision of floats.
 std::optional<Factors> factors_of(const WeightGrid& kernel) {
@@ -33,6 +38,13 @@ std::optional<Factors> factors_of(const WeightGrid& kernel) {
       error += std::abs(own[x] - factors.down[y] * factors.across[x]);
   }
   if (error > std::min(2e-7 * gain_of(weights), 1e-5)) return std::nullopt;
+  if (!are_whole(weights) || gain_of(weights) > most_whole_gain) return factors;
+  // Whole factors keep the sums exact.
+  std::int64_t common = 0;
+  for (const double weight : factors.across)
+    common = std::gcd(common, static_cast<std::int64_t>(weight));
+  for (double& weight : factors.across) weight /= static_cast<double>(common);
+  for (double& weight : factors.down) weight = std::round(weight * static_cast<double>(common));
   return factors;
 }
 
@@ -43,13 +55,42 @@ void add_kernel(const WeightGrid& kernel, Neighbourhood around, double offset, S
   const Sample sample = planner.sample();
   // Nine weights are quicker in one sum than in two.
   const bool is_small = kernel.columns <= 3 && kernel.rows() <= 3;
-  if (const auto factors = is_small ? std::nullopt : factors_of(kernel)) {
+  const double most_separable_gain = sample == Sample::u8 ? 1 << 21 : (1 << 15) - 2;
+  const bool may_separate =
+      !is_small && (sample == Sample::f32 || gain_of(kernel.weights) <= most_separable_gain);
+  if (const auto factors = may_separate ? factors_of(kernel) : std::nullopt) {
     planner.filter(
         within(around, separable_convolution(factors->down, factors->across, offset, sample)),
         result);
   } else {
     planner.filter(within(around, convolution_with(kernel.weights, offset, sample)), result);
   }
+}
+
+// The sums of an integer picture as floats, which are exact below 2^24. Where whole weights could
+// pass that, the samples' two bytes are summed apart.
+std::vector<Value> float_sums(const WeightGrid& kernel, Neighbourhood around, Planner& planner) {
+  Pixel& pixel = planner.pixel();
+  const Pixel own = pixel;
+  const double border = around.border_value;
+  const auto sums_of = [&](double border_part, const auto& part) {
+    pixel = own;
+    for (Value& value : pixel.color) value = part(own.level(value)).in(planner.program());
+    around.border_value = encode_immediate(border_part, Sample::f32);
+    add_kernel(kernel, around, 0, Sample::f32, planner);
+    return pixel.color;
+  };
+  if (own.sample() == Sample::u8 || !are_whole(kernel.weights) || gain_of(kernel.weights) <= 256)
+    return sums_of(border, [](Real level) { return level; });
+
+  const double high_border = std::floor(border / 256);
+  std::vector<Value> sums =
+      sums_of(high_border, [](Real level) { return round_down(level / 256); });
+  const std::vector<Value> low =
+      sums_of(border - 256 * high_border, [](Real level) { return modulo(level, 256); });
+  for (std::size_t c = 0; c < sums.size(); ++c)
+    sums[c] = (own.level(sums[c]) * 256 + own.level(low[c])).in(planner.program());
+  return sums;
 }
 
 }  // namespace
@@ -79,7 +120,7 @@ void convolve_color(const Step& step, Planner& planner, const std::vector<Weight
   const Sample input = planner.sample();
   const Pixel own = pixel;
   const bool keeps_levels = output == input || (input == Sample::u8 && output == Sample::s16);
-  const double unit = keeps_levels ? 1 : full_scale(output) / full_scale(input);
+  const double unit = keeps_levels ? 1 : full_scale(output) / own.white();
   const bool is_single = kernels.size() == 1;
   const double gain = gain_of(kernels[0].weights);
   if (!(gain < 1e30)) {
@@ -87,24 +128,25 @@ void convolve_color(const Step& step, Planner& planner, const std::vector<Weight
          "{}: its weights' sizes add up to {}; that must be under 1e30", step.op->name, gain);
   }
   // Two sums must not be rounded or saturated before they meet.
-  const bool is_whole =
-      std::ranges::all_of(kernels[0].weights, [](double w) { return w == std::floor(w); });
-  const bool on_integers =
-      input != Sample::f32 && keeps_levels && std::abs(offset) <= largest_offset &&
-      (is_single ? gain <= most_integer_gain : input == Sample::u8 && is_whole && gain <= 128);
+  const bool is_whole = are_whole(kernels[0].weights);
+  const bool on_integers = input != Sample::f32 && keeps_levels &&
+                           std::abs(offset) <= largest_offset &&
+                           (is_single ? gain <= (is_whole ? most_whole_gain : most_integer_gain)
+                                      : input == Sample::u8 && is_whole && gain <= 128);
+  const Neighbourhood around = neighbourhood(step, planner);
 
-  Neighbourhood around = neighbourhood(step, planner);
-  if (!on_integers && input != Sample::f32)
-    around.border_value = encode_immediate(around.border_value, Sample::f32);
   const bool is_final = is_single && (on_integers || (input == Sample::f32 && keeps_levels));
   const Sample summed = !on_integers ? Sample::f32 : is_single ? output : Sample::s16;
   std::vector<std::vector<Value>> sums;
   for (const WeightGrid& kernel : kernels) {
     pixel = own;
     pixel.alpha.reset();
-    for (Value& value : pixel.color) value = on_integers ? value : planner.program().widen(value);
-    add_kernel(kernel, around, is_final ? offset : 0, summed, planner);
-    sums.push_back(pixel.color);
+    if (on_integers || input == Sample::f32) {
+      add_kernel(kernel, around, is_final ? offset : 0, summed, planner);
+      sums.push_back(pixel.color);
+    } else {
+      sums.push_back(float_sums(kernel, around, planner));
+    }
   }
   for (std::size_t c = 0; c < pixel.color.size() && !is_final; ++c) {
     Real level = pixel.level(sums[0][c]);
@@ -117,6 +159,7 @@ void convolve_color(const Step& step, Planner& planner, const std::vector<Weight
         planner.program().round((level + planner.number(offset)).in(planner.program()), output);
   }
   if (own.alpha) pixel.alpha = planner.program().convert(*own.alpha, output);
+  pixel.outcome.has_8_bit_levels = output == Sample::s16 && own.white() == 255;
 }
 
 void convolve_scaled(const Step& step, Planner& planner, std::vector<WeightGrid> kernels,
@@ -126,9 +169,9 @@ void convolve_scaled(const Step& step, Planner& planner, std::vector<WeightGrid>
   for (WeightGrid& kernel : kernels) {
     for (double& weight : kernel.weights) weight *= step.number("scale");
   }
-  const bool has_byte_levels = planner.sample() == Sample::u8 && output == Sample::s16;
+  const bool has_8_bit_levels = output == Sample::s16 && planner.white() == 255;
   convolve_color(step, planner, kernels,
-                 step.pixel_value("offset", has_byte_levels ? Sample::u8 : output), output);
+                 step.pixel_value("offset", has_8_bit_levels ? 255 : full_scale(output)), output);
   if (chosen != 0) planner.pixel().half.reset();
 }
 

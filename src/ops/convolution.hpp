@@ -41,7 +41,8 @@ void convolve_scaled(const Step& step, Planner& planner, std::vector<WeightGrid>
 
 inline constexpr std::string_view signed_output_help =
     "The result's type: by default s16 from 8 bits, and otherwise f32. From 8 bits, s16 holds the "
-    "same levels; otherwise full scale becomes full scale. Choose u8 for a picture to look at.";
+    "same levels, and later steps and files still take 255 for white. Otherwise full scale "
+    "becomes full scale.";
 
 inline Sample signed_output(Sample input) {
   return input == Sample::u8 ? Sample::s16 : Sample::f32;

@@ -21,16 +21,23 @@ Argument argument(const ImageArgument& picture) {
                     steps.empty() && !picture.is_named() ? Graph::of(copy()).steps() : steps)};
 }
 
+std::vector<double> color_levels(const Step& step, std::string_view parameter, const Pixel& pixel) {
+  std::vector<double> levels = step.values(parameter, pixel.white());
+  if (levels.size() % 2 == 0 && !pixel.is_data())
+    levels.back() = step.values(parameter, full_scale(pixel.sample())).back();
+  return levels;
+}
+
 Paint::Paint(const Step& step, std::string_view parameter, Planner& planner) {
-  for (const double value : step.values(parameter, planner.sample()))
+  for (const double value : color_levels(step, parameter, planner.pixel()))
     color.push_back(planner.number(value));
-  if (color.size() % 2 != 0) return;
+  if (color.size() % 2 != 0 || planner.pixel().is_data()) return;
   alpha = color.back();
   color.pop_back();
 }
 
 Real level_argument(const Step& step, std::string_view parameter, Planner& planner) {
-  return planner.number(step.pixel_value(parameter, planner.sample()));
+  return planner.number(step.pixel_value(parameter, planner.white()));
 }
 
 Parameter border_parameter() {
@@ -74,11 +81,11 @@ Pixel matching_picture(const Step& step, std::string_view parameter, Planner& pl
       second, name.empty() ? fmt::format("{}'s {}", step.op->name, parameter) : "$" + name);
   planner.pixel().unpremultiply();
   second.unpremultiply();
-  second.convert(planner.sample());
   return second;
 }
 
 Value luma_of(const Pixel& pixel) {
+  pixel.require_picture();
   const std::vector<Value>& color = pixel.color;
   return pixel.has_color() ? pixel.program->mix({color[0], color[1], color[2]}, {9798, 19235, 3735})
                            : color[0];

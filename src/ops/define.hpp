@@ -40,6 +40,9 @@ struct Paint {
   std::optional<Real> alpha;
 };
 
+/// A colour argument's numbers in the sample's units, with any alpha last.
+std::vector<double> color_levels(const Step& step, std::string_view parameter, const Pixel& pixel);
+
 /// A pixel value as a run-time number.
 Real level_argument(const Step& step, std::string_view parameter, Planner& planner);
 
@@ -53,7 +56,7 @@ Real interpolate(Planner& planner, PictureId table, Real last, Real place, int s
 
 /// The picture that an image argument stands for, in its own format and size.
 Pixel second_picture(const Step& step, std::string_view parameter, Planner& planner);
-/// The same, with the present one's size and sample type. Both are made straight.
+/// The same, which must have the present picture's size. Both are made straight.
 Pixel matching_picture(const Step& step, std::string_view parameter, Planner& planner);
 
 /// As the step `gray` makes it, by default.

@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "core/float_environment.hpp"
+#include "core/format.hpp"
 #include "cpu/executor.hpp"
 #include "ops/registry.hpp"
 
@@ -103,7 +104,13 @@ std::shared_ptr<const Plan> Graph::plan(Format input, std::optional<Format> outp
   }
 
   const DefaultFloatEnvironment environment;
-  Planner planner(needs_input_ ? std::optional(input) : std::nullopt, size, options.inputs);
+  const auto only_moves = [&](const Step& step) {
+    return step.op->only_moves != nullptr && step.op->only_moves(bind_numbers(step, numbers));
+  };
+  const bool keeps_video_codes = is_yuv420(input) && output && output->channels == input.channels &&
+                                 std::ranges::all_of(steps_, only_moves);
+  Planner planner(needs_input_ ? std::optional(input) : std::nullopt, size, options.inputs,
+                  keeps_video_codes);
   lower_steps(steps_, numbers, planner);
   const auto plan = std::make_shared<Plan>(planner.finish(output));
   cpu::add_lookups(*plan);
@@ -117,8 +124,43 @@ std::shared_ptr<const Plan> Graph::plan(Format input, std::optional<Format> outp
 }
 
 void lower_steps(const std::vector<Step>& steps, const Numbers& numbers, Planner& planner) {
-  for (const Step& step : steps)
-    planner.step(to_text(step), [&] { step.op->lower(bind_numbers(step, numbers), planner); });
+  for (const Step& step : steps) {
+    try {
+      planner.step(to_text(step), [&] { step.op->lower(bind_numbers(step, numbers), planner); });
+    } catch (const DataRefused& refused) {
+      fail(ErrorCode::format_mismatch,
+           "{}: it needs colour or alpha, but the picture is {}, whose {} channels are plain "
+           "numbers; {}",
+           step.op->name, to_string(refused.format), channel_count(refused.format),
+           how_to_name_channels);
+    }
+  }
+}
+
+Pipeline on_8_bit_levels(const Pipeline& pipeline) {
+  // Never destroyed: threads may outlive statics.
+  static const auto& marking = *new Operator{.name = "copy",
+                                             .summary = "",
+                                             .details = "",
+                                             .alpha = "",
+                                             .example = "",
+                                             .lower = [](const Step& /*step*/, Planner& planner) {
+                                               planner.pixel().outcome.has_8_bit_levels =
+                                                   planner.sample() == Sample::s16;
+                                             }};
+  std::vector<Step> steps = Graph::of(pipeline).steps();
+  steps.insert(steps.begin(), {&marking, {}});
+  return Graph::make_pipeline(std::move(steps));
+}
+
+void for_each_step(const std::vector<Step>& steps, const std::function<void(const Step&)>& visit) {
+  for (const Step& step : steps) {
+    visit(step);
+    for (const Argument& argument : step.arguments) {
+      if (const auto* const branch = std::get_if<Branch>(&argument))
+        for_each_step(*branch->steps, visit);
+    }
+  }
 }
 
 Pipeline single_step(std::string_view name, std::vector<Argument> arguments) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -59,6 +60,12 @@ class Graph {
 
 /// Adds steps to a plan.
 void lower_steps(const std::vector<Step>& steps, const Numbers& numbers, Planner& planner);
+
+/// The pipeline, for an s16 input whose white is 255, as an earlier `sobel` left it.
+Pipeline on_8_bit_levels(const Pipeline& pipeline);
+
+/// Calls `visit` for each step, those that make second pictures included.
+void for_each_step(const std::vector<Step>& steps, const std::function<void(const Step&)>& visit);
 
 /// The pipeline of one step, with arguments for its first parameters. Checks them.
 Pipeline single_step(std::string_view name, std::vector<Argument> arguments = {});

@@ -94,7 +94,7 @@ std::int32_t sample_immediate(const Step& step, std::string_view parameter, doub
 Neighbourhood neighbourhood(const Step& step, Planner& planner, int radius_x, int radius_y) {
   const Sample sample = planner.sample();
   return {radius_x, radius_y, step.choice<math::Edge>("border"),
-          sample_immediate(step, "value", step.pixel_value("value", sample), sample)};
+          sample_immediate(step, "value", step.pixel_value("value", planner.white()), sample)};
 }
 
 Neighbourhood averaging(const Step& step, Planner& planner, int radius_x, int radius_y) {

@@ -34,7 +34,7 @@ struct List {
   /// once, so that a GPU's copy lasts as long as the pipeline. Named numbers are 0 in it.
   std::shared_ptr<const Table> table = {};
   std::vector<int> named_places = {};
-  std::size_t columns = 0;  ///< Of a matrix that was written as rows.
+  std::size_t columns = 0;  ///< Of a matrix or a palette that was written as rows.
 };
 
 /// A second picture: steps, if any, on a named input or else on the picture as it is.
@@ -73,6 +73,12 @@ struct Parameter {
   Argument fallback = {};
   std::vector<std::string_view> choices = {};  ///< A pixel value may have some too.
   std::vector<int> counts = {};
+
+  /// The index of the choice that it has by default.
+  [[nodiscard]] int default_choice() const {
+    const int* const index = std::get_if<int>(&fallback);
+    return index != nullptr ? *index : 0;
+  }
 };
 
 /// How a picture was made smaller as it was decoded.
@@ -109,15 +115,26 @@ struct Step {
   [[nodiscard]] int whole_number(std::string_view parameter) const {
     return static_cast<int>(number(parameter));
   }
-  /// In the units of `sample`, not rounded.
-  [[nodiscard]] double pixel_value(std::string_view parameter, Sample sample) const;
-  /// A list's, in the units of `sample`.
-  [[nodiscard]] std::vector<double> values(std::string_view parameter,
-                                           Sample sample = Sample::f32) const;
+  /// A level, not rounded. A percentage is of `white`.
+  [[nodiscard]] double pixel_value(std::string_view parameter, double white) const;
+  /// A list's numbers. A percentage is of `white`.
+  [[nodiscard]] std::vector<double> values(std::string_view parameter, double white = 1) const;
 
  private:
   [[nodiscard]] std::size_t index_of(std::string_view parameter) const;
   [[nodiscard]] const Argument& argument(std::string_view parameter) const;
+};
+
+/// For `Operator::only_moves`.
+inline bool always(const Step& /*step*/) {
+  return true;
+}
+
+/// What the values of a step's second picture are.
+enum class SecondPicture {
+  numbers,  ///< Such as a mask or a map. They are used as they are stored.
+  gains,    ///< Colours if the picture has a profile, and otherwise numbers.
+  colors,   ///< They must be in the first picture's colour space.
 };
 
 struct Operator {
@@ -129,6 +146,9 @@ struct Operator {
   std::vector<Parameter> parameters = {};
   bool measures = false;   ///< Whether it yields numbers, and so ends a pipeline.
   bool is_source = false;  ///< Whether, given a width and a height, it needs no picture.
+  SecondPicture second = SecondPicture::numbers;
+  /// Whether the step, whose numbers are bound, only copies pixels or paints a border. May be null.
+  bool (*only_moves)(const Step& step) = nullptr;
   /// Throws if arguments that are each in range don't go together. May be null.
   void (*check)(const Step& step) = nullptr;
   /// States the step's arithmetic, and with it the format of its result. Which instructions it

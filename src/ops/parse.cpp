@@ -132,7 +132,13 @@ class Parser {
     if (List list; takes_list && read_list(list, &row_ends)) {
       if (kind == Kind::matrix && !row_ends.empty())
         list.columns = row_length(op, parameter, row_ends, list.items.size());
-      return kind == Kind::table ? table_list(std::move(list.items)) : list;
+      if (kind != Kind::table) return list;
+      // Rows of another length than a pixel's only lay a long list out.
+      const std::size_t first_row = row_ends.size() > 1 ? row_ends[0] : 0;
+      const bool is_palette = first_row == 3 || first_row == 4;
+      const std::size_t columns =
+          is_palette ? row_length(op, parameter, row_ends, list.items.size()) : 0;
+      return table_list(std::move(list.items), columns);
     }
     const bool is_quoted = is_quote(in_.peek());
     std::string text = is_quoted ? in_.quoted() : std::string(in_.word());

@@ -8,7 +8,8 @@
 
 namespace pixfuse::detail {
 
-inline constexpr std::size_t max_text_bytes = 65536;
+/// Room for the longest table, with every digit of each number.
+inline constexpr std::size_t max_text_bytes = 1 << 23;
 
 ///   pipeline = step { "|" step }
 ///   step     = name [ "(" [ argument { "," argument } ] ")" ]

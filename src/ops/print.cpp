@@ -71,7 +71,8 @@ std::string to_text(const Step& step) {
     const Parameter& parameter = step.op->parameters[i];
     const int* const index = std::get_if<int>(&step.arguments[i]);
     const bool is_left_out =
-        step.arguments[i].index() == 0 || (index != nullptr && *index == 0 && !parameter.required);
+        step.arguments[i].index() == 0 ||
+        (index != nullptr && *index == parameter.default_choice() && !parameter.required);
     has_names = has_names || is_left_out || !parameter.positional;
     if (is_left_out) continue;
     const std::string text = to_text(parameter, step.arguments[i]);

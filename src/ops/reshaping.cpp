@@ -5,6 +5,7 @@
 
 #include "core/check_view.hpp"
 #include "core/integers.hpp"
+#include "plan/ycbcr.hpp"
 
 namespace pixfuse::detail {
 
@@ -87,31 +88,82 @@ void add_flip(Planner& planner, bool horizontal, bool vertical) {
 void add_transposition(Planner& planner) {
   const Size size = planner.size();
   planner.reshape(Transposition{}, {size.height, size.width});
+  Placement& placement = planner.pixel().outcome.placement;
+  placement.then({0, 1}, {1, 0});
+  placement.keeps_frame = false;
+}
+
+void note_resizing(Planner& planner, Size from, Size to) {
+  double across = 1.0 * from.width / to.width;
+  double down = 1.0 * from.height / to.height;
+  // Pixels stay square where the shape has changed only by the rounding of the shorter side.
+  const bool is_wide = from.width >= from.height;
+  const double longer = is_wide ? across : down;
+  if (std::abs(is_wide ? from.height / longer - to.height : from.width / longer - to.width) < 1)
+    across = down = longer;
+  planner.pixel().outcome.placement.then({across, 0}, {0, down});
+}
+
+Parameter fill_parameter() {
+  return {.name = "color",
+          .kind = Parameter::Kind::color,
+          .help =
+              "What lies past the edge, instead of a border. Red, green and blue make a gray "
+              "picture colour, and a colour with alpha gives the picture alpha.",
+          .counts = {1, 2, 3, 4}};
+}
+
+void check_fill(const Step& step) {
+  check_border(step);
+  const int usual =
+      std::ranges::find(step.op->parameters, "border", &Parameter::name)->default_choice();
+  const auto border = step.choice<Border>("border");
+  if (step.has("color") &&
+      (step.has("value") || (border != static_cast<Border>(usual) && border != Border::constant)))
+    fail(ErrorCode::invalid_pipeline, "{}: color is the border, so no other can be chosen",
+         step.op->name);
+}
+
+Fill fill_of(const Step& step, Planner& planner, Neighbourhood& around) {
+  Pixel& pixel = planner.pixel();
+  const Sample sample = planner.sample();
+  Fill fill{};
+  fill.fill(around.border_value);
+  if (step.has("color")) {
+    std::vector<double> color = color_levels(step, "color", pixel);
+    double alpha = full_scale(sample);
+    if (pixel.is_data()) {
+      if (color.size() != 1 && color.size() != pixel.color.size()) pixel.require_picture();
+      alpha = color.back();
+    } else if (color.size() % 2 == 0) {
+      alpha = color.back();
+      color.pop_back();
+      if (!pixel.alpha) pixel.alpha = pixel.full();
+    }
+    if (color.size() == 3) pixel.spread();
+    const Slots slots = slots_of(pixel.format());
+    const double share = pixel.premultiplied ? alpha / full_scale(sample) : 1;
+    for (std::size_t c = 0; c < (has_color(pixel.format()) ? 3U : 1U); ++c)
+      fill[slots.color[c]] =
+          sample_immediate(step, "color", color[c % color.size()] * share, sample);
+    if (slots.alpha >= 0) fill[slots.alpha] = sample_immediate(step, "color", alpha, sample);
+    around.border = math::Edge::constant;
+  }
+  if (pixel.video_codes) {
+    const auto codes =
+        Ycbcr(*pixel.video_codes)
+            .encode(std::array{1.0 * fill[0], 1.0 * fill[1], 1.0 * fill[2]}, pixel.white());
+    for (std::size_t c = 0; c < codes.size(); ++c)
+      fill[c] = static_cast<std::int32_t>(std::min(std::floor(codes[c] + 0.5), pixel.white()));
+  }
+  return fill;
 }
 
 void add_padding(const Step& step, Planner& planner, Neighbourhood around, std::int32_t left,
                  std::int32_t top, Size size) {
-  Padding padding{around, left, top};
-  padding.fill.fill(around.border_value);
-  if (step.has("color")) {
-    Pixel& pixel = planner.pixel();
-    const Sample sample = planner.sample();
-    std::vector<double> color = step.values("color", sample);
-    const bool has_alpha = color.size() % 2 == 0;
-    const double alpha = has_alpha ? color.back() : full_scale(sample);
-    if (has_alpha) color.pop_back();
-    if (color.size() == 3) pixel.spread();
-    if (has_alpha && !pixel.alpha) pixel.alpha = pixel.full();
-    const Slots slots = slots_of(pixel.format());
-    for (std::size_t c = 0; c < pixel.color.size(); ++c) {
-      const double share = pixel.premultiplied ? alpha / full_scale(sample) : 1;
-      padding.fill[slots.color[c]] =
-          sample_immediate(step, "color", color[c % color.size()] * share, sample);
-    }
-    if (pixel.alpha) padding.fill[slots.alpha] = sample_immediate(step, "color", alpha, sample);
-    padding.border = math::Edge::constant;
-  }
-  planner.reshape(padding, size);
+  const Fill fill = fill_of(step, planner, around);
+  planner.reshape(Padding{around, left, top, fill}, size);
+  planner.pixel().outcome.placement.keeps_frame = false;
 }
 
 }  // namespace pixfuse::detail

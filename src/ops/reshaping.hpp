@@ -30,8 +30,17 @@ Resizing after_reduction(const Step& step, Resizing resizing);
 
 void add_flip(Planner& planner, bool horizontal, bool vertical);
 void add_transposition(Planner& planner);
-/// A `color` that the step has is the border. Gray becomes colour, and gains alpha, if that needs
-/// it.
+/// Records that the picture is resized as a whole, from one size to another.
+void note_resizing(Planner& planner, Size from, Size to);
+
+/// The parameter `color` of a step that paints what lies past the edge.
+Parameter fill_parameter();
+/// Throws if the step has a `color` and chooses another border too.
+void check_fill(const Step& step);
+/// The pixel of a constant border: the step's `color`, or else the border's value in every channel.
+/// A colour makes the border constant, and gives the picture colour or alpha if it needs them.
+Fill fill_of(const Step& step, Planner& planner, Neighbourhood& around);
+
 void add_padding(const Step& step, Planner& planner, Neighbourhood around, std::int32_t left,
                  std::int32_t top, Size size);
 

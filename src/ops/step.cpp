@@ -20,13 +20,13 @@ using Kind = Parameter::Kind;
 
 constexpr std::size_t longest_table = 65536;
 
-double in_units(const Number& number, Sample sample) {
-  return number.is_percent() ? number.value() * full_scale(sample) / 100 : number.value();
+double in_units(const Number& number, double white) {
+  return number.is_percent() ? number.value() * white / 100 : number.value();
 }
 
 bool accepts(const Parameter& parameter, const Number& number) {
   if (number.is_named()) return true;
-  const double value = in_units(number, Sample::f32);
+  const double value = in_units(number, 1);
   return std::isfinite(value) && value >= parameter.lowest && value <= parameter.highest &&
          (parameter.kind != Kind::whole_number ||
           (!number.is_percent() && value == std::floor(value)));
@@ -37,9 +37,10 @@ bool accepts(const Parameter& parameter, const Argument& argument) {
     return parameter.kind <= Kind::pixel_value && accepts(parameter, *number);
   if (const auto* const list = std::get_if<List>(&argument)) {
     const std::size_t count = list->items.size();
+    const std::size_t entries = count / std::max<std::size_t>(list->columns, 1);
     return (parameter.kind == Kind::matrix ? count >= 1 && count <= longest_table
             : parameter.kind == Kind::table
-                ? count >= 2 && count <= longest_table
+                ? entries >= 2 && entries <= longest_table
                 : std::ranges::count(parameter.counts, static_cast<int>(count)) > 0) &&
            std::ranges::all_of(list->items,
                                [&](const Number& item) { return accepts(parameter, item); });
@@ -93,32 +94,32 @@ double Step::named_number(const std::string& name) const {
 }
 
 double Step::number(std::string_view parameter) const {
-  return pixel_value(parameter, Sample::f32);
+  return pixel_value(parameter, 1);
 }
 
-double Step::pixel_value(std::string_view parameter, Sample sample) const {
-  return in_units(std::get<Number>(argument(parameter)), sample);
+double Step::pixel_value(std::string_view parameter, double white) const {
+  return in_units(std::get<Number>(argument(parameter)), white);
 }
 
-std::vector<double> Step::values(std::string_view parameter, Sample sample) const {
+std::vector<double> Step::values(std::string_view parameter, double white) const {
   std::vector<double> result;
   for (const Number& item : std::get<List>(argument(parameter)).items)
-    result.push_back(in_units(item, sample));
+    result.push_back(in_units(item, white));
   return result;
 }
 
-List table_list(std::vector<Number> items) {
+List table_list(std::vector<Number> items, std::size_t columns) {
   List list{std::move(items)};
+  list.columns = columns;
   std::vector<float> entries;
   for (const Number& item : list.items) {
     if (item.is_named()) list.named_places.push_back(static_cast<int>(entries.size() / 2));
-    const auto value =
-        std::bit_cast<float>(encode_immediate(in_units(item, Sample::f32), Sample::f32));
+    const auto value = std::bit_cast<float>(encode_immediate(in_units(item, 1), Sample::f32));
     entries.insert(entries.end(), {item.is_percent() ? 0 : value, item.is_percent() ? value : 0});
   }
   if (!entries.empty())
-    list.table = std::make_shared<const Table>(std::move(entries),
-                                               static_cast<int>(list.items.size()), graya32f);
+    list.table = std::make_shared<const Table>(
+        std::move(entries), static_cast<int>(columns > 0 ? columns : list.items.size()), graya32f);
   return list;
 }
 
@@ -146,7 +147,10 @@ std::string describe_range(const Parameter& parameter) {
     case Kind::letters: return "one to four of r, g, b, a, 0 and 1, such as bgr";
     case Kind::image: return "a named input, such as $other, or steps, such as box_blur(3)";
     case Kind::table:
-      return fmt::format("a .cube file's name, or a list of 2 to {} pixel values", longest_table);
+      return fmt::format(
+          "a .cube file's name, or a list of 2 to {} pixel values, or of rows of them, such as "
+          "[[0, 0, 255], [255, 0, 0]]",
+          longest_table);
     case Kind::expression: return "an expression, such as 1 - v";
     default: return list_choices(parameter.choices);
   }

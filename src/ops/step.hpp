@@ -10,8 +10,9 @@
 
 namespace pixfuse::detail {
 
-/// A list with its `table`.
-List table_list(std::vector<Number> items);
+/// A list with its `table`, which is one row, or for a palette has a row of `columns` for each
+/// entry.
+List table_list(std::vector<Number> items, std::size_t columns = 0);
 
 /// Such as "a whole number from 0 to 16384".
 std::string describe_range(const Parameter& parameter);

@@ -40,7 +40,7 @@ Matrix3 inverse_of(const Step& step, const Matrix3& m) {
 }
 
 void check_matrix_warp(const Step& step) {
-  check_border(step);
+  check_fill(step);
   if (!has_named_numbers(step)) inverse_of(step, matrix_argument(step));
 }
 
@@ -64,17 +64,26 @@ bool fits_fixed_point(const Matrix3& m, Size size) {
 
 }  // namespace
 
-std::vector<Parameter> with_interpolation(std::vector<Parameter> parameters) {
+std::vector<Parameter> with_interpolation(std::vector<Parameter> parameters,
+                                          Border default_border) {
   parameters.push_back({.name = "filter",
                         .kind = Parameter::Kind::choice,
                         .help = "How it reads between pixels. The cubic has a = -0.75.",
                         .choices = {"linear", "nearest", "cubic"}});
-  return with_border_and_alpha(std::move(parameters));
+  parameters.push_back(fill_parameter());
+  parameters = with_border_and_alpha(std::move(parameters));
+  std::ranges::find(parameters, "border", &Parameter::name)->fallback =
+      static_cast<int>(default_border);
+  return parameters;
 }
 
 Warp warp_of(const Step& step, Planner& planner) {
   const auto filter = step.choice<Interpolation>("filter");
-  Warp warp{averaging(step, planner)};
+  Neighbourhood around = neighbourhood(step, planner);
+  const Fill fill = fill_of(step, planner, around);
+  // The fill may have given the picture alpha.
+  around.weighted = averaging(step, planner).weighted;
+  Warp warp{around, fill};
   warp.taps = filter == Interpolation::nearest ? 1 : filter == Interpolation::linear ? 2 : 4;
   warp.weighted = warp.weighted && warp.taps > 1;
   return warp;
@@ -88,6 +97,12 @@ void add_warp(const Step& step, Planner& planner, const Matrix3& inverse, Size s
   for (int i = 0; i < 6 && is_fixed; ++i)
     warp.mapping.fixed[i] = std::llround(std::ldexp(inverse[i], 32));
   planner.reshape(warp, size);
+
+  Placement& placement = planner.pixel().outcome.placement;
+  placement.keeps_frame = false;
+  if (inverse[6] != 0 || inverse[7] != 0) placement.is_uniform = false;
+  placement.then({inverse[0] / inverse[8], inverse[3] / inverse[8]},
+                 {inverse[1] / inverse[8], inverse[4] / inverse[8]});
 }
 
 Operator matrix_warp(Operator op, int count) {
@@ -110,10 +125,11 @@ Operator matrix_warp(Operator op, int count) {
 
 Pipeline matrix_warp_step(std::string_view name, const NumberList& matrix,
                           const WarpOptions& options) {
-  return bordered_step(name,
-                       {List{matrix.items()}, argument(options.width), argument(options.height),
-                        options.inverse ? 1 : 0, static_cast<int>(options.filter)},
-                       options);
+  return bordered_step(
+      name,
+      {List{matrix.items()}, argument(options.width), argument(options.height),
+       options.inverse ? 1 : 0, static_cast<int>(options.filter), argument(options.color)},
+      options);
 }
 
 }  // namespace pixfuse::detail

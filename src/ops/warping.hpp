@@ -11,8 +11,9 @@ namespace pixfuse::detail {
 /// Row by row.
 using Matrix3 = std::array<double, 9>;
 
-/// The parameters, followed by filter, border, value and alpha.
-std::vector<Parameter> with_interpolation(std::vector<Parameter> parameters);
+/// The parameters, followed by filter, color, border, value and alpha.
+std::vector<Parameter> with_interpolation(std::vector<Parameter> parameters,
+                                          Border default_border = Border::replicate);
 /// With the step's interpolation, and no mapping yet.
 Warp warp_of(const Step& step, Planner& planner);
 /// The matrix leads from the result to the picture.

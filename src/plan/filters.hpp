@@ -101,7 +101,7 @@ struct Extreme : Neighbourhood {
 /// Of a square, in the order of `math::key_of`.
 struct Median : Neighbourhood {};
 
-/// As `math::BilateralSums` has it. Alpha is the last slot.
+/// As `math::BilateralSums` has it. Alpha is the last slot; plain data has none.
 struct Bilateral : Neighbourhood {
   Words taps = {};  ///< Each one's column, row, and the bits of its `space_exponent`.
   float color_rate = 0;
@@ -119,7 +119,11 @@ struct Ridges : Neighbourhood {
 /// Its source is the scratch picture that `Ridges` made, which it may overwrite.
 struct Hysteresis : Neighbourhood {};
 
+/// Each slot of a constant border, encoded as an immediate. It takes the place of `border_value`.
+using Fill = std::array<std::int32_t, 4>;
+
 struct Warp : Neighbourhood {
+  Fill fill = {};
   math::Mapping mapping = {};
   int taps = 2;
   std::array<int, 2> map_slots = {};  ///< The floats of the stage's `maps` that hold the places.
@@ -129,7 +133,7 @@ struct Warp : Neighbourhood {
 struct Padding : Neighbourhood {
   std::int32_t left = 0;
   std::int32_t top = 0;
-  std::array<std::int32_t, 4> fill = {};  ///< A constant border's slots.
+  Fill fill = {};
 };
 
 /// Copies the listed columns of the listed rows.

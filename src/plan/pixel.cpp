@@ -1,13 +1,24 @@
 #include "plan/pixel.hpp"
 
+#include <algorithm>
 #include <utility>
 
+#include "core/fail.hpp"
 #include "core/format.hpp"
 
 namespace pixfuse::detail {
 
+void Pixel::require_picture() const {
+  if (is_data()) throw DataRefused{format()};
+}
+
+double Pixel::white() const {
+  return full_scale(outcome.has_8_bit_levels ? Sample::u8 : sample());
+}
+
 Format Pixel::format() const {
   const Format like{order, sample(), premultiplied ? Alpha::premultiplied : Alpha::straight};
+  if (is_data()) return as_data(nearest_format(like, color.size() == 4, true));
   return nearest_format(like, has_color(), alpha.has_value());
 }
 
@@ -18,9 +29,10 @@ std::vector<Value> Pixel::channels() const {
 }
 
 void Pixel::set_channels(const std::vector<Value>& values) {
+  const bool was_data = is_data();
   color = values;
   alpha.reset();
-  if (values.size() % 2 != 0) return;
+  if (was_data || values.size() % 2 != 0) return;
   alpha = values.back();
   color.pop_back();
 }
@@ -29,11 +41,23 @@ Value Pixel::full() const {
   return program->constant(full_scale(sample()), sample());
 }
 
+Value Pixel::channel(int letter) const {
+  constexpr int blue = 2;
+  constexpr int last = 3;
+  if (!is_data()) return letter == last ? alpha.value_or(full()) : color[letter % color.size()];
+  if (color.size() == 2 && letter == blue) {
+    fail(ErrorCode::format_mismatch, "the picture is {}, whose channels are r and g; it has no b",
+         to_string(format()));
+  }
+  return color[std::min<std::size_t>(letter, color.size() - 1)];
+}
+
 std::vector<Value> Pixel::slots(Format stored) const {
   const Slots places = slots_of(stored);
+  const std::size_t colors = color.size() > 2 ? 3 : 1;
   std::vector<Value> values(channel_count(stored), full());
-  for (std::size_t c = 0; c < 3; ++c) values[places.color[c]] = color[c % color.size()];
-  if (alpha) values[places.alpha] = *alpha;
+  for (std::size_t c = 0; c < 3; ++c) values[places.color[c]] = color[c % colors];
+  if (alpha || is_data()) values[places.alpha] = channels().back();
   if (is_half(stored.sample)) {
     for (Value& value : values) value = program->pack(value, stored.sample);
   }
@@ -54,12 +78,36 @@ void Pixel::premultiply() {
 
 void Pixel::convert(Sample type) {
   half = is_half(type) ? std::optional(type) : std::nullopt;
-  for (Value& value : color) value = program->convert(value, work_sample(type));
+  const bool rescales = outcome.has_8_bit_levels && type != Sample::s16;
+  for (Value& value : color)
+    value = program->convert(rescales ? share(value).in(*program) : value, work_sample(type));
   if (alpha) alpha = program->convert(*alpha, work_sample(type));
+  if (rescales) outcome.has_8_bit_levels = false;
+}
+
+void Pixel::convert_like(const Pixel& other) {
+  if (outcome.has_8_bit_levels == other.outcome.has_8_bit_levels) return convert(other.sample());
+  for (Value& value : color) value = other.from_share(share(value));
+  if (alpha) alpha = program->convert(*alpha, other.sample());
+  outcome.has_8_bit_levels = other.outcome.has_8_bit_levels;
 }
 
 void Pixel::spread() {
+  require_picture();
   color.resize(3, Value{color.front()});
+}
+
+void Pixel::enter_space(ColorSpace space) {
+  outcome.space = outcome.space == ColorSpace::as_given ? space : ColorSpace::other;
+}
+
+void Pixel::leave_space(ColorSpace space) {
+  outcome.space = outcome.space == space ? ColorSpace::as_given : ColorSpace::other;
+}
+
+Real Pixel::share(Value value) const {
+  if (outcome.has_8_bit_levels) return level(value) / white();
+  return {*program, program->convert(value, Sample::f32)};
 }
 
 Value Pixel::from_level(Real level) const {
@@ -67,20 +115,27 @@ Value Pixel::from_level(Real level) const {
 }
 
 Value Pixel::from_share(Real share) const {
+  return outcome.has_8_bit_levels ? from_level(share * white()) : from_alpha_share(share);
+}
+
+Real Pixel::alpha_share() const {
+  return {*program,
+          program->convert(alpha.value_or(program->constant(1, Sample::f32)), Sample::f32)};
+}
+
+Value Pixel::from_alpha_share(Real share) const {
   return sample() == Sample::f32 ? from_level(share)
                                  : program->convert(share.in(*program), sample());
 }
 
-Real Pixel::alpha_share() const {
-  return share(alpha.value_or(program->constant(1, Sample::f32)));
-}
-
 Triple Pixel::rgb_levels() {
+  require_picture();
   unpremultiply();
   return {level(color.front()), level(color[color.size() / 2]), level(color.back())};
 }
 
 Triple Pixel::rgb_shares() {
+  require_picture();
   unpremultiply();
   return {share(color.front()), share(color[color.size() / 2]), share(color.back())};
 }
@@ -110,6 +165,7 @@ Pixel read_pixel(ProgramBuilder& program, PictureId picture, Format format) {
   const Slots slots = slots_of(format);
   for (int c = 0; c < (has_color(format) ? 3 : 1); ++c) pixel.color.push_back(read(slots.color[c]));
   if (has_alpha(format)) pixel.alpha = read(slots.alpha);
+  if (is_data(format)) pixel.color.push_back(read(slots.alpha));
   return pixel;
 }
 

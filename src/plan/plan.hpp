@@ -9,10 +9,12 @@
 #include <string>
 #include <vector>
 
+#include <pixfuse/named_input.hpp>
 #include <pixfuse/view.hpp>
 
 #include "plan/filters.hpp"
 #include "plan/framing.hpp"
+#include "plan/outcome.hpp"
 #include "plan/program.hpp"
 #include "plan/resizing.hpp"
 #include "plan/table_math.hpp"
@@ -27,7 +29,7 @@ struct Measurement {
   int values_per_slot = 1;  ///< A histogram's bins.
 };
 
-using NamedViews = std::map<std::string, View>;
+using NamedViews = std::map<std::string, NamedInput>;
 
 /// An index into a plan's pictures.
 using PictureId = int;
@@ -143,6 +145,7 @@ struct Plan {
   Layout layout = Layout::interleaved;  ///< That of a new image for it.
   int value_count = 0;                  ///< If the output is numbers.
   bool stays_premultiplied = false;     ///< As the result's `Pixel` has it.
+  Outcome outcome;
   bool depends_on_size =
       false;  ///< Whether it holds only for inputs of the sizes that it was given.
   /// Set if that is only by the weights of one filter, which stretches the input to a fixed size.

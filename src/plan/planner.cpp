@@ -28,8 +28,8 @@ Format format_of(const ProgramBuilder& program, const std::vector<Value>& channe
 }  // namespace
 
 Planner::Planner(std::optional<Format> input, std::optional<Size> input_size,
-                 const NamedViews& named)
-    : input_size_(input_size), named_(named) {
+                 const NamedViews& named, bool keeps_video_codes)
+    : keeps_video_codes_(keeps_video_codes), input_size_(input_size), named_(named) {
   if (input) pixel_ = open({Kind::input, *input});
   as_opened_ = pixel_.channels();
 }
@@ -125,6 +125,7 @@ void Planner::start_picture(Sample type, std::int32_t width, std::int32_t height
       width == 0 ? pixel_.frame : add_picture({Kind::blank, gray8, no_picture, width, height});
   pixel_ = {&program_, frame, std::vector(3, program_.constant(0, Sample::f32))};
   pixel_.convert(type);
+  pixel_.outcome.space = ColorSpace::other;
 }
 
 bool Planner::reads_a_filter() const {
@@ -229,6 +230,7 @@ Plan Planner::finish(std::optional<Format> destination) {
     format = destination.value_or(format);
     adapt_to(format);
     plan_.layout = pixel_.layout;
+    plan_.outcome = pixel_.outcome;
     if (is_yuv420(format)) {
       store_video(format);
     } else {
@@ -244,12 +246,18 @@ Plan Planner::finish(std::optional<Format> destination) {
 void Planner::adapt_to(Format destination) {
   Format result = pixel_.format();
   result.sample = pixel_.half.value_or(result.sample);
+  if (is_data(result) &&
+      (channel_count(result) != channel_count(destination) || !has_alpha_slot(destination))) {
+    fail(ErrorCode::format_mismatch,
+         "output: {} can't hold the {} result, whose {} channels are plain data; {}",
+         to_string(destination), to_string(result), channel_count(result), how_to_name_channels);
+  }
   if (has_color(result) && !has_color(destination)) {
     fail(ErrorCode::format_mismatch,
          "output: {} can't hold the colour of the {} result; add the step gray",
          to_string(destination), to_string(result));
   }
-  if (has_alpha(result) && !has_alpha(destination)) {
+  if (has_alpha(result) && !has_alpha_slot(destination)) {
     fail(ErrorCode::format_mismatch,
          "output: {} can't hold the alpha of the {} result; add the step drop_alpha or flatten",
          to_string(destination), to_string(result));
@@ -259,7 +267,7 @@ void Planner::adapt_to(Format destination) {
   const Sample type = work_sample(destination.sample);
   if (sample_bytes(type) > sample_bytes(sample())) pixel_.convert(type);
   plan_.stays_premultiplied = pixel_.stays_premultiplied;
-  if (destination.alpha == Alpha::straight && !pixel_.stays_premultiplied) {
+  if (destination.alpha != Alpha::premultiplied && !pixel_.stays_premultiplied) {
     pixel_.unpremultiply();
   } else {
     pixel_.premultiply();

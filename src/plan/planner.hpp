@@ -18,7 +18,9 @@ class Planner {
  public:
   /// Without an input, the first step is a source. Without its size, the plan only tells formats
   /// and stages, and the sizes of `named` don't matter either. That must outlive the planner.
-  Planner(std::optional<Format> input, std::optional<Size> input_size, const NamedViews& named);
+  /// `keeps_video_codes` says that a video frame is only moved, into a frame of the same coding.
+  Planner(std::optional<Format> input, std::optional<Size> input_size, const NamedViews& named,
+          bool keeps_video_codes = false);
   Planner(const Planner&) = delete;
   Planner& operator=(const Planner&) = delete;
   ~Planner() = default;
@@ -26,6 +28,7 @@ class Planner {
   ProgramBuilder& program() { return program_; }
   Pixel& pixel() { return pixel_; }
   [[nodiscard]] Sample sample() const { return pixel_.sample(); }
+  [[nodiscard]] double white() const { return pixel_.white(); }
 
   /// One that may change from run to run without anything being compiled.
   Real number(double value) { return {program_, program_.number(value)}; }
@@ -95,6 +98,7 @@ class Planner {
   Pixel open_video(Picture picture);
   void store_video(Format destination);
 
+  bool keeps_video_codes_;
   std::optional<Size> input_size_;
   int callers_sizes_asked_ = 0;
   bool last_asked_input_ = false;

@@ -24,6 +24,7 @@ Size Planner::size_of(const Pixel& pixel) {
 }
 
 void Planner::frame(const Framing& framing) {
+  pixel_.outcome.placement.keeps_frame = false;
   if (program_.reads_of(pixel_.channels()).position) hold(pixel_);
   std::map<PictureId, PictureId> parts;
   pixel_.set_channels(program_.with_inputs(pixel_.channels(), [&](PictureId whole) {
@@ -62,6 +63,7 @@ void Planner::remap(Warp warp, Pixel columns, Pixel rows) {
   };
   const Instruction x = place(columns, columns.channels().front());
   const Instruction y = place(rows, rows.channels().back());
+  pixel_.outcome.placement.keeps_frame = pixel_.outcome.placement.is_uniform = false;
   warp.map_slots = {x.immediate, y.immediate};
   add_filter(warp, {Picture::Kind::scratch, pixel_.format(), no_picture, size.width, size.height},
              {x.picture, y.picture});

@@ -12,14 +12,6 @@ using Part = Picture::Part;
 // Ten bits lie at the top of sixteen.
 constexpr double u10_step = 64;
 
-Ycbcr coding_of(Format format) {
-  const double middle = format.sample == Sample::u8 ? 128 : 512;
-  return {
-      format.channels == Channels::yuv420_bt709 || format.channels == Channels::yuv420_bt709_full,
-      format.channels == Channels::yuv420_bt601 || format.channels == Channels::yuv420_bt709,
-      2 * middle - 1, middle};
-}
-
 }  // namespace
 
 Pixel Planner::open_video(Picture picture) {
@@ -39,8 +31,9 @@ Pixel Planner::open_video(Picture picture) {
     return code(program_.fetch(program_.input(chroma, slot, type), math::Reach::halved,
                                math::Edge::replicate, no_value, no_value));
   };
-  pixel.set_levels(coding_of(format).decode({code(pixel.color[0]), chroma_code(0), chroma_code(1)},
-                                            full_scale(type)));
+  const Triple codes{code(pixel.color[0]), chroma_code(0), chroma_code(1)};
+  if (keeps_video_codes_) pixel.video_codes = format;
+  pixel.set_levels(keeps_video_codes_ ? codes : Ycbcr(format).decode(codes, full_scale(type)));
   return pixel;
 }
 
@@ -58,9 +51,14 @@ void Planner::store_video(Format destination) {
     chroma = {program_.input(1, 0, type), program_.input(1, 1, type)};
   } else {
     hold(pixel_);
-    const Ycbcr coding = coding_of(destination);
-    const double white = full_scale(sample());
-    luma = {sample_of(coding.encode(pixel_.rgb_levels(), white)[0])};
+    const Ycbcr coding(destination);
+    // `levels` are the sums of `count` pixels.
+    const auto codes_of = [&](const Triple& levels, double count) {
+      if (!pixel_.video_codes) return coding.encode(levels, count * white());
+      return Ycbcr(*pixel_.video_codes)
+          .recode({levels[0] / count, levels[1] / count, levels[2] / count}, coding);
+    };
+    luma = {sample_of(codes_of(pixel_.rgb_levels(), 1)[0])};
     Triple sums;
     for (std::size_t c = 0; c < sums.size(); ++c) {
       const auto at = [&](double x, double y) {
@@ -70,7 +68,7 @@ void Planner::store_video(Format destination) {
       };
       sums[c] = (at(0, 0) + at(1, 0)) + (at(0, 1) + at(1, 1));
     }
-    const Triple codes = coding.encode(sums, 4 * white);
+    const Triple codes = codes_of(sums, 4);
     chroma = {sample_of(codes[1]), sample_of(codes[2])};
   }
 

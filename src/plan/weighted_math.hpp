@@ -138,6 +138,22 @@ struct Weighing {
     for (int s = 0; s < slots; ++s) out[s] = column_term(sums[s], scaling, is_opaque);
   }
 
+  /// Whether a convolution's weights are so large that its result may not fit an int.
+  static PIXFUSE_INLINE bool may_overflow(const Scaling& scaling) {
+    return !is_float && !IsNarrow && scaling.last_bits + term_bits<T> < 30;
+  }
+
+  /// Such a sum, cut down to one that still saturates, and that `sample` can take.
+  static PIXFUSE_INLINE Sum within_an_int(Sum sum, const Scaling& scaling) {
+    if constexpr (!is_float && !IsNarrow) {
+      if (!may_overflow(scaling)) return sum;
+      const i64 most = i64{1} << (30 + scaling.last_bits + term_bits<T>);
+      return sum > most ? most : sum < -most ? -most : sum;
+    } else {
+      return sum;
+    }
+  }
+
   template <class Result>
   static PIXFUSE_INLINE Wide<Result> sample(Sum sum, const Scaling& scaling) {
     if constexpr (is_float) {

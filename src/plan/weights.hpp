@@ -32,6 +32,8 @@ double gain_of(std::span<const double> weights);
 
 /// Past this gain, integers are filtered as floats.
 inline constexpr double most_integer_gain = 4096;
+/// The same for whole weights, which integers sum exactly.
+inline constexpr double most_whole_gain = 1 << 30;
 /// In the sample's units.
 inline constexpr double largest_offset = 65535;
 

@@ -11,11 +11,18 @@ Ycbcr::Ycbcr(bool is_bt709, bool is_limited, double full, double middle)
       luma_range_(is_limited ? middle * 219 / 128 : full),
       chroma_range_(is_limited ? middle * 224 / 128 : full) {}
 
-Triple Ycbcr::encode(const Triple& rgb, double white) const {
-  const Real luma = dot(rgb, {red_, green_, blue_});
-  const double chroma = chroma_range_ / white / 2;
-  return {luma * (luma_range_ / white) + black_, (rgb[2] - luma) * (chroma / (1 - blue_)) + middle_,
-          (rgb[0] - luma) * (chroma / (1 - red_)) + middle_};
+Ycbcr::Ycbcr(Format frame)
+    : Ycbcr(
+          frame.channels == Channels::yuv420_bt709 || frame.channels == Channels::yuv420_bt709_full,
+          frame.channels == Channels::yuv420_bt601 || frame.channels == Channels::yuv420_bt709,
+          frame.sample == Sample::u8 ? 255 : 1023, frame.sample == Sample::u8 ? 128 : 512) {}
+
+Triple Ycbcr::recode(const Triple& codes, const Ycbcr& to) const {
+  const auto chroma = [&](Real code) {
+    return (code - middle_) * (to.chroma_range_ / chroma_range_) + to.middle_;
+  };
+  return {(codes[0] - black_) * (to.luma_range_ / luma_range_) + to.black_, chroma(codes[1]),
+          chroma(codes[2])};
 }
 
 Triple Ycbcr::decode(const Triple& codes, double white) const {

@@ -11,8 +11,22 @@ class Ycbcr {
   /// parts of the 256 that make twice the middle.
   Ycbcr(bool is_bt709, bool is_limited, double full, double middle);
 
-  /// From red, green and blue that are `white` at full scale. Not rounded.
-  [[nodiscard]] Triple encode(const Triple& rgb, double white) const;
+  /// That of a video frame, whose codes have 8 or 10 bits.
+  explicit Ycbcr(Format frame);
+
+  /// From red, green and blue that are `white` at full scale. Not rounded. They are a formula's
+  /// `Real`s, or plain numbers.
+  template <class Level>
+  [[nodiscard]] std::array<Level, 3> encode(const std::array<Level, 3>& rgb, double white) const {
+    const Level luma = rgb[0] * red_ + rgb[1] * green_ + rgb[2] * blue_;
+    const double chroma = chroma_range_ / white / 2;
+    return {luma * (luma_range_ / white) + black_,
+            (rgb[2] - luma) * (chroma / (1 - blue_)) + middle_,
+            (rgb[0] - luma) * (chroma / (1 - red_)) + middle_};
+  }
+
+  /// The codes of the same colour in a coding that differs only in its depth. Not rounded.
+  [[nodiscard]] Triple recode(const Triple& codes, const Ycbcr& to) const;
   [[nodiscard]] Triple decode(const Triple& codes, double white) const;
 
  private:

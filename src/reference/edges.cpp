@@ -59,7 +59,7 @@ Pixels mark_ridges(const Job& job, const Ridges& ridges) {
 }  // namespace
 
 Pixels filtered(const Job& job, const Bilateral& bilateral) {
-  const int colors = has_color(job.stage.work) ? 3 : 1;
+  const int colors = job.slots() - (has_alpha(job.stage.work) ? 1 : 0);
   const auto full = static_cast<float>(full_scale(job.stage.work.sample));
   const std::span<const std::int32_t> taps = bilateral.taps->words();
   return job.each([&](int x, int y) {

@@ -216,21 +216,25 @@ Pixels filtered(const Job& job, const Warp& warp) {
   return job.each([&](int x, int y) {
     const int64_t across = place_along(job, warp, 0, x, y);
     const int64_t down = place_along(job, warp, 1, x, y);
-    if (warp.taps == 1)
-      return job.at(floor_div(across + 32768, 65536), floor_div(down + 32768, 65536));
+    const auto at = [&](int64_t column, int64_t row) {
+      const bool is_outside = shown_at(column, job.picture.width, warp.border) < 0 ||
+                              shown_at(row, job.picture.height, warp.border) < 0;
+      return is_outside ? warp.fill : job.at(column, row);
+    };
+    if (warp.taps == 1) return at(floor_div(across + 32768, 65536), floor_div(down + 32768, 65536));
     const auto tap = [&](int column, int row) {
-      return job.at(floor_div(across, 65536) - own + column, floor_div(down, 65536) - own + row);
+      return at(floor_div(across, 65536) - own + column, floor_div(down, 65536) - own + row);
     };
     int bits = job.stage.work.sample == Sample::u8 ? 11 : 16;
     for (int i = 0; i < warp.taps * warp.taps && alpha >= 0; ++i) {
       if (tap(i % warp.taps, i / warp.taps)[alpha] != 255) bits = 16;
     }
     return with_sums(job, {0, 0, 2 * bits, 0, 0}, [&](const auto& how) {
-      const auto weigh = [&](int64_t place, const auto& at) {
+      const auto weigh = [&](int64_t place, const auto& term) {
         const double fraction = static_cast<double>(floor_mod(place, 65536)) / 65536;
         std::array<int32_t, 4> weights = weights_at(fraction, warp.taps, bits);
         for (int32_t& weight : weights) weight = how.weight_of_fraction(weight);
-        return how.weigh(std::span(weights).first(warp.taps), fraction < 0.5 ? own : own + 1, at);
+        return how.weigh(std::span(weights).first(warp.taps), fraction < 0.5 ? own : own + 1, term);
       };
       return how.samples(weigh(down, [&](int row) {
         return weigh(across, [&](int column) { return how.terms(tap(column, row)); });

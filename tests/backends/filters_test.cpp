@@ -53,8 +53,9 @@ TEST_P(Filters, AnOpaquePictureGivesTheBytesThatItWouldWithoutAlpha) {
     if (is_cuda() && format != pf::gray8) continue;
     const pf::Image plain = noise(random, 37, 11, format);
     const pf::Image opaque = store_as({pf::Channels::graya, format.sample}, plain);
-    for (const std::string text : {"gaussian_blur(1.2)", "resize(23, 19, filter=lanczos)",
-                                   "rotate(20, filter=cubic)", "bilateral(1, 20%)"}) {
+    for (const std::string text :
+         {"gaussian_blur(1.2)", "resize(23, 19, filter=lanczos)",
+          "rotate(20, filter=cubic, border=replicate)", "bilateral(1, 20%)"}) {
       EXPECT_TRUE(same_bytes(samples_of(apply(text + " | drop_alpha", opaque)),
                              samples_of(apply(text, plain))))
           << text << " of " << to_string(format);
@@ -73,7 +74,7 @@ TEST_P(Filters, FlatPicturesStayFlat) {
   check("erode(1)", pf::gray16, std::uint16_t{65535}, 3);
   for (const char* const text :
        {"gaussian_blur(5.5)", "gaussian_blur(250)", "resize(1, 1, filter=lanczos)",
-        "resize(20, 3, filter=cubic)", "rotate(33, filter=cubic)"}) {
+        "resize(20, 3, filter=cubic)", "rotate(33, filter=cubic, border=replicate)"}) {
     check(text, pf::gray32f, 0.1F, 7);
     if (is_cuda()) continue;
     check(text, pf::rgb8, std::uint8_t{255}, 1);

@@ -124,7 +124,7 @@ TEST_P(PixelPrograms, ManyPicturesMeetAndOneIsTheOutput) {
   images.reserve(12);
   for (int i = 0; i < 12; ++i) {
     options.inputs[fmt::format("p{}", i)] =
-        images.emplace_back(noise(random, 70, 9, i % 2 == 0 ? pf::rgba8 : pf::gray16));
+        images.emplace_back(noise(random, 70, 9, i % 2 == 0 ? pf::rgba8 : pf::gray16)).view();
     text += fmt::format(" | blend($p{}, 0.2)", i);
   }
   const pf::Image input = noise(random, 70, 9, pf::rgb8);

@@ -72,7 +72,7 @@ std::string random_neighbour_step(Random& random) {
   const auto bordered = [&](const std::string& call) {
     return fmt::format("{}, border={})", call, border);
   };
-  switch (number(0, 16)) {
+  switch (number(0, 18)) {
     case 0: return bordered(fmt::format("gaussian_blur({}, {}", a * 0.6, b * 0.9));
     case 1: return bordered(fmt::format("median({}", b));
     case 2:
@@ -107,10 +107,25 @@ std::string random_neighbour_step(Random& random) {
     case 13:
       return bordered(fmt::format("warp_affine([0.9, 0.{}, -3, -0.1, 1.2, {}], filter={}", a, b,
                                   one_of(random, std::array{"linear", "nearest", "cubic"})));
+    case 15:
+      return fmt::format("rotate({}, filter={}{})", 7 + 20 * a,
+                         one_of(random, std::array{"linear", "nearest", "cubic"}),
+                         std::array{"", ", color=#f80", ", color=#3698", ", color=white"}.at(b));
+    case 16:
+      return bordered(fmt::format("convolve([{}, -{}, {}]", 10001 + a, 10000 * (1 + b * b * b), b));
     case 14: return bordered(fmt::format("box_blur({}, {}", a, b * b * b));
     default:
       return one_of(random, std::array{"gray", "invert", "gamma(2)", "map(v * y / height)",
                                        "add(flip)", "premultiply"});
+  }
+}
+
+bool takes(const pf::Pipeline& pipeline, pf::Format format) {
+  try {
+    static_cast<void>(pipeline.output_format(format));
+    return true;
+  } catch (const pf::Error&) {
+    return false;
   }
 }
 
@@ -139,10 +154,12 @@ Recipe::Recipe(Random& random, Family family)
   }
   for (const std::string& step : steps) pipeline = pipeline | pf::Pipeline::parse(step);
 
+  if (between(random, 0, 3) == 0 && takes(pipeline, as_data(input))) input = as_data(input);
+
   output = pipeline.output_format(input);
   const pf::Format other = one_of(random, formats);
-  const bool fits =
-      (has_color(other) || !has_color(output)) && (has_alpha(other) || !has_alpha(output));
+  const bool fits = !is_data(output) && (has_color(other) || !has_color(output)) &&
+                    (has_alpha(other) || !has_alpha(output));
   if (fits && between(random, 0, 1) == 0) output = other;
 }
 

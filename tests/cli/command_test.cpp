@@ -189,7 +189,7 @@ TEST_F(Command, InPlaceChangesEachNamedFileOnceAndLosesNoFrame) {
   write_text(folder / "two", "P5 1 1 255\nAP5 1 1 255\nB");
   const Outcome outcome = run_program({"env", "-C", folder / "", command, "run", "invert", "[x,y]",
                                        folder / "[x,y]", "two", "--in-place"});
-  EXPECT_TRUE(contains(outcome.err, {"two: ", "more pictures", "use -o"}));
+  EXPECT_TRUE(contains(outcome.err, {"two: ", "2 pages"}));
   EXPECT_EQ(read_text(folder / "[x,y]"), "P5\n1 1\n255\nA");
   EXPECT_EQ(read_text(folder / "x").back(), '\xbe');
   EXPECT_EQ(read_text(folder / "two").back(), 'B');

@@ -24,6 +24,20 @@ class Frames(CommandTest):
         )
         self.assertEqual(self.output("gray | max", *RAW).split(), b"4 10 16 22 28".split())
 
+    def test_bare_video_is_bt709_above_576_rows_and_keeps_its_coding(self):
+        def frame(height):
+            return bytes([150] * 2 * height + [70] * (height // 2) + [60] * (height // 2))
+
+        def made(height, given, wanted, step="copy"):
+            words = ["--raw", f"2x{height}:{given}", "--raw-out", wanted]
+            return self.output(step, *words, given=frame(height))
+
+        for height, coding in ((576, "bt601"), (578, "bt709")):
+            self.assertEqual(made(height, "yuv420p", "rgb24"), made(height, f"yuv420p_{coding}", "rgb24"))
+        for name in ("yuv420p", "yuv420p_bt601", "yuv420p_bt709_full"):
+            self.assertEqual(made(578, name, "yuv420p", "flip"), frame(578))
+            self.assertEqual(made(578, name, "yuv420p", "resize(2, 4)"), frame(4))
+
     def test_json_stays_out_of_the_frames(self):
         done = self.pixfuse("run", "copy", *RAW, "--json", given=FRAMES)
         self.assertEqual(done.stdout, FRAMES)

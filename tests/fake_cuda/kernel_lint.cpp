@@ -68,6 +68,7 @@ struct Example {
   static constexpr int pad = 8;
   static constexpr int load_registers = 32;
   static constexpr int weight_slot = WeightSlot;
+  static constexpr int colors = 3;
   static constexpr int divides_with_shift = 1;
   static constexpr int pairs_rows = sizeof(T) == 1 ? 1 : 0;
   static constexpr int phase = 2;
@@ -138,6 +139,7 @@ struct Sorted : Bytes {
 
 struct Weighted : Tiled<Bytes> {
   static constexpr int weight_slot = 1;
+  static constexpr int colors = 3;
   static constexpr int down_bits = 14;
   static constexpr int fraction_bits = 6;
   static constexpr int last_bits = 14;

@@ -11,14 +11,44 @@ namespace {
 
 using pf::ErrorCode;
 
-TEST(BadInput, AFileCutAnywhereIsAnError) {
+// A file that lacks only its end marker, or what follows its pixels, is whole.
+TEST(BadInput, AFileCutAnywhereIsAnErrorOrHasAllItsPixels) {
   for (const auto& [parser, whole] : sample_files()) {
-    EXPECT_GT(decoded(whole).width(), 0);
+    const Bytes pixels = samples_of(decoded(whole));
     // Nothing shows that a text file's last number is cut.
-    for (std::size_t size = 0; size + (whole.starts_with("P3") ? 2 : 0) < whole.size(); ++size)
-      ASSERT_THROW(decoded(whole.substr(0, size)), pf::Error)
-          << parser << " cut at " << size << " of " << whole.size();
+    for (std::size_t size = 0; size + (whole.starts_with("P3") ? 2 : 0) < whole.size(); ++size) {
+      try {
+        // A WebP's orientation comes last.
+        const std::string cut = whole.substr(0, size);
+        ASSERT_TRUE(samples_of(decoded(cut)) == pixels ||
+                    (parser == "webp" && !warnings_of(cut).empty()))
+            << parser << " cut at " << size << " of " << whole.size();
+      } catch (const pf::Error& error) {
+        ASSERT_TRUE(error.code() == ErrorCode::corrupt_file || size < 32) << error.what();
+      }
+    }
   }
+}
+
+TEST(BadInput, LenientReadingGivesAWarningWhereverPixelsAreMissing) {
+  int read_count = 0;
+  for (const auto& [parser, whole] : sample_files()) {
+    if (whole.starts_with("P3")) continue;
+    const Bytes pixels = samples_of(decoded(whole));
+    for (std::size_t size = 0; size < whole.size(); size += 3) {
+      bool has_warned = false;
+      try {
+        const Bytes read = samples_of(decoded(
+            whole.substr(0, size),
+            {.on_warning = [&](const std::string&) { has_warned = true; }, .lenient = true}));
+        ASSERT_TRUE(has_warned || read == pixels) << parser << " cut at " << size;
+        ++read_count;
+      } catch (const pf::Error& error) {
+        ASSERT_NE(error.code(), ErrorCode::internal) << error.what();
+      }
+    }
+  }
+  EXPECT_GT(read_count, 100);
 }
 
 TEST(BadInput, AMangledFileLoadsOrIsBlamed) {

@@ -12,7 +12,7 @@ namespace {
 Bytes stored_pixels(const std::string& file, int band_rows) {
   pf::detail::Input input(pf::detail::bytes_of(file));
   const pf::LoadOptions options;
-  const auto reader = pf::detail::io::open_file(input, options).reader;
+  const auto reader = pf::detail::io::open_file(input, {}, options).reader;
   pf::Image image(reader->header.width, reader->header.height, reader->header.format);
   pf::detail::io::for_each_band(image, band_rows,
                                 [&](const pf::View& band, int) { reader->read(band); });
@@ -37,6 +37,7 @@ TEST(Bands, RunFileWritesWhatLoadRunAndSaveWould) {
                          "box_blur(90)"};
   const std::array formats{FileFormat::png,  FileFormat::tga, FileFormat::tiff, FileFormat::bmp,
                            FileFormat::jpeg, FileFormat::npy, FileFormat::pfm,  FileFormat::ppm};
+  const pf::LoadOptions loading{.alpha = pf::FileAlpha::keep};
   Random random(9);
   for (std::size_t i = 0; i < 24; ++i) {
     const pf::Image image = noise(random, between(random, 300, 400), between(random, 500, 700),
@@ -46,10 +47,10 @@ TEST(Bands, RunFileWritesWhatLoadRunAndSaveWould) {
               .metadata = pf::Metadata{.resolution = pf::Resolution{72, 72}}});
     const auto pipeline = pf::Pipeline::parse(texts[i % texts.size()]);
     const FileFormat format = formats[i % formats.size()];
-    const pf::RunFileResult result =
-        pf::run_file(pipeline, folder / "in", folder / "out",
-                     {.run = {.threads = between(random, 1, 5)}, .save = {.format = format}});
-    const pf::Image expected = pipeline(pf::load(folder / "in"));
+    const pf::RunFileResult result = pf::run_file(
+        pipeline, folder / "in", folder / "out",
+        {.load = loading, .run = {.threads = between(random, 1, 5)}, .save = {.format = format}});
+    const pf::Image expected = pipeline(pf::load(folder / "in", loading));
     EXPECT_TRUE(read_text(folder / "out") == encoded(expected, format))
         << pipeline.text() << " to " << to_string(format);
     EXPECT_EQ(result.format, expected.format());

@@ -16,7 +16,8 @@ TEST(Formats, LosslessOnesGiveBackWhatTheyCanHoldAtEachEffort) {
   const std::vector<pf::Format> integers{pf::gray8,  pf::graya8,  pf::rgb8,  pf::rgba8,
                                          pf::gray16, pf::graya16, pf::rgb16, pf::rgba16};
   std::vector<pf::Format> all = integers;
-  all.insert(all.end(), {pf::gray16s, pf::rgba16s, pf::graya32f, pf::rgb32f});
+  all.insert(all.end(), {pf::gray16s, pf::rgba16s, pf::graya32f, pf::rgb32f, as_data(pf::rgba16),
+                         as_data(pf::graya32f)});
   const std::vector<std::pair<FileFormat, std::vector<pf::Format>>> cases{
       {FileFormat::png, integers},
       {FileFormat::pam, integers},
@@ -40,7 +41,8 @@ TEST(Formats, LosslessOnesGiveBackWhatTheyCanHoldAtEachEffort) {
         const pf::Image back =
             decoded(file, {.detected_format = &detected, .on_warning = no_warning});
         EXPECT_EQ(detected, file_format);
-        EXPECT_EQ(back.format(), format);
+        const bool is_array = file_format == FileFormat::npy && format.sample != pf::Sample::u8;
+        EXPECT_EQ(back.format(), is_array ? as_data(format) : format);
         EXPECT_TRUE(same_bytes(samples_of(back), samples_of(image)))
             << to_string(file_format) << ' ' << to_string(format);
       }
@@ -76,11 +78,11 @@ TEST(Formats, WhatOneCannotHoldIsAdaptedWithOneWarning) {
   EXPECT_EQ(through(image_of(4, 1, pf::gray16, Shorts{0, 256, 32768, 65535}), FileFormat::bmp),
             (Bytes{0, 1, 128, 255}));
   EXPECT_EQ(through(image_of(2, 1, pf::gray8, Bytes{127, 128}), FileFormat::pbm), (Bytes{0, 255}));
-  ASSERT_EQ(warnings.size(), 4);
+  // Opaque alpha and levels that 8 bits hold are no loss.
+  ASSERT_EQ(warnings.size(), 3);
   EXPECT_TRUE(contains(warnings[0], {"rgba8", "flattened on white"}));
-  EXPECT_TRUE(contains(warnings[1], {"flattened on white", "8 bits"}));
-  EXPECT_TRUE(contains(warnings[2], {"8 bits"}));
-  EXPECT_TRUE(contains(warnings[3], {"black and white"}));
+  EXPECT_TRUE(contains(warnings[1], {"8 bits"}));
+  EXPECT_TRUE(contains(warnings[2], {"black and white"}));
 }
 
 TEST(Formats, OptionsOutOfRangeAreRefused) {
@@ -195,7 +197,9 @@ TEST(Npy, AnArrayKeepsItsValuesInAnyLayout) {
       (std::vector<std::int16_t>{-3, 300}));
   const std::string planes = npy_file("|u1", "1, 2, 1, 5", "abcdeABCDE");
   EXPECT_EQ(samples_of(decoded(planes)), (Bytes{'a', 'A', 'b', 'B', 'c', 'C', 'd', 'D', 'e', 'E'}));
-  EXPECT_TRUE(contains(warnings_of(planes), {"channels first"}));
+  EXPECT_EQ(decoded(planes).format(), as_data(pf::graya8));
+  EXPECT_EQ(warnings_of(planes), "");
+  EXPECT_EQ(samples_of<float>(decoded(npy_file("<u4", "1, 1", little(70000, 4)))), Floats{70000});
 }
 
 TEST(Npy, AnArrayThatIsNoPictureIsRefusedByName) {
@@ -205,7 +209,7 @@ TEST(Npy, AnArrayThatIsNoPictureIsRefusedByName) {
   EXPECT_TRUE(is_refused(npy_file("<c8", "1, 1", "12345678"), "<c8"));
   EXPECT_TRUE(is_refused(npy_file("|u1", "3,", "123"), "shape is (3)"));
   EXPECT_TRUE(is_refused(npy_file("|u1", "5, 5, 5", std::string(125, 'a')), "shape is (5, 5, 5)"));
-  EXPECT_TRUE(is_refused(npy_file("<u4", "1, 1", little(70000, 4)), "70000"));
+  EXPECT_TRUE(is_refused(npy_file("<u4", "1, 1", little(16777217, 4)), "16777217"));
 }
 
 }  // namespace

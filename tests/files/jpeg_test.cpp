@@ -114,10 +114,11 @@ TEST(Jpeg, ScansHaveALimit) {
       encoded(flat_image<std::uint8_t>(64, 64, pf::gray8, 100), FileFormat::jpeg, {.effort = 9});
   // libjpeg writes six for gray.
   const auto with_scans = [&](int count) {
-    const std::size_t last = file.rfind("\xff\xda");
-    std::string longer = file.substr(0, last);
-    for (int i = 5; i < count; ++i) longer.append(file, last, file.size() - 2 - last);
-    return decoded(longer + "\xff\xd9");
+    const std::size_t first = file.find("\xff\xda");
+    const std::string scan = file.substr(first, file.find("\xff\xc4", first) - first);
+    std::string longer = file;
+    for (int i = 6; i < count; ++i) longer.insert(first, scan);
+    return decoded(longer);
   };
   EXPECT_EQ(samples_of(with_scans(500)), Bytes(4096, 100));
   EXPECT_TRUE(refuses([&] { return with_scans(501); }, pf::ErrorCode::limit_exceeded, {"500"}));

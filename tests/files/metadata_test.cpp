@@ -59,14 +59,17 @@ TEST(Orientation, TurnsAJpegFromMemoryAsFromAFileInBothByteOrders) {
   for (int orientation = 5; orientation <= 8; ++orientation) {
     for (const bool is_big_endian : {false, true}) {
       const std::string file = std::string(plain).insert(
-          2, jpeg_segment(0xe1, "Exif\0\0"s + camera_exif(orientation, is_big_endian)) +
-                 jpeg_segment(0xe1, "http://ns.adobe.com/xap/1.0/\0tiff:Orientation=\"6\""s));
+          2,
+          jpeg_segment(0xe1, "Exif\0\0"s + camera_exif(orientation, is_big_endian)) +
+              jpeg_segment(
+                  0xe1, "http://ns.adobe.com/xap/1.0/\0"s +
+                            R"(<a xmlns:t="http://ns.adobe.com/tiff/1.0/" t:Orientation="6"/>)"));
       write_text(folder / "in.jpg", file);
       const pf::Image image = decoded(file);
       EXPECT_EQ(std::pair(image.width(), image.height()), std::pair(8, 16));
       EXPECT_EQ(samples_of(image), samples_of(pf::load(folder / "in.jpg")));
       EXPECT_EQ(image.metadata().resolution, (pf::Resolution{150, 300}));
-      EXPECT_EQ(text_of(image.metadata().xmp), "tiff:Orientation=\"1\"");
+      EXPECT_TRUE(contains(std::string(text_of(image.metadata().xmp)), {"t:Orientation=\"1\""}));
     }
   }
 }
@@ -128,14 +131,14 @@ TEST(Metadata, AProfileIsDroppedWhenItNoLongerFitsTheChannels) {
 }
 
 TEST(Metadata, WhatOneFormatAloneHoldsStaysInThatFormat) {
-  const std::string chunks = png_chunk("gAMA" + big(100000, 4)) + png_chunk("tEXtAuthor\0A model"s);
+  const std::string chunks = png_chunk("gAMA" + big(100000, 4)) + png_chunk("tEXtSource\0A model"s);
   const pf::Image png = decoded(png_file(1, 1, 8, 0, chunks + png_chunk("bKGD\0\0"s), "\0a"s));
   EXPECT_TRUE(contains(encoded(png, FileFormat::png), {chunks}));
   EXPECT_EQ(encoded(png, FileFormat::png).find("bKGD"), std::string::npos);
 
   const std::string bare = encoded(png, FileFormat::jpeg);
   EXPECT_EQ(bare.find("A model"), std::string::npos);
-  const std::string captions = "8BIM\4\4\0\0\0\0\0\2ab"s;
+  const std::string captions = "8BIM\4\4\0\0\0\0\0\x08\x1c\2\x78\0\3abc"s;
   const std::string again = encoded(
       decoded(std::string(bare).insert(
           2, jpeg_segment(0xfe, "A note") +
@@ -149,7 +152,9 @@ TEST(Metadata, WhatIsTooLargeForAJpegGetsAWarning) {
   std::string warnings;
   const pf::Metadata metadata{.exif = blob_of(camera_exif(1, true) + std::string(70000, 'x'))};
   encoded(pf::Image(1, 1, pf::rgb8), FileFormat::jpeg,
-          {.on_warning = [&](const std::string& text) { warnings += text; }, .metadata = metadata});
+          {.on_warning = [&](const std::string& text) { warnings += text; },
+           .metadata = metadata,
+           .keep_metadata = true});
   EXPECT_TRUE(contains(warnings, {"without its EXIF"}));
 }
 

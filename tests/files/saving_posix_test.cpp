@@ -95,7 +95,7 @@ TEST(Saving, StandardOutputIsAppendedToAndNotReplaced) {
 TEST(Saving, AFileWithOnlyANumberIsWrittenAndReadFromItsStart) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::tmpfile(), std::fclose);
   const std::string path = "/proc/self/fd/" + std::to_string(fileno(file.get()));
-  ASSERT_EQ(write(fileno(file.get()), "P5 1 1 255 A and more", 21), 21);
+  ASSERT_EQ(write(fileno(file.get()), "P5 1 1 255 A         ", 21), 21);
   pf::save(pf::invert()(pf::load(path)), path, {.format = FileFormat::pgm});
   EXPECT_EQ(read_text(path), "P5\n1 1\n255\n\xbe");
 }

@@ -105,8 +105,9 @@ TEST(Tiff, SamplesMeanWhatTheFieldsSay) {
   };
   EXPECT_EQ(samples_of(decoded(with_extra(EXTRASAMPLE_ASSOCALPHA))), (Bytes{50, 51}));
   EXPECT_EQ(samples_of(decoded(with_extra(EXTRASAMPLE_UNASSALPHA))), (Bytes{10, 51}));
-  EXPECT_EQ(samples_of(decoded(with_extra(EXTRASAMPLE_UNSPECIFIED))), Bytes{10});
-  EXPECT_TRUE(contains(warnings_of(with_extra(EXTRASAMPLE_UNSPECIFIED)), {"2 channels"}));
+  const pf::Image bands = decoded(with_extra(EXTRASAMPLE_UNSPECIFIED));
+  EXPECT_EQ(bands.format(), as_data(pf::graya8));
+  EXPECT_EQ(samples_of(bands), (Bytes{10, 51}));
 }
 
 TEST(Tiff, WideIntegersKeepTheirValuesIfANarrowerTypeHoldsThem) {
@@ -130,13 +131,6 @@ TEST(Tiff, LabBecomesSrgbAtItsOwnDepth) {
   EXPECT_TRUE(blue[0] < 6 && blue[1] < 6 && blue[2] > 252) << testing::PrintToString(blue);
   for (const int sample : samples_of<std::uint16_t>(lab(16, little(32768, 6))))
     EXPECT_NEAR(sample, 0.4663 * 65535, 30);
-}
-
-TEST(Tiff, ItsCaptionsStayInATiff) {
-  EXPECT_NE(encoded(decoded(one_row(1, 8, 1, 1, "ab", {{TIFFTAG_RICHTIFFIPTC, 0x43545049}})),
-                    FileFormat::tiff)
-                .find("IPTC"),
-            std::string::npos);
 }
 
 TEST(Tiff, OneHugeStripIsReadALineAtATime) {

@@ -3,8 +3,8 @@
 #include "io/metadata/exif.hpp"
 
 #include "fuzz/target.hpp"
+#include "io/metadata/tags.hpp"
 #include "io/metadata/upright.hpp"
-#include "io/tiff/tags.hpp"
 
 void try_input(const std::uint8_t* data, std::size_t size) {
   namespace detail = pixfuse::detail;
@@ -21,8 +21,8 @@ void try_input(const std::uint8_t* data, std::size_t size) {
 
   const auto moved = [](const detail::Blob& from) {
     detail::Input input(detail::bytes_of(from));
-    return io::tiff::exif_block(
-        io::tiff::descriptive_tags(io::Directories(input), [](std::uint64_t) { return true; }));
+    return io::exif_block(
+        io::descriptive_tags(io::Directories(input), [](std::uint64_t) { return true; }));
   };
   const detail::Blob once = moved(exif);
   require(moved(once) == once, "moving the fields again changes nothing");

@@ -38,8 +38,19 @@ void try_input(const std::uint8_t* data, std::size_t size) {
     if (!is_for_this_parser(format)) return;
     if (format == pf::FileFormat::png) mend_png_checksums(file);
     // A copy with no spare bytes, so that the sanitizer sees a read past the end.
-    image = pf::decode(test::blob_of(file),
-                       {.max_pixels = 1 << 16, .max_metadata_bytes = 1 << 16, .threads = 1});
+    const auto bytes = test::blob_of(file);
+    // The size chooses the options, so that a seed is still a plain file.
+    std::int64_t page_count = 0;
+    pf::LoadOptions options{.max_pixels = 1 << 16,
+                            .max_metadata_bytes = 1 << 16,
+                            .threads = 1,
+                            .lenient = size % 2 == 1,
+                            .page_count = &page_count};
+    image = pf::decode(bytes, options);
+    if (page_count > 1) {
+      options.page = page_count - 1;
+      image = pf::decode(bytes, options);
+    }
   } catch (const pf::Error& error) {
     constexpr std::array codes{pf::ErrorCode::corrupt_file, pf::ErrorCode::unsupported_format,
                                pf::ErrorCode::limit_exceeded};

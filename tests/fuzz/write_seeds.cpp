@@ -7,8 +7,21 @@
 int main(int argc, char** argv) try {
   if (argc != 2) return 2;
   std::vector<test::SampleFile> seeds = test::sample_files();
-  for (const bool is_big_endian : {false, true})
+  for (const bool is_big_endian : {false, true}) {
     seeds.push_back({"exif", test::camera_exif(6, is_big_endian)});
+    seeds.push_back({"metadata", test::camera_exif(6, is_big_endian)});
+  }
+  using namespace std::string_literals;
+  const std::string iptc = "\x1c\2\x74\0\3(c)\x1c\2\x5a\0\4Oslo"s;
+  seeds.push_back({"metadata", iptc});
+  seeds.push_back({"metadata", "8BIM\4\4\0\0\0\0\0\x11"s + iptc +
+                                   "\0008BIM\4\x0c\0\0\0\0\0\4\xff\xd8\xff\xd9"s});
+  seeds.push_back({"metadata", R"(<x:xmpmeta xmlns:x="adobe:ns:meta/">
+<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+<r:Description xmlns:e="http://ns.adobe.com/exif/1.0/" xmlns:t="http://ns.adobe.com/tiff/1.0/"
+ xmlns:p="http://ns.adobe.com/xap/1.0/" e:GPSLatitude="1,2N" t:XResolution="200/1">
+<e:PixelXDimension>4</e:PixelXDimension><p:Thumbnails><r:Alt><r:li>/9j/2wBD</r:li></r:Alt>
+</p:Thumbnails></r:Description></r:RDF></x:xmpmeta>)"});
   for (const pf::OperatorInfo& step : pf::operators()) seeds.push_back({"text", step.example});
   seeds.push_back({"text", "box_blur($n, border=constant, value=50%) | threshold(-1.5e2)"});
   for (std::size_t i = 0; i < seeds.size(); ++i)

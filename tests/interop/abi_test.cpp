@@ -142,6 +142,10 @@ FIELD(pxf_load_options, alpha, Int, 8);
 FIELD(pxf_load_options, threads, Int, 12);
 FIELD(pxf_load_options, max_pixels, std::uint64_t, 16);
 FIELD(pxf_load_options, max_metadata_bytes, std::uint64_t, 24);
+FIELD(pxf_load_options, srgb, Int, 32);
+FIELD(pxf_load_options, lenient, Int, 36);
+FIELD(pxf_load_options, page, Int, 40);
+FIELD(pxf_load_options, require_whole, Int, 44);
 
 FIELD(pxf_save_options, struct_size, std::uint32_t, 0);
 FIELD(pxf_save_options, format, Int, 4);
@@ -150,6 +154,8 @@ FIELD(pxf_save_options, effort, Int, 12);
 FIELD(pxf_save_options, subsampling, Int, 16);
 FIELD(pxf_save_options, threads, Int, 20);
 FIELD(pxf_save_options, metadata_from, const pxf_image*, 24);
+FIELD(pxf_save_options, keep_metadata, Int, 32);
+FIELD(pxf_save_options, strip, Int, 36);
 
 constexpr bool count_from(int first, std::initializer_list<int> values) {
   for (const int value : values) {
@@ -170,7 +176,7 @@ static_assert(count_from(10, {PXF_YUV420_BT601_8, PXF_YUV420_BT601_FULL_8, PXF_Y
                               PXF_YUV420_BT709_FULL_8}));
 static_assert(count_from(0x600a, {PXF_YUV420_BT601_10, PXF_YUV420_BT601_FULL_10,
                                   PXF_YUV420_BT709_10, PXF_YUV420_BT709_FULL_10}));
-static_assert(PXF_PACKED_ARGB32 == 6 && PXF_PREMULTIPLIED == 0x100000);
+static_assert(PXF_PACKED_ARGB32 == 6 && PXF_PREMULTIPLIED == 0x100000 && PXF_DATA == 0x200000);
 static_assert(count_from(0,
                          {PXF_OK, PXF_ERROR_INVALID_PIPELINE, PXF_ERROR_INVALID_ARGUMENT,
                           PXF_ERROR_FORMAT_MISMATCH, PXF_ERROR_DEVICE_UNAVAILABLE,
@@ -184,25 +190,26 @@ static_assert(count_from(0, {PXF_DEVICE_AUTO, PXF_DEVICE_CPU}) && PXF_DEVICE_CUD
 static_assert(count_from(0, {PXF_FILE_AUTO, PXF_FILE_PNG, PXF_FILE_JPEG, PXF_FILE_TGA, PXF_FILE_PNM,
                              PXF_FILE_PGM, PXF_FILE_PPM, PXF_FILE_PAM, PXF_FILE_PBM, PXF_FILE_PFM,
                              PXF_FILE_BMP, PXF_FILE_TIFF, PXF_FILE_WEBP, PXF_FILE_NPY}));
-static_assert(count_from(0, {PXF_FILE_ALPHA_AUTO, PXF_FILE_ALPHA_KEEP, PXF_FILE_ALPHA_IGNORE}));
+static_assert(count_from(0, {PXF_FILE_ALPHA_AUTO, PXF_FILE_ALPHA_KEEP, PXF_FILE_ALPHA_IGNORE,
+                             PXF_FILE_ALPHA_DATA}));
 static_assert(count_from(0, {PXF_SUBSAMPLING_420, PXF_SUBSAMPLING_422, PXF_SUBSAMPLING_444}));
 static_assert(count_from(0, {PXF_GL_BOTTOM_FIRST, PXF_GL_TOP_FIRST}));
 static_assert(count_from(0, {PXF_GL_PATH_NONE, PXF_GL_PATH_CUDA, PXF_GL_PATH_PIXEL_BUFFER}));
-static_assert(PXF_EFFORT(9) == 0x109);
+static_assert(PXF_EFFORT(9) == 0x109 && PXF_PAGE(2) == 0x102);
 
 // Programs built for this soname pass these by address, so the soname changes when one grows.
 #if defined(__x86_64__) && defined(__linux__) && defined(__GLIBCXX__)
-static_assert(sizeof(pf::Image) == 344);
+static_assert(sizeof(pf::Image) == 368);
 static_assert(sizeof(pf::BatchItem) == 520);
 static_assert(sizeof(pf::Shape) == 32);
 static_assert(sizeof(pf::View) == 200);
-static_assert(sizeof(pf::Metadata) == 120);
+static_assert(sizeof(pf::Metadata) == 144);
 static_assert(sizeof(pf::RunOptions) == 136);
 static_assert(sizeof(pf::Timing) == 64);
 static_assert(sizeof(pf::StageInfo) == 120);
-static_assert(sizeof(pf::LoadOptions) == 96);
-static_assert(sizeof(pf::SaveOptions) == 200);
-static_assert(sizeof(pf::RunFileOptions) == 440);
+static_assert(sizeof(pf::LoadOptions) == 136);
+static_assert(sizeof(pf::SaveOptions) == 224);
+static_assert(sizeof(pf::RunFileOptions) == 504);
 static_assert(sizeof(pf::RunFileResult) == 40);
 #endif
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdlib>
 #include <thread>
 
@@ -191,20 +192,62 @@ TEST(C, PicturesGoThroughFilesAndMemory) {
   }
 }
 
-TEST(C, MetadataTravelsOnlyWhenAskedTo) {
+TEST(C, MetadataFollowsAnImagesPixels) {
   const TemporaryFolder folder;
-  pf::Image dense(1, 1, pf::gray8);
-  dense.metadata().resolution = {300, 300};
+  pf::Image dense(4, 2, pf::gray8);
+  dense.metadata().resolution = {300, 100};
   const std::string path = folder / "a.tif";
+  const std::string other = folder / "b.png";
   pf::save(dense, path);
   CImage image;
   ASSERT_TRUE(is_ok(pxf_load(path.c_str(), image.out(), nullptr)));
   pxf_save_options saving = PXF_SAVE_OPTIONS_INIT;
-  for (const pxf_image* const source : {image.get(), static_cast<const pxf_image*>(nullptr)}) {
-    saving.metadata_from = source;
-    ASSERT_TRUE(is_ok(pxf_save(image.view(), path.c_str(), &saving)));
-    EXPECT_EQ(pf::load(path).metadata().resolution.has_value(), source != nullptr);
-  }
+  const auto saved = [&](const pxf_view* view) {
+    EXPECT_TRUE(is_ok(pxf_save(view, other.c_str(), &saving)));
+    const auto resolution = pf::load(other).metadata().resolution;
+    return resolution ? std::lround(resolution->x) : 0;
+  };
+  ASSERT_TRUE(is_ok(pxf_apply("invert", image.view())));
+  EXPECT_EQ(saved(image.view()), 300);
+
+  pxf_pipeline* turn = nullptr;
+  ASSERT_TRUE(is_ok(pxf_pipeline_parse("rotate(90)", &turn)));
+  CImage turned;
+  EXPECT_TRUE(is_ok(pxf_run_to_image(turn, image.view(), turned.out(), nullptr)));
+  pxf_pipeline_free(turn);
+  EXPECT_EQ(saved(turned.view()), 100);
+
+  Bytes pixels(8);
+  const pxf_view borrowed = pxf_host_view(pixels.data(), pixels.size(), 4, 2, 0, PXF_GRAY8);
+  EXPECT_EQ(saved(&borrowed), 0);
+  saving.metadata_from = image.get();
+  EXPECT_EQ(saved(&borrowed), 300);
+  EXPECT_EQ(saved(turned.view()), 100);
+  saving.strip = 1;
+  EXPECT_EQ(saved(image.view()), 0);
+}
+
+TEST(C, APageIsChosenAndItsFileIsNotReplacedByIt) {
+  const TemporaryFolder folder;
+  const std::string path = folder / "two.pgm";
+  write_text(path, "P5 1 1 255\nAP5 1 1 255\nB");
+  pxf_load_options loading = PXF_LOAD_OPTIONS_INIT;
+  loading.require_whole = 1;
+  CImage image;
+  EXPECT_EQ(pxf_load(path.c_str(), image.out(), &loading), PXF_ERROR_UNSUPPORTED_FORMAT);
+  loading.page = PXF_PAGE(1);
+  ASSERT_TRUE(is_ok(pxf_load(path.c_str(), image.out(), &loading)));
+  EXPECT_EQ(image.bytes(), Bytes{'B'});
+  EXPECT_EQ(pxf_save(image.view(), path.c_str(), nullptr), PXF_ERROR_UNSUPPORTED_FORMAT);
+  EXPECT_TRUE(contains(pxf_last_error(), {"other pages"}));
+}
+
+TEST(C, PlainDataHasNoAlpha) {
+  std::array<float, 4> flow{3, -2, 3, -2};
+  const pxf_view view = pxf_host_view(flow.data(), sizeof flow, 2, 1, 0, PXF_GRAYA32F | PXF_DATA);
+  ASSERT_TRUE(is_ok(pxf_apply("gaussian_blur(1)", &view)));
+  EXPECT_EQ(flow, (std::array<float, 4>{3, -2, 3, -2}));
+  EXPECT_EQ(pxf_pixel_bytes(PXF_RGBA8 | PXF_DATA | PXF_PREMULTIPLIED), 0);
 }
 
 TEST(C, WarningsGoToTheLog) {

@@ -76,6 +76,15 @@ TEST(OpenCv, WhatCannotBeViewedIsNamed) {
   EXPECT_TRUE(is_refused(cv::Mat(2, 2, CV_8UC4), "rgb8 has 3", pf::Channels::rgb));
 }
 
+TEST(OpenCv, OnlyBytesHaveAlphaUnlessTheChannelsAreNamed) {
+  const cv::Mat flow(5, 5, CV_32FC2, cv::Scalar(3, -2));
+  pf::gaussian_blur(1).run(pf::view(flow), pf::view(flow));
+  EXPECT_EQ(flow.at<cv::Vec2f>(2, 2), cv::Vec2f(3, -2));
+  EXPECT_EQ(pf::view(cv::Mat(2, 2, CV_16UC4), pf::Channels::bgra).format, pf::bgra16);
+  EXPECT_EQ(pf::view(cv::Mat(2, 2, CV_8UC4)).format, pf::bgra8);
+  EXPECT_TRUE(is_data(pf::data_view(cv::Mat(2, 2, CV_8UC4)).format));
+}
+
 // Any build of OpenCV can wrap a GPU's memory that it didn't allocate.
 TEST(OpenCv, ARegionOfAGpuMatTurnsGrayWhereItLies) {
   if (pxf_check_device(PXF_DEVICE_CUDA) != PXF_OK) {

@@ -34,7 +34,7 @@ def output_of(pipeline, picture, options, others):
         for name, other in others.items():
             np.save(f"{folder}/{name}.npy", other)
             words += ["--with", f"{name}={folder}/{name}.npy"]
-        words += ["--device", "cpu", *options]
+        words += ["--device", "cpu", "--channels", "rgba", *options]
         result = subprocess.run(words, input=data.getvalue(), capture_output=True, check=False)
     assert result.returncode == 0, (words, result.stderr)
     return result.stdout

@@ -384,10 +384,10 @@ class Warps(WeightedTest):
         for degrees, size in ((30, (84, 75)), (-100, (57, 78)), (90.5, (46, 72))):
             x, y = places_from(rotation(degrees, (71, 45), size), size)
             exact = sampled(picture, x, y, "linear", "constant")
-            self.check_near(f"rotate({degrees}, border=constant)", picture, exact)
+            self.check_near(f"rotate({degrees})", picture, exact)
         for degrees in (17, 90):
             x, y = places_from(rotation(degrees, (71, 45), (71, 45)), (71, 45))
-            exact = sampled(picture, x, y, "cubic")
+            exact = sampled(picture, x, y, "cubic", "constant")
             self.check_near(f"rotate({degrees}, expand=false, filter=cubic)", picture, exact)
 
     def test_remap_is_near_float64(self):

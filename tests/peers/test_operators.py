@@ -208,11 +208,11 @@ class Combining(OperatorTest):
             theirs = Image.alpha_composite(below, Image.fromarray(picture)).convert("RGB")
             self.check(f"flatten({color})", picture, theirs, 1)
 
-    def test_mask_equals_pillows_putalpha(self):
+    def test_mask_equals_pillows_putalpha_but_clears_what_it_hides(self):
         picture = noise(shape=(256, 256, 3))
         theirs = Image.fromarray(picture)
         theirs.putalpha(Image.fromarray(ACROSS))
-        self.check("mask($other)", picture, theirs, other=ACROSS)
+        self.check("mask($other)", picture, theirs * (ACROSS[..., None] > 0), other=ACROSS)
 
     def test_merge_equals_opencv(self):
         for dtype in SAMPLES:

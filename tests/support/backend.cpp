@@ -6,6 +6,7 @@
 #include <hwy/targets.h>
 
 #include "api/operands.hpp"
+#include "ops/graph.hpp"
 #include "reference/reference.hpp"
 
 namespace test {
@@ -100,9 +101,12 @@ void BackendTest::run(const pf::Pipeline& pipeline, const pf::View& input, const
 
 pf::Image BackendTest::apply(std::string_view text, const pf::Image& input,
                              const pf::RunOptions& options) {
-  const auto pipeline = pf::Pipeline::parse(text);
+  auto pipeline = pf::Pipeline::parse(text);
+  if (input.metadata().has_8_bit_levels) pipeline = pf::detail::on_8_bit_levels(pipeline);
   pf::Image output = image_for(pipeline, input, options);
   run(pipeline, input, output, options);
+  output.metadata().has_8_bit_levels =
+      pf::detail::operands_for_new_image(pipeline, input, options).plan->outcome.has_8_bit_levels;
   return output;
 }
 

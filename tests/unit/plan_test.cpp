@@ -34,7 +34,8 @@ TEST(Plan, AMeasurementIsFusedWithThePerPixelStepsBeforeIt) {
 TEST(Plan, FollowsTheFormatOfANamedInput) {
   const pf::Pipeline pipeline = pf::difference(pf::named_input("b"));
   for (const pf::Format format : {pf::gray8, pf::rgb8, pf::gray8})
-    EXPECT_EQ(pipeline.output_format(pf::gray8, {.inputs = {{"b", {.format = format}}}}), format);
+    EXPECT_EQ(pipeline.output_format(pf::gray8, {.inputs = {{"b", pf::View{.format = format}}}}),
+              format);
 }
 
 TEST(Plan, AResultKeepsTheInputsOrderWhereItCan) {
@@ -46,7 +47,7 @@ TEST(Plan, AResultKeepsTheInputsOrderWhereItCan) {
 
 TEST(Plan, AnyChainOfPerPixelStepsIsOneStage) {
   const pf::RunOptions options{
-      .inputs = {{"other", {.format = pf::gray16}}, {"b", {.format = pf::rgba8}}}};
+      .inputs = {{"other", pf::View{.format = pf::gray16}}, {"b", pf::View{.format = pf::rgba8}}}};
   pf::Pipeline chain = pf::Pipeline::parse("map(v[1, 0] * x) | blend($b) | composite($b, 3, 4)");
   const auto is_map = [](const auto& stages) {
     return stages.size() == 1 && stages[0].skeleton == "map";

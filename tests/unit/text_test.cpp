@@ -212,7 +212,7 @@ TEST(Text, PastItsLimitsItIsRefused) {
   EXPECT_EQ(samples_of(pf::Pipeline::parse(text)(image_of(1, 1, pf::rgb8, Bytes{1, 2, 3}))),
             (Bytes{1, 2, 3}));
   EXPECT_TRUE(is_refused(text + "|invert", {"257 steps", "256"}));
-  EXPECT_TRUE(is_refused(std::string(1 << 20, '('), {"65536"}));
+  EXPECT_TRUE(is_refused(std::string(9 << 20, '('), {"8388608"}));
 }
 
 TEST(Text, MangledTextParsesOrIsRefused) {

@@ -65,4 +65,8 @@ void on_fork_in_child(void (*handler)()) {
   pthread_atfork(nullptr, nullptr, handler);
 }
 
+void around_fork(void (*before)(), void (*after)()) {
+  pthread_atfork(before, after, after);
+}
+
 }  // namespace pixfuse::detail

@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
+#include <cstring>
 #include <utility>
 
 #include "core/descriptor.hpp"
@@ -17,6 +18,8 @@ namespace pixfuse::detail {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr const char* access_list = "system.posix_acl_access";
 
 // Unlike fs::canonical, this also follows a link whose target doesn't exist yet.
 fs::path follow_links(fs::path path) {
@@ -61,13 +64,35 @@ class Draft : public Output {
     [[maybe_unused]] const bool has_group = ::fchown(file_.get(), old.st_uid, old.st_gid) == 0 ||
                                             ::fchown(file_.get(), -1, old.st_gid) == 0;
     ::fchmod(file_.get(), old.st_mode & 0777);
-    constexpr const char* access_list = "system.posix_acl_access";
     Blob list(1 << 16);
     const ssize_t size = ::getxattr(target_.c_str(), access_list, list.data(), list.size());
     if (size > 0) {
       ::fsetxattr(file_.get(), access_list, list.data(), size, 0);
     } else {
       ::fremovexattr(file_.get(), access_list);
+    }
+  }
+
+  void copy_attributes(const std::function<bool(Bytes)>& keeps) {
+    constexpr std::size_t most_bytes = 1 << 16;
+    std::string names(most_bytes, '\0');
+    const ssize_t names_size = ::listxattr(target_.c_str(), names.data(), names.size());
+    if (names_size < 0 && errno != ENOTSUP) fail_access("read its extended attributes");
+    Blob value(names_size > 0 ? most_bytes : 0);
+    for (const char* name = names.data(); name < names.data() + names_size;
+         name += std::strlen(name) + 1) {
+      const std::string_view text = name;
+      // The access list is copied with the permissions. These others vouch for the old bytes.
+      if (text == access_list || text == "security.ima" || text == "security.evm" ||
+          text == "security.capability")
+        continue;
+      const ssize_t size = ::getxattr(target_.c_str(), name, value.data(), value.size());
+      const bool is_done =
+          size >= 0 && (!keeps(bytes_of(value).first(size)) ||
+                        ::fsetxattr(file_.get(), name, value.data(), size, 0) == 0);
+      // The system's policy gives a new file labels of its own, which a user may not change.
+      if (!is_done && !text.starts_with("security.") && !text.starts_with("system."))
+        fail_access(fmt::format("keep its extended attribute {}", printable(text)));
     }
   }
 
@@ -116,7 +141,8 @@ class Draft : public Output {
 
 }  // namespace
 
-void write_file(const fs::path& path, bool sync, const Produce& produce) {
+void write_file(const fs::path& path, bool sync, const Produce& produce,
+                const std::function<bool(Bytes)>& keeps_attribute) {
   std::optional<Descriptor> inherited = Descriptor::inherited(path);
   struct stat old {};
   const bool exists = ::stat(path.c_str(), &old) == 0;
@@ -134,6 +160,8 @@ void write_file(const fs::path& path, bool sync, const Produce& produce) {
   if (exists && ::access(path.c_str(), W_OK) != 0) fail_access("write it");
 
   Draft draft(follow_links(path));
+  // Attributes come first, since the permissions may not let their owner set them.
+  if (exists && keeps_attribute) draft.copy_attributes(keeps_attribute);
   if (exists) draft.take_after(old);
   produce(draft);
   draft.publish(exists && sync);

@@ -19,4 +19,6 @@ void start_worker(const std::function<void()>& work) {
 
 void on_fork_in_child(void (* /*handler*/)()) {}
 
+void around_fork(void (* /*before*/)(), void (* /*after*/)()) {}
+
 }  // namespace pixfuse::detail

@@ -1,9 +1,11 @@
 #include "core/output.hpp"
 
 #include <atomic>
+#include <memory>
 #include <utility>
 
 #include "core/fail.hpp"
+#include "core/input.hpp"
 #include "core/windows/system.hpp"
 
 namespace pixfuse::detail {
@@ -46,6 +48,24 @@ class Draft : public Output {
 
   void reserve(std::uint64_t /*size_bytes*/) override {}
 
+  void copy_streams(const std::function<bool(Bytes)>& keeps) {
+    const std::wstring target = system_name(target_);
+    WIN32_FIND_STREAM_DATA stream{};
+    // It finds none on a file system that has no streams.
+    void* const first = FindFirstStreamW(target.c_str(), FindStreamInfoStandard, &stream, 0);
+    if (first == INVALID_HANDLE_VALUE) return;
+    const std::unique_ptr<void, decltype(&FindClose)> search(first, FindClose);
+    do {
+      if (std::wstring_view(stream.cStreamName) == L"::$DATA") continue;
+      Input old(fs::path(target + stream.cStreamName));
+      const Bytes value = old.window(0, old.size());
+      if (!keeps(value)) continue;
+      const Descriptor copy = open_shared(name_ + stream.cStreamName, GENERIC_WRITE, CREATE_ALWAYS);
+      if (!copy.is_open()) fail_access("keep its alternate streams");
+      copy.write_all(value, 0);
+    } while (FindNextStreamW(first, &stream) != 0);
+  }
+
   void publish(bool sync) {
     if ((sync && FlushFileBuffers(handle_of(file_)) == 0) || !file_.close())
       fail_access("write it");
@@ -71,7 +91,8 @@ class Draft : public Output {
 
 }  // namespace
 
-void write_file(const fs::path& path, bool sync, const Produce& produce) {
+void write_file(const fs::path& path, bool sync, const Produce& produce,
+                const std::function<bool(Bytes)>& keeps_attribute) {
   std::optional<Descriptor> inherited = Descriptor::inherited(path);
   // Opening it to write shows whether it may be replaced.
   Descriptor old = inherited ? std::move(*inherited)
@@ -93,6 +114,7 @@ void write_file(const fs::path& path, bool sync, const Produce& produce) {
   });
   Draft draft(real.empty() ? path : fs::path(real), exists ? permissions_of(old) : Blob());
   old.close();
+  if (exists && keeps_attribute) draft.copy_streams(keeps_attribute);
   produce(draft);
   draft.publish(exists && sync);
 }

@@ -84,6 +84,7 @@ struct Arguments {
     struct Warp {
       math::Mapping mapping;
       Plane maps[2];
+      int fill[4];
     } warp;
 
     /// Down, and then across, as `tables` has them.

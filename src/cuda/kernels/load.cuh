@@ -38,17 +38,33 @@ PIXFUSE_INLINE Pixel<Source> read_pixel(const Arguments& args, int x, int y) {
   }
 }
 
-/// The work pixel at a column and a row that `border_index` gave.
+/// The pixel of a constant border whose slots differ.
+template <class Work>
+PIXFUSE_INLINE Pixel<Work> fill_pixel(const int* fill) {
+  Pixel<Work> pixel;
+  PIXFUSE_UNROLL
+  for (int s = 0; s < Work::slots; ++s)
+    pixel.slot[s] = math::from_bits<typename Work::Sample>(fill[s]);
+  return pixel;
+}
+
+/// The work pixel at a column and a row that `border_index` gave, or `constant` past the edge.
 template <class Spec>
-PIXFUSE_INLINE Pixel<typename Spec::Work> load_pixel(const Arguments& args, int x, int y) {
+PIXFUSE_INLINE Pixel<typename Spec::Work> load_pixel(const Arguments& args, int x, int y,
+                                                     const Pixel<typename Spec::Work>& constant) {
   using Work = typename Spec::Work;
-  const Pixel<Work> constant = flat_pixel<Work>(args.border_value);
   Pixel<Work> pixel = transform<typename Spec::Load, Work>(
       args, read_pixel<typename Spec::Source>(args, greater(x, 0), greater(y, 0)));
   PIXFUSE_UNROLL
   for (int s = 0; s < Work::slots; ++s)
     pixel.slot[s] = select((x | y) < 0, constant.slot[s], pixel.slot[s]);
   return pixel;
+}
+
+/// The same, where the constant is the border's value in every slot.
+template <class Spec>
+PIXFUSE_INLINE Pixel<typename Spec::Work> load_pixel(const Arguments& args, int x, int y) {
+  return load_pixel<Spec>(args, x, y, flat_pixel<typename Spec::Work>(args.border_value));
 }
 
 /// A run on its way from memory. Nothing waits for the loads before `finish`, so a thread can have

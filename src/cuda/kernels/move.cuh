@@ -52,13 +52,7 @@ PIXFUSE_INLINE void pad(const Arguments& args) {
     for (int i = 0; i < Spec::rows; ++i) {
       const int y = math::border_index(top + i, args.height, args.border);
       runs[i] = Runs::of([&](int p) {
-        Pixel<Work> pixel = load_pixel<Spec>(args, columns[p], y);
-        PIXFUSE_UNROLL
-        for (int s = 0; s < Work::slots; ++s)
-          pixel.slot[s] = select(
-              (columns[p] | y) < 0,
-              math::from_bits<typename Work::Sample>(args.filter.padding.fill[s]), pixel.slot[s]);
-        return pixel;
+        return load_pixel<Spec>(args, columns[p], y, fill_pixel<Work>(args.filter.padding.fill));
       });
     }
   });

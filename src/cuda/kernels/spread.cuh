@@ -157,6 +157,8 @@ PIXFUSE_INLINE void spread_convolve(const Arguments& args) {
         sums[s] = How::add(sums[s], weight, How::term(pixel.slot[s]), 0);
     }
   }
+  PIXFUSE_UNROLL
+  for (int s = 0; s < Work::slots; ++s) sums[s] = How::within_an_int(sums[s], args.scaling);
   Pixel<typename Spec::Result> result;
   How::template samples<typename Spec::Result::Sample>(sums, Work::slots, -1, args.scaling,
                                                        result.slot);
@@ -185,8 +187,7 @@ PIXFUSE_INLINE void spread_bilateral(const Arguments& args) {
   };
   float centre[Work::slots];
   read(0, centre);
-  math::BilateralSums<(Work::slots > 2 ? 3 : 1), Work::slots % 2 == 0, (Spec::weight_slot >= 0)>
-      sums{};
+  math::BilateralSums<Spec::colors, (Spec::colors < Work::slots), (Spec::weight_slot >= 0)> sums{};
   PIXFUSE_UNROLL_BY(4)
   for (int i = 0; i < args.filter.spread.count; ++i) {
     const int* const tap = args.tables[0] + 3 * i;

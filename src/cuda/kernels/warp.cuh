@@ -114,7 +114,7 @@ class Warper {
     } else if (args.border == math::Edge::constant &&
                (left <= -taps || top <= -taps || left >= args.width || top >= args.height) &&
                (taps == 1 || (sizeof(T) == 1 && Spec::weight_slot < 0))) {
-      return flat_pixel<Work>(args.border_value);
+      return fill_pixel<Work>(args.filter.warp.fill);
     } else {
       int columns[taps];
       PIXFUSE_UNROLL
@@ -124,7 +124,9 @@ class Warper {
       for (int row = 0; row < taps; ++row) {
         const int shown = math::border_index(top + row, args.height, args.border);
         PIXFUSE_UNROLL
-        for (int i = 0; i < taps; ++i) pixels[row][i] = load_pixel<Spec>(args, columns[i], shown);
+        for (int i = 0; i < taps; ++i)
+          pixels[row][i] =
+              load_pixel<Spec>(args, columns[i], shown, fill_pixel<Work>(args.filter.warp.fill));
       }
     }
     if constexpr (taps == 1) {

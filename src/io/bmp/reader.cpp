@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdlib>
+#include <ranges>
 #include <vector>
 
 #include "io/bmp/bmp.hpp"
@@ -26,14 +27,43 @@ class BmpReader : public Reader {
     } else {
       // Some also leave out the last row's padding, and count the file's size without it.
       const std::uint64_t last_row = field(at::file_bytes) <= input.size() ? row_bytes() : stride();
-      if (position + stride() * (header.height - 1) + last_row > input.size()) fail_truncated();
+      if (position + stride() * (header.height - 1) + last_row > input.size()) note_truncation();
     }
     if (bits_ == 24) header.format = bgr8;
     if (bits_ == 16 || bits_ == 32) read_masks();
-    read_metadata();
+    tolerate([&] { read_metadata(); });
+    note_losses();
   }
 
  private:
+  void note_losses() const {
+    const auto is_own_level = [&](std::size_t index) { return palette_[index][0] == index; };
+    const bool is_ramp =
+        bits_ == 8 && header.format == gray8 &&
+        std::ranges::all_of(std::views::iota(std::size_t{0}, palette_count_), is_own_level);
+    // Black and white are told apart in any format.
+    const bool is_bilevel = bits_ == 1 && header.format == gray8 &&
+                            (palette_[0][0] ^ palette_[1][0]) == 255 && palette_[0][0] % 255 == 0;
+    if (bits_ <= 8 && !is_ramp && !is_bilevel) note_loss("its palette");
+    if (header.format.sample != Sample::u8) note_loss("its samples' bits past 8");
+    constexpr std::uint32_t linked_profile = 0x4c494e4b;
+    const std::uint32_t space = field(at::color_space);
+    // The chromaticities follow the colour space, which is 0 if they count.
+    if (space == linked_profile || (space == 0 && field(at::color_space + 4) != 0))
+      note_metadata_loss("its colour space");
+    if (field(at::file_bytes) > position)
+      note_trailer(std::max<std::uint64_t>(field(at::file_bytes), end_of_parts()));
+  }
+
+  // Writers leave the profile and the rows' padding out of the file's stated size.
+  [[nodiscard]] std::uint64_t end_of_parts() const {
+    const std::uint64_t profile_end =
+        std::uint64_t{at::info} + field(at::profile_offset) + field(at::profile_bytes);
+    return std::max(profile_end, is_run_length() ? 0 : position + stride() * header.height);
+  }
+
+  [[nodiscard]] bool has_independent_rows() const override { return !is_run_length(); }
+
   // 0 if this version of the header lacks it.
   [[nodiscard]] std::uint32_t field(unsigned offset, unsigned size = 4) const {
     return little_at(bytes_of(header_), offset, size);
@@ -88,6 +118,7 @@ class BmpReader : public Reader {
     if (field(at::pixel_offset) >= header_.size())
       count = std::min(count, (field(at::pixel_offset) - header_.size()) / entry_bytes);
     if (count == 0) fail_damaged("it has no palette");
+    palette_count_ = count;
     const Bytes entries = bytes_at(header_.size(), count * entry_bytes);
     for (std::size_t i = 0; i < count; ++i)
       std::reverse_copy(&entries[i * entry_bytes], &entries[i * entry_bytes] + 3,
@@ -122,7 +153,7 @@ class BmpReader : public Reader {
 
   [[nodiscard]] bool is_spare_byte_ever_set() const {
     for (std::int32_t y = 0; y < header.height; ++y) {
-      if (has_last_byte_set(bytes_at(position + y * stride(), row_bytes()), 4)) return true;
+      if (has_last_byte_set(input.window(position + y * stride(), row_bytes()), 4)) return true;
     }
     return false;
   }
@@ -212,6 +243,7 @@ class BmpReader : public Reader {
   unsigned bits_ = 0;
   std::uint32_t compression_ = none;
   Palette palette_{};
+  std::size_t palette_count_ = 0;
   Masks masks_{};
   bool is_whole_bytes_ = false;
 

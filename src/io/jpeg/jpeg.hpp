@@ -23,6 +23,8 @@ inline constexpr int profile_marker = JPEG_APP0 + 2;
 inline constexpr int photoshop_marker = JPEG_APP0 + 13;
 inline constexpr std::string_view xmp_prefix{"http://ns.adobe.com/xap/1.0/\0", 29};
 
+inline constexpr std::string_view photoshop_prefix{"Photoshop 3.0\0", 14};
+
 /// Owns libjpeg's state, and turns its failures into exceptions.
 template <class State>
 class Library {
@@ -59,6 +61,9 @@ class Library {
   }
 
   State state{};
+  /// Whether libjpeg may go on where it has to make up pixels, and whether it has had to.
+  bool is_lenient = false;
+  bool has_made_up_pixels = false;
 
  private:
   template <class Any>
@@ -75,8 +80,10 @@ class Library {
     const int code = common->err->msg_code;
     if (level >= 0) return;
     if (code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE || code == JWRN_ARITH_BAD_CODE ||
-        code == JWRN_MUST_RESYNC)
-      of(common).escape();
+        code == JWRN_MUST_RESYNC) {
+      if (!of(common).is_lenient) of(common).escape();
+      of(common).has_made_up_pixels = true;
+    }
     if (code == JWRN_EXTRANEOUS_DATA) ++common->err->num_warnings;
   }
 

@@ -1,62 +1,36 @@
 #include <algorithm>
 #include <bit>
-#include <map>
 #include <optional>
 
 #include "cpu/thread_pool.hpp"
 #include "io/codec.hpp"
+#include "io/color/inks.hpp"
 #include "io/jpeg/jpeg.hpp"
 #include "io/jpeg/scan.hpp"
-#include "io/metadata/exif.hpp"
-#include "io/metadata/native.hpp"
-#include "io/metadata/profile.hpp"
+#include "io/jpeg/segments.hpp"
 #include "io/metadata/resolution.hpp"
 
 namespace pixfuse::detail::io {
 namespace jpeg {
 namespace {
 
-using namespace std::string_view_literals;
-
-// Photoshop's segment with only its IPTC captions. The rest, such as a thumbnail, would go out of
-// date.
-Blob captions_in(Bytes segment) {
-  constexpr std::string_view prefix = "Photoshop 3.0\0"sv;
-  if (!starts_with(segment, prefix)) return {};
-  for (Bytes rest = segment.subspan(prefix.size()); starts_with(rest, "8BIM");) {
-    const std::uint64_t size_at = 6 + (big_at(rest, 6, 1) + 2) / 2 * 2;
-    const std::uint64_t end = size_at + 4 + (std::uint64_t{big_at(rest, size_at, 4)} + 1) / 2 * 2;
-    if (end > rest.size() + 1) break;
-    const Bytes resource = rest.first(std::min<std::uint64_t>(end, rest.size()));
-    if (big_at(resource, 4, 2) == 0x404) {
-      Blob captions = blob_of(bytes_of(prefix));
-      append(captions, resource);
-      return captions;
-    }
-    rest = rest.subspan(resource.size());
-  }
-  return {};
-}
-
-class JpegReader : public Reader {
+class JpegReader : public SegmentReader {
  public:
-  JpegReader(Input& file, const LoadOptions& chosen) : Reader("JPEG", file, chosen) {
+  JpegReader(Input& file, const LoadOptions& chosen) : SegmentReader(file, chosen) {
     connect_source();
     progress_.progress_monitor = [](j_common_ptr state) {
-      Decoder::in_callback(reinterpret_cast<j_decompress_ptr>(state), &JpegReader::limit_scans);
+      Decoder::in_callback(reinterpret_cast<j_decompress_ptr>(state), &JpegReader::watch_scans);
     };
+    library_.is_lenient = options.lenient;
     library_.call([&] {
       jpeg_create_decompress(&state_);
       state_.src = &source_;
       state_.progress = &progress_;
-      for (const int marker : {exif_marker, profile_marker, photoshop_marker, JPEG_COM}) {
-        jpeg_set_marker_processor(&state_, marker, [](j_decompress_ptr state) -> boolean {
-          Decoder::in_callback(state, &JpegReader::read_segment);
-          return TRUE;
-        });
-      }
       jpeg_read_header(&state_, TRUE);
     });
+    reclaim();
+    // A cut within a segment between scans would otherwise lose the scans before it.
+    if (options.lenient) readable_end_ = walk_to_end(input, position).end;
     set_size(state_.image_width, state_.image_height);
     // Huffman coding spends a bit on each block of 64 pixels.
     require_bytes_for(std::uint64_t{state_.image_width} * state_.image_height,
@@ -67,10 +41,11 @@ class JpegReader : public Reader {
     header.format = space == JCS_GRAYSCALE ? gray8 : rgb8;
     // Several scans are all decoded before the first row.
     has_several_scans_ = jpeg_has_multiple_scans(&state_) != 0;
-    collect_metadata();
+    note_coding();
     if (space == JCS_CMYK) {
+      note_loss("its CMYK colours");
       inks_.resize(std::size_t{4} * header.width);
-      if (converter_.emplace(header.metadata.icc_profile, Sample::u8).has_ignored_profile())
+      if (ink_converter_.emplace(header.metadata.icc_profile, Sample::u8).has_ignored_profile())
         warn(InkConverter::ignored_profile);
     }
   }
@@ -86,73 +61,78 @@ class JpegReader : public Reader {
       return TRUE;
     };
     source_.skip_input_data = [](j_decompress_ptr state, long count) {
-      jpeg_source_mgr& source = *state->src;
+      jpeg_source_mgr& manager = *state->src;
       while (count > 0) {
-        if (source.bytes_in_buffer == 0) source.fill_input_buffer(state);
-        const std::size_t step = std::min<std::size_t>(count, source.bytes_in_buffer);
-        source.next_input_byte += step;
-        source.bytes_in_buffer -= step;
+        if (manager.bytes_in_buffer == 0) manager.fill_input_buffer(state);
+        const std::size_t step = std::min<std::size_t>(count, manager.bytes_in_buffer);
+        manager.next_input_byte += step;
+        manager.bytes_in_buffer -= step;
         count -= static_cast<long>(step);
       }
     };
   }
 
   // A scan of a few bytes can cost a pass over the whole picture. Encoders write about ten.
-  void limit_scans() const {
+  void watch_scans() {
     constexpr int most_scans = 500;
-    if (state_.input_scan_number <= most_scans) return;
-    fail(ErrorCode::limit_exceeded, "the JPEG file has more scans than the limit of {}",
-         most_scans);
+    if (state_.input_scan_number > most_scans)
+      fail(ErrorCode::limit_exceeded, "the JPEG file has more scans than the limit of {}",
+           most_scans);
+    if (!has_several_scans_ || tail_ || state_.input_iMCU_row < state_.total_iMCU_rows ||
+        !has_every_scan())
+      return;
+    // libjpeg is told that the file ends here, since what follows needn't be an end marker.
+    tail_ = decoded_end();
+    state_.unread_marker = JPEG_EOI;
+  }
+
+  [[nodiscard]] std::span<const jpeg_component_info> components() const {
+    return {state_.comp_info, static_cast<std::size_t>(state_.num_components)};
+  }
+
+  [[nodiscard]] bool has_every_component() const {
+    return std::ranges::all_of(
+        components(), [](const jpeg_component_info& part) { return part.quant_table != nullptr; });
+  }
+
+  // Whether the scans so far give every bit of every coefficient.
+  [[nodiscard]] bool has_every_scan() const {
+    if (state_.progressive_mode == 0) return has_every_component();
+    return std::ranges::all_of(
+        std::span(state_.coef_bits, state_.num_components),
+        [](const auto& lacking) { return std::ranges::count(lacking, 0) == DCTSIZE2; });
+  }
+
+  // libjpeg reads a few bytes ahead, and stops after a marker.
+  [[nodiscard]] std::uint64_t decoded_end() const {
+    if (has_passed_end_) return position;
+    return position - source_.bytes_in_buffer - (state_.unread_marker != 0 ? 2 : 0);
   }
 
   void refill() {
-    const Bytes bytes = input.at_least(position, 1);
-    if (bytes.empty()) fail_truncated();
+    Bytes bytes = position < readable_end_ ? input.at_least(position, 1) : Bytes();
+    bytes = bytes.first(
+        std::min<std::uint64_t>(bytes.size(), readable_end_ - std::min(position, readable_end_)));
+    if (late_height && position == late_height->offset) {
+      bytes = late_height->bytes;
+    } else if (late_height && position < late_height->offset) {
+      bytes = bytes.first(std::min<std::uint64_t>(bytes.size(), late_height->offset - position));
+    }
+    position += bytes.size();
+    if (bytes.empty()) {
+      // Phones and webcams leave the end marker out. If more than that is missing, it shows later.
+      static constexpr std::array<std::uint8_t, 2> end_marker{0xff, JPEG_EOI};
+      if (state_.input_scan_number == 0 || std::exchange(has_passed_end_, true)) fail_truncated();
+      bytes = end_marker;
+    }
     source_.next_input_byte = bytes.data();
     source_.bytes_in_buffer = bytes.size();
-    position += bytes.size();
   }
 
   // Takes back the bytes that libjpeg has yet to read, so that the input can be used for others.
   void reclaim() { position -= std::exchange(source_.bytes_in_buffer, 0); }
 
-  void read_segment() {
-    reclaim();
-    const std::uint32_t size = std::max(2U, big_at(bytes_at(position, 2), 0, 2)) - 2;
-    const std::uint64_t offset = position + 2;
-    const Bytes data = bytes_at(offset, size);
-    position = offset + size;
-    if (state_.input_scan_number > 0) return;
-    count_metadata(size + NativeBlocks::overhead_bytes);
-
-    const int marker = state_.unread_marker;
-    if (marker == exif_marker && starts_with(data, exif_prefix.substr(0, 5)) &&
-        size > exif_prefix.size()) {
-      set_exif(data.subspan(exif_prefix.size()));
-    } else if (marker == exif_marker && starts_with(data, xmp_prefix)) {
-      header.metadata.xmp = blob_of(data.subspan(xmp_prefix.size()));
-    } else if (marker == profile_marker && starts_with(data, "ICC_PROFILE\0"sv) && size >= 14) {
-      profile_parts_.emplace(data[12], blob_of(data.subspan(14)));
-      profile_part_count_ = data[13];
-    } else if (marker == profile_marker && starts_with(data, "MPF\0"sv)) {
-      picture_list_ = blob_of(data.subspan(4));
-      picture_list_offset_ = offset + 4;
-    } else if (marker == JPEG_COM || marker == photoshop_marker ||
-               starts_with(data, "http://ns.adobe.com/xmp/extension/")) {
-      Blob kept = marker == photoshop_marker ? captions_in(data) : blob_of(data);
-      if (!kept.empty())
-        native_.blocks.push_back({static_cast<std::uint32_t>(marker), std::move(kept)});
-    }
-  }
-
-  void collect_metadata() {
-    reclaim();
-    if (profile_parts_.size() < profile_part_count_) {
-      warn("a part of the file's ICC profile is missing, so it was not read");
-    } else {
-      for (const auto& [number, part] : profile_parts_)
-        append(header.metadata.icc_profile, bytes_of(part));
-    }
+  void note_coding() {
     if (state_.saw_JFIF_marker != 0) {
       const int unit = state_.density_unit;
       header.metadata.resolution = resolution_from(state_.X_density, state_.Y_density,
@@ -160,38 +140,26 @@ class JpegReader : public Reader {
                                                    : unit == 2 ? Unit::centimetre
                                                                : Unit::none);
     }
-    native_.move_to(header.metadata);
-    if (has_more_pictures()) warn_of_more_pictures();
-  }
-
-  // Cameras also list previews there, and phones list maps of gain and depth.
-  [[nodiscard]] bool has_more_pictures() const {
-    Input list(bytes_of(picture_list_));
-    const Directories directories(list);
-    const Field* const field = directories.first().find(0xb002);
-    const Bytes entries = field == nullptr ? Bytes() : directories.value(*field);
-    constexpr std::size_t entry_bytes = 16;
-    for (std::size_t at = entry_bytes; at + entry_bytes <= entries.size(); at += entry_bytes) {
-      const std::uint64_t kind = number_at(entries, at, 4, directories.order()) >> 16 & 0xff;
-      const std::uint64_t offset =
-          picture_list_offset_ + number_at(entries, at + 8, 4, directories.order());
-      const std::string_view start = text_of(input.window(offset, 1 << 12));
-      const bool is_map = std::ranges::any_of(
-          std::array{"hdrgm", "ts:21496", ":aux:"},
-          [&](const char* mark) { return start.find(mark) != std::string_view::npos; });
-      constexpr unsigned undefined = 0;
-      constexpr unsigned frame = 2;
-      if ((kind == undefined || kind == frame) && start.starts_with("\xff\xd8") && !is_map)
-        return true;
+    JpegCoding coding{{},
+                      state_.progressive_mode != 0,
+                      state_.jpeg_color_space == JCS_RGB,
+                      state_.restart_interval};
+    for (const jpeg_component_info& part : components()) {
+      const JQUANT_TBL* const table =
+          part.quant_tbl_no < NUM_QUANT_TBLS ? state_.quant_tbl_ptrs[part.quant_tbl_no] : nullptr;
+      if (table == nullptr)
+        return note_loss("its quantisation tables, which come between its scans");
+      coding.components.push_back(
+          {part.h_samp_factor, part.v_samp_factor, std::to_array(table->quantval)});
     }
-    return false;
+    source->coding.jpeg = std::move(coding);
   }
 
   int reduce(int most, int threads) override {
     constexpr std::int64_t least_shared_pixels = 1 << 20;
     constexpr std::uint64_t most_copied_bytes = 1 << 28;
     reclaim();
-    is_shared_ = threads > 1 && !converter_ && !has_several_scans_ &&
+    is_shared_ = threads > 1 && !ink_converter_ && !options.lenient && !has_several_scans_ &&
                  std::int64_t{header.width} * header.height >= least_shared_pixels &&
                  input.size() <= most_copied_bytes && header.height >= 64;
     state_.scale_num = 1;
@@ -212,7 +180,7 @@ class JpegReader : public Reader {
     if (is_shared_) return {input.size(), "a JPEG is copied for a second thread"};
     if (!has_several_scans_) return {};
     std::uint64_t blocks = 0;
-    for (const jpeg_component_info& part : std::span(state_.comp_info, state_.num_components))
+    for (const jpeg_component_info& part : components())
       blocks += std::uint64_t{part.width_in_blocks} * part.height_in_blocks;
     return {blocks * sizeof(JBLOCK), "a progressive JPEG is decoded whole"};
   }
@@ -242,18 +210,23 @@ class JpegReader : public Reader {
   }
 
   void read_scanlines(const View& band, std::int32_t top) {
-    library_.call([&] {
-      if (state_.output_scanline == 0) {
-        state_.err->num_warnings = 0;
-        jpeg_start_decompress(&state_);
-        if (top > 0) jpeg_skip_scanlines(&state_, top);
-      }
-      for (std::int32_t y = 0; y < band.height; ++y) {
-        JSAMPROW row = converter_ ? inks_.data() : row_of(band, y);
-        jpeg_read_scanlines(&state_, &row, 1);
-        if (converter_) convert_inks(row_of(band, y));
-      }
-    });
+    try {
+      library_.call([&] {
+        if (state_.output_scanline == 0) {
+          state_.err->num_warnings = 0;
+          jpeg_start_decompress(&state_);
+          if (top > 0) jpeg_skip_scanlines(&state_, top);
+        }
+        for (std::int32_t y = 0; y < band.height; ++y) {
+          JSAMPROW row = ink_converter_ ? inks_.data() : row_of(band, y);
+          jpeg_read_scanlines(&state_, &row, 1);
+          if (ink_converter_) convert_inks(row_of(band, y));
+        }
+      });
+    } catch (const Error& error) {
+      if (has_passed_end_ && error.code() == ErrorCode::corrupt_file) fail_truncated();
+      throw;
+    }
   }
 
   // Adobe's files, which are nearly all there are, store the inks inverted.
@@ -261,43 +234,39 @@ class JpegReader : public Reader {
     if (state_.saw_Adobe_marker != 0) {
       for (std::uint8_t& ink : inks_) ink = 255 - ink;
     }
-    converter_->convert(inks_.data(), rgb, header.width);
+    ink_converter_->convert(inks_.data(), rgb, header.width);
   }
 
-  void finish() override {
-    library_.call([&] { jpeg_finish_decompress(&state_); });
-    // Some cameras pad their files so, but it is also the only trace that most damage leaves.
+  void check_end() override {
+    // An arithmetic decoder takes the file's end for zeros, and says nothing.
+    const bool lacks_scans = has_several_scans_ && !has_every_scan();
+    if (has_passed_end_ && (lacks_scans || state_.arith_code != 0 || library_.has_made_up_pixels))
+      fail_truncated();
+    if (library_.has_made_up_pixels) fail_damaged("parts of its picture are missing");
+    if (lacks_scans && !has_every_component()) fail_damaged("a component has no scan");
     if (state_.err->num_warnings > 0)
-      warn("the JPEG file has bytes to spare after a scan, so its picture may be damaged");
-    reclaim();
-    warn_of_video_from(position);
+      note_damage("the JPEG file has bytes to spare within a scan, so its picture may be damaged");
+    // A file with fewer scans than it could have has been read to its end marker.
+    check_tail(tail_ ? *tail_ : decoded_end() - (lacks_scans ? 2 : 0));
   }
 
   Bytes as_plain_jpeg() override {
     constexpr std::uint64_t most_bytes = 1 << 30;
     const J_COLOR_SPACE space = state_.jpeg_color_space;
     // Some cameras leave out the codes, which libjpeg then supplies.
-    if (has_several_scans_ || state_.arith_code != 0 || state_.dc_huff_tbl_ptrs[0] == nullptr ||
-        (space != JCS_YCbCr && space != JCS_GRAYSCALE) || input.size() > most_bytes)
+    if (has_several_scans_ || options.lenient || state_.arith_code != 0 ||
+        state_.dc_huff_tbl_ptrs[0] == nullptr || (space != JCS_YCbCr && space != JCS_GRAYSCALE) ||
+        input.size() > most_bytes)
       return {};
     reclaim();
     const Bytes file = input.window(0, input.size());
-    end_ = end_after_scan(file, position).value_or(0);
-    return file.first(end_);
+    plain_end_ = end_after_scan(file, position).value_or(0);
+    return file.first(plain_end_);
   }
 
-  void finish_plain_jpeg() override { warn_of_video_from(end_); }
-
-  // Phones put one after a motion photo.
-  void warn_of_video_from(std::uint64_t end) const {
-    constexpr std::size_t step = 1 << 16;
-    for (std::uint64_t at = end; at < input.size(); at += step) {
-      const std::string_view text = text_of(input.window(at, step + 8));
-      for (const char* const brand : {"ftypmp4", "ftypiso", "ftypqt "}) {
-        if (text.find(brand) != std::string_view::npos)
-          return warn("the file has a video after its picture, which was not read");
-      }
-    }
+  void skip_plain_jpeg() override {
+    state_.err->num_warnings = 0;
+    tail_ = plain_end_ - 2;
   }
 
   Decoder library_{this};
@@ -305,16 +274,13 @@ class JpegReader : public Reader {
   jpeg_source_mgr source_{};
   jpeg_progress_mgr progress_{};
 
-  std::map<int, Blob> profile_parts_;
-  std::size_t profile_part_count_ = 0;
-  Blob picture_list_;
-  std::uint64_t picture_list_offset_ = 0;
-  NativeBlocks native_{FileFormat::jpeg};
-
-  std::size_t end_ = 0;  // Of the picture's bytes, if `as_plain_jpeg` has found it.
+  std::uint64_t readable_end_ = UINT64_MAX;
+  bool has_passed_end_ = false;
+  std::optional<std::uint64_t> tail_;  // Where the last scan's data ends, if that is known early.
+  std::size_t plain_end_ = 0;          // Of the picture's bytes, if `as_plain_jpeg` has found it.
   bool has_several_scans_ = false;
   bool is_shared_ = false;  // Between two threads.
-  std::optional<InkConverter> converter_;
+  std::optional<InkConverter> ink_converter_;
   std::vector<std::uint8_t> inks_;
 };
 
@@ -330,6 +296,7 @@ constexpr Codec jpeg_codec{
     .stored_format = [](Format picture) { return has_color(picture) ? rgb8 : gray8; },
     .open_writer = jpeg::open_writer,
     .writer_need = jpeg::writer_need,
+    .holds_exif = true,
 };
 
 }  // namespace pixfuse::detail::io

@@ -4,6 +4,7 @@
 #include "io/jpeg/scan.hpp"
 #include "io/metadata/exif.hpp"
 #include "io/metadata/native.hpp"
+#include "io/metadata/photoshop.hpp"
 #include "io/metadata/resolution.hpp"
 
 namespace pixfuse::detail::io::jpeg {
@@ -69,6 +70,7 @@ class JpegWriter : public Writer {
     if (is_whole_) return;
     library_.call([&] { jpeg_finish_compress(&state_); });
     flush();
+    if (to.described_by != nullptr) to.output.write(bytes_of(to.described_by->trailer));
   }
 
  private:
@@ -89,11 +91,38 @@ class JpegWriter : public Writer {
     jpeg_set_quality(&state_, to.options.quality.value_or(default_quality), TRUE);
     if (has_color(to.format)) {
       state_.comp_info[0].h_samp_factor = to.options.subsampling == Subsampling::yuv444 ? 1 : 2;
-      state_.comp_info[0].v_samp_factor = to.options.subsampling == Subsampling::yuv420 ? 2 : 1;
+      state_.comp_info[0].v_samp_factor = to.options.subsampling >= Subsampling::yuv420 ? 2 : 1;
     }
+    if (to.original != nullptr && to.original->coding.jpeg) take_after(*to.original->coding.jpeg);
     const int effort = to.options.effort.value_or(0);
     if (effort > 0) state_.optimize_coding = TRUE;
     if (effort >= least_progressive_effort) jpeg_simple_progression(&state_);
+  }
+
+  // What the options don't choose is as the original has it.
+  void take_after(const JpegCoding& coding) {
+    const bool keeps_components = std::ssize(coding.components) == state_.num_components;
+    const bool keeps_sampling =
+        keeps_components && to.options.subsampling == Subsampling::automatic;
+    if (coding.is_rgb && keeps_sampling) jpeg_set_colorspace(&state_, JCS_RGB);
+    state_.restart_interval = coding.restart_interval;
+    int tables = 0;
+    for (int c = 0; c < (keeps_components ? state_.num_components : 1); ++c) {
+      const JpegCoding::Component& own = coding.components[c];
+      jpeg_component_info& part = state_.comp_info[c];
+      if (keeps_sampling) {
+        part.h_samp_factor = own.across;
+        part.v_samp_factor = own.down;
+      }
+      if (to.options.quality) continue;
+      // Cb and Cr usually share a table.
+      if (c != 2 || own.steps != coding.components[1].steps) {
+        std::array<unsigned, DCTSIZE2> steps{};
+        std::ranges::copy(own.steps, steps.begin());
+        jpeg_add_quant_table(&state_, tables++, steps.data(), 100, FALSE);
+      }
+      part.quant_tbl_no = tables - 1;
+    }
   }
 
   void set_resolution() {
@@ -109,28 +138,44 @@ class JpegWriter : public Writer {
     state_.Y_density = y;
   }
 
-  void write_segment(int marker, std::string_view prefix, const Blob& data, std::string_view name) {
+  void write_segment(int marker, std::string_view prefix, Bytes data, std::string_view name) {
     if (data.empty()) return;
-    if (prefix.size() + data.size() > most_segment_bytes)
-      return to.note_change(fmt::format("saved without its {}", name));
-    Blob segment = blob_of(bytes_of(prefix));
-    append(segment, bytes_of(data));
+    if (prefix.size() + data.size() > most_segment_bytes) return leave_out(name);
+    Blob segment;
+    segment.reserve(prefix.size() + data.size());
+    append(segment, bytes_of(prefix));
+    append(segment, data);
     library_.call(
         [&] { jpeg_write_marker(&state_, marker, bytes_of(segment).data(), segment.size()); });
   }
 
   void write_metadata() {
-    write_segment(exif_marker, exif_prefix, to.metadata.exif, "EXIF");
-    write_segment(exif_marker, xmp_prefix, to.metadata.xmp, "XMP");
+    write_segment(exif_marker, exif_prefix, bytes_of(to.metadata.exif), "its EXIF");
+    write_segment(exif_marker, xmp_prefix, bytes_of(to.metadata.xmp), "its XMP");
     const Bytes profile = bytes_of(to.metadata.icc_profile);
     constexpr std::size_t most_profile_bytes = 255 * (most_segment_bytes - 14);
     if (profile.size() > most_profile_bytes) {
-      to.note_change("saved without its ICC profile");
+      leave_out("its ICC profile");
     } else if (!profile.empty()) {
       library_.call([&] { jpeg_write_icc_profile(&state_, profile.data(), profile.size()); });
     }
-    for (const auto& [marker, data] : NativeBlocks::of(to.metadata, FileFormat::jpeg))
-      write_segment(static_cast<int>(marker), "", data, "comment");
+    write_resources();
+    for (const auto blocks : {NativeBlocks::of(to.metadata, FileFormat::jpeg), original_blocks()}) {
+      for (const NativeBlocks::Block& block : blocks)
+        write_segment(static_cast<int>(block.kind), "", bytes_of(block.data), "a segment");
+    }
+  }
+
+  // Photoshop's resources run on from one segment into the next.
+  void write_resources() {
+    const Bytes iptc = NativeBlocks::iptc_of(to.metadata);
+    Blob resources = iptc.empty() ? Blob() : resource_of(resource::iptc, iptc);
+    append(resources, bytes_of(original_resources()));
+    constexpr std::size_t step = most_segment_bytes - photoshop_prefix.size();
+    for (std::size_t at = 0; at < resources.size(); at += step)
+      write_segment(photoshop_marker, photoshop_prefix,
+                    bytes_of(resources).subspan(at, std::min(step, resources.size() - at)),
+                    "its IPTC");
   }
 
   Encoder library_{this};

@@ -25,6 +25,7 @@ Directory Directories::at(std::uint64_t offset) const {
   const std::uint64_t size = input_.size();
   Directory directory;
   if (offset < 8 || offset >= size) return directory;
+  directory.offset = offset;
   const unsigned count_bytes = offset_bytes_ == 8 ? 8 : 2;
   const std::uint64_t entry_bytes = 4 + 2 * offset_bytes_;
   const std::uint64_t count = std::min<std::uint64_t>(read(offset, count_bytes), 0xffff);

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "core/bytes.hpp"
@@ -15,14 +16,20 @@ namespace tag {
 inline constexpr unsigned width = 0x100;
 inline constexpr unsigned height = 0x101;
 inline constexpr unsigned description = 0x10e;
+inline constexpr unsigned strip_offsets = 0x111;
 inline constexpr unsigned orientation = 0x112;
+inline constexpr unsigned strip_bytes = 0x117;
 inline constexpr unsigned x_resolution = 0x11a;
 inline constexpr unsigned y_resolution = 0x11b;
 inline constexpr unsigned resolution_unit = 0x128;
+inline constexpr unsigned artist = 0x13b;
+inline constexpr unsigned sub_directories = 0x14a;
 inline constexpr unsigned thumbnail_offset = 0x201;
 inline constexpr unsigned thumbnail_bytes = 0x202;
+inline constexpr unsigned copyright = 0x8298;
 inline constexpr unsigned exif_directory = 0x8769;
 inline constexpr unsigned gps_directory = 0x8825;
+inline constexpr unsigned color_space = 0xa001;
 inline constexpr unsigned exif_width = 0xa002;
 inline constexpr unsigned exif_height = 0xa003;
 inline constexpr unsigned interop_directory = 0xa005;
@@ -52,6 +59,7 @@ struct Field {
 };
 
 struct Directory {
+  std::uint64_t offset = 0;
   /// Only those whose values lie in the file.
   std::vector<Field> fields;
   /// Where the offset of the next directory is stored, and that offset.
@@ -68,6 +76,8 @@ class Directories {
 
   [[nodiscard]] ByteOrder order() const { return order_; }
   [[nodiscard]] const Directory& first() const { return first_; }
+  /// Makes a later directory the one that `first` gives, to read another page.
+  void start_at(Directory page) { first_ = std::move(page); }
   [[nodiscard]] Directory at(std::uint64_t offset) const;
   /// The directory that a field of another points to.
   [[nodiscard]] Directory child(const Directory& parent, unsigned tag) const;

@@ -1,23 +1,35 @@
 #include "io/metadata/upright.hpp"
 
+#include <charconv>
 #include <utility>
 
+#include <fmt/core.h>
+
 #include "io/metadata/exif.hpp"
+#include "io/metadata/xmp.hpp"
 #include "io/orientation.hpp"
 
 namespace pixfuse::detail::io {
 namespace {
 
-// XMP may repeat EXIF's orientation, as an attribute or as an element.
-void reset_orientation(Blob& xmp) {
-  constexpr std::string_view name = "tiff:Orientation";
-  const std::string_view text = text_of(bytes_of(xmp));
-  for (std::size_t at = text.find(name); at != std::string_view::npos;
-       at = text.find(name, at + 1)) {
-    const std::size_t value = text.find_first_not_of("=\"'> \t\r\n", at + name.size());
-    if (value < text.size() && text[value] >= '2' && text[value] <= '8')
-      xmp[value] = std::byte{'1'};
+// XMP may repeat EXIF's orientation. Its regions, such as faces, are shares of the picture as it
+// is stored.
+void turn_upright(XmpProperty& property, int orientation) {
+  if (property.schema == "tiff" && property.name == "Orientation")
+    property.value = std::string(1, '1');
+  if (property.schema != "stArea" && property.schema != "stDim") return;
+  const bool mirrors_columns = orientation == 2 || orientation == 3 || orientation >= 7;
+  const bool mirrors_rows =
+      orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  if ((property.name == "x" && mirrors_columns) || (property.name == "y" && mirrors_rows)) {
+    double share = 0;
+    const std::string& text = property.value;
+    if (std::from_chars(text.data(), text.data() + text.size(), share).ec == std::errc())
+      property.value = fmt::format("{:.6f}", 1 - share);
   }
+  const std::size_t axis = std::string_view("xywh").find(property.name);
+  if (is_transposed(orientation) && property.name.size() == 1 && axis != std::string_view::npos)
+    property.name = "yxhw"[axis];
 }
 
 }  // namespace
@@ -30,7 +42,13 @@ Metadata upright(Metadata stored, int orientation) {
   if (stored.resolution && is_transposed(orientation))
     std::swap(stored.resolution->x, stored.resolution->y);
   make_exif_upright(stored.exif, orientation);
-  if (orientation != 1) reset_orientation(stored.xmp);
+  if (orientation == 1) return stored;
+  edit_xmp(stored.xmp, [&](XmpProperty& property) {
+    turn_upright(property, orientation);
+    // EXIF has the resolution too, and there it has been turned.
+    return !is_transposed(orientation) || property.schema != "tiff" ||
+           !property.name.ends_with("Resolution");
+  });
   return stored;
 }
 

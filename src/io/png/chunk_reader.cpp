@@ -6,6 +6,10 @@
 
 #include <crc.h>
 
+#include "io/metadata/directory.hpp"
+#include "io/metadata/embedded.hpp"
+#include "io/metadata/photoshop.hpp"
+#include "io/metadata/privacy.hpp"
 #include "io/metadata/resolution.hpp"
 #include "io/png/inflater.hpp"
 #include "io/png/png.hpp"
@@ -15,10 +19,9 @@ namespace {
 
 constexpr std::size_t data_bytes_at_once = 1 << 18;
 
-// Those that stay true when the pixels change.
-constexpr std::array kept_types{type_of("iCCP"), type_of("eXIf"), type_of("pHYs"), type_of("gAMA"),
-                                type_of("cHRM"), type_of("sRGB"), type_of("cICP"), type_of("tEXt"),
-                                type_of("zTXt"), type_of("iTXt")};
+// With `color_types`, those that stay true when the pixels change.
+constexpr std::array kept_types{type_of("iCCP"), type_of("eXIf"), type_of("pHYs"),
+                                type_of("tEXt"), type_of("zTXt"), type_of("iTXt")};
 
 // What follows the next zero byte, and `skipped` more.
 Bytes after_zero(Bytes bytes, std::size_t skipped = 0) {
@@ -54,21 +57,42 @@ ChunkReader::ChunkReader(Input& file, const LoadOptions& chosen)
   Chunk chunk = chunk_at(signature.size());
   read_header(chunk);
   position = chunk.end();
-  while ((chunk = chunk_at(chunk.end())).type != type_of("IEND")) {
-    if (chunk.type == type_of("IDAT")) {
-      data_left_ += chunk.size;
-    } else {
-      read_other(chunk);
-    }
-  }
-  static_cast<void>(bytes_at(chunk.offset, 4));
-
+  walk_from(position);
   if (pixels.lacks_palette()) fail_damaged("it has no palette");
   // Deflate packs at most 1032 bytes into one.
-  if (pixels.stored_bytes(header.width) * header.height / 1032 >= data_left_) fail_truncated();
+  if (pixels.stored_bytes(header.width) * header.height / 1032 >= data_left_) note_truncation();
   header.format = pixels.format();
-  set_exif(bytes_of(exif_in_text_));
+  source->coding.palette = pixels.palette();
+  // Programs that write an eXIf chunk write this copy too.
+  if (header.metadata.exif.empty()) set_exif(bytes_of(exif_in_text_));
   native_.move_to(header.metadata);
+  if (choose_page(frames_ + (starts_with_frame_ ? 0 : 1), Pages::frames) > 0)
+    fail_unsupported("only the first frame of an animation can be chosen");
+}
+
+// A file may lack its IEND chunk, or have other bytes in its place. If it lacks more, that shows as
+// its rows are read.
+void ChunkReader::walk_from(std::uint64_t offset) {
+  while (true) {
+    const std::optional<Chunk> chunk = data_left_ == 0 ? chunk_at(offset) : find_chunk(offset);
+    if (chunk && chunk->type == type_of("IEND")) return note_trailer(chunk->end());
+    is_cut = !chunk || chunk->end() > input.size();
+    if (!chunk) {
+      if (input.size() - offset >= chunk_frame_bytes) note_trailer(offset);
+      return;
+    }
+    if (chunk->type == type_of("IDAT")) {
+      data_left_ += std::min<std::uint64_t>(chunk->size, input.size() - chunk->offset);
+      if (is_cut) return note_truncation();
+    } else if (!is_cut) {
+      read_other(*chunk);
+    } else {
+      if (data_left_ == 0) fail_truncated();
+      return note_damage(
+          fmt::format("the file ends within its {} chunk, which was not read", chunk->name()));
+    }
+    offset = chunk->end();
+  }
 }
 
 Bytes ChunkReader::next_data() {
@@ -91,20 +115,25 @@ Bytes ChunkReader::next_data() {
     data_left_ -= count;
     chunk_left_ -= count;
     if (chunk_left_ > 0) continue;
-    if (big_at(bytes_at(position, 4), 0, 4) != checksum_)
-      fail_damaged("an IDAT chunk has a wrong checksum");
+    if (big_at(input.window(position, 4), 0, 4) != checksum_)
+      tolerate([&] { fail_damaged("an IDAT chunk has a wrong checksum"); });
     position += 4;
   }
   return {data_.data<std::uint8_t>(), size};
 }
 
 ChunkReader::Chunk ChunkReader::chunk_at(std::uint64_t offset) const {
+  if (const std::optional<Chunk> chunk = find_chunk(offset)) return *chunk;
+  if (offset + 8 > input.size()) fail_truncated();
+  fail_damaged("there is no chunk at byte {}", offset);
+}
+
+std::optional<ChunkReader::Chunk> ChunkReader::find_chunk(std::uint64_t offset) const {
   std::array<std::uint8_t, 8> bytes{};
-  if (input.copy(offset, bytes) < bytes.size()) fail_truncated();
+  if (input.copy(offset, bytes) < bytes.size()) return std::nullopt;
   const Chunk chunk{offset + bytes.size(), big_at(bytes, 0, 4), big_at(bytes, 4, 4)};
   const auto is_letter = [](char c) { return (c | 32) >= 'a' && (c | 32) <= 'z'; };
-  if (chunk.size > INT32_MAX || !std::ranges::all_of(chunk.name(), is_letter))
-    fail_damaged("there is no chunk at byte {}", offset);
+  if (chunk.size > INT32_MAX || !std::ranges::all_of(chunk.name(), is_letter)) return std::nullopt;
   return chunk;
 }
 
@@ -139,14 +168,45 @@ void ChunkReader::read_header(const Chunk& chunk) {
 void ChunkReader::read_other(const Chunk& chunk) {
   if (chunk.type == type_of("PLTE")) return pixels.set_palette(required_data_of(chunk));
   if (chunk.type == type_of("tRNS")) return pixels.set_transparency(required_data_of(chunk));
-  if (chunk.type == type_of("acTL")) return warn_of_more_pictures();
+  if (chunk.type == type_of("fcTL")) {
+    ++frames_;
+    starts_with_frame_ = starts_with_frame_ || data_left_ == 0;
+  }
   // A capital marks a chunk that can't be ignored.
   if (chunk.name()[0] < 'a') fail_damaged("it has an unexpected {} chunk", chunk.name());
-  if (std::ranges::count(kept_types, chunk.type) == 0) return;
-  if (chunk.end() > input.size()) fail_truncated();
+  if (std::ranges::count(kept_types, chunk.type) + std::ranges::count(color_types, chunk.type) == 0)
+    return note_unknown(chunk);
   count_metadata(chunk.size + NativeBlocks::overhead_bytes);
   if (const std::optional<Bytes> data = data_of(chunk)) return read_metadata(chunk, *data);
-  warn(fmt::format("the file's {} chunk has a wrong checksum, and was not read", chunk.name()));
+  leave_out(fmt::format("the file's {} chunk has a wrong checksum, and was not read", chunk.name()),
+            fmt::format("its damaged {} chunk", chunk.name()));
+}
+
+void ChunkReader::note_unknown(const Chunk& chunk) {
+  const std::string name = chunk.name();
+  const auto is_among = [&](std::string_view names) {
+    return names.find(name) != std::string_view::npos;
+  };
+  // An animation's chunks are counted as frames. The others are worked out from the old pixels.
+  if (is_among("acTL fcTL fdAT hIST iDOT")) return;
+  if (name == "caBX") return note_metadata_loss("its C2PA content credentials");
+  if (is_among("mkBF mkBS mkBT mkTS prVW")) {
+    if (name == "mkTS")
+      warn("the file's Fireworks layers were not read, only the picture that they make");
+    return note_loss("its Fireworks layers");
+  }
+  const std::string what = fmt::format("its {} chunk", name);
+  // A last capital marks a chunk that depends on the pixels.
+  if (name[3] < 'a' && !is_among("bKGD tIME sBIT sPLT sCAL pCAL sTER orNT"))
+    return note_metadata_loss(what);
+  if (name == "sCAL") note_metadata_loss("the scale in " + what, Change::reshaped);
+  if (name == "sTER") note_metadata_loss("the stereo layout in " + what, Change::moved);
+  Blob background;
+  const auto read = [&] {
+    const Bytes data = bytes_at(chunk.offset, chunk.size);
+    return name == "bKGD" ? bytes_of(background = pixels.background_of(data)) : data;
+  };
+  keep_for_replacement(chunk.type, chunk.size, read, what);
 }
 
 void ChunkReader::read_metadata(const Chunk& chunk, Bytes data) {
@@ -157,28 +217,73 @@ void ChunkReader::read_metadata(const Chunk& chunk, Bytes data) {
   } else if (chunk.type == type_of("pHYs")) {
     header.metadata.resolution = resolution_from(
         big_at(data, 0, 4), big_at(data, 4, 4), big_at(data, 8, 1) == 1 ? Unit::metre : Unit::none);
-  } else if (!chunk.name().ends_with("Xt") || !read_text(chunk, data)) {
+  } else if (chunk.name().ends_with("Xt")) {
+    read_text(chunk, data);
+  } else {
     native_.blocks.push_back({chunk.type, blob_of(data)});
   }
 }
 
-bool ChunkReader::read_text(const Chunk& chunk, Bytes data) {
-  const auto text = [&] {
+void ChunkReader::read_text(const Chunk& chunk, Bytes data) {
+  const std::string_view keyword = text_of(data).substr(0, text_of(data).find('\0'));
+  const Blob text = [&] {
     if (chunk.type == type_of("tEXt")) return blob_of(after_zero(data));
     if (chunk.type == type_of("zTXt")) return unpack(chunk, after_zero(data, 1));
     const Bytes rest = after_zero(after_zero(after_zero(data, 2)));
     return big_at(after_zero(data), 0, 1) == 0 ? blob_of(rest) : unpack(chunk, rest);
-  };
+  }();
+  constexpr std::string_view raw_prefix = "Raw profile type ";
   if (starts_with(data, xmp_keyword)) {
-    header.metadata.xmp = text();
-    return true;
+    header.metadata.xmp = text;
+  } else if (keyword.starts_with(raw_prefix)) {
+    read_raw_profile(chunk, data, keyword.substr(raw_prefix.size()),
+                     from_hexadecimal(text_of(bytes_of(text))));
+  } else if (keyword.starts_with("exif:")) {
+    // ImageMagick's copies of EXIF's fields. Those that describe the pixels would go out of date.
+    const auto is_about = [&](const char* part) {
+      return keyword.find(part) != std::string_view::npos;
+    };
+    if (std::ranges::none_of(
+            std::array{"thumbnail", "Orientation", "Dimension", "Image", "Resolution", "MakerNote"},
+            is_about))
+      native_.blocks.push_back({chunk.type, blob_of(data), true});
+  } else if (holds_picture(bytes_of(text))) {
+    note_metadata_loss(fmt::format("the picture in its text '{}'", printable(keyword)));
+  } else {
+    native_.blocks.push_back({chunk.type, blob_of(data), is_private_name(keyword)});
+    const unsigned credit = keyword == "Copyright"     ? tag::copyright
+                            : keyword == "Author"      ? tag::artist
+                            : keyword == "Description" ? tag::description
+                                                       : 0;
+    if (credit != 0)
+      native_.add_credit(credit, text_of(bytes_of(text)), chunk.type == type_of("iTXt"));
   }
-  if (starts_with(data, "Raw profile type exif") || starts_with(data, "Raw profile type APP1")) {
-    exif_in_text_ = from_hexadecimal(text_of(bytes_of(text())));
-    return true;
+}
+
+void ChunkReader::read_raw_profile(const Chunk& chunk, Bytes data, std::string_view kind,
+                                   const Blob& bytes) {
+  Metadata& metadata = header.metadata;
+  if (kind == "exif" || (kind == "APP1" && !starts_with(bytes_of(bytes), "http"))) {
+    exif_in_text_ = bytes;
+  } else if (kind == "xmp") {
+    if (metadata.xmp.empty()) metadata.xmp = bytes;
+  } else if (kind == "icc" || kind == "icm") {
+    if (metadata.icc_profile.empty()) metadata.icc_profile = bytes;
+  } else {
+    if (starts_with(bytes_of(bytes), "\x1c")) native_.set_iptc(bytes_of(bytes));
+    // Photoshop's resources hold IPTC too, and a thumbnail.
+    const Blob resources = filter_resources(bytes_of(bytes), [&](unsigned id, Bytes held) {
+      if (id == resource::iptc) native_.set_iptc(held);
+      return id != resource::iptc && keeps_resource(id, held, *source);
+    });
+    if (!resources.empty()) source->resources = resources;
+    const bool is_understood =
+        starts_with(bytes_of(bytes), "\x1c") || starts_with(bytes_of(bytes), "8BIM");
+    if (is_understood) return;
+    if (holds_picture(bytes_of(bytes)))
+      return note_metadata_loss(fmt::format("the picture in its {} profile", printable(kind)));
+    native_.blocks.push_back({chunk.type, blob_of(data), true});
   }
-  // ImageMagick's copies of EXIF's fields, which would go out of date.
-  return starts_with(data, "exif:");
 }
 
 Blob ChunkReader::unpack(const Chunk& chunk, Bytes stream) {
@@ -192,7 +297,8 @@ Blob ChunkReader::unpack(const Chunk& chunk, Bytes stream) {
     size += count;
   }
   if (!measuring.has_ended()) {
-    warn(fmt::format("the file's {} chunk is damaged, and was not read", chunk.name()));
+    leave_out(fmt::format("the file's {} chunk is damaged, and was not read", chunk.name()),
+              fmt::format("its damaged {} chunk", chunk.name()));
     return {};
   }
   Blob unpacked(size);

@@ -21,6 +21,7 @@ class ChunkReader : public Reader {
 
   Pixels pixels;
   bool is_interlaced = false;
+  bool is_cut = false;  ///< Whether the chunks stop before IEND.
 
  private:
   struct Chunk {
@@ -33,6 +34,9 @@ class ChunkReader : public Reader {
   };
 
   [[nodiscard]] Chunk chunk_at(std::uint64_t offset) const;
+  /// Nothing if the file ends there, or has something else.
+  [[nodiscard]] std::optional<Chunk> find_chunk(std::uint64_t offset) const;
+  void walk_from(std::uint64_t offset);
   /// Nothing if its checksum is wrong.
   [[nodiscard]] std::optional<Bytes> data_of(const Chunk& chunk) const;
   [[nodiscard]] Bytes required_data_of(const Chunk& chunk) const;
@@ -40,12 +44,17 @@ class ChunkReader : public Reader {
   void read_header(const Chunk& chunk);
   void read_other(const Chunk& chunk);
   void read_metadata(const Chunk& chunk, Bytes data);
-  /// Says whether the text is something that other formats hold too.
-  bool read_text(const Chunk& chunk, Bytes data);
+  void read_text(const Chunk& chunk, Bytes data);
+  /// For ImageMagick's text that holds a block of metadata in hexadecimal.
+  void read_raw_profile(const Chunk& chunk, Bytes data, std::string_view kind, const Blob& bytes);
+  /// For a chunk that is no metadata that pixfuse knows.
+  void note_unknown(const Chunk& chunk);
   Blob unpack(const Chunk& chunk, Bytes stream);
 
   NativeBlocks native_{FileFormat::png};
   Blob exif_in_text_;
+  std::int64_t frames_ = 0;
+  bool starts_with_frame_ = false;  // Whether the ordinary picture is an animation's first frame.
 
   std::uint64_t data_left_ = 0;   // In the whole file.
   std::uint32_t chunk_left_ = 0;  // In the chunk at `position`.

@@ -35,14 +35,13 @@ bool Pixels::is_valid() const {
 }
 
 bool Pixels::lacks_palette() const {
-  return color_type_ == indexed_type && !has_palette_;
+  return color_type_ == indexed_type && palette_count_ == 0;
 }
 
 void Pixels::set_palette(Bytes chunk) {
   if (color_type_ != indexed_type) return;
-  has_palette_ = chunk.size() >= 3;
-  for (std::size_t i = 0; i < std::min(chunk.size() / 3, table_.size()); ++i)
-    std::copy_n(&chunk[3 * i], 3, table_[i].begin());
+  palette_count_ = std::min(chunk.size() / 3, table_.size());
+  for (std::size_t i = 0; i < palette_count_; ++i) std::copy_n(&chunk[3 * i], 3, table_[i].begin());
 }
 
 void Pixels::set_transparency(Bytes chunk) {
@@ -70,6 +69,31 @@ void Pixels::unpack(const std::uint8_t* stored, std::size_t count, std::uint8_t*
   } else {
     unpack_with_key(stored, count, out);
   }
+}
+
+std::optional<PaletteCoding> Pixels::palette() const {
+  if (color_type_ != indexed_type) return std::nullopt;
+  return PaletteCoding{table_, palette_count_};
+}
+
+void Pixels::note_indices(const std::uint8_t* stored, std::size_t count,
+                          PaletteCoding& palette) const {
+  for (std::size_t x = 0; x < count; ++x)
+    palette.is_used[depth_ == 8 ? stored[x] : packed_sample(stored, x, depth_)] = true;
+}
+
+Blob Pixels::background_of(Bytes chunk) const {
+  const bool is_indexed = color_type_ == indexed_type;
+  const bool is_color = (color_type_ & color_bit) != 0;
+  if (chunk.size() != (is_indexed ? 1 : is_color ? 6 : 2)) return {};
+  const unsigned largest = is_indexed ? 255 : (1U << depth_) - 1;
+  Blob color;
+  for (std::size_t c = 0; c < 3; ++c) {
+    const unsigned level =
+        is_indexed ? table_[chunk[0]][c] : big_at(chunk, is_color ? 2 * c : 0, 2);
+    append_number(color, 2, ByteOrder::big, rescale(std::min(level, largest), largest, 65535));
+  }
+  return color;
 }
 
 void Pixels::unpack_with_key(const std::uint8_t* stored, std::size_t count,

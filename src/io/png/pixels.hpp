@@ -5,6 +5,7 @@
 
 #include <pixfuse/format.hpp>
 
+#include "io/replace/source_file.hpp"
 #include "io/samples.hpp"
 
 namespace pixfuse::detail::io::png {
@@ -28,13 +29,20 @@ class Pixels {
 
   void unpack(const std::uint8_t* stored, std::size_t count, std::uint8_t* out) const;
 
+  /// The palette, if the pixels are indices.
+  [[nodiscard]] std::optional<PaletteCoding> palette() const;
+  /// Marks the indices of a stored row as used.
+  void note_indices(const std::uint8_t* stored, std::size_t count, PaletteCoding& palette) const;
+  /// A bKGD chunk's colour as 16-bit red, green and blue. Empty if the chunk is damaged.
+  [[nodiscard]] Blob background_of(Bytes chunk) const;
+
  private:
   void unpack_with_key(const std::uint8_t* stored, std::size_t count, std::uint8_t* out) const;
 
   unsigned depth_ = 0;
   unsigned color_type_ = 0;
   unsigned channels_ = 0;
-  bool has_palette_ = false;
+  unsigned palette_count_ = 0;
   bool has_transparency_ = false;
   /// What each index, or each gray level of 8 bits or fewer, unpacks to.
   Palette table_{};

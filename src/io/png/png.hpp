@@ -2,6 +2,7 @@
 
 // What reading and writing a PNG share.
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <string_view>
@@ -22,6 +23,10 @@ constexpr std::uint32_t type_of(std::string_view name) {
   for (const char c : name) type = type << 8 | static_cast<std::uint8_t>(c);
   return type;
 }
+
+/// The chunks, besides a profile, that describe the colours.
+inline constexpr std::array color_types{type_of("gAMA"), type_of("cHRM"), type_of("sRGB"),
+                                        type_of("cICP"), type_of("mDCV"), type_of("cLLI")};
 
 /// The bits of a colour type.
 enum ColorBits : unsigned { palette_bit = 1, color_bit = 2, alpha_bit = 4 };

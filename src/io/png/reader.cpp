@@ -1,4 +1,6 @@
+#include <algorithm>
 #include <array>
+#include <cstring>
 
 #include "core/integers.hpp"
 #include "cpu/thread_pool.hpp"
@@ -41,6 +43,9 @@ class PngReader : public ChunkReader {
                                           {0, 2, 2, 4},
                                           {1, 0, 2, 2},
                                           {0, 1, 1, 2}}};
+    // The pixels that the passes so far have given lie this far apart.
+    int gap_x = 0;
+    int gap_y = 0;
     for (const auto [x, y, step_x, step_y] : passes) {
       if (x >= whole.width || y >= whole.height) continue;
       View places = whole;
@@ -51,8 +56,19 @@ class PngReader : public ChunkReader {
       places.planes[0].row_stride_bytes *= step_y;
       const ScratchImage pass(places.width, places.height, whole.format);
       RowPair rows(pixels.stored_bytes(places.width), pixels.stored_bytes(1));
-      decode(rows, pass.view());
+      if (!tolerate([&] { decode(rows, pass.view()); })) return fill_gaps(whole, gap_x, gap_y);
       scatter(pass.view(), places);
+      gap_x = x > 0 ? x : step_x;
+      gap_y = y > 0 ? y : step_y;
+    }
+  }
+
+  static void fill_gaps(const View& whole, int gap_x, int gap_y) {
+    for (std::int32_t y = 0; y < whole.height && gap_x > 0; ++y) {
+      for (std::int32_t x = 0; x < whole.width; ++x)
+        std::memmove(address_of(whole.planes[0], x, y),
+                     address_of(whole.planes[0], x - x % gap_x, y - y % gap_y),
+                     pixel_bytes(whole.format));
     }
   }
 
@@ -79,6 +95,8 @@ class PngReader : public ChunkReader {
           rows.advance();
           undo_filter(static_cast<Filter>(line[0]), line + 1, rows);
           pixels.unpack(rows.row(), band.width, row_of(band, first + y));
+          if (repeats_a_color_)
+            pixels.note_indices(rows.row(), band.width, *source->coding.palette);
         }
       });
     }
@@ -86,7 +104,9 @@ class PngReader : public ChunkReader {
 
   void inflate(std::span<std::uint8_t> lines, std::size_t line_bytes) {
     const std::size_t count = inflater_.read(lines);
-    check_stream();
+    // A wrong checksum at the stream's end is found again by `check_end`.
+    if (count < lines.size() || !options.lenient) check_stream();
+    if (count < lines.size() && is_cut) fail_truncated();
     if (count < lines.size()) fail_damaged("its picture's data ends too soon");
     for (std::size_t i = 0; i < lines.size(); i += line_bytes) {
       if (lines[i] > static_cast<int>(Filter::paeth)) fail_damaged("a row has filter {}", lines[i]);
@@ -99,13 +119,22 @@ class PngReader : public ChunkReader {
 
   // Some encoders leave data after the last row, or no end to the stream; the chunks' checksums
   // vouch for those files.
-  void finish() override {
+  void check_end() override {
     std::array<std::uint8_t, 1024> surplus{};
     inflater_.read(surplus);
     check_stream();
     while (!next_data().empty()) continue;
   }
 
+  [[nodiscard]] bool palette_repeats_a_color() const {
+    if (!source->coding.palette) return false;
+    Palette colors = source->coding.palette->colors;
+    const std::span listed = std::span(colors).first(source->coding.palette->count);
+    std::ranges::sort(listed);
+    return std::ranges::adjacent_find(listed) != listed.end();
+  }
+
+  const bool repeats_a_color_ = palette_repeats_a_color();
   Inflater inflater_{[this] { return next_data(); }};
   std::optional<RowPair> rows_;
 };
@@ -121,6 +150,7 @@ constexpr Codec png_codec{
     .open_reader = open_as<png::PngReader>,
     .stored_format = unsigned_file_order,
     .open_writer = png::open_writer,
+    .holds_exif = true,
 };
 
 }  // namespace pixfuse::detail::io

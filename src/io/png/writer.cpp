@@ -4,17 +4,15 @@
 #include <functional>
 #include <optional>
 
-#include <crc.h>
 #include <igzip_lib.h>
 #include <zlib.h>
 
 #include "core/buffer.hpp"
 #include "core/integers.hpp"
 #include "cuda/png.hpp"
-#include "io/metadata/native.hpp"
-#include "io/metadata/resolution.hpp"
 #include "io/png/deflate.hpp"
 #include "io/png/filters.hpp"
+#include "io/png/header_chunks.hpp"
 #include "io/png/png.hpp"
 #include "io/png/runs.hpp"
 #include "io/samples.hpp"
@@ -60,18 +58,6 @@ struct Piece {
   std::size_t filtered_bytes;
 };
 
-Blob chunk_of(std::uint32_t type, std::initializer_list<Bytes> parts) {
-  std::size_t size = 0;
-  for (const Bytes part : parts) size += part.size();
-  Blob chunk;
-  chunk.reserve(size + chunk_frame_bytes);
-  append_number(chunk, 4, ByteOrder::big, size);
-  append_number(chunk, 4, ByteOrder::big, type);
-  for (const Bytes part : parts) append(chunk, part);
-  append_number(chunk, 4, ByteOrder::big, crc32_gzip_refl(0, &bytes_of(chunk)[4], size + 4));
-  return chunk;
-}
-
 Blob chunks_of_runs(Bytes filtered) {
   Blob chunks;
   while (!filtered.empty()) {
@@ -83,23 +69,12 @@ Blob chunks_of_runs(Bytes filtered) {
   return chunks;
 }
 
-class PngWriter : public Writer {
+class PngWriter : public HeaderWriter {
  public:
   explicit PngWriter(const Destination& destination)
-      : Writer(destination),
+      : HeaderWriter(destination),
         effort_(efforts.at(to.options.effort.value_or(default_effort))),
         pending_(blob_of(bytes_of(zlib_header))) {
-    to.output.write(bytes_of(signature));
-    Blob header;
-    append_number(header, 4, ByteOrder::big, to.width);
-    append_number(header, 4, ByteOrder::big, to.height);
-    append_number(header, 1, ByteOrder::big, 8 * sample_bytes(to.format.sample));
-    append_number(
-        header, 1, ByteOrder::big,
-        (has_color(to.format) ? color_bit : 0U) | (has_alpha(to.format) ? alpha_bit : 0U));
-    append_number(header, 3, ByteOrder::big, 0);
-    write_chunk(type_of("IHDR"), {bytes_of(header)});
-    write_metadata();
     if (effort_.method) return;
     // The last chunk has an empty final block.
     write_data(bytes_of(pending_));
@@ -139,34 +114,6 @@ class PngWriter : public Writer {
   }
 
  private:
-  void write_chunk(std::uint32_t type, std::initializer_list<Bytes> parts) const {
-    to.output.write(bytes_of(chunk_of(type, parts)));
-  }
-
-  void write_metadata() const {
-    using namespace std::string_view_literals;
-    const Metadata& metadata = to.metadata;
-    const bool has_profile = !metadata.icc_profile.empty();
-    if (has_profile)
-      write_chunk(type_of("iCCP"), {bytes_of("ICC profile\0\0"sv),
-                                    bytes_of(compress(bytes_of(metadata.icc_profile)))});
-    if (metadata.resolution) {
-      Blob chunk;
-      for (const std::uint32_t count :
-           whole_resolution(*metadata.resolution, Unit::metre, INT32_MAX))
-        append_number(chunk, 4, ByteOrder::big, count);
-      append_number(chunk, 1, ByteOrder::big, metadata.resolution->per_inch ? 1 : 0);
-      write_chunk(type_of("pHYs"), {bytes_of(chunk)});
-    }
-    if (!metadata.exif.empty()) write_chunk(type_of("eXIf"), {bytes_of(metadata.exif)});
-    if (!metadata.xmp.empty())
-      write_chunk(type_of("iTXt"),
-                  {bytes_of(xmp_keyword), bytes_of("\0\0\0\0"sv), bytes_of(metadata.xmp)});
-    for (const auto& [type, data] : NativeBlocks::of(metadata, FileFormat::png)) {
-      if (type != type_of("sRGB") || !has_profile) write_chunk(type, {bytes_of(data)});
-    }
-  }
-
   // Without a filter, each row gets its likeliest.
   Bytes filter_rows(const View& rows, const std::uint8_t* above, std::optional<Filter> filter,
                     std::uint8_t* out) const {

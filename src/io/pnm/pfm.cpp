@@ -14,6 +14,12 @@ namespace {
 class PfmReader : public TextReader {
  public:
   PfmReader(Input& file, const LoadOptions& chosen) : TextReader("PFM", file, chosen) {
+    open_page("Ff", [&] { return read_header(); });
+    if (!source->blocks.empty()) note_metadata_loss("its comments");
+  }
+
+ private:
+  Raster read_header() {
     const std::uint64_t width = number();
     set_size(width, number());
     const std::string text = word();
@@ -25,17 +31,17 @@ class PfmReader : public TextReader {
     order_ = scale < 0 ? ByteOrder::little : ByteOrder::big;
     header.format = kind == 'F' ? rgb32f : gray32f;
     header.orientation = 4;
-    require_rows_of(width * pixel_bytes(header.format));
+    if (std::abs(scale) != 1) note_loss(fmt::format("its scale, {}", std::abs(scale)));
+    return {width * pixel_bytes(header.format), false};
   }
 
- private:
   void read_rows(const View& band) override {
     const std::size_t size = row_bytes_of(band);
     for (std::int32_t y = 0; y < band.height; ++y)
       copy_in_order(take(size).data(), row_of(band, y), size, sizeof(float), order_);
   }
 
-  ByteOrder order_;
+  ByteOrder order_ = ByteOrder::little;
 };
 
 class PfmWriter : public Writer {

@@ -13,6 +13,12 @@ namespace {
 class PnmReader : public TextReader {
  public:
   PnmReader(Input& file, const LoadOptions& chosen) : TextReader("PNM", file, chosen) {
+    open_page("1234567", [&] { return read_header(); });
+    source->coding.max_value = static_cast<unsigned>(max_value_);
+  }
+
+ private:
+  Raster read_header() {
     const std::uint64_t depth = kind == '7' ? read_pam_header() : read_pnm_header();
     if (max_value_ < 1 || max_value_ > 65535)
       fail_damaged("its largest value is {}; it must be 1 to 65535", max_value_);
@@ -22,10 +28,9 @@ class PnmReader : public TextReader {
     row_samples_ = header.width * depth;
     row_bytes_ = kind == '4' ? (row_samples_ + 7) / 8
                              : row_samples_ * (is_plain() ? 1 : sample_bytes(header.format.sample));
-    require_rows_of(row_bytes_);
+    return {row_bytes_, is_plain()};
   }
 
- private:
   [[nodiscard]] bool is_plain() const { return kind < '4'; }
 
   // These return the channels in a pixel.
@@ -46,12 +51,19 @@ class PnmReader : public TextReader {
       if (key == "HEIGHT") height = number();
       if (key == "DEPTH") depth = number();
       if (key == "MAXVAL") max_value_ = number();
-      if (key == "TUPLTYPE" && word().starts_with("CMYK")) fail_unsupported("it is CMYK");
+      if (key == "TUPLTYPE") read_tuple_type(word());
       skip_line();
     }
     skip_line();
     set_size(width, height);
     return depth;
+  }
+
+  void read_tuple_type(const std::string& type) const {
+    if (type.starts_with("CMYK")) fail_unsupported("it is CMYK");
+    if (!type.starts_with("RGB") && !type.starts_with("GRAYSCALE") &&
+        !type.starts_with("BLACKANDWHITE"))
+      note_metadata_loss(fmt::format("its tuple type, {}", printable(type)));
   }
 
   void read_rows(const View& band) override {
@@ -87,36 +99,70 @@ class PnmReader : public TextReader {
   std::uint64_t row_bytes_ = 0;
 };
 
+// The lines of comment that the original had, if the file replaces one.
+std::string comments_in(std::span<const NativeBlocks::Block> blocks) {
+  std::string comments;
+  for (const NativeBlocks::Block& block : blocks) {
+    const std::string_view line = text_of(bytes_of(block.data));
+    comments.append(line.substr(0, line.find_first_of("\r\n"))) += '\n';
+  }
+  return comments;
+}
+
 template <bool is_pam>
 class PnmWriter : public Writer {
  public:
-  explicit PnmWriter(const Destination& destination) : Writer(destination) {
-    const int max_value = to.format.sample == Sample::u8 ? 255 : 65535;
+  explicit PnmWriter(const Destination& destination)
+      : Writer(destination),
+        full_(to.format.sample == Sample::u8 ? 255 : 65535),
+        max_value_(full_) {
+    // A PBM that has gained grays has no largest value to keep.
+    if (to.original != nullptr && to.original->format != FileFormat::pnm &&
+        to.original->pixels.sample == to.format.sample)
+      max_value_ = to.original->coding.max_value;
+    const std::string comments = comments_in(original_blocks());
     to.output.write(bytes_of(
         is_pam
-            ? fmt::format("P7\nWIDTH {}\nHEIGHT {}\nDEPTH {}\nMAXVAL {}\nTUPLTYPE {}{}\nENDHDR\n",
-                          to.width, to.height, channel_count(to.format), max_value,
-                          has_color(to.format) ? "RGB" : "GRAYSCALE",
+            ? fmt::format("P7\n{}WIDTH {}\nHEIGHT {}\nDEPTH {}\nMAXVAL {}\nTUPLTYPE {}{}\nENDHDR\n",
+                          comments, to.width, to.height, channel_count(to.format), max_value_,
+                          has_color(to.format) ? "RGB"
+                          : max_value_ == 1    ? "BLACKANDWHITE"
+                                               : "GRAYSCALE",
                           has_alpha(to.format) ? "_ALPHA" : "")
-            : fmt::format("P{}\n{} {}\n{}\n", has_color(to.format) ? 6 : 5, to.width, to.height,
-                          max_value)));
+            : fmt::format("P{}\n{}{} {}\n{}\n", has_color(to.format) ? 6 : 5, comments, to.width,
+                          to.height, max_value_)));
     reserve_rows(row_bytes());
   }
 
   void write(const View& band) override {
-    if (to.format.sample == Sample::u8) return write_raw(band);
+    if (max_value_ == 255) return write_raw(band);
     const std::size_t size = row_bytes_of(band);
-    write_rows(band, size, [=](const std::uint8_t* row, std::uint8_t* out) {
-      copy_in_order(row, out, size, 2, ByteOrder::big);
+    write_rows(band, size, [&](const std::uint8_t* row, std::uint8_t* out) {
+      if (max_value_ == full_) {
+        copy_in_order(row, out, size, 2, ByteOrder::big);
+      } else if (full_ == 255) {
+        for (std::size_t i = 0; i < size; ++i) out[i] = rescale(row[i], full_, max_value_);
+      } else {
+        for (std::size_t i = 0; i < size; i += 2) {
+          const unsigned value = rescale(unaligned<std::uint16_t>(row + i), full_, max_value_);
+          out[i] = value >> 8;
+          out[i + 1] = value & 0xff;
+        }
+      }
       return size;
     });
   }
+
+ private:
+  unsigned full_;
+  unsigned max_value_;
 };
 
 class PbmWriter : public Writer {
  public:
   explicit PbmWriter(const Destination& destination) : Writer(destination) {
-    to.output.write(bytes_of(fmt::format("P4\n{} {}\n", to.width, to.height)));
+    to.output.write(bytes_of(
+        fmt::format("P4\n{}{} {}\n", comments_in(original_blocks()), to.width, to.height)));
   }
 
   void write(const View& band) override {

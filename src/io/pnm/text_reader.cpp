@@ -20,10 +20,39 @@ bool has_magic(Bytes start, std::string_view kinds) {
 }
 
 TextReader::TextReader(std::string_view name, Input& file, const LoadOptions& chosen)
-    : Reader(name, file, chosen),
-      kind(static_cast<char>(bytes_at(1, 1)[0])),
-      has_windows_lines_(starts_with(input.window(2, 2), "\r\n")) {
-  position = 2;
+    : Reader(name, file, chosen) {}
+
+void TextReader::open_page(std::string_view kinds, const std::function<Raster()>& read_header) {
+  const auto open_at = [&](std::uint64_t start) {
+    kind = static_cast<char>(bytes_at(start + 1, 1)[0]);
+    has_windows_lines_ = starts_with(input.window(start + 2, 2), "\r\n");
+    position = start + 2;
+    source->blocks.clear();
+    return read_header();
+  };
+  const auto has_room_for = [&](const Raster& raster) {
+    return (input.size() - position) / header.height >= raster.row_bytes;
+  };
+
+  Raster raster = open_at(0);
+  std::int64_t count = 1;
+  std::uint64_t chosen = 0;
+  while (!raster.is_text && has_room_for(raster)) {
+    position += raster.row_bytes * header.height;
+    while (is_space(peek())) ++position;
+    const std::uint64_t start = position;
+    if (!has_magic(input.window(start, 3), kinds)) break;
+    if (options.page == count++) chosen = start;
+    try {
+      raster = open_at(start);
+    } catch (const Error&) {
+      // What is wrong with a page is reported if that page is chosen.
+      break;
+    }
+  }
+  choose_page(count, Pages::pages);
+  if (!has_room_for(open_at(chosen))) note_truncation();
+  is_in_header_ = false;
 }
 
 std::string TextReader::word() {
@@ -53,17 +82,27 @@ void TextReader::skip_line() {
 
 // Windows programs that write the header as text end each line with two spaces.
 void TextReader::end_header() {
-  if (peek() == '#') return skip_line();
+  if (peek() == '#') return skip_comment();
   if (take(1)[0] == '\r' && peek() == '\n' && has_windows_lines_) ++position;
 }
 
-void TextReader::require_rows_of(std::uint64_t row_bytes) const {
-  if ((input.size() - position) / header.height < row_bytes) fail_truncated();
+// Pictures of text can't be counted before they are read.
+void TextReader::check_end() {
+  if (header.page_count > 1) return;
+  while (is_space(peek())) ++position;
+  if (has_magic(input.window(position, 3), "1234567Ff")) {
+    choose_page(2, Pages::pages);
+  } else {
+    note_trailer(position);
+  }
 }
 
-void TextReader::finish() {
-  while (is_space(peek())) ++position;
-  if (has_magic(input.window(position, 3), "1234567Ff")) warn_of_more_pictures();
+void TextReader::skip_comment() {
+  const std::uint64_t start = position;
+  skip_line();
+  if (is_in_header_)
+    keep_for_replacement(
+        0, position - start, [&] { return bytes_at(start, position - start); }, "its comments");
 }
 
 int TextReader::peek() const {
@@ -73,8 +112,11 @@ int TextReader::peek() const {
 
 void TextReader::skip_space() {
   for (int c = peek(); is_space(c) || c == '#'; c = peek()) {
-    ++position;
-    if (c == '#') skip_line();
+    if (c == '#') {
+      skip_comment();
+    } else {
+      ++position;
+    }
   }
   if (peek() < 0) fail_truncated();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "io/reader.hpp"
@@ -20,19 +21,28 @@ class TextReader : public Reader {
   void skip_line();
   /// Passes the one space between a header and raw samples.
   void end_header();
-  /// Throws unless the rest of the file is long enough for the header's rows.
-  void require_rows_of(std::uint64_t row_bytes) const;
+  /// How a picture's samples lie after its header.
+  struct Raster {
+    std::uint64_t row_bytes;  ///< The least, if they are text.
+    bool is_text;
+  };
 
-  void finish() override;
+  /// A file may hold several pictures, one after another, whose magic has one of `kinds`. This
+  /// calls `read_header` for each, and last for the one that is to be read.
+  void open_page(std::string_view kinds, const std::function<Raster()>& read_header);
+
+  void check_end() override;
 
   /// The character after the P.
-  char kind;
+  char kind = 0;
 
  private:
   [[nodiscard]] int peek() const;
   void skip_space();
+  void skip_comment();
 
-  bool has_windows_lines_;
+  bool has_windows_lines_ = false;
+  bool is_in_header_ = true;
 };
 
 }  // namespace pixfuse::detail::io::pnm

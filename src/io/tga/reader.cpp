@@ -74,9 +74,10 @@ class TgaReader : public Reader {
     map_.assign(map.begin(), map.end());
     const std::uint64_t size = std::uint64_t{fields_.row_bytes()} * fields_.height;
     if (input.size() - position < size / (fields_.is_run_length ? longest_run : 1))
-      fail_truncated();
-    if (fields_.is_run_length) header.like_effort = 1;
+      note_truncation();
+    if (fields_.is_run_length) source->coding.effort = 1;
     choose_format();
+    note_losses();
   }
 
  private:
@@ -109,26 +110,64 @@ class TgaReader : public Reader {
     }
   }
 
-  [[nodiscard]] std::optional<unsigned> attribute_type() const {
+  // Version 2's, which has the offsets of the extension area and the developer's area. Empty if
+  // there is none.
+  [[nodiscard]] Bytes footer() const {
     constexpr std::size_t footer_bytes = 26;
-    if (input.size() < header_bytes + footer_bytes) return std::nullopt;
-    const Bytes footer = bytes_at(input.size() - footer_bytes, footer_bytes);
-    const std::uint64_t area = little_at(footer, 0, 4);
-    const std::uint64_t place = area + 494;
-    if (!starts_with(footer.subspan(8), "TRUEVISION-XFILE") || area == 0 || place >= input.size())
-      return std::nullopt;
-    return bytes_at(place, 1)[0];
+    if (input.size() < header_bytes + footer_bytes) return {};
+    const Bytes last = bytes_at(input.size() - footer_bytes, footer_bytes);
+    return starts_with(last.subspan(8), "TRUEVISION-XFILE") ? last : Bytes();
   }
+
+  [[nodiscard]] Bytes extension_area() const {
+    constexpr std::size_t area_bytes = 495;
+    const std::uint64_t offset = little_at(footer(), 0, 4);
+    return offset == 0 || offset + area_bytes > input.size() ? Bytes()
+                                                             : bytes_at(offset, area_bytes);
+  }
+
+  [[nodiscard]] std::optional<unsigned> attribute_type() const {
+    const Bytes area = extension_area();
+    return area.empty() ? std::nullopt : std::optional<unsigned>(area.back());
+  }
+
+  void note_losses() {
+    if (fields_.kind == mapped) note_loss("its colour map");
+    if (header.format.alpha == Alpha::premultiplied) note_loss("its premultiplied colours");
+    if (fields_.id_bytes > 0)
+      keep_for_replacement(
+          0, fields_.id_bytes, [&] { return bytes_at(header_bytes, fields_.id_bytes); },
+          "its identifier");
+    if (little_at(footer(), 4, 4) != 0) note_metadata_loss("its developer's area");
+    // The author and the comments, then after a date the job's name, and later a table of colours.
+    const Bytes area = extension_area();
+    const auto has_text = [&](std::size_t begin, std::size_t end) {
+      return std::ranges::any_of(area.subspan(begin, end - begin), [](int c) { return c > ' '; });
+    };
+    if (!area.empty() && (has_text(2, 367) || has_text(379, 420) || little_at(area, 482, 4) != 0))
+      note_metadata_loss("the author, comments or colour table in its extension area");
+  }
+
+  void check_end() override {
+    if (footer().empty())
+      note_trailer(position + (fields_.is_run_length
+                                   ? 0
+                                   : std::uint64_t{fields_.row_bytes()} * fields_.height));
+  }
+
+  [[nodiscard]] bool has_independent_rows() const override { return !fields_.is_run_length; }
 
   bool is_alpha_ever_set() {
     const std::uint64_t start = position;
     const std::size_t size = pixel_bytes(header.format);
     std::vector<std::uint8_t> row(size * header.width);
     bool is_set = false;
-    for (std::int32_t y = 0; y < header.height && !is_set; ++y) {
-      unpack_row(fields_.is_run_length ? expand_runs() : take(fields_.row_bytes()), row.data());
-      is_set = has_last_byte_set(row, size);
-    }
+    tolerate([&] {
+      for (std::int32_t y = 0; y < header.height && !is_set; ++y) {
+        unpack_row(fields_.is_run_length ? expand_runs() : take(fields_.row_bytes()), row.data());
+        is_set = has_last_byte_set(row, size);
+      }
+    });
     position = start;
     run_ = {};
     return is_set;

@@ -20,6 +20,10 @@ class TgaWriter : public Writer {
     put(14, 2, to.height);
     put(16, 1, 8 * pixel_bytes(to.format));
     put(17, 1, top_first | (has_alpha(to.format) ? 8 : 0));
+    for (const NativeBlocks::Block& identifier : original_blocks()) {
+      put(0, 1, identifier.data.size());
+      append(header, bytes_of(identifier.data));
+    }
     to.output.write(bytes_of(header));
     if (!is_run_length_) reserve_rows(row_bytes());
   }

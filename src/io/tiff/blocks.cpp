@@ -8,10 +8,23 @@
 
 namespace pixfuse::detail::io::tiff {
 
-Blocks::Blocks(const Library& library, int channels, bool has_indices)
+bool is_deflated(const Library& library) {
+  const auto compression = library.field<std::uint16_t>(TIFFTAG_COMPRESSION);
+  return compression == COMPRESSION_ADOBE_DEFLATE || compression == COMPRESSION_DEFLATE;
+}
+
+std::uint64_t unpacked_block_bytes(const Library& library) {
+  TIFF* const tiff = library.get();
+  return LIBTIFF(TIFFIsTiled)(tiff) != 0 ? LIBTIFF(TIFFTileSize64)(tiff)
+                                         : LIBTIFF(TIFFStripSize64)(tiff);
+}
+
+Blocks::Blocks(Library& library, const Selection& selection)
     : library_(library),
-      channels_(channels),
-      has_indices_(has_indices),
+      channels_(selection.channels),
+      first_channel_(selection.first_channel),
+      slice_(selection.slice),
+      has_indices_(selection.has_indices),
       bits_(library.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE)),
       kind_(library.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT)),
       stored_channels_(library.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL)),
@@ -55,7 +68,7 @@ std::uint64_t Blocks::held_bytes(std::uint64_t file_bytes) const {
          (is_by_line_ ? file_bytes : std::min(file_bytes, block_bytes()));
 }
 
-void Blocks::fit_wide_integers() {
+bool Blocks::fit_wide_integers() {
   fitted_ = Sample::f32;
   IntegerRange range;
   for (std::uint32_t y = 0; y < height_ && range.sample(); ++y) {
@@ -64,6 +77,7 @@ void Blocks::fit_wide_integers() {
       range.add(value);
   }
   fitted_ = range.sample();
+  return fitted_.has_value();
 }
 
 std::uint8_t* Blocks::row(std::uint32_t y) {
@@ -92,15 +106,21 @@ std::uint8_t* Blocks::row(std::uint32_t y) {
 
 void Blocks::decode(std::uint32_t x, std::uint32_t y, std::uint16_t plane, std::uint32_t rows) {
   TIFF* const tiff = library_.get();
-  if (is_by_line_)
-    return library_.check_decoding(LIBTIFF(TIFFReadScanline)(tiff, block_.data(), y, 0) == 1);
+  plane += is_planar_ ? first_channel_ : 0;
+  const std::uint32_t block = is_tiled_ ? LIBTIFF(TIFFComputeTile)(tiff, x, y, slice_, plane)
+                                        : LIBTIFF(TIFFComputeStrip)(tiff, y, plane);
   const auto size = static_cast<tmsize_t>(rows * block_row_bytes_);
-  const tmsize_t count =
-      is_tiled_ ? LIBTIFF(TIFFReadEncodedTile)(tiff, LIBTIFF(TIFFComputeTile)(tiff, x, y, 0, plane),
-                                               block_.data(), size)
-                : LIBTIFF(TIFFReadEncodedStrip)(tiff, LIBTIFF(TIFFComputeStrip)(tiff, y, plane),
-                                                block_.data(), size);
-  library_.check_decoding(count == size);
+  // Damage that is tolerated leaves a part of the block unwritten.
+  if (library_.tolerates_damage()) std::memset(block_.data(), 0, size);
+  const bool has_worked =
+      is_by_line_ ? LIBTIFF(TIFFReadScanline)(tiff, block_.data(), y, 0) == 1
+      : is_tiled_ ? LIBTIFF(TIFFReadEncodedTile)(tiff, block, block_.data(), size) == size
+                  : LIBTIFF(TIFFReadEncodedStrip)(tiff, block, block_.data(), size) == size;
+  const bool starts_block =
+      !is_by_line_ || y == 0 || LIBTIFF(TIFFComputeStrip)(tiff, y - 1, plane) != block;
+  if (has_worked && starts_block && is_deflated(library_))
+    library_.verify_deflate(block, unpacked_block_bytes(library_));
+  library_.check_decoding(has_worked);
 }
 
 void Blocks::unpack(const std::uint8_t* stored, std::uint32_t count, int plane,
@@ -116,7 +136,7 @@ void Blocks::unpack(const std::uint8_t* stored, std::uint32_t count, int plane,
     T* const samples = reinterpret_cast<T*>(out);
     for (int c = plane; c < (is_planar_ ? plane + 1 : channels_); ++c) {
       for (std::size_t x = 0; x < count; ++x) {
-        const std::size_t index = is_planar_ ? x : x * stored_channels_ + c;
+        const std::size_t index = is_planar_ ? x : x * stored_channels_ + first_channel_ + c;
         samples[x * channels_ + c] = is_native
                                          ? unaligned<T>(stored + index * size)
                                          : sample_at<T>(stored, index, has_indices_ && c == 0);
@@ -133,7 +153,7 @@ T Blocks::sample_at(const std::uint8_t* stored, std::size_t index, bool is_index
                                      : static_cast<T>(unaligned<std::uint32_t>(stored + 4 * index));
   }
   if constexpr (std::is_same_v<T, float>) {
-    if (bits_ == 64) return narrow_float(unaligned<double>(stored + 8 * index));
+    if (bits_ == 64) return narrow_float(unaligned<double>(stored + 8 * index), has_rounded_);
     const std::uint32_t value = little_at({stored + index * (bits_ / 8), bits_ / 8}, 0, bits_ / 8);
     if (kind_ == SAMPLEFORMAT_IEEEFP)
       return bits_ == 16 ? widen_float(value, 5, 10) : widen_float(value, 7, 16);

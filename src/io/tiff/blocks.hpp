@@ -10,20 +10,35 @@
 
 namespace pixfuse::detail::io::tiff {
 
+/// Whether the library's picture is compressed with deflate.
+bool is_deflated(const Library& library);
+
+/// The bytes that a whole strip or tile unpacks to.
+std::uint64_t unpacked_block_bytes(const Library& library);
+
 /// Turns a TIFF's strips or tiles into rows of interleaved samples, whatever they stand for.
 class Blocks {
  public:
-  /// Keeps the first `channels` samples of each pixel. Those that are indices aren't scaled.
-  Blocks(const Library& library, int channels, bool has_indices);
+  /// Which samples are kept.
+  struct Selection {
+    int channels;
+    int first_channel = 0;
+    std::uint32_t slice = 0;   ///< Of a volume in tiles.
+    bool has_indices = false;  ///< Whether the first channel holds indices, which aren't scaled.
+  };
+
+  Blocks(Library& library, const Selection& selection);
 
   /// Whether the samples are of a kind that can be read.
   [[nodiscard]] bool is_supported() const;
   [[nodiscard]] unsigned bits() const { return bits_; }
   [[nodiscard]] Sample sample() const;
   /// Looks through 32-bit integers, which programs use for small values too. If a narrower type
-  /// holds them all, they keep their values in that. Otherwise their full scale becomes a
-  /// float's 1.
-  void fit_wide_integers();
+  /// or a float holds them all, they keep their values in that. Otherwise their full scale becomes
+  /// a float's 1, and the result is false.
+  bool fit_wide_integers();
+  /// Whether a 64-bit float so far has had to be rounded.
+  [[nodiscard]] bool has_rounded() const { return has_rounded_; }
   [[nodiscard]] bool has_wide_integers() const {
     return bits_ == 32 && kind_ != SAMPLEFORMAT_IEEEFP;
   }
@@ -42,8 +57,10 @@ class Blocks {
   template <class T>
   [[nodiscard]] T sample_at(const std::uint8_t* stored, std::size_t index, bool is_index) const;
 
-  const Library& library_;
+  Library& library_;
   int channels_;
+  int first_channel_;
+  std::uint32_t slice_;
   bool has_indices_;
   unsigned bits_;
   unsigned kind_;
@@ -51,6 +68,7 @@ class Blocks {
   bool is_planar_;
   bool is_tiled_;
   bool is_by_line_ = false;
+  mutable bool has_rounded_ = false;
   /// Set if wide integers keep their values.
   std::optional<Sample> fitted_;
   std::uint32_t width_;

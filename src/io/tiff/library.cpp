@@ -6,7 +6,9 @@
 #include <array>
 #include <cstdio>
 
+#include "core/buffer.hpp"
 #include "core/fail.hpp"
+#include "io/png/inflater.hpp"
 
 namespace pixfuse::detail::io::tiff {
 
@@ -54,9 +56,13 @@ void Library::open(const char* mode) {
   const auto read = [](thandle_t handle, void* to, tmsize_t size) {
     return in_callback<tmsize_t>(handle, [=](Library& self) -> std::size_t {
       if (self.input_ == nullptr) return 0;
-      const std::size_t count = self.input_->copy(
-          self.position_, {static_cast<std::uint8_t*>(to), static_cast<std::size_t>(size)});
-      if (static_cast<tmsize_t>(count) < size) self.has_passed_end_ = true;
+      const std::span bytes(static_cast<std::uint8_t*>(to), static_cast<std::size_t>(size));
+      std::size_t count = self.input_->copy(self.position_ + self.shift_bytes_, bytes);
+      if (count < bytes.size()) self.has_passed_end_ = true;
+      if (count < bytes.size() && self.is_lenient_) {
+        std::ranges::fill(bytes.subspan(std::exchange(count, bytes.size())), 0);
+        self.has_damage_ = true;
+      }
       self.position_ += count;
       return count;
     });
@@ -99,10 +105,50 @@ void Library::note(const char* format, std::va_list arguments, bool is_error) {
   if (has_lacked_memory && (is_error || text.find("memory") != std::string_view::npos))
     throw std::bad_alloc();
   // The warnings after which the fax, JPEG and PackBits decoders make up pixels.
+  const auto has = [&](const char* part) { return text.find(part) != std::string_view::npos; };
+  if (takes_bad_lines_ &&
+      std::ranges::any_of(std::array{"Premature EOL", "Line length", "Bad code word"}, has)) {
+    has_bad_lines_ = true;
+    return;
+  }
   const bool is_damage = std::ranges::any_of(
-      std::array{"remature", "Line length", "bad Huffman", "instead of RST", "Discarding"},
-      [&](const char* part) { return text.find(part) != std::string_view::npos; });
+      std::array{"remature", "Line length", "bad Huffman", "instead of RST", "Discarding"}, has);
   if (complaint_.empty() && (is_error || is_damage)) complaint_ = text;
+}
+
+void Library::check_decoding(bool has_worked) {
+  has_worked = has_worked && complaint_.empty();
+  has_damage_ = has_damage_ || !has_worked;
+  if (!has_worked) throw_if_it_lacked_memory();
+  check(has_worked || is_lenient_);
+}
+
+void Library::check_damage() const {
+  errno = 0;
+  check(!has_damage_);
+}
+
+void Library::verify_deflate(std::uint32_t block, std::uint64_t size_bytes) {
+  constexpr std::size_t step = 1 << 15;
+  std::uint64_t offset = LIBTIFF(TIFFGetStrileOffset)(get(), block);
+  std::uint64_t left = LIBTIFF(TIFFGetStrileByteCount)(get(), block);
+  const bool is_reversed = field<std::uint16_t>(TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB;
+  const Buffer buffer(2 * step);
+  auto* const stored = buffer.data<std::uint8_t>();
+  png::Inflater inflater([&] {
+    const std::size_t count = input_->copy(
+        offset, {stored, static_cast<std::size_t>(std::min<std::uint64_t>(step, left))});
+    offset += count;
+    left -= count;
+    if (is_reversed) LIBTIFF(TIFFReverseBits)(stored, static_cast<tmsize_t>(count));
+    return Bytes(stored, count);
+  });
+  for (std::uint64_t unpacked = 0;
+       unpacked <= 2 * size_bytes && inflater.read({stored + step, step}) == step;)
+    unpacked += step;
+  if (!inflater.has_ended() && complaint_.empty())
+    complaint_ = inflater.problem().empty() ? "its compressed data doesn't end with its pixels"
+                                            : inflater.problem();
 }
 
 void Library::check(bool has_worked) const {

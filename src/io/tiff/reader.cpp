@@ -2,12 +2,11 @@
 #include <optional>
 
 #include "io/codec.hpp"
+#include "io/color/inks.hpp"
 #include "io/metadata/exif.hpp"
-#include "io/metadata/native.hpp"
-#include "io/metadata/profile.hpp"
 #include "io/samples.hpp"
 #include "io/tiff/blocks.hpp"
-#include "io/tiff/tags.hpp"
+#include "io/tiff/field_reader.hpp"
 #include "io/tiff/writer.hpp"
 
 namespace pixfuse::detail::io {
@@ -18,18 +17,14 @@ bool is_fax(unsigned compression) {
   return compression == COMPRESSION_CCITTFAX4 || compression == COMPRESSION_CCITTFAX3;
 }
 
-class TiffReader : public Reader {
+class TiffReader : public FieldReader {
  public:
-  TiffReader(Input& file, const LoadOptions& chosen)
-      : Reader("TIFF", file, chosen), directories_(file) {
-    refuse_camera_raw();
-    // These limits come before libtiff spends any memory.
-    const auto side = [&](unsigned tag) { return directories_.number(directories_.first(), tag); };
-    if (side(tag::width) && side(tag::height)) set_size(*side(tag::width), *side(tag::height));
-    read_metadata();
-
+  TiffReader(Input& file, const LoadOptions& chosen) : FieldReader(file, chosen) {
+    const bool is_first = pages.chosen.offset == Directories(file).first().offset;
     library_.emplace(file);
     library_->check(library_->get() != nullptr && !library_->has_passed_end());
+    if (!is_first)
+      library_->check(LIBTIFF(TIFFSetSubDirectory)(library_->get(), pages.chosen.offset) == 1);
     set_size(field<std::uint32_t>(TIFFTAG_IMAGEWIDTH), field<std::uint32_t>(TIFFTAG_IMAGELENGTH));
     const std::uint16_t compression = field(TIFFTAG_COMPRESSION);
     if (LIBTIFF(TIFFIsCODECConfigured)(compression) == 0)
@@ -37,9 +32,11 @@ class TiffReader : public Reader {
     // A fax spends one bit on a blank row.
     most_pixels_a_byte_ = is_fax(compression) ? 1 << 19 : 1 << 16;
     require_bytes_for(std::uint64_t{1} * header.width * header.height, most_pixels_a_byte_);
-    if (compression != COMPRESSION_NONE) header.like_effort = 3;
+    if (compression != COMPRESSION_NONE) source->coding.effort = 3;
+    if (pages.count > 1) open_page();
+    if (compression == COMPRESSION_CCITTFAX3) allow_for_faxes();
+    if (options.lenient) library_->tolerate_damage();
     choose_format(compression);
-    warn_of_the_rest();
     library_->forgive();
   }
 
@@ -49,60 +46,91 @@ class TiffReader : public Reader {
     return library_->field<T>(tag, otherwise);
   }
 
-  [[nodiscard]] bool has(unsigned tag) const { return directories_.first().find(tag) != nullptr; }
-
-  [[nodiscard]] bool is_page(const Directory& directory) const {
-    const std::uint64_t kind = directories_.number(directory, TIFFTAG_SUBFILETYPE).value_or(0);
-    return directory.find(tag::width) != nullptr &&
-           (kind & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK)) == 0;
+  void open_page() {
+    choose_page(pages.count, Pages::pages);
+    if (pages.slice == 0) return;
+    const bool is_in_tiles = has(TIFFTAG_TILEWIDTH) && field<std::uint32_t>(TIFFTAG_TILEDEPTH) == 1;
+    if (pages.slice_bytes == 0 && !is_in_tiles)
+      fail_unsupported(
+          "it is a volume whose slices are compressed or tiled together, so only page 0 can be "
+          "chosen");
+    library_->shift_reading(pages.slice * pages.slice_bytes);
   }
 
-  // Their first picture is only a preview.
-  void refuse_camera_raw() const {
-    if (has(TIFFTAG_DNGVERSION) || starts_with(input.window(8, 3), "CR\2") ||
-        (has(TIFFTAG_SUBIFD) && !is_page(directories_.first())))
-      fail_unsupported("it is a camera's raw file");
-  }
-
-  void read_metadata() {
-    const auto bytes = [&](unsigned tag) {
-      const Field* const found = directories_.first().find(tag);
-      if (found == nullptr) return Blob();
-      count_metadata(found->size_bytes());
-      return blob_of(directories_.value(*found));
-    };
-    header.orientation = orientation_in(directories_);
-    header.metadata.resolution = resolution_in(directories_);
-    header.metadata.icc_profile = bytes(TIFFTAG_ICCPROFILE);
-    header.metadata.xmp = bytes(TIFFTAG_XMLPACKET);
-    if (has(TIFFTAG_RICHTIFFIPTC))
-      NativeBlocks{FileFormat::tiff, {{TIFFTAG_RICHTIFFIPTC, bytes(TIFFTAG_RICHTIFFIPTC)}}}.move_to(
-          header.metadata);
-    header.metadata.exif = exif_block(descriptive_tags(directories_, [&](std::uint64_t size) {
-      count_metadata(size);
-      return true;
-    }));
-    Metadata& metadata = header.metadata;
-    if (!metadata.exif.empty() && metadata.resolution)
-      metadata.exif = with_resolution(metadata.exif, *metadata.resolution);
-  }
-
-  void warn_of_the_rest() const {
-    constexpr unsigned map_keys = 34735;
-    constexpr unsigned layers = 37724;
-    if (has(map_keys)) warn("the file's place on the map (GeoTIFF) was not read");
-    if (has(layers))
-      warn("the file's Photoshop layers were not read, only the picture that they make");
-    // Previews and masks may come between, and a damaged list may be a loop.
-    constexpr int most_directories = 64;
-    std::uint64_t next = directories_.first().next;
-    for (int i = 0; i < most_directories && next != 0; ++i) {
-      if (next >= input.size())
-        return warn("the file lists more pictures past its end, so it may be cut short");
-      const Directory directory = directories_.at(next);
-      if (is_page(directory)) return warn_of_more_pictures();
-      next = directory.next;
+  // Eleven zeros and a one end each line, and occur nowhere else. Some programs leave them out.
+  void allow_for_faxes() {
+    TIFF* const tiff = library_->get();
+    if ((field<std::uint32_t>(TIFFTAG_GROUP3OPTIONS) & GROUP3OPT_2DENCODING) != 0)
+      return library_->tolerate_bad_lines();
+    constexpr std::uint64_t most_bytes = 1 << 16;
+    const Bytes codes =
+        input.window(LIBTIFF(TIFFGetStrileOffset)(tiff, 0),
+                     std::min(LIBTIFF(TIFFGetStrileByteCount)(tiff, 0), most_bytes));
+    const bool is_reversed = field(TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB;
+    // The six that end a page don't count, so a line's end must have a code after it.
+    bool has_line_end = false;
+    for (std::size_t bit = 0, zeros = 0; bit < 8 * codes.size(); ++bit) {
+      if ((codes[bit / 8] >> (is_reversed ? bit % 8 : 7 - bit % 8) & 1) == 0) {
+        ++zeros;
+        continue;
+      }
+      if (has_line_end && zeros < 11) return library_->tolerate_bad_lines();
+      has_line_end = std::exchange(zeros, 0) >= 11;
     }
+    // libtiff's decoder for the same codes in rows of whole bytes expects no line ends.
+    library_->check(LIBTIFF(TIFFSetField)(tiff, TIFFTAG_COMPRESSION, COMPRESSION_CCITTRLE) == 1 &&
+                    LIBTIFF(TIFFSetField)(tiff, TIFFTAG_FAXMODE, FAXMODE_NORTC | FAXMODE_NOEOL) ==
+                        1);
+  }
+
+  // Chooses among the channels that follow the colours. Returns whether one is read as alpha.
+  bool select_channels(Blocks::Selection& selection, std::uint64_t extra) {
+    const int samples = field(TIFFTAG_SAMPLESPERPIXEL);
+    const bool has_declared_alpha = samples > colors_ && extra != EXTRASAMPLE_UNSPECIFIED;
+    // Photoshop's further channels are inks and selections, which leave the picture whole.
+    constexpr int most_spot_channels = 4;
+    const bool has_bands = samples > colors_ && !has_declared_alpha && !has(TIFFTAG_PHOTOSHOP) &&
+                           (photometric_ == PHOTOMETRIC_MINISBLACK ||
+                            (photometric_ == PHOTOMETRIC_RGB &&
+                             (has(map_keys_tag) || samples > colors_ + most_spot_channels)));
+    if (has_bands && samples <= 4) {
+      selection.channels = samples;
+      colors_ = samples > 2 ? 3 : 1;
+      header.is_data = options.alpha != FileAlpha::keep;
+      return samples % 2 == 0;
+    }
+    if (has_bands && pages.count == 1) {
+      selection.first_channel = static_cast<int>(choose_page(samples, Pages::bands));
+      selection.channels = colors_ = 1;
+      return false;
+    }
+    if (has_bands && options.require_whole)
+      fail_unsupported("each of its pages has {} bands, and a picture has 4 at most", samples);
+    selection.channels = colors_ + (has_declared_alpha ? 1 : 0);
+    if (samples > selection.channels) {
+      leave_out(
+          fmt::format("the file has {} channels, and only the first {} read", samples,
+                      selection.channels == 1 ? "was" : fmt::format("{} were", selection.channels)),
+          "its further channels");
+    }
+    return has_declared_alpha;
+  }
+
+  // Records what a replacement, which has the loaded picture's samples, would lack.
+  void note_sample_losses(const Blocks& blocks) const {
+    const unsigned kind = field(TIFFTAG_SAMPLEFORMAT);
+    const bool is_whole_type =
+        static_cast<int>(blocks.bits()) == 8 * sample_bytes(blocks.sample()) &&
+        !blocks.has_wide_integers();
+    if (photometric_ == PHOTOMETRIC_PALETTE) return note_loss("its palette");
+    if (blocks.bits() == 1) return;
+    if (!is_whole_type) {
+      note_loss(fmt::format("its {}-bit {}", blocks.bits(),
+                            kind == SAMPLEFORMAT_IEEEFP ? "floats"
+                            : kind == SAMPLEFORMAT_INT  ? "signed integers"
+                                                        : "integers"));
+    }
+    if (photometric_ == PHOTOMETRIC_MINISWHITE) note_loss("its values, in which 0 is white");
   }
 
   void choose_format(unsigned compression) {
@@ -118,8 +146,8 @@ class TiffReader : public Reader {
     }
     const bool is_inks = photometric_ == PHOTOMETRIC_SEPARATED;
     const bool is_lab = photometric_ == PHOTOMETRIC_CIELAB;
-    header.loses_color_space =
-        photometric_ > PHOTOMETRIC_PALETTE && photometric_ != PHOTOMETRIC_YCBCR;
+    if (photometric_ > PHOTOMETRIC_PALETTE && photometric_ != PHOTOMETRIC_YCBCR)
+      note_loss(is_inks ? "its CMYK colours" : is_lab ? "its Lab colours" : "its colour space");
     if (photometric_ > PHOTOMETRIC_PALETTE && !is_inks && !is_lab) return start_rendering();
 
     colors_ = is_inks ? 4 : photometric_ == PHOTOMETRIC_RGB || is_lab ? 3 : 1;
@@ -127,15 +155,14 @@ class TiffReader : public Reader {
       fail_unsupported("it has {} channels, where its kind of colour has {}", samples, colors_);
     // OpenCV and others write alpha and don't say what it is.
     const std::uint64_t extra =
-        directories_.number(directories_.first(), TIFFTAG_EXTRASAMPLES)
+        directories.number(directories.first(), TIFFTAG_EXTRASAMPLES)
             .value_or(samples == colors_ + 1 ? EXTRASAMPLE_UNASSALPHA : EXTRASAMPLE_UNSPECIFIED);
-    const bool alpha = samples > colors_ && extra != EXTRASAMPLE_UNSPECIFIED;
-    const int channels = colors_ + (alpha ? 1 : 0);
-    if (samples > channels)
-      warn(fmt::format("the file has {} channels, and only the first {} read", samples,
-                       channels == 1 ? "was" : fmt::format("{} were", channels)));
-
-    Blocks& blocks = blocks_.emplace(*library_, channels, photometric_ == PHOTOMETRIC_PALETTE);
+    Blocks::Selection selection{
+        .channels = 0,
+        .slice = static_cast<std::uint32_t>(pages.slice_bytes == 0 ? pages.slice : 0),
+        .has_indices = photometric_ == PHOTOMETRIC_PALETTE};
+    const bool alpha = select_channels(selection, extra);
+    Blocks& blocks = blocks_.emplace(*library_, selection);
     const bool is_unsigned = blocks.sample() == Sample::u8 || blocks.sample() == Sample::u16;
     if (!blocks.is_supported() || (is_inks && !is_unsigned) ||
         (is_lab && (blocks.sample() == Sample::s16 || blocks.has_wide_integers())) ||
@@ -143,19 +170,18 @@ class TiffReader : public Reader {
       fail_unsupported("it has {}-bit samples of kind {}", blocks.bits(),
                        field(TIFFTAG_SAMPLEFORMAT));
     require_bytes_for(blocks.block_bytes(), most_pixels_a_byte_);
-    if (blocks.bits() == 64) warn("the file's 64-bit floats were rounded to 32 bits");
     if (blocks.has_wide_integers()) {
       library_->forgive();
-      blocks.fit_wide_integers();
-      warn(blocks.sample() == Sample::f32
-               ? "the file's 32-bit integers were scaled to floats, whose full scale is 1"
-               : fmt::format("the file's 32-bit integers fit {}, and were read as that",
-                             to_string(blocks.sample())));
+      if (!blocks.fit_wide_integers())
+        warn("the file's 32-bit integers were scaled to floats, whose full scale is 1");
     }
+    note_sample_losses(blocks);
     header.format =
         file_order(colors_ > 1 || photometric_ == PHOTOMETRIC_PALETTE, alpha, blocks.sample());
-    if (alpha && extra == EXTRASAMPLE_ASSOCALPHA && !header.loses_color_space)
+    if (alpha && extra == EXTRASAMPLE_ASSOCALPHA && !is_inks && !is_lab) {
       header.format = premultiplied(header.format);
+      note_loss("its premultiplied colours");
+    }
     if (photometric_ == PHOTOMETRIC_PALETTE) read_palette();
     if (is_inks) {
       const InkConverter inks(header.metadata.icc_profile, blocks.sample());
@@ -190,10 +216,7 @@ class TiffReader : public Reader {
       fail_unsupported("{}", message.data());
     }
     rendering_owner_.reset(&rendering_);
-    TIFF* const tiff = library_->get();
-    require_bytes_for(LIBTIFF(TIFFIsTiled)(tiff) != 0 ? LIBTIFF(TIFFTileSize64)(tiff)
-                                                      : LIBTIFF(TIFFStripSize64)(tiff),
-                      most_pixels_a_byte_);
+    require_bytes_for(unpacked_block_bytes(*library_), most_pixels_a_byte_);
     rendering_.req_orientation = rendering_.orientation;
     header.format = rendering_.alpha != 0 ? premultiplied(rgba8) : rgbx8;
   }
@@ -210,6 +233,13 @@ class TiffReader : public Reader {
         auto* const pixels = static_cast<std::uint32_t*>(whole.planes[0].data);
         library_->check_decoding(
             LIBTIFF(TIFFRGBAImageGet)(&rendering_, pixels, whole.width, whole.height) != 0);
+        TIFF* const tiff = library_->get();
+        const std::uint32_t count = LIBTIFF(TIFFIsTiled)(tiff) != 0
+                                        ? LIBTIFF(TIFFNumberOfTiles)(tiff)
+                                        : LIBTIFF(TIFFNumberOfStrips)(tiff);
+        for (std::uint32_t block = 0; block < count && is_deflated(*library_); ++block)
+          library_->verify_deflate(block, unpacked_block_bytes(*library_));
+        library_->check_decoding(true);
       });
     }
     visit_sample(band.format.sample, [&]<class T>(T) {
@@ -217,6 +247,13 @@ class TiffReader : public Reader {
         interpret(reinterpret_cast<const T*>(blocks_->row(first_row() + y)),
                   reinterpret_cast<T*>(row_of(band, y)));
     });
+  }
+
+  void check_end() override {
+    if (blocks_ && blocks_->has_rounded()) warn("the file's 64-bit floats were rounded to 32 bits");
+    if (library_->has_bad_lines())
+      note_damage("some lines of the fax are damaged, and may be blank or wrong");
+    library_->check_damage();
   }
 
   template <class T>
@@ -242,7 +279,6 @@ class TiffReader : public Reader {
     }
   }
 
-  Directories directories_;
   std::optional<Library> library_;
   std::uint64_t most_pixels_a_byte_ = 1;
   unsigned photometric_ = 0;
@@ -270,6 +306,7 @@ constexpr Codec tiff_codec{
     .open_reader = open_as<tiff::TiffReader>,
     .stored_format = file_order,
     .open_writer = tiff::open_writer,
+    .holds_exif = true,
 };
 
 }  // namespace pixfuse::detail::io

@@ -2,8 +2,8 @@
 
 #include "core/buffer.hpp"
 #include "io/metadata/native.hpp"
+#include "io/metadata/tags.hpp"
 #include "io/tiff/library.hpp"
-#include "io/tiff/tags.hpp"
 
 namespace pixfuse::detail::io::tiff {
 namespace {
@@ -65,10 +65,16 @@ class TiffWriter : public Writer {
     set(TIFFTAG_SAMPLEFORMAT, sample == Sample::f32   ? SAMPLEFORMAT_IEEEFP
                               : sample == Sample::s16 ? SAMPLEFORMAT_INT
                                                       : SAMPLEFORMAT_UINT);
-    set(TIFFTAG_PHOTOMETRIC, has_color(to.format) ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
+    set(TIFFTAG_PHOTOMETRIC,
+        has_color(to.format) && !to.is_data ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
     const std::uint16_t straight = EXTRASAMPLE_UNASSALPHA;
-    if (has_alpha(to.format)) set(TIFFTAG_EXTRASAMPLES, 1, &straight);
-
+    const std::array<std::uint16_t, 3> bands{EXTRASAMPLE_UNSPECIFIED, EXTRASAMPLE_UNSPECIFIED,
+                                             EXTRASAMPLE_UNSPECIFIED};
+    if (to.is_data) {
+      set(TIFFTAG_EXTRASAMPLES, channel_count(to.format) - 1, bands.data());
+    } else if (has_alpha(to.format)) {
+      set(TIFFTAG_EXTRASAMPLES, 1, &straight);
+    }
     const int effort = to.options.effort.value_or(0);
     set(TIFFTAG_COMPRESSION, effort == 0 ? COMPRESSION_NONE : COMPRESSION_ADOBE_DEFLATE);
     if (effort == 0) return;
@@ -83,8 +89,15 @@ class TiffWriter : public Writer {
     };
     set_bytes(TIFFTAG_ICCPROFILE, to.metadata.icc_profile);
     set_bytes(TIFFTAG_XMLPACKET, to.metadata.xmp);
-    for (const auto& [tag, data] : NativeBlocks::of(to.metadata, FileFormat::tiff))
-      set_bytes(tag, data);
+    set_bytes(TIFFTAG_RICHTIFFIPTC, blob_of(NativeBlocks::iptc_of(to.metadata)));
+    set_bytes(TIFFTAG_PHOTOSHOP, original_resources());
+    // These blocks are scientific programs' descriptions. A calibration needs the resolution.
+    for (const NativeBlocks::Block& block : !original_blocks().empty()
+                                                ? original_blocks()
+                                                : NativeBlocks::of(to.metadata, FileFormat::tiff)) {
+      if (to.metadata.resolution || !original_blocks().empty())
+        set(block.kind, std::string(text_of(bytes_of(block.data))).c_str());
+    }
     const Resolution resolution = to.metadata.resolution.value_or(Resolution{1, 1, false});
     set(TIFFTAG_RESOLUTIONUNIT, resolution.per_inch ? RESUNIT_INCH : RESUNIT_NONE);
     set(TIFFTAG_XRESOLUTION, std::min<double>(resolution.x, INT32_MAX));
@@ -94,10 +107,7 @@ class TiffWriter : public Writer {
   // libtiff takes only the EXIF fields that it knows, so their directories are written here, before
   // it has put anything after the header.
   void set_exif() const {
-    Input exif(bytes_of(to.metadata.exif));
-    std::uint64_t taken = 0;
-    const auto may_take = [&](std::uint64_t size) { return (taken += size) <= 2 * exif.size(); };
-    for (const Tag& tag : descriptive_tags(Directories(exif), may_take)) {
+    for (const Tag& tag : tags_in_block(bytes_of(to.metadata.exif), FirstFields::text)) {
       if (tag.children.empty()) {
         set(tag.id, std::string(text_of(bytes_of(tag.value))).c_str());
         continue;

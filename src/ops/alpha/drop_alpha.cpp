@@ -12,6 +12,7 @@ Operator define_drop_alpha() {
       .example = "gray | drop_alpha",
       .lower =
           [](const Step& /*step*/, Planner& planner) {
+            planner.pixel().require_picture();
             planner.pixel().unpremultiply();
             planner.pixel().alpha.reset();
           },

@@ -15,6 +15,7 @@ Value over_white(const Pixel& pixel, Value color, Value alpha) {
 
 void lower_flatten(const Step& step, Planner& planner) {
   Pixel& pixel = planner.pixel();
+  pixel.require_picture();
   if (!pixel.alpha) return;
   const Paint background(step, "background", planner);
   if (background.color.size() == 3) pixel.spread();

@@ -13,6 +13,7 @@ Operator define_opaque() {
       .lower =
           [](const Step& /*step*/, Planner& planner) {
             Pixel& pixel = planner.pixel();
+            pixel.require_picture();
             if (!pixel.alpha) return;
             // At full alpha, straight and premultiplied colour are the same.
             const bool was_premultiplied = pixel.premultiplied;

@@ -6,6 +6,7 @@ namespace {
 
 void lower_premultiply(const Step& /*step*/, Planner& planner) {
   Pixel& pixel = planner.pixel();
+  pixel.require_picture();
   pixel.premultiply();
   pixel.stays_premultiplied = pixel.premultiplied;
 }

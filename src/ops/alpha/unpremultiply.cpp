@@ -6,6 +6,7 @@ namespace {
 
 void lower_unpremultiply(const Step& /*step*/, Planner& planner) {
   Pixel& pixel = planner.pixel();
+  pixel.require_picture();
   pixel.premultiplied = pixel.alpha.has_value();
   pixel.unpremultiply();
 }

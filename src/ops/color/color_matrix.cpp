@@ -9,14 +9,21 @@ void lower_color_matrix(const Step& step, Planner& planner) {
   const std::vector<double> matrix = step.values("matrix");
   const std::size_t rows = matrix.size() > 12 ? 4 : 3;
   const std::size_t columns = matrix.size() / rows;
-  const auto [r, g, b] = pixel.rgb_shares();
-  const Reals terms{r, g, b, rows == 4 ? pixel.alpha_share() : 1, 1};
+  if (rows == 3 || pixel.color.size() != 4) pixel.require_picture();
+  pixel.unpremultiply();
+  const auto share = [&](int letter) { return pixel.share(pixel.channel(letter)); };
+  const Reals terms{share(0), share(1), share(2),
+                    rows == 3         ? 1
+                    : pixel.is_data() ? share(3)
+                                      : pixel.alpha_share(),
+                    1};
   std::vector<Value> channels;
   for (std::size_t row = 0; row < rows; ++row) {
     Real sum = terms[0] * planner.number(matrix[row * columns]);
     for (std::size_t i = 1; i < columns; ++i)
       sum = sum + terms[i] * planner.number(matrix[row * columns + i]);
-    channels.push_back(pixel.from_share(sum));
+    channels.push_back(row < 3 || pixel.is_data() ? pixel.from_share(sum)
+                                                  : pixel.from_alpha_share(sum));
   }
   if (rows == 3 && pixel.alpha) channels.push_back(*pixel.alpha);
   pixel.set_channels(channels);

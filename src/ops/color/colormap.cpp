@@ -92,6 +92,7 @@ void lower_colormap(const Step& step, Planner& planner) {
   Triple rgb;
   for (int c = 0; c < 3; ++c) rgb[c] = interpolate(planner, table, colormap_knots - 1, place, c);
   pixel.set_shares(rgb);
+  pixel.outcome.space = ColorSpace::other;
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ void lower_from_hsv(const Step& step, Planner& planner) {
   require_three_channels(step, pixel);
   const auto [h, s, v] = pixel.rgb_shares();
   pixel.set_shares(rgb_from_hue(h * 6, v, s * v));
+  pixel.leave_space(ColorSpace::hsv);
 }
 
 }  // namespace

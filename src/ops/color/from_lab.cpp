@@ -18,6 +18,7 @@ void lower_from_lab(const Step& step, Planner& planner) {
   pixel.set_shares(Triple{linear_to_srgb(dot(xyz, {3.2404813, -1.5371515, -0.4985363})),
                           linear_to_srgb(dot(xyz, {-0.9692549, 1.8759900, 0.0415559})),
                           linear_to_srgb(dot(xyz, {0.0556466, -0.2040413, 1.0573111}))});
+  pixel.leave_space(ColorSpace::lab);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@ namespace {
 
 void lower_from_linear(const Step& /*step*/, Planner& planner) {
   planner.pixel().change_shares(linear_to_srgb);
+  planner.pixel().leave_space(ColorSpace::linear);
 }
 
 }  // namespace

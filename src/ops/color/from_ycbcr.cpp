@@ -8,8 +8,8 @@ namespace {
 void lower_from_ycbcr(const Step& step, Planner& planner) {
   Pixel& pixel = planner.pixel();
   require_three_channels(step, pixel);
-  pixel.set_levels(
-      ycbcr_of(step, pixel.sample()).decode(pixel.rgb_levels(), full_scale(pixel.sample())));
+  pixel.set_levels(ycbcr_of(step, pixel).decode(pixel.rgb_levels(), pixel.white()));
+  pixel.leave_space(ColorSpace::ycbcr);
 }
 
 }  // namespace

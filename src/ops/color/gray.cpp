@@ -20,6 +20,7 @@ Operator define_gray() {
                       .choices = {"bt601", "bt709", "average"}}},
       .lower =
           [](const Step& step, Planner& planner) {
+            planner.pixel().require_picture();
             std::vector<Value>& color = planner.pixel().color;
             if (color.size() == 1) return;
             const std::array rgb{color[0], color[1], color[2]};

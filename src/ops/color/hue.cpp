@@ -8,6 +8,7 @@ namespace {
 
 void lower_hue(const Step& step, Planner& planner) {
   Pixel& pixel = planner.pixel();
+  pixel.require_picture();
   if (!pixel.has_color()) return;
   const Real turn = planner.number(std::fmod(step.number("degrees"), 360) / 60);
   const auto [sixths, value, chroma] = hue_value_chroma(pixel.rgb_levels());

@@ -13,6 +13,8 @@ void lower_in_range(const Step& step, Planner& planner) {
   for (std::size_t c = 0; c < rgb.size(); ++c)
     result = result * (low[c] <= rgb[c]) * (rgb[c] <= high[c]);
   pixel.set_levels({&result, 1});
+  pixel.outcome.space = ColorSpace::other;
+  pixel.outcome.has_8_bit_levels = false;
 }
 
 }  // namespace

@@ -6,6 +6,7 @@ namespace {
 
 void lower_saturation(const Step& step, Planner& planner) {
   Pixel& pixel = planner.pixel();
+  pixel.require_picture();
   if (!pixel.has_color()) return;
   const Real factor = planner.number(step.number("factor"));
   const Real luma = dot(pixel.rgb_levels(), {0.299, 0.587, 0.114});

@@ -55,15 +55,18 @@ inline std::vector<Parameter> ycbcr_parameters() {
            .choices = {"full", "limited"}}};
 }
 
-inline Ycbcr ycbcr_of(const Step& step, Sample sample) {
+inline Ycbcr ycbcr_of(const Step& step, const Pixel& pixel) {
   const bool is_limited = step.choice<YcbcrRange>("range") == YcbcrRange::limited;
-  const double full = full_scale(sample);
-  const double middle = sample != Sample::f32 ? (full + 1) / 2 : is_limited ? 128.0 / 255 : 0.5;
+  const double full = pixel.white();
+  const double middle = pixel.sample() != Sample::f32 ? (full + 1) / 2
+                        : is_limited                  ? 128.0 / 255
+                                                      : 0.5;
   return {step.choice<YcbcrStandard>("standard") == YcbcrStandard::bt709, is_limited, full, middle};
 }
 
 /// For steps that undo a change of space.
 inline void require_three_channels(const Step& step, const Pixel& pixel) {
+  pixel.require_picture();
   if (!pixel.has_color())
     fail(ErrorCode::format_mismatch, "{}: the picture is {}; it must have three channels",
          step.op->name, to_string(pixel.format()));

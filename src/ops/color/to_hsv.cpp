@@ -9,6 +9,7 @@ void lower_to_hsv(const Step& /*step*/, Planner& planner) {
   Pixel& pixel = planner.pixel();
   const auto [sixths, value, chroma] = hue_value_chroma(pixel.rgb_shares());
   pixel.set_shares(Triple{sixths / 6, choose(value > 0, chroma / value, 0), value});
+  pixel.enter_space(ColorSpace::hsv);
 }
 
 }  // namespace

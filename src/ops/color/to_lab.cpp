@@ -18,6 +18,7 @@ void lower_to_lab(const Step& /*step*/, Planner& planner) {
   const Real z = root(dot(rgb, {0.019334 / white_z, 0.119193 / white_z, 0.950227 / white_z}));
   pixel.set_shares(
       Triple{(y - 4.0 / 29) * 1.16, ((x - y) * 500 + 128) / 255, ((y - z) * 200 + 128) / 255});
+  pixel.enter_space(ColorSpace::lab);
 }
 
 }  // namespace

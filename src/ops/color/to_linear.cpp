@@ -7,6 +7,7 @@ namespace {
 
 void lower_to_linear(const Step& /*step*/, Planner& planner) {
   planner.pixel().change_shares(srgb_to_linear);
+  planner.pixel().enter_space(ColorSpace::linear);
 }
 
 }  // namespace

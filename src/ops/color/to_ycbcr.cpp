@@ -7,8 +7,8 @@ namespace {
 
 void lower_to_ycbcr(const Step& step, Planner& planner) {
   Pixel& pixel = planner.pixel();
-  pixel.set_levels(
-      ycbcr_of(step, pixel.sample()).encode(pixel.rgb_levels(), full_scale(pixel.sample())));
+  pixel.set_levels(ycbcr_of(step, pixel).encode(pixel.rgb_levels(), pixel.white()));
+  pixel.enter_space(ColorSpace::ycbcr);
 }
 
 }  // namespace

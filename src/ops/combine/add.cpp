@@ -6,10 +6,10 @@ namespace detail {
 namespace {
 
 void lower_add(const Step& step, Planner& planner) {
-  const Pixel other = matching_picture(step, "other", planner);
+  const Pixel other = other_picture(step, planner);
   Pixel& pixel = planner.pixel();
   ProgramBuilder& program = planner.program();
-  const bool is_unsigned = pixel.sample() <= Sample::u16;
+  const bool is_unsigned = pixel.sample() <= Sample::u16 && other.sample() == pixel.sample();
   combine_colors(pixel, other, [&](Value a, Value b) {
     // Subtracting from the room that is left saturates, and needs no floats.
     if (is_unsigned)
@@ -28,6 +28,7 @@ Operator define_add() {
       .alpha = other_alpha_is_ignored,
       .example = "add(box_blur(2) | brightness(0.3))",
       .parameters = {other_parameter("What is added.")},
+      .second = SecondPicture::colors,
       .lower = lower_add,
   };
 }

@@ -6,13 +6,16 @@ namespace detail {
 namespace {
 
 void lower_blend(const Step& step, Planner& planner) {
-  const Pixel other = matching_picture(step, "other", planner);
+  const Pixel other = other_picture(step, planner);
   Pixel& pixel = planner.pixel();
   const Real amount = planner.number(step.number("amount"));
   const Real own_weight = pixel.alpha_share() * (1 - amount);
   const Real other_weight = other.alpha_share() * amount;
   weigh_colors(pixel, own_weight, other, other_weight);
-  if (pixel.alpha || other.alpha) pixel.alpha = pixel.from_share(own_weight + other_weight);
+  if (pixel.alpha || other.alpha) {
+    pixel.require_picture();
+    pixel.alpha = pixel.from_alpha_share(own_weight + other_weight);
+  }
 }
 
 }  // namespace
@@ -34,6 +37,7 @@ Operator define_blend() {
                       .lowest = 0,
                       .highest = 1,
                       .fallback = Number(0.5)}},
+      .second = SecondPicture::colors,
       .lower = lower_blend,
   };
 }

@@ -17,15 +17,16 @@ void lower_composite(const Step& step, Planner& planner) {
     value = program.fetch(value, math::Reach::relative, math::Edge::constant, x, y);
   top.set_channels(channels);
   top.unpremultiply();
+  if (!planner.pixel().is_data()) top.require_picture();
   const Real cover =
       (top.alpha ? top.alpha_share() : is_inside) * planner.number(step.number("opacity"));
-  top.convert(planner.sample());
+  top = in_units_of(planner.pixel(), top);
 
   Pixel& pixel = planner.pixel();
   pixel.unpremultiply();
   const Real showing = pixel.alpha_share() * (1 - cover);
   weigh_colors(pixel, showing, top, cover);
-  if (pixel.alpha) pixel.alpha = pixel.from_share(showing + cover);
+  if (pixel.alpha) pixel.alpha = pixel.from_alpha_share(showing + cover);
 }
 
 }  // namespace
@@ -62,6 +63,7 @@ Operator define_composite() {
                       .lowest = 0,
                       .highest = 1,
                       .fallback = Number(1)}},
+      .second = SecondPicture::colors,
       .lower = lower_composite,
   };
 }

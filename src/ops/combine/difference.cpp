@@ -6,9 +6,12 @@ namespace detail {
 namespace {
 
 void lower_difference(const Step& step, Planner& planner) {
-  const Pixel other = matching_picture(step, "other", planner);
+  const Pixel other = other_picture(step, planner);
   Pixel& pixel = planner.pixel();
-  combine_colors(pixel, other, [&](Value a, Value b) { return planner.program().distance(a, b); });
+  combine_colors(pixel, other, [&](Value a, Value b) {
+    if (other.sample() == pixel.sample()) return planner.program().distance(a, b);
+    return pixel.from_level(magnitude(pixel.level(a) - pixel.level(b)));
+  });
 }
 
 }  // namespace
@@ -21,6 +24,7 @@ Operator define_difference() {
       .alpha = other_alpha_is_ignored,
       .example = "difference($other)",
       .parameters = {other_parameter("The picture to compare with.")},
+      .second = SecondPicture::colors,
       .lower = lower_difference,
   };
 }

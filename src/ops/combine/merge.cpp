@@ -14,13 +14,25 @@ void lower_merge(const Step& step, Planner& planner) {
   constexpr std::array<std::string_view, 4> names{"r", "g", "b", "a"};
   std::array<std::optional<Value>, names.size()> given;
   for (std::size_t c = 0; c < names.size(); ++c) {
-    if (step.has(names.at(c))) given.at(c) = luma_of(matching_picture(step, names.at(c), planner));
+    if (!step.has(names.at(c))) continue;
+    Pixel other = matching_picture(step, names.at(c), planner);
+    Pixel like = planner.pixel();
+    if (names.at(c) == "a" && !like.is_data()) like.outcome.has_8_bit_levels = false;
+    other.convert_like(like);
+    given.at(c) = luma_of(other);
   }
   Pixel& pixel = planner.pixel();
-  if (given[0] || given[1] || given[2]) pixel.spread();
+  if (pixel.color.size() == 2) {
+    // As in `Pixel::channel`, g and a are both the second of two channels, and b is an error.
+    if (given[2]) static_cast<void>(pixel.channel(2));
+    if (given[3]) given[1] = given[3];
+  } else if (pixel.color.size() == 1 && (given[0] || given[1] || given[2])) {
+    pixel.spread();
+    pixel.outcome.space = ColorSpace::other;
+  }
   for (std::size_t c = 0; c < pixel.color.size(); ++c)
     pixel.color[c] = given.at(c).value_or(pixel.color[c]);
-  if (given[3]) pixel.alpha = given[3];
+  if (given[3] && !pixel.is_data()) pixel.alpha = given[3];
 }
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 // What the steps on two pictures share.
 
+#include <algorithm>
+
 #include "ops/define.hpp"
 
 namespace pixfuse::detail {
@@ -17,13 +19,38 @@ inline Parameter other_parameter(std::string_view help) {
           .required = true};
 }
 
-/// Sets each colour channel to combine(own, other). The result has colour if either does.
+/// A second picture in the first's units. Where the first's type can't hold all of its values, as
+/// u8 can't hold a negative float, its colour channels are unrounded floats of those levels.
+inline Pixel in_units_of(const Pixel& first, Pixel second) {
+  const Pixel given = second;
+  second.convert_like(first);
+  const bool may_not_fit = given.sample() == Sample::f32 || given.sample() == Sample::s16;
+  if (may_not_fit && first.sample() != Sample::f32 && given.white() != first.white()) {
+    for (std::size_t c = 0; c < second.color.size(); ++c)
+      second.color[c] = (given.share(given.color[c]) * first.white()).in(*first.program);
+  }
+  return second;
+}
+
+/// The step's second picture, in the present one's size and units.
+inline Pixel other_picture(const Step& step, Planner& planner) {
+  const Pixel other = matching_picture(step, "other", planner);
+  return in_units_of(planner.pixel(), other);
+}
+
+/// Sets each colour channel to combine(own, other). Gray goes with any number of channels, and
+/// plain data otherwise only with its like.
 template <class Combine>
 void combine_colors(Pixel& pixel, const Pixel& other, const Combine& combine) {
-  if (other.has_color()) pixel.spread();
+  const bool spreads_gray = pixel.color.size() == 1 && (!pixel.alpha || !other.is_data());
+  if (!spreads_gray && other.color.size() != 1 && other.color.size() != pixel.color.size()) {
+    pixel.require_picture();
+    other.require_picture();
+  }
   std::vector<Value> color;
-  for (std::size_t c = 0; c < pixel.color.size(); ++c)
-    color.push_back(combine(pixel.color[c], other.color[c % other.color.size()]));
+  for (std::size_t c = 0; c < std::max(pixel.color.size(), other.color.size()); ++c)
+    color.push_back(
+        combine(pixel.color[c % pixel.color.size()], other.color[c % other.color.size()]));
   pixel.color = color;
 }
 

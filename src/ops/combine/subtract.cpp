@@ -6,9 +6,12 @@ namespace detail {
 namespace {
 
 void lower_subtract(const Step& step, Planner& planner) {
-  const Pixel other = matching_picture(step, "other", planner);
+  const Pixel other = other_picture(step, planner);
   Pixel& pixel = planner.pixel();
-  combine_colors(pixel, other, [&](Value a, Value b) { return planner.program().subtract(a, b); });
+  combine_colors(pixel, other, [&](Value a, Value b) {
+    if (other.sample() == pixel.sample()) return planner.program().subtract(a, b);
+    return pixel.from_level(pixel.level(a) - pixel.level(b));
+  });
 }
 
 }  // namespace
@@ -21,6 +24,7 @@ Operator define_subtract() {
       .alpha = other_alpha_is_ignored,
       .example = "subtract(box_blur(3))",
       .parameters = {other_parameter("What is taken away.")},
+      .second = SecondPicture::colors,
       .lower = lower_subtract,
   };
 }

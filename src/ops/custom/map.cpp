@@ -14,7 +14,7 @@ void lower_map(const Step& step, Planner& planner) {
   lower_expression(
       **step.find<std::shared_ptr<const Expression>>("expression"),
       {.edge = step.choice<math::Edge>("border"),
-       .border_value = step.pixel_value("value", planner.sample()),
+       .border_value = step.pixel_value("value", planner.white()),
        .named_number = [&](const std::string& name) { return step.named_number(name); }},
       planner);
 }

@@ -20,10 +20,11 @@ void lower_adaptive_threshold(const Step& step, Planner& planner) {
   }
 
   const Real offset = level_argument(step, "offset", planner);
+  pixel.outcome.has_8_bit_levels = false;
   const bool is_inverse = step.choice<AdaptiveMode>("mode") == AdaptiveMode::binary_inv;
   for (std::size_t c = 0; c < own.color.size(); ++c) {
     const Real shortfall = pixel.level(pixel.color[c]) - own.level(own.color[c]);
-    pixel.color[c] = own.from_share(is_inverse ? offset <= shortfall : shortfall < offset);
+    pixel.color[c] = pixel.from_share(is_inverse ? offset <= shortfall : shortfall < offset);
   }
   pixel.alpha = own.alpha;
 }

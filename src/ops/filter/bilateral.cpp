@@ -32,7 +32,7 @@ void lower_bilateral(const Step& step, Planner& planner) {
                     {x, y, encode_immediate(square * bell_rate(sigma_space), Sample::f32)});
     }
   }
-  const double sigma_color = step.pixel_value("sigma_color", planner.sample());
+  const double sigma_color = step.pixel_value("sigma_color", planner.white());
   // Floats are summed in the order of the slots, which must not depend on the picture's.
   const Channels order = std::exchange(planner.pixel().order, Channels::rgb);
   planner.filter(Bilateral{averaging(step, planner, reach, reach), shared_words(std::move(taps)),

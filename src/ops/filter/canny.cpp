@@ -12,8 +12,8 @@ void lower_canny(const Step& step, Planner& planner) {
   pixel.unpremultiply();
   planner.prepare_to_filter();
   const Sample input = planner.sample();
-  const double low = step.pixel_value("low", input);
-  const double high = step.pixel_value("high", input);
+  const double low = step.pixel_value("low", pixel.white());
+  const double high = step.pixel_value("high", pixel.white());
   if (low > high)
     fail(ErrorCode::invalid_pipeline, "canny: low is {}; it must be at most high, {}", low, high);
 
@@ -32,6 +32,8 @@ void lower_canny(const Step& step, Planner& planner) {
   planner.filter(Hysteresis{});
   pixel.color[0] = planner.program().convert(pixel.color[0], input);
   pixel.alpha = alpha;
+  pixel.outcome.space = ColorSpace::other;
+  pixel.outcome.has_8_bit_levels = false;
 }
 
 }  // namespace

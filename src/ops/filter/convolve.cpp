@@ -61,7 +61,9 @@ Operator define_convolve() {
       .details =
           "As in OpenCV's filter2D, the kernel isn't mirrored, and an even side has its extra line "
           "before the centre. A kernel over 3×3 that is a column times a row is run as those two; "
-          "any other costs time for each weight. Whole weights give exact sums, and others are "
+          "any other costs time for each weight. On integers, whole weights give exact sums if "
+          "their sizes add up to 2^30 at most, or to 65536 where output changes the scale. Others "
+          "are "
           "within 1 of float64 at 8 bits.",
       .alpha = alpha_is_kept,
       .example = "convolve([[-2, -1, 0], [-1, 1, 1], [0, 1, 2]])",
@@ -73,7 +75,7 @@ Operator define_convolve() {
             false, false, 1, 65536},
            switch_parameter("normalize", "Whether the weights are divided by their sum.", false)},
           "The result's type: by default the picture's own. From 8 bits, s16 holds the same "
-          "levels; otherwise full scale becomes full scale."),
+          "levels, and 255 is still white. Otherwise full scale becomes full scale."),
       .check = check_convolve,
       .lower = lower_convolve,
   };

@@ -7,9 +7,10 @@ namespace {
 void lower_channel(const Step& step, Planner& planner) {
   Pixel& pixel = planner.pixel();
   pixel.unpremultiply();
-  pixel.spread();
-  const int index = step.choice<int>("channel") % 4;
-  pixel.set_channels({index < 3 ? pixel.color[index] : pixel.alpha.value_or(pixel.full())});
+  const int letter = step.choice<int>("channel") % 4;
+  if (letter == 3 && !pixel.is_data()) pixel.outcome.has_8_bit_levels = false;
+  if (letter == 3 || pixel.has_color()) pixel.outcome.space = ColorSpace::other;
+  pixel.set_channels({pixel.channel(letter)});
 }
 
 }  // namespace
@@ -20,7 +21,7 @@ Operator define_channel() {
       .summary = "Takes one channel, as gray.",
       .details =
           "Gray is each of red, green and blue, and a missing alpha is full scale. It equals "
-          "NumPy's indexing.",
+          "NumPy's indexing. Two channels of plain data are r and g.",
       .alpha = "Removed. Premultiplied colour is made straight first.",
       .example = "channel(g)",
       .parameters = {{.name = "channel",

@@ -12,6 +12,7 @@ Operator define_copy() {
           "or device.",
       .alpha = "Kept.",
       .example = "copy",
+      .only_moves = always,
       .lower = [](const Step& /*step*/, Planner& /*planner*/) {},
   };
 }

@@ -14,11 +14,21 @@ void lower_normalize(const Step& step, Planner& planner) {
   pixel.convert(static_cast<Sample>(static_cast<int>(Sample::f32) + step.choice<int>("sample")));
   const Paint means(step, "mean", planner);
   const Paint deviations(step, "std", planner);
-  if (means.color.size() == 3 || deviations.color.size() == 3) pixel.spread();
+  for (const char* const name : {"mean", "std"}) {
+    const std::size_t count = step.values(name).size();
+    if (count == 3) pixel.spread();
+    if (count != 1 && count != pixel.color.size()) {
+      fail(ErrorCode::format_mismatch,
+           "normalize: {} has {} numbers, but the picture is {}; it must have {}", name, count,
+           to_string(pixel.format()),
+           pixel.is_data() ? fmt::format("1 or {}", pixel.color.size()) : "1 or 3");
+    }
+  }
   for (std::size_t c = 0; c < pixel.color.size(); ++c)
     pixel.color[c] = pixel.from_share((pixel.share(pixel.color[c]) - means[c]) / deviations[c]);
   pixel.order = Channels::rgb;
   pixel.layout = Layout::planar;
+  pixel.outcome.space = ColorSpace::other;
 }
 
 }  // namespace
@@ -38,13 +48,13 @@ Operator define_normalize() {
                       .help = "For all channels, or for each.",
                       .positional = true,
                       .fallback = List{{Number(0)}},
-                      .counts = {1, 3}},
+                      .counts = {1, 2, 3, 4}},
                      {.name = "std",
                       .kind = Parameter::Kind::numbers,
                       .help = "The same; it must be above 0.",
                       .positional = true,
                       .fallback = List{{Number(1)}},
-                      .counts = {1, 3}},
+                      .counts = {1, 2, 3, 4}},
                      {.name = "sample",
                       .kind = Parameter::Kind::choice,
                       .help = "The result's type.",

@@ -7,16 +7,19 @@ namespace {
 void lower_swizzle(const Step& step, Planner& planner) {
   Pixel& pixel = planner.pixel();
   pixel.unpremultiply();
-  pixel.spread();
-  const std::array sources{pixel.color[0],
-                           pixel.color[1],
-                           pixel.color[2],
-                           pixel.alpha.value_or(pixel.full()),
-                           planner.program().constant(0, pixel.sample()),
-                           pixel.full()};
+  const std::string& pattern = *step.find<std::string>("pattern");
+  // Colour and alpha may change places, so they must have one scale.
+  if (pixel.outcome.has_8_bit_levels && !pixel.is_data() &&
+      (pattern.size() % 2 == 0 || pattern.find('a') != std::string::npos))
+    pixel.convert(Sample::f32);
   std::vector<Value> channels;
-  for (const char letter : *step.find<std::string>("pattern"))
-    channels.push_back(sources.at(std::string_view("rgba01").find(letter)));
+  for (const char letter : pattern) {
+    channels.push_back(
+        letter == '0'   ? planner.program().constant(0, pixel.sample())
+        : letter == '1' ? planner.program().constant(pixel.white(), pixel.sample())
+                        : pixel.channel(static_cast<int>(std::string_view("rgba").find(letter))));
+  }
+  if (pixel.has_color() && channels.size() < 3) pixel.outcome.space = ColorSpace::other;
   pixel.set_channels(channels);
 }
 

@@ -23,6 +23,7 @@ Operator define_flip() {
                       .help = "horizontal swaps left and right.",
                       .positional = true,
                       .choices = {"horizontal", "vertical", "both"}}},
+      .only_moves = always,
       .lower = lower_flip,
   };
 }

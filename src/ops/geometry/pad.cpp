@@ -9,13 +9,9 @@ namespace {
 constexpr std::array pad_sides{"all", "left", "top", "right", "bottom"};
 
 void check_pad(const Step& step) {
-  check_border(step);
+  check_fill(step);
   if (std::ranges::none_of(pad_sides, [&](const char* side) { return step.has(side); }))
     fail(ErrorCode::invalid_pipeline, "pad: it needs a width, as in pad(10) or pad(left=10)");
-  const auto border = step.choice<Border>("border");
-  if (step.has("color") &&
-      (step.has("value") || (border != Border::replicate && border != Border::constant)))
-    fail(ErrorCode::invalid_pipeline, "pad: color is the border, so no other can be chosen");
 }
 
 void lower_pad(const Step& step, Planner& planner) {
@@ -49,11 +45,8 @@ Operator define_pad() {
                        pad_side("top"),
                        pad_side("right"),
                        pad_side("bottom"),
-                       {.name = "color",
-                        .kind = Parameter::Kind::color,
-                        .help = "What to fill it with, instead of a border. Red, green and blue "
-                                "make a gray picture colour.",
-                        .counts = {1, 2, 3, 4}}}),
+                       fill_parameter()}),
+      .only_moves = always,
       .check = check_pad,
       .lower = lower_pad,
   };

@@ -1,3 +1,4 @@
+#include "ops/reshaping.hpp"
 #include "ops/warping.hpp"
 
 namespace pixfuse {
@@ -40,7 +41,7 @@ Operator define_remap() {
           {{"map", Parameter::Kind::image,
             "Each pixel's column and row, as two channels; or only its column.", true, true},
            {"y", Parameter::Kind::image, "The rows, if the map has only the columns.", true}}),
-      .check = check_border,
+      .check = check_fill,
       .lower = lower_remap,
   };
 }
@@ -48,10 +49,10 @@ Operator define_remap() {
 }  // namespace detail
 
 Pipeline remap(const ImageArgument& map, const RemapOptions& options) {
-  return detail::bordered_step(
-      "remap",
-      {detail::argument(map), detail::argument(options.y), static_cast<int>(options.filter)},
-      options);
+  return detail::bordered_step("remap",
+                               {detail::argument(map), detail::argument(options.y),
+                                static_cast<int>(options.filter), detail::argument(options.color)},
+                               options);
 }
 
 }  // namespace pixfuse

@@ -94,6 +94,8 @@ void lower_resize(const Step& step, Planner& planner) {
   } else {
     planner.reshape(within(around, resampling_for(after_reduction(step, resizing))), size);
   }
+  note_resizing(planner, own, scaled);
+  if (size != scaled) planner.pixel().outcome.placement.keeps_frame = false;
   if (fit != Fit::letterbox) return;
   add_padding(step, planner, {.border = math::Edge::constant}, (box.width - size.width) / 2,
               (box.height - size.height) / 2, checked_size(step, planner, box.width, box.height));
@@ -142,6 +144,10 @@ Operator define_resize() {
                     "two passes. area is then its BOX. From release 13, Pillow goes down first "
                     "where it takes away over twice as many rows as columns, and so does pillow13.",
             .choices = {"none", "pillow", "pillow13"}}}),
+      .only_moves =
+          [](const Step& step) {
+            return step.choice<ResizeFilter>("filter") == ResizeFilter::nearest;
+          },
       .check = check_resize,
       .lower = lower_resize,
   };

@@ -18,8 +18,11 @@ void lower_rotate(const Step& step, Planner& planner) {
   const double degrees = std::fmod(step.number("degrees"), 360);
   const bool expands = is_on(step, "expand");
   if (std::fmod(degrees,
-                expands || (planner.knows_sizes() && own.width == own.height) ? 90 : 180) == 0)
+                expands || (planner.knows_sizes() && own.width == own.height) ? 90 : 180) == 0) {
+    // No corner is painted, but the result's format doesn't depend on the angle.
+    if (Neighbourhood unused; step.has("color")) fill_of(step, planner, unused);
     return turn_by_quarters(planner, (static_cast<int>(degrees / 90) + 4) % 4);
+  }
 
   const double sine = portable_sine(degrees / 180);
   const double cosine = portable_sine(degrees / 180 + 0.5);
@@ -45,16 +48,22 @@ Operator define_rotate() {
       .summary = "Turns the picture anticlockwise about its centre.",
       .details =
           "Right angles only move pixels, where those fill the result. Other angles are as "
-          "warp_affine has them; for black or transparent corners, choose border=constant.",
+          "warp_affine has them. The corners are empty: black, or transparent if the picture has "
+          "alpha. color paints them, and another border continues the picture there.",
       .alpha = alpha_weights_color,
-      .example = "rotate(30, border=constant)",
+      .example = "rotate(30)",
       .parameters = with_interpolation(
           {{"degrees", Parameter::Kind::number, "A negative angle turns it clockwise.", true, true},
            switch_parameter(
                "expand",
-               "Whether the result grows to hold the corners, or keeps the picture's size.",
-               true)}),
-      .check = check_border,
+               "Whether the result grows to hold the corners, or keeps the picture's size.", true)},
+          Border::constant),
+      .only_moves =
+          [](const Step& step) {
+            return std::fmod(step.number("degrees"), is_on(step, "expand") ? 90 : 180) == 0 ||
+                   step.choice<Interpolation>("filter") == Interpolation::nearest;
+          },
+      .check = check_fill,
       .lower = lower_rotate,
   };
 }
@@ -62,8 +71,10 @@ Operator define_rotate() {
 }  // namespace detail
 
 Pipeline rotate(const Number& degrees, const RotateOptions& options) {
-  return detail::bordered_step(
-      "rotate", {degrees, options.expand ? 0 : 1, static_cast<int>(options.filter)}, options);
+  return detail::bordered_step("rotate",
+                               {degrees, options.expand ? 0 : 1, static_cast<int>(options.filter),
+                                detail::argument(options.color)},
+                               options);
 }
 
 }  // namespace pixfuse

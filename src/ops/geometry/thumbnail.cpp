@@ -17,6 +17,7 @@ void lower_thumbnail(const Step& step, Planner& planner) {
   const Pixel& pixel = planner.pixel();
   planner.reshape(
       within({.weighted = pixel.alpha && !pixel.premultiplied}, resampling_for(resizing)), size);
+  note_resizing(planner, own, size);
 }
 
 }  // namespace

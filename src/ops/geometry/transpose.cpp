@@ -10,6 +10,7 @@ Operator define_transpose() {
       .details = "The top left pixel stays where it is.",
       .alpha = alpha_is_plain,
       .example = "transpose",
+      .only_moves = always,
       .lower = [](const Step& /*step*/, Planner& planner) { add_transposition(planner); },
   };
 }

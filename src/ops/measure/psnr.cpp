@@ -6,7 +6,7 @@ namespace detail {
 namespace {
 
 void lower_psnr(const Step& step, Planner& planner) {
-  const Pixel other = matching_picture(step, "other", planner);
+  const Pixel other = other_picture(step, planner);
   Pixel& pixel = planner.pixel();
   Pixel errors = pixel;
   combine_colors(errors, other, [&](Value a, Value b) {
@@ -15,7 +15,7 @@ void lower_psnr(const Step& step, Planner& planner) {
   });
   Real sum = errors.level(errors.color[0]);
   for (std::size_t c = 1; c < errors.color.size(); ++c) sum = sum + errors.level(errors.color[c]);
-  const double full = full_scale(pixel.sample());
+  const double full = pixel.white();
   planner.measure_mean(
       sum, {math::Rule::psnr, 1, full * full * static_cast<double>(errors.color.size())});
 }
@@ -33,6 +33,7 @@ Operator define_psnr() {
       .example = "psnr($other)",
       .parameters = {other_parameter("The picture to compare with.")},
       .measures = true,
+      .second = SecondPicture::colors,
       .lower = lower_psnr,
   };
 }

@@ -7,15 +7,17 @@ namespace detail {
 namespace {
 
 void lower_morph_gradient(const Step& step, Planner& planner) {
-  planner.prepare_to_filter();
   Pixel& pixel = planner.pixel();
+  pixel.unpremultiply();
+  planner.prepare_to_filter();
+  const std::optional<Value> alpha = std::exchange(pixel.alpha, std::nullopt);
   const Pixel own = pixel;
   add_extreme(step, planner, true);
-  std::vector<Value> channels = std::exchange(pixel, own).channels();
+  const std::vector<Value> greatest = std::exchange(pixel, own).color;
   add_extreme(step, planner, false);
-  for (std::size_t c = 0; c < channels.size(); ++c)
-    channels[c] = planner.program().subtract(channels[c], pixel.channels()[c]);
-  pixel.set_channels(channels);
+  for (std::size_t c = 0; c < greatest.size(); ++c)
+    pixel.color[c] = planner.program().subtract(greatest[c], pixel.color[c]);
+  pixel.alpha = alpha;
 }
 
 }  // namespace
@@ -24,9 +26,8 @@ Operator define_morph_gradient() {
   return morphological({
       .name = "morph_gradient",
       .summary = "Outlines shapes: the greatest value around each sample, less the least.",
-      .details = "It equals OpenCV's MORPH_GRADIENT.",
-      .alpha = "A plain channel, so an opaque picture becomes transparent; drop_alpha first, or "
-               "add opaque.",
+      .details = "Its colour equals OpenCV's MORPH_GRADIENT.",
+      .alpha = alpha_is_kept,
       .example = "morph_gradient(1)",
       .lower = lower_morph_gradient,
   });

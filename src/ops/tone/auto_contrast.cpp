@@ -29,6 +29,7 @@ void lower_auto_contrast(const Step& step, Planner& planner) {
   Pixel& pixel = planner.pixel();
   pixel.unpremultiply();
   planner.hold(pixel);
+  pixel.outcome.has_8_bit_levels = false;
   const std::vector<Value> given = pixel.color;
   const bool is_float = pixel.sample() == Sample::f32;
   Pixel counted = pixel;

@@ -5,8 +5,8 @@ namespace detail {
 namespace {
 
 void lower_clamp(const Step& step, Planner& planner) {
-  const double first = step.pixel_value("low", planner.sample());
-  const double last = step.pixel_value("high", planner.sample());
+  const double first = step.pixel_value("low", planner.white());
+  const double last = step.pixel_value("high", planner.white());
   if (first > last)
     fail(ErrorCode::invalid_pipeline, "clamp: low is {}; it must be at most high, which is {}",
          first, last);

@@ -12,6 +12,7 @@ struct Counted {
     planner.pixel().unpremultiply();
     planner.hold(planner.pixel());
     pixel = planner.pixel();
+    pixel.outcome.has_8_bit_levels = false;  // Levels past white are counted too.
     pixel.convert(pixel.sample() == Sample::u8 ? Sample::u8 : Sample::u16);
     bins = static_cast<int>(full_scale(pixel.sample())) + 1;
   }
@@ -22,6 +23,7 @@ struct Counted {
   void store(std::size_t channel, Real level, Planner& planner) const {
     planner.pixel().color[channel] =
         planner.program().convert(pixel.from_level(level), planner.sample());
+    planner.pixel().outcome.has_8_bit_levels = false;
   }
 
   Pixel pixel;

@@ -13,7 +13,10 @@ Operator define_invert() {
       .lower =
           [](const Step& /*step*/, Planner& planner) {
             Pixel& pixel = planner.pixel();
-            const Value white = pixel.premultiplied ? *pixel.alpha : pixel.full();
+            if (pixel.outcome.has_8_bit_levels) pixel.unpremultiply();
+            const Value white = pixel.premultiplied
+                                    ? *pixel.alpha
+                                    : planner.program().constant(pixel.white(), pixel.sample());
             for (Value& color : pixel.color) color = planner.program().subtract(white, color);
           },
   };

@@ -5,8 +5,8 @@ namespace detail {
 namespace {
 
 void lower_levels(const Step& step, Planner& planner) {
-  const double first = step.pixel_value("black", planner.sample());
-  const double last = step.pixel_value("white", planner.sample());
+  const double first = step.pixel_value("black", planner.white());
+  const double last = step.pixel_value("white", planner.white());
   if (first == last)
     fail(ErrorCode::invalid_pipeline, "levels: black and white are both {}; they must differ",
          first);

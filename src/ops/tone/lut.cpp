@@ -72,22 +72,52 @@ void lower_lut(const Step& step, Planner& planner) {
     return apply_cube(**cube, step.choice<LutInterpolation>("interpolation"), planner);
   const List& list = *step.find<List>("table");
   const PictureId table = planner.add_table(list.table);
-  const double full = full_scale(planner.sample());
-  const auto gaps = static_cast<double>(list.items.size() - 1);
+  Pixel& pixel = planner.pixel();
+  const std::size_t columns = std::max<std::size_t>(list.columns, 1);
+  const std::size_t entries = list.items.size() / columns;
+  const auto gaps = static_cast<double>(entries - 1);
   const Real last = planner.number(gaps);
-  const Real spacing = planner.number(gaps / full);
   Reals named;
   for (const int place : list.named_places)
     named.push_back(planner.number(list.items[place].value()));
   const bool has_shares = std::ranges::any_of(list.items, &Number::is_percent);
-  planner.pixel().change_levels([&](Real v) {
-    const Real place = least(greatest(0, v * spacing), last);
-    Real level = interpolate(planner, table, last, place);
-    if (has_shares) level = level + interpolate(planner, table, last, place, 1) * full;
-    for (std::size_t i = 0; i < named.size(); ++i)
-      level = level + named[i] * greatest(1 - magnitude(place - list.named_places[i]), 0);
-    return level;
-  });
+  // `spacing` is the entries to a level of `value`, and `full` what a percentage is of.
+  const auto look_up = [&](Value value, Real spacing, std::size_t column, double full) {
+    const Real place = least(greatest(0, pixel.level(value) * spacing), last);
+    const auto read = [&](int slot) {
+      if (columns == 1) return interpolate(planner, table, last, place, slot);
+      const Real row = round_down(place);
+      const auto across = static_cast<double>(column);
+      return between(planner.entry(table, across, row, slot),
+                     planner.entry(table, across, row + 1, slot), place - row);
+    };
+    Real level = read(0);
+    if (has_shares) level = level + read(1) * full;
+    for (std::size_t i = 0; i < named.size(); ++i) {
+      const std::size_t entry = list.named_places[i] / columns;
+      if (list.named_places[i] % columns == column)
+        level = level + named[i] * greatest(1 - magnitude(place - static_cast<double>(entry)), 0);
+    }
+    return pixel.from_level(level);
+  };
+
+  pixel.unpremultiply();
+  const Real spacing = planner.number(gaps / pixel.white());
+  if (columns > 1 && columns != pixel.color.size()) {
+    const Pixel given = pixel;
+    pixel.spread();
+    if (!given.has_color()) pixel.outcome.space = ColorSpace::other;
+    // A fourth column is alpha. Gray picks it with its colour; in colour, alpha looks itself up.
+    const double opaque = full_scale(pixel.sample());
+    if (columns == 4 && given.has_color()) {
+      pixel.alpha = look_up(given.channel(3), planner.number(gaps / opaque), 3, opaque);
+    } else if (columns == 4) {
+      const Value picked = look_up(given.color[0], spacing, 3, opaque);
+      pixel.alpha = given.alpha ? planner.program().premultiply(picked, *given.alpha) : picked;
+    }
+  }
+  for (std::size_t c = 0; c < pixel.color.size(); ++c)
+    pixel.color[c] = look_up(pixel.color[c], spacing, c % columns, pixel.white());
 }
 
 }  // namespace
@@ -98,11 +128,15 @@ Operator define_lut() {
       .summary = "Looks each colour up in a table.",
       .details =
           "A list's entries are evenly spaced from 0 to full scale and interpolated, so 256 of "
-          "them on 8 bits equal cv::LUT. A .cube file is read when the pipeline is made. It has "
+          "them on 8 bits equal cv::LUT. Rows of red, green, blue and perhaps alpha are a palette: "
+          "gray picks a row, and each channel of a colour picture looks up its own column. A .cube "
+          "file is read when the pipeline is made. It has "
           "curves (LUT_1D_SIZE, up to 65536), a lattice (LUT_3D_SIZE, up to 256) or both, and its "
           "result has colour. With trilinear, a lattice is within 1 of Pillow's Color3DLUT. Values "
           "outside a table take its ends, and NaN its start.",
-      .alpha = alpha_is_kept,
+      .alpha =
+          "Kept, unless a palette has a fourth column. Premultiplied colour is made straight "
+          "first.",
       .example = "lut([0, 20%, 80%, 100%])",
       .parameters = {{.name = "table",
                       .kind = Parameter::Kind::table,
@@ -121,6 +155,15 @@ Operator define_lut() {
 
 Pipeline lut(const NumberList& entries) {
   return detail::single_step("lut", {detail::table_list(entries.items())});
+}
+
+Pipeline lut_palette(const NumberList& entries, int channels) {
+  if ((channels != 3 && channels != 4) || entries.items().size() % channels != 0) {
+    detail::fail(ErrorCode::invalid_pipeline,
+                 "lut: a palette of {} numbers has {} channels; it must have whole rows of 3 or 4",
+                 entries.items().size(), channels);
+  }
+  return detail::single_step("lut", {detail::table_list(entries.items(), channels)});
 }
 
 Pipeline lut_file(const std::filesystem::path& path, LutInterpolation interpolation) {

@@ -11,7 +11,7 @@ void check_posterize(const Step& step) {
 }
 
 void lower_posterize(const Step& step, Planner& planner) {
-  const double full = full_scale(planner.sample());
+  const double full = planner.white();
   if (step.has("bits")) {
     const double span = planner.sample() == Sample::f32 ? 1 : full + 1;
     const Real spacing = planner.number(span / (1 << step.whole_number("bits")));

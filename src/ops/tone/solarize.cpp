@@ -6,7 +6,7 @@ namespace {
 
 void lower_solarize(const Step& step, Planner& planner) {
   const Real level = level_argument(step, "level", planner);
-  const double full = full_scale(planner.sample());
+  const double full = planner.white();
   planner.pixel().change_levels([&](Real v) { return choose(v < level, v, full - v); });
 }
 

@@ -29,6 +29,8 @@ Real thresholded(ThresholdMode mode, Real is_above, Real v, Real level, double f
 void lower_threshold(std::optional<double> level, ThresholdMode mode, Planner& planner) {
   Pixel& pixel = planner.pixel();
   const double full = full_scale(pixel.sample());
+  // Two levels are left, and the higher is the type's full scale.
+  if (mode <= ThresholdMode::binary_inv) pixel.outcome.has_8_bit_levels = false;
   if (level && mode == ThresholdMode::binary) return make_binary(*level, pixel);
   if (level) {
     const Real limit = planner.number(pixel.sample() == Sample::f32 ? *level : std::floor(*level));
@@ -69,7 +71,7 @@ Operator define_threshold() {
           [](const Step& step, Planner& planner) {
             std::optional<double> level;
             if (step.find<Number>("level") != nullptr)
-              level = step.pixel_value("level", planner.sample());
+              level = step.pixel_value("level", planner.white());
             lower_threshold(level, step.choice<ThresholdMode>("mode"), planner);
           },
   };

@@ -1,41 +1,21 @@
-#include "io/metadata/profile.hpp"
+#include "io/color/inks.hpp"
 
 #include <limits>
 #include <utility>
 
-#define CMS_NO_REGISTER_KEYWORD
-#include <lcms2.h>
-
-#include "io/lazy_library.hpp"
+#include "io/color/lcms.hpp"
+#include "io/color/profile.hpp"
 #include "io/samples.hpp"
-
-#define LCMS(function) PIXFUSE_LAZY(lcms2, function)
 
 namespace pixfuse::detail::io {
 namespace {
 
-std::string_view color_space_of(Bytes profile) {
-  constexpr std::size_t header_bytes = 128;
-  return profile.size() < header_bytes ? "" : text_of(profile.subspan(16, 4));
-}
-
-// Null if the profile that `open` gives can't be used.
-template <class Open>
-std::shared_ptr<void> transform_to_srgb(const Open& open, cmsUInt32Number layout, Sample result) {
-  const auto own = [](const auto& make, auto release) {
-    return with_enough_memory(
-        [&] { return std::unique_ptr<void, decltype(release)>(make(), release); });
-  };
-  const auto source = own(open, LCMS(cmsCloseProfile));
-  const auto screen = own([] { return LCMS(cmsCreate_sRGBProfile)(); }, LCMS(cmsCloseProfile));
-  if (!source || !screen) return nullptr;
+// Null if the profile can't be used.
+std::shared_ptr<void> transform_to_srgb(cmsHPROFILE source, cmsUInt32Number layout, Sample result) {
   const cmsUInt32Number rgb = result == Sample::u8    ? TYPE_RGB_8
                               : result == Sample::u16 ? TYPE_RGB_16
                                                       : TYPE_RGB_FLT;
-  const auto create = [&] {
-    return LCMS(cmsCreateTransform)(source.get(), layout, screen.get(), rgb, INTENT_PERCEPTUAL, 0);
-  };
-  return own(create, LCMS(cmsDeleteTransform));
+  return make_transform(source, layout, srgb_profile().get(), rgb);
 }
 
 template <class T>
@@ -58,17 +38,12 @@ void multiply(const T* inks, T* rgb, std::size_t pixels) {
 
 }  // namespace
 
-bool profile_fits(Bytes profile, Format format) {
-  return color_space_of(profile) == (has_color(format) ? "RGB " : "GRAY");
-}
-
 InkConverter::InkConverter(Blob& profile, Sample sample) : sample_(sample) {
   const Blob taken = std::exchange(profile, {});
   const bool is_for_inks = color_space_of(bytes_of(taken)) == "CMYK";
   if (is_for_inks) {
-    transform_ =
-        transform_to_srgb([&] { return LCMS(cmsOpenProfileFromMem)(taken.data(), taken.size()); },
-                          sample == Sample::u8 ? TYPE_CMYK_8 : TYPE_CMYK_16, sample);
+    transform_ = transform_to_srgb(open_profile(bytes_of(taken)).get(),
+                                   sample == Sample::u8 ? TYPE_CMYK_8 : TYPE_CMYK_16, sample);
   }
   has_ignored_profile_ = is_for_inks && !transform_;
 }
@@ -85,8 +60,9 @@ void InkConverter::convert(const void* inks, void* rgb, std::size_t pixels) cons
 
 LabConverter::LabConverter(Sample sample)
     : sample_(sample),
-      transform_(transform_to_srgb([] { return LCMS(cmsCreateLab4Profile)(nullptr); }, TYPE_Lab_FLT,
-                                   sample)) {
+      transform_(
+          transform_to_srgb(own_profile([] { return LCMS(cmsCreateLab4Profile)(nullptr); }).get(),
+                            TYPE_Lab_FLT, sample)) {
   if (!transform_) throw std::bad_alloc();
 }
 

@@ -9,9 +9,6 @@
 
 namespace pixfuse::detail::io {
 
-/// Whether an ICC profile is for pixels with these colour channels.
-bool profile_fits(Bytes profile, Format format);
-
 /// Turns CMYK into RGB: into sRGB by the file's profile, or else by multiplying.
 class InkConverter {
  public:

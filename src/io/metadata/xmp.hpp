@@ -1,0 +1,26 @@
+#pragma once
+
+// XMP packets, edited a property at a time.
+
+#include <functional>
+#include <string>
+
+#include "core/bytes.hpp"
+
+namespace pixfuse::detail::io {
+
+/// An attribute or an element, at any depth. RDF's own, such as a list's items, are included.
+struct XmpProperty {
+  /// The usual prefix of its namespace, such as "dc", whichever prefix the packet gives it. For a
+  /// namespace that isn't known here it is the namespace's URI.
+  std::string_view schema;
+  std::string name;
+  std::string value;  ///< Empty for an element that holds others.
+};
+
+/// Calls `edit` for each property. It may change the name and the value, and returns false to
+/// remove the property with all that it holds. A packet in which nothing changes keeps its bytes.
+/// Returns false, and changes nothing, if the packet isn't well-formed XML.
+bool edit_xmp(Blob& packet, const std::function<bool(XmpProperty&)>& edit);
+
+}  // namespace pixfuse::detail::io

@@ -159,7 +159,7 @@ def test_a_batch_crops_flips_and_stacks(rgb):
     pipeline = pf.brightness("$gain") | pf.resize("$side", 5) | pf.normalize()
     gains = [0.5, 1, 1.5]
     batch = pipeline.batch(
-        pictures, crops=crops, flips=[1, 0, 1], numbers={"gain": gains, "side": 6}
+        pictures, crops=crops, flips=[True, False, True], numbers={"gain": gains, "side": 6}
     )
     for i, (x, y, width, height) in enumerate(crops):
         part = pictures[i][y : y + height, x : x + width][:, :: (-1) ** (i + 1)]
@@ -245,9 +245,10 @@ def test_a_batchs_out_may_overlap_any_of_its_pictures():
     assert frames.ravel().tolist() == [30, 30, 20, 10]
 
 
-def test_gray_stacks_with_colour_in_any_order():
+def test_gray_stacks_with_colour_in_an_array_that_is_given():
     gray = RED_PIXEL[..., 0]
-    assert pf.copy().batch([gray, RED_PIXEL]).tolist() == [[[[255] * 3]], RED_PIXEL.tolist()]
+    both = pf.copy().batch([gray, RED_PIXEL], out=np.empty((2, 1, 1, 3), np.uint8))
+    assert both.tolist() == [[[[255] * 3]], RED_PIXEL.tolist()]
 
 
 def test_channels_do_not_change_what_knows_its_own():
@@ -258,6 +259,7 @@ def test_channels_do_not_change_what_knows_its_own():
 
 def test_pillows_info_is_kept_where_it_is_still_true():
     image = Image.new("RGB", (1, 1))
-    image.info = {"exif": b"tags", "icc_profile": b"colour", "transparency": (0, 0, 0)}
-    assert (pf.gray() | pf.drop_alpha())(image).info == {"exif": b"tags"}
-    assert pf.drop_alpha()(image).info == {"exif": b"tags", "icc_profile": b"colour"}
+    exif = Image.Exif().tobytes()
+    image.info = {"exif": exif, "icc_profile": b"colour", "transparency": (0, 0, 0)}
+    assert (pf.gray() | pf.drop_alpha())(image).info == {"exif": exif}
+    assert pf.drop_alpha()(image).info == {"exif": exif, "icc_profile": b"colour"}

@@ -203,3 +203,42 @@ def test_each_worker_takes_a_gpu_of_its_own(stand_in, tmp_path, monkeypatch):
     assert sorted(devices) == ["cuda:0", "cuda:1"]
     assert list((tmp_path / "kernels").iterdir())
     assert_array_equal(pf.load(tmp_path / "out/a.png"), 255 - noise(20, 20, 3))
+
+
+def test_a_remote_output_lands_under_a_folder_whose_name_is_like_a_glob(client, tmp_path):
+    names = ["what?/a.png", "whats/a.png", "trip [2020]/b[1].png", "trip 2/b1.png"]
+    inputs = write(tmp_path / "in", names)
+    # A directory's own file system isn't local, so its outputs are sent as a remote one's are.
+    report = pfd.run_files(
+        "invert", inputs, f"dir://out::file://{tmp_path}", root=tmp_path / "in", client=client
+    )
+    assert len(report.done) == len(names)
+    made = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
+    assert sorted(made) == sorted(tmp_path / "out" / name for name in names)
+    for name in names:
+        assert_array_equal(
+            pf.load(tmp_path / "out" / name), pf.invert()(pf.load(tmp_path / "in" / name))
+        )
+
+
+def test_what_is_left_out_is_in_the_report(client, tmp_path):
+    write(tmp_path / "in", ["a.png"])
+    (tmp_path / "in/a.heic").write_bytes(b"\0\0\0\x18ftypheic")
+    (tmp_path / "in/two.pgm").write_bytes(b"P5 1 1 255 AP5 1 1 255 B")
+    pf.save(noise(4, 4, 4), tmp_path / "in/clear.png")
+    with pytest.warns(UserWarning, match="2 of 4 files failed"):
+        report = pfd.run_files("copy", tmp_path / "in", tmp_path / "out/{stem}.jpg", client=client)
+    assert sorted(map(os.path.basename, report.failed)) == ["a.heic", "two.pgm"]
+    assert list(map(os.path.basename, report.warnings)) == ["clear.png"]
+    pfd.run_files("copy", [tmp_path / "in/two.pgm"], tmp_path / "out", page=1, client=client)
+    assert_array_equal(pf.load(tmp_path / "out/two.pgm"), [[ord("B")]])
+
+
+def test_chunks_of_plain_data_are_plain_data(client):
+    flow = np.random.default_rng(0).normal(size=(40, 40, 2)).astype(np.float32)
+    blurred = pfd.map_array(
+        "gaussian_blur(1)", dask.array.from_array(flow, chunks=16), device="cpu"
+    )
+    assert_array_equal(
+        blurred.compute(), np.dstack([pf.gaussian_blur(1)(flow[..., c]) for c in (0, 1)])
+    )

@@ -53,7 +53,7 @@ def test_normalising_is_torchvisions_and_a_batch_is_stacked(tensor):
     expected = vision.normalize(vision.to_tensor(tensor.cpu().numpy()), mean, std)
     assert torch.equal(pf.normalize(mean, std)(tensor).cpu(), expected)
     batch = pf.normalize(mean, std, "bf16").batch(
-        [tensor, tensor[1:]], crops=[(2, 1, 9, 8), (2, 0, 9, 8)], flips=[0, 1]
+        [tensor, tensor[1:]], crops=[(2, 1, 9, 8), (2, 0, 9, 8)], flips=[False, True]
     )
     part = expected[:, 1:9, 2:11].bfloat16()
     assert torch.equal(batch.cpu(), torch.stack([part, part.flip(2)]))

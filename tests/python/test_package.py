@@ -107,7 +107,7 @@ def test_files_are_pillows(rgb, tmp_path, extension):
 
 
 def test_an_image_keeps_its_metadata_and_warns_of_losses(rgb, tmp_path):
-    Image.fromarray(rgb).convert("RGBA").save(path := tmp_path / "in.png", dpi=(300, 300))
+    Image.fromarray(np.dstack([rgb, rgb[..., 0]])).save(path := tmp_path / "in.png", dpi=(300, 300))
     image = pf.invert()(pf.load(path))
     assert (image.width, image.height, image.format, image.device) == (53, 37, "rgba8", "cpu")
     image = pickle.loads(pickle.dumps(image))

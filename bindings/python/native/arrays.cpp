@@ -87,11 +87,39 @@ ChannelOrder::ChannelOrder(std::optional<std::string_view> name) {
                                                   "bgra", "argb",  "rgbx", "bgrx"};
   if (!name) return;
   const auto same_letter = [](char given, char known) { return (given | 0x20) == known; };
-  for (std::size_t i = 0; i < names.size(); ++i) {
-    order_ = static_cast<pf::Channels>(i);
-    if (std::ranges::equal(*name, names[i], same_letter)) return;
+  if (std::ranges::equal(*name, std::string_view("data"), same_letter)) {
+    two_are_data_ = four_are_data_ = true;
+    return;
   }
-  refuse(fmt::format("channels is '{:.20}'; it must be one of {}", *name, fmt::join(names, ", ")));
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (!std::ranges::equal(*name, names[i], same_letter)) continue;
+    order_ = static_cast<pf::Channels>(i);
+    (has_color(pf::Format{order_}) ? four_are_data_ : two_are_data_) = false;
+    return;
+  }
+  refuse(fmt::format("channels is '{:.20}'; it must be data, or one of {}", *name,
+                     fmt::join(names, ", ")));
+}
+
+pf::Format ChannelOrder::format_of(std::size_t count, pf::Sample sample, Axes axes) const {
+  const pf::Format format{of(count), sample};
+  const bool is_picture = sample == pf::Sample::u8 && axes.channel == Axes::Channel::last;
+  return (count == 2 ? two_are_data_ : four_are_data_).value_or(!is_picture) ? as_data(format)
+                                                                             : format;
+}
+
+ChannelOrder ChannelOrder::knowing(bool is_data) const {
+  ChannelOrder known(order_);
+  known.two_are_data_ = known.four_are_data_ = is_data;
+  return known;
+}
+
+ChannelOrder ChannelOrder::for_described(bool is_data) const {
+  const bool is_overruled = has_alpha(pf::Format{order_}) || four_are_data_ == true;
+  ChannelOrder known(pf::Channels::rgb);
+  known.two_are_data_ = is_overruled ? two_are_data_.value_or(is_data) : is_data;
+  known.four_are_data_ = is_overruled ? four_are_data_.value_or(is_data) : is_data;
+  return known;
 }
 
 pf::Channels ChannelOrder::of(std::size_t count) const {
@@ -124,10 +152,8 @@ Pictures::Pictures(nb::ndarray<nb::ro> array, Axes axes, ChannelOrder order, std
         "picture is HW or HWC, unless layout= says CHW, NHW, NHWC or NCHW",
         role, fmt::join(shape, ", "), axes.name()));
   }
-  first_ = {static_cast<std::int32_t>(shape[y + 1]),
-            static_cast<std::int32_t>(shape[y]),
-            {order.of(channels), sample_of(array_)},
-            pf::Layout::interleaved,
+  first_ = {static_cast<std::int32_t>(shape[y + 1]), static_cast<std::int32_t>(shape[y]),
+            order.format_of(channels, sample_of(array_), axes), pf::Layout::interleaved,
             memory_of(array_)};
   const std::ptrdiff_t bytes = sample_bytes(first_.format.sample);
   // The stride of an axis of one element means nothing, and 0 leaves it to pixfuse.

@@ -41,7 +41,8 @@ struct Axes {
   Channel channel = Channel::none;
 };
 
-/// The caller's order of colours: that of a picture with colour, and of a result.
+/// What the caller has said of the channels: the order of colours, in a picture and in a result,
+/// and whether two or four channels have alpha.
 class ChannelOrder {
  public:
   explicit ChannelOrder(std::optional<std::string_view> name);
@@ -49,9 +50,25 @@ class ChannelOrder {
 
   /// For a picture of one to four channels.
   [[nodiscard]] pf::Channels of(std::size_t count) const;
+  /// Unless the channels were named, only bytes with their channels last have alpha.
+  [[nodiscard]] pf::Format format_of(std::size_t count, pf::Sample sample, Axes axes) const;
+
+  /// The same order, where two or four channels are known to be plain data, or to have alpha.
+  [[nodiscard]] ChannelOrder knowing(bool is_data) const;
+  /// For a picture that has red first and knows what it holds, unless the caller says otherwise.
+  [[nodiscard]] ChannelOrder for_described(bool is_data) const;
 
  private:
   pf::Channels order_ = pf::Channels::rgb;
+  // Whether two channels, and four, are plain data, where that is known.
+  std::optional<bool> two_are_data_;
+  std::optional<bool> four_are_data_;
+};
+
+/// What an Image or a Pillow image knows of itself, and an array doesn't.
+struct Description {
+  pf::Metadata metadata;
+  bool is_data = false;
 };
 
 /// The pictures of an array, which it keeps alive.

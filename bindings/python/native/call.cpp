@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <deque>
+#include <tuple>
 
 #include <fmt/core.h>
 #include <nanobind/stl/array.h>
@@ -41,17 +42,21 @@ class Call {
 
   /// Without a name, it is the next of the inputs.
   void add_input(const std::optional<std::string>& name, nb::handle source, Name layout,
-                 bool is_red_first) {
+                 const Description* description) {
     nb::ndarray<nb::ro> array = Pictures::open(source, false);
     const Axes axes = Axes::parse(layout, array.ndim());
     const Pictures& pictures = arrays_.emplace_back(
-        std::move(array), axes, is_red_first ? ChannelOrder(pf::Channels::rgb) : order_,
+        std::move(array), axes,
+        description != nullptr ? order_.for_described(description->is_data) : order_,
         name ? "$" + *name : "input");
     if (name) {
-      options_.inputs[*name] = pictures.view(0);
+      pf::NamedInput& named = options_.inputs[*name] = pictures.view(0);
+      if (description != nullptr)
+        named.metadata = std::make_shared<const pf::Metadata>(description->metadata);
       return;
     }
-    // Where gray and colour are stacked, the result has colour.
+    if (items_.empty() && description != nullptr) metadata_ = description->metadata;
+    // Where gray and colour are stacked into the caller's array, that has colour.
     if (items_.empty() || channel_count(pictures.view(0).format) > channel_count(example_.format)) {
       axes_ = pictures.axes();
       example_ = pictures.view(0);
@@ -82,6 +87,7 @@ class Call {
   /// Its shape and dtype.
   nb::tuple result() {
     plan();
+    if (is_stacked_) refuse_differing_results();
     nb::list sizes;
     if (pipeline_.measures()) {
       if (axes_.has_batch) sizes.append(items_.size());
@@ -98,14 +104,22 @@ class Call {
     if (axes_.has_batch) refuse("an Image is one picture, not a batch");
     plan();
     pf::Format format = shape_.format;
-    format.channels = ChannelOrder(pf::Channels::rgb)
-                          .of((has_color(format) ? 3 : 1) + (has_alpha(format) ? 1 : 0));
+    format.channels =
+        ChannelOrder(pf::Channels::rgb)
+            .of((has_color(format) ? 3 : 1) + (has_alpha(format) || is_data(format) ? 1 : 0));
     const pf::Layout layout =
         keeps_planes && axes_.channel == Axes::Channel::first ? pf::Layout::planar : shape_.layout;
     const nb::gil_scoped_release others_may_run;
     pf::Image image(shape_.width, shape_.height, format, pf::Device::parse(device), layout);
-    pipeline_.run(items_[0].input, image, options_);
+    image.metadata() = pipeline_.run_with_metadata(
+        items_[0].input, metadata_.value_or(pf::Metadata{}), image, options_);
     return image;
+  }
+
+  /// After `run`: the result's, if the input had one.
+  [[nodiscard]] std::optional<Description> description() const {
+    if (!metadata_ || axes_.has_batch) return std::nullopt;
+    return Description{*metadata_, is_data(shape_.format)};
   }
 
   /// An array of numbers is one that was made as `result` says.
@@ -121,15 +135,18 @@ class Call {
       if (array.ndim() != axes.dimensions()) axes = result_axes();
     }
     const bool is_tensor = shape_.layout == pf::Layout::planar;
-    const Pictures outputs(array, axes,
-                           is_tensor ? ChannelOrder(pf::Channels::rgb) : result_order(), "out");
+    const ChannelOrder order = is_tensor ? ChannelOrder(pf::Channels::rgb) : result_order();
+    const Pictures outputs(array, axes, order.knowing(is_data(shape_.format)), "out");
     if (outputs.count() != items_.size())
       refuse(fmt::format("out: it has {} pictures, but the batch has {}", outputs.count(),
                          items_.size()));
     for (std::size_t i = 0; i < items_.size(); ++i) items_[i].output = outputs.view(i);
     if (!axes_.has_batch) {
       const nb::gil_scoped_release others_may_run;
-      return pipeline_.run(items_[0].input, items_[0].output, options_);
+      if (!metadata_) return pipeline_.run(items_[0].input, items_[0].output, options_);
+      metadata_ =
+          pipeline_.run_with_metadata(items_[0].input, *metadata_, items_[0].output, options_);
+      return;
     }
     if (std::ranges::any_of(arrays_, [&](const Pictures& input) { return input.crosses(outputs); }))
       copy_inputs();
@@ -159,17 +176,37 @@ class Call {
 
   void plan() {
     if (std::exchange(is_planned_, true)) return;
-    const pf::BatchItem* const item = items_.empty() ? nullptr : &items_[example_item_];
-    if (item == nullptr || (!item->crop && item->numbers.empty())) {
-      shape_ = pipeline_.output_shape(example_, options_);
-      return;
-    }
+    shape_ = items_.empty() ? pipeline_.output_shape(example_, options_)
+                            : shape_of(items_[example_item_]);
+  }
+
+  [[nodiscard]] pf::Shape shape_of(const pf::BatchItem& item) const {
+    if (!item.crop && item.numbers.empty()) return pipeline_.output_shape(item.input, options_);
     pf::RunOptions own = options_;
-    own.numbers = item->numbers;
+    own.numbers = item.numbers;
     own.numbers.insert(options_.numbers.begin(), options_.numbers.end());
     const auto [x, y, width, height] =
-        item->crop.value_or(pf::BatchItem::Crop{0, 0, example_.width, example_.height});
-    shape_ = pipeline_.output_shape(example_.region(x, y, width, height), own);
+        item.crop.value_or(pf::BatchItem::Crop{0, 0, item.input.width, item.input.height});
+    return pipeline_.output_shape(item.input.region(x, y, width, height), own);
+  }
+
+  // The order of colours may differ, since a result is stored in the caller's.
+  void refuse_differing_results() const {
+    const auto kind = [](pf::Format format) {
+      return std::tuple(has_color(format), has_alpha(format), is_data(format), format.sample);
+    };
+    std::vector<pf::Format> checked{example_.format};
+    for (std::size_t i = 0; i < items_.size(); ++i) {
+      if (std::ranges::count(checked, items_[i].input.format) != 0) continue;
+      checked.push_back(items_[i].input.format);
+      const pf::Format made = shape_of(items_[i]).format;
+      if (kind(made) == kind(shape_.format)) continue;
+      refuse(
+          fmt::format("batch: picture {} gives {}, and picture {} gives {}; make them alike with a "
+                      "step, such as "
+                      "swizzle(rgb) or convert(u8), or give out= to have them converted",
+                      i, to_string(made), example_item_, to_string(shape_.format)));
+    }
   }
 
   // The input's, but that a tensor has its channels first, and gray has none unless it came with
@@ -195,9 +232,14 @@ class Call {
     const std::size_t count = shape_.value_count;
     const pf::Memory memory = memory_of(array);
     in_parts([&](std::span<const pf::BatchItem> part) {
-      for (const pf::BatchItem& item : part)
-        pipeline_.measure_into(item.input, {std::exchange(next, next + count), count, memory},
-                               options_);
+      for (const pf::BatchItem& item : part) {
+        const pf::Values values{std::exchange(next, next + count), count, memory};
+        if (metadata_) {
+          pipeline_.measure_with_metadata(item.input, *metadata_, values, options_);
+        } else {
+          pipeline_.measure_into(item.input, values, options_);
+        }
+      }
     });
   }
 
@@ -229,6 +271,7 @@ class Call {
   Axes axes_;
   pf::View example_;  // An input, even of an empty batch.
   std::size_t example_item_ = 0;
+  std::optional<pf::Metadata> metadata_;  // The input's, and after a run the result's.
   std::deque<pf::Image> copies_;
   bool is_stacked_ = false;
   bool is_planned_ = false;
@@ -243,7 +286,7 @@ void define_call(nb::module_& module) {
       .def(nb::init<const pf::Pipeline&, Name, Name, std::optional<std::uintptr_t>, int>(),
            nb::arg(), maybe, maybe, maybe, nb::arg())
       .def("set_numbers", &Call::set_numbers)
-      .def("add_input", &Call::add_input, maybe, nb::arg(), maybe, nb::arg())
+      .def("add_input", &Call::add_input, maybe, nb::arg(), maybe, maybe)
       .def("add_no_input", &Call::add_no_input, maybe)
       .def("store_red_first", &Call::store_red_first)
       .def("wait_to_return", &Call::wait_to_return)
@@ -251,6 +294,7 @@ void define_call(nb::module_& module) {
       .def("set_item", &Call::set_item, nb::arg(), maybe, nb::arg(), nb::arg())
       .def("result", &Call::result)
       .def("run_to_image", &Call::run_to_image)
+      .def("description", &Call::description)
       .def("run", &Call::run);
 }
 

@@ -1,13 +1,7 @@
-// Pixels that pixfuse owns, and files.
+// Pixels that pixfuse owns.
 
-#include <nanobind/stl/array.h>
-#include <nanobind/stl/filesystem.h>
-#include <nanobind/stl/map.h>
-#include <nanobind/stl/optional.h>
-#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
-#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include "arrays.hpp"
@@ -16,8 +10,6 @@
 namespace python {
 namespace {
 
-namespace fs = std::filesystem;
-using Warnings = std::vector<std::string>;
 using Exported = nb::ndarray<nb::array_api>;
 
 // JAX takes host memory as it lies only if it is aligned.
@@ -61,115 +53,6 @@ Exported export_pixels(nb::pointer_and_handle<pf::Image> self) {
           image.device().index};
 }
 
-using Blocks = std::array<nb::bytes, 3>;
-using Density = std::optional<std::tuple<double, double, bool>>;
-
-// But for what only one format has a place for.
-std::pair<Blocks, Density> metadata_of(const pf::Image& image) {
-  const pf::Metadata& own = image.metadata();
-  const auto as_bytes = [](const std::vector<std::byte>& block) {
-    return nb::bytes(block.data(), block.size());
-  };
-  Density density;
-  if (own.resolution) density = {own.resolution->x, own.resolution->y, own.resolution->per_inch};
-  return {{as_bytes(own.icc_profile), as_bytes(own.exif), as_bytes(own.xmp)}, density};
-}
-
-void set_metadata(pf::Image& image, const Blocks& blocks, const Density& density) {
-  const auto as_block = [](const nb::bytes& bytes) {
-    const auto* const first = static_cast<const std::byte*>(bytes.data());
-    return std::vector(first, first + bytes.size());
-  };
-  image.metadata() = {as_block(blocks[0]), as_block(blocks[1]), as_block(blocks[2])};
-  if (density)
-    image.metadata().resolution = {std::get<0>(*density), std::get<1>(*density),
-                                   std::get<2>(*density)};
-}
-
-pf::FileFormat format_named(const std::string& name) {
-  return pf::file_format_of("name." + name);
-}
-
-pf::SaveOptions saving(const std::optional<std::string>& format, std::optional<int> quality,
-                       std::optional<int> effort, bool strips) {
-  pf::SaveOptions options{.quality = quality, .effort = effort};
-  if (format) options.format = format_named(*format);
-  if (strips) options.metadata = pf::Metadata{};
-  return options;
-}
-
-template <class Options>
-Options warning_into(Warnings& warnings, Options options = {}) {
-  options.on_warning = [&warnings](const std::string& warning) { warnings.push_back(warning); };
-  return options;
-}
-
-// Does the work without the GIL, and then gives its warnings.
-template <class Work>
-auto with_warnings(const Work& work) {
-  Warnings warnings;
-  auto result = [&] {
-    const nb::gil_scoped_release others_may_run;
-    return work(warnings);
-  }();
-  for (const std::string& warning : warnings) {
-    if (PyErr_WarnFormat(PyExc_UserWarning, 2, "%s", warning.c_str()) != 0)
-      throw nb::python_error();
-  }
-  return result;
-}
-
-void define_files(nb::module_& module) {
-  const auto maybe = nb::arg().none();
-  nb::class_<pf::SaveOptions>(module, "Saving")
-      .def(nb::new_(&saving), maybe, maybe, maybe, nb::arg());
-  module.def("is_format", [](const nb::str& name) {
-    try {
-      format_named(nb::cast<std::string>(name));
-      return true;
-    } catch (const std::exception&) {
-      return false;
-    }
-  });
-  module.def("load", [](const fs::path& path) {
-    return with_warnings(
-        [&](Warnings& into) { return pf::load(path, warning_into<pf::LoadOptions>(into)); });
-  });
-  module.def("decode", [](const nb::bytes& file) {
-    const std::span bytes(static_cast<const std::byte*>(file.data()), file.size());
-    return with_warnings(
-        [&](Warnings& into) { return pf::decode(bytes, warning_into<pf::LoadOptions>(into)); });
-  });
-  module.def("save",
-             [](const pf::Image& image, const fs::path& path, const pf::SaveOptions& options) {
-               with_warnings([&](Warnings& into) {
-                 pf::save(image, path, warning_into(into, options));
-                 return true;
-               });
-             });
-  module.def("encode", [](const pf::Image& image, const pf::SaveOptions& options) {
-    const std::vector<std::byte> file = with_warnings([&](Warnings& into) {
-      return pf::encode(image, options.format.value_or(pf::FileFormat::png),
-                        warning_into(into, options));
-    });
-    return nb::bytes(file.data(), file.size());
-  });
-  module.def("run_file",
-             [](const pf::Pipeline& pipeline, const fs::path& input, const fs::path& output,
-                const pf::SaveOptions& how, bool keeps_format, std::string_view device, int threads,
-                const std::map<std::string, double>& numbers) {
-               with_warnings([&](Warnings& into) {
-                 pf::RunFileOptions options{
-                     warning_into<pf::LoadOptions>(into),
-                     {.device = pf::Device::parse(device), .threads = threads, .numbers = numbers},
-                     warning_into(into, how),
-                     keeps_format};
-                 options.load.threads = options.save.threads = threads;
-                 return pf::run_file(pipeline, input, output, options);
-               });
-             });
-}
-
 }  // namespace
 
 void define_images(nb::module_& module) {
@@ -186,13 +69,16 @@ void define_images(nb::module_& module) {
             return image.to(pf::Device::parse(device));
           },
           nb::call_guard<nb::gil_scoped_release>())
-      .def("take_metadata",
-           [](pf::Image& image, const pf::Image& from) { image.metadata() = from.metadata(); })
-      .def("metadata", &metadata_of)
-      .def("set_metadata", &set_metadata, nb::arg(), nb::arg().none())
+      .def("description",
+           [](const pf::Image& image) {
+             return Description{image.metadata(), is_data(image.format())};
+           })
+      .def("describe",
+           [](pf::Image& image, const Description& description) {
+             image.metadata() = description.metadata;
+           })
       .def("export", &export_pixels, nb::rv_policy::reference);
   module.def("allocate", &allocate, nb::rv_policy::reference);
-  define_files(module);
 }
 
 }  // namespace python

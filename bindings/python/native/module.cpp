@@ -1,6 +1,7 @@
 // pixfuse._core: what the Python package is built on. _core.pyi lists it.
 
 #include <nanobind/stl/map.h>
+#include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -56,13 +57,17 @@ void define_steps(nb::module_& module) {
                    })
       .def("then",
            [](const pf::Pipeline& first, const pf::Pipeline& second) { return first | second; })
-      .def("halo", [](const pf::Pipeline& pipeline, std::size_t channels, std::string_view dtype,
-                      const std::map<std::string, double>& numbers) {
-        const pf::Halo halo =
-            pipeline.halo({ChannelOrder(pf::Channels::rgb).of(channels), sample_named(dtype)},
-                          {.numbers = numbers});
-        return std::pair(halo.y, halo.x);
-      });
+      .def(
+          "halo",
+          [](const pf::Pipeline& pipeline, std::size_t count, std::string_view dtype,
+             std::string_view layout, std::optional<std::string_view> channels,
+             const std::map<std::string, double>& numbers) {
+            const pf::Format format = ChannelOrder(channels).format_of(count, sample_named(dtype),
+                                                                       Axes::parse(layout, 0));
+            const pf::Halo halo = pipeline.halo(format, {.numbers = numbers});
+            return std::pair(halo.y, halo.x);
+          },
+          nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   module.def("expression", [](std::string_view text) { return pf::map(text); });
 }
 
@@ -90,6 +95,8 @@ NB_MODULE(_core, module) {
   module.def("gpus", &python::ready_gpus, nb::call_guard<nb::gil_scoped_release>());
   python::define_catalog(module);
   python::define_steps(module);
+  python::define_descriptions(module);
   python::define_images(module);
+  python::define_files(module);
   python::define_call(module);
 }

@@ -7,6 +7,8 @@
 namespace python {
 
 void define_call(nanobind::module_& module);
+void define_descriptions(nanobind::module_& module);
+void define_files(nanobind::module_& module);
 void define_images(nanobind::module_& module);
 
 }  // namespace python

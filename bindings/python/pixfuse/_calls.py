@@ -40,14 +40,14 @@ def add_input(
     role = "input" if name is None else f"${name}"
     _follow(call, kind, array, stream)
     try:
-        call.add_input(name, kind.lend(array, stream), layout, kind.is_self_described)
+        call.add_input(name, kind.lend(array, stream), layout, kind.description(array))
     except BufferError as error:
         raise ArrayTypeError(f"{role}: its library can't lend it: {error}") from None
     except _core.Unviewable:
         check_dtype(array, role)
         # It is a broadcast, or unaligned, or in the other byte order.
         try:
-            call.add_input(name, kind.lend(kind.plain_copy(array), stream), layout, False)
+            call.add_input(name, kind.lend(kind.plain_copy(array), stream), layout, None)
         except _core.Unviewable:
             raise ArrayTypeError(f"{role}: its library can't lend a {array.dtype} array") from None
 
@@ -76,6 +76,8 @@ def run_into(call: _core.Call, out: Any, stream: int | None) -> None:
         raise ArgumentError(
             "out: it must be writable and aligned, in the machine's byte order, and no broadcast"
         ) from None
+    if description := call.description():
+        kind.describe(out, description)
 
 
 def _follow(call: _core.Call, kind: Kind, array: Any, stream: int | None) -> None:

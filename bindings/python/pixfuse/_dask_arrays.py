@@ -51,7 +51,9 @@ def map_array(
         raise ArgumentError(
             f"input: its shape is {array.shape}, which isn't {axes} with 1 to 4 channels"
         )
-    halo = pipeline._steps.halo(sizes.get("C", 1), array.dtype.name, options["numbers"])
+    halo = pipeline._steps.halo(
+        sizes.get("C", 1), array.dtype.name, axes, channels, options["numbers"]
+    )
 
     # A result of 5 by 6 pixels shows where each axis goes.
     small = {"N": 1, "H": 5, "W": 6, "C": sizes.get("C")}

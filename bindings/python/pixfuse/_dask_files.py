@@ -16,9 +16,9 @@ from fsspec.implementations.local import LocalFileSystem
 from . import _core
 from ._calls import as_numbers
 from ._dask_devices import device_here
-from ._dask_paths import Pairs, find_sources, locate, pair_with_outputs
+from ._dask_paths import Pairs, find_sources, locate, pair_with_outputs, rename
 from ._errors import ArgumentError, DeviceError
-from ._files import encode, saving
+from ._files import encode, loading, saving
 from ._pipeline import Pipeline, as_pipeline
 
 _MOST_FILES_IN_A_TASK = 64
@@ -35,14 +35,16 @@ class Report:
     """With each one's error."""
     ignored: list[str] = field(default_factory=list)
     """Those of a folder or a glob that have no picture's extension."""
+    warnings: dict[str, list[str]] = field(default_factory=dict)
+    """What was left unread of those that are done, or couldn't be written."""
 
 
 @dataclass(frozen=True)
 class _Job:
     pipeline: Pipeline
     skip_existing: bool
-    quality: int | None
-    effort: int | None
+    reading: dict[str, Any]
+    writing: dict[str, Any]
     numbers: dict[str, float]
     device: str
     storage_options: Mapping[str, Any]
@@ -51,7 +53,8 @@ class _Job:
         """Refuses what would fail every file."""
         self.pipeline._refuse_numbers("run_files writes pictures")
         _core.check_device(self.device)
-        encode(Pipeline("canvas(1, 1)")(), "bmp", quality=self.quality, effort=self.effort)
+        loading(**self.reading)
+        encode(Pipeline("canvas(1, 1)")(), "bmp", **self.writing)
         for name in self.pipeline._steps.variables:
             if name not in self.numbers:
                 raise ArgumentError(f"${name} has no value; give it one in numbers=")
@@ -60,7 +63,10 @@ class _Job:
         report = Report()
         for source, target in pairs:
             try:
-                (report.done if self._run(source, target) else report.skipped).append(source)
+                notes = self._run(source, target)
+                (report.skipped if notes is None else report.done).append(source)
+                if notes:
+                    report.warnings[source] = notes
             except DeviceError:
                 raise
             except Exception as error:
@@ -68,11 +74,12 @@ class _Job:
                 report.failed[source] = str(error) or type(error).__name__
         return report
 
-    def _run(self, source: str, target: str) -> bool:
+    def _run(self, source: str, target: str) -> list[str] | None:
+        """Returns the file's warnings, or None if it was skipped."""
         reader, source = locate(source, self.storage_options)
         writer, target = locate(target, self.storage_options)
         if self.skip_existing and writer.exists(target):
-            return False
+            return None
         writer.makedirs(posixpath.dirname(target), exist_ok=True)
         are_local = isinstance(reader, LocalFileSystem) and isinstance(writer, LocalFileSystem)
         with nullcontext() if are_local else tempfile.TemporaryDirectory() as work:
@@ -82,17 +89,17 @@ class _Job:
                 reader.get_file(source, f"{work}/in")
                 source = f"{work}/in"
             made = target if isinstance(writer, LocalFileSystem) else f"{work}/out{extension}"
-            how = saving(None, self.quality, self.effort, False)
+            how = loading(**self.reading), saving(None, **self.writing)
             device = device_here(self.device)
-            _core.run_file(
-                self.pipeline._steps, source, made, how, keeps_format, device, 1, self.numbers
+            notes = _core.run_file(
+                self.pipeline._steps, source, made, *how, keeps_format, device, 1, self.numbers
             )
             if made != target:
                 # So that a worker that dies leaves no part of a file under its name.
                 draft = posixpath.join(posixpath.dirname(target), f".pixfuse-{uuid.uuid4().hex}")
                 writer.put_file(made, draft)
-                writer.mv(draft, target)
-        return True
+                rename(writer, draft, target)
+        return notes
 
 
 def run_files(
@@ -105,6 +112,12 @@ def run_files(
     skip_existing: bool = True,
     quality: int | None = None,
     effort: int | None = None,
+    strip: bool = False,
+    keep_metadata: bool = False,
+    srgb: bool = False,
+    lenient: bool = False,
+    page: int | None = None,
+    channels: str | None = None,
     numbers: Mapping[str, float] | None = None,
     device: str = "auto",
     storage_options: Mapping[str, Any] | None = None,
@@ -119,14 +132,15 @@ def run_files(
     skip_existing: An output appears only when it is whole, so this resumes a job.
     device: "auto" takes a worker's GPU if it has one.
 
-    A file that fails is listed in the report, with a warning, and the rest go on.
+    The options for files are those of `load` and `save`. A file that fails is listed in the
+    report, with a warning, and the rest go on.
     """
     pipeline = as_pipeline(pipeline)
     job = _Job(
         pipeline,
         skip_existing,
-        quality,
-        effort,
+        {"srgb": srgb, "lenient": lenient, "page": page, "channels": channels},
+        {"quality": quality, "effort": effort, "strip": strip, "keep_metadata": keep_metadata},
         as_numbers(numbers),
         str(device),
         storage_options or {},
@@ -144,11 +158,14 @@ def run_files(
     size = min(max(len(pairs) // (4 * threads), 1), _MOST_FILES_IN_A_TASK)
     tasks = [pairs[first : first + size] for first in range(0, len(pairs), size)]
     report = Report(ignored=sources.others)
+    for url in sources.unreadable:
+        report.failed[url] = f"{url}: it is a picture of a kind that pixfuse doesn't read"
     while tasks:
         tasks = _run_tasks(client, job, tasks, report)
     if report.failed:
         first = next(iter(report.failed.values()))
-        warnings.warn(f"{len(report.failed)} of {len(pairs)} files failed: {first}", stacklevel=2)
+        count = len(pairs) + len(sources.unreadable)
+        warnings.warn(f"{len(report.failed)} of {count} files failed: {first}", stacklevel=2)
     return report
 
 
@@ -170,6 +187,7 @@ def _run_tasks(client: Any, job: _Job, tasks: list[Pairs], report: Report) -> li
             report.done += part.done
             report.skipped += part.skipped
             report.failed.update(part.failed)
+            report.warnings.update(part.warnings)
     finally:
         client.cancel(futures)
     return again

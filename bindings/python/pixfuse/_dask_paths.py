@@ -28,6 +28,20 @@ def locate(url: str, storage_options: Mapping[str, Any]) -> tuple[Any, str]:
     return system, path
 
 
+def rename(system: Any, old: str, new: str) -> None:
+    """Takes the names as they are, where fsspec's `mv` would expand them as globs."""
+    if not _WILDCARD.search(old + new):
+        system.mv(old, new)
+        return
+    try:
+        system.cp_file(old, new)
+    except NotImplementedError:
+        # A system that can't copy, such as SFTP, has a plain rename of its own.
+        system.mv(old, new)
+        return
+    system.rm_file(old)
+
+
 def _split(url: Any) -> tuple[str, str, str]:
     """What comes before the file's own path, that path, and what follows it.
 
@@ -58,6 +72,8 @@ class Sources:
     root: str | None
     """The folder from which {dir} counts."""
     others: list[str] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)
+    """Pictures of kinds that pixfuse knows but doesn't read."""
 
 
 def find_sources(
@@ -90,8 +106,10 @@ def find_sources(
         urls = [url for url in urls if not _is_below(_split(url)[1], written)]
     sources = Sources([], root)
     for url in urls:
-        (sources.urls if _is_picture(_split(url)[1]) else sources.others).append(url)
-    if not sources.urls:
+        name = _split(url)[1]
+        others = sources.unreadable if _core.is_unreadable_picture(name) else sources.others
+        (sources.urls if _is_picture(name) else others).append(url)
+    if not sources.urls and not sources.unreadable:
         raise ArgumentError(f"{inputs}: it names no file with a picture's extension")
     return sources
 

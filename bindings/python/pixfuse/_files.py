@@ -14,31 +14,64 @@ def _checked_path(path: Any, other_way: str) -> str | PathLike[str]:
     raise ArgumentError(f"the path is a {type(path).__name__}; for bytes, use pixfuse.{other_way}")
 
 
-def saving(
-    format: str | None, quality: int | None, effort: int | None, strip: bool
-) -> _core.Saving:
+def loading(srgb: bool, lenient: bool, page: int | None, channels: str | None) -> _core.Loading:
     try:
-        return _core.Saving(format, quality, effort, bool(strip))
+        return _core.Loading(bool(srgb), bool(lenient), page, channels)
+    except TypeError:
+        raise ArgumentError(
+            "page must be a whole number, and channels a name, such as 'data'"
+        ) from None
+
+
+def saving(
+    format: str | None, quality: int | None, effort: int | None, strip: bool, keep_metadata: bool
+) -> _core.Saving:
+    if strip and keep_metadata:
+        raise ArgumentError("strip and keep_metadata exclude each other")
+    try:
+        return _core.Saving(format, quality, effort, bool(strip), bool(keep_metadata))
     except TypeError:
         raise ArgumentError(
             "format must be a name, such as 'png', and quality and effort whole numbers"
         ) from None
 
 
-def load(path: str | PathLike[str]) -> Image:
-    """Reads a picture, upright, whose format is found from its content."""
-    return Image._of(_core.load(_checked_path(path, "decode")))
+def load(
+    path: str | PathLike[str],
+    *,
+    srgb: bool = False,
+    lenient: bool = False,
+    page: int | None = None,
+    channels: str | None = None,
+) -> Image:
+    """Reads a picture, upright, whose format is found from its content.
+
+    srgb: Converts the colours to sRGB.
+    lenient: Reads what there is of a cut or damaged file, with a warning.
+    page: The page, frame or band to read, counted from 0.
+    channels: "graya" or "rgba" if the last of two or four is alpha; "data" if it isn't.
+    """
+    how = loading(srgb, lenient, page, channels)
+    return Image._of(_core.load(_checked_path(path, "decode"), how))
 
 
-def decode(file: bytes | bytearray | memoryview) -> Image:
+def decode(
+    file: bytes | bytearray | memoryview,
+    *,
+    srgb: bool = False,
+    lenient: bool = False,
+    page: int | None = None,
+    channels: str | None = None,
+) -> Image:
     """The same, from a file's bytes."""
     if not isinstance(file, bytes | bytearray | memoryview):
         raise ArgumentError(f"the file is a {type(file).__name__}; it must be bytes")
-    return Image._of(_core.decode(bytes(file)))
+    return Image._of(_core.decode(bytes(file), loading(srgb, lenient, page, channels)))
 
 
-def _pixels_of(picture: Any) -> _core.Pixels:
-    return (picture if isinstance(picture, Image) else Image(picture))._pixels
+def _pixels_of(picture: Any, channels: str | None) -> _core.Pixels:
+    is_ready = isinstance(picture, Image) and channels is None
+    return (picture if is_ready else Image(picture, channels=channels))._pixels
 
 
 def save(
@@ -49,14 +82,20 @@ def save(
     quality: int | None = None,
     effort: int | None = None,
     strip: bool = False,
+    keep_metadata: bool = False,
+    channels: str | None = None,
 ) -> None:
-    """Writes an Image, or an array that is HW or HWC with red first. A failure leaves a file whole.
+    """Writes an Image, a Pillow image, or an array that is HW or HWC. A failure leaves a file whole.
 
-    The format is the extension's by default. `strip` leaves out an Image's metadata.
+    Onto the file that an Image was read from, it keeps all that the file holds, or else raises.
+
+    format: By default, the extension's.
+    strip: Leaves out the metadata, and converts the colours to sRGB.
+    keep_metadata: A new file also gets the location, serial numbers, owner and maker notes.
+    channels: As in a call.
     """
-    _core.save(
-        _pixels_of(picture), _checked_path(path, "encode"), saving(format, quality, effort, strip)
-    )
+    how = saving(format, quality, effort, strip, keep_metadata)
+    _core.save(_pixels_of(picture, channels), _checked_path(path, "encode"), how)
 
 
 def encode(
@@ -66,6 +105,9 @@ def encode(
     quality: int | None = None,
     effort: int | None = None,
     strip: bool = False,
+    keep_metadata: bool = False,
+    channels: str | None = None,
 ) -> bytes:
     """The bytes that `save` would write, in a format such as "png"."""
-    return _core.encode(_pixels_of(picture), saving(format, quality, effort, strip))
+    how = saving(format, quality, effort, strip, keep_metadata)
+    return _core.encode(_pixels_of(picture, channels), how)

@@ -19,7 +19,7 @@ _PREVIEW = _core.Steps("thumbnail(2048)")
 
 
 class Image:
-    """A picture in gray, graya, rgb or rgba, with the metadata of the file that it came from.
+    """A picture in gray, graya, rgb or rgba, or plain data, with the metadata of its file.
 
     `numpy.asarray` and any library's `from_dlpack` take its pixels without a copy. It shows itself
     in a notebook.
@@ -35,8 +35,6 @@ class Image:
         call = start(_COPY, channels, None, stream, 0)
         add_input(call, array, layout, stream)
         self._pixels = call.run_to_image("cpu", False)
-        if isinstance(array, Image):
-            self._pixels.take_metadata(array._pixels)
 
     @classmethod
     def _of(cls, pixels: _core.Pixels) -> Image:
@@ -54,7 +52,7 @@ class Image:
 
     @property
     def format(self) -> str:
-        """Such as "rgb8" or "gray32f"."""
+        """Such as "rgb8", "gray32f" or "graya32f data"."""
         return self._pixels.format
 
     @property
@@ -105,9 +103,11 @@ class Image:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # NumPy lacks bfloat16, and float32 holds each of its values.
-        if self.format.endswith("16bf"):
+        if "16bf" in self.format:
             return _converted, (_converted(self.to("cpu"), "f32"), "bf16")
-        return _unpickle, (self.__array__(), self._pixels.is_planar, self._pixels.metadata())
+        own = self._pixels.description()
+        details = own.is_data, own.has_8_bit_levels, own.png_chunks()
+        return _unpickle, (self.__array__(), self._pixels.is_planar, own.blocks(), *details)
 
     def __repr__(self) -> str:
         return f"<pixfuse.Image {self.width}x{self.height} {self.format} on {self.device}>"
@@ -119,7 +119,7 @@ class Image:
         add_input(call, self, None, None)
         with warnings.catch_warnings(action="ignore"):
             return _core.encode(
-                call.run_to_image("cpu", False), _core.Saving("png", None, None, True)
+                call.run_to_image("cpu", False), _core.Saving("png", None, None, True, False)
             )
 
 
@@ -129,12 +129,12 @@ def _converted(image: Image, sample: str) -> Any:
     return ImageKind().fill_new(image, call)
 
 
-def _unpickle(array: Any, is_planar: bool, metadata: tuple[Any, Any]) -> Image:
+def _unpickle(array: Any, is_planar: bool, blocks: tuple[Any, Any], *details: Any) -> Image:
+    """`details` are a Description's later arguments, which a pickle may lack."""
+    description = _core.Description(*blocks, *details)
     call = _core.Call(_COPY, None, None, None, 0)
-    add_input(call, array, "CHW" if is_planar else None, None)
-    image = Image._of(call.run_to_image("cpu", True))
-    image._pixels.set_metadata(*metadata)
-    return image
+    call.add_input(None, array, "CHW" if is_planar else None, description)
+    return Image._of(call.run_to_image("cpu", True))
 
 
 class ImageKind(Kind):
@@ -143,12 +143,17 @@ class ImageKind(Kind):
     def layout(self, array: Any) -> str | None:
         return "CHW" if array._pixels.is_planar else None
 
+    def description(self, array: Any) -> _core.Description | None:
+        pixels: _core.Pixels = array._pixels
+        return pixels.description()
+
+    def describe(self, array: Any, description: _core.Description) -> None:
+        array._pixels.describe(description)
+
     def lend(self, array: Any, stream: int | None) -> object:
         return array._pixels.export()
 
     def fill_new(self, like: Any, call: _core.Call) -> Any:
         if call.result()[1] == "float64":
             return NUMPY.fill_new(None, call)
-        pixels = call.run_to_image(like.device, True)
-        pixels.take_metadata(like._pixels)
-        return Image._of(pixels)
+        return Image._of(call.run_to_image(like.device, True))

@@ -20,7 +20,7 @@ class Kind:
     """What has DLPack and the array API, and no current stream. Its runs are complete on return."""
 
     is_self_described = False
-    """Whether an array knows its layout, and has red first."""
+    """Whether an array knows its layout and its metadata, and has red first."""
 
     def stream(self, array: Any) -> int | None:
         """The caller's current one, if the array lies on a GPU."""
@@ -29,6 +29,13 @@ class Kind:
     def layout(self, array: Any) -> str | None:
         """If it is self-described."""
         return None
+
+    def description(self, array: Any) -> _core.Description | None:
+        """If it is self-described."""
+        return None
+
+    def describe(self, array: Any, description: _core.Description) -> None:
+        """Gives an array that was written the result's metadata, if it has a place for that."""
 
     def lend(self, array: Any, stream: int | None) -> object:
         """A buffer or a capsule, for work on that stream."""

@@ -1,5 +1,6 @@
 """Pillow's images, which go through NumPy since Pillow doesn't lend its memory."""
 
+import math
 from typing import Any
 
 from . import _core
@@ -7,10 +8,43 @@ from ._errors import ArgumentError, ArrayTypeError
 from ._kinds import NUMPY, Kind
 
 _AS_THEY_ARE = ("L", "LA", "RGB", "RGBA", "F", "I;16", "I;16L", "I;16B", "I;16N")
+_EXIF_PREFIX = b"Exif\0\0"
+_TIFF_HEADERS = (b"II*\0", b"MM\0*")
+# A colour key, which becomes alpha; other copies of what a Description holds; and previews.
+_OUTDATED = ("transparency", "XML:com.adobe.xmp", "jfif_density", "jfif_unit", "photoshop", "mp")
+
+
+def _block(image: Any, key: str) -> bytes:
+    value = image.info.get(key)
+    return value.encode() if isinstance(value, str) else value if isinstance(value, bytes) else b""
 
 
 class PillowKind(Kind):
     is_self_described = True
+
+    def description(self, array: Any) -> _core.Description | None:
+        # Pillow makes RGB of these modes, which their profiles don't describe.
+        profile = b"" if array.mode in ("CMYK", "LAB") else _block(array, "icc_profile")
+        exif = _block(array, "exif").removeprefix(_EXIF_PREFIX)
+        xmp = _block(array, "xmp") or _block(array, "XML:com.adobe.xmp")
+        dpi = [float(value) for value in array.info.get("dpi") or ()]
+        has_dpi = len(dpi) == 2 and all(0 < value < math.inf for value in dpi)
+        return _core.Description(
+            (profile, exif if exif.startswith(_TIFF_HEADERS) else b"", xmp),
+            (dpi[0], dpi[1], True) if has_dpi else None,
+        )
+
+    def describe(self, array: Any, description: _core.Description) -> None:
+        (profile, exif, xmp), density = description.blocks()
+        current = {
+            "icc_profile": profile,
+            "exif": exif and _EXIF_PREFIX + exif,
+            "xmp": xmp,
+            "dpi": density and density[:2],
+        }
+        for key in (*_OUTDATED, *current):
+            array.info.pop(key, None)
+        array.info.update({key: value for key, value in current.items() if value})
 
     def lend(self, array: Any, stream: int | None) -> object:
         import numpy
@@ -43,10 +77,7 @@ class PillowKind(Kind):
         ):
             return result
         image = Image.fromarray(result)
-        # A colour key has become alpha, and a profile fits one colour space.
         image.info.update(like.info)
-        image.info.pop("transparency", None)
-        spaces = [Image.getmodebase(mode.replace("P", "RGB")) for mode in (image.mode, like.mode)]
-        if spaces[0] != spaces[1] or like.mode in ("CMYK", "LAB"):
-            image.info.pop("icc_profile", None)
+        if description := call.description():
+            self.describe(image, description)
         return image

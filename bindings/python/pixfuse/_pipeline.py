@@ -69,7 +69,8 @@ class Pipeline:
             that starts with a source needs none, and makes an Image.
         out: Where to store the result, in its own dtype and channels. It may be `picture`.
         layout: HW or HWC by default; else CHW, or for a batch NHW, NHWC or NCHW.
-        channels: The order of colours, such as "bgr", in the picture and the result.
+        channels: The order of colours, such as "bgr" or "rgba", in the picture and the result; or
+            "data". Without it, two or four channels have alpha only if they are uint8 and last.
         numbers: The value of each `$name` that is a number.
         inputs: The picture of each other `$name`.
         device: "cpu", "cuda" or "cuda:N". By default, where the picture lies.
@@ -150,6 +151,9 @@ class Pipeline:
         call.set_numbers(as_numbers({name: numbers[name] for name in numbers.keys() - own.keys()}))
         boxes = None if crops is None else listed("crops", crops)
         mirrored = None if flips is None else listed("flips", flips)
+        for i, flip in enumerate(mirrored or ()):
+            if not isinstance(flip, bool):
+                raise ArgumentError(f"flips[{i}] is {flip!r:.30}; it must be True or False")
         for i in range(len(pictures)):
             values = as_numbers({name: own[name][i] for name in own}) if own else {}
             try:

@@ -16,7 +16,7 @@ from . import _core
 from ._errors import ArgumentError
 from ._pipeline import Pipeline
 
-_MOST_NUMBERS = 1 << 17
+_MOST_NUMBERS = 4 << 16
 _BARE = re.compile(r"\$\w+|[-+]?[\d.]+(e[-+]?\d+)?%?", re.ASCII)
 _CHOICES = re.compile(r"\w+(, \w+)* or \w+")
 _NAMED_PICTURE = re.compile(r"\s*(\$\w+)\s*(?:\|(.*))?", re.ASCII | re.DOTALL)
@@ -24,12 +24,13 @@ _NAMED_PICTURE = re.compile(r"\s*(\$\w+)\s*(?:\|(.*))?", re.ASCII | re.DOTALL)
 # By how the registry starts to say what a parameter accepts.
 _PICTURE = "a named input"
 _EXPRESSION = "an expression"
+_TABLE = "a .cube"
 _ANNOTATIONS = {
     _PICTURE: "Pipeline | str",
     _EXPRESSION: "str",
     "a whole number": "int | str",
     "a number": "float | str",
-    "a .cube": "ArrayLike | PathLike[str]",
+    _TABLE: "ArrayLike | PathLike[str]",
     "one to four": "str",
     "true or false": "bool",
     "false or true": "bool",
@@ -80,6 +81,26 @@ def _value_text(value: Any) -> str:
     return repr(float(value)).removesuffix(".0")
 
 
+def _table(value: Any) -> Any:
+    """A list of entries, or a palette's rows. Any other shape would be flattened."""
+    rows = value.tolist() if hasattr(value, "tolist") else value
+    if not isinstance(rows, list | tuple) or not rows or not hasattr(rows[0], "__len__"):
+        return rows
+    if isinstance(rows[0], str):
+        return rows
+    # OpenCV keeps a table as one row or one column of pixels.
+    if len(rows) == 1:
+        return _table(rows[0])
+    if {len(row) for row in rows} == {1}:
+        return _table([row[0] for row in rows])
+    if len(rows[0]) not in (3, 4):
+        raise ArgumentError(
+            f"lut: the table has {len(rows)} rows of {len(rows[0])}; it must be a list, or a "
+            "palette with a row of 3 or 4 for each entry"
+        )
+    return rows
+
+
 def _argument_text(parameter: _core.Parameter, value: Any) -> str:
     if parameter.accepts.startswith(_EXPRESSION):
         return _core.expression(value).text.removeprefix("map(").removesuffix(")")
@@ -94,6 +115,8 @@ def _argument_text(parameter: _core.Parameter, value: Any) -> str:
         _MOST_NUMBERS if "Array" in _annotation(parameter) else 1
     ):
         raise TypeError
+    if parameter.accepts.startswith(_TABLE):
+        value = _table(value)
     if parameter.accepts.startswith("one to four") and isinstance(value, str):
         return f"{parameter.name}={_quoted(value)}"
     return f"{parameter.name}={_value_text(value)}"

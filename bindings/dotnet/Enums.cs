@@ -20,6 +20,8 @@ namespace Pixfuse
         PackedArgb32 = Bgra8,
         /// <summary>Join it to a format with alpha, as in Bgra8 | Premultiplied.</summary>
         Premultiplied = 0x100000,
+        /// <summary>Or join this: the two or four channels are then plain data, which steps treat alike.</summary>
+        Data = 0x200000,
     }
 
     public enum MemoryKind { Host, Pinned, Cuda }
@@ -35,10 +37,11 @@ namespace Pixfuse
 
     public enum FileFormat { Png = 1, Jpeg, Tga, Pnm, Pgm, Ppm, Pam, Pbm, Pfm, Bmp, Tiff, Webp, Npy }
 
-    /// <summary>What the spare bits of a TGA's or a BMP's pixels are.</summary>
-    public enum FileAlpha { Auto, Keep, Ignore }
+    /// <summary>What the spare bits of a TGA's or a BMP's pixels are, and the last of an NPY array's
+    /// two or four channels.</summary>
+    public enum FileAlpha { Auto, Keep, Ignore, Data }
 
-    /// <summary>For a JPEG's colour.</summary>
+    /// <summary>For a JPEG's colour. With the first, a JPEG that is replaced keeps its own.</summary>
     public enum Subsampling { Yuv420, Yuv422, Yuv444 }
 
     public enum LogLevel { Warning = 1, Info }

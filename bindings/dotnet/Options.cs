@@ -63,15 +63,37 @@ namespace Pixfuse
         /// <summary>Likewise; by default 64 MiB.</summary>
         public ulong MaxMetadataBytes { get; set; }
 
-        internal unsafe IntPtr Pin(Call call) => call.Pin(new NativeLoadOptions
+        /// <summary>Converts the colours to sRGB.</summary>
+        public bool Srgb { get; set; }
+
+        /// <summary>Reads what there is of a cut or damaged file, with a warning.</summary>
+        public bool Lenient { get; set; }
+
+        /// <summary>The page, frame or band to read, counted from 0. By default the first is read,
+        /// with a warning if there are more.</summary>
+        public int? Page { get; set; }
+
+        /// <summary>Refuses a file whose pages or bands of data would be left out.</summary>
+        public bool RequireWhole { get; set; }
+
+        internal unsafe IntPtr Pin(Call call)
         {
-            StructSize = sizeof(NativeLoadOptions),
-            Format = Format ?? 0,
-            Alpha = Alpha,
-            Threads = Threads,
-            MaxPixels = MaxPixels,
-            MaxMetadataBytes = MaxMetadataBytes,
-        });
+            if (Page < 0)
+                throw new PixfuseException(ErrorCode.InvalidArgument, $"Page is {Page}; pages are counted from 0");
+            return call.Pin(new NativeLoadOptions
+            {
+                StructSize = sizeof(NativeLoadOptions),
+                Format = Format ?? 0,
+                Alpha = Alpha,
+                Threads = Threads,
+                MaxPixels = MaxPixels,
+                MaxMetadataBytes = MaxMetadataBytes,
+                Srgb = Srgb ? 1 : 0,
+                Lenient = Lenient ? 1 : 0,
+                Page = 0x100 + Page ?? 0,
+                RequireWhole = RequireWhole ? 1 : 0,
+            });
+        }
     }
 
     public sealed class SaveOptions
@@ -79,7 +101,7 @@ namespace Pixfuse
         /// <summary>For Save, in place of the extension's.</summary>
         public FileFormat? Format { get; set; }
 
-        /// <summary>1 to 100. By default a JPEG has 90, and a WebP is lossless.</summary>
+        /// <summary>1 to 100. A new JPEG has 90 by default, and a new WebP is lossless.</summary>
         public int? Quality { get; set; }
 
         /// <summary>0, the fastest, to 9, the smallest file.</summary>
@@ -88,8 +110,14 @@ namespace Pixfuse
         public Subsampling Subsampling { get; set; }
         public int Threads { get; set; }
 
-        /// <summary>The loaded image whose metadata to write.</summary>
+        /// <summary>Whose metadata to write, for pixels that lie in no PixelImage.</summary>
         public PixelImage MetadataFrom { get; set; }
+
+        /// <summary>A new file also gets the location, serial numbers, owner and maker notes.</summary>
+        public bool KeepMetadata { get; set; }
+
+        /// <summary>Writes no metadata, and converts the colours to sRGB.</summary>
+        public bool Strip { get; set; }
 
         internal unsafe IntPtr Pin(Call call)
         {
@@ -104,6 +132,8 @@ namespace Pixfuse
                 Subsampling = Subsampling,
                 Threads = Threads,
                 MetadataFrom = MetadataFrom == null ? IntPtr.Zero : call.Hold(MetadataFrom.Handle),
+                KeepMetadata = KeepMetadata ? 1 : 0,
+                Strip = Strip ? 1 : 0,
             });
         }
 

@@ -36,6 +36,17 @@ internal static class PipelineTests
         Check.Same(new Pipeline("sum").Measure(planar.Region(1, 0, 1, 1)), 6, 4, 2);
     }
 
+    public static void PlainDataHasNoAlphaAndAPageIsChosen()
+    {
+        float[] flow = { 3, -2, 3, -2 };
+        var view = new PixelView(flow, 2, 1, Format.Graya32F | Format.Data);
+        new Pipeline("gaussian_blur(1)").Run(view, view);
+        Check.Same(flow, 3, -2, 3, -2);
+        byte[] pages = System.Text.Encoding.ASCII.GetBytes("P5 1 1 255 AP5 1 1 255 B");
+        using (PixelImage image = PixelImage.Decode(pages, new LoadOptions { Page = 1, RequireWhole = true }))
+            Check.Same(BytesOf(image, 1), (byte)'B');
+    }
+
     public static void NamedNumbersAndInputsReachThePipeline()
     {
         var options = new RunOptions { Device = Device.Cpu, Threads = 2 };

@@ -18,6 +18,11 @@ namespace Pixfuse
         public static void Apply(this Bitmap bitmap, Pipeline pipeline, RunOptions options = null)
         {
             Call.Required(pipeline, nameof(pipeline));
+            if (LockedBitmap.IsDeep(Call.Required(bitmap, nameof(bitmap)).PixelFormat))
+            {
+                throw new PixfuseException(ErrorCode.FormatMismatch,
+                    $"the bitmap is {bitmap.PixelFormat}, and Apply would leave it 8 bits a channel; use Transform");
+            }
             if (CanBeViewed(bitmap) && (!IndexedBitmap.IsGray(bitmap) || KeepsGray(pipeline, bitmap, options)))
             {
                 using (var locked = new LockedBitmap(bitmap, ImageLockMode.ReadWrite))

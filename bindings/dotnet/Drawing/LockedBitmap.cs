@@ -25,6 +25,9 @@ namespace Pixfuse.Drawing
 
         public static bool IsIndexed(PixelFormat format) => (format & PixelFormat.Indexed) != 0;
 
+        public static bool IsDeep(PixelFormat format) =>
+            Image.GetPixelFormatSize(format) > 32 || format == PixelFormat.Format16bppGrayScale;
+
         public void Dispose() => bitmap.UnlockBits(Data);
 
         private static PixelFormat LockedAs(PixelFormat format)

@@ -67,6 +67,10 @@ namespace Pixfuse.Interop
         public int Threads;
         public ulong MaxPixels;
         public ulong MaxMetadataBytes;
+        public int Srgb;
+        public int Lenient;
+        public int Page;
+        public int RequireWhole;
     }
 
     [StructLayout(LayoutKind.Sequential)]
@@ -79,5 +83,7 @@ namespace Pixfuse.Interop
         public Subsampling Subsampling;
         public int Threads;
         public IntPtr MetadataFrom;
+        public int KeepMetadata;
+        public int Strip;
     }
 }

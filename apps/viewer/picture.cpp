@@ -14,11 +14,11 @@ Picture::Picture(pf::Image image, int threads) : image_(std::move(image)) {
   // Plain data is shown without its last channel.
   pf::View shown = image_;
   if (is_data(shown.format)) shown.format.alpha = pf::Alpha::straight;
-  static_cast<void>((is_data(image_.format()) ? pf::opaque() : pf::copy())
-                        .run_with_metadata(shown, image_.metadata(),
-                                           levels_.emplace_back(image_.width(), image_.height(),
-                                                                screen_format, image_.device()),
-                                           options));
+  pf::Image& whole =
+      levels_.emplace_back(image_.width(), image_.height(), screen_format, image_.device());
+  const pf::Pipeline show = is_data(image_.format()) ? pf::opaque() : pf::copy();
+  whole.metadata() = show.run_with_metadata(shown, image_.metadata(), whole, options);
+  pf::convert_to_srgb(whole);
   constexpr std::int32_t smallest_side = 256;
   while (std::max(levels_.back().width(), levels_.back().height()) > smallest_side) {
     const pf::Image& last = levels_.back();

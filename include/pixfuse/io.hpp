@@ -108,8 +108,12 @@ PIXFUSE_API std::vector<std::byte> encode(const View& image, FileFormat format,
 PIXFUSE_API std::vector<std::byte> encode(const Image& image, FileFormat format,
                                           const SaveOptions& options = {});
 
+/// Converts an image's colours from its profile to sRGB, and drops the profile, as `srgb` does.
+PIXFUSE_API void convert_to_srgb(Image& image);
+
 /// The format that a file name's extension stands for, in either case. Throws if it is unknown.
 PIXFUSE_API FileFormat file_format_of(const std::filesystem::path& path);
+
 enum class FileKind {
   other,
   picture,             ///< Of a format that pixfuse reads, though the file may be damaged.

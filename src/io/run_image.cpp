@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "core/log.hpp"
 #include "io/color/color_flow.hpp"
+#include "io/color/profile.hpp"
 #include "ops/graph.hpp"
 
 namespace pixfuse {
@@ -55,7 +56,8 @@ Metadata Pipeline::run_with_metadata(const View& input, const Metadata& metadata
 
     if (flow.has_copies()) {
       Timing timing;
-      const Image in_srgb = flow.to_srgb() ? flow.converted(input, *flow.to_srgb()) : Image();
+      const Image in_srgb =
+          flow.to_srgb() ? detail::io::converted(input, *flow.to_srgb(), options) : Image();
       pipeline.run(flow.to_srgb() ? in_srgb.view() : input, output, waiting_for(flow, timing));
     } else {
       pipeline.run(input, output, options);
@@ -82,6 +84,19 @@ void Pipeline::measure_with_metadata(const View& input, const Metadata& metadata
     Timing timing;
     for_levels_of(metadata, *this)
         .measure_into(input, values, flow.has_copies() ? waiting_for(flow, timing) : options);
+  });
+}
+
+void convert_to_srgb(Image& image) {
+  namespace io = detail::io;
+  detail::reporting_allocation_failure([&] {
+    const detail::Blob profile = io::profile_of(image.metadata(), image.format());
+    if (profile.empty()) return;
+    const auto converter = io::ColorConverter::between(profile, {}, image.format());
+    if (converter->has_failed()) log_warning(std::string(io::ColorConverter::failure));
+    if (converter->changes_pixels())
+      Pipeline().run(io::converted(image, *converter, {}), image.view());
+    io::remove_colors(image.metadata());
   });
 }
 

@@ -8,6 +8,7 @@ import unittest
 from pathlib import Path
 
 from desktop import PROGRAMS, Image, Window, np, start_screen, until, xdotool
+from PIL import PngImagePlugin
 
 RED, GREEN, BLUE, CYAN = (255, 0, 0), (0, 255, 0), (0, 0, 255), (0, 255, 255)
 ERROR = (96, 28, 34)
@@ -69,6 +70,17 @@ class Viewer(unittest.TestCase):
         result = subprocess.run(command, capture_output=True, text=True, check=False, timeout=120)
         self.assertEqual(result.returncode, status, result.stderr)
         return np.asarray(Image.open(file))
+
+    def test_a_picture_is_shown_in_srgb(self):
+        linear = PngImagePlugin.PngInfo()
+        linear.add(b"gAMA", (100000).to_bytes(4))
+        Image.new("RGB", (200, 100), (55, 0, 255)).save(self.folder / "a.png", pnginfo=linear)
+        self.view("copy", self.folder / "a.png")
+        self.shows((128, 0, 255))
+
+    def test_plain_data_is_shown_without_alpha(self):
+        self.view("copy", self.flat("b.png", (*GREEN, 0)), "--channels", "data")
+        self.shows(GREEN)
 
     def test_fits_zooms_at_the_cursor_and_pans(self):
         picture = np.full((100, 200, 3), RED, np.uint8)

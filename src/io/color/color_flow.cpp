@@ -28,6 +28,19 @@ Device device_of(const View& picture) {
 
 }  // namespace
 
+Image converted(const View& picture, const ColorConverter& converter, const RunOptions& options) {
+  if (options.stream) cuda::wait_for(*options.stream);
+  Image copy(picture);
+  const View pixels = copy.view();
+  const std::int32_t rows = rows_in_cache(row_bytes_of(pixels));
+  cpu::parallel_for(
+      ceil_div(pixels.height, rows), cpu::thread_count(options.threads), [&](std::int64_t band) {
+        const auto y = static_cast<std::int32_t>(band * rows);
+        converter.convert(pixels.region(0, y, pixels.width, std::min(rows, pixels.height - y)));
+      });
+  return picture.memory == Memory::cuda ? copy.to(device_of(picture)) : std::move(copy);
+}
+
 ColorFlow::ColorFlow(const Pipeline& pipeline, const Metadata& metadata, Format input,
                      std::optional<Format> output, const RunOptions& options, bool keeps_values,
                      WarningHandler on_warning)
@@ -44,7 +57,8 @@ ColorFlow::ColorFlow(const Pipeline& pipeline, const Metadata& metadata, Format 
         !has_color(input) && metadata.icc_profile.empty() && options.inputs.empty();
     const bool keeps_channels = may_spread || has_color(plan->output_format()) == has_color(input);
     // A mark of sRGB is true of gray and of colour alike.
-    loses_colors_ = space != ColorSpace::as_given || (!keeps_channels && !profile.empty());
+    loses_colors_ = space != ColorSpace::as_given ||
+                    (!keeps_channels && !(profile.empty() && metadata.icc_profile.empty()));
     if (loses_colors_ && space != ColorSpace::other && !keeps_values && !profile.empty())
       to_srgb_ = converter_between(std::exchange(profile, {}), {}, input);
   }
@@ -93,7 +107,7 @@ NamedInput ColorFlow::in_colors_of(NamedInput second, const Blob& profile, Forma
   if (own.empty() && (is_gain || !is_from_picture_file(*second.metadata))) return second;
   const auto convert_to = [&](const Blob& from, const Blob& to) {
     if (const auto converter = converter_between(from, to, second.format))
-      second = copies_.emplace_back(converted(second, *converter));
+      second = copies_.emplace_back(converted(second, *converter, options_));
   };
   if (has_color(second.format) == has_color(input)) {
     convert_to(own, profile);
@@ -110,19 +124,6 @@ NamedInput ColorFlow::in_colors_of(NamedInput second, const Blob& profile, Forma
     convert_to({}, profile);
   }
   return second;
-}
-
-Image ColorFlow::converted(const View& picture, const ColorConverter& converter) const {
-  if (options_.stream) cuda::wait_for(*options_.stream);
-  Image copy(picture);
-  const View pixels = copy.view();
-  const std::int32_t rows = rows_in_cache(row_bytes_of(pixels));
-  cpu::parallel_for(
-      ceil_div(pixels.height, rows), cpu::thread_count(options_.threads), [&](std::int64_t band) {
-        const auto y = static_cast<std::int32_t>(band * rows);
-        converter.convert(pixels.region(0, y, pixels.width, std::min(rows, pixels.height - y)));
-      });
-  return picture.memory == Memory::cuda ? copy.to(device_of(picture)) : std::move(copy);
 }
 
 Metadata ColorFlow::follow(Metadata metadata, const Outcome& outcome, bool keeps_size) const {

@@ -11,6 +11,9 @@
 
 namespace pixfuse::detail::io {
 
+/// A converted copy, where the picture lies, once the options' stream has reached it.
+Image converted(const View& picture, const ColorConverter& converter, const RunOptions& options);
+
 /// Keeps colours true through one run of a pipeline on a picture that has metadata.
 class ColorFlow {
  public:
@@ -34,9 +37,6 @@ class ColorFlow {
 
   /// The input's metadata, made true of the result.
   [[nodiscard]] Metadata follow(Metadata metadata, const Outcome& outcome, bool keeps_size) const;
-
-  /// A converted copy, where the picture lies, once the run's stream has reached it.
-  [[nodiscard]] Image converted(const View& picture, const ColorConverter& converter) const;
 
  private:
   std::shared_ptr<const ColorConverter> converter_between(const Blob& from, const Blob& to,

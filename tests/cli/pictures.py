@@ -25,7 +25,11 @@ if shutil.which("exiftool") is None:
 
 __all__ = ["Image", "PngImagePlugin", "np", "tifffile"]
 
-ADOBE_PRIMARIES = [(0.60974, 0.31111, 0.01947), (0.20528, 0.62567, 0.06087), (0.14919, 0.06322, 0.74457)]
+ADOBE_PRIMARIES = [
+    (0.60974, 0.31111, 0.01947),
+    (0.20528, 0.62567, 0.06087),
+    (0.14919, 0.06322, 0.74457),
+]
 
 
 def scene(width=48, height=32):
@@ -87,7 +91,9 @@ def profile(gamma, primaries=None):
         table += name + struct.pack(">II", start + len(body), len(data))
         body += data
     space = b"RGB " if primaries else b"GRAY"
-    header = struct.pack(">I4xI4s4s4s12x4s28x", start + len(body), 0x02100000, b"mntr", space, b"XYZ ", b"acsp")
+    header = struct.pack(
+        ">I4xI4s4s4s12x4s28x", start + len(body), 0x02100000, b"mntr", space, b"XYZ ", b"acsp"
+    )
     return (header + white[8:]).ljust(128, b"\0") + table + body
 
 

@@ -20,7 +20,9 @@ class Colors(PictureTest):
         super().setUp()
         self.write("adobe.png", saved(flat(STORED), "png", icc_profile=ADOBE))
         self.write("srgb.png", saved(flat(SHOWN), "png"))
-        self.write("linear.png", with_chunk(saved(flat([55]), "png"), b"gAMA", struct.pack(">I", 100000)))
+        self.write(
+            "linear.png", with_chunk(saved(flat([55]), "png"), b"gAMA", struct.pack(">I", 100000))
+        )
         self.write("gray.png", saved(flat([55]), "png", icc_profile=profile(1)))
 
     def check(self, words, name, color, own_profile=None):
@@ -51,7 +53,9 @@ class Colors(PictureTest):
     def test_a_second_picture_is_converted_to_the_firsts_colours(self):
         self.check(["composite($b)", "srgb.png", "--with", "b=adobe.png"], "b.png", SHOWN)
         self.write("red.png", saved(flat((255, 0, 0)), "png"))
-        self.check(["composite($b)", "adobe.png", "--with", "b=red.png"], "b.png", (219, 0, 0), ADOBE)
+        self.check(
+            ["composite($b)", "adobe.png", "--with", "b=red.png"], "b.png", (219, 0, 0), ADOBE
+        )
         words = ["difference($b) | max", "srgb.png", "--with", "b=adobe.png"]
         self.assertLessEqual(max(map(float, self.pixfuse("run", *words).stdout.split())), 1)
 

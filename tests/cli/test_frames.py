@@ -33,7 +33,9 @@ class Frames(CommandTest):
             return self.output(step, *words, given=frame(height))
 
         for height, coding in ((576, "bt601"), (578, "bt709")):
-            self.assertEqual(made(height, "yuv420p", "rgb24"), made(height, f"yuv420p_{coding}", "rgb24"))
+            self.assertEqual(
+                made(height, "yuv420p", "rgb24"), made(height, f"yuv420p_{coding}", "rgb24")
+            )
         for name in ("yuv420p", "yuv420p_bt601", "yuv420p_bt709_full"):
             self.assertEqual(made(578, name, "yuv420p", "flip"), frame(578))
             self.assertEqual(made(578, name, "yuv420p", "resize(2, 4)"), frame(4))

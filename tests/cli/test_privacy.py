@@ -17,9 +17,18 @@ PUBLIC = {
     "XMP:Description": "Three ramps",
 }
 PRIVATE = [
-    "EXIF:SerialNumber", "EXIF:LensSerialNumber", "EXIF:OwnerName", "GPS:GPSAreaInformation",
-    "XMP-aux:SerialNumber", "XMP-aux:OwnerName", "XMP-exifEX:LensSerialNumber", "XMP-photoshop:City",
-    "XMP-iptcCore:Location", "XMP-iptcExt:LocationCreatedCity", "IPTC:City", "IPTC:Sub-location",
+    "EXIF:SerialNumber",
+    "EXIF:LensSerialNumber",
+    "EXIF:OwnerName",
+    "GPS:GPSAreaInformation",
+    "XMP-aux:SerialNumber",
+    "XMP-aux:OwnerName",
+    "XMP-exifEX:LensSerialNumber",
+    "XMP-photoshop:City",
+    "XMP-iptcCore:Location",
+    "XMP-iptcExt:LocationCreatedCity",
+    "IPTC:City",
+    "IPTC:Sub-location",
 ]
 PREVIEW = saved(scene()[::-1], "jpeg", quality=70)
 # Its compressed pixels, which no other picture here has.
@@ -30,17 +39,27 @@ class Privacy(PictureTest):
     def test_a_new_file_has_the_credits_and_nothing_private(self):
         for source, file_format in FORMATS.items():
             self.write(f"a.{source}", saved(scene(), file_format))
-            self.tag(f"a.{source}", *[f"-{key}={value}" for key, value in PUBLIC.items()],
-                     *[f"-{key}=secret" for key in PRIVATE], "-GPSLatitude=59.9", "-XMP:GPSLongitude=10.7")
+            self.tag(
+                f"a.{source}",
+                *[f"-{key}={value}" for key, value in PUBLIC.items()],
+                *[f"-{key}=secret" for key in PRIVATE],
+                "-GPSLatitude=59.9",
+                "-XMP:GPSLongitude=10.7",
+            )
             for target in FORMATS:
                 with self.subTest(f"{source} to {target}"):
                     self.quietly("convert", f"a.{source}", f"b.{target}")
                     tags = self.tags(f"b.{target}")
                     self.assertEqual({key: tags.get(key) for key in PUBLIC}, PUBLIC)
-                    self.assertEqual([k for k, v in tags.items() if "GPS" in k or v == "secret"], [])
+                    self.assertEqual(
+                        [k for k, v in tags.items() if "GPS" in k or v == "secret"], []
+                    )
                     self.assertNotIn(b"secret", self.read(f"b.{target}"))
             self.quietly("convert", f"a.{source}", f"b.{source}", "--keep-metadata")
-            secrets = [{k for k, v in self.tags(f"{name}.{source}").items() if "GPS" in k or v == "secret"} for name in "ab"]
+            secrets = [
+                {k for k, v in self.tags(f"{name}.{source}").items() if "GPS" in k or v == "secret"}
+                for name in "ab"
+            ]
             self.assertEqual(secrets[1], secrets[0])
 
     def test_iptc_keeps_its_credits(self):
@@ -69,7 +88,11 @@ class Privacy(PictureTest):
         self.write("preview.jpg", PREVIEW)
         self.tag("a.jpg", "-ThumbnailImage<=preview.jpg")
         self.assertEqual(self.read("a.jpg").count(TRACE), 4)
-        routes = [(f"b.{end}", ["-o", f"b.{end}", *more]) for end in FORMATS for more in ([], ["--keep-metadata"])]
+        routes = [
+            (f"b.{end}", ["-o", f"b.{end}", *more])
+            for end in FORMATS
+            for more in ([], ["--keep-metadata"])
+        ]
         for name, words in [*routes, ("a.jpg", ["--in-place"])]:
             with self.subTest(" ".join(words)):
                 self.quietly("run", "crop(0, 0, 8, 8)", "a.jpg", *words)
@@ -79,8 +102,13 @@ class Privacy(PictureTest):
 
 class Truth(PictureTest):
     def test_dpi_follows_a_turn_and_a_resize(self):
-        cases = {"rotate(90)": (100, 200), "transpose": (100, 200), "resize(24, 64)": (100, 200),
-                 "crop(0, 0, 5, 5)": (200, 100), "thumbnail(24)": (100, 50)}
+        cases = {
+            "rotate(90)": (100, 200),
+            "transpose": (100, 200),
+            "resize(24, 64)": (100, 200),
+            "crop(0, 0, 5, 5)": (200, 100),
+            "thumbnail(24)": (100, 50),
+        }
         for end in ("png", "jpg", "tif"):
             self.write(f"a.{end}", saved(scene(), FORMATS[end], dpi=(200, 100)))
             for step, dpi in cases.items():
@@ -90,8 +118,16 @@ class Truth(PictureTest):
 
     def test_sizes_and_resolution_agree_wherever_they_are_stated(self):
         self.write("a.jpg", saved(scene(), "jpeg", dpi=(200, 200)))
-        self.tag("a.jpg", "-EXIF:ExifImageWidth=48", "-XMP:ExifImageWidth=48", "-EXIF:XResolution=200",
-                 "-EXIF:YResolution=200", "-EXIF:ResolutionUnit=inches", "-XMP:XResolution=200", "-XMP:YResolution=200")
+        self.tag(
+            "a.jpg",
+            "-EXIF:ExifImageWidth=48",
+            "-XMP:ExifImageWidth=48",
+            "-EXIF:XResolution=200",
+            "-EXIF:YResolution=200",
+            "-EXIF:ResolutionUnit=inches",
+            "-XMP:XResolution=200",
+            "-XMP:YResolution=200",
+        )
         self.quietly("run", "resize(24, 16)", "a.jpg", "-o", "b.jpg")
         tags = self.tags("b.jpg")
         self.assertEqual({v for k, v in tags.items() if k.endswith("ImageWidth")}, {24})

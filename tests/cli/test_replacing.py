@@ -4,7 +4,20 @@ import io
 import os
 import unittest
 
-from pictures import Image, PictureTest, PngImagePlugin, np, saved, scene, tiff, tifffile, with_chunk, with_segment, with_xmp, xmp
+from pictures import (
+    Image,
+    PictureTest,
+    PngImagePlugin,
+    np,
+    saved,
+    scene,
+    tiff,
+    tifffile,
+    with_chunk,
+    with_segment,
+    with_xmp,
+    xmp,
+)
 
 JPEG = saved(scene(), "jpeg")
 PLANES = np.arange(3 * 32 * 32, dtype=np.uint16).reshape(3, 32, 32)
@@ -43,7 +56,10 @@ class Refusals(PictureTest):
             ("C2PA", with_chunk(saved(scene(), "png"), b"caBX", b"\0\0\0\x20jumbc2pa")),
             ("after its picture", JPEG + b"a ZIP archive" * 9999),
             ("after its picture", saved(scene(), "png") + b"a ZIP archive"),
-            ("frames", saved(scene(), "png", save_all=True, append_images=[Image.new("RGB", (48, 32))])),
+            (
+                "frames",
+                saved(scene(), "png", save_all=True, append_images=[Image.new("RGB", (48, 32))]),
+            ),
             ("8-bit signed", tiff(np.array([[-128, 127]], np.int8))),
             ("i1", npy(np.array([[-128, 127]], np.int8))),
             ("f8", npy(np.array([[0.1]]))),
@@ -67,12 +83,24 @@ class Refusals(PictureTest):
             ["add($b)", "in/a.png", "--with", "b=in/logo.png", "-o", "in/logo.png"],
             ["add($b)", "in", "--with", "b=out/a.png", "-o", "out/"],
             ["add($b)", "in", "--with", "b=in/logo.png", "--in-place"],
-            ["add($b)", "in/a.png", "--with", "b=in/logo.png", "--raw-out", "rgb8", "-o", "in/logo.png"],
+            [
+                "add($b)",
+                "in/a.png",
+                "--with",
+                "b=in/logo.png",
+                "--raw-out",
+                "rgb8",
+                "-o",
+                "in/logo.png",
+            ],
             ["lut(film.cube)", "in/a.png", "--format", "png", "-o", "film.cube"],
         ):
             self.fails(2, ["run", *words], "written over")
         self.assertEqual(self.read("film.cube"), cube)
-        self.assertEqual({self.read(n) for n in ("in/a.png", "in/logo.png", "out/a.png")}, {saved(scene(), "png")})
+        self.assertEqual(
+            {self.read(n) for n in ("in/a.png", "in/logo.png", "out/a.png")},
+            {saved(scene(), "png")},
+        )
 
     def test_outputs_that_meet_through_a_link_are_one(self):
         for name in ("in/a/x.png", "in/b/x.png", "in/b/y.png"):
@@ -109,16 +137,33 @@ class Keeping(PictureTest):
         self.assertTrue(self.read("a.jpg").endswith(b"\xff\xd9a phone's notes"))
 
     def test_a_photograph_keeps_every_tag(self):
-        for name, file_format in (("a.jpg", "jpeg"), ("a.png", "png"), ("a.tif", "tiff"), ("a.webp", "webp")):
+        for name, file_format in (
+            ("a.jpg", "jpeg"),
+            ("a.png", "png"),
+            ("a.tif", "tiff"),
+            ("a.webp", "webp"),
+        ):
             with self.subTest(name):
                 self.write(name, saved(scene(), file_format, dpi=(300, 300)))
-                self.tag(name, "-Make=Box", "-SerialNumber=X1", "-GPSLatitude=59.9", "-XMP:City=Oslo",
-                         "-IPTC:Sub-location=Home", "-Comment=Note", "-XMP:Rating=4")
+                self.tag(
+                    name,
+                    "-Make=Box",
+                    "-SerialNumber=X1",
+                    "-GPSLatitude=59.9",
+                    "-XMP:City=Oslo",
+                    "-IPTC:Sub-location=Home",
+                    "-Comment=Note",
+                    "-XMP:Rating=4",
+                )
                 before = self.tags(name)
                 self.quietly("run", "invert", name, "--in-place")
                 after = self.tags(name)
                 layout = ("Strip", "Planar", "SampleFormat", "JFIFVersion", "Scale")
-                lost = {k for k, v in before.items() if after.get(k) != v and not any(w in k for w in layout)}
+                lost = {
+                    k
+                    for k, v in before.items()
+                    if after.get(k) != v and not any(w in k for w in layout)
+                }
                 self.assertEqual(lost, set())
 
     def test_a_png_keeps_its_palette_text_and_private_chunks(self):

@@ -25,7 +25,11 @@ class Damage(PictureTest):
 
     def test_a_file_that_lacks_only_its_end_is_whole(self):
         jpegs = [saved(scene(), "jpeg", progressive=progressive) for progressive in (False, True)]
-        cases = [(file, file[:-2] + end) for file in jpegs for end in (b"", b"\xff", bytes(99), b"trailer")]
+        cases = [
+            (file, file[:-2] + end)
+            for file in jpegs
+            for end in (b"", b"\xff", bytes(99), b"trailer")
+        ]
         png = saved(scene(), "png")
         cases += [(png, png[:-cut]) for cut in (4, 12)]
         size = jpegs[0].index(b"\xff\xc0") + 5
@@ -65,8 +69,12 @@ class Pages(PictureTest):
         bands = {"photometric": "minisblack", "planarconfig": "separate"}
         for file in (tiff(PLANES), tiff(PLANES, imagej=True, truncate=True), tiff(PLANES, **bands)):
             self.write("a.tif", file)
-            for words in (["convert", "a.tif", "b.png"], ["run", "mean", "a.tif"], ["compare", "a.tif", "a.tif"],
-                          ["run", "copy", "a.tif", "--raw-out", "gray16"]):
+            for words in (
+                ["convert", "a.tif", "b.png"],
+                ["run", "mean", "a.tif"],
+                ["compare", "a.tif", "a.tif"],
+                ["run", "copy", "a.tif", "--raw-out", "gray16"],
+            ):
                 self.fails(1, words, "has 5 ", "--page")
             self.quietly("convert", "a.tif", "b.png", "--page", "3")
             np.testing.assert_equal(self.pixels("b.png"), PLANES[3])
@@ -85,8 +93,12 @@ class Pages(PictureTest):
 
     def test_an_animation_and_spot_channels_give_their_picture_with_a_warning(self):
         more = {"save_all": True, "append_images": [Image.new("RGB", (48, 32))], "lossless": True}
-        spot = tiff(np.dstack([scene(), scene()]), photometric="rgb", extrasamples=[0] * 3,
-                    extratags=[(34377, "B", 12, b"8BIM\3\xee" + struct.pack(">HI", 0, 0), False)])
+        spot = tiff(
+            np.dstack([scene(), scene()]),
+            photometric="rgb",
+            extrasamples=[0] * 3,
+            extratags=[(34377, "B", 12, b"8BIM\3\xee" + struct.pack(">HI", 0, 0), False)],
+        )
         for file in (saved(scene(), "png", **more), saved(scene(), "webp", **more), spot):
             self.write("a", file)
             done = self.pixfuse("run", "copy", "a", "-o", "b.png", "--json")
@@ -103,8 +115,12 @@ class Jobs(PictureTest):
         self.write("in/notes.txt", b"no picture")
         for more, status in (([], "done"), (["--skip-existing"], "exists")):
             words = ["run", "invert", "in", "-o", "out/{stem}.jpg", "--json", *more]
-            lines = [json.loads(line) for line in self.pixfuse(*words, status=1).stdout.splitlines()]
-            self.assertEqual([line["status"] for line in lines], ["failed", "failed", status, "failed"])
+            lines = [
+                json.loads(line) for line in self.pixfuse(*words, status=1).stdout.splitlines()
+            ]
+            self.assertEqual(
+                [line["status"] for line in lines], ["failed", "failed", status, "failed"]
+            )
             self.assertEqual([line["warnings"] for line in lines], [[]] * 4)
             self.assertIn("HEIC", lines[3]["error"])
 

@@ -132,6 +132,9 @@ class Commands(unittest.TestCase):
         self.shell(BLOCKS["many-files/many-files.sh"].text)
         self.assertEqual(self.files_in("small"), ["a.png"])
         self.assertEqual(self.files_in("out"), ["2026/cat.jpg", "a.jpg", "new.png"])
+        self.pictures("scans/more/new.png")
+        self.shell(BLOCKS["many-files/many-files.sh"].text)
+        self.assertIn("more/new.png", self.files_in("out"))
 
     def test_the_refusal_for_want_of_memory(self):
         self.start(PIXFUSE, "run", "canvas(2000, 2000)", "-o", "scan.png")
@@ -143,10 +146,19 @@ class Commands(unittest.TestCase):
 
     @unittest.skipUnless(shutil.which("ffmpeg"), "there is no FFmpeg")
     def test_frames(self):
-        self.shell("ffmpeg -f lavfi -i color=red:1920x1080 -frames:v 2 -c:v mpeg4 in.mp4")
+        self.shell(
+            "ffmpeg -f lavfi -i color=0x20c830:1920x1080:24000/1001,format=rgb24 -frames:v 3 "
+            "-vf scale=out_color_matrix=bt709,format=yuv420p -colorspace bt709 in.mp4"
+        )
         self.shell(BLOCKS["frames/raw-frames.sh"].text)
-        count = "ffprobe -v error -show_entries stream=width,height,nb_frames -of csv=p=0 out.mp4"
-        self.assertEqual(self.shell(count).stdout, "1920,1080,2\n")
+        fields = "stream=width,height,color_space,r_frame_rate,nb_frames"
+        found = self.shell(f"ffprobe -v error -show_entries {fields} -of csv=p=0 out.mp4").stdout
+        self.assertEqual(found, "1920,1080,bt709,24000/1001,3\n")
+        self.shell("ffmpeg -i out.mp4 -frames:v 1 -pix_fmt rgb24 -f rawvideo out.rgb")
+        for shown, made in zip(
+            (self.folder / "out.rgb").read_bytes(), (0x20, 0xC8, 0x30), strict=False
+        ):
+            self.assertAlmostEqual(shown, made, delta=3)
 
     @unittest.skipUnless(
         shutil.which("Xvfb") and (PIXFUSE.parent / "pixfuse-view").exists(),

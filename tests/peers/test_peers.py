@@ -89,7 +89,10 @@ class WhatWeWrite(unittest.TestCase):
         for file_format in ("png", "tiff", "pam"):
             array = noise(4, np.uint16)
             np.testing.assert_equal(
-                read_by_magick(written(array, file_format, "--channels", "rgba"), file_format, array.shape), array
+                read_by_magick(
+                    written(array, file_format, "--channels", "rgba"), file_format, array.shape
+                ),
+                array,
             )
         floats = (noise(1) / 255).astype(np.float32)
         np.testing.assert_equal(np.asarray(Image.open(io.BytesIO(written(floats, "tiff")))), floats)
@@ -197,7 +200,9 @@ class Metadata(unittest.TestCase):
         )
         for file_format in ("png", "jpeg", "tiff", "webp"):
             with self.subTest(file_format):
-                picture = Image.open(io.BytesIO(pixfuse(photo, file_format, "--keep-metadata").stdout))
+                picture = Image.open(
+                    io.BytesIO(pixfuse(photo, file_format, "--keep-metadata").stdout)
+                )
                 found = picture.getexif()
                 self.assertEqual(picture.size, (19, 37))
                 self.assertEqual(picture.info["icc_profile"], profile)

@@ -18,6 +18,10 @@ struct NamedInput : View {
       : View(image.view()), metadata(std::make_shared<const Metadata>(image.metadata())) {}
   // NOLINTEND(google-explicit-constructor)
 
+  [[nodiscard]] bool has_8_bit_levels() const {
+    return metadata && metadata->has_8_bit_levels && format.sample == Sample::s16;
+  }
+
   std::shared_ptr<const Metadata> metadata;  ///< Null for a view.
 };
 

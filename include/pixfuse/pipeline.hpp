@@ -107,6 +107,10 @@ class PIXFUSE_API Pipeline {
   /// Each `$name`, once, in the order of the steps.
   [[nodiscard]] std::vector<VariableInfo> variables() const;
 
+  /// The pipeline to run on a view or a batch of pictures that have this metadata, so that the
+  /// levels that `sobel` left mean what they do in an image.
+  [[nodiscard]] Pipeline for_levels_of(const Metadata& input) const;
+
   /// The files that its steps were read from, such as a `lut`'s.
   [[nodiscard]] std::vector<std::filesystem::path> files() const;
 

@@ -297,8 +297,8 @@ typedef struct pxf_batch_item {
   size_t input_count;
 } pxf_batch_item;
 
-/* Gives the bytes that pxf_run would for each item in turn, and checks all of them first. If every
- * view is one GPU's memory, each stage of all the items is one launch. */
+/* Gives the bytes that pxf_run would for each item's stored values in turn, and checks all of them
+ * first. If every view is one GPU's memory, each stage of all the items is one launch. */
 PXF_API pxf_status PXF_CALL pxf_run_batch(const pxf_pipeline* pipeline, const pxf_batch_item* items,
                                           size_t count, const pxf_options* options);
 

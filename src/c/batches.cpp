@@ -5,6 +5,7 @@
 
 #include "c/barrier.hpp"
 #include "c/convert.hpp"
+#include "c/owned_images.hpp"
 
 struct pxf_prepared_batch {  // NOLINT(readability-identifier-naming): C's name.
   pixfuse::PreparedBatch batch;
@@ -45,13 +46,44 @@ std::vector<pixfuse::BatchItem> to_items(const pxf_pipeline* pipeline, const pxf
   return result;
 }
 
+// The pipeline for the items' levels, which must be alike.
+pixfuse::Pipeline for_levels_of(const pixfuse::Pipeline& pipeline,
+                                const std::vector<pixfuse::BatchItem>& items) {
+  const auto has_8_bit_levels = [](const pixfuse::BatchItem& item) {
+    if (item.input.format.sample != pixfuse::Sample::s16) return false;
+    const auto metadata = c::metadata_of(item.input);
+    return metadata && metadata->has_8_bit_levels;
+  };
+  const std::ptrdiff_t count = std::ranges::count_if(items, has_8_bit_levels);
+  if (count != 0 && count != std::ssize(items)) {
+    pixfuse::detail::fail(
+        pixfuse::ErrorCode::format_mismatch,
+        "items: only some inputs have the levels of 8 bits that sobel leaves; convert them first");
+  }
+  return pipeline.for_levels_of({.has_8_bit_levels = count != 0});
+}
+
+void note_levels(const pixfuse::Pipeline& pipeline, const std::vector<pixfuse::BatchItem>& items,
+                 const pixfuse::RunOptions& options) {
+  for (const pixfuse::BatchItem& item : items) {
+    if (item.output.format.sample != pixfuse::Sample::s16) continue;
+    pixfuse::RunOptions own{.numbers = item.numbers, .inputs = item.inputs};
+    own.numbers.insert(options.numbers.begin(), options.numbers.end());
+    own.inputs.insert(options.inputs.begin(), options.inputs.end());
+    c::note_levels(pipeline, item.input, item.output, own);
+  }
+}
+
 }  // namespace
 
 pxf_status PXF_CALL pxf_run_batch(const pxf_pipeline* pipeline, const pxf_batch_item* items,
                                   size_t count, const pxf_options* options) {
   return c::barrier([&] {
-    pixfuse::run_batch(c::to_pipeline(pipeline), to_items(pipeline, items, count),
-                       c::to_run_options(options));
+    const std::vector<pixfuse::BatchItem> batch = to_items(pipeline, items, count);
+    const pixfuse::Pipeline steps = for_levels_of(c::to_pipeline(pipeline), batch);
+    const pixfuse::RunOptions running = c::to_run_options(options);
+    pixfuse::run_batch(steps, batch, running);
+    note_levels(steps, batch, running);
   });
 }
 
@@ -60,8 +92,12 @@ pxf_status PXF_CALL pxf_prepare_batch(const pxf_pipeline* pipeline, const pxf_ba
                                       const pxf_options* options) {
   return c::barrier([&] {
     pxf_prepared_batch*& result = c::cleared(out, "out");
-    result = new pxf_prepared_batch{
-        {c::to_pipeline(pipeline), to_items(pipeline, items, count), c::to_run_options(options)}};
+    const std::vector<pixfuse::BatchItem> batch = to_items(pipeline, items, count);
+    const pixfuse::Pipeline steps = for_levels_of(c::to_pipeline(pipeline), batch);
+    const pixfuse::RunOptions running = c::to_run_options(options);
+    pixfuse::PreparedBatch prepared(steps, batch, running);
+    note_levels(steps, batch, running);
+    result = new pxf_prepared_batch{std::move(prepared)};
   });
 }
 

@@ -7,6 +7,7 @@
 #include "c/convert.hpp"
 #include "core/process.hpp"
 #include "io/metadata/follow.hpp"
+#include "ops/graph.hpp"
 
 namespace pixfuse::detail::c {
 namespace {
@@ -28,7 +29,7 @@ std::uintptr_t address_of(const void* pixel) {
 struct Registry {
   // It is never destroyed, since a program may free images as it exits.
   static Registry& get() {
-    static Registry* const registry = new Registry;
+    static auto* const registry = new Registry;
     return *registry;
   }
 
@@ -75,6 +76,16 @@ void set_metadata(const View& view, Metadata metadata) {
   const std::scoped_lock lock(registry.mutex);
   if (Owned* const owned = registry.find(view); owned != nullptr && owned->is_shown_whole_by(view))
     owned->metadata.swap(given);
+}
+
+void note_levels(const Pipeline& pipeline, const View& input, const View& output,
+                 const RunOptions& options) {
+  if (output.format.sample != Sample::s16) return;
+  const std::shared_ptr<const Metadata> own = metadata_of(output);
+  Metadata metadata = own ? *own : Metadata{};
+  metadata.has_8_bit_levels =
+      Graph::of(pipeline).plan(input.format, std::nullopt, options)->outcome.has_8_bit_levels;
+  set_metadata(output, std::move(metadata));
 }
 
 }  // namespace pixfuse::detail::c

@@ -5,7 +5,7 @@
 #include <memory>
 
 #include <pixfuse/pixfuse.h>
-#include <pixfuse/image.hpp>
+#include <pixfuse/pipeline.hpp>
 
 // NOLINTNEXTLINE(readability-identifier-naming): C's name.
 struct pxf_image {
@@ -25,5 +25,10 @@ std::shared_ptr<const Metadata> metadata_of(const View& view);
 
 /// Gives the metadata to the owned image that the view shows whole, if there is one.
 void set_metadata(const View& view, Metadata metadata);
+
+/// For a run that passes no metadata on: records, in an owned output, whether it is given s16 with
+/// the levels of 8 bits.
+void note_levels(const Pipeline& pipeline, const View& input, const View& output,
+                 const RunOptions& options);
 
 }  // namespace pixfuse::detail::c

@@ -17,7 +17,10 @@ Pipeline parse(const char* text) {
 void run(const Pipeline& pipeline, const pixfuse::View& input, const pixfuse::View& output,
          const pixfuse::RunOptions& options) {
   const std::shared_ptr<const pixfuse::Metadata> metadata = c::metadata_of(input);
-  if (!metadata) return pipeline.run(input, output, options);
+  if (!metadata) {
+    pipeline.run(input, output, options);
+    return c::note_levels(pipeline, input, output, options);
+  }
   c::set_metadata(output, pipeline.run_with_metadata(input, *metadata, output, options));
 }
 

@@ -159,6 +159,12 @@ void lower_expression(const Expression& expression, const Surroundings& surround
   };
   if (is_set(gray)) {
     result.color = {*lowering.result(gray, gray)};
+    // Plain data gains no alpha, so a second channel is data too.
+    if (pixel.is_data() && is_set(a)) {
+      result.color.push_back(*lowering.result(a, a));
+      pixel = result;
+      return;
+    }
   } else if (pixel.color.size() == 2) {
     // As in `Pixel::channel`, g and a are both the second of two channels, and b is an error.
     if (is_set(b)) static_cast<void>(pixel.channel(static_cast<int>(b)));

@@ -68,9 +68,11 @@ constexpr std::array<OtherFormat, 27> other_formats{{
     {"a ZIP archive, such as NumPy's NPZ", ".npz", 0, "PK\3\4", Sign::no_picture},
 }};
 
-// Raw files that start as a TIFF does.
-constexpr std::array raw_extensions{".dng"sv, ".cr2"sv, ".nef"sv, ".nrw"sv,
-                                    ".arw"sv, ".pef"sv, ".srw"sv};
+// Raw files that are known by their names alone. Most start as a TIFF does.
+constexpr std::array raw_extensions{".dng"sv, ".cr2"sv, ".nef"sv, ".nrw"sv, ".arw"sv,
+                                    ".pef"sv, ".srw"sv, ".crw"sv, ".mrw"sv, ".x3f"sv,
+                                    ".iiq"sv, ".3fr"sv, ".erf"sv, ".kdc"sv, ".dcr"sv,
+                                    ".mef"sv, ".mos"sv, ".rwl"sv, ".sr2"sv, ".srf"sv};
 
 // Enough for every signature.
 constexpr std::size_t start_bytes = 256;

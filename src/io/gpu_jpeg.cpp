@@ -48,7 +48,7 @@ std::vector<Image> read_onto_gpu(cuda::Nvjpeg& nvjpeg, std::deque<Input>& inputs
                                        pixfuse::cuda(nvjpeg.gpu().index()));
     about(i, [&] { pictures.finish_reading(*readers[i], decoded[i], image); });
     image.metadata() = std::move(header.metadata);
-    remember_if_partly_read(*readers[i]->source);
+    remember_unless_bare(image.metadata());
   }
   GpuPictures::wait();
   return images;

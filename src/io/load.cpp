@@ -80,7 +80,7 @@ Image read_with_metadata(Input& input, const std::filesystem::path& path,
   }
   Image image = read_image(*file.reader);
   image.metadata() = std::move(file.reader->header.metadata);
-  remember_if_partly_read(*file.reader->source);
+  remember_unless_bare(image.metadata());
   return image;
 }
 

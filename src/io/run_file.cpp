@@ -59,6 +59,7 @@ class FileJob {
     if (replaced) nvjpeg_ = nullptr;
     const Codec& codec = output_codec(replaced.get());
 
+    pipeline_ = pipeline_.for_levels_of(given);
     flow_.emplace(pipeline_, pipeline.needs_input() ? given : none,
                   reader_ ? loaded_format(reader_->header) : Format{}, std::nullopt, options.run,
                   &codec == &npy_codec, loading_.on_warning);

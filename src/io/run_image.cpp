@@ -12,11 +12,6 @@
 namespace pixfuse {
 namespace {
 
-Pipeline for_levels_of(const Metadata& metadata, const Pipeline& pipeline) {
-  return metadata.has_8_bit_levels && pipeline.needs_input() ? detail::on_8_bit_levels(pipeline)
-                                                             : pipeline;
-}
-
 // A timed run is complete on return, so the flow's copies last long enough.
 RunOptions waiting_for(const detail::io::ColorFlow& flow, Timing& timing) {
   RunOptions waiting = flow.options();
@@ -29,6 +24,10 @@ void log_warning(const std::string& warning) {
 }
 
 }  // namespace
+
+Pipeline Pipeline::for_levels_of(const Metadata& input) const {
+  return input.has_8_bit_levels && needs_input() ? detail::on_8_bit_levels(*this) : *this;
+}
 
 Image Pipeline::operator()(const Image& input, const RunOptions& options) const {
   Image result = detail::new_image_for(*this, input, options);
@@ -43,7 +42,7 @@ void Pipeline::run(const Image& input, Image& output, const RunOptions& options)
 Metadata Pipeline::run_with_metadata(const View& input, const Metadata& metadata,
                                      const View& output, const RunOptions& options) const {
   return detail::reporting_allocation_failure([&] {
-    const Pipeline pipeline = for_levels_of(metadata, *this);
+    const Pipeline pipeline = for_levels_of(metadata);
     const detail::Outcome outcome =
         detail::operands_for_run(pipeline, input, output, options).plan->outcome;
     const Metadata none;
@@ -71,7 +70,7 @@ std::vector<double> Pipeline::measure(const Image& input, const RunOptions& opti
     detail::Graph::of(*this).require_numbers();
     const detail::io::ColorFlow flow(*this, input.metadata(), input.format(), std::nullopt, options,
                                      false, log_warning);
-    return for_levels_of(input.metadata(), *this).measure(input.view(), flow.options());
+    return for_levels_of(input.metadata()).measure(input.view(), flow.options());
   });
 }
 
@@ -82,8 +81,8 @@ void Pipeline::measure_with_metadata(const View& input, const Metadata& metadata
     const detail::io::ColorFlow flow(*this, metadata, input.format, std::nullopt, options, false,
                                      log_warning);
     Timing timing;
-    for_levels_of(metadata, *this)
-        .measure_into(input, values, flow.has_copies() ? waiting_for(flow, timing) : options);
+    for_levels_of(metadata).measure_into(input, values,
+                                         flow.has_copies() ? waiting_for(flow, timing) : options);
   });
 }
 

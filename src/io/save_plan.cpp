@@ -7,13 +7,11 @@
 #include "core/format.hpp"
 #include "cpu/thread_pool.hpp"
 #include "io/color/profile.hpp"
-#include "io/jpeg/segments.hpp"
 #include "io/metadata/embedded.hpp"
 #include "io/metadata/exif.hpp"
 #include "io/metadata/follow.hpp"
 #include "io/metadata/previews.hpp"
 #include "io/metadata/privacy.hpp"
-#include "io/metadata/xmp.hpp"
 #include "io/replace/replacing.hpp"
 
 namespace pixfuse::detail::io {
@@ -63,12 +61,13 @@ void add_credits(Metadata& metadata, FileFormat file) {
 }  // namespace
 
 SavePlan::SavePlan(Format picture, Size size, const Metadata& own, const Codec& chosen,
-                   const SaveOptions& given, std::shared_ptr<const Origin> origin)
+                   const SaveOptions& given, const std::shared_ptr<const Origin>& origin)
     : codec(&chosen),
       options(given),
       metadata(given.metadata ? *given.metadata : own),
       has_8_bit_levels(picture.sample == Sample::s16 &&
-                       (own.has_8_bit_levels || metadata.has_8_bit_levels)) {
+                       (own.has_8_bit_levels || metadata.has_8_bit_levels)),
+      is_of_no_file_(!own.origin && !given.metadata) {
   options.metadata.reset();
   check(options, metadata);
   if (is_data(picture) && !has_alpha(stored_format(chosen, picture))) {
@@ -109,6 +108,9 @@ void SavePlan::choose_colors(const Metadata& own, Format picture) {
     Blob profile = profile_of(metadata, picture);
     const bool travels =
         !profile.empty() && colors_travel(metadata, picture, codec->format, stored);
+    // Only a JPEG's readers look in EXIF for Adobe RGB.
+    if (travels && codec != &jpeg_codec && is_stated_by_exif_alone(metadata, picture))
+      metadata.icc_profile = profile;
     if (profile.empty()) profile = profile_of(own, picture);
     if (!travels && !profile.empty()) {
       to_srgb = ColorConverter::between(profile, {}, picture);
@@ -131,11 +133,6 @@ void SavePlan::choose_metadata(Size size) {
         "the XMP is damaged, so what is private in it can't be told apart, and it was left out");
   add_credits(metadata, codec->format);
   set_stated_size(metadata, size.width, size.height);
-  const bool has_extension =
-      codec == &jpeg_codec &&
-      std::ranges::any_of(NativeBlocks::of(metadata, FileFormat::jpeg), jpeg::is_extended_xmp);
-  if (!has_extension)
-    edit_xmp(metadata.xmp, [](XmpProperty& property) { return property.schema != "xmpNote"; });
 }
 
 bool SavePlan::looks_at_colors() const {
@@ -144,7 +141,7 @@ bool SavePlan::looks_at_colors() const {
 
 void SavePlan::write_to(const std::filesystem::path& path, const Produce& produce) const {
   if (!original) {
-    refuse_if_partly_read(path);
+    refuse_if_remembered(path, is_of_no_file_);
     return write_file(path, options.sync, produce);
   }
   const auto produce_and_check = [&](Output& output) {

@@ -15,7 +15,7 @@ struct SavePlan {
   /// `own` is the picture's metadata, which the options may replace. `origin` is given if the file
   /// takes the place of the one that the picture was read from.
   SavePlan(Format picture, Size size, const Metadata& own, const Codec& chosen,
-           const SaveOptions& given, std::shared_ptr<const Origin> origin = nullptr);
+           const SaveOptions& given, const std::shared_ptr<const Origin>& origin = nullptr);
 
   /// Compresses the file if one of its format was, and lets a PBM stay one.
   void take_after(const SourceFile& file);
@@ -46,6 +46,9 @@ struct SavePlan {
  private:
   void choose_colors(const Metadata& own, Format picture);
   void choose_metadata(Size size);
+
+  // Whether the pixels may have been taken out of any image, and nothing was said of metadata.
+  bool is_of_no_file_;
 };
 
 /// The codec for a file at `path`: that of the options' format, or else of an original that it

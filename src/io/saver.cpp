@@ -49,7 +49,8 @@ Saver::Saver(Output& output, Size size, Format format, Layout layout, const Save
           .original = plan.original.get(),
           .described_by = plan.is_stripped ? nullptr : plan.original.get(),
           .change = plan.change,
-          .is_indexed = is_indexed},
+          .is_indexed = is_indexed,
+          .has_8_bit_levels = plan.has_8_bit_levels},
       adapter_(planes_ > 0 ? to_.format : as_picture(format), to_.format, plan.has_8_bit_levels),
       writer_(plan.codec->open_writer(to_)) {}
 

@@ -36,6 +36,7 @@ struct Destination {
   const SourceFile* described_by = nullptr;
   Change change = Change::none;  ///< From that file's picture.
   bool is_indexed = false;  ///< Whether the gray pixels are indices into the original's palette.
+  bool has_8_bit_levels = false;  ///< Whether 255 is white, if the samples are s16.
 };
 
 /// Takes a picture's rows in bands. The file doesn't depend on where the bands end.

@@ -113,14 +113,14 @@ std::vector<Parameter> with_scaling(std::vector<Parameter> parameters,
 }
 
 void convolve_color(const Step& step, Planner& planner, const std::vector<WeightGrid>& kernels,
-                    double offset, Sample output) {
+                    double offset, Sample output, double scale) {
   Pixel& pixel = planner.pixel();
   pixel.unpremultiply();
   planner.prepare_to_filter();
   const Sample input = planner.sample();
   const Pixel own = pixel;
   const bool keeps_levels = output == input || (input == Sample::u8 && output == Sample::s16);
-  const double unit = keeps_levels ? 1 : full_scale(output) / own.white();
+  const double unit = scale * (keeps_levels ? 1 : full_scale(output) / own.white());
   const bool is_single = kernels.size() == 1;
   const double gain = gain_of(kernels[0].weights);
   if (!(gain < 1e30)) {
@@ -129,7 +129,7 @@ void convolve_color(const Step& step, Planner& planner, const std::vector<Weight
   }
   // Two sums must not be rounded or saturated before they meet.
   const bool is_whole = are_whole(kernels[0].weights);
-  const bool on_integers = input != Sample::f32 && keeps_levels &&
+  const bool on_integers = input != Sample::f32 && keeps_levels && scale == 1 &&
                            std::abs(offset) <= largest_offset &&
                            (is_single ? gain <= (is_whole ? most_whole_gain : most_integer_gain)
                                       : input == Sample::u8 && is_whole && gain <= 128);
@@ -166,12 +166,18 @@ void convolve_scaled(const Step& step, Planner& planner, std::vector<WeightGrid>
                      Sample usual_output) {
   const int chosen = step.choice<int>("output");
   const Sample output = chosen == 0 ? usual_output : static_cast<Sample>(chosen - 1);
+  // Large whole weights are summed exactly, and scaled afterwards.
+  const double scale = step.number("scale");
+  const bool scales_sums = planner.sample() != Sample::f32 && scale != std::floor(scale) &&
+                           are_whole(kernels[0].weights) &&
+                           gain_of(kernels[0].weights) * std::abs(scale) > most_integer_gain;
   for (WeightGrid& kernel : kernels) {
-    for (double& weight : kernel.weights) weight *= step.number("scale");
+    for (double& weight : kernel.weights) weight *= scales_sums ? 1 : scale;
   }
   const bool has_8_bit_levels = output == Sample::s16 && planner.white() == 255;
   convolve_color(step, planner, kernels,
-                 step.pixel_value("offset", has_8_bit_levels ? 255 : full_scale(output)), output);
+                 step.pixel_value("offset", has_8_bit_levels ? 255 : full_scale(output)), output,
+                 scales_sums ? scale : 1);
   if (chosen != 0) planner.pixel().half.reset();
 }
 

@@ -31,9 +31,9 @@ Pipeline scaled_step(std::string_view name, std::vector<Argument> arguments,
 
 /// Replaces colour with weighted sums, in the units of `output`, and keeps alpha. With two kernels
 /// it is the length of the vector of their sums. From u8 to s16, levels aren't scaled. The offset
-/// is in the units of the result.
+/// is in the units of the result. `scale` multiplies an integer picture's sums.
 void convolve_color(const Step& step, Planner& planner, const std::vector<WeightGrid>& kernels,
-                    double offset, Sample output);
+                    double offset, Sample output, double scale = 1);
 
 /// The same, with the step's scale, offset and output.
 void convolve_scaled(const Step& step, Planner& planner, std::vector<WeightGrid> kernels,

@@ -24,7 +24,7 @@ Argument argument(const ImageArgument& picture) {
 std::vector<double> color_levels(const Step& step, std::string_view parameter, const Pixel& pixel) {
   std::vector<double> levels = step.values(parameter, pixel.white());
   if (levels.size() % 2 == 0 && !pixel.is_data())
-    levels.back() = step.values(parameter, full_scale(pixel.sample())).back();
+    levels.back() *= full_scale(pixel.sample()) / pixel.white();
   return levels;
 }
 

@@ -91,7 +91,8 @@ std::shared_ptr<const Plan> Graph::plan(Format input, std::optional<Format> outp
   const auto is_as_given = [&](const Picture& picture) {
     if (picture.kind != Picture::Kind::named) return true;
     const auto found = options.inputs.find(picture.name);
-    return found != options.inputs.end() && found->second.format == picture.format;
+    return found != options.inputs.end() && found->second.format == picture.format &&
+           found->second.has_8_bit_levels() == picture.has_8_bit_levels;
   };
   if (const std::unique_lock lock{cache_mutex_, std::try_to_lock}) {
     for (const CachedPlan& cached : cache_) {
@@ -104,15 +105,19 @@ std::shared_ptr<const Plan> Graph::plan(Format input, std::optional<Format> outp
   }
 
   const DefaultFloatEnvironment environment;
-  const auto only_moves = [&](const Step& step) {
-    return step.op->only_moves != nullptr && step.op->only_moves(bind_numbers(step, numbers));
+  const auto make_plan = [&](bool keeps_video_codes) {
+    Planner planner(needs_input_ ? std::optional(input) : std::nullopt, size, options.inputs,
+                    keeps_video_codes);
+    lower_steps(steps_, numbers, planner);
+    return std::make_shared<Plan>(planner.finish(output));
   };
-  const bool keeps_video_codes = is_yuv420(input) && output && output->channels == input.channels &&
-                                 std::ranges::all_of(steps_, only_moves);
-  Planner planner(needs_input_ ? std::optional(input) : std::nullopt, size, options.inputs,
-                  keeps_video_codes);
-  lower_steps(steps_, numbers, planner);
-  const auto plan = std::make_shared<Plan>(planner.finish(output));
+  // Whether geometry only moves pixels may depend on the sizes, so the plan is made to find out.
+  const bool may_keep_codes =
+      is_yuv420(input) && output && output->channels == input.channels &&
+      std::ranges::all_of(steps_, [](const Step& step) { return step.op->is_geometry; });
+  std::shared_ptr<Plan> plan = make_plan(may_keep_codes);
+  if (may_keep_codes && !only_moves_pixels(*plan)) plan = make_plan(false);
+  if (may_keep_codes) plan->resizing.reset();
   cpu::add_lookups(*plan);
 
   if (const std::unique_lock lock{cache_mutex_, std::try_to_lock}) {

@@ -125,11 +125,6 @@ struct Step {
   [[nodiscard]] const Argument& argument(std::string_view parameter) const;
 };
 
-/// For `Operator::only_moves`.
-inline bool always(const Step& /*step*/) {
-  return true;
-}
-
 /// What the values of a step's second picture are.
 enum class SecondPicture {
   numbers,  ///< Such as a mask or a map. They are used as they are stored.
@@ -147,8 +142,8 @@ struct Operator {
   bool measures = false;   ///< Whether it yields numbers, and so ends a pipeline.
   bool is_source = false;  ///< Whether, given a width and a height, it needs no picture.
   SecondPicture second = SecondPicture::numbers;
-  /// Whether the step, whose numbers are bound, only copies pixels or paints a border. May be null.
-  bool (*only_moves)(const Step& step) = nullptr;
+  /// Whether it does no more than read pixels from other places, and paint a border.
+  bool is_geometry = false;
   /// Throws if arguments that are each in range don't go together. May be null.
   void (*check)(const Step& step) = nullptr;
   /// States the step's arithmetic, and with it the format of its result. Which instructions it

@@ -129,6 +129,11 @@ Fill fill_of(const Step& step, Planner& planner, Neighbourhood& around) {
   const Sample sample = planner.sample();
   Fill fill{};
   fill.fill(around.border_value);
+  if (pixel.alpha && pixel.outcome.has_8_bit_levels) {
+    const double alpha =
+        std::clamp(around.border_value / pixel.white(), 0.0, 1.0) * full_scale(sample);
+    fill[slots_of(pixel.format()).alpha] = static_cast<std::int32_t>(std::lround(alpha));
+  }
   if (step.has("color")) {
     std::vector<double> color = color_levels(step, "color", pixel);
     double alpha = full_scale(sample);

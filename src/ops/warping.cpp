@@ -118,6 +118,7 @@ Operator matrix_warp(Operator op, int count) {
        side_parameter("height", "The same.", true),
        switch_parameter(
            "inverse", "Whether the matrix leads from the result to the picture instead.", false)});
+  op.is_geometry = true;
   op.check = check_matrix_warp;
   op.lower = lower_matrix_warp;
   return op;

@@ -78,6 +78,7 @@ struct Resampling : Neighbourhood {
   bool fits_narrow = false;
   /// Whether each result is the mean of the next 2×2 pixels, which for narrow sums is exact.
   bool halves = false;
+  bool only_moves = false;  ///< Whether it is a resize at a scale of 1, which copies pixels.
   bool averages = true;  ///< Whether each line's weights sum to 1, so that floats have an anchor.
   bool is_plans_resizing = false;  ///< Whether it is what `Plan::resizing` made.
 

@@ -1,6 +1,7 @@
 #include "plan/plan.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/view.hpp"
 
@@ -71,6 +72,19 @@ void frame_views(const Plan& plan, const Stage& stage, Views& views) {
   }
 }
 
+bool only_moves_pixels(const Plan& plan) {
+  return std::ranges::all_of(plan.stages, [](const Stage& stage) {
+    if (const auto* const warp = stage.filter_as<Warp>()) {
+      const auto is_whole = [](double entry) { return entry == std::floor(entry); };
+      return warp->taps == 1 || (warp->mapping.kind == math::Mapping::Kind::affine &&
+                                 std::ranges::all_of(warp->mapping.matrix, is_whole));
+    }
+    if (const auto* const resampling = stage.filter_as<Resampling>()) return resampling->only_moves;
+    return !stage.filter || stage.filter_as<Padding>() != nullptr ||
+           stage.filter_as<Picking>() != nullptr || stage.filter_as<Transposition>() != nullptr;
+  });
+}
+
 bool reads_only_nearby(const Plan& plan) {
   const auto is_by_rows = [](const Picture& picture) {
     return picture.kind == Picture::Kind::table ||
@@ -78,10 +92,21 @@ bool reads_only_nearby(const Plan& plan) {
   };
   if (plan.depends_on_size || !std::ranges::all_of(plan.pictures, is_by_rows)) return false;
   for (const Stage& stage : plan.stages) {
-    const bool fetches_pixels = std::ranges::any_of(stage.fetched, [&](PictureId picture) {
-      return plan.pictures[picture].kind != Picture::Kind::table;
-    });
-    if (fetches_pixels || stage.load.reads_position || stage.store.reads_position ||
+    // A stage's third picture is fetched too, but at the pixel's own place.
+    const auto fetches_elsewhere = [&](const Instruction& instruction) {
+      const bool is_own_place = instruction.reach == math::Reach::relative &&
+                                instruction.operands[0] == no_value &&
+                                instruction.operands[1] == no_value;
+      return instruction.opcode == Opcode::fetch && !is_own_place &&
+             plan.pictures[stage.fetched[instruction.picture]].kind != Picture::Kind::table;
+    };
+    const auto reads_elsewhere = [&](const Program& program) {
+      return std::ranges::any_of(program.code, [&](const Instruction& instruction) {
+        return instruction.opcode == Opcode::fetch ? fetches_elsewhere(instruction)
+                                                   : instruction.reads_position();
+      });
+    };
+    if (reads_elsewhere(stage.load) || reads_elsewhere(stage.store) ||
         (stage.filter && (!is_local(*stage.filter) || stage.around().border == math::Edge::wrap))) {
       return false;
     }

@@ -61,7 +61,8 @@ struct Picture {
   std::shared_ptr<const Table> table = {};
   PictureId base = no_picture;
   Framing framing = {};
-  bool holds_numbers = false;  ///< As a row of bytes, which may be longer than an image's.
+  bool holds_numbers = false;     ///< As a row of bytes, which may be longer than an image's.
+  bool has_8_bit_levels = false;  ///< Of a named input, as its metadata says.
 
   [[nodiscard]] bool is_callers() const { return kind <= Kind::output; }
   /// The same bits, in the types that programs have.
@@ -177,6 +178,9 @@ void frame_views(const Plan& plan, const Stage& stage, Views& views);
 
 /// How far from an output pixel the first stage's inputs may lie.
 std::int64_t total_halo(std::span<const Stage> stages);
+
+/// Whether each filter copies whole pixels, and mixes none.
+bool only_moves_pixels(const Plan& plan);
 
 /// Whether the pixels that near, and tables, are all that a result depends on.
 bool reads_only_nearby(const Plan& plan);

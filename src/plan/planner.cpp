@@ -98,8 +98,14 @@ Pixel Planner::branch(std::string_view step, const std::string& name,
            step, printable(name));
     }
     check_format(found->second.format, "$" + name);
-    if (!opened_.contains(name))
-      opened_[name] = open({.kind = Kind::named, .format = found->second.format, .name = name});
+    if (!opened_.contains(name)) {
+      const bool has_8_bit_levels = found->second.has_8_bit_levels();
+      opened_[name] = open({.kind = Kind::named,
+                            .format = found->second.format,
+                            .name = name,
+                            .has_8_bit_levels = has_8_bit_levels});
+      opened_[name].outcome.has_8_bit_levels = has_8_bit_levels;
+    }
     pixel_ = opened_[name];
   }
   std::vector<std::string> steps = std::exchange(steps_, {});

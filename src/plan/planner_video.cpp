@@ -50,6 +50,9 @@ void Planner::store_video(Format destination) {
     luma = {program_.input(0, 0, type)};
     chroma = {program_.input(1, 0, type), program_.input(1, 1, type)};
   } else {
+    // Light past white or below black would be coded as another hue.
+    if (sample() == Sample::s16 || sample() == Sample::f32)
+      pixel_.change_levels([&](Real level) { return least(greatest(0, level), white()); });
     hold(pixel_);
     const Ycbcr coding(destination);
     // `levels` are the sums of `count` pixels.

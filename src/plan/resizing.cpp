@@ -228,6 +228,10 @@ Resampling resampling_for(const Resizing& resizing) {
   // Each copy keeps the cache's entry alive.
   Resampling copy = *shared;
   copy.down.lines = Words(shared, shared->down.lines.get());
+  const auto is_kept = [](const Stretch& axis) {
+    return axis.from == axis.to && axis.reduction == 1;
+  };
+  copy.only_moves = is_kept(resizing.across) && is_kept(resizing.down);
   return copy;
 }
 

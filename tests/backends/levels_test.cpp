@@ -30,6 +30,31 @@ TEST_P(Levels, AnEdgeOfEightBitsIsWhiteAt255) {
             (std::vector<float>{0, 4, 4, 0}));
 }
 
+TEST_P(Levels, AnEdgeKeepsItsLevelsAsASecondPictureInAHistogramAndBesideAlpha) {
+  const pf::Image edge = black_and_white_edge();
+  const pf::Image slopes = apply("sobel", edge);
+  const pf::Image black(4, 1, pf::gray8);
+  EXPECT_EQ(samples_of(apply("add($e)", black, {.inputs = {{"e", slopes}}})),
+            (Bytes{0, 255, 255, 0}));
+  EXPECT_EQ(samples_of(apply("add($e)", black, {.inputs = {{"e", slopes.view()}}})),
+            (Bytes{0, 8, 8, 0}));
+  EXPECT_EQ(measure("sobel | histogram(2)", edge), (std::vector<double>{2, 2}));
+  for (const char* const border : {"color=[255, 255]", "border=constant, value=100%"}) {
+    const std::string text =
+        fmt::format("sobel | pad(1, {}) | crop(0, 0, 1, 1) | convert(u8)", border);
+    EXPECT_EQ(samples_of(apply(text, store_as(pf::graya8, edge))), (Bytes{255, 255})) << border;
+  }
+}
+
+TEST_P(Levels, LightPastWhiteKeepsItsHueInAVideo) {
+  const pf::Image red = image_of(2, 1, pf::rgb8, Bytes{0, 0, 0, 255, 0, 0});
+  pf::Image direct(2, 1, {pf::Channels::yuv420_bt709, pf::Sample::u8});
+  pf::Image converted = direct;
+  run(pf::Pipeline::parse("sobel"), red, direct);
+  run(pf::Pipeline::parse("sobel | convert(u8)"), red, converted);
+  EXPECT_EQ(samples_of(direct), samples_of(converted));
+}
+
 TEST_P(Levels, AGainMayPassOne) {
   const pf::Image gain = flat_image(1, 1, pf::gray32f, 1.5F);
   const pf::Image level = flat_image<std::uint16_t>(1, 1, pf::gray16, 1000);
@@ -69,6 +94,9 @@ TEST_P(Levels, WholeWeightsGiveExactSums) {
         fmt::format("convolve([{}, -{}, 0], border=replicate)", weight + 1, weight);
     EXPECT_EQ(samples_of<std::uint16_t>(apply(text, image)), exact) << text;
   }
+  EXPECT_EQ(samples_of<std::uint16_t>(apply("convolve([10001, -10000, 0], scale=0.5)",
+                                            flat_image<std::uint16_t>(1, 1, pf::gray16, 60002))),
+            Levels16{30001});
 }
 
 TEST_P(Levels, AGradientKeepsAnOpaquePictureOpaque) {
@@ -113,11 +141,27 @@ TEST_P(Levels, StepsThatOnlyMovePixelsKeepAVideosCodes) {
   pf::Image result(4, 2, format);
   run(pf::Pipeline::parse("flip"), frame, result);
   EXPECT_EQ(samples_of(result), (Bytes{250, 3, 255, 0, 9, 128, 235, 16, 254, 1, 0, 255}));
-  run(pf::Pipeline::parse("rotate(90) | transpose | flip | crop(0, 0, 4, 2)"), frame, result);
-  EXPECT_EQ(samples_of(result), codes);
+  for (const char* const text : {"rotate(90) | transpose | flip", "resize(4, 2, filter=lanczos)",
+                                 "resize(8, 2, fit=letterbox) | crop(2, 0, 4, 2)",
+                                 "warp_affine([1, 0, 2, 0, 1, 0], 6) | crop(2, 0, 4, 2)"}) {
+    run(pf::Pipeline::parse(text), frame, result);
+    EXPECT_EQ(samples_of(result), codes) << text;
+  }
 }
 
 TEST_ON(Levels, all_backends());
+
+TEST(SavedLevels, ATiffKeepsTheLevelsAndTheirWhite) {
+  const pf::Image edges =
+      decoded(encoded(pf::sobel()(black_and_white_edge()), pf::FileFormat::tiff));
+  EXPECT_EQ(samples_of<std::int16_t>(edges), (std::vector<std::int16_t>{0, 1020, 1020, 0}));
+  EXPECT_EQ(samples_of(pf::convert(pf::Sample::u8)(edges)), (Bytes{0, 255, 255, 0}));
+}
+
+TEST(Tiles, AStepThatKeepsAlphaBesideItsFiltersNeedsOnlyNearbyPixels) {
+  for (const char* const text : {"morph_gradient(1)", "sobel", "add(sobel)"})
+    EXPECT_GE(pf::Pipeline::parse(text).halo(pf::rgba8).y, 1) << text;
+}
 
 TEST(SavedLevels, AnEdgeShowsInAFileOfEightBits) {
   const pf::Image edges = pf::Pipeline::parse("sobel")(black_and_white_edge());

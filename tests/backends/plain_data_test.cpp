@@ -62,7 +62,8 @@ TEST_P(PlainData, AFlowFieldKeepsItsVectors) {
   std::vector<float> vectors;
   for (int i = 0; i < 9 * 7; ++i) vectors.insert(vectors.end(), {3, -2});
   const pf::Image flow = image_of(9, 7, as_data(pf::graya32f), vectors);
-  for (const char* const text : {"gaussian_blur(2)", "box_blur(2)", "bilateral(1, 5)"})
+  for (const char* const text :
+       {"gaussian_blur(2)", "box_blur(2)", "bilateral(1, 5)", "map(gray=r, a=g) | box_blur(1)"})
     EXPECT_EQ(samples_of<float>(apply(text, flow)), vectors) << text;
 }
 

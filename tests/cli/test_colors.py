@@ -59,6 +59,14 @@ class Colors(PictureTest):
         words = ["difference($b) | max", "srgb.png", "--with", "b=adobe.png"]
         self.assertLessEqual(max(map(float, self.pixfuse("run", *words).stdout.split())), 1)
 
+    def test_a_cameras_adobe_rgb_gets_a_profile_in_other_formats(self):
+        self.write("a.jpg", saved(flat(STORED), "jpeg", quality=100))
+        self.tag("a.jpg", "-EXIF:ColorSpace#=65535", "-InteropIndex#=R03")
+        self.check(["copy", "a.jpg"], "b.ppm", SHOWN)
+        self.quietly("convert", "a.jpg", "b.png")
+        self.assertIn(b"iCCP", self.read("b.png"))
+        self.check(["copy", "b.png"], "b.ppm", SHOWN)
+
     def test_a_matte_is_numbers_whatever_its_profile(self):
         self.check(["mask($m)", "srgb.png", "--with", "m=gray.png"], "b.png", (*SHOWN, 55))
 

@@ -4,7 +4,7 @@ import base64
 import io
 import unittest
 
-from pictures import Image, PictureTest, saved, scene, with_segment, with_xmp, xmp
+from pictures import Image, PictureTest, PngImagePlugin, saved, scene, with_segment, with_xmp, xmp
 
 FORMATS = {"jpg": "jpeg", "png": "png", "tif": "tiff", "webp": "webp"}
 PUBLIC = {
@@ -13,6 +13,7 @@ PUBLIC = {
     "EXIF:ImageDescription": "A slope",
     "EXIF:DateTimeOriginal": "2001:02:03 04:05:06",
     "EXIF:ISO": 400,
+    "EXIF:XPTitle": "Ramps",
     "XMP:Rights": "Some reserved",
     "XMP:Description": "Three ramps",
 }
@@ -70,6 +71,29 @@ class Privacy(PictureTest):
             self.assertEqual(self.tags(f"b.{end}")["IPTC:CopyrightNotice"], "Free for all")
             self.quietly("convert", f"a.{end}", "b.png")
             self.assertEqual(self.tags("b.png")["EXIF:Copyright"], "Free for all")
+
+    def test_xmp_of_several_segments_is_filtered_like_the_rest(self):
+        self.write("a.jpg", saved(scene(), "jpeg"))
+        story = "A long story. " * 6000 + "The end."
+        self.tag("a.jpg", f"-XMP:Description={story}", "-XMP:Creator=A model", "-XMP:City=secret")
+        for source, target in (("a.jpg", "b.jpg"), ("b.jpg", "c.jpg"), ("c.jpg", "d.png")):
+            self.quietly("convert", source, target)
+            tags = self.tags(target)
+            self.assertEqual((tags["XMP:Description"], tags["XMP:Creator"]), (story, "A model"))
+            self.assertNotIn(b"secret", self.read(target))
+        self.assertEqual(len(self.read("c.jpg")), len(self.read("b.jpg")), "it must not grow")
+
+    def test_a_pngs_text_is_filtered_too(self):
+        text = PngImagePlugin.PngInfo()
+        for key in ("photoshop:City", "exif:GPSLatitude", "Location"):
+            text.add_text(key, "secret")
+        text.add_text("xmp", xmp('exif:GPSLatitude="secret"').decode())
+        for name in ("webp", "gif", "bmp", "tiff"):
+            text.add_text(f"as {name}", base64.b64encode(saved(scene(), name)).decode())
+        text.add_text("Title", "Ramps")
+        self.write("a.png", saved(scene(), "png", pnginfo=text))
+        self.quietly("run", "crop(0, 0, 8, 8)", "a.png", "-o", "b.png")
+        self.assertEqual(Image.open(io.BytesIO(self.read("b.png"))).text, {"Title": "Ramps"})
 
     def test_no_preview_outlives_a_crop(self):
         exif = Image.Exif()

@@ -48,6 +48,8 @@ class Refusals(PictureTest):
             ("3 pages", tiff(PLANES, photometric="minisblack", volumetric=True, tile=(1, 16, 16))),
             ("pyramid", pyramid()),
             ("65000", tiff(PLANES[0], extratags=[(65000, "H", 2, (1, 2), False)])),
+            ("281", tiff(PLANES[0], extratags=[(281, "H", 1, 4095, False)])),
+            ("cut short", tiff(PLANES, imagej=True, truncate=True)[:-2100]),
             ("CMYK", saved(Image.new("CMYK", (8, 8)), "jpeg")),
             ("CMYK", saved(Image.new("CMYK", (8, 8)), "tiff")),
             ("second picture", with_xmp(JPEG, GAIN_MAP) + with_xmp(JPEG, GAIN_MAP)),
@@ -154,6 +156,8 @@ class Keeping(PictureTest):
                     "-IPTC:Sub-location=Home",
                     "-Comment=Note",
                     "-XMP:Rating=4",
+                    "-EXIF:XPAuthor=A model",
+                    "-EXIF:Rating=4",
                 )
                 before = self.tags(name)
                 self.quietly("run", "invert", name, "--in-place")
@@ -188,6 +192,23 @@ class Keeping(PictureTest):
             self.assertIn(words, self.read("a.tif"))
             np.testing.assert_equal(tifffile.imread(self.folder / "a.tif"), 65535 - PLANES[0])
         self.fails(1, ["run", "resize(16, 16)", "a.tif", "--in-place"], "OME")
+
+    def test_a_resolution_keeps_its_unit(self):
+        description = "ImageJ=1.54\nunit=um\n"
+        for count in (250, 2 * 10**9):
+            self.write(
+                "a.tif",
+                tiff(
+                    PLANES[0],
+                    resolution=(count, count),
+                    resolutionunit=3,
+                    description=description,
+                    metadata=None,
+                ),
+            )
+            self.quietly("run", "flip", "a.tif", "--in-place")
+            tags = self.tags("a.tif")
+            self.assertEqual((tags["EXIF:XResolution"], tags["EXIF:ResolutionUnit"]), (count, 3))
 
     def test_a_pgm_keeps_its_maximum_and_comments(self):
         file = b"P5\n# exposure 2 s\n2 1\n4095\n\x08\x00\x0f\xff"

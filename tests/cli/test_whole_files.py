@@ -55,6 +55,9 @@ class Damage(PictureTest):
         self.write("cut", progressive[: progressive.rindex(b"\xff\xc4")])
         self.fails(1, ["convert", "cut", "b.png"], "cut short")
         self.assertEqual(self.pixels("cut", "--lenient").shape, (64, 64, 3))
+        first = progressive.index(b"\xff\xc4", progressive.index(b"\xff\xda"))
+        self.write("blurred", progressive[:first] + b"\xff\xd9")
+        self.assertIn(b"finest detail", self.pixfuse("convert", "blurred", "b.png").stderr)
 
     def test_faxes_are_read(self):
         page = Image.fromarray(scene()[..., 0] > 99)

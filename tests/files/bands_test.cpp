@@ -34,7 +34,8 @@ TEST(Bands, RunFileWritesWhatLoadRunAndSaveWould) {
                          "box_blur(20, border=reflect101) | box_blur(1)",
                          "box_blur(3, border=wrap)",
                          "convert(f32) | box_blur(2, border=constant)",
-                         "box_blur(90)"};
+                         "box_blur(90)",
+                         "morph_gradient(2) | add(sobel)"};
   const std::array formats{FileFormat::png,  FileFormat::tga, FileFormat::tiff, FileFormat::bmp,
                            FileFormat::jpeg, FileFormat::npy, FileFormat::pfm,  FileFormat::ppm};
   const pf::LoadOptions loading{.alpha = pf::FileAlpha::keep};

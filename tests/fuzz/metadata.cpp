@@ -2,6 +2,7 @@
 // stays so.
 
 #include "fuzz/target.hpp"
+#include "io/jpeg/extended_xmp.hpp"
 #include "io/metadata/embedded.hpp"
 #include "io/metadata/exif.hpp"
 #include "io/metadata/follow.hpp"
@@ -47,6 +48,12 @@ void try_input(const std::uint8_t* data, std::size_t size) {
   const Bytes bytes(data, size);
   try_blocks(bytes);
   try_lists(bytes);
+  const io::jpeg::SplitXmp split = io::jpeg::split_xmp(detail::blob_of(bytes));
+  io::jpeg::ExtendedXmpReader reader;
+  for (const detail::Blob& segment : split.extension) reader.add(detail::bytes_of(segment));
+  require(reader.joined() == detail::blob_of(bytes), "an extension holds all of its packet");
+  detail::Blob main = split.main;
+  require(io::jpeg::join_xmp(main, bytes), "a packet that was split can be joined");
   if (const auto found = io::find_embedded_picture(bytes)) {
     require(found->size_bytes > 0 && found->offset + found->size_bytes <= size,
             "an embedded picture lies within the bytes");

@@ -242,6 +242,29 @@ TEST(C, APageIsChosenAndItsFileIsNotReplacedByIt) {
   EXPECT_TRUE(contains(pxf_last_error(), {"other pages"}));
 }
 
+TEST(C, AnImageRemembersTheLevelsOfAnEdgeThroughBatches) {
+  Bytes pixels{0, 255};
+  const pxf_view bytes = pxf_host_view(pixels.data(), pixels.size(), 2, 1, 0, PXF_GRAY8);
+  CImage deep;
+  ASSERT_TRUE(is_ok(pxf_image_create(2, 1, PXF_GRAY16S, PXF_DEVICE_CPU, deep.out())));
+  const auto run = [](const char* text, const pxf_view* in, const pxf_view* out) {
+    pxf_pipeline* pipeline = nullptr;
+    pxf_batch_item item{};
+    item.in = in;
+    item.out = out;
+    EXPECT_TRUE(is_ok(pxf_pipeline_parse(text, &pipeline)));
+    EXPECT_TRUE(is_ok(pxf_run_batch(pipeline, &item, 1, nullptr)));
+    pxf_pipeline_free(pipeline);
+  };
+  run("sobel", &bytes, deep.view());
+  run("copy", deep.view(), &bytes);
+  EXPECT_EQ(pixels, (Bytes{255, 255}));
+  pixels[0] = 128;
+  run("copy", &bytes, deep.view());
+  run("copy", deep.view(), &bytes);
+  EXPECT_EQ(pixels, (Bytes{128, 255}));
+}
+
 TEST(C, PlainDataHasNoAlpha) {
   std::array<float, 4> flow{3, -2, 3, -2};
   const pxf_view view = pxf_host_view(flow.data(), sizeof flow, 2, 1, 0, PXF_GRAYA32F | PXF_DATA);

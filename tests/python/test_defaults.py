@@ -1,5 +1,6 @@
 """With no options, data isn't taken for alpha, nothing is lost, and nothing private travels."""
 
+import copy
 import io
 import pickle
 import struct
@@ -53,6 +54,7 @@ def test_a_step_that_needs_colour_says_how_to_name_it():
     deep = np.ones((2, 2, 4), np.float32)
     with pytest.raises(pf.ArgumentError, match='channels="rgba"'):
         pf.gray()(deep)
+    assert pf.gray()(deep[..., :2], channels="rgba").shape == (2, 2, 2)
     assert pf.gray()(deep, channels="bgra").shape == (2, 2, 2)
     assert pf.gray()(pf.Image(deep, channels="rgba")).format == "graya32f"
     file = pf.encode(deep, "npy")
@@ -133,6 +135,32 @@ def test_location_stays_only_in_the_original_or_when_asked_for(tmp_path):
     pf.save(pf.flip()(pf.load(path)), path)
     assert GPS in Image.open(path).getexif()
     assert Image.open(path).quantization == tables
+
+
+def test_pixels_without_their_metadata_do_not_replace_their_file(tmp_path):
+    path = located(tmp_path / "a.jpg")
+    image = pf.load(path)
+    for picture in (np.asarray(image), pickle.loads(pickle.dumps(image))):
+        with pytest.raises(pf.FileError, match="lose its metadata"):
+            pf.save(picture, path)
+    pf.save(copy.deepcopy(image), path)
+    assert GPS in Image.open(path).getexif()
+    pf.save(np.asarray(image), path, strip=True)
+    assert not Image.open(path).getexif()
+
+
+def test_a_pillow_image_is_saved_as_it_looks():
+    assert_allclose(pf.decode(pf.encode(Image.open(io.BytesIO(linear_png())), "pgm")), 128, atol=1)
+    sideways = Image.new("L", (3, 2))
+    sideways.getexif()[0x112] = 6
+    assert pf.decode(pf.encode(sideways, "pgm")).width == 2
+
+
+def test_a_batch_of_edges_keeps_their_levels():
+    edges = pf.sobel()(pf.Image(np.array([[0, 255]], np.uint8)))
+    assert_array_equal(pf.convert("u8").batch([edges, edges]), 255)
+    with pytest.raises(pf.ArgumentError, match="only some"):
+        pf.convert("u8").batch([edges, np.asarray(edges)])
 
 
 def test_a_pillow_images_info_follows_its_pixels(tmp_path):

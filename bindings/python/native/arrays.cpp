@@ -95,6 +95,7 @@ ChannelOrder::ChannelOrder(std::optional<std::string_view> name) {
     if (!std::ranges::equal(*name, names[i], same_letter)) continue;
     order_ = static_cast<pf::Channels>(i);
     (has_color(pf::Format{order_}) ? four_are_data_ : two_are_data_) = false;
+    if (has_alpha(pf::Format{order_})) two_are_data_ = four_are_data_ = false;
     return;
   }
   refuse(fmt::format("channels is '{:.20}'; it must be data, or one of {}", *name,

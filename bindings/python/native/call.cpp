@@ -56,6 +56,7 @@ class Call {
       return;
     }
     if (items_.empty() && description != nullptr) metadata_ = description->metadata;
+    if (description != nullptr && description->metadata.has_8_bit_levels) ++edge_pictures_;
     // Where gray and colour are stacked into the caller's array, that has colour.
     if (items_.empty() || channel_count(pictures.view(0).format) > channel_count(example_.format)) {
       axes_ = pictures.axes();
@@ -74,7 +75,15 @@ class Call {
   }
 
   /// Makes a batch of the inputs, whatever their layout.
-  void stack() { axes_.has_batch = is_stacked_ = true; }
+  void stack() {
+    axes_.has_batch = is_stacked_ = true;
+    if (edge_pictures_ == 0) return;
+    if (edge_pictures_ != items_.size())
+      refuse(
+          "batch: only some pictures have the levels of 8 bits that sobel leaves; convert them "
+          "first");
+    pipeline_ = pipeline_.for_levels_of({.has_8_bit_levels = true});
+  }
 
   void set_item(std::size_t index, const std::optional<std::array<std::int32_t, 4>>& crop,
                 bool flips, Numbers numbers) {
@@ -272,6 +281,7 @@ class Call {
   pf::View example_;  // An input, even of an empty batch.
   std::size_t example_item_ = 0;
   std::optional<pf::Metadata> metadata_;  // The input's, and after a run the result's.
+  std::size_t edge_pictures_ = 0;         // Inputs that are s16 with the levels of 8 bits.
   std::deque<pf::Image> copies_;
   bool is_stacked_ = false;
   bool is_planned_ = false;

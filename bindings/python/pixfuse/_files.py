@@ -6,6 +6,8 @@ from typing import Any
 from . import _core
 from ._errors import ArgumentError
 from ._image import Image
+from ._kinds import kind_of
+from ._pillow import PillowKind, upright
 
 
 def _checked_path(path: Any, other_way: str) -> str | PathLike[str]:
@@ -70,6 +72,8 @@ def decode(
 
 
 def _pixels_of(picture: Any, channels: str | None) -> _core.Pixels:
+    if isinstance(kind_of(picture), PillowKind):
+        picture = upright(picture)
     is_ready = isinstance(picture, Image) and channels is None
     return (picture if is_ready else Image(picture, channels=channels))._pixels
 
@@ -85,7 +89,7 @@ def save(
     keep_metadata: bool = False,
     channels: str | None = None,
 ) -> None:
-    """Writes an Image, a Pillow image, or an array that is HW or HWC. A failure leaves a file whole.
+    """Writes an Image, a Pillow image, or an HW or HWC array. A failure leaves a file whole.
 
     Onto the file that an Image was read from, it keeps all that the file holds, or else raises.
 

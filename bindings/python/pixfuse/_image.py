@@ -101,6 +101,12 @@ class Image:
             numpy.asarray(pixels, dtype) if copy is None else numpy.array(pixels, dtype, copy=copy)
         )
 
+    def __copy__(self) -> Image:
+        return self.to(self.device)
+
+    def __deepcopy__(self, memo: object) -> Image:
+        return self.to(self.device)
+
     def __reduce__(self) -> tuple[Any, ...]:
         # NumPy lacks bfloat16, and float32 holds each of its values.
         if "16bf" in self.format:

@@ -1,5 +1,6 @@
 """Pillow's images, which go through NumPy since Pillow doesn't lend its memory."""
 
+import io
 import math
 from typing import Any
 
@@ -19,6 +20,44 @@ def _block(image: Any, key: str) -> bytes:
     return value.encode() if isinstance(value, str) else value if isinstance(value, bytes) else b""
 
 
+def _in_srgb(inks: Any) -> Any:
+    """By its profile, if it has one that Pillow can apply."""
+    from PIL import ImageCms
+
+    try:
+        profile = io.BytesIO(_block(inks, "icc_profile"))
+        return ImageCms.profileToProfile(
+            inks, profile, ImageCms.createProfile("sRGB"), outputMode="RGB"
+        )
+    except (ImageCms.PyCMSError, ImportError):
+        return inks
+
+
+def _png_chunks(image: Any) -> bytes | None:
+    """A PNG of one pixel with the gamma and primaries that Pillow has read, if there are any."""
+    if "gamma" not in image.info or "srgb" in image.info:
+        return None
+    from PIL import Image, PngImagePlugin
+
+    chunks = PngImagePlugin.PngInfo()
+    for name, values in (
+        (b"gAMA", [image.info["gamma"]]),
+        (b"cHRM", image.info.get("chromaticity")),
+    ):
+        if values:
+            chunks.add(name, b"".join(round(value * 100000).to_bytes(4) for value in values))
+    file = io.BytesIO()
+    Image.new("RGB", (1, 1)).save(file, "png", pnginfo=chunks)
+    return file.getvalue()
+
+
+def upright(image: Any) -> Any:
+    """Pillow leaves a picture as it is stored, and not every format can say how to turn it."""
+    from PIL import ImageOps
+
+    return ImageOps.exif_transpose(image)
+
+
 class PillowKind(Kind):
     is_self_described = True
 
@@ -32,6 +71,7 @@ class PillowKind(Kind):
         return _core.Description(
             (profile, exif if exif.startswith(_TIFF_HEADERS) else b"", xmp),
             (dpi[0], dpi[1], True) if has_dpi else None,
+            png_chunks=_png_chunks(array),
         )
 
     def describe(self, array: Any, description: _core.Description) -> None:
@@ -44,6 +84,9 @@ class PillowKind(Kind):
         }
         for key in (*_OUTDATED, *current):
             array.info.pop(key, None)
+        if "gamma" in array.info and description.png_chunks() is None:
+            for key in ("gamma", "chromaticity"):
+                array.info.pop(key, None)
         array.info.update({key: value for key, value in current.items() if value})
 
     def lend(self, array: Any, stream: int | None) -> object:
@@ -56,6 +99,8 @@ class PillowKind(Kind):
             if (narrow != wide).any():
                 raise ArrayTypeError("the image's mode is I, and it isn't 0 to 65535; use F")
             return narrow
+        if array.mode == "CMYK":
+            array = _in_srgb(array)
         has_alpha = array.mode in ("PA", "La", "RGBa") or "transparency" in array.info
         if array.mode not in _AS_THEY_ARE or (has_alpha and array.mode in ("L", "RGB")):
             colors = "L" if array.mode in ("1", "L", "La") else "RGB"

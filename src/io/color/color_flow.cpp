@@ -62,7 +62,8 @@ ColorFlow::ColorFlow(const Pipeline& pipeline, const Metadata& metadata, Format 
     if (loses_colors_ && space != ColorSpace::other && !keeps_values && !profile.empty())
       to_srgb_ = converter_between(std::exchange(profile, {}), {}, input);
   }
-  if (!options.inputs.empty()) match_named_inputs(pipeline, profile, input, keeps_values);
+  if (!options.inputs.empty() && !keeps_values && !is_data(input))
+    match_named_inputs(pipeline, profile, input);
 }
 
 // Null if no pixel would change.
@@ -74,8 +75,7 @@ std::shared_ptr<const ColorConverter> ColorFlow::converter_between(const Blob& f
   return converter->changes_pixels() ? converter : nullptr;
 }
 
-void ColorFlow::match_named_inputs(const Pipeline& pipeline, const Blob& profile, Format input,
-                                   bool keeps_values) {
+void ColorFlow::match_named_inputs(const Pipeline& pipeline, const Blob& profile, Format input) {
   std::map<std::string, SecondPicture> uses;
   for_each_step(Graph::of(pipeline).steps(), [&](const Step& step) {
     for (const Argument& argument : step.arguments) {
@@ -86,15 +86,11 @@ void ColorFlow::match_named_inputs(const Pipeline& pipeline, const Blob& profile
   for (const auto& [name, given] : options_.inputs) {
     if (!given.metadata || !uses.contains(name)) continue;
     const std::size_t copies = copies_.size();
-    NamedInput second = given;
-    // A view can't say that 255 is white, so the picture becomes floats.
-    if (given.metadata->has_8_bit_levels && given.format.sample == Sample::s16)
-      second = copies_.emplace_back(
-          on_8_bit_levels(convert(Sample::f32))(View(given), {.stream = options_.stream}));
-    second.metadata = given.metadata;
-    if (!keeps_values && uses[name] != SecondPicture::numbers && !is_data(second.format) &&
-        !is_data(input) && !is_yuv420(second.format))
-      second = in_colors_of(second, profile, input, uses[name] == SecondPicture::gains);
+    if (uses[name] == SecondPicture::numbers || is_data(given.format) || is_yuv420(given.format) ||
+        given.has_8_bit_levels())
+      continue;
+    const NamedInput second =
+        in_colors_of(given, profile, input, uses[name] == SecondPicture::gains);
     if (copies_.size() == copies) continue;
     if (!own_options_) own_options_ = options_;
     own_options_->inputs[name] = View(second);

@@ -39,10 +39,10 @@ class ColorFlow {
   [[nodiscard]] Metadata follow(Metadata metadata, const Outcome& outcome, bool keeps_size) const;
 
  private:
-  std::shared_ptr<const ColorConverter> converter_between(const Blob& from, const Blob& to,
-                                                          Format format) const;
-  void match_named_inputs(const Pipeline& pipeline, const Blob& profile, Format input,
-                          bool keeps_values);
+  [[nodiscard]] std::shared_ptr<const ColorConverter> converter_between(const Blob& from,
+                                                                        const Blob& to,
+                                                                        Format format) const;
+  void match_named_inputs(const Pipeline& pipeline, const Blob& profile, Format input);
   NamedInput in_colors_of(NamedInput second, const Blob& profile, Format input, bool is_gain);
 
   const RunOptions& options_;

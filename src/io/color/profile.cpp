@@ -51,13 +51,15 @@ std::optional<StatedColors> stated_by_code_points(const Metadata& metadata) {
   if (!codes) return std::nullopt;
   const unsigned primaries = (*codes)[0];
   const unsigned transfer = (*codes)[1];
-  return StatedColors{primaries == 9    ? bt2020_primaries
-                      : primaries == 12 ? p3_primaries
-                                        : srgb_primaries,
-                      transfer == 16   ? pq
-                      : transfer == 18 ? hlg
-                      : transfer == 8  ? power
-                                       : srgb};
+  const double exponent = transfer == 4 ? 2.2 : transfer == 5 ? 2.8 : transfer == 17 ? 2.6 : 1;
+  return StatedColors{primaries == 9                       ? bt2020_primaries
+                      : primaries == 11 || primaries == 12 ? p3_primaries
+                                                           : srgb_primaries,
+                      transfer == 16                   ? pq
+                      : transfer == 18                 ? hlg
+                      : transfer == 8 || exponent != 1 ? power
+                                                       : srgb,
+                      exponent};
 }
 
 std::optional<StatedColors> stated_by_gamma_chunks(const Metadata& metadata) {
@@ -150,6 +152,11 @@ Blob profile_of(const Metadata& metadata, Format format) {
   if (!stated || (stated->curve == StatedColors::Curve::srgb && stated->has_srgb_primaries()))
     return {};
   return profile_from(*stated, has_color(format));
+}
+
+bool is_stated_by_exif_alone(const Metadata& metadata, Format picture) {
+  return !profile_fits(bytes_of(metadata.icc_profile), picture) &&
+         !stated_by_code_points(metadata) && !stated_by_gamma_chunks(metadata);
 }
 
 bool colors_travel(const Metadata& metadata, Format picture, FileFormat file, Format stored) {

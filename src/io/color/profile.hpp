@@ -28,4 +28,7 @@ Blob srgb_gray_profile();
 /// Removes all that describes the colours.
 void remove_colors(Metadata& metadata);
 
+/// Whether neither a profile nor a PNG's chunks describe the colours, so that only EXIF can.
+bool is_stated_by_exif_alone(const Metadata& metadata, Format picture);
+
 }  // namespace pixfuse::detail::io

@@ -18,6 +18,8 @@
 
 namespace pixfuse::detail::io::jpeg {
 
+inline constexpr std::size_t most_segment_bytes = 65533;
+
 inline constexpr int exif_marker = JPEG_APP0 + 1;
 inline constexpr int profile_marker = JPEG_APP0 + 2;
 inline constexpr int photoshop_marker = JPEG_APP0 + 13;

@@ -95,6 +95,14 @@ class JpegReader : public SegmentReader {
         components(), [](const jpeg_component_info& part) { return part.quant_table != nullptr; });
   }
 
+  // An encoder may leave out low bits on purpose. libjpeg marks a coefficient without a scan -1.
+  [[nodiscard]] bool has_every_coefficient() const {
+    return state_.progressive_mode == 0 ||
+           std::ranges::all_of(
+               std::span(state_.coef_bits, state_.num_components),
+               [](const auto& lacking) { return std::ranges::count(lacking, -1) == 0; });
+  }
+
   // Whether the scans so far give every bit of every coefficient.
   [[nodiscard]] bool has_every_scan() const {
     if (state_.progressive_mode == 0) return has_every_component();
@@ -244,6 +252,8 @@ class JpegReader : public SegmentReader {
       fail_truncated();
     if (library_.has_made_up_pixels) fail_damaged("parts of its picture are missing");
     if (lacks_scans && !has_every_component()) fail_damaged("a component has no scan");
+    if (lacks_scans && !has_every_coefficient())
+      note_damage("the JPEG file ends before the scans of its finest detail");
     if (state_.err->num_warnings > 0)
       note_damage("the JPEG file has bytes to spare within a scan, so its picture may be damaged");
     // A file with fewer scans than it could have has been read to its end marker.

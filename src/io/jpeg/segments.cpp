@@ -13,7 +13,6 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::string_view extension_prefix = "http://ns.adobe.com/xmp/extension/\0"sv;
 constexpr unsigned start_of_scan = 0xda;
 
 // Start-of-frame markers share their range with three kinds of table.
@@ -26,10 +25,6 @@ bool contains(Bytes bytes, std::string_view part) {
 }
 
 }  // namespace
-
-bool is_extended_xmp(const NativeBlocks::Block& block) {
-  return block.kind == exif_marker && starts_with(bytes_of(block.data), extension_prefix);
-}
 
 // Like libjpeg, this passes over stray bytes between segments. What is wrong with the segments'
 // order is left for libjpeg to report.
@@ -79,7 +74,7 @@ bool SegmentReader::read_known(unsigned marker, std::uint64_t offset, Bytes data
     if (!metadata.xmp.empty()) note_metadata_loss("XMP that is repeated");
     metadata.xmp = blob_of(data.subspan(xmp_prefix.size()));
   } else if (is(exif_marker, extension_prefix)) {
-    native_.blocks.push_back({marker, blob_of(data), true});
+    extended_xmp_.add(data);
   } else if (data.size() >= 14 && is(profile_marker, "ICC_PROFILE\0"sv)) {
     profile_parts_.emplace(data[12], blob_of(data.subspan(14)));
     profile_part_count_ = data[13];
@@ -166,17 +161,11 @@ void SegmentReader::collect_metadata() {
   });
 
   // Phones keep the unblurred picture and a map of its depth there.
-  constexpr std::size_t part_header_bytes = extension_prefix.size() + 40;
-  Blob extension;
-  for (const NativeBlocks::Block& block : native_.blocks) {
-    if (is_extended_xmp(block))
-      append(extension,
-             bytes_of(block.data).subspan(std::min(part_header_bytes, block.data.size())));
-  }
-  if (holds_picture(bytes_of(extension))) {
+  const Blob extension = extended_xmp_.joined();
+  if (holds_picture(bytes_of(extension)))
     note_loss("the pictures in its extended XMP, such as a depth map");
-    std::erase_if(native_.blocks, is_extended_xmp);
-  }
+  if (!join_xmp(header.metadata.xmp, bytes_of(extension)))
+    leave_out("the file's extended XMP is damaged, and was not read", "its damaged XMP");
   native_.move_to(header.metadata);
 }
 

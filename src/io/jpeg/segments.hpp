@@ -3,13 +3,11 @@
 #include <map>
 #include <optional>
 
+#include "io/jpeg/extended_xmp.hpp"
 #include "io/metadata/native.hpp"
 #include "io/reader.hpp"
 
 namespace pixfuse::detail::io::jpeg {
-
-/// Whether a block is a part of XMP that didn't fit the main segment.
-bool is_extended_xmp(const NativeBlocks::Block& block);
 
 /// The part of reading a JPEG that libjpeg leaves out: the segments of metadata before the first
 /// scan, and whatever follows the picture.
@@ -46,6 +44,7 @@ class SegmentReader : public Reader {
 
   std::map<int, Blob> profile_parts_;
   std::size_t profile_part_count_ = 0;
+  ExtendedXmpReader extended_xmp_;
   Blob resources_;
   std::vector<Range> listed_pictures_;  // Those after the first, which the MPF segment lists.
   NativeBlocks native_{FileFormat::jpeg};

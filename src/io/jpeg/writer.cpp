@@ -1,5 +1,6 @@
 #include "core/buffer.hpp"
 #include "cuda/nvjpeg.hpp"
+#include "io/jpeg/extended_xmp.hpp"
 #include "io/jpeg/jpeg.hpp"
 #include "io/jpeg/scan.hpp"
 #include "io/metadata/exif.hpp"
@@ -12,7 +13,6 @@ namespace {
 
 constexpr int default_quality = 90;
 constexpr int least_progressive_effort = 5;
-constexpr std::size_t most_segment_bytes = 65533;
 constexpr std::size_t buffer_bytes = 1 << 16;
 
 class JpegWriter : public Writer {
@@ -151,7 +151,7 @@ class JpegWriter : public Writer {
 
   void write_metadata() {
     write_segment(exif_marker, exif_prefix, bytes_of(to.metadata.exif), "its EXIF");
-    write_segment(exif_marker, xmp_prefix, bytes_of(to.metadata.xmp), "its XMP");
+    write_xmp();
     const Bytes profile = bytes_of(to.metadata.icc_profile);
     constexpr std::size_t most_profile_bytes = 255 * (most_segment_bytes - 14);
     if (profile.size() > most_profile_bytes) {
@@ -164,6 +164,16 @@ class JpegWriter : public Writer {
       for (const NativeBlocks::Block& block : blocks)
         write_segment(static_cast<int>(block.kind), "", bytes_of(block.data), "a segment");
     }
+  }
+
+  void write_xmp() {
+    const Blob& packet = to.metadata.xmp;
+    if (xmp_prefix.size() + packet.size() <= most_segment_bytes)
+      return write_segment(exif_marker, xmp_prefix, bytes_of(packet), "its XMP");
+    const SplitXmp split = split_xmp(packet);
+    write_segment(exif_marker, xmp_prefix, bytes_of(split.main), "its XMP");
+    for (const Blob& segment : split.extension)
+      write_segment(exif_marker, "", bytes_of(segment), "its XMP");
   }
 
   // Photoshop's resources run on from one segment into the next.

@@ -29,6 +29,14 @@ std::optional<EmbeddedPicture> find_embedded_picture(Bytes bytes, std::size_t fr
     jpeg = text.find("\xd8\xff", jpeg + 1);
 
   const std::size_t png = text.substr(0, jpeg).find(png::signature, from);
+  constexpr std::size_t riff_header_bytes = 8;
+  const std::size_t webp =
+      text.substr(0, std::min(jpeg, png)).find("WEBPVP8", from + riff_header_bytes);
+  if (webp != std::string_view::npos) {
+    const std::size_t size =
+        std::min<std::size_t>(little_at(bytes, webp - 4, 4), text.size() - webp);
+    return EmbeddedPicture{webp - riff_header_bytes, riff_header_bytes + size};
+  }
   if (png != std::string_view::npos) {
     constexpr std::size_t last_chunk_bytes = 8;
     const std::size_t last = std::min(text.find("IEND", png), text.size());
@@ -44,9 +52,23 @@ bool holds_picture(Bytes bytes) {
   const auto holds = [&](const char* start) {
     return text_of(bytes).find(start) != std::string_view::npos;
   };
-  return std::ranges::any_of(std::array{"/9j/4", "/9j/2", "/9j/7", "/9j//", "iVBORw0KGgo"},
-                             holds) ||
-         find_embedded_picture(bytes);
+  constexpr std::array signatures{"/9j/4",     "/9j/2",    "/9j/7",    "/9j//",  "iVBORw0KGgo",
+                                  "XRUJQVlA4", "R0lGODlh", "R0lGODdh", "GIF89a", "GIF87a"};
+  // The first bytes of these formats are too few to be looked for elsewhere than at the start.
+  const std::string_view text = text_of(bytes);
+  constexpr std::size_t least_bytes = 64;
+  const bool is_bmp = (text.starts_with("BM") && little_at(bytes, 6, 4) == 0) ||
+                      (text.starts_with("Qk") && text.find("AAAA") <= 8);
+  const bool is_tiff = text.starts_with("SUkqA") || text.starts_with("TU0AK");
+  return std::ranges::any_of(signatures, holds) ||
+         (text.size() >= least_bytes && (is_bmp || is_tiff)) || find_embedded_picture(bytes);
+}
+
+bool is_named_as_preview(std::string_view name, std::size_t size_bytes) {
+  constexpr std::size_t longest_address = 512;
+  const auto holds = [&](const char* part) { return name.find(part) != std::string_view::npos; };
+  return size_bytes > longest_address &&
+         std::ranges::any_of(std::array{"humb", "THUMB", "Preview", "preview"}, holds);
 }
 
 }  // namespace pixfuse::detail::io

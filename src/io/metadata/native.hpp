@@ -43,7 +43,7 @@ struct NativeBlocks {
   }
 
   void move_to(Metadata& metadata) {
-    if (!blocks.empty() || !iptc.empty() || !credits.empty())
+    if (!blocks.empty() || !iptc.empty() || !credits.empty() || counts_centimetres)
       metadata.native = std::make_shared<const NativeBlocks>(std::move(*this));
   }
 
@@ -58,6 +58,8 @@ struct NativeBlocks {
   /// The copyright, author and description that the blocks or IPTC hold, in UTF-8, by their EXIF
   /// tags. A format that can't hold those gets these in its EXIF.
   std::map<unsigned, std::string> credits = {};
+  /// Whether a TIFF states its resolution by the centimetre. ImageJ reads the bare number.
+  bool counts_centimetres = false;
 };
 
 }  // namespace pixfuse::detail

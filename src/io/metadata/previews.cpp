@@ -20,7 +20,8 @@ bool is_preview_or_companion(const XmpProperty& property) {
          (property.schema == "dcterms" && name == "provenance") ||
          (property.schema == "GCamera" &&
           (name.starts_with("MotionPhoto") || name.starts_with("MicroVideo"))) ||
-         holds_picture(bytes_of(property.value));
+         holds_picture(bytes_of(property.value)) ||
+         is_named_as_preview(name, property.value.size());
 }
 
 }  // namespace

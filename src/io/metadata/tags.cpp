@@ -32,9 +32,8 @@ std::vector<Tag> tags_of(const Directories& directories, const Directory& direct
                               may_take, first);
       if (!link.children.empty()) tags.push_back(std::move(link));
     }
-    const bool is_wanted = depth > 0 || first == FirstFields::all
-                               ? field.type < Field::u64
-                               : field.type == Field::ascii && is_text_tag(field.tag);
+    const bool is_wanted =
+        depth > 0 || first == FirstFields::all ? field.type < Field::u64 : is_descriptive(field);
     constexpr std::size_t most_fields = 1000;
     if (is_link || !is_wanted || tags.size() >= most_fields || !may_take(field.size_bytes()))
       continue;
@@ -75,8 +74,12 @@ std::vector<Tag> tags_in_block(Bytes exif, FirstFields first) {
   return descriptive_tags(Directories(input), may_take, first);
 }
 
-bool is_text_tag(unsigned id) {
-  return std::ranges::count(text_tags, static_cast<int>(id)) != 0;
+bool is_descriptive(const Field& field) {
+  if (field.tag >= 0x9c9b && field.tag <= 0x9c9f) return field.type == TIFF_BYTE;
+  if (field.tag == 0x4746 || field.tag == 0x4749)
+    return field.type == TIFF_SHORT && field.count == 1;
+  return field.type == Field::ascii &&
+         std::ranges::count(text_tags, static_cast<int>(field.tag)) != 0;
 }
 
 Blob value_in_order(const Tag& tag, ByteOrder order) {

@@ -35,8 +35,9 @@ std::vector<Tag> descriptive_tags(const Directories& directories,
 /// The same for an EXIF block, of which no more than twice its size is taken.
 std::vector<Tag> tags_in_block(Bytes exif, FirstFields first);
 
-/// Whether `FirstFields::text` takes a field of this tag.
-bool is_text_tag(unsigned id);
+/// Whether `FirstFields::text` takes the field. Besides TIFF's own text, it takes the title,
+/// comment, author, keywords, subject and rating that Windows writes.
+bool is_descriptive(const Field& field);
 
 /// Appends a directory to bytes that will lie at `base` in their file, and returns its offset
 /// there.

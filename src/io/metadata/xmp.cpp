@@ -89,7 +89,7 @@ class XmpEditor {
   [[nodiscard]] bool has_changed() const { return has_changed_; }
 
   void edit_children(pugi::xml_node parent) {
-    for (pugi::xml_node next, node = parent.first_child(); node; node = next) {
+    for (pugi::xml_node next, node = parent.first_child(); !node.empty(); node = next) {
       next = node.next_sibling();
       if (node.type() == pugi::node_element && !edit_element(node)) parent.remove_child(node);
     }
@@ -98,7 +98,7 @@ class XmpEditor {
   // A declaration alone would still tell of what was removed.
   void remove_unused_declarations(pugi::xml_node parent) const {
     for (pugi::xml_node node : parent.children()) {
-      for (pugi::xml_attribute next, attribute = node.first_attribute(); attribute;
+      for (pugi::xml_attribute next, attribute = node.first_attribute(); !attribute.empty();
            attribute = next) {
         next = attribute.next_attribute();
         const std::optional<std::string_view> prefix = declared_prefix(attribute);
@@ -121,8 +121,8 @@ class XmpEditor {
     }
     const bool is_kept = edit_one(node, node.child_value(),
                                   [&](const char* value) { return node.text().set(value); });
-    for (pugi::xml_attribute next, attribute = node.first_attribute(); is_kept && attribute;
-         attribute = next) {
+    for (pugi::xml_attribute next, attribute = node.first_attribute();
+         is_kept && !attribute.empty(); attribute = next) {
       next = attribute.next_attribute();
       if (!declared_prefix(attribute) &&
           !edit_one(attribute, attribute.value(),
@@ -171,24 +171,59 @@ class BlobWriter : public pugi::xml_writer {
   Blob bytes;
 };
 
+bool parse(pugi::xml_document& document, Bytes packet) {
+  const pugi::xml_parse_result parsed =
+      document.load_buffer(packet.data(), packet.size(), pugi::parse_default | pugi::parse_pi);
+  if (parsed.status == pugi::status_out_of_memory) throw std::bad_alloc();
+  DepthLimit limit;
+  return parsed && document.traverse(limit);
+}
+
+Blob printed(const pugi::xml_document& document) {
+  BlobWriter writer;
+  if (!document.document_element().empty())
+    document.save(writer, "", pugi::format_raw | pugi::format_no_declaration, pugi::encoding_utf8);
+  return std::move(writer.bytes);
+}
+
+pugi::xml_node rdf_in(const pugi::xml_document& document) {
+  return document.find_node(
+      [](pugi::xml_node node) { return split_name(node.name()).second == "RDF"; });
+}
+
 }  // namespace
+
+bool merge_xmp(Blob& packet, Bytes more) {
+  pugi::xml_document document;
+  pugi::xml_document other;
+  if (!parse(document, bytes_of(packet)) || !parse(other, more)) return false;
+  pugi::xml_node rdf = rdf_in(document);
+  if (rdf.empty() || rdf_in(other).empty()) return false;
+  for (const pugi::xml_node description : rdf_in(other).children()) {
+    pugi::xml_node copy = rdf.append_copy(description);
+    if (copy.empty()) throw std::bad_alloc();
+    // The copy needs the namespaces that were declared around it.
+    for (pugi::xml_node outer = description.parent(); !outer.empty(); outer = outer.parent()) {
+      for (const pugi::xml_attribute attribute : outer.attributes()) {
+        if (declared_prefix(attribute) && copy.attribute(attribute.name()).empty())
+          copy.append_copy(attribute);
+      }
+    }
+  }
+  packet = printed(document);
+  return true;
+}
 
 bool edit_xmp(Blob& packet, const std::function<bool(XmpProperty&)>& edit) {
   if (packet.empty()) return true;
   pugi::xml_document document;
-  const pugi::xml_parse_result parsed =
-      document.load_buffer(packet.data(), packet.size(), pugi::parse_default | pugi::parse_pi);
-  if (parsed.status == pugi::status_out_of_memory) throw std::bad_alloc();
-  if (DepthLimit limit; !parsed || !document.traverse(limit)) return false;
+  if (!parse(document, bytes_of(packet))) return false;
 
   XmpEditor editor(edit);
   editor.edit_children(document);
   if (!editor.has_changed()) return true;
   editor.remove_unused_declarations(document);
-  BlobWriter writer;
-  if (document.document_element())
-    document.save(writer, "", pugi::format_raw | pugi::format_no_declaration, pugi::encoding_utf8);
-  packet = std::move(writer.bytes);
+  packet = printed(document);
   return true;
 }
 

@@ -23,4 +23,8 @@ struct XmpProperty {
 /// Returns false, and changes nothing, if the packet isn't well-formed XML.
 bool edit_xmp(Blob& packet, const std::function<bool(XmpProperty&)>& edit);
 
+/// Adds the properties of `more` to the packet. Returns false, and changes nothing, unless both are
+/// well-formed XMP.
+bool merge_xmp(Blob& packet, Bytes more);
+
 }  // namespace pixfuse::detail::io

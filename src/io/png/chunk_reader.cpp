@@ -238,7 +238,7 @@ void ChunkReader::read_text(const Chunk& chunk, Bytes data) {
   } else if (keyword.starts_with(raw_prefix)) {
     read_raw_profile(chunk, data, keyword.substr(raw_prefix.size()),
                      from_hexadecimal(text_of(bytes_of(text))));
-  } else if (keyword.starts_with("exif:")) {
+  } else if (keyword.starts_with("exif:") || keyword.starts_with("tiff:")) {
     // ImageMagick's copies of EXIF's fields. Those that describe the pixels would go out of date.
     const auto is_about = [&](const char* part) {
       return keyword.find(part) != std::string_view::npos;
@@ -247,10 +247,15 @@ void ChunkReader::read_text(const Chunk& chunk, Bytes data) {
             std::array{"thumbnail", "Orientation", "Dimension", "Image", "Resolution", "MakerNote"},
             is_about))
       native_.blocks.push_back({chunk.type, blob_of(data), true});
-  } else if (holds_picture(bytes_of(text))) {
+  } else if (holds_picture(bytes_of(text)) || is_named_as_preview(keyword, text.size())) {
     note_metadata_loss(fmt::format("the picture in its text '{}'", printable(keyword)));
   } else {
-    native_.blocks.push_back({chunk.type, blob_of(data), is_private_name(keyword)});
+    // ImageMagick copies XMP's properties as prefix:Name, and calls a field "unknown" if it has no
+    // name for it.
+    const bool is_private = is_private_name(keyword) || keyword == "unknown" ||
+                            is_private_name(keyword.substr(keyword.rfind(':') + 1)) ||
+                            text_of(bytes_of(text)).find(":RDF") != std::string_view::npos;
+    native_.blocks.push_back({chunk.type, blob_of(data), is_private});
     const unsigned credit = keyword == "Copyright"     ? tag::copyright
                             : keyword == "Author"      ? tag::artist
                             : keyword == "Description" ? tag::description

@@ -82,7 +82,7 @@ void HeaderWriter::write_metadata() const {
     if (block.kind != type_of("sRGB") || !has_profile)
       write_chunk(block.kind, {bytes_of(block.data)});
   }
-  if (metadata.native && metadata.native->format == FileFormat::png) write_resources();
+  write_resources();
 }
 
 // PNG has no chunk for IPTC. This is ImageMagick's text for it, which ExifTool reads too.

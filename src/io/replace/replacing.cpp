@@ -13,8 +13,8 @@ namespace {
 namespace fs = std::filesystem;
 
 // The hashes of those files' names. They need no lock, so a forked child can use them too.
-std::array<std::atomic<std::size_t>, 1024> partly_read;
-std::atomic<std::size_t> partly_read_count;
+std::array<std::atomic<std::size_t>, 1024> remembered;
+std::atomic<std::size_t> remembered_count;
 
 // 0 if there is no such file.
 std::size_t hash_of_file(const fs::path& path) {
@@ -23,8 +23,20 @@ std::size_t hash_of_file(const fs::path& path) {
   return error ? 0 : fs::hash_value(real) | 1;
 }
 
-bool is_partly_read(std::size_t hash) {
-  return std::ranges::any_of(partly_read, [&](const auto& known) { return known == hash; });
+bool is_remembered(std::size_t hash) {
+  return std::ranges::any_of(remembered, [&](const auto& known) { return known == hash; });
+}
+
+// Whether the file says more of its picture than a resolution.
+bool has_description(const Metadata& loaded) {
+  const SourceFile& file = *loaded.origin->file;
+  const bool has_own_maximum = file.coding.max_value > 1 && file.coding.max_value != UINT8_MAX &&
+                               file.coding.max_value != UINT16_MAX;
+  return !loaded.icc_profile.empty() || !loaded.exif.empty() || !loaded.xmp.empty() ||
+         !NativeBlocks::iptc_of(loaded).empty() || has_own_maximum ||
+         std::ranges::any_of(file.losses, &Loss::is_metadata) ||
+         (file.format == FileFormat::tiff && !file.blocks.empty()) ||
+         (loaded.native && !loaded.native->credits.empty());
 }
 
 }  // namespace
@@ -62,15 +74,16 @@ void refuse_to_lose(std::string_view what) {
        what);
 }
 
-void remember_if_partly_read(const SourceFile& file) {
-  if (file.path.empty() || std::ranges::all_of(file.losses, &Loss::is_metadata)) return;
+void remember_unless_bare(const Metadata& loaded) {
+  const SourceFile& file = *loaded.origin->file;
+  if (file.path.empty() || (file.losses.empty() && !has_description(loaded))) return;
   const std::size_t hash = hash_of_file(file.path);
-  if (!is_partly_read(hash)) partly_read.at(partly_read_count++ % partly_read.size()) = hash;
+  if (!is_remembered(hash)) remembered.at(remembered_count++ % remembered.size()) = hash;
 }
 
-void refuse_if_partly_read(const fs::path& target) {
-  const std::size_t hash = partly_read_count == 0 ? 0 : hash_of_file(target);
-  if (hash == 0 || !is_partly_read(hash)) return;
+void refuse_if_remembered(const fs::path& target, bool minds_metadata) {
+  const std::size_t hash = remembered_count == 0 ? 0 : hash_of_file(target);
+  if (hash == 0 || !is_remembered(hash)) return;
   Image again;
   try {
     again = load(target, {.lenient = true});
@@ -80,6 +93,12 @@ void refuse_if_partly_read(const fs::path& target) {
     return;
   }
   refuse_losses(*again.metadata().origin->file, Change::none, true);
+  if (minds_metadata && has_description(again.metadata())) {
+    fail(
+        ErrorCode::unsupported_format,
+        "replacing the file would lose its metadata, which these pixels don't have; save the image "
+        "that was loaded, or a result of it, or else strip the metadata on purpose");
+  }
 }
 
 }  // namespace pixfuse::detail::io

@@ -23,11 +23,12 @@ void refuse_losses(const SourceFile& file, Change change, bool is_stripped);
 [[noreturn]] void refuse_to_lose(std::string_view what);
 
 // Pixels that were taken out of an image, as into an array, have no origin. So the process also
-// remembers the latest files that it read only a part of.
+// remembers the latest files that it has read, and that hold more than their pixels.
 
-void remember_if_partly_read(const SourceFile& file);
+void remember_unless_bare(const Metadata& loaded);
 
-/// Throws if `target` is such a file, and still holds more than one picture's pixels can.
-void refuse_if_partly_read(const std::filesystem::path& target);
+/// Throws if `target` is such a file, and still holds what the pixels would replace. Metadata
+/// counts only if `minds_metadata`.
+void refuse_if_remembered(const std::filesystem::path& target, bool minds_metadata);
 
 }  // namespace pixfuse::detail::io

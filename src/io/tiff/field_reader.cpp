@@ -19,10 +19,10 @@ constexpr unsigned layers_tag = 37724;
 
 // Fields that say how the pixels are stored, or that are worked out from them. A replacement has
 // its own.
-constexpr std::array<unsigned, 45> layout_tags{
-    254, 255, 256, 257, 258, 259, 262, 263, 266, 273, 274, 277, 278,   279,   280,
-    281, 284, 292, 293, 297, 317, 320, 322, 323, 324, 325, 326, 327,   328,   332,
-    338, 339, 340, 341, 347, 512, 513, 514, 529, 530, 531, 532, 32995, 32997, 32998};
+constexpr std::array<unsigned, 40> layout_tags{
+    254, 255, 256, 257, 258, 259, 262, 263, 266, 273,   274,   277,  278, 279,
+    284, 292, 293, 317, 320, 322, 323, 324, 325, 326,   327,   328,  332, 338,
+    339, 347, 512, 513, 514, 529, 530, 531, 532, 32995, 32997, 32998};
 
 constexpr std::array<unsigned, 9> metadata_tags{
     tag::x_resolution,    tag::y_resolution,  tag::resolution_unit,
@@ -39,7 +39,7 @@ bool is_only_shape(std::string_view description) {
 
 // ImageJ's description with only the lines that are true of one slice, wherever it lies.
 Blob calibration_in(std::string_view description) {
-  constexpr std::array keys{"ImageJ="sv, "unit="sv, "yunit="sv, "zunit="sv, "spacing="sv};
+  constexpr std::array keys{"ImageJ="sv, "unit="sv, "zunit="sv, "spacing="sv};
   Blob kept;
   for (std::size_t start = 0, end = 0; start < description.size(); start = end) {
     end = std::min(description.find('\n', start), description.size() - 1) + 1;
@@ -103,6 +103,9 @@ void FieldReader::read_metadata() {
                                            native.set_iptc(data);
                                          return keeps_resource(id, data, *source);
                                        });
+  native.counts_centimetres = directories.number(page, tag::resolution_unit) == RESUNIT_CENTIMETER;
+  metadata.has_8_bit_levels = directories.number(page, TIFFTAG_WHITELEVEL) == 255 &&
+                              directories.number(page, TIFFTAG_SAMPLEFORMAT) == SAMPLEFORMAT_INT;
   read_description(native);
   native.move_to(metadata);
 }
@@ -118,16 +121,22 @@ void FieldReader::read_description(NativeBlocks& native) {
   source->blocks.push_back({tag::description, blob_of(bytes_of(text))});
   if (!text.starts_with("ImageJ=")) {
     const bool is_ome = text.find("<OME") != std::string_view::npos;
+    // A replacement has its channels interleaved.
+    const bool has_planes =
+        directories.number(pages.first, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE &&
+        directories.number(pages.first, TIFFTAG_SAMPLESPERPIXEL) > 1;
     return note_metadata_loss(
         is_ome ? "its OME-XML, with the calibration" : "the metadata in its description",
-        is_transposed(header.orientation) ? Change::none : Change::reshaped);
+        has_planes || is_transposed(header.orientation) ? Change::none : Change::reshaped);
   }
   if (text.find("origin=") != std::string_view::npos)
     note_metadata_loss("ImageJ's origin", Change::reshaped);
   if (text.find("\nunit=") == std::string_view::npos) return;
   // ImageJ's scale is the resolution, which is then in the description's unit.
-  note_metadata_loss("ImageJ's calibration", Change::distorted);
-  native.blocks.push_back({tag::description, calibration_in(text)});
+  // A turn would put each of two units on the wrong axis.
+  const bool has_two_units = text.find("\nyunit=") != std::string_view::npos;
+  note_metadata_loss("ImageJ's calibration", has_two_units ? Change::moved : Change::distorted);
+  if (!has_two_units) native.blocks.push_back({tag::description, calibration_in(text)});
   if (!header.metadata.resolution) {
     const double count = ratio_in(directories, tag::x_resolution);
     header.metadata.resolution = Resolution{count > 0 ? count : 1, count > 0 ? count : 1, false};
@@ -135,7 +144,8 @@ void FieldReader::read_description(NativeBlocks& native) {
 }
 
 void FieldReader::note_other_fields() const {
-  if (pages.is_cut)
+  if (pages.lacks_slices && !options.page && !options.lenient) fail_truncated();
+  if (pages.is_cut || pages.lacks_slices)
     leave_out("the file lists more pictures past its end, so it may be cut short",
               "its list of pages");
   if (pages.has_reduced_pictures || has(TIFFTAG_SUBIFD))
@@ -166,6 +176,16 @@ bool FieldReader::is_kept(const Field& field) const {
     // ImageMagick writes these, with the values that they have by default.
     case TIFFTAG_WHITEPOINT: return is_near({0.3127, 0.329});
     case TIFFTAG_PRIMARYCHROMATICITIES: return is_near({0.64, 0.33, 0.3, 0.6, 0.15, 0.06});
+    case TIFFTAG_WHITELEVEL: return header.metadata.has_8_bit_levels;
+    // A smaller maximum tells how many of the bits a camera fills.
+    case TIFFTAG_MAXSAMPLEVALUE:
+    case TIFFTAG_SMAXSAMPLEVALUE: {
+      const auto bits = directories.number(directories.first(), TIFFTAG_BITSPERSAMPLE).value_or(1);
+      return bits <= 16 && directories.number(field) == (1U << bits) - 1;
+    }
+    case TIFFTAG_MINSAMPLEVALUE:
+    case TIFFTAG_SMINSAMPLEVALUE:
+    case TIFFTAG_PAGENUMBER: return field.type < Field::u64 && directories.number(field) == 0;
     case TIFFTAG_XPOSITION:
     case TIFFTAG_YPOSITION: return is_near({0});
     default: break;
@@ -173,8 +193,7 @@ bool FieldReader::is_kept(const Field& field) const {
   // tifffile writes its own description after the caller's.
   if (directories.first().find(field.tag) != &field)
     return is_only_shape(text_of(directories.value(field)));
-  return (field.type == Field::ascii && is_text_tag(field.tag)) ||
-         std::ranges::count(layout_tags, field.tag) != 0 ||
+  return is_descriptive(field) || std::ranges::count(layout_tags, field.tag) != 0 ||
          std::ranges::count(metadata_tags, field.tag) != 0;
 }
 

@@ -55,6 +55,15 @@ void count_slices(const Directories& directories, std::uint64_t file_bytes, Page
   pages.count = std::max(pages.count, static_cast<std::int64_t>(slices));
 }
 
+// Whether more follows the first slice than the values of a directory's fields would take.
+bool has_part_of_a_slice(const Directories& directories, std::uint64_t file_bytes,
+                         const PageList& pages) {
+  constexpr std::uint64_t most_other_bytes = 1024;
+  const std::uint64_t start = directories.number(pages.first, tag::strip_offsets).value_or(0);
+  return pages.slice_bytes > 0 && pages.first.offset < start &&
+         file_bytes > start + pages.slice_bytes + most_other_bytes;
+}
+
 }  // namespace
 
 bool is_page(const Directories& directories, const Directory& directory) {
@@ -88,6 +97,8 @@ PageList find_pages(const Directories& directories, std::uint64_t file_bytes,
   if (pages.count > 1) return pages;
   count_slices(directories, file_bytes, pages);
   if (pages.count > 1) pages.slice = page.value_or(0);
+  pages.lacks_slices = pages.count == 1 && claimed_slices(directories, pages.first) > 1 &&
+                       (pages.is_cut || has_part_of_a_slice(directories, file_bytes, pages));
   return pages;
 }
 

@@ -22,6 +22,8 @@ struct PageList {
   std::uint64_t slice_bytes = 0;
   bool has_reduced_pictures = false;
   bool is_cut = false;  ///< Whether a directory lies past the file's end.
+  bool lacks_slices =
+      false;  ///< Whether it is a stack that is cut short before its second slice ends.
 };
 
 /// Without a page, the first is chosen and all are counted.

@@ -89,10 +89,15 @@ class TiffReader : public FieldReader {
     const bool has_declared_alpha = samples > colors_ && extra != EXTRASAMPLE_UNSPECIFIED;
     // Photoshop's further channels are inks and selections, which leave the picture whole.
     constexpr int most_spot_channels = 4;
-    const bool has_bands = samples > colors_ && !has_declared_alpha && !has(TIFFTAG_PHOTOSHOP) &&
-                           (photometric_ == PHOTOMETRIC_MINISBLACK ||
-                            (photometric_ == PHOTOMETRIC_RGB &&
-                             (has(map_keys_tag) || samples > colors_ + most_spot_channels)));
+    const bool is_named_by_caller =
+        options.alpha == FileAlpha::data || options.alpha == FileAlpha::keep;
+    const bool may_be_bands = photometric_ == PHOTOMETRIC_MINISBLACK ||
+                              (photometric_ == PHOTOMETRIC_MINISWHITE && samples > 4) ||
+                              (photometric_ == PHOTOMETRIC_RGB &&
+                               (has(map_keys_tag) || samples > colors_ + most_spot_channels ||
+                                (samples == 4 && is_named_by_caller)));
+    const bool has_bands = may_be_bands && !has(TIFFTAG_PHOTOSHOP) &&
+                           samples > (has_declared_alpha ? std::max(colors_ + 1, 4) : colors_);
     if (has_bands && samples <= 4) {
       selection.channels = samples;
       colors_ = samples > 2 ? 3 : 1;

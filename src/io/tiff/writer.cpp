@@ -2,6 +2,7 @@
 
 #include "core/buffer.hpp"
 #include "io/metadata/native.hpp"
+#include "io/metadata/resolution.hpp"
 #include "io/metadata/tags.hpp"
 #include "io/tiff/library.hpp"
 
@@ -99,9 +100,37 @@ class TiffWriter : public Writer {
         set(block.kind, std::string(text_of(bytes_of(block.data))).c_str());
     }
     const Resolution resolution = to.metadata.resolution.value_or(Resolution{1, 1, false});
-    set(TIFFTAG_RESOLUTIONUNIT, resolution.per_inch ? RESUNIT_INCH : RESUNIT_NONE);
-    set(TIFFTAG_XRESOLUTION, std::min<double>(resolution.x, INT32_MAX));
-    set(TIFFTAG_YRESOLUTION, std::min<double>(resolution.y, INT32_MAX));
+    const bool is_metric =
+        resolution.per_inch && to.metadata.native && to.metadata.native->counts_centimetres;
+    const double units = is_metric ? units_an_inch(Unit::centimetre) : 1;
+    set(TIFFTAG_RESOLUTIONUNIT, is_metric             ? RESUNIT_CENTIMETER
+                                : resolution.per_inch ? RESUNIT_INCH
+                                                      : RESUNIT_NONE);
+    // The most that both a float and a 32-bit numerator hold.
+    constexpr double most = 0xffffff00;
+    set(TIFFTAG_XRESOLUTION, std::min(resolution.x / units, most));
+    set(TIFFTAG_YRESOLUTION, std::min(resolution.y / units, most));
+    if (to.has_8_bit_levels && to.format.sample == Sample::s16) {
+      const std::vector<std::uint32_t> whites(channel_count(to.format), 255);
+      set(TIFFTAG_WHITELEVEL, static_cast<int>(whites.size()), whites.data());
+    }
+  }
+
+  // libtiff must first be told of Windows's fields.
+  void set_field(const Tag& tag) const {
+    if (tag.type == Field::ascii)
+      return set(tag.id, std::string(text_of(bytes_of(tag.value))).c_str());
+    if (LIBTIFF(TIFFFindField)(library_.get(), tag.id, TIFF_ANY) != nullptr) return;
+    const TIFFFieldInfo field{tag.id,
+                              TIFF_VARIABLE2,
+                              TIFF_VARIABLE2,
+                              static_cast<TIFFDataType>(tag.type),
+                              FIELD_CUSTOM,
+                              1,
+                              1,
+                              const_cast<char*>("Windows")};
+    library_.check(LIBTIFF(TIFFMergeFieldInfo)(library_.get(), &field, 1) == 0);
+    if (tag.count > 0) set(tag.id, static_cast<std::uint32_t>(tag.count), tag.value.data());
   }
 
   // libtiff takes only the EXIF fields that it knows, so their directories are written here, before
@@ -109,7 +138,7 @@ class TiffWriter : public Writer {
   void set_exif() const {
     for (const Tag& tag : tags_in_block(bytes_of(to.metadata.exif), FirstFields::text)) {
       if (tag.children.empty()) {
-        set(tag.id, std::string(text_of(bytes_of(tag.value))).c_str());
+        set_field(tag);
         continue;
       }
       Blob directory;

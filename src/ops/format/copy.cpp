@@ -12,7 +12,7 @@ Operator define_copy() {
           "or device.",
       .alpha = "Kept.",
       .example = "copy",
-      .only_moves = always,
+      .is_geometry = true,
       .lower = [](const Step& /*step*/, Planner& /*planner*/) {},
   };
 }

@@ -36,7 +36,7 @@ Operator define_crop() {
                      {"y", Kind::whole_number, "The row of its top edge.", true, true, 0, max_side},
                      {"width", Kind::whole_number, "In pixels.", true, true, 1, max_side},
                      {"height", Kind::whole_number, "In pixels.", true, true, 1, max_side}},
-      .only_moves = always,
+      .is_geometry = true,
       .lower = lower_crop,
   };
 }

@@ -23,7 +23,7 @@ Operator define_flip() {
                       .help = "horizontal swaps left and right.",
                       .positional = true,
                       .choices = {"horizontal", "vertical", "both"}}},
-      .only_moves = always,
+      .is_geometry = true,
       .lower = lower_flip,
   };
 }

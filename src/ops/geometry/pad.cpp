@@ -46,7 +46,7 @@ Operator define_pad() {
                        pad_side("right"),
                        pad_side("bottom"),
                        fill_parameter()}),
-      .only_moves = always,
+      .is_geometry = true,
       .check = check_pad,
       .lower = lower_pad,
   };

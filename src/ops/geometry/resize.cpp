@@ -144,10 +144,7 @@ Operator define_resize() {
                     "two passes. area is then its BOX. From release 13, Pillow goes down first "
                     "where it takes away over twice as many rows as columns, and so does pillow13.",
             .choices = {"none", "pillow", "pillow13"}}}),
-      .only_moves =
-          [](const Step& step) {
-            return step.choice<ResizeFilter>("filter") == ResizeFilter::nearest;
-          },
+      .is_geometry = true,
       .check = check_resize,
       .lower = lower_resize,
   };

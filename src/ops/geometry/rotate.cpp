@@ -58,11 +58,7 @@ Operator define_rotate() {
                "expand",
                "Whether the result grows to hold the corners, or keeps the picture's size.", true)},
           Border::constant),
-      .only_moves =
-          [](const Step& step) {
-            return std::fmod(step.number("degrees"), is_on(step, "expand") ? 90 : 180) == 0 ||
-                   step.choice<Interpolation>("filter") == Interpolation::nearest;
-          },
+      .is_geometry = true,
       .check = check_fill,
       .lower = lower_rotate,
   };

@@ -35,6 +35,7 @@ Operator define_thumbnail() {
       .example = "thumbnail(64)",
       .parameters = {{"size", Parameter::Kind::whole_number, "The most that a side may be.", true,
                       true, 1, max_side}},
+      .is_geometry = true,
       .lower = lower_thumbnail,
   };
 }

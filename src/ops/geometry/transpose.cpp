@@ -10,7 +10,7 @@ Operator define_transpose() {
       .details = "The top left pixel stays where it is.",
       .alpha = alpha_is_plain,
       .example = "transpose",
-      .only_moves = always,
+      .is_geometry = true,
       .lower = [](const Step& /*step*/, Planner& planner) { add_transposition(planner); },
   };
 }

@@ -11,7 +11,8 @@ Operator define_histogram() {
       .details =
           "The bins cover the whole range of an integer type, so by default each 8-bit level has "
           "its own. For floats they cover 0 to 1; the end bins also take what lies beyond them, "
-          "and NaN isn't counted. All of one channel's bins come before the next channel's.",
+          "and NaN isn't counted. After sobel of 8 bits, up to 256 bins likewise cover 0 to 255. "
+          "All of one channel's bins come before the next channel's.",
       .alpha = alpha_is_measured,
       .example = "gray | histogram",
       .parameters = {{.name = "bins",
@@ -24,6 +25,8 @@ Operator define_histogram() {
       .measures = true,
       .lower =
           [](const Step& step, Planner& planner) {
+            if (planner.pixel().outcome.has_8_bit_levels && step.whole_number("bins") <= 256)
+              planner.pixel().convert(Sample::u8);
             planner.measure({math::Statistic::histogram, step.whole_number("bins")});
           },
   };

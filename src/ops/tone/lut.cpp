@@ -81,8 +81,8 @@ void lower_lut(const Step& step, Planner& planner) {
   for (const int place : list.named_places)
     named.push_back(planner.number(list.items[place].value()));
   const bool has_shares = std::ranges::any_of(list.items, &Number::is_percent);
-  // `spacing` is the entries to a level of `value`, and `full` what a percentage is of.
-  const auto look_up = [&](Value value, Real spacing, std::size_t column, double full) {
+  // `spacing` is the entries to a level of `value`.
+  const auto look_up = [&](Value value, Real spacing, std::size_t column, bool is_alpha = false) {
     const Real place = least(greatest(0, pixel.level(value) * spacing), last);
     const auto read = [&](int slot) {
       if (columns == 1) return interpolate(planner, table, last, place, slot);
@@ -92,13 +92,14 @@ void lower_lut(const Step& step, Planner& planner) {
                      planner.entry(table, across, row + 1, slot), place - row);
     };
     Real level = read(0);
-    if (has_shares) level = level + read(1) * full;
+    if (has_shares) level = level + read(1) * pixel.white();
     for (std::size_t i = 0; i < named.size(); ++i) {
       const std::size_t entry = list.named_places[i] / columns;
       if (list.named_places[i] % columns == column)
         level = level + named[i] * greatest(1 - magnitude(place - static_cast<double>(entry)), 0);
     }
-    return pixel.from_level(level);
+    const double gain = is_alpha ? full_scale(pixel.sample()) / pixel.white() : 1;
+    return pixel.from_level(gain == 1 ? level : level * gain);
   };
 
   pixel.unpremultiply();
@@ -110,14 +111,14 @@ void lower_lut(const Step& step, Planner& planner) {
     // A fourth column is alpha. Gray picks it with its colour; in colour, alpha looks itself up.
     const double opaque = full_scale(pixel.sample());
     if (columns == 4 && given.has_color()) {
-      pixel.alpha = look_up(given.channel(3), planner.number(gaps / opaque), 3, opaque);
+      pixel.alpha = look_up(given.channel(3), planner.number(gaps / opaque), 3, true);
     } else if (columns == 4) {
-      const Value picked = look_up(given.color[0], spacing, 3, opaque);
+      const Value picked = look_up(given.color[0], spacing, 3, true);
       pixel.alpha = given.alpha ? planner.program().premultiply(picked, *given.alpha) : picked;
     }
   }
   for (std::size_t c = 0; c < pixel.color.size(); ++c)
-    pixel.color[c] = look_up(pixel.color[c], spacing, c % columns, pixel.white());
+    pixel.color[c] = look_up(pixel.color[c], spacing, c % columns);
 }
 
 }  // namespace

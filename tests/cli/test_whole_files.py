@@ -12,7 +12,7 @@ PLANES = np.arange(5 * 6 * 7, dtype=np.uint16).reshape(5, 6, 7)
 class Damage(PictureTest):
     def test_no_flipped_bit_in_a_deflate_tiff_gives_wrong_pixels(self):
         picture = np.random.default_rng(0).integers(0, 4, (16, 16), np.uint8)
-        for options in ({"rowsperstrip": 16}, {"tile": (16, 16)}):
+        for options in ({"rowsperstrip": 16}, {"tile": (16, 16)}, {"predictor": True}):
             file = tiff(picture, compression="zlib", metadata=None, **options)
             first = file.rindex(b"\x78\x9c")
             for bit in range(first * 8, len(file) * 8, 3):

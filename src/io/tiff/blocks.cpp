@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include <libdeflate.h>
+
 #include "core/format.hpp"
 #include "io/samples.hpp"
 
@@ -104,6 +106,32 @@ std::uint8_t* Blocks::row(std::uint32_t y) {
   return rows;
 }
 
+// The Adler-32 that the block's stream ends with in most files, which spares inflating it again.
+std::uint32_t Blocks::checksum_of_block(std::uint32_t rows) const {
+  const auto* const first = block_.data<std::uint8_t>();
+  if (library_.field<std::uint16_t>(TIFFTAG_PREDICTOR) != PREDICTOR_HORIZONTAL)
+    return libdeflate_adler32(1, first, rows * block_row_bytes_);
+  const Buffer differences(block_row_bytes_);
+  const std::size_t step = is_planar_ ? 1 : stored_channels_;
+  const auto subtract = [&]<class T>(const T* __restrict samples) {
+    T* const __restrict out = differences.data<T>();
+    const std::size_t count = block_row_bytes_ / sizeof(T);
+    std::copy_n(samples, std::min(step, count), out);
+    for (std::size_t i = step; i < count; ++i) out[i] = samples[i] - samples[i - step];
+  };
+  std::uint32_t checksum = 1;
+  for (std::uint32_t y = 0; y < rows; ++y) {
+    const std::uint8_t* const row = first + y * block_row_bytes_;
+    if (bits_ == 16) {
+      subtract(reinterpret_cast<const std::uint16_t*>(row));
+    } else {
+      subtract(row);
+    }
+    checksum = libdeflate_adler32(checksum, differences.data(), block_row_bytes_);
+  }
+  return checksum;
+}
+
 void Blocks::decode(std::uint32_t x, std::uint32_t y, std::uint16_t plane, std::uint32_t rows) {
   TIFF* const tiff = library_.get();
   plane += is_planar_ ? first_channel_ : 0;
@@ -118,7 +146,8 @@ void Blocks::decode(std::uint32_t x, std::uint32_t y, std::uint16_t plane, std::
                   : LIBTIFF(TIFFReadEncodedStrip)(tiff, block, block_.data(), size) == size;
   const bool starts_block =
       !is_by_line_ || y == 0 || LIBTIFF(TIFFComputeStrip)(tiff, y - 1, plane) != block;
-  if (has_worked && starts_block && is_deflated(library_))
+  if (has_worked && starts_block && is_deflated(library_) &&
+      (is_by_line_ || checksum_of_block(rows) != library_.stored_checksum(block)))
     library_.verify_deflate(block, unpacked_block_bytes(library_));
   library_.check_decoding(has_worked);
 }

@@ -54,6 +54,7 @@ class Blocks {
   void decode(std::uint32_t x, std::uint32_t y, std::uint16_t plane, std::uint32_t rows);
   /// Takes `count` pixels of one plane, or of all if there is only one.
   void unpack(const std::uint8_t* stored, std::uint32_t count, int plane, std::uint8_t* out) const;
+  [[nodiscard]] std::uint32_t checksum_of_block(std::uint32_t rows) const;
   template <class T>
   [[nodiscard]] T sample_at(const std::uint8_t* stored, std::size_t index, bool is_index) const;
 

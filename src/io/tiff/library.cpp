@@ -128,6 +128,14 @@ void Library::check_damage() const {
   check(!has_damage_);
 }
 
+std::uint32_t Library::stored_checksum(std::uint32_t block) const {
+  std::array<std::uint8_t, 4> bytes{};
+  const std::uint64_t size = LIBTIFF(TIFFGetStrileByteCount)(get(), block);
+  if (size >= bytes.size())
+    input_->copy(LIBTIFF(TIFFGetStrileOffset)(get(), block) + size - bytes.size(), bytes);
+  return big_at(bytes, 0, 4);
+}
+
 void Library::verify_deflate(std::uint32_t block, std::uint64_t size_bytes) {
   constexpr std::size_t step = 1 << 15;
   std::uint64_t offset = LIBTIFF(TIFFGetStrileOffset)(get(), block);

@@ -45,6 +45,8 @@ class Library {
   /// Checks the checksum of a strip or a tile of deflate. libtiff stops at the last pixel, and so
   /// never reaches it. `size_bytes` is what a whole one unpacks to.
   void verify_deflate(std::uint32_t block, std::uint64_t size_bytes);
+  /// The last four bytes of a strip or a tile, where a deflate stream has its checksum.
+  [[nodiscard]] std::uint32_t stored_checksum(std::uint32_t block) const;
   /// Forgets the complaints so far, such as those about fields that aren't needed.
   void forgive() { complaint_.clear(); }
 

@@ -140,7 +140,8 @@ TEST_P(GpuJpegs, AreEncodedAsTheOptionsSayFromAnyView) {
   pf::copy().run(picture, other);
   pf::Metadata metadata;
   metadata.xmp = blob_of("<x/>");
-  const pf::Image again = pf::decode(jpeg().encode(other, {.metadata = metadata}));
+  const pf::Image again =
+      pf::decode(jpeg().encode(other, {.metadata = metadata, .keep_metadata = true}));
   EXPECT_TRUE(are_near(again, decoded(usual), 0));
   EXPECT_EQ(again.metadata().xmp, metadata.xmp);
   EXPECT_EQ(text_of(jpeg().encode(picture, {.effort = 9})),

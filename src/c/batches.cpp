@@ -95,9 +95,9 @@ pxf_status PXF_CALL pxf_prepare_batch(const pxf_pipeline* pipeline, const pxf_ba
     const std::vector<pixfuse::BatchItem> batch = to_items(pipeline, items, count);
     const pixfuse::Pipeline steps = for_levels_of(c::to_pipeline(pipeline), batch);
     const pixfuse::RunOptions running = c::to_run_options(options);
-    pixfuse::PreparedBatch prepared(steps, batch, running);
+    const pixfuse::PreparedBatch prepared(steps, batch, running);
     note_levels(steps, batch, running);
-    result = new pxf_prepared_batch{std::move(prepared)};
+    result = new pxf_prepared_batch{prepared};
   });
 }
 

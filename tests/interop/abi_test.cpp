@@ -154,8 +154,8 @@ FIELD(pxf_save_options, effort, Int, 12);
 FIELD(pxf_save_options, subsampling, Int, 16);
 FIELD(pxf_save_options, threads, Int, 20);
 FIELD(pxf_save_options, metadata_from, const pxf_image*, 24);
-FIELD(pxf_save_options, keep_metadata, Int, 32);
-FIELD(pxf_save_options, strip, Int, 36);
+FIELD(pxf_save_options, keep_metadata, Int, 24 + sizeof(void*));
+FIELD(pxf_save_options, strip, Int, 28 + sizeof(void*));
 
 constexpr bool count_from(int first, std::initializer_list<int> values) {
   for (const int value : values) {

@@ -110,6 +110,14 @@ TEST(Tiff, SamplesMeanWhatTheFieldsSay) {
   EXPECT_EQ(samples_of(bands), (Bytes{10, 51}));
 }
 
+TEST(Tiff, AHugeTileInASmallFileIsRefusedEvenByLenientReading) {
+  const std::string file = tiff_file(
+      {{256, 3}, {257, 2}, {258, 1}, {262, 0}, {322, 16}, {323, 1U << 30}, {324, 8}, {325, 4}},
+      "abcd");
+  EXPECT_TRUE(refuses([&] { return decoded(file, {.lenient = true}); }, pf::ErrorCode::corrupt_file,
+                      {"can't hold"}));
+}
+
 TEST(Tiff, WideIntegersKeepTheirValuesIfANarrowerTypeHoldsThem) {
   const auto with = [](std::uint32_t value, unsigned kind) {
     return decoded(one_row(2, 32, 1, 1, little(0, 4) + little(value, 4), {{339, kind}}));

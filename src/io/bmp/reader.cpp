@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cstdlib>
-#include <ranges>
 #include <vector>
 
 #include "io/bmp/bmp.hpp"
@@ -37,10 +36,9 @@ class BmpReader : public Reader {
 
  private:
   void note_losses() const {
-    const auto is_own_level = [&](std::size_t index) { return palette_[index][0] == index; };
-    const bool is_ramp =
-        bits_ == 8 && header.format == gray8 &&
-        std::ranges::all_of(std::views::iota(std::size_t{0}, palette_count_), is_own_level);
+    bool is_ramp = bits_ == 8 && header.format == gray8;
+    for (std::size_t index = 0; index < palette_count_ && is_ramp; ++index)
+      is_ramp = palette_[index][0] == index;
     // Black and white are told apart in any format.
     const bool is_bilevel = bits_ == 1 && header.format == gray8 &&
                             (palette_[0][0] ^ palette_[1][0]) == 255 && palette_[0][0] % 255 == 0;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <ranges>
 #include <set>
 
 #include "io/metadata/embedded.hpp"
@@ -44,7 +43,8 @@ class Editor {
     constexpr std::uint64_t entry_bytes = 12;
     const std::uint64_t end = std::min<std::uint64_t>(directory.link_offset + 4, exif_.size());
     std::uint64_t removed = 0;
-    for (const Field& field : directory.fields | std::views::reverse) {
+    for (std::size_t index = directory.fields.size(); index-- > 0;) {
+      const Field& field = directory.fields[index];
       if (std::ranges::count(tags, field.tag) == 0 || field.entry_offset + entry_bytes > end)
         continue;
       std::copy(exif_.data() + field.entry_offset + entry_bytes, exif_.data() + end,

@@ -69,8 +69,8 @@ bool is_public(const XmpProperty& property) {
   const auto is_among = [&](const auto& schemas) {
     return std::ranges::count(schemas, property.schema) != 0;
   };
-  return is_among(syntax) || is_among(rights) ||
-         (is_among(standard) && !is_private_name(property.name));
+  if (is_private_name(property.name)) return is_among(rights) && property.name.starts_with("Owner");
+  return is_among(syntax) || is_among(rights) || is_among(standard);
 }
 
 bool is_public_dataset(unsigned number, Bytes /*data*/) {

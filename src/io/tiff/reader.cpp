@@ -174,7 +174,10 @@ class TiffReader : public FieldReader {
         (compression == COMPRESSION_JPEG && blocks.bits() != 8))
       fail_unsupported("it has {}-bit samples of kind {}", blocks.bits(),
                        field(TIFFTAG_SAMPLEFORMAT));
-    require_bytes_for(blocks.block_bytes(), most_pixels_a_byte_);
+    // libtiff makes room for a whole tile, however little of it the picture fills.
+    require_bytes_for(
+        has(TIFFTAG_TILELENGTH) ? unpacked_block_bytes(*library_) : blocks.block_bytes(),
+        most_pixels_a_byte_);
     if (blocks.has_wide_integers()) {
       library_->forgive();
       if (!blocks.fit_wide_integers())

@@ -46,6 +46,14 @@ def test_tensors_come_back_as_tensors_where_they_were(tensor, rgb):
     assert_array_equal(tensor.cpu(), rgb)
 
 
+def test_four_planes_of_floats_are_plain_data(tensor):
+    torch = library("torch")
+    logits = torch.randn(2, 4, 30, 40, generator=torch.Generator().manual_seed(0)).to(tensor.device)
+    shrink = pf.resize(17, 11)
+    alone = shrink(logits.reshape(8, 30, 40), layout="NHW").reshape(2, 4, 11, 17)
+    assert torch.equal(shrink(logits, layout="NCHW"), alone)
+
+
 def test_normalising_is_torchvisions_and_a_batch_is_stacked(tensor):
     torch = library("torch")
     vision = library("torchvision").transforms.functional

@@ -133,7 +133,7 @@ class NpyReader : public Reader {
 
   [[nodiscard]] double value_at(Bytes bytes, std::uint64_t offset) const {
     const std::uint64_t bits = number_at(bytes, offset, element_bytes_, order_);
-    const unsigned spare_bits = 64 - 8 * element_bytes_;
+    const unsigned spare_bits = (64 - 8 * element_bytes_) % 64;
     if (kind_ == 'b') return bits != 0 ? 255 : 0;
     if (kind_ == 'u') return static_cast<double>(bits);
     if (kind_ == 'i')

@@ -97,6 +97,8 @@ void schedule_filter(Draft& draft, const Warp& warp) {
     has_aligned_maps = has_aligned_maps && alignment_of(map) >= 4;
   }
   draft.constant("has_aligned_maps", has_aligned_maps ? 1 : 0);
+  const std::span slots = std::span(warp.fill).first(channel_count(draft.stage.work));
+  draft.constant("has_flat_fill", std::ranges::count(slots, slots[0]) == std::ssize(slots) ? 1 : 0);
   draft.constant("mapping", static_cast<int>(warp.mapping.kind));
   draft.constant("taps", warp.taps);
   draft.constant("weight_slot", warp.weight_slot(draft.stage.work));

@@ -201,6 +201,10 @@ void schedule_filter(Draft& draft, const Convolution& convolution) {
     const auto [least, most] = std::ranges::minmax(convolution.weights->words());
     const bool fits_bytes = least >= INT8_MIN && most <= INT8_MAX;
     draft.constant("taps", !convolution.is_narrow ? 1 : fits_bytes ? 4 : 2);
+    const bool may_overflow = visit_sample(draft.stage.work.sample, [&]<class T>(T) {
+      return !convolution.is_narrow && math::Weighing<T, false>::may_overflow(convolution.scaling);
+    });
+    draft.constant("may_overflow", may_overflow ? 1 : 0);
     draft.constant("has_fraction", !fits_bytes || convolution.scaling.last_bits > 0 ? 1 : 0);
     return;
   }

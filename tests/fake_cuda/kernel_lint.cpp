@@ -73,6 +73,8 @@ struct Example {
   static constexpr int pairs_rows = sizeof(T) == 1 ? 1 : 0;
   static constexpr int phase = 2;
   static constexpr int has_constant_border = 1;
+  static constexpr int has_flat_fill = 0;
+  static constexpr int may_overflow = 1;
   static constexpr int is_narrow = sizeof(T) == 1 ? 1 : 0;
   static constexpr int step = 1;
   static constexpr int is_greatest = 1;

@@ -114,7 +114,7 @@ class Warper {
     } else if (args.border == math::Edge::constant &&
                (left <= -taps || top <= -taps || left >= args.width || top >= args.height) &&
                (taps == 1 || (sizeof(T) == 1 && Spec::weight_slot < 0))) {
-      return fill_pixel<Work>(args.filter.warp.fill);
+      return fill(args);
     } else {
       int columns[taps];
       PIXFUSE_UNROLL
@@ -125,8 +125,7 @@ class Warper {
         const int shown = math::border_index(top + row, args.height, args.border);
         PIXFUSE_UNROLL
         for (int i = 0; i < taps; ++i)
-          pixels[row][i] =
-              load_pixel<Spec>(args, columns[i], shown, fill_pixel<Work>(args.filter.warp.fill));
+          pixels[row][i] = load_pixel<Spec>(args, columns[i], shown, fill(args));
       }
     }
     if constexpr (taps == 1) {
@@ -158,6 +157,12 @@ class Warper {
   }
 
  private:
+  // One value for every slot takes fewer registers.
+  static PIXFUSE_INLINE Pixel<Work> fill(const Arguments& args) {
+    return Spec::has_flat_fill ? flat_pixel<Work>(args.filter.warp.fill[0])
+                               : fill_pixel<Work>(args.filter.warp.fill);
+  }
+
   static PIXFUSE_INLINE void read_taps(const u8* address, u32* taps_words) {
     constexpr bool is_whole = Source::alignment >= 4 && Source::element_bytes % 4 == 0;
     const u32 skip = is_whole ? 0 : reinterpret_cast<u64>(address) % 4;

@@ -123,8 +123,8 @@ PIXFUSE_INLINE void window_convolve(const Arguments& args) {
       if constexpr (Spec::is_narrow) {
         return sum >> bits;
       } else {
-        return How::template sample<typename Result::Sample>(How::within_an_int(sum, args.scaling),
-                                                             args.scaling);
+        if constexpr (Spec::may_overflow) sum = How::within_an_int(sum, args.scaling);
+        return How::template sample<typename Result::Sample>(sum, args.scaling);
       }
     };
     patch.store(Run<Result, Spec::length>::of_samples(convolve), y);

@@ -9,9 +9,9 @@
 #include <fmt/core.h>
 #include <opencv2/imgproc.hpp>
 
-#include "core/stopwatch.hpp"
-#include "cpu/blocks.hpp"
-#include "cpu/thread_pool.hpp"
+#include "backend/cpu/pixel/blocks.hpp"
+#include "base/stopwatch.hpp"
+#include "base/thread_pool.hpp"
 #include "opencv_filters.hpp"
 
 namespace bench {

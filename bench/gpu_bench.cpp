@@ -9,8 +9,8 @@
 
 #include <fmt/core.h>
 
-#include "cpu/thread_pool.hpp"
-#include "cuda/gpu.hpp"
+#include "backend/cuda/runtime/gpu.hpp"
+#include "base/thread_pool.hpp"
 #include "npp_peer.hpp"
 #include "rig.hpp"
 

@@ -8,10 +8,10 @@
 
 #include <fmt/format.h>
 
-#include "api/operands.hpp"
-#include "core/stopwatch.hpp"
+#include "backend/reference/reference.hpp"
+#include "base/stopwatch.hpp"
 #include "ops/graph.hpp"
-#include "reference/reference.hpp"
+#include "run/operands.hpp"
 
 namespace bench {
 namespace {

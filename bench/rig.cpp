@@ -4,10 +4,10 @@
 #include <stdexcept>
 #include <utility>
 
-#include "core/integers.hpp"
-#include "core/stopwatch.hpp"
-#include "cuda/gpu.hpp"
-#include "cuda/nvrtc.hpp"
+#include "backend/cuda/runtime/compiler/nvrtc.hpp"
+#include "backend/cuda/runtime/gpu.hpp"
+#include "base/integers.hpp"
+#include "base/stopwatch.hpp"
 
 namespace bench {
 namespace {

@@ -12,7 +12,7 @@
 
 #include <fmt/core.h>
 
-#include "core/stopwatch.hpp"
+#include "base/stopwatch.hpp"
 #include "rig.hpp"
 
 namespace bench {

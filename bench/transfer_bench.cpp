@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "cuda/gpu.hpp"
-#include "cuda/phases.hpp"
+#include "backend/cuda/runtime/gpu.hpp"
+#include "backend/cuda/runtime/phases.hpp"
 #include "report.hpp"
 
 namespace bench {

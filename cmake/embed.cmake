@@ -6,7 +6,7 @@ foreach(name IN LISTS FILES)
   string(REPLACE "\n}\n" "\n}\n)pixfuse\" R\"pixfuse(" text "${text}")
   string(APPEND rows "      {\"${name}\", R\"pixfuse(${text})pixfuse\"},\n")
 endforeach()
-file(WRITE ${OUTPUT} "#include \"cuda/nvrtc.hpp\"
+file(WRITE ${OUTPUT} "#include \"backend/cuda/runtime/compiler/nvrtc.hpp\"
 
 namespace pixfuse::detail::cuda {
 

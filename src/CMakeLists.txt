@@ -8,8 +8,9 @@ list(SORT operator_list)
 list(JOIN operator_list "" operator_list)
 file(CONFIGURE OUTPUT generated/operator_list.inc CONTENT "${operator_list}")
 
-file(GLOB kernel_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cuda/kernels/*
-     plan/*_math.hpp)
+# What NVRTC compiles: each .cuh file, and the headers that kernels share with the host.
+file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cuh math/*.hpp
+     backend/cuda/kernels/*.hpp codec/*_math.hpp codec/*kernel_records.hpp)
 add_custom_command(
   OUTPUT generated/kernel_files.cpp
   COMMAND ${CMAKE_COMMAND} -DROOT=${CMAKE_CURRENT_SOURCE_DIR} "-DFILES=${kernel_files}"
@@ -18,10 +19,10 @@ add_custom_command(
   VERBATIM)
 
 # The library's insides, which tests and benchmarks link to reach what isn't public.
-file(GLOB sources CONFIGURE_DEPENDS
-     api/*.cpp c/*.cpp core/*.cpp core/${platform}/*.cpp cpu/*.cpp cuda/*.cpp expression/*.cpp
-     gl/*.cpp io/*.cpp io/*/*.cpp ops/*.cpp plan/*.cpp text/*.cpp)
-add_library(pixfuse_objects OBJECT ${sources} ${operator_files} generated/kernel_files.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER sources EXCLUDE REGEX "^(backend/reference|base/posix|base/windows)/")
+file(GLOB platform_sources CONFIGURE_DEPENDS base/${platform}/*.cpp)
+add_library(pixfuse_objects OBJECT ${sources} ${platform_sources} generated/kernel_files.cpp)
 target_include_directories(pixfuse_objects
   PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}
   PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -56,7 +57,7 @@ else()
 endif()
 
 # The same with the reference back end, which only tests and benchmarks need.
-file(GLOB reference_sources CONFIGURE_DEPENDS reference/*.cpp)
+file(GLOB reference_sources CONFIGURE_DEPENDS backend/reference/*.cpp)
 add_library(pixfuse_internal STATIC EXCLUDE_FROM_ALL ${reference_sources})
 target_link_libraries(pixfuse_internal PUBLIC pixfuse_objects)
 allow_unity_build(pixfuse_internal)

@@ -10,9 +10,9 @@
 #include <fmt/format.h>
 #include <pixfuse/map.hpp>
 
-#include "core/fail.hpp"
-#include "expression/expression.hpp"
-#include "text/names.hpp"
+#include "base/fail.hpp"
+#include "lang/expression/expression.hpp"
+#include "lang/text/names.hpp"
 
 namespace pixfuse {
 namespace detail {

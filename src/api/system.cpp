@@ -2,13 +2,13 @@
 
 #include <optional>
 
-#include "core/fail.hpp"
-#include "core/paths.hpp"
-#include "cpu/blocks.hpp"
-#include "cpu/thread_pool.hpp"
-#include "cuda/disk_cache.hpp"
-#include "cuda/gpu.hpp"
-#include "cuda/nvrtc.hpp"
+#include "backend/cpu/pixel/blocks.hpp"
+#include "backend/cuda/runtime/compiler/disk_cache.hpp"
+#include "backend/cuda/runtime/compiler/nvrtc.hpp"
+#include "backend/cuda/runtime/gpu.hpp"
+#include "base/fail.hpp"
+#include "base/file/paths.hpp"
+#include "base/thread_pool.hpp"
 
 namespace pixfuse {
 namespace {

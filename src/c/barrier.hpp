@@ -4,7 +4,7 @@
 
 #include <pixfuse/pixfuse.h>
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 
 namespace pixfuse::detail::c {
 

@@ -7,7 +7,7 @@
 
 #include "c/barrier.hpp"
 #include "c/owned_images.hpp"
-#include "core/format.hpp"
+#include "image/format.hpp"
 
 namespace pixfuse::detail::c {
 namespace {

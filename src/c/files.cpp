@@ -4,14 +4,14 @@
 
 #include <pixfuse/io.hpp>
 
+#include "base/file/paths.hpp"
+#include "base/log.hpp"
 #include "c/barrier.hpp"
 #include "c/convert.hpp"
 #include "c/owned_images.hpp"
-#include "core/format.hpp"
-#include "core/log.hpp"
-#include "core/paths.hpp"
-#include "io/replace/source_file.hpp"
-#include "io/save.hpp"
+#include "codec/source_file.hpp"
+#include "image/format.hpp"
+#include "job/save/save.hpp"
 
 namespace c = pixfuse::detail::c;
 namespace pf = pixfuse;

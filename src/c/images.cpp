@@ -5,8 +5,8 @@
 #include "c/barrier.hpp"
 #include "c/convert.hpp"
 #include "c/owned_images.hpp"
-#include "core/check_view.hpp"
-#include "core/view.hpp"
+#include "image/check_view.hpp"
+#include "image/view.hpp"
 
 namespace c = pixfuse::detail::c;
 

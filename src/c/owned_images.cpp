@@ -4,9 +4,9 @@
 #include <mutex>
 #include <utility>
 
+#include "base/process.hpp"
 #include "c/convert.hpp"
-#include "core/process.hpp"
-#include "io/metadata/follow.hpp"
+#include "job/follow_metadata.hpp"
 #include "ops/graph.hpp"
 
 namespace pixfuse::detail::c {

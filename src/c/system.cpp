@@ -1,8 +1,8 @@
+#include "backend/cuda/runtime/compiler/nvrtc.hpp"
+#include "backend/cuda/runtime/gpu.hpp"
+#include "base/log.hpp"
 #include "c/barrier.hpp"
 #include "c/convert.hpp"
-#include "core/log.hpp"
-#include "cuda/gpu.hpp"
-#include "cuda/nvrtc.hpp"
 
 namespace c = pixfuse::detail::c;
 namespace gpu = pixfuse::detail::cuda;

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string_view>
 
-#include "core/fail.hpp"
-#include "core/shared_library.hpp"
+#include "base/fail.hpp"
+#include "base/shared_library.hpp"
 
 namespace pixfuse::detail::opengl {
 namespace {

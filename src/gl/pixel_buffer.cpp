@@ -2,10 +2,10 @@
 
 #include <utility>
 
-#include "core/check_view.hpp"
-#include "core/fail.hpp"
-#include "core/view.hpp"
+#include "base/fail.hpp"
 #include "gl/scopes.hpp"
+#include "image/check_view.hpp"
+#include "image/view.hpp"
 
 namespace pixfuse::detail::opengl {
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 
 namespace pixfuse::detail::opengl {
 namespace {

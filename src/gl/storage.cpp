@@ -4,9 +4,9 @@
 #include <array>
 #include <bit>
 
-#include "core/fail.hpp"
-#include "core/format.hpp"
+#include "base/fail.hpp"
 #include "gl/scopes.hpp"
+#include "image/format.hpp"
 
 namespace pixfuse::detail::opengl {
 namespace {

@@ -1,13 +1,13 @@
 #include <pixfuse/gl.hpp>
 
-#include "api/execute.hpp"
-#include "core/check_view.hpp"
-#include "core/fail.hpp"
-#include "core/view.hpp"
-#include "cuda/executor.hpp"
-#include "cuda/pointers.hpp"
+#include "backend/cuda/executor.hpp"
+#include "backend/cuda/runtime/pointers.hpp"
+#include "base/fail.hpp"
 #include "gl/texture_state.hpp"
+#include "image/check_view.hpp"
+#include "image/view.hpp"
 #include "ops/graph.hpp"
+#include "run/execute.hpp"
 
 namespace pixfuse::gl {
 

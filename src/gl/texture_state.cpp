@@ -2,12 +2,12 @@
 
 #include <cstring>
 
-#include "api/execute.hpp"
-#include "core/fail.hpp"
-#include "core/format.hpp"
-#include "core/log.hpp"
-#include "core/stopwatch.hpp"
-#include "core/view.hpp"
+#include "base/fail.hpp"
+#include "base/log.hpp"
+#include "base/stopwatch.hpp"
+#include "image/format.hpp"
+#include "image/view.hpp"
+#include "run/execute.hpp"
 
 namespace pixfuse::detail {
 namespace {

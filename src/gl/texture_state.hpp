@@ -6,7 +6,7 @@
 
 #include <pixfuse/gl.hpp>
 
-#include "cuda/graphics.hpp"
+#include "backend/cuda/runtime/graphics.hpp"
 #include "gl/pixel_buffer.hpp"
 #include "gl/scopes.hpp"
 

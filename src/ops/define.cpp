@@ -1,7 +1,7 @@
 #include "ops/define.hpp"
 
-#include "text/color.hpp"
-#include "text/names.hpp"
+#include "lang/text/color.hpp"
+#include "lang/text/names.hpp"
 
 namespace pixfuse::detail {
 

@@ -6,8 +6,8 @@
 
 #include <pixfuse/ops.hpp>
 
-#include "core/fail.hpp"
-#include "core/format.hpp"
+#include "base/fail.hpp"
+#include "image/format.hpp"
 #include "ops/graph.hpp"
 
 namespace pixfuse::detail {

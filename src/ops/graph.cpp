@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/fail.hpp"
-#include "core/float_environment.hpp"
-#include "core/format.hpp"
-#include "cpu/executor.hpp"
+#include "backend/cpu/executor.hpp"
+#include "base/fail.hpp"
+#include "base/float_environment.hpp"
+#include "image/format.hpp"
 #include "ops/registry.hpp"
 
 namespace pixfuse::detail {

@@ -9,8 +9,8 @@
 
 #include <pixfuse/pipeline.hpp>
 
+#include "ir/plan.hpp"
 #include "ops/step.hpp"
-#include "plan/plan.hpp"
 
 namespace pixfuse::detail {
 

@@ -4,16 +4,16 @@
 #include <charconv>
 #include <optional>
 
-#include "core/fail.hpp"
-#include "core/float_environment.hpp"
-#include "core/suggest.hpp"
-#include "expression/expression.hpp"
+#include "base/fail.hpp"
+#include "base/float_environment.hpp"
+#include "base/suggest.hpp"
+#include "lang/expression/expression.hpp"
+#include "lang/text/color.hpp"
+#include "lang/text/cube.hpp"
+#include "lang/text/names.hpp"
+#include "lang/text/scanner.hpp"
 #include "ops/graph.hpp"
 #include "ops/registry.hpp"
-#include "text/color.hpp"
-#include "text/cube.hpp"
-#include "text/names.hpp"
-#include "text/scanner.hpp"
 
 namespace pixfuse::detail {
 namespace {

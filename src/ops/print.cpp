@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "expression/expression.hpp"
+#include "lang/expression/expression.hpp"
+#include "lang/text/cube.hpp"
 #include "ops/step.hpp"
-#include "text/cube.hpp"
 
 namespace pixfuse::detail {
 namespace {

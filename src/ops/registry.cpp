@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "core/fail.hpp"
-#include "core/suggest.hpp"
+#include "base/fail.hpp"
+#include "base/suggest.hpp"
 
 namespace pixfuse::detail {
 

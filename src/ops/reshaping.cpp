@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/check_view.hpp"
-#include "core/integers.hpp"
+#include "base/integers.hpp"
+#include "image/check_view.hpp"
 #include "plan/ycbcr.hpp"
 
 namespace pixfuse::detail {

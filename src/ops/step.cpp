@@ -7,11 +7,11 @@
 
 #include <fmt/format.h>
 
-#include "core/fail.hpp"
-#include "core/format.hpp"
-#include "core/suggest.hpp"
-#include "plan/table.hpp"
-#include "text/names.hpp"
+#include "base/fail.hpp"
+#include "base/suggest.hpp"
+#include "image/format.hpp"
+#include "ir/constant_table.hpp"
+#include "lang/text/names.hpp"
 
 namespace pixfuse::detail {
 namespace {

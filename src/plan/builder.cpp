@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/format.hpp"
+#include "image/format.hpp"
 
 namespace pixfuse::detail {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "plan/program.hpp"
+#include "ir/program.hpp"
 
 namespace pixfuse::detail {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/fail.hpp"
-#include "core/format.hpp"
+#include "base/fail.hpp"
+#include "image/format.hpp"
 
 namespace pixfuse::detail {
 

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "plan/outcome.hpp"
-#include "plan/plan.hpp"
+#include "ir/outcome.hpp"
+#include "ir/plan.hpp"
 #include "plan/real.hpp"
 
 namespace pixfuse::detail {

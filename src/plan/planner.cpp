@@ -4,9 +4,9 @@
 #include <iterator>
 #include <utility>
 
-#include "core/fail.hpp"
-#include "core/format.hpp"
-#include "plan/table.hpp"
+#include "base/fail.hpp"
+#include "image/format.hpp"
+#include "ir/constant_table.hpp"
 
 namespace pixfuse::detail {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "plan/drafts.hpp"
+#include "plan/pending_stages.hpp"
 #include "plan/pixel.hpp"
 
 namespace pixfuse::detail {

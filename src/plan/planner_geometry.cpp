@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "core/check_view.hpp"
+#include "image/check_view.hpp"
 #include "plan/planner.hpp"
 
 namespace pixfuse::detail {

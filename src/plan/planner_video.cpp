@@ -1,6 +1,6 @@
 // Reading and writing 4:2:0 frames. Each chroma sample serves, and is the mean of, 2×2 pixels.
 
-#include "core/format.hpp"
+#include "image/format.hpp"
 #include "plan/planner.hpp"
 #include "plan/ycbcr.hpp"
 

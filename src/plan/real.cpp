@@ -1,6 +1,6 @@
 #include "plan/real.hpp"
 
-#include "core/fail.hpp"
+#include "base/fail.hpp"
 
 namespace pixfuse::detail {
 

@@ -7,10 +7,10 @@
 #include <numbers>
 #include <numeric>
 
-#include "core/fail.hpp"
-#include "core/integers.hpp"
-#include "core/weak_cache.hpp"
-#include "plan/table.hpp"
+#include "base/fail.hpp"
+#include "base/integers.hpp"
+#include "base/weak_cache.hpp"
+#include "ir/constant_table.hpp"
 #include "plan/weights.hpp"
 
 namespace pixfuse::detail {

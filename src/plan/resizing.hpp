@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "plan/filters.hpp"
+#include "ir/filters.hpp"
 
 namespace pixfuse::detail {
 

@@ -5,8 +5,8 @@
 #include <numbers>
 #include <numeric>
 
-#include "plan/program.hpp"
-#include "plan/table.hpp"
+#include "ir/constant_table.hpp"
+#include "ir/program.hpp"
 
 namespace pixfuse::detail {
 namespace {

@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "plan/filters.hpp"
+#include "ir/filters.hpp"
 
 namespace pixfuse::detail {
 

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "cuda/gpu.hpp"
+#include "backend/cuda/runtime/gpu.hpp"
 #include "support/backend.hpp"
 #include "support/expect.hpp"
 

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "cuda/gpu.hpp"
+#include "backend/cuda/runtime/gpu.hpp"
 #include "support/backend.hpp"
 
 namespace test {

@@ -12,7 +12,7 @@
 #include <fmt/core.h>
 
 #include "backends/endurance.hpp"
-#include "core/stopwatch.hpp"
+#include "base/stopwatch.hpp"
 
 namespace test {
 namespace {

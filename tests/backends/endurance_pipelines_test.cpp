@@ -10,12 +10,12 @@
 
 #include <fmt/core.h>
 
-#include "api/operands.hpp"
+#include "backend/cuda/executor.hpp"
 #include "backends/endurance.hpp"
 #include "backends/recipes.hpp"
-#include "core/log.hpp"
-#include "core/stopwatch.hpp"
-#include "cuda/executor.hpp"
+#include "base/log.hpp"
+#include "base/stopwatch.hpp"
+#include "run/operands.hpp"
 
 namespace test {
 namespace {

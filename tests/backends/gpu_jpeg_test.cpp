@@ -2,8 +2,8 @@
 
 #include <thread>
 
-#include "core/view.hpp"
-#include "cuda/nvjpeg.hpp"
+#include "codec/jpeg/nvjpeg.hpp"
+#include "image/view.hpp"
 #include "support/backend.hpp"
 #include "support/expect.hpp"
 #include "support/file_bytes.hpp"

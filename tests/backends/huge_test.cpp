@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <numeric>
 
-#include "cuda/gpu.hpp"
+#include "backend/cuda/runtime/gpu.hpp"
 #include "support/backend.hpp"
 
 namespace test {

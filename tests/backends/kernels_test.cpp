@@ -5,7 +5,7 @@
 
 #include <fmt/core.h>
 
-#include "cuda/gpu.hpp"
+#include "backend/cuda/runtime/gpu.hpp"
 #include "support/backend.hpp"
 
 namespace test {

@@ -1,6 +1,6 @@
 // PNGs that a GPU encodes. tests/files checks the CPU's against libpng.
 
-#include "cuda/png.hpp"
+#include "codec/png/gpu_encoder.hpp"
 #include "support/backend.hpp"
 
 namespace test {

@@ -6,8 +6,8 @@
 
 #include <fmt/core.h>
 
-#include "api/operands.hpp"
 #include "backends/recipes.hpp"
+#include "run/operands.hpp"
 #include "support/backend.hpp"
 
 namespace test {

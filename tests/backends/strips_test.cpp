@@ -2,10 +2,10 @@
 
 #include <thread>
 
-#include "api/operands.hpp"
-#include "core/view.hpp"
-#include "cuda/executor.hpp"
-#include "cuda/strips.hpp"
+#include "backend/cuda/executor.hpp"
+#include "backend/cuda/strips.hpp"
+#include "image/view.hpp"
+#include "run/operands.hpp"
 #include "support/backend.hpp"
 #include "support/expect.hpp"
 

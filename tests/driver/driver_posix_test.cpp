@@ -5,9 +5,9 @@
 #include <functional>
 #include <set>
 
-#include "api/operands.hpp"
-#include "cuda/executor.hpp"
+#include "backend/cuda/executor.hpp"
 #include "fake_cuda/control.hpp"
+#include "run/operands.hpp"
 #include "support/expect.hpp"
 #include "support/gpu.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "cuda/nvjpeg.hpp"
+#include "codec/jpeg/nvjpeg.hpp"
 #include "fake_cuda/control.hpp"
 #include "support/expect.hpp"
 #include "support/gpu.hpp"

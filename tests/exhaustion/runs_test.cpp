@@ -3,10 +3,10 @@
 
 #include <pixfuse/pixfuse.h>
 
-#include "api/operands.hpp"
-#include "cuda/disk_cache.hpp"
-#include "cuda/executor.hpp"
+#include "backend/cuda/executor.hpp"
+#include "backend/cuda/runtime/compiler/disk_cache.hpp"
 #include "exhaustion/jobs.hpp"
+#include "run/operands.hpp"
 
 namespace test {
 namespace {

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <new>
 
-#include "cuda/kernels/arguments.hpp"
+#include "backend/cuda/kernels/arguments.hpp"
 #include "fake_cuda/machine.hpp"
 #include "fake_cuda/modules.hpp"
 

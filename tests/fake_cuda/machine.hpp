@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "cuda/driver_api.hpp"
+#include "backend/cuda/runtime/driver_api.hpp"
 #include "fake_cuda/control.hpp"
 
 namespace fake_cuda {

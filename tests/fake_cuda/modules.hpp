@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-#include "cuda/kernels/arguments.hpp"
+#include "backend/cuda/kernels/arguments.hpp"
 
 namespace fake_cuda {
 

@@ -11,7 +11,7 @@
 
 #include <jpeglib.h>
 
-#include "cuda/nvjpeg_api.hpp"
+#include "codec/jpeg/nvjpeg_api.hpp"
 #include "fake_cuda/machine.hpp"
 
 using namespace fake_cuda;                      // NOLINT(google-build-using-namespace)

@@ -1,6 +1,6 @@
 // Pictures that pass through in bands give the same bytes as whole ones.
 
-#include "io/load.hpp"
+#include "job/load.hpp"
 #include "support/backend.hpp"
 #include "support/expect.hpp"
 #include "support/file_bytes.hpp"

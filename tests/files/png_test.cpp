@@ -6,7 +6,7 @@
 #include <zlib.h>
 #include <algorithm>
 
-#include "io/png/runs.hpp"
+#include "codec/png/runs.hpp"
 #include "support/backend.hpp"
 #include "support/expect.hpp"
 #include "support/file_bytes.hpp"

@@ -1,10 +1,10 @@
 // Any EXIF block can be made upright, resized and moved into a TIFF's directories.
 
-#include "io/metadata/exif.hpp"
+#include "codec/metadata/exif.hpp"
 
+#include "codec/metadata/tags.hpp"
+#include "codec/metadata/upright.hpp"
 #include "fuzz/target.hpp"
-#include "io/metadata/tags.hpp"
-#include "io/metadata/upright.hpp"
 
 void try_input(const std::uint8_t* data, std::size_t size) {
   namespace detail = pixfuse::detail;

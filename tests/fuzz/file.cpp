@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "codec/codec.hpp"
 #include "fuzz/target.hpp"
-#include "io/codec.hpp"
 #include "support/file_bytes.hpp"
 
 namespace {

@@ -1,15 +1,15 @@
 // Any bytes can be taken for EXIF, XMP, Photoshop's resources or IPTC, and cleaned. What is clean
 // stays so.
 
+#include "codec/jpeg/extended_xmp.hpp"
+#include "codec/metadata/embedded.hpp"
+#include "codec/metadata/exif.hpp"
+#include "codec/metadata/photoshop.hpp"
+#include "codec/metadata/previews.hpp"
+#include "codec/metadata/privacy.hpp"
+#include "codec/metadata/xmp.hpp"
 #include "fuzz/target.hpp"
-#include "io/jpeg/extended_xmp.hpp"
-#include "io/metadata/embedded.hpp"
-#include "io/metadata/exif.hpp"
-#include "io/metadata/follow.hpp"
-#include "io/metadata/photoshop.hpp"
-#include "io/metadata/previews.hpp"
-#include "io/metadata/privacy.hpp"
-#include "io/metadata/xmp.hpp"
+#include "job/follow_metadata.hpp"
 
 namespace {
 

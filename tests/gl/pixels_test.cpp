@@ -2,7 +2,7 @@
 
 #include <malloc.h>
 
-#include "cuda/gpu.hpp"
+#include "backend/cuda/runtime/gpu.hpp"
 #include "gl/fixture.hpp"
 
 namespace test {

@@ -5,9 +5,9 @@
 
 #include <hwy/targets.h>
 
-#include "api/operands.hpp"
+#include "backend/reference/reference.hpp"
 #include "ops/graph.hpp"
-#include "reference/reference.hpp"
+#include "run/operands.hpp"
 
 namespace test {
 namespace {

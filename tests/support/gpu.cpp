@@ -2,10 +2,10 @@
 
 #include <cstdlib>
 
-#include "core/pages.hpp"
-#include "core/shared_library.hpp"
-#include "cuda/gpu.hpp"
-#include "cuda/memory.hpp"
+#include "backend/cuda/runtime/gpu.hpp"
+#include "backend/cuda/runtime/memory.hpp"
+#include "base/pages.hpp"
+#include "base/shared_library.hpp"
 
 namespace test {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <fmt/core.h>
 
-#include "core/format.hpp"
-#include "core/integers.hpp"
+#include "base/integers.hpp"
+#include "image/format.hpp"
 
 namespace test {
 namespace {

@@ -1,4 +1,4 @@
-#include "api/cost_model.hpp"
+#include "run/cost_model.hpp"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "cpu/thread_pool.hpp"
+#include "base/thread_pool.hpp"
 #include "support/backend.hpp"
 #include "support/expect.hpp"
 

@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include "core/paths.hpp"
+#include "base/file/paths.hpp"
 #include "support/expect.hpp"
 #include "support/pictures.hpp"
 

@@ -7,7 +7,7 @@
 #include <chrono>
 #include <csignal>
 
-#include "cuda/disk_cache.hpp"
+#include "backend/cuda/runtime/compiler/disk_cache.hpp"
 #include "support/expect.hpp"
 
 namespace test {

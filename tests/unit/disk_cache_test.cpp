@@ -1,4 +1,4 @@
-#include "cuda/disk_cache.hpp"
+#include "backend/cuda/runtime/compiler/disk_cache.hpp"
 
 #include <chrono>
 

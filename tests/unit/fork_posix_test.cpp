@@ -4,7 +4,7 @@
 #include <cstring>
 #include <thread>
 
-#include "cpu/thread_pool.hpp"
+#include "base/thread_pool.hpp"
 #include "support/backend.hpp"
 #include "support/expect.hpp"
 

@@ -2,7 +2,7 @@
 #include <cmath>
 #include <limits>
 
-#include "plan/real_math.hpp"
+#include "math/real.hpp"
 #include "support/expect.hpp"
 #include "support/pictures.hpp"
 

@@ -4,10 +4,10 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "core/view.hpp"
-#include "cuda/nvrtc.hpp"
-#include "cuda/png.hpp"
-#include "cuda/schedule.hpp"
+#include "backend/cuda/runtime/compiler/nvrtc.hpp"
+#include "backend/cuda/schedule.hpp"
+#include "codec/png/gpu_encoder.hpp"
+#include "image/view.hpp"
 #include "ops/graph.hpp"
 #include "support/expect.hpp"
 
@@ -143,13 +143,13 @@ INSTANTIATE_TEST_SUITE_P(
         KernelCase{"median_1", "median(1)", pf::rgb8, "median"},
         KernelCase{"median_2", "median(2)", pf::rgb8, "median"},
         KernelCase{"median_3", "median(3)", pf::gray32f, "median"},
-        KernelCase{"dilate", "dilate(5)", pf::gray8, "window_extreme"},
-        KernelCase{"erode_disk", "erode(2, shape=disk)", pf::gray8, "window_extreme"},
+        KernelCase{"dilate", "dilate(5)", pf::gray8, "window_morphology"},
+        KernelCase{"erode_disk", "erode(2, shape=disk)", pf::gray8, "window_morphology"},
         KernelCase{"sobel", "sobel(x, output=u8)", pf::gray8, "window"},
         KernelCase{"ridges", "canny(1, 2)", pf::gray8, "window"},
         KernelCase{"flood", "canny(1, 2)", pf::gray8, "flood", 3840, 1},
-        KernelCase{"dilate_wide", "dilate(20)", pf::rgb8, "extreme_lines"},
-        KernelCase{"dilate_disk", "dilate(12, shape=disk)", pf::rgb8, "extreme_shape"},
+        KernelCase{"dilate_wide", "dilate(20)", pf::rgb8, "morphology_lines"},
+        KernelCase{"dilate_disk", "dilate(12, shape=disk)", pf::rgb8, "morphology_shape"},
         KernelCase{"dilate_widest", "dilate(200, shape=disk)", pf::rgb8, "spread"},
         KernelCase{"bilateral", "bilateral(2, 9)", pf::rgb8, "spread"},
         KernelCase{"median_counted", "median(9)", pf::rgb8, "spread_median"},

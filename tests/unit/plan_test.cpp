@@ -1,6 +1,6 @@
-#include "api/operands.hpp"
-#include "cuda/schedule.hpp"
+#include "backend/cuda/schedule.hpp"
 #include "ops/graph.hpp"
+#include "run/operands.hpp"
 #include "support/backend.hpp"
 #include "support/expect.hpp"
 
@@ -106,7 +106,7 @@ TEST(Plan, SmallWindowsStayInRegistersForEveryFormatAndGpu) {
       for (const auto& [text, skeleton] : {std::pair{"median(1)", "median"},
                                            {"median(2)", "median"},
                                            {"median(5)", "median"},
-                                           {"erode(1)", "window_extreme"},
+                                           {"erode(1)", "window_morphology"},
                                            {"sharpen", "window"}}) {
         pf::Image image(9, 9, format);
         const auto job = pf::detail::operands_for_run(pf::Pipeline::parse(text), image, image, {});

@@ -1,5 +1,5 @@
+#include "ir/constant_table.hpp"
 #include "ops/define.hpp"
-#include "plan/table.hpp"
 
 namespace pixfuse {
 namespace detail {

@@ -1,10 +1,10 @@
 #include <pixfuse/map.hpp>
 
-#include "core/float_environment.hpp"
-#include "expression/expression.hpp"
+#include "base/float_environment.hpp"
+#include "lang/expression/expression.hpp"
+#include "lang/text/scanner.hpp"
 #include "ops/define.hpp"
 #include "ops/parse.hpp"
-#include "text/scanner.hpp"
 
 namespace pixfuse {
 namespace detail {

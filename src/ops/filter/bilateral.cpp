@@ -2,9 +2,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/integers.hpp"
+#include "base/integers.hpp"
+#include "ir/constant_table.hpp"
 #include "ops/neighbours.hpp"
-#include "plan/table.hpp"
 
 namespace pixfuse {
 namespace detail {

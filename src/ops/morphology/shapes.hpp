@@ -4,8 +4,8 @@
 
 #include <cmath>
 
+#include "ir/constant_table.hpp"
 #include "ops/neighbours.hpp"
-#include "plan/table.hpp"
 
 namespace pixfuse::detail {
 

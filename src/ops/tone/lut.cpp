@@ -1,7 +1,7 @@
 #include <algorithm>
-#include "core/paths.hpp"
+#include "base/file/paths.hpp"
+#include "lang/text/cube.hpp"
 #include "ops/define.hpp"
-#include "text/cube.hpp"
 
 namespace pixfuse {
 namespace detail {

@@ -1,0 +1,209 @@
+// The box filter on floats, which can't keep running sums: their errors, and any NaN, would stay
+// after the value had left the window. A few rows at a time, it sums down the columns of narrow
+// tiles, and then along each row, both by `window_sums`.
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "backend/cpu/box/padded_row.hpp"
+#include "backend/cpu/filters.hpp"
+#include "backend/cpu/work_rows.hpp"
+#include "image/format.hpp"
+#include "image/scratch_image.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/cpu/box/box_float.cpp"
+#include <hwy/foreach_target.h>  // Must precede highway.h.
+
+#include <hwy/highway.h>
+
+#include "backend/cpu/vectors_inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace pixfuse::detail::cpu::HWY_NAMESPACE {
+namespace {
+
+using std::int32_t;
+using std::size_t;
+
+// Writes the sum of each `window` values that lie `step` apart, `count` sums in all, in the order
+// that `BoxFilter` fixes. Each round turns runs into runs four times as long, in place, so
+// `values` is overwritten. Both arrays need slack after them.
+void window_sums(float* values, size_t count, size_t window, size_t step, float* sums) {
+  static_assert(HWY_MAX_BYTES <= slack_bytes);
+  const hn::ScalableTag<float> d;
+  const auto load = [=](const float* from) HWY_ATTR { return hn::LoadU(d, from); };
+  const auto each = [=](size_t end, const auto body) HWY_ATTR {
+    HWY_UNROLL(2)
+    for (size_t i = 0; i < end; i += hn::Lanes(d)) body(i);
+  };
+  const auto write_sums = [=](const auto sum) HWY_ATTR {
+    each(count, [=](size_t i) HWY_ATTR { hn::StoreU(sum(i), d, sums + i); });
+  };
+
+  // The window is odd, so it starts with a single value, and perhaps a pair.
+  if (window % 4 == 1) {
+    write_sums([=](size_t i) HWY_ATTR { return load(values + i); });
+  } else {
+    write_sums([=](size_t i) HWY_ATTR {
+      return hn::Add(load(values + i),
+                     hn::Add(load(values + i + step), load(values + i + 2 * step)));
+    });
+  }
+  for (size_t length = 4; length <= window; length *= 4) {
+    const size_t gap = length * step;
+    each(count + (window - length) * step, [=](size_t i) HWY_ATTR {
+      const float* const first = values + i;
+      const auto pair = [=](const float* from)
+                            HWY_ATTR { return hn::Add(load(from), load(from + gap / 4)); };
+      hn::StoreU(hn::Add(pair(first), pair(first + gap / 2)), d, values + i);
+    });
+    const float* const runs = values + window % length * step;
+    const auto with_one = [=](size_t i)
+                              HWY_ATTR { return hn::Add(load(sums + i), load(runs + i)); };
+    const auto pair = [=](size_t i)
+                          HWY_ATTR { return hn::Add(load(runs + i), load(runs + i + gap)); };
+    const size_t digit = window / length % 4;
+    if (digit == 1) write_sums(with_one);
+    if (digit == 2) write_sums([=](size_t i) HWY_ATTR { return hn::Add(load(sums + i), pair(i)); });
+    if (digit == 3)
+      write_sums([=](size_t i) HWY_ATTR { return hn::Add(with_one(i), pair(i + gap)); });
+  }
+}
+
+class FloatBox {
+ public:
+  explicit FloatBox(const Band& band)
+      : band_(band),
+        box_(*band.stage.filter_as<BoxFilter>()),
+        slots_(channel_count(band.stage.work)),
+        alpha_slot_(slots_of(band.stage.work).alpha),
+        width_(band.input.view.width),
+        rows_(std::min(std::max(32, 2 * box_.radius_y), band.end - band.begin)),
+        tile_(tile_width(), rows_ + 2 * box_.radius_y + slack_rows(), band.stage.work),
+        tile_sums_(tile_width(), rows_ + slack_rows(), band.stage.work),
+        column_sums_(width_, rows_, band.stage.work),
+        load_(band.stage.load, band.stage, band.views, band.input.view, &tile_.view()) {
+    for (const ScratchImage* const tile : {&tile_, &tile_sums_}) {
+      std::memset(tile->row(0), 0, tile->view().planes[0].size_bytes);
+    }
+  }
+
+  void run() {
+    std::array<float, 4> border_column{};
+    border_column.fill(math::from_bits<float>(box_.border_value));
+    weigh(border_column.data(), 1);
+    for (float& sum : border_column) sum = box_.column_sum(sum);
+    const PaddedRow<float> padded(width_, slots_, box_, border_column);
+    const SlackArray<float> sums(padded.piece_pixels() * slots_);
+    RowWriter writer(band_);
+    const float area = box_.float_area();
+
+    for (int32_t top = band_.begin; top < band_.end; top += rows_) {
+      const int32_t rows = std::min(rows_, band_.end - top);
+      for (int32_t x = 0; x < width_; x += tile_.view().width) sum_columns(x, top, rows);
+      for (int32_t row = 0; row < rows; ++row) {
+        const float* const columns = column_sums_.row<float>(row);
+        auto* const means = reinterpret_cast<float*>(writer.start(top + row));
+        padded.for_each_piece(
+            [&](int32_t x, size_t pixels, float* out)
+                HWY_ATTR { std::copy_n(columns + x * slots_, pixels * slots_, out); },
+            [&](int32_t x, size_t pixels, float* values) HWY_ATTR {
+              window_sums(values, pixels * slots_, box_.columns(), slots_, sums.data());
+              divide(sums.data(), pixels, area, means + x * slots_);
+            });
+        writer.finish(top + row);
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] int32_t tile_width() const {
+    constexpr int tile_bytes = 128 << 10;
+    const int fitting = tile_bytes / ((rows_ + 2 * box_.radius_y) * pixel_bytes(band_.stage.work));
+    return std::min(std::max(fitting / 16 * 16, 16), width_);
+  }
+
+  [[nodiscard]] int32_t slack_rows() const {
+    return static_cast<int32_t>(
+        ceil_div(slack_bytes, std::int64_t{tile_width()} * pixel_bytes(band_.stage.work)));
+  }
+
+  // The last tile moves left to stay whole, and repeats some columns.
+  void sum_columns(int32_t x, int32_t top, int32_t rows) {
+    const int32_t pixels = tile_.view().width;
+    const size_t samples = pixels * slots_;
+    x = std::min(x, width_ - pixels);
+    for (int32_t row = 0; row < rows + 2 * box_.radius_y; ++row) {
+      const int y =
+          math::border_index(top - box_.radius_y + row, band_.input.image_height, box_.border);
+      if (y == math::outside) {
+        fill_constant(box_, Sample::f32, samples, tile_.row(row));
+      } else {
+        load_.run({x, band_.input.row(y)}, {0, row}, pixels);
+      }
+      weigh(tile_.row<float>(row), pixels);
+    }
+    window_sums(tile_.row<float>(0), rows * samples, box_.rows(), samples,
+                tile_sums_.row<float>(0));
+    for (int32_t row = 0; row < rows; ++row) {
+      std::copy_n(tile_sums_.row<float>(row), samples, column_sums_.row<float>(row) + x * slots_);
+    }
+  }
+
+  void weigh(float* samples, size_t pixels) const {
+    if (!box_.weighted) return;
+    for (float* pixel = samples; pixel != samples + pixels * slots_; pixel += slots_) {
+      const float alpha = pixel[alpha_slot_];
+      for (size_t c = 0; c < slots_; ++c) pixel[c] = math::weighted_term(pixel[c], alpha);
+      pixel[alpha_slot_] = alpha;
+    }
+  }
+
+  void divide(const float* HWY_RESTRICT sums, size_t pixels, float area,
+              float* HWY_RESTRICT means) const {
+    const size_t count = pixels * slots_;
+    if (!box_.weighted) {
+      for (size_t i = 0; i < count; ++i) means[i] = math::canonical(sums[i] / area);
+      return;
+    }
+    for (size_t i = 0; i < count; i += slots_) {
+      const float alpha = sums[i + alpha_slot_];
+      for (size_t c = 0; c < slots_; ++c)
+        means[i + c] = math::unpremultiply<float>(sums[i + c], alpha);
+      means[i + alpha_slot_] = math::canonical(alpha / area);
+    }
+  }
+
+  const Band& band_;
+  const BoxFilter& box_;
+  size_t slots_;
+  int alpha_slot_;
+  int32_t width_;
+  int32_t rows_;
+  ScratchImage tile_;
+  ScratchImage tile_sums_;
+  ScratchImage column_sums_;
+  Interpreter load_;
+};
+
+void float_band(const Band& band) {
+  FloatBox(band).run();
+}
+
+}  // namespace
+}  // namespace pixfuse::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace pixfuse::detail::cpu {
+
+HWY_EXPORT(float_band);
+
+void box_on_floats(const Band& band) {
+  HWY_DYNAMIC_DISPATCH(float_band)(band);
+}
+
+}  // namespace pixfuse::detail::cpu
+#endif

@@ -1,0 +1,324 @@
+// The box filter on integers. A band keeps the whole window's sum for each sample of one row. To
+// move down a row, it takes the row that enters the window less the row that leaves, sums that
+// difference across the window, and adds it in. Differences need fewer bits than sums, so up to
+// radius 63 most of the work on 8-bit images is in 16-bit lanes.
+
+#include <algorithm>
+#include <bit>
+#include <type_traits>
+#include <vector>
+
+#include "backend/cpu/filters.hpp"
+#include "backend/cpu/work_rows.hpp"
+#include "base/buffer.hpp"
+#include "base/integers.hpp"
+#include "image/format.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/cpu/box/box_integer.cpp"
+#include <hwy/foreach_target.h>  // Must precede highway.h.
+
+#include <hwy/highway.h>
+
+#include "backend/cpu/box/row_sums_inl.hpp"
+#include "backend/cpu/vectors_inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace pixfuse::detail::cpu::HWY_NAMESPACE {
+namespace {
+
+using std::int16_t;
+using std::int32_t;
+using std::int64_t;
+using std::size_t;
+
+// Adding this to a small float leaves its nearest integer in the low bits.
+constexpr float to_integer = 12582912;
+
+template <class T, class Sum>
+HWY_INLINE T rounded_mean(Sum sum, Sum weight, float reciprocal) {
+  return static_cast<T>(math::rounded_mean<T>(sum, weight, reciprocal));
+}
+
+// How samples become terms, and sums become samples, when every channel is averaged alone.
+template <class T, class Difference, class Sum>
+class PlainMean {
+ public:
+  PlainMean(int slots, int64_t area) : slots_(slots), area_(area) {}
+
+  void add_terms(const T* HWY_RESTRICT row, Sum times, size_t pixels,
+                 Sum* HWY_RESTRICT sums) const {
+    const size_t count = pixels * slots_;
+    for (size_t i = 0; i < count; ++i) sums[i] = static_cast<Sum>(sums[i] + times * row[i]);
+  }
+
+  void subtract(const T* entering, const T* leaving, size_t pixels, Difference* out) const {
+    if constexpr (sizeof(Difference) == 8) {
+      const size_t count = pixels * slots_;
+      for (size_t i = 0; i < count; ++i) out[i] = entering[i] - leaving[i];
+    } else {
+      for_each_vector<Difference>(pixels * slots_, [=](auto d, size_t i) HWY_ATTR {
+        hn::StoreU(hn::Sub(load_wide(d, entering + i), load_wide(d, leaving + i)), d, out + i);
+      });
+    }
+  }
+
+  void update(const Windows<Difference> changes, size_t pixels, Sum* HWY_RESTRICT sums,
+              T* HWY_RESTRICT means, Upcoming upcoming) const {
+    const size_t count = pixels * slots_;
+    const float reciprocal = 1.0F / static_cast<float>(area_);
+    size_t i = 0;
+    if constexpr (sizeof(Sum) == 2) {
+      i = update_16_bit(changes, count, sums, means, upcoming);
+    } else if constexpr (sizeof(Difference) == 2) {
+      // The product is within 2.3e-5 of the mean, fused or not, and no mean of at most 127² bytes
+      // is nearer than 3.1e-5 to a half.
+      i = generate_bytes<Sum>(count, means, upcoming, [=](auto d, size_t first) HWY_ATTR {
+        const hn::RebindToFloat<decltype(d)> real;
+        const auto sum = hn::Add(hn::LoadU(d, sums + first), changes.load(d, first));
+        hn::StoreU(sum, d, sums + first);
+        return hn::MulAdd(hn::ConvertTo(real, sum), hn::Set(real, reciprocal),
+                          hn::Set(real, to_integer));
+      });
+    }
+    using Total = std::conditional_t<sizeof(Sum) == 2, int32_t, Sum>;
+    const auto area = static_cast<Total>(area_);
+    for (; i < count; ++i) {
+      sums[i] = static_cast<Sum>(sums[i] + changes[i]);
+      means[i] = rounded_mean<T, Total>(sums[i], area, reciprocal);
+    }
+  }
+
+ private:
+  // The multiplier is exact for every window up to 15 on a side.
+  size_t update_16_bit(const Windows<Difference> changes, size_t count, Sum* sums, T* means,
+                       Upcoming upcoming) const {
+    const int shift = std::bit_width(static_cast<unsigned>(area_)) - 1;
+    const auto multiplier = static_cast<Sum>(ceil_div(int64_t{1} << (16 + shift), area_));
+    const auto half = static_cast<Sum>(area_ / 2);
+    return generate_bytes<Sum>(count, means, upcoming, [=](auto d, size_t first) HWY_ATTR {
+      const auto sum = hn::Add(hn::LoadU(d, sums + first), changes.load(d, first));
+      hn::StoreU(sum, d, sums + first);
+      return hn::ShiftRightSame(hn::MulHigh(hn::Add(sum, hn::Set(d, half)), hn::Set(d, multiplier)),
+                                shift);
+    });
+  }
+
+  size_t slots_;
+  int64_t area_;
+};
+
+// The same, for colour weighted by alpha.
+template <class T, class Sum>
+class WeightedMean {
+ public:
+  WeightedMean(Format work, int64_t area)
+      : slots_(channel_count(work)),
+        alpha_slot_(slots_of(work).alpha),
+        area_(static_cast<Sum>(area)) {}
+
+  void add_terms(const T* HWY_RESTRICT row, Sum times, size_t pixels,
+                 Sum* HWY_RESTRICT sums) const {
+    size_t i = 0;
+    if constexpr (has_vectors) {
+      const Lanes d;
+      const auto weights = weigher(d, 1);
+      for (; i + hn::Lanes(d) <= pixels * slots_; i += hn::Lanes(d)) {
+        const auto samples = load_wide(d, row + i);
+        const auto terms = hn::Mul(hn::Mul(samples, weights(samples)), hn::Set(d, times));
+        hn::StoreU(hn::Add(hn::LoadU(d, sums + i), terms), d, sums + i);
+      }
+    }
+    for (; i < pixels * slots_; i += slots_) {
+      for (int c = 0; c < slots_; ++c) sums[i + c] += times * term(row + i, c);
+    }
+  }
+
+  void subtract(const T* HWY_RESTRICT entering, const T* HWY_RESTRICT leaving, size_t pixels,
+                Sum* HWY_RESTRICT out) const {
+    size_t i = 0;
+    if constexpr (has_vectors) {
+      const Lanes d;
+      const auto weights = weigher(d, 1);
+      const auto terms = [=](const T* from) HWY_ATTR {
+        const auto samples = load_wide(d, from);
+        return hn::Mul(samples, weights(samples));
+      };
+      for (; i + hn::Lanes(d) <= pixels * slots_; i += hn::Lanes(d)) {
+        hn::StoreU(hn::Sub(terms(entering + i), terms(leaving + i)), d, out + i);
+      }
+    }
+    for (; i < pixels * slots_; i += slots_) {
+      for (int c = 0; c < slots_; ++c) out[i + c] = term(entering + i, c) - term(leaving + i, c);
+    }
+  }
+
+  void update(const Windows<Sum> changes, size_t pixels, Sum* HWY_RESTRICT sums,
+              T* HWY_RESTRICT means, Upcoming upcoming) const {
+    const Sum area = area_;
+    const float area_reciprocal = 1.0F / static_cast<float>(area);
+    size_t i = 0;
+    if constexpr (has_vectors) {
+      // As `math::rounded_mean`.
+      const auto weights = weigher(Lanes(), area);
+      i = generate_bytes<Sum>(pixels * slots_, means, upcoming, [=](auto d, size_t first) HWY_ATTR {
+        const hn::RebindToFloat<decltype(d)> real;
+        const auto sum = hn::Add(hn::LoadU(d, sums + first), changes.load(d, first));
+        hn::StoreU(sum, d, sums + first);
+        const auto weight = hn::Max(weights(sum), hn::Set(d, 1));
+        const auto dividend = hn::Add(sum, hn::ShiftRight<1>(weight));
+        const auto estimate = hn::Div(hn::ConvertTo(real, dividend), hn::ConvertTo(real, weight));
+        const auto offset = hn::Set(real, to_integer);
+        const auto nearest =
+            hn::Sub(hn::BitCast(d, hn::Add(estimate, offset)), hn::BitCast(d, offset));
+        return hn::Add(nearest, hn::ShiftRight<31>(hn::Sub(dividend, hn::Mul(nearest, weight))));
+      });
+    }
+    for (; i < pixels * slots_; i += slots_) {
+      for (int c = 0; c < slots_; ++c) sums[i + c] += changes[i + c];
+      const Sum alpha = sums[i + alpha_slot_];
+      const Sum weight = std::max<Sum>(alpha, 1);
+      const float reciprocal = 1.0F / static_cast<float>(weight);
+      for (int c = 0; c < slots_; ++c) {
+        means[i + c] = c == alpha_slot_
+                           ? rounded_mean<T>(alpha, area, area_reciprocal)
+                           : rounded_mean<T>(alpha > 0 ? sums[i + c] : 0, weight, reciprocal);
+      }
+    }
+  }
+
+ private:
+  using Lanes = hn::ScalableTag<Sum>;
+  static constexpr bool has_vectors = sizeof(Sum) == 4 && HWY_TARGET != HWY_SCALAR;
+
+  // A function that gives each pixel's alpha in its colours' lanes, and `for_alpha` in alpha's own.
+  template <class D>
+  HWY_INLINE auto weigher(D d, Sum for_alpha) const {
+    const auto lane = hn::Iota(d, 0);
+    const auto slot = hn::And(lane, hn::Set(d, slots_ - 1));
+    // Bytes are looked up within 16-byte blocks, which hold whole pixels.
+    const auto alpha_lane = hn::Add(hn::And(lane, hn::Set(d, 4 - slots_)), hn::Set(d, alpha_slot_));
+    const auto bytes = hn::Add(hn::Mul(alpha_lane, hn::Set(d, 0x04040404)), hn::Set(d, 0x03020100));
+    const auto is_alpha = hn::Eq(slot, hn::Set(d, alpha_slot_));
+    return [=](hn::Vec<D> pixels) HWY_ATTR {
+      return hn::IfThenElse(is_alpha, hn::Set(d, for_alpha), hn::TableLookupBytes(pixels, bytes));
+    };
+  }
+
+  HWY_INLINE Sum term(const T* pixel, int slot) const {
+    return slot == alpha_slot_ ? Sum{pixel[slot]} : Sum{pixel[slot]} * pixel[alpha_slot_];
+  }
+
+  int slots_;
+  int alpha_slot_;
+  Sum area_;
+};
+
+// Sums the first row's window: down each column, with a repeated row added only once, then across.
+template <class T, class Sum, class Mean>
+void first_sums(const Band& band, const Mean& mean, RowReader& reader, Sum* sums) {
+  const BoxFilter& box = *band.stage.filter_as<BoxFilter>();
+  const int32_t width = band.input.view.width;
+  const size_t slots = channel_count(band.stage.work);
+  std::vector<Sum> columns(width * slots);
+  for (const auto& [y, times] :
+       window_members(band.begin, band.input.image_height, box.radius_y, box.border)) {
+    mean.add_terms(reinterpret_cast<const T*>(reader.row(y)), static_cast<Sum>(times), width,
+                   columns.data());
+  }
+
+  const std::vector<T> border_pixel(slots, static_cast<T>(box.border_value));
+  std::vector<Sum> border(HWY_MAX_BYTES);
+  mean.add_terms(border_pixel.data(), static_cast<Sum>(box.rows()), 1, border.data());
+  RowSums<Sum>(width, slots, box, {border[0], border[1], border[2], border[3]})
+      .run([&](int32_t x, size_t pixels, Sum* out)
+               HWY_ATTR { std::copy_n(&columns[x * slots], pixels * slots, out); },
+           [&](int32_t x, size_t pixels, const Windows<Sum> windows) HWY_ATTR {
+             for (size_t i = 0; i < pixels * slots; ++i) sums[x * slots + i] = windows[i];
+           });
+}
+
+template <class T, class Difference, class Sum, class Mean>
+void slide_down(const Band& band, const Mean& mean) {
+  const BoxFilter& box = *band.stage.filter_as<BoxFilter>();
+  const int32_t width = band.input.view.width;
+  const size_t slots = channel_count(band.stage.work);
+  RowReader reader(band);
+  RowWriter writer(band);
+  const Buffer sum_memory(width * slots * sizeof(Sum));
+  Sum* const sums = sum_memory.data<Sum>();
+  first_sums<T>(band, mean, reader, sums);
+
+  // A constant border's columns don't change from row to row.
+  RowSums<Difference> across(width, slots, box, {});
+  for (int32_t y = band.begin; y < band.end; ++y) {
+    const auto* const entering = reinterpret_cast<const T*>(reader.row(y + box.radius_y));
+    const auto* const leaving =
+        y == band.begin ? entering : reinterpret_cast<const T*>(reader.row(y - box.radius_y - 1));
+    T* const means = reinterpret_cast<T*>(writer.start(y));
+    const auto* const next_input =
+        reinterpret_cast<const math::u8*>(reader.upcoming(y + box.radius_y + 1));
+    const auto* const next_output =
+        reinterpret_cast<const math::u8*>(writer.start(std::min(y + 1, band.end - 1)));
+    across.run(
+        [&](int32_t x, size_t pixels, Difference* out)
+            HWY_ATTR { mean.subtract(entering + x * slots, leaving + x * slots, pixels, out); },
+        [&](int32_t x, size_t pixels, const Windows<Difference> changes) HWY_ATTR {
+          const size_t first = x * slots;
+          mean.update(changes, pixels, sums + first, means + first,
+                      {next_input + first, next_output + first});
+        });
+    writer.finish(y);
+  }
+}
+
+template <class T, class Difference, class Sum>
+void run_plain(const Band& band) {
+  const PlainMean<T, Difference, Sum> mean(channel_count(band.stage.work),
+                                           band.stage.around().area());
+  slide_down<T, Difference, Sum>(band, mean);
+}
+
+template <class T, class Sum>
+void run_weighted(const Band& band) {
+  slide_down<T, Sum, Sum>(band, WeightedMean<T, Sum>(band.stage.work, band.stage.around().area()));
+}
+
+template <class T>
+void run_on(const Band& band) {
+  const BoxFilter& box = *band.stage.filter_as<BoxFilter>();
+  const bool fits_32_bits = box.sums_fit_31_bits(band.stage.work.sample);
+  if constexpr (sizeof(T) == 1) {
+    const int radius = std::max(box.radius_x, box.radius_y);
+    if (box.weighted && fits_32_bits) return run_weighted<T, int32_t>(band);
+    if (!box.weighted && radius <= 7) return run_plain<T, int16_t, math::u16>(band);
+    if (!box.weighted && radius <= 63) return run_plain<T, int16_t, int32_t>(band);
+  }
+  if (box.weighted) return run_weighted<T, int64_t>(band);
+  if (fits_32_bits) return run_plain<T, int32_t, int32_t>(band);
+  run_plain<T, int64_t, int64_t>(band);
+}
+
+void integer_band(const Band& band) {
+  switch (band.stage.work.sample) {
+    case Sample::u8: return run_on<math::u8>(band);
+    case Sample::u16: return run_on<math::u16>(band);
+    default: return run_on<math::s16>(band);
+  }
+}
+
+}  // namespace
+}  // namespace pixfuse::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace pixfuse::detail::cpu {
+
+HWY_EXPORT(integer_band);
+
+void box_on_integers(const Band& band) {
+  HWY_DYNAMIC_DISPATCH(integer_band)(band);
+}
+
+}  // namespace pixfuse::detail::cpu
+#endif

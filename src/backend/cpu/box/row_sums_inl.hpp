@@ -1,0 +1,170 @@
+// The integer box filter's pass along a row. Included once for each SIMD target.
+#if defined(PIXFUSE_CPU_ROW_SUMS_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef PIXFUSE_CPU_ROW_SUMS_INL
+#undef PIXFUSE_CPU_ROW_SUMS_INL
+#else
+#define PIXFUSE_CPU_ROW_SUMS_INL
+#endif
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <type_traits>
+#include <vector>
+
+#include <hwy/highway.h>
+
+#include "backend/cpu/box/line_window.hpp"
+#include "backend/cpu/box/padded_row.hpp"
+#include "backend/cpu/vectors_inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace pixfuse::detail::cpu::HWY_NAMESPACE {
+
+/// Each window's sum, as the difference of two prefix sums, which may have wrapped.
+template <class T>
+struct Windows {
+  using Bits = std::make_unsigned_t<T>;
+
+  const T* lead;
+  const T* trail;
+
+  HWY_INLINE T operator[](std::size_t i) const {
+    return static_cast<T>(static_cast<Bits>(lead[i]) - static_cast<Bits>(trail[i]));
+  }
+
+  /// In lanes at least as wide as T.
+  template <class D>
+  HWY_INLINE auto load(D d, std::size_t i) const {
+    const hn::Rebind<T, D> narrow;
+    const auto sums = hn::Sub(hn::LoadU(narrow, lead + i), hn::LoadU(narrow, trail + i));
+    if constexpr (sizeof(T) == sizeof(hn::TFromD<D>)) {
+      return hn::BitCast(d, sums);
+    } else {
+      return hn::PromoteTo(d, sums);
+    }
+  }
+};
+
+/// Adds to each value of a `SlackArray` all those before it in its slot, wrapping.
+template <int Slots, class T>
+void prefix_sums(T* values, std::size_t count) {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (sizeof(T) < 8) {
+    // Only within 16 bytes are shuffles quick enough for a chain that runs through every vector.
+    constexpr int lanes = 16 / sizeof(T);
+    const hn::FixedTag<T, lanes> d;
+    const hn::FixedTag<std::uint8_t, 16> bytes;
+    std::array<std::uint8_t, 16> last_of_slot{};
+    for (std::size_t i = 0; i < 16; ++i)
+      last_of_slot[i] = 16 - Slots * sizeof(T) + i % (Slots * sizeof(T));
+    const auto carried = hn::BitCast(d, hn::LoadU(bytes, last_of_slot.data()));
+    auto before = hn::Zero(d);
+    HWY_UNROLL(4)
+    for (std::size_t i = 0; i < count; i += lanes) {
+      auto sums = hn::Load(d, values + i);
+      if constexpr (Slots < lanes) sums = hn::Add(sums, hn::ShiftLeftLanes<Slots>(d, sums));
+      if constexpr (2 * Slots < lanes) sums = hn::Add(sums, hn::ShiftLeftLanes<2 * Slots>(d, sums));
+      if constexpr (4 * Slots < lanes) sums = hn::Add(sums, hn::ShiftLeftLanes<4 * Slots>(d, sums));
+      before = hn::Add(sums, hn::TableLookupBytes(before, carried));
+      hn::Store(before, d, values + i);
+    }
+    return;
+  }
+#endif
+  std::array<std::make_unsigned_t<T>, Slots> sums{};
+  for (std::size_t i = 0; i < count; i += Slots) {
+    for (int c = 0; c < Slots; ++c) values[i + c] = static_cast<T>(sums[c] += values[i + c]);
+  }
+}
+
+/// The narrowest window is quicker summed as it stands.
+template <class T>
+void add_next_two(T* values, std::size_t count, std::size_t step) {
+  for_each_vector<T>(count, [=](auto d, std::size_t i) HWY_ATTR {
+    const auto pair = hn::Add(hn::LoadU(d, values + i), hn::LoadU(d, values + i + step));
+    hn::StoreU(hn::Add(pair, hn::LoadU(d, values + i + 2 * step)), d, values + i);
+  });
+}
+
+/// Sums each channel over the window around each pixel of a row.
+template <class T>
+class RowSums {
+ public:
+  RowSums(std::int32_t width, std::size_t slots, const BoxFilter& box,
+          const std::array<T, 4>& border_pixel)
+      : width_(width),
+        slots_(slots),
+        box_(box),
+        border_pixel_(border_pixel),
+        row_(width, slots, box, border_pixel) {
+    if (box.radius_x == 1) zeros_.resize(row_.piece_pixels() * slots);
+    if (box.radius_x <= width) return;
+    first_window_ = window_members(0, width, box.radius_x, box.border);
+    values_.resize(width * slots);
+    zeros_ = sums_ = values_;
+  }
+
+  /// read(x, pixels, out) supplies values from inside the row; use(x, pixels, windows) takes sums.
+  template <class Read, class Use>
+  void run(const Read& read, const Use& use) {
+    sum_pieces(std::cref(read), std::cref(use));
+  }
+
+ private:
+  // Not a template, since a copy for each caller takes minutes to compile, and gains nothing.
+  HWY_NOINLINE void sum_pieces(
+      const std::function<void(std::int32_t, std::size_t, T*)>& read,
+      const std::function<void(std::int32_t, std::size_t, Windows<T>)>& use) {
+    if (!first_window_.empty()) {
+      read(0, width_, values_.data());
+      slide_across();
+      use(0, width_, Windows<T>{sums_.data(), zeros_.data()});
+      return;
+    }
+    constexpr std::array scans{prefix_sums<1, T>, prefix_sums<2, T>, prefix_sums<3, T>,
+                               prefix_sums<4, T>};
+    row_.for_each_piece(read, [&](std::int32_t x, std::size_t pixels, T* values) HWY_ATTR {
+      if (box_.radius_x == 1) {
+        add_next_two(values, pixels * slots_, slots_);
+        return use(x, pixels, Windows<T>{values, zeros_.data()});
+      }
+      const std::size_t reach = (box_.columns() - 1) * slots_;
+      scans[slots_ - 1](values, pixels * slots_ + reach);
+      use(x, pixels, Windows<T>{values + reach, values - slots_});
+    });
+  }
+
+  // For a window wider than the row, whose padding would outweigh the row itself.
+  void slide_across() {
+    for (std::size_t c = 0; c < slots_; ++c) {
+      const auto at = [&](std::int32_t x) {
+        const int source = math::border_index(x, width_, box_.border);
+        return source == math::outside ? border_pixel_[c] : values_[source * slots_ + c];
+      };
+      T sum = 0;
+      for (const auto& [x, times] : first_window_) sum = static_cast<T>(sum + times * at(x));
+      sums_[c] = sum;
+      for (std::int32_t x = 1; x < width_; ++x) {
+        sum = static_cast<T>(sum - at(x - box_.radius_x - 1) + at(x + box_.radius_x));
+        sums_[x * slots_ + c] = sum;
+      }
+    }
+  }
+
+  std::int32_t width_;
+  std::size_t slots_;
+  BoxFilter box_;
+  std::array<T, 4> border_pixel_;
+  PaddedRow<T> row_;
+  std::vector<WindowMember> first_window_;
+  std::vector<T> values_;
+  std::vector<T> sums_;
+  std::vector<T> zeros_;
+};
+
+}  // namespace pixfuse::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,62 @@
+#include "backend/cpu/filters.hpp"
+
+namespace pixfuse::detail::cpu {
+namespace {
+
+constexpr int widest_network_radius = 2;
+
+void filter_band(const Band& band, const BoxFilter& /*box*/) {
+  if (band.stage.work.sample == Sample::f32) return box_on_floats(band);
+  box_on_integers(band);
+}
+
+void filter_band(const Band& band, const Median& median) {
+  if (median.radius_x <= widest_network_radius) return median_by_networks(band);
+  median_by_tiles(band);
+}
+
+struct Method {
+  std::string_view operator()(const BoxFilter& /*box*/) const {
+    return sample == Sample::f32 ? "tree sums over strips" : "running sums over strips";
+  }
+  std::string_view operator()(const Resampling& resampling) const {
+    return resampling.is_narrow() ? "paired 16-bit sums down, then across"
+                                  : "sums down, then across";
+  }
+  std::string_view operator()(const Convolution& /*convolution*/) const {
+    return "a sum over each window";
+  }
+  std::string_view operator()(const Extreme& /*extreme*/) const {
+    return "columns, then runs widened along each row";
+  }
+  std::string_view operator()(const Median& median) const {
+    return median.radius_x <= widest_network_radius ? "sorting networks"
+           : sample == Sample::u8                   ? "a histogram for each column"
+                                                    : "a walk through each sorted tile";
+  }
+  std::string_view operator()(const Bilateral& /*bilateral*/) const {
+    return "float sums over each disk";
+  }
+  std::string_view operator()(const Ridges& /*ridges*/) const { return "peaks of the slope"; }
+  std::string_view operator()(const Hysteresis& /*hysteresis*/) const {
+    return "a flood in each band, then across them";
+  }
+  std::string_view operator()(const Warp& /*warp*/) const {
+    return "places for a tile, then its pixels";
+  }
+  std::string_view operator()(const Neighbourhood& /*move*/) const { return "copies of pixels"; }
+
+  Sample sample;
+};
+
+}  // namespace
+
+void filter_band(const Band& band) {
+  std::visit([&](const auto& kind) { filter_band(band, kind); }, *band.stage.filter);
+}
+
+std::string_view method_of(const Stage& stage) {
+  return std::visit(Method{stage.work.sample}, *stage.filter);
+}
+
+}  // namespace pixfuse::detail::cpu

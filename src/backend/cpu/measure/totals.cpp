@@ -1,0 +1,149 @@
+#include "backend/cpu/measure/totals.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "backend/cpu/measure/block_totals.hpp"
+#include "backend/cpu/pixel/interpreter.hpp"
+#include "base/float_environment.hpp"
+#include "image/format.hpp"
+
+namespace pixfuse::detail::cpu {
+namespace {
+
+using math::Statistic;
+
+constexpr int byte_levels = 256;
+// Equal neighbours would each wait for the other's count, so they take turns at several tables.
+// The padding keeps a level's counters from sharing their low address bits, which stalls loads.
+constexpr int byte_tables = 8;
+constexpr int byte_table_size = byte_levels + 16;
+
+void count_bytes(const std::uint8_t* samples, std::size_t count, std::uint32_t* tables) {
+  std::size_t i = 0;
+  for (; i + byte_tables <= count; i += byte_tables) {
+    std::array<std::uint32_t, byte_tables / 4> words{};
+    std::memcpy(words.data(), samples + i, sizeof words);
+    for (int k = 0; k < byte_tables; ++k)
+      ++tables[k * byte_table_size + (words[k / 4] >> (k % 4 * 8) & 0xff)];
+  }
+  for (; i < count; ++i) ++tables[samples[i]];
+}
+
+template <class T>
+void count_in_bins(const T* samples, std::size_t count, int bins, math::i64* cells) {
+  for (std::size_t i = 0; i < count; ++i) {
+    if (const int bin = math::bin_of<T>(samples[i], bins); bin != math::outside) ++cells[bin];
+  }
+}
+
+}  // namespace
+
+/// One thread's totals, of at most 2^31 pixels.
+class Totals::Part {
+ public:
+  explicit Part(Totals& whole)
+      : whole_(whole),
+        slots_(channel_count(whole.stage_.work)),
+        sample_(whole.stage_.work.sample),
+        cells_(whole.cells_.size()) {
+    if (whole.statistic_ == Statistic::histogram && sample_ == Sample::u8)
+      tables_.resize(slots_ * byte_tables * byte_table_size);
+  }
+
+  void add(const Arrays& slots, std::size_t count) {
+    for (int slot = 0; slot < slots_; ++slot) {
+      math::i64* const cells = &cells_[slot * whole_.cells_per_slot_];
+      if (whole_.statistic_ != Statistic::histogram) {
+        add_block(whole_.statistic_, sample_, slots[slot], count, cells);
+      } else if (!tables_.empty()) {
+        count_bytes(reinterpret_cast<const std::uint8_t*>(slots[slot]), count,
+                    &tables_[slot * byte_tables * byte_table_size]);
+      } else {
+        visit_sample(sample_, [&]<class T>(T) {
+          count_in_bins(reinterpret_cast<const T*>(slots[slot]), count, whole_.cells_per_slot_,
+                        cells);
+        });
+      }
+    }
+    pixels_ += count;
+    if (pixels_ >= std::size_t{1} << 30) hand_in();
+  }
+
+  void hand_in() {
+    for (std::size_t table = 0; table < tables_.size() / byte_table_size; ++table) {
+      for (int level = 0; level < byte_levels; ++level) {
+        cells_[table / byte_tables * whole_.cells_per_slot_ +
+               math::bin_of<math::u8>(level, whole_.cells_per_slot_)] +=
+            tables_[table * byte_table_size + level];
+      }
+    }
+    const std::lock_guard lock(whole_.mutex_);
+    for (std::size_t i = 0; i < cells_.size(); ++i) merge(i);
+    std::ranges::fill(cells_, 0);
+    std::ranges::fill(tables_, 0);
+    pixels_ = 0;
+  }
+
+ private:
+  void merge(std::size_t i) {
+    std::vector<math::i64>& total = whole_.cells_;
+    if (math::is_extreme(whole_.statistic_)) {
+      total[i] = std::max(total[i], cells_[i]);
+    } else if (math::is_moment(whole_.statistic_)) {
+      // The last cell of a total holds too little to carry.
+      total[i] += math::cell_share(cells_[i], 0, 0);
+      if (const math::i64 carry = math::cell_share(cells_[i], 0, 1)) total[i + 1] += carry;
+    } else {
+      total[i] += cells_[i];
+    }
+  }
+
+  Totals& whole_;
+  int slots_;
+  Sample sample_;
+  std::vector<math::i64> cells_;
+  std::vector<std::uint32_t> tables_;
+  std::size_t pixels_ = 0;
+};
+
+Totals::Totals(const Stage& stage)
+    : stage_(stage),
+      statistic_(stage.measurement.value().statistic),
+      cells_per_slot_(stage.cells_per_slot()),
+      cells_(cells_per_slot_ * channel_count(stage.work)) {}
+
+void Totals::add(const Band& band) {
+  const View& input = band.input.view;
+  Interpreter interpreter(stage_.load, stage_, band.views, input, nullptr);
+  const auto block =
+      static_cast<std::int64_t>(std::min(interpreter.block_pixels(), most_block_samples));
+  const std::int32_t rows = band.is_one_run() ? band.end - band.begin : 1;
+  const std::int64_t length = std::int64_t{rows} * input.width;
+  Part part(*this);
+  for (std::int32_t y = band.begin; y < band.end; y += rows) {
+    for (std::int64_t x = 0; x < length; x += block) {
+      const auto count = static_cast<std::size_t>(std::min(block, length - x));
+      part.add(interpreter.evaluate({x, band.input.row(y)}, y, count), count);
+    }
+  }
+  part.hand_in();
+}
+
+void Totals::finish(std::int64_t pixels, double* values) const {
+  const DefaultFloatEnvironment environment;
+  visit_sample(stage_.work.sample, [&]<class T>(T) {
+    for (int i = 0; i < stage_.value_count(); ++i) {
+      if (math::is_moment(statistic_)) {
+        values[i] = math::moment<T>(statistic_, &cells_[i * cells_per_slot_], pixels);
+      } else if (math::is_extreme(statistic_)) {
+        values[i] = math::value_of_rank<T>(static_cast<math::u32>(cells_[i]), statistic_);
+      } else {
+        values[i] = static_cast<double>(cells_[i]);
+      }
+    }
+  });
+}
+
+}  // namespace pixfuse::detail::cpu

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+#include <vector>
+
+#include "backend/cpu/strip.hpp"
+
+namespace pixfuse::detail::cpu {
+
+/// The reduce skeleton: a measuring stage's totals, which any thread may add bands to.
+class Totals {
+ public:
+  explicit Totals(const Stage& stage);
+
+  void add(const Band& band);
+  /// Writes the stage's numbers.
+  void finish(std::int64_t pixels, double* values) const;
+
+ private:
+  class Part;
+
+  const Stage& stage_;
+  math::Statistic statistic_;
+  int cells_per_slot_;
+  std::mutex mutex_;
+  std::vector<math::i64> cells_;
+};
+
+}  // namespace pixfuse::detail::cpu

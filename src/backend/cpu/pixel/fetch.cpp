@@ -1,0 +1,197 @@
+#include "backend/cpu/pixel/fetch.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+#include "image/format.hpp"
+#include "image/view.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/cpu/pixel/fetch.cpp"
+#include <hwy/foreach_target.h>  // Must precede highway.h.
+
+#include <hwy/highway.h>
+
+#include "backend/cpu/vectors_inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace pixfuse::detail::cpu::HWY_NAMESPACE {
+namespace {
+
+using math::u8;
+using std::size_t;
+
+// A byte shuffle picks from 16 entries, and gives 0 for a negative index. So each 16 entries are
+// kept as their difference from the 16 before, and the index falls by 16 until it drops out.
+size_t shuffle_through([[maybe_unused]] const Lookup& lookup, [[maybe_unused]] const u8* samples,
+                       [[maybe_unused]] size_t count, [[maybe_unused]] u8* result) {
+  size_t i = 0;
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  const hn::ScalableTag<u8> d;
+  const hn::RebindToSigned<decltype(d)> signed_bytes;
+  std::array<hn::Vec<decltype(d)>, 16> parts;
+  for (size_t k = 0; k < parts.size(); ++k) {
+    parts[k] = hn::LoadDup128(d, &lookup[16 * k]);
+    if (k % 8 != 0) parts[k] = hn::Xor(parts[k], hn::LoadDup128(d, &lookup[16 * k - 16]));
+  }
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+    fetch_ahead(d, samples + i, 1);
+    fetch_ahead(d, result + i, 1);
+    const auto sample = hn::LoadU(d, samples + i);
+    auto index = hn::And(sample, hn::Set(d, 127));
+    auto low = hn::Zero(d);
+    auto high = hn::Zero(d);
+    HWY_UNROLL(8)
+    for (size_t k = 0; k < 8; ++k) {
+      low = hn::Xor(low, hn::TableLookupBytesOr0(parts[k], index));
+      high = hn::Xor(high, hn::TableLookupBytesOr0(parts[k + 8], index));
+      index = hn::Sub(index, hn::Set(d, 16));
+    }
+    const auto is_high = hn::Lt(hn::BitCast(signed_bytes, sample), hn::Zero(signed_bytes));
+    hn::StoreU(hn::IfThenElse(hn::RebindMask(d, is_high), high, low), d, result + i);
+  }
+#endif
+  return i;
+}
+
+void look_up_block(const Lookup& lookup, const u8* samples, size_t count, u8* result) {
+  for (size_t i = shuffle_through(lookup, samples, count, result); i < count; ++i)
+    result[i] = lookup[samples[i]];
+}
+
+// The pixels that a stretch of positions ask for, or `outside`. `step` is 0 along a column.
+void find_places(const Instruction& instruction, int first, int step, const float* offsets,
+                 int size, size_t count, int* places) {
+  const math::Reach reach = instruction.reach;
+  if (offsets == nullptr) {
+    generate(places, 0, count, [=](size_t i) HWY_ATTR {
+      return math::reached(reach, first + step * static_cast<int>(i), 0);
+    });
+  } else if (reach == math::Reach::absolute) {
+    generate(places, 0, count, [=](size_t i) HWY_ATTR {
+      return math::reached(math::Reach::absolute, 0, offsets[i]);
+    });
+  } else {
+    generate(places, 0, count, [=](size_t i) HWY_ATTR {
+      return math::reached(reach, first + step * static_cast<int>(i), offsets[i]);
+    });
+  }
+  if (const math::Edge edge = instruction.edge; edge == math::Edge::replicate) {
+    generate(places, 0, count,
+             [=](size_t i) HWY_ATTR { return std::min(std::max(places[i], 0), size - 1); });
+  } else {
+    generate(places, 0, count,
+             [=](size_t i) HWY_ATTR { return math::border_index(places[i], size, edge); });
+  }
+}
+
+template <class T>
+class Fetcher {
+ public:
+  explicit Fetcher(const Fetch& job)
+      : job_(job), plane_(job.picture.planes[job.picture.layout == Layout::planar ? slot() : 0]) {
+    plane_.data = sample_address(job.picture, 0, 0, slot());
+  }
+
+  void run(T* result) const {
+    const math::Reach reach = job_.instruction.reach;
+    if (!job_.is_uniform || reach == math::Reach::absolute ||
+        job_.instruction.immediate == presence_slot)
+      return gather(0, job_.count, result);
+    // Along a row, all but the ends lie inside the picture, and are evenly spaced.
+    const auto first_of = [](const float* offsets)
+                              HWY_ATTR { return offsets != nullptr ? *offsets : 0; };
+    const auto column = [&](size_t i) HWY_ATTR {
+      return math::reached(reach, job_.x + static_cast<int>(i), first_of(job_.columns));
+    };
+    const int row = math::border_index(math::reached(reach, job_.y, first_of(job_.rows)),
+                                       job_.picture.height, job_.instruction.edge);
+    size_t begin = 0;
+    size_t end = row == math::outside ? 0 : job_.count;
+    while (begin < end && column(begin) < 0) ++begin;
+    while (begin < end && column(end - 1) >= job_.picture.width) --end;
+    gather(0, begin, result);
+    gather(end, job_.count, result);
+    if (begin == end) return;
+    const std::byte* const first = address_of(plane_, column(begin), row);
+    const std::ptrdiff_t stride =
+        plane_.pixel_stride_bytes * (reach == math::Reach::doubled ? 2 : 1);
+    const auto length = static_cast<std::ptrdiff_t>(end - begin);
+    result += begin;
+    if (reach == math::Reach::halved) {
+      const std::ptrdiff_t phase = (job_.x + begin) % 2;
+      for (std::ptrdiff_t i = 0; i < length; ++i)
+        std::memcpy(result + i, first + ((i + phase) >> 1) * stride, sizeof(T));
+    } else if (stride == sizeof(T)) {
+      std::memcpy(result, first, length * sizeof(T));
+    } else {
+      for (std::ptrdiff_t i = 0; i < length; ++i)
+        std::memcpy(result + i, first + i * stride, sizeof(T));
+    }
+  }
+
+ private:
+  [[nodiscard]] int slot() const { return std::max(job_.instruction.immediate, 0); }
+
+  void gather(size_t begin, size_t end, T* result) const {
+    constexpr size_t piece = 256;
+    std::array<int, piece> columns;
+    std::array<int, piece> rows;
+    const Plane plane = plane_;
+    for (size_t first = begin; first < end; first += piece) {
+      const size_t count = std::min(piece, end - first);
+      const auto from_first = [=](const float* offsets) HWY_ATTR {
+        return offsets != nullptr ? offsets + first : nullptr;
+      };
+      find_places(job_.instruction, job_.x + static_cast<int>(first), 1, from_first(job_.columns),
+                  job_.picture.width, count, columns.data());
+      find_places(job_.instruction, job_.y, 0, from_first(job_.rows), job_.picture.height, count,
+                  rows.data());
+      T* const samples = result + first;
+      if (job_.instruction.immediate == presence_slot) {
+        generate(samples, 0, count,
+                 [&](size_t i) HWY_ATTR { return (columns[i] | rows[i]) < 0 ? 0 : 1; });
+        continue;
+      }
+      for (size_t i = 0; i < count; ++i) {
+        T sample = 0;
+        if ((columns[i] | rows[i]) >= 0)
+          std::memcpy(&sample, address_of(plane, columns[i], rows[i]), sizeof sample);
+        samples[i] = sample;
+      }
+    }
+  }
+
+  const Fetch& job_;
+  Plane plane_;
+};
+
+void fetch_block(const Fetch& job, std::byte* result) {
+  visit_sample(job.instruction.type, [&]<class S>(S) HWY_ATTR {
+    using T = std::conditional_t<sizeof(S) == 2, math::u16, S>;
+    Fetcher<T>(job).run(reinterpret_cast<T*>(result));
+  });
+}
+
+}  // namespace
+}  // namespace pixfuse::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace pixfuse::detail::cpu {
+
+HWY_EXPORT(look_up_block);
+HWY_EXPORT(fetch_block);
+
+void fetch(const Fetch& job, std::byte* result) {
+  HWY_DYNAMIC_DISPATCH(fetch_block)(job, result);
+}
+
+void look_up(const Lookup& lookup, const std::byte* samples, std::size_t count, std::byte* result) {
+  HWY_DYNAMIC_DISPATCH(look_up_block)
+  (lookup, reinterpret_cast<const std::uint8_t*>(samples), count,
+   reinterpret_cast<std::uint8_t*>(result));
+}
+
+}  // namespace pixfuse::detail::cpu
+#endif

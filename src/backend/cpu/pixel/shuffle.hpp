@@ -1,0 +1,34 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "ir/program.hpp"
+
+namespace pixfuse::detail::cpu {
+
+/// A program that only picks an 8-bit pixel's bytes and adds constant ones, as a table that does so
+/// for all the pixels in 16 bytes.
+struct Shuffle {
+  static constexpr std::size_t table_bytes = 16;
+  static constexpr std::uint8_t no_source = 0x80;
+
+  static std::optional<Shuffle> of(const Program& program, Format input);
+
+  /// The pixels are interleaved, and the two runs may not overlap.
+  void run(const std::byte* from, std::size_t count, std::byte* to) const;
+
+  std::size_t input_bytes;
+  std::size_t output_bytes;
+  std::size_t pixels_at_once;
+  std::array<std::uint8_t, table_bytes> sources = {};
+  std::array<std::uint8_t, table_bytes> constants = {};
+};
+
+/// Copies pixels that lie from `first` backwards, to memory apart from them.
+void copy_mirrored(const std::byte* first, std::size_t pixel_bytes, std::size_t count,
+                   std::byte* to);
+
+}  // namespace pixfuse::detail::cpu

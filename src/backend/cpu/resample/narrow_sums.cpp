@@ -1,0 +1,352 @@
+// Weighted sums of 8-bit pictures, by multiplying pairs of 16-bit terms.
+
+#include <algorithm>
+#include <memory>
+#include <numeric>
+
+#include "backend/cpu/resample/weighted_sums.hpp"
+#include "backend/cpu/work_rows.hpp"
+#include "base/integers.hpp"
+#include "ir/constant_table.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/cpu/resample/narrow_sums.cpp"
+#include <hwy/foreach_target.h>  // Must precede highway.h.
+
+#include <hwy/highway.h>
+
+#include "backend/cpu/vectors_inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace pixfuse::detail::cpu::HWY_NAMESPACE {
+namespace {
+
+using math::u8;
+using std::int32_t;
+using std::size_t;
+
+using std::int16_t;
+
+#if HWY_TARGET == HWY_SCALAR
+
+template <class Term, bool IsFolded>
+void weigh_rows(const TapPairs& taps, const void* const* rows, size_t count,
+                NarrowRounding rounding, void* result) {
+  for (size_t i = 0; i < count; ++i) {
+    int32_t sum = rounding.bias + static_cast<const Term*>(rows[taps.odd_tap])[i] * taps.odd_weight;
+    for (const TapPairs::Pair& pair : taps.pairs) {
+      const auto term = [&](int k) {
+        const auto at = [&](int tap) { return static_cast<const Term*>(rows[pair.taps[tap]])[i]; };
+        return IsFolded ? at(k) + at(k + 2) : at(k);
+      };
+      sum += term(0) * static_cast<int16_t>(pair.weights) + term(1) * (pair.weights >> 16);
+    }
+    if (rounding.result == Sample::u8) {
+      static_cast<u8*>(result)[i] = math::saturate<u8>(sum >> rounding.shift);
+    } else {
+      static_cast<int16_t*>(result)[i] = math::saturate<math::s16>(sum >> rounding.shift);
+    }
+  }
+}
+
+void stretch_row(const Axis& axis, int slots, const int16_t* terms, size_t /*term_count*/,
+                 std::shared_ptr<void>& /*layout*/, int32_t* /*spare*/, NarrowRounding rounding,
+                 u8* result) {
+  for (int32_t x = 0; x < axis.results(); ++x) {
+    const std::span<const int32_t> weights = axis.weights(x);
+    const int16_t* const first = terms + std::ptrdiff_t{axis.first(x) - axis.first(0)} * slots;
+    for (int s = 0; s < slots; ++s) {
+      int32_t sum = rounding.bias;
+      for (size_t k = 0; k < weights.size(); ++k) sum += weights[k] * first[k * slots + s];
+      *result++ = math::saturate<u8>(sum >> rounding.shift);
+    }
+  }
+}
+
+#else
+
+constexpr size_t group_vectors = std::min<size_t>(4, least_row_samples / HWY_LANES(int16_t));
+
+// Interleaving within 16-byte blocks is undone by the packing, which works within them too.
+template <class Term, bool IsFolded>
+void weigh_rows(const TapPairs& taps, const void* const* rows, size_t count,
+                const NarrowRounding rounding, void* result) {
+  const hn::ScalableTag<int16_t> d;
+  const hn::RepartitionToWide<decltype(d)> wide;
+  const hn::Rebind<u8, decltype(d)> bytes;
+  const size_t lanes = hn::Lanes(d);
+  const std::span<const TapPairs::Pair> pairs = taps.pairs;
+  const int odd_tap = taps.odd_tap;
+  const int32_t odd_weight = taps.odd_weight & 0xffff;
+  for_each_group(count, group_vectors * lanes, [=](size_t i) HWY_ATTR {
+    std::array<hn::Vec<decltype(wide)>, 2 * group_vectors> sums;
+    sums.fill(hn::Set(wide, rounding.bias));
+    const auto load = [=](int tap, size_t v) HWY_ATTR {
+      return load_wide(d, static_cast<const Term*>(rows[tap]) + i + v * lanes);
+    };
+    const auto add = [&](size_t v, auto a, auto b, int32_t weights) HWY_ATTR {
+      sums[2 * v] =
+          add_products(wide, hn::InterleaveLower(d, a, b), hn::Set(wide, weights), sums[2 * v]);
+      sums[2 * v + 1] =
+          add_products(wide, hn::InterleaveUpper(d, a, b), hn::Set(wide, weights), sums[2 * v + 1]);
+    };
+    for (const TapPairs::Pair& pair : pairs) {
+      HWY_UNROLL(4)
+      for (size_t v = 0; v < group_vectors; ++v) {
+        const auto term = [&](int k) HWY_ATTR {
+          const auto own = load(pair.taps[k], v);
+          return IsFolded ? hn::Add(own, load(pair.taps[k + 2], v)) : own;
+        };
+        add(v, term(0), term(1), pair.weights);
+      }
+    }
+    if (odd_weight != 0) {
+      HWY_UNROLL(4)
+      for (size_t v = 0; v < group_vectors; ++v) add(v, load(odd_tap, v), hn::Zero(d), odd_weight);
+    }
+    HWY_UNROLL(4)
+    for (size_t v = 0; v < group_vectors; ++v) {
+      const auto packed = hn::ReorderDemote2To(d, hn::ShiftRightSame(sums[2 * v], rounding.shift),
+                                               hn::ShiftRightSame(sums[2 * v + 1], rounding.shift));
+      if (rounding.result == Sample::u8) {
+        hn::StoreU(hn::DemoteTo(bytes, packed), bytes, static_cast<u8*>(result) + i + v * lanes);
+      } else {
+        hn::StoreU(packed, d, static_cast<int16_t*>(result) + i + v * lanes);
+      }
+    }
+  });
+}
+
+using Words32 = hn::ScalableTag<int32_t>;
+
+// An axis's weights in pairs. If the first taps of each vector of results lie within a few vectors
+// of terms, they are laid out for those vectors, and otherwise pixel by pixel.
+struct Stretching {
+  static constexpr size_t most_reach = 4;
+
+  Stretching(const Axis& axis, size_t slots)
+      : pairs(ceil_div(axis.taps, 2)), samples(axis.results() * slots) {
+    const size_t lanes = hn::Lanes(Words32());
+    const auto term_of = [&](size_t sample) {
+      sample = std::min(sample, samples - 1);
+      return (axis.first(static_cast<int32_t>(sample / slots)) - axis.first(0)) * slots +
+             sample % slots;
+    };
+    const auto add_pair = [&](size_t x, size_t pair) {
+      const std::span<const int32_t> line = axis.weights(static_cast<int32_t>(x));
+      const int32_t second = 2 * pair + 1 < line.size() ? line[2 * pair + 1] : 0;
+      words.push_back(second * 65536 + (line[2 * pair] & 0xffff));
+    };
+    for_each_group(samples, lanes, [&](size_t first) HWY_ATTR {
+      if (reach > most_reach) return;
+      size_t least = SIZE_MAX;
+      for (size_t i = first; i < first + lanes; ++i) least = std::min(least, term_of(i));
+      starts.push_back(least);
+      for (size_t i = first; i < first + lanes; ++i) {
+        words.push_back(static_cast<int32_t>(term_of(i) - least));
+        reach = std::max(reach, words.back() / lanes + 1);
+      }
+      for (size_t k = 0; k < pairs * lanes; ++k)
+        add_pair(std::min(first + k % lanes, samples - 1) / slots, k / lanes);
+    });
+    if (reach <= most_reach) return;
+    starts.clear();
+    words.clear();
+    for (size_t x = 0; x < samples / slots; ++x) {
+      starts.push_back(term_of(x * slots));
+      for (size_t k = 0; k < pairs; ++k) add_pair(x, k);
+    }
+  }
+
+  size_t pairs;
+  size_t samples;
+  size_t reach = 1;  // In vectors.
+  std::vector<size_t> starts;
+  std::vector<int32_t> words;  // For a vector, its places from its start come first.
+};
+
+template <int Reach>
+void stretch_vectors(const Stretching& how, const int32_t* terms, size_t step,
+                     const NarrowRounding rounding, u8* result) {
+  const Words32 d;
+  const hn::Rebind<u8, Words32> bytes;
+  const size_t lanes = hn::Lanes(d);
+  const size_t pairs = how.pairs;
+  const size_t* start = how.starts.data();
+  const int32_t* words = how.words.data();
+  for_each_group(how.samples, lanes, [&](size_t i) HWY_ATTR {
+    const auto places = hn::LoadU(d, words);
+    const auto within = hn::IndicesFromVec(d, hn::And(places, hn::Set(d, lanes - 1)));
+    auto sum = hn::Set(d, rounding.bias);
+    const int32_t* from = terms + *start++;
+    words += lanes;
+    for (size_t k = 0; k < pairs; ++k, from += step, words += lanes) {
+      auto picked = hn::TableLookupLanes(hn::LoadU(d, from), within);
+      HWY_UNROLL(4)
+      for (int v = 1; v < Reach; ++v) {
+        picked =
+            hn::IfThenElse(hn::Gt(places, hn::Set(d, v * lanes - 1)),
+                           hn::TableLookupLanes(hn::LoadU(d, from + v * lanes), within), picked);
+      }
+      sum = add_products(d, picked, hn::LoadU(d, words), sum);
+    }
+    hn::StoreU(hn::DemoteTo(bytes, hn::ShiftRightSame(sum, rounding.shift)), bytes, result + i);
+  });
+}
+
+void stretch_pixels(const Stretching& how, const int32_t* terms, size_t slots,
+                    const NarrowRounding rounding, u8* result) {
+  const hn::FixedTag<int32_t, 4> d;
+  const hn::FixedTag<u8, 4> bytes;
+  const size_t pairs = how.pairs;
+  const int32_t* weights = how.words.data();
+  const u8* const end = result + how.samples;
+  for (const size_t start : how.starts) {
+    auto sum = hn::Set(d, rounding.bias);
+    for (size_t k = 0; k < pairs; ++k)
+      sum =
+          add_products(d, hn::LoadU(d, terms + start + 2 * k * slots), hn::Set(d, *weights++), sum);
+    const auto pixel = hn::DemoteTo(bytes, hn::ShiftRightSame(sum, rounding.shift));
+    if (end - result >= 4) {
+      hn::StoreU(pixel, bytes, result);
+    } else {
+      std::array<u8, 4> last{};
+      hn::StoreU(pixel, bytes, last.data());
+      std::copy_n(last.begin(), slots, result);
+    }
+    result += slots;
+  }
+}
+
+void stretch_row(const Axis& axis, int slots, const int16_t* terms, size_t term_count,
+                 std::shared_ptr<void>& layout, int32_t* spare, NarrowRounding rounding,
+                 u8* result) {
+  static std::array<char, 5> owners;
+  if (!layout)
+    layout = axis.lines->copy_without_waiting(
+        &owners[slots], [&] { return std::make_shared<Stretching>(axis, slots); });
+  const auto& how = *static_cast<const Stretching*>(layout.get());
+
+  // Each term with its neighbour's, in one word.
+  const Words32 d;
+  const auto* const halves = reinterpret_cast<const std::uint16_t*>(terms);
+  for (size_t i = 0; i < term_count; i += hn::Lanes(d))
+    hn::StoreU(
+        hn::Or(load_wide(d, halves + i), hn::ShiftLeft<16>(load_wide(d, halves + i + slots))), d,
+        spare + i);
+
+  if (how.reach > Stretching::most_reach)
+    return stretch_pixels(how, spare, slots, rounding, result);
+  constexpr std::array routines{stretch_vectors<1>, stretch_vectors<2>, stretch_vectors<3>,
+                                stretch_vectors<4>};
+  routines[how.reach - 1](how, spare, 2 * slots, rounding, result);
+}
+
+#endif
+
+// Every pixel is averaged with the next, and then every second one is kept. The mean of two rounded
+// means is one too high if either was rounded up and so was their own mean.
+void halve_row(const u8* upper, const u8* lower, size_t slots, size_t pixels, u8* spare,
+               u8* result) {
+  for_each_vector<u8>((2 * pixels - 1) * slots, [=](auto d, size_t i) HWY_ATTR {
+    fetch_ahead(d, upper + i, 1, 1024);
+    fetch_ahead(d, lower + i, 1, 1024);
+    const auto a = hn::LoadU(d, upper + i);
+    const auto b = hn::LoadU(d, upper + i + slots);
+    const auto c = hn::LoadU(d, lower + i);
+    const auto e = hn::LoadU(d, lower + i + slots);
+    const auto top = hn::AverageRound(a, b);
+    const auto bottom = hn::AverageRound(c, e);
+    const auto excess =
+        hn::And(hn::Or(hn::Xor(a, b), hn::Xor(c, e)), hn::And(hn::Xor(top, bottom), hn::Set(d, 1)));
+    hn::StoreU(hn::Sub(hn::AverageRound(top, bottom), excess), d, spare + i);
+  });
+  size_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const hn::Full128<u8> d;
+  const size_t kept = slots == 3 ? 9 : 8;
+  std::array<u8, 16> places{};
+  for (size_t k = 0; k < kept; ++k) places[k] = k + k / slots * slots;
+  const auto order = hn::LoadU(d, places.data());
+  HWY_UNROLL(4)
+  for (const size_t count = pixels * slots; i + 16 <= count; i += kept)
+    hn::StoreU(hn::TableLookupBytes(hn::LoadU(d, spare + 2 * i), order), d, result + i);
+#endif
+  for (; i < pixels * slots; i += slots) std::copy_n(spare + 2 * i, slots, result + i);
+}
+
+void weigh_any_rows(const TapPairs& taps, const void* const* rows, Sample terms, size_t count,
+                    NarrowRounding rounding, void* result) {
+  constexpr std::array routines{weigh_rows<u8, false>, weigh_rows<u8, true>,
+                                weigh_rows<int16_t, false>, weigh_rows<int16_t, true>};
+  routines[(terms == Sample::u8 ? 0 : 2) + (taps.is_folded ? 1 : 0)](taps, rows, count, rounding,
+                                                                     result);
+}
+
+}  // namespace
+}  // namespace pixfuse::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace pixfuse::detail::cpu {
+
+HWY_EXPORT(weigh_any_rows);
+HWY_EXPORT(stretch_row);
+HWY_EXPORT(halve_row);
+
+void halve_rows(const math::u8* upper, const math::u8* lower, std::size_t slots, std::size_t pixels,
+                math::u8* spare, math::u8* result) {
+  HWY_DYNAMIC_DISPATCH(halve_row)(upper, lower, slots, pixels, spare, result);
+}
+
+void TapPairs::assign(std::span<const std::int32_t> weights, bool can_fold) {
+  const auto zeros = static_cast<int>(weights.size());
+  std::vector<std::array<int, 2>> singles;
+  std::vector<std::array<int, 2>> folded;
+  for (int i = 0; i < zeros; ++i) {
+    if (weights[i] == 0) continue;
+    singles.push_back({i, zeros});
+    const int mirror = zeros - 1 - i;
+    if (mirror == i || weights[mirror] != weights[i]) {
+      folded.push_back({i, zeros});
+    } else if (i < mirror) {
+      folded.push_back({i, mirror});
+    }
+  }
+  // A folded pair takes half as long again.
+  is_folded =
+      can_fold && 3 * ceil_div(std::ssize(folded), 2) <= 2 * ceil_div(std::ssize(singles), 2);
+  auto& terms = is_folded ? folded : singles;
+  const bool has_odd = terms.size() % 2 == 1 && terms.back()[1] == zeros;
+  odd_tap = has_odd ? terms.back()[0] : zeros;
+  odd_weight = has_odd ? weights[odd_tap] : 0;
+  if (has_odd) terms.pop_back();
+  pairs.clear();
+  for (std::size_t i = 0; i < terms.size(); i += 2) {
+    const bool is_last = i + 1 == terms.size();
+    const auto [a, a_mirror] = terms[i];
+    const auto [b, b_mirror] = terms[is_last ? i : i + 1];
+    pairs.push_back(
+        {{a, b, a_mirror, b_mirror}, (is_last ? 0 : weights[b] * 65536) + (weights[a] & 0xffff)});
+  }
+}
+
+NarrowRounding last_rounding(const math::Scaling& scaling, Sample result) {
+  const int shift = scaling.fraction_bits + scaling.last_bits;
+  return {static_cast<std::int32_t>(scaling.offset + (1 << shift >> 1)), shift, result};
+}
+
+void weigh_narrow(const TapPairs& pairs, std::span<const void* const> rows, Sample terms,
+                  std::size_t count, NarrowRounding rounding, void* result) {
+  HWY_DYNAMIC_DISPATCH(weigh_any_rows)(pairs, rows.data(), terms, count, rounding, result);
+}
+
+void stretch_narrow(const Axis& axis, int slots, const std::int16_t* terms, std::size_t term_count,
+                    std::shared_ptr<void>& layout, std::int32_t* spare, NarrowRounding rounding,
+                    math::u8* result) {
+  HWY_DYNAMIC_DISPATCH(stretch_row)
+  (axis, slots, terms, term_count, layout, spare, rounding, result);
+}
+
+}  // namespace pixfuse::detail::cpu
+#endif

@@ -1,0 +1,271 @@
+// Each row of the result is summed down the source's columns into a line of terms, which is given
+// its border and summed across.
+
+#include <algorithm>
+#include <cstring>
+#include <optional>
+#include <vector>
+
+#include "backend/cpu/filters.hpp"
+#include "backend/cpu/resample/wide_row.hpp"
+#include "image/format.hpp"
+
+namespace pixfuse::detail::cpu {
+namespace {
+
+// A line of terms for the source's columns, and for those past its edges that the taps reach.
+class TermLine {
+ public:
+  TermLine(const Band& band, const Resampling& resampling, std::size_t term_bytes)
+      : first_(resampling.across.first(0)),
+        end_(resampling.across.first(band.width() - 1) + resampling.across.taps),
+        border_{band.input.view.width, term_bytes * channel_count(band.stage.work),
+                std::max(-first_, 0), std::max(end_ - band.input.view.width, 0), resampling.border},
+        memory_((border_.pixels() + 2 * least_row_samples) * border_.pixel_bytes /
+                sizeof(std::int32_t)) {}
+
+  /// The source's column `x`.
+  template <class Term>
+  [[nodiscard]] Term* at(std::int32_t x) {
+    return reinterpret_cast<Term*>(reinterpret_cast<std::byte*>(memory_.data()) +
+                                   static_cast<std::size_t>(border_.left + x) *
+                                       border_.pixel_bytes);
+  }
+  [[nodiscard]] std::size_t tapped_pixels() const { return std::int64_t{end_} - first_; }
+  void fill_border(const void* constant) { border_.fill(at<std::byte>(0), constant); }
+
+ private:
+  std::int32_t first_;
+  std::int32_t end_;
+  RowBorder border_;
+  std::vector<std::int32_t> memory_;
+};
+
+// What a constant border's column sums to.
+template <class T, bool IsNarrow, class Term>
+std::array<Term, 4> constant_column(const Stage& stage, const Resampling& resampling,
+                                    std::int32_t y) {
+  using How = math::Weighing<T, IsNarrow>;
+  if (resampling.border != math::Edge::constant) return {};
+  const int weight_slot = IsNarrow ? -1 : resampling.weight_slot(stage.work);
+  std::array<math::Wide<T>, 4> pixel;
+  pixel.fill(math::from_bits<T>(resampling.border_value));
+  std::array<typename How::Term, 4> terms;
+  How::terms(pixel.data(), 4, weight_slot, terms.data());
+  std::array<typename How::Sum, 4> sums{};
+  for (std::size_t s = 0; s < sums.size(); ++s) {
+    const auto anchor = resampling.averages ? How::anchor(terms[s]) : 0;
+    for (const std::int32_t weight : resampling.down.weights(y))
+      sums[s] = How::add(sums[s], math::from_bits<T>(weight), terms[s], anchor);
+    sums[s] = How::total(sums[s], anchor);
+  }
+  How::column_terms(sums.data(), 4, weight_slot, resampling.scaling, terms.data());
+  std::array<Term, 4> result;
+  std::ranges::copy(terms, result.begin());
+  return result;
+}
+
+// Whether no column's term lies past the samples' own, so that two of them can be added.
+bool keeps_range(const Resampling& resampling) {
+  const Axis& down = resampling.down;
+  return resampling.averages && down.is_uniform && std::ranges::min(down.weights(0)) >= 0;
+}
+
+class NarrowResampler {
+ public:
+  NarrowResampler(const Band& band, const Resampling& resampling)
+      : band_(band),
+        how_(resampling),
+        slots_(channel_count(band.stage.work)),
+        samples_(static_cast<std::size_t>(band.input.view.width) * slots_),
+        reader_(band, resampling.down.taps),
+        line_(band, resampling, sizeof(std::int16_t)),
+        zeros_(samples_ + least_row_samples),
+        rows_(resampling.down.taps + 1, zeros_.data()) {
+    const Axis& across = resampling.across;
+    if (!across.is_uniform) {
+      spare_.resize((line_.tapped_pixels() + 2 * least_row_samples) * slots_);
+      return;
+    }
+    across_pairs_.assign(across.weights(0), keeps_range(resampling));
+    for (int k = 0; k < across.taps; ++k)
+      columns_.push_back(line_.at<std::int16_t>(across.first(0) + k));
+    columns_.push_back(zeros_.data());
+  }
+
+  /// Whether the pixels that row `y` is made of all have full scale in this slot.
+  bool is_opaque(std::int32_t y, int slot) {
+    if (how_.border == math::Edge::constant && how_.border_value != 255) return false;
+    const std::int32_t first = how_.down.first(y);
+    for (next_unseen_ = std::max(next_unseen_, first); next_unseen_ < first + how_.down.taps;
+         ++next_unseen_) {
+      if (!is_all_full(reader_.row(next_unseen_), slot)) last_with_holes_ = next_unseen_;
+    }
+    return last_with_holes_ < first;
+  }
+
+  void make_row(std::int32_t y, std::byte* result) {
+    if (how_.halves) {
+      const auto row = [&](int k) {
+        return reinterpret_cast<const math::u8*>(reader_.row(2 * y + k));
+      };
+      return halve_rows(row(0), row(1), slots_, band_.width(), line_.at<math::u8>(0),
+                        reinterpret_cast<math::u8*>(result));
+    }
+    const std::span<const std::int32_t> weights = how_.down.weights(y);
+    if (!std::ranges::equal(weights, paired_weights_))
+      down_pairs_.assign(paired_weights_ = weights, true);
+    const std::int32_t first = how_.down.first(y);
+    for (int k = 0; k < how_.down.taps; ++k) {
+      if (weights[k] != 0) rows_[k] = reader_.row(first + k);
+    }
+    const int shift = how_.scaling.down_bits - how_.scaling.fraction_bits;
+    weigh_narrow(down_pairs_, rows_, Sample::u8, samples_, {1 << shift >> 1, shift, Sample::s16},
+                 line_.at<std::int16_t>(0));
+    line_.fill_border(constant_column<math::u8, true, std::int16_t>(band_.stage, how_, y).data());
+
+    const NarrowRounding rounding = last_rounding(how_.scaling, band_.stage.result.sample);
+    if (how_.across.is_uniform)
+      return weigh_narrow(across_pairs_, columns_, Sample::s16, samples_, rounding, result);
+    stretch_narrow(how_.across, slots_, line_.at<std::int16_t>(how_.across.first(0)),
+                   line_.tapped_pixels() * slots_, layout_, spare_.data(), rounding,
+                   reinterpret_cast<math::u8*>(result));
+  }
+
+ private:
+  [[nodiscard]] bool is_all_full(const std::byte* row, int slot) const {
+    std::array<std::byte, 16> least;
+    least.fill(std::byte{255});
+    const std::size_t whole = samples_ / least.size() * least.size();
+    for (std::size_t i = 0; i < whole; i += least.size()) {
+      for (std::size_t k = 0; k < least.size(); ++k) least[k] &= row[i + k];
+    }
+    for (std::size_t i = whole; i < samples_; ++i) least[i - whole] &= row[i];
+    for (std::size_t k = slot; k < least.size(); k += slots_) least[slot] &= least[k];
+    return least[slot] == std::byte{255};
+  }
+
+  const Band& band_;
+  const Resampling& how_;
+  int slots_;
+  std::size_t samples_;
+  RowReader reader_;
+  TermLine line_;
+  std::vector<std::int16_t> zeros_;
+  std::vector<const void*> rows_;
+  std::vector<const void*> columns_;
+  std::span<const std::int32_t> paired_weights_;
+  TapPairs down_pairs_;
+  TapPairs across_pairs_;
+  std::shared_ptr<void> layout_;
+  std::vector<std::int32_t> spare_;
+  std::int32_t next_unseen_ = INT32_MIN;
+  std::int32_t last_with_holes_ = INT32_MIN;
+};
+
+class WideResampler {
+ public:
+  WideResampler(const Band& band, const Resampling& resampling)
+      : band_(band),
+        how_(resampling),
+        row_(wide_row_of(band.stage, resampling.scaling)),
+        slots_(channel_count(row_.work)),
+        width_(band.input.view.width),
+        has_anchors_(resampling.averages && row_.work.sample == Sample::f32),
+        keeps_range_(keeps_range(resampling)),
+        ring_rows_(static_cast<int>(std::clamp<std::int64_t>(
+            most_kept_terms / (std::int64_t{width_} * slots_ + least_row_samples), 1,
+            resampling.down.taps))),
+        rows_(rows_of_terms(band, row_, 0, ring_rows_)),
+        line_(band, resampling, sizeof(std::int32_t)),
+        down_(row_.work, width_),
+        across_(row_.work, band.width()),
+        anchors_(has_anchors_ ? static_cast<std::size_t>(width_) * slots_ : 0) {}
+
+  void make_row(std::int32_t y, std::byte* result) {
+    sum_down(y);
+    visit_sample(row_.work.sample, [&]<class T>(T) {
+      line_.fill_border(constant_column<T, false, math::Wide<T>>(band_.stage, how_, y).data());
+    });
+    const float* anchors = nullptr;
+    if (how_.across.is_uniform) {
+      anchors = sum_across_uniformly();
+    } else {
+      stretch_wide(how_.across, row_.work, line_.at<std::byte>(how_.across.first(0)), has_anchors_,
+                   across_.data());
+    }
+    make_samples(row_, across_.data(), anchors, band_.width(), result);
+  }
+
+ private:
+  static constexpr std::int64_t most_kept_terms = 8 << 20;
+
+  void sum_down(std::int32_t y) {
+    const std::int32_t first = how_.down.first(y);
+    const std::span<const std::int32_t> weights = how_.down.weights(y);
+    if (has_anchors_)
+      std::copy_n(rows_.row<float>(first + how_.down.anchor(y)), anchors_.size(), anchors_.begin());
+    const float* const anchors = has_anchors_ ? anchors_.data() : nullptr;
+    down_.clear();
+    for (int batch = 0; batch < how_.down.taps; batch += ring_rows_) {
+      taps_.clear();
+      for (int k = batch; k < std::min(batch + ring_rows_, how_.down.taps); ++k) {
+        if (has_weight(weights[k])) taps_.push_back({rows_.row<void>(first + k), weights[k]});
+      }
+      down_.add(taps_, anchors, true);
+    }
+    make_column_terms(row_, down_.data(), anchors, width_, line_.at<std::byte>(0));
+  }
+
+  // Returns the anchors, which the sums still lack.
+  const float* sum_across_uniformly() {
+    const Axis& axis = how_.across;
+    taps_.clear();
+    std::int32_t x = axis.first(0);
+    for (const std::int32_t weight : axis.weights(0)) {
+      if (has_weight(weight)) taps_.push_back({line_.at<std::byte>(x), weight});
+      ++x;
+    }
+    const float* const anchors =
+        has_anchors_ ? line_.at<float>(axis.first(0) + axis.anchor(0)) : nullptr;
+    across_.clear();
+    across_.add(taps_, anchors, keeps_range_);
+    return anchors;
+  }
+
+  const Band& band_;
+  const Resampling& how_;
+  WideRow row_;
+  int slots_;
+  std::int32_t width_;
+  bool has_anchors_;
+  bool keeps_range_;
+  int ring_rows_;
+  BorderedRows rows_;
+  TermLine line_;
+  WideSums down_;
+  WideSums across_;
+  std::vector<float> anchors_;
+  std::vector<Tap> taps_;
+};
+
+}  // namespace
+
+// Where alpha weights colour, rows of opaque pixels can still take narrow sums.
+void filter_band(const Band& band, const Resampling& resampling) {
+  const int alpha = resampling.weight_slot(band.stage.work);
+  std::optional<NarrowResampler> narrow;
+  std::optional<WideResampler> wide;
+  if (resampling.fits_narrow) narrow.emplace(band, resampling);
+  RowWriter writer(band);
+  for (std::int32_t y = band.begin; y < band.end; ++y) {
+    if (narrow && (alpha < 0 || narrow->is_opaque(y, alpha))) {
+      narrow->make_row(y, writer.start(y));
+    } else {
+      (wide ? *wide : wide.emplace(band, resampling)).make_row(y, writer.start(y));
+    }
+    writer.finish(y);
+  }
+}
+
+}  // namespace pixfuse::detail::cpu

@@ -1,0 +1,272 @@
+// Turns samples into the terms of wide sums, and those sums into terms or samples.
+
+#include <cstring>
+#include <type_traits>
+
+#include "backend/cpu/resample/weighted_sums.hpp"
+#include "image/format.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/cpu/resample/wide_terms.cpp"
+#include <hwy/foreach_target.h>  // Must precede highway.h.
+
+#include <hwy/highway.h>
+
+#include "backend/cpu/vectors_inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace pixfuse::detail::cpu::HWY_NAMESPACE {
+namespace {
+
+using math::i64;
+using math::u8;
+using std::size_t;
+
+#if HWY_TARGET != HWY_SCALAR
+
+using Words = hn::ScalableTag<std::int32_t>;
+using LongWords = hn::RepartitionToWide<Words>;
+
+// Where alpha lies among a vector's samples. Each 16-byte block holds whole pixels.
+class AlphaLanes {
+ public:
+  explicit AlphaLanes(const WideRow& row) {
+    const Words d;
+    const auto lane = hn::And(hn::Iota(d, 0), hn::Set(d, 3));
+    const auto alpha = hn::Add(hn::AndNot(hn::Set(d, channel_count(row.work) - 1), lane),
+                               hn::Set(d, row.weight_slot));
+    bytes_ = hn::Add(hn::Mul(alpha, hn::Set(d, 0x04040404)), hn::Set(d, 0x03020100));
+    is_alpha_ = hn::Eq(lane, alpha);
+  }
+
+  [[nodiscard]] hn::Vec<Words> spread(hn::Vec<Words> values) const {
+    return hn::TableLookupBytes(values, bytes_);
+  }
+  [[nodiscard]] hn::Vec<Words> merge(hn::Vec<Words> colors, hn::Vec<Words> alphas) const {
+    return hn::IfThenElse(is_alpha_, alphas, colors);
+  }
+
+ private:
+  hn::Vec<Words> bytes_;
+  hn::Mask<Words> is_alpha_;
+};
+
+// The low halves of change(sums), for a vector's worth of them.
+template <class Change>
+HWY_INLINE hn::Vec<Words> narrowed(const i64* sums, const Change change) {
+  const Words d;
+  const hn::RebindToUnsigned<LongWords> wide;
+  const auto half = [=](size_t first) HWY_ATTR {
+    return hn::BitCast(
+        d, change(wide, hn::LoadU(wide, reinterpret_cast<const std::uint64_t*>(sums) + first)));
+  };
+  return hn::ConcatEven(d, half(hn::Lanes(wide)), half(0));
+}
+
+HWY_INLINE hn::Vec<Words> shifted(const i64* sums, int bits) {
+  return narrowed(sums, [=](auto, auto sum) HWY_ATTR { return hn::ShiftRightSame(sum, bits); });
+}
+
+// The next three do what `math::Weighing` does to integer pixels that alpha weights, for as many
+// samples as fill whole vectors. They return that number.
+
+template <class T>
+size_t weigh_samples(const WideRow row, const T* samples, size_t count, int* terms) {
+  constexpr int full = math::Traits<T>::full;
+  constexpr int bits = std::is_signed_v<T> ? 30 : 32;
+  constexpr int shift = bits - math::term_bits<T>;
+  const Words d;
+  const hn::Rebind<std::conditional_t<std::is_signed_v<T>, std::int32_t, std::uint32_t>, Words>
+      products;
+  const hn::RebindToUnsigned<LongWords> wide;
+  const auto scaled = [=](auto product) HWY_ATTR {
+    const auto whole = hn::MulEven(hn::BitCast(products, product),
+                                   hn::Set(products, ((i64{1} << bits) - 1) / full));
+    return hn::Add(hn::BitCast(wide, whole), hn::Set(wide, 1 << shift >> 1));
+  };
+  const AlphaLanes lanes(row);
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+    const auto values = load_wide(d, samples + i);
+    const auto product = hn::Mul(values, lanes.spread(values));
+    const auto even = hn::ShiftRight<shift>(scaled(product));
+    const auto odd =
+        hn::ShiftLeft<32 - shift>(scaled(hn::ShiftRight<32>(hn::BitCast(wide, product))));
+    hn::StoreU(lanes.merge(hn::OddEven(hn::BitCast(d, odd), hn::BitCast(d, even)),
+                           hn::ShiftLeft<math::term_bits<T>>(values)),
+               d, terms + i);
+  }
+  return i;
+}
+
+template <class T>
+size_t weigh_columns(const WideRow row, const i64* sums, size_t count, int* terms) {
+  const Words d;
+  const i64 opaque = i64{math::Weighing<T, false>::term(math::Traits<T>::full)}
+                     << row.scaling.down_bits;
+  const int unit = 1 << (math::term_bits<T> - row.scaling.fraction_bits);
+  const AlphaLanes lanes(row);
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+    const auto is_opaque = narrowed(sums + i, [=](auto wide, auto sum) HWY_ATTR {
+      return hn::VecFromMask(wide, hn::Eq(sum, hn::Set(wide, opaque)));
+    });
+    const auto fine = shifted(sums + i, row.scaling.down_bits);
+    const auto rounded = hn::And(hn::Add(fine, hn::Set(d, unit / 2)), hn::Set(d, -unit));
+    hn::StoreU(hn::IfVecThenElse(lanes.spread(is_opaque), rounded, fine), d, terms + i);
+  }
+  return i;
+}
+
+// Only averages are weighted, so a shifted sum fits 32 bits, and there is no offset. The remainder
+// fits too, whatever its parts overflow.
+template <class T>
+size_t divide_by_alpha(const WideRow row, const i64* sums, size_t count, T* samples) {
+  constexpr int full = math::Traits<T>::full;
+  const Words d;
+  const hn::Rebind<float, Words> reals;
+  const hn::Rebind<T, Words> narrow;
+  const auto real = [=](auto whole) HWY_ATTR { return hn::ConvertTo(reals, whole); };
+  const AlphaLanes lanes(row);
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+    const auto sum = shifted(sums + i, row.scaling.last_bits);
+    const auto alpha = lanes.spread(sum);
+    const auto weight = hn::Max(alpha, hn::Set(d, 1));
+    const auto half = hn::ShiftRight<1>(weight);
+    const auto estimate =
+        hn::Div(hn::MulAdd(real(sum), hn::Set(reals, full), real(half)), real(weight));
+    const auto nearest =
+        hn::NearestInt(hn::Clamp(estimate, hn::Set(reals, -2 * full), hn::Set(reals, 2 * full)));
+    const auto remainder =
+        hn::Sub(hn::Add(hn::Mul(sum, hn::Set(d, full)), half), hn::Mul(nearest, weight));
+    const auto color = hn::IfThenElseZero(hn::Gt(alpha, hn::Zero(d)),
+                                          hn::Add(nearest, hn::ShiftRight<31>(remainder)));
+    const auto plain =
+        hn::ShiftRight<math::term_bits<T>>(hn::Add(sum, hn::Set(d, 1 << math::term_bits<T> >> 1)));
+    hn::StoreU(hn::DemoteTo(narrow, lanes.merge(color, plain)), narrow, samples + i);
+  }
+  return i;
+}
+
+#endif
+
+void row_terms(const WideRow row, const std::byte* memory, size_t pixels, void* out) {
+  const int slots = channel_count(row.work);
+  visit_sample(row.work.sample, [&]<class T>(T) HWY_ATTR {
+    using How = math::Weighing<T, false>;
+    const auto* const samples = reinterpret_cast<const T*>(memory);
+    auto* const terms = static_cast<typename How::Term*>(out);
+    if (row.weight_slot < 0)
+      return generate(terms, 0, pixels * slots,
+                      [=](size_t i) HWY_ATTR { return How::term(samples[i]); });
+    size_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+    if constexpr (!How::is_float) i = weigh_samples(row, samples, pixels * slots, terms);
+#endif
+    for (; i < pixels * slots; i += slots) {
+      const T alpha = samples[i + row.weight_slot];
+      for (int s = 0; s < 4; ++s) {
+        if (s < slots) terms[i + s] = How::term(samples[i + s], alpha);
+      }
+      terms[i + row.weight_slot] = How::term(alpha);
+    }
+  });
+}
+
+void add_anchors(const float* sums, const float* anchors, size_t count, float* totals) {
+  using How = math::Weighing<float, false>;
+  if (anchors == nullptr)
+    return static_cast<void>(std::memmove(totals, sums, count * sizeof(float)));
+  generate(totals, 0, count,
+           [=](size_t i) HWY_ATTR { return How::total(sums[i], How::anchor(anchors[i])); });
+}
+
+void row_column_terms(const WideRow row, const void* memory, const float* anchors, size_t pixels,
+                      void* out) {
+  const int slots = channel_count(row.work);
+  visit_sample(row.work.sample, [&]<class T>(T) HWY_ATTR {
+    using How = math::Weighing<T, false>;
+    const auto* const sums = static_cast<const typename How::Sum*>(memory);
+    auto* const terms = static_cast<typename How::Term*>(out);
+    if constexpr (How::is_float) {
+      add_anchors(sums, anchors, pixels * slots, terms);
+    } else if (row.weight_slot < 0) {
+      generate(terms, 0, pixels * slots,
+               [=](size_t i) HWY_ATTR { return How::column_term(sums[i], row.scaling, true); });
+    } else {
+      size_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+      i = weigh_columns<T>(row, sums, pixels * slots, terms);
+#endif
+      for (; i < pixels * slots; i += slots)
+        How::column_terms(sums + i, slots == 2 ? 2 : 4, row.weight_slot, row.scaling, terms + i);
+    }
+  });
+}
+
+template <class T, class Result>
+void finish_row(const WideRow row, const void* memory, size_t pixels, std::byte* out) {
+  using How = math::Weighing<T, false>;
+  const int slots = channel_count(row.work);
+  const auto* const sums = static_cast<const typename How::Sum*>(memory);
+  auto* const samples = reinterpret_cast<Result*>(out);
+  if (row.weight_slot < 0 && How::may_overflow(row.scaling))
+    return generate(samples, 0, pixels * slots, [=](size_t i) HWY_ATTR {
+      return How::template sample<Result>(How::within_an_int(sums[i], row.scaling), row.scaling);
+    });
+  if (row.weight_slot < 0)
+    return generate(samples, 0, pixels * slots, [=](size_t i) HWY_ATTR {
+      return How::template sample<Result>(sums[i], row.scaling);
+    });
+  size_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (!How::is_float && std::is_same_v<T, Result>)
+    i = divide_by_alpha(row, sums, pixels * slots, samples);
+#endif
+  for (; i < pixels * slots; i += slots) {
+    std::array<math::Wide<Result>, 4> pixel{};
+    How::template samples<Result>(sums + i, slots == 2 ? 2 : 4, row.weight_slot, row.scaling,
+                                  pixel.data());
+    for (int s = 0; s < 4; ++s) {
+      if (s < slots) samples[i + s] = static_cast<Result>(pixel[s]);
+    }
+  }
+}
+
+void row_samples(const WideRow row, void* sums, const float* anchors, size_t pixels,
+                 std::byte* out) {
+  if (anchors != nullptr)
+    add_anchors(static_cast<float*>(sums), anchors, pixels * channel_count(row.work),
+                static_cast<float*>(sums));
+  if (row.result != row.work.sample) return finish_row<u8, math::s16>(row, sums, pixels, out);
+  visit_sample(row.result, [&]<class T>(T) HWY_ATTR { finish_row<T, T>(row, sums, pixels, out); });
+}
+
+}  // namespace
+}  // namespace pixfuse::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace pixfuse::detail::cpu {
+
+HWY_EXPORT(row_terms);
+HWY_EXPORT(row_column_terms);
+HWY_EXPORT(row_samples);
+
+void make_terms(const WideRow& row, const std::byte* samples, std::size_t pixels, void* terms) {
+  HWY_DYNAMIC_DISPATCH(row_terms)(row, samples, pixels, terms);
+}
+
+void make_column_terms(const WideRow& row, const void* sums, const float* anchors,
+                       std::size_t pixels, void* terms) {
+  HWY_DYNAMIC_DISPATCH(row_column_terms)(row, sums, anchors, pixels, terms);
+}
+
+void make_samples(const WideRow& row, void* sums, const float* anchors, std::size_t pixels,
+                  std::byte* samples) {
+  HWY_DYNAMIC_DISPATCH(row_samples)(row, sums, anchors, pixels, samples);
+}
+
+}  // namespace pixfuse::detail::cpu
+#endif

@@ -1,0 +1,283 @@
+// Medians. Small windows go through sorting networks, two rows at a time. Larger ones go tile by
+// tile and slot by slot: 8-bit samples by Perreault and Hébert's histograms, at a cost that doesn't
+// depend on the radius, and others by `math::walk_medians`.
+
+#include <algorithm>
+#include <vector>
+
+#include "backend/cpu/bordered_rows.hpp"
+#include "backend/cpu/filters.hpp"
+#include "image/format.hpp"
+#include "math/rank.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/cpu/window/median.cpp"
+#include <hwy/foreach_target.h>  // Must precede highway.h.
+
+#include <hwy/highway.h>
+
+#include "backend/cpu/vectors_inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace pixfuse::detail::cpu::HWY_NAMESPACE {
+namespace {
+
+using math::u8;
+using std::int32_t;
+using std::size_t;
+
+#include "math/network.hpp"
+
+struct LaneOrder {
+  template <class V>
+  static HWY_INLINE V low(V a, V b) {
+    return hn::Min(a, b);
+  }
+  template <class V>
+  static HWY_INLINE V high(V a, V b) {
+    return hn::Max(a, b);
+  }
+};
+
+template <class Key, int Side>
+void two_rows(const u8* const* rows, size_t slots, size_t count, u8* upper, u8* lower) {
+  const hn::ScalableTag<Key> d;
+  std::array<const Key*, Side + 1> keys;
+  for (int k = 0; k <= Side; ++k) keys[k] = reinterpret_cast<const Key*>(rows[k]);
+  for_each_group(count, hn::Lanes(d), [=](size_t i) HWY_ATTR {
+    const auto get = [&](int row, int column)
+                         HWY_ATTR { return hn::LoadU(d, keys[row] + i + column * slots); };
+    auto first = hn::Zero(d);
+    auto second = hn::Zero(d);
+    Network<LaneOrder, decltype(first)>::template two_medians<Side>(get, first, second);
+    hn::StoreU(second, d, reinterpret_cast<Key*>(lower) + i);
+    hn::StoreU(first, d, reinterpret_cast<Key*>(upper) + i);
+  });
+}
+
+template <int Side>
+constexpr std::array networks{two_rows<u8, Side>, two_rows<math::u16, Side>,
+                              two_rows<math::s16, Side>, two_rows<int32_t, Side>};
+
+void finish_keys(const Band& band, RowWriter& writer, int32_t top, int32_t bottom) {
+  for (int32_t y = top; y < bottom; ++y) {
+    if (band.stage.work.sample == Sample::f32)
+      convert_keys(writer.start(y), band.row_samples(), writer.start(y));
+    writer.finish(y);
+  }
+}
+
+void network_band(const Band& band) {
+  const int radius = band.stage.around().radius_x;
+  const auto routine =
+      (radius == 1 ? networks<3> : networks<5>)[static_cast<int>(band.stage.work.sample)];
+  BorderedRows rows = rows_of_keys(band, 2 * radius + 2);
+  RowWriter writer(band, 2);
+  for (int32_t y = band.begin; y < band.end; y += 2) {
+    // A last row alone is written twice, the right one second.
+    const int32_t next = std::min(y + 1, band.end - 1);
+    std::array<const u8*, 6> window{};
+    for (int k = 0; k < 2 * radius + 2; ++k)
+      window[k] = rows.row<u8>(std::min(y - radius + k, next + radius));
+    routine(window.data(), channel_count(band.stage.work), band.row_samples(), writer.start<u8>(y),
+            writer.start<u8>(next));
+    finish_keys(band, writer, y, next + 1);
+  }
+}
+
+// One slot of a tile. Its rows start at the corner of the first window.
+struct MedianTile {
+  std::span<const u8* const> rows;
+  std::span<u8* const> results;
+  size_t first;  // In samples.
+  size_t slots;
+  int width;
+  int side;
+};
+
+// Counts are running totals over 16 bins, so a median's bin is how many totals are at most a half.
+// A column has one set for the top four bits, and for each value of those a set for the others.
+template <class Count>
+class ByteMedians {
+ public:
+  ByteMedians() {
+    for (int i = 0; i < 256; ++i) steps_[i / 16].totals[i % 16] = i % 16 >= i / 16 ? 1 : 0;
+  }
+
+  void operator()(const MedianTile& tile) {
+    columns_ = tile.width + tile.side - 1;
+    counts_.assign(17 * columns_, {});
+    for (int y = 0; y + 1 < tile.side; ++y) count_row<true>(tile, y);
+    for (size_t y = 0; y < tile.results.size(); ++y) {
+      count_row<true>(tile, y + tile.side - 1);
+      slide(tile, tile.results[y] + tile.first);
+      count_row<false>(tile, y);
+    }
+  }
+
+ private:
+  using Tag = hn::CappedTag<Count, 16>;
+
+  struct alignas(16 * sizeof(Count)) Bins {
+    std::array<Count, 16> totals;
+
+    template <bool Adds>
+    HWY_INLINE void change(const Bins& other) {
+      const Tag d;
+      for (size_t i = 0; i < 16; i += hn::Lanes(d)) {
+        const auto own = hn::LoadU(d, &totals[i]);
+        const auto more = hn::LoadU(d, &other.totals[i]);
+        hn::StoreU(Adds ? hn::Add(own, more) : hn::Sub(own, more), d, &totals[i]);
+      }
+    }
+
+    [[nodiscard]] HWY_INLINE size_t bin_of(int rank) const {
+      const Tag d;
+      size_t above = 0;
+      for (size_t i = 0; i < 16; i += hn::Lanes(d))
+        above += hn::CountTrue(
+            d, hn::Gt(hn::LoadU(d, &totals[i]), hn::Set(d, static_cast<Count>(rank))));
+      return 16 - above;
+    }
+  };
+
+  template <bool Adds>
+  void count_row(const MedianTile& tile, size_t y) {
+    const u8* const samples = tile.rows[y] + tile.first;
+    Bins* const counts = counts_.data();
+    for (size_t x = 0, columns = columns_, slots = tile.slots; x < columns; ++x) {
+      const size_t sample = samples[x * slots];
+      counts[x].template change<Adds>(steps_[sample / 16]);
+      counts[(1 + sample / 16) * columns + x].template change<Adds>(steps_[sample % 16]);
+    }
+  }
+
+  // A fine set is brought up to date only when it is needed.
+  void slide(const MedianTile tile, u8* result) const {
+    const Bins* const counts = counts_.data();
+    const size_t columns = columns_;
+    const int half = tile.side * tile.side / 2;
+    Bins coarse{};
+    std::array<Bins, 16> fine;
+    std::array<int, 16> fine_places;
+    fine_places.fill(-tile.side);
+    for (int x = 0; x + 1 < tile.side; ++x) coarse.template change<true>(counts[x]);
+    for (int x = 0; x < tile.width; ++x) {
+      coarse.template change<true>(counts[x + tile.side - 1]);
+      const size_t high = coarse.bin_of(half);
+      const Bins* const own = counts + (1 + high) * columns;
+      Bins bins{};
+      if (2 * (x - fine_places[high]) >= tile.side) {
+        for (int k = x; k < x + tile.side; ++k) bins.template change<true>(own[k]);
+      } else {
+        bins = fine[high];
+        for (int k = fine_places[high]; k < x; ++k) {
+          bins.template change<true>(own[k + tile.side]);
+          bins.template change<false>(own[k]);
+        }
+      }
+      fine[high] = bins;
+      fine_places[high] = x;
+      result[x * tile.slots] = static_cast<u8>(
+          16 * high + bins.bin_of(high == 0 ? half : half - coarse.totals[high - 1]));
+      coarse.template change<false>(counts[x]);
+    }
+  }
+
+  std::array<Bins, 16> steps_{};
+  std::vector<Bins> counts_;
+  size_t columns_ = 0;
+};
+
+template <class Key>
+class RankedMedians {
+ public:
+  void operator()(const MedianTile& tile) {
+    const int pitch = tile.width + tile.side - 1;
+    sorted_.clear();
+    for (int y = 0; y < std::ssize(tile.rows); ++y) {
+      const Key* const keys = reinterpret_cast<const Key*>(tile.rows[y]) + tile.first;
+      for (int x = 0; x < pitch; ++x)
+        sorted_.push_back(math::ranked_sample(keys[x * tile.slots], x, y));
+    }
+    std::sort(sorted_.begin(), sorted_.end());
+    ranks_.resize(sorted_.size());
+    for (size_t i = 0; i < sorted_.size(); ++i) ranks_[math::ranked_place(sorted_[i], pitch)] = i;
+    for (int x = 0; x < tile.width; ++x) {
+      const size_t sample = tile.first + x * tile.slots;
+      math::walk_medians(sorted_.data(), ranks_.data(), pitch, tile.side, x,
+                         static_cast<int>(tile.results.size()),
+                         Writer{tile.results.data(), sample});
+    }
+  }
+
+ private:
+  struct Writer {
+    u8* const* results;
+    size_t sample;
+
+    void operator()(int y, int key) const {
+      reinterpret_cast<Key*>(results[y])[sample] = static_cast<Key>(key);
+    }
+  };
+
+  std::vector<math::u64> sorted_;
+  std::vector<math::u32> ranks_;
+};
+
+void for_each_tile(const Band& band, int tile_width, int tile_height,
+                   const std::function<void(const MedianTile&)>& find) {
+  const int radius = band.stage.around().radius_x;
+  tile_height = std::min(tile_height, band.end - band.begin);
+  BorderedRows source = rows_of_keys(band, tile_height + 2 * radius);
+  RowWriter writer(band, tile_height);
+  const size_t slots = channel_count(band.stage.work);
+  for (int32_t top = band.begin; top < band.end; top += tile_height) {
+    const int32_t bottom = std::min(top + tile_height, band.end);
+    std::vector<const u8*> rows;
+    std::vector<u8*> results;
+    for (int32_t y = top - radius; y < bottom + radius; ++y) rows.push_back(source.row<u8>(y));
+    for (int32_t y = top; y < bottom; ++y) results.push_back(writer.start<u8>(y));
+    for (int32_t left = 0; left < band.width(); left += tile_width) {
+      for (size_t slot = 0; slot < slots; ++slot)
+        find({rows, results, left * slots + slot, slots, std::min(tile_width, band.width() - left),
+              2 * radius + 1});
+    }
+    finish_keys(band, writer, top, bottom);
+  }
+}
+
+void tiled_band(const Band& band) {
+  const Neighbourhood& around = band.stage.around();
+  const int side = std::max(2 * around.radius_x, 24);
+  switch (band.stage.work.sample) {
+    case Sample::u8:
+      if (around.area() > INT16_MAX)
+        return for_each_tile(band, 4 * side, 4 * side, ByteMedians<int32_t>());
+      return for_each_tile(band, std::max(4 * side, 256), 4 * side, ByteMedians<std::int16_t>());
+    case Sample::u16: return for_each_tile(band, side, side, RankedMedians<math::u16>());
+    case Sample::s16: return for_each_tile(band, side, side, RankedMedians<math::s16>());
+    default: return for_each_tile(band, side, side, RankedMedians<int32_t>());
+  }
+}
+
+}  // namespace
+}  // namespace pixfuse::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace pixfuse::detail::cpu {
+
+HWY_EXPORT(network_band);
+HWY_EXPORT(tiled_band);
+
+void median_by_networks(const Band& band) {
+  HWY_DYNAMIC_DISPATCH(network_band)(band);
+}
+
+void median_by_tiles(const Band& band) {
+  HWY_DYNAMIC_DISPATCH(tiled_band)(band);
+}
+
+}  // namespace pixfuse::detail::cpu
+#endif

@@ -1,0 +1,94 @@
+#include "backend/cpu/work_rows.hpp"
+
+#include <algorithm>
+
+#include "base/integers.hpp"
+
+namespace pixfuse::detail::cpu {
+namespace {
+
+// Up to this, a window's rows are kept, so that the load program runs once for each pixel. Past
+// it the rows would have left the cache anyway, and it runs again as a row leaves the window.
+constexpr std::int64_t most_ring_bytes = 8 << 20;
+
+// A window's height is odd, so in either ring its two ends take different places.
+int box_ring_rows(const Band& band) {
+  const int rows = band.stage.around().rows() + 1;
+  const std::int64_t row_bytes = std::int64_t{band.input.view.width} * pixel_bytes(band.stage.work);
+  return rows * row_bytes <= most_ring_bytes ? rows : 2;
+}
+
+}  // namespace
+
+void fill_constant(const Neighbourhood& around, Sample sample, std::size_t count,
+                   std::byte* samples) {
+  execute({.opcode = Opcode::constant, .type = sample, .immediate = around.border_value}, sample,
+          {}, count, samples);
+}
+
+RowReader::RowReader(const Band& band) : RowReader(band, box_ring_rows(band)) {}
+
+RowReader::RowReader(const Band& band, int rows)
+    : input_(band.input), around_(band.stage.around()) {
+  const Format work = band.stage.work;
+  const int slots = channel_count(work);
+  const auto width = std::max<std::int32_t>(input_.view.width, ceil_div(least_row_samples, slots));
+  if (around_.border == math::Edge::constant) {
+    constant_row_ = ScratchImage(width, 1, work);
+    fill_constant(around_, work.sample, static_cast<std::size_t>(width) * slots,
+                  constant_row_.row(0));
+  }
+  if (band.stage.load.is_identity && is_sample_array(input_.view) && width == input_.view.width)
+    return;
+
+  ring_ = ScratchImage(width, std::min(rows, input_.image_height), work);
+  ring_rows_.assign(ring_.view().height, math::outside);
+  load_.emplace(band.stage.load, band.stage, band.views, input_.view, &ring_.view());
+}
+
+const std::byte* RowReader::row(std::int32_t y) {
+  const int source = math::border_index(y, input_.image_height, around_.border);
+  if (source == math::outside) return constant_row_.row(0);
+  if (!load_) return address_of(input_.view.planes[0], 0, input_.row(source));
+  const std::int32_t rows = ring_.view().height;
+  const std::int64_t place = rows == input_.image_height ? source : floor_mod(y, rows);
+  if (ring_rows_[place] != source) {
+    load_->run({0, input_.row(source)}, {0, place}, input_.view.width);
+    ring_rows_[place] = source;
+  }
+  return ring_.row(place);
+}
+
+const std::byte* RowReader::upcoming(std::int32_t y) const {
+  if (load_) return ring_.row(floor_mod(y, ring_.view().height));
+  const std::int32_t row = input_.row(std::clamp(y, 0, input_.image_height - 1));
+  return address_of(input_.view.planes[0], 0, std::min(row, input_.view.height - 1));
+}
+
+RowWriter::RowWriter(const Band& band, int rows)
+    : output_(band.output), framing_(band.stage.framing.value_or(Framing{})) {
+  const Stage& stage = band.stage;
+  const auto width = std::max<std::int32_t>(
+      band.width(), ceil_div(least_row_samples, channel_count(stage.result)));
+  // Unless a framing keeps whole rows as they are.
+  if (stage.store.is_identity && is_sample_array(output_.view) && width == band.width() &&
+      width == output_.view.width && framing_.step_x == 1)
+    return;
+  rows_ = ScratchImage(width, rows, stage.result);
+  store_.emplace(stage.store, stage, band.views,
+                 framed(rows_.view(), {framing_.x, 0, {output_.view.width, rows}, framing_.step_x}),
+                 &output_.view);
+}
+
+std::byte* RowWriter::place_of(std::int32_t y) const {
+  if (store_) return rows_.row(y % rows_.view().height);
+  return address_of(output_.view.planes[0], 0, output_.row((y - framing_.y) * framing_.step_y));
+}
+
+void RowWriter::finish(std::int32_t y) {
+  if (!store_) return;
+  const std::int32_t stored = (y - framing_.y) * framing_.step_y;
+  store_->run({0, y % rows_.view().height}, {0, output_.row(stored)}, output_.view.width, stored);
+}
+
+}  // namespace pixfuse::detail::cpu

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "backend/cuda/batch/schedule_batch.hpp"
+
+namespace pixfuse::detail::cuda {
+
+/// A batch's launches, whose items' arguments and weights lie in the GPU's memory. The GPU's
+/// context must be current.
+class BatchLaunches {
+ public:
+  /// Loads the kernels, and sends that memory up through the lane. With `in_turn`, each item has
+  /// launches of its own, in order.
+  BatchLaunches(const BatchSchedule& schedule, bool in_turn, Gpu& gpu, Lane& lane, int threads,
+                const Allocate& allocate);
+
+  /// Makes no other call of the driver's.
+  void launch(Handle stream) const;
+
+ private:
+  struct Ready {
+    Function function;
+    Grid grid;
+    kernels::Arguments::Filter::Batch items;
+  };
+
+  std::vector<Ready> ready_;
+};
+
+}  // namespace pixfuse::detail::cuda

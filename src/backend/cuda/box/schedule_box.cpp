@@ -1,0 +1,318 @@
+// Picks among the box kernels, and sizes their launches.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "backend/cuda/scheduling.hpp"
+#include "backend/cuda/tuning.hpp"
+#include "base/integers.hpp"
+#include "image/format.hpp"
+
+namespace pixfuse::detail::cuda {
+namespace {
+
+using std::int64_t;
+using Names = std::string_view;
+
+constexpr std::array<Names, 1> small_entries{"box_small"};
+constexpr Skeleton small_skeleton{"backend/cuda/box", "box_small", small_entries,
+                                  "paired 16-bit sums over a shared tile"};
+
+constexpr std::array<Names, 1> float_entries{"box_float"};
+constexpr Skeleton float_skeleton{"backend/cuda/box", "box_float", float_entries,
+                                  "tree sums over a shared tile"};
+
+enum LinesEntry { lines_down, lines_across };
+constexpr std::array<Names, 2> lines_entries{"box_lines_down", "box_lines_across"};
+constexpr Skeleton lines_skeleton{"backend/cuda/box", "box_lines", lines_entries,
+                                  "tree sums down, then across, through scratch memory"};
+
+enum ScanEntry { scan_bands, scan_copy_edges, scan_sum_chunks, scan_add_chunks };
+constexpr std::array<Names, 4> scan_entries{"box_scan", "box_scan_copy_edges",
+                                            "box_scan_sum_chunks", "box_scan_add_chunks"};
+constexpr Skeleton tall_scan_skeleton{"backend/cuda/box", "box_scan", scan_entries,
+                                      "running column sums, scanned across"};
+constexpr Skeleton scan_skeleton{"backend/cuda/box", "box_scan", std::span(scan_entries).first(2),
+                                 tall_scan_skeleton.method};
+
+enum TreeEntry { tree_load_columns, tree_grow, tree_sum_columns, tree_load_rows, tree_sum_rows };
+constexpr std::array<Names, 5> tree_entries{"box_tree_load_columns", "box_tree_grow",
+                                            "box_tree_sum_columns", "box_tree_load_rows",
+                                            "box_tree_sum_rows"};
+constexpr Skeleton tree_skeleton{"backend/cuda/box", "box_tree", tree_entries,
+                                 "tree sums in several passes through scratch memory"};
+
+int floor_power_of_two(int value) {
+  return static_cast<int>(std::bit_floor(static_cast<unsigned>(value)));
+}
+
+const BoxFilter& box_of(const Stage& stage) {
+  return *stage.filter_as<BoxFilter>();
+}
+
+int widest_radius(const Stage& stage) {
+  return std::max(stage.around().radius_x, stage.around().radius_y);
+}
+
+// The size of a pixel's sums.
+int sums_bytes(const Stage& stage) {
+  const bool narrow =
+      stage.work.sample == Sample::f32 || box_of(stage).sums_fit_31_bits(stage.work.sample);
+  return (narrow ? 4 : 8) * channel_count(stage.work);
+}
+
+bool schedule_small(Draft& draft) {
+  const Stage& stage = draft.stage;
+  if (stage.work.sample != Sample::u8 || stage.around().weighted || widest_radius(stage) > 7)
+    return false;
+  KernelSpec& kernel = draft.schedule.kernel;
+  kernel.skeleton = &small_skeleton;
+  // A lane's run is read without bank conflicts if it is 8, 16 or 24 bytes long.
+  const int length = channel_count(stage.work) == 4 ? 4 : 8;
+  constexpr int lead = 8;
+  const int staging_bytes = draft.store_runs_of(length);
+  const bool copies = stage.load.is_identity && !kernel.source.planar;
+  int warps = copies ? tuning::small_warps : tuning::small_converting_warps;
+  const int warp_rows = length == 4 ? tuning::small_short_run_warp_rows : tuning::small_warp_rows;
+  const auto shape = [&] {
+    return TileShape(draft, warp_lanes * length - 2 * lead, warps * warp_rows, lead);
+  };
+  if (shape().bytes + warps * staging_bytes > draft.most_shared_bytes()) warps /= 2;
+  shape().launch(draft, warps * warp_lanes, warps * staging_bytes);
+  return true;
+}
+
+bool schedule_float(Draft& draft) {
+  const int radius = widest_radius(draft.stage);
+  if (draft.stage.work.sample != Sample::f32 || radius > tuning::float_max_radius) return false;
+  const int budget =
+      std::min(radius > 14 ? tuning::float_wide_tile_bytes : tuning::float_tile_bytes,
+               draft.chip_shared_bytes());
+  // The shapes, from the least halo to the most.
+  for (const auto& [span, rows] : {std::pair{128, 32}, {64, 32}, {64, 16}, {32, 32}, {32, 16}}) {
+    const TileShape shape(draft, span, rows, draft.arguments.radius_x);
+    if (shape.bytes > (rows * span == 512 ? draft.most_shared_bytes() : budget)) continue;
+    draft.schedule.kernel.skeleton = &float_skeleton;
+    shape.launch(draft, tuning::float_threads, 0);
+    return true;
+  }
+  return false;
+}
+
+bool schedule_lines(Draft& draft) {
+  if (draft.stage.work.sample != Sample::f32) return false;
+  constexpr int threads = tuning::lines_threads;
+  const int radius = widest_radius(draft.stage);
+  const int sums = sums_bytes(draft.stage);
+  const int items = tuning::lines_shared_bytes / sums / threads;
+  const int capacity = items * threads;
+  // Columns go as many abreast as leaves most of a stretch to be windows, and two at least.
+  int shift = 5;
+  while (shift > 1 && (capacity >> shift) < 6 * radius) --shift;
+  if ((capacity >> shift) < 3 * radius) return false;
+
+  draft.schedule.kernel.skeleton = &lines_skeleton;
+  draft.schedule.kernel.threads = threads;
+  draft.constant("items", items);
+  const int64_t width = draft.arguments.width;
+  const int64_t height = draft.arguments.height;
+  draft.arguments.filter.passes.abreast_shift = shift;
+  draft.arguments.filter.passes.layer_bytes = width * height * sums;
+  draft.schedule.scratch_bytes = draft.arguments.filter.passes.layer_bytes * draft.schedule.layers;
+  const auto launch = [&](LinesEntry entry, int64_t lines, int64_t length, int reach, int abreast) {
+    const int64_t positions = ceil_div(lines, abreast) * (length + 2 * reach);
+    draft.launch(entry, ceil_div(positions, capacity / abreast - 2 * reach), threads,
+                 capacity * sums);
+  };
+  launch(lines_down, width, height, draft.arguments.radius_y, 1 << shift);
+  launch(lines_across, height, width, draft.arguments.radius_x, 1);
+  return true;
+}
+
+// The block size whose tiles cover a row with the least work, or 0 if the halos leave too little.
+// Larger blocks wait longer at their barriers, so they count for a little more.
+int scan_threads(int64_t width, int length, int halo, int most_threads) {
+  int best = 0;
+  int64_t least_cost = 0;
+  for (int threads = 2 * warp_lanes; threads <= most_threads; threads += warp_lanes) {
+    const int span = threads * length - 2 * halo;
+    if (4 * span < threads * length) continue;
+    const int64_t cost = ceil_div(width, span) * threads *
+                         (100 + tuning::scan_warp_cost_percent * threads / warp_lanes);
+    if (best == 0 || cost < least_cost) {
+      best = threads;
+      least_cost = cost;
+    }
+  }
+  return best;
+}
+
+void schedule_edge_copy(Draft& draft, int length) {
+  constexpr int threads = 256;
+  const SurfaceSpec& source = draft.schedule.kernel.source;
+  kernels::Arguments::Filter::Scan& scan = draft.arguments.filter.scan;
+  // An unaligned load reads up to a vector on either side of its run.
+  const int64_t margin = source.alignment == 16 ? 0 : ceil_div(16, source.element_bytes());
+  scan.inside_begin = static_cast<int>(round_up(margin, length));
+  const int64_t end = source.dense ? (draft.arguments.width - margin) / length * length : 0;
+  scan.inside_end = static_cast<int>(std::max<int64_t>(end, scan.inside_begin));
+  scan.edge_columns = scan.runs * length - (scan.inside_end - scan.inside_begin);
+  scan.edge_pitch = round_up((scan.edge_columns + margin) * source.element_bytes(), 16);
+  const int64_t planes = source.planar ? channel_count(source.format) : draft.schedule.layers;
+  scan.chunks_offset = planes * draft.arguments.height * scan.edge_pitch;
+  draft.schedule.scratch_bytes = scan.chunks_offset;
+  draft.launch(scan_copy_edges,
+               ceil_div(int64_t{scan.edge_columns} * draft.arguments.height, threads), threads);
+}
+
+void schedule_chunk_sums(Draft& draft, int length, int64_t bands) {
+  constexpr int threads = 128;
+  kernels::Arguments::Filter::Scan& scan = draft.arguments.filter.scan;
+  scan.chunks = static_cast<int>(bands + draft.stage.around().rows() / scan.band_rows - 1);
+  const int64_t columns = int64_t{scan.runs} * length;
+  draft.schedule.scratch_bytes +=
+      scan.chunks * columns * sums_bytes(draft.stage) * draft.schedule.layers;
+  draft.arguments.tiles_across = ceil_div(scan.runs, threads);
+  draft.launch(scan_sum_chunks, int64_t{draft.arguments.tiles_across} * scan.chunks, threads);
+  draft.launch(scan_add_chunks, ceil_div(columns * channel_count(draft.stage.work), threads),
+               threads);
+}
+
+bool schedule_scan(Draft& draft) {
+  const Stage& stage = draft.stage;
+  if (stage.work.sample == Sample::f32) return false;
+  KernelSpec& kernel = draft.schedule.kernel;
+  const int sums = sums_bytes(stage);
+  const int widest = std::max({sums / 2, pixel_bytes(stage.input), pixel_bytes(stage.output)});
+  const int length = std::clamp(floor_power_of_two(2 * tuning::scan_run_samples / widest), 4, 16);
+  const int warp_bytes =
+      warp_lanes * ((length * sums / 16 | 1) * 16 + length * draft.staged_pixel_bytes()) + 16;
+  const int totals_bytes = warp_lanes * sums;
+  const bool pairs_rows =
+      stage.work.sample == Sample::u8 && !stage.around().weighted && widest_radius(stage) <= 63;
+  constexpr int resident_threads = tuning::scan_resident_threads;
+  const int most_threads = std::min<int>(
+      (draft.most_shared_bytes() - totals_bytes) / warp_bytes * warp_lanes, resident_threads);
+  const auto halo = static_cast<int>(round_up(stage.around().radius_x + 1, 16));
+  const int threads = scan_threads(draft.arguments.width, length, halo, most_threads);
+  const int64_t border_bytes =
+      int64_t{2} * halo * draft.arguments.height * pixel_bytes(stage.input);
+  if (threads == 0 ||
+      !can_afford_halo(draft, draft.arguments.width + int64_t{2} * halo, border_bytes))
+    return false;
+
+  kernel.skeleton = &scan_skeleton;
+  // The copy of the edges runs from left to right, so all of a mirrored picture goes through it.
+  if (std::exchange(kernel.source.mirrored, false)) {
+    kernel.source.dense = false;
+    kernel.source.alignment = std::min(kernel.source.alignment, sample_bytes(stage.input.sample));
+  }
+  kernel.threads = resident_threads;
+  draft.constant("pairs_rows", pairs_rows ? 1 : 0);
+  draft.store_runs_of(length);
+  kernels::Arguments::Filter::Scan& scan = draft.arguments.filter.scan;
+  scan.halo = halo;
+  scan.span = threads * length - 2 * halo;
+  scan.runs = static_cast<int>(ceil_div(draft.arguments.width + 2 * halo, length));
+  draft.constant("phase", stage.around().radius_x % length);
+  draft.constant("has_constant_border", stage.around().border == math::Edge::constant ? 1 : 0);
+  draft.constant("load_registers", tuning::scan_load_registers);
+  schedule_edge_copy(draft, length);
+
+  // Bands are as tall as they can be while they fill the GPU once.
+  const int64_t across = ceil_div(draft.arguments.width, scan.span);
+  const int64_t resident = int64_t{draft.chip.multiprocessors} * (resident_threads / threads);
+  const int64_t band_rows = ceil_div(
+      draft.arguments.height, std::max<int64_t>(resident / (across * draft.schedule.layers), 1));
+  scan.band_rows = static_cast<int>(
+      std::max<int64_t>({band_rows, tuning::scan_least_band_rows, stage.around().radius_y / 32}));
+  const int64_t bands = ceil_div(draft.arguments.height, scan.band_rows);
+  // Chunks take long to compile, and the picture's size mustn't choose the kernel.
+  const bool is_tall = stage.around().radius_y >= tuning::scan_least_chunk_radius;
+  if (is_tall) kernel.skeleton = &tall_scan_skeleton;
+  draft.constant("has_chunks", is_tall ? 1 : 0);
+  if (is_tall && bands > 1 && stage.around().rows() / scan.band_rows >= tuning::scan_chunk_bands)
+    schedule_chunk_sums(draft, length, bands);
+  draft.arguments.tiles_across = across;
+  draft.launch(scan_bands, across * bands, threads,
+               threads / warp_lanes * warp_bytes + totals_bytes);
+  return true;
+}
+
+void schedule_tree(Draft& draft) {
+  const int threads = tuning::tree_threads;
+  draft.schedule.kernel.skeleton = &tree_skeleton;
+  draft.schedule.kernel.threads = threads;
+  const BoxFilter& box = box_of(draft.stage);
+  const int64_t width = draft.arguments.width;
+  const int64_t height = draft.arguments.height;
+  const int64_t padded_width = width + 2 * int64_t{box.radius_x};
+  const int64_t padded_height = height + 2 * int64_t{box.radius_y};
+  const int64_t sums = sums_bytes(draft.stage);
+  const int64_t columns =
+      std::clamp<int64_t>(tuning::tree_level_bytes / sums / padded_height, 1, width);
+  const int64_t rows =
+      std::clamp<int64_t>(tuning::tree_level_bytes / sums / padded_width, 1, height);
+  const auto levels_for = [](unsigned radius) {
+    return ceil_div(std::bit_width(2 * radius + 1), 4);
+  };
+  const int64_t levels = levels_for(widest_radius(draft.stage));
+
+  kernels::Arguments::Filter::Passes& tree = draft.arguments.filter.passes;
+  tree.level_size = std::max(columns * padded_height, rows * padded_width);
+  tree.layer_bytes = (width * height + levels * tree.level_size) * sums;
+  draft.schedule.scratch_bytes = tree.layer_bytes * draft.schedule.layers;
+  const auto launch = [&](TreeEntry entry, int64_t count) {
+    tree.count = count;
+    draft.launch(entry, ceil_div(count, threads), threads);
+  };
+  const auto sum_lines = [&](int radius, TreeEntry load, int64_t loaded, TreeEntry sum,
+                             int64_t summed) {
+    launch(load, loaded);
+    for (tree.level = 1; tree.level < levels_for(radius); ++tree.level) {
+      launch(tree_grow, loaded - ((int64_t{1} << (4 * tree.level)) - 1) * tree.step);
+    }
+    launch(sum, summed);
+  };
+  for (int64_t first = 0; first < width; first += columns) {
+    tree.first_line = static_cast<int>(first);
+    tree.step = std::min(columns, width - first);
+    sum_lines(box.radius_y, tree_load_columns, tree.step * padded_height, tree_sum_columns,
+              tree.step * height);
+  }
+  tree.step = 1;
+  for (int64_t first = 0; first < height; first += rows) {
+    tree.first_line = static_cast<int>(first);
+    const int64_t count = std::min(rows, height - first);
+    sum_lines(box.radius_x, tree_load_rows, count * padded_width, tree_sum_rows, count * width);
+  }
+}
+
+}  // namespace
+
+void schedule_filter(Draft& draft, const BoxFilter& box) {
+  const Stage& stage = draft.stage;
+  kernels::Arguments& arguments = draft.arguments;
+  arguments.area = box.float_area();
+  // Rounding the multiplier up errs by less than the area for each unit of the sum.
+  const int64_t levels = int64_t{1} << (8 * sample_bytes(stage.work.sample));
+  const bool needs_shift = box.area() > (int64_t{1} << 32) / levels / box.area();
+  arguments.shift =
+      needs_shift ? static_cast<int>(std::bit_width(static_cast<std::uint64_t>(box.area()))) - 1
+                  : 0;
+  arguments.multiplier = ceil_div(int64_t{1} << (32 + arguments.shift), box.area());
+  if (schedule_small(draft)) return;
+
+  const bool is_wide = sums_bytes(stage) == 8 * channel_count(stage.work);
+  draft.schedule.kernel.sum_type = stage.work.sample == Sample::f32 ? "f32"
+                                   : is_wide                        ? "u64"
+                                                                    : "u32";
+  draft.constant("divides_with_shift", needs_shift ? 1 : 0);
+  draft.constant("weight_slot", box.weight_slot(stage.work));
+  if (!schedule_float(draft) && !schedule_lines(draft) && !schedule_scan(draft))
+    schedule_tree(draft);
+}
+
+}  // namespace pixfuse::detail::cuda

@@ -1,0 +1,205 @@
+#include "backend/cuda/kernel_spec.hpp"
+
+#include <algorithm>
+#include <functional>
+
+#include <fmt/core.h>
+
+#include "backend/cuda/kernels/arguments.hpp"
+#include "backend/cuda/tuning.hpp"
+
+namespace pixfuse::detail::cuda {
+namespace {
+
+std::string format_type(Format format, bool planar) {
+  return fmt::format("Format<{}, {}, {}>", to_string(format.sample), channel_count(format), planar);
+}
+
+std::string surface_type(const SurfaceSpec& surface, bool layered, bool is_other = false) {
+  if (surface.is_texture)
+    return fmt::format("TextureSurface<{}>", format_type(surface.format, false));
+  return fmt::format("Surface<{}, {}, {}, {}, {}, {}>", format_type(surface.format, surface.planar),
+                     surface.dense, surface.alignment, layered, is_other, surface.mirrored);
+}
+
+const char* name_of(math::Function function) {
+#define PIXFUSE_NAME(name, operands) #name,
+  constexpr std::array names{PIXFUSE_REAL_FUNCTIONS(PIXFUSE_NAME)};
+#undef PIXFUSE_NAME
+  return names.at(static_cast<std::size_t>(function));
+}
+
+class ProgramWriter {
+ public:
+  explicit ProgramWriter(const KernelSpec& spec)
+      : spec_(spec), next_word_(spec.lookups * kernels::lookup_words) {
+    for (const SurfaceSpec& picture : spec.fetched) {
+      first_words_.push_back(next_word_);
+      next_word_ += kernels::size_words +
+                    kernels::plane_words * (picture.planar ? channel_count(picture.format) : 1);
+    }
+    words_ = next_word_ + spec.numbers;
+  }
+
+  [[nodiscard]] int words() const { return words_; }
+
+  std::string write(std::string_view name, const Program& program) {
+    std::string body;
+    for (std::size_t i = 0; i < program.code.size(); ++i) {
+      body += fmt::format("      const auto v{} = {};\n", i, expression(program, program.code[i]));
+    }
+    for (std::size_t slot = 0; slot < program.outputs.size(); ++slot) {
+      body += fmt::format("      out[{}] = v{};\n", slot, program.outputs[slot]);
+    }
+    return fmt::format(
+        "  struct {} {{\n"
+        "    static constexpr bool is_identity = {};\n"
+        "    template <class In, class Out, class Second = int>\n"
+        "    static {} void apply(const Arguments& args, int x, int y, const In* in,\n"
+        "        u32 bytes, Out* out, const Second* other = nullptr) {{\n"
+        "{}    }}\n  }};\n",
+        name, program.is_identity,
+        program.cost() >= tuning::outlined_cost ? "PIXFUSE_OUTLINED" : "PIXFUSE_INLINE", body);
+  }
+
+ private:
+  [[nodiscard]] std::string fetch(const Instruction& instruction) const {
+    const auto offset = [](Value value) {
+      return value == no_value ? "0" : fmt::format("v{}", value);
+    };
+    const int first = first_words_[instruction.picture];
+    const auto edge = static_cast<int>(instruction.edge);
+    const std::string place = fmt::format(
+        "place_of<{}, {}, {}>(args, x, y, {}, {})", first, static_cast<int>(instruction.reach),
+        edge, offset(instruction.operands[0]), offset(instruction.operands[1]));
+    if (instruction.immediate == presence_slot) return place + ".is_inside() ? 1.0F : 0.0F";
+    return fmt::format("fetch<{}, {}, {}, {}>(args, {})",
+                       surface_type(spec_.fetched[instruction.picture], false), first,
+                       instruction.immediate, edge, place);
+  }
+
+  static std::string call(const Instruction& instruction) {
+    std::string operands;
+    for (const Value operand : instruction.operands) {
+      if (operand != no_value)
+        operands += fmt::format("{}v{}", operands.empty() ? "" : ", ", operand);
+    }
+    return fmt::format("math::{}({})", name_of(static_cast<math::Function>(instruction.immediate)),
+                       operands);
+  }
+
+  std::string expression(const Program& program, const Instruction& instruction) {
+    const std::string type = to_string(instruction.type);
+    const auto [a, b, c] = instruction.operands;
+    const auto [wa, wb, wc] = instruction.weights;
+    const bool is_argument = instruction.takes_run_time_number() && next_word_ < words_;
+    std::string immediate =
+        fmt::format("math::from_bits<{}>({})", type,
+                    is_argument ? fmt::format("args.words[{}]", next_word_++)
+                                : fmt::format("static_cast<int>({:#x}U)",
+                                              static_cast<unsigned>(instruction.immediate)));
+    switch (instruction.opcode) {
+      case Opcode::input: return fmt::format("in[{}]", instruction.immediate);
+      case Opcode::other: return fmt::format("other[{}]", instruction.immediate);
+      case Opcode::constant:
+      case Opcode::number: return immediate;
+      case Opcode::x: return "static_cast<float>(x)";
+      case Opcode::y: return "static_cast<float>(y)";
+      case Opcode::width: return "static_cast<float>(args.target_width)";
+      case Opcode::height: return "static_cast<float>(args.target_height)";
+      case Opcode::fetch: return fetch(instruction);
+      case Opcode::lookup: return fmt::format("look_up({}, v{})", instruction.immediate, a);
+      case Opcode::widen: return fmt::format("math::widen(v{})", a);
+      case Opcode::round: return fmt::format("math::round_to<{}>(v{})", type, a);
+      case Opcode::pack:
+      case Opcode::unpack:
+        return fmt::format("math::{}_{}(v{})",
+                           instruction.opcode == Opcode::pack ? "pack" : "unpack",
+                           to_string(static_cast<Sample>(instruction.immediate)), a);
+      case Opcode::real: return call(instruction);
+      case Opcode::mix:
+        if (const auto w = weights_by_slot(program, instruction)) {
+          return fmt::format("mix_bytes(bytes, {}, {}, {}, {})", (*w)[0], (*w)[1], (*w)[2],
+                             (*w)[3]);
+        }
+        return fmt::format("math::mix<{}>(v{}, v{}, v{}, {}, {}, {})", type, a, b, c, wa, wb, wc);
+      case Opcode::average: return fmt::format("math::average<{}>(v{}, v{}, v{})", type, a, b, c);
+      case Opcode::subtract: return fmt::format("math::subtract<{}>(v{}, v{})", type, a, b);
+      case Opcode::distance: return fmt::format("math::distance<{}>(v{}, v{})", type, a, b);
+      case Opcode::above:
+        return fmt::format("math::above<{}>(v{}, v{}, {})", type, a, b, immediate);
+      case Opcode::convert:
+        return fmt::format("math::convert<{}, {}>(v{})", type, to_string(program.code[a].type), a);
+      case Opcode::premultiply: return fmt::format("math::premultiply<{}>(v{}, v{})", type, a, b);
+      case Opcode::unpremultiply:
+        return fmt::format("math::unpremultiply<{}>(v{}, v{})", type, a, b);
+    }
+    return "";
+  }
+
+  const KernelSpec& spec_;
+  std::vector<int> first_words_;  // Of each fetched picture.
+  int next_word_;
+  int words_;
+};
+
+}  // namespace
+
+std::size_t KernelSpecHash::operator()(const KernelSpec& spec) const {
+  std::size_t hash = std::hash<const Skeleton*>()(spec.skeleton);
+  const auto add = [&](auto value) { hash = hash * 131 + static_cast<std::size_t>(value); };
+  for (const SurfaceSpec& surface : {spec.source, spec.target}) {
+    add(surface.format.channels);
+    add(surface.format.sample);
+    add(surface.alignment);
+  }
+  for (const auto& constant : spec.constants) add(constant.second);
+  add(spec.load.code.size());
+  add(spec.store.code.size());
+  return hash;
+}
+
+std::string entry_symbol(std::string_view entry) {
+  return fmt::format("pixfuse_{}", entry);
+}
+
+std::string generate_source(const KernelSpec& spec) {
+  ProgramWriter writer(spec);
+  std::string source = fmt::format(
+      "#define PIXFUSE_WORDS {}\n#define PIXFUSE_LOOKUPS {}\n#define PIXFUSE_IN_BATCH {:d}\n",
+      std::max(writer.words(), 1), spec.lookups, spec.is_in_batch);
+  source += fmt::format(
+      "#include \"backend/cuda/batch/batch.cuh\"\n#include \"backend/cuda/kernels/fetch.cuh\"\n"
+      "#include \"backend/cuda/kernels/launch_order.cuh\"\n#include \"{}/{}.cuh\"\n\n"
+      "namespace pixfuse::kernels {{\n\n"
+      "struct Spec {{\n"
+      "  using Source = {};\n  using Work = {};\n  using Target = {};\n  using Sum = {};\n"
+      "  static constexpr int threads = {};\n",
+      spec.skeleton->folder, spec.skeleton->name, surface_type(spec.source, spec.layered),
+      format_type(spec.work, false), surface_type(spec.target, spec.layered), spec.sum_type,
+      spec.threads);
+  source += fmt::format("  using Other = {};\n  static constexpr bool has_other = {};\n",
+                        surface_type(spec.other.value_or(spec.source), false, true),
+                        spec.other.has_value());
+  source += fmt::format("  static constexpr bool has_source = {};\n", spec.load.has(Opcode::input));
+  source += fmt::format(
+      "  using Result = {};\n  static constexpr bool is_framed = {};\n  static constexpr bool "
+      "stores_other = {};\n",
+      format_type(spec.result, false), spec.is_framed, spec.store.has(Opcode::other));
+  for (const auto& [name, value] : spec.constants) {
+    source += fmt::format("  static constexpr int {} = {};\n", name, value);
+  }
+  source += writer.write("Load", spec.load);
+  source += writer.write("Store", spec.store);
+  source += "};\n\n";
+  for (const std::string_view entry : spec.skeleton->entries) {
+    source += fmt::format(
+        "extern \"C\" __global__ void __launch_bounds__({}, 1) {}(const Arguments all) {{\n"
+        "  follow_last_launch();\n  const Arguments& args = {};\n  load_lookups(args);\n  "
+        "{}<Spec>(args);\n}}\n\n",
+        spec.threads, entry_symbol(entry), spec.is_in_batch ? "own_item(all)" : "all", entry);
+  }
+  return source + "}  // namespace pixfuse::kernels\n";
+}
+
+}  // namespace pixfuse::detail::cuda

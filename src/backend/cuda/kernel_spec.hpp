@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "ir/program.hpp"
+
+namespace pixfuse::detail::cuda {
+
+/// A file of kernel templates, and its functions that can be launched.
+struct Skeleton {
+  std::string_view folder;  ///< Where the file lies, below src.
+  std::string_view name;    ///< The file's name, without ".cuh".
+  std::span<const std::string_view> entries;
+  std::string_view method;  ///< For `explain`.
+};
+
+struct SurfaceSpec {
+  Format format;
+  bool planar;
+  bool dense;
+  int alignment;  ///< 16, the sample's size or 1: finer grades would only add compilations.
+  bool mirrored = false;
+  bool is_texture = false;
+
+  /// The bytes that a pixel takes in one plane.
+  [[nodiscard]] int element_bytes() const {
+    return planar ? sample_bytes(format.sample) : pixel_bytes(format);
+  }
+
+  bool operator==(const SurfaceSpec&) const = default;
+};
+
+/// Everything that is compiled into a kernel, and nothing else. Equal specs share a module.
+struct KernelSpec {
+  const Skeleton* skeleton = nullptr;
+  SurfaceSpec source = {};
+  SurfaceSpec target = {};
+  std::optional<SurfaceSpec> other = {};
+  std::vector<SurfaceSpec> fetched = {};
+  int lookups = 0;
+  Format work = {};
+  Format result = {};
+  bool is_framed = false;
+  bool layered = false;
+  bool is_in_batch = false;
+  int threads = 0;  ///< The most in a block.
+  std::string_view sum_type = "u32";
+  std::vector<std::pair<std::string_view, int>> constants = {};
+  /// `numbers` instructions, in the order of `load` then `store`, take their immediate from the
+  /// kernel's arguments, and have 0 here.
+  Program load = {};
+  Program store = {};
+  int numbers = 0;
+
+  bool operator==(const KernelSpec&) const = default;
+};
+
+struct KernelSpecHash {
+  std::size_t operator()(const KernelSpec& spec) const;
+};
+
+/// The name in the compiled module of one of a skeleton's entries.
+std::string entry_symbol(std::string_view entry);
+
+/// CUDA source that specialises the skeleton. It holds no text of the user's, only numbers.
+std::string generate_source(const KernelSpec& spec);
+
+}  // namespace pixfuse::detail::cuda

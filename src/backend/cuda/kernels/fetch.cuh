@@ -1,0 +1,65 @@
+#pragma once
+
+// The instructions that read the arguments' words.
+
+#include "backend/cuda/kernels/load.cuh"
+#include "math/real.hpp"
+
+namespace pixfuse::kernels {
+
+/// Every thread of a block calls it before it runs a program.
+PIXFUSE_INLINE void load_lookups([[maybe_unused]] const Arguments& args) {
+#if PIXFUSE_LOOKUPS > 0
+  for (int i = thread_index(); i < PIXFUSE_LOOKUPS * lookup_words;
+       i += static_cast<int>(blockDim.x))
+    reinterpret_cast<int*>(all_shared_memory())[i] = args.words[i];
+  __syncthreads();
+#endif
+}
+
+PIXFUSE_INLINE int look_up(int lookup, int sample) {
+  return all_shared_memory()[lookup * lookup_words * 4 + sample];
+}
+
+struct Place {
+  int x;
+  int y;
+
+  [[nodiscard]] PIXFUSE_INLINE bool is_inside() const { return (x | y) >= 0; }
+};
+
+/// The pixel that a `fetch` asks for, of the picture whose words start at `First`.
+template <int First, int ReachValue, int EdgeValue>
+PIXFUSE_INLINE Place place_of(const Arguments& args, int x, int y, float column, float row) {
+  constexpr auto edge = static_cast<math::Edge>(EdgeValue);
+  const auto along = [](int position, float offset, int count) {
+    const int index = math::reached(static_cast<math::Reach>(ReachValue), position, offset);
+    return edge == math::Edge::replicate ? lesser(greater(index, 0), count - 1)
+                                         : math::border_index(index, count, edge);
+  };
+  return {along(x, column, args.words[First]), along(y, row, args.words[First + 1])};
+}
+
+template <class Picture, int First, int Slot, int EdgeValue>
+PIXFUSE_INLINE auto fetch(const Arguments& args, Place place) {
+  using T = typename Picture::Sample;
+  const auto field = [&](int index) {
+    const int word = First + size_words + Slot / Picture::plane_slots * plane_words + 2 * index;
+    return static_cast<i64>(u64{static_cast<u32>(args.words[word + 1])} << 32 |
+                            static_cast<u32>(args.words[word]));
+  };
+  if (static_cast<math::Edge>(EdgeValue) == math::Edge::constant && !place.is_inside())
+    return math::Wide<T>{0};
+  const i64 offset = place.y * field(1) +
+                     place.x * (Picture::dense ? Picture::element_bytes : field(2)) +
+                     Slot % Picture::plane_slots * Picture::sample_bytes;
+  const u8* const address =
+      reinterpret_cast<const u8*>(field(0)) + offset;  // NOLINT(performance-no-int-to-ptr)
+  if constexpr (Picture::alignment >= Picture::sample_bytes) {
+    return math::Wide<T>{__ldg(reinterpret_cast<const T*>(address))};
+  } else {
+    return read_unaligned<T>(address);
+  }
+}
+
+}  // namespace pixfuse::kernels

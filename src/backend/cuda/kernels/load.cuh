@@ -1,0 +1,150 @@
+#pragma once
+
+// Reading the source. No load touches a byte outside the view's own rows.
+
+#include "backend/cuda/kernels/pixels.cuh"
+
+namespace pixfuse::kernels {
+
+template <class T>
+PIXFUSE_INLINE math::Wide<T> read_unaligned(const u8* address) {
+  u32 word = 0;
+  PIXFUSE_UNROLL
+  for (u32 b = 0; b < sizeof(T); ++b) word |= u32{address[b]} << (8 * b);
+  return unpack<T>(word, 0);
+}
+
+template <class Source>
+PIXFUSE_INLINE Pixel<Source> read_pixel(const Arguments& args, int x, int y) {
+  using T = typename Source::Sample;
+  constexpr int bytes = Source::element_bytes;
+  if constexpr (Source::dense && !Source::planar && Source::alignment == 16 && bytes >= 4 &&
+                widest_access(bytes) == bytes) {
+    Run<Source, 1> whole;
+    read_words<bytes>(Source::address(Source::planes_to_read(args), 0, x, y), whole.word[0]);
+    return whole.pixel(0);
+  } else {
+    Pixel<Source> pixel;
+    PIXFUSE_UNROLL
+    for (int s = 0; s < Source::slots; ++s) {
+      const u8* const address = Source::sample_address(Source::planes_to_read(args), s, x, y);
+      if constexpr (Source::alignment >= Source::sample_bytes) {
+        pixel.slot[s] = *reinterpret_cast<const T*>(address);
+      } else {
+        pixel.slot[s] = read_unaligned<T>(address);
+      }
+    }
+    return pixel;
+  }
+}
+
+/// The pixel of a constant border whose slots differ.
+template <class Work>
+PIXFUSE_INLINE Pixel<Work> fill_pixel(const int* fill) {
+  Pixel<Work> pixel;
+  PIXFUSE_UNROLL
+  for (int s = 0; s < Work::slots; ++s)
+    pixel.slot[s] = math::from_bits<typename Work::Sample>(fill[s]);
+  return pixel;
+}
+
+/// The work pixel at a column and a row that `border_index` gave, or `constant` past the edge.
+template <class Spec>
+PIXFUSE_INLINE Pixel<typename Spec::Work> load_pixel(const Arguments& args, int x, int y,
+                                                     const Pixel<typename Spec::Work>& constant) {
+  using Work = typename Spec::Work;
+  Pixel<Work> pixel = transform<typename Spec::Load, Work>(
+      args, read_pixel<typename Spec::Source>(args, greater(x, 0), greater(y, 0)));
+  PIXFUSE_UNROLL
+  for (int s = 0; s < Work::slots; ++s)
+    pixel.slot[s] = select((x | y) < 0, constant.slot[s], pixel.slot[s]);
+  return pixel;
+}
+
+/// The same, where the constant is the border's value in every slot.
+template <class Spec>
+PIXFUSE_INLINE Pixel<typename Spec::Work> load_pixel(const Arguments& args, int x, int y) {
+  return load_pixel<Spec>(args, x, y, flat_pixel<typename Spec::Work>(args.border_value));
+}
+
+/// A run on its way from memory. Nothing waits for the loads before `finish`, so a thread can have
+/// several in flight. An unaligned run is read as aligned vectors, one more than it needs.
+template <class Source, int Length>
+class RunLoad {
+  using Result = Run<Source, Length>;
+  static constexpr int access = widest_access(Result::plane_bytes);
+  static constexpr bool shifted = Source::alignment < access;
+  static constexpr int bytes = Result::plane_bytes + (shifted ? access : 0);
+
+ public:
+  static constexpr int registers = Source::planes * bytes / 4;
+  /// The pixels that the row must have on each side of a run for `start`.
+  static constexpr int margin = shifted ? ceil_div(access, Source::element_bytes) : 0;
+
+  static PIXFUSE_INLINE bool can_start(int x, int width) {
+    return Source::dense && x >= margin && x + Length + margin <= width;
+  }
+
+  /// `x` is a multiple of the length.
+  PIXFUSE_INLINE void start(const Arguments& args, i64 x, int y) {
+    start([&](int plane) {
+      return Source::address(Source::planes_to_read(args), plane,
+                             Source::mirrored ? x + Length - 1 : x, y);
+    });
+  }
+
+  template <class AddressOf>
+  PIXFUSE_INLINE void start(const AddressOf& address_of) {
+    PIXFUSE_UNROLL
+    for (int plane = 0; plane < Source::planes; ++plane) {
+      const u8* const address = address_of(plane);
+      skip_[plane] = shifted ? reinterpret_cast<u64>(address) % access : 0;
+      read_words<bytes, access>(address - skip_[plane], word_[plane]);
+    }
+  }
+
+  /// Reads pixel `p` from column `column_of(p)`, a sample at a time.
+  template <class ColumnOf>
+  PIXFUSE_INLINE void gather(const Arguments& args, const ColumnOf& column_of, int y) {
+    const Result run =
+        Result::of([&](int p) { return read_pixel<Source>(args, column_of(in_memory(p)), y); });
+    PIXFUSE_UNROLL
+    for (int plane = 0; plane < Source::planes; ++plane) {
+      skip_[plane] = 0;
+      PIXFUSE_UNROLL
+      for (int w = 0; w < Result::plane_words; ++w) word_[plane][w] = run.word[plane][w];
+    }
+  }
+
+  /// Starts any run that begins inside a row of this width. Its pixels past the end are arbitrary.
+  PIXFUSE_INLINE void start_within(const Arguments& args, int x, int y, int width) {
+    if (can_start(x, width)) {
+      start(args, x, y);
+    } else if (x < width) {
+      gather(
+          args, [&](int p) { return lesser(x + p, width - 1); }, y);
+    }
+  }
+
+  PIXFUSE_INLINE Result finish() {
+    Result run;
+    PIXFUSE_UNROLL
+    for (int plane = 0; plane < Source::planes; ++plane) {
+      if constexpr (shifted)
+        drop_leading_bytes<Result::plane_bytes, access>(word_[plane], skip_[plane]);
+      PIXFUSE_UNROLL
+      for (int w = 0; w < Result::plane_words; ++w) run.word[plane][w] = word_[plane][w];
+    }
+    if constexpr (Source::mirrored)
+      return Result::of([&](int p) { return run.pixel(in_memory(p)); });
+    return run;
+  }
+
+ private:
+  static constexpr int in_memory(int p) { return Source::mirrored ? Length - 1 - p : p; }
+
+  u32 word_[Source::planes][bytes / 4] = {};
+  u32 skip_[Source::planes] = {};
+};
+
+}  // namespace pixfuse::kernels

@@ -1,0 +1,235 @@
+#pragma once
+
+// Pixels in registers. A kernel's `Spec` names the surfaces `Source` and `Target`, and the formats
+// `Work` and `Result`, which a filter reads and makes. It also has the programs `Load` and `Store`
+// between them. If `has_other`, a filter's `Store` or else `Load` also reads the surface `Other`.
+// Without `has_source`, `Load` doesn't read `Source`.
+
+#include "backend/cuda/kernels/machine.cuh"
+
+namespace pixfuse::kernels {
+
+template <class T, int Slots, bool Planar = false>
+struct Format {
+  using Sample = T;
+  static constexpr int sample_bytes = sizeof(T);
+  static constexpr int slots = Slots;
+  static constexpr bool planar = Planar;
+  static constexpr int planes = Planar ? Slots : 1;  // NOLINT(bugprone-branch-clone): for gray.
+  static constexpr int plane_slots = Slots / planes;
+  static constexpr int element_bytes = plane_slots * sample_bytes;  ///< Of a pixel in one plane.
+};
+
+/// A format in memory. In a layered one, each row of the grid works on a plane of its own. A
+/// mirrored one is dense from right to left.
+template <class Pixels, bool Dense, int Alignment, bool Layered, bool IsOther = false,
+          bool Mirrored = false>
+struct Surface : Pixels {
+  static constexpr bool dense = Dense;
+  static constexpr bool mirrored = Mirrored;
+  static constexpr int alignment = Alignment;
+  static constexpr bool layered = Layered;
+  static constexpr bool is_texture = false;
+
+  static PIXFUSE_INLINE const Plane* planes_to_read(const Arguments& args) {
+    return IsOther ? args.other : args.source;
+  }
+
+  static PIXFUSE_INLINE Plane plane(const Plane* planes, int index) {
+    if constexpr (Layered) {
+      // Indexing by a variable would copy the arguments to local memory.
+      const u32 layer = blockIdx.y;
+      return layer == 0 ? planes[0] : layer == 1 ? planes[1] : layer == 2 ? planes[2] : planes[3];
+    } else {
+      return planes[index];
+    }
+  }
+
+  static PIXFUSE_INLINE u8* address(const Plane* planes, int index, i64 x, int y) {
+    const Plane rows = plane(planes, index);
+    // As a row is never negative, its product takes one instruction less.
+    return rows.data + x * (Dense && !Mirrored ? Pixels::element_bytes : rows.pixel_stride) +
+           static_cast<u32>(y) * rows.row_stride;
+  }
+
+  static PIXFUSE_INLINE u8* sample_address(const Plane* planes, int slot, int x, int y) {
+    return address(planes, slot / Pixels::plane_slots, x, y) +
+           slot % Pixels::plane_slots * Pixels::sample_bytes;
+  }
+};
+
+/// A target that has no addresses, and is written a pixel at a time.
+template <class Pixels>
+struct TextureSurface : Surface<Pixels, true, 16, false> {
+  static constexpr bool is_texture = true;
+};
+
+template <class Pixels>
+struct Pixel {
+  math::Wide<typename Pixels::Sample> slot[Pixels::slots];
+
+  /// For 8-bit samples: slot `s` in byte `s`.
+  [[nodiscard]] PIXFUSE_INLINE u32 bytes() const {
+    u32 word = 0;
+    PIXFUSE_UNROLL
+    for (int s = 0; s < Pixels::slots; ++s)
+      word |= static_cast<u32>(math::to_bits(slot[s])) << (8 * s);
+    return word;
+  }
+};
+
+/// `math::mix` of a pixel's own bytes, with a weight for each slot, in two instructions.
+PIXFUSE_INLINE int mix_bytes(u32 bytes, u32 w0, u32 w1, u32 w2, u32 w3) {
+  return static_cast<int>(dot_bytes(bytes, w0 | w1 << 16, w2 | w3 << 16, 16384) >> 15);
+}
+
+template <class Pixels>
+PIXFUSE_INLINE Pixel<Pixels> flat_pixel(int bits) {
+  Pixel<Pixels> pixel;
+  PIXFUSE_UNROLL
+  for (int s = 0; s < Pixels::slots; ++s)
+    pixel.slot[s] = math::from_bits<typename Pixels::Sample>(bits);
+  return pixel;
+}
+
+/// An interleaved pixel, at an address that suits its samples.
+template <class Pixels>
+PIXFUSE_INLINE Pixel<Pixels> pixel_in(const u8* memory) {
+  Pixel<Pixels> pixel;
+  PIXFUSE_UNROLL
+  for (int s = 0; s < Pixels::slots; ++s)
+    pixel.slot[s] = reinterpret_cast<const typename Pixels::Sample*>(memory)[s];
+  return pixel;
+}
+
+/// Sample `index` of those packed into `word`.
+template <class T>
+PIXFUSE_INLINE math::Wide<T> unpack(u32 word, int index) {
+  if constexpr (sizeof(T) == 1) {
+    return static_cast<int>(__byte_perm(word, 0, 0x4440 + index));
+  } else if constexpr (sizeof(T) == 2) {
+    return static_cast<T>(word >> (16 * index));
+  } else {
+    return math::from_bits<T>(static_cast<int>(word));
+  }
+}
+
+/// `Length` neighbouring pixels, packed as each plane has them in memory.
+template <class Pixels, int Length>
+struct Run {
+  using T = typename Pixels::Sample;
+  static constexpr int plane_bytes = Length * Pixels::element_bytes;
+  static constexpr int plane_words = plane_bytes / 4;
+  static constexpr int per_word = 4 / Pixels::sample_bytes;
+  static_assert(plane_bytes % 4 == 0);
+
+  u32 word[Pixels::planes][plane_words];
+
+  [[nodiscard]] PIXFUSE_INLINE Pixel<Pixels> pixel(int p) const {
+    Pixel<Pixels> result;
+    PIXFUSE_UNROLL
+    for (int s = 0; s < Pixels::slots; ++s) {
+      const int index = p * Pixels::plane_slots + s % Pixels::plane_slots;
+      result.slot[s] = unpack<T>(word[s / Pixels::plane_slots][index / per_word], index % per_word);
+    }
+    return result;
+  }
+
+  /// For 8-bit samples: slot `s` of pixel `p` in byte `s`. Bytes past its last slot are arbitrary.
+  [[nodiscard]] PIXFUSE_INLINE u32 bytes(int p) const {
+    if constexpr (Pixels::planar) {
+      return pixel(p).bytes();
+    } else {
+      const int first = p * Pixels::element_bytes;
+      const int last = first + Pixels::element_bytes - 1;
+      return first % 4 == 0 ? word[0][first / 4]
+                            : __byte_perm(word[0][first / 4], word[0][last / 4],
+                                          0x3210 + 0x1111 * (first % 4));
+    }
+  }
+
+  /// The run whose pixel `p` is `make(p)`.
+  template <class Make>
+  static PIXFUSE_INLINE Run of(const Make& make) {
+    u32 bits[Pixels::planes][Length * Pixels::plane_slots];
+    PIXFUSE_UNROLL
+    for (int p = 0; p < Length; ++p) {
+      const Pixel<Pixels> made = make(p);
+      PIXFUSE_UNROLL
+      for (int s = 0; s < Pixels::slots; ++s) {
+        bits[s / Pixels::plane_slots][p * Pixels::plane_slots + s % Pixels::plane_slots] =
+            math::to_bits(made.slot[s]);
+      }
+    }
+    Run run;
+    PIXFUSE_UNROLL
+    for (int plane = 0; plane < Pixels::planes; ++plane) {
+      PIXFUSE_UNROLL
+      for (int w = 0; w < plane_words; ++w) run.word[plane][w] = pack(&bits[plane][w * per_word]);
+    }
+    return run;
+  }
+
+  /// The interleaved run whose sample `i` is `make(i)`, which for integers is saturated.
+  template <class Make>
+  static PIXFUSE_INLINE Run of_samples(const Make& make) {
+    Run run;
+    PIXFUSE_UNROLL
+    for (int w = 0; w < plane_words; ++w) {
+      if constexpr (per_word == 4) {
+        run.word[0][w] =
+            saturated_bytes(make(4 * w), make(4 * w + 1), make(4 * w + 2), make(4 * w + 3));
+      } else if constexpr (per_word == 2) {
+        run.word[0][w] =
+            __byte_perm(math::saturate<T>(make(2 * w)), math::saturate<T>(make(2 * w + 1)), 0x5410);
+      } else {
+        run.word[0][w] = math::to_bits(make(w));
+      }
+    }
+    return run;
+  }
+
+ private:
+  static PIXFUSE_INLINE u32 pack(const u32* bits) {
+    if constexpr (per_word == 4) {
+      return __byte_perm(__byte_perm(bits[0], bits[1], 0x0040),
+                         __byte_perm(bits[2], bits[3], 0x0040), 0x5410);
+    } else if constexpr (per_word == 2) {
+      return __byte_perm(bits[0], bits[1], 0x5410);
+    } else {
+      return bits[0];
+    }
+  }
+};
+
+/// A filter's load program doesn't read its position.
+template <class Program, class To, class From>
+PIXFUSE_INLINE Pixel<To> transform(const Arguments& args, const Pixel<From>& pixel, int x = 0,
+                                   int y = 0) {
+  Pixel<To> result;
+  Program::apply(args, x, y, pixel.slot, pixel.bytes(), result.slot);
+  return result;
+}
+
+template <class Program, class To, class From, int Length>
+PIXFUSE_INLINE Run<To, Length> transform(const Arguments& args, const Run<From, Length>& run,
+                                         int x = 0, int y = 0) {
+  if constexpr (Program::is_identity && To::planar == From::planar) {
+    Run<To, Length> same;
+    PIXFUSE_UNROLL
+    for (int plane = 0; plane < To::planes; ++plane) {
+      PIXFUSE_UNROLL
+      for (int w = 0; w < Run<To, Length>::plane_words; ++w)
+        same.word[plane][w] = run.word[plane][w];
+    }
+    return same;
+  } else {
+    return Run<To, Length>::of([&](int p) {
+      Pixel<To> result;
+      Program::apply(args, x + p, y, run.pixel(p).slot, run.bytes(p), result.slot);
+      return result;
+    });
+  }
+}
+
+}  // namespace pixfuse::kernels

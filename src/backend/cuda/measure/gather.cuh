@@ -1,0 +1,158 @@
+#pragma once
+
+// What the reduce skeleton's kernels share: sharing out the picture, and gathering totals from a
+// warp, a block and the grid. The grid's totals lie in `args.reduce.cells`, which are zero before
+// a launch and are left so. That saves a launch to clear them, and another to finish.
+
+#include "backend/cuda/kernels/stretches.cuh"
+#include "math/measure.hpp"
+
+namespace pixfuse::kernels {
+
+using math::Statistic;
+
+template <class Spec>
+constexpr int block_warps = Spec::threads / warp_lanes;
+
+/// Calls visit(stretches, x) for each of the warp's tiles. `x` starts the lane's first run.
+template <class Spec, class Visit>
+PIXFUSE_INLINE void for_each_tile(const Arguments& args, const Visit& visit) {
+  // Neighbouring tiles go to different blocks, so that a small picture is spread over them all.
+  const u32 first = warp_index() * block_count(args) + block_index(args);
+  u32 column = first % args.tiles_across;
+  PIXFUSE_NO_UNROLL
+  for (u32 y = first / args.tiles_across; y < static_cast<u32>(args.height);) {
+    const int left = static_cast<int>(column) * Spec::rounds * Stretches<Spec>::pixels;
+    Stretches<Spec> stretches(args, left, static_cast<int>(y));
+    visit(stretches, left + lane_index() * Spec::length);
+    column += args.reduce.step_columns;
+    const bool wraps = column >= args.tiles_across;
+    column -= wraps ? args.tiles_across : 0;
+    y += args.reduce.step_rows + (wraps ? 1 : 0);
+  }
+}
+
+/// Calls visit(slot, sample, place) for each of the lane's samples in a tile. `place` numbers the
+/// pixel within the lane's share.
+template <class Spec, class Visit>
+PIXFUSE_INLINE void for_each_sample(const Arguments& args, Stretches<Spec>& stretches, int x,
+                                    const Visit& visit) {
+  PIXFUSE_UNROLL
+  for (int round = 0; round < Spec::rounds; ++round) {
+    const auto pixel_at = stretches.pixels_of(round);
+    const auto visit_first = [&](int count) {
+      PIXFUSE_UNROLL
+      for (int p = 0; p < Spec::length; ++p) {
+        if (p >= count) continue;
+        const Pixel<typename Spec::Work> pixel = pixel_at(p);
+        PIXFUSE_UNROLL
+        for (int s = 0; s < Spec::Work::slots; ++s)
+          visit(s, pixel.slot[s], round * Spec::length + p);
+      }
+    };
+    // The first call's tests are compiled away.
+    const int remaining = args.width - (x + round * Stretches<Spec>::pixels);
+    if (remaining >= Spec::length) {
+      visit_first(Spec::length);
+    } else if (remaining > 0) {
+      visit_first(remaining);
+    }
+  }
+}
+
+struct Add {
+  /// In every lane.
+  static PIXFUSE_INLINE i64 over_warp(i64 value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    // Three of these take less time than five rounds of shuffles.
+    constexpr int bits = 26;
+    constexpr u32 mask = (1U << bits) - 1;
+    const i64 low = __reduce_add_sync(all_lanes, static_cast<u32>(value) & mask);
+    const i64 middle = __reduce_add_sync(all_lanes, static_cast<u32>(value >> bits) & mask);
+    const i64 high = __reduce_add_sync(all_lanes, static_cast<int>(value >> (2 * bits)));
+    return low + (middle << bits) + high * (i64{1} << (2 * bits));
+#else
+    PIXFUSE_UNROLL
+    for (int mask = 1; mask < warp_lanes; mask *= 2)
+      value += __shfl_sync(all_lanes, value, lane_index() ^ mask);
+    return value;
+#endif
+  }
+};
+
+/// For values of 0 to 2^32 - 1.
+struct Highest {
+  static PIXFUSE_INLINE i64 over_warp(i64 value) {
+    u32 best = static_cast<u32>(value);
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    best = __reduce_max_sync(all_lanes, best);
+#else
+    PIXFUSE_UNROLL
+    for (int mask = 1; mask < warp_lanes; mask *= 2)
+      best = greater(best, __shfl_sync(all_lanes, best, lane_index() ^ mask));
+#endif
+    return best;
+  }
+};
+
+/// Combines each of the threads' values over the block. Warp `i` gets the result for value `i`.
+/// Shared memory has `Count` numbers for each warp, and there are at least `Count` warps.
+template <class Spec, class Combine, int Count>
+PIXFUSE_INLINE i64 over_block(const i64 (&values)[Count]) {
+  static_assert(Count <= block_warps<Spec>);
+  i64* const of_warps = reinterpret_cast<i64*>(shared_memory());
+  PIXFUSE_UNROLL
+  for (int i = 0; i < Count; ++i) {
+    const i64 total = Combine::over_warp(values[i]);
+    if (lane_index() == 0) of_warps[i * block_warps<Spec> + warp_index()] = total;
+  }
+  __syncthreads();
+  if (warp_index() >= Count) return 0;
+  const bool has_one = lane_index() < block_warps<Spec>;
+  return Combine::over_warp(has_one ? of_warps[warp_index() * block_warps<Spec> + lane_index()]
+                                    : 0);
+}
+
+/// Adds a block's part to a cell that each block adds to once. For the last to do so it returns
+/// true, and the total, which must fit 54 bits. The low bits count the blocks, so this takes one
+/// trip to memory where `is_last_block` takes three.
+PIXFUSE_INLINE bool add_last(const Arguments& args, u64* cell, i64& part) {
+  const u64 mine = static_cast<u64>(part) * most_reduce_blocks + 1;
+  const u64 all = atomicAdd(cell, mine) + mine;
+  if ((all - block_count(args)) % most_reduce_blocks != 0) return false;
+  *cell = 0;
+  part = static_cast<i64>(all - block_count(args)) / most_reduce_blocks;
+  return true;
+}
+
+/// Adds to a long total, without filling the room in its cells.
+PIXFUSE_INLINE void add_with_carry(u64* cell, i64 part) {
+  PIXFUSE_UNROLL
+  for (int i = 0; i < 2; ++i) {
+    if (const i64 share = math::cell_share(part, 0, i))
+      atomicAdd(cell + i, static_cast<u64>(share));
+  }
+}
+
+/// Whether every other block has added to the `count` cells. If so, they are moved to shared
+/// memory. The cell after them counts the blocks.
+PIXFUSE_INLINE bool is_last_block(const Arguments& args, int count) {
+  u64* const cells = args.reduce.cells;
+  u64* const shared = reinterpret_cast<u64*>(shared_memory());
+  __threadfence();
+  __syncthreads();
+  if (thread_index() == 0) shared[count] = atomicAdd(cells + count, u64{1});
+  __syncthreads();
+  if (shared[count] != block_count(args) - 1) return false;
+  __threadfence();
+  if (thread_index() < count) shared[thread_index()] = atomicExch(cells + thread_index(), u64{0});
+  if (thread_index() == count) cells[count] = 0;
+  __syncthreads();
+  return true;
+}
+
+PIXFUSE_INLINE double* values_of(const Arguments& args) {
+  return reinterpret_cast<double*>(args.target[0].data);
+}
+
+}  // namespace pixfuse::kernels

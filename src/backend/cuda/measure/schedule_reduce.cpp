@@ -1,0 +1,94 @@
+#include <algorithm>
+#include <array>
+#include <bit>
+
+#include "backend/cuda/scheduling.hpp"
+#include "backend/cuda/tuning.hpp"
+#include "base/fail.hpp"
+#include "base/integers.hpp"
+
+namespace pixfuse::detail::cuda {
+namespace {
+
+constexpr std::array<std::string_view, 1> reduce_entries{"reduce"};
+constexpr Skeleton reduce_skeleton{"backend/cuda/measure", "reduce", reduce_entries,
+                                   "exact totals, finished by the last block"};
+constexpr std::array<std::string_view, 1> histogram_entries{"histogram"};
+constexpr Skeleton histogram_skeleton{"backend/cuda/measure", "histogram", histogram_entries,
+                                      "counters in shared memory, finished by the last block"};
+
+// A total of 16-bit samples must fit `add_last`.
+constexpr std::int64_t most_pixels = std::int64_t{1} << 37;
+constexpr std::int64_t most_block_pixels = std::int64_t{1} << 29;
+
+// Returns the shared memory that a block needs.
+std::int64_t set_up_histogram(Draft& draft, int bins) {
+  const int counters = draft.stage.value_count();
+  const int room = draft.most_shared_bytes() / 4;
+  const auto slices = static_cast<int>(ceil_div(counters, room));
+  const auto slice = static_cast<int>(ceil_div(counters, slices));
+  const int copies = std::min(room / slice, tuning::histogram_copies);
+  const int shift = std::bit_width<unsigned>(copies) - 1;
+  const bool is_fixed = draft.stage.work.sample == Sample::u8 && bins == 256;
+  draft.schedule.kernel.skeleton = &histogram_skeleton;
+  draft.constant("fixed_copies_shift", is_fixed ? shift : -1);
+  draft.schedule.layers = slices;
+  draft.arguments.reduce.bins = bins;
+  draft.arguments.reduce.slice = slice;
+  draft.arguments.reduce.copies_shift = shift;
+  return round_up(std::int64_t{slice} << shift, 4) * 4;
+}
+
+}  // namespace
+
+void schedule_reduce(Draft& draft) {
+  const Stage& stage = draft.stage;
+  const Measurement& measurement = stage.measurement.value();
+  KernelSpec& kernel = draft.schedule.kernel;
+  kernels::Arguments::Reduce& reduce = draft.arguments.reduce;
+  reduce.pixels = std::int64_t{draft.arguments.width} * draft.arguments.height;
+  if (reduce.pixels > most_pixels) {
+    fail(ErrorCode::limit_exceeded, "input: it has {} pixels; a GPU measures up to {}",
+         reduce.pixels, most_pixels);
+  }
+
+  // Loads that are shifted or paired, and exact sums of floats, take more registers.
+  const bool is_light =
+      kernel.source.alignment == 16 && !kernel.other && !draft.has_heavy_load() &&
+      !(stage.work.sample == Sample::f32 && math::is_moment(measurement.statistic));
+  kernel.threads = is_light ? tuning::reduce_threads : tuning::reduce_heavy_threads;
+  const int warps = kernel.threads / warp_lanes;
+  const int cells = stage.cells_per_slot() * channel_count(stage.work);
+  draft.schedule.zeroed_bytes = 8 * (cells + 1);
+  std::int64_t shared_bytes = 0;
+  if (measurement.statistic == math::Statistic::histogram) {
+    shared_bytes = set_up_histogram(draft, measurement.values_per_slot);
+  } else {
+    kernel.skeleton = &reduce_skeleton;
+    draft.constant("statistic", static_cast<int>(measurement.statistic));
+    shared_bytes = 8 * warps * cells;
+  }
+
+  const int widest =
+      std::max(pixel_bytes(stage.input) + (kernel.other ? pixel_bytes(kernel.other->format) : 0),
+               pixel_bytes(stage.work));
+  const int length = run_length(draft.has_heavy_load() ? 0 : tuning::reduce_run_bytes, widest);
+  draft.constant("length", length);
+  draft.read_stretches(
+      length,
+      draft.has_heavy_load() ? 1 : std::max(tuning::reduce_bytes_in_flight / (length * widest), 1));
+  const std::int64_t across = draft.arguments.tiles_across;
+  const std::int64_t tiles = across * draft.arguments.height;
+  const std::int64_t resident =
+      std::max(draft.chip.multiprocessors * tuning::reduce_blocks / draft.schedule.layers, 1);
+  const std::int64_t blocks = std::min<std::int64_t>(
+      std::max(std::min(resident, ceil_div(tiles, tuning::reduce_least_tiles)),
+               ceil_div(reduce.pixels, most_block_pixels)),
+      kernels::most_reduce_blocks);
+
+  reduce.step_rows = blocks * warps / across;
+  reduce.step_columns = blocks * warps % across;
+  draft.launch(0, blocks, kernel.threads, shared_bytes);
+}
+
+}  // namespace pixfuse::detail::cuda

@@ -1,0 +1,128 @@
+#pragma once
+
+// Banded products in two launches, for windows of any even number of chunks. Between them the
+// terms lie in scratch memory just as the lanes hold them, from the first block's window to the
+// last one's, borders included. Sums are those of `math::Weighing`, which fit 32 bits.
+
+#include "backend/cuda/resample/banded_parts.cuh"
+
+namespace pixfuse::kernels {
+
+/// The lane's fragment of slot 0. The next slot's is a warp's worth further on.
+template <class Spec>
+PIXFUSE_INLINE Fragment* scratch_terms(const Arguments& args, int band, int chunk) {
+  return reinterpret_cast<Fragment*>(args.scratch) +
+         (i64{band} * args.filter.banded.term_chunks + chunk) * Spec::Work::slots * warp_lanes +
+         lane_index();
+}
+
+/// A warp has one unit of one of `Spec::bands` bands. The block passes down their rows a tile at a
+/// time. Tiles overlap by a chunk, so that each pair of chunks is whole in one.
+template <class Spec>
+PIXFUSE_INLINE void banded_down(const Arguments& args) {
+  using Down = BandedAxis<0, Spec::down_step>;
+  using Bytes = UnitBytes<Spec, 2>;
+  constexpr int slots = Spec::Work::slots;
+  constexpr int units = Spec::threads / warp_lanes / Spec::bands;
+  constexpr int piece_rows = Spec::rows - chunk_length;
+  const int first_unit = static_cast<int>(block_index(args) % args.tiles_across) * units;
+  const int first_band = static_cast<int>(block_index(args) / args.tiles_across) * Spec::bands;
+  const int last_band =
+      lesser(first_band + Spec::bands, ceil_div(args.result_height, chunk_length)) - 1;
+  const int unit = first_unit + warp_index() / Spec::bands;
+  const int band = first_band + warp_index() % Spec::bands;
+  const int all_units = args.filter.banded.term_chunks / 2;
+  const bool has_work = band <= last_band && unit < all_units;
+  const int chunks = has_work ? args.filter.banded.chunks[0] : 0;
+  const int start = Down::start(args, lesser(band, last_band));
+  const int last_start = Down::start(args, last_band);
+  const int left = args.filter.banded.origins[1] + first_unit * unit_columns;
+  const int columns = lesser(units * unit_columns, greater(args.filter.banded.end - left, 0));
+
+  u32 high[4 * slots][4] = {};
+  u32 low[4 * slots][4] = {};
+  int chunk = 0;
+  PIXFUSE_NO_UNROLL
+  for (int top = Down::start(args, first_band);
+       top <= last_start + (args.filter.banded.chunks[0] - 2) * chunk_length; top += piece_rows) {
+    const Tile<Spec> tile(args, left, top, columns,
+                          lesser(Spec::rows, last_start + args.filter.banded.windows[0] - top));
+    tile.template load<4>(false);
+    PIXFUSE_NO_UNROLL
+    for (; chunk < chunks && start + chunk * chunk_length < top + piece_rows; chunk += 2) {
+      Fragment weights[2];
+      Down::template read<2>(args, band, chunk, weights);
+      const Bytes bytes(unit_address<Spec>((unit - first_unit) * unit_columns,
+                                           start + chunk * chunk_length - top));
+      PIXFUSE_UNROLL
+      for (int byte = 0; byte < 4 * slots; ++byte) {
+        bytes.template weigh<true>(weights, byte, high[byte]);
+        bytes.template weigh<false>(weights, byte, low[byte]);
+      }
+    }
+    __syncthreads();
+  }
+  if (!has_work) return;
+
+  PIXFUSE_UNROLL
+  for (int i = 0; i < 16 * slots; ++i) {
+    u32& sum = low[i / 4][i % 4];
+    sum = math::Weighing<u8, true>::column_term(static_cast<int>(high[i / 4][i % 4] * 256 + sum),
+                                                args.scaling, true);
+  }
+  Fragment* const terms = scratch_terms<Spec>(args, band, 2 * unit);
+  PIXFUSE_UNROLL
+  for (int i = 0; i < 2 * slots; ++i)
+    terms[i * warp_lanes] = terms_of<0, slots>(low, i % slots, i / slots);
+}
+
+/// A block has neighbouring blocks of one band, one to a warp, which share terms through the cache.
+template <class Spec>
+PIXFUSE_INLINE void banded_across(const Arguments& args) {
+  using Across = BandedAxis<1, Spec::across_step>;
+  using Patch = ResultPatch<Spec, Spec::patch / chunk_length>;
+  constexpr int slots = Spec::Work::slots;
+  const int left = static_cast<int>(block_index(args) % args.tiles_across) * Spec::patch;
+  const int band = static_cast<int>(block_index(args) / args.tiles_across);
+  const int block =
+      lesser(left / chunk_length + warp_index(), (args.result_width - 1) / chunk_length);
+  const Fragment* const first = scratch_terms<Spec>(
+      args, band, (Across::start(args, block) - args.filter.banded.origins[1]) / chunk_length);
+  const Patch patch(args, 0, Patch::bytes);
+
+  // A slot at a time, which leaves the registers for more warps. Each enters `sums` from its end.
+  u32 sums[slots][2][4] = {};
+  PIXFUSE_NO_UNROLL
+  for (int s = 0; s < slots; ++s) {
+    u32 low[2][4] = {};
+    u32 high[2][4] = {};
+    u32 middle[2][4] = {};
+    PIXFUSE_UNROLL_BY(2)
+    for (int chunk = 0; chunk < args.filter.banded.chunks[1]; chunk += 2) {
+      Fragment weights[2];
+      Across::template read<2>(args, block, chunk, weights);
+      const Fragment* const next = first + (chunk * slots + s) * warp_lanes;
+      const Fragment terms[] = {next[0], next[slots * warp_lanes]};
+      PIXFUSE_UNROLL
+      for (int half = 0; half < 2; ++half) {
+        weigh_terms<true, true, 2>(terms, weights, half, high[half]);
+        weigh_terms<true, false, 2>(terms, weights, half, middle[half]);
+        weigh_terms<false, false, 2>(terms, weights, half, low[half]);
+        weigh_terms<false, true, 2>(terms, weights, half, middle[half]);
+      }
+    }
+    PIXFUSE_UNROLL
+    for (int i = 0; i < 8 * slots; ++i) {
+      const int half = i / 4 % 2;
+      sums[i / 8][half][i % 4] = i / 8 + 1 < slots
+                                     ? sums[(i / 8 + 1) % slots][half][i % 4]
+                                     : (high[half][i % 4] * 256 + middle[half][i % 4]) * 256 +
+                                           low[half][i % 4] + patch.bias();
+    }
+  }
+  patch.put(warp_index() * chunk_length, sums);
+  __syncthreads();
+  patch.store(left, band * chunk_length);
+}
+
+}  // namespace pixfuse::kernels

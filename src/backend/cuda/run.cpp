@@ -1,0 +1,128 @@
+#include "backend/cuda/run.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+
+#include "backend/cuda/passes.hpp"
+#include "backend/cuda/tuning.hpp"
+#include "base/thread_pool.hpp"
+#include "ir/constant_table.hpp"
+
+namespace pixfuse::detail::cuda {
+
+Run::Run(const Plan& plan, const Views& views, Gpu& gpu, Handle stream)
+    : plan_(plan), given_(views), gpu_(gpu), stream_(stream), scratch_(gpu, stream) {}
+
+Run::Run(const Plan& plan, const Views& views, Gpu& gpu, Rehearsal rehearsal)
+    : plan_(plan), given_(views), gpu_(gpu), only_looks_(rehearsal == Rehearsal::looks) {}
+
+void Run::prepare(int threads, const std::optional<TextureTarget>& texture) {
+  texture_ = texture;
+  Views views = given_;
+  for (PictureId i = 0; i < std::ssize(views); ++i) {
+    const Picture& picture = plan_.pictures[i];
+    if (picture.table && plan_.is_fetched(i)) {
+      if (!only_looks_) views[i] = resident_view(*picture.table, gpu_.index(), stream_);
+    } else if (picture.is_callers() && views[i].memory != Memory::cuda && !is_texture(i)) {
+      views[i] = scratch_.mirror(views[i]);
+      mirrors_.emplace_back(i, views[i]);
+    }
+  }
+  for_each_pass(plan_, views, scratch_, [&](const Stage& stage, const Views& placed) {
+    add(stage, placed, &stage == &plan_.stages.back() && is_texture(stage.target));
+  });
+  load_kernels(threads);
+  if (shared_scratch_bytes_ > 0) shared_scratch_ = scratch_.allocate(shared_scratch_bytes_);
+}
+
+const View& Run::mirror_of(PictureId picture) const {
+  return std::ranges::find(mirrors_, picture, &std::pair<PictureId, View>::first)->second;
+}
+
+void Run::upload() {
+  for (const auto& [picture, mirror] : mirrors_) {
+    if (plan_.pictures[picture].kind != Picture::Kind::output)
+      transfer(given_[picture], mirror, stream_);
+  }
+}
+
+void Run::launch() {
+  void* const cells = zeroed_cells();
+  std::optional<MappedTexture> mapped;
+  kernels::Plane texture{};
+  if (texture_) {
+    texture = kernels::texture_plane(mapped.emplace(*texture_->texture, stream_).surface(),
+                                     texture_->is_bottom_first, given_[plan_.result].height);
+  }
+  kernels::LongArguments arguments;
+  for (const auto& [schedule, functions] : ready_) {
+    for (const Launch& launch : schedule.launches) {
+      arguments.head = launch.arguments;
+      arguments.head.scratch = shared_scratch_;
+      arguments.head.reduce.cells = static_cast<unsigned long long*>(cells);
+      if (schedule.kernel.target.is_texture) arguments.head.target[0] = texture;
+      if (!schedule.words.empty()) {
+        std::memcpy(reinterpret_cast<std::byte*>(&arguments) + offsetof(kernels::Arguments, words),
+                    schedule.words.data(), schedule.words.size() * sizeof(int));
+      }
+      (*functions)[launch.entry].launch(
+          {launch.blocks, schedule.layers, launch.threads, launch.shared_bytes}, stream_,
+          arguments);
+    }
+  }
+  if (mapped) mapped->finish();
+}
+
+void Run::download() {
+  for (const auto& [picture, mirror] : mirrors_) {
+    if (plan_.pictures[picture].kind == Picture::Kind::output)
+      transfer(mirror, given_[picture], stream_);
+  }
+}
+
+void Run::add(const Stage& stage, const Views& views, bool into_texture) {
+  Schedule schedule = schedule_stage(stage, views, gpu_.info().chip, into_texture);
+  const std::vector<Function>* const functions = gpu_.loaded_functions(schedule.kernel);
+  if (only_looks_) {
+    lacks_kernel_ = lacks_kernel_ || !schedule.fits_grid() || functions == nullptr;
+    return;
+  }
+  schedule.check_grid();
+  zeroed_bytes_ = std::max(zeroed_bytes_, schedule.zeroed_bytes);
+  shared_scratch_bytes_ = std::max(shared_scratch_bytes_, schedule.scratch_bytes);
+  for (std::size_t i = 0; i < schedule.tables.size(); ++i) {
+    if (schedule.tables[i] == nullptr) continue;
+    const void* const words =
+        resident_view(*schedule.tables[i], gpu_.index(), stream_).planes[0].data;
+    for (Launch& launch : schedule.launches)
+      launch.arguments.tables[i] = static_cast<const int*>(words);
+  }
+  ready_.push_back({std::move(schedule), functions});
+}
+
+void Run::load_kernels(int threads) {
+  std::vector<Ready*> missing;
+  for (Ready& ready : ready_) {
+    if (ready.functions == nullptr) missing.push_back(&ready);
+  }
+  if (missing.empty()) return;
+  cpu::parallel_for(std::ssize(missing),
+                    std::min(cpu::thread_count(threads), tuning::most_compiling_threads),
+                    [&](std::int64_t i) {
+                      ContextScope scope(gpu_.context());
+                      missing[i]->functions = &gpu_.functions(missing[i]->schedule.kernel);
+                      scope.leave();
+                    });
+}
+
+void* Run::zeroed_cells() {
+  const std::int64_t size_bytes = zeroed_bytes_;
+  if (size_bytes == 0) return nullptr;
+  if (void* const kept = gpu_.zeroed_cells().find(gpu_.pool(), stream_, size_bytes)) return kept;
+  void* const cells = scratch_.allocate(size_bytes);
+  driver_.check(driver_.cuMemsetD8Async(cells, 0, size_bytes, stream_), "clear memory");
+  return cells;
+}
+
+}  // namespace pixfuse::detail::cuda

@@ -1,0 +1,243 @@
+#include "backend/cuda/runtime/gpu.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <list>
+#include <map>
+#include <utility>
+
+#include "backend/cuda/runtime/compiler/disk_cache.hpp"
+#include "backend/cuda/runtime/compiler/nvrtc.hpp"
+#include "base/fail.hpp"
+#include "base/log.hpp"
+#include "base/stopwatch.hpp"
+
+namespace pixfuse::detail::cuda {
+namespace {
+
+constexpr int oldest_architecture = 61;
+
+std::mutex started_mutex;
+std::atomic<Gpu*> last_loader = nullptr;
+
+// For each index, a Gpu for each time that it was started.
+std::map<int, std::list<Gpu>>& started_gpus() {
+  static auto& gpus = *new std::map<int, std::list<Gpu>>();
+  return gpus;
+}
+
+// No two allocations in a process ever share one. It is 0 for memory that is gone.
+unsigned long long buffer_id(const void* address) {
+  constexpr PointerAttribute attribute = PointerAttribute::buffer_id;
+  unsigned long long id = 0;
+  void* value = &id;
+  driver().check(driver().cuPointerGetAttributes(1, &attribute, &value, address),
+                 "identify a pointer");
+  return id;
+}
+
+GpuInfo usable_gpu(int index) {
+  GpuInfo info = query_gpu(index);
+  if (const std::string problem = info.problem(); !problem.empty()) {
+    fail(ErrorCode::device_unavailable, "cuda:{} ({}): {}", index, info.name, problem);
+  }
+  return info;
+}
+
+Owned create_pool(int index) {
+  const Driver& cu = driver();
+  const PoolProperties properties{.device = index};
+  Handle handle = nullptr;
+  cu.check(cu.cuMemPoolCreate(&handle, &properties), "create a memory pool");
+  Owned pool(handle, [](Handle unused) { driver().cuMemPoolDestroy(unused); });
+  // By default a pool gives everything back at each synchronisation.
+  std::uint64_t kept_bytes = std::uint64_t{1} << 30;
+  cu.check(cu.cuMemPoolSetAttribute(handle, pool_release_threshold, &kept_bytes),
+           "set up a memory pool");
+  return pool;
+}
+
+// The compiler's version is left out, so that a hit needn't load it. Any NVRTC that a driver of
+// this major version accepts gives code that every such driver runs.
+std::string cache_key(const std::string& source, Target target) {
+  std::string key =
+      fmt::format("sm_{} cuda {}\n{}", target.architecture, target.driver_version / 1000, source);
+  for (const char* const option : compile_options()) key += option;
+  for (const SourceFile& file : kernel_files()) key += file.text;
+  return key;
+}
+
+}  // namespace
+
+std::string GpuInfo::problem() const {
+  if (architecture >= oldest_architecture) return "";
+  return fmt::format("its compute capability is {}.{}; pixfuse needs 6.1 or later",
+                     architecture / 10, architecture % 10);
+}
+
+int gpu_count() {
+  int count = 0;
+  driver().check(driver().cuDeviceGetCount(&count), "count the GPUs");
+  return count;
+}
+
+GpuInfo query_gpu(int index) {
+  const Driver& cu = driver();
+  if (const int count = gpu_count(); index >= count) {
+    fail(ErrorCode::device_unavailable, "there is no cuda:{}; CUDA sees {} GPU{}, numbered from 0",
+         index, count, count == 1 ? "" : "s");
+  }
+  GpuInfo info;
+  cu.check(cu.cuDeviceGet(&info.device, index), "find the GPU");
+  std::array<char, 256> name{};
+  cu.check(cu.cuDeviceGetName(name.data(), name.size() - 1, info.device), "name the GPU");
+  info.name = name.data();
+  const auto attribute = [&](DeviceAttribute which) {
+    int value = 0;
+    cu.check(cu.cuDeviceGetAttribute(&value, which, info.device), "describe the GPU");
+    return value;
+  };
+  info.architecture = 10 * attribute(DeviceAttribute::capability_major);
+  info.architecture += attribute(DeviceAttribute::capability_minor);
+  info.chip.multiprocessors = attribute(DeviceAttribute::multiprocessor_count);
+  // GPUs before Volta may report none beyond the usual.
+  info.chip.shared_bytes = std::max(attribute(DeviceAttribute::most_shared_bytes), 48 << 10);
+  info.chip.has_tensor_cores = info.architecture >= 80;
+  info.has_memory_pools = attribute(DeviceAttribute::memory_pools_supported) != 0;
+  return info;
+}
+
+Gpu::PrimaryContext::PrimaryContext(int device_handle) : device(device_handle) {
+  driver().check(driver().cuDevicePrimaryCtxRetain(&handle, device), "start the GPU");
+}
+
+Gpu::PrimaryContext::~PrimaryContext() {
+  driver().cuDevicePrimaryCtxRelease_v2(device);
+}
+
+Gpu::Gpu(int index) : index_(index), info_(usable_gpu(index)), context_(info_.device) {
+  const Driver& cu = driver();
+  ContextScope scope(context());
+  void* address = nullptr;
+  cu.check(cu.cuMemAlloc_v2(&address, 1), "allocate memory");
+  Owned witness(address, [](Handle unused) { driver().cuMemFree_v2(unused); });
+  witness_id_ = buffer_id(address);
+  if (info_.has_memory_pools) pool_ = create_pool(index);
+  scope.leave();
+  witness_ = std::move(witness);
+  log(LogLevel::info, "started " + title());
+}
+
+Gpu& Gpu::get(int index) {
+  driver();  // Throws in a forked child, where the mutex may be locked for good.
+  const std::lock_guard lock(started_mutex);
+  std::list<Gpu>& generations = started_gpus()[index];
+  if (!generations.empty() && generations.back().is_alive()) return generations.back();
+  Gpu* const last = generations.empty() ? nullptr : &generations.back();
+  Gpu& gpu = generations.emplace_back(index);
+  if (last != nullptr) {
+    // A reset takes everything but the pool.
+    const ContextScope scope(gpu.context());
+    last->zeroed_cells_.free_all();
+    last->pool_ = {};
+  }
+  return gpu;
+}
+
+std::vector<Handle> Gpu::live_contexts() {
+  const std::lock_guard lock(started_mutex);
+  std::vector<Handle> contexts;
+  for (const auto& [index, generations] : started_gpus()) {
+    if (!generations.empty() && generations.back().is_alive())
+      contexts.push_back(generations.back().context());
+  }
+  return contexts;
+}
+
+std::string Gpu::title() const {
+  return fmt::format("cuda:{} ({})", index_, info_.name);
+}
+
+bool Gpu::is_alive() const {
+  return buffer_id(witness_.get()) == witness_id_;
+}
+
+void Gpu::check_stream(Handle stream) const {
+  const Driver& cu = driver();
+  Handle owner = nullptr;
+  cu.check(cu.cuStreamGetCtx(stream, &owner), "identify the stream");
+  if (owner == context()) return;
+  fail(ErrorCode::invalid_argument,
+       "stream: it belongs to another GPU or context; it must be one of the primary context of "
+       "the GPU that runs the pipeline");
+}
+
+const std::vector<Function>& Gpu::functions(const KernelSpec& spec) {
+  Kernel& kernel = [&]() -> Kernel& {
+    const std::lock_guard lock(kernels_mutex_);
+    return kernels_[spec];
+  }();
+  const std::lock_guard lock(kernel.mutex);
+  if (!kernel.is_loaded) {
+    Owned module = load_module(spec);
+    std::vector<Function> functions;
+    for (const std::string_view entry : spec.skeleton->entries)
+      functions.emplace_back(module.get(), entry, info_.chip);
+    kernel.module = std::move(module);
+    kernel.functions = std::move(functions);
+    kernel.is_loaded = true;
+    last_loader = this;
+  }
+  return kernel.functions;
+}
+
+const std::vector<Function>* Gpu::loaded_functions(const KernelSpec& spec) {
+  const std::lock_guard lock(kernels_mutex_);
+  const auto found = kernels_.find(spec);
+  return found != kernels_.end() && found->second.is_loaded ? &found->second.functions : nullptr;
+}
+
+Gpu* Gpu::last_to_load() {
+  return last_loader;
+}
+
+Owned Gpu::load_module(const KernelSpec& spec) const {
+  Stopwatch stopwatch;
+  const std::string source = generate_source(spec);
+  const Driver& cu = driver();
+  const Target target{info_.architecture, cu.version};
+  const DiskCache cache = DiskCache::for_user();
+  const std::string key = cache_key(source, target);
+  Handle module = nullptr;
+  // A cached image that the driver refuses is compiled afresh.
+  const std::optional<std::vector<std::byte>> cached = cache.find(key);
+  const bool is_hit = cached && cu.cuModuleLoadData(&module, cached->data()) == success;
+  if (!is_hit) {
+    const Compiled compiled = Nvrtc::find(target).compile(source, target.architecture);
+    cache.store(key, compiled.image);
+    cu.check(cu.cuModuleLoadData(&module, compiled.image.data()), "load a kernel");
+  }
+  Owned owned(module, [](Handle unused) { driver().cuModuleUnload(unused); });
+  log(LogLevel::info,
+      fmt::format("{} the kernel {} for {} in {:.1f} ms", is_hit ? "loaded" : "compiled",
+                  spec.skeleton->name, to_string(spec.source.format), stopwatch.lap_ms()));
+  return owned;
+}
+
+ContextScope::ContextScope(Handle context) : driver_(driver()) {
+  driver_.check(driver_.cuCtxPushCurrent_v2(context), "make the GPU current");
+}
+
+ContextScope::~ContextScope() {
+  Handle popped = nullptr;
+  if (entered_) driver_.cuCtxPopCurrent_v2(&popped);
+}
+
+void ContextScope::leave() {
+  Handle popped = nullptr;
+  driver_.check(driver_.cuCtxPopCurrent_v2(&popped), "restore the caller's context");
+  entered_ = false;
+}
+
+}  // namespace pixfuse::detail::cuda

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "backend/cuda/kernel_spec.hpp"
+#include "backend/cuda/runtime/compiler/module.hpp"
+#include "backend/cuda/runtime/driver.hpp"
+#include "backend/cuda/runtime/owned.hpp"
+#include "backend/cuda/runtime/transfer_slots.hpp"
+#include "backend/cuda/runtime/zeroed_cells.hpp"
+
+namespace pixfuse::detail::cuda {
+
+struct GpuInfo {
+  int device = 0;  ///< The driver's handle.
+  std::string name;
+  int architecture = 0;  ///< 90 is compute capability 9.0.
+  Chip chip;
+  bool has_memory_pools = false;
+
+  /// Why pixfuse can't use it, or nothing if it can.
+  [[nodiscard]] std::string problem() const;
+};
+
+int gpu_count();
+/// Creates no context.
+GpuInfo query_gpu(int index);
+
+/// One GPU's primary context, with the memory pool and the kernels that pixfuse keeps in it. They
+/// last as long as the process: by the time statics are destroyed, the driver may have shut down.
+class Gpu {
+ public:
+  /// Starts the GPU on first use, and again after cudaDeviceReset.
+  static Gpu& get(int index);
+
+  /// The context of each GPU that pixfuse has started.
+  static std::vector<Handle> live_contexts();
+
+  /// The GPU that last loaded a kernel, or null.
+  static Gpu* last_to_load();
+
+  explicit Gpu(int index);
+
+  [[nodiscard]] int index() const { return index_; }
+  [[nodiscard]] const GpuInfo& info() const { return info_; }
+  /// Such as "cuda:0 (NVIDIA H100)".
+  [[nodiscard]] std::string title() const;
+  [[nodiscard]] Handle context() const { return context_.handle; }
+  /// Null if the GPU has no stream-ordered allocation.
+  [[nodiscard]] Handle pool() const { return pool_.get(); }
+  /// False once a reset has destroyed the context and the kernels and images in it.
+  [[nodiscard]] bool is_alive() const;
+
+  /// Throws unless it is one of this context's, which must be current.
+  void check_stream(Handle stream) const;
+
+  ZeroedCells& zeroed_cells() { return zeroed_cells_; }
+  LanePool& lanes() { return lanes_; }
+
+  /// The kernel's entries, in the skeleton's order. The context must be current.
+  const std::vector<Function>& functions(const KernelSpec& spec);
+  /// Null unless it is loaded. Doesn't wait for a kernel that is being compiled.
+  const std::vector<Function>* loaded_functions(const KernelSpec& spec);
+
+ private:
+  struct PrimaryContext {
+    explicit PrimaryContext(int device_handle);
+    PrimaryContext(const PrimaryContext&) = delete;
+    PrimaryContext& operator=(const PrimaryContext&) = delete;
+    ~PrimaryContext();
+
+    int device;
+    Handle handle = nullptr;
+  };
+
+  struct Kernel {
+    std::mutex mutex;  // Held while compiling, so that other kernels needn't wait.
+    Owned module;
+    std::vector<Function> functions;
+    std::atomic<bool> is_loaded = false;
+  };
+
+  [[nodiscard]] Owned load_module(const KernelSpec& spec) const;
+
+  int index_;
+  GpuInfo info_;
+  PrimaryContext context_;
+  Owned witness_;  // An allocation that a reset would take with it.
+  unsigned long long witness_id_ = 0;
+  Owned pool_;
+  ZeroedCells zeroed_cells_;
+  LanePool lanes_;
+  std::mutex kernels_mutex_;
+  std::unordered_map<KernelSpec, Kernel, KernelSpecHash> kernels_;
+};
+
+/// Makes a GPU's context current on this thread, and puts the caller's back afterwards.
+class ContextScope {
+ public:
+  explicit ContextScope(Handle context);
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
+  ~ContextScope();
+
+  /// Does the destructor's work, and reports a failure.
+  void leave();
+
+ private:
+  const Driver& driver_;
+  bool entered_ = true;
+};
+
+}  // namespace pixfuse::detail::cuda

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include <pixfuse/view.hpp>
+
+#include "backend/cuda/runtime/gpu.hpp"
+#include "ir/constant_table.hpp"
+
+namespace pixfuse::detail::cuda {
+
+/// Zeroed memory for an `Image`.
+std::shared_ptr<void> allocate_zeroed(int gpu_index, std::size_t size_bytes);
+
+/// The same in pinned memory, which lasts as long as that GPU's context.
+std::shared_ptr<void> allocate_pinned(int gpu_index, std::size_t size_bytes);
+
+/// The GPU's copy of a table, which is made the first time and lasts as long as the table. If the
+/// stream that reads it is capturing a graph, it lasts as long as the process.
+View resident_view(const Table& table, int gpu_index, Handle reader = nullptr);
+
+/// One run's temporary device memory, from the GPU's pool, given back in stream order.
+class Scratch {
+ public:
+  Scratch(const Gpu& gpu, Handle stream) : driver_(driver()), pool_(gpu.pool()), stream_(stream) {}
+  /// Allocates nothing, and gives addresses that are only good for scheduling.
+  Scratch() : Scratch(UINTPTR_MAX / 2 + 1) {}
+  /// Allocates nothing, and hands out the memory from this address on.
+  explicit Scratch(std::uintptr_t first) : driver_(driver()), first_(first), next_(first) {}
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+  ~Scratch();
+
+  unsigned char* allocate(std::int64_t size_bytes);
+  /// Interleaved pixels with aligned rows.
+  View image(std::int32_t width, std::int32_t height, Format format);
+  /// Room for a host view's pixels, in its layout and row order, with aligned rows.
+  View mirror(const View& host);
+
+  /// What has been handed out, of memory that it didn't allocate.
+  [[nodiscard]] std::int64_t used_bytes() const {
+    return static_cast<std::int64_t>(next_ - first_);
+  }
+  /// Makes this the stream that the memory is used on. The other must have finished.
+  void move_to(Handle stream) { stream_ = stream; }
+
+  /// Does the destructor's work, and reports a failure.
+  void release();
+
+ private:
+  [[nodiscard]] Result free(void* address) const;
+
+  const Driver& driver_;
+  Handle pool_ = nullptr;
+  Handle stream_ = nullptr;
+  std::uintptr_t first_ = 0;  // Unless it allocates.
+  std::uintptr_t next_ = 0;
+  std::vector<void*> allocations_;
+};
+
+/// The bytes in each plane of a view's mirror.
+std::int64_t mirror_plane_bytes(const View& host);
+/// A mirror whose planes lie one after the other from `data`, in pinned memory.
+View pinned_mirror(const View& host, void* data);
+
+/// Copies between a dense host view and its mirror, either way.
+void transfer(const View& from, const View& to, Handle stream);
+
+}  // namespace pixfuse::detail::cuda

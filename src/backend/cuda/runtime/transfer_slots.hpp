@@ -1,0 +1,67 @@
+#pragma once
+
+#include <array>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+
+#include "backend/cuda/runtime/driver.hpp"
+#include "backend/cuda/runtime/owned.hpp"
+
+namespace pixfuse::detail::cuda {
+
+/// One of the current context that the null stream doesn't wait for.
+Owned create_stream();
+
+/// Pinned memory that is kept between runs, since pinning takes longer than copying.
+class StagingBuffer {
+ public:
+  /// Null if the host won't pin so much. No copy may be using the buffer.
+  void* reserve(std::int64_t size_bytes);
+
+ private:
+  Owned memory_;
+  std::int64_t size_bytes_ = 0;
+};
+
+/// What one strip needs on its way to the GPU and back.
+struct Lane {
+  Owned stream;
+  StagingBuffer up;
+  StagingBuffer down;
+};
+
+/// A GPU's lanes. They are few, since all share one bus, and callers past those wait their turn.
+class LanePool {
+ public:
+  /// One for each of the host's copy, the upload, the kernels and the download.
+  using Lanes = std::array<Lane, 4>;
+
+  /// The sole use of a set of lanes. The GPU's context must be current.
+  class Lease {
+   public:
+    explicit Lease(LanePool& pool);
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
+    /// After a failure it waits for the lanes, so that no copy outlives the caller's memory.
+    ~Lease();
+
+    /// Makes its stream on first use.
+    Lane& lane(std::size_t number);
+
+   private:
+    const Driver& driver_ = driver();
+    LanePool& pool_;
+    std::size_t set_ = 0;
+  };
+
+ private:
+  static constexpr std::size_t sets = 4;
+
+  std::mutex mutex_;
+  std::condition_variable set_returned_;
+  std::array<Lanes, sets> sets_;
+  std::array<bool, sets> is_lent_ = {};
+};
+
+}  // namespace pixfuse::detail::cuda

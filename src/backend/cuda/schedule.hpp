@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include <pixfuse/view.hpp>
+
+#include "backend/cuda/kernel_spec.hpp"
+#include "backend/cuda/kernels/arguments.hpp"
+#include "backend/cuda/runtime/chip.hpp"
+#include "ir/plan.hpp"
+
+namespace pixfuse::detail::cuda {
+
+struct Launch {
+  std::size_t entry;  ///< An index into the skeleton's entries.
+  std::int64_t blocks;
+  int threads;
+  std::int64_t shared_bytes;
+  kernels::Arguments arguments;  ///< Lacks `scratch`, `cells`, `tables`, `words` and a texture.
+};
+
+/// How one stage runs on a GPU: a kernel, and its launches in order.
+struct Schedule {
+  KernelSpec kernel;
+  std::vector<Launch> launches = {};
+  std::vector<int> words = {};
+  std::array<const Table*, 2> tables = {};  ///< They last as long as the stage.
+  int layers = 1;                           ///< The height of each launch's grid.
+  std::int64_t scratch_bytes = 0;
+  std::int64_t zeroed_bytes = 0;  ///< Cells that must be zero, and are left so.
+
+  [[nodiscard]] bool fits_grid() const;
+  /// Throws unless it does.
+  void check_grid() const;
+};
+
+/// What a kernel may assume of a picture's rows, if they are so.
+enum class Trust { alignment, density, nothing };
+
+/// How the items of a batch are brought to one kernel.
+struct Batching {
+  Trust sources = Trust::alignment;
+  Trust target = Trust::alignment;
+  const Resampling* resizing = nullptr;  ///< If not null, in place of the plan's.
+};
+
+/// The views are device memory, and overlap only as `needs_copy` allows. Calls no driver. If the
+/// target is a texture, its view gives only the size and format.
+Schedule schedule_stage(const Stage& stage, const Views& views, const Chip& chip,
+                        bool into_texture = false);
+
+/// The same for an item of a batch. Its kernel depends on the item's size as little as it can.
+Schedule schedule_stage(const Stage& stage, const Views& views, const Chip& chip,
+                        const Batching& batching);
+
+}  // namespace pixfuse::detail::cuda

@@ -1,0 +1,145 @@
+#pragma once
+
+// Hysteresis, by union and find. A thread takes a word of marks. The first launch makes strong the
+// weak edges that touch a strong one, which leaves few. Each of those has a label in scratch
+// memory: one more than the index of a weak edge that it is joined to, which is never a later one,
+// or 0 if it is joined to a strong edge. The marks' rows are aligned, with room for whole words.
+
+#include "backend/cuda/warp/move.cuh"
+#include "math/edge.hpp"
+
+namespace pixfuse::kernels {
+
+class Edges {
+ public:
+  PIXFUSE_INLINE explicit Edges(const Arguments& args)
+      : args_(args), labels_(reinterpret_cast<u32*>(args.scratch)) {}
+
+  [[nodiscard]] PIXFUSE_INLINE u32* address(int x, int y) const {
+    return reinterpret_cast<u32*>(args_.source[0].data + y * args_.source[0].row_stride + x);
+  }
+
+  /// Marks outside the picture are 0.
+  [[nodiscard]] PIXFUSE_INLINE u32 word(int x, int y) const {
+    if (x < 0 || y < 0 || x >= args_.width || y >= args_.height) return 0;
+    if (x + 4 <= args_.width) return *address(x, y);
+    u32 marks = 0;
+    PIXFUSE_NO_UNROLL
+    for (int i = 0; x + i < args_.width; ++i)
+      marks |= u32{reinterpret_cast<const u8*>(address(x, y))[i]} << 8 * i;
+    return marks;
+  }
+
+  /// The low bit of each byte that is a weak edge.
+  static PIXFUSE_INLINE u32 weak_in(u32 marks) { return marks & ~(marks >> 1) & 0x01010101; }
+
+  /// Calls visit(x) for each of those bits of the word at `left`.
+  template <class Visit>
+  static PIXFUSE_INLINE void for_each(u32 bits, int left, const Visit& visit) {
+    for (; bits != 0; bits &= bits - 1) visit(left + (__ffs(static_cast<int>(bits)) - 1) / 8);
+  }
+
+  [[nodiscard]] PIXFUSE_INLINE u32 label_of(int x, int y) const {
+    return static_cast<u32>(y) * args_.width + x + 1;
+  }
+  [[nodiscard]] PIXFUSE_INLINE u32* parent(u32 label) const { return labels_ + (label - 1); }
+
+  /// Shortens the way as it goes, so that long edges stay quick.
+  [[nodiscard]] PIXFUSE_INLINE u32 root(u32 label) const {
+    for (u32 child = 0; label != 0;) {
+      const u32 next = *static_cast<volatile u32*>(parent(label));
+      if (next == label) break;
+      if (child != 0) atomicMin(parent(child), next);
+      child = label;
+      label = next;
+    }
+    return label;
+  }
+
+  PIXFUSE_INLINE void join(u32 a, u32 b) const {
+    while (true) {
+      a = root(a);
+      b = root(b);
+      if (a == b) return;
+      const u32 later = greater(a, b);
+      b = lesser(a, b);
+      // If another thread joined it first, what it was joined to is still to be joined.
+      a = atomicMin(parent(later), b);
+      if (a == later) return;
+    }
+  }
+
+ private:
+  const Arguments& args_;
+  u32* labels_;
+};
+
+/// A thread's word of marks, and the words of its neighbours in each direction.
+struct MarkedWord {
+  PIXFUSE_INLINE MarkedWord(const Arguments& args, const Edges& edges)
+      : x((static_cast<int>(block_index(args) % args.tiles_across * blockDim.x) + thread_index()) *
+          4),
+        y(static_cast<int>(block_index(args) / args.tiles_across)),
+        weak(Edges::weak_in(edges.word(x, y))) {
+    if (weak == 0) return;
+    PIXFUSE_UNROLL
+    for (int row = 0; row < 3; ++row) {
+      const u32 middle = around[3 * row + 1] = edges.word(x, y + row - 1);
+      around[3 * row] = __byte_perm(edges.word(x - 4, y + row - 1), middle, 0x6543);
+      around[3 * row + 2] = __byte_perm(middle, edges.word(x + 4, y + row - 1), 0x4321);
+    }
+    PIXFUSE_UNROLL
+    for (int i = 0; i < 9; ++i) touching |= around[i] >> 7 & weak;
+  }
+
+  int x;
+  int y;
+  u32 weak;
+  u32 touching = 0;  ///< The weak edges beside a strong one.
+  u32 around[9] = {};
+};
+
+/// It doesn't matter whether a neighbour has been made strong yet.
+template <class Spec>
+PIXFUSE_INLINE void flood_label(const Arguments& args) {
+  const Edges edges(args);
+  const MarkedWord own(args, edges);
+  if (own.touching != 0) *edges.address(own.x, own.y) = own.around[4] | own.touching * 255;
+  Edges::for_each(own.weak & ~own.touching, own.x, [&](int x) {
+    *edges.parent(edges.label_of(x, own.y)) = edges.label_of(x, own.y);
+  });
+}
+
+template <class Spec>
+PIXFUSE_INLINE void flood_join(const Arguments& args) {
+  const Edges edges(args);
+  const MarkedWord own(args, edges);
+  Edges::for_each(own.touching, own.x, [&](int x) { edges.join(edges.label_of(x, own.y), 0); });
+  PIXFUSE_UNROLL
+  for (int i = 0; i < 4; ++i) {
+    Edges::for_each(own.weak & Edges::weak_in(own.around[i]), own.x, [&](int x) {
+      edges.join(edges.label_of(x, own.y), edges.label_of(x + i % 3 - 1, own.y + i / 3 - 1));
+    });
+  }
+}
+
+template <class Spec>
+PIXFUSE_INLINE void flood_store(const Arguments& args) {
+  using Runs = Run<typename Spec::Result, 4>;
+  const Edges edges(args);
+  make_stretches<Spec>(args, [&](int x, const auto& row_of, Runs* runs) {
+    x &= -4;
+    PIXFUSE_UNROLL
+    for (int i = 0; i < Spec::rows; ++i) runs[i].word[0][0] = edges.word(x, row_of(i));
+    PIXFUSE_UNROLL
+    for (int i = 0; i < Spec::rows; ++i) {
+      u32& marks = runs[i].word[0][0];
+      Edges::for_each(Edges::weak_in(marks), x, [&](int column) {
+        marks ^= (edges.root(edges.label_of(column, row_of(i))) == 0 ? 0xfeU : 1U)
+                 << 8 * (column - x);
+      });
+    }
+  });
+}
+
+}  // namespace pixfuse::kernels

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "backend/reference/pixels.hpp"
+#include "ir/plan.hpp"
+
+namespace pixfuse::detail::reference {
+
+/// A filter's work pixels, and the size of its result.
+struct Job {
+  const Pixels& picture;
+  const Stage& stage;
+  const std::vector<Pixels>& all;
+  Size size;
+
+  [[nodiscard]] bool is_float() const { return stage.work.sample == Sample::f32; }
+  [[nodiscard]] int slots() const { return channel_count(stage.work); }
+
+  /// Any pixel, by the border's rule.
+  [[nodiscard]] Samples at(std::int64_t x, std::int64_t y) const {
+    x = shown_at(x, picture.width, around.border);
+    y = shown_at(y, picture.height, around.border);
+    const std::int32_t value = around.border_value;
+    return x < 0 || y < 0 ? Samples{value, value, value, value} : picture.at(x, y);
+  }
+
+  /// The result whose pixels are make(x, y).
+  template <class Make>
+  [[nodiscard]] Pixels each(const Make& make) const {
+    Pixels result{size.width, size.height};
+    result.pixels.reserve(result.width * result.height);
+    for (std::int32_t y = 0; y < size.height; ++y) {
+      for (std::int32_t x = 0; x < size.width; ++x) result.pixels.push_back(make(x, y));
+    }
+    return result;
+  }
+
+  const Neighbourhood& around = stage.around();
+};
+
+// box.cpp
+Pixels filtered(const Job& job, const BoxFilter& box);
+// weighted.cpp
+Pixels filtered(const Job& job, const Resampling& resampling);
+Pixels filtered(const Job& job, const Convolution& convolution);
+Pixels filtered(const Job& job, const Warp& warp);
+// ranks.cpp
+Pixels filtered(const Job& job, const Extreme& extreme);
+Pixels filtered(const Job& job, const Median& median);
+// edges.cpp
+Pixels filtered(const Job& job, const Bilateral& bilateral);
+Pixels filtered(const Job& job, const Ridges& ridges);
+Pixels filtered(const Job& job, const Hysteresis& hysteresis);
+// moves.cpp
+Pixels filtered(const Job& job, const Padding& padding);
+Pixels filtered(const Job& job, const Picking& picking);
+Pixels filtered(const Job& job, const Transposition& transposition);
+
+}  // namespace pixfuse::detail::reference

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ir/plan.hpp"
+
+namespace pixfuse::detail::reference {
+
+/// The numbers of one channel, whose samples are integers or the bits of floats.
+std::vector<double> measure(const Measurement& measurement, Sample type,
+                            const std::vector<std::int32_t>& samples);
+
+}  // namespace pixfuse::detail::reference

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "backend/reference/evaluate.hpp"
+#include "base/integers.hpp"
+#include "math/table.hpp"
+
+namespace pixfuse::detail::reference {
+
+/// A picture, or a stage's numbers.
+struct Pixels {
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+  std::vector<Samples> pixels = {};
+  std::vector<double> numbers = {};
+
+  [[nodiscard]] const Samples& at(std::int64_t x, std::int64_t y) const {
+    return pixels[y * width + x];
+  }
+};
+
+/// The pixel that position `i` of a line of `n` shows, or -1 for a border's constant.
+inline std::int64_t shown_at(std::int64_t i, std::int64_t n, math::Edge edge) {
+  switch (edge) {
+    case math::Edge::replicate: return std::clamp<std::int64_t>(i, 0, n - 1);
+    case math::Edge::wrap: return floor_mod(i, n);
+    case math::Edge::reflect: return std::min(floor_mod(i, 2 * n), floor_mod(-1 - i, 2 * n));
+    case math::Edge::reflect101:
+      return n == 1 ? 0 : std::min(floor_mod(i, 2 * n - 2), floor_mod(-i, 2 * n - 2));
+    default: return i >= 0 && i < n ? i : -1;
+  }
+}
+
+/// The table that a stage makes of its work pixels, or of the numbers that they hold.
+Pixels tabulate(const math::Tabulation& how, const Pixels& source, int slots);
+
+}  // namespace pixfuse::detail::reference

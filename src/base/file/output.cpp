@@ -1,0 +1,41 @@
+#include "base/file/output.hpp"
+
+#include <utility>
+
+namespace pixfuse::detail {
+namespace {
+
+class MemoryOutput : public Output {
+ public:
+  void reserve(std::uint64_t size_bytes) override {
+    // With room for a trailer, which would otherwise have all of it copied.
+    constexpr std::size_t trailer_bytes = 4096;
+    if (size_bytes + trailer_bytes > blob.capacity())
+      blob.reserve(std::max<std::size_t>(size_bytes + trailer_bytes, 2 * blob.size()));
+  }
+
+  Blob blob;
+
+ private:
+  void store(std::uint64_t offset, Bytes bytes) override {
+    if (offset == blob.size()) return append(blob, bytes);
+    blob.resize(std::max<std::size_t>(blob.size(), offset + bytes.size()));
+    std::copy_n(std::as_bytes(bytes).data(), bytes.size(), blob.data() + offset);
+  }
+};
+
+}  // namespace
+
+Blob write_memory(const Produce& produce) {
+  MemoryOutput output;
+  produce(output);
+  return std::move(output.blob);
+}
+
+void write_stream(Descriptor file, const Blob& bytes) {
+  if (!file.is_open()) fail_access("write it");
+  file.write_all(bytes_of(bytes), std::nullopt);
+  if (!file.close()) fail_access("write it");
+}
+
+}  // namespace pixfuse::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+// What each file format provides. Errors say what is wrong; the caller adds the file's name.
+
+#include <array>
+#include <memory>
+#include <string_view>
+
+#include "codec/reader.hpp"
+#include "codec/writer.hpp"
+
+namespace pixfuse::detail::io {
+
+struct Codec {
+  FileFormat format;
+  std::string_view name;
+  std::array<std::string_view, 4> extensions;
+  /// Is given the file's first bytes.
+  bool (*recognises)(Bytes start);
+  std::unique_ptr<Reader> (*open_reader)(Input& input, const LoadOptions& options);
+  /// The format nearest to a picture's that the file can hold.
+  Format (*stored_format)(Format picture);
+  std::unique_ptr<Writer> (*open_writer)(const Destination& destination);
+  /// What the writer holds for a picture, if that may be more than a few rows.
+  MemoryNeed (*writer_need)(std::uint64_t pixels, Format picture,
+                            const SaveOptions& options) = nullptr;
+  /// Whether the writer takes the last row first.
+  bool writes_bottom_up = false;
+  bool holds_exif = false;  ///< And XMP.
+};
+
+extern const Codec png_codec;
+extern const Codec jpeg_codec;
+extern const Codec tga_codec;
+extern const Codec bmp_codec;
+extern const Codec tiff_codec;
+extern const Codec webp_codec;
+extern const Codec pnm_codec;
+extern const Codec pbm_codec;
+extern const Codec pgm_codec;
+extern const Codec ppm_codec;
+extern const Codec pam_codec;
+extern const Codec pfm_codec;
+extern const Codec npy_codec;
+
+const Codec& codec_for(FileFormat format);
+/// The codec for a file's content. Throws if there is none.
+const Codec& codec_for(Input& input);
+
+template <class Concrete>
+std::unique_ptr<Reader> open_as(Input& input, const LoadOptions& options) {
+  return std::make_unique<Concrete>(input, options);
+}
+
+template <class Concrete>
+std::unique_ptr<Writer> open_as(const Destination& destination) {
+  return std::make_unique<Concrete>(destination);
+}
+
+}  // namespace pixfuse::detail::io

@@ -1,0 +1,34 @@
+#pragma once
+
+// What metadata says of a picture's colours: an ICC profile, PNG's colour chunks, or EXIF's mark of
+// Adobe RGB. A picture with none of these is sRGB.
+
+#include <pixfuse/format.hpp>
+#include <pixfuse/io.hpp>
+
+#include "base/bytes.hpp"
+
+namespace pixfuse::detail::io {
+
+/// Such as "RGB ", "GRAY" or "CMYK". Empty if the bytes are too few for a profile.
+std::string_view color_space_of(Bytes profile);
+
+/// Whether an ICC profile is for pixels with these colour channels.
+bool profile_fits(Bytes profile, Format format);
+
+/// An ICC profile of whatever describes the colours of a picture of this format. Empty for sRGB.
+Blob profile_of(const Metadata& metadata, Format format);
+
+/// Whether a file of this format, with these pixels, can hold what describes the picture's colours.
+bool colors_travel(const Metadata& metadata, Format picture, FileFormat file, Format stored);
+
+/// The profile of sRGB's gray, which has its curve.
+Blob srgb_gray_profile();
+
+/// Removes all that describes the colours.
+void remove_colors(Metadata& metadata);
+
+/// Whether neither a profile nor a PNG's chunks describe the colours, so that only EXIF can.
+bool is_stated_by_exif_alone(const Metadata& metadata, Format picture);
+
+}  // namespace pixfuse::detail::io

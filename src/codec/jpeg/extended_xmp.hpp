@@ -1,0 +1,37 @@
+#pragma once
+
+// XMP that doesn't fit one segment. The main packet names an extension, which runs over several.
+
+#include <map>
+#include <string_view>
+#include <vector>
+
+#include "base/bytes.hpp"
+
+namespace pixfuse::detail::io::jpeg {
+
+inline constexpr std::string_view extension_prefix{"http://ns.adobe.com/xmp/extension/\0", 35};
+
+class ExtendedXmpReader {
+ public:
+  /// `segment` starts with the prefix.
+  void add(Bytes segment);
+  /// The extension, or nothing if the file has none.
+  [[nodiscard]] Blob joined() const;
+
+ private:
+  std::map<std::uint32_t, Blob> parts_;  // By their offsets.
+};
+
+/// Makes one packet of the two. Returns false if the extension is damaged, and so is left out.
+bool join_xmp(Blob& packet, Bytes extension);
+
+struct SplitXmp {
+  Blob main;
+  std::vector<Blob> extension;  ///< Its segments, with their prefixes.
+};
+
+/// The extension has all of the packet, and the main packet repeats the short properties.
+SplitXmp split_xmp(const Blob& packet);
+
+}  // namespace pixfuse::detail::io::jpeg

@@ -1,0 +1,312 @@
+#include <algorithm>
+#include <bit>
+#include <optional>
+
+#include "base/thread_pool.hpp"
+#include "codec/codec.hpp"
+#include "codec/color/inks.hpp"
+#include "codec/jpeg/jpeg.hpp"
+#include "codec/jpeg/scan.hpp"
+#include "codec/jpeg/segments.hpp"
+#include "codec/metadata/resolution.hpp"
+
+namespace pixfuse::detail::io {
+namespace jpeg {
+namespace {
+
+class JpegReader : public SegmentReader {
+ public:
+  JpegReader(Input& file, const LoadOptions& chosen) : SegmentReader(file, chosen) {
+    connect_source();
+    progress_.progress_monitor = [](j_common_ptr state) {
+      Decoder::in_callback(reinterpret_cast<j_decompress_ptr>(state), &JpegReader::watch_scans);
+    };
+    library_.is_lenient = options.lenient;
+    library_.call([&] {
+      jpeg_create_decompress(&state_);
+      state_.src = &source_;
+      state_.progress = &progress_;
+      jpeg_read_header(&state_, TRUE);
+    });
+    reclaim();
+    // A cut within a segment between scans would otherwise lose the scans before it.
+    if (options.lenient) readable_end_ = walk_to_end(input, position).end;
+    set_size(state_.image_width, state_.image_height);
+    // Huffman coding spends a bit on each block of 64 pixels.
+    require_bytes_for(std::uint64_t{state_.image_width} * state_.image_height,
+                      state_.arith_code != 0 ? 1 << 16 : 1 << 10);
+    const J_COLOR_SPACE space = state_.out_color_space;
+    if (space != JCS_CMYK && space != JCS_RGB && space != JCS_GRAYSCALE)
+      fail_unsupported("it has {} components", state_.num_components);
+    header.format = space == JCS_GRAYSCALE ? gray8 : rgb8;
+    // Several scans are all decoded before the first row.
+    has_several_scans_ = jpeg_has_multiple_scans(&state_) != 0;
+    note_coding();
+    if (space == JCS_CMYK) {
+      note_loss("its CMYK colours");
+      inks_.resize(std::size_t{4} * header.width);
+      if (ink_converter_.emplace(header.metadata.icc_profile, Sample::u8).has_ignored_profile())
+        warn(InkConverter::ignored_profile);
+    }
+  }
+
+ private:
+  using Decoder = Library<jpeg_decompress_struct>;
+
+  void connect_source() {
+    source_.init_source = source_.term_source = [](j_decompress_ptr) {};
+    source_.resync_to_restart = jpeg_resync_to_restart;
+    source_.fill_input_buffer = [](j_decompress_ptr state) -> boolean {
+      Decoder::in_callback(state, &JpegReader::refill);
+      return TRUE;
+    };
+    source_.skip_input_data = [](j_decompress_ptr state, long count) {
+      jpeg_source_mgr& manager = *state->src;
+      while (count > 0) {
+        if (manager.bytes_in_buffer == 0) manager.fill_input_buffer(state);
+        const std::size_t step = std::min<std::size_t>(count, manager.bytes_in_buffer);
+        manager.next_input_byte += step;
+        manager.bytes_in_buffer -= step;
+        count -= static_cast<long>(step);
+      }
+    };
+  }
+
+  // A scan of a few bytes can cost a pass over the whole picture. Encoders write about ten.
+  void watch_scans() {
+    constexpr int most_scans = 500;
+    if (state_.input_scan_number > most_scans)
+      fail(ErrorCode::limit_exceeded, "the JPEG file has more scans than the limit of {}",
+           most_scans);
+    if (!has_several_scans_ || tail_ || state_.input_iMCU_row < state_.total_iMCU_rows ||
+        !has_every_scan())
+      return;
+    // libjpeg is told that the file ends here, since what follows needn't be an end marker.
+    tail_ = decoded_end();
+    state_.unread_marker = JPEG_EOI;
+  }
+
+  [[nodiscard]] std::span<const jpeg_component_info> components() const {
+    return {state_.comp_info, static_cast<std::size_t>(state_.num_components)};
+  }
+
+  [[nodiscard]] bool has_every_component() const {
+    return std::ranges::all_of(
+        components(), [](const jpeg_component_info& part) { return part.quant_table != nullptr; });
+  }
+
+  // An encoder may leave out low bits on purpose. libjpeg marks a coefficient without a scan -1.
+  [[nodiscard]] bool has_every_coefficient() const {
+    return state_.progressive_mode == 0 ||
+           std::ranges::all_of(
+               std::span(state_.coef_bits, state_.num_components),
+               [](const auto& lacking) { return std::ranges::count(lacking, -1) == 0; });
+  }
+
+  // Whether the scans so far give every bit of every coefficient.
+  [[nodiscard]] bool has_every_scan() const {
+    if (state_.progressive_mode == 0) return has_every_component();
+    return std::ranges::all_of(
+        std::span(state_.coef_bits, state_.num_components),
+        [](const auto& lacking) { return std::ranges::count(lacking, 0) == DCTSIZE2; });
+  }
+
+  // libjpeg reads a few bytes ahead, and stops after a marker.
+  [[nodiscard]] std::uint64_t decoded_end() const {
+    if (has_passed_end_) return position;
+    return position - source_.bytes_in_buffer - (state_.unread_marker != 0 ? 2 : 0);
+  }
+
+  void refill() {
+    Bytes bytes = position < readable_end_ ? input.at_least(position, 1) : Bytes();
+    bytes = bytes.first(
+        std::min<std::uint64_t>(bytes.size(), readable_end_ - std::min(position, readable_end_)));
+    if (late_height && position == late_height->offset) {
+      bytes = late_height->bytes;
+    } else if (late_height && position < late_height->offset) {
+      bytes = bytes.first(std::min<std::uint64_t>(bytes.size(), late_height->offset - position));
+    }
+    position += bytes.size();
+    if (bytes.empty()) {
+      // Phones and webcams leave the end marker out. If more than that is missing, it shows later.
+      static constexpr std::array<std::uint8_t, 2> end_marker{0xff, JPEG_EOI};
+      if (state_.input_scan_number == 0 || std::exchange(has_passed_end_, true)) fail_truncated();
+      bytes = end_marker;
+    }
+    source_.next_input_byte = bytes.data();
+    source_.bytes_in_buffer = bytes.size();
+  }
+
+  // Takes back the bytes that libjpeg has yet to read, so that the input can be used for others.
+  void reclaim() { position -= std::exchange(source_.bytes_in_buffer, 0); }
+
+  void note_coding() {
+    if (state_.saw_JFIF_marker != 0) {
+      const int unit = state_.density_unit;
+      header.metadata.resolution = resolution_from(state_.X_density, state_.Y_density,
+                                                   unit == 1   ? Unit::inch
+                                                   : unit == 2 ? Unit::centimetre
+                                                               : Unit::none);
+    }
+    JpegCoding coding{{},
+                      state_.progressive_mode != 0,
+                      state_.jpeg_color_space == JCS_RGB,
+                      state_.restart_interval};
+    for (const jpeg_component_info& part : components()) {
+      const JQUANT_TBL* const table =
+          part.quant_tbl_no < NUM_QUANT_TBLS ? state_.quant_tbl_ptrs[part.quant_tbl_no] : nullptr;
+      if (table == nullptr)
+        return note_loss("its quantisation tables, which come between its scans");
+      coding.components.push_back(
+          {part.h_samp_factor, part.v_samp_factor, std::to_array(table->quantval)});
+    }
+    source->coding.jpeg = std::move(coding);
+  }
+
+  int reduce(int most, int threads) override {
+    constexpr std::int64_t least_shared_pixels = 1 << 20;
+    constexpr std::uint64_t most_copied_bytes = 1 << 28;
+    reclaim();
+    is_shared_ = threads > 1 && !ink_converter_ && !options.lenient && !has_several_scans_ &&
+                 std::int64_t{header.width} * header.height >= least_shared_pixels &&
+                 input.size() <= most_copied_bytes && header.height >= 64;
+    state_.scale_num = 1;
+    state_.scale_denom = std::bit_floor(std::min<unsigned>(most, 8));
+    library_.call([&] { jpeg_calc_output_dimensions(&state_); });
+    header.width = static_cast<std::int32_t>(state_.output_width);
+    header.height = static_cast<std::int32_t>(state_.output_height);
+    return static_cast<int>(state_.scale_denom);
+  }
+
+  void leave_out_color() override {
+    if (state_.jpeg_color_space != JCS_YCbCr) return;
+    state_.out_color_space = JCS_GRAYSCALE;
+    header.format = gray8;
+  }
+
+  [[nodiscard]] MemoryNeed memory_need() const override {
+    if (is_shared_) return {input.size(), "a JPEG is copied for a second thread"};
+    if (!has_several_scans_) return {};
+    std::uint64_t blocks = 0;
+    for (const jpeg_component_info& part : components())
+      blocks += std::uint64_t{part.width_in_blocks} * part.height_in_blocks;
+    return {blocks * sizeof(JBLOCK), "a progressive JPEG is decoded whole"};
+  }
+
+  void read_rows(const View& band) override {
+    if (is_shared_) return read_from_whole(band, [&](const View& whole) { read_in_two(whole); });
+    read_scanlines(band, first_row());
+  }
+
+  // Skipping a row takes under half as long as decoding it. So a twin decodes the upper two thirds
+  // from a copy of the file, while this skips them, and goes on to check the file's end.
+  void read_in_two(const View& whole) {
+    Blob bytes(input.size());
+    bytes.resize(input.copy(0, {reinterpret_cast<std::uint8_t*>(bytes.data()), bytes.size()}));
+    Input copy(bytes_of(bytes));
+    LoadOptions quiet = options;
+    quiet.on_warning = nullptr;
+    JpegReader twin(copy, quiet);
+    if (header.format == gray8) twin.leave_out_color();
+    twin.reduce(static_cast<int>(state_.scale_denom), 1);
+    const std::int32_t upper = whole.height * 2 / 3;
+    cpu::parallel_for(2, 2, [&](std::int64_t part) {
+      const std::int32_t top = part == 0 ? upper : 0;
+      const std::int32_t rows = part == 0 ? whole.height - upper : upper;
+      (part == 0 ? *this : twin).read_scanlines(whole.region(0, top, whole.width, rows), top);
+    });
+  }
+
+  void read_scanlines(const View& band, std::int32_t top) {
+    try {
+      library_.call([&] {
+        if (state_.output_scanline == 0) {
+          state_.err->num_warnings = 0;
+          jpeg_start_decompress(&state_);
+          if (top > 0) jpeg_skip_scanlines(&state_, top);
+        }
+        for (std::int32_t y = 0; y < band.height; ++y) {
+          JSAMPROW row = ink_converter_ ? inks_.data() : row_of(band, y);
+          jpeg_read_scanlines(&state_, &row, 1);
+          if (ink_converter_) convert_inks(row_of(band, y));
+        }
+      });
+    } catch (const Error& error) {
+      if (has_passed_end_ && error.code() == ErrorCode::corrupt_file) fail_truncated();
+      throw;
+    }
+  }
+
+  // Adobe's files, which are nearly all there are, store the inks inverted.
+  void convert_inks(std::uint8_t* rgb) {
+    if (state_.saw_Adobe_marker != 0) {
+      for (std::uint8_t& ink : inks_) ink = 255 - ink;
+    }
+    ink_converter_->convert(inks_.data(), rgb, header.width);
+  }
+
+  void check_end() override {
+    // An arithmetic decoder takes the file's end for zeros, and says nothing.
+    const bool lacks_scans = has_several_scans_ && !has_every_scan();
+    if (has_passed_end_ && (lacks_scans || state_.arith_code != 0 || library_.has_made_up_pixels))
+      fail_truncated();
+    if (library_.has_made_up_pixels) fail_damaged("parts of its picture are missing");
+    if (lacks_scans && !has_every_component()) fail_damaged("a component has no scan");
+    if (lacks_scans && !has_every_coefficient())
+      note_damage("the JPEG file ends before the scans of its finest detail");
+    if (state_.err->num_warnings > 0)
+      note_damage("the JPEG file has bytes to spare within a scan, so its picture may be damaged");
+    // A file with fewer scans than it could have has been read to its end marker.
+    check_tail(tail_ ? *tail_ : decoded_end() - (lacks_scans ? 2 : 0));
+  }
+
+  Bytes as_plain_jpeg() override {
+    constexpr std::uint64_t most_bytes = 1 << 30;
+    const J_COLOR_SPACE space = state_.jpeg_color_space;
+    // Some cameras leave out the codes, which libjpeg then supplies.
+    if (has_several_scans_ || options.lenient || state_.arith_code != 0 ||
+        state_.dc_huff_tbl_ptrs[0] == nullptr || (space != JCS_YCbCr && space != JCS_GRAYSCALE) ||
+        input.size() > most_bytes)
+      return {};
+    reclaim();
+    const Bytes file = input.window(0, input.size());
+    plain_end_ = end_after_scan(file, position).value_or(0);
+    return file.first(plain_end_);
+  }
+
+  void skip_plain_jpeg() override {
+    state_.err->num_warnings = 0;
+    tail_ = plain_end_ - 2;
+  }
+
+  Decoder library_{this};
+  jpeg_decompress_struct& state_ = library_.state;
+  jpeg_source_mgr source_{};
+  jpeg_progress_mgr progress_{};
+
+  std::uint64_t readable_end_ = UINT64_MAX;
+  bool has_passed_end_ = false;
+  std::optional<std::uint64_t> tail_;  // Where the last scan's data ends, if that is known early.
+  std::size_t plain_end_ = 0;          // Of the picture's bytes, if `as_plain_jpeg` has found it.
+  bool has_several_scans_ = false;
+  bool is_shared_ = false;  // Between two threads.
+  std::optional<InkConverter> ink_converter_;
+  std::vector<std::uint8_t> inks_;
+};
+
+}  // namespace
+}  // namespace jpeg
+
+constexpr Codec jpeg_codec{
+    .format = FileFormat::jpeg,
+    .name = "jpeg",
+    .extensions = {".jpg", ".jpeg", ".jpe", ".jfif"},
+    .recognises = [](Bytes start) { return starts_with(start, "\xff\xd8\xff"); },
+    .open_reader = open_as<jpeg::JpegReader>,
+    .stored_format = [](Format picture) { return has_color(picture) ? rgb8 : gray8; },
+    .open_writer = jpeg::open_writer,
+    .writer_need = jpeg::writer_need,
+    .holds_exif = true,
+};
+
+}  // namespace pixfuse::detail::io

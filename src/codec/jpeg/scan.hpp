@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+
+#include "base/file/input.hpp"
+
+namespace pixfuse::detail::io::jpeg {
+
+/// What lies between some place in a JPEG and its end.
+struct Remainder {
+  /// Just past the end marker. Without one, where the file ends or stops being a JPEG.
+  std::uint64_t end = 0;
+  bool has_end_marker = false;
+  bool has_segments = false;  ///< Other than the one that gives `height`.
+  bool has_data = false;      ///< Whether any byte outside markers and segments isn't zero.
+  unsigned height = 0;        ///< From a DNL segment, if there is one.
+};
+
+/// Follows the markers from `offset`, which lies at one of them or within a scan.
+Remainder walk_to_end(Input& file, std::uint64_t offset);
+
+/// Where a file ends, if the scan whose data starts at `first` is its last and has its markers in
+/// order. That is all that can be checked without decoding it.
+std::optional<std::size_t> end_after_scan(Bytes file, std::size_t first);
+
+/// A file that an encoder has made, from its first segment that isn't an application's.
+Bytes without_preamble(Bytes file);
+
+}  // namespace pixfuse::detail::io::jpeg

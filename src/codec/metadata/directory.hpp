@@ -1,0 +1,99 @@
+#pragma once
+
+// TIFF's directories of tagged fields, which are also how EXIF and MPF are laid out.
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "base/bytes.hpp"
+#include "base/file/input.hpp"
+
+namespace pixfuse::detail::io {
+
+namespace tag {
+inline constexpr unsigned width = 0x100;
+inline constexpr unsigned height = 0x101;
+inline constexpr unsigned description = 0x10e;
+inline constexpr unsigned strip_offsets = 0x111;
+inline constexpr unsigned orientation = 0x112;
+inline constexpr unsigned strip_bytes = 0x117;
+inline constexpr unsigned x_resolution = 0x11a;
+inline constexpr unsigned y_resolution = 0x11b;
+inline constexpr unsigned resolution_unit = 0x128;
+inline constexpr unsigned artist = 0x13b;
+inline constexpr unsigned sub_directories = 0x14a;
+inline constexpr unsigned thumbnail_offset = 0x201;
+inline constexpr unsigned thumbnail_bytes = 0x202;
+inline constexpr unsigned copyright = 0x8298;
+inline constexpr unsigned exif_directory = 0x8769;
+inline constexpr unsigned gps_directory = 0x8825;
+inline constexpr unsigned color_space = 0xa001;
+inline constexpr unsigned exif_width = 0xa002;
+inline constexpr unsigned exif_height = 0xa003;
+inline constexpr unsigned interop_directory = 0xa005;
+}  // namespace tag
+
+struct Field {
+  enum Type : unsigned {
+    ascii = 2,
+    u16 = 3,
+    u32 = 4,
+    rational = 5,
+    signed_rational = 10,
+    u64 = 16
+  };
+
+  unsigned tag;
+  unsigned type;
+  std::uint64_t count;
+  std::uint64_t entry_offset;
+  std::uint64_t value_offset;
+
+  /// The bytes of one number; a rational has two. 0 for an unknown type.
+  [[nodiscard]] unsigned number_bytes() const;
+  [[nodiscard]] std::uint64_t size_bytes() const {
+    return count * number_bytes() * (type == rational || type == signed_rational ? 2 : 1);
+  }
+};
+
+struct Directory {
+  std::uint64_t offset = 0;
+  /// Only those whose values lie in the file.
+  std::vector<Field> fields;
+  /// Where the offset of the next directory is stored, and that offset.
+  std::uint64_t link_offset = 0;
+  std::uint64_t next = 0;
+
+  [[nodiscard]] const Field* find(unsigned tag) const;
+};
+
+/// Never fails on bad content: what is damaged or missing reads as empty, or as 0.
+class Directories {
+ public:
+  explicit Directories(Input& input);
+
+  [[nodiscard]] ByteOrder order() const { return order_; }
+  [[nodiscard]] const Directory& first() const { return first_; }
+  /// Makes a later directory the one that `first` gives, to read another page.
+  void start_at(Directory page) { first_ = std::move(page); }
+  [[nodiscard]] Directory at(std::uint64_t offset) const;
+  /// The directory that a field of another points to.
+  [[nodiscard]] Directory child(const Directory& parent, unsigned tag) const;
+
+  [[nodiscard]] std::uint64_t number(const Field& field, unsigned index = 0) const;
+  [[nodiscard]] std::optional<std::uint64_t> number(const Directory& directory, unsigned tag) const;
+  /// Lasts until the input is next used.
+  [[nodiscard]] Bytes value(const Field& field) const;
+
+ private:
+  [[nodiscard]] std::uint64_t read(std::uint64_t offset, unsigned size) const;
+
+  Input& input_;
+  ByteOrder order_;
+  unsigned offset_bytes_;
+  Directory first_;
+};
+
+}  // namespace pixfuse::detail::io

@@ -1,0 +1,60 @@
+#include "codec/orientation.hpp"
+
+#include <cstdlib>
+#include <cstring>
+#include <utility>
+
+#include "codec/rows.hpp"
+
+namespace pixfuse::detail::io {
+namespace {
+
+// The inner loop runs along the target's memory. A band is short, so its rows all stay in the
+// cache.
+template <std::size_t size>
+void scatter_pixels(const View& band, const View& target) {
+  Plane from = band.planes[0];
+  Plane to = target.planes[0];
+  std::int32_t outer = band.height;
+  std::int32_t inner = band.width;
+  if (std::abs(to.row_stride_bytes) < std::abs(to.pixel_stride_bytes)) {
+    std::swap(outer, inner);
+    std::swap(from.row_stride_bytes, from.pixel_stride_bytes);
+    std::swap(to.row_stride_bytes, to.pixel_stride_bytes);
+  }
+  for (std::int32_t y = 0; y < outer; ++y) {
+    for (std::int32_t x = 0; x < inner; ++x)
+      std::memcpy(address_of(to, x, y), address_of(from, x, y), size);
+  }
+}
+
+}  // namespace
+
+View as_stored(View upright, int orientation) {
+  if (orientation == 3 || orientation == 4 || orientation >= 7) upright = flipped(upright);
+  Plane& plane = upright.planes[0];
+  if (orientation == 2 || orientation == 3 || orientation == 6 || orientation == 7) {
+    plane.data = address_of(plane, upright.width - 1, 0);
+    plane.pixel_stride_bytes *= -1;
+  }
+  if (is_transposed(orientation)) {
+    std::swap(upright.width, upright.height);
+    std::swap(plane.row_stride_bytes, plane.pixel_stride_bytes);
+  }
+  return upright;
+}
+
+void scatter(const View& band, const View& target) {
+  switch (pixel_bytes(band.format)) {
+    case 1: return scatter_pixels<1>(band, target);
+    case 2: return scatter_pixels<2>(band, target);
+    case 3: return scatter_pixels<3>(band, target);
+    case 4: return scatter_pixels<4>(band, target);
+    case 6: return scatter_pixels<6>(band, target);
+    case 8: return scatter_pixels<8>(band, target);
+    case 12: return scatter_pixels<12>(band, target);
+    default: return scatter_pixels<16>(band, target);
+  }
+}
+
+}  // namespace pixfuse::detail::io

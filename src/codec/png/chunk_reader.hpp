@@ -1,0 +1,65 @@
+#pragma once
+
+#include <optional>
+
+#include "base/buffer.hpp"
+#include "codec/metadata/native.hpp"
+#include "codec/png/pixels.hpp"
+#include "codec/reader.hpp"
+
+namespace pixfuse::detail::io::png {
+
+/// The part of reading a PNG that deals in chunks. The constructor walks them all, since metadata
+/// may follow the picture.
+class ChunkReader : public Reader {
+ public:
+  ChunkReader(Input& file, const LoadOptions& chosen);
+
+ protected:
+  /// The next bytes of the IDAT chunks, or none at their end. They last until the next call.
+  Bytes next_data();
+
+  Pixels pixels;
+  bool is_interlaced = false;
+  bool is_cut = false;  ///< Whether the chunks stop before IEND.
+
+ private:
+  struct Chunk {
+    std::uint64_t offset;  // Of the data.
+    std::uint32_t size;
+    std::uint32_t type;
+
+    [[nodiscard]] std::uint64_t end() const { return offset + size + 4; }
+    [[nodiscard]] std::string name() const;
+  };
+
+  [[nodiscard]] Chunk chunk_at(std::uint64_t offset) const;
+  /// Nothing if the file ends there, or has something else.
+  [[nodiscard]] std::optional<Chunk> find_chunk(std::uint64_t offset) const;
+  void walk_from(std::uint64_t offset);
+  /// Nothing if its checksum is wrong.
+  [[nodiscard]] std::optional<Bytes> data_of(const Chunk& chunk) const;
+  [[nodiscard]] Bytes required_data_of(const Chunk& chunk) const;
+
+  void read_header(const Chunk& chunk);
+  void read_other(const Chunk& chunk);
+  void read_metadata(const Chunk& chunk, Bytes data);
+  void read_text(const Chunk& chunk, Bytes data);
+  /// For ImageMagick's text that holds a block of metadata in hexadecimal.
+  void read_raw_profile(const Chunk& chunk, Bytes data, std::string_view kind, const Blob& bytes);
+  /// For a chunk that is no metadata that pixfuse knows.
+  void note_unknown(const Chunk& chunk);
+  Blob unpack(const Chunk& chunk, Bytes stream);
+
+  NativeBlocks native_{FileFormat::png};
+  Blob exif_in_text_;
+  std::int64_t frames_ = 0;
+  bool starts_with_frame_ = false;  // Whether the ordinary picture is an animation's first frame.
+
+  std::uint64_t data_left_ = 0;   // In the whole file.
+  std::uint32_t chunk_left_ = 0;  // In the chunk at `position`.
+  std::uint32_t checksum_ = 0;
+  Buffer data_;
+};
+
+}  // namespace pixfuse::detail::io::png

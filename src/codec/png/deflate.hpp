@@ -1,0 +1,24 @@
+#pragma once
+
+// Deflate, in pieces that are made apart and can be joined end to end.
+
+#include "base/bytes.hpp"
+
+namespace pixfuse::detail::io::png {
+
+enum class Engine { isal, libdeflate, zlib };
+
+struct Method {
+  Engine engine;
+  int level;
+};
+
+/// Whole blocks that end on a byte. Only the last piece has a block that is marked as final.
+Blob deflate_piece(Bytes data, Method method, bool is_last);
+
+inline constexpr std::string_view zlib_header = "\x78\x01";
+
+/// A whole zlib stream.
+Blob compress(Bytes data);
+
+}  // namespace pixfuse::detail::io::png

@@ -1,0 +1,36 @@
+#pragma once
+
+// What reading and writing a PNG share.
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "codec/writer.hpp"
+
+namespace pixfuse::detail::io::png {
+
+inline constexpr std::string_view signature = "\x89PNG\r\n\x1a\n";
+/// An iTXt chunk's keyword, with its terminator.
+inline constexpr std::string_view xmp_keyword{"XML:com.adobe.xmp\0", 18};
+
+/// A chunk's length, type and checksum.
+inline constexpr std::uint64_t chunk_frame_bytes = 12;
+
+constexpr std::uint32_t type_of(std::string_view name) {
+  std::uint32_t type = 0;
+  for (const char c : name) type = type << 8 | static_cast<std::uint8_t>(c);
+  return type;
+}
+
+/// The chunks, besides a profile, that describe the colours.
+inline constexpr std::array color_types{type_of("gAMA"), type_of("cHRM"), type_of("sRGB"),
+                                        type_of("cICP"), type_of("mDCV"), type_of("cLLI")};
+
+/// The bits of a colour type.
+enum ColorBits : unsigned { palette_bit = 1, color_bit = 2, alpha_bit = 4 };
+
+std::unique_ptr<Writer> open_writer(const Destination& destination);
+
+}  // namespace pixfuse::detail::io::png

@@ -1,0 +1,156 @@
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "base/integers.hpp"
+#include "base/thread_pool.hpp"
+#include "codec/codec.hpp"
+#include "codec/orientation.hpp"
+#include "codec/png/chunk_reader.hpp"
+#include "codec/png/filters.hpp"
+#include "codec/png/inflater.hpp"
+#include "codec/png/png.hpp"
+
+namespace pixfuse::detail::io {
+namespace png {
+namespace {
+
+class PngReader : public ChunkReader {
+ public:
+  using ChunkReader::ChunkReader;
+
+ private:
+  [[nodiscard]] MemoryNeed memory_need() const override {
+    if (!is_interlaced) return {};
+    return {header.size_bytes(), "an interlaced PNG is decoded whole"};
+  }
+
+  void read_rows(const View& band) override {
+    if (is_interlaced)
+      return read_from_whole(band, [this](const View& whole) { read_passes(whole); });
+    if (!rows_) rows_.emplace(pixels.stored_bytes(band.width), pixels.stored_bytes(1));
+    decode(*rows_, band);
+  }
+
+  void read_passes(const View& whole) {
+    struct Pass {
+      int x, y, step_x, step_y;
+    };
+    constexpr std::array<Pass, 7> passes{{{0, 0, 8, 8},
+                                          {4, 0, 8, 8},
+                                          {0, 4, 4, 8},
+                                          {2, 0, 4, 4},
+                                          {0, 2, 2, 4},
+                                          {1, 0, 2, 2},
+                                          {0, 1, 1, 2}}};
+    // The pixels that the passes so far have given lie this far apart.
+    int gap_x = 0;
+    int gap_y = 0;
+    for (const auto [x, y, step_x, step_y] : passes) {
+      if (x >= whole.width || y >= whole.height) continue;
+      View places = whole;
+      places.width = static_cast<std::int32_t>(ceil_div(whole.width - x, step_x));
+      places.height = static_cast<std::int32_t>(ceil_div(whole.height - y, step_y));
+      places.planes[0].data = address_of(whole.planes[0], x, y);
+      places.planes[0].pixel_stride_bytes *= step_x;
+      places.planes[0].row_stride_bytes *= step_y;
+      const ScratchImage pass(places.width, places.height, whole.format);
+      RowPair rows(pixels.stored_bytes(places.width), pixels.stored_bytes(1));
+      if (!tolerate([&] { decode(rows, pass.view()); })) return fill_gaps(whole, gap_x, gap_y);
+      scatter(pass.view(), places);
+      gap_x = x > 0 ? x : step_x;
+      gap_y = y > 0 ? y : step_y;
+    }
+  }
+
+  static void fill_gaps(const View& whole, int gap_x, int gap_y) {
+    for (std::int32_t y = 0; y < whole.height && gap_x > 0; ++y) {
+      for (std::int32_t x = 0; x < whole.width; ++x)
+        std::memmove(address_of(whole.planes[0], x, y),
+                     address_of(whole.planes[0], x - x % gap_x, y - y % gap_y),
+                     pixel_bytes(whole.format));
+    }
+  }
+
+  // Neither inflating nor unfiltering can be shared out, but one block of rows can be inflated
+  // while the one before is unfiltered.
+  void decode(RowPair& rows, const View& band) {
+    const std::size_t line_bytes = rows.size + 1;
+    const std::int64_t block_rows = std::min(rows_in_cache(line_bytes), band.height);
+    const std::int64_t blocks = ceil_div(band.height, block_rows);
+    const std::size_t block_bytes = block_rows * line_bytes + slack_bytes;
+    const Buffer buffer(2 * block_bytes);
+    const int threads = blocks > 2 ? cpu::thread_count(options.threads) : 1;
+    for (std::int64_t step = 0; step <= blocks; ++step) {
+      cpu::parallel_for(2, threads, [&](std::int64_t task) {
+        const std::int64_t block = step - task;
+        if (block < 0 || block == blocks) return;
+        const std::int64_t first = block * block_rows;
+        const std::int64_t count = std::min(block_rows, band.height - first);
+        std::uint8_t* const lines = buffer.data<std::uint8_t>() + block % 2 * block_bytes;
+        if (task == 0)
+          return inflate({lines, static_cast<std::size_t>(count * line_bytes)}, line_bytes);
+        for (std::int64_t y = 0; y < count; ++y) {
+          const std::uint8_t* const line = lines + y * line_bytes;
+          rows.advance();
+          undo_filter(static_cast<Filter>(line[0]), line + 1, rows);
+          pixels.unpack(rows.row(), band.width, row_of(band, first + y));
+          if (repeats_a_color_)
+            pixels.note_indices(rows.row(), band.width, *source->coding.palette);
+        }
+      });
+    }
+  }
+
+  void inflate(std::span<std::uint8_t> lines, std::size_t line_bytes) {
+    const std::size_t count = inflater_.read(lines);
+    // A wrong checksum at the stream's end is found again by `check_end`.
+    if (count < lines.size() || !options.lenient) check_stream();
+    if (count < lines.size() && is_cut) fail_truncated();
+    if (count < lines.size()) fail_damaged("its picture's data ends too soon");
+    for (std::size_t i = 0; i < lines.size(); i += line_bytes) {
+      if (lines[i] > static_cast<int>(Filter::paeth)) fail_damaged("a row has filter {}", lines[i]);
+    }
+  }
+
+  void check_stream() const {
+    if (!inflater_.problem().empty()) fail_damaged("{}", inflater_.problem());
+  }
+
+  // Some encoders leave data after the last row, or no end to the stream; the chunks' checksums
+  // vouch for those files.
+  void check_end() override {
+    std::array<std::uint8_t, 1024> surplus{};
+    inflater_.read(surplus);
+    check_stream();
+    while (!next_data().empty()) continue;
+  }
+
+  [[nodiscard]] bool palette_repeats_a_color() const {
+    if (!source->coding.palette) return false;
+    Palette colors = source->coding.palette->colors;
+    const std::span listed = std::span(colors).first(source->coding.palette->count);
+    std::ranges::sort(listed);
+    return std::ranges::adjacent_find(listed) != listed.end();
+  }
+
+  const bool repeats_a_color_ = palette_repeats_a_color();
+  Inflater inflater_{[this] { return next_data(); }};
+  std::optional<RowPair> rows_;
+};
+
+}  // namespace
+}  // namespace png
+
+constexpr Codec png_codec{
+    .format = FileFormat::png,
+    .name = "png",
+    .extensions = {".png"},
+    .recognises = [](Bytes start) { return starts_with(start, png::signature.substr(0, 4)); },
+    .open_reader = open_as<png::PngReader>,
+    .stored_format = unsigned_file_order,
+    .open_writer = png::open_writer,
+    .holds_exif = true,
+};
+
+}  // namespace pixfuse::detail::io

@@ -1,0 +1,218 @@
+// The rows are cut into pieces of a fixed size, which threads filter and deflate apart. So the file
+// is the same for any number of threads.
+
+#include <functional>
+#include <optional>
+
+#include <igzip_lib.h>
+#include <zlib.h>
+
+#include "base/buffer.hpp"
+#include "base/integers.hpp"
+#include "codec/png/deflate.hpp"
+#include "codec/png/deflate_math.hpp"
+#include "codec/png/filters.hpp"
+#include "codec/png/gpu_encoder.hpp"
+#include "codec/png/header_chunks.hpp"
+#include "codec/png/png.hpp"
+#include "codec/png/runs.hpp"
+#include "codec/samples.hpp"
+
+namespace pixfuse::detail::io::png {
+namespace {
+
+enum class Search {
+  none,
+  /// Drawings pack to little, and in them a longer search is both quick and worth a lot.
+  again_if_small,
+  /// Each filter on the whole piece, besides the likeliest for each row.
+  filters,
+  /// And zlib, which does better on a few pictures.
+  everything,
+};
+
+struct Effort {
+  /// Without one it has the blocks that a GPU can make too, each in a chunk of its own.
+  std::optional<Method> method;
+  std::size_t piece_bytes;
+  Search search = Search::none;
+};
+
+constexpr int default_effort = 2;
+constexpr std::array<Effort, 10> efforts{{
+    {Method{Engine::libdeflate, 0}, 256 << 10},
+    {std::nullopt, 256 << 10},
+    {Method{Engine::isal, 2}, 256 << 10, Search::again_if_small},
+    {Method{Engine::libdeflate, 1}, 512 << 10, Search::again_if_small},
+    {Method{Engine::libdeflate, 3}, 512 << 10, Search::again_if_small},
+    {Method{Engine::libdeflate, 6}, 512 << 10},
+    {Method{Engine::libdeflate, 7}, 512 << 10},
+    {Method{Engine::libdeflate, 10}, 1 << 20},
+    {Method{Engine::libdeflate, 10}, 1 << 20, Search::filters},
+    {Method{Engine::libdeflate, 12}, 2 << 20, Search::everything},
+}};
+
+struct Piece {
+  Blob deflated;
+  std::uint32_t adler;
+  std::size_t filtered_bytes;
+};
+
+Blob chunks_of_runs(Bytes filtered) {
+  Blob chunks;
+  while (!filtered.empty()) {
+    const Bytes block =
+        filtered.first(std::min<std::size_t>(filtered.size(), math::deflate::block_bytes));
+    append(chunks, bytes_of(chunk_of(type_of("IDAT"), {bytes_of(deflate_runs(block))})));
+    filtered = filtered.subspan(block.size());
+  }
+  return chunks;
+}
+
+class PngWriter : public HeaderWriter {
+ public:
+  explicit PngWriter(const Destination& destination)
+      : HeaderWriter(destination),
+        effort_(efforts.at(to.options.effort.value_or(default_effort))),
+        pending_(blob_of(bytes_of(zlib_header))) {
+    if (effort_.method) return;
+    // The last chunk has an empty final block.
+    write_data(bytes_of(pending_));
+    pending_ = {std::byte{3}, std::byte{0}};
+  }
+
+  [[nodiscard]] bool encodes_on_gpu() const override { return !effort_.method; }
+
+  void write_from_gpu(const View& picture) override {
+    cuda::encode_png(
+        {.picture = picture,
+         .piece_rows = row_multiple(),
+         .on_block = std::bind_front(&PngWriter::add_checksum, this),
+         .write = [&](Bytes chunks) { to.output.write(chunks); },
+         .reserve = [&](std::size_t more) { to.output.reserve(to.output.size() + more); }});
+  }
+
+  [[nodiscard]] std::int32_t row_multiple() const override {
+    return static_cast<std::int32_t>(ceil_div(effort_.piece_bytes, row_bytes() + 1));
+  }
+
+  cpu::LastStep prepare(const View& band, std::int32_t y, const std::uint8_t* above) override {
+    std::vector<Piece> pieces;
+    for_each_band(band, row_multiple(), [&](const View& rows, std::int32_t first) {
+      pieces.push_back(make_piece(rows, first > 0 ? row_of(band, first - 1) : above,
+                                  y + first + rows.height == to.height));
+    });
+    return [this, made = std::move(pieces)] {
+      for (const Piece& piece : made) add(piece);
+    };
+  }
+
+  void finish() override {
+    append_number(pending_, 4, ByteOrder::big, adler_);
+    write_data(bytes_of(pending_));
+    write_chunk(type_of("IEND"), {});
+  }
+
+ private:
+  // Without a filter, each row gets its likeliest.
+  Bytes filter_rows(const View& rows, const std::uint8_t* above, std::optional<Filter> filter,
+                    std::uint8_t* out) const {
+    RowPair pair(row_bytes(), pixel_bytes(to.format));
+    const auto take = [&](const std::uint8_t* row) {
+      pair.advance();
+      copy_in_order(row, pair.row(), row_bytes(), sample_bytes(to.format.sample), ByteOrder::big);
+    };
+    if (above != nullptr) take(above);
+    for (std::int32_t y = 0; y < rows.height; ++y) {
+      take(row_of(rows, y));
+      std::uint8_t* const line = out + y * (row_bytes() + 1);
+      const Filter chosen = filter ? *filter : likeliest_filter(pair);
+      line[0] = static_cast<std::uint8_t>(chosen);
+      apply_filter(chosen, pair, line + 1);
+    }
+    return {out, rows.height * (row_bytes() + 1)};
+  }
+
+  // A cheap deflate ranks the filters nearly as the dear one would.
+  std::optional<Filter> best_filter(const View& rows, const std::uint8_t* above,
+                                    std::uint8_t* scratch) const {
+    const auto size_with = [&](std::optional<Filter> filter) {
+      return deflate_piece(filter_rows(rows, above, filter, scratch), {Engine::libdeflate, 5}, true)
+          .size();
+    };
+    std::optional<Filter> best;
+    std::size_t least = size_with(best);
+    for (const Filter filter :
+         {Filter::none, Filter::sub, Filter::up, Filter::average, Filter::paeth}) {
+      const std::size_t size = size_with(filter);
+      if (size < least) best = filter;
+      least = std::min(least, size);
+    }
+    return best;
+  }
+
+  [[nodiscard]] Piece make_piece(const View& rows, const std::uint8_t* above, bool is_last) const {
+    const Buffer buffer(rows.height * (row_bytes() + 1) + slack_bytes);
+    auto* const scratch = buffer.data<std::uint8_t>();
+    const std::optional<Filter> best =
+        effort_.search >= Search::filters ? best_filter(rows, above, scratch) : std::nullopt;
+    const Bytes filtered = filter_rows(rows, above, best, scratch);
+    const auto piece_of = [&](Blob deflated) {
+      return Piece{std::move(deflated), isal_adler32(1, filtered.data(), filtered.size()),
+                   filtered.size()};
+    };
+    if (!effort_.method) return piece_of(chunks_of_runs(filtered));
+    const auto deflated_by = [&](Method method) {
+      return piece_of(deflate_piece(filtered, method, is_last));
+    };
+    Piece piece = deflated_by(*effort_.method);
+    const auto also_try = [&](Method method) {
+      Piece other = deflated_by(method);
+      if (other.deflated.size() < piece.deflated.size()) piece = std::move(other);
+    };
+    const bool is_small = piece.deflated.size() < filtered.size() / 12;
+    if (effort_.search == Search::again_if_small && is_small) also_try({Engine::libdeflate, 6});
+    if (effort_.search != Search::everything) return piece;
+    const Method zlib{Engine::zlib, is_small ? 9 : 7};
+    also_try(zlib);
+    if (best) {
+      // This changes the bytes that `filtered` refers to.
+      filter_rows(rows, above, std::nullopt, scratch);
+      also_try(zlib);
+    }
+    return piece;
+  }
+
+  void add_checksum(std::uint32_t adler, std::size_t size_bytes) {
+    constexpr std::size_t adler_modulus = 65521;
+    adler_ = adler32_combine(adler_, adler, static_cast<z_off_t>(size_bytes % adler_modulus));
+  }
+
+  void add(const Piece& piece) {
+    add_checksum(piece.adler, piece.filtered_bytes);
+    if (!effort_.method) return to.output.write(bytes_of(piece.deflated));
+    append(pending_, bytes_of(piece.deflated));
+    if (pending_.size() < 1 << 17) return;
+    write_data(bytes_of(pending_));
+    pending_.clear();
+  }
+
+  void write_data(Bytes data) const {
+    constexpr std::size_t most_bytes = 1 << 22;
+    for (std::size_t at = 0; at < data.size(); at += most_bytes)
+      write_chunk(type_of("IDAT"), {data.subspan(at, std::min(most_bytes, data.size() - at))});
+  }
+
+  const Effort& effort_;
+
+  Blob pending_;
+  std::uint32_t adler_ = 1;
+};
+
+}  // namespace
+
+std::unique_ptr<Writer> open_writer(const Destination& destination) {
+  return std::make_unique<PngWriter>(destination);
+}
+
+}  // namespace pixfuse::detail::io::png

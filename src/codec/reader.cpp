@@ -1,0 +1,203 @@
+#include "codec/reader.hpp"
+
+#include "image/check_view.hpp"
+
+#include <cstring>
+
+#include "codec/metadata/embedded.hpp"
+#include "codec/metadata/exif.hpp"
+
+namespace pixfuse::detail::io {
+
+void Reader::read(View band) {
+  band.format = header.format;
+  if (!options.lenient) {
+    read_rows(band);
+    first_row_ += band.height;
+  } else {
+    // Rows are taken one at a time, so that all before the damage are kept.
+    for_each_band(band, 1, [&](const View& row, std::int32_t) {
+      std::memset(row_of(row, 0), 0, row_bytes_of(row));
+      if (!has_stopped_ && !tolerate([&] { read_rows(row); }))
+        has_stopped_ = !has_independent_rows();
+      ++first_row_;
+    });
+  }
+  if (converter_) converter_->convert(band);
+}
+
+void Reader::finish() {
+  if (!has_stopped_) tolerate([&] { check_end(); });
+  if (!damage_.empty()) leave_out(damage_, "its damaged data, which another program might recover");
+}
+
+void Reader::read_from_whole(const View& band, const std::function<void(const View&)>& decode) {
+  if (band.height == header.height && is_contiguous(band)) return decode(band);
+  if (first_row_ == 0) {
+    whole_ = Image(header.width, header.height, header.format);
+    tolerate([&] { decode(whole_.view()); });
+  }
+  for (std::int32_t y = 0; y < band.height; ++y)
+    std::memcpy(row_of(band, y), row_of(whole_, first_row_ + y), row_bytes_of(band));
+}
+
+void Reader::read_stored(const View& band, const StoredRows& stored,
+                         const std::function<void(Bytes, std::uint8_t*)>& unpack) const {
+  for_each_band(
+      band, std::max(1, rows_in_cache(stored.stride_bytes) / 4),
+      [&](const View& part, std::int32_t y) {
+        const std::int32_t first =
+            stored.is_bottom_up ? header.height - (first_row_ + y) - part.height : first_row_ + y;
+        const Bytes bytes = bytes_at(stored.offset + first * stored.stride_bytes,
+                                     (part.height - 1) * stored.stride_bytes + stored.row_bytes);
+        for (std::int32_t i = 0; i < part.height; ++i)
+          unpack(bytes.subspan(i * stored.stride_bytes, stored.row_bytes),
+                 row_of(part, stored.is_bottom_up ? part.height - 1 - i : i));
+      });
+}
+
+void Reader::set_size(std::uint64_t width, std::uint64_t height) {
+  if (width == 0 || height == 0) fail_damaged("it claims a size of {}x{}", width, height);
+  // The last bound keeps every count of bytes from overflowing, whatever the limit is set to.
+  if (width > longest_side || height > longest_side || width * height > options.max_pixels ||
+      width * height > std::uint64_t{1} << 48) {
+    fail(ErrorCode::limit_exceeded,
+         "the file claims {}x{} pixels; the limit is {} pixels (max_pixels, or --max-pixels), and "
+         "{} on a side",
+         width, height, options.max_pixels, longest_side);
+  }
+  header.width = static_cast<std::int32_t>(width);
+  header.height = static_cast<std::int32_t>(height);
+}
+
+void Reader::require_bytes_for(std::uint64_t pixels, std::uint64_t most_pixels_a_byte) const {
+  constexpr std::uint64_t always_allowed = 1 << 24;
+  if (pixels > always_allowed && pixels / most_pixels_a_byte > input.size()) {
+    fail(ErrorCode::corrupt_file, "the {} file is cut short: {} bytes can't hold {} pixels", name_,
+         input.size(), pixels);
+  }
+}
+
+void Reader::count_metadata(std::uint64_t size_bytes) {
+  if (size_bytes > options.max_metadata_bytes - metadata_bytes_) {
+    fail(ErrorCode::limit_exceeded,
+         "the file has more metadata than the limit of {} bytes (max_metadata_bytes, or "
+         "--max-metadata)",
+         options.max_metadata_bytes);
+  }
+  metadata_bytes_ += size_bytes;
+}
+
+void Reader::set_exif(Bytes exif) {
+  // JPEG needs this prefix, and programs copy it into other formats.
+  if (starts_with(exif, exif_prefix)) exif = exif.subspan(exif_prefix.size());
+  if (exif.empty()) return;
+  if (!header.metadata.exif.empty() || !is_exif(exif))
+    return note_metadata_loss("EXIF that is repeated or damaged");
+  header.metadata.exif = blob_of(exif);
+  header.orientation = exif_orientation(exif);
+}
+
+Bytes Reader::bytes_at(std::uint64_t offset, std::uint64_t count) const {
+  const Bytes bytes = input.window(offset, count);
+  if (bytes.size() < count) fail_truncated();
+  return bytes;
+}
+
+Bytes Reader::take(std::size_t count) {
+  const Bytes bytes = bytes_at(position, count);
+  position += count;
+  return bytes;
+}
+
+void Reader::warn(std::string_view message) const {
+  if (options.on_warning) options.on_warning(std::string(message));
+}
+
+std::int64_t Reader::choose_page(std::int64_t count, Pages kind) {
+  const std::string_view noun = kind == Pages::pages   ? "page"
+                                : kind == Pages::bands ? "band"
+                                                       : "frame";
+  header.page_count = count;
+  if (options.page && *options.page >= count) {
+    fail(ErrorCode::invalid_argument, "page is {}, but the file has {} {}{}, counted from 0",
+         *options.page, count, noun, count == 1 ? "" : "s");
+  }
+  if (count == 1) return 0;
+  note_loss(fmt::format("its other {}s", noun));
+  if (options.page) return *options.page;
+  if (options.require_whole && kind != Pages::frames) {
+    fail(ErrorCode::unsupported_format,
+         "the file has {0} {1}s, and all but the first would be left out; choose one with --page "
+         "N, or the option page, from 0 to {2}",
+         count, noun, count - 1);
+  }
+  warn(fmt::format("the file has {} {}s, and only the first was read", count, noun));
+  return 0;
+}
+
+void Reader::note_loss(std::string what) const {
+  source->add_loss({std::move(what)});
+}
+
+void Reader::note_metadata_loss(std::string what, Change from) const {
+  source->add_loss({std::move(what), true, from});
+}
+
+void Reader::leave_out(std::string_view warning, std::string what) const {
+  warn(warning);
+  note_loss(std::move(what));
+}
+
+void Reader::keep_for_replacement(std::uint32_t kind, std::uint64_t size_bytes,
+                                  const std::function<Bytes()>& read, const std::string& what) {
+  // More than this is no note about the picture, and isn't worth reading with each one.
+  constexpr std::uint64_t most_bytes = 4 << 20;
+  unknown_bytes_ += size_bytes + NativeBlocks::overhead_bytes;
+  if (unknown_bytes_ > std::min(most_bytes, options.max_metadata_bytes)) return note_loss(what);
+  const Bytes data = read();
+  if (holds_picture(data)) return note_loss("the picture in " + what);
+  source->blocks.push_back({kind, blob_of(data)});
+}
+
+void Reader::note_trailer(std::uint64_t offset) const {
+  if (!is_padding(offset, input.size())) note_loss("the data after its picture");
+}
+
+bool Reader::is_padding(std::uint64_t begin, std::uint64_t end) const {
+  constexpr std::uint64_t step = 1 << 16;
+  for (; begin < end; begin += step) {
+    using namespace std::string_view_literals;
+    if (text_of(input.window(begin, std::min(step, end - begin)))
+            .find_first_not_of("\0\xff \t\r\n"sv) != std::string_view::npos)
+      return false;
+  }
+  return true;
+}
+
+void Reader::note_damage(std::string_view message) {
+  if (damage_.empty()) damage_ = message;
+}
+
+bool Reader::tolerate(const std::function<void()>& work) {
+  try {
+    work();
+    return true;
+  } catch (const Error& error) {
+    if (!options.lenient || error.code() != ErrorCode::corrupt_file) throw;
+    note_damage(fmt::format("{}; what could be read of it was read", error.what()));
+    return false;
+  }
+}
+
+void Reader::note_truncation() {
+  // A few bytes must not claim gigabytes of blank rows.
+  require_bytes_for(header.pixel_count(), 1 << 12);
+  tolerate([&] { fail_truncated(); });
+}
+
+void Reader::fail_truncated() const {
+  fail(ErrorCode::corrupt_file, "the {} file is cut short", name_);
+}
+
+}  // namespace pixfuse::detail::io

@@ -1,0 +1,173 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include <pixfuse/io.hpp>
+
+#include "base/fail.hpp"
+#include "base/file/input.hpp"
+#include "codec/color/converter.hpp"
+#include "codec/rows.hpp"
+#include "codec/source_file.hpp"
+#include "image/scratch_image.hpp"
+
+namespace pixfuse::detail::io {
+
+/// A picture as its file stores it.
+struct Header {
+  std::int32_t width = 0;
+  std::int32_t height = 0;
+  Format format = {};
+  /// As EXIF numbers them: 1 is upright, and 4 has its last row first.
+  int orientation = 1;
+  Metadata metadata = {};
+
+  /// Whether the two or four channels are plain data, although `format` gives the last as alpha.
+  bool is_data = false;
+  std::int64_t page_count = 1;
+
+  /// The format of the rows that a reader gives.
+  [[nodiscard]] Format row_format() const { return is_data ? as_data(format) : format; }
+  [[nodiscard]] std::uint64_t pixel_count() const { return std::uint64_t{1} * width * height; }
+  [[nodiscard]] std::uint64_t size_bytes() const { return pixel_count() * pixel_bytes(format); }
+};
+
+/// Gives a file's rows in bands, in the order that the header's orientation gives. The constructor
+/// reads the header, and refuses what it can refuse before memory is spent.
+class Reader {
+ public:
+  Reader(std::string_view name, Input& file, const LoadOptions& chosen)
+      : input(file), options(chosen), name_(name) {}
+  Reader(const Reader&) = delete;
+  Reader& operator=(const Reader&) = delete;
+  virtual ~Reader() = default;
+
+  /// Fills the band, which has the header's width and row format, with the next rows. Gives no
+  /// warnings, so any thread may call it.
+  void read(View band);
+
+  /// Before any rows are read: has them converted, from the header's format.
+  void convert_colors(std::shared_ptr<const ColorConverter> converter) {
+    converter_ = std::move(converter);
+  }
+  [[nodiscard]] bool converts_colors() const { return converter_ != nullptr; }
+  /// Before any rows are read: divides the header's size by up to `most`, rounded up, if the format
+  /// is quicker to decode so. Returns the divisor.
+  virtual int reduce(int /*most*/, int /*threads*/) { return 1; }
+  /// Before any rows are read: gives luma in place of colour, if the file stores that apart.
+  virtual void leave_out_color() {}
+  /// What decoding holds, beyond a few rows.
+  [[nodiscard]] virtual MemoryNeed memory_need() const { return {}; }
+  /// Checks what follows the last row, and warns of any damage that was tolerated.
+  void finish();
+  /// Before any rows are read: all of the file, if it is a JPEG of the kind that a GPU decodes. The
+  /// bytes last until the reader is next used.
+  virtual Bytes as_plain_jpeg() { return {}; }
+  /// Before `finish`, if those bytes were decoded in place of reading rows.
+  virtual void skip_plain_jpeg() {}
+
+  Header header;
+  /// It is complete after `finish`.
+  const std::shared_ptr<SourceFile> source = std::make_shared<SourceFile>();
+
+ protected:
+  virtual void read_rows(const View& band) = 0;
+
+  /// The format's own part of `finish`.
+  virtual void check_end() {}
+  /// Whether rows can still be read after one has turned out damaged or missing.
+  [[nodiscard]] virtual bool has_independent_rows() const { return false; }
+
+  /// The number of the band's first row, during `read_rows`.
+  [[nodiscard]] std::int32_t first_row() const { return first_row_; }
+  /// Implements `read_rows` for a picture that can only be decoded all at once.
+  void read_from_whole(const View& band, const std::function<void(const View&)>& decode);
+
+  /// Where uncompressed rows lie.
+  struct StoredRows {
+    std::uint64_t offset;
+    std::uint64_t stride_bytes;
+    std::uint64_t row_bytes;
+    bool is_bottom_up;
+  };
+  /// Implements `read_rows`, top row first whichever way they are stored.
+  void read_stored(const View& band, const StoredRows& stored,
+                   const std::function<void(Bytes row, std::uint8_t* out)>& unpack) const;
+
+  /// Puts the size in the header, if it is within the limits.
+  void set_size(std::uint64_t width, std::uint64_t height);
+  /// Refuses a large picture in a file too small to mean it, where the coding alone sets no bound.
+  void require_bytes_for(std::uint64_t pixels, std::uint64_t most_pixels_a_byte) const;
+  /// To be called before metadata is read or unpacked.
+  void count_metadata(std::uint64_t size_bytes);
+  /// Takes the orientation from an EXIF block, unless one came earlier.
+  void set_exif(Bytes exif);
+
+  /// Exactly these bytes, which last until the input is next used.
+  [[nodiscard]] Bytes bytes_at(std::uint64_t offset, std::uint64_t count) const;
+  /// The same for the bytes at `position`, which moves past them.
+  Bytes take(std::size_t count);
+  /// What a file may have several of.
+  enum class Pages { pages, bands, frames };
+  /// Checks the options' page against the count, and reports those that are left out. Frames only
+  /// ever get a warning. Returns the page to read.
+  std::int64_t choose_page(std::int64_t count, Pages kind);
+
+  void warn(std::string_view message) const;
+  /// Records a part of the file, such as "its palette", that a replacement wouldn't have.
+  void note_loss(std::string what) const;
+  /// The same for metadata, which is lost only when the picture has changed so far.
+  void note_metadata_loss(std::string what, Change from = Change::none) const;
+  /// Gives the warning, and records the loss.
+  void leave_out(std::string_view warning, std::string what) const;
+  /// Keeps a block that isn't understood for a replacement, or else records its loss. `read` gives
+  /// its data, and `what` names it.
+  void keep_for_replacement(std::uint32_t kind, std::uint64_t size_bytes,
+                            const std::function<Bytes()>& read, const std::string& what);
+  /// Records the loss of what lies from `offset` to the file's end, unless that is only padding.
+  void note_trailer(std::uint64_t offset) const;
+  /// Whether the file has only zeros, spaces or bytes of all ones from `begin` to `end`.
+  [[nodiscard]] bool is_padding(std::uint64_t begin, std::uint64_t end) const;
+
+  /// Records damage for `finish` to warn of. Only the first is kept.
+  void note_damage(std::string_view message);
+  /// Calls `work`. If the options are lenient, damage that it throws for is noted, and the result
+  /// is false.
+  bool tolerate(const std::function<void()>& work);
+  /// For a file that is too short for its picture: throws, unless the options are lenient.
+  void note_truncation();
+
+  [[noreturn]] void fail_truncated() const;
+
+  template <class... Args>
+  [[noreturn]] void fail_damaged(fmt::format_string<Args...> cause, Args&&... args) const {
+    fail(ErrorCode::corrupt_file, "the {} file is damaged: {}", name_,
+         fmt::format(cause, std::forward<Args>(args)...));
+  }
+
+  template <class... Args>
+  [[noreturn]] void fail_unsupported(fmt::format_string<Args...> cause, Args&&... args) const {
+    fail(ErrorCode::unsupported_format, "this kind of {} can't be read: {}", name_,
+         fmt::format(cause, std::forward<Args>(args)...));
+  }
+
+  Input& input;
+  const LoadOptions& options;
+  /// The next byte to be read in order.
+  std::uint64_t position = 0;
+
+ private:
+  std::string_view name_;
+  std::int32_t first_row_ = 0;
+  std::uint64_t metadata_bytes_ = 0;
+  std::uint64_t unknown_bytes_ = 0;
+  Image whole_;
+  std::shared_ptr<const ColorConverter> converter_;
+  std::string damage_;
+  bool has_stopped_ = false;  // At damage, so that the other rows are blank.
+};
+
+}  // namespace pixfuse::detail::io

@@ -1,0 +1,66 @@
+#pragma once
+
+// The pixels that pass between files and images: interleaved rows in host memory, each one run of
+// bytes, at any distance from each other.
+
+#include <algorithm>
+#include <cstdint>
+
+#include "image/format.hpp"
+#include "image/view.hpp"
+
+namespace pixfuse::detail::io {
+
+inline std::uint8_t* row_of(const View& band, std::int64_t y) {
+  return reinterpret_cast<std::uint8_t*>(address_of(band.planes[0], 0, y));
+}
+
+inline std::size_t row_bytes_of(const View& band) {
+  return static_cast<std::size_t>(band.width) * pixel_bytes(band.format);
+}
+
+/// Rows that stay in the cache between one use and the next.
+inline std::int32_t rows_in_cache(std::uint64_t row_bytes) {
+  return static_cast<std::int32_t>(std::max<std::uint64_t>(1, (256 << 10) / row_bytes));
+}
+
+/// Calls visit(band, y) for each band of `rows` rows, or fewer at the end.
+template <class Visit>
+void for_each_band(const View& view, std::int32_t rows, const Visit& visit) {
+  for (std::int32_t y = 0; y < view.height;) {
+    const std::int32_t height = std::min(rows, view.height - y);
+    visit(view.region(0, y, view.width, height), y);
+    y += height;
+  }
+}
+
+/// The same pixels, last row first.
+inline View flipped(View view) {
+  for (Plane& plane : planes_of(view)) {
+    plane.data = address_of(plane, 0, view.height - 1);
+    plane.row_stride_bytes *= -1;
+  }
+  return view;
+}
+
+/// gray, graya, rgb or rgba.
+inline Format file_order(bool color, bool alpha, Sample sample) {
+  return nearest_format({Channels::rgba, sample}, color, alpha);
+}
+
+inline Format file_order(Format picture) {
+  const Format format = file_order(has_color(picture), has_alpha_slot(picture), picture.sample);
+  return is_data(picture) ? as_data(format) : format;
+}
+
+/// bgra8, bgr8 or gray8.
+inline Format blue_first_bytes(Format picture) {
+  return has_alpha(picture) ? bgra8 : has_color(picture) ? bgr8 : gray8;
+}
+
+/// The same channels, as u8 for 8-bit pictures and as u16 for deeper ones.
+inline Format unsigned_file_order(Format picture) {
+  return file_order({picture.channels, picture.sample == Sample::u8 ? Sample::u8 : Sample::u16});
+}
+
+}  // namespace pixfuse::detail::io

@@ -1,0 +1,65 @@
+#include "codec/samples.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace pixfuse::detail::io {
+
+namespace {
+
+template <std::size_t size>
+void look_up_as(const std::uint8_t* indices, unsigned bits, std::size_t count,
+                const Palette& palette, std::uint8_t* out) {
+  for (std::size_t x = 0; x < count; ++x)
+    std::memcpy(out + x * size,
+                palette[bits == 8 ? indices[x] : packed_sample(indices, x, bits)].data(), size);
+}
+
+}  // namespace
+
+void look_up(const std::uint8_t* indices, unsigned bits, std::size_t count, const Palette& palette,
+             int pixel_bytes, std::uint8_t* out) {
+  constexpr std::array by_size{look_up_as<1>, look_up_as<2>, look_up_as<3>, look_up_as<4>};
+  by_size.at(pixel_bytes - 1)(indices, bits, count, palette, out);
+}
+
+void copy_in_order(const std::uint8_t* from, std::uint8_t* to, std::size_t size_bytes,
+                   int sample_bytes, ByteOrder order) {
+  if (order == ByteOrder::little || sample_bytes == 1) {
+    std::memcpy(to, from, size_bytes);
+  } else if (sample_bytes == 2) {
+    // In this form the compiler vectorises it.
+    for (std::size_t i = 0; i < size_bytes; i += 2) {
+      const std::uint16_t swapped = std::rotl(unaligned<std::uint16_t>(from + i), 8);
+      std::memcpy(to + i, &swapped, 2);
+    }
+  } else {
+    for (std::size_t i = 0; i < size_bytes; i += sample_bytes)
+      std::reverse_copy(from + i, from + i + sample_bytes, to + i);
+  }
+}
+
+float widen_float(std::uint32_t bits, int exponent_bits, int fraction_bits) {
+  const int largest = (1 << exponent_bits) - 1;
+  const int exponent = static_cast<int>(bits >> fraction_bits) & largest;
+  const std::uint32_t one = 1U << fraction_bits;
+  const std::uint32_t fraction = bits & (one - 1);
+  float size = std::ldexp(static_cast<float>(exponent == 0 ? fraction : one + fraction),
+                          std::max(exponent, 1) - largest / 2 - fraction_bits);
+  if (exponent == largest)
+    size = fraction == 0 ? std::numeric_limits<float>::infinity()
+                         : std::numeric_limits<float>::quiet_NaN();
+  return (bits >> (exponent_bits + fraction_bits) & 1) != 0 ? -size : size;
+}
+
+float narrow_float(double value, bool& has_rounded) {
+  const float narrow =
+      std::abs(value) > std::numeric_limits<float>::max()
+          ? std::copysign(std::numeric_limits<float>::infinity(), value < 0 ? -1.0F : 1.0F)
+          : static_cast<float>(value);
+  has_rounded = has_rounded || (narrow != value && !std::isnan(value));
+  return narrow;
+}
+
+}  // namespace pixfuse::detail::io

@@ -1,0 +1,81 @@
+#pragma once
+
+// Samples as files pack them.
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+
+#include <pixfuse/format.hpp>
+
+#include "base/bytes.hpp"
+
+namespace pixfuse::detail::io {
+
+static_assert(std::endian::native == std::endian::little,
+              "the codecs take the host for little-endian");
+
+/// A sample of 0 to `from` as one of 0 to `to`, rounded.
+constexpr unsigned rescale(std::uint64_t value, std::uint64_t from, unsigned to) {
+  return static_cast<unsigned>((value * to + from / 2) / from);
+}
+
+/// A sample of `bits` bits, at most 32, from a row that is packed high bits first.
+inline std::uint32_t packed_sample(const std::uint8_t* row, std::size_t index, unsigned bits) {
+  const std::uint64_t first = std::uint64_t{index} * bits;
+  const std::uint64_t end = first + bits;
+  std::uint64_t window = 0;
+  for (std::uint64_t byte = first / 8; 8 * byte < end; ++byte) window = window << 8 | row[byte];
+  return static_cast<std::uint32_t>(window >> (-end % 8) & ((std::uint64_t{1} << bits) - 1));
+}
+
+/// The bytes of the pixel that each index stands for.
+using Palette = std::array<std::array<std::uint8_t, 4>, 256>;
+
+/// Turns packed indices of 1 to 8 bits into pixels of 1 to 4 bytes.
+void look_up(const std::uint8_t* indices, unsigned bits, std::size_t count, const Palette& palette,
+             int pixel_bytes, std::uint8_t* out);
+
+template <class T>
+T unaligned(const std::uint8_t* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof value);
+  return value;
+}
+
+/// Copies samples of `sample_bytes` each between the host's byte order and `order`. The two may not
+/// overlap.
+void copy_in_order(const std::uint8_t* from, std::uint8_t* to, std::size_t size_bytes,
+                   int sample_bytes, ByteOrder order);
+
+/// A binary floating-point number narrower than a float, such as a half, which has 5 and 10 bits.
+float widen_float(std::uint32_t bits, int exponent_bits, int fraction_bits);
+
+/// The narrowest type that holds some integers, for files whose own type is wider than any here.
+class IntegerRange {
+ public:
+  void add(double value) {
+    least = std::min(least, value);
+    most = std::max(most, value);
+  }
+
+  [[nodiscard]] std::optional<Sample> sample() const {
+    constexpr double floats_hold_less_than = 1 << 24;
+    if (std::max(-least, most) >= floats_hold_less_than) return std::nullopt;
+    if (least < INT16_MIN || most > (least < 0 ? INT16_MAX : UINT16_MAX)) return Sample::f32;
+    return least < 0 ? Sample::s16 : most > UINT8_MAX ? Sample::u16 : Sample::u8;
+  }
+
+  double least = 0;
+  double most = 0;
+};
+
+/// Rounds to nearest, and to infinity past the largest float. Sets `has_rounded` if that changes
+/// the value.
+float narrow_float(double value, bool& has_rounded);
+
+}  // namespace pixfuse::detail::io

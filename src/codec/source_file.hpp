@@ -1,0 +1,99 @@
+#pragma once
+
+// What a reader learns of its file so that another can take its place and lose nothing.
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "codec/metadata/native.hpp"
+#include "codec/samples.hpp"
+#include "image/region.hpp"
+
+namespace pixfuse::detail {
+namespace io {
+
+/// How far a picture is from the one that was read. Each includes those before it.
+enum class Change {
+  none,
+  reshaped,   ///< It has another size or pixel format.
+  moved,      ///< It is cropped, padded, turned or mirrored.
+  distorted,  ///< Some parts are stretched more than others.
+};
+
+/// Something that a file holds, and that a replacement may lack.
+struct Loss {
+  std::string what;  ///< Such as "its other pages".
+  /// Whether it only tells of the picture, so that stripping metadata is meant to remove it.
+  bool is_metadata = false;
+  Change from = Change::none;  ///< The least change with which it is lost.
+};
+
+struct JpegCoding {
+  struct Component {
+    int across;  ///< Its sampling factors.
+    int down;
+    std::array<std::uint16_t, 64> steps;  ///< Its quantisation table.
+  };
+
+  std::vector<Component> components;
+  bool is_progressive = false;
+  bool is_rgb = false;  ///< Whether the components are red, green and blue, and not YCbCr.
+  unsigned restart_interval = 0;
+};
+
+struct PaletteCoding {
+  Palette colors;  ///< Red, green, blue and alpha.
+  unsigned count = 0;
+  /// Which indices the picture has, once it has been read. Only a palette that repeats a colour
+  /// needs them.
+  std::array<bool, 256> is_used{};
+};
+
+/// How a file stores its pixels.
+struct Coding {
+  /// What a file of the same format should have, where the default would be much larger.
+  std::optional<int> quality = {};
+  std::optional<int> effort = {};
+  std::optional<JpegCoding> jpeg = {};
+  std::optional<PaletteCoding> palette = {};  ///< A PNG's.
+  unsigned max_value = 0;                     ///< A PNM's.
+};
+
+/// A reader adds to this until it has finished.
+struct SourceFile {
+  std::filesystem::path path;  ///< Absolute. Empty for bytes in memory.
+  FileFormat format = {};
+  Format pixels = {};  ///< As they are loaded.
+  Size size;           ///< Upright.
+  Coding coding;
+  std::vector<Loss> losses;
+  /// Chunks, segments and tags that aren't understood, and that only a replacement is given.
+  std::vector<NativeBlocks::Block> blocks;
+  Blob resources;  ///< Photoshop's, without previews.
+  Blob trailer;    ///< What follows the picture's end.
+
+  /// Adds it unless it is there already, or there are more than a message could name.
+  void add_loss(Loss loss) {
+    constexpr std::size_t most_alike = 16;
+    const auto is_alike = [&](const Loss& known) {
+      return known.is_metadata == loss.is_metadata && known.from == loss.from;
+    };
+    if (std::ranges::count(losses, loss.what, &Loss::what) == 0 &&
+        static_cast<std::size_t>(std::ranges::count_if(losses, is_alike)) < most_alike)
+      losses.push_back(std::move(loss));
+  }
+};
+
+}  // namespace io
+
+/// The file that a picture was read from, and what steps have done to the picture since.
+struct Origin {
+  std::shared_ptr<const io::SourceFile> file;
+  io::Change change = io::Change::none;
+};
+
+}  // namespace pixfuse::detail

@@ -1,0 +1,201 @@
+#include "codec/tiff/blocks.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include <libdeflate.h>
+
+#include "codec/samples.hpp"
+#include "image/format.hpp"
+
+namespace pixfuse::detail::io::tiff {
+
+bool is_deflated(const Library& library) {
+  const auto compression = library.field<std::uint16_t>(TIFFTAG_COMPRESSION);
+  return compression == COMPRESSION_ADOBE_DEFLATE || compression == COMPRESSION_DEFLATE;
+}
+
+std::uint64_t unpacked_block_bytes(const Library& library) {
+  TIFF* const tiff = library.get();
+  return LIBTIFF(TIFFIsTiled)(tiff) != 0 ? LIBTIFF(TIFFTileSize64)(tiff)
+                                         : LIBTIFF(TIFFStripSize64)(tiff);
+}
+
+Blocks::Blocks(Library& library, const Selection& selection)
+    : library_(library),
+      channels_(selection.channels),
+      first_channel_(selection.first_channel),
+      slice_(selection.slice),
+      has_indices_(selection.has_indices),
+      bits_(library.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE)),
+      kind_(library.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT)),
+      stored_channels_(library.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL)),
+      is_planar_(stored_channels_ > 1 &&
+                 library.field<std::uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE),
+      is_tiled_(LIBTIFF(TIFFIsTiled)(library.get()) != 0),
+      width_(library.field<std::uint32_t>(TIFFTAG_IMAGEWIDTH)),
+      height_(library.field<std::uint32_t>(TIFFTAG_IMAGELENGTH)),
+      block_width_(is_tiled_ ? library.field<std::uint32_t>(TIFFTAG_TILEWIDTH) : width_),
+      block_height_(std::min(height_, library.field<std::uint32_t>(
+                                          is_tiled_ ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP))),
+      block_row_bytes_(is_tiled_ ? LIBTIFF(TIFFTileRowSize64)(library.get())
+                                 : LIBTIFF(TIFFScanlineSize64)(library.get())) {
+  if (kind_ == SAMPLEFORMAT_VOID) kind_ = SAMPLEFORMAT_UINT;
+  const std::uint64_t row_bits =
+      std::uint64_t{block_width_} * bits_ * (is_planar_ ? 1 : stored_channels_);
+  library.check(block_width_ > 0 && block_height_ > 0 && block_row_bytes_ >= (row_bits + 7) / 8);
+  // One strip may be the whole picture.
+  constexpr std::uint64_t most_strip_bytes = 1 << 24;
+  is_by_line_ = !is_tiled_ && !is_planar_ && block_bytes() > most_strip_bytes;
+  if (is_by_line_) block_height_ = 1;
+}
+
+bool Blocks::is_supported() const {
+  if (has_indices_) return kind_ == SAMPLEFORMAT_UINT && bits_ >= 1 && bits_ <= 16;
+  if (kind_ == SAMPLEFORMAT_UINT) return (bits_ >= 1 && bits_ <= 16) || bits_ == 24 || bits_ == 32;
+  if (kind_ == SAMPLEFORMAT_INT) return bits_ == 8 || bits_ == 16 || bits_ == 32;
+  return kind_ == SAMPLEFORMAT_IEEEFP && (bits_ == 16 || bits_ == 24 || bits_ == 32 || bits_ == 64);
+}
+
+Sample Blocks::sample() const {
+  if (fitted_) return *fitted_;
+  if (kind_ == SAMPLEFORMAT_IEEEFP || bits_ > 16) return Sample::f32;
+  if (kind_ == SAMPLEFORMAT_INT) return Sample::s16;
+  return bits_ > 8 ? Sample::u16 : Sample::u8;
+}
+
+std::uint64_t Blocks::held_bytes(std::uint64_t file_bytes) const {
+  const std::uint64_t row_bytes = std::uint64_t{width_} * channels_ * sample_bytes(sample());
+  return block_bytes() + row_bytes * block_height_ +
+         (is_by_line_ ? file_bytes : std::min(file_bytes, block_bytes()));
+}
+
+bool Blocks::fit_wide_integers() {
+  fitted_ = Sample::f32;
+  IntegerRange range;
+  for (std::uint32_t y = 0; y < height_ && range.sample(); ++y) {
+    for (const float value :
+         std::span(reinterpret_cast<const float*>(row(y)), std::size_t{width_} * channels_))
+      range.add(value);
+  }
+  fitted_ = range.sample();
+  return fitted_.has_value();
+}
+
+std::uint8_t* Blocks::row(std::uint32_t y) {
+  const std::size_t pixel_bytes = channels_ * sample_bytes(sample());
+  const std::size_t row_bytes = pixel_bytes * width_;
+  if (y == 0) {
+    block_ = Buffer(block_bytes());
+    rows_ = Buffer(std::uint64_t{row_bytes} * block_height_);
+  }
+  auto* const rows = rows_.data<std::uint8_t>();
+  if (y % block_height_ != 0) return rows + y % block_height_ * row_bytes;
+
+  const std::uint32_t count = std::min(block_height_, height_ - y);
+  for (int plane = 0; plane < (is_planar_ ? channels_ : 1); ++plane) {
+    for (std::uint64_t x = 0; x < width_; x += block_width_) {
+      decode(x, y, plane, count);
+      for (std::uint32_t i = 0; i < count; ++i) {
+        unpack(block_.data<std::uint8_t>() + i * block_row_bytes_,
+               std::min<std::uint64_t>(block_width_, width_ - x), plane,
+               rows + i * row_bytes + x * pixel_bytes);
+      }
+    }
+  }
+  return rows;
+}
+
+// The Adler-32 that the block's stream ends with in most files, which spares inflating it again.
+std::uint32_t Blocks::checksum_of_block(std::uint32_t rows) const {
+  const auto* const first = block_.data<std::uint8_t>();
+  if (library_.field<std::uint16_t>(TIFFTAG_PREDICTOR) != PREDICTOR_HORIZONTAL)
+    return libdeflate_adler32(1, first, rows * block_row_bytes_);
+  const Buffer differences(block_row_bytes_);
+  const std::size_t step = is_planar_ ? 1 : stored_channels_;
+  const auto subtract = [&]<class T>(const T* __restrict samples) {
+    T* const __restrict out = differences.data<T>();
+    const std::size_t count = block_row_bytes_ / sizeof(T);
+    std::copy_n(samples, std::min(step, count), out);
+    for (std::size_t i = step; i < count; ++i) out[i] = samples[i] - samples[i - step];
+  };
+  std::uint32_t checksum = 1;
+  for (std::uint32_t y = 0; y < rows; ++y) {
+    const std::uint8_t* const row = first + y * block_row_bytes_;
+    if (bits_ == 16) {
+      subtract(reinterpret_cast<const std::uint16_t*>(row));
+    } else {
+      subtract(row);
+    }
+    checksum = libdeflate_adler32(checksum, differences.data(), block_row_bytes_);
+  }
+  return checksum;
+}
+
+void Blocks::decode(std::uint32_t x, std::uint32_t y, std::uint16_t plane, std::uint32_t rows) {
+  TIFF* const tiff = library_.get();
+  plane += is_planar_ ? first_channel_ : 0;
+  const std::uint32_t block = is_tiled_ ? LIBTIFF(TIFFComputeTile)(tiff, x, y, slice_, plane)
+                                        : LIBTIFF(TIFFComputeStrip)(tiff, y, plane);
+  const auto size = static_cast<tmsize_t>(rows * block_row_bytes_);
+  // Damage that is tolerated leaves a part of the block unwritten.
+  if (library_.tolerates_damage()) std::memset(block_.data(), 0, size);
+  const bool has_worked =
+      is_by_line_ ? LIBTIFF(TIFFReadScanline)(tiff, block_.data(), y, 0) == 1
+      : is_tiled_ ? LIBTIFF(TIFFReadEncodedTile)(tiff, block, block_.data(), size) == size
+                  : LIBTIFF(TIFFReadEncodedStrip)(tiff, block, block_.data(), size) == size;
+  const bool starts_block =
+      !is_by_line_ || y == 0 || LIBTIFF(TIFFComputeStrip)(tiff, y - 1, plane) != block;
+  if (has_worked && starts_block && is_deflated(library_) &&
+      (is_by_line_ || checksum_of_block(rows) != library_.stored_checksum(block)))
+    library_.verify_deflate(block, unpacked_block_bytes(library_));
+  library_.check_decoding(has_worked);
+}
+
+void Blocks::unpack(const std::uint8_t* stored, std::uint32_t count, int plane,
+                    std::uint8_t* out) const {
+  const unsigned size = sample_bytes(sample());
+  const bool is_native =
+      bits_ == 8 * size && (sample() != Sample::f32 || kind_ == SAMPLEFORMAT_IEEEFP);
+  if (is_native && !is_planar_ && static_cast<int>(stored_channels_) == channels_) {
+    std::memcpy(out, stored, std::size_t{count} * channels_ * size);
+    return;
+  }
+  visit_sample(sample(), [&]<class T>(T) {
+    T* const samples = reinterpret_cast<T*>(out);
+    for (int c = plane; c < (is_planar_ ? plane + 1 : channels_); ++c) {
+      for (std::size_t x = 0; x < count; ++x) {
+        const std::size_t index = is_planar_ ? x : x * stored_channels_ + first_channel_ + c;
+        samples[x * channels_ + c] = is_native
+                                         ? unaligned<T>(stored + index * size)
+                                         : sample_at<T>(stored, index, has_indices_ && c == 0);
+      }
+    }
+  });
+}
+
+// libtiff has put samples of whole bytes in the host's order.
+template <class T>
+T Blocks::sample_at(const std::uint8_t* stored, std::size_t index, bool is_index) const {
+  if (fitted_) {
+    return kind_ == SAMPLEFORMAT_INT ? static_cast<T>(unaligned<std::int32_t>(stored + 4 * index))
+                                     : static_cast<T>(unaligned<std::uint32_t>(stored + 4 * index));
+  }
+  if constexpr (std::is_same_v<T, float>) {
+    if (bits_ == 64) return narrow_float(unaligned<double>(stored + 8 * index), has_rounded_);
+    const std::uint32_t value = little_at({stored + index * (bits_ / 8), bits_ / 8}, 0, bits_ / 8);
+    if (kind_ == SAMPLEFORMAT_IEEEFP)
+      return bits_ == 16 ? widen_float(value, 5, 10) : widen_float(value, 7, 16);
+    if (kind_ == SAMPLEFORMAT_INT)
+      return static_cast<float>(static_cast<std::int32_t>(value) / double{INT32_MAX});
+    return static_cast<float>(value / static_cast<double>((std::uint64_t{1} << bits_) - 1));
+  } else if constexpr (std::is_signed_v<T>) {
+    return static_cast<T>(
+        std::max(static_cast<std::int8_t>(stored[index]) * INT16_MAX / INT8_MAX, INT16_MIN));
+  } else {
+    const std::uint32_t value = packed_sample(stored, index, bits_);
+    return is_index ? value : rescale(value, (1U << bits_) - 1, std::numeric_limits<T>::max());
+  }
+}
+
+}  // namespace pixfuse::detail::io::tiff

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdarg>
+#include <exception>
+#include <memory>
+#include <string>
+
+#include <tiffio.h>
+
+#include "base/file/input.hpp"
+#include "base/file/output.hpp"
+#include "codec/lazy_library.hpp"
+
+#define LIBTIFF(function) PIXFUSE_LAZY(tiff, function)
+
+namespace pixfuse::detail::io::tiff {
+
+/// libtiff, working on an input or an output, and keeping its complaints instead of printing them.
+class Library {
+ public:
+  /// Each needs a `check` afterwards.
+  explicit Library(Input& input);
+  Library(Output& output, bool is_big);
+  Library(const Library&) = delete;
+  Library& operator=(const Library&) = delete;
+  ~Library();
+
+  [[nodiscard]] TIFF* get() const { return tiff_.get(); }
+
+  /// A field's value, or its default, or else `otherwise`.
+  template <class T>
+  [[nodiscard]] T field(std::uint32_t tag, T otherwise = {}) const {
+    LIBTIFF(TIFFGetFieldDefaulted)(get(), tag, &otherwise);
+    return otherwise;
+  }
+
+  /// Throws unless a call has worked.
+  void check(bool has_worked) const;
+  /// The same for a call that decodes, which may make up pixels and only complain.
+  /// If damage is tolerated, it is kept for `check_damage` instead.
+  void check_decoding(bool has_worked);
+  /// Throws for the damage that has been tolerated, if there is any.
+  void check_damage() const;
+
+  /// Checks the checksum of a strip or a tile of deflate. libtiff stops at the last pixel, and so
+  /// never reaches it. `size_bytes` is what a whole one unpacks to.
+  void verify_deflate(std::uint32_t block, std::uint64_t size_bytes);
+  /// The last four bytes of a strip or a tile, where a deflate stream has its checksum.
+  [[nodiscard]] std::uint32_t stored_checksum(std::uint32_t block) const;
+  /// Forgets the complaints so far, such as those about fields that aren't needed.
+  void forgive() { complaint_.clear(); }
+
+  /// Takes the bytes from this much further on, where the file has another slice of the same
+  /// layout.
+  void shift_reading(std::uint64_t shift_bytes) { shift_bytes_ = shift_bytes; }
+  /// From now on, what lies past the file's end reads as zeros, and damage doesn't throw.
+  void tolerate_damage() { is_lenient_ = true; }
+  [[nodiscard]] bool tolerates_damage() const { return is_lenient_; }
+  /// For a Group 3 fax, in which a line's end sets the decoder right again.
+  void tolerate_bad_lines() { takes_bad_lines_ = true; }
+  [[nodiscard]] bool has_bad_lines() const { return has_bad_lines_; }
+
+  /// Whether libtiff has asked for bytes past the input's end.
+  [[nodiscard]] bool has_passed_end() const { return has_passed_end_; }
+
+ private:
+  void open(const char* mode);
+  [[nodiscard]] std::uint64_t size() const;
+  void note(const char* format, std::va_list arguments, bool is_error);
+  template <class Result, class Work>
+  static Result in_callback(thandle_t handle, const Work& work) noexcept;
+
+  Input* input_ = nullptr;
+  Output* output_ = nullptr;
+  std::uint64_t position_ = 0;
+  std::uint64_t shift_bytes_ = 0;
+  bool has_passed_end_ = false;
+  bool is_lenient_ = false;
+  bool has_damage_ = false;
+  bool takes_bad_lines_ = false;
+  bool has_bad_lines_ = false;
+  std::string complaint_;
+  std::exception_ptr failure_;
+  int (*set_mode_)(TIFF*, int) = LIBTIFF(TIFFSetMode);
+  std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, LIBTIFF(TIFFClose)};
+};
+
+}  // namespace pixfuse::detail::io::tiff

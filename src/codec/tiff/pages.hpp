@@ -1,0 +1,33 @@
+#pragma once
+
+// Finds a TIFF's pages: its directories of pictures, or the slices that one directory holds.
+
+#include <optional>
+
+#include "codec/metadata/directory.hpp"
+
+namespace pixfuse::detail::io::tiff {
+
+/// Whether a directory is that of a picture, and not of a preview, a pyramid's level or a mask.
+bool is_page(const Directories& directories, const Directory& directory);
+
+struct PageList {
+  /// Those that have been counted. The count stops at the page after one that is chosen.
+  std::int64_t count = 0;
+  Directory first;
+  Directory chosen;
+  /// The chosen page's place among the slices of its directory, where that has several.
+  std::uint64_t slice = 0;
+  /// How far one uncompressed slice lies from the next, or 0 if libtiff must find them.
+  std::uint64_t slice_bytes = 0;
+  bool has_reduced_pictures = false;
+  bool is_cut = false;  ///< Whether a directory lies past the file's end.
+  bool lacks_slices =
+      false;  ///< Whether it is a stack that is cut short before its second slice ends.
+};
+
+/// Without a page, the first is chosen and all are counted.
+PageList find_pages(const Directories& directories, std::uint64_t file_bytes,
+                    std::optional<std::int64_t> page);
+
+}  // namespace pixfuse::detail::io::tiff

@@ -1,0 +1,208 @@
+#include "image/check_view.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/fail.hpp"
+#include "base/integers.hpp"
+#include "image/format.hpp"
+#include "image/view.hpp"
+
+namespace pixfuse::detail {
+namespace {
+
+// A plane's two axes, whatever their direction: `inner` is the one with the shorter stride.
+struct Axis {
+  std::int64_t count;
+  std::int64_t stride_bytes;
+};
+
+struct Axes {
+  Axis inner;
+  Axis outer;
+};
+
+Axes axes_of(const View& view, const Plane& plane) {
+  const Axis x{columns_of(view, plane), std::abs(plane.pixel_stride_bytes)};
+  const Axis y{rows_of(view, plane), std::abs(plane.row_stride_bytes)};
+  const bool transposed = y.count > 1 && (x.count == 1 || y.stride_bytes < x.stride_bytes);
+  return transposed ? Axes{y, x} : Axes{x, y};
+}
+
+class PlaneCheck {
+ public:
+  PlaneCheck(const View& view, std::string_view role, int index)
+      : view_(view), role_(role), index_(index), plane_(view.planes[index]) {}
+
+  Plane run() {
+    if (plane_.data == nullptr) refuse("data is null; it must point at the top row's first pixel");
+    const int subsampling = is_yuv420(view_.format) && index_ > 0 ? 2 : 1;
+    // A chroma plane may leave it at 1.
+    for (const int given : {plane_.subsample_x, plane_.subsample_y}) {
+      if (given == 1 || given == subsampling) continue;
+      refuse(fmt::format("subsampling is {0}x{1}; {2} must have {3}x{3}", plane_.subsample_x,
+                         plane_.subsample_y, to_string(view_.format), subsampling));
+    }
+    plane_.subsample_x = plane_.subsample_y = subsampling;
+    width_ = columns_of(view_, plane_);
+    height_ = rows_of(view_, plane_);
+    fill_in_strides();
+    check_pixels_lie_apart();
+    check_size();
+    // A single row's stride means nothing, but copies need one that holds the row.
+    if (height_ == 1) plane_.row_stride_bytes = std::abs(plane_.pixel_stride_bytes) * width_;
+    return plane_;
+  }
+
+ private:
+  [[noreturn]] void refuse(const std::string& reason) const {
+    if (view_.layout == Layout::planar) {
+      fail(ErrorCode::invalid_argument, "{}, plane {}: {}", role_, index_, reason);
+    }
+    fail(ErrorCode::invalid_argument, "{}: {}", role_, reason);
+  }
+
+  void check_stride(std::int64_t stride_bytes, std::int64_t count, std::string_view name) const {
+    const std::int64_t most = max_span_bytes / count;
+    if (stride_bytes > most || stride_bytes < -most) {
+      refuse(fmt::format("{} is {} bytes; {} of those would not fit in memory", name, stride_bytes,
+                         count));
+    }
+  }
+
+  void fill_in_strides() {
+    if (plane_.pixel_stride_bytes == 0) plane_.pixel_stride_bytes = element_bytes(view_);
+    check_stride(plane_.pixel_stride_bytes, width_, "the pixel stride");
+    if (plane_.row_stride_bytes == 0) {
+      plane_.row_stride_bytes = std::abs(plane_.pixel_stride_bytes) * width_;
+    }
+    check_stride(plane_.row_stride_bytes, height_, "the stride");
+  }
+
+  void check_pixels_lie_apart() const {
+    const std::int64_t element = element_bytes(view_);
+    const std::int64_t pixel_stride = std::abs(plane_.pixel_stride_bytes);
+    const std::int64_t row_stride = std::abs(plane_.row_stride_bytes);
+    if (pixel_stride < element) {
+      refuse(fmt::format("the pixel stride is {} bytes; it must be at least {}",
+                         plane_.pixel_stride_bytes, element));
+    }
+    const std::int64_t row_bytes = (width_ - 1) * pixel_stride + element;
+    const std::int64_t column_bytes = (height_ - 1) * row_stride + element;
+    // The transpose of a single column has both strides equal to a pixel.
+    const bool transposed = row_stride >= element && pixel_stride >= column_bytes &&
+                            (pixel_stride > element || row_stride == element);
+    if (row_stride < row_bytes && !transposed) {
+      refuse(fmt::format("the stride is {} bytes, but a row of {} {} pixels takes {}{}",
+                         plane_.row_stride_bytes, width_, to_string(view_.format), row_bytes,
+                         row_stride == width_ ? " (a stride counts bytes, not pixels)" : ""));
+    }
+  }
+
+  void check_size() const {
+    const Extent extent = extent_of(view_, plane_);
+    const std::size_t needed = extent.end - extent.begin;
+    if (plane_.size_bytes < needed) {
+      const std::int64_t element = element_bytes(view_);
+      const bool counted_pixels =
+          element > 1 && plane_.size_bytes <= needed / 2 && plane_.size_bytes >= needed / element;
+      refuse(fmt::format("{}x{} {} needs {} bytes, but the buffer has {}{}", view_.width,
+                         view_.height, to_string(view_.format), needed, plane_.size_bytes,
+                         counted_pixels
+                             ? fmt::format(" (did the size leave out {} bytes a pixel?)", element)
+                             : ""));
+    }
+    if (extent.begin > extent.end) refuse("the pixels would pass an end of the address space");
+  }
+
+  const View& view_;
+  std::string_view role_;
+  int index_;
+  Plane plane_;
+  std::int32_t width_ = 0;
+  std::int32_t height_ = 0;
+};
+
+// Planes may interlock, as the channels of a sliced array do, so long as no samples meet. That is
+// decided exactly for planes with equal strides; for others, only a shared first sample is caught.
+bool samples_meet(const View& view, const Plane& a, const Plane& b) {
+  if (a.row_stride_bytes != b.row_stride_bytes || a.pixel_stride_bytes != b.pixel_stride_bytes ||
+      a.subsample_x != b.subsample_x) {
+    return a.data == b.data;
+  }
+  const auto [low, high] = std::minmax({extent_of(view, a).begin, extent_of(view, b).begin});
+  if (high - low > 2 * max_span_bytes) return false;
+  const auto distance = static_cast<std::int64_t>(high - low);
+  const Axes axes = axes_of(view, a);
+  const Axis& inner = axes.inner;
+  const Axis& outer = axes.outer;
+  const std::int64_t nearest_line = distance / outer.stride_bytes;
+  const auto meets_in = [&](std::int64_t line) {
+    const std::int64_t rest = distance - std::min(line, outer.count - 1) * outer.stride_bytes;
+    const std::int64_t step =
+        std::clamp(floor_div(rest + inner.stride_bytes / 2, inner.stride_bytes), 1 - inner.count,
+                   inner.count - 1);
+    return std::abs(rest - step * inner.stride_bytes) < element_bytes(view);
+  };
+  return meets_in(nearest_line) || meets_in(nearest_line + 1);
+}
+
+}  // namespace
+
+void check_shape(std::int32_t width, std::int32_t height, Format format, std::string_view role) {
+  check_format(format, role);
+  if (width < 1 || height < 1 || width > longest_side || height > longest_side) {
+    fail(ErrorCode::invalid_argument, "{}: the size is {}x{}; each side must be 1 to {}", role,
+         width, height, longest_side);
+  }
+  if (std::int64_t{width} * height > max_span_bytes / pixel_bytes(format)) {
+    fail(ErrorCode::invalid_argument, "{}: {}x{} {} would not fit in memory", role, width, height,
+         to_string(format));
+  }
+}
+
+void check_layout(Layout layout, std::string_view role) {
+  if (layout != Layout::interleaved && layout != Layout::planar) {
+    fail(ErrorCode::invalid_argument, "{}: layout is {}; it must be interleaved or planar", role,
+         static_cast<int>(layout));
+  }
+}
+
+View checked_view(const View& view, std::string_view role) {
+  check_shape(view.width, view.height, view.format, role);
+  check_layout(view.layout, role);
+  if (view.memory != Memory::host && view.memory != Memory::pinned && view.memory != Memory::cuda) {
+    fail(ErrorCode::invalid_argument, "{}: memory is {}; it must be host, pinned or cuda", role,
+         static_cast<int>(view.memory));
+  }
+  if (is_yuv420(view.format) && view.layout != Layout::planar) {
+    fail(ErrorCode::invalid_argument,
+         "{}: {} has three planes; make the view with nv12_view, i420_view or their like", role,
+         to_string(view.format));
+  }
+  View result = view;
+  for (int index = 0; index < plane_count(view); ++index) {
+    result.planes[index] = PlaneCheck(view, role, index).run();
+  }
+  if (channel_count(view.format) == 1) result.layout = Layout::interleaved;
+  return result;
+}
+
+View checked_destination(const View& view, std::string_view role) {
+  const View result = checked_view(view, role);
+  if (view.read_only) {
+    fail(ErrorCode::invalid_argument,
+         "{}: the view is read-only; make it from a non-const pointer or Image", role);
+  }
+  for (int a = 0; a < plane_count(result); ++a) {
+    for (int b = 0; b < a; ++b) {
+      if (samples_meet(result, result.planes[a], result.planes[b])) {
+        fail(ErrorCode::invalid_argument, "{}: planes {} and {} overlap; each needs its own bytes",
+             role, b, a);
+      }
+    }
+  }
+  return result;
+}
+
+}  // namespace pixfuse::detail

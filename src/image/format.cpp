@@ -1,0 +1,123 @@
+#include "image/format.hpp"
+
+#include "base/fail.hpp"
+
+namespace pixfuse {
+namespace {
+
+struct ChannelsRow {
+  std::string_view name;
+  detail::Slots slots;
+};
+
+constexpr std::array<ChannelsRow, 13> channels_table{{
+    {"gray", {{0, 0, 0}, -1}},
+    {"graya", {{0, 0, 0}, 1}},
+    {"rgb", {{0, 1, 2}, -1}},
+    {"bgr", {{2, 1, 0}, -1}},
+    {"rgba", {{0, 1, 2}, 3}},
+    {"bgra", {{2, 1, 0}, 3}},
+    {"argb", {{1, 2, 3}, 0}},
+    {"rgbx", {{0, 1, 2}, -1}},
+    {"bgrx", {{2, 1, 0}, -1}},
+    {"yuv420_bt601", {{0, 1, 2}, -1}},
+    {"yuv420_bt601_full", {{0, 1, 2}, -1}},
+    {"yuv420_bt709", {{0, 1, 2}, -1}},
+    {"yuv420_bt709_full", {{0, 1, 2}, -1}},
+}};
+
+struct SampleRow {
+  std::string_view name;
+  std::string_view suffix;
+  double full_scale;
+};
+
+constexpr std::array<SampleRow, 7> sample_table{{{"u8", "8", 255},
+                                                 {"u16", "16", 65535},
+                                                 {"s16", "16s", 32767},
+                                                 {"f32", "32f", 1},
+                                                 {"f16", "16f", 1},
+                                                 {"bf16", "16bf", 1},
+                                                 {"u10", "10", 1023}}};
+
+template <class Table, class Enum>
+const auto& row_of(const Table& table, Enum value, std::string_view role, std::string_view field) {
+  if (static_cast<std::size_t>(value) >= table.size()) {
+    detail::fail(ErrorCode::invalid_argument,
+                 "{}: {} is {}; it must be an enumerator from {} to {}", role, field,
+                 static_cast<int>(value), table.front().name, table.back().name);
+  }
+  return table[static_cast<std::size_t>(value)];
+}
+
+const ChannelsRow& row_of(Channels channels, std::string_view role = "format") {
+  return row_of(channels_table, channels, role, "channels");
+}
+
+const SampleRow& row_of(Sample sample, std::string_view role = "format") {
+  return row_of(sample_table, sample, role, "sample");
+}
+
+}  // namespace
+
+std::string to_string(Format format) {
+  return fmt::format("{}{}{}{}", row_of(format.channels).name, is_yuv420(format) ? "_" : "",
+                     row_of(format.sample).suffix,
+                     format.alpha == Alpha::premultiplied ? " premultiplied"
+                     : is_data(format)                    ? " data"
+                                                          : "");
+}
+
+std::string to_string(Sample sample) {
+  return std::string(row_of(sample).name);
+}
+
+namespace detail {
+
+Slots slots_of(Format format) {
+  return row_of(format.channels).slots;
+}
+
+void check_format(Format format, std::string_view role) {
+  const ChannelsRow& channels = row_of(format.channels, role);
+  row_of(format.sample, role);
+  if (format.alpha < Alpha::straight || format.alpha > Alpha::data) {
+    fail(ErrorCode::invalid_argument, "{}: alpha is {}; it must be straight, premultiplied or data",
+         role, static_cast<int>(format.alpha));
+  }
+  if (!has_fitting_sample(format)) {
+    fail(ErrorCode::invalid_argument,
+         "{}: {} can't have {} samples; video frames have u8 or u10, and only they have u10", role,
+         channels.name, to_string(format.sample));
+  }
+  if (format.alpha != Alpha::straight && !has_alpha_slot(format)) {
+    fail(ErrorCode::invalid_argument, "{}: {} has no alpha, so it must be straight", role,
+         channels.name);
+  }
+}
+
+Format nearest_format(Format like, bool color, bool alpha) {
+  const bool blue_first = slots_of(like).color[0] == 2;
+  Format result{Channels::gray, like.sample, alpha ? like.alpha : Alpha::straight};
+  if (!color) {
+    result.channels = alpha ? Channels::graya : Channels::gray;
+  } else if (!alpha) {
+    result.channels = blue_first ? Channels::bgr : Channels::rgb;
+  } else if (like.channels == Channels::argb) {
+    result.channels = Channels::argb;
+  } else {
+    result.channels = blue_first ? Channels::bgra : Channels::rgba;
+  }
+  return result;
+}
+
+double full_scale(Sample sample) {
+  return row_of(sample).full_scale;
+}
+
+int lowest_value(Sample sample) {
+  return sample == Sample::s16 ? -32768 : 0;
+}
+
+}  // namespace detail
+}  // namespace pixfuse

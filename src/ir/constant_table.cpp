@@ -1,0 +1,15 @@
+#include "ir/constant_table.hpp"
+
+#include "base/weak_cache.hpp"
+
+namespace pixfuse::detail {
+
+std::shared_ptr<const Table> shared_words(std::vector<std::int32_t> words) {
+  // Never destroyed: threads may outlive statics.
+  static auto& cache = *new WeakCache<std::vector<std::int32_t>, Table>();
+  constexpr std::size_t most_compared_words = 1 << 14;
+  if (words.size() > most_compared_words) return std::make_shared<const Table>(std::move(words));
+  return cache.find(words, [&] { return std::make_shared<const Table>(words); });
+}
+
+}  // namespace pixfuse::detail

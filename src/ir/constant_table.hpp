@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "image/view.hpp"
+
+namespace pixfuse::detail {
+
+/// Numbers that a step brings with it, as a picture that never changes.
+class Table {
+ public:
+  /// The format's samples are f32.
+  Table(std::vector<float> entries, std::int32_t width, Format format)
+      : entries_(std::move(entries)),
+        view_(packed_view(
+            width, static_cast<std::int32_t>(entries_.size() / width / channel_count(format)),
+            format, Memory::host)) {
+    view_.planes[0].data = entries_.data();
+  }
+
+  /// A filter's, as one row. There are 1 to `max_side` words.
+  explicit Table(std::vector<std::int32_t> words)
+      : words_(std::move(words)),
+        view_(packed_view(static_cast<std::int32_t>(words_.size()), 1, gray32f, Memory::host)) {
+    view_.planes[0].data = words_.data();
+  }
+
+  [[nodiscard]] std::span<const std::int32_t> words() const { return words_; }
+  [[nodiscard]] const View& view() const { return view_; }
+
+  /// The copy that `owner` has of it, which `make` makes the first time.
+  void* copy_for(const void* owner, const std::function<std::shared_ptr<void>()>& make) const {
+    const std::lock_guard lock(mutex_);
+    std::shared_ptr<void>& copy = copies_[owner];
+    if (!copy) copy = make();
+    return copy.get();
+  }
+
+  /// The same for the CPU. It doesn't wait for another thread, which a forked child may lack, but
+  /// makes a copy of its own.
+  std::shared_ptr<void> copy_without_waiting(
+      const void* owner, const std::function<std::shared_ptr<void>()>& make) const {
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock) return make();
+    std::shared_ptr<void>& copy = copies_[owner];
+    if (!copy) copy = make();
+    return copy;
+  }
+
+ private:
+  std::vector<float> entries_;
+  std::vector<std::int32_t> words_;
+  View view_;
+  mutable std::mutex mutex_;
+  mutable std::map<const void*, std::shared_ptr<void>> copies_;
+};
+
+/// A table of these words. Plans that are in use share one, and so its copy on a GPU.
+std::shared_ptr<const Table> shared_words(std::vector<std::int32_t> words);
+
+}  // namespace pixfuse::detail

@@ -1,0 +1,259 @@
+#include "job/run_file.hpp"
+
+#include <algorithm>
+
+#include "base/stopwatch.hpp"
+#include "base/thread_pool.hpp"
+#include "job/color_flow.hpp"
+#include "job/gpu_pictures.hpp"
+#include "job/load.hpp"
+#include "job/memory_estimate.hpp"
+#include "job/naming.hpp"
+#include "job/save/replacing.hpp"
+#include "job/save/saver.hpp"
+#include "job/shortcuts.hpp"
+#include "job/strip_stream.hpp"
+#include "ops/graph.hpp"
+#include "run/operands.hpp"
+
+namespace pixfuse {
+namespace detail::io {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint64_t most_bytes_on_gpu = 256 << 20;
+
+bool is_pipe(const fs::path& path) {
+  std::error_code error;
+  return Descriptor::inherited(path) || fs::is_other(path, error);
+}
+
+// Calls `work`, whose errors aren't about the file that is being written.
+template <class Work>
+auto naming_no_file(const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw NamedError(error);
+  }
+}
+
+class FileJob {
+ public:
+  FileJob(const Pipeline& pipeline, const fs::path& input, const fs::path& output,
+          const RunFileOptions& options, cuda::Nvjpeg* nvjpeg)
+      : pipeline_(pipeline),
+        input_path_(input),
+        output_path_(output),
+        options_(options),
+        loading_(options.load),
+        nvjpeg_(nvjpeg) {
+    loading_.require_whole = true;
+    if (!input.empty() || pipeline.needs_input()) decoding([&] { open_input(); });
+    const Metadata none;
+    const Metadata& given = reader_ ? reader_->header.metadata : none;
+    const std::shared_ptr<const Origin> replaced = origin_replaced_by(output, given);
+    if (!replaced) naming_file(output, [&] { refuse_to_replace_other_inputs(); });
+    // nvJPEG can't keep an original's tables.
+    if (replaced) nvjpeg_ = nullptr;
+    const Codec& codec = output_codec(replaced.get());
+
+    pipeline_ = pipeline_.for_levels_of(given);
+    flow_.emplace(pipeline_, pipeline.needs_input() ? given : none,
+                  reader_ ? loaded_format(reader_->header) : Format{}, std::nullopt, options.run,
+                  &codec == &npy_codec, loading_.on_warning);
+    const Metadata metadata = plan_run(given);
+    naming_file(output, [&] {
+      saving_.emplace(saved_format(codec), Size{result_.width, result_.height}, metadata, codec,
+                      options.save, replaced ? metadata.origin : nullptr);
+    });
+    if (options.keep_format && reader_) saving_->take_after(*reader_->source);
+  }
+
+  RunFileResult write() {
+    const FileJobShape shape{pipeline_,
+                             *plan_,
+                             reader_.get(),
+                             *saving_->codec,
+                             flow_->options(),
+                             saving_->options,
+                             saving_->looks_at_colors()};
+    if (loading_.on_memory_need)
+      loading_.on_memory_need(memory_need_of(shape, is_pipe(output_path_)));
+
+    Stopwatch stopwatch;
+    double working_ms = 0;
+    naming_file(output_path_, [&] {
+      saving_->write_to(output_path_, [&](Output& output) {
+        const auto whole = [&] {
+          View picture;
+          add_time(working_ms, [&] { picture = naming_no_file([&] { return make_whole(); }); });
+          picture.format.alpha = saved_format(*saving_->codec).alpha;
+          return picture;
+        };
+        if (saving_->looks_at_colors()) {
+          write_picture(output, whole(), plan_->layout, *saving_);
+        } else {
+          // The saver comes before the work, since it refuses a size that the file can't have.
+          Saver saver(output, {result_.width, result_.height}, saved_format(*saving_->codec),
+                      plan_->layout, *saving_, stays_on_gpu_ ? nvjpeg_ : nullptr);
+          if (obstacle_to_bands(shape).empty()) {
+            add_time(working_ms, [&] { stream(saver); });
+          } else {
+            saver.write(whole());
+          }
+          saver.finish();
+        }
+        // Windows doesn't replace a file that is open.
+        if (input_) input_->close();
+      });
+    });
+    result_.encode_ms += stopwatch.lap_ms() - working_ms;
+    return result_;
+  }
+
+ private:
+  template <class Work>
+  void decoding(const Work& work) {
+    add_time(result_.decode_ms, [&] { naming_file(input_path_, work); });
+  }
+
+  void open_input() {
+    if (!input_) input_.emplace(input_path_);
+    reader_ = open_file(*input_, input_path_, loading_).reader;
+  }
+
+  void refuse_to_replace_other_inputs() const {
+    std::vector<fs::path> inputs = pipeline_.files();
+    for (const auto& [name, picture] : options_.run.inputs) {
+      if (picture.metadata && picture.metadata->origin)
+        inputs.push_back(picture.metadata->origin->file->path);
+    }
+    if (std::ranges::any_of(
+            inputs, [&](const fs::path& input) { return takes_place_of(output_path_, input); }))
+      fail(ErrorCode::invalid_argument,
+           "it is one of the pipeline's inputs; write the result to another file");
+  }
+
+  [[nodiscard]] const Codec& output_codec(const Origin* replaced) const {
+    const FileFormat own = reader_ ? reader_->source->format : FileFormat::png;
+    if (options_.keep_format || (!options_.save.format && !output_path_.has_extension()))
+      return codec_for(own);
+    return codec_to_write(output_path_, options_.save, replaced);
+  }
+
+  // Lets the reader do what it can, and plans the rest. Returns the result's metadata.
+  Metadata plan_run(const Metadata& given) {
+    View input;
+    int dropped_shrinking = 1;
+    if (reader_) {
+      if (flow_->to_srgb()) reader_->convert_colors(flow_->to_srgb());
+      // A larger picture goes through in strips, as it would without nvJPEG.
+      stays_on_gpu_ = nvjpeg_ != nullptr && reader_->header.size_bytes() <= most_bytes_on_gpu;
+      if (!stays_on_gpu_) {
+        const Shortcuts shortcuts = take_shortcuts(*reader_, pipeline_, options_);
+        pipeline_ = shortcuts.rest;
+        dropped_shrinking = shortcuts.dropped_shrinking;
+      }
+      const Size size = upright_size(reader_->header);
+      input = {size.width, size.height, loaded_format(reader_->header)};
+    }
+    const Operands operands = operands_for_sizing(pipeline_, input, flow_->options());
+    plan_ = operands.plan;
+    const View& made = operands.views[plan_->result];
+    result_.width = made.width;
+    result_.height = made.height;
+    result_.format = plan_->output_format();
+
+    Outcome outcome = plan_->outcome;
+    for (std::array<double, 2>* const step : {&outcome.placement.across, &outcome.placement.down})
+      *step = {(*step)[0] * dropped_shrinking, (*step)[1] * dropped_shrinking};
+    if (!pipeline_.needs_input()) outcome.placement = {.is_uniform = false, .keeps_frame = false};
+    Metadata metadata = flow_->follow(
+        given, outcome, reader_ && reader_->source->size == Size{made.width, made.height});
+    return pipeline_.needs_input()
+               ? metadata
+               : Metadata{.has_8_bit_levels = metadata.has_8_bit_levels, .origin = metadata.origin};
+  }
+
+  View make_whole() {
+    if (stays_on_gpu_) {
+      try {
+        return make_on_gpu();
+      } catch (const Error& error) {
+        if (error.code() != ErrorCode::out_of_memory) throw;
+      }
+      on_gpu_.reset();
+      // The reader may have given its rows already.
+      decoding([&] { open_input(); });
+      if (flow_->to_srgb()) reader_->convert_colors(flow_->to_srgb());
+    }
+    if (reader_) decoding([&] { whole_ = read_image(*reader_); });
+    whole_ = pipeline_(whole_.view(), flow_->options());
+    if (whole_.device() != pixfuse::cpu()) whole_ = whole_.to(pixfuse::cpu());
+    return whole_.view();
+  }
+
+  View make_on_gpu() {
+    GpuPictures& pictures = on_gpu_.emplace(*nvjpeg_);
+    View input;
+    decoding([&] { input = pictures.read(*reader_); });
+    const View result = pictures.make(result_.width, result_.height, result_.format, plan_->layout);
+    pipeline_.run(input, result, pictures.options_from(flow_->options()));
+    GpuPictures::wait();
+    return result;
+  }
+
+  // What `premultiply` made is written as it is, to a file that has alpha.
+  [[nodiscard]] Format saved_format(const Codec& codec) const {
+    Format format = result_.format;
+    if (plan_->stays_premultiplied && has_alpha(stored_format(codec, format)))
+      format.alpha = Alpha::straight;
+    return format;
+  }
+
+  void stream(Saver& saver) {
+    const BandTimes times = stream_bands(*reader_, input_path_, pipeline_, *local_halo(*plan_),
+                                         flow_->options(), saver);
+    result_.decode_ms += times.decode_ms;
+    result_.encode_ms += times.encode_ms;
+    decoding([&] { reader_->finish(); });
+  }
+
+  Pipeline pipeline_;
+  const fs::path& input_path_;
+  const fs::path& output_path_;
+  const RunFileOptions& options_;
+  LoadOptions loading_;
+  cuda::Nvjpeg* nvjpeg_;
+  bool stays_on_gpu_ = false;
+  std::shared_ptr<const Plan> plan_;
+  std::optional<Input> input_;
+  std::unique_ptr<Reader> reader_;
+  std::optional<ColorFlow> flow_;
+  std::optional<SavePlan> saving_;
+  RunFileResult result_;
+  // One of these holds the result, unless it goes through in bands.
+  Image whole_;
+  std::optional<GpuPictures> on_gpu_;
+};
+
+}  // namespace
+
+RunFileResult run_file(const Pipeline& pipeline, const fs::path& input, const fs::path& output,
+                       const RunFileOptions& options, cuda::Nvjpeg* nvjpeg) {
+  cpu::check_threads(options.run.threads);
+  Graph::of(pipeline).require_picture();
+  return reporting_allocation_failure(
+      [&] { return FileJob(pipeline, input, output, options, nvjpeg).write(); });
+}
+
+}  // namespace detail::io
+
+RunFileResult run_file(const Pipeline& pipeline, const std::filesystem::path& input,
+                       const std::filesystem::path& output, const RunFileOptions& options) {
+  return detail::io::run_file(pipeline, input, output, options, nullptr);
+}
+
+}  // namespace pixfuse

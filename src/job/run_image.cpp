@@ -1,0 +1,102 @@
+// Runs on images, whose metadata follows their pixels.
+
+#include <pixfuse/pipeline.hpp>
+
+#include "base/fail.hpp"
+#include "base/log.hpp"
+#include "codec/color/profile.hpp"
+#include "job/color_flow.hpp"
+#include "ops/graph.hpp"
+#include "run/operands.hpp"
+
+namespace pixfuse {
+namespace {
+
+// A timed run is complete on return, so the flow's copies last long enough.
+RunOptions waiting_for(const detail::io::ColorFlow& flow, Timing& timing) {
+  RunOptions waiting = flow.options();
+  if (waiting.timing == nullptr) waiting.timing = &timing;
+  return waiting;
+}
+
+void log_warning(const std::string& warning) {
+  log(detail::LogLevel::warning, warning);
+}
+
+}  // namespace
+
+Pipeline Pipeline::for_levels_of(const Metadata& input) const {
+  return input.has_8_bit_levels && needs_input() ? detail::on_8_bit_levels(*this) : *this;
+}
+
+Image Pipeline::operator()(const Image& input, const RunOptions& options) const {
+  Image result = detail::new_image_for(*this, input, options);
+  run(input, result, options);
+  return result;
+}
+
+void Pipeline::run(const Image& input, Image& output, const RunOptions& options) const {
+  output.metadata() = run_with_metadata(input, input.metadata(), output, options);
+}
+
+Metadata Pipeline::run_with_metadata(const View& input, const Metadata& metadata,
+                                     const View& output, const RunOptions& options) const {
+  return detail::reporting_allocation_failure([&] {
+    const Pipeline pipeline = for_levels_of(metadata);
+    const detail::Outcome outcome =
+        detail::operands_for_run(pipeline, input, output, options).plan->outcome;
+    const Metadata none;
+    const Metadata& given = needs_input() ? metadata : none;
+    const detail::io::ColorFlow flow(pipeline, given, input.format, output.format, options, false,
+                                     log_warning);
+    Metadata result =
+        flow.follow(given, outcome, input.width == output.width && input.height == output.height);
+    result.has_8_bit_levels = result.has_8_bit_levels && output.format.sample == Sample::s16;
+
+    if (flow.has_copies()) {
+      Timing timing;
+      const Image in_srgb =
+          flow.to_srgb() ? detail::io::converted(input, *flow.to_srgb(), options) : Image();
+      pipeline.run(flow.to_srgb() ? in_srgb.view() : input, output, waiting_for(flow, timing));
+    } else {
+      pipeline.run(input, output, options);
+    }
+    return result;
+  });
+}
+
+std::vector<double> Pipeline::measure(const Image& input, const RunOptions& options) const {
+  return detail::reporting_allocation_failure([&] {
+    detail::Graph::of(*this).require_numbers();
+    const detail::io::ColorFlow flow(*this, input.metadata(), input.format(), std::nullopt, options,
+                                     false, log_warning);
+    return for_levels_of(input.metadata()).measure(input.view(), flow.options());
+  });
+}
+
+void Pipeline::measure_with_metadata(const View& input, const Metadata& metadata,
+                                     const Values& values, const RunOptions& options) const {
+  detail::reporting_allocation_failure([&] {
+    detail::Graph::of(*this).require_numbers();
+    const detail::io::ColorFlow flow(*this, metadata, input.format, std::nullopt, options, false,
+                                     log_warning);
+    Timing timing;
+    for_levels_of(metadata).measure_into(input, values,
+                                         flow.has_copies() ? waiting_for(flow, timing) : options);
+  });
+}
+
+void convert_to_srgb(Image& image) {
+  namespace io = detail::io;
+  detail::reporting_allocation_failure([&] {
+    const detail::Blob profile = io::profile_of(image.metadata(), image.format());
+    if (profile.empty()) return;
+    const auto converter = io::ColorConverter::between(profile, {}, image.format());
+    if (converter->has_failed()) log_warning(std::string(io::ColorConverter::failure));
+    if (converter->changes_pixels())
+      Pipeline().run(io::converted(image, *converter, {}), image.view());
+    io::remove_colors(image.metadata());
+  });
+}
+
+}  // namespace pixfuse

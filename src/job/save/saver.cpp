@@ -1,0 +1,158 @@
+#include "job/save/saver.hpp"
+
+#include <fmt/format.h>
+
+#include "backend/cuda/runtime/pointers.hpp"
+#include "base/integers.hpp"
+#include "base/thread_pool.hpp"
+#include "codec/rows.hpp"
+#include "image/check_view.hpp"
+#include "image/format.hpp"
+#include "job/save/palette.hpp"
+
+namespace pixfuse::detail::io {
+namespace {
+
+bool is_bilevel(const Image& image) {
+  const Bytes samples(static_cast<const std::uint8_t*>(image.data()), image.size_bytes());
+  return image.format() == gray8 &&
+         std::ranges::all_of(samples, [](int value) { return value == 0 || value == 255; });
+}
+
+std::int32_t stacked_height(std::int32_t height, int planes) {
+  if (planes == 0) return height;
+  if (height > longest_side / planes)
+    fail(ErrorCode::limit_exceeded, "the planes together have more than {} rows", longest_side);
+  return height * planes;
+}
+
+}  // namespace
+
+Saver::Saver(Output& output, Size size, Format format, Layout layout, const SavePlan& plan,
+             cuda::Nvjpeg* nvjpeg, bool is_indexed)
+    : plan_(plan),
+      format_(format),
+      planes_(layout == Layout::planar && plan.codec == &npy_codec
+                  ? channel_count(file_order(format))
+                  : 0),
+      to_{.output = output,
+          .width = size.width,
+          .height = stacked_height(size.height, planes_),
+          .format = stored_format(*plan.codec,
+                                  planes_ > 0 ? Format{Channels::gray, format.sample} : format),
+          .metadata = plan.metadata,
+          .options = plan.options,
+          .note_change = [this](std::string_view change) { changes_.emplace_back(change); },
+          .planes = planes_,
+          .nvjpeg = nvjpeg,
+          .is_data = is_data(format),
+          .original = plan.original.get(),
+          .described_by = plan.is_stripped ? nullptr : plan.original.get(),
+          .change = plan.change,
+          .is_indexed = is_indexed,
+          .has_8_bit_levels = plan.has_8_bit_levels},
+      adapter_(planes_ > 0 ? to_.format : as_picture(format), to_.format, plan.has_8_bit_levels),
+      writer_(plan.codec->open_writer(to_)) {}
+
+std::int32_t Saver::band_rows() const {
+  const std::int32_t least = rows_in_cache(std::uint64_t{1} * to_.width * pixel_bytes(to_.format));
+  return static_cast<std::int32_t>(
+      std::min<std::int64_t>(round_up(least, writer_->row_multiple()), to_.height));
+}
+
+bool Saver::is_as_stored(const View& rows) const {
+  return rows.format == to_.format && rows.layout == Layout::interleaved && is_dense(rows) &&
+         alignment_of(rows) >= sample_bytes(rows.format.sample);
+}
+
+void Saver::write_from_gpu(const View& picture) const {
+  if (!writer_->encodes_on_gpu() || plan_.to_srgb) return write(Image(picture));
+  if (is_as_stored(picture)) return writer_->write_from_gpu(picture);
+  Image stored(picture.width, picture.height, to_.format,
+               pixfuse::cuda(cuda::locate(picture, "image").value()));
+  adapter_.run(picture, stored);
+  writer_->write_from_gpu(stored);
+}
+
+void Saver::write(View picture) const {
+  picture.format = as_picture(picture.format);
+  if (picture.memory == Memory::cuda) return write_from_gpu(picture);
+  if (planes_ == 0) return write_rows(picture);
+  Format format = file_order(picture.format);
+  format.sample = to_.format.sample;
+  Image planes(picture.width, picture.height, format, pixfuse::cpu(), Layout::planar);
+  Pipeline().run(picture, planes, {.device = pixfuse::cpu(), .threads = to_.options.threads});
+  write_rows(packed_view(planes.data(), to_.width, to_.height, to_.format, Layout::interleaved,
+                         Memory::host));
+}
+
+void Saver::write_rows(const View& picture) const {
+  const View ordered = plan_.codec->writes_bottom_up ? flipped(picture) : picture;
+  const std::int32_t rows = band_rows();
+  const std::int64_t bands = ceil_div(picture.height, rows);
+  std::vector<ScratchImage> scratch(
+      std::min<std::int64_t>(cpu::thread_count(to_.options.threads), bands));
+  cpu::assembly_line(
+      bands, static_cast<int>(scratch.size()), [](int, std::int64_t) {},
+      [&](int worker, std::int64_t band) {
+        const auto first = static_cast<std::int32_t>(std::max<std::int64_t>(0, band * rows - 1));
+        const auto end =
+            static_cast<std::int32_t>(std::min<std::int64_t>((band + 1) * rows, picture.height));
+        return prepare(ordered.region(0, first, picture.width, end - first),
+                       static_cast<std::int32_t>(band * rows), scratch[worker]);
+      });
+}
+
+cpu::LastStep Saver::prepare(View rows, std::int32_t y, ScratchImage& scratch) const {
+  rows.format = as_picture(rows.format);
+  if (plan_.to_srgb || !is_as_stored(rows)) {
+    ScratchImage in_srgb;
+    if (plan_.to_srgb) {
+      in_srgb = ScratchImage(rows.width, rows.height, rows.format);
+      Pipeline().run(rows, in_srgb.view(), {.device = pixfuse::cpu(), .threads = 1});
+      rows = in_srgb.view();
+      plan_.to_srgb->convert(rows);
+    }
+    if (scratch.view().height < rows.height)
+      scratch = ScratchImage(rows.width, rows.height + 1, to_.format);
+    const View stored = scratch.view().region(0, 0, rows.width, rows.height);
+    adapter_.run(rows, stored);
+    rows = stored;
+  }
+  if (y == 0) return writer_->prepare(rows, y, nullptr);
+  return writer_->prepare(rows.region(0, 1, rows.width, rows.height - 1), y, row_of(rows, 0));
+}
+
+void Saver::finish() {
+  writer_->finish();
+  if (!to_.options.on_warning) return;
+  for (const std::string& warning : plan_.warnings) to_.options.on_warning(warning);
+  std::vector<std::string> changes = adapter_.changes();
+  changes.insert(changes.end(), changes_.begin(), changes_.end());
+  if (changes.empty()) return;
+  to_.options.on_warning(fmt::format("{} can't hold all of this {} picture, so it was {}",
+                                     plan_.codec->name, to_string(format_),
+                                     fmt::join(changes, " and ")));
+}
+
+void write_picture(Output& output, const View& picture, Layout layout, const SavePlan& plan,
+                   cuda::Nvjpeg* nvjpeg) {
+  const auto write = [&](const View& pixels, const SavePlan& how, bool is_indexed) {
+    Saver saver(output, {pixels.width, pixels.height}, pixels.format, layout, how, nvjpeg,
+                is_indexed);
+    saver.write(pixels);
+    saver.finish();
+  };
+  if (plan.may_stay_bilevel && is_bilevel(Image(picture))) {
+    SavePlan bilevel = plan;
+    bilevel.codec = &pbm_codec;
+    return write(picture, bilevel, false);
+  }
+  if (plan.original && plan.original->coding.palette && !plan.to_srgb) {
+    if (const std::optional<Image> indices = indices_into(*plan.original->coding.palette, picture))
+      return write(*indices, plan, true);
+  }
+  write(picture, plan, false);
+}
+
+}  // namespace pixfuse::detail::io

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "codec/codec.hpp"
+#include "job/save/adapt.hpp"
+#include "job/save/save_plan.hpp"
+
+namespace pixfuse::detail::io {
+
+/// Writes a picture of any format and layout, fitting it to what the file holds.
+class Saver {
+ public:
+  /// Throws if the file can't have this size. A planar layout is kept where the file can hold it.
+  /// Such a picture must be given to `write`, as must any for a codec that writes bottom up. The
+  /// plan must outlive the saver. `is_indexed` is as `Destination` has it.
+  Saver(Output& output, Size size, Format format, Layout layout, const SavePlan& plan,
+        cuda::Nvjpeg* nvjpeg = nullptr, bool is_indexed = false);
+
+  /// The format to give rows in, if it costs nothing to make: the picture's, or one that holds it.
+  [[nodiscard]] Format best_format() const {
+    const bool is_special = is_data(format_) || plan_.to_srgb || adapter_.may_lose();
+    return is_special ? format_ : to_.format;
+  }
+
+  /// The rows that `prepare` should be given at a time. Any multiple will do.
+  [[nodiscard]] std::int32_t band_rows() const;
+
+  /// Takes the whole picture, as a checked view.
+  void write(View picture) const;
+  /// Takes a band as `Writer::prepare` does. Unless `y` is 0, `rows` starts with the row
+  /// above it. The caller keeps `scratch` for one thread's use.
+  [[nodiscard]] cpu::LastStep prepare(View rows, std::int32_t y, ScratchImage& scratch) const;
+  /// Ends the file, and gives the warning if anything was lost.
+  void finish();
+
+ private:
+  [[nodiscard]] bool is_as_stored(const View& rows) const;
+  void write_from_gpu(const View& picture) const;
+  void write_rows(const View& picture) const;
+
+  const SavePlan& plan_;
+  Format format_;
+  int planes_;  // They are written as one tall gray picture.
+  Destination to_;
+  Adapter adapter_;
+  std::vector<std::string> changes_;
+  std::unique_ptr<Writer> writer_;
+};
+
+/// Writes a whole picture, as a checked view. This alone serves a plan that looks at the colours.
+void write_picture(Output& output, const View& picture, Layout layout, const SavePlan& plan,
+                   cuda::Nvjpeg* nvjpeg = nullptr);
+
+}  // namespace pixfuse::detail::io

@@ -1,0 +1,104 @@
+#include "job/shortcuts.hpp"
+
+#include <algorithm>
+
+#include <pixfuse/geometry.hpp>
+#include <pixfuse/ops.hpp>
+
+#include "base/integers.hpp"
+#include "base/thread_pool.hpp"
+#include "codec/orientation.hpp"
+#include "ops/graph.hpp"
+#include "ops/reshaping.hpp"
+
+namespace pixfuse::detail::io {
+namespace {
+
+using Steps = std::vector<Step>;
+
+bool is_luma(const Step& step) {
+  return step.op->name == "gray" && step.choice<GrayFormula>("formula") == GrayFormula::bt601;
+}
+
+// Whether it only averages pixels, so that it gives about the same before or after a decoder's own.
+bool is_plain_shrinking(const Step& step) {
+  return step.op->name == "thumbnail" ||
+         (step.op->name == "resize" && is_on(step, "antialias") &&
+          step.choice<ResizeFilter>("filter") != ResizeFilter::nearest &&
+          step.choice<ResizeMatch>("match") == ResizeMatch::none);
+}
+
+bool crops_or_pads(const Step& step) {
+  return step.op->name == "resize" &&
+         (step.choice<Fit>("fit") == Fit::cover || step.choice<Fit>("fit") == Fit::letterbox);
+}
+
+bool paints_bars(const Step& step) {
+  return step.op->name == "resize" && step.has("color");
+}
+
+// A side that grows counts as one that stays.
+Size shrunk_size(const Step& step, Size whole) {
+  if (step.op->name == "thumbnail") return thumbnail_size(whole, step.whole_number("size"));
+  const auto [width, height] = resized_sides(step, whole);
+  return {static_cast<std::int32_t>(std::min<double>(width, whole.width)),
+          static_cast<std::int32_t>(std::min<double>(height, whole.height))};
+}
+
+// A draft keeps as many pixels as the result has, and anything else half as many again.
+int most_reduction(Size whole, Size result, bool is_draft) {
+  const auto spares = [&](std::int32_t from, std::int32_t to, std::int64_t factor) {
+    return factor <= from &&
+           (is_draft ? ceil_div(from, factor) >= to : 2 * std::int64_t{from} >= 3 * factor * to);
+  };
+  std::int64_t most = 1;
+  while (spares(whole.width, result.width, 2 * most) &&
+         spares(whole.height, result.height, 2 * most))
+    most *= 2;
+  return static_cast<int>(most);
+}
+
+// Returns the factor by which the reader shrinks. Unless that is 1, the steps have changed.
+int shrink_in_reader(Reader& reader, Steps& steps, Steps::iterator step,
+                     const RunFileOptions& options) {
+  const Header& header = reader.header;
+  const int orientation = header.orientation;
+  const Size whole = is_transposed(orientation) ? Size{header.height, header.width}
+                                                : Size{header.width, header.height};
+  const Size result = shrunk_size(bind_numbers(*step, options.run.numbers), whole);
+  const int most = most_reduction(whole, result, options.draft);
+  const int factor = most > 1 ? reader.reduce(most, cpu::thread_count(options.run.threads)) : 1;
+  if (factor == 1) return 1;
+  if (whole == Size{factor * result.width, factor * result.height} && !crops_or_pads(*step)) {
+    steps.erase(step);
+    return factor;
+  }
+  // Turning the picture upright may bring its last column or row to the front.
+  step->reduction = {whole, factor, orientation % 4 >= 2,
+                     orientation % 4 == 3 || orientation % 4 == 0};
+  return factor;
+}
+
+}  // namespace
+
+Shortcuts take_shortcuts(Reader& reader, const Pipeline& pipeline, const RunFileOptions& options) {
+  Steps steps = Graph::of(pipeline).steps();
+  if (options.draft) {
+    const auto other = std::ranges::find_if(
+        steps, [](const Step& step) { return !is_plain_shrinking(step) || paints_bars(step); });
+    if (other != steps.end() && is_luma(*other) && !reader.converts_colors())
+      reader.leave_out_color();
+  }
+  const auto first = options.draft ? std::ranges::find_if_not(steps, is_luma) : steps.begin();
+  if (first == steps.end() ||
+      !(options.draft ? is_plain_shrinking(*first) : first->op->name == "thumbnail"))
+    return {pipeline};
+  // An unchanged pipeline keeps its plans from one file to the next.
+  const std::size_t count = steps.size();
+  const int factor = shrink_in_reader(reader, steps, first, options);
+  if (factor == 1) return {pipeline};
+  const int dropped = steps.size() < count ? factor : 1;
+  return {Graph::make_pipeline(std::move(steps)), dropped};
+}
+
+}  // namespace pixfuse::detail::io

@@ -1,0 +1,184 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <optional>
+
+#include "base/fail.hpp"
+#include "image/format.hpp"
+#include "lang/expression/expression.hpp"
+
+namespace pixfuse::detail {
+namespace {
+
+using Node = Expression::Node;
+
+struct Place {
+  math::Reach reach;
+  Real x;
+  Real y;
+};
+
+class Lowering {
+ public:
+  Lowering(const Expression& expression, const Surroundings& surroundings, Planner& planner)
+      : expression_(expression),
+        surroundings_(surroundings),
+        planner_(planner),
+        program_(planner.program()),
+        pixel_(planner.pixel()),
+        edge_(surroundings.edge) {
+    if (edge_ == math::Edge::constant)
+      border_ = planner.number(surroundings.border_value / pixel_.white());
+  }
+
+  /// The channel's new value, if the expression sets it.
+  std::optional<Value> result(ChannelName channel, ChannelName set_as) {
+    const int last = expression_.result(set_as);
+    if (last == Expression::unset) return std::nullopt;
+    Reals values;
+    for (const Node& node : std::span(expression_.nodes).first(last + 1)) {
+      Reals operands;
+      for (const int operand : node.operands) operands.push_back(values[operand]);
+      values.push_back(
+          value_of(node, node.channel == ChannelName::v ? channel : node.channel, operands));
+    }
+    return is_alpha(channel) ? pixel_.from_alpha_share(values.back())
+                             : pixel_.from_share(values.back());
+  }
+
+ private:
+  [[nodiscard]] bool is_alpha(ChannelName channel) const {
+    return channel == ChannelName::a && !pixel_.is_data();
+  }
+
+  Real value_of(const Node& node, ChannelName channel, const Reals& operands) {
+    switch (node.kind) {
+      case Node::Kind::literal: return {program_, Real(node.literal).in(program_)};
+      case Node::Kind::named: return named(node.name);
+      case Node::Kind::position: return planner_.position(node.position);
+      case Node::Kind::channel: return read(channel, nullptr);
+      case Node::Kind::neighbour: {
+        const Place place{math::Reach::relative, round_half_up(operands[0]),
+                          round_half_up(operands[1])};
+        return read(channel, &place);
+      }
+      case Node::Kind::sample: return interpolate(channel, operands[0], operands[1]);
+      default: return call(node, operands);
+    }
+  }
+
+  // Small whole powers are products, which are exact where they can be.
+  [[nodiscard]] Real call(const Node& node, const Reals& operands) const {
+    if (node.builtin->name == "pow") {
+      const Node& exponent = expression_.nodes[node.operands[1]];
+      const Real square = operands[0] * operands[0];
+      if (exponent.literal == 2) return square;
+      if (exponent.literal == 3) return square * operands[0];
+      if (exponent.literal == 4) return square * square;
+    }
+    return node.builtin->apply(operands);
+  }
+
+  Real named(const std::string& name) {
+    const double value = surroundings_.named_number(name);
+    if (!std::isfinite(value))
+      fail(ErrorCode::invalid_pipeline, "map: ${} is {}; it must be finite", printable(name),
+           value);
+    if (!named_.contains(name)) named_[name] = planner_.number(value);
+    return named_[name];
+  }
+
+  // Without a place, at the pixel being made.
+  Real read(ChannelName channel, const Place* place) {
+    using enum ChannelName;
+    if (channel == gray) pixel_.require_picture();
+    if (channel == gray && pixel_.has_color())
+      return dot({read(r, place), read(g, place), read(b, place)}, {0.299, 0.587, 0.114});
+    if (is_alpha(channel) && !pixel_.alpha) return pixel_.alpha_share();
+    const Value value = pixel_.channel(static_cast<int>(channel == gray ? r : channel));
+    const auto share = [&](Value sample) {
+      return is_alpha(channel) ? Real(program_, program_.convert(sample, Sample::f32))
+                               : pixel_.share(sample);
+    };
+    if (place == nullptr) return share(value);
+    const Value x = place->x.in(program_);
+    const Value y = place->y.in(program_);
+    const Real fetched = share(program_.fetch(value, place->reach, edge_, x, y));
+    if (edge_ != math::Edge::constant) return fetched;
+    return choose({program_, program_.presence(value, place->reach, x, y)}, fetched, border_);
+  }
+
+  Real interpolate(ChannelName channel, Real x, Real y) {
+    const Real left = round_down(x);
+    const Real top = round_down(y);
+    const auto blend = [&](const auto& at) {
+      const auto along = [&](Real row) {
+        return between(at({math::Reach::absolute, left, row}),
+                       at({math::Reach::absolute, left + 1, row}), x - left);
+      };
+      return between(along(top), along(top + 1), y - top);
+    };
+    const auto plain = [&](const Place& place) { return read(channel, &place); };
+    const auto alpha = [&](const Place& place) { return read(ChannelName::a, &place); };
+    const auto weighted = [&] {
+      const Real weight = blend(alpha);
+      return choose(weight > 0,
+                    blend([&](const Place& place) { return plain(place) * alpha(place); }) / weight,
+                    0);
+    };
+    return choose(equal(x, left) * equal(y, top), plain({math::Reach::absolute, left, top}),
+                  pixel_.alpha && channel != ChannelName::a ? weighted() : blend(plain));
+  }
+
+  const Expression& expression_;
+  const Surroundings& surroundings_;
+  Planner& planner_;
+  ProgramBuilder& program_;
+  const Pixel& pixel_;
+  math::Edge edge_;
+  Real border_;
+  std::map<std::string, Real> named_;
+};
+
+}  // namespace
+
+void lower_expression(const Expression& expression, const Surroundings& surroundings,
+                      Planner& planner) {
+  using enum ChannelName;
+  Pixel& pixel = planner.pixel();
+  pixel.unpremultiply();
+  const bool reads_elsewhere = std::ranges::any_of(expression.nodes, [](const Node& node) {
+    return node.kind == Node::Kind::neighbour || node.kind == Node::Kind::sample;
+  });
+  if (reads_elsewhere) planner.hold(pixel);
+
+  Lowering lowering(expression, surroundings, planner);
+  Pixel result = pixel;
+  const auto is_set = [&](ChannelName channel) {
+    return expression.result(channel) != Expression::unset;
+  };
+  if (is_set(gray)) {
+    result.color = {*lowering.result(gray, gray)};
+    // Plain data gains no alpha, so a second channel is data too.
+    if (pixel.is_data() && is_set(a)) {
+      result.color.push_back(*lowering.result(a, a));
+      pixel = result;
+      return;
+    }
+  } else if (pixel.color.size() == 2) {
+    // As in `Pixel::channel`, g and a are both the second of two channels, and b is an error.
+    if (is_set(b)) static_cast<void>(pixel.channel(static_cast<int>(b)));
+  } else if (!pixel.is_data() && (is_set(r) || is_set(g) || is_set(b))) {
+    result.spread();
+  }
+  for (std::size_t c = 0; c < result.color.size(); ++c) {
+    const bool is_last_of_data = result.is_data() && c + 1 == result.color.size();
+    const auto channel = is_last_of_data && is_set(a) ? a : static_cast<ChannelName>(c);
+    result.color[c] =
+        lowering.result(channel, is_set(channel) ? channel : v).value_or(result.color[c]);
+  }
+  if (is_set(a) && !result.is_data()) result.alpha = lowering.result(a, a);
+  pixel = result;
+}
+
+}  // namespace pixfuse::detail

@@ -1,0 +1,118 @@
+#pragma once
+
+// The arithmetic of the filters that look for edges, compiled into both the CPU back end and the
+// CUDA kernels. It has no branches, so loops over it are vectorised.
+
+#include "math/real.hpp"
+
+namespace pixfuse::math {
+
+/// 2 to the power of minus `exponent`, which isn't negative; within 1e-5 of itself, and at least
+/// 2^-60.
+PIXFUSE_INLINE float falloff(float exponent) {
+  // By its bits, which puts NaN last.
+  const u32 bits = to_bits(exponent);
+  const u32 most = to_bits(60.0F);
+  const float x = from_bits<f32>(static_cast<int>(bits < most ? bits : most));
+  const float shifted = to_integer - x;
+  const float t = (to_integer - shifted) - x;
+  const float series =
+      1 + t * (0.693124193F + t * (0.240240986F + t * (0.0559064247F + t * 0.00958285304F)));
+  return from_bits<f32>(to_bits(series) +
+                        static_cast<int>(static_cast<u32>(to_bits(shifted)) << 23));
+}
+
+/// The sums of one pixel of a bilateral filter. Pixels are floats in the sample's units, with
+/// `Colors` channels and then any alpha.
+template <int Colors, bool HasAlpha, bool Weighted>
+struct BilateralSums {
+  static constexpr int slots = Colors + (HasAlpha ? 1 : 0);
+  static constexpr int count = slots + (Weighted ? 2 : 1);
+
+  /// Each slot's weighted distance from the centre; the weights; and those times alpha.
+  float sum[count];  // NOLINT(modernize-avoid-c-arrays): NVRTC has no <array>.
+
+  /// `full` is full scale, which only alpha needs.
+  PIXFUSE_INLINE void add(const float* centre, const float* pixel, float color_rate,
+                          float space_exponent, float full) {
+    float distance = magnitude(pixel[0] - centre[0]);
+    PIXFUSE_ALWAYS_UNROLL
+    for (int c = 1; c < Colors; ++c) distance += magnitude(pixel[c] - centre[c]);
+    const float weight = falloff(distance * distance * color_rate + space_exponent);
+    const float color_weight = Weighted ? weight * (pixel[slots - 1] / full) : weight;
+    PIXFUSE_ALWAYS_UNROLL
+    for (int s = 0; s < slots; ++s)
+      sum[s] += (s < Colors ? color_weight : weight) * (pixel[s] - centre[s]);
+    sum[slots] += weight;
+    if constexpr (Weighted) sum[slots + 1] += color_weight;
+  }
+
+  [[nodiscard]] PIXFUSE_INLINE float mean(const float* centre, int slot) const {
+    const float weight = sum[slot < Colors ? count - 1 : slots];
+    return weight <= 0 ? 0.0F : centre[slot] + sum[slot] / weight;
+  }
+};
+
+/// A float in the sample's units as a sample.
+template <class T>
+PIXFUSE_INLINE Wide<T> sample_of_level(float level) {
+  if constexpr (Traits<T>::is_float) {
+    return canonical(level);
+  } else {
+    return round_to<T>(level);
+  }
+}
+
+/// What the first half of Canny's method makes of a pixel, if it isn't 0.
+constexpr int weak_edge = 1;
+constexpr int strong_edge = 255;
+
+/// Sobel's two derivatives, of 8-bit samples as ints or of floats.
+template <class Value>
+struct Slope {
+  Value x;
+  Value y;
+
+  /// at(x, y) gives the samples from -1 to 1.
+  template <class At>
+  static PIXFUSE_INLINE Slope of(const At& at) {
+    return {(at(1, -1) - at(-1, -1)) + 2 * (at(1, 0) - at(-1, 0)) + (at(1, 1) - at(-1, 1)),
+            (at(-1, 1) - at(-1, -1)) + 2 * (at(0, 1) - at(0, -1)) + (at(1, 1) - at(1, -1))};
+  }
+
+  static PIXFUSE_INLINE Value size(Value value) { return value < 0 ? -value : value; }
+
+  /// The sum of their sizes, or of their squares.
+  [[nodiscard]] PIXFUSE_INLINE Value strength(bool is_squared) const {
+    const Value squares = x * x + y * y;
+    const Value sizes = size(x) + size(y);
+    return is_squared ? squares : sizes;
+  }
+
+  /// at(x, y) gives the strengths from -1 to 1. An edge is a peak along the slope's direction, to
+  /// the nearest 45°. Of two equal neighbours in a row or a column, the first is the peak.
+  template <class At>
+  [[nodiscard]] PIXFUSE_INLINE int edge(const At& at, Value low, Value high) const {
+    constexpr int tan_22 = 13573;
+    const Value own = at(0, 0);
+    const Value left = at(-1, 0);
+    const Value right = at(1, 0);
+    const Value up = at(0, -1);
+    const Value down = at(0, 1);
+    const Value up_left = at(-1, -1);
+    const Value up_right = at(1, -1);
+    const Value down_left = at(-1, 1);
+    const Value down_right = at(1, 1);
+    const bool is_level = size(y) * 32768 < size(x) * tan_22;
+    const bool is_steep = size(y) * 32768 > size(x) * (tan_22 + 65536);
+    const bool rises = (x < 0) != (y < 0);
+    const Value before = is_level ? left : is_steep ? up : rises ? up_right : up_left;
+    const Value after = is_level ? right : is_steep ? down : rises ? down_left : down_right;
+    const int kind = own > high ? strong_edge : weak_edge;
+    const int past_before = own > before ? (own > low ? kind : 0) : 0;
+    const int on_a_tie = is_level ? past_before : is_steep ? past_before : 0;
+    return own > after ? past_before : own == after ? on_a_tie : 0;
+  }
+};
+
+}  // namespace pixfuse::math

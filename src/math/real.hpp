@@ -1,0 +1,219 @@
+#pragma once
+
+// The pixel program's functions of floats, compiled into both the CPU back end and the CUDA
+// kernels. They are made of correctly rounded operations alone, so every device gives the same
+// bits, and they have no branches, so loops over them are vectorised.
+
+#include "math/sample.hpp"
+
+#if !defined(__CUDACC_RTC__)
+#include <cmath>
+#endif
+
+/// X(name, operands) for each function.
+// clang-format off
+#define PIXFUSE_REAL_FUNCTIONS(X)                                                              \
+  X(plus, 2) X(minus, 2) X(times, 2) X(quotient, 2) X(least, 2) X(greatest, 2) X(less, 2)      \
+  X(less_equal, 2) X(equal, 2) X(choose, 3) X(round_down, 1) X(magnitude, 1) X(square_root, 1) \
+  X(canonical, 1) X(scatter, 3) X(binary_exp, 1) X(binary_log, 1) X(power, 2) X(sine, 1)       \
+  X(cosine, 1) X(angle, 2) X(remainder_of, 2)
+// clang-format on
+
+namespace pixfuse::math {
+
+enum class Function : int {
+#define PIXFUSE_NAME(name, operands) name,
+  PIXFUSE_REAL_FUNCTIONS(PIXFUSE_NAME)
+#undef PIXFUSE_NAME
+};
+
+/// Whether it takes dozens of instructions.
+constexpr bool is_costly(Function function) {
+  return function >= Function::binary_exp;
+}
+
+constexpr int float_infinity_bits = 0x7f800000;
+constexpr int float_nan_bits = 0x7fc00000;
+constexpr float pi = 3.14159265358979F;
+
+PIXFUSE_INLINE float plus(float a, float b) {
+  return a + b;
+}
+PIXFUSE_INLINE float minus(float a, float b) {
+  return a - b;
+}
+PIXFUSE_INLINE float times(float a, float b) {
+  return a * b;
+}
+PIXFUSE_INLINE float quotient(float a, float b) {
+  return a / b;
+}
+
+/// This and `greatest` give `a` if either is NaN.
+PIXFUSE_INLINE float least(float a, float b) {
+  return b < a ? b : a;
+}
+PIXFUSE_INLINE float greatest(float a, float b) {
+  return b > a ? b : a;
+}
+PIXFUSE_INLINE float less(float a, float b) {
+  return a < b ? 1.0F : 0.0F;
+}
+PIXFUSE_INLINE float less_equal(float a, float b) {
+  return a <= b ? 1.0F : 0.0F;
+}
+PIXFUSE_INLINE float equal(float a, float b) {
+  return a == b ? 1.0F : 0.0F;
+}
+PIXFUSE_INLINE float choose(float condition, float yes, float no) {
+  return condition != 0 ? yes : no;
+}
+PIXFUSE_INLINE float round_down(float value) {
+  return floorf(value);
+}
+PIXFUSE_INLINE float magnitude(float value) {
+  return fabsf(value);
+}
+PIXFUSE_INLINE float square_root(float value) {
+  return sqrtf(value);
+}
+
+/// Mixes bits so that each depends on all.
+PIXFUSE_INLINE u32 stir(u32 bits) {
+  bits = (bits ^ bits >> 16) * 0x7feb352dU;
+  bits = (bits ^ bits >> 15) * 0x846ca68bU;
+  return bits ^ bits >> 16;
+}
+
+/// A number from 0 up to 1 that looks random, and depends on the arguments alone.
+PIXFUSE_INLINE float scatter(float x, float y, float seed) {
+  // Adding 0 makes -0 into 0.
+  u32 bits = stir(to_bits(canonical(seed + 0.0F)) + 0x9e3779b9U);
+  bits = stir(bits + to_bits(canonical(y + 0.0F)));
+  bits = stir(bits + stir(to_bits(canonical(x + 0.0F))));
+  return static_cast<float>(static_cast<int>(bits >> 8)) * 0x1p-24F;
+}
+
+PIXFUSE_INLINE float binary_exp(float exponent) {
+  const float x = least(greatest(exponent, -152.0F), 129.0F);
+  const float shifted = x + to_integer;
+  const int whole = (to_bits(shifted) & 0xfff) - (x < -0.5F ? 0x1000 : 0);
+  const float t = (x - (shifted - to_integer)) * 0.693147181F;
+  const float tail = 1.0F / 24 + t * (1.0F / 120 + t * (1.0F / 720 + t * (1.0F / 5040)));
+  const float series = 1 + t * (1 + t * (0.5F + t * (1.0F / 6 + t * tail)));
+  // In two halves, since 2^whole may not be a float.
+  const int half = whole >> 1;
+  return series * from_bits<f32>(static_cast<int>(static_cast<u32>(half + 127) << 23)) *
+         from_bits<f32>(static_cast<int>(static_cast<u32>(whole - half + 127) << 23));
+}
+
+PIXFUSE_INLINE float binary_log(float value) {
+  constexpr int root_of_half = 0x3f3504f3;
+  const bool is_tiny = value < 0x1p-126F;
+  const int bits = (to_bits(is_tiny ? value * 0x1p24F : value) & 0x7fffffff) - root_of_half;
+  const float near_one = from_bits<f32>((bits & 0x7fffff) + root_of_half);
+  const float s = (near_one - 1) / (near_one + 1);
+  const float q = s * s;
+  const float series = s + s * q * (1.0F / 3 + q * (0.2F + q * (1.0F / 7 + q * (1.0F / 9))));
+  const float result = static_cast<float>((bits >> 23) - (is_tiny ? 24 : 0)) + series * 2.88539008F;
+  const float infinity = from_bits<f32>(float_infinity_bits);
+  const float special = value == 0  ? -infinity
+                        : value > 0 ? infinity
+                                    : from_bits<f32>(float_nan_bits);
+  const float finite = value < infinity ? result : special;
+  return value > 0 ? finite : special;
+}
+
+/// NaN for a negative base, unless the exponent is whole.
+PIXFUSE_INLINE float power(float base, float exponent) {
+  const float size = binary_exp(exponent * binary_log(magnitude(base)));
+  const float if_whole = round_down(exponent * 0.5F) * 2 == exponent ? size : -size;
+  const float if_negative =
+      round_down(exponent) == exponent ? if_whole : from_bits<f32>(float_nan_bits);
+  float result = base < 0 ? if_negative : size;
+  result = exponent == 1 ? base : result;
+  result = base == 1 ? 1.0F : result;
+  return exponent == 0 ? 1.0F : result;
+}
+
+/// The sine of an angle plus a part of a turn. Whole turns are taken off in doubles.
+PIXFUSE_INLINE float turned_sine(float radians, double more_turns) {
+  double turns = static_cast<double>(radians) * 0.15915494309189535 + more_turns;
+  turns -= floor(turns + 0.5);
+  turns = turns > 0.25 ? 0.5 - turns : turns;
+  turns = turns < -0.25 ? -0.5 - turns : turns;
+  const auto t = static_cast<float>(turns * 6.283185307179586);
+  const float q = t * t;
+  const float tail = -1.0F / 5040 + q * (1.0F / 362880 + q * (-1.0F / 39916800 + q * 1.6059e-10F));
+  return least(greatest(t + t * q * (-1.0F / 6 + q * (1.0F / 120 + q * tail)), -1.0F), 1.0F);
+}
+
+PIXFUSE_INLINE float sine(float radians) {
+  return turned_sine(radians, 0);
+}
+PIXFUSE_INLINE float cosine(float radians) {
+  return turned_sine(radians, 0.25);
+}
+
+/// atan2, but that the sign of a zero doesn't matter.
+PIXFUSE_INLINE float angle(float y, float x) {
+  const float across = magnitude(x);
+  const float up = magnitude(y);
+  const bool is_steep = up > across;
+  const float slope = (is_steep ? across : up) / (is_steep ? up : across);
+  const float ratio = up == across ? (up == 0 ? 0.0F : 1.0F) : slope;
+  const bool is_far = ratio > 0.41421356F;
+  const float t = is_far ? (ratio - 1) / (ratio + 1) : ratio;
+  const float q = t * t;
+  const float tail = 1.0F / 9 + q * (-1.0F / 11 + q * (1.0F / 13 + q * (-1.0F / 15)));
+  float result = t + t * q * (-1.0F / 3 + q * (0.2F + q * (-1.0F / 7 + q * tail)));
+  result = is_far ? pi / 4 + result : result;
+  result = is_steep ? pi / 2 - result : result;
+  result = x < 0 ? pi - result : result;
+  return y < 0 ? -result : result;
+}
+
+/// With the sign of the divisor. In doubles, the product is exact for quotients up to 2^29.
+PIXFUSE_INLINE float remainder_of(float value, float divisor) {
+  const double rest = value - divisor * floor(static_cast<double>(value) / divisor);
+  return static_cast<float>(rest * divisor < 0 ? rest + divisor : rest);
+}
+
+// Floats of 16 bits. Packing rounds to nearest, ties to even, and has one NaN.
+
+PIXFUSE_INLINE int pack_bf16(float value) {
+  const u32 bits = to_bits(canonical(value));
+  return static_cast<int>((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+}
+
+PIXFUSE_INLINE float unpack_bf16(int bits) {
+  return from_bits<f32>(static_cast<int>(static_cast<u32>(bits) << 16));
+}
+
+PIXFUSE_INLINE int pack_f16(float value) {
+#if defined(__CUDA_ARCH__)
+  // In a whole register: ptxas takes the low byte of a 16-bit one by converting its value.
+  int packed;
+  asm("{ .reg .b16 half, zero; cvt.rn.f16.f32 half, %1; mov.b16 zero, 0; mov.b32 %0, {half, zero}; "
+      "}"
+      : "=r"(packed)
+      : "f"(value));
+#else
+  // Adding a power of two drops the bits that 16 can't hold.
+  const float size = least(65536.0F, magnitude(value));
+  const int exponent = to_bits(greatest(size, 0x1p-14F)) >> 23;
+  const float unit = from_bits<f32>((exponent + 13) << 23);
+  const int packed = (((exponent - 113) << 10) + to_bits(size + unit) - to_bits(unit)) |
+                     (to_bits(value) >> 16 & 0x8000);
+#endif
+  return is_nan(value) ? 0x7e00 : packed;
+}
+
+PIXFUSE_INLINE float unpack_f16(int bits) {
+  const int shifted = (bits & 0x7fff) << 13;
+  const int size = (bits & 0x7c00) == 0x7c00 ? shifted | float_infinity_bits
+                                             : to_bits(from_bits<f32>(shifted) * 0x1p112F);
+  return from_bits<f32>(size | static_cast<int>(static_cast<u32>(bits & 0x8000) << 16));
+}
+
+}  // namespace pixfuse::math

@@ -1,0 +1,198 @@
+#pragma once
+
+// From a picture's statistics to a table that a later stage reads, compiled into both the CPU back
+// end and the CUDA kernels.
+//
+// A team makes each row. Its members share out the bins in order, and all call `sums(part)`, which
+// gives the parts of the members before the caller and of all; and `highest(value)`.
+
+#include "math/measure.hpp"
+
+namespace pixfuse::math {
+
+enum class Rule : int {
+  equalize,  ///< From a histogram, a level for each bin.
+  clahe,     ///< The same for each tile of a picture, with counts limited by `amount`.
+  otsu,      ///< From a histogram, the last bin of the darker class.
+  bounds,  ///< From a histogram, the first and last bin when the share `amount` is cut at each end.
+  narrow,  ///< One number, as a float.
+  psnr,    ///< From a mean squared error, the decibels by which `amount` is more, as a double.
+};
+
+struct Tabulation {
+  Rule rule;
+  int bins = 1;  ///< The numbers that a row is made from.
+  double amount = 0;
+  int tiles_across = 1;
+  int tiles_down = 1;
+};
+
+struct PartSums {
+  i64 before;
+  i64 all;
+};
+
+struct TileSize {
+  int width;
+  int height;
+};
+
+/// As in OpenCV, both sides grow, by reflection, unless the tiles divide both.
+PIXFUSE_INLINE TileSize tile_size(const Tabulation& how, int width, int height) {
+  const int more = width % how.tiles_across == 0 && height % how.tiles_down == 0 ? 0 : 1;
+  return {width / how.tiles_across + more, height / how.tiles_down + more};
+}
+
+PIXFUSE_INLINE i64 bits_of_double(double value) {
+#if defined(__CUDACC_RTC__)
+  return __double_as_longlong(value);
+#else
+  return __builtin_bit_cast(i64, value);
+#endif
+}
+
+PIXFUSE_INLINE double decibels(double peak_power, double error) {
+  if (error == 0) return double_from_bits(infinity_bits);
+  if (!(error > 0)) return double_from_bits(nan_bits);
+  if (error == double_from_bits(infinity_bits)) return -error;
+  const i64 bits = bits_of_double(peak_power / error);
+  const double near_one = double_from_bits((bits & ((i64{1} << 52) - 1)) | i64{1023} << 52);
+  const double s = (near_one - 1) / (near_one + 1);
+  double series = 0;
+  for (int k = 35; k > 0; k -= 2) series = series * s * s + 1.0 / k;
+  return static_cast<double>((bits >> 52) - 1023) * 3.010299956639812 +
+         series * s * 8.685889638065037;
+}
+
+template <class Team, class Count>
+class RowMaker {
+ public:
+  PIXFUSE_INLINE RowMaker(const Team& team, const Tabulation& how, const Count* counts)
+      : team_(team),
+        how_(how),
+        counts_(counts),
+        begin_(first_bin(team.member())),
+        end_(first_bin(team.member() + 1)) {}
+
+  PIXFUSE_INLINE void make(void* row) const {
+    auto* const entries = static_cast<float*>(row);
+    switch (how_.rule) {
+      case Rule::equalize: return equalize(entries);
+      case Rule::clahe: return clahe(entries);
+      case Rule::otsu: return otsu(entries);
+      case Rule::bounds: return bounds(entries);
+      case Rule::narrow: return write(entries, static_cast<float>(counts_[0]));
+      case Rule::psnr: return write(static_cast<double*>(row), decibels(how_.amount, counts_[0]));
+    }
+  }
+
+ private:
+  [[nodiscard]] PIXFUSE_INLINE int first_bin(int member) const {
+    return member < Team::members ? member * how_.bins / Team::members : how_.bins;
+  }
+
+  [[nodiscard]] PIXFUSE_INLINE i64 count(int bin) const { return static_cast<i64>(counts_[bin]); }
+
+  template <class T>
+  PIXFUSE_INLINE void write(T* place, T value) const {
+    if (team_.member() == 0) *place = value;
+  }
+
+  template <class Term>
+  [[nodiscard]] PIXFUSE_INLINE PartSums sums(const Term& term) const {
+    i64 part = 0;
+    for (int bin = begin_; bin < end_; ++bin) part += term(bin);
+    return team_.sums(part);
+  }
+
+  [[nodiscard]] PIXFUSE_INLINE PartSums pixels() const {
+    return sums([&](int bin) { return count(bin); });
+  }
+
+  // The bin of the pixel that has `rank` before it.
+  [[nodiscard]] PIXFUSE_INLINE int bin_at(i64 rank, i64 before) const {
+    int found = 0;
+    for (int bin = begin_; bin < end_; before += count(bin++)) found = before <= rank ? bin : found;
+    return static_cast<int>(team_.highest(found));
+  }
+
+  // OpenCV's arithmetic: floats, rounded to even.
+  [[nodiscard]] PIXFUSE_INLINE float level(i64 part, i64 whole) const {
+    const float scale = static_cast<float>(how_.bins - 1) / static_cast<float>(whole);
+    return (static_cast<float>(part) * scale + to_integer) - to_integer;
+  }
+
+  PIXFUSE_INLINE void equalize(float* entries) const {
+    auto [before, all] = pixels();
+    const i64 darkest = count(bin_at(0, before));
+    for (int bin = begin_; bin < end_; ++bin) {
+      before += count(bin);
+      entries[bin] =
+          darkest == all ? static_cast<float>(bin) : level(before - darkest, all - darkest);
+    }
+  }
+
+  PIXFUSE_INLINE void clahe(float* entries) const {
+    const i64 area = pixels().all;
+    const auto wanted = static_cast<i64>(how_.amount * static_cast<double>(area) / how_.bins);
+    const i64 limit = how_.amount == 0 ? area : wanted > 1 ? wanted : 1;
+    const auto kept = [&](int bin) { return count(bin) < limit ? count(bin) : limit; };
+    const PartSums clipped = sums(kept);
+    const i64 share = (area - clipped.all) / how_.bins;
+    const auto rest = static_cast<int>((area - clipped.all) % how_.bins);
+    const int spacing = how_.bins / (rest > 0 ? rest : 1);
+    i64 before = clipped.before;
+    for (int bin = begin_; bin < end_; ++bin) {
+      before += kept(bin);
+      const int spaced = bin / spacing + 1;
+      entries[bin] = level(before + share * (bin + 1) + (spaced < rest ? spaced : rest), area);
+    }
+  }
+
+  PIXFUSE_INLINE void otsu(float* entries) const {
+    auto [dark, all] = pixels();
+    auto [dark_sum, sum] = sums([&](int bin) { return count(bin) * bin; });
+    // The bits of doubles that aren't negative are in the doubles' order.
+    i64 best = 0;
+    int best_bin = 0;
+    for (int bin = begin_; bin < end_; ++bin) {
+      dark += count(bin);
+      dark_sum += count(bin) * bin;
+      if (dark == 0 || dark == all) continue;
+      const auto below = static_cast<double>(dark);
+      const auto above = static_cast<double>(all - dark);
+      const double gap =
+          static_cast<double>(dark_sum) / below - static_cast<double>(sum - dark_sum) / above;
+      if (const i64 spread = bits_of_double(below * above * gap * gap); spread > best) {
+        best = spread;
+        best_bin = bin;
+      }
+    }
+    const bool has_best = team_.highest(best) == best;
+    write(entries, static_cast<float>(-team_.highest(has_best ? -best_bin : -how_.bins)));
+  }
+
+  PIXFUSE_INLINE void bounds(float* entries) const {
+    const auto [before, all] = pixels();
+    // A double holds 29% as a little less.
+    const auto cut = static_cast<i64>(static_cast<double>(all) * how_.amount * (1 + 0x1p-50));
+    write(entries, static_cast<float>(bin_at(cut, before)));
+    write(entries + 1, static_cast<float>(bin_at(all - 1 - cut, before)));
+  }
+
+  const Team& team_;
+  const Tabulation& how_;
+  const Count* counts_;
+  int begin_;
+  int end_;
+};
+
+/// A team of one.
+struct Alone {
+  static constexpr int members = 1;
+  static PIXFUSE_INLINE int member() { return 0; }
+  static PIXFUSE_INLINE PartSums sums(i64 part) { return {0, part}; }
+  static PIXFUSE_INLINE i64 highest(i64 value) { return value; }
+};
+
+}  // namespace pixfuse::math

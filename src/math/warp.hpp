@@ -1,0 +1,156 @@
+#pragma once
+
+// Where a warp reads, and how it interpolates, compiled into both the CPU back end and the CUDA
+// kernels. A place is a column or a row with 16 bits of fraction; whole ones are pixels' centres.
+
+#include "math/weighted.hpp"
+
+namespace pixfuse::math {
+
+constexpr int place_bits = 16;
+constexpr int farthest_place = 1 << 29;
+
+// NOLINTBEGIN(modernize-avoid-c-arrays): NVRTC has no <array>.
+
+/// From a pixel of the result to its place in the source.
+struct Mapping {
+  enum class Kind : int { affine, projective, maps };
+
+  Kind kind;
+  i64 fixed[6];  ///< An affine matrix with 32 bits of fraction. No place passes `farthest_place`.
+  double matrix[9];
+};
+
+struct Places {
+  i64 x;
+  i64 y;
+};
+
+/// The nearest, ties to even. NaN lies far before the picture.
+PIXFUSE_INLINE i64 place_of(double position) {
+  constexpr double shifter = 0x1.8p36;
+  position = position > -farthest_place ? position : -farthest_place;
+  position = (position < farthest_place ? position : farthest_place) + shifter;
+#if defined(__CUDACC_RTC__)
+  return __double_as_longlong(position) - __double_as_longlong(shifter);
+#else
+  return __builtin_bit_cast(i64, position) - __builtin_bit_cast(i64, shifter);
+#endif
+}
+
+PIXFUSE_INLINE i64 place_of(float position) {
+#if defined(__CUDA_ARCH__)
+  return __float2ll_rn(fminf(fmaxf(position, -farthest_place), farthest_place) * (1 << place_bits));
+#else
+  return place_of(double{position});
+#endif
+}
+
+PIXFUSE_INLINE Places affine_places(const Mapping& mapping, int x, int y) {
+  const i64* const m = mapping.fixed;
+  constexpr int half = 1 << 15;
+  return {(m[0] * x + (m[1] * y + m[2] + half)) >> 16, (m[3] * x + (m[4] * y + m[5] + half)) >> 16};
+}
+
+PIXFUSE_INLINE Places projective_places(const Mapping& mapping, int x, int y) {
+  const double* const m = mapping.matrix;
+  const double scale = 1 / (m[6] * x + (m[7] * y + m[8]));
+  return {place_of((m[0] * x + (m[1] * y + m[2])) * scale),
+          place_of((m[3] * x + (m[4] * y + m[5])) * scale)};
+}
+
+/// The first of the 1, 2 or 4 pixels that a place is interpolated from.
+template <int Taps>
+PIXFUSE_INLINE int first_tap(i64 place) {
+  if constexpr (Taps == 1) return static_cast<int>(rounded_shift(place, place_bits));
+  return static_cast<int>(place >> place_bits) - (Taps / 2 - 1);
+}
+
+/// The bits of weights. Narrow ones are for 8-bit taps that alpha doesn't weight, or that are all
+/// opaque.
+template <bool IsNarrow>
+constexpr int tap_bits = IsNarrow ? 11 : 16;
+
+/// Their weights, which sum to 2^Bits. Four are Keys's cubic with a = -3/4.
+template <int Taps, int Bits>
+PIXFUSE_INLINE void tap_weights(int fraction, int* weights) {
+  if constexpr (Taps == 2) {
+    weights[1] = rounded_shift(fraction, place_bits - Bits);
+    weights[0] = (1 << Bits) - weights[1];
+  } else {
+    const u32 t = fraction;
+    const u32 rest = (1 << place_bits) - t;
+    const auto lobe = [&](u32 near) {
+      return -static_cast<int>(rounded_shift(u64{t * rest} * (3 * near), 50 - Bits));
+    };
+    weights[0] = lobe(rest);
+    weights[3] = lobe(t);
+    const u64 fall = u64{t * t} * ((9 << place_bits) - 5 * t);
+    weights[1] = (1 << Bits) - static_cast<int>(rounded_shift(fall, 50 - Bits));
+    weights[2] = (1 << Bits) - weights[0] - weights[1] - weights[3];
+  }
+}
+
+/// get(column, row, samples) gives the pixels from the first taps on. Integer sums are exact;
+/// floats are summed along each row, and then down.
+template <class T, bool IsNarrow, int Taps, class Get>
+PIXFUSE_INLINE void interpolate(int x_fraction, int y_fraction, int slots, int weight_slot,
+                                const Get& get, Wide<T>* out) {
+  using How = Weighing<T, IsNarrow>;
+  using Sum = typename How::Sum;
+  constexpr int bits = tap_bits<IsNarrow>;
+  const auto weigh = [](int fraction, const auto& value_at) {
+    int weights[Taps];
+    tap_weights<Taps, bits>(fraction, weights);
+    Sum sum = 0;
+    if constexpr (How::is_float) {
+      const float before = value_at(Taps / 2 - 1);
+      const float after = value_at(Taps / 2);
+      const float anchor = How::anchor(fraction < 1 << (place_bits - 1) ? before : after);
+      PIXFUSE_UNROLL
+      for (int i = 0; i < Taps; ++i)
+        sum = How::add(sum, static_cast<float>(weights[i]) / (1 << bits), value_at(i), anchor);
+      return How::total(sum, anchor);
+    } else {
+      PIXFUSE_UNROLL
+      for (int i = 0; i < Taps; ++i) sum += Sum{weights[i]} * value_at(i);
+      return sum;
+    }
+  };
+
+  if constexpr (sizeof(T) == 1 && !IsNarrow) {
+    int least_alpha = 255;
+    PIXFUSE_UNROLL
+    for (int i = 0; i < Taps * Taps; ++i) {
+      int pixel[4] = {};
+      get(i % Taps, i / Taps, pixel);
+      least_alpha &= weight_slot < 0 ? 255 : pixel[weight_slot];
+    }
+    if (least_alpha == 255)
+      return interpolate<T, true, Taps>(x_fraction, y_fraction, slots, -1, get, out);
+  }
+
+  Sum rows[Taps][4] = {};
+  PIXFUSE_UNROLL
+  for (int row = 0; row < Taps; ++row) {
+    typename How::Term terms[Taps][4] = {};
+    PIXFUSE_UNROLL
+    for (int column = 0; column < Taps; ++column) {
+      Wide<T> pixel[4] = {};
+      get(column, row, pixel);
+      How::terms(pixel, slots, weight_slot, terms[column]);
+    }
+    PIXFUSE_UNROLL
+    for (int s = 0; s < slots; ++s)
+      rows[row][s] = weigh(x_fraction, [&](int column) { return terms[column][s]; });
+  }
+  Sum sums[4] = {};
+  PIXFUSE_UNROLL
+  for (int s = 0; s < slots; ++s)
+    sums[s] = weigh(y_fraction, [&](int row) { return rows[row][s]; });
+  How::template samples<T>(sums, slots, weight_slot, {0, 0, 2 * bits, 0, 0}, out);
+}
+
+// NOLINTEND(modernize-avoid-c-arrays)
+
+}  // namespace pixfuse::math

@@ -1,0 +1,199 @@
+#pragma once
+
+// The arithmetic of weighted sums of pixels, compiled into both the CPU back end and the CUDA
+// kernels. Samples become terms; a sum of terms with weights becomes a term again, or samples.
+
+#include "math/sample.hpp"
+
+namespace pixfuse::math {
+
+/// Where the binary point lies in the sums of an integer filter.
+struct Scaling {
+  int down_bits;      ///< What a sum down the columns is divided by, as a power of two.
+  int fraction_bits;  ///< What is kept of its fraction, where alpha doesn't need more.
+  int last_bits;      ///< The fraction bits of the last sum's weights. It may be negative.
+  float real_offset;  ///< Added to the result, on floats.
+  i64 offset;         ///< The same for integers, with `fraction_bits + last_bits` of fraction.
+};
+
+/// The fraction bits that make an integer sample 29 bits long.
+template <class T>
+constexpr int term_bits = sizeof(T) == 1 ? 21 : 13;
+
+template <bool Condition, class Yes, class No>
+struct Choose {
+  using Type = Yes;
+};
+template <class Yes, class No>
+struct Choose<false, Yes, No> {
+  using Type = No;
+};
+
+/// Rounds halves up.
+template <class Sum>
+PIXFUSE_INLINE Sum rounded_shift(Sum sum, int bits) {
+  return (sum + (Sum{1} << bits >> 1)) >> bits;
+}
+
+/// `sum` plus a product of 64 bits. A GPU has one instruction for it, which its compiler misses.
+PIXFUSE_INLINE i64 add_wide_product(i64 sum, int a, int b) {
+#if defined(__CUDA_ARCH__)
+  asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(sum) : "r"(a), "r"(b));
+  return sum;
+#else
+  return sum + i64{a} * b;
+#endif
+}
+
+/// Narrow sums are for 8-bit samples that alpha doesn't weight. They fit 32 bits, and give the
+/// results that wide ones would. In the functions of pixels, `weight_slot` is alpha's slot if
+/// colour is weighted by it, and otherwise -1.
+template <class T, bool IsNarrow>
+struct Weighing {
+  static constexpr bool is_float = Traits<T>::is_float;
+  using Term = Wide<T>;
+  using Sum = typename Choose<is_float || IsNarrow, Term, i64>::Type;
+
+  static PIXFUSE_INLINE Term term(Wide<T> sample) {
+    if constexpr (is_float || IsNarrow) {
+      return sample;
+    } else {
+      return sample * (1 << term_bits<T>);
+    }
+  }
+
+  /// Colour times alpha's share of full scale, which for opaque colour is exactly `term(color)`.
+  static PIXFUSE_INLINE Term term(Wide<T> color, Wide<T> alpha) {
+    if constexpr (is_float) {
+      return weighted_term(color, alpha);
+    } else if constexpr (sizeof(T) == 1) {
+      // What follows, in 32 bits: the reciprocal is 8224 × (2^11 + 2^-5).
+      const int product = color * (alpha * 8224);
+      return product + rounded_shift(product, 16);
+    } else {
+      constexpr int bits = Traits<T>::lowest < 0 ? 30 : 32;
+      constexpr int reciprocal = ((i64{1} << bits) - 1) / Traits<T>::full;
+      using Product = typename Choose<(Traits<T>::lowest < 0), int, u32>::Type;
+      const Product product = static_cast<Product>(color) * static_cast<Product>(alpha);
+      return static_cast<int>(rounded_shift(i64{product} * reciprocal, bits - term_bits<T>));
+    }
+  }
+
+  static PIXFUSE_INLINE void terms(const Wide<T>* pixel, int slots, int weight_slot, Term* out) {
+    PIXFUSE_UNROLL
+    for (int s = 0; s < slots; ++s)
+      out[s] =
+          weight_slot < 0 || s == weight_slot ? term(pixel[s]) : term(pixel[s], pixel[weight_slot]);
+  }
+
+  /// Floats are averaged as their distances from one of them, the anchor, so that flat stays flat.
+  static PIXFUSE_INLINE Term anchor(Term term) {
+    if constexpr (is_float) {
+      return (to_bits(term) & 0x7f800000) == 0x7f800000 ? 0.0F : term;
+    } else {
+      return 0;
+    }
+  }
+
+  /// A float with no weight adds nothing, even if it isn't finite.
+  static PIXFUSE_INLINE Sum add(Sum sum, Term weight, Term term, Term anchor) {
+    if constexpr (is_float) {
+      return weight == 0 ? sum : sum + weight * (term - anchor);
+    } else if constexpr (IsNarrow) {
+      return sum + weight * term;
+    } else {
+      return add_wide_product(sum, weight, term);
+    }
+  }
+
+  static PIXFUSE_INLINE Sum total(Sum sum, Term anchor) {
+    if constexpr (is_float) {
+      return anchor + sum;
+    } else {
+      return sum;
+    }
+  }
+
+  /// A total down a column, as a term of the sum across.
+  static PIXFUSE_INLINE Term column_term(Sum sum, const Scaling& scaling, bool is_opaque) {
+    if constexpr (is_float) {
+      return sum;
+    } else if constexpr (IsNarrow) {
+      return rounded_shift(sum, scaling.down_bits - scaling.fraction_bits);
+    } else {
+      const int fine = static_cast<int>(sum >> scaling.down_bits);
+      const int dropped = term_bits<T> - scaling.fraction_bits;
+      return is_opaque ? rounded_shift(fine, dropped) * (1 << dropped) : fine;
+    }
+  }
+
+  static PIXFUSE_INLINE void column_terms(const Sum* sums, int slots, int weight_slot,
+                                          const Scaling& scaling, Term* out) {
+    bool is_opaque = true;
+    if constexpr (!is_float && !IsNarrow) {
+      is_opaque = weight_slot < 0 || sums[weight_slot] == i64{term(Traits<T>::full)}
+                                                              << scaling.down_bits;
+    }
+    PIXFUSE_UNROLL
+    for (int s = 0; s < slots; ++s) out[s] = column_term(sums[s], scaling, is_opaque);
+  }
+
+  /// Whether a convolution's weights are so large that its result may not fit an int.
+  static PIXFUSE_INLINE bool may_overflow(const Scaling& scaling) {
+    return !is_float && !IsNarrow && scaling.last_bits + term_bits<T> < 30;
+  }
+
+  /// Such a sum, cut down to one that still saturates, and that `sample` can take.
+  static PIXFUSE_INLINE Sum within_an_int(Sum sum, const Scaling& scaling) {
+    if constexpr (!is_float && !IsNarrow) {
+      if (!may_overflow(scaling)) return sum;
+      const i64 most = i64{1} << (30 + scaling.last_bits + term_bits<T>);
+      return sum > most ? most : sum < -most ? -most : sum;
+    } else {
+      return sum;
+    }
+  }
+
+  template <class Result>
+  static PIXFUSE_INLINE Wide<Result> sample(Sum sum, const Scaling& scaling) {
+    if constexpr (is_float) {
+      return canonical(sum + scaling.real_offset);
+    } else if constexpr (IsNarrow) {
+      return saturate<Result>(rounded_shift(sum + static_cast<int>(scaling.offset),
+                                            scaling.fraction_bits + scaling.last_bits));
+    } else {
+      const i64 offset = scaling.offset * (1 << (term_bits<T> - scaling.fraction_bits));
+      return saturate<Result>(
+          static_cast<int>(rounded_shift(sum + offset, term_bits<T> + scaling.last_bits)));
+    }
+  }
+
+  template <class Result>
+  static PIXFUSE_INLINE void samples(const Sum* sums, int slots, int weight_slot,
+                                     const Scaling& scaling, Wide<Result>* out) {
+    PIXFUSE_UNROLL
+    for (int s = 0; s < slots; ++s) {
+      out[s] = weight_slot < 0 || s == weight_slot
+                   ? sample<Result>(sums[s], scaling)
+                   : over_alpha(sums[s], sums[weight_slot], scaling.last_bits);
+    }
+  }
+
+ private:
+  static PIXFUSE_INLINE Wide<T> over_alpha(Sum color, Sum alpha, int bits) {
+    if constexpr (is_float) {
+      return unpremultiply<T>(color + 0.0F, alpha);
+    } else {
+      // It has no branches, so that a pixel's colours share the reciprocal.
+      const i64 weight = alpha >> bits;
+      const i64 divisor = weight > 0 ? weight : 1;
+      i64 sum = i64{color >> bits} * Traits<T>::full;
+      sum = sum < divisor * Traits<T>::full ? sum : divisor * Traits<T>::full;
+      sum = sum > divisor * Traits<T>::lowest ? sum : divisor * Traits<T>::lowest;
+      const int mean = rounded_mean<T>(sum, divisor, 1 / static_cast<float>(divisor));
+      return weight > 0 ? mean : 0;
+    }
+  }
+};
+
+}  // namespace pixfuse::math

@@ -1,0 +1,159 @@
+#include "plan/pending_stages.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace pixfuse::detail {
+namespace {
+
+class StageMaker {
+ public:
+  StageMaker(const ProgramBuilder& program, Plan& plan) : program_(program), plan_(plan) {}
+
+  void make(std::vector<StageDraft> drafts) {
+    count_readers(drafts);
+    std::vector<StageDraft> fused;
+    for (StageDraft& draft : drafts) {
+      if (!is_wanted(draft)) continue;
+      const auto [filter, stored] = filter_read_by(draft, fused);
+      if (filter != fused.end()) {
+        filter->stored = stored;
+        filter->store = std::move(draft.load);
+        filter->target = draft.target;
+        filter->steps.insert(filter->steps.end(), draft.steps.begin(), draft.steps.end());
+        // What the store fetches may have been made since.
+        std::rotate(filter, filter + 1, fused.end());
+      } else {
+        fused.push_back(std::move(draft));
+      }
+    }
+    for (StageDraft& draft : fused) plan_.stages.push_back(stage_of(std::move(draft)));
+  }
+
+ private:
+  [[nodiscard]] bool is_wanted(const StageDraft& draft) const {
+    return plan_.pictures[draft.target].is_callers() || readers_[draft.target] > 0;
+  }
+
+  void count_readers(const std::vector<StageDraft>& drafts) {
+    readers_.resize(plan_.pictures.size());
+    for (std::size_t i = drafts.size(); i-- > 0;) {
+      if (!is_wanted(drafts[i])) continue;
+      const Reads reads = program_.reads_of(drafts[i].load);
+      for (const auto* const pictures : {&reads.streamed, &reads.fetched, &drafts[i].maps}) {
+        for (const PictureId picture : *pictures) ++readers_[base_of(plan_, picture)];
+      }
+    }
+  }
+
+  // The latest filter that could do a map's work, and the picture by which the map reads it.
+  [[nodiscard]] std::pair<std::vector<StageDraft>::iterator, PictureId> filter_read_by(
+      const StageDraft& draft, std::vector<StageDraft>& earlier) const {
+    const Reads reads = program_.reads_of(draft.load);
+    if (draft.filter || draft.measurement || draft.tabulation || !fits_a_filter(reads, 2))
+      return {earlier.end(), no_picture};
+    for (auto maker = earlier.end(); maker != earlier.begin();) {
+      --maker;
+      if (!maker->filter || !maker->store.empty() || readers_[maker->target] != 1) continue;
+      for (const PictureId picture : reads.streamed) {
+        if (base_of(plan_, picture) == maker->target) return {maker, picture};
+      }
+    }
+    return {earlier.end(), no_picture};
+  }
+
+  void add_store(StageDraft& draft, Stage& stage) const {
+    const PictureId stored = draft.store.empty() ? draft.target : draft.stored;
+    const Picture& result = plan_.pictures[base_of(plan_, stored)];
+    stage.result = draft.filter ? result.format : stage.work;
+    if (draft.filter) stage.size = {result.width, result.height};
+    if (draft.store.empty()) {
+      stage.store = copy_stage(stage.result).store;
+      return;
+    }
+    if (plan_.pictures[stored].base != no_picture) stage.framing = plan_.pictures[stored].framing;
+    for (const PictureId picture : program_.reads_of(draft.store).streamed) {
+      if (picture != stored) stage.other = picture;
+    }
+    stage.store = localize(std::move(draft.store), stored, stage.result, stage);
+  }
+
+  Stage stage_of(StageDraft draft) {
+    Stage stage;
+    std::vector<PictureId> streamed = program_.reads_of(draft.load).streamed;
+    // The latest scratch picture comes first, since the stage may follow on from its maker.
+    std::ranges::stable_sort(streamed, std::greater(), [&](PictureId picture) {
+      return plan_.pictures[picture].kind == Picture::Kind::scratch ? picture : no_picture;
+    });
+    if (streamed.empty()) {
+      streamed.push_back(static_cast<PictureId>(plan_.pictures.size()));
+      plan_.pictures.push_back({Picture::Kind::blank, gray8, draft.frame});
+    }
+    stage.source = streamed[0];
+    if (streamed.size() > 1) stage.other = streamed[1];
+    stage.target = draft.target;
+    stage.input = plan_.pictures[stage.source].stage_format();
+    stage.work = draft.work;
+    stage.output = draft.measurement ? draft.work : plan_.pictures[stage.target].stage_format();
+    stage.load = localize(std::move(draft.load), stage.source, stage.input, stage);
+    add_store(draft, stage);
+    stage.maps = std::move(draft.maps);
+    for (const std::vector<PictureId>& read :
+         {{stage.source, stage.other}, stage.fetched, stage.maps}) {
+      for (const PictureId picture : read) {
+        if (picture != no_picture && plan_.pictures[picture].base != no_picture)
+          stage.bases.push_back(plan_.pictures[picture].base);
+      }
+    }
+    stage.literal_load = stage.load;
+    stage.literal_store = stage.store;
+    stage.filter = std::move(draft.filter);
+    stage.measurement = draft.measurement;
+    stage.tabulation = draft.tabulation;
+    stage.steps = std::move(draft.steps);
+    return stage;
+  }
+
+  // Renames pictures to the stage's own. Past two, those read in step are fetched.
+  Program localize(std::vector<Value> outputs, PictureId source, Format format,
+                   Stage& stage) const {
+    Program program = extract(program_.code(), std::move(outputs), channel_count(format));
+    for (Instruction& instruction : program.code) {
+      const PictureId picture = std::exchange(instruction.picture, 0);
+      if (instruction.opcode == Opcode::input && picture != source) {
+        program.is_identity = false;
+        instruction.opcode = picture == stage.other ? Opcode::other : Opcode::fetch;
+        if (instruction.opcode == Opcode::fetch) instruction.reach = math::Reach::relative;
+      }
+      if (instruction.opcode != Opcode::fetch) continue;
+      program.reads_position = program.reads_position || instruction.reads_position();
+      instruction.picture =
+          static_cast<int>(std::ranges::find(stage.fetched, picture) - stage.fetched.begin());
+      if (instruction.picture == std::ssize(stage.fetched)) stage.fetched.push_back(picture);
+    }
+    return program;
+  }
+
+  const ProgramBuilder& program_;
+  Plan& plan_;
+  std::vector<int> readers_;
+};
+
+}  // namespace
+
+PictureId base_of(const Plan& plan, PictureId picture) {
+  const PictureId base = plan.pictures[picture].base;
+  return base != no_picture ? base : picture;
+}
+
+bool fits_a_filter(const Reads& reads, std::size_t most_streamed) {
+  constexpr int most_cost = 512;
+  return !reads.streamed.empty() && reads.streamed.size() <= most_streamed &&
+         reads.fetched.size() <= 2 && reads.cost <= most_cost;
+}
+
+void make_stages(const ProgramBuilder& program, std::vector<StageDraft> drafts, Plan& plan) {
+  StageMaker(program, plan).make(std::move(drafts));
+}
+
+}  // namespace pixfuse::detail

@@ -1,0 +1,126 @@
+#include <pixfuse/batch.hpp>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "backend/cpu/executor.hpp"
+#include "backend/cuda/batch/batch.hpp"
+#include "base/fail.hpp"
+#include "base/stopwatch.hpp"
+#include "base/thread_pool.hpp"
+#include "run/batch_items.hpp"
+#include "run/execute.hpp"
+
+namespace pixfuse {
+namespace detail {
+namespace {
+
+void run_items_on_cpu(const CheckedBatch& batch, const RunOptions& options) {
+  const std::vector<Item>& items = batch.items;
+  if (options.stream) cuda::wait_for(*options.stream);
+  Stopwatch stopwatch;
+  const int threads = cpu::thread_count(options.threads);
+  // A few items share out their strips too.
+  const int abreast = batch.in_turn ? 1 : std::clamp<int>(std::ssize(items), 1, threads);
+  const int each = std::ssize(items) >= 4 * abreast && abreast > 1 ? 1 : threads;
+  cpu::parallel_for(std::ssize(items), abreast,
+                    [&](std::int64_t i) { cpu::run(*items[i].plan, items[i].views, each); });
+  if (options.timing == nullptr) return;
+  options.timing->compute_ms = stopwatch.lap_ms();
+  options.timing->device = cpu::device_name(threads);
+}
+
+void run_each_alone(std::span<const Item> items, const RunOptions& options) {
+  RunOptions each{.device = options.device, .stream = options.stream, .threads = options.threads};
+  for (const Item& item : items) {
+    Timing own;
+    each.timing = options.timing != nullptr ? &own : nullptr;
+    execute({item.plan, item.views}, each);
+    if (options.timing == nullptr) continue;
+    options.timing->device = own.device;
+    for (double Timing::*const phase :
+         {&Timing::startup_ms, &Timing::compile_ms, &Timing::transfer_ms, &Timing::compute_ms})
+      options.timing->*phase += own.*phase;
+  }
+}
+
+void run_checked(const CheckedBatch& batch, const RunOptions& options) {
+  switch (batch.place) {
+    case CheckedBatch::Place::cpu: return run_items_on_cpu(batch, options);
+    case CheckedBatch::Place::each_its_own: return run_each_alone(batch.items, options);
+    case CheckedBatch::Place::one_gpu:
+      return cuda::run_batch(batch.items, batch.in_turn,
+                             {.gpu = batch.gpu,
+                              .stream = options.stream,
+                              .waits = !options.stream,
+                              .timing = options.timing,
+                              .threads = options.threads});
+  }
+}
+
+}  // namespace
+
+/// What a `PreparedBatch` holds.
+class BatchState {
+ public:
+  BatchState(const Pipeline& pipeline, std::span<const BatchItem> items, const RunOptions& options)
+      : batch_(check_batch(pipeline, items, options)),
+        options_{.device = options.device, .threads = options.threads} {
+    if (batch_.place == CheckedBatch::Place::one_gpu) {
+      on_gpu_.emplace(std::exchange(batch_.items, {}), batch_.in_turn, batch_.gpu, options.threads);
+    } else if (batch_.place == CheckedBatch::Place::each_its_own) {
+      for (const Item& item : batch_.items) {
+        const Operands job{item.plan, item.views};
+        prepare(job, options_, gpu_for(job, options_));
+      }
+    }
+  }
+
+  void run(std::optional<void*> stream) const {
+    if (on_gpu_) return on_gpu_->run(stream);
+    RunOptions options = options_;
+    options.stream = stream;
+    run_checked(batch_, options);
+  }
+
+ private:
+  CheckedBatch batch_;
+  RunOptions options_;
+  std::optional<cuda::KeptBatch> on_gpu_;
+};
+
+}  // namespace detail
+
+void run_batch(const Pipeline& pipeline, std::span<const BatchItem> items,
+               const RunOptions& options) {
+  detail::reporting_allocation_failure([&] {
+    detail::Stopwatch stopwatch;
+    detail::CheckedBatch batch = detail::check_batch(pipeline, items, options);
+    if (options.timing != nullptr)
+      *options.timing = {.device = "", .compile_ms = stopwatch.lap_ms()};
+    detail::run_checked(batch, options);
+    // They lie in many cores' caches, so one thread would take longer to free them than all did to
+    // make them.
+    detail::cpu::parallel_ranges(batch.items.size(), detail::cuda::tuning::batch_grain,
+                                 detail::cpu::thread_count(options.threads),
+                                 [&](std::size_t begin, std::size_t end) {
+                                   for (std::size_t i = begin; i < end; ++i) batch.items[i] = {};
+                                 });
+  });
+}
+
+PreparedBatch::PreparedBatch(const Pipeline& pipeline, std::span<const BatchItem> items,
+                             const RunOptions& options)
+    : state_(detail::reporting_allocation_failure(
+          [&] { return std::make_shared<const detail::BatchState>(pipeline, items, options); })) {}
+
+PreparedBatch::PreparedBatch(const Pipeline& pipeline, const View& input, const View& output,
+                             const RunOptions& options)
+    : PreparedBatch(pipeline, std::array{BatchItem{input, output}}, options) {}
+
+void PreparedBatch::run(std::optional<void*> stream) const {
+  detail::reporting_allocation_failure([&] { state_->run(stream); });
+}
+
+}  // namespace pixfuse

@@ -167,7 +167,7 @@ void run_case(benchmark::State& state, const Case& item, Size size, int threads)
     std::memcpy(&copied[i * share], source.data + i * share, share);
   };
   take_turns(state,
-             {{"copy", timed([&] { pf::detail::cpu::parallel_for(threads, threads, copy_share); })},
+             {{"copy", timed([&] { pf::detail::parallel_for(threads, threads, copy_share); })},
               {"opencv", timed([&] { item.opencv(source, target); })},
               {"pixfuse", timed(ours)}});
   state.counters["target"] = size.width == 3840 ? item.target : 0;

@@ -292,9 +292,9 @@ int run_all() {
         rows.push_back(std::move(row));
     }
   }
-  pf::detail::cpu::parallel_for(
-      std::ssize(rows), pf::detail::cpu::core_count(),
-      [&](std::int64_t i) { rows[rows.size() - 1 - i].work_out_expected(rig); });
+  pf::detail::parallel_for(std::ssize(rows), pf::detail::core_count(), [&](std::int64_t i) {
+    rows[rows.size() - 1 - i].work_out_expected(rig);
+  });
   for (const Row& row : rows)
     add_row(row.name(), 15, [&](benchmark::State& state) { row.run(state, rig); });
   add_row("Host time of a warm call, beside a bare launch", 15, [&](benchmark::State& state) {

@@ -15,7 +15,7 @@ target_link_libraries(files_tests PRIVATE OpenSSL::Crypto PNG::PNG)
 # only a process that is pointed there finds them.
 set(fake_folder ${PROJECT_BINARY_DIR}/fake_cuda)
 add_library(fake_driver SHARED fake_cuda/driver.cpp fake_cuda/graphics.cpp fake_cuda/machine.cpp
-            fake_cuda/modules_posix.cpp fake_cuda/nvjpeg.cpp fake_cuda/stand_in.cpp)
+            fake_cuda/modules_posix.cpp fake_cuda/nvjpeg.cpp fake_cuda/host_device.cpp)
 target_include_directories(fake_driver PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(fake_driver PRIVATE Boost::context JPEG::JPEG OpenGL::OpenGL ${CMAKE_DL_LIBS})
 set_target_properties(fake_driver PROPERTIES
@@ -25,26 +25,26 @@ set_target_properties(fake_driver PROPERTIES
 add_custom_command(TARGET fake_driver POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink libcuda.so.1 ${fake_folder}/libnvjpeg.so.13)
 
-set(stand_in_command ${CMAKE_CXX_COMPILER} -std=c++17 -O1 -shared -fPIC -fvisibility=hidden
-    -ffp-contract=off -fno-strict-aliasing -include ${CMAKE_CURRENT_SOURCE_DIR}/fake_cuda/stand_in.hpp)
+set(kernel_command ${CMAKE_CXX_COMPILER} -std=c++17 -O1 -shared -fPIC -fvisibility=hidden
+    -ffp-contract=off -fno-strict-aliasing -include ${CMAKE_CURRENT_SOURCE_DIR}/fake_cuda/host_device.hpp)
 set(PIXFUSE_KERNEL_SANITIZERS "${PIXFUSE_SANITIZERS}" CACHE STRING
-    "Those of PIXFUSE_SANITIZERS that the stand-in's kernels are compiled with")
+    "Those of PIXFUSE_SANITIZERS that the fake driver's kernels are compiled with")
 if(PIXFUSE_KERNEL_SANITIZERS)
-  list(APPEND stand_in_command -fsanitize=${PIXFUSE_KERNEL_SANITIZERS} -fno-sanitize-recover=all)
+  list(APPEND kernel_command -fsanitize=${PIXFUSE_KERNEL_SANITIZERS} -fno-sanitize-recover=all)
 endif()
-list(JOIN stand_in_command "\",\"" stand_in_words)
+list(JOIN kernel_command "\",\"" kernel_words)
 add_library(fake_nvrtc MODULE fake_cuda/nvrtc.cpp)
 target_compile_definitions(fake_nvrtc PRIVATE
-  STAND_IN_COMMAND="${stand_in_words}" STAND_IN_LIBRARY="$<TARGET_FILE:fake_driver>")
+  FAKE_DRIVER_COMMAND="${kernel_words}" FAKE_DRIVER_LIBRARY="$<TARGET_FILE:fake_driver>")
 target_link_libraries(fake_nvrtc PRIVATE fake_driver)
 set_target_properties(fake_nvrtc PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${fake_folder})
 
-# Kernels compiled for an older stand-in must not be found again.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS fake_cuda/stand_in.hpp)
-file(MD5 ${CMAKE_CURRENT_SOURCE_DIR}/fake_cuda/stand_in.hpp stand_in_hash)
-string(MD5 stand_in_hash "${stand_in_hash}${stand_in_command}")
-set(on_stand_in LD_LIBRARY_PATH=${fake_folder} PIXFUSE_NVRTC=$<TARGET_FILE:fake_nvrtc>
-    PIXFUSE_CACHE_DIR=${fake_folder}/cache/${stand_in_hash} PIXFUSE_TEST_NEEDS_GPU=1)
+# Kernels compiled for an older fake driver must not be found again.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS fake_cuda/host_device.hpp)
+file(MD5 ${CMAKE_CURRENT_SOURCE_DIR}/fake_cuda/host_device.hpp kernel_hash)
+string(MD5 kernel_hash "${kernel_hash}${kernel_command}")
+set(on_fake_driver LD_LIBRARY_PATH=${fake_folder} PIXFUSE_NVRTC=$<TARGET_FILE:fake_nvrtc>
+    PIXFUSE_CACHE_DIR=${fake_folder}/cache/${kernel_hash} PIXFUSE_TEST_NEEDS_GPU=1)
 
 # Instantiates each kernel on the host, for the compiler's warnings and for clang-tidy.
 add_library(kernel_lint OBJECT fake_cuda/kernel_lint.cpp)
@@ -72,40 +72,40 @@ foreach(suite unit backends files cli interop)
 endforeach()
 gtest_discover_tests(unit_tests NO_PRETTY_VALUES TEST_FILTER Kernel/Nvrtc.* PROPERTIES LABELS slow)
 # These run through `cmake -E env`, since a discovered test's property can't hold a list.
-add_test(NAME driver COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in} $<TARGET_FILE:driver_tests>)
+add_test(NAME driver COMMAND ${CMAKE_COMMAND} -E env ${on_fake_driver} $<TARGET_FILE:driver_tests>)
 # It has a malloc of its own, as a sanitizer does.
 if(NOT PIXFUSE_SANITIZERS)
   add_suite(exhaustion test_support fake_driver)
   target_sources(exhaustion_tests PRIVATE support/sample_files.cpp)
   add_dependencies(exhaustion_tests fake_nvrtc)
-  add_test(NAME exhaustion COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}
+  add_test(NAME exhaustion COMMAND ${CMAKE_COMMAND} -E env ${on_fake_driver}
            $<TARGET_FILE:exhaustion_tests>)
   set_tests_properties(exhaustion PROPERTIES COST 20)
 endif()
-set(PIXFUSE_STAND_IN_LEFT_OUT "" CACHE STRING "GoogleTest patterns of cases that it doesn't run")
+set(PIXFUSE_FAKE_DRIVER_LEFT_OUT "" CACHE STRING "GoogleTest patterns of cases that it doesn't run")
 set(shards 8)
 foreach(shard RANGE 1 ${shards})
   math(EXPR index "${shard} - 1")
-  add_test(NAME stand_in/${shard}_of_${shards}
-           COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in} GTEST_TOTAL_SHARDS=${shards}
+  add_test(NAME fake_driver/${shard}_of_${shards}
+           COMMAND ${CMAKE_COMMAND} -E env ${on_fake_driver} GTEST_TOTAL_SHARDS=${shards}
                    GTEST_SHARD_INDEX=${index} $<TARGET_FILE:backends_tests>
-                   --gtest_filter=*/cuda-${PIXFUSE_STAND_IN_LEFT_OUT})
-  set_tests_properties(stand_in/${shard}_of_${shards} PROPERTIES COST 100 LABELS slow)
+                   --gtest_filter=*/cuda-${PIXFUSE_FAKE_DRIVER_LEFT_OUT})
+  set_tests_properties(fake_driver/${shard}_of_${shards} PROPERTIES COST 100 LABELS slow)
 endforeach()
-add_test(NAME stand_in/quick COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}
+add_test(NAME fake_driver/quick COMMAND ${CMAKE_COMMAND} -E env ${on_fake_driver}
          $<TARGET_FILE:backends_tests> --gtest_filter=*Algorithms.Map/cuda:*/Cuda.*:*/Strips.Each*:*/Batches.Crops*)
-add_test(NAME stand_in/interop COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}
+add_test(NAME fake_driver/interop COMMAND ${CMAKE_COMMAND} -E env ${on_fake_driver}
          $<TARGET_FILE:interop_tests> --gtest_filter=*Gpu*)
 add_test(NAME textures COMMAND gl_tests --gtest_filter=-*/cuda)
 add_test(NAME textures/opengl_3_2 COMMAND ${CMAKE_COMMAND} -E env MESA_GL_VERSION_OVERRIDE=3.2
          $<TARGET_FILE:gl_tests> --gtest_filter=Context.*)
-add_test(NAME stand_in/textures COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}
+add_test(NAME fake_driver/textures COMMAND ${CMAKE_COMMAND} -E env ${on_fake_driver}
          $<TARGET_FILE:gl_tests> --gtest_filter=*/cuda-*EveryAlgorithm*)
-add_test(NAME stand_in/textures_of_every_algorithm COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}
+add_test(NAME fake_driver/textures_of_every_algorithm COMMAND ${CMAKE_COMMAND} -E env ${on_fake_driver}
          $<TARGET_FILE:gl_tests> --gtest_filter=*EveryAlgorithm*/cuda)
 set_tests_properties(textures textures/opengl_3_2 PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: EGL")
-set_tests_properties(stand_in/textures PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: EGL" COST 40)
-set_tests_properties(stand_in/textures_of_every_algorithm PROPERTIES
+set_tests_properties(fake_driver/textures PROPERTIES SKIP_REGULAR_EXPRESSION "skipped: EGL" COST 40)
+set_tests_properties(fake_driver/textures_of_every_algorithm PROPERTIES
   SKIP_REGULAR_EXPRESSION "skipped: EGL" COST 100 LABELS slow)
 
 add_library(keep_libraries OBJECT viewer/keep_libraries.cpp)

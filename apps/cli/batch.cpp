@@ -49,12 +49,12 @@ class Batch {
       : arguments_(arguments),
         inputs_(inputs),
         work_(work),
-        stations_(stations_for(arguments, inputs.files.size())),
+        slots_(slots_for(arguments, inputs.files.size())),
         budget_(arguments.max_memory_bytes),
         progress_(inputs.files.size()) {}
 
   int run_one() {
-    const Outcome outcome = attempt(inputs_.files[0], arguments_.threads, stations_[0]);
+    const Outcome outcome = attempt(inputs_.files[0], arguments_.threads, slots_[0]);
     outcome.report.print();
     return outcome.status;
   }
@@ -74,10 +74,10 @@ class Batch {
     if (workers.empty()) {
       working_ = 1;
       lock.unlock();
-      serve(1, stations_[0]);
+      serve(1, slots_[0]);
       lock.lock();
     }
-    // The files in hand get time to finish, since not every file system clears up a draft.
+    // The files in hand get time to finish, since not every file system clears up a temporary file.
     int patience = 20;
     while (!worker_left_.wait_for(lock, 100ms, [&] { return working_ == 0; })) {
       progress_.draw(done_, passed_);
@@ -93,7 +93,7 @@ class Batch {
  private:
   std::vector<std::jthread> start_workers() {
     // With nvJPEG they mostly wait, and it takes so many to keep a GPU's batches full.
-    const int for_gpus = (arguments_.gpu_jpeg ? 16 : 1) * static_cast<int>(stations_.size());
+    const int for_gpus = (arguments_.gpu_jpeg ? 16 : 1) * static_cast<int>(slots_.size());
     const int threads =
         arguments_.threads > 0 ? arguments_.threads : std::max(core_count(), for_gpus);
     const auto count = static_cast<int>(std::min<std::size_t>(threads, inputs_.files.size()));
@@ -101,9 +101,8 @@ class Batch {
     workers.reserve(count);
     for (; working_ < count; ++working_) {
       try {
-        workers.emplace_back(
-            [this, share = (threads + working_) / count,
-             &station = stations_[working_ % stations_.size()]] { serve(share, station); });
+        workers.emplace_back([this, share = (threads + working_) / count,
+                              &slot = slots_[working_ % slots_.size()]] { serve(share, slot); });
       } catch (const std::system_error&) {
         // The system has no more threads to give; those that there are do the work.
         break;
@@ -112,12 +111,12 @@ class Batch {
     return workers;
   }
 
-  void serve(int threads, const Station& station) {
+  void serve(int threads, const DeviceSlot& slot) {
     std::unique_lock lock(mutex_);
     while (begun_ < inputs_.files.size() && !has_stopped_ && caught_signal == 0) {
       const std::size_t index = begun_++;
       lock.unlock();
-      Outcome outcome = attempt(inputs_.files[index], threads, station);
+      Outcome outcome = attempt(inputs_.files[index], threads, slot);
       lock.lock();
       record(index, std::move(outcome));
     }
@@ -125,7 +124,7 @@ class Batch {
     worker_left_.notify_one();
   }
 
-  Outcome attempt(const InputFile& input, int threads, const Station& station) {
+  Outcome attempt(const InputFile& input, int threads, const DeviceSlot& slot) {
     Outcome outcome;
     try {
       MemoryBudget::Share share(budget_);
@@ -134,7 +133,7 @@ class Batch {
       loading.on_warning = outcome.report.warnings_about(input.name);
       loading.on_memory_need = [&](const pf::MemoryNeed& need) { share.take(need); };
       if (input.is_unreadable) refuse_unreadable(input);
-      outcome.was_passed = !work_(input, loading, station, outcome.report);
+      outcome.was_passed = !work_(input, loading, slot, outcome.report);
     } catch (const std::exception& error) {
       const auto* const own = dynamic_cast<const pf::Error*>(&error);
       outcome.is_fatal = own != nullptr && own->code() == pf::ErrorCode::device_unavailable;
@@ -191,7 +190,7 @@ class Batch {
   const RunArguments& arguments_;
   const Inputs& inputs_;
   const FileWork& work_;
-  std::vector<Station> stations_;
+  std::vector<DeviceSlot> slots_;
   MemoryBudget budget_;
 
   // Guards all that follows.

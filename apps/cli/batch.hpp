@@ -13,7 +13,7 @@ namespace cli {
 
 /// One file's work. It returns false if there was none to do, and throws if it fails.
 using FileWork = std::function<bool(const InputFile& input, const pf::LoadOptions& loading,
-                                    const Station&, Report&)>;
+                                    const DeviceSlot&, Report&)>;
 
 /// `loading` has the file's share of the threads and the memory. Returns the worst exit status.
 int run_batch(const RunArguments& arguments, const Inputs& inputs, const FileWork& work);

@@ -18,7 +18,7 @@ pf::Device device_of(const RunArguments& arguments) {
   return pf::cuda(device.index);
 }
 
-std::vector<Station> stations_for(const RunArguments& arguments, std::size_t files) {
+std::vector<DeviceSlot> slots_for(const RunArguments& arguments, std::size_t files) {
   const pf::Device named = device_of(arguments);
   std::vector<pf::Device> devices;
   if (named.kind == pf::Device::Kind::cuda && files > 1 &&
@@ -26,12 +26,12 @@ std::vector<Station> stations_for(const RunArguments& arguments, std::size_t fil
     devices = pf::usable_gpus();
   // With none, the run says what is missing.
   if (devices.empty()) devices = {named};
-  std::vector<Station> stations;
+  std::vector<DeviceSlot> slots;
   for (std::size_t i = 0; i < std::min(devices.size(), std::max<std::size_t>(files, 1)); ++i) {
-    stations.push_back({devices[i]});
-    if (arguments.gpu_jpeg && files > 0) stations.back().jpeg.emplace(devices[i]);
+    slots.push_back({devices[i]});
+    if (arguments.gpu_jpeg && files > 0) slots.back().jpeg.emplace(devices[i]);
   }
-  return stations;
+  return slots;
 }
 
 }  // namespace cli

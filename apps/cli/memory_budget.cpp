@@ -53,7 +53,7 @@ void MemoryBudget::Share::take(const pf::MemoryNeed& need) {
                     fmt::format("it needs about {:.0f}M, and --max-memory is {:g}M; {}",
                                 std::ceil(static_cast<double>(need.size_bytes) / mebibyte),
                                 static_cast<double>(total) / mebibyte,
-                                need.reason.empty() ? "each of the --threads holds a band of rows"
+                                need.reason.empty() ? "each of the --threads holds a strip of rows"
                                                     : need.reason));
   }
   const std::uint64_t wanted = std::min(need.size_bytes, total);

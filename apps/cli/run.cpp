@@ -36,7 +36,7 @@ class Job {
     bindings_.require_all_of(pipeline);
   }
 
-  bool operator()(const InputFile& input, const pf::LoadOptions& loading, const Station& station,
+  bool operator()(const InputFile& input, const pf::LoadOptions& loading, const DeviceSlot& slot,
                   Report& report) const {
     const std::string output = outputs_.name_for(input);
     std::string& json = is_standard_output(output) ? report.err : report.out;
@@ -53,14 +53,14 @@ class Job {
     pf::RunFileOptions options{loading, bindings_.options(), saving_, outputs_.keep_format(),
                                arguments_.draft};
     options.run.threads = options.save.threads = loading.threads;
-    options.run.device = station.device;
+    options.run.device = slot.device;
     // A timed run's phases can't overlap.
     if (arguments_.time || arguments_.json) options.run.timing = &times.run;
     options.save.on_warning = report.warnings_about(output);
     const fs::path from = input_path(input.name);
     const pf::RunFileResult result =
-        station.jpeg ? station.jpeg->run_file(pipeline_, from, output_path(output), options)
-                     : pf::run_file(pipeline_, from, output_path(output), options);
+        slot.jpeg ? slot.jpeg->run_file(pipeline_, from, output_path(output), options)
+                  : pf::run_file(pipeline_, from, output_path(output), options);
 
     times.decode_ms = result.decode_ms;
     times.encode_ms = result.encode_ms;

@@ -59,8 +59,12 @@ double full_scale(pf::Format format) {
     case pf::Sample::u8: return 255;
     case pf::Sample::u16: return 65535;
     case pf::Sample::s16: return 32767;
-    default: return 1;
+    case pf::Sample::f32:
+    case pf::Sample::f16:
+    case pf::Sample::bf16:
+    case pf::Sample::u10: break;
   }
+  return 1;
 }
 
 }  // namespace viewer

@@ -131,7 +131,9 @@ void check_pixel_type(Format format, std::string_view call, Caller caller) {
     case Sample::u16: want(std::is_same_v<Type, std::uint16_t>, "unsigned short"); break;
     case Sample::s16: want(std::is_same_v<Type, std::int16_t>, "short"); break;
     case Sample::f32: want(std::is_same_v<Type, float>, "float"); break;
-    default: want(std::is_same_v<Type, std::uint16_t>, "16-bit floats, or unsigned short");
+    case Sample::f16:
+    case Sample::bf16:
+    case Sample::u10: want(std::is_same_v<Type, std::uint16_t>, "16-bit floats, or unsigned short");
   }
 }
 

@@ -129,8 +129,13 @@ constexpr int sample_bytes(Sample sample) {
   switch (sample) {
     case Sample::u8: return 1;
     case Sample::f32: return 4;
-    default: return 2;
+    case Sample::u16:
+    case Sample::s16:
+    case Sample::f16:
+    case Sample::bf16:
+    case Sample::u10: break;
   }
+  return 2;
 }
 
 constexpr int pixel_bytes(Format format) {

@@ -41,7 +41,7 @@ using WarningHandler = std::function<void(const std::string& message)>;
 /// An estimate of the host memory that a job needs for its pixels.
 struct MemoryNeed {
   std::uint64_t size_bytes = 0;
-  /// Why it needs more than a few bands of rows, for people to read. Empty if it doesn't.
+  /// Why it needs more than a few strips of rows, for people to read. Empty if it doesn't.
   std::string reason = {};
 };
 

@@ -28,12 +28,12 @@ struct RunFileResult {
   std::int32_t width = 0;
   std::int32_t height = 0;
   Format format = {};
-  /// Where bands go through on several threads, these and the pipeline's time are sums over them.
+  /// Where strips go through on several threads, these and the pipeline's time are sums over them.
   double decode_ms = 0;
   double encode_ms = 0;
 };
 
-/// Writes the file that `save(pipeline(load(input)), output)` would. Where it can, it passes bands
+/// Writes the file that `save(pipeline(load(input)), output)` would. Where it can, it passes strips
 /// of rows from one file to the other, which is faster and doesn't hold the picture. The two paths
 /// may be the same, if nothing in the file is lost by that. A file whose pages or bands of data
 /// would be left out is refused, unless `load.page` chooses one. The input may be empty if the

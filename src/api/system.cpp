@@ -103,7 +103,7 @@ std::vector<Device> usable_gpus() {
 std::vector<Finding> diagnose() {
   std::vector<Finding> findings{
       {"simd", true,
-       fmt::format("{} on {} cores", detail::cpu::simd_target(), detail::cpu::core_count()), ""}};
+       fmt::format("{} on {} cores", detail::cpu::simd_target(), detail::core_count()), ""}};
   const std::optional<gpu::Target> target = find_gpus(findings);
   findings.push_back(find_nvrtc(target));
   findings.push_back(find_cache());

@@ -6,11 +6,11 @@
 
 #include "base/thread_pool.hpp"
 
-namespace pixfuse::detail::cpu {
+namespace pixfuse::detail {
 
-void assembly_line(std::int64_t count, int workers,
-                   const std::function<void(int, std::int64_t)>& first,
-                   const std::function<LastStep(int, std::int64_t)>& middle) {
+void ordered_pipeline(std::int64_t count, int workers,
+                      const std::function<void(int, std::int64_t)>& first,
+                      const std::function<LastStep(int, std::int64_t)>& middle) {
   std::mutex entrance;
   std::int64_t begun = 0;
   std::mutex exit;
@@ -48,4 +48,4 @@ void assembly_line(std::int64_t count, int workers,
   });
 }
 
-}  // namespace pixfuse::detail::cpu
+}  // namespace pixfuse::detail

@@ -15,7 +15,7 @@
 #include "base/float_environment.hpp"
 #include "base/process.hpp"
 
-namespace pixfuse::detail::cpu {
+namespace pixfuse::detail {
 namespace {
 
 // Waking a thread can take longer than a short job, above all in a virtual machine, and such jobs
@@ -176,4 +176,4 @@ void parallel_ranges(std::size_t count, std::size_t grain, int threads,
   }
 }
 
-}  // namespace pixfuse::detail::cpu
+}  // namespace pixfuse::detail

@@ -5,7 +5,7 @@
 #include <functional>
 #include <mutex>
 
-namespace pixfuse::detail::cpu {
+namespace pixfuse::detail {
 
 /// The cores that this process may run on.
 int core_count();
@@ -30,4 +30,4 @@ void parallel_for(std::int64_t count, int threads, const std::function<void(std:
 void parallel_ranges(std::size_t count, std::size_t grain, int threads,
                      const std::function<void(std::size_t, std::size_t)>& task);
 
-}  // namespace pixfuse::detail::cpu
+}  // namespace pixfuse::detail

@@ -66,7 +66,7 @@ std::shared_ptr<const Metadata> metadata_of(const View& view) {
   if (owned->is_shown_whole_by(view)) return owned->metadata;
   Metadata cropped = *owned->metadata;
   lock.unlock();
-  io::follow_placement(cropped, {.keeps_frame = false}, false);
+  io::follow_placement(cropped, {.shows_whole_input = false}, false);
   return shared(std::move(cropped));
 }
 

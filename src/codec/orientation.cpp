@@ -9,14 +9,14 @@
 namespace pixfuse::detail::io {
 namespace {
 
-// The inner loop runs along the target's memory. A band is short, so its rows all stay in the
+// The inner loop runs along the target's memory. A strip is short, so its rows all stay in the
 // cache.
 template <std::size_t size>
-void scatter_pixels(const View& band, const View& target) {
-  Plane from = band.planes[0];
+void scatter_pixels(const View& strip, const View& target) {
+  Plane from = strip.planes[0];
   Plane to = target.planes[0];
-  std::int32_t outer = band.height;
-  std::int32_t inner = band.width;
+  std::int32_t outer = strip.height;
+  std::int32_t inner = strip.width;
   if (std::abs(to.row_stride_bytes) < std::abs(to.pixel_stride_bytes)) {
     std::swap(outer, inner);
     std::swap(from.row_stride_bytes, from.pixel_stride_bytes);
@@ -44,16 +44,16 @@ View as_stored(View upright, int orientation) {
   return upright;
 }
 
-void scatter(const View& band, const View& target) {
-  switch (pixel_bytes(band.format)) {
-    case 1: return scatter_pixels<1>(band, target);
-    case 2: return scatter_pixels<2>(band, target);
-    case 3: return scatter_pixels<3>(band, target);
-    case 4: return scatter_pixels<4>(band, target);
-    case 6: return scatter_pixels<6>(band, target);
-    case 8: return scatter_pixels<8>(band, target);
-    case 12: return scatter_pixels<12>(band, target);
-    default: return scatter_pixels<16>(band, target);
+void scatter(const View& strip, const View& target) {
+  switch (pixel_bytes(strip.format)) {
+    case 1: return scatter_pixels<1>(strip, target);
+    case 2: return scatter_pixels<2>(strip, target);
+    case 3: return scatter_pixels<3>(strip, target);
+    case 4: return scatter_pixels<4>(strip, target);
+    case 6: return scatter_pixels<6>(strip, target);
+    case 8: return scatter_pixels<8>(strip, target);
+    case 12: return scatter_pixels<12>(strip, target);
+    default: return scatter_pixels<16>(strip, target);
   }
 }
 

@@ -12,7 +12,7 @@ constexpr bool is_transposed(int orientation) {
 /// An upright picture's pixels, in the order in which a file of that orientation stores them.
 View as_stored(View upright, int orientation);
 
-/// Copies a band into a view of the same format, whose strides may be anything.
-void scatter(const View& band, const View& target);
+/// Copies a strip into a view of the same format, whose strides may be anything.
+void scatter(const View& strip, const View& target);
 
 }  // namespace pixfuse::detail::io

@@ -9,21 +9,21 @@
 
 namespace pixfuse::detail::io {
 
-void Reader::read(View band) {
-  band.format = header.format;
+void Reader::read(View strip) {
+  strip.format = header.format;
   if (!options.lenient) {
-    read_rows(band);
-    first_row_ += band.height;
+    read_rows(strip);
+    first_row_ += strip.height;
   } else {
     // Rows are taken one at a time, so that all before the damage are kept.
-    for_each_band(band, 1, [&](const View& row, std::int32_t) {
+    for_each_strip(strip, 1, [&](const View& row, std::int32_t) {
       std::memset(row_of(row, 0), 0, row_bytes_of(row));
       if (!has_stopped_ && !tolerate([&] { read_rows(row); }))
         has_stopped_ = !has_independent_rows();
       ++first_row_;
     });
   }
-  if (converter_) converter_->convert(band);
+  if (converter_) converter_->convert(strip);
 }
 
 void Reader::finish() {
@@ -31,20 +31,20 @@ void Reader::finish() {
   if (!damage_.empty()) leave_out(damage_, "its damaged data, which another program might recover");
 }
 
-void Reader::read_from_whole(const View& band, const std::function<void(const View&)>& decode) {
-  if (band.height == header.height && is_contiguous(band)) return decode(band);
+void Reader::read_from_whole(const View& strip, const std::function<void(const View&)>& decode) {
+  if (strip.height == header.height && is_contiguous(strip)) return decode(strip);
   if (first_row_ == 0) {
     whole_ = Image(header.width, header.height, header.format);
     tolerate([&] { decode(whole_.view()); });
   }
-  for (std::int32_t y = 0; y < band.height; ++y)
-    std::memcpy(row_of(band, y), row_of(whole_, first_row_ + y), row_bytes_of(band));
+  for (std::int32_t y = 0; y < strip.height; ++y)
+    std::memcpy(row_of(strip, y), row_of(whole_, first_row_ + y), row_bytes_of(strip));
 }
 
-void Reader::read_stored(const View& band, const StoredRows& stored,
+void Reader::read_stored(const View& strip, const StoredRows& stored,
                          const std::function<void(Bytes, std::uint8_t*)>& unpack) const {
-  for_each_band(
-      band, std::max(1, rows_in_cache(stored.stride_bytes) / 4),
+  for_each_strip(
+      strip, std::max(1, rows_in_cache(stored.stride_bytes) / 4),
       [&](const View& part, std::int32_t y) {
         const std::int32_t first =
             stored.is_bottom_up ? header.height - (first_row_ + y) - part.height : first_row_ + y;

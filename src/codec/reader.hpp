@@ -35,7 +35,7 @@ struct Header {
   [[nodiscard]] std::uint64_t size_bytes() const { return pixel_count() * pixel_bytes(format); }
 };
 
-/// Gives a file's rows in bands, in the order that the header's orientation gives. The constructor
+/// Gives a file's rows in strips, in the order that the header's orientation gives. The constructor
 /// reads the header, and refuses what it can refuse before memory is spent.
 class Reader {
  public:
@@ -45,9 +45,9 @@ class Reader {
   Reader& operator=(const Reader&) = delete;
   virtual ~Reader() = default;
 
-  /// Fills the band, which has the header's width and row format, with the next rows. Gives no
+  /// Fills the strip, which has the header's width and row format, with the next rows. Gives no
   /// warnings, so any thread may call it.
-  void read(View band);
+  void read(View strip);
 
   /// Before any rows are read: has them converted, from the header's format.
   void convert_colors(std::shared_ptr<const ColorConverter> converter) {
@@ -74,17 +74,17 @@ class Reader {
   const std::shared_ptr<SourceFile> source = std::make_shared<SourceFile>();
 
  protected:
-  virtual void read_rows(const View& band) = 0;
+  virtual void read_rows(const View& strip) = 0;
 
   /// The format's own part of `finish`.
   virtual void check_end() {}
   /// Whether rows can still be read after one has turned out damaged or missing.
   [[nodiscard]] virtual bool has_independent_rows() const { return false; }
 
-  /// The number of the band's first row, during `read_rows`.
+  /// The number of the strip's first row, during `read_rows`.
   [[nodiscard]] std::int32_t first_row() const { return first_row_; }
   /// Implements `read_rows` for a picture that can only be decoded all at once.
-  void read_from_whole(const View& band, const std::function<void(const View&)>& decode);
+  void read_from_whole(const View& strip, const std::function<void(const View&)>& decode);
 
   /// Where uncompressed rows lie.
   struct StoredRows {
@@ -94,7 +94,7 @@ class Reader {
     bool is_bottom_up;
   };
   /// Implements `read_rows`, top row first whichever way they are stored.
-  void read_stored(const View& band, const StoredRows& stored,
+  void read_stored(const View& strip, const StoredRows& stored,
                    const std::function<void(Bytes row, std::uint8_t* out)>& unpack) const;
 
   /// Puts the size in the header, if it is within the limits.

@@ -11,12 +11,12 @@
 
 namespace pixfuse::detail::io {
 
-inline std::uint8_t* row_of(const View& band, std::int64_t y) {
-  return reinterpret_cast<std::uint8_t*>(address_of(band.planes[0], 0, y));
+inline std::uint8_t* row_of(const View& strip, std::int64_t y) {
+  return reinterpret_cast<std::uint8_t*>(address_of(strip.planes[0], 0, y));
 }
 
-inline std::size_t row_bytes_of(const View& band) {
-  return static_cast<std::size_t>(band.width) * pixel_bytes(band.format);
+inline std::size_t row_bytes_of(const View& strip) {
+  return static_cast<std::size_t>(strip.width) * pixel_bytes(strip.format);
 }
 
 /// Rows that stay in the cache between one use and the next.
@@ -24,9 +24,9 @@ inline std::int32_t rows_in_cache(std::uint64_t row_bytes) {
   return static_cast<std::int32_t>(std::max<std::uint64_t>(1, (256 << 10) / row_bytes));
 }
 
-/// Calls visit(band, y) for each band of `rows` rows, or fewer at the end.
+/// Calls visit(strip, y) for each strip of `rows` rows, or fewer at the end.
 template <class Visit>
-void for_each_band(const View& view, std::int32_t rows, const Visit& visit) {
+void for_each_strip(const View& view, std::int32_t rows, const Visit& visit) {
   for (std::int32_t y = 0; y < view.height;) {
     const std::int32_t height = std::min(rows, view.height - y);
     visit(view.region(0, y, view.width, height), y);

@@ -32,22 +32,22 @@ void Writer::reserve_rows(std::uint64_t size_bytes) const {
   to.output.reserve(to.output.size() + size_bytes * to.height);
 }
 
-void Writer::write_raw(const View& band) const {
+void Writer::write_raw(const View& strip) const {
   const std::size_t size = row_bytes();
-  if (is_contiguous(band)) return to.output.write({row_of(band, 0), size * band.height});
-  write_rows(band, size, [=](const std::uint8_t* row, std::uint8_t* out) {
+  if (is_contiguous(strip)) return to.output.write({row_of(strip, 0), size * strip.height});
+  write_rows(strip, size, [=](const std::uint8_t* row, std::uint8_t* out) {
     std::memcpy(out, row, size);
     return size;
   });
 }
 
 void Writer::write_rows(
-    const View& band, std::size_t most_row_bytes,
+    const View& strip, std::size_t most_row_bytes,
     const std::function<std::size_t(const std::uint8_t*, std::uint8_t*)>& encode) const {
-  const std::int32_t rows = std::min(rows_in_cache(most_row_bytes), band.height);
+  const std::int32_t rows = std::min(rows_in_cache(most_row_bytes), strip.height);
   const Buffer buffer(most_row_bytes * rows);
   auto* const bytes = buffer.data<std::uint8_t>();
-  for_each_band(band, rows, [&](const View& part, std::int32_t) {
+  for_each_strip(strip, rows, [&](const View& part, std::int32_t) {
     std::size_t size = 0;
     for (std::int32_t y = 0; y < part.height; ++y) size += encode(row_of(part, y), bytes + size);
     to.output.write({bytes, size});

@@ -39,7 +39,7 @@ struct Destination {
   bool has_8_bit_levels = false;  ///< Whether 255 is white, if the samples are s16.
 };
 
-/// Takes a picture's rows in bands. The file doesn't depend on where the bands end.
+/// Takes a picture's rows in strips. The file doesn't depend on where the strips end.
 class Writer {
  public:
   explicit Writer(const Destination& destination) : to(destination) {}
@@ -47,11 +47,11 @@ class Writer {
   Writer& operator=(const Writer&) = delete;
   virtual ~Writer() = default;
 
-  /// Does what it can for a band before its turn, perhaps while other threads do so for others, and
-  /// returns the rest. The band starts at row `y`, and `above` is the row before, or null.
-  [[nodiscard]] virtual cpu::LastStep prepare(const View& band, std::int32_t /*y*/,
-                                              const std::uint8_t* /*above*/) {
-    return [this, band] { write(band); };
+  /// Does what it can for a strip before its turn, perhaps while other threads do so for others,
+  /// and returns the rest. The strip starts at row `y`, and `above` is the row before, or null.
+  [[nodiscard]] virtual LastStep prepare(const View& strip, std::int32_t /*y*/,
+                                         const std::uint8_t* /*above*/) {
+    return [this, strip] { write(strip); };
   }
   /// Whether it can take the whole picture from a GPU's memory instead, by `write_from_gpu`.
   [[nodiscard]] virtual bool encodes_on_gpu() const { return false; }
@@ -59,12 +59,12 @@ class Writer {
   /// Ends the file, after the last row.
   virtual void finish() {}
 
-  /// Every band but the last must have a multiple of this many rows.
+  /// Every strip but the last must have a multiple of this many rows.
   [[nodiscard]] virtual std::int32_t row_multiple() const { return 1; }
 
  protected:
   /// Takes the next rows, for a writer that does all of its work in turn.
-  virtual void write(const View& /*band*/) {}
+  virtual void write(const View& /*strip*/) {}
 
   void require_sides_within(std::string_view name, std::int32_t longest) const;
 
@@ -87,10 +87,10 @@ class Writer {
   /// Makes room, after what is written, for the picture's rows at this size each.
   void reserve_rows(std::uint64_t size_bytes) const;
   /// Writes the rows as they lie.
-  void write_raw(const View& band) const;
+  void write_raw(const View& strip) const;
   /// Writes what `encode` makes of each row. It returns a count, of at most `most_row_bytes`.
   void write_rows(
-      const View& band, std::size_t most_row_bytes,
+      const View& strip, std::size_t most_row_bytes,
       const std::function<std::size_t(const std::uint8_t* row, std::uint8_t* out)>& encode) const;
 
   const Destination& to;

@@ -46,9 +46,37 @@ constexpr bool has_fitting_sample(Format format) {
   return format.sample == Sample::u8 || is_yuv420(format) == (format.sample == Sample::u10);
 }
 
-/// The type that steps work in.
+/// The type that steps work in: u8, u16, s16 or f32.
 constexpr Sample work_sample(Sample sample) {
-  return is_half(sample) ? Sample::f32 : sample == Sample::u10 ? Sample::u16 : sample;
+  switch (sample) {
+    case Sample::u8:
+    case Sample::u16:
+    case Sample::s16:
+    case Sample::f32: break;
+    case Sample::f16:
+    case Sample::bf16: return Sample::f32;
+    case Sample::u10: return Sample::u16;
+  }
+  return sample;
+}
+
+/// The type that a pixel program loads and stores a sample's bits as.
+constexpr Sample storage_sample(Sample sample) {
+  return is_half(sample) ? Sample::u16 : work_sample(sample);
+}
+
+/// Whether the type is u8 or u16, whose whole range runs from black to white.
+constexpr bool is_unsigned(Sample sample) {
+  switch (sample) {
+    case Sample::u8:
+    case Sample::u16: return true;
+    case Sample::s16:
+    case Sample::f32:
+    case Sample::f16:
+    case Sample::bf16:
+    case Sample::u10: break;
+  }
+  return false;
 }
 
 double full_scale(Sample sample);
@@ -62,8 +90,12 @@ decltype(auto) visit_sample(Sample sample, const Visit& visit) {
     case Sample::u8: return visit(std::uint8_t{});
     case Sample::u16: return visit(std::uint16_t{});
     case Sample::s16: return visit(std::int16_t{});
-    default: return visit(float{});
+    case Sample::f32:
+    case Sample::f16:
+    case Sample::bf16:
+    case Sample::u10: break;
   }
+  return visit(float{});
 }
 
 }  // namespace pixfuse::detail

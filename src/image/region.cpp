@@ -4,14 +4,14 @@
 
 namespace pixfuse::detail {
 
-View framed(const View& view, const Framing& framing) {
+View subview(const View& view, const Region& region) {
   View part = view;
-  part.width = framing.size.width;
-  part.height = framing.size.height;
+  part.width = region.size.width;
+  part.height = region.size.height;
   for (Plane& plane : planes_of(part)) {
-    if (plane.data != nullptr) plane.data = address_of(plane, framing.x, framing.y);
-    plane.pixel_stride_bytes *= framing.step_x;
-    plane.row_stride_bytes *= framing.step_y;
+    if (plane.data != nullptr) plane.data = address_of(plane, region.x, region.y);
+    plane.pixel_stride_bytes *= region.step_x;
+    plane.row_stride_bytes *= region.step_y;
   }
   return part;
 }

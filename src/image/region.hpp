@@ -4,17 +4,12 @@
 
 #include <pixfuse/view.hpp>
 
+#include "image/rect.hpp"
+
 namespace pixfuse::detail {
 
-struct Size {
-  std::int32_t width = 0;
-  std::int32_t height = 0;
-
-  bool operator==(const Size&) const = default;
-};
-
 /// A rectangle of a picture, perhaps mirrored.
-struct Framing {
+struct Region {
   /// The picture's pixel that comes first.
   std::int32_t x = 0;
   std::int32_t y = 0;
@@ -24,7 +19,7 @@ struct Framing {
   int step_y = 1;
 
   /// What `inner` takes of this one's rectangle.
-  [[nodiscard]] Framing then(const Framing& inner) const {
+  [[nodiscard]] Region then(const Region& inner) const {
     return {x + step_x * inner.x, y + step_y * inner.y, inner.size, step_x * inner.step_x,
             step_y * inner.step_y};
   }
@@ -33,6 +28,6 @@ struct Framing {
 };
 
 /// The same pixels, where they lie.
-View framed(const View& view, const Framing& framing);
+View subview(const View& view, const Region& region);
 
 }  // namespace pixfuse::detail

@@ -4,12 +4,13 @@
 
 namespace pixfuse::detail {
 
-std::shared_ptr<const Table> shared_words(std::vector<std::int32_t> words) {
+std::shared_ptr<const ConstantTable> shared_words(std::vector<std::int32_t> words) {
   // Never destroyed: threads may outlive statics.
-  static auto& cache = *new WeakCache<std::vector<std::int32_t>, Table>();
+  static auto& cache = *new WeakCache<std::vector<std::int32_t>, ConstantTable>();
   constexpr std::size_t most_compared_words = 1 << 14;
-  if (words.size() > most_compared_words) return std::make_shared<const Table>(std::move(words));
-  return cache.find(words, [&] { return std::make_shared<const Table>(words); });
+  if (words.size() > most_compared_words)
+    return std::make_shared<const ConstantTable>(std::move(words));
+  return cache.find(words, [&] { return std::make_shared<const ConstantTable>(words); });
 }
 
 }  // namespace pixfuse::detail

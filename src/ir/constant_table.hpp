@@ -13,10 +13,10 @@
 namespace pixfuse::detail {
 
 /// Numbers that a step brings with it, as a picture that never changes.
-class Table {
+class ConstantTable {
  public:
   /// The format's samples are f32.
-  Table(std::vector<float> entries, std::int32_t width, Format format)
+  ConstantTable(std::vector<float> entries, std::int32_t width, Format format)
       : entries_(std::move(entries)),
         view_(packed_view(
             width, static_cast<std::int32_t>(entries_.size() / width / channel_count(format)),
@@ -25,7 +25,7 @@ class Table {
   }
 
   /// A filter's, as one row. There are 1 to `max_side` words.
-  explicit Table(std::vector<std::int32_t> words)
+  explicit ConstantTable(std::vector<std::int32_t> words)
       : words_(std::move(words)),
         view_(packed_view(static_cast<std::int32_t>(words_.size()), 1, gray32f, Memory::host)) {
     view_.planes[0].data = words_.data();
@@ -62,6 +62,6 @@ class Table {
 };
 
 /// A table of these words. Plans that are in use share one, and so its copy on a GPU.
-std::shared_ptr<const Table> shared_words(std::vector<std::int32_t> words);
+std::shared_ptr<const ConstantTable> shared_words(std::vector<std::int32_t> words);
 
 }  // namespace pixfuse::detail

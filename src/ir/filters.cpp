@@ -69,7 +69,8 @@ const Neighbourhood& neighbourhood_of(const Filter& filter) {
 bool is_local(const Filter& filter) {
   if (const auto* const resampling = std::get_if<Resampling>(&filter))
     return resampling->down.is_uniform && resampling->across.is_uniform;
-  return is_one_of<BoxFilter, Convolution, Extreme, Median, Bilateral, Ridges>(filter);
+  return is_one_of<BoxFilter, Convolution, Morphology, Median, Bilateral, NonMaxSuppression>(
+      filter);
 }
 
 std::string_view skeleton_name(const Filter& filter) {

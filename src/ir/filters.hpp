@@ -16,8 +16,8 @@
 
 namespace pixfuse::detail {
 
-class Table;
-using Words = std::shared_ptr<const Table>;
+class ConstantTable;
+using Coefficients = std::shared_ptr<const ConstantTable>;
 
 inline constexpr int max_box_radius = 16384;
 
@@ -55,7 +55,7 @@ struct BoxFilter : Neighbourhood {
 struct Axis {
   /// Each result's first tap, the tap with its greatest weight, and then its weights: integers, or
   /// the bits of floats. If all are alike there is one such line, which counts from the result.
-  Words lines;
+  Coefficients lines;
   int taps = 1;
   bool is_uniform = true;
   double step = 1;  ///< Source pixels for each result. First taps keep within one of that pace.
@@ -87,16 +87,16 @@ struct Resampling : Neighbourhood {
 
 /// One weighted sum over the window, row by row. Its terms are as `math::Weighing` has them.
 struct Convolution : Neighbourhood {
-  Words weights = {};
+  Coefficients weights = {};
   math::Scaling scaling = {};
   bool is_narrow = false;
 };
 
 /// The least or greatest sample, in the order of `math::key_of`, of a shape that is symmetric.
-struct Extreme : Neighbourhood {
+struct Morphology : Neighbourhood {
   bool is_greatest = false;
   /// How far each row reaches to either side, from the middle row outwards. They never grow.
-  Words reaches = {};
+  Coefficients reaches = {};
 };
 
 /// Of a square, in the order of `math::key_of`.
@@ -104,20 +104,20 @@ struct Median : Neighbourhood {};
 
 /// As `math::BilateralSums` has it. Alpha is the last slot; plain data has none.
 struct Bilateral : Neighbourhood {
-  Words taps = {};  ///< Each one's column, row, and the bits of its `space_exponent`.
+  Coefficients taps = {};  ///< Each one's column, row, and the bits of its `space_exponent`.
   float color_rate = 0;
 };
 
 /// Marks the weak and strong edges of gray, as `math::Slope` has them. Past the picture, strengths
 /// are 0.
-struct Ridges : Neighbourhood {
+struct NonMaxSuppression : Neighbourhood {
   bool is_squared = false;
   std::int32_t low = 0;  ///< Encoded as immediates.
   std::int32_t high = 0;
 };
 
 /// Gives full scale to each edge that is strong, or joined to a strong one through weak ones.
-/// Its source is the scratch picture that `Ridges` made, which it may overwrite.
+/// Its source is the scratch picture that `NonMaxSuppression` made, which it may overwrite.
 struct Hysteresis : Neighbourhood {};
 
 /// Each slot of a constant border, encoded as an immediate. It takes the place of `border_value`.
@@ -138,15 +138,16 @@ struct Padding : Neighbourhood {
 };
 
 /// Copies the listed columns of the listed rows.
-struct Picking : Neighbourhood {
-  Words source_columns = {};
-  Words source_rows = {};
+struct NearestResize : Neighbourhood {
+  Coefficients source_columns = {};
+  Coefficients source_rows = {};
 };
 
 struct Transposition : Neighbourhood {};
 
-using Filter = std::variant<BoxFilter, Resampling, Convolution, Extreme, Median, Bilateral, Ridges,
-                            Hysteresis, Warp, Padding, Picking, Transposition>;
+using Filter =
+    std::variant<BoxFilter, Resampling, Convolution, Morphology, Median, Bilateral,
+                 NonMaxSuppression, Hysteresis, Warp, Padding, NearestResize, Transposition>;
 
 const Neighbourhood& neighbourhood_of(const Filter& filter);
 

@@ -6,7 +6,7 @@
 
 namespace pixfuse::detail {
 
-void Footprints::add(const Item& item, std::size_t number) {
+void OverlapCheck::add(const Item& item, std::size_t number) {
   for (std::size_t i = 0; i < item.views.size(); ++i) {
     const Picture& picture = item.plan->pictures[i];
     if (!picture.is_callers()) continue;
@@ -21,13 +21,13 @@ void Footprints::add(const Item& item, std::size_t number) {
   }
 }
 
-void Footprints::add(const Footprints& more) {
+void OverlapCheck::add(const OverlapCheck& more) {
   written_.insert(written_.end(), more.written_.begin(), more.written_.end());
   read_.insert(read_.end(), more.read_.begin(), more.read_.end());
 }
 
 // Their extents overlap. Regions of one picture may still lie side by side.
-bool Footprints::may_meet(const Rows& a, const Rows& b) {
+bool OverlapCheck::may_meet(const Rows& a, const Rows& b) {
   if (a.item == b.item) return false;
   if (a.pitch_bytes == 0 || a.pitch_bytes != b.pitch_bytes) return true;
   const auto& [first, second] = a.extent.begin <= b.extent.begin ? std::tie(a, b) : std::tie(b, a);
@@ -35,7 +35,7 @@ bool Footprints::may_meet(const Rows& a, const Rows& b) {
   return column < first.row_bytes || column + second.row_bytes > a.pitch_bytes;
 }
 
-bool Footprints::items_meet() {
+bool OverlapCheck::items_meet() {
   const auto begin_of = [](const Rows& rows) { return rows.extent.begin; };
   if (!std::ranges::is_sorted(written_, {}, begin_of)) std::ranges::sort(written_, {}, begin_of);
   // How far each output, or any before it, reaches.

@@ -18,10 +18,10 @@ struct Item {
 };
 
 /// Where the caller's views of some items lie.
-class Footprints {
+class OverlapCheck {
  public:
   void add(const Item& item, std::size_t number);
-  void add(const Footprints& more);
+  void add(const OverlapCheck& more);
 
   /// Whether one item's output may share a byte with a view of another, so that their order
   /// matters.

@@ -16,7 +16,7 @@ struct Placement {
   /// False after a warp that stretches some parts more than others. The steps then mean nothing.
   bool is_uniform = true;
   /// Whether the result shows all of the input the same way up, though perhaps at another size.
-  bool keeps_frame = true;
+  bool shows_whole_input = true;
 
   /// Whether each pixel of the result lies where the input's does.
   [[nodiscard]] bool is_unchanged() const { return *this == Placement(); }

@@ -19,7 +19,7 @@ std::int64_t total_halo(std::span<const Stage> stages) {
 }
 
 Format Picture::stage_format() const {
-  const Sample sample = format.sample > Sample::f32 ? Sample::u16 : format.sample;
+  const Sample sample = storage_sample(format.sample);
   if (part == Part::whole) return {format.channels, sample, format.alpha};
   return {part == Part::luma ? Channels::gray : Channels::graya, sample};
 }
@@ -41,7 +41,7 @@ std::string Plan::role(PictureId picture) const {
 bool Plan::follows_on(std::size_t stage) const {
   if (stage == 0 || stages[stage].tabulation) return false;
   const auto keeps_rows = [](const Stage& one) { return !one.filter || is_local(*one.filter); };
-  if (!keeps_rows(stages[stage]) || !keeps_rows(stages[stage - 1]) || stages[stage - 1].framing)
+  if (!keeps_rows(stages[stage]) || !keeps_rows(stages[stage - 1]) || stages[stage - 1].region)
     return false;
   const PictureId between = stages[stage - 1].target;
   return stages[stage].source == between && stages[stage].reads(between) == 1 &&
@@ -63,12 +63,12 @@ bool Plan::is_spent(PictureId picture, std::size_t stage) const {
                               [&](const Stage& later) { return later.reads(picture) > 0; });
 }
 
-void frame_views(const Plan& plan, const Stage& stage, Views& views) {
+void place_subviews(const Plan& plan, const Stage& stage, Views& views) {
   if (stage.bases.empty()) return;
   for (PictureId i = 0; i < std::ssize(views); ++i) {
     const Picture& picture = plan.pictures[i];
-    if (picture.kind == Picture::Kind::framed && stage.reads(i) > 0)
-      views[i] = framed(views[picture.base], picture.framing);
+    if (picture.kind == Picture::Kind::subview && stage.reads(i) > 0)
+      views[i] = subview(views[picture.base], picture.region);
   }
 }
 
@@ -81,7 +81,8 @@ bool only_moves_pixels(const Plan& plan) {
     }
     if (const auto* const resampling = stage.filter_as<Resampling>()) return resampling->only_moves;
     return !stage.filter || stage.filter_as<Padding>() != nullptr ||
-           stage.filter_as<Picking>() != nullptr || stage.filter_as<Transposition>() != nullptr;
+           stage.filter_as<NearestResize>() != nullptr ||
+           stage.filter_as<Transposition>() != nullptr;
   });
 }
 
@@ -150,7 +151,7 @@ bool needs_copy(const Plan& plan, const Views& views, PictureId input, bool in_s
 }
 
 std::optional<Stage> stage_for_each_plane(const Stage& stage) {
-  if (stage.filter_as<BoxFilter>() == nullptr || stage.around().weighted || stage.framing ||
+  if (stage.filter_as<BoxFilter>() == nullptr || stage.around().weighted || stage.region ||
       !stage.load.is_identity || !stage.store.is_identity) {
     return std::nullopt;
   }

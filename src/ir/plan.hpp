@@ -44,7 +44,7 @@ struct Picture {
     blank,  ///< Only a size.
     table,
     scratch,
-    framed,  ///< A part of `base`, where it lies.
+    subview,  ///< A part of `base`, where it lies.
   };
   /// A 4:2:0 view is two pictures: gray, and one of half the size with Cb and Cr as its two slots.
   enum class Part { whole, luma, chroma };
@@ -58,9 +58,9 @@ struct Picture {
   std::int32_t height = 0;
   Part part = Part::whole;
   std::string name = {};
-  std::shared_ptr<const Table> table = {};
+  std::shared_ptr<const ConstantTable> table = {};
   PictureId base = no_picture;
-  Framing framing = {};
+  Region region = {};
   bool holds_numbers = false;     ///< As a row of bytes, which may be longer than an image's.
   bool has_8_bit_levels = false;  ///< Of a named input, as its metadata says.
 
@@ -70,7 +70,7 @@ struct Picture {
 };
 
 /// A view for each of a plan's pictures. Blank ones have no data, nor have scratch and
-/// framed ones at first.
+/// subviews at first.
 using Views = std::vector<View>;
 
 /// What a stage may have. The kernels' arguments have room for as many.
@@ -97,8 +97,8 @@ struct Stage {
   Format output;
   Program load;
   std::optional<Filter> filter;
-  Size size;                       ///< Of the filter's result, unless that is the source's.
-  std::optional<Framing> framing;  ///< What is stored of that result, unless all is, as it lies.
+  Size size;                     ///< Of the filter's result, unless that is the source's.
+  std::optional<Region> region;  ///< What is stored of that result, unless all is, as it lies.
   std::optional<Measurement> measurement;
   std::optional<math::Tabulation> tabulation;
   Program store;
@@ -118,7 +118,7 @@ struct Stage {
   /// How many rows from a result's own the source's may lie, if the filter is local.
   [[nodiscard]] int halo() const { return filter ? around().radius_y : 0; }
   /// The picture in which its programs count their positions.
-  [[nodiscard]] PictureId frame() const { return filter ? target : source; }
+  [[nodiscard]] PictureId domain() const { return filter ? target : source; }
   [[nodiscard]] Size result_size(const View& source_view) const {
     return size.width > 0 ? size : Size{source_view.width, source_view.height};
   }
@@ -173,8 +173,8 @@ bool all_callers_views(const Plan& plan, const Views& views, const Test& test) {
   return true;
 }
 
-/// Points the views of the framed pictures that a stage reads into those of their bases.
-void frame_views(const Plan& plan, const Stage& stage, Views& views);
+/// Points the views of the subviews that a stage reads into those of their bases.
+void place_subviews(const Plan& plan, const Stage& stage, Views& views);
 
 /// How far from an output pixel the first stage's inputs may lie.
 std::int64_t total_halo(std::span<const Stage> stages);
@@ -185,8 +185,8 @@ bool only_moves_pixels(const Plan& plan);
 /// Whether the pixels that near, and tables, are all that a result depends on.
 bool reads_only_nearby(const Plan& plan);
 
-/// That halo, if rows that near are all that an output row depends on, so that a band can be run as
-/// a picture of its own.
+/// That halo, if rows that near are all that an output row depends on, so that a strip can be run
+/// as a picture of its own.
 std::optional<std::int64_t> local_halo(const Plan& plan);
 
 /// A stage that copies pixels, from picture 0 to picture 1.

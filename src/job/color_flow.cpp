@@ -33,9 +33,9 @@ Image converted(const View& picture, const ColorConverter& converter, const RunO
   Image copy(picture);
   const View pixels = copy.view();
   const std::int32_t rows = rows_in_cache(row_bytes_of(pixels));
-  cpu::parallel_for(
-      ceil_div(pixels.height, rows), cpu::thread_count(options.threads), [&](std::int64_t band) {
-        const auto y = static_cast<std::int32_t>(band * rows);
+  parallel_for(
+      ceil_div(pixels.height, rows), thread_count(options.threads), [&](std::int64_t strip) {
+        const auto y = static_cast<std::int32_t>(strip * rows);
         converter.convert(pixels.region(0, y, pixels.width, std::min(rows, pixels.height - y)));
       });
   return picture.memory == Memory::cuda ? copy.to(device_of(picture)) : std::move(copy);

@@ -62,14 +62,14 @@ void follow_placement(Metadata& metadata, const Placement& placement, bool keeps
       return metadata.resolution == given;
     if (schema == "exif" && (property.name == "SubjectArea" || property.name == "SubjectLocation"))
       return false;
-    return placement.keeps_frame || (schema != "mwg-rs" && schema != "MP" && schema != "GPano" &&
-                                     property.name != "ImageRegion");
+    return placement.shows_whole_input || (schema != "mwg-rs" && schema != "MP" &&
+                                           schema != "GPano" && property.name != "ImageRegion");
   });
   if (!metadata.origin) return;
   Origin origin = *metadata.origin;
-  origin.change = std::max(origin.change, !placement.is_uniform   ? Change::distorted
-                                          : placement.keeps_frame ? Change::reshaped
-                                                                  : Change::moved);
+  origin.change = std::max(origin.change, !placement.is_uniform         ? Change::distorted
+                                          : placement.shows_whole_input ? Change::reshaped
+                                                                        : Change::moved);
   metadata.origin = std::make_shared<const Origin>(std::move(origin));
 }
 

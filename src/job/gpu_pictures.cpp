@@ -14,7 +14,7 @@ GpuPictures::GpuPictures(cuda::Nvjpeg& nvjpeg)
       scratch_(gpu_, cuda::per_thread_stream()) {}
 
 View GpuPictures::make(std::int32_t width, std::int32_t height, Format format, Layout layout) {
-  return scratch_.mirror(packed_view(nullptr, width, height, format, layout, Memory::host));
+  return scratch_.device_copy(packed_view(nullptr, width, height, format, layout, Memory::host));
 }
 
 RunOptions GpuPictures::options_from(RunOptions options) const {

@@ -19,7 +19,7 @@ namespace detail::io {
 namespace {
 
 void check(const LoadOptions& options) {
-  cpu::check_threads(options.threads);
+  check_threads(options.threads);
   if (options.alpha < FileAlpha::automatic || options.alpha > FileAlpha::data) {
     fail(ErrorCode::invalid_argument, "alpha is {}; it must be an enumerator of FileAlpha",
          static_cast<int>(options.alpha));
@@ -62,11 +62,11 @@ void read_into(Reader& reader, const View& target) {
       std::min(target.height, std::max(least_rows, rows_in_cache(row_bytes_of(target))));
   const ScratchImage scratch(target.width, rows, stored);
   const Pipeline copy;
-  for_each_band(target, rows, [&](const View& place, std::int32_t) {
-    const View band = scratch.view().region(0, 0, place.width, place.height);
-    reader.read(band);
-    if (stored == place.format) return scatter(band, place);
-    copy.run(band, place, {.device = pixfuse::cpu(), .threads = 1});
+  for_each_strip(target, rows, [&](const View& place, std::int32_t) {
+    const View strip = scratch.view().region(0, 0, place.width, place.height);
+    reader.read(strip);
+    if (stored == place.format) return scatter(strip, place);
+    copy.run(strip, place, {.device = pixfuse::cpu(), .threads = 1});
   });
 }
 

@@ -51,21 +51,22 @@ std::uint64_t bytes_when_whole(const Operands& operands) {
   return own + most_between;
 }
 
-// Each thread has a band as it is read, as it is made, and as it is encoded.
-std::uint64_t bytes_in_bands(const FileJobShape& job) {
+// Each thread has a strip as it is read, as it is made, and as it is encoded.
+std::uint64_t bytes_in_strips(const FileJobShape& job) {
   const Header& header = job.reader->header;
   const std::int64_t halo = *local_halo(job.plan);
   const std::int64_t read = std::int64_t{header.width} * pixel_bytes(header.format);
   const std::int64_t made = std::int64_t{header.width} * pixel_bytes(job.plan.output_format());
   const std::int64_t rows = std::max<std::int64_t>(8 * halo, rows_in_cache(made));
-  const std::int64_t crew =
-      std::min<std::int64_t>(cpu::thread_count(job.running.threads), ceil_div(header.height, rows));
-  return crew * std::min<std::int64_t>(rows + 2 * halo + 1, header.height) * (read + 2 * made);
+  const std::int64_t worker_count =
+      std::min<std::int64_t>(thread_count(job.running.threads), ceil_div(header.height, rows));
+  return worker_count * std::min<std::int64_t>(rows + 2 * halo + 1, header.height) *
+         (read + 2 * made);
 }
 
 }  // namespace
 
-std::string_view obstacle_to_bands(const FileJobShape& job) {
+std::string_view obstacle_to_strips(const FileJobShape& job) {
   if (job.reader == nullptr) return "a source step makes its picture whole";
   const Header& header = job.reader->header;
   const std::optional<std::int64_t> halo = local_halo(job.plan);
@@ -78,7 +79,7 @@ std::string_view obstacle_to_bands(const FileJobShape& job) {
                ? "a wrap border needs the whole picture"
                : "a step needs the whole picture";
   }
-  // Several bands' worth of a wide halo could be more than the picture.
+  // Several strips' worth of a wide halo could be more than the picture.
   if (*halo >= header.height / 16) return "the radii add up to a sixteenth of the height or more";
   if (header.orientation != 1) return "a rotated or mirrored picture is held whole to turn it";
   if (header.format.alpha == Alpha::premultiplied) return "a premultiplied file is read whole";
@@ -95,10 +96,11 @@ MemoryNeed memory_need_of(const FileJobShape& job, bool writes_to_pipe) {
   const Format format = job.plan.output_format();
   const std::uint64_t stored_bytes = pixels * pixel_bytes(job.output.stored_format(file_order(
                                                   {format.channels, work_sample(format.sample)})));
-  const std::string_view obstacle = obstacle_to_bands(job);
+  const std::string_view obstacle = obstacle_to_strips(job);
 
   std::vector<MemoryNeed> parts{
-      {obstacle.empty() ? bytes_in_bands(job) : bytes_when_whole(operands), std::string(obstacle)}};
+      {obstacle.empty() ? bytes_in_strips(job) : bytes_when_whole(operands),
+       std::string(obstacle)}};
   if (job.reader != nullptr) parts.push_back(job.reader->memory_need());
   if (job.output.writer_need != nullptr)
     parts.push_back(job.output.writer_need(pixels, format, job.saving));

@@ -1,6 +1,6 @@
 #pragma once
 
-// Whether a job from file to file can go through in bands, and the memory that it needs.
+// Whether a job from file to file can go through in strips, and the memory that it needs.
 
 #include <pixfuse/pipeline.hpp>
 
@@ -20,7 +20,7 @@ struct FileJobShape {
 };
 
 /// Why the picture must be held whole, or nothing if it needn't be.
-std::string_view obstacle_to_bands(const FileJobShape& job);
+std::string_view obstacle_to_strips(const FileJobShape& job);
 
 MemoryNeed memory_need_of(const FileJobShape& job, bool writes_to_pipe);
 

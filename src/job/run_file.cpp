@@ -98,7 +98,7 @@ class FileJob {
           // The saver comes before the work, since it refuses a size that the file can't have.
           Saver saver(output, {result_.width, result_.height}, saved_format(*saving_->codec),
                       plan_->layout, *saving_, stays_on_gpu_ ? nvjpeg_ : nullptr);
-          if (obstacle_to_bands(shape).empty()) {
+          if (obstacle_to_strips(shape).empty()) {
             add_time(working_ms, [&] { stream(saver); });
           } else {
             saver.write(whole());
@@ -169,7 +169,8 @@ class FileJob {
     Outcome outcome = plan_->outcome;
     for (std::array<double, 2>* const step : {&outcome.placement.across, &outcome.placement.down})
       *step = {(*step)[0] * dropped_shrinking, (*step)[1] * dropped_shrinking};
-    if (!pipeline_.needs_input()) outcome.placement = {.is_uniform = false, .keeps_frame = false};
+    if (!pipeline_.needs_input())
+      outcome.placement = {.is_uniform = false, .shows_whole_input = false};
     Metadata metadata = flow_->follow(
         given, outcome, reader_ && reader_->source->size == Size{made.width, made.height});
     return pipeline_.needs_input()
@@ -214,8 +215,8 @@ class FileJob {
   }
 
   void stream(Saver& saver) {
-    const BandTimes times = stream_bands(*reader_, input_path_, pipeline_, *local_halo(*plan_),
-                                         flow_->options(), saver);
+    const StripTimes times = stream_strips(*reader_, input_path_, pipeline_, *local_halo(*plan_),
+                                           flow_->options(), saver);
     result_.decode_ms += times.decode_ms;
     result_.encode_ms += times.encode_ms;
     decoding([&] { reader_->finish(); });
@@ -234,7 +235,7 @@ class FileJob {
   std::optional<ColorFlow> flow_;
   std::optional<SavePlan> saving_;
   RunFileResult result_;
-  // One of these holds the result, unless it goes through in bands.
+  // One of these holds the result, unless it goes through in strips.
   Image whole_;
   std::optional<GpuPictures> on_gpu_;
 };
@@ -243,7 +244,7 @@ class FileJob {
 
 RunFileResult run_file(const Pipeline& pipeline, const fs::path& input, const fs::path& output,
                        const RunFileOptions& options, cuda::Nvjpeg* nvjpeg) {
-  cpu::check_threads(options.run.threads);
+  check_threads(options.run.threads);
   Graph::of(pipeline).require_picture();
   return reporting_allocation_failure(
       [&] { return FileJob(pipeline, input, output, options, nvjpeg).write(); });

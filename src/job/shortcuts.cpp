@@ -67,7 +67,7 @@ int shrink_in_reader(Reader& reader, Steps& steps, Steps::iterator step,
                                                 : Size{header.width, header.height};
   const Size result = shrunk_size(bind_numbers(*step, options.run.numbers), whole);
   const int most = most_reduction(whole, result, options.draft);
-  const int factor = most > 1 ? reader.reduce(most, cpu::thread_count(options.run.threads)) : 1;
+  const int factor = most > 1 ? reader.reduce(most, thread_count(options.run.threads)) : 1;
   if (factor == 1) return 1;
   if (whole == Size{factor * result.width, factor * result.height} && !crops_or_pads(*step)) {
     steps.erase(step);

@@ -1,4 +1,4 @@
-// Each band is run with its halo, as a picture of its own, and the halo's results are dropped. It
+// Each strip is run with its halo, as a picture of its own, and the halo's results are dropped. It
 // also has the row above, which the writer may need.
 
 #include "job/strip_stream.hpp"
@@ -29,7 +29,7 @@ struct Worker {
                                static_cast<std::int32_t>(end - begin));
   }
 
-  /// Takes the rows that have been read already from the band before, which may be this worker's
+  /// Takes the rows that have been read already from the strip before, which may be this worker's
   /// own, and returns the first that is still to be read.
   std::int64_t move_to(std::int64_t begin, std::int64_t end, const Worker* previous) {
     const std::int64_t unread = previous == nullptr ? 0 : previous->last;
@@ -44,18 +44,19 @@ struct Worker {
 
 }  // namespace
 
-BandTimes stream_bands(Reader& reader, const std::filesystem::path& path, const Pipeline& pipeline,
-                       std::int64_t halo, const RunOptions& options, const Saver& saver) {
+StripTimes stream_strips(Reader& reader, const std::filesystem::path& path,
+                         const Pipeline& pipeline, std::int64_t halo, const RunOptions& options,
+                         const Saver& saver) {
   const std::int64_t height = reader.header.height;
-  const std::int64_t rows = round_up(std::max<std::int64_t>(1, 8 * halo), saver.band_rows());
-  const std::int64_t bands = ceil_div(height, rows);
-  const int threads = cpu::thread_count(options.threads);
-  const auto crew = static_cast<int>(std::min<std::int64_t>(threads, bands));
-  std::vector<Worker> workers(crew);
+  const std::int64_t rows = round_up(std::max<std::int64_t>(1, 8 * halo), saver.strip_rows());
+  const std::int64_t strips = ceil_div(height, rows);
+  const int threads = thread_count(options.threads);
+  const auto worker_count = static_cast<int>(std::min<std::int64_t>(threads, strips));
+  std::vector<Worker> workers(worker_count);
   const Worker* previous = nullptr;
-  BandTimes times;
+  StripTimes times;
 
-  const auto read = [&](int number, std::int64_t band) {
+  const auto read = [&](int number, std::int64_t strip) {
     Worker& worker = workers[number];
     if (worker.last == 0) {
       const auto room = static_cast<std::int32_t>(std::min(height, rows + 2 * halo + 1));
@@ -63,8 +64,8 @@ BandTimes stream_bands(Reader& reader, const std::filesystem::path& path, const 
       worker.target = ScratchImage(reader.header.width, room, saver.best_format());
     }
     const std::int64_t unread =
-        worker.move_to(std::max<std::int64_t>(0, band * rows - halo - 1),
-                       std::min(height, (band + 1) * rows + halo), previous);
+        worker.move_to(std::max<std::int64_t>(0, strip * rows - halo - 1),
+                       std::min(height, (strip + 1) * rows + halo), previous);
     previous = &worker;
     if (unread == worker.last) return;
     add_time(times.decode_ms, [&] {
@@ -72,11 +73,11 @@ BandTimes stream_bands(Reader& reader, const std::filesystem::path& path, const 
     });
   };
 
-  const auto run = [&](int number, std::int64_t band) -> cpu::LastStep {
+  const auto run = [&](int number, std::int64_t strip) -> LastStep {
     Worker& worker = workers[number];
     Timing timing;
     RunOptions own = options;
-    own.threads = threads / crew;
+    own.threads = threads / worker_count;
     own.timing = &timing;
     pipeline.run(worker.rows(worker.source, worker.first, worker.last),
                  worker.rows(worker.target, worker.first, worker.last), own);
@@ -84,17 +85,18 @@ BandTimes stream_bands(Reader& reader, const std::filesystem::path& path, const 
     worker.total.compile_ms += timing.compile_ms;
     worker.total.compute_ms += timing.compute_ms;
 
-    const auto y = static_cast<std::int32_t>(band * rows);
+    const auto y = static_cast<std::int32_t>(strip * rows);
     const View made = worker.rows(worker.target, std::max(0, y - 1), std::min(height, y + rows));
-    cpu::LastStep rest;
+    LastStep rest;
     add_time(worker.encode_ms, [&] { rest = saver.prepare(made, y, worker.adapted); });
     return [&worker, write = std::move(rest)] { add_time(worker.encode_ms, write); };
   };
 
-  cpu::assembly_line(bands, crew, read, run);
+  ordered_pipeline(strips, worker_count, read, run);
 
-  Timing total{.device =
-                   crew == 1 ? workers[0].total.device : cpu::device_name(threads / crew * crew)};
+  Timing total{.device = worker_count == 1
+                             ? workers[0].total.device
+                             : cpu::device_name(threads / worker_count * worker_count)};
   for (const Worker& worker : workers) {
     total.compile_ms += worker.total.compile_ms;
     total.compute_ms += worker.total.compute_ms;

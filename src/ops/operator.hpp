@@ -32,7 +32,7 @@ struct List {
   std::string word = {};
   /// As a step's table: graya32f, of each plain number and each share of full scale. It is made
   /// once, so that a GPU's copy lasts as long as the pipeline. Named numbers are 0 in it.
-  std::shared_ptr<const Table> table = {};
+  std::shared_ptr<const ConstantTable> table = {};
   std::vector<int> named_places = {};
   std::size_t columns = 0;  ///< Of a matrix or a palette that was written as rows.
 };

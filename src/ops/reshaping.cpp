@@ -70,9 +70,9 @@ Size unreduced_size(const Step& step, Planner& planner) {
 Resizing after_reduction(const Step& step, Resizing resizing) {
   if (!step.reduction) return resizing;
   const int factor = step.reduction->factor;
-  const auto reduce = [&](Stretch& stretch, bool starts_short) {
-    stretch.reduction = factor;
-    stretch.lacking = starts_short ? static_cast<int>(floor_mod(-stretch.from, factor)) : 0;
+  const auto reduce = [&](AxisScale& scale, bool starts_short) {
+    scale.reduction = factor;
+    scale.lacking = starts_short ? static_cast<int>(floor_mod(-scale.from, factor)) : 0;
   };
   reduce(resizing.across, step.reduction->starts_short_x);
   reduce(resizing.down, step.reduction->starts_short_y);
@@ -81,8 +81,8 @@ Resizing after_reduction(const Step& step, Resizing resizing) {
 
 void add_flip(Planner& planner, bool horizontal, bool vertical) {
   const Size size = planner.size();
-  planner.frame({horizontal ? size.width - 1 : 0, vertical ? size.height - 1 : 0, size,
-                 horizontal ? -1 : 1, vertical ? -1 : 1});
+  planner.select_region({horizontal ? size.width - 1 : 0, vertical ? size.height - 1 : 0, size,
+                         horizontal ? -1 : 1, vertical ? -1 : 1});
 }
 
 void add_transposition(Planner& planner) {
@@ -90,7 +90,7 @@ void add_transposition(Planner& planner) {
   planner.reshape(Transposition{}, {size.height, size.width});
   Placement& placement = planner.pixel().outcome.placement;
   placement.then({0, 1}, {1, 0});
-  placement.keeps_frame = false;
+  placement.shows_whole_input = false;
 }
 
 void note_resizing(Planner& planner, Size from, Size to) {
@@ -168,7 +168,7 @@ void add_padding(const Step& step, Planner& planner, Neighbourhood around, std::
                  std::int32_t top, Size size) {
   const Fill fill = fill_of(step, planner, around);
   planner.reshape(Padding{around, left, top, fill}, size);
-  planner.pixel().outcome.placement.keeps_frame = false;
+  planner.pixel().outcome.placement.shows_whole_input = false;
 }
 
 }  // namespace pixfuse::detail

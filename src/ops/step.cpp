@@ -118,7 +118,7 @@ List table_list(std::vector<Number> items, std::size_t columns) {
     entries.insert(entries.end(), {item.is_percent() ? 0 : value, item.is_percent() ? value : 0});
   }
   if (!entries.empty())
-    list.table = std::make_shared<const Table>(
+    list.table = std::make_shared<const ConstantTable>(
         std::move(entries), static_cast<int>(columns > 0 ? columns : list.items.size()), graya32f);
   return list;
 }

@@ -99,7 +99,7 @@ void add_warp(const Step& step, Planner& planner, const Matrix3& inverse, Size s
   planner.reshape(warp, size);
 
   Placement& placement = planner.pixel().outcome.placement;
-  placement.keeps_frame = false;
+  placement.shows_whole_input = false;
   if (inverse[6] != 0 || inverse[7] != 0) placement.is_uniform = false;
   placement.then({inverse[0] / inverse[8], inverse[3] / inverse[8]},
                  {inverse[1] / inverse[8], inverse[4] / inverse[8]});

@@ -10,47 +10,48 @@ class StageMaker {
  public:
   StageMaker(const ProgramBuilder& program, Plan& plan) : program_(program), plan_(plan) {}
 
-  void make(std::vector<StageDraft> drafts) {
-    count_readers(drafts);
-    std::vector<StageDraft> fused;
-    for (StageDraft& draft : drafts) {
-      if (!is_wanted(draft)) continue;
-      const auto [filter, stored] = filter_read_by(draft, fused);
+  void make(std::vector<PendingStage> pending_stages) {
+    count_readers(pending_stages);
+    std::vector<PendingStage> fused;
+    for (PendingStage& pending : pending_stages) {
+      if (!is_wanted(pending)) continue;
+      const auto [filter, stored] = filter_read_by(pending, fused);
       if (filter != fused.end()) {
         filter->stored = stored;
-        filter->store = std::move(draft.load);
-        filter->target = draft.target;
-        filter->steps.insert(filter->steps.end(), draft.steps.begin(), draft.steps.end());
+        filter->store = std::move(pending.load);
+        filter->target = pending.target;
+        filter->steps.insert(filter->steps.end(), pending.steps.begin(), pending.steps.end());
         // What the store fetches may have been made since.
         std::rotate(filter, filter + 1, fused.end());
       } else {
-        fused.push_back(std::move(draft));
+        fused.push_back(std::move(pending));
       }
     }
-    for (StageDraft& draft : fused) plan_.stages.push_back(stage_of(std::move(draft)));
+    for (PendingStage& pending : fused) plan_.stages.push_back(stage_of(std::move(pending)));
   }
 
  private:
-  [[nodiscard]] bool is_wanted(const StageDraft& draft) const {
-    return plan_.pictures[draft.target].is_callers() || readers_[draft.target] > 0;
+  [[nodiscard]] bool is_wanted(const PendingStage& pending) const {
+    return plan_.pictures[pending.target].is_callers() || readers_[pending.target] > 0;
   }
 
-  void count_readers(const std::vector<StageDraft>& drafts) {
+  void count_readers(const std::vector<PendingStage>& pending_stages) {
     readers_.resize(plan_.pictures.size());
-    for (std::size_t i = drafts.size(); i-- > 0;) {
-      if (!is_wanted(drafts[i])) continue;
-      const Reads reads = program_.reads_of(drafts[i].load);
-      for (const auto* const pictures : {&reads.streamed, &reads.fetched, &drafts[i].maps}) {
+    for (std::size_t i = pending_stages.size(); i-- > 0;) {
+      if (!is_wanted(pending_stages[i])) continue;
+      const Reads reads = program_.reads_of(pending_stages[i].load);
+      for (const auto* const pictures :
+           {&reads.streamed, &reads.fetched, &pending_stages[i].maps}) {
         for (const PictureId picture : *pictures) ++readers_[base_of(plan_, picture)];
       }
     }
   }
 
   // The latest filter that could do a map's work, and the picture by which the map reads it.
-  [[nodiscard]] std::pair<std::vector<StageDraft>::iterator, PictureId> filter_read_by(
-      const StageDraft& draft, std::vector<StageDraft>& earlier) const {
-    const Reads reads = program_.reads_of(draft.load);
-    if (draft.filter || draft.measurement || draft.tabulation || !fits_a_filter(reads, 2))
+  [[nodiscard]] std::pair<std::vector<PendingStage>::iterator, PictureId> filter_read_by(
+      const PendingStage& pending, std::vector<PendingStage>& earlier) const {
+    const Reads reads = program_.reads_of(pending.load);
+    if (pending.filter || pending.measurement || pending.tabulation || !fits_a_filter(reads, 2))
       return {earlier.end(), no_picture};
     for (auto maker = earlier.end(); maker != earlier.begin();) {
       --maker;
@@ -62,42 +63,42 @@ class StageMaker {
     return {earlier.end(), no_picture};
   }
 
-  void add_store(StageDraft& draft, Stage& stage) const {
-    const PictureId stored = draft.store.empty() ? draft.target : draft.stored;
+  void add_store(PendingStage& pending, Stage& stage) const {
+    const PictureId stored = pending.store.empty() ? pending.target : pending.stored;
     const Picture& result = plan_.pictures[base_of(plan_, stored)];
-    stage.result = draft.filter ? result.format : stage.work;
-    if (draft.filter) stage.size = {result.width, result.height};
-    if (draft.store.empty()) {
+    stage.result = pending.filter ? result.format : stage.work;
+    if (pending.filter) stage.size = {result.width, result.height};
+    if (pending.store.empty()) {
       stage.store = copy_stage(stage.result).store;
       return;
     }
-    if (plan_.pictures[stored].base != no_picture) stage.framing = plan_.pictures[stored].framing;
-    for (const PictureId picture : program_.reads_of(draft.store).streamed) {
+    if (plan_.pictures[stored].base != no_picture) stage.region = plan_.pictures[stored].region;
+    for (const PictureId picture : program_.reads_of(pending.store).streamed) {
       if (picture != stored) stage.other = picture;
     }
-    stage.store = localize(std::move(draft.store), stored, stage.result, stage);
+    stage.store = localize(std::move(pending.store), stored, stage.result, stage);
   }
 
-  Stage stage_of(StageDraft draft) {
+  Stage stage_of(PendingStage pending) {
     Stage stage;
-    std::vector<PictureId> streamed = program_.reads_of(draft.load).streamed;
+    std::vector<PictureId> streamed = program_.reads_of(pending.load).streamed;
     // The latest scratch picture comes first, since the stage may follow on from its maker.
     std::ranges::stable_sort(streamed, std::greater(), [&](PictureId picture) {
       return plan_.pictures[picture].kind == Picture::Kind::scratch ? picture : no_picture;
     });
     if (streamed.empty()) {
       streamed.push_back(static_cast<PictureId>(plan_.pictures.size()));
-      plan_.pictures.push_back({Picture::Kind::blank, gray8, draft.frame});
+      plan_.pictures.push_back({Picture::Kind::blank, gray8, pending.domain});
     }
     stage.source = streamed[0];
     if (streamed.size() > 1) stage.other = streamed[1];
-    stage.target = draft.target;
+    stage.target = pending.target;
     stage.input = plan_.pictures[stage.source].stage_format();
-    stage.work = draft.work;
-    stage.output = draft.measurement ? draft.work : plan_.pictures[stage.target].stage_format();
-    stage.load = localize(std::move(draft.load), stage.source, stage.input, stage);
-    add_store(draft, stage);
-    stage.maps = std::move(draft.maps);
+    stage.work = pending.work;
+    stage.output = pending.measurement ? pending.work : plan_.pictures[stage.target].stage_format();
+    stage.load = localize(std::move(pending.load), stage.source, stage.input, stage);
+    add_store(pending, stage);
+    stage.maps = std::move(pending.maps);
     for (const std::vector<PictureId>& read :
          {{stage.source, stage.other}, stage.fetched, stage.maps}) {
       for (const PictureId picture : read) {
@@ -107,10 +108,10 @@ class StageMaker {
     }
     stage.literal_load = stage.load;
     stage.literal_store = stage.store;
-    stage.filter = std::move(draft.filter);
-    stage.measurement = draft.measurement;
-    stage.tabulation = draft.tabulation;
-    stage.steps = std::move(draft.steps);
+    stage.filter = std::move(pending.filter);
+    stage.measurement = pending.measurement;
+    stage.tabulation = pending.tabulation;
+    stage.steps = std::move(pending.steps);
     return stage;
   }
 
@@ -152,8 +153,9 @@ bool fits_a_filter(const Reads& reads, std::size_t most_streamed) {
          reads.fetched.size() <= 2 && reads.cost <= most_cost;
 }
 
-void make_stages(const ProgramBuilder& program, std::vector<StageDraft> drafts, Plan& plan) {
-  StageMaker(program, plan).make(std::move(drafts));
+void make_stages(const ProgramBuilder& program, std::vector<PendingStage> pending_stages,
+                 Plan& plan) {
+  StageMaker(program, plan).make(std::move(pending_stages));
 }
 
 }  // namespace pixfuse::detail

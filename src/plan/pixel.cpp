@@ -154,7 +154,7 @@ void Pixel::set_shares(std::span<const Real> shares) {
 
 Pixel read_pixel(ProgramBuilder& program, PictureId picture, Format format) {
   Pixel pixel{.program = &program,
-              .frame = picture,
+              .domain = picture,
               .premultiplied = format.alpha == Alpha::premultiplied,
               .order = format.channels};
   if (is_half(format.sample)) pixel.half = format.sample;

@@ -19,7 +19,7 @@ struct DataRefused {
 /// The picture between two steps, with channels by meaning.
 struct Pixel {
   ProgramBuilder* program = nullptr;
-  PictureId frame = no_picture;   ///< A picture of the same size.
+  PictureId domain = no_picture;  ///< A picture of the same size.
   std::vector<Value> color = {};  ///< Gray; red, green and blue; or two or four of plain data.
   std::optional<Value> alpha = {};
   bool premultiplied = false;

@@ -50,11 +50,11 @@ PictureId Planner::add_numbers(Kind kind, int count) {
   return row;
 }
 
-PictureId Planner::add_draft(StageDraft draft, PictureId target, bool is_for_step) {
-  draft.target = target;
-  draft.steps = std::exchange(steps_, {});
-  if (!step_.empty() && (is_for_step || draft.steps.empty())) draft.steps.push_back(step_);
-  drafts_.push_back(std::move(draft));
+PictureId Planner::add_stage(PendingStage pending, PictureId target, bool is_for_step) {
+  pending.target = target;
+  pending.steps = std::exchange(steps_, {});
+  if (!step_.empty() && (is_for_step || pending.steps.empty())) pending.steps.push_back(step_);
+  pending_.push_back(std::move(pending));
   return target;
 }
 
@@ -122,22 +122,22 @@ Pixel Planner::branch(std::string_view step, const std::string& name,
 }
 
 void Planner::require_same_size(const Pixel& second, std::string role) {
-  if (second.frame != pixel_.frame)
-    plan_.size_checks.push_back({second.frame, pixel_.frame, std::move(role)});
+  if (second.domain != pixel_.domain)
+    plan_.size_checks.push_back({second.domain, pixel_.domain, std::move(role)});
 }
 
 void Planner::start_picture(Sample type, std::int32_t width, std::int32_t height) {
-  const PictureId frame =
-      width == 0 ? pixel_.frame : add_picture({Kind::blank, gray8, no_picture, width, height});
-  pixel_ = {&program_, frame, std::vector(3, program_.constant(0, Sample::f32))};
+  const PictureId domain =
+      width == 0 ? pixel_.domain : add_picture({Kind::blank, gray8, no_picture, width, height});
+  pixel_ = {&program_, domain, std::vector(3, program_.constant(0, Sample::f32))};
   pixel_.convert(type);
   pixel_.outcome.space = ColorSpace::other;
 }
 
 bool Planner::reads_a_filter() const {
   const std::vector<PictureId> streamed = program_.reads_of(pixel_.channels()).streamed;
-  return streamed.size() == 1 && std::ranges::any_of(drafts_, [&](const StageDraft& draft) {
-           return draft.filter && draft.target == base_of(plan_, streamed[0]);
+  return streamed.size() == 1 && std::ranges::any_of(pending_, [&](const PendingStage& pending) {
+           return pending.filter && pending.target == base_of(plan_, streamed[0]);
          });
 }
 
@@ -150,8 +150,8 @@ void Planner::hold(Pixel& pixel) {
   };
   if (std::ranges::all_of(channels, is_held)) return;
   const Format format = pixel.format();
-  const PictureId held = add_picture({Kind::scratch, format, pixel.frame});
-  read_from(add_draft({pixel.frame, pixel.slots(format), format}, held, false), pixel);
+  const PictureId held = add_picture({Kind::scratch, format, pixel.domain});
+  read_from(add_stage({pixel.domain, pixel.slots(format), format}, held, false), pixel);
 }
 
 void Planner::prepare_to_filter() {
@@ -162,22 +162,22 @@ void Planner::prepare_to_filter() {
 void Planner::filter(Filter filter, std::optional<Sample> result) {
   Format format = pixel_.format();
   format.sample = result.value_or(format.sample);
-  add_filter(std::move(filter), {Kind::scratch, format, pixel_.frame});
+  add_filter(std::move(filter), {Kind::scratch, format, pixel_.domain});
 }
 
 void Planner::add_filter(Filter filter, Picture result, std::vector<PictureId> maps) {
   prepare_to_filter();
   const Format format = pixel_.format();
-  StageDraft draft{pixel_.frame, pixel_.slots(format), format,
-                   no_picture,   std::move(filter),    std::move(maps)};
+  PendingStage pending{pixel_.domain, pixel_.slots(format), format,
+                       no_picture,    std::move(filter),    std::move(maps)};
   const bool has_own_size = result.like == no_picture;
-  const PictureId target = add_draft(std::move(draft), add_picture(std::move(result)), true);
+  const PictureId target = add_stage(std::move(pending), add_picture(std::move(result)), true);
   read_from(target, pixel_);
-  if (has_own_size) pixel_.frame = target;
+  if (has_own_size) pixel_.domain = target;
   step_.clear();
 }
 
-PictureId Planner::add_table(std::shared_ptr<const Table> table) {
+PictureId Planner::add_table(std::shared_ptr<const ConstantTable> table) {
   const View& view = table->view();
   return add_picture({Kind::table, view.format, no_picture, view.width, view.height,
                       Picture::Part::whole, "", std::move(table)});
@@ -185,16 +185,16 @@ PictureId Planner::add_table(std::shared_ptr<const Table> table) {
 
 PictureId Planner::reduce(const std::vector<Value>& channels, const Measurement& measurement,
                           Kind kind) {
-  StageDraft draft{pixel_.frame, channels, format_of(program_, channels)};
-  draft.measurement = measurement;
+  PendingStage pending{pixel_.domain, channels, format_of(program_, channels)};
+  pending.measurement = measurement;
   const int count = measurement.values_per_slot * static_cast<int>(channels.size());
-  return add_draft(std::move(draft), add_numbers(kind, count), true);
+  return add_stage(std::move(pending), add_numbers(kind, count), true);
 }
 
 void Planner::tabulate_numbers(PictureId numbers, const math::Tabulation& how, PictureId target) {
-  StageDraft draft{numbers, {program_.input(numbers, 0, Sample::u8)}, gray8};
-  draft.tabulation = how;
-  add_draft(std::move(draft), target, true);
+  PendingStage pending{numbers, {program_.input(numbers, 0, Sample::u8)}, gray8};
+  pending.tabulation = how;
+  add_stage(std::move(pending), target, true);
 }
 
 PictureId Planner::tabulate(const std::vector<Value>& channels, math::Statistic statistic,
@@ -206,9 +206,9 @@ PictureId Planner::tabulate(const std::vector<Value>& channels, math::Statistic 
     tabulate_numbers(reduce(channels, {statistic, how.bins}, Kind::scratch), how, table);
     return table;
   }
-  StageDraft draft{pixel_.frame, channels, format_of(program_, channels)};
-  draft.tabulation = how;
-  return add_draft(std::move(draft), table, true);
+  PendingStage pending{pixel_.domain, channels, format_of(program_, channels)};
+  pending.tabulation = how;
+  return add_stage(std::move(pending), table, true);
 }
 
 Real Planner::entry(PictureId table, Real column, Real row, int slot) {
@@ -240,12 +240,12 @@ Plan Planner::finish(std::optional<Format> destination) {
     if (is_yuv420(format)) {
       store_video(format);
     } else {
-      plan_.result = add_picture({Kind::output, format, pixel_.frame});
-      add_draft({pixel_.frame, pixel_.slots(format), plan_.pictures.back().stage_format()},
+      plan_.result = add_picture({Kind::output, format, pixel_.domain});
+      add_stage({pixel_.domain, pixel_.slots(format), plan_.pictures.back().stage_format()},
                 plan_.result, false);
     }
   }
-  make_stages(program_, std::move(drafts_), plan_);
+  make_stages(program_, std::move(pending_), plan_);
   return std::move(plan_);
 }
 

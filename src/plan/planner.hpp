@@ -13,7 +13,7 @@
 namespace pixfuse::detail {
 
 /// What operators lower themselves into. Per-pixel work only adds instructions. A filter, a
-/// statistic or a read of other pixels drafts a stage, whose result later instructions read.
+/// statistic or a read of other pixels adds a pending stage, whose result later instructions read.
 class Planner {
  public:
   /// Without an input, the first step is a source. Without its size, the plan only tells formats
@@ -60,7 +60,7 @@ class Planner {
   /// Otherwise sizes are made up, and none is an error.
   [[nodiscard]] bool knows_sizes() const { return input_size_.has_value(); }
   /// Crops and flips, by reading the pictures behind the pixel elsewhere.
-  void frame(const Framing& framing);
+  void select_region(const Region& region);
   /// A filter whose result has this size.
   void reshape(Filter filter, Size size);
   /// The same for a stretch to a size that is fixed, by a step that asked for one size only.
@@ -68,7 +68,7 @@ class Planner {
   /// The places are the levels of the first channel of `columns` and the last of `rows`.
   void remap(Warp warp, Pixel columns, Pixel rows);
 
-  PictureId add_table(std::shared_ptr<const Table> table);
+  PictureId add_table(std::shared_ptr<const ConstantTable> table);
   /// A table with a row for each channel, or for each channel of each tile.
   PictureId tabulate(const std::vector<Value>& channels, math::Statistic statistic,
                      const math::Tabulation& how);
@@ -85,7 +85,7 @@ class Planner {
  private:
   PictureId add_picture(Picture picture);
   PictureId add_numbers(Picture::Kind kind, int count);
-  PictureId add_draft(StageDraft draft, PictureId target, bool is_for_step);
+  PictureId add_stage(PendingStage pending, PictureId target, bool is_for_step);
   PictureId reduce(const std::vector<Value>& channels, const Measurement& measurement,
                    Picture::Kind kind);
   void tabulate_numbers(PictureId numbers, const math::Tabulation& how, PictureId target);
@@ -105,11 +105,11 @@ class Planner {
   const NamedViews& named_;
   Plan plan_;
   ProgramBuilder program_;
-  std::vector<StageDraft> drafts_;
+  std::vector<PendingStage> pending_;
   Pixel pixel_;
   std::vector<Value> as_opened_;         // The input's channels.
   std::map<std::string, Pixel> opened_;  // Named inputs.
-  std::vector<std::string> steps_;       // Those that no draft has yet.
+  std::vector<std::string> steps_;       // Those that no pending stage has yet.
   std::string step_;                     // The one being lowered, until a filter takes it.
 };
 

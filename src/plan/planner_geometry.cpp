@@ -11,7 +11,7 @@ namespace pixfuse::detail {
 Size Planner::size_of(const Pixel& pixel) {
   constexpr Size made_up{1024, 1024};
   plan_.depends_on_size = true;
-  const Picture* picture = &plan_.pictures[pixel.frame];
+  const Picture* picture = &plan_.pictures[pixel.domain];
   while (picture->like != no_picture) picture = &plan_.pictures[picture->like];
   last_asked_input_ = picture->kind == Picture::Kind::input;
   if (picture->width > 0) return {picture->width, picture->height};
@@ -23,22 +23,22 @@ Size Planner::size_of(const Pixel& pixel) {
   return {view.width, view.height};
 }
 
-void Planner::frame(const Framing& framing) {
-  pixel_.outcome.placement.keeps_frame = false;
+void Planner::select_region(const Region& region) {
+  pixel_.outcome.placement.shows_whole_input = false;
   if (program_.reads_of(pixel_.channels()).position) hold(pixel_);
   std::map<PictureId, PictureId> parts;
   pixel_.set_channels(program_.with_inputs(pixel_.channels(), [&](PictureId whole) {
     if (parts.contains(whole)) return parts[whole];
     const Picture& known = plan_.pictures[whole];
-    return parts[whole] = add_picture({.kind = Picture::Kind::framed,
+    return parts[whole] = add_picture({.kind = Picture::Kind::subview,
                                        .format = known.format,
-                                       .width = framing.size.width,
-                                       .height = framing.size.height,
+                                       .width = region.size.width,
+                                       .height = region.size.height,
                                        .base = base_of(plan_, whole),
-                                       .framing = known.framing.then(framing)});
+                                       .region = known.region.then(region)});
   }));
-  pixel_.frame = add_picture(
-      {Picture::Kind::blank, gray8, no_picture, framing.size.width, framing.size.height});
+  pixel_.domain =
+      add_picture({Picture::Kind::blank, gray8, no_picture, region.size.width, region.size.height});
 }
 
 void Planner::reshape(Filter filter, Size size) {
@@ -57,13 +57,13 @@ void Planner::stretch(const Neighbourhood& around, const Resizing& resizing) {
 void Planner::remap(Warp warp, Pixel columns, Pixel rows) {
   const Size size = size_of(columns);
   const auto place = [&](Pixel& map, Value sample) {
-    map = {&program_, map.frame, {program_.widen(sample)}};
+    map = {&program_, map.domain, {program_.widen(sample)}};
     hold(map);
     return program_.code()[map.color[0]];
   };
   const Instruction x = place(columns, columns.channels().front());
   const Instruction y = place(rows, rows.channels().back());
-  pixel_.outcome.placement.keeps_frame = pixel_.outcome.placement.is_uniform = false;
+  pixel_.outcome.placement.shows_whole_input = pixel_.outcome.placement.is_uniform = false;
   warp.map_slots = {x.immediate, y.immediate};
   add_filter(warp, {Picture::Kind::scratch, pixel_.format(), no_picture, size.width, size.height},
              {x.picture, y.picture});

@@ -77,9 +77,9 @@ void Planner::store_video(Format destination) {
 
   for (const Part part : {Part::luma, Part::chroma}) {
     const PictureId target =
-        add_picture({Picture::Kind::output, destination, pixel_.frame, 0, 0, part});
+        add_picture({Picture::Kind::output, destination, pixel_.domain, 0, 0, part});
     if (part == Part::luma) plan_.result = target;
-    add_draft({target, part == Part::luma ? luma : chroma, plan_.pictures[target].stage_format()},
+    add_stage({target, part == Part::luma ? luma : chroma, plan_.pictures[target].stage_format()},
               target, false);
   }
 }

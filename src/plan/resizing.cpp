@@ -57,31 +57,31 @@ class Curve {
 // taps_of(i) gives a result's first source pixel and the one past its last; weigh(i, pixel) a
 // weight. Lines repeat after `period` results, unless that is 0.
 template <class TapsOf, class Weigh>
-RealAxis gather_lines(const Stretch& stretch, std::int64_t period, const TapsOf& taps_of,
+RealAxis gather_lines(const AxisScale& scale, std::int64_t period, const TapsOf& taps_of,
                       const Weigh& weigh) {
-  RealAxis axis{{}, {}, false, static_cast<double>(stretch.from) / stretch.to / stretch.reduction};
+  RealAxis axis{{}, {}, false, static_cast<double>(scale.from) / scale.to / scale.reduction};
   const auto check = [&](std::int64_t taps) {
-    if (stretch.count * (taps + Axis::header_words) <= most_weights) return;
+    if (scale.count * (taps + Axis::header_words) <= most_weights) return;
     fail(ErrorCode::limit_exceeded, "resize: {} pixels to {} needs more than {} weights",
-         stretch.from, stretch.to, most_weights);
+         scale.from, scale.to, most_weights);
   };
   check(1);
   std::int64_t taps = 1;
-  for (std::int32_t i = 0; i < stretch.count; ++i) {
-    const auto [first, end] = taps_of(stretch.first + i);
+  for (std::int32_t i = 0; i < scale.count; ++i) {
+    const auto [first, end] = taps_of(scale.first + i);
     axis.firsts.push_back(static_cast<std::int32_t>(first));
     taps = std::max(taps, end - first);
   }
   check(taps);
-  axis.weights.resize(stretch.count * taps);
-  for (std::int32_t i = 0; i < stretch.count; ++i) {
+  axis.weights.resize(scale.count * taps);
+  for (std::int32_t i = 0; i < scale.count; ++i) {
     const std::span line(&axis.weights[i * taps], static_cast<std::size_t>(taps));
     if (period > 0 && i >= period) {
       std::copy_n(&axis.weights[(i - period) * taps], taps, line.begin());
       continue;
     }
-    const auto [first, end] = taps_of(stretch.first + i);
-    for (std::int64_t k = first; k < end; ++k) line[k - first] = weigh(stretch.first + i, k);
+    const auto [first, end] = taps_of(scale.first + i);
+    for (std::int64_t k = first; k < end; ++k) line[k - first] = weigh(scale.first + i, k);
     const double sum = std::accumulate(line.begin(), line.end(), 0.0);
     for (double& weight : line) weight /= sum;
   }
@@ -91,15 +91,15 @@ RealAxis gather_lines(const Stretch& stretch, std::int64_t period, const TapsOf&
 using TapRange = std::pair<std::int64_t, std::int64_t>;
 
 // Every place is an exact fraction.
-RealAxis exact_axis(const Stretch& stretch, Interpolant interpolant, Style style) {
-  const std::int64_t common = stretch.reduction > 1 ? 1 : std::gcd(stretch.from, stretch.to);
-  const std::int64_t from = stretch.from / common;
-  const std::int64_t to = stretch.to / common * stretch.reduction;
-  const std::int64_t lead = std::int64_t{stretch.to} * stretch.lacking;
+RealAxis exact_axis(const AxisScale& scale, Interpolant interpolant, Style style) {
+  const std::int64_t common = scale.reduction > 1 ? 1 : std::gcd(scale.from, scale.to);
+  const std::int64_t from = scale.from / common;
+  const std::int64_t to = scale.to / common * scale.reduction;
+  const std::int64_t lead = std::int64_t{scale.to} * scale.lacking;
   if (interpolant == Interpolant::area) {
     const auto edge = [=](std::int64_t i) { return i * from + lead; };
     return gather_lines(
-        stretch, to,
+        scale, to,
         [=](std::int64_t i) {
           return TapRange{edge(i) / to, ceil_div(edge(i + 1), to)};
         },
@@ -114,7 +114,7 @@ RealAxis exact_axis(const Stretch& stretch, Interpolant interpolant, Style style
   const std::int64_t reach = static_cast<std::int64_t>(curve.support()) * unit;
   const auto centre = [=](std::int64_t i) { return (2 * i + 1) * from - to + 2 * lead; };
   return gather_lines(
-      stretch, to,
+      scale, to,
       [=](std::int64_t i) {
         return TapRange{floor_div(centre(i) - reach, 2 * to) + 1,
                         floor_div(centre(i) + reach - 1, 2 * to) + 1};
@@ -125,57 +125,57 @@ RealAxis exact_axis(const Stretch& stretch, Interpolant interpolant, Style style
 }
 
 // Pillow holds the source's size as a float, and leaves out what lies past the edges.
-double pillow_step(const Stretch& stretch) {
-  return static_cast<double>(static_cast<float>(stretch.from)) / stretch.to;
+double pillow_step(const AxisScale& scale) {
+  return static_cast<double>(static_cast<float>(scale.from)) / scale.to;
 }
 
-RealAxis pillow_axis(const Stretch& stretch, Interpolant interpolant) {
+RealAxis pillow_axis(const AxisScale& scale, Interpolant interpolant) {
   const Curve curve(interpolant, Style::pillow);
-  const double step = pillow_step(stretch);
+  const double step = pillow_step(scale);
   const double widening = std::max(step, 1.0);
   const double reach = curve.support() * widening;
   const auto centre = [=](std::int64_t i) { return (static_cast<double>(i) + 0.5) * step; };
   return gather_lines(
-      stretch, 0,
+      scale, 0,
       [=](std::int64_t i) {
         const auto first = static_cast<std::int64_t>(std::floor(centre(i) - reach + 0.5));
         return TapRange{first, static_cast<std::int64_t>(std::floor(centre(i) + reach + 0.5))};
       },
       [=](std::int64_t i, std::int64_t k) {
-        if (k < 0 || k >= stretch.from) return 0.0;
+        if (k < 0 || k >= scale.from) return 0.0;
         return curve((static_cast<double>(k) - centre(i) + 0.5) * (1 / widening));
       });
 }
 
-RealAxis real_axis(const Stretch& stretch, const Resizing& resizing) {
-  if (stretch.from == stretch.to) return exact_axis(stretch, Interpolant::area, resizing.style);
-  if (resizing.style == Style::pillow) return pillow_axis(stretch, resizing.interpolant);
-  return exact_axis(stretch, resizing.interpolant, resizing.style);
+RealAxis real_axis(const AxisScale& scale, const Resizing& resizing) {
+  if (scale.from == scale.to) return exact_axis(scale, Interpolant::area, resizing.style);
+  if (resizing.style == Style::pillow) return pillow_axis(scale, resizing.interpolant);
+  return exact_axis(scale, resizing.interpolant, resizing.style);
 }
 
-bool is_halving(const Stretch& stretch, const RealAxis& axis) {
-  return stretch.first == 0 && stretch.reduction == 1 &&
-         stretch.from == std::int64_t{2} * stretch.to && axis.taps() == 2;
+bool is_halving(const AxisScale& scale, const RealAxis& axis) {
+  return scale.first == 0 && scale.reduction == 1 && scale.from == std::int64_t{2} * scale.to &&
+         axis.taps() == 2;
 }
 
-Words nearest_pixels(const Stretch& stretch, Style style) {
+Coefficients nearest_pixels(const AxisScale& scale, Style style) {
   std::vector<std::int32_t> pixels;
-  pixels.reserve(stretch.count);
+  pixels.reserve(scale.count);
   // Pillow adds up its steps, with their errors.
-  double place = pillow_step(stretch) / 2;
-  for (std::int64_t i = 0; i < std::int64_t{stretch.first} + stretch.count; ++i) {
+  double place = pillow_step(scale) / 2;
+  for (std::int64_t i = 0; i < std::int64_t{scale.first} + scale.count; ++i) {
     const std::int64_t pixel = style == Style::pillow
-                                   ? std::min<std::int64_t>(place, stretch.from - 1)
-                                   : (2 * i + 1) * stretch.from / (2 * std::int64_t{stretch.to});
-    if (i >= stretch.first) pixels.push_back(static_cast<std::int32_t>(pixel));
-    place += pillow_step(stretch);
+                                   ? std::min<std::int64_t>(place, scale.from - 1)
+                                   : (2 * i + 1) * scale.from / (2 * std::int64_t{scale.to});
+    if (i >= scale.first) pixels.push_back(static_cast<std::int32_t>(pixel));
+    place += pillow_step(scale);
   }
   return shared_words(std::move(pixels));
 }
 
 // The latest short axis for each of a few thousand lengths. A place that another thread has is
 // skipped: waiting could hang a forked child, in which that thread no longer exists.
-NarrowAxis remembered_axis(const Stretch& stretch, const Resizing& resizing) {
+NarrowAxis remembered_axis(const AxisScale& scale, const Resizing& resizing) {
   struct Place {
     std::mutex mutex;
     Resizing key{};
@@ -184,8 +184,8 @@ NarrowAxis remembered_axis(const Stretch& stretch, const Resizing& resizing) {
   constexpr std::size_t most_words = 4096;
   // Never destroyed: threads may outlive statics.
   static auto& places = *new std::array<Place, 2048>();
-  const Resizing key{stretch, {}, resizing.interpolant, resizing.style, resizing.sample};
-  Place& place = places[(stretch.from + std::size_t{131} * stretch.to) % places.size()];
+  const Resizing key{scale, {}, resizing.interpolant, resizing.style, resizing.sample};
+  Place& place = places[(scale.from + std::size_t{131} * scale.to) % places.size()];
   // Another thread that only reads it is done in a moment.
   for (int tries = 0; tries < 100; ++tries) {
     if (const std::unique_lock lock{place.mutex, std::try_to_lock}) {
@@ -193,7 +193,7 @@ NarrowAxis remembered_axis(const Stretch& stretch, const Resizing& resizing) {
       break;
     }
   }
-  NarrowAxis narrow = narrow_average_axis(real_axis(stretch, resizing));
+  NarrowAxis narrow = narrow_average_axis(real_axis(scale, resizing));
   if (const std::unique_lock lock{place.mutex, std::try_to_lock};
       lock && narrow.axis.lines->words().size() <= most_words) {
     place.key = key;
@@ -227,15 +227,15 @@ Resampling resampling_for(const Resizing& resizing) {
   });
   // Each copy keeps the cache's entry alive.
   Resampling copy = *shared;
-  copy.down.lines = Words(shared, shared->down.lines.get());
-  const auto is_kept = [](const Stretch& axis) {
+  copy.down.lines = Coefficients(shared, shared->down.lines.get());
+  const auto is_kept = [](const AxisScale& axis) {
     return axis.from == axis.to && axis.reduction == 1;
   };
   copy.only_moves = is_kept(resizing.across) && is_kept(resizing.down);
   return copy;
 }
 
-Picking picking_for(const Resizing& resizing) {
+NearestResize nearest_resize_for(const Resizing& resizing) {
   return {{},
           nearest_pixels(resizing.across, resizing.style),
           nearest_pixels(resizing.down, resizing.style)};

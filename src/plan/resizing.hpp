@@ -13,7 +13,7 @@ namespace pixfuse::detail {
 enum class Interpolant { linear, nearest, area, cubic, lanczos };
 
 /// A line of `from` pixels becomes one of `to`, of which `count` are wanted, from `first` on.
-struct Stretch {
+struct AxisScale {
   std::int32_t from;
   std::int32_t to;
   std::int32_t first;
@@ -23,14 +23,14 @@ struct Stretch {
   int reduction = 1;
   int lacking = 0;
 
-  bool operator==(const Stretch&) const = default;
+  bool operator==(const AxisScale&) const = default;
 };
 
 struct Resizing {
   enum class Style { antialiased, sampled, pillow };
 
-  Stretch across;
-  Stretch down;
+  AxisScale across;
+  AxisScale down;
   Interpolant interpolant;
   Style style;
   Sample sample;
@@ -44,6 +44,6 @@ Resampling resampling_for(const Resizing& resizing);
 /// life, so no back end may keep anything with its table. `halves` isn't set.
 Resampling remembered_resampling_for(const Resizing& resizing);
 /// For the nearest pixels.
-Picking picking_for(const Resizing& resizing);
+NearestResize nearest_resize_for(const Resizing& resizing);
 
 }  // namespace pixfuse::detail

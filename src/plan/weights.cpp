@@ -68,8 +68,9 @@ Axis make_axis(const RealAxis& real, const std::vector<std::int32_t>& weights) {
     words.insert(words.end(), own.begin(), own.end());
   }
   // Back ends keep what they make of an axis with its table, so only those of one kind may share.
-  const Words lines = real.is_uniform ? shared_words(std::move(words))
-                                      : std::make_shared<const Table>(std::move(words));
+  const Coefficients lines = real.is_uniform
+                                 ? shared_words(std::move(words))
+                                 : std::make_shared<const ConstantTable>(std::move(words));
   return {lines, static_cast<int>(real.taps()), real.is_uniform, real.step};
 }
 

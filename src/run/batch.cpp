@@ -20,12 +20,12 @@ void run_items_on_cpu(const CheckedBatch& batch, const RunOptions& options) {
   const std::vector<Item>& items = batch.items;
   if (options.stream) cuda::wait_for(*options.stream);
   Stopwatch stopwatch;
-  const int threads = cpu::thread_count(options.threads);
+  const int threads = thread_count(options.threads);
   // A few items share out their strips too.
   const int abreast = batch.in_turn ? 1 : std::clamp<int>(std::ssize(items), 1, threads);
   const int each = std::ssize(items) >= 4 * abreast && abreast > 1 ? 1 : threads;
-  cpu::parallel_for(std::ssize(items), abreast,
-                    [&](std::int64_t i) { cpu::run(*items[i].plan, items[i].views, each); });
+  parallel_for(std::ssize(items), abreast,
+               [&](std::int64_t i) { cpu::run(*items[i].plan, items[i].views, each); });
   if (options.timing == nullptr) return;
   options.timing->compute_ms = stopwatch.lap_ms();
   options.timing->device = cpu::device_name(threads);
@@ -102,11 +102,11 @@ void run_batch(const Pipeline& pipeline, std::span<const BatchItem> items,
     detail::run_checked(batch, options);
     // They lie in many cores' caches, so one thread would take longer to free them than all did to
     // make them.
-    detail::cpu::parallel_ranges(batch.items.size(), detail::cuda::tuning::batch_grain,
-                                 detail::cpu::thread_count(options.threads),
-                                 [&](std::size_t begin, std::size_t end) {
-                                   for (std::size_t i = begin; i < end; ++i) batch.items[i] = {};
-                                 });
+    detail::parallel_ranges(batch.items.size(), detail::cuda::tuning::batch_grain,
+                            detail::thread_count(options.threads),
+                            [&](std::size_t begin, std::size_t end) {
+                              for (std::size_t i = begin; i < end; ++i) batch.items[i] = {};
+                            });
   });
 }
 

@@ -130,20 +130,20 @@ CheckedBatch check_batch(const Pipeline& pipeline, std::span<const BatchItem> it
          graph.steps().back().op->name);
   }
   check_device(options.device);
-  cpu::check_threads(options.threads);
+  check_threads(options.threads);
   CheckedBatch batch{std::vector<Item>(items.size()), place_for(graph, items, options)};
   std::optional<int> gpu;
   if (options.device.kind == Device::Kind::cuda) gpu = options.device.index;
 
   // Returns the GPU that holds the last item.
   const auto check = [&](ItemPlanner& planner, std::size_t begin, std::size_t end,
-                         Footprints& prints) {
+                         OverlapCheck& overlaps) {
     std::vector<cuda::Allocation> allocations;
     std::optional<int> holder;
     for (std::size_t i = begin; i < end; ++i) {
       naming_one("item", i, [&] {
         const Item& item = batch.items[i] = planner.plan(items[i]);
-        prints.add(item, i);
+        overlaps.add(item, i);
         if (batch.place == Place::cpu) {
           check_cpu_can_reach(*item.plan, item.views);
         } else {
@@ -156,17 +156,17 @@ CheckedBatch check_batch(const Pipeline& pipeline, std::span<const BatchItem> it
   if (items.empty()) return batch;
   ItemPlanner first(graph, options, batch.place == Place::one_gpu);
   constexpr int grain = cuda::tuning::batch_grain;
-  Footprints all;
-  std::vector<Footprints> prints(ceil_div(items.size() - 1, grain));
+  OverlapCheck all;
+  std::vector<OverlapCheck> overlaps(ceil_div(items.size() - 1, grain));
   if (const std::optional<int> holder = check(first, 0, 1, all); batch.place == Place::one_gpu)
     gpu = holder;
   batch.gpu = gpu.value_or(0);
-  cpu::parallel_ranges(items.size() - 1, grain, cpu::thread_count(options.threads),
-                       [&](std::size_t begin, std::size_t end) {
-                         ItemPlanner planner = first.twin();
-                         check(planner, begin + 1, end + 1, prints[begin / grain]);
-                       });
-  for (const Footprints& part : prints) all.add(part);
+  parallel_ranges(items.size() - 1, grain, thread_count(options.threads),
+                  [&](std::size_t begin, std::size_t end) {
+                    ItemPlanner planner = first.twin();
+                    check(planner, begin + 1, end + 1, overlaps[begin / grain]);
+                  });
+  for (const OverlapCheck& part : overlaps) all.add(part);
   batch.in_turn = all.items_meet();
   return batch;
 }

@@ -111,7 +111,7 @@ void run_on_cpu_or_gpu(const Operands& job, const RunOptions& options, int gpu) 
 
 bool chooses_gpu(const Operands& job, const RunOptions& options) {
   check_device(options.device);
-  cpu::check_threads(options.threads);
+  check_threads(options.threads);
   if (options.device.kind != Device::Kind::automatic)
     return options.device.kind == Device::Kind::cuda;
   return can_queue(*job.plan, job.views, options) ||

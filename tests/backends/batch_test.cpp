@@ -213,7 +213,7 @@ TEST_P(GpuBatches, FollowAStreamAndTakeHostMemoryToo) {
 }
 
 TEST_P(GpuBatches, ThatArePreparedCanBeCapturedInAGraph) {
-  if (gpu_is_stand_in()) GTEST_SKIP() << "skipped: the stand-in has no graphs";
+  if (gpu_is_fake()) GTEST_SKIP() << "skipped: the fake driver has no graphs";
   Pictures batch("equalize | box_blur(20) | resize(9, 8)", home());
   for (int i = 0; i < 4; ++i) batch.add_any(60, pf::gray8);
   const pf::PreparedBatch prepared(batch.pipeline, batch.items);
@@ -240,7 +240,7 @@ TEST_P(GpuBatches, ThatArePreparedCanBeCapturedInAGraph) {
 }
 
 TEST_P(GpuBatches, AnOrdinaryRunInAGraphOutlivesItsPipelineAndImagesMayGoMeanwhile) {
-  if (gpu_is_stand_in()) GTEST_SKIP() << "skipped: the stand-in has no graphs";
+  if (gpu_is_fake()) GTEST_SKIP() << "skipped: the fake driver has no graphs";
   const std::string text = "gaussian_blur(2.7) | dilate(9) | lut([9, 200, 70])";
   Random random(5);
   const pf::Image input = noise(random, 300, 70, pf::rgb8);

@@ -1,4 +1,4 @@
-// Streams, device memory and its misuse, on a real GPU or the stand-in.
+// Streams, device memory and its misuse, on a real GPU or the fake driver.
 
 #include <array>
 #include <thread>
@@ -151,7 +151,7 @@ TEST_P(Cuda, WorksAgainAfterTheCallerResetsTheDevice) {
 }
 
 TEST_P(Cuda, OffsetsPastFourGibibytesAreRight) {
-  if (gpu_is_stand_in()) GTEST_SKIP() << "skipped: too large for the stand-in";
+  if (gpu_is_fake()) GTEST_SKIP() << "skipped: too large for the fake driver";
   constexpr int width = 1 << 16;
   constexpr int height = 23000;
   Random random(9);

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the long tests of a real GPU share. On the stand-in they are much shorter.
+// What the long tests of a real GPU share. On the fake driver they are much shorter.
 
 #include <cstddef>
 #include <cstdlib>
@@ -20,7 +20,7 @@ class EnduranceTest : public BackendTest {
     BackendTest::SetUp();
   }
 
-  static bool is_stand_in() { return is_cuda() && gpu_is_stand_in(); }
+  static bool is_fake() { return is_cuda() && gpu_is_fake(); }
 };
 
 inline pf::detail::cuda::ContextScope first_gpu_made_current() {

@@ -234,7 +234,7 @@ using EnduranceCalls = EnduranceTest;
 TEST_P(EnduranceCalls, AMillionFromEightThreadsAreRightAndLeaveMemoryFlat) {
   constexpr int threads = 8;
   constexpr int phases = 5;  // The first warms up.
-  const int phase_rounds = is_stand_in() ? 1 : 1'000'000 / threads / phases / Caller::round_calls;
+  const int phase_rounds = is_fake() ? 1 : 1'000'000 / threads / phases / Caller::round_calls;
   const CallBook book;
   CallCounts counts;
   std::vector<MemoryInUse> memory;
@@ -256,7 +256,7 @@ TEST_P(EnduranceCalls, AMillionFromEightThreadsAreRightAndLeaveMemoryFlat) {
     try {
       Caller caller(book, counts, number);
       caller.call_share(number, threads);
-      // All at once, so that every set of lanes has its buffers from the start.
+      // All at once, so that every set of transfer slots has its buffers from the start.
       all_compiled.arrive_and_wait();
       caller.send_strips();
       for (int phase = 0; phase < phases; ++phase) {

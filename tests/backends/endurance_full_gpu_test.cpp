@@ -1,4 +1,5 @@
-// A GPU whose memory is all taken. Run it alone; on the stand-in, set FAKE_CUDA_MEMORY_MIB to 64.
+// A GPU whose memory is all taken. Run it alone; on the fake driver, set FAKE_CUDA_MEMORY_MIB
+// to 64.
 
 #include <functional>
 
@@ -47,10 +48,10 @@ struct HungryJob {
 using EnduranceFullGpu = EnduranceTest;
 
 TEST_P(EnduranceFullGpu, IsAnErrorThatWritesNothingAndTheNextCallWorks) {
-  if (is_stand_in() && free_gpu_bytes() > 256 << 20)
+  if (is_fake() && free_gpu_bytes() > 256 << 20)
     GTEST_SKIP() << "skipped: set FAKE_CUDA_MEMORY_MIB to 64";
   // Large enough that no pool has the room in a block that it can't give back.
-  const int side = is_stand_in() ? 64 : 4096;
+  const int side = is_fake() ? 64 : 4096;
   Random random(3);
   const pf::Image picture = noise(random, side, side, pf::rgba8);
   const pf::Image input = picture.to(pf::cuda());

@@ -393,11 +393,11 @@ class EndurancePipelines : public EnduranceTest {
 };
 
 TEST_P(EndurancePipelines, EqualTheReferenceAndWhereThatIsTooSlowTheCpu) {
-  const int recipes = is_stand_in() ? 4 : 50;
-  std::vector<Effort> efforts(is_stand_in() ? 1 : 3, {800, 200, 40});
-  efforts.insert(efforts.end(), is_stand_in() ? 3 : 22, {1500, 90, 3});
+  const int recipes = is_fake() ? 4 : 50;
+  std::vector<Effort> efforts(is_fake() ? 1 : 3, {800, 200, 40});
+  efforts.insert(efforts.end(), is_fake() ? 3 : 22, {1500, 90, 3});
   // The first draw always gets its kernels, so it is of the size that quick kernels are meant for.
-  if (is_cuda()) efforts.insert(efforts.begin(), is_stand_in() ? 1 : 5, {1300, 330, 0});
+  if (is_cuda()) efforts.insert(efforts.begin(), is_fake() ? 1 : 5, {1300, 330, 0});
 
   pf::detail::Stopwatch stopwatch;
   const int series = random_series();

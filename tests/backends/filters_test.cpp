@@ -131,7 +131,7 @@ TEST_P(Filters, AWeakEdgeIsFollowedAsFarAsItGoes) {
     const auto level = static_cast<std::uint8_t>(std::max(10, y - (height - 50)));
     for (int x = 0; x < 100; ++x) step.push_back(x < 50 ? 0 : level);
   }
-  if (is_cuda() && gpu_is_stand_in()) step.erase(step.begin(), step.end() - 100 * 200);
+  if (is_cuda() && gpu_is_fake()) step.erase(step.begin(), step.end() - 100 * 200);
   const int rows = static_cast<int>(step.size()) / 100;
   const pf::Image image = image_of(100, rows, pf::gray8, step);
   EXPECT_EQ(samples_of(apply("canny(20, 150)", image, {.threads = 2}))[49], 255);

@@ -18,7 +18,7 @@ class Huge : public BackendTest {
       GTEST_SKIP() << "skipped: set PIXFUSE_TEST_HUGE";
     BackendTest::SetUp();
     if (IsSkipped()) return;
-    if (is_cuda() && gpu_is_stand_in()) GTEST_SKIP() << "skipped: the stand-in is too slow";
+    if (is_cuda() && gpu_is_fake()) GTEST_SKIP() << "skipped: the fake driver is too slow";
     Random random(1);
     const Bytes line = samples_of(noise(random, 2 * side, 1, pf::gray8));
     std::vector<int> sums(line.size() + 1);

@@ -34,7 +34,7 @@ class Algorithms : public BackendTest {
  protected:
   // Runs on aligned rows, and on rows whose alignment changes from each to the next.
   static void check(const std::string& text, pf::Format format, int width, int height,
-                    bool planar = false, bool is_once_on_stand_in = false) {
+                    bool planar = false, bool is_once_on_fake_driver = false) {
     Random random(width);
     const auto pipeline = pf::Pipeline::parse(text);
     const pf::Image input = noise(random, width, height, format);
@@ -43,7 +43,7 @@ class Algorithms : public BackendTest {
          {Placement{.planar = planar, .row_multiple_bytes = 16},
           Placement{.planar = planar, .offset_bytes = 3, .row_gap_bytes = 1}}) {
       // Each is a kernel to compile, and alignment is the business of code that all share.
-      if (is_once_on_stand_in && is_cuda() && gpu_is_stand_in() &&
+      if (is_once_on_fake_driver && is_cuda() && gpu_is_fake() &&
           (placement.offset_bytes == 0) != (width % 2 == 0))
         continue;
       SCOPED_TRACE(fmt::format("{} on {}x{} {}, {}", text, width, height, to_string(format),
@@ -66,7 +66,7 @@ class Algorithms : public BackendTest {
     }
   }
 
-  // The stand-in takes only the aligned rows for an even width, and the others for an odd one.
+  // The fake driver takes only the aligned rows for an even width, and the others for an odd one.
   static void sample(const std::string& text, pf::Format format, int width, int height,
                      bool planar = false) {
     check(text, format, width, height, planar, true);

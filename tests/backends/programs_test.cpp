@@ -139,7 +139,7 @@ TEST_P(PixelPrograms, ManyPicturesMeetAndOneIsTheOutput) {
 }
 
 TEST_P(PixelPrograms, ThreadsAndStripsKeepPositionsRight) {
-  const pf::Image image = noise(random, 700, is_cuda() && gpu_is_stand_in() ? 9 : 420, pf::rgb8);
+  const pf::Image image = noise(random, 700, is_cuda() && gpu_is_fake() ? 9 : 420, pf::rgb8);
   EXPECT_TRUE(
       equals_reference("map(v + y / height) | box_blur(1, border=wrap) | map(v - x / 900) | "
                        "box_blur(2, border=wrap) | subtract(map(v[0, 5] / 2))",

@@ -49,8 +49,8 @@ TEST_P(RandomFormats, EachExampleEqualsTheReference) {
   for (const pf::OperatorInfo& op : pf::operators()) {
     std::vector<pf::Format> formats = all_formats_with_halves();
     if (is_cuda()) formats = {one_of(random, formats)};
-    // The stand-in is slow to compile, and takes a third of them in each series.
-    if (is_cuda() && gpu_is_stand_in() && between(random, 0, 2) > 0) continue;
+    // The fake driver is slow to compile, and takes a third of them in each series.
+    if (is_cuda() && gpu_is_fake() && between(random, 0, 2) > 0) continue;
     for (const pf::Format format : formats) {
       // 65536 bins make counting slow, and the channels' order changes nothing in it.
       const bool counts = op.alpha.find("counted") != std::string::npos;

@@ -98,7 +98,7 @@ TEST_P(Strips, WhatCannotBeCutGoesWhole) {
   EXPECT_TRUE(picture.agree());
 }
 
-TEST_P(Strips, MoreCallersThanLanesTakeTurns) {
+TEST_P(Strips, MoreCallersThanTransferSlotsTakeTurns) {
   std::vector<std::jthread> callers;
   callers.reserve(8);
   for (int seed = 0; seed < 8; ++seed) {

@@ -47,8 +47,8 @@ TEST_P(Views, VeryTallAndVeryWideImagesAreEachOthersTranspose) {
     return pf::Image(view);
   };
   const pf::Image wide = transposed(tall);
-  // The stand-in takes minutes over half a million rows of the wider kernels.
-  const bool is_slow = is_cuda() && gpu_is_stand_in();
+  // The fake driver takes minutes over half a million rows of the wider kernels.
+  const bool is_slow = is_cuda() && gpu_is_fake();
   for (const std::string text :
        {"invert", "box_blur(1, border=wrap)", "box_blur(30, border=reflect)",
         "convert(f32) | box_blur(2) | convert(u8)"}) {

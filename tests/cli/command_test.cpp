@@ -21,7 +21,7 @@ class Command : public testing::Test {
     return run_program(words, input);
   }
 
-  static Outcome on_stand_in(Words words, const std::string& nvrtc = FAKE_NVRTC) {
+  static Outcome on_fake_driver(Words words, const std::string& nvrtc = FAKE_NVRTC) {
     words.insert(words.begin(),
                  {"env", std::string("LD_LIBRARY_PATH=") + FAKE_FOLDER, "PIXFUSE_NVRTC=" + nvrtc,
                   "PIXFUSE_CACHE_DIR=", "FAKE_CUDA_GPUS=2", command});
@@ -100,9 +100,9 @@ TEST_F(Command, PrintsAMeasurementOnOneLine) {
 }
 
 TEST_F(Command, RunsItOnCudaAndReportsEachTime) {
-  const Outcome outcome = on_stand_in(
+  const Outcome outcome = on_fake_driver(
       {"run", "gray | box_blur(5)", sample, "-o", out, "--device", "cuda", "--time", "--json"});
-  EXPECT_TRUE(contains(outcome.err, {"cuda:0 (Host stand-in)", "decode", "compile", "transfer",
+  EXPECT_TRUE(contains(outcome.err, {"cuda:0 (Host fake driver)", "decode", "compile", "transfer",
                                      "compute", "encode"}));
   EXPECT_GT(json::parse(outcome.out).at("compile_ms"), 10);
   EXPECT_TRUE(same_bytes(samples_of(pf::load(out)), expected("gray | box_blur(5)")));
@@ -115,7 +115,7 @@ TEST_F(Command, ManyFilesUseEveryGpuUnlessOneIsNamed) {
   const auto run = [&](const Words& more) {
     Words words{"run", "invert", folder / "in", "-o", folder / "out/", "--json"};
     words.insert(words.end(), more.begin(), more.end());
-    const Outcome outcome = on_stand_in(words);
+    const Outcome outcome = on_fake_driver(words);
     EXPECT_EQ(outcome.status, 0) << outcome.err;
     for (const char* const name : {"out/a.jpg", "out/b.jpg", "out/c.png"})
       EXPECT_EQ(samples_of(pf::load(folder / name)), Bytes(128, 155));
@@ -125,7 +125,7 @@ TEST_F(Command, ManyFilesUseEveryGpuUnlessOneIsNamed) {
   EXPECT_TRUE(contains(run({"--device", "cuda"}), {"cuda:0", "cuda:1"}));
   EXPECT_TRUE(contains(run({"--gpu-jpeg"}), {"cuda:0", "cuda:1"}));
   EXPECT_FALSE(contains(run({"--gpu-jpeg", "--device", "cuda:1"}), {"cuda:0"}));
-  EXPECT_EQ(on_stand_in({"run", "max", folder / "in/a.jpg", "--gpu-jpeg"}).out, "100\n");
+  EXPECT_EQ(on_fake_driver({"run", "max", folder / "in/a.jpg", "--gpu-jpeg"}).out, "100\n");
   EXPECT_TRUE(fails({"run", "gray", sample, "-o", out, "--gpu-jpeg", "--device", "cpu"}, 2,
                     {"needs a GPU"}));
   EXPECT_TRUE(fails({"run", "gray", out, "--in-place", "--gpu-jpeg"}, 2, {"--in-place"}));
@@ -133,12 +133,12 @@ TEST_F(Command, ManyFilesUseEveryGpuUnlessOneIsNamed) {
 
 TEST_F(Command, CudaWithoutWhatItNeedsFailsTheJobAndDoctorSaysWhy) {
   const Outcome outcome =
-      on_stand_in({"run", "gray", sample, "-o", out, "--device", "cuda"}, "/nowhere");
+      on_fake_driver({"run", "gray", sample, "-o", out, "--device", "cuda"}, "/nowhere");
   EXPECT_EQ(outcome.status, 1);
   EXPECT_TRUE(contains(outcome.err, {"install NVRTC"}));
-  EXPECT_TRUE(contains(on_stand_in({"doctor"}, "/nowhere").out,
+  EXPECT_TRUE(contains(on_fake_driver({"doctor"}, "/nowhere").out,
                        {"simd", "CUDA 13.0", "all that the GPU lacks", "install NVRTC", "cache"}));
-  EXPECT_TRUE(contains(on_stand_in({"doctor"}).out, {"can run on the GPU"}));
+  EXPECT_TRUE(contains(on_fake_driver({"doctor"}).out, {"can run on the GPU"}));
   EXPECT_TRUE(fails({"run", "gray", sample, "-o", out, "--device", "cuda:99"}, 1, {}));
   EXPECT_EQ(folder.file_count(), 0);
 }

@@ -40,11 +40,11 @@ target_compile_definitions(docs_tests PRIVATE BLOCKS="${blocks}")
 target_link_options(docs_tests PRIVATE LINKER:--allow-multiple-definition)
 add_dependencies(docs_tests fake_nvrtc)
 
-get_directory_property(on_stand_in DIRECTORY tests DEFINITION on_stand_in)
+get_directory_property(on_fake_driver DIRECTORY tests DEFINITION on_fake_driver)
 add_test(NAME docs/cpp COMMAND docs_tests --gtest_filter=-*OnGpu.*:*/cuda)
-add_test(NAME stand_in/docs COMMAND ${CMAKE_COMMAND} -E env ${on_stand_in}
+add_test(NAME fake_driver/docs COMMAND ${CMAKE_COMMAND} -E env ${on_fake_driver}
          $<TARGET_FILE:docs_tests> --gtest_filter=*OnGpu.*:*/cuda)
-set_tests_properties(stand_in/docs PROPERTIES COST 40)
+set_tests_properties(fake_driver/docs PROPERTIES COST 40)
 add_test(NAME docs/blocks COMMAND ${PIXFUSE_PYTHON} -B ${CMAKE_CURRENT_LIST_DIR}/test_blocks.py -v)
 set_tests_properties(docs/blocks PROPERTIES
   ENVIRONMENT "PIXFUSE=$<TARGET_FILE:pixfuse_cli>;CXX=${CMAKE_CXX_COMPILER}")

@@ -66,7 +66,7 @@ TEST(NoHostMemory, IsReportedByConvertingColours) {
 
 TEST(NoHostMemory, IsReportedFromFileToFile) {
   const TemporaryFolder inputs;
-  // Several bands, for several threads.
+  // Several strips, for several threads.
   const pf::Image picture =
       pf::Pipeline::parse("checkerboard(600, 300) | swizzle(rgb)").generate({.threads = 1});
   const pf::RunFileOptions options{

@@ -1,4 +1,4 @@
-// A CUDA driver whose GPU is the host stand-in. Work waits on its stream until something
+// A CUDA driver whose GPU is the fake driver. Work waits on its stream until something
 // synchronises, so that a missing synchronisation gives a wrong result.
 
 #include <algorithm>
@@ -128,7 +128,7 @@ Result cuDeviceGet(int* device, int ordinal) {
 }
 
 Result cuDeviceGetName(char* name, int capacity, int /*device*/) {
-  return call(__func__, needs_start, [&] { std::snprintf(name, capacity, "Host stand-in"); });
+  return call(__func__, needs_start, [&] { std::snprintf(name, capacity, "Host fake driver"); });
 }
 
 Result cuDeviceGetAttribute(int* value, DeviceAttribute attribute, int /*device*/) {

@@ -11,8 +11,8 @@
 #define GL_GLEXT_PROTOTYPES
 #include <GL/glcorearb.h>
 
+#include "fake_cuda/host_device.hpp"
 #include "fake_cuda/machine.hpp"
-#include "fake_cuda/stand_in.hpp"
 
 using namespace fake_cuda;  // NOLINT(google-build-using-namespace)
 
@@ -93,12 +93,13 @@ void with_plain_rows(GLenum first_setting, GLenum target, GLenum binding, const 
 
 }  // namespace
 
-void stand_in::write_surface(std::uint64_t surface, const void* pixel, int bytes, int column,
+void fake_gpu::write_surface(std::uint64_t surface, const void* pixel, int bytes, int column,
                              int row) {
   auto* const array = reinterpret_cast<Array*>(surface);  // NOLINT(performance-no-int-to-ptr)
   if (!writable_arrays().contains(array) || bytes != array->pixel_bytes || column % bytes != 0 ||
       column < 0 || column / bytes >= array->width || row < 0 || row >= array->height) {
-    std::fprintf(stderr, "stand-in: a bad store to a surface, at byte %d of row %d\n", column, row);
+    std::fprintf(stderr, "fake driver: a bad store to a surface, at byte %d of row %d\n", column,
+                 row);
     std::abort();
   }
   std::memcpy(&array->bytes[std::size_t{1} * row * array->width * bytes + column], pixel, bytes);

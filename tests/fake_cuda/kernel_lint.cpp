@@ -1,6 +1,6 @@
 // Never run. It gives the host's compiler and linter each kernel to look at.
 
-#include "fake_cuda/stand_in.hpp"
+#include "fake_cuda/host_device.hpp"
 
 #include "backend/cuda/batch/batch.cuh"
 #include "backend/cuda/box/box_float.cuh"
@@ -50,7 +50,7 @@ struct Example {
   static constexpr bool has_source = true;
   static constexpr bool has_other = false;
   static constexpr bool stores_other = sizeof(T) == 2;
-  static constexpr bool is_framed = sizeof(T) == 4;
+  static constexpr bool stores_region = sizeof(T) == 4;
   static constexpr int rule = sizeof(T) == 1 ? 1 : 0;
   using Sum = SumType;
   using Load = Identity;
@@ -108,7 +108,7 @@ struct Example {
   static constexpr int across_step = 0;
   static constexpr int down_chunks = 3;
   static constexpr int across_chunks = 2;
-  static constexpr int bands = 2;
+  static constexpr int strips = 2;
   static constexpr int run = 64;
   static constexpr int patch = 32;
   static constexpr int patch_pad = 16;
@@ -193,10 +193,10 @@ template void window_convolve<Bytes>(const Arguments&);
 template void window_rectangle<Bytes>(const Arguments&);
 template void window_shape<Floats>(const Arguments&);
 template void median<Sorted>(const Arguments&);
-template void window_ridges<Bytes>(const Arguments&);
+template void window_suppression<Bytes>(const Arguments&);
 template void spread<Shorts>(const Arguments&);
 template void spread_double<Shorts>(const Arguments&);
-template void spread_extreme<Shorts>(const Arguments&);
+template void spread_morphology<Shorts>(const Arguments&);
 template void spread_convolve<Floats>(const Arguments&);
 template void spread_bilateral<Shorts>(const Arguments&);
 template void spread_count<Bytes>(const Arguments&);
@@ -215,10 +215,10 @@ template void banded<Tiled<Bytes>>(const Arguments&);
 template void banded_alpha<Weighted>(const Arguments&);
 template void banded_down<Tiled<Bytes>>(const Arguments&);
 template void banded_across<Tiled<Bytes>>(const Arguments&);
-template void extreme_shape<Tiled<Bytes>>(const Arguments&);
-template void extreme_across<Tiled<Shorts>>(const Arguments&);
-template void extreme_chunks<Tiled<Shorts>>(const Arguments&);
-template void extreme_down<Tiled<Floats>>(const Arguments&);
+template void morphology_shape<Tiled<Bytes>>(const Arguments&);
+template void morphology_across<Tiled<Shorts>>(const Arguments&);
+template void morphology_chunks<Tiled<Shorts>>(const Arguments&);
+template void morphology_down<Tiled<Floats>>(const Arguments&);
 template void warp<Gathering>(const Arguments&);
 template void transpose<Gathering>(const Arguments&);
 template void pad<Bytes>(const Arguments&);
@@ -226,7 +226,7 @@ template void halve<Bytes>(const Arguments&);
 template void pick<Bytes>(const Arguments&);
 template void png_filter<Bytes>(const Arguments&);
 template void png_size<Bytes>(const Arguments&);
-template void png_spell<Bytes>(const Arguments&);
+template void png_encode<Bytes>(const Arguments&);
 template void png_sum<Bytes>(const Arguments&);
 template void flood_label<Marks>(const Arguments&);
 template void flood_join<Marks>(const Arguments&);

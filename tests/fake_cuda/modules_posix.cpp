@@ -1,4 +1,4 @@
-// The fake NVRTC's "cubin" is a shared library's size, then the library. The stand-in runs it.
+// The fake NVRTC's "cubin" is a shared library's size, then the library. The fake driver runs it.
 
 #include <dlfcn.h>
 #include <sys/mman.h>
@@ -6,8 +6,8 @@
 
 #include <string>
 
+#include "fake_cuda/host_device.hpp"
 #include "fake_cuda/modules.hpp"
-#include "fake_cuda/stand_in.hpp"
 
 namespace fake_cuda {
 
@@ -37,7 +37,7 @@ void run_kernel(void* kernel, const Grid& grid, const LongArguments& arguments) 
     const auto* const launched = static_cast<const Call*>(pointer);
     launched->function(launched->arguments);
   };
-  stand_in::launch({grid.blocks, grid.layers}, grid.threads, grid.shared_bytes, body, &call);
+  fake_gpu::launch({grid.blocks, grid.layers}, grid.threads, grid.shared_bytes, body, &call);
 }
 
 }  // namespace fake_cuda

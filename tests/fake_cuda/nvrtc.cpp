@@ -80,8 +80,8 @@ FAKE_API int nvrtcCompileProgram(Program* program, int count, const char* const*
   control().last_architecture_option = options[count - 1];
   const test::TemporaryFolder& folder = program->folder;
   const test::Outcome outcome =
-      test::run_program({STAND_IN_COMMAND, "-I", folder / "", folder / "kernel.cpp", "-o",
-                         folder / "kernel.so", STAND_IN_LIBRARY});
+      test::run_program({FAKE_DRIVER_COMMAND, "-I", folder / "", folder / "kernel.cpp", "-o",
+                         folder / "kernel.so", FAKE_DRIVER_LIBRARY});
   program->log = outcome.err;
   if (outcome.status != 0) return failure;
   const std::string library = test::read_text(folder / "kernel.so");

@@ -74,7 +74,7 @@ TEST(Orientation, TurnsAJpegFromMemoryAsFromAFileInBothByteOrders) {
   }
 }
 
-TEST(Orientation, TurnsAPictureOfManyBands) {
+TEST(Orientation, TurnsAPictureOfManyStrips) {
   Random random(4);
   const pf::Image image = noise(random, 700, 300, pf::rgba16);
   const auto turned = [](const pf::Image& picture, int orientation) {

@@ -22,7 +22,8 @@ void try_blocks(Bytes block) {
   pf::Metadata metadata{.xmp = detail::blob_of(block), .resolution = pf::Resolution{200, 100}};
   if (io::is_exif(block)) metadata.exif = metadata.xmp;
   io::remove_previews(metadata);
-  io::follow_placement(metadata, {.across = {0, 2}, .down = {-2, 0}, .keeps_frame = false}, false);
+  io::follow_placement(metadata, {.across = {0, 2}, .down = {-2, 0}, .shows_whole_input = false},
+                       false);
   io::set_stated_size(metadata, 3, 70000);
   io::remove_private(metadata);
   require(metadata.exif.empty() || io::is_exif(detail::bytes_of(metadata.exif)),

@@ -186,7 +186,7 @@ std::array<std::int64_t, 2> bytes_in_use(bool on_gpu) {
 }
 
 TEST_P(Textures, LeakNothingInTenThousandFramesWithResizes) {
-  const bool on_gpu = is_cuda() && !gpu_is_stand_in();
+  const bool on_gpu = is_cuda() && !gpu_is_fake();
   const int step = on_gpu ? 128 : 16;
   const pf::Image input = flat_image<std::uint8_t>(4 * step, step, pf::gray8, 5).to(device());
   const pf::Pipeline invert = pf::invert();

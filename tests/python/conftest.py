@@ -17,11 +17,11 @@ def rgb():
 
 
 @pytest.fixture
-def stand_in(tmp_path):
+def fake_gpu(tmp_path):
     """The variables that give a process two fake GPUs."""
-    folder = os.environ.get("PIXFUSE_TEST_STAND_IN")
+    folder = os.environ.get("PIXFUSE_TEST_FAKE_DRIVER")
     if not folder:
-        pytest.skip("skipped: PIXFUSE_TEST_STAND_IN doesn't name the folder of the fake driver")
+        pytest.skip("skipped: PIXFUSE_TEST_FAKE_DRIVER doesn't name the folder of the fake driver")
     return {
         "LD_LIBRARY_PATH": folder,
         "PIXFUSE_NVRTC": str(Path(folder, "libfake_nvrtc.so")),

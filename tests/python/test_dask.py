@@ -184,8 +184,8 @@ def test_a_step_that_is_not_local_is_refused_by_name(step):
     assert str(caught.value).startswith(step)
 
 
-def test_each_worker_takes_a_gpu_of_its_own(stand_in, tmp_path, monkeypatch):
-    for name, value in stand_in.items():
+def test_each_worker_takes_a_gpu_of_its_own(fake_gpu, tmp_path, monkeypatch):
+    for name, value in fake_gpu.items():
         monkeypatch.setenv(name, value)
 
     def device():

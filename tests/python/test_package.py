@@ -133,16 +133,16 @@ def test_an_image_lends_its_pixels_and_shows_itself():
     assert tensor._repr_png_().startswith(b"\x89PNG")
 
 
-def test_an_image_goes_to_a_gpu_and_back(stand_in):
+def test_an_image_goes_to_a_gpu_and_back(fake_gpu):
     program = (
         "import numpy, pixfuse as pf\n"
         "image = pf.invert()(pf.Image(numpy.ones((1, 2), 'u1')).to('cuda:1'))\n"
         "print(image.device, image.__dlpack_device__(), numpy.asarray(image))"
     )
-    assert python("-c", program, **stand_in) == "cuda:1 (2, 1) [[254 254]]\n"
+    assert python("-c", program, **fake_gpu) == "cuda:1 (2, 1) [[254 254]]\n"
 
 
-def test_an_image_is_copied_for_a_consumer_that_asks(stand_in):
+def test_an_image_is_copied_for_a_consumer_that_asks(fake_gpu):
     image = pf.Image(np.ones((1, 2), np.uint8))
     np.from_dlpack(image, copy=True)[:] = 7
     np.array(image)[:] = 7
@@ -153,7 +153,7 @@ def test_an_image_is_copied_for_a_consumer_that_asks(stand_in):
         "print(numpy.from_dlpack(image, device='cpu'))\n"
         "pytest.raises(BufferError, lambda: numpy.from_dlpack(image, device='cpu', copy=False))"
     )
-    assert python("-c", program, **stand_in) == "[[1 1]]\n"
+    assert python("-c", program, **fake_gpu) == "[[1 1]]\n"
 
 
 def test_an_image_of_bfloat16_pickles_though_numpy_cannot_take_it(rgb):
@@ -198,8 +198,8 @@ def test_the_wheel_carries_its_codecs():
 
 
 @in_wheel
-def test_nvrtc_is_found_in_nvidias_wheel(stand_in):
+def test_nvrtc_is_found_in_nvidias_wheel(fake_gpu):
     if not list(PACKAGE.parent.glob("nvidia/*/lib/libnvrtc.so*")):
         pytest.skip("skipped: pixfuse[cuda] isn't installed")
-    report = python("-m", "pixfuse", "doctor", **(stand_in | {"PIXFUSE_NVRTC": ""}))
+    report = python("-m", "pixfuse", "doctor", **(fake_gpu | {"PIXFUSE_NVRTC": ""}))
     assert "can run on the GPU" in report

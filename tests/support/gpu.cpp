@@ -37,8 +37,8 @@ std::string why_no_gpu() {
   return reason;
 }
 
-bool gpu_is_stand_in() {
-  return gpu::query_gpu(0).name == "Host stand-in";
+bool gpu_is_fake() {
+  return gpu::query_gpu(0).name == "Host fake driver";
 }
 
 Buffer Buffer::from_pool(std::size_t size) {

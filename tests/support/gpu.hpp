@@ -13,7 +13,7 @@ namespace test {
 /// Why no test can use a GPU, or nothing if they can.
 std::string why_no_gpu();
 
-bool gpu_is_stand_in();
+bool gpu_is_fake();
 
 /// Bytes in any kind of memory.
 class Buffer {

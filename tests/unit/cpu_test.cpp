@@ -5,7 +5,7 @@
 namespace test {
 namespace {
 
-using pf::detail::cpu::parallel_for;
+using pf::detail::parallel_for;
 
 TEST(ThreadPool, RunsEachTaskOnceAndPassesOnAFailure) {
   std::vector<int> runs(1000);

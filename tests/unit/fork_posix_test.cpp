@@ -11,7 +11,7 @@
 namespace test {
 namespace {
 
-using pf::detail::cpu::parallel_for;
+using pf::detail::parallel_for;
 
 // Each of two tasks waits for the other, so this returns only if two threads take part.
 void meet_on_two_threads() {

@@ -42,7 +42,7 @@ class Nvrtc : public testing::TestWithParam<KernelCase> {
     for (const pf::detail::Picture& picture : plan->pictures)
       views.push_back(
           pf::detail::packed_view(item.width, 2160, picture.stage_format(), pf::Memory::cuda));
-    frame_views(*plan, plan->stages.at(item.stage), views);
+    place_subviews(*plan, plan->stages.at(item.stage), views);
     if (item.is_in_batch)
       return gpu::schedule_stage(plan->stages.at(item.stage), views, chip, gpu::Batching{}).kernel;
     return gpu::schedule_stage(plan->stages.at(item.stage), views, chip, item.into_texture).kernel;
@@ -146,7 +146,7 @@ INSTANTIATE_TEST_SUITE_P(
         KernelCase{"dilate", "dilate(5)", pf::gray8, "window_morphology"},
         KernelCase{"erode_disk", "erode(2, shape=disk)", pf::gray8, "window_morphology"},
         KernelCase{"sobel", "sobel(x, output=u8)", pf::gray8, "window"},
-        KernelCase{"ridges", "canny(1, 2)", pf::gray8, "window"},
+        KernelCase{"suppression", "canny(1, 2)", pf::gray8, "window"},
         KernelCase{"flood", "canny(1, 2)", pf::gray8, "flood", 3840, 1},
         KernelCase{"dilate_wide", "dilate(20)", pf::rgb8, "morphology_lines"},
         KernelCase{"dilate_disk", "dilate(12, shape=disk)", pf::rgb8, "morphology_shape"},
@@ -157,7 +157,8 @@ INSTANTIATE_TEST_SUITE_P(
         KernelCase{"median_walked", "median(19)", pf::gray32f, "spread_median"},
         KernelCase{"rotate", "rotate(30)", pf::rgb8, "warp"},
         KernelCase{"transpose", "rotate(90)", pf::rgb8, "warp"},
-        KernelCase{"pad", "pad(9)", pf::rgb8, "move"}, KernelCase{"png", nullptr, pf::rgb8, "png"},
+        KernelCase{"pad", "pad(9)", pf::rgb8, "move"},
+        KernelCase{"png", nullptr, pf::rgb8, "kernels"},
         KernelCase{"batch", "resize(224, 224) | normalize(0.5, 0.2)", pf::rgb8, "resample_rows",
                    3840, 0, false, true},
         KernelCase{"texture_1", "invert", pf::gray8, "map", 3840, 0, true},

@@ -23,11 +23,11 @@ void RowBorder::fill(void* first, const void* constant) const {
   });
 }
 
-BorderedRows::BorderedRows(const Band& band, int radius, int rows, Convert convert,
+BorderedRows::BorderedRows(const StripTask& task, int radius, int rows, Convert convert,
                            std::size_t term_bytes)
-    : reader_(band, 1),
-      border_{band.input.view.width, static_cast<std::size_t>(pixel_bytes(band.stage.work)), radius,
-              radius, band.stage.around().border},
+    : reader_(task, 1),
+      border_{task.input.view.width, static_cast<std::size_t>(pixel_bytes(task.stage.work)), radius,
+              radius, task.stage.around().border},
       convert_(std::move(convert)),
       // An odd number of cache lines, so that rows don't evict each other.
       pitch_(64 * (ceil_div(border_.pixels() * (convert_ ? term_bytes : border_.pixel_bytes) +
@@ -37,7 +37,7 @@ BorderedRows::BorderedRows(const Band& band, int radius, int rows, Convert conve
       ring_(std::uint64_t{pitch_} * rows),
       unconverted_(convert_ ? border_.pixels() * border_.pixel_bytes : 0),
       ring_rows_(rows, INT32_MIN) {
-  fill_constant(band.stage.around(), band.stage.work.sample, 4, constant_.data());
+  fill_constant(task.stage.around(), task.stage.work.sample, 4, constant_.data());
 }
 
 const std::byte* BorderedRows::find(std::int32_t y) {
@@ -65,11 +65,11 @@ void convert_keys(const void* from, std::size_t count, void* to) {
   }
 }
 
-BorderedRows rows_of_keys(const Band& band, int rows) {
-  const int radius = band.stage.around().radius_x;
-  if (band.stage.work.sample != Sample::f32) return {band, radius, rows};
-  const std::size_t slots = channel_count(band.stage.work);
-  return {band, radius, rows,
+BorderedRows rows_of_keys(const StripTask& task, int rows) {
+  const int radius = task.stage.around().radius_x;
+  if (task.stage.work.sample != Sample::f32) return {task, radius, rows};
+  const std::size_t slots = channel_count(task.stage.work);
+  return {task, radius, rows,
           [=](const std::byte* pixels, std::size_t count, std::byte* keys) {
             convert_keys(pixels, count * slots, keys);
           },

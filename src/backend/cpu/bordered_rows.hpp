@@ -33,7 +33,7 @@ class BorderedRows {
   using Convert = std::function<void(const std::byte* pixels, std::size_t count, std::byte* terms)>;
 
   /// Any `rows` neighbouring rows stay valid together. With `convert`, a pixel takes `term_bytes`.
-  BorderedRows(const Band& band, int radius, int rows, Convert convert = {},
+  BorderedRows(const StripTask& task, int radius, int rows, Convert convert = {},
                std::size_t term_bytes = 0);
 
   /// Starts with the border. `y` may lie past an edge.
@@ -58,6 +58,6 @@ class BorderedRows {
 /// Turns floats into their `math::key_of`, or back. It may work in place.
 void convert_keys(const void* from, std::size_t count, void* to);
 /// Rows of samples, or for floats of their keys.
-BorderedRows rows_of_keys(const Band& band, int rows);
+BorderedRows rows_of_keys(const StripTask& task, int rows);
 
 }  // namespace pixfuse::detail::cpu

@@ -34,36 +34,36 @@ struct Shared {
   int threads;
 };
 
-void run_map(const Band& band) {
-  const View& input = band.input.view;
-  Interpreter interpreter(band.stage.load, band.stage, band.views, input, &band.output.view);
+void run_map(const StripTask& task) {
+  const View& input = task.input.view;
+  Interpreter interpreter(task.stage.load, task.stage, task.views, input, &task.output.view);
   const bool one_run =
-      band.is_one_run() && is_contiguous(band.output.view) && band.output.first_row == 0;
-  const std::int32_t rows = one_run ? band.end - band.begin : 1;
-  for (std::int32_t y = band.begin; y < band.end; y += rows) {
-    interpreter.run({0, band.input.row(y)}, {0, band.output.row(y)},
+      task.is_one_run() && is_contiguous(task.output.view) && task.output.first_row == 0;
+  const std::int32_t rows = one_run ? task.end - task.begin : 1;
+  for (std::int32_t y = task.begin; y < task.end; y += rows) {
+    interpreter.run({0, task.input.row(y)}, {0, task.output.row(y)},
                     std::int64_t{rows} * input.width, y);
   }
 }
 
-void run_band(const Band& band, const Shared& shared) {
-  if (band.begin == band.end) return;
-  if (band.stage.measurement) return shared.totals->add(band);
-  if (!band.stage.filter) return run_map(band);
-  if (band.input.view.layout == Layout::planar && band.output.view.layout == Layout::planar) {
-    if (const std::optional<Stage> gray = stage_for_each_plane(band.stage)) {
-      for (int plane = 0; plane < plane_count(band.input.view); ++plane) {
-        const auto plane_of = [&](const Strip& strip) {
-          return Strip{plane_as_gray(strip.view, plane), strip.first_row, strip.image_height};
+void run_task(const StripTask& task, const Shared& shared) {
+  if (task.begin == task.end) return;
+  if (task.stage.measurement) return shared.totals->add(task);
+  if (!task.stage.filter) return run_map(task);
+  if (task.input.view.layout == Layout::planar && task.output.view.layout == Layout::planar) {
+    if (const std::optional<Stage> gray = stage_for_each_plane(task.stage)) {
+      for (int plane = 0; plane < plane_count(task.input.view); ++plane) {
+        const auto plane_of = [&](const HeldRows& strip) {
+          return HeldRows{plane_as_gray(strip.view, plane), strip.first_row, strip.image_height};
         };
-        run_band(
-            {*gray, band.views, plane_of(band.input), plane_of(band.output), band.begin, band.end},
+        run_task(
+            {*gray, task.views, plane_of(task.input), plane_of(task.output), task.begin, task.end},
             shared);
       }
       return;
     }
   }
-  filter_band(band);
+  filter_strip(task);
 }
 
 // Makes the last stage's rows [begin, end). Each earlier stage makes a strip of just the rows that
@@ -71,7 +71,7 @@ void run_band(const Band& band, const Shared& shared) {
 void run_strip(std::span<const Stage> stages, const View& input, const View& output,
                std::int32_t begin, std::int32_t end, const Shared& shared) {
   const std::int32_t height = input.height;
-  Strip source{input, 0, height};
+  HeldRows source{input, 0, height};
   ScratchImage source_memory;
   for (std::size_t i = 0; i + 1 < stages.size(); ++i) {
     const std::int64_t halo = total_halo(stages.subspan(i + 1));
@@ -79,21 +79,21 @@ void run_strip(std::span<const Stage> stages, const View& input, const View& out
     const auto rows =
         static_cast<std::int32_t>(std::min<std::int64_t>(end - begin + 2 * halo, height));
     ScratchImage memory(input.width, rows, stages[i].output);
-    const Strip target{memory.view(), first, height};
+    const HeldRows target{memory.view(), first, height};
     const std::int32_t before_wrap = std::min(rows, height - first);
-    run_band({stages[i], shared.views, source, target, first, first + before_wrap}, shared);
-    run_band({stages[i], shared.views, source, target, 0, rows - before_wrap}, shared);
+    run_task({stages[i], shared.views, source, target, first, first + before_wrap}, shared);
+    run_task({stages[i], shared.views, source, target, 0, rows - before_wrap}, shared);
     source = target;
     source_memory = std::move(memory);
   }
-  run_band({stages.back(), shared.views, source, {output, 0, output.height}, begin, end}, shared);
+  run_task({stages.back(), shared.views, source, {output, 0, output.height}, begin, end}, shared);
 }
 
 void run_apart(std::span<const Stage> stages, const View& input, const View& output,
                const Shared& shared) {
   const int threads = shared.threads;
   const Stage& last = stages.back();
-  const std::int32_t top = last.framing ? last.framing->top() : 0;
+  const std::int32_t top = last.region ? last.region->top() : 0;
   const std::int32_t height = last.filter ? output.height : input.height;
   const std::int64_t share = ceil_div(height, threads);
   if (stages.size() > 1 && 2 * total_halo(stages.subspan(1)) > share) {
@@ -159,7 +159,7 @@ int run_chain(std::span<const Stage> stages, const Views& views, int threads) {
     const ScratchImage loaded(input.width, input.height, last.work);
     Stage load = last;
     load.filter.reset();
-    load.framing.reset();
+    load.region.reset();
     load.other = no_picture;
     run_apart({&load, 1}, input, loaded.view(), {views, nullptr, threads});
     run_apart(stages, loaded.view(), output, {views, nullptr, threads});
@@ -197,7 +197,7 @@ int run(const Plan& plan, Views views, int threads) {
     const PictureId target = plan.stages[end - 1].target;
     if (plan.pictures[target].kind == Picture::Kind::scratch) give_memory(target);
     std::span<const Stage> chain = std::span(plan.stages).subspan(first, end - first);
-    for (const Stage& stage : chain) frame_views(plan, stage, views);
+    for (const Stage& stage : chain) place_subviews(plan, stage, views);
     std::vector<Stage> shortened;
     if (first > 0 && plan.stages[first - 1].tabulation) {
       // With a statistic's table made, more of a program can be looked up.

@@ -5,14 +5,14 @@ namespace {
 
 constexpr int widest_network_radius = 2;
 
-void filter_band(const Band& band, const BoxFilter& /*box*/) {
-  if (band.stage.work.sample == Sample::f32) return box_on_floats(band);
-  box_on_integers(band);
+void filter_strip(const StripTask& task, const BoxFilter& /*box*/) {
+  if (task.stage.work.sample == Sample::f32) return box_on_floats(task);
+  box_on_integers(task);
 }
 
-void filter_band(const Band& band, const Median& median) {
-  if (median.radius_x <= widest_network_radius) return median_by_networks(band);
-  median_by_tiles(band);
+void filter_strip(const StripTask& task, const Median& median) {
+  if (median.radius_x <= widest_network_radius) return median_by_networks(task);
+  median_by_tiles(task);
 }
 
 struct Method {
@@ -26,7 +26,7 @@ struct Method {
   std::string_view operator()(const Convolution& /*convolution*/) const {
     return "a sum over each window";
   }
-  std::string_view operator()(const Extreme& /*extreme*/) const {
+  std::string_view operator()(const Morphology& /*morphology*/) const {
     return "columns, then runs widened along each row";
   }
   std::string_view operator()(const Median& median) const {
@@ -37,9 +37,11 @@ struct Method {
   std::string_view operator()(const Bilateral& /*bilateral*/) const {
     return "float sums over each disk";
   }
-  std::string_view operator()(const Ridges& /*ridges*/) const { return "peaks of the slope"; }
+  std::string_view operator()(const NonMaxSuppression& /*suppression*/) const {
+    return "peaks of the slope";
+  }
   std::string_view operator()(const Hysteresis& /*hysteresis*/) const {
-    return "a flood in each band, then across them";
+    return "a flood in each strip, then across them";
   }
   std::string_view operator()(const Warp& /*warp*/) const {
     return "places for a tile, then its pixels";
@@ -51,8 +53,8 @@ struct Method {
 
 }  // namespace
 
-void filter_band(const Band& band) {
-  std::visit([&](const auto& kind) { filter_band(band, kind); }, *band.stage.filter);
+void filter_strip(const StripTask& task) {
+  std::visit([&](const auto& kind) { filter_strip(task, kind); }, *task.stage.filter);
 }
 
 std::string_view method_of(const Stage& stage) {

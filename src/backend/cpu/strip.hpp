@@ -9,7 +9,7 @@ namespace pixfuse::detail::cpu {
 
 /// Some rows of an image, or all. They start at `first_row`, and may run on from the image's last
 /// row to its first, as a wrapping border needs.
-struct Strip {
+struct HeldRows {
   View view;
   std::int32_t first_row;
   std::int32_t image_height;
@@ -21,15 +21,15 @@ struct Strip {
 };
 
 /// One thread's share of a stage: its result's rows from `begin` up to `end`.
-struct Band {
+struct StripTask {
   const Stage& stage;
   const Views& views;
-  const Strip& input;
-  const Strip& output;
+  const HeldRows& input;
+  const HeldRows& output;
   std::int32_t begin;
   std::int32_t end;
 
-  /// Of the result, before any framing.
+  /// Of the result, before any region.
   [[nodiscard]] std::int32_t width() const { return stage.result_size(input.view).width; }
   [[nodiscard]] std::size_t row_samples() const {
     return static_cast<std::size_t>(width()) * channel_count(stage.result);

@@ -12,9 +12,9 @@ namespace {
 constexpr std::int64_t most_ring_bytes = 8 << 20;
 
 // A window's height is odd, so in either ring its two ends take different places.
-int box_ring_rows(const Band& band) {
-  const int rows = band.stage.around().rows() + 1;
-  const std::int64_t row_bytes = std::int64_t{band.input.view.width} * pixel_bytes(band.stage.work);
+int box_ring_rows(const StripTask& task) {
+  const int rows = task.stage.around().rows() + 1;
+  const std::int64_t row_bytes = std::int64_t{task.input.view.width} * pixel_bytes(task.stage.work);
   return rows * row_bytes <= most_ring_bytes ? rows : 2;
 }
 
@@ -26,11 +26,11 @@ void fill_constant(const Neighbourhood& around, Sample sample, std::size_t count
           {}, count, samples);
 }
 
-RowReader::RowReader(const Band& band) : RowReader(band, box_ring_rows(band)) {}
+RowReader::RowReader(const StripTask& task) : RowReader(task, box_ring_rows(task)) {}
 
-RowReader::RowReader(const Band& band, int rows)
-    : input_(band.input), around_(band.stage.around()) {
-  const Format work = band.stage.work;
+RowReader::RowReader(const StripTask& task, int rows)
+    : input_(task.input), around_(task.stage.around()) {
+  const Format work = task.stage.work;
   const int slots = channel_count(work);
   const auto width = std::max<std::int32_t>(input_.view.width, ceil_div(least_row_samples, slots));
   if (around_.border == math::Edge::constant) {
@@ -38,12 +38,12 @@ RowReader::RowReader(const Band& band, int rows)
     fill_constant(around_, work.sample, static_cast<std::size_t>(width) * slots,
                   constant_row_.row(0));
   }
-  if (band.stage.load.is_identity && is_sample_array(input_.view) && width == input_.view.width)
+  if (task.stage.load.is_identity && is_sample_array(input_.view) && width == input_.view.width)
     return;
 
   ring_ = ScratchImage(width, std::min(rows, input_.image_height), work);
   ring_rows_.assign(ring_.view().height, math::outside);
-  load_.emplace(band.stage.load, band.stage, band.views, input_.view, &ring_.view());
+  load_.emplace(task.stage.load, task.stage, task.views, input_.view, &ring_.view());
 }
 
 const std::byte* RowReader::row(std::int32_t y) {
@@ -65,29 +65,29 @@ const std::byte* RowReader::upcoming(std::int32_t y) const {
   return address_of(input_.view.planes[0], 0, std::min(row, input_.view.height - 1));
 }
 
-RowWriter::RowWriter(const Band& band, int rows)
-    : output_(band.output), framing_(band.stage.framing.value_or(Framing{})) {
-  const Stage& stage = band.stage;
+RowWriter::RowWriter(const StripTask& task, int rows)
+    : output_(task.output), region_(task.stage.region.value_or(Region{})) {
+  const Stage& stage = task.stage;
   const auto width = std::max<std::int32_t>(
-      band.width(), ceil_div(least_row_samples, channel_count(stage.result)));
-  // Unless a framing keeps whole rows as they are.
-  if (stage.store.is_identity && is_sample_array(output_.view) && width == band.width() &&
-      width == output_.view.width && framing_.step_x == 1)
+      task.width(), ceil_div(least_row_samples, channel_count(stage.result)));
+  // Unless a region keeps whole rows as they are.
+  if (stage.store.is_identity && is_sample_array(output_.view) && width == task.width() &&
+      width == output_.view.width && region_.step_x == 1)
     return;
   rows_ = ScratchImage(width, rows, stage.result);
-  store_.emplace(stage.store, stage, band.views,
-                 framed(rows_.view(), {framing_.x, 0, {output_.view.width, rows}, framing_.step_x}),
+  store_.emplace(stage.store, stage, task.views,
+                 subview(rows_.view(), {region_.x, 0, {output_.view.width, rows}, region_.step_x}),
                  &output_.view);
 }
 
 std::byte* RowWriter::place_of(std::int32_t y) const {
   if (store_) return rows_.row(y % rows_.view().height);
-  return address_of(output_.view.planes[0], 0, output_.row((y - framing_.y) * framing_.step_y));
+  return address_of(output_.view.planes[0], 0, output_.row((y - region_.y) * region_.step_y));
 }
 
 void RowWriter::finish(std::int32_t y) {
   if (!store_) return;
-  const std::int32_t stored = (y - framing_.y) * framing_.step_y;
+  const std::int32_t stored = (y - region_.y) * region_.step_y;
   store_->run({0, y % rows_.view().height}, {0, output_.row(stored)}, output_.view.width, stored);
 }
 

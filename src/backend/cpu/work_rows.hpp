@@ -26,9 +26,9 @@ class RowReader {
  public:
   /// For a box filter. A row stays valid while one other row is read, if that lies a window's
   /// height away.
-  explicit RowReader(const Band& band);
+  explicit RowReader(const StripTask& task);
   /// Any `rows` neighbouring rows stay valid together.
-  RowReader(const Band& band, int rows);
+  RowReader(const StripTask& task, int rows);
 
   /// Row `y`, which may lie past an edge.
   const std::byte* row(std::int32_t y);
@@ -36,7 +36,7 @@ class RowReader {
   [[nodiscard]] const std::byte* upcoming(std::int32_t y) const;
 
  private:
-  const Strip& input_;
+  const HeldRows& input_;
   const Neighbourhood& around_;
   ScratchImage constant_row_;
   ScratchImage ring_;
@@ -47,7 +47,7 @@ class RowReader {
 class RowWriter {
  public:
   /// Any `rows` neighbouring rows may be in the making together.
-  explicit RowWriter(const Band& band, int rows = 1);
+  explicit RowWriter(const StripTask& task, int rows = 1);
 
   /// Where to put row `y`. It is stored by `finish`.
   template <class T = std::byte>
@@ -59,8 +59,8 @@ class RowWriter {
  private:
   [[nodiscard]] std::byte* place_of(std::int32_t y) const;
 
-  const Strip& output_;
-  Framing framing_;
+  const HeldRows& output_;
+  Region region_;
   ScratchImage rows_;
   std::optional<Interpreter> store_;
 };

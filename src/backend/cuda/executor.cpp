@@ -107,13 +107,13 @@ void prepare(const Plan& plan, const Views& views, const Request& request) {
 }
 
 std::optional<int> warm_gpu() {
-  const Gpu* const gpu = Gpu::last_to_load();
+  const Gpu* const gpu = KernelCache::last_to_load();
   if (gpu == nullptr || driver_if_loaded() == nullptr) return std::nullopt;
   return gpu->index();
 }
 
 bool is_prepared(const Plan& plan, const Views& views, const Request& request) {
-  Gpu* const gpu = Gpu::last_to_load();
+  Gpu* const gpu = KernelCache::last_to_load();
   if (gpu == nullptr || gpu->index() != request.gpu || !gpu->is_alive()) return false;
   const Views launched = launched_views(plan, views, request);
   Run run(plan, launched, *gpu, Run::Rehearsal::looks);
@@ -142,7 +142,7 @@ std::string describe(const Plan& plan, const Stage& stage) {
   Views views;
   for (const Picture& picture : plan.pictures)
     views.push_back(packed_view(side, side, picture.stage_format(), Memory::cuda));
-  frame_views(plan, stage, views);
+  place_subviews(plan, stage, views);
   return std::string(schedule_stage(stage, views, Chip{}).kernel.skeleton->method);
 }
 

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include "backend/cuda/kernels/arguments.hpp"
+#include "backend/cuda/runtime/compiler/module.hpp"
 #include "backend/cuda/tuning.hpp"
 
 namespace pixfuse::detail::cuda {
@@ -159,10 +160,6 @@ std::size_t KernelSpecHash::operator()(const KernelSpec& spec) const {
   return hash;
 }
 
-std::string entry_symbol(std::string_view entry) {
-  return fmt::format("pixfuse_{}", entry);
-}
-
 std::string generate_source(const KernelSpec& spec) {
   ProgramWriter writer(spec);
   std::string source = fmt::format(
@@ -183,9 +180,9 @@ std::string generate_source(const KernelSpec& spec) {
                         spec.other.has_value());
   source += fmt::format("  static constexpr bool has_source = {};\n", spec.load.has(Opcode::input));
   source += fmt::format(
-      "  using Result = {};\n  static constexpr bool is_framed = {};\n  static constexpr bool "
+      "  using Result = {};\n  static constexpr bool stores_region = {};\n  static constexpr bool "
       "stores_other = {};\n",
-      format_type(spec.result, false), spec.is_framed, spec.store.has(Opcode::other));
+      format_type(spec.result, false), spec.stores_region, spec.store.has(Opcode::other));
   for (const auto& [name, value] : spec.constants) {
     source += fmt::format("  static constexpr int {} = {};\n", name, value);
   }

@@ -46,7 +46,7 @@ struct KernelSpec {
   int lookups = 0;
   Format work = {};
   Format result = {};
-  bool is_framed = false;
+  bool stores_region = false;
   bool layered = false;
   bool is_in_batch = false;
   int threads = 0;  ///< The most in a block.
@@ -64,9 +64,6 @@ struct KernelSpec {
 struct KernelSpecHash {
   std::size_t operator()(const KernelSpec& spec) const;
 };
-
-/// The name in the compiled module of one of a skeleton's entries.
-std::string entry_symbol(std::string_view entry);
 
 /// CUDA source that specialises the skeleton. It holds no text of the user's, only numbers.
 std::string generate_source(const KernelSpec& spec);

@@ -41,7 +41,7 @@ void for_each_pass(const Plan& plan, Views& views, Scratch& scratch,
     const Stage& stage = plan.stages[i];
     if (plan.pictures[stage.target].kind == Picture::Kind::scratch)
       give_memory(plan, i, views, scratch, holders);
-    frame_views(plan, stage, views);
+    place_subviews(plan, stage, views);
     visit(stage, views);
   }
 }

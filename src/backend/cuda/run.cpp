@@ -25,8 +25,8 @@ void Run::prepare(int threads, const std::optional<TextureTarget>& texture) {
     if (picture.table && plan_.is_fetched(i)) {
       if (!only_looks_) views[i] = resident_view(*picture.table, gpu_.index(), stream_);
     } else if (picture.is_callers() && views[i].memory != Memory::cuda && !is_texture(i)) {
-      views[i] = scratch_.mirror(views[i]);
-      mirrors_.emplace_back(i, views[i]);
+      views[i] = scratch_.device_copy(views[i]);
+      device_copies_.emplace_back(i, views[i]);
     }
   }
   for_each_pass(plan_, views, scratch_, [&](const Stage& stage, const Views& placed) {
@@ -36,14 +36,14 @@ void Run::prepare(int threads, const std::optional<TextureTarget>& texture) {
   if (shared_scratch_bytes_ > 0) shared_scratch_ = scratch_.allocate(shared_scratch_bytes_);
 }
 
-const View& Run::mirror_of(PictureId picture) const {
-  return std::ranges::find(mirrors_, picture, &std::pair<PictureId, View>::first)->second;
+const View& Run::device_copy_of(PictureId picture) const {
+  return std::ranges::find(device_copies_, picture, &std::pair<PictureId, View>::first)->second;
 }
 
 void Run::upload() {
-  for (const auto& [picture, mirror] : mirrors_) {
+  for (const auto& [picture, copy] : device_copies_) {
     if (plan_.pictures[picture].kind != Picture::Kind::output)
-      transfer(given_[picture], mirror, stream_);
+      transfer(given_[picture], copy, stream_);
   }
 }
 
@@ -56,7 +56,7 @@ void Run::launch() {
                                      texture_->is_bottom_first, given_[plan_.result].height);
   }
   kernels::LongArguments arguments;
-  for (const auto& [schedule, functions] : ready_) {
+  for (const auto& [schedule, kernel] : ready_) {
     for (const Launch& launch : schedule.launches) {
       arguments.head = launch.arguments;
       arguments.head.scratch = shared_scratch_;
@@ -66,26 +66,26 @@ void Run::launch() {
         std::memcpy(reinterpret_cast<std::byte*>(&arguments) + offsetof(kernels::Arguments, words),
                     schedule.words.data(), schedule.words.size() * sizeof(int));
       }
-      (*functions)[launch.entry].launch(
-          {launch.blocks, schedule.layers, launch.threads, launch.shared_bytes}, stream_,
-          arguments);
+      launch_stage(*kernel, launch.entry,
+                   {launch.blocks, schedule.layers, launch.threads, launch.shared_bytes}, stream_,
+                   arguments);
     }
   }
   if (mapped) mapped->finish();
 }
 
 void Run::download() {
-  for (const auto& [picture, mirror] : mirrors_) {
+  for (const auto& [picture, copy] : device_copies_) {
     if (plan_.pictures[picture].kind == Picture::Kind::output)
-      transfer(mirror, given_[picture], stream_);
+      transfer(copy, given_[picture], stream_);
   }
 }
 
 void Run::add(const Stage& stage, const Views& views, bool into_texture) {
   Schedule schedule = schedule_stage(stage, views, gpu_.info().chip, into_texture);
-  const std::vector<Function>* const functions = gpu_.loaded_functions(schedule.kernel);
+  const Module* const kernel = kernels_.find(schedule.kernel);
   if (only_looks_) {
-    lacks_kernel_ = lacks_kernel_ || !schedule.fits_grid() || functions == nullptr;
+    lacks_kernel_ = lacks_kernel_ || !schedule.fits_grid() || kernel == nullptr;
     return;
   }
   schedule.check_grid();
@@ -98,22 +98,21 @@ void Run::add(const Stage& stage, const Views& views, bool into_texture) {
     for (Launch& launch : schedule.launches)
       launch.arguments.tables[i] = static_cast<const int*>(words);
   }
-  ready_.push_back({std::move(schedule), functions});
+  ready_.push_back({std::move(schedule), kernel});
 }
 
 void Run::load_kernels(int threads) {
   std::vector<Ready*> missing;
   for (Ready& ready : ready_) {
-    if (ready.functions == nullptr) missing.push_back(&ready);
+    if (ready.kernel == nullptr) missing.push_back(&ready);
   }
   if (missing.empty()) return;
-  cpu::parallel_for(std::ssize(missing),
-                    std::min(cpu::thread_count(threads), tuning::most_compiling_threads),
-                    [&](std::int64_t i) {
-                      ContextScope scope(gpu_.context());
-                      missing[i]->functions = &gpu_.functions(missing[i]->schedule.kernel);
-                      scope.leave();
-                    });
+  parallel_for(std::ssize(missing), std::min(thread_count(threads), tuning::most_compiling_threads),
+               [&](std::int64_t i) {
+                 ContextScope scope(gpu_.context());
+                 missing[i]->kernel = &kernels_.load(missing[i]->schedule.kernel);
+                 scope.leave();
+               });
 }
 
 void* Run::zeroed_cells() {

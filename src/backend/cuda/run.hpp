@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "backend/cuda/kernel_cache.hpp"
 #include "backend/cuda/runtime/gpu.hpp"
 #include "backend/cuda/runtime/graphics.hpp"
 #include "backend/cuda/runtime/memory.hpp"
@@ -30,10 +31,10 @@ class Run {
   void prepare(int threads, const std::optional<TextureTarget>& texture = {});
   [[nodiscard]] bool lacks_kernel() const { return lacks_kernel_; }
   /// Where a picture of the caller's host memory lies on the GPU.
-  [[nodiscard]] const View& mirror_of(PictureId picture) const;
+  [[nodiscard]] const View& device_copy_of(PictureId picture) const;
 
   void upload();
-  /// May be called again, once the mirrors have other pixels.
+  /// May be called again, once the device copies have other pixels.
   void launch();
   void download();
   /// Does the destructor's work, and reports a failure.
@@ -42,7 +43,7 @@ class Run {
  private:
   struct Ready {
     Schedule schedule;
-    const std::vector<Function>* functions;  // Null until the kernel is loaded.
+    const Module* kernel;  // Null until it is loaded.
   };
 
   [[nodiscard]] bool is_texture(PictureId picture) const {
@@ -56,12 +57,13 @@ class Run {
   const Plan& plan_;
   const Views& given_;
   Gpu& gpu_;
+  KernelCache& kernels_ = gpu_.attached<KernelCache>();
   Handle stream_ = nullptr;
   Scratch scratch_;
   bool only_looks_ = false;
   bool lacks_kernel_ = false;
   std::optional<TextureTarget> texture_;
-  std::vector<std::pair<PictureId, View>> mirrors_;  // Of the caller's host memory.
+  std::vector<std::pair<PictureId, View>> device_copies_;  // Of the caller's host memory.
   std::vector<Ready> ready_;
   std::int64_t zeroed_bytes_ = 0;
   std::int64_t shared_scratch_bytes_ = 0;

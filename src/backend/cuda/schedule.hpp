@@ -27,8 +27,8 @@ struct Schedule {
   KernelSpec kernel;
   std::vector<Launch> launches = {};
   std::vector<int> words = {};
-  std::array<const Table*, 2> tables = {};  ///< They last as long as the stage.
-  int layers = 1;                           ///< The height of each launch's grid.
+  std::array<const ConstantTable*, 2> tables = {};  ///< They last as long as the stage.
+  int layers = 1;                                   ///< The height of each launch's grid.
   std::int64_t scratch_bytes = 0;
   std::int64_t zeroed_bytes = 0;  ///< Cells that must be zero, and are left so.
 
@@ -38,12 +38,12 @@ struct Schedule {
 };
 
 /// What a kernel may assume of a picture's rows, if they are so.
-enum class Trust { alignment, density, nothing };
+enum class LayoutAssumption { alignment, density, nothing };
 
 /// How the items of a batch are brought to one kernel.
 struct Batching {
-  Trust sources = Trust::alignment;
-  Trust target = Trust::alignment;
+  LayoutAssumption sources = LayoutAssumption::alignment;
+  LayoutAssumption target = LayoutAssumption::alignment;
   const Resampling* resizing = nullptr;  ///< If not null, in place of the plan's.
 };
 

@@ -12,7 +12,7 @@ inline constexpr int warp_lanes = 32;
 
 /// A stage's schedule in the making: `schedule.kernel` and `arguments` start with what every
 /// skeleton needs.
-struct Draft {
+struct PendingSchedule {
   const Stage& stage;
   const Views& views;
   Chip chip;
@@ -56,16 +56,17 @@ int run_length(int run_bytes, int bytes_per_pixel);
 
 /// Whether scratch memory of so many bytes, for rows that a halo has widened to `columns`, is worth
 /// having. A tall, narrow picture's halos could outweigh it many times over.
-bool can_afford_halo(const Draft& draft, std::int64_t columns, std::int64_t scratch_bytes);
+bool can_afford_halo(const PendingSchedule& pending, std::int64_t columns,
+                     std::int64_t scratch_bytes);
 
 /// Mirrors `Tile` in kernels/tile.cuh. `lead` is how many pixels before the span a filter touches.
 struct TileShape {
-  TileShape(const Draft& draft, int span_pixels, int row_count, int lead);
-  TileShape(const Draft& draft, int span_pixels, int row_count, int lead, int x, int y);
+  TileShape(const PendingSchedule& pending, int span_pixels, int row_count, int lead);
+  TileShape(const PendingSchedule& pending, int span_pixels, int row_count, int lead, int x, int y);
 
-  void set_constants(Draft& draft, int threads) const;
+  void set_constants(PendingSchedule& pending, int threads) const;
   /// With a block for each tile of the picture.
-  void launch(Draft& draft, int threads, std::int64_t more_shared_bytes) const;
+  void launch(PendingSchedule& pending, int threads, std::int64_t more_shared_bytes) const;
 
   int span;
   int rows;
@@ -77,33 +78,33 @@ struct TileShape {
 };
 
 // schedule_box.cpp
-void schedule_filter(Draft& draft, const BoxFilter& box);
+void schedule_filter(PendingSchedule& pending, const BoxFilter& box);
 // schedule_resample.cpp
-void schedule_filter(Draft& draft, const Resampling& planned);
+void schedule_filter(PendingSchedule& pending, const Resampling& planned);
 /// 1 or 2 if every result has the same weights, and lies that far from the last. Otherwise 0.
 int step_of(const Axis& axis);
 // schedule_banded.cpp. These return false if they don't serve the filter.
-bool schedule_banded(Draft& draft, const Resampling& resampling);
-bool schedule_banded_alpha(Draft& draft, const Resampling& resampling);
-bool schedule_banded_apart(Draft& draft, const Resampling& resampling);
-// schedule_extreme.cpp
-bool is_rectangle(const Extreme& extreme);
-bool schedule_extreme_lines(Draft& draft, const Extreme& extreme);
-bool schedule_extreme_shape(Draft& draft, const Extreme& extreme);
+bool schedule_banded(PendingSchedule& pending, const Resampling& resampling);
+bool schedule_banded_alpha(PendingSchedule& pending, const Resampling& resampling);
+bool schedule_banded_apart(PendingSchedule& pending, const Resampling& resampling);
+// schedule_morphology.cpp
+bool is_rectangle(const Morphology& morphology);
+bool schedule_morphology_lines(PendingSchedule& pending, const Morphology& morphology);
+bool schedule_morphology_shape(PendingSchedule& pending, const Morphology& morphology);
 // schedule_window.cpp
-void schedule_filter(Draft& draft, const Convolution& convolution);
-void schedule_filter(Draft& draft, const Extreme& extreme);
-void schedule_filter(Draft& draft, const Median& median);
-void schedule_filter(Draft& draft, const Bilateral& bilateral);
-void schedule_filter(Draft& draft, const Ridges& ridges);
+void schedule_filter(PendingSchedule& pending, const Convolution& convolution);
+void schedule_filter(PendingSchedule& pending, const Morphology& morphology);
+void schedule_filter(PendingSchedule& pending, const Median& median);
+void schedule_filter(PendingSchedule& pending, const Bilateral& bilateral);
+void schedule_filter(PendingSchedule& pending, const NonMaxSuppression& suppression);
 // schedule_move.cpp
-void schedule_halving(Draft& draft);
-void schedule_filter(Draft& draft, const Hysteresis& hysteresis);
-void schedule_filter(Draft& draft, const Warp& warp);
-void schedule_filter(Draft& draft, const Padding& padding);
-void schedule_filter(Draft& draft, const Picking& picking);
-void schedule_filter(Draft& draft, const Transposition& transposition);
+void schedule_halving(PendingSchedule& pending);
+void schedule_filter(PendingSchedule& pending, const Hysteresis& hysteresis);
+void schedule_filter(PendingSchedule& pending, const Warp& warp);
+void schedule_filter(PendingSchedule& pending, const Padding& padding);
+void schedule_filter(PendingSchedule& pending, const NearestResize& nearest);
+void schedule_filter(PendingSchedule& pending, const Transposition& transposition);
 // schedule_reduce.cpp
-void schedule_reduce(Draft& draft);
+void schedule_reduce(PendingSchedule& pending);
 
 }  // namespace pixfuse::detail::cuda

@@ -23,28 +23,26 @@ View rows_from(const View& view, std::int32_t top, std::int32_t count) {
 void copy_on_host(const View& from, const View& to, int threads) {
   const std::int64_t row_bytes = from.width * detail::element_bytes(from);
   const std::int64_t rows = ceil_div(tuning::thread_copy_bytes, row_bytes * plane_count(from));
-  cpu::parallel_for(
-      ceil_div(from.height, rows), cpu::thread_count(threads), [&](std::int64_t part) {
-        const std::int64_t end = std::min<std::int64_t>(from.height, (part + 1) * rows);
-        for (int i = 0; i < plane_count(from); ++i) {
-          for (std::int64_t y = part * rows; y < end; ++y)
-            std::memcpy(address_of(to.planes[i], 0, y), address_of(from.planes[i], 0, y),
-                        row_bytes);
-        }
-      });
+  parallel_for(ceil_div(from.height, rows), thread_count(threads), [&](std::int64_t part) {
+    const std::int64_t end = std::min<std::int64_t>(from.height, (part + 1) * rows);
+    for (int i = 0; i < plane_count(from); ++i) {
+      for (std::int64_t y = part * rows; y < end; ++y)
+        std::memcpy(address_of(to.planes[i], 0, y), address_of(from.planes[i], 0, y), row_bytes);
+    }
+  });
 }
 
 // Room for a window of ordinary memory. Without it the driver stages the pixels, on one thread.
 std::optional<View> staging_for(const View& window, StagingBuffer& buffer) {
-  const std::int64_t size_bytes = mirror_plane_bytes(window) * plane_count(window);
-  if (window.memory != Memory::host || size_bytes > tuning::most_staged_bytes) return std::nullopt;
+  const std::int64_t size_bytes = copy_plane_bytes(window) * plane_count(window);
+  if (window.memory != Memory::host || size_bytes > StagingBuffer::most_bytes) return std::nullopt;
   void* const data = buffer.reserve(size_bytes);
   if (data == nullptr) return std::nullopt;
-  return pinned_mirror(window, data);
+  return pinned_copy_view(window, data);
 }
 
-// Takes every few strips through one lane, each in three steps.
-class Carrier {
+// Takes every few strips through one slot, each in three steps.
+class StripTransfer {
  public:
   struct Job {
     const Plan& plan;
@@ -55,12 +53,12 @@ class Carrier {
     Phases& phases;
   };
 
-  Carrier(const Job& job, Gpu& gpu, Lane& lane)
+  StripTransfer(const Job& job, Gpu& gpu, TransferSlot& slot)
       : job_(job),
-        stream_(lane.stream.get()),
+        stream_(slot.stream.get()),
         run_(job.plan, job.windows, gpu, stream_),
-        up_(staging_for(job.windows[input_picture], lane.up)),
-        down_(staging_for(job.windows[job.plan.result], lane.down)) {
+        up_(staging_for(job.windows[input_picture], slot.up)),
+        down_(staging_for(job.windows[job.plan.result], slot.down)) {
     run_.prepare(job.threads);
     job_.phases.end(&Timing::compile_ms, stream_);
   }
@@ -70,7 +68,7 @@ class Carrier {
     const View& input = job_.views[input_picture];
     const View window = rows_from(input, job_.strips.window_top(strip), job_.strips.window_rows());
     if (up_) copy_on_host(window, *up_, job_.threads);
-    transfer(up_.value_or(window), run_.mirror_of(input_picture), stream_);
+    transfer(up_.value_or(window), run_.device_copy_of(input_picture), stream_);
     if (!up_ && job_.strips.halo > 0 && overlap(input, output())) synchronise(stream_);
     job_.phases.end(&Timing::transfer_ms, stream_);
     run_.launch();
@@ -80,7 +78,7 @@ class Carrier {
   void recall(std::int32_t strip) {
     const View target = target_of(strip);
     const std::int32_t top = strip * job_.strips.rows - job_.strips.window_top(strip);
-    transfer(rows_from(run_.mirror_of(job_.plan.result), top, target.height),
+    transfer(rows_from(run_.device_copy_of(job_.plan.result), top, target.height),
              down_ ? rows_from(*down_, 0, target.height) : target, stream_);
     job_.phases.end(&Timing::transfer_ms, stream_);
   }
@@ -160,19 +158,19 @@ Views Strips::windows(const Plan& plan, const Views& views) const {
 
 void run_in_strips(const Plan& plan, const Views& views, const Strips& strips, Gpu& gpu,
                    int threads, Phases& phases) {
-  constexpr std::int32_t lanes = std::tuple_size_v<LanePool::Lanes>;
+  constexpr std::int32_t slots = std::tuple_size_v<TransferSlotPool::Slots>;
   const Views windows = strips.windows(plan, views);
-  const Carrier::Job job{plan, views, windows, strips, threads, phases};
-  LanePool::Lease lease(gpu.lanes());
-  std::deque<Carrier> carriers;
-  for (std::int32_t i = 0; i < lanes; ++i) carriers.emplace_back(job, gpu, lease.lane(i));
+  const StripTransfer::Job job{plan, views, windows, strips, threads, phases};
+  TransferSlotPool::Lease lease(gpu.slots());
+  std::deque<StripTransfer> transfers;
+  for (std::int32_t i = 0; i < slots; ++i) transfers.emplace_back(job, gpu, lease.slot(i));
   // A strip comes back only when the next has gone up, since that one's halo lies in its rows.
-  for (std::int32_t step = 0; step < strips.count + lanes; ++step) {
-    if (step >= lanes) carriers[step % lanes].deliver(step - lanes);
-    if (step < strips.count) carriers[step % lanes].send(step);
-    if (step >= 1 && step <= strips.count) carriers[(step - 1) % lanes].recall(step - 1);
+  for (std::int32_t step = 0; step < strips.count + slots; ++step) {
+    if (step >= slots) transfers[step % slots].deliver(step - slots);
+    if (step < strips.count) transfers[step % slots].send(step);
+    if (step >= 1 && step <= strips.count) transfers[(step - 1) % slots].recall(step - 1);
   }
-  for (Carrier& carrier : carriers) carrier.release();
+  for (StripTransfer& transfer : transfers) transfer.release();
 }
 
 }  // namespace pixfuse::detail::cuda

@@ -36,9 +36,10 @@ inline constexpr int small_short_run_warp_rows = 8;
 inline constexpr int scan_run_samples = 32;  ///< The most 32-bit sums that a thread keeps.
 inline constexpr int scan_load_registers = 32;
 inline constexpr int scan_resident_threads = 512;  ///< On each multiprocessor.
-inline constexpr int scan_least_band_rows = 8;
+inline constexpr int scan_least_strip_rows = 8;
 inline constexpr int scan_least_chunk_radius = 64;
-inline constexpr int scan_chunk_bands = 6;  ///< From this many bands to a window, sum chunks first.
+inline constexpr int scan_chunk_strips =
+    6;  ///< From this many strips to a window, sum chunks first.
 inline constexpr int scan_warp_cost_percent = 2;  ///< What each warp adds to a block's barriers.
 
 inline constexpr int float_threads = 256;
@@ -71,13 +72,13 @@ inline constexpr int median_run_bytes = 48;
 inline constexpr int shape_warps = 8;
 inline constexpr int shape_rows = 32;
 inline constexpr int shape_most_square_radius = 10;  ///< Past it, two passes are faster.
-inline constexpr int extreme_threads = 256;
-inline constexpr int extreme_span_bytes = 4096;
-inline constexpr int extreme_down_threads = 128;
-inline constexpr int extreme_chunk_radius = 20;  ///< From this one, rows are taken in chunks.
+inline constexpr int morphology_threads = 256;
+inline constexpr int morphology_span_bytes = 4096;
+inline constexpr int morphology_down_threads = 128;
+inline constexpr int morphology_chunk_radius = 20;  ///< From this one, rows are taken in chunks.
 
 inline constexpr int spread_threads = 256;
-inline constexpr int count_least_band_rows = 64;
+inline constexpr int count_least_strip_rows = 64;
 inline constexpr int select_most_window_bytes = 500;
 inline constexpr int walk_least_side = 64;
 inline constexpr int walk_scratch_bytes = 256 << 20;
@@ -131,10 +132,6 @@ inline constexpr int strips_in_picture = 12;  ///< The first and the last overla
 inline constexpr int least_strips = 6;
 inline constexpr int least_strip_bytes = 512 << 10;
 inline constexpr int most_strip_bytes = 8 << 20;
-inline constexpr int least_strip_halos = 4;  ///< A strip's rows, in halos.
-inline constexpr int most_staged_bytes = 16 << 20;
+inline constexpr int least_strip_halos = 4;          ///< A strip's rows, in halos.
 inline constexpr int thread_copy_bytes = 128 << 10;  ///< The least that is worth a thread.
-inline constexpr int png_download_bytes = 2 << 20;
-inline constexpr int png_batch_bytes = 64 << 20;
-
 }  // namespace pixfuse::detail::cuda::tuning

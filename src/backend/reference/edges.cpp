@@ -22,7 +22,7 @@ std::int32_t nearest_sample(float level, Sample type) {
 }
 
 template <class Number>
-Pixels mark_ridges(const Job& job, const Ridges& ridges) {
+Pixels suppress_non_maxima(const Job& job, const NonMaxSuppression& suppression) {
   const auto number = [](std::int32_t bits) { return std::bit_cast<Number>(bits); };
   const auto slope = [&](int x, int y, int dx, int dy) {
     const auto rise = [&](int side) {
@@ -35,7 +35,8 @@ Pixels mark_ridges(const Job& job, const Ridges& ridges) {
     if (x < 0 || y < 0 || x >= job.size.width || y >= job.size.height) return 0;
     const Number across = slope(x, y, 1, 0);
     const Number down = slope(x, y, 0, 1);
-    return ridges.is_squared ? across * across + down * down : std::abs(across) + std::abs(down);
+    return suppression.is_squared ? across * across + down * down
+                                  : std::abs(across) + std::abs(down);
   };
   return job.each([&](int x, int y) {
     const Number own = strength(x, y);
@@ -51,8 +52,8 @@ Pixels mark_ridges(const Job& job, const Ridges& ridges) {
       const int side = (across < 0) == (down < 0) ? 1 : -1;
       is_peak = own > strength(x - side, y - 1) && own > strength(x + side, y + 1);
     }
-    if (!is_peak || !(own > number(ridges.low))) return Samples{};
-    return Samples{own > number(ridges.high) ? math::strong_edge : math::weak_edge};
+    if (!is_peak || !(own > number(suppression.low))) return Samples{};
+    return Samples{own > number(suppression.high) ? math::strong_edge : math::weak_edge};
   });
 }
 
@@ -91,8 +92,9 @@ Pixels filtered(const Job& job, const Bilateral& bilateral) {
   });
 }
 
-Pixels filtered(const Job& job, const Ridges& ridges) {
-  return job.is_float() ? mark_ridges<float>(job, ridges) : mark_ridges<int>(job, ridges);
+Pixels filtered(const Job& job, const NonMaxSuppression& suppression) {
+  return job.is_float() ? suppress_non_maxima<float>(job, suppression)
+                        : suppress_non_maxima<int>(job, suppression);
 }
 
 Pixels filtered(const Job& job, const Hysteresis& /*hysteresis*/) {

@@ -47,15 +47,15 @@ Pixels filtered(const Job& job, const Resampling& resampling);
 Pixels filtered(const Job& job, const Convolution& convolution);
 Pixels filtered(const Job& job, const Warp& warp);
 // ranks.cpp
-Pixels filtered(const Job& job, const Extreme& extreme);
+Pixels filtered(const Job& job, const Morphology& morphology);
 Pixels filtered(const Job& job, const Median& median);
 // edges.cpp
 Pixels filtered(const Job& job, const Bilateral& bilateral);
-Pixels filtered(const Job& job, const Ridges& ridges);
+Pixels filtered(const Job& job, const NonMaxSuppression& suppression);
 Pixels filtered(const Job& job, const Hysteresis& hysteresis);
 // moves.cpp
 Pixels filtered(const Job& job, const Padding& padding);
-Pixels filtered(const Job& job, const Picking& picking);
+Pixels filtered(const Job& job, const NearestResize& nearest);
 Pixels filtered(const Job& job, const Transposition& transposition);
 
 }  // namespace pixfuse::detail::reference

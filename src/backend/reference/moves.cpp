@@ -11,9 +11,9 @@ Pixels filtered(const Job& job, const Padding& padding) {
   });
 }
 
-Pixels filtered(const Job& job, const Picking& picking) {
+Pixels filtered(const Job& job, const NearestResize& nearest) {
   return job.each([&](int x, int y) {
-    return job.picture.at(picking.source_columns->words()[x], picking.source_rows->words()[y]);
+    return job.picture.at(nearest.source_columns->words()[x], nearest.source_rows->words()[y]);
   });
 }
 

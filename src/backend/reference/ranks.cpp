@@ -16,17 +16,17 @@ auto sample_order(const Job& job) {
 
 }  // namespace
 
-Pixels filtered(const Job& job, const Extreme& extreme) {
+Pixels filtered(const Job& job, const Morphology& morphology) {
   const auto precedes = sample_order(job);
   return job.each([&](int x, int y) {
     Samples best = job.at(x, y);
-    for (int down = -extreme.radius_y; down <= extreme.radius_y; ++down) {
-      const int reach = extreme.reaches->words()[std::abs(down)];
+    for (int down = -morphology.radius_y; down <= morphology.radius_y; ++down) {
+      const int reach = morphology.reaches->words()[std::abs(down)];
       for (int across = -reach; across <= reach; ++across) {
         const Samples pixel = job.at(x + across, y + down);
         for (std::size_t s = 0; s < best.size(); ++s)
-          best[s] = extreme.is_greatest ? std::max(best[s], pixel[s], precedes)
-                                        : std::min(best[s], pixel[s], precedes);
+          best[s] = morphology.is_greatest ? std::max(best[s], pixel[s], precedes)
+                                           : std::min(best[s], pixel[s], precedes);
       }
     }
     return best;

@@ -91,12 +91,11 @@ Pixels numbers_of(const Pixels& picture, const Measurement& measurement, Format 
   return result;
 }
 
-Pixels part_of(const Pixels& picture, const Framing& framing) {
-  Pixels part{framing.size.width, framing.size.height};
+Pixels part_of(const Pixels& picture, const Region& region) {
+  Pixels part{region.size.width, region.size.height};
   for (std::int64_t y = 0; y < part.height; ++y) {
     for (std::int64_t x = 0; x < part.width; ++x)
-      part.pixels.push_back(
-          picture.at(framing.x + framing.step_x * x, framing.y + framing.step_y * y));
+      part.pixels.push_back(picture.at(region.x + region.step_x * x, region.y + region.step_y * y));
   }
   return part;
 }
@@ -113,7 +112,7 @@ Pixels run_stage(const Stage& stage, const std::vector<Pixels>& all) {
     const Job job{picture, stage, all, size};
     picture = std::visit([&](const auto& kind) { return filtered(job, kind); }, *stage.filter);
   }
-  if (stage.framing) picture = part_of(picture, *stage.framing);
+  if (stage.region) picture = part_of(picture, *stage.region);
   apply(stage.literal_store, stage, all, picture);
   return picture;
 }
@@ -134,8 +133,8 @@ void run(const Plan& plan, const Views& views) {
   }
   for (const Stage& stage : plan.stages) {
     for (PictureId i = 0; i < std::ssize(all); ++i) {
-      if (const Picture& part = plan.pictures[i]; part.kind == Kind::framed && stage.reads(i) > 0)
-        all[i] = part_of(all[part.base], part.framing);
+      if (const Picture& part = plan.pictures[i]; part.kind == Kind::subview && stage.reads(i) > 0)
+        all[i] = part_of(all[part.base], part.region);
     }
     Pixels& result = all[stage.target] = run_stage(stage, all);
     const View& output = views[stage.target];

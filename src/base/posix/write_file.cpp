@@ -33,9 +33,9 @@ fs::path follow_links(fs::path path) {
 
 /// A new file beside its target, which is removed unless it takes the target's place. Where the
 /// file system allows, it has no name until then, so that not even a kill leaves it behind.
-class Draft : public Output {
+class TemporaryFile : public Output {
  public:
-  explicit Draft(fs::path target)
+  explicit TemporaryFile(fs::path target)
       : target_(std::move(target)), folder_(target_.parent_path() / ".") {
     file_ = Descriptor(::open(folder_.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
     if (file_.is_open() && ::access(link_to_file().c_str(), F_OK) == 0) return;
@@ -46,9 +46,9 @@ class Draft : public Output {
     });
     if (!is_made) fail_access("write in its folder");
   }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() override {
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile() override {
     if (!path_.empty()) ::unlink(path_.c_str());
   }
 
@@ -104,7 +104,7 @@ class Draft : public Output {
         !file_.close())
       fail_access("write it");
     // ext4 starts writing a file out when it is renamed over another, but not when the two change
-    // places. The old one is then removed as a draft would be.
+    // places. The old one is then removed as a temporary file would be.
     if (replaces_ &&
         ::renameat2(AT_FDCWD, path_.c_str(), AT_FDCWD, target_.c_str(), RENAME_EXCHANGE) == 0)
       return;
@@ -159,12 +159,12 @@ void write_file(const fs::path& path, bool sync, const Produce& produce,
   // Renaming would get past a write-protected file's permissions.
   if (exists && ::access(path.c_str(), W_OK) != 0) fail_access("write it");
 
-  Draft draft(follow_links(path));
+  TemporaryFile temporary(follow_links(path));
   // Attributes come first, since the permissions may not let their owner set them.
-  if (exists && keeps_attribute) draft.copy_attributes(keeps_attribute);
-  if (exists) draft.take_after(old);
-  produce(draft);
-  draft.publish(exists && sync);
+  if (exists && keeps_attribute) temporary.copy_attributes(keeps_attribute);
+  if (exists) temporary.take_after(old);
+  produce(temporary);
+  temporary.publish(exists && sync);
 }
 
 }  // namespace pixfuse::detail

@@ -25,9 +25,9 @@ Blob permissions_of(const Descriptor& file) {
 }
 
 /// A new file beside its target, which is removed unless it takes the target's place.
-class Draft : public Output {
+class TemporaryFile : public Output {
  public:
-  Draft(fs::path target, Blob permissions) : target_(std::move(target)) {
+  TemporaryFile(fs::path target, Blob permissions) : target_(std::move(target)) {
     static std::atomic<unsigned> serial{0};
     SECURITY_ATTRIBUTES security{sizeof security,
                                  permissions.empty() ? nullptr : permissions.data(), FALSE};
@@ -39,9 +39,9 @@ class Draft : public Output {
     if (!file_.is_open()) fail_access("write in its folder");
     name_ = system_name(path);
   }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() override {
+  TemporaryFile(const TemporaryFile&) = delete;
+  TemporaryFile& operator=(const TemporaryFile&) = delete;
+  ~TemporaryFile() override {
     file_.close();
     if (!name_.empty()) DeleteFileW(name_.c_str());
   }
@@ -85,7 +85,7 @@ class Draft : public Output {
   void store(std::uint64_t offset, Bytes bytes) override { file_.write_all(bytes, offset); }
 
   fs::path target_;
-  std::wstring name_;  // The system's, until the draft is published.
+  std::wstring name_;  // The system's, until the temporary file is published.
   Descriptor file_;
 };
 
@@ -112,11 +112,12 @@ void write_file(const fs::path& path, bool sync, const Produce& produce,
   const std::wstring real = !exists ? std::wstring() : system_text([&](wchar_t* text, DWORD size) {
     return GetFinalPathNameByHandleW(handle_of(old), text, size, 0);
   });
-  Draft draft(real.empty() ? path : fs::path(real), exists ? permissions_of(old) : Blob());
+  TemporaryFile temporary(real.empty() ? path : fs::path(real),
+                          exists ? permissions_of(old) : Blob());
   old.close();
-  if (exists && keeps_attribute) draft.copy_streams(keeps_attribute);
-  produce(draft);
-  draft.publish(exists && sync);
+  if (exists && keeps_attribute) temporary.copy_streams(keeps_attribute);
+  produce(temporary);
+  temporary.publish(exists && sync);
 }
 
 }  // namespace pixfuse::detail

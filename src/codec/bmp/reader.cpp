@@ -167,14 +167,14 @@ class BmpReader : public Reader {
     header.metadata.icc_profile = blob_of(bytes_at(offset, field(at::profile_bytes)));
   }
 
-  void read_rows(const View& band) override {
+  void read_rows(const View& strip) override {
     const int size = pixel_bytes(header.format);
     if (is_run_length()) {
-      for (std::int32_t y = 0; y < band.height; ++y)
-        look_up(expand_runs(), 8, header.width, palette_, size, row_of(band, y));
+      for (std::int32_t y = 0; y < strip.height; ++y)
+        look_up(expand_runs(), 8, header.width, palette_, size, row_of(strip, y));
       return;
     }
-    read_stored(band, {position, stride(), row_bytes(), is_bottom_up_},
+    read_stored(strip, {position, stride(), row_bytes(), is_bottom_up_},
                 [&](Bytes stored, std::uint8_t* out) {
                   if (bits_ <= 8) {
                     look_up(stored.data(), bits_, header.width, palette_, size, out);

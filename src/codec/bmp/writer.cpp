@@ -54,9 +54,9 @@ class BmpWriter : public Writer {
     reserve_rows(stride_);
   }
 
-  void write(const View& band) override {
-    write_rows(band, stride_, [&](const std::uint8_t* row, std::uint8_t* out) {
-      std::fill(std::copy_n(row, row_bytes_of(band), out), out + stride_, 0);
+  void write(const View& strip) override {
+    write_rows(strip, stride_, [&](const std::uint8_t* row, std::uint8_t* out) {
+      std::fill(std::copy_n(row, row_bytes_of(strip), out), out + stride_, 0);
       return stride_;
     });
   }

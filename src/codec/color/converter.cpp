@@ -45,8 +45,8 @@ bool are_same_colors(const std::vector<std::uint8_t>& given, const std::vector<s
 }  // namespace
 
 ColorConverter::ColorConverter(const Blob& from, const Blob& to, Format format)
-    : work_(file_order(
-          {format.channels, format.sample <= Sample::u16 ? format.sample : Sample::f32})) {
+    : work_(
+          file_order({format.channels, is_unsigned(format.sample) ? format.sample : Sample::f32})) {
   const DefaultFloatEnvironment environment;
   const bool is_color = has_color(format);
   const auto open = [&](const Blob& profile) {
@@ -111,11 +111,11 @@ void ColorConverter::convert(const View& view) const {
     const std::int32_t rows =
         std::min(view.height, rows_in_cache(std::uint64_t{1} * view.width * pixel_bytes(work_)));
     const ScratchImage scratch(view.width, rows, work_);
-    for_each_band(view, rows, [&](const View& band, std::int32_t) {
-      const View held = scratch.view().region(0, 0, band.width, band.height);
-      copy.run(band, held, options);
+    for_each_strip(view, rows, [&](const View& strip, std::int32_t) {
+      const View held = scratch.view().region(0, 0, strip.width, strip.height);
+      copy.run(strip, held, options);
       convert(held);
-      copy.run(held, band, options);
+      copy.run(held, strip, options);
     });
     return;
   }

@@ -193,9 +193,9 @@ class JpegReader : public SegmentReader {
     return {blocks * sizeof(JBLOCK), "a progressive JPEG is decoded whole"};
   }
 
-  void read_rows(const View& band) override {
-    if (is_shared_) return read_from_whole(band, [&](const View& whole) { read_in_two(whole); });
-    read_scanlines(band, first_row());
+  void read_rows(const View& strip) override {
+    if (is_shared_) return read_from_whole(strip, [&](const View& whole) { read_in_two(whole); });
+    read_scanlines(strip, first_row());
   }
 
   // Skipping a row takes under half as long as decoding it. So a twin decodes the upper two thirds
@@ -210,14 +210,14 @@ class JpegReader : public SegmentReader {
     if (header.format == gray8) twin.leave_out_color();
     twin.reduce(static_cast<int>(state_.scale_denom), 1);
     const std::int32_t upper = whole.height * 2 / 3;
-    cpu::parallel_for(2, 2, [&](std::int64_t part) {
+    parallel_for(2, 2, [&](std::int64_t part) {
       const std::int32_t top = part == 0 ? upper : 0;
       const std::int32_t rows = part == 0 ? whole.height - upper : upper;
       (part == 0 ? *this : twin).read_scanlines(whole.region(0, top, whole.width, rows), top);
     });
   }
 
-  void read_scanlines(const View& band, std::int32_t top) {
+  void read_scanlines(const View& strip, std::int32_t top) {
     try {
       library_.call([&] {
         if (state_.output_scanline == 0) {
@@ -225,10 +225,10 @@ class JpegReader : public SegmentReader {
           jpeg_start_decompress(&state_);
           if (top > 0) jpeg_skip_scanlines(&state_, top);
         }
-        for (std::int32_t y = 0; y < band.height; ++y) {
-          JSAMPROW row = ink_converter_ ? inks_.data() : row_of(band, y);
+        for (std::int32_t y = 0; y < strip.height; ++y) {
+          JSAMPROW row = ink_converter_ ? inks_.data() : row_of(strip, y);
           jpeg_read_scanlines(&state_, &row, 1);
-          if (ink_converter_) convert_inks(row_of(band, y));
+          if (ink_converter_) convert_inks(row_of(strip, y));
         }
       });
     } catch (const Error& error) {

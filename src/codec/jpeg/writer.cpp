@@ -37,10 +37,10 @@ class JpegWriter : public Writer {
     write_metadata();
   }
 
-  void write(const View& band) override {
+  void write(const View& strip) override {
     library_.call([&] {
-      for (std::int32_t y = 0; y < band.height; ++y) {
-        JSAMPROW row = row_of(band, y);
+      for (std::int32_t y = 0; y < strip.height; ++y) {
+        JSAMPROW row = row_of(strip, y);
         jpeg_write_scanlines(&state_, &row, 1);
       }
     });

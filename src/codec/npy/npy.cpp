@@ -159,18 +159,18 @@ class NpyReader : public Reader {
     }
   }
 
-  void read_rows(const View& band) override {
-    const std::size_t size = row_bytes_of(band);
+  void read_rows(const View& strip) override {
+    const std::size_t size = row_bytes_of(strip);
     const bool is_as_stored =
-        keeps_type() && columns_.stride_bytes * band.width == size && rows_.stride_bytes == size;
-    for (std::int32_t y = 0; y < band.height; ++y) {
+        keeps_type() && columns_.stride_bytes * strip.width == size && rows_.stride_bytes == size;
+    for (std::int32_t y = 0; y < strip.height; ++y) {
       if (is_as_stored) {
-        copy_in_order(bytes_at(start_ + (first_row() + y) * size, size).data(), row_of(band, y),
+        copy_in_order(bytes_at(start_ + (first_row() + y) * size, size).data(), row_of(strip, y),
                       size, static_cast<int>(element_bytes_), order_);
         continue;
       }
-      visit_sample(band.format.sample, [&]<class T>(T) {
-        T* out = reinterpret_cast<T*>(row_of(band, y));
+      visit_sample(strip.format.sample, [&]<class T>(T) {
+        T* out = reinterpret_cast<T*>(row_of(strip, y));
         for_each_value(first_row() + y, [&](double value) { *out++ = static_cast<T>(value); });
       });
     }
@@ -210,7 +210,7 @@ class NpyWriter : public Writer {
     reserve_rows(row_bytes());
   }
 
-  void write(const View& band) override { write_raw(band); }
+  void write(const View& strip) override { write_raw(strip); }
 };
 
 }  // namespace

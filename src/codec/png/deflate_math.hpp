@@ -20,7 +20,7 @@ constexpr int end_symbol = 256;
 constexpr int longest_code = 15;
 constexpr int header_bits = 3 + 14 + 3 * 19 + 4 * (symbols + 2);
 
-/// How deflate spells a run of 8 to 256 bytes.
+/// How deflate encodes a run of 8 to 256 bytes.
 struct Run {
   int symbol;
   int extra_bits;
@@ -160,13 +160,13 @@ class CodeMaker {
   u16 links_[2 * symbols];
 };
 
-/// A sink that spells a block to `out.put(bits, count)`, which takes up to 32 bits.
+/// A sink that encodes a block to `out.put(bits, count)`, which takes up to 32 bits.
 template <class Out>
-struct Speller {
+struct HuffmanWriter {
   const Code& code;
   Out& out;
 
-  /// The lengths are spelt in four bits each. Distance 1 is the first of two one-bit codes.
+  /// The lengths are encoded in four bits each. Distance 1 is the first of two one-bit codes.
   PIXFUSE_INLINE void header() const {
     constexpr u32 dynamic_codes = 2;
     out.put(dynamic_codes << 1, 3);

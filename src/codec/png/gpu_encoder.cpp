@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <vector>
 
+#include "backend/cuda/kernel_cache.hpp"
 #include "backend/cuda/kernels/arguments.hpp"
 #include "backend/cuda/runtime/gpu.hpp"
 #include "backend/cuda/runtime/memory.hpp"
@@ -18,16 +19,20 @@
 namespace pixfuse::detail::cuda {
 namespace {
 
-constexpr std::array<std::string_view, 4> png_entries{"png_filter", "png_size", "png_spell",
+constexpr std::array<std::string_view, 4> png_entries{"png_filter", "png_size", "png_encode",
                                                       "png_sum"};
 constexpr Skeleton png_skeleton{"codec/png", "kernels", png_entries, ""};
-enum class PngEntry { filter, size, spell, sum };
+constexpr std::int64_t download_bytes = 2 << 20;
+enum class PngEntry { filter, size, encode, sum };
 
 // Whole pieces, which go through the kernels together.
 class PngBatch {
  public:
   PngBatch(const PngJob& job, Gpu& gpu, std::int32_t top, std::int32_t rows)
-      : job_(job), gpu_(gpu), functions_(gpu.functions(png_kernel())), scratch_(gpu, stream) {
+      : job_(job),
+        gpu_(gpu),
+        module_(gpu.attached<KernelCache>().load(png_kernel())),
+        scratch_(gpu, stream) {
     constexpr std::int64_t block_bytes = math::deflate::block_bytes;
     const View& picture = job.picture;
     const std::int64_t line_bytes = std::int64_t{picture.width} * pixel_bytes(picture.format) + 1;
@@ -68,13 +73,13 @@ class PngBatch {
       size_bytes += chunk.data_bytes + frame_bytes;
       job_.on_block(chunk.adler, chunk.filtered_bytes);
     }
-    unsigned char* const spelt = scratch_.allocate(size_bytes);
-    arguments_.head.target[0].data = spelt;
-    driver_.check(driver_.cuMemsetD8Async(spelt, 0, size_bytes, stream), "clear memory");
+    unsigned char* const encoded = scratch_.allocate(size_bytes);
+    arguments_.head.target[0].data = encoded;
+    driver_.check(driver_.cuMemsetD8Async(encoded, 0, size_bytes, stream), "clear memory");
     copy(table, chunks_.data(), chunk_table_bytes());
-    launch(PngEntry::spell);
+    launch(PngEntry::encode);
     launch(PngEntry::sum);
-    download(spelt, size_bytes);
+    download(encoded, size_bytes);
     scratch_.release();
   }
 
@@ -93,26 +98,26 @@ class PngBatch {
     constexpr int threads = math::deflate::block_segments;
     const std::int64_t blocks =
         entry == PngEntry::filter ? arguments_.head.height : std::ssize(chunks_);
-    functions_[static_cast<std::size_t>(entry)].launch(
-        {blocks, 1, threads, sizeof(long long) * threads + sizeof(kernels::PngWork)}, stream,
-        arguments_);
+    module_.launch(static_cast<std::size_t>(entry),
+                   {blocks, 1, threads, sizeof(long long) * threads + sizeof(kernels::PngWork)},
+                   stream, arguments_);
   }
 
   // Each part comes down while the one before is written.
-  void download(const unsigned char* spelt, std::int64_t size_bytes) const {
-    const std::int64_t part_bytes = std::min<std::int64_t>(size_bytes, tuning::png_download_bytes);
+  void download(const unsigned char* encoded, std::int64_t size_bytes) const {
+    const std::int64_t part_bytes = std::min<std::int64_t>(size_bytes, download_bytes);
     job_.reserve(size_bytes);
-    LanePool::Lease lease(gpu_.lanes());
-    const Staging room(lease.lane(0).down, 2 * part_bytes);
-    Handle lane = lease.lane(0).stream.get();
+    TransferSlotPool::Lease lease(gpu_.slots());
+    const Staging room(lease.slot(0).down, 2 * part_bytes);
+    Handle slot = lease.slot(0).stream.get();
     synchronise(stream);
     Bytes arrived;
     for (std::int64_t at = 0; at < size_bytes; at += part_bytes) {
       std::uint8_t* const part = room.data() + at % (2 * part_bytes);
       const auto count = static_cast<std::size_t>(std::min(part_bytes, size_bytes - at));
-      driver_.check(driver_.cuMemcpyAsync(part, spelt + at, count, lane), "copy a PNG's chunks");
+      driver_.check(driver_.cuMemcpyAsync(part, encoded + at, count, slot), "copy a PNG's chunks");
       if (!arrived.empty()) job_.write(arrived);
-      synchronise(lane);
+      synchronise(slot);
       arrived = {part, count};
     }
     job_.write(arrived);
@@ -121,7 +126,7 @@ class PngBatch {
   const Driver& driver_ = driver();
   const PngJob& job_;
   Gpu& gpu_;
-  const std::vector<Function>& functions_;
+  const Module& module_;
   Scratch scratch_;
   std::vector<kernels::PngChunk> chunks_;
   kernels::LongArguments arguments_{};

@@ -6,7 +6,6 @@
 #include <pixfuse/view.hpp>
 
 #include "backend/cuda/kernel_spec.hpp"
-#include "backend/cuda/tuning.hpp"
 #include "base/bytes.hpp"
 
 namespace pixfuse::detail::cuda {
@@ -18,7 +17,7 @@ struct PngJob {
   std::function<void(std::uint32_t adler, std::size_t size_bytes)> on_block;
   /// Takes an IDAT chunk for each block, in order and cut anywhere.
   std::function<void(Bytes)> write;
-  std::int64_t batch_bytes = tuning::png_batch_bytes;
+  std::int64_t batch_bytes = 64 << 20;
   /// Hears that so many more bytes are coming.
   std::function<void(std::size_t size_bytes)> reserve = [](std::size_t) {};
 };

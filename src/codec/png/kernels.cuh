@@ -2,7 +2,7 @@
 
 // The kernels that turn rows into a PNG's IDAT chunks. In the first a block filters a row. In the
 // others it has one deflate block, and each thread one segment: it finds the code and the size,
-// spells the chunk, and sums it. A deflate block has 2^16 bytes, so its bits fit 32-bit counts.
+// encodes the chunk, and sums it. A deflate block has 2^16 bytes, so its bits fit 32-bit counts.
 
 #include "backend/cuda/kernels/team.cuh"
 #include "codec/png/kernel_records.hpp"
@@ -135,14 +135,14 @@ PIXFUSE_INLINE void png_size(const Arguments& args) {
     block.coding.code.entries[i] = work.code.entries[i];
 
   BitCount bits{0};
-  const deflate::Speller<BitCount> speller{work.code, bits};
-  block.walk(speller);
+  const deflate::HuffmanWriter<BitCount> writer{work.code, bits};
+  block.walk(writer);
   const math::PartSums sums = Block::sums(bits.total);
   block.coding.first_bits[thread_index()] = static_cast<u32>(deflate::header_bits + sums.before);
   const u32 adler = adler_of(block);
   if (thread_index() != 0) return;
   bits.total = static_cast<u32>(deflate::header_bits + sums.all);
-  speller.end();
+  writer.end();
   block.chunk.data_bytes = bits.total / 8;
   block.chunk.adler = adler;
 }
@@ -174,7 +174,7 @@ class BitAdder {
 };
 
 template <class Spec>
-PIXFUSE_INLINE void png_spell(const Arguments& args) {
+PIXFUSE_INLINE void png_encode(const Arguments& args) {
   constexpr u32 idat = 'I' | 'D' << 8 | 'A' << 16 | 'T' << 24;
   const FilteredBlock block(args);
   deflate::Code& code = shared_object<PngWork>().code;
@@ -185,14 +185,14 @@ PIXFUSE_INLINE void png_spell(const Arguments& args) {
   BitAdder out(
       args.target[0].data,
       8 * block.chunk.offset + (is_first ? 0 : 64 + block.coding.first_bits[thread_index()]));
-  const deflate::Speller<BitAdder> speller{code, out};
+  const deflate::HuffmanWriter<BitAdder> writer{code, out};
   if (is_first) {
     out.put(__byte_perm(block.chunk.data_bytes, 0, 0x0123), 32);
     out.put(idat, 32);
-    speller.header();
+    writer.header();
   }
-  block.walk(speller);
-  if (thread_index() == Block::members - 1) speller.end();
+  block.walk(writer);
+  if (thread_index() == Block::members - 1) writer.end();
   out.flush();
 }
 

@@ -25,11 +25,11 @@ class PngReader : public ChunkReader {
     return {header.size_bytes(), "an interlaced PNG is decoded whole"};
   }
 
-  void read_rows(const View& band) override {
+  void read_rows(const View& strip) override {
     if (is_interlaced)
-      return read_from_whole(band, [this](const View& whole) { read_passes(whole); });
-    if (!rows_) rows_.emplace(pixels.stored_bytes(band.width), pixels.stored_bytes(1));
-    decode(*rows_, band);
+      return read_from_whole(strip, [this](const View& whole) { read_passes(whole); });
+    if (!rows_) rows_.emplace(pixels.stored_bytes(strip.width), pixels.stored_bytes(1));
+    decode(*rows_, strip);
   }
 
   void read_passes(const View& whole) {
@@ -74,19 +74,19 @@ class PngReader : public ChunkReader {
 
   // Neither inflating nor unfiltering can be shared out, but one block of rows can be inflated
   // while the one before is unfiltered.
-  void decode(RowPair& rows, const View& band) {
+  void decode(RowPair& rows, const View& strip) {
     const std::size_t line_bytes = rows.size + 1;
-    const std::int64_t block_rows = std::min(rows_in_cache(line_bytes), band.height);
-    const std::int64_t blocks = ceil_div(band.height, block_rows);
+    const std::int64_t block_rows = std::min(rows_in_cache(line_bytes), strip.height);
+    const std::int64_t blocks = ceil_div(strip.height, block_rows);
     const std::size_t block_bytes = block_rows * line_bytes + slack_bytes;
     const Buffer buffer(2 * block_bytes);
-    const int threads = blocks > 2 ? cpu::thread_count(options.threads) : 1;
+    const int threads = blocks > 2 ? thread_count(options.threads) : 1;
     for (std::int64_t step = 0; step <= blocks; ++step) {
-      cpu::parallel_for(2, threads, [&](std::int64_t task) {
+      parallel_for(2, threads, [&](std::int64_t task) {
         const std::int64_t block = step - task;
         if (block < 0 || block == blocks) return;
         const std::int64_t first = block * block_rows;
-        const std::int64_t count = std::min(block_rows, band.height - first);
+        const std::int64_t count = std::min(block_rows, strip.height - first);
         std::uint8_t* const lines = buffer.data<std::uint8_t>() + block % 2 * block_bytes;
         if (task == 0)
           return inflate({lines, static_cast<std::size_t>(count * line_bytes)}, line_bytes);
@@ -94,9 +94,9 @@ class PngReader : public ChunkReader {
           const std::uint8_t* const line = lines + y * line_bytes;
           rows.advance();
           undo_filter(static_cast<Filter>(line[0]), line + 1, rows);
-          pixels.unpack(rows.row(), band.width, row_of(band, first + y));
+          pixels.unpack(rows.row(), strip.width, row_of(strip, first + y));
           if (repeats_a_color_)
-            pixels.note_indices(rows.row(), band.width, *source->coding.palette);
+            pixels.note_indices(rows.row(), strip.width, *source->coding.palette);
         }
       });
     }

@@ -44,10 +44,10 @@ Blob deflate_runs(Bytes data) {
 
   const Buffer room(2 * data.size() + rules::header_bits);
   BitStream out{room.data<std::uint8_t>()};
-  const rules::Speller<BitStream> speller{code, out};
-  speller.header();
-  walk(speller);
-  speller.end();
+  const rules::HuffmanWriter<BitStream> writer{code, out};
+  writer.header();
+  walk(writer);
+  writer.end();
   return blob_of({room.data<std::uint8_t>(), out.next});
 }
 

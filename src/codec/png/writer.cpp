@@ -96,10 +96,10 @@ class PngWriter : public HeaderWriter {
     return static_cast<std::int32_t>(ceil_div(effort_.piece_bytes, row_bytes() + 1));
   }
 
-  cpu::LastStep prepare(const View& band, std::int32_t y, const std::uint8_t* above) override {
+  LastStep prepare(const View& strip, std::int32_t y, const std::uint8_t* above) override {
     std::vector<Piece> pieces;
-    for_each_band(band, row_multiple(), [&](const View& rows, std::int32_t first) {
-      pieces.push_back(make_piece(rows, first > 0 ? row_of(band, first - 1) : above,
+    for_each_strip(strip, row_multiple(), [&](const View& rows, std::int32_t first) {
+      pieces.push_back(make_piece(rows, first > 0 ? row_of(strip, first - 1) : above,
                                   y + first + rows.height == to.height));
     });
     return [this, made = std::move(pieces)] {

@@ -35,10 +35,10 @@ class PfmReader : public TextReader {
     return {width * pixel_bytes(header.format), false};
   }
 
-  void read_rows(const View& band) override {
-    const std::size_t size = row_bytes_of(band);
-    for (std::int32_t y = 0; y < band.height; ++y)
-      copy_in_order(take(size).data(), row_of(band, y), size, sizeof(float), order_);
+  void read_rows(const View& strip) override {
+    const std::size_t size = row_bytes_of(strip);
+    for (std::int32_t y = 0; y < strip.height; ++y)
+      copy_in_order(take(size).data(), row_of(strip, y), size, sizeof(float), order_);
   }
 
   ByteOrder order_ = ByteOrder::little;
@@ -52,7 +52,7 @@ class PfmWriter : public Writer {
     reserve_rows(row_bytes());
   }
 
-  void write(const View& band) override { write_raw(band); }
+  void write(const View& strip) override { write_raw(strip); }
 };
 
 }  // namespace

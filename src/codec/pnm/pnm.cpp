@@ -66,9 +66,9 @@ class PnmReader : public TextReader {
       note_metadata_loss(fmt::format("its tuple type, {}", printable(type)));
   }
 
-  void read_rows(const View& band) override {
-    for (std::int32_t y = 0; y < band.height; ++y) {
-      std::uint8_t* const out = row_of(band, y);
+  void read_rows(const View& strip) override {
+    for (std::int32_t y = 0; y < strip.height; ++y) {
+      std::uint8_t* const out = row_of(strip, y);
       const Bytes raw = is_plain() ? Bytes() : take(row_bytes_);
       if (!is_plain() && (max_value_ == 255 || max_value_ == 65535)) {
         copy_in_order(raw.data(), out, raw.size(), sample_bytes(header.format.sample),
@@ -134,10 +134,10 @@ class PnmWriter : public Writer {
     reserve_rows(row_bytes());
   }
 
-  void write(const View& band) override {
-    if (max_value_ == 255) return write_raw(band);
-    const std::size_t size = row_bytes_of(band);
-    write_rows(band, size, [&](const std::uint8_t* row, std::uint8_t* out) {
+  void write(const View& strip) override {
+    if (max_value_ == 255) return write_raw(strip);
+    const std::size_t size = row_bytes_of(strip);
+    write_rows(strip, size, [&](const std::uint8_t* row, std::uint8_t* out) {
       if (max_value_ == full_) {
         copy_in_order(row, out, size, 2, ByteOrder::big);
       } else if (full_ == 255) {
@@ -165,11 +165,11 @@ class PbmWriter : public Writer {
         fmt::format("P4\n{}{} {}\n", comments_in(original_blocks()), to.width, to.height)));
   }
 
-  void write(const View& band) override {
-    const std::size_t size = (band.width + 7) / 8;
-    write_rows(band, size, [&](const std::uint8_t* row, std::uint8_t* out) {
+  void write(const View& strip) override {
+    const std::size_t size = (strip.width + 7) / 8;
+    write_rows(strip, size, [&](const std::uint8_t* row, std::uint8_t* out) {
       std::fill_n(out, size, 0);
-      for (std::int32_t x = 0; x < band.width; ++x) {
+      for (std::int32_t x = 0; x < strip.width; ++x) {
         out[x / 8] |= (row[x] < 128 ? 0x80 : 0) >> x % 8;
         has_gray_ = has_gray_ || (row[x] != 0 && row[x] != 255);
       }

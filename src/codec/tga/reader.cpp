@@ -173,12 +173,12 @@ class TgaReader : public Reader {
     return is_set;
   }
 
-  void read_rows(const View& band) override {
+  void read_rows(const View& strip) override {
     if (fields_.is_run_length) {
-      for (std::int32_t y = 0; y < band.height; ++y) unpack_row(expand_runs(), row_of(band, y));
+      for (std::int32_t y = 0; y < strip.height; ++y) unpack_row(expand_runs(), row_of(strip, y));
       return;
     }
-    read_stored(band, {position, fields_.row_bytes(), fields_.row_bytes(), fields_.is_bottom_up()},
+    read_stored(strip, {position, fields_.row_bytes(), fields_.row_bytes(), fields_.is_bottom_up()},
                 [this](Bytes stored, std::uint8_t* out) { unpack_row(stored, out); });
   }
 

@@ -28,9 +28,9 @@ class TgaWriter : public Writer {
     if (!is_run_length_) reserve_rows(row_bytes());
   }
 
-  void write(const View& band) override {
-    if (!is_run_length_) return write_raw(band);
-    write_rows(band, row_bytes_of(band) + band.width,
+  void write(const View& strip) override {
+    if (!is_run_length_) return write_raw(strip);
+    write_rows(strip, row_bytes_of(strip) + strip.width,
                [this](const std::uint8_t* row, std::uint8_t* out) { return pack_runs(row, out); });
   }
 

@@ -235,9 +235,9 @@ class TiffReader : public FieldReader {
             "a TIFF is decoded a strip, or a row of tiles, at a time"};
   }
 
-  void read_rows(const View& band) override {
+  void read_rows(const View& strip) override {
     if (!blocks_) {
-      return read_from_whole(band, [this](const View& whole) {
+      return read_from_whole(strip, [this](const View& whole) {
         auto* const pixels = static_cast<std::uint32_t*>(whole.planes[0].data);
         library_->check_decoding(
             LIBTIFF(TIFFRGBAImageGet)(&rendering_, pixels, whole.width, whole.height) != 0);
@@ -250,10 +250,10 @@ class TiffReader : public FieldReader {
         library_->check_decoding(true);
       });
     }
-    visit_sample(band.format.sample, [&]<class T>(T) {
-      for (std::int32_t y = 0; y < band.height; ++y)
+    visit_sample(strip.format.sample, [&]<class T>(T) {
+      for (std::int32_t y = 0; y < strip.height; ++y)
         interpret(reinterpret_cast<const T*>(blocks_->row(first_row() + y)),
-                  reinterpret_cast<T*>(row_of(band, y)));
+                  reinterpret_cast<T*>(row_of(strip, y)));
     });
   }
 

@@ -34,8 +34,8 @@ class TiffWriter : public Writer {
   [[nodiscard]] std::int32_t row_multiple() const override { return strip_rows_; }
 
   // libtiff may change the bytes that it is given.
-  void write(const View& band) override {
-    for_each_band(band, strip_rows_, [&](const View& rows, std::int32_t) {
+  void write(const View& strip) override {
+    for_each_strip(strip, strip_rows_, [&](const View& rows, std::int32_t) {
       for (std::int32_t y = 0; y < rows.height; ++y)
         std::memcpy(strip_.data() + y * row_bytes(), row_of(rows, y), row_bytes());
       library_.check(

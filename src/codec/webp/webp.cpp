@@ -116,8 +116,8 @@ class WebpReader : public Reader {
             "a WebP is decoded whole"};
   }
 
-  void read_rows(const View& band) override {
-    read_from_whole(band, [this](const View& whole) {
+  void read_rows(const View& strip) override {
+    read_from_whole(strip, [this](const View& whole) {
       const std::size_t size = row_bytes_of(whole) * whole.height;
       if (features_.has_animation != 0) return decode_frame(row_of(whole, 0), size);
       WebPDecoderConfig config;
@@ -164,11 +164,11 @@ class WebpWriter : public Writer {
     if (WEBP(WebPPictureAlloc)(&picture_) == 0) throw std::bad_alloc();
   }
 
-  void write(const View& band) override {
+  void write(const View& strip) override {
     const unsigned size = pixel_bytes(to.format);
     const std::uint32_t missing_alpha = has_alpha(to.format) ? 0 : 0xff000000;
-    for (std::int32_t y = 0; y < band.height; ++y, ++next_row_) {
-      const Bytes row(row_of(band, y), row_bytes_of(band));
+    for (std::int32_t y = 0; y < strip.height; ++y, ++next_row_) {
+      const Bytes row(row_of(strip, y), row_bytes_of(strip));
       std::uint32_t* out = picture_.argb + next_row_ * picture_.argb_stride;
       for (std::size_t i = 0; i < row.size(); i += size)
         *out++ = little_at(row, i, size) | missing_alpha;

@@ -24,7 +24,7 @@ void check(const SaveOptions& options, const Metadata& metadata) {
   };
   check_range("quality", options.quality, 1, 100);
   check_range("effort", options.effort, 0, 9);
-  cpu::check_threads(options.threads);
+  check_threads(options.threads);
   if (options.subsampling < Subsampling::yuv444 || options.subsampling > Subsampling::automatic) {
     fail(ErrorCode::invalid_argument, "subsampling is {}; it must be an enumerator of Subsampling",
          static_cast<int>(options.subsampling));

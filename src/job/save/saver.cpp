@@ -54,7 +54,7 @@ Saver::Saver(Output& output, Size size, Format format, Layout layout, const Save
       adapter_(planes_ > 0 ? to_.format : as_picture(format), to_.format, plan.has_8_bit_levels),
       writer_(plan.codec->open_writer(to_)) {}
 
-std::int32_t Saver::band_rows() const {
+std::int32_t Saver::strip_rows() const {
   const std::int32_t least = rows_in_cache(std::uint64_t{1} * to_.width * pixel_bytes(to_.format));
   return static_cast<std::int32_t>(
       std::min<std::int64_t>(round_up(least, writer_->row_multiple()), to_.height));
@@ -88,22 +88,22 @@ void Saver::write(View picture) const {
 
 void Saver::write_rows(const View& picture) const {
   const View ordered = plan_.codec->writes_bottom_up ? flipped(picture) : picture;
-  const std::int32_t rows = band_rows();
-  const std::int64_t bands = ceil_div(picture.height, rows);
+  const std::int32_t rows = strip_rows();
+  const std::int64_t strips = ceil_div(picture.height, rows);
   std::vector<ScratchImage> scratch(
-      std::min<std::int64_t>(cpu::thread_count(to_.options.threads), bands));
-  cpu::assembly_line(
-      bands, static_cast<int>(scratch.size()), [](int, std::int64_t) {},
-      [&](int worker, std::int64_t band) {
-        const auto first = static_cast<std::int32_t>(std::max<std::int64_t>(0, band * rows - 1));
+      std::min<std::int64_t>(thread_count(to_.options.threads), strips));
+  ordered_pipeline(
+      strips, static_cast<int>(scratch.size()), [](int, std::int64_t) {},
+      [&](int worker, std::int64_t strip) {
+        const auto first = static_cast<std::int32_t>(std::max<std::int64_t>(0, strip * rows - 1));
         const auto end =
-            static_cast<std::int32_t>(std::min<std::int64_t>((band + 1) * rows, picture.height));
+            static_cast<std::int32_t>(std::min<std::int64_t>((strip + 1) * rows, picture.height));
         return prepare(ordered.region(0, first, picture.width, end - first),
-                       static_cast<std::int32_t>(band * rows), scratch[worker]);
+                       static_cast<std::int32_t>(strip * rows), scratch[worker]);
       });
 }
 
-cpu::LastStep Saver::prepare(View rows, std::int32_t y, ScratchImage& scratch) const {
+LastStep Saver::prepare(View rows, std::int32_t y, ScratchImage& scratch) const {
   rows.format = as_picture(rows.format);
   if (plan_.to_srgb || !is_as_stored(rows)) {
     ScratchImage in_srgb;

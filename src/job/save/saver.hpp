@@ -25,13 +25,13 @@ class Saver {
   }
 
   /// The rows that `prepare` should be given at a time. Any multiple will do.
-  [[nodiscard]] std::int32_t band_rows() const;
+  [[nodiscard]] std::int32_t strip_rows() const;
 
   /// Takes the whole picture, as a checked view.
   void write(View picture) const;
-  /// Takes a band as `Writer::prepare` does. Unless `y` is 0, `rows` starts with the row
+  /// Takes a strip as `Writer::prepare` does. Unless `y` is 0, `rows` starts with the row
   /// above it. The caller keeps `scratch` for one thread's use.
-  [[nodiscard]] cpu::LastStep prepare(View rows, std::int32_t y, ScratchImage& scratch) const;
+  [[nodiscard]] LastStep prepare(View rows, std::int32_t y, ScratchImage& scratch) const;
   /// Ends the file, and gives the warning if anything was lost.
   void finish();
 

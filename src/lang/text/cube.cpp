@@ -191,7 +191,7 @@ class CubeReader {
     if (part.size == 0) return;
     if (!std::ranges::equal(part.lowest, part.highest, std::less()))
       fail(ErrorCode::corrupt_file, "its domain's minimum isn't below its maximum");
-    part.table = std::make_shared<const Table>(std::move(entries), width, rgb32f);
+    part.table = std::make_shared<const ConstantTable>(std::move(entries), width, rgb32f);
   }
 
   Lines lines_;

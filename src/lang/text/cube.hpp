@@ -16,7 +16,7 @@ struct Cube {
     std::array<double, 3> lowest = {0, 0, 0};
     std::array<double, 3> highest = {1, 1, 1};
     /// rgb32f. A lattice has a row for each blue, and red runs fastest.
-    std::shared_ptr<const Table> table = {};
+    std::shared_ptr<const ConstantTable> table = {};
   };
 
   std::string path;

@@ -20,7 +20,7 @@ void lower_flatten(const Step& step, Planner& planner) {
   const Paint background(step, "background", planner);
   if (background.color.size() == 3) pixel.spread();
   const bool is_exact =
-      step.find<List>("background")->word == "white" && pixel.sample() <= Sample::u16;
+      step.find<List>("background")->word == "white" && is_unsigned(pixel.sample());
   const Real alpha = pixel.alpha_share();
   for (std::size_t c = 0; c < pixel.color.size(); ++c) {
     if (is_exact) {

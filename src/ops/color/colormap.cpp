@@ -67,17 +67,18 @@ constexpr std::array<std::array<int, colormap_knots>, 8> colormap_colors{{
      0xffff69, 0xffff82, 0xffff9b, 0xffffb4, 0xffffcd, 0xffffe6, 0xffffff},
 }};
 
-std::shared_ptr<const Table> colormap_table(int index) {
+std::shared_ptr<const ConstantTable> colormap_table(int index) {
   // Never destroyed, since a GPU's copy can't be freed as the process ends.
   static const auto& tables = *[] {
-    auto* const made = new std::vector<std::shared_ptr<const Table>>;
+    auto* const made = new std::vector<std::shared_ptr<const ConstantTable>>;
     for (const auto& colors : colormap_colors) {
       std::vector<float> entries;
       for (const int color : colors) {
         for (const int shift : {16, 8, 0})
           entries.push_back(static_cast<float>(color >> shift & 0xff) / 255);
       }
-      made->push_back(std::make_shared<const Table>(std::move(entries), colormap_knots, rgb32f));
+      made->push_back(
+          std::make_shared<const ConstantTable>(std::move(entries), colormap_knots, rgb32f));
     }
     return made;
   }();

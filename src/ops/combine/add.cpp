@@ -9,10 +9,10 @@ void lower_add(const Step& step, Planner& planner) {
   const Pixel other = other_picture(step, planner);
   Pixel& pixel = planner.pixel();
   ProgramBuilder& program = planner.program();
-  const bool is_unsigned = pixel.sample() <= Sample::u16 && other.sample() == pixel.sample();
+  const bool is_plain_sum = is_unsigned(pixel.sample()) && other.sample() == pixel.sample();
   combine_colors(pixel, other, [&](Value a, Value b) {
     // Subtracting from the room that is left saturates, and needs no floats.
-    if (is_unsigned)
+    if (is_plain_sum)
       return program.subtract(pixel.full(), program.subtract(program.subtract(pixel.full(), a), b));
     return pixel.from_level(pixel.level(a) + pixel.level(b));
   });

@@ -30,7 +30,7 @@ void lower_multiply(const Step& step, Planner& planner) {
   const Sample own = pixel.sample();
   const Sample factor = other.sample();
   combine_colors(pixel, other, [&](Value a, Value b) {
-    if (own == Sample::u16 && factor <= Sample::u16)
+    if (own == Sample::u16 && is_unsigned(factor))
       return program.premultiply(a, program.convert(b, own));
     if (own == Sample::u8 && factor == Sample::u16) return byte_product(pixel, a, b);
     if (own == Sample::s16 && factor == own && !other.outcome.has_8_bit_levels)

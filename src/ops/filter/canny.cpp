@@ -23,12 +23,13 @@ void lower_canny(const Step& step, Planner& planner) {
     if (is_squared) level *= level;
     return encode_immediate(work == Sample::u8 ? std::min(std::floor(level), 1e9) : level, work);
   };
-  Ridges ridges{neighbourhood(step, planner, 2, 2), is_squared, strength(low), strength(high)};
-  if (work != input) ridges.border_value = encode_immediate(ridges.border_value, work);
+  NonMaxSuppression suppression{neighbourhood(step, planner, 2, 2), is_squared, strength(low),
+                                strength(high)};
+  if (work != input) suppression.border_value = encode_immediate(suppression.border_value, work);
   const Value luma = luma_of(pixel);
   const std::optional<Value> alpha = std::exchange(pixel.alpha, std::nullopt);
   pixel.color = {work == input ? luma : planner.program().widen(luma)};
-  planner.filter(ridges, Sample::u8);
+  planner.filter(suppression, Sample::u8);
   planner.filter(Hysteresis{});
   pixel.color[0] = planner.program().convert(pixel.color[0], input);
   pixel.alpha = alpha;

@@ -44,8 +44,8 @@ void resize_as_pillow(const Resizing& whole, ResizeMatch match, bool weighted, P
   }
   Pixel& pixel = planner.pixel();
   if (weighted) pixel.premultiply();
-  const auto kept = [](std::int32_t side) { return Stretch{side, side, 0, side}; };
-  const auto pass = [&](const Stretch& across, const Stretch& down) {
+  const auto kept = [](std::int32_t side) { return AxisScale{side, side, 0, side}; };
+  const auto pass = [&](const AxisScale& across, const AxisScale& down) {
     planner.reshape(resampling_for({across, down, whole.interpolant, whole.style, whole.sample}),
                     {across.count, down.count});
   };
@@ -84,7 +84,7 @@ void lower_resize(const Step& step, Planner& planner) {
       planner.sample()};
   const Neighbourhood around = averaging(step, planner);
   if (resizing.interpolant == Interpolant::nearest) {
-    planner.reshape(picking_for(resizing), size);
+    planner.reshape(nearest_resize_for(resizing), size);
   } else if (resizing.style == Style::pillow) {
     // Pillow only copies a picture that keeps its size.
     resize_as_pillow(resizing, step.choice<ResizeMatch>("match"), around.weighted && scaled != own,
@@ -95,7 +95,7 @@ void lower_resize(const Step& step, Planner& planner) {
     planner.reshape(within(around, resampling_for(after_reduction(step, resizing))), size);
   }
   note_resizing(planner, own, scaled);
-  if (size != scaled) planner.pixel().outcome.placement.keeps_frame = false;
+  if (size != scaled) planner.pixel().outcome.placement.shows_whole_input = false;
   if (fit != Fit::letterbox) return;
   add_padding(step, planner, {.border = math::Edge::constant}, (box.width - size.width) / 2,
               (box.height - size.height) / 2, checked_size(step, planner, box.width, box.height));

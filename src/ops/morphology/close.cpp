@@ -5,8 +5,8 @@ namespace detail {
 namespace {
 
 void lower_close(const Step& step, Planner& planner) {
-  add_extreme(step, planner, true);
-  add_extreme(step, planner, false);
+  add_morphology(step, planner, true);
+  add_morphology(step, planner, false);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@ namespace detail {
 namespace {
 
 void lower_dilate(const Step& step, Planner& planner) {
-  add_extreme(step, planner, true);
+  add_morphology(step, planner, true);
 }
 
 }  // namespace

@@ -5,7 +5,7 @@ namespace detail {
 namespace {
 
 void lower_erode(const Step& step, Planner& planner) {
-  add_extreme(step, planner, false);
+  add_morphology(step, planner, false);
 }
 
 }  // namespace

@@ -12,9 +12,9 @@ void lower_morph_gradient(const Step& step, Planner& planner) {
   planner.prepare_to_filter();
   const std::optional<Value> alpha = std::exchange(pixel.alpha, std::nullopt);
   const Pixel own = pixel;
-  add_extreme(step, planner, true);
+  add_morphology(step, planner, true);
   const std::vector<Value> greatest = std::exchange(pixel, own).color;
-  add_extreme(step, planner, false);
+  add_morphology(step, planner, false);
   for (std::size_t c = 0; c < greatest.size(); ++c)
     pixel.color[c] = planner.program().subtract(greatest[c], pixel.color[c]);
   pixel.alpha = alpha;

@@ -5,8 +5,8 @@ namespace detail {
 namespace {
 
 void lower_open(const Step& step, Planner& planner) {
-  add_extreme(step, planner, false);
-  add_extreme(step, planner, true);
+  add_morphology(step, planner, false);
+  add_morphology(step, planner, true);
 }
 
 }  // namespace

@@ -20,14 +20,14 @@ inline std::vector<std::int32_t> reaches_of(MorphologyShape shape, int radius_x,
   return reaches;
 }
 
-inline void add_extreme(const Step& step, Planner& planner, bool is_greatest) {
+inline void add_morphology(const Step& step, Planner& planner, bool is_greatest) {
   const Neighbourhood around =
       neighbourhood(step, planner, step.whole_number("radius"),
                     static_cast<int>(number_or(step, "radius_y", "radius")));
   if (around.area() == 1) return;
-  planner.filter(Extreme{around, is_greatest,
-                         shared_words(reaches_of(step.choice<MorphologyShape>("shape"),
-                                                 around.radius_x, around.radius_y))});
+  planner.filter(Morphology{around, is_greatest,
+                            shared_words(reaches_of(step.choice<MorphologyShape>("shape"),
+                                                    around.radius_x, around.radius_y))});
 }
 
 /// The operator, with all that these steps have in common.

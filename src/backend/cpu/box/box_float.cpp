@@ -74,17 +74,17 @@ void window_sums(float* values, size_t count, size_t window, size_t step, float*
 
 class FloatBox {
  public:
-  explicit FloatBox(const Band& band)
-      : band_(band),
-        box_(*band.stage.filter_as<BoxFilter>()),
-        slots_(channel_count(band.stage.work)),
-        alpha_slot_(slots_of(band.stage.work).alpha),
-        width_(band.input.view.width),
-        rows_(std::min(std::max(32, 2 * box_.radius_y), band.end - band.begin)),
-        tile_(tile_width(), rows_ + 2 * box_.radius_y + slack_rows(), band.stage.work),
-        tile_sums_(tile_width(), rows_ + slack_rows(), band.stage.work),
-        column_sums_(width_, rows_, band.stage.work),
-        load_(band.stage.load, band.stage, band.views, band.input.view, &tile_.view()) {
+  explicit FloatBox(const StripTask& task)
+      : task_(task),
+        box_(*task.stage.filter_as<BoxFilter>()),
+        slots_(channel_count(task.stage.work)),
+        alpha_slot_(slots_of(task.stage.work).alpha),
+        width_(task.input.view.width),
+        rows_(std::min(std::max(32, 2 * box_.radius_y), task.end - task.begin)),
+        tile_(tile_width(), rows_ + 2 * box_.radius_y + slack_rows(), task.stage.work),
+        tile_sums_(tile_width(), rows_ + slack_rows(), task.stage.work),
+        column_sums_(width_, rows_, task.stage.work),
+        load_(task.stage.load, task.stage, task.views, task.input.view, &tile_.view()) {
     for (const ScratchImage* const tile : {&tile_, &tile_sums_}) {
       std::memset(tile->row(0), 0, tile->view().planes[0].size_bytes);
     }
@@ -97,11 +97,11 @@ class FloatBox {
     for (float& sum : border_column) sum = box_.column_sum(sum);
     const PaddedRow<float> padded(width_, slots_, box_, border_column);
     const SlackArray<float> sums(padded.piece_pixels() * slots_);
-    RowWriter writer(band_);
+    RowWriter writer(task_);
     const float area = box_.float_area();
 
-    for (int32_t top = band_.begin; top < band_.end; top += rows_) {
-      const int32_t rows = std::min(rows_, band_.end - top);
+    for (int32_t top = task_.begin; top < task_.end; top += rows_) {
+      const int32_t rows = std::min(rows_, task_.end - top);
       for (int32_t x = 0; x < width_; x += tile_.view().width) sum_columns(x, top, rows);
       for (int32_t row = 0; row < rows; ++row) {
         const float* const columns = column_sums_.row<float>(row);
@@ -121,13 +121,13 @@ class FloatBox {
  private:
   [[nodiscard]] int32_t tile_width() const {
     constexpr int tile_bytes = 128 << 10;
-    const int fitting = tile_bytes / ((rows_ + 2 * box_.radius_y) * pixel_bytes(band_.stage.work));
+    const int fitting = tile_bytes / ((rows_ + 2 * box_.radius_y) * pixel_bytes(task_.stage.work));
     return std::min(std::max(fitting / 16 * 16, 16), width_);
   }
 
   [[nodiscard]] int32_t slack_rows() const {
     return static_cast<int32_t>(
-        ceil_div(slack_bytes, std::int64_t{tile_width()} * pixel_bytes(band_.stage.work)));
+        ceil_div(slack_bytes, std::int64_t{tile_width()} * pixel_bytes(task_.stage.work)));
   }
 
   // The last tile moves left to stay whole, and repeats some columns.
@@ -137,11 +137,11 @@ class FloatBox {
     x = std::min(x, width_ - pixels);
     for (int32_t row = 0; row < rows + 2 * box_.radius_y; ++row) {
       const int y =
-          math::border_index(top - box_.radius_y + row, band_.input.image_height, box_.border);
+          math::border_index(top - box_.radius_y + row, task_.input.image_height, box_.border);
       if (y == math::outside) {
         fill_constant(box_, Sample::f32, samples, tile_.row(row));
       } else {
-        load_.run({x, band_.input.row(y)}, {0, row}, pixels);
+        load_.run({x, task_.input.row(y)}, {0, row}, pixels);
       }
       weigh(tile_.row<float>(row), pixels);
     }
@@ -176,7 +176,7 @@ class FloatBox {
     }
   }
 
-  const Band& band_;
+  const StripTask& task_;
   const BoxFilter& box_;
   size_t slots_;
   int alpha_slot_;
@@ -188,8 +188,8 @@ class FloatBox {
   Interpreter load_;
 };
 
-void float_band(const Band& band) {
-  FloatBox(band).run();
+void float_strip(const StripTask& task) {
+  FloatBox(task).run();
 }
 
 }  // namespace
@@ -199,10 +199,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace pixfuse::detail::cpu {
 
-HWY_EXPORT(float_band);
+HWY_EXPORT(float_strip);
 
-void box_on_floats(const Band& band) {
-  HWY_DYNAMIC_DISPATCH(float_band)(band);
+void box_on_floats(const StripTask& task) {
+  HWY_DYNAMIC_DISPATCH(float_strip)(task);
 }
 
 }  // namespace pixfuse::detail::cpu

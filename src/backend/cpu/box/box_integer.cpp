@@ -1,4 +1,4 @@
-// The box filter on integers. A band keeps the whole window's sum for each sample of one row. To
+// The box filter on integers. A strip keeps the whole window's sum for each sample of one row. To
 // move down a row, it takes the row that enters the window less the row that leaves, sums that
 // difference across the window, and adds it in. Differences need fewer bits than sums, so up to
 // radius 63 most of the work on 8-bit images is in 16-bit lanes.
@@ -216,13 +216,13 @@ class WeightedMean {
 
 // Sums the first row's window: down each column, with a repeated row added only once, then across.
 template <class T, class Sum, class Mean>
-void first_sums(const Band& band, const Mean& mean, RowReader& reader, Sum* sums) {
-  const BoxFilter& box = *band.stage.filter_as<BoxFilter>();
-  const int32_t width = band.input.view.width;
-  const size_t slots = channel_count(band.stage.work);
+void first_sums(const StripTask& task, const Mean& mean, RowReader& reader, Sum* sums) {
+  const BoxFilter& box = *task.stage.filter_as<BoxFilter>();
+  const int32_t width = task.input.view.width;
+  const size_t slots = channel_count(task.stage.work);
   std::vector<Sum> columns(width * slots);
   for (const auto& [y, times] :
-       window_members(band.begin, band.input.image_height, box.radius_y, box.border)) {
+       window_members(task.begin, task.input.image_height, box.radius_y, box.border)) {
     mean.add_terms(reinterpret_cast<const T*>(reader.row(y)), static_cast<Sum>(times), width,
                    columns.data());
   }
@@ -239,27 +239,27 @@ void first_sums(const Band& band, const Mean& mean, RowReader& reader, Sum* sums
 }
 
 template <class T, class Difference, class Sum, class Mean>
-void slide_down(const Band& band, const Mean& mean) {
-  const BoxFilter& box = *band.stage.filter_as<BoxFilter>();
-  const int32_t width = band.input.view.width;
-  const size_t slots = channel_count(band.stage.work);
-  RowReader reader(band);
-  RowWriter writer(band);
+void slide_down(const StripTask& task, const Mean& mean) {
+  const BoxFilter& box = *task.stage.filter_as<BoxFilter>();
+  const int32_t width = task.input.view.width;
+  const size_t slots = channel_count(task.stage.work);
+  RowReader reader(task);
+  RowWriter writer(task);
   const Buffer sum_memory(width * slots * sizeof(Sum));
   Sum* const sums = sum_memory.data<Sum>();
-  first_sums<T>(band, mean, reader, sums);
+  first_sums<T>(task, mean, reader, sums);
 
   // A constant border's columns don't change from row to row.
   RowSums<Difference> across(width, slots, box, {});
-  for (int32_t y = band.begin; y < band.end; ++y) {
+  for (int32_t y = task.begin; y < task.end; ++y) {
     const auto* const entering = reinterpret_cast<const T*>(reader.row(y + box.radius_y));
     const auto* const leaving =
-        y == band.begin ? entering : reinterpret_cast<const T*>(reader.row(y - box.radius_y - 1));
+        y == task.begin ? entering : reinterpret_cast<const T*>(reader.row(y - box.radius_y - 1));
     T* const means = reinterpret_cast<T*>(writer.start(y));
     const auto* const next_input =
         reinterpret_cast<const math::u8*>(reader.upcoming(y + box.radius_y + 1));
     const auto* const next_output =
-        reinterpret_cast<const math::u8*>(writer.start(std::min(y + 1, band.end - 1)));
+        reinterpret_cast<const math::u8*>(writer.start(std::min(y + 1, task.end - 1)));
     across.run(
         [&](int32_t x, size_t pixels, Difference* out)
             HWY_ATTR { mean.subtract(entering + x * slots, leaving + x * slots, pixels, out); },
@@ -273,38 +273,36 @@ void slide_down(const Band& band, const Mean& mean) {
 }
 
 template <class T, class Difference, class Sum>
-void run_plain(const Band& band) {
-  const PlainMean<T, Difference, Sum> mean(channel_count(band.stage.work),
-                                           band.stage.around().area());
-  slide_down<T, Difference, Sum>(band, mean);
+void run_plain(const StripTask& task) {
+  const PlainMean<T, Difference, Sum> mean(channel_count(task.stage.work),
+                                           task.stage.around().area());
+  slide_down<T, Difference, Sum>(task, mean);
 }
 
 template <class T, class Sum>
-void run_weighted(const Band& band) {
-  slide_down<T, Sum, Sum>(band, WeightedMean<T, Sum>(band.stage.work, band.stage.around().area()));
+void run_weighted(const StripTask& task) {
+  slide_down<T, Sum, Sum>(task, WeightedMean<T, Sum>(task.stage.work, task.stage.around().area()));
 }
 
 template <class T>
-void run_on(const Band& band) {
-  const BoxFilter& box = *band.stage.filter_as<BoxFilter>();
-  const bool fits_32_bits = box.sums_fit_31_bits(band.stage.work.sample);
+void run_on(const StripTask& task) {
+  const BoxFilter& box = *task.stage.filter_as<BoxFilter>();
+  const bool fits_32_bits = box.sums_fit_31_bits(task.stage.work.sample);
   if constexpr (sizeof(T) == 1) {
     const int radius = std::max(box.radius_x, box.radius_y);
-    if (box.weighted && fits_32_bits) return run_weighted<T, int32_t>(band);
-    if (!box.weighted && radius <= 7) return run_plain<T, int16_t, math::u16>(band);
-    if (!box.weighted && radius <= 63) return run_plain<T, int16_t, int32_t>(band);
+    if (box.weighted && fits_32_bits) return run_weighted<T, int32_t>(task);
+    if (!box.weighted && radius <= 7) return run_plain<T, int16_t, math::u16>(task);
+    if (!box.weighted && radius <= 63) return run_plain<T, int16_t, int32_t>(task);
   }
-  if (box.weighted) return run_weighted<T, int64_t>(band);
-  if (fits_32_bits) return run_plain<T, int32_t, int32_t>(band);
-  run_plain<T, int64_t, int64_t>(band);
+  if (box.weighted) return run_weighted<T, int64_t>(task);
+  if (fits_32_bits) return run_plain<T, int32_t, int32_t>(task);
+  run_plain<T, int64_t, int64_t>(task);
 }
 
-void integer_band(const Band& band) {
-  switch (band.stage.work.sample) {
-    case Sample::u8: return run_on<math::u8>(band);
-    case Sample::u16: return run_on<math::u16>(band);
-    default: return run_on<math::s16>(band);
-  }
+void integer_strip(const StripTask& task) {
+  visit_sample(task.stage.work.sample, [&]<class T>(T) {
+    if constexpr (std::is_integral_v<T>) run_on<T>(task);
+  });
 }
 
 }  // namespace
@@ -314,10 +312,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace pixfuse::detail::cpu {
 
-HWY_EXPORT(integer_band);
+HWY_EXPORT(integer_strip);
 
-void box_on_integers(const Band& band) {
-  HWY_DYNAMIC_DISPATCH(integer_band)(band);
+void box_on_integers(const StripTask& task) {
+  HWY_DYNAMIC_DISPATCH(integer_strip)(task);
 }
 
 }  // namespace pixfuse::detail::cpu

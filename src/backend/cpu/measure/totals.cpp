@@ -114,18 +114,18 @@ Totals::Totals(const Stage& stage)
       cells_per_slot_(stage.cells_per_slot()),
       cells_(cells_per_slot_ * channel_count(stage.work)) {}
 
-void Totals::add(const Band& band) {
-  const View& input = band.input.view;
-  Interpreter interpreter(stage_.load, stage_, band.views, input, nullptr);
+void Totals::add(const StripTask& task) {
+  const View& input = task.input.view;
+  Interpreter interpreter(stage_.load, stage_, task.views, input, nullptr);
   const auto block =
       static_cast<std::int64_t>(std::min(interpreter.block_pixels(), most_block_samples));
-  const std::int32_t rows = band.is_one_run() ? band.end - band.begin : 1;
+  const std::int32_t rows = task.is_one_run() ? task.end - task.begin : 1;
   const std::int64_t length = std::int64_t{rows} * input.width;
   Part part(*this);
-  for (std::int32_t y = band.begin; y < band.end; y += rows) {
+  for (std::int32_t y = task.begin; y < task.end; y += rows) {
     for (std::int64_t x = 0; x < length; x += block) {
       const auto count = static_cast<std::size_t>(std::min(block, length - x));
-      part.add(interpreter.evaluate({x, band.input.row(y)}, y, count), count);
+      part.add(interpreter.evaluate({x, task.input.row(y)}, y, count), count);
     }
   }
   part.hand_in();

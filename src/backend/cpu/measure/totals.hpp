@@ -8,12 +8,12 @@
 
 namespace pixfuse::detail::cpu {
 
-/// The reduce skeleton: a measuring stage's totals, which any thread may add bands to.
+/// The reduce skeleton: a measuring stage's totals, which any thread may add strips to.
 class Totals {
  public:
   explicit Totals(const Stage& stage);
 
-  void add(const Band& band);
+  void add(const StripTask& task);
   /// Writes the stage's numbers.
   void finish(std::int64_t pixels, double* values) const;
 

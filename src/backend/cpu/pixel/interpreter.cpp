@@ -232,8 +232,8 @@ void Interpreter::compute(Value value, Position at, std::size_t count) {
         floats(result)[i] = static_cast<float>(x + i);
       return;
     case Opcode::y: return fill(at.y);
-    case Opcode::width: return fill(views_[stage_.frame()].width);
-    case Opcode::height: return fill(views_[stage_.frame()].height);
+    case Opcode::width: return fill(views_[stage_.domain()].width);
+    case Opcode::height: return fill(views_[stage_.domain()].height);
     case Opcode::lookup:
       return look_up(stage_.lookups[instruction.immediate], operands[0], count, result);
     case Opcode::fetch:

@@ -16,11 +16,11 @@ namespace {
 // A line of terms for the source's columns, and for those past its edges that the taps reach.
 class TermLine {
  public:
-  TermLine(const Band& band, const Resampling& resampling, std::size_t term_bytes)
+  TermLine(const StripTask& task, const Resampling& resampling, std::size_t term_bytes)
       : first_(resampling.across.first(0)),
-        end_(resampling.across.first(band.width() - 1) + resampling.across.taps),
-        border_{band.input.view.width, term_bytes * channel_count(band.stage.work),
-                std::max(-first_, 0), std::max(end_ - band.input.view.width, 0), resampling.border},
+        end_(resampling.across.first(task.width() - 1) + resampling.across.taps),
+        border_{task.input.view.width, term_bytes * channel_count(task.stage.work),
+                std::max(-first_, 0), std::max(end_ - task.input.view.width, 0), resampling.border},
         memory_((border_.pixels() + 2 * least_row_samples) * border_.pixel_bytes /
                 sizeof(std::int32_t)) {}
 
@@ -73,13 +73,13 @@ bool keeps_range(const Resampling& resampling) {
 
 class NarrowResampler {
  public:
-  NarrowResampler(const Band& band, const Resampling& resampling)
-      : band_(band),
+  NarrowResampler(const StripTask& task, const Resampling& resampling)
+      : task_(task),
         how_(resampling),
-        slots_(channel_count(band.stage.work)),
-        samples_(static_cast<std::size_t>(band.input.view.width) * slots_),
-        reader_(band, resampling.down.taps),
-        line_(band, resampling, sizeof(std::int16_t)),
+        slots_(channel_count(task.stage.work)),
+        samples_(static_cast<std::size_t>(task.input.view.width) * slots_),
+        reader_(task, resampling.down.taps),
+        line_(task, resampling, sizeof(std::int16_t)),
         zeros_(samples_ + least_row_samples),
         rows_(resampling.down.taps + 1, zeros_.data()) {
     const Axis& across = resampling.across;
@@ -109,7 +109,7 @@ class NarrowResampler {
       const auto row = [&](int k) {
         return reinterpret_cast<const math::u8*>(reader_.row(2 * y + k));
       };
-      return halve_rows(row(0), row(1), slots_, band_.width(), line_.at<math::u8>(0),
+      return halve_rows(row(0), row(1), slots_, task_.width(), line_.at<math::u8>(0),
                         reinterpret_cast<math::u8*>(result));
     }
     const std::span<const std::int32_t> weights = how_.down.weights(y);
@@ -122,9 +122,9 @@ class NarrowResampler {
     const int shift = how_.scaling.down_bits - how_.scaling.fraction_bits;
     weigh_narrow(down_pairs_, rows_, Sample::u8, samples_, {1 << shift >> 1, shift, Sample::s16},
                  line_.at<std::int16_t>(0));
-    line_.fill_border(constant_column<math::u8, true, std::int16_t>(band_.stage, how_, y).data());
+    line_.fill_border(constant_column<math::u8, true, std::int16_t>(task_.stage, how_, y).data());
 
-    const NarrowRounding rounding = last_rounding(how_.scaling, band_.stage.result.sample);
+    const NarrowRounding rounding = last_rounding(how_.scaling, task_.stage.result.sample);
     if (how_.across.is_uniform)
       return weigh_narrow(across_pairs_, columns_, Sample::s16, samples_, rounding, result);
     stretch_narrow(how_.across, slots_, line_.at<std::int16_t>(how_.across.first(0)),
@@ -145,7 +145,7 @@ class NarrowResampler {
     return least[slot] == std::byte{255};
   }
 
-  const Band& band_;
+  const StripTask& task_;
   const Resampling& how_;
   int slots_;
   std::size_t samples_;
@@ -165,27 +165,27 @@ class NarrowResampler {
 
 class WideResampler {
  public:
-  WideResampler(const Band& band, const Resampling& resampling)
-      : band_(band),
+  WideResampler(const StripTask& task, const Resampling& resampling)
+      : task_(task),
         how_(resampling),
-        row_(wide_row_of(band.stage, resampling.scaling)),
+        row_(wide_row_of(task.stage, resampling.scaling)),
         slots_(channel_count(row_.work)),
-        width_(band.input.view.width),
+        width_(task.input.view.width),
         has_anchors_(resampling.averages && row_.work.sample == Sample::f32),
         keeps_range_(keeps_range(resampling)),
         ring_rows_(static_cast<int>(std::clamp<std::int64_t>(
             most_kept_terms / (std::int64_t{width_} * slots_ + least_row_samples), 1,
             resampling.down.taps))),
-        rows_(rows_of_terms(band, row_, 0, ring_rows_)),
-        line_(band, resampling, sizeof(std::int32_t)),
+        rows_(rows_of_terms(task, row_, 0, ring_rows_)),
+        line_(task, resampling, sizeof(std::int32_t)),
         down_(row_.work, width_),
-        across_(row_.work, band.width()),
+        across_(row_.work, task.width()),
         anchors_(has_anchors_ ? static_cast<std::size_t>(width_) * slots_ : 0) {}
 
   void make_row(std::int32_t y, std::byte* result) {
     sum_down(y);
     visit_sample(row_.work.sample, [&]<class T>(T) {
-      line_.fill_border(constant_column<T, false, math::Wide<T>>(band_.stage, how_, y).data());
+      line_.fill_border(constant_column<T, false, math::Wide<T>>(task_.stage, how_, y).data());
     });
     const float* anchors = nullptr;
     if (how_.across.is_uniform) {
@@ -194,7 +194,7 @@ class WideResampler {
       stretch_wide(how_.across, row_.work, line_.at<std::byte>(how_.across.first(0)), has_anchors_,
                    across_.data());
     }
-    make_samples(row_, across_.data(), anchors, band_.width(), result);
+    make_samples(row_, across_.data(), anchors, task_.width(), result);
   }
 
  private:
@@ -233,7 +233,7 @@ class WideResampler {
     return anchors;
   }
 
-  const Band& band_;
+  const StripTask& task_;
   const Resampling& how_;
   WideRow row_;
   int slots_;
@@ -252,17 +252,17 @@ class WideResampler {
 }  // namespace
 
 // Where alpha weights colour, rows of opaque pixels can still take narrow sums.
-void filter_band(const Band& band, const Resampling& resampling) {
-  const int alpha = resampling.weight_slot(band.stage.work);
+void filter_strip(const StripTask& task, const Resampling& resampling) {
+  const int alpha = resampling.weight_slot(task.stage.work);
   std::optional<NarrowResampler> narrow;
   std::optional<WideResampler> wide;
-  if (resampling.fits_narrow) narrow.emplace(band, resampling);
-  RowWriter writer(band);
-  for (std::int32_t y = band.begin; y < band.end; ++y) {
+  if (resampling.fits_narrow) narrow.emplace(task, resampling);
+  RowWriter writer(task);
+  for (std::int32_t y = task.begin; y < task.end; ++y) {
     if (narrow && (alpha < 0 || narrow->is_opaque(y, alpha))) {
       narrow->make_row(y, writer.start(y));
     } else {
-      (wide ? *wide : wide.emplace(band, resampling)).make_row(y, writer.start(y));
+      (wide ? *wide : wide.emplace(task, resampling)).make_row(y, writer.start(y));
     }
     writer.finish(y);
   }

@@ -13,8 +13,8 @@ inline WideRow wide_row_of(const Stage& stage, const math::Scaling& scaling) {
   return {stage.work, stage.around().weight_slot(stage.work), scaling, stage.result.sample};
 }
 
-inline BorderedRows rows_of_terms(const Band& band, const WideRow& how, int radius, int rows) {
-  return {band, radius, rows,
+inline BorderedRows rows_of_terms(const StripTask& task, const WideRow& how, int radius, int rows) {
+  return {task, radius, rows,
           [=](const std::byte* samples, std::size_t pixels, std::byte* terms) {
             make_terms(how, samples, pixels, terms);
           },

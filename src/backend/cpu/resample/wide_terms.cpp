@@ -24,14 +24,14 @@ using std::size_t;
 
 #if HWY_TARGET != HWY_SCALAR
 
-using Words = hn::ScalableTag<std::int32_t>;
-using LongWords = hn::RepartitionToWide<Words>;
+using Coefficients = hn::ScalableTag<std::int32_t>;
+using LongWords = hn::RepartitionToWide<Coefficients>;
 
 // Where alpha lies among a vector's samples. Each 16-byte block holds whole pixels.
 class AlphaLanes {
  public:
   explicit AlphaLanes(const WideRow& row) {
-    const Words d;
+    const Coefficients d;
     const auto lane = hn::And(hn::Iota(d, 0), hn::Set(d, 3));
     const auto alpha = hn::Add(hn::AndNot(hn::Set(d, channel_count(row.work) - 1), lane),
                                hn::Set(d, row.weight_slot));
@@ -39,22 +39,23 @@ class AlphaLanes {
     is_alpha_ = hn::Eq(lane, alpha);
   }
 
-  [[nodiscard]] hn::Vec<Words> spread(hn::Vec<Words> values) const {
+  [[nodiscard]] hn::Vec<Coefficients> spread(hn::Vec<Coefficients> values) const {
     return hn::TableLookupBytes(values, bytes_);
   }
-  [[nodiscard]] hn::Vec<Words> merge(hn::Vec<Words> colors, hn::Vec<Words> alphas) const {
+  [[nodiscard]] hn::Vec<Coefficients> merge(hn::Vec<Coefficients> colors,
+                                            hn::Vec<Coefficients> alphas) const {
     return hn::IfThenElse(is_alpha_, alphas, colors);
   }
 
  private:
-  hn::Vec<Words> bytes_;
-  hn::Mask<Words> is_alpha_;
+  hn::Vec<Coefficients> bytes_;
+  hn::Mask<Coefficients> is_alpha_;
 };
 
 // The low halves of change(sums), for a vector's worth of them.
 template <class Change>
-HWY_INLINE hn::Vec<Words> narrowed(const i64* sums, const Change change) {
-  const Words d;
+HWY_INLINE hn::Vec<Coefficients> narrowed(const i64* sums, const Change change) {
+  const Coefficients d;
   const hn::RebindToUnsigned<LongWords> wide;
   const auto half = [=](size_t first) HWY_ATTR {
     return hn::BitCast(
@@ -63,7 +64,7 @@ HWY_INLINE hn::Vec<Words> narrowed(const i64* sums, const Change change) {
   return hn::ConcatEven(d, half(hn::Lanes(wide)), half(0));
 }
 
-HWY_INLINE hn::Vec<Words> shifted(const i64* sums, int bits) {
+HWY_INLINE hn::Vec<Coefficients> shifted(const i64* sums, int bits) {
   return narrowed(sums, [=](auto, auto sum) HWY_ATTR { return hn::ShiftRightSame(sum, bits); });
 }
 
@@ -75,8 +76,9 @@ size_t weigh_samples(const WideRow row, const T* samples, size_t count, int* ter
   constexpr int full = math::Traits<T>::full;
   constexpr int bits = std::is_signed_v<T> ? 30 : 32;
   constexpr int shift = bits - math::term_bits<T>;
-  const Words d;
-  const hn::Rebind<std::conditional_t<std::is_signed_v<T>, std::int32_t, std::uint32_t>, Words>
+  const Coefficients d;
+  const hn::Rebind<std::conditional_t<std::is_signed_v<T>, std::int32_t, std::uint32_t>,
+                   Coefficients>
       products;
   const hn::RebindToUnsigned<LongWords> wide;
   const auto scaled = [=](auto product) HWY_ATTR {
@@ -101,7 +103,7 @@ size_t weigh_samples(const WideRow row, const T* samples, size_t count, int* ter
 
 template <class T>
 size_t weigh_columns(const WideRow row, const i64* sums, size_t count, int* terms) {
-  const Words d;
+  const Coefficients d;
   const i64 opaque = i64{math::Weighing<T, false>::term(math::Traits<T>::full)}
                      << row.scaling.down_bits;
   const int unit = 1 << (math::term_bits<T> - row.scaling.fraction_bits);
@@ -123,9 +125,9 @@ size_t weigh_columns(const WideRow row, const i64* sums, size_t count, int* term
 template <class T>
 size_t divide_by_alpha(const WideRow row, const i64* sums, size_t count, T* samples) {
   constexpr int full = math::Traits<T>::full;
-  const Words d;
-  const hn::Rebind<float, Words> reals;
-  const hn::Rebind<T, Words> narrow;
+  const Coefficients d;
+  const hn::Rebind<float, Coefficients> reals;
+  const hn::Rebind<T, Coefficients> narrow;
   const auto real = [=](auto whole) HWY_ATTR { return hn::ConvertTo(reals, whole); };
   const AlphaLanes lanes(row);
   size_t i = 0;

@@ -27,11 +27,11 @@ void gather_pixels(Size size, std::int32_t count, std::int32_t roomy_count, cons
 
 }  // namespace
 
-void filter_band(const Band& band, const Padding& padding) {
-  const Format work = band.stage.work;
-  const std::int32_t width = band.input.view.width;
+void filter_strip(const StripTask& task, const Padding& padding) {
+  const Format work = task.stage.work;
+  const std::int32_t width = task.input.view.width;
   const RowBorder border{width, static_cast<std::size_t>(pixel_bytes(work)), padding.left,
-                         band.width() - width - padding.left, padding.border};
+                         task.width() - width - padding.left, padding.border};
   std::vector<std::byte> constant_row(
       padding.border == math::Edge::constant ? width * border.pixel_bytes : 0);
   visit_sample(work.sample, [&]<class T>(T) {
@@ -41,10 +41,10 @@ void filter_band(const Band& band, const Padding& padding) {
       std::memcpy(&constant_row[i * sizeof(T)], &sample, sizeof sample);
     }
   });
-  RowReader reader(band, 1);
-  RowWriter writer(band);
-  for (std::int32_t y = band.begin; y < band.end; ++y) {
-    const int source = math::border_index(y - padding.top, band.input.image_height, padding.border);
+  RowReader reader(task, 1);
+  RowWriter writer(task);
+  for (std::int32_t y = task.begin; y < task.end; ++y) {
+    const int source = math::border_index(y - padding.top, task.input.image_height, padding.border);
     std::byte* const first = writer.start(y) + padding.left * border.pixel_bytes;
     std::memcpy(first, source == math::outside ? constant_row.data() : reader.row(source),
                 width * border.pixel_bytes);
@@ -53,21 +53,21 @@ void filter_band(const Band& band, const Padding& padding) {
   }
 }
 
-void filter_band(const Band& band, const Picking& picking) {
-  const std::span<const std::int32_t> columns = picking.source_columns->words();
-  const std::span<const std::int32_t> rows = picking.source_rows->words();
+void filter_strip(const StripTask& task, const NearestResize& nearest) {
+  const std::span<const std::int32_t> columns = nearest.source_columns->words();
+  const std::span<const std::int32_t> rows = nearest.source_rows->words();
   const auto before_last = static_cast<std::int32_t>(
-      std::ranges::lower_bound(columns, band.input.view.width - 1) - columns.begin());
-  RowReader reader(band, 1);
-  RowWriter writer(band, 2);
-  visit_pixel_size(pixel_bytes(band.stage.work), [&](auto size) {
-    for (std::int32_t y = band.begin; y < band.end; ++y) {
-      if (y > band.begin && rows[y] == rows[y - 1]) {
-        std::memcpy(writer.start(y), writer.start(y - 1), band.width() * size);
+      std::ranges::lower_bound(columns, task.input.view.width - 1) - columns.begin());
+  RowReader reader(task, 1);
+  RowWriter writer(task, 2);
+  visit_pixel_size(pixel_bytes(task.stage.work), [&](auto size) {
+    for (std::int32_t y = task.begin; y < task.end; ++y) {
+      if (y > task.begin && rows[y] == rows[y - 1]) {
+        std::memcpy(writer.start(y), writer.start(y - 1), task.width() * size);
       } else {
         const std::byte* const row = reader.row(rows[y]);
         gather_pixels(
-            size, band.width(), before_last,
+            size, task.width(), before_last,
             [=](std::int32_t x) { return row + columns[x] * size; }, writer.start(y));
       }
       writer.finish(y);
@@ -76,18 +76,18 @@ void filter_band(const Band& band, const Picking& picking) {
 }
 
 // A tile's source rows stay in the first-level cache while its columns are read.
-void filter_band(const Band& band, const Transposition& /*transposition*/) {
+void filter_strip(const StripTask& task, const Transposition& /*transposition*/) {
   constexpr std::int32_t tile_rows = 64;
   constexpr std::int32_t tile_columns = 64;
-  const View& source = band.input.view;
+  const View& source = task.input.view;
   const std::ptrdiff_t stride = source.planes[0].row_stride_bytes;
-  RowWriter writer(band, tile_rows);
-  visit_pixel_size(pixel_bytes(band.stage.work), [&](auto size) {
+  RowWriter writer(task, tile_rows);
+  visit_pixel_size(pixel_bytes(task.stage.work), [&](auto size) {
     const std::ptrdiff_t step = source.planes[0].pixel_stride_bytes;
-    for (std::int32_t top = band.begin; top < band.end; top += tile_rows) {
-      const std::int32_t bottom = std::min(top + tile_rows, band.end);
-      for (std::int32_t left = 0; left < band.width(); left += tile_columns) {
-        const std::int32_t count = std::min(tile_columns, band.width() - left);
+    for (std::int32_t top = task.begin; top < task.end; top += tile_rows) {
+      const std::int32_t bottom = std::min(top + tile_rows, task.end);
+      for (std::int32_t left = 0; left < task.width(); left += tile_columns) {
+        const std::int32_t count = std::min(tile_columns, task.width() - left);
         for (std::int32_t y = top; y < bottom; ++y) {
           const std::byte* const column = address_of(source.planes[0], y, left);
           const bool has_next = (step == size && y + 1 < source.width) || (step == -size && y > 0);

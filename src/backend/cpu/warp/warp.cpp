@@ -43,7 +43,7 @@ struct Taps {
 
 class Warper {
  public:
-  Warper(const Band& band, const Warp& warp) : band_(band), warp_(warp), source_(band, warp) {}
+  Warper(const StripTask& task, const Warp& warp) : task_(task), warp_(warp), source_(task, warp) {}
 
   void make_row(int32_t left, int32_t y, int count, std::byte* result) {
     find_places(left, y, count);
@@ -51,7 +51,7 @@ class Warper {
     if (warp_.taps == 1)
       return source_.pick(across_.firsts.data(), down_.firsts.data(), count, result);
 #if HWY_TARGET != HWY_SCALAR
-    if (band_.stage.work.sample == Sample::u8) {
+    if (task_.stage.work.sample == Sample::u8) {
       if (warp_.taps == 4) {
         interpolate_bytes<4>(count);
       } else if (!blend_inner_bytes(count)) {
@@ -61,7 +61,7 @@ class Warper {
       return;
     }
 #endif
-    const int bytes = pixel_bytes(band_.stage.work);
+    const int bytes = pixel_bytes(task_.stage.work);
     for (int i = 0; i < count; ++i) interpolate(i, result + i * bytes);
   }
 
@@ -114,7 +114,7 @@ class Warper {
   }
 
   [[nodiscard]] Line<float> read_map(int axis, int32_t left, int32_t y, int count) const {
-    const View& map = band_.views[band_.stage.maps[axis]];
+    const View& map = task_.views[task_.stage.maps[axis]];
     const int slot = warp_.map_slots[axis];
     const std::byte* const first = sample_address(map, left, y, slot);
     const std::ptrdiff_t step =
@@ -289,22 +289,22 @@ class Warper {
   std::array<u8, 4 * tile_width + 4> bytes_{};
 #endif
 
-  const Band& band_;
+  const StripTask& task_;
   const Warp& warp_;
   WarpSource source_;
   Taps across_{};
   Taps down_{};
 };
 
-void warp_band(const Band& band, const Warp& warp) {
-  Warper warper(band, warp);
-  RowWriter writer(band, tile_height);
-  const std::ptrdiff_t bytes = pixel_bytes(band.stage.work);
-  for (int32_t top = band.begin; top < band.end; top += tile_height) {
-    const int32_t bottom = std::min(top + tile_height, band.end);
-    for (int32_t left = 0; left < band.width(); left += tile_width) {
+void warp_strip(const StripTask& task, const Warp& warp) {
+  Warper warper(task, warp);
+  RowWriter writer(task, tile_height);
+  const std::ptrdiff_t bytes = pixel_bytes(task.stage.work);
+  for (int32_t top = task.begin; top < task.end; top += tile_height) {
+    const int32_t bottom = std::min(top + tile_height, task.end);
+    for (int32_t left = 0; left < task.width(); left += tile_width) {
       for (int32_t y = top; y < bottom; ++y)
-        warper.make_row(left, y, std::min(tile_width, band.width() - left),
+        warper.make_row(left, y, std::min(tile_width, task.width() - left),
                         writer.start(y) + left * bytes);
     }
     for (int32_t y = top; y < bottom; ++y) writer.finish(y);
@@ -318,10 +318,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace pixfuse::detail::cpu {
 
-HWY_EXPORT(warp_band);
+HWY_EXPORT(warp_strip);
 
-void filter_band(const Band& band, const Warp& warp) {
-  HWY_DYNAMIC_DISPATCH(warp_band)(band, warp);
+void filter_strip(const StripTask& task, const Warp& warp) {
+  HWY_DYNAMIC_DISPATCH(warp_strip)(task, warp);
 }
 
 }  // namespace pixfuse::detail::cpu

@@ -24,12 +24,12 @@ void interpolate_pixel(const WarpSource& source, int x, int y, int x_fraction, i
 
 }  // namespace
 
-WarpSource::WarpSource(const Band& band, const Warp& warp)
-    : view(band.input.view),
-      slots(channel_count(band.stage.work)),
-      weight_slot(warp.weight_slot(band.stage.work)),
+WarpSource::WarpSource(const StripTask& task, const Warp& warp)
+    : view(task.input.view),
+      slots(channel_count(task.stage.work)),
+      weight_slot(warp.weight_slot(task.stage.work)),
       border_(warp.border) {
-  visit_sample(band.stage.work.sample, [&]<class T>(T) {
+  visit_sample(task.stage.work.sample, [&]<class T>(T) {
     for (std::size_t s = 0; s < warp.fill.size(); ++s) {
       const auto sample = static_cast<T>(math::from_bits<T>(warp.fill[s]));
       std::memcpy(&constant_[s * sizeof(T)], &sample, sizeof(T));

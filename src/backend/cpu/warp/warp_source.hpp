@@ -11,7 +11,7 @@ namespace pixfuse::detail::cpu {
 /// A warp's source, in any sample type, at any place.
 class WarpSource {
  public:
-  WarpSource(const Band& band, const Warp& warp);
+  WarpSource(const StripTask& task, const Warp& warp);
 
   /// The pixel there, by the border's rule.
   [[nodiscard]] const std::byte* at(int x, int y) const {

@@ -75,18 +75,18 @@ class BilateralBlock {
   }
 };
 
-void bilateral_band(const Band& band, const Bilateral& bilateral) {
+void bilateral_strip(const StripTask& task, const Bilateral& bilateral) {
   constexpr std::array routines{
       BilateralBlock<1, false, false>::run, BilateralBlock<1, true, false>::run,
       BilateralBlock<3, false, false>::run, BilateralBlock<3, true, false>::run,
       BilateralBlock<1, true, true>::run,   BilateralBlock<3, true, true>::run,
       BilateralBlock<2, false, false>::run, BilateralBlock<4, false, false>::run};
-  const Sample sample = band.stage.work.sample;
-  const size_t slots = channel_count(band.stage.work);
-  const auto routine = routines[is_data(band.stage.work) ? 5 + slots / 2
+  const Sample sample = task.stage.work.sample;
+  const size_t slots = channel_count(task.stage.work);
+  const auto routine = routines[is_data(task.stage.work) ? 5 + slots / 2
                                 : bilateral.weighted     ? 3 + slots / 2
                                                          : slots - 1];
-  const size_t width = band.width();
+  const size_t width = task.width();
   const size_t plane = width + 2 * bilateral.radius_x;
   const auto split = [&](const std::byte* memory, size_t count, std::byte* planes) HWY_ATTR {
     visit_sample(sample, [&]<class T>(T) HWY_ATTR {
@@ -97,12 +97,12 @@ void bilateral_band(const Band& band, const Bilateral& bilateral) {
       }
     });
   };
-  BorderedRows rows(band, bilateral.radius_x, bilateral.rows(), split, slots * sizeof(float));
-  RowWriter writer(band);
+  BorderedRows rows(task, bilateral.radius_x, bilateral.rows(), split, slots * sizeof(float));
+  RowWriter writer(task);
   const std::span<const int32_t> words = bilateral.taps->words();
   std::vector<const float*> taps(words.size() / 3);
   std::vector<float> means((width + least_row_samples) * slots);
-  for (int32_t y = band.begin; y < band.end; ++y) {
+  for (int32_t y = task.begin; y < task.end; ++y) {
     for (size_t k = 0; k < taps.size(); ++k)
       taps[k] = rows.row<float>(y + words[3 * k + 1]) + (bilateral.radius_x + words[3 * k]);
     const float* const centres = rows.row<float>(y) + bilateral.radius_x;
@@ -124,18 +124,18 @@ class RidgeFinder {
   using Slope = math::Slope<Value>;
 
  public:
-  RidgeFinder(const Band& band, const Ridges& ridges)
-      : band_(band),
-        ridges_(ridges),
-        width_(band.width()),
-        rows_(band, 1, 3),
+  RidgeFinder(const StripTask& task, const NonMaxSuppression& suppression)
+      : task_(task),
+        suppression_(suppression),
+        width_(task.width()),
+        rows_(task, 1, 3),
         memory_(9 * (width_ + 2)) {}
 
   void run() {
-    RowWriter writer(band_);
-    find_slopes(band_.begin - 1);
-    find_slopes(band_.begin);
-    for (int32_t y = band_.begin; y < band_.end; ++y) {
+    RowWriter writer(task_);
+    find_slopes(task_.begin - 1);
+    find_slopes(task_.begin);
+    for (int32_t y = task_.begin; y < task_.end; ++y) {
       find_slopes(y + 1);
       mark(line(y, 0), line(y, 1), {{line(y - 1, 2), line(y, 2), line(y + 1, 2)}},
            writer.start<u8>(y));
@@ -153,7 +153,7 @@ class RidgeFinder {
   }
 
   void find_slopes(int32_t y) {
-    if (y < 0 || y >= band_.input.image_height)
+    if (y < 0 || y >= task_.input.image_height)
       return static_cast<void>(std::fill_n(line(y, 2), width_, 0));
     const auto row = [&](int32_t down) HWY_ATTR { return rows_.row<T>(y + down) + 1; };
     slopes({{row(-1), row(0), row(1)}}, line(y, 0), line(y, 1), line(y, 2));
@@ -161,7 +161,7 @@ class RidgeFinder {
 
   HWY_NOINLINE void slopes(const Around<T> samples, Value* HWY_RESTRICT across,
                            Value* HWY_RESTRICT down, Value* HWY_RESTRICT strengths) const {
-    const bool is_squared = ridges_.is_squared;
+    const bool is_squared = suppression_.is_squared;
     for (std::ptrdiff_t i = 0, width = width_; i < width; ++i) {
       const Slope slope = Slope::of(Around<T>{samples.rows, i});
       across[i] = slope.x;
@@ -172,23 +172,23 @@ class RidgeFinder {
 
   HWY_NOINLINE void mark(const Value* across, const Value* down, const Around<Value> strengths,
                          u8* HWY_RESTRICT marks) const {
-    const Value low = math::from_bits<T>(ridges_.low);
-    const Value high = math::from_bits<T>(ridges_.high);
+    const Value low = math::from_bits<T>(suppression_.low);
+    const Value high = math::from_bits<T>(suppression_.high);
     for (std::ptrdiff_t i = 0, width = width_; i < width; ++i)
       marks[i] = static_cast<u8>(
           Slope{across[i], down[i]}.edge(Around<Value>{strengths.rows, i}, low, high));
   }
 
-  const Band& band_;
-  const Ridges& ridges_;
+  const StripTask& task_;
+  const NonMaxSuppression& suppression_;
   size_t width_;
   BorderedRows rows_;
   std::vector<Value> memory_;
 };
 
-void ridges_band(const Band& band, const Ridges& ridges) {
-  if (band.stage.work.sample == Sample::f32) return RidgeFinder<float>(band, ridges).run();
-  RidgeFinder<u8>(band, ridges).run();
+void suppression_strip(const StripTask& task, const NonMaxSuppression& suppression) {
+  if (task.stage.work.sample == Sample::f32) return RidgeFinder<float>(task, suppression).run();
+  RidgeFinder<u8>(task, suppression).run();
 }
 
 }  // namespace
@@ -198,15 +198,15 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace pixfuse::detail::cpu {
 
-HWY_EXPORT(bilateral_band);
-HWY_EXPORT(ridges_band);
+HWY_EXPORT(bilateral_strip);
+HWY_EXPORT(suppression_strip);
 
-void filter_band(const Band& band, const Bilateral& bilateral) {
-  HWY_DYNAMIC_DISPATCH(bilateral_band)(band, bilateral);
+void filter_strip(const StripTask& task, const Bilateral& bilateral) {
+  HWY_DYNAMIC_DISPATCH(bilateral_strip)(task, bilateral);
 }
 
-void filter_band(const Band& band, const Ridges& ridges) {
-  HWY_DYNAMIC_DISPATCH(ridges_band)(band, ridges);
+void filter_strip(const StripTask& task, const NonMaxSuppression& suppression) {
+  HWY_DYNAMIC_DISPATCH(suppression_strip)(task, suppression);
 }
 
 }  // namespace pixfuse::detail::cpu

@@ -1,5 +1,5 @@
-// Threads flood their own bands from each weak edge that touches a strong one. One thread then does
-// the same from the rows where bands meet, with no bounds.
+// Threads flood their own strips from each weak edge that touches a strong one. One thread then
+// does the same from the rows where strips meet, with no bounds.
 
 #include <algorithm>
 #include <cstring>
@@ -71,8 +71,8 @@ class Flood {
 
 void join_edges(const View& marks, int threads) {
   const auto rows = static_cast<std::int32_t>(ceil_div(marks.height, threads));
-  parallel_for(ceil_div(marks.height, rows), threads, [&](std::int64_t band) {
-    const auto top = static_cast<std::int32_t>(band * rows);
+  parallel_for(ceil_div(marks.height, rows), threads, [&](std::int64_t task) {
+    const auto top = static_cast<std::int32_t>(task * rows);
     const std::int32_t bottom = std::min(top + rows, marks.height);
     Flood flood(marks, top, bottom);
     for (std::int32_t y = top; y < bottom; ++y) flood.from_row(y);
@@ -84,12 +84,12 @@ void join_edges(const View& marks, int threads) {
   }
 }
 
-void filter_band(const Band& band, const Hysteresis& /*hysteresis*/) {
-  RowWriter writer(band);
-  const std::int32_t width = band.width();
-  for (std::int32_t y = band.begin; y < band.end; ++y) {
+void filter_strip(const StripTask& task, const Hysteresis& /*hysteresis*/) {
+  RowWriter writer(task);
+  const std::int32_t width = task.width();
+  for (std::int32_t y = task.begin; y < task.end; ++y) {
     const auto* const marks =
-        reinterpret_cast<const math::u8*>(address_of(band.input.view.planes[0], 0, y));
+        reinterpret_cast<const math::u8*>(address_of(task.input.view.planes[0], 0, y));
     std::transform(marks, marks + width, writer.start<math::u8>(y),
                    [](math::u8 mark) { return mark == math::strong_edge ? mark : math::u8{0}; });
     writer.finish(y);

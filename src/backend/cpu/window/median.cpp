@@ -59,29 +59,29 @@ template <int Side>
 constexpr std::array networks{two_rows<u8, Side>, two_rows<math::u16, Side>,
                               two_rows<math::s16, Side>, two_rows<int32_t, Side>};
 
-void finish_keys(const Band& band, RowWriter& writer, int32_t top, int32_t bottom) {
+void finish_keys(const StripTask& task, RowWriter& writer, int32_t top, int32_t bottom) {
   for (int32_t y = top; y < bottom; ++y) {
-    if (band.stage.work.sample == Sample::f32)
-      convert_keys(writer.start(y), band.row_samples(), writer.start(y));
+    if (task.stage.work.sample == Sample::f32)
+      convert_keys(writer.start(y), task.row_samples(), writer.start(y));
     writer.finish(y);
   }
 }
 
-void network_band(const Band& band) {
-  const int radius = band.stage.around().radius_x;
+void network_strip(const StripTask& task) {
+  const int radius = task.stage.around().radius_x;
   const auto routine =
-      (radius == 1 ? networks<3> : networks<5>)[static_cast<int>(band.stage.work.sample)];
-  BorderedRows rows = rows_of_keys(band, 2 * radius + 2);
-  RowWriter writer(band, 2);
-  for (int32_t y = band.begin; y < band.end; y += 2) {
+      (radius == 1 ? networks<3> : networks<5>)[static_cast<int>(task.stage.work.sample)];
+  BorderedRows rows = rows_of_keys(task, 2 * radius + 2);
+  RowWriter writer(task, 2);
+  for (int32_t y = task.begin; y < task.end; y += 2) {
     // A last row alone is written twice, the right one second.
-    const int32_t next = std::min(y + 1, band.end - 1);
+    const int32_t next = std::min(y + 1, task.end - 1);
     std::array<const u8*, 6> window{};
     for (int k = 0; k < 2 * radius + 2; ++k)
       window[k] = rows.row<u8>(std::min(y - radius + k, next + radius));
-    routine(window.data(), channel_count(band.stage.work), band.row_samples(), writer.start<u8>(y),
+    routine(window.data(), channel_count(task.stage.work), task.row_samples(), writer.start<u8>(y),
             writer.start<u8>(next));
-    finish_keys(band, writer, y, next + 1);
+    finish_keys(task, writer, y, next + 1);
   }
 }
 
@@ -225,40 +225,42 @@ class RankedMedians {
   std::vector<math::u32> ranks_;
 };
 
-void for_each_tile(const Band& band, int tile_width, int tile_height,
+void for_each_tile(const StripTask& task, int tile_width, int tile_height,
                    const std::function<void(const MedianTile&)>& find) {
-  const int radius = band.stage.around().radius_x;
-  tile_height = std::min(tile_height, band.end - band.begin);
-  BorderedRows source = rows_of_keys(band, tile_height + 2 * radius);
-  RowWriter writer(band, tile_height);
-  const size_t slots = channel_count(band.stage.work);
-  for (int32_t top = band.begin; top < band.end; top += tile_height) {
-    const int32_t bottom = std::min(top + tile_height, band.end);
+  const int radius = task.stage.around().radius_x;
+  tile_height = std::min(tile_height, task.end - task.begin);
+  BorderedRows source = rows_of_keys(task, tile_height + 2 * radius);
+  RowWriter writer(task, tile_height);
+  const size_t slots = channel_count(task.stage.work);
+  for (int32_t top = task.begin; top < task.end; top += tile_height) {
+    const int32_t bottom = std::min(top + tile_height, task.end);
     std::vector<const u8*> rows;
     std::vector<u8*> results;
     for (int32_t y = top - radius; y < bottom + radius; ++y) rows.push_back(source.row<u8>(y));
     for (int32_t y = top; y < bottom; ++y) results.push_back(writer.start<u8>(y));
-    for (int32_t left = 0; left < band.width(); left += tile_width) {
+    for (int32_t left = 0; left < task.width(); left += tile_width) {
       for (size_t slot = 0; slot < slots; ++slot)
-        find({rows, results, left * slots + slot, slots, std::min(tile_width, band.width() - left),
+        find({rows, results, left * slots + slot, slots, std::min(tile_width, task.width() - left),
               2 * radius + 1});
     }
-    finish_keys(band, writer, top, bottom);
+    finish_keys(task, writer, top, bottom);
   }
 }
 
-void tiled_band(const Band& band) {
-  const Neighbourhood& around = band.stage.around();
+void tiled_strip(const StripTask& task) {
+  const Neighbourhood& around = task.stage.around();
   const int side = std::max(2 * around.radius_x, 24);
-  switch (band.stage.work.sample) {
-    case Sample::u8:
+  visit_sample(task.stage.work.sample, [&]<class T>(T) {
+    if constexpr (std::is_same_v<T, math::u8>) {
       if (around.area() > INT16_MAX)
-        return for_each_tile(band, 4 * side, 4 * side, ByteMedians<int32_t>());
-      return for_each_tile(band, std::max(4 * side, 256), 4 * side, ByteMedians<std::int16_t>());
-    case Sample::u16: return for_each_tile(band, side, side, RankedMedians<math::u16>());
-    case Sample::s16: return for_each_tile(band, side, side, RankedMedians<math::s16>());
-    default: return for_each_tile(band, side, side, RankedMedians<int32_t>());
-  }
+        return for_each_tile(task, 4 * side, 4 * side, ByteMedians<int32_t>());
+      for_each_tile(task, std::max(4 * side, 256), 4 * side, ByteMedians<std::int16_t>());
+    } else {
+      // Floats are ranked by their integer keys.
+      using Key = std::conditional_t<std::is_integral_v<T>, T, int32_t>;
+      for_each_tile(task, side, side, RankedMedians<Key>());
+    }
+  });
 }
 
 }  // namespace
@@ -268,15 +270,15 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace pixfuse::detail::cpu {
 
-HWY_EXPORT(network_band);
-HWY_EXPORT(tiled_band);
+HWY_EXPORT(network_strip);
+HWY_EXPORT(tiled_strip);
 
-void median_by_networks(const Band& band) {
-  HWY_DYNAMIC_DISPATCH(network_band)(band);
+void median_by_networks(const StripTask& task) {
+  HWY_DYNAMIC_DISPATCH(network_strip)(task);
 }
 
-void median_by_tiles(const Band& band) {
-  HWY_DYNAMIC_DISPATCH(tiled_band)(band);
+void median_by_tiles(const StripTask& task) {
+  HWY_DYNAMIC_DISPATCH(tiled_strip)(task);
 }
 
 }  // namespace pixfuse::detail::cpu

@@ -59,14 +59,14 @@ constexpr std::array combiners{combine<u8, IsGreatest>, combine<math::u16, IsGre
 
 class Extremes {
  public:
-  Extremes(const Band& band, const Extreme& extreme)
-      : band_(band),
-        reaches_(extreme.reaches->words()),
-        pixel_bytes_(pixel_bytes(band.stage.work)),
-        combine_((extreme.is_greatest ? combiners<true> : combiners<false>)[static_cast<int>(
-            band.stage.work.sample)]),
-        rows_(rows_of_keys(band, extreme.rows())),
-        pitch_(round_up(bytes_with(extreme.radius_x) + 4 * least_row_samples, 64)),
+  Extremes(const StripTask& task, const Morphology& morphology)
+      : task_(task),
+        reaches_(morphology.reaches->words()),
+        pixel_bytes_(pixel_bytes(task.stage.work)),
+        combine_((morphology.is_greatest ? combiners<true> : combiners<false>)[static_cast<int>(
+            task.stage.work.sample)]),
+        rows_(rows_of_keys(task, morphology.rows())),
+        pitch_(round_up(bytes_with(morphology.radius_x) + 4 * least_row_samples, 64)),
         memory_(4 * pitch_) {}
 
   void make_row(int32_t y, u8* result) {
@@ -96,7 +96,7 @@ class Extremes {
 
  private:
   [[nodiscard]] size_t bytes_with(int border) const {
-    return (band_.width() + size_t{2} * border) * pixel_bytes_;
+    return (task_.width() + size_t{2} * border) * pixel_bytes_;
   }
 
   // Whichever of two buffers isn't in use.
@@ -125,7 +125,7 @@ class Extremes {
     }
   }
 
-  const Band& band_;
+  const StripTask& task_;
   std::span<const int32_t> reaches_;
   size_t pixel_bytes_;
   void (*combine_)(const Rows&, size_t, u8*);
@@ -135,13 +135,13 @@ class Extremes {
   Rows taps_;
 };
 
-void extreme_band(const Band& band, const Extreme& extreme) {
-  Extremes extremes(band, extreme);
-  RowWriter writer(band);
-  for (int32_t y = band.begin; y < band.end; ++y) {
+void morphology_strip(const StripTask& task, const Morphology& morphology) {
+  Extremes extremes(task, morphology);
+  RowWriter writer(task);
+  for (int32_t y = task.begin; y < task.end; ++y) {
     u8* const row = writer.start<u8>(y);
     extremes.make_row(y, row);
-    if (band.stage.work.sample == Sample::f32) convert_keys(row, band.row_samples(), row);
+    if (task.stage.work.sample == Sample::f32) convert_keys(row, task.row_samples(), row);
     writer.finish(y);
   }
 }
@@ -153,10 +153,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace pixfuse::detail::cpu {
 
-HWY_EXPORT(extreme_band);
+HWY_EXPORT(morphology_strip);
 
-void filter_band(const Band& band, const Extreme& extreme) {
-  HWY_DYNAMIC_DISPATCH(extreme_band)(band, extreme);
+void filter_strip(const StripTask& task, const Morphology& morphology) {
+  HWY_DYNAMIC_DISPATCH(morphology_strip)(task, morphology);
 }
 
 }  // namespace pixfuse::detail::cpu

@@ -31,14 +31,14 @@ void run_batch(std::span<const Item> items, bool in_turn, const Request& request
   }
   phases.end(&Timing::startup_ms, stream);
   {
-    // The arguments go up in a lane, so that the stream's earlier work isn't waited for.
-    LanePool::Lease lease(gpu.lanes());
-    Lane& lane = lease.lane(0);
-    Scratch scratch(gpu, lane.stream.get());
+    // The arguments go up in a slot, so that the stream's earlier work isn't waited for.
+    TransferSlotPool::Lease lease(gpu.slots());
+    TransferSlot& slot = lease.slot(0);
+    Scratch scratch(gpu, slot.stream.get());
     const Allocate allocate = [&](std::int64_t size_bytes) { return scratch.allocate(size_bytes); };
-    const int threads = cpu::thread_count(request.threads);
+    const int threads = thread_count(request.threads);
     const BatchSchedule schedule(items, gpu, threads, allocate);
-    const BatchLaunches launches(schedule, in_turn, gpu, lane, threads, allocate);
+    const BatchLaunches launches(schedule, in_turn, gpu, slot, threads, allocate);
     scratch.move_to(stream);
     phases.end(&Timing::compile_ms, stream);
     launches.launch(stream);
@@ -62,11 +62,11 @@ KeptBatch::KeptBatch(std::span<const Item> items, bool in_turn, int gpu, int thr
     kept_.push_back(memory);
     return static_cast<unsigned char*>(memory.get());
   };
-  threads = cpu::thread_count(threads);
+  threads = thread_count(threads);
   ContextScope scope(gpu_.context());
   {
-    LanePool::Lease lease(gpu_.lanes());
-    launches_.emplace(BatchSchedule(items, gpu_, threads, allocate), in_turn, gpu_, lease.lane(0),
+    TransferSlotPool::Lease lease(gpu_.slots());
+    launches_.emplace(BatchSchedule(items, gpu_, threads, allocate), in_turn, gpu_, lease.slot(0),
                       threads, allocate);
   }
   scope.leave();

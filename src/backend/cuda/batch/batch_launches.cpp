@@ -74,8 +74,7 @@ class Contents {
         }
       }
     };
-    cpu::parallel_ranges(members.size() + tables_.size(), 2 * tuning::batch_grain, threads,
-                         write_range);
+    parallel_ranges(members.size() + tables_.size(), 2 * tuning::batch_grain, threads, write_range);
     for (const Group& group : groups) {
       auto* const starts = reinterpret_cast<unsigned*>(host + group.starts_offset);
       for (std::size_t i = 0; i < group.count; ++i)
@@ -133,32 +132,33 @@ class Contents {
 
 }  // namespace
 
-BatchLaunches::BatchLaunches(const BatchSchedule& schedule, bool in_turn, Gpu& gpu, Lane& lane,
-                             int threads, const Allocate& allocate) {
+BatchLaunches::BatchLaunches(const BatchSchedule& schedule, bool in_turn, Gpu& gpu,
+                             TransferSlot& slot, int threads, const Allocate& allocate) {
   const Contents contents(schedule, in_turn);
   unsigned char* const device = allocate(contents.size_bytes);
   for (const Group& group : contents.groups) {
     const Member& first = contents.members[group.first];
     ready_.push_back(
-        {gpu.functions(*first.launch->kernel)[first.launch->entry],
+        {&gpu.attached<KernelCache>().load(*first.launch->kernel),
+         first.launch->entry,
          {group.blocks, first.launch->layers, first.launch->threads, group.shared_bytes},
          {device + first.offset, reinterpret_cast<const unsigned*>(device + group.starts_offset),
           static_cast<unsigned>(group.count), static_cast<unsigned>(first.launch->size_bytes)}});
   }
-  const Staging staging(lane.up, contents.size_bytes);
+  const Staging staging(slot.up, contents.size_bytes);
   unsigned char* const host = staging.data();
   contents.write(host, device, threads);
   const Driver& cu = driver();
-  cu.check(cu.cuMemcpyAsync(device, host, contents.size_bytes, lane.stream.get()),
+  cu.check(cu.cuMemcpyAsync(device, host, contents.size_bytes, slot.stream.get()),
            "copy a batch's arguments to the GPU");
-  synchronise(lane.stream.get());
+  synchronise(slot.stream.get());
 }
 
 void BatchLaunches::launch(Handle stream) const {
   kernels::LongArguments arguments{};
   for (const Ready& ready : ready_) {
     arguments.head.filter.batch = ready.items;
-    ready.function.launch(ready.grid, stream, arguments);
+    launch_stage(*ready.kernel, ready.entry, ready.grid, stream, arguments);
   }
 }
 

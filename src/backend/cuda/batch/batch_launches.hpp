@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "backend/cuda/batch/schedule_batch.hpp"
+#include "backend/cuda/kernel_cache.hpp"
 
 namespace pixfuse::detail::cuda {
 
@@ -11,17 +12,18 @@ namespace pixfuse::detail::cuda {
 /// context must be current.
 class BatchLaunches {
  public:
-  /// Loads the kernels, and sends that memory up through the lane. With `in_turn`, each item has
+  /// Loads the kernels, and sends that memory up through the slot. With `in_turn`, each item has
   /// launches of its own, in order.
-  BatchLaunches(const BatchSchedule& schedule, bool in_turn, Gpu& gpu, Lane& lane, int threads,
-                const Allocate& allocate);
+  BatchLaunches(const BatchSchedule& schedule, bool in_turn, Gpu& gpu, TransferSlot& slot,
+                int threads, const Allocate& allocate);
 
   /// Makes no other call of the driver's.
   void launch(Handle stream) const;
 
  private:
   struct Ready {
-    Function function;
+    const Module* kernel;
+    std::size_t entry;
     Grid grid;
     kernels::Arguments::Filter::Batch items;
   };

@@ -13,17 +13,17 @@
 namespace pixfuse::detail::cuda {
 namespace {
 
-Trust common_trust(const SurfaceSpec& a, const SurfaceSpec& b) {
-  if (a.dense != b.dense || a.mirrored != b.mirrored) return Trust::nothing;
-  return a.alignment != b.alignment ? Trust::density : Trust::alignment;
+LayoutAssumption common_assumption(const SurfaceSpec& a, const SurfaceSpec& b) {
+  if (a.dense != b.dense || a.mirrored != b.mirrored) return LayoutAssumption::nothing;
+  return a.alignment != b.alignment ? LayoutAssumption::density : LayoutAssumption::alignment;
 }
 
-Trust common_trust_of_sources(const KernelSpec& a, const KernelSpec& b) {
-  Trust trust = common_trust(a.source, b.source);
-  if (a.other && b.other) trust = std::max(trust, common_trust(*a.other, *b.other));
+LayoutAssumption common_assumption_of_sources(const KernelSpec& a, const KernelSpec& b) {
+  LayoutAssumption assumed = common_assumption(a.source, b.source);
+  if (a.other && b.other) assumed = std::max(assumed, common_assumption(*a.other, *b.other));
   for (std::size_t i = 0; i < std::min(a.fetched.size(), b.fetched.size()); ++i)
-    trust = std::max(trust, common_trust(a.fetched[i], b.fetched[i]));
-  return trust;
+    assumed = std::max(assumed, common_assumption(a.fetched[i], b.fetched[i]));
+  return assumed;
 }
 
 void add_launches(const Schedule& schedule, BatchSchedule::ItemLaunch own,
@@ -60,7 +60,7 @@ BatchSchedule::BatchSchedule(std::span<const Item> items, const Gpu& gpu, int th
       threads_(threads),
       shares_(ceil_div(items.size(), tuning::batch_grain)) {
   schedule_all({});
-  if (lower_trust()) schedule_all({});
+  if (weaken_assumptions()) schedule_all({});
   std::vector<std::uintptr_t> scratch;
   scratch.reserve(shares_.size());
   std::int64_t size_bytes = 0;
@@ -74,17 +74,17 @@ BatchSchedule::BatchSchedule(std::span<const Item> items, const Gpu& gpu, int th
 
 void BatchSchedule::schedule_all(std::span<const std::uintptr_t> scratch) {
   kernels_.clear();
-  cpu::parallel_ranges(items_.size(), tuning::batch_grain, threads_,
-                       [&](std::size_t begin, std::size_t end) {
-                         const std::size_t number = begin / tuning::batch_grain;
-                         Scratch memory = scratch.empty() ? Scratch() : Scratch(scratch[number]);
-                         Share share;
-                         share.launches.reserve(end - begin);
-                         share.arguments.reserve((end - begin) * 2 * sizeof(kernels::Arguments));
-                         for (std::size_t i = begin; i < end; ++i) schedule_item(i, memory, share);
-                         share.scratch_bytes = memory.used_bytes();
-                         shares_[number] = std::move(share);
-                       });
+  parallel_ranges(items_.size(), tuning::batch_grain, threads_,
+                  [&](std::size_t begin, std::size_t end) {
+                    const std::size_t number = begin / tuning::batch_grain;
+                    Scratch memory = scratch.empty() ? Scratch() : Scratch(scratch[number]);
+                    Share share;
+                    share.launches.reserve(end - begin);
+                    share.arguments.reserve((end - begin) * 2 * sizeof(kernels::Arguments));
+                    for (std::size_t i = begin; i < end; ++i) schedule_item(i, memory, share);
+                    share.scratch_bytes = memory.used_bytes();
+                    shares_[number] = std::move(share);
+                  });
 }
 
 void BatchSchedule::schedule_item(std::size_t item, Scratch& memory, Share& share) {
@@ -99,7 +99,7 @@ void BatchSchedule::schedule_item(std::size_t item, Scratch& memory, Share& shar
   ItemLaunch own{};
   own.item = item;
   for_each_pass(plan, views, memory, [&](const Stage& stage, const Views& placed) {
-    Batching batching = own.pass < trust_.size() ? trust_[own.pass] : Batching{};
+    Batching batching = own.pass < assumptions_.size() ? assumptions_[own.pass] : Batching{};
     if (items_[item].resizing) batching.resizing = &*items_[item].resizing;
     Schedule schedule = schedule_stage(stage, placed, gpu_.info().chip, batching);
     schedule.check_grid();
@@ -120,24 +120,24 @@ const KernelSpec* BatchSchedule::unique(std::size_t pass, KernelSpec& kernel, co
   const auto last = std::find_if(share.launches.rbegin(), share.launches.rend(),
                                  [&](const ItemLaunch& launch) { return launch.pass == pass; });
   if (last != share.launches.rend() && *last->kernel == kernel) return last->kernel;
-  const auto lock = cpu::lock_briefly(mutex_);
+  const auto lock = lock_briefly(mutex_);
   for (const auto& [its_pass, known] : kernels_) {
     if (its_pass == pass && known == kernel) return &known;
   }
   return &kernels_.emplace_back(pass, std::move(kernel)).second;
 }
 
-bool BatchSchedule::lower_trust() {
+bool BatchSchedule::weaken_assumptions() {
   bool is_lower = false;
   for (const auto& [pass, kernel] : kernels_) {
-    trust_.resize(std::max(trust_.size(), pass + 1));
-    Batching& trust = trust_[pass];
+    assumptions_.resize(std::max(assumptions_.size(), pass + 1));
+    Batching& assumed = assumptions_[pass];
     for (const auto& [its_pass, other] : kernels_) {
       if (its_pass != pass || other.skeleton != kernel.skeleton) continue;
-      trust.sources = std::max(trust.sources, common_trust_of_sources(kernel, other));
-      trust.target = std::max(trust.target, common_trust(kernel.target, other.target));
+      assumed.sources = std::max(assumed.sources, common_assumption_of_sources(kernel, other));
+      assumed.target = std::max(assumed.target, common_assumption(kernel.target, other.target));
     }
-    is_lower = is_lower || std::max(trust.sources, trust.target) != Trust::alignment;
+    is_lower = is_lower || std::max(assumed.sources, assumed.target) != LayoutAssumption::alignment;
   }
   return is_lower;
 }

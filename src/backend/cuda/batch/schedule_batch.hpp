@@ -57,14 +57,14 @@ class BatchSchedule {
   void schedule_all(std::span<const std::uintptr_t> scratch);
   void schedule_item(std::size_t item, Scratch& memory, Share& share);
   const KernelSpec* unique(std::size_t pass, KernelSpec& kernel, const Share& share);
-  /// Whether the kernels of some pass differ in what they trust, so that it now trusts less.
-  bool lower_trust();
+  /// Whether the kernels of some pass differ in what they assume, so that it now assumes less.
+  bool weaken_assumptions();
 
   std::span<const Item> items_;
   const Gpu& gpu_;
   int threads_;
   std::vector<Share> shares_;
-  std::vector<Batching> trust_;  // For each pass.
+  std::vector<Batching> assumptions_;  // For each pass.
   std::mutex mutex_;
   std::list<std::pair<std::size_t, KernelSpec>> kernels_;  // Each with the number of its pass.
 };

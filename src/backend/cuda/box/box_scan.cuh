@@ -2,15 +2,15 @@
 
 // The box filter on integers, at a cost that doesn't depend on the radius.
 //
-// A block owns a band of rows in a tile of columns, with a halo on each side. A thread owns
-// `Spec::length` columns, and slides their sums down the band. For each row, the block scans those
+// A block owns a strip of rows in a tile of columns, with a halo on each side. A thread owns
+// `Spec::length` columns, and slides their sums down the strip. For each row, the block scans those
 // sums into shared memory; a window's sum is then the difference of two prefixes.
 //
 // Shared memory is the bottleneck. Where a window's change from one row to the next fits 16 bits,
 // the block scans those changes instead, two rows' to a word, and threads keep the windows' sums.
 //
-// A band must first sum a whole window's rows. Where that is many, two kernels run beforehand: one
-// sums each chunk of a band's height, and the other adds up the chunks down each column.
+// A strip must first sum a whole window's rows. Where that is many, two kernels run beforehand: one
+// sums each chunk of a strip's height, and the other adds up the chunks down each column.
 
 #include "backend/cuda/box/column_sums.cuh"
 #include "backend/cuda/kernels/store.cuh"
@@ -36,8 +36,8 @@ PIXFUSE_INLINE void box_scan_sum_chunks(const Arguments& args) {
   const int run =
       static_cast<int>(block_index(args) % args.tiles_across * blockDim.x + threadIdx.x);
   ColumnSums<Spec> columns(args, run);
-  const int top = chunk * args.filter.scan.band_rows - args.radius_y;
-  columns.add_rows(top, top + args.filter.scan.band_rows);
+  const int top = chunk * args.filter.scan.strip_rows - args.radius_y;
+  columns.add_rows(top, top + args.filter.scan.strip_rows);
   if (run >= args.filter.scan.runs) return;
   PIXFUSE_UNROLL
   for (int p = 0; p < Spec::length; ++p) chunk_sum<Spec>(args, chunk, run, p) = columns.sums[p];
@@ -72,14 +72,14 @@ class ScanBox {
 
  public:
   static PIXFUSE_INLINE void run(const Arguments& args) {
-    const int band = static_cast<int>(block_index(args) / args.tiles_across);
+    const int strip = static_cast<int>(block_index(args) / args.tiles_across);
     const int left =
         static_cast<int>(block_index(args) % args.tiles_across) * args.filter.scan.span;
-    const int top = band * args.filter.scan.band_rows;
-    const int bottom = lesser(top + args.filter.scan.band_rows, args.height);
+    const int top = strip * args.filter.scan.strip_rows;
+    const int bottom = lesser(top + args.filter.scan.strip_rows, args.height);
     const int run = left / length + thread_index();
     ColumnSums<Spec> columns(args, run);
-    const int summed_rows = add_whole_chunks(args, band, run, columns.sums);
+    const int summed_rows = add_whole_chunks(args, strip, run, columns.sums);
     columns.add_rows(top - args.radius_y + summed_rows, top + args.radius_y + 1);
 
     const ScanBox block(args, left);
@@ -197,18 +197,18 @@ class ScanBox {
   }
 
   // Returns how many of the first window's rows it added.
-  static PIXFUSE_INLINE int add_whole_chunks(const Arguments& args, int band, int run,
+  static PIXFUSE_INLINE int add_whole_chunks(const Arguments& args, int strip, int run,
                                              Pixels* sums) {
     if (!Spec::has_chunks || args.filter.scan.chunks == 0) return 0;
-    const int chunks = (2 * args.radius_y + 1) / args.filter.scan.band_rows;
+    const int chunks = (2 * args.radius_y + 1) / args.filter.scan.strip_rows;
     if (run < args.filter.scan.runs) {
       PIXFUSE_UNROLL
       for (int p = 0; p < length; ++p) {
-        sums[p] = chunk_sum<Spec>(args, band + chunks - 1, run, p);
-        if (band > 0) sums[p] = sums[p] - chunk_sum<Spec>(args, band - 1, run, p);
+        sums[p] = chunk_sum<Spec>(args, strip + chunks - 1, run, p);
+        if (strip > 0) sums[p] = sums[p] - chunk_sum<Spec>(args, strip - 1, run, p);
       }
     }
-    return chunks * args.filter.scan.band_rows;
+    return chunks * args.filter.scan.strip_rows;
   }
 
   // The first barrier also keeps the last row's prefixes until every warp has read them.

@@ -29,7 +29,7 @@ constexpr std::array<Names, 2> lines_entries{"box_lines_down", "box_lines_across
 constexpr Skeleton lines_skeleton{"backend/cuda/box", "box_lines", lines_entries,
                                   "tree sums down, then across, through scratch memory"};
 
-enum ScanEntry { scan_bands, scan_copy_edges, scan_sum_chunks, scan_add_chunks };
+enum ScanEntry { scan_strips, scan_copy_edges, scan_sum_chunks, scan_add_chunks };
 constexpr std::array<Names, 4> scan_entries{"box_scan", "box_scan_copy_edges",
                                             "box_scan_sum_chunks", "box_scan_add_chunks"};
 constexpr Skeleton tall_scan_skeleton{"backend/cuda/box", "box_scan", scan_entries,
@@ -63,49 +63,49 @@ int sums_bytes(const Stage& stage) {
   return (narrow ? 4 : 8) * channel_count(stage.work);
 }
 
-bool schedule_small(Draft& draft) {
-  const Stage& stage = draft.stage;
+bool schedule_small(PendingSchedule& pending) {
+  const Stage& stage = pending.stage;
   if (stage.work.sample != Sample::u8 || stage.around().weighted || widest_radius(stage) > 7)
     return false;
-  KernelSpec& kernel = draft.schedule.kernel;
+  KernelSpec& kernel = pending.schedule.kernel;
   kernel.skeleton = &small_skeleton;
   // A lane's run is read without bank conflicts if it is 8, 16 or 24 bytes long.
   const int length = channel_count(stage.work) == 4 ? 4 : 8;
   constexpr int lead = 8;
-  const int staging_bytes = draft.store_runs_of(length);
+  const int staging_bytes = pending.store_runs_of(length);
   const bool copies = stage.load.is_identity && !kernel.source.planar;
   int warps = copies ? tuning::small_warps : tuning::small_converting_warps;
   const int warp_rows = length == 4 ? tuning::small_short_run_warp_rows : tuning::small_warp_rows;
   const auto shape = [&] {
-    return TileShape(draft, warp_lanes * length - 2 * lead, warps * warp_rows, lead);
+    return TileShape(pending, warp_lanes * length - 2 * lead, warps * warp_rows, lead);
   };
-  if (shape().bytes + warps * staging_bytes > draft.most_shared_bytes()) warps /= 2;
-  shape().launch(draft, warps * warp_lanes, warps * staging_bytes);
+  if (shape().bytes + warps * staging_bytes > pending.most_shared_bytes()) warps /= 2;
+  shape().launch(pending, warps * warp_lanes, warps * staging_bytes);
   return true;
 }
 
-bool schedule_float(Draft& draft) {
-  const int radius = widest_radius(draft.stage);
-  if (draft.stage.work.sample != Sample::f32 || radius > tuning::float_max_radius) return false;
+bool schedule_float(PendingSchedule& pending) {
+  const int radius = widest_radius(pending.stage);
+  if (pending.stage.work.sample != Sample::f32 || radius > tuning::float_max_radius) return false;
   const int budget =
       std::min(radius > 14 ? tuning::float_wide_tile_bytes : tuning::float_tile_bytes,
-               draft.chip_shared_bytes());
+               pending.chip_shared_bytes());
   // The shapes, from the least halo to the most.
   for (const auto& [span, rows] : {std::pair{128, 32}, {64, 32}, {64, 16}, {32, 32}, {32, 16}}) {
-    const TileShape shape(draft, span, rows, draft.arguments.radius_x);
-    if (shape.bytes > (rows * span == 512 ? draft.most_shared_bytes() : budget)) continue;
-    draft.schedule.kernel.skeleton = &float_skeleton;
-    shape.launch(draft, tuning::float_threads, 0);
+    const TileShape shape(pending, span, rows, pending.arguments.radius_x);
+    if (shape.bytes > (rows * span == 512 ? pending.most_shared_bytes() : budget)) continue;
+    pending.schedule.kernel.skeleton = &float_skeleton;
+    shape.launch(pending, tuning::float_threads, 0);
     return true;
   }
   return false;
 }
 
-bool schedule_lines(Draft& draft) {
-  if (draft.stage.work.sample != Sample::f32) return false;
+bool schedule_lines(PendingSchedule& pending) {
+  if (pending.stage.work.sample != Sample::f32) return false;
   constexpr int threads = tuning::lines_threads;
-  const int radius = widest_radius(draft.stage);
-  const int sums = sums_bytes(draft.stage);
+  const int radius = widest_radius(pending.stage);
+  const int sums = sums_bytes(pending.stage);
   const int items = tuning::lines_shared_bytes / sums / threads;
   const int capacity = items * threads;
   // Columns go as many abreast as leaves most of a stretch to be windows, and two at least.
@@ -113,21 +113,22 @@ bool schedule_lines(Draft& draft) {
   while (shift > 1 && (capacity >> shift) < 6 * radius) --shift;
   if ((capacity >> shift) < 3 * radius) return false;
 
-  draft.schedule.kernel.skeleton = &lines_skeleton;
-  draft.schedule.kernel.threads = threads;
-  draft.constant("items", items);
-  const int64_t width = draft.arguments.width;
-  const int64_t height = draft.arguments.height;
-  draft.arguments.filter.passes.abreast_shift = shift;
-  draft.arguments.filter.passes.layer_bytes = width * height * sums;
-  draft.schedule.scratch_bytes = draft.arguments.filter.passes.layer_bytes * draft.schedule.layers;
+  pending.schedule.kernel.skeleton = &lines_skeleton;
+  pending.schedule.kernel.threads = threads;
+  pending.constant("items", items);
+  const int64_t width = pending.arguments.width;
+  const int64_t height = pending.arguments.height;
+  pending.arguments.filter.passes.abreast_shift = shift;
+  pending.arguments.filter.passes.layer_bytes = width * height * sums;
+  pending.schedule.scratch_bytes =
+      pending.arguments.filter.passes.layer_bytes * pending.schedule.layers;
   const auto launch = [&](LinesEntry entry, int64_t lines, int64_t length, int reach, int abreast) {
     const int64_t positions = ceil_div(lines, abreast) * (length + 2 * reach);
-    draft.launch(entry, ceil_div(positions, capacity / abreast - 2 * reach), threads,
-                 capacity * sums);
+    pending.launch(entry, ceil_div(positions, capacity / abreast - 2 * reach), threads,
+                   capacity * sums);
   };
-  launch(lines_down, width, height, draft.arguments.radius_y, 1 << shift);
-  launch(lines_across, height, width, draft.arguments.radius_x, 1);
+  launch(lines_down, width, height, pending.arguments.radius_y, 1 << shift);
+  launch(lines_across, height, width, pending.arguments.radius_x, 1);
   return true;
 }
 
@@ -149,58 +150,58 @@ int scan_threads(int64_t width, int length, int halo, int most_threads) {
   return best;
 }
 
-void schedule_edge_copy(Draft& draft, int length) {
+void schedule_edge_copy(PendingSchedule& pending, int length) {
   constexpr int threads = 256;
-  const SurfaceSpec& source = draft.schedule.kernel.source;
-  kernels::Arguments::Filter::Scan& scan = draft.arguments.filter.scan;
+  const SurfaceSpec& source = pending.schedule.kernel.source;
+  kernels::Arguments::Filter::Scan& scan = pending.arguments.filter.scan;
   // An unaligned load reads up to a vector on either side of its run.
   const int64_t margin = source.alignment == 16 ? 0 : ceil_div(16, source.element_bytes());
   scan.inside_begin = static_cast<int>(round_up(margin, length));
-  const int64_t end = source.dense ? (draft.arguments.width - margin) / length * length : 0;
+  const int64_t end = source.dense ? (pending.arguments.width - margin) / length * length : 0;
   scan.inside_end = static_cast<int>(std::max<int64_t>(end, scan.inside_begin));
   scan.edge_columns = scan.runs * length - (scan.inside_end - scan.inside_begin);
   scan.edge_pitch = round_up((scan.edge_columns + margin) * source.element_bytes(), 16);
-  const int64_t planes = source.planar ? channel_count(source.format) : draft.schedule.layers;
-  scan.chunks_offset = planes * draft.arguments.height * scan.edge_pitch;
-  draft.schedule.scratch_bytes = scan.chunks_offset;
-  draft.launch(scan_copy_edges,
-               ceil_div(int64_t{scan.edge_columns} * draft.arguments.height, threads), threads);
+  const int64_t planes = source.planar ? channel_count(source.format) : pending.schedule.layers;
+  scan.chunks_offset = planes * pending.arguments.height * scan.edge_pitch;
+  pending.schedule.scratch_bytes = scan.chunks_offset;
+  pending.launch(scan_copy_edges,
+                 ceil_div(int64_t{scan.edge_columns} * pending.arguments.height, threads), threads);
 }
 
-void schedule_chunk_sums(Draft& draft, int length, int64_t bands) {
+void schedule_chunk_sums(PendingSchedule& pending, int length, int64_t strips) {
   constexpr int threads = 128;
-  kernels::Arguments::Filter::Scan& scan = draft.arguments.filter.scan;
-  scan.chunks = static_cast<int>(bands + draft.stage.around().rows() / scan.band_rows - 1);
+  kernels::Arguments::Filter::Scan& scan = pending.arguments.filter.scan;
+  scan.chunks = static_cast<int>(strips + pending.stage.around().rows() / scan.strip_rows - 1);
   const int64_t columns = int64_t{scan.runs} * length;
-  draft.schedule.scratch_bytes +=
-      scan.chunks * columns * sums_bytes(draft.stage) * draft.schedule.layers;
-  draft.arguments.tiles_across = ceil_div(scan.runs, threads);
-  draft.launch(scan_sum_chunks, int64_t{draft.arguments.tiles_across} * scan.chunks, threads);
-  draft.launch(scan_add_chunks, ceil_div(columns * channel_count(draft.stage.work), threads),
-               threads);
+  pending.schedule.scratch_bytes +=
+      scan.chunks * columns * sums_bytes(pending.stage) * pending.schedule.layers;
+  pending.arguments.tiles_across = ceil_div(scan.runs, threads);
+  pending.launch(scan_sum_chunks, int64_t{pending.arguments.tiles_across} * scan.chunks, threads);
+  pending.launch(scan_add_chunks, ceil_div(columns * channel_count(pending.stage.work), threads),
+                 threads);
 }
 
-bool schedule_scan(Draft& draft) {
-  const Stage& stage = draft.stage;
+bool schedule_scan(PendingSchedule& pending) {
+  const Stage& stage = pending.stage;
   if (stage.work.sample == Sample::f32) return false;
-  KernelSpec& kernel = draft.schedule.kernel;
+  KernelSpec& kernel = pending.schedule.kernel;
   const int sums = sums_bytes(stage);
   const int widest = std::max({sums / 2, pixel_bytes(stage.input), pixel_bytes(stage.output)});
   const int length = std::clamp(floor_power_of_two(2 * tuning::scan_run_samples / widest), 4, 16);
   const int warp_bytes =
-      warp_lanes * ((length * sums / 16 | 1) * 16 + length * draft.staged_pixel_bytes()) + 16;
+      warp_lanes * ((length * sums / 16 | 1) * 16 + length * pending.staged_pixel_bytes()) + 16;
   const int totals_bytes = warp_lanes * sums;
   const bool pairs_rows =
       stage.work.sample == Sample::u8 && !stage.around().weighted && widest_radius(stage) <= 63;
   constexpr int resident_threads = tuning::scan_resident_threads;
   const int most_threads = std::min<int>(
-      (draft.most_shared_bytes() - totals_bytes) / warp_bytes * warp_lanes, resident_threads);
+      (pending.most_shared_bytes() - totals_bytes) / warp_bytes * warp_lanes, resident_threads);
   const auto halo = static_cast<int>(round_up(stage.around().radius_x + 1, 16));
-  const int threads = scan_threads(draft.arguments.width, length, halo, most_threads);
+  const int threads = scan_threads(pending.arguments.width, length, halo, most_threads);
   const int64_t border_bytes =
-      int64_t{2} * halo * draft.arguments.height * pixel_bytes(stage.input);
+      int64_t{2} * halo * pending.arguments.height * pixel_bytes(stage.input);
   if (threads == 0 ||
-      !can_afford_halo(draft, draft.arguments.width + int64_t{2} * halo, border_bytes))
+      !can_afford_halo(pending, pending.arguments.width + int64_t{2} * halo, border_bytes))
     return false;
 
   kernel.skeleton = &scan_skeleton;
@@ -210,47 +211,48 @@ bool schedule_scan(Draft& draft) {
     kernel.source.alignment = std::min(kernel.source.alignment, sample_bytes(stage.input.sample));
   }
   kernel.threads = resident_threads;
-  draft.constant("pairs_rows", pairs_rows ? 1 : 0);
-  draft.store_runs_of(length);
-  kernels::Arguments::Filter::Scan& scan = draft.arguments.filter.scan;
+  pending.constant("pairs_rows", pairs_rows ? 1 : 0);
+  pending.store_runs_of(length);
+  kernels::Arguments::Filter::Scan& scan = pending.arguments.filter.scan;
   scan.halo = halo;
   scan.span = threads * length - 2 * halo;
-  scan.runs = static_cast<int>(ceil_div(draft.arguments.width + 2 * halo, length));
-  draft.constant("phase", stage.around().radius_x % length);
-  draft.constant("has_constant_border", stage.around().border == math::Edge::constant ? 1 : 0);
-  draft.constant("load_registers", tuning::scan_load_registers);
-  schedule_edge_copy(draft, length);
+  scan.runs = static_cast<int>(ceil_div(pending.arguments.width + 2 * halo, length));
+  pending.constant("phase", stage.around().radius_x % length);
+  pending.constant("has_constant_border", stage.around().border == math::Edge::constant ? 1 : 0);
+  pending.constant("load_registers", tuning::scan_load_registers);
+  schedule_edge_copy(pending, length);
 
-  // Bands are as tall as they can be while they fill the GPU once.
-  const int64_t across = ceil_div(draft.arguments.width, scan.span);
-  const int64_t resident = int64_t{draft.chip.multiprocessors} * (resident_threads / threads);
-  const int64_t band_rows = ceil_div(
-      draft.arguments.height, std::max<int64_t>(resident / (across * draft.schedule.layers), 1));
-  scan.band_rows = static_cast<int>(
-      std::max<int64_t>({band_rows, tuning::scan_least_band_rows, stage.around().radius_y / 32}));
-  const int64_t bands = ceil_div(draft.arguments.height, scan.band_rows);
+  // Strips are as tall as they can be while they fill the GPU once.
+  const int64_t across = ceil_div(pending.arguments.width, scan.span);
+  const int64_t resident = int64_t{pending.chip.multiprocessors} * (resident_threads / threads);
+  const int64_t strip_rows =
+      ceil_div(pending.arguments.height,
+               std::max<int64_t>(resident / (across * pending.schedule.layers), 1));
+  scan.strip_rows = static_cast<int>(
+      std::max<int64_t>({strip_rows, tuning::scan_least_strip_rows, stage.around().radius_y / 32}));
+  const int64_t strips = ceil_div(pending.arguments.height, scan.strip_rows);
   // Chunks take long to compile, and the picture's size mustn't choose the kernel.
   const bool is_tall = stage.around().radius_y >= tuning::scan_least_chunk_radius;
   if (is_tall) kernel.skeleton = &tall_scan_skeleton;
-  draft.constant("has_chunks", is_tall ? 1 : 0);
-  if (is_tall && bands > 1 && stage.around().rows() / scan.band_rows >= tuning::scan_chunk_bands)
-    schedule_chunk_sums(draft, length, bands);
-  draft.arguments.tiles_across = across;
-  draft.launch(scan_bands, across * bands, threads,
-               threads / warp_lanes * warp_bytes + totals_bytes);
+  pending.constant("has_chunks", is_tall ? 1 : 0);
+  if (is_tall && strips > 1 && stage.around().rows() / scan.strip_rows >= tuning::scan_chunk_strips)
+    schedule_chunk_sums(pending, length, strips);
+  pending.arguments.tiles_across = across;
+  pending.launch(scan_strips, across * strips, threads,
+                 threads / warp_lanes * warp_bytes + totals_bytes);
   return true;
 }
 
-void schedule_tree(Draft& draft) {
+void schedule_tree(PendingSchedule& pending) {
   const int threads = tuning::tree_threads;
-  draft.schedule.kernel.skeleton = &tree_skeleton;
-  draft.schedule.kernel.threads = threads;
-  const BoxFilter& box = box_of(draft.stage);
-  const int64_t width = draft.arguments.width;
-  const int64_t height = draft.arguments.height;
+  pending.schedule.kernel.skeleton = &tree_skeleton;
+  pending.schedule.kernel.threads = threads;
+  const BoxFilter& box = box_of(pending.stage);
+  const int64_t width = pending.arguments.width;
+  const int64_t height = pending.arguments.height;
   const int64_t padded_width = width + 2 * int64_t{box.radius_x};
   const int64_t padded_height = height + 2 * int64_t{box.radius_y};
-  const int64_t sums = sums_bytes(draft.stage);
+  const int64_t sums = sums_bytes(pending.stage);
   const int64_t columns =
       std::clamp<int64_t>(tuning::tree_level_bytes / sums / padded_height, 1, width);
   const int64_t rows =
@@ -258,15 +260,15 @@ void schedule_tree(Draft& draft) {
   const auto levels_for = [](unsigned radius) {
     return ceil_div(std::bit_width(2 * radius + 1), 4);
   };
-  const int64_t levels = levels_for(widest_radius(draft.stage));
+  const int64_t levels = levels_for(widest_radius(pending.stage));
 
-  kernels::Arguments::Filter::Passes& tree = draft.arguments.filter.passes;
+  kernels::Arguments::Filter::Passes& tree = pending.arguments.filter.passes;
   tree.level_size = std::max(columns * padded_height, rows * padded_width);
   tree.layer_bytes = (width * height + levels * tree.level_size) * sums;
-  draft.schedule.scratch_bytes = tree.layer_bytes * draft.schedule.layers;
+  pending.schedule.scratch_bytes = tree.layer_bytes * pending.schedule.layers;
   const auto launch = [&](TreeEntry entry, int64_t count) {
     tree.count = count;
-    draft.launch(entry, ceil_div(count, threads), threads);
+    pending.launch(entry, ceil_div(count, threads), threads);
   };
   const auto sum_lines = [&](int radius, TreeEntry load, int64_t loaded, TreeEntry sum,
                              int64_t summed) {
@@ -292,9 +294,9 @@ void schedule_tree(Draft& draft) {
 
 }  // namespace
 
-void schedule_filter(Draft& draft, const BoxFilter& box) {
-  const Stage& stage = draft.stage;
-  kernels::Arguments& arguments = draft.arguments;
+void schedule_filter(PendingSchedule& pending, const BoxFilter& box) {
+  const Stage& stage = pending.stage;
+  kernels::Arguments& arguments = pending.arguments;
   arguments.area = box.float_area();
   // Rounding the multiplier up errs by less than the area for each unit of the sum.
   const int64_t levels = int64_t{1} << (8 * sample_bytes(stage.work.sample));
@@ -303,16 +305,16 @@ void schedule_filter(Draft& draft, const BoxFilter& box) {
       needs_shift ? static_cast<int>(std::bit_width(static_cast<std::uint64_t>(box.area()))) - 1
                   : 0;
   arguments.multiplier = ceil_div(int64_t{1} << (32 + arguments.shift), box.area());
-  if (schedule_small(draft)) return;
+  if (schedule_small(pending)) return;
 
   const bool is_wide = sums_bytes(stage) == 8 * channel_count(stage.work);
-  draft.schedule.kernel.sum_type = stage.work.sample == Sample::f32 ? "f32"
-                                   : is_wide                        ? "u64"
-                                                                    : "u32";
-  draft.constant("divides_with_shift", needs_shift ? 1 : 0);
-  draft.constant("weight_slot", box.weight_slot(stage.work));
-  if (!schedule_float(draft) && !schedule_lines(draft) && !schedule_scan(draft))
-    schedule_tree(draft);
+  pending.schedule.kernel.sum_type = stage.work.sample == Sample::f32 ? "f32"
+                                     : is_wide                        ? "u64"
+                                                                      : "u32";
+  pending.constant("divides_with_shift", needs_shift ? 1 : 0);
+  pending.constant("weight_slot", box.weight_slot(stage.work));
+  if (!schedule_float(pending) && !schedule_lines(pending) && !schedule_scan(pending))
+    schedule_tree(pending);
 }
 
 }  // namespace pixfuse::detail::cuda

@@ -59,13 +59,13 @@ struct Arguments {
   // For every filter.
   int result_width;
   int result_height;
-  /// Where the stage has a framing: the result's pixel that is stored first, and 1 or -1.
-  struct Frame {
+  /// Where the stage has a region: the result's pixel that is stored first, and 1 or -1.
+  struct Region {
     int x;
     int y;
     int step_x;
     int step_y;
-  } frame;
+  } region;
   int radius_x;
   int radius_y;
   math::Edge border;
@@ -103,7 +103,7 @@ struct Arguments {
       int chunks[2];     ///< That hold those.
       int fragments[2];  ///< The word in the table where they start.
       int end;           ///< The column past the last result's last tap.
-      int term_chunks;   ///< In each band of scratch memory.
+      int term_chunks;   ///< In each strip of scratch memory.
       int blocks;        ///< Of results across a tile, where alpha weights colour.
     } banded;
 
@@ -121,14 +121,14 @@ struct Arguments {
       long long height;
       long long picture_bytes;
       int level;
-      int count;  ///< Of taps, or of results along a tile's side or down a band.
+      int count;  ///< Of taps, or of results along a tile's side or down a strip.
       float color_rate;
     } spread;
 
-    struct Ridges {
+    struct NonMaxSuppression {
       int low;
       int high;
-    } ridges;
+    } suppression;
 
     struct Padding {
       int left;
@@ -139,8 +139,8 @@ struct Arguments {
     struct Scan {
       int halo;  ///< Columns that a tile sums on each side of those it stores.
       int span;  ///< Columns that it stores.
-      int band_rows;
-      int chunks;  ///< Bands' worth of rows that are summed beforehand, or 0.
+      int strip_rows;
+      int chunks;  ///< Strips' worth of rows that are summed beforehand, or 0.
       int runs;    ///< Threads' runs across the image and its two halos.
       // Columns outside [inside_begin, inside_end) are read from a copy at the start of scratch
       // memory, whose rows have `edge_columns` pixels.

@@ -305,7 +305,7 @@ PIXFUSE_INLINE void finish_copies() {
   asm volatile("cp.async.wait_all;" ::: "memory");
 }
 #else
-// The host stand-in follows the path of the newer chips; unaligned views test the other.
+// The fake driver follows the path of the newer chips; unaligned views test the other.
 #if defined(__CUDA_ARCH__)
 constexpr bool has_async_copy = false;
 #else

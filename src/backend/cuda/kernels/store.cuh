@@ -24,13 +24,13 @@ PIXFUSE_INLINE void write_pixel(const Arguments& args, const Pixel<Target>& pixe
   }
 }
 
-/// Stores a pixel of a filter's result, if the framing keeps it.
+/// Stores a pixel of a filter's result, if the region keeps it.
 template <class Spec>
 PIXFUSE_INLINE void store_pixel(const Arguments& args, const Pixel<typename Spec::Result>& pixel,
                                 int x, int y) {
-  if constexpr (Spec::is_framed) {
-    x = (x - args.frame.x) * args.frame.step_x;
-    y = (y - args.frame.y) * args.frame.step_y;
+  if constexpr (Spec::stores_region) {
+    x = (x - args.region.x) * args.region.step_x;
+    y = (y - args.region.y) * args.region.step_y;
     if (x < 0 || y < 0 || x >= args.target_width || y >= args.target_height) return;
   }
   Pixel<typename Spec::Other> other{};
@@ -73,8 +73,8 @@ class RowStore {
         staging_(shared_memory() + staging_offset + thread_index() / Lanes * Spec::staging_bytes) {}
 
   PIXFUSE_INLINE void operator()(const ResultRun& result, int y) const {
-    if constexpr (Spec::is_framed) {
-      store_framed(result, y);
+    if constexpr (Spec::stores_region) {
+      store_region(result, y);
     } else if constexpr (Spec::stores_other) {
       RunLoad<typename Spec::Other, Spec::length> load;
       if (holds_run()) load.start_within(args_, x_ + first_pixel_, y, args_.target_width);
@@ -99,7 +99,7 @@ class RowStore {
   }
 
   // The lanes take a pixel each, so that their stores lie together.
-  PIXFUSE_INLINE void store_framed(const ResultRun& result, int y) const {
+  PIXFUSE_INLINE void store_region(const ResultRun& result, int y) const {
     using Result = typename Spec::Result;
     if (holds_run())
       write_words<ResultRun::plane_bytes>(result.word[0],

@@ -26,7 +26,7 @@ PIXFUSE_INLINE void write_texel(const Plane& texture, const u32* words, int x, i
     surf2Dwrite(uint4{words[0], words[1], words[2], words[3]}, surface, column, row);
   }
 #else
-  stand_in::write_surface(surface, words, Bytes, column, row);
+  fake_gpu::write_surface(surface, words, Bytes, column, row);
 #endif
 }
 

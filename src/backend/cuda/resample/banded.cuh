@@ -1,9 +1,9 @@
 #pragma once
 
 // Banded products in one pass, for windows of a few chunks. A block loads the tile that its results
-// need. Each warp takes `Spec::run` columns of one of `Spec::bands` bands, and walks along it with
-// the last `Spec::across_chunks` chunks of terms in registers. Sums are those of `math::Weighing`,
-// which fit 32 bits.
+// need. Each warp takes `Spec::run` columns of one of `Spec::strips` strips, and walks along it
+// with the last `Spec::across_chunks` chunks of terms in registers. Sums are those of
+// `math::Weighing`, which fit 32 bits.
 
 #include "backend/cuda/resample/banded_parts.cuh"
 
@@ -17,7 +17,7 @@ class Banded {
   // Two chunks of terms stay in their registers, and the weights change places instead.
   static constexpr bool is_ring = chunks == 2;
   static constexpr int run_blocks = Spec::run / chunk_length;
-  static constexpr int tile_blocks = warps / Spec::bands * run_blocks;
+  static constexpr int tile_blocks = warps / Spec::strips * run_blocks;
   static constexpr int patch_blocks = Spec::patch / chunk_length;
   using Down = BandedAxis<0, Spec::down_step>;
   using Across = BandedAxis<1, Spec::across_step>;
@@ -27,39 +27,39 @@ class Banded {
  public:
   static PIXFUSE_INLINE void run(const Arguments& args) {
     const int first_block = static_cast<int>(block_index(args) % args.tiles_across) * tile_blocks;
-    const int first_band = static_cast<int>(block_index(args) / args.tiles_across) * Spec::bands;
+    const int first_strip = static_cast<int>(block_index(args) / args.tiles_across) * Spec::strips;
     const int last_block =
         lesser(first_block + tile_blocks, ceil_div(args.result_width, chunk_length)) - 1;
-    const int last_band =
-        lesser(first_band + Spec::bands, ceil_div(args.result_height, chunk_length)) - 1;
+    const int last_strip =
+        lesser(first_strip + Spec::strips, ceil_div(args.result_height, chunk_length)) - 1;
     const int origin = Across::start(args, first_block);
     const Tile<Spec> tile(
-        args, origin & -16, Down::start(args, first_band),
+        args, origin & -16, Down::start(args, first_strip),
         lesser(origin + Across::reach(args, first_block, last_block), args.filter.banded.end) -
             (origin & -16),
-        Down::reach(args, first_band, last_band));
+        Down::reach(args, first_strip, last_strip));
 
     // The shuffle tells the compiler that a warp's lanes stay together.
     const int index = __shfl_sync(all_lanes, warp_index(), 0);
-    const int band = first_band + index % Spec::bands;
-    const int block = first_block + index / Spec::bands * run_blocks;
-    Banded warp(args, lesser(band, last_band), lesser(block, last_block),
+    const int strip = first_strip + index % Spec::strips;
+    const int block = first_block + index / Spec::strips * run_blocks;
+    Banded warp(args, lesser(strip, last_strip), lesser(block, last_block),
                 lesser(block + run_blocks - 1, last_block));
     tile.load();
-    if (band <= last_band && block <= last_block) warp.walk(tile);
+    if (strip <= last_strip && block <= last_block) warp.walk(tile);
   }
 
  private:
-  PIXFUSE_INLINE Banded(const Arguments& args, int band, int block, int last_block)
+  PIXFUSE_INLINE Banded(const Arguments& args, int strip, int block, int last_block)
       : args_(args),
         patch_(args, Tile<Spec>::bytes + warp_index() * Patch::bytes,
                Tile<Spec>::bytes + warps * Patch::bytes),
-        band_(band),
-        first_row_(Down::start(args, band)),
+        strip_(strip),
+        first_row_(Down::start(args, strip)),
         block_(block),
         last_block_(last_block),
         start_(Across::start(args, block)) {
-    Down::template read<Spec::down_chunks>(args, band, 0, down_);
+    Down::template read<Spec::down_chunks>(args, strip, 0, down_);
     Across::template read<chunks>(args, block, 0, across_);
   }
 
@@ -124,13 +124,13 @@ class Banded {
       Across::template read<chunks>(args_, lesser(block_, last_block_), 0, across_);
     if ((block_ & (patch_blocks - 1)) != 0 && done < last_block_) return;
     __syncwarp();
-    patch_.store((done & -patch_blocks) * chunk_length, band_ * chunk_length);
+    patch_.store((done & -patch_blocks) * chunk_length, strip_ * chunk_length);
     __syncwarp();
   }
 
   const Arguments& args_;
   Patch patch_;
-  int band_;
+  int strip_;
   int first_row_;
   int block_;
   int last_block_;

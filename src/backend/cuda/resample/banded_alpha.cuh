@@ -1,7 +1,7 @@
 #pragma once
 
 // Banded products where alpha weights colour, in one pass. The terms of `math::Weighing` then have
-// four bytes, so the slots take turns, alpha first. A block has one band. Each warp sums one unit
+// four bytes, so the slots take turns, alpha first. A block has one strip. Each warp sums one unit
 // down, and leaves its terms in shared memory; then each takes blocks of results across.
 
 #include "backend/cuda/resample/banded_parts.cuh"
@@ -40,19 +40,19 @@ class BandedAlpha {
   static PIXFUSE_INLINE void run(const Arguments& args) {
     const int blocks = args.filter.banded.blocks;
     const int first_block = static_cast<int>(block_index(args) % args.tiles_across) * blocks;
-    const int band = static_cast<int>(block_index(args) / args.tiles_across);
+    const int strip = static_cast<int>(block_index(args) / args.tiles_across);
     const int last_block =
         lesser(first_block + blocks, ceil_div(args.result_width, chunk_length)) - 1;
     const int origin = Across::start(args, first_block);
     const int end =
         lesser(origin + Across::reach(args, first_block, last_block), args.filter.banded.end);
-    const Tile<Spec> tile(args, origin & -16, Down::start(args, band), end - (origin & -16),
+    const Tile<Spec> tile(args, origin & -16, Down::start(args, strip), end - (origin & -16),
                           args.filter.banded.windows[0]);
     // The shuffle tells the compiler that a warp's lanes stay together.
     const int warp = __shfl_sync(all_lanes, warp_index(), 0);
     tile.template load<1>();
     if (origin + warp * unit_columns < end) {
-      sum_down(args, band, unit_address<Spec>((origin & 15) + warp * unit_columns, 0), 2 * warp);
+      sum_down(args, strip, unit_address<Spec>((origin & 15) + warp * unit_columns, 0), 2 * warp);
     }
     __syncthreads();
 
@@ -65,7 +65,7 @@ class BandedAlpha {
       patch.put(0, 0, rows[0]);
       patch.put(0, 1, rows[1]);
       __syncwarp();
-      patch.store(block * chunk_length, band * chunk_length);
+      patch.store(block * chunk_length, strip * chunk_length);
       __syncwarp();
     }
   }
@@ -80,7 +80,7 @@ class BandedAlpha {
            8 * (((chunk * slots + turn) * 4 + byte) * warp_lanes + lane_index());
   }
 
-  static PIXFUSE_INLINE void sum_down(const Arguments& args, int band, const u8* column,
+  static PIXFUSE_INLINE void sum_down(const Arguments& args, int strip, const u8* column,
                                       int first_chunk) {
     constexpr int chunks = Spec::down_chunks;
     constexpr int dropped = term_bits - Spec::fraction_bits;
@@ -91,8 +91,8 @@ class BandedAlpha {
       WideSums sums[4];
       PIXFUSE_NO_UNROLL
       for (int chunk = 0; chunk + 1 < chunks; chunk += 2)
-        weigh_down<2>(args, band, chunk, column, turn, sums);
-      if constexpr (chunks % 2 == 1) weigh_down<1>(args, band, chunks - 1, column, turn, sums);
+        weigh_down<2>(args, strip, chunk, column, turn, sums);
+      if constexpr (chunks % 2 == 1) weigh_down<1>(args, strip, chunks - 1, column, turn, sums);
       u32 rounded[4][4];
       PIXFUSE_UNROLL
       for (int i = 0; i < 16; ++i) {
@@ -120,10 +120,10 @@ class BandedAlpha {
 
   // `sums` are for the lane's four columns.
   template <int Count>
-  static PIXFUSE_INLINE void weigh_down(const Arguments& args, int band, int chunk,
+  static PIXFUSE_INLINE void weigh_down(const Arguments& args, int strip, int chunk,
                                         const u8* column, int turn, WideSums* sums) {
     Fragment weights[Count];
-    Down::template read<Count>(args, band, chunk, weights);
+    Down::template read<Count>(args, strip, chunk, weights);
     u32 rows[4 * Count][slots];
     PIXFUSE_UNROLL
     for (int i = 0; i < 4 * Count; ++i)

@@ -10,32 +10,32 @@ namespace pixfuse::kernels {
 
 /// The lane's fragment of slot 0. The next slot's is a warp's worth further on.
 template <class Spec>
-PIXFUSE_INLINE Fragment* scratch_terms(const Arguments& args, int band, int chunk) {
+PIXFUSE_INLINE Fragment* scratch_terms(const Arguments& args, int strip, int chunk) {
   return reinterpret_cast<Fragment*>(args.scratch) +
-         (i64{band} * args.filter.banded.term_chunks + chunk) * Spec::Work::slots * warp_lanes +
+         (i64{strip} * args.filter.banded.term_chunks + chunk) * Spec::Work::slots * warp_lanes +
          lane_index();
 }
 
-/// A warp has one unit of one of `Spec::bands` bands. The block passes down their rows a tile at a
-/// time. Tiles overlap by a chunk, so that each pair of chunks is whole in one.
+/// A warp has one unit of one of `Spec::strips` strips. The block passes down their rows a tile at
+/// a time. Tiles overlap by a chunk, so that each pair of chunks is whole in one.
 template <class Spec>
 PIXFUSE_INLINE void banded_down(const Arguments& args) {
   using Down = BandedAxis<0, Spec::down_step>;
   using Bytes = UnitBytes<Spec, 2>;
   constexpr int slots = Spec::Work::slots;
-  constexpr int units = Spec::threads / warp_lanes / Spec::bands;
+  constexpr int units = Spec::threads / warp_lanes / Spec::strips;
   constexpr int piece_rows = Spec::rows - chunk_length;
   const int first_unit = static_cast<int>(block_index(args) % args.tiles_across) * units;
-  const int first_band = static_cast<int>(block_index(args) / args.tiles_across) * Spec::bands;
-  const int last_band =
-      lesser(first_band + Spec::bands, ceil_div(args.result_height, chunk_length)) - 1;
-  const int unit = first_unit + warp_index() / Spec::bands;
-  const int band = first_band + warp_index() % Spec::bands;
+  const int first_strip = static_cast<int>(block_index(args) / args.tiles_across) * Spec::strips;
+  const int last_strip =
+      lesser(first_strip + Spec::strips, ceil_div(args.result_height, chunk_length)) - 1;
+  const int unit = first_unit + warp_index() / Spec::strips;
+  const int strip = first_strip + warp_index() % Spec::strips;
   const int all_units = args.filter.banded.term_chunks / 2;
-  const bool has_work = band <= last_band && unit < all_units;
+  const bool has_work = strip <= last_strip && unit < all_units;
   const int chunks = has_work ? args.filter.banded.chunks[0] : 0;
-  const int start = Down::start(args, lesser(band, last_band));
-  const int last_start = Down::start(args, last_band);
+  const int start = Down::start(args, lesser(strip, last_strip));
+  const int last_start = Down::start(args, last_strip);
   const int left = args.filter.banded.origins[1] + first_unit * unit_columns;
   const int columns = lesser(units * unit_columns, greater(args.filter.banded.end - left, 0));
 
@@ -43,7 +43,7 @@ PIXFUSE_INLINE void banded_down(const Arguments& args) {
   u32 low[4 * slots][4] = {};
   int chunk = 0;
   PIXFUSE_NO_UNROLL
-  for (int top = Down::start(args, first_band);
+  for (int top = Down::start(args, first_strip);
        top <= last_start + (args.filter.banded.chunks[0] - 2) * chunk_length; top += piece_rows) {
     const Tile<Spec> tile(args, left, top, columns,
                           lesser(Spec::rows, last_start + args.filter.banded.windows[0] - top));
@@ -51,7 +51,7 @@ PIXFUSE_INLINE void banded_down(const Arguments& args) {
     PIXFUSE_NO_UNROLL
     for (; chunk < chunks && start + chunk * chunk_length < top + piece_rows; chunk += 2) {
       Fragment weights[2];
-      Down::template read<2>(args, band, chunk, weights);
+      Down::template read<2>(args, strip, chunk, weights);
       const Bytes bytes(unit_address<Spec>((unit - first_unit) * unit_columns,
                                            start + chunk * chunk_length - top));
       PIXFUSE_UNROLL
@@ -70,24 +70,25 @@ PIXFUSE_INLINE void banded_down(const Arguments& args) {
     sum = math::Weighing<u8, true>::column_term(static_cast<int>(high[i / 4][i % 4] * 256 + sum),
                                                 args.scaling, true);
   }
-  Fragment* const terms = scratch_terms<Spec>(args, band, 2 * unit);
+  Fragment* const terms = scratch_terms<Spec>(args, strip, 2 * unit);
   PIXFUSE_UNROLL
   for (int i = 0; i < 2 * slots; ++i)
     terms[i * warp_lanes] = terms_of<0, slots>(low, i % slots, i / slots);
 }
 
-/// A block has neighbouring blocks of one band, one to a warp, which share terms through the cache.
+/// A block has neighbouring blocks of one strip, one to a warp, which share terms through the
+/// cache.
 template <class Spec>
 PIXFUSE_INLINE void banded_across(const Arguments& args) {
   using Across = BandedAxis<1, Spec::across_step>;
   using Patch = ResultPatch<Spec, Spec::patch / chunk_length>;
   constexpr int slots = Spec::Work::slots;
   const int left = static_cast<int>(block_index(args) % args.tiles_across) * Spec::patch;
-  const int band = static_cast<int>(block_index(args) / args.tiles_across);
+  const int strip = static_cast<int>(block_index(args) / args.tiles_across);
   const int block =
       lesser(left / chunk_length + warp_index(), (args.result_width - 1) / chunk_length);
   const Fragment* const first = scratch_terms<Spec>(
-      args, band, (Across::start(args, block) - args.filter.banded.origins[1]) / chunk_length);
+      args, strip, (Across::start(args, block) - args.filter.banded.origins[1]) / chunk_length);
   const Patch patch(args, 0, Patch::bytes);
 
   // A slot at a time, which leaves the registers for more warps. Each enters `sums` from its end.
@@ -122,7 +123,7 @@ PIXFUSE_INLINE void banded_across(const Arguments& args) {
   }
   patch.put(warp_index() * chunk_length, sums);
   __syncthreads();
-  patch.store(left, band * chunk_length);
+  patch.store(left, strip * chunk_length);
 }
 
 }  // namespace pixfuse::kernels

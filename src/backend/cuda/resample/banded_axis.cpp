@@ -51,10 +51,10 @@ std::int64_t BandedAxis::start(std::int64_t block) const {
   return step > 0 ? starts_[0] + block * block_length * step : starts_[block];
 }
 
-const Table* BandedAxis::table(const Axis& axis) const {
+const ConstantTable* BandedAxis::table(const Axis& axis) const {
   if (std::ssize(starts_) * chunks * chunk_words > most_banded_words) return nullptr;
-  return static_cast<const Table*>(
-      axis.lines->copy_for(this, [&] { return std::make_shared<Table>(words_of(axis)); }));
+  return static_cast<const ConstantTable*>(
+      axis.lines->copy_for(this, [&] { return std::make_shared<ConstantTable>(words_of(axis)); }));
 }
 
 // Down, a lane has every fourth row, and across four neighbouring columns. Across, too, the results

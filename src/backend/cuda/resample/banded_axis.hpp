@@ -25,7 +25,7 @@ class BandedAxis {
   /// How far apart the first and last windows of a tile of this many blocks may start.
   [[nodiscard]] std::int64_t reach(int blocks) const { return reaches_.at(blocks - 1); }
   /// Of the axis that it was made for, on first use. Null if it would be too large.
-  [[nodiscard]] const Table* table(const Axis& axis) const;
+  [[nodiscard]] const ConstantTable* table(const Axis& axis) const;
 
   int step;        ///< As `step_of`. Unless it is 0, the table has only the first block.
   int window = 0;  ///< The source pixels that a block's taps reach, at most.

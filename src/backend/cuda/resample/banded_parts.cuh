@@ -4,7 +4,7 @@
 // axis, and a block's weights are a dense matrix over the chunks of the source that it reaches.
 // Weights and column terms have 16 bits, so each is split into a signed high byte and a low one.
 //
-// A warp sums a band of 16 rows down for a unit of 32 columns at a time. The sums come out in the
+// A warp sums a strip of 16 rows down for a unit of 32 columns at a time. The sums come out in the
 // very lanes where the product across wants its terms, so they never leave registers.
 
 #include "backend/cuda/kernels/store.cuh"
@@ -131,7 +131,7 @@ PIXFUSE_INLINE void raise_sums(u32* sums, u32 addend = 0) {
   for (int i = 0; i < 4; ++i) sums[i] = sums[i] * 256 + addend;
 }
 
-/// `Spec::patch` columns of a band's results in shared memory, on their way to the target. So many
+/// `Spec::patch` columns of a strip's results in shared memory, on their way to the target. So many
 /// `Warps` share it.
 template <class Spec, int Warps>
 class ResultPatch {

@@ -54,7 +54,7 @@ class PairedAxis {
   std::vector<std::int32_t> starts;
   std::int64_t pairs = 1;
   std::array<std::uint32_t, 2> masks{};
-  std::optional<Table> table;  ///< Unless the pairs are too many.
+  std::optional<ConstantTable> table;  ///< Unless the pairs are too many.
 
  private:
   [[nodiscard]] int find_reach(int count, int unit) const {

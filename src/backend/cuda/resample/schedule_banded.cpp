@@ -27,36 +27,37 @@ constexpr Skeleton banded_alpha_skeleton{"backend/cuda/resample", "banded_alpha"
 constexpr int block_length = BandedAxis::block_length;
 
 // Rows that are four banks apart, or eight for 1 or 3 bytes a pixel, are read without conflicts.
-TileShape banded_tile(const Draft& draft, std::int64_t columns, std::int64_t rows) {
-  const int pixel = pixel_bytes(draft.stage.work);
+TileShape banded_tile(const PendingSchedule& pending, std::int64_t columns, std::int64_t rows) {
+  const int pixel = pixel_bytes(pending.stage.work);
   const int apart = pixel % 2 == 0 ? 16 : 32;
-  const int granule = TileShape(draft, 0, 0, 0, 0, 0).granule;
+  const int granule = TileShape(pending, 0, 0, 0, 0, 0).granule;
   auto span = static_cast<int>(round_up(columns, 16));
   while (span * pixel % (2 * apart) != apart) span += granule;
-  return {draft, span, static_cast<int>(rows), 0, 0, 0};
+  return {pending, span, static_cast<int>(rows), 0, 0, 0};
 }
 
 // Mirrors `ResultPatch`.
 struct PatchShape {
-  PatchShape(const Draft& draft, int patch_columns, bool is_one_warps) : columns(patch_columns) {
-    const int pixel = pixel_bytes(draft.stage.result);
-    const int widest = std::max(pixel, pixel_bytes(draft.schedule.kernel.target.format));
-    length = run_length(draft.stage.store.cost() >= tuning::heavy_cost ? 0 : 24, widest);
+  PatchShape(const PendingSchedule& pending, int patch_columns, bool is_one_warps)
+      : columns(patch_columns) {
+    const int pixel = pixel_bytes(pending.stage.result);
+    const int widest = std::max(pixel, pixel_bytes(pending.schedule.kernel.target.format));
+    length = run_length(pending.stage.store.cost() >= tuning::heavy_cost ? 0 : 24, widest);
     pad = pixel == 4 ? (columns * pixel + 64) % 128 : 16;
     bytes = block_length * (columns * pixel + pad);
-    const KernelSpec& kernel = draft.schedule.kernel;
-    is_copied = is_one_warps && kernel.store.is_identity && !kernel.is_framed &&
+    const KernelSpec& kernel = pending.schedule.kernel;
+    is_copied = is_one_warps && kernel.store.is_identity && !kernel.stores_region &&
                 !kernel.target.is_texture && !kernel.target.planar &&
                 kernel.target.alignment == 16 &&
-                draft.arguments.result_width % 16 * pixel % 16 == 0;
-    staging_bytes = is_copied ? 0 : draft.staging_bytes(length, columns / length);
+                pending.arguments.result_width % 16 * pixel % 16 == 0;
+    staging_bytes = is_copied ? 0 : pending.staging_bytes(length, columns / length);
   }
 
-  void set_constants(Draft& draft) const {
-    draft.constant("patch", columns);
-    draft.constant("copies_patch", is_copied ? 1 : 0);
-    draft.constant("patch_pad", pad);
-    draft.store_runs_of(length, columns / length);
+  void set_constants(PendingSchedule& pending) const {
+    pending.constant("patch", columns);
+    pending.constant("copies_patch", is_copied ? 1 : 0);
+    pending.constant("patch_pad", pad);
+    pending.store_runs_of(length, columns / length);
   }
 
   int columns;
@@ -67,26 +68,26 @@ struct PatchShape {
   int staging_bytes;
 };
 
-bool use_axes(Draft& draft, const Resampling& resampling, const BandedAxis& down,
+bool use_axes(PendingSchedule& pending, const Resampling& resampling, const BandedAxis& down,
               const BandedAxis& across) {
   const std::array tables{down.table(resampling.down), across.table(resampling.across)};
   if (tables[0] == nullptr || tables[1] == nullptr) return false;
-  draft.schedule.tables = tables;
-  draft.constant("down_step", down.step);
-  draft.constant("across_step", across.step);
-  draft.arguments.filter.banded = {
+  pending.schedule.tables = tables;
+  pending.constant("down_step", down.step);
+  pending.constant("across_step", across.step);
+  pending.arguments.filter.banded = {
       {static_cast<int>(down.start(0)), static_cast<int>(across.start(0))},
       {down.window, across.window},
       {down.chunks, across.chunks},
       {down.first_fragment_word, across.first_fragment_word},
-      resampling.across.first(draft.arguments.result_width - 1) + resampling.across.taps,
+      resampling.across.first(pending.arguments.result_width - 1) + resampling.across.taps,
       0,
       0};
   return true;
 }
 
 // A warp sums two chunks of columns down.
-bool schedule_alpha_tiles(Draft& draft, const Resampling& resampling, int warps) {
+bool schedule_alpha_tiles(PendingSchedule& pending, const Resampling& resampling, int warps) {
   const BandedAxis& down = BandedAxis::of(resampling.down, false, false);
   const BandedAxis& across = BandedAxis::of(resampling.across, true, false);
   const int chunks = 2 * warps;
@@ -94,89 +95,92 @@ bool schedule_alpha_tiles(Draft& draft, const Resampling& resampling, int warps)
   while (blocks > 0 && across.reach(blocks) / block_length + across.chunks > chunks) --blocks;
   if (blocks == 0 || down.chunks > tuning::alpha_most_chunks) return false;
 
-  const int slots = channel_count(draft.stage.work);
-  const TileShape tile = banded_tile(draft, (across.start(0) & 15) + chunks * block_length,
+  const int slots = channel_count(pending.stage.work);
+  const TileShape tile = banded_tile(pending, (across.start(0) & 15) + chunks * block_length,
                                      std::max(down.chunks, 2) * block_length);
-  const PatchShape patch(draft, block_length, true);
+  const PatchShape patch(pending, block_length, true);
   const std::int64_t terms_offset =
       std::max<std::int64_t>(tile.bytes, warps * (patch.bytes + patch.staging_bytes));
   const std::int64_t bytes = terms_offset + 4 * slots * chunks * block_length * block_length;
-  if (bytes > draft.chip_shared_bytes() || !use_axes(draft, resampling, down, across)) return false;
+  if (bytes > pending.chip_shared_bytes() || !use_axes(pending, resampling, down, across))
+    return false;
 
-  draft.schedule.kernel.skeleton = &banded_alpha_skeleton;
-  tile.set_constants(draft, warps * warp_lanes);
-  patch.set_constants(draft);
-  draft.constant("terms_offset", terms_offset);
-  draft.constant("down_chunks", down.chunks);
-  draft.constant("across_chunks", across.chunks);
-  draft.constant("weight_slot", resampling.weight_slot(draft.stage.work));
-  draft.constant("down_bits", resampling.scaling.down_bits);
-  draft.constant("fraction_bits", resampling.scaling.fraction_bits);
-  draft.constant("last_bits", resampling.scaling.last_bits);
-  draft.arguments.filter.banded.blocks = blocks;
-  draft.arguments.tiles_across = ceil_div(draft.arguments.result_width, blocks * block_length);
-  draft.launch(0,
-               draft.arguments.tiles_across * ceil_div(draft.arguments.result_height, block_length),
-               warps * warp_lanes, bytes);
+  pending.schedule.kernel.skeleton = &banded_alpha_skeleton;
+  tile.set_constants(pending, warps * warp_lanes);
+  patch.set_constants(pending);
+  pending.constant("terms_offset", terms_offset);
+  pending.constant("down_chunks", down.chunks);
+  pending.constant("across_chunks", across.chunks);
+  pending.constant("weight_slot", resampling.weight_slot(pending.stage.work));
+  pending.constant("down_bits", resampling.scaling.down_bits);
+  pending.constant("fraction_bits", resampling.scaling.fraction_bits);
+  pending.constant("last_bits", resampling.scaling.last_bits);
+  pending.arguments.filter.banded.blocks = blocks;
+  pending.arguments.tiles_across = ceil_div(pending.arguments.result_width, blocks * block_length);
+  pending.launch(
+      0, pending.arguments.tiles_across * ceil_div(pending.arguments.result_height, block_length),
+      warps * warp_lanes, bytes);
   return true;
 }
 
 }  // namespace
 
-bool schedule_banded(Draft& draft, const Resampling& resampling) {
+bool schedule_banded(PendingSchedule& pending, const Resampling& resampling) {
   const math::Scaling& scaling = resampling.scaling;
-  if (!draft.chip.has_tensor_cores || !resampling.is_narrow() ||
+  if (!pending.chip.has_tensor_cores || !resampling.is_narrow() ||
       scaling.down_bits - scaling.fraction_bits != 8)
     return false;
   const BandedAxis& down = BandedAxis::of(resampling.down, false, false);
   const BandedAxis& across = BandedAxis::of(resampling.across, true, false);
   // The registers that the weights, the terms and a unit's bytes take.
-  const int slots = channel_count(draft.stage.work);
+  const int slots = channel_count(pending.stage.work);
   if (4 * (slots + 1) * (down.chunks + across.chunks) > tuning::banded_most_registers) return false;
 
   // The more that it shrinks, the fewer results have a tile's worth of source.
   const double step = std::max(resampling.down.step, resampling.across.step);
   const int runs = step > 1.75 ? 4 : step > 1 ? 2 : 1;
   const int run = tuning::banded_columns / runs;
-  int bands = tuning::banded_warps / runs;
-  const PatchShape patch(draft, std::min(tuning::banded_patch_columns, run), true);
+  int strips = tuning::banded_warps / runs;
+  const PatchShape patch(pending, std::min(tuning::banded_patch_columns, run), true);
   const std::int64_t columns =
       (across.start(0) & 15) + across.reach(runs * run / block_length) + across.window;
   const auto tile_for = [&](int count) {
     // Heights go in steps, so that pictures of many sizes share a few kernels.
     return banded_tile(
-        draft, columns,
+        pending, columns,
         std::max<std::int64_t>(round_up(down.reach(count), 8) + down.chunks * block_length, 32));
   };
-  TileShape tile = tile_for(bands);
+  TileShape tile = tile_for(strips);
   const auto bytes = [&] {
-    return tile.bytes + bands * runs * (patch.bytes + patch.staging_bytes);
+    return tile.bytes + strips * runs * (patch.bytes + patch.staging_bytes);
   };
-  while (bytes() > draft.chip_shared_bytes()) {
-    bands /= 2;
-    if (bands == 0) return false;
-    tile = tile_for(bands);
+  while (bytes() > pending.chip_shared_bytes()) {
+    strips /= 2;
+    if (strips == 0) return false;
+    tile = tile_for(strips);
   }
-  const int threads = bands * runs * warp_lanes;
-  if (tile.span * slots > 16 * threads || !use_axes(draft, resampling, down, across)) return false;
+  const int threads = strips * runs * warp_lanes;
+  if (tile.span * slots > 16 * threads || !use_axes(pending, resampling, down, across))
+    return false;
 
-  draft.schedule.kernel.skeleton = &banded_skeleton;
-  tile.set_constants(draft, threads);
-  patch.set_constants(draft);
-  draft.constant("bands", bands);
-  draft.constant("run", run);
-  draft.constant("down_chunks", down.chunks);
-  draft.constant("across_chunks", across.chunks);
-  draft.arguments.tiles_across = ceil_div(draft.arguments.result_width, runs * run);
-  draft.launch(
-      0,
-      draft.arguments.tiles_across * ceil_div(draft.arguments.result_height, bands * block_length),
-      threads, bytes());
+  pending.schedule.kernel.skeleton = &banded_skeleton;
+  tile.set_constants(pending, threads);
+  patch.set_constants(pending);
+  pending.constant("strips", strips);
+  pending.constant("run", run);
+  pending.constant("down_chunks", down.chunks);
+  pending.constant("across_chunks", across.chunks);
+  pending.arguments.tiles_across = ceil_div(pending.arguments.result_width, runs * run);
+  pending.launch(0,
+                 pending.arguments.tiles_across *
+                     ceil_div(pending.arguments.result_height, strips * block_length),
+                 threads, bytes());
   return true;
 }
 
-bool schedule_banded_alpha(Draft& draft, const Resampling& resampling) {
-  if (!draft.chip.has_tensor_cores || !resampling.fits_narrow || !resampling.weighted) return false;
+bool schedule_banded_alpha(PendingSchedule& pending, const Resampling& resampling) {
+  if (!pending.chip.has_tensor_cores || !resampling.fits_narrow || !resampling.weighted)
+    return false;
   // Its cost goes with the source, however few taps fall on each pixel.
   const auto is_sparse = [](const Axis& axis) {
     return axis.step > tuning::alpha_most_sparse_step && axis.taps < 4 * axis.step;
@@ -185,45 +189,46 @@ bool schedule_banded_alpha(Draft& draft, const Resampling& resampling) {
   // A wide window leaves few results to a narrow tile.
   constexpr int warps = tuning::banded_warps;
   const bool is_wide = BandedAxis::of(resampling.across, true, false).chunks > warps;
-  return (is_wide && schedule_alpha_tiles(draft, resampling, 2 * warps)) ||
-         schedule_alpha_tiles(draft, resampling, warps);
+  return (is_wide && schedule_alpha_tiles(pending, resampling, 2 * warps)) ||
+         schedule_alpha_tiles(pending, resampling, warps);
 }
 
-bool schedule_banded_apart(Draft& draft, const Resampling& resampling) {
-  if (!draft.chip.has_tensor_cores || !resampling.is_narrow()) return false;
+bool schedule_banded_apart(PendingSchedule& pending, const Resampling& resampling) {
+  if (!pending.chip.has_tensor_cores || !resampling.is_narrow()) return false;
   const BandedAxis& down = BandedAxis::of(resampling.down, false, true);
   const BandedAxis& across = BandedAxis::of(resampling.across, true, true);
-  const std::int64_t all_bands = ceil_div(draft.arguments.result_height, block_length);
-  const std::int64_t last_block = (draft.arguments.result_width - 1) / block_length;
+  const std::int64_t all_strips = ceil_div(pending.arguments.result_height, block_length);
+  const std::int64_t last_block = (pending.arguments.result_width - 1) / block_length;
   const std::int64_t chunks =
       round_up((across.start(last_block) - across.start(0)) / block_length + across.chunks, 2);
   const std::int64_t scratch_bytes =
-      all_bands * chunks * block_length * block_length * 2 * channel_count(draft.stage.work);
-  if (!can_afford_halo(draft, chunks * block_length, scratch_bytes) ||
-      !use_axes(draft, resampling, down, across))
+      all_strips * chunks * block_length * block_length * 2 * channel_count(pending.stage.work);
+  if (!can_afford_halo(pending, chunks * block_length, scratch_bytes) ||
+      !use_axes(pending, resampling, down, across))
     return false;
 
   // Bands that lie far apart share few rows.
   const bool shrinks = resampling.down.step > 1.5;
   constexpr int warps = tuning::banded_warps;
   constexpr int threads = warps * warp_lanes;
-  const int bands = shrinks ? 1 : warps;
-  const int units = warps / bands;
+  const int strips = shrinks ? 1 : warps;
+  const int units = warps / strips;
   const TileShape tile =
-      banded_tile(draft, 2 * block_length * units,
+      banded_tile(pending, 2 * block_length * units,
                   (shrinks ? tuning::apart_shrinking_rows : tuning::apart_rows) + block_length);
-  const PatchShape patch(draft, warps * block_length, false);
-  draft.schedule.kernel.skeleton = &banded_apart_skeleton;
-  draft.schedule.scratch_bytes = scratch_bytes;
-  tile.set_constants(draft, threads);
-  patch.set_constants(draft);
-  draft.constant("bands", bands);
-  draft.arguments.filter.banded.term_chunks = static_cast<int>(chunks);
-  draft.arguments.tiles_across = ceil_div(chunks / 2, units);
-  draft.launch(0, draft.arguments.tiles_across * ceil_div(all_bands, bands), threads, tile.bytes);
-  draft.arguments.tiles_across = ceil_div(draft.arguments.result_width, patch.columns);
-  draft.launch(1, draft.arguments.tiles_across * all_bands, threads,
-               patch.bytes + warps * patch.staging_bytes);
+  const PatchShape patch(pending, warps * block_length, false);
+  pending.schedule.kernel.skeleton = &banded_apart_skeleton;
+  pending.schedule.scratch_bytes = scratch_bytes;
+  tile.set_constants(pending, threads);
+  patch.set_constants(pending);
+  pending.constant("strips", strips);
+  pending.arguments.filter.banded.term_chunks = static_cast<int>(chunks);
+  pending.arguments.tiles_across = ceil_div(chunks / 2, units);
+  pending.launch(0, pending.arguments.tiles_across * ceil_div(all_strips, strips), threads,
+                 tile.bytes);
+  pending.arguments.tiles_across = ceil_div(pending.arguments.result_width, patch.columns);
+  pending.launch(1, pending.arguments.tiles_across * all_strips, threads,
+                 patch.bytes + warps * patch.staging_bytes);
   return true;
 }
 

@@ -55,7 +55,7 @@ bool can_fold(const Resampling& resampling) {
 }
 
 // A uniform run covers a unit of the source, and any other has four pixels.
-bool schedule_bytes(Draft& draft, const Resampling& resampling, int most_unit) {
+bool schedule_bytes(PendingSchedule& pending, const Resampling& resampling, int most_unit) {
   const math::Scaling& scaling = resampling.scaling;
   if (!resampling.is_narrow() || scaling.down_bits - scaling.fraction_bits != 8) return false;
   const int step =
@@ -66,7 +66,7 @@ bool schedule_bytes(Draft& draft, const Resampling& resampling, int most_unit) {
   if (!down.table || !across.table) return false;
 
   const bool is_uniform = step == 1;
-  const int slots = channel_count(draft.stage.work);
+  const int slots = channel_count(pending.stage.work);
   const int length = is_uniform && slots < 4 ? most_unit : 4;
   const int unit = step > 0                                      ? step * length
                    : across.columns_for(96, 4) <= 4 * warp_lanes ? 4
@@ -74,69 +74,71 @@ bool schedule_bytes(Draft& draft, const Resampling& resampling, int most_unit) {
   int span = warp_lanes * length;
   while (span > 0 && across.columns_for(span, unit) > warp_lanes * unit) span -= 16;
   constexpr int warps = tuning::bytes_warps;
-  const int more_bytes = warps * (4 * slots * warp_lanes * unit + 32 + draft.staging_bytes(length));
+  const int more_bytes =
+      warps * (4 * slots * warp_lanes * unit + 32 + pending.staging_bytes(length));
   // Heights go in steps, so that pictures of many sizes share a few kernels.
   const auto shape = [&](int rows) {
-    return TileShape(draft, warp_lanes * unit + 16,
+    return TileShape(pending, warp_lanes * unit + 16,
                      static_cast<int>(round_up(down.rows_for(rows), 4)), 0, 0, 0);
   };
   const auto fits = [&](int rows) {
-    const int budget = rows > 2 * warps ? tuning::bytes_shared_bytes - draft.lookup_bytes()
-                                        : draft.most_shared_bytes();
+    const int budget = rows > 2 * warps ? tuning::bytes_shared_bytes - pending.lookup_bytes()
+                                        : pending.most_shared_bytes();
     return shape(rows).bytes + more_bytes <= budget && shape(rows).rows <= warps * warp_lanes;
   };
   int rows = resampling.down.step > 1 ? tuning::bytes_most_shrunk_rows : tuning::bytes_most_rows;
   while (rows > 0 && !fits(rows)) rows -= rows > 2 * warps ? 2 * warps : warps;
   if (span == 0 || rows < (unit > 4 && is_uniform ? 2 * warps : 1)) return false;
 
-  draft.schedule.kernel.skeleton = &bytes_skeleton;
-  draft.schedule.tables = {&*down.table, &*across.table};
-  shape(rows).set_constants(draft, warps * warp_lanes);
-  draft.store_runs_of(length);
-  draft.constant("step", step);
-  draft.constant("unit", unit);
-  draft.constant("down_pairs", down.pairs);
-  draft.constant("across_pairs", across.pairs);
-  draft.constant("down_mask_0", down.masks[0]);
-  draft.constant("down_mask_1", down.masks[1]);
-  draft.constant("across_mask_0", across.masks[0]);
-  draft.constant("across_mask_1", across.masks[1]);
-  draft.constant("folds", can_fold(resampling) ? 1 : 0);
-  draft.constant("phase", step > 0 ? (across.starts[0] & (unit - 1)) / 2 : 0);
-  draft.arguments.filter.resample = {
+  pending.schedule.kernel.skeleton = &bytes_skeleton;
+  pending.schedule.tables = {&*down.table, &*across.table};
+  shape(rows).set_constants(pending, warps * warp_lanes);
+  pending.store_runs_of(length);
+  pending.constant("step", step);
+  pending.constant("unit", unit);
+  pending.constant("down_pairs", down.pairs);
+  pending.constant("across_pairs", across.pairs);
+  pending.constant("down_mask_0", down.masks[0]);
+  pending.constant("down_mask_1", down.masks[1]);
+  pending.constant("across_mask_0", across.masks[0]);
+  pending.constant("across_mask_1", across.masks[1]);
+  pending.constant("folds", can_fold(resampling) ? 1 : 0);
+  pending.constant("phase", step > 0 ? (across.starts[0] & (unit - 1)) / 2 : 0);
+  pending.arguments.filter.resample = {
       {},
       {static_cast<int>(down.starts.size()), static_cast<int>(across.starts.size())},
       {down.starts[0], across.starts[0]},
       span,
       rows};
-  draft.arguments.tiles_across = ceil_div(draft.arguments.result_width, span);
-  draft.launch(0, draft.arguments.tiles_across * ceil_div(draft.arguments.result_height, rows),
-               warps * warp_lanes, shape(rows).bytes + more_bytes);
+  pending.arguments.tiles_across = ceil_div(pending.arguments.result_width, span);
+  pending.launch(0,
+                 pending.arguments.tiles_across * ceil_div(pending.arguments.result_height, rows),
+                 warps * warp_lanes, shape(rows).bytes + more_bytes);
   return true;
 }
 
 // What `Resampler` in kernels/resample.cuh needs. `rows` are those that a thread sums down.
-void set_up_resampler(Draft& draft, const Resampling& resampling, int rows) {
+void set_up_resampler(PendingSchedule& pending, const Resampling& resampling, int rows) {
   const Axis& down = resampling.down;
   const Axis& across = resampling.across;
-  const Format work = draft.stage.work;
-  draft.schedule.tables = {down.lines.get(), across.lines.get()};
-  draft.constant("rows", rows);
-  draft.constant("is_narrow", resampling.is_narrow() ? 1 : 0);
-  draft.constant("weight_slot", resampling.weight_slot(work));
-  draft.constant("has_anchors", resampling.averages && work.sample == Sample::f32 ? 1 : 0);
+  const Format work = pending.stage.work;
+  pending.schedule.tables = {down.lines.get(), across.lines.get()};
+  pending.constant("rows", rows);
+  pending.constant("is_narrow", resampling.is_narrow() ? 1 : 0);
+  pending.constant("weight_slot", resampling.weight_slot(work));
+  pending.constant("has_anchors", resampling.averages && work.sample == Sample::f32 ? 1 : 0);
   const auto lines = [](const Axis& axis) { return axis.is_uniform ? 0 : axis.results(); };
-  draft.arguments.filter.resample = {
+  pending.arguments.filter.resample = {
       {down.taps, across.taps}, {lines(down), lines(across)}, {}, 0, rows};
 }
 
-bool schedule_rows(Draft& draft, const Resampling& resampling) {
-  const View& source = draft.views[draft.stage.source];
-  KernelSpec& kernel = draft.schedule.kernel;
+bool schedule_rows(PendingSchedule& pending, const Resampling& resampling) {
+  const View& source = pending.views[pending.stage.source];
+  KernelSpec& kernel = pending.schedule.kernel;
   const std::int64_t terms = round_up(std::int64_t{source.width} * channel_count(kernel.work), 4);
-  if (!resampling.is_narrow() || !draft.stage.load.is_identity || kernel.source.planar ||
+  if (!resampling.is_narrow() || !pending.stage.load.is_identity || kernel.source.planar ||
       !(is_dense(source) || is_mirrored(source) || source.width == 1) ||
-      resampling.border == math::Edge::constant || 2 * terms > draft.most_shared_bytes())
+      resampling.border == math::Edge::constant || 2 * terms > pending.most_shared_bytes())
     return false;
   kernel.skeleton = &rows_skeleton;
   kernel.threads = tuning::rows_threads;
@@ -144,19 +146,20 @@ bool schedule_rows(Draft& draft, const Resampling& resampling) {
   kernel.source = {kernel.source.format, false, false, 1};
   kernel.target.alignment =
       std::min(kernel.target.alignment, sample_bytes(kernel.target.format.sample));
-  set_up_resampler(draft, resampling, 1);
-  draft.constant("words", tuning::rows_words);
-  draft.constant("together", tuning::rows_together);
+  set_up_resampler(pending, resampling, 1);
+  pending.constant("words", tuning::rows_words);
+  pending.constant("together", tuning::rows_together);
   int rows = kernel.threads / warp_lanes;
   while (rows > 1 && 2 * terms * rows > tuning::rows_shared_bytes) rows /= 2;
-  draft.arguments.filter.resample.span = static_cast<int>(terms);
-  draft.arguments.filter.resample.rows = rows;
-  draft.launch(0, ceil_div(draft.arguments.result_height, rows), kernel.threads, 2 * terms * rows);
+  pending.arguments.filter.resample.span = static_cast<int>(terms);
+  pending.arguments.filter.resample.rows = rows;
+  pending.launch(0, ceil_div(pending.arguments.result_height, rows), kernel.threads,
+                 2 * terms * rows);
   return true;
 }
 
 // `has_any_size` says that the kernel is to serve other sizes too.
-void schedule_any(Draft& draft, const Resampling& resampling, bool has_any_size) {
+void schedule_any(PendingSchedule& pending, const Resampling& resampling, bool has_any_size) {
   constexpr int threads = tuning::resample_threads;
   const Axis& down = resampling.down;
   const Axis& across = resampling.across;
@@ -165,80 +168,81 @@ void schedule_any(Draft& draft, const Resampling& resampling, bool has_any_size)
                    : down.taps >= 3 * down.step ? tuning::resample_rows
                    : down.taps > down.step + 1  ? 2
                                                 : 1;
-  draft.schedule.kernel.threads = threads;
-  set_up_resampler(draft, resampling, rows);
-  auto& arguments = draft.arguments.filter.resample;
-  const std::int64_t width = draft.arguments.result_width;
-  const std::int64_t height = draft.arguments.result_height;
-  const std::int64_t term_bytes = 4 * channel_count(draft.stage.work);
+  pending.schedule.kernel.threads = threads;
+  set_up_resampler(pending, resampling, rows);
+  auto& arguments = pending.arguments.filter.resample;
+  const std::int64_t width = pending.arguments.result_width;
+  const std::int64_t height = pending.arguments.result_height;
+  const std::int64_t term_bytes = 4 * channel_count(pending.stage.work);
 
   if (across.taps <= threads / 4) {
-    draft.schedule.kernel.skeleton = &fused_skeleton;
-    draft.constant("shrinks", has_any_size || across.step > 1.5 ? 1 : 0);
+    pending.schedule.kernel.skeleton = &fused_skeleton;
+    pending.constant("shrinks", has_any_size || across.step > 1.5 ? 1 : 0);
     arguments.span = static_cast<int>(
         std::min(std::floor((threads - across.taps - 2) / across.step) + 1, 1.0 * threads));
-    draft.arguments.tiles_across = ceil_div(width, arguments.span);
-    return draft.launch(0, draft.arguments.tiles_across * ceil_div(height, rows), threads,
-                        rows * threads * term_bytes);
+    pending.arguments.tiles_across = ceil_div(width, arguments.span);
+    return pending.launch(0, pending.arguments.tiles_across * ceil_div(height, rows), threads,
+                          rows * threads * term_bytes);
   }
-  draft.schedule.kernel.skeleton = &apart_skeleton;
-  const std::int64_t columns = std::int64_t{draft.arguments.width} + 1;
-  draft.schedule.scratch_bytes = columns * height * term_bytes;
-  draft.arguments.tiles_across = ceil_div(columns, threads);
-  draft.launch(0, draft.arguments.tiles_across * ceil_div(height, rows), threads);
-  draft.launch(1, ceil_div(width * height, threads), threads);
+  pending.schedule.kernel.skeleton = &apart_skeleton;
+  const std::int64_t columns = std::int64_t{pending.arguments.width} + 1;
+  pending.schedule.scratch_bytes = columns * height * term_bytes;
+  pending.arguments.tiles_across = ceil_div(columns, threads);
+  pending.launch(0, pending.arguments.tiles_across * ceil_div(height, rows), threads);
+  pending.launch(1, ceil_div(width * height, threads), threads);
 }
 
 // Tensor cores spend a whole chunk on however few taps, and a resize's weights come from memory.
-bool schedule_narrow(Draft& draft, const Resampling& resampling) {
+bool schedule_narrow(PendingSchedule& pending, const Resampling& resampling) {
   const int least_taps =
       resampling.across.step <= 1 ? tuning::banded_least_taps : tuning::banded_least_shrinking_taps;
   const bool has_many_taps = resampling.down.taps + resampling.across.taps >= 2 * least_taps;
-  return (has_many_taps && schedule_banded(draft, resampling)) ||
-         schedule_bytes(draft, resampling, 8) || schedule_bytes(draft, resampling, 4) ||
-         (!has_many_taps && schedule_banded(draft, resampling)) ||
-         schedule_banded_apart(draft, resampling);
+  return (has_many_taps && schedule_banded(pending, resampling)) ||
+         schedule_bytes(pending, resampling, 8) || schedule_bytes(pending, resampling, 4) ||
+         (!has_many_taps && schedule_banded(pending, resampling)) ||
+         schedule_banded_apart(pending, resampling);
 }
 
 // A run is as long as a block is tall.
-bool schedule_runs(Draft& draft, const Resampling& resampling) {
+bool schedule_runs(PendingSchedule& pending, const Resampling& resampling) {
   if (!resampling.down.is_uniform || !resampling.across.is_uniform) return false;
   constexpr int threads = tuning::runs_threads;
-  const int term_bytes = 4 * channel_count(draft.stage.work);
+  const int term_bytes = 4 * channel_count(pending.stage.work);
   // Longer runs would take too many registers, or too much shared memory.
   const int length =
-      term_bytes < 16 && pixel_bytes(draft.stage.work) <= 8 && draft.staged_pixel_bytes() <= 8 ? 8
-                                                                                               : 4;
+      term_bytes < 16 && pixel_bytes(pending.stage.work) <= 8 && pending.staged_pixel_bytes() <= 8
+          ? 8
+          : 4;
   const int lanes = std::min(threads / length, warp_lanes);
   const int taps = resampling.across.taps;
-  const std::int64_t width = draft.arguments.width;
-  const std::int64_t bands = ceil_div(draft.arguments.height, length);
+  const std::int64_t width = pending.arguments.width;
+  const std::int64_t strips = ceil_div(pending.arguments.height, length);
   const bool is_fused = taps - 1 <= tuning::runs_most_fused_halo;
   const std::int64_t columns = round_up(round_up(width, length) + taps + length, threads);
-  const std::int64_t scratch_bytes = is_fused ? 0 : columns * bands * length * term_bytes;
-  if (!can_afford_halo(draft, columns, scratch_bytes)) return false;
+  const std::int64_t scratch_bytes = is_fused ? 0 : columns * strips * length * term_bytes;
+  if (!can_afford_halo(pending, columns, scratch_bytes)) return false;
 
-  draft.schedule.kernel.skeleton = is_fused ? &runs_skeleton : &runs_apart_skeleton;
-  draft.schedule.kernel.threads = threads;
-  set_up_resampler(draft, resampling, length);
-  draft.constant("has_constant_border", resampling.border == math::Edge::constant ? 1 : 0);
-  const int staging_bytes = threads / warp_lanes * draft.store_runs_of(length, lanes);
+  pending.schedule.kernel.skeleton = is_fused ? &runs_skeleton : &runs_apart_skeleton;
+  pending.schedule.kernel.threads = threads;
+  set_up_resampler(pending, resampling, length);
+  pending.constant("has_constant_border", resampling.border == math::Edge::constant ? 1 : 0);
+  const int staging_bytes = threads / warp_lanes * pending.store_runs_of(length, lanes);
   if (is_fused) {
     // Neighbouring columns then lie in different banks.
     const int pitch = threads / length + std::max(128 / length / (term_bytes & -term_bytes), 1);
-    draft.constant("pitch", pitch);
-    draft.arguments.filter.resample.span = (threads + 1 - taps) / 16 * 16;
-    draft.arguments.tiles_across = ceil_div(width, draft.arguments.filter.resample.span);
-    draft.launch(0, draft.arguments.tiles_across * bands, threads,
-                 staging_bytes + length * length * pitch * term_bytes);
+    pending.constant("pitch", pitch);
+    pending.arguments.filter.resample.span = (threads + 1 - taps) / 16 * 16;
+    pending.arguments.tiles_across = ceil_div(width, pending.arguments.filter.resample.span);
+    pending.launch(0, pending.arguments.tiles_across * strips, threads,
+                   staging_bytes + length * length * pitch * term_bytes);
     return true;
   }
-  draft.schedule.scratch_bytes = scratch_bytes;
-  draft.arguments.filter.resample.span = static_cast<int>(columns / length);
-  draft.arguments.tiles_across = columns / threads;
-  draft.launch(0, draft.arguments.tiles_across * bands, threads);
-  draft.arguments.tiles_across = ceil_div(width, threads);
-  draft.launch(1, draft.arguments.tiles_across * bands, threads, staging_bytes);
+  pending.schedule.scratch_bytes = scratch_bytes;
+  pending.arguments.filter.resample.span = static_cast<int>(columns / length);
+  pending.arguments.tiles_across = columns / threads;
+  pending.launch(0, pending.arguments.tiles_across * strips, threads);
+  pending.arguments.tiles_across = ceil_div(width, threads);
+  pending.launch(1, pending.arguments.tiles_across * strips, threads, staging_bytes);
   return true;
 }
 
@@ -250,20 +254,20 @@ int step_of(const Axis& axis) {
       axis.lines->copy_for(&owner, [&] { return std::make_shared<int>(uniform_step(axis)); }));
 }
 
-void schedule_filter(Draft& draft, const Resampling& planned) {
-  const bool is_in_batch = draft.batching != nullptr;
+void schedule_filter(PendingSchedule& pending, const Resampling& planned) {
+  const bool is_in_batch = pending.batching != nullptr;
   const Resampling& resampling =
-      is_in_batch && planned.is_plans_resizing && draft.batching->resizing != nullptr
-          ? *draft.batching->resizing
+      is_in_batch && planned.is_plans_resizing && pending.batching->resizing != nullptr
+          ? *pending.batching->resizing
           : planned;
-  draft.arguments.scaling = resampling.scaling;
+  pending.arguments.scaling = resampling.scaling;
   if (is_in_batch && !resampling.across.is_uniform) {
-    if (!schedule_rows(draft, resampling)) schedule_any(draft, resampling, true);
+    if (!schedule_rows(pending, resampling)) schedule_any(pending, resampling, true);
   } else if (resampling.halves && resampling.is_narrow()) {
-    schedule_halving(draft);
-  } else if (!schedule_narrow(draft, resampling) && !schedule_banded_alpha(draft, resampling) &&
-             !schedule_runs(draft, resampling)) {
-    schedule_any(draft, resampling, false);
+    schedule_halving(pending);
+  } else if (!schedule_narrow(pending, resampling) && !schedule_banded_alpha(pending, resampling) &&
+             !schedule_runs(pending, resampling)) {
+    schedule_any(pending, resampling, false);
   }
 }
 

@@ -52,9 +52,9 @@ PIXFUSE_INLINE void multiply_chunks(const u32* left, const u32* next_left, u32 r
     PIXFUSE_MULTIPLY("u8.u8")
   }
 #else
-  stand_in::multiply_bytes(left, IsLeftSigned, right, IsRightSigned, sums);
+  fake_gpu::multiply_bytes(left, IsLeftSigned, right, IsRightSigned, sums);
   if constexpr (IsPair)
-    stand_in::multiply_bytes(next_left, IsLeftSigned, next_right, IsRightSigned, sums);
+    fake_gpu::multiply_bytes(next_left, IsLeftSigned, next_right, IsRightSigned, sums);
 #endif
 }
 

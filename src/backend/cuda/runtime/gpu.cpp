@@ -7,11 +7,8 @@
 #include <map>
 #include <utility>
 
-#include "backend/cuda/runtime/compiler/disk_cache.hpp"
-#include "backend/cuda/runtime/compiler/nvrtc.hpp"
 #include "base/fail.hpp"
 #include "base/log.hpp"
-#include "base/stopwatch.hpp"
 
 namespace pixfuse::detail::cuda {
 namespace {
@@ -19,7 +16,6 @@ namespace {
 constexpr int oldest_architecture = 61;
 
 std::mutex started_mutex;
-std::atomic<Gpu*> last_loader = nullptr;
 
 // For each index, a Gpu for each time that it was started.
 std::map<int, std::list<Gpu>>& started_gpus() {
@@ -56,16 +52,6 @@ Owned create_pool(int index) {
   cu.check(cu.cuMemPoolSetAttribute(handle, pool_release_threshold, &kept_bytes),
            "set up a memory pool");
   return pool;
-}
-
-// The compiler's version is left out, so that a hit needn't load it. Any NVRTC that a driver of
-// this major version accepts gives code that every such driver runs.
-std::string cache_key(const std::string& source, Target target) {
-  std::string key =
-      fmt::format("sm_{} cuda {}\n{}", target.architecture, target.driver_version / 1000, source);
-  for (const char* const option : compile_options()) key += option;
-  for (const SourceFile& file : kernel_files()) key += file.text;
-  return key;
 }
 
 }  // namespace
@@ -171,58 +157,6 @@ void Gpu::check_stream(Handle stream) const {
   fail(ErrorCode::invalid_argument,
        "stream: it belongs to another GPU or context; it must be one of the primary context of "
        "the GPU that runs the pipeline");
-}
-
-const std::vector<Function>& Gpu::functions(const KernelSpec& spec) {
-  Kernel& kernel = [&]() -> Kernel& {
-    const std::lock_guard lock(kernels_mutex_);
-    return kernels_[spec];
-  }();
-  const std::lock_guard lock(kernel.mutex);
-  if (!kernel.is_loaded) {
-    Owned module = load_module(spec);
-    std::vector<Function> functions;
-    for (const std::string_view entry : spec.skeleton->entries)
-      functions.emplace_back(module.get(), entry, info_.chip);
-    kernel.module = std::move(module);
-    kernel.functions = std::move(functions);
-    kernel.is_loaded = true;
-    last_loader = this;
-  }
-  return kernel.functions;
-}
-
-const std::vector<Function>* Gpu::loaded_functions(const KernelSpec& spec) {
-  const std::lock_guard lock(kernels_mutex_);
-  const auto found = kernels_.find(spec);
-  return found != kernels_.end() && found->second.is_loaded ? &found->second.functions : nullptr;
-}
-
-Gpu* Gpu::last_to_load() {
-  return last_loader;
-}
-
-Owned Gpu::load_module(const KernelSpec& spec) const {
-  Stopwatch stopwatch;
-  const std::string source = generate_source(spec);
-  const Driver& cu = driver();
-  const Target target{info_.architecture, cu.version};
-  const DiskCache cache = DiskCache::for_user();
-  const std::string key = cache_key(source, target);
-  Handle module = nullptr;
-  // A cached image that the driver refuses is compiled afresh.
-  const std::optional<std::vector<std::byte>> cached = cache.find(key);
-  const bool is_hit = cached && cu.cuModuleLoadData(&module, cached->data()) == success;
-  if (!is_hit) {
-    const Compiled compiled = Nvrtc::find(target).compile(source, target.architecture);
-    cache.store(key, compiled.image);
-    cu.check(cu.cuModuleLoadData(&module, compiled.image.data()), "load a kernel");
-  }
-  Owned owned(module, [](Handle unused) { driver().cuModuleUnload(unused); });
-  log(LogLevel::info,
-      fmt::format("{} the kernel {} for {} in {:.1f} ms", is_hit ? "loaded" : "compiled",
-                  spec.skeleton->name, to_string(spec.source.format), stopwatch.lap_ms()));
-  return owned;
 }
 
 ContextScope::ContextScope(Handle context) : driver_(driver()) {

@@ -1,14 +1,14 @@
 #pragma once
 
-#include <atomic>
+#include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
-#include <unordered_map>
+#include <typeindex>
 #include <vector>
 
-#include "backend/cuda/kernel_spec.hpp"
-#include "backend/cuda/runtime/compiler/module.hpp"
+#include "backend/cuda/runtime/chip.hpp"
 #include "backend/cuda/runtime/driver.hpp"
 #include "backend/cuda/runtime/owned.hpp"
 #include "backend/cuda/runtime/transfer_slots.hpp"
@@ -41,9 +41,6 @@ class Gpu {
   /// The context of each GPU that pixfuse has started.
   static std::vector<Handle> live_contexts();
 
-  /// The GPU that last loaded a kernel, or null.
-  static Gpu* last_to_load();
-
   explicit Gpu(int index);
 
   [[nodiscard]] int index() const { return index_; }
@@ -60,12 +57,17 @@ class Gpu {
   void check_stream(Handle stream) const;
 
   ZeroedCells& zeroed_cells() { return zeroed_cells_; }
-  LanePool& lanes() { return lanes_; }
+  TransferSlotPool& slots() { return slots_; }
 
-  /// The kernel's entries, in the skeleton's order. The context must be current.
-  const std::vector<Function>& functions(const KernelSpec& spec);
-  /// Null unless it is loaded. Doesn't wait for a kernel that is being compiled.
-  const std::vector<Function>* loaded_functions(const KernelSpec& spec);
+  /// This GPU's one object of a type, such as a back end's or a codec's kernels. It is constructed
+  /// from the GPU on first use, which must be quick, and is never destroyed.
+  template <class T>
+  T& attached() {
+    const std::lock_guard lock(attachments_mutex_);
+    std::shared_ptr<void>& attachment = attachments_[typeid(T)];
+    if (!attachment) attachment = std::make_shared<T>(*this);
+    return *static_cast<T*>(attachment.get());
+  }
 
  private:
   struct PrimaryContext {
@@ -78,15 +80,6 @@ class Gpu {
     Handle handle = nullptr;
   };
 
-  struct Kernel {
-    std::mutex mutex;  // Held while compiling, so that other kernels needn't wait.
-    Owned module;
-    std::vector<Function> functions;
-    std::atomic<bool> is_loaded = false;
-  };
-
-  [[nodiscard]] Owned load_module(const KernelSpec& spec) const;
-
   int index_;
   GpuInfo info_;
   PrimaryContext context_;
@@ -94,9 +87,9 @@ class Gpu {
   unsigned long long witness_id_ = 0;
   Owned pool_;
   ZeroedCells zeroed_cells_;
-  LanePool lanes_;
-  std::mutex kernels_mutex_;
-  std::unordered_map<KernelSpec, Kernel, KernelSpecHash> kernels_;
+  TransferSlotPool slots_;
+  std::mutex attachments_mutex_;
+  std::map<std::type_index, std::shared_ptr<void>> attachments_;
 };
 
 /// Makes a GPU's context current on this thread, and puts the caller's back afterwards.

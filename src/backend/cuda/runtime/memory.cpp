@@ -27,15 +27,15 @@ Copy2d::Side side_of(const View& view, const Plane& plane) {
           .pitch_bytes = static_cast<std::size_t>(std::abs(plane.row_stride_bytes))};
 }
 
-std::int64_t mirror_pitch(const View& host) {
+std::int64_t copy_pitch(const View& host) {
   return round_up(host.width * element_bytes(host), 16);
 }
 
 template <class Allocate>
-View mirror_in(const View& host, Memory memory, const Allocate& allocate) {
+View copy_view_in(const View& host, Memory memory, const Allocate& allocate) {
   View view = host;
   view.memory = memory;
-  const std::int64_t pitch = mirror_pitch(host);
+  const std::int64_t pitch = copy_pitch(host);
   for (Plane& plane : planes_of(view)) {
     const bool bottom_up = plane.row_stride_bytes < 0;
     plane.size_bytes = pitch * host.height;
@@ -109,7 +109,7 @@ std::shared_ptr<void> allocate_pinned(int gpu_index, std::size_t size_bytes) {
   return memory;
 }
 
-View resident_view(const Table& table, int gpu_index, Handle reader) {
+View resident_view(const ConstantTable& table, int gpu_index, Handle reader) {
   View view = table.view();
   view.memory = Memory::cuda;
   // After a reset there is a new Gpu, and the old one keeps its address.
@@ -160,22 +160,23 @@ unsigned char* Scratch::allocate(std::int64_t size_bytes) {
 }
 
 View Scratch::image(std::int32_t width, std::int32_t height, Format format) {
-  return mirror(packed_view(width, height, format, Memory::host));
+  return device_copy(packed_view(width, height, format, Memory::host));
 }
 
-View Scratch::mirror(const View& host) {
-  return mirror_in(host, Memory::cuda,
-                   [&](std::int64_t size_bytes) { return allocate(size_bytes); });
+View Scratch::device_copy(const View& host) {
+  return copy_view_in(host, Memory::cuda,
+                      [&](std::int64_t size_bytes) { return allocate(size_bytes); });
 }
 
-std::int64_t mirror_plane_bytes(const View& host) {
-  return mirror_pitch(host) * host.height;
+std::int64_t copy_plane_bytes(const View& host) {
+  return copy_pitch(host) * host.height;
 }
 
-View pinned_mirror(const View& host, void* data) {
+View pinned_copy_view(const View& host, void* data) {
   auto* next = static_cast<unsigned char*>(data);
-  return mirror_in(host, Memory::pinned,
-                   [&](std::int64_t size_bytes) { return std::exchange(next, next + size_bytes); });
+  return copy_view_in(host, Memory::pinned, [&](std::int64_t size_bytes) {
+    return std::exchange(next, next + size_bytes);
+  });
 }
 
 void transfer(const View& from, const View& to, Handle stream) {

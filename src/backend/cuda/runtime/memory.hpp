@@ -20,7 +20,7 @@ std::shared_ptr<void> allocate_pinned(int gpu_index, std::size_t size_bytes);
 
 /// The GPU's copy of a table, which is made the first time and lasts as long as the table. If the
 /// stream that reads it is capturing a graph, it lasts as long as the process.
-View resident_view(const Table& table, int gpu_index, Handle reader = nullptr);
+View resident_view(const ConstantTable& table, int gpu_index, Handle reader = nullptr);
 
 /// One run's temporary device memory, from the GPU's pool, given back in stream order.
 class Scratch {
@@ -38,7 +38,7 @@ class Scratch {
   /// Interleaved pixels with aligned rows.
   View image(std::int32_t width, std::int32_t height, Format format);
   /// Room for a host view's pixels, in its layout and row order, with aligned rows.
-  View mirror(const View& host);
+  View device_copy(const View& host);
 
   /// What has been handed out, of memory that it didn't allocate.
   [[nodiscard]] std::int64_t used_bytes() const {
@@ -61,12 +61,12 @@ class Scratch {
   std::vector<void*> allocations_;
 };
 
-/// The bytes in each plane of a view's mirror.
-std::int64_t mirror_plane_bytes(const View& host);
-/// A mirror whose planes lie one after the other from `data`, in pinned memory.
-View pinned_mirror(const View& host, void* data);
+/// The bytes in each plane of a view's device copy.
+std::int64_t copy_plane_bytes(const View& host);
+/// A copy whose planes lie one after the other from `data`, in pinned memory.
+View pinned_copy_view(const View& host, void* data);
 
-/// Copies between a dense host view and its mirror, either way.
+/// Copies between a dense host view and its device copy, either way.
 void transfer(const View& from, const View& to, Handle stream);
 
 }  // namespace pixfuse::detail::cuda

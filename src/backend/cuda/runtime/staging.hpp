@@ -4,16 +4,15 @@
 #include <vector>
 
 #include "backend/cuda/runtime/transfer_slots.hpp"
-#include "backend/cuda/tuning.hpp"
 
 namespace pixfuse::detail::cuda {
 
-/// Host memory for copies: a lane's pinned buffer, or ordinary memory if that can't be had.
+/// Host memory for copies: a slot's pinned buffer, or ordinary memory if that can't be had.
 class Staging {
  public:
   Staging(StagingBuffer& buffer, std::int64_t size_bytes)
       : data_(static_cast<unsigned char*>(
-            size_bytes <= tuning::most_staged_bytes ? buffer.reserve(size_bytes) : nullptr)) {
+            size_bytes <= StagingBuffer::most_bytes ? buffer.reserve(size_bytes) : nullptr)) {
     if (data_ != nullptr) return;
     unpinned_.resize(size_bytes);
     data_ = unpinned_.data();

@@ -28,7 +28,7 @@ void* StagingBuffer::reserve(std::int64_t size_bytes) {
   return address;
 }
 
-LanePool::Lease::Lease(LanePool& pool) : pool_(pool) {
+TransferSlotPool::Lease::Lease(TransferSlotPool& pool) : pool_(pool) {
   std::unique_lock lock(pool.mutex_);
   pool.set_returned_.wait(lock, [&] {
     set_ = std::ranges::find(pool.is_lent_, false) - pool.is_lent_.begin();
@@ -37,20 +37,20 @@ LanePool::Lease::Lease(LanePool& pool) : pool_(pool) {
   pool.is_lent_[set_] = true;
 }
 
-LanePool::Lease::~Lease() {
-  for (const Lane& lane : pool_.sets_[set_]) {
-    if (std::uncaught_exceptions() > 0 && lane.stream.get() != nullptr)
-      driver_.cuStreamSynchronize(lane.stream.get());
+TransferSlotPool::Lease::~Lease() {
+  for (const TransferSlot& slot : pool_.sets_[set_]) {
+    if (std::uncaught_exceptions() > 0 && slot.stream.get() != nullptr)
+      driver_.cuStreamSynchronize(slot.stream.get());
   }
   const std::lock_guard lock(pool_.mutex_);
   pool_.is_lent_[set_] = false;
   pool_.set_returned_.notify_one();
 }
 
-Lane& LanePool::Lease::lane(std::size_t number) {
-  Lane& lane = pool_.sets_[set_][number];
-  if (lane.stream.get() == nullptr) lane.stream = create_stream();
-  return lane;
+TransferSlot& TransferSlotPool::Lease::slot(std::size_t number) {
+  TransferSlot& slot = pool_.sets_[set_][number];
+  if (slot.stream.get() == nullptr) slot.stream = create_stream();
+  return slot;
 }
 
 }  // namespace pixfuse::detail::cuda

@@ -16,6 +16,9 @@ Owned create_stream();
 /// Pinned memory that is kept between runs, since pinning takes longer than copying.
 class StagingBuffer {
  public:
+  /// Larger copies go through ordinary memory, since pinned memory can't be paged out.
+  static constexpr std::int64_t most_bytes = 16 << 20;
+
   /// Null if the host won't pin so much. No copy may be using the buffer.
   void* reserve(std::int64_t size_bytes);
 
@@ -25,33 +28,33 @@ class StagingBuffer {
 };
 
 /// What one strip needs on its way to the GPU and back.
-struct Lane {
+struct TransferSlot {
   Owned stream;
   StagingBuffer up;
   StagingBuffer down;
 };
 
-/// A GPU's lanes. They are few, since all share one bus, and callers past those wait their turn.
-class LanePool {
+/// A GPU's slots. They are few, since all share one bus, and callers past those wait their turn.
+class TransferSlotPool {
  public:
   /// One for each of the host's copy, the upload, the kernels and the download.
-  using Lanes = std::array<Lane, 4>;
+  using Slots = std::array<TransferSlot, 4>;
 
-  /// The sole use of a set of lanes. The GPU's context must be current.
+  /// The sole use of a set of slots. The GPU's context must be current.
   class Lease {
    public:
-    explicit Lease(LanePool& pool);
+    explicit Lease(TransferSlotPool& pool);
     Lease(const Lease&) = delete;
     Lease& operator=(const Lease&) = delete;
-    /// After a failure it waits for the lanes, so that no copy outlives the caller's memory.
+    /// After a failure it waits for the slots, so that no copy outlives the caller's memory.
     ~Lease();
 
     /// Makes its stream on first use.
-    Lane& lane(std::size_t number);
+    TransferSlot& slot(std::size_t number);
 
    private:
     const Driver& driver_ = driver();
-    LanePool& pool_;
+    TransferSlotPool& pool_;
     std::size_t set_ = 0;
   };
 
@@ -60,7 +63,7 @@ class LanePool {
 
   std::mutex mutex_;
   std::condition_variable set_returned_;
-  std::array<Lanes, sets> sets_;
+  std::array<Slots, sets> sets_;
   std::array<bool, sets> is_lent_ = {};
 };
 

@@ -129,7 +129,7 @@ class RowExtremes {
 };
 
 template <class Spec>
-PIXFUSE_INLINE void extreme_across(const Arguments& args) {
+PIXFUSE_INLINE void morphology_across(const Arguments& args) {
   RowExtremes<Spec>(args).run();
 }
 
@@ -223,12 +223,12 @@ class ColumnExtremes {
 };
 
 template <class Spec>
-PIXFUSE_INLINE void extreme_chunks(const Arguments& args) {
+PIXFUSE_INLINE void morphology_chunks(const Arguments& args) {
   ColumnExtremes<Spec>(args).make_chunk();
 }
 
 template <class Spec>
-PIXFUSE_INLINE void extreme_down(const Arguments& args) {
+PIXFUSE_INLINE void morphology_down(const Arguments& args) {
   ColumnExtremes<Spec>(args).make_results();
 }
 

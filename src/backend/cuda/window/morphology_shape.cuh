@@ -109,7 +109,7 @@ class ShapeExtremes {
 };
 
 template <class Spec>
-PIXFUSE_INLINE void extreme_shape(const Arguments& args) {
+PIXFUSE_INLINE void morphology_shape(const Arguments& args) {
   const int halo = args.filter.lines.halo;
   const int left = static_cast<int>(block_index(args) % args.tiles_across) * args.filter.lines.span;
   const int top = static_cast<int>(block_index(args) / args.tiles_across) * Spec::made_rows;

@@ -108,7 +108,7 @@ PIXFUSE_INLINE void spread_double(const Arguments& args) {
 
 /// Two runs cover each row of the shape.
 template <class Spec>
-PIXFUSE_INLINE void spread_extreme(const Arguments& args) {
+PIXFUSE_INLINE void spread_morphology(const Arguments& args) {
   using Extremes = SpreadExtremes<Spec>;
   constexpr int pixels = Extremes::pixels;
   const BlockPixel own(args, pixels);

@@ -7,7 +7,7 @@
 
 namespace pixfuse::kernels {
 
-/// Huang's method, for 8-bit samples. A thread has one slot of one column of a band, and slides a
+/// Huang's method, for 8-bit samples. A thread has one slot of one column of a strip, and slides a
 /// histogram down it, in shared memory.
 template <class Spec>
 PIXFUSE_INLINE void spread_count(const Arguments& args) {

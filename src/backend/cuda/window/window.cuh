@@ -132,7 +132,7 @@ PIXFUSE_INLINE void window_convolve(const Arguments& args) {
 }
 
 template <class Spec>
-PIXFUSE_INLINE void window_ridges(const Arguments& args) {
+PIXFUSE_INLINE void window_suppression(const Arguments& args) {
   using T = typename Spec::Work::Sample;
   using Slope = math::Slope<math::Wide<T>>;
   const Patch<Spec> patch(args);
@@ -154,7 +154,8 @@ PIXFUSE_INLINE void window_ridges(const Arguments& args) {
     const auto mark = [&](int x) {
       return slopes[y + 1][x + 1].edge(
           [&](int dx, int dy) { return strengths[y + 1 + dy][x + 1 + dx]; },
-          math::from_bits<T>(args.filter.ridges.low), math::from_bits<T>(args.filter.ridges.high));
+          math::from_bits<T>(args.filter.suppression.low),
+          math::from_bits<T>(args.filter.suppression.high));
     };
     patch.store(Run<typename Spec::Result, Spec::length>::of_samples(mark), y);
   }

@@ -134,7 +134,7 @@ PIXFUSE_INLINE void window_rectangle(const Arguments& args) {
   }
 }
 
-/// `Spec::reaches` has four bits for each of `Extreme::reaches`.
+/// `Spec::reaches` has four bits for each of `Morphology::reaches`.
 template <class Spec>
 PIXFUSE_INLINE void window_shape(const Arguments& args) {
   using Key = Keys<Spec>;

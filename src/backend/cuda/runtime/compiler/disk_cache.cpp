@@ -28,7 +28,7 @@ XXH64_hash_t checksum(std::string_view key, std::span<const std::byte> value) {
 }
 
 // A writer that is killed can leave the draft of `write_file` behind.
-void remove_stale_drafts(const fs::path& folder) {
+void remove_stale_temporary_files(const fs::path& folder) {
   const auto long_ago = fs::file_time_type::clock::now() - std::chrono::hours(24);
   std::error_code error;
   for (const fs::path& path : paths_in(folder)) {
@@ -101,7 +101,7 @@ void DiskCache::store(std::string_view key, std::span<const std::byte> value) co
     return;
   }
   trim();
-  remove_stale_drafts(folder_);
+  remove_stale_temporary_files(folder_);
 }
 
 std::vector<DiskCache::Entry> DiskCache::entries() const {

@@ -6,9 +6,9 @@
 #include <cstdint>
 #include <cstring>
 
-#define STAND_IN_API __attribute__((visibility("default")))
+#define FAKE_DRIVER_API __attribute__((visibility("default")))
 
-namespace stand_in {
+namespace fake_gpu {
 
 struct Index {
   unsigned x;
@@ -24,60 +24,60 @@ struct Thread {
   unsigned char* shared;
 };
 
-STAND_IN_API extern Thread current;
+FAKE_DRIVER_API extern Thread current;
 
-STAND_IN_API void block_barrier();
-STAND_IN_API void warp_barrier();
+FAKE_DRIVER_API void block_barrier();
+FAKE_DRIVER_API void warp_barrier();
 /// The value of the lane `delta` away, or the caller's own if there is none.
-STAND_IN_API std::uint64_t shuffle(std::uint64_t value, int delta);
+FAKE_DRIVER_API std::uint64_t shuffle(std::uint64_t value, int delta);
 /// As mma.sync.m16n8k16 on bytes: adds the warp's product to the lane's four sums.
-STAND_IN_API void multiply_bytes(const unsigned* left, bool is_left_signed, unsigned right,
-                                 bool is_right_signed, unsigned* sums);
+FAKE_DRIVER_API void multiply_bytes(const unsigned* left, bool is_left_signed, unsigned right,
+                                    bool is_right_signed, unsigned* sums);
 /// As surf2Dwrite, whose column counts bytes. It aborts where that traps.
-STAND_IN_API void write_surface(std::uint64_t surface, const void* pixel, int bytes, int column,
-                                int row);
+FAKE_DRIVER_API void write_surface(std::uint64_t surface, const void* pixel, int bytes, int column,
+                                   int row);
 
 /// Runs body(argument) for each thread of a grid. One launch runs at a time.
 void launch(Index grid, unsigned threads, std::size_t shared_bytes, void (*body)(const void*),
             const void* argument);
 
-}  // namespace stand_in
+}  // namespace fake_gpu
 
 namespace pixfuse::kernels {
 inline unsigned char* all_shared_memory() {
-  return stand_in::current.shared;
+  return fake_gpu::current.shared;
 }
 }  // namespace pixfuse::kernels
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): CUDA's own names.
-#define __global__ STAND_IN_API
+#define __global__ FAKE_DRIVER_API
 #define __launch_bounds__(threads, blocks)
-#define threadIdx stand_in::current.thread
-#define blockIdx stand_in::current.block
-#define blockDim stand_in::current.block_size
-#define gridDim stand_in::current.grid
+#define threadIdx fake_gpu::current.thread
+#define blockIdx fake_gpu::current.block
+#define blockDim fake_gpu::current.block_size
+#define gridDim fake_gpu::current.grid
 
 inline void __syncthreads() {
-  stand_in::block_barrier();
+  fake_gpu::block_barrier();
 }
 
 inline void __syncwarp() {
-  stand_in::warp_barrier();
+  fake_gpu::warp_barrier();
 }
 
 template <class T>
 T __shfl_sync(unsigned /*mask*/, T value, int lane) {
-  return static_cast<T>(stand_in::shuffle(value, lane - static_cast<int>(threadIdx.x % 32)));
+  return static_cast<T>(fake_gpu::shuffle(value, lane - static_cast<int>(threadIdx.x % 32)));
 }
 
 template <class T>
 T __shfl_up_sync(unsigned /*mask*/, T value, int delta) {
-  return static_cast<T>(stand_in::shuffle(value, -delta));
+  return static_cast<T>(fake_gpu::shuffle(value, -delta));
 }
 
 template <class T>
 T __shfl_down_sync(unsigned /*mask*/, T value, int delta) {
-  return static_cast<T>(stand_in::shuffle(value, delta));
+  return static_cast<T>(fake_gpu::shuffle(value, delta));
 }
 
 // Threads change places only at barriers, so these need do nothing special.

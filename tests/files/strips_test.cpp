@@ -1,4 +1,4 @@
-// Pictures that pass through in bands give the same bytes as whole ones.
+// Pictures that pass through in strips give the same bytes as whole ones.
 
 #include "job/load.hpp"
 #include "support/backend.hpp"
@@ -9,25 +9,25 @@
 namespace test {
 namespace {
 
-Bytes stored_pixels(const std::string& file, int band_rows) {
+Bytes stored_pixels(const std::string& file, int strip_rows) {
   pf::detail::Input input(pf::detail::bytes_of(file));
   const pf::LoadOptions options;
   const auto reader = pf::detail::io::open_file(input, {}, options).reader;
   pf::Image image(reader->header.width, reader->header.height, reader->header.format);
-  pf::detail::io::for_each_band(image, band_rows,
-                                [&](const pf::View& band, int) { reader->read(band); });
+  pf::detail::io::for_each_strip(image, strip_rows,
+                                 [&](const pf::View& strip, int) { reader->read(strip); });
   reader->finish();
   return samples_of(image);
 }
 
-TEST(Bands, EachReaderGivesTheSameRowsInBandsOfAnyHeight) {
+TEST(Strips, EachReaderGivesTheSameRowsInStripsOfAnyHeight) {
   for (const auto& [parser, file] : sample_files()) {
     for (const int rows : {1, 4})
       EXPECT_EQ(stored_pixels(file, rows), stored_pixels(file, 1000)) << parser;
   }
 }
 
-TEST(Bands, RunFileWritesWhatLoadRunAndSaveWould) {
+TEST(Strips, RunFileWritesWhatLoadRunAndSaveWould) {
   const TemporaryFolder folder;
   const std::array texts{"copy",
                          "gray | box_blur(5) | threshold(99)",
@@ -70,15 +70,15 @@ pf::MemoryNeed need_of(const std::string& text, const std::string& input, const 
   return needs.at(0);
 }
 
-TEST(Bands, AJobSaysWhatMemoryItNeedsAndWhy) {
+TEST(Strips, AJobSaysWhatMemoryItNeedsAndWhy) {
   const TemporaryFolder folder;
   const std::string in = folder / "in.pgm";
   const std::string out = folder / "out.pgm";
   constexpr std::uint64_t size_bytes = 1000 * 2000;
   pf::save(pf::Image(1000, 2000, pf::gray8), in);
-  const pf::MemoryNeed in_bands = need_of("box_blur(2)", in, out);
-  EXPECT_LT(in_bands.size_bytes, size_bytes / 2);
-  EXPECT_EQ(in_bands.reason, "");
+  const pf::MemoryNeed in_strips = need_of("box_blur(2)", in, out);
+  EXPECT_LT(in_strips.size_bytes, size_bytes / 2);
+  EXPECT_EQ(in_strips.reason, "");
   EXPECT_EQ(need_of("box_blur(2, border=wrap)", in, out).size_bytes, 2 * size_bytes);
   EXPECT_EQ(need_of("resize(scale=0.5)", in, out).size_bytes, size_bytes + size_bytes / 4);
   EXPECT_EQ(need_of("canvas(30, 20, [1, 2, 3])", "", folder / "made.ppm").size_bytes, 30 * 20 * 3);
@@ -87,7 +87,7 @@ TEST(Bands, AJobSaysWhatMemoryItNeedsAndWhy) {
   EXPECT_TRUE(contains(need_of("invert", folder / "a.jpg", out).reason, {"progressive"}));
 }
 
-TEST(Bands, RefusingTheMemoryLeavesNoOutput) {
+TEST(Strips, RefusingTheMemoryLeavesNoOutput) {
   const TemporaryFolder folder;
   pf::save(pf::Image(3, 2, pf::rgb8), folder / "in.ppm");
   const pf::LoadOptions loading{.on_memory_need = [](const pf::MemoryNeed& need) {
@@ -99,7 +99,7 @@ TEST(Bands, RefusingTheMemoryLeavesNoOutput) {
   EXPECT_EQ(folder.file_count(), 1);
 }
 
-TEST(Bands, AnInputThatFailsPartWayIsNamedAndLeavesTheOutputWhole) {
+TEST(Strips, AnInputThatFailsPartWayIsNamedAndLeavesTheOutputWhole) {
   const TemporaryFolder folder;
   Random random(10);
   const std::string file = encoded(noise(random, 600, 600, pf::rgb8), FileFormat::jpeg);

@@ -1,7 +1,7 @@
 // Runs a block's threads as fibers. Each warp runs as far as it can before the next starts, and
 // the order turns round from block to block, so a missing barrier gives a wrong result.
 
-#include "fake_cuda/stand_in.hpp"
+#include "fake_cuda/host_device.hpp"
 
 #include <algorithm>
 #include <array>
@@ -13,7 +13,7 @@
 #include <boost/context/fiber.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
 
-namespace stand_in {
+namespace fake_gpu {
 
 Thread current;
 
@@ -69,7 +69,7 @@ void run_warp(unsigned first, bool backwards) {
     const auto waiting = std::ranges::count(warp, State::at_warp_barrier, &Lane::state);
     if (waiting == 0) return;
     if (waiting != warp_lanes) {
-      std::fputs("stand-in: only part of a warp reached a shuffle or __syncwarp\n", stderr);
+      std::fputs("fake driver: only part of a warp reached a shuffle or __syncwarp\n", stderr);
       std::abort();
     }
   }
@@ -151,4 +151,4 @@ void launch(Index grid, unsigned threads, std::size_t shared_bytes, void (*body)
   }
 }
 
-}  // namespace stand_in
+}  // namespace fake_gpu

@@ -53,6 +53,9 @@ target_compile_options(kernel_lint PRIVATE -O0)
 
 add_subdirectory(fuzz)
 
+add_suite(recorded test_support)
+target_include_directories(recorded_tests SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_compile_definitions(recorded_tests PRIVATE RECORDS="${CMAKE_CURRENT_SOURCE_DIR}/recorded")
 add_suite(gl test_support OpenGL::OpenGL OpenGL::EGL)
 add_suite(driver test_support fake_driver OpenGL::OpenGL OpenGL::EGL)
 add_suite(cli test_support nlohmann_json::nlohmann_json)
@@ -66,7 +69,7 @@ endforeach()
 
 include(GoogleTest)
 set(CMAKE_GTEST_DISCOVER_TESTS_DISCOVERY_MODE PRE_TEST)
-foreach(suite unit backends files cli interop)
+foreach(suite unit backends files cli interop recorded)
   gtest_discover_tests(${suite}_tests NO_PRETTY_VALUES TEST_FILTER -Kernel/Nvrtc.* PROPERTIES
     ENVIRONMENT PIXFUSE_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel_cache)
 endforeach()

@@ -7,10 +7,10 @@
 
 namespace pixfuse::math {
 
-/// 2 to the power of minus `exponent`, which isn't negative; within 1e-5 of itself, and at least
-/// 2^-60.
+/// Returns 2^-exponent, for an exponent that isn't negative. The relative error is within 1e-5, and
+/// the result is at least 2^-60.
 PIXFUSE_INLINE float falloff(float exponent) {
-  // By its bits, which puts NaN last.
+  // The exponent is clamped by comparing bits, so that NaN is clamped too.
   const u32 bits = to_bits(exponent);
   const u32 most = to_bits(60.0F);
   const float x = from_bits<f32>(static_cast<int>(bits < most ? bits : most));
@@ -22,17 +22,18 @@ PIXFUSE_INLINE float falloff(float exponent) {
                         static_cast<int>(static_cast<u32>(to_bits(shifted)) << 23));
 }
 
-/// The sums of one pixel of a bilateral filter. Pixels are floats in the sample's units, with
-/// `Colors` channels and then any alpha.
+/// The sums that make one pixel of a bilateral filter. Pixels are floats in the sample's units,
+/// with `Colors` channels and then any alpha. If `Weighted`, alpha weights colour.
 template <int Colors, bool HasAlpha, bool Weighted>
 struct BilateralSums {
   static constexpr int slots = Colors + (HasAlpha ? 1 : 0);
   static constexpr int count = slots + (Weighted ? 2 : 1);
 
-  /// Each slot's weighted distance from the centre; the weights; and those times alpha.
+  /// For each slot, the weighted sum of differences from the centre. Then comes the sum of the
+  /// weights, and if `Weighted`, the sum of the weights times alpha.
   float sum[count];  // NOLINT(modernize-avoid-c-arrays): NVRTC has no <array>.
 
-  /// `full` is full scale, which only alpha needs.
+  /// Adds one tap. `full` is the sample's full scale, which only weighting by alpha needs.
   PIXFUSE_INLINE void add(const float* centre, const float* pixel, float color_rate,
                           float space_exponent, float full) {
     float distance = magnitude(pixel[0] - centre[0]);
@@ -53,7 +54,7 @@ struct BilateralSums {
   }
 };
 
-/// A float in the sample's units as a sample.
+/// Converts a float in the sample's units to a sample, rounding it if samples are integers.
 template <class T>
 PIXFUSE_INLINE Wide<T> sample_of_level(float level) {
   if constexpr (Traits<T>::is_float) {
@@ -63,17 +64,17 @@ PIXFUSE_INLINE Wide<T> sample_of_level(float level) {
   }
 }
 
-/// What the first half of Canny's method makes of a pixel, if it isn't 0.
+/// The marks that non-maximum suppression gives to Canny's edge pixels. Other pixels get 0.
 constexpr int weak_edge = 1;
 constexpr int strong_edge = 255;
 
-/// Sobel's two derivatives, of 8-bit samples as ints or of floats.
+/// A pixel's gradient, as Sobel's two derivatives. `Value` is int for 8-bit samples, or float.
 template <class Value>
 struct Slope {
   Value x;
   Value y;
 
-  /// at(x, y) gives the samples from -1 to 1.
+  /// at(x, y) gives the sample at that offset from the pixel, where each is -1, 0 or 1.
   template <class At>
   static PIXFUSE_INLINE Slope of(const At& at) {
     return {(at(1, -1) - at(-1, -1)) + 2 * (at(1, 0) - at(-1, 0)) + (at(1, 1) - at(-1, 1)),
@@ -82,18 +83,19 @@ struct Slope {
 
   static PIXFUSE_INLINE Value size(Value value) { return value < 0 ? -value : value; }
 
-  /// The sum of their sizes, or of their squares.
+  /// The gradient's strength: |x| + |y|, or x² + y² if `is_squared`.
   [[nodiscard]] PIXFUSE_INLINE Value strength(bool is_squared) const {
     const Value squares = x * x + y * y;
     const Value sizes = size(x) + size(y);
     return is_squared ? squares : sizes;
   }
 
-  /// at(x, y) gives the strengths from -1 to 1. An edge is a peak along the slope's direction, to
+  /// Returns the pixel's mark: `strong_edge`, `weak_edge` or 0. at(x, y) gives the strength at that
+  /// offset from the pixel. An edge is a peak of strength along the gradient's direction, taken to
   /// the nearest 45°. Of two equal neighbours in a row or a column, the first is the peak.
   template <class At>
   [[nodiscard]] PIXFUSE_INLINE int edge(const At& at, Value low, Value high) const {
-    constexpr int tan_22 = 13573;
+    constexpr int tan_22 = 13573;  // tan(22.5°) × 2^15. tan(67.5°) is 2 more than tan(22.5°).
     const Value own = at(0, 0);
     const Value left = at(-1, 0);
     const Value right = at(1, 0);

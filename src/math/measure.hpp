@@ -2,8 +2,9 @@
 
 // The arithmetic of measurements, compiled into both the CPU back end and the CUDA kernels.
 //
-// Every total is an exact integer, so the order of adding can't matter. A long one is kept in
-// cells: cell i is a signed 64-bit count of 2^(32 i), with room for 2^31 additions of 32 bits.
+// Every total is an exact integer, so the order of adding can't matter. A total too long for 64
+// bits is kept in cells. Cell i is a signed 64-bit count of 2^(32 i), so it has room for 2^31
+// additions of 32 bits before anything must be carried.
 
 #include "math/sample.hpp"
 
@@ -25,7 +26,8 @@ constexpr bool is_extreme(Statistic statistic) {
   return statistic == Statistic::min || statistic == Statistic::max;
 }
 
-/// Where one channel's totals lie in its cells. A float is a count of 2^-149.
+/// The indices of one channel's totals among its cells. Floats are totalled as whole multiples of
+/// 2^-149, the smallest float.
 template <class T>
 struct Cells {
   static constexpr bool is_float = Traits<T>::is_float;
@@ -34,7 +36,8 @@ struct Cells {
   static constexpr int sum_count = is_float ? 12 : 3;
   static constexpr int squares = sum + sum_count;
   static constexpr int squares_count = is_float ? 21 : 4;
-  /// Not zero if a sample is NaN or +inf; and NaN or -inf.
+  /// Only floats have these two cells. `rising` isn't zero if any sample is NaN or +inf, and
+  /// `falling` isn't zero if any is NaN or -inf.
   static constexpr int rising = squares + squares_count;
   static constexpr int falling = rising + 1;
   static constexpr int count = is_float ? falling + 1 : rising;
@@ -55,7 +58,8 @@ PIXFUSE_INLINE bool rises(float value) {
   return !(value <= 0x1.fffffep127F);
 }
 
-/// A float is its 24-bit significand times 2^(exponent - 1) units. The exponent of zero is 0.
+/// The exponent e for which a float is its 24-bit significand times 2^(e - 1) units of 2^-149.
+/// Subnormal floats have 1, and zero has 0.
 PIXFUSE_INLINE int exponent_of(int bits) {
   const int field = (bits >> 23) & 0xff;
   return field != 0 ? field : static_cast<int>((bits & 0x7fffff) != 0);
@@ -72,11 +76,12 @@ PIXFUSE_INLINE double double_from_bits(u64 bits) {
 constexpr u64 nan_bits = 0x7ff8ULL << 48;
 constexpr u64 infinity_bits = 0x7ffULL << 52;
 
-/// A two's complement integer.
+/// A two's complement integer of 32-bit limbs, lowest first.
 template <int Limbs>
 struct LongInteger {
   u32 limb[Limbs];
 
+  /// The total that `count` cells hold, with their carries passed on.
   static PIXFUSE_INLINE LongInteger of(const i64* cells, int count) {
     LongInteger result;
     i64 carry = 0;
@@ -112,15 +117,15 @@ struct LongInteger {
     return of(cells, Limbs);
   }
 
-  /// This × 2^exponent, rounded once.
+  /// Returns this integer times 2^exponent as a double, rounded once.
   [[nodiscard]] PIXFUSE_INLINE double rounded(int exponent) const {
     if (static_cast<int>(limb[Limbs - 1]) >= 0) return rounded_size(exponent);
     return -(LongInteger{} - *this).rounded_size(exponent);
   }
 
  private:
-  // The top three limbs make two exact doubles, whose sum is the one rounding. All that matters of
-  // the limbs below them is whether they are zero.
+  // Rounds an integer that isn't negative. Its top three limbs make two exact doubles, whose sum is
+  // the one rounding. All that matters of the limbs below them is whether they are zero.
   [[nodiscard]] PIXFUSE_INLINE double rounded_size(int exponent) const {
     u32 latest[4] = {};
     u32 top[4] = {};
@@ -143,7 +148,7 @@ struct LongInteger {
   }
 };
 
-/// A sum, a mean or a standard deviation, from one channel's cells.
+/// Computes a sum, a mean or a standard deviation from one channel's cells.
 template <class T>
 PIXFUSE_INLINE double moment(Statistic statistic, const i64* cells, i64 pixels) {
   using At = Cells<T>;
@@ -165,8 +170,8 @@ PIXFUSE_INLINE double moment(Statistic statistic, const i64* cells, i64 pixels) 
   return sqrt(spread.rounded(2 * At::unit_exponent)) / count;
 }
 
-/// For `min` and `max`: a number that is higher the more extreme a sample is. NaN beats all, and
-/// -0 is less than +0.
+/// Maps a sample to a number that is higher the more extreme the sample is, so that `min` and `max`
+/// both look for the highest. NaN ranks above everything, and -0 counts as less than +0.
 template <class T>
 PIXFUSE_INLINE u32 rank(Wide<T> value, Statistic statistic) {
   if constexpr (Traits<T>::is_float) {
@@ -178,6 +183,7 @@ PIXFUSE_INLINE u32 rank(Wide<T> value, Statistic statistic) {
   }
 }
 
+/// The sample whose `rank` is `best`.
 template <class T>
 PIXFUSE_INLINE double value_of_rank(u32 best, Statistic statistic) {
   if constexpr (Traits<T>::is_float) {
@@ -190,7 +196,7 @@ PIXFUSE_INLINE double value_of_rank(u32 best, Statistic statistic) {
   }
 }
 
-/// The bin of a sample, or `outside` for NaN. There are at most 2^16.
+/// The histogram bin of a sample, or `outside` for NaN. `bins` is at most 2^16.
 template <class T>
 PIXFUSE_INLINE int bin_of(Wide<T> value, int bins) {
   if constexpr (Traits<T>::is_float) {

@@ -1,5 +1,6 @@
-// Sorting networks, for both the CPU back end and the CUDA kernels. This has no guard or namespace:
-// the CPU includes it inside each SIMD target's, after math/sample.hpp.
+// Sorting networks, compiled into both the CPU back end and the CUDA kernels. This file has no
+// include guard and no namespace, because the CPU back end includes it inside each SIMD target's
+// namespace. math/sample.hpp must be included first.
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): NVRTC has no <array>.
 
@@ -45,8 +46,8 @@ struct Network {
     }
   }
 
-  /// The medians of two windows, one a row below the other, which share the sorting of the rows
-  /// that both hold. get(row, column) counts from the upper one's corner.
+  /// Finds the medians of two square windows, one a row below the other. The rows that both hold
+  /// are sorted once. get(row, column) counts from the upper window's top left corner.
   template <int Side, class Get>
   static PIXFUSE_INLINE void two_medians(const Get& get, Value& upper, Value& lower) {
     Value shared[Side * (Side - 1)];
@@ -58,10 +59,11 @@ struct Network {
     lower = median_of<Side>(own, shared);
   }
 
-  /// Of a window, from one of its rows and all the others, each sorted.
+  /// The median of a square window, given one of its rows, sorted, and the rest as one sorted list.
   template <int Side>
   static PIXFUSE_INLINE Value median_of(const Value* row, const Value* others) {
-    // Of each way to take the lower half from the two lists, the right one has the least greatest.
+    // Each way of taking half the window from the fronts of the two lists has a greatest value. The
+    // least of those values is the median.
     constexpr int middle = Side * Side / 2;
     Value median = others[middle];
     PIXFUSE_ALWAYS_UNROLL

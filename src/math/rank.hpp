@@ -6,12 +6,13 @@
 
 namespace pixfuse::math {
 
-/// Turns a float's bits into an integer of the same order, and back. -0 comes before 0, and a NaN
-/// past the infinity of its sign.
+/// Turns a float's bits into an integer that sorts as the float does, and is its own inverse. -0
+/// comes before 0, and a NaN lies past the infinity of its sign.
 PIXFUSE_INLINE int float_order(int bits) {
   return bits ^ (bits >> 31 & 0x7fffffff);
 }
 
+/// A sample as a signed integer that sorts as the sample does. `from_key` is the inverse.
 template <class T>
 PIXFUSE_INLINE int key_of(Wide<T> sample) {
   return Traits<T>::is_float ? float_order(to_bits(sample)) : to_bits(sample);
@@ -22,19 +23,20 @@ PIXFUSE_INLINE Wide<T> from_key(int key) {
   return from_bits<T>(Traits<T>::is_float ? float_order(key) : key);
 }
 
-/// A sample of a tile, with its place, as a number that sorts by the sample first.
+/// Packs a sample's key and its place in a tile into one number, which sorts by the key first.
 PIXFUSE_INLINE u64 ranked_sample(int key, int x, int y) {
   return u64{static_cast<u32>(key) ^ 0x80000000U} << 32 | static_cast<u32>(y << 16 | x);
 }
 
-/// Where a `ranked_sample` lies in a tile whose rows are `pitch` apart.
+/// The index of a `ranked_sample`'s place, in a tile whose rows are `pitch` apart.
 PIXFUSE_INLINE u32 ranked_place(u64 sample, int pitch) {
   return (static_cast<u32>(sample) >> 16) * pitch + (static_cast<u32>(sample) & 0xffff);
 }
 
 /// Slides a window down column `x` of a tile, and calls emit(y, key) with each median. `sorted` has
-/// the tile's `ranked_sample`s in order, and `ranks` each place's index among them. A step compares
-/// two rows with the last median, and then walks from it to the new one.
+/// the tile's `ranked_sample`s in order, and `ranks` has each place's index in `sorted`. For each
+/// row, the samples that enter and leave are compared with the previous median, and a walk along
+/// `sorted` leads from that median to the new one.
 template <class Emit>
 PIXFUSE_INLINE void walk_medians(const u64* sorted, const u32* ranks, int pitch, int side, int x,
                                  int rows, const Emit& emit) {

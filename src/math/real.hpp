@@ -10,7 +10,7 @@
 #include <cmath>
 #endif
 
-/// X(name, operands) for each function.
+/// Calls X(name, number of operands) for each function that a pixel program can use.
 // clang-format off
 #define PIXFUSE_REAL_FUNCTIONS(X)                                                              \
   X(plus, 2) X(minus, 2) X(times, 2) X(quotient, 2) X(least, 2) X(greatest, 2) X(less, 2)      \
@@ -27,7 +27,7 @@ enum class Function : int {
 #undef PIXFUSE_NAME
 };
 
-/// Whether it takes dozens of instructions.
+/// Whether a function takes dozens of machine instructions.
 constexpr bool is_costly(Function function) {
   return function >= Function::binary_exp;
 }
@@ -49,7 +49,7 @@ PIXFUSE_INLINE float quotient(float a, float b) {
   return a / b;
 }
 
-/// This and `greatest` give `a` if either is NaN.
+/// `least` and `greatest` return `a` if either argument is NaN.
 PIXFUSE_INLINE float least(float a, float b) {
   return b < a ? b : a;
 }
@@ -78,14 +78,14 @@ PIXFUSE_INLINE float square_root(float value) {
   return sqrtf(value);
 }
 
-/// Mixes bits so that each depends on all.
+/// A hash in which each bit of the result depends on every bit of the argument.
 PIXFUSE_INLINE u32 stir(u32 bits) {
   bits = (bits ^ bits >> 16) * 0x7feb352dU;
   bits = (bits ^ bits >> 15) * 0x846ca68bU;
   return bits ^ bits >> 16;
 }
 
-/// A number from 0 up to 1 that looks random, and depends on the arguments alone.
+/// A number in [0, 1) that looks random, and depends on the arguments alone.
 PIXFUSE_INLINE float scatter(float x, float y, float seed) {
   // Adding 0 makes -0 into 0.
   u32 bits = stir(to_bits(canonical(seed + 0.0F)) + 0x9e3779b9U);
@@ -101,7 +101,7 @@ PIXFUSE_INLINE float binary_exp(float exponent) {
   const float t = (x - (shifted - to_integer)) * 0.693147181F;
   const float tail = 1.0F / 24 + t * (1.0F / 120 + t * (1.0F / 720 + t * (1.0F / 5040)));
   const float series = 1 + t * (1 + t * (0.5F + t * (1.0F / 6 + t * tail)));
-  // In two halves, since 2^whole may not be a float.
+  // The scaling is done in two halves, since 2^whole may be out of a float's range.
   const int half = whole >> 1;
   return series * from_bits<f32>(static_cast<int>(static_cast<u32>(half + 127) << 23)) *
          from_bits<f32>(static_cast<int>(static_cast<u32>(whole - half + 127) << 23));
@@ -124,7 +124,7 @@ PIXFUSE_INLINE float binary_log(float value) {
   return value > 0 ? finite : special;
 }
 
-/// NaN for a negative base, unless the exponent is whole.
+/// Raises `base` to `exponent`. A negative base gives NaN, unless the exponent is a whole number.
 PIXFUSE_INLINE float power(float base, float exponent) {
   const float size = binary_exp(exponent * binary_log(magnitude(base)));
   const float if_whole = round_down(exponent * 0.5F) * 2 == exponent ? size : -size;
@@ -136,7 +136,7 @@ PIXFUSE_INLINE float power(float base, float exponent) {
   return exponent == 0 ? 1.0F : result;
 }
 
-/// The sine of an angle plus a part of a turn. Whole turns are taken off in doubles.
+/// The sine of `radians` plus `more_turns` of a full turn. Whole turns are taken off in doubles.
 PIXFUSE_INLINE float turned_sine(float radians, double more_turns) {
   double turns = static_cast<double>(radians) * 0.15915494309189535 + more_turns;
   turns -= floor(turns + 0.5);
@@ -155,7 +155,7 @@ PIXFUSE_INLINE float cosine(float radians) {
   return turned_sine(radians, 0.25);
 }
 
-/// atan2, but that the sign of a zero doesn't matter.
+/// Computes atan2(y, x), except that the sign of a zero doesn't matter.
 PIXFUSE_INLINE float angle(float y, float x) {
   const float across = magnitude(x);
   const float up = magnitude(y);
@@ -173,13 +173,15 @@ PIXFUSE_INLINE float angle(float y, float x) {
   return y < 0 ? -result : result;
 }
 
-/// With the sign of the divisor. In doubles, the product is exact for quotients up to 2^29.
+/// The remainder of `value` over `divisor`, with the sign of the divisor. It is computed in
+/// doubles, where the product is exact for quotients up to 2^29.
 PIXFUSE_INLINE float remainder_of(float value, float divisor) {
   const double rest = value - divisor * floor(static_cast<double>(value) / divisor);
   return static_cast<float>(rest * divisor < 0 ? rest + divisor : rest);
 }
 
-// Floats of 16 bits. Packing rounds to nearest, ties to even, and has one NaN.
+// Conversions to and from 16-bit floats. Packing rounds to nearest, with ties to even, and gives
+// the same bits for every NaN.
 
 PIXFUSE_INLINE int pack_bf16(float value) {
   const u32 bits = to_bits(canonical(value));
@@ -192,14 +194,15 @@ PIXFUSE_INLINE float unpack_bf16(int bits) {
 
 PIXFUSE_INLINE int pack_f16(float value) {
 #if defined(__CUDA_ARCH__)
-  // In a whole register: ptxas takes the low byte of a 16-bit one by converting its value.
+  // The result fills a 32-bit register, because ptxas takes the low byte of a 16-bit register by
+  // converting its value.
   int packed;
   asm("{ .reg .b16 half, zero; cvt.rn.f16.f32 half, %1; mov.b16 zero, 0; mov.b32 %0, {half, zero}; "
       "}"
       : "=r"(packed)
       : "f"(value));
 #else
-  // Adding a power of two drops the bits that 16 can't hold.
+  // Adding a large power of two rounds away the bits that a 16-bit float can't hold.
   const float size = least(65536.0F, magnitude(value));
   const int exponent = to_bits(greatest(size, 0x1p-14F)) >> 23;
   const float unit = from_bits<f32>((exponent + 13) << 23);

@@ -17,7 +17,7 @@
 #define PIXFUSE_UNROLL
 #endif
 
-/// For a loop of fixed length that must be gone before the CPU's loop around it can be vectorised.
+/// Unrolls a loop of fixed length on the CPU too, so that the loop around it can be vectorised.
 #if defined(PIXFUSE_BUILDING) && defined(__GNUC__)
 #define PIXFUSE_ALWAYS_UNROLL _Pragma("GCC unroll 16")
 #else
@@ -61,7 +61,7 @@ struct Traits<f32> {
 template <class T>
 using Wide = typename Traits<T>::Wide;
 
-/// An instruction's immediate, or a register's bits, as a sample.
+/// Reinterprets an instruction's immediate, or a register's bits, as a sample.
 template <class T>
 PIXFUSE_INLINE Wide<T> from_bits(int bits) {
   if constexpr (Traits<T>::is_float) {
@@ -91,7 +91,8 @@ PIXFUSE_INLINE bool is_nan(float value) {
   return value != value;  // NOLINT(misc-redundant-expression): true only for NaN.
 }
 
-/// Processors disagree on the sign and payload of the NaNs that they make.
+/// Replaces any NaN with one fixed NaN, since processors disagree on the sign and payload of those
+/// that they make.
 PIXFUSE_INLINE float canonical(float value) {
   return is_nan(value) ? from_bits<f32>(0x7fc00000) : value;
 }
@@ -102,6 +103,7 @@ PIXFUSE_INLINE int saturate(int value) {
   return raised > Traits<T>::full ? Traits<T>::full : raised;
 }
 
+/// The weighted sum of three samples. The weights have 15 fraction bits, and sum to 1.
 template <class T>
 PIXFUSE_INLINE Wide<T> mix(Wide<T> a, Wide<T> b, Wide<T> c, int wa, int wb, int wc) {
   if constexpr (Traits<T>::is_float) {
@@ -145,10 +147,11 @@ PIXFUSE_INLINE Wide<T> above(Wide<T> value, Wide<T> result, Wide<T> level) {
   return value > level ? result : 0;
 }
 
-/// Floats of this size, 1.5 × 2^23, are whole numbers, and their low bits count them.
+/// 1.5 × 2^23. Adding it to a small float rounds that to a whole number, which the low bits of the
+/// sum then hold.
 constexpr float to_integer = 12582912;
 
-/// An integer sample as a float, unscaled.
+/// Converts an integer sample to a float, without scaling it.
 PIXFUSE_INLINE float widen(int value) {
 #if defined(__CUDA_ARCH__)
   return from_bits<f32>(to_bits(to_integer) + value) - to_integer;
@@ -157,7 +160,7 @@ PIXFUSE_INLINE float widen(int value) {
 #endif
 }
 
-/// The nearest integer sample, halves up. NaN is 0.
+/// Rounds to the nearest integer sample, with halves going up, and saturates. NaN becomes 0.
 template <class T>
 PIXFUSE_INLINE int round_to(float value) {
   constexpr float lowest = Traits<T>::lowest;
@@ -176,14 +179,15 @@ PIXFUSE_INLINE int round_to(float value) {
 #endif
 }
 
-// Every full scale is odd, so no quotient by one is a tie, and adding its half rounds correctly.
+// Converts a sample to another type, mapping full scale to full scale. Every full scale is odd, so
+// a quotient by one is never a tie, and adding half of it rounds correctly.
 template <class To, class From>
 PIXFUSE_INLINE Wide<To> convert(Wide<From> value) {
   constexpr unsigned from_full = Traits<From>::full;
   constexpr unsigned to_full = Traits<To>::full;
   if constexpr (Traits<To>::is_float) {
 #if defined(__CUDA_ARCH__)
-    // For every sample of every type, this equals the quotient.
+    // For every sample of every integer type, this gives the same float as dividing by full scale.
     constexpr float high = static_cast<float>(1.0 / from_full);
     constexpr float low = static_cast<float>(1.0 / from_full - high);
     return __fmaf_rn(widen(value), high, widen(value) * low);
@@ -205,7 +209,7 @@ PIXFUSE_INLINE Wide<T> premultiply(Wide<T> color, Wide<T> alpha) {
   if constexpr (Traits<T>::is_float) {
     return canonical(color * alpha);
   } else {
-    // The bias keeps a signed product positive, where division floors.
+    // The bias makes a signed product positive, so that the division rounds down.
     constexpr unsigned full = Traits<T>::full;
     constexpr unsigned bias = -Traits<T>::lowest;
     const unsigned product = static_cast<unsigned>(color) * (alpha < 0 ? 0 : alpha);
@@ -229,9 +233,9 @@ PIXFUSE_INLINE Wide<T> unpremultiply(Wide<T> color, Wide<T> alpha) {
   }
 }
 
-/// Sum over a positive weight, rounded and saturated, exactly. `reciprocal` need only be within
-/// 2^-20 of 1 / weight: the estimate's nearest integer is then the floor of the quotient or one
-/// more, and the remainder's sign says which.
+/// Divides `sum` by a positive `weight`, and rounds and saturates the quotient exactly.
+/// `reciprocal` need only be within 2^-20 of 1 / weight: the estimate's nearest integer is then the
+/// floor of the quotient or one more, and the remainder's sign says which.
 template <class T, class Sum>
 PIXFUSE_INLINE int rounded_mean(Sum sum, Sum weight, float reciprocal) {
   const Sum dividend = sum + (weight >> 1);
@@ -246,18 +250,20 @@ PIXFUSE_INLINE int rounded_mean(Sum sum, Sum weight, float reciprocal) {
   return is_signed ? saturate<T>(mean) : mean;
 }
 
-/// Colour's term in a sum weighted by alpha. Hidden colour adds nothing, even if it isn't finite.
+/// What a colour sample adds to a sum weighted by alpha. Where alpha is 0 it adds nothing, even if
+/// it isn't finite.
 PIXFUSE_INLINE float weighted_term(float color, float alpha) {
   return alpha == 0 ? 0.0F : color * alpha;
 }
 
-/// Has the values of `pixfuse::Border`.
+/// What lies past a picture's edge. The values are those of `pixfuse::Border`.
 enum class Edge : int { replicate, reflect, reflect101, wrap, constant };
 
-/// What `border_index` returns for a position that holds the constant.
+/// What `border_index` returns for a position in a constant border.
 constexpr int outside = -1;
 
-/// The pixel that position `index` of a line of `count` pixels repeats. `count` is at most 2^30.
+/// Maps position `index`, which may lie past either end of a line of `count` pixels, to the pixel
+/// that the border shows there, or to `outside`. `count` is at most 2^30.
 PIXFUSE_INLINE int border_index(int index, int count, Edge edge) {
   if (static_cast<unsigned>(index) < static_cast<unsigned>(count)) return index;
   if (edge == Edge::constant) return outside;
@@ -272,11 +278,11 @@ PIXFUSE_INLINE int border_index(int index, int count, Edge edge) {
   return static_cast<int>(phase < length ? phase : period - repeats_edge - phase);
 }
 
-/// What the coordinates of a `fetch` count from: the corner; the pixel being made; half its
-/// position; or twice that.
+/// What the coordinates of a `fetch` count from. In order: the picture's corner, the position of
+/// the pixel being made, half that position, and twice that position.
 enum class Reach : int { absolute, relative, halved, doubled };
 
-/// The column or row that a `fetch` asks for. `offset` is whole, and NaN is 0.
+/// The column or row that a `fetch` asks for. `offset` is a whole number; NaN counts as 0.
 PIXFUSE_INLINE int reached(Reach reach, int position, float offset) {
   constexpr float farthest = 1 << 29;
   offset = is_nan(offset) ? 0.0F : offset;

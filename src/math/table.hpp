@@ -1,27 +1,36 @@
 #pragma once
 
-// From a picture's statistics to a table that a later stage reads, compiled into both the CPU back
-// end and the CUDA kernels.
+// Turns a picture's statistics into a table that a later stage reads. It is compiled into both the
+// CPU back end and the CUDA kernels.
 //
-// A team makes each row. Its members share out the bins in order, and all call `sums(part)`, which
-// gives the parts of the members before the caller and of all; and `highest(value)`.
+// A team makes each row of the table: a thread block on a GPU, and one thread on the CPU. The
+// members divide the bins among them in order, and all make the same calls on the team.
+// `sums(part)` returns the total of the parts of the members before the caller, and the total of
+// all parts. `highest(value)` returns the greatest of the members' values.
 
 #include "math/measure.hpp"
 
 namespace pixfuse::math {
 
+/// How a row of a table is made.
 enum class Rule : int {
-  equalize,  ///< From a histogram, a level for each bin.
-  clahe,     ///< The same for each tile of a picture, with counts limited by `amount`.
-  otsu,      ///< From a histogram, the last bin of the darker class.
-  bounds,  ///< From a histogram, the first and last bin when the share `amount` is cut at each end.
-  narrow,  ///< One number, as a float.
-  psnr,    ///< From a mean squared error, the decibels by which `amount` is more, as a double.
+  /// From a histogram, the level that each bin maps to.
+  equalize,
+  /// Equalises the histogram of each tile of a picture, with its counts limited by `amount`.
+  clahe,
+  /// From a histogram, the last bin of the darker of Otsu's two classes.
+  otsu,
+  /// From a histogram, the first and last bins left when the share `amount` is cut from each end.
+  bounds,
+  /// Converts one number to a float.
+  narrow,
+  /// From a mean squared error, 10 log10(`amount` / error), as a double.
+  psnr,
 };
 
 struct Tabulation {
   Rule rule;
-  int bins = 1;  ///< The numbers that a row is made from.
+  int bins = 1;  ///< How many numbers each row is made from.
   double amount = 0;
   int tiles_across = 1;
   int tiles_down = 1;
@@ -37,7 +46,8 @@ struct TileSize {
   int height;
 };
 
-/// As in OpenCV, both sides grow, by reflection, unless the tiles divide both.
+/// The size of a tile of `clahe`. As in OpenCV, unless the tile counts divide both the width and
+/// the height, the picture is extended along both by reflection.
 PIXFUSE_INLINE TileSize tile_size(const Tabulation& how, int width, int height) {
   const int more = width % how.tiles_across == 0 && height % how.tiles_down == 0 ? 0 : 1;
   return {width / how.tiles_across + more, height / how.tiles_down + more};
@@ -51,6 +61,7 @@ PIXFUSE_INLINE i64 bits_of_double(double value) {
 #endif
 }
 
+/// Returns 10 log10(peak_power / error), by a series that gives the same bits on every device.
 PIXFUSE_INLINE double decibels(double peak_power, double error) {
   if (error == 0) return double_from_bits(infinity_bits);
   if (!(error > 0)) return double_from_bits(nan_bits);
@@ -64,6 +75,7 @@ PIXFUSE_INLINE double decibels(double peak_power, double error) {
          series * s * 8.685889638065037;
 }
 
+/// One team member's share in making a row of a table from `counts`.
 template <class Team, class Count>
 class RowMaker {
  public:
@@ -109,14 +121,15 @@ class RowMaker {
     return sums([&](int bin) { return count(bin); });
   }
 
-  // The bin of the pixel that has `rank` before it.
+  // The bin of the pixel that has `rank` pixels before it in sorted order. `before` counts the
+  // pixels in earlier members' bins.
   [[nodiscard]] PIXFUSE_INLINE int bin_at(i64 rank, i64 before) const {
     int found = 0;
     for (int bin = begin_; bin < end_; before += count(bin++)) found = before <= rank ? bin : found;
     return static_cast<int>(team_.highest(found));
   }
 
-  // OpenCV's arithmetic: floats, rounded to even.
+  // Scales part / whole to a level as OpenCV does: in floats, with ties rounded to even.
   [[nodiscard]] PIXFUSE_INLINE float level(i64 part, i64 whole) const {
     const float scale = static_cast<float>(how_.bins - 1) / static_cast<float>(whole);
     return (static_cast<float>(part) * scale + to_integer) - to_integer;
@@ -152,7 +165,7 @@ class RowMaker {
   PIXFUSE_INLINE void otsu(float* entries) const {
     auto [dark, all] = pixels();
     auto [dark_sum, sum] = sums([&](int bin) { return count(bin) * bin; });
-    // The bits of doubles that aren't negative are in the doubles' order.
+    // Doubles that aren't negative sort as their bits do, so `best` holds a double's bits.
     i64 best = 0;
     int best_bin = 0;
     for (int bin = begin_; bin < end_; ++bin) {
@@ -174,7 +187,7 @@ class RowMaker {
 
   PIXFUSE_INLINE void bounds(float* entries) const {
     const auto [before, all] = pixels();
-    // A double holds 29% as a little less.
+    // The last factor makes up for shares such as 29%, which a double holds as a little less.
     const auto cut = static_cast<i64>(static_cast<double>(all) * how_.amount * (1 + 0x1p-50));
     write(entries, static_cast<float>(bin_at(cut, before)));
     write(entries + 1, static_cast<float>(bin_at(all - 1 - cut, before)));
@@ -187,7 +200,7 @@ class RowMaker {
   int end_;
 };
 
-/// A team of one.
+/// A team of one thread, as the CPU back end uses.
 struct Alone {
   static constexpr int members = 1;
   static PIXFUSE_INLINE int member() { return 0; }

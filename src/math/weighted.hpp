@@ -1,7 +1,12 @@
 #pragma once
 
 // The arithmetic of weighted sums of pixels, compiled into both the CPU back end and the CUDA
-// kernels. Samples become terms; a sum of terms with weights becomes a term again, or samples.
+// kernels. A term is a value that a weight multiplies. Each sample becomes a term; a sum down a
+// column becomes a term of the sum across; and the last sum becomes a sample.
+//
+// Narrow sums have 16-bit weights and terms. plan/weights.cpp chooses them only if their worst case
+// fits 32 bits. Other integer sums are wide: terms have 29 bits and weights at most 28 fraction
+// bits, so that the sums fit 64.
 
 #include "math/sample.hpp"
 
@@ -9,17 +14,23 @@ namespace pixfuse::math {
 
 /// Where the binary point lies in the sums of an integer filter.
 struct Scaling {
-  int down_bits;      ///< What a sum down the columns is divided by, as a power of two.
-  int fraction_bits;  ///< What is kept of its fraction, where alpha doesn't need more.
-  int last_bits;      ///< The fraction bits of the last sum's weights. It may be negative.
-  float real_offset;  ///< Added to the result, on floats.
-  i64 offset;         ///< The same for integers, with `fraction_bits + last_bits` of fraction.
+  /// The fraction bits of the weights down the columns.
+  int down_bits;
+  /// The fraction bits that a sum down a column keeps, unless the column has translucent pixels.
+  int fraction_bits;
+  /// The fraction bits of the last sum's weights. It may be negative.
+  int last_bits;
+  /// The offset that is added to a float result.
+  float real_offset;
+  /// The offset that is added to an integer result, with `fraction_bits + last_bits` fraction bits.
+  i64 offset;
 };
 
-/// The fraction bits that make an integer sample 29 bits long.
+/// The fraction bits of a wide term, which make an integer sample 29 bits long.
 template <class T>
 constexpr int term_bits = sizeof(T) == 1 ? 21 : 13;
 
+/// Does the job of `std::conditional`, which NVRTC lacks.
 template <bool Condition, class Yes, class No>
 struct Choose {
   using Type = Yes;
@@ -29,13 +40,14 @@ struct Choose<false, Yes, No> {
   using Type = No;
 };
 
-/// Rounds halves up.
+/// Divides by 2^bits, and rounds halves up.
 template <class Sum>
 PIXFUSE_INLINE Sum rounded_shift(Sum sum, int bits) {
   return (sum + (Sum{1} << bits >> 1)) >> bits;
 }
 
-/// `sum` plus a product of 64 bits. A GPU has one instruction for it, which its compiler misses.
+/// Adds the 64-bit product of two ints to `sum`. A GPU has one instruction for this, which its
+/// compiler doesn't find.
 PIXFUSE_INLINE i64 add_wide_product(i64 sum, int a, int b) {
 #if defined(__CUDA_ARCH__)
   asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(sum) : "r"(a), "r"(b));
@@ -45,9 +57,10 @@ PIXFUSE_INLINE i64 add_wide_product(i64 sum, int a, int b) {
 #endif
 }
 
-/// Narrow sums are for 8-bit samples that alpha doesn't weight. They fit 32 bits, and give the
-/// results that wide ones would. In the functions of pixels, `weight_slot` is alpha's slot if
-/// colour is weighted by it, and otherwise -1.
+/// The operations of a weighted sum of samples of type `T`. Narrow sums are for 8-bit samples that
+/// alpha doesn't weight. They fit 32 bits, and give the results that wide sums would with the same
+/// weights. Where a function takes `weight_slot`, that is alpha's slot if colour is weighted by it,
+/// and otherwise -1.
 template <class T, bool IsNarrow>
 struct Weighing {
   static constexpr bool is_float = Traits<T>::is_float;
@@ -62,12 +75,14 @@ struct Weighing {
     }
   }
 
-  /// Colour times alpha's share of full scale, which for opaque colour is exactly `term(color)`.
+  /// The term of a colour sample weighted by alpha: colour times alpha's share of full scale. For
+  /// opaque colour it is exactly `term(color)`.
   static PIXFUSE_INLINE Term term(Wide<T> color, Wide<T> alpha) {
     if constexpr (is_float) {
       return weighted_term(color, alpha);
     } else if constexpr (sizeof(T) == 1) {
-      // What follows, in 32 bits: the reciprocal is 8224 × (2^11 + 2^-5).
+      // This is the 16-bit formula below, done in 32 bits: for bytes, its `reciprocal` is 8224 ×
+      // (2^11 + 2^-5).
       const int product = color * (alpha * 8224);
       return product + rounded_shift(product, 16);
     } else {
@@ -86,7 +101,9 @@ struct Weighing {
           weight_slot < 0 || s == weight_slot ? term(pixel[s]) : term(pixel[s], pixel[weight_slot]);
   }
 
-  /// Floats are averaged as their distances from one of them, the anchor, so that flat stays flat.
+  /// Floats are averaged as their differences from one tap, the anchor, so that a flat area keeps
+  /// its exact value. Returns the anchor for that tap's term: 0 for integers, and for a term that
+  /// isn't finite.
   static PIXFUSE_INLINE Term anchor(Term term) {
     if constexpr (is_float) {
       return (to_bits(term) & 0x7f800000) == 0x7f800000 ? 0.0F : term;
@@ -95,7 +112,7 @@ struct Weighing {
     }
   }
 
-  /// A float with no weight adds nothing, even if it isn't finite.
+  /// Adds one tap to a sum. A float whose weight is 0 adds nothing, even if it isn't finite.
   static PIXFUSE_INLINE Sum add(Sum sum, Term weight, Term term, Term anchor) {
     if constexpr (is_float) {
       return weight == 0 ? sum : sum + weight * (term - anchor);
@@ -114,7 +131,8 @@ struct Weighing {
     }
   }
 
-  /// A total down a column, as a term of the sum across.
+  /// Turns the total down a column into a term of the sum across. A wide sum rounds an opaque
+  /// column as a narrow sum does, so that an opaque alpha channel changes no byte.
   static PIXFUSE_INLINE Term column_term(Sum sum, const Scaling& scaling, bool is_opaque) {
     if constexpr (is_float) {
       return sum;
@@ -143,7 +161,7 @@ struct Weighing {
     return !is_float && !IsNarrow && scaling.last_bits + term_bits<T> < 30;
   }
 
-  /// Such a sum, cut down to one that still saturates, and that `sample` can take.
+  /// Clamps a sum that may overflow to one that `sample` can take, and that still saturates.
   static PIXFUSE_INLINE Sum within_an_int(Sum sum, const Scaling& scaling) {
     if constexpr (!is_float && !IsNarrow) {
       if (!may_overflow(scaling)) return sum;
@@ -154,6 +172,7 @@ struct Weighing {
     }
   }
 
+  /// Turns the last sum into a sample: adds the offset, rounds and saturates.
   template <class Result>
   static PIXFUSE_INLINE Wide<Result> sample(Sum sum, const Scaling& scaling) {
     if constexpr (is_float) {
@@ -180,11 +199,12 @@ struct Weighing {
   }
 
  private:
+  // Divides a sum of colour weighted by alpha by the sum of alpha.
   static PIXFUSE_INLINE Wide<T> over_alpha(Sum color, Sum alpha, int bits) {
     if constexpr (is_float) {
       return unpremultiply<T>(color + 0.0F, alpha);
     } else {
-      // It has no branches, so that a pixel's colours share the reciprocal.
+      // This has no branches, so that the compiler shares the reciprocal among a pixel's colours.
       const i64 weight = alpha >> bits;
       const i64 divisor = weight > 0 ? weight : 1;
       i64 sum = i64{color >> bits} * Traits<T>::full;

@@ -1,6 +1,7 @@
 #pragma once
 
-// A batch's launch has the blocks of one item after another's, and each item's arguments in memory.
+// Finds a block's item in the launch of a batch. The grid has all the blocks of the first item,
+// then those of the second, and so on. Each item's arguments lie in global memory.
 
 #include "backend/cuda/kernels/machine.cuh"
 
@@ -9,7 +10,8 @@ namespace pixfuse::kernels {
 /// The arguments of the item that this block works on.
 PIXFUSE_INLINE const Arguments& own_item(const Arguments& all) {
   const Arguments::Filter::Batch& batch = all.filter.batch;
-  // This is right if the items have as many blocks each.
+  // The first guess is right if every item has the same number of blocks. Otherwise a binary search
+  // of the items' first blocks follows.
   u32 item = lesser(blockIdx.x / (gridDim.x / batch.count), batch.count - 1);
   if (blockIdx.x < __ldg(batch.starts + item) || blockIdx.x >= __ldg(batch.starts + item + 1)) {
     item = 0;

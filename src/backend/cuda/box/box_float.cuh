@@ -1,8 +1,11 @@
 #pragma once
 
-// The box filter on floats, for windows that fit a tile. A thread sums one column of samples in
-// registers, where the compiler shares the runs that neighbouring windows have in common, and
-// writes the sums over the column. Then a thread for each pixel sums across.
+// The box filter on floats, for windows that fit a tile. A block owns one tile. First each thread
+// sums one column of samples in registers, where the compiler shares the partial sums that
+// neighbouring windows have in common, and writes the sums over the column. Then a thread sums
+// across for each pixel.
+//
+// The additions are in the order that `BoxFilter` fixes, so every back end gives the same bits.
 
 #include "backend/cuda/box/sums.cuh"
 #include "backend/cuda/kernels/store.cuh"
@@ -10,7 +13,8 @@
 
 namespace pixfuse::kernels {
 
-/// Adds to `sum` the runs of `Length` values and longer, in the order that `BoxFilter` fixes.
+/// Adds to `sum` the window's runs of `Length` values and longer, in the order that `BoxFilter`
+/// fixes. The window starts at get(first), and has a run for each set bit of `Window`.
 template <int Window, int Length, class Sum, class Get>
 PIXFUSE_INLINE Sum add_runs(const Sum& sum, const Get& get, int first) {
   if constexpr (Length > Window) {

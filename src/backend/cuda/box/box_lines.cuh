@@ -1,11 +1,13 @@
 #pragma once
 
-// The box filter on floats, for windows too large for a tile but not for a line in shared memory.
-// One launch sums down the columns into scratch memory, and another along the rows.
+// The box filter on floats, for windows that are too large for a tile, but whose side fits in
+// shared memory. One launch sums down the columns into scratch memory, and another along the rows.
+// The additions are in the order that `BoxFilter` fixes.
 //
-// Each lays its lines, with their borders, end to end, and a block takes a stretch of that, which
-// it doubles in place: runs of 1 become runs of 2, then 4, and so on. A thread keeps the sums of
-// the windows that start at its `Spec::items` places. Columns go several abreast.
+// Each launch treats its lines, with their borders, as laid end to end, and a block owns a stretch
+// of that sequence. The block doubles the stretch's sums in place: sums of 1 value become sums of
+// 2, then 4, and so on. A thread owns the windows that start at its `Spec::items` places. Several
+// neighbouring columns are summed side by side, so that their loads coalesce.
 
 #include "backend/cuda/box/sums.cuh"
 #include "backend/cuda/kernels/load.cuh"
@@ -18,8 +20,9 @@ class LineSums {
   static constexpr int capacity = Spec::items * Spec::threads;
 
  public:
-  /// There are `lines` lines of `length` pixels, 2^`shift` abreast. read(line, position) gives a
-  /// term, at a position that `border_index` gave; write(line, position, sums) takes a window's.
+  /// Sums this block's windows along `lines` lines of `length` pixels, 2^`shift` lines side by
+  /// side. read(line, position) gives the terms at a position that `border_index` returned.
+  /// write(line, position, sums) takes a window's sums.
   template <class Read, class Write>
   static PIXFUSE_INLINE void run(const Arguments& args, int lines, int length, int radius,
                                  int shift, const Read& read, const Write& write) {
@@ -34,7 +37,7 @@ class LineSums {
       return Place{line, static_cast<int>(along % padded)};
     };
 
-    // A batch's branches come before its loads, so that those are in flight together.
+    // The border's branches come before a group's loads, so that the loads are in flight together.
     constexpr int batch = Spec::items % 4 == 0 ? 4 : Spec::items % 3 == 0 ? 3 : 1;
     PIXFUSE_NO_UNROLL
     for (int first = 0; first < Spec::items; first += batch) {
@@ -73,8 +76,9 @@ class LineSums {
   }
   static PIXFUSE_INLINE int own(int k) { return k * Spec::threads + thread_index(); }
 
-  // Leaves each thread's own places holding their windows' sums, in the order that `BoxFilter`
-  // fixes. Windows that would pass the end of the stretch get sums that nobody reads.
+  // Replaces each value in shared memory with the sum of the window that starts there, in the order
+  // that `BoxFilter` fixes. Windows that would pass the end of the stretch get sums that nothing
+  // reads.
   static PIXFUSE_INLINE void sum_windows(int window, int shift) {
     Sums<Spec> runs[Spec::items];
     Sums<Spec> sums[Spec::items];

@@ -1,35 +1,40 @@
 #pragma once
 
-// The box filter on integers, at a cost that doesn't depend on the radius.
+// The box filter on integers, at a cost that doesn't depend on the radius. `Spec::Sum` is wide
+// enough for a window's sum. Prefix sums may wrap, but their differences are still exact.
 //
 // A block owns a strip of rows in a tile of columns, with a halo on each side. A thread owns
-// `Spec::length` columns, and slides their sums down the strip. For each row, the block scans those
-// sums into shared memory; a window's sum is then the difference of two prefixes.
+// `Spec::length` columns, and slides their sums down the strip. For each row, the block writes the
+// prefix sums of those to shared memory; a window's sum is then the difference of two prefixes.
 //
-// Shared memory is the bottleneck. Where a window's change from one row to the next fits 16 bits,
-// the block scans those changes instead, two rows' to a word, and threads keep the windows' sums.
+// Shared memory is the bottleneck. For unweighted bytes up to radius 63, a window's change from one
+// row to the next fits 16 bits. The block then scans those changes instead, with two rows to a
+// word, and each thread keeps its windows' sums.
 //
-// A strip must first sum a whole window's rows. Where that is many, two kernels run beforehand: one
-// sums each chunk of a strip's height, and the other adds up the chunks down each column.
+// A strip must begin by summing all the rows of its first window. For tall windows, two kernels run
+// beforehand: one sums each chunk of rows, as tall as a strip, and the other makes running totals
+// of the chunks down each column.
 
 #include "backend/cuda/box/column_sums.cuh"
 #include "backend/cuda/kernels/store.cuh"
 
 namespace pixfuse::kernels {
 
-/// Each layer has chunks of its own.
+/// The chunks' sums in scratch memory. Each plane of a layered source has its own.
 template <class Spec>
 PIXFUSE_INLINE Sums<Spec>* chunk_sums(const Arguments& args) {
   return reinterpret_cast<Sums<Spec>*>(args.scratch + args.filter.scan.chunks_offset) +
          i64{blockIdx.y} * args.filter.scan.chunks * Spec::length * args.filter.scan.runs;
 }
 
-/// Where the sum for pixel `p` of a thread's run lies, so that a warp's accesses are contiguous.
+/// A chunk's sums for pixel `p` of a thread's run. They are laid out so that a warp's accesses are
+/// contiguous.
 template <class Spec>
 PIXFUSE_INLINE Sums<Spec>& chunk_sum(const Arguments& args, int chunk, int run, int p) {
   return chunk_sums<Spec>(args)[(i64{chunk} * Spec::length + p) * args.filter.scan.runs + run];
 }
 
+/// Sums each chunk of rows down its columns. A thread owns one run of one chunk.
 template <class Spec>
 PIXFUSE_INLINE void box_scan_sum_chunks(const Arguments& args) {
   const int chunk = static_cast<int>(block_index(args) / args.tiles_across);
@@ -43,6 +48,7 @@ PIXFUSE_INLINE void box_scan_sum_chunks(const Arguments& args) {
   for (int p = 0; p < Spec::length; ++p) chunk_sum<Spec>(args, chunk, run, p) = columns.sums[p];
 }
 
+/// Turns the chunks' sums into running totals. A thread owns one column of samples.
 template <class Spec>
 PIXFUSE_INLINE void box_scan_add_chunks(const Arguments& args) {
   using Sum = typename Spec::Sum;
@@ -91,8 +97,9 @@ class ScanBox {
   }
 
  private:
-  // For each of a thread's columns, the sum of the tile's columns up to it. An odd number of
-  // vectors long, so that neighbouring lanes use different banks.
+  // One thread's prefix sums: for each of its columns, the total of the tile's columns up to and
+  // including that one. The size is an odd number of vectors, so that neighbouring lanes use
+  // different banks.
   struct Prefixes {
     static constexpr int sum_bytes = length * sizeof(Pixels);
     alignas(16) u8 bytes[(sum_bytes / 16 | 1) * 16];
@@ -119,7 +126,8 @@ class ScanBox {
     return reinterpret_cast<Prefixes*>(warp_totals() + warp_lanes);
   }
 
-  // Threads store the span from its start, which is not where they sum.
+  // A thread doesn't store the columns that it sums: summing starts at the left halo, and storing
+  // at the span.
   PIXFUSE_INLINE ScanBox(const Arguments& args, int left)
       : args_(args),
         span_(lesser(args.filter.scan.span, args.width - left)),
@@ -143,8 +151,8 @@ class ScanBox {
     }
   }
 
-  // The first row scans the sums themselves, in the same code, since more would take long to
-  // compile.
+  // Scans the changes of two rows at a time. The first round scans the column sums themselves, in
+  // the same loop, since a second copy of its code would take long to compile.
   PIXFUSE_INLINE void by_pairs_of_changes(ColumnSums<Spec>& columns, int top, int bottom) const {
     Pixels windows[length] = {};
     Pixels* const pairs = columns.sums;
@@ -160,7 +168,8 @@ class ScanBox {
         }
         PIXFUSE_NO_UNROLL
         for (int row = greater(y, top); row < lesser(y + 2, bottom); ++row) {
-          // Rounded, the high half takes back what the low one borrowed.
+          // `factor` picks the low half or the high one. Rounding gives back to the high half what
+          // a negative low half borrowed from it.
           const u32 factor = y < top ? 0 : row == y ? 0x10000 : 1;
           PIXFUSE_UNROLL
           for (int p = 0; p < length; ++p) {
@@ -176,7 +185,8 @@ class ScanBox {
     }
   }
 
-  // Each end of the windows lies in two threads' columns. `Spec::phase`, the radius modulo the
+  // Reads the sums of this thread's windows, as differences of prefixes. Their left ends lie in the
+  // columns of two threads, and so do their right ends. `Spec::phase`, the radius modulo the
   // length, says where, so the compiler keeps only the loads that are needed.
   PIXFUSE_INLINE void read_windows(Pixels* windows) const {
     const int threads_away = args_.radius_x / length;
@@ -196,7 +206,8 @@ class ScanBox {
     store_(Run<typename Spec::Work, length>::of([&](int p) { return windows[p].means(args_); }), y);
   }
 
-  // Returns how many of the first window's rows it added.
+  // Sets `sums` to the total of the whole chunks in the strip's first window, and returns how many
+  // rows those cover.
   static PIXFUSE_INLINE int add_whole_chunks(const Arguments& args, int strip, int run,
                                              Pixels* sums) {
     if (!Spec::has_chunks || args.filter.scan.chunks == 0) return 0;
@@ -211,7 +222,8 @@ class ScanBox {
     return chunks * args.filter.scan.strip_rows;
   }
 
-  // The first barrier also keeps the last row's prefixes until every warp has read them.
+  // Writes the block's prefix sums to shared memory. The first barrier also keeps the previous
+  // row's prefixes until every warp has read them.
   static PIXFUSE_INLINE void scan(const Pixels* sums) {
     Pixels own = sums[0];
     PIXFUSE_UNROLL

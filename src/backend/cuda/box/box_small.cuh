@@ -1,12 +1,12 @@
 #pragma once
 
-// The box filter on 8-bit samples, up to radius 7, where a window's sum (at most 225 × 255) fits
-// 16 bits, so that each register holds two sums.
+// The box filter on 8-bit samples, up to radius 7. A window's sum is at most 225 × 255, which fits
+// 16 bits, so each register holds two sums.
 //
 // A block loads a tile, and each warp takes a few of its rows. A lane owns `Spec::length` columns,
-// and slides their sums down the rows. It pairs each sum with the one below it, takes the pairs
-// beyond its own from its neighbours, and slides the window along both rows at once. The lanes at
-// a warp's ends only supply their neighbours.
+// and slides their sums down the rows. It packs the column sums of two rows into one register, gets
+// those beyond its own columns from neighbouring lanes, and slides the window along both rows at
+// once. The lanes at a warp's ends store nothing, and only supply their neighbours.
 
 #include "backend/cuda/box/byte_sums.cuh"
 #include "backend/cuda/kernels/store.cuh"
@@ -57,7 +57,8 @@ class SmallBox {
   }
 
  private:
-  // Each window's sum plus half its area: the upper row's in the low half, the lower's in the high.
+  // Sets `pairs` to each window's sum, plus half its area for rounding. The upper row's is in the
+  // low half of a word, and the lower row's in the high half.
   static PIXFUSE_INLINE void sum_across(const ByteSums<words>& upper, const ByteSums<words>& lower,
                                         u32* pairs) {
     PIXFUSE_UNROLL
@@ -87,8 +88,9 @@ class SmallBox {
     }
   }
 
-  // Divides by one multiply, which leaves the mean in a byte of the product. The high half needs
-  // no extracting, because the low half under it is too small to carry into the quotient.
+  // Divides the high or the low halves by the area. One multiplication leaves each mean in a byte
+  // of the product. A high half needn't be extracted first, because the low half under it is too
+  // small to carry into the quotient.
   template <bool High>
   static PIXFUSE_INLINE Run<Work, length> means(const u32* pairs) {
     const auto product = [&](int byte) {

@@ -1,10 +1,12 @@
 #pragma once
 
 // The box filter for windows that outgrow shared memory, in a number of passes that grows with the
-// logarithm of the radius. It sums down a batch of columns at a time, then along a batch of rows.
+// logarithm of the radius. It sums down a group of columns at a time, and then along a group of
+// rows at a time. In every launch a thread makes the sums of one pixel.
 //
-// Level 0 holds a batch's lines with their borders, and level k + 1 the sum of each 16 neighbours
-// of level k. A window takes up to 15 values from each level. A thread makes one pixel's sums.
+// Level 0, in scratch memory, holds a group's lines with their borders. Each value of level k + 1
+// is the sum of 16 values of level k, and so covers 16 times as many pixels. A window takes up to
+// 15 values from each level. `Spec::Sum` is wide enough for a window's sum.
 
 #include "backend/cuda/box/sums.cuh"
 #include "backend/cuda/kernels/load.cuh"
@@ -16,14 +18,14 @@ PIXFUSE_INLINE u32 tree_item(const Arguments& args) {
   return block_index(args) * blockDim.x + threadIdx.x;
 }
 
-/// The levels follow the column sums in scratch memory.
+/// The start of a level. The levels follow the column sums in scratch memory.
 template <class Spec>
 PIXFUSE_INLINE Sums<Spec>* tree_level(const Arguments& args, int level) {
   return &column_sums<Spec>(args, 0, args.height) + i64{level} * args.filter.passes.level_size;
 }
 
-/// The sum of the window whose values are `get(level, position)`, in the order that `BoxFilter`
-/// fixes. The value at a level covers 16^level positions.
+/// Sums a window in the order that `BoxFilter` fixes. get(level, position) gives the sum of the
+/// 16^level values from that position of the window on.
 template <class Get>
 PIXFUSE_INLINE auto tree_window(int radius, const Get& get) {
   const int window = 2 * radius + 1;
@@ -56,6 +58,7 @@ PIXFUSE_INLINE void box_tree_load_columns(const Arguments& args) {
       Sums<Spec>::terms(load_pixel<Spec>(args, x, math::border_index(y, args.height, args.border)));
 }
 
+/// Makes one level from the level below it.
 template <class Spec>
 PIXFUSE_INLINE void box_tree_grow(const Arguments& args) {
   const u32 item = tree_item(args);

@@ -1,11 +1,14 @@
 #pragma once
 
+// Running sums of bytes down columns, two to a register.
+
 #include "backend/cuda/kernels/machine.cuh"
 
 namespace pixfuse::kernels {
 
-/// The sums of each byte of `Words` words, over at most 257 rows. Bytes 0 and 2 are never masked
-/// out: their sums are what is left of the sum of whole words without those of bytes 1 and 3.
+/// A running sum for each byte of `Words` words. Each has 16 bits, which hold up to 257 rows. Only
+/// bytes 1 and 3 of a word are extracted. The sums of bytes 0 and 2 are what is left when those of
+/// bytes 1 and 3 are taken from the sum of whole words.
 template <int Words>
 struct ByteSums {
   u32 whole[Words] = {};
@@ -29,7 +32,8 @@ struct ByteSums {
     }
   }
 
-  /// The register that has the sum of byte `index`, in its low half or its high one.
+  /// A word that has the sum of byte `index`: in its low half for bytes 0 and 1 of a word, and in
+  /// its high half for bytes 2 and 3.
   [[nodiscard]] PIXFUSE_INLINE u32 holding(int index) const {
     return index % 2 == 1 ? odd[index / 4] : whole[index / 4] - odd[index / 4] * 256;
   }

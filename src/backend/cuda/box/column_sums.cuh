@@ -1,9 +1,10 @@
 #pragma once
 
-// Sums down a thread's columns of the source, any of which, like any row, may lie past an edge.
+// The column sums of `box_scan`. A thread owns a run of columns, and both those and the rows that
+// it sums may lie past the picture's edges.
 //
-// A lane that read such columns pixel by pixel would hold up its whole block on every row. So
-// `box_scan_copy_edges` first lays them out in scratch memory, with the few columns beside them
+// A lane that read columns past an edge pixel by pixel would hold up its whole block on every row.
+// So `box_scan_copy_edges` first copies them to scratch memory, with the few columns beside them
 // that can't be read as vectors. Every lane then runs the same code, from an address of its own.
 
 #include "backend/cuda/box/byte_sums.cuh"
@@ -12,14 +13,15 @@
 
 namespace pixfuse::kernels {
 
-/// A layered source has a plane of edges for each layer.
+/// The address of a column in the first row of the copied edges. Each plane has its own copy.
 template <class Source>
 PIXFUSE_INLINE u8* edge_address(const Arguments& args, int plane, int column) {
   return args.scratch + (plane + i64{blockIdx.y}) * args.height * args.filter.scan.edge_pitch +
          i64{column} * Source::element_bytes;
 }
 
-/// A thread copies one pixel. A constant border's are left to `ColumnSums`.
+/// Copies the edge columns to scratch memory, a pixel to a thread. A constant border gets arbitrary
+/// pixels here, which `ColumnSums` replaces.
 template <class Spec>
 PIXFUSE_INLINE void box_scan_copy_edges(const Arguments& args) {
   using Source = typename Spec::Source;
@@ -39,7 +41,7 @@ PIXFUSE_INLINE void box_scan_copy_edges(const Arguments& args) {
                    y * args.filter.scan.edge_pitch;
     reinterpret_cast<T*>(to)[s % Source::plane_slots] = static_cast<T>(pixel.slot[s]);
   }
-  // An unaligned load reads on past the row's last pixel.
+  // An unaligned load reads past the row's last pixel, so the bytes there are cleared.
   if (Source::alignment == 16 || column > 0) return;
   const i64 row_bytes = i64{args.filter.scan.edge_columns} * Source::element_bytes;
   for (int plane = 0; plane < Source::planes; ++plane) {
@@ -63,7 +65,8 @@ class ColumnSums {
     bool is_constant;
   };
 
-  /// Runs count from the start of the left halo. One past the right halo sums what nobody reads.
+  /// `run` counts from the start of the left halo. A run past the right halo repeats the last one,
+  /// and nothing reads its sums.
   PIXFUSE_INLINE ColumnSums(const Arguments& args, int run)
       : args_(args), x_(lesser(run, args.filter.scan.runs - 1) * length - args.filter.scan.halo) {
     const bool is_inside = x_ >= args.filter.scan.inside_begin && x_ < args.filter.scan.inside_end;
@@ -80,6 +83,7 @@ class ColumnSums {
     }
   }
 
+  /// Starts loading the thread's run in row `y`, which may lie past an edge.
   [[nodiscard]] PIXFUSE_INLINE Row start(int y) const {
     return start_source_row(math::border_index(y, args_.height, args_.border));
   }
@@ -92,7 +96,7 @@ class ColumnSums {
       sums[p] = sums[p] + Terms::terms(plus.pixel(p)) - Terms::terms(minus.pixel(p));
   }
 
-  /// The rows that enter and leave the window as it moves to row `y`, and then to the next.
+  /// The rows that enter and leave the window as it moves down twice: to a row, and to the next.
   struct TwoSteps {
     Row entering[2];
     Row leaving[2];
@@ -108,7 +112,8 @@ class ColumnSums {
     return {{start_found(0), start_found(1)}, {start_found(2), start_found(3)}};
   }
 
-  /// For 8-bit samples: each column's change in the first step, plus 2^16 times that in the second.
+  /// Sets `pairs` to each column's change in the first move, plus 2^16 times its change in the
+  /// second. Samples must have 8 bits.
   PIXFUSE_INLINE void changes(TwoSteps& steps, Terms* pairs) const {
     const Run<Work, length> plus[] = {finish(steps.entering[0]), finish(steps.entering[1])};
     const Run<Work, length> minus[] = {finish(steps.leaving[0]), finish(steps.leaving[1])};
@@ -123,6 +128,7 @@ class ColumnSums {
     }
   }
 
+  /// Adds the rows from `begin` up to `end` to `sums`. The whole warp must call this.
   PIXFUSE_INLINE void add_rows(int begin, int end) {
     if constexpr (Work::sample_bytes == 1 && !Terms::weighted) {
       for (; begin < end; begin += 256) {
@@ -151,8 +157,9 @@ class ColumnSums {
     return row;
   }
 
-  // The whole warp calls this. A batch has no branches, into which the compiler would move its
-  // loads: each lane finds one of its rows, and rows past the end are read again and cleared.
+  // Calls use(run) for each row. The whole warp must call this. Each group of loads is free of
+  // branches, since the compiler would move the loads into them. So each lane works out the border
+  // for one of the group's rows, and rows past `end` repeat the last and are zeroed.
   template <class Use>
   PIXFUSE_INLINE void for_each_row(int begin, int end, const Use& use) const {
     constexpr int batch = greater(Spec::load_registers / Load::registers, 1);

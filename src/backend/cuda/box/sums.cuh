@@ -1,8 +1,8 @@
 #pragma once
 
-// From work pixels to a box filter's sums, and back. `Spec::Sum` is float, or an unsigned type
-// that holds a window's sum with a bit to spare; sums along the way may wrap. `Spec::weight_slot`
-// is alpha's slot if colour is weighted by it, and otherwise -1.
+// Turns work pixels into a box filter's sums, and sums into means. `Spec::Sum` is float, or an
+// unsigned type that holds a window's sum with a bit to spare; sums along the way may wrap.
+// `Spec::weight_slot` is alpha's slot if colour is weighted by it, and otherwise -1.
 
 #include "backend/cuda/kernels/pixels.cuh"
 
@@ -28,6 +28,7 @@ struct alignas(widest_access(sizeof(typename Spec::Sum) * Spec::Work::slots)) Su
     return sums;
   }
 
+  /// What a pixel adds to the sums: its samples, with colour times alpha if alpha weights it.
   static PIXFUSE_INLINE Sums terms(const Pixel<Work>& pixel) {
     return of([&](int s) {
       if (!weighted || s == weight_slot) return static_cast<Sum>(pixel.slot[s]);
@@ -67,7 +68,7 @@ struct alignas(widest_access(sizeof(typename Spec::Sum) * Spec::Work::slots)) Su
       const auto divisor = greater<Signed>(static_cast<Signed>(weight), 1);
       const int mean = math::rounded_mean<T>(static_cast<Signed>(sum), divisor,
                                              approximate_reciprocal(static_cast<float>(divisor)));
-      // Without negative samples, no weight means no sum either.
+      // With unsigned samples, a weight of 0 means a sum of 0, so only signed ones need the test.
       return math::Traits<T>::lowest < 0 && static_cast<Signed>(weight) <= 0 ? 0 : mean;
     }
   }
@@ -89,15 +90,15 @@ struct alignas(widest_access(sizeof(typename Spec::Sum) * Spec::Work::slots)) Su
   }
 };
 
-/// Where a filter of several launches keeps the sums down each column: at the start of each layer's
-/// scratch memory.
+/// The sums down a column for pixel (x, y), which `box_lines` and `box_tree` keep between launches.
+/// They lie at the start of each layer's scratch memory.
 template <class Spec>
 PIXFUSE_INLINE Sums<Spec>& column_sums(const Arguments& args, int x, int y) {
   return reinterpret_cast<Sums<Spec>*>(
       args.scratch + blockIdx.y * args.filter.passes.layer_bytes)[i64{y} * args.width + x];
 }
 
-/// The sums down a column of a constant border, as `BoxFilter::column_sum`.
+/// The sums down a column of a constant border, in the order of `BoxFilter::column_sum`.
 template <class Spec>
 PIXFUSE_INLINE Sums<Spec> border_column_sums(const Arguments& args) {
   Sums<Spec> run = Sums<Spec>::terms(flat_pixel<typename Spec::Work>(args.border_value));
@@ -109,7 +110,7 @@ PIXFUSE_INLINE Sums<Spec> border_column_sums(const Arguments& args) {
   return sums;
 }
 
-/// The balanced sum of `Count` values from `first` on; `Count` is a power of two.
+/// Adds `Count` values, from get(first) on, as a balanced tree. `Count` is a power of two.
 template <int Count, class Get>
 PIXFUSE_INLINE auto tree_sum(const Get& get, int first) {
   if constexpr (Count == 1) {

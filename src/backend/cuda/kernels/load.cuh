@@ -1,6 +1,6 @@
 #pragma once
 
-// Reading the source. No load touches a byte outside the view's own rows.
+// Reads the source, a pixel or a run at a time. No load touches a byte outside the view's own rows.
 
 #include "backend/cuda/kernels/pixels.cuh"
 
@@ -38,7 +38,7 @@ PIXFUSE_INLINE Pixel<Source> read_pixel(const Arguments& args, int x, int y) {
   }
 }
 
-/// The pixel of a constant border whose slots differ.
+/// The pixel of a constant border that has a value for each slot, given as bits in `fill`.
 template <class Work>
 PIXFUSE_INLINE Pixel<Work> fill_pixel(const int* fill) {
   Pixel<Work> pixel;
@@ -48,7 +48,8 @@ PIXFUSE_INLINE Pixel<Work> fill_pixel(const int* fill) {
   return pixel;
 }
 
-/// The work pixel at a column and a row that `border_index` gave, or `constant` past the edge.
+/// Reads a source pixel and runs the load program on it. `x` and `y` come from `border_index`; if
+/// either is `outside`, the result is `constant`.
 template <class Spec>
 PIXFUSE_INLINE Pixel<typename Spec::Work> load_pixel(const Arguments& args, int x, int y,
                                                      const Pixel<typename Spec::Work>& constant) {
@@ -61,14 +62,15 @@ PIXFUSE_INLINE Pixel<typename Spec::Work> load_pixel(const Arguments& args, int 
   return pixel;
 }
 
-/// The same, where the constant is the border's value in every slot.
+/// Loads a work pixel, where a constant border has `args.border_value` in every slot.
 template <class Spec>
 PIXFUSE_INLINE Pixel<typename Spec::Work> load_pixel(const Arguments& args, int x, int y) {
   return load_pixel<Spec>(args, x, y, flat_pixel<typename Spec::Work>(args.border_value));
 }
 
-/// A run on its way from memory. Nothing waits for the loads before `finish`, so a thread can have
-/// several in flight. An unaligned run is read as aligned vectors, one more than it needs.
+/// A run of pixels that is being loaded. Nothing waits for the loads before `finish`, so a thread
+/// can have several runs in flight. An unaligned run is read as aligned vectors, one more than it
+/// fills, and shifted into place in registers.
 template <class Source, int Length>
 class RunLoad {
   using Result = Run<Source, Length>;
@@ -78,14 +80,14 @@ class RunLoad {
 
  public:
   static constexpr int registers = Source::planes * bytes / 4;
-  /// The pixels that the row must have on each side of a run for `start`.
+  /// The pixels that the row must have on each side of a run before `start` may load it.
   static constexpr int margin = shifted ? ceil_div(access, Source::element_bytes) : 0;
 
   static PIXFUSE_INLINE bool can_start(int x, int width) {
     return Source::dense && x >= margin && x + Length + margin <= width;
   }
 
-  /// `x` is a multiple of the length.
+  /// Starts loading the run at column `x`. For an aligned source, `x` is a multiple of `Length`.
   PIXFUSE_INLINE void start(const Arguments& args, i64 x, int y) {
     start([&](int plane) {
       return Source::address(Source::planes_to_read(args), plane,
@@ -103,7 +105,7 @@ class RunLoad {
     }
   }
 
-  /// Reads pixel `p` from column `column_of(p)`, a sample at a time.
+  /// Loads the run pixel by pixel instead, taking pixel `p` from column `column_of(p)`.
   template <class ColumnOf>
   PIXFUSE_INLINE void gather(const Arguments& args, const ColumnOf& column_of, int y) {
     const Result run =
@@ -116,7 +118,8 @@ class RunLoad {
     }
   }
 
-  /// Starts any run that begins inside a row of this width. Its pixels past the end are arbitrary.
+  /// Starts loading any run that begins inside a row of `width` pixels. The run's pixels past the
+  /// row's end are arbitrary.
   PIXFUSE_INLINE void start_within(const Arguments& args, int x, int y, int width) {
     if (can_start(x, width)) {
       start(args, x, y);
@@ -126,6 +129,7 @@ class RunLoad {
     }
   }
 
+  /// Returns the loaded run. Call it once, since it shifts the words in place.
   PIXFUSE_INLINE Result finish() {
     Result run;
     PIXFUSE_UNROLL

@@ -1,9 +1,14 @@
 #pragma once
 
-// Pixels in registers. A kernel's `Spec` names the surfaces `Source` and `Target`, and the formats
-// `Work` and `Result`, which a filter reads and makes. It also has the programs `Load` and `Store`
-// between them. If `has_other`, a filter's `Store` or else `Load` also reads the surface `Other`.
-// Without `has_source`, `Load` doesn't read `Source`.
+// Pixel formats, and pixels in registers. A slot is a sample's place within its pixel.
+//
+// A kernel is a template over a `Spec`, which `generate_source` writes. The kernel reads the
+// surface `Source`, and the program `Load` turns its pixels into the format `Work`. A filter turns
+// work pixels into the format `Result`, and the program `Store` turns those into pixels of the
+// surface `Target`.
+//
+// If `has_other`, a second surface, `Other`, is read too: by `Store` in a filter, and otherwise by
+// `Load`. Unless `has_source`, `Load` doesn't read `Source`.
 
 #include "backend/cuda/kernels/machine.cuh"
 
@@ -17,11 +22,13 @@ struct Format {
   static constexpr bool planar = Planar;
   static constexpr int planes = Planar ? Slots : 1;  // NOLINT(bugprone-branch-clone): for gray.
   static constexpr int plane_slots = Slots / planes;
-  static constexpr int element_bytes = plane_slots * sample_bytes;  ///< Of a pixel in one plane.
+  /// The bytes that a pixel takes in one plane.
+  static constexpr int element_bytes = plane_slots * sample_bytes;
 };
 
-/// A format in memory. In a layered one, each row of the grid works on a plane of its own. A
-/// mirrored one is dense from right to left.
+/// A format and its layout in memory. A dense surface has no gaps between a row's pixels, and a
+/// mirrored one is dense from right to left. In a layered surface, `blockIdx.y` chooses the plane,
+/// and each plane is processed as a gray picture.
 template <class Pixels, bool Dense, int Alignment, bool Layered, bool IsOther = false,
           bool Mirrored = false>
 struct Surface : Pixels {
@@ -47,7 +54,7 @@ struct Surface : Pixels {
 
   static PIXFUSE_INLINE u8* address(const Plane* planes, int index, i64 x, int y) {
     const Plane rows = plane(planes, index);
-    // As a row is never negative, its product takes one instruction less.
+    // A row's number is never negative, and an unsigned product takes one instruction less.
     return rows.data + x * (Dense && !Mirrored ? Pixels::element_bytes : rows.pixel_stride) +
            static_cast<u32>(y) * rows.row_stride;
   }
@@ -58,7 +65,7 @@ struct Surface : Pixels {
   }
 };
 
-/// A target that has no addresses, and is written a pixel at a time.
+/// A target that is an OpenGL texture. It has no addresses, and is written a pixel at a time.
 template <class Pixels>
 struct TextureSurface : Surface<Pixels, true, 16, false> {
   static constexpr bool is_texture = true;
@@ -68,7 +75,7 @@ template <class Pixels>
 struct Pixel {
   math::Wide<typename Pixels::Sample> slot[Pixels::slots];
 
-  /// For 8-bit samples: slot `s` in byte `s`.
+  /// Packs a pixel of 8-bit samples into a word, with slot `s` in byte `s`.
   [[nodiscard]] PIXFUSE_INLINE u32 bytes() const {
     u32 word = 0;
     PIXFUSE_UNROLL
@@ -78,11 +85,12 @@ struct Pixel {
   }
 };
 
-/// `math::mix` of a pixel's own bytes, with a weight for each slot, in two instructions.
+/// Computes `math::mix` on a pixel's packed bytes in two instructions, with a weight for each slot.
 PIXFUSE_INLINE int mix_bytes(u32 bytes, u32 w0, u32 w1, u32 w2, u32 w3) {
   return static_cast<int>(dot_bytes(bytes, w0 | w1 << 16, w2 | w3 << 16, 16384) >> 15);
 }
 
+/// The pixel that has the sample with these bits in every slot.
 template <class Pixels>
 PIXFUSE_INLINE Pixel<Pixels> flat_pixel(int bits) {
   Pixel<Pixels> pixel;
@@ -92,7 +100,7 @@ PIXFUSE_INLINE Pixel<Pixels> flat_pixel(int bits) {
   return pixel;
 }
 
-/// An interleaved pixel, at an address that suits its samples.
+/// Reads an interleaved pixel from an address that is aligned for its samples.
 template <class Pixels>
 PIXFUSE_INLINE Pixel<Pixels> pixel_in(const u8* memory) {
   Pixel<Pixels> pixel;
@@ -102,7 +110,7 @@ PIXFUSE_INLINE Pixel<Pixels> pixel_in(const u8* memory) {
   return pixel;
 }
 
-/// Sample `index` of those packed into `word`.
+/// Extracts sample `index` from the samples packed into `word`.
 template <class T>
 PIXFUSE_INLINE math::Wide<T> unpack(u32 word, int index) {
   if constexpr (sizeof(T) == 1) {
@@ -135,7 +143,8 @@ struct Run {
     return result;
   }
 
-  /// For 8-bit samples: slot `s` of pixel `p` in byte `s`. Bytes past its last slot are arbitrary.
+  /// Packs pixel `p` of 8-bit samples into a word, with slot `s` in byte `s`. Bytes past its last
+  /// slot are arbitrary.
   [[nodiscard]] PIXFUSE_INLINE u32 bytes(int p) const {
     if constexpr (Pixels::planar) {
       return pixel(p).bytes();
@@ -170,7 +179,7 @@ struct Run {
     return run;
   }
 
-  /// The interleaved run whose sample `i` is `make(i)`, which for integers is saturated.
+  /// The interleaved run whose sample `i` is `make(i)`. Integers are saturated.
   template <class Make>
   static PIXFUSE_INLINE Run of_samples(const Make& make) {
     Run run;
@@ -202,7 +211,8 @@ struct Run {
   }
 };
 
-/// A filter's load program doesn't read its position.
+/// Runs a pixel program on one pixel. A filter's load program never reads the position, so filters
+/// leave out `x` and `y`.
 template <class Program, class To, class From>
 PIXFUSE_INLINE Pixel<To> transform(const Arguments& args, const Pixel<From>& pixel, int x = 0,
                                    int y = 0) {
@@ -211,6 +221,7 @@ PIXFUSE_INLINE Pixel<To> transform(const Arguments& args, const Pixel<From>& pix
   return result;
 }
 
+/// Runs a pixel program on each pixel of a run that starts at column `x` of row `y`.
 template <class Program, class To, class From, int Length>
 PIXFUSE_INLINE Run<To, Length> transform(const Arguments& args, const Run<From, Length>& run,
                                          int x = 0, int y = 0) {

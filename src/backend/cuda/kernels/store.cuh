@@ -1,6 +1,7 @@
 #pragma once
 
-// Writing the target. No store touches a byte that isn't one of the view's pixels.
+// Runs the store program and writes the target. No store touches a byte that isn't one of the
+// view's pixels.
 
 #include "backend/cuda/kernels/load.cuh"
 #include "backend/cuda/kernels/texture.cuh"
@@ -24,7 +25,8 @@ PIXFUSE_INLINE void write_pixel(const Arguments& args, const Pixel<Target>& pixe
   }
 }
 
-/// Stores a pixel of a filter's result, if the region keeps it.
+/// Runs the store program on one pixel of a filter's result, and writes it. If the stage stores
+/// only a region, `x` and `y` are mapped into it, and pixels outside it are dropped.
 template <class Spec>
 PIXFUSE_INLINE void store_pixel(const Arguments& args, const Pixel<typename Spec::Result>& pixel,
                                 int x, int y) {
@@ -44,12 +46,12 @@ PIXFUSE_INLINE void store_pixel(const Arguments& args, const Pixel<typename Spec
   }
 }
 
-/// Stores, with a whole warp, a stretch of a row whose runs lie in neighbouring lanes. With fewer
-/// `Lanes`, each group of so many has a row of its own.
+/// Stores a stretch of one row, whose runs lie in neighbouring lanes. The whole warp must call it.
+/// If `Lanes` is less than a warp, each group of that many lanes stores a row of its own.
 ///
-/// A run of one aligned vector goes straight out. Others pass through shared memory, so that each
-/// lane can write an aligned 16 bytes next to its neighbour's, whatever the row's alignment. The
-/// up to 15 bytes before and after those vectors go out one to a lane.
+/// A run that is one aligned vector is written directly. Other runs pass through shared memory, so
+/// that each lane can write an aligned 16 bytes next to its neighbour's, whatever the row's
+/// alignment. The up to 15 bytes before and after those vectors are written one to a lane.
 template <class Spec, int Lanes = warp_lanes>
 class RowStore {
   using Target = typename Spec::Target;
@@ -61,8 +63,9 @@ class RowStore {
   static constexpr bool is_aligned = Target::alignment == 16;
 
  public:
-  /// `x` is a multiple of 16. This lane holds run `run_index`, which may lie outside the stretch.
-  /// Shared memory has `Spec::staging_bytes` for each group, from `staging_offset` on.
+  /// The stretch has `pixels` pixels and starts at column `x`, a multiple of 16. This lane holds
+  /// run `run_index`, which may lie outside the stretch. Shared memory must have
+  /// `Spec::staging_bytes` for each group of lanes, from `staging_offset` on.
   PIXFUSE_INLINE RowStore(const Arguments& args, int x, int pixels, int run_index,
                           int staging_offset = 0, bool has_row = true)
       : args_(args),
@@ -98,7 +101,8 @@ class RowStore {
     return static_cast<u32>(first_pixel_) < static_cast<u32>(pixels_);
   }
 
-  // The lanes take a pixel each, so that their stores lie together.
+  // The runs pass through shared memory, and each lane then stores single pixels, so that
+  // neighbouring lanes write neighbouring pixels.
   PIXFUSE_INLINE void store_region(const ResultRun& result, int y) const {
     using Result = typename Spec::Result;
     if (holds_run())
@@ -113,7 +117,7 @@ class RowStore {
 
   PIXFUSE_INLINE void store_run(const TargetRun& run, int y) const {
     if constexpr (Target::is_texture) {
-      // The lanes take a pixel each here too.
+      // The runs pass through shared memory, so that neighbouring lanes write neighbouring texels.
       constexpr int bytes = Target::element_bytes;
       if (holds_run()) write_words<run_bytes>(run.word[0], staging_ + first_pixel_ * bytes);
       __syncwarp();
@@ -144,6 +148,7 @@ class RowStore {
     }
   }
 
+  // Copies the stretch from shared memory to `row`: aligned vectors, then the bytes at each end.
   PIXFUSE_INLINE void flush(u8* row) const {
     const int bytes = pixels_ * Target::element_bytes;
     const int head =

@@ -1,7 +1,8 @@
 #pragma once
 
-// How the map and reduce skeletons read. A warp's tile is `Spec::rounds` stretches of one row; in
-// each, a lane owns a run of `Spec::length` pixels. All of a tile's loads are in flight at once.
+// How `map`, `reduce` and `histogram` read their pixels. A warp's tile is `Spec::rounds`
+// consecutive stretches of one row. In each stretch, a lane owns a run of `Spec::length` pixels.
+// All of a tile's loads are in flight at once.
 
 #include "backend/cuda/kernels/load.cuh"
 
@@ -14,7 +15,7 @@ class Stretches {
   using Work = typename Spec::Work;
 
  public:
-  static constexpr int pixels = warp_lanes * Spec::length;  ///< In a stretch.
+  static constexpr int pixels = warp_lanes * Spec::length;  ///< The pixels in one stretch.
 
   PIXFUSE_INLINE Stretches(const Arguments& args, int left, int y)
       : args_(args), x_(left + lane_index() * Spec::length), y_(y) {
@@ -27,7 +28,8 @@ class Stretches {
     }
   }
 
-  /// The lane's work pixels in a stretch, once. Those past the row's end are arbitrary.
+  /// Returns the lane's run of work pixels in stretch `round`. Call this or `pixels_of` once for
+  /// each stretch. Pixels past the row's end are arbitrary.
   PIXFUSE_INLINE Run<Work, Spec::length> run(int round) {
     if constexpr (Spec::has_other) {
       return Run<Work, Spec::length>::of(pixels_of(round));
@@ -37,7 +39,7 @@ class Stretches {
     }
   }
 
-  /// The same, not packed: a function that gives pixel `p`.
+  /// Returns a function that gives work pixel `p` of the lane's run in stretch `round`, unpacked.
   PIXFUSE_INLINE auto pixels_of(int round) {
     return [this, x = x_ + round * pixels, run = source_[round].finish(),
             other = other_[round].finish()](int p) {

@@ -1,13 +1,13 @@
 #pragma once
 
-// Writing to an OpenGL texture, through the surface that CUDA has mapped it to.
+// Writes pixels to an OpenGL texture, through the surface object that CUDA has mapped it to.
 
 #include "backend/cuda/kernels/pixels.cuh"
 
 namespace pixfuse::kernels {
 
-/// Stores a pixel of 1, 2, 4, 8 or 16 bytes in a `texture_plane`. A surface counts columns in
-/// bytes.
+/// Stores a pixel of 1, 2, 4, 8 or 16 bytes in a texture that `texture_plane` describes. A CUDA
+/// surface counts columns in bytes.
 template <int Bytes>
 PIXFUSE_INLINE void write_texel(const Plane& texture, const u32* words, int x, int y) {
   const int column = x * Bytes;
@@ -42,7 +42,7 @@ PIXFUSE_INLINE void write_texel(const Plane& texture, const Pixel<Target>& pixel
   write_texel<Target::element_bytes>(texture, words, x, y);
 }
 
-/// The same, from shared memory.
+/// Stores a pixel that lies in shared memory in a texture.
 template <class Target>
 PIXFUSE_INLINE void copy_texel(const Plane& texture, const u8* pixel, int x, int y) {
   if constexpr (Target::element_bytes < 4) {

@@ -1,16 +1,19 @@
 #pragma once
 
+// Loads a block's part of the source, with its halo, into shared memory.
+
 #include "backend/cuda/kernels/launch_order.cuh"
 #include "backend/cuda/kernels/load.cuh"
 
 namespace pixfuse::kernels {
 
-/// A block's `Spec::span` by `Spec::rows` pixels in shared memory, as work pixels, with
-/// `Spec::radius_x` and `Spec::radius_y` more around. Loading deals with the source's layout, its
-/// alignment, the load program and the borders, so that a filter sees none of them.
+/// A block's `Spec::span` by `Spec::rows` work pixels in shared memory, with a halo of
+/// `Spec::radius_x` columns and `Spec::radius_y` rows on each side. Loading deals with the source's
+/// layout, its alignment, the load program and the borders, so that a filter sees none of them.
 ///
-/// A row has `Spec::pad` pixels on each side of the span, a multiple of `Spec::granule`, the fewest
-/// pixels that fill whole vectors. Those further out than the radius are left undefined.
+/// A row has room for `Spec::pad` pixels on each side of the span. That is a multiple of
+/// `Spec::granule`, the fewest pixels that fill whole vectors. Pixels of the pad that lie beyond
+/// the halo are left undefined.
 template <class Spec>
 class Tile {
   using Source = typename Spec::Source;
@@ -23,6 +26,7 @@ class Tile {
   static constexpr int loaded_rows = Spec::rows + 2 * Spec::radius_y;
   static constexpr int bytes = loaded_rows * pitch + ceil_div(loaded_rows, 4) * 16;
 
+  /// The tile of this block, where tiles cover the picture in rows of `args.tiles_across`.
   PIXFUSE_INLINE explicit Tile(const Arguments& args)
       : left(static_cast<int>(block_index(args) % args.tiles_across) * Spec::span),
         top(static_cast<int>(block_index(args) / args.tiles_across) * Spec::rows),
@@ -30,21 +34,23 @@ class Tile {
         height(lesser(Spec::rows, args.height - top)),
         args_(args) {}
 
-  /// Anywhere that `left` is a multiple of the granule, and of any size that fits.
+  /// A tile that the kernel places itself, of any size that fits. `x` is a multiple of the granule.
   PIXFUSE_INLINE Tile(const Arguments& args, int x, int y, int columns, int rows)
       : left(x), top(y), width(columns), height(rows), args_(args), is_placed_(true) {}
 
-  /// `x` and `y` count from the first pixel that the block stores.
+  /// The address of a pixel of the tile. `x` and `y` are negative in the left and upper halos.
   static PIXFUSE_INLINE u8* at(int x, int y) {
     return shared_memory() + (y + Spec::radius_y) * pitch + (x + Spec::pad) * pixel_bytes;
   }
 
-  /// The whole block calls this. It ends with a barrier. A thread has `Batch` of the pixels near
-  /// and past the edges in flight.
+  /// Fills the tile. The whole block must call this, and it ends with a barrier. Pixels near and
+  /// past the picture's sides are read singly, `Batch` at a time for each thread. `is_first` says
+  /// whether to stagger the load, as a block's first tile may.
   template <int Batch = Source::alignment == 16 ? 2 : 4>
   PIXFUSE_INLINE void load(bool is_first = true) const {
     if (is_first) stagger_first_blocks(args_, loaded_rows * pitch);
-    // The columns that can be read as vectors, and this thread's unit among them.
+    // Columns from `begin` to `end` can be read as vectors. A thread loads one unit of them from
+    // each of its rows.
     constexpr int margin = UnitLoad::margin == 0 ? 0 : ceil_div(16, Source::element_bytes);
     constexpr int begin = ceil_div(margin, Spec::granule) * Spec::granule;
     const int end = Source::dense ? (args_.width - margin) / Spec::granule * Spec::granule : 0;
@@ -80,7 +86,8 @@ class Tile {
   int height;
 
  private:
-  // A unit is what a thread loads from a row: any 16 bytes if they need no change, else a granule.
+  // A unit is what a thread loads from one row: 16 bytes if the pixels are copied unchanged, and
+  // otherwise a granule of pixels.
   static constexpr bool copies = Spec::Load::is_identity && !Source::planar && !Source::mirrored;
   static constexpr int unit_bytes = copies ? 16 : Spec::granule * pixel_bytes;
   using Bytes = Surface<Format<u8, 1>, true, Source::alignment, Source::layered>;
@@ -94,11 +101,13 @@ class Tile {
   static constexpr int rounds = ceil_div(loaded_rows, rows_at_once);
   static constexpr int unrolled_rounds = rounds <= 16 ? rounds : 4;
 
+  // For each row of the tile, the source row that it shows, or `math::outside`.
   static PIXFUSE_INLINE int* source_rows() {
     return reinterpret_cast<int*>(shared_memory() + loaded_rows * pitch);
   }
 
-  // Most tiles take this path, which spends three instructions on each vector.
+  // Copies a tile that crosses neither the top nor the bottom of the picture. Most tiles take this
+  // path, which spends three instructions on each vector.
   PIXFUSE_INLINE void copy_inner_rows(i64 x, int first_row, u8* column) const {
     const u8* from = Bytes::address(args_.source, 0, x, top - Spec::radius_y + first_row);
     const i64 step = rows_at_once * Bytes::plane(args_.source, 0).row_stride;
@@ -115,8 +124,9 @@ class Tile {
     constexpr int most_in_flight =
         is_async ? 1 : greater(Spec::load_registers / UnitLoad::registers, 1);
     constexpr int batch = ceil_div(rounds, ceil_div(rounds, most_in_flight));
-    // A batch has no branches, into which the compiler would move its loads. Instead it repeats
-    // the thread's last row, and reads row 0 for a constant one.
+    // Each group of loads is free of branches, since the compiler would move the loads into them.
+    // So a group repeats the thread's last row to fill up, and reads row 0 in place of a constant
+    // border.
     const int last_row = first_row + (rows - 1 - first_row) / rows_at_once * rows_at_once;
     PIXFUSE_NO_UNROLL
     for (int first = first_row; first < rows; first += batch * rows_at_once) {
@@ -160,7 +170,8 @@ class Tile {
     }
   }
 
-  // The needed columns before `begin` and from `end` on: the borders and a few beside them.
+  // Loads the tile's columns before `begin` and from `end` on, pixel by pixel. They are the
+  // borders, and the few columns beside them that can't be read as vectors.
   template <int Batch>
   PIXFUSE_INLINE void load_single_pixels(int begin, int end) const {
     const int first = left - Spec::radius_x;

@@ -1,20 +1,22 @@
 #pragma once
 
-// Exact sums of floats, and of their squares, in integers: most GPUs are slow at doubles.
+// Exact sums of floats, and of their squares. They are kept in integers, because most GPUs are slow
+// at doubles.
 
 #include "backend/cuda/measure/gather.cuh"
 
 namespace pixfuse::kernels {
 
-/// Exact sums of those finite floats whose exponents lie within `span` of one another, for up to
-/// 2^14 floats. Each becomes an integer of 47 bits, which is squared in two halves.
+/// Exact sums of the finite floats whose exponents lie in a range of `span` values; other floats
+/// are skipped. Each float becomes an integer of 47 bits, which is squared in two halves, so up to
+/// 2^14 floats can be added without overflow.
 struct FloatWindow {
   static constexpr int span = 24;
 
-  int lowest;  ///< The exponents that count.
+  int lowest;  ///< The lowest and the highest exponents that are added.
   int highest;
   i64 sum = 0;
-  i64 squares[3] = {};  ///< Of 2^0, 2^25 and 2^48.
+  i64 squares[3] = {};  ///< Parts of the sum of squares, in units of 2^0, 2^25 and 2^48.
 
   PIXFUSE_INLINE explicit FloatWindow(int top)
       : lowest(top > span ? top - span + 1 : 1), highest(top) {}
@@ -48,8 +50,9 @@ struct FloatWindow {
   }
 };
 
-/// One channel's exact totals of floats over a warp. Lane `i` holds cell `i` of the sum, and of the
-/// squares; the two lanes past the sum's note what isn't finite.
+/// One channel's exact totals of floats over a warp. Lane `i` holds cell `i` of the sum, and cell
+/// `i` of the sum of squares. In the two lanes past the sum's last cell, `sum` holds the flags
+/// `Cells::rising` and `Cells::falling`.
 template <bool Squares>
 struct WarpMoments {
   using At = math::Cells<f32>;
@@ -57,7 +60,8 @@ struct WarpMoments {
   i64 sum = 0;
   i64 squares = 0;
 
-  /// Each round takes the largest floats that are left. A usual tile needs one.
+  /// Adds every lane's floats, in rounds. Each round takes the largest floats that are left, as far
+  /// down as a `FloatWindow` reaches. A usual tile needs one round.
   template <int Count>
   PIXFUSE_INLINE void add(const int (&bits)[Count]) {
     PIXFUSE_NO_UNROLL

@@ -1,8 +1,11 @@
 #pragma once
 
-// What the reduce skeleton's kernels share: sharing out the picture, and gathering totals from a
-// warp, a block and the grid. The grid's totals lie in `args.reduce.cells`, which are zero before
-// a launch and are left so. That saves a launch to clear them, and another to finish.
+// What `reduce` and `histogram` share: dividing the picture among warps, and combining totals over
+// a warp, a block and the grid.
+//
+// The grid's totals lie in `args.reduce.cells`, which are zero before a launch. The last block to
+// add to them writes the results and zeroes them again, so that no launch is needed to clear the
+// totals or to finish them.
 
 #include "backend/cuda/kernels/stretches.cuh"
 #include "math/measure.hpp"
@@ -14,7 +17,8 @@ using math::Statistic;
 template <class Spec>
 constexpr int block_warps = Spec::threads / warp_lanes;
 
-/// Calls visit(stretches, x) for each of the warp's tiles. `x` starts the lane's first run.
+/// Calls visit(stretches, x) for each of this warp's tiles. `x` is the column where the lane's
+/// first run starts.
 template <class Spec, class Visit>
 PIXFUSE_INLINE void for_each_tile(const Arguments& args, const Visit& visit) {
   // Neighbouring tiles go to different blocks, so that a small picture is spread over them all.
@@ -32,8 +36,8 @@ PIXFUSE_INLINE void for_each_tile(const Arguments& args, const Visit& visit) {
   }
 }
 
-/// Calls visit(slot, sample, place) for each of the lane's samples in a tile. `place` numbers the
-/// pixel within the lane's share.
+/// Calls visit(slot, sample, place) for each of the lane's samples in a tile. `place` counts the
+/// lane's pixels in that tile.
 template <class Spec, class Visit>
 PIXFUSE_INLINE void for_each_sample(const Arguments& args, Stretches<Spec>& stretches, int x,
                                     const Visit& visit) {
@@ -50,7 +54,7 @@ PIXFUSE_INLINE void for_each_sample(const Arguments& args, Stretches<Spec>& stre
           visit(s, pixel.slot[s], round * Spec::length + p);
       }
     };
-    // The first call's tests are compiled away.
+    // A whole run has a call of its own, in which the tests of `count` are compiled away.
     const int remaining = args.width - (x + round * Stretches<Spec>::pixels);
     if (remaining >= Spec::length) {
       visit_first(Spec::length);
@@ -61,10 +65,10 @@ PIXFUSE_INLINE void for_each_sample(const Arguments& args, Stretches<Spec>& stre
 }
 
 struct Add {
-  /// In every lane.
+  /// Returns the sum of the lanes' values, in every lane.
   static PIXFUSE_INLINE i64 over_warp(i64 value) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-    // Three of these take less time than five rounds of shuffles.
+    // Three 32-bit reductions take less time than five rounds of shuffles.
     constexpr int bits = 26;
     constexpr u32 mask = (1U << bits) - 1;
     const i64 low = __reduce_add_sync(all_lanes, static_cast<u32>(value) & mask);
@@ -80,7 +84,7 @@ struct Add {
   }
 };
 
-/// For values of 0 to 2^32 - 1.
+/// Finds the greatest of the lanes' values, which must lie from 0 to 2^32 - 1.
 struct Highest {
   static PIXFUSE_INLINE i64 over_warp(i64 value) {
     u32 best = static_cast<u32>(value);
@@ -95,8 +99,9 @@ struct Highest {
   }
 };
 
-/// Combines each of the threads' values over the block. Warp `i` gets the result for value `i`.
-/// Shared memory has `Count` numbers for each warp, and there are at least `Count` warps.
+/// Combines each of `Count` values over the block's threads. Warp `i` gets the result for value
+/// `i`, so there must be at least `Count` warps. Shared memory must hold `Count` numbers for each
+/// warp.
 template <class Spec, class Combine, int Count>
 PIXFUSE_INLINE i64 over_block(const i64 (&values)[Count]) {
   static_assert(Count <= block_warps<Spec>);
@@ -113,9 +118,10 @@ PIXFUSE_INLINE i64 over_block(const i64 (&values)[Count]) {
                                     : 0);
 }
 
-/// Adds a block's part to a cell that each block adds to once. For the last to do so it returns
-/// true, and the total, which must fit 54 bits. The low bits count the blocks, so this takes one
-/// trip to memory where `is_last_block` takes three.
+/// Adds a block's `part` to a cell that each block adds to once. For the last block to do so, it
+/// returns true, sets `part` to the total and zeroes the cell. The total must fit 54 bits, because
+/// the cell's low bits count the blocks. That takes one trip to memory, where `is_last_block` takes
+/// three.
 PIXFUSE_INLINE bool add_last(const Arguments& args, u64* cell, i64& part) {
   const u64 mine = static_cast<u64>(part) * most_reduce_blocks + 1;
   const u64 all = atomicAdd(cell, mine) + mine;
@@ -125,7 +131,7 @@ PIXFUSE_INLINE bool add_last(const Arguments& args, u64* cell, i64& part) {
   return true;
 }
 
-/// Adds to a long total, without filling the room in its cells.
+/// Adds `part` to a total of several cells, split between two of them so that neither overflows.
 PIXFUSE_INLINE void add_with_carry(u64* cell, i64 part) {
   PIXFUSE_UNROLL
   for (int i = 0; i < 2; ++i) {
@@ -134,8 +140,8 @@ PIXFUSE_INLINE void add_with_carry(u64* cell, i64 part) {
   }
 }
 
-/// Whether every other block has added to the `count` cells. If so, they are moved to shared
-/// memory. The cell after them counts the blocks.
+/// Returns whether every other block has finished adding to the first `count` cells. If so, their
+/// totals are moved to shared memory, and the cells are zeroed. The next cell counts the blocks.
 PIXFUSE_INLINE bool is_last_block(const Arguments& args, int count) {
   u64* const cells = args.reduce.cells;
   u64* const shared = reinterpret_cast<u64*>(shared_memory());

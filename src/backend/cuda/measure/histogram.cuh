@@ -1,8 +1,11 @@
 #pragma once
 
-// The reduce skeleton, for histograms. A block counts its fewer than 2^31 pixels in shared memory.
-// Each counter has several copies side by side, which lanes share out, so that they seldom meet in
-// a bank. Where the counters don't fit, each row of the grid takes a slice of them.
+// Counts a histogram for each channel. Each warp takes tiles of `Stretches` in turn, and a block
+// counts its pixels in shared memory. It has fewer than 2^31 pixels, so 32-bit counters can't
+// overflow.
+//
+// Each counter has several copies side by side, which the lanes divide among them, so that they
+// seldom meet in a bank. Where the counters don't all fit, `blockIdx.y` chooses a slice of them.
 
 #include "backend/cuda/measure/gather.cuh"
 
@@ -11,7 +14,7 @@ namespace pixfuse::kernels {
 template <class Spec>
 PIXFUSE_INLINE void histogram(const Arguments& args) {
   using T = typename Spec::Work::Sample;
-  // With a bin for each 8-bit level, all of this is known.
+  // With a bin for each 8-bit level, the counters' layout is known at compile time.
   constexpr bool is_fixed = Spec::fixed_copies_shift >= 0;
   const int bins = is_fixed ? 256 : args.reduce.bins;
   const int shift = is_fixed ? Spec::fixed_copies_shift : args.reduce.copies_shift;
@@ -27,7 +30,7 @@ PIXFUSE_INLINE void histogram(const Arguments& args) {
   u32* const own = counters + (lane_index() & (copies - 1));
   for_each_tile<Spec>(args, [&](Stretches<Spec>& stretches, int x) {
     for_each_sample(args, stretches, x, [&](int slot, auto sample, int /*place*/) {
-      // Before 11.7, NVRTC sees no outer constant from here.
+      // Before 11.7, NVRTC can't see the enclosing function's constants from inside this lambda.
       if constexpr (Spec::fixed_copies_shift >= 0) {
         atomicAdd(own + ((slot * bins + sample) << shift), 1U);
       } else {

@@ -1,15 +1,17 @@
 #pragma once
 
-// The reduce skeleton, for one number a channel. Each warp takes tiles of `Stretches` in turn. A
-// lane's 32-bit sums cover one tile, of at most 2^8 samples a channel, and a block has fewer than
-// 2^31 pixels, so that its squares fit 64 bits.
+// Measures one number for each channel: a sum, mean, standard deviation, minimum, maximum or count.
+// Each warp takes tiles of `Stretches` in turn, and the last block to finish writes the results.
+//
+// A lane's 32-bit sums cover one tile, of at most 2^8 samples a channel, and are then added to
+// 64-bit totals. A block has fewer than 2^31 pixels, so even its sum of squares fits 64 bits.
 
 #include "backend/cuda/measure/float_moments.cuh"
 #include "backend/cuda/measure/gather.cuh"
 
 namespace pixfuse::kernels {
 
-/// A count, or a sum or a mean of integers.
+/// Measures `count_nonzero`, or the sum or the mean of integers. Each total fits one cell.
 template <class Spec>
 PIXFUSE_INLINE void reduce_by_adding(const Arguments& args) {
   constexpr auto statistic = static_cast<Statistic>(Spec::statistic);
@@ -18,7 +20,7 @@ PIXFUSE_INLINE void reduce_by_adding(const Arguments& args) {
   for_each_tile<Spec>(args, [&](Stretches<Spec>& stretches, int x) {
     int sums[slots] = {};
     for_each_sample(args, stretches, x, [&](int slot, auto sample, int /*place*/) {
-      // Before 11.7, NVRTC sees no outer constant from here.
+      // Before 11.7, NVRTC can't see the enclosing function's constants from inside this lambda.
       if constexpr (static_cast<Statistic>(Spec::statistic) == Statistic::count_nonzero) {
         sums[slot] += sample != 0 ? 1 : 0;
       } else {
@@ -59,6 +61,7 @@ PIXFUSE_INLINE void reduce_to_extremes(const Arguments& args) {
   values_of(args)[thread_index()] = math::value_of_rank<T>(static_cast<u32>(found), statistic);
 }
 
+/// Adds the block's sums of integers, and of their squares, to the grid's cells.
 template <class Spec>
 PIXFUSE_INLINE void add_integer_moments(const Arguments& args) {
   using T = typename Spec::Work::Sample;
@@ -85,7 +88,8 @@ PIXFUSE_INLINE void add_integer_moments(const Arguments& args) {
       args.reduce.cells + index / 2 * At::count + (index % 2 == 0 ? At::sum : At::squares), total);
 }
 
-/// Shared memory has every channel's cells for each warp.
+/// Adds the block's exact totals of floats to the grid's cells. Shared memory must hold every
+/// channel's cells for each warp.
 template <class Spec>
 PIXFUSE_INLINE void add_float_moments(const Arguments& args) {
   constexpr int slots = Spec::Work::slots;

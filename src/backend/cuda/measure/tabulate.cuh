@@ -1,14 +1,16 @@
 #pragma once
 
-// The skeleton that makes a table. Each block makes a row, from a measurement's numbers or from its
-// own count of one slot of a tile.
+// Makes a table that a later stage reads, with `math::RowMaker`. A block owns one row of the table.
+// It makes the row from a measurement's numbers, or for `clahe` from a histogram that it first
+// counts over one slot of one tile of the picture.
 
 #include "backend/cuda/kernels/load.cuh"
 #include "backend/cuda/kernels/team.cuh"
 
 namespace pixfuse::kernels {
 
-/// 256 counters follow the team's numbers in shared memory. More lie in scratch memory.
+/// Counts the histogram of this block's tile and slot. The 256 counters of 8-bit samples follow the
+/// team's numbers in shared memory; those of deeper samples lie in scratch memory.
 template <class Spec>
 PIXFUSE_INLINE const u32* count_tile(const Arguments& args) {
   using Work = typename Spec::Work;

@@ -1,8 +1,10 @@
 #pragma once
 
-// The map skeleton. A warp owns one tile of `Stretches`. It reads all of its pixels before it
-// writes any, so a map can run in place. (An unaligned load also reads a few of a neighbour's
-// bytes, and discards them.)
+// Runs a pixel program on every pixel. A warp owns one tile of `Stretches`, which is part of a row,
+// and a lane owns a run in each of its stretches.
+//
+// A warp reads all of its pixels before it writes any, so a map can run in place. (An unaligned
+// load also reads a few of a neighbour's bytes, and discards them.)
 
 #include "backend/cuda/kernels/store.cuh"
 #include "backend/cuda/kernels/stretches.cuh"

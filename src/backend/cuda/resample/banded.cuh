@@ -1,9 +1,12 @@
 #pragma once
 
-// Banded products in one pass, for windows of a few chunks. A block loads the tile that its results
-// need. Each warp takes `Spec::run` columns of one of `Spec::strips` strips, and walks along it
-// with the last `Spec::across_chunks` chunks of terms in registers. Sums are those of
+// Narrow weighted sums on the tensor cores in one launch, for windows of a few chunks.
+// banded_parts.cuh explains the method and its words. The sums are the narrow ones of
 // `math::Weighing`, which fit 32 bits.
+//
+// A thread block loads the tile that its results need, and makes `Spec::strips` strips. Each warp
+// owns `Spec::run` columns of one strip, and walks along them with the latest `Spec::across_chunks`
+// chunks of terms in registers.
 
 #include "backend/cuda/resample/banded_parts.cuh"
 
@@ -14,7 +17,7 @@ class Banded {
   static constexpr int slots = Spec::Work::slots;
   static constexpr int warps = Spec::threads / warp_lanes;
   static constexpr int chunks = Spec::across_chunks;
-  // Two chunks of terms stay in their registers, and the weights change places instead.
+  // With only two chunks, the terms stay in their registers and the weights are swapped instead.
   static constexpr bool is_ring = chunks == 2;
   static constexpr int run_blocks = Spec::run / chunk_length;
   static constexpr int tile_blocks = warps / Spec::strips * run_blocks;
@@ -39,7 +42,7 @@ class Banded {
             (origin & -16),
         Down::reach(args, first_strip, last_strip));
 
-    // The shuffle tells the compiler that a warp's lanes stay together.
+    // The shuffle tells the compiler that the index is the same in all of a warp's lanes.
     const int index = __shfl_sync(all_lanes, warp_index(), 0);
     const int strip = first_strip + index % Spec::strips;
     const int block = first_block + index / Spec::strips * run_blocks;
@@ -65,7 +68,8 @@ class Banded {
 
   PIXFUSE_INLINE void walk(const Tile<Spec>& tile) {
     const u8* column = unit_address<Spec>(start_ - tile.left, first_row_ - tile.top);
-    // Where the window of terms starts, once it has the next chunk.
+    // The source column where the terms in `terms_` will start, once the next chunk has joined
+    // them.
     int window_start = start_ - (chunks - 1) * chunk_length;
     PIXFUSE_NO_UNROLL
     for (; block_ <= last_block_; column += unit_columns * slots) {
@@ -90,7 +94,7 @@ class Banded {
     }
   }
 
-  // A term is a sum without its low byte.
+  // Sums one unit down. Adding 128 rounds each sum, whose low byte is dropped to make a term.
   PIXFUSE_INLINE void sum_down(const u8* column, u32 (&sums)[4 * slots][4]) const {
     const Bytes bytes(column);
     PIXFUSE_UNROLL
@@ -117,6 +121,7 @@ class Banded {
     patch_.put((block_ & (patch_blocks - 1)) * chunk_length, sums);
   }
 
+  // Moves on to the next result block, and stores the patch if it is full or the run has ended.
   PIXFUSE_INLINE void finish_block() {
     const int done = block_++;
     start_ = Across::start(args_, lesser(block_, last_block_));
@@ -134,7 +139,7 @@ class Banded {
   int first_row_;
   int block_;
   int last_block_;
-  int start_;  // Of the block's window.
+  int start_;  // The source column where the current result block's window starts.
   Fragment down_[Spec::down_chunks];
   Fragment across_[chunks];
   Fragment terms_[slots][chunks] = {};

@@ -1,18 +1,23 @@
 #pragma once
 
-// Banded products where alpha weights colour, in one pass. The terms of `math::Weighing` then have
-// four bytes, so the slots take turns, alpha first. A block has one strip. Each warp sums one unit
-// down, and leaves its terms in shared memory; then each takes blocks of results across.
+// Weighted sums of 8-bit pixels on the tensor cores, where alpha weights colour, in one launch.
+// banded_parts.cuh explains the method and its words. The terms are the wide ones of
+// `math::Weighing`, which have four bytes, so the slots take turns, with alpha first.
+//
+// A thread block owns part of one strip. Each warp sums one unit down, and leaves its terms in
+// shared memory; then each warp sums result blocks across. Products of single bytes are summed
+// apart, over at most 512 taps, so no accumulator overflows.
 
 #include "backend/cuda/resample/banded_parts.cuh"
 
 namespace pixfuse::kernels {
 
-/// A lane's four sums of products of four bytes with two. Part `k` counts 256^k times.
+/// A lane's four sums of products of 4-byte terms with 2-byte weights. Each sum is kept in five
+/// parts, and part `k` is in units of 256^k.
 struct WideSums {
   u32 part[5][4] = {};
 
-  /// Sum `i` without its lowest `Bits`, which leaves what fits.
+  /// Returns sum `i` shifted right by `Bits`. The result must fit an int.
   template <int Bits>
   [[nodiscard]] PIXFUSE_INLINE int shifted(int i) const {
     int low = 0;
@@ -48,7 +53,7 @@ class BandedAlpha {
         lesser(origin + Across::reach(args, first_block, last_block), args.filter.banded.end);
     const Tile<Spec> tile(args, origin & -16, Down::start(args, strip), end - (origin & -16),
                           args.filter.banded.windows[0]);
-    // The shuffle tells the compiler that a warp's lanes stay together.
+    // The shuffle tells the compiler that the index is the same in all of a warp's lanes.
     const int warp = __shfl_sync(all_lanes, warp_index(), 0);
     tile.template load<1>();
     if (origin + warp * unit_columns < end) {
@@ -56,7 +61,7 @@ class BandedAlpha {
     }
     __syncthreads();
 
-    // The patches take the tile's place.
+    // The tile is no longer needed, so the patches reuse its memory.
     const Patch patch(args, warp * Patch::bytes, warps * Patch::bytes);
     PIXFUSE_NO_UNROLL
     for (int block = first_block + warp; block <= last_block; block += warps) {
@@ -73,8 +78,8 @@ class BandedAlpha {
  private:
   static PIXFUSE_INLINE int slot_in_turn(int turn) { return (Spec::weight_slot + turn) % slots; }
 
-  // One byte of the lane's terms, for its two rows. Each is read straight into the registers where
-  // a product wants it.
+  // The address of two words, which hold byte `byte` of the lane's terms in its two rows. This
+  // layout lets a load put them straight into the registers that a product reads.
   static PIXFUSE_INLINE u8* terms(int chunk, int turn, int byte) {
     return shared_memory() + Spec::terms_offset +
            8 * (((chunk * slots + turn) * 4 + byte) * warp_lanes + lane_index());
@@ -84,7 +89,7 @@ class BandedAlpha {
                                       int first_chunk) {
     constexpr int chunks = Spec::down_chunks;
     constexpr int dropped = term_bits - Spec::fraction_bits;
-    // What a term loses where its column is opaque.
+    // For each term, a mask of the low bits that are rounded away because its column is opaque.
     u32 losses[4][4] = {};
     PIXFUSE_NO_UNROLL
     for (int turn = 0; turn < slots; ++turn) {
@@ -118,7 +123,7 @@ class BandedAlpha {
     }
   }
 
-  // `sums` are for the lane's four columns.
+  // Adds `Count` chunks of rows to `sums`, which has an entry for each of the lane's four columns.
   template <int Count>
   static PIXFUSE_INLINE void weigh_down(const Arguments& args, int strip, int chunk,
                                         const u8* column, int turn, WideSums* sums) {
@@ -130,7 +135,7 @@ class BandedAlpha {
       read_words<4 * slots>(column + (chunk * chunk_length + 4 * i) * Tile<Spec>::pitch, rows[i]);
     PIXFUSE_UNROLL
     for (int p = 0; p < 4; ++p) {
-      // Alpha's own term is that of white.
+      // Alpha's own term is computed as that of a colour sample of 255.
       const int first = p * slots % 4;
       const u32 pick = turn == 0 ? 0x5554 : 0x5550 + first + slot_in_turn(turn);
       u32 bytes[Count][4];
@@ -181,8 +186,8 @@ class BandedAlpha {
     }
   }
 
-  // As `math::Weighing` has it, in 32 bits. The estimate is the mean or one less, and the sign of
-  // a remainder that can't wrap says which.
+  // Divides colour by alpha with the result of `math::Weighing`, but in 32 bits. The estimate is
+  // the mean or one less. The remainder says which by its sign, and is too small to wrap.
   static PIXFUSE_INLINE int over_alpha(int color, int alpha, float scale) {
     const int part = lesser(greater(color, 0), alpha);
     const int estimate = math::to_bits(static_cast<float>(part) * scale - 0.5F + math::to_integer) -
@@ -205,7 +210,7 @@ class BandedAlpha {
       totals[i] = sums[i / 2 % 2].template shifted<Spec::last_bits>(i / 4 * 2 + i % 2);
   }
 
-  // `sums` are for the two halves of the block's columns.
+  // Adds `Count` chunks of columns to `sums`, which has an entry for each half of the result block.
   template <int Count>
   static PIXFUSE_INLINE void weigh_across(const Arguments& args, int block, int first_chunk,
                                           int chunk, int turn, WideSums* sums) {
@@ -214,7 +219,8 @@ class BandedAlpha {
     weigh_byte<0, Count>(weights, first_chunk + chunk, turn, sums);
   }
 
-  // That byte of the terms, and the higher ones. Only the highest has a sign.
+  // Adds the products of byte `Byte` of the terms, and of each higher byte. Only the highest byte
+  // is signed.
   template <int Byte, int Count>
   static PIXFUSE_INLINE void weigh_byte(const Fragment* weights, int chunk, int turn,
                                         WideSums* sums) {

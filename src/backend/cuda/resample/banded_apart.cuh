@@ -1,14 +1,19 @@
 #pragma once
 
-// Banded products in two launches, for windows of any even number of chunks. Between them the
-// terms lie in scratch memory just as the lanes hold them, from the first block's window to the
-// last one's, borders included. Sums are those of `math::Weighing`, which fit 32 bits.
+// Narrow weighted sums on the tensor cores in two launches, for windows of any even number of
+// chunks. banded_parts.cuh explains the method and its words. The sums are the narrow ones of
+// `math::Weighing`, which fit 32 bits.
+//
+// The first launch sums down, and leaves the terms in scratch memory just as the lanes hold them.
+// They reach from the first result block's window to the last one's, borders included. The second
+// launch sums across.
 
 #include "backend/cuda/resample/banded_parts.cuh"
 
 namespace pixfuse::kernels {
 
-/// The lane's fragment of slot 0. The next slot's is a warp's worth further on.
+/// The lane's fragment of a chunk's terms in scratch memory, for slot 0. Each further slot's lies
+/// `warp_lanes` fragments on.
 template <class Spec>
 PIXFUSE_INLINE Fragment* scratch_terms(const Arguments& args, int strip, int chunk) {
   return reinterpret_cast<Fragment*>(args.scratch) +
@@ -16,8 +21,9 @@ PIXFUSE_INLINE Fragment* scratch_terms(const Arguments& args, int strip, int chu
          lane_index();
 }
 
-/// A warp has one unit of one of `Spec::strips` strips. The block passes down their rows a tile at
-/// a time. Tiles overlap by a chunk, so that each pair of chunks is whole in one.
+/// Sums down. A warp owns one unit of one of the thread block's `Spec::strips` strips. The thread
+/// block passes down the source rows a tile at a time. Tiles overlap by a chunk, so that each pair
+/// of chunks lies whole in one tile.
 template <class Spec>
 PIXFUSE_INLINE void banded_down(const Arguments& args) {
   using Down = BandedAxis<0, Spec::down_step>;
@@ -76,8 +82,8 @@ PIXFUSE_INLINE void banded_down(const Arguments& args) {
     terms[i * warp_lanes] = terms_of<0, slots>(low, i % slots, i / slots);
 }
 
-/// A block has neighbouring blocks of one strip, one to a warp, which share terms through the
-/// cache.
+/// Sums across. A warp owns one result block. A thread block's warps have neighbouring result
+/// blocks of one strip, and so share terms through the cache.
 template <class Spec>
 PIXFUSE_INLINE void banded_across(const Arguments& args) {
   using Across = BandedAxis<1, Spec::across_step>;
@@ -91,7 +97,8 @@ PIXFUSE_INLINE void banded_across(const Arguments& args) {
       args, strip, (Across::start(args, block) - args.filter.banded.origins[1]) / chunk_length);
   const Patch patch(args, 0, Patch::bytes);
 
-  // A slot at a time, which leaves the registers for more warps. Each enters `sums` from its end.
+  // The slots are summed one at a time, which leaves registers for more warps. Each finished slot
+  // is shifted into `sums` from the end, so that no register is indexed by a variable.
   u32 sums[slots][2][4] = {};
   PIXFUSE_NO_UNROLL
   for (int s = 0; s < slots; ++s) {

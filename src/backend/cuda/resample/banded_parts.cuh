@@ -1,11 +1,16 @@
 #pragma once
 
-// Narrow weighted sums as products with banded matrices. Results go in blocks of 16 along each
-// axis, and a block's weights are a dense matrix over the chunks of the source that it reaches.
-// Weights and column terms have 16 bits, so each is split into a signed high byte and a low one.
+// What the banded kernels share. They compute weighted sums as products with banded matrices, on
+// the tensor cores. Weights and narrow terms have 16 bits, so each is split into a signed high byte
+// and an unsigned low byte. The parts of a sum may wrap, but a whole narrow sum fits 32 bits.
 //
-// A warp sums a strip of 16 rows down for a unit of 32 columns at a time. The sums come out in the
-// very lanes where the product across wants its terms, so they never leave registers.
+// A chunk is 16 source pixels along an axis, and a result block is 16 results along an axis. A
+// result block's window is the source pixels that its taps reach, and its weights are a dense
+// matrix over the chunks that hold that window. A strip is 16 rows of results, and a unit is two
+// chunks of source columns.
+//
+// A warp sums a strip down, one unit at a time. The sums come out in the lanes where the product
+// across needs them as terms, so they needn't leave registers.
 
 #include "backend/cuda/kernels/store.cuh"
 #include "backend/cuda/kernels/tile.cuh"
@@ -15,23 +20,25 @@ namespace pixfuse::kernels {
 
 constexpr int unit_columns = 2 * chunk_length;
 
-/// A lane's share of one chunk of weights or of terms: the two bytes of each, for two rows or
-/// columns.
+/// A lane's share of one chunk of weights or of terms: their high bytes and their low bytes, for
+/// two rows or two columns.
 struct alignas(16) Fragment {
   u32 high[2];
   u32 low[2];
 };
 
-/// `Index` is 0 down and 1 across. If `Step` isn't 0, all blocks have the same weights, and lie
-/// that many chunks apart.
+/// Reads one axis's table of window starts and weights. `Index` is 0 down and 1 across. If `Step`
+/// isn't 0, all result blocks have the same weights, and their windows lie `Step` chunks apart.
 template <int Index, int Step>
 struct BandedAxis {
+  /// The source pixel where a result block's window starts.
   static PIXFUSE_INLINE int start(const Arguments& args, int block) {
     return Step > 0 ? args.filter.banded.origins[Index] + Step * chunk_length * block
                     : __ldg(args.tables[Index] + block);
   }
 
-  /// The source pixels from the first of one block's window to the last of another's.
+  /// Counts the source pixels from the start of result block `first`'s window to the end of
+  /// `last`'s.
   static PIXFUSE_INLINE int reach(const Arguments& args, int first, int last) {
     return start(args, last) - start(args, first) + args.filter.banded.windows[Index];
   }
@@ -48,15 +55,16 @@ struct BandedAxis {
   }
 };
 
-/// The first of the lane's four pixels in a unit of the tile, which it takes from every fourth row.
-/// Even groups take the unit's first chunk of columns, and odd ones its second.
+/// The address in the tile of the first of the lane's four pixels, for the unit at (x, y). The lane
+/// reads those columns from every fourth row. Even lane groups take the unit's first chunk of
+/// columns, and odd ones its second.
 template <class Spec>
 PIXFUSE_INLINE const u8* unit_address(int x, int y) {
   return Tile<Spec>::at(x + lane_group() % 2 * chunk_length + lane_group() / 2 * 4,
                         y + lane_part());
 }
 
-/// Word `i` of `turned` gets byte `i` of each of the four.
+/// Transposes 4×4 bytes: word `i` of `turned` gets byte `i` of `a`, `b`, `c` and `d`.
 PIXFUSE_INLINE void turn_bytes(u32 a, u32 b, u32 c, u32 d, u32* turned) {
   PIXFUSE_UNROLL
   for (int byte = 0; byte < 4; byte += 2) {
@@ -68,7 +76,8 @@ PIXFUSE_INLINE void turn_bytes(u32 a, u32 b, u32 c, u32 d, u32* turned) {
   }
 }
 
-/// `Count` chunks of rows of a unit, turned so that each word has one byte of four rows.
+/// A lane's source bytes in `Count` chunks of a unit's rows. They are transposed, so that each word
+/// has the same sample from four rows.
 template <class Spec, int Count>
 class UnitBytes {
   static constexpr int slots = Spec::Work::slots;
@@ -99,7 +108,8 @@ class UnitBytes {
   u32 word_[Count][4 * slots];
 };
 
-/// One slot's terms in one of a unit's two chunks. They are bytes `First` and the next of the sums.
+/// Packs one slot's terms, for one of a unit's two chunks. Each term is bytes `First` and `First +
+/// 1` of a sum down.
 template <int First, int Slots>
 PIXFUSE_INLINE Fragment terms_of(const u32 (&sums)[4 * Slots][4], int slot, int chunk) {
   Fragment terms;
@@ -115,8 +125,8 @@ PIXFUSE_INLINE Fragment terms_of(const u32 (&sums)[4 * Slots][4], int slot, int 
   return terms;
 }
 
-/// Adds the product of the high or low bytes of terms and of weights, for one half of a block's
-/// columns.
+/// Adds the product of the terms' high or low bytes with the weights' high or low bytes, for one
+/// half of a result block's columns.
 template <bool IsTermHigh, bool IsWeightHigh, int Count>
 PIXFUSE_INLINE void weigh_terms(const Fragment* terms, const Fragment* weights, int half,
                                 u32* sums) {
@@ -125,14 +135,14 @@ PIXFUSE_INLINE void weigh_terms(const Fragment* terms, const Fragment* weights, 
       [&](int k) { return IsWeightHigh ? weights[k].high[half] : weights[k].low[half]; }, sums);
 }
 
-/// Makes room under each of four sums for a product with lower bytes.
+/// Shifts four sums up by a byte and adds `addend`, so that products of lower bytes can be added.
 PIXFUSE_INLINE void raise_sums(u32* sums, u32 addend = 0) {
   PIXFUSE_UNROLL
   for (int i = 0; i < 4; ++i) sums[i] = sums[i] * 256 + addend;
 }
 
-/// `Spec::patch` columns of a strip's results in shared memory, on their way to the target. So many
-/// `Warps` share it.
+/// Holds `Spec::patch` columns of a strip's results in shared memory, on their way to the target.
+/// `Warps` warps share one patch.
 template <class Spec, int Warps>
 class ResultPatch {
   using Result = typename Spec::Result;
@@ -140,7 +150,7 @@ class ResultPatch {
   static constexpr int rows_at_once = warp_lanes / lanes;
 
  public:
-  /// The pad keeps a block's rows in different banks.
+  /// The padding keeps neighbouring rows in different banks.
   static constexpr int pitch = Spec::patch * Result::element_bytes + Spec::patch_pad;
   static constexpr int bytes = chunk_length * pitch;
 
@@ -150,12 +160,13 @@ class ResultPatch {
         staging_offset_(staging_offset),
         bits_(args.scaling.fraction_bits + args.scaling.last_bits) {}
 
-  /// What each sum starts from.
+  /// What must be added to each sum before it is shifted: the filter's offset, and a half to round.
   [[nodiscard]] PIXFUSE_INLINE u32 bias() const {
     return static_cast<u32>(args_.scaling.offset) + (1U << bits_ >> 1);
   }
 
-  /// The weights are so ordered that a lane has four neighbouring pixels in each of two rows.
+  /// Turns a result block's sums into samples, and writes them to the patch from `column` on. The
+  /// weights are ordered so that a lane has four neighbouring pixels in each of two rows.
   PIXFUSE_INLINE void put(int column, const u32 (&sums)[Result::slots][2][4]) const {
     PIXFUSE_UNROLL
     for (int row = 0; row < 2; ++row) {
@@ -192,7 +203,7 @@ class ResultPatch {
  private:
   using Target = typename Spec::Target;
 
-  // Four lanes have each row.
+  // Copies the patch to the target as whole vectors, with four lanes to a row.
   PIXFUSE_INLINE void copy(int left, int top, int pixels, int rows) const {
     const int offset = 16 * lane_part();
     const u8* const from = first_ + lane_group() * pitch + offset;

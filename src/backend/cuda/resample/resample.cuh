@@ -1,15 +1,18 @@
 #pragma once
 
-// Weighted sums down and then across, for any type and any weights. A thread sums one column for a
-// few neighbouring rows of the result, which share its loads. Where the taps across are few, a
-// block keeps those sums in shared memory and goes on; otherwise they pass through scratch memory
-// to a second launch.
+// Weighted sums down and then across, for any sample type and any weights. `math::Weighing` has the
+// arithmetic, and says why the sums can't overflow.
+//
+// A thread sums one source column down for `Spec::rows` neighbouring rows of the result, which
+// share its loads. Where the taps across are few, `resample` keeps those sums in shared memory, and
+// its threads then sum across for the block's results. Otherwise `resample_down` writes them to
+// scratch memory, and a thread of `resample_across` makes one pixel.
 
 #include "backend/cuda/kernels/store.cuh"
 
 namespace pixfuse::kernels {
 
-/// One result's line of `Axis::lines`.
+/// One result's entry in `Axis::lines`: its first tap, its anchor tap and its weights.
 class AxisLine {
  public:
   AxisLine() = default;
@@ -40,8 +43,8 @@ struct Resampler {
     typename How::Term slot[slots];
   };
 
-  /// Calls use(i, terms) for each of the rows from `top` on, which past the last repeat that. `x`
-  /// is as `border_index` gave it.
+  /// Sums column `x` down for `rows` rows of results from `top` on, and calls use(i, terms) for
+  /// each. Rows past the result's last repeat it. `x` comes from `border_index`.
   template <class Use>
   static PIXFUSE_INLINE void sum_down(const Arguments& args, int x, int top, const Use& use) {
     const int taps = args.filter.resample.taps[0];
@@ -73,7 +76,7 @@ struct Resampler {
     const int begin = lines[0].first;
     const int end = lines[rows - 1].first + taps;
     if (begin >= 0 && end <= args.height) {
-      // A batch's loads come before its branches, into which the compiler would move them.
+      // A group's loads all come before its branches, or the compiler would move them into those.
       constexpr int batch = 4;
       PIXFUSE_NO_UNROLL
       for (int y = begin; y < end; y += batch) {
@@ -96,7 +99,8 @@ struct Resampler {
     }
   }
 
-  /// Stores `Count` rows from `top` on. at(i, column) gives the terms of the i-th.
+  /// Sums across, and stores column `x` of `Count` rows from `top` on. at(i, column) gives the
+  /// terms of row `top + i` at a source column.
   template <int Count, class At>
   static PIXFUSE_INLINE void sum_across(const Arguments& args, int x, int top, const At& at) {
     const AxisLine line(args, 1, x);
@@ -122,7 +126,7 @@ struct Resampler {
     }
   }
 
-  /// In scratch memory. A row has one more column, for a constant border.
+  /// Row `y` of the terms in scratch memory. It also has a column -1, for a constant border.
   static PIXFUSE_INLINE Terms* row_of(const Arguments& args, int y) {
     return reinterpret_cast<Terms*>(args.scratch) + i64{y} * (args.width + 1) + 1;
   }
@@ -164,7 +168,7 @@ PIXFUSE_INLINE void resample(const Arguments& args) {
   }
   __syncthreads();
   if constexpr (Spec::shrinks) {
-    // There are too few columns to keep the threads busy.
+    // The block has too few columns of results to keep its threads busy, so each takes one pixel.
     for (int item = thread_index(); item < (right - left) * Spec::rows; item += Spec::threads) {
       const int row = item / (right - left);
       Resampler<Spec>::template sum_across<1>(args, left + item % (right - left), top + row,

@@ -1,23 +1,28 @@
 #pragma once
 
-// Narrow weighted sums with few taps, two taps to an instruction. Results go in twos along each
-// axis, and the two share one range of the source: a table gives its start, and both results'
-// weights over it in pairs.
+// Narrow weighted sums with few taps, at two taps to an instruction. The sums are the narrow ones
+// of `math::Weighing`, which fit 32 bits. Along each axis, results go in twos that share one range
+// of the source. A table gives that range's start, and both results' weights for each pair of
+// pixels in it.
 //
-// A block loads the tile that its results need. A warp takes two rows of results at a time. Each
-// lane sums `Spec::unit` columns down for both, and leaves their 16-bit terms in the warp's own
-// planes; then it sums those across for a run of `Spec::length` results, with each weight split
-// into its two bytes. `Spec::down_mask_N` and `Spec::across_mask_N` have a bit for each pair in
-// which the first or second of any two results has a weight. If `Spec::folds`, the weights across
-// are symmetric, and the terms that share one are added first.
+// A block loads the tile that its results need, and a warp takes two rows of results at a time.
+// Each lane sums `Spec::unit` columns down for both rows, and leaves the 16-bit terms in the warp's
+// own planes of shared memory. Then it sums those across for a run of `Spec::length` results, with
+// each weight split into its two bytes.
+//
+// `Spec::down_mask_N` and `Spec::across_mask_N` have a bit for each pair of taps that has a weight
+// in the first (N = 0) or the second (N = 1) of any two results. Other pairs are skipped. If
+// `Spec::folds`, the weights across are symmetric, and terms that share a weight are added first.
 
 #include "backend/cuda/kernels/store.cuh"
 #include "backend/cuda/kernels/tile.cuh"
 
 namespace pixfuse::kernels {
 
-/// A table of pairs, which has word 0 of each two results, then word 1, and so on. If all have the
-/// same weights, and lie `Step` pixels apart, it has only the first two.
+/// The weights of two neighbouring results, read from a `PairedAxis`; `two` is the first one's
+/// index halved. The table has word 0 for every two results, then word 1 for every two, and so on.
+/// If `Step` isn't 0, all results have the same weights and lie `Step` pixels apart, and the table
+/// has only the first two.
 template <int Axis, int Pairs, int Step>
 struct PairedWeights {
   static constexpr bool is_uniform = Step > 0;
@@ -44,7 +49,7 @@ class ByteResampler {
   static constexpr bool is_uniform = Spec::step > 0;
   static constexpr int twos = Spec::length / 2;
   static constexpr int plane_bytes = 2 * warp_lanes * Spec::unit;
-  // A uniform run reads whole vectors, which may pass the last plane's end.
+  // With uniform weights a lane reads whole vectors, which may pass the end of the last plane.
   static constexpr int warp_bytes = 2 * slots * plane_bytes + 32;
   static constexpr int warps = Spec::threads / warp_lanes;
   using Down = PairedWeights<0, Spec::down_pairs, Spec::step>;
@@ -97,19 +102,21 @@ class ByteResampler {
     return (static_cast<u32>(mask) >> bit & 1) != 0;
   }
 
-  // Folding leaves the first of two results the pairs up to its centre, and the second those from
-  // its centre on.
+  // Whether pair `k` is multiplied for the first or the second of two results. With folding, the
+  // first keeps only the pairs up to its centre, and the second only those from its centre on.
   static constexpr bool weighs(int second, int k) {
     return has_bit(second == 0 ? Spec::across_mask_0 : Spec::across_mask_1, k) &&
            (!Spec::folds || (second == 0 ? k <= middle : k >= middle));
   }
 
+  // Pair `k` of the terms. With folding, the two terms that mirror them are added in.
   static PIXFUSE_INLINE u32 pair_of(const u32* terms, int second, int k) {
     if (!Spec::folds || k == middle) return terms[k];
     const int mirror = 2 * middle + second - k;
     return terms[k] + __byte_perm(terms[mirror], terms[mirror - 1], 0x7610);
   }
 
+  // Reads two results' weights across, and puts each pair's low bytes before its high bytes.
   PIXFUSE_INLINE void read_across(int t, int two, int column) {
     offsets_[t] = 2 * column - (is_uniform ? 4 * Spec::phase : 0);
     across_[t].read(args_, two);
@@ -146,7 +153,7 @@ class ByteResampler {
         }
       }
     }
-    // A term is a sum without its low byte.
+    // A term is a sum without its low byte. The sums started at 128, which rounds them.
     PIXFUSE_UNROLL
     for (int plane = 0; plane < 2 * slots; ++plane) {
       const int* const own = sums[plane / slots] + plane % slots;

@@ -1,11 +1,12 @@
 #pragma once
 
-// Narrow weighted sums for a batch, whose pictures differ in size, taps, alignment and direction,
-// so that none of those is compiled in. The source is interleaved bytes, and has no load program.
+// Narrow weighted sums for a batch. Its pictures differ in size, taps, alignment and direction, so
+// none of those is compiled in. The source must be interleaved bytes, with no load program. The
+// sums are the narrow ones of `math::Weighing`, which fit 32 bits.
 //
-// A block makes a few whole rows. Each warp sums the source's bytes down for one of them, as they
-// lie in memory and two taps to an instruction, and leaves their 16-bit terms in shared memory.
-// Then each thread sums those across for one column of the result.
+// A block owns a few whole rows of the result. Each warp sums down for one of them, taking the
+// source's bytes as they lie in memory, at two taps to an instruction. It leaves the 16-bit terms
+// in shared memory. Then each thread sums those across for one column of the result at a time.
 
 #include "backend/cuda/resample/resample.cuh"
 
@@ -25,13 +26,14 @@ class RowResampler {
         rows_(args.filter.resample.rows),
         top_(static_cast<int>(block_index(args)) * rows_) {}
 
-  // The rows are a power of two, and the warps of each share out its words.
+  // The number of rows is a power of two, and the warps of one row divide its words among them.
   PIXFUSE_INLINE void sum_down() const {
     const int shift = __ffs(rows_) - 1;
     const int row = warp_index() & (rows_ - 1);
     const AxisLine line(args_, 0, lesser(top_ + row, args_.result_height - 1));
     constexpr int stretch = warp_lanes * Spec::words;
-    // Aligned loads of the first and the last word could leave the row.
+    // Aligned loads of the first and the last word could leave the row, so the bytes at both ends
+    // are summed singly.
     const int end = width_ * slots / 4 - 1;
     PIXFUSE_NO_UNROLL
     for (int word = 1 + (warp_index() >> shift) * stretch; word < end;
@@ -56,7 +58,7 @@ class RowResampler {
     return reinterpret_cast<s16*>(shared_memory()) + row * span_;
   }
 
-  // Its lowest byte.
+  // The lowest address in source row `y`, which in a mirrored view is that of its last pixel.
   [[nodiscard]] PIXFUSE_INLINE const u8* source_row(int y) const {
     return args_.source[0].data - (is_mirrored_ ? (width_ - 1) * slots : 0) +
            math::border_index(y, args_.height, args_.border) * args_.source[0].row_stride;

@@ -1,11 +1,13 @@
 #pragma once
 
-// Weighted sums of any type, where every result has the same weights. A thread makes a run of
-// `Spec::length` sums along an axis, from a window of terms that it slides through its registers.
+// Weighted sums of any sample type, where every result has the same weights, as in a blur. A thread
+// makes a run of `Spec::length` sums along an axis, from a window of terms that it slides through
+// its registers. `math::Weighing` has the arithmetic, and says why the sums can't overflow.
 //
-// A block has that many rows. Each thread sums one column down, and leaves its terms in shared
-// memory, or for wide windows in scratch memory; then each takes a run of one row. A row's terms
-// are dealt out to `Spec::length` lines in turn, so that neighbouring runs read neighbouring terms.
+// A block owns `Spec::length` rows. Each thread sums one column down, and leaves its terms in
+// shared memory, or for wide windows in scratch memory. Then each thread sums across for a run of
+// one row. A row's terms are stored in `Spec::length` lines, with column c in line c % length, so
+// that neighbouring threads read neighbouring addresses.
 
 #include "backend/cuda/resample/resample.cuh"
 
@@ -25,8 +27,8 @@ class RunResampler {
   using Terms = typename Sums::Terms;
   static constexpr int staging_bytes = Spec::threads / lanes * Spec::staging_bytes;
 
-  /// The block's terms lie from `terms` on, in lines that are `pitch` long. It makes `span`
-  /// columns.
+  /// The block's terms lie from `terms` on, in lines that are `pitch` terms long. The block makes
+  /// `span` columns of results.
   PIXFUSE_INLINE RunResampler(const Arguments& args, Terms* terms, int pitch, int span)
       : left(static_cast<int>(block_index(args) % args.tiles_across) * span),
         args_(args),
@@ -35,7 +37,7 @@ class RunResampler {
         pitch_(pitch),
         span_(span) {}
 
-  /// Leaves the terms of the thread's column, counted from `first`.
+  /// Sums the thread's column down, and stores its terms as column `first + thread_index()`.
   PIXFUSE_INLINE void sum_down(int first) const {
     const int x = math::border_index(AxisLine(args_, 1, left + thread_index()).first, args_.width,
                                      args_.border);
@@ -63,7 +65,8 @@ class RunResampler {
     }
   }
 
-  /// The block's first result has its first term in column `first`.
+  /// Sums across and stores the results. The block's first result has its first term in column
+  /// `first`.
   PIXFUSE_INLINE void sum_across(int first) const {
     const int row = thread_index() / row_threads;
     const int run = thread_index() % row_threads;
@@ -95,7 +98,7 @@ class RunResampler {
     return terms_[i64{row * length + static_cast<int>(column % length)} * pitch_ + column / length];
   }
 
-  // read(tap, terms) gives that tap's terms for each of the run's sums.
+  // Sums one run along an axis. read(tap, terms) gives that tap's terms for each of the run's sums.
   template <class Read>
   PIXFUSE_INLINE void sum_run(int axis, const AxisLine& line,
                               typename How::Sum (&sums)[length][slots], const Read& read) const {

@@ -2,10 +2,10 @@
 
 // Exact products of byte matrices on the tensor cores, from Ampere on.
 //
-// A warp multiplies 16 rows by 8 columns, over chunks of 16 bytes. Lane 4 × group + part holds
-// bytes 4 × part to 4 × part + 3 of each chunk: on the left for rows `group` and `group + 8`, and
-// on the right for column `group`. It gets the sums of those rows with columns 2 × part and the
-// next.
+// A warp multiplies a left matrix of 16 rows by a right matrix of 8 columns. Their common dimension
+// comes in chunks of 16 bytes. Lane 4 × group + part holds bytes 4 × part to 4 × part + 3 of each
+// chunk: on the left for rows `group` and `group + 8`, and on the right for column `group`. It
+// receives four sums: those of its two rows with columns 2 × part and 2 × part + 1.
 
 #include "backend/cuda/kernels/machine.cuh"
 
@@ -37,7 +37,8 @@ PIXFUSE_INLINE int lane_part() {
   }
 #endif
 
-/// One chunk, or if `IsPair` the next one too. Sums wrap.
+/// Adds the product over one chunk to the lane's four sums, or over two chunks if `IsPair`. The
+/// sums wrap at 32 bits.
 template <bool IsLeftSigned, bool IsRightSigned, bool IsPair>
 PIXFUSE_INLINE void multiply_chunks(const u32* left, const u32* next_left, u32 right,
                                     u32 next_right, u32* sums) {
@@ -58,8 +59,8 @@ PIXFUSE_INLINE void multiply_chunks(const u32* left, const u32* next_left, u32 r
 #endif
 }
 
-/// Adds the product over all `Chunks` to the lane's four sums. left(k) points to the lane's two
-/// words of chunk `k`, and right(k) is its one.
+/// Adds the product over all `Chunks` chunks to the lane's four sums. left(k) points to the lane's
+/// two words of chunk `k` of the left matrix, and right(k) is its one word of the right matrix.
 template <bool IsLeftSigned, bool IsRightSigned, int Chunks, class Left, class Right>
 PIXFUSE_INLINE void add_product(const Left& left, const Right& right, u32* sums) {
   PIXFUSE_UNROLL

@@ -1,9 +1,14 @@
 #pragma once
 
-// Hysteresis, by union and find. A thread takes a word of marks. The first launch makes strong the
-// weak edges that touch a strong one, which leaves few. Each of those has a label in scratch
-// memory: one more than the index of a weak edge that it is joined to, which is never a later one,
-// or 0 if it is joined to a strong edge. The marks' rows are aligned, with room for whole words.
+// Canny's hysteresis, by union and find: a weak edge is kept if it is joined to a strong one
+// through other weak edges. A thread owns one word of marks, which is four pixels. The marks' rows
+// must be aligned, with room for whole words.
+//
+// `flood_label` promotes the weak edges that touch a strong one, which leaves few. Each of those
+// has a label, which is its pixel's index plus one, and a parent label in scratch memory. The
+// parent is that of a weak edge that it is joined to, and never a later one; or 0 if it is joined
+// to a strong edge. `flood_join` joins neighbours, and `flood_store` keeps the edges whose root is
+// 0.
 
 #include "backend/cuda/warp/move.cuh"
 #include "math/edge.hpp"
@@ -19,7 +24,7 @@ class Edges {
     return reinterpret_cast<u32*>(args_.source[0].data + y * args_.source[0].row_stride + x);
   }
 
-  /// Marks outside the picture are 0.
+  /// The four marks from column `x` on. Marks outside the picture are 0.
   [[nodiscard]] PIXFUSE_INLINE u32 word(int x, int y) const {
     if (x < 0 || y < 0 || x >= args_.width || y >= args_.height) return 0;
     if (x + 4 <= args_.width) return *address(x, y);
@@ -30,10 +35,11 @@ class Edges {
     return marks;
   }
 
-  /// The low bit of each byte that is a weak edge.
+  /// Returns a word with the low bit set in each byte that marks a weak edge.
   static PIXFUSE_INLINE u32 weak_in(u32 marks) { return marks & ~(marks >> 1) & 0x01010101; }
 
-  /// Calls visit(x) for each of those bits of the word at `left`.
+  /// Calls visit(x) with the column of each byte that `bits` flags, in the word that starts at
+  /// column `left`.
   template <class Visit>
   static PIXFUSE_INLINE void for_each(u32 bits, int left, const Visit& visit) {
     for (; bits != 0; bits &= bits - 1) visit(left + (__ffs(static_cast<int>(bits)) - 1) / 8);
@@ -44,7 +50,8 @@ class Edges {
   }
   [[nodiscard]] PIXFUSE_INLINE u32* parent(u32 label) const { return labels_ + (label - 1); }
 
-  /// Shortens the way as it goes, so that long edges stay quick.
+  /// Follows parents to the root of a label's set. It shortens the path as it goes, so that long
+  /// edges stay quick.
   [[nodiscard]] PIXFUSE_INLINE u32 root(u32 label) const {
     for (u32 child = 0; label != 0;) {
       const u32 next = *static_cast<volatile u32*>(parent(label));
@@ -63,7 +70,7 @@ class Edges {
       if (a == b) return;
       const u32 later = greater(a, b);
       b = lesser(a, b);
-      // If another thread joined it first, what it was joined to is still to be joined.
+      // If another thread gave `later` a parent first, that parent must still be joined to `b`.
       a = atomicMin(parent(later), b);
       if (a == later) return;
     }
@@ -74,7 +81,8 @@ class Edges {
   u32* labels_;
 };
 
-/// A thread's word of marks, and the words of its neighbours in each direction.
+/// A thread's word of marks. `around` has the same word shifted by a pixel in each direction, as a
+/// 3×3 grid, and is filled only if the word has a weak edge.
 struct MarkedWord {
   PIXFUSE_INLINE MarkedWord(const Arguments& args, const Edges& edges)
       : x((static_cast<int>(block_index(args) % args.tiles_across * blockDim.x) + thread_index()) *
@@ -99,7 +107,8 @@ struct MarkedWord {
   u32 around[9] = {};
 };
 
-/// It doesn't matter whether a neighbour has been made strong yet.
+/// Promotes the weak edges that touch a strong one, and makes each other weak edge its own root.
+/// Threads race to promote neighbours, which is harmless: `flood_join` catches any that is missed.
 template <class Spec>
 PIXFUSE_INLINE void flood_label(const Arguments& args) {
   const Edges edges(args);

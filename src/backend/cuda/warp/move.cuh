@@ -1,13 +1,15 @@
 #pragma once
 
-// Filters that make a row from one or two others, which no other row reads. A warp has a stretch of
-// a few of the result's rows, and a lane a run in each.
+// Padding, halving and nearest-neighbour resizing, which make each row of the result from one or
+// two source rows and need no tile. A warp owns a stretch of `Spec::rows` rows of the result, and a
+// lane owns a run in each of them.
 
 #include "backend/cuda/kernels/store.cuh"
 
 namespace pixfuse::kernels {
 
-/// make(x, row_of, runs) sets run `i` to that from column `x` of row_of(i), both inside the result.
+/// Makes and stores this lane's runs. make(x, row_of, runs) must set runs[i] to the run that starts
+/// at column `x` of row row_of(i). Both are clamped to lie inside the result.
 template <class Spec, class Make>
 PIXFUSE_INLINE void make_stretches(const Arguments& args, const Make& make) {
   constexpr int span = warp_lanes * Spec::length;
@@ -26,7 +28,8 @@ PIXFUSE_INLINE void make_stretches(const Arguments& args, const Make& make) {
   }
 }
 
-/// The source counts as unaligned, since the padding shifts it.
+/// Copies the source with a border around it. The scheduler declares the source unaligned, since
+/// the padding shifts its runs.
 template <class Spec>
 PIXFUSE_INLINE void pad(const Arguments& args) {
   using Work = typename Spec::Work;
@@ -58,7 +61,7 @@ PIXFUSE_INLINE void pad(const Arguments& args) {
   });
 }
 
-/// For 8-bit samples.
+/// Makes each result the rounded mean of 2×2 pixels. Samples must have 8 bits.
 template <class Spec>
 PIXFUSE_INLINE void halve(const Arguments& args) {
   using Work = typename Spec::Work;
@@ -83,6 +86,7 @@ PIXFUSE_INLINE void halve(const Arguments& args) {
   });
 }
 
+/// Resizes by nearest neighbour. The two tables give each result's source row and source column.
 template <class Spec>
 PIXFUSE_INLINE void pick(const Arguments& args) {
   using Runs = Run<typename Spec::Work, Spec::length>;

@@ -12,8 +12,9 @@ namespace pixfuse::kernels {
 
 #include "math/network.hpp"
 
-/// The sorted rows of two windows, one a row below the other. The upper has the first of the even
-/// rows, the lower has the last odd row, and both have the pairs of rows between those.
+/// The sorted rows of two windows, one a row below the other. Rows count from the upper window's
+/// top. Only the upper window has row 0, and only the lower has the last row, which is odd. Both
+/// have the rows between, which are kept merged in pairs.
 template <class Order, class PairOrder, int Radius>
 class TwoWindows {
   static constexpr int side = 2 * Radius + 1;
@@ -60,8 +61,10 @@ class TwoWindows {
   u32 odd_[side] = {};
 };
 
-/// A thread has `Spec::keys` neighbouring windows, one or two. The key of a narrow sample also
-/// holds, in its high half, the sample that many pixels on.
+/// One thread's walk down the tile. A key is the word that the networks compare, and a thread has
+/// `Spec::keys` neighbouring windows of keys, one or two. With 8-bit and 16-bit samples, a key also
+/// holds in its high half the sample `Spec::keys` pixels to the right, which doubles the medians
+/// that each comparison serves.
 template <class Spec>
 class MedianColumn {
   using Work = typename Spec::Work;
@@ -72,10 +75,10 @@ class MedianColumn {
   static constexpr bool is_paired = sizeof(T) < 4;
   using Bits =
       typename Choose<sizeof(T) == 1, u8, typename Choose<is_paired, u16, u32>::Type>::Type;
-  // What gives two samples the order of unsigned ones.
+  // Flipping these bits makes two signed 16-bit samples sort as unsigned ones.
   static constexpr u32 signs = math::Traits<T>::full == math::Traits<s16>::full ? 0x80008000 : 0;
   using Order = typename Choose<is_paired, HalvesOrder, IntegerOrder>::Type;
-  // Bytes share their comparisons among the pipes.
+  // For bytes, some comparisons run on the floating-point pipes, beside those on the integer pipe.
   using RowOrder = typename Choose<sizeof(T) == 1, ByteHalvesOrder, Order>::Type;
   using Windows = TwoWindows<Order, typename Choose<radius == 1, Order, RowOrder>::Type, radius>;
   using Sorting = Network<RowOrder, u32>;
@@ -83,7 +86,7 @@ class MedianColumn {
  public:
   static constexpr int result_pitch = Spec::span * Work::element_bytes;
 
-  /// Writes this many rows of results, or one more.
+  /// Writes `rows` rows of medians to `results`, or one more if `rows` is odd.
   static PIXFUSE_INLINE void walk(int rows, u8* results) {
     const int offset =
         thread_index() / Work::slots * (is_paired ? 2 : 1) * keys * Work::element_bytes +
@@ -137,7 +140,7 @@ class MedianColumn {
     }
   }
 
-  // One row of each window. Two windows share the sorting of what both hold.
+  // Sorts one row of each of the thread's windows. The keys that two windows share are sorted once.
   static PIXFUSE_INLINE void sort_rows(const u8* first, u32 (&rows)[keys][side]) {
     const auto key = [&](int x) { return read(first + x * Work::element_bytes); };
     if constexpr (keys == 1) {
@@ -152,7 +155,8 @@ class MedianColumn {
   }
 };
 
-/// The results lie at `Spec::results_offset` in shared memory, and the spent tile stages them.
+/// The medians are gathered at `Spec::results_offset` in shared memory, and then stored by rows.
+/// `RowStore` reuses the tile's memory, which is no longer needed.
 template <class Spec>
 PIXFUSE_INLINE void median(const Arguments& args) {
   constexpr int lanes = Spec::span / Spec::length;

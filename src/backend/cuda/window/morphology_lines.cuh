@@ -1,8 +1,13 @@
 #pragma once
 
-// Morphology with a rectangle or a cross of any size: along the rows into scratch memory, and then
-// down its columns. Each picture there has one more row, for a constant border. A cross takes its
-// columns from a second picture, of the work pixels. Last come the chunks, if there are any.
+// Erosion and dilation with a large rectangle or cross. `morphology_across` finds the extremes
+// along the rows, with a block for each stretch of a row. `morphology_down` then finds those down
+// the columns, with a lane for each run of a few rows. For tall windows, `morphology_chunks` runs
+// between them.
+//
+// Scratch memory holds up to three pictures: the extremes along the rows; for a cross, the work
+// pixels, from which its columns are taken; and the extremes of chunks of rows, if there are any.
+// The first two have an extra row, for a constant border.
 
 #include "backend/cuda/kernels/store.cuh"
 #include "backend/cuda/window/word_extremes.cuh"
@@ -13,7 +18,8 @@ PIXFUSE_INLINE u8* line_address(const Arguments& args, int picture, int y) {
   return args.scratch + (picture * (args.height + i64{1}) + y) * args.filter.lines.pitch;
 }
 
-/// A block has a stretch of one row in shared memory, and widens its runs fourfold at a time.
+/// Finds the extremes along one stretch of a row, in shared memory. Each round turns the extremes
+/// of runs of pixels into those of runs up to four times as long, until they span the window.
 template <class Spec>
 class RowExtremes {
   using Work = typename Spec::Work;
@@ -36,7 +42,7 @@ class RowExtremes {
     u8* to = from + (args_.filter.lines.span + 2 * halo) * pixel_bytes + 16;
     load(from);
     const int side = 2 * args_.radius_x + 1;
-    // The first run starts this far into the stretch.
+    // The first window starts this many bytes into the loaded stretch.
     int skip = (halo - args_.radius_x) * pixel_bytes;
     for (int width = 1;; width *= 4, skip = 0) {
       __syncthreads();
@@ -66,7 +72,7 @@ class RowExtremes {
                                to + i * pixel_bytes);
       }
     }
-    // The rest go a pixel to a thread.
+    // The pixels that can't be read as vectors are loaded singly.
     const int begin = ceil_div(Load::margin, Spec::length) * Spec::length;
     const int end = Spec::Source::dense && y != math::outside
                         ? greater(args_.width - Load::margin, 0) / Spec::length * Spec::length
@@ -96,7 +102,7 @@ class RowExtremes {
       kept[w] = reinterpret_cast<const u32*>(from)[w];
   }
 
-  // Four runs of `width` pixels, which may overlap, make each of `wider`.
+  // Makes the extreme of each run of `wider` pixels from four runs of `width`, which may overlap.
   PIXFUSE_INLINE void widen(const u8* from, int skip, int width, int wider, u8* to) const {
     const u32* words[4];
     u32 shifts[4];
@@ -125,7 +131,7 @@ class RowExtremes {
   const Arguments& args_;
   int left_;
   int y_;
-  int pixels_;  // In whole runs.
+  int pixels_;  // The stretch's pixels, rounded up to whole runs.
 };
 
 template <class Spec>
@@ -133,9 +139,10 @@ PIXFUSE_INLINE void morphology_across(const Arguments& args) {
   RowExtremes<Spec>(args).run();
 }
 
-/// A lane has a run of columns, and a warp `Spec::rows` rows, whose windows have most of their rows
-/// in common. Rows count from the top of the border. Chunk n is the extreme of the rows that start
-/// at the last of group n, where that group's common rows do.
+/// Finds the extremes down the columns. A lane owns a run of columns, and a warp owns a group of
+/// `Spec::rows` rows, whose windows have most of their rows in common. Source rows count from the
+/// top of the border. Group n's common rows start at row (n + 1) × `rows` - 1, and chunk n is the
+/// extreme of the `rows` rows from there on.
 template <class Spec>
 class ColumnExtremes {
   static constexpr int rows = Spec::rows;
@@ -188,7 +195,7 @@ class ColumnExtremes {
   }
 
  private:
-  // Rows past `count` repeat the last.
+  // Reads `count` rows from `first` on. Further entries of `read` repeat the last of them.
   PIXFUSE_INLINE void read_rows(int first, int count, Best* read) const {
     const int found = math::border_index(first + lesser(lane_index(), count - 1) - args_.radius_y,
                                          args_.height, args_.border);
@@ -199,7 +206,8 @@ class ColumnExtremes {
       read[i] = Best::at(args_.scratch + __shfl_sync(all_lanes, own, i) + offset_);
   }
 
-  // The group's last window starts with them, and its first ends with them.
+  // Takes into `best` the rows that all the group's windows share, which run from the start of its
+  // last window to the end of its first.
   PIXFUSE_INLINE void take_common_rows(Best& best) const {
     int first = group_ * rows + rows - 1;
     const int end = group_ * rows + 2 * args_.radius_y;
@@ -219,7 +227,7 @@ class ColumnExtremes {
   const Arguments& args_;
   int left_;
   int group_;
-  i64 offset_;  // Of the lane's run in a row.
+  i64 offset_;  // Where the lane's run starts in a row, in bytes.
 };
 
 template <class Spec>

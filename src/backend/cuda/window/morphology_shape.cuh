@@ -1,10 +1,11 @@
 #pragma once
 
-// Morphology with any shape whose rows narrow from the middle outwards, at a cost that grows with
-// the radius. A warp makes two rows at a time. It takes in the window's rows from the widest to the
-// narrowest, and between them widens all that it has by the pixels that the next is narrower.
+// Erosion and dilation with any shape whose rows narrow from the middle outwards, at a cost that
+// grows with the radius. A block loads a tile, and a warp makes two rows at a time. A lane owns
+// `Spec::length` columns of the tile; the lanes in the halo only supply their neighbours.
 //
-// A lane has `Spec::length` columns of the tile. Those of the halo only supply their neighbours.
+// The warp takes in the window's rows from the widest to the narrowest. Before each row, it widens
+// the extremes so far by as many pixels as that row is narrower than the one before.
 
 #include "backend/cuda/kernels/store.cuh"
 #include "backend/cuda/kernels/tile.cuh"
@@ -19,11 +20,11 @@ class ShapeExtremes {
   using Order = WordExtremes<Spec, 1>;
   static constexpr int slots = Work::slots;
   static constexpr int samples = Spec::length * slots;
-  // A key has a sample of each row in its halves. Floats take one each.
+  // A key holds one sample of each of the two rows, in its halves. Floats need a key for each row.
   static constexpr int keys = Work::sample_bytes == 4 ? 2 : 1;
 
  public:
-  /// `middle` is the lane's run in the upper of the two rows.
+  /// Finds the extremes for two rows. `middle` points to the lane's run in the upper of them.
   PIXFUSE_INLINE ShapeExtremes(const Arguments& args, const u8* middle) {
     Row above = read(middle);
     Row below = read(middle + Tile<Spec>::pitch);
@@ -75,7 +76,7 @@ class ShapeExtremes {
     return run;
   }
 
-  // An 8-bit sample lies in its half's high byte.
+  // The key for sample `i` of two rows. An 8-bit sample lies in the high byte of its half.
   static PIXFUSE_INLINE u32 pair(const Row& upper, const Row& lower, int i) {
     const u32 a = upper.word[0][i % samples / Row::per_word];
     const u32 b = lower.word[0][i % samples / Row::per_word];
@@ -88,6 +89,7 @@ class ShapeExtremes {
     }
   }
 
+  // Extends each extreme by one pixel to the left and one to the right.
   PIXFUSE_INLINE void widen() {
     PIXFUSE_UNROLL
     for (u32* const key : key_) {

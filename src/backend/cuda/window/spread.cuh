@@ -1,7 +1,9 @@
 #pragma once
 
-// Filters over a window of any size. The first launch spreads the work pixels, with their border,
-// in scratch memory, each padded to a power of two. In later ones a thread makes a pixel.
+// Convolution, morphology and the bilateral filter, over a window of any size. The first launch,
+// `spread`, writes the work pixels and their border to scratch memory, so that later launches
+// needn't deal with edges or layouts. In those, a thread owns one pixel, or for morphology as many
+// as fill a word. `math::Weighing` says why a convolution's sums can't overflow.
 
 #include "backend/cuda/kernels/store.cuh"
 #include "backend/cuda/window/word_extremes.cuh"
@@ -10,6 +12,7 @@
 
 namespace pixfuse::kernels {
 
+/// A work pixel in scratch memory, padded to a power of two bytes.
 template <class Spec>
 struct alignas(Spec::spread_bytes) Spread {
   using Work = typename Spec::Work;
@@ -19,7 +22,7 @@ struct alignas(Spec::spread_bytes) Spread {
   typename Choose<bytes == 1, u8, typename Choose<bytes == 2, u16, u32>::Type>::Type
       part[ceil_div(bytes, 4)];
 
-  /// The pictures in scratch memory are all of one size.
+  /// The first pixel of picture `index` in scratch memory. All those pictures have the same size.
   static PIXFUSE_INLINE Spread* picture(const Arguments& args, int index) {
     return reinterpret_cast<Spread*>(args.scratch + index * args.filter.spread.picture_bytes);
   }
@@ -44,7 +47,7 @@ struct alignas(Spec::spread_bytes) Spread {
   }
 };
 
-/// A thread's first pixel. A block is `warp_lanes` threads across.
+/// The first of the `pixels` pixels that this thread owns. Each warp of a block has its own row.
 struct BlockPixel {
   PIXFUSE_INLINE explicit BlockPixel(const Arguments& args, int pixels = 1)
       : x((static_cast<int>(block_index(args) % args.tiles_across) * warp_lanes + lane_index()) *
@@ -59,7 +62,8 @@ struct BlockPixel {
 
   int x;
   int y;
-  i64 index;  ///< In a spread picture, where that of a result is its window's corner.
+  /// The index of (x, y) in a spread picture. For a result, that is its window's top left corner.
+  i64 index;
 };
 
 template <class Spec>
@@ -71,7 +75,7 @@ PIXFUSE_INLINE void spread(const Arguments& args) {
                        math::border_index(own.y - args.radius_y, args.height, args.border)));
 }
 
-/// The extremes of a thread's pixel, or of as many as fill a word.
+/// Reads the words that morphology compares: one pixel, or as many small pixels as fill a word.
 template <class Spec>
 struct SpreadExtremes {
   static constexpr int words = ceil_div(Spec::spread_bytes, 4);
@@ -91,7 +95,8 @@ struct SpreadExtremes {
   }
 };
 
-/// Picture n has the extreme of each run of 2^n pixels along a row.
+/// Makes picture `level` from the one before it. Picture n has the extreme of each run of 2^n
+/// pixels along a row.
 template <class Spec>
 PIXFUSE_INLINE void spread_double(const Arguments& args) {
   using Extremes = SpreadExtremes<Spec>;
@@ -100,13 +105,14 @@ PIXFUSE_INLINE void spread_double(const Arguments& args) {
   if (!own.is_in(args.filter.spread.width, args.filter.spread.height)) return;
   const Spread<Spec>* const halves = Spread<Spec>::picture(args, level - 1) + own.index;
   auto best = Extremes::Best::at(reinterpret_cast<const u8*>(halves));
-  // Runs that pass the row's end are written too, since they may be read beside others.
+  // Runs that pass the row's end are written too, since a word that is read later may include them.
   if (own.x <= args.width + 2 * args.radius_x - (1 << level))
     best.take(Extremes::at(halves + (1 << (level - 1))));
   best.write(reinterpret_cast<u8*>(Spread<Spec>::picture(args, level) + own.index));
 }
 
-/// Two runs cover each row of the shape.
+/// Makes the results of morphology. Two runs of one length, which may overlap, cover each row of
+/// the shape.
 template <class Spec>
 PIXFUSE_INLINE void spread_morphology(const Arguments& args) {
   using Extremes = SpreadExtremes<Spec>;

@@ -1,14 +1,17 @@
 #pragma once
 
-// Medians of any radius, at a cost that grows with the radius. Counting and walking find them
-// slot by slot, into the second spread picture, which a last launch stores.
+// Medians of any radius, at a cost that grows with the radius. There are three methods, which all
+// read the picture that `spread` makes. `spread_select` stores its results itself. `spread_count`
+// and `spread_walk` find one slot at a time, and write it to a second spread picture, which
+// `spread_store` then stores.
 
 #include "backend/cuda/window/spread.cuh"
 
 namespace pixfuse::kernels {
 
-/// Huang's method, for 8-bit samples. A thread has one slot of one column of a strip, and slides a
-/// histogram down it, in shared memory.
+/// Finds medians of 8-bit samples by Huang's method. A thread owns one slot of one column of a
+/// strip, and slides a histogram down it, in shared memory. `Spec::count_bytes` is chosen so that a
+/// counter holds the window's area.
 template <class Spec>
 PIXFUSE_INLINE void spread_count(const Arguments& args) {
   using Count = typename Choose<Spec::count_bytes == 1, u8,
@@ -52,8 +55,9 @@ PIXFUSE_INLINE void spread_count(const Arguments& args) {
   }
 }
 
-/// For middling windows of 16-bit samples. A thread finds its pixel's keys from the highest bit
-/// down: the median is the greatest key that at most half of the window lies below.
+/// Finds medians of 16-bit samples, in windows of middle size. A thread owns one pixel, and finds
+/// each median's key a bit at a time, from the highest. The median is the greatest key that at most
+/// half of the window lies below.
 template <class Spec>
 PIXFUSE_INLINE void spread_select(const Arguments& args) {
   using Work = typename Spec::Work;
@@ -90,7 +94,8 @@ PIXFUSE_INLINE void spread_select(const Arguments& args) {
   store_pixel<Spec>(args, result, own.x, own.y);
 }
 
-/// A bitonic sort by the whole block, of any count: what lies past the end counts as greatest.
+/// A bitonic sort by the whole block. `count` needn't be a power of two: places past the end count
+/// as greater than every value.
 PIXFUSE_INLINE void sort_in_block(u64* values, u32 count) {
   for (u32 run = 1; run < count; run *= 2) {
     for (u32 gap = run; gap > 0; gap /= 2) {
@@ -109,8 +114,9 @@ PIXFUSE_INLINE void sort_in_block(u64* values, u32 count) {
   __syncthreads();
 }
 
-/// For the rest. A block takes one slot of a tile at a time, sorts it in scratch memory of
-/// its own, and gives each column to a thread's `math::walk_medians`.
+/// Finds medians of 16-bit samples and floats, in large windows. A block takes one slot of one tile
+/// at a time, and sorts it in scratch memory of its own. Each thread then runs `math::walk_medians`
+/// down a column.
 template <class Spec>
 PIXFUSE_INLINE void spread_walk(const Arguments& args) {
   using T = typename Spec::Work::Sample;
@@ -153,7 +159,7 @@ template <class Spec>
 PIXFUSE_INLINE void spread_store(const Arguments& args) {
   const BlockPixel own(args);
   if (!own.is_in(args.width, args.height)) return;
-  // A sample at a time, since nothing wrote the pixel's padding.
+  // The pixel is read a sample at a time, since nothing wrote its padding.
   const auto* const samples =
       reinterpret_cast<const u8*>(Spread<Spec>::picture(args, 1) + own.index);
   store_pixel<Spec>(args, pixel_in<typename Spec::Work>(samples), own.x, own.y);

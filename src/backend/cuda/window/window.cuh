@@ -1,9 +1,9 @@
 #pragma once
 
-// Filters over a small window. A block loads a tile, and each warp takes a few of its rows. A lane
-// reads its run of `Spec::length` pixels from each, with the window's reach on both sides, into
-// registers. Every loop is unrolled, so the compiler shares what neighbouring windows have in
-// common.
+// Convolution and Canny's non-maximum suppression, over a small window. A block loads a tile, and
+// each warp takes a few of its rows. A lane owns a run of `Spec::length` pixels in each of those
+// rows. Every loop is unrolled, so the compiler shares the work that neighbouring windows have in
+// common. `math::Weighing` says why a convolution's sums can't overflow.
 
 #include "backend/cuda/kernels/store.cuh"
 #include "backend/cuda/kernels/tile.cuh"
@@ -11,6 +11,7 @@
 
 namespace pixfuse::kernels {
 
+/// A lane's pixels in registers: its run in each of the warp's rows, with the halo around them.
 template <class Spec>
 class Patch {
   using Work = typename Spec::Work;
@@ -24,7 +25,7 @@ class Patch {
   static constexpr int rows = Spec::rows / (Spec::threads / warp_lanes);
   static constexpr int samples = Spec::length * Work::slots;
 
-  /// The whole block makes its patches together.
+  /// Loads the block's tile, and reads this lane's patch from it. The whole block must call this.
   PIXFUSE_INLINE explicit Patch(const Arguments& args)
       : tile_(args), store_(args, tile_.left, tile_.width, lane_index(), Tile<Spec>::bytes) {
     tile_.load();
@@ -36,17 +37,18 @@ class Patch {
       read_words<row_bytes, access>(first + y * Tile<Spec>::pitch, word_[y]);
   }
 
-  /// Of the patch's first pixel in the picture.
+  /// The column and the row of the patch's first pixel in the picture.
   [[nodiscard]] PIXFUSE_INLINE int left() const { return tile_.left + lane_index() * Spec::length; }
   [[nodiscard]] PIXFUSE_INLINE int top() const { return tile_.top + warp_index() * rows; }
 
-  /// `i` counts samples from the run's first, and `y` rows from the patch's.
+  /// Sample `i` of row `y`. Both count from the patch's first pixel, and may reach into the halo.
   [[nodiscard]] PIXFUSE_INLINE math::Wide<T> sample(int i, int y) const {
     const int byte = lead_bytes + i * Work::sample_bytes;
     return unpack<T>(word_[y + Spec::radius_y][byte / 4], byte % 4 / Work::sample_bytes);
   }
 
-  /// Two 8-bit samples, in bytes `Low` and `High` of a word whose other bytes are arbitrary.
+  /// Puts 8-bit samples `i` and `j` of row `y` in bytes `Low` and `High` of a word. Its other bytes
+  /// are arbitrary.
   template <int Low, int High>
   [[nodiscard]] PIXFUSE_INLINE u32 two_bytes(int i, int j, int y) const {
     const int a = lead_bytes + i;
@@ -57,7 +59,8 @@ class Patch {
     return __byte_perm(row[a / 4], row[b / 4], a % 4 << 4 * Low | (4 + b % 4) << 4 * High);
   }
 
-  /// In the low bytes of a word: 8-bit sample `i`, and those of the next pixels, `count` in all.
+  /// Packs `count` 8-bit samples into the low bytes of a word: sample `i` of row `y`, and the same
+  /// slot of the pixels that follow it.
   [[nodiscard]] PIXFUSE_INLINE u32 neighbours(int i, int count, int y) const {
     const int a = lead_bytes + i;
     const u32* const row = word_[y + Spec::radius_y];
@@ -81,7 +84,8 @@ class Patch {
   u32 word_[rows + 2 * Spec::radius_y][row_bytes / 4];
 };
 
-/// Narrow sums take `Spec::taps` of a row at once: two, or four if the weights fit bytes.
+/// Convolves each lane's patch. Narrow sums take `Spec::taps` taps of a row in one instruction:
+/// two, or four if the weights fit bytes.
 template <class Spec>
 PIXFUSE_INLINE void window_convolve(const Arguments& args) {
   using T = typename Spec::Work::Sample;
@@ -131,6 +135,7 @@ PIXFUSE_INLINE void window_convolve(const Arguments& args) {
   }
 }
 
+/// Marks the weak and strong edges of a gray picture. Strengths outside the picture count as 0.
 template <class Spec>
 PIXFUSE_INLINE void window_suppression(const Arguments& args) {
   using T = typename Spec::Work::Sample;

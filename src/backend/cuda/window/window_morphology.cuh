@@ -1,27 +1,29 @@
 #pragma once
 
-// Morphology over a small window, in each lane's patch.
+// Erosion and dilation over a small window, in registers. As in window.cuh, a block loads a tile,
+// and a lane owns a `Patch`: a run of pixels in each of a few rows.
 
 #include "backend/cuda/window/window.cuh"
 #include "math/rank.hpp"
 
 namespace pixfuse::kernels {
 
-/// What is compared: the `math::key_of` a sample, or two 8-bit samples that are two apart. Those
-/// lie in the high bytes of a word's halves, where what is under them only breaks ties.
+/// A key is the word that is compared. It is the `math::key_of` one sample, or it holds two 8-bit
+/// samples that lie two apart. Those are in the high bytes of the word's halves, where the bytes
+/// under them only break ties.
 template <class Spec>
 struct Keys {
   using T = typename Spec::Work::Sample;
   static constexpr bool is_paired = sizeof(T) == 1;
-  static constexpr int samples = is_paired ? 2 : 1;             ///< In each.
-  static constexpr int count = Patch<Spec>::samples / samples;  ///< In a run.
+  static constexpr int samples = is_paired ? 2 : 1;             ///< Samples in each key.
+  static constexpr int count = Patch<Spec>::samples / samples;  ///< Keys in a run.
 
   static PIXFUSE_INLINE u32 best(u32 a, u32 b) {
     using Order = typename Choose<is_paired, HalvesOrder, IntegerOrder>::Type;
     return Spec::is_greatest ? Order::high(a, b) : Order::low(a, b);
   }
 
-  /// The first sample of key `k`, among keys that hold each sample once.
+  /// The first sample of key `k`, in a list of keys that holds each sample once.
   static constexpr int first_of(int k) { return is_paired ? k / 2 * 4 + k % 2 : k; }
 
   /// The key whose first sample is `i`.
@@ -33,7 +35,7 @@ struct Keys {
     }
   }
 
-  /// The same, from such keys.
+  /// The key whose first sample is `i`, taken from a list of keys that holds each sample once.
   static PIXFUSE_INLINE u32 among(const u32* keys, int i) {
     const int k = is_paired ? i / 4 * 2 + i % 2 : i;
     return first_of(k) == i ? keys[k] : __byte_perm(keys[k], keys[k + 2], 0x5432);
@@ -53,8 +55,9 @@ struct Keys {
   }
 };
 
-/// The best of each of `Count` windows of keys, which start at keys[0], keys[1] and so on. Each
-/// half of the windows adds the keys that all of its own hold to those that both halves share.
+/// Finds the extreme of each of `Count` windows of keys, which start at keys[0], keys[1] and so on.
+/// It begins with the keys that all the windows share. Then it splits the windows into halves,
+/// again and again, and each half takes in the further keys that all of its windows share.
 template <class Spec, int Radius>
 class SlidingExtremes {
   static constexpr int side = 2 * Radius + 1;
@@ -90,14 +93,14 @@ class SlidingExtremes {
   }
 };
 
-/// Down the columns, and then along the rows.
+/// Morphology with a rectangle: the extremes down the columns, and then along the rows.
 template <class Spec>
 PIXFUSE_INLINE void window_rectangle(const Arguments& args) {
   using Key = Keys<Spec>;
   constexpr int rows = Patch<Spec>::rows;
   constexpr int slots = Spec::Work::slots;
   constexpr int reach = Spec::radius_x * slots;
-  // The samples before the run, which for bytes fill whole words.
+  // The halo's samples before the run. For bytes, they are rounded up to whole words.
   constexpr int lead = Key::is_paired ? 4 * ceil_div(reach, 4) : reach;
   constexpr int count = Key::count + 2 * lead / Key::samples;
   const Patch<Spec> patch(args);
@@ -115,7 +118,7 @@ PIXFUSE_INLINE void window_rectangle(const Arguments& args) {
   }
   PIXFUSE_UNROLL
   for (int y = 0; y < rows; ++y) {
-    // Of the windows at every sample, the compiler keeps those that start a key.
+    // This finds a window at every sample, and the compiler drops those that don't start a key.
     constexpr int last = lead + Key::first_of(Key::count - 1) + reach;
     u32 found[slots][Spec::length];
     PIXFUSE_UNROLL
@@ -134,7 +137,7 @@ PIXFUSE_INLINE void window_rectangle(const Arguments& args) {
   }
 }
 
-/// `Spec::reaches` has four bits for each of `Morphology::reaches`.
+/// Morphology with any other shape. `Spec::reaches` packs `Morphology::reaches`, at four bits each.
 template <class Spec>
 PIXFUSE_INLINE void window_shape(const Arguments& args) {
   using Key = Keys<Spec>;

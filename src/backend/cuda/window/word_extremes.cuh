@@ -1,11 +1,13 @@
 #pragma once
 
+// The comparisons of erosion and dilation, on samples that are packed into words.
+
 #include "backend/cuda/kernels/machine.cuh"
 #include "math/rank.hpp"
 
 namespace pixfuse::kernels {
 
-/// The least or greatest of each sample in `Words` words, as `Spec::is_greatest` says.
+/// The running minimum of each sample in `Words` words, or the maximum if `Spec::is_greatest`.
 template <class Spec, int Words>
 class WordExtremes {
   using T = typename Spec::Work::Sample;
@@ -13,7 +15,9 @@ class WordExtremes {
  public:
   WordExtremes() = default;
 
-  /// The second half of the keys are for the even bytes of 8-bit samples.
+  /// Starts from these words. 8-bit samples are compared as the high bytes of 16-bit halves, so the
+  /// first `Words` keys serve the odd bytes, and the rest serve the even ones. Other sample types
+  /// never read the rest.
   PIXFUSE_INLINE explicit WordExtremes(const u32* words) {
     PIXFUSE_UNROLL
     for (int w = 0; w < Words; ++w) {
@@ -22,7 +26,7 @@ class WordExtremes {
     }
   }
 
-  /// From an address that is aligned to `widest_access(4 * Words)`.
+  /// Reads the words from an address that is aligned to `widest_access(4 * Words)`.
   static PIXFUSE_INLINE WordExtremes at(const u8* address) {
     u32 words[Words];
     read_words<4 * Words>(address, words);
@@ -46,7 +50,7 @@ class WordExtremes {
     write_words<4 * Words>(words, address);
   }
 
-  /// Of two keys, or of each half of them.
+  /// The extreme of two keys. Unless samples are floats, each 16-bit half is compared on its own.
   static PIXFUSE_INLINE u32 best(u32 a, u32 b) {
     if constexpr (sizeof(T) == 4) {
       return Spec::is_greatest ? greater<int>(a, b) : lesser<int>(a, b);
@@ -55,7 +59,7 @@ class WordExtremes {
     }
   }
 
-  /// From a word of samples to their keys, and back.
+  /// Turns a word of samples into a key that sorts as they do. It is its own inverse.
   static PIXFUSE_INLINE u32 ordered(u32 word) {
     if constexpr (sizeof(T) == 4) {
       return math::float_order(static_cast<int>(word));

@@ -1,6 +1,6 @@
 #pragma once
 
-// What steps take besides single numbers.
+// The types of steps' arguments other than single numbers: lists, colours and second pictures.
 
 #include <initializer_list>
 #include <string>
@@ -14,7 +14,7 @@ namespace pixfuse {
 
 // NOLINTBEGIN(google-explicit-constructor): these are written as plain arguments.
 
-/// One number, or several in braces.
+/// A list argument, such as a kernel or a matrix. Write one number, or several in braces.
 class NumberList {
  public:
   NumberList(double value) : items_{value} {}
@@ -29,8 +29,9 @@ class NumberList {
   std::vector<Number> items_;
 };
 
-/// Gray, or red, green and blue, and then any alpha, each in the sample's units or a percentage.
-/// Or a word, which means the same at any depth: "white", "#ff8000".
+/// A colour argument. As numbers, it is one gray level or `{red, green, blue}`, with an optional
+/// alpha at the end; each is in the sample type's units or a `percent`. As text, it is a name or a
+/// hex code, such as "white" or "#ff8000", which means the same at any depth.
 class Color {
  public:
   Color(double gray) : values_{gray} {}
@@ -48,10 +49,13 @@ class Color {
   std::string word_;
 };
 
-// The namespace tells this class, in symbols, from release 0.3's, which held only a name.
+// Release 0.3's ImageArgument held only a name. The inline namespace gives this class different
+// symbols, so that code built for one layout can't be linked with the other.
 inline namespace with_steps {
 
-/// A step's second picture: steps run on the picture as it is, or a named input and any steps.
+/// The second picture of a step that takes two. In `subtract(box_blur(3))`, it is the result of
+/// running steps on the current picture. In `mask(named_input("m") | gray())`, it is a named input,
+/// after any steps that follow the name.
 class ImageArgument {
  public:
   ImageArgument(const Pipeline& steps) : steps_(steps) {}
@@ -73,7 +77,8 @@ class ImageArgument {
   Pipeline steps_;
 };
 
-/// A picture that each run takes from `RunOptions::inputs`. `$other` in pipeline text.
+/// Stands for a picture that each run takes from `RunOptions::inputs`. In pipeline text,
+/// `named_input("other")` is written `$other`.
 inline ImageArgument named_input(std::string name) {
   return {std::move(name), Pipeline()};
 }

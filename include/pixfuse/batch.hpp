@@ -1,5 +1,7 @@
 #pragma once
 
+// Runs one pipeline on many pictures at once. docs/batches.md is the manual.
+
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -17,7 +19,8 @@ namespace detail {
 class BatchState;
 }
 
-/// One picture of a batch. The pipeline gets the input cropped, and then mirrored.
+/// One picture of a batch. The input is first cropped, then flipped, and then given to the
+/// pipeline.
 struct BatchItem {
   struct Crop {
     std::int32_t x = 0;
@@ -31,34 +34,41 @@ struct BatchItem {
   std::optional<Crop> crop = {};
   bool flip_horizontal = false;  ///< Swaps left and right.
   bool flip_vertical = false;
-  /// These add to those of the run's options, and take the place of any of the same name.
+  /// The item's own values for `$names`. They are added to those in `RunOptions`, and override any
+  /// of the same name.
   std::map<std::string, double> numbers = {};
   std::map<std::string, NamedInput> inputs = {};
 };
 
-/// Gives the bytes that `Pipeline::run` would for each item in turn, and checks all of them first.
-/// If every view is one GPU's memory, each stage of all the items is one launch, and with a stream
-/// the call doesn't wait for them. The CPU shares the items among its threads.
+/// Runs the pipeline on every item, with the same result as calling `Pipeline::run` on each in
+/// turn. All items are checked before a pixel is written.
+///
+/// If every view is in the memory of one GPU, each stage is launched once for all the items, and a
+/// call that has a stream doesn't wait for them to finish. On the CPU, threads share the items.
 PIXFUSE_API void run_batch(const Pipeline& pipeline, std::span<const BatchItem> items,
                            const RunOptions& options = {});
 
-/// The same work, prepared once for memory whose pixels change. If every view is one GPU's memory,
-/// a run on a stream allocates nothing and waits for nothing, so a CUDA graph can capture it. Keep
-/// the object for as long as such a graph. Copies share their scratch memory.
+/// A batch that is planned, compiled and allocated once, and then run many times on the same memory
+/// as its pixels change.
+///
+/// If every view is in the memory of one GPU, a run on a stream allocates nothing and waits for
+/// nothing, so a CUDA graph can capture it. Keep this object for as long as the graph exists.
+/// Copies of a `PreparedBatch` share their scratch memory, so their runs must not overlap.
 class PIXFUSE_API PreparedBatch {
  public:
-  /// Touches no pixel. The options' `stream` and `timing` are ignored.
+  /// Prepares the batch without reading or writing a pixel. `options.stream` and `options.timing`
+  /// are ignored.
   PreparedBatch(const Pipeline& pipeline, std::span<const BatchItem> items,
                 const RunOptions& options = {});
-  /// A batch of one.
+  /// Prepares a batch of one item.
   PreparedBatch(const Pipeline& pipeline, const View& input, const View& output,
                 const RunOptions& options = {});
-  // Declaring the copies leaves out the moves, so that no batch is ever left hollow.
+  // Declaring the copy operations suppresses the moves, so a batch that was moved from still works.
   PreparedBatch(const PreparedBatch&) = default;
   PreparedBatch& operator=(const PreparedBatch&) = default;
   ~PreparedBatch() = default;
 
-  /// `stream` is as in `RunOptions`.
+  /// Runs the batch on the views' current pixels. `stream` works as `RunOptions::stream` does.
   void run(std::optional<void*> stream = {}) const;
 
  private:

@@ -25,7 +25,8 @@
 
 namespace pixfuse {
 
-// The two builds share no name, so the linker can't give a checked file unchecked code.
+// Builds with and without bounds checks use different namespaces, so that the linker can't give a
+// checked file the unchecked copy of an inline function.
 #ifdef PIXFUSE_CHECK_BOUNDS
 #define PIXFUSE_BOUNDS_NAMESPACE bounds_checked
 #else
@@ -35,8 +36,8 @@ inline namespace PIXFUSE_BOUNDS_NAMESPACE {
 
 namespace cuda_detail {
 
-/// The caller's file and line, taken by a default argument. std::source_location would need a newer
-/// nvcc than C++20 does.
+/// The caller's file and line, for error messages, captured by a default argument.
+/// std::source_location would need a newer nvcc than the first that has C++20.
 class Caller {
  public:
   static Caller here(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
@@ -54,7 +55,7 @@ class Caller {
 
   void check(cudaError_t status, std::string_view call, std::string_view action) const {
     if (status == cudaSuccess) return;
-    // Otherwise the caller's next check would find the same failure again.
+    // Clear the error, or the caller's next check would find the same failure again.
     static_cast<void>(cudaGetLastError());
     ErrorCode code = ErrorCode::device_failure;
     if (status == cudaErrorMemoryAllocation) code = ErrorCode::out_of_memory;
@@ -81,7 +82,8 @@ inline std::string size_text(std::int32_t width, std::int32_t height) {
   return std::to_string(width) + "x" + std::to_string(height);
 }
 
-/// The view with its strides filled in, if the library finds it sound.
+/// Checks the view, and returns it with its strides filled in. `View::region` does the checking, so
+/// its name is removed from any message.
 inline View sound_view(const View& view, std::string_view call, Caller caller) {
   try {
     return view.region(0, 0, view.width, view.height);
@@ -94,7 +96,8 @@ inline View sound_view(const View& view, std::string_view call, Caller caller) {
   }
 }
 
-/// A number's own type, that of a CUDA vector's elements, or void for any other struct.
+/// The sample type of `Pixel`: `Pixel` itself for a number, the element type for a CUDA vector, and
+/// void for any other struct.
 template <class Pixel, class = void>
 struct SampleOf {
   using Type = std::conditional_t<std::is_arithmetic_v<Pixel>, Pixel, void>;
@@ -137,7 +140,7 @@ void check_pixel_type(Format format, std::string_view call, Caller caller) {
   }
 }
 
-/// The GPU that holds the byte, if cudaMalloc or its like made it.
+/// Returns the GPU that holds the address, or nothing if it isn't device memory.
 inline std::optional<int> gpu_holding(const void* address, std::string_view call, Caller caller) {
   cudaPointerAttributes attributes{};
   const cudaError_t status = cudaPointerGetAttributes(&attributes, address);
@@ -160,7 +163,8 @@ inline int require_gpu_memory(const void* address, std::string_view call, Caller
   return *gpu;
 }
 
-/// The view with its strides filled in, if a kernel can use it as rows of `Pixel`.
+/// Checks that a kernel can use the view as rows of `Pixel`, and returns it with its strides filled
+/// in.
 template <class Pixel>
 View kernel_view(const View& given, Caller caller) {
   constexpr std::string_view call = "DeviceView";
@@ -206,15 +210,15 @@ View kernel_view(const View& given, Caller caller) {
 
 #ifdef PIXFUSE_CHECK_BOUNDS
 
-/// The first access outside an image since the last report.
+/// A record of the first out-of-bounds access since the last report.
 struct Stray {
-  uint4 spare_pixel;  ///< Takes all such accesses.
+  uint4 spare_pixel;  ///< Every out-of-bounds access is redirected here.
   int is_claimed;
   int x;
   int y;
   int width;
   int height;
-  int is_complete;  ///< A kernel on another stream may still be writing the rest.
+  int is_complete;  ///< Set last: a kernel on another stream may still be writing the rest.
 };
 
 // Without relocatable device code, files can't share a device variable, so each has its own.
@@ -236,7 +240,8 @@ static cudaError_t locate_stray(void** address) {
   return cudaGetSymbolAddress(address, stray);
 }
 
-/// Lists a file's record, since a kernel may be waited for in another file than its own.
+/// Adds a source file's `stray` record to a list for the whole program. A kernel may be launched in
+/// one file and waited for in another, so a report must read every file's record.
 class StrayListing {
  public:
   using Locate = cudaError_t (*)(void**);
@@ -293,15 +298,16 @@ static const StrayListing stray_listing(locate_stray);
 
 }  // namespace cuda_detail
 
-/// Borrowed rows of `Pixel` in a GPU's memory, to pass to a kernel or capture by value. `Pixel` is
-/// a number, a CUDA vector such as uchar4, or a struct, and is const for a view that only reads.
+/// A view of rows of `Pixel` in a GPU's memory, to pass to a kernel or to capture by value. `Pixel`
+/// is a number, a CUDA vector such as uchar4, or a struct. Make it const for a read-only view.
 template <class Pixel>
 class DeviceView {
  public:
-  /// A view of no pixels, to assign to.
+  /// Makes an empty view, for another to be assigned to later.
   DeviceView() = default;
 
-  /// The view must be interleaved device memory, of adjacent pixels that are aligned for `Pixel`.
+  /// `view` must be interleaved and in device memory, with adjacent pixels that are aligned for
+  /// `Pixel`.
   explicit DeviceView(const View& view, cuda_detail::Caller caller = cuda_detail::Caller::here()) {
     const View checked = cuda_detail::kernel_view<Pixel>(view, caller);
     data_ = static_cast<Pixel*>(checked.planes[0].data);
@@ -311,7 +317,7 @@ class DeviceView {
     format_ = checked.format;
   }
 
-  /// A view that writes goes wherever one that reads does.
+  /// A writable view converts implicitly to a read-only one.
   template <class Other, std::enable_if_t<std::is_same_v<const Other, Pixel>, int> = 0>
   __host__ __device__ DeviceView(const DeviceView<Other>& other)
       : data_(other.data()),
@@ -323,7 +329,7 @@ class DeviceView {
   [[nodiscard]] __host__ __device__ std::int32_t width() const { return width_; }
   [[nodiscard]] __host__ __device__ std::int32_t height() const { return height_; }
   [[nodiscard]] __host__ __device__ Format format() const { return format_; }
-  /// Negative for bottom-up rows.
+  /// The stride is negative for bottom-up rows.
   [[nodiscard]] __host__ __device__ std::ptrdiff_t stride_bytes() const { return stride_bytes_; }
   /// The first pixel of the top row.
   [[nodiscard]] __host__ __device__ Pixel* data() const { return data_; }
@@ -332,7 +338,8 @@ class DeviceView {
     return x >= 0 && x < width_ && y >= 0 && y < height_;
   }
 
-  /// With PIXFUSE_CHECK_BOUNDS, a place outside the image is recorded, and gives a spare pixel.
+  /// Returns the pixel at (x, y). With PIXFUSE_CHECK_BOUNDS, an access outside the image is
+  /// recorded, and returns a spare pixel instead.
   __device__ Pixel& operator()(int x, int y) const {
 #ifdef PIXFUSE_CHECK_BOUNDS
     if (!contains(x, y)) {
@@ -343,7 +350,7 @@ class DeviceView {
     return reinterpret_cast<Pixel*>(reinterpret_cast<Byte*>(data_) + y * stride_bytes_)[x];
   }
 
-  /// The same pixels, for a pipeline. It is read-only if `Pixel` is const.
+  /// Returns a `View` of these pixels, for a pipeline. It is read-only if `Pixel` is const.
   [[nodiscard]] View view() const {
     const std::size_t step_bytes = stride_bytes_ < 0 ? -stride_bytes_ : stride_bytes_;
     return device_view(data_, step_bytes * (height_ - 1) + sizeof(Pixel) * width_, width_, height_,
@@ -379,7 +386,8 @@ inline void copy_pixels(const View& given_from, const View& given_to,
     caller.refuse(call, "the destination is read-only; make it from a non-const pointer or Image");
   }
 
-  // The copy engines need no kernel, and so no NVRTC, but they only move whole rows as they are.
+  // A plain CUDA copy needs no kernel, and so no NVRTC, but it can only move whole rows unchanged.
+  // Any other copy runs an empty pipeline.
   const auto is_plain = [](const View& view) {
     const Plane& plane = view.planes[0];
     return view.layout == Layout::interleaved &&
@@ -416,8 +424,9 @@ inline void copy_pixels(const View& given_from, const View& given_to,
 
 inline constexpr unsigned block_threads = 256;
 
-// A thread owns one pixel, and in an image taller than a grid can be, one more for each grid's
-// height below it. A side is at most 2^30 and a grid's height below 2^24, so no index overflows.
+// Each thread visits one pixel. If the image is taller than the largest grid, the thread goes on
+// down its column in steps of the grid's height. A side is at most 2^30 and a grid's height is
+// below 2^24, so no index overflows.
 template <class Pixel, class Function>
 __global__ void __launch_bounds__(block_threads)
     visit_pixels(DeviceView<Pixel> view, Function function) {
@@ -436,30 +445,33 @@ cudaError_t launch(DeviceView<Pixel> view, Function& function, cudaStream_t stre
   constexpr unsigned most_grid_rows = 65535;
   const auto width = static_cast<unsigned>(view.width());
   const auto height = static_cast<unsigned>(view.height());
-  // A warp lies along a row. A block changes shape for a narrow or low image, so few threads idle.
+  // A warp normally lies along a row. For a narrow or short image, the block's shape changes so
+  // that few threads are idle.
   const unsigned rows = (std::min)(block_threads / (std::min)(warp_threads, std::bit_ceil(width)),
                                    std::bit_ceil(height));
   const dim3 block(block_threads / rows, rows);
   const dim3 grid((width + block.x - 1) / block.x,
                   (std::min)((height + rows - 1) / rows, most_grid_rows));
   void* arguments[] = {&view, &function};
-  // Unlike <<< >>>, this gives its own status, and not that of an earlier call left unchecked.
+  // cudaLaunchKernel returns this launch's own status. After <<< >>>, cudaGetLastError could return
+  // the error of an earlier call that was left unchecked.
   return cudaLaunchKernel(visit_pixels<Pixel, Function>, grid, block, arguments, 0, stream);
 }
 
 }  // namespace cuda_detail
 
-/// Owned rows of `Pixel`, on the GPU that was current when it was made. It moves, but doesn't copy.
+/// An image that owns rows of `Pixel` on the GPU that was current when it was made. It can be
+/// moved, but not copied.
 template <class Pixel>
 class DeviceImage {
   static_assert(!std::is_const_v<Pixel>, "make the DeviceImage const, and not its pixel type");
   using Caller = cuda_detail::Caller;
 
  public:
-  /// An image with no pixels, to assign to.
+  /// Makes an empty image, for another to be assigned to later.
   DeviceImage() = default;
 
-  /// All zero.
+  /// Makes an image filled with zeros.
   DeviceImage(std::int32_t width, std::int32_t height, Format format,
               Caller caller = Caller::here()) {
     allocate(width, height, format, caller);
@@ -468,7 +480,7 @@ class DeviceImage {
     caller.check(cudaStreamSynchronize(cudaStreamLegacy), name, "clear the image");
   }
 
-  /// A copy of the view's pixels, in its format.
+  /// Makes an image that holds a copy of the view's pixels, in the view's format.
   explicit DeviceImage(const View& source, Caller caller = Caller::here()) {
     allocate(source.width, source.height, source.format, caller);
     cuda_detail::copy_pixels(source, view_, std::nullopt, name, caller);
@@ -488,7 +500,7 @@ class DeviceImage {
   [[nodiscard]] Format format() const { return view_.format; }
   [[nodiscard]] std::ptrdiff_t stride_bytes() const { return view_.planes[0].row_stride_bytes; }
 
-  /// For a kernel.
+  /// Returns a view to pass to a kernel.
   [[nodiscard]] DeviceView<Pixel> pixels(Caller caller = Caller::here()) {
     return DeviceView<Pixel>(view_, caller);
   }
@@ -496,9 +508,9 @@ class DeviceImage {
     return DeviceView<const Pixel>(view_, caller);
   }
 
-  /// For a pipeline.
+  /// Returns a view to pass to a pipeline.
   [[nodiscard]] View view() { return view_; }
-  /// A read-only view.
+  /// The view of a const image is read-only.
   [[nodiscard]] View view() const {
     View result = view_;
     result.read_only = true;
@@ -507,14 +519,14 @@ class DeviceImage {
   operator View() { return view(); }
   operator View() const { return view(); }
 
-  /// Copies from any view of the same size, converting as `copy()` does. It is complete on return,
-  /// unless it has a stream and the view is device or pinned memory.
+  /// Copies pixels from any view of the same size, converting them as `copy()` does. The call waits
+  /// for the copy, unless it has a stream and the view is in device or pinned memory.
   void upload(const View& source, std::optional<cudaStream_t> stream = std::nullopt,
               Caller caller = Caller::here()) {
     cuda_detail::copy_pixels(source, view_, stream, "upload", caller);
   }
 
-  /// The same, the other way.
+  /// Copies pixels to any view of the same size. It converts and waits as `upload` does.
   void download(const View& destination, std::optional<cudaStream_t> stream = std::nullopt,
                 Caller caller = Caller::here()) const {
     cuda_detail::copy_pixels(view_, destination, stream, "download", caller);
@@ -530,8 +542,8 @@ class DeviceImage {
                     "the size is " + size + "; each side must be 1 to " + std::to_string(max_side));
     }
     cuda_detail::check_pixel_type<Pixel>(format, name, caller);
-    // Rows start on a cache line, but shorter ones share it: cudaMallocPitch would give each row of
-    // a single column 512 bytes.
+    // Rows are padded to a multiple of 128 bytes, a cache line, and shorter rows to a power of two.
+    // cudaMallocPitch would give 512 bytes to each row, even of an image one pixel wide.
     const std::size_t row_bytes = sizeof(Pixel) * width;
     const std::size_t unit = std::bit_ceil((std::min)(row_bytes, std::size_t{128}));
     const std::size_t stride = (row_bytes + unit - 1) / unit * unit;
@@ -552,9 +564,9 @@ class DeviceImage {
   View view_;
 };
 
-/// Calls `function(pixel, x, y)` on the GPU once for each pixel, in no order. `pixel` is a
-/// `Pixel&`. With a stream the call returns at once, except with PIXFUSE_CHECK_BOUNDS outside a
-/// graph capture.
+/// Calls `function(pixel, x, y)` on the GPU once for each pixel, in any order. `pixel` is a
+/// `Pixel&`. With a stream, the call returns at once. With PIXFUSE_CHECK_BOUNDS it waits even then,
+/// unless the stream is being captured in a graph.
 template <class Pixel, class Function>
 void for_each_pixel(DeviceView<Pixel> view, Function function,
                     std::optional<cudaStream_t> stream = std::nullopt,
@@ -574,7 +586,7 @@ void for_each_pixel(DeviceView<Pixel> view, Function function,
   cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
   caller.check(cudaStreamIsCapturing(queue, &capture), call, "identify the stream");
   const bool waits = capture == cudaStreamCaptureStatusNone;
-  // Threads take turns, so that none is blamed for another's kernel.
+  // Host threads take turns, so that none reports an out-of-bounds access by another's kernel.
   const std::lock_guard lock(cuda_detail::StrayListing::mutex());
 #else
   const bool waits = !stream;
@@ -587,8 +599,9 @@ void for_each_pixel(DeviceView<Pixel> view, Function function,
 #endif
 }
 
-/// Waits for the stream, or else for the current GPU. Throws if a <<< >>> launch was refused, if a
-/// kernel failed, or, with PIXFUSE_CHECK_BOUNDS, if one used a pixel outside its image.
+/// Waits for the stream, or for the whole current GPU if none is given. Throws if a <<< >>> launch
+/// was refused, if a kernel failed, or, with PIXFUSE_CHECK_BOUNDS, if a kernel used a pixel outside
+/// its image.
 inline void wait_for_kernels(std::optional<cudaStream_t> stream = std::nullopt,
                              cuda_detail::Caller caller = cuda_detail::Caller::here()) {
   constexpr std::string_view call = "wait_for_kernels";

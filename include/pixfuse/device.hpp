@@ -14,14 +14,15 @@ struct PIXFUSE_API Device {
   Kind kind = Kind::automatic;
   int index = 0;  ///< Which GPU, as CUDA numbers them.
 
-  /// Reads "auto", "cpu", "cuda" or "cuda:N".
+  /// Parses "auto", "cpu", "cuda" or "cuda:N", and throws for any other text.
   static Device parse(std::string_view text);
 
   friend constexpr bool operator==(const Device&, const Device&) = default;
 };
 
-/// Works on device memory where it lies. For host memory it takes the CPU, or a GPU that has the
-/// run's kernels already and has proved faster. It never starts CUDA for that.
+/// Lets pixfuse choose the device. Views in GPU memory are processed by the GPU that holds them.
+/// Views in host memory are processed by the CPU, unless a GPU already has the run's kernels and
+/// has proved faster. CUDA is never started for views in host memory.
 constexpr Device automatic() {
   return {};
 }
@@ -34,6 +35,7 @@ constexpr Device cuda(int index = 0) {
   return {Device::Kind::cuda, index};
 }
 
+/// Returns "auto", "cpu" or "cuda:N", which `Device::parse` accepts.
 PIXFUSE_API std::string to_string(Device device);
 
 }  // namespace pixfuse

@@ -21,7 +21,8 @@ enum class ErrorCode {
   internal = 11,  ///< A bug in pixfuse.
 };
 
-/// What every pixfuse call throws. The message names the argument, its value and what is right.
+/// The exception by which pixfuse reports a failure. For a bad argument, the message gives its
+/// name, its value and what would be valid.
 class PIXFUSE_API Error : public std::runtime_error {
  public:
   Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}

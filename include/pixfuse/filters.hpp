@@ -1,7 +1,10 @@
 #pragma once
 
-// The steps that read the pixels around each pixel. docs/operators.md gives their arithmetic.
-// `box_blur` itself is in ops.hpp. Each `value` is for `Border::constant`.
+// Filters: the steps that read the pixels around each pixel. docs/operators.md gives their
+// arithmetic. The square `box_blur` is in ops.hpp.
+//
+// In each struct of options, `border` says what lies past the picture's edge, and `value` is the
+// value of every channel there if the border is `Border::constant`.
 
 #include <optional>
 
@@ -21,39 +24,47 @@ struct BorderOptions {
 };
 
 struct GaussianOptions {
-  std::optional<Number> sigma_y = {};  ///< Where it differs from sigma.
+  std::optional<Number> sigma_y = {};  ///< The vertical sigma; by default `sigma`.
   Border border = Border::replicate;
   std::optional<Number> value = {};
   AlphaMode alpha = AlphaMode::weighted;
 };
 
 struct MorphologyOptions {
-  std::optional<Number> radius_y = {};  ///< Where it differs from the radius.
+  std::optional<Number> radius_y = {};  ///< The vertical radius; by default `radius`.
   MorphologyShape shape = MorphologyShape::square;
   Border border = Border::replicate;
   std::optional<Number> value = {};
 };
 
 struct ConvolveOptions {
-  /// The kernel's. Without it the kernel is a square if it can be, and otherwise one row.
+  /// The length of the kernel's rows. By default the kernel is square if the number of weights
+  /// allows that, and is otherwise one row.
   std::optional<Number> width = {};
   bool normalize = false;  ///< Whether the weights are divided by their sum.
+  /// The factor that the weights are multiplied by.
   std::optional<Number> scale = {};
+  /// The number that is added to the result.
   std::optional<Number> offset = {};
+  /// The result's sample type; by default the input's.
   std::optional<Sample> output = {};
   Border border = Border::replicate;
   std::optional<Number> value = {};
 };
 
+/// For `sobel`, `scharr` and `laplacian`. `scale` multiplies the weights, and `offset` is added to
+/// the result.
 struct EdgeOptions {
   std::optional<Number> scale = {};
   std::optional<Number> offset = {};
-  std::optional<Sample> output = {};  ///< By default s16 from 8 bits, and otherwise f32.
+  /// The result's sample type. By default it is s16 for an 8-bit input, and otherwise f32.
+  std::optional<Sample> output = {};
   Border border = Border::replicate;
   std::optional<Number> value = {};
 };
 
 struct UnsharpOptions {
+  /// A sample that differs from the blurred one by less than this is left unchanged.
   std::optional<Number> threshold = {};
   std::optional<Number> sigma_y = {};
   Border border = Border::replicate;
@@ -61,6 +72,7 @@ struct UnsharpOptions {
 };
 
 struct BilateralOptions {
+  /// The radius of the disk that is averaged; by default 1.5 × `sigma_space`, and at least 1.
   std::optional<Number> radius = {};
   Border border = Border::replicate;
   std::optional<Number> value = {};
@@ -74,47 +86,49 @@ struct AdaptiveOptions {
   std::optional<Number> value = {};
 };
 
-/// The mean of a rectangle around each pixel. `box_blur(5, 2)` in pipeline text.
+/// Takes the mean of a rectangle around each pixel. In pipeline text: `box_blur(5, 2)`.
 PIXFUSE_API Pipeline box_blur_xy(const Number& radius_x, const Number& radius_y,
                                  const BlurOptions& options = {});
-/// Blurs with a bell curve.
+/// Blurs with a Gaussian whose standard deviation is `sigma` pixels.
 PIXFUSE_API Pipeline gaussian_blur(const Number& sigma, const GaussianOptions& options = {});
-/// Blurs, but not across edges.
+/// Blurs, but not across edges. `sigma_space` is in pixels, and `sigma_color` is a difference
+/// between pixel values.
 PIXFUSE_API Pipeline bilateral(const Number& sigma_space, const Number& sigma_color,
                                const BilateralOptions& options = {});
-/// The middle value of the square around each pixel.
+/// Takes the median of the square around each pixel.
 PIXFUSE_API Pipeline median(const Number& radius, const BorderOptions& options = {});
 
-/// The least value around each pixel.
+/// Takes the minimum around each pixel, which shrinks bright areas.
 PIXFUSE_API Pipeline erode(const Number& radius, const MorphologyOptions& options = {});
-/// The greatest value around each pixel.
+/// Takes the maximum around each pixel, which grows bright areas.
 PIXFUSE_API Pipeline dilate(const Number& radius, const MorphologyOptions& options = {});
 /// Erodes, then dilates, which removes bright specks. `open` in pipeline text.
 PIXFUSE_API Pipeline morph_open(const Number& radius, const MorphologyOptions& options = {});
 /// Dilates, then erodes, which fills dark holes. `close` in pipeline text.
 PIXFUSE_API Pipeline morph_close(const Number& radius, const MorphologyOptions& options = {});
-/// The greatest value around each pixel less the least.
+/// Subtracts the minimum around each pixel from the maximum, which outlines shapes.
 PIXFUSE_API Pipeline morph_gradient(const Number& radius, const MorphologyOptions& options = {});
 
-/// A weighted sum around each pixel. The kernel is given row by row.
+/// Takes a weighted sum around each pixel. The kernel is given row by row, and isn't mirrored.
 PIXFUSE_API Pipeline convolve(const NumberList& kernel, const ConvolveOptions& options = {});
-/// The slope, by Sobel's 3×3 kernels.
+/// Finds the image gradient with Sobel's 3×3 kernels.
 PIXFUSE_API Pipeline sobel(EdgeDirection direction = EdgeDirection::magnitude,
                            const EdgeOptions& options = {});
-/// The slope, by Scharr's 3×3 kernels.
+/// Finds the image gradient with Scharr's 3×3 kernels.
 PIXFUSE_API Pipeline scharr(EdgeDirection direction = EdgeDirection::magnitude,
                             const EdgeOptions& options = {});
-/// The sum of the second derivatives.
+/// Sums the horizontal and vertical second derivatives.
 PIXFUSE_API Pipeline laplacian(const EdgeOptions& options = {});
-/// Pushes each pixel away from its four neighbours.
+/// Sharpens by amplifying each pixel's difference from its four neighbours.
 PIXFUSE_API Pipeline sharpen(const Number& amount = 1, const BorderOptions& options = {});
-/// Pushes each pixel away from a Gaussian blur.
+/// Sharpens with an unsharp mask: v + amount × (v - Gaussian blur of v).
 PIXFUSE_API Pipeline unsharp(const Number& sigma, const Number& amount = 1,
                              const UnsharpOptions& options = {});
-/// Thresholds each pixel at the mean around it, less an offset.
+/// Thresholds each pixel at the mean of its neighbourhood minus `offset`.
 PIXFUSE_API Pipeline adaptive_threshold(const Number& radius, const Number& offset = 0,
                                         const AdaptiveOptions& options = {});
-/// Marks thin edges.
+/// Marks thin edges by Canny's method. An edge starts where the gradient is above `high`, and
+/// continues while it is above `low`.
 PIXFUSE_API Pipeline canny(const Number& low, const Number& high, EdgeNorm norm = EdgeNorm::l1,
                            const BorderOptions& options = {});
 

@@ -6,7 +6,8 @@
 
 namespace pixfuse {
 
-/// A pixel's channels, in memory order. The x is ignored when read, and written as full scale.
+/// A pixel's channels, in memory order. An `x` channel is padding: it is ignored when read, and
+/// written as full scale.
 enum class Channels {
   gray,
   graya,
@@ -17,27 +18,30 @@ enum class Channels {
   argb,
   rgbx,
   bgrx,
-  // Video frames: planes of Y, Cb and Cr, the last two of half the size. Their range is limited
-  // (16 to 235) unless the name says full. <pixfuse/video.hpp> makes views of them.
+  // Video frames have planes of Y, Cb and Cr, and the last two have half the width and height. The
+  // range is limited (Y from 16 to 235) unless the name ends in `full`. Make views of them with
+  // <pixfuse/video.hpp>.
   yuv420_bt601,
   yuv420_bt601_full,
   yuv420_bt709,
   yuv420_bt709_full,
 };
 
-/// The type of one channel. Full scale is 255, 65535 and 32767, and 1 in the floats. Steps work on
-/// f16 and bf16 as f32, and round their results. u10, for video frames, is the top 10 bits of 16.
+/// The type of one channel of a pixel. "Full scale" is the value of white: 255 for u8, 65535 for
+/// u16, 32767 for s16, and 1 for the floats. Steps compute on f16 and bf16 as f32, and round their
+/// results. u10 is for video frames, and is stored in the top 10 bits of 16.
 enum class Sample { u8, u16, s16, f32, f16, bf16, u10 };
 
-/// What the channel in alpha's place is. Formats that have no such channel are straight.
+/// How to interpret a format's `a` channel. A format without one must use `straight`.
 enum class Alpha {
-  straight,       ///< Alpha, by which colour has not been multiplied.
-  premultiplied,  ///< Alpha, by which colour has been multiplied.
-  /// Not alpha: the two or four channels are plain data, such as a flow field, and steps treat them
-  /// all alike. A step that needs colour or alpha refuses them.
+  straight,       ///< Colour has not been multiplied by alpha.
+  premultiplied,  ///< Colour has been multiplied by alpha.
+  /// The channel isn't alpha. All two or four channels are plain data, such as a flow field, and
+  /// steps treat them alike. A step that needs colour or alpha refuses such a picture.
   data,
 };
 
+/// A pixel format. Usually it is one of the constants below, such as `rgb8`.
 struct Format {
   Channels channels = Channels::gray;
   Sample sample = Sample::u8;
@@ -90,7 +94,8 @@ constexpr Format premultiplied(Format format) {
   return {format.channels, format.sample, Alpha::premultiplied};
 }
 
-/// The same channels as plain data, if there is one in alpha's place.
+/// Returns the format with its channels marked as plain data. A format that has no `a` channel is
+/// returned unchanged.
 constexpr Format as_data(Format format) {
   const bool has_place = format.channels == Channels::graya || format.channels == Channels::rgba ||
                          format.channels == Channels::bgra || format.channels == Channels::argb;
@@ -110,11 +115,12 @@ constexpr bool has_color(Format format) {
   return format.channels != Channels::gray && format.channels != Channels::graya;
 }
 
+/// Whether the format has an `a` channel that is alpha, and not plain data.
 constexpr bool has_alpha(Format format) {
   return !is_data(format) && is_data(as_data(format));
 }
 
-/// Samples in a pixel, an ignored one included.
+/// The number of samples in a pixel, including any `x` channel.
 constexpr int channel_count(Format format) {
   switch (format.channels) {
     case Channels::gray: return 1;
@@ -142,9 +148,10 @@ constexpr int pixel_bytes(Format format) {
   return channel_count(format) * sample_bytes(format.sample);
 }
 
-/// "rgb8", "gray32f", "rgb16bf", "bgra8 premultiplied", "graya32f data", "yuv420_bt709_10".
+/// Returns the format's name, such as "rgb8", "gray32f", "rgb16bf", "bgra8 premultiplied",
+/// "graya32f data" or "yuv420_bt709_10".
 PIXFUSE_API std::string to_string(Format format);
-/// The enumerator's name.
+/// Returns the enumerator's name, such as "u8".
 PIXFUSE_API std::string to_string(Sample sample);
 
 }  // namespace pixfuse

@@ -1,7 +1,9 @@
 #pragma once
 
 // The steps that move pixels, or change a picture's size. docs/operators.md gives their arithmetic.
-// Each `value` is for `Border::constant`.
+//
+// In each struct of options, `border` says what lies past the picture's edge, and `value` is the
+// value of every channel there if the border is `Border::constant`.
 
 #include <optional>
 
@@ -10,12 +12,16 @@
 namespace pixfuse {
 
 enum class ResizeFilter { linear, nearest, area, cubic, lanczos };
+/// How `resize` fits a picture to a given width and height. All but `stretch` keep the aspect
+/// ratio: `contain` stays within both sides, `cover` fills them and crops, and `letterbox` pads.
 enum class Fit { stretch, contain, cover, letterbox };
+/// Makes `resize` give the same bytes as Pillow, for 8-bit samples. `pillow13` is for Pillow 13 and
+/// later, which orders its two passes differently.
 enum class ResizeMatch { none, pillow, pillow13 };
 enum class FlipDirection { horizontal, vertical, both };
 enum class Interpolation { linear, nearest, cubic };
 
-/// It takes a width, a height or both; or else a scale.
+/// Give a width, a height or both, or else a scale. With only one side, the aspect ratio is kept.
 struct ResizeOptions {
   std::optional<Number> width = {};
   std::optional<Number> height = {};
@@ -23,21 +29,22 @@ struct ResizeOptions {
   ResizeFilter filter = ResizeFilter::linear;
   bool antialias = true;
   Fit fit = Fit::stretch;
-  std::optional<Color> color = {};  ///< Of a letterbox's bars.
+  std::optional<Color> color = {};  ///< The colour of the bars that `Fit::letterbox` adds.
   ResizeMatch match = ResizeMatch::none;
   Border border = Border::replicate;
   std::optional<Number> value = {};
   AlphaMode alpha = AlphaMode::weighted;
 };
 
-/// A side without a number takes `all`.
+/// The number of pixels to add on each side. A side that isn't given uses `all`.
 struct PadOptions {
   std::optional<Number> all = {};
   std::optional<Number> left = {};
   std::optional<Number> top = {};
   std::optional<Number> right = {};
   std::optional<Number> bottom = {};
-  std::optional<Color> color = {};  ///< Instead of a border.
+  /// Fills the new pixels with a colour, instead of using `border`.
+  std::optional<Color> color = {};
   Border border = Border::replicate;
   std::optional<Number> value = {};
 };
@@ -48,27 +55,29 @@ struct RotateOptions {
   Border border = Border::constant;
   std::optional<Number> value = {};
   AlphaMode alpha = AlphaMode::weighted;
-  std::optional<Color> color = {};  ///< What lies past the edge, instead of a border.
+  std::optional<Color> color = {};  ///< The colour past the edge, instead of `border`.
 };
 
 struct WarpOptions {
-  std::optional<Number> width = {};  ///< By default the picture's own.
+  std::optional<Number> width = {};  ///< The result's size; by default the input's.
   std::optional<Number> height = {};
-  bool inverse = false;  ///< Whether the matrix leads from the result to the picture.
+  /// Whether the matrix maps the result to the input, and not the input to the result.
+  bool inverse = false;
   Interpolation filter = Interpolation::linear;
   Border border = Border::replicate;
   std::optional<Number> value = {};
   AlphaMode alpha = AlphaMode::weighted;
-  std::optional<Color> color = {};  ///< What lies past the edge, instead of a border.
+  std::optional<Color> color = {};  ///< The colour past the edge, instead of `border`.
 };
 
 struct RemapOptions {
-  std::optional<ImageArgument> y = {};  ///< The rows, if the map has only the columns.
+  /// The y coordinates, if `map` holds only the x coordinates.
+  std::optional<ImageArgument> y = {};
   Interpolation filter = Interpolation::linear;
   Border border = Border::replicate;
   std::optional<Number> value = {};
   AlphaMode alpha = AlphaMode::weighted;
-  std::optional<Color> color = {};  ///< What lies past the edge, instead of a border.
+  std::optional<Color> color = {};  ///< The colour past the edge, instead of `border`.
 };
 
 /// Changes the size: `resize({.width = 512, .filter = ResizeFilter::lanczos})`.
@@ -78,19 +87,20 @@ PIXFUSE_API Pipeline thumbnail(const Number& size);
 /// Keeps a rectangle.
 PIXFUSE_API Pipeline crop(const Number& x, const Number& y, const Number& width,
                           const Number& height);
-/// Adds a border.
+/// Adds pixels around the picture's edges.
 PIXFUSE_API Pipeline pad(const PadOptions& options);
 /// Mirrors the picture.
 PIXFUSE_API Pipeline flip(FlipDirection direction = FlipDirection::horizontal);
-/// Makes rows into columns.
+/// Swaps rows and columns.
 PIXFUSE_API Pipeline transpose();
-/// Turns the picture anticlockwise.
+/// Rotates the picture anticlockwise about its centre.
 PIXFUSE_API Pipeline rotate(const Number& degrees, const RotateOptions& options = {});
-/// Moves pixels by a 2×3 matrix, given row by row.
+/// Applies an affine transform. The 2×3 matrix is given row by row.
 PIXFUSE_API Pipeline warp_affine(const NumberList& matrix, const WarpOptions& options = {});
-/// Moves pixels by a 3×3 matrix, given row by row.
+/// Applies a perspective transform. The 3×3 matrix is given row by row.
 PIXFUSE_API Pipeline warp_perspective(const NumberList& matrix, const WarpOptions& options = {});
-/// Takes each pixel from the place that another picture gives.
+/// Reads each pixel from the input coordinates that `map` holds at that position: x and y as two
+/// channels, in pixels. The result has the size of `map`.
 PIXFUSE_API Pipeline remap(const ImageArgument& map, const RemapOptions& options = {});
 
 }  // namespace pixfuse

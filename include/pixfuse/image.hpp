@@ -12,22 +12,25 @@
 
 namespace pixfuse {
 
-/// Owned pixels: top row first, with no padding, and interleaved unless planar was asked for. A
-/// copy has pixels of its own.
+/// A picture that owns its pixels, in host or GPU memory. Rows run from the top with no padding,
+/// and channels are interleaved unless a planar layout was asked for. Copying an image copies its
+/// pixels.
 class PIXFUSE_API Image {
  public:
-  /// An image with no pixels, to assign to.
+  /// Makes an empty image, for another to be assigned to later.
   Image() = default;
-  /// All zero, in host memory or in the memory of the GPU that `device` names.
+  /// Makes an image filled with zeros, in host memory or on the GPU that `device` names.
   Image(std::int32_t width, std::int32_t height, Format format, Device device = cpu());
-  /// A planar image's planes lie one after the other, as a tensor's do. A video frame is NV12 or
-  /// P010 if interleaved, and I420 if planar.
+  /// Makes an image filled with zeros, in a given layout. Planes lie one after another, as a
+  /// tensor's do. A video frame is NV12 or P010 if `layout` is interleaved, and I420 if it is
+  /// planar.
   Image(std::int32_t width, std::int32_t height, Format format, Device device, Layout layout);
-  /// An interleaved copy of the view's pixels.
+  /// Copies the view's pixels into an interleaved image on `device`.
   explicit Image(const View& view, Device device = cpu());
 
-  /// All zero, in page-locked host memory, which a GPU reads and writes at the bus's full speed. It
-  /// starts that GPU, and lasts only until a reset of it. A copy of the image isn't pinned.
+  /// Makes an image filled with zeros in page-locked host memory, which a GPU reads and writes at
+  /// the bus's full speed. This starts `gpu`, and the memory is valid only until that GPU is reset.
+  /// A copy of the image isn't pinned.
   static Image pinned(std::int32_t width, std::int32_t height, Format format, Device gpu = cuda(),
                       Layout layout = Layout::interleaved);
 
@@ -46,19 +49,20 @@ class PIXFUSE_API Image {
   [[nodiscard]] void* data() { return pixels_.get(); }
   [[nodiscard]] const void* data() const { return pixels_.get(); }
 
-  /// Filled in by `load`, passed on by a pipeline, and written by `save`. A view has none.
+  /// `load` fills in the metadata, a pipeline passes it on, and `save` writes it. A `View` of the
+  /// image doesn't carry it.
   [[nodiscard]] Metadata& metadata() { return metadata_; }
   [[nodiscard]] const Metadata& metadata() const { return metadata_; }
 
   [[nodiscard]] View view() { return view_; }
-  /// A read-only view.
+  /// The view of a const image is read-only.
   [[nodiscard]] View view() const;
   // NOLINTBEGIN(google-explicit-constructor): an image goes wherever a view does.
   operator View() { return view(); }
   operator View() const { return view(); }
   // NOLINTEND(google-explicit-constructor)
 
-  /// A copy on another device.
+  /// Returns a copy of the image on `device`.
   [[nodiscard]] Image to(Device device) const;
 
  private:

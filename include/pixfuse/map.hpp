@@ -1,6 +1,6 @@
 #pragma once
 
-// Your own pixel code, as a step. docs/map.md is the manual.
+// The `map` step, which runs a formula of your own for each pixel. docs/map.md is the manual.
 
 #include <initializer_list>
 #include <memory>
@@ -15,7 +15,7 @@
 
 namespace pixfuse {
 
-/// What `v[dx, dy]` and `sample` find past the edge.
+/// Sets what a formula reads past the picture's edge, through `v[dx, dy]` or `sample`.
 struct MapOptions {
   Border border = Border::replicate;
   std::optional<Number> value = {};  ///< For `Border::constant`, in the sample's units.
@@ -27,23 +27,24 @@ struct Trace;
 
 namespace fx {
 
-/// A float that each pixel has. Arithmetic on it is recorded, to be run later on any device.
+/// A float in a formula, which may differ from pixel to pixel. Arithmetic on a `Value` computes
+/// nothing yet: it is recorded, to be run later on any device.
 class PIXFUSE_API Value {
  public:
   // NOLINTBEGIN(google-explicit-constructor): lets formulas have numbers in them.
   Value(double literal);
-  /// Such as `named("t")`.
+  /// Accepts `percent(50)`, or `named("t")` for a number that each run supplies.
   Value(const Number& number);
   // NOLINTEND(google-explicit-constructor)
-  // Declaring the copies leaves out the moves, so that no value is ever left hollow.
+  // Declaring the copy operations suppresses the moves, so a value that was moved from still works.
   Value(const Value&) = default;
   Value& operator=(const Value&) = default;
   ~Value() = default;
 
-  /// It differs from pixel to pixel, so C++ can't branch on it. Use `select`.
+  /// A value isn't known until the pipeline runs, so C++ can't branch on it. Use `select`.
   explicit operator bool() const = delete;
 
-  /// Any of the language's operators and functions, by its name there.
+  /// Records a call of an operator or a function of the expression language, such as "+" or "sin".
   static Value call(std::string_view name, std::initializer_list<Value> arguments);
 
  private:
@@ -53,18 +54,19 @@ class PIXFUSE_API Value {
   std::shared_ptr<const detail::Trace> trace_;
 };
 
-/// One of the input's channels, from 0 to 1.
+/// One of the input's channels, scaled so that full scale is 1.
 class PIXFUSE_API Channel : public Value {
  public:
-  /// Lets `auto sum = p.v;` be added to. It is then no longer a channel, and has no neighbours.
+  /// Allows `auto sum = p.v; sum += ...`. After an assignment the variable is no longer one of the
+  /// input's channels, so reading its neighbours is an error.
   Channel& operator=(const Value& value) {
     Value::operator=(value);
     return *this;
   }
 
-  /// Its value at a neighbour: `p.v(-1, 0)` is the one to the left.
+  /// Reads the channel at a neighbouring pixel: `p.v(-1, 0)` is the pixel to the left.
   [[nodiscard]] Value operator()(const Value& dx, const Value& dy) const;
-  /// Its value anywhere, interpolated.
+  /// Reads the channel at any position, with bilinear interpolation.
   [[nodiscard]] Value sample(const Value& x, const Value& y) const;
 
  private:
@@ -72,11 +74,12 @@ class PIXFUSE_API Channel : public Value {
   explicit Channel(const char* name);
 };
 
-/// What a formula is given.
+/// A formula's argument: the input's channels at one pixel, the pixel's position, and the picture's
+/// size.
 struct PIXFUSE_API Pixel {
   Pixel();
 
-  /// `v.sample(at_x, at_y)`.
+  /// Short for `v.sample(at_x, at_y)`.
   [[nodiscard]] Value sample(const Value& at_x, const Value& at_y) const {
     return v.sample(at_x, at_y);
   }
@@ -93,9 +96,9 @@ struct PIXFUSE_API Pixel {
   Value height;
 };
 
-/// What a formula returns to set channels by name. The others are kept.
+/// A formula returns this to set channels by name. Channels that it doesn't set are kept.
 struct Set {
-  std::optional<Value> v = {};  ///< For each colour channel that isn't named.
+  std::optional<Value> v = {};  ///< The value of each colour channel that isn't named below.
   std::optional<Value> r = {};
   std::optional<Value> g = {};
   std::optional<Value> b = {};
@@ -119,7 +122,7 @@ struct Set {
 // NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
-// The parentheses around some names keep other headers' macros away.
+// The parentheses around some names stop other headers' macros, such as `min`, from expanding.
 PIXFUSE_FX_1(operator-, "-")
 PIXFUSE_FX_1(operator!, "!")
 PIXFUSE_FX_2(operator+, "+")
@@ -191,14 +194,15 @@ inline Value& operator/=(Value& a, const Value& b) { return a = a / b; }
 
 }  // namespace fx
 
-/// An expression as text, such as "1 - v" or "r=g, g=r".
+/// Makes a step from an expression in text, such as "1 - v" or "r=g, g=r".
 PIXFUSE_API Pipeline map(std::string_view expression, const MapOptions& options = {});
 
-/// Sets channels to what was recorded.
+/// Makes a step that sets channels to recorded values.
 PIXFUSE_API Pipeline map(const fx::Set& channels, const MapOptions& options = {});
 
-/// Calls `formula` once, now, with an `fx::Pixel`, and records what it does. It returns an
-/// `fx::Value` for each colour channel, or an `fx::Set`.
+/// Makes a step from a C++ function, such as `[](auto p) { return 1 - p.v; }`. `formula` is called
+/// once, now, with an `fx::Pixel`, and its arithmetic is recorded. It must return an `fx::Set`, or
+/// one `fx::Value`, which sets every colour channel.
 template <class Formula>
 requires std::is_invocable_v<Formula&, const fx::Pixel&> Pipeline
 map(Formula formula, const MapOptions& options = {}) {

@@ -12,10 +12,12 @@ struct NativeBlocks;
 struct Origin;
 }  // namespace detail
 
+/// The density of pixels across and down.
 struct Resolution {
   double x = 0;
   double y = 0;
-  bool per_inch = true;  ///< Pixels an inch. If false, only the ratio of `x` to `y` has a meaning.
+  /// Whether `x` and `y` are pixels per inch. If not, only their ratio has a meaning.
+  bool per_inch = true;
 
   friend constexpr bool operator==(const Resolution&, const Resolution&) = default;
 };
@@ -23,15 +25,18 @@ struct Resolution {
 /// What a file says about its picture. Each part is empty where the file has none.
 struct Metadata {
   std::vector<std::byte> icc_profile = {};
-  /// From its TIFF header on. Loading resets the orientation, and removes previews.
+  /// The EXIF block, starting at its TIFF header. Loading resets the orientation, and removes
+  /// previews.
   std::vector<std::byte> exif = {};
   std::vector<std::byte> xmp = {};
   std::optional<Resolution> resolution = {};
-  /// What only a file of the same format has a place for, such as a PNG's gamma and text.
+  /// Opaque metadata that not every format has a place for, such as a PNG's gamma and text chunks.
   std::shared_ptr<const detail::NativeBlocks> native = {};
-  /// Whether s16 samples hold the levels of 8 bits, as `sobel` leaves them, so that 255 is white.
+  /// Whether s16 samples are on the 8-bit scale, where white is 255 and not 32767. `sobel` makes
+  /// such samples from an 8-bit picture.
   bool has_8_bit_levels = false;
-  /// The file that the picture was read from. Saving over that file keeps all that it holds.
+  /// An opaque record of the file that the picture was read from. `save` uses it to lose nothing
+  /// when it replaces that file.
   std::shared_ptr<const detail::Origin> origin = {};
 };
 

@@ -26,14 +26,16 @@ class Number {
   std::string name_;
 };
 
-/// A share of full scale, which means the same at any depth. `50%` in pipeline text.
+/// Makes a percentage of full scale, which means the same at any depth. In pipeline text,
+/// `percent(50)` is written `50%`.
 inline Number percent(double value) {
   Number number(value);
   number.is_percent_ = true;
   return number;
 }
 
-/// A number that each run takes from `RunOptions::numbers`. `$level` in pipeline text.
+/// Stands for a number that each run takes from `RunOptions::numbers`. In pipeline text,
+/// `named("level")` is written `$level`.
 inline Number named(std::string name) {
   Number number(0);
   number.is_named_ = true;

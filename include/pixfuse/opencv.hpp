@@ -1,6 +1,6 @@
 #pragma once
 
-// OpenCV's matrices as views, with no copy. pixfuse itself doesn't link OpenCV.
+// Makes views of OpenCV's matrices, with no copy. pixfuse itself doesn't link OpenCV.
 
 #include <array>
 #include <optional>
@@ -49,9 +49,10 @@ View view_of_matrix(const Matrix& matrix, std::optional<Channels> order, Memory 
 
 }  // namespace detail
 
-/// A matrix, or a region of one. One to four channels are gray, graya, bgr and bgra, unless `order`
-/// says otherwise. Without `order`, only CV_8U has alpha, and two or four channels of another depth
-/// are plain data. As in OpenCV, the pixels of a const matrix can be written.
+/// Makes a view of a matrix, or of a region of one. By default, one to four channels are taken as
+/// gray, graya, bgr and bgra; `order` overrides that. Without `order`, only a CV_8U matrix has
+/// alpha: at other depths, two or four channels are plain data. As in OpenCV, the pixels of a const
+/// matrix can be written.
 inline View view(const cv::Mat& matrix, std::optional<Channels> order = {}) {
   if (matrix.dims > 2) {
     throw Error(ErrorCode::invalid_argument, "view: the matrix has " + std::to_string(matrix.dims) +
@@ -60,11 +61,12 @@ inline View view(const cv::Mat& matrix, std::optional<Channels> order = {}) {
   return detail::view_of_matrix(matrix, order, Memory::host);
 }
 
+/// Makes a view of a matrix in GPU memory, by the same rules as for a `cv::Mat`.
 inline View view(const cv::cuda::GpuMat& matrix, std::optional<Channels> order = {}) {
   return detail::view_of_matrix(matrix, order, Memory::cuda);
 }
 
-/// The same, where two or four channels are plain data at any depth.
+/// Works like `view`, but takes two or four channels as plain data at any depth, CV_8U included.
 template <class Matrix>
 View data_view(const Matrix& matrix) {
   View result = view(matrix);

@@ -1,7 +1,10 @@
 #pragma once
 
-// The steps, but for those in filters.hpp and geometry.hpp. docs/operators.md gives each one's
-// arithmetic.
+// Functions that each return a pipeline of one step. Join them with `|`, as in `gray() |
+// box_blur(5)`. More are in filters.hpp, geometry.hpp and map.hpp. docs/operators.md gives each
+// step's arithmetic.
+//
+// "Full scale" is the value of white in the sample type, such as 255 for u8 and 1 for f32.
 
 #include <filesystem>
 #include <optional>
@@ -19,7 +22,7 @@ namespace pixfuse {
 
 enum class GrayFormula { bt601, bt709, average };
 
-/// What lies past the edge of the row `abcd`.
+/// What a step reads past the picture's edge, shown here for a row of four pixels, `abcd`.
 enum class Border {
   replicate,   ///< aaa|abcd|ddd
   reflect,     ///< cba|abcd|dcb
@@ -33,7 +36,7 @@ enum class AlphaMode { weighted, independent };
 
 struct BlurOptions {
   Border border = Border::replicate;
-  std::optional<Number> value = {};  ///< For `Border::constant`.
+  std::optional<Number> value = {};  ///< The value of every channel, for `Border::constant`.
   AlphaMode alpha = AlphaMode::weighted;
 };
 
@@ -51,7 +54,7 @@ struct LevelsOptions {
   Number out_white = percent(100);
 };
 
-/// A channel without a picture is kept.
+/// The picture that `merge` takes each channel from. A channel that isn't given is kept.
 struct MergeChannels {
   std::optional<ImageArgument> r = {};
   std::optional<ImageArgument> g = {};
@@ -83,44 +86,46 @@ PIXFUSE_API Pipeline noise(const Number& width, const Number& height, const Numb
 
 // Tone.
 
-/// Full scale minus each colour channel.
+/// Makes a negative: each colour channel becomes full scale minus its value.
 PIXFUSE_API Pipeline invert();
-/// Full scale where a colour channel is above the level, else 0.
+/// Sets each colour channel to full scale where it is above `level`, and to 0 elsewhere.
 PIXFUSE_API Pipeline threshold(const Number& level);
-/// The same, in any mode. `threshold(128, trunc)` in pipeline text.
+/// Thresholds each colour channel in the given mode. In pipeline text: `threshold(128, trunc)`.
 PIXFUSE_API Pipeline threshold_with(const Number& level, ThresholdMode mode);
 /// Scales each colour channel, and adds an offset.
 PIXFUSE_API Pipeline brightness(const Number& factor, const Number& offset = 0);
 /// Stretches each colour channel away from a pivot.
 PIXFUSE_API Pipeline contrast(const Number& factor, const Number& pivot = percent(50));
-/// Brightens the midtones, or darkens them.
+/// Brightens the midtones if `g` is above 1, and darkens them if it is below.
 PIXFUSE_API Pipeline gamma(const Number& g);
 /// Maps one range of values to another, through a gamma.
 PIXFUSE_API Pipeline levels(const Number& black, const Number& white,
                             const LevelsOptions& options = {});
-/// Keeps only a few values of each colour channel.
+/// Rounds each colour channel to the nearest of `levels` evenly spaced values.
 PIXFUSE_API Pipeline posterize(const Number& levels);
 /// Keeps the top bits of each colour channel. `posterize(bits=3)` in pipeline text.
 PIXFUSE_API Pipeline posterize_bits(const Number& bits);
-/// Inverts each colour channel from a level up.
+/// Inverts each colour channel where it is at or above `level`.
 PIXFUSE_API Pipeline solarize(const Number& level = percent(50));
 /// Keeps each colour channel within a range.
 PIXFUSE_API Pipeline clamp(const Number& low = 0, const Number& high = percent(100));
-/// Looks each colour up in a table.
+/// Looks each colour channel up in a table, whose entries are evenly spaced from 0 to full scale.
 PIXFUSE_API Pipeline lut(const NumberList& entries);
 
-/// The same with a palette, row by row. Each row has red, green and blue, and alpha if there are 4.
+/// Looks each pixel up in a palette, given row by row. Each row holds red, green and blue, and then
+/// alpha if `channels` is 4.
 PIXFUSE_API Pipeline lut_palette(const NumberList& entries, int channels = 3);
-/// The same, from a .cube file, which is read now. `lut(film.cube)` in pipeline text.
+/// Looks each pixel up in the table of a .cube file, which this call reads. In pipeline text:
+/// `lut(film.cube)`.
 PIXFUSE_API Pipeline lut_file(const std::filesystem::path& path,
                               LutInterpolation interpolation = LutInterpolation::tetrahedral);
-/// Spreads each colour channel's values evenly.
+/// Equalises the histogram of each colour channel.
 PIXFUSE_API Pipeline equalize();
 /// Equalises each colour channel within tiles, with a limit on contrast.
 PIXFUSE_API Pipeline clahe(const Number& clip = 2, const Number& tiles = 8);
 /// Stretches each colour channel from its darkest value to its brightest.
 PIXFUSE_API Pipeline auto_contrast(const Number& cutoff = 0);
-/// Thresholds each colour channel at the level that best splits it in two.
+/// Thresholds each colour channel at the level that best separates dark from light (Otsu's method).
 PIXFUSE_API Pipeline otsu(ThresholdMode mode = ThresholdMode::binary);
 
 // Colour.
@@ -133,11 +138,12 @@ PIXFUSE_API Pipeline saturation(const Number& factor);
 PIXFUSE_API Pipeline hue(const Number& degrees);
 /// Tints the picture brown.
 PIXFUSE_API Pipeline sepia(const Number& amount = 1);
-/// Makes each channel a weighted sum of all.
+/// Makes each channel a weighted sum of all the channels. The matrix has a row for each channel of
+/// the result.
 PIXFUSE_API Pipeline color_matrix(const NumberList& matrix);
-/// Shows gray as colours.
+/// Maps gray levels to false colours.
 PIXFUSE_API Pipeline colormap(Colormap colors = Colormap::viridis);
-/// Marks the pixels whose colour lies between two others.
+/// Makes a gray mask: full scale where every colour channel is from `low` to `high`, and else 0.
 PIXFUSE_API Pipeline in_range(const Color& low, const Color& high);
 /// Turns sRGB values to linear light.
 PIXFUSE_API Pipeline to_linear();
@@ -162,13 +168,15 @@ PIXFUSE_API Pipeline from_ycbcr(YcbcrStandard standard = YcbcrStandard::bt601,
 
 /// Changes the sample type, scaling full scale to full scale.
 PIXFUSE_API Pipeline convert(Sample sample);
-/// Changes nothing; storing the result changes layout, channel order or device.
+/// Leaves the values unchanged. Run it into a view to change the layout, channel order or device.
 PIXFUSE_API Pipeline copy();
 /// Takes one channel, as gray.
 PIXFUSE_API Pipeline channel(Channel which);
-/// Picks the channels of the result, in order.
+/// Builds the result's channels from the input's, in the order that a pattern such as "bgr" names
+/// them. In the pattern, 0 stands for zero and 1 for full scale.
 PIXFUSE_API Pipeline swizzle(std::string_view pattern);
-/// Makes a tensor for a neural network.
+/// Makes a tensor for a neural network. Each colour channel is scaled to the range 0 to 1, and then
+/// becomes (v - mean) / deviation. A new image for the result is planar.
 PIXFUSE_API Pipeline normalize(const NumberList& mean = 0.0, const NumberList& deviation = 1.0,
                                Sample sample = Sample::f32);
 /// Removes the alpha channel.
@@ -182,19 +190,19 @@ PIXFUSE_API Pipeline unpremultiply();
 /// Lays the picture over a plain colour.
 PIXFUSE_API Pipeline flatten(const Color& background = "white");
 
-// Two pictures.
+// Steps that take a second picture.
 
 /// Adds another picture's colour.
 PIXFUSE_API Pipeline add(const ImageArgument& other);
-/// Takes away another picture's colour.
+/// Subtracts another picture's colour.
 PIXFUSE_API Pipeline subtract(const ImageArgument& other);
 /// Multiplies by another picture's colour.
 PIXFUSE_API Pipeline multiply(const ImageArgument& other);
-/// Gives how far each colour channel is from another picture's.
+/// Takes the absolute difference from another picture's colour.
 PIXFUSE_API Pipeline difference(const ImageArgument& other);
 /// Mixes in another picture.
 PIXFUSE_API Pipeline blend(const ImageArgument& other, const Number& amount = 0.5);
-/// Hides the picture where another is dark.
+/// Makes the picture transparent where another is dark, by multiplying alpha by the other's gray.
 PIXFUSE_API Pipeline mask(const ImageArgument& other);
 /// Takes channels from other pictures.
 PIXFUSE_API Pipeline merge(const MergeChannels& channels);
@@ -204,22 +212,23 @@ PIXFUSE_API Pipeline composite(const ImageArgument& other, const Number& x = 0, 
 
 // Filters.
 
-/// The mean of the square of (2 radius + 1)² pixels around each pixel.
+/// Takes the mean of the square of (2 radius + 1)² pixels around each pixel.
 PIXFUSE_API Pipeline box_blur(const Number& radius, const BlurOptions& options = {});
 
-// The measuring steps, which end a pipeline and yield numbers for each channel.
+// The measuring steps, which end a pipeline and yield numbers for each channel. Run such a pipeline
+// with `Pipeline::measure`.
 
-/// How many samples aren't zero.
+/// Counts the samples that aren't zero.
 PIXFUSE_API Pipeline count_nonzero();
-/// How many samples lie in each of `bins` equal parts of the sample type's range.
+/// Counts the samples in each of `bins` equal parts of the sample type's range.
 PIXFUSE_API Pipeline histogram(const Number& bins = 256);
-// The parentheses keep the macros of <windows.h> away.
+// The parentheses stop the `min` and `max` macros of <windows.h> from expanding.
 PIXFUSE_API Pipeline(max)();
 PIXFUSE_API Pipeline mean();
 PIXFUSE_API Pipeline(min)();
-/// Measures how close the picture is to another, in decibels.
+/// Measures the peak signal-to-noise ratio against another picture: one number, in decibels.
 PIXFUSE_API Pipeline psnr(const ImageArgument& other);
-/// The standard deviation of the whole population.
+/// Measures the population standard deviation, which divides by n and not by n - 1.
 PIXFUSE_API Pipeline stddev();
 PIXFUSE_API Pipeline sum();
 

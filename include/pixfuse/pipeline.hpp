@@ -34,29 +34,35 @@ struct Timing {
 
 struct RunOptions {
   Device device = {};
-  /// A cudaStream_t of the device's primary context; a null one is CUDA's null stream. If every
-  /// view is device or pinned memory, the run is queued on it and the call returns at once.
-  /// Otherwise the run follows the stream's earlier work and is complete on return.
+  /// A cudaStream_t of the device's primary context; a null pointer means CUDA's null stream. If
+  /// every view is in device or pinned memory, the run is queued on the stream and the call returns
+  /// at once. Otherwise the run starts after the stream's earlier work, and the call waits for it.
   std::optional<void*> stream = {};
-  int threads = 0;                             ///< The most CPU threads to use; 0 is one a core.
-  std::map<std::string, double> numbers = {};  ///< Values of `$names`, without the `$`.
-  Timing* timing = nullptr;  ///< Filled in if not null. A timed run is complete on return.
-  /// The pictures that `$names` stand for, without the `$`.
+  int threads = 0;  ///< The most CPU threads to use; 0 means one for each core.
+  /// The numbers that `$names` stand for. The keys have no `$`.
+  std::map<std::string, double> numbers = {};
+  /// If not null, receives the run's times. A timed run always waits for its result.
+  Timing* timing = nullptr;
+  /// The pictures that `$names` stand for. The keys have no `$`.
   std::map<std::string, NamedInput> inputs = {};
 };
 
-/// One pass over memory.
+/// Describes a stage: one pass over memory, into which several steps may be fused.
 struct StageInfo {
-  /// "map", "separable", "window", "resample", "warp", "flood", "reduce" or "table".
+  /// The kind of stage: "map", "separable", "window", "resample", "warp", "flood", "reduce" or
+  /// "table".
   std::string skeleton;
   std::vector<std::string> steps;  ///< The steps fused into it, as text.
   Format input;
   Format output;
-  std::string method;           ///< How the device runs it, for people to read.
-  std::size_t value_count = 0;  ///< The numbers that a reduction makes of its `output` pixels.
+  std::string method;  ///< How the device runs it, for people to read.
+  /// For a reduction, how many numbers it computes. `output` is then the format of the pixels that
+  /// it measures.
+  std::size_t value_count = 0;
 };
 
-/// A `$name`, and what the first step that uses it takes there.
+/// Describes one of a pipeline's `$names`: the first step and parameter that use it, and the values
+/// that they accept.
 struct VariableInfo {
   enum class Kind { number, whole_number, pixel_value, picture };
 
@@ -64,11 +70,12 @@ struct VariableInfo {
   Kind kind = Kind::number;
   std::string step;
   std::string parameter;
-  double lowest = 0;  ///< A bound may be infinite.
+  double lowest = 0;  ///< The range of valid numbers. Either bound may be infinite.
   double highest = 0;
 };
 
-/// What a run makes: a picture, whose `value_count` is 0, or only numbers.
+/// Describes a run's result. For a picture, `value_count` is 0. For a measurement, only
+/// `value_count` is set.
 struct Shape {
   std::int32_t width = 0;
   std::int32_t height = 0;
@@ -77,100 +84,116 @@ struct Shape {
   std::size_t value_count = 0;
 };
 
-/// How many pixels to each side of its own place a result depends on.
+/// How far a pipeline reads around each pixel: `x` columns to the left and to the right, and `y`
+/// rows above and below.
 struct Halo {
   std::int64_t x = 0;
   std::int64_t y = 0;
 };
 
-/// Room for a measurement's numbers.
+/// A buffer of the caller's, which receives a measurement's numbers.
 struct Values {
   double* data = nullptr;
-  std::size_t capacity = 0;  ///< In numbers.
+  std::size_t capacity = 0;  ///< The buffer's length in doubles, not bytes.
   Memory memory = Memory::host;
 };
 
-/// A chain of steps. An immutable value: cheap to copy and safe to share between threads.
+/// A chain of steps, such as `gray() | box_blur(5)`. A pipeline is immutable, cheap to copy, and
+/// safe to share between threads.
 class PIXFUSE_API Pipeline {
  public:
-  /// No steps: the same as `copy()`.
+  /// Makes a pipeline with no steps, which does what `copy()` does.
   Pipeline();
-  // Declaring the copies leaves out the moves, so that no pipeline is ever left hollow.
+  // Declaring the copy operations suppresses the moves, so a pipeline that was moved from still
+  // works.
   Pipeline(const Pipeline&) = default;
   Pipeline& operator=(const Pipeline&) = default;
   ~Pipeline() = default;
 
-  /// Reads text such as "gray | box_blur(5)".
+  /// Parses text such as "gray | box_blur(5)".
   static Pipeline parse(std::string_view text);
-  /// Text that parses to the same pipeline.
+  /// Returns text that parses to the same pipeline.
   [[nodiscard]] std::string text() const;
-  /// Each `$name`, once, in the order of the steps.
+  /// Lists each `$name` once, in the order in which the steps use them.
   [[nodiscard]] std::vector<VariableInfo> variables() const;
 
-  /// The pipeline to run on a view or a batch of pictures that have this metadata, so that the
-  /// levels that `sobel` left mean what they do in an image.
+  /// Returns this pipeline, adjusted for an input that has the given metadata. Only
+  /// `has_8_bit_levels` matters: if it is set, the steps take 255 for white in s16 samples, as
+  /// `sobel` leaves them. A run on an `Image` does this itself; call it for a view or a batch,
+  /// which carry no metadata.
   [[nodiscard]] Pipeline for_levels_of(const Metadata& input) const;
 
-  /// The files that its steps were read from, such as a `lut`'s.
+  /// Lists the files that the steps have read, such as a `lut`'s .cube file.
   [[nodiscard]] std::vector<std::filesystem::path> files() const;
 
-  /// Runs into a new image, which lies in GPU memory only if the input does.
+  /// Runs the pipeline into a new image. The image is in GPU memory if the input is, and otherwise
+  /// in host memory.
   [[nodiscard]] Image operator()(const View& input, const RunOptions& options = {}) const;
-  /// The same, and the result has the input's metadata, brought up to date. Colours are converted
-  /// where the input's profile won't describe the result, and so are named images to the input's.
+  /// Runs the pipeline into a new image, which gets the input's metadata, updated to match the
+  /// result. If the input's colour profile wouldn't describe the result, the colours are first
+  /// converted to sRGB. Named inputs that are images are converted to the input's profile.
   [[nodiscard]] Image operator()(const Image& input, const RunOptions& options = {}) const;
-  /// Runs into the caller's memory, in its format. The views may overlap in any way.
+  /// Runs the pipeline into the caller's memory, and converts the result to the format of `output`.
+  /// The views may overlap in any way.
   void run(const View& input, const View& output, const RunOptions& options = {}) const;
 
-  /// The same, with metadata and colours as `operator()` has them for an image.
+  /// Runs the pipeline into an existing image. Metadata and colour profiles are handled as they are
+  /// by `operator()` for an image.
   void run(const Image& input, Image& output, const RunOptions& options = {}) const;
-  /// The same for views, where `metadata` is the input's. Returns the result's.
+  /// Runs the pipeline between views, handling metadata and colour profiles as for images.
+  /// `metadata` is the input's, and the result's is returned.
   [[nodiscard]] Metadata run_with_metadata(const View& input, const Metadata& metadata,
                                            const View& output,
                                            const RunOptions& options = {}) const;
 
-  /// False if the first step is a source with a size, such as `canvas(800, 600)`. Every call then
-  /// ignores its input, which may be an empty `View{}`.
+  /// Returns false if the first step is a source with a size, such as `canvas(800, 600)`. Every
+  /// call then ignores its input, which may be an empty `View{}`.
   [[nodiscard]] bool needs_input() const;
-  /// Runs such a pipeline into a new image, which lies on the GPU if the options name one.
+  /// Runs a pipeline that needs no input into a new image. The image is in GPU memory if
+  /// `options.device` names a GPU.
   [[nodiscard]] Image generate(const RunOptions& options = {}) const;
+  /// Runs a pipeline that needs no input into the caller's memory.
   void generate_into(const View& output, const RunOptions& options = {}) const;
 
   /// Whether the last step is a measuring one, such as `mean`. Such a pipeline is run by `measure`.
   [[nodiscard]] bool measures() const;
-  /// The numbers of each channel in turn: gray, or red, green and blue; then any alpha.
+  /// Runs a measuring pipeline and returns its numbers, channel by channel: gray, or red, green and
+  /// blue; then alpha, if there is any.
   [[nodiscard]] std::vector<double> measure(const View& input,
                                             const RunOptions& options = {}) const;
-  /// The same, with named images converted to the input's colours.
+  /// Measures an image. Named inputs that are images are first converted to its colour profile.
   [[nodiscard]] std::vector<double> measure(const Image& input,
                                             const RunOptions& options = {}) const;
-  /// The same, into the caller's memory, and returns how many there are. With a stream, and all
-  /// memory a GPU's or pinned, it doesn't wait.
+  /// Measures into the caller's buffer, and returns the count of numbers. With a stream, the call
+  /// doesn't wait if the buffer and every view are in device or pinned memory.
   // NOLINTNEXTLINE(modernize-use-nodiscard): the caller often knows the count.
   std::size_t measure_into(const View& input, const Values& values,
                            const RunOptions& options = {}) const;
-  /// The same, where `metadata` is the input's, as it is for an image.
+  /// Works like `measure_into`, but treats the input as an image that has this metadata.
   void measure_with_metadata(const View& input, const Metadata& metadata, const Values& values,
                              const RunOptions& options = {}) const;
-  /// How many numbers `measure` gives, or 0 if the result is a picture.
+  /// Returns how many numbers `measure` gives, or 0 if the result is a picture.
   [[nodiscard]] std::size_t value_count(Format input, const RunOptions& options = {}) const;
 
-  /// Starts the GPU and compiles the kernels that a run would, and touches no pixel. A view's data
-  /// may be null, for memory that is still to be allocated. Without an output, the run is that of
-  /// `operator()` or `measure`.
+  /// Starts the GPU and compiles the kernels that a run on these views would need, without reading
+  /// or writing a pixel. A view's data may be null, for memory that is still to be allocated.
+  /// Without `output`, it prepares for `operator()` or `measure`.
   void prepare(const View& input, const std::optional<View>& output = {},
                const RunOptions& options = {}) const;
 
-  /// The format of the image that `operator()` returns.
+  /// Returns the format of the image that `operator()` would make.
   [[nodiscard]] Format output_format(Format input, const RunOptions& options = {}) const;
-  /// All that is known of the result before a run. The views' data may be null.
+  /// Returns the result's size, format and layout, or its count of numbers, without running the
+  /// pipeline. The views' data may be null.
   [[nodiscard]] Shape output_shape(const View& input, const RunOptions& options = {}) const;
-  /// The overlap with which tiles, each run as a picture, give the bytes of the whole. Throws, and
-  /// names the step, if one needs more than the nearby pixels of the input.
+  /// Returns the overlap that tiles need, if each is run as a picture of its own, for the result to
+  /// match a run on the whole picture. Throws, naming the step, if a step depends on more than the
+  /// nearby pixels of the input.
   [[nodiscard]] Halo halo(Format input, const RunOptions& options = {}) const;
-  /// The passes that a run would make. Needs no GPU, whichever device the options name.
+  /// Lists the stages that a run would have. This needs no GPU, even if the options name one.
   [[nodiscard]] std::vector<StageInfo> explain(Format input, const RunOptions& options = {}) const;
 
+  /// Joins two pipelines: the steps of `first`, and then those of `second`.
   friend PIXFUSE_API Pipeline operator|(const Pipeline& first, const Pipeline& second);
 
  private:

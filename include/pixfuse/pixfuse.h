@@ -1,8 +1,10 @@
-/* pixfuse's C interface, in C99.
+/* pixfuse's C interface, in C99. docs/c.md is the manual.
  *
- * Any thread may call any function, and a pipeline may be shared between threads. A function that
- * can fail returns a status; pxf_last_error then says what was wrong. Arguments are checked before
- * a pixel is written. Text and paths are UTF-8. Any pointer named `options` may be null. */
+ * Any thread may call any function, and threads may share a pipeline. A function that can fail
+ * returns a status; pxf_last_error then says what was wrong. Arguments are checked before a pixel
+ * is written. Text and paths are UTF-8. Any pointer named `options` may be null.
+ *
+ * A function that makes a handle sets it to null if it fails. Freeing null does nothing. */
 
 #ifndef PIXFUSE_PIXFUSE_H
 #define PIXFUSE_PIXFUSE_H
@@ -45,33 +47,36 @@ enum {
   PXF_ERROR_INTERNAL = 11 /* A bug in pixfuse. */
 };
 
-/* The message of this thread's latest failure, or "". It lasts until the thread's next failure. */
+/* Returns the message of this thread's latest failure, or "" if it has had none. The text is valid
+ * until the thread's next failure. */
 PXF_API const char* PXF_CALL pxf_last_error(void);
 
 typedef int32_t pxf_log_level;
 enum {
-  PXF_LOG_WARNING = 1, /* Something that a file held and was left unread, or can't hold. */
-  PXF_LOG_INFO = 2     /* A GPU started; a kernel compiled or loaded. */
+  PXF_LOG_WARNING = 1, /* Part of a file was left unread, or an output can't hold something. */
+  PXF_LOG_INFO = 2     /* A GPU was started, or a kernel was compiled or loaded. */
 };
 
-/* Called on the thread that called pixfuse. It must return, and must not call pixfuse. */
+/* A log callback runs on the thread that called pixfuse. It must return normally, and must not call
+ * pixfuse. */
 typedef void(PXF_CALL* pxf_log_callback)(pxf_log_level level, const char* message, void* context);
 
-/* For the whole process; null turns the log off, as it is at first. A call that is under way on
- * another thread may still use the callback that this replaces. */
+/* Sets the log callback for the whole process. Null turns the log off, which is the default. A call
+ * that is under way on another thread may still use the previous callback. */
 PXF_API pxf_status PXF_CALL pxf_set_log_callback(pxf_log_callback callback, void* context);
 
-/* This header's release. */
+/* The version of this header. */
 #define PXF_VERSION_MAJOR 0
 #define PXF_VERSION_MINOR 9
 
-/* The library's, such as "0.9.0". */
+/* Returns the version of the library that is loaded, such as "0.9.0". */
 PXF_API const char* PXF_CALL pxf_version(void);
 
 /* ---- Pixels ---- */
 
-/* Channels in memory order, then the sample type: 8 and 16 are unsigned, 16S signed, 32F and 16F
- * float, and 16BF bfloat16. X is ignored when read, and written as full scale. */
+/* A format's name gives its channels in memory order, then its sample type: 8 and 16 are unsigned,
+ * 16S is signed, 32F and 16F are floats, and 16BF is bfloat16. An X channel is padding: it is
+ * ignored when read, and written as full scale. */
 typedef int32_t pxf_format;
 /* clang-format off */
 enum {
@@ -87,22 +92,23 @@ enum {
   PXF_RGBA16F, PXF_BGRA16F, PXF_ARGB16F, PXF_RGBX16F, PXF_BGRX16F,
   PXF_GRAY16BF = 0x5001, PXF_GRAYA16BF, PXF_RGB16BF, PXF_BGR16BF,
   PXF_RGBA16BF, PXF_BGRA16BF, PXF_ARGB16BF, PXF_RGBX16BF, PXF_BGRX16BF,
-  /* Video frames, for pxf_yuv420_view. Their range is limited unless the name says full, and 10
-   * bits lie at the top of 16. */
+  /* Video frames, for pxf_yuv420_view. Their range is limited unless the name says FULL. A 10-bit
+   * sample is stored in the top bits of 16. */
   PXF_YUV420_BT601_8 = 0x000a, PXF_YUV420_BT601_FULL_8,
   PXF_YUV420_BT709_8, PXF_YUV420_BT709_FULL_8,
   PXF_YUV420_BT601_10 = 0x600a, PXF_YUV420_BT601_FULL_10,
   PXF_YUV420_BT709_10, PXF_YUV420_BT709_FULL_10,
   /* Each pixel is a uint32_t, 0xAARRGGBB, as Windows has it. */
   PXF_PACKED_ARGB32 = PXF_BGRA8,
-  /* Join it to a format with alpha, as in PXF_BGRA8 | PXF_PREMULTIPLIED. */
+  /* A flag for formats with alpha, as in PXF_BGRA8 | PXF_PREMULTIPLIED. */
   PXF_PREMULTIPLIED = 0x100000,
-  /* Or join this: the two or four channels are then plain data, which steps treat alike. */
+  /* A flag that marks two or four channels as plain data, without alpha, so that steps treat them
+   * all alike. It can't be combined with PXF_PREMULTIPLIED. */
   PXF_DATA = 0x200000
 };
 /* clang-format on */
 
-/* The bytes in a pixel, or 0 if there is no such format. */
+/* Returns the size of a pixel in bytes, or 0 if there is no such format. */
 PXF_API int32_t PXF_CALL pxf_pixel_bytes(pxf_format format);
 
 typedef int32_t pxf_memory;
@@ -112,48 +118,52 @@ enum {
   PXF_MEMORY_CUDA = 2    /* cudaMalloc, cudaMallocAsync */
 };
 
+/* Interleaved pixels lie in one plane. Planar pixels have one plane for each channel. */
 typedef int32_t pxf_layout;
 enum { PXF_INTERLEAVED = 0, PXF_PLANAR = 1 /* A plane a channel, in the format's order. */ };
 
 typedef struct pxf_plane {
   void* data;             /* The first pixel of the top row. */
-  size_t size;            /* The bytes that you own, from the pixel with the lowest address. */
+  size_t size;            /* The buffer's size, from the pixel with the lowest address. */
   ptrdiff_t stride;       /* In bytes: negative for bottom-up rows, and 0 for packed ones. */
   ptrdiff_t pixel_stride; /* In bytes: negative for mirrored rows, and 0 for adjacent pixels. */
-  int32_t subsample_x;    /* 0, for the format's own. */
+  int32_t subsample_x;    /* Leave both at 0, and the format decides. */
   int32_t subsample_y;
 } pxf_plane;
 
-/* Borrowed pixels. A view is checked when it is used, so its fields may be set freely. Its size
- * never changes. */
+/* Describes pixels that something else owns. A view is checked when it is used, so its fields may
+ * be set freely. The size of this struct will never change. */
 typedef struct pxf_view {
   int32_t width;
   int32_t height;
   pxf_format format;
   pxf_layout layout;
   pxf_memory memory;
-  int32_t reserved[5]; /* Zero. */
+  int32_t reserved[5]; /* Must be zero. */
   pxf_plane planes[4];
 } pxf_view;
 
-/* Interleaved pixels in ordinary, page-locked and GPU memory. pxf_plane describes the arguments. */
+/* These three make a view of interleaved pixels in ordinary, page-locked and GPU memory. `data`,
+ * `size` and `stride` are as in pxf_plane. */
 PXF_API pxf_view PXF_CALL pxf_host_view(void* data, size_t size, int32_t width, int32_t height,
                                         ptrdiff_t stride, pxf_format format);
 PXF_API pxf_view PXF_CALL pxf_pinned_view(void* data, size_t size, int32_t width, int32_t height,
                                           ptrdiff_t stride, pxf_format format);
 PXF_API pxf_view PXF_CALL pxf_device_view(void* data, size_t size, int32_t width, int32_t height,
                                           ptrdiff_t stride, pxf_format format);
-/* For planes that are alike. `planes` has `plane_count` pointers, one for each channel, each to
- * `plane_size` bytes. */
+/* Makes a view of planar pixels. `planes` has `plane_count` pointers, one for each channel in the
+ * format's order. Every plane has `plane_size` bytes and the same stride. */
 PXF_API pxf_view PXF_CALL pxf_planar_view(void* const* planes, size_t plane_count,
                                           size_t plane_size, int32_t width, int32_t height,
                                           ptrdiff_t stride, pxf_format format, pxf_memory memory);
-/* A video frame in one buffer. With Cb and Cr PXF_INTERLEAVED it is NV12 or P010, and PXF_PLANAR
- * I420. The stride is that of Y. The view has three planes, which may be pointed elsewhere. */
+/* Makes a view of a video frame in one buffer. If `chroma` is PXF_INTERLEAVED the frame is NV12 or
+ * P010, and if it is PXF_PLANAR the frame is I420. `stride` is the Y plane's. The view has three
+ * planes, which you may then point at separate buffers. */
 PXF_API pxf_status PXF_CALL pxf_yuv420_view(void* data, size_t size, int32_t width, int32_t height,
                                             ptrdiff_t stride, pxf_format format, pxf_layout chroma,
                                             pxf_memory memory, pxf_view* out);
-/* A rectangle of the same pixels. Its edge is the image's edge to every step. */
+/* Makes a view of a rectangle within another, with no copy. Steps treat the rectangle's edge as the
+ * picture's edge. */
 PXF_API pxf_status PXF_CALL pxf_region(const pxf_view* view, int32_t x, int32_t y, int32_t width,
                                        int32_t height, pxf_view* out);
 
@@ -161,34 +171,38 @@ PXF_API pxf_status PXF_CALL pxf_region(const pxf_view* view, int32_t x, int32_t 
 
 typedef int32_t pxf_device;
 enum {
-  /* The GPU that holds the views. For host memory, the CPU, or a prepared GPU if that is faster. */
+  /* Uses the GPU that holds the views. For host memory it uses the CPU, unless a GPU already has
+   * the run's kernels and has proved faster. */
   PXF_DEVICE_AUTO = 0,
   PXF_DEVICE_CPU = 1,
   PXF_DEVICE_CUDA = 0x10000 /* The first GPU. Add n for another. */
 };
 
-/* PXF_OK if pipelines can run there; otherwise the message says what is missing. Starts CUDA, if
- * that is what it is asked about. */
+/* Returns PXF_OK if pipelines can run on the device; otherwise pxf_last_error says what is missing.
+ * Checking a GPU starts CUDA. */
 PXF_API pxf_status PXF_CALL pxf_check_device(pxf_device device);
 
-/* What $name stands for in a pipeline. The name has no $. */
+/* The number that a $name in a pipeline stands for. `name` needs no $. */
 typedef struct pxf_named_number {
   const char* name;
   double value;
 } pxf_named_number;
 
+/* The picture that a $name in a pipeline stands for. */
 typedef struct pxf_named_input {
   const char* name;
   const pxf_view* view;
 } pxf_named_input;
 
-/* Start from PXF_OPTIONS_INIT. In every struct of options, zero is a field's default. */
+/* The options of a run. Start from PXF_OPTIONS_INIT, which sets `struct_size`. In every struct of
+ * options, a field that is zero has its default. */
 typedef struct pxf_options {
   uint32_t struct_size;
   pxf_device device;
-  int32_t threads; /* The most CPU threads to use; 0 is one a core. */
-  /* A cudaStream_t. If every view is GPU or pinned memory, the call queues its work there and
-   * returns at once. For CUDA's null stream, leave it null and set `use_stream`. */
+  int32_t threads; /* The most CPU threads to use; 0 means one for each core. */
+  /* `stream` is a cudaStream_t. If every view is in GPU or pinned memory, the call queues its work
+   * on the stream and returns at once. `use_stream` is needed only for CUDA's null stream: set it,
+   * and leave `stream` null. */
   int32_t use_stream;
   void* stream;
   const pxf_named_number* numbers;
@@ -202,59 +216,66 @@ typedef struct pxf_options {
 
 /* ---- Owned images ---- */
 
-/* Packed pixels, and the metadata of the file that they came from. Any view of those pixels has
- * that metadata: a run brings it up to date for an image that receives the result, and saving
- * writes it. A function that makes a handle sets it to null if it fails. */
+/* An image owns packed pixels, and the metadata of the file that they came from. Any view of those
+ * pixels carries that metadata: a run passes it on, updated, to an image that receives the result,
+ * and pxf_save writes it. */
 typedef struct pxf_image pxf_image;
 
-/* All zero, in host memory unless `device` is a GPU. */
+/* Makes an image filled with zeros, in host memory unless `device` is a GPU. */
 PXF_API pxf_status PXF_CALL pxf_image_create(int32_t width, int32_t height, pxf_format format,
                                              pxf_device device, pxf_image** out);
-/* A copy of a view's pixels, likewise. */
+/* Makes an image that holds a copy of a view's pixels, in host memory unless `device` is a GPU. */
 PXF_API pxf_status PXF_CALL pxf_image_copy(const pxf_view* view, pxf_device device,
                                            pxf_image** out);
-/* All zero, in page-locked host memory, which a GPU reads and writes at the bus's full speed. It
- * starts the GPU that `device` names, and lasts only until a reset of that. */
+/* Makes an image filled with zeros in page-locked host memory, which a GPU reads and writes at the
+ * bus's full speed. This starts the GPU that `device` names, and the memory is valid only until
+ * that GPU is reset. */
 PXF_API pxf_status PXF_CALL pxf_image_create_pinned(int32_t width, int32_t height,
                                                     pxf_format format, pxf_device device,
                                                     pxf_image** out);
-/* It lasts as long as the image. That of a null image is null. */
+/* Returns a view of the image's pixels, valid until the image is freed. Returns null for null. */
 PXF_API const pxf_view* PXF_CALL pxf_image_view(const pxf_image* image);
-/* Freeing null does nothing, here and below. */
 PXF_API void PXF_CALL pxf_image_free(pxf_image* image);
 
 /* ---- Pipelines ---- */
 
 typedef struct pxf_pipeline pxf_pipeline;
 
-/* Runs text such as "gray | box_blur(5)" in place. */
+/* Parses a pipeline such as "gray | box_blur(5)", and runs it on `image` in place. */
 PXF_API pxf_status PXF_CALL pxf_apply(const char* pipeline, const pxf_view* image);
 
 PXF_API pxf_status PXF_CALL pxf_pipeline_parse(const char* text, pxf_pipeline** out);
-/* Text that parses to the same pipeline. It lasts as long as the pipeline; that of null is "". */
+/* Returns text that parses to the same pipeline, valid until the pipeline is freed. Returns "" for
+ * null. */
 PXF_API const char* PXF_CALL pxf_pipeline_text(const pxf_pipeline* pipeline);
 PXF_API void PXF_CALL pxf_pipeline_free(pxf_pipeline* pipeline);
 
-/* Stores the result in the format of `out`. The views may overlap in any way. */
-/* Here and below, `in` may be null if the first step is a source with a size. */
+/* Runs the pipeline, and stores the result in the format of `out`. The views may overlap in any
+ * way.
+ *
+ * In every function that takes a view named `in`, it may be null if the pipeline's first step is a
+ * source with a size, such as canvas(800, 600). */
 PXF_API pxf_status PXF_CALL pxf_run(const pxf_pipeline* pipeline, const pxf_view* in,
                                     const pxf_view* out, const pxf_options* options);
-/* Runs into a new image, in GPU memory if the input is, and in host memory if the input is. */
+/* Runs the pipeline into a new image, which is in GPU memory if the input is, and in host memory if
+ * the input is. */
 PXF_API pxf_status PXF_CALL pxf_run_to_image(const pxf_pipeline* pipeline, const pxf_view* in,
                                              pxf_image** out, const pxf_options* options);
 
-/* Runs a pipeline that ends with a measuring step. The numbers are those of each channel in turn:
- * gray, or red, green and blue; then any alpha. `count`, unless it is null, receives how many there
- * are, even if `capacity` is too small. */
+/* Runs a pipeline that ends with a measuring step. `values` receives the numbers channel by
+ * channel: gray, or red, green and blue; then alpha, if there is any. Unless it is null, `count`
+ * receives how many there are, even if `capacity` is too small. */
 PXF_API pxf_status PXF_CALL pxf_measure(const pxf_pipeline* pipeline, const pxf_view* in,
                                         double* values, size_t capacity, size_t* count,
                                         const pxf_options* options);
-/* The same, into any kind of memory. With a stream, and no ordinary memory, it doesn't wait. */
+/* Works like pxf_measure, with `values` in any kind of memory. With a stream, the call doesn't wait
+ * if `values` and every view are in GPU or pinned memory. */
 PXF_API pxf_status PXF_CALL pxf_measure_into(const pxf_pipeline* pipeline, const pxf_view* in,
                                              double* values, pxf_memory memory, size_t capacity,
                                              size_t* count, const pxf_options* options);
 
-/* A picture, whose value_count is 0; or numbers, whose other fields are. */
+/* Describes a run's result. For a picture, `value_count` is 0. For a measurement, it is the count
+ * of numbers, and the other fields are 0. */
 typedef struct pxf_shape {
   int32_t width;
   int32_t height;
@@ -264,13 +285,13 @@ typedef struct pxf_shape {
   int32_t reserved[3];
 } pxf_shape;
 
-/* What a run would make. It reads no pixel, so the views' data may be null. */
+/* Finds the shape of a run's result. It reads no pixel, so the views' data may be null. */
 PXF_API pxf_status PXF_CALL pxf_output_shape(const pxf_pipeline* pipeline, const pxf_view* in,
                                              pxf_shape* out, const pxf_options* options);
 
-/* Starts the GPU and compiles the kernels that a run would, and touches no pixel. A view's data may
- * be null, for memory that is still to be allocated. With a null `out`, the run is that of
- * pxf_run_to_image or pxf_measure. */
+/* Starts the GPU and compiles the kernels that a run on these views would need, without reading or
+ * writing a pixel. A view's data may be null, for memory that is still to be allocated. With a null
+ * `out`, it prepares for pxf_run_to_image or pxf_measure. */
 PXF_API pxf_status PXF_CALL pxf_prepare(const pxf_pipeline* pipeline, const pxf_view* in,
                                         const pxf_view* out, const pxf_options* options);
 
@@ -278,60 +299,67 @@ PXF_API pxf_status PXF_CALL pxf_prepare(const pxf_pipeline* pipeline, const pxf_
 
 enum { PXF_FLIP_HORIZONTAL = 1 /* Swaps left and right. */, PXF_FLIP_VERTICAL = 2 };
 
-/* One picture of a batch. Start from {0}. The pipeline gets the input cropped, and then mirrored.
- * Its size never changes. */
+/* One picture of a batch; start from {0}. The input is first cropped, then flipped, and then given
+ * to the pipeline. The size of this struct will never change. */
 typedef struct pxf_batch_item {
   const pxf_view* in;
   const pxf_view* out;
-  /* All 0 for the whole input. */
+  /* Leave all four at 0 to use the whole input. */
   int32_t crop_x;
   int32_t crop_y;
   int32_t crop_width;
   int32_t crop_height;
   int32_t flip;        /* PXF_FLIP_ constants, joined by |. */
-  int32_t reserved[3]; /* Zero. */
-  /* These add to the options' own, and take the place of any of the same name. */
+  int32_t reserved[3]; /* Must be zero. */
+  /* The item's own values for $names. They are added to those in the options, and override any of
+   * the same name. */
   const pxf_named_number* numbers;
   size_t number_count;
   const pxf_named_input* inputs;
   size_t input_count;
 } pxf_batch_item;
 
-/* Gives the bytes that pxf_run would for each item's stored values in turn, and checks all of them
- * first. If every view is one GPU's memory, each stage of all the items is one launch. */
+/* Runs the pipeline on every item, with the same result as calling pxf_run on each in turn, except
+ * that colour profiles are ignored. All items are checked before a pixel is written. If every view
+ * is in the memory of one GPU, each stage is launched once for all the items. */
 PXF_API pxf_status PXF_CALL pxf_run_batch(const pxf_pipeline* pipeline, const pxf_batch_item* items,
                                           size_t count, const pxf_options* options);
 
-/* The same work, prepared once for memory whose pixels change. Only that memory need outlive it. */
+/* A batch that is planned, compiled and allocated once, and then run many times on the same memory
+ * as its pixels change. That memory must outlive it, but the pipeline and the items needn't. */
 typedef struct pxf_prepared_batch pxf_prepared_batch;
 
 PXF_API pxf_status PXF_CALL pxf_prepare_batch(const pxf_pipeline* pipeline,
                                               const pxf_batch_item* items, size_t count,
                                               pxf_prepared_batch** out, const pxf_options* options);
-/* Of the options, only the stream counts. On one, and with all views in one GPU's memory, it
- * allocates nothing and waits for nothing, so a CUDA graph can capture it. */
+/* Runs a prepared batch. Every option but the stream is ignored. With a stream, and every view in
+ * the memory of one GPU, it allocates nothing and waits for nothing, so a CUDA graph can capture
+ * it. */
 PXF_API pxf_status PXF_CALL pxf_prepared_batch_run(const pxf_prepared_batch* batch,
                                                    const pxf_options* options);
 PXF_API void PXF_CALL pxf_prepared_batch_free(pxf_prepared_batch* batch);
 
 /* ---- OpenGL textures ---- */
 
-/* Level 0 of a GL_TEXTURE_2D. Use and free it while the context that it was made in is current:
- * OpenGL 3.0 or later, through EGL, GLX or WGL. Each call leaves that context's state as it was. */
+/* Level 0 of a GL_TEXTURE_2D. Use and free it only while the context that it was made in is
+ * current. That must be OpenGL 3.0 or later, through EGL, GLX or WGL. Each call leaves the
+ * context's state as it found it. */
 typedef struct pxf_gl_texture pxf_gl_texture;
 
-/* Which of a picture's rows lies at t = 0. OpenGL itself draws the bottom one there. */
+/* Which of a picture's rows lies at the texture coordinate t = 0. OpenGL's own convention is the
+ * bottom row. */
 typedef int32_t pxf_gl_row_order;
 enum { PXF_GL_BOTTOM_FIRST = 0, PXF_GL_TOP_FIRST = 1 };
 
+/* The route by which pixels last went into a texture, or came out of it. */
 typedef int32_t pxf_gl_path;
 enum {
   PXF_GL_PATH_NONE = 0,        /* No pixels have gone in or out yet. */
-  PXF_GL_PATH_CUDA = 1,        /* They stayed on the GPU. */
-  PXF_GL_PATH_PIXEL_BUFFER = 2 /* Through host memory. */
+  PXF_GL_PATH_CUDA = 1,        /* The pixels stayed on the GPU. */
+  PXF_GL_PATH_PIXEL_BUFFER = 2 /* The pixels went through host memory. */
 };
 
-/* As of the latest call that used the texture. */
+/* A texture's state after the latest call that used it. */
 typedef struct pxf_gl_info {
   uint32_t name; /* For glBindTexture. It never changes. */
   int32_t width;
@@ -341,29 +369,33 @@ typedef struct pxf_gl_info {
   int32_t reserved[3];
 } pxf_gl_info;
 
-/* All zero. It is gray, RGBX or RGBA, whichever holds `format`, of 8, 16, 16F or 32F. */
+/* Creates a texture filled with zeros. It is stored as gray, RGBX or RGBA, whichever can hold
+ * `format`. The sample type must be 8, 16, 16F or 32F. */
 PXF_API pxf_status PXF_CALL pxf_gl_texture_create(int32_t width, int32_t height, pxf_format format,
                                                   pxf_gl_row_order rows, pxf_gl_texture** out);
-/* A texture of yours, which pixfuse never resizes or deletes. */
+/* Wraps a texture that you made. pixfuse never resizes or deletes it. */
 PXF_API pxf_status PXF_CALL pxf_gl_texture_adopt(uint32_t name, pxf_gl_row_order rows,
                                                  int32_t is_premultiplied, pxf_gl_texture** out);
 PXF_API pxf_status PXF_CALL pxf_gl_texture_info(const pxf_gl_texture* texture, pxf_gl_info* out);
-/* Why the path wasn't CUDA's, or "". It lasts until the next call that is given the texture. */
+/* Returns the reason why the path wasn't PXF_GL_PATH_CUDA, or "". The text is valid until the next
+ * call that is given the texture. */
 PXF_API const char* PXF_CALL pxf_gl_texture_path_reason(const pxf_gl_texture* texture);
 PXF_API void PXF_CALL pxf_gl_texture_free(pxf_gl_texture* texture);
 
-/* These are as pxf_run, but are always complete on return. An output that pixfuse created takes the
- * result's size; an adopted one must have it. */
+/* These three work like pxf_run, but always wait for the result, even with a stream. An output
+ * texture that pixfuse created is resized to fit the result. An adopted one must have the result's
+ * size already. */
 PXF_API pxf_status PXF_CALL pxf_gl_run_to_texture(const pxf_pipeline* pipeline, const pxf_view* in,
                                                   pxf_gl_texture* out, const pxf_options* options);
 PXF_API pxf_status PXF_CALL pxf_gl_run_from_texture(const pxf_pipeline* pipeline,
                                                     pxf_gl_texture* in, const pxf_view* out,
                                                     const pxf_options* options);
-/* The two may be the same. */
+/* `in` and `out` may be the same texture. */
 PXF_API pxf_status PXF_CALL pxf_gl_run_between_textures(const pxf_pipeline* pipeline,
                                                         pxf_gl_texture* in, pxf_gl_texture* out,
                                                         const pxf_options* options);
-/* As pxf_prepare, for a run into a texture made with `format`. It needs no context. */
+/* Works like pxf_prepare, for a run into a texture made with `format`. It needs no OpenGL
+ * context. */
 PXF_API pxf_status PXF_CALL pxf_gl_prepare(const pxf_pipeline* pipeline, const pxf_view* in,
                                            pxf_format format, const pxf_options* options);
 
@@ -387,8 +419,9 @@ enum {
   PXF_FILE_NPY = 13
 };
 
-/* What a second or fourth channel is, where the file may not say: the spare bits of a TGA's or a
- * BMP's pixels, and the last channel of an NPY array. */
+/* How to interpret a file's second or fourth channel, which some formats leave unclear: the spare
+ * bits in the pixels of a TGA or a BMP, and the last channel of an NPY array. KEEP takes it as
+ * alpha, IGNORE takes spare bits as padding, and DATA takes all the channels as plain data. */
 typedef int32_t pxf_file_alpha;
 enum {
   PXF_FILE_ALPHA_AUTO = 0,
@@ -397,18 +430,18 @@ enum {
   PXF_FILE_ALPHA_DATA = 3
 };
 
-/* Page, frame or band n, counted from 0. */
+/* The value of pxf_load_options.page that chooses page, frame or band n, counted from 0. */
 #define PXF_PAGE(n) (0x100 + (n))
 
 typedef struct pxf_load_options {
   uint32_t struct_size;
-  pxf_format format; /* What to store the pixels as, as pxf_run would; by default, the file's. */
+  pxf_format format; /* The format to convert the pixels to; by default, the file's own. */
   pxf_file_alpha alpha;
   int32_t threads;
   uint64_t max_pixels;         /* Larger pictures are refused; by default 2^32. */
-  uint64_t max_metadata_bytes; /* Likewise; by default 64 MiB. */
+  uint64_t max_metadata_bytes; /* Files with more metadata are refused; by default 64 MiB. */
   int32_t srgb;                /* Converts the colours to sRGB. */
-  int32_t lenient;             /* Reads what there is of a cut or damaged file, with a warning. */
+  int32_t lenient;             /* Reads what it can of a damaged file, with a warning. */
   int32_t page; /* PXF_PAGE(n). By default the first is read, with a warning if there are more. */
   int32_t require_whole; /* Refuses a file whose pages or bands of data would be left out. */
 } pxf_load_options;
@@ -416,21 +449,24 @@ typedef struct pxf_load_options {
 #define PXF_LOAD_OPTIONS_INIT \
   { sizeof(pxf_load_options), 0, PXF_FILE_ALPHA_AUTO, 0, 0, 0, 0, 0, 0, 0 }
 
-/* For a JPEG's colour. With the first, the default, a JPEG that is replaced keeps its own. */
+/* A JPEG's chroma subsampling. With PXF_SUBSAMPLING_420, the default, a JPEG that is saved over its
+ * original keeps the original's subsampling. */
 typedef int32_t pxf_subsampling;
 enum { PXF_SUBSAMPLING_420 = 0, PXF_SUBSAMPLING_422 = 1, PXF_SUBSAMPLING_444 = 2 };
 
-/* Effort n, from 0, the fastest, to 9, the smallest file. */
+/* The value of pxf_save_options.effort for compression effort n, from 0 (fastest) to 9 (smallest
+ * file). */
 #define PXF_EFFORT(n) (0x100 + (n))
 
 typedef struct pxf_save_options {
   uint32_t struct_size;
-  pxf_file_format format; /* For pxf_save, in place of the extension's. */
+  pxf_file_format format; /* For pxf_save; overrides the file name's extension. */
   int32_t quality;        /* 1 to 100. A new JPEG has 90 by default, and a WebP is lossless. */
   int32_t effort;         /* PXF_EFFORT(n). */
   pxf_subsampling subsampling;
   int32_t threads;
-  const pxf_image* metadata_from; /* Whose metadata to write, for pixels that lie elsewhere. */
+  /* An image whose metadata to write. Use it to save pixels that lie in memory of your own. */
+  const pxf_image* metadata_from;
   int32_t keep_metadata; /* A new file also gets location, serial numbers, owner and maker notes. */
   int32_t strip;         /* Writes no metadata, and converts the colours to sRGB. */
 } pxf_save_options;
@@ -438,17 +474,20 @@ typedef struct pxf_save_options {
 #define PXF_SAVE_OPTIONS_INIT \
   { sizeof(pxf_save_options), PXF_FILE_AUTO, 0, 0, PXF_SUBSAMPLING_420, 0, NULL, 0, 0 }
 
-/* Reads a picture, whose file format is found from its content. */
+/* Reads a picture file. The format is found from the content, and not from the name. */
 PXF_API pxf_status PXF_CALL pxf_load(const char* path, pxf_image** out,
                                      const pxf_load_options* options);
+/* Works like pxf_load, on a file's bytes in memory. */
 PXF_API pxf_status PXF_CALL pxf_decode(const void* bytes, size_t size, pxf_image** out,
                                        const pxf_load_options* options);
 
-/* Writes a picture, adapted to what the format can hold. A failure leaves an existing file whole.
- * Onto the file that the picture was read from, it keeps all that the file holds, or else fails. */
+/* Writes a picture file, converting the pixels to what the format can hold. If it fails, any
+ * existing file is left unchanged. When saving over the file that the picture was read from, it
+ * keeps everything else that the file holds, or fails. */
 PXF_API pxf_status PXF_CALL pxf_save(const pxf_view* image, const char* path,
                                      const pxf_save_options* options);
-/* The bytes that pxf_save would write. Give them back with pxf_bytes_free. */
+/* Gives the bytes that pxf_save would write to a file of this format. Free them with
+ * pxf_bytes_free. */
 PXF_API pxf_status PXF_CALL pxf_encode(const pxf_view* image, pxf_file_format format, void** bytes,
                                        size_t* size, const pxf_save_options* options);
 PXF_API void PXF_CALL pxf_bytes_free(void* bytes);

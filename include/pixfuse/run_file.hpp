@@ -12,33 +12,39 @@ namespace pixfuse {
 struct RunFileOptions {
   LoadOptions load = {};
   RunOptions run = {};
-  /// Without a format, the output's extension decides; with no extension either, the input's
-  /// format.
+  /// If `save.format` isn't set, the output's extension decides the format. An output with no
+  /// extension gets the input's format.
   SaveOptions save = {};
-  /// Whether the output has the input's format, whatever its name and the options say. It is then
-  /// compressed if the input is, and a PBM whose result has grays becomes a PGM.
+  /// Whether the output gets the input's file format, whatever its name and `save.format` say. The
+  /// output is then compressed if the input was, and a PBM whose result has grays becomes a PGM.
   bool keep_format = false;
-  /// Lets a JPEG's decoder do the first steps, where they are `resize`, `thumbnail` or `gray`. That
-  /// is faster, and the bytes differ a little from those that `load` would lead to.
+  /// Lets a JPEG's decoder do the pipeline's first steps, if they are `resize`, `thumbnail` or
+  /// `gray`. That is faster, but the pixels differ a little from those of a full decode.
   bool draft = false;
 };
 
 struct RunFileResult {
-  /// The pipeline's result, before it is adapted to the file.
+  /// The size and format of the pipeline's result, before it is converted to suit the file format.
   std::int32_t width = 0;
   std::int32_t height = 0;
   Format format = {};
-  /// Where strips go through on several threads, these and the pipeline's time are sums over them.
+  /// If strips are processed on several threads, these times and the pipeline's own `Timing` are
+  /// summed over the threads.
   double decode_ms = 0;
   double encode_ms = 0;
 };
 
-/// Writes the file that `save(pipeline(load(input)), output)` would. Where it can, it passes strips
-/// of rows from one file to the other, which is faster and doesn't hold the picture. The two paths
-/// may be the same, if nothing in the file is lost by that. A file whose pages or bands of data
-/// would be left out is refused, unless `load.page` chooses one. The input may be empty if the
-/// pipeline needs none, and the format is then PNG by default. Unlike `save`, it doesn't undo the
-/// step `premultiply`.
+/// Reads `input`, runs the pipeline, and writes the file that `save(pipeline(load(input)), output)`
+/// would. Unlike `save`, it doesn't undo a `premultiply` step.
+///
+/// Where it can, it passes strips of rows from one file to the other, which is faster and doesn't
+/// hold the whole picture. Besides per-pixel steps and most filters, that works for `crop`,
+/// `resize`, `thumbnail`, `pad`, a horizontal `flip`, and a `map` that reads positions. For a crop,
+/// it reads only the part of the file that it needs, where the format allows.
+///
+/// The two paths may be the same, provided that nothing in the file would be lost. A file whose
+/// pages or bands of data would be left out is refused, unless `options.load.page` chooses one.
+/// `input` may be empty if the pipeline needs no input; the format is then PNG by default.
 PIXFUSE_API RunFileResult run_file(const Pipeline& pipeline, const std::filesystem::path& input,
                                    const std::filesystem::path& output,
                                    const RunFileOptions& options = {});

@@ -8,21 +8,23 @@
 
 namespace pixfuse {
 
-/// Such as "0.1.0".
+/// Returns the library's version, such as "0.9.0".
 PIXFUSE_API std::string version();
 
-/// One thing that pixfuse looked for on this machine.
+/// The result of one of `diagnose`'s checks.
 struct Finding {
   std::string subject;  ///< "simd", "driver", "gpu", "nvrtc" or "cache".
   bool ok = false;
   std::string detail;
-  std::string advice;  ///< What to install or change, if it isn't ok.
+  std::string advice;  ///< What to install or change, if `ok` is false.
 };
 
-/// Looks for everything that pixfuse can use. Starts the CUDA driver, if there is one.
+/// Checks for everything that pixfuse can use, as `pixfuse doctor` does. It starts the CUDA driver,
+/// if there is one.
 PIXFUSE_API std::vector<Finding> diagnose();
 
-/// The GPUs that are new enough to use, or none without a driver. Starts the driver, but no GPU.
+/// Lists the GPUs that are new enough to use; without a driver, the list is empty. It starts the
+/// CUDA driver, but no GPU.
 PIXFUSE_API std::vector<Device> usable_gpus();
 
 }  // namespace pixfuse

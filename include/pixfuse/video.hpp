@@ -1,7 +1,7 @@
 #pragma once
 
-// Views of 4:2:0 video frames. Steps see them as RGB, of 8 bits or for P010 of 16, and a result
-// can be stored in one. `coding` is one of the `Channels` whose names start with yuv420.
+// Views of 4:2:0 video frames. Steps see a frame as `rgb8`, or as `rgb16` if it is P010, and a
+// result can be stored in a frame. `coding` is one of the `Channels` whose names start with yuv420.
 
 #include <cstddef>
 #include <cstdint>
@@ -12,23 +12,26 @@
 
 namespace pixfuse {
 
-/// One buffer: the rows of Y, then half as many of Cb and Cr in turn. The stride is that of both,
-/// or 0 for packed rows.
+/// Makes a view of an NV12 frame in one buffer: the rows of Y, then half as many rows of
+/// interleaved Cb and Cr. `stride_bytes` applies to both parts, and may be 0 for packed rows.
 PIXFUSE_API View nv12_view(Address data, std::size_t size_bytes, std::int32_t width,
                            std::int32_t height, std::ptrdiff_t stride_bytes, Channels coding,
                            Memory memory = Memory::host);
 
-/// The same, with 10 bits at the top of each 16.
+/// Makes a view of a P010 frame, which is laid out like NV12, but has 16-bit samples whose top 10
+/// bits hold the value.
 PIXFUSE_API View p010_view(Address data, std::size_t size_bytes, std::int32_t width,
                            std::int32_t height, std::ptrdiff_t stride_bytes, Channels coding,
                            Memory memory = Memory::host);
 
-/// One buffer: Y, then Cb, then Cr. The last two have half the stride.
+/// Makes a view of an I420 frame in one buffer: the Y plane, then Cb, then Cr. `stride_bytes` is
+/// the Y plane's, and the other two have half of it.
 PIXFUSE_API View i420_view(Address data, std::size_t size_bytes, std::int32_t width,
                            std::int32_t height, std::ptrdiff_t stride_bytes, Channels coding,
                            Memory memory = Memory::host);
 
-/// Planes that lie anywhere, as decoders give them: Y and CbCr, or Y, Cb and Cr.
+/// Makes a view of a frame whose planes have separate addresses, as decoders give them. Pass two
+/// planes (Y and interleaved CbCr) or three (Y, Cb and Cr).
 PIXFUSE_API View yuv420_view(std::initializer_list<Plane> planes, std::int32_t width,
                              std::int32_t height, Format format, Memory memory = Memory::host);
 

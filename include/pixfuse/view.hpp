@@ -10,18 +10,21 @@
 
 namespace pixfuse {
 
+/// Where pixels lie: in ordinary host memory, in page-locked host memory, or on a GPU.
 enum class Memory { host, pinned, cuda };
 
-/// Interleaved pixels lie in one plane. Planar ones have a plane a channel, in the format's order.
+/// Interleaved pixels lie in one plane. Planar pixels have one plane for each channel, in the
+/// format's order.
 enum class Layout { interleaved, planar };
 
 /// The most pixels along either side of an image.
 inline constexpr std::int32_t max_side = 1 << 30;
 
+/// The address and strides of one plane of a view.
 struct Plane {
   void* data = nullptr;  ///< The first pixel of the top row.
-  /// The bytes that the caller owns, from the pixel with the lowest address. They need only reach
-  /// the last pixel.
+  /// The size of the caller's buffer, counted from the pixel with the lowest address. It need only
+  /// reach the end of the last pixel, so the last row needs no padding.
   std::size_t size_bytes = 0;
   std::ptrdiff_t row_stride_bytes = 0;    ///< Negative for bottom-up rows; 0 for packed ones.
   std::ptrdiff_t pixel_stride_bytes = 0;  ///< Negative for mirrored rows; 0 for adjacent pixels.
@@ -29,7 +32,8 @@ struct Plane {
   std::int32_t subsample_y = 1;
 };
 
-/// Borrowed pixels. A view is checked when it is used, so its fields may be set freely.
+/// Describes pixels that something else owns. A view is checked when it is used, so its fields may
+/// be set freely.
 struct PIXFUSE_API View {
   std::int32_t width = 0;
   std::int32_t height = 0;
@@ -37,10 +41,11 @@ struct PIXFUSE_API View {
   Layout layout = Layout::interleaved;
   Memory memory = Memory::host;
   std::array<Plane, 4> planes = {};
-  bool read_only = false;  ///< Storing into such a view is an error.
+  bool read_only = false;  ///< If set, using the view as an output is an error.
 
-  /// A rectangle of the same pixels. Its edge is the image's edge to every step. In a video frame,
-  /// `x` and `y` are even.
+  /// Returns a view of a rectangle within this one, with no copy. Steps treat the rectangle's edge
+  /// as the picture's edge, and read nothing outside it. In a video frame, `x` and `y` must be
+  /// even.
   [[nodiscard]] View region(std::int32_t x, std::int32_t y, std::int32_t region_width,
                             std::int32_t region_height) const;
 };
@@ -57,19 +62,22 @@ struct Address {
   bool read_only;
 };
 
-/// Interleaved pixels in ordinary memory. `Plane` describes `data`, the size and the stride.
+/// Makes a view of interleaved pixels in ordinary memory. `data` is the first pixel of the top row.
+/// `size_bytes` is the buffer's size, counted from the lowest address. `stride_bytes` is negative
+/// for bottom-up rows, and may be 0 for packed ones.
 PIXFUSE_API View host_view(Address data, std::size_t size_bytes, std::int32_t width,
                            std::int32_t height, std::ptrdiff_t stride_bytes, Format format);
 
-/// The same, in page-locked memory (cudaMallocHost, cudaHostRegister).
+/// Works like `host_view`, for page-locked memory (cudaMallocHost, cudaHostRegister).
 PIXFUSE_API View pinned_view(Address data, std::size_t size_bytes, std::int32_t width,
                              std::int32_t height, std::ptrdiff_t stride_bytes, Format format);
 
-/// The same, in a GPU's memory (cudaMalloc, cudaMallocAsync).
+/// Works like `host_view`, for a GPU's memory (cudaMalloc, cudaMallocAsync).
 PIXFUSE_API View device_view(Address data, std::size_t size_bytes, std::int32_t width,
                              std::int32_t height, std::ptrdiff_t stride_bytes, Format format);
 
-/// A plane for each channel, in the format's order, each of `plane_size_bytes`.
+/// Makes a view of planar pixels. `planes` has an address for each channel, in the format's order.
+/// All the planes have the same size and stride.
 PIXFUSE_API View planar_view(std::initializer_list<Address> planes, std::size_t plane_size_bytes,
                              std::int32_t width, std::int32_t height, std::ptrdiff_t stride_bytes,
                              Format format, Memory memory = Memory::host);

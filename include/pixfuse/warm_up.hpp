@@ -8,9 +8,13 @@
 
 namespace pixfuse {
 
-/// Calls `Pipeline::prepare` on another thread, for the GPU that the options name or else the
-/// first. Automatic runs on host memory use the CPU meanwhile, and then whichever device is faster.
-/// Keep the future: its destructor waits, and its `get` throws if the GPU can't be used.
+/// Starts a GPU and compiles the pipeline's kernels in the background, by calling
+/// `Pipeline::prepare` on another thread. It uses the GPU that `options` names, or else the first.
+/// Meanwhile, runs on host memory with the automatic device use the CPU; afterwards they use
+/// whichever device is faster.
+///
+/// Keep the future: its destructor waits for the work, and its `get` throws if the GPU can't be
+/// used.
 [[nodiscard]] inline std::future<void> warm_up(const Pipeline& pipeline, const View& input,
                                                const std::optional<View>& output = {},
                                                RunOptions options = {}) {

@@ -14,7 +14,7 @@ namespace pf = pixfuse;
 int main(int argc, char** argv) try {
   glfwInit();
   GLFWwindow* const window = glfwCreateWindow(800, 600, "Checkerboard", nullptr, nullptr);
-  glfwMakeContextCurrent(window);  // Without one, the next line says so.
+  glfwMakeContextCurrent(window);  // If there is no window, making the texture throws.
 
   pf::gl::Texture texture(1024, 1024);
   pf::gl::generate_into(pf::Pipeline::parse("checkerboard(1024, 1024, cell=64)"), texture,

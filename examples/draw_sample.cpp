@@ -1,4 +1,4 @@
-// Draws sample.png in memory of its own, and saves it through a view: draw_sample sample.png
+// Draws the sample picture in a std::vector, and saves it through a view: draw_sample sample.png
 
 #include <array>
 #include <cstdint>

@@ -25,7 +25,7 @@ int main() try {
   std::vector<std::uint8_t> result(width * height);
   gray.download(pf::host_view(result.data(), result.size(), width, height, 0, pf::gray8));
 
-  // Red is 0.299 of 255, and blue 0.114.
+  // In gray, red becomes 0.299 * 255 = 76, and blue becomes 0.114 * 255 = 29.
   int wrong = 0;
   for (int y = 0; y < height; ++y) {
     for (int x = 0; x < width; ++x) {

@@ -1,4 +1,5 @@
-// Gives a TGA an 11x11 box blur, in separate planes, timed, and writes it over the input:
+// Copies a picture into separate planes, times an 11x11 box blur on them, and saves the result over
+// the input:
 // planar_blur picture.tga [auto|cpu|cuda]
 
 #include <cstdint>

@@ -1,7 +1,8 @@
 namespace Pixfuse
 {
-    /// <summary>Channels in memory order, then the sample type: 8 and 16 are unsigned, 16S signed,
-    /// 32F and 16F float, and 16BF bfloat16. X is ignored when read, and written as full scale.</summary>
+    /// <summary>A format's name gives its channels in memory order, then its sample type: 8 and 16
+    /// are unsigned, 16S is signed, 32F and 16F are floats, and 16BF is bfloat16. An X channel is
+    /// padding: it is ignored when read, and written as full scale.</summary>
     public enum Format
     {
         Gray8 = 0x0001, Graya8, Rgb8, Bgr8,
@@ -18,9 +19,10 @@ namespace Pixfuse
         Rgba16BF, Bgra16BF, Argb16BF, Rgbx16BF, Bgrx16BF,
         /// <summary>Each pixel is an int, 0xAARRGGBB, as Color.ToArgb gives it.</summary>
         PackedArgb32 = Bgra8,
-        /// <summary>Join it to a format with alpha, as in Bgra8 | Premultiplied.</summary>
+        /// <summary>A flag for formats with alpha, as in Bgra8 | Premultiplied.</summary>
         Premultiplied = 0x100000,
-        /// <summary>Or join this: the two or four channels are then plain data, which steps treat alike.</summary>
+        /// <summary>A flag that marks two or four channels as plain data, without alpha, so that
+        /// steps treat them all alike. It can't be combined with Premultiplied.</summary>
         Data = 0x200000,
     }
 
@@ -28,7 +30,8 @@ namespace Pixfuse
 
     public enum Device
     {
-        /// <summary>The GPU that holds the views; for ordinary memory, the CPU, or a GPU in use if that is faster.</summary>
+        /// <summary>Uses the GPU that holds the views. For host memory it uses the CPU, unless a
+        /// GPU already has the run's kernels and has proved faster.</summary>
         Auto = 0,
         Cpu = 1,
         /// <summary>The first GPU. Add n for another.</summary>
@@ -37,11 +40,14 @@ namespace Pixfuse
 
     public enum FileFormat { Png = 1, Jpeg, Tga, Pnm, Pgm, Ppm, Pam, Pbm, Pfm, Bmp, Tiff, Webp, Npy }
 
-    /// <summary>What the spare bits of a TGA's or a BMP's pixels are, and the last of an NPY array's
-    /// two or four channels.</summary>
+    /// <summary>How to interpret a channel that a file may leave unclear: the spare bits in the
+    /// pixels of a TGA or a BMP, and the last of an NPY array's two or four channels. Keep takes it
+    /// as alpha, Ignore takes spare bits as padding, and Data takes all the channels as plain
+    /// data.</summary>
     public enum FileAlpha { Auto, Keep, Ignore, Data }
 
-    /// <summary>For a JPEG's colour. With the first, a JPEG that is replaced keeps its own.</summary>
+    /// <summary>A JPEG's chroma subsampling. With Yuv420, the default, a JPEG that is saved over
+    /// its original keeps the original's subsampling.</summary>
     public enum Subsampling { Yuv420, Yuv422, Yuv444 }
 
     public enum LogLevel { Warning = 1, Info }

@@ -5,11 +5,12 @@ namespace Pixfuse
 {
     public static class Library
     {
-        // The native library keeps its address, so it must never be collected.
+        // The native library keeps a pointer to this delegate, so it must never be collected.
         private static readonly Native.LogCallback Callback = OnLog;
         private static Action<LogLevel, string> log;
 
-        // The native library outlives the domain, and must not call into it then.
+        // The native library outlives the AppDomain, so the callback is removed when that is
+        // unloaded.
         static Library() => AppDomain.CurrentDomain.DomainUnload += (sender, e) =>
         {
             if (log != null) Log = null;
@@ -17,8 +18,9 @@ namespace Pixfuse
 
         public static string Version => Native.Text(Native.pxf_version());
 
-        /// <summary>Receives warnings about files, and notes on GPUs and kernels, on the thread that
-        /// called pixfuse. It must not call pixfuse. What it throws is ignored.</summary>
+        /// <summary>A handler for warnings about files, and for notes on GPUs and kernels. It runs
+        /// on the thread that called pixfuse, and must not call pixfuse. Its exceptions are
+        /// ignored.</summary>
         public static Action<LogLevel, string> Log
         {
             get => log;
@@ -29,7 +31,8 @@ namespace Pixfuse
             }
         }
 
-        /// <summary>Null if pipelines can run there, or else what is missing.</summary>
+        /// <summary>Returns null if pipelines can run on the device, and otherwise a message that
+        /// says what is missing.</summary>
         public static string WhyUnavailable(Device device) =>
             Native.pxf_check_device(device) == 0 ? null : Native.Text(Native.pxf_last_error());
 

@@ -9,11 +9,12 @@ namespace Pixfuse
     {
         public Device Device { get; set; }
 
-        /// <summary>The most CPU threads to use; 0 is one a core.</summary>
+        /// <summary>The most CPU threads to use; 0 means one for each core.</summary>
         public int Threads { get; set; }
 
-        /// <summary>A cudaStream_t. If every view is GPU or pinned memory, a run is queued on it and
-        /// returns at once, and the caller keeps that memory alive.</summary>
+        /// <summary>A cudaStream_t. If every view is in GPU or pinned memory, a run is queued on
+        /// the stream and the call returns at once. Keep that memory alive until the run has
+        /// finished.</summary>
         public IntPtr? Stream { get; set; }
 
         /// <summary>The numbers that $names stand for.</summary>
@@ -51,22 +52,22 @@ namespace Pixfuse
 
     public sealed class LoadOptions
     {
-        /// <summary>What to store the pixels as; by default, what the file has.</summary>
+        /// <summary>The format to convert the pixels to; by default, the file's own.</summary>
         public Format? Format { get; set; }
 
         public FileAlpha Alpha { get; set; }
         public int Threads { get; set; }
 
-        /// <summary>Larger pictures are refused; by default 2^32.</summary>
+        /// <summary>Pictures with more pixels are refused. 0 means the default, 2^32.</summary>
         public ulong MaxPixels { get; set; }
 
-        /// <summary>Likewise; by default 64 MiB.</summary>
+        /// <summary>Files with more metadata are refused. 0 means the default, 64 MiB.</summary>
         public ulong MaxMetadataBytes { get; set; }
 
         /// <summary>Converts the colours to sRGB.</summary>
         public bool Srgb { get; set; }
 
-        /// <summary>Reads what there is of a cut or damaged file, with a warning.</summary>
+        /// <summary>Reads what it can of a truncated or damaged file, with a warning.</summary>
         public bool Lenient { get; set; }
 
         /// <summary>The page, frame or band to read, counted from 0. By default the first is read,
@@ -98,22 +99,26 @@ namespace Pixfuse
 
     public sealed class SaveOptions
     {
-        /// <summary>For Save, in place of the extension's.</summary>
+        /// <summary>The format that Save writes. By default the file name's extension
+        /// decides.</summary>
         public FileFormat? Format { get; set; }
 
-        /// <summary>1 to 100. A new JPEG has 90 by default, and a new WebP is lossless.</summary>
+        /// <summary>The quality of lossy compression, from 1 to 100. By default a new JPEG has 90,
+        /// and a new WebP is lossless.</summary>
         public int? Quality { get; set; }
 
-        /// <summary>0, the fastest, to 9, the smallest file.</summary>
+        /// <summary>The compression effort, from 0 (fastest) to 9 (smallest file).</summary>
         public int? Effort { get; set; }
 
         public Subsampling Subsampling { get; set; }
         public int Threads { get; set; }
 
-        /// <summary>Whose metadata to write, for pixels that lie in no PixelImage.</summary>
+        /// <summary>An image whose metadata to write. Use it to save pixels that aren't in a
+        /// PixelImage.</summary>
         public PixelImage MetadataFrom { get; set; }
 
-        /// <summary>A new file also gets the location, serial numbers, owner and maker notes.</summary>
+        /// <summary>Whether a new file also gets the private metadata that is removed by default:
+        /// the location, serial numbers, owner and maker notes.</summary>
         public bool KeepMetadata { get; set; }
 
         /// <summary>Writes no metadata, and converts the colours to sRGB.</summary>

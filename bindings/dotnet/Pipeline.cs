@@ -9,7 +9,7 @@ namespace Pixfuse
         private readonly PipelineHandle handle;
         private readonly string text;
 
-        /// <summary>Reads text such as "gray | box_blur(5)".</summary>
+        /// <summary>Parses text such as "gray | box_blur(5)".</summary>
         public Pipeline(string text)
         {
             using (var call = new Call())
@@ -20,7 +20,8 @@ namespace Pixfuse
             }
         }
 
-        /// <summary>Stores the result in the output's format. The views may overlap in any way.</summary>
+        /// <summary>Runs the pipeline, and stores the result in the output's format. The views may
+        /// overlap in any way.</summary>
         public void Run(PixelView input, PixelView output, RunOptions options = null)
         {
             using (var call = new Call())
@@ -30,7 +31,8 @@ namespace Pixfuse
             }
         }
 
-        /// <summary>Runs into a new image, in the kind of memory that the input is in.</summary>
+        /// <summary>Runs the pipeline into a new image, which is in GPU memory if the input is, and
+        /// otherwise in host memory.</summary>
         public PixelImage RunToImage(PixelView input, RunOptions options = null)
         {
             using (var call = new Call())
@@ -41,8 +43,8 @@ namespace Pixfuse
             }
         }
 
-        /// <summary>For a pipeline that ends with a measuring step: the numbers of each channel in
-        /// turn. Gray, or red, green and blue; then any alpha.</summary>
+        /// <summary>Runs a pipeline that ends with a measuring step, and returns its numbers,
+        /// channel by channel: gray, or red, green and blue; then alpha, if there is any.</summary>
         public double[] Measure(PixelView input, RunOptions options = null)
         {
             var values = new double[OutputShape(input, options).ValueCount];
@@ -51,8 +53,9 @@ namespace Pixfuse
             return values;
         }
 
-        /// <summary>The same, into any kind of memory, and returns how many numbers there are. With
-        /// a stream, and no ordinary memory, it doesn't wait.</summary>
+        /// <summary>Measures into a buffer of doubles in any kind of memory, and returns the count
+        /// of numbers. With a stream, the call doesn't wait if the buffer and every view are in GPU
+        /// or pinned memory.</summary>
         public int MeasureInto(PixelView input, IntPtr values, int capacity, MemoryKind memory,
                                RunOptions options = null)
         {
@@ -65,7 +68,7 @@ namespace Pixfuse
             }
         }
 
-        /// <summary>What a run would make. It reads no pixel.</summary>
+        /// <summary>Returns the shape of a run's result, without reading a pixel.</summary>
         public Shape OutputShape(PixelView input, RunOptions options = null)
         {
             using (var call = new Call())
@@ -76,8 +79,8 @@ namespace Pixfuse
             }
         }
 
-        /// <summary>Starts the GPU and compiles the kernels that a run would. Without an output, the
-        /// run is that of RunToImage or Measure.</summary>
+        /// <summary>Starts the GPU and compiles the kernels that a run on these views would need.
+        /// Without an output, it prepares for RunToImage or Measure.</summary>
         public void Prepare(PixelView input, PixelView output = null, RunOptions options = null)
         {
             using (var call = new Call())

@@ -3,8 +3,8 @@ using Pixfuse.Interop;
 
 namespace Pixfuse
 {
-    /// <summary>Owned, packed pixels, on the host or a GPU, and the metadata of the file that they
-    /// came from. It goes wherever a view does.</summary>
+    /// <summary>A picture that owns packed pixels, in host or GPU memory, and the metadata of the
+    /// file that they came from. It converts implicitly to a PixelView.</summary>
     public sealed class PixelImage : IDisposable
     {
         internal unsafe PixelImage(int status, ImageHandle handle)
@@ -14,11 +14,13 @@ namespace Pixfuse
             View = new PixelView(*Native.pxf_image_view(handle), handle);
         }
 
-        /// <summary>All zero, in host memory unless the device is a GPU.</summary>
+        /// <summary>Makes an image filled with zeros, in host memory unless the device is a
+        /// GPU.</summary>
         public static PixelImage Create(int width, int height, Format format, Device device = Device.Cpu) =>
             new PixelImage(Native.pxf_image_create(width, height, format, device, out var handle), handle);
 
-        /// <summary>A copy of a view's pixels, likewise.</summary>
+        /// <summary>Makes an image that holds a copy of a view's pixels, in host memory unless the
+        /// device is a GPU.</summary>
         public static PixelImage Copy(PixelView view, Device device = Device.Cpu)
         {
             using (var call = new Call())
@@ -39,6 +41,7 @@ namespace Pixfuse
             }
         }
 
+        /// <summary>Works like Load, on a file's bytes in memory.</summary>
         public static PixelImage Decode(byte[] file, LoadOptions options = null)
         {
             using (var call = new Call())
@@ -49,7 +52,8 @@ namespace Pixfuse
             }
         }
 
-        /// <summary>It keeps the pixels from being collected, but not from being disposed.</summary>
+        /// <summary>A view of the pixels. Holding it keeps them from being garbage-collected, but
+        /// disposing of the image still frees them.</summary>
         public PixelView View { get; }
 
         internal ImageHandle Handle { get; }

@@ -4,20 +4,22 @@ using Pixfuse.Interop;
 
 namespace Pixfuse
 {
-    /// <summary>Borrowed pixels, which are checked when they are used. A stride is in bytes:
-    /// negative for bottom-up rows, and 0 for packed ones.</summary>
+    /// <summary>Describes pixels that something else owns. A view is checked when it is used. Its
+    /// stride is in bytes: negative for bottom-up rows, and 0 for packed ones.</summary>
     public sealed unsafe class PixelView
     {
-        // An array has no address until it is pinned, so its plane is counted from this one.
+        // An array has no fixed address until it is pinned. Until then its plane uses this made-up
+        // base address, which Resolve replaces with the real one.
         private const int Origin = 4096;
 
         private readonly NativeView native;
         private readonly Array[] arrays = new Array[0];
         private readonly SafeHandle owner;
 
-        /// <summary>Memory that the caller keeps alive.</summary>
+        /// <summary>Makes a view of unmanaged memory, which the caller must keep alive.</summary>
         /// <param name="data">The first pixel of the top row.</param>
-        /// <param name="size">The bytes that the caller owns, from the lowest row's first pixel.</param>
+        /// <param name="size">The buffer's size in bytes, counted from the pixel with the lowest
+        /// address.</param>
         public PixelView(IntPtr data, long size, int width, int height, int stride, Format format,
                          MemoryKind memory = MemoryKind.Host)
         {
@@ -27,8 +29,8 @@ namespace Pixfuse
             native.Plane0 = new NativePlane { Data = (byte*)data, Size = (UIntPtr)size, Stride = (IntPtr)stride };
         }
 
-        /// <summary>An array of bytes, ints, floats or the like. With a negative stride, it starts
-        /// with the bottom row.</summary>
+        /// <summary>Makes a view of an array of bytes, ints, floats or the like. With a negative
+        /// stride, the array starts with the bottom row.</summary>
         public PixelView(Array pixels, int width, int height, Format format, int stride = 0)
             : this(new[] { Call.Required(pixels, nameof(pixels)) }, false, width, height, format, stride)
         {
@@ -61,7 +63,8 @@ namespace Pixfuse
         public int Height => native.Height;
         public Format Format => native.Format;
 
-        /// <summary>An array for each channel, in the format's order.</summary>
+        /// <summary>Makes a planar view, from an array for each channel in the format's
+        /// order.</summary>
         public static PixelView Planar(Array[] planes, int width, int height, Format format, int stride = 0)
         {
             if (Call.Required(planes, nameof(planes)).Length > 4)
@@ -69,7 +72,8 @@ namespace Pixfuse
             return new PixelView((Array[])planes.Clone(), true, width, height, format, stride);
         }
 
-        /// <summary>A rectangle of the same pixels. Its edge is the image's edge to every step.</summary>
+        /// <summary>Returns a view of a rectangle within this one, with no copy. Steps treat the
+        /// rectangle's edge as the picture's edge.</summary>
         public PixelView Region(int x, int y, int width, int height)
         {
             NativeView view = native;
@@ -77,8 +81,8 @@ namespace Pixfuse
             return new PixelView(view, owner, arrays);
         }
 
-        /// <summary>Writes a file, adapted to what its format can hold. A failure leaves an existing
-        /// file whole.</summary>
+        /// <summary>Writes a picture file, converting the pixels to what the format can hold. If it
+        /// fails, any existing file is left unchanged.</summary>
         public void Save(string path, SaveOptions options = null)
         {
             using (var call = new Call())
@@ -88,7 +92,7 @@ namespace Pixfuse
             }
         }
 
-        /// <summary>The bytes that Save would write.</summary>
+        /// <summary>Returns the bytes that Save would write to a file of this format.</summary>
         public byte[] Encode(FileFormat format, SaveOptions options = null)
         {
             IntPtr bytes = IntPtr.Zero;

@@ -2,7 +2,8 @@ using System.Runtime.InteropServices;
 
 namespace Pixfuse
 {
-    /// <summary>A picture, whose ValueCount is 0; or numbers, whose other properties are.</summary>
+    /// <summary>Describes a run's result. For a picture, ValueCount is 0. For a measurement, it is
+    /// the count of numbers, and the other properties are 0.</summary>
     [StructLayout(LayoutKind.Sequential, Size = 32)]
     public struct Shape
     {

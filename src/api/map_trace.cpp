@@ -1,4 +1,4 @@
-// Records C++ formulas, and writes them as the text of an expression.
+// Records the C++ formulas given to `map`, and turns them into text in the expression language.
 
 #include <algorithm>
 #include <cmath>
@@ -17,7 +17,8 @@
 namespace pixfuse {
 namespace detail {
 
-/// Its text is `before`, the operands with `joint` between them, and `after`.
+/// A node in a recorded formula. Its text is `before`, then the operands separated by `joint`, then
+/// `after`: for `min(a, b)`, those are "min(", ", " and ")".
 struct Trace {
   std::string before;
   std::string joint = {};
@@ -43,7 +44,8 @@ struct Trace {
 
 namespace {
 
-// A part that is used twice, or is long enough to nest too deep, becomes a local.
+// Writes recorded formulas as statements. A subexpression gets a local variable if it is used more
+// than once, or if its text is so long that it might pass the parser's limit on nesting.
 class TraceWriter {
  public:
   void count_uses(const Trace& trace) {

@@ -15,7 +15,8 @@ namespace {
 
 namespace gpu = detail::cuda;
 
-// Errors read "what is wrong; what to do".
+// Splits an error's message, which reads "what is wrong; what to do", into a finding's detail and
+// advice.
 Finding from_error(const char* subject, const Error& error) {
   const std::string message = error.what();
   const std::size_t split = message.find("; ");
@@ -23,7 +24,8 @@ Finding from_error(const char* subject, const Error& error) {
           split == std::string::npos ? "" : message.substr(split + 2)};
 }
 
-// Returns what kernels would be compiled for on the first usable GPU.
+// Adds findings about the driver and each GPU. Returns the compile target of the first usable GPU,
+// if there is one.
 std::optional<gpu::Target> find_gpus(std::vector<Finding>& findings) {
   std::optional<gpu::Target> target;
   int version = 0;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Bytes, and the numbers that files store in them.
+// Spans and vectors of bytes, and functions that read and write the integers that files store.
 
 #include <cstddef>
 #include <cstdint>
@@ -12,7 +12,7 @@
 namespace pixfuse::detail {
 
 using Bytes = std::span<const std::uint8_t>;
-/// Bytes as the public interface owns them.
+/// Owned bytes, in the type that the public interface uses.
 using Blob = std::vector<std::byte>;
 
 inline Bytes bytes_of(std::span<const std::byte> bytes) {
@@ -43,7 +43,7 @@ inline Blob blob_of(Bytes bytes) {
 
 enum class ByteOrder { little, big };
 
-/// The unsigned number in `size` bytes at `offset`, or 0 if they pass the end.
+/// Reads an unsigned integer of `size` bytes at `offset`. Returns 0 if it would pass the end.
 inline std::uint64_t number_at(Bytes bytes, std::uint64_t offset, unsigned size, ByteOrder order) {
   if (offset > bytes.size() || size > bytes.size() - offset) return 0;
   std::uint64_t value = 0;
@@ -60,7 +60,7 @@ inline std::uint32_t big_at(Bytes bytes, std::uint64_t offset, unsigned size) {
   return static_cast<std::uint32_t>(number_at(bytes, offset, size, ByteOrder::big));
 }
 
-/// Does nothing if the number would pass the end.
+/// Writes an unsigned integer of `size` bytes at `offset`. Does nothing if it would pass the end.
 inline void put_number(Blob& blob, std::uint64_t offset, unsigned size, ByteOrder order,
                        std::uint64_t value) {
   if (offset > blob.size() || size > blob.size() - offset) return;

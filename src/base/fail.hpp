@@ -11,6 +11,7 @@
 
 namespace pixfuse::detail {
 
+/// Throws an `Error` with a formatted message.
 template <class... Args>
 [[noreturn]] void fail(ErrorCode code, fmt::format_string<Args...> message, Args&&... args) {
   throw Error(code, fmt::format(message, std::forward<Args>(args)...));
@@ -26,7 +27,8 @@ decltype(auto) reporting_allocation_failure(const Work& work) {
   }
 }
 
-/// Calls `work`, and puts which of many it was for, such as "item 3", before any error's message.
+/// Calls `work` for one of many things. If it throws an `Error`, the message gets a prefix such as
+/// "item 3: ".
 template <class Work>
 decltype(auto) naming_one(std::string_view noun, std::size_t index, const Work& work) {
   try {
@@ -36,7 +38,7 @@ decltype(auto) naming_one(std::string_view noun, std::size_t index, const Work& 
   }
 }
 
-/// A user's text, made safe and short enough to quote in a message.
+/// Prepares a user's text to be quoted in a message: shortens it, and replaces control characters.
 inline std::string printable(std::string_view text) {
   constexpr std::size_t longest = 60;
   std::string result(text.substr(0, longest));

@@ -8,8 +8,8 @@
 
 namespace pixfuse::detail {
 
-/// While one of these lives, the thread's rounding mode, traps and flushing of denormals are the
-/// defaults, so that a caller's settings change no result.
+/// Resets the thread's rounding mode, traps and flushing of denormals to their defaults for as long
+/// as it lives, so that a caller's settings change no result.
 class DefaultFloatEnvironment {
  public:
   DefaultFloatEnvironment() {
@@ -31,7 +31,8 @@ class DefaultFloatEnvironment {
  private:
   std::fenv_t saved_{};
 #if defined(__MINGW32__)
-  unsigned saved_sse_ = _mm_getcsr();  // MinGW's default environment is the x87's alone.
+  // MinGW's FE_DFL_ENV resets only the x87 unit, so the SSE control register is handled separately.
+  unsigned saved_sse_ = _mm_getcsr();
 #endif
 };
 

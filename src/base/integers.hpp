@@ -4,7 +4,7 @@
 
 namespace pixfuse::detail {
 
-/// For a count that isn't negative.
+/// Divides and rounds up. `count` must not be negative.
 constexpr std::int64_t ceil_div(std::int64_t count, std::int64_t unit) {
   return (count + unit - 1) / unit;
 }
@@ -19,6 +19,7 @@ constexpr std::int64_t floor_mod(std::int64_t value, std::int64_t divisor) {
   return remainder < 0 ? remainder + divisor : remainder;
 }
 
+/// Divides and rounds towards minus infinity. `divisor` must be positive.
 constexpr std::int64_t floor_div(std::int64_t value, std::int64_t divisor) {
   return value / divisor - (value % divisor < 0 ? 1 : 0);
 }

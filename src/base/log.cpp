@@ -11,8 +11,9 @@ struct Listener {
   const Listener* older;
 };
 
-// A lock could be inherited, locked, by a forked child. So listeners are never freed, since another
-// thread may be reading one, and each is used again if it is set again.
+// The log uses no lock, because a forked child could inherit it locked. Another thread may
+// therefore be reading any listener, so none is ever freed. They form a list from `newest`, and
+// setting the same handler and context again reuses their entry.
 std::atomic<const Listener*> newest = nullptr;
 std::atomic<const Listener*> current = nullptr;
 

@@ -4,12 +4,12 @@
 
 namespace pixfuse::detail {
 
-/// Has the values of `pxf_log_level`.
+/// The values match those of `pxf_log_level` in the C interface.
 enum class LogLevel { warning = 1, info = 2 };
 
 using LogHandler = void (*)(int level, const char* message, void* context);
 
-/// For the whole process. A null handler turns the log off, as it is at first.
+/// Sets the handler for the whole process. Null turns the log off, which is the default.
 void set_log_handler(LogHandler handler, void* context);
 
 /// Passes a line to the handler, on this thread.

@@ -20,7 +20,7 @@ void ordered_pipeline(std::int64_t count, int workers,
 
   const auto work = [&](int worker) {
     for (std::unique_lock entering(entrance); begun < count; entering.lock()) {
-      // If the first step fails, no other item begins.
+      // `begun` stays at `count` if `first` throws, so that no other item begins.
       const std::int64_t item = std::exchange(begun, count);
       first(worker, item);
       begun = item + 1;

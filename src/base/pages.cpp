@@ -12,7 +12,7 @@ namespace pixfuse::detail {
 std::shared_ptr<void> allocate_zeroed_pages(std::size_t size_bytes) {
 #if defined(__linux__)
   constexpr std::size_t huge_page = 2 << 20;
-  // The last is worth having only if it is mostly used.
+  // The last huge page is worth having only if the image fills at least three quarters of it.
   const std::size_t huge_bytes = (size_bytes + huge_page / 4) / huge_page * huge_page;
   std::size_t space = huge_bytes == 0 ? size_bytes : size_bytes + huge_page + huge_page / 4;
   std::shared_ptr<void> block(std::calloc(space, 1), std::free);

@@ -5,7 +5,8 @@
 
 namespace pixfuse::detail {
 
-/// Host memory that reads as zeros, and costs nothing until it is written. Null if there is none.
+/// Allocates host memory that reads as zeros, and costs nothing until it is written. Returns null
+/// if the allocation fails.
 std::shared_ptr<void> allocate_zeroed_pages(std::size_t size_bytes);
 
 }  // namespace pixfuse::detail

@@ -1,26 +1,28 @@
 #pragma once
 
-// What the system allows a process.
+// The operating system's limits on this process, and its threads and forks.
 
 #include <cstdint>
 #include <functional>
 
 namespace pixfuse::detail {
 
-/// The cores that this process may run on.
+/// The number of cores that this process may run on.
 int allowed_cores();
 
-/// The size of file that this process may write. Passing it is a fatal signal, by default.
+/// The size of the largest file that this process may write. By default, writing past it raises a
+/// signal that ends the process.
 std::uint64_t allowed_file_bytes();
 
 /// Starts a thread that is never joined, and that the program's signal handlers don't run on.
-/// Throws if the system has no more to give.
+/// Throws if the system can't create another thread.
 void start_worker(const std::function<void()>& work);
 
-/// Has `handler` called in each child that is forked from now on, where there is such a thing.
+/// Registers `handler` to run in each child that is forked from now on. Does nothing on Windows.
 void on_fork_in_child(void (*handler)());
 
-/// Has `before` called ahead of each fork, and `after` in both processes.
+/// Registers `before` to run ahead of each fork, and `after` to run in both the parent and the
+/// child.
 void around_fork(void (*before)(), void (*after)());
 
 }  // namespace pixfuse::detail

@@ -6,18 +6,20 @@
 namespace pixfuse::detail {
 
 /// A library opened at run time. It stays loaded until the process ends, because GPU drivers don't
-/// survive being unloaded. So does pixfuse's own, whose threads are never joined.
+/// survive being unloaded. pixfuse's own library stays loaded too, because its threads are never
+/// joined.
 class SharedLibrary {
  public:
-  /// `name` is a path, or a file name for the system's loader to search for. Windows searches only
-  /// the program's folder and its own.
+  /// Opens a library, or returns nothing if it can't. `name` is a path, or a file name for the
+  /// system's loader to search for. On Windows, only the program's folder and the system's are
+  /// searched.
   static std::optional<SharedLibrary> open(const std::filesystem::path& name);
   /// Whether a library of this file name, in any version, is in the process. Loads nothing.
   static bool is_loaded(const char* name);
   /// The folder of the module that holds pixfuse. Empty if that isn't known.
   static std::filesystem::path own_folder();
 
-  /// Points `function` at the symbol, and says whether there is one.
+  /// Points `function` at the symbol, and returns whether the library has it.
   template <class Function>
   bool bind(const char* symbol, Function*& function) const {
     function = reinterpret_cast<Function*>(find(symbol));

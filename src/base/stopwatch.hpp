@@ -7,7 +7,7 @@ namespace pixfuse::detail {
 
 class Stopwatch {
  public:
-  /// The time since the last lap, or since construction.
+  /// Returns the time since the previous call, or since construction, and starts a new lap.
   double lap_ms() {
     const auto now = Clock::now();
     return std::chrono::duration<double, std::milli>(now - std::exchange(start_, now)).count();

@@ -18,8 +18,9 @@
 namespace pixfuse::detail {
 namespace {
 
-// Waking a thread can take longer than a short job, above all in a virtual machine, and such jobs
-// often come in a row. So a thread watches for a moment before it sleeps.
+// Polls `has_happened` for a short while, before the caller goes to sleep. Waking a thread can take
+// longer than a short loop does, above all in a virtual machine, and such loops often come one
+// after another.
 template <class Test>
 void watch_for(const Test& has_happened) {
   constexpr std::chrono::microseconds moment{200};
@@ -28,11 +29,12 @@ void watch_for(const Test& has_happened) {
   while (!has_happened() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
 }
 
+// One call of `parallel_for`. The calling thread and any helpers from the pool take its indices.
 struct Job {
   const std::function<void(std::int64_t)>& task;
   std::int64_t count;
-  int vacancies;                 // Helpers that may still join. Under the pool's mutex.
-  std::atomic<int> helpers = 0;  // Helpers at work. Changed under the pool's mutex.
+  int vacancies;                 // How many more helpers may join. The pool's mutex guards it.
+  std::atomic<int> helpers = 0;  // Helpers now at work. Changed only under the pool's mutex.
   std::atomic<std::int64_t> next = 0;
   std::atomic_flag failed = {};
   std::exception_ptr failure = {};
@@ -48,15 +50,16 @@ struct Job {
   }
 };
 
-// Workers are never joined: joining hangs a DLL's unloading, and races with calls made while the
-// process exits. The library is never unloaded, so their code stays mapped.
+// The threads that the whole process shares. They are never joined: joining hangs a DLL's
+// unloading, and races with calls made while the process exits. The library is never unloaded, so
+// their code stays mapped.
 class Pool {
  public:
   static Pool& instance() {
     Pool* pool = current.load();
     if (pool != nullptr) return *pool;
-    // A forked child has none of the workers, and the mutex may be locked, so it starts afresh.
-    // Handlers are inherited; registering once more in each generation does no harm.
+    // A forked child has none of the workers, and may inherit the mutex locked, so it makes a new
+    // pool. It also inherits fork handlers, but registering this one again does no harm.
     on_fork_in_child(abandon_current);
     auto fresh = std::make_unique<Pool>();
     return current.compare_exchange_strong(pool, fresh.get()) ? *fresh.release() : *pool;
@@ -93,7 +96,7 @@ class Pool {
     try {
       for (; workers_ < workers; ++workers_) start_worker([this] { serve(); });
     } catch (const std::exception&) {
-      // The system has no more threads to give; those that there are do the work.
+      // The system can't create more threads, so the existing ones do the work.
     }
   }
 
@@ -118,7 +121,8 @@ class Pool {
   }
 
   static inline std::atomic<Pool*> current = nullptr;
-  // Pools inherited through fork can't be destroyed. They stay linked, for leak checkers' sake.
+  // Pools inherited through fork can't be destroyed. They are kept in this list, so that leak
+  // checkers don't report them.
   static inline Pool* abandoned = nullptr;
   Pool* older_ = nullptr;
 

@@ -7,26 +7,27 @@
 
 namespace pixfuse::detail {
 
-/// The cores that this process may run on.
+/// The number of cores that this process may run on.
 int core_count();
 
-/// Throws unless a caller may ask for this many threads.
+/// Throws unless `threads` is a valid value for a `threads` option.
 void check_threads(int threads);
 
-/// What a caller's number of threads stands for.
+/// Turns a `threads` option into a number of threads; 0 means one for each core.
 inline int thread_count(int threads) {
   return threads > 0 ? threads : core_count();
 }
 
-/// For a mutex that is held for less time than it takes to sleep and wake.
+/// Locks a mutex, spinning for a moment before it sleeps. Use it for a mutex that is held for less
+/// time than it takes to sleep and wake.
 std::unique_lock<std::mutex> lock_briefly(std::mutex& mutex);
 
 /// Calls `task` with each index below `count`, on the calling thread and up to `threads - 1`
 /// others, with the default floating-point environment. Rethrows the first failure.
 void parallel_for(std::int64_t count, int threads, const std::function<void(std::int64_t)>& task);
 
-/// The same with ranges of about `grain` indices, given as the first and the one past the last. Of
-/// several failures, it rethrows that of the earliest range.
+/// Works like `parallel_for`, but calls `task(begin, end)` on ranges of `grain` indices; the last
+/// may be shorter. If several ranges fail, it rethrows the failure of the earliest.
 void parallel_ranges(std::size_t count, std::size_t grain, int threads,
                      const std::function<void(std::size_t, std::size_t)>& task);
 

@@ -9,11 +9,13 @@
 
 namespace pixfuse::detail {
 
-/// Finds the latest values that something else still holds. It is skipped while another thread has
-/// it: waiting could hang a forked child, in which that thread no longer exists.
+/// A cache of recent values that doesn't keep them alive: a value is found only while something
+/// else still holds it. If another thread has the lock, the cache is bypassed. Waiting could hang a
+/// forked child, in which that thread no longer exists.
 template <class Key, class Value>
 class WeakCache {
  public:
+  /// Returns the cached value for `key`, or else calls `make()` and remembers its result.
   template <class Make>
   std::shared_ptr<const Value> find(const Key& key, const Make& make) {
     if (const std::unique_lock lock{mutex_, std::try_to_lock}) {

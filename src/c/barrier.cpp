@@ -6,14 +6,15 @@
 namespace pixfuse::detail::c {
 namespace {
 
-// Not a string, so that keeping a message can't fail.
+// A fixed array rather than a std::string, so that storing a message can't fail.
 thread_local std::array<char, 4096> last_error;
 
 pxf_status record(ErrorCode code, std::string_view message) {
   std::size_t size = message.size();
   if (size >= last_error.size()) {
     size = last_error.size() - 1;
-    while (size > 0 && (message[size] & 0xc0) == 0x80) --size;  // Not within a character.
+    // Don't cut a UTF-8 character in two.
+    while (size > 0 && (message[size] & 0xc0) == 0x80) --size;
   }
   last_error[message.copy(last_error.data(), size)] = 0;
   return static_cast<pxf_status>(code);

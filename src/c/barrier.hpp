@@ -11,7 +11,8 @@ namespace pixfuse::detail::c {
 /// Keeps the message of the exception in flight for `pxf_last_error`, and returns its status.
 pxf_status record_failure() noexcept;
 
-/// The one place where exceptions stop. Every function that returns a status is a call of this.
+/// Calls `work`, and turns any exception into a status, so that none reaches C code. Every C
+/// function that returns a status does its work through this.
 template <class Work>
 pxf_status barrier(const Work& work) noexcept {
   try {
@@ -22,7 +23,7 @@ pxf_status barrier(const Work& work) noexcept {
   }
 }
 
-/// Throws if the pointer is null. `wanted` completes "it must be".
+/// Returns the pointer, or throws "NAME is null; it must be WANTED".
 template <class T>
 T* required(T* pointer, std::string_view name, std::string_view wanted) {
   if (pointer == nullptr)
@@ -30,7 +31,8 @@ T* required(T* pointer, std::string_view name, std::string_view wanted) {
   return pointer;
 }
 
-/// Where a result goes, cleared, so that it is null or zero after a failure.
+/// Checks an output parameter, clears it, and returns a reference to it. The caller's variable is
+/// then null or zero if the call fails.
 template <class T>
 T& cleared(T* result, std::string_view name) {
   return *required(result, name, "the address of a variable for the result") = {};

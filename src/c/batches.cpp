@@ -46,7 +46,8 @@ std::vector<pixfuse::BatchItem> to_items(const pxf_pipeline* pipeline, const pxf
   return result;
 }
 
-// The pipeline for the items' levels, which must be alike.
+// Adjusts the pipeline for s16 inputs on the 8-bit scale (see `Metadata::has_8_bit_levels`). One
+// pipeline serves the whole batch, so either all the inputs or none must be on that scale.
 pixfuse::Pipeline for_levels_of(const pixfuse::Pipeline& pipeline,
                                 const std::vector<pixfuse::BatchItem>& items) {
   const auto has_8_bit_levels = [](const pixfuse::BatchItem& item) {

@@ -14,7 +14,7 @@ namespace {
 
 constexpr int sample_shift = 12;
 
-// `name` is the options' field.
+// Checks a pointer and a count, and makes a span of them. `name` is the field's, for messages.
 template <class Item>
 std::span<const Item> list_of(const Item* items, std::size_t count, std::string_view name) {
   constexpr std::size_t most = 65536;

@@ -1,6 +1,8 @@
 #pragma once
 
-// C's arguments as C++'s, and back. Each conversion to C++ checks what C++'s own checks can't see.
+// Converts between the C interface's types and the C++ ones. Each conversion to C++ checks what
+// can't be checked later, such as null pointers and reserved fields. A `role` is the name that an
+// error message starts with, such as "input".
 
 #include <cstddef>
 #include <map>
@@ -21,7 +23,7 @@ struct pxf_pipeline {
 namespace pixfuse::detail::c {
 
 std::optional<Format> find_format(pxf_format format);
-/// `role` leads a message, here and below.
+/// Works like `find_format`, but throws if there is no such format.
 Format to_format(pxf_format format, std::string_view role);
 pxf_format from_format(Format format);
 
@@ -37,12 +39,14 @@ std::map<std::string, double> to_numbers(const pxf_named_number* numbers, std::s
 std::map<std::string, NamedInput> to_inputs(const pxf_named_input* inputs, std::size_t count);
 RunOptions to_run_options(const pxf_options* options);
 
-/// Copies as much as a struct's first field says that it has. Throws if that is less than the first
-/// release's `least_size`, or if fields that this release doesn't know are set.
+/// Copies a caller's struct of options into one of `size` bytes, reading no more than its first
+/// field, `struct_size`, says that it has. Throws if that is less than `least_size`, the struct's
+/// size in the first release, or if it sets fields that this release doesn't have.
 void read_sized(const void* from, void* to, std::size_t size, std::size_t least_size,
                 std::string_view initializer);
 
-/// The caller's options, or the defaults.
+/// Returns a copy of the caller's options, or the defaults if the pointer is null. `initializer`
+/// names the struct's _INIT macro, for messages.
 template <class Options>
 Options read_options(const Options* options, std::size_t least_size, std::string_view initializer) {
   Options result{};

@@ -21,7 +21,7 @@ namespace {
 using pf::detail::fail;
 constexpr pf::ErrorCode invalid = pf::ErrorCode::invalid_argument;
 
-// `name` is a file's, or empty.
+// Makes a handler that sends warnings to the log, after the file's name unless `name` is empty.
 pf::WarningHandler log_warnings(const std::string& name) {
   return [name](const std::string& warning) {
     log(pf::detail::LogLevel::warning, name.empty() ? warning : name + ": " + warning);
@@ -40,7 +40,8 @@ pf::FileFormat to_file_format(pxf_file_format format) {
   return static_cast<pf::FileFormat>(format - PXF_FILE_PNG);
 }
 
-// read(options) gives the file's picture.
+// The common part of pxf_load and pxf_decode. `read(LoadOptions)` must return the file's picture,
+// which is then converted to any format that the caller asked for.
 template <class Read>
 pxf_image* read_image(const pxf_load_options* options, const std::string& name, const Read& read) {
   const pxf_load_options given =
@@ -77,7 +78,7 @@ pxf_image* read_image(const pxf_load_options* options, const std::string& name, 
   return new pxf_image(std::move(stored));
 }
 
-// A picture to write, and how.
+// The arguments of pxf_save or pxf_encode, as C++ types.
 struct Saving {
   pf::View view;
   pf::Metadata metadata;
@@ -109,7 +110,8 @@ Saving to_saving(const pxf_view* image, const pxf_save_options* options, const s
     saving.metadata = pf::Metadata{};
   } else if (given.metadata_from != nullptr) {
     const std::shared_ptr<const pf::Metadata> other = c::metadata_of(given.metadata_from->image);
-    // A result of that image has its metadata already, brought up to date.
+    // If the pixels were computed from `metadata_from`, they already have its metadata, updated to
+    // match them, so that is used instead.
     const bool is_derived =
         own && own->origin && other && other->origin && own->origin->file == other->origin->file;
     if (!is_derived) saving.metadata = other ? *other : pf::Metadata{};

@@ -1,4 +1,4 @@
-// Views and owned images.
+// The C functions that make views and owned images.
 
 #include <algorithm>
 

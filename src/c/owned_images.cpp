@@ -26,8 +26,9 @@ std::uintptr_t address_of(const void* pixel) {
   return reinterpret_cast<std::uintptr_t>(pixel);
 }
 
+// Every live pxf_image, with its metadata.
 struct Registry {
-  // It is never destroyed, since a program may free images as it exits.
+  // The registry is never destroyed, since a program may free images as it exits.
   static Registry& get() {
     static auto* const registry = new Registry;
     return *registry;
@@ -42,10 +43,11 @@ struct Registry {
   }
 
   std::mutex mutex;
-  std::map<std::uintptr_t, Owned> images;  // By their first bytes.
+  std::map<std::uintptr_t, Owned> images;  // Keyed by the address of the first pixel.
 };
 
-// A forked child must not find the lock taken by a thread that it lacks.
+// Hold the lock across a fork. Otherwise the child could inherit it locked by a thread that doesn't
+// exist there.
 [[maybe_unused]] const bool is_ready_for_forks = [] {
   around_fork([] { Registry::get().mutex.lock(); }, [] { Registry::get().mutex.unlock(); });
   return true;

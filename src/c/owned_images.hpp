@@ -1,6 +1,7 @@
 #pragma once
 
-// C's functions take views, so an owned image's metadata is found by where a view's pixels lie.
+// The C functions take views, which have no metadata. So each pxf_image is registered by its
+// address, and a view's metadata is found by looking up the address of its pixels.
 
 #include <memory>
 
@@ -14,20 +15,22 @@ struct pxf_image {
   pxf_image& operator=(const pxf_image&) = delete;
   ~pxf_image();
 
-  pixfuse::Image image;  ///< Its metadata is kept apart, for `metadata_of`.
+  pixfuse::Image image;  ///< Its metadata is moved to the registry; use `metadata_of`.
   pxf_view view;
 };
 
 namespace pixfuse::detail::c {
 
-/// That of the owned image that the view shows, in whole or in part. Null if there is none.
+/// Returns the metadata of the pxf_image that the view shows, updated as for a crop if the view
+/// shows only a part. Returns null if there is no such image, or if it has no metadata.
 std::shared_ptr<const Metadata> metadata_of(const View& view);
 
-/// Gives the metadata to the owned image that the view shows whole, if there is one.
+/// Sets the metadata of the pxf_image that the view shows. Does nothing unless the view shows the
+/// whole of one.
 void set_metadata(const View& view, Metadata metadata);
 
-/// For a run that passes no metadata on: records, in an owned output, whether it is given s16 with
-/// the levels of 8 bits.
+/// If `output` is a pxf_image with s16 samples, records whether the run leaves them on the 8-bit
+/// scale (see `Metadata::has_8_bit_levels`). Call it for runs that pass no other metadata on.
 void note_levels(const Pipeline& pipeline, const View& input, const View& output,
                  const RunOptions& options);
 

@@ -13,7 +13,8 @@ Pipeline parse(const char* text) {
       c::required(text, "the pipeline's text", "such as \"gray | box_blur(5)\""));
 }
 
-// Pixels without metadata leave an owned output's as it is, since they may have come from it.
+// Runs a pipeline, and passes the input's metadata to the output. If the input has none, an output
+// pxf_image keeps its own, since the input's pixels may have been copied from it.
 void run(const Pipeline& pipeline, const pixfuse::View& input, const pixfuse::View& output,
          const pixfuse::RunOptions& options) {
   const std::shared_ptr<const pixfuse::Metadata> metadata = c::metadata_of(input);

@@ -36,9 +36,9 @@ inline constexpr Enum texture_wrap_t = 0x2803;
 inline constexpr Enum texture_red_size = 0x805c;
 inline constexpr Enum texture_base_level = 0x813c;
 inline constexpr Enum texture_max_level = 0x813d;
-inline constexpr Enum texture_swizzle_g = 0x8e43;         // With swizzles.
-inline constexpr Enum texture_swizzle_b = 0x8e44;         // With swizzles.
-inline constexpr Enum texture_immutable_format = 0x912f;  // With immutable storage.
+inline constexpr Enum texture_swizzle_g = 0x8e43;         // Only if `has_swizzles()`.
+inline constexpr Enum texture_swizzle_b = 0x8e44;         // Only if `has_swizzles()`.
+inline constexpr Enum texture_immutable_format = 0x912f;  // Only if `has_immutable_storage()`.
 inline constexpr int nearest = 0x2600;
 inline constexpr int linear = 0x2601;
 inline constexpr int clamp_to_edge = 0x812f;
@@ -58,7 +58,7 @@ inline constexpr unsigned map_read_bit = 1;
 inline constexpr unsigned map_write_bit = 2;
 inline constexpr unsigned map_invalidate_buffer_bit = 8;
 
-// X(result, name, parameters)
+// Lists the functions, by calling X(result, name, parameters) for each.
 #define PIXFUSE_GL_FUNCTIONS(X)                                                             \
   X(Enum, glGetError, ())                                                                   \
   X(const char*, glGetString, (Enum what))                                                  \

@@ -34,14 +34,15 @@ struct Current {
 
   template <class Function>
   void bind(const char* name, Function*& function) const {
-    // WGL has OpenGL 1.1's functions only as exports.
+    // wglGetProcAddress doesn't return OpenGL 1.1's functions, so try the library's exports first.
     if (!library.bind(name, function)) function = reinterpret_cast<Function*>(get_function(name));
     if (function == nullptr)
       fail(ErrorCode::device_unavailable, "texture: the OpenGL driver has no {}", name);
   }
 };
 
-// A library that the process hasn't loaded can have no context, so none is loaded here.
+// Finds the window system that has a current context on this thread. A library that the process
+// hasn't loaded can't have one, so this loads no new library.
 std::optional<Current> find_current() {
   for (const WindowSystem& system : window_systems) {
     if (!SharedLibrary::is_loaded(system.library)) continue;
@@ -63,7 +64,7 @@ std::optional<Current> find_current() {
        "context current, as glfwMakeContextCurrent does");
 }
 
-// Desktop OpenGL's text starts with its number, as in "4.6.0 NVIDIA"; that of ES with its name.
+// Parses GL_VERSION: "4.6.0 NVIDIA" gives 46. OpenGL ES gives 0, as its text starts with its name.
 int release_in(std::string_view text) {
   const auto digit = [&](std::size_t i) { return text[i] - '0'; };
   return text.size() >= 3 && text[1] == '.' ? 10 * digit(0) + digit(2) : 0;
@@ -89,13 +90,15 @@ Context::Context() {
   PIXFUSE_GL_FUNCTIONS(PIXFUSE_GL_BIND)
 #undef PIXFUSE_GL_BIND
 
-  // NVIDIA's driver reports the release that the caller asked for, and the rest as extensions.
+  // NVIDIA's driver reports the version that the program asked for, and offers later features as
+  // extensions.
   has_swizzles_ = release_ >= 33 || has_extension("GL_ARB_texture_swizzle");
   has_immutable_storage_ = release_ >= 42 || has_extension("GL_ARB_texture_storage");
 
   constexpr int forward_compatible_bit = 1;
   constexpr int compatibility_profile_bit = 2;
-  // OpenGL 3.1 has no profiles, and a context that was made without asking for one may name none.
+  // Only a context with the fixed-function pipeline has glPixelTransferf. The profile may not tell:
+  // OpenGL 3.1 has no profiles, and a context made without asking for one may report none.
   const int profile = release_ >= 32 ? integer(context_profile_mask) : 0;
   if ((integer(context_flags) & forward_compatible_bit) == 0 &&
       (profile != 0 ? (profile & compatibility_profile_bit) != 0

@@ -7,11 +7,12 @@
 
 namespace pixfuse::detail::opengl {
 
-/// The caller's context, and its functions. pixfuse calls glGetError only after a call of its own
-/// has failed, so that the caller's errors stay there to be found.
+/// The caller's OpenGL context, and pointers to its functions. pixfuse calls glGetError only after
+/// a call of its own has failed, so that the caller's pending errors aren't cleared.
 class Context {
  public:
-  /// The one that is current on this thread. Throws if there is none, or if it is too old.
+  /// Wraps the context that is current on this thread. Throws if there is none, or if it is too
+  /// old.
   Context();
 
   // NOLINTBEGIN(readability-identifier-naming,bugprone-macro-parentheses): OpenGL's names.
@@ -26,7 +27,7 @@ class Context {
   [[nodiscard]] bool is_current() const {
     return get_current_() == handle_;
   }
-  /// Throws, saying what is current instead, unless it is.
+  /// Throws unless this context is current. The message says what is current instead.
   void require_current();
 
   [[nodiscard]] bool has_swizzles() const {
@@ -42,7 +43,7 @@ class Context {
 
   void*(PIXFUSE_GL_CALL* get_current_)() = nullptr;
   void* handle_ = nullptr;
-  std::thread::id thread_ = std::this_thread::get_id();  // Where it was last seen.
+  std::thread::id thread_ = std::this_thread::get_id();  // Where the context was last current.
   int release_ = 0;                                      // 33 is OpenGL 3.3.
   bool has_swizzles_ = false;
   bool has_immutable_storage_ = false;

@@ -9,8 +9,8 @@
 
 namespace pixfuse::detail::opengl {
 
-/// Owns a texture or a buffer. It is deleted only if its context is current, and otherwise lasts
-/// until that is destroyed.
+/// Owns an OpenGL texture or buffer. The destructor can delete it only if its context is current;
+/// otherwise it lasts until the context is destroyed.
 class Object {
  public:
   using Delete = void(PIXFUSE_GL_CALL*)(int count, const Name* names);
@@ -33,16 +33,18 @@ class Object {
   Name name_ = 0;
 };
 
-/// Host memory of OpenGL's, through which pixels enter the bound texture or leave it.
+/// A pixel buffer object, mapped into host memory, through which pixels enter or leave the bound
+/// texture.
 class PixelBuffer {
  public:
-  /// Takes the pixels, packed, with the texture's row 0 first.
+  /// Receives a view of the mapped pixels, which are packed, with the texture's row 0 first.
   using Use = std::function<void(const View&)>;
 
   explicit PixelBuffer(const Context& context)
       : context_(context), object_(context, context.glGenBuffers, context.glDeleteBuffers) {}
 
-  /// If `fill` throws, the texture is as it was.
+  /// Has `fill` write the pixels, and copies them to the texture. If `fill` throws, the texture is
+  /// unchanged.
   void upload(const Storage& storage, const Use& fill);
   void download(const Storage& storage, const Use& read);
 

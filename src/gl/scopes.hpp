@@ -1,6 +1,6 @@
 #pragma once
 
-// Each of these changes some of the caller's OpenGL state, and puts it back.
+// Each class here changes some of the caller's OpenGL state, and restores it when it is destroyed.
 
 #include <array>
 
@@ -21,7 +21,8 @@ class TextureScope {
   Name callers_;
 };
 
-/// Makes pixels go unchanged, in packed rows, into a buffer or out of one.
+/// Binds a pixel buffer, and resets the pixel store and transfer settings, so that pixels move in
+/// packed rows and without conversion.
 class TransferScope {
  public:
   /// `target` is `pixel_pack_buffer` or `pixel_unpack_buffer`.

@@ -16,7 +16,8 @@ constexpr Enum unsigned_short = 0x1403;
 constexpr Enum single_float = 0x1406;
 constexpr Enum half_float = 0x140b;
 
-// A new texture gets the first of its format.
+// The internal formats that pixfuse can use. A new texture gets the first entry that has its
+// format.
 constexpr auto texel_formats = std::to_array<TexelFormat>({
     {gray8, 0x8229, red, unsigned_byte},                        // GL_R8
     {gray16, 0x822a, red, unsigned_short},                      // GL_R16
@@ -33,7 +34,8 @@ constexpr auto texel_formats = std::to_array<TexelFormat>({
     {rgb8, 0x8c41, rgb, unsigned_byte},                         // GL_SRGB8
     {rgba8, 0x8c43, rgba, unsigned_byte},                       // GL_SRGB8_ALPHA8
     {gray8, 0x8040, luminance, unsigned_byte},                  // GL_LUMINANCE8
-    // Without a size, which the driver chooses. OpenGL 1.0 counted the channels.
+    // Unsized formats, whose depth the driver chooses. OpenGL 1.0 named them by their number of
+    // channels, as the last three do.
     {gray8, red, red, unsigned_byte},
     {gray8, luminance, luminance, unsigned_byte},
     {rgb8, rgb, rgb, unsigned_byte},
@@ -68,7 +70,7 @@ TexelFormat find_texel_format(const Context& context, Name texture) {
          texture, internal);
   }
   if (internal > static_cast<int>(luminance) || found->channels == luminance) return *found;
-  // Some drivers take the depth of a format without a size from the pixels that they were given.
+  // Some drivers choose an unsized format's depth from the pixels that were uploaded.
   const int bits = level_setting(context, 0, texture_red_size);
   if (bits != 8) {
     fail(ErrorCode::unsupported_format,
@@ -84,7 +86,8 @@ bool has_level(const Context& context, int level, const Storage& storage) {
          level_setting(context, level, texture_height) == std::max(storage.height >> level, 1);
 }
 
-// Such a texture samples as black, and CUDA refuses it.
+// Throws if the texture's filter needs mipmaps that it lacks. Such a texture samples as black, and
+// CUDA refuses it.
 void check_mipmaps(const Context& context, Name texture, const Storage& storage) {
   const int filter = texture_setting(context, texture_min_filter);
   if (filter == nearest || filter == linear) return;

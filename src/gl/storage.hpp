@@ -10,7 +10,7 @@
 
 namespace pixfuse::detail::opengl {
 
-/// What pixfuse and OpenGL each call a texture's pixels.
+/// A texture's pixel format, as pixfuse names it and as glTexImage2D's arguments do.
 struct TexelFormat {
   Format format;
   int internal = 0;
@@ -24,17 +24,20 @@ struct Storage {
   std::int32_t width = 0;
   std::int32_t height = 0;
   TexelFormat texel;
-  /// Of sizes that suit level 0. Making them may move that, so CUDA must be told of it again.
+  /// Whether there is a level 1 whose size matches level 0. Generating mipmaps may move level 0 in
+  /// memory, so the texture must then be registered with CUDA again.
   bool has_mipmaps = false;
-  bool is_immutable = false;  ///< As glTexStorage2D makes it.
+  bool is_immutable = false;  ///< Whether the storage was made by glTexStorage2D.
 
   bool operator==(const Storage&) const = default;
 };
 
-/// For a new texture that holds pictures of a format. CUDA can write each of these.
+/// Chooses the texel format of a new texture for pictures of `format`. CUDA can write every format
+/// that this returns.
 TexelFormat texel_format_for(Format format);
 
-/// Throws if the texture is incomplete, or of a format that pixfuse doesn't have.
+/// Reads the bound texture's size and format. Throws if it is incomplete, or has a format that
+/// pixfuse doesn't support.
 Storage inspect(const Context& context, Name texture);
 
 /// Throws unless the context's textures can have this size.

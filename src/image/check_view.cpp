@@ -11,12 +11,13 @@
 namespace pixfuse::detail {
 namespace {
 
-// A plane's two axes, whatever their direction: `inner` is the one with the shorter stride.
+// One of a plane's two axes, with the absolute value of its stride.
 struct Axis {
   std::int64_t count;
   std::int64_t stride_bytes;
 };
 
+// `inner` is the axis with the shorter stride: x, unless the view is transposed.
 struct Axes {
   Axis inner;
   Axis outer;
@@ -29,6 +30,7 @@ Axes axes_of(const View& view, const Plane& plane) {
   return transposed ? Axes{y, x} : Axes{x, y};
 }
 
+// Checks one plane of a view. `run` returns it with its strides and subsampling filled in.
 class PlaneCheck {
  public:
   PlaneCheck(const View& view, std::string_view role, int index)
@@ -37,7 +39,7 @@ class PlaneCheck {
   Plane run() {
     if (plane_.data == nullptr) refuse("data is null; it must point at the top row's first pixel");
     const int subsampling = is_yuv420(view_.format) && index_ > 0 ? 2 : 1;
-    // A chroma plane may leave it at 1.
+    // The caller may leave a chroma plane's subsampling at the default of 1.
     for (const int given : {plane_.subsample_x, plane_.subsample_y}) {
       if (given == 1 || given == subsampling) continue;
       refuse(fmt::format("subsampling is {0}x{1}; {2} must have {3}x{3}", plane_.subsample_x,
@@ -49,7 +51,8 @@ class PlaneCheck {
     fill_in_strides();
     check_pixels_lie_apart();
     check_size();
-    // A single row's stride means nothing, but copies need one that holds the row.
+    // The stride of a one-row picture is never used to find a pixel, but copies need it to be at
+    // least the row's length.
     if (height_ == 1) plane_.row_stride_bytes = std::abs(plane_.pixel_stride_bytes) * width_;
     return plane_;
   }
@@ -123,8 +126,9 @@ class PlaneCheck {
   std::int32_t height_ = 0;
 };
 
-// Planes may interlock, as the channels of a sliced array do, so long as no samples meet. That is
-// decided exactly for planes with equal strides; for others, only a shared first sample is caught.
+// Whether a sample of one plane shares a byte with a sample of the other. Planes may be interleaved
+// without that, as the channels of a sliced array are. The answer is exact for planes with equal
+// strides; for others, only a shared first sample is detected.
 bool samples_meet(const View& view, const Plane& a, const Plane& b) {
   if (a.row_stride_bytes != b.row_stride_bytes || a.pixel_stride_bytes != b.pixel_stride_bytes ||
       a.subsample_x != b.subsample_x) {

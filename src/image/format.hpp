@@ -8,7 +8,8 @@
 
 namespace pixfuse::detail {
 
-/// Where each channel lies in a pixel. Gray is all three colours; -1 is absent.
+/// The index of red, green, blue and alpha among a pixel's samples. In a gray format, all three
+/// colours have index 0. `alpha` is -1 if there is none.
 struct Slots {
   std::array<int, 3> color;
   int alpha;
@@ -16,37 +17,41 @@ struct Slots {
 
 Slots slots_of(Format format);
 
-/// Whether the format has a channel in alpha's place, be that alpha or plain data.
+/// Whether the format has an `a` channel, which may hold alpha or plain data.
 constexpr bool has_alpha_slot(Format format) {
   return is_data(as_data(format));
 }
 
-/// The format with the last channel of plain data taken for straight alpha. Others are unchanged.
+/// Turns a format of plain data into the same channels with straight alpha. Other formats are
+/// returned unchanged.
 constexpr Format as_picture(Format format) {
   return is_data(format) ? Format{format.channels, format.sample} : format;
 }
 
-/// Ends an error about plain data that is used where colour or alpha is needed.
+/// Advice that ends the error message when plain data is used where colour or alpha is needed.
 inline constexpr std::string_view how_to_name_channels =
     "if it has colour and alpha, name its channels: channels=\"rgba\" in Python, --channels rgba "
     "in the command, or the view's format in C and C++";
 
-/// Throws unless the fields hold enumerators that go together. `role` leads the message.
+/// Throws unless the format's fields are valid enumerators that go together. The message starts
+/// with `role`.
 void check_format(Format format, std::string_view role);
 
-/// The format with the given channels whose order is nearest to that of `like`.
+/// Returns a format with or without colour and alpha, as asked. It has the sample type of `like`,
+/// and the channel order that is closest to that of `like`.
 Format nearest_format(Format like, bool color, bool alpha);
 
 constexpr bool is_half(Sample sample) {
   return sample == Sample::f16 || sample == Sample::bf16;
 }
 
-/// Video frames have u8 or u10, and only they have u10.
+/// Whether the sample type suits the channels: video frames must have u8 or u10, and no other
+/// format may have u10.
 constexpr bool has_fitting_sample(Format format) {
   return format.sample == Sample::u8 || is_yuv420(format) == (format.sample == Sample::u10);
 }
 
-/// The type that steps work in: u8, u16, s16 or f32.
+/// The type that steps compute in for samples of a given type: u8, u16, s16 or f32.
 constexpr Sample work_sample(Sample sample) {
   switch (sample) {
     case Sample::u8:
@@ -80,10 +85,11 @@ constexpr bool is_unsigned(Sample sample) {
 }
 
 double full_scale(Sample sample);
-/// The lowest value of an integer sample.
+/// The lowest value of an integer sample type.
 int lowest_value(Sample sample);
 
-/// Calls `visit` with a value of the C++ type of a sample that steps work in.
+/// Calls `visit` with a zero of the C++ type that matches `sample`, which must be one that
+/// `work_sample` returns.
 template <class Visit>
 decltype(auto) visit_sample(Sample sample, const Visit& visit) {
   switch (sample) {

@@ -9,8 +9,8 @@
 namespace pixfuse {
 namespace {
 
-// What is left of a plane from an offset on. A buffer that is too short is reported when the view
-// is used.
+// Returns the part of a plane's buffer from `offset_bytes` on. A buffer that is too short isn't an
+// error here; it is reported when the view is used.
 Plane from_offset(Plane plane, std::uint64_t offset_bytes) {
   const auto skipped =
       static_cast<std::size_t>(std::min<std::uint64_t>(offset_bytes, plane.size_bytes));
@@ -89,7 +89,7 @@ View yuv420_buffer_view(void* data, std::size_t size_bytes, std::int32_t width, 
   Plane cb = from_offset(luma, std::int64_t{luma.row_stride_bytes} * height);
   const std::ptrdiff_t half_stride = (luma.row_stride_bytes / sample + 1) / 2 * sample;
   if (layout != Layout::planar) {
-    // A row of an odd width has a pair for its last pixel too.
+    // If the width is odd, the last pixel still has a whole pair of Cb and Cr.
     cb.row_stride_bytes = std::max(luma.row_stride_bytes, (width + 1) / 2 * 2 * sample);
     cb.pixel_stride_bytes = 0;
     return yuv420_view({luma, cb}, width, height, format, memory);

@@ -30,7 +30,8 @@ inline std::int64_t element_bytes(const View& view) {
                                        : pixel_bytes(view.format);
 }
 
-/// A plane's own size, which is half the view's, rounded up, if it is subsampled.
+/// A plane's width, which is half the view's, rounded up, if the plane is subsampled. `rows_of`
+/// gives its height in the same way.
 inline std::int32_t columns_of(const View& view, const Plane& plane) {
   return plane.subsample_x == 2 ? (view.width + 1) / 2 : view.width;
 }
@@ -60,10 +61,10 @@ Extent extent_of(const View& view, const Plane& plane);
 /// Whether each row of each plane is one run of bytes, left to right.
 bool is_dense(const View& view);
 
-/// Whether each is one run from right to left instead.
+/// Whether each row of each plane is one run of bytes, right to left.
 bool is_mirrored(const View& view);
 
-/// Whether it is dense, and each row starts where the one above ends.
+/// Whether the view is dense, and each row starts where the one above ends.
 bool is_contiguous(const View& view);
 
 /// The largest power of two, up to 16, that divides the address of every row, and of every pixel
@@ -77,30 +78,35 @@ bool overlap(const View& a, const View& b);
 /// that reads a pixel before it writes it can run in place.
 bool same_pixels(const View& a, const View& b);
 
-/// For the library's own copies and conversions, which go to a GPU only if the pixels lie there.
+/// The device for the library's own copies and conversions of a view. They use a GPU only if the
+/// pixels are already on it.
 inline Device device_to_reach(const View& view) {
   return view.memory == Memory::cuda ? automatic() : pixfuse::cpu();
 }
 
-/// Interleaved rows with no padding, at an address to be filled in.
+/// Makes a view of interleaved rows with no padding. Its address is null, for the caller to fill
+/// in.
 View packed_view(std::int32_t width, std::int32_t height, Format format, Memory memory);
 
-/// Planes one after the other from `data`, which may be null. A video frame's Cb and Cr share a
-/// plane unless the layout is planar. The first plane's size is that of all.
+/// Makes a view with no padding, whose planes lie one after another from `data`, which may be null.
+/// A video frame's Cb and Cr are interleaved unless `layout` is planar. The first plane's
+/// `size_bytes` covers all the planes.
 View packed_view(void* data, std::int32_t width, std::int32_t height, Format format, Layout layout,
                  Memory memory);
 
-/// A video frame in one buffer. `stride_bytes` is the luma's, or 0 for packed rows.
+/// Makes a view of a video frame in one buffer. `layout` says whether Cb and Cr are interleaved.
+/// `stride_bytes` is the Y plane's, or 0 for packed rows.
 View yuv420_buffer_view(void* data, std::size_t size_bytes, std::int32_t width, std::int32_t height,
                         std::ptrdiff_t stride_bytes, Format format, Layout layout, Memory memory);
 
-/// A video frame's Cb and Cr as a picture of two channels, interleaved if they lie so.
+/// Views a video frame's Cb and Cr as a picture of two channels, which is interleaved if they are
+/// interleaved in memory.
 View chroma_of(const View& frame);
 
-/// One plane of a planar view, as a gray image.
+/// Views one plane of a planar view as a gray picture.
 View plane_as_gray(const View& view, int plane);
 
-/// A contiguous view as one long row. Its pixel count must not pass `max_side`.
+/// Views a contiguous picture as one long row. It must have at most `max_side` pixels.
 View as_one_row(const View& view);
 
 }  // namespace pixfuse::detail

@@ -6,6 +6,7 @@ using Pixfuse.Interop;
 
 namespace Pixfuse
 {
+    /// <summary>Runs pipelines on System.Drawing bitmaps.</summary>
     public static class BitmapExtensions
     {
         /// <summary>Runs a pipeline in place. An indexed bitmap stays indexed, so it must be able to
@@ -35,8 +36,8 @@ namespace Pixfuse
             indexed.Store(colors);
         }
 
-        /// <summary>Runs a pipeline that ends with a measuring step. The numbers are those of gray,
-        /// or of red, green and blue; then of any alpha.</summary>
+        /// <summary>Runs a pipeline that ends with a measuring step, and returns its numbers,
+        /// channel by channel: gray, or red, green and blue; then alpha, if there is any.</summary>
         public static double[] Measure(this Bitmap bitmap, string pipeline, RunOptions options = null)
         {
             using (var parsed = new Pipeline(pipeline)) return bitmap.Measure(parsed, options);
@@ -48,8 +49,8 @@ namespace Pixfuse
             return Reading(bitmap, view => pipeline.Measure(view, options));
         }
 
-        /// <summary>Runs a pipeline into a new bitmap, of 32 bits if the result has alpha, and else
-        /// of 24.</summary>
+        /// <summary>Runs a pipeline into a new bitmap, which has 32 bits a pixel if the result has
+        /// alpha, and otherwise 24.</summary>
         public static Bitmap Transform(this Bitmap bitmap, string pipeline, RunOptions options = null)
         {
             using (var parsed = new Pipeline(pipeline)) return bitmap.Transform(parsed, options);
@@ -64,7 +65,8 @@ namespace Pixfuse
             return result;
         }
 
-        /// <summary>A copy of a view's pixels, as Transform makes it.</summary>
+        /// <summary>Copies a view's pixels into a new bitmap, which has 32 bits a pixel if the view
+        /// has alpha, and otherwise 24.</summary>
         public static Bitmap ToBitmap(this PixelView view)
         {
             using (var copy = new Pipeline("copy")) return RunToBitmap(copy, view, null);

@@ -5,7 +5,8 @@ using System.Linq;
 
 namespace Pixfuse.Drawing
 {
-    /// <summary>An indexed bitmap's pixels as 0xAARRGGBB, and the way back.</summary>
+    /// <summary>Expands an indexed bitmap to 0xAARRGGBB pixels, and stores such pixels back in
+    /// it.</summary>
     internal sealed unsafe class IndexedBitmap
     {
         private readonly Bitmap bitmap;
@@ -30,7 +31,8 @@ namespace Pixfuse.Drawing
             bitmap.Palette.Entries.Select(color => color.ToArgb())
                 .SequenceEqual(Enumerable.Range(0, 256).Select(level => 0xff << 24 | level * 0x010101));
 
-        /// <summary>A copy of the pixels. It has alpha only if the palette does.</summary>
+        /// <summary>Returns a copy of the pixels as colours. It has alpha only if the palette
+        /// does.</summary>
         public PixelView Expand()
         {
             var colors = new int[indices.Length];
@@ -39,7 +41,8 @@ namespace Pixfuse.Drawing
             return new PixelView(colors, bitmap.Width, bitmap.Height, isOpaque ? Format.Bgrx8 : Format.Bgra8);
         }
 
-        /// <summary>Gives each pixel its colour exactly, or throws and changes nothing.</summary>
+        /// <summary>Stores the colours exactly, changing the palette as needed. Throws, and leaves
+        /// the bitmap unchanged, if there are more than its palette can hold.</summary>
         public void Store(int[] colors)
         {
             if (Recolored(colors) is int[] recolored)
@@ -63,7 +66,8 @@ namespace Pixfuse.Drawing
             SetPalette(FullPalette(), entries);
         }
 
-        // The palette that gives these colours with the indices as they are, if there is one.
+        // Returns a palette that gives these colours without changing any index, or null if there
+        // is none.
         private int[] Recolored(int[] colors)
         {
             var entries = (int[])palette.Clone();
@@ -80,7 +84,7 @@ namespace Pixfuse.Drawing
             $"the result has more than the {palette.Length} colours that a {bitmap.PixelFormat} bitmap " +
             "holds; call Transform, which returns a new bitmap");
 
-        // A palette can only be had from a bitmap.
+        // ColorPalette has no public constructor, so a full-sized one is taken from a new bitmap.
         private ColorPalette FullPalette()
         {
             using (var other = new Bitmap(1, 1, bitmap.PixelFormat)) return other.Palette;
@@ -93,7 +97,8 @@ namespace Pixfuse.Drawing
             bitmap.Palette = target;
         }
 
-        // The first pixel of a byte is in its high bits.
+        // Reads the bitmap's indices into `indices` if the mode is ReadOnly, and otherwise writes
+        // them back. Where pixels share a byte, the first is in its high bits.
         private void MoveIndices(ImageLockMode mode)
         {
             int mask = (1 << bits) - 1;

@@ -4,8 +4,8 @@ using System.Drawing.Imaging;
 
 namespace Pixfuse.Drawing
 {
-    /// <summary>A bitmap's pixels, where they lie. GDI+ converts its other formats to 8 bits a
-    /// channel, and back.</summary>
+    /// <summary>Locks a bitmap's pixels so that they can be viewed in place. If pixfuse lacks the
+    /// bitmap's format, GDI+ converts the pixels to 8 bits a channel, and back.</summary>
     internal sealed class LockedBitmap : IDisposable
     {
         private readonly Bitmap bitmap;
@@ -18,7 +18,8 @@ namespace Pixfuse.Drawing
 
         public BitmapData Data { get; }
 
-        /// <summary>For an indexed bitmap, it makes sense only if the indices are gray levels.</summary>
+        /// <summary>A view of the locked pixels. An indexed bitmap is viewed as Gray8, which is
+        /// right only if its indices are gray levels.</summary>
         public PixelView View =>
             new PixelView(Data.Scan0, Math.Abs((long)Data.Stride) * Data.Height, Data.Width, Data.Height,
                           Data.Stride, FormatOf(Data.PixelFormat));

@@ -5,8 +5,9 @@ using System.Text;
 
 namespace Pixfuse.Interop
 {
-    /// <summary>The arguments of one native call. Until it is disposed, the collector neither moves
-    /// nor frees them, and nor does another thread's Dispose.</summary>
+    /// <summary>Keeps the arguments of one native call valid. Until it is disposed, the garbage
+    /// collector can't move or free them, and another thread's Dispose can't release their
+    /// handles.</summary>
     internal sealed class Call : IDisposable
     {
         private readonly List<GCHandle> pins = new List<GCHandle>();
@@ -15,7 +16,8 @@ namespace Pixfuse.Interop
         public static T Required<T>(T argument, string name) where T : class =>
             argument ?? throw new ArgumentNullException(name);
 
-        /// <summary>The address of an array's first element, or of a copy of a struct.</summary>
+        /// <summary>Pins an array or a boxed copy of a struct, and returns the address of its
+        /// data.</summary>
         public IntPtr Pin(object value)
         {
             GCHandle pin = GCHandle.Alloc(value, GCHandleType.Pinned);

@@ -4,8 +4,9 @@ using System.Runtime.InteropServices;
 
 namespace Pixfuse.Interop
 {
-    /// <summary>The .NET Framework doesn't choose between a package's 32-bit and 64-bit libraries.
-    /// Once the right one is loaded, its name finds it.</summary>
+    /// <summary>Loads the 32-bit or 64-bit pixfuse.dll, whichever suits the process. The .NET
+    /// Framework doesn't choose between a package's two, but once one is loaded, DllImport finds it
+    /// by name.</summary>
     internal static class Loader
     {
         public static void LoadForThisProcess()

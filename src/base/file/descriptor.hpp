@@ -11,7 +11,7 @@
 
 namespace pixfuse::detail {
 
-/// An open file. Errors leave it to the caller to name the file.
+/// Owns an open file. Error messages don't include the file's name; the caller adds it.
 class Descriptor {
  public:
 #if defined(_WIN32)
@@ -30,9 +30,10 @@ class Descriptor {
     close();
   }
 
-  /// A copy of the descriptor that a name such as /dev/stdout stands for, on Windows too. Opening
-  /// that name again would lose the position in a file, and fails for a socket. A file that is
-  /// named by its number, as in /dev/fd/3, is an ordinary one.
+  /// If `path` names an inherited stream, such as /dev/stdout, returns a duplicate of its
+  /// descriptor, on Windows too. Opening that name again would lose the position in a file, and
+  /// would fail for a socket. A regular file that is named by its number, as in /dev/fd/3, doesn't
+  /// count: it is opened like any other.
   static std::optional<Descriptor> inherited(const std::filesystem::path& path);
   static Descriptor open_to_read(const std::filesystem::path& path);
 
@@ -42,13 +43,13 @@ class Descriptor {
   [[nodiscard]] bool is_open() const {
     return native_ != -1;
   }
-  /// Network file systems report a failed write only here.
+  /// Returns whether closing succeeded. Network file systems may report a failed write only here.
   bool close();
 
-  /// Nothing for what must be read in order, as a pipe is.
+  /// Returns the file's size, or nothing if it can only be read in order, as a pipe can.
   [[nodiscard]] std::optional<std::uint64_t> size() const;
 
-  // Without an offset, these go on from wherever the file or pipe has got to.
+  // Without an offset, `read_some` and `write_all` continue from the current position.
   /// Returns how many bytes it read, which is 0 only at the end.
   [[nodiscard]] std::size_t read_some(std::span<std::uint8_t> to,
                                       std::optional<std::uint64_t> offset) const;
@@ -58,7 +59,8 @@ class Descriptor {
   Native native_;
 };
 
-/// Reports the system's latest error, as in "can't open it: No such file or directory".
+/// Throws an `Error` for the system's latest failure, as in "can't open it: No such file or
+/// directory".
 [[noreturn]] void fail_access(std::string_view action);
 
 }  // namespace pixfuse::detail

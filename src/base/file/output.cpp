@@ -8,7 +8,7 @@ namespace {
 class MemoryOutput : public Output {
  public:
   void reserve(std::uint64_t size_bytes) override {
-    // With room for a trailer, which would otherwise have all of it copied.
+    // Leave room for a trailer. Otherwise appending one would reallocate and copy the whole file.
     constexpr std::size_t trailer_bytes = 4096;
     if (size_bytes + trailer_bytes > blob.capacity())
       blob.reserve(std::max<std::size_t>(size_bytes + trailer_bytes, 2 * blob.size()));

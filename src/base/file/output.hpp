@@ -10,7 +10,7 @@
 
 namespace pixfuse::detail {
 
-/// Bytes to write in any order.
+/// Where an encoder writes: a file or a block of memory, whose bytes may be written in any order.
 class Output {
  public:
   Output() = default;
@@ -36,19 +36,23 @@ class Output {
   std::uint64_t size_ = 0;
 };
 
+/// A function that writes a file's whole content.
 using Produce = std::function<void(Output&)>;
 
+/// Calls `produce`, and returns the bytes that it wrote.
 Blob write_memory(const Produce& produce);
 
 /// Writes to a pipe or a device, and closes it.
 void write_stream(Descriptor file, const Blob& bytes);
 
-/// Replaces a file in one step, so that readers, failures and kills see the old bytes or the new;
-/// with `sync`, so does a power cut. Keeps its permissions and follows symbolic links. A pipe or a
-/// device gets nothing until all is produced. Errors leave it to the caller to name the file.
+/// Writes a file, replacing any old one atomically: a reader, a failure or a killed process finds
+/// either the old bytes or the new. With `sync`, that holds after a power cut too. The file keeps
+/// its permissions, and symbolic links are followed. A pipe or a device gets nothing until
+/// `produce` has finished. Error messages don't include the file's name; the caller adds it.
 ///
-/// With `keeps_attribute`, the new file also gets each of the old one's extended attributes, or on
-/// Windows its alternate streams, for whose value that is true. Failing to copy one is an error.
+/// If `keeps_attribute` is given, each of the old file's extended attributes (on Windows, its
+/// alternate streams) is copied if the function returns true for its value. Failing to copy one is
+/// an error.
 void write_file(const std::filesystem::path& path, bool sync, const Produce& produce,
                 const std::function<bool(Bytes value)>& keeps_attribute = {});
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Paths as text, and the folders that the system sets aside.
+// Conversions between paths and text, and the user's standard folders.
 
 #include <filesystem>
 #include <optional>
@@ -9,7 +9,7 @@
 
 namespace pixfuse::detail {
 
-// Text is UTF-8 on Windows, and any bytes elsewhere.
+// A path's text is UTF-8 on Windows. Elsewhere it is the path's own bytes, in any encoding.
 std::filesystem::path path_from_text(std::string_view text);
 std::string path_text(const std::filesystem::path& path);
 
@@ -19,7 +19,8 @@ std::optional<std::filesystem::path> path_in_environment(const char* variable);
 /// Where this user's programs keep their caches. Empty if that isn't known.
 std::filesystem::path user_cache_folder();
 
-/// Whether it is this user's folder, and not one that anyone may write in.
+/// Whether the folder belongs to this user, and isn't writable by everyone. On Windows, any folder
+/// that exists counts.
 bool is_private_folder(const std::filesystem::path& folder);
 bool can_write_in(const std::filesystem::path& folder);
 

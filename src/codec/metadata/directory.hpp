@@ -1,6 +1,7 @@
 #pragma once
 
-// TIFF's directories of tagged fields, which are also how EXIF and MPF are laid out.
+// Reads TIFF's image file directories (IFDs): lists of tagged fields. EXIF and JPEG's Multi-Picture
+// Format (MPF) use the same layout.
 
 #include <cstdint>
 #include <optional>
@@ -35,6 +36,7 @@ inline constexpr unsigned exif_height = 0xa003;
 inline constexpr unsigned interop_directory = 0xa005;
 }  // namespace tag
 
+/// One entry of a directory. Its offsets count from the TIFF header.
 struct Field {
   enum Type : unsigned {
     ascii = 2,
@@ -51,7 +53,8 @@ struct Field {
   std::uint64_t entry_offset;
   std::uint64_t value_offset;
 
-  /// The bytes of one number; a rational has two. 0 for an unknown type.
+  /// The size of one number of the field's type, or 0 if the type is unknown. A rational counts as
+  /// two numbers.
   [[nodiscard]] unsigned number_bytes() const;
   [[nodiscard]] std::uint64_t size_bytes() const {
     return count * number_bytes() * (type == rational || type == signed_rational ? 2 : 1);
@@ -60,16 +63,17 @@ struct Field {
 
 struct Directory {
   std::uint64_t offset = 0;
-  /// Only those whose values lie in the file.
+  /// The directory's fields, without any whose value would pass the end of the file.
   std::vector<Field> fields;
-  /// Where the offset of the next directory is stored, and that offset.
+  /// `link_offset` is where the file stores the next directory's offset, and `next` is that offset.
   std::uint64_t link_offset = 0;
   std::uint64_t next = 0;
 
   [[nodiscard]] const Field* find(unsigned tag) const;
 };
 
-/// Never fails on bad content: what is damaged or missing reads as empty, or as 0.
+/// Reads the directories of a TIFF file or an EXIF block. Bad content is never an error: anything
+/// damaged or missing reads as empty, or as 0.
 class Directories {
  public:
   explicit Directories(Input& input);
@@ -79,12 +83,12 @@ class Directories {
   /// Makes a later directory the one that `first` gives, to read another page.
   void start_at(Directory page) { first_ = std::move(page); }
   [[nodiscard]] Directory at(std::uint64_t offset) const;
-  /// The directory that a field of another points to.
+  /// Returns the directory that the field `tag` of `parent` points to.
   [[nodiscard]] Directory child(const Directory& parent, unsigned tag) const;
 
   [[nodiscard]] std::uint64_t number(const Field& field, unsigned index = 0) const;
   [[nodiscard]] std::optional<std::uint64_t> number(const Directory& directory, unsigned tag) const;
-  /// Lasts until the input is next used.
+  /// Returns the field's raw bytes, which are valid until the input is next read.
   [[nodiscard]] Bytes value(const Field& field) const;
 
  private:

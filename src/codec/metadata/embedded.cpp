@@ -9,8 +9,9 @@
 namespace pixfuse::detail::io {
 namespace {
 
-// `at` is where the first segment's marker lies. Any bytes may have a JPEG's first few by chance,
-// so that segment must also be one that encoders start with, and lead to another.
+// Whether a JPEG's segments start at `at`, just after its start-of-image marker. That marker can
+// occur in any data by chance, so the first segment must be of a kind that encoders start with, and
+// be followed by another marker.
 bool starts_jpeg_segments(Bytes bytes, std::size_t at) {
   const unsigned marker = big_at(bytes, at + 1, 1);
   const unsigned size = big_at(bytes, at + 2, 2);
@@ -23,7 +24,7 @@ bool starts_jpeg_segments(Bytes bytes, std::size_t at) {
 
 std::optional<EmbeddedPicture> find_embedded_picture(Bytes bytes, std::size_t from) {
   const std::string_view text = text_of(bytes);
-  // Some cameras spoil a preview's first byte, so the search is for its second.
+  // Some cameras overwrite a JPEG preview's first byte, so the search starts from its second.
   std::size_t jpeg = text.find("\xd8\xff", from + 1);
   while (jpeg != std::string_view::npos && !starts_jpeg_segments(bytes, jpeg + 1))
     jpeg = text.find("\xd8\xff", jpeg + 1);
@@ -54,7 +55,7 @@ bool holds_picture(Bytes bytes) {
   };
   constexpr std::array signatures{"/9j/4",     "/9j/2",    "/9j/7",    "/9j//",  "iVBORw0KGgo",
                                   "XRUJQVlA4", "R0lGODlh", "R0lGODdh", "GIF89a", "GIF87a"};
-  // The first bytes of these formats are too few to be looked for elsewhere than at the start.
+  // The signatures of BMP and TIFF are so short that they count only at the very start.
   const std::string_view text = text_of(bytes);
   constexpr std::size_t least_bytes = 64;
   const bool is_bmp = (text.starts_with("BM") && little_at(bytes, 6, 4) == 0) ||

@@ -1,6 +1,6 @@
 #pragma once
 
-// Finds the pictures that lie within metadata, whose own layout needn't be known.
+// Finds pictures embedded in metadata by their signatures, without parsing the metadata itself.
 
 #include <optional>
 
@@ -13,15 +13,16 @@ struct EmbeddedPicture {
   std::size_t size_bytes;
 };
 
-/// The first JPEG, PNG or WebP that starts at `from` or later. It may be cut short by the bytes'
-/// end.
+/// Finds the first JPEG, PNG or WebP that starts at `from` or later. The picture may be truncated
+/// by the end of `bytes`.
 std::optional<EmbeddedPicture> find_embedded_picture(Bytes bytes, std::size_t from = 0);
 
-/// Whether the bytes hold one of those or a GIF, as it is or in base64, or are a BMP, or a TIFF in
-/// base64.
+/// Whether the bytes contain a JPEG, a PNG, a WebP or a GIF, raw or in base64. They also count if
+/// they start with a BMP, raw or in base64, or with a TIFF in base64.
 bool holds_picture(Bytes bytes);
 
-/// Whether a property's name and size say that it is a picture, whatever its format.
+/// Whether a property looks like a preview in any format: its name suggests a thumbnail or a
+/// preview, and its value is too long to be just a link to one.
 bool is_named_as_preview(std::string_view name, std::size_t size_bytes);
 
 }  // namespace pixfuse::detail::io

@@ -11,7 +11,8 @@
 namespace pixfuse::detail::io {
 namespace {
 
-// Reads the block as it was, and changes the block as it is.
+// Edits an EXIF block in place. All reads come from a copy made at construction, so they don't see
+// the edits.
 class Editor {
  public:
   explicit Editor(Blob& exif)
@@ -38,7 +39,8 @@ class Editor {
     put(y->entry_offset + 8, 4, x->value_offset);
   }
 
-  // The entries that follow move up, and so does the offset of the next directory.
+  // Removes the directory's entries that have these tags. Later entries move up to close the gap,
+  // and so does the link to the next directory.
   void remove(const Directory& directory, std::initializer_list<unsigned> tags) {
     constexpr std::uint64_t entry_bytes = 12;
     const std::uint64_t end = std::min<std::uint64_t>(directory.link_offset + 4, exif_.size());
@@ -75,7 +77,8 @@ class Editor {
     remove(first, {tag::sub_directories});
   }
 
-  // What lies at the block's end is cut off instead, unless a field lies there too.
+  // Overwrites a range with zeros. A range at the block's end is cut off, unless a field lies in
+  // it.
   void blank(std::uint64_t start, std::uint64_t size) {
     if (start < 8 || start >= exif_.size()) return;
     size = std::min<std::uint64_t>(size, exif_.size() - start);
@@ -98,7 +101,8 @@ class Editor {
     return end;
   }
 
-  // Editors move a thumbnail and leave its old offset, so one that should be a JPEG is checked.
+  // Blanks the data that a preview's offsets and sizes point to. Some editors move a thumbnail and
+  // leave its old offset behind, so a JPEG thumbnail is blanked only if a JPEG starts there.
   void blank_parts(const Directory& preview, unsigned offsets_tag, unsigned sizes_tag) {
     const Field* const offsets = preview.find(offsets_tag);
     const Field* const sizes = preview.find(sizes_tag);
@@ -114,7 +118,7 @@ class Editor {
   }
 
   void put(std::uint64_t offset, unsigned size, std::uint64_t value) {
-    // Directories that overlap the header would otherwise spoil it.
+    // A damaged directory may overlap the 8-byte TIFF header, which must stay intact.
     if (offset >= 8) put_number(exif_, offset, size, directories_.order(), value);
   }
 
@@ -164,7 +168,8 @@ void make_exif_upright(Blob& exif, int orientation) {
   Editor editor(exif);
   editor.set(editor.directories().first(), tag::orientation, 1);
   if (is_transposed(orientation)) editor.swap_resolutions();
-  // In a damaged block, one field's bytes may be another's. The picture must not be turned twice.
+  // In a damaged block, fields may share bytes, so the edit may not have reset the orientation. The
+  // block is then dropped, or a viewer would rotate the picture a second time.
   if (exif_orientation(bytes_of(exif)) != 1) exif.clear();
 }
 
@@ -188,7 +193,7 @@ void remove_exif_fields(Blob& exif, std::initializer_list<unsigned> tags) {
   editor.remove(editor.directories().child(first, tag::exif_directory), tags);
 }
 
-// The first directory is written again at the end, so that nothing that it points to moves.
+// A new copy of the first directory is appended to the block, so that no existing data moves.
 Blob with_fields(Blob exif, const std::vector<Tag>& fields) {
   if (fields.empty()) return exif;
   if (exif.size() < 8) exif = blob_of(bytes_of(std::string_view("II*\0\0\0\0\0", 8)));

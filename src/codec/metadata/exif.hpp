@@ -1,7 +1,7 @@
 #pragma once
 
-// EXIF blocks, from their TIFF header on. They are changed in place and never laid out again,
-// because a camera's own notes hold offsets into the block.
+// Reads and edits EXIF blocks, which start at their TIFF header. These functions never move a value
+// within a block, because a camera's maker notes hold offsets into it.
 
 #include <optional>
 #include <string_view>
@@ -17,16 +17,18 @@ inline constexpr std::string_view exif_prefix{"Exif\0\0", 6};
 
 bool is_exif(Bytes block);
 
-/// 1 to 8.
+/// Returns the EXIF orientation, from 1 to 8. A missing or invalid one reads as 1, which is
+/// upright.
 int orientation_in(const Directories& directories);
 int exif_orientation(Bytes exif);
 
-/// One of the numbers of a field in the first directory, which is usually a rational. 0 if there is
-/// none.
+/// Returns the number at `index` in a field of the first directory, which is usually a rational.
+/// Returns 0 if there is no such number.
 double ratio_in(const Directories& directories, unsigned tag, unsigned index = 0);
 std::optional<Resolution> resolution_in(const Directories& directories);
 
-/// Makes the block true of the picture once it is upright.
+/// Updates the block for a picture that has been turned upright from `orientation`: resets the
+/// orientation, and swaps the two resolutions if the picture was transposed.
 void make_exif_upright(Blob& exif, int orientation);
 
 /// Removes the thumbnail, and blanks any other picture in the block, such as a maker note's.
@@ -35,16 +37,17 @@ void remove_exif_previews(Blob& exif);
 /// Removes these fields from the first directory and from the EXIF directory.
 void remove_exif_fields(Blob& exif, std::initializer_list<unsigned> tags);
 
-/// The block with these fields in its first directory. It may be empty.
+/// Returns the block with these fields added to its first directory, replacing any with the same
+/// tags. `exif` may be empty.
 Blob with_fields(Blob exif, const std::vector<Tag>& fields);
 
-/// The block with this resolution. It may be empty.
+/// Returns the block with its resolution set. `exif` may be empty.
 Blob with_resolution(Blob exif, const Resolution& resolution);
 
 /// Whether the block says that its picture is in Adobe RGB, as cameras do in place of a profile.
 bool exif_says_adobe_rgb(Bytes exif);
 
-/// Removes what the block says of the colour space, but for sRGB.
+/// Removes the fields that describe the colour space, unless the block says that it is sRGB.
 void remove_exif_colors(Blob& exif);
 
 /// Changes the sizes that the block states, if it states any.

@@ -22,7 +22,7 @@ void NativeBlocks::set_iptc(Bytes datasets) {
 }
 
 void NativeBlocks::add_credit(unsigned exif_tag, std::string_view text, bool is_utf8) {
-  // All of a JPEG's EXIF must fit 64 KB.
+  // A long credit is left out, because all of a JPEG's EXIF must fit in 64 KB.
   constexpr std::size_t longest = 4096;
   if (text.empty() || text.size() > longest) return;
   std::string credit;

@@ -12,18 +12,19 @@
 
 namespace pixfuse::detail {
 
-/// The metadata of a file that not every format has a place for.
+/// The metadata that not every format has a place for. `Metadata::native` points to one of these.
 struct NativeBlocks {
-  /// A part of a file that is copied, unread, to another of its format.
+  /// A part of a file that is copied, without being parsed, to an output of the same format.
   struct Block {
     std::uint32_t kind;  ///< A PNG chunk's type, a JPEG marker or a TIFF tag.
     Blob data;
-    bool is_private = false;  ///< Whether it may tell of a place, a device or an owner.
+    bool is_private = false;  ///< Whether it may reveal a location, a device or an owner.
   };
 
-  /// What a block is counted as against the limit on metadata, besides its data.
+  /// The bytes that each block counts towards the limit on metadata, in addition to its data.
   static constexpr std::size_t overhead_bytes = 64;
 
+  /// Returns the metadata's blocks if they came from a file of this format, and otherwise none.
   static std::span<const Block> of(const Metadata& metadata, FileFormat format) {
     if (!metadata.native || metadata.native->format != format) return {};
     return metadata.native->blocks;
@@ -33,7 +34,8 @@ struct NativeBlocks {
     return metadata.native ? bytes_of(metadata.native->iptc) : Bytes();
   }
 
-  /// Calls edit(blocks) on a copy, since pictures share their blocks.
+  /// Replaces `metadata.native` with a copy that `edit` has changed. The original can't be changed
+  /// in place, because other pictures may share it.
   template <class Edit>
   static void edit(Metadata& metadata, const Edit& edit) {
     if (!metadata.native) return;
@@ -42,23 +44,27 @@ struct NativeBlocks {
     copy.move_to(metadata);
   }
 
+  /// Moves this object into `metadata.native`, unless it holds nothing.
   void move_to(Metadata& metadata) {
     if (!blocks.empty() || !iptc.empty() || !credits.empty() || counts_centimetres)
       metadata.native = std::make_shared<const NativeBlocks>(std::move(*this));
   }
 
-  /// Takes IPTC's datasets, without any preview, and the credits among them.
+  /// Stores the IPTC datasets, without any preview, and adds their copyright, author and
+  /// description to `credits`.
   void set_iptc(Bytes datasets);
-  /// Adds a credit, unless there is one with that tag. Text that isn't UTF-8 is Latin-1.
+  /// Adds a credit, unless there is already one with that tag. If `is_utf8` is false, the text is
+  /// taken as Latin-1.
   void add_credit(unsigned exif_tag, std::string_view text, bool is_utf8);
 
   FileFormat format;
   std::vector<Block> blocks = {};
-  Blob iptc = {};  ///< For a JPEG or a TIFF.
-  /// The copyright, author and description that the blocks or IPTC hold, in UTF-8, by their EXIF
-  /// tags. A format that can't hold those gets these in its EXIF.
+  Blob iptc = {};  ///< IPTC datasets, which a JPEG, a PNG or a TIFF can hold.
+  /// The copyright, author and description found in `blocks` or `iptc`, in UTF-8, keyed by EXIF
+  /// tag. If the output format can't hold the originals, these are written to its EXIF instead.
   std::map<unsigned, std::string> credits = {};
-  /// Whether a TIFF states its resolution by the centimetre. ImageJ reads the bare number.
+  /// Whether the TIFF stated its resolution per centimetre. The unit has to be kept, because ImageJ
+  /// reads the number without it.
   bool counts_centimetres = false;
 };
 

@@ -6,8 +6,8 @@
 
 namespace pixfuse::detail::io {
 
-// Each has a signature, an id, a name with its length, a size and its data. The name and the data
-// are padded to even lengths.
+// Each resource has a signature, an id, a name preceded by its length, a size and its data. The
+// name and the data are padded to even lengths.
 Blob filter_resources(Bytes resources, const std::function<bool(unsigned, Bytes)>& keep) {
   Blob kept;
   while (starts_with(resources, "8BIM")) {
@@ -44,8 +44,8 @@ Blob resource_of(unsigned id, Bytes data) {
   return resource;
 }
 
-// Each has a marker, its number and a size. If the size's top bit is set, the rest of it is the
-// length of the real size, which follows.
+// Each dataset has a marker, its number and a 16-bit size. If the size's top bit is set, its other
+// bits give the length in bytes of the real size, which follows.
 Blob filter_datasets(Bytes iptc, const std::function<bool(unsigned, Bytes)>& keep) {
   Blob kept;
   while (starts_with(iptc, "\x1c")) {

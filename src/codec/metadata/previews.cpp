@@ -29,7 +29,8 @@ bool is_preview_or_companion(const XmpProperty& property) {
 void remove_previews(Metadata& metadata) {
   remove_exif_previews(metadata.exif);
   edit_xmp(metadata.xmp, [](XmpProperty& property) { return !is_preview_or_companion(property); });
-  // In a packet that isn't well-formed, or in a comment, a picture can't be removed alone.
+  // A picture in an XML comment, or in a packet that isn't well-formed, can't be removed on its
+  // own, so the whole packet is dropped.
   if (holds_picture(bytes_of(metadata.xmp))) metadata.xmp.clear();
 }
 

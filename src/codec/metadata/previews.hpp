@@ -4,8 +4,8 @@
 
 namespace pixfuse::detail::io {
 
-/// Removes from EXIF and XMP each picture that they hold, which would show the photograph as it was
-/// before any step. Removes too what they say of parts that only the original file has, such as a
+/// Removes every picture embedded in EXIF and XMP, since it would show the photograph as it was
+/// before any step. Also removes references to parts that only the original file has, such as a
 /// gain map or a video.
 void remove_previews(Metadata& metadata);
 

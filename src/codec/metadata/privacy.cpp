@@ -18,7 +18,7 @@ struct TagRange {
   unsigned last;
 };
 
-// The standard's fields of the first directory and the EXIF directory, less those that are private.
+// The standard EXIF tags that aren't private, in the first directory and the EXIF directory.
 constexpr std::array<TagRange, 24> public_exif_tags{{
     {0x100, 0x101},    // Size
     {0x10d, 0x110},    // Document name, description, make and model
@@ -61,7 +61,7 @@ void remove_private_tags(std::vector<Tag>& tags) {
 
 bool is_public(const XmpProperty& property) {
   constexpr std::array syntax{"x"sv, "rdf"sv, "xml"sv};
-  // Their owners are those of the copyright.
+  // In these schemas, an "Owner" is the copyright's owner, which isn't private.
   constexpr std::array rights{"xmpRights"sv, "plus"sv, "cc"sv};
   constexpr std::array standard{"dc"sv,           "dcterms"sv,     "xmp"sv,  "photoshop"sv, "lr"sv,
                                 "pdf"sv,          "tiff"sv,        "exif"sv, "exifEX"sv,    "aux"sv,
@@ -99,7 +99,7 @@ bool is_private_name(std::string_view name) {
 }
 
 bool remove_private(Metadata& metadata) {
-  // The block is laid out anew, so that no byte of a removed field stays behind in it.
+  // The EXIF block is rebuilt, so that no byte of a removed field stays behind in it.
   std::vector<Tag> tags = tags_in_block(bytes_of(metadata.exif), FirstFields::all);
   remove_private_tags(tags);
   metadata.exif = exif_block(

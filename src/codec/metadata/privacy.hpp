@@ -1,6 +1,7 @@
 #pragma once
 
-// What a new file isn't given: location, serial numbers, owner and maker notes.
+// Removes the private metadata that a new file doesn't get by default: location, serial numbers,
+// owner and maker notes.
 
 #include <string_view>
 
@@ -11,8 +12,8 @@ namespace pixfuse::detail::io {
 /// Whether a property of this name, such as "GPSLatitude" or "Lens serial", is private.
 bool is_private_name(std::string_view name);
 
-/// Keeps only the standard fields that aren't private, since a maker's own may hold anything.
-/// Returns false if the XMP isn't well-formed, and so had to go whole.
+/// Keeps only the standard fields that aren't private, since a manufacturer's own fields may hold
+/// anything. Returns false if the XMP wasn't well-formed, and so had to be removed entirely.
 bool remove_private(Metadata& metadata);
 
 }  // namespace pixfuse::detail::io

@@ -1,6 +1,6 @@
 #pragma once
 
-// Resolutions in the units that files use.
+// Converts between `Resolution` and the units that files use.
 
 #include <algorithm>
 #include <array>
@@ -18,12 +18,13 @@ inline double units_an_inch(Unit unit) {
   return unit == Unit::centimetre ? 2.54 : unit == Unit::metre ? 0.0254 : 1;
 }
 
-/// Nothing, if the numbers say nothing.
+/// Converts a file's pixels per unit to a `Resolution`. Returns nothing if the numbers aren't
+/// positive, or if they have no unit and only say that pixels are square.
 inline std::optional<Resolution> resolution_from(double x, double y, Unit unit) {
   if (!(x > 0 && y > 0) || (unit == Unit::none && x == y)) return std::nullopt;
   const auto per_inch = [unit](double count) {
     const double exact = count * units_an_inch(unit);
-    // 11811 pixels a metre is how a file says 300 an inch.
+    // A file stores 300 pixels per inch as 11811 per metre, so round such values back.
     const bool is_whole =
         unit == Unit::metre && std::round(std::round(exact) / units_an_inch(unit)) == count;
     return is_whole ? std::round(exact) : exact;
@@ -31,7 +32,8 @@ inline std::optional<Resolution> resolution_from(double x, double y, Unit unit) 
   return Resolution{per_inch(x), per_inch(y), unit != Unit::none};
 }
 
-/// Whole pixels to the unit, from 1 to `most`. A bare ratio is scaled to keep its precision.
+/// Returns x and y as whole pixels per `unit`, from 1 to `most`. If the resolution is only a ratio,
+/// it is scaled so that rounding keeps its precision.
 inline std::array<std::uint32_t, 2> whole_resolution(const Resolution& resolution, Unit unit,
                                                      std::uint32_t most) {
   const bool is_whole =

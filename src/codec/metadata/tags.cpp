@@ -21,7 +21,7 @@ std::vector<Tag> tags_of(const Directories& directories, const Directory& direct
                          const MayTake& may_take, FirstFields first) {
   std::vector<Tag> tags;
   for (const Field& field : directory.fields) {
-    // A directory lists each field once.
+    // A valid directory lists each tag once, so repeats are skipped.
     if (std::ranges::count(tags, field.tag, &Tag::id) != 0) continue;
     const bool is_link = field.tag == tag::exif_directory || field.tag == tag::gps_directory ||
                          field.tag == tag::interop_directory;

@@ -12,8 +12,8 @@
 namespace pixfuse::detail::io {
 namespace {
 
-// XMP may repeat EXIF's orientation. Its regions, such as faces, are shares of the picture as it
-// is stored.
+// Updates one XMP property for the upright picture. XMP may repeat EXIF's orientation, and it gives
+// regions, such as faces, as fractions of the picture as it is stored.
 void turn_upright(XmpProperty& property, int orientation) {
   if (property.schema == "tiff" && property.name == "Orientation")
     property.value = std::string(1, '1');
@@ -45,7 +45,7 @@ Metadata upright(Metadata stored, int orientation) {
   if (orientation == 1) return stored;
   edit_xmp(stored.xmp, [&](XmpProperty& property) {
     turn_upright(property, orientation);
-    // EXIF has the resolution too, and there it has been turned.
+    // After a transpose, drop XMP's resolution. EXIF has it too, with x and y already swapped.
     return !is_transposed(orientation) || property.schema != "tiff" ||
            !property.name.ends_with("Resolution");
   });

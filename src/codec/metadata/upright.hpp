@@ -4,7 +4,8 @@
 
 namespace pixfuse::detail::io {
 
-/// A file's metadata, made true of its picture once that has been turned from `orientation`.
+/// Returns a file's metadata, updated for its picture having been turned upright from the EXIF
+/// orientation `orientation`.
 Metadata upright(Metadata stored, int orientation);
 
 }  // namespace pixfuse::detail::io

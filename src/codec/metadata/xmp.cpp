@@ -15,7 +15,7 @@ namespace {
 
 struct Schema {
   std::string_view prefix;
-  std::string_view uri;  // Its start, after the protocol, so that any version matches.
+  std::string_view uri;  // The URI's start, without the protocol, so that any version matches.
 };
 
 // Where one URI starts with another, the longer comes first.
@@ -63,21 +63,22 @@ std::string_view schema_of_uri(std::string_view uri) {
   return uri;
 }
 
-// The prefix, which is empty for the default namespace, and the rest.
+// Splits a name such as "dc:title" at its colon. The prefix is empty for the default namespace.
 std::pair<std::string_view, std::string_view> split_name(std::string_view name) {
   const std::size_t colon = name.find(':');
   if (colon == std::string_view::npos) return {"", name};
   return {name.substr(0, colon), name.substr(colon + 1)};
 }
 
-// The prefix that an attribute declares, if it is a declaration.
+// Returns the prefix that an xmlns attribute declares, or nothing for any other attribute.
 std::optional<std::string_view> declared_prefix(const pugi::xml_attribute& attribute) {
   const auto [prefix, rest] = split_name(attribute.name());
   if (prefix == "xmlns") return rest;
   return prefix.empty() && rest == "xmlns" ? std::optional(prefix) : std::nullopt;
 }
 
-// Packets are a few levels deep. A deeper one would overflow the stack.
+// Refuses deeply nested packets, which would overflow the stack in the recursive editor. Real
+// packets are only a few levels deep.
 class DepthLimit : public pugi::xml_tree_walker {
   bool for_each(pugi::xml_node& /*node*/) override { return depth() < 64; }
 };
@@ -95,7 +96,7 @@ class XmpEditor {
     }
   }
 
-  // A declaration alone would still tell of what was removed.
+  // A leftover namespace declaration would still reveal what kind of property was removed.
   void remove_unused_declarations(pugi::xml_node parent) const {
     for (pugi::xml_node node : parent.children()) {
       for (pugi::xml_attribute next, attribute = node.first_attribute(); !attribute.empty();
@@ -140,7 +141,8 @@ class XmpEditor {
     const auto [own_prefix, name] = split_name(item.name());
     const std::string prefix(own_prefix);
     const auto scope = scopes_.find(prefix);
-    // Programs forget to declare a prefix, and then mean its usual namespace.
+    // Some programs use a prefix without declaring it. It is then taken to mean its usual
+    // namespace.
     const bool is_declared = scope != scopes_.end() && !scope->second.empty();
     XmpProperty property{is_declared ? scope->second.back() : std::string_view(prefix),
                          std::string(name), std::string(value)};

@@ -1,6 +1,6 @@
 #pragma once
 
-// XMP packets, edited a property at a time.
+// Edits XMP packets, one property at a time.
 
 #include <functional>
 #include <string>
@@ -9,7 +9,8 @@
 
 namespace pixfuse::detail::io {
 
-/// An attribute or an element, at any depth. RDF's own, such as a list's items, are included.
+/// An XML attribute or element of a packet, at any depth. RDF's own syntax, such as a list's items,
+/// counts too.
 struct XmpProperty {
   /// The usual prefix of its namespace, such as "dc", whichever prefix the packet gives it. For a
   /// namespace that isn't known here it is the namespace's URI.

@@ -7,7 +7,7 @@
 namespace pixfuse::detail {
 namespace {
 
-// As CSS has them.
+// The names and values are those of CSS.
 constexpr std::array<std::pair<std::string_view, std::string_view>, 13> named_colors{
     {{"black", "#000"},
      {"white", "#fff"},

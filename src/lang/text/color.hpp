@@ -10,8 +10,9 @@ namespace pixfuse::detail {
 
 std::vector<std::string_view> color_names();
 
-/// A colour's name, or #rgb, #rgba, #rrggbb or #rrggbbaa, as percentages. A gray has one for
-/// colour.
+/// Parses a colour's name, or #rgb, #rgba, #rrggbb or #rrggbbaa. Returns red, green, blue and any
+/// alpha as percentages, with one gray level in place of the first three if they are equal. Returns
+/// nothing if `word` isn't a colour.
 std::optional<std::vector<Number>> read_color(std::string_view word);
 
 }  // namespace pixfuse::detail

@@ -63,7 +63,8 @@ std::string Scanner::pointer() const {
   constexpr std::size_t context = 50;
   const std::string_view before = text.substr(0, mark);
   const auto line = std::ranges::count(before, '\n') + 1;
-  // A character for each column. Only a file's name can have had any but ASCII.
+  // Echo the line up to the mark with one character for each column, so that the caret lines up.
+  // Characters outside ASCII, which only a file's name can hold, are shown as '?'.
   std::string lead;
   for (const char c : before.substr(before.rfind('\n') + 1)) {
     if ((c & 0xc0) != 0x80) lead += is_space(c) ? ' ' : c >= ' ' && c <= '~' ? c : '?';

@@ -18,10 +18,10 @@ namespace gpu = pf::detail::cuda;
 void copy_both_ways(const pf::Image& input, pf::Image& output, std::array<pf::Image, 2>& on_gpu) {
   gpu::Gpu& device = gpu::Gpu::get(0);
   const gpu::ContextScope scope(device.context());
-  gpu::LanePool::Lease lanes(device.lanes());
+  gpu::TransferSlotPool::Lease slots(device.slots());
   const gpu::Driver& cu = gpu::driver();
-  gpu::Handle up = lanes.lane(0).stream.get();
-  gpu::Handle down = input.view().memory == pf::Memory::pinned ? lanes.lane(1).stream.get() : up;
+  gpu::Handle up = slots.slot(0).stream.get();
+  gpu::Handle down = input.view().memory == pf::Memory::pinned ? slots.slot(1).stream.get() : up;
   cu.check(cu.cuMemcpyAsync(on_gpu[0].data(), input.data(), input.size_bytes(), up), "copy");
   cu.check(cu.cuMemcpyAsync(output.data(), on_gpu[1].data(), output.size_bytes(), down), "copy");
   gpu::synchronise(up);

@@ -1,7 +1,7 @@
-"""The manual's fenced blocks. `blocks.py FOLDER` writes each there, for the tests to include.
+"""Finds the manual's fenced blocks. `blocks.py FOLDER` writes each to a file, for tests to include.
 
 A block's name is its page, its heading and its language's extension, as in cpp/measuring.inc. A
-second of that name is cpp/measuring-2.inc.
+second block in the same language under that heading is cpp/measuring-2.inc.
 """
 
 import re
@@ -24,7 +24,7 @@ class Block:
     text: str
 
     def located(self) -> str:
-        """The text, so that errors in it point into the page."""
+        """Returns the text, marked so that an error in it gives the page's line number."""
         if self.language == "python":
             return "\n" * (self.line - 1) + self.text
         if EXTENSIONS.get(self.language) in ("inc", "cs"):
@@ -63,7 +63,10 @@ BLOCKS = {name: block for page in PAGES for name, block in read_page(page).items
 
 
 def expand_csharp(template: str) -> str:
-    """C# has no #include, and takes `using NAMESPACE;` only at the top of a file."""
+    """Replaces each `#include "NAME"` with that block, since C# has no #include.
+
+    A block's `using NAMESPACE;` lines are dropped, because C# takes them only at the top of a file.
+    """
 
     def statements(match: re.Match[str]) -> str:
         return re.sub(r"(?m)^using [\w.]+;$", "", BLOCKS[match[1]].located()) + "#line default"

@@ -1,4 +1,5 @@
-// The manual's C++ and C, each block between what it takes for granted and a look at its result.
+// Runs the manual's C++ and C blocks. Each test defines the names that its block assumes, includes
+// the block, and checks the result.
 
 #include <pixfuse/warm_up.hpp>
 #ifdef HAS_OPENCV
@@ -34,7 +35,7 @@ Bytes first_pixel(const pf::Image& picture) {
   return first_pixel(picture.to(pf::cpu()).view());
 }
 
-/// Works in a folder that has in.png and in.jpg.
+/// Runs each test in a temporary folder that has in.png and in.jpg.
 class Manual : public testing::Test {
  protected:
   Manual() {
@@ -66,6 +67,18 @@ TEST_F(ManualOnGpu, Readme) {
   queue.wait();
   EXPECT_EQ(first_pixel(pf::load("out.png")), Bytes{gray_of_brown});
   EXPECT_EQ(first_pixel(image), (Bytes{gray_of_brown, gray_of_brown, gray_of_brown, 255}));
+}
+
+TEST_F(Manual, Concepts) {
+  std::filesystem::create_directory("examples");
+  // The block's rectangle starts at column 70, and this picture is bright from column 160 on.
+  const auto halves = pf::Pipeline::parse("canvas(320, 200) | map(r = x >= 160, g = 0, b = 0)");
+  pf::save(halves.generate(), "examples/sample.png", {.sync = false});
+#include "concepts/images-and-views.inc"
+  const pf::Image cutout = pf::load("cutout.png");
+  EXPECT_EQ(cutout.width(), 180);
+  EXPECT_EQ(first_pixel(cutout.view().region(80, 0, 1, 1)), (Bytes{0, 0, 0, 0}));
+  EXPECT_EQ(first_pixel(cutout.view().region(100, 0, 1, 1)), (Bytes{255, 0, 0, 255}));
 }
 
 TEST_F(Manual, Pipelines) {

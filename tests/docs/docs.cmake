@@ -1,4 +1,4 @@
-# The manual's fenced blocks. test_blocks.py fails on any that nothing takes.
+# Tests of the manual's fenced blocks. test_blocks.py fails on any block that no test names.
 if(WIN32 OR PIXFUSE_SANITIZERS)
   return()
 endif()
@@ -8,15 +8,15 @@ if(NOT PIXFUSE_PYTHON)
 endif()
 find_package(GTest REQUIRED)
 
-# They are written now, and not by the build, because clang-tidy needs them too.
+# The blocks are written to files at configure time, because clang-tidy needs them before a build.
 set(blocks ${PROJECT_BINARY_DIR}/manual)
 file(GLOB pages CONFIGURE_DEPENDS docs/*.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS tests/docs/blocks.py README.md ${pages})
 execute_process(COMMAND ${PIXFUSE_PYTHON} -B ${CMAKE_CURRENT_LIST_DIR}/blocks.py ${blocks}
                 COMMAND_ERROR_IS_FATAL ANY)
 
-# A registry that also has the operator of adding-an-operator.md. It comes before the library's in
-# the link, so only this program has that step.
+# A second registry, which also has `fade`, the operator of adding-an-operator.md. It is linked
+# before the library's registry, so only docs_tests has that operator.
 file(READ ${PROJECT_BINARY_DIR}/src/generated/operator_list.inc operator_list)
 file(CONFIGURE OUTPUT ${blocks}/operator_list.inc CONTENT "${operator_list}PIXFUSE_OPERATOR(fade)\n")
 add_library(docs_registry OBJECT src/ops/registry.cpp)
@@ -36,7 +36,7 @@ if(TARGET pixfuse_opencv)
   target_compile_definitions(docs_tests PRIVATE HAS_OPENCV)
 endif()
 target_compile_definitions(docs_tests PRIVATE BLOCKS="${blocks}")
-# A reader who follows that page has the operator in the library too.
+# A reader who follows adding-an-operator.md defines `fade` in the library too.
 target_link_options(docs_tests PRIVATE LINKER:--allow-multiple-definition)
 add_dependencies(docs_tests fake_nvrtc)
 
@@ -46,7 +46,8 @@ add_test(NAME fake_driver/docs COMMAND ${CMAKE_COMMAND} -E env ${on_fake_driver}
          $<TARGET_FILE:docs_tests> --gtest_filter=*OnGpu.*:*/cuda)
 set_tests_properties(fake_driver/docs PROPERTIES COST 40)
 add_test(NAME docs/blocks COMMAND ${PIXFUSE_PYTHON} -B ${CMAKE_CURRENT_LIST_DIR}/test_blocks.py -v)
-set_tests_properties(docs/blocks PROPERTIES
+add_test(NAME docs/recipes COMMAND ${PIXFUSE_PYTHON} -B ${CMAKE_CURRENT_LIST_DIR}/test_recipes.py -v)
+set_tests_properties(docs/blocks docs/recipes PROPERTIES
   ENVIRONMENT "PIXFUSE=$<TARGET_FILE:pixfuse_cli>;CXX=${CMAKE_CXX_COMPILER}")
 
 if(COMMAND add_nvcc_program)

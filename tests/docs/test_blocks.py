@@ -1,21 +1,21 @@
-"""That each of the manual's blocks has a test; its shell and pipeline text; and its links."""
+"""Checks that each fenced block of the manual has a test, and that each link leads somewhere.
+
+It also runs the pipeline blocks, and the shell blocks of every page but the recipes.
+"""
 
 import json
 import os
 import re
 import shutil
+import struct
 import subprocess
-import tempfile
 import unittest
-from pathlib import Path
 
 from blocks import BLOCKS, HERE, PAGES, ROOT
+from shell import PIXFUSE, SAMPLE, ShellTest
 
-PIXFUSE = Path(os.environ["PIXFUSE"])
-SAMPLE = ROOT / "examples/sample.png"
-
-# The files that may take a language's blocks, by naming them in quotes.
-TAKERS = {
+# A block counts as tested if one of its language's files has the block's name in quotes.
+TEST_FILES = {
     "bat": ["tests/docs/test_blocks.py"],
     "c": ["tests/docs/c_blocks.c"],
     "cmake": ["scripts/test-install"],
@@ -23,32 +23,34 @@ TAKERS = {
     "csharp": ["tests/docs/ManualTests.cs.in"],
     "cuda": ["tests/docs/cuda_test.cu"],
     "python": ["tests/docs/test_python.py"],
-    "sh": ["tests/docs/test_blocks.py", "scripts/test-install"],
+    "sh": ["tests/docs/test_blocks.py", "tests/docs/test_recipes.py", "scripts/test-install"],
     "text": ["tests/docs/test_blocks.py", "tests/docs/cpp_test.cpp"],
 }
 DIAGRAMS = ["architecture/architecture.text"]
+# The blocks that can't be run here, and why. Only their form is checked.
 NOT_RUN = {
     "adding-an-operator/the-reference.sh": "it builds, and rewrites the manual",
     "dask/clusters.sh": "it needs several machines",
     "dotnet/net.sh": "it needs a project of the reader's",
-    "gpu/gpu-set-up.sh": "it installs",
+    "gpu/requirements.sh": "it installs",
+    "install/installing.sh": "it installs",
     "install/in-your-build-2.sh": "it installs",
     "own-kernels/your-own-kernels.sh": "it needs an installed library and a GPU",
-    "python/python.sh": "it installs",
+    "python/installing.sh": "it installs",
     "windows/from-visual-studio.bat": "it needs Visual Studio",
     "windows/from-visual-studio-2.bat": "it needs Visual Studio",
 }
 
 
 class Pages(unittest.TestCase):
-    def test_something_takes_each_block(self):
+    def test_each_block_has_a_test(self):
         for name, block in BLOCKS.items():
             if block.language == "pipeline" or name in DIAGRAMS:
                 continue
             place = f"{block.page}:{block.line}"
             with self.subTest(name):
-                self.assertIn(block.language, TAKERS, f"{place}: no test takes this language")
-                files = TAKERS[block.language]
+                self.assertIn(block.language, TEST_FILES, f"{place}: this language has no tests")
+                files = TEST_FILES[block.language]
                 self.assertTrue(
                     any(f'{name}"' in (ROOT / file).read_text() for file in files),
                     f'{place}: add a test of "{name}" to {" or ".join(files)}',
@@ -70,36 +72,73 @@ class Pages(unittest.TestCase):
                         self.assertIn(anchor, anchors)
 
 
-class Commands(unittest.TestCase):
+class Concepts(ShellTest):
+    """The worked example. Its expected pixels are worked out here from the sample picture."""
+
     def setUp(self):
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        super().setUp()
+        self.pictures("examples/sample.png")
+        self.run_block("concepts/one-step.sh")
+        self.run_block("concepts/a-pipeline.sh")
+        sample = self.read("examples/sample.png")
+        self.cropped = [sample[70 + x, y] for y in range(160) for x in range(180)]
 
-    def start(self, *words, status=0, given="", **variables):
-        done = subprocess.run(
-            words,
-            cwd=self.folder,
-            env=os.environ | {"PATH": f"{PIXFUSE.parent}:{os.environ['PATH']}"} | variables,
-            input=given,
-            capture_output=True,
-            text=True,
-            timeout=300,
-            check=False,
+    def test_the_crop_and_the_matte(self):
+        self.assertEqual(self.read("discs.png").samples, b"".join(map(bytes, self.cropped)))
+        matte = self.read("matte.png")
+        self.assertEqual((matte[90, 30], matte[5, 5]), ((255,), (0,)))
+        self.assertTrue(any(0 < level < 255 for level in matte.samples), "the edge is soft")
+        shown = BLOCKS["concepts/formats.text"].text
+        self.assertEqual(self.run_block("concepts/formats.sh"), shown)
+
+    def test_the_counts(self):
+        counts = self.run_block("concepts/measuring-and-named-numbers.sh")
+        self.assertEqual(counts, BLOCKS["concepts/measuring-and-named-numbers.text"].text)
+        expected = [sum(max(pixel) > level for pixel in self.cropped) for level in (60, 128, 250)]
+        self.assertEqual(list(map(int, counts.split())), expected)
+
+    def test_each_way_makes_the_same_cutout(self):
+        self.run_block("concepts/a-second-picture.sh")
+        cutout = self.read("cutout.png")
+        self.assertEqual(cutout.samples[3::4], self.read("matte.png").samples)
+        self.assertEqual(cutout[90, 30][:3], self.cropped[30 * 180 + 90])
+        (self.folder / "cutout.png").unlink()
+        self.run_block("concepts/a-second-picture-2.sh")
+        self.assertEqual(self.read("cutout.png"), cutout)
+        self.assertEqual(self.run_block("concepts/devices.sh"), "identical\n")
+
+    def test_the_stages(self):
+        def without_methods(text):
+            """A stage's method, which follows a semicolon, depends on the CPU."""
+            return re.sub(r";.*", "", text)
+
+        self.assertEqual(
+            without_methods(self.run_block("concepts/stages.sh")),
+            without_methods(BLOCKS["concepts/stages.text"].text),
         )
-        self.assertEqual(done.returncode, status, (words, done.stdout, done.stderr))
-        return done
 
-    def shell(self, text, **variables):
-        return self.start("bash", "-euo", "pipefail", "-c", text, **variables)
 
-    def pictures(self, *names):
-        for name in names:
-            (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(SAMPLE, self.folder / name)
+def exif_segment(notice, place):
+    """A JPEG segment with a copyright notice, and a place as the name of the GPS map datum."""
 
-    def files_in(self, name):
-        top = self.folder / name
-        return sorted(str(path.relative_to(top)) for path in top.rglob("*.*"))
+    def directory(*entries):
+        fields = b"".join(struct.pack("<HHII", *entry) for entry in entries)
+        return struct.pack("<H", len(entries)) + fields + bytes(4)
 
+    text_type, offset_type = 2, 4
+    gps_offset, texts_offset = 8 + 30, 8 + 30 + 18
+    tiff = (
+        struct.pack("<2sHI", b"II", 42, 8)
+        + directory(
+            (0x8298, text_type, len(notice) + 1, texts_offset), (0x8825, offset_type, 1, gps_offset)
+        )
+        + directory((0x12, text_type, len(place) + 1, texts_offset + len(notice) + 1))
+        + b"%s\0%s\0" % (notice, place)
+    )
+    return b"\xff\xe1" + struct.pack(">H", len(tiff) + 8) + b"Exif\0\0" + tiff
+
+
+class Commands(ShellTest):
     def test_each_line_of_pipeline_text_runs(self):
         blocks = [block for block in BLOCKS.values() if block.language == "pipeline"]
         steps = json.loads(self.start(PIXFUSE, "ops", "--json").stdout)
@@ -123,6 +162,55 @@ class Commands(unittest.TestCase):
         banner = ROOT / "docs/gallery/banner.png"
         self.start(PIXFUSE, "run", "crop(328, 0, 320, 200)", banner, "-o", "second.png")
         self.start(PIXFUSE, "compare", "out.png", "second.png")
+
+    def test_pipelines(self):
+        self.draw("in.png", "canvas(320, 200, [200, 100, 50])")
+        self.run_block("pipelines/pipelines.sh")
+        out = self.read("out.png")
+        # 0.299 × 200 + 0.587 × 100 + 0.114 × 50 is 124.2.
+        self.assertEqual((out.size, out[7, 7][0], out[8, 8][0]), ((176, 116), 255, 124))
+
+    def test_the_command(self):
+        self.pictures("in.png")
+        mean, info = self.run_block("command/the-command.sh").splitlines()
+        self.assertEqual(info, "out.jpg: 160x100 rgb8 jpeg")
+        out = self.read("out.jpg").samples
+        red, green, blue = (sum(out[i::3]) / (160 * 100) for i in range(3))
+        self.assertAlmostEqual(float(mean), 0.299 * red + 0.587 * green + 0.114 * blue, delta=0.5)
+
+    def test_files(self):
+        self.draw("in.png", "canvas(32, 24, [200, 100, 50])")
+        self.run_block("files/files.sh")
+        self.assertEqual(self.bytes_of("out.webp")[8:16], b"WEBPVP8 ")
+        self.assert_near(self.read("out.webp")[16, 12], (200, 100, 50), 3)
+
+    def test_map(self):
+        self.draw("in.png", "canvas(4, 1, [200, 100, 40])")
+        self.run_block("map/your-own-pixel-code.sh")
+        out = self.read("out.png")
+        self.assertEqual((out[0, 0], out[3, 0]), ((0, 0, 0), (150, 75, 30)))
+
+    def test_metadata(self):
+        texts = [b"the owner of the rights", b"a private place"]
+        self.draw("bare.jpg", "canvas(16, 16)")
+        bare = self.bytes_of("bare.jpg")
+        (self.folder / "photo.jpg").write_bytes(bare[:2] + exif_segment(*texts) + bare[2:])
+        self.run_block("metadata/metadata-and-colours.sh")
+        self.start(PIXFUSE, "convert", "photo.jpg", "default.jpg")
+        for name, kept in {"public.jpg": 0, "default.jpg": 1, "archive.png": 2}.items():
+            self.assertEqual([text for text in texts if text in self.bytes_of(name)], texts[:kept])
+
+    def test_limits(self):
+        self.pictures("upload.png")
+        self.run_block("limits/limits.sh")
+        self.assertEqual(self.read("small.png").size, (160, 100))
+        self.draw("upload.png", "canvas(10000, 5001, 0) | gray")
+        self.assertIn("50000000", self.shell(BLOCKS["limits/limits.sh"].text, status=1).stderr)
+
+    def test_the_doctor_reports_on_the_driver_and_nvrtc(self):
+        report = self.run_block("gpu/gpu-set-up.sh").lower()
+        for part in ("driver", "nvrtc"):
+            self.assertIn(part, report)
 
     def test_many_files(self):
         self.pictures("photos/a.png", "photos/2026/cat.png", "scans/old.png", "scans/new.png")

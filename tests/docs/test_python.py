@@ -16,7 +16,7 @@ def in_a_folder_of_its_own(tmp_path, monkeypatch):
 
 
 def run(name, replacing=(), **names):
-    """Runs a block that is given these names, and returns all that it then has."""
+    """Runs a block with `names` as its variables, and returns the variables afterwards."""
     text = BLOCKS[name].located()
     for placeholder, value in replacing:
         assert placeholder in text

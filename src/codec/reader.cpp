@@ -1,59 +1,124 @@
 #include "codec/reader.hpp"
 
-#include "image/check_view.hpp"
-
 #include <cstring>
 
 #include "codec/metadata/embedded.hpp"
 #include "codec/metadata/exif.hpp"
+#include "image/check_view.hpp"
 
 namespace pixfuse::detail::io {
+namespace {
+
+// Fills `to` from the pixels of `from` whose top left corner is at (x, y).
+void copy_part(const View& from, std::int32_t x, std::int32_t y, const View& to) {
+  for (std::int32_t i = 0; i < to.height; ++i)
+    std::memcpy(row_of(to, i), address_of(from.planes[0], x, y + i), row_bytes_of(to));
+}
+
+}  // namespace
+
+Rect Reader::select_region(Rect wanted) {
+  Rect aligned = wanted;
+  aligned.columns.begin -= aligned.columns.begin % 8;
+  if (aligned == region()) return aligned;
+  // Lenient reading decodes everything: damage anywhere is a loss, and may blank the rows below it.
+  if (options.lenient || !accept_region(aligned)) return cropped_.emplace(wanted);
+  first_row_ = aligned.rows.begin;
+  return accepted_.emplace(aligned);
+}
 
 void Reader::read(View strip) {
   strip.format = header.format;
-  if (!options.lenient) {
-    read_rows(strip);
-    first_row_ += strip.height;
+  if (cropped_) {
+    drop_rows_above(cropped_->rows.begin);
+    for (std::int32_t y = 0; y < strip.height;) {
+      const View rows = decode_uncropped(strip.height - y);
+      copy_part(rows, cropped_->columns.begin, 0, strip.region(0, y, strip.width, rows.height));
+      y += rows.height;
+    }
   } else {
-    // Rows are taken one at a time, so that all before the damage are kept.
-    for_each_strip(strip, 1, [&](const View& row, std::int32_t) {
-      std::memset(row_of(row, 0), 0, row_bytes_of(row));
-      if (!has_stopped_ && !tolerate([&] { read_rows(row); }))
-        has_stopped_ = !has_independent_rows();
-      ++first_row_;
-    });
+    decode(strip);
   }
   if (converter_) converter_->convert(strip);
 }
 
+void Reader::decode(const View& strip) {
+  if (!options.lenient) {
+    read_rows(strip);
+    first_row_ += strip.height;
+    return;
+  }
+  // Rows are taken one at a time, so that all before the damage are kept.
+  for_each_strip(strip, 1, [&](const View& row, std::int32_t) {
+    std::memset(row_of(row, 0), 0, row_bytes_of(row));
+    if (!has_stopped_ && !tolerate([&] { read_rows(row); })) has_stopped_ = !has_independent_rows();
+    ++first_row_;
+  });
+}
+
+View Reader::decode_uncropped(std::int32_t most) {
+  if (uncropped_.view().width == 0) {
+    const std::int32_t rows = rows_in_cache(header.size_bytes() / header.height);
+    uncropped_ = ScratchImage(header.width, std::min(rows, header.height), header.format);
+  }
+  const View rows =
+      uncropped_.view().region(0, 0, header.width, std::min(most, uncropped_.view().height));
+  decode(rows);
+  return rows;
+}
+
+void Reader::drop_rows_above(std::int32_t y) {
+  while (first_row_ < y) decode_uncropped(y - first_row_);
+}
+
 void Reader::finish() {
+  // What follows the picture can be found only by decoding up to it.
+  if (cropped_) drop_rows_above(header.height);
   if (!has_stopped_) tolerate([&] { check_end(); });
   if (!damage_.empty()) leave_out(damage_, "its damaged data, which another program might recover");
 }
 
-void Reader::read_from_whole(const View& strip, const std::function<void(const View&)>& decode) {
-  if (strip.height == header.height && is_contiguous(strip)) return decode(strip);
-  if (first_row_ == 0) {
-    whole_ = Image(header.width, header.height, header.format);
-    tolerate([&] { decode(whole_.view()); });
+void Reader::read_from_whole(const View& strip,
+                             const std::function<void(const View&)>& decode_whole) {
+  if (Size{strip.width, strip.height} == header.size() && is_contiguous(strip))
+    return decode_whole(strip);
+  if (whole_.view().width == 0) {
+    whole_ = ScratchImage(header.width, header.height, header.format);
+    if (options.lenient) std::memset(whole_.row(0), 0, header.size_bytes());
+    tolerate([&] { decode_whole(whole_.view()); });
   }
-  for (std::int32_t y = 0; y < strip.height; ++y)
-    std::memcpy(row_of(strip, y), row_of(whole_, first_row_ + y), row_bytes_of(strip));
+  copy_part(whole_.view(), region().columns.begin, first_row_, strip);
 }
 
 void Reader::read_stored(const View& strip, const StoredRows& stored,
                          const std::function<void(Bytes, std::uint8_t*)>& unpack) const {
-  for_each_strip(
-      strip, std::max(1, rows_in_cache(stored.stride_bytes) / 4),
-      [&](const View& part, std::int32_t y) {
-        const std::int32_t first =
-            stored.is_bottom_up ? header.height - (first_row_ + y) - part.height : first_row_ + y;
-        const Bytes bytes = bytes_at(stored.offset + first * stored.stride_bytes,
-                                     (part.height - 1) * stored.stride_bytes + stored.row_bytes);
-        for (std::int32_t i = 0; i < part.height; ++i)
-          unpack(bytes.subspan(i * stored.stride_bytes, stored.row_bytes),
-                 row_of(part, stored.is_bottom_up ? part.height - 1 - i : i));
-      });
+  const Interval columns = region().columns;
+  const std::uint64_t skipped_bytes = columns.begin * stored.pixel_bits / 8;
+  const std::uint64_t row_bytes = (columns.length() * stored.pixel_bits + 7) / 8;
+  // Where the given part of the strip starts in the file.
+  const auto offset_of = [&](const View& part, std::int32_t y) {
+    const std::int32_t first =
+        stored.is_bottom_up ? header.height - (first_row_ + y) - part.height : first_row_ + y;
+    return stored.offset + first * stored.stride_bytes + skipped_bytes;
+  };
+  // One more system call costs about as much as copying this many unwanted bytes.
+  constexpr std::uint64_t least_gap_bytes = 4096;
+  if (stored.stride_bytes - row_bytes >= least_gap_bytes) {
+    const Buffer buffer(row_bytes);
+    const std::span row(buffer.data<std::uint8_t>(), static_cast<std::size_t>(row_bytes));
+    return for_each_strip(strip, 1, [&](const View& part, std::int32_t y) {
+      if (input.copy(offset_of(part, y), row) < row.size()) fail_truncated();
+      unpack(row, row_of(part, 0));
+    });
+  }
+  for_each_strip(strip, std::max(1, rows_in_cache(stored.stride_bytes) / 4),
+                 [&](const View& part, std::int32_t y) {
+                   const Bytes bytes = bytes_at(
+                       offset_of(part, y), (part.height - 1) * stored.stride_bytes + row_bytes);
+                   for (std::int32_t i = 0; i < part.height; ++i)
+                     unpack(bytes.subspan(i * stored.stride_bytes, row_bytes),
+                            row_of(part, stored.is_bottom_up ? part.height - 1 - i : i));
+                 });
 }
 
 void Reader::set_size(std::uint64_t width, std::uint64_t height) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -12,6 +13,7 @@
 #include "codec/color/converter.hpp"
 #include "codec/rows.hpp"
 #include "codec/source_file.hpp"
+#include "image/rect.hpp"
 #include "image/scratch_image.hpp"
 
 namespace pixfuse::detail::io {
@@ -31,6 +33,7 @@ struct Header {
 
   /// The format of the rows that a reader gives.
   [[nodiscard]] Format row_format() const { return is_data ? as_data(format) : format; }
+  [[nodiscard]] Size size() const { return {width, height}; }
   [[nodiscard]] std::uint64_t pixel_count() const { return std::uint64_t{1} * width * height; }
   [[nodiscard]] std::uint64_t size_bytes() const { return pixel_count() * pixel_bytes(format); }
 };
@@ -45,8 +48,8 @@ class Reader {
   Reader& operator=(const Reader&) = delete;
   virtual ~Reader() = default;
 
-  /// Fills the strip, which has the header's width and row format, with the next rows. Gives no
-  /// warnings, so any thread may call it.
+  /// Fills the strip with the next rows. It must have the header's row format, and the width of the
+  /// selected region, or else of the picture. Gives no warnings, so any thread may call it.
   void read(View strip);
 
   /// Before any rows are read: has them converted, from the header's format.
@@ -59,6 +62,14 @@ class Reader {
   virtual int reduce(int /*most*/, int /*threads*/) { return 1; }
   /// Before any rows are read: gives luma in place of colour, if the file stores that apart.
   virtual void leave_out_color() {}
+  /// Restricts reading to a non-empty rectangle of the stored picture, and returns the rectangle
+  /// that `read` then gives: exactly the wanted rows, and at least the wanted columns. The header
+  /// keeps the whole size. Call it at most once, after `reduce` and `leave_out_color` and before
+  /// any rows are read. It reads nothing itself.
+  ///
+  /// The pixels, metadata and losses are those of a whole read. Damage outside the rectangle may
+  /// go unnoticed, except in a JPEG or when the options are lenient.
+  Rect select_region(Rect wanted);
   /// What decoding holds, beyond a few rows.
   [[nodiscard]] virtual MemoryNeed memory_need() const { return {}; }
   /// Checks what follows the last row, and warns of any damage that was tolerated.
@@ -74,7 +85,15 @@ class Reader {
   const std::shared_ptr<SourceFile> source = std::make_shared<SourceFile>();
 
  protected:
+  /// Fills the strip with the rows from `first_row()`, and the columns of `region()`.
   virtual void read_rows(const View& strip) = 0;
+
+  /// Offers the format a part of the picture to decode, which starts at a multiple of 8 columns, so
+  /// that it starts at a whole byte of any packed row. If the format accepts, that part becomes
+  /// `region()`. Otherwise every row is decoded, and the unwanted pixels are dropped.
+  virtual bool accept_region(Rect /*part*/) { return false; }
+  /// The part of the picture that `read_rows` is asked for.
+  [[nodiscard]] Rect region() const { return accepted_.value_or(Rect::of(header.size())); }
 
   /// The format's own part of `finish`.
   virtual void check_end() {}
@@ -84,16 +103,17 @@ class Reader {
   /// The number of the strip's first row, during `read_rows`.
   [[nodiscard]] std::int32_t first_row() const { return first_row_; }
   /// Implements `read_rows` for a picture that can only be decoded all at once.
-  void read_from_whole(const View& strip, const std::function<void(const View&)>& decode);
+  void read_from_whole(const View& strip, const std::function<void(const View&)>& decode_whole);
 
   /// Where uncompressed rows lie.
   struct StoredRows {
     std::uint64_t offset;
     std::uint64_t stride_bytes;
-    std::uint64_t row_bytes;
-    bool is_bottom_up;
+    std::uint64_t pixel_bits;
+    bool is_bottom_up = false;
   };
-  /// Implements `read_rows`, top row first whichever way they are stored.
+  /// Implements `read_rows` for uncompressed rows, top row first whichever way they are stored.
+  /// `unpack` is given the bytes of the region's columns in one row.
   void read_stored(const View& strip, const StoredRows& stored,
                    const std::function<void(Bytes row, std::uint8_t* out)>& unpack) const;
 
@@ -160,11 +180,22 @@ class Reader {
   std::uint64_t position = 0;
 
  private:
+  /// Decodes the next rows of `region()`, tolerating damage if the options are lenient.
+  void decode(const View& strip);
+  /// Decodes at most `most` whole rows into `uncropped_`, and returns them.
+  View decode_uncropped(std::int32_t most);
+  void drop_rows_above(std::int32_t y);
+
   std::string_view name_;
+  // After `select_region`, one of these holds the selection: `accepted_` if the format decodes only
+  // that part, and `cropped_` if it is cut out of whole rows.
+  std::optional<Rect> accepted_;
+  std::optional<Rect> cropped_;
+  ScratchImage uncropped_;
   std::int32_t first_row_ = 0;
   std::uint64_t metadata_bytes_ = 0;
   std::uint64_t unknown_bytes_ = 0;
-  Image whole_;
+  ScratchImage whole_;
   std::shared_ptr<const ColorConverter> converter_;
   std::string damage_;
   bool has_stopped_ = false;  // At damage, so that the other rows are blank.

@@ -1,7 +1,10 @@
 // Kinds of TIFF that libtiff writes for the test. tests/peers has those of other programs.
 
+#include <set>
+
 #include <tiffio.h>
 
+#include "files/regions.hpp"
 #include "support/backend.hpp"
 #include "support/expect.hpp"
 #include "support/file_bytes.hpp"
@@ -73,9 +76,50 @@ TEST(Tiff, EachStorageGivesTheSamePixels) {
           write_tiff(folder / "in.tif", image, {mode, variant % 2 == 1, variant >= 2, compression});
           ASSERT_TRUE(same_bytes(samples_of(pf::load(folder / "in.tif")), samples_of(image)))
               << to_string(format) << ' ' << mode << ' ' << compression << ' ' << variant;
+          ASSERT_TRUE(regions_match(random, read_text(folder / "in.tif")))
+              << to_string(format) << ' ' << mode << ' ' << compression << ' ' << variant;
         }
       }
     }
+  }
+}
+
+// Overwrites each strip or tile of a file from `write_tiff` that doesn't touch `kept`.
+void damage_blocks_outside(const std::string& path, const Rect& kept) {
+  std::string file = read_text(path);
+  {
+    const std::unique_ptr<TIFF, void (*)(TIFF*)> tiff(TIFFOpen(path.c_str(), "r"), TIFFClose);
+    const bool is_tiled = TIFFIsTiled(tiff.get()) != 0;
+    std::set<std::uint32_t> touched;
+    for (int y = kept.rows.begin; y < kept.rows.end; ++y) {
+      for (int x = kept.columns.begin; x < kept.columns.end; ++x)
+        touched.insert(is_tiled ? TIFFComputeTile(tiff.get(), x, y, 0, 0)
+                                : TIFFComputeStrip(tiff.get(), y, 0));
+    }
+    const std::uint32_t count = (is_tiled ? TIFFNumberOfTiles : TIFFNumberOfStrips)(tiff.get());
+    for (std::uint32_t block = 0; block < count; ++block) {
+      if (!touched.contains(block))
+        std::fill_n(&file[TIFFGetStrileOffset(tiff.get(), block)],
+                    TIFFGetStrileByteCount(tiff.get(), block), '\xff');
+    }
+  }
+  write_text(path, file);
+}
+
+TEST(Tiff, ARegionDecodesOnlyTheStripsOrTilesThatItTouches) {
+  const TemporaryFolder folder;
+  const std::string path = folder / "in.tif";
+  Random random(11);
+  const pf::Image image = noise(random, 90, 70, pf::rgb8);
+  for (int trial = 0; trial < 40; ++trial) {
+    const int left = between(random, 0, 69);
+    const int top = between(random, 0, 49);
+    const Rect wanted{{left, left + between(random, 1, 20)}, {top, top + between(random, 1, 20)}};
+    write_tiff(path, image, {"wl", false, trial % 2 == 0, COMPRESSION_ADOBE_DEFLATE});
+    const std::string intact = read_text(path);
+    damage_blocks_outside(path, wanted);
+    EXPECT_TRUE(refuses([&] { return pf::load(path); }, pf::ErrorCode::corrupt_file, {"damaged"}));
+    EXPECT_EQ(read_region(read_text(path), wanted).pixels, read_region(intact, wanted).pixels);
   }
 }
 
@@ -144,15 +188,22 @@ TEST(Tiff, LabBecomesSrgbAtItsOwnDepth) {
 TEST(Tiff, OneHugeStripIsReadALineAtATime) {
   std::string data(std::size_t{5000} * 4000, 'a');
   data.back() = 'z';
-  const Bytes pixels = samples_of(decoded(tiff_file({{256, 5000},
-                                                     {257, 4000},
-                                                     {258, 8},
-                                                     {259, COMPRESSION_ADOBE_DEFLATE},
-                                                     {262, 1},
-                                                     {273, 8},
-                                                     {279, zlib_stream(data).size()}},
-                                                    zlib_stream(data))));
-  EXPECT_TRUE(std::equal(pixels.begin(), pixels.end(), data.begin(), data.end()));
+  for (const unsigned compression : {COMPRESSION_ADOBE_DEFLATE, COMPRESSION_NONE}) {
+    const std::string stored = compression == COMPRESSION_NONE ? data : zlib_stream(data);
+    const std::string file = tiff_file({{256, 5000},
+                                        {257, 4000},
+                                        {258, 8},
+                                        {259, compression},
+                                        {262, 1},
+                                        {273, 8},
+                                        {279, stored.size()}},
+                                       stored);
+    const Bytes pixels = samples_of(decoded(file));
+    EXPECT_TRUE(std::equal(pixels.begin(), pixels.end(), data.begin(), data.end()));
+    const RegionRead corner = read_region(file, Rect{{4992, 5000}, {3998, 4000}});
+    EXPECT_EQ(corner.pixels, "aaaaaaaaaaaaaaaz");
+    EXPECT_LT(corner.need_bytes, 100'000);
+  }
 }
 
 TEST(Tiff, ARawFilesPreviewIsNotTakenForItsPicture) {

@@ -1,9 +1,13 @@
-// Any bytes either load or are refused with a file's error, and what loads can be saved.
+// Any bytes either load or are refused with a file's error. A region of a file that loads has the
+// pixels of a whole read, and what loads can be saved.
 
 #include <algorithm>
+#include <cstring>
+#include <random>
 
 #include "codec/codec.hpp"
 #include "fuzz/target.hpp"
+#include "job/load.hpp"
 #include "support/file_bytes.hpp"
 
 namespace {
@@ -26,6 +30,48 @@ bool is_for_this_parser(pf::FileFormat format) {
   return parser == "any" || parser == (name.starts_with('p') && name.ends_with('m') ? "pnm" : name);
 }
 
+// Reads a rectangle, which the bytes' hash chooses, and requires the same pixels as `whole` has
+// there. Without `whole`, the file is damaged, and only the reader's safety is tested.
+void read_region(pf::detail::Bytes file, const pf::LoadOptions& options, const pf::Image* whole) {
+  pf::detail::Input input(file);
+  const auto reader = io::open_file(input, {}, options).reader;
+  std::minstd_rand random(std::hash<std::string_view>()(pf::detail::text_of(file)));
+  const auto part_of = [&](std::int32_t length) {
+    const auto begin = static_cast<std::int32_t>(random() % length);
+    return pf::detail::Interval{begin,
+                                begin + 1 + static_cast<std::int32_t>(random() % (length - begin))};
+  };
+  const auto [columns, rows] =
+      reader->select_region({part_of(reader->header.width), part_of(reader->header.height)});
+  const pf::Image part(columns.length(), rows.length(), reader->header.format);
+  io::for_each_strip(part, 3, [&](const pf::View& strip, int) { reader->read(strip); });
+  reader->finish();
+  for (std::int32_t y = 0; whole != nullptr && y < rows.length(); ++y) {
+    require(
+        std::memcmp(io::row_of(part, y),
+                    pf::detail::address_of(whole->view().planes[0], columns.begin, rows.begin + y),
+                    io::row_bytes_of(part)) == 0,
+        "a region has the pixels of a whole read");
+  }
+}
+
+void try_region(pf::detail::Bytes file, const pf::LoadOptions& options) {
+  pf::detail::Input input(file);
+  const auto reader = io::open_file(input, {}, options).reader;
+  const pf::Image whole(reader->header.width, reader->header.height, reader->header.format);
+  try {
+    reader->read(whole);
+    reader->finish();
+  } catch (const pf::Error&) {
+    return read_region(file, options, nullptr);
+  }
+  try {
+    read_region(file, options, &whole);
+  } catch (const pf::Error&) {
+    require(false, "a region of a file that loads can be read");
+  }
+}
+
 }  // namespace
 
 void try_input(const std::uint8_t* data, std::size_t size) {
@@ -46,6 +92,7 @@ void try_input(const std::uint8_t* data, std::size_t size) {
                             .threads = 1,
                             .lenient = size % 2 == 1,
                             .page_count = &page_count};
+    try_region(pf::detail::bytes_of(bytes), options);
     image = pf::decode(bytes, options);
     if (page_count > 1) {
       options.page = page_count - 1;

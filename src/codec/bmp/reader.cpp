@@ -167,6 +167,8 @@ class BmpReader : public Reader {
     header.metadata.icc_profile = blob_of(bytes_at(offset, field(at::profile_bytes)));
   }
 
+  bool accept_region(Rect /*part*/) override { return !is_run_length(); }
+
   void read_rows(const View& strip) override {
     const int size = pixel_bytes(header.format);
     if (is_run_length()) {
@@ -174,10 +176,10 @@ class BmpReader : public Reader {
         look_up(expand_runs(), 8, header.width, palette_, size, row_of(strip, y));
       return;
     }
-    read_stored(strip, {position, stride(), row_bytes(), is_bottom_up_},
+    read_stored(strip, {position, stride(), bits_, is_bottom_up_},
                 [&](Bytes stored, std::uint8_t* out) {
                   if (bits_ <= 8) {
-                    look_up(stored.data(), bits_, header.width, palette_, size, out);
+                    look_up(stored.data(), bits_, strip.width, palette_, size, out);
                   } else if (bits_ == 24 || is_whole_bytes_) {
                     std::memcpy(out, stored.data(), stored.size());
                   } else if (header.format.sample == Sample::u8) {

@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <bit>
+#include <cstring>
+#include <mutex>
 #include <optional>
 
 #include "base/thread_pool.hpp"
@@ -44,7 +46,6 @@ class JpegReader : public SegmentReader {
     note_coding();
     if (space == JCS_CMYK) {
       note_loss("its CMYK colours");
-      inks_.resize(std::size_t{4} * header.width);
       if (ink_converter_.emplace(header.metadata.icc_profile, Sample::u8).has_ignored_profile())
         warn(InkConverter::ignored_profile);
     }
@@ -117,8 +118,16 @@ class JpegReader : public SegmentReader {
     return position - source_.bytes_in_buffer - (state_.unread_marker != 0 ? 2 : 0);
   }
 
+  // While two threads read the input, each copies its bytes out under a lock.
+  Bytes next_bytes() {
+    if (!input_mutex_) return input.at_least(position, 1);
+    copied_.resize(1 << 16);
+    const std::scoped_lock lock(*input_mutex_);
+    return Bytes(copied_).first(input.copy(position, copied_));
+  }
+
   void refill() {
-    Bytes bytes = position < readable_end_ ? input.at_least(position, 1) : Bytes();
+    Bytes bytes = position < readable_end_ ? next_bytes() : Bytes();
     bytes = bytes.first(
         std::min<std::uint64_t>(bytes.size(), readable_end_ - std::min(position, readable_end_)));
     if (late_height && position == late_height->offset) {
@@ -164,17 +173,18 @@ class JpegReader : public SegmentReader {
   }
 
   int reduce(int most, int threads) override {
-    constexpr std::int64_t least_shared_pixels = 1 << 20;
-    constexpr std::uint64_t most_copied_bytes = 1 << 28;
+    constexpr std::uint64_t least_shared_pixels = 1 << 20;
+    constexpr std::uint64_t most_shared_bytes = 64 << 20;
+    const bool is_worth_sharing = threads > 1 && !ink_converter_ && !options.lenient &&
+                                  !has_several_scans_ && header.height >= 64 &&
+                                  header.pixel_count() >= least_shared_pixels;
     reclaim();
-    is_shared_ = threads > 1 && !ink_converter_ && !options.lenient && !has_several_scans_ &&
-                 std::int64_t{header.width} * header.height >= least_shared_pixels &&
-                 input.size() <= most_copied_bytes && header.height >= 64;
     state_.scale_num = 1;
     state_.scale_denom = std::bit_floor(std::min<unsigned>(most, 8));
     library_.call([&] { jpeg_calc_output_dimensions(&state_); });
     header.width = static_cast<std::int32_t>(state_.output_width);
     header.height = static_cast<std::int32_t>(state_.output_height);
+    is_shared_ = is_worth_sharing && header.size_bytes() <= most_shared_bytes;
     return static_cast<int>(state_.scale_denom);
   }
 
@@ -185,7 +195,7 @@ class JpegReader : public SegmentReader {
   }
 
   [[nodiscard]] MemoryNeed memory_need() const override {
-    if (is_shared_) return {input.size(), "a JPEG is copied for a second thread"};
+    if (is_shared_) return {header.size_bytes(), "a reduced JPEG is decoded whole, by two threads"};
     if (!has_several_scans_) return {};
     std::uint64_t blocks = 0;
     for (const jpeg_component_info& part : components())
@@ -193,59 +203,112 @@ class JpegReader : public SegmentReader {
     return {blocks * sizeof(JBLOCK), "a progressive JPEG is decoded whole"};
   }
 
+  bool accept_region(Rect /*part*/) override { return true; }
+
   void read_rows(const View& strip) override {
     if (is_shared_) return read_from_whole(strip, [&](const View& whole) { read_in_two(whole); });
-    read_scanlines(strip, first_row());
+    read_scanlines(strip, region().columns.begin, first_row());
   }
 
-  // Skipping a row takes under half as long as decoding it. So a twin decodes the upper two thirds
-  // from a copy of the file, while this skips them, and goes on to check the file's end.
+  // Skipping a row takes under half as long as decoding it. So a second reader decodes the upper
+  // two thirds, while this one skips them, decodes the rest and goes on to check the file's end.
   void read_in_two(const View& whole) {
-    Blob bytes(input.size());
-    bytes.resize(input.copy(0, {reinterpret_cast<std::uint8_t*>(bytes.data()), bytes.size()}));
-    Input copy(bytes_of(bytes));
     LoadOptions quiet = options;
     quiet.on_warning = nullptr;
-    JpegReader twin(copy, quiet);
+    JpegReader twin(input, quiet);
+    twin.input_mutex_ = input_mutex_ = std::make_shared<std::mutex>();
     if (header.format == gray8) twin.leave_out_color();
     twin.reduce(static_cast<int>(state_.scale_denom), 1);
     const std::int32_t upper = whole.height * 2 / 3;
     parallel_for(2, 2, [&](std::int64_t part) {
       const std::int32_t top = part == 0 ? upper : 0;
       const std::int32_t rows = part == 0 ? whole.height - upper : upper;
-      (part == 0 ? *this : twin).read_scanlines(whole.region(0, top, whole.width, rows), top);
+      (part == 0 ? *this : twin).read_scanlines(whole.region(0, top, whole.width, rows), 0, top);
     });
   }
 
-  void read_scanlines(const View& strip, std::int32_t top) {
+  // Calls libjpeg to decode. Damage that shows after the file has ended is reported as a cut.
+  template <class Work>
+  void decoding(const Work& work) {
     try {
-      library_.call([&] {
-        if (state_.output_scanline == 0) {
-          state_.err->num_warnings = 0;
-          jpeg_start_decompress(&state_);
-          if (top > 0) jpeg_skip_scanlines(&state_, top);
-        }
-        for (std::int32_t y = 0; y < strip.height; ++y) {
-          JSAMPROW row = ink_converter_ ? inks_.data() : row_of(strip, y);
-          jpeg_read_scanlines(&state_, &row, 1);
-          if (ink_converter_) convert_inks(row_of(strip, y));
-        }
-      });
+      library_.call(work);
     } catch (const Error& error) {
       if (has_passed_end_ && error.code() == ErrorCode::corrupt_file) fail_truncated();
       throw;
     }
   }
 
+  // The columns that libjpeg must decode so that `wanted` come out as they do in a whole row.
+  // Upsampling reads one sample past a pixel, and the smoothing of a progressive file that lacks
+  // scans reads two blocks past it.
+  [[nodiscard]] Interval columns_to_decode(Interval wanted) const {
+    // Before version 3, libjpeg-turbo miscounts the cropped samples of a reduced picture if a
+    // sampling factor is above 2.
+    if (state_.scale_denom > 1 && std::max(state_.max_h_samp_factor, state_.max_v_samp_factor) > 2)
+      return {0, header.width};
+    const int margin = 3 * DCTSIZE * state_.max_h_samp_factor;
+    return {std::max(0, wanted.begin - margin), std::min(header.width, wanted.end + margin)};
+  }
+
+  void start_decoding(Interval columns, std::int32_t top) {
+    const Interval decoded = columns_to_decode(columns);
+    first_column_ = decoded.begin;
+    JDIMENSION width = decoded.length();
+    decoding([&] {
+      state_.err->num_warnings = 0;
+      jpeg_start_decompress(&state_);
+      jpeg_crop_scanline(&state_, &first_column_, &width);
+      if (top > 0) jpeg_skip_scanlines(&state_, top);
+    });
+    if (ink_converter_ || columns.length() < header.width || region().rows.end < header.height)
+      scanline_.resize(std::size_t{width} * state_.output_components);
+  }
+
+  // Fills the strip, whose top left pixel is at (left, top). The first call skips the rows above.
+  void read_scanlines(const View& strip, std::int32_t left, std::int32_t top) {
+    if (state_.output_scanline == 0) start_decoding({left, left + strip.width}, top);
+    const bool is_direct = !ink_converter_ && strip.width == header.width;
+    const std::size_t skipped_bytes = std::size_t{left - first_column_} * state_.output_components;
+    decoding([&] {
+      for (std::int32_t y = 0; y < strip.height; ++y) {
+        JSAMPROW row = is_direct ? row_of(strip, y) : scanline_.data();
+        jpeg_read_scanlines(&state_, &row, 1);
+        if (ink_converter_) {
+          convert_inks(row + skipped_bytes, strip.width, row_of(strip, y));
+        } else if (!is_direct) {
+          std::memcpy(row_of(strip, y), row + skipped_bytes, row_bytes_of(strip));
+        }
+      }
+    });
+  }
+
   // Adobe's files, which are nearly all there are, store the inks inverted.
-  void convert_inks(std::uint8_t* rgb) {
+  void convert_inks(std::uint8_t* inks, std::size_t pixels, std::uint8_t* rgb) const {
     if (state_.saw_Adobe_marker != 0) {
-      for (std::uint8_t& ink : inks_) ink = 255 - ink;
+      for (std::uint8_t& ink : std::span(inks, 4 * pixels)) ink = 255 - ink;
     }
-    ink_converter_->convert(inks_.data(), rgb, header.width);
+    ink_converter_->convert(inks, rgb, pixels);
+  }
+
+  // A JPEG has no checksums, so damage within the region may show only further on in the scan.
+  // libjpeg doesn't entropy-decode a skip that reaches the bottom, so the last row is read.
+  void decode_rest_of_scan() {
+    if (has_several_scans_ || state_.output_scanline == state_.output_height) return;
+    const JDIMENSION last = state_.output_height - 1;
+    const JDIMENSION mcu_rows = DCTSIZE * state_.max_v_samp_factor / state_.scale_denom;
+    JSAMPROW row = scanline_.data();
+    decoding([&] {
+      // With a vertical sampling factor of 4, libjpeg loses its place in the scan if a skip starts
+      // near the bottom of a row of MCUs.
+      while (state_.output_scanline % mcu_rows != 0 && state_.output_scanline < last)
+        jpeg_read_scanlines(&state_, &row, 1);
+      jpeg_skip_scanlines(&state_, last - state_.output_scanline);
+      jpeg_read_scanlines(&state_, &row, 1);
+    });
   }
 
   void check_end() override {
+    if (region().rows.end < header.height) decode_rest_of_scan();
     // An arithmetic decoder takes the file's end for zeros, and says nothing.
     const bool lacks_scans = has_several_scans_ && !has_every_scan();
     if (has_passed_end_ && (lacks_scans || state_.arith_code != 0 || library_.has_made_up_pixels))
@@ -289,9 +352,13 @@ class JpegReader : public SegmentReader {
   std::optional<std::uint64_t> tail_;  // Where the last scan's data ends, if that is known early.
   std::size_t plain_end_ = 0;          // Of the picture's bytes, if `as_plain_jpeg` has found it.
   bool has_several_scans_ = false;
-  bool is_shared_ = false;  // Between two threads.
+  bool is_shared_ = false;  // Whether two threads decode the picture.
+  std::shared_ptr<std::mutex> input_mutex_;
+  std::vector<std::uint8_t> copied_;
   std::optional<InkConverter> ink_converter_;
-  std::vector<std::uint8_t> inks_;
+  // A row as libjpeg gives it, unless that is the strip's own. It starts at `first_column_`.
+  std::vector<std::uint8_t> scanline_;
+  JDIMENSION first_column_ = 0;
 };
 
 }  // namespace

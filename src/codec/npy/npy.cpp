@@ -143,36 +143,80 @@ class NpyReader : public Reader {
     return narrow_float(std::bit_cast<double>(bits), has_rounded_);
   }
 
-  // Where a row's elements lie among other rows', the whole array is held.
+  // The distance from a row's first byte to just past its last.
+  [[nodiscard]] std::uint64_t row_extent_bytes() const {
+    return (columns_.count - 1) * columns_.stride_bytes +
+           (channels_.count - 1) * channels_.stride_bytes + element_bytes_;
+  }
+
+  // Whether each row is one run of bytes, with its channels interleaved.
+  [[nodiscard]] bool has_packed_rows() const {
+    return columns_.stride_bytes == channels_.count * element_bytes_ &&
+           rows_.stride_bytes == columns_.count * columns_.stride_bytes;
+  }
+
+  // Whether each channel is a plane of packed rows, as in a (C, H, W) array in C's order.
+  [[nodiscard]] bool has_packed_planes() const {
+    return columns_.stride_bytes == element_bytes_ &&
+           rows_.stride_bytes == columns_.count * element_bytes_;
+  }
+
+  // Visits the elements of row `y` that lie in the region's columns. Where a row's elements lie
+  // among other rows', the whole array is held.
   template <class Visit>
   void for_each_value(std::int32_t y, const Visit& visit) const {
     const std::uint64_t row = y * rows_.stride_bytes;
-    const std::uint64_t extent = (columns_.count - 1) * columns_.stride_bytes +
-                                 (channels_.count - 1) * channels_.stride_bytes + element_bytes_;
+    const std::uint64_t extent = row_extent_bytes();
     const Bytes bytes =
         extent <= rows_.stride_bytes
             ? bytes_at(start_ + row, extent)
             : bytes_at(start_, (rows_.count - 1) * rows_.stride_bytes + extent).subspan(row);
-    for (std::uint64_t x = 0; x < columns_.count; ++x) {
+    const Interval columns = region().columns;
+    for (std::int32_t x = columns.begin; x < columns.end; ++x) {
       for (std::uint64_t c = 0; c < channels_.count; ++c)
         visit(value_at(bytes, x * columns_.stride_bytes + c * channels_.stride_bytes));
     }
   }
 
+  // Lenient reading keeps only whole rows, which it can't tell when it reads a plane at a time.
+  [[nodiscard]] bool reads_planes() const { return has_packed_planes() && !options.lenient; }
+
+  [[nodiscard]] MemoryNeed memory_need() const override {
+    if (reads_planes() || row_extent_bytes() <= rows_.stride_bytes) return {};
+    return {(rows_.count - 1) * rows_.stride_bytes + row_extent_bytes(),
+            "an array whose rows aren't stored one after another is read whole"};
+  }
+
+  bool accept_region(Rect /*part*/) override { return true; }
+
   void read_rows(const View& strip) override {
-    const std::size_t size = row_bytes_of(strip);
-    const bool is_as_stored =
-        keeps_type() && columns_.stride_bytes * strip.width == size && rows_.stride_bytes == size;
-    for (std::int32_t y = 0; y < strip.height; ++y) {
-      if (is_as_stored) {
-        copy_in_order(bytes_at(start_ + (first_row() + y) * size, size).data(), row_of(strip, y),
-                      size, static_cast<int>(element_bytes_), order_);
-        continue;
-      }
-      visit_sample(strip.format.sample, [&]<class T>(T) {
+    if (keeps_type() && has_packed_rows()) {
+      return read_stored(strip, {start_, rows_.stride_bytes, 8 * columns_.stride_bytes},
+                         [&](Bytes stored, std::uint8_t* out) {
+                           copy_in_order(stored.data(), out, stored.size(),
+                                         static_cast<int>(element_bytes_), order_);
+                         });
+    }
+    visit_sample(strip.format.sample, [&]<class T>(T) {
+      if (reads_planes()) return read_planes<T>(strip);
+      for (std::int32_t y = 0; y < strip.height; ++y) {
         T* out = reinterpret_cast<T*>(row_of(strip, y));
         for_each_value(first_row() + y, [&](double value) { *out++ = static_cast<T>(value); });
-      });
+      }
+    });
+  }
+
+  template <class T>
+  void read_planes(const View& strip) const {
+    for (std::uint64_t c = 0; c < channels_.count; ++c) {
+      read_stored(strip,
+                  {start_ + c * channels_.stride_bytes, rows_.stride_bytes, 8 * element_bytes_},
+                  [&](Bytes stored, std::uint8_t* row) {
+                    T* const out = reinterpret_cast<T*>(row) + c;
+                    for (std::int32_t x = 0; x < strip.width; ++x)
+                      out[x * channels_.count] =
+                          static_cast<T>(value_at(stored, x * columns_.stride_bytes));
+                  });
     }
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "base/buffer.hpp"
@@ -18,6 +19,8 @@ class ChunkReader : public Reader {
  protected:
   /// The next bytes of the IDAT chunks, or none at their end. They last until the next call.
   Bytes next_data();
+  /// Makes `next_data` stop at the end of the chunk that it is in, where the checksum is verified.
+  void end_data_with_chunk() { data_left_ = std::min<std::uint64_t>(data_left_, chunk_left_); }
 
   Pixels pixels;
   bool is_interlaced = false;

@@ -25,11 +25,22 @@ class PngReader : public ChunkReader {
     return {header.size_bytes(), "an interlaced PNG is decoded whole"};
   }
 
+  // Without an IEND chunk, only the last row shows whether the file is cut short. A palette that
+  // repeats a colour needs the indices of all the pixels.
+  bool accept_region(Rect /*part*/) override {
+    return is_interlaced || (!is_cut && !repeats_a_color_);
+  }
+
   void read_rows(const View& strip) override {
     if (is_interlaced)
       return read_from_whole(strip, [this](const View& whole) { read_passes(whole); });
-    if (!rows_) rows_.emplace(pixels.stored_bytes(strip.width), pixels.stored_bytes(1));
-    decode(*rows_, strip);
+    const Interval columns = region().columns;
+    if (!rows_) {
+      // A filter looks only left and up, so the columns right of the region stay filtered.
+      rows_.emplace(pixels.stored_bytes(columns.end), pixels.stored_bytes(1));
+      if (first_row() > 0) unfilter(*rows_, header.width, first_row(), [](std::int64_t) {});
+    }
+    decode_rows(*rows_, header.width, columns.begin, strip);
   }
 
   void read_passes(const View& whole) {
@@ -56,7 +67,8 @@ class PngReader : public ChunkReader {
       places.planes[0].row_stride_bytes *= step_y;
       const ScratchImage pass(places.width, places.height, whole.format);
       RowPair rows(pixels.stored_bytes(places.width), pixels.stored_bytes(1));
-      if (!tolerate([&] { decode(rows, pass.view()); })) return fill_gaps(whole, gap_x, gap_y);
+      if (!tolerate([&] { decode_rows(rows, places.width, 0, pass.view()); }))
+        return fill_gaps(whole, gap_x, gap_y);
       scatter(pass.view(), places);
       gap_x = x > 0 ? x : step_x;
       gap_y = y > 0 ? y : step_y;
@@ -72,12 +84,23 @@ class PngReader : public ChunkReader {
     }
   }
 
-  // Neither inflating nor unfiltering can be shared out, but one block of rows can be inflated
-  // while the one before is unfiltered.
-  void decode(RowPair& rows, const View& strip) {
-    const std::size_t line_bytes = rows.size + 1;
-    const std::int64_t block_rows = std::min(rows_in_cache(line_bytes), strip.height);
-    const std::int64_t blocks = ceil_div(strip.height, block_rows);
+  // Fills the strip from the next stored rows, which are `width` pixels wide, from column `left`.
+  void decode_rows(RowPair& rows, std::int32_t width, std::int32_t left, const View& strip) {
+    unfilter(rows, width, strip.height, [&](std::int64_t y) {
+      const std::uint8_t* const stored = rows.row() + pixels.stored_bytes(left);
+      pixels.unpack(stored, strip.width, row_of(strip, y));
+      if (repeats_a_color_) pixels.note_indices(stored, strip.width, *source->coding.palette);
+    });
+  }
+
+  // Inflates and unfilters the next `height` rows, and calls use(y) while `rows` holds each one.
+  // Neither step can be shared out, but one block of rows can be inflated while the one before is
+  // unfiltered.
+  template <class Use>
+  void unfilter(RowPair& rows, std::int32_t width, std::int32_t height, const Use& use) {
+    const std::size_t line_bytes = pixels.stored_bytes(width) + 1;
+    const std::int64_t block_rows = std::min(rows_in_cache(line_bytes), height);
+    const std::int64_t blocks = ceil_div(height, block_rows);
     const std::size_t block_bytes = block_rows * line_bytes + slack_bytes;
     const Buffer buffer(2 * block_bytes);
     const int threads = blocks > 2 ? thread_count(options.threads) : 1;
@@ -86,7 +109,7 @@ class PngReader : public ChunkReader {
         const std::int64_t block = step - task;
         if (block < 0 || block == blocks) return;
         const std::int64_t first = block * block_rows;
-        const std::int64_t count = std::min(block_rows, strip.height - first);
+        const std::int64_t count = std::min(block_rows, height - first);
         std::uint8_t* const lines = buffer.data<std::uint8_t>() + block % 2 * block_bytes;
         if (task == 0)
           return inflate({lines, static_cast<std::size_t>(count * line_bytes)}, line_bytes);
@@ -94,9 +117,7 @@ class PngReader : public ChunkReader {
           const std::uint8_t* const line = lines + y * line_bytes;
           rows.advance();
           undo_filter(static_cast<Filter>(line[0]), line + 1, rows);
-          pixels.unpack(rows.row(), strip.width, row_of(strip, first + y));
-          if (repeats_a_color_)
-            pixels.note_indices(rows.row(), strip.width, *source->coding.palette);
+          use(first + y);
         }
       });
     }
@@ -120,9 +141,13 @@ class PngReader : public ChunkReader {
   // Some encoders leave data after the last row, or no end to the stream; the chunks' checksums
   // vouch for those files.
   void check_end() override {
-    std::array<std::uint8_t, 1024> surplus{};
-    inflater_.read(surplus);
-    check_stream();
+    if (is_interlaced || region().rows.end == header.height) {
+      std::array<std::uint8_t, 1024> surplus{};
+      inflater_.read(surplus);
+      check_stream();
+    } else {
+      end_data_with_chunk();
+    }
     while (!next_data().empty()) continue;
   }
 

@@ -36,9 +36,9 @@ class PfmReader : public TextReader {
   }
 
   void read_rows(const View& strip) override {
-    const std::size_t size = row_bytes_of(strip);
-    for (std::int32_t y = 0; y < strip.height; ++y)
-      copy_in_order(take(size).data(), row_of(strip, y), size, sizeof(float), order_);
+    read_raw(strip, 8 * pixel_bytes(header.format), [&](Bytes raw, std::uint8_t* out) {
+      copy_in_order(raw.data(), out, raw.size(), sizeof(float), order_);
+    });
   }
 
   ByteOrder order_ = ByteOrder::little;

@@ -25,13 +25,14 @@ class PnmReader : public TextReader {
     if (depth < 1 || depth > 4) fail_unsupported("it has {} channels, not 1 to 4", depth);
     header.format =
         file_order(depth > 2, depth % 2 == 0, max_value_ > 255 ? Sample::u16 : Sample::u8);
-    row_samples_ = header.width * depth;
-    row_bytes_ = kind == '4' ? (row_samples_ + 7) / 8
-                             : row_samples_ * (is_plain() ? 1 : sample_bytes(header.format.sample));
-    return {row_bytes_, is_plain()};
+    const std::uint64_t samples = header.width * depth;
+    return {is_plain() ? samples : (header.width * raw_pixel_bits() + 7) / 8, is_plain()};
   }
 
   [[nodiscard]] bool is_plain() const { return kind < '4'; }
+  [[nodiscard]] std::uint64_t raw_pixel_bits() const {
+    return kind == '4' ? 1 : 8 * pixel_bytes(header.format);
+  }
 
   // These return the channels in a pixel.
   std::uint64_t read_pnm_header() {
@@ -67,23 +68,26 @@ class PnmReader : public TextReader {
   }
 
   void read_rows(const View& strip) override {
-    for (std::int32_t y = 0; y < strip.height; ++y) {
-      std::uint8_t* const out = row_of(strip, y);
-      const Bytes raw = is_plain() ? Bytes() : take(row_bytes_);
+    const std::size_t samples = std::size_t{1} * strip.width * channel_count(header.format);
+    const auto unpack = [&](Bytes raw, std::uint8_t* out) {
       if (!is_plain() && (max_value_ == 255 || max_value_ == 65535)) {
         copy_in_order(raw.data(), out, raw.size(), sample_bytes(header.format.sample),
                       ByteOrder::big);
       } else if (max_value_ <= 255) {
-        read_samples(raw, out, 255);
+        read_samples(raw, out, samples, 255);
       } else {
-        read_samples(raw, reinterpret_cast<std::uint16_t*>(out), 65535);
+        read_samples(raw, reinterpret_cast<std::uint16_t*>(out), samples, 65535);
       }
-    }
+    };
+    if (!is_plain()) return read_raw(strip, raw_pixel_bits(), unpack);
+    for (std::int32_t y = 0; y < strip.height; ++y) unpack({}, row_of(strip, y));
   }
 
+  // Scales `count` samples so that the largest value becomes `full`. Plain files have them as text,
+  // and `raw` is then unused.
   template <class T>
-  void read_samples(Bytes raw, T* out, unsigned full) {
-    for (std::size_t i = 0; i < row_samples_; ++i) {
+  void read_samples(Bytes raw, T* out, std::size_t count, unsigned full) {
+    for (std::size_t i = 0; i < count; ++i) {
       const std::uint64_t value =
           is_plain() ? number(kind == '1' ? 1 : 10)
                      : packed_sample(raw.data(), i, kind == '4' ? 1 : 8 * sizeof(T));
@@ -95,8 +99,6 @@ class PnmReader : public TextReader {
   }
 
   std::uint64_t max_value_ = 0;
-  std::uint64_t row_samples_ = 0;
-  std::uint64_t row_bytes_ = 0;
 };
 
 // The lines of comment that the original had, if the file replaces one.

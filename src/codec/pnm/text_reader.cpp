@@ -51,7 +51,8 @@ void TextReader::open_page(std::string_view kinds, const std::function<Raster()>
     }
   }
   choose_page(count, Pages::pages);
-  if (!has_room_for(open_at(chosen))) note_truncation();
+  raster_ = open_at(chosen);
+  if (!has_room_for(raster_)) note_truncation();
   is_in_header_ = false;
 }
 
@@ -89,6 +90,7 @@ void TextReader::end_header() {
 // Pictures of text can't be counted before they are read.
 void TextReader::check_end() {
   if (header.page_count > 1) return;
+  if (!raster_.is_text) position += raster_.row_bytes * header.height;
   while (is_space(peek())) ++position;
   if (has_magic(input.window(position, 3), "1234567Ff")) {
     choose_page(2, Pages::pages);

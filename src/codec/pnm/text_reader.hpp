@@ -31,6 +31,13 @@ class TextReader : public Reader {
   /// calls `read_header` for each, and last for the one that is to be read.
   void open_page(std::string_view kinds, const std::function<Raster()>& read_header);
 
+  /// Implements `read_rows` for samples that aren't text.
+  void read_raw(const View& strip, std::uint64_t pixel_bits,
+                const std::function<void(Bytes row, std::uint8_t* out)>& unpack) const {
+    read_stored(strip, {position, raster_.row_bytes, pixel_bits}, unpack);
+  }
+
+  bool accept_region(Rect /*part*/) override { return !raster_.is_text; }
   void check_end() override;
 
   /// The character after the P.
@@ -41,6 +48,7 @@ class TextReader : public Reader {
   void skip_space();
   void skip_comment();
 
+  Raster raster_{};  // Of the page that is read.
   bool has_windows_lines_ = false;
   bool is_in_header_ = true;
 };

@@ -43,9 +43,9 @@ struct Fields {
 
   [[nodiscard]] bool is_bottom_up() const { return (descriptor & top_first) == 0; }
   [[nodiscard]] unsigned color_bits() const { return kind == mapped ? map_bits : bits; }
-  [[nodiscard]] std::size_t row_bytes() const {
-    return bits == 1 ? whole_bytes(width) : width * whole_bytes(bits);
-  }
+  /// The bits that a pixel takes in the file. One of 15 takes 16.
+  [[nodiscard]] unsigned stored_bits() const { return bits == 15 ? 16 : bits; }
+  [[nodiscard]] std::size_t row_bytes() const { return whole_bytes(width * stored_bits()); }
 
   unsigned id_bytes;
   unsigned map_type;
@@ -173,24 +173,28 @@ class TgaReader : public Reader {
     return is_set;
   }
 
+  bool accept_region(Rect /*part*/) override { return !fields_.is_run_length; }
+
   void read_rows(const View& strip) override {
     if (fields_.is_run_length) {
       for (std::int32_t y = 0; y < strip.height; ++y) unpack_row(expand_runs(), row_of(strip, y));
       return;
     }
-    read_stored(strip, {position, fields_.row_bytes(), fields_.row_bytes(), fields_.is_bottom_up()},
+    read_stored(strip,
+                {position, fields_.row_bytes(), fields_.stored_bits(), fields_.is_bottom_up()},
                 [this](Bytes stored, std::uint8_t* out) { unpack_row(stored, out); });
   }
 
   void unpack_row(Bytes stored, std::uint8_t* out) const {
     const std::size_t size = pixel_bytes(header.format);
+    const unsigned width = region().columns.length();
     if (fields_.kind != mapped && fields_.bits == 8 * size) {
       std::memcpy(out, stored.data(), stored.size());
     } else if (fields_.kind == monochrome) {
-      for (unsigned x = 0; x < fields_.width; ++x)
+      for (unsigned x = 0; x < width; ++x)
         out[x] = fields_.bits == 1 ? 255 * packed_sample(stored.data(), x, 1) : stored[2 * x];
     } else {
-      for (unsigned x = 0; x < fields_.width; ++x)
+      for (unsigned x = 0; x < width; ++x)
         unpack(&stored[x * whole_bytes(fields_.bits)], out + x * size, size);
     }
   }

@@ -9,6 +9,15 @@
 #include "image/format.hpp"
 
 namespace pixfuse::detail::io::tiff {
+namespace {
+
+// Lenient reading is left to libtiff, whose input then reads as zeros past the file's end.
+bool can_read_stored_pixels(const Library& library) {
+  return LIBTIFF(TIFFIsTiled)(library.get()) == 0 && !library.tolerates_damage() &&
+         library.field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_NONE;
+}
+
+}  // namespace
 
 bool is_deflated(const Library& library) {
   const auto compression = library.field<std::uint16_t>(TIFFTAG_COMPRESSION);
@@ -44,10 +53,25 @@ Blocks::Blocks(Library& library, const Selection& selection)
   const std::uint64_t row_bits =
       std::uint64_t{block_width_} * bits_ * (is_planar_ ? 1 : stored_channels_);
   library.check(block_width_ > 0 && block_height_ > 0 && block_row_bytes_ >= (row_bits + 7) / 8);
+  region_ = Rect::of({static_cast<std::int32_t>(width_), static_cast<std::int32_t>(height_)});
   // One strip may be the whole picture.
   constexpr std::uint64_t most_strip_bytes = 1 << 24;
-  is_by_line_ = !is_tiled_ && !is_planar_ && block_bytes() > most_strip_bytes;
-  if (is_by_line_) block_height_ = 1;
+  if (is_tiled_ || block_bytes() <= most_strip_bytes) return;
+  if (can_read_stored_pixels(library)) {
+    choose_unit(Unit::stored_pixels);
+  } else if (!is_planar_) {
+    choose_unit(Unit::line);
+  }
+}
+
+void Blocks::choose_unit(Unit unit) {
+  unit_ = unit;
+  block_height_ = 1;
+}
+
+void Blocks::select_region(Rect region) {
+  region_ = region;
+  if (can_read_stored_pixels(library_)) choose_unit(Unit::stored_pixels);
 }
 
 bool Blocks::is_supported() const {
@@ -64,10 +88,14 @@ Sample Blocks::sample() const {
   return bits_ > 8 ? Sample::u16 : Sample::u8;
 }
 
+std::size_t Blocks::region_row_bytes() const {
+  return std::size_t{1} * region_.columns.length() * channels_ * sample_bytes(sample());
+}
+
 std::uint64_t Blocks::held_bytes(std::uint64_t file_bytes) const {
-  const std::uint64_t row_bytes = std::uint64_t{width_} * channels_ * sample_bytes(sample());
-  return block_bytes() + row_bytes * block_height_ +
-         (is_by_line_ ? file_bytes : std::min(file_bytes, block_bytes()));
+  const std::uint64_t rows = std::min<std::uint32_t>(block_height_, region_.rows.length());
+  return block_bytes() + rows * region_row_bytes() +
+         (unit_ == Unit::line ? file_bytes : std::min(file_bytes, block_bytes()));
 }
 
 bool Blocks::fit_wide_integers() {
@@ -79,31 +107,67 @@ bool Blocks::fit_wide_integers() {
       range.add(value);
   }
   fitted_ = range.sample();
+  held_rows_ = {};
+  next_line_ = 0;
   return fitted_.has_value();
 }
 
 std::uint8_t* Blocks::row(std::uint32_t y) {
-  const std::size_t pixel_bytes = channels_ * sample_bytes(sample());
-  const std::size_t row_bytes = pixel_bytes * width_;
-  if (y == 0) {
+  if (held_rows_.is_empty()) {
     block_ = Buffer(block_bytes());
-    rows_ = Buffer(std::uint64_t{row_bytes} * block_height_);
+    rows_ = Buffer(std::uint64_t{region_row_bytes()} *
+                   std::min<std::uint32_t>(block_height_, region_.rows.length()));
   }
-  auto* const rows = rows_.data<std::uint8_t>();
-  if (y % block_height_ != 0) return rows + y % block_height_ * row_bytes;
+  if (static_cast<std::int32_t>(y) >= held_rows_.end) load_rows(y);
+  return rows_.data<std::uint8_t>() + (y - held_rows_.begin) * region_row_bytes();
+}
 
-  const std::uint32_t count = std::min(block_height_, height_ - y);
+void Blocks::load_rows(std::uint32_t y) {
+  const std::size_t pixel_bytes = channels_ * sample_bytes(sample());
+  const std::size_t row_bytes = region_row_bytes();
+  const std::uint32_t top = y - y % block_height_;
+  const std::uint32_t block_rows = std::min(block_height_, height_ - top);
+  const std::uint32_t end = std::min<std::uint32_t>(top + block_rows, region_.rows.end);
+  held_rows_ = {static_cast<std::int32_t>(y), static_cast<std::int32_t>(end)};
+  const std::uint64_t left = region_.columns.begin;
+  const std::uint64_t right = region_.columns.end;
   for (int plane = 0; plane < (is_planar_ ? channels_ : 1); ++plane) {
-    for (std::uint64_t x = 0; x < width_; x += block_width_) {
-      decode(x, y, plane, count);
-      for (std::uint32_t i = 0; i < count; ++i) {
-        unpack(block_.data<std::uint8_t>() + i * block_row_bytes_,
-               std::min<std::uint64_t>(block_width_, width_ - x), plane,
-               rows + i * row_bytes + x * pixel_bytes);
+    for (std::uint64_t x = left - left % block_width_; x < right; x += block_width_) {
+      switch (unit_) {
+        case Unit::block: decode(x, top, plane, block_rows); break;
+        case Unit::line: decode_lines_to(y); break;
+        case Unit::stored_pixels: read_stored_pixels(y, plane); break;
+      }
+      const std::uint64_t first = std::max(x, left);
+      for (std::uint32_t i = y; i < end; ++i) {
+        unpack(block_.data<std::uint8_t>() + (i - top) * block_row_bytes_, first - x,
+               std::min(x + block_width_, right) - first, plane,
+               rows_.data<std::uint8_t>() + (i - y) * row_bytes + (first - left) * pixel_bytes);
       }
     }
   }
-  return rows;
+}
+
+// A compressed strip can be decoded only from its first row.
+void Blocks::decode_lines_to(std::uint32_t y) {
+  const auto strip_rows = library_.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP);
+  next_line_ = std::max(next_line_, y - y % strip_rows);
+  while (next_line_ <= y) decode(0, next_line_++, 0, 1);
+}
+
+void Blocks::read_stored_pixels(std::uint32_t y, std::uint16_t plane) {
+  TIFF* const tiff = library_.get();
+  const std::uint64_t pixel_bits = std::uint64_t{bits_} * (is_planar_ ? 1 : stored_channels_);
+  const std::size_t skipped_bytes = region_.columns.begin * pixel_bits / 8;
+  const std::span bytes(block_.data<std::uint8_t>() + skipped_bytes,
+                        static_cast<std::size_t>((region_.columns.length() * pixel_bits + 7) / 8));
+  const std::uint32_t row_in_strip = y % library_.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP);
+  library_.read_uncompressed(
+      LIBTIFF(TIFFComputeStrip)(tiff, y, is_planar_ ? first_channel_ + plane : 0),
+      row_in_strip * block_row_bytes_ + skipped_bytes, bytes);
+  if (bits_ % 8 != 0 || bits_ == 8 || LIBTIFF(TIFFIsByteSwapped)(tiff) == 0) return;
+  for (std::size_t i = 0; i < bytes.size(); i += bits_ / 8)
+    std::ranges::reverse(bytes.subspan(i, bits_ / 8));
 }
 
 // The Adler-32 that the block's stream ends with in most files, which spares inflating it again.
@@ -134,6 +198,7 @@ std::uint32_t Blocks::checksum_of_block(std::uint32_t rows) const {
 
 void Blocks::decode(std::uint32_t x, std::uint32_t y, std::uint16_t plane, std::uint32_t rows) {
   TIFF* const tiff = library_.get();
+  const bool is_by_line = unit_ == Unit::line;
   plane += is_planar_ ? first_channel_ : 0;
   const std::uint32_t block = is_tiled_ ? LIBTIFF(TIFFComputeTile)(tiff, x, y, slice_, plane)
                                         : LIBTIFF(TIFFComputeStrip)(tiff, y, plane);
@@ -141,31 +206,32 @@ void Blocks::decode(std::uint32_t x, std::uint32_t y, std::uint16_t plane, std::
   // Damage that is tolerated leaves a part of the block unwritten.
   if (library_.tolerates_damage()) std::memset(block_.data(), 0, size);
   const bool has_worked =
-      is_by_line_ ? LIBTIFF(TIFFReadScanline)(tiff, block_.data(), y, 0) == 1
+      is_by_line  ? LIBTIFF(TIFFReadScanline)(tiff, block_.data(), y, 0) == 1
       : is_tiled_ ? LIBTIFF(TIFFReadEncodedTile)(tiff, block, block_.data(), size) == size
                   : LIBTIFF(TIFFReadEncodedStrip)(tiff, block, block_.data(), size) == size;
   const bool starts_block =
-      !is_by_line_ || y == 0 || LIBTIFF(TIFFComputeStrip)(tiff, y - 1, plane) != block;
+      !is_by_line || y == 0 || LIBTIFF(TIFFComputeStrip)(tiff, y - 1, plane) != block;
   if (has_worked && starts_block && is_deflated(library_) &&
-      (is_by_line_ || checksum_of_block(rows) != library_.stored_checksum(block)))
+      (is_by_line || checksum_of_block(rows) != library_.stored_checksum(block)))
     library_.verify_deflate(block, unpacked_block_bytes(library_));
   library_.check_decoding(has_worked);
 }
 
-void Blocks::unpack(const std::uint8_t* stored, std::uint32_t count, int plane,
+void Blocks::unpack(const std::uint8_t* stored, std::size_t first, std::size_t count, int plane,
                     std::uint8_t* out) const {
   const unsigned size = sample_bytes(sample());
   const bool is_native =
       bits_ == 8 * size && (sample() != Sample::f32 || kind_ == SAMPLEFORMAT_IEEEFP);
   if (is_native && !is_planar_ && static_cast<int>(stored_channels_) == channels_) {
-    std::memcpy(out, stored, std::size_t{count} * channels_ * size);
+    std::memcpy(out, stored + first * channels_ * size, count * channels_ * size);
     return;
   }
   visit_sample(sample(), [&]<class T>(T) {
     T* const samples = reinterpret_cast<T*>(out);
     for (int c = plane; c < (is_planar_ ? plane + 1 : channels_); ++c) {
       for (std::size_t x = 0; x < count; ++x) {
-        const std::size_t index = is_planar_ ? x : x * stored_channels_ + first_channel_ + c;
+        const std::size_t index =
+            is_planar_ ? first + x : (first + x) * stored_channels_ + first_channel_ + c;
         samples[x * channels_ + c] = is_native
                                          ? unaligned<T>(stored + index * size)
                                          : sample_at<T>(stored, index, has_indices_ && c == 0);

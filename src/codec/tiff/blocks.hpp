@@ -7,6 +7,7 @@
 
 #include "base/buffer.hpp"
 #include "codec/tiff/library.hpp"
+#include "image/rect.hpp"
 
 namespace pixfuse::detail::io::tiff {
 
@@ -44,16 +45,38 @@ class Blocks {
   }
   /// The memory that one strip or tile is decoded into.
   [[nodiscard]] std::uint64_t block_bytes() const { return block_row_bytes_ * block_height_; }
-  /// That, the rows made from it, and the compressed bytes that libtiff holds.
+  /// All the memory that reading holds: a decoded strip or tile, the rows made from it, and the
+  /// compressed bytes that libtiff keeps.
   [[nodiscard]] std::uint64_t held_bytes(std::uint64_t file_bytes) const;
 
-  /// Rows must be asked for in order. The caller may change one, and it lasts until the next.
+  /// Restricts `row` to a rectangle that starts at a multiple of 8 columns. Only the strips or
+  /// tiles that touch it are read.
+  void select_region(Rect region);
+
+  /// The region's columns in row `y` of the picture. Rows must be asked for in order. The caller
+  /// may change one, and it is valid until the next call.
   std::uint8_t* row(std::uint32_t y);
 
  private:
+  /// How much of the file is read at once.
+  enum class Unit {
+    block,          ///< A whole strip or tile.
+    line,           ///< One row of a strip that is too large to hold.
+    stored_pixels,  ///< The region's columns in one row of an uncompressed strip.
+  };
+
+  void choose_unit(Unit unit);
+  [[nodiscard]] std::size_t region_row_bytes() const;
+  /// Fills `rows_` with the region's rows from `y` to the bottom of the unit that holds that row.
+  void load_rows(std::uint32_t y);
+  /// These fill `block_` with a unit. `plane` counts from the first selected channel.
   void decode(std::uint32_t x, std::uint32_t y, std::uint16_t plane, std::uint32_t rows);
-  /// Takes `count` pixels of one plane, or of all if there is only one.
-  void unpack(const std::uint8_t* stored, std::uint32_t count, int plane, std::uint8_t* out) const;
+  void decode_lines_to(std::uint32_t y);
+  void read_stored_pixels(std::uint32_t y, std::uint16_t plane);
+  /// Unpacks `count` pixels of a stored row, from pixel `first`. It takes one plane if the file is
+  /// planar, and otherwise all the selected channels.
+  void unpack(const std::uint8_t* stored, std::size_t first, std::size_t count, int plane,
+              std::uint8_t* out) const;
   [[nodiscard]] std::uint32_t checksum_of_block(std::uint32_t rows) const;
   template <class T>
   [[nodiscard]] T sample_at(const std::uint8_t* stored, std::size_t index, bool is_index) const;
@@ -68,7 +91,7 @@ class Blocks {
   unsigned stored_channels_;
   bool is_planar_;
   bool is_tiled_;
-  bool is_by_line_ = false;
+  Unit unit_ = Unit::block;
   mutable bool has_rounded_ = false;
   /// Set if wide integers keep their values.
   std::optional<Sample> fitted_;
@@ -77,6 +100,9 @@ class Blocks {
   std::uint32_t block_width_;
   std::uint32_t block_height_;
   std::uint64_t block_row_bytes_;
+  Rect region_;
+  Interval held_rows_;           // The rows of the picture that `rows_` holds.
+  std::uint32_t next_line_ = 0;  // The row that libtiff decodes next, if the unit is a line.
   Buffer block_;
   Buffer rows_;
 };

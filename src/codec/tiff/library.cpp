@@ -136,6 +136,17 @@ std::uint32_t Library::stored_checksum(std::uint32_t block) const {
   return big_at(bytes, 0, 4);
 }
 
+void Library::read_uncompressed(std::uint32_t strip, std::uint64_t offset,
+                                std::span<std::uint8_t> to) {
+  const std::uint64_t start = LIBTIFF(TIFFGetStrileOffset)(get(), strip);
+  if (start > size() || input_->copy(start + shift_bytes_ + offset, to) < to.size()) {
+    has_passed_end_ = true;
+    check(false);
+  }
+  if (field<std::uint16_t>(TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB)
+    LIBTIFF(TIFFReverseBits)(to.data(), static_cast<tmsize_t>(to.size()));
+}
+
 void Library::verify_deflate(std::uint32_t block, std::uint64_t size_bytes) {
   constexpr std::size_t step = 1 << 15;
   std::uint64_t offset = LIBTIFF(TIFFGetStrileOffset)(get(), block);

@@ -47,6 +47,9 @@ class Library {
   void verify_deflate(std::uint32_t block, std::uint64_t size_bytes);
   /// The last four bytes of a strip or a tile, where a deflate stream has its checksum.
   [[nodiscard]] std::uint32_t stored_checksum(std::uint32_t block) const;
+  /// Fills `to` from `offset` within an uncompressed strip, without libtiff, which can read only
+  /// whole rows. Throws if the file ends first.
+  void read_uncompressed(std::uint32_t strip, std::uint64_t offset, std::span<std::uint8_t> to);
   /// Forgets the complaints so far, such as those about fields that aren't needed.
   void forgive() { complaint_.clear(); }
 
@@ -58,6 +61,7 @@ class Library {
   [[nodiscard]] bool tolerates_damage() const { return is_lenient_; }
   /// For a Group 3 fax, in which a line's end sets the decoder right again.
   void tolerate_bad_lines() { takes_bad_lines_ = true; }
+  [[nodiscard]] bool tolerates_bad_lines() const { return takes_bad_lines_; }
   [[nodiscard]] bool has_bad_lines() const { return has_bad_lines_; }
 
   /// Whether libtiff has asked for bytes past the input's end.

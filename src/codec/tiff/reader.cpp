@@ -235,6 +235,13 @@ class TiffReader : public FieldReader {
             "a TIFF is decoded a strip, or a row of tiles, at a time"};
   }
 
+  // A fax's bad lines count as a loss wherever they are, so all of its lines are decoded.
+  bool accept_region(Rect part) override {
+    if (library_->tolerates_bad_lines()) return false;
+    if (blocks_) blocks_->select_region(part);
+    return true;
+  }
+
   void read_rows(const View& strip) override {
     if (!blocks_) {
       return read_from_whole(strip, [this](const View& whole) {
@@ -266,7 +273,7 @@ class TiffReader : public FieldReader {
 
   template <class T>
   void interpret(const T* in, T* out) const {
-    const std::size_t width = header.width;
+    const std::size_t width = region().columns.length();
     const int channels = channel_count(header.format);
     const bool alpha = has_alpha(header.format);
     if (to_rgb_ && !alpha) return to_rgb_(in, out, width);

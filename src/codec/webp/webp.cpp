@@ -116,6 +116,8 @@ class WebpReader : public Reader {
             "a WebP is decoded whole"};
   }
 
+  bool accept_region(Rect /*part*/) override { return true; }
+
   void read_rows(const View& strip) override {
     read_from_whole(strip, [this](const View& whole) {
       const std::size_t size = row_bytes_of(whole) * whole.height;

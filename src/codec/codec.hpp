@@ -9,7 +9,13 @@
 #include "codec/reader.hpp"
 #include "codec/writer.hpp"
 
+namespace pixfuse::detail::cuda {
+class Gpu;
+}
+
 namespace pixfuse::detail::io {
+
+class GpuCodec;
 
 struct Codec {
   FileFormat format;
@@ -24,6 +30,8 @@ struct Codec {
   /// What the writer holds for a picture, if that may be more than a few rows.
   MemoryNeed (*writer_need)(std::uint64_t pixels, Format picture,
                             const SaveOptions& options) = nullptr;
+  /// The format's codec on a GPU, if it has one that gives the CPU's bytes.
+  GpuCodec& (*gpu_codec)(cuda::Gpu& gpu) = nullptr;
   /// Whether the writer takes the last row first.
   bool writes_bottom_up = false;
   bool holds_exif = false;  ///< And XMP.

@@ -10,7 +10,6 @@
 
 #include "base/fail.hpp"
 #include "base/file/input.hpp"
-#include "codec/color/converter.hpp"
 #include "codec/rows.hpp"
 #include "codec/source_file.hpp"
 #include "image/rect.hpp"
@@ -38,6 +37,13 @@ struct Header {
   [[nodiscard]] std::uint64_t size_bytes() const { return pixel_count() * pixel_bytes(format); }
 };
 
+/// Changes the colours of rows in place, as a reader gives them.
+class RowConverter {
+ public:
+  virtual ~RowConverter() = default;
+  virtual void convert(const View& rows) const = 0;
+};
+
 /// Gives a file's rows in strips, in the order that the header's orientation gives. The constructor
 /// reads the header, and refuses what it can refuse before memory is spent.
 class Reader {
@@ -53,7 +59,7 @@ class Reader {
   void read(View strip);
 
   /// Before any rows are read: has them converted, from the header's format.
-  void convert_colors(std::shared_ptr<const ColorConverter> converter) {
+  void convert_colors(std::shared_ptr<const RowConverter> converter) {
     converter_ = std::move(converter);
   }
   [[nodiscard]] bool converts_colors() const { return converter_ != nullptr; }
@@ -74,11 +80,6 @@ class Reader {
   [[nodiscard]] virtual MemoryNeed memory_need() const { return {}; }
   /// Checks what follows the last row, and warns of any damage that was tolerated.
   void finish();
-  /// Before any rows are read: all of the file, if it is a JPEG of the kind that a GPU decodes. The
-  /// bytes last until the reader is next used.
-  virtual Bytes as_plain_jpeg() { return {}; }
-  /// Before `finish`, if those bytes were decoded in place of reading rows.
-  virtual void skip_plain_jpeg() {}
 
   Header header;
   /// It is complete after `finish`.
@@ -196,7 +197,7 @@ class Reader {
   std::uint64_t metadata_bytes_ = 0;
   std::uint64_t unknown_bytes_ = 0;
   ScratchImage whole_;
-  std::shared_ptr<const ColorConverter> converter_;
+  std::shared_ptr<const RowConverter> converter_;
   std::string damage_;
   bool has_stopped_ = false;  // At damage, so that the other rows are blank.
 };

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "base/fail.hpp"
 #include "codec/metadata/native.hpp"
 #include "codec/samples.hpp"
 #include "image/region.hpp"
@@ -31,6 +32,14 @@ struct Loss {
   bool is_metadata = false;
   Change from = Change::none;  ///< The least change with which it is lost.
 };
+
+/// Throws the error for a file that can't be replaced without losing `what`.
+[[noreturn]] inline void refuse_to_lose(std::string_view what) {
+  fail(ErrorCode::unsupported_format,
+       "replacing the file would lose {}; write the result to another file (in the command, "
+       "use -o)",
+       what);
+}
 
 struct JpegCoding {
   struct Component {

@@ -5,7 +5,6 @@
 #include "base/buffer.hpp"
 #include "base/fail.hpp"
 #include "codec/metadata/photoshop.hpp"
-#include "job/save/replacing.hpp"
 
 namespace pixfuse::detail::io {
 

@@ -11,10 +11,6 @@
 #include "codec/rows.hpp"
 #include "codec/source_file.hpp"
 
-namespace pixfuse::detail::cuda {
-class Nvjpeg;
-}
-
 namespace pixfuse::detail::io {
 
 /// A file to be written, and its picture. All that it refers to outlives the writer.
@@ -27,8 +23,7 @@ struct Destination {
   const SaveOptions& options;
   /// Takes a phrase, such as "made black and white", for the one warning of what was lost.
   std::function<void(std::string_view)> note_change;
-  int planes = 0;  ///< Of a tensor, whose planes' rows come one after the other; or else 0.
-  cuda::Nvjpeg* nvjpeg = nullptr;  ///< If a JPEG may be encoded on its GPU.
+  int planes = 0;        ///< Of a tensor, whose planes' rows come one after the other; or else 0.
   bool is_data = false;  ///< Whether the channel that `format` gives as alpha is plain data.
   /// The file that this one replaces, if it does.
   const SourceFile* original = nullptr;
@@ -53,9 +48,6 @@ class Writer {
                                          const std::uint8_t* /*above*/) {
     return [this, strip] { write(strip); };
   }
-  /// Whether it can take the whole picture from a GPU's memory instead, by `write_from_gpu`.
-  [[nodiscard]] virtual bool encodes_on_gpu() const { return false; }
-  virtual void write_from_gpu(const View& /*picture*/) {}
   /// Ends the file, after the last row.
   virtual void finish() {}
 

@@ -6,8 +6,8 @@
 #include <pixfuse/io.hpp>
 #include <pixfuse/pipeline.hpp>
 
-#include "codec/color/converter.hpp"
 #include "ir/outcome.hpp"
+#include "job/color_converter.hpp"
 
 namespace pixfuse::detail::io {
 

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "backend/cuda/executor.hpp"
+#include "codec/jpeg/nvjpeg_codec.hpp"
 #include "image/check_view.hpp"
 #include "image/format.hpp"
 #include "job/gpu_pictures.hpp"
@@ -23,9 +24,10 @@ int index_of_named_gpu(Device device) {
   fail(ErrorCode::invalid_argument, "GpuJpeg: the device is cpu; it must be a GPU, such as cuda:0");
 }
 
-// `path` is that of a single input, or empty. `about(i, work)` names the file in an error.
+// Reads the inputs into images on the codec's GPU. `path` is that of a single input, or empty.
+// `about(i, work)` calls `work`, and names input `i` in any error that it throws.
 template <class About>
-std::vector<Image> read_onto_gpu(cuda::Nvjpeg& nvjpeg, std::deque<Input>& inputs,
+std::vector<Image> read_onto_gpu(GpuCodec& codec, std::deque<Input>& inputs,
                                  const std::filesystem::path& path, const LoadOptions& options,
                                  const About& about) {
   std::vector<std::unique_ptr<Reader>> owners;
@@ -38,15 +40,15 @@ std::vector<Image> read_onto_gpu(cuda::Nvjpeg& nvjpeg, std::deque<Input>& inputs
         std::max(need.size_bytes, reader.header.size_bytes() + reader.memory_need().size_bytes);
   }
   if (options.on_memory_need) options.on_memory_need(need);
-  GpuPictures pictures(nvjpeg);
-  const std::vector<View> decoded = pictures.decode(readers);
+  GpuPictures pictures(codec);
+  const std::vector<DecodeItem> decoded = pictures.decode(readers);
   std::vector<Image> images;
   for (std::size_t i = 0; i < readers.size(); ++i) {
     Header& header = readers[i]->header;
     const Size size = upright_size(header);
     Image& image = images.emplace_back(size.width, size.height, loaded_format(header),
-                                       pixfuse::cuda(nvjpeg.gpu().index()));
-    about(i, [&] { pictures.finish_reading(*readers[i], decoded[i], image); });
+                                       pixfuse::cuda(codec.gpu().index()));
+    about(i, [&] { pictures.finish_reading(decoded[i], image); });
     image.metadata() = std::move(header.metadata);
     remember_unless_bare(image.metadata());
   }
@@ -58,16 +60,15 @@ std::vector<Image> read_onto_gpu(cuda::Nvjpeg& nvjpeg, std::deque<Input>& inputs
 }  // namespace detail::io
 
 GpuJpeg::GpuJpeg(Device gpu)
-    : nvjpeg_(detail::reporting_allocation_failure([&] {
-        return std::make_shared<detail::cuda::Nvjpeg>(detail::io::index_of_named_gpu(gpu));
-      })) {}
+    : codec_(detail::reporting_allocation_failure(
+          [&] { return detail::io::jpeg::open_nvjpeg(detail::io::index_of_named_gpu(gpu)); })) {}
 
 Image GpuJpeg::load(const std::filesystem::path& path, const LoadOptions& options) const {
   return detail::io::naming_file(path, [&] {
     std::deque<detail::Input> inputs;
     inputs.emplace_back(path);
     const auto plainly = [](std::size_t, const auto& work) { work(); };
-    return std::move(detail::io::read_onto_gpu(*nvjpeg_, inputs, path, options, plainly)[0]);
+    return std::move(detail::io::read_onto_gpu(*codec_, inputs, path, options, plainly)[0]);
   });
 }
 
@@ -79,16 +80,17 @@ std::vector<Image> GpuJpeg::decode(std::span<const std::span<const std::byte>> f
     const auto by_number = [](std::size_t i, const auto& work) {
       detail::naming_one("file", i, work);
     };
-    return detail::io::read_onto_gpu(*nvjpeg_, inputs, {}, options, by_number);
+    return detail::io::read_onto_gpu(*codec_, inputs, {}, options, by_number);
   });
 }
 
 std::vector<std::byte> GpuJpeg::encode(const View& image, const SaveOptions& options) const {
   return detail::reporting_allocation_failure([&] {
     const View source = detail::checked_view(image, "image");
-    detail::io::GpuPictures pictures(*nvjpeg_);
+    detail::io::GpuPictures pictures(*codec_);
     const Pipeline copy;
-    // This stream follows the null one, and nvJPEG takes only rows that run down and right.
+    // The copy is made on this thread's stream, which follows the null stream's work. It also gives
+    // nvJPEG rows that run down and right, which are all that it takes.
     const View picture = pictures.make(source.width, source.height,
                                        copy.output_format(source.format), Layout::interleaved);
     copy.run(source, picture, pictures.options_from({}));
@@ -96,7 +98,7 @@ std::vector<std::byte> GpuJpeg::encode(const View& image, const SaveOptions& opt
     return detail::write_memory([&](detail::Output& output) {
       const detail::io::SavePlan plan(picture.format, {picture.width, picture.height}, {},
                                       detail::io::jpeg_codec, options);
-      detail::io::write_picture(output, picture, picture.layout, plan, nvjpeg_.get());
+      detail::io::write_picture(output, picture, picture.layout, plan, codec_.get());
     });
   });
 }
@@ -105,10 +107,10 @@ RunFileResult GpuJpeg::run_file(const Pipeline& pipeline, const std::filesystem:
                                 const std::filesystem::path& output,
                                 const RunFileOptions& options) const {
   RunFileOptions own = options;
-  own.run.device = cuda(nvjpeg_->gpu().index());
+  own.run.device = cuda(codec_->gpu().index());
   own.draft = false;
   if (options.run.stream) detail::cuda::wait_for(*options.run.stream);
-  return detail::io::run_file(pipeline, input, output, own, nvjpeg_.get());
+  return detail::io::run_file(pipeline, input, output, own, codec_.get());
 }
 
 }  // namespace pixfuse

@@ -7,9 +7,9 @@
 
 namespace pixfuse::detail::io {
 
-GpuPictures::GpuPictures(cuda::Nvjpeg& nvjpeg)
-    : nvjpeg_(nvjpeg),
-      gpu_(nvjpeg.gpu()),
+GpuPictures::GpuPictures(GpuCodec& codec)
+    : codec_(codec),
+      gpu_(codec.gpu()),
       scope_(gpu_.context()),
       scratch_(gpu_, cuda::per_thread_stream()) {}
 
@@ -27,46 +27,38 @@ void GpuPictures::wait() {
   cuda::synchronise(cuda::per_thread_stream());
 }
 
-std::vector<View> GpuPictures::decode(std::span<Reader* const> readers) {
-  std::vector<cuda::Nvjpeg::Decoding> files;
-  std::vector<std::size_t> places;
-  for (std::size_t i = 0; i < readers.size(); ++i) {
-    const Header& header = readers[i]->header;
-    if (readers[i]->converts_colors()) continue;
-    if (const Bytes file = readers[i]->as_plain_jpeg(); !file.empty()) {
-      files.push_back(
-          {file, make(header.width, header.height, header.format, Layout::interleaved)});
-      places.push_back(i);
-    }
+std::vector<DecodeItem> GpuPictures::decode(std::span<Reader* const> readers) {
+  std::vector<DecodeItem> items;
+  for (Reader* const reader : readers) {
+    const Header& header = reader->header;
+    items.push_back({reader, codec_.may_decode(*reader) ? make(header.width, header.height,
+                                                               header.format, Layout::interleaved)
+                                                        : View()});
   }
-  wait();
-  nvjpeg_.decode(files);
-  std::vector<View> pictures(readers.size());
-  for (std::size_t i = 0; i < files.size(); ++i) {
-    if (files[i].is_done) pictures[places[i]] = files[i].target;
-  }
-  return pictures;
+  codec_.decode(items, cuda::per_thread_stream());
+  return items;
 }
 
-void GpuPictures::finish_reading(Reader& reader, const View& decoded, const View& target) const {
+void GpuPictures::finish_reading(const DecodeItem& item, const View& target) const {
   // Never destroyed: threads may outlive statics.
   static const auto& copy = *new Pipeline();
-  if (decoded.width == 0) return copy.run(read_image(reader), target, options_from({}));
-  reader.skip_plain_jpeg();
+  Reader& reader = *item.reader;
+  if (!item.result.is_done_or_throw())
+    return copy.run(read_image(reader), target, options_from({}));
   reader.finish();
-  if (!same_pixels(decoded, target))
-    copy.run(decoded, as_stored(target, reader.header.orientation), options_from({}));
+  if (!same_pixels(item.target, target))
+    copy.run(item.target, as_stored(target, reader.header.orientation), options_from({}));
 }
 
 View GpuPictures::read(Reader& reader) {
   const Header& header = reader.header;
-  const View decoded = decode(std::array{&reader})[0];
+  const DecodeItem item = decode(std::array{&reader})[0];
   const Size size = upright_size(header);
   const View target =
-      decoded.width > 0 && header.orientation == 1
-          ? decoded
+      item.result.is_done_or_throw() && header.orientation == 1
+          ? item.target
           : make(size.width, size.height, loaded_format(header), Layout::interleaved);
-  finish_reading(reader, decoded, target);
+  finish_reading(item, target);
   return target;
 }
 

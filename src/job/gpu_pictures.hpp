@@ -6,33 +6,34 @@
 #include <pixfuse/pipeline.hpp>
 
 #include "backend/cuda/runtime/memory.hpp"
-#include "codec/jpeg/nvjpeg.hpp"
-#include "codec/reader.hpp"
+#include "codec/gpu_codec.hpp"
 
 namespace pixfuse::detail::io {
 
-/// One thread's pictures on a GPU, in pooled memory that lasts as long as this.
+/// One thread's pictures on a codec's GPU, in pooled memory that lasts as long as this object.
 class GpuPictures {
  public:
-  explicit GpuPictures(cuda::Nvjpeg& nvjpeg);
+  explicit GpuPictures(GpuCodec& codec);
 
+  /// Allocates a picture whose pixels aren't initialised.
   View make(std::int32_t width, std::int32_t height, Format format, Layout layout);
-  /// For a run on this thread's stream, which waits for no other thread's work.
+  /// Returns the options changed to run on this GPU and the calling thread's CUDA stream, which
+  /// waits for no other thread's work.
   [[nodiscard]] RunOptions options_from(RunOptions options) const;
 
-  /// For that stream.
+  /// Waits for the calling thread's CUDA stream.
   static void wait();
 
-  /// Each file's picture as its header has it, or an empty view if it is left to the CPU.
-  std::vector<View> decode(std::span<Reader* const> readers);
-  /// Gives what `read_image` would, in `target`, which may be what `decode` made if that is
-  /// upright.
-  void finish_reading(Reader& reader, const View& decoded, const View& target) const;
-  /// Both steps, for one file.
+  /// Gives the files to the codec as one batch, and returns an item for each.
+  std::vector<DecodeItem> decode(std::span<Reader* const> readers);
+  /// Finishes the item's reader, and fills `target` with the upright picture. The CPU decodes an
+  /// item that was declined. `target` may be the item's own, if that is upright already.
+  void finish_reading(const DecodeItem& item, const View& target) const;
+  /// Returns one file's upright picture on the GPU, and finishes its reader.
   View read(Reader& reader);
 
  private:
-  cuda::Nvjpeg& nvjpeg_;
+  GpuCodec& codec_;
   cuda::Gpu& gpu_;
   cuda::ContextScope scope_;
   cuda::Scratch scratch_;

@@ -11,6 +11,7 @@
 #include "codec/metadata/upright.hpp"
 #include "codec/metadata/xmp.hpp"
 #include "codec/orientation.hpp"
+#include "job/color_converter.hpp"
 #include "job/naming.hpp"
 #include "job/save/replacing.hpp"
 

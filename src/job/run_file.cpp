@@ -42,13 +42,13 @@ auto naming_no_file(const Work& work) {
 class FileJob {
  public:
   FileJob(const Pipeline& pipeline, const fs::path& input, const fs::path& output,
-          const RunFileOptions& options, cuda::Nvjpeg* nvjpeg)
+          const RunFileOptions& options, GpuCodec* gpu_codec)
       : pipeline_(pipeline),
         input_path_(input),
         output_path_(output),
         options_(options),
         loading_(options.load),
-        nvjpeg_(nvjpeg) {
+        gpu_codec_(gpu_codec) {
     loading_.require_whole = true;
     if (!input.empty() || pipeline.needs_input()) decoding([&] { open_input(); });
     const Metadata none;
@@ -56,7 +56,7 @@ class FileJob {
     const std::shared_ptr<const Origin> replaced = origin_replaced_by(output, given);
     if (!replaced) naming_file(output, [&] { refuse_to_replace_other_inputs(); });
     // nvJPEG can't keep an original's tables.
-    if (replaced) nvjpeg_ = nullptr;
+    if (replaced) gpu_codec_ = nullptr;
     const Codec& codec = output_codec(replaced.get());
 
     pipeline_ = pipeline_.for_levels_of(given);
@@ -97,7 +97,7 @@ class FileJob {
         } else {
           // The saver comes before the work, since it refuses a size that the file can't have.
           Saver saver(output, {result_.width, result_.height}, saved_format(*saving_->codec),
-                      plan_->layout, *saving_, stays_on_gpu_ ? nvjpeg_ : nullptr);
+                      plan_->layout, *saving_, stays_on_gpu_ ? gpu_codec_ : nullptr);
           if (obstacle_to_strips(shape).empty()) {
             add_time(working_ms, [&] { stream(saver); });
           } else {
@@ -150,7 +150,7 @@ class FileJob {
     if (reader_) {
       if (flow_->to_srgb()) reader_->convert_colors(flow_->to_srgb());
       // A larger picture goes through in strips, as it would without nvJPEG.
-      stays_on_gpu_ = nvjpeg_ != nullptr && reader_->header.size_bytes() <= most_bytes_on_gpu;
+      stays_on_gpu_ = gpu_codec_ != nullptr && reader_->header.size_bytes() <= most_bytes_on_gpu;
       if (!stays_on_gpu_) {
         const Shortcuts shortcuts = take_shortcuts(*reader_, pipeline_, options_);
         pipeline_ = shortcuts.rest;
@@ -197,7 +197,7 @@ class FileJob {
   }
 
   View make_on_gpu() {
-    GpuPictures& pictures = on_gpu_.emplace(*nvjpeg_);
+    GpuPictures& pictures = on_gpu_.emplace(*gpu_codec_);
     View input;
     decoding([&] { input = pictures.read(*reader_); });
     const View result = pictures.make(result_.width, result_.height, result_.format, plan_->layout);
@@ -227,7 +227,7 @@ class FileJob {
   const fs::path& output_path_;
   const RunFileOptions& options_;
   LoadOptions loading_;
-  cuda::Nvjpeg* nvjpeg_;
+  GpuCodec* gpu_codec_;
   bool stays_on_gpu_ = false;
   std::shared_ptr<const Plan> plan_;
   std::optional<Input> input_;
@@ -243,11 +243,11 @@ class FileJob {
 }  // namespace
 
 RunFileResult run_file(const Pipeline& pipeline, const fs::path& input, const fs::path& output,
-                       const RunFileOptions& options, cuda::Nvjpeg* nvjpeg) {
+                       const RunFileOptions& options, GpuCodec* gpu_codec) {
   check_threads(options.run.threads);
   Graph::of(pipeline).require_picture();
   return reporting_allocation_failure(
-      [&] { return FileJob(pipeline, input, output, options, nvjpeg).write(); });
+      [&] { return FileJob(pipeline, input, output, options, gpu_codec).write(); });
 }
 
 }  // namespace detail::io

@@ -2,13 +2,13 @@
 
 #include <pixfuse/run_file.hpp>
 
-#include "codec/jpeg/nvjpeg.hpp"
+#include "codec/gpu_codec.hpp"
 
 namespace pixfuse::detail::io {
 
-/// With `nvjpeg`, the pixels stay on its GPU, which the options name.
+/// With a `gpu_codec`, the pixels stay on that codec's GPU, which the options must name.
 RunFileResult run_file(const Pipeline& pipeline, const std::filesystem::path& input,
                        const std::filesystem::path& output, const RunFileOptions& options,
-                       cuda::Nvjpeg* nvjpeg);
+                       GpuCodec* gpu_codec);
 
 }  // namespace pixfuse::detail::io

@@ -1,10 +1,14 @@
 // PNGs that a GPU encodes. tests/files checks the CPU's against libpng.
 
+#include "codec/png/png.hpp"
+#include "codec/codec.hpp"
 #include "codec/png/gpu_encoder.hpp"
 #include "support/backend.hpp"
 
 namespace test {
 namespace {
+
+namespace io = pf::detail::io;
 
 using GpuPng = BackendTest;
 
@@ -71,21 +75,51 @@ TEST_P(GpuPng, IsTheCpusFileFromAnyView) {
   }
 }
 
-TEST_P(GpuPng, DoesNotDependOnItsBatches) {
+// A writer whose output can't be written to.
+struct FailingWriter : io::Writer, io::png::BlockSink {
+  using Writer::Writer;
+  [[nodiscard]] bool takes_blocks() const override { return true; }
+  [[nodiscard]] std::int32_t piece_rows() const override { return 1; }
+  void add_checksum(std::uint32_t /*adler*/, std::size_t /*size_bytes*/) override {}
+  pf::detail::Output& output() override {
+    pf::detail::fail(pf::ErrorCode::limit_exceeded, "the disk is full");
+  }
+};
+
+TEST_P(GpuPng, GivesEachItemOfABatchItsOwnResultWhateverTheStripSize) {
+  using enum io::ItemResult::State;
   Random random(3);
-  const pf::Image image = patchwork(random, 300, 11, pf::gray8).to(pf::cuda());
-  const auto chunks_of = [&](std::int64_t batch_bytes) {
-    Bytes chunks;
-    pf::detail::cuda::encode_png(
-        {.picture = image,
-         .piece_rows = 2,
-         .on_block = [](std::uint32_t, std::size_t) {},
-         .write = [&](auto part) { chunks.insert(chunks.end(), part.begin(), part.end()); },
-         .batch_bytes = batch_bytes});
-    return chunks;
+  // Three pieces, each of which is a strip of its own.
+  const pf::Image image = patchwork(random, 6000, 100, pf::gray8);
+  const pf::Image on_gpu = image.to(pf::cuda());
+  io::png::GpuEncoder encoder(pf::detail::cuda::Gpu::get(0), 1);
+  const pf::Metadata metadata;
+  const auto with_writer = [&](int effort, const auto& work) {
+    const pf::SaveOptions options{.effort = effort};
+    return pf::detail::write_memory([&](pf::detail::Output& output) {
+      const io::Destination to{output, 6000, 100, pf::gray8, metadata, options, nullptr};
+      const auto writer = io::png_codec.open_writer(to);
+      work(*writer, to);
+      writer->finish();
+    });
   };
-  EXPECT_GT(chunks_of(1).size(), 6 * 12);
-  EXPECT_TRUE(same_bytes(chunks_of(1), chunks_of(1 << 20)));
+  std::vector<std::byte> by_gpu;
+  const std::vector<std::byte> by_cpu =
+      with_writer(2, [&](io::Writer& other_effort, const io::Destination&) {
+        by_gpu = with_writer(1, [&](io::Writer& writer, const io::Destination& to) {
+          FailingWriter failing(to);
+          std::array<io::EncodeItem, 3> items{{{&other_effort, on_gpu},
+                                               {&failing, on_gpu.view().region(0, 0, 9, 1)},
+                                               {&writer, on_gpu}}};
+          encoder.encode(items, nullptr);
+          EXPECT_EQ(items[0].result.state, declined);
+          EXPECT_THROW(static_cast<void>(items[1].result.is_done_or_throw()), pf::Error);
+          EXPECT_EQ(items[2].result.state, done);
+        });
+        other_effort.prepare(image, 0, nullptr)();
+      });
+  EXPECT_TRUE(by_gpu == pf::encode(image, pf::FileFormat::png, {.effort = 1}));
+  EXPECT_TRUE(by_cpu == pf::encode(image, pf::FileFormat::png, {.effort = 2}));
 }
 
 TEST_ON(GpuPng, std::vector{tuned_backends().back()});

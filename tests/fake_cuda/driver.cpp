@@ -1,12 +1,11 @@
-// A CUDA driver whose GPU is the fake driver. Work waits on its stream until something
-// synchronises, so that a missing synchronisation gives a wrong result.
+// The fake driver: CUDA's driver API, with the host in place of a GPU. Work waits on its stream
+// until something synchronises, so that a missing synchronisation gives a wrong result.
 
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
 #include <new>
 
-#include "backend/cuda/kernels/arguments.hpp"
 #include "fake_cuda/machine.hpp"
 #include "fake_cuda/modules.hpp"
 
@@ -84,12 +83,9 @@ Result launch(const LaunchSettings& settings, Handle function, void** parameters
       std::cmp_greater(settings.shared_bytes, most_shared_bytes())) {
     return invalid_value;
   }
-  const auto arguments = *static_cast<pixfuse::kernels::LongArguments*>(parameters[0]);
-  stream_of(settings.stream).queue.emplace_back([=] {
-    run_kernel(function,
-               {settings.grid[0], settings.grid[1], settings.block[0], settings.shared_bytes},
-               arguments);
-  });
+  stream_of(settings.stream)
+      .queue.push_back(prepare_launch(function, {grid_x, grid_y, block_x, settings.shared_bytes},
+                                      parameters[0]));
   ++control().launches;
   control().most_busy_streams = std::max(control().most_busy_streams, busy_streams());
   return success;

@@ -37,6 +37,25 @@ FAKE_DRIVER_API void multiply_bytes(const unsigned* left, bool is_left_signed, u
 FAKE_DRIVER_API void write_surface(std::uint64_t surface, const void* pixel, int bytes, int column,
                                    int row);
 
+/// What the fake driver must know to launch a kernel. The fake NVRTC exports one for each kernel,
+/// under the kernel's name followed by `description_suffix`.
+struct Description {
+  std::size_t parameter_bytes;
+  void (*call)(const void* parameter);
+};
+inline constexpr const char* description_suffix = "_description";
+
+template <class Parameter, void (*kernel)(Parameter)>
+void call_with(const void* parameter) {
+  kernel(*static_cast<const Parameter*>(parameter));
+}
+
+/// Called as describe<kernel>(kernel), where the argument only gives the parameter's type.
+template <auto kernel, class Parameter>
+constexpr Description describe(void (* /*kernel*/)(Parameter)) {
+  return {sizeof(Parameter), call_with<Parameter, kernel>};
+}
+
 /// Runs body(argument) for each thread of a grid. One launch runs at a time.
 void launch(Index grid, unsigned threads, std::size_t shared_bytes, void (*body)(const void*),
             const void* argument);

@@ -3,8 +3,7 @@
 // What the fake driver does with compiled kernels.
 
 #include <cstddef>
-
-#include "backend/cuda/kernels/arguments.hpp"
+#include <functional>
 
 namespace fake_cuda {
 
@@ -19,6 +18,7 @@ struct Grid {
 void* load_module(const void* image);
 void* find_kernel(void* module, const char* name);
 
-void run_kernel(void* kernel, const Grid& grid, const pixfuse::kernels::LongArguments& arguments);
+/// Copies the kernel's one parameter, as a launch does, and returns the work of running the grid.
+std::function<void()> prepare_launch(void* kernel, const Grid& grid, const void* parameter);
 
 }  // namespace fake_cuda

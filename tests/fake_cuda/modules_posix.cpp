@@ -5,13 +5,12 @@
 #include <unistd.h>
 
 #include <string>
+#include <vector>
 
 #include "fake_cuda/host_device.hpp"
 #include "fake_cuda/modules.hpp"
 
 namespace fake_cuda {
-
-using pixfuse::kernels::LongArguments;
 
 void* load_module(const void* image) {
   std::uint64_t size = 0;
@@ -23,21 +22,16 @@ void* load_module(const void* image) {
 }
 
 void* find_kernel(void* module, const char* name) {
-  return dlsym(module, name);
+  return dlsym(module, (std::string(name) + fake_gpu::description_suffix).c_str());
 }
 
-void run_kernel(void* kernel, const Grid& grid, const LongArguments& arguments) {
-  // A kernel takes as much of the start as its own `Arguments` has.
-  struct Call {
-    void (*function)(LongArguments);
-    LongArguments arguments;
+std::function<void()> prepare_launch(void* kernel, const Grid& grid, const void* parameter) {
+  const auto description = *static_cast<const fake_gpu::Description*>(kernel);
+  const auto* const first = static_cast<const char*>(parameter);
+  return [=, copy = std::vector(first, first + description.parameter_bytes)] {
+    fake_gpu::launch({grid.blocks, grid.layers}, grid.threads, grid.shared_bytes, description.call,
+                     copy.data());
   };
-  const Call call{reinterpret_cast<void (*)(LongArguments)>(kernel), arguments};
-  const auto body = [](const void* pointer) {
-    const auto* const launched = static_cast<const Call*>(pointer);
-    launched->function(launched->arguments);
-  };
-  fake_gpu::launch({grid.blocks, grid.layers}, grid.threads, grid.shared_bytes, body, &call);
 }
 
 }  // namespace fake_cuda

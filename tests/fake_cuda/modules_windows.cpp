@@ -4,6 +4,7 @@
 #include <cstring>
 #include <string>
 
+#include "backend/cuda/kernels/arguments.hpp"
 #include "fake_cuda/control.hpp"
 #include "fake_cuda/modules.hpp"
 
@@ -22,9 +23,12 @@ void* find_kernel(void* module, const char* name) {
   return static_cast<std::string*>(module)->find(name) != std::string::npos ? module : nullptr;
 }
 
-void run_kernel(void* /*kernel*/, const Grid& /*grid*/,
-                const pixfuse::kernels::LongArguments& arguments) {
-  *arguments.head.target[0].data = '!';
+// The tests on Windows launch only the kernels of stages.
+std::function<void()> prepare_launch(void* /*kernel*/, const Grid& /*grid*/,
+                                     const void* parameter) {
+  unsigned char* const target =
+      static_cast<const pixfuse::kernels::Arguments*>(parameter)->target[0].data;
+  return [target] { *target = '!'; };
 }
 
 }  // namespace fake_cuda

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "fake_cuda/control.hpp"
+#include "fake_cuda/host_device.hpp"
 #include "support/files.hpp"
 #include "support/process.hpp"
 
@@ -25,6 +26,24 @@ struct Program {
   std::string log;
   std::string image;
 };
+
+// Source that exports a `fake_gpu::Description` for each kernel that `source` defines.
+std::string descriptions_for(const std::string& source) {
+  std::string text = "\nnamespace pixfuse::kernels {\n";
+  for (std::size_t at = 0; (at = source.find("__global__", at)) != std::string::npos;) {
+    at = source.find("pixfuse_", at);
+    const std::string name = source.substr(at, source.find('(', at) - at);
+    text.append("extern \"C\" FAKE_DRIVER_API const fake_gpu::Description ")
+        .append(name)
+        .append(fake_gpu::description_suffix)
+        .append(" = fake_gpu::describe<")
+        .append(name)
+        .append(">(")
+        .append(name)
+        .append(");\n");
+  }
+  return text + "}\n";
+}
 
 template <class Work>
 int call(const char* name, const Work& work) {
@@ -61,7 +80,7 @@ FAKE_API int nvrtcCreateProgram(Program** program, const char* source, const cha
                                 int headers, const char* const* texts, const char* const* names) {
   return call(__func__, [&] {
     auto created = std::make_unique<Program>();
-    test::write_text(created->folder / "kernel.cpp", source);
+    test::write_text(created->folder / "kernel.cpp", source + descriptions_for(source));
     for (int i = 0; i < headers; ++i) test::write_text(created->folder / names[i], texts[i]);
     *program = created.release();
     ++control().programs;

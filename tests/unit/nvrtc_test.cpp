@@ -35,7 +35,6 @@ class Nvrtc : public testing::TestWithParam<KernelCase> {
  protected:
   static gpu::KernelSpec spec(const gpu::Chip& chip) {
     const KernelCase& item = GetParam();
-    if (item.pipeline == nullptr) return gpu::png_kernel();
     const auto plan = pf::detail::Graph::of(pf::Pipeline::parse(item.pipeline))
                           .plan(item.format, std::nullopt, {}, pf::detail::Size{item.width, 2160});
     pf::detail::Views views;
@@ -48,6 +47,16 @@ class Nvrtc : public testing::TestWithParam<KernelCase> {
     return gpu::schedule_stage(plan->stages.at(item.stage), views, chip, item.into_texture).kernel;
   }
 
+  static std::string source_for(int architecture) {
+    if (GetParam().pipeline == nullptr) return pf::detail::io::png::GpuEncoder::source();
+    const bool is_old = architecture < 80;
+    const gpu::KernelSpec kernel = spec(is_old ? gpu::Chip{20, 48 << 10, false} : gpu::Chip{});
+    const std::string_view skeleton = GetParam().skeleton;
+    EXPECT_EQ(kernel.skeleton->name == skeleton, !is_old || !skeleton.starts_with("banded"))
+        << kernel.skeleton->name;
+    return gpu::generate_source(kernel);
+  }
+
   // The compiler's report.
   static void compile_for(int architecture, std::string& log) {
     const gpu::Nvrtc* nvrtc = nullptr;
@@ -57,14 +66,8 @@ class Nvrtc : public testing::TestWithParam<KernelCase> {
       ASSERT_EQ(std::getenv("PIXFUSE_TEST_NEEDS_NVRTC"), nullptr) << error.what();
       GTEST_SKIP() << "skipped: " << error.what();
     }
-    const bool is_old = architecture < 80;
-    const gpu::KernelSpec kernel = spec(is_old ? gpu::Chip{20, 48 << 10, false} : gpu::Chip{});
-    const std::string_view skeleton = GetParam().skeleton;
-    EXPECT_EQ(kernel.skeleton->name == skeleton, !is_old || !skeleton.starts_with("banded"))
-        << kernel.skeleton->name;
     constexpr std::array options{"--ptxas-options=-v"};
-    const gpu::Compiled compiled =
-        nvrtc->compile(gpu::generate_source(kernel), architecture, options);
+    const gpu::Compiled compiled = nvrtc->compile(source_for(architecture), architecture, options);
     EXPECT_GT(compiled.image.size(), 1000);
     // About a line of source; NVRTC 12 also warns that Pascal is old.
     EXPECT_EQ(compiled.log.find("): warning"), std::string::npos) << compiled.log;
@@ -158,7 +161,7 @@ INSTANTIATE_TEST_SUITE_P(
         KernelCase{"rotate", "rotate(30)", pf::rgb8, "warp"},
         KernelCase{"transpose", "rotate(90)", pf::rgb8, "warp"},
         KernelCase{"pad", "pad(9)", pf::rgb8, "move"},
-        KernelCase{"png", nullptr, pf::rgb8, "kernels"},
+        KernelCase{"png", nullptr, pf::rgb8, nullptr},
         KernelCase{"batch", "resize(224, 224) | normalize(0.5, 0.2)", pf::rgb8, "resample_rows",
                    3840, 0, false, true},
         KernelCase{"texture_1", "invert", pf::gray8, "map", 3840, 0, true},

@@ -9,6 +9,7 @@
 #include "codec/color/inks.hpp"
 #include "codec/jpeg/jpeg.hpp"
 #include "codec/jpeg/scan.hpp"
+#include "codec/jpeg/scan_access.hpp"
 #include "codec/jpeg/segments.hpp"
 #include "codec/metadata/resolution.hpp"
 
@@ -16,7 +17,7 @@ namespace pixfuse::detail::io {
 namespace jpeg {
 namespace {
 
-class JpegReader : public SegmentReader {
+class JpegReader : public SegmentReader, public ScanSource {
  public:
   JpegReader(Input& file, const LoadOptions& chosen) : SegmentReader(file, chosen) {
     connect_source();
@@ -323,21 +324,26 @@ class JpegReader : public SegmentReader {
     check_tail(tail_ ? *tail_ : decoded_end() - (lacks_scans ? 2 : 0));
   }
 
-  Bytes as_plain_jpeg() override {
+  [[nodiscard]] bool has_plain_scan() const override {
     constexpr std::uint64_t most_bytes = 1 << 30;
     const J_COLOR_SPACE space = state_.jpeg_color_space;
-    // Some cameras leave out the codes, which libjpeg then supplies.
-    if (has_several_scans_ || options.lenient || state_.arith_code != 0 ||
-        state_.dc_huff_tbl_ptrs[0] == nullptr || (space != JCS_YCbCr && space != JCS_GRAYSCALE) ||
-        input.size() > most_bytes)
-      return {};
+    const bool is_as_stored = !options.lenient && !converts_colors() && state_.scale_denom == 1 &&
+                              state_.num_components == channel_count(header.format) &&
+                              region() == Rect::of(header.size());
+    // Some cameras leave out the Huffman tables, which libjpeg then supplies.
+    return is_as_stored && !has_several_scans_ && state_.arith_code == 0 &&
+           state_.dc_huff_tbl_ptrs[0] != nullptr &&
+           (space == JCS_YCbCr || space == JCS_GRAYSCALE) && input.size() <= most_bytes;
+  }
+
+  Bytes plain_file() override {
     reclaim();
     const Bytes file = input.window(0, input.size());
     plain_end_ = end_after_scan(file, position).value_or(0);
     return file.first(plain_end_);
   }
 
-  void skip_plain_jpeg() override {
+  void skip_plain_file() override {
     state_.err->num_warnings = 0;
     tail_ = plain_end_ - 2;
   }
@@ -350,7 +356,7 @@ class JpegReader : public SegmentReader {
   std::uint64_t readable_end_ = UINT64_MAX;
   bool has_passed_end_ = false;
   std::optional<std::uint64_t> tail_;  // Where the last scan's data ends, if that is known early.
-  std::size_t plain_end_ = 0;          // Of the picture's bytes, if `as_plain_jpeg` has found it.
+  std::size_t plain_end_ = 0;          // The size of what `plain_file` has given.
   bool has_several_scans_ = false;
   bool is_shared_ = false;  // Whether two threads decode the picture.
   std::shared_ptr<std::mutex> input_mutex_;

@@ -1,8 +1,8 @@
 #include "base/buffer.hpp"
 #include "codec/jpeg/extended_xmp.hpp"
 #include "codec/jpeg/jpeg.hpp"
-#include "codec/jpeg/nvjpeg.hpp"
 #include "codec/jpeg/scan.hpp"
+#include "codec/jpeg/scan_access.hpp"
 #include "codec/metadata/exif.hpp"
 #include "codec/metadata/native.hpp"
 #include "codec/metadata/photoshop.hpp"
@@ -15,7 +15,7 @@ constexpr int default_quality = 90;
 constexpr int least_progressive_effort = 5;
 constexpr std::size_t buffer_bytes = 1 << 16;
 
-class JpegWriter : public Writer {
+class JpegWriter : public Writer, public ScanSink {
  public:
   explicit JpegWriter(const Destination& destination) : Writer(destination) {
     require_sides_within("JPEG", JPEG_MAX_DIMENSION);
@@ -46,23 +46,17 @@ class JpegWriter : public Writer {
     });
   }
 
-  [[nodiscard]] bool encodes_on_gpu() const override {
-    return to.nvjpeg != nullptr && to.options.effort.value_or(0) < least_progressive_effort;
+  [[nodiscard]] std::optional<Settings> plain_settings() const override {
+    const int effort = to.options.effort.value_or(0);
+    if (effort >= least_progressive_effort || to.original != nullptr) return std::nullopt;
+    return Settings{to.options.quality.value_or(default_quality), to.options.subsampling,
+                    effort > 0};
   }
 
   // libjpeg has written the metadata by now, and none of its tables.
-  void write_from_gpu(const View& picture) override {
-    using enum cuda::nvjpeg::Chroma;
-    const Subsampling subsampling = to.options.subsampling;
-    const std::optional<Blob> file =
-        to.nvjpeg->encode(picture, {to.options.quality.value_or(default_quality),
-                                    subsampling == Subsampling::yuv444   ? full
-                                    : subsampling == Subsampling::yuv422 ? half_across
-                                                                         : half_both_ways,
-                                    to.options.effort.value_or(0) > 0});
-    if (!file) return write(Image(picture));
+  void write_plain_file(Bytes file) override {
     flush();
-    to.output.write(without_preamble(bytes_of(*file)));
+    to.output.write(without_preamble(file));
     is_whole_ = true;
   }
 

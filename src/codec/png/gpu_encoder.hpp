@@ -1,30 +1,39 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+#include <mutex>
+#include <optional>
+#include <string>
 
-#include <pixfuse/view.hpp>
+#include "backend/cuda/runtime/compiler/module.hpp"
+#include "codec/gpu_codec.hpp"
 
-#include "backend/cuda/kernel_spec.hpp"
-#include "base/bytes.hpp"
+namespace pixfuse::detail::io::png {
 
-namespace pixfuse::detail::cuda {
+/// Filters and deflates pictures on a GPU, into the same bytes as the CPU's at effort 1. It
+/// declines other efforts, and it doesn't decode.
+class GpuEncoder : public GpuCodec {
+ public:
+  /// A picture goes through the kernels in strips of about `strip_bytes`, which bounds the memory
+  /// that they need.
+  explicit GpuEncoder(cuda::Gpu& gpu, std::int64_t strip_bytes = 64 << 20)
+      : gpu_(gpu), strip_bytes_(strip_bytes) {}
 
-struct PngJob {
-  View picture;             ///< On a GPU: dense, interleaved and in the file's format.
-  std::int32_t piece_rows;  ///< No deflate block has rows of two pieces.
-  /// Takes the Adler-32 and the size of each block's filtered bytes, in order.
-  std::function<void(std::uint32_t adler, std::size_t size_bytes)> on_block;
-  /// Takes an IDAT chunk for each block, in order and cut anywhere.
-  std::function<void(Bytes)> write;
-  std::int64_t batch_bytes = 64 << 20;
-  /// Hears that so many more bytes are coming.
-  std::function<void(std::size_t size_bytes)> reserve = [](std::size_t) {};
+  /// The CUDA source of the kernels.
+  static std::string source();
+
+  [[nodiscard]] cuda::Gpu& gpu() const override { return gpu_; }
+  [[nodiscard]] bool may_encode(const Writer& writer) const override;
+  void encode(std::span<EncodeItem> items, cuda::Handle stream) override;
+
+ private:
+  /// Compiles and loads the kernels on first use.
+  const cuda::Module& load_kernels();
+
+  cuda::Gpu& gpu_;
+  std::int64_t strip_bytes_;
+  std::mutex mutex_;
+  std::optional<cuda::Module> kernels_;
 };
 
-/// Filters and deflates a picture where it lies, after the null stream's earlier work.
-void encode_png(const PngJob& job);
-
-KernelSpec png_kernel();
-
-}  // namespace pixfuse::detail::cuda
+}  // namespace pixfuse::detail::io::png

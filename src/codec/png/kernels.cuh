@@ -1,34 +1,34 @@
 #pragma once
 
-// The kernels that turn rows into a PNG's IDAT chunks. In the first a block filters a row. In the
-// others it has one deflate block, and each thread one segment: it finds the code and the size,
-// encodes the chunk, and sums it. A deflate block has 2^16 bytes, so its bits fit 32-bit counts.
+// The kernels that turn rows into a PNG's IDAT chunks. In `png_filter`, a block of threads filters
+// one row. In the others it has one deflate block, and each thread one segment of that: `png_size`
+// finds the Huffman code and the size, `png_encode` writes the chunk, and `png_sum` adds its CRC.
+// A deflate block has 2^16 bytes, so its bits fit 32-bit counts.
 
-#include "backend/cuda/kernels/team.cuh"
+#include "backend/cuda/runtime/device/block_team.cuh"
 #include "codec/png/kernel_records.hpp"
 
 namespace pixfuse::kernels {
 
-static_assert(Block::members == deflate::block_segments);
+using PngTeam = BlockTeam<deflate::block_segments>;
 
-/// What follows the team's numbers in shared memory.
+/// The object that lies in shared memory after the team's values.
 template <class T>
 PIXFUSE_INLINE T& shared_object() {
-  return *reinterpret_cast<T*>(shared_memory() + 8 * Block::members);
+  return *reinterpret_cast<T*>(all_shared_memory() + 8 * PngTeam::members);
 }
 
 /// A byte of a row and its neighbours, in the file's order.
 struct Neighbours {
-  PIXFUSE_INLINE Neighbours(const Arguments& args, i64 at) {
-    const auto& png = args.filter.png;
-    const u8* const row = args.source[0].data + blockIdx.x * args.source[0].row_stride;
+  PIXFUSE_INLINE Neighbours(const PngRows& png, i64 at) {
+    const u8* const row = png.first_row + blockIdx.x * png.row_stride;
     const u8* const own = row + (at ^ png.swaps_bytes);
     const bool has_left = at >= png.pixel_bytes;
     const bool has_above = blockIdx.x > 0 || png.has_row_above;
     value = *own;
     left = has_left ? *(own - png.pixel_bytes) : 0;
-    above = has_above ? *(own - args.source[0].row_stride) : 0;
-    corner = has_left && has_above ? *(own - args.source[0].row_stride - png.pixel_bytes) : 0;
+    above = has_above ? *(own - png.row_stride) : 0;
+    corner = has_left && has_above ? *(own - png.row_stride - png.pixel_bytes) : 0;
   }
 
   [[nodiscard]] PIXFUSE_INLINE int paeth() const {
@@ -56,13 +56,11 @@ struct Neighbours {
 };
 
 /// Takes the first filter that leaves the smallest sum of differences, as the CPU does.
-template <class Spec>
-PIXFUSE_INLINE void png_filter(const Arguments& args) {
+PIXFUSE_INLINE void png_filter(const PngRows& png) {
   constexpr int filters = 5;
-  const auto& png = args.filter.png;
   i64 costs[filters] = {};
-  for (i64 at = thread_index(); at < png.row_bytes; at += Block::members) {
-    const Neighbours bytes(args, at);
+  for (i64 at = thread_index(); at < png.row_bytes; at += PngTeam::members) {
+    const Neighbours bytes(png, at);
     PIXFUSE_UNROLL
     for (int filter = 0; filter < filters; ++filter)
       costs[filter] += lesser<int>(bytes.residual(filter), 256 - bytes.residual(filter));
@@ -71,7 +69,7 @@ PIXFUSE_INLINE void png_filter(const Arguments& args) {
   i64 least = 0;
   PIXFUSE_UNROLL
   for (int filter = 0; filter < filters; ++filter) {
-    const i64 cost = Block::sums(costs[filter]).all;
+    const i64 cost = PngTeam::sums(costs[filter]).all;
     if (filter > 0 && cost >= least) continue;
     best = filter;
     least = cost;
@@ -80,15 +78,16 @@ PIXFUSE_INLINE void png_filter(const Arguments& args) {
                    i64{blockIdx.x / png.piece_rows} * png.piece_blocks * deflate::block_bytes +
                    blockIdx.x % png.piece_rows * (png.row_bytes + 1);
   if (thread_index() == 0) line[0] = static_cast<u8>(best);
-  for (i64 at = thread_index(); at < png.row_bytes; at += Block::members)
-    line[at + 1] = Neighbours(args, at).residual(best);
+  for (i64 at = thread_index(); at < png.row_bytes; at += PngTeam::members)
+    line[at + 1] = Neighbours(png, at).residual(best);
 }
 
+/// The deflate block that this block of threads works on.
 struct FilteredBlock {
-  PIXFUSE_INLINE explicit FilteredBlock(const Arguments& args)
-      : bytes(args.filter.png.filtered + i64{blockIdx.x} * deflate::block_bytes),
-        chunk(static_cast<PngChunk*>(args.filter.png.chunks)[blockIdx.x]),
-        coding(static_cast<PngCoding*>(args.filter.png.codings)[blockIdx.x]) {}
+  PIXFUSE_INLINE explicit FilteredBlock(const PngBlocks& args)
+      : bytes(args.filtered + i64{blockIdx.x} * deflate::block_bytes),
+        chunk(args.chunks[blockIdx.x]),
+        coding(args.codings[blockIdx.x]) {}
 
   template <class Sink>
   PIXFUSE_INLINE void walk(const Sink& sink) const {
@@ -105,14 +104,15 @@ PIXFUSE_INLINE u32 adler_of(const FilteredBlock& block) {
   const i64 size = block.chunk.filtered_bytes;
   i64 sum = 0;
   i64 weighted = 0;
-  for (i64 at = thread_index(); at < size; at += Block::members) {
+  for (i64 at = thread_index(); at < size; at += PngTeam::members) {
     sum += block.bytes[at];
     weighted += (size - at) * block.bytes[at];
   }
-  const i64 low = (1 + Block::sums(sum).all) % modulus;
-  return static_cast<u32>((size + Block::sums(weighted).all) % modulus << 16 | low);
+  const i64 low = (1 + PngTeam::sums(sum).all) % modulus;
+  return static_cast<u32>((size + PngTeam::sums(weighted).all) % modulus << 16 | low);
 }
 
+/// A sink for `HuffmanWriter` that only counts the bits.
 struct BitCount {
   u32 total;
 
@@ -120,24 +120,24 @@ struct BitCount {
   [[nodiscard]] PIXFUSE_INLINE int spare_bits() const { return static_cast<int>(-total & 7); }
 };
 
-template <class Spec>
-PIXFUSE_INLINE void png_size(const Arguments& args) {
+PIXFUSE_INLINE void png_size(const PngBlocks& args) {
   const FilteredBlock block(args);
   auto& work = shared_object<PngWork>();
-  for (int i = thread_index(); i < deflate::symbols; i += Block::members) work.maker.counts[i] = 0;
+  for (int i = thread_index(); i < deflate::symbols; i += PngTeam::members)
+    work.maker.counts[i] = 0;
   __syncthreads();
   const auto count = [&](int symbol) { atomicAdd(&work.maker.counts[symbol], 1U); };
   block.walk(deflate::Counter<decltype(count)>{count});
   __syncthreads();
   if (thread_index() == 0) work.maker.make(work.code);
   __syncthreads();
-  for (int i = thread_index(); i < deflate::symbols; i += Block::members)
+  for (int i = thread_index(); i < deflate::symbols; i += PngTeam::members)
     block.coding.code.entries[i] = work.code.entries[i];
 
   BitCount bits{0};
   const deflate::HuffmanWriter<BitCount> writer{work.code, bits};
   block.walk(writer);
-  const math::PartSums sums = Block::sums(bits.total);
+  const math::PartSums sums = PngTeam::sums(bits.total);
   block.coding.first_bits[thread_index()] = static_cast<u32>(deflate::header_bits + sums.before);
   const u32 adler = adler_of(block);
   if (thread_index() != 0) return;
@@ -173,18 +173,16 @@ class BitAdder {
   int waiting_bits_;
 };
 
-template <class Spec>
-PIXFUSE_INLINE void png_encode(const Arguments& args) {
+PIXFUSE_INLINE void png_encode(const PngBlocks& args) {
   constexpr u32 idat = 'I' | 'D' << 8 | 'A' << 16 | 'T' << 24;
   const FilteredBlock block(args);
   deflate::Code& code = shared_object<PngWork>().code;
-  for (int i = thread_index(); i < deflate::symbols; i += Block::members)
+  for (int i = thread_index(); i < deflate::symbols; i += PngTeam::members)
     code.entries[i] = block.coding.code.entries[i];
   __syncthreads();
   const bool is_first = thread_index() == 0;
-  BitAdder out(
-      args.target[0].data,
-      8 * block.chunk.offset + (is_first ? 0 : 64 + block.coding.first_bits[thread_index()]));
+  BitAdder out(args.encoded, 8 * block.chunk.offset +
+                                 (is_first ? 0 : 64 + block.coding.first_bits[thread_index()]));
   const deflate::HuffmanWriter<BitAdder> writer{code, out};
   if (is_first) {
     out.put(__byte_perm(block.chunk.data_bytes, 0, 0x0123), 32);
@@ -192,7 +190,7 @@ PIXFUSE_INLINE void png_encode(const Arguments& args) {
     writer.header();
   }
   block.walk(writer);
-  if (thread_index() == Block::members - 1) writer.end();
+  if (thread_index() == PngTeam::members - 1) writer.end();
   out.flush();
 }
 
@@ -207,9 +205,9 @@ PIXFUSE_INLINE u32 crc_product(u32 a, u32 b) {
   return product;
 }
 
-/// Each thread sums a slice, and carries its sum over the bytes that follow as if they were zeros.
-template <class Spec>
-PIXFUSE_INLINE void png_sum(const Arguments& args) {
+/// Appends the chunk's CRC-32. Each thread takes the CRC of a slice and extends it as if the bytes
+/// after the slice were zeros, so that the exclusive or of all the threads' results is the chunk's.
+PIXFUSE_INLINE void png_sum(const PngBlocks& args) {
   const PngChunk& chunk = FilteredBlock(args).chunk;
   u32* const table = &shared_object<u32>();
   u32 entry = thread_index();
@@ -217,9 +215,9 @@ PIXFUSE_INLINE void png_sum(const Arguments& args) {
   table[thread_index()] = entry;
   __syncthreads();
 
-  u8* const bytes = args.target[0].data + chunk.offset + 4;
+  u8* const bytes = args.encoded + chunk.offset + 4;
   const int size = static_cast<int>(chunk.data_bytes) + 4;
-  const int slice = ceil_div(size, Block::members);
+  const int slice = ceil_div(size, PngTeam::members);
   const int end = lesser((thread_index() + 1) * slice, size);
   u32 sum = thread_index() == 0 ? ~0U : 0U;
   for (int at = thread_index() * slice; at < end; ++at)
@@ -229,7 +227,7 @@ PIXFUSE_INLINE void png_sum(const Arguments& args) {
     if (rest % 2 != 0) sum = crc_product(sum, power);
   }
   u32 crc = ~0U;
-  Block::for_each_value(sum, [&](int /*owner*/, i64 part) { crc ^= static_cast<u32>(part); });
+  PngTeam::for_each_value(sum, [&](int /*owner*/, i64 part) { crc ^= static_cast<u32>(part); });
   if (thread_index() < 4)
     bytes[size + thread_index()] = static_cast<u8>(crc >> (24 - 8 * thread_index()));
 }

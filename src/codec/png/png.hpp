@@ -31,6 +31,22 @@ inline constexpr std::array color_types{type_of("gAMA"), type_of("cHRM"), type_o
 /// The bits of a colour type.
 enum ColorBits : unsigned { palette_bit = 1, color_bit = 2, alpha_bit = 4 };
 
+/// The side of a PNG's writer that takes deflate blocks which were made elsewhere, in place of
+/// rows.
+class BlockSink {
+ public:
+  virtual ~BlockSink() = default;
+
+  /// Whether the chosen effort is the one whose blocks `deflate_math.hpp` defines.
+  [[nodiscard]] virtual bool takes_blocks() const = 0;
+  /// The rows in a piece. No block may have rows of two pieces.
+  [[nodiscard]] virtual std::int32_t piece_rows() const = 0;
+  /// Takes the Adler-32 and the size of each block's filtered bytes, in order.
+  virtual void add_checksum(std::uint32_t adler, std::size_t size_bytes) = 0;
+  /// Where the blocks are to be written, in order, each as an IDAT chunk of its own.
+  virtual Output& output() = 0;
+};
+
 std::unique_ptr<Writer> open_writer(const Destination& destination);
 
 }  // namespace pixfuse::detail::io::png

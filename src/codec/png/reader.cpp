@@ -8,6 +8,7 @@
 #include "codec/orientation.hpp"
 #include "codec/png/chunk_reader.hpp"
 #include "codec/png/filters.hpp"
+#include "codec/png/gpu_encoder.hpp"
 #include "codec/png/inflater.hpp"
 #include "codec/png/png.hpp"
 
@@ -175,6 +176,7 @@ constexpr Codec png_codec{
     .open_reader = open_as<png::PngReader>,
     .stored_format = unsigned_file_order,
     .open_writer = png::open_writer,
+    .gpu_codec = [](cuda::Gpu& gpu) -> GpuCodec& { return gpu.attached<png::GpuEncoder>(); },
     .holds_exif = true,
 };
 

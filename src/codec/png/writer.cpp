@@ -1,7 +1,6 @@
 // The rows are cut into pieces of a fixed size, which threads filter and deflate apart. So the file
 // is the same for any number of threads.
 
-#include <functional>
 #include <optional>
 
 #include <igzip_lib.h>
@@ -12,7 +11,6 @@
 #include "codec/png/deflate.hpp"
 #include "codec/png/deflate_math.hpp"
 #include "codec/png/filters.hpp"
-#include "codec/png/gpu_encoder.hpp"
 #include "codec/png/header_chunks.hpp"
 #include "codec/png/png.hpp"
 #include "codec/png/runs.hpp"
@@ -69,7 +67,7 @@ Blob chunks_of_runs(Bytes filtered) {
   return chunks;
 }
 
-class PngWriter : public HeaderWriter {
+class PngWriter : public HeaderWriter, public BlockSink {
  public:
   explicit PngWriter(const Destination& destination)
       : HeaderWriter(destination),
@@ -81,16 +79,9 @@ class PngWriter : public HeaderWriter {
     pending_ = {std::byte{3}, std::byte{0}};
   }
 
-  [[nodiscard]] bool encodes_on_gpu() const override { return !effort_.method; }
-
-  void write_from_gpu(const View& picture) override {
-    cuda::encode_png(
-        {.picture = picture,
-         .piece_rows = row_multiple(),
-         .on_block = std::bind_front(&PngWriter::add_checksum, this),
-         .write = [&](Bytes chunks) { to.output.write(chunks); },
-         .reserve = [&](std::size_t more) { to.output.reserve(to.output.size() + more); }});
-  }
+  [[nodiscard]] bool takes_blocks() const override { return !effort_.method; }
+  [[nodiscard]] std::int32_t piece_rows() const override { return row_multiple(); }
+  Output& output() override { return to.output; }
 
   [[nodiscard]] std::int32_t row_multiple() const override {
     return static_cast<std::int32_t>(ceil_div(effort_.piece_bytes, row_bytes() + 1));
@@ -183,7 +174,7 @@ class PngWriter : public HeaderWriter {
     return piece;
   }
 
-  void add_checksum(std::uint32_t adler, std::size_t size_bytes) {
+  void add_checksum(std::uint32_t adler, std::size_t size_bytes) override {
     constexpr std::size_t adler_modulus = 65521;
     adler_ = adler32_combine(adler_, adler, static_cast<z_off_t>(size_bytes % adler_modulus));
   }

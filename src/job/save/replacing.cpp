@@ -67,13 +67,6 @@ void refuse_losses(const SourceFile& file, Change change, bool is_stripped) {
   if (!lost.empty()) refuse_to_lose(fmt::to_string(fmt::join(lost, " and ")));
 }
 
-void refuse_to_lose(std::string_view what) {
-  fail(ErrorCode::unsupported_format,
-       "replacing the file would lose {}; write the result to another file (in the command, "
-       "use -o)",
-       what);
-}
-
 void remember_unless_bare(const Metadata& loaded) {
   const SourceFile& file = *loaded.origin->file;
   if (file.path.empty() || (file.losses.empty() && !has_description(loaded))) return;

@@ -20,8 +20,6 @@ std::shared_ptr<const Origin> origin_replaced_by(const std::filesystem::path& ta
 /// Throws, and names what would go, unless a picture with this change can replace the file.
 void refuse_losses(const SourceFile& file, Change change, bool is_stripped);
 
-[[noreturn]] void refuse_to_lose(std::string_view what);
-
 // Pixels that were taken out of an image, as into an array, have no origin. So the process also
 // remembers the latest files that it has read, and that hold more than their pixels.
 

@@ -4,8 +4,8 @@
 
 #include "base/file/output.hpp"
 #include "codec/codec.hpp"
-#include "codec/color/converter.hpp"
 #include "codec/source_file.hpp"
+#include "job/color_converter.hpp"
 
 namespace pixfuse::detail::io {
 

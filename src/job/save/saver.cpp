@@ -5,6 +5,7 @@
 #include "backend/cuda/runtime/pointers.hpp"
 #include "base/integers.hpp"
 #include "base/thread_pool.hpp"
+#include "codec/gpu_codec.hpp"
 #include "codec/rows.hpp"
 #include "image/check_view.hpp"
 #include "image/format.hpp"
@@ -29,8 +30,9 @@ std::int32_t stacked_height(std::int32_t height, int planes) {
 }  // namespace
 
 Saver::Saver(Output& output, Size size, Format format, Layout layout, const SavePlan& plan,
-             cuda::Nvjpeg* nvjpeg, bool is_indexed)
+             GpuCodec* gpu_codec, bool is_indexed)
     : plan_(plan),
+      gpu_codec_(gpu_codec),
       format_(format),
       planes_(layout == Layout::planar && plan.codec == &npy_codec
                   ? channel_count(file_order(format))
@@ -44,7 +46,6 @@ Saver::Saver(Output& output, Size size, Format format, Layout layout, const Save
           .options = plan.options,
           .note_change = [this](std::string_view change) { changes_.emplace_back(change); },
           .planes = planes_,
-          .nvjpeg = nvjpeg,
           .is_data = is_data(format),
           .original = plan.original.get(),
           .described_by = plan.is_stripped ? nullptr : plan.original.get(),
@@ -65,18 +66,30 @@ bool Saver::is_as_stored(const View& rows) const {
          alignment_of(rows) >= sample_bytes(rows.format.sample);
 }
 
-void Saver::write_from_gpu(const View& picture) const {
-  if (!writer_->encodes_on_gpu() || plan_.to_srgb) return write(Image(picture));
-  if (is_as_stored(picture)) return writer_->write_from_gpu(picture);
-  Image stored(picture.width, picture.height, to_.format,
-               pixfuse::cuda(cuda::locate(picture, "image").value()));
-  adapter_.run(picture, stored);
-  writer_->write_from_gpu(stored);
+bool Saver::encode_on_gpu(const View& picture) const {
+  const bool uses_given = gpu_codec_ != nullptr && gpu_codec_->may_encode(*writer_);
+  if (plan_.to_srgb || (!uses_given && plan_.codec->gpu_codec == nullptr)) return false;
+  const int gpu_index = cuda::locate(picture, "image").value();
+  GpuCodec& codec = uses_given ? *gpu_codec_ : plan_.codec->gpu_codec(cuda::Gpu::get(gpu_index));
+  if (!codec.may_encode(*writer_)) return false;
+  EncodeItem item{writer_.get(), picture};
+  Image stored;
+  if (!is_as_stored(picture)) {
+    stored = Image(picture.width, picture.height, to_.format, pixfuse::cuda(gpu_index));
+    adapter_.run(picture, stored);
+    item.picture = stored;
+  }
+  // The null stream follows the work that a user's own streams have queued for the picture.
+  codec.encode({&item, 1}, uses_given ? cuda::per_thread_stream() : nullptr);
+  return item.result.is_done_or_throw();
 }
 
 void Saver::write(View picture) const {
   picture.format = as_picture(picture.format);
-  if (picture.memory == Memory::cuda) return write_from_gpu(picture);
+  if (picture.memory == Memory::cuda) {
+    if (!encode_on_gpu(picture)) write(Image(picture));
+    return;
+  }
   if (planes_ == 0) return write_rows(picture);
   Format format = file_order(picture.format);
   format.sample = to_.format.sample;
@@ -136,9 +149,9 @@ void Saver::finish() {
 }
 
 void write_picture(Output& output, const View& picture, Layout layout, const SavePlan& plan,
-                   cuda::Nvjpeg* nvjpeg) {
+                   GpuCodec* gpu_codec) {
   const auto write = [&](const View& pixels, const SavePlan& how, bool is_indexed) {
-    Saver saver(output, {pixels.width, pixels.height}, pixels.format, layout, how, nvjpeg,
+    Saver saver(output, {pixels.width, pixels.height}, pixels.format, layout, how, gpu_codec,
                 is_indexed);
     saver.write(pixels);
     saver.finish();

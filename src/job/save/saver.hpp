@@ -12,11 +12,14 @@ namespace pixfuse::detail::io {
 /// Writes a picture of any format and layout, fitting it to what the file holds.
 class Saver {
  public:
-  /// Throws if the file can't have this size. A planar layout is kept where the file can hold it.
-  /// Such a picture must be given to `write`, as must any for a codec that writes bottom up. The
-  /// plan must outlive the saver. `is_indexed` is as `Destination` has it.
+  /// Throws if the file can't have this size. The plan must outlive the saver. A planar layout is
+  /// kept where the file can hold it; such a picture must be given whole to `write`, as must any
+  /// for a format that is written bottom up. `is_indexed` is explained in `Destination`.
+  ///
+  /// A picture on a GPU is offered to `gpu_codec`, on the calling thread's stream, if that codec
+  /// writes this kind of file. Otherwise it is offered to the format's own GPU codec.
   Saver(Output& output, Size size, Format format, Layout layout, const SavePlan& plan,
-        cuda::Nvjpeg* nvjpeg = nullptr, bool is_indexed = false);
+        GpuCodec* gpu_codec = nullptr, bool is_indexed = false);
 
   /// The format to give rows in, if it costs nothing to make: the picture's, or one that holds it.
   [[nodiscard]] Format best_format() const {
@@ -37,10 +40,12 @@ class Saver {
 
  private:
   [[nodiscard]] bool is_as_stored(const View& rows) const;
-  void write_from_gpu(const View& picture) const;
+  /// Returns false if the picture, which lies on a GPU, is left to the CPU.
+  [[nodiscard]] bool encode_on_gpu(const View& picture) const;
   void write_rows(const View& picture) const;
 
   const SavePlan& plan_;
+  GpuCodec* gpu_codec_;
   Format format_;
   int planes_;  // They are written as one tall gray picture.
   Destination to_;
@@ -51,6 +56,6 @@ class Saver {
 
 /// Writes a whole picture, as a checked view. This alone serves a plan that looks at the colours.
 void write_picture(Output& output, const View& picture, Layout layout, const SavePlan& plan,
-                   cuda::Nvjpeg* nvjpeg = nullptr);
+                   GpuCodec* gpu_codec = nullptr);
 
 }  // namespace pixfuse::detail::io

@@ -162,18 +162,6 @@ struct Arguments {
       int first_line;
     } passes;
 
-    struct Png {
-      long long row_bytes;
-      int pixel_bytes;
-      int swaps_bytes;  ///< 1 for 16-bit samples.
-      bool has_row_above;
-      unsigned piece_rows;
-      int piece_blocks;  ///< Each piece's lines start so many deflate blocks after the last's.
-      unsigned char* filtered;
-      void* chunks;   ///< A `PngChunk` for each of those blocks.
-      void* codings;  ///< And a `PngCoding`.
-    } png;
-
     /// All that the launch of a batch has.
     struct Batch {
       const unsigned char* items;  ///< The `Arguments` of each.

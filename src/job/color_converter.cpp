@@ -1,4 +1,4 @@
-#include "codec/color/converter.hpp"
+#include "job/color_converter.hpp"
 
 #include <algorithm>
 #include <deque>

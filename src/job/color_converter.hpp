@@ -6,11 +6,12 @@
 #include <pixfuse/view.hpp>
 
 #include "base/bytes.hpp"
+#include "codec/reader.hpp"
 
 namespace pixfuse::detail::io {
 
 /// Converts pixels between two ICC profiles of the same colour channels. Threads may share one.
-class ColorConverter {
+class ColorConverter final : public RowConverter {
  public:
   /// An empty profile is sRGB. The latest few converters are kept, since making one takes longer
   /// than converting a small picture.
@@ -24,7 +25,7 @@ class ColorConverter {
 
   /// Converts a view of host memory in place, on the calling thread. It has the channels and the
   /// sample type that the converter was made for, in any order. Alpha is kept.
-  void convert(const View& view) const;
+  void convert(const View& view) const override;
 
   static constexpr std::string_view failure =
       "the ICC profile is damaged, so the colours were taken for sRGB";

@@ -1,5 +1,9 @@
-// Each algorithm, on pictures large enough for several tiles, bands and threads, against the
-// reference. Random cases alone reach some of these rarely.
+// Compares each algorithm with the reference, on pictures large enough for several tiles, strips
+// and threads. Random cases alone would reach some algorithms only rarely.
+//
+// On CUDA each case also checks that the kernels which it aims at were launched, so that a change
+// to scheduling can't leave a kernel untested. tests/cli/test_kernel_coverage.py checks that every
+// kernel is named in a call of `aim_at` here.
 
 #include <utility>
 
@@ -11,7 +15,7 @@
 namespace test {
 namespace {
 
-// While it lives, the GPU is scheduled as one from before Ampere.
+// While this object lives, kernels are chosen as for a GPU from before Ampere.
 class WithoutTensorCores {
  public:
   explicit WithoutTensorCores(bool uses_gpu) {
@@ -32,9 +36,25 @@ class WithoutTensorCores {
 
 class Algorithms : public BackendTest {
  protected:
-  // Runs on aligned rows, and on rows whose alignment changes from each to the next.
-  static void check(const std::string& text, pf::Format format, int width, int height,
-                    bool planar = false, bool is_once_on_fake_driver = false) {
+  // Names the entries of the CUDA kernels that each of the following cases must launch.
+  void aim_at(std::vector<std::string> kernels) { kernels_ = std::move(kernels); }
+
+  void expect_launches(const std::function<void()>& work) const {
+    ASSERT_FALSE(kernels_.empty()) << "call aim_at first";
+    const std::set<std::string> launched = kernels_launched_by(work);
+    // A real GPU other than Hopper may choose other kernels.
+    if (!is_cuda() || (!gpu_is_fake() && pf::detail::cuda::Gpu::get(0).info().architecture != 90))
+      return;
+    for (const std::string& kernel : kernels_) {
+      EXPECT_TRUE(launched.contains(kernel))
+          << kernel << " didn't run; these did: " << testing::PrintToString(launched);
+    }
+  }
+
+  // Compares whole buffers with the reference's, once with aligned rows, and once with rows whose
+  // alignment changes from each to the next.
+  void check(const std::string& text, pf::Format format, int width, int height, bool planar = false,
+             bool is_once_on_fake_driver = false) const {
     Random random(width);
     const auto pipeline = pf::Pipeline::parse(text);
     const pf::Image input = noise(random, width, height, format);
@@ -42,7 +62,6 @@ class Algorithms : public BackendTest {
     for (const Placement& placement :
          {Placement{.planar = planar, .row_multiple_bytes = 16},
           Placement{.planar = planar, .offset_bytes = 3, .row_gap_bytes = 1}}) {
-      // Each is a kernel to compile, and alignment is the business of code that all share.
       if (is_once_on_fake_driver && is_cuda() && gpu_is_fake() &&
           (placement.offset_bytes == 0) != (width % 2 == 0))
         continue;
@@ -58,22 +77,30 @@ class Algorithms : public BackendTest {
       const Bytes wanted = place(expected);
       const Buffer source(place(input), home());
       const Buffer target(Bytes(wanted.size(), 0x77), home());
-      run(pipeline, placement.view(source.data(), width, height, format, home()),
-          placement.view(target.data(), expected.width(), expected.height(), expected.format(),
-                         home()),
-          {.threads = 3});
+      expect_launches([&] {
+        run(pipeline, placement.view(source.data(), width, height, format, home()),
+            placement.view(target.data(), expected.width(), expected.height(), expected.format(),
+                           home()),
+            {.threads = 3});
+      });
       EXPECT_TRUE(same_bytes(target.read(), wanted));
     }
   }
 
-  // The fake driver takes only the aligned rows for an even width, and the others for an odd one.
-  static void sample(const std::string& text, pf::Format format, int width, int height,
-                     bool planar = false) {
+  // Like `check`, but the fake driver runs only the aligned rows if the width is even, and only the
+  // unaligned ones if it is odd. Each alignment is another kernel to compile, and all kernels share
+  // the code that deals with alignment.
+  void sample(const std::string& text, pf::Format format, int width, int height,
+              bool planar = false) const {
     check(text, format, width, height, planar, true);
   }
+
+ private:
+  std::vector<std::string> kernels_;
 };
 
 TEST_P(Algorithms, Map) {
+  aim_at({"map"});
   check("gray", pf::rgb8, 1301, 210);
   check("invert", pf::bgra8, 1301, 90);
 }
@@ -81,16 +108,27 @@ TEST_P(Algorithms, Map) {
 TEST_P(Algorithms, MeasurementsAndTables) {
   Random random(1);
   const pf::Image image = noise(random, 700, 90, pf::gray8);
-  for (const char* const text :
-       {"mean", "convert(f32) | stddev", "histogram", "otsu", "clahe(2, 3)"})
-    EXPECT_TRUE(equals_reference(text, image));
+  const auto compare = [&](const char* text) {
+    SCOPED_TRACE(text);
+    expect_launches([&] { EXPECT_TRUE(equals_reference(text, image)); });
+  };
+  aim_at({"reduce"});
+  compare("mean");
+  compare("convert(f32) | stddev");
+  aim_at({"histogram"});
+  compare("histogram");
+  aim_at({"tabulate"});
+  compare("otsu");
+  compare("clahe(2, 3)");
 }
 
 TEST_P(Algorithms, HalvesStoredByteByByte) {
+  aim_at({"median"});
   sample("median(3)", {pf::Channels::rgbx, pf::Sample::f16}, 11, 3);
 }
 
 TEST_P(Algorithms, SmallBoxOnBytes) {
+  aim_at({"box_small"});
   check("box_blur(5)", pf::rgb8, 1000, 150);
   check("box_blur(7, border=wrap, alpha=independent)", pf::rgba8, 500, 70);
   check("box_blur(1, border=constant, value=9)", pf::rgb8, 1001, 71, true);
@@ -98,38 +136,54 @@ TEST_P(Algorithms, SmallBoxOnBytes) {
 }
 
 TEST_P(Algorithms, RunningSums) {
+  aim_at({"box_scan", "box_scan_copy_edges"});
   check("box_blur(25, border=reflect101)", pf::rgb8, 4200, 70);
   check("box_blur(5, border=constant, value=100)", pf::rgba8, 1100, 90);
-  check("box_blur(200, border=wrap)", pf::gray8, 900, 500);
   check("box_blur(70)", pf::rgb8, 200, 300, true);
+  aim_at({"box_scan", "box_scan_sum_chunks", "box_scan_add_chunks"});
+  check("box_blur(200, border=wrap)", pf::gray8, 900, 500);
   check("box_blur(100, border=constant, value=-7)", pf::graya16s, 1100, 150);
 }
 
 TEST_P(Algorithms, TreeSums) {
+  aim_at({"box_float"});
   check("box_blur(5, border=constant, value=0.3)", pf::rgba32f, 150, 110);
   check("box_blur(23, border=reflect)", pf::gray32f, 300, 100);
-  check("box_blur(140, border=constant, value=0.3)", pf::graya32f, 300, 130);
-  check("box_blur(3000, border=reflect101)", pf::graya16, 60, 40);
   check("box_blur(20)", pf::rgb32f, 60, 40, true);
+  aim_at({"box_lines_down", "box_lines_across"});
+  check("box_blur(140, border=constant, value=0.3)", pf::graya32f, 300, 130);
+  aim_at({"box_tree_load_columns", "box_tree_grow", "box_tree_sum_columns", "box_tree_load_rows",
+          "box_tree_sum_rows"});
+  check("box_blur(3000, border=reflect101)", pf::graya16, 60, 40);
   check("box_blur(1200, border=constant, value=0.3)", pf::rgb32f, 20, 10, true);
 }
 
 TEST_P(Algorithms, StagesChainedOverStrips) {
+  aim_at({"box_small"});
   check("box_blur(2, border=wrap) | invert | box_blur(1, border=wrap) | box_blur(1)", pf::gray8,
         500, 900);
+  aim_at({"box_small", "box_scan"});
   check("box_blur(2) | box_blur(90, border=wrap)", pf::gray8, 900, 450);
 }
 
 TEST_P(Algorithms, BoxesWithTwoRadii) {
+  aim_at({"box_small"});
   sample("box_blur(0, 6)", pf::gray8, 300, 40);
+  aim_at({"box_scan", "box_scan_copy_edges"});
   sample("box_blur(30, 0, border=constant, value=9)", pf::gray8, 301, 40);
+  aim_at({"box_scan", "box_scan_sum_chunks", "box_scan_add_chunks"});
   sample("box_blur(2, 70, border=wrap)", pf::gray8, 70, 200);
+  aim_at({"box_float"});
   sample("box_blur(3, 1)", pf::graya32f, 70, 40);
+  aim_at({"box_lines_down", "box_lines_across"});
   sample("box_blur(1, 40, border=constant, value=0.3)", pf::gray32f, 70, 40);
+  aim_at({"box_tree_load_columns", "box_tree_grow", "box_tree_sum_columns", "box_tree_load_rows",
+          "box_tree_sum_rows"});
   sample("box_blur(3000, 2)", pf::gray32f, 20, 10);
 }
 
 TEST_P(Algorithms, BandedProducts) {
+  aim_at({"banded"});
   sample("gaussian_blur(2)", pf::rgb8, 300, 90);
   sample("gray | gaussian_blur(4, 0.3, border=constant, value=9) | invert", pf::rgb8, 301, 70);
   sample("gaussian_blur(0.9, 7, alpha=independent, border=wrap)", pf::rgba8, 140, 70);
@@ -142,123 +196,179 @@ TEST_P(Algorithms, BandedProducts) {
 }
 
 TEST_P(Algorithms, BandedProductsInTwoLaunches) {
+  aim_at({"banded_down", "banded_across"});
   sample("gaussian_blur(20, border=constant, value=200)", pf::gray8, 150, 290);
   sample("gaussian_blur(30, 1, border=reflect) | flip", pf::rgb8, 41, 20);
   sample("resize(20, 19, filter=lanczos)", pf::rgb8, 300, 290);
 }
 
 TEST_P(Algorithms, BandedProductsWeightedByAlpha) {
+  aim_at({"banded_alpha"});
   sample("gaussian_blur(2, border=constant, value=100)", pf::rgba8, 300, 40);
   sample("gaussian_blur(12, 4, border=reflect) | flip", pf::argb8, 271, 20);
   sample("resize(scale=0.59, filter=lanczos, border=wrap)", pf::graya8, 401, 60);
   sample("resize(300, 40, filter=lanczos)", pf::bgra8, 70, 21, true);
-  // Opaque, clear and faint parts, each wider than the window.
+  // The picture has opaque, transparent and faint parts, each wider than the window.
   sample("map(a = (x < 50) + (x > 100) * a / 100) | gaussian_blur(1.5)", pf::rgba8, 150, 20);
 }
 
 TEST_P(Algorithms, RunsOfWeightedSums) {
   const WithoutTensorCores older_gpu(is_cuda());
+  aim_at({"resample_runs"});
   sample("gaussian_blur(2, border=constant, value=100)", pf::rgba8, 301, 30);
   sample("gaussian_blur(1, 3, border=reflect)", pf::gray32f, 520, 21);
+  aim_at({"resample_runs_down", "resample_runs_across"});
   sample("gaussian_blur(50, 1, border=constant, value=0.3)", pf::graya32f, 301, 20);
   sample("gaussian_blur(25, 30, border=wrap)", pf::rgb16, 270, 9, true);
 }
 
 TEST_P(Algorithms, ExtremesAlongLines) {
+  aim_at({"morphology_across", "morphology_down"});
   sample("erode(29, 2)", pf::gray8, 141, 20);
   sample("dilate(11, border=constant, value=250)", pf::rgb8, 1500, 45);
+  aim_at({"morphology_across", "morphology_chunks", "morphology_down"});
   sample("erode(70, 33, shape=cross, border=reflect)", pf::gray16s, 301, 90);
   sample("gray | dilate(0, 21, border=wrap)", pf::rgba32f, 150, 60, true);
 }
 
 TEST_P(Algorithms, NarrowResampling) {
   const WithoutTensorCores older_gpu(is_cuda());
+  aim_at({"resample_bytes"});
   sample("gaussian_blur(2)", pf::rgb8, 520, 70);
   sample("gray | gaussian_blur(1.6, 0.3, border=constant, value=9) | invert", pf::rgb8, 521, 70);
   sample("gaussian_blur(0.9, alpha=independent, border=wrap)", pf::rgba8, 300, 40);
   sample("convolve([[1, 2, 0, -2, -1], [2, 4, 0, -4, -2]], output=s16, offset=3)", pf::gray8, 300,
          40);
-  sample("resize(scale=0.5, filter=area)", pf::rgb8, 600, 90);
-  sample("invert | resize(150, 9, antialias=false, alpha=independent)", pf::graya8, 300, 18);
   sample("gaussian_blur(9)", pf::rgb8, 300, 20);
   sample("resize(scale=0.5, filter=lanczos)", pf::rgb8, 600, 42);
   sample("resize(scale=0.43, filter=lanczos, border=reflect)", pf::rgb8, 601, 90);
   sample("resize(300, 50, filter=cubic)", pf::gray8, 130, 21);
   sample("resize(70, 9, antialias=false) | normalize(0.5, 0.25)", pf::rgb8, 600, 50, true);
+  sample("invert | resize(scale=0.5, alpha=independent)", pf::graya8, 300, 18);
+  aim_at({"halve"});
+  sample("resize(scale=0.5, filter=area)", pf::rgb8, 600, 90);
+  sample("invert | resize(150, 9, antialias=false, alpha=independent)", pf::graya8, 300, 18);
+  aim_at({"resample_runs_down", "resample_runs_across"});
   sample("gaussian_blur(14, border=constant, value=200)", pf::gray8, 300, 40);
+  aim_at({"resample_down", "resample_across"});
   sample("resize(20, 7, filter=lanczos)", pf::rgb8, 601, 90);
 }
 
 TEST_P(Algorithms, WideResampling) {
   const WithoutTensorCores older_gpu(is_cuda());
+  aim_at({"resample"});
   sample("mask(checkerboard(cell=20)) | resize(100, 50, filter=lanczos)", pf::rgb8, 15, 90);
-  sample("resize(9, 11, border=constant, value=0.3)", pf::graya32f, 400, 20);
   sample("resize(scale=0.4, filter=cubic, border=wrap)", pf::rgba16s, 601, 30);
   sample("resize(290, 30, filter=lanczos)", pf::rgb32f, 200, 40, true);
   sample("resize(33, 7, match=pillow, filter=cubic)", pf::rgba8, 300, 40);
+  aim_at({"resample_down", "resample_across"});
+  sample("resize(9, 11, border=constant, value=0.3)", pf::graya32f, 400, 20);
+}
+
+TEST_P(Algorithms, ResamplingOfABatch) {
+  const auto pipeline = pf::Pipeline::parse("resize(24, 19, filter=cubic)");
+  Random random(1);
+  std::vector<Buffer> sources;
+  std::vector<Buffer> targets;
+  std::vector<Bytes> wanted;
+  std::vector<pf::BatchItem> items;
+  for (const int width : {17, 300, 701}) {
+    const pf::Image input = noise(random, width, 45, pf::rgb8);
+    wanted.push_back(samples_of(reference_result(pipeline, input)));
+    sources.emplace_back(samples_of(input), home());
+    targets.emplace_back(Bytes(wanted.back().size(), 0x77), home());
+    items.push_back({.input = Placement().view(sources.back().data(), width, 45, pf::rgb8, home()),
+                     .output = Placement().view(targets.back().data(), 24, 19, pf::rgb8, home())});
+  }
+  aim_at({"resample_rows"});
+  expect_launches(
+      [&] { pf::run_batch(pipeline, items, {.device = is_cuda() ? pf::cuda() : pf::cpu()}); });
+  for (std::size_t i = 0; i < items.size(); ++i)
+    EXPECT_TRUE(same_bytes(targets[i].read(), wanted[i]));
 }
 
 TEST_P(Algorithms, Convolutions) {
+  aim_at({"window_convolve"});
   sample("sobel(x, output=u8)", pf::gray8, 600, 70);
   sample("scharr(border=constant, value=7)", pf::rgba8, 301, 40);
   sample("sharpen(0.3, border=reflect101)", pf::rgb16, 150, 20);
   sample("laplacian", pf::gray32f, 151, 20);
+  aim_at({"spread", "spread_convolve"});
   std::string weights = "1";
   for (int i = 1; i < 99; ++i) weights += fmt::format(", {}", i * 37 % 11 - 4);
   sample("convolve([" + weights + "], width=11, normalize=true, border=wrap)", pf::rgb8, 70, 20);
+  aim_at({"banded"});
   sample("unsharp(1, 2, threshold=3)", pf::rgb8, 301, 30);
 }
 
 TEST_P(Algorithms, Extremes) {
+  aim_at({"window_rectangle"});
   sample("dilate(5)", pf::gray8, 600, 70);
   sample("erode(8, 3, border=reflect)", pf::rgb8, 301, 21);
   sample("dilate(1, 12)", pf::gray8, 261, 40);
-  sample("erode(3, 5, shape=disk, border=constant, value=200)", pf::rgb8, 301, 40);
   sample("morph_gradient(1, 0)", pf::gray32f, 150, 20);
+  aim_at({"window_shape"});
+  sample("erode(3, 5, shape=disk, border=constant, value=200)", pf::rgb8, 301, 40);
   sample("erode(2, shape=cross, border=wrap)", pf::graya16s, 150, 20);
+  aim_at({"morphology_shape"});
   sample("erode(9, 2, shape=disk)", pf::gray8, 541, 35);
   sample("dilate(19, 12, shape=disk, border=constant, value=-9)", pf::rgb16s, 70, 30);
   sample("dilate(3, 8, shape=disk, border=wrap)", pf::graya32f, 150, 21);
+  aim_at({"spread", "spread_double", "spread_morphology"});
   sample("erode(230, 2, shape=disk)", pf::gray8, 600, 5);
   sample("dilate(70, 3, shape=disk)", pf::rgb16, 171, 9);
 }
 
 TEST_P(Algorithms, Medians) {
+  aim_at({"median"});
   sample("median(1)", pf::rgb8, 300, 71);
   sample("median(2, border=reflect)", pf::gray8, 301, 41);
   sample("median(2, border=constant, value=0.5)", pf::gray32f, 150, 21);
   sample("median(2, border=wrap) | convert(f32)", pf::rgba8, 140, 37);
   sample("median(5)", pf::gray8, 270, 35);
-  sample("median(6, border=wrap)", pf::rgb8, 270, 100);
-  sample("median(128)", pf::gray8, 7, 5);
   sample("median(1)", pf::rgba32f, 150, 13);
   sample("median(3, border=reflect101)", pf::graya32f, 70, 12);
   sample("median(4, border=constant, value=-9)", pf::gray16s, 41, 12);
+  aim_at({"spread_count", "spread_store"});
+  sample("median(6, border=wrap)", pf::rgb8, 270, 100);
+  sample("median(128)", pf::gray8, 7, 5);
+  aim_at({"spread_select"});
   sample("median(6, border=constant, value=-9)", pf::gray16s, 41, 12);
+  aim_at({"spread_walk", "spread_store"});
   sample("median(11, border=wrap)", pf::graya32f, 70, 66);
 }
 
 TEST_P(Algorithms, Edges) {
+  aim_at({"spread_bilateral"});
   sample("bilateral(2, 30%)", pf::bgr8, 100, 20);
   sample("bilateral(12, 30%, border=constant)", pf::rgba16, 20, 10);
+  aim_at({"window_suppression", "flood_label", "flood_join", "flood_store"});
   sample("canny(150, 700)", pf::gray8, 1100, 70);
   sample("canny(50%, 200%, norm=l2, border=wrap)", pf::rgba16, 151, 40);
+  aim_at({"box_small"});
   sample("adaptive_threshold(4, 5)", pf::gray8, 300, 40);
 }
 
 TEST_P(Algorithms, Moves) {
+  aim_at({"map"});
   sample("flip", pf::rgb8, 608, 9);
+  aim_at({"median"});
   sample("flip(both) | crop(3, 2, 500, 30) | gray | median(1)", pf::rgb8, 521, 40);
+  aim_at({"box_scan"});
   sample("flip | box_blur(9) | crop(7, 3, 280, 30) | flip(both) | map(v * x / width)", pf::gray8,
          300, 40);
+  aim_at({"pad"});
   sample("pad(9, left=150, color=#102030)", pf::gray8, 600, 20);
   sample("pad(70, border=reflect101)", pf::rgb16, 301, 20, true);
+  aim_at({"pick"});
   sample("resize(300, 31, filter=nearest)", pf::rgb8, 211, 20);
+  aim_at({"transpose"});
   sample("rotate(90)", pf::rgb8, 70, 150);
   sample("invert | transpose", pf::rgba32f, 41, 140);
 }
 
 TEST_P(Algorithms, Warps) {
+  aim_at({"warp"});
   sample("rotate(30, border=constant, value=9)", pf::rgb8, 201, 60);
   sample("rotate(-100, filter=cubic, border=reflect)", pf::rgba8, 60, 150);
   sample("gray | warp_affine([2, 0.1, 5, 0, 1, -2], filter=nearest, border=wrap)", pf::rgb16, 150,

@@ -1,7 +1,10 @@
 #include "support/gpu.hpp"
 
 #include <cstdlib>
+#include <map>
+#include <mutex>
 
+#include "backend/cuda/runtime/compiler/module.hpp"
 #include "backend/cuda/runtime/gpu.hpp"
 #include "backend/cuda/runtime/memory.hpp"
 #include "base/pages.hpp"
@@ -23,6 +26,50 @@ void copy_bytes(void* to, const void* from, std::size_t size, int index) {
   require_driver("cuStreamSynchronize", gpu::per_thread_stream());
 }
 
+// Watches launches by wrapping functions in the table through which pixfuse calls the driver. A
+// launch gives only a handle, so each kernel's name is noted when its handle is looked up.
+struct LaunchWatcher {
+  gpu::Driver unwrapped;
+  std::mutex mutex;
+  std::map<gpu::Handle, std::string> entries;
+  std::set<gpu::Handle> launched;
+};
+
+LaunchWatcher& watcher() {
+  static LaunchWatcher instance;
+  return instance;
+}
+
+gpu::Result get_named_function(gpu::Handle* function, gpu::Handle module, const char* symbol) {
+  const gpu::Result result = watcher().unwrapped.cuModuleGetFunction(function, module, symbol);
+  if (result == gpu::success) {
+    const std::lock_guard lock(watcher().mutex);
+    watcher().entries[*function] = symbol + gpu::entry_symbol("").size();
+  }
+  return result;
+}
+
+void note_launch(gpu::Handle function) {
+  const std::lock_guard lock(watcher().mutex);
+  watcher().launched.insert(function);
+}
+
+void watch_launches() {
+  auto& table = const_cast<gpu::Driver&>(gpu::driver());
+  watcher().unwrapped = table;
+  table.cuModuleGetFunction = get_named_function;
+  table.cuLaunchKernel = [](gpu::Handle function, auto... rest) {
+    note_launch(function);
+    return watcher().unwrapped.cuLaunchKernel(function, rest...);
+  };
+  if (table.cuLaunchKernelEx == nullptr) return;
+  table.cuLaunchKernelEx = [](const gpu::LaunchSettings* settings, gpu::Handle function,
+                              auto... rest) {
+    note_launch(function);
+    return watcher().unwrapped.cuLaunchKernelEx(settings, function, rest...);
+  };
+}
+
 }  // namespace
 
 std::string why_no_gpu() {
@@ -30,6 +77,7 @@ std::string why_no_gpu() {
     for (const pf::Finding& finding : pf::diagnose()) {
       if (!finding.ok && finding.subject != "cache") return finding.detail;
     }
+    watch_launches();
     return std::string();
   }();
   if (!reason.empty() && std::getenv("PIXFUSE_TEST_NEEDS_GPU") != nullptr)
@@ -39,6 +87,18 @@ std::string why_no_gpu() {
 
 bool gpu_is_fake() {
   return gpu::query_gpu(0).name == "Host fake driver";
+}
+
+std::set<std::string> kernels_launched_by(const std::function<void()>& work) {
+  std::unique_lock lock(watcher().mutex);
+  watcher().launched.clear();
+  lock.unlock();
+  work();
+  lock.lock();
+  std::set<std::string> entries;
+  for (const gpu::Handle function : watcher().launched)
+    entries.insert(watcher().entries.at(function));
+  return entries;
 }
 
 Buffer Buffer::from_pool(std::size_t size) {

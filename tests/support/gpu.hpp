@@ -1,25 +1,33 @@
 #pragma once
 
-// What a caller does with CUDA itself, on whichever driver the process finds.
+// Lets tests use CUDA directly, as a caller's program does: memory, streams and driver calls. All
+// of it works on whichever driver the process finds, real or fake.
 
 #include <cstddef>
+#include <functional>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "support/pictures.hpp"
 
 namespace test {
 
-/// Why no test can use a GPU, or nothing if they can.
+/// Returns the reason why no GPU can be used, or an empty string if one can. Throws the reason
+/// instead if PIXFUSE_TEST_NEEDS_GPU is set, so that tests fail rather than skip.
 std::string why_no_gpu();
 
 bool gpu_is_fake();
 
-/// Bytes in any kind of memory.
+/// Calls `work`, and returns the entries of the kernels that pixfuse launched meanwhile on any
+/// thread, such as "box_small". `why_no_gpu` must have been called before any kernel was loaded.
+std::set<std::string> kernels_launched_by(const std::function<void()>& work);
+
+/// A block of host, pinned or device memory. Copies of a buffer share the block.
 class Buffer {
  public:
   Buffer(const Bytes& bytes, pf::Memory memory, int gpu = 0);
-  /// Device memory as cudaMallocAsync gives it, not initialised.
+  /// Allocates uninitialised device memory from a pool, as cudaMallocAsync does.
   static Buffer from_pool(std::size_t size);
 
   [[nodiscard]] std::uint8_t* data() const { return static_cast<std::uint8_t*>(bytes_.get()); }
@@ -35,7 +43,7 @@ class Buffer {
   int gpu_ = 0;
 };
 
-/// A stream that the null stream doesn't wait for.
+/// A non-blocking CUDA stream: the null stream doesn't wait for it.
 class Stream {
  public:
   explicit Stream(int gpu = 0);
@@ -47,7 +55,8 @@ class Stream {
   std::shared_ptr<void> stream_;
 };
 
-/// One of the driver's functions that pixfuse doesn't use. Throws if it has none of that name.
+/// Looks up a function in the driver's library, so that a test can call one that pixfuse doesn't
+/// bind. Throws if the driver has no function of that name.
 void* driver_function(const char* name);
 
 template <class... Arguments>
@@ -55,7 +64,7 @@ int call_driver(const char* name, Arguments... arguments) {
   return reinterpret_cast<int (*)(Arguments...)>(driver_function(name))(arguments...);
 }
 
-/// As cudaDeviceReset.
+/// Resets the first GPU's primary context, as cudaDeviceReset does.
 void reset_gpu();
 
 }  // namespace test

@@ -1,4 +1,4 @@
-# The tests that need POSIX, and how each suite is run there.
+# Builds the tests that need POSIX, and registers every suite with CTest.
 find_package(Boost REQUIRED COMPONENTS context)
 find_package(JPEG REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -11,8 +11,8 @@ set(PIXFUSE_CORPUS ${PROJECT_SOURCE_DIR}/../shared/corpus CACHE PATH
 target_compile_definitions(files_tests PRIVATE CORPUS="${PIXFUSE_CORPUS}")
 target_link_libraries(files_tests PRIVATE OpenSSL::Crypto PNG::PNG)
 
-# A driver and an NVRTC that run kernels on the host. They lie in a folder of their own, so that
-# only a process that is pointed there finds them.
+# The fake driver and the fake NVRTC run kernels on the host. They lie in a folder of their own, so
+# that only a process that is pointed there finds them.
 set(fake_folder ${PROJECT_BINARY_DIR}/fake_cuda)
 add_library(fake_driver SHARED fake_cuda/driver.cpp fake_cuda/graphics.cpp fake_cuda/machine.cpp
             fake_cuda/modules_posix.cpp fake_cuda/nvjpeg.cpp fake_cuda/host_device.cpp)
@@ -21,7 +21,7 @@ target_link_libraries(fake_driver PRIVATE Boost::context JPEG::JPEG OpenGL::Open
 set_target_properties(fake_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${fake_folder})
 
-# It has nvJPEG's functions too.
+# The fake driver also defines nvJPEG's functions, so a link to it serves as that library.
 add_custom_command(TARGET fake_driver POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink libcuda.so.1 ${fake_folder}/libnvjpeg.so.13)
 
@@ -39,7 +39,8 @@ target_compile_definitions(fake_nvrtc PRIVATE
 target_link_libraries(fake_nvrtc PRIVATE fake_driver)
 set_target_properties(fake_nvrtc PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${fake_folder})
 
-# Kernels compiled for an older fake driver must not be found again.
+# The kernel cache's folder is named after the header and the command that compile kernels, so
+# that kernels which were compiled differently are never reused.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS fake_cuda/host_device.hpp)
 file(MD5 ${CMAKE_CURRENT_SOURCE_DIR}/fake_cuda/host_device.hpp kernel_hash)
 string(MD5 kernel_hash "${kernel_hash}${kernel_command}")
@@ -76,7 +77,7 @@ endforeach()
 gtest_discover_tests(unit_tests NO_PRETTY_VALUES TEST_FILTER Kernel/Nvrtc.* PROPERTIES LABELS slow)
 # These run through `cmake -E env`, since a discovered test's property can't hold a list.
 add_test(NAME driver COMMAND ${CMAKE_COMMAND} -E env ${on_fake_driver} $<TARGET_FILE:driver_tests>)
-# It has a malloc of its own, as a sanitizer does.
+# The exhaustion suite replaces malloc, so it can't run under a sanitizer, which does the same.
 if(NOT PIXFUSE_SANITIZERS)
   add_suite(exhaustion test_support fake_driver)
   target_sources(exhaustion_tests PRIVATE support/sample_files.cpp)
@@ -85,14 +86,25 @@ if(NOT PIXFUSE_SANITIZERS)
            $<TARGET_FILE:exhaustion_tests>)
   set_tests_properties(exhaustion PROPERTIES COST 20)
 endif()
-set(PIXFUSE_FAKE_DRIVER_LEFT_OUT "" CACHE STRING "GoogleTest patterns of cases that it doesn't run")
+set(PIXFUSE_FAKE_DRIVER_LEFT_OUT "" CACHE STRING "GoogleTest patterns of cases that the shards skip")
+# These two are tests of their own, so that CI can run them without the shards.
+set(examples */RandomFormats.*/cuda)
+set(random_pipelines */RandomPipelines.*/cuda)
+foreach(name examples random_pipelines)
+  add_test(NAME fake_driver/${name} COMMAND ${CMAKE_COMMAND} -E env ${on_fake_driver}
+           $<TARGET_FILE:backends_tests> --gtest_filter=${${name}})
+  # GoogleTest passes when a filter matches nothing.
+  set_tests_properties(fake_driver/${name} PROPERTIES COST 100 LABELS slow
+                       FAIL_REGULAR_EXPRESSION "Running 0 tests")
+endforeach()
+# The other CUDA cases are split into shards, which run side by side.
 set(shards 8)
 foreach(shard RANGE 1 ${shards})
   math(EXPR index "${shard} - 1")
   add_test(NAME fake_driver/${shard}_of_${shards}
            COMMAND ${CMAKE_COMMAND} -E env ${on_fake_driver} GTEST_TOTAL_SHARDS=${shards}
                    GTEST_SHARD_INDEX=${index} $<TARGET_FILE:backends_tests>
-                   --gtest_filter=*/cuda-${PIXFUSE_FAKE_DRIVER_LEFT_OUT})
+                   --gtest_filter=*/cuda-${examples}:${random_pipelines}:${PIXFUSE_FAKE_DRIVER_LEFT_OUT})
   set_tests_properties(fake_driver/${shard}_of_${shards} PROPERTIES COST 100 LABELS slow)
 endforeach()
 add_test(NAME fake_driver/quick COMMAND ${CMAKE_COMMAND} -E env ${on_fake_driver}
@@ -118,7 +130,7 @@ foreach(program pixfuse_view checkerboard_window)
   endif()
 endforeach()
 
-# The distribution's Python is the one that has its Pillow and NumPy.
+# Prefer the distribution's Python, since the Pillow and NumPy packages are installed for it.
 find_program(PIXFUSE_PYTHON python3 HINTS /usr/bin)
 if(PIXFUSE_PYTHON)
   file(GLOB python_tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cli/test_*.py

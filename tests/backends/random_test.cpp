@@ -1,5 +1,6 @@
-// Seeded random pipelines, formats, sizes and layouts: each tuned back end against the reference.
-// PIXFUSE_TEST_SEED picks another series, and PIXFUSE_TEST_SCALE makes it that many times longer.
+// Compares the CPU and CUDA back ends with the reference on seeded random pipelines, formats, sizes
+// and layouts. PIXFUSE_TEST_SEED picks another series of cases, and PIXFUSE_TEST_SCALE multiplies
+// their number.
 
 #include <algorithm>
 #include <array>
@@ -7,7 +8,6 @@
 #include <fmt/core.h>
 
 #include "backends/recipes.hpp"
-#include "run/operands.hpp"
 #include "support/backend.hpp"
 
 namespace test {
@@ -36,9 +36,7 @@ class RandomPipelines : public BackendTest {
     const auto [width, height] = recipe.size(random);
     SCOPED_TRACE(fmt::format("{}x{}", width, height));
     const std::size_t source_bytes = recipe.source.size_bytes(width, height, recipe.input);
-    const auto job = pf::detail::operands_for_new_image(recipe.pipeline,
-                                                        pf::Image(width, height, recipe.input), {});
-    const pf::View& result = job.views[job.plan->result];
+    const pf::Shape result = recipe.pipeline.output_shape(pf::Image(width, height, recipe.input));
     const std::size_t target_bytes =
         recipe.target.size_bytes(result.width, result.height, recipe.output);
     Bytes source(shares_buffer ? std::max(source_bytes, target_bytes) : source_bytes, 0x3c);
@@ -91,7 +89,8 @@ TEST_P(RandomPipelines, FusedEqualsStepByStep) {
     pf::Image image = noise(random, width, height, recipe.input);
     const pf::Image fused = apply(recipe.pipeline.text(), image);
     for (const std::string& step : recipe.steps) image = apply(step, image);
-    // Only the fused steps still know the input's order when gray becomes colour again.
+    // When gray becomes colour again, a fused pipeline restores the input's channel order, which
+    // separate steps have forgotten. So the results are compared in the fused one's order.
     pf::Format format = image.format();
     if (has_color(format)) format.channels = fused.format().channels;
     EXPECT_EQ(to_string(fused.format()), to_string(format));

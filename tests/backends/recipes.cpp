@@ -5,7 +5,7 @@
 namespace test {
 namespace {
 
-// Radii on both sides of each change of algorithm or width of sum.
+// Box radii on both sides of each point where the algorithm, or the width of its sums, changes.
 constexpr std::array radii{0,  1,  1,  2,  3,  5,  5,   7,   8,    12,   16,
                            17, 25, 63, 64, 90, 91, 128, 300, 1100, 1500, 16384};
 
@@ -29,7 +29,8 @@ std::string random_step(Random& random) {
   }
 }
 
-// Steps that read positions, tables, statistics or second pictures, or do float arithmetic.
+// Returns a step that reads positions, tables, statistics or a second picture, or does float
+// arithmetic. `depth` counts the branches that the step is nested in.
 std::string random_rich_step(Random& random, int depth) {
   constexpr std::array plain{"gamma(1.7)",
                              "contrast(1.4)",
@@ -62,11 +63,12 @@ std::string random_rich_step(Random& random, int depth) {
   return fmt::format("{}({}{})", name, branch, name == "composite" ? ", 3, -1" : "");
 }
 
-// The reference takes time for each tap, so windows are small.
+// Returns a filter or a geometry step. Windows are small, since the reference visits every tap.
 std::string random_neighbour_step(Random& random) {
   const std::string border = random_border(random);
   const auto number = [&](int low, int high) { return between(random, low, high); };
-  // One at a time, since compilers differ in the order of a call's arguments.
+  // The numbers are drawn in separate statements, since compilers evaluate a call's arguments in
+  // different orders.
   const int a = number(0, 9);
   const int b = number(0, 3);
   const auto bordered = [&](const std::string& call) {
@@ -163,7 +165,7 @@ Recipe::Recipe(Random& random, Family family)
   if (fits && between(random, 0, 1) == 0) output = other;
 }
 
-// The reference takes time in proportion to the radius, for each row and column.
+// The reference's time grows with a box's radius, so the widest boxes get small pictures.
 std::array<int, 2> Recipe::size(Random& random) const {
   const std::string text = pipeline.text();
   const auto has = [&](const char* radius) { return text.find(radius) != std::string::npos; };

@@ -1,4 +1,4 @@
-// What holds for every operator, tried on its example.
+// Properties that every operator must have, checked on the example in its declaration.
 
 #include "support/backend.hpp"
 #include "support/expect.hpp"
@@ -41,7 +41,8 @@ TEST(Registry, EachExampleSeesChannelsByMeaningAndKeepsTheAlphaThatItSaysItKeeps
   }
 }
 
-// A GPU compiles a kernel for each case, so it takes one format an operator in each series.
+// The CPU runs each example in every format. A GPU compiles a kernel for each case, so it runs each
+// example in one random format, which PIXFUSE_TEST_SEED changes.
 class RandomFormats : public BackendTest {};
 
 TEST_P(RandomFormats, EachExampleEqualsTheReference) {
@@ -49,10 +50,9 @@ TEST_P(RandomFormats, EachExampleEqualsTheReference) {
   for (const pf::OperatorInfo& op : pf::operators()) {
     std::vector<pf::Format> formats = all_formats_with_halves();
     if (is_cuda()) formats = {one_of(random, formats)};
-    // The fake driver is slow to compile, and takes a third of them in each series.
-    if (is_cuda() && gpu_is_fake() && between(random, 0, 2) > 0) continue;
     for (const pf::Format format : formats) {
-      // 65536 bins make counting slow, and the channels' order changes nothing in it.
+      // A histogram of 65536 bins is slow and doesn't depend on the order of the channels, so the
+      // CPU tries deep samples in only one order.
       const bool counts = op.alpha.find("counted") != std::string::npos;
       if (counts && !is_cuda() && format.sample != pf::Sample::u8 &&
           format.channels != pf::Channels::bgra)

@@ -1,6 +1,6 @@
 #pragma once
 
-// How tests steer the fake driver and the fake NVRTC, and see what was done to them.
+// Lets tests configure the fake driver and the fake NVRTC, and see how the library has used them.
 
 #include <cstddef>
 #include <string>
@@ -17,8 +17,9 @@ struct Control {
   int driver_version = 13000;
   int nvrtc_version = 13000;
   int architecture = 90;
-  int compiled_architecture = 90;  ///< Of each kernel. Less, as if it came from older PTX.
-  int gpus = 1;                    ///< At first, FAKE_CUDA_GPUS, if that is set.
+  /// The architecture that each kernel reports. A lower one imitates a kernel from older PTX.
+  int compiled_architecture = 90;
+  int gpus = 1;  ///< The variable FAKE_CUDA_GPUS, if set, gives the initial value.
   bool has_pools = true;
   std::size_t memory_bytes = std::size_t{4} << 30;
   bool can_pin = true;
@@ -26,27 +27,28 @@ struct Control {
   bool is_capturing = false;
   bool has_jpeg_engines = true;
   int jpeg_batch_ms = 0;
-  int gpu_of_opengl = 0;  ///< Negative if the OpenGL context is another maker's.
+  int gpu_of_opengl = 0;  ///< Negative if the OpenGL context isn't on an NVIDIA GPU.
 
-  /// Of the calls whose names have this prefix, the one with this number, counted from 1, fails,
-  /// and leaves its name in `failed_call`.
+  /// Calls whose names start with `failing_prefix` are counted in `calls`. The one that brings the
+  /// count to `failing_call` fails, and leaves its name in `failed_call`.
   std::string failing_prefix;
   int failing_call = 0;
   int calls = 0;
   std::string failed_call;
-  /// If set, it gets 1 as a thread enters the driver, and -1 as it leaves.
+  /// If set, this is called with 1 as a thread enters the driver, and with -1 as it leaves.
   void (*on_depth_change)(int) = nullptr;
 
+  // Counts of the work that has been done.
   int compilations = 0;
   int launches = 0;
   int jpeg_batches = 0;
   int decoded_jpegs = 0;
   int encoded_jpegs = 0;
-  int most_busy_streams = 0;  ///< That had work waiting at one time.
+  int most_busy_streams = 0;  ///< The most streams that had work waiting at one time.
   std::string last_architecture_option;
 
-  // What is held now.
-  int allocations = 0;  ///< On a GPU.
+  // Counts of the resources that are held now, for finding leaks.
+  int allocations = 0;  ///< Allocations of device memory.
   int pinned_allocations = 0;
   std::size_t used_bytes = 0;
   int programs = 0;
@@ -60,7 +62,7 @@ struct Control {
 };
 
 FAKE_API Control& control();
-/// Counts a call, and says whether it is the one to fail.
+/// Counts a call of the named function, and returns whether it must fail: see `failing_call`.
 FAKE_API bool should_fail(const char* name);
 /// How many streams have work waiting.
 FAKE_API int busy_streams();

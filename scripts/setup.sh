@@ -1,6 +1,6 @@
 # shellcheck shell=bash disable=SC2034 # The scripts use the variables.
-# What the scripts share: packages, sources, and builds. It prints only to stderr, since
-# scripts/run's stdout may carry a picture.
+# Functions that the scripts share for installing packages, fetching sources and building. They
+# print only to stderr, since scripts/run's stdout may carry a picture.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 release=$root/build/release
@@ -22,12 +22,13 @@ python_packages=(python3-dev python3-venv python3-pip)
 dask_wheels=(dask==2026.11.0 distributed==2026.11.0 fsspec==2026.9.0)
 peer_wheels=(opencv-python-headless==5.1.0.95 pillow==13.0.0 pyvips==3.2.0)
 oldest_nvrtc_wheel=nvidia-cuda-nvrtc-cu11==11.7.99
-# The last that knows both Pascal and Blackwell.
+# The last NVRTC that can compile for both Pascal and Blackwell.
 nvrtc_wheel=nvidia-cuda-nvrtc-cu12==12.9.86
 
-# Installs those of the packages that are missing, or prints the command that would, and exits.
+# need_packages PACKAGE...: installs those that are missing. If it can't, it prints the command that
+# would install them, and exits.
 need_packages() {
-  # Elsewhere, CMake names what it can't find.
+  # On a system without dpkg, CMake reports what it can't find.
   command -v dpkg-query >/dev/null || return 0
   local package missing=() as_root=()
   for package in "$@"; do
@@ -87,8 +88,8 @@ fetch_sources() (
   done >/dev/null
 )
 
-# Waits for other scripts' turns in build/, since both ends of a pipe may be scripts/run. The turn
-# ends with the calling subshell.
+# Locks build/ against other scripts, since both ends of a pipe may be scripts/run. The lock is
+# released when the calling subshell ends.
 take_turn() {
   mkdir -p "$root/build"
   exec 9>"$root/build/.lock"
@@ -109,7 +110,7 @@ configure() (
     "$@" >&2 </dev/null
 )
 
-# build FOLDER [TARGET...]: silent when there is nothing to do.
+# build FOLDER [TARGET...]: builds with Ninja, and prints nothing when there is nothing to do.
 build() (
   take_turn
   local folder=$1
@@ -118,7 +119,7 @@ build() (
     { grep --line-buffered -Ev '^ninja: (Entering|no work)|Re-checking globbed' || true; } >&2
 )
 
-# Prints the compiler's flags for SIMD code that is compiled once: for AVX2, if this machine has it.
+# Prints the flags that compile SIMD code for only one target, which is AVX2 if the CPU has it.
 one_simd_target() {
   printf %s -DHWY_COMPILE_ONLY_STATIC
   ! grep -qw avx2 /proc/cpuinfo || printf %s ' -march=haswell -maes'

@@ -1,9 +1,9 @@
 """Runs clang-tidy for scripts/lint, on many files at a time.
 
 Most of a run goes on parsing library headers, so files that are compiled alike are joined into a
-batch. Their text is joined, because several checks and warnings pass over what is only included. A
-batch can only clear files: one that it finds fault with is run again alone, and that run is
-reported. Findings in headers are reported as they are.
+batch. Their text is joined, because several checks and warnings ignore code that is only included.
+Joining can cause false findings, so a file that has a finding in a batch is run again alone, and
+only that run is reported. Findings in headers are reported directly.
 """
 
 import argparse
@@ -21,11 +21,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-# Earlier releases run every check over the libraries' headers too, which takes four times as long.
+# Earlier releases of clang-tidy run every check over the libraries' headers too,
+# which takes four times as long.
 CLANG_TIDY = "clang-tidy-22"
 
-# These look for declarations that nothing uses, and a neighbour's use would hide one. Each file
-# that may hold such a declaration gets a run of its own with them.
+# These checks look for unused declarations, which a use in another file of the batch would hide.
+# So each file that may hold such a declaration is also run alone, with only these checks.
 UNUSED_CHECKS = (
     "-*,misc-unused-using-decls,misc-unused-alias-decls,bugprone-forward-declaration-namespace"
 )
@@ -35,7 +36,8 @@ MAY_BE_UNUSED = re.compile(
     r"|\b(class|struct|union)\s+\w+;",
     re.M,
 )
-# Highway's files include themselves, and a pragma would reach the files that follow.
+# A file that matches this can't join a batch: Highway's files include themselves, and a pragma
+# would affect the files that follow.
 STANDS_ALONE = re.compile(r"HWY_TARGET_INCLUDE|^\s*#\s*pragma\b", re.M)
 MACRO = re.compile(r"^\s*#\s*define\s+(\w+)", re.M)
 LOCATION = re.compile(r"^(.+?):(\d+):\d+: (?:error|warning|note): ", re.M)
@@ -88,8 +90,8 @@ def mingw_flags() -> Flags:
 
 
 def clang_tidy(file: Path, flags: Flags, checks: str, *options: str) -> str:
-    """What it printed if it failed, and otherwise nothing."""
-    # GCC 12's std::stable_sort uses what it has itself deprecated.
+    """Runs clang-tidy. Returns its output if it failed, and otherwise an empty string."""
+    # GCC 12's std::stable_sort calls a function that its own library marks as deprecated.
     flags = (*flags, "-Wno-deprecated-declarations")
     command = [CLANG_TIDY, "--quiet", f"--checks={checks}", *options, str(file), "--", *flags]
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
@@ -100,19 +102,20 @@ def clang_tidy(file: Path, flags: Flags, checks: str, *options: str) -> str:
 
 
 def enclosed(text: str) -> str:
-    """A file's text, followed by the end of its macros."""
-    # There is always one, since it makes readability-duplicate-include forget the includes so far.
+    """Returns a file's text, followed by an #undef for each macro that it defines."""
+    # At least one #undef is needed: it makes readability-duplicate-include forget earlier includes.
     names = ["PIXFUSE_NEXT_FILE", *MACRO.findall(text)]
     return text + "\n" + "".join(f"#undef {name}\n" for name in names)
 
 
 def run_batch(job: Job) -> Outcome:
-    """Runs the files as one."""
+    """Runs clang-tidy once on the joined text of the job's files."""
     texts = [enclosed(file.read_text()) for file in job.files]
     owners = [
         file for file, text in zip(job.files, texts, strict=True) for _ in text.split("\n")[1:]
     ]
-    # It seems to lie beside the files, so it has their .clang-tidy and their headers.
+    # An overlay puts the joined file beside the first file, where it finds the same .clang-tidy
+    # and headers.
     batch = job.files[0].with_name("lint_batch.cpp")
     with tempfile.TemporaryDirectory() as work:
         joined, overlay = Path(work, "joined.cpp"), Path(work, "overlay.json")
@@ -125,16 +128,16 @@ def run_batch(job: Job) -> Outcome:
             batch, (*job.flags, "-ferror-limit=0"), job.checks, f"--vfsoverlay={overlay}"
         )
     findings = FINDING.findall(output)
-    if output and not findings:  # A crash.
+    if output and not findings:  # clang-tidy crashed.
         return Outcome(more_jobs=job.alone(job.files))
 
     def owner(finding: str) -> Path | None:
-        """The file at its place, or else at that of one of its notes."""
+        """The file that the finding points into, or else that one of its notes points into."""
         lines = [int(line) for path, line in LOCATION.findall(finding) if path == str(batch)]
         return owners[min(lines[0], len(owners)) - 1] if lines else None
 
     if errors := [finding for finding in findings if "[clang-diagnostic-error]" in finding]:
-        # Most often two files' local names clash.
+        # A compile error in a batch usually means that two files' local names clash.
         clashing = tuple(file for file in job.files if file in map(owner, errors))
         rest = tuple(file for file in job.files if file not in clashing)
         if not clashing or not rest:
@@ -159,14 +162,16 @@ def plan(sources: Sequence[tuple[Path, Flags]], checks: str, batched: bool) -> l
             jobs.append(Job((file,), flags, checks))
             continue
         settings = next(folder for folder in file.parents if (folder / ".clang-tidy").exists())
-        batches[flags, settings, file.parent.relative_to(ROOT).parts[:2]].append(file)
+        # Each back end is a batch of its own, so that their local names can't clash.
+        parts = file.parent.relative_to(ROOT).parts
+        batches[flags, settings, parts[: 3 if "backend" in parts else 2]].append(file)
 
     for (flags, _, _), files in batches.items():
         jobs.append(Job(tuple(files), flags, checks))
         if len(files) > 1:
             declaring = [file for file in files if MAY_BE_UNUSED.search(file.read_text())]
             jobs += Job((), flags, UNUSED_CHECKS).alone(declaring)
-    # The longest first, so that the cores finish together.
+    # The longest jobs start first, so that the cores finish together.
     return sorted(jobs, key=lambda job: (job.checks == UNUSED_CHECKS, -len(job.files)))
 
 
@@ -189,7 +194,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--checks", required=True, help="added to those in .clang-tidy")
     parser.add_argument("--linux", type=Path, required=True, help="a configured build")
-    parser.add_argument("--windows", type=Path, help="one for the files that the first lacks")
+    parser.add_argument("--windows", type=Path, help="a Windows build, for the other files")
     parser.add_argument("--one-by-one", action="store_true", help="make no batches")
     parser.add_argument("files", type=Path, nargs="+")
     arguments = parser.parse_args()

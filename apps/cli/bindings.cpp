@@ -5,7 +5,6 @@
 
 #include <fmt/core.h>
 
-#include "devices.hpp"
 #include "errors.hpp"
 #include "files.hpp"
 
@@ -26,6 +25,18 @@ std::pair<std::string, std::string> split_picture(const std::string& setting) {
   auto parts = split(setting);
   if (!parts.second.empty()) return parts;
   throw UsageError(fmt::format("--with is '{}'; it must be NAME=FILE, as in other=b.png", setting));
+}
+
+pf::Device device_of(const RunArguments& arguments) {
+  pf::Device device;
+  try {
+    device = pf::Device::parse(arguments.pipeline.device);
+  } catch (const pf::Error& error) {
+    throw UsageError(error.what());
+  }
+  if (!arguments.gpu_jpeg) return device;
+  if (device == pf::cpu()) throw UsageError("--gpu-jpeg needs a GPU, but the device is cpu");
+  return pf::cuda(device.index);
 }
 
 Bindings::Bindings(const RunArguments& arguments) {

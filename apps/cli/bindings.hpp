@@ -14,6 +14,9 @@ namespace cli {
 /// The name and the file that `--with` was given.
 std::pair<std::string, std::string> split_picture(const std::string& setting);
 
+/// The device that `--device` names. With `--gpu-jpeg`, `auto` stands for a GPU.
+pf::Device device_of(const RunArguments& arguments);
+
 /// A run's options from the command line, and the pictures that they name.
 class Bindings {
  public:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <cstdio>
 #include <functional>
 
@@ -10,7 +11,6 @@
 
 #include "commands.hpp"
 #include "errors.hpp"
-#include "memory_budget.hpp"
 
 namespace cli {
 namespace {
@@ -24,6 +24,27 @@ void add_count(CLI::App& command, const char* name, std::uint64_t& count, const 
       throw UsageError(fmt::format("{} is '{}'; it must be a whole number", name, text));
   };
   command.add_option_function<std::string>(name, read, help)->type_name("N");
+}
+
+// Reads the value of --max-memory, such as 500M or 4GiB, as a number of bytes.
+std::uint64_t parse_memory_size(const std::string& text) {
+  constexpr double mebibyte = 1 << 20;
+  const char* const end = text.data() + text.size();
+  double number = 0;
+  std::string unit(std::from_chars(text.data(), end, number).ptr, end);
+  std::erase(unit, ' ');
+  for (char& letter : unit)
+    letter = static_cast<char>(std::toupper(static_cast<unsigned char>(letter)));
+  const std::size_t prefix =
+      unit.empty() ? std::string::npos : std::string_view("KMGT").find(unit[0]);
+  if (prefix != std::string::npos) {
+    number = std::ldexp(number, 10 * static_cast<int>(prefix + 1));
+    unit.erase(0, unit.substr(1) == "IB" ? 2 : 1);
+  }
+  if ((unit.empty() || unit == "B") && number >= mebibyte && number < 0x1p63)
+    return static_cast<std::uint64_t>(number);
+  throw UsageError(
+      fmt::format("--max-memory is '{}'; it must be a size of 1M or more, as in 500M or 4G", text));
 }
 
 template <class Choice>

@@ -5,10 +5,10 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
-#include "batch.hpp"
 #include "bindings.hpp"
 #include "commands.hpp"
 #include "errors.hpp"
+#include "file_jobs.hpp"
 #include "files.hpp"
 #include "outputs.hpp"
 #include "report.hpp"
@@ -36,8 +36,8 @@ class Job {
     bindings_.require_all_of(pipeline);
   }
 
-  bool operator()(const InputFile& input, const pf::LoadOptions& loading, const DeviceSlot& slot,
-                  Report& report) const {
+  bool operator()(const InputFile& input, const pf::LoadOptions& loading,
+                  const pf::JobResources& resources, Report& report) const {
     const std::string output = outputs_.name_for(input);
     std::string& json = is_standard_output(output) ? report.err : report.out;
     std::error_code error;
@@ -53,14 +53,15 @@ class Job {
     pf::RunFileOptions options{loading, bindings_.options(), saving_, outputs_.keep_format(),
                                arguments_.draft};
     options.run.threads = options.save.threads = loading.threads;
-    options.run.device = slot.device;
+    options.run.device = resources.device;
     // A timed run's phases can't overlap.
     if (arguments_.time || arguments_.json) options.run.timing = &times.run;
     options.save.on_warning = report.warnings_about(output);
     const fs::path from = input_path(input.name);
     const pf::RunFileResult result =
-        slot.jpeg ? slot.jpeg->run_file(pipeline_, from, output_path(output), options)
-                  : pf::run_file(pipeline_, from, output_path(output), options);
+        resources.jpeg != nullptr
+            ? resources.jpeg->run_file(pipeline_, from, output_path(output), options)
+            : pf::run_file(pipeline_, from, output_path(output), options);
 
     times.decode_ms = result.decode_ms;
     times.encode_ms = result.encode_ms;
@@ -108,7 +109,7 @@ int run(const RunArguments& arguments) {
   outputs.settle(inputs, other_inputs(arguments, pipeline));
   const Job job(arguments, pipeline, outputs);
   if (!inputs.files.empty()) make_folder(path_of(outputs.folder()));
-  return run_batch(arguments, inputs, std::cref(job));
+  return run_file_jobs(arguments, inputs, std::cref(job));
 }
 
 }  // namespace cli

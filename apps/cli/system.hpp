@@ -2,7 +2,6 @@
 
 // What the command needs of the operating system.
 
-#include <cstdint>
 #include <cstdio>
 #include <filesystem>
 #include <string>
@@ -30,12 +29,6 @@ bool disk_ignores_case(const std::string& word);
 
 /// For bytes, in order. `-` is standard input or output. Null if it fails, with `errno` set.
 std::FILE* open_stream(const std::string& name, bool to_write);
-
-/// Those that this process may run on.
-int core_count();
-
-/// The machine's, or the container's if that is less.
-std::uint64_t memory_bytes();
 
 /// Runs the viewer in this program's place, or throws.
 [[noreturn]] void start_viewer(const std::vector<std::string>& words);

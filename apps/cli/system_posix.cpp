@@ -1,13 +1,10 @@
 #include <fcntl.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
-#include <fstream>
 #include <system_error>
-#include <thread>
 
 #include "commands.hpp"
 #include "system.hpp"
@@ -66,22 +63,6 @@ std::FILE* cli::open_stream(const std::string& name, bool to_write) {
   // A frame then takes far fewer turns with the program at a pipe's other end.
   if (stream != nullptr) fcntl(fileno(stream), F_SETPIPE_SZ, 1 << 20);
   return stream;
-}
-
-int cli::core_count() {
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0
-             ? CPU_COUNT(&allowed)
-             : std::max<int>(1, std::thread::hardware_concurrency());
-}
-
-std::uint64_t cli::memory_bytes() {
-  std::uint64_t most = std::uint64_t{1} * sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
-  for (const char* const file :
-       {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-    if (std::uint64_t limit = 0; std::ifstream(file) >> limit) most = std::min(most, limit);
-  }
-  return most;
 }
 
 void cli::start_viewer(const std::vector<std::string>& words) {

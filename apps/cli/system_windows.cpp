@@ -4,7 +4,6 @@
 
 #include <memory>
 #include <stdexcept>
-#include <thread>
 
 #include "commands.hpp"
 #include "system.hpp"
@@ -70,16 +69,6 @@ std::FILE* cli::open_stream(const std::string& name, bool to_write) {
   if (name != "-") return _wfopen(full_name_of(name).c_str(), to_write ? L"wb" : L"rb");
   std::FILE* const standard = to_write ? stdout : stdin;
   return _setmode(_fileno(standard), _O_BINARY) < 0 ? nullptr : standard;
-}
-
-int cli::core_count() {
-  return static_cast<int>(std::thread::hardware_concurrency());
-}
-
-std::uint64_t cli::memory_bytes() {
-  MEMORYSTATUSEX status{};
-  status.dwLength = sizeof status;
-  return GlobalMemoryStatusEx(&status) != 0 ? status.ullTotalPhys : UINT64_MAX;
 }
 
 void cli::start_viewer(const std::vector<std::string>& /*words*/) {

@@ -11,6 +11,7 @@
 #include <pixfuse/gpu_jpeg.hpp>
 #include <pixfuse/image.hpp>
 #include <pixfuse/io.hpp>
+#include <pixfuse/job_queue.hpp>
 #include <pixfuse/map.hpp>
 #include <pixfuse/metadata.hpp>
 #include <pixfuse/number.hpp>

@@ -90,18 +90,6 @@ std::string version() {
   return PIXFUSE_VERSION;
 }
 
-std::vector<Device> usable_gpus() {
-  std::vector<Device> gpus;
-  try {
-    for (int i = 0; i < detail::cuda::gpu_count(); ++i) {
-      if (detail::cuda::query_gpu(i).problem().empty()) gpus.push_back(cuda(i));
-    }
-  } catch (const Error& error) {
-    if (error.code() != ErrorCode::device_unavailable) throw;
-  }
-  return gpus;
-}
-
 std::vector<Finding> diagnose() {
   std::vector<Finding> findings{
       {"simd", true,

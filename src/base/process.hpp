@@ -10,6 +10,9 @@ namespace pixfuse::detail {
 /// The number of cores that this process may run on.
 int allowed_cores();
 
+/// The machine's physical memory, or the container's limit if that is less.
+std::uint64_t allowed_memory_bytes();
+
 /// The size of the largest file that this process may write. By default, writing past it raises a
 /// signal that ends the process.
 std::uint64_t allowed_file_bytes();

@@ -1,5 +1,7 @@
 #include "base/process.hpp"
 
+#include <windows.h>
+
 #include <algorithm>
 #include <thread>
 
@@ -7,6 +9,12 @@ namespace pixfuse::detail {
 
 int allowed_cores() {
   return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+}
+
+std::uint64_t allowed_memory_bytes() {
+  MEMORYSTATUSEX status{};
+  status.dwLength = sizeof status;
+  return GlobalMemoryStatusEx(&status) != 0 ? status.ullTotalPhys : UINT64_MAX;
 }
 
 std::uint64_t allowed_file_bytes() {

@@ -1,0 +1,236 @@
+#include <pixfuse/job_queue.hpp>
+
+#include <algorithm>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "base/fail.hpp"
+#include "base/thread_pool.hpp"
+#include "job/queue/device_slots.hpp"
+#include "job/queue/memory_budget.hpp"
+
+namespace pixfuse {
+namespace {
+
+// How far the workers may run ahead of the oldest result that hasn't been taken. One large file can
+// take as long as hundreds of small ones, and the other workers shouldn't stop for it.
+constexpr std::size_t entries_per_worker = 1024;
+
+// Workers that use nvJPEG mostly wait for it, and it takes this many to keep a GPU's batches full.
+constexpr int workers_per_gpu_jpeg = 16;
+
+int total_threads(const JobQueueOptions& options, std::size_t slot_count) {
+  detail::check_threads(options.threads);
+  if (options.threads > 0) return options.threads;
+  const int per_slot = options.gpu_jpeg ? workers_per_gpu_jpeg : 1;
+  return std::max(detail::core_count(), per_slot * static_cast<int>(slot_count));
+}
+
+}  // namespace
+
+class JobQueue::State {
+ public:
+  State(std::size_t job_count, const JobQueueOptions& options)
+      : job_count_(job_count),
+        slots_(detail::device_slots(options, job_count)),
+        asked_threads_(options.threads),
+        threads_(total_threads(options, slots_.size())),
+        worker_count_(static_cast<int>(std::min<std::size_t>(threads_, job_count))),
+        budget_(options.max_memory_bytes, options.max_memory_name) {}
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() { cancel(); }
+
+  bool has_room() {
+    const std::lock_guard lock(mutex_);
+    return !is_cancelled_ && !is_full();
+  }
+
+  void submit(Job job) {
+    if (!job) detail::fail(ErrorCode::invalid_argument, "the job is an empty function");
+    std::unique_lock lock(mutex_);
+    if (is_full()) {
+      detail::fail(ErrorCode::invalid_argument,
+                   "the queue has no room: {} of its {} jobs were submitted, and {} are pending; "
+                   "submit a job only while has_room() is true",
+                   submitted(), job_count_, entries_.size());
+    }
+    if (submitted() == 0) start_workers();
+    entries_.push_back({std::move(job)});
+    if (is_cancelled_) cancel_unstarted();
+    lock.unlock();
+    job_submitted_.notify_one();
+  }
+
+  std::size_t pending() {
+    const std::lock_guard lock(mutex_);
+    return entries_.size();
+  }
+
+  std::optional<JobResult> next(std::optional<std::chrono::milliseconds> timeout) {
+    std::unique_lock lock(mutex_);
+    if (entries_.empty()) return std::nullopt;
+    const auto is_ready = [&] { return entries_.front().result.has_value(); };
+    if (workers_.empty() && !is_ready()) run_next_job(lock, 1, slots_[0]);
+    if (!timeout) {
+      oldest_ended_.wait(lock, is_ready);
+    } else if (!oldest_ended_.wait_for(lock, *timeout, is_ready)) {
+      return std::nullopt;
+    }
+    std::optional<JobResult> result = std::move(entries_.front().result);
+    entries_.pop_front();
+    ++taken_;
+    return result;
+  }
+
+  std::vector<JobResult> ready_results() {
+    const std::lock_guard lock(mutex_);
+    std::vector<JobResult> results;
+    for (const Entry& entry : entries_) {
+      if (entry.result) results.push_back(*entry.result);
+    }
+    return results;
+  }
+
+  void cancel() {
+    const std::lock_guard lock(mutex_);
+    cancel_unstarted();
+  }
+
+  void run_now(const Job& job) { run(job, asked_threads_, slots_[0]); }
+
+ private:
+  struct Entry {
+    Job job;
+    std::optional<JobResult> result = {};
+  };
+
+  [[nodiscard]] std::size_t submitted() const { return taken_ + entries_.size(); }
+
+  [[nodiscard]] bool is_full() const {
+    return submitted() == job_count_ || entries_.size() == entries_per_worker * worker_count_;
+  }
+
+  void start_workers() {
+    workers_.reserve(worker_count_);
+    try {
+      for (int i = static_cast<int>(workers_.size()); i < worker_count_; ++i) {
+        // The shares differ by one at most, and add up to `threads_`.
+        const int share = (threads_ + i) / worker_count_;
+        workers_.emplace_back(
+            [this, share, &slot = slots_[i % slots_.size()]] { serve(share, slot); });
+      }
+    } catch (const std::system_error&) {
+      // The system has no more threads to give. The workers that started do all the jobs.
+    }
+  }
+
+  void serve(int threads, const detail::DeviceSlot& slot) {
+    std::unique_lock lock(mutex_);
+    while (true) {
+      job_submitted_.wait(lock, [&] { return is_cancelled_ || started_ < submitted(); });
+      if (is_cancelled_) return;
+      run_next_job(lock, threads, slot);
+    }
+  }
+
+  // Runs the oldest job that hasn't started, with `lock` released meanwhile, and records its
+  // result.
+  void run_next_job(std::unique_lock<std::mutex>& lock, int threads,
+                    const detail::DeviceSlot& slot) {
+    JobResult result{started_++};
+    // A deque's elements stay in place as others are added, and as earlier ones are removed.
+    Entry& entry = entries_[result.index - taken_];
+    lock.unlock();
+    bool lacks_device = false;
+    try {
+      run(std::exchange(entry.job, {}), threads, slot);
+    } catch (const Error& error) {
+      lacks_device = error.code() == ErrorCode::device_unavailable;
+      result = {result.index, JobResult::Status::failed, std::current_exception()};
+    } catch (...) {
+      result = {result.index, JobResult::Status::failed, std::current_exception()};
+    }
+    lock.lock();
+    if (lacks_device) {
+      // Other running jobs will meet the same error, and it is reported only once.
+      if (std::exchange(has_lacked_device_, true))
+        result = {result.index, JobResult::Status::cancelled};
+      cancel_unstarted();
+    }
+    if (result.index == taken_) oldest_ended_.notify_one();
+    entry.result = std::move(result);
+  }
+
+  void run(const Job& job, int threads, const detail::DeviceSlot& slot) {
+    detail::MemoryBudget::Share share(budget_);
+    job({threads, slot.device, slot.jpeg ? &*slot.jpeg : nullptr,
+         [&share](const MemoryNeed& need) { share.take(need); }});
+  }
+
+  // Needs `mutex_` to be held.
+  void cancel_unstarted() {
+    is_cancelled_ = true;
+    for (; started_ < submitted(); ++started_)
+      entries_[started_ - taken_].result = {started_, JobResult::Status::cancelled};
+    job_submitted_.notify_all();
+  }
+
+  std::size_t job_count_;
+  std::vector<detail::DeviceSlot> slots_;
+  int asked_threads_;
+  int threads_;
+  int worker_count_;
+  detail::MemoryBudget budget_;
+
+  std::mutex mutex_;  // Guards the members from here to `workers_`.
+  std::condition_variable job_submitted_;
+  std::condition_variable oldest_ended_;
+  std::deque<Entry> entries_;  // The pending jobs, oldest first. The first has the index `taken_`.
+  std::size_t taken_ = 0;
+  std::size_t started_ = 0;  // Jobs below this index have started, or were cancelled.
+  bool is_cancelled_ = false;
+  bool has_lacked_device_ = false;
+  // The workers come last, so that they are joined before anything that they use is destroyed.
+  std::vector<std::jthread> workers_;
+};
+
+JobQueue::JobQueue(std::size_t job_count, const JobQueueOptions& options)
+    : state_(detail::reporting_allocation_failure(
+          [&] { return std::make_unique<State>(job_count, options); })) {}
+
+JobQueue::~JobQueue() = default;
+
+bool JobQueue::has_room() const {
+  return state_->has_room();
+}
+
+void JobQueue::submit(Job job) {
+  detail::reporting_allocation_failure([&] { state_->submit(std::move(job)); });
+}
+
+std::size_t JobQueue::pending() const {
+  return state_->pending();
+}
+
+std::optional<JobResult> JobQueue::next(std::optional<std::chrono::milliseconds> timeout) {
+  return state_->next(timeout);
+}
+
+std::vector<JobResult> JobQueue::ready_results() const {
+  return detail::reporting_allocation_failure([&] { return state_->ready_results(); });
+}
+
+void JobQueue::cancel() {
+  state_->cancel();
+}
+
+void JobQueue::run_now(const Job& job) {
+  state_->run_now(job);
+}
+
+}  // namespace pixfuse

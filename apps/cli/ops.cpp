@@ -15,7 +15,9 @@ Json as_json(const pf::OperatorInfo& op) {
          {"help", parameter.help},
          {"accepts", parameter.accepts},
          {"default", parameter.default_value.empty() ? Json() : Json(parameter.default_value)},
-         {"positional", parameter.positional}});
+         {"positional", parameter.positional},
+         {"kind", to_string(parameter.kind)},
+         {"choices", parameter.choices}});
   }
   return {{"name", op.name},        {"summary", op.summary}, {"details", op.details},
           {"alpha", op.alpha},      {"example", op.example}, {"parameters", parameters},

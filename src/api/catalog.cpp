@@ -1,9 +1,75 @@
 #include <pixfuse/catalog.hpp>
 
+#include <algorithm>
+#include <array>
+
+#include "base/fail.hpp"
 #include "ops/registry.hpp"
 #include "ops/step.hpp"
 
 namespace pixfuse {
+namespace {
+
+// The registry declares a boolean as a choice between two words.
+bool is_boolean(const detail::Parameter& parameter) {
+  return std::ranges::is_permutation(parameter.choices,
+                                     std::array<std::string_view, 2>{"false", "true"});
+}
+
+ParameterInfo::Kind public_kind_of(const detail::Parameter& parameter) {
+  using Declared = detail::Parameter::Kind;
+  using Kind = ParameterInfo::Kind;
+  switch (parameter.kind) {
+    case Declared::whole_number: return Kind::whole_number;
+    case Declared::number: return Kind::number;
+    case Declared::pixel_value: return Kind::pixel_value;
+    case Declared::choice: return is_boolean(parameter) ? Kind::boolean : Kind::choice;
+    case Declared::numbers: return Kind::numbers;
+    case Declared::matrix: return Kind::matrix;
+    case Declared::color: return Kind::color;
+    case Declared::letters: return Kind::letters;
+    case Declared::image: return Kind::picture;
+    case Declared::table: return Kind::table;
+    case Declared::expression: return Kind::expression;
+  }
+  detail::fail(ErrorCode::internal, "the parameter {} has no known kind", parameter.name);
+}
+
+ParameterInfo describe_parameter(const detail::Parameter& parameter) {
+  const std::string fallback = to_text(parameter, parameter.kind == detail::Parameter::Kind::choice
+                                                      ? parameter.default_choice()
+                                                      : parameter.fallback);
+  ParameterInfo info{std::string(parameter.name),
+                     std::string(parameter.help),
+                     detail::describe_range(parameter),
+                     parameter.required ? "" : fallback,
+                     parameter.positional,
+                     public_kind_of(parameter)};
+  if (info.kind != ParameterInfo::Kind::boolean)
+    info.choices.assign(parameter.choices.begin(), parameter.choices.end());
+  return info;
+}
+
+}  // namespace
+
+std::string to_string(ParameterInfo::Kind kind) {
+  using Kind = ParameterInfo::Kind;
+  switch (kind) {
+    case Kind::whole_number: return "whole_number";
+    case Kind::number: return "number";
+    case Kind::pixel_value: return "pixel_value";
+    case Kind::boolean: return "boolean";
+    case Kind::choice: return "choice";
+    case Kind::numbers: return "numbers";
+    case Kind::matrix: return "matrix";
+    case Kind::color: return "color";
+    case Kind::letters: return "letters";
+    case Kind::picture: return "picture";
+    case Kind::table: return "table";
+    case Kind::expression: return "expression";
+  }
+  detail::fail(ErrorCode::invalid_argument, "{} is no kind of parameter", static_cast<int>(kind));
+}
 
 OperatorInfo describe_operator(std::string_view name) {
   const detail::Operator& op = detail::find_operator(name);
@@ -14,14 +80,8 @@ OperatorInfo describe_operator(std::string_view name) {
                     std::string(op.example),
                     {},
                     op.measures};
-  for (const detail::Parameter& parameter : op.parameters) {
-    const std::string fallback = to_text(
-        parameter, parameter.kind == detail::Parameter::Kind::choice ? parameter.default_choice()
-                                                                     : parameter.fallback);
-    info.parameters.push_back({std::string(parameter.name), std::string(parameter.help),
-                               detail::describe_range(parameter),
-                               parameter.required ? "" : fallback, parameter.positional});
-  }
+  for (const detail::Parameter& parameter : op.parameters)
+    info.parameters.push_back(describe_parameter(parameter));
   return info;
 }
 

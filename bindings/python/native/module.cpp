@@ -31,7 +31,9 @@ void define_catalog(nb::module_& module) {
       .def_ro("help", &pf::ParameterInfo::help)
       .def_ro("accepts", &pf::ParameterInfo::accepts)
       .def_ro("default", &pf::ParameterInfo::default_value)
-      .def_ro("positional", &pf::ParameterInfo::positional);
+      .def_ro("positional", &pf::ParameterInfo::positional)
+      .def_prop_ro("kind", [](const pf::ParameterInfo& own) { return to_string(own.kind); })
+      .def_ro("choices", &pf::ParameterInfo::choices);
   nb::class_<pf::OperatorInfo>(module, "Operator")
       .def_ro("name", &pf::OperatorInfo::name)
       .def_ro("summary", &pf::OperatorInfo::summary)

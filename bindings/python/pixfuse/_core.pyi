@@ -12,6 +12,8 @@ class Parameter:
     accepts: str
     default: str
     positional: bool
+    kind: str
+    choices: list[str]
 
 class Operator:
     name: str

@@ -18,42 +18,40 @@ from ._pipeline import Pipeline
 
 _MOST_NUMBERS = 4 << 16
 _BARE = re.compile(r"\$\w+|[-+]?[\d.]+(e[-+]?\d+)?%?", re.ASCII)
-_CHOICES = re.compile(r"\w+(, \w+)* or \w+")
 _NAMED_PICTURE = re.compile(r"\s*(\$\w+)\s*(?:\|(.*))?", re.ASCII | re.DOTALL)
 
-# By how the registry starts to say what a parameter accepts.
-_PICTURE = "a named input"
-_EXPRESSION = "an expression"
-_TABLE = "a .cube"
+# The Python type for each kind of parameter, except a choice, whose type lists its words.
 _ANNOTATIONS = {
-    _PICTURE: "Pipeline | str",
-    _EXPRESSION: "str",
-    "a whole number": "int | str",
-    "a number": "float | str",
-    _TABLE: "ArrayLike | PathLike[str]",
-    "one to four": "str",
-    "true or false": "bool",
-    "false or true": "bool",
+    "whole_number": "int | str",
+    "number": "float | str",
+    "pixel_value": "float | str",
+    "boolean": "bool",
+    "numbers": "ArrayLike",
+    "matrix": "ArrayLike",
+    "color": "ArrayLike",
+    "letters": "str",
+    "picture": "Pipeline | str",
+    "table": "ArrayLike | PathLike[str]",
+    "expression": "str",
 }
 
 
 def _annotation(parameter: _core.Parameter) -> str:
-    for start, annotation in _ANNOTATIONS.items():
-        if parameter.accepts.startswith(start):
-            return annotation
-    if _CHOICES.fullmatch(parameter.accepts):
-        return f"Literal{re.split(', | or ', parameter.accepts)!r}"
-    return "ArrayLike"
+    if parameter.kind == "choice":
+        return f"Literal{parameter.choices!r}"
+    return _ANNOTATIONS[parameter.kind]
 
 
 def _default(parameter: _core.Parameter) -> object:
     text = parameter.default
     if not text:
         return inspect.Parameter.empty
-    if text == "none" and not _CHOICES.fullmatch(parameter.accepts):
-        return None
-    if text in ("true", "false"):
+    if parameter.kind == "choice":
+        return text
+    if parameter.kind == "boolean":
         return text == "true"
+    if text == "none":
+        return None
     for number in (int, float):
         try:
             return number(text)
@@ -102,9 +100,9 @@ def _table(value: Any) -> Any:
 
 
 def _argument_text(parameter: _core.Parameter, value: Any) -> str:
-    if parameter.accepts.startswith(_EXPRESSION):
+    if parameter.kind == "expression":
         return _core.expression(value).text.removeprefix("map(").removesuffix(")")
-    if parameter.accepts.startswith(_PICTURE):
+    if parameter.kind == "picture":
         if not isinstance(value, Pipeline | str):
             raise TypeError
         named = _NAMED_PICTURE.fullmatch(str(value))
@@ -112,12 +110,12 @@ def _argument_text(parameter: _core.Parameter, value: Any) -> str:
         parts = [name, None if steps is None else str(Pipeline(steps))]
         return f"{parameter.name}={' | '.join([part for part in parts if part])}"
     if hasattr(value, "getbands") or math.prod(getattr(value, "shape", ())) > (
-        _MOST_NUMBERS if "Array" in _annotation(parameter) else 1
+        _MOST_NUMBERS if parameter.kind in ("numbers", "matrix", "color", "table") else 1
     ):
         raise TypeError
-    if parameter.accepts.startswith(_TABLE):
+    if parameter.kind == "table":
         value = _table(value)
-    if parameter.accepts.startswith("one to four") and isinstance(value, str):
+    if parameter.kind == "letters" and isinstance(value, str):
         return f"{parameter.name}={_quoted(value)}"
     return f"{parameter.name}={_value_text(value)}"
 

@@ -1,4 +1,6 @@
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+# Only its text streams are used, which recognise a byte order mark and convert to UTF-8.
+find_path(RAPIDJSON_INCLUDE_DIR rapidjson/encodedstream.h REQUIRED)
 
 # The registry: each file ops/FAMILY/NAME.cpp defines one operator.
 file(GLOB operator_files CONFIGURE_DEPENDS ops/*/*.cpp)
@@ -26,7 +28,7 @@ add_library(pixfuse_objects OBJECT ${sources} ${platform_sources} generated/kern
 target_include_directories(pixfuse_objects
   PUBLIC ${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}
   PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
-target_include_directories(pixfuse_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+target_include_directories(pixfuse_objects SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${RAPIDJSON_INCLUDE_DIR})
 target_compile_definitions(pixfuse_objects PUBLIC PIXFUSE_BUILDING
   PRIVATE PIXFUSE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(pixfuse_objects

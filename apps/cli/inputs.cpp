@@ -1,7 +1,6 @@
 #include "inputs.hpp"
 
 #include <algorithm>
-#include <cerrno>
 #include <span>
 #include <system_error>
 
@@ -34,23 +33,6 @@ bool is_apple_sidecar(const std::string& name) {
   return false;
 }
 
-std::string read_list(const std::string& name) {
-  const Stream list = open_or_throw(name, false);
-  std::string text;
-  for (int byte = std::getc(list.get()); byte != EOF; byte = std::getc(list.get()))
-    text += static_cast<char>(byte);
-  if (std::ferror(list.get()) != 0)
-    throw std::system_error(errno, std::generic_category(), name + ": can't read it");
-  // Windows PowerShell writes UTF-16.
-  if (text.starts_with("\xff\xfe")) {
-    std::u16string wide(text.size() / 2, 0);
-    text.copy(reinterpret_cast<char*>(wide.data()), 2 * wide.size());
-    text = name_of(wide);
-  }
-  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-  return text;
-}
-
 // Spaces and quotes around a name are taken off, unless a file really has them.
 std::string tidied(const std::string& line) {
   std::error_code error;
@@ -78,13 +60,9 @@ class Finder {
   }
 
   void add_list(const std::string& list) {
-    using namespace std::string_view_literals;
-    const std::string text = read_list(list);
     const std::size_t first = found_.files.size();
-    const std::string_view ends = text.find('\0') != std::string::npos ? "\0"sv : "\r\n"sv;
-    for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
-      end = std::min(text.find_first_of(ends, start), text.size());
-      const std::string name = tidied(text.substr(start, end - start));
+    for (const std::string& line : pf::read_file_list(input_path(list))) {
+      const std::string name = tidied(line);
       if (!name.empty()) add(name == "-" ? "./-" : name);
     }
     for (InputFile& file : std::span(found_.files).subspan(first)) file.is_listed = true;

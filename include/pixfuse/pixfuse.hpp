@@ -12,6 +12,7 @@
 #include <pixfuse/image.hpp>
 #include <pixfuse/io.hpp>
 #include <pixfuse/job_queue.hpp>
+#include <pixfuse/listing.hpp>
 #include <pixfuse/map.hpp>
 #include <pixfuse/metadata.hpp>
 #include <pixfuse/number.hpp>

@@ -66,23 +66,29 @@ build_each_library() {
   with_cmake "$sources/pugixml"
   with_cmake "$sources/fmtlib" -DFMT_TEST=OFF -DFMT_DOC=OFF
   with_cmake /usr/src/googletest -DBUILD_GMOCK=OFF -DCMAKE_CXX_FLAGS_RELEASE=-O0
+}
 
-  # These are only headers, so the host's serve.
-  cp -r /usr/include/{CLI,nlohmann,xxhash.h} "$prefix/include"
+# These libraries are only headers, so the host's copies serve.
+copy_header_libraries() {
   mkdir -p "$prefix/share/cmake"
-  cp -r /usr/share/cmake/{CLI11,nlohmann_json} "$prefix/share/cmake"
+  cp -rp /usr/include/{CLI,nlohmann,rapidjson,xxhash.h} "$prefix/include"
+  cp -rp /usr/share/cmake/{CLI11,nlohmann_json} "$prefix/share/cmake"
 }
 
 # need_windows_libraries CPU PREFIX: builds them into PREFIX, once. CPU is x86_64 or i686.
 need_windows_libraries() (
   cpu=$1 prefix=$2 tools=$1-w64-mingw32 work=$2/work level=-O2
   [[ ! ${PIXFUSE_QUICK_WINDOWS:-} ]] || level=-O0
-  [[ -d $prefix && ! -d $work ]] && exit 0
+  if [[ -d $prefix && ! -d $work ]]; then
+    copy_header_libraries
+    exit 0
+  fi
   fetch_sources "$sources" "${windows_sources[@]}"
   echo "Building the libraries for $cpu Windows" >&2
   rm -rf "$prefix"
   mkdir -p "$work" "$prefix/include" "$prefix/lib/pkgconfig"
   trap '[[ ! -d $work ]] || tail -n 40 "$work/log" >&2' EXIT
   build_each_library >"$work/log" 2>&1 </dev/null
+  copy_header_libraries
   rm -rf "$work"
 )

@@ -136,6 +136,7 @@ class Folders(CommandTest):
             (text + "./in/a.pgm").encode(),
             text.replace("\n", "\r\n\r\n").encode("utf-8-sig"),
             text.replace("\n", "\r\n").encode("utf-16"),
+            ("\ufeff" + text).encode("utf-16-be"),
             text.replace("\n", "\0").encode(),
             '"in/a.pgm"\n in/é f.pgm \n'.encode(),
         ]
@@ -144,6 +145,12 @@ class Folders(CommandTest):
             self.assertEqual(self.files_in(str(number)), ["a.pgm", "é f.pgm"])
         self.pixfuse("run", "invert", "--files-from", "-", "-o", "empty/")
         self.fails(1, ["run", "invert", "--files-from", "no.txt", "-o", "out/"], "no.txt")
+
+    def test_a_listed_name_need_not_be_utf_8(self):
+        name = os.fsdecode(b"caf\xe9.pgm")
+        self.write(name, pgm(4))
+        self.pixfuse("run", "invert", "--files-from", "-", "-o", "out/", given=b"caf\xe9.pgm\n")
+        self.assertEqual(self.read(f"out/{name}"), pgm(251))
 
     def test_resuming_does_only_what_is_missing(self):
         self.write("in/a-small.pgm", pgm(77))

@@ -32,9 +32,14 @@ class CubeFile : public testing::Test {
 
 TEST_F(CubeFile, ReadsTheSameHoweverItWasSaved) {
   std::string utf16 = "\xff\xfe";
-  for (const char c : plain) utf16.append({c, '\0'});
+  std::string big_endian = "\xfe\xff";
+  for (const char c : plain) {
+    utf16.append({c, '\0'});
+    big_endian.append({'\0', c});
+  }
   for (const std::string& text :
-       {plain, "\xef\xbb\xbf" + plain, utf16, replaced(plain, "\n", "\r\n"),
+       {plain, "\xef\xbb\xbf" + plain, utf16, big_endian, replaced(plain, "é", "\xe9"),
+        replaced(plain, " ", "\xc2\xa0"), replaced(plain, "\n", "\r\n"),
         replaced(plain, "\n", "\r"), replaced(plain, " ", "\t"), replaced(plain, "\n", " \n  "),
         replaced(plain, "0.5", "0,5"), replaced(plain, "0.5 ", "+5e-1, "),
         replaced(plain, "LUT_3D", "lut_3d"), plain.substr(0, plain.size() - 1),

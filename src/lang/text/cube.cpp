@@ -10,6 +10,7 @@
 #include "base/fail.hpp"
 #include "base/file/input.hpp"
 #include "base/file/paths.hpp"
+#include "base/file/text.hpp"
 
 namespace pixfuse::detail {
 namespace {
@@ -17,60 +18,16 @@ namespace {
 constexpr int longest_curve = 65536;
 constexpr int longest_lattice_side = 256;
 constexpr std::size_t longest_line = 65536;
-constexpr std::uint64_t most_spare_bytes = 16 << 20;  // Of lines that aren't entries.
+// The most bytes of comments and other text besides entries, so that endless input is refused.
+constexpr std::uint64_t most_spare_bytes = 16 << 20;
 
-// Lines of UTF-8, or of UTF-16 with a byte order mark. Only ASCII has a meaning.
-class Lines {
- public:
-  explicit Lines(Input& input) : input_(input) {
-    const std::string_view start = text_of(input.window(0, 3));
-    if (start == "\xef\xbb\xbf") offset_ = 3;
-    is_big_endian_ = start.starts_with("\xfe\xff");
-    if (is_big_endian_ || start.starts_with("\xff\xfe")) offset_ = unit_bytes_ = 2;
-  }
-
-  bool next(std::string& line) {
-    line.clear();
-    ++number_;
-    for (std::optional<char> c = take(); c; c = take()) {
-      const bool ends_a_pair = std::exchange(was_return_, *c == '\r') && *c == '\n';
-      if (ends_a_pair) continue;
-      if (*c == '\n' || *c == '\r') return true;
-      if (*c == '\0')
-        fail(ErrorCode::unsupported_format, "it isn't text, so it isn't a .cube file");
-      if (line.size() == longest_line)
-        fail(ErrorCode::limit_exceeded, "line {} has more than {} characters", number_,
-             longest_line);
-      line += *c;
-    }
-    return !line.empty();
-  }
-
-  [[nodiscard]] std::uint64_t number() const { return number_; }
-
- private:
-  std::optional<char> take() {
-    if (held_.size() < unit_bytes_) held_ = input_.at_least(offset_, unit_bytes_);
-    if (held_.size() < unit_bytes_) return std::nullopt;
-    const unsigned unit = unit_bytes_ == 1
-                              ? held_[0]
-                              : held_[is_big_endian_ ? 1 : 0] | held_[is_big_endian_ ? 0 : 1] << 8;
-    held_ = held_.subspan(unit_bytes_);
-    offset_ += unit_bytes_;
-    // A no-break space is a space, whichever way it is written; so is DOS's end of file.
-    return unit == 0xa0 || unit == 0xc2 || unit == 0x1a ? ' '
-           : unit < 128                                 ? static_cast<char>(unit)
-                                                        : '?';
-  }
-
-  Input& input_;
-  Bytes held_;
-  std::uint64_t offset_ = 0;
-  std::size_t unit_bytes_ = 1;
-  bool is_big_endian_ = false;
-  bool was_return_ = false;
-  std::uint64_t number_ = 0;
-};
+// Only ASCII has a meaning in a .cube file. The two bytes of a no-break space count as spaces, and
+// so does DOS's end-of-file mark.
+char as_ascii(char c) {
+  const auto byte = static_cast<unsigned char>(c);
+  if (byte == 0xc2 || byte == 0xa0 || byte == 0x1a) return ' ';
+  return byte < 128 ? c : '?';
+}
 
 std::vector<std::string_view> split(std::string_view line, std::string_view separators) {
   std::vector<std::string_view> words;
@@ -83,27 +40,20 @@ std::vector<std::string_view> split(std::string_view line, std::string_view sepa
 
 class CubeReader {
  public:
-  CubeReader(Input& input, Cube& cube) : lines_(input), cube_(cube) {}
+  explicit CubeReader(Cube& cube) : cube_(cube) {}
 
-  void read() {
-    for (std::string line; lines_.next(line);) {
-      const std::size_t entries = entries_.size();
-      spare_bytes_ += line.size() + 1;
-      line.erase(std::min(line.find('#'), line.size()));
-      if (const std::size_t start = line.find_first_not_of(" \t"); start != std::string::npos)
-        read_line(std::string_view(line).substr(start));
-      if (entries_.size() > entries) spare_bytes_ -= std::min<std::size_t>(line.size() + 1, 256);
-      if (spare_bytes_ > most_spare_bytes)
-        fail(ErrorCode::limit_exceeded, "it has more than {} bytes that aren't entries",
-             most_spare_bytes);
-    }
+  void read(Input& input) {
+    read_text(input, [this](std::string_view piece) {
+      for (const char c : piece) add_character(c);
+    });
+    if (!line_.empty()) end_line();
     if (expected() == 0)
       fail(ErrorCode::unsupported_format,
            "it has no LUT_3D_SIZE or LUT_1D_SIZE, so it isn't a .cube file");
     if (entries_.size() < expected())
       fail(ErrorCode::corrupt_file, "it has {} entries, but its size calls for {}",
            entries_.size() / 3, expected() / 3);
-    // With both parts, a domain is the curves'.
+    // In a file with both curves and a lattice, DOMAIN_MIN and DOMAIN_MAX apply to the curves.
     if (Cube::Part& first = cube_.curves.size > 0 ? cube_.curves : cube_.lattice; domain_) {
       first.lowest = domain_->lowest;
       first.highest = domain_->highest;
@@ -115,16 +65,43 @@ class CubeReader {
   }
 
  private:
+  // A line ends in a line feed, a carriage return, or the two together.
+  void add_character(char c) {
+    if (std::exchange(was_return_, c == '\r') && c == '\n') return;
+    if (c == '\n' || c == '\r') return end_line();
+    if (c == '\0') fail(ErrorCode::unsupported_format, "it isn't text, so it isn't a .cube file");
+    if (line_.size() == longest_line)
+      fail(ErrorCode::limit_exceeded, "line {} has more than {} characters", line_number_,
+           longest_line);
+    line_ += as_ascii(c);
+  }
+
+  void end_line() {
+    const std::size_t entries = entries_.size();
+    spare_bytes_ += line_.size() + 1;
+    line_.erase(std::min(line_.find('#'), line_.size()));
+    if (const std::size_t start = line_.find_first_not_of(" \t"); start != std::string::npos)
+      read_line(std::string_view(line_).substr(start));
+    if (entries_.size() > entries) spare_bytes_ -= std::min<std::size_t>(line_.size() + 1, 256);
+    if (spare_bytes_ > most_spare_bytes)
+      fail(ErrorCode::limit_exceeded, "it has more than {} bytes that aren't entries",
+           most_spare_bytes);
+    line_.clear();
+    ++line_number_;
+  }
+
+  // The count of numbers, three for each entry, that the sizes read so far call for.
   [[nodiscard]] std::size_t expected() const {
     const int side = cube_.lattice.size;
     return 3 * (cube_.curves.size + side * side * side);
   }
 
   [[noreturn]] void refuse(std::string_view reason) const {
-    fail(ErrorCode::corrupt_file, "line {}: {}", lines_.number(), reason);
+    fail(ErrorCode::corrupt_file, "line {}: {}", line_number_, reason);
   }
 
-  // Commas are decimal points where spaces alone give the right count.
+  // Reads `count` numbers. A comma is a decimal point if the text splits into that many words
+  // without it, and otherwise it separates numbers.
   [[nodiscard]] std::array<double, 3> numbers(std::string_view text, std::size_t count) const {
     std::string copy(text);
     std::vector<std::string_view> words = split(copy, " \t;");
@@ -154,13 +131,13 @@ class CubeReader {
     if (expected() == 0)
       fail(ErrorCode::unsupported_format,
            "line {} comes before any LUT_3D_SIZE or LUT_1D_SIZE, so it isn't a .cube file",
-           lines_.number());
+           line_number_);
     if (entries_.size() == expected())
       refuse(fmt::format("it comes after the {} entries that the size calls for", expected() / 3));
     for (const double value : numbers(line, 3)) entries_.push_back(static_cast<float>(value));
   }
 
-  // Others, such as TITLE, change no result.
+  // Ignores keywords that don't affect the result, such as TITLE.
   void read_keyword(std::string_view line) {
     std::string keyword(line.substr(0, line.find_first_of(" \t")));
     const std::string_view rest = line.substr(keyword.size());
@@ -194,8 +171,10 @@ class CubeReader {
     part.table = std::make_shared<const ConstantTable>(std::move(entries), width, rgb32f);
   }
 
-  Lines lines_;
   Cube& cube_;
+  std::string line_;
+  std::uint64_t line_number_ = 1;
+  bool was_return_ = false;
   std::optional<Cube::Part> domain_;
   std::vector<float> entries_;
   std::uint64_t spare_bytes_ = 0;
@@ -209,7 +188,7 @@ std::shared_ptr<const Cube> read_cube(const std::string& path) {
   try {
     reporting_allocation_failure([&] {
       Input input(path_from_text(path));
-      CubeReader(input, *cube).read();
+      CubeReader(*cube).read(input);
     });
   } catch (const Error& error) {
     fail(error.code(), "lut: {}: {}", printable(path), error.what());

@@ -8,14 +8,15 @@
 
 namespace pixfuse::detail {
 
-/// A .cube file: curves, a lattice, or curves that lead into a lattice.
+/// The contents of a .cube file: a curve for each channel (a 1D LUT), a lattice (a 3D LUT), or
+/// both. With both, the curves' results are looked up in the lattice.
 struct Cube {
   struct Part {
     int size = 0;  ///< Entries along a side, or 0 if the file has no such part.
-    /// The inputs, of red, green and blue, that the first and last entries are for.
+    /// The input values of red, green and blue that the first and the last entries stand for.
     std::array<double, 3> lowest = {0, 0, 0};
     std::array<double, 3> highest = {1, 1, 1};
-    /// rgb32f. A lattice has a row for each blue, and red runs fastest.
+    /// The entries, as rgb32f. A lattice has a row for each value of blue, and red varies fastest.
     std::shared_ptr<const ConstantTable> table = {};
   };
 
@@ -27,7 +28,7 @@ struct Cube {
   bool gives_video_range = false;
 };
 
-/// Errors name the file and the line.
+/// Reads a .cube file. Errors name the file, and the line if one is at fault.
 std::shared_ptr<const Cube> read_cube(const std::string& path);
 
 }  // namespace pixfuse::detail

@@ -45,7 +45,7 @@ std::string tidied(const std::string& line) {
 class Finder {
  public:
   Finder(const RunArguments& arguments, const std::string& output_folder)
-      : is_recursive_(arguments.recursive), output_folder_(path_of(output_folder)) {
+      : listing_{arguments.recursive, path_of(output_folder)} {
     found_.are_many = names_many(arguments);
   }
 
@@ -54,8 +54,10 @@ class Finder {
     const fs::path path = path_of(name);
     const std::size_t kept_from = name.size() - name_of(path.filename()).size();
     std::error_code error;
-    if (found_.are_many && name != "-" && !is_stream(name) && fs::is_regular_file(path, error))
-      return add_if_picture(name, kept_from);
+    if (found_.are_many && name != "-" && !is_stream(name) && fs::is_regular_file(path, error)) {
+      const pf::FileKind kind = is_apple_sidecar(name) ? pf::FileKind::other : pf::file_kind(path);
+      return add_if_picture(name, kind, kept_from);
+    }
     found_.files.push_back({name, kept_from});
   }
 
@@ -76,10 +78,9 @@ class Finder {
   }
 
  private:
-  // A damaged file with a picture's name is a failure to report, not another kind of file.
-  void add_if_picture(std::string name, std::size_t kept_from) {
-    const pf::FileKind kind =
-        is_apple_sidecar(name) ? pf::FileKind::other : pf::file_kind(path_of(name));
+  // A file that isn't a picture is only counted. One that is damaged still has a picture's kind, so
+  // its job fails and reports it.
+  void add_if_picture(std::string name, pf::FileKind kind, std::size_t kept_from) {
     if (kind != pf::FileKind::other) {
       return found_.files.push_back(
           {std::move(name), kept_from, false, kind == pf::FileKind::unreadable_picture});
@@ -90,45 +91,21 @@ class Finder {
 
   void add_folder(const std::string& name) {
     const std::size_t before = found_.files.size() + found_.errors.size();
-    const std::string prefix = name_of(path_of(name) / "");
-    const bool has_folders = walk(prefix, prefix.size());
-    if (found_.files.size() + found_.errors.size() > before) return;
-    empty_folders_.push_back(
-        {name,
-         fmt::format("{}: the folder has no pictures{}", name,
-                     has_folders && !is_recursive_ ? "; --recursive looks in its folders" : "")});
-  }
-
-  // `prefix` ends in a separator. Returns whether the folder has folders.
-  bool walk(const std::string& prefix, std::size_t kept_from) {
-    std::vector<std::string> folders;
-    const auto first = std::ssize(found_.files);
-    std::error_code error;
-    for (fs::directory_iterator entry(path_of(prefix), error), end; !error && entry != end;
-         entry.increment(error)) {
-      const std::string own = name_of(entry->path().filename());
-      if (own.starts_with('.')) continue;
-      std::error_code ignored;
-      if (entry->is_directory(ignored)) {
-        if (!entry->is_symlink(ignored) && !fs::equivalent(entry->path(), output_folder_, ignored))
-          folders.push_back(name_of(path_of(prefix + own) / ""));
-      } else if (!entry->is_other(ignored)) {
-        add_if_picture(prefix + own, kept_from);
-      }
-    }
-    if (error)
+    const std::size_t kept_from = name_of(path_of(name) / "").size();
+    pf::FolderListing listing = pf::list_folder(path_of(name), listing_);
+    for (pf::FolderListing::File& file : listing.files)
+      add_if_picture(std::move(file.name), file.kind, kept_from);
+    for (const auto& [folder, error] : listing.failures)
       found_.errors.push_back(
-          {prefix, fmt::format("{}: can't read it: {}", prefix, error.message())});
-    std::ranges::sort(found_.files.begin() + first, found_.files.end(), {}, &InputFile::name);
-    std::ranges::sort(folders);
-    if (is_recursive_) {
-      for (const std::string& folder : folders) walk(folder, kept_from);
-    }
-    return !folders.empty();
+          {folder, fmt::format("{}: can't read it: {}", folder, error.message())});
+    if (found_.files.size() + found_.errors.size() > before) return;
+    const bool could_recurse = listing.has_folders && !listing_.recursive;
+    empty_folders_.push_back(
+        {name, fmt::format("{}: the folder has no pictures{}", name,
+                           could_recurse ? "; --recursive looks in its folders" : "")});
   }
 
-  bool is_recursive_;
-  fs::path output_folder_;
+  pf::ListOptions listing_;
   Inputs found_;
   std::vector<FolderError> empty_folders_;
 };

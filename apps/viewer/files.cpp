@@ -4,27 +4,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <system_error>
 
 #include <fmt/core.h>
 
 namespace viewer {
-namespace {
 
 namespace fs = std::filesystem;
-
-bool is_named_as_picture(const Path& file) {
-  try {
-    pf::file_format_of(file);
-    return !file.filename().string().starts_with('.');
-  } catch (const pf::Error&) {
-    return false;
-  }
-}
-
-}  // namespace
 
 std::vector<Path> list_pictures(const std::vector<Path>& files_and_folders) {
   std::vector<Path> pictures;
@@ -37,14 +24,14 @@ std::vector<Path> list_pictures(const std::vector<Path>& files_and_folders) {
       continue;
     }
     const auto first = std::ssize(pictures);
-    for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
-      std::error_code ignored;
-      if (entry.is_regular_file(ignored) && is_named_as_picture(entry)) pictures.push_back(entry);
+    const pf::FolderListing listing = pf::list_folder(path);
+    if (!listing.failures.empty())
+      throw std::system_error(listing.failures[0].error, path.string());
+    for (const pf::FolderListing::File& file : listing.files) {
+      if (file.kind == pf::FileKind::picture) pictures.emplace_back(file.name);
     }
-    if (error) throw std::system_error(error, path.string());
     if (std::ssize(pictures) == first)
       throw std::runtime_error(fmt::format("{}: the folder has no pictures", path.string()));
-    std::sort(pictures.begin() + first, pictures.end());
   }
   return pictures;
 }

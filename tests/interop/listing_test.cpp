@@ -16,6 +16,53 @@ Names names_in_list(const std::string& bytes) {
   return pf::read_file_list(folder / "list.txt");
 }
 
+class Listing : public testing::Test {
+ protected:
+  Listing() {
+    for (const char* const inner : {"b", "out", ".hidden"})
+      std::filesystem::create_directory(top / inner);
+    for (const char* const name :
+         {"z.png", "a.heic", "notes.txt", ".a.png", "b/c.jpg", "out/d.png", ".hidden/e.png"})
+      write_text(top / name, "text");
+    write_text(top / "scan", "P5 1 1 255 x");
+  }
+
+  [[nodiscard]] Names names_in(const pf::FolderListing& listing) const {
+    Names names;
+    for (const pf::FolderListing::File& file : listing.files)
+      names.push_back(std::filesystem::path(file.name).lexically_relative(top).generic_string());
+    return names;
+  }
+
+  TemporaryFolder folder;
+  std::filesystem::path top = std::filesystem::path(folder / "name").parent_path();
+};
+
+TEST_F(Listing, FilesAreSortedAndKnownByExtensionOrContent) {
+  const pf::FolderListing listing = pf::list_folder(top);
+  ASSERT_EQ(names_in(listing), (Names{"a.heic", "notes.txt", "scan", "z.png"}));
+  EXPECT_EQ(listing.files[0].kind, pf::FileKind::unreadable_picture);
+  EXPECT_EQ(listing.files[1].kind, pf::FileKind::other);
+  EXPECT_EQ(listing.files[2].kind, pf::FileKind::picture);
+  EXPECT_EQ(listing.files[3].kind, pf::FileKind::picture);
+  EXPECT_TRUE(listing.has_folders);
+  EXPECT_TRUE(listing.failures.empty());
+  EXPECT_FALSE(pf::list_folder(top / "b").has_folders);
+}
+
+TEST_F(Listing, InnerFoldersComeAfterTheFilesUnlessTheyAreSkipped) {
+  EXPECT_EQ(names_in(pf::list_folder(top, {.recursive = true, .skipped_folder = top / "out"})),
+            (Names{"a.heic", "notes.txt", "scan", "z.png", "b/c.jpg"}));
+}
+
+TEST_F(Listing, AFolderThatCannotBeReadIsReported) {
+  const pf::FolderListing listing = pf::list_folder(top / "missing");
+  ASSERT_EQ(listing.failures.size(), 1U);
+  EXPECT_TRUE(contains(listing.failures[0].folder, {"missing"}));
+  EXPECT_EQ(listing.failures[0].error, std::errc::no_such_file_or_directory);
+  EXPECT_TRUE(listing.files.empty());
+}
+
 TEST(FileList, AByteOrderMarkStatesTheEncoding) {
   // U+00E9, and U+1F600, which is two code units in UTF-16.
   const Names expected{"\xc3\xa9", "\xf0\x9f\x98\x80"};

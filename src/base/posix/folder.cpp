@@ -9,15 +9,24 @@
 
 namespace pixfuse::detail {
 
-std::vector<std::filesystem::path> paths_in(const std::filesystem::path& folder) {
+std::vector<FolderEntry> entries_in(const std::filesystem::path& folder, std::error_code& error) {
+  using Type = std::filesystem::file_type;
   const std::unique_ptr<DIR, int (*)(DIR*)> listing(::opendir(folder.c_str()), ::closedir);
   if (!listing && errno == ENOMEM) throw std::bad_alloc();
-  std::vector<std::filesystem::path> paths;
-  while (const dirent* const entry = listing ? ::readdir(listing.get()) : nullptr) {
+  std::vector<FolderEntry> entries;
+  while (listing) {
+    errno = 0;  // Only errno tells a failure from the end of the folder.
+    const dirent* const entry = ::readdir(listing.get());
+    if (entry == nullptr) break;
+    const Type type = entry->d_type == DT_REG   ? Type::regular
+                      : entry->d_type == DT_DIR ? Type::directory
+                      : entry->d_type == DT_LNK ? Type::symlink
+                                                : Type::unknown;
     if (const std::string_view name = entry->d_name; name != "." && name != "..")
-      paths.push_back(folder / name);
+      entries.push_back({std::string(name), type});
   }
-  return paths;
+  error.assign(errno, std::generic_category());
+  return entries;
 }
 
 }  // namespace pixfuse::detail

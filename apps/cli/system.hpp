@@ -5,7 +5,6 @@
 #include <cstdio>
 #include <filesystem>
 #include <string>
-#include <vector>
 
 namespace cli {
 
@@ -30,7 +29,7 @@ bool disk_ignores_case(const std::string& word);
 /// For bytes, in order. `-` is standard input or output. Null if it fails, with `errno` set.
 std::FILE* open_stream(const std::string& name, bool to_write);
 
-/// Runs the viewer in this program's place, or throws.
-[[noreturn]] void start_viewer(const std::vector<std::string>& words);
+/// Replaces this process with the viewer, and gives it `settings` as a file. Throws if it can't.
+[[noreturn]] void start_viewer(const std::string& settings);
 
 }  // namespace cli

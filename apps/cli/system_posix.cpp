@@ -1,4 +1,5 @@
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -65,15 +66,18 @@ std::FILE* cli::open_stream(const std::string& name, bool to_write) {
   return stream;
 }
 
-void cli::start_viewer(const std::vector<std::string>& words) {
+void cli::start_viewer(const std::string& settings) {
+  // One argument holds 128 KiB at most, too little for thousands of names. So the settings go in a
+  // file in memory, which the viewer inherits.
+  const int file = memfd_create("pixfuse-view.json", 0);
+  if (file < 0 || write(file, settings.data(), settings.size()) != std::ssize(settings))
+    throw std::system_error(errno, std::generic_category(), "can't pass the viewer its settings");
+  const std::string settings_path = "/proc/self/fd/" + std::to_string(file);
   const std::filesystem::path folder = real_path_of("/proc/self/exe").parent_path();
   // Where it is built, and where it is installed.
   for (const std::filesystem::path& place : {folder, folder / VIEWER_FOLDER}) {
     const std::string program = place / "pixfuse-view";
-    std::vector<const char*> arguments{program.c_str()};
-    for (const std::string& word : words) arguments.push_back(word.c_str());
-    arguments.push_back(nullptr);
-    execv(program.c_str(), const_cast<char**>(arguments.data()));
+    execl(program.c_str(), program.c_str(), settings_path.c_str(), nullptr);
     if (errno != ENOENT)
       throw std::system_error(errno, std::generic_category(), "can't start " + program);
   }

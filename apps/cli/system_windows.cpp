@@ -71,7 +71,7 @@ std::FILE* cli::open_stream(const std::string& name, bool to_write) {
   return _setmode(_fileno(standard), _O_BINARY) < 0 ? nullptr : standard;
 }
 
-void cli::start_viewer(const std::vector<std::string>& /*words*/) {
+void cli::start_viewer(const std::string& /*settings*/) {
   throw std::runtime_error("the viewer isn't built for Windows; use pixfuse run with -o");
 }
 

@@ -1,13 +1,17 @@
 // The viewer is a program of its own, so that the command needs no OpenGL and starts quickly.
-// apps/viewer/settings.cpp reads the words that it is given here.
+// apps/viewer/settings.cpp reads the JSON that is written here.
 
+#include <cmath>
 #include <utility>
 
 #include <fmt/core.h>
+#include <nlohmann/json.hpp>
 
 #include "bindings.hpp"
 #include "commands.hpp"
 #include "errors.hpp"
+#include "files.hpp"
+#include "report.hpp"
 #include "system.hpp"
 
 namespace cli {
@@ -24,43 +28,58 @@ void check_pipeline(RunArguments& arguments) {
   }
 }
 
+// JSON's strings must be Unicode, and file names needn't be. So a name, or a pipeline that may hold
+// one, is passed as an array of its bytes.
+Json as_bytes(const std::string& text) {
+  return std::vector<std::uint8_t>(text.begin(), text.end());
+}
+
+Json input_name(const std::string& name) {
+  return as_bytes(name_of(input_path(name)));
+}
+
+Json output_name(const std::optional<std::string>& name) {
+  if (!name) return nullptr;
+  try {
+    pf::file_format_of(path_of(*name));
+  } catch (const pf::Error& error) {
+    throw UsageError(error.what());
+  }
+  return as_bytes(*name);
+}
+
 }  // namespace
 
 int view(RunArguments arguments, const std::optional<std::string>& screenshot) {
   check_pipeline(arguments);
-  std::vector<std::string> words;
-  const auto pass = [&](const char* key, const auto& value, const std::string& name = "") {
-    words.insert(words.end(), {key, name, fmt::format("{}", value)});
-  };
-  const auto pass_output = [&](const char* key, const std::optional<std::string>& file) {
-    if (!file) return;
-    try {
-      pf::file_format_of(path_of(*file));
-    } catch (const pf::Error& error) {
-      throw UsageError(error.what());
-    }
-    pass(key, *file);
-  };
-  pass("pipeline", arguments.pipeline.text);
-  for (const std::string& input : arguments.inputs)
-    pass("input", input == "-" ? "/dev/stdin" : input);
+  Json inputs = Json::array();
+  for (const std::string& input : arguments.inputs) inputs.push_back(input_name(input));
+  // The viewer loads the second pictures itself, so `Bindings` mustn't see them.
+  Json pictures = Json::object();
   for (const std::string& setting : std::exchange(arguments.pipeline.pictures, {})) {
     const auto [name, file] = split_picture(setting);
-    pass("picture", file == "-" ? "/dev/stdin" : file, name);
+    pictures[name] = input_name(file);
   }
   const Bindings bindings(arguments);
-  for (const auto& [name, value] : bindings.options().numbers) pass("number", value, name);
-  pass("device", to_string(bindings.options().device));
-  pass("threads", arguments.threads);
-  pass("alpha", static_cast<int>(arguments.loading.alpha));
-  if (arguments.loading.page) pass("page", *arguments.loading.page);
-  if (arguments.loading.srgb) pass("srgb", "");
-  if (arguments.loading.lenient) pass("lenient", "");
-  pass("max-pixels", arguments.loading.max_pixels);
-  pass("max-metadata", arguments.loading.max_metadata_bytes);
-  pass_output("output", arguments.output);
-  pass_output("screenshot", screenshot);
-  start_viewer(words);
+  for (const auto& [name, value] : bindings.options().numbers) {
+    if (!std::isfinite(value))
+      throw UsageError(fmt::format("--set {} is {}; a slider needs a finite number", name, value));
+  }
+  const pf::LoadOptions& loading = arguments.loading;
+  start_viewer(json_text({{"pipeline", as_bytes(arguments.pipeline.text)},
+                          {"inputs", inputs},
+                          {"pictures", pictures},
+                          {"numbers", bindings.options().numbers},
+                          {"device", to_string(bindings.options().device)},
+                          {"threads", arguments.threads},
+                          {"alpha", loading.alpha},
+                          {"page", loading.page ? Json(*loading.page) : Json()},
+                          {"srgb", loading.srgb},
+                          {"lenient", loading.lenient},
+                          {"max_pixels", loading.max_pixels},
+                          {"max_metadata_bytes", loading.max_metadata_bytes},
+                          {"output", output_name(arguments.output)},
+                          {"screenshot", output_name(screenshot)}}));
 }
 
 }  // namespace cli

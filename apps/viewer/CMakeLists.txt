@@ -18,10 +18,12 @@ if(NOT imgui_FOUND OR NOT PIXFUSE_IMGUI_HAS_BACK_ENDS)
   return()
 endif()
 
+find_package(nlohmann_json REQUIRED)
 file(GLOB files CONFIGURE_DEPENDS *.cpp)
 add_executable(pixfuse_view ${files})
 set_target_properties(pixfuse_view PROPERTIES OUTPUT_NAME pixfuse-view)
-target_link_libraries(pixfuse_view PRIVATE pixfuse::pixfuse fmt::fmt PkgConfig::imgui Threads::Threads)
+target_link_libraries(pixfuse_view PRIVATE pixfuse::pixfuse fmt::fmt nlohmann_json::nlohmann_json
+                      PkgConfig::imgui Threads::Threads)
 target_compile_options(pixfuse_view PRIVATE -O1)
 allow_unity_build(pixfuse_view)
 add_dependencies(pixfuse_cli pixfuse_view)

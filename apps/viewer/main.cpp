@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 
@@ -23,7 +22,7 @@ void check_before_opening(viewer::Settings& settings) {
 
 int main(int argc, char** argv) {
   try {
-    viewer::Settings settings = viewer::read_settings({argv + std::min(argc, 1), argv + argc});
+    viewer::Settings settings = viewer::read_settings(argc == 2 ? argv[1] : "");
     check_before_opening(settings);
     viewer::Window window;
     viewer::App app(settings, window);

@@ -1,45 +1,50 @@
 #include "settings.hpp"
 
-#include <charconv>
+#include <cstdint>
+#include <fstream>
 #include <stdexcept>
+
+#include <nlohmann/json.hpp>
 
 namespace viewer {
 namespace {
 
-template <class Number>
-Number number_in(const std::string& text) {
-  Number number{};
-  std::from_chars(text.data(), text.data() + text.size(), number);
-  return number;
+// Text that may hold a file's name comes as an array of bytes, since it needn't be Unicode.
+std::string text_from_bytes(const nlohmann::json& array) {
+  const auto bytes = array.get<std::vector<std::uint8_t>>();
+  return {bytes.begin(), bytes.end()};
+}
+
+Settings settings_from(const nlohmann::json& json) {
+  Settings settings;
+  settings.pipeline = text_from_bytes(json.at("pipeline"));
+  for (const nlohmann::json& input : json.at("inputs"))
+    settings.inputs.emplace_back(text_from_bytes(input));
+  for (const auto& [name, file] : json.at("pictures").items())
+    settings.pictures[name] = text_from_bytes(file);
+  json.at("numbers").get_to(settings.running.numbers);
+  settings.running.device = pf::Device::parse(json.at("device").get<std::string>());
+  settings.running.threads = settings.loading.threads = json.at("threads").get<int>();
+  json.at("alpha").get_to(settings.loading.alpha);
+  if (!json.at("page").is_null()) settings.loading.page = json.at("page").get<std::int64_t>();
+  json.at("srgb").get_to(settings.loading.srgb);
+  json.at("lenient").get_to(settings.loading.lenient);
+  json.at("max_pixels").get_to(settings.loading.max_pixels);
+  json.at("max_metadata_bytes").get_to(settings.loading.max_metadata_bytes);
+  if (!json.at("output").is_null()) settings.output = text_from_bytes(json.at("output"));
+  if (!json.at("screenshot").is_null())
+    settings.screenshot = text_from_bytes(json.at("screenshot"));
+  return settings;
 }
 
 }  // namespace
 
-Settings read_settings(std::span<const char* const> words) {
-  if (words.size() % 3 != 0 || words.empty() || std::string_view(words[0]) != "pipeline")
-    throw std::runtime_error("this program is the command's to start; run pixfuse view");
-  Settings settings;
-  for (; !words.empty(); words = words.subspan(3)) {
-    const std::string key = words[0];
-    const std::string value = words[2];
-    if (key == "pipeline") settings.pipeline = value;
-    if (key == "input") settings.inputs.emplace_back(value);
-    if (key == "picture") settings.pictures[words[1]] = value;
-    if (key == "number") settings.running.numbers[words[1]] = number_in<double>(value);
-    if (key == "device") settings.running.device = pf::Device::parse(value);
-    if (key == "threads")
-      settings.running.threads = settings.loading.threads = number_in<int>(value);
-    if (key == "alpha") settings.loading.alpha = static_cast<pf::FileAlpha>(number_in<int>(value));
-    if (key == "page") settings.loading.page = number_in<std::int64_t>(value);
-    if (key == "srgb") settings.loading.srgb = true;
-    if (key == "lenient") settings.loading.lenient = true;
-    if (key == "max-pixels") settings.loading.max_pixels = number_in<std::uint64_t>(value);
-    if (key == "max-metadata")
-      settings.loading.max_metadata_bytes = number_in<std::uint64_t>(value);
-    if (key == "output") settings.output = value;
-    if (key == "screenshot") settings.screenshot = value;
+Settings read_settings(const Path& file) {
+  try {
+    return settings_from(nlohmann::json::parse(std::ifstream(file)));
+  } catch (const nlohmann::json::exception&) {
+    throw std::runtime_error("only the pixfuse command can start this program; run pixfuse view");
   }
-  return settings;
 }
 
 }  // namespace viewer

@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <map>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -26,7 +25,7 @@ struct Settings {
   std::optional<Path> screenshot;
 };
 
-/// The command has checked the words, and gives them in threes: a key, a name and a value.
-Settings read_settings(std::span<const char* const> words);
+/// Reads the JSON that apps/cli/view.cpp writes. The command has already checked the values.
+Settings read_settings(const Path& file);
 
 }  // namespace viewer

@@ -13,16 +13,17 @@ target_link_libraries(pixfuse_cli PRIVATE CLI11::CLI11 fmt::fmt nlohmann_json::n
                       Threads::Threads)
 allow_unity_build(pixfuse_cli)
 if(MINGW)
-  # It then stands alone, and shares no C++ objects between two copies of the runtime.
+  # The library is linked in, so the command needs no DLL, and no C++ object passes between two
+  # copies of the runtime.
   target_link_libraries(pixfuse_cli PRIVATE pixfuse_objects)
   target_link_options(pixfuse_cli PRIVATE -municode)
 else()
   target_link_libraries(pixfuse_cli PRIVATE pixfuse::pixfuse)
 endif()
 if(MSVC)
-  # Windows' shells leave *.png to the program.
+  # Windows' shells don't expand *.png, so the C runtime must.
   target_link_options(pixfuse_cli PRIVATE wsetargv.obj)
 else()
-  # Nothing here is hot, and the two header libraries compile much faster so.
+  # No code here is hot, and CLI11 and nlohmann_json compile much faster at -O1.
   target_compile_options(pixfuse_cli PRIVATE -O1)
 endif()

@@ -11,7 +11,7 @@
 namespace cli {
 namespace {
 
-// NAME=VALUE, where the name may keep its $. The value is empty if either is missing.
+// Splits NAME=VALUE, and drops a $ before the name. The value is empty if either part is missing.
 std::pair<std::string, std::string> split(const std::string& setting) {
   const std::size_t start = setting.starts_with('$') ? 1 : 0;
   const std::size_t equals = setting.find('=');

@@ -11,24 +11,26 @@
 
 namespace cli {
 
-/// The name and the file that `--with` was given.
+/// Splits the value of `--with`, which is NAME=FILE, into the name and the file.
 std::pair<std::string, std::string> split_picture(const std::string& setting);
 
 /// The device that `--device` names. With `--gpu-jpeg`, `auto` stands for a GPU.
 pf::Device device_of(const RunArguments& arguments);
 
-/// A run's options from the command line, and the pictures that they name.
+/// The `RunOptions` that the command line gives. It loads and owns the `--with` pictures, which the
+/// options only view.
 class Bindings {
  public:
   explicit Bindings(const RunArguments& arguments);
   Bindings(const Bindings&) = delete;
   Bindings& operator=(const Bindings&) = delete;
 
-  /// Throws if a `$name` has no value, so that the error isn't repeated for each file.
+  /// Throws if a `$name` in the pipeline has no value. Checking first saves repeating the error for
+  /// each file.
   void require_all_of(const pixfuse::Pipeline& pipeline) const;
 
   [[nodiscard]] const pixfuse::RunOptions& options() const { return options_; }
-  /// Those of loading the pictures, which have been printed.
+  /// The warnings from loading the `--with` pictures. They have already been printed.
   [[nodiscard]] const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:

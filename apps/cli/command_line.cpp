@@ -15,7 +15,7 @@
 namespace cli {
 namespace {
 
-// CLI11 would take -1 for the largest number.
+// Adds an option whose value is a count. CLI11's own parser would read -1 as the largest number.
 void add_count(CLI::App& command, const char* name, std::uint64_t& count, const std::string& help) {
   const auto read = [name, &count](const std::string& text) {
     const char* const end = text.data() + text.size();
@@ -47,6 +47,7 @@ std::uint64_t parse_memory_size(const std::string& text) {
       fmt::format("--max-memory is '{}'; it must be a size of 1M or more, as in 500M or 4G", text));
 }
 
+// Adds an option that takes one of a few words. Colons are ignored, so 4:2:0 is the same as 420.
 template <class Choice>
 void add_choice(CLI::App& command, const std::string& name, Choice& choice,
                 const std::vector<std::pair<std::string, Choice>>& choices,
@@ -88,7 +89,8 @@ class CommandLine {
   }
 
   int dispatch(const std::vector<std::string>& given) {
-    // CLI11 takes its words last first, and would split the file name [a,b] into a list.
+    // CLI11 takes the arguments in reverse order. It would split a file name such as [a,b] into a
+    // list, which the prefix ./ prevents.
     std::vector<std::string> words(given.rbegin(), given.rend());
     for (std::string& word : words) {
       if (word.starts_with('[') && word.ends_with(']')) word.insert(0, "./");
@@ -122,29 +124,32 @@ class CommandLine {
 
   void add_pipeline(CLI::App& command) {
     command
-        .add_option("PIPELINE", run_.pipeline.text, "Steps joined by |; `pixfuse ops` lists them.")
+        .add_option("PIPELINE", run_.pipeline.text,
+                    "The steps to run, joined by |. `pixfuse ops` lists them.")
         ->required();
     command.add_option("--device", run_.pipeline.device,
-                       "auto (the default), cpu, cuda or cuda:N.");
-    command.add_option("--set", run_.pipeline.settings, "Give $NAME in the pipeline a value.")
+                       "Where the pipeline runs: auto (the default), cpu, cuda or cuda:N.");
+    command.add_option("--set", run_.pipeline.settings, "Set the pipeline's $NAME to a number.")
         ->type_name("NAME=NUMBER")
         ->allow_extra_args(false);
-    command.add_option("--with", run_.pipeline.pictures, "Give $NAME in the pipeline a picture.")
+    command
+        .add_option("--with", run_.pipeline.pictures,
+                    "Set the pipeline's $NAME to the picture in a file.")
         ->type_name("NAME=FILE")
         ->allow_extra_args(false);
   }
 
   void add_reading(CLI::App& command) {
     add_count(command, "--max-pixels", run_.loading.max_pixels,
-              "Refuse a picture with more pixels; 4294967296 by default.");
+              "Refuse a picture with more than N pixels; 4294967296 by default.");
     add_count(command, "--max-metadata", run_.loading.max_metadata_bytes,
-              "Refuse a file with more bytes of metadata; 67108864 by default.");
+              "Refuse a file with more than N bytes of metadata; 67108864 by default.");
     add_choice(command, "--alpha", run_.loading.alpha,
                {{"auto", pf::FileAlpha::automatic},
                 {"keep", pf::FileAlpha::keep},
                 {"ignore", pf::FileAlpha::ignore}},
-               "Whether a TGA's or a BMP's spare bits are alpha. auto keeps an undeclared fourth "
-               "byte unless it is zero everywhere.");
+               "Whether the spare bits of a TGA's or a BMP's pixels are alpha. With auto, an "
+               "undeclared fourth byte is alpha unless it is zero everywhere.");
     add_choice(command, "--channels", run_.loading.alpha,
                {{"graya", pf::FileAlpha::keep},
                 {"rgba", pf::FileAlpha::keep},
@@ -153,39 +158,43 @@ class CommandLine {
                "default an NPY array has alpha only if it is 8-bit and interleaved.");
     command.get_option("--channels")->excludes("--alpha");
     command
-        .add_option("--page", run_.loading.page, "The page, frame or band to read, counted from 0.")
+        .add_option("--page", run_.loading.page,
+                    "The page, animation frame or band of data to read, counted from 0.")
         ->type_name("N")
         ->check(CLI::Range(std::int64_t{0}, std::int64_t{INT32_MAX}).description(""));
     command.add_flag("--srgb", run_.loading.srgb, "Convert the colours to sRGB on reading.");
     command.add_flag("--lenient", run_.loading.lenient,
-                     "Read what there is of a cut or damaged file, with a warning.");
+                     "Read as much as possible of a truncated or damaged file, with a warning.");
   }
 
   void add_writing(CLI::App& command) {
-    command.add_option("--format", run_.format,
-                       "png, jpeg, tiff, webp, bmp, tga, pnm, pbm, pgm, ppm, pam, pfm or npy. By "
-                       "default the output's extension decides, "
-                       "or for a pipe, the input's format.");
+    command.add_option(
+        "--format", run_.format,
+        "The output's file format: png, jpeg, tiff, webp, bmp, tga, pnm, pbm, pgm, ppm, pam, pfm "
+        "or npy. By default the output's extension decides, and a pipe gets the input's format.");
     command
         .add_option("--quality", run_.saving.quality,
-                    "1 to 100. By default a new JPEG has 90, and a new WebP is lossless.")
+                    "The quality of a JPEG or a WebP, from 1 to 100. By default a new JPEG has 90, "
+                    "and a new WebP is lossless.")
         ->check(CLI::Range(1, 100));
     add_choice(command, "--subsampling", run_.saving.subsampling,
                {{"444", pf::Subsampling::yuv444},
                 {"422", pf::Subsampling::yuv422},
                 {"420", pf::Subsampling::yuv420}},
-               "A JPEG's chroma subsampling; 420 for a new file. 4:2:0 is the same.");
+               "A JPEG's chroma subsampling, which may be written with colons, as in 4:2:0. By "
+               "default a new file has 420.");
     command
         .add_option("--effort", run_.saving.effort,
-                    "0, the fastest, to 9, the smallest file; by default 2 for PNG and WebP, and 0 "
-                    "for JPEG, TIFF and TGA.")
+                    "How hard to compress, from 0, the fastest, to 9, the smallest file. The "
+                    "default is 2 for PNG and WebP, and 0 for JPEG, TIFF and TGA.")
         ->check(CLI::Range(0, 9));
     command.add_flag("--strip", run_.strip,
-                     "Write no metadata: no resolution, EXIF, XMP or text, and no colour profile, "
-                     "so that colours are converted to sRGB.");
+                     "Write no metadata: no resolution, EXIF, XMP, text or colour profile. The "
+                     "colours are converted to sRGB.");
     command
         .add_flag("--keep-metadata", run_.saving.keep_metadata,
-                  "Give a new file the location, serial numbers, owner and maker notes too.")
+                  "Keep the private metadata that a new file otherwise loses: the location, serial "
+                  "numbers, owner and maker notes.")
         ->excludes("--strip");
     add_threads(command);
   }
@@ -193,7 +202,7 @@ class CommandLine {
   void add_threads(CLI::App& command) {
     command
         .add_option("--threads", run_.threads,
-                    "The most CPU threads to use; 0, the default, is one a core.")
+                    "The most CPU threads to use. The default, 0, is one for each core.")
         ->check(CLI::Range(0, 1024));
   }
 
@@ -204,8 +213,8 @@ class CommandLine {
                             "'gray | box_blur(5)' in.png -o out.png", [this] { return run(run_); });
     add_pipeline(command);
     command.add_option("INPUT", run_.inputs,
-                       "Pictures, folders, or - for standard input. A source, such as "
-                       "canvas(800, 600), needs none.");
+                       "Pictures, folders, or - for standard input. A pipeline that starts with a "
+                       "source, such as canvas(800, 600), needs no input.");
     command.add_option("-o,--output", run_.output,
                        "The file to write; - for standard output; a folder, as in out/; or a "
                        "template of {dir}, {name}, {stem} and {ext}, as in 'out/{stem}.jpg'.");
@@ -213,8 +222,8 @@ class CommandLine {
     add_writing(command);
     command
         .add_flag("--in-place", run_.in_place,
-                  "Write over each input, in its own format, unless something in it would be "
-                  "lost. A JPEG is compressed again, with its own tables.")
+                  "Overwrite each input, in its own format. A file is refused if something in it "
+                  "would be lost. A JPEG is compressed again, with its own tables.")
         ->excludes("--output", "--format");
     command.add_flag("--draft", run_.draft,
                      "Let a JPEG's decoder do the first steps, if they are resize, thumbnail or "
@@ -227,44 +236,49 @@ class CommandLine {
                   "files, and the pixels differ a little.")
         ->excludes("--draft", "--in-place", "--raw", "--raw-out");
     command.add_flag("--time", run_.time,
-                     "Report the device, and where the time went, on standard error.");
+                     "Print the device, and the time of each phase, on standard error.");
     command.add_flag("--json", run_.json,
-                     "Print a line of JSON for each picture, with those times.");
+                     "Print a line of JSON for each picture, with its result and times.");
   }
 
   void add_many_files(CLI::App& command) {
-    command.add_flag("-r,--recursive", run_.recursive, "Take the folders within folders too.");
+    command.add_flag("-r,--recursive", run_.recursive,
+                     "Also take the pictures in an input folder's subfolders.");
     command
         .add_option("--files-from", run_.files_from,
-                    "Read more inputs from a file, or - for standard input, one a line.")
+                    "Read more inputs from a file that has one name on each line, or from - for "
+                    "standard input.")
         ->type_name("FILE");
     command
-        .add_option("--root", run_.root, "Give each output its input's place below this folder.")
+        .add_option("--root", run_.root,
+                    "Give each output the same path below the output folder as its input has below "
+                    "this one.")
         ->type_name("FOLDER")
         ->excludes("--in-place");
     command
         .add_flag("--skip-existing", run_.skip_existing,
-                  "Pass over inputs whose outputs are there already, to resume a job.")
+                  "Skip inputs whose outputs exist already, to resume an interrupted run.")
         ->excludes("--in-place");
     command
         .add_option_function<std::string>(
             "--max-memory",
             [this](const std::string& text) { run_.max_memory_bytes = parse_memory_size(text); },
-            "The most memory for pixels, as in 500M or 4G. Files wait for room, and one that "
-            "needs more is refused.")
+            "The most memory to use for pixels, as in 500M or 4G. Files wait until enough is free, "
+            "and a file that needs more than the limit is refused.")
         ->type_name("SIZE");
   }
 
   void add_frames(CLI::App& command) {
     command
         .add_option("--raw", run_.raw,
-                    "The input, by default standard input, is raw frames, as in 1920x1080:rgb8.")
+                    "Read raw frames of this size and format, as in 1920x1080:rgb8. They come from "
+                    "standard input by default.")
         ->type_name("WxH:FORMAT")
         ->excludes("--recursive", "--files-from");
     command
         .add_option("--raw-out", run_.raw_out,
                     "Write raw frames of this format, by default to standard output. With --raw "
-                    "alone, they have the result's own.")
+                    "alone, the frames have the format of the pipeline's result.")
         ->type_name("FORMAT")
         ->excludes("--format");
     for (const char* const name : {"--raw", "--raw-out"})
@@ -297,10 +311,11 @@ class CommandLine {
         add("compare", "Say whether two pictures have the same pixels; exit 1 if not.",
             "a.png b.png --tolerance 1",
             [this] { return compare(first_, second_, run_.loading, tolerance_); });
-    command.add_option("A", first_, "A picture.")->required();
-    command.add_option("B", second_, "Another, in any format.")->required();
+    command.add_option("A", first_, "The first picture.")->required();
+    command.add_option("B", second_, "The second picture, in any format.")->required();
     command.add_option("--tolerance", tolerance_,
-                       "The largest difference to allow, in the units of the shallower picture.");
+                       "The largest difference to allow, in the units of the picture that has "
+                       "fewer bits in a sample.");
     add_reading(command);
   }
 
@@ -310,7 +325,9 @@ class CommandLine {
             "'gray | box_blur(5) | threshold(128)' --device cuda",
             [this] { return explain(run_, optional_); });
     add_pipeline(command);
-    command.add_option("INPUT", optional_, "A picture whose format to plan for; rgb8 without one.");
+    command.add_option(
+        "INPUT", optional_,
+        "A picture whose pixel format to plan for. Without one, the format is rgb8.");
     add_reading(command);
     add_json(command);
   }
@@ -318,7 +335,7 @@ class CommandLine {
   void add_ops() {
     CLI::App& command = add("ops", "List the steps, or describe one.", "box_blur",
                             [this] { return ops(optional_, run_.json); });
-    command.add_option("NAME", optional_, "A step.");
+    command.add_option("NAME", optional_, "The step to describe.");
     add_json(command);
   }
 

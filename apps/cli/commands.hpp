@@ -1,6 +1,7 @@
 #pragma once
 
-// Each command, as it is called once the command line is read. Each returns the exit status.
+// The commands, as they are called once the command line has been parsed. Each returns the exit
+// status.
 
 #include <optional>
 #include <string>
@@ -12,14 +13,17 @@ namespace pf = pixfuse;
 
 namespace cli {
 
-/// Options that say how a pipeline runs.
+/// The pipeline's text, and the options that say how it runs.
 struct PipelineArguments {
   std::string text = "copy";
   std::string device = "auto";
+  /// The value of each `--set`.
   std::vector<std::string> settings;
+  /// The value of each `--with`.
   std::vector<std::string> pictures;
 };
 
+/// The arguments of `pixfuse run`. The other commands use some of them too.
 struct RunArguments {
   PipelineArguments pipeline;
   std::vector<std::string> inputs;
@@ -43,13 +47,13 @@ struct RunArguments {
   bool json = false;
 };
 
-/// Takes the words after the program's name.
+/// Parses the arguments that follow the program's name, and runs the command that they name.
 int run_command(const std::vector<std::string>& words);
 
 int run(const RunArguments& arguments);
-/// What `run` does with raw frames.
+/// The part of `run` that handles `--raw` and `--raw-out`.
 int run_frames(const RunArguments& arguments, const pixfuse::Pipeline& pipeline);
-/// What `run` does with a pipeline that ends in numbers.
+/// The part of `run` that handles a pipeline which ends in a measurement.
 int measure(const RunArguments& arguments, const pixfuse::Pipeline& pipeline);
 int info(const std::vector<std::string>& inputs, const pixfuse::LoadOptions& loading, bool json);
 int compare(const std::string& first_name, const std::string& second_name,

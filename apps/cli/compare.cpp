@@ -1,3 +1,5 @@
+// `pixfuse compare`: counts the pixels in which two pictures differ.
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -21,10 +23,11 @@ double full_scale(pf::Sample sample) {
 }
 
 struct Differences {
-  std::int64_t pixels = 0;  // Those past the tolerance.
+  std::int64_t pixels = 0;  // The pixels that differ by more than the tolerance.
   double largest = 0;
 };
 
+// Compares the pictures a row at a time, after converting both to RGBA with samples of type T.
 template <class T>
 Differences differences_as(pf::Sample sample, const pf::Image& first, const pf::Image& second,
                            double tolerance) {
@@ -57,7 +60,7 @@ Differences differences_as(pf::Sample sample, const pf::Image& first, const pf::
   return found;
 }
 
-// A type that holds both.
+// Returns a sample type that can hold the values of both types.
 pf::Sample common_sample(pf::Sample a, pf::Sample b) {
   const auto is_unsigned = [](pf::Sample sample) {
     return sample == pf::Sample::u8 || sample == pf::Sample::u16;
@@ -89,7 +92,7 @@ int compare(const std::string& first_name, const std::string& second_name,
   const auto find = common == pf::Sample::u16   ? differences_as<std::uint16_t>
                     : common == pf::Sample::s16 ? differences_as<std::int16_t>
                                                 : differences_as<float>;
-  // Integers that were turned into floats are up to half a float's last place out.
+  // Converting an integer to a float rounds it, by up to half a unit in the last place.
   const double rounding = a != b && common == pf::Sample::f32 && tolerance > 0 ? 0x1p-23 : 0;
   const auto [differing, largest] = find(common, first, second, tolerance * unit + rounding);
 

@@ -1,3 +1,5 @@
+// `pixfuse doctor`: prints what pixfuse can use on this machine.
+
 #include <algorithm>
 
 #include <fmt/core.h>

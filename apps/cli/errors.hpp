@@ -13,10 +13,12 @@ class UsageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// 2 for a wrong command line or pipeline, and else 1.
+/// Returns `exit_usage` for a wrong command line or pipeline, and `exit_failed` for any other
+/// error.
 int exit_status_for(const std::exception& error);
 
-/// Calls `work`. If it throws, prints why and returns the exit status for that.
+/// Calls `work`, and returns its exit status. If it throws, prints the error and returns the
+/// error's exit status.
 int reporting_errors(const std::function<int()>& work);
 
 }  // namespace cli

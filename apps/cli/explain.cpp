@@ -1,3 +1,5 @@
+// `pixfuse explain`: prints the stages that a pipeline is planned into.
+
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
@@ -25,7 +27,7 @@ int explain(const RunArguments& arguments, const std::optional<std::string>& inp
   loading.page = loading.page.value_or(0);
   const std::vector<pf::StageInfo> stages =
       pipeline.explain(input ? load_input(*input, loading).format() : pf::rgb8, options);
-  // A file's pixels lie on the host, where auto chooses the CPU.
+  // A file's pixels are in host memory, for which `auto` chooses the CPU.
   const std::string device =
       to_string(options.device == pf::automatic() ? pf::cpu() : options.device);
 

@@ -64,7 +64,7 @@ pf::SaveOptions saving_for(const RunArguments& arguments, const std::string& out
   pf::SaveOptions saving = arguments.saving;
   saving.threads = arguments.threads;
   if (arguments.strip) saving.metadata = pf::Metadata{};
-  // Any other output can be made again.
+  // Only --in-place waits for the disk. Any other output can be made again after a power cut.
   saving.sync = arguments.in_place;
   if (arguments.format) {
     saving.format = format_named_by("name." + *arguments.format);

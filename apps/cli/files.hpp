@@ -15,9 +15,9 @@
 namespace cli {
 
 bool is_standard_output(const std::string& name);
-/// Whether the name is that of a pipe or a device.
+/// Whether the name stands for a pipe, a device or a standard stream.
 bool is_stream(const std::string& name);
-/// The format that the name's extension stands for.
+/// The file format that the name's extension stands for, if there is one.
 std::optional<pf::FileFormat> format_named_by(const std::string& name);
 
 inline std::filesystem::path output_path(const std::string& name) {
@@ -30,18 +30,20 @@ inline std::filesystem::path input_path(const std::string& name) {
 
 using Stream = std::unique_ptr<std::FILE, void (*)(std::FILE*)>;
 
-/// As `open_stream`. Standard input and output stay open afterwards.
+/// Calls `open_stream`, and throws if it fails. Standard input and output are never closed.
 Stream open_or_throw(const std::string& name, bool to_write);
 
-/// Prints any warnings, and adds them to `warnings` if that isn't null.
+/// Loads a picture. Prints any warnings, and adds them to `warnings` if that isn't null.
 pf::Image load_input(const std::string& name, pf::LoadOptions options,
                      std::vector<std::string>* warnings = nullptr);
 
-/// The same for a picture that goes with another, where `--page` counts only if it has pages.
+/// Like `load_input`, for a picture that is used with another. `--page` applies to it only if it
+/// has several pages.
 pf::Image load_companion(const std::string& name, pf::LoadOptions options,
                          std::vector<std::string>* warnings = nullptr);
 
-/// How the arguments say to write a picture to `output`. It has no format if neither says one.
+/// The options for saving a picture to `output`. Their format is empty unless `--format` or the
+/// output's extension gives one.
 pf::SaveOptions saving_for(const RunArguments& arguments, const std::string& output);
 
 }  // namespace cli

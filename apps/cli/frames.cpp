@@ -1,4 +1,5 @@
-// Streams of frames. One is read while the one before is computed, and the one before that written.
+// `pixfuse run` with --raw or --raw-out. Three frames are in progress at a time: one is read, the
+// one before it is computed, and the one before that is written.
 
 #include <array>
 #include <cerrno>
@@ -23,16 +24,17 @@ namespace {
 
 struct Frame {
   pf::Image image;
-  std::vector<std::string> warnings;  // They have been printed.
+  std::vector<std::string> warnings;  // These have already been printed.
 };
 
-// Raw frames, or else the pictures that the arguments name.
+// Reads the input's frames: raw frames with --raw, and otherwise the pictures that the arguments
+// name.
 class FrameReader {
  public:
   FrameReader(const RunArguments& arguments, const pf::Pipeline& pipeline,
               const std::optional<std::string>& output)
       : arguments_(arguments), loading_(arguments.loading) {
-    // A raw frame has no place for a profile.
+    // Pictures are converted to sRGB, because a raw frame can't carry a colour profile.
     loading_.srgb = true;
     if (arguments.raw) {
       shape_ = parse_raw_shape(*arguments.raw, arguments.loading.max_pixels);
@@ -54,7 +56,7 @@ class FrameReader {
     if (shape_) stream_ = open_or_throw(files_[0].name, false);
   }
 
-  /// Returns false after the last.
+  /// Reads the next frame. Returns false if there are no more.
   bool read(Frame& frame) {
     if (shape_) return read_raw(frame.image);
     if (count_ == files_.size()) return false;
@@ -116,7 +118,8 @@ class FrameJob {
 
     std::future<void> writing;
     for (std::size_t number = 0;; ++number) {
-      // Most mistakes show in the first frame, and shouldn't wait for the second to be told.
+      // Most mistakes show in the first frame. Reading ahead starts after it, so that the error
+      // needn't wait for a second frame to arrive.
       const bool overlaps = number > 0 && arguments_.threads != 1;
       std::future<bool> reading =
           std::async(overlaps ? std::launch::async : std::launch::deferred,
@@ -144,7 +147,7 @@ class FrameJob {
     });
   }
 
-  // `finish` is called before the frame is reported.
+  // Runs the pipeline on a frame and prints its report. `finish` is called between the two.
   void compute(std::size_t number, const std::function<void(Report&)>& finish = {}) {
     Times times;
     pf::RunOptions options = bindings_.options();
@@ -178,7 +181,8 @@ class FrameJob {
     report.print();
   }
 
-  // The first result gives the size of them all.
+  // Runs the pipeline into `result`. The first frame's result fixes the size and format of every
+  // later one.
   const pf::Image& make_result(const pf::Image& frame, pf::Image& result,
                                const pf::RunOptions& options) {
     if (!shape_) {
@@ -206,7 +210,7 @@ class FrameJob {
 
   const RunArguments& arguments_;
   const pf::Pipeline& pipeline_;
-  std::optional<std::string> output_;  // None for measurements.
+  std::optional<std::string> output_;  // Empty if the pipeline measures.
   std::optional<RawFormat> format_;
   FrameReader reader_;
   Bindings bindings_;

@@ -1,3 +1,5 @@
+// `pixfuse info`: prints each picture's size, formats and metadata.
+
 #include <algorithm>
 
 #include <fmt/core.h>
@@ -17,7 +19,7 @@ void describe(const std::string& name, const pf::LoadOptions& loading, bool json
   options.detected_format = &file_format;
   std::int64_t page_count = 1;
   options.page_count = &page_count;
-  // The line tells of the other pages.
+  // Choosing a page avoids the error about the other pages, whose count is printed anyway.
   options.page = loading.page.value_or(0);
   Report report;
   const pf::Image image = load_input(name, options, &report.warnings);

@@ -21,19 +21,20 @@ bool is_folder(const std::string& name) {
   return name != "-" && fs::is_directory(path_of(name), error);
 }
 
-// macOS leaves these beside pictures on other systems' disks.
+// Whether a file is one of the ._NAME files in which macOS keeps attributes on other systems'
+// disks. They have a picture's extension, but no picture.
 bool is_apple_sidecar(const std::string& name) {
   if (!name_of(path_of(name).filename()).starts_with("._")) return false;
   try {
     pf::load(path_of(name), {.max_pixels = 0});
   } catch (const pf::Error& error) {
-    // No picture has so few pixels, so a header that can be read is refused at once.
+    // With a limit of 0 pixels, a real picture is refused as soon as its header has been read.
     return error.code() != pf::ErrorCode::limit_exceeded;
   }
   return false;
 }
 
-// Spaces and quotes around a name are taken off, unless a file really has them.
+// Removes the spaces and quotes around a listed name, unless a file with exactly that name exists.
 std::string tidied(const std::string& line) {
   std::error_code error;
   if (fs::exists(path_of(line), error)) return line;
@@ -71,7 +72,8 @@ class Finder {
   }
 
   Inputs finish() {
-    // A pattern such as photos/* takes in folders too, and not each needs pictures.
+    // A folder without pictures is an error only if no input has any, since a pattern such as
+    // photos/* matches unrelated folders too.
     if (found_.files.empty())
       found_.errors.insert(found_.errors.end(), empty_folders_.begin(), empty_folders_.end());
     return std::move(found_);
@@ -143,7 +145,8 @@ void refuse_unreadable(const InputFile& input) {
   } catch (const pf::Error& error) {
     if (error.code() != pf::ErrorCode::limit_exceeded) throw;
   }
-  // Only a camera's raw file has both a readable header and the name of an unreadable kind.
+  // The header could be read, though the extension is that of an unreadable format. Only a camera's
+  // raw file is like that.
   throw std::runtime_error(input.name +
                            ": the file is a camera's raw file, which pixfuse doesn't read");
 }

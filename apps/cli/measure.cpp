@@ -1,3 +1,5 @@
+// `pixfuse run` with a pipeline that ends in a measurement: prints each picture's numbers.
+
 #include <chrono>
 
 #include <fmt/format.h>

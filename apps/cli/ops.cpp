@@ -1,3 +1,5 @@
+// `pixfuse ops`: prints the catalog of steps.
+
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 

@@ -23,15 +23,15 @@ bool has_field(const std::string& text) {
       fields, [&](std::string_view field) { return text.find(field) != std::string::npos; });
 }
 
-// The index of the field that `text` starts with, or the count of fields.
+// Returns the index of the field that `text` starts with, or `fields.size()` if there is none.
 std::size_t field_at(std::string_view text) {
   return std::ranges::find_if(fields,
                               [&](std::string_view field) { return text.starts_with(field); }) -
          fields.begin();
 }
 
-// Finds files by their identity, and keeps only a hash of each, since there may be millions. An
-// empty name stands for no file.
+// Looks up files by their `identity_of`. It stores only a hash of each, since there may be
+// millions. A file whose name is empty is left out.
 class FileIndex {
  public:
   using NameOf = std::function<std::string(std::size_t)>;
@@ -45,7 +45,7 @@ class FileIndex {
     std::ranges::sort(hashes_);
   }
 
-  /// The first file that has this identity, if it comes before `end`.
+  /// Returns the index of the first file that has this identity, if that index is below `end`.
   [[nodiscard]] std::optional<std::size_t> find(const std::string& identity,
                                                 std::size_t end = SIZE_MAX) const {
     for (const auto& [hash, i] :
@@ -201,13 +201,14 @@ std::string Outputs::name_for(const InputFile& input) const {
   for (std::string_view rest = pattern_; !rest.empty();) {
     const std::size_t field = field_at(rest);
     if (field < fields.size()) {
-      // A name without an extension gets no dot.
+      // An input without an extension gives an output without a trailing dot.
       if (fields[field] == "{ext}" && extension.empty() && name.ends_with('.')) name.pop_back();
       name += values[field];
       rest.remove_prefix(fields[field].size());
       continue;
     }
-    // An empty {dir} leaves no separator, which at the start would stand for the root.
+    // The separator after an empty {dir} is dropped. At the start of a name, it would mean the root
+    // folder.
     const bool is_separator = separators.find(rest[0]) != std::string_view::npos;
     if (!is_separator || path_of(name).has_filename()) name += rest[0];
     rest.remove_prefix(1);
@@ -244,7 +245,7 @@ std::optional<std::string> Outputs::drop_repeats(std::vector<InputFile>& files,
   const FileIndex outputs(files.size(), [&](std::size_t i) {
     return files[i].is_unreadable ? std::string() : name_for(files[i]);
   });
-  // One input that is named for replacement may also be its own second picture.
+  // A single input of --in-place may also be its own --with picture, so that case isn't checked.
   if (kind_ == Kind::pattern || files.size() > 1) {
     for (const std::string& other : others) {
       if (other != "-" && outputs.find(identity_of(other))) refuse_writing_over_other(other);
@@ -255,7 +256,8 @@ std::optional<std::string> Outputs::drop_repeats(std::vector<InputFile>& files,
     const std::string input = identity_of(files[i].name);
     if (kind_ == Kind::pattern) {
       if (const std::optional<std::size_t> maker = outputs.find(input)) {
-        // When a job is resumed, what it wrote beside its inputs is found among them.
+        // A resumed run finds its earlier outputs among the inputs, if it wrote them to the same
+        // folder. They are dropped.
         if (!arguments_.skip_existing || identity_of(files[*maker].name) == input)
           refuse_writing_over(files[i].name);
         is_dropped[i] = true;
@@ -266,7 +268,7 @@ std::optional<std::string> Outputs::drop_repeats(std::vector<InputFile>& files,
     const std::string output = name_for(files[i]);
     const std::optional<std::size_t> earlier = outputs.find(identity_of(output), i);
     if (!earlier) continue;
-    // Overlapping patterns may name a file twice, and it must not be blurred twice.
+    // Overlapping patterns may name a file twice, and --in-place must not process it twice.
     is_dropped[i] = identity_of(files[*earlier].name) == input;
     if (!is_dropped[i]) {
       return fmt::format(

@@ -11,7 +11,8 @@
 
 namespace cli {
 
-/// Throws if writing `output` would lose `input` or one of the `others`, or garble a terminal.
+/// Throws if writing `output` would overwrite `input` or one of the `others`, or send binary data
+/// to a terminal.
 void check_one_output(const std::string& input, const std::vector<std::string>& others,
                       const std::string& output);
 
@@ -20,19 +21,20 @@ class Outputs {
   /// Throws unless `-o` or `--in-place` suits the inputs that the arguments name.
   explicit Outputs(const RunArguments& arguments);
 
-  /// Whether names are made from the inputs', in folders that may not be there yet.
+  /// Whether output names are made from the inputs' names. Their folders may not exist yet.
   [[nodiscard]] bool are_derived() const { return kind_ == Kind::pattern; }
-  /// Whether each has its input's file format.
+  /// Whether each output has its input's file format.
   [[nodiscard]] bool keep_format() const { return keep_format_; }
-  /// The deepest that holds them all, if they are derived.
+  /// The deepest folder that holds all the outputs, if their names are derived.
   [[nodiscard]] const std::string& folder() const { return folder_; }
-  /// Its extension is the outputs', unless they keep their formats.
+  /// The single output's name, or the template for names within `folder`. Its extension gives the
+  /// outputs' format, unless they keep their inputs' formats.
   [[nodiscard]] const std::string& pattern() const { return pattern_; }
 
   [[nodiscard]] std::string name_for(const InputFile& input) const;
 
-  /// Settles the names, and drops inputs that are named twice. Throws if an output would be written
-  /// twice, or over an input or one of the `others`.
+  /// Fixes the outputs' names, and drops inputs that are named twice. Throws if an output would be
+  /// written twice, or would overwrite an input or one of the `others`.
   void settle(Inputs& inputs, const std::vector<std::string>& others);
 
  private:
@@ -40,7 +42,8 @@ class Outputs {
 
   void use_template(const std::string& text);
   [[nodiscard]] std::filesystem::path kept_part_of(const InputFile& input) const;
-  /// Returns a message if two inputs have one output, and then leaves `files` as they are.
+  /// Removes from `files` those that are named twice, and a resumed job's own outputs. If two
+  /// different inputs have one output, it returns a message instead and removes nothing.
   std::optional<std::string> drop_repeats(std::vector<InputFile>& files,
                                           const std::vector<std::string>& others) const;
 
@@ -48,8 +51,9 @@ class Outputs {
   Kind kind_ = Kind::one;
   bool keep_format_ = false;
   std::string folder_;
-  std::string pattern_;  // What follows the folder.
-  // The folder below which inputs keep their places: all of them with --root, and else listed ones.
+  std::string pattern_;  // The part of -o that follows `folder_`.
+  // Each output keeps its input's path relative to this folder. With --root that holds for every
+  // input, and otherwise only for those from --files-from.
   std::optional<std::filesystem::path> root_;
 };
 

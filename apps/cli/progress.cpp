@@ -25,13 +25,13 @@ double Progress::elapsed_s() const {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
 }
 
-void Progress::draw(std::size_t done, std::size_t passed) {
+void Progress::draw(std::size_t done, std::size_t skipped) {
   if (!is_shown_) return;
   constexpr std::size_t cells = 20;
   std::string line =
       fmt::format("[{:-<{}}] {}/{}", std::string(cells * done / total_, '#'), cells, done, total_);
-  if (done > passed) {
-    const double rate = static_cast<double>(done - passed) / elapsed_s();
+  if (done > skipped) {
+    const double rate = static_cast<double>(done - skipped) / elapsed_s();
     line += fmt::format(", {:.{}f} files/s, {} left", rate, rate < 10 ? 2 : 0,
                         clock_text(static_cast<double>(total_ - done) / rate));
   }

@@ -5,14 +5,14 @@
 
 namespace cli {
 
-/// A bar on the last line of standard error, if that is a terminal.
+/// A progress bar on the last line of standard error. It is shown only if that is a terminal.
 class Progress {
  public:
   explicit Progress(std::size_t total);
 
-  /// `passed` of the `done` files took no work, and don't count towards the rate.
-  void draw(std::size_t done, std::size_t passed);
-  /// Makes way for other text.
+  /// Draws the bar. `skipped` of the `done` files took no work, and don't count towards the rate.
+  void draw(std::size_t done, std::size_t skipped);
+  /// Clears the bar, so that other text can be printed.
   void erase();
 
   [[nodiscard]] bool is_shown() const { return is_shown_; }

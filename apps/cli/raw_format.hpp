@@ -1,6 +1,7 @@
 #pragma once
 
-// How raw frames lie in a stream: packed rows, top row first, with nothing between frames.
+// The formats of raw frames. In a stream, rows are packed, the top row comes first, and nothing
+// separates frames.
 
 #include <cstdint>
 #include <string>
@@ -12,10 +13,11 @@ namespace cli {
 struct RawFormat {
   pixfuse::Format format;
   pixfuse::Layout layout = pixfuse::Layout::interleaved;
-  /// Whether it is video whose name doesn't give its coding.
+  /// Whether this is a YUV format whose name, such as `nv12`, doesn't give its matrix and range.
   bool is_bare = false;
 
-  /// With a coding: that of `source` if that is video, and else what players assume of the height.
+  /// Returns this format, with a matrix and range if it lacks them. They are those of `source` if
+  /// that is YUV, and otherwise those that players assume for this height.
   [[nodiscard]] RawFormat settled(std::int32_t height, pixfuse::Format source = {}) const;
 
   friend bool operator==(const RawFormat&, const RawFormat&) = default;
@@ -31,10 +33,10 @@ struct RawShape {
   }
 };
 
-/// Takes pixfuse's names and FFmpeg's. An error names the `option`.
+/// Parses a format's name, pixfuse's or FFmpeg's. Errors name the `option` that it was given to.
 RawFormat parse_raw_format(const std::string& text, const char* option);
 
-/// What `--raw` was given.
+/// Parses the value of `--raw`, such as 1920x1080:rgb8.
 RawShape parse_raw_shape(const std::string& text, std::uint64_t max_pixels);
 
 }  // namespace cli

@@ -45,7 +45,7 @@ std::string Report::json_line(Json line) const {
   return json_text(line);
 }
 
-// A failure to write standard output is found when the command ends.
+// Write errors aren't checked here: `run_command` checks standard output when the command ends.
 void Report::print() const {
   std::fwrite(err.data(), 1, err.size(), stderr);
   std::fwrite(out.data(), 1, out.size(), stdout);

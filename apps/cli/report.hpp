@@ -14,11 +14,11 @@ namespace cli {
 
 using Json = nlohmann::ordered_json;
 
-/// With a line break at its end. It is one line if `indent` is negative.
+/// Returns the value as text that ends in a line break. It is one line if `indent` is negative.
 std::string json_text(const Json& value, int indent = -1);
 void print_json(const Json& value, int indent);
 
-/// Where one picture's time went.
+/// The time that each phase of one picture's job took.
 struct Times {
   double decode_ms = 0;
   pf::Timing run;
@@ -31,14 +31,15 @@ struct Times {
   [[nodiscard]] std::vector<std::pair<const char*, double>> phases() const;
 };
 
-/// What there is to say about one picture. It is printed in one piece.
+/// The text to print about one picture. It is collected, and printed in one piece, so that the text
+/// of jobs that run at the same time isn't mixed.
 struct Report {
   std::string out;
   std::string err;
-  std::vector<std::string> warnings = {};  ///< They are in `err` too.
+  std::vector<std::string> warnings = {};  ///< For the JSON line. `err` holds them as text.
 
   [[nodiscard]] pf::WarningHandler warnings_about(const std::string& name);
-  /// The text of a line of JSON, with the warnings so far.
+  /// Returns `line` as one line of JSON, with the warnings so far added to it.
   [[nodiscard]] std::string json_line(Json line) const;
   void print() const;
 };

@@ -1,3 +1,5 @@
+// `pixfuse run` and `pixfuse convert`: runs a pipeline from each input file to its output.
+
 #include <algorithm>
 #include <filesystem>
 #include <system_error>
@@ -25,6 +27,7 @@ void make_folder(const fs::path& folder) {
   if (error) throw std::system_error(error, name_of(folder) + ": can't make the folder");
 }
 
+// The work on one file. Several threads call it at the same time.
 class Job {
  public:
   Job(const RunArguments& arguments, const pf::Pipeline& pipeline, const Outputs& outputs)
@@ -54,7 +57,8 @@ class Job {
                                arguments_.draft};
     options.run.threads = options.save.threads = loading.threads;
     options.run.device = resources.device;
-    // A timed run's phases can't overlap.
+    // Timing is asked for only when it will be printed, because a timed run can't overlap its
+    // phases.
     if (arguments_.time || arguments_.json) options.run.timing = &times.run;
     options.save.on_warning = report.warnings_about(output);
     const fs::path from = input_path(input.name);

@@ -1,6 +1,7 @@
 #pragma once
 
-// What the command needs of the operating system.
+// What the command needs from the operating system. A file name that is held as a string is UTF-8
+// on Windows, and any bytes elsewhere.
 
 #include <cstdio>
 #include <filesystem>
@@ -17,16 +18,20 @@ inline std::string name_of(const std::filesystem::path& path) {
   return {text.begin(), text.end()};
 }
 
-/// The same for every name of a file but a hard link's. Empty if there is no such file.
+/// Returns a file's canonical path, which is equal for all its names except hard links. It is empty
+/// if there is no such file.
 std::filesystem::path real_path_of(const std::string& word);
 
-/// The same, for a file that needn't exist yet. It is for comparing, not for opening.
+/// Returns a key that is equal for all names of a file except hard links. The file needn't exist
+/// yet. The key is for comparing, and can't be opened.
 std::string identity_of(const std::string& word);
 
-/// Whether names that differ only in case are one file, where this one lies or will lie.
+/// Whether names that differ only in case are the same file, in the folder where this file is or
+/// will be.
 bool disk_ignores_case(const std::string& word);
 
-/// For bytes, in order. `-` is standard input or output. Null if it fails, with `errno` set.
+/// Opens a binary stream. `-` is standard input or output. Returns null, with `errno` set, if it
+/// fails.
 std::FILE* open_stream(const std::string& name, bool to_write);
 
 /// Replaces this process with the viewer, and gives it `settings` as a file. Throws if it can't.

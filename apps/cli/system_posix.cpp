@@ -28,7 +28,8 @@ std::string cli::identity_of(const std::string& word) {
   std::error_code error;
   fs::path real = fs::weakly_canonical(fs::absolute(word, error), error);
   if (error) return word;
-  // A link whose target isn't there yet is left standing, as the path's last part that exists.
+  // weakly_canonical doesn't follow a link whose target doesn't exist yet. Such a link is the last
+  // part of the path that exists, and it is followed here.
   constexpr int most_links = 40;
   for (int count = 0; count < most_links; ++count) {
     fs::path link = real;
@@ -47,6 +48,7 @@ bool cli::disk_ignores_case(const std::string& word) {
   std::error_code error;
   std::filesystem::path folder = identity_of(word);
   while (folder.has_relative_path() && !is_directory(folder, error)) folder = folder.parent_path();
+  // Make a trial file, and see whether it can be found under a name in another case.
   const std::string prefix = folder / ".pixfuse-";
   std::string trial = prefix + "case-XXXXXX";
   const int file = mkstemp(trial.data());
@@ -61,7 +63,7 @@ bool cli::disk_ignores_case(const std::string& word) {
 std::FILE* cli::open_stream(const std::string& name, bool to_write) {
   std::FILE* const standard = to_write ? stdout : stdin;
   std::FILE* const stream = name == "-" ? standard : std::fopen(name.c_str(), to_write ? "w" : "r");
-  // A frame then takes far fewer turns with the program at a pipe's other end.
+  // A larger pipe lets a frame pass with far fewer switches to the program at the other end.
   if (stream != nullptr) fcntl(fileno(stream), F_SETPIPE_SZ, 1 << 20);
   return stream;
 }
@@ -74,7 +76,7 @@ void cli::start_viewer(const std::string& settings) {
     throw std::system_error(errno, std::generic_category(), "can't pass the viewer its settings");
   const std::string settings_path = "/proc/self/fd/" + std::to_string(file);
   const std::filesystem::path folder = real_path_of("/proc/self/exe").parent_path();
-  // Where it is built, and where it is installed.
+  // The viewer is beside the command in a build folder, and in VIEWER_FOLDER once it is installed.
   for (const std::filesystem::path& place : {folder, folder / VIEWER_FOLDER}) {
     const std::string program = place / "pixfuse-view";
     execl(program.c_str(), program.c_str(), settings_path.c_str(), nullptr);
@@ -87,7 +89,8 @@ void cli::start_viewer(const std::string& settings) {
 }
 
 int main(int argc, char** argv) {
-  // A write past the size limit then fails like any other, and its draft is removed.
+  // With SIGXFSZ ignored, a write past the file size limit fails like any other, and its temporary
+  // file is removed.
   std::signal(SIGXFSZ, SIG_IGN);
   return cli::run_command({argv + std::min(argc, 1), argv + argc});
 }

@@ -9,7 +9,7 @@
 #include "system.hpp"
 
 #if defined(__MINGW32__)
-// Windows' shells leave *.png to the program.
+// Windows' shells don't expand *.png, so this asks the C runtime to.
 int _dowildcard = 1;  // NOLINT(bugprone-reserved-identifier,readability-identifier-naming)
 #endif
 
@@ -17,7 +17,7 @@ namespace {
 
 constexpr DWORD longest = 32768;
 
-// In the form that may be of any length.
+// Returns the absolute name in the \\?\ form, which has no limit on its length.
 std::wstring full_name_of(const std::string& word) {
   std::wstring name(longest, 0);
   name.resize(GetFullPathNameW(cli::path_of(word).c_str(), longest, name.data(), nullptr));
@@ -40,7 +40,7 @@ std::filesystem::path cli::path_of(const std::string& word) {
 }
 
 std::filesystem::path cli::real_path_of(const std::string& word) {
-  // Opening a pipe would use it up.
+  // A named pipe isn't opened, since that would use up its connection.
   if (word.starts_with(R"(\\.\)") || word.starts_with("//./")) return {};
   void* const opened = CreateFileW(full_name_of(word).c_str(), 0,
                                    FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
@@ -60,7 +60,7 @@ std::string cli::identity_of(const std::string& word) {
   return {reinterpret_cast<const char*>(name.data()), name.size() * sizeof(wchar_t)};
 }
 
-// `identity_of` has folded the case already.
+// On Windows, `identity_of` has already folded the case, so there is nothing more to compare.
 bool cli::disk_ignores_case(const std::string& /*word*/) {
   return false;
 }

@@ -17,7 +17,8 @@
 namespace cli {
 namespace {
 
-// Without a pipeline, `pixfuse view photo.png` shows the picture.
+// Throws if the pipeline doesn't parse, unless its text names a file. Then it is the first input,
+// so that `pixfuse view photo.png` shows the picture.
 void check_pipeline(RunArguments& arguments) {
   try {
     pf::Pipeline::parse(arguments.pipeline.text);

@@ -13,7 +13,7 @@ namespace pf = pixfuse;
 
 namespace {
 
-/// What is done to the scene for an example that wouldn't show on it as it is.
+/// How the scene is prepared for an example whose effect wouldn't be visible on the plain scene.
 struct Subject {
   std::string_view steps = "copy";
   int zoom = 1;
@@ -50,7 +50,7 @@ bool same_pixels(const pf::Image& a, const pf::Image& b) {
          std::memcmp(a.data(), b.data(), a.size_bytes()) == 0;
 }
 
-// As opaque 8-bit pixels. Premultiplied colour is shown as it is stored.
+// Converts a picture to opaque 8-bit pixels. Premultiplied colour is shown as it is stored.
 pf::Image for_display(pf::View picture, int zoom) {
   picture.format.alpha = pf::Alpha::straight;
   std::string steps = "convert(u8)";
@@ -65,7 +65,7 @@ pf::Image for_display(pf::View picture, int zoom) {
       bytes, {.inputs = {{"top", bytes}}});
 }
 
-// On a scale of square roots, so that one tall bar doesn't flatten the rest.
+// Draws a histogram on a square-root scale, so that one tall bar doesn't flatten the rest.
 pf::Image bar_chart(const std::vector<double>& counts, int height) {
   const double most = *std::ranges::max_element(counts);
   std::vector<float> shares;
@@ -135,7 +135,8 @@ void Gallery::save(const std::filesystem::path& folder) const {
       std::filesystem::remove(entry);
   }
   for (const auto& [name, picture] : files_) {
-    // Compressed bytes differ between machines, and would show as changes in version control.
+    // A file with the right pixels is left alone. Compressed bytes differ between machines, and
+    // would show as changes in version control.
     const std::filesystem::path path = folder / name;
     if (exists(path) && same_pixels(pf::load(path), picture)) continue;
     pf::save(picture, path, {.effort = 7, .sync = false});

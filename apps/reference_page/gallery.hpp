@@ -14,13 +14,13 @@ class Gallery {
  public:
   /// Runs the step's example, and returns the Markdown that shows it.
   std::string illustrate(const pixfuse::OperatorInfo& op);
-  /// The README's picture.
+  /// Adds the banner picture that the README shows.
   void add_banner(const pixfuse::Image& sample);
-  /// Leaves these pictures in the folder, and no others.
+  /// Writes the pictures to the folder, and removes any other PNG files from it.
   void save(const std::filesystem::path& folder) const;
 
  private:
-  /// Markdown for the picture. Equal pictures share the first one's file.
+  /// Adds a picture, and returns the Markdown that shows it. Equal pictures share one file.
   std::string link(const std::string& name, const std::string& role, const pixfuse::Image& picture);
 
   pixfuse::Image scene_ = draw_scene();

@@ -26,7 +26,7 @@ show through what is transparent, 0 is mid-gray in signed integers, and floats a
 
 )";
 
-// A bare | would end the cell.
+// Escapes text for a cell of a Markdown table, which a bare | would end.
 std::string cell(std::string_view text) {
   std::string escaped;
   for (const char letter : text) {

@@ -1,4 +1,5 @@
-// Whole numbers only, so that each machine draws the same pixels.
+// Draws the gallery's scene. It uses only integer arithmetic, so that every machine draws the same
+// pixels.
 
 #include "scene.hpp"
 
@@ -13,7 +14,7 @@
 
 namespace {
 
-// It is drawn twice as large and then halved, which smooths its edges.
+// The scene is drawn at twice its size and then halved, which smooths its edges.
 constexpr int drawn_width = 320;
 constexpr int drawn_height = 200;
 

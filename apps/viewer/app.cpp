@@ -1,4 +1,4 @@
-// What the viewer does. layout.cpp has how it looks.
+// The viewer's behaviour. Its drawing is in layout.cpp.
 
 #include "app.hpp"
 
@@ -19,7 +19,7 @@ std::string on_one_line(std::string text) {
   return text;
 }
 
-// Returns what to tell the user.
+// Saves the result, and returns the note to show in the status line.
 std::string write_result(const Picture& picture, const std::optional<Path>& input,
                          const Settings& settings) {
   const Path path =
@@ -61,7 +61,7 @@ void App::run() {
     draw();
     submit();
     window_.draw();
-    // Dear ImGui has the sizes of some things only in their second frame.
+    // The screenshot is of the second frame, since Dear ImGui knows some sizes only by then.
     if (settings_.screenshot && has_scene_ && ++frames_with_scene == 2) {
       pf::save(window_.screenshot(), *settings_.screenshot);
       if (scene_.error.empty()) return;
@@ -125,7 +125,7 @@ void App::submit() {
   if (job_ == submitted_) return;
 
   const bool is_busy = worker_.is_busy();
-  // Time alone waits for its turn.
+  // If only the time has changed, the job waits until the worker is free and the next frame is due.
   if (submitted_ && is_playing() && (is_busy || now < submitted_at_ + 0.9 * frame_seconds)) {
     Job later = *submitted_;
     later.numbers[time_name] = job_.numbers[time_name];
@@ -139,7 +139,7 @@ void App::submit() {
 
 std::optional<double> App::next_wake() {
   const double now = Window::seconds();
-  // Often enough to show that work goes on.
+  // While work is in progress, the window is redrawn often enough to show that.
   if (worker_.is_busy() || saving_.valid()) return now + 0.1;
   if (settings_.screenshot) return now;
   if (is_playing()) return submitted_at_ + frame_seconds;

@@ -10,14 +10,14 @@
 
 namespace viewer {
 
-/// What the user has chosen, and the window's layout around it.
+/// The viewer's state, which is what the user has chosen, and the window's layout.
 class App {
  public:
   App(const Settings& settings, Window& window);
 
-  /// Until the user quits, or the screenshot is saved.
+  /// Runs the event loop until the user quits, or the screenshot is saved.
   void run();
-  /// Says whether the worker is in the middle of a job, which may be a long one.
+  /// Stops the worker. Returns whether it is still in the middle of a job, which may be a long one.
   bool stop() { return worker_.stop(); }
 
  private:

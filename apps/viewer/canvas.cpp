@@ -10,7 +10,7 @@ namespace {
 
 constexpr double most_zoom = 256;
 
-// The largest box of the picture's shape in the middle of `place`.
+// Returns the largest box with the picture's aspect ratio that fits in `place`, centred there.
 Box contained(const pf::Image& image, const Box& place) {
   const double scale = std::min(place.width() / image.width(), place.height() / image.height());
   const double spare_x = (place.width() - scale * image.width()) / 2;
@@ -18,7 +18,7 @@ Box contained(const pf::Image& image, const Box& place) {
   return {place.left + spare_x, place.top + spare_y, place.right - spare_x, place.bottom - spare_y};
 }
 
-// The one that is drawn at the middle of the screen's pixel.
+// Returns the picture's pixel that is drawn at the centre of the screen pixel `point`.
 std::optional<Spot> spot_at(const Picture& picture, const Box& place, ImVec2 point) {
   if (!place.contains(point)) return std::nullopt;
   const auto index = [](double offset, double span, std::int32_t count) {
@@ -59,7 +59,7 @@ std::optional<Spot> Canvas::draw(const Scene& scene, const Box& area) {
 }
 
 void Canvas::obey(Command command) {
-  // To the next power of two.
+  // Zooming in or out goes to the next power of two.
   const double steps = std::log2(zoom_);
   switch (command) {
     case Command::fit: is_fitted_ = true; break;
@@ -110,7 +110,7 @@ void Canvas::zoom_to(double zoom, ImVec2 fixed) {
   is_fitted_ = false;
 }
 
-// Some of the picture always stays in view.
+// Fits the picture if the view is fitted, and keeps some of the picture in view.
 void Canvas::settle() {
   if (is_fitted_) {
     zoom_ = fitting_zoom();
@@ -124,7 +124,8 @@ void Canvas::settle() {
   keep(center_y_, area_.height(), height_);
 }
 
-// A small picture grows by a whole factor, so that its pixels are all alike.
+// Returns the zoom at which the picture fits. A small picture grows by a whole factor, so that all
+// its pixels have the same size.
 double Canvas::fitting_zoom() const {
   const double margin = em(1.6F);
   const double zoom = ImGui::GetIO().DisplayFramebufferScale.x *
@@ -137,7 +138,8 @@ double Canvas::scale() const {
   return zoom_ / ImGui::GetIO().DisplayFramebufferScale.x;
 }
 
-// It starts on a whole pixel, so that 1:1 is exact. A long, thin picture keeps a pixel's breadth.
+// Returns where the picture is drawn. The box starts on a whole pixel, so that a zoom of 1 is
+// exact, and each side is at least one pixel long.
 Box Canvas::place() const {
   const double left = std::round(middle().x - center_x_ * width_ * scale());
   const double top = std::round(middle().y - center_y_ * height_ * scale());

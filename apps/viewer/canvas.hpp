@@ -15,15 +15,16 @@ struct Spot {
   std::int32_t y;
 };
 
-/// The part of the window that shows the picture: its zoom, its position and the split.
+/// The part of the window that shows the picture. It holds the zoom, the position, and the split
+/// between before and after.
 class Canvas {
  public:
-  /// Follows the mouse, and draws. Returns the pixel under the cursor.
+  /// Handles the mouse, and draws the scene. Returns the pixel under the cursor.
   std::optional<Spot> draw(const Scene& scene, const Box& area);
-  /// Ignores the commands that aren't about the view.
+  /// Carries out a command that zooms or splits the view, and ignores any other.
   void obey(Command command);
 
-  /// Screen pixels to one of the picture's.
+  /// The number of screen pixels for each pixel of the picture.
   [[nodiscard]] double zoom() const { return zoom_; }
   [[nodiscard]] bool is_fitted() const { return is_fitted_; }
   [[nodiscard]] bool is_split() const { return is_split_; }
@@ -42,15 +43,15 @@ class Canvas {
 
   Tiles tiles_;
   Box area_;
-  double width_ = 1;  // The picture's.
+  double width_ = 1;  // The picture's size, in pixels.
   double height_ = 1;
   double zoom_ = 1;
-  // The point of the picture that is in the area's middle, as shares of its size.
+  // The point of the picture that is in the middle of the area, as fractions of the picture's size.
   double center_x_ = 0.5;
   double center_y_ = 0.5;
   bool is_fitted_ = true;
   bool is_split_ = false;
-  double split_ = 0.5;  // As a share of the area's width.
+  double split_ = 0.5;  // The divider's position, as a fraction of the area's width.
   bool drags_divider_ = false;
 };
 

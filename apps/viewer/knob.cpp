@@ -10,8 +10,9 @@
 namespace viewer {
 namespace {
 
+// The usual range and starting value of the parameters with these names.
 struct Habit {
-  std::string_view parameters;  // Each between spaces.
+  std::string_view parameters;  // Each name has a space on both sides.
   double low;
   double high;
   double start;
@@ -29,7 +30,7 @@ constexpr auto habits = std::to_array<Habit>({
     {" amount ", 0, 4, 0.5},
 });
 
-// As shares of white.
+// The ranges of parameters that are pixel values, as fractions of full scale.
 constexpr auto pixel_habits = std::to_array<Habit>({
     {" black offset ", 0, 1, 0},
     {" white ", 0, 1, 1},

@@ -6,20 +6,21 @@
 
 namespace viewer {
 
-/// The name whose value is the time, in seconds.
+/// The variable that holds the time, in seconds.
 inline const std::string time_name = "t";
 
-/// The slider of a `$number`. It covers the values that people mostly want; others can be typed.
+/// The slider for a `$name` that is a number. Its range covers the common values; others can be
+/// typed.
 struct Knob {
   std::string name;
-  std::string use;  ///< Such as "radius of box_blur".
+  std::string use;  ///< Where the name is used, such as "radius of box_blur".
   bool is_whole;
   double low;
   double high;
   double start;
 };
 
-/// `white` is full scale in the input's units.
+/// Chooses a variable's slider. `white` is full scale in the input's units.
 Knob knob_for(const pf::VariableInfo& variable, double white);
 
 }  // namespace viewer

@@ -1,4 +1,5 @@
-// The pipeline across the top, the picture, a panel on the right, and a line of status.
+// Draws the window: the pipeline's text across the top, the picture, a panel on the right, and a
+// status line.
 
 #include <algorithm>
 #include <cmath>
@@ -29,7 +30,8 @@ void in_region(const char* name, const Box& box, ImGuiWindowFlags flags, const D
 constexpr ImGuiWindowFlags fixed =
     ImGuiWindowFlags_NoScrollbar | ImGuiWindowFlags_NoScrollWithMouse;
 
-// Over the top of the picture, so that the picture doesn't jump as errors come and go.
+// Draws an error over the top of the picture, so that the picture doesn't move as errors come and
+// go.
 void draw_error(const std::string& error, const Box& area) {
   ImDrawList& list = *ImGui::GetWindowDrawList();
   ImFont& font = *code_font();
@@ -107,13 +109,13 @@ void App::draw_knob(const Knob& knob) {
   const auto given = job_.numbers.find(knob.name);
   double value = given != job_.numbers.end() ? given->second : knob.start;
   const double low = is_time ? 0 : knob.low;
-  // The time's slider holds still while it is dragged.
+  // The range of the time's slider grows with the time, except while a slider is being dragged.
   if (is_time && !ImGui::IsAnyItemActive()) time_span_ = 10 * (std::floor(value / 10) + 1);
   const double high = is_time ? time_span_ : knob.high;
 
   ImGui::PushID(knob.name.c_str());
   ImGui::SetNextItemWidth(is_time ? -em(4.6F) : -FLT_MIN);
-  // A name is letters, digits and _, so it is safe in a format.
+  // A name has only letters, digits and _, so it is safe in a printf format.
   const std::string format =
       fmt::format("${} = %.{}f", knob.name, knob.is_whole && !is_time ? 0 : 2);
   if (ImGui::SliderScalar("##value", ImGuiDataType_Double, &value, &low, &high, format.c_str())) {

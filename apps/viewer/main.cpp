@@ -10,7 +10,7 @@ int report(const std::exception& error) {
   return 1;
 }
 
-// A file that was asked for and isn't there, or a GPU, is better said in the terminal.
+// Finds a missing file or GPU before the window opens, so that the error appears in the terminal.
 void check_before_opening(viewer::Settings& settings) {
   settings.inputs = viewer::list_pictures(settings.inputs);
   for (const auto& [name, file] : settings.pictures) viewer::list_pictures({file});
@@ -33,7 +33,8 @@ int main(int argc, char** argv) {
       status = report(error);
     }
     if (std::fflush(stdout) != 0) status = 1;
-    // A run can't be interrupted, and nobody wants its result.
+    // A running job can't be interrupted and its result isn't wanted, so exit without waiting for
+    // it.
     if (app.stop()) std::_Exit(status);
     return status;
   } catch (const std::exception& error) {

@@ -32,7 +32,8 @@ Picture::Picture(pf::Image image, int threads) : image_(std::move(image)) {
   histogram_.resize(has_color(image_.format()) ? 3 * 256 : 256);
 
   for (const pf::Image& level : levels_) pf::gl::prepare(pf::copy(), level, screen_format);
-  // Between them, two neighbours have each alignment that any pixel has.
+  // Reading a pixel needs a kernel that depends on its alignment. Two neighbours have every
+  // alignment that any pixel has, so reading them compiles those kernels now.
   static_cast<void>(samples_at(0, 0));
   static_cast<void>(samples_at(std::min(image_.width() - 1, 1),
                                image_.width() > 1 ? 0 : std::min(image_.height() - 1, 1)));

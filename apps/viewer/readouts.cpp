@@ -72,7 +72,7 @@ void show_histogram(const Picture& picture) {
   const float bottom = corner.y + size.y;
   list.AddRectFilled(corner, {corner.x + size.x, bottom}, color::well);
 
-  // Black and white often stand far above the rest, and are cut short then.
+  // The bins for black and white are often far taller than the rest, so their bars may be clipped.
   const std::vector<double>& counts = picture.histogram();
   const int channels = static_cast<int>(counts.size()) / bins;
   double tallest = 0.05 * std::ranges::max(counts);
@@ -131,7 +131,7 @@ void show_keys() {
                                                                      {"Enter", "Edit the pipeline"},
                                                                      {"Ctrl+S", "Save"},
                                                                      {"Esc", "Quit"}}};
-  // At the foot of the panel, if there is room.
+  // The keys are listed at the foot of the panel, if there is room.
   const float spare =
       ImGui::GetContentRegionAvail().y - keys.size() * ImGui::GetTextLineHeightWithSpacing();
   if (spare < em(1)) return;

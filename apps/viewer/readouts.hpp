@@ -10,7 +10,7 @@
 namespace viewer {
 
 void heading(const char* text);
-/// Wrapped, and never taken for a format.
+/// Draws wrapped text. The text isn't treated as a printf format.
 void paragraph(const std::string& text, ImU32 color);
 
 void show_pixel(const std::optional<Spot>& spot);
@@ -19,7 +19,7 @@ void show_measurement(const std::vector<double>& values);
 void show_run(const Scene& scene, const std::string& route);
 void show_keys();
 
-/// Such as "800×600 rgb8".
+/// Returns a picture's size and format, such as "800×600 rgb8".
 std::string shape_of(const Picture& picture);
 
 }  // namespace viewer

@@ -20,16 +20,17 @@ const Scene& Renderer::render(const Job& job) {
     good_text_ = job.pipeline;
   } catch (const std::exception& error) {
     scene_.error = error.what();
-    // While the text is wrong, the last good one still follows the time, the knobs and the files.
+    // While the edited text is wrong, the last pipeline that worked is run, so that the picture
+    // still follows the time, the knobs and the files.
     if (good_pipeline_ && !is_same_text) {
       try {
         run(*good_pipeline_, job);
       } catch (const std::exception&) {
-        // The text's own error is the one to show.
+        // The error in the edited text is the one to show.
       }
     }
   }
-  // A pipe can't be read again.
+  // A picture that came from a pipe is kept even when unused, since it can't be read again.
   for (auto& [path, file] : last_files_) {
     if (file.picture && file.stamp == Stamp{}) files_.try_emplace(path, std::move(file));
   }
@@ -72,7 +73,7 @@ void Renderer::run(const pf::Pipeline& pipeline, const Job& job) {
 
   pf::RunOptions options = settings_.running;
   options.numbers.clear();
-  // The knobs show even if a value is refused, so that it can be put right.
+  // The knobs are set before the run, so that a value which the run refuses can still be corrected.
   scene_.knobs.clear();
   for (const pf::VariableInfo& variable : pipeline.variables()) {
     const std::string& name = variable.name;

@@ -14,16 +14,16 @@ namespace viewer {
 
 using Numbers = std::map<std::string, double>;
 
-/// What the window wants to see.
+/// A request from the window: a pipeline to run, with its input and numbers.
 struct Job {
   std::string pipeline;
   std::optional<Path> input;
-  Numbers numbers;  ///< A name that isn't here has its knob's first value.
+  Numbers numbers;  ///< A name that isn't here takes its knob's starting value.
 
   bool operator==(const Job&) const = default;
 };
 
-/// What it gets. After an error, all else is as it last was.
+/// The result of a job. After an error, the pictures and numbers are still the last good ones.
 struct Scene {
   std::string error;
   std::vector<std::string> warnings;
@@ -35,7 +35,8 @@ struct Scene {
   pf::Timing timing;
 };
 
-/// Turns jobs into scenes, and keeps the files and the pipeline from one to the next.
+/// Turns jobs into scenes. It keeps the loaded files and the parsed pipeline from one job to the
+/// next.
 class Renderer {
  public:
   explicit Renderer(const Settings& settings) : settings_(settings) {}
@@ -47,7 +48,7 @@ class Renderer {
  private:
   struct File {
     Stamp stamp;
-    std::shared_ptr<const Picture> picture;  // Null if it can't be read.
+    std::shared_ptr<const Picture> picture;  // Null if the file can't be read.
     std::string error;
     std::vector<std::string> warnings;
   };

@@ -8,7 +8,7 @@
 namespace viewer {
 namespace {
 
-// DejaVu where the larger distributions keep it, or else Dear ImGui's own font.
+// Adds a DejaVu font from where the major distributions install it, or else Dear ImGui's own font.
 void add_font(const std::string& file, float size) {
   // Latin, Greek, Cyrillic, punctuation and arrows.
   static constexpr std::array<ImWchar, 7> ranges{0x20, 0x52f, 0x2010, 0x2027, 0x2190, 0x2193, 0};

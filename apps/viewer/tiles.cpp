@@ -11,8 +11,8 @@
 namespace viewer {
 namespace {
 
-// A texture has a rim of its neighbours' pixels, so that filtering leaves no seam. Four keep rows
-// aligned. Every OpenGL 3.0 has textures of 1024.
+// Each texture has a rim of its neighbours' pixels, so that filtering leaves no seam. A rim of four
+// keeps rows aligned. Every OpenGL 3.0 driver allows textures of 1024 by 1024.
 constexpr int rim = 4;
 constexpr int tile_side = 1024 - 2 * rim;
 
@@ -83,7 +83,7 @@ void Tiles::draw(ImDrawList& list, int layer, const std::shared_ptr<const Pictur
     draw_texture(list, checker_, {0, 0, period, period}, visible);
   }
 
-  // The smallest level that still has a pixel for each of the screen's.
+  // Use the smallest level that still has a pixel for each screen pixel.
   const std::vector<pf::Image>& levels = picture->levels();
   const double zoom =
       ImGui::GetIO().DisplayFramebufferScale.x *

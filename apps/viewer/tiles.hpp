@@ -12,7 +12,8 @@
 
 namespace viewer {
 
-/// In the window's units. A picture that is zoomed in reaches too far for floats.
+/// A rectangle in window coordinates. They are doubles, because the corners of a zoomed picture can
+/// lie too far away for floats to be exact.
 struct Box {
   double left = 0;
   double top = 0;
@@ -32,20 +33,20 @@ struct Box {
   [[nodiscard]] Box within(const Box& other) const;
 };
 
-/// Draws pictures from textures of only the parts that show, at the level that suits the zoom. So a
-/// picture may be larger than any texture.
+/// Draws pictures as tiles. Only visible tiles get textures, from the level that suits the zoom, so
+/// a picture may be larger than any texture.
 class Tiles {
  public:
   Tiles();
 
-  /// Call once a frame, before `draw`.
+  /// Frees the tiles that weren't drawn in the last frame. Call it once a frame, before `draw`.
   void drop_unused();
-  /// Draws what lies in `shown` of a picture that fills `place`, over a checker. Each picture in a
-  /// frame has a `layer` of its own.
+  /// Draws the part `shown` of a picture that fills `place`, over a checkerboard. Each picture in a
+  /// frame needs a `layer` of its own.
   void draw(ImDrawList& list, int layer, const std::shared_ptr<const Picture>& picture,
             const Box& place, const Box& shown);
 
-  /// How the pixels last reached a texture.
+  /// Describes, for the panel, how pixels were last copied to a texture.
   [[nodiscard]] const std::string& route() const { return route_; }
 
  private:
@@ -59,7 +60,8 @@ class Tiles {
                  const pf::View& pixels);
 
   pf::gl::Texture checker_;
-  std::map<std::array<int, 4>, Tile> tiles_;  // By layer, level, left and top.
+  // The key is the layer, the level, and the tile's left and top.
+  std::map<std::array<int, 4>, Tile> tiles_;
   std::string route_;
 };
 

@@ -149,7 +149,8 @@ std::optional<Command> Window::command_of(const Key& key) {
   if (key.action == GLFW_RELEASE) return std::nullopt;
   if (key.key == GLFW_KEY_ESCAPE) return Command::quit;
   if ((key.modifiers & GLFW_MOD_CONTROL) != 0 && key.action == GLFW_PRESS) {
-    // By the key's letter, or on a keyboard without Latin ones, by its place.
+    // Ctrl+S is known by the key's letter, or, on a layout without Latin letters, by the key's
+    // position.
     const char* const name = glfwGetKeyName(key.key, key.scancode);
     const bool is_latin = name != nullptr && static_cast<unsigned char>(name[0]) < 128;
     if (is_latin ? name[0] == 's' : key.key == GLFW_KEY_S) return Command::save;
@@ -183,8 +184,9 @@ std::optional<Command> Window::command_of(const Key& key) {
   }
 }
 
-// Dear ImGui 1.86 sees only which keys are down at a frame's start, so a frame gets at most one
-// change of a key that edits. Enter moves the focus, which decides what later keys mean.
+// Passes queued keys on. Dear ImGui 1.86 sees only which keys are down at the start of a frame, so
+// each frame gets at most one press or release of an editing key. Keys after Enter wait too,
+// because Enter moves the focus, which decides what they mean.
 void Window::pass_keys() {
   frames_held_ = std::max(frames_held_ - 1, 0);
   while (frames_held_ == 0 && !keys_.empty()) {

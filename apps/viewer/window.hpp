@@ -38,20 +38,20 @@ struct Input {
 /// The window, its OpenGL context and Dear ImGui.
 class Window {
  public:
-  /// Throws, in one line, if there is no display or no OpenGL.
+  /// Throws, with a one-line message, if there is no display or no OpenGL.
   Window();
   Window(const Window&) = delete;
   Window& operator=(const Window&) = delete;
   ~Window();
 
-  /// Ends a `wait`, from any thread.
+  /// Makes `wait` return. Any thread may call it.
   static void wake();
   static double seconds();
 
-  /// Sleeps until something happens, or until that time.
+  /// Sleeps until an event arrives, or until `seconds()` reaches `until`.
   void wait(std::optional<double> until);
   Input begin_frame();
-  /// Draws the frame, which `screenshot` can then read until it is shown.
+  /// Draws the frame. `screenshot` can read it until `show` is called.
   void draw();
   [[nodiscard]] pf::Image screenshot() const;
   void show();
@@ -66,7 +66,7 @@ class Window {
     int scancode;
     int action;
     int modifiers;
-    unsigned character;  // In place of the rest.
+    unsigned character;  // If this is a typed character, the other members are unused.
   };
 
   struct Library {

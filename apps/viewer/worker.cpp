@@ -37,7 +37,7 @@ bool Worker::is_busy() {
 }
 
 void Worker::work() {
-  // Asking, rather than being told, also works on a network's disks.
+  // Files are polled for changes, because notifications don't work on network file systems.
   constexpr std::chrono::milliseconds between_looks{250};
   Job job;
   std::unique_lock lock(mutex_);

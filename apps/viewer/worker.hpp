@@ -14,18 +14,18 @@ namespace viewer {
 /// It renders again when a file changes.
 class Worker {
  public:
-  /// `wake` is called from that thread when there is a new scene.
+  /// The worker's thread calls `wake` whenever there is a new scene.
   Worker(const Settings& settings, std::function<void()> wake);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
-  /// Waits for the job in hand.
+  /// Waits for the running job to end.
   ~Worker();
 
-  /// Takes the place of any job that hasn't begun.
+  /// Queues a job, in place of any that hasn't started.
   void submit(const Job& job);
-  /// The newest scene, once.
+  /// Returns the newest scene, unless it has been taken already.
   std::optional<Scene> take();
-  /// Starts no more jobs and calls `wake` no more. Says whether one is still in hand.
+  /// After this, no job starts and `wake` isn't called. Returns whether a job is still running.
   bool stop();
   [[nodiscard]] bool is_busy();
 

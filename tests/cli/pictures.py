@@ -106,7 +106,7 @@ class PictureTest(CommandTest):
         self.exiftool("-overwrite_original", *assignments, name)
 
     def tags(self, name):
-        """As "Group:Name", leaving out what ExifTool works out itself."""
+        """Returns a file's tags by "Group:Name", except those that ExifTool derives itself."""
         found = json.loads(self.exiftool("-json", "-a", "-G0", "-n", "-u", name))[0]
         own = ("File:File", "File:Directory", "Composite:", "ExifTool:", "SourceFile")
         return {key: value for key, value in found.items() if not key.startswith(own)}

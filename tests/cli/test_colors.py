@@ -1,4 +1,4 @@
-"""A picture looks as it did, whether or not its profile can travel."""
+"""A picture keeps its appearance, whether or not the output can hold its colour profile."""
 
 import io
 import struct

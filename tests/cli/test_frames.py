@@ -108,7 +108,8 @@ class WithFfmpeg(CommandTest):
         )
 
     def test_its_names_mean_the_same_here(self):
-        # Smooth, since the two interpolate chroma differently. FFmpeg spoils an odd last column.
+        # The picture is smooth, since pixfuse and FFmpeg interpolate chroma differently. Its width
+        # is even, since FFmpeg spoils an odd last column.
         rgb = bytes(v for y in range(63) for x in range(64) for v in (30 + 2 * x, 200 - y, 40 + y))
         names = ["bgr24", "rgba", "bgra", "argb", "rgb0", "bgr0", "rgb48le", "bgra64le", "nv12"]
         cases = [(name, f"-pix_fmt {name}") for name in [*names, "yuv420p", "p010le"]]

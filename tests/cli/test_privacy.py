@@ -1,4 +1,4 @@
-"""What a new file is given of its original's metadata, and that all of it is true."""
+"""Which of its original's metadata a new file gets, and that all of that metadata is true."""
 
 import base64
 import io
@@ -32,7 +32,7 @@ PRIVATE = [
     "IPTC:Sub-location",
 ]
 PREVIEW = saved(scene()[::-1], "jpeg", quality=70)
-# Its compressed pixels, which no other picture here has.
+# Some of the preview's compressed bytes, which no other picture here has.
 TRACE = PREVIEW[-60:-20]
 
 

@@ -76,7 +76,7 @@ def test_arrays_that_cannot_be_viewed_are_copied(rgb):
 
 
 class ClaimsAGpu:
-    """It lends a NumPy array, whose capsule says where that really lies."""
+    """An array of another library. It lends a NumPy array, whose capsule names the real device."""
 
     def __init__(self, array):
         self.array, self.dtype = array, array.dtype
@@ -211,7 +211,7 @@ def test_ctrl_c_stops_a_batch():
             time.sleep(0.001)
         os.kill(os.getpid(), signal.SIGINT)
 
-    # A job in the background inherits a handler that ignores it.
+    # A process that was started in the background inherits an ignored SIGINT.
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):

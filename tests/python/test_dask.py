@@ -1,4 +1,4 @@
-"""On a real cluster of worker processes, which talk on 127.0.0.1 alone."""
+"""pixfuse.dask, on a real cluster of worker processes, which talk only on 127.0.0.1."""
 
 import os
 import signal
@@ -208,7 +208,8 @@ def test_each_worker_takes_a_gpu_of_its_own(fake_gpu, tmp_path, monkeypatch):
 def test_a_remote_output_lands_under_a_folder_whose_name_is_like_a_glob(client, tmp_path):
     names = ["what?/a.png", "whats/a.png", "trip [2020]/b[1].png", "trip 2/b1.png"]
     inputs = write(tmp_path / "in", names)
-    # A directory's own file system isn't local, so its outputs are sent as a remote one's are.
+    # fsspec's dir:// file system doesn't count as local, so outputs are uploaded to it as to a
+    # remote one.
     report = pfd.run_files(
         "invert", inputs, f"dir://out::file://{tmp_path}", root=tmp_path / "in", client=client
     )

@@ -13,7 +13,7 @@ BORDERS = {"replicate": "edge", "reflect": "symmetric", "reflect101": "reflect",
 
 @st.composite
 def pictures(draw, dtypes=("uint8",), channels=(1, 2, 3, 4), batch=False):
-    """HWC, in memory of any order, direction and spacing."""
+    """Draws an HWC array whose axes have any order, direction and spacing in memory."""
     shape = [draw(st.integers(1, 24)), draw(st.integers(1, 24)), draw(st.sampled_from(channels))]
     shape = [draw(st.integers(1, 3))] * batch + shape
     steps = [draw(st.sampled_from([1, 1, -1, 2, -3])) for _ in shape]

@@ -43,7 +43,7 @@ def start_screen():
 
 
 def until(condition, seconds=60):
-    """The condition's first true value."""
+    """Waits until `condition` returns a true value, and returns that value."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"it didn't happen in {seconds} s"

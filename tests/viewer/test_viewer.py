@@ -13,7 +13,7 @@ from PIL import PngImagePlugin
 RED, GREEN, BLUE, CYAN = (255, 0, 0), (0, 255, 0), (0, 0, 255), (0, 255, 255)
 ERROR = (96, 28, 34)
 SLIDER = (44, 88, 142)
-# Of a window of 1280x800: the picture's area, its middle, and the panel.
+# In a window of 1280x800: the picture's area, its middle, and the panel's left edge.
 CANVAS = np.s_[50:760, :990]
 MIDDLE = (497, 406)
 PANEL = 1000
@@ -198,6 +198,18 @@ class Viewer(unittest.TestCase):
         shown = self.window.pixels()[top : top + 300, :990]
         self.assertTrue(any(np.array_equal(shown, noise[:, x : x + 990]) for x in range(516, 522)))
 
+    def test_takes_names_that_are_not_utf_8_and_more_than_one_argument_could_hold(self):
+        name = os.fsdecode(b"caf\xe9")
+        red, green = self.flat(f"{name}.png", RED), self.flat(f"{name} 2.png", GREEN)
+        cube = self.folder / f"{name}.cube"
+        cube.write_text("LUT_1D_SIZE 2\n1 1 1\n0 0 0\n")
+        shot = self.folder / f"{name} shot.png"
+        words = [f"blend($other, 1) | lut('{cube}')", *[red] * 5000, "--with", f"other={green}"]
+        subprocess.run(
+            [PROGRAMS / "pixfuse", "view", *words, "--screenshot", shot], check=True, timeout=120
+        )
+        self.assertEqual(Image.open(shot).getpixel(MIDDLE)[:3], (255, 0, 255))
+
     def test_refuses_in_one_line(self):
         red = self.flat("red.png", RED)
         blind = {name: value for name, value in os.environ.items() if name != "DISPLAY"}
@@ -205,6 +217,7 @@ class Viewer(unittest.TestCase):
             (["gray", red], blind, 1, "no display"),
             (["gray", self.folder / "none.png"], None, 1, "none.png"),
             (["gray", red, "--screenshot", "shot.txt"], None, 2, "shot.txt"),
+            (["hue($x)", red, "--set", "x=inf"], None, 2, "finite"),
         ):
             command = [PROGRAMS / "pixfuse", "view", *words]
             result = subprocess.run(

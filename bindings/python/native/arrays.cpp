@@ -33,7 +33,8 @@ pf::Sample sample_of(const nb::ndarray<nb::ro>& array) {
   throw Unviewable();
 }
 
-// False for a broadcast, or windows that slide. It has four axes at most.
+// Whether each element has memory of its own, unlike those of a broadcast or of sliding windows.
+// The array must have four axes at most.
 bool has_elements_apart(const nb::ndarray<nb::ro>& array) {
   std::array<std::pair<std::int64_t, std::int64_t>, 4> axes{};
   for (std::size_t i = 0; i < array.ndim(); ++i)
@@ -82,7 +83,7 @@ std::vector<std::size_t> Axes::shape(std::size_t count, const pf::Shape& each) c
 }
 
 ChannelOrder::ChannelOrder(std::optional<std::string_view> name) {
-  // In the order of pf::Channels.
+  // These names are in the order of the enumeration pf::Channels.
   constexpr std::array<std::string_view, 9> names{"gray", "graya", "rgb",  "bgr", "rgba",
                                                   "bgra", "argb",  "rgbx", "bgrx"};
   if (!name) return;
@@ -157,7 +158,7 @@ Pictures::Pictures(nb::ndarray<nb::ro> array, Axes axes, ChannelOrder order, std
             order.format_of(channels, sample_of(array_), axes), pf::Layout::interleaved,
             memory_of(array_)};
   const std::ptrdiff_t bytes = sample_bytes(first_.format.sample);
-  // The stride of an axis of one element means nothing, and 0 leaves it to pixfuse.
+  // The stride of an axis with one element means nothing. A stride of 0 lets pixfuse choose.
   const auto stride = [&](std::size_t axis) {
     return axis < shape.size() && shape[axis] > 1 ? array_.stride(axis) * bytes : 0;
   };
@@ -168,6 +169,7 @@ Pictures::Pictures(nb::ndarray<nb::ro> array, Axes axes, ChannelOrder order, std
 
   auto* data = static_cast<std::byte*>(const_cast<void*>(array_.data()));
   std::ptrdiff_t channel_stride = channels > 1 ? stride(c) : bytes;
+  // A reversed channel axis, as in array[..., ::-1], is viewed as the opposite order of colours.
   if (channels == 3 && channel_stride == -bytes) {
     const bool was_rgb = first_.format.channels == pf::Channels::rgb;
     first_.format.channels = was_rgb ? pf::Channels::bgr : pf::Channels::rgb;

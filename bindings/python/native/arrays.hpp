@@ -1,6 +1,6 @@
 #pragma once
 
-// Python's arrays as views.
+// Makes pixfuse's views of Python's arrays.
 
 #include <cstddef>
 #include <exception>
@@ -18,17 +18,19 @@ namespace pf = pixfuse;
 
 namespace python {
 
-/// An array that can't be viewed where it lies. A plain copy may do, if its dtype is right.
+/// Thrown for an array that can't be viewed in place. If its dtype is supported, a contiguous copy
+/// can be.
 struct Unviewable : std::exception {};
 
-/// Throws what Python gets as an ArgumentError.
+/// Throws an error that reaches Python as an ArgumentError.
 [[noreturn]] void refuse(const std::string& message);
 
 /// What an array's axes mean.
 struct Axes {
   enum class Channel { none, first, last };
 
-  /// Reads "HWC" and its like. Without a name, it is HW or HWC.
+  /// Parses a layout's name, such as "HWC". Without a name, the layout is HW or HWC, by the number
+  /// of dimensions.
   static Axes parse(std::optional<std::string_view> name, std::size_t dimensions);
 
   [[nodiscard]] std::size_t dimensions() const {
@@ -41,21 +43,23 @@ struct Axes {
   Channel channel = Channel::none;
 };
 
-/// What the caller has said of the channels: the order of colours, in a picture and in a result,
-/// and whether two or four channels have alpha.
+/// The caller's `channels` argument. It gives the order of colours in the picture and in the
+/// result, and whether the last of two or four channels is alpha.
 class ChannelOrder {
  public:
   explicit ChannelOrder(std::optional<std::string_view> name);
   explicit ChannelOrder(pf::Channels order) : order_(order) {}
 
-  /// For a picture of one to four channels.
+  /// Returns the order for a picture with `count` channels, from one to four.
   [[nodiscard]] pf::Channels of(std::size_t count) const;
-  /// Unless the channels were named, only bytes with their channels last have alpha.
+  /// Returns an array's pixel format. Unless the caller named the channels, only a uint8 array with
+  /// its channels last has alpha.
   [[nodiscard]] pf::Format format_of(std::size_t count, pf::Sample sample, Axes axes) const;
 
-  /// The same order, where two or four channels are known to be plain data, or to have alpha.
+  /// Returns this order, with two or four channels fixed as plain data, or as having alpha.
   [[nodiscard]] ChannelOrder knowing(bool is_data) const;
-  /// For a picture that has red first and knows what it holds, unless the caller says otherwise.
+  /// Returns the order for an Image or a Pillow image. Red comes first, and `is_data` applies
+  /// unless the caller's `channels` says otherwise.
   [[nodiscard]] ChannelOrder for_described(bool is_data) const;
 
  private:
@@ -65,25 +69,25 @@ class ChannelOrder {
   std::optional<bool> four_are_data_;
 };
 
-/// What an Image or a Pillow image knows of itself, and an array doesn't.
+/// What an Image or a Pillow image carries besides its pixels. A plain array has none of it.
 struct Description {
   pf::Metadata metadata;
   bool is_data = false;
 };
 
-/// The pictures of an array, which it keeps alive.
+/// The picture in an array, or the batch of pictures. This object keeps the array alive.
 class Pictures {
  public:
-  /// `source` has the buffer protocol, or is a DLPack capsule.
+  /// Gets the array from `source`, which has the buffer protocol or is a DLPack capsule.
   static nb::ndarray<nb::ro> open(nb::handle source, bool to_write);
 
-  /// `role` leads a message.
+  /// `role`, such as "input" or "out", names the array in error messages.
   Pictures(nb::ndarray<nb::ro> array, Axes axes, ChannelOrder order, std::string_view role);
 
   [[nodiscard]] Axes axes() const { return axes_; }
   [[nodiscard]] std::size_t count() const { return count_; }
   [[nodiscard]] pf::View view(std::size_t index) const;
-  /// Whether any picture may share a byte with another of the other's than that of its own number.
+  /// Whether a picture here may overlap a picture of `other` that has a different index.
   [[nodiscard]] bool crosses(const Pictures& other) const;
 
  private:
@@ -96,7 +100,7 @@ class Pictures {
 
 pf::Memory memory_of(const nb::ndarray<nb::ro>& array);
 
-/// As NumPy and PyTorch call it.
+/// Returns the name that NumPy and PyTorch give the sample type, such as "uint8".
 const char* dtype_name(pf::Sample sample);
 pf::Sample sample_named(std::string_view name);
 nb::dlpack::dtype dlpack_dtype(pf::Sample sample);

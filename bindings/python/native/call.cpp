@@ -1,4 +1,5 @@
-// One run of a pipeline on arrays. Python asks it for the result's shape, and makes that array.
+// One run of a pipeline on arrays. Python adds the inputs, asks for the result's shape, allocates
+// that array, and then runs the call into it.
 
 #include <algorithm>
 #include <chrono>
@@ -37,10 +38,10 @@ class Call {
 
   void store_red_first() { stored_order_ = ChannelOrder(pf::Channels::rgb); }
 
-  /// As a timed run does.
+  /// Makes the run wait for the GPU before it returns. Asking for timing has that effect.
   void wait_to_return() { options_.timing = &timing_; }
 
-  /// Without a name, it is the next of the inputs.
+  /// Adds a picture as `$name`, or, without a name, as the next input.
   void add_input(const std::optional<std::string>& name, nb::handle source, Name layout,
                  const Description* description) {
     nb::ndarray<nb::ro> array = Pictures::open(source, false);
@@ -57,7 +58,8 @@ class Call {
     }
     if (items_.empty() && description != nullptr) metadata_ = description->metadata;
     if (description != nullptr && description->metadata.has_8_bit_levels) ++edge_pictures_;
-    // Where gray and colour are stacked into the caller's array, that has colour.
+    // The example is the input with the most channels, so that a batch which mixes gray and colour
+    // has a colour result.
     if (items_.empty() || channel_count(pictures.view(0).format) > channel_count(example_.format)) {
       axes_ = pictures.axes();
       example_ = pictures.view(0);
@@ -67,14 +69,14 @@ class Call {
     for (std::size_t i = 0; i < pictures.count(); ++i) items_.push_back({pictures.view(i)});
   }
 
-  /// For a pipeline that makes its own picture.
+  /// Takes the place of `add_input` for a pipeline that starts with a source.
   void add_no_input(Name layout) {
     axes_ = Axes::parse(layout, 3);
     if (axes_.has_batch) refuse("layout: a pipeline without an input makes one picture");
     items_.emplace_back();
   }
 
-  /// Makes a batch of the inputs, whatever their layout.
+  /// Makes the inputs that were added one by one into a batch.
   void stack() {
     axes_.has_batch = is_stacked_ = true;
     if (edge_pictures_ == 0) return;
@@ -93,7 +95,7 @@ class Call {
     item.numbers = std::move(numbers);
   }
 
-  /// Its shape and dtype.
+  /// Returns the result's shape and dtype.
   nb::tuple result() {
     plan();
     if (is_stacked_) refuse_differing_results();
@@ -107,8 +109,8 @@ class Call {
     return nb::make_tuple(nb::tuple(sizes), dtype_name(shape_.format.sample));
   }
 
-  /// Into a new image, in red-first order. It is planar if it is a tensor, or keeps the input's
-  /// planes.
+  /// Runs the pipeline into a new image, with red first. The image is planar if the result is a
+  /// tensor, or if the input is planar and `keeps_planes` is set.
   pf::Image run_to_image(std::string_view device, bool keeps_planes) {
     if (axes_.has_batch) refuse("an Image is one picture, not a batch");
     plan();
@@ -125,13 +127,14 @@ class Call {
     return image;
   }
 
-  /// After `run`: the result's, if the input had one.
+  /// After `run`, returns the result's description, if the input had one.
   [[nodiscard]] std::optional<Description> description() const {
     if (!metadata_ || axes_.has_batch) return std::nullopt;
     return Description{*metadata_, is_data(shape_.format)};
   }
 
-  /// An array of numbers is one that was made as `result` says.
+  /// Runs the pipeline into `target`. For a measurement, `target` must be a new array with the
+  /// shape and dtype that `result` gave.
   void run(nb::handle target) {
     plan();
     const nb::ndarray<nb::ro> array = Pictures::open(target, true);
@@ -159,8 +162,8 @@ class Call {
     }
     if (std::ranges::any_of(arrays_, [&](const Pictures& input) { return input.crosses(outputs); }))
       copy_inputs();
-    // Every item is checked before the first part writes. One array's pictures are all alike, so
-    // that part's own check does for them, if there is one.
+    // Every item must be checked before the first part is written. The pictures of one array are
+    // all alike, so for them the first part's own check is enough, unless the batch is empty.
     if (!is_queued() && (is_stacked_ || items_.empty())) {
       const nb::gil_scoped_release others_may_run;
       const pf::PreparedBatch checked(pipeline_, items_, options_);
@@ -172,7 +175,7 @@ class Call {
  private:
   [[nodiscard]] bool is_queued() const { return example_.memory == pf::Memory::cuda; }
 
-  // So that an item doesn't write what a later one is to read.
+  // Copies the inputs, so that one item's output can't overwrite what a later item reads.
   void copy_inputs() {
     const nb::gil_scoped_release others_may_run;
     const pf::RunOptions options{.stream = options_.stream, .threads = options_.threads};
@@ -199,7 +202,8 @@ class Call {
     return pipeline_.output_shape(item.input.region(x, y, width, height), own);
   }
 
-  // The order of colours may differ, since a result is stored in the caller's.
+  // Throws unless all the items give the same kind of pixel. The order of colours may differ, since
+  // every result is stored in the caller's order.
   void refuse_differing_results() const {
     const auto kind = [](pf::Format format) {
       return std::tuple(has_color(format), has_alpha(format), is_data(format), format.sample);
@@ -218,8 +222,8 @@ class Call {
     }
   }
 
-  // The input's, but that a tensor has its channels first, and gray has none unless it came with
-  // one.
+  // Returns the result's axes. They are the input's, except that a tensor has its channels first,
+  // and a gray result has no channel axis unless a gray input had one.
   [[nodiscard]] Axes result_axes() const {
     using enum Axes::Channel;
     const bool is_gray = channel_count(shape_.format) == 1;
@@ -229,7 +233,8 @@ class Call {
     return {axes_.has_batch, is_gray && !(came_with_one && axes_.channel == last) ? none : last};
   }
 
-  // Alpha that a step has added needs a slot, which an ignored one isn't.
+  // Returns the order to store the result in. If the result has alpha and the caller's order has an
+  // ignored fourth channel, as rgbx has, that channel becomes alpha.
   [[nodiscard]] ChannelOrder result_order() const {
     const pf::Channels own = stored_order_.of(4);
     if (!has_alpha(shape_.format) || has_alpha(pf::Format{own})) return stored_order_;
@@ -252,7 +257,8 @@ class Call {
     });
   }
 
-  // So that Ctrl-C is heard. Work that is only queued on a GPU goes in one part.
+  // Calls `work` on parts of the batch, and checks for Ctrl-C between them. Work that is only
+  // queued on a GPU goes in one part.
   template <class Work>
   void in_parts(const Work& work) {
     using namespace std::chrono_literals;
@@ -278,10 +284,11 @@ class Call {
   std::vector<Pictures> arrays_;
   std::vector<pf::BatchItem> items_;
   Axes axes_;
-  pf::View example_;  // An input, even of an empty batch.
+  pf::View example_;  // One of the inputs. An empty batch has one too, for its shape.
   std::size_t example_item_ = 0;
-  std::optional<pf::Metadata> metadata_;  // The input's, and after a run the result's.
-  std::size_t edge_pictures_ = 0;         // Inputs that are s16 with the levels of 8 bits.
+  std::optional<pf::Metadata> metadata_;  // The input's metadata, and after a run the result's.
+  // The number of s16 inputs that have 8-bit levels, as sobel's results do.
+  std::size_t edge_pictures_ = 0;
   std::deque<pf::Image> copies_;
   bool is_stacked_ = false;
   bool is_planned_ = false;

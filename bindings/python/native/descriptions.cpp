@@ -1,4 +1,4 @@
-// Metadata, as Pillow's images and pickles hold it.
+// Converts metadata to and from the forms that Pillow's images and pickles hold.
 
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
@@ -11,7 +11,7 @@
 namespace python {
 namespace {
 
-// The profile, EXIF and XMP.
+// The colour profile, the EXIF block and the XMP block, in that order.
 using Blocks = std::array<nb::bytes, 3>;
 using Density = std::optional<std::tuple<double, double, bool>>;
 
@@ -31,7 +31,7 @@ std::pair<Blocks, Density> blocks_of(const Description& description) {
   return {{as_bytes(own.icc_profile), as_bytes(own.exif), as_bytes(own.xmp)}, density};
 }
 
-// What only a PNG has a place for, such as its gamma, is kept in a PNG of one pixel.
+// Returns the metadata that only a PNG can hold, such as gamma, as a PNG file of one pixel.
 std::optional<nb::bytes> png_chunks_of(const Description& description) {
   if (!description.metadata.native) return std::nullopt;
   pf::Image carrier(1, 1, pf::rgb8);

@@ -1,4 +1,4 @@
-// Pictures to and from files.
+// The module's functions that read and write files.
 
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
@@ -47,7 +47,7 @@ Options warning_into(Warnings& warnings, Options options) {
   return options;
 }
 
-// Does the work without the GIL, and then gives its warnings.
+// Calls `work` without the GIL, and then issues the warnings that it collected.
 template <class Work>
 auto with_warnings(const Work& work) {
   Warnings warnings;
@@ -104,7 +104,7 @@ void define_files(nb::module_& module) {
     });
     return nb::bytes(file.data(), file.size());
   });
-  // It returns its warnings, since nobody sees a worker's.
+  // run_file returns its warnings, since nobody would see those that a Dask worker issued.
   module.def(
       "run_file",
       [](const pf::Pipeline& pipeline, const fs::path& input, const fs::path& output,

@@ -1,4 +1,4 @@
-// Pixels that pixfuse owns.
+// The module's images and arrays whose memory pixfuse owns.
 
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
@@ -12,7 +12,7 @@ namespace {
 
 using Exported = nb::ndarray<nb::array_api>;
 
-// JAX takes host memory as it lies only if it is aligned.
+// Allocates an array for a result. It is aligned, because JAX copies host memory that isn't.
 Exported allocate(const std::vector<std::size_t>& shape, std::string_view dtype,
                   std::string_view device) {
   constexpr std::size_t alignment = 64;

@@ -1,4 +1,5 @@
-// pixfuse._core: what the Python package is built on. _core.pyi lists it.
+// pixfuse._core, the native module that the Python package is built on. _core.pyi declares its
+// contents.
 
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
@@ -13,7 +14,8 @@
 namespace python {
 namespace {
 
-// A message may quote a file's name, which needn't be UTF-8.
+// Raises a pixfuse error in Python. The message is passed as bytes, since it may quote a file name
+// that isn't UTF-8.
 void raise_in_python(const std::exception_ptr& failure, void* /*unused*/) {
   try {
     std::rethrow_exception(failure);
@@ -73,7 +75,7 @@ void define_steps(nb::module_& module) {
   module.def("expression", [](std::string_view text) { return pf::map(text); });
 }
 
-// Those that have NVRTC too.
+// Returns the names of the usable GPUs, or none if NVRTC is missing.
 std::vector<std::string> ready_gpus() {
   std::vector<std::string> names;
   for (const pf::Device gpu : pf::usable_gpus()) names.push_back(to_string(gpu));

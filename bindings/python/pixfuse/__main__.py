@@ -7,7 +7,7 @@ from pathlib import Path
 
 
 def main() -> None:
-    # Python ignores these, and the command would inherit that.
+    # Python ignores these signals, and the command would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     os.execv(Path(__file__).with_name("pixfuse"), ["pixfuse", *sys.argv[1:]])

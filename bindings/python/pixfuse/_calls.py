@@ -1,4 +1,4 @@
-"""Gives a call its arrays and options, and says what is wrong with those that it can't take."""
+"""Passes arrays and options to a native call, with clear errors for those that it can't take."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -19,7 +19,7 @@ def start(
     steps: _core.Steps, channels: str | None, device: object, stream: int | None, threads: int
 ) -> _core.Call:
     try:
-        # PyTorch's devices print as pixfuse names them.
+        # A torch.device prints as the name that pixfuse uses, such as "cuda:0".
         return _core.Call(steps, channels, None if device is None else str(device), stream, threads)
     except TypeError:
         raise ArgumentError(
@@ -31,7 +31,7 @@ def start(
 def add_input(
     call: _core.Call, array: Any, layout: str | None, stream: int | None, name: str | None = None
 ) -> None:
-    """As the next input, or as `$name`."""
+    """Adds an array to the call, as `$name`, or without a name as the next input."""
     if layout is not None and not isinstance(layout, str):
         raise ArgumentError(f"layout is {layout!r:.30}; it must be a name, such as 'CHW'")
     kind = kind_of(array)
@@ -45,7 +45,7 @@ def add_input(
         raise ArrayTypeError(f"{role}: its library can't lend it: {error}") from None
     except _core.Unviewable:
         check_dtype(array, role)
-        # It is a broadcast, or unaligned, or in the other byte order.
+        # The array is a broadcast, is unaligned, or has the other byte order, so a copy is used.
         try:
             call.add_input(name, kind.lend(kind.plain_copy(array), stream), layout, None)
         except _core.Unviewable:
@@ -81,6 +81,6 @@ def run_into(call: _core.Call, out: Any, stream: int | None) -> None:
 
 
 def _follow(call: _core.Call, kind: Kind, array: Any, stream: int | None) -> None:
-    """An array that isn't on the call's stream may be read or freed as soon as the call returns."""
+    """Makes the call wait if the array is on another stream, where it may be used or freed next."""
     if stream is not None and kind.stream(array) != stream:
         call.wait_to_return()

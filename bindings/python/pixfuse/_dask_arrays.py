@@ -1,4 +1,4 @@
-"""A pipeline over the chunks of an array."""
+"""Runs a pipeline over the chunks of a Dask or Zarr array."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -28,10 +28,11 @@ def map_array(
     numbers: Mapping[str, float] | None = None,
     device: str = "auto",
 ) -> dask.array.Array:
-    """A lazy array with the bytes of `pipeline(array)`, for a Dask or a Zarr array.
+    """Returns a lazy array with the bytes of `pipeline(array)`, for a Dask or a Zarr array.
 
     Chunks overlap by the pipeline's halo. A step that looks further than nearby pixels is an error
-    that names it. The options are as in a call, but that "auto" takes a worker's GPU if it has one.
+    that names it. The options are as in a pipeline call, except that the device "auto" takes a
+    worker's GPU if it has one.
     """
     pipeline = as_pipeline(pipeline)
     _core.check_device(device := str(device))
@@ -55,7 +56,7 @@ def map_array(
         sizes.get("C", 1), array.dtype.name, axes, channels, options["numbers"]
     )
 
-    # A result of 5 by 6 pixels shows where each axis goes.
+    # A trial run on a picture of 5 by 6 pixels shows which axis of the result is which.
     small = {"N": 1, "H": 5, "W": 6, "C": sizes.get("C")}
     example = pipeline(
         numpy.zeros([small.get(axis) or 1 for axis in axes], array.dtype), device="cpu", **options

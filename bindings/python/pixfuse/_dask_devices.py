@@ -25,7 +25,7 @@ def _own_gpu() -> str | None:
 
 
 def device_here(asked: str) -> str:
-    """For "auto" and "cuda", a GPU: the workers of a machine take its GPUs in turn."""
+    """Picks this worker's device. For "auto" and "cuda", a machine's workers take GPUs in turn."""
     if asked not in ("auto", "cuda"):
         return asked
     return _own_gpu() or ("cpu" if asked == "auto" else "cuda")

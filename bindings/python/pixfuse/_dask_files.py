@@ -1,4 +1,4 @@
-"""A pipeline over many files."""
+"""Runs a pipeline over many files, on a Dask cluster."""
 
 import os
 import posixpath
@@ -30,13 +30,13 @@ class Report:
 
     done: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
-    """Those whose outputs were there already."""
+    """The inputs whose outputs existed already."""
     failed: dict[str, str] = field(default_factory=dict)
-    """With each one's error."""
+    """The inputs that failed, each with its error message."""
     ignored: list[str] = field(default_factory=list)
-    """Those of a folder or a glob that have no picture's extension."""
+    """The files of a folder or a glob that don't have a picture's extension."""
     warnings: dict[str, list[str]] = field(default_factory=dict)
-    """What was left unread of those that are done, or couldn't be written."""
+    """The warnings of inputs that are done: what was left unread, or couldn't be written."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class _Job:
     storage_options: Mapping[str, Any]
 
     def check(self) -> None:
-        """Refuses what would fail every file."""
+        """Raises any error that every file would meet, before the work starts."""
         self.pipeline._refuse_numbers("run_files writes pictures")
         _core.check_device(self.device)
         loading(**self.reading)
@@ -70,7 +70,7 @@ class _Job:
             except DeviceError:
                 raise
             except Exception as error:
-                # Each file system has exceptions of its own.
+                # Any exception fails only this file, since each file system has its own kinds.
                 report.failed[source] = str(error) or type(error).__name__
         return report
 
@@ -95,10 +95,13 @@ class _Job:
                 self.pipeline._steps, source, made, *how, keeps_format, device, 1, self.numbers
             )
             if made != target:
-                # So that a worker that dies leaves no part of a file under its name.
-                draft = posixpath.join(posixpath.dirname(target), f".pixfuse-{uuid.uuid4().hex}")
-                writer.put_file(made, draft)
-                rename(writer, draft, target)
+                # Upload under a temporary name, so that a worker that dies leaves no partial file
+                # under the output's name.
+                temporary = posixpath.join(
+                    posixpath.dirname(target), f".pixfuse-{uuid.uuid4().hex}"
+                )
+                writer.put_file(made, temporary)
+                rename(writer, temporary, target)
         return notes
 
 
@@ -170,7 +173,7 @@ def run_files(
 
 
 def _run_tasks(client: Any, job: _Job, tasks: list[Pairs], report: Report) -> list[Pairs]:
-    """Returns those to run again."""
+    """Runs the tasks and adds their results to the report. Returns the tasks to run again."""
     futures = client.map(job, tasks, pure=False, key=f"pixfuse-{uuid.uuid4().hex}")
     again = []
     try:
@@ -178,7 +181,7 @@ def _run_tasks(client: Any, job: _Job, tasks: list[Pairs], report: Report) -> li
             try:
                 part = future.result()
             except distributed.KilledWorker:
-                # Alone, each file shows whether it is the one that ends workers.
+                # Each file is retried in a task of its own, to find the one that kills workers.
                 if len(pairs) == 1:
                     report.failed[pairs[0][0]] = "each worker that took it died"
                 else:

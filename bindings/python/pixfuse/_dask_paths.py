@@ -20,8 +20,8 @@ _WILDCARD = re.compile(r"[*?[]")
 
 
 def locate(url: str, storage_options: Mapping[str, Any]) -> tuple[Any, str]:
-    """The file system, and the path in it."""
-    # To fsspec, :: in a plain path would make a chain.
+    """Returns the URL's file system, and its path within that file system."""
+    # A plain path bypasses fsspec's parser, which would read :: in it as a chain of URLs.
     if "://" not in url:
         return LocalFileSystem(), url
     system, path = fsspec.core.url_to_fs(url, **storage_options)
@@ -29,7 +29,7 @@ def locate(url: str, storage_options: Mapping[str, Any]) -> tuple[Any, str]:
 
 
 def rename(system: Any, old: str, new: str) -> None:
-    """Takes the names as they are, where fsspec's `mv` would expand them as globs."""
+    """Renames a file. The names are literal, whereas fsspec's `mv` would expand them as globs."""
     if not _WILDCARD.search(old + new):
         system.mv(old, new)
         return
@@ -43,15 +43,15 @@ def rename(system: Any, old: str, new: str) -> None:
 
 
 def _split(url: Any) -> tuple[str, str, str]:
-    """What comes before the file's own path, that path, and what follows it.
+    """Splits a URL into what comes before the file's own path, that path, and what follows it.
 
-    A chain such as simplecache::zip://a.png::s3://bucket/all.zip has both.
+    A chain such as simplecache::zip://a.png::s3://bucket/all.zip has all three parts.
     """
     if not isinstance(url, str | os.PathLike):
         raise ArgumentError(f"a path must be text or a Path, not a {type(url).__name__}")
     url = re.sub("^(file|local)://", "", os.fspath(url))
     if "://" not in url:
-        # A worker's own folder may be another.
+        # The path is made absolute, since a worker may have another working folder.
         return "", os.path.abspath(os.path.expanduser(url)), ""
     protocol, mark, rest = url.partition("://")
     path, link, holder = rest.partition("::")

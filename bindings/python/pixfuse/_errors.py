@@ -1,8 +1,8 @@
-"""What pixfuse raises. Each is also the built-in exception that one would expect."""
+"""The exceptions that pixfuse raises. Each also derives from the matching built-in exception."""
 
 
 class Error(Exception):
-    """Any failure of pixfuse's. The message names the argument, its value and what is right."""
+    """The base of pixfuse's exceptions. A message names the argument and what would be right."""
 
 
 class ArgumentError(Error, ValueError):
@@ -25,7 +25,7 @@ class FileError(Error, OSError):
     """A file that can't be opened or written, is damaged, or is of a kind that isn't read."""
 
 
-# By pixfuse::ErrorCode.
+# The class for each value of pixfuse::ErrorCode.
 _CLASSES: dict[int, type[Error]] = {
     **dict.fromkeys((1, 2, 3, 10), ArgumentError),
     **dict.fromkeys((4, 5), DeviceError),

@@ -1,4 +1,4 @@
-"""Pictures to and from files. What was left unread, or can't be held, is a UserWarning."""
+"""Reads and writes picture files. Anything left unread or unwritten gives a UserWarning."""
 
 from os import PathLike
 from typing import Any
@@ -46,7 +46,7 @@ def load(
     page: int | None = None,
     channels: str | None = None,
 ) -> Image:
-    """Reads a picture, upright, whose format is found from its content.
+    """Reads a picture, and turns it upright. The file's format is found from its content.
 
     srgb: Converts the colours to sRGB.
     lenient: Reads what there is of a cut or damaged file, with a warning.
@@ -65,7 +65,7 @@ def decode(
     page: int | None = None,
     channels: str | None = None,
 ) -> Image:
-    """The same, from a file's bytes."""
+    """Reads a picture from a file's bytes. The options are those of `load`."""
     if not isinstance(file, bytes | bytearray | memoryview):
         raise ArgumentError(f"the file is a {type(file).__name__}; it must be bytes")
     return Image._of(_core.decode(bytes(file), loading(srgb, lenient, page, channels)))
@@ -89,14 +89,15 @@ def save(
     keep_metadata: bool = False,
     channels: str | None = None,
 ) -> None:
-    """Writes an Image, a Pillow image, or an HW or HWC array. A failure leaves a file whole.
+    """Writes an Image, a Pillow image, or an HW or HWC array to a file.
 
-    Onto the file that an Image was read from, it keeps all that the file holds, or else raises.
+    A failure leaves an existing file unchanged. Saving an Image over the file that it was read from
+    keeps everything that the file holds, or else raises an error.
 
-    format: By default, the extension's.
+    format: The file format, such as "png". By default the extension decides.
     strip: Leaves out the metadata, and converts the colours to sRGB.
     keep_metadata: A new file also gets the location, serial numbers, owner and maker notes.
-    channels: As in a call.
+    channels: The array's channels, such as "bgr", as in a pipeline call.
     """
     how = saving(format, quality, effort, strip, keep_metadata)
     _core.save(_pixels_of(picture, channels), _checked_path(path, "encode"), how)
@@ -112,6 +113,6 @@ def encode(
     keep_metadata: bool = False,
     channels: str | None = None,
 ) -> bytes:
-    """The bytes that `save` would write, in a format such as "png"."""
+    """Returns the bytes that `save` would write, in a format such as "png"."""
     how = saving(format, quality, effort, strip, keep_metadata)
     return _core.encode(_pixels_of(picture, channels), how)

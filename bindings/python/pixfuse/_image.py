@@ -1,4 +1,4 @@
-"""Pixels that pixfuse owns."""
+"""Image, a picture whose pixels pixfuse owns."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 _DLPACK_HOST = (1, 0)
 _COPY = _core.Steps("copy")
-# A notebook keeps each picture that it shows.
+# A notebook stores each picture that it shows, so previews are limited in size.
 _PREVIEW = _core.Steps("thumbnail(2048)")
 
 
@@ -30,7 +30,7 @@ class Image:
     def __init__(
         self, array: Any, *, layout: str | None = None, channels: str | None = None
     ) -> None:
-        """A copy, on the host, of an array or a Pillow image. The options are as in a call."""
+        """Copies an array or a Pillow image to the host. The options are as in a pipeline call."""
         stream = kind_of(array).stream(array)
         call = start(_COPY, channels, None, stream, 0)
         add_input(call, array, layout, stream)
@@ -52,16 +52,16 @@ class Image:
 
     @property
     def format(self) -> str:
-        """Such as "rgb8", "gray32f" or "graya32f data"."""
+        """The pixel format, such as "rgb8", "gray32f" or "graya32f data"."""
         return self._pixels.format
 
     @property
     def device(self) -> str:
-        """Either "cpu" or such as "cuda:0"."""
+        """Where the pixels are: "cpu", or a GPU such as "cuda:0"."""
         return self._pixels.device
 
     def to(self, device: str) -> Image:
-        """A copy on another device."""
+        """Returns a copy of the image on the given device."""
         return Image._of(self._pixels.to(str(device)))
 
     def __dlpack__(
@@ -72,7 +72,7 @@ class Image:
         dl_device: tuple[int, int] | None = None,
         copy: bool | None = None,
     ) -> Any:
-        # No work on the pixels is ever under way, so the stream has nothing to wait for.
+        # An Image's pixels are always complete, so the consumer's stream has nothing to wait for.
         pixels = self._pixels
         if dl_device == _DLPACK_HOST and self.device != "cpu" and copy is not False:
             pixels = pixels.to("cpu")
@@ -108,7 +108,7 @@ class Image:
         return self.to(self.device)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # NumPy lacks bfloat16, and float32 holds each of its values.
+        # NumPy lacks bfloat16, so such an image is pickled as float32, which holds every value.
         if "16bf" in self.format:
             return _converted, (_converted(self.to("cpu"), "f32"), "bf16")
         own = self._pixels.description()
@@ -136,7 +136,7 @@ def _converted(image: Image, sample: str) -> Any:
 
 
 def _unpickle(array: Any, is_planar: bool, blocks: tuple[Any, Any], *details: Any) -> Image:
-    """`details` are a Description's later arguments, which a pickle may lack."""
+    """Rebuilds an Image. `details` are the Description's optional arguments, if it has any."""
     description = _core.Description(*blocks, *details)
     call = _core.Call(_COPY, None, None, None, 0)
     call.add_input(None, array, "CHW" if is_planar else None, description)

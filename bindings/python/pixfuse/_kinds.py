@@ -1,4 +1,4 @@
-"""The kinds of array: how each is lent to pixfuse, and how one like it is made.
+"""Adapters for each array library: how to pass its arrays to pixfuse, and how to make new ones.
 
 A library is imported only once an array of its own has been given.
 """
@@ -10,35 +10,35 @@ from ._errors import ArgumentError, ArrayTypeError
 
 DTYPES = ("uint8", "uint16", "int16", "float32", "float16", "bfloat16")
 
-# DLPack's numbers.
+# DLPack's codes for CUDA devices and for streams.
 _CUDA_DEVICES = (2, 13)
 _NO_STREAM = -1
 _NULL_STREAM = 1
 
 
 class Kind:
-    """What has DLPack and the array API, and no current stream. Its runs are complete on return."""
+    """The adapter for any array with DLPack and the array API. Calls finish before they return."""
 
     is_self_described = False
-    """Whether an array knows its layout and its metadata, and has red first."""
+    """Whether the array carries its own layout and metadata. Such an array has red first."""
 
     def stream(self, array: Any) -> int | None:
-        """The caller's current one, if the array lies on a GPU."""
+        """Returns the library's current CUDA stream, if the array is on a GPU."""
         return None
 
     def layout(self, array: Any) -> str | None:
-        """If it is self-described."""
+        """Returns the array's layout, if the array is self-described."""
         return None
 
     def description(self, array: Any) -> _core.Description | None:
-        """If it is self-described."""
+        """Returns the array's metadata, if the array is self-described."""
         return None
 
     def describe(self, array: Any, description: _core.Description) -> None:
-        """Gives an array that was written the result's metadata, if it has a place for that."""
+        """Gives the result's metadata to an output array, if the array can hold metadata."""
 
     def lend(self, array: Any, stream: int | None) -> object:
-        """A buffer or a capsule, for work on that stream."""
+        """Returns a buffer or a DLPack capsule of the array, ready for work on `stream`."""
         if array.__dlpack_device__()[0] not in _CUDA_DEVICES:
             return array
         try:
@@ -54,7 +54,7 @@ class Kind:
         return array.__array_namespace__().asarray(array, copy=True)
 
     def fill_new(self, like: Any, call: _core.Call) -> Any:
-        """Runs the call into a new array."""
+        """Runs the call into a new array, of the same library and on the same device as `like`."""
         shape, dtype = call.result()
         if dtype == "float64":
             return NUMPY.fill_new(None, call)
@@ -97,7 +97,8 @@ class _Torch(Kind):
         from torch.utils.dlpack import to_dlpack
 
         self._torch = torch
-        # These take a fifth of the time of Tensor.__dlpack__ and torch.cuda.current_stream.
+        # These functions take a fifth of the time of Tensor.__dlpack__ and
+        # torch.cuda.current_stream.
         self._to_dlpack = to_dlpack
         self._stream = getattr(
             torch._C,
@@ -126,7 +127,7 @@ class _Torch(Kind):
         if array.is_neg():
             raise _core.Unviewable
         lent = self.lend(array, stream)
-        # So that autograd notices, if it has saved the tensor.
+        # A new version tells autograd that the tensor changed, in case it saved the old values.
         if not array.is_inference():
             self._torch.autograd.graph.increment_version(array)
         return lent
@@ -170,7 +171,7 @@ class _Cupy(Kind):
 
 NUMPY = _Numpy()
 
-# By the package that defines the type, or a base of it.
+# The adapters, by the package that defines an array's type or one of its bases.
 _KINDS: dict[str, type[Kind]] = {
     "numpy": _Numpy,
     "torch": _Torch,

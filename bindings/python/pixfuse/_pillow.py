@@ -1,4 +1,4 @@
-"""Pillow's images, which go through NumPy since Pillow doesn't lend its memory."""
+"""The adapter for Pillow's images. They go through NumPy, since Pillow doesn't share its memory."""
 
 import io
 import math
@@ -11,7 +11,8 @@ from ._kinds import NUMPY, Kind
 _AS_THEY_ARE = ("L", "LA", "RGB", "RGBA", "F", "I;16", "I;16L", "I;16B", "I;16N")
 _EXIF_PREFIX = b"Exif\0\0"
 _TIFF_HEADERS = (b"II*\0", b"MM\0*")
-# A colour key, which becomes alpha; other copies of what a Description holds; and previews.
+# The keys of `info` that a result must not inherit: a colour key, which has become alpha; second
+# copies of what a Description holds; and previews.
 _OUTDATED = ("transparency", "XML:com.adobe.xmp", "jfif_density", "jfif_unit", "photoshop", "mp")
 
 
@@ -21,7 +22,7 @@ def _block(image: Any, key: str) -> bytes:
 
 
 def _in_srgb(inks: Any) -> Any:
-    """By its profile, if it has one that Pillow can apply."""
+    """Converts a CMYK image to sRGB by its profile. Without a usable one, returns it unchanged."""
     from PIL import ImageCms
 
     try:
@@ -34,7 +35,7 @@ def _in_srgb(inks: Any) -> Any:
 
 
 def _png_chunks(image: Any) -> bytes | None:
-    """A PNG of one pixel with the gamma and primaries that Pillow has read, if there are any."""
+    """Returns a one-pixel PNG with the gamma and primaries that Pillow read, if there are any."""
     if "gamma" not in image.info or "srgb" in image.info:
         return None
     from PIL import Image, PngImagePlugin
@@ -52,7 +53,7 @@ def _png_chunks(image: Any) -> bytes | None:
 
 
 def upright(image: Any) -> Any:
-    """Pillow leaves a picture as it is stored, and not every format can say how to turn it."""
+    """Applies the EXIF orientation, which Pillow leaves unapplied and some formats can't store."""
     from PIL import ImageOps
 
     return ImageOps.exif_transpose(image)
@@ -62,7 +63,7 @@ class PillowKind(Kind):
     is_self_described = True
 
     def description(self, array: Any) -> _core.Description | None:
-        # Pillow makes RGB of these modes, which their profiles don't describe.
+        # Images in these modes are converted to RGB, which their profiles don't describe.
         profile = b"" if array.mode in ("CMYK", "LAB") else _block(array, "icc_profile")
         exif = _block(array, "exif").removeprefix(_EXIF_PREFIX)
         xmp = _block(array, "xmp") or _block(array, "XML:com.adobe.xmp")
@@ -93,7 +94,7 @@ class PillowKind(Kind):
         import numpy
 
         if array.mode == "I":
-            # As Pillow may hold a 16-bit PNG.
+            # Pillow may hold a 16-bit PNG in mode I, which has 32 bits.
             wide = numpy.asarray(array)
             narrow = wide.astype(numpy.uint16)
             if (narrow != wide).any():
@@ -116,7 +117,8 @@ class PillowKind(Kind):
 
         call.store_red_first()
         result = NUMPY.fill_new(None, call)
-        # Pillow has no mode for numbers, tensors, signed samples or deep colour.
+        # Pillow has no mode for measurements, tensors, signed samples or deep colour, so those stay
+        # NumPy arrays.
         if result.dtype.name != "uint8" and (
             result.ndim != 2 or result.dtype.name not in ("uint16", "float32")
         ):

@@ -1,4 +1,4 @@
-"""A chain of steps, and its calls."""
+"""Pipeline, a chain of steps that can be called on pictures."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class Pipeline:
     __slots__ = ("_steps",)
 
     def __init__(self, text: str = "copy") -> None:
-        """Reads text such as "gray | box_blur(5)"."""
+        """Parses pipeline text, such as "gray | box_blur(5)"."""
         if not isinstance(text, str):
             raise ArrayTypeError(
                 f"a pipeline is text, such as 'gray', or a step's call, not a {type(text).__name__}"
@@ -63,7 +63,7 @@ class Pipeline:
         device: str | None = None,
         threads: int = 0,
     ) -> Any:
-        """Runs it, and returns the same kind of array, on the same device.
+        """Runs the pipeline, and returns the same kind of array, on the same device.
 
         picture: An array of NumPy, PyTorch, CuPy or JAX, a Pillow image or an Image. A pipeline
             that starts with a source needs none, and makes an Image.
@@ -74,7 +74,7 @@ class Pipeline:
         numbers: The value of each `$name` that is a number.
         inputs: The picture of each other `$name`.
         device: "cpu", "cuda" or "cuda:N". By default, where the picture lies.
-        threads: The most CPU threads to use; 0 is one a core.
+        threads: The most CPU threads to use; 0 is one for each core.
         """
         like = out if picture is None else picture
         if picture is None and self._steps.needs_input:
@@ -113,14 +113,14 @@ class Pipeline:
         device: str | None = None,
         threads: int = 0,
     ) -> Any:
-        """Runs it on pictures of any sizes, whose results must be alike, and stacks those.
+        """Runs the pipeline on pictures of any sizes, and stacks the results, which must be alike.
 
         crops: Each picture's (x, y, width, height), which is taken first.
         flips: Whether each is then mirrored left to right.
         numbers: For each `$name`, one value or one for each picture.
 
-        The rest are as in a call, and `layout` is that of one picture. The result is a NumPy array
-        for Pillow's images and Images.
+        The other options are as in a call, and `layout` describes one picture. If the pictures are
+        Images or Pillow images, the result is a NumPy array.
         """
         self._refuse_numbers("a batch of an array's pictures, with layout=, can measure")
         pictures = list(pictures)

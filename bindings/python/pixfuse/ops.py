@@ -65,7 +65,7 @@ def _quoted(text: str) -> str:
 
 
 def _value_text(value: Any) -> str:
-    """Text that can only be read as this one value."""
+    """Returns pipeline text for a value, quoted so that it can't be read as anything more."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, bool):
@@ -80,7 +80,7 @@ def _value_text(value: Any) -> str:
 
 
 def _table(value: Any) -> Any:
-    """A list of entries, or a palette's rows. Any other shape would be flattened."""
+    """Returns a table as a list of entries or a palette's rows, and refuses any other shape."""
     rows = value.tolist() if hasattr(value, "tolist") else value
     if not isinstance(rows, list | tuple) or not rows or not hasattr(rows[0], "__len__"):
         return rows
@@ -187,7 +187,8 @@ def _function(step: _core.Operator) -> Callable[..., Pipeline]:
     return make
 
 
-# Some have the names of built-ins, such as max and map, so none of those is used above.
+# Some steps have the names of built-ins, such as max and map, and hide them in this module. So the
+# code above must not use those built-ins.
 _FUNCTIONS = {step.name: _function(step) for step in _core.operators()}
 globals().update(_FUNCTIONS)
 __all__ = list(_FUNCTIONS)

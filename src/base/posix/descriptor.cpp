@@ -15,6 +15,8 @@
 namespace pixfuse::detail {
 namespace {
 
+// Returns the descriptor that a name such as /dev/stdin or /dev/fd/3 stands for, or -1 for an
+// ordinary file.
 int descriptor_named(const std::filesystem::path& path) {
   if (path == "/dev/stdin") return STDIN_FILENO;
   if (path == "/dev/stdout" || path == "/dev/fd/1") return STDOUT_FILENO;
@@ -28,7 +30,8 @@ int descriptor_named(const std::filesystem::path& path) {
   return std::from_chars(name.data(), end, number).ptr == end ? number : -1;
 }
 
-// After a read or a write that failed: whether to try again. Waits for a pipe that doesn't block.
+// Returns whether a read or write that just failed should be tried again. For a non-blocking pipe,
+// it first waits until the pipe is ready.
 bool should_retry(int number, short event) {
   pollfd wanted{number, event, 0};
   return (errno == EAGAIN && ::poll(&wanted, 1, -1) > 0) || errno == EINTR;

@@ -13,8 +13,9 @@
 namespace pixfuse::detail {
 namespace {
 
-// Linux may start a thread on its maker's core and leave it there for milliseconds, which is all
-// the time that a short job has. The thread may then run anywhere again.
+// Linux may start a thread on the core of the thread that made it, and leave it there for
+// milliseconds, which is as long as a short job takes. This moves the thread off that core, and
+// then allows it every core again.
 void move_to_another_core(std::thread& thread) {
   cpu_set_t allowed;
   const int here = sched_getcpu();
@@ -25,7 +26,8 @@ void move_to_another_core(std::thread& thread) {
     pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
 }
 
-// A thread that is started meanwhile inherits the mask.
+// Blocks this thread's signals, except faults, while the object lives. A thread that is started
+// meanwhile inherits the mask.
 class BlockedSignals {
  public:
   BlockedSignals() {

@@ -11,8 +11,9 @@ namespace pixfuse::detail {
 
 namespace {
 
-// A child that is forked while a thread walks the loader's list inherits the list's lock, locked.
-// So a fork waits for the walk. The handlers are set at load time, when no walk can be under way.
+// A child that is forked while a thread walks the loader's list of libraries inherits that list's
+// lock in the locked state. This mutex makes a fork wait for the walk. The handlers are registered
+// as the library loads, when no walk can be in progress.
 std::mutex walk_mutex;
 [[maybe_unused]] const int fork_waits_for_walk = pthread_atfork(
     [] { walk_mutex.lock(); }, [] { walk_mutex.unlock(); }, [] { walk_mutex.unlock(); });
@@ -39,7 +40,7 @@ bool SharedLibrary::is_loaded(const char* name) {
 std::filesystem::path SharedLibrary::own_folder() {
   Dl_info self{};
   if (dladdr(&walk_mutex, &self) == 0) return {};
-  // A relative name may have meant another folder when it was loaded.
+  // A relative name is of no use, since the working folder may have changed after loading.
   const std::filesystem::path file = self.dli_fname;
   return file.is_absolute() ? file.parent_path() : "";
 }

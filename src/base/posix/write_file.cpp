@@ -52,13 +52,14 @@ class TemporaryFile : public Output {
     if (!path_.empty()) ::unlink(path_.c_str());
   }
 
-  // Blocks are found faster all at once than a write at a time.
+  // The file system allocates blocks faster all at once than one write at a time.
   void reserve(std::uint64_t size_bytes) override {
     if (size_bytes >= 1 << 20)
       ::fallocate(file_.get(), FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size_bytes));
   }
 
-  // Only root may give a file away, and some file systems have no permissions to keep.
+  // Copies the old file's owner, group, permissions and access list. Failures are ignored, because
+  // only root may give a file away, and some file systems have no permissions.
   void take_after(const struct stat& old) {
     replaces_ = true;
     [[maybe_unused]] const bool has_group = ::fchown(file_.get(), old.st_uid, old.st_gid) == 0 ||
@@ -73,6 +74,7 @@ class TemporaryFile : public Output {
     }
   }
 
+  // Copies the target's extended attributes whose values `keeps` accepts.
   void copy_attributes(const std::function<bool(Bytes)>& keeps) {
     constexpr std::size_t most_bytes = 1 << 16;
     std::string names(most_bytes, '\0');
@@ -82,7 +84,8 @@ class TemporaryFile : public Output {
     for (const char* name = names.data(); name < names.data() + names_size;
          name += std::strlen(name) + 1) {
       const std::string_view text = name;
-      // The access list is copied with the permissions. These others vouch for the old bytes.
+      // The access list is copied with the permissions. The other three vouch for the old file's
+      // contents, and would be wrong for the new.
       if (text == access_list || text == "security.ima" || text == "security.evm" ||
           text == "security.capability")
         continue;
@@ -90,12 +93,14 @@ class TemporaryFile : public Output {
       const bool is_done =
           size >= 0 && (!keeps(bytes_of(value).first(size)) ||
                         ::fsetxattr(file_.get(), name, value.data(), size, 0) == 0);
-      // The system's policy gives a new file labels of its own, which a user may not change.
+      // The security policy gives a new file its own labels, which a user may not change, so
+      // failing to copy those isn't an error.
       if (!is_done && !text.starts_with("security.") && !text.starts_with("system."))
         fail_access(fmt::format("keep its extended attribute {}", printable(text)));
     }
   }
 
+  // Puts the finished file in the target's place, in one step.
   void publish(bool sync) {
     const auto link = [&](const char* name) {
       return ::linkat(AT_FDCWD, link_to_file().c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
@@ -103,8 +108,9 @@ class TemporaryFile : public Output {
     if ((sync && ::fsync(file_.get()) != 0) || (path_.empty() && !take_name(link)) ||
         !file_.close())
       fail_access("write it");
-    // ext4 starts writing a file out when it is renamed over another, but not when the two change
-    // places. The old one is then removed as a temporary file would be.
+    // ext4 starts writing a file to disk when it is renamed over another, which is slow, but not
+    // when the two are exchanged. The old file then has the temporary name, and the destructor
+    // removes it.
     if (replaces_ &&
         ::renameat2(AT_FDCWD, path_.c_str(), AT_FDCWD, target_.c_str(), RENAME_EXCHANGE) == 0)
       return;
@@ -119,6 +125,8 @@ class TemporaryFile : public Output {
     return fmt::format("/proc/self/fd/{}", file_.get());
   }
 
+  // Calls `make` with temporary names until it finds one that is free. Returns false on any other
+  // failure.
   template <class Make>
   bool take_name(const Make& make) {
     static std::atomic<unsigned> serial{0};
@@ -148,7 +156,8 @@ void write_file(const fs::path& path, bool sync, const Produce& produce,
   const bool exists = ::stat(path.c_str(), &old) == 0;
   // A file with no name, such as a memfd, can't be replaced.
   if (inherited || (exists && (!S_ISREG(old.st_mode) || old.st_nlink == 0))) {
-    // Opening a pipe waits for its reader, who may first want to finish writing the input.
+    // The bytes are produced before the pipe is opened. Opening it waits for its reader, which may
+    // first want to finish writing our input.
     const Blob bytes = write_memory(produce);
     return write_stream(inherited
                             ? std::move(*inherited)
@@ -156,7 +165,7 @@ void write_file(const fs::path& path, bool sync, const Produce& produce,
                         bytes);
   }
   if (!exists && errno != ENOENT) fail_access("write it");
-  // Renaming would get past a write-protected file's permissions.
+  // A rename would succeed even over a write-protected file, so the permission is checked first.
   if (exists && ::access(path.c_str(), W_OK) != 0) fail_access("write it");
 
   TemporaryFile temporary(follow_links(path));

@@ -11,12 +11,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Network file systems refuse much more at once.
+// Limits the size of one read or write, since network file systems refuse much larger ones.
 DWORD piece_of(std::size_t size) {
   return static_cast<DWORD>(std::min<std::size_t>(size, 1 << 24));
 }
 
-// Null without an offset.
+// Stores the offset in `place`, and returns its address. Returns null if there is no offset.
 OVERLAPPED* place_at(std::optional<std::uint64_t> offset, OVERLAPPED& place) {
   if (!offset) return nullptr;
   place.Offset = static_cast<DWORD>(*offset);

@@ -53,7 +53,8 @@ fs::path user_cache_folder() {
   return folder.has_root_directory() ? folder : fs::path();
 }
 
-// A user's own folders are private by inheritance; one that they name elsewhere is their choice.
+// Any folder counts as private. A user's own folders inherit private permissions, and a folder that
+// they name elsewhere is their own choice.
 bool is_private_folder(const fs::path& folder) {
   std::error_code error;
   return fs::is_directory(folder, error);

@@ -7,6 +7,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// Returns this library's module, and pins it. It must never be unloaded, because its threads are
+// never joined.
 HMODULE pinned_own_module() noexcept {
   static const wchar_t within = 0;
   HMODULE module = nullptr;
@@ -19,11 +21,12 @@ HINSTANCE__* const own_module = pinned_own_module();
 
 }  // namespace
 
-// Never the current folder, where a DLL may have come along with someone's pictures.
+// The search never includes the current folder, where a DLL may have arrived with someone's
+// pictures.
 std::optional<SharedLibrary> SharedLibrary::open(const fs::path& name) {
   const std::wstring file = name.has_parent_path() ? full_name(name) : name.native();
   const DWORD beside = name.has_parent_path() ? LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR : 0;
-  // A damaged DLL would otherwise bring up a dialog.
+  // Without this error mode, a damaged DLL would bring up a dialog.
   DWORD mode = 0;
   SetThreadErrorMode(SEM_FAILCRITICALERRORS, &mode);
   void* const handle =

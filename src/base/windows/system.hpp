@@ -1,6 +1,6 @@
 #pragma once
 
-// What the Windows files share.
+// Helpers that the Windows implementations share.
 
 #include <windows.h>
 
@@ -15,18 +15,21 @@ inline HANDLE handle_of(const Descriptor& file) {
   return reinterpret_cast<HANDLE>(file.get());  // NOLINT(performance-no-int-to-ptr)
 }
 
-/// Unlike fs::absolute, this is right for a network share with every standard library.
+/// Returns the absolute path. Unlike fs::absolute, it is right for a network share with every
+/// standard library.
 std::wstring full_name(const std::filesystem::path& path);
 
-/// The name under which the system finds a path of any length.
+/// Returns the name to pass to Windows for a path. A long path gets the \\?\ prefix, which lifts
+/// the limit on its length.
 std::wstring system_name(const std::filesystem::path& path);
 
-/// Others may read, write or remove the file meanwhile. Not open if it fails.
+/// Opens a file that other processes may read, write or remove meanwhile. If that fails, the result
+/// isn't open.
 Descriptor open_shared(const std::filesystem::path& path, DWORD access, DWORD disposition,
                        SECURITY_ATTRIBUTES* security = nullptr);
 
-/// The text that fill(buffer, size) gives, for the many functions that return its length, or else
-/// at least the size if the buffer is too small. Empty if it fails.
+/// Returns the text from `fill(buffer, size)`, or an empty string if it fails. It suits the many
+/// Windows functions that return the text's length, or at least `size` if the buffer is too small.
 template <class Fill>
 std::wstring system_text(const Fill& fill) {
   std::wstring text(MAX_PATH, 0);

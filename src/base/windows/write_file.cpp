@@ -13,7 +13,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Empty where the file system has none.
+// Returns the file's access list as a security descriptor. It is empty if the file system has no
+// access lists.
 Blob permissions_of(const Descriptor& file) {
   DWORD size = 0;
   GetKernelObjectSecurity(handle_of(file), DACL_SECURITY_INFORMATION, nullptr, 0, &size);
@@ -48,10 +49,11 @@ class TemporaryFile : public Output {
 
   void reserve(std::uint64_t /*size_bytes*/) override {}
 
+  // Copies the target's alternate data streams whose contents `keeps` accepts.
   void copy_streams(const std::function<bool(Bytes)>& keeps) {
     const std::wstring target = system_name(target_);
     WIN32_FIND_STREAM_DATA stream{};
-    // It finds none on a file system that has no streams.
+    // On a file system without streams, the search fails, and there is nothing to copy.
     void* const first = FindFirstStreamW(target.c_str(), FindStreamInfoStandard, &stream, 0);
     if (first == INVALID_HANDLE_VALUE) return;
     const std::unique_ptr<void, decltype(&FindClose)> search(first, FindClose);
@@ -85,7 +87,7 @@ class TemporaryFile : public Output {
   void store(std::uint64_t offset, Bytes bytes) override { file_.write_all(bytes, offset); }
 
   fs::path target_;
-  std::wstring name_;  // The system's, until the temporary file is published.
+  std::wstring name_;  // The temporary file's `system_name`. Empty once it is published.
   Descriptor file_;
 };
 
@@ -94,7 +96,7 @@ class TemporaryFile : public Output {
 void write_file(const fs::path& path, bool sync, const Produce& produce,
                 const std::function<bool(Bytes)>& keeps_attribute) {
   std::optional<Descriptor> inherited = Descriptor::inherited(path);
-  // Opening it to write shows whether it may be replaced.
+  // Opening the old file for writing shows whether it may be replaced.
   Descriptor old = inherited ? std::move(*inherited)
                              : open_shared(path, GENERIC_WRITE | READ_CONTROL, OPEN_EXISTING);
   const bool exists = old.is_open();
@@ -104,11 +106,12 @@ void write_file(const fs::path& path, bool sync, const Produce& produce,
   if (inherited || (exists && GetFileType(handle_of(old)) != FILE_TYPE_DISK))
     return write_stream(std::move(old), write_memory(produce));
 
-  // Some servers let an administrator open such a file all the same.
+  // Some servers let an administrator open a read-only file for writing, so the attribute is
+  // checked too.
   if (exists && (GetFileAttributesW(system_name(path).c_str()) & FILE_ATTRIBUTE_READONLY) != 0)
     fail(ErrorCode::file_access, "can't write it: it is read-only");
 
-  // This follows links.
+  // The final path has links resolved, so that a link's target is replaced and the link stays.
   const std::wstring real = !exists ? std::wstring() : system_text([&](wchar_t* text, DWORD size) {
     return GetFinalPathNameByHandleW(handle_of(old), text, size, 0);
   });

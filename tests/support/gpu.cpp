@@ -96,8 +96,7 @@ std::set<std::string> kernels_launched_by(const std::function<void()>& work) {
   work();
   lock.lock();
   std::set<std::string> entries;
-  for (const gpu::Handle function : watcher().launched)
-    entries.insert(watcher().entries.at(function));
+  for (gpu::Handle function : watcher().launched) entries.insert(watcher().entries.at(function));
   return entries;
 }
 

@@ -21,20 +21,20 @@ struct Codec {
   FileFormat format;
   std::string_view name;
   std::array<std::string_view, 4> extensions;
-  /// Is given the file's first bytes.
+  /// Whether a file that starts with these bytes is of this format.
   bool (*recognises)(Bytes start);
   std::unique_ptr<Reader> (*open_reader)(Input& input, const LoadOptions& options);
   /// The format nearest to a picture's that the file can hold.
   Format (*stored_format)(Format picture);
   std::unique_ptr<Writer> (*open_writer)(const Destination& destination);
-  /// What the writer holds for a picture, if that may be more than a few rows.
+  /// The memory that the writer needs for a picture. Null if a few rows are always enough.
   MemoryNeed (*writer_need)(std::uint64_t pixels, Format picture,
                             const SaveOptions& options) = nullptr;
   /// The format's codec on a GPU, if it has one that gives the CPU's bytes.
   GpuCodec& (*gpu_codec)(cuda::Gpu& gpu) = nullptr;
   /// Whether the writer takes the last row first.
   bool writes_bottom_up = false;
-  bool holds_exif = false;  ///< And XMP.
+  bool holds_exif = false;  ///< Whether the format can hold EXIF and XMP.
 };
 
 extern const Codec png_codec;
@@ -51,6 +51,7 @@ extern const Codec pam_codec;
 extern const Codec pfm_codec;
 extern const Codec npy_codec;
 
+/// Throws if the format isn't an enumerator of `FileFormat`.
 const Codec& codec_for(FileFormat format);
 /// The codec for a file's content. Throws if there is none.
 const Codec& codec_for(Input& input);

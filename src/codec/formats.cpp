@@ -19,9 +19,10 @@ constexpr std::array codecs{&png_codec, &jpeg_codec, &tiff_codec, &webp_codec, &
 
 constexpr std::string_view supported = "PNG, JPEG, TIFF, WebP, BMP, TGA, PNM, PAM, PFM and NPY";
 
+// A format that pixfuse recognises only so that it can name it in an error.
 struct OtherFormat {
-  // What shows that a file in a folder is a picture of this format. A short signature may be any
-  // file's first bytes, and some extensions are other files' too.
+  // Which evidence is enough to call a file in a folder a picture of this format. Any file may
+  // start with a short signature by chance, and other kinds of file share some extensions.
   enum class Sign { either, extension, signature, no_picture };
 
   std::string_view name;
@@ -74,7 +75,7 @@ constexpr std::array raw_extensions{".dng"sv, ".cr2"sv, ".nef"sv, ".nrw"sv, ".ar
                                     ".iiq"sv, ".3fr"sv, ".erf"sv, ".kdc"sv, ".dcr"sv,
                                     ".mef"sv, ".mos"sv, ".rwl"sv, ".sr2"sv, ".srf"sv};
 
-// Enough for every signature.
+// The number of a file's first bytes that is enough for every signature.
 constexpr std::size_t start_bytes = 256;
 
 std::string lower_extension_of(const std::filesystem::path& path) {
@@ -93,7 +94,8 @@ const Codec* codec_with_extension(std::string_view text) {
 }
 
 // Text and other data may start as a TGA, a PNM or a BMP does, so a header must be read to tell.
-// No picture has so few pixels, so a header that can be read is refused at once.
+// With a limit of 0 pixels, the reader stops with `limit_exceeded` as soon as it has read a valid
+// size.
 bool has_picture_header(Input& input) {
   try {
     const Codec& codec = codec_for(input);

@@ -17,14 +17,15 @@ Function* with_errno_cleared(Function* function) {
   return function;
 }
 
-/// For when the latest call has failed. These libraries often report a lack of memory as they do a
-/// damaged file, but malloc leaves its mark.
+/// Call this after a library's call has failed. These libraries often report a lack of memory as
+/// they do a damaged file, but a failed malloc sets errno to ENOMEM.
 inline void throw_if_it_lacked_memory() {
   if (errno == ENOMEM) throw std::bad_alloc();
 }
 
-/// For a call that can be repeated, and that may lack memory and not say so. The mark is also left
-/// by a malloc that succeeds in its second way, so it counts only if it comes again.
+/// Makes a repeatable call that may run out of memory without saying so, and throws if it does. A
+/// malloc that succeeds by its fallback also sets errno to ENOMEM, so that counts only if it
+/// happens twice.
 template <class Call>
 auto with_enough_memory(const Call& call) {
   for (int attempt = 0; attempt < 2; ++attempt) {

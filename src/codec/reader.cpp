@@ -154,7 +154,7 @@ void Reader::count_metadata(std::uint64_t size_bytes) {
 }
 
 void Reader::set_exif(Bytes exif) {
-  // JPEG needs this prefix, and programs copy it into other formats.
+  // A JPEG's EXIF segment starts with this prefix, and some programs copy it into other formats.
   if (starts_with(exif, exif_prefix)) exif = exif.subspan(exif_prefix.size());
   if (exif.empty()) return;
   if (!header.metadata.exif.empty() || !is_exif(exif))
@@ -216,7 +216,7 @@ void Reader::leave_out(std::string_view warning, std::string what) const {
 
 void Reader::keep_for_replacement(std::uint32_t kind, std::uint64_t size_bytes,
                                   const std::function<Bytes()>& read, const std::string& what) {
-  // More than this is no note about the picture, and isn't worth reading with each one.
+  // Unknown blocks that are larger than this in total aren't worth reading with every picture.
   constexpr std::uint64_t most_bytes = 4 << 20;
   unknown_bytes_ += size_bytes + NativeBlocks::overhead_bytes;
   if (unknown_bytes_ > std::min(most_bytes, options.max_metadata_bytes)) return note_loss(what);

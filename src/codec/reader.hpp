@@ -22,7 +22,7 @@ struct Header {
   std::int32_t width = 0;
   std::int32_t height = 0;
   Format format = {};
-  /// As EXIF numbers them: 1 is upright, and 4 has its last row first.
+  /// EXIF's number for the orientation: 1 is upright, and 4 has its last row first.
   int orientation = 1;
   Metadata metadata = {};
 
@@ -44,8 +44,9 @@ class RowConverter {
   virtual void convert(const View& rows) const = 0;
 };
 
-/// Gives a file's rows in strips, in the order that the header's orientation gives. The constructor
-/// reads the header, and refuses what it can refuse before memory is spent.
+/// Gives a file's rows in strips, in the order in which they are stored, which the header's
+/// orientation describes. The constructor reads the header, and refuses what it can before memory
+/// is spent.
 class Reader {
  public:
   Reader(std::string_view name, Input& file, const LoadOptions& chosen)
@@ -58,15 +59,17 @@ class Reader {
   /// selected region, or else of the picture. Gives no warnings, so any thread may call it.
   void read(View strip);
 
-  /// Before any rows are read: has them converted, from the header's format.
+  /// Makes `read` convert the colours of rows in the header's format. Call it before any rows are
+  /// read.
   void convert_colors(std::shared_ptr<const RowConverter> converter) {
     converter_ = std::move(converter);
   }
   [[nodiscard]] bool converts_colors() const { return converter_ != nullptr; }
-  /// Before any rows are read: divides the header's size by up to `most`, rounded up, if the format
-  /// is quicker to decode so. Returns the divisor.
+  /// Divides the header's size by up to `most`, rounding up, if the format decodes faster at a
+  /// smaller size. Returns the divisor. Call it before any rows are read.
   virtual int reduce(int /*most*/, int /*threads*/) { return 1; }
-  /// Before any rows are read: gives luma in place of colour, if the file stores that apart.
+  /// Makes the reader give luma in place of colour, if the file stores luma separately. Call it
+  /// before any rows are read.
   virtual void leave_out_color() {}
   /// Restricts reading to a non-empty rectangle of the stored picture, and returns the rectangle
   /// that `read` then gives: exactly the wanted rows, and at least the wanted columns. The header
@@ -76,13 +79,13 @@ class Reader {
   /// The pixels, metadata and losses are those of a whole read. Damage outside the rectangle may
   /// go unnoticed, except in a JPEG or when the options are lenient.
   Rect select_region(Rect wanted);
-  /// What decoding holds, beyond a few rows.
+  /// The memory that decoding needs, beyond a few rows.
   [[nodiscard]] virtual MemoryNeed memory_need() const { return {}; }
   /// Checks what follows the last row, and warns of any damage that was tolerated.
   void finish();
 
   Header header;
-  /// It is complete after `finish`.
+  /// What the reader has learnt of the file. It is complete only after `finish`.
   const std::shared_ptr<SourceFile> source = std::make_shared<SourceFile>();
 
  protected:
@@ -106,7 +109,7 @@ class Reader {
   /// Implements `read_rows` for a picture that can only be decoded all at once.
   void read_from_whole(const View& strip, const std::function<void(const View&)>& decode_whole);
 
-  /// Where uncompressed rows lie.
+  /// Where a picture's uncompressed rows lie in the file.
   struct StoredRows {
     std::uint64_t offset;
     std::uint64_t stride_bytes;
@@ -118,34 +121,41 @@ class Reader {
   void read_stored(const View& strip, const StoredRows& stored,
                    const std::function<void(Bytes row, std::uint8_t* out)>& unpack) const;
 
-  /// Puts the size in the header, if it is within the limits.
+  /// Puts the size in the header. Throws if it is zero or past the options' limits.
   void set_size(std::uint64_t width, std::uint64_t height);
-  /// Refuses a large picture in a file too small to mean it, where the coding alone sets no bound.
+  /// Throws if a large picture is claimed by a file that is too small to hold it. This is for
+  /// codings that set no bound of their own on how far a byte expands.
   void require_bytes_for(std::uint64_t pixels, std::uint64_t most_pixels_a_byte) const;
-  /// To be called before metadata is read or unpacked.
+  /// Adds to the total of metadata, and throws if that passes the options' limit. Call it before
+  /// the metadata is read or unpacked.
   void count_metadata(std::uint64_t size_bytes);
-  /// Takes the orientation from an EXIF block, unless one came earlier.
+  /// Stores an EXIF block and its orientation in the header. A second or damaged block is recorded
+  /// as a loss instead.
   void set_exif(Bytes exif);
 
-  /// Exactly these bytes, which last until the input is next used.
+  /// Returns `count` bytes from `offset`, and throws if the file ends first. They are valid until
+  /// the input is next used.
   [[nodiscard]] Bytes bytes_at(std::uint64_t offset, std::uint64_t count) const;
-  /// The same for the bytes at `position`, which moves past them.
+  /// Returns `count` bytes from `position`, as `bytes_at` does, and moves `position` past them.
   Bytes take(std::size_t count);
   /// What a file may have several of.
   enum class Pages { pages, bands, frames };
-  /// Checks the options' page against the count, and reports those that are left out. Frames only
-  /// ever get a warning. Returns the page to read.
+  /// Checks the options' page against the count, and returns the page to read. If the options
+  /// choose none of several, it warns, or throws if they require the whole file. An animation's
+  /// frames only ever get the warning.
   std::int64_t choose_page(std::int64_t count, Pages kind);
 
   void warn(std::string_view message) const;
   /// Records a part of the file, such as "its palette", that a replacement wouldn't have.
   void note_loss(std::string what) const;
-  /// The same for metadata, which is lost only when the picture has changed so far.
+  /// Records metadata that a replacement wouldn't have, if the picture has changed by at least
+  /// `from`.
   void note_metadata_loss(std::string what, Change from = Change::none) const;
-  /// Gives the warning, and records the loss.
+  /// Warns that a part of the file wasn't read, and records its loss.
   void leave_out(std::string_view warning, std::string what) const;
-  /// Keeps a block that isn't understood for a replacement, or else records its loss. `read` gives
-  /// its data, and `what` names it.
+  /// Keeps a block that pixfuse doesn't understand, so that a replacement can have it. If the block
+  /// is too large or holds a picture, its loss is recorded instead. `read` gives its data, and
+  /// `what` names it.
   void keep_for_replacement(std::uint32_t kind, std::uint64_t size_bytes,
                             const std::function<Bytes()>& read, const std::string& what);
   /// Records the loss of what lies from `offset` to the file's end, unless that is only padding.
@@ -155,10 +165,11 @@ class Reader {
 
   /// Records damage for `finish` to warn of. Only the first is kept.
   void note_damage(std::string_view message);
-  /// Calls `work`. If the options are lenient, damage that it throws for is noted, and the result
-  /// is false.
+  /// Calls `work`, and returns whether it succeeded. If it throws for damage and the options are
+  /// lenient, the damage is noted instead of thrown.
   bool tolerate(const std::function<void()>& work);
-  /// For a file that is too short for its picture: throws, unless the options are lenient.
+  /// Reports that the file is too short for its picture: by throwing, unless the options are
+  /// lenient.
   void note_truncation();
 
   [[noreturn]] void fail_truncated() const;
@@ -177,7 +188,7 @@ class Reader {
 
   Input& input;
   const LoadOptions& options;
-  /// The next byte to be read in order.
+  /// The offset of the next byte, for formats that are read in order.
   std::uint64_t position = 0;
 
  private:
@@ -199,7 +210,8 @@ class Reader {
   ScratchImage whole_;
   std::shared_ptr<const RowConverter> converter_;
   std::string damage_;
-  bool has_stopped_ = false;  // At damage, so that the other rows are blank.
+  // Whether damage has ended the decoding, so that the remaining rows are blank.
+  bool has_stopped_ = false;
 };
 
 }  // namespace pixfuse::detail::io

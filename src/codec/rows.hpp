@@ -19,7 +19,7 @@ inline std::size_t row_bytes_of(const View& strip) {
   return static_cast<std::size_t>(strip.width) * pixel_bytes(strip.format);
 }
 
-/// Rows that stay in the cache between one use and the next.
+/// How many rows of this size stay in the CPU's cache between one use and the next. At least 1.
 inline std::int32_t rows_in_cache(std::uint64_t row_bytes) {
   return static_cast<std::int32_t>(std::max<std::uint64_t>(1, (256 << 10) / row_bytes));
 }
@@ -34,7 +34,7 @@ void for_each_strip(const View& view, std::int32_t rows, const Visit& visit) {
   }
 }
 
-/// The same pixels, last row first.
+/// A view of the same pixels with the last row first.
 inline View flipped(View view) {
   for (Plane& plane : planes_of(view)) {
     plane.data = address_of(plane, 0, view.height - 1);
@@ -43,7 +43,7 @@ inline View flipped(View view) {
   return view;
 }
 
-/// gray, graya, rgb or rgba.
+/// The format with its channels in the order that files use: gray, graya, rgb or rgba.
 inline Format file_order(bool color, bool alpha, Sample sample) {
   return nearest_format({Channels::rgba, sample}, color, alpha);
 }
@@ -53,12 +53,12 @@ inline Format file_order(Format picture) {
   return is_data(picture) ? as_data(format) : format;
 }
 
-/// bgra8, bgr8 or gray8.
+/// The nearest format that BMP and TGA store: bgra8, bgr8 or gray8.
 inline Format blue_first_bytes(Format picture) {
   return has_alpha(picture) ? bgra8 : has_color(picture) ? bgr8 : gray8;
 }
 
-/// The same channels, as u8 for 8-bit pictures and as u16 for deeper ones.
+/// A picture's channels in file order, as u8 for 8-bit pictures and as u16 for deeper ones.
 inline Format unsigned_file_order(Format picture) {
   return file_order({picture.channels, picture.sample == Sample::u8 ? Sample::u8 : Sample::u16});
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-// Samples as files pack them.
+// Helpers for samples as files store them: packed into bits, in either byte order, or of other
+// types.
 
 #include <algorithm>
 #include <array>
@@ -19,7 +20,7 @@ namespace pixfuse::detail::io {
 static_assert(std::endian::native == std::endian::little,
               "the codecs take the host for little-endian");
 
-/// A sample of 0 to `from` as one of 0 to `to`, rounded.
+/// Scales a sample from the range 0 to `from` into the range 0 to `to`, with rounding.
 constexpr unsigned rescale(std::uint64_t value, std::uint64_t from, unsigned to) {
   return static_cast<unsigned>((value * to + from / 2) / from);
 }
@@ -52,10 +53,12 @@ T unaligned(const std::uint8_t* bytes) {
 void copy_in_order(const std::uint8_t* from, std::uint8_t* to, std::size_t size_bytes,
                    int sample_bytes, ByteOrder order);
 
-/// A binary floating-point number narrower than a float, such as a half, which has 5 and 10 bits.
+/// Converts a binary floating-point number that is narrower than a float. A half, for example, has
+/// 5 exponent bits and 10 fraction bits.
 float widen_float(std::uint32_t bits, int exponent_bits, int fraction_bits);
 
-/// The narrowest type that holds some integers, for files whose own type is wider than any here.
+/// Finds the narrowest sample type that holds a set of integers, for files whose integers are wider
+/// than any of pixfuse's.
 class IntegerRange {
  public:
   void add(double value) {

@@ -1,6 +1,6 @@
 #pragma once
 
-// What a reader learns of its file so that another can take its place and lose nothing.
+// What a reader learns of its file, so that a new file can replace it and lose nothing.
 
 #include <algorithm>
 #include <array>
@@ -17,7 +17,7 @@
 namespace pixfuse::detail {
 namespace io {
 
-/// How far a picture is from the one that was read. Each includes those before it.
+/// How much a picture has changed since it was read. Each level includes those before it.
 enum class Change {
   none,
   reshaped,   ///< It has another size or pixel format.
@@ -28,7 +28,7 @@ enum class Change {
 /// Something that a file holds, and that a replacement may lack.
 struct Loss {
   std::string what;  ///< Such as "its other pages".
-  /// Whether it only tells of the picture, so that stripping metadata is meant to remove it.
+  /// Whether it only describes the picture, so that stripping metadata is meant to remove it.
   bool is_metadata = false;
   Change from = Change::none;  ///< The least change with which it is lost.
 };
@@ -43,9 +43,9 @@ struct Loss {
 
 struct JpegCoding {
   struct Component {
-    int across;  ///< Its sampling factors.
+    int across;  ///< `across` and `down` are the sampling factors.
     int down;
-    std::array<std::uint16_t, 64> steps;  ///< Its quantisation table.
+    std::array<std::uint16_t, 64> steps;  ///< The quantisation table.
   };
 
   std::vector<Component> components;
@@ -57,35 +57,37 @@ struct JpegCoding {
 struct PaletteCoding {
   Palette colors;  ///< Red, green, blue and alpha.
   unsigned count = 0;
-  /// Which indices the picture has, once it has been read. Only a palette that repeats a colour
-  /// needs them.
+  /// Which indices the picture uses, once it has been read. They are recorded only if the palette
+  /// repeats a colour.
   std::array<bool, 256> is_used{};
 };
 
 /// How a file stores its pixels.
 struct Coding {
-  /// What a file of the same format should have, where the default would be much larger.
+  /// The quality and effort for a result in the same format, where the defaults would make it much
+  /// larger than this file.
   std::optional<int> quality = {};
   std::optional<int> effort = {};
   std::optional<JpegCoding> jpeg = {};
-  std::optional<PaletteCoding> palette = {};  ///< A PNG's.
-  unsigned max_value = 0;                     ///< A PNM's.
+  std::optional<PaletteCoding> palette = {};  ///< Only for a PNG.
+  unsigned max_value = 0;                     ///< Only for a PNM.
 };
 
-/// A reader adds to this until it has finished.
+/// A file that is being read. Its reader adds to this record until it has finished.
 struct SourceFile {
   std::filesystem::path path;  ///< Absolute. Empty for bytes in memory.
   FileFormat format = {};
-  Format pixels = {};  ///< As they are loaded.
-  Size size;           ///< Upright.
+  Format pixels = {};  ///< The format of the loaded picture.
+  Size size;           ///< The size of the upright picture.
   Coding coding;
   std::vector<Loss> losses;
-  /// Chunks, segments and tags that aren't understood, and that only a replacement is given.
+  /// Chunks, segments and tags that pixfuse doesn't understand. They are written only to a file
+  /// that replaces this one.
   std::vector<NativeBlocks::Block> blocks;
-  Blob resources;  ///< Photoshop's, without previews.
+  Blob resources;  ///< Photoshop's image resources, without previews.
   Blob trailer;    ///< What follows the picture's end.
 
-  /// Adds it unless it is there already, or there are more than a message could name.
+  /// Adds a loss, unless it is listed already or its kind has more than a message could name.
   void add_loss(Loss loss) {
     constexpr std::size_t most_alike = 16;
     const auto is_alike = [&](const Loss& known) {

@@ -5,7 +5,8 @@
 namespace pixfuse::detail::io {
 
 /// Whether the spare byte of a TGA's or a BMP's pixels is alpha. Writers that don't declare it put
-/// either real alpha or zeros there, so `is_ever_set` is then called to look.
+/// either real alpha or zeros there, so in that case `is_ever_set` is called to look through the
+/// pixels.
 template <class Look>
 bool keeps_alpha(FileAlpha choice, bool is_declared, const Look& is_ever_set) {
   if (choice != FileAlpha::automatic) return choice != FileAlpha::ignore;

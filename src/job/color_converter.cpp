@@ -21,7 +21,8 @@ cmsUInt32Number lcms_layout(Format format) {
          CHANNELS_SH(has_color(format) ? 3 : 1) | BYTES_SH(sample_bytes(format.sample));
 }
 
-// Each gray, and for colour a lattice too, as 8-bit samples.
+// The 8-bit samples that show whether two profiles differ: every gray, and for colour a 6x6x6
+// lattice too.
 std::vector<std::uint8_t> probe_levels(bool is_color) {
   std::vector<std::uint8_t> levels;
   for (int level = 0; level < 256; ++level) levels.insert(levels.end(), is_color ? 3 : 1, level);

@@ -13,14 +13,15 @@ namespace pixfuse::detail::io {
 /// Converts pixels between two ICC profiles of the same colour channels. Threads may share one.
 class ColorConverter final : public RowConverter {
  public:
-  /// An empty profile is sRGB. The latest few converters are kept, since making one takes longer
-  /// than converting a small picture.
+  /// Returns a converter between two profiles, where an empty one is sRGB. The latest few
+  /// converters are kept, since making one takes longer than converting a small picture.
   static std::shared_ptr<const ColorConverter> between(const Blob& from, const Blob& to,
                                                        Format format);
 
   /// Whether a profile is damaged, or can't be converted to. Pixels are then left as they are.
   [[nodiscard]] bool has_failed() const { return has_failed_; }
-  /// False too if the profiles give the same colours, as the many that are called sRGB do.
+  /// False after a failure, and also if the profiles give the same colours, as the many that are
+  /// called sRGB do.
   [[nodiscard]] bool changes_pixels() const { return transform_ != nullptr; }
 
   /// Converts a view of host memory in place, on the calling thread. It has the channels and the

@@ -24,7 +24,7 @@ const std::pair<const std::uintptr_t, Allocation>* allocation_at(const void* poi
   return address < after->first + after->second.size_bytes ? &*after : nullptr;
 }
 
-// As the least generous GPUs of each generation.
+// The shared memory of the GPUs that have the least in each generation.
 int most_shared_bytes() {
   return (control().architecture >= 80 ? 99 : 48) << 10;
 }

@@ -94,7 +94,8 @@ void run_block(void (*body)(const void*), const void* argument) {
   }
 }
 
-// Returns the place in `offered` where each lane's is.
+// Offers values to the warp's other lanes, and waits for theirs. Returns the index in `offered` at
+// which each lane's are.
 unsigned offer(const Offer& values) {
   Lane& lane = lanes[current.thread.x];
   const unsigned place = lane.shuffles++ % 2;

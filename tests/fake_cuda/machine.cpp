@@ -51,7 +51,7 @@ int context_depth() {
   return static_cast<int>(context_stack().size());
 }
 
-// What only tests call.
+// The functions that only tests call.
 // NOLINTBEGIN(readability-identifier-naming): the driver's names.
 extern "C" {
 
@@ -62,7 +62,7 @@ FAKE_API Result cuMemGetInfo_v2(std::size_t* free_bytes, std::size_t* all_bytes)
   });
 }
 
-// Its pools keep nothing.
+// The fake driver's pools keep no freed memory, so there is nothing to trim.
 FAKE_API Result cuMemPoolTrimTo(Handle /*pool*/, std::size_t /*kept_bytes*/) {
   return call(__func__, needs_start, [] {});
 }

@@ -60,11 +60,11 @@ struct Machine {
 };
 
 Machine& machine();
-/// This thread's contexts.
+/// This thread's stack of current contexts.
 std::vector<Context*>& context_stack();
 Stream& stream_of(Handle handle);
 
-/// Tells `Control::on_depth_change`.
+/// Tells `Control::on_depth_change` when a call enters the driver, and when it leaves.
 class Visit {
  public:
   Visit() { tell(1); }

@@ -14,7 +14,7 @@ struct Grid {
   std::size_t shared_bytes;
 };
 
-// These two return null if they fail.
+// `load_module` and `find_kernel` return null if they fail.
 void* load_module(const void* image);
 void* find_kernel(void* module, const char* name);
 

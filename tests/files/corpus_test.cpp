@@ -12,7 +12,7 @@
 namespace test {
 namespace {
 
-// Of straight RGBA, with 16-bit samples high byte first.
+// The SHA-256 of the pixels as straight RGBA, with 16-bit samples high byte first.
 std::string pixel_hash(const pf::Image& image) {
   pf::Image rgba(image.width(), image.height(), {pf::Channels::rgba, image.format().sample});
   pf::copy().run(image, rgba);

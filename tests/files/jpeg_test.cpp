@@ -11,7 +11,7 @@
 namespace test {
 namespace {
 
-// With the inks inverted, as Adobe's programs write them.
+// Makes a CMYK or YCCK JPEG, with the inks inverted as Adobe's programs write them.
 std::string jpeg_of_ink(J_COLOR_SPACE space, const Bytes& inks, const Bytes& profile = {}) {
   jpeg_compress_struct state{};
   jpeg_error_mgr errors{};
@@ -38,7 +38,7 @@ std::string jpeg_of_ink(J_COLOR_SPACE space, const Bytes& inks, const Bytes& pro
   return {start, start + size};
 }
 
-// A press on which any ink prints L* = 50, which is 119 in sRGB.
+// The profile of a press on which any ink prints L* = 50, which is 119 in sRGB.
 Bytes profile_of_a_gray_press() {
   cmsHPROFILE profile = cmsCreateProfilePlaceholder(nullptr);
   cmsSetProfileVersion(profile, 2.1);
@@ -112,7 +112,7 @@ TEST(Jpeg, BytesToSpareGetAWarningAndMissingOnesAnError) {
 TEST(Jpeg, ScansHaveALimit) {
   const std::string file =
       encoded(flat_image<std::uint8_t>(64, 64, pf::gray8, 100), FileFormat::jpeg, {.effort = 9});
-  // libjpeg writes six for gray.
+  // libjpeg writes six scans for a progressive gray picture.
   const auto with_scans = [&](int count) {
     const std::size_t first = file.find("\xff\xda");
     const std::string scan = file.substr(first, file.find("\xff\xc4", first) - first);

@@ -34,7 +34,8 @@ Bytes libpng_pixels(std::string_view file) {
   return pixels;
 }
 
-// Few values, so that Paeth's predictor meets ties and the transparent colour occurs.
+// Makes a PNG with libpng. Its samples have few values, so that Paeth's predictor meets ties and
+// the transparent colour occurs.
 std::string libpng_file(Random& random, int type, int depth, int filters, bool is_interlaced,
                         bool has_key) {
   std::string file;
@@ -71,7 +72,7 @@ std::string libpng_file(Random& random, int type, int depth, int filters, bool i
   return file;
 }
 
-// Bands of noise, slopes and flat rows, so that each filter is the best somewhere.
+// Stripes of noise, slopes and flat rows, so that each filter is the best somewhere.
 pf::Image varied_picture(int width, int height, pf::Format format) {
   Random random(width);
   pf::Image image = noise(random, width, height, format);

@@ -1,4 +1,4 @@
-// Nothing that is on the disk is lost.
+// Saving never destroys what is on the disk, even when it fails.
 
 #include <sys/resource.h>
 #include <sys/socket.h>

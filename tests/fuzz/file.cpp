@@ -14,7 +14,7 @@ namespace {
 
 namespace io = pf::detail::io;
 
-// Otherwise nearly every change would stop at a checksum.
+// Corrects each chunk's CRC. Otherwise nearly every mutation would stop at a checksum.
 void mend_png_checksums(std::string& file) {
   for (std::size_t at = 8; at + 12 <= file.size();) {
     const std::size_t size = pf::detail::big_at(pf::detail::bytes_of(file), at, 4);

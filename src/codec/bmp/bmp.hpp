@@ -29,7 +29,7 @@ inline constexpr unsigned profile_offset = 126;
 inline constexpr unsigned profile_bytes = 130;
 }  // namespace at
 
-/// The size of the header at `at::info`, which is its version.
+/// The size of the header at `at::info`, which tells its version.
 enum InfoBytes : unsigned { os2_v1 = 12, v3 = 40, os2_v2 = 64, v5 = 124 };
 enum Compression : unsigned {
   none = 0,
@@ -40,7 +40,7 @@ enum Compression : unsigned {
 };
 enum ColorSpace : unsigned { srgb = 0x73524742, embedded_profile = 0x4d424544 };
 
-/// Red, green, blue and alpha.
+/// The bit masks of red, green, blue and alpha in a pixel.
 using Masks = std::array<std::uint32_t, 4>;
 inline constexpr Masks byte_masks{0xff0000, 0xff00, 0xff, 0xff000000};
 

@@ -24,7 +24,7 @@ class BmpReader : public Reader {
       if (is_bottom_up_) header.orientation = 4;
       require_bytes_for(std::uint64_t{1} * header.width * header.height, 1 << 10);
     } else {
-      // Some also leave out the last row's padding, and count the file's size without it.
+      // Some writers leave out the last row's padding, and count the file's size without it.
       const std::uint64_t last_row = field(at::file_bytes) <= input.size() ? row_bytes() : stride();
       if (position + stride() * (header.height - 1) + last_row > input.size()) note_truncation();
     }
@@ -39,14 +39,14 @@ class BmpReader : public Reader {
     bool is_ramp = bits_ == 8 && header.format == gray8;
     for (std::size_t index = 0; index < palette_count_ && is_ramp; ++index)
       is_ramp = palette_[index][0] == index;
-    // Black and white are told apart in any format.
+    // A palette of only black and white is no loss, since any format can hold those.
     const bool is_bilevel = bits_ == 1 && header.format == gray8 &&
                             (palette_[0][0] ^ palette_[1][0]) == 255 && palette_[0][0] % 255 == 0;
     if (bits_ <= 8 && !is_ramp && !is_bilevel) note_loss("its palette");
     if (header.format.sample != Sample::u8) note_loss("its samples' bits past 8");
     constexpr std::uint32_t linked_profile = 0x4c494e4b;
     const std::uint32_t space = field(at::color_space);
-    // The chromaticities follow the colour space, which is 0 if they count.
+    // A colour space of 0 means that the chromaticities after it describe the colours.
     if (space == linked_profile || (space == 0 && field(at::color_space + 4) != 0))
       note_metadata_loss("its colour space");
     if (field(at::file_bytes) > position)
@@ -62,7 +62,7 @@ class BmpReader : public Reader {
 
   [[nodiscard]] bool has_independent_rows() const override { return !is_run_length(); }
 
-  // 0 if this version of the header lacks it.
+  // Reads a field of the header. Returns 0 if this version of the header lacks it.
   [[nodiscard]] std::uint32_t field(unsigned offset, unsigned size = 4) const {
     return little_at(bytes_of(header_), offset, size);
   }
@@ -91,7 +91,7 @@ class BmpReader : public Reader {
     bits_ = field(is_oldest ? 24 : at::bits, 2);
     compression_ = field(at::compression);
 
-    // OS/2 gave the number of bit fields to a fax coding.
+    // In OS/2's header, the compression number that Windows uses for bit fields means a fax coding.
     if ((compression_ != none && !is_run_length() && !has_masks()) ||
         (info_bytes_ == os2_v2 && has_masks()))
       fail_unsupported("it has compression {}", compression_);
@@ -108,7 +108,7 @@ class BmpReader : public Reader {
     }
   }
 
-  // Returns where it ends.
+  // Reads the palette, and returns the offset of its end.
   std::uint64_t read_palette() {
     const std::size_t entry_bytes = info_bytes_ == os2_v1 ? 3 : 4;
     std::size_t count = std::size_t{1} << bits_;
@@ -133,7 +133,7 @@ class BmpReader : public Reader {
     const std::uint32_t color = masks_[0] | masks_[1] | masks_[2];
     if (color == 0) fail_damaged("its bit fields are empty");
     const std::uint32_t spare = ~color & (bits_ == 16 ? 0xffff : 0xffffffff);
-    // Masks count only with bit fields, and only the later headers have room for alpha's.
+    // The masks are valid only with bit fields, and only the later headers have room for alpha's.
     const bool names_alpha = has_masks() && header_.size() >= at::masks + 16;
     const std::uint32_t declared = names_alpha ? field(at::masks + 12) : 0;
     masks_[3] = declared != 0 ? declared : spare;
@@ -202,7 +202,8 @@ class BmpReader : public Reader {
     }
   }
 
-  // A row of indices. Those that the file skips are 0.
+  // Decodes the next run-length row into one index for each pixel. Pixels that the file skips are
+  // 0.
   const std::uint8_t* expand_runs() {
     indices_.assign(header.width, 0);
     if (rows_to_skip_ > 0) {

@@ -12,13 +12,13 @@ namespace pixfuse::detail::io {
 /// Turns CMYK into RGB: into sRGB by the file's profile, or else by multiplying.
 class InkConverter {
  public:
-  /// Takes the profile away, since it won't be true of the result. `sample` is u8 or u16.
+  /// Empties `profile`, since it won't describe the converted pixels. `sample` is u8 or u16.
   InkConverter(Blob& profile, Sample sample);
 
   /// Whether there was a profile that could not be used.
   [[nodiscard]] bool has_ignored_profile() const { return has_ignored_profile_; }
 
-  /// `inks` has four samples a pixel, which are 0 for none; `rgb` has three.
+  /// `inks` has four samples a pixel, in which 0 is no ink, and `rgb` has three.
   void convert(const void* inks, void* rgb, std::size_t pixels) const;
 
   static constexpr std::string_view ignored_profile =
@@ -33,10 +33,10 @@ class InkConverter {
 /// Turns CIELAB into sRGB.
 class LabConverter {
  public:
-  /// `sample` is u8, u16 or f32, before and after.
+  /// `sample` is the type of both the input and the result: u8, u16 or f32.
   explicit LabConverter(Sample sample);
 
-  /// Each has three samples a pixel. Integer a and b are signed, as in TIFF.
+  /// `lab` and `rgb` both have three samples a pixel. Integer a and b are signed, as in TIFF.
   void convert(const void* lab, void* rgb, std::size_t pixels) const;
 
  private:

@@ -35,7 +35,7 @@ inline auto srgb_profile() {
   return own_profile([] { return LCMS(cmsCreate_sRGBProfile)(); });
 }
 
-/// Null if either profile is null, or can't be used so.
+/// Null if either profile is null, or can't be used in that direction.
 inline std::shared_ptr<void> make_transform(cmsHPROFILE from, cmsUInt32Number from_layout,
                                             cmsHPROFILE to, cmsUInt32Number to_layout,
                                             cmsUInt32Number flags = 0) {

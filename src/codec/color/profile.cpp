@@ -28,7 +28,7 @@ struct StatedColors {
 
   Chromaticities primaries = srgb_primaries;
   Curve curve = Curve::srgb;
-  double exponent = 1;  // Of a power.
+  double exponent = 1;  // Only for `Curve::power`.
 
   [[nodiscard]] bool has_srgb_primaries() const {
     return std::ranges::equal(primaries, srgb_primaries,
@@ -44,7 +44,7 @@ std::optional<Bytes> png_chunk_in(const Metadata& metadata, std::string_view nam
   return std::nullopt;
 }
 
-// The numbers are those of ITU-T H.273.
+// The colours that a PNG's cICP chunk states, by the numbers of ITU-T H.273.
 std::optional<StatedColors> stated_by_code_points(const Metadata& metadata) {
   using enum StatedColors::Curve;
   const std::optional<Bytes> codes = png_chunk_in(metadata, "cICP", 4);
@@ -80,7 +80,8 @@ std::optional<StatedColors> stated_by_gamma_chunks(const Metadata& metadata) {
   return stated;
 }
 
-// HDR's curves, with the white of paper at 1. What is brighter is clipped.
+// Turns a PQ or HLG code value into linear light, with reference white (203 nits) at 1. Anything
+// brighter is clipped.
 double hdr_light(StatedColors::Curve curve, double code) {
   if (curve == StatedColors::Curve::pq) {
     const double root = std::pow(code, 1 / 78.84375);
@@ -125,7 +126,7 @@ Blob profile_from(const StatedColors& stated, bool is_color) {
   if (LCMS(cmsSaveProfileToMem)(profile.get(), nullptr, &size) == 0) throw std::bad_alloc();
   Blob bytes(size);
   if (LCMS(cmsSaveProfileToMem)(profile.get(), bytes.data(), &size) == 0) throw std::bad_alloc();
-  // Without the time of its making, equal colours have equal profiles.
+  // The time of creation is cleared, so that equal colours have equal profiles.
   constexpr std::size_t date_offset = 24;
   put_number(bytes, date_offset + 6, 6, ByteOrder::big, 0);
   return bytes;

@@ -10,22 +10,24 @@
 
 namespace pixfuse::detail::io {
 
-/// Such as "RGB ", "GRAY" or "CMYK". Empty if the bytes are too few for a profile.
+/// A profile's colour space, such as "RGB ", "GRAY" or "CMYK". Empty if the bytes are too few for a
+/// profile.
 std::string_view color_space_of(Bytes profile);
 
 /// Whether an ICC profile is for pixels with these colour channels.
 bool profile_fits(Bytes profile, Format format);
 
-/// An ICC profile of whatever describes the colours of a picture of this format. Empty for sRGB.
+/// The colours that the metadata gives to a picture of this format, as an ICC profile. Empty for
+/// sRGB.
 Blob profile_of(const Metadata& metadata, Format format);
 
 /// Whether a file of this format, with these pixels, can hold what describes the picture's colours.
 bool colors_travel(const Metadata& metadata, Format picture, FileFormat file, Format stored);
 
-/// The profile of sRGB's gray, which has its curve.
+/// A gray profile with sRGB's curve.
 Blob srgb_gray_profile();
 
-/// Removes all that describes the colours.
+/// Removes everything in the metadata that describes the colours.
 void remove_colors(Metadata& metadata);
 
 /// Whether neither a profile nor a PNG's chunks describe the colours, so that only EXIF can.

@@ -41,7 +41,8 @@ Blob ExtendedXmpReader::joined() const {
 bool join_xmp(Blob& packet, Bytes extension) {
   edit_xmp(packet, [](XmpProperty& property) { return property.schema != "xmpNote"; });
   if (extension.empty()) return true;
-  // The main packet may only repeat a part of the extension.
+  // If the main packet only repeats a part of the extension, as `split_xmp` makes it, the extension
+  // alone is the result.
   Blob whole = blob_of(extension);
   Blob repeated = split_xmp(whole).main;
   edit_xmp(repeated, [](XmpProperty& property) { return property.schema != "xmpNote"; });
@@ -51,7 +52,8 @@ bool join_xmp(Blob& packet, Bytes extension) {
 }
 
 SplitXmp split_xmp(const Blob& packet) {
-  // Readers take the name only for a label, although Adobe's own is an MD5 digest.
+  // Adobe names an extension by its MD5 digest, but readers use the name only as a label, so any
+  // hash will do.
   const XXH128_hash_t hash = XXH3_128bits(packet.data(), packet.size());
   const std::string name = fmt::format("{:016X}{:016X}", hash.high64, hash.low64);
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// XMP that doesn't fit one segment. The main packet names an extension, which runs over several.
+// XMP that doesn't fit one JPEG segment. The main packet names an extension, which is spread over
+// several segments.
 
 #include <map>
 #include <string_view>
@@ -14,7 +15,7 @@ inline constexpr std::string_view extension_prefix{"http://ns.adobe.com/xmp/exte
 
 class ExtendedXmpReader {
  public:
-  /// `segment` starts with the prefix.
+  /// Takes one part of the extension. `segment` starts with `extension_prefix`.
   void add(Bytes segment);
   /// The extension, or nothing if the file has none.
   [[nodiscard]] Blob joined() const;
@@ -23,15 +24,17 @@ class ExtendedXmpReader {
   std::map<std::uint32_t, Blob> parts_;  // By their offsets.
 };
 
-/// Makes one packet of the two. Returns false if the extension is damaged, and so is left out.
+/// Merges the extension into `packet`. Returns false if the extension is damaged, and so is left
+/// out.
 bool join_xmp(Blob& packet, Bytes extension);
 
 struct SplitXmp {
   Blob main;
-  std::vector<Blob> extension;  ///< Its segments, with their prefixes.
+  std::vector<Blob> extension;  ///< The extension's segments, with their prefixes.
 };
 
-/// The extension has all of the packet, and the main packet repeats the short properties.
+/// Splits a packet that is too large for one segment. The extension gets all of it, and the main
+/// packet repeats the short properties.
 SplitXmp split_xmp(const Blob& packet);
 
 }  // namespace pixfuse::detail::io::jpeg

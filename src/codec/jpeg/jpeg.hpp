@@ -31,7 +31,7 @@ inline constexpr std::string_view photoshop_prefix{"Photoshop 3.0\0", 14};
 template <class State>
 class Library {
  public:
-  /// `owner` is what `in_callback` passes on.
+  /// `owner` is the object whose members `in_callback` calls.
   explicit Library(void* owner) : owner_(owner) {
     state.err = jpeg_std_error(&errors_);
     state.client_data = this;
@@ -42,7 +42,8 @@ class Library {
   Library& operator=(const Library&) = delete;
   ~Library() { jpeg_destroy(reinterpret_cast<j_common_ptr>(&state)); }
 
-  /// `work` may be left by longjmp, so it must hold nothing that has a destructor.
+  /// Calls `work`, which uses libjpeg, and throws if libjpeg fails. `work` may be left by longjmp,
+  /// so it must hold nothing that has a destructor.
   template <class Work>
   void call(const Work& work) {
     // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp): how libjpeg reports errors.
@@ -50,7 +51,8 @@ class Library {
     work();
   }
 
-  /// Calls a member of the owner, and carries an exception over libjpeg's frames.
+  /// Calls a member of the owner from one of libjpeg's callbacks. An exception is carried past
+  /// libjpeg's C code by longjmp, and `call` throws it again.
   template <class Owner, class Function>
   static void in_callback(State* calling, Function Owner::*work) {
     Library& self = of(calling);
@@ -76,8 +78,8 @@ class Library {
   // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp)
   [[noreturn]] void escape() { std::longjmp(escape_, 1); }
 
-  // After these warnings libjpeg makes up pixels. The others, such as stray bytes between markers,
-  // are common in whole files.
+  // After the four warnings below, libjpeg makes up pixels. The others, such as stray bytes between
+  // markers, are common in intact files.
   static void on_message(j_common_ptr common, int level) {
     const int code = common->err->msg_code;
     if (level >= 0) return;

@@ -11,7 +11,8 @@ namespace pixfuse::detail::cuda {
 namespace {
 
 constexpr unsigned most_engines = 32;
-// The encoder counts up to 6 bytes a pixel in an int. When that overflows, it can end the context.
+// nvJPEG's encoder counts up to 6 bytes a pixel in an int. When that overflows, it can destroy the
+// CUDA context.
 constexpr std::int64_t most_encoded_pixels = 1 << 28;
 
 nvjpeg::Planes planes_for(const View& view) {
@@ -38,7 +39,7 @@ Handle made(Owned& owner, const Create& create) {
 
 }  // namespace
 
-/// What one thread needs.
+/// The stream and the nvJPEG handles that one thread works with.
 struct Nvjpeg::Tools {
   Handle decoder_of(const Nvjpeg& owner) {
     return made<&nvjpeg::Functions::nvjpegJpegStateDestroy>(decoder, [&](Handle* handle) {
@@ -53,7 +54,8 @@ struct Nvjpeg::Tools {
   Owned settings;
 };
 
-/// The sole use of some tools. The GPU's context must be current.
+/// Lends a set of tools to one thread, and returns it to the spare ones afterwards. The GPU's
+/// context must be current.
 class Nvjpeg::Loan {
  public:
   Loan(Nvjpeg& owner, std::vector<std::unique_ptr<Tools>>& spare) : owner_(owner), spare_(spare) {
@@ -66,7 +68,7 @@ class Nvjpeg::Loan {
   Loan& operator=(const Loan&) = delete;
   ~Loan() {
     try {
-      // After a failure their state isn't known, so they are destroyed.
+      // After a failure the tools' state isn't known, so they are destroyed.
       if (std::uncaught_exceptions() > 0) {
         synchronise(tools_->stream.get());
         return;
@@ -74,7 +76,7 @@ class Nvjpeg::Loan {
       const std::lock_guard lock(owner_.mutex_);
       spare_.push_back(std::move(tools_));
     } catch (const std::exception&) {
-      // There is nobody to tell.
+      // A destructor can't report a failure.
     }
   }
 
@@ -97,7 +99,7 @@ Nvjpeg::Nvjpeg(int gpu_index, bool uses_engines) : gpu_(Gpu::get(gpu_index)) {
     };
     if (!uses_engines || create(nvjpeg::Backend::hardware) != success)
       return create(nvjpeg::Backend::any);
-    // As an A100 has, which is all that an nvJPEG that can't tell knows of.
+    // The defaults are an A100's, the only such GPU that an nvJPEG without this query supports.
     unsigned engines = 1;
     unsigned cores = 5;
     if (nv_.nvjpegGetHardwareDecoderInfo != nullptr)
@@ -159,7 +161,7 @@ bool Nvjpeg::can_take(Tools& tools, const Decoding& file) const {
   nvjpeg::Chroma chroma{};
   std::array<int, 4> widths{};
   std::array<int, 4> heights{};
-  // It must find the size that the target was made for.
+  // nvJPEG must find the size that the target was made for.
   if (nv_.nvjpegGetImageInfo(library_.get(), file.file.data(), file.file.size(), &components,
                              &chroma, widths.data(), heights.data()) != success ||
       static_cast<int>(chroma) < 0 || components != channel_count(file.target.format) ||
@@ -176,8 +178,9 @@ bool Nvjpeg::can_take(Tools& tools, const Decoding& file) const {
          is_refused == 0;
 }
 
-// The engines work on one call's files at a time, and take as long for one as for one each. So
-// files queue, and a thread that would wait decodes those at the front, whoever's they are.
+// The hardware engines work on one call's files at a time, and take as long for one file as for a
+// full batch. So files are queued, and a thread that would otherwise wait decodes those at the
+// front, whichever thread they belong to.
 void Nvjpeg::decode_in_batches(const std::vector<Decoding*>& files) {
   std::size_t left = files.size();
   std::unique_lock lock(mutex_);
@@ -196,7 +199,8 @@ void Nvjpeg::decode_in_batches(const std::vector<Decoding*>& files) {
     try {
       decode_batch(std::span(batch).first(count));
     } catch (...) {
-      // Other threads may still be writing this one's targets.
+      // The failure is thrown later, since other threads may still be writing this thread's
+      // targets.
       failure = std::current_exception();
     }
     lock.lock();
@@ -243,7 +247,8 @@ void Nvjpeg::decode_batch(std::span<const Waiting> batch) {
     return is_done;
   };
   if (attempt(batch) || batch.size() == 1) return;
-  // So that a file's pixels don't depend on its neighbours in the queue.
+  // The files are tried one by one, so that a file's pixels don't depend on its neighbours in the
+  // queue.
   for (const Waiting& one : batch) attempt({&one, 1});
 }
 

@@ -20,29 +20,32 @@ namespace pixfuse::detail::cuda {
 class Nvjpeg {
  public:
   struct Decoding {
-    Bytes file;   ///< Of one scan.
-    View target;  ///< Dense gray8 or rgb8 on the GPU, which no stream has work waiting for.
+    Bytes file;  ///< A JPEG that has one scan.
+    /// Dense gray8 or rgb8 pixels on the GPU. No stream may have work pending on them.
+    View target;
     bool is_done = false;
   };
 
   struct Encoding {
     int quality;
-    nvjpeg::Chroma chroma;  ///< Unless the picture is gray.
+    nvjpeg::Chroma chroma;  ///< Ignored for a gray picture.
     bool fits_codes;
   };
 
-  /// Without `uses_engines`, it works as it does on a GPU that has no hardware for JPEG.
+  /// Without `uses_engines`, it works as it does on a GPU that lacks hardware JPEG decoders.
   explicit Nvjpeg(int gpu_index, bool uses_engines = true);
   Nvjpeg(const Nvjpeg&) = delete;
   Nvjpeg& operator=(const Nvjpeg&) = delete;
   ~Nvjpeg();
 
-  /// Throws if it has been reset.
+  /// Throws if the GPU has been reset.
   [[nodiscard]] Gpu& gpu() const;
 
-  /// Is complete on return.
+  /// Decodes the files that nvJPEG can take, and marks them as done. Their pixels are complete on
+  /// return.
   void decode(std::span<Decoding> files);
-  /// A whole file, of dense gray8 or rgb8 on the GPU, which no stream has work waiting for.
+  /// Encodes dense gray8 or rgb8 pixels on the GPU as a whole file, or returns nothing if nvJPEG
+  /// can't. No stream may have work pending on the pixels.
   std::optional<Blob> encode(const View& picture, const Encoding& how);
 
  private:
@@ -50,7 +53,7 @@ class Nvjpeg {
   class Loan;
   struct Waiting {
     Decoding* file;
-    std::size_t* left;  // Of its caller's files.
+    std::size_t* left;  // How many of its caller's files are still to be decoded.
   };
 
   bool can_take(Tools& tools, const Decoding& file) const;
@@ -61,7 +64,7 @@ class Nvjpeg {
   Gpu& gpu_;
   const nvjpeg::Functions& nv_ = nvjpeg::functions();
   Owned library_;
-  std::size_t engines_ = 0;  // The files that its hardware decodes at once.
+  std::size_t engines_ = 0;  // How many files the hardware decodes at once.
 
   std::mutex mutex_;
   // A decoder for the engines is slow to make, so only the thread that runs a batch has one.

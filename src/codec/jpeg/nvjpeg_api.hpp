@@ -1,7 +1,7 @@
 #pragma once
 
-// The part of nvJPEG's interface that pixfuse uses, so that it builds without a toolkit. It is in
-// nvJPEG 11.4, but where a comment says otherwise.
+// The part of nvJPEG's interface that pixfuse uses, so that it builds without a toolkit. All of it
+// is in nvJPEG 11.4, except where a comment says otherwise.
 
 #include <array>
 #include <cstddef>
@@ -14,11 +14,12 @@ enum class Backend : int { any = 0, hardware = 3 };
 enum class Pixels : int {
   luma = 2,
   interleaved_rgb = 5
-};  // Of the output, and 5 of the input too.
+};  // These are output formats. 5 also means interleaved RGB as an input format.
 enum class Chroma : int { full = 0, half_across = 1, half_both_ways = 2, none = 6 };
 
 inline constexpr Result allocation_failed = 5;
-/// An old release lacks it. Without it, Cb and Cr are repeated.
+/// A flag of `nvjpegCreateEx` that old releases lack. Without it, Cb and Cr are upsampled by
+/// repetition.
 inline constexpr unsigned interpolates_chroma = 1 << 5;
 
 struct Planes {

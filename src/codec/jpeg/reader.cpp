@@ -32,17 +32,18 @@ class JpegReader : public SegmentReader, public ScanSource {
       jpeg_read_header(&state_, TRUE);
     });
     reclaim();
-    // A cut within a segment between scans would otherwise lose the scans before it.
+    // libjpeg is given only whole segments. If the file is cut within a segment between two scans,
+    // it would otherwise fail and lose the scans before.
     if (options.lenient) readable_end_ = walk_to_end(input, position).end;
     set_size(state_.image_width, state_.image_height);
-    // Huffman coding spends a bit on each block of 64 pixels.
+    // Huffman coding spends at least one bit on each block of 64 pixels.
     require_bytes_for(std::uint64_t{state_.image_width} * state_.image_height,
                       state_.arith_code != 0 ? 1 << 16 : 1 << 10);
     const J_COLOR_SPACE space = state_.out_color_space;
     if (space != JCS_CMYK && space != JCS_RGB && space != JCS_GRAYSCALE)
       fail_unsupported("it has {} components", state_.num_components);
     header.format = space == JCS_GRAYSCALE ? gray8 : rgb8;
-    // Several scans are all decoded before the first row.
+    // If there are several scans, libjpeg decodes them all before it gives the first row.
     has_several_scans_ = jpeg_has_multiple_scans(&state_) != 0;
     note_coding();
     if (space == JCS_CMYK) {
@@ -74,7 +75,8 @@ class JpegReader : public SegmentReader, public ScanSource {
     };
   }
 
-  // A scan of a few bytes can cost a pass over the whole picture. Encoders write about ten.
+  // libjpeg calls this as it works. It limits the number of scans, since a scan of a few bytes can
+  // cost a pass over the whole picture. Encoders write about ten.
   void watch_scans() {
     constexpr int most_scans = 500;
     if (state_.input_scan_number > most_scans)
@@ -97,7 +99,8 @@ class JpegReader : public SegmentReader, public ScanSource {
         components(), [](const jpeg_component_info& part) { return part.quant_table != nullptr; });
   }
 
-  // An encoder may leave out low bits on purpose. libjpeg marks a coefficient without a scan -1.
+  // Whether each coefficient has had at least one scan; libjpeg marks the others with -1. Its low
+  // bits may be missing, since an encoder may leave those out on purpose.
   [[nodiscard]] bool has_every_coefficient() const {
     return state_.progressive_mode == 0 ||
            std::ranges::all_of(
@@ -113,7 +116,7 @@ class JpegReader : public SegmentReader, public ScanSource {
         [](const auto& lacking) { return std::ranges::count(lacking, 0) == DCTSIZE2; });
   }
 
-  // libjpeg reads a few bytes ahead, and stops after a marker.
+  // The offset that libjpeg has decoded to. It reads a few bytes ahead, and stops after a marker.
   [[nodiscard]] std::uint64_t decoded_end() const {
     if (has_passed_end_) return position;
     return position - source_.bytes_in_buffer - (state_.unread_marker != 0 ? 2 : 0);

@@ -11,7 +11,7 @@ struct Remainder {
   /// Just past the end marker. Without one, where the file ends or stops being a JPEG.
   std::uint64_t end = 0;
   bool has_end_marker = false;
-  bool has_segments = false;  ///< Other than the one that gives `height`.
+  bool has_segments = false;  ///< Whether there are any besides the DNL segment.
   bool has_data = false;      ///< Whether any byte outside markers and segments isn't zero.
   unsigned height = 0;        ///< From a DNL segment, if there is one.
 };
@@ -19,11 +19,12 @@ struct Remainder {
 /// Follows the markers from `offset`, which lies at one of them or within a scan.
 Remainder walk_to_end(Input& file, std::uint64_t offset);
 
-/// Where a file ends, if the scan whose data starts at `first` is its last and has its markers in
-/// order. That is all that can be checked without decoding it.
+/// Returns the offset just past the end marker, if the scan whose data starts at `first` is the
+/// file's last and has its restart markers in order. Nothing more can be checked without decoding
+/// the scan.
 std::optional<std::size_t> end_after_scan(Bytes file, std::size_t first);
 
-/// A file that an encoder has made, from its first segment that isn't an application's.
+/// Returns a JPEG without its start marker and the APPn segments that follow that.
 Bytes without_preamble(Bytes file);
 
 }  // namespace pixfuse::detail::io::jpeg

@@ -15,7 +15,7 @@ using namespace std::string_view_literals;
 
 constexpr unsigned start_of_scan = 0xda;
 
-// Start-of-frame markers share their range with three kinds of table.
+// The SOF markers share their range with DHT, JPG and DAC.
 bool starts_frame(unsigned marker) {
   return (marker & 0xf0) == 0xc0 && marker != 0xc4 && marker != 0xc8 && marker != 0xcc;
 }
@@ -86,7 +86,8 @@ bool SegmentReader::read_known(unsigned marker, std::uint64_t offset, Bytes data
     if (holds_picture(data)) return false;
     native_.blocks.push_back({marker, blob_of(data)});
   } else {
-    // libjpeg reads the first two, and writes them again. The others hold previews.
+    // libjpeg reads the JFIF and Adobe segments, and writes them again. JFXX and FPXR hold
+    // previews, unless FPXR has sound.
     return (marker == JPEG_APP0 && (starts_with(data, "JFIF") || starts_with(data, "JFXX"))) ||
            (marker == JPEG_APP0 + 14 && starts_with(data, "Adobe")) ||
            (marker == profile_marker && starts_with(data, "FPXR") && !contains(data, "WAVEfmt"));
@@ -94,7 +95,8 @@ bool SegmentReader::read_known(unsigned marker, std::uint64_t offset, Bytes data
   return true;
 }
 
-// Segments that go with the pixels can't be kept once those change. Makers' own notes can.
+// Segments that depend on the pixels can't be kept once those change, so they are losses. Other
+// segments, such as a camera maker's notes, are kept for a replacement.
 void SegmentReader::note_unknown(unsigned marker, Bytes data) {
   const std::string name =
       marker == JPEG_COM ? "its comment" : fmt::format("its APP{} segment", marker - JPEG_APP0);
@@ -112,7 +114,8 @@ void SegmentReader::note_unknown(unsigned marker, Bytes data) {
       marker, data.size(), [&] { return data; }, name);
 }
 
-// Cameras list previews there, and phones list maps of gain and depth.
+// Reads the MPF segment's list of pictures. Cameras list previews in it, and phones list gain maps
+// and depth maps.
 void SegmentReader::read_picture_list(Bytes list, std::uint64_t offset) {
   constexpr unsigned entries_tag = 0xb002;
   constexpr std::size_t entry_bytes = 16;
@@ -160,7 +163,7 @@ void SegmentReader::collect_metadata() {
     return id != resource::iptc && keeps_resource(id, data, *source);
   });
 
-  // Phones keep the unblurred picture and a map of its depth there.
+  // Phones keep the unblurred picture and its depth map in the extended XMP.
   const Blob extension = extended_xmp_.joined();
   if (holds_picture(bytes_of(extension)))
     note_loss("the pictures in its extended XMP, such as a depth map");
@@ -172,7 +175,8 @@ void SegmentReader::collect_metadata() {
 void SegmentReader::check_tail(std::uint64_t offset) {
   const Remainder rest = walk_to_end(input, offset);
   if (!rest.has_end_marker && offset < input.size()) {
-    // Zeros decode as flat blocks, so a file that was given room and never filled seems whole.
+    // Zeros decode as flat blocks, so a file that was allocated on disk but never filled would seem
+    // whole.
     constexpr std::uint64_t least_zeros = 24;
     const std::uint64_t start = offset - std::min(offset, least_zeros);
     if (std::ranges::all_of(bytes_at(start, offset - start), [](int byte) { return byte == 0; }))
@@ -181,7 +185,7 @@ void SegmentReader::check_tail(std::uint64_t offset) {
   const bool has_video = has_video_from(offset);
   if (has_video)
     leave_out("the file has a video after its picture, which was not read", "its video");
-  // That is the only trace that most damage leaves.
+  // Spare bytes are the only trace that most damage to a scan leaves.
   if (rest.has_data && (rest.has_end_marker || !has_video))
     note_damage("the JPEG file has bytes to spare after a scan, so its picture may be damaged");
   if (rest.has_segments && !rest.has_data) note_metadata_loss("the segments after its last scan");
@@ -204,7 +208,7 @@ void SegmentReader::check_trailer(std::uint64_t offset) {
   if (holds_picture(bytes_of(source->trailer))) note_loss("the second picture after its end");
 }
 
-// Phones put one after a motion photo.
+// Whether an MP4 or QuickTime video follows, as it does in a phone's motion photo.
 bool SegmentReader::has_video_from(std::uint64_t offset) const {
   constexpr std::size_t step = 1 << 16;
   for (; offset < input.size(); offset += step) {

@@ -18,11 +18,12 @@ class SegmentReader : public Reader {
  protected:
   /// A height that the file gives only after its first scan, as sheet feeders do.
   struct LateHeight {
-    std::uint64_t offset;  ///< Of the frame header's two bytes for it.
+    std::uint64_t offset;  ///< Where the SOF segment has its two bytes for the height.
     std::array<std::uint8_t, 2> bytes;
   };
 
-  /// Looks at what follows the last block of pixels, which ends at about `offset`.
+  /// Checks what follows the last block of pixels, which ends at about `offset`, and records damage
+  /// and losses.
   void check_tail(std::uint64_t offset);
 
   std::optional<LateHeight> late_height;
@@ -46,7 +47,7 @@ class SegmentReader : public Reader {
   std::size_t profile_part_count_ = 0;
   ExtendedXmpReader extended_xmp_;
   Blob resources_;
-  std::vector<Range> listed_pictures_;  // Those after the first, which the MPF segment lists.
+  std::vector<Range> listed_pictures_;  // The further pictures that the MPF segment lists.
   NativeBlocks native_{FileFormat::jpeg};
 };
 

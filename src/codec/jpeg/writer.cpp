@@ -93,7 +93,7 @@ class JpegWriter : public Writer, public ScanSink {
     if (effort >= least_progressive_effort) jpeg_simple_progression(&state_);
   }
 
-  // What the options don't choose is as the original has it.
+  // Copies the original's sampling and tables, except where the options choose them.
   void take_after(const JpegCoding& coding) {
     const bool keeps_components = std::ssize(coding.components) == state_.num_components;
     const bool keeps_sampling =

@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::string_view signature = "\x93NUMPY";
 
-// The dictionary from a key's value on.
+// Returns the rest of the dictionary's text, starting at a key's value.
 std::string_view value_of(std::string_view dictionary, std::string_view key) {
   const std::size_t colon = dictionary.find(':', dictionary.find(key));
   if (colon == std::string_view::npos) return {};

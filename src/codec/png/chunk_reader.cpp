@@ -19,17 +19,18 @@ namespace {
 
 constexpr std::size_t data_bytes_at_once = 1 << 18;
 
-// With `color_types`, those that stay true when the pixels change.
+// These chunks, and those of `color_types`, stay true when the pixels change.
 constexpr std::array kept_types{type_of("iCCP"), type_of("eXIf"), type_of("pHYs"),
                                 type_of("tEXt"), type_of("zTXt"), type_of("iTXt")};
 
-// What follows the next zero byte, and `skipped` more.
+// Returns what follows the first zero byte, less `skipped` more bytes.
 Bytes after_zero(Bytes bytes, std::size_t skipped = 0) {
   const auto zero = static_cast<std::size_t>(std::ranges::find(bytes, 0) - bytes.begin());
   return bytes.subspan(std::min(zero + 1 + skipped, bytes.size()));
 }
 
-// ImageMagick's form: an empty line, a name, a length, and lines of hexadecimal digits.
+// Decodes ImageMagick's raw profile: an empty line, a name, a length, and lines of hexadecimal
+// digits.
 Blob from_hexadecimal(std::string_view text) {
   for (int line = 0; line < 3; ++line) text.remove_prefix(text.find('\n') + 1);
   Blob bytes;
@@ -63,7 +64,8 @@ ChunkReader::ChunkReader(Input& file, const LoadOptions& chosen)
   if (pixels.stored_bytes(header.width) * header.height / 1032 >= data_left_) note_truncation();
   header.format = pixels.format();
   source->coding.palette = pixels.palette();
-  // Programs that write an eXIf chunk write this copy too.
+  // EXIF in a text chunk is only a fallback, since programs that write an eXIf chunk write that
+  // copy too.
   if (header.metadata.exif.empty()) set_exif(bytes_of(exif_in_text_));
   native_.move_to(header.metadata);
   if (choose_page(frames_ + (starts_with_frame_ ? 0 : 1), Pages::frames) > 0)
@@ -172,7 +174,7 @@ void ChunkReader::read_other(const Chunk& chunk) {
     ++frames_;
     starts_with_frame_ = starts_with_frame_ || data_left_ == 0;
   }
-  // A capital marks a chunk that can't be ignored.
+  // A capital first letter marks a chunk that can't be ignored.
   if (chunk.name()[0] < 'a') fail_damaged("it has an unexpected {} chunk", chunk.name());
   if (std::ranges::count(kept_types, chunk.type) + std::ranges::count(color_types, chunk.type) == 0)
     return note_unknown(chunk);
@@ -187,7 +189,8 @@ void ChunkReader::note_unknown(const Chunk& chunk) {
   const auto is_among = [&](std::string_view names) {
     return names.find(name) != std::string_view::npos;
   };
-  // An animation's chunks are counted as frames. The others are worked out from the old pixels.
+  // An animation's chunks are reported as frames. hIST and iDOT are derived from the old pixels, so
+  // they are no loss.
   if (is_among("acTL fcTL fdAT hIST iDOT")) return;
   if (name == "caBX") return note_metadata_loss("its C2PA content credentials");
   if (is_among("mkBF mkBS mkBT mkTS prVW")) {
@@ -196,7 +199,7 @@ void ChunkReader::note_unknown(const Chunk& chunk) {
     return note_loss("its Fireworks layers");
   }
   const std::string what = fmt::format("its {} chunk", name);
-  // A last capital marks a chunk that depends on the pixels.
+  // A capital last letter marks a chunk that depends on the pixels.
   if (name[3] < 'a' && !is_among("bKGD tIME sBIT sPLT sCAL pCAL sTER orNT"))
     return note_metadata_loss(what);
   if (name == "sCAL") note_metadata_loss("the scale in " + what, Change::reshaped);
@@ -293,7 +296,7 @@ void ChunkReader::read_raw_profile(const Chunk& chunk, Bytes data, std::string_v
 
 Blob ChunkReader::unpack(const Chunk& chunk, Bytes stream) {
   const auto all_of_it = [stream]() mutable { return std::exchange(stream, {}); };
-  // Measured first, so that a stream past the limit costs no memory.
+  // The stream is measured first, so that one past the limit costs no memory.
   Inflater measuring(all_of_it);
   std::size_t size = 0;
   while (const std::size_t count =

@@ -28,7 +28,7 @@ class ChunkReader : public Reader {
 
  private:
   struct Chunk {
-    std::uint64_t offset;  // Of the data.
+    std::uint64_t offset;  // Where the chunk's data starts.
     std::uint32_t size;
     std::uint32_t type;
 
@@ -37,10 +37,10 @@ class ChunkReader : public Reader {
   };
 
   [[nodiscard]] Chunk chunk_at(std::uint64_t offset) const;
-  /// Nothing if the file ends there, or has something else.
+  /// Returns nothing if the file ends at `offset`, or has something other than a chunk there.
   [[nodiscard]] std::optional<Chunk> find_chunk(std::uint64_t offset) const;
   void walk_from(std::uint64_t offset);
-  /// Nothing if its checksum is wrong.
+  /// Returns nothing if the chunk's checksum is wrong.
   [[nodiscard]] std::optional<Bytes> data_of(const Chunk& chunk) const;
   [[nodiscard]] Bytes required_data_of(const Chunk& chunk) const;
 
@@ -48,9 +48,9 @@ class ChunkReader : public Reader {
   void read_other(const Chunk& chunk);
   void read_metadata(const Chunk& chunk, Bytes data);
   void read_text(const Chunk& chunk, Bytes data);
-  /// For ImageMagick's text that holds a block of metadata in hexadecimal.
+  /// Reads one of ImageMagick's text chunks that hold a block of metadata in hexadecimal.
   void read_raw_profile(const Chunk& chunk, Bytes data, std::string_view kind, const Blob& bytes);
-  /// For a chunk that is no metadata that pixfuse knows.
+  /// Keeps a chunk that pixfuse doesn't understand for a replacement, or records its loss.
   void note_unknown(const Chunk& chunk);
   Blob unpack(const Chunk& chunk, Bytes stream);
 
@@ -59,8 +59,8 @@ class ChunkReader : public Reader {
   std::int64_t frames_ = 0;
   bool starts_with_frame_ = false;  // Whether the ordinary picture is an animation's first frame.
 
-  std::uint64_t data_left_ = 0;   // In the whole file.
-  std::uint32_t chunk_left_ = 0;  // In the chunk at `position`.
+  std::uint64_t data_left_ = 0;   // The unread bytes of IDAT data in the whole file.
+  std::uint32_t chunk_left_ = 0;  // The unread bytes in the chunk at `position`.
   std::uint32_t checksum_ = 0;
   Buffer data_;
 };

@@ -1,6 +1,6 @@
 #pragma once
 
-// Deflate, in pieces that are made apart and can be joined end to end.
+// Deflate, in pieces that are compressed independently and can be joined end to end.
 
 #include "base/bytes.hpp"
 
@@ -13,12 +13,13 @@ struct Method {
   int level;
 };
 
-/// Whole blocks that end on a byte. Only the last piece has a block that is marked as final.
+/// Compresses data into whole deflate blocks that end on a byte. Only the last piece has a block
+/// that is marked as final.
 Blob deflate_piece(Bytes data, Method method, bool is_last);
 
 inline constexpr std::string_view zlib_header = "\x78\x01";
 
-/// A whole zlib stream.
+/// Compresses data into a whole zlib stream.
 Blob compress(Bytes data);
 
 }  // namespace pixfuse::detail::io::png

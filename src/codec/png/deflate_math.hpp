@@ -5,7 +5,7 @@
 //
 // A block has a Huffman code of its own, and ends on a byte. Its only matches are runs of whole
 // 8-byte words that repeat the byte before them. No run leaves its segment, so each segment can be
-// a thread's.
+// encoded by a thread of its own.
 
 #include "math/sample.hpp"
 
@@ -34,7 +34,8 @@ PIXFUSE_INLINE Run run_of(int length) {
   return {257 + 4 * bits + (excess >> bits), bits, static_cast<u32>(excess) & ((1U << bits) - 1)};
 }
 
-/// Calls the sink's `pair`, `single` and `run` for one segment of a block, which is aligned.
+/// Passes one segment of a block to the sink's `pair` (two literals), `single` and `run`. The block
+/// must be aligned to 8 bytes.
 template <class Sink>
 PIXFUSE_INLINE void walk_segment(const u8* block, int size_bytes, int segment, Sink& sink) {
   int at = segment * segment_bytes;
@@ -73,7 +74,8 @@ struct Counter {
   PIXFUSE_INLINE void run(Run run) const { count(run.symbol); }
 };
 
-/// Each symbol's bits, first one lowest, above its length in the low byte.
+/// A Huffman code. Each entry has the symbol's length in its low byte, and its bits above that,
+/// with the first bit lowest.
 struct Code {
   u32 entries[symbols];
 
@@ -89,15 +91,16 @@ PIXFUSE_INLINE u32 reversed(u32 bits, int count) {
   return result;
 }
 
-/// Has no constructor, so that it can lie in shared memory.
+/// Builds a Huffman code from the symbols' counts. It has no constructor, so that it can lie in
+/// shared memory.
 class CodeMaker {
  public:
-  u32 counts[symbols];  ///< The caller fills these in, but for the block's end.
+  u32 counts[symbols];  ///< The caller fills these in, except for `end_symbol`.
 
   PIXFUSE_INLINE void make(Code& code) {
     counts[end_symbol] = 1;
     sort_leaves();
-    // Rare symbols count as commoner until no code is too long.
+    // The counts of rare symbols are raised until no code is too long.
     for (u32 least = 1; grow_tree(least) > longest_code;) least *= 2;
     for (u32& entry : code.entries) entry = 0;
     for (int i = 0; i < leaves_; ++i) code.entries[keys_[i] % key_unit] = links_[i];
@@ -112,7 +115,7 @@ class CodeMaker {
  private:
   static constexpr u32 key_unit = 512;
 
-  // By count, and then by symbol.
+  // Sorts the symbols that occur by count, and then by symbol.
   PIXFUSE_INLINE void sort_leaves() {
     leaves_ = 0;
     for (int symbol = 0; symbol < symbols; ++symbol) {
@@ -129,8 +132,9 @@ class CodeMaker {
     }
   }
 
-  // Nodes are made in order of weight, so the lightest is the next leaf or the next node. Leaves
-  // each one's depth in `links_`, and returns the greatest.
+  // Builds the Huffman tree, with each count raised to `least`. Nodes are made in order of weight,
+  // so the lightest is always the next leaf or the next node. It leaves each one's depth in
+  // `links_`, and returns the greatest.
   // NOLINTBEGIN(clang-analyzer-security.ArrayBound): a byte and the end make two leaves at least.
   PIXFUSE_INLINE int grow_tree(u32 least) {
     for (int i = 0; i < leaves_; ++i)
@@ -166,7 +170,8 @@ struct HuffmanWriter {
   const Code& code;
   Out& out;
 
-  /// The lengths are encoded in four bits each. Distance 1 is the first of two one-bit codes.
+  /// Writes the block's header, in which each code length takes four bits. Distance 1 is the first
+  /// of two one-bit distance codes.
   PIXFUSE_INLINE void header() const {
     constexpr u32 dynamic_codes = 2;
     out.put(dynamic_codes << 1, 3);
@@ -185,7 +190,8 @@ struct HuffmanWriter {
     out.put(code.bits(run.symbol) | run.extra << length, length + run.extra_bits + 1);
   }
 
-  /// An empty stored block reaches the next byte. `out.spare_bits()` is how far that is.
+  /// Ends the block, and pads it to a whole byte with an empty stored block. `out.spare_bits()`
+  /// gives the number of bits to the next byte.
   PIXFUSE_INLINE void end() const {
     single(end_symbol);
     out.put(0, 3);

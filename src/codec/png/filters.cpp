@@ -108,8 +108,8 @@ struct Undo {
         hn::StoreU(hn::Add(hn::LoadU(d, filtered + i), rows.prediction<filter>(d, i)), d,
                    rows.row + i);
     } else {
-      // Each pixel waits for the one before, so a vector holds just one. Its spare lanes are
-      // overwritten by the next.
+      // Each pixel depends on the one before, so a vector holds just one. What its spare lanes
+      // store is overwritten by the next pixel.
       const hn::CappedTag<uint8_t, 8> d;
       auto left = hn::Zero(d);
       auto corner = left;

@@ -36,10 +36,10 @@ class RowPair {
 /// The filter that leaves the smallest sum of differences.
 Filter likeliest_filter(RowPair& rows);
 
-/// `filtered` needs slack.
+/// Filters the pair's row into `filtered`, which must have room for `slack_bytes` more.
 void apply_filter(Filter filter, RowPair& rows, std::uint8_t* filtered);
 
-/// Fills the row. `filtered` needs slack.
+/// Fills the pair's row from its filtered bytes, which must be followed by `slack_bytes` more.
 void undo_filter(Filter filter, const std::uint8_t* filtered, RowPair& rows);
 
 }  // namespace pixfuse::detail::io::png

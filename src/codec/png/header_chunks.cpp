@@ -41,7 +41,7 @@ HeaderWriter::HeaderWriter(const Destination& destination) : Writer(destination)
   write_chunk(type_of("IHDR"), {bytes_of(header)});
   write_metadata();
 
-  // The significant bits come before the palette, and have a number for each channel.
+  // The sBIT chunk must come before the palette, and have a number for each channel.
   for (const NativeBlocks::Block& block : original_blocks()) {
     if (block.kind == type_of("sBIT") && to.format.sample == to.original->pixels.sample &&
         std::ssize(block.data) == (to.is_indexed ? 3 : channel_count(to.format)))

@@ -1,6 +1,6 @@
 #pragma once
 
-// Writes a PNG's chunks, and those that come before its pixels.
+// Writes the chunks that come before a PNG's pixels.
 
 #include "codec/writer.hpp"
 

@@ -16,7 +16,8 @@ class Inflater {
   /// `next_input` gives the stream's next bytes, or none at its end.
   explicit Inflater(std::function<Bytes()> next_input);
 
-  /// Returns the count, which is short only if the stream has ended, run out or turned out wrong.
+  /// Fills `to`, and returns the number of bytes. That is short only if the stream has ended, has
+  /// run out of input or is invalid.
   std::size_t read(std::span<std::uint8_t> to);
 
   /// Whether the stream has come to its end, with the right checksum.

@@ -12,10 +12,10 @@
 namespace pixfuse::detail::io::png {
 
 inline constexpr std::string_view signature = "\x89PNG\r\n\x1a\n";
-/// An iTXt chunk's keyword, with its terminator.
+/// The keyword of the iTXt chunk that holds XMP, with its terminator.
 inline constexpr std::string_view xmp_keyword{"XML:com.adobe.xmp\0", 18};
 
-/// A chunk's length, type and checksum.
+/// The bytes around a chunk's data: its length, type and checksum.
 inline constexpr std::uint64_t chunk_frame_bytes = 12;
 
 constexpr std::uint32_t type_of(std::string_view name) {

@@ -55,7 +55,7 @@ class PngReader : public ChunkReader {
                                           {0, 2, 2, 4},
                                           {1, 0, 2, 2},
                                           {0, 1, 1, 2}}};
-    // The pixels that the passes so far have given lie this far apart.
+    // The distance between the pixels that the passes so far have given.
     int gap_x = 0;
     int gap_y = 0;
     for (const auto [x, y, step_x, step_y] : passes) {
@@ -76,6 +76,8 @@ class PngReader : public ChunkReader {
     }
   }
 
+  // After damage, repeats each pixel of the complete passes over the missing ones beside and below
+  // it.
   static void fill_gaps(const View& whole, int gap_x, int gap_y) {
     for (std::int32_t y = 0; y < whole.height && gap_x > 0; ++y) {
       for (std::int32_t x = 0; x < whole.width; ++x)

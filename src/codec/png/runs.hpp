@@ -4,7 +4,8 @@
 
 namespace pixfuse::detail::io::png {
 
-/// One of the blocks of codec/png/deflate_math.hpp, of data that is aligned to 8 bytes.
+/// Compresses data into one deflate block of the kind that deflate_math.hpp defines. The data must
+/// be aligned to 8 bytes.
 Blob deflate_runs(Bytes data);
 
 }  // namespace pixfuse::detail::io::png

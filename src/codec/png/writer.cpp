@@ -1,5 +1,5 @@
-// The rows are cut into pieces of a fixed size, which threads filter and deflate apart. So the file
-// is the same for any number of threads.
+// The rows are cut into pieces of a fixed size, which threads filter and deflate independently. So
+// the file is the same for any number of threads.
 
 #include <optional>
 
@@ -19,18 +19,21 @@
 namespace pixfuse::detail::io::png {
 namespace {
 
+// What is tried for each piece, besides the effort's method with each row's likeliest filter.
 enum class Search {
   none,
-  /// Drawings pack to little, and in them a longer search is both quick and worth a lot.
+  /// A slower deflate, if the piece compresses well. Drawings do, and for them it is both quick and
+  /// worth a lot.
   again_if_small,
-  /// Each filter on the whole piece, besides the likeliest for each row.
+  /// Each of the five filters on the whole piece.
   filters,
-  /// And zlib, which does better on a few pictures.
+  /// Each filter, and also zlib, which does better on a few pictures.
   everything,
 };
 
 struct Effort {
-  /// Without one it has the blocks that a GPU can make too, each in a chunk of its own.
+  /// Without a method, the file has the deflate blocks that a GPU can make too, each in a chunk of
+  /// its own.
   std::optional<Method> method;
   std::size_t piece_bytes;
   Search search = Search::none;
@@ -105,7 +108,7 @@ class PngWriter : public HeaderWriter, public BlockSink {
   }
 
  private:
-  // Without a filter, each row gets its likeliest.
+  // Filters the rows into `out`. If no filter is given, each row gets its likeliest.
   Bytes filter_rows(const View& rows, const std::uint8_t* above, std::optional<Filter> filter,
                     std::uint8_t* out) const {
     RowPair pair(row_bytes(), pixel_bytes(to.format));
@@ -124,7 +127,8 @@ class PngWriter : public HeaderWriter, public BlockSink {
     return {out, rows.height * (row_bytes() + 1)};
   }
 
-  // A cheap deflate ranks the filters nearly as the dear one would.
+  // Returns the best filter for a whole piece, or nothing if a choice for each row is better. A
+  // fast deflate ranks the filters nearly as the slow one would.
   std::optional<Filter> best_filter(const View& rows, const std::uint8_t* above,
                                     std::uint8_t* scratch) const {
     const auto size_with = [&](std::optional<Filter> filter) {

@@ -34,7 +34,7 @@ class PnmReader : public TextReader {
     return kind == '4' ? 1 : 8 * pixel_bytes(header.format);
   }
 
-  // These return the channels in a pixel.
+  // `read_pnm_header` and `read_pam_header` return the number of channels in a pixel.
   std::uint64_t read_pnm_header() {
     const std::uint64_t width = number();
     set_size(width, number());

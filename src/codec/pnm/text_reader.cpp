@@ -81,13 +81,15 @@ void TextReader::skip_line() {
   while (c != '\n' && (c != '\r' || peek() == '\n')) c = take(1)[0];
 }
 
-// Windows programs that write the header as text end each line with two spaces.
+// Windows programs that write the header in text mode end it with CR and LF, which is two
+// characters of whitespace.
 void TextReader::end_header() {
   if (peek() == '#') return skip_comment();
   if (take(1)[0] == '\r' && peek() == '\n' && has_windows_lines_) ++position;
 }
 
-// Pictures of text can't be counted before they are read.
+// Pictures whose samples are text can't be counted before they are read, so a second one is found
+// only here.
 void TextReader::check_end() {
   if (header.page_count > 1) return;
   if (!raster_.is_text) position += raster_.row_bytes * header.height;

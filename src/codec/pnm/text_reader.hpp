@@ -19,16 +19,17 @@ class TextReader : public Reader {
   std::string word();
   std::uint64_t number(int most_digits = 10);
   void skip_line();
-  /// Passes the one space between a header and raw samples.
+  /// Skips the one whitespace character between a header and raw samples.
   void end_header();
   /// How a picture's samples lie after its header.
   struct Raster {
-    std::uint64_t row_bytes;  ///< The least, if they are text.
+    std::uint64_t row_bytes;  ///< If the samples are text, this is a lower bound.
     bool is_text;
   };
 
-  /// A file may hold several pictures, one after another, whose magic has one of `kinds`. This
-  /// calls `read_header` for each, and last for the one that is to be read.
+  /// Chooses a page. A file may hold several pictures, one after another, each starting with P and
+  /// one of `kinds`. This calls `read_header` for each of them, and then again for the one that is
+  /// to be read.
   void open_page(std::string_view kinds, const std::function<Raster()>& read_header);
 
   /// Implements `read_rows` for samples that aren't text.

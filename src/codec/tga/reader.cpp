@@ -81,7 +81,7 @@ class TgaReader : public Reader {
   }
 
  private:
-  // Runs may cross rows.
+  // The packet that is being expanded, which may continue into the next row.
   struct Run {
     std::size_t bytes_left = 0;
     std::optional<std::array<std::uint8_t, 4>> repeated = {};
@@ -94,7 +94,7 @@ class TgaReader : public Reader {
     header.format = opaque;
     if (bits != 16 && bits != 32) return;
 
-    // The numbers of version 2's attribute types.
+    // The values of the attribute type in version 2's extension area.
     constexpr unsigned straight = 3;
     constexpr unsigned multiplied = 4;
     const bool has_alpha_bits = (fields_.descriptor & alpha_bits) != 0;
@@ -110,8 +110,8 @@ class TgaReader : public Reader {
     }
   }
 
-  // Version 2's, which has the offsets of the extension area and the developer's area. Empty if
-  // there is none.
+  // Version 2's footer, which has the offsets of the extension area and the developer's area. Empty
+  // if there is none.
   [[nodiscard]] Bytes footer() const {
     constexpr std::size_t footer_bytes = 26;
     if (input.size() < header_bytes + footer_bytes) return {};
@@ -139,7 +139,8 @@ class TgaReader : public Reader {
           0, fields_.id_bytes, [&] { return bytes_at(header_bytes, fields_.id_bytes); },
           "its identifier");
     if (little_at(footer(), 4, 4) != 0) note_metadata_loss("its developer's area");
-    // The author and the comments, then after a date the job's name, and later a table of colours.
+    // Bytes 2 to 367 hold the author and the comments, 379 to 420 the job's name, and 482 the
+    // offset of a colour table.
     const Bytes area = extension_area();
     const auto has_text = [&](std::size_t begin, std::size_t end) {
       return std::ranges::any_of(area.subspan(begin, end - begin), [](int c) { return c > ' '; });

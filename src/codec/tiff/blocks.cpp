@@ -170,7 +170,8 @@ void Blocks::read_stored_pixels(std::uint32_t y, std::uint16_t plane) {
     std::ranges::reverse(bytes.subspan(i, bits_ / 8));
 }
 
-// The Adler-32 that the block's stream ends with in most files, which spares inflating it again.
+// The Adler-32 of the decoded block, with its predictor applied again. In most files the block's
+// deflate stream ends with this, and a match spares inflating the stream a second time to check it.
 std::uint32_t Blocks::checksum_of_block(std::uint32_t rows) const {
   const auto* const first = block_.data<std::uint8_t>();
   if (library_.field<std::uint16_t>(TIFFTAG_PREDICTOR) != PREDICTOR_HORIZONTAL)

@@ -24,7 +24,7 @@ class Blocks {
   struct Selection {
     int channels;
     int first_channel = 0;
-    std::uint32_t slice = 0;   ///< Of a volume in tiles.
+    std::uint32_t slice = 0;   ///< The slice to read, if the file is a tiled volume.
     bool has_indices = false;  ///< Whether the first channel holds indices, which aren't scaled.
   };
 
@@ -34,11 +34,11 @@ class Blocks {
   [[nodiscard]] bool is_supported() const;
   [[nodiscard]] unsigned bits() const { return bits_; }
   [[nodiscard]] Sample sample() const;
-  /// Looks through 32-bit integers, which programs use for small values too. If a narrower type
-  /// or a float holds them all, they keep their values in that. Otherwise their full scale becomes
-  /// a float's 1, and the result is false.
+  /// Reads through a picture of 32-bit integers, which programs use for small values too. If a
+  /// narrower type or a float holds them all, they keep their values in that type. Otherwise they
+  /// are scaled to floats whose full scale is 1, and this returns false.
   bool fit_wide_integers();
-  /// Whether a 64-bit float so far has had to be rounded.
+  /// Whether any 64-bit float that has been read had to be rounded.
   [[nodiscard]] bool has_rounded() const { return has_rounded_; }
   [[nodiscard]] bool has_wide_integers() const {
     return bits_ == 32 && kind_ != SAMPLEFORMAT_IEEEFP;
@@ -69,7 +69,8 @@ class Blocks {
   [[nodiscard]] std::size_t region_row_bytes() const;
   /// Fills `rows_` with the region's rows from `y` to the bottom of the unit that holds that row.
   void load_rows(std::uint32_t y);
-  /// These fill `block_` with a unit. `plane` counts from the first selected channel.
+  /// These three each fill `block_` with one kind of unit. `plane` counts from the first selected
+  /// channel.
   void decode(std::uint32_t x, std::uint32_t y, std::uint16_t plane, std::uint32_t rows);
   void decode_lines_to(std::uint32_t y);
   void read_stored_pixels(std::uint32_t y, std::uint16_t plane);

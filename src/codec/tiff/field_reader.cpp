@@ -29,7 +29,8 @@ constexpr std::array<unsigned, 9> metadata_tags{
     tag::exif_directory,  tag::gps_directory, TIFFTAG_XMLPACKET,
     TIFFTAG_RICHTIFFIPTC, TIFFTAG_PHOTOSHOP,  TIFFTAG_ICCPROFILE};
 
-// What tifffile writes if it is given no metadata, as in {"shape": [16, 16]}.
+// Whether the description is the one that tifffile writes when it is given no metadata, such as
+// {"shape": [16, 16]}.
 bool is_only_shape(std::string_view description) {
   constexpr std::string_view start = "{\"shape\": [";
   return description.starts_with(start) &&
@@ -67,7 +68,7 @@ FieldReader::FieldReader(Input& file, const LoadOptions& chosen)
   note_other_fields();
 }
 
-// Their first picture is only a preview.
+// A camera's raw file is a TIFF, but its first picture is only a preview.
 void FieldReader::refuse_camera_raw() const {
   if (has(TIFFTAG_DNGVERSION) || starts_with(input.window(8, 3), "CR\2") ||
       (has(TIFFTAG_SUBIFD) && !is_page(directories, directories.first())))
@@ -169,7 +170,7 @@ bool FieldReader::is_kept(const Field& field) const {
     });
   };
   switch (field.tag) {
-    // These have losses of their own.
+    // `note_other_fields` records these fields' losses by name.
     case TIFFTAG_SUBIFD:
     case map_keys_tag:
     case layers_tag: return true;

@@ -17,7 +17,7 @@ class FieldReader : public Reader {
 
   static constexpr unsigned map_keys_tag = 34735;
 
-  /// Their first is the chosen page's.
+  /// `directories.first()` is the chosen page's directory.
   Directories directories;
   PageList pages;
 

@@ -20,7 +20,8 @@ Library::Library(Output& output, bool is_big) : output_(&output) {
   open(is_big ? "wl8" : "wl");
 }
 
-// Closing would write the directory of a file that has failed, whose fields may be half made.
+// The mode is set to reading, since closing would otherwise write the directory of a file that has
+// failed, whose fields may be half made.
 Library::~Library() {
   if (tiff_) set_mode_(get(), O_RDONLY);
 }
@@ -101,7 +102,7 @@ void Library::note(const char* format, std::va_list arguments, bool is_error) {
   std::array<char, 200> buffer{};
   std::vsnprintf(buffer.data(), buffer.size(), format, arguments);
   const std::string_view text = buffer.data();
-  // After a mere warning of that, libtiff would go on without a field.
+  // libtiff may only warn of a lack of memory, and then go on without a field.
   if (has_lacked_memory && (is_error || text.find("memory") != std::string_view::npos))
     throw std::bad_alloc();
   // The warnings after which the fax, JPEG and PackBits decoders make up pixels.

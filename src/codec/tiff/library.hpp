@@ -18,7 +18,7 @@ namespace pixfuse::detail::io::tiff {
 /// libtiff, working on an input or an output, and keeping its complaints instead of printing them.
 class Library {
  public:
-  /// Each needs a `check` afterwards.
+  /// After either constructor, the caller must `check` that `get` isn't null.
   explicit Library(Input& input);
   Library(Output& output, bool is_big);
   Library(const Library&) = delete;
@@ -34,10 +34,10 @@ class Library {
     return otherwise;
   }
 
-  /// Throws unless a call has worked.
+  /// Throws, with libtiff's complaint, unless a call has worked.
   void check(bool has_worked) const;
-  /// The same for a call that decodes, which may make up pixels and only complain.
-  /// If damage is tolerated, it is kept for `check_damage` instead.
+  /// Checks a call that decodes, which may make up pixels and only complain. If damage is
+  /// tolerated, it is kept for `check_damage` instead of being thrown.
   void check_decoding(bool has_worked);
   /// Throws for the damage that has been tolerated, if there is any.
   void check_damage() const;
@@ -53,13 +53,14 @@ class Library {
   /// Forgets the complaints so far, such as those about fields that aren't needed.
   void forgive() { complaint_.clear(); }
 
-  /// Takes the bytes from this much further on, where the file has another slice of the same
-  /// layout.
+  /// Adds an offset to every read, so that libtiff sees another slice of the same layout further on
+  /// in the file.
   void shift_reading(std::uint64_t shift_bytes) { shift_bytes_ = shift_bytes; }
   /// From now on, what lies past the file's end reads as zeros, and damage doesn't throw.
   void tolerate_damage() { is_lenient_ = true; }
   [[nodiscard]] bool tolerates_damage() const { return is_lenient_; }
-  /// For a Group 3 fax, in which a line's end sets the decoder right again.
+  /// From now on, a fax's bad lines are noted instead of being errors. In Group 3, the decoder
+  /// recovers at the end of each line.
   void tolerate_bad_lines() { takes_bad_lines_ = true; }
   [[nodiscard]] bool tolerates_bad_lines() const { return takes_bad_lines_; }
   [[nodiscard]] bool has_bad_lines() const { return has_bad_lines_; }

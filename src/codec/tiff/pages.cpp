@@ -26,7 +26,8 @@ std::uint64_t claimed_slices(const Directories& directories, const Directory& pa
   if (const Field* const field = page.find(tag::description)) {
     const std::string_view text = text_of(directories.value(*field));
     if (text.starts_with("ImageJ=")) return number_after(text, "\nimages=");
-    // The shape isn't worked out, since the file has as many as it has room for.
+    // tifffile's shape isn't parsed, since the caller limits the count to what the file has room
+    // for.
     if (text.starts_with("{\"shape\"") &&
         text.find("\"truncated\": true") != std::string_view::npos)
       return UINT32_MAX;

@@ -12,7 +12,7 @@ namespace pixfuse::detail::io::tiff {
 bool is_page(const Directories& directories, const Directory& directory);
 
 struct PageList {
-  /// Those that have been counted. The count stops at the page after one that is chosen.
+  /// The number of pages. If a page is chosen, counting stops at the one after it.
   std::int64_t count = 0;
   Directory first;
   Directory chosen;
@@ -26,7 +26,7 @@ struct PageList {
       false;  ///< Whether it is a stack that is cut short before its second slice ends.
 };
 
-/// Without a page, the first is chosen and all are counted.
+/// Finds the chosen page. If none is given, the first is chosen and all are counted.
 PageList find_pages(const Directories& directories, std::uint64_t file_bytes,
                     std::optional<std::int64_t> page);
 

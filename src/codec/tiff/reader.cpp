@@ -57,7 +57,8 @@ class TiffReader : public FieldReader {
     library_->shift_reading(pages.slice * pages.slice_bytes);
   }
 
-  // Eleven zeros and a one end each line, and occur nowhere else. Some programs leave them out.
+  // Prepares libtiff for a Group 3 fax. A code of eleven zeros and a one ends each line, and occurs
+  // nowhere else, but some programs leave these codes out.
   void allow_for_faxes() {
     TIFF* const tiff = library_->get();
     if ((field<std::uint32_t>(TIFFTAG_GROUP3OPTIONS) & GROUP3OPT_2DENCODING) != 0)
@@ -67,7 +68,8 @@ class TiffReader : public FieldReader {
         input.window(LIBTIFF(TIFFGetStrileOffset)(tiff, 0),
                      std::min(LIBTIFF(TIFFGetStrileByteCount)(tiff, 0), most_bytes));
     const bool is_reversed = field(TIFFTAG_FILLORDER) == FILLORDER_LSB2MSB;
-    // The six that end a page don't count, so a line's end must have a code after it.
+    // The six line ends that close a page don't count, so a line end must have another code after
+    // it.
     bool has_line_end = false;
     for (std::size_t bit = 0, zeros = 0; bit < 8 * codes.size(); ++bit) {
       if ((codes[bit / 8] >> (is_reversed ? bit % 8 : 7 - bit % 8) & 1) == 0) {

@@ -9,7 +9,8 @@
 namespace pixfuse::detail::io::tiff {
 namespace {
 
-// With room for the directory, and for deflate's worst case.
+// Whether the file must be a BigTIFF. The estimate leaves room for the directory, and for deflate's
+// worst case.
 bool needs_big_offsets(const Destination& to) {
   const std::uint64_t size = std::uint64_t{1} * to.width * to.height * pixel_bytes(to.format) +
                              to.metadata.icc_profile.size() + 2 * to.metadata.exif.size() +
@@ -33,7 +34,7 @@ class TiffWriter : public Writer {
 
   [[nodiscard]] std::int32_t row_multiple() const override { return strip_rows_; }
 
-  // libtiff may change the bytes that it is given.
+  // The rows are copied, since libtiff may change the bytes that it is given.
   void write(const View& strip) override {
     for_each_strip(strip, strip_rows_, [&](const View& rows, std::int32_t) {
       for (std::int32_t y = 0; y < rows.height; ++y)
@@ -116,7 +117,7 @@ class TiffWriter : public Writer {
     }
   }
 
-  // libtiff must first be told of Windows's fields.
+  // Sets a text field. Those that Windows defines must first be registered with libtiff.
   void set_field(const Tag& tag) const {
     if (tag.type == Field::ascii)
       return set(tag.id, std::string(text_of(bytes_of(tag.value))).c_str());

@@ -12,7 +12,7 @@
 #include "codec/lazy_library.hpp"
 #include "codec/metadata/exif.hpp"
 
-// The functions named Internal are what the headers' inline ones call.
+// The functions whose names end in Internal are the ones that libwebp's inline functions call.
 #define WEBP(function) PIXFUSE_LAZY(webp, function)
 #define DEMUX(function) PIXFUSE_LAZY(webpdemux, function)
 #define MUX(function) PIXFUSE_LAZY(webpmux, function)
@@ -55,8 +55,8 @@ class WebpReader : public Reader {
     fail_damaged("{}", damage);
   }
 
-  // Editors give the metadata at a file's end a wrong size, so libwebp is shown only the chunks
-  // before one that doesn't fit.
+  // Some editors give the metadata at a file's end a wrong size, so libwebp is shown only the
+  // chunks before the first that doesn't fit.
   void read_chunks() {
     constexpr std::uint64_t chunk_header_bytes = 8;
     const std::uint64_t claimed = chunk_header_bytes + little_at(bytes_at(4, 4), 0, 4);
@@ -109,7 +109,8 @@ class WebpReader : public Reader {
     return std::max<std::int64_t>(1, DEMUX(WebPDemuxGetI)(chunks.get(), WEBP_FF_FRAME_COUNT));
   }
 
-  // A lossless picture passes through four bytes a pixel, and an animation through two canvases.
+  // Besides the result, libwebp holds four bytes a pixel for a lossless picture, and two canvases
+  // for an animation.
   [[nodiscard]] MemoryNeed memory_need() const override {
     const int between = features_.has_animation != 0 ? 12 : source->coding.quality ? 1 : 4;
     return {file_.size + header.size_bytes() + between * header.pixel_count(),
@@ -191,7 +192,7 @@ class WebpWriter : public Writer {
            "the picture has more detail than a lossy WebP can hold; lower the quality, or leave it "
            "out");
     }
-    // libwebp can pass over a failed allocation, and then make a file that is damaged.
+    // libwebp can ignore a failed allocation, and then make a file that is damaged.
     if (errno == ENOMEM && !decodes_rightly({coded.mem, coded.size})) throw std::bad_alloc();
     write_with_metadata({coded.mem, coded.size});
   }

@@ -14,12 +14,13 @@ class Adapter {
  public:
   Adapter(Format picture, Format stored, bool has_8_bit_levels);
 
-  /// Whether the stored format can't hold every picture of the other.
+  /// Whether some pictures of the given format lose something in the stored one.
   [[nodiscard]] bool may_lose() const { return !checks_.empty(); }
   /// A phrase for each thing that the pixels so far have lost, such as "flattened on white".
   [[nodiscard]] std::vector<std::string> changes() const;
 
-  /// Works on the calling thread alone. Several threads may call it.
+  /// Converts `picture` into `stored`, on the calling thread alone. Several threads may call it at
+  /// once.
   void run(const View& picture, const View& stored) const;
 
  private:

@@ -12,11 +12,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The hashes of those files' names. They need no lock, so a forked child can use them too.
+// The hashes of the remembered files' paths. They need no lock, so a forked child can use them too.
 std::array<std::atomic<std::size_t>, 1024> remembered;
 std::atomic<std::size_t> remembered_count;
 
-// 0 if there is no such file.
+// The hash of a file's canonical path, or 0 if there is no such file.
 std::size_t hash_of_file(const fs::path& path) {
   std::error_code error;
   const fs::path real = fs::canonical(path, error);

@@ -21,12 +21,13 @@ std::shared_ptr<const Origin> origin_replaced_by(const std::filesystem::path& ta
 void refuse_losses(const SourceFile& file, Change change, bool is_stripped);
 
 // Pixels that were taken out of an image, as into an array, have no origin. So the process also
-// remembers the latest files that it has read, and that hold more than their pixels.
+// remembers the files that it has read most recently, if they hold more than their pixels.
 
+/// Remembers the file that this metadata was loaded from, unless it holds nothing but pixels.
 void remember_unless_bare(const Metadata& loaded);
 
-/// Throws if `target` is such a file, and still holds what the pixels would replace. Metadata
-/// counts only if `minds_metadata`.
+/// Throws if `target` is a remembered file, and still holds something that bare pixels would lose.
+/// Metadata counts only if `minds_metadata`.
 void refuse_if_remembered(const std::filesystem::path& target, bool minds_metadata);
 
 }  // namespace pixfuse::detail::io

@@ -100,8 +100,9 @@ void SavePlan::take_after(const SourceFile& file) {
   may_stay_bilevel = file.format == FileFormat::pnm && codec == &pnm_codec;
 }
 
-// The options' metadata may give the picture a profile. Otherwise its own describes it, even if
-// they strip that.
+// Decides whether the picture's profile is written, or its colours converted to sRGB. A profile in
+// the options' metadata comes first. Otherwise the picture's own describes it, even if the options
+// strip that.
 void SavePlan::choose_colors(const Metadata& own, Format picture) {
   const Format stored = stored_format(*codec, picture);
   if (codec != &npy_codec) {

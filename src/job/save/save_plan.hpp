@@ -10,14 +10,15 @@
 namespace pixfuse::detail::io {
 
 /// How a picture will be written: the coding, the metadata and the colours that its file gets. It
-/// is made before any work, and refuses then what it can.
+/// is made before any work, so that whatever can be refused is refused early.
 struct SavePlan {
   /// `own` is the picture's metadata, which the options may replace. `origin` is given if the file
   /// takes the place of the one that the picture was read from.
   SavePlan(Format picture, Size size, const Metadata& own, const Codec& chosen,
            const SaveOptions& given, const std::shared_ptr<const Origin>& origin = nullptr);
 
-  /// Compresses the file if one of its format was, and lets a PBM stay one.
+  /// Takes the quality and effort that the options leave open from a source file of the same
+  /// format, so that a compressed file stays compressed. It also lets a PBM stay one.
   void take_after(const SourceFile& file);
 
   /// Whether the coding depends on the colours that the picture turns out to have, so that the
@@ -32,7 +33,9 @@ struct SavePlan {
   SaveOptions options;
   Metadata metadata;
   std::shared_ptr<const ColorConverter>
-      to_srgb;  ///< Null unless the colours' profile can't travel.
+      /// Null unless the file can't hold the picture's profile, so that the colours must become
+      /// sRGB.
+      to_srgb;
   bool has_8_bit_levels;
   bool may_stay_bilevel = false;
   std::vector<std::string> warnings;
@@ -47,12 +50,13 @@ struct SavePlan {
   void choose_colors(const Metadata& own, Format picture);
   void choose_metadata(Size size);
 
-  // Whether the pixels may have been taken out of any image, and nothing was said of metadata.
+  // Whether the pixels have no origin and the options give no metadata. They may then have been
+  // taken out of a loaded image.
   bool is_of_no_file_;
 };
 
-/// The codec for a file at `path`: that of the options' format, or else of an original that it
-/// replaces, or else of its extension.
+/// The codec for a file at `path`: that of the options' format, or else that of the original which
+/// it replaces, or else that of its extension.
 const Codec& codec_to_write(const std::filesystem::path& path, const SaveOptions& options,
                             const Origin* replaced);
 

@@ -21,7 +21,8 @@ class Saver {
   Saver(Output& output, Size size, Format format, Layout layout, const SavePlan& plan,
         GpuCodec* gpu_codec = nullptr, bool is_indexed = false);
 
-  /// The format to give rows in, if it costs nothing to make: the picture's, or one that holds it.
+  /// The format in which rows are best given: the file's own, unless the saver needs the picture's
+  /// to convert its colours or notice a loss.
   [[nodiscard]] Format best_format() const {
     const bool is_special = is_data(format_) || plan_.to_srgb || adapter_.may_lose();
     return is_special ? format_ : to_.format;
@@ -47,14 +48,15 @@ class Saver {
   const SavePlan& plan_;
   GpuCodec* gpu_codec_;
   Format format_;
-  int planes_;  // They are written as one tall gray picture.
+  int planes_;  // The number of planes, if they are written as one tall gray picture. Otherwise 0.
   Destination to_;
   Adapter adapter_;
   std::vector<std::string> changes_;
   std::unique_ptr<Writer> writer_;
 };
 
-/// Writes a whole picture, as a checked view. This alone serves a plan that looks at the colours.
+/// Writes a whole picture, which must be a checked view. A plan that `looks_at_colors` must be
+/// written by this function, and not by a `Saver` directly.
 void write_picture(Output& output, const View& picture, Layout layout, const SavePlan& plan,
                    GpuCodec* gpu_codec = nullptr);
 

@@ -6,7 +6,8 @@ namespace pixfuse::detail::cuda {
 struct Chip {
   int multiprocessors = 132;
   int shared_bytes = 227 << 10;  ///< The most that a block may have.
-  bool has_tensor_cores = true;  ///< For 16-row products of bytes, which came with Ampere.
+  /// Whether it has the 16-row matrix products of bytes that came with Ampere.
+  bool has_tensor_cores = true;
 };
 
 }  // namespace pixfuse::detail::cuda

@@ -30,7 +30,7 @@ struct Driver {
   int version = 0;  ///< 12040 is CUDA 12.4.
   bool has_graphics = false;
 
-  /// Such as "CUDA_ERROR_OUT_OF_MEMORY".
+  /// A result's name, such as "CUDA_ERROR_OUT_OF_MEMORY".
   [[nodiscard]] std::string error_name(Result result) const;
 
   /// Whether the stream is capturing a graph.
@@ -45,14 +45,14 @@ struct Driver {
   [[noreturn]] void report(Result result, std::string_view action) const;
 };
 
-/// The driver, started. Throws, saying what is missing, if that can't be.
+/// Loads and starts the driver on first use. Throws, saying what is missing, if it can't.
 const Driver& driver();
 
 /// The driver if the process has loaded it, or else null. Starts nothing, so its calls fail unless
 /// someone else has started it.
 const Driver* driver_if_loaded();
 
-/// "12.4" for 12040.
+/// A version as text: "12.4" for 12040.
 std::string version_text(int version);
 
 }  // namespace pixfuse::detail::cuda

@@ -14,7 +14,8 @@ inline constexpr Result error_out_of_memory = 2;
 inline constexpr Result error_no_device = 100;
 
 using Handle = void*;
-/// Ordered with the null stream, but not with other threads' work.
+/// The calling thread's own stream. It is ordered with the null stream, but not with other threads'
+/// work.
 inline Handle per_thread_stream() {
   return reinterpret_cast<Handle>(2);  // NOLINT(performance-no-int-to-ptr): CUDA's own constant.
 }
@@ -148,7 +149,7 @@ inline constexpr unsigned register_for_surfaces = 4;
   X(cuPointerGetAttributes,                                                                       \
     (unsigned count, const PointerAttribute* attributes, void** values, const void* address))
 
-// The same, for textures. A driver may lack these.
+// The functions for OpenGL's textures, each as X(name, parameters). A driver may lack these.
 #define PIXFUSE_GRAPHICS_FUNCTIONS(X)                                                 \
   X(cuGLGetDevices_v2, (unsigned* count, int* devices, unsigned capacity, int list))  \
   X(cuGraphicsGLRegisterImage,                                                        \

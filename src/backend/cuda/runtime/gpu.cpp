@@ -17,13 +17,14 @@ constexpr int oldest_architecture = 61;
 
 std::mutex started_mutex;
 
-// For each index, a Gpu for each time that it was started.
+// For each GPU's index, a Gpu for each time that it was started. A reset makes it start again.
 std::map<int, std::list<Gpu>>& started_gpus() {
   static auto& gpus = *new std::map<int, std::list<Gpu>>();
   return gpus;
 }
 
-// No two allocations in a process ever share one. It is 0 for memory that is gone.
+// The ID of the allocation at an address, or 0 for memory that is gone. No two allocations in a
+// process ever share an ID.
 unsigned long long buffer_id(const void* address) {
   constexpr PointerAttribute attribute = PointerAttribute::buffer_id;
   unsigned long long id = 0;
@@ -47,7 +48,7 @@ Owned create_pool(int index) {
   Handle handle = nullptr;
   cu.check(cu.cuMemPoolCreate(&handle, &properties), "create a memory pool");
   Owned pool(handle, [](Handle unused) { driver().cuMemPoolDestroy(unused); });
-  // By default a pool gives everything back at each synchronisation.
+  // By default a pool gives all its memory back to the driver at each synchronisation.
   std::uint64_t kept_bytes = std::uint64_t{1} << 30;
   cu.check(cu.cuMemPoolSetAttribute(handle, pool_release_threshold, &kept_bytes),
            "set up a memory pool");
@@ -87,7 +88,7 @@ GpuInfo query_gpu(int index) {
   info.architecture = 10 * attribute(DeviceAttribute::capability_major);
   info.architecture += attribute(DeviceAttribute::capability_minor);
   info.chip.multiprocessors = attribute(DeviceAttribute::multiprocessor_count);
-  // GPUs before Volta may report none beyond the usual.
+  // GPUs before Volta may report no shared memory beyond the usual 48 KiB.
   info.chip.shared_bytes = std::max(attribute(DeviceAttribute::most_shared_bytes), 48 << 10);
   info.chip.has_tensor_cores = info.architecture >= 80;
   info.has_memory_pools = attribute(DeviceAttribute::memory_pools_supported) != 0;
@@ -123,7 +124,7 @@ Gpu& Gpu::get(int index) {
   Gpu* const last = generations.empty() ? nullptr : &generations.back();
   Gpu& gpu = generations.emplace_back(index);
   if (last != nullptr) {
-    // A reset takes everything but the pool.
+    // A reset frees everything but the pool and its memory.
     const ContextScope scope(gpu.context());
     last->zeroed_cells_.free_all();
     last->pool_ = {};

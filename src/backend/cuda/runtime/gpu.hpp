@@ -23,12 +23,12 @@ struct GpuInfo {
   Chip chip;
   bool has_memory_pools = false;
 
-  /// Why pixfuse can't use it, or nothing if it can.
+  /// Why pixfuse can't use the GPU, or nothing if it can.
   [[nodiscard]] std::string problem() const;
 };
 
 int gpu_count();
-/// Creates no context.
+/// Describes a GPU without creating a context on it.
 GpuInfo query_gpu(int index);
 
 /// One GPU's primary context, with the memory pool and the kernels that pixfuse keeps in it. They
@@ -45,7 +45,7 @@ class Gpu {
 
   [[nodiscard]] int index() const { return index_; }
   [[nodiscard]] const GpuInfo& info() const { return info_; }
-  /// Such as "cuda:0 (NVIDIA H100)".
+  /// The GPU's name for messages, such as "cuda:0 (NVIDIA H100)".
   [[nodiscard]] std::string title() const;
   [[nodiscard]] Handle context() const { return context_.handle; }
   /// Null if the GPU has no stream-ordered allocation.
@@ -53,7 +53,7 @@ class Gpu {
   /// False once a reset has destroyed the context and the kernels and images in it.
   [[nodiscard]] bool is_alive() const;
 
-  /// Throws unless it is one of this context's, which must be current.
+  /// Throws unless the stream belongs to this GPU's context, which must be current.
   void check_stream(Handle stream) const;
 
   ZeroedCells& zeroed_cells() { return zeroed_cells_; }
@@ -83,7 +83,7 @@ class Gpu {
   int index_;
   GpuInfo info_;
   PrimaryContext context_;
-  Owned witness_;  // An allocation that a reset would take with it.
+  Owned witness_;  // An allocation whose disappearance shows that the GPU has been reset.
   unsigned long long witness_id_ = 0;
   Owned pool_;
   ZeroedCells zeroed_cells_;

@@ -17,7 +17,7 @@ static_assert(sizeof(void*) != 8 || sizeof(ArrayResource) == 144);
 bool drives_context(const Driver& cu, const Gpu& gpu) {
   std::array<int, 16> devices{};
   unsigned count = 0;
-  // This fails if the context is another maker's.
+  // This fails if the OpenGL context is on another vendor's GPU.
   if (cu.cuGLGetDevices_v2(&count, devices.data(), devices.size(), gl_device_list_all) != success)
     return false;
   const std::span found(devices.data(), std::min<std::size_t>(count, devices.size()));

@@ -10,7 +10,7 @@
 
 namespace pixfuse::detail::cuda {
 
-/// One GPU's registration of a GL_TEXTURE_2D, or its refusal.
+/// A GL_TEXTURE_2D that is registered with one GPU, or the reason why it couldn't be.
 class SharedTexture {
  public:
   SharedTexture(int gpu_index, unsigned texture);
@@ -20,9 +20,10 @@ class SharedTexture {
 
   /// Why the GPU can't reach the texture, or nothing if it can.
   [[nodiscard]] const std::string& problem() const { return problem_; }
-  /// False for another GPU, and after a reset.
+  /// Whether the texture is registered with this GPU, and the GPU hasn't been reset since.
   [[nodiscard]] bool serves(int gpu_index) const { return &Gpu::get(gpu_index) == &gpu_; }
-  /// For when the OpenGL context isn't current, without which unregistering isn't safe.
+  /// Forgets the registration. Use it when the OpenGL context isn't current, since unregistering
+  /// isn't safe then.
   void abandon() { resource_ = nullptr; }
 
   /// Copies row 0 and those after it into dense device memory, and waits.
@@ -36,7 +37,8 @@ class SharedTexture {
   std::string problem_;
 };
 
-/// Keeps a texture from OpenGL, for the work of a stream of the current CUDA context.
+/// Maps a texture for the work of one stream of the current CUDA context. OpenGL mustn't use the
+/// texture meanwhile.
 class MappedTexture {
  public:
   MappedTexture(const SharedTexture& texture, Handle stream);
@@ -45,7 +47,7 @@ class MappedTexture {
   ~MappedTexture() { static_cast<void>(give_back()); }
 
   [[nodiscard]] Handle array() const;
-  /// For a kernel to store to.
+  /// A surface object through which a kernel can store to the texture.
   Handle surface();
 
   /// Waits for the stream, does the destructor's work, and reports a failure.

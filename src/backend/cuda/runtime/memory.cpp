@@ -45,7 +45,8 @@ View copy_view_in(const View& host, Memory memory, const Allocate& allocate) {
   return view;
 }
 
-// While any thread captures a graph, allocating, freeing or waiting would otherwise spoil it.
+// Puts this thread in the relaxed capture mode while it lives. Otherwise allocating, freeing or
+// waiting would spoil a graph that any thread is capturing.
 class BesideCaptures {
  public:
   BesideCaptures() { driver_.cuThreadExchangeStreamCaptureMode(&mode_); }
@@ -65,7 +66,7 @@ void keep_for_good(const std::shared_ptr<void>& memory) {
   kept.insert(memory);
 }
 
-// Freeing waits for the GPU's work, which may still use the memory.
+// Returns an owner that frees the memory. Freeing waits for the GPU's work, which may still use it.
 std::shared_ptr<void> owner_of(void* address, const Gpu& gpu, Result (*release)(void*)) {
   return {address, [&gpu, release](void* unused) {
             try {
@@ -112,7 +113,8 @@ std::shared_ptr<void> allocate_pinned(int gpu_index, std::size_t size_bytes) {
 View resident_view(const ConstantTable& table, int gpu_index, Handle reader) {
   View view = table.view();
   view.memory = Memory::cuda;
-  // After a reset there is a new Gpu, and the old one keeps its address.
+  // The Gpu's address is the key. After a reset there is a new Gpu at another address, so a new
+  // copy is made.
   const auto& copy = *static_cast<std::shared_ptr<void>*>(table.copy_for(&Gpu::get(gpu_index), [&] {
     const BesideCaptures relaxed;
     std::shared_ptr<void> memory = allocate_zeroed(gpu_index, view.planes[0].size_bytes);

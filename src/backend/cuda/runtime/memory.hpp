@@ -12,10 +12,10 @@
 
 namespace pixfuse::detail::cuda {
 
-/// Zeroed memory for an `Image`.
+/// Allocates zeroed device memory for an `Image`.
 std::shared_ptr<void> allocate_zeroed(int gpu_index, std::size_t size_bytes);
 
-/// The same in pinned memory, which lasts as long as that GPU's context.
+/// Allocates zeroed, pinned host memory, which is valid only as long as that GPU's context.
 std::shared_ptr<void> allocate_pinned(int gpu_index, std::size_t size_bytes);
 
 /// The GPU's copy of a table, which is made the first time and lasts as long as the table. If the
@@ -40,11 +40,11 @@ class Scratch {
   /// Room for a host view's pixels, in its layout and row order, with aligned rows.
   View device_copy(const View& host);
 
-  /// What has been handed out, of memory that it didn't allocate.
+  /// The bytes handed out so far, by a Scratch that allocates nothing.
   [[nodiscard]] std::int64_t used_bytes() const {
     return static_cast<std::int64_t>(next_ - first_);
   }
-  /// Makes this the stream that the memory is used on. The other must have finished.
+  /// Changes the stream that the memory is used on. The previous stream must have finished with it.
   void move_to(Handle stream) { stream_ = stream; }
 
   /// Does the destructor's work, and reports a failure.
@@ -56,14 +56,15 @@ class Scratch {
   const Driver& driver_;
   Handle pool_ = nullptr;
   Handle stream_ = nullptr;
-  std::uintptr_t first_ = 0;  // Unless it allocates.
+  std::uintptr_t first_ = 0;  // The first address to hand out, or 0 if this Scratch allocates.
   std::uintptr_t next_ = 0;
   std::vector<void*> allocations_;
 };
 
 /// The bytes in each plane of a view's device copy.
 std::int64_t copy_plane_bytes(const View& host);
-/// A copy whose planes lie one after the other from `data`, in pinned memory.
+/// A view with the layout of a host view's device copy, whose planes lie one after the other from
+/// `data`, in pinned memory.
 View pinned_copy_view(const View& host, void* data);
 
 /// Copies between a dense host view and its device copy, either way.

@@ -13,7 +13,7 @@ class Owned {
   Owned() = default;
   Owned(Handle handle, Release release) : handle_(handle, release) {}
   [[nodiscard]] Handle get() const { return handle_.get(); }
-  /// For when its context has gone.
+  /// Forgets the handle without releasing it, for when its context has been destroyed.
   void abandon() { static_cast<void>(handle_.release()); }
 
  private:

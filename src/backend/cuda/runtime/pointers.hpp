@@ -10,7 +10,7 @@
 
 namespace pixfuse::detail::cuda {
 
-/// All zero for memory that CUDA doesn't know.
+/// What CUDA knows of an allocation. All is zero for memory that it doesn't know.
 struct Allocation {
   MemoryType type = MemoryType::unknown;
   unsigned is_managed = 0;

@@ -10,7 +10,7 @@
 
 namespace pixfuse::detail::cuda {
 
-/// One of the current context that the null stream doesn't wait for.
+/// Creates a stream in the current context that doesn't synchronise with the null stream.
 Owned create_stream();
 
 /// Pinned memory that is kept between runs, since pinning takes longer than copying.
@@ -19,7 +19,8 @@ class StagingBuffer {
   /// Larger copies go through ordinary memory, since pinned memory can't be paged out.
   static constexpr std::int64_t most_bytes = 16 << 20;
 
-  /// Null if the host won't pin so much. No copy may be using the buffer.
+  /// Returns at least this much pinned memory, or null if the host won't pin so much. No copy may
+  /// be using the buffer.
   void* reserve(std::int64_t size_bytes);
 
  private:
@@ -34,13 +35,14 @@ struct TransferSlot {
   StagingBuffer down;
 };
 
-/// A GPU's slots. They are few, since all share one bus, and callers past those wait their turn.
+/// A GPU's sets of transfer slots. They are few, since all share one bus, and further callers wait
+/// their turn.
 class TransferSlotPool {
  public:
-  /// One for each of the host's copy, the upload, the kernels and the download.
+  /// Four strips can be in flight: in the host's copy, the upload, the kernels and the download.
   using Slots = std::array<TransferSlot, 4>;
 
-  /// The sole use of a set of slots. The GPU's context must be current.
+  /// Lends a set of slots to one caller. The GPU's context must be current.
   class Lease {
    public:
     explicit Lease(TransferSlotPool& pool);
@@ -49,7 +51,7 @@ class TransferSlotPool {
     /// After a failure it waits for the slots, so that no copy outlives the caller's memory.
     ~Lease();
 
-    /// Makes its stream on first use.
+    /// Returns a slot, whose stream is created on first use.
     TransferSlot& slot(std::size_t number);
 
    private:

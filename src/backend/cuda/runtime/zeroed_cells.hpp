@@ -12,10 +12,11 @@ namespace pixfuse::detail::cuda {
 /// and a stream runs them one at a time.
 class ZeroedCells {
  public:
-  /// Null if the caller must clear memory of its own: when it needs much, when the stream's work is
-  /// being captured to run elsewhere, and when the driver can't tell a new stream from a dead one.
+  /// Returns the stream's zeroed memory, or null if the caller must clear memory of its own: when
+  /// it needs more than is kept, when the stream is capturing a graph, and when the driver can't
+  /// tell a new stream from a destroyed one.
   void* find(Handle pool, Handle stream, std::int64_t size_bytes);
-  /// For after a reset, which spares a pool's memory.
+  /// Frees every stream's memory. Call it after a reset, which doesn't free a pool's memory.
   void free_all();
 
  private:

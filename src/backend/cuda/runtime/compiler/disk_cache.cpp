@@ -22,12 +22,13 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view extension = ".kernel";
 
-// An entry is its value, then this. Seeding it with the key catches a file under the wrong name.
+// An entry's file holds its value and then this checksum. Seeding it with the key catches a file
+// under the wrong name.
 XXH64_hash_t checksum(std::string_view key, std::span<const std::byte> value) {
   return XXH3_64bits_withSeed(value.data(), value.size(), XXH3_64bits(key.data(), key.size()));
 }
 
-// A writer that is killed can leave the draft of `write_file` behind.
+// A process that is killed in `write_file` can leave its temporary file behind.
 void remove_stale_temporary_files(const fs::path& folder) {
   const auto long_ago = fs::file_time_type::clock::now() - std::chrono::hours(24);
   std::error_code error;

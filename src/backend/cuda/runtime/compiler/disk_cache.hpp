@@ -21,12 +21,12 @@ class DiskCache {
   explicit DiskCache(std::filesystem::path folder, std::uintmax_t limit_bytes = default_limit_bytes)
       : folder_(std::move(folder)), limit_bytes_(limit_bytes) {}
 
-  /// In PIXFUSE_CACHE_DIR, or else `pixfuse` in the user's cache folder.
+  /// The cache in PIXFUSE_CACHE_DIR, or else in `pixfuse` in the user's cache folder.
   static DiskCache for_user();
 
   /// `key` is everything that the entry was made from.
   [[nodiscard]] std::optional<std::vector<std::byte>> find(std::string_view key) const;
-  /// Adds an entry, and removes the least lately used ones that pass the limit.
+  /// Adds an entry, and removes the least recently used ones if the cache passes its limit.
   void store(std::string_view key, std::span<const std::byte> value) const;
 
   [[nodiscard]] const std::filesystem::path& folder() const { return folder_; }

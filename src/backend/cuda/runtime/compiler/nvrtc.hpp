@@ -36,8 +36,8 @@ struct Compiled {
 /// NVIDIA's run-time compiler.
 class Nvrtc {
  public:
-  /// The newest one on this machine whose code the target can run. Throws, saying what to install,
-  /// if there is none. PIXFUSE_NVRTC names a library to use instead of searching.
+  /// The newest NVRTC on this machine whose code the target can run. Throws, saying what to
+  /// install, if there is none. PIXFUSE_NVRTC names a library to use instead of searching.
   static const Nvrtc& find(Target target);
 
   [[nodiscard]] Compiled compile(const std::string& source, int architecture,

@@ -44,7 +44,7 @@ std::vector<fs::path> toolkits() {
   return roots;
 }
 
-// The empty one stands for the loader's own search.
+// The folders to search. The empty one stands for the dynamic loader's own search.
 std::vector<fs::path> folders() {
   std::vector<fs::path> found{""};
   for (const fs::path& root : toolkits()) {
@@ -66,7 +66,7 @@ std::vector<fs::path> candidates(const char* variable, std::span<const char* con
     return {std::move(chosen)};
   std::vector<fs::path> places = folders();
   std::vector<fs::path> paths;
-  // One that a program brings along is the one that it was tested with.
+  // A library that a program ships with is the one that it was tested with, so it comes first.
   if (const fs::path own = SharedLibrary::own_folder(); !own.empty()) {
     for (const char* const name : names) paths.push_back(own / name);
     // NVIDIA's wheels, if this is the Python package.

@@ -8,15 +8,15 @@
 
 namespace pixfuse::detail::cuda {
 
-/// Every place to try, in order.
+/// Every path at which to look for NVRTC, in order.
 std::vector<std::filesystem::path> nvrtc_candidates();
-/// The same, up to this major version.
+/// Every path at which to look for an nvJPEG of this major version or an older one, in order.
 std::vector<std::filesystem::path> nvjpeg_candidates(int newest_major);
 
 /// The file that NVRTC itself opens, from its own folder.
 std::string nvrtc_builtins_name(int major, int minor);
 
-/// How to get a major version.
+/// Advice, for an error message, on how to install this major version of NVRTC.
 std::string nvrtc_advice(int major);
 
 }  // namespace pixfuse::detail::cuda

@@ -217,6 +217,21 @@ class Folders(CommandTest):
         for name in self.files_in("out"):
             self.assertEqual(self.read(f"out/{name}"), self.read("out/0.pgm"), name)
 
+    def test_ctrl_c_gives_up_on_a_stuck_file_and_reports_later_ones(self):
+        # Nobody writes to this pipe, so its job never ends.
+        os.mkfifo(self.folder / "stuck.pgm")
+        words = ["run", "mean", "stuck.pgm", "in/a.pgm", "last.pgm", "--threads", "2"]
+        os.mkfifo(self.folder / "last.pgm")
+        process = self.start(*words, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+        # Opening this pipe waits for its job, which starts only after that of in/a.pgm has ended.
+        with open(self.folder / "last.pgm", "wb"):
+            start = time.monotonic()
+            process.send_signal(signal.SIGINT)
+            out, err = process.communicate(timeout=60)
+        self.assertGreater(time.monotonic() - start, 1.5)
+        self.assertEqual((process.returncode, out), (-signal.SIGINT, b"in/a.pgm 1\n"))
+        self.assertIn(b"1 done, 2 left undone", err)
+
     def test_a_terminal_gets_a_bar(self):
         ours, theirs = pty.openpty()
         self.addCleanup(os.close, ours)

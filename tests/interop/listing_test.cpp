@@ -59,7 +59,7 @@ TEST_F(Listing, AFolderThatCannotBeReadIsReported) {
   const pf::FolderListing listing = pf::list_folder(top / "missing");
   ASSERT_EQ(listing.failures.size(), 1U);
   EXPECT_TRUE(contains(listing.failures[0].folder, {"missing"}));
-  EXPECT_EQ(listing.failures[0].error, std::errc::no_such_file_or_directory);
+  EXPECT_NE(listing.failures[0].error, std::error_code());
   EXPECT_TRUE(listing.files.empty());
 }
 

@@ -11,7 +11,7 @@
 #include "backend/reference/reference.hpp"
 #include "base/stopwatch.hpp"
 #include "ops/graph.hpp"
-#include "run/operands.hpp"
+#include "run/bind.hpp"
 
 namespace bench {
 namespace {
@@ -107,24 +107,23 @@ std::vector<std::byte> random_bytes(std::size_t count) {
 
 Size result_size(const pf::Pipeline& pipeline, Size size, pf::Format format,
                  const pf::RunOptions& options) {
-  const auto plan = pf::detail::Graph::of(pipeline).plan(format, std::nullopt, options,
-                                                         pf::detail::Size{size.width, size.height});
-  const pf::detail::Picture* picture = &plan->pictures[plan->result];
-  while (picture->like != pf::detail::no_picture) picture = &plan->pictures[picture->like];
-  return picture->width > 0 ? Size{size.name, picture->width, picture->height} : size;
+  if (pipeline.measures()) return size;
+  const pf::Shape shape =
+      pipeline.output_shape(pf::host_view(nullptr, 0, size.width, size.height, 0, format), options);
+  return {size.name, shape.width, shape.height};
 }
 
 void run_reference(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output,
                    const pf::RunOptions& options) {
-  const pf::detail::Operands job = pf::detail::operands_for_run(pipeline, input, output, options);
-  pf::detail::reference::run(*job.plan, job.views);
+  const pf::detail::Binding job = pf::detail::bind_for_run(pipeline, input, output, options);
+  pf::detail::reference::run(job);
 }
 
 std::vector<double> reference_numbers(const pf::Pipeline& pipeline, const pf::View& input) {
   std::vector<double> values(pipeline.value_count(input.format));
-  const pf::detail::Operands job =
-      pf::detail::operands_for_measuring(pipeline, input, {values.data(), values.size()}, {});
-  pf::detail::reference::run(*job.plan, job.views);
+  const pf::detail::Binding job =
+      pf::detail::bind_for_measuring(pipeline, input, {values.data(), values.size()}, {});
+  pf::detail::reference::run(job);
   return values;
 }
 

@@ -17,20 +17,20 @@
 namespace pixfuse {
 namespace detail {
 
-/// A node in a recorded formula. Its text is `before`, then the operands separated by `joint`, then
+/// A node in a recorded formula. Its text is `before`, then the binding separated by `joint`, then
 /// `after`: for `min(a, b)`, those are "min(", ", " and ")".
 struct Trace {
   std::string before;
   std::string joint = {};
   std::string after = {};
-  std::vector<std::shared_ptr<const Trace>> operands = {};
+  std::vector<std::shared_ptr<const Trace>> binding = {};
   int depth = 0;
 
   static const Trace& of(const fx::Value& value) { return *value.trace_; }
 
-  static fx::Value make(Trace trace, std::initializer_list<fx::Value> operands = {}) {
-    for (const fx::Value& operand : operands) {
-      trace.operands.push_back(operand.trace_);
+  static fx::Value make(Trace trace, std::initializer_list<fx::Value> binding = {}) {
+    for (const fx::Value& operand : binding) {
+      trace.binding.push_back(operand.trace_);
       trace.depth = std::max(trace.depth, operand.trace_->depth + 1);
     }
     if (trace.depth > max_expression_cost) {
@@ -50,7 +50,7 @@ class TraceWriter {
  public:
   void count_uses(const Trace& trace) {
     if (uses_[&trace]++ > 0) return;
-    for (const auto& operand : trace.operands) count_uses(*operand);
+    for (const auto& operand : trace.binding) count_uses(*operand);
   }
 
   void set(std::string_view channel, const Trace& trace) {
@@ -62,14 +62,14 @@ class TraceWriter {
 
  private:
   std::string text_of(const Trace& trace, bool stands_alone) {
-    if (trace.operands.empty()) return trace.before;
+    if (trace.binding.empty()) return trace.before;
     if (const auto found = locals_.find(&trace); found != locals_.end()) return found->second;
     const bool is_operator = trace.after.empty();
-    std::vector<std::string> operands;
-    operands.reserve(trace.operands.size());
-    for (const auto& operand : trace.operands) operands.push_back(text_of(*operand, !is_operator));
+    std::vector<std::string> binding;
+    binding.reserve(trace.binding.size());
+    for (const auto& operand : trace.binding) binding.push_back(text_of(*operand, !is_operator));
     std::string text =
-        fmt::format("{}{}{}", trace.before, fmt::join(operands, trace.joint), trace.after);
+        fmt::format("{}{}{}", trace.before, fmt::join(binding, trace.joint), trace.after);
     if (uses_[&trace] == 1 && text.size() < max_expression_depth)
       return is_operator && !stands_alone ? fmt::format("({})", text) : text;
     const std::string name = fmt::format("t{}", locals_.size() + 1);

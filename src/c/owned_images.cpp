@@ -8,6 +8,7 @@
 #include "c/convert.hpp"
 #include "job/follow_metadata.hpp"
 #include "ops/graph.hpp"
+#include "run/plan_cache.hpp"
 
 namespace pixfuse::detail::c {
 namespace {
@@ -86,7 +87,9 @@ void note_levels(const Pipeline& pipeline, const View& input, const View& output
   const std::shared_ptr<const Metadata> own = metadata_of(output);
   Metadata metadata = own ? *own : Metadata{};
   metadata.has_8_bit_levels =
-      Graph::of(pipeline).plan(input.format, std::nullopt, options)->outcome.has_8_bit_levels;
+      plan_for(Graph::of(pipeline), {input.format, std::nullopt}, item_of(options))
+          .plan->result_type()
+          .outcome.has_8_bit_levels;
   set_metadata(output, std::move(metadata));
 }
 

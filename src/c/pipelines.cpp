@@ -1,7 +1,7 @@
 #include "c/barrier.hpp"
 #include "c/convert.hpp"
 #include "c/owned_images.hpp"
-#include "run/operands.hpp"
+#include "run/bind.hpp"
 
 namespace c = pixfuse::detail::c;
 using pixfuse::Pipeline;

@@ -101,14 +101,14 @@ void prepare(const Pipeline& pipeline, const View& input, Format format,
              const RunOptions& options) {
   reporting_allocation_failure([&] {
     detail::Graph::of(pipeline).require_picture();
-    const detail::Operands own = detail::operands_for_preparing(pipeline, input, {}, options);
-    const View& size = own.views[own.plan->result];
+    const detail::Binding own = detail::bind_for_preparing(pipeline, input, {}, options);
+    const View& size = own.result();
     const View output = detail::packed_view(
         size.width, size.height, detail::opengl::texel_format_for(format).format, Memory::host);
-    const detail::Operands job = detail::operands_for_preparing(pipeline, input, output, options);
-    const std::optional<int> holder = detail::holder_of(pipeline, input, job);
-    detail::prepare(job, options, holder, detail::cuda::TextureTarget{nullptr, false});
-    detail::prepare(job, options, holder);
+    const detail::Binding binding = detail::bind_for_preparing(pipeline, input, output, options);
+    const std::optional<int> holder = detail::holder_of(pipeline, input, binding);
+    detail::prepare(binding, options, holder, detail::cuda::TextureTarget{nullptr, false});
+    detail::prepare(binding, options, holder);
   });
 }
 

@@ -63,23 +63,24 @@ void TextureState::write(const Pipeline& pipeline, const View& input, const RunO
   check_exists();
   const opengl::TextureScope bound(context_, name_);
   look_again();
-  Operands job = operands_for_new_image(pipeline, input, options, storage_.texel.format);
+  Binding binding = bind_for_new_image(pipeline, input, options, storage_.texel.format);
   if (options.timing != nullptr) *options.timing = {.device = "", .compile_ms = stopwatch.lap_ms()};
-  View& output = job.views[job.plan->result];
-  const std::optional<int> gpu = gpu_for(job, options);
+  View& output = binding.result();
+  const std::optional<int> gpu = gpu_for(binding, options);
   if (output.width != storage_.width || output.height != storage_.height)
     resize(output.width, output.height);
 
   if (share_with(gpu)) {
     use_shared([&] {
-      execute(job, options, cuda::TextureTarget{&*shared_, rows_ == gl::RowOrder::bottom_first});
+      execute(binding, options,
+              cuda::TextureTarget{&*shared_, rows_ == gl::RowOrder::bottom_first});
     });
     path_ = gl::Path::cuda;
     return;
   }
   uploads_.upload(storage_, [&](const View& pixels) {
     output.planes = upright(pixels).planes;
-    execute(job, options);
+    execute(binding, options);
     stopwatch.lap_ms();
   });
   if (options.timing != nullptr) options.timing->transfer_ms += stopwatch.lap_ms();

@@ -80,7 +80,6 @@ struct Resampling : Neighbourhood {
   bool halves = false;
   bool only_moves = false;  ///< Whether it is a resize at a scale of 1, which copies pixels.
   bool averages = true;  ///< Whether each line's weights sum to 1, so that floats have an anchor.
-  bool is_plans_resizing = false;  ///< Whether it is what `Plan::resizing` made.
 
   [[nodiscard]] bool is_narrow() const { return fits_narrow && !weighted; }
 };

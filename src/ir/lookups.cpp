@@ -17,13 +17,14 @@ struct Origin {
   int chain = 0;
 };
 
-std::vector<Origin> origins_in(const Program& program, const Stage& stage, const Views& views) {
+std::vector<Origin> origins_in(const Program& program, const IsKnown& is_known) {
   std::vector<Origin> origins;
   for (const Instruction& instruction : program.code) {
+    const bool reads_values =
+        instruction.opcode == Opcode::fetch || instruction.takes_run_time_number();
     const bool is_pure = instruction.opcode != Opcode::input &&
                          instruction.opcode != Opcode::other && !instruction.reads_position() &&
-                         (instruction.opcode != Opcode::fetch ||
-                          views[stage.fetched[instruction.picture]].planes[0].data != nullptr);
+                         (!reads_values || is_known(instruction));
     Origin origin{is_pure ? Origin::nothing : no_value};
     for (const Value operand : instruction.operands) {
       if (operand == no_value || origins[operand].root == Origin::nothing) continue;
@@ -89,13 +90,9 @@ void shorten(Program& program, const std::vector<Origin>& origins, std::vector<P
 
 }  // namespace
 
-void use_lookups(Stage& stage, const Views& views, const LookupMaker& make) {
-  // Those that it has already match no chain.
-  std::vector<Program> chains(stage.lookups.size());
+void use_lookups(Stage& stage, const IsKnown& is_known) {
   for (Program* const program : {&stage.load, &stage.store})
-    shorten(*program, origins_in(*program, stage, views), chains);
-  while (stage.lookups.size() < chains.size())
-    stage.lookups.push_back(make(chains[stage.lookups.size()]));
+    shorten(*program, origins_in(*program, is_known), stage.lookups);
 }
 
 }  // namespace pixfuse::detail

@@ -2,15 +2,16 @@
 
 #include <functional>
 
-#include "ir/plan.hpp"
+#include "ir/stage.hpp"
 
 namespace pixfuse::detail {
 
-/// Runs one of the stage's programs of one 8-bit sample on each of its values.
-using LookupMaker = std::function<Lookup(const Program& program)>;
+/// Whether the run-time number that an instruction takes, or the picture that it fetches from, can
+/// be had when a lookup is filled in.
+using IsKnown = std::function<bool(const Instruction& instruction)>;
 
-/// Replaces each chain of instructions that leads from one 8-bit sample to another with a lookup.
-/// A chain may fetch from those of the views that have data.
-void use_lookups(Stage& stage, const Views& views, const LookupMaker& make);
+/// Replaces each chain of instructions that leads from one 8-bit sample to another with a lookup,
+/// and adds the chain to the stage's `lookups`.
+void use_lookups(Stage& stage, const IsKnown& is_known);
 
 }  // namespace pixfuse::detail

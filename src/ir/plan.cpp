@@ -1,51 +1,50 @@
 #include "ir/plan.hpp"
 
 #include <algorithm>
-#include <cmath>
-
-#include "image/view.hpp"
+#include <span>
 
 namespace pixfuse::detail {
 
-int Stage::cells_per_slot() const {
-  if (!math::is_moment(measurement.value().statistic)) return measurement->values_per_slot;
-  return work.sample == Sample::f32 ? math::Cells<math::f32>::count : math::Cells<math::u8>::count;
+std::shared_ptr<ItemValues> Plan::values_for(const Item& item) const {
+  for (const auto& [name, fixed] : fixed_numbers) {
+    const double* const given = item.number(name);
+    if (given == nullptr || *given != fixed) return nullptr;
+  }
+  auto values = std::make_shared<ItemValues>();
+  values->numbers.resize(constant_numbers.size());
+  std::ranges::transform(constant_numbers, values->numbers.begin(),
+                         [](std::optional<std::int32_t> number) { return number.value_or(0); });
+  values->regions.reserve(pictures.size());
+  for (const Picture& picture : pictures)
+    values->regions.push_back({.size = given_size(picture, item)});
+  values->filters.reserve(own_filter_count);
+  values->lookups = constant_lookups;
+  for (const ValueFunction& function : value_functions) {
+    if (!function(item, *values)) return nullptr;
+  }
+  spread_sizes(pictures, *values);
+  return values;
 }
 
-std::int64_t total_halo(std::span<const Stage> stages) {
-  std::int64_t halo = 0;
-  for (const Stage& stage : stages) halo += stage.halo();
-  return halo;
-}
-
-Format Picture::stage_format() const {
-  const Sample sample = storage_sample(format.sample);
-  if (part == Part::whole) return {format.channels, sample, format.alpha};
-  return {part == Part::luma ? Channels::gray : Channels::graya, sample};
-}
-
-int Stage::reads(PictureId picture) const {
-  return (source == picture ? 1 : 0) + (other == picture ? 1 : 0) +
-         static_cast<int>(std::ranges::count(fetched, picture) + std::ranges::count(maps, picture) +
-                          std::ranges::count(bases, picture));
+int Plan::value_count() const {
+  const auto* const table = std::get_if<TableType>(&outputs.front().type);
+  return table != nullptr ? table->count : 0;
 }
 
 std::string Plan::role(PictureId picture) const {
-  switch (pictures[picture].kind) {
-    case Picture::Kind::input: return "input";
-    case Picture::Kind::named: return std::string("$").append(pictures[picture].name);
-    default: return value_count > 0 ? "values" : "output";
-  }
+  const Picture& own = pictures[picture];
+  if (own.kind == Picture::Kind::named) return std::string("$").append(own.name);
+  return own.kind == Picture::Kind::input ? "input" : outputs.front().name;
 }
 
 bool Plan::follows_on(std::size_t stage) const {
-  if (stage == 0 || stages[stage].tabulation) return false;
-  const auto keeps_rows = [](const Stage& one) { return !one.filter || is_local(*one.filter); };
-  if (!keeps_rows(stages[stage]) || !keeps_rows(stages[stage - 1]) || stages[stage - 1].region)
-    return false;
-  const PictureId between = stages[stage - 1].target;
-  return stages[stage].source == between && stages[stage].reads(between) == 1 &&
-         is_spent(between, stage);
+  if (stage == 0) return false;
+  const Stage& own = stages[stage];
+  const Stage& before = stages[stage - 1];
+  const auto keeps_rows = [](const Stage& one) { return one.is<Map>() || one.is_local_filter(); };
+  return (keeps_rows(own) || own.is<Reduce>()) && keeps_rows(before) && !before.stores_region() &&
+         own.source == before.target && own.reads(before.target) == 1 &&
+         is_spent(before.target, stage);
 }
 
 bool Plan::is_fetched(PictureId picture) const {
@@ -63,101 +62,28 @@ bool Plan::is_spent(PictureId picture, std::size_t stage) const {
                               [&](const Stage& later) { return later.reads(picture) > 0; });
 }
 
-void place_subviews(const Plan& plan, const Stage& stage, Views& views) {
-  if (stage.bases.empty()) return;
-  for (PictureId i = 0; i < std::ssize(views); ++i) {
-    const Picture& picture = plan.pictures[i];
-    if (picture.kind == Picture::Kind::subview && stage.reads(i) > 0)
-      views[i] = subview(views[picture.base], picture.region);
-  }
-}
-
-bool only_moves_pixels(const Plan& plan) {
-  return std::ranges::all_of(plan.stages, [](const Stage& stage) {
-    if (const auto* const warp = stage.filter_as<Warp>()) {
-      const auto is_whole = [](double entry) { return entry == std::floor(entry); };
-      return warp->taps == 1 || (warp->mapping.kind == math::Mapping::Kind::affine &&
-                                 std::ranges::all_of(warp->mapping.matrix, is_whole));
-    }
-    if (const auto* const resampling = stage.filter_as<Resampling>()) return resampling->only_moves;
-    return !stage.filter || stage.filter_as<Padding>() != nullptr ||
-           stage.filter_as<NearestResize>() != nullptr ||
-           stage.filter_as<Transposition>() != nullptr;
-  });
-}
-
-bool reads_only_nearby(const Plan& plan) {
-  const auto is_by_rows = [](const Picture& picture) {
-    return picture.kind == Picture::Kind::table ||
-           (picture.kind != Picture::Kind::named && picture.width == 0);
+bool Plan::reads_only_nearby() const {
+  const auto follows_input = [](const Picture& picture) {
+    return picture.kind == Picture::Kind::constant ||
+           (picture.kind != Picture::Kind::named && picture.fixed_size.width == 0);
   };
-  if (plan.depends_on_size || !std::ranges::all_of(plan.pictures, is_by_rows)) return false;
-  for (const Stage& stage : plan.stages) {
-    // A stage's third picture is fetched too, but at the pixel's own place.
-    const auto fetches_elsewhere = [&](const Instruction& instruction) {
+  const auto is_nearby = [&](const Stage& stage) {
+    const auto reads_elsewhere = [&](const Instruction& instruction) {
+      if (instruction.opcode != Opcode::fetch) return instruction.reads_position();
+      // A stage's third picture is fetched too, but at the pixel's own place.
       const bool is_own_place = instruction.reach == math::Reach::relative &&
                                 instruction.operands[0] == no_value &&
                                 instruction.operands[1] == no_value;
-      return instruction.opcode == Opcode::fetch && !is_own_place &&
-             plan.pictures[stage.fetched[instruction.picture]].kind != Picture::Kind::table;
+      return !is_own_place &&
+             pictures[stage.fetched[instruction.picture]].kind != Picture::Kind::constant;
     };
-    const auto reads_elsewhere = [&](const Program& program) {
-      return std::ranges::any_of(program.code, [&](const Instruction& instruction) {
-        return instruction.opcode == Opcode::fetch ? fetches_elsewhere(instruction)
-                                                   : instruction.reads_position();
-      });
-    };
-    if (reads_elsewhere(stage.load) || reads_elsewhere(stage.store) ||
-        (stage.filter && (!is_local(*stage.filter) || stage.around().border == math::Edge::wrap))) {
-      return false;
-    }
-  }
-  return true;
-}
-
-std::optional<std::int64_t> local_halo(const Plan& plan) {
-  if (plan.layout == Layout::planar || !reads_only_nearby(plan)) return std::nullopt;
-  return total_halo(plan.stages);
-}
-
-Stage copy_stage(Format format) {
-  Stage stage;
-  stage.source = 0;
-  stage.target = 1;
-  stage.input = stage.work = stage.result = stage.output = format;
-  for (int slot = 0; slot < channel_count(format); ++slot) {
-    stage.load.code.push_back({.opcode = Opcode::input, .type = format.sample, .immediate = slot});
-    stage.load.outputs.push_back(slot);
-  }
-  stage.load.is_identity = true;
-  stage.store = stage.load;
-  return stage;
-}
-
-bool needs_copy(const Plan& plan, const Views& views, PictureId input, bool in_strips) {
-  for (std::size_t i = 0; i < plan.stages.size(); ++i) {
-    const Stage& writer = plan.stages[i];
-    const View& target = views[writer.target];
-    if (!plan.pictures[writer.target].is_callers() || !overlap(views[input], target)) continue;
-    const bool reads_before_writing = writer.is_map() && same_pixels(views[input], target) &&
-                                      std::ranges::count(writer.fetched, input) == 0 &&
-                                      std::ranges::count(writer.bases, input) == 0;
-    if (!plan.is_spent(input, i) || (writer.reads(input) > 0 && !reads_before_writing)) return true;
-    for (std::size_t k = i; in_strips && plan.follows_on(k); --k) {
-      if (plan.stages[k - 1].reads(input) > 0) return true;
-    }
-  }
-  return false;
-}
-
-std::optional<Stage> stage_for_each_plane(const Stage& stage) {
-  if (stage.filter_as<BoxFilter>() == nullptr || stage.around().weighted || stage.region ||
-      !stage.load.is_identity || !stage.store.is_identity) {
-    return std::nullopt;
-  }
-  Stage gray = copy_stage({Channels::gray, stage.work.sample});
-  gray.filter = stage.filter;
-  return gray;
+    return (stage.is<Map>() ||
+            (stage.is_local_filter() && stage.around().border != math::Edge::wrap)) &&
+           std::ranges::none_of(stage.load.code, reads_elsewhere) &&
+           std::ranges::none_of(stage.store.code, reads_elsewhere);
+  };
+  return !depends_on_size && std::ranges::all_of(pictures, follows_input) &&
+         std::ranges::all_of(stages, is_nearby);
 }
 
 }  // namespace pixfuse::detail

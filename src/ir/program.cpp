@@ -63,6 +63,13 @@ bool Program::has(Opcode opcode) const {
   return std::ranges::find(code, opcode, &Instruction::opcode) != code.end();
 }
 
+Program with_numbers(Program program, std::span<const std::int32_t> numbers) {
+  for (Instruction& instruction : program.code) {
+    if (instruction.takes_run_time_number()) instruction.immediate = numbers[instruction.immediate];
+  }
+  return program;
+}
+
 std::vector<bool> needed_by(std::span<const Instruction> code, std::span<const Value> outputs) {
   std::vector<bool> needed(code.size());
   for (const Value output : outputs) needed[output] = true;

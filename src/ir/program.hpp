@@ -25,9 +25,9 @@ inline constexpr int presence_slot = -1;
 /// Shuffling channels takes no instruction: it is the order of a program's outputs.
 enum class Opcode {
   input,     ///< The source's sample in slot `immediate`.
-  other,     ///< The same, of the stage's other picture.
+  other,     ///< The sample in slot `immediate` of the stage's other picture.
   constant,  ///< `immediate`.
-  number,    ///< The same, but it may change without anything being compiled.
+  number,    ///< The item's run-time number at the index `immediate`.
   x,
   y,
   width,
@@ -35,12 +35,12 @@ enum class Opcode {
   /// Slot `immediate` of any pixel of `picture`, or 0 past a constant border. The operands are its
   /// column and row, or absent for 0.
   fetch,
-  lookup,         ///< An 8-bit operand's entry in the stage's lookup `immediate`.
-  mix,            ///< A row of a colour matrix: three operands by `weights`, which sum to 2^15.
-  average,        ///< The mean of three operands, truncated.
-  subtract,       ///< The first operand less the second.
-  distance,       ///< How far apart two operands are.
-  above,          ///< The second operand where the first is above `immediate`, else 0.
+  lookup,    ///< An 8-bit operand's entry in the stage's lookup `immediate`.
+  mix,       ///< A row of a colour matrix: three operands by `weights`, which sum to 2^15.
+  average,   ///< The mean of three operands, truncated.
+  subtract,  ///< The first operand less the second.
+  distance,  ///< How far apart two operands are.
+  above,     ///< The second operand where the first is above run-time number `immediate`, else 0.
   premultiply,    ///< Colour, the first operand, times alpha, the second.
   unpremultiply,  ///< Colour over alpha, or 0 where alpha is 0 or less.
   convert,        ///< The operand in another type, full scale to full scale.
@@ -62,9 +62,6 @@ struct Instruction {
   int picture = 0;
   math::Reach reach = math::Reach::absolute;
   math::Edge edge = math::Edge::replicate;
-  /// Tells run-time numbers apart, so that a program's shape doesn't depend on which are equal.
-  int tag = 0;
-
   auto operator<=>(const Instruction&) const = default;  // NOLINT(modernize-use-nullptr): none.
 
   [[nodiscard]] bool takes_run_time_number() const {
@@ -93,6 +90,9 @@ struct Program {
 
 /// A number as an immediate: the nearest float, or an integer, which it must already be.
 std::int32_t encode_immediate(double number, Sample type);
+
+/// The program with the value of each run-time number in place of its index, ready to be run.
+Program with_numbers(Program program, std::span<const std::int32_t> numbers);
 
 /// Which instructions the outputs depend on.
 std::vector<bool> needed_by(std::span<const Instruction> code, std::span<const Value> outputs);

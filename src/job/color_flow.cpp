@@ -12,6 +12,7 @@
 #include "codec/source_file.hpp"
 #include "job/follow_metadata.hpp"
 #include "ops/graph.hpp"
+#include "run/plan_cache.hpp"
 
 namespace pixfuse::detail::io {
 namespace {
@@ -50,12 +51,13 @@ ColorFlow::ColorFlow(const Pipeline& pipeline, const Metadata& metadata, Format 
   Blob profile = profile_of(metadata, input);
   const bool may_describe_colors = !profile.empty() || metadata.native || !metadata.exif.empty();
   if (may_describe_colors && !pipeline.measures()) {
-    const std::shared_ptr<const Plan> plan = Graph::of(pipeline).plan(input, output, options);
-    const ColorSpace space = plan->outcome.space;
+    const ImageType result =
+        plan_for(Graph::of(pipeline), {input, output}, item_of(options)).plan->result_type();
+    const ColorSpace space = result.outcome.space;
     // A PNG's gamma is as true of its gray when that is spread to red, green and blue.
     const bool may_spread =
         !has_color(input) && metadata.icc_profile.empty() && options.inputs.empty();
-    const bool keeps_channels = may_spread || has_color(plan->output_format()) == has_color(input);
+    const bool keeps_channels = may_spread || has_color(result.format) == has_color(input);
     // A mark of sRGB is true of gray and of colour alike.
     loses_colors_ = space != ColorSpace::as_given ||
                     (!keeps_channels && !(profile.empty() && metadata.icc_profile.empty()));
@@ -122,10 +124,11 @@ NamedInput ColorFlow::in_colors_of(NamedInput second, const Blob& profile, Forma
   return second;
 }
 
-Metadata ColorFlow::follow(Metadata metadata, const Outcome& outcome, bool keeps_size) const {
+Metadata ColorFlow::follow(Metadata metadata, const Outcome& outcome, const Placement& placement,
+                           bool keeps_size) const {
   remove_previews(metadata);
   if (loses_colors_) remove_colors(metadata);
-  follow_placement(metadata, outcome.placement, keeps_size);
+  follow_placement(metadata, placement, keeps_size);
   metadata.has_8_bit_levels = outcome.has_8_bit_levels;
   return metadata;
 }

@@ -6,7 +6,7 @@
 #include <pixfuse/io.hpp>
 #include <pixfuse/pipeline.hpp>
 
-#include "ir/outcome.hpp"
+#include "ir/plan.hpp"
 #include "job/color_converter.hpp"
 
 namespace pixfuse::detail::io {
@@ -36,7 +36,8 @@ class ColorFlow {
   [[nodiscard]] bool has_copies() const { return to_srgb_ || !copies_.empty(); }
 
   /// The input's metadata, made true of the result.
-  [[nodiscard]] Metadata follow(Metadata metadata, const Outcome& outcome, bool keeps_size) const;
+  [[nodiscard]] Metadata follow(Metadata metadata, const Outcome& outcome,
+                                const Placement& placement, bool keeps_size) const;
 
  private:
   [[nodiscard]] std::shared_ptr<const ColorConverter> converter_between(const Blob& from,

@@ -4,7 +4,7 @@
 
 #include <pixfuse/metadata.hpp>
 
-#include "ir/outcome.hpp"
+#include "image/placement.hpp"
 
 namespace pixfuse::detail::io {
 

@@ -13,6 +13,7 @@
 #include "codec/orientation.hpp"
 #include "job/color_converter.hpp"
 #include "job/naming.hpp"
+#include "job/region_reader.hpp"
 #include "job/save/replacing.hpp"
 
 namespace pixfuse {
@@ -51,24 +52,6 @@ void convert_to_srgb(Reader& reader, const LoadOptions& options) {
     options.on_warning(std::string(ColorConverter::failure));
   if (converter->changes_pixels()) reader.convert_colors(converter);
   remove_colors(header.metadata);
-}
-
-void read_into(Reader& reader, const View& target) {
-  const Format stored = reader.header.row_format();
-  if (stored == target.format && is_dense(target)) return reader.read(target);
-
-  // Enough rows that a column of them fills a cache line.
-  const std::int32_t least_rows = is_dense(target) ? 1 : 64;
-  const std::int32_t rows =
-      std::min(target.height, std::max(least_rows, rows_in_cache(row_bytes_of(target))));
-  const ScratchImage scratch(target.width, rows, stored);
-  const Pipeline copy;
-  for_each_strip(target, rows, [&](const View& place, std::int32_t) {
-    const View strip = scratch.view().region(0, 0, place.width, place.height);
-    reader.read(strip);
-    if (stored == place.format) return scatter(strip, place);
-    copy.run(strip, place, {.device = pixfuse::cpu(), .threads = 1});
-  });
 }
 
 Image read_with_metadata(Input& input, const std::filesystem::path& path,
@@ -127,12 +110,7 @@ Size upright_size(const Header& header) {
 }
 
 Image read_image(Reader& reader) {
-  const Header& header = reader.header;
-  const Size size = upright_size(header);
-  Image image(size.width, size.height, loaded_format(header));
-  read_into(reader, as_stored(image, header.orientation));
-  reader.finish();
-  return image;
+  return read_image(reader, Rect::of(upright_size(reader.header)));
 }
 
 }  // namespace detail::io

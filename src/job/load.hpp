@@ -19,6 +19,15 @@ Format loaded_format(const Header& header);
 
 Size upright_size(const Header& header);
 
+/// Whether turning a picture of this EXIF orientation upright brings the last stored pixels to the
+/// left, or to the top.
+constexpr bool reverses_columns(int orientation) {
+  return orientation % 4 >= 2;
+}
+constexpr bool reverses_rows(int orientation) {
+  return orientation % 4 == 3 || orientation % 4 == 0;
+}
+
 /// All of the picture: upright, in gray, graya, rgb or rgba, with straight alpha.
 Image read_image(Reader& reader);
 

@@ -14,7 +14,8 @@
 #include "job/shortcuts.hpp"
 #include "job/strip_stream.hpp"
 #include "ops/graph.hpp"
-#include "run/operands.hpp"
+#include "run/bind.hpp"
+#include "run/execute.hpp"
 
 namespace pixfuse {
 namespace detail::io {
@@ -72,44 +73,29 @@ class FileJob {
   }
 
   RunFileResult write() {
-    const FileJobShape shape{pipeline_,
-                             *plan_,
-                             reader_.get(),
-                             *saving_->codec,
-                             flow_->options(),
-                             saving_->options,
-                             saving_->looks_at_colors()};
+    const FileJobShape shape{sizing_,          reader_.get(),    *saving_->codec,
+                             flow_->options(), saving_->options, saving_->looks_at_colors()};
     if (loading_.on_memory_need)
       loading_.on_memory_need(memory_need_of(shape, is_pipe(output_path_)));
 
     Stopwatch stopwatch;
-    double working_ms = 0;
     naming_file(output_path_, [&] {
       saving_->write_to(output_path_, [&](Output& output) {
-        const auto whole = [&] {
-          View picture;
-          add_time(working_ms, [&] { picture = naming_no_file([&] { return make_whole(); }); });
-          picture.format.alpha = saved_format(*saving_->codec).alpha;
-          return picture;
-        };
         if (saving_->looks_at_colors()) {
-          write_picture(output, whole(), plan_->layout, *saving_);
+          write_picture(output, make_result(shape, nullptr).value(), result_type().layout,
+                        *saving_);
         } else {
           // The saver comes before the work, since it refuses a size that the file can't have.
           Saver saver(output, {result_.width, result_.height}, saved_format(*saving_->codec),
-                      plan_->layout, *saving_, stays_on_gpu_ ? gpu_codec_ : nullptr);
-          if (obstacle_to_strips(shape).empty()) {
-            add_time(working_ms, [&] { stream(saver); });
-          } else {
-            saver.write(whole());
-          }
+                      result_type().layout, *saving_, stays_on_gpu_ ? gpu_codec_ : nullptr);
+          if (const std::optional<View> whole = make_result(shape, &saver)) saver.write(*whole);
           saver.finish();
         }
         // Windows doesn't replace a file that is open.
         if (input_) input_->close();
       });
     });
-    result_.encode_ms += stopwatch.lap_ms() - working_ms;
+    result_.encode_ms += stopwatch.lap_ms() - working_ms_;
     return result_;
   }
 
@@ -159,23 +145,49 @@ class FileJob {
       const Size size = upright_size(reader_->header);
       input = {size.width, size.height, loaded_format(reader_->header)};
     }
-    const Operands operands = operands_for_sizing(pipeline_, input, flow_->options());
-    plan_ = operands.plan;
-    const View& made = operands.views[plan_->result];
-    result_.width = made.width;
-    result_.height = made.height;
-    result_.format = plan_->output_format();
+    add_time(planning_ms_, [&] { sizing_ = bind_for_sizing(pipeline_, input, flow_->options()); });
+    const Size size = sizing_.result().whole;
+    result_.width = size.width;
+    result_.height = size.height;
+    result_.format = result_type().format;
 
-    Outcome outcome = plan_->outcome;
-    for (std::array<double, 2>* const step : {&outcome.placement.across, &outcome.placement.down})
-      *step = {(*step)[0] * dropped_shrinking, (*step)[1] * dropped_shrinking};
-    if (!pipeline_.needs_input())
-      outcome.placement = {.is_uniform = false, .shows_whole_input = false};
-    Metadata metadata = flow_->follow(
-        given, outcome, reader_ && reader_->source->size == Size{made.width, made.height});
+    Placement placement =
+        Placement::of_resize({dropped_shrinking, dropped_shrinking}, {1, 1}, Rect::of({1, 1}));
+    placement.then(pipeline_.needs_input() ? sizing_.values->placement : Placement::unknown());
+    Metadata metadata = flow_->follow(given, result_type().outcome, placement,
+                                      reader_ && reader_->source->size == size);
     return pipeline_.needs_input()
                ? metadata
                : Metadata{.has_8_bit_levels = metadata.has_8_bit_levels, .origin = metadata.origin};
+  }
+
+  [[nodiscard]] const ImageType& result_type() const { return sizing_.plan->result_type(); }
+
+  // Returns the whole result, or nothing if it has gone to the saver in strips. Without a saver it
+  // is always whole.
+  std::optional<View> make_result(const FileJobShape& shape, const Saver* saver) {
+    std::optional<View> result;
+    add_time(working_ms_, [&] {
+      if (obstacle_to_strips(shape).empty()) {
+        result = make_in_strips(obstacle_to_writing_strips(shape).empty() ? saver : nullptr);
+      } else {
+        result = naming_no_file([&] { return make_whole(); });
+      }
+    });
+    if (result && result->format == result_.format) result->format = saved_format(*saving_->codec);
+    return result;
+  }
+
+  // Gives the binding's result memory that lasts as long as the job.
+  void hold_result(Binding& binding) {
+    whole_ = Image(result_.width, result_.height, binding.plan->result_type().format,
+                   pixfuse::cpu(), result_type().layout);
+    binding.place(binding.plan->result(), whole_.view());
+  }
+
+  void start_timing() const {
+    if (Timing* const timing = flow_->options().timing)
+      *timing = {.device = "", .compile_ms = planning_ms_};
   }
 
   View make_whole() {
@@ -190,9 +202,19 @@ class FileJob {
       decoding([&] { open_input(); });
       if (flow_->to_srgb()) reader_->convert_colors(flow_->to_srgb());
     }
-    if (reader_) decoding([&] { whole_ = read_image(*reader_); });
-    whole_ = pipeline_(whole_.view(), flow_->options());
-    if (whole_.device() != pixfuse::cpu()) whole_ = whole_.to(pixfuse::cpu());
+    Binding binding = sizing_;
+    Image input;
+    if (pipeline_.needs_input()) {
+      const Rect needed = binding.values->held(input_picture);
+      decoding([&] { input = read_image(*reader_, needed); });
+      binding.place(input_picture, input.view(), needed.columns.begin, needed.rows.begin);
+    } else if (reader_) {
+      // The pixels aren't used, but a replaced file must be known to be sound.
+      decoding([&] { read_image(*reader_); });
+    }
+    hold_result(binding);
+    start_timing();
+    execute(binding, flow_->options());
     return whole_.view();
   }
 
@@ -200,7 +222,8 @@ class FileJob {
     GpuPictures& pictures = on_gpu_.emplace(*gpu_codec_);
     View input;
     decoding([&] { input = pictures.read(*reader_); });
-    const View result = pictures.make(result_.width, result_.height, result_.format, plan_->layout);
+    const View result =
+        pictures.make(result_.width, result_.height, result_.format, result_type().layout);
     pipeline_.run(input, result, pictures.options_from(flow_->options()));
     GpuPictures::wait();
     return result;
@@ -209,17 +232,37 @@ class FileJob {
   // What `premultiply` made is written as it is, to a file that has alpha.
   [[nodiscard]] Format saved_format(const Codec& codec) const {
     Format format = result_.format;
-    if (plan_->stays_premultiplied && has_alpha(stored_format(codec, format)))
+    if (result_type().stays_premultiplied && has_alpha(stored_format(codec, format)))
       format.alpha = Alpha::straight;
     return format;
   }
 
-  void stream(Saver& saver) {
-    const StripTimes times = stream_strips(*reader_, input_path_, pipeline_, *local_halo(*plan_),
-                                           flow_->options(), saver);
+  // The pipeline takes rows in the file's own order of channels, and gives them in the saver's.
+  [[nodiscard]] Binding bind_strips(Format output) const {
+    View input;
+    if (reader_) {
+      const Header& header = reader_->header;
+      const bool is_straight = header.format.alpha != Alpha::premultiplied;
+      input = {header.width, header.height,
+               is_straight ? header.row_format() : loaded_format(header)};
+    }
+    return bind_for_sizing(pipeline_, input, flow_->options(), output);
+  }
+
+  std::optional<View> make_in_strips(const Saver* saver) {
+    const RunOptions& running = flow_->options();
+    check_device(running.device);
+    Binding binding = bind_strips(saver != nullptr ? saver->best_format() : result_.format);
+    const StripLayout layout =
+        lay_out_strips(binding, saver != nullptr ? saver->strip_rows() : 0, running.threads);
+    if (layout.holds_result) naming_no_file([&] { hold_result(binding); });
+    start_timing();
+    const StripTimes times =
+        stream_strips({reader_.get(), input_path_}, binding, layout, running, saver);
     result_.decode_ms += times.decode_ms;
     result_.encode_ms += times.encode_ms;
-    decoding([&] { reader_->finish(); });
+    if (reader_) decoding([&] { reader_->finish(); });
+    return layout.holds_result ? std::optional(whole_.view()) : std::nullopt;
   }
 
   Pipeline pipeline_;
@@ -229,7 +272,9 @@ class FileJob {
   LoadOptions loading_;
   GpuCodec* gpu_codec_;
   bool stays_on_gpu_ = false;
-  std::shared_ptr<const Plan> plan_;
+  Binding sizing_;  // The pipeline, bound to the input's size but to no pixels.
+  double planning_ms_ = 0;
+  double working_ms_ = 0;  // What the making of the result takes, with any encoding of strips.
   std::optional<Input> input_;
   std::unique_ptr<Reader> reader_;
   std::optional<ColorFlow> flow_;

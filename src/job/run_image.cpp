@@ -7,7 +7,7 @@
 #include "codec/color/profile.hpp"
 #include "job/color_flow.hpp"
 #include "ops/graph.hpp"
-#include "run/operands.hpp"
+#include "run/bind.hpp"
 
 namespace pixfuse {
 namespace {
@@ -43,14 +43,14 @@ Metadata Pipeline::run_with_metadata(const View& input, const Metadata& metadata
                                      const View& output, const RunOptions& options) const {
   return detail::reporting_allocation_failure([&] {
     const Pipeline pipeline = for_levels_of(metadata);
-    const detail::Outcome outcome =
-        detail::operands_for_run(pipeline, input, output, options).plan->outcome;
+    const detail::Binding binding = detail::bind_for_run(pipeline, input, output, options);
     const Metadata none;
     const Metadata& given = needs_input() ? metadata : none;
     const detail::io::ColorFlow flow(pipeline, given, input.format, output.format, options, false,
                                      log_warning);
     Metadata result =
-        flow.follow(given, outcome, input.width == output.width && input.height == output.height);
+        flow.follow(given, binding.plan->result_type().outcome, binding.values->placement,
+                    input.width == output.width && input.height == output.height);
     result.has_8_bit_levels = result.has_8_bit_levels && output.format.sample == Sample::s16;
 
     if (flow.has_copies()) {

@@ -8,8 +8,10 @@
 #include "base/integers.hpp"
 #include "base/thread_pool.hpp"
 #include "codec/orientation.hpp"
+#include "job/load.hpp"
 #include "ops/graph.hpp"
 #include "ops/reshaping.hpp"
+#include "run/plan_cache.hpp"
 
 namespace pixfuse::detail::io {
 namespace {
@@ -65,7 +67,10 @@ int shrink_in_reader(Reader& reader, Steps& steps, Steps::iterator step,
   const int orientation = header.orientation;
   const Size whole = is_transposed(orientation) ? Size{header.height, header.width}
                                                 : Size{header.width, header.height};
-  const Size result = shrunk_size(bind_numbers(*step, options.run.numbers), whole);
+  const Item item = item_of(options.run);
+  const Step bound = step->bound_to(item);
+  check_named_numbers(bound);
+  const Size result = shrunk_size(bound, whole);
   const int most = most_reduction(whole, result, options.draft);
   const int factor = most > 1 ? reader.reduce(most, thread_count(options.run.threads)) : 1;
   if (factor == 1) return 1;
@@ -73,9 +78,7 @@ int shrink_in_reader(Reader& reader, Steps& steps, Steps::iterator step,
     steps.erase(step);
     return factor;
   }
-  // Turning the picture upright may bring its last column or row to the front.
-  step->reduction = {whole, factor, orientation % 4 >= 2,
-                     orientation % 4 == 3 || orientation % 4 == 0};
+  step->reduction = {whole, factor, reverses_columns(orientation), reverses_rows(orientation)};
   return factor;
 }
 

@@ -17,6 +17,9 @@ struct Mapping {
   enum class Kind : int { affine, projective, maps };
 
   Kind kind;
+  /// Where the pixels being made lie in the result that `matrix` describes.
+  int origin_x;
+  int origin_y;
   i64 fixed[6];  ///< An affine matrix with 32 bits of fraction. No place passes `farthest_place`.
   double matrix[9];
 };
@@ -54,6 +57,8 @@ PIXFUSE_INLINE Places affine_places(const Mapping& mapping, int x, int y) {
 
 PIXFUSE_INLINE Places projective_places(const Mapping& mapping, int x, int y) {
   const double* const m = mapping.matrix;
+  x += mapping.origin_x;
+  y += mapping.origin_y;
   const double scale = 1 / (m[6] * x + (m[7] * y + m[8]));
   return {place_of((m[0] * x + (m[1] * y + m[2])) * scale),
           place_of((m[3] * x + (m[4] * y + m[5])) * scale)};

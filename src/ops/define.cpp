@@ -21,23 +21,50 @@ Argument argument(const ImageArgument& picture) {
                     steps.empty() && !picture.is_named() ? Graph::of(copy()).steps() : steps)};
 }
 
+namespace {
+
+Real run_time_number(const Step& step, const Number& number, double white, double scale,
+                     Planner& planner) {
+  return planner.number(
+      per_item(step, [=](const Step& own) { return own.value_of(number, white) * scale; }));
+}
+
+// A colour's last number is alpha if the count is even. Alpha's full scale is its type's own, even
+// where white lies lower.
+double last_scale(std::size_t count, const Pixel& pixel) {
+  return count % 2 == 0 && !pixel.is_data() ? full_scale(pixel.sample()) / pixel.white() : 1;
+}
+
+}  // namespace
+
 std::vector<double> color_levels(const Step& step, std::string_view parameter, const Pixel& pixel) {
   std::vector<double> levels = step.values(parameter, pixel.white());
-  if (levels.size() % 2 == 0 && !pixel.is_data())
-    levels.back() *= full_scale(pixel.sample()) / pixel.white();
+  levels.back() *= last_scale(levels.size(), pixel);
   return levels;
 }
 
 Paint::Paint(const Step& step, std::string_view parameter, Planner& planner) {
-  for (const double value : color_levels(step, parameter, planner.pixel()))
-    color.push_back(planner.number(value));
+  const std::size_t count = step.find<List>(parameter)->items.size();
+  for (std::size_t i = 0; i < count; ++i) {
+    color.push_back(list_number(step, parameter, i, planner, planner.white(),
+                                i + 1 == count ? last_scale(count, planner.pixel()) : 1));
+  }
   if (color.size() % 2 != 0 || planner.pixel().is_data()) return;
   alpha = color.back();
   color.pop_back();
 }
 
+Real number_argument(const Step& step, std::string_view parameter, Planner& planner) {
+  return run_time_number(step, *step.find<Number>(parameter), 1, 1, planner);
+}
+
 Real level_argument(const Step& step, std::string_view parameter, Planner& planner) {
-  return planner.number(step.pixel_value(parameter, planner.white()));
+  return run_time_number(step, *step.find<Number>(parameter), planner.white(), 1, planner);
+}
+
+Real list_number(const Step& step, std::string_view parameter, std::size_t index, Planner& planner,
+                 double white, double scale) {
+  return run_time_number(step, step.find<List>(parameter)->items[index], white, scale, planner);
 }
 
 Parameter border_parameter() {
@@ -70,8 +97,7 @@ Real interpolate(Planner& planner, PictureId table, Real last, Real place, int s
 
 Pixel second_picture(const Step& step, std::string_view parameter, Planner& planner) {
   const Branch& branch = *step.find<Branch>(parameter);
-  return planner.branch(step.op->name, branch.name,
-                        [&] { lower_steps(*branch.steps, *step.named_numbers, planner); });
+  return planner.branch(step.op->name, branch.name, [&] { lower_steps(*branch.steps, planner); });
 }
 
 Pixel matching_picture(const Step& step, std::string_view parameter, Planner& planner) {

@@ -43,8 +43,15 @@ struct Paint {
 /// A colour argument's numbers in the sample's units, with any alpha last.
 std::vector<double> color_levels(const Step& step, std::string_view parameter, const Pixel& pixel);
 
-/// A pixel value as a run-time number.
+/// A parameter's number, as a run-time number that each item may set.
+Real number_argument(const Step& step, std::string_view parameter, Planner& planner);
+/// A parameter's pixel value in the sample's units, as a run-time number that each item may set.
 Real level_argument(const Step& step, std::string_view parameter, Planner& planner);
+
+/// One number of a list, times `scale`, as a run-time number that each item may set. A percentage
+/// is of `white`.
+Real list_number(const Step& step, std::string_view parameter, std::size_t index, Planner& planner,
+                 double white = 1, double scale = 1);
 
 /// The two parameters that follow what a step reads past the edge, and their check.
 Parameter border_parameter();

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "backend/cpu/executor.hpp"
 #include "base/fail.hpp"
-#include "base/float_environment.hpp"
 #include "image/format.hpp"
 #include "ops/registry.hpp"
 
@@ -72,66 +70,35 @@ Pipeline Graph::make_pipeline(std::vector<Step> steps) {
   return Pipeline(std::make_shared<const Graph>(std::move(steps)));
 }
 
-// The cache is skipped while another thread has it. Waiting could hang a forked child, in which
-// that thread no longer exists.
-std::shared_ptr<const Plan> Graph::plan(Format input, std::optional<Format> output,
-                                        const RunOptions& options, std::optional<Size> size) const {
-  const Numbers& numbers = options.numbers;
-  const auto sizes_for = [&](const Plan& plan) {
-    std::vector<Size> sizes;
-    if (!plan.depends_on_size || !size) return sizes;
-    sizes.push_back(*size);
-    for (const Picture& picture : plan.pictures) {
-      if (picture.kind != Picture::Kind::named) continue;
-      const View& view = options.inputs.at(picture.name);
-      sizes.push_back({view.width, view.height});
-    }
-    return sizes;
-  };
-  const auto is_as_given = [&](const Picture& picture) {
-    if (picture.kind != Picture::Kind::named) return true;
-    const auto found = options.inputs.find(picture.name);
-    return found != options.inputs.end() && found->second.format == picture.format &&
-           found->second.has_8_bit_levels() == picture.has_8_bit_levels;
-  };
-  if (const std::unique_lock lock{cache_mutex_, std::try_to_lock}) {
-    for (const CachedPlan& cached : cache_) {
-      if (cached.input == input && cached.output == output && cached.numbers == numbers &&
-          std::ranges::all_of(cached.plan->pictures, is_as_given) &&
-          cached.sizes == sizes_for(*cached.plan)) {
-        return cached.plan;
-      }
-    }
-  }
-
-  const DefaultFloatEnvironment environment;
+NewPlan Graph::lower(Format input, std::optional<Format> output, const Item& item) const {
   const auto make_plan = [&](bool keeps_video_codes) {
-    Planner planner(needs_input_ ? std::optional(input) : std::nullopt, size, options.inputs,
-                    keeps_video_codes);
-    lower_steps(steps_, numbers, planner);
-    return std::make_shared<Plan>(planner.finish(output));
+    Planner planner(needs_input_ ? std::optional(input) : std::nullopt, item, keeps_video_codes);
+    lower_steps(steps_, planner);
+    return planner.finish(output);
   };
-  // Whether geometry only moves pixels may depend on the sizes, so the plan is made to find out.
   const bool may_keep_codes =
       is_yuv420(input) && output && output->channels == input.channels &&
       std::ranges::all_of(steps_, [](const Step& step) { return step.op->is_geometry; });
-  std::shared_ptr<Plan> plan = make_plan(may_keep_codes);
-  if (may_keep_codes && !only_moves_pixels(*plan)) plan = make_plan(false);
-  if (may_keep_codes) plan->resizing.reset();
-  cpu::add_lookups(*plan);
-
-  if (const std::unique_lock lock{cache_mutex_, std::try_to_lock}) {
-    constexpr std::size_t most_plans = 8;
-    if (cache_.size() == most_plans) cache_.erase(cache_.begin());
-    cache_.push_back({input, output, numbers, sizes_for(*plan), plan});
-  }
-  return plan;
+  if (!may_keep_codes) return make_plan(false);
+  // Whether geometry only moves pixels depends on an item's values, so a plan is made to find out.
+  NewPlan made = make_plan(true);
+  const bool only_moves = made.values->only_moves_pixels();
+  if (!only_moves) made = make_plan(false);
+  made.plan->value_functions.emplace_back([only_moves](const Item& /*item*/, ItemValues& values) {
+    return values.only_moves_pixels() == only_moves;
+  });
+  return made;
 }
 
-void lower_steps(const std::vector<Step>& steps, const Numbers& numbers, Planner& planner) {
-  for (const Step& step : steps) {
+void lower_steps(const std::vector<Step>& steps, Planner& planner) {
+  for (Step step : steps) {
+    step.item = &planner.item();
     try {
-      planner.step(to_text(step), [&] { step.op->lower(bind_numbers(step, numbers), planner); });
+      planner.step(to_text(step), [&] {
+        planner.check(per_item(step, check_named_numbers));
+        if (step.op->check != nullptr) planner.check(per_item(step, step.op->check));
+        step.op->lower(step, planner);
+      });
     } catch (const DataRefused& refused) {
       fail(ErrorCode::format_mismatch,
            "{}: it needs colour or alpha, but the picture is {}, whose {} channels are plain "
@@ -154,7 +121,7 @@ Pipeline on_8_bit_levels(const Pipeline& pipeline) {
                                                    planner.sample() == Sample::s16;
                                              }};
   std::vector<Step> steps = Graph::of(pipeline).steps();
-  steps.insert(steps.begin(), {&marking, {}});
+  steps.insert(steps.begin(), Step(marking, {}));
   return Graph::make_pipeline(std::move(steps));
 }
 
@@ -169,8 +136,7 @@ void for_each_step(const std::vector<Step>& steps, const std::function<void(cons
 }
 
 Pipeline single_step(std::string_view name, std::vector<Argument> arguments) {
-  Step step{&find_operator(name), std::move(arguments)};
-  step.arguments.resize(step.op->parameters.size());
+  Step step(find_operator(name), std::move(arguments));
   check_step(step);
   return Graph::make_pipeline({std::move(step)});
 }

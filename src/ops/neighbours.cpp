@@ -107,7 +107,8 @@ Neighbourhood averaging(const Step& step, Planner& planner, int radius_x, int ra
 void average_alone(const Neighbourhood& around, Planner& planner) {
   if (!around.weighted) return;
   Pixel& pixel = planner.pixel();
-  for (Value& color : pixel.color) color = planner.program().above(*pixel.alpha, 0, color);
+  const Level hidden = planner.level(pixel.sample(), 0);
+  for (Value& color : pixel.color) color = planner.program().above(*pixel.alpha, hidden, color);
 }
 
 void add_box_blur(const Neighbourhood& around, Planner& planner) {

@@ -8,6 +8,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -23,8 +24,6 @@ struct Cube;
 struct Expression;
 struct Operator;
 struct Step;
-
-using Numbers = std::map<std::string, double>;
 
 /// Several numbers. A colour keeps the word that named it, if one did.
 struct List {
@@ -90,13 +89,20 @@ struct Reduction {
   bool starts_short_y;
 };
 
-/// An operator with an argument for each of its parameters.
+/// An operator with an argument for each of its parameters. Copies share the arguments, which never
+/// change. A step is bound if it has an item, from which it reads its named numbers.
 struct Step {
-  const Operator* op;
-  std::vector<Argument> arguments;
-  const Numbers* named_numbers = nullptr;   ///< Set when they are bound.
-  std::optional<Reduction> reduction = {};  ///< Of a thumbnail's or a resize's input.
+  Step(const Operator& own_operator, std::vector<Argument> given);
 
+  const Operator* op;
+  std::span<const Argument> arguments;
+  const Item* item = nullptr;
+  std::optional<Reduction> reduction = {};  ///< Set if a decoder has shrunk a resize's input.
+
+  /// A bound copy that is quick to make, and must outlive neither this step nor the item.
+  [[nodiscard]] Step bound_to(const Item& own_item) const { return {*this, own_item}; }
+
+  /// Whether the caller gave an argument for the parameter.
   [[nodiscard]] bool has(std::string_view parameter) const;
   /// The argument or its default, or null if that isn't a T.
   template <class T>
@@ -109,21 +115,37 @@ struct Step {
     return static_cast<Enum>(index != nullptr ? *index : 0);
   }
 
-  // These need a step whose named numbers are bound.
+  // Only a bound step can give the value of a named number. Each of these throws if it has none.
   [[nodiscard]] double named_number(const std::string& name) const;
+  /// A number's value, be it plain, named or a percentage of `white`.
+  [[nodiscard]] double value_of(const Number& number, double white = 1) const;
   [[nodiscard]] double number(std::string_view parameter) const;
   [[nodiscard]] int whole_number(std::string_view parameter) const {
     return static_cast<int>(number(parameter));
   }
-  /// A level, not rounded. A percentage is of `white`.
+  /// A level in the sample's units, not rounded. A percentage is of `white`.
   [[nodiscard]] double pixel_value(std::string_view parameter, double white) const;
   /// A list's numbers. A percentage is of `white`.
   [[nodiscard]] std::vector<double> values(std::string_view parameter, double white = 1) const;
 
  private:
+  Step(const Step& owner, const Item& own_item)
+      : op(owner.op), arguments(owner.arguments), item(&own_item), reduction(owner.reduction) {}
+
   [[nodiscard]] std::size_t index_of(std::string_view parameter) const;
   [[nodiscard]] const Argument& argument(std::string_view parameter) const;
+
+  std::shared_ptr<const std::vector<Argument>> storage_;
 };
+
+/// Makes a value function for the planner out of function(step, ...), which then gets the step as
+/// each item binds it. The function outlives `lower`, so it must capture nothing by reference.
+template <class Function>
+auto per_item(const Step& step, Function function) {
+  return [step, function](const Item& item, const auto&... more) {
+    return function(step.bound_to(item), more...);
+  };
+}
 
 /// What the values of a step's second picture are.
 enum class SecondPicture {

@@ -55,23 +55,23 @@ class Parser {
     if (name.empty()) in_.expected("a step, such as gray or box_blur(5)");
     const std::size_t start = in_.mark;
     const Operator& op = find_operator(name);
-    Step step{&op, std::vector<Argument>(op.parameters.size())};
+    std::vector<Argument> arguments(op.parameters.size());
     if (in_.accept("(") && !in_.accept(")")) {
       std::size_t count = 0;
       do {
-        argument(step, count++);
+        argument(op, arguments, count++);
       } while (in_.accept(","));
       if (!in_.accept(")")) in_.expected("',' or ')'");
     }
     in_.mark = start;
+    Step step(op, std::move(arguments));
     check_step(step);
     return step;
   }
 
-  void argument(Step& step, std::size_t ordinal) {
-    const Operator& op = *step.op;
+  void argument(const Operator& op, std::vector<Argument>& arguments, std::size_t ordinal) {
     if (ordinal == 0 && !op.parameters.empty() && op.parameters[0].kind == Kind::expression) {
-      step.arguments[0] = read_expression(in_);
+      arguments[0] = read_expression(in_);
       return;
     }
     if (in_.at_end() || std::string_view("|),=]").find(in_.peek()) != std::string_view::npos)
@@ -83,14 +83,14 @@ class Parser {
     if (!has_name) in_.position = start;
     const std::size_t index = has_name ? parameter_named(op, name) : parameter_at(op, ordinal);
     const Parameter& parameter = op.parameters[index];
-    if (step.has(parameter.name)) {
+    if (arguments[index].index() != 0) {
       fail(ErrorCode::invalid_pipeline, "{}: {} is given twice", op.name, parameter.name);
     }
     in_.peek();
     const std::size_t value_start = in_.position;
-    step.arguments[index] = value(op, parameter);
+    arguments[index] = value(op, parameter);
     in_.mark = value_start;
-    check_argument(op, parameter, step.arguments[index]);
+    check_argument(op, parameter, arguments[index]);
   }
 
   static bool is_quote(char c) { return c == '\'' || c == '"'; }

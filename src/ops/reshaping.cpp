@@ -9,8 +9,8 @@
 
 namespace pixfuse::detail {
 
-Size checked_size(const Step& step, const Planner& planner, double width, double height) {
-  if (!planner.knows_sizes()) {
+Size checked_size(const Step& step, double width, double height) {
+  if (!step.item->knows_sizes()) {
     const auto made_up = [](double side) {
       return static_cast<int>(std::clamp(side, 1.0, 16384.0));
     };
@@ -62,8 +62,7 @@ Size box_of(const Step& step) {
   return {side("width"), side("height")};
 }
 
-Size unreduced_size(const Step& step, Planner& planner) {
-  const Size own = planner.size();
+Size unreduced_size(const Step& step, Size own) {
   return step.reduction ? step.reduction->whole : own;
 }
 
@@ -79,29 +78,33 @@ Resizing after_reduction(const Step& step, Resizing resizing) {
   return resizing;
 }
 
+Placement placement_of(const Resizing& resizing) {
+  const auto kept = [](const AxisScale& axis) {
+    return Interval{axis.first, axis.first + axis.count};
+  };
+  return Placement::of_resize({resizing.across.from, resizing.down.from},
+                              {resizing.across.to, resizing.down.to},
+                              {kept(resizing.across), kept(resizing.down)});
+}
+
+Reshaping resized(const Step& step, const Resizing& resizing, const Neighbourhood& around) {
+  return {filter_for(resizing, around, step.item->is_in_batch),
+          {resizing.across.count, resizing.down.count},
+          placement_of(resizing)};
+}
+
 void add_flip(Planner& planner, bool horizontal, bool vertical) {
-  const Size size = planner.size();
-  planner.select_region({horizontal ? size.width - 1 : 0, vertical ? size.height - 1 : 0, size,
-                         horizontal ? -1 : 1, vertical ? -1 : 1});
+  planner.select_region([=](const Item& /*item*/, Size own) {
+    return Region{horizontal ? own.width - 1 : 0, vertical ? own.height - 1 : 0, own,
+                  horizontal ? -1 : 1, vertical ? -1 : 1};
+  });
 }
 
 void add_transposition(Planner& planner) {
-  const Size size = planner.size();
-  planner.reshape(Transposition{}, {size.height, size.width});
-  Placement& placement = planner.pixel().outcome.placement;
-  placement.then({0, 1}, {1, 0});
-  placement.shows_whole_input = false;
-}
-
-void note_resizing(Planner& planner, Size from, Size to) {
-  double across = 1.0 * from.width / to.width;
-  double down = 1.0 * from.height / to.height;
-  // Pixels stay square where the shape has changed only by the rounding of the shorter side.
-  const bool is_wide = from.width >= from.height;
-  const double longer = is_wide ? across : down;
-  if (std::abs(is_wide ? from.height / longer - to.height : from.width / longer - to.width) < 1)
-    across = down = longer;
-  planner.pixel().outcome.placement.then({across, 0}, {0, down});
+  planner.reshape([](const Item& /*item*/, Size own) {
+    return Reshaping{
+        Transposition{}, {own.height, own.width}, Placement::of_warp({0, 1, 0, 1, 0, 0, 0, 0, 1})};
+  });
 }
 
 Parameter fill_parameter() {
@@ -164,11 +167,15 @@ Fill fill_of(const Step& step, Planner& planner, Neighbourhood& around) {
   return fill;
 }
 
-void add_padding(const Step& step, Planner& planner, Neighbourhood around, std::int32_t left,
-                 std::int32_t top, Size size) {
+Padding padding_of(const Step& step, Planner& planner, Neighbourhood around) {
   const Fill fill = fill_of(step, planner, around);
-  planner.reshape(Padding{around, left, top, fill}, size);
-  planner.pixel().outcome.placement.shows_whole_input = false;
+  return {around, 0, 0, fill};
+}
+
+Reshaping padded(Padding padding, std::int32_t left, std::int32_t top, Size size) {
+  padding.left = left;
+  padding.top = top;
+  return {padding, size, Placement::of_region({-left, -top, size})};
 }
 
 }  // namespace pixfuse::detail

@@ -24,12 +24,14 @@ double in_units(const Number& number, double white) {
   return number.is_percent() ? number.value() * white / 100 : number.value();
 }
 
-bool accepts(const Parameter& parameter, const Number& number) {
-  if (number.is_named()) return true;
-  const double value = in_units(number, 1);
+bool is_in_range(const Parameter& parameter, double value) {
   return std::isfinite(value) && value >= parameter.lowest && value <= parameter.highest &&
-         (parameter.kind != Kind::whole_number ||
-          (!number.is_percent() && value == std::floor(value)));
+         (parameter.kind != Kind::whole_number || value == std::floor(value));
+}
+
+bool accepts(const Parameter& parameter, const Number& number) {
+  return number.is_named() || (is_in_range(parameter, in_units(number, 1)) &&
+                               (parameter.kind != Kind::whole_number || !number.is_percent()));
 }
 
 bool accepts(const Parameter& parameter, const Argument& argument) {
@@ -66,6 +68,12 @@ std::string describe_counts(const Parameter& parameter) {
 
 }  // namespace
 
+Step::Step(const Operator& own_operator, std::vector<Argument> given) : op(&own_operator) {
+  given.resize(op->parameters.size());
+  storage_ = std::make_shared<const std::vector<Argument>>(std::move(given));
+  arguments = *storage_;
+}
+
 std::size_t Step::index_of(std::string_view parameter) const {
   const auto found = std::ranges::find(op->parameters, parameter, &Parameter::name);
   if (found == op->parameters.end()) {
@@ -84,13 +92,17 @@ bool Step::has(std::string_view parameter) const {
 }
 
 double Step::named_number(const std::string& name) const {
-  const auto found = named_numbers->find(name);
-  if (found == named_numbers->end()) {
+  const double* const value = item != nullptr ? item->number(name) : nullptr;
+  if (value == nullptr) {
     fail(ErrorCode::invalid_pipeline,
          "{0}: ${1} has no value; give it one with --set {1}=NUMBER, or in the options' numbers",
          op->name, printable(name));
   }
-  return found->second;
+  return *value;
+}
+
+double Step::value_of(const Number& number, double white) const {
+  return number.is_named() ? named_number(number.name()) : in_units(number, white);
 }
 
 double Step::number(std::string_view parameter) const {
@@ -98,13 +110,14 @@ double Step::number(std::string_view parameter) const {
 }
 
 double Step::pixel_value(std::string_view parameter, double white) const {
-  return in_units(std::get<Number>(argument(parameter)), white);
+  return value_of(std::get<Number>(argument(parameter)), white);
 }
 
 std::vector<double> Step::values(std::string_view parameter, double white) const {
+  const std::vector<Number>& numbers = std::get<List>(argument(parameter)).items;
   std::vector<double> result;
-  for (const Number& item : std::get<List>(argument(parameter)).items)
-    result.push_back(in_units(item, white));
+  result.reserve(numbers.size());
+  for (const Number& number : numbers) result.push_back(value_of(number, white));
   return result;
 }
 
@@ -188,22 +201,27 @@ void check_step(const Step& step) {
   if (step.op->check != nullptr) step.op->check(step);
 }
 
-bool has_named_numbers(const Step& step) {
+bool has_unbound_numbers(const Step& step) {
   bool found = false;
   for (const Argument& argument : step.arguments)
     for_each_number(argument, [&](const Number& number) { found = found || number.is_named(); });
-  return found;
+  return found && step.item == nullptr;
 }
 
-Step bind_numbers(Step step, const Numbers& numbers) {
-  step.named_numbers = &numbers;
-  for (Argument& argument : step.arguments) {
-    for_each_number(argument, [&](Number& number) {
-      if (number.is_named()) number = step.named_number(number.name());
+void check_named_numbers(const Step& step) {
+  for (std::size_t i = 0; i < step.arguments.size(); ++i) {
+    const Parameter& parameter = step.op->parameters[i];
+    bool are_in_range = true;
+    for_each_number(step.arguments[i], [&](const Number& number) {
+      if (number.is_named() && !is_in_range(parameter, step.value_of(number))) are_in_range = false;
     });
+    if (are_in_range) continue;
+    Argument given = step.arguments[i];
+    for_each_number(given, [&](Number& number) {
+      if (number.is_named()) number = step.value_of(number);
+    });
+    refuse_argument(*step.op, parameter, to_text(parameter, given));
   }
-  check_step(step);
-  return step;
 }
 
 }  // namespace pixfuse::detail

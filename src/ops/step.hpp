@@ -26,10 +26,11 @@ void check_argument(const Operator& op, const Parameter& parameter, const Argume
 /// Checks each argument, and all of them together.
 void check_step(const Step& step);
 
-bool has_named_numbers(const Step& step);
+/// Whether the step has named numbers and no item to read them from, as when it is parsed.
+bool has_unbound_numbers(const Step& step);
 
-/// The step with values in place of its named numbers, checked. `numbers` must outlive it.
-Step bind_numbers(Step step, const Numbers& numbers);
+/// Throws unless each named number of a bound step has a value that its parameter accepts.
+void check_named_numbers(const Step& step);
 
 /// As pipeline text, without the arguments that have their defaults.
 std::string to_text(const Step& step);

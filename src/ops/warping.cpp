@@ -15,17 +15,9 @@ Matrix3 matrix_argument(const Step& step) {
 // It counts as singular where rounding could be all that there is of the determinant.
 Matrix3 inverse_of(const Step& step, const Matrix3& m) {
   const auto at = [&](int row, int column) { return m[row % 3 * 3 + column % 3]; };
-  Matrix3 inverse{};
-  for (int i = 0; i < 9; ++i) {
-    const int row = i % 3;
-    const int column = i / 3;
-    inverse[i] = at(row + 1, column + 1) * at(row + 2, column + 2) -
-                 at(row + 1, column + 2) * at(row + 2, column + 1);
-  }
-  double determinant = 0;
+  auto [inverse, determinant] = adjugate_of(m);
   double terms = 0;
   for (int c = 0; c < 3; ++c) {
-    determinant += at(2, c) * inverse[3 * c + 2];
     terms += std::abs(at(2, c)) *
              (std::abs(at(0, c + 1) * at(1, c + 2)) + std::abs(at(0, c + 2) * at(1, c + 1)));
   }
@@ -41,15 +33,18 @@ Matrix3 inverse_of(const Step& step, const Matrix3& m) {
 
 void check_matrix_warp(const Step& step) {
   check_fill(step);
-  if (!has_named_numbers(step)) inverse_of(step, matrix_argument(step));
+  if (!has_unbound_numbers(step)) inverse_of(step, matrix_argument(step));
 }
 
 void lower_matrix_warp(const Step& step, Planner& planner) {
-  const Size own = planner.size();
-  const Matrix3 matrix = matrix_argument(step);
-  add_warp(step, planner, is_on(step, "inverse") ? matrix : inverse_of(step, matrix),
-           checked_size(step, planner, step.has("width") ? step.number("width") : own.width,
-                        step.has("height") ? step.number("height") : own.height));
+  const Warp warp = warp_of(step, planner);
+  const bool is_inverse = is_on(step, "inverse");
+  planner.reshape(per_item(step, [=](const Step& own, Size picture) {
+    const Matrix3 matrix = matrix_argument(own);
+    return warped(warp, is_inverse ? matrix : inverse_of(own, matrix),
+                  checked_size(own, own.has("width") ? own.number("width") : picture.width,
+                               own.has("height") ? own.number("height") : picture.height));
+  }));
 }
 
 // Whether 32 bits of fraction hold every place in the result, and hold it to a thousandth.
@@ -89,20 +84,12 @@ Warp warp_of(const Step& step, Planner& planner) {
   return warp;
 }
 
-void add_warp(const Step& step, Planner& planner, const Matrix3& inverse, Size size) {
-  Warp warp = warp_of(step, planner);
+Reshaping warped(Warp warp, const Matrix3& inverse, Size size) {
   std::ranges::copy(inverse, std::begin(warp.mapping.matrix));
   const bool is_fixed = fits_fixed_point(inverse, size);
   warp.mapping.kind = is_fixed ? math::Mapping::Kind::affine : math::Mapping::Kind::projective;
-  for (int i = 0; i < 6 && is_fixed; ++i)
-    warp.mapping.fixed[i] = std::llround(std::ldexp(inverse[i], 32));
-  planner.reshape(warp, size);
-
-  Placement& placement = planner.pixel().outcome.placement;
-  placement.shows_whole_input = false;
-  if (inverse[6] != 0 || inverse[7] != 0) placement.is_uniform = false;
-  placement.then({inverse[0] / inverse[8], inverse[3] / inverse[8]},
-                 {inverse[1] / inverse[8], inverse[4] / inverse[8]});
+  for (int i = 0; i < 6 && is_fixed; ++i) warp.mapping.fixed[i] = std::llround(inverse[i] * 0x1p32);
+  return {warp, size, Placement::of_warp(inverse)};
 }
 
 Operator matrix_warp(Operator op, int count) {

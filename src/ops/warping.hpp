@@ -8,16 +8,13 @@
 
 namespace pixfuse::detail {
 
-/// Row by row.
-using Matrix3 = std::array<double, 9>;
-
 /// The parameters, followed by filter, color, border, value and alpha.
 std::vector<Parameter> with_interpolation(std::vector<Parameter> parameters,
                                           Border default_border = Border::replicate);
 /// With the step's interpolation, and no mapping yet.
 Warp warp_of(const Step& step, Planner& planner);
-/// The matrix leads from the result to the picture.
-void add_warp(const Step& step, Planner& planner, const Matrix3& inverse, Size size);
+/// The warp of one item, whose matrix leads from a result of this size back to the picture.
+Reshaping warped(Warp warp, const Matrix3& inverse, Size size);
 
 /// warp_affine or warp_perspective, whose matrix has `count` numbers.
 Operator matrix_warp(Operator op, int count);

@@ -27,11 +27,8 @@ Value ProgramBuilder::constant(double number, Sample type) {
       {.opcode = Opcode::constant, .type = type, .immediate = encode_immediate(number, type)});
 }
 
-Value ProgramBuilder::number(double number) {
-  return append({.opcode = Opcode::number,
-                 .type = Sample::f32,
-                 .immediate = encode_immediate(number, Sample::f32),
-                 .tag = ++tag_});
+Value ProgramBuilder::number(int index) {
+  return append({.opcode = Opcode::number, .type = Sample::f32, .immediate = index});
 }
 
 Value ProgramBuilder::position(Opcode which) {
@@ -72,16 +69,8 @@ Value ProgramBuilder::distance(Value a, Value b) {
   return append({Opcode::distance, type_of(a), {a, b, no_value}});
 }
 
-Value ProgramBuilder::above(Value value, double level, Value result) {
-  const Sample type = type_of(value);
-  if (type != Sample::f32) {
-    level = std::clamp(std::floor(level), lowest_value(type) - 1.0, full_scale(type));
-  }
-  return append({.opcode = Opcode::above,
-                 .type = type,
-                 .operands = {value, result, no_value},
-                 .immediate = encode_immediate(level, type),
-                 .tag = tag_});
+Value ProgramBuilder::above(Value value, Level level, Value result) {
+  return append({Opcode::above, type_of(value), {value, result, no_value}, level.index});
 }
 
 Value ProgramBuilder::premultiply(Value color, Value alpha) {

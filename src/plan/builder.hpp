@@ -19,14 +19,19 @@ struct Reads {
   [[nodiscard]] std::size_t pictures() const { return streamed.size() + fetched.size(); }
 };
 
+/// A run-time number in a sample's own type, which `Planner::level` makes.
+struct Level {
+  int index;
+};
+
 /// Gathers a whole pipeline's instructions, and infers their types. An instruction that is asked
 /// for twice is made once.
 class ProgramBuilder {
  public:
   Value input(int picture, int slot, Sample type);
   Value constant(double number, Sample type);
-  /// A float that may change without anything being compiled.
-  Value number(double number);
+  /// The run-time number at this index, as a float.
+  Value number(int index);
   /// `x`, `y`, `width` or `height`.
   Value position(Opcode which);
   /// The slot that `input` reads, at another pixel.
@@ -37,7 +42,8 @@ class ProgramBuilder {
   Value average(const std::array<Value, 3>& values);
   Value subtract(Value from, Value amount);
   Value distance(Value a, Value b);
-  Value above(Value value, double level, Value result);
+  /// `result` where the value is above the level, else 0.
+  Value above(Value value, Level level, Value result);
   Value premultiply(Value color, Value alpha);
   Value unpremultiply(Value color, Value alpha);
   Value convert(Value value, Sample type);
@@ -50,9 +56,6 @@ class ProgramBuilder {
   /// The same values, with each `input` reading rename(picture) instead of its picture.
   std::vector<Value> with_inputs(std::vector<Value> values, const std::function<int(int)>& rename);
 
-  /// Keeps the next step's run-time numbers apart from this one's.
-  void end_step() { ++tag_; }
-
   [[nodiscard]] std::span<const Instruction> code() const { return code_; }
   [[nodiscard]] Sample type_of(Value value) const { return code_[value].type; }
   [[nodiscard]] Reads reads_of(std::span<const Value> values) const;
@@ -64,7 +67,6 @@ class ProgramBuilder {
 
   std::vector<Instruction> code_;
   std::map<Instruction, Value> known_;
-  int tag_ = 0;
 };
 
 }  // namespace pixfuse::detail

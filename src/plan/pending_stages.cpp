@@ -32,55 +32,82 @@ class StageMaker {
 
  private:
   [[nodiscard]] bool is_wanted(const PendingStage& pending) const {
-    return plan_.pictures[pending.target].is_callers() || readers_[pending.target] > 0;
+    if (pending.target != no_picture)
+      return plan_.pictures[pending.target].is_callers() || readers_[pending.target] > 0;
+    const auto* const reduce = std::get_if<Reduce>(&pending.kind);
+    return is_table_wanted_[reduce != nullptr ? reduce->target
+                                              : std::get<Tabulate>(pending.kind).target];
   }
 
   void count_readers(const std::vector<PendingStage>& pending_stages) {
     readers_.resize(plan_.pictures.size());
-    for (std::size_t i = pending_stages.size(); i-- > 0;) {
-      if (!is_wanted(pending_stages[i])) continue;
-      const Reads reads = program_.reads_of(pending_stages[i].load);
-      for (const auto* const pictures :
-           {&reads.streamed, &reads.fetched, &pending_stages[i].maps}) {
-        for (const PictureId picture : *pictures) ++readers_[base_of(plan_, picture)];
-      }
+    is_table_wanted_.resize(plan_.tables.size());
+    for (const Plan::Output& output : plan_.outputs) {
+      if (std::holds_alternative<TableType>(output.type)) is_table_wanted_[output.id] = true;
     }
+    for (std::size_t i = pending_stages.size(); i-- > 0;) {
+      const PendingStage& pending = pending_stages[i];
+      if (!is_wanted(pending)) continue;
+      const Reads reads = program_.reads_of(pending.load);
+      for (const auto* const pictures : {&reads.streamed, &reads.fetched, &pending.maps}) {
+        for (const PictureId picture : *pictures) ++readers_[plan_.base_of(picture)];
+      }
+      if (const TableId counts = source_table_of(pending); counts != no_table)
+        is_table_wanted_[counts] = true;
+    }
+  }
+
+  static TableId source_table_of(const PendingStage& pending) {
+    const auto* const tabulate = std::get_if<Tabulate>(&pending.kind);
+    return tabulate != nullptr ? tabulate->source : no_table;
   }
 
   // The latest filter that could do a map's work, and the picture by which the map reads it.
   [[nodiscard]] std::pair<std::vector<PendingStage>::iterator, PictureId> filter_read_by(
       const PendingStage& pending, std::vector<PendingStage>& earlier) const {
     const Reads reads = program_.reads_of(pending.load);
-    if (pending.filter || pending.measurement || pending.tabulation || !fits_a_filter(reads, 2))
+    if (!std::holds_alternative<Map>(pending.kind) || !fits_a_filter(reads, 2))
       return {earlier.end(), no_picture};
     for (auto maker = earlier.end(); maker != earlier.begin();) {
       --maker;
-      if (!maker->filter || !maker->store.empty() || readers_[maker->target] != 1) continue;
+      if (!std::holds_alternative<Filter>(maker->kind) || !maker->store.empty() ||
+          readers_[maker->target] != 1)
+        continue;
       for (const PictureId picture : reads.streamed) {
-        if (base_of(plan_, picture) == maker->target) return {maker, picture};
+        if (plan_.base_of(picture) == maker->target) return {maker, picture};
       }
     }
     return {earlier.end(), no_picture};
   }
 
   void add_store(PendingStage& pending, Stage& stage) const {
-    const PictureId stored = pending.store.empty() ? pending.target : pending.stored;
-    const Picture& result = plan_.pictures[base_of(plan_, stored)];
-    stage.result = pending.filter ? result.format : stage.work;
-    if (pending.filter) stage.size = {result.width, result.height};
+    stage.result = stage.work;
+    if (stage.is<Filter>()) {
+      stage.stored = pending.store.empty() ? pending.target : pending.stored;
+      stage.filtered = plan_.base_of(stage.stored);
+      stage.result = plan_.pictures[stage.filtered].format;
+    }
     if (pending.store.empty()) {
       stage.store = copy_stage(stage.result).store;
       return;
     }
-    if (plan_.pictures[stored].base != no_picture) stage.region = plan_.pictures[stored].region;
     for (const PictureId picture : program_.reads_of(pending.store).streamed) {
-      if (picture != stored) stage.other = picture;
+      if (picture != stage.stored) stage.other = picture;
     }
-    stage.store = localize(std::move(pending.store), stored, stage.result, stage);
+    stage.store = localize(std::move(pending.store), stage.stored, stage.result, stage);
   }
 
   Stage stage_of(PendingStage pending) {
     Stage stage;
+    stage.index = static_cast<int>(plan_.stages.size());
+    const bool reads_pixels = source_table_of(pending) == no_table;
+    stage.kind = std::move(pending.kind);
+    stage.own_filter = pending.own_filter;
+    stage.target = pending.target;
+    stage.output =
+        stage.target != no_picture ? plan_.pictures[stage.target].stage_format() : pending.work;
+    stage.steps = std::move(pending.steps);
+    if (!reads_pixels) return stage;
     std::vector<PictureId> streamed = program_.reads_of(pending.load).streamed;
     // The latest scratch picture comes first, since the stage may follow on from its maker.
     std::ranges::stable_sort(streamed, std::greater(), [&](PictureId picture) {
@@ -92,10 +119,8 @@ class StageMaker {
     }
     stage.source = streamed[0];
     if (streamed.size() > 1) stage.other = streamed[1];
-    stage.target = pending.target;
     stage.input = plan_.pictures[stage.source].stage_format();
     stage.work = pending.work;
-    stage.output = pending.measurement ? pending.work : plan_.pictures[stage.target].stage_format();
     stage.load = localize(std::move(pending.load), stage.source, stage.input, stage);
     add_store(pending, stage);
     stage.maps = std::move(pending.maps);
@@ -108,10 +133,6 @@ class StageMaker {
     }
     stage.literal_load = stage.load;
     stage.literal_store = stage.store;
-    stage.filter = std::move(pending.filter);
-    stage.measurement = pending.measurement;
-    stage.tabulation = pending.tabulation;
-    stage.steps = std::move(pending.steps);
     return stage;
   }
 
@@ -137,15 +158,11 @@ class StageMaker {
 
   const ProgramBuilder& program_;
   Plan& plan_;
-  std::vector<int> readers_;
+  std::vector<int> readers_;  // For each picture, how many wanted stages read it.
+  std::vector<bool> is_table_wanted_;
 };
 
 }  // namespace
-
-PictureId base_of(const Plan& plan, PictureId picture) {
-  const PictureId base = plan.pictures[picture].base;
-  return base != no_picture ? base : picture;
-}
 
 bool fits_a_filter(const Reads& reads, std::size_t most_streamed) {
   constexpr int most_cost = 512;

@@ -3,7 +3,6 @@
 #include <optional>
 #include <vector>
 
-#include "ir/outcome.hpp"
 #include "ir/plan.hpp"
 #include "plan/real.hpp"
 

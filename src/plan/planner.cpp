@@ -27,35 +27,28 @@ Format format_of(const ProgramBuilder& program, const std::vector<Value>& channe
 
 }  // namespace
 
-Planner::Planner(std::optional<Format> input, std::optional<Size> input_size,
-                 const NamedViews& named, bool keeps_video_codes)
-    : keeps_video_codes_(keeps_video_codes), input_size_(input_size), named_(named) {
+Planner::Planner(std::optional<Format> input, const Item& item, bool keeps_video_codes)
+    : keeps_video_codes_(keeps_video_codes), item_(item), fixing_item_(item) {
+  fixing_item_.numbers_read = &plan_.fixed_numbers;
   if (input) pixel_ = open({Kind::input, *input});
   as_opened_ = pixel_.channels();
 }
 
 PictureId Planner::add_picture(Picture picture) {
+  values_.regions.push_back({.size = given_size(picture, item_)});
   plan_.pictures.push_back(std::move(picture));
   return static_cast<PictureId>(plan_.pictures.size()) - 1;
 }
 
-PictureId Planner::add_numbers(Kind kind, int count) {
-  const PictureId row =
-      add_picture({kind, gray8, no_picture, count * static_cast<int>(sizeof(double)), 1});
-  plan_.pictures[row].holds_numbers = true;
-  if (kind == Kind::output) {
-    plan_.result = row;
-    plan_.value_count = count;
-  }
-  return row;
+TableId Planner::add_table(int count) {
+  plan_.tables.push_back({count});
+  return static_cast<TableId>(plan_.tables.size()) - 1;
 }
 
-PictureId Planner::add_stage(PendingStage pending, PictureId target, bool is_for_step) {
-  pending.target = target;
+void Planner::add_stage(PendingStage pending, bool is_for_step) {
   pending.steps = std::exchange(steps_, {});
   if (!step_.empty() && (is_for_step || pending.steps.empty())) pending.steps.push_back(step_);
   pending_.push_back(std::move(pending));
-  return target;
 }
 
 Pixel Planner::open(Picture picture) {
@@ -82,7 +75,6 @@ void Planner::step(std::string text, const std::function<void()>& lower) {
       value = program_.unpack(program_.pack(value, *pixel_.half), *pixel_.half);
     pixel_.set_channels(channels);
   }
-  program_.end_step();
   if (!step_.empty()) steps_.push_back(std::exchange(step_, {}));
 }
 
@@ -91,8 +83,8 @@ Pixel Planner::branch(std::string_view step, const std::string& name,
   if (name.empty() && reads_a_filter()) hold(pixel_);
   const Pixel own = pixel_;
   if (!name.empty()) {
-    const auto found = named_.find(name);
-    if (found == named_.end()) {
+    const auto found = item_.inputs->find(name);
+    if (found == item_.inputs->end()) {
       fail(ErrorCode::invalid_pipeline,
            "{0}: ${1} has no picture; give it one with --with {1}=FILE, or in the options' inputs",
            step, printable(name));
@@ -110,7 +102,9 @@ Pixel Planner::branch(std::string_view step, const std::string& name,
   }
   std::vector<std::string> steps = std::exchange(steps_, {});
   std::string text = std::exchange(step_, {});
+  ++branch_depth_;
   lower();
+  --branch_depth_;
   std::vector<Value> both = own.channels();
   std::ranges::copy(pixel_.channels(), std::back_inserter(both));
   if (program_.reads_of(both).pictures() >
@@ -126,9 +120,15 @@ void Planner::require_same_size(const Pixel& second, std::string role) {
     plan_.size_checks.push_back({second.domain, pixel_.domain, std::move(role)});
 }
 
-void Planner::start_picture(Sample type, std::int32_t width, std::int32_t height) {
+void Planner::start_picture(Sample type, Size size) {
   const PictureId domain =
-      width == 0 ? pixel_.domain : add_picture({Kind::blank, gray8, no_picture, width, height});
+      size.width == 0 ? pixel_.domain : add_picture({Kind::blank, gray8, no_picture, size});
+  if (branch_depth_ == 0) {
+    add_value_function([](const Item& /*item*/, ItemValues& values) {
+      values.placement = {.to_source = std::nullopt};
+      return true;
+    });
+  }
   pixel_ = {&program_, domain, std::vector(3, program_.constant(0, Sample::f32))};
   pixel_.convert(type);
   pixel_.outcome.space = ColorSpace::other;
@@ -137,7 +137,8 @@ void Planner::start_picture(Sample type, std::int32_t width, std::int32_t height
 bool Planner::reads_a_filter() const {
   const std::vector<PictureId> streamed = program_.reads_of(pixel_.channels()).streamed;
   return streamed.size() == 1 && std::ranges::any_of(pending_, [&](const PendingStage& pending) {
-           return pending.filter && pending.target == base_of(plan_, streamed[0]);
+           return std::holds_alternative<Filter>(pending.kind) &&
+                  pending.target == plan_.base_of(streamed[0]);
          });
 }
 
@@ -151,7 +152,9 @@ void Planner::hold(Pixel& pixel) {
   if (std::ranges::all_of(channels, is_held)) return;
   const Format format = pixel.format();
   const PictureId held = add_picture({Kind::scratch, format, pixel.domain});
-  read_from(add_stage({pixel.domain, pixel.slots(format), format}, held, false), pixel);
+  add_stage({.domain = pixel.domain, .load = pixel.slots(format), .work = format, .target = held},
+            false);
+  read_from(held, pixel);
 }
 
 void Planner::prepare_to_filter() {
@@ -165,88 +168,101 @@ void Planner::filter(Filter filter, std::optional<Sample> result) {
   add_filter(std::move(filter), {Kind::scratch, format, pixel_.domain});
 }
 
-void Planner::add_filter(Filter filter, Picture result, std::vector<PictureId> maps) {
+PictureId Planner::add_filter(Filter filter, Picture result) {
   prepare_to_filter();
   const Format format = pixel_.format();
-  PendingStage pending{pixel_.domain, pixel_.slots(format), format,
-                       no_picture,    std::move(filter),    std::move(maps)};
-  const bool has_own_size = result.like == no_picture;
-  const PictureId target = add_stage(std::move(pending), add_picture(std::move(result)), true);
+  const PictureId target = add_picture(std::move(result));
+  add_stage({.domain = pixel_.domain,
+             .load = pixel_.slots(format),
+             .work = format,
+             .kind = std::move(filter),
+             .target = target},
+            true);
   read_from(target, pixel_);
-  if (has_own_size) pixel_.domain = target;
   step_.clear();
+  return target;
 }
 
-PictureId Planner::add_table(std::shared_ptr<const ConstantTable> table) {
-  const View& view = table->view();
-  return add_picture({Kind::table, view.format, no_picture, view.width, view.height,
-                      Picture::Part::whole, "", std::move(table)});
+PictureId Planner::add_constants(std::shared_ptr<const ConstantTable> constants) {
+  const View& view = constants->view();
+  return add_picture({.kind = Kind::constant,
+                      .format = view.format,
+                      .fixed_size = {view.width, view.height},
+                      .constants = std::move(constants)});
 }
 
-PictureId Planner::reduce(const std::vector<Value>& channels, const Measurement& measurement,
-                          Kind kind) {
-  PendingStage pending{pixel_.domain, channels, format_of(program_, channels)};
-  pending.measurement = measurement;
-  const int count = measurement.values_per_slot * static_cast<int>(channels.size());
-  return add_stage(std::move(pending), add_numbers(kind, count), true);
-}
-
-void Planner::tabulate_numbers(PictureId numbers, const math::Tabulation& how, PictureId target) {
-  PendingStage pending{numbers, {program_.input(numbers, 0, Sample::u8)}, gray8};
-  pending.tabulation = how;
-  add_stage(std::move(pending), target, true);
+TableId Planner::reduce(const std::vector<Value>& channels, const Measurement& measurement) {
+  const TableId table = add_table(measurement.values_per_slot * static_cast<int>(channels.size()));
+  add_stage({pixel_.domain, channels, format_of(program_, channels), Reduce{measurement, table}},
+            true);
+  return table;
 }
 
 PictureId Planner::tabulate(const std::vector<Value>& channels, math::Statistic statistic,
                             const math::Tabulation& how) {
   const int entries = how.rule <= math::Rule::clahe ? how.bins : 2;
   const int rows = how.tiles_across * how.tiles_down * static_cast<int>(channels.size());
-  const PictureId table = add_picture({Kind::scratch, gray32f, no_picture, entries, rows});
-  if (how.rule != math::Rule::clahe) {
-    tabulate_numbers(reduce(channels, {statistic, how.bins}, Kind::scratch), how, table);
-    return table;
-  }
-  PendingStage pending{pixel_.domain, channels, format_of(program_, channels)};
-  pending.tabulation = how;
-  return add_stage(std::move(pending), table, true);
+  PendingStage pending =
+      how.rule == math::Rule::clahe
+          ? PendingStage{pixel_.domain, channels, format_of(program_, channels), Tabulate{how}}
+          : PendingStage{
+                no_picture, {}, {}, Tabulate{how, reduce(channels, {statistic, how.bins})}};
+  const PictureId target = pending.target =
+      add_picture({Kind::scratch, gray32f, no_picture, {entries, rows}});
+  add_stage(std::move(pending), true);
+  return target;
 }
 
-Real Planner::entry(PictureId table, Real column, Real row, int slot) {
-  return {program_, program_.fetch(program_.input(table, slot, Sample::f32), math::Reach::absolute,
-                                   math::Edge::replicate, column.in(program_), row.in(program_))};
+Real Planner::entry(PictureId picture, Real column, Real row, int slot) {
+  return {program_,
+          program_.fetch(program_.input(picture, slot, Sample::f32), math::Reach::absolute,
+                         math::Edge::replicate, column.in(program_), row.in(program_))};
 }
 
 void Planner::measure(const Measurement& measurement) {
   pixel_.unpremultiply();
   if (reads_a_filter()) hold(pixel_);
-  reduce(pixel_.channels(), measurement, Kind::output);
+  const TableId numbers = reduce(pixel_.channels(), measurement);
+  plan_.outputs.push_back({"values", plan_.tables[numbers], numbers});
 }
 
 void Planner::measure_mean(Real value, const math::Tabulation& how) {
-  const PictureId mean = reduce({value.in(program_)}, {math::Statistic::mean}, Kind::scratch);
-  tabulate_numbers(mean, how, add_numbers(Kind::output, 1));
+  const TableId mean = reduce({value.in(program_)}, {math::Statistic::mean});
+  const TableId number = add_table(1);
+  add_stage({no_picture, {}, {}, Tabulate{how, mean, number}}, true);
+  plan_.outputs.push_back({"values", plan_.tables[number], number});
 }
 
-Plan Planner::finish(std::optional<Format> destination) {
-  if (plan_.value_count == 0) {
+NewPlan Planner::finish(std::optional<Format> destination) {
+  if (plan_.outputs.empty()) {
     Format format = pixel_.format();
     const bool had_ignored_slot = pixel_.order == Channels::rgbx || pixel_.order == Channels::bgrx;
     if (had_ignored_slot && channel_count(format) == 3) format.channels = pixel_.order;
     format.sample = pixel_.half.value_or(format.sample);
     format = destination.value_or(format);
+    const bool stays_premultiplied = pixel_.stays_premultiplied && !is_yuv420(format);
     adapt_to(format);
-    plan_.layout = pixel_.layout;
-    plan_.outcome = pixel_.outcome;
-    if (is_yuv420(format)) {
-      store_video(format);
-    } else {
-      plan_.result = add_picture({Kind::output, format, pixel_.domain});
-      add_stage({pixel_.domain, pixel_.slots(format), plan_.pictures.back().stage_format()},
-                plan_.result, false);
-    }
+    // Storing a video frame changes the pixel, so the type is taken first.
+    const ImageType type{format, pixel_.layout, stays_premultiplied, pixel_.outcome};
+    plan_.outputs.push_back(
+        {"output", type, is_yuv420(format) ? store_video(format) : store(format)});
   }
   make_stages(program_, std::move(pending_), plan_);
-  return std::move(plan_);
+  values_.regions.resize(plan_.pictures.size());
+  spread_sizes(plan_.pictures, values_);
+  plan_.own_filter_count = static_cast<int>(values_.filters.size());
+  return {std::make_shared<Plan>(std::move(plan_)),
+          std::make_shared<ItemValues>(std::move(values_))};
+}
+
+PictureId Planner::store(Format destination) {
+  const PictureId target = add_picture({Kind::output, destination, pixel_.domain});
+  add_stage({.domain = pixel_.domain,
+             .load = pixel_.slots(destination),
+             .work = plan_.pictures[target].stage_format(),
+             .target = target},
+            false);
+  return target;
 }
 
 void Planner::adapt_to(Format destination) {
@@ -272,7 +288,6 @@ void Planner::adapt_to(Format destination) {
   // Alpha is applied or removed in the deeper of the two types, where it loses least.
   const Sample type = work_sample(destination.sample);
   if (sample_bytes(type) > sample_bytes(sample())) pixel_.convert(type);
-  plan_.stays_premultiplied = pixel_.stays_premultiplied;
   if (destination.alpha != Alpha::premultiplied && !pixel_.stays_premultiplied) {
     pixel_.unpremultiply();
   } else {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,105 +13,145 @@
 
 namespace pixfuse::detail {
 
+/// What a step that changes a picture's shape does to one item.
+struct Reshaping {
+  Filter filter;
+  Size size;            ///< The size of the filter's result.
+  Placement placement;  ///< How that result lies on the picture.
+};
+
+/// A new plan, and the values of the item that it was made for.
+struct NewPlan {
+  std::shared_ptr<Plan> plan;
+  std::shared_ptr<ItemValues> values;
+};
+
 /// What operators lower themselves into. Per-pixel work only adds instructions. A filter, a
 /// statistic or a read of other pixels adds a pending stage, whose result later instructions read.
+///
+/// A step may give functions of an item in place of numbers and shapes. The planner calls each at
+/// once, and the plan keeps it for later items. A named number that a step reads outside such a
+/// function becomes one of the plan's `fixed_numbers`, and another value of it needs another plan.
 class Planner {
  public:
-  /// Without an input, the first step is a source. Without its size, the plan only tells formats
-  /// and stages, and the sizes of `named` don't matter either. That must outlive the planner.
-  /// `keeps_video_codes` says that a video frame is only moved, into a frame of the same coding.
-  Planner(std::optional<Format> input, std::optional<Size> input_size, const NamedViews& named,
-          bool keeps_video_codes = false);
+  template <class Result>
+  using OfItem = std::function<Result(const Item& item)>;
+  /// `own` is the size that the item's picture has before the step.
+  template <class Result>
+  using OfSize = std::function<Result(const Item& item, Size own)>;
+
+  /// Without an input, the first step must be a source. What the item points to must outlive the
+  /// planner. `keeps_video_codes` says that a video frame is only moved, into a frame of the same
+  /// coding, and so needn't be turned into RGB.
+  Planner(std::optional<Format> input, const Item& item, bool keeps_video_codes = false);
   Planner(const Planner&) = delete;
   Planner& operator=(const Planner&) = delete;
   ~Planner() = default;
 
   ProgramBuilder& program() { return program_; }
+  /// The picture as the steps so far have left it.
   Pixel& pixel() { return pixel_; }
   [[nodiscard]] Sample sample() const { return pixel_.sample(); }
   [[nodiscard]] double white() const { return pixel_.white(); }
+  /// The item being planned. Each named number that is read from it is fixed in the plan.
+  [[nodiscard]] const Item& item() const { return fixing_item_; }
 
-  /// One that may change from run to run without anything being compiled.
-  Real number(double value) { return {program_, program_.number(value)}; }
+  /// A run-time number: kernels take it as an argument, so its value needs no compiling.
+  Real number(double value);
+  Real number(const OfItem<double>& value);
+  /// A run-time number for `ProgramBuilder::above` to compare samples of this type with.
+  Level level(Sample type, double value);
+  Level level(Sample type, const OfItem<double>& value);
   /// `x`, `y`, `width` or `height`.
   Real position(Opcode which) { return {program_, program_.position(which)}; }
+  /// Has every item go through a function that throws if the item's named numbers are wrong.
+  void check(const OfItem<void>& checker);
+  /// Has every item go through a function that may also refuse the plan, by returning false.
+  void add_value_function(ValueFunction function);
 
-  /// Calls `lower`, and records the text for `explain`.
+  /// Lowers one step, by calling `lower`. `text` is what `explain` shows for the step.
   void step(std::string text, const std::function<void()>& lower);
-  /// The result of steps, which `lower` adds, on a named input or else on the picture as it is.
+  /// The result of the steps that `lower` adds, on the named input or, without a name, on the
+  /// present picture. The present picture is left as it was.
   Pixel branch(std::string_view step, const std::string& name, const std::function<void()>& lower);
-  /// `role` is what the error calls `second`.
+  /// Makes it an error for `second` to differ in size from the present picture. `role` is what that
+  /// error calls `second`.
   void require_same_size(const Pixel& second, std::string role);
+  /// Replaces the picture with a black one, of this size or, if that is 0 by 0, the present size.
+  void start_picture(Sample type, Size size);
 
-  /// Starts again from black, at this size or else the present one.
-  void start_picture(Sample type, std::int32_t width, std::int32_t height);
-  /// Makes each channel an `input`, which can be fetched at other pixels.
+  /// Writes the pixel to memory unless it lies there, so that its channels can be fetched at other
+  /// places.
   void hold(Pixel& pixel);
-
-  /// Holds the pixel unless a filter can load it as it is. A step that also needs the pixel after
-  /// its filter calls this first.
+  /// Holds the present pixel unless a filter can load it as it is. A step that also needs the pixel
+  /// after its filter calls this first.
   void prepare_to_filter();
-  /// `result` is the type that it gives, if that isn't the present one.
+  /// Adds a filter that keeps the picture's size. `result` is the sample type that the filter
+  /// gives, if that isn't the present one.
   void filter(Filter filter, std::optional<Sample> result = std::nullopt);
 
-  // plan/planner_geometry.cpp has these.
-  /// Of the present picture, or of another. The plan then holds for these sizes alone.
-  Size size() { return size_of(pixel_); }
-  Size size_of(const Pixel& pixel);
-  /// Otherwise sizes are made up, and none is an error.
-  [[nodiscard]] bool knows_sizes() const { return input_size_.has_value(); }
-  /// Crops and flips, by reading the pictures behind the pixel elsewhere.
-  void select_region(const Region& region);
-  /// A filter whose result has this size.
-  void reshape(Filter filter, Size size);
-  /// The same for a stretch to a size that is fixed, by a step that asked for one size only.
-  void stretch(const Neighbourhood& around, const Resizing& resizing);
-  /// The places are the levels of the first channel of `columns` and the last of `rows`.
+  // plan/planner_geometry.cpp has these four.
+  /// The function's result for the item being planned. An item with another result needs another
+  /// plan, so a step may choose its stages by it.
+  int decide(const OfSize<int>& choice);
+  /// Crops or flips, by reading the pictures behind the pixel elsewhere. It adds no stage.
+  void select_region(const OfSize<Region>& region);
+  /// Adds a filter that changes the picture's shape. Its type and its `Neighbourhood` must be the
+  /// same for every item. The function gets the size of `sized_by`, or else of the present picture.
+  void reshape(const OfSize<Reshaping>& reshaping, PictureId sized_by = no_picture);
+  /// Adds a warp whose places are the levels of the first channel of `columns`, and of the last
+  /// channel of `rows`.
   void remap(Warp warp, Pixel columns, Pixel rows);
 
-  PictureId add_table(std::shared_ptr<const ConstantTable> table);
-  /// A table with a row for each channel, or for each channel of each tile.
+  /// Adds a picture of constants, for `entry` to read.
+  PictureId add_constants(std::shared_ptr<const ConstantTable> constants);
+  /// Adds the stages that make a picture of floats from a statistic, for `entry` to read. It has a
+  /// row for each channel, or for each channel of each tile.
   PictureId tabulate(const std::vector<Value>& channels, math::Statistic statistic,
                      const math::Tabulation& how);
-  /// Column and row are whole, and are kept inside the table.
-  Real entry(PictureId table, Real column, Real row, int slot = 0);
+  /// A float of one of those pictures. Column and row must be whole, and are kept inside it.
+  Real entry(PictureId picture, Real column, Real row, int slot = 0);
 
-  /// These end the pipeline: with numbers for each channel, or with a rule's one for a mean.
+  /// Ends the pipeline with numbers for each channel.
   void measure(const Measurement& measurement);
+  /// Ends the pipeline with the one number that a rule makes of a value's mean.
   void measure_mean(Real value, const math::Tabulation& how);
 
-  /// Stores the result in `destination`, or else in the format nearest the input's.
-  Plan finish(std::optional<Format> destination);
+  /// Stores the result in the format `destination`, or else in the format nearest the input's.
+  NewPlan finish(std::optional<Format> destination);
 
  private:
+  int add_number(const OfItem<std::int32_t>& encoded);
   PictureId add_picture(Picture picture);
-  PictureId add_numbers(Picture::Kind kind, int count);
-  PictureId add_stage(PendingStage pending, PictureId target, bool is_for_step);
-  PictureId reduce(const std::vector<Value>& channels, const Measurement& measurement,
-                   Picture::Kind kind);
-  void tabulate_numbers(PictureId numbers, const math::Tabulation& how, PictureId target);
-  void add_filter(Filter filter, Picture result, std::vector<PictureId> maps = {});
+  TableId add_table(int count);
+  void add_stage(PendingStage pending, bool is_for_step);
+  TableId reduce(const std::vector<Value>& channels, const Measurement& measurement);
+  PictureId add_filter(Filter filter, Picture result);
+  void add_reshaping(const OfSize<Reshaping>& reshaping, PictureId sized_by,
+                     std::vector<PictureId> maps);
   Pixel open(Picture picture);
   void read_from(PictureId picture, Pixel& pixel);
   [[nodiscard]] bool reads_a_filter() const;
   void adapt_to(Format destination);
-  // plan/planner_video.cpp has these.
+  PictureId store(Format destination);
+
+  // plan/planner_video.cpp has these two. `store_video` returns the luma's picture.
   Pixel open_video(Picture picture);
-  void store_video(Format destination);
+  PictureId store_video(Format destination);
 
   bool keeps_video_codes_;
-  std::optional<Size> input_size_;
-  int callers_sizes_asked_ = 0;
-  bool last_asked_input_ = false;
-  const NamedViews& named_;
   Plan plan_;
+  Item item_;
+  Item fixing_item_;   // The same item, but it notes each named number that is read.
+  ItemValues values_;  // That item's, so far.
   ProgramBuilder program_;
   std::vector<PendingStage> pending_;
   Pixel pixel_;
-  std::vector<Value> as_opened_;         // The input's channels.
-  std::map<std::string, Pixel> opened_;  // Named inputs.
-  std::vector<std::string> steps_;       // Those that no pending stage has yet.
-  std::string step_;                     // The one being lowered, until a filter takes it.
+  int branch_depth_ = 0;                 // Only steps at depth 0 move the pipeline's own picture.
+  std::vector<Value> as_opened_;         // The input's channels, before any step.
+  std::map<std::string, Pixel> opened_;  // The named inputs that steps have read so far.
+  std::vector<std::string> steps_;       // The text of the steps that no pending stage has yet.
+  std::string step_;  // The text of the step being lowered, until a filter takes it.
 };
 
 }  // namespace pixfuse::detail

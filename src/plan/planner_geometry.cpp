@@ -1,61 +1,83 @@
-// The steps that know a picture's size, or change it.
+// The parts of the planner that know a picture's size, or change it.
 
-#include <map>
 #include <utility>
 
-#include "image/check_view.hpp"
 #include "plan/planner.hpp"
 
 namespace pixfuse::detail {
+namespace {
 
-Size Planner::size_of(const Pixel& pixel) {
-  constexpr Size made_up{1024, 1024};
+// The part of a filter that all items share: its type and its neighbourhood.
+Filter without_values(const Filter& filter) {
+  return std::visit(
+      []<class Kind>(const Kind& own) -> Filter {
+        Kind bare{};
+        static_cast<Neighbourhood&>(bare) = own;
+        return bare;
+      },
+      filter);
+}
+
+}  // namespace
+
+int Planner::decide(const OfSize<int>& choice) {
   plan_.depends_on_size = true;
-  const Picture* picture = &plan_.pictures[pixel.domain];
-  while (picture->like != no_picture) picture = &plan_.pictures[picture->like];
-  last_asked_input_ = picture->kind == Picture::Kind::input;
-  if (picture->width > 0) return {picture->width, picture->height};
-  ++callers_sizes_asked_;
-  plan_.resizing.reset();
-  if (!input_size_ || picture->kind != Picture::Kind::named) return input_size_.value_or(made_up);
-  const View& view = named_.at(picture->name);
-  check_shape(view.width, view.height, view.format, "$" + picture->name);
-  return {view.width, view.height};
+  const PictureId own = pixel_.domain;
+  const int chosen = choice(item_, values_.size_of(own));
+  plan_.value_functions.emplace_back([=](const Item& item, ItemValues& values) {
+    return choice(item, values.size_of(own)) == chosen;
+  });
+  return chosen;
 }
 
-void Planner::select_region(const Region& region) {
-  pixel_.outcome.placement.shows_whole_input = false;
+void Planner::select_region(const OfSize<Region>& region) {
+  plan_.depends_on_size = true;
   if (program_.reads_of(pixel_.channels()).position) hold(pixel_);
-  std::map<PictureId, PictureId> parts;
+  // Each picture that the pixel reads, and the subview that takes its place.
+  std::map<PictureId, PictureId> subviews;
   pixel_.set_channels(program_.with_inputs(pixel_.channels(), [&](PictureId whole) {
-    if (parts.contains(whole)) return parts[whole];
-    const Picture& known = plan_.pictures[whole];
-    return parts[whole] = add_picture({.kind = Picture::Kind::subview,
-                                       .format = known.format,
-                                       .width = region.size.width,
-                                       .height = region.size.height,
-                                       .base = base_of(plan_, whole),
-                                       .region = known.region.then(region)});
+    if (subviews.contains(whole)) return subviews[whole];
+    return subviews[whole] = add_picture({.kind = Picture::Kind::subview,
+                                          .format = plan_.pictures[whole].format,
+                                          .base = plan_.base_of(whole)});
   }));
-  pixel_.domain =
-      add_picture({Picture::Kind::blank, gray8, no_picture, region.size.width, region.size.height});
+  const PictureId own = std::exchange(pixel_.domain, add_picture({Picture::Kind::blank, gray8}));
+  add_value_function([region, subviews, own, selected = pixel_.domain,
+                      is_main = branch_depth_ == 0](const Item& item, ItemValues& values) {
+    const Region part = region(item, values.size_of(own));
+    for (const auto& [whole, view] : subviews)
+      values.regions[view] = values.regions[whole].then(part);
+    values.regions[selected].size = part.size;
+    if (is_main) values.placement.then(Placement::of_region(part));
+    return true;
+  });
 }
 
-void Planner::reshape(Filter filter, Size size) {
-  add_filter(std::move(filter),
-             {Picture::Kind::scratch, pixel_.format(), no_picture, size.width, size.height});
+void Planner::reshape(const OfSize<Reshaping>& reshaping, PictureId sized_by) {
+  add_reshaping(reshaping, sized_by != no_picture ? sized_by : pixel_.domain, {});
 }
 
-void Planner::stretch(const Neighbourhood& around, const Resizing& resizing) {
-  Resampling filter = resampling_for(resizing);
-  static_cast<Neighbourhood&>(filter) = around;
-  filter.is_plans_resizing = last_asked_input_ && callers_sizes_asked_ == 1;
-  if (filter.is_plans_resizing) plan_.resizing = resizing;
-  reshape(std::move(filter), {resizing.across.count, resizing.down.count});
+void Planner::add_reshaping(const OfSize<Reshaping>& reshaping, PictureId sized_by,
+                            std::vector<PictureId> maps) {
+  plan_.depends_on_size = true;
+  // The filter itself is known only once the function has been called.
+  const PictureId result = add_filter({}, {Picture::Kind::scratch, pixel_.format()});
+  pixel_.domain = result;
+  add_value_function([reshaping, sized_by, result, is_main = branch_depth_ == 0](
+                         const Item& item, ItemValues& values) {
+    Reshaping own = reshaping(item, values.size_of(sized_by));
+    values.filters.push_back(std::move(own.filter));
+    values.regions[result].size = own.size;
+    if (is_main) values.placement.then(own.placement);
+    return true;
+  });
+  PendingStage& pending = pending_.back();
+  pending.kind = without_values(values_.filters.back());
+  pending.own_filter = static_cast<int>(values_.filters.size()) - 1;
+  pending.maps = std::move(maps);
 }
 
 void Planner::remap(Warp warp, Pixel columns, Pixel rows) {
-  const Size size = size_of(columns);
   const auto place = [&](Pixel& map, Value sample) {
     map = {&program_, map.domain, {program_.widen(sample)}};
     hold(map);
@@ -63,10 +85,12 @@ void Planner::remap(Warp warp, Pixel columns, Pixel rows) {
   };
   const Instruction x = place(columns, columns.channels().front());
   const Instruction y = place(rows, rows.channels().back());
-  pixel_.outcome.placement.shows_whole_input = pixel_.outcome.placement.is_uniform = false;
   warp.map_slots = {x.immediate, y.immediate};
-  add_filter(warp, {Picture::Kind::scratch, pixel_.format(), no_picture, size.width, size.height},
-             {x.picture, y.picture});
+  add_reshaping(
+      [warp](const Item& /*item*/, Size size) {
+        return Reshaping{warp, size, Placement::unknown()};
+      },
+      columns.domain, {x.picture, y.picture});
 }
 
 }  // namespace pixfuse::detail

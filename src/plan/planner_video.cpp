@@ -37,7 +37,7 @@ Pixel Planner::open_video(Picture picture) {
   return pixel;
 }
 
-void Planner::store_video(Format destination) {
+PictureId Planner::store_video(Format destination) {
   const Sample type = work_sample(destination.sample);
   const auto sample_of = [&](Real code) {
     if (type != Sample::u8) code = least(round_down(code + 0.5), 1023) * u10_step;
@@ -75,13 +75,19 @@ void Planner::store_video(Format destination) {
     chroma = {sample_of(codes[1]), sample_of(codes[2])};
   }
 
-  for (const Part part : {Part::luma, Part::chroma}) {
+  const auto store_part = [&](Part part, const std::vector<Value>& samples) {
     const PictureId target =
-        add_picture({Picture::Kind::output, destination, pixel_.domain, 0, 0, part});
-    if (part == Part::luma) plan_.result = target;
-    add_stage({target, part == Part::luma ? luma : chroma, plan_.pictures[target].stage_format()},
-              target, false);
-  }
+        add_picture({Picture::Kind::output, destination, pixel_.domain, {}, part});
+    add_stage({.domain = target,
+               .load = samples,
+               .work = plan_.pictures[target].stage_format(),
+               .target = target},
+              false);
+    return target;
+  };
+  const PictureId result = store_part(Part::luma, luma);
+  store_part(Part::chroma, chroma);
+  return result;
 }
 
 }  // namespace pixfuse::detail

@@ -153,9 +153,9 @@ RealAxis real_axis(const AxisScale& scale, const Resizing& resizing) {
   return exact_axis(scale, resizing.interpolant, resizing.style);
 }
 
-bool is_halving(const AxisScale& scale, const RealAxis& axis) {
+bool is_halving(const AxisScale& scale, const Axis& axis) {
   return scale.first == 0 && scale.reduction == 1 && scale.from == std::int64_t{2} * scale.to &&
-         axis.taps() == 2;
+         axis.taps == 2;
 }
 
 Coefficients nearest_pixels(const AxisScale& scale, Style style) {
@@ -173,72 +173,90 @@ Coefficients nearest_pixels(const AxisScale& scale, Style style) {
   return shared_words(std::move(pixels));
 }
 
-// The latest short axis for each of a few thousand lengths. A place that another thread has is
-// skipped: waiting could hang a forked child, in which that thread no longer exists.
-NarrowAxis remembered_axis(const AxisScale& scale, const Resizing& resizing) {
+// For the nearest pixels, the axis's table only lists them.
+RoundedAxis rounded_axis(const AxisScale& scale, const Resizing& resizing) {
+  if (resizing.interpolant == Interpolant::nearest)
+    return {{nearest_pixels(scale, resizing.style)}};
+  const RealAxis real = real_axis(scale, resizing);
+  if (resizing.style == Style::pillow) return {pillow_axis_of(real)};
+  return usual_axis(real, resizing.sample);
+}
+
+// Remembers the latest short axis for each of a few thousand lengths. A place that another thread
+// holds is skipped: waiting could hang a forked child, in which that thread no longer exists.
+RoundedAxis remembered_axis(const AxisScale& scale, const Resizing& resizing) {
   struct Place {
     std::mutex mutex;
     Resizing key{};
-    NarrowAxis narrow;
+    RoundedAxis rounded;
   };
   constexpr std::size_t most_words = 4096;
   // Never destroyed: threads may outlive statics.
   static auto& places = *new std::array<Place, 2048>();
   const Resizing key{scale, {}, resizing.interpolant, resizing.style, resizing.sample};
   Place& place = places[(scale.from + std::size_t{131} * scale.to) % places.size()];
-  // Another thread that only reads it is done in a moment.
+  // Another thread that only reads the place is done in a moment.
   for (int tries = 0; tries < 100; ++tries) {
     if (const std::unique_lock lock{place.mutex, std::try_to_lock}) {
-      if (place.key == key) return place.narrow;
+      if (place.key == key) return place.rounded;
       break;
     }
   }
-  NarrowAxis narrow = narrow_average_axis(real_axis(scale, resizing));
+  RoundedAxis rounded = rounded_axis(scale, resizing);
   if (const std::unique_lock lock{place.mutex, std::try_to_lock};
-      lock && narrow.axis.lines->words().size() <= most_words) {
+      lock && rounded.axis.lines->words().size() <= most_words) {
     place.key = key;
-    place.narrow = narrow;
+    place.rounded = rounded;
   }
-  return narrow;
+  return rounded;
 }
 
-}  // namespace
-
-Resampling remembered_resampling_for(const Resizing& resizing) {
-  if (resizing.sample == Sample::u8) {
-    if (auto narrow = narrow_average_with(remembered_axis(resizing.down, resizing),
-                                          remembered_axis(resizing.across, resizing)))
-      return std::move(*narrow);
-  }
-  return resampling_for(resizing);
-}
-
-Resampling resampling_for(const Resizing& resizing) {
+// Items that are in use share their weights, and so the copies of them on a GPU.
+Resampling shared_resampling(const Resizing& resizing) {
   // Never destroyed: threads may outlive statics.
   static auto& cache = *new WeakCache<Resizing, Resampling>();
   const std::shared_ptr<const Resampling> shared = cache.find(resizing, [&] {
     const RealAxis down = real_axis(resizing.down, resizing);
     const RealAxis across = real_axis(resizing.across, resizing);
-    if (resizing.style == Style::pillow)
-      return std::make_shared<const Resampling>(pillow_average_with(down, across));
-    Resampling result = average_with(down, across, resizing.sample);
-    result.halves = is_halving(resizing.down, down) && is_halving(resizing.across, across);
-    return std::make_shared<const Resampling>(std::move(result));
+    return std::make_shared<const Resampling>(
+        resizing.style == Style::pillow
+            ? pillow_average_with(pillow_axis_of(down), pillow_axis_of(across))
+            : average_with(down, across, resizing.sample));
   });
   // Each copy keeps the cache's entry alive.
   Resampling copy = *shared;
   copy.down.lines = Coefficients(shared, shared->down.lines.get());
-  const auto is_kept = [](const AxisScale& axis) {
-    return axis.from == axis.to && axis.reduction == 1;
-  };
-  copy.only_moves = is_kept(resizing.across) && is_kept(resizing.down);
   return copy;
 }
 
-NearestResize nearest_resize_for(const Resizing& resizing) {
-  return {{},
-          nearest_pixels(resizing.across, resizing.style),
-          nearest_pixels(resizing.down, resizing.style)};
+Resampling remembered_resampling(const Resizing& resizing) {
+  RoundedAxis down = remembered_axis(resizing.down, resizing);
+  RoundedAxis across = remembered_axis(resizing.across, resizing);
+  if (resizing.style == Style::pillow)
+    return pillow_average_with(std::move(down.axis), std::move(across.axis));
+  std::optional<Resampling> usual = usual_average_with(down, across, resizing.sample);
+  return usual ? std::move(*usual) : shared_resampling(resizing);
+}
+
+}  // namespace
+
+Filter filter_for(const Resizing& resizing, const Neighbourhood& around, bool is_one_of_many) {
+  if (resizing.interpolant == Interpolant::nearest) {
+    const auto axis_of = is_one_of_many ? remembered_axis : rounded_axis;
+    return NearestResize{{},
+                         axis_of(resizing.across, resizing).axis.lines,
+                         axis_of(resizing.down, resizing).axis.lines};
+  }
+  Resampling filter =
+      is_one_of_many ? remembered_resampling(resizing) : shared_resampling(resizing);
+  static_cast<Neighbourhood&>(filter) = around;
+  filter.halves = resizing.style != Style::pillow && is_halving(resizing.down, filter.down) &&
+                  is_halving(resizing.across, filter.across);
+  const auto is_kept = [](const AxisScale& axis) {
+    return axis.from == axis.to && axis.reduction == 1;
+  };
+  filter.only_moves = is_kept(resizing.across) && is_kept(resizing.down);
+  return filter;
 }
 
 }  // namespace pixfuse::detail

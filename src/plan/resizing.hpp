@@ -38,12 +38,9 @@ struct Resizing {
   bool operator==(const Resizing&) const = default;
 };
 
-/// The caller sets the border and the weighting. In Pillow's style only one axis may change.
-Resampling resampling_for(const Resizing& resizing);
-/// The same weights, for one of many sizes in a row. Each axis is remembered for the process's
-/// life, so no back end may keep anything with its table. `halves` isn't set.
-Resampling remembered_resampling_for(const Resizing& resizing);
-/// For the nearest pixels.
-NearestResize nearest_resize_for(const Resizing& resizing);
+/// The filter that does a resize: a `Resampling`, or a `NearestResize` for the nearest pixels. In
+/// Pillow's style only one axis may change. With `is_one_of_many`, as in a batch of mixed sizes,
+/// each short axis is remembered for the process's life, so no GPU may keep a copy of its table.
+Filter filter_for(const Resizing& resizing, const Neighbourhood& around, bool is_one_of_many);
 
 }  // namespace pixfuse::detail

@@ -16,6 +16,7 @@ constexpr double most_narrow_error = 0.45;
 constexpr int largest_narrow_weight = 32767;
 constexpr int usual_bits = 14;
 constexpr int usual_fraction_bits = 6;
+constexpr int pillow_bits = 22;
 
 struct Rounded {
   std::vector<std::int32_t> weights;
@@ -108,13 +109,13 @@ bool fits_31_bits(double most_sum, const math::Scaling& scaling) {
          most_sum + std::abs(static_cast<double>(scaling.offset)) + std::ldexp(1, bits) < 0x1p31;
 }
 
-NarrowAxis narrow_axis(const RealAxis& real, int most_bits) {
+RoundedAxis narrow_axis(const RealAxis& real, int most_bits) {
   const int bits = narrow_bits(real.weights, most_bits);
   const Rounded rounded = round_lines(real.weights, real.taps(), bits);
   return {make_axis(real, rounded.weights), bits, rounded.error, rounded.gain};
 }
 
-std::optional<Resampling> narrow_sums(const NarrowAxis& down, const NarrowAxis& across,
+std::optional<Resampling> narrow_sums(const RoundedAxis& down, const RoundedAxis& across,
                                       int fraction_bits, double offset) {
   const double column = 255 * std::ldexp(down.gain, -down.bits);
   const double column_error =
@@ -174,12 +175,19 @@ Resampling average_with(const RealAxis& down, const RealAxis& across, Sample sam
   return weigh(down, across, 0, 0, sample);
 }
 
-NarrowAxis narrow_average_axis(const RealAxis& real) {
-  return narrow_axis(real, usual_bits);
+RoundedAxis usual_axis(const RealAxis& real, Sample sample) {
+  if (sample == Sample::u8) return narrow_axis(real, usual_bits);
+  return {make_axis(real, sample == Sample::f32
+                              ? float_words(real.weights)
+                              : round_lines(real.weights, real.taps(), wide_bits(sample)).weights)};
 }
 
-std::optional<Resampling> narrow_average_with(const NarrowAxis& down, const NarrowAxis& across) {
-  return narrow_sums(down, across, usual_fraction_bits, 0);
+std::optional<Resampling> usual_average_with(const RoundedAxis& down, const RoundedAxis& across,
+                                             Sample sample) {
+  if (sample == Sample::u8) return narrow_sums(down, across, usual_fraction_bits, 0);
+  if (sample == Sample::f32) return Resampling{{}, down.axis, across.axis};
+  const int bits = wide_bits(sample);
+  return Resampling{{}, down.axis, across.axis, scaling_of(bits, term_bits(sample), bits, 0)};
 }
 
 Resampling separable_convolution(const std::vector<double>& down, std::vector<double> across,
@@ -226,16 +234,20 @@ Convolution convolution_with(std::span<const double> weights, double offset, Sam
   return result;
 }
 
-Resampling pillow_average_with(const RealAxis& down, const RealAxis& across) {
-  constexpr int bits = 22;
-  const auto axis = [](const RealAxis& real) {
-    std::vector<std::int32_t> weights;
-    for (const double weight : real.weights)
-      weights.push_back(
-          static_cast<std::int32_t>(weight * (1 << bits) + (weight < 0 ? -0.5 : 0.5)));
-    return make_axis(real, weights);
-  };
-  return {{}, axis(down), axis(across), scaling_of(bits, term_bits(Sample::u8), bits, 0)};
+Axis pillow_axis_of(const RealAxis& real) {
+  std::vector<std::int32_t> weights;
+  for (const double weight : real.weights) {
+    weights.push_back(
+        static_cast<std::int32_t>(weight * (1 << pillow_bits) + (weight < 0 ? -0.5 : 0.5)));
+  }
+  return make_axis(real, weights);
+}
+
+Resampling pillow_average_with(Axis down, Axis across) {
+  return {{},
+          std::move(down),
+          std::move(across),
+          scaling_of(pillow_bits, term_bits(Sample::u8), pillow_bits, 0)};
 }
 
 std::vector<double> gaussian_weights(double sigma, int radius) {

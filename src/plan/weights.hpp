@@ -40,27 +40,31 @@ inline constexpr double largest_offset = 65535;
 /// Each line's weights sum to 1. The caller sets the neighbourhood.
 Resampling average_with(const RealAxis& down, const RealAxis& across, Sample sample);
 
-/// An axis in 16-bit weights.
-struct NarrowAxis {
+/// An axis with its weights rounded, apart from the axis that it will be paired with.
+struct RoundedAxis {
   Axis axis;
-  int bits = 0;
-  // The greatest of any line, in units of the last bit.
+  int bits = 0;  ///< The bits of fraction in its weights, if they are narrow.
+  /// The greatest rounding error of any line, and the greatest sum of a line's weights' sizes, in
+  /// units of the last bit.
   double error = 0;
   double gain = 0;
 };
 
-/// What `average_with` tries first for 8-bit samples, along either axis.
-NarrowAxis narrow_average_axis(const RealAxis& real);
-/// Its result with two of those, unless they would pass the bound.
-std::optional<Resampling> narrow_average_with(const NarrowAxis& down, const NarrowAxis& across);
+/// The rounding that `average_with` tries first, along either axis.
+RoundedAxis usual_axis(const RealAxis& real, Sample sample);
+/// What `average_with` gives for two such axes. Empty if they are 8-bit ones that would pass the
+/// stated bound together, so that it would round them in another way.
+std::optional<Resampling> usual_average_with(const RoundedAxis& down, const RoundedAxis& across,
+                                             Sample sample);
 
 /// For any weights. The offset is in the sample's units.
 Resampling separable_convolution(const std::vector<double>& down, std::vector<double> across,
                                  double offset, Sample sample);
 Convolution convolution_with(std::span<const double> weights, double offset, Sample sample);
 
-/// For 8-bit samples, with each weight rounded alone to 22 bits, as Pillow does.
-Resampling pillow_average_with(const RealAxis& down, const RealAxis& across);
+/// An axis for 8-bit samples, with each weight rounded alone to 22 bits, as Pillow rounds them.
+Axis pillow_axis_of(const RealAxis& real);
+Resampling pillow_average_with(Axis down, Axis across);
 
 /// exp(-(x / sigma)² / 2) at each whole x within the radius, normalised.
 std::vector<double> gaussian_weights(double sigma, int radius);

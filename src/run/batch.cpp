@@ -17,26 +17,25 @@ namespace detail {
 namespace {
 
 void run_items_on_cpu(const CheckedBatch& batch, const RunOptions& options) {
-  const std::vector<Item>& items = batch.items;
+  const std::vector<Binding>& items = batch.items;
   if (options.stream) cuda::wait_for(*options.stream);
   Stopwatch stopwatch;
   const int threads = thread_count(options.threads);
   // A few items share out their strips too.
   const int abreast = batch.in_turn ? 1 : std::clamp<int>(std::ssize(items), 1, threads);
   const int each = std::ssize(items) >= 4 * abreast && abreast > 1 ? 1 : threads;
-  parallel_for(std::ssize(items), abreast,
-               [&](std::int64_t i) { cpu::run(*items[i].plan, items[i].views, each); });
+  parallel_for(std::ssize(items), abreast, [&](std::int64_t i) { cpu::run(items[i], each); });
   if (options.timing == nullptr) return;
   options.timing->compute_ms = stopwatch.lap_ms();
   options.timing->device = cpu::device_name(threads);
 }
 
-void run_each_alone(std::span<const Item> items, const RunOptions& options) {
+void run_each_alone(std::span<const Binding> items, const RunOptions& options) {
   RunOptions each{.device = options.device, .stream = options.stream, .threads = options.threads};
-  for (const Item& item : items) {
+  for (const Binding& item : items) {
     Timing own;
     each.timing = options.timing != nullptr ? &own : nullptr;
-    execute({item.plan, item.views}, each);
+    execute(item, each);
     if (options.timing == nullptr) continue;
     options.timing->device = own.device;
     for (double Timing::*const phase :
@@ -70,10 +69,7 @@ class BatchState {
     if (batch_.place == CheckedBatch::Place::one_gpu) {
       on_gpu_.emplace(std::exchange(batch_.items, {}), batch_.in_turn, batch_.gpu, options.threads);
     } else if (batch_.place == CheckedBatch::Place::each_its_own) {
-      for (const Item& item : batch_.items) {
-        const Operands job{item.plan, item.views};
-        prepare(job, options_, gpu_for(job, options_));
-      }
+      for (const Binding& item : batch_.items) prepare(item, options_, gpu_for(item, options_));
     }
   }
 

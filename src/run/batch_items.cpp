@@ -4,10 +4,12 @@
 
 #include "backend/cuda/executor.hpp"
 #include "base/fail.hpp"
+#include "base/float_environment.hpp"
 #include "base/integers.hpp"
 #include "base/thread_pool.hpp"
 #include "image/check_view.hpp"
 #include "image/view.hpp"
+#include "ir/overlap.hpp"
 #include "ops/graph.hpp"
 #include "run/execute.hpp"
 
@@ -53,69 +55,72 @@ View cropped_and_flipped(const BatchItem& item) {
   return view;
 }
 
-// Plans items one after another. Planning takes far longer than all else that an item needs, so an
-// item has the plan of the one before where it can.
-class ItemPlanner {
+// Binds the items of a batch one after another. It keeps the plans that they have used, so that
+// most items only compute their values, and take no lock.
+class ItemBinder {
  public:
-  /// `refits` says that the back end takes an item's own resizing.
-  ItemPlanner(const Graph& graph, const RunOptions& options, bool refits)
-      : graph_(graph), shared_(options), refits_(refits) {}
+  ItemBinder(const Graph& graph, const RunOptions& options, Place place, bool numbers_differ)
+      : graph_(graph), shared_(options), place_(place), numbers_differ_(numbers_differ) {}
 
-  /// For another thread. Its items count their own references to the plan, so that the threads
-  /// don't contend for one count.
-  [[nodiscard]] ItemPlanner twin() const {
-    ItemPlanner copy = *this;
-    copy.plan_ = {std::make_shared<std::shared_ptr<const Plan>>(plan_), plan_.get()};
+  // A copy for another thread. Its items count their own references to the plans, so that the
+  // threads don't contend for one count.
+  [[nodiscard]] ItemBinder twin() const {
+    ItemBinder copy = *this;
+    for (Known& known : copy.known_) {
+      const auto owner = std::make_shared<Planned>(known.planned);
+      known.planned = {{owner, owner->plan.get()}, {owner, owner->values.get()}};
+    }
     return copy;
   }
 
-  Item plan(const BatchItem& item) {
-    const View input = graph_.needs_input() ? cropped_and_flipped(item) : View{};
-    const View output = checked_destination(item.output, "output");
-    const Size size{input.width, input.height};
-    if (!serves(item, size)) {
-      own_.numbers = item.numbers;
-      own_.inputs = item.inputs;
-      own_.numbers.insert(shared_.numbers.begin(), shared_.numbers.end());
-      own_.inputs.insert(shared_.inputs.begin(), shared_.inputs.end());
-      plan_ = graph_.plan(input.format, output.format, own_, size);
-      planned_ = &item;
-      size_ = size;
-    }
-    Item result{plan_, with_views(plan_, input, &output, own_).views};
-    if (size != size_ && refits_ && plan_->resizing) result.resizing = resizing_for(*plan_, size);
-    return result;
+  Binding bind(const BatchItem& given) {
+    const View input = graph_.needs_input() ? cropped_and_flipped(given) : View{};
+    const View output = checked_destination(given.output, "output");
+    NamedViews merged = given.inputs;
+    if (!merged.empty()) merged.insert(shared_.inputs.begin(), shared_.inputs.end());
+    const Item item{.numbers = &shared_.numbers,
+                    .own_numbers = &given.numbers,
+                    .inputs = merged.empty() ? &shared_.inputs : &merged,
+                    .size = Size{input.width, input.height},
+                    .is_in_batch = true};
+    const PlanKey key{input.format, output.format, place_ != Place::one_gpu || !numbers_differ_};
+    return bind_views(place_ == Place::each_its_own ? plan_alone(key, item) : plan(key, item),
+                      input, &output, *item.inputs);
   }
 
  private:
-  [[nodiscard]] bool serves(const BatchItem& item, Size size) const {
-    return planned_ != nullptr && item.input.format == planned_->input.format &&
-           item.output.format == planned_->output.format && item.numbers == planned_->numbers &&
-           item.inputs.empty() && planned_->inputs.empty() &&
-           (size == size_ || !plan_->depends_on_size || (refits_ && plan_->resizing));
+  // A plan, with the values of the first item that it served.
+  struct Known {
+    PlanKey key;
+    Planned planned;
+  };
+
+  // An item that runs as a single run does must be planned as one, since a GPU keeps its weights.
+  [[nodiscard]] Planned plan_alone(const PlanKey& key, Item item) const {
+    Numbers numbers = *item.own_numbers;
+    numbers.insert(item.numbers->begin(), item.numbers->end());
+    return plan_for(graph_, key, {.numbers = &numbers, .inputs = item.inputs, .size = item.size});
   }
 
-  static Resampling resizing_for(const Plan& plan, Size size) {
-    Resizing resizing = plan.resizing.value();
-    resizing.across.from = size.width;
-    resizing.down.from = size.height;
-    Resampling filter = remembered_resampling_for(resizing);
-    for (const Stage& stage : plan.stages) {
-      const auto* const planned = stage.filter_as<Resampling>();
-      if (planned != nullptr && planned->is_plans_resizing)
-        static_cast<Neighbourhood&>(filter) = *planned;
+  Planned plan(const PlanKey& key, const Item& item) {
+    for (const auto& [known_key, known] : known_) {
+      if (known_key != key || !has_named_formats(*known.plan, item)) continue;
+      if (!numbers_differ_ && has_input_sizes(known, item)) return known;
+      const std::shared_ptr<ItemValues> values = values_for(*known.plan, item);
+      if (!values) continue;
+      if (!numbers_differ_) values->lookups = known.values->lookups;
+      return {known.plan, values};
     }
-    return filter;
+    constexpr std::size_t most_known = 8;
+    if (known_.size() == most_known) known_.pop_back();
+    return known_.emplace_back(Known{key, plan_for(graph_, key, item)}).planned;
   }
 
   const Graph& graph_;
   const RunOptions& shared_;
-  bool refits_;
-  // As of the item that the plan was made for.
-  const BatchItem* planned_ = nullptr;
-  RunOptions own_;
-  Size size_;
-  std::shared_ptr<const Plan> plan_;
+  Place place_;
+  bool numbers_differ_;  // Whether any item has other numbers than the first.
+  std::vector<Known> known_;
 };
 
 }  // namespace
@@ -131,30 +136,33 @@ CheckedBatch check_batch(const Pipeline& pipeline, std::span<const BatchItem> it
   }
   check_device(options.device);
   check_threads(options.threads);
-  CheckedBatch batch{std::vector<Item>(items.size()), place_for(graph, items, options)};
+  CheckedBatch batch{std::vector<Binding>(items.size()), place_for(graph, items, options)};
   std::optional<int> gpu;
   if (options.device.kind == Device::Kind::cuda) gpu = options.device.index;
 
   // Returns the GPU that holds the last item.
-  const auto check = [&](ItemPlanner& planner, std::size_t begin, std::size_t end,
+  const auto check = [&](ItemBinder& binder, std::size_t begin, std::size_t end,
                          OverlapCheck& overlaps) {
     std::vector<cuda::Allocation> allocations;
     std::optional<int> holder;
     for (std::size_t i = begin; i < end; ++i) {
       naming_one("item", i, [&] {
-        const Item& item = batch.items[i] = planner.plan(items[i]);
+        const Binding& item = batch.items[i] = binder.bind(items[i]);
         overlaps.add(item, i);
         if (batch.place == Place::cpu) {
-          check_cpu_can_reach(*item.plan, item.views);
+          check_cpu_can_reach(item);
         } else {
-          holder = cuda::find_gpu(*item.plan, item.views, gpu, allocations);
+          holder = cuda::find_gpu(item, gpu, allocations);
         }
       });
     }
     return holder;
   };
   if (items.empty()) return batch;
-  ItemPlanner first(graph, options, batch.place == Place::one_gpu);
+  const DefaultFloatEnvironment environment;
+  const bool numbers_differ = std::ranges::any_of(
+      items, [&](const BatchItem& item) { return item.numbers != items[0].numbers; });
+  ItemBinder first(graph, options, batch.place, numbers_differ);
   constexpr int grain = cuda::tuning::batch_grain;
   OverlapCheck all;
   std::vector<OverlapCheck> overlaps(ceil_div(items.size() - 1, grain));
@@ -163,8 +171,8 @@ CheckedBatch check_batch(const Pipeline& pipeline, std::span<const BatchItem> it
   batch.gpu = gpu.value_or(0);
   parallel_ranges(items.size() - 1, grain, thread_count(options.threads),
                   [&](std::size_t begin, std::size_t end) {
-                    ItemPlanner planner = first.twin();
-                    check(planner, begin + 1, end + 1, overlaps[begin / grain]);
+                    ItemBinder binder = first.twin();
+                    check(binder, begin + 1, end + 1, overlaps[begin / grain]);
                   });
   for (const OverlapCheck& part : overlaps) all.add(part);
   batch.in_turn = all.items_meet();

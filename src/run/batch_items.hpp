@@ -6,7 +6,7 @@
 
 #include <pixfuse/batch.hpp>
 
-#include "ir/item.hpp"
+#include "ir/binding.hpp"
 
 namespace pixfuse::detail {
 
@@ -17,7 +17,7 @@ struct CheckedBatch {
     each_its_own,  ///< Each item runs as it would alone.
   };
 
-  std::vector<Item> items;
+  std::vector<Binding> items;
   Place place = Place::cpu;
   int gpu = 0;
   bool in_turn = false;  ///< Whether the order of the items matters.

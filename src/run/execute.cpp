@@ -16,11 +16,11 @@
 namespace pixfuse::detail {
 namespace {
 
-void run_on_cpu(const Operands& job, const RunOptions& options) {
-  check_cpu_can_reach(*job.plan, job.views);
+void run_on_cpu(const Binding& binding, const RunOptions& options) {
+  check_cpu_can_reach(binding);
   if (options.stream) cuda::wait_for(*options.stream);
   Stopwatch stopwatch;
-  const int threads = cpu::run(*job.plan, job.views, options.threads);
+  const int threads = cpu::run(binding, options.threads);
   if (options.timing != nullptr) {
     options.timing->compute_ms = stopwatch.lap_ms();
     options.timing->device = cpu::device_name(threads);
@@ -38,10 +38,8 @@ bool needs_packing(const View& view) {
   return view.memory != Memory::cuda && !is_dense(view);
 }
 
-bool can_queue(const Plan& plan, const Views& views, const RunOptions& options) {
-  return options.stream && all_callers_views(plan, views, [](const View& view) {
-           return view.memory != Memory::host;
-         });
+bool can_queue(const Binding& binding, const RunOptions& options) {
+  return options.stream && !has_memory(binding, Memory::host);
 }
 
 std::optional<int> named_gpu(const RunOptions& options) {
@@ -49,74 +47,72 @@ std::optional<int> named_gpu(const RunOptions& options) {
   return options.device.index;
 }
 
-cuda::Request request_for(const Plan& plan, const Views& views, const RunOptions& options,
+cuda::Request request_for(const Binding& binding, const RunOptions& options,
                           const std::optional<cuda::TextureTarget>& texture) {
   return {.gpu = named_gpu(options),
           .stream = options.stream,
-          .waits = !can_queue(plan, views, options),
+          .waits = !can_queue(binding, options),
           .timing = options.timing,
           .texture = texture,
           .threads = options.threads};
 }
 
-void run_on_gpu(const Operands& job, const RunOptions& options,
+void run_on_gpu(const Binding& binding, const RunOptions& options,
                 const std::optional<cuda::TextureTarget>& texture) {
-  const Plan& plan = *job.plan;
+  const Plan& plan = *binding.plan;
   const auto is_output = [&](PictureId picture) {
     return plan.pictures[picture].kind == Picture::Kind::output;
   };
   std::vector<std::pair<PictureId, ScratchImage>> twins;
-  Views packed;
-  for (PictureId i = 0; i < std::ssize(job.views); ++i) {
-    const View& view = job.views[i];
+  std::optional<Binding> packed;
+  for (PictureId i = 0; i < std::ssize(binding.views); ++i) {
+    const PlacedView& view = binding.views[i];
     if (!needs_packing(view)) continue;
     cuda::locate(view, plan.role(i));
-    if (twins.empty()) packed = job.views;
-    packed[i] =
-        twins.emplace_back(i, ScratchImage(view.width, view.height, view.format)).second.view();
+    if (!packed) packed = binding;
+    View& twin = packed->views[i];
+    twin = twins.emplace_back(i, ScratchImage(view.width, view.height, view.format)).second.view();
     if (is_output(i)) continue;
     if (options.stream) cuda::wait_for(*options.stream);
-    repack(view, packed[i], options);
+    repack(view, twin, options);
   }
-  const Views& views = twins.empty() ? job.views : packed;
-  cuda::run(plan, views, request_for(plan, views, options, texture));
+  const Binding& dense = packed ? *packed : binding;
+  cuda::run(dense, request_for(dense, options, texture));
   for (const auto& [picture, twin] : twins) {
-    if (is_output(picture)) repack(twin.view(), job.views[picture], options);
+    if (is_output(picture)) repack(twin.view(), binding.views[picture], options);
   }
 }
 
-// The views as the GPU gets them, but that packed ones have no data.
-Views as_packed(Views views) {
-  for (View& view : views) {
+// The binding as the GPU gets it, except that the views which must be packed have no data.
+Binding as_packed(Binding binding) {
+  for (View& view : binding.views) {
     if (needs_packing(view)) view = packed_view(view.width, view.height, view.format, Memory::host);
   }
-  return views;
+  return binding;
 }
 
-void run_on_cpu_or_gpu(const Operands& job, const RunOptions& options, int gpu) {
+void run_on_cpu_or_gpu(const Binding& binding, const RunOptions& options, int gpu) {
   if (options.stream) cuda::wait_for(*options.stream);
   // Neither side gets the stream, which has finished, and may be another GPU's.
   const RunOptions own{
       .device = pixfuse::cuda(gpu), .threads = options.threads, .timing = options.timing};
   const auto gpu_is_ready = [&] {
-    cuda::choose_gpu(*job.plan, job.views, gpu);
-    const Views views = as_packed(job.views);
-    return cuda::is_prepared(*job.plan, views, request_for(*job.plan, views, own, {}));
+    cuda::choose_gpu(binding, gpu);
+    const Binding dense = as_packed(binding);
+    return cuda::is_prepared(dense, request_for(dense, own, {}));
   };
-  run_on_faster_device(job, options,
-                       {.on_cpu = [&] { run_on_cpu(job, own); },
+  run_on_faster_device(binding, options,
+                       {.on_cpu = [&] { run_on_cpu(binding, own); },
                         .gpu_is_ready = gpu_is_ready,
-                        .on_gpu = [&] { run_on_gpu(job, own, {}); }});
+                        .on_gpu = [&] { run_on_gpu(binding, own, {}); }});
 }
 
-bool chooses_gpu(const Operands& job, const RunOptions& options) {
+bool chooses_gpu(const Binding& binding, const RunOptions& options) {
   check_device(options.device);
   check_threads(options.threads);
   if (options.device.kind != Device::Kind::automatic)
     return options.device.kind == Device::Kind::cuda;
-  return can_queue(*job.plan, job.views, options) ||
-         !all_callers_views(*job.plan, job.views,
-                            [](const View& view) { return view.memory != Memory::cuda; });
+  return can_queue(binding, options) || has_memory(binding, Memory::cuda);
 }
 
 }  // namespace
@@ -133,48 +129,45 @@ void check_device(Device device) {
   }
 }
 
-void check_cpu_can_reach(const Plan& plan, const Views& views) {
-  for (PictureId i = 0; i < std::ssize(views); ++i) {
-    if (!plan.pictures[i].is_callers()) continue;
-    const std::string role = plan.role(i);
-    if (views[i].memory == Memory::cuda) {
+void check_cpu_can_reach(const Binding& binding) {
+  for_each_callers_view(binding, [](const View& view, const std::string& role) {
+    if (view.memory == Memory::cuda) {
       fail(ErrorCode::invalid_argument,
            "{}: it is CUDA device memory, which the device cpu can't reach; use auto or cuda",
            role);
     }
-    cuda::check_not_on_gpu(views[i], role);
-  }
+    cuda::check_not_on_gpu(view, role);
+  });
 }
 
-std::optional<int> gpu_for(const Operands& operands, const RunOptions& options) {
-  if (!chooses_gpu(operands, options)) return std::nullopt;
-  return cuda::choose_gpu(*operands.plan, operands.views, named_gpu(options));
+std::optional<int> gpu_for(const Binding& binding, const RunOptions& options) {
+  if (!chooses_gpu(binding, options)) return std::nullopt;
+  return cuda::choose_gpu(binding, named_gpu(options));
 }
 
-void execute(const Operands& operands, const RunOptions& options,
+void execute(const Binding& binding, const RunOptions& options,
              const std::optional<cuda::TextureTarget>& texture) {
-  if (chooses_gpu(operands, options)) return run_on_gpu(operands, options, texture);
+  if (chooses_gpu(binding, options)) return run_on_gpu(binding, options, texture);
   if (options.device.kind == Device::Kind::automatic) {
     if (const std::optional<int> gpu = cuda::warm_gpu())
-      return run_on_cpu_or_gpu(operands, options, *gpu);
+      return run_on_cpu_or_gpu(binding, options, *gpu);
   }
-  run_on_cpu(operands, options);
+  run_on_cpu(binding, options);
 }
 
-void prepare(const Operands& operands, const RunOptions& options, std::optional<int> holder,
+void prepare(const Binding& binding, const RunOptions& options, std::optional<int> holder,
              const std::optional<cuda::TextureTarget>& texture) {
-  if (!chooses_gpu(operands, options)) return;
-  const Views views = as_packed(operands.views);
-  cuda::Request request = request_for(*operands.plan, views, options, texture);
+  if (!chooses_gpu(binding, options)) return;
+  const Binding dense = as_packed(binding);
+  cuda::Request request = request_for(dense, options, texture);
   if (!request.gpu) request.gpu = holder;
-  cuda::prepare(*operands.plan, views, request);
+  cuda::prepare(dense, request);
 }
 
-std::optional<int> holder_of(const Pipeline& pipeline, const View& input,
-                             const Operands& operands) {
+std::optional<int> holder_of(const Pipeline& pipeline, const View& input, const Binding& binding) {
   if (!pipeline.needs_input() || input.memory != Memory::cuda || input.planes[0].data == nullptr)
     return std::nullopt;
-  return cuda::locate(operands.views[0], "input");
+  return cuda::locate(binding.views[input_picture], "input");
 }
 
 }  // namespace pixfuse::detail

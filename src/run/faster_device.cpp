@@ -19,15 +19,15 @@ constexpr double failure_pause_ms = 1000;
 // Runs of one kind have the same steps, formats, memory and threads, and sizes within a factor of
 // two. Kinds that share a hash only share a model.
 struct RunKind {
-  RunKind(const Operands& job, int threads) {
+  RunKind(const Binding& binding, int threads) {
     const auto mix = [&](std::uint64_t value) { hash = (hash ^ value) * 0x100000001b3; };
-    for (const Stage& stage : job.plan->stages) {
+    for (const Stage& stage : binding.plan->stages) {
       for (const std::string& step : stage.steps) mix(std::hash<std::string>()(step));
-      mix(std::bit_width(static_cast<unsigned>(stage.halo())));
+      if (stage.is<Filter>()) mix(std::bit_width(static_cast<unsigned>(stage.around().radius_y)));
     }
-    for (PictureId i = 0; i < std::ssize(job.views); ++i) {
-      if (!job.plan->pictures[i].is_callers()) continue;
-      const View& view = job.views[i];
+    for (PictureId i = 0; i < std::ssize(binding.views); ++i) {
+      if (!binding.plan->pictures[i].is_callers()) continue;
+      const View& view = binding.views[i];
       size_bytes += std::int64_t{view.width} * view.height * pixel_bytes(view.format);
       for (const int part :
            {static_cast<int>(view.format.channels), static_cast<int>(view.format.sample),
@@ -65,10 +65,10 @@ class CostBook {
 
 }  // namespace
 
-void run_on_faster_device(const Operands& job, const RunOptions& options,
+void run_on_faster_device(const Binding& binding, const RunOptions& options,
                           const Contenders& contenders) {
   CostBook& book = CostBook::instance();
-  const RunKind kind(job, options.threads);
+  const RunKind kind(binding, options.threads);
   // A timed run takes the GPU's phases in turn, so it says nothing of the usual cost there.
   const bool is_timed = options.timing != nullptr;
   const auto run = [&](CostModel::Side side) {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "run/operands.hpp"
+#include "run/bind.hpp"
 
 namespace pixfuse::detail {
 
@@ -16,7 +16,7 @@ struct Contenders {
 
 /// Runs on the device that has been faster for such runs in this process, and times it. Whatever
 /// the CPU can run still runs if the GPU has no room.
-void run_on_faster_device(const Operands& job, const RunOptions& options,
+void run_on_faster_device(const Binding& binding, const RunOptions& options,
                           const Contenders& contenders);
 
 }  // namespace pixfuse::detail

@@ -21,7 +21,7 @@ Image copy_of(const View& view, Device device, Layout layout) {
   const bool changes_gpu = source.memory == Memory::cuda && device.kind == Device::Kind::cuda &&
                            detail::cuda::locate(source, "image") != device.index;
   if (changes_gpu) {
-    Pipeline().run(copy_of(source, cpu(), layout), copy);
+    Pipeline().run(copy_of(source, cpu(), layout).view(), copy.view());
   } else {
     Pipeline().run(source, copy,
                    {.device = detail::device_to_reach(

@@ -15,7 +15,7 @@
 #include "backends/recipes.hpp"
 #include "base/log.hpp"
 #include "base/stopwatch.hpp"
-#include "run/operands.hpp"
+#include "run/bind.hpp"
 
 namespace test {
 namespace {
@@ -192,7 +192,7 @@ struct Trial {
       : recipe(open),
         draw(drawn),
         pipeline(pf::Pipeline::parse(open.text(drawn))),
-        sizing(pf::detail::operands_for_sizing(
+        sizing(pf::detail::bind_for_sizing(
             pipeline, pf::host_view(nullptr, 0, draw.width, draw.height, 0, open.input), {})),
         result(pipeline.output_shape(sizing.views[0])),
         target_offset(
@@ -218,9 +218,10 @@ struct Trial {
     double pixel_ns = 0;
     for (const pf::detail::Stage& stage : sizing.plan->stages) {
       pixel_ns += 80 + 12.0 * (stage.literal_load.code.size() + stage.literal_store.code.size());
-      if (!stage.filter) continue;
+      if (!stage.is<pf::detail::Filter>()) continue;
       const pf::detail::Neighbourhood& around = stage.around();
-      if (const auto* const sums = stage.filter_as<pf::detail::Resampling>()) {
+      if (const auto* const sums =
+              std::get_if<pf::detail::Resampling>(&sizing.values->filter_of(stage))) {
         pixel_ns +=
             (20.0 * sums->down.taps + 6.0 * sums->across.taps) / std::max(sums->down.step, 1.0);
       } else if (stage.filter_as<pf::detail::BoxFilter>() != nullptr) {
@@ -238,7 +239,7 @@ struct Trial {
   OpenRecipe recipe;
   Draw draw;
   pf::Pipeline pipeline;
-  pf::detail::Operands sizing;
+  pf::detail::Binding sizing;
   pf::Shape result;
   std::size_t target_offset;
   std::size_t size_bytes;
@@ -381,11 +382,11 @@ class EndurancePipelines : public EnduranceTest {
   [[nodiscard]] bool is_compiled(const Trial& trial) const {
     if (!is_cuda()) return true;
     const pf::Memory memory = trial.recipe.memory;
-    const auto [plan, views] =
-        pf::detail::operands_for_run(trial.pipeline, trial.input(arena_->data(), memory),
-                                     trial.output(arena_->data(), memory), {});
+    const pf::detail::Binding binding =
+        pf::detail::bind_for_run(trial.pipeline, trial.input(arena_->data(), memory),
+                                 trial.output(arena_->data(), memory), {});
     return pf::detail::cuda::is_prepared(
-        *plan, views, {.gpu = 0, .stream = {}, .waits = true, .timing = nullptr});
+        binding, {.gpu = 0, .stream = {}, .waits = true, .timing = nullptr});
   }
 
   std::optional<Buffer> arena_;

@@ -5,7 +5,7 @@
 #include "backend/cuda/executor.hpp"
 #include "backend/cuda/strips.hpp"
 #include "image/view.hpp"
-#include "run/operands.hpp"
+#include "run/bind.hpp"
 #include "support/backend.hpp"
 #include "support/expect.hpp"
 
@@ -18,11 +18,10 @@ constexpr std::array host_memories{pf::Memory::host, pf::Memory::pinned};
 // Cuts even a small picture.
 void run_in_small_strips(const pf::Pipeline& pipeline, const pf::View& input,
                          const pf::View& output, bool is_cut = true) {
-  const auto [plan, views] = pf::detail::operands_for_run(pipeline, input, output, {});
-  EXPECT_EQ(pf::detail::cuda::Strips::of(*plan, views, 1).has_value(), is_cut) << pipeline.text();
+  const pf::detail::Binding binding = pf::detail::bind_for_run(pipeline, input, output, {});
+  EXPECT_EQ(pf::detail::cuda::Strips::of(binding, 1).has_value(), is_cut) << pipeline.text();
   pf::detail::cuda::run(
-      *plan, views,
-      {.gpu = 0, .stream = {}, .waits = true, .timing = nullptr, .least_strip_bytes = 1});
+      binding, {.gpu = 0, .stream = {}, .waits = true, .timing = nullptr, .least_strip_bytes = 1});
 }
 
 // Noise in memory of any kind, and a copy of it for the reference.
@@ -86,9 +85,9 @@ TEST_P(Strips, WhatCannotBeCutGoesWhole) {
   const Twins picture(random, {}, 100, pf::gray8, pf::Memory::host);
   for (const char* const text : {"box_blur(2, border=wrap)", "flip", "map(y / height)"}) {
     const auto pipeline = pf::Pipeline::parse(text);
-    const auto [plan, views] =
-        pf::detail::operands_for_run(pipeline, picture.tested(), picture.tested(), {});
-    EXPECT_FALSE(pf::detail::cuda::Strips::of(*plan, views, 1)) << text;
+    const pf::detail::Binding binding =
+        pf::detail::bind_for_run(pipeline, picture.tested(), picture.tested(), {});
+    EXPECT_FALSE(pf::detail::cuda::Strips::of(binding, 1)) << text;
   }
   // Each strip's result would land on rows that are still to be read.
   run_in_small_strips(pf::invert(), picture.tested().region(0, 0, 37, 70),

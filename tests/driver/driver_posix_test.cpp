@@ -7,7 +7,7 @@
 
 #include "backend/cuda/executor.hpp"
 #include "fake_cuda/control.hpp"
-#include "run/operands.hpp"
+#include "run/bind.hpp"
 #include "support/expect.hpp"
 #include "support/gpu.hpp"
 
@@ -151,10 +151,9 @@ TEST(Driver, TheSameHoldsForPreparingTablesAndPinnedImages) {
 
 void invert_in_strips() {
   pf::Image image = flat_image<std::uint8_t>(20, 6, pf::gray8, 9);
-  const auto [plan, views] = pf::detail::operands_for_run(pf::invert(), image, image, {});
+  const pf::detail::Binding binding = pf::detail::bind_for_run(pf::invert(), image, image, {});
   pf::detail::cuda::run(
-      *plan, views,
-      {.gpu = 0, .stream = {}, .waits = true, .timing = nullptr, .least_strip_bytes = 1});
+      binding, {.gpu = 0, .stream = {}, .waits = true, .timing = nullptr, .least_strip_bytes = 1});
   EXPECT_EQ(samples_of(image), Bytes(120, 246));
 }
 

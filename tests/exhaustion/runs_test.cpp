@@ -6,7 +6,7 @@
 #include "backend/cuda/executor.hpp"
 #include "backend/cuda/runtime/compiler/disk_cache.hpp"
 #include "exhaustion/jobs.hpp"
-#include "run/operands.hpp"
+#include "run/bind.hpp"
 
 namespace test {
 namespace {
@@ -114,11 +114,11 @@ TEST(NoHostMemory, IsReportedByRunsOnAGpu) {
 TEST(NoHostMemory, IsReportedByStrips) {
   const pf::Image input = picture_for_jobs(20, 6, pf::gray8);
   pf::Image output(20, 6, pf::gray8);
-  const pf::detail::Operands job = pf::detail::operands_for_run(pf::invert(), input, output, {});
+  const pf::detail::Binding job = pf::detail::bind_for_run(pf::invert(), input, output, {});
   fail_each_allocation_with_cached_kernels(
       that_may_throw_bad_alloc(filling_job("strips", output, [&] {
         pf::detail::cuda::run(
-            *job.plan, job.views,
+            job,
             {.gpu = 0, .stream = {}, .waits = true, .timing = nullptr, .least_strip_bytes = 1});
       })));
 }

@@ -1,5 +1,7 @@
 // Pictures that pass through in strips give the same bytes as whole ones.
 
+#include <fmt/core.h>
+
 #include "job/load.hpp"
 #include "support/backend.hpp"
 #include "support/expect.hpp"
@@ -80,11 +82,106 @@ TEST(Strips, AJobSaysWhatMemoryItNeedsAndWhy) {
   EXPECT_LT(in_strips.size_bytes, size_bytes / 2);
   EXPECT_EQ(in_strips.reason, "");
   EXPECT_EQ(need_of("box_blur(2, border=wrap)", in, out).size_bytes, 2 * size_bytes);
-  EXPECT_EQ(need_of("resize(scale=0.5)", in, out).size_bytes, size_bytes + size_bytes / 4);
-  EXPECT_EQ(need_of("canvas(30, 20, [1, 2, 3])", "", folder / "made.ppm").size_bytes, 30 * 20 * 3);
+  EXPECT_EQ(need_of("transpose", in, out).size_bytes, 2 * size_bytes);
+  EXPECT_EQ(need_of("crop(32, 500, 40, 30) | transpose", in, out).size_bytes, 2 * 40 * 30);
   EXPECT_TRUE(contains(need_of("invert", in, folder / "out.bmp").reason, {"BMP"}));
   EXPECT_TRUE(contains(need_of("invert", in, folder / "a.jpg", {.effort = 5}).reason, {"effort"}));
   EXPECT_TRUE(contains(need_of("invert", folder / "a.jpg", out).reason, {"progressive"}));
+}
+
+TEST(Strips, GeometryHoldsOnlyStrips) {
+  const TemporaryFolder folder;
+  const std::string in = folder / "in.pgm";
+  const std::string out = folder / "out.pgm";
+  constexpr std::uint64_t size_bytes = 4000 * 6000;
+  pf::save(pf::Image(4000, 6000, pf::gray8), in);
+  for (const char* const text :
+       {"crop(10, 20, 3000, 5000)", "resize(scale=0.5)", "resize(3000, 7000, filter=nearest)",
+        "thumbnail(300)", "pad(50, border=reflect)", "flip(horizontal)", "map(v * x / width + y)",
+        "map(v[-1, 2])", "box_blur(3) | crop(1, 1, 3900, 5900) | thumbnail(1000) | sharpen"}) {
+    const pf::MemoryNeed need = need_of(text, in, out);
+    EXPECT_LT(need.size_bytes, size_bytes / 4) << text;
+    EXPECT_EQ(need.reason, "") << text;
+  }
+  EXPECT_LT(need_of("noise(4000, 6000) | box_blur(9)", "", folder / "made.ppm").size_bytes,
+            size_bytes / 4);
+}
+
+// A step that may follow any other, on a picture of this size.
+std::string random_step(Random& random, int width, int height) {
+  const auto border =
+      one_of(random, std::array{"replicate", "reflect", "reflect101", "constant", "wrap"});
+  const auto filter = one_of(random, std::array{"linear", "nearest", "area", "cubic", "lanczos"});
+  const int x = between(random, 0, width / 2);
+  const int y = between(random, 0, height / 2);
+  const int some = between(random, 1, 9);
+  const std::array steps{
+      fmt::format("crop({}, {}, {}, {})", x, y, between(random, 1, width - x),
+                  between(random, 1, height - y)),
+      fmt::format("crop({}, {}, {}, {})", x / 9, y / 9, width - x / 4, height - y / 4),
+      fmt::format("resize({}, {}, filter={}, border={})", 20 + x, 20 + 3 * y, filter, border),
+      fmt::format("resize({}, {}, fit={})", 300 + x, 300 + y,
+                  some % 2 == 0 ? "cover" : "letterbox"),
+      fmt::format("thumbnail({})", 20 + y),
+      fmt::format("pad(left={}, top={}, bottom={}, border={})", some, y, x, border),
+      fmt::format("flip({})", some > 2 ? "horizontal" : "both"),
+      fmt::format("map(v * x / width + v[{}, {}] * y / height, border={})", some - 5, 4 - some,
+                  border),
+      fmt::format("box_blur({}, border={})", some, border),
+      fmt::format("unsharp({}, border={})", some / 3.0, border),
+      fmt::format("composite(crop(0, 0, {}, {}) | invert, {}, {})", width - x, height - y, -some,
+                  some),
+      fmt::format("add(flip(horizontal) | erode(1))"),
+      fmt::format("rotate({})", some * 30)};
+  return one_of(random, steps);
+}
+
+TEST(Strips, RandomGeometryFromFileToFileEqualsAWholeRun) {
+  const TemporaryFolder folder;
+  const std::array formats{FileFormat::png, FileFormat::tga, FileFormat::tiff, FileFormat::bmp,
+                           FileFormat::ppm};
+  Random random(12);
+  int streamed = 0;
+  constexpr int cases = 120;
+  for (int i = 0; i < cases; ++i) {
+    // A strip has 256 KB, so these pictures have several.
+    const pf::Image image =
+        noise(random, between(random, 500, 600), between(random, 600, 900), pf::rgb8);
+    pf::save(image, folder / "in", {.format = one_of(random, formats), .effort = 1});
+    pf::Pipeline pipeline;
+    for (int steps = between(random, 1, 4); steps > 0; --steps) {
+      const pf::Shape shape = pipeline.output_shape(image);
+      pipeline = pipeline | pf::Pipeline::parse(random_step(random, shape.width, shape.height));
+    }
+    const pf::SaveOptions saving{.format = one_of(random, formats), .effort = 1};
+    const auto count = [&](const pf::MemoryNeed& need) { streamed += need.reason.empty() ? 1 : 0; };
+    pf::run_file(pipeline, folder / "in", folder / "out",
+                 {.load = {.on_memory_need = count},
+                  .run = {.threads = between(random, 1, 5)},
+                  .save = saving});
+    ASSERT_TRUE(same_bytes(samples_of(pf::load(folder / "out")), samples_of(pipeline(image))))
+        << pipeline.text();
+  }
+  EXPECT_GT(streamed, cases / 3);
+}
+
+TEST(Strips, ACropOfATurnedPictureIsThatOfTheUprightOne) {
+  const TemporaryFolder folder;
+  Random random(13);
+  const auto pipeline = pf::Pipeline::parse("crop(21, 5, 30, 17)");
+  for (char orientation = 1; orientation <= 8; ++orientation) {
+    std::string file = encoded(noise(random, 90, 70, pf::rgb8), FileFormat::jpeg);
+    using namespace std::string_literals;
+    const std::string exif = "Exif\0\0II*\0\x08\0\0\0\x01\0\x12\x01\x03\0\x01\0\0\0"s +
+                             orientation + std::string(7, '\0');
+    file.insert(2, "\xff\xe1\0"s + static_cast<char>(exif.size() + 2) + exif);
+    write_text(folder / "in.jpg", file);
+    const pf::Image upright = pf::load(folder / "in.jpg");
+    ASSERT_EQ(upright.width(), orientation <= 4 ? 90 : 70);
+    pf::run_file(pipeline, folder / "in.jpg", folder / "out.ppm");
+    EXPECT_TRUE(same_bytes(samples_of(pf::load(folder / "out.ppm")), samples_of(pipeline(upright))))
+        << int{orientation};
+  }
 }
 
 TEST(Strips, RefusingTheMemoryLeavesNoOutput) {

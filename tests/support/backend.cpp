@@ -7,7 +7,7 @@
 
 #include "backend/reference/reference.hpp"
 #include "ops/graph.hpp"
-#include "run/operands.hpp"
+#include "run/bind.hpp"
 
 namespace test {
 namespace {
@@ -17,15 +17,11 @@ int setting(const char* name, int fallback) {
   return text != nullptr ? std::stoi(text) : fallback;
 }
 
-void run_reference(const pf::detail::Operands& job) {
-  pf::detail::reference::run(*job.plan, job.views);
-}
-
 pf::Image image_for(const pf::Pipeline& pipeline, const pf::View& input,
                     const pf::RunOptions& options) {
-  const auto [plan, views] = pf::detail::operands_for_new_image(pipeline, input, options);
-  return {views[plan->result].width, views[plan->result].height, plan->output_format(), pf::cpu(),
-          plan->layout};
+  const pf::detail::Binding binding = pf::detail::bind_for_new_image(pipeline, input, options);
+  const pf::detail::ImageType& type = binding.plan->result_type();
+  return {binding.result().width, binding.result().height, type.format, pf::cpu(), type.layout};
 }
 
 }  // namespace
@@ -52,14 +48,14 @@ std::vector<Backend> all_backends() {
 
 void run_reference(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output,
                    const pf::RunOptions& options) {
-  run_reference(pf::detail::operands_for_run(pipeline, input, output, options));
+  pf::detail::reference::run(pf::detail::bind_for_run(pipeline, input, output, options));
 }
 
 std::vector<double> reference_numbers(const pf::Pipeline& pipeline, const pf::View& input,
                                       const pf::RunOptions& options) {
   std::vector<double> values(pipeline.value_count(input.format, options));
-  run_reference(
-      pf::detail::operands_for_measuring(pipeline, input, {values.data(), values.size()}, options));
+  pf::detail::reference::run(
+      pf::detail::bind_for_measuring(pipeline, input, {values.data(), values.size()}, options));
   return values;
 }
 
@@ -105,8 +101,9 @@ pf::Image BackendTest::apply(std::string_view text, const pf::Image& input,
   if (input.metadata().has_8_bit_levels) pipeline = pf::detail::on_8_bit_levels(pipeline);
   pf::Image output = image_for(pipeline, input, options);
   run(pipeline, input, output, options);
-  output.metadata().has_8_bit_levels =
-      pf::detail::operands_for_new_image(pipeline, input, options).plan->outcome.has_8_bit_levels;
+  output.metadata().has_8_bit_levels = pf::detail::bind_for_new_image(pipeline, input, options)
+                                           .plan->result_type()
+                                           .outcome.has_8_bit_levels;
   return output;
 }
 

@@ -8,7 +8,7 @@
 #include "backend/cuda/schedule.hpp"
 #include "codec/png/gpu_encoder.hpp"
 #include "image/view.hpp"
-#include "ops/graph.hpp"
+#include "run/bind.hpp"
 #include "support/expect.hpp"
 
 namespace test {
@@ -35,16 +35,12 @@ class Nvrtc : public testing::TestWithParam<KernelCase> {
  protected:
   static gpu::KernelSpec spec(const gpu::Chip& chip) {
     const KernelCase& item = GetParam();
-    const auto plan = pf::detail::Graph::of(pf::Pipeline::parse(item.pipeline))
-                          .plan(item.format, std::nullopt, {}, pf::detail::Size{item.width, 2160});
-    pf::detail::Views views;
-    for (const pf::detail::Picture& picture : plan->pictures)
-      views.push_back(
-          pf::detail::packed_view(item.width, 2160, picture.stage_format(), pf::Memory::cuda));
-    place_subviews(*plan, plan->stages.at(item.stage), views);
-    if (item.is_in_batch)
-      return gpu::schedule_stage(plan->stages.at(item.stage), views, chip, gpu::Batching{}).kernel;
-    return gpu::schedule_stage(plan->stages.at(item.stage), views, chip, item.into_texture).kernel;
+    const pf::detail::Binding binding = pf::detail::bind_for_sizing(
+        pf::Pipeline::parse(item.pipeline),
+        pf::host_view(nullptr, 0, item.width, 2160, 0, item.format), {});
+    const pf::detail::BoundStage bound(binding.plan->stages.at(item.stage), binding);
+    if (item.is_in_batch) return gpu::schedule_stage(bound, chip, gpu::Batching{}).kernel;
+    return gpu::schedule_stage(bound, chip, item.into_texture).kernel;
   }
 
   static std::string source_for(int architecture) {

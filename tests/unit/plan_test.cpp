@@ -1,6 +1,6 @@
 #include "backend/cuda/schedule.hpp"
 #include "ops/graph.hpp"
-#include "run/operands.hpp"
+#include "run/bind.hpp"
 #include "support/backend.hpp"
 #include "support/expect.hpp"
 
@@ -68,7 +68,7 @@ TEST(Plan, TenToneStepsAreOneLookup) {
   const auto pipeline = pf::Pipeline::parse(
       "brightness(1.1) | contrast(1.2) | gamma(2.2) | levels(5, 250) | invert | solarize(200) | "
       "posterize(64) | clamp(3, 240) | map(v * v) | lut([0, 99, 255])");
-  const auto plan = pf::detail::Graph::of(pipeline).plan(pf::rgb8, std::nullopt, {});
+  const auto plan = pf::detail::bind_for_new_image(pipeline, pf::Image(1, 1, pf::rgb8), {}).plan;
   ASSERT_EQ(plan->stages.size(), 1);
   EXPECT_EQ(plan->stages[0].lookups.size(), 1);
   EXPECT_EQ(plan->stages[0].load.code.size(), 6);
@@ -87,11 +87,11 @@ TEST(Plan, NoNumberChangesAKernel) {
       "add(threshold($b, trunc)) | difference(threshold($b)) | normalize($b, $a)");
   const auto kernels = [&](pf::Format format, double a, double b, double n) {
     const pf::Image image(64, 64, format);
-    const auto job = pf::detail::operands_for_new_image(
+    const auto binding = pf::detail::bind_for_new_image(
         pipeline, image, {.numbers = {{"a", a}, {"b", b}, {"n", n}}});
     std::vector<pf::detail::cuda::KernelSpec> specs;
-    for (const auto& stage : job.plan->stages)
-      specs.push_back(pf::detail::cuda::schedule_stage(stage, job.views, {}).kernel);
+    for (const auto& stage : binding.plan->stages)
+      specs.push_back(pf::detail::cuda::schedule_stage({stage, binding}, {}).kernel);
     return specs;
   };
   for (const pf::Format format : {pf::rgb8, pf::rgba32f}) {
@@ -109,8 +109,8 @@ TEST(Plan, SmallWindowsStayInRegistersForEveryFormatAndGpu) {
                                            {"erode(1)", "window_morphology"},
                                            {"sharpen", "window"}}) {
         pf::Image image(9, 9, format);
-        const auto job = pf::detail::operands_for_run(pf::Pipeline::parse(text), image, image, {});
-        EXPECT_EQ(pf::detail::cuda::schedule_stage(job.plan->stages.at(0), job.views, chip)
+        const auto binding = pf::detail::bind_for_run(pf::Pipeline::parse(text), image, image, {});
+        EXPECT_EQ(pf::detail::cuda::schedule_stage({binding.plan->stages.at(0), binding}, chip)
                       .kernel.skeleton->name,
                   skeleton)
             << text << " of " << to_string(format);

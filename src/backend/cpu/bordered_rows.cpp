@@ -26,7 +26,7 @@ void RowBorder::fill(void* first, const void* constant) const {
 BorderedRows::BorderedRows(const StripTask& task, int radius, int rows, Convert convert,
                            std::size_t term_bytes)
     : reader_(task, 1),
-      border_{task.input.view.width, static_cast<std::size_t>(pixel_bytes(task.stage.work)), radius,
+      border_{task.input.width, static_cast<std::size_t>(pixel_bytes(task.stage.work)), radius,
               radius, task.stage.around().border},
       convert_(std::move(convert)),
       // An odd number of cache lines, so that rows don't evict each other.

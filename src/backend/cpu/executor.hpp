@@ -2,24 +2,20 @@
 
 #include <string>
 
-#include <pixfuse/view.hpp>
-
-#include "ir/plan.hpp"
+#include "ir/binding.hpp"
 
 namespace pixfuse::detail::cpu {
 
-/// Runs a plan on checked views in host memory, which may overlap. `threads` is a ceiling, and 0
-/// is one a core. Returns how many the job was large enough to use.
-int run(const Plan& plan, Views views, int threads);
+/// Runs a binding whose views are checked host memory. They may overlap. It makes the rows of the
+/// result that the result's view holds, and the input's view need hold only what those rows depend
+/// on. `threads` is a ceiling, and 0 is one for each core. Returns how many threads had work.
+int run(Binding binding, int threads);
 
-/// Between views of one size and format, which don't overlap.
+/// Copies between views of one size and format, which don't overlap.
 void copy(const View& from, const View& to, int threads);
 
-/// Gives each stage the lookups that need no picture but the steps' own tables.
-void add_lookups(Plan& plan);
-
 /// How a stage is run, for `explain`.
-std::string describe(const Stage& stage);
+std::string describe(const BoundStage& bound);
 
 /// Such as "cpu (AVX2, 8 threads)".
 std::string device_name(int threads);

@@ -54,11 +54,11 @@ struct Method {
 }  // namespace
 
 void filter_strip(const StripTask& task) {
-  std::visit([&](const auto& kind) { filter_strip(task, kind); }, *task.stage.filter);
+  std::visit([&](const auto& kind) { filter_strip(task, kind); }, *task.bound.filter);
 }
 
-std::string_view method_of(const Stage& stage) {
-  return std::visit(Method{stage.work.sample}, *stage.filter);
+std::string_view method_of(const BoundStage& bound) {
+  return std::visit(Method{bound.stage.work.sample}, *bound.filter);
 }
 
 }  // namespace pixfuse::detail::cpu

@@ -32,6 +32,6 @@ void join_edges(const View& marks, int threads);
 /// Any filter's.
 void filter_strip(const StripTask& task);
 /// For `explain`.
-std::string_view method_of(const Stage& stage);
+std::string_view method_of(const BoundStage& bound);
 
 }  // namespace pixfuse::detail::cpu

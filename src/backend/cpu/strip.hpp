@@ -1,44 +1,37 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "image/view.hpp"
-#include "ir/plan.hpp"
+#include "ir/bound_stage.hpp"
 
 namespace pixfuse::detail::cpu {
 
-/// Some rows of an image, or all. They start at `first_row`, and may run on from the image's last
-/// row to its first, as a wrapping border needs.
-struct HeldRows {
-  View view;
-  std::int32_t first_row;
-  std::int32_t image_height;
-
-  /// The row of `view` that holds the image's row `y`.
-  [[nodiscard]] std::int32_t row(std::int32_t y) const {
-    return y >= first_row ? y - first_row : y - first_row + image_height;
-  }
-};
-
-/// One thread's share of a stage: its result's rows from `begin` up to `end`.
+/// One thread's share of a stage: the rows from `begin` up to `end` of its filter's result, before
+/// any region is taken of that, or else of its source.
 struct StripTask {
   const Stage& stage;
-  const Views& views;
-  const HeldRows& input;
-  const HeldRows& output;
+  const BoundStage& bound;
+  /// The stage's source and target windows. Each may hold only the rows that this strip uses.
+  const PlacedView& input;
+  const PlacedView& output;
   std::int32_t begin;
   std::int32_t end;
 
-  /// Of the result, before any region.
-  [[nodiscard]] std::int32_t width() const { return stage.result_size(input.view).width; }
+  /// The width of the rows being made, before any region is taken of them.
+  [[nodiscard]] std::int32_t width() const { return bound.result_size.width; }
   [[nodiscard]] std::size_t row_samples() const {
     return static_cast<std::size_t>(width()) * channel_count(stage.result);
   }
-
-  /// Whether the load program may take all the rows as one.
-  [[nodiscard]] bool is_one_run() const {
-    return is_contiguous(input.view) && input.first_row == 0 && !stage.load.reads_position &&
-           (stage.other == no_picture || is_contiguous(views[stage.other]));
+  /// Whether a view's rows for this strip are one run of bytes.
+  [[nodiscard]] bool is_one_run(const PlacedView& view) const {
+    return is_contiguous(view) && view.holds_in_order({begin, end});
+  }
+  /// Whether the load program may take all the strip's rows as one long row.
+  [[nodiscard]] bool loads_one_run() const {
+    return is_one_run(input) && !stage.load.reads_position &&
+           (!bound.other || is_one_run(*bound.other));
   }
 };
 

@@ -14,7 +14,7 @@ constexpr std::int64_t most_ring_bytes = 8 << 20;
 // A window's height is odd, so in either ring its two ends take different places.
 int box_ring_rows(const StripTask& task) {
   const int rows = task.stage.around().rows() + 1;
-  const std::int64_t row_bytes = std::int64_t{task.input.view.width} * pixel_bytes(task.stage.work);
+  const std::int64_t row_bytes = std::int64_t{task.input.width} * pixel_bytes(task.stage.work);
   return rows * row_bytes <= most_ring_bytes ? rows : 2;
 }
 
@@ -32,28 +32,27 @@ RowReader::RowReader(const StripTask& task, int rows)
     : input_(task.input), around_(task.stage.around()) {
   const Format work = task.stage.work;
   const int slots = channel_count(work);
-  const auto width = std::max<std::int32_t>(input_.view.width, ceil_div(least_row_samples, slots));
+  const auto width = std::max<std::int32_t>(input_.width, ceil_div(least_row_samples, slots));
   if (around_.border == math::Edge::constant) {
     constant_row_ = ScratchImage(width, 1, work);
     fill_constant(around_, work.sample, static_cast<std::size_t>(width) * slots,
                   constant_row_.row(0));
   }
-  if (task.stage.load.is_identity && is_sample_array(input_.view) && width == input_.view.width)
-    return;
+  if (task.stage.load.is_identity && is_sample_array(input_) && width == input_.width) return;
 
-  ring_ = ScratchImage(width, std::min(rows, input_.image_height), work);
+  ring_ = ScratchImage(width, std::min(rows, input_.whole.height), work);
   ring_rows_.assign(ring_.view().height, math::outside);
-  load_.emplace(task.stage.load, task.stage, task.views, input_.view, &ring_.view());
+  load_.emplace(task.stage.load, task.bound, input_, &ring_.view());
 }
 
 const std::byte* RowReader::row(std::int32_t y) {
-  const int source = math::border_index(y, input_.image_height, around_.border);
+  const int source = math::border_index(y, input_.whole.height, around_.border);
   if (source == math::outside) return constant_row_.row(0);
-  if (!load_) return address_of(input_.view.planes[0], 0, input_.row(source));
+  if (!load_) return address_of(input_.planes[0], 0, input_.row(source));
   const std::int32_t rows = ring_.view().height;
-  const std::int64_t place = rows == input_.image_height ? source : floor_mod(y, rows);
+  const std::int64_t place = rows == input_.whole.height ? source : floor_mod(y, rows);
   if (ring_rows_[place] != source) {
-    load_->run({0, input_.row(source)}, {0, place}, input_.view.width);
+    load_->run({0, input_.row(source)}, {0, place}, input_.width);
     ring_rows_[place] = source;
   }
   return ring_.row(place);
@@ -61,34 +60,34 @@ const std::byte* RowReader::row(std::int32_t y) {
 
 const std::byte* RowReader::upcoming(std::int32_t y) const {
   if (load_) return ring_.row(floor_mod(y, ring_.view().height));
-  const std::int32_t row = input_.row(std::clamp(y, 0, input_.image_height - 1));
-  return address_of(input_.view.planes[0], 0, std::min(row, input_.view.height - 1));
+  const std::int32_t row = input_.row(std::clamp(y, 0, input_.whole.height - 1));
+  return address_of(input_.planes[0], 0, std::clamp(row, 0, input_.height - 1));
 }
 
 RowWriter::RowWriter(const StripTask& task, int rows)
-    : output_(task.output), region_(task.stage.region.value_or(Region{})) {
+    : output_(task.output), region_(task.bound.region.value_or(Region{})) {
   const Stage& stage = task.stage;
   const auto width = std::max<std::int32_t>(
       task.width(), ceil_div(least_row_samples, channel_count(stage.result)));
   // Unless a region keeps whole rows as they are.
-  if (stage.store.is_identity && is_sample_array(output_.view) && width == task.width() &&
-      width == output_.view.width && region_.step_x == 1)
+  if (stage.store.is_identity && is_sample_array(output_) && width == task.width() &&
+      width == output_.width && region_.step_x == 1)
     return;
   rows_ = ScratchImage(width, rows, stage.result);
-  store_.emplace(stage.store, stage, task.views,
-                 subview(rows_.view(), {region_.x, 0, {output_.view.width, rows}, region_.step_x}),
-                 &output_.view);
+  store_.emplace(stage.store, task.bound,
+                 subview(rows_.view(), {region_.x, 0, {output_.width, rows}, region_.step_x}),
+                 &output_);
 }
 
 std::byte* RowWriter::place_of(std::int32_t y) const {
   if (store_) return rows_.row(y % rows_.view().height);
-  return address_of(output_.view.planes[0], 0, output_.row((y - region_.y) * region_.step_y));
+  return address_of(output_.planes[0], 0, output_.row((y - region_.y) * region_.step_y));
 }
 
 void RowWriter::finish(std::int32_t y) {
   if (!store_) return;
   const std::int32_t stored = (y - region_.y) * region_.step_y;
-  store_->run({0, y % rows_.view().height}, {0, output_.row(stored)}, output_.view.width, stored);
+  store_->run({0, y % rows_.view().height}, {0, output_.row(stored)}, output_.width, stored);
 }
 
 }  // namespace pixfuse::detail::cpu

@@ -36,7 +36,7 @@ class RowReader {
   [[nodiscard]] const std::byte* upcoming(std::int32_t y) const;
 
  private:
-  const HeldRows& input_;
+  const PlacedView& input_;
   const Neighbourhood& around_;
   ScratchImage constant_row_;
   ScratchImage ring_;
@@ -59,7 +59,7 @@ class RowWriter {
  private:
   [[nodiscard]] std::byte* place_of(std::int32_t y) const;
 
-  const HeldRows& output_;
+  const PlacedView& output_;
   Region region_;
   ScratchImage rows_;
   std::optional<Interpreter> store_;

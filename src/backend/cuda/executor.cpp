@@ -12,20 +12,21 @@
 namespace pixfuse::detail::cuda {
 namespace {
 
-Handle choose_stream(const Gpu& gpu, const Plan& plan, const Views& views, const Request& request) {
+Handle choose_stream(const Gpu& gpu, const Binding& binding, const Request& request) {
   if (!request.stream) {
     // The null stream follows whatever the caller last did to device memory on a blocking stream.
-    const auto is_ordinary = [](const View& view) { return view.memory == Memory::host; };
-    return all_callers_views(plan, views, is_ordinary) ? per_thread_stream() : nullptr;
+    const bool is_ordinary =
+        !has_memory(binding, Memory::cuda) && !has_memory(binding, Memory::pinned);
+    return is_ordinary ? per_thread_stream() : nullptr;
   }
   gpu.check_stream(*request.stream);
   return *request.stream;
 }
 
 // False if the GPU has no room for the picture, and `has_fallback`.
-bool run_whole(const Plan& plan, const Views& views, const Request& request, Gpu& gpu,
-               Handle stream, Phases& phases, bool has_fallback) {
-  Run run(plan, views, gpu, stream);
+bool run_whole(const Binding& binding, const Request& request, Gpu& gpu, Handle stream,
+               Phases& phases, bool has_fallback) {
+  Run run(binding, gpu, stream);
   try {
     run.prepare(request.threads, request.texture);
   } catch (const Error& error) {
@@ -44,9 +45,9 @@ bool run_whole(const Plan& plan, const Views& views, const Request& request, Gpu
   return true;
 }
 
-std::optional<Strips> strips_for(const Plan& plan, const Views& views, const Request& request) {
+std::optional<Strips> strips_for(const Binding& binding, const Request& request) {
   if (request.texture) return std::nullopt;
-  return Strips::of(plan, views, request.least_strip_bytes);
+  return Strips::of(binding, request.least_strip_bytes);
 }
 
 // Strips need the calling thread to their end, and their phases overlap.
@@ -54,55 +55,56 @@ bool prefers_strips(const Request& request) {
   return request.waits && request.timing == nullptr;
 }
 
-Views launched_views(const Plan& plan, const Views& views, const Request& request) {
-  const std::optional<Strips> strips = strips_for(plan, views, request);
-  return strips && prefers_strips(request) ? strips->windows(plan, views) : views;
+Binding as_launched(const Binding& binding, const Request& request) {
+  const std::optional<Strips> strips = strips_for(binding, request);
+  return strips && prefers_strips(request) ? strips->first_window(binding) : binding;
 }
 
 }  // namespace
 
-int choose_gpu(const Plan& plan, const Views& views, std::optional<int> chosen) {
+int choose_gpu(const Binding& binding, std::optional<int> chosen) {
   std::vector<Allocation> allocations;
-  return find_gpu(plan, views, chosen, allocations).value_or(0);
+  return find_gpu(binding, chosen, allocations).value_or(0);
 }
 
-std::optional<int> find_gpu(const Plan& plan, const Views& views, std::optional<int> chosen,
+std::optional<int> find_gpu(const Binding& binding, std::optional<int> chosen,
                             std::vector<Allocation>& allocations) {
-  allocations.resize(views.size());
-  for (PictureId i = 0; i < std::ssize(views); ++i) {
-    if (!plan.pictures[i].is_callers() || views[i].planes[0].data == nullptr) continue;
-    const std::optional<int> holder = locate(views[i], plan.role(i), allocations[i]);
+  allocations.resize(binding.views.size() + binding.tables.size());
+  auto allocation = allocations.begin();
+  for_each_callers_view(binding, [&](const View& view, const std::string& role) {
+    if (view.planes[0].data == nullptr) return;
+    const std::optional<int> holder = locate(view, role, *allocation++);
     if (holder && chosen && holder != chosen) {
-      fail(ErrorCode::invalid_argument, "{}: it lies on cuda:{}, but the run is on cuda:{}",
-           plan.role(i), *holder, *chosen);
+      fail(ErrorCode::invalid_argument, "{}: it lies on cuda:{}, but the run is on cuda:{}", role,
+           *holder, *chosen);
     }
     if (holder) chosen = holder;
-  }
+  });
   return chosen;
 }
 
-void run(const Plan& plan, const Views& views, const Request& request) {
+void run(const Binding& binding, const Request& request) {
   Phases phases(request.timing);
-  Gpu& gpu = Gpu::get(choose_gpu(plan, views, request.gpu));
+  Gpu& gpu = Gpu::get(choose_gpu(binding, request.gpu));
   ContextScope scope(gpu.context());
-  Handle stream = choose_stream(gpu, plan, views, request);
+  Handle stream = choose_stream(gpu, binding, request);
   phases.end(&Timing::startup_ms, stream);
-  const std::optional<Strips> strips = strips_for(plan, views, request);
+  const std::optional<Strips> strips = strips_for(binding, request);
   const bool is_done = !(strips && prefers_strips(request)) &&
-                       run_whole(plan, views, request, gpu, stream, phases, strips.has_value());
+                       run_whole(binding, request, gpu, stream, phases, strips.has_value());
   if (strips && !is_done) {
     synchronise(stream);
-    run_in_strips(plan, views, *strips, gpu, request.threads, phases);
+    run_in_strips(binding, *strips, gpu, request.threads, phases);
   }
   scope.leave();
   if (request.timing != nullptr) request.timing->device = gpu.title();
 }
 
-void prepare(const Plan& plan, const Views& views, const Request& request) {
+void prepare(const Binding& binding, const Request& request) {
   Gpu& gpu = Gpu::get(request.gpu.value_or(0));
   ContextScope scope(gpu.context());
-  const Views launched = launched_views(plan, views, request);
-  Run(plan, launched, gpu, Run::Rehearsal::loads).prepare(request.threads, request.texture);
+  const Binding launched = as_launched(binding, request);
+  Run(launched, gpu, Run::Rehearsal::loads).prepare(request.threads, request.texture);
   scope.leave();
 }
 
@@ -112,11 +114,11 @@ std::optional<int> warm_gpu() {
   return gpu->index();
 }
 
-bool is_prepared(const Plan& plan, const Views& views, const Request& request) {
+bool is_prepared(const Binding& binding, const Request& request) {
   Gpu* const gpu = KernelCache::last_to_load();
   if (gpu == nullptr || gpu->index() != request.gpu || !gpu->is_alive()) return false;
-  const Views launched = launched_views(plan, views, request);
-  Run run(plan, launched, *gpu, Run::Rehearsal::looks);
+  const Binding launched = as_launched(binding, request);
+  Run run(launched, *gpu, Run::Rehearsal::looks);
   run.prepare(request.threads, request.texture);
   return !run.lacks_kernel();
 }
@@ -137,13 +139,8 @@ void wait_for(void* stream) {
   }
 }
 
-std::string describe(const Plan& plan, const Stage& stage) {
-  constexpr int side = 2048;
-  Views views;
-  for (const Picture& picture : plan.pictures)
-    views.push_back(packed_view(side, side, picture.stage_format(), Memory::cuda));
-  place_subviews(plan, stage, views);
-  return std::string(schedule_stage(stage, views, Chip{}).kernel.skeleton->method);
+std::string describe(const BoundStage& bound) {
+  return std::string(schedule_stage(bound, Chip{}).kernel.skeleton->method);
 }
 
 }  // namespace pixfuse::detail::cuda

@@ -40,12 +40,16 @@ class ProgramWriter {
                     kernels::plane_words * (picture.planar ? channel_count(picture.format) : 1);
     }
     words_ = next_word_ + spec.numbers;
+    for (std::size_t i = 0; spec.window && i < window_.size(); ++i)
+      window_.at(i) = number(spec.window->at(i));
   }
 
   [[nodiscard]] int words() const { return words_; }
 
   std::string write(std::string_view name, const Program& program) {
     std::string body;
+    if (spec_.window && program.reads_position)
+      body = fmt::format("      x += {};\n      y += {};\n", window_[0], window_[1]);
     for (std::size_t i = 0; i < program.code.size(); ++i) {
       body += fmt::format("      const auto v{} = {};\n", i, expression(program, program.code[i]));
     }
@@ -64,6 +68,15 @@ class ProgramWriter {
   }
 
  private:
+  static std::string literal(std::int32_t bits) {
+    return fmt::format("static_cast<int>({:#x}U)", static_cast<unsigned>(bits));
+  }
+
+  // The next run-time number, which is compiled in if the arguments have no more.
+  std::string number(std::int32_t bits) {
+    return next_word_ < words_ ? fmt::format("args.words[{}]", next_word_++) : literal(bits);
+  }
+
   [[nodiscard]] std::string fetch(const Instruction& instruction) const {
     const auto offset = [](Value value) {
       return value == no_value ? "0" : fmt::format("v{}", value);
@@ -93,12 +106,10 @@ class ProgramWriter {
     const std::string type = to_string(instruction.type);
     const auto [a, b, c] = instruction.operands;
     const auto [wa, wb, wc] = instruction.weights;
-    const bool is_argument = instruction.takes_run_time_number() && next_word_ < words_;
     std::string immediate =
         fmt::format("math::from_bits<{}>({})", type,
-                    is_argument ? fmt::format("args.words[{}]", next_word_++)
-                                : fmt::format("static_cast<int>({:#x}U)",
-                                              static_cast<unsigned>(instruction.immediate)));
+                    instruction.takes_run_time_number() ? number(instruction.immediate)
+                                                        : literal(instruction.immediate));
     switch (instruction.opcode) {
       case Opcode::input: return fmt::format("in[{}]", instruction.immediate);
       case Opcode::other: return fmt::format("other[{}]", instruction.immediate);
@@ -106,8 +117,8 @@ class ProgramWriter {
       case Opcode::number: return immediate;
       case Opcode::x: return "static_cast<float>(x)";
       case Opcode::y: return "static_cast<float>(y)";
-      case Opcode::width: return "static_cast<float>(args.target_width)";
-      case Opcode::height: return "static_cast<float>(args.target_height)";
+      case Opcode::width: return fmt::format("static_cast<float>({})", window_[2]);
+      case Opcode::height: return fmt::format("static_cast<float>({})", window_[3]);
       case Opcode::fetch: return fetch(instruction);
       case Opcode::lookup: return fmt::format("look_up({}, v{})", instruction.immediate, a);
       case Opcode::widen: return fmt::format("math::widen(v{})", a);
@@ -142,6 +153,8 @@ class ProgramWriter {
   std::vector<int> first_words_;  // Of each fetched picture.
   int next_word_;
   int words_;
+  // The source text for each of `KernelSpec::window`.
+  std::array<std::string, 4> window_{"0", "0", "args.target_width", "args.target_height"};
 };
 
 }  // namespace

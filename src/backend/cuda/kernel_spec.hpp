@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <optional>
 #include <span>
@@ -57,6 +58,10 @@ struct KernelSpec {
   Program load = {};
   Program store = {};
   int numbers = 0;
+  /// Set if the programs read positions, and the stage processes only a window of its domain: the
+  /// window's left and top, and the domain's width and height. They are the first four run-time
+  /// numbers, and likewise 0 here unless they are compiled in.
+  std::optional<std::array<std::int32_t, 4>> window = {};
 
   bool operator==(const KernelSpec&) const = default;
 };

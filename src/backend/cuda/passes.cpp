@@ -2,47 +2,66 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
+
+#include "ir/constant_table.hpp"
+#include "ir/overlap.hpp"
 
 namespace pixfuse::detail::cuda {
 namespace {
 
 // A stage's target takes the place of a spent picture of its shape, if there is one. `holders` are
 // the latest picture in each scratch image.
-void give_memory(const Plan& plan, std::size_t stage, Views& views, Scratch& scratch,
+void give_memory(const Stage& stage, Binding& binding, Scratch& scratch,
                  std::vector<PictureId>& holders) {
-  const PictureId target = plan.stages[stage].target;
-  View& view = views[target];
+  const Format format = binding.views[stage.target].format;
+  const Rect held = binding.values->held(stage.target);
   const auto spent = std::ranges::find_if(holders, [&](PictureId picture) {
-    const View& old = views[picture];
-    return old.width == view.width && old.height == view.height && old.format == view.format &&
-           plan.is_spent(picture, stage - 1);
+    const PlacedView& old = binding.views[picture];
+    return old.held().size() == held.size() && old.format == format &&
+           binding.plan->is_spent(picture, stage.index - 1);
   });
+  View pixels;
   if (spent != holders.end()) {
-    view = views[std::exchange(*spent, target)];
+    pixels = binding.views[std::exchange(*spent, stage.target)];
   } else {
-    view = scratch.image(view.width, view.height, view.format);
-    holders.push_back(target);
+    pixels = scratch.image(held.size().width, held.size().height, format);
+    holders.push_back(stage.target);
   }
+  binding.place(stage.target, pixels, held.columns.begin, held.rows.begin);
 }
 
 }  // namespace
 
-void for_each_pass(const Plan& plan, Views& views, Scratch& scratch,
-                   const std::function<void(const Stage&, const Views&)>& visit) {
-  for (PictureId i = 0; i < std::ssize(views); ++i) {
-    if (plan.pictures[i].kind > Picture::Kind::named || !needs_copy(plan, views, i, false))
-      continue;
-    const View copy = scratch.image(views[i].width, views[i].height, views[i].format);
-    visit(copy_stage(copy.format), {views[i], copy});
-    views[i] = copy;
+void use_resident_constants(Binding& binding, int gpu_index, Handle reader) {
+  const Plan& plan = *binding.plan;
+  for (PictureId i = 0; i < std::ssize(plan.pictures); ++i) {
+    if (plan.pictures[i].constants && plan.is_fetched(i))
+      binding.views[i] = PlacedView(resident_view(*plan.pictures[i].constants, gpu_index, reader));
+  }
+}
+
+void for_each_pass(Binding& binding, Scratch& scratch,
+                   const std::function<void(const BoundStage&)>& visit) {
+  const Plan& plan = *binding.plan;
+  for (PictureId i = 0; i < std::ssize(plan.pictures); ++i) {
+    if (!plan.pictures[i].is_callers_input() || !needs_copy(binding, i, false)) continue;
+    const PlacedView original = part_of(binding.views[i], binding.values->held(i));
+    const View copy = scratch.image(original.width, original.height, original.format);
+    const Stage copying = copy_stage(copy.format);
+    visit({copying, original, copy});
+    binding.place(i, copy, original.x, original.y);
+  }
+  for (Values& table : binding.tables) {
+    if (table.data != nullptr) continue;
+    table.data = reinterpret_cast<double*>(
+        scratch.allocate(static_cast<std::int64_t>(table.capacity * sizeof(double))));
   }
   std::vector<PictureId> holders;
-  for (std::size_t i = 0; i < plan.stages.size(); ++i) {
-    const Stage& stage = plan.stages[i];
-    if (plan.pictures[stage.target].kind == Picture::Kind::scratch)
-      give_memory(plan, i, views, scratch, holders);
-    place_subviews(plan, stage, views);
-    visit(stage, views);
+  for (const Stage& stage : plan.stages) {
+    if (stage.target != no_picture && plan.pictures[stage.target].kind == Picture::Kind::scratch)
+      give_memory(stage, binding, scratch, holders);
+    visit({stage, binding});
   }
 }
 

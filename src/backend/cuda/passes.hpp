@@ -3,13 +3,17 @@
 #include <functional>
 
 #include "backend/cuda/runtime/memory.hpp"
-#include "ir/plan.hpp"
+#include "ir/binding.hpp"
 
 namespace pixfuse::detail::cuda {
 
-/// Gives a plan's scratch pictures memory, and visits each pass in order: copies of the inputs that
-/// the output would destroy, and then the stages. The caller's views and the tables are on the GPU.
-void for_each_pass(const Plan& plan, Views& views, Scratch& scratch,
-                   const std::function<void(const Stage&, const Views&)>& visit);
+/// Points the views of the constant pictures that are fetched at their copies on a GPU.
+void use_resident_constants(Binding& binding, int gpu_index, Handle reader = nullptr);
+
+/// Gives a binding's scratch pictures and tables memory, and visits each pass in order: first
+/// copies of the inputs that the output would destroy, and then the stages. The caller's views and
+/// the constants must be on the GPU.
+void for_each_pass(Binding& binding, Scratch& scratch,
+                   const std::function<void(const BoundStage&)>& visit);
 
 }  // namespace pixfuse::detail::cuda

@@ -11,39 +11,50 @@
 
 namespace pixfuse::detail::cuda {
 
-Run::Run(const Plan& plan, const Views& views, Gpu& gpu, Handle stream)
-    : plan_(plan), given_(views), gpu_(gpu), stream_(stream), scratch_(gpu, stream) {}
+Run::Run(const Binding& binding, Gpu& gpu, Handle stream)
+    : given_(binding), gpu_(gpu), stream_(stream), scratch_(gpu, stream) {}
 
-Run::Run(const Plan& plan, const Views& views, Gpu& gpu, Rehearsal rehearsal)
-    : plan_(plan), given_(views), gpu_(gpu), only_looks_(rehearsal == Rehearsal::looks) {}
+Run::Run(const Binding& binding, Gpu& gpu, Rehearsal rehearsal)
+    : given_(binding), gpu_(gpu), only_looks_(rehearsal == Rehearsal::looks) {}
 
 void Run::prepare(int threads, const std::optional<TextureTarget>& texture) {
   texture_ = texture;
-  Views views = given_;
-  for (PictureId i = 0; i < std::ssize(views); ++i) {
-    const Picture& picture = plan_.pictures[i];
-    if (picture.table && plan_.is_fetched(i)) {
-      if (!only_looks_) views[i] = resident_view(*picture.table, gpu_.index(), stream_);
-    } else if (picture.is_callers() && views[i].memory != Memory::cuda && !is_texture(i)) {
-      views[i] = scratch_.device_copy(views[i]);
-      device_copies_.emplace_back(i, views[i]);
-    }
-  }
-  for_each_pass(plan_, views, scratch_, [&](const Stage& stage, const Views& placed) {
-    add(stage, placed, &stage == &plan_.stages.back() && is_texture(stage.target));
+  Binding binding = given_;
+  if (!only_looks_) use_resident_constants(binding, gpu_.index(), stream_);
+  make_device_copies(binding);
+  for_each_pass(binding, scratch_, [&](const BoundStage& bound) {
+    add(bound, &bound.stage == &binding.plan->stages.back() && is_texture(bound.stage.target));
   });
   load_kernels(threads);
   if (shared_scratch_bytes_ > 0) shared_scratch_ = scratch_.allocate(shared_scratch_bytes_);
 }
 
+// Only the part of an input that the result depends on is sent.
+void Run::make_device_copies(Binding& binding) {
+  const Plan& plan = *binding.plan;
+  for (PictureId i = 0; i < std::ssize(plan.pictures); ++i) {
+    const PlacedView& view = binding.views[i];
+    if (!plan.pictures[i].is_callers() || view.memory == Memory::cuda || is_texture(i)) continue;
+    const PlacedView host = part_of(view, binding.values->held(i));
+    binding.place(i, scratch_.device_copy(host), host.x, host.y);
+    device_copies_.push_back({i, host, view, plan.pictures[i].kind == Picture::Kind::output});
+  }
+  for (Values& table : binding.tables) {
+    if (table.data == nullptr || table.memory == Memory::cuda) continue;
+    const View host = bytes_of(table);
+    const View device = scratch_.device_copy(host);
+    table = {static_cast<double*>(device.planes[0].data), table.capacity, Memory::cuda};
+    device_copies_.push_back({no_picture, host, device, true});
+  }
+}
+
 const View& Run::device_copy_of(PictureId picture) const {
-  return std::ranges::find(device_copies_, picture, &std::pair<PictureId, View>::first)->second;
+  return std::ranges::find(device_copies_, picture, &DeviceCopy::picture)->device;
 }
 
 void Run::upload() {
-  for (const auto& [picture, copy] : device_copies_) {
-    if (plan_.pictures[picture].kind != Picture::Kind::output)
-      transfer(given_[picture], copy, stream_);
+  for (const DeviceCopy& copy : device_copies_) {
+    if (!copy.is_output) transfer(copy.host, copy.device, stream_);
   }
 }
 
@@ -53,7 +64,7 @@ void Run::launch() {
   kernels::Plane texture{};
   if (texture_) {
     texture = kernels::texture_plane(mapped.emplace(*texture_->texture, stream_).surface(),
-                                     texture_->is_bottom_first, given_[plan_.result].height);
+                                     texture_->is_bottom_first, given_.result().height);
   }
   kernels::LongArguments arguments;
   for (const auto& [schedule, kernel] : ready_) {
@@ -75,14 +86,13 @@ void Run::launch() {
 }
 
 void Run::download() {
-  for (const auto& [picture, copy] : device_copies_) {
-    if (plan_.pictures[picture].kind == Picture::Kind::output)
-      transfer(copy, given_[picture], stream_);
+  for (const DeviceCopy& copy : device_copies_) {
+    if (copy.is_output) transfer(copy.device, copy.host, stream_);
   }
 }
 
-void Run::add(const Stage& stage, const Views& views, bool into_texture) {
-  Schedule schedule = schedule_stage(stage, views, gpu_.info().chip, into_texture);
+void Run::add(const BoundStage& bound, bool into_texture) {
+  Schedule schedule = schedule_stage(bound, gpu_.info().chip, into_texture);
   const Module* const kernel = kernels_.find(schedule.kernel);
   if (only_looks_) {
     lacks_kernel_ = lacks_kernel_ || !schedule.fits_grid() || kernel == nullptr;

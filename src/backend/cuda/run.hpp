@@ -10,7 +10,7 @@
 #include "backend/cuda/runtime/graphics.hpp"
 #include "backend/cuda/runtime/memory.hpp"
 #include "backend/cuda/schedule.hpp"
-#include "ir/plan.hpp"
+#include "ir/binding.hpp"
 
 namespace pixfuse::detail::cuda {
 
@@ -23,9 +23,9 @@ class Run {
     looks,  ///< For the kernels, and needs no context.
   };
 
-  Run(const Plan& plan, const Views& views, Gpu& gpu, Handle stream);
+  Run(const Binding& binding, Gpu& gpu, Handle stream);
   /// A run that can only be prepared.
-  Run(const Plan& plan, const Views& views, Gpu& gpu, Rehearsal rehearsal);
+  Run(const Binding& binding, Gpu& gpu, Rehearsal rehearsal);
 
   /// Kernels are compiled side by side, on as many `threads` as a caller's options allow.
   void prepare(int threads, const std::optional<TextureTarget>& texture = {});
@@ -41,21 +41,29 @@ class Run {
   void release() { scratch_.release(); }
 
  private:
+  // Some of the caller's host memory, and where it lies on the GPU.
+  struct DeviceCopy {
+    PictureId picture;  // `no_picture` for a table.
+    View host;
+    View device;
+    bool is_output;
+  };
+
   struct Ready {
     Schedule schedule;
     const Module* kernel;  // Null until it is loaded.
   };
 
   [[nodiscard]] bool is_texture(PictureId picture) const {
-    return texture_ && picture == plan_.result;
+    return texture_ && picture == given_.plan->result();
   }
-  void add(const Stage& stage, const Views& views, bool into_texture);
+  void make_device_copies(Binding& binding);
+  void add(const BoundStage& bound, bool into_texture);
   void load_kernels(int threads);
   void* zeroed_cells();
 
   const Driver& driver_ = driver();
-  const Plan& plan_;
-  const Views& given_;
+  const Binding& given_;
   Gpu& gpu_;
   KernelCache& kernels_ = gpu_.attached<KernelCache>();
   Handle stream_ = nullptr;
@@ -63,7 +71,7 @@ class Run {
   bool only_looks_ = false;
   bool lacks_kernel_ = false;
   std::optional<TextureTarget> texture_;
-  std::vector<std::pair<PictureId, View>> device_copies_;  // Of the caller's host memory.
+  std::vector<DeviceCopy> device_copies_;
   std::vector<Ready> ready_;
   std::int64_t zeroed_bytes_ = 0;
   std::int64_t shared_scratch_bytes_ = 0;

@@ -16,14 +16,6 @@
 namespace pixfuse::detail::cuda {
 namespace {
 
-constexpr std::array<std::string_view, 1> map_entries{"map"};
-constexpr Skeleton map_skeleton{"backend/cuda/pixel", "map", map_entries,
-                                "pixel program on runs of pixels"};
-
-constexpr std::array<std::string_view, 1> table_entries{"tabulate"};
-constexpr Skeleton table_skeleton{"backend/cuda/measure", "tabulate", table_entries,
-                                  "a block for each row of the table"};
-
 static_assert(most_lookups * kernels::lookup_words +
                   most_fetched * (kernels::size_words + 4 * kernels::plane_words) <
               kernels::most_words);
@@ -56,148 +48,157 @@ void set_planes(const View& view, kernels::Plane* planes) {
   }
 }
 
-// In the order that `generate_source` expects.
-void set_words(const Stage& stage, const Views& views, LayoutAssumption assumed,
-               Schedule& schedule) {
+// A fetched picture's size and planes. A view that holds only a part of the picture is given as if
+// it held all, since the stage fetches nothing else.
+void append_fetched(const PlacedView& view, std::vector<int>& words) {
+  words.insert(words.end(), {view.whole.width, view.whole.height});
+  for (const Plane& plane : planes_of(view)) {
+    const std::int64_t corner =
+        static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(plane.data)) -
+        std::int64_t{view.x} * plane.pixel_stride_bytes -
+        std::int64_t{view.y} * plane.row_stride_bytes;
+    const auto fields = std::bit_cast<std::array<int, kernels::plane_words>>(
+        std::array<std::int64_t, 3>{corner, plane.row_stride_bytes, plane.pixel_stride_bytes});
+    words.insert(words.end(), fields.begin(), fields.end());
+  }
+}
+
+// Fills in the arguments' words, in the order that `generate_source` expects.
+void set_words(const BoundStage& bound, LayoutAssumption assumed, Schedule& schedule) {
   KernelSpec& kernel = schedule.kernel;
   std::vector<int>& words = schedule.words;
-  const auto append = [&](const auto& bytes) {
-    words.resize(words.size() + sizeof bytes / sizeof(int));
-    std::memcpy(&*(words.end() - sizeof bytes / sizeof(int)), &bytes, sizeof bytes);
-  };
-  for (const Lookup& lookup : stage.lookups) append(lookup);
-  kernel.lookups = static_cast<int>(stage.lookups.size());
-  for (const PictureId picture : stage.fetched) {
-    const View& view = views[picture];
+  words.reserve(bound.lookups.size() * kernels::lookup_words + bound.numbers.size());
+  words.resize(bound.lookups.size() * kernels::lookup_words);
+  std::ranges::copy(std::as_bytes(bound.lookups), reinterpret_cast<std::byte*>(words.data()));
+  kernel.lookups = static_cast<int>(bound.lookups.size());
+  for (const PlacedView& view : bound.fetched) {
     kernel.fetched.push_back(describe_surface(view, false, assumed));
-    append(std::array{view.width, view.height});
-    for (const Plane& plane : planes_of(view)) {
-      append(std::array<std::int64_t, 3>{
-          static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(plane.data)),
-          plane.row_stride_bytes, plane.pixel_stride_bytes});
-    }
+    append_fetched(view, words);
+  }
+  // Returns what the kernel's spec is to hold: the number itself only if the words are full.
+  const auto pass = [&](std::int32_t number) {
+    if (words.size() == kernels::most_words) return number;
+    words.push_back(number);
+    ++kernel.numbers;
+    return 0;
+  };
+  if ((kernel.load.reads_position || kernel.store.reads_position) &&
+      bound.domain != Rect::of(bound.whole_domain)) {
+    kernel.window = {pass(bound.domain.columns.begin), pass(bound.domain.rows.begin),
+                     pass(bound.whole_domain.width), pass(bound.whole_domain.height)};
   }
   for (Program* const program : {&kernel.load, &kernel.store}) {
     for (Instruction& instruction : program->code) {
-      instruction.tag = 0;
-      if (!instruction.takes_run_time_number() || words.size() == kernels::most_words) continue;
-      words.push_back(std::exchange(instruction.immediate, 0));
-      ++kernel.numbers;
+      if (instruction.takes_run_time_number())
+        instruction.immediate = pass(bound.numbers[instruction.immediate]);
     }
   }
 }
 
-PendingSchedule start_schedule(const Stage& stage, const Views& views, const View& input,
-                               const View& output, const View* other, bool layered,
-                               const Chip& chip, const Batching* batching) {
-  PendingSchedule pending{stage, views, chip, batching, {}, {}};
-  const Batching assumed = batching != nullptr ? *batching : Batching{};
-  KernelSpec& kernel = pending.schedule.kernel;
-  kernel.source = describe_source(input, layered, assumed.sources);
-  // Numbers are written wherever they lie.
-  if (!stage.measurement && !stage.tabulation)
-    kernel.target = describe_surface(output, layered, assumed.target);
-  if (other != nullptr) {
-    kernel.other = describe_source(*other, false, assumed.sources);
-    set_planes(*other, pending.arguments.other);
-  }
-  kernel.work = stage.work;
-  kernel.result = stage.result;
-  kernel.stores_region = stage.region.has_value();
-  kernel.layered = layered;
-  kernel.is_in_batch = batching != nullptr;
-  kernel.load = stage.load;
-  kernel.store = stage.store;
-  kernel.constants.reserve(16);
-  set_words(stage, views, std::max(assumed.sources, LayoutAssumption::density), pending.schedule);
-  pending.schedule.layers = layered ? plane_count(input) : 1;
-  set_planes(input, pending.arguments.source);
-  set_planes(output, pending.arguments.target);
-  pending.arguments.width = input.width;
-  pending.arguments.height = input.height;
-  pending.arguments.target_width = (stage.filter ? output : input).width;
-  pending.arguments.target_height = (stage.filter ? output : input).height;
-  if (!stage.filter) return pending;
+// The pictures that a kernel streams, which may be laid out otherwise than the stage's own.
+struct Streams {
+  View input;
+  View output;
+  std::optional<View> other;
+  bool is_layered = false;  // Whether each plane is a gray picture, with a layer of the grid.
+};
 
-  kernels::Arguments& arguments = pending.arguments;
-  const Size size = stage.result_size(input);
-  arguments.result_width = size.width;
-  arguments.result_height = size.height;
-  if (const auto& part = stage.region)
+Streams streams_of(const BoundStage& bound) {
+  return {bound.source, bound.target, bound.other};
+}
+
+bool is_of_counts(const Stage& stage) {
+  return stage.is<Tabulate>() && stage.source == no_picture;
+}
+
+void set_filter_arguments(const BoundStage& bound, kernels::Arguments& arguments) {
+  arguments.result_width = bound.result_size.width;
+  arguments.result_height = bound.result_size.height;
+  if (const std::optional<Region>& part = bound.region)
     arguments.region = {part->x, part->y, part->step_x, part->step_y};
-  const Neighbourhood& around = stage.around();
+  const Neighbourhood& around = bound.stage.around();
   arguments.radius_x = around.radius_x;
   arguments.radius_y = around.radius_y;
   arguments.border = around.border;
   arguments.border_value = around.border_value;
+}
+
+PendingSchedule start_schedule(const Stage& stage, const BoundStage& bound, const Streams& streams,
+                               const Chip& chip, const Batching* batching) {
+  PendingSchedule pending{stage, bound, chip, batching, {}, {}};
+  const Batching assumed = batching != nullptr ? *batching : Batching{};
+  const auto& [input, output, other, is_layered] = streams;
+  KernelSpec& kernel = pending.schedule.kernel;
+  kernels::Arguments& arguments = pending.arguments;
+  if (!is_of_counts(stage)) kernel.source = describe_source(input, is_layered, assumed.sources);
+  if (stage.is<Map>() || stage.is<Filter>())
+    kernel.target = describe_surface(output, is_layered, assumed.target);
+  if (other) {
+    kernel.other = describe_source(*other, false, assumed.sources);
+    set_planes(*other, arguments.other);
+  }
+  kernel.work = stage.work;
+  kernel.result = stage.result;
+  kernel.stores_region = stage.stores_region();
+  kernel.layered = is_layered;
+  kernel.is_in_batch = batching != nullptr;
+  kernel.load = stage.load;
+  kernel.store = stage.store;
+  kernel.constants.reserve(16);
+  set_words(bound, std::max(assumed.sources, LayoutAssumption::density), pending.schedule);
+  pending.schedule.layers = is_layered ? plane_count(input) : 1;
+
+  set_planes(input, arguments.source);
+  set_planes(output, arguments.target);
+  // A table of doubles takes the place of a picture's first plane.
+  if (bound.source_table != nullptr)
+    arguments.source[0].data = reinterpret_cast<unsigned char*>(bound.source_table);
+  if (bound.target_table != nullptr)
+    arguments.target[0].data = reinterpret_cast<unsigned char*>(bound.target_table);
+  arguments.width = input.width;
+  arguments.height = input.height;
+  arguments.target_width = (stage.is<Filter>() ? output : input).width;
+  arguments.target_height = (stage.is<Filter>() ? output : input).height;
+  if (stage.is<Filter>()) set_filter_arguments(bound, arguments);
   return pending;
 }
 
-void schedule_map(PendingSchedule& pending) {
-  KernelSpec& kernel = pending.schedule.kernel;
-  kernel.skeleton = &map_skeleton;
-  kernel.threads = tuning::map_threads;
-  const int widest = std::max({pixel_bytes(kernel.source.format), pixel_bytes(kernel.target.format),
-                               kernel.other ? pixel_bytes(kernel.other->format) : 0});
-  const bool is_heavy = pending.has_heavy_load();
-  const int length = run_length(is_heavy ? 0 : tuning::map_run_bytes, widest);
-  pending.read_stretches(
-      length, is_heavy ? 1 : std::max(tuning::map_bytes_in_flight / (length * widest), 1));
-  const int staging_bytes = pending.store_runs_of(length);
-
-  const int warps = kernel.threads / warp_lanes;
-  const std::int64_t across = pending.arguments.tiles_across;
-  pending.launch(0, ceil_div(across * pending.arguments.height, warps), kernel.threads,
-                 warps * staging_bytes);
-}
-
-void schedule_table(PendingSchedule& pending, const math::Tabulation& how, int rows) {
-  KernelSpec& kernel = pending.schedule.kernel;
-  const bool counts = how.rule == math::Rule::clahe;
-  kernel.skeleton = &table_skeleton;
-  kernel.threads = counts ? tuning::tile_count_threads : kernels::table_members;
-  pending.constant("rule", static_cast<int>(how.rule));
-  pending.arguments.tabulation = how;
-  if (counts && how.bins > 256) pending.schedule.scratch_bytes = std::int64_t{4} * how.bins * rows;
-  pending.launch(0, rows, kernel.threads, 8 * kernels::table_members + 4 * 256);
-}
-
-Schedule finish(PendingSchedule pending, int target_rows) {
-  if (pending.stage.tabulation) {
-    schedule_table(pending, *pending.stage.tabulation, target_rows);
-  } else if (pending.stage.filter) {
-    std::visit([&](const auto& kind) { schedule_filter(pending, kind); }, *pending.stage.filter);
-  } else if (pending.stage.measurement) {
+Schedule finish(PendingSchedule& pending) {
+  if (pending.stage.is<Filter>()) {
+    std::visit([&](const auto& kind) { schedule_filter(pending, kind); }, *pending.bound.filter);
+  } else if (pending.stage.is<Reduce>()) {
     schedule_reduce(pending);
+  } else if (pending.stage.is<Tabulate>()) {
+    schedule_tabulation(pending);
   } else {
     schedule_map(pending);
   }
   return std::move(pending.schedule);
 }
 
-const View* other_of(const Stage& stage, const Views& views) {
-  return stage.other != no_picture ? &views[stage.other] : nullptr;
+// Whether a stage may take its pictures for one long row each, which wastes no lanes at row ends.
+bool is_one_row(const BoundStage& bound) {
+  const Stage& stage = bound.stage;
+  return (stage.is<Reduce>() || (stage.is<Map>() && is_contiguous(bound.target))) &&
+         !stage.load.reads_position && is_contiguous(bound.source) &&
+         (!bound.other || is_contiguous(*bound.other)) &&
+         std::int64_t{bound.source.width} * bound.source.height <= max_side;
 }
 
-Schedule schedule_into_memory(const Stage& stage, const Views& views, const Chip& chip,
-                              const Batching* batching) {
-  const View& input = views[stage.source];
-  const View& output = views[stage.target];
-  const View* const other = other_of(stage, views);
-  if (!stage.filter && !stage.tabulation && !stage.load.reads_position && is_contiguous(input) &&
-      is_contiguous(output) && (other == nullptr || is_contiguous(*other)) &&
-      std::int64_t{input.width} * input.height <= max_side) {
-    const View other_row = as_one_row(other != nullptr ? *other : input);
-    return finish(start_schedule(stage, views, as_one_row(input), as_one_row(output),
-                                 other != nullptr ? &other_row : nullptr, false, chip, batching),
-                  1);
-  }
+Schedule schedule_into_memory(const BoundStage& bound, const Chip& chip, const Batching* batching) {
+  Streams streams = streams_of(bound);
   std::optional<Stage> gray;
-  if (input.layout == Layout::planar && output.layout == Layout::planar)
-    gray = stage_for_each_plane(stage);
-  return finish(start_schedule(gray ? *gray : stage, views, input, output, other, gray.has_value(),
-                               chip, batching),
-                output.height);
+  if (is_one_row(bound)) {
+    streams.input = as_one_row(streams.input);
+    streams.output = as_one_row(streams.output);
+    if (streams.other) streams.other = as_one_row(*streams.other);
+  } else if (bound.source.layout == Layout::planar && bound.target.layout == Layout::planar) {
+    gray = stage_for_each_plane(bound.stage);
+    streams.is_layered = gray.has_value();
+  }
+  PendingSchedule pending =
+      start_schedule(gray ? *gray : bound.stage, bound, streams, chip, batching);
+  return finish(pending);
 }
 
 }  // namespace
@@ -223,7 +224,7 @@ bool PendingSchedule::has_heavy_load() const {
 }
 
 int PendingSchedule::staged_pixel_bytes() const {
-  return stage.region ? pixel_bytes(stage.result) : schedule.kernel.target.element_bytes();
+  return stage.stores_region() ? pixel_bytes(stage.result) : schedule.kernel.target.element_bytes();
 }
 
 int PendingSchedule::staging_bytes(int length, int lanes) const {
@@ -287,20 +288,19 @@ void TileShape::launch(PendingSchedule& pending, int threads,
                  bytes + more_shared_bytes);
 }
 
-Schedule schedule_stage(const Stage& stage, const Views& views, const Chip& chip,
-                        bool into_texture) {
-  if (!into_texture) return schedule_into_memory(stage, views, chip, nullptr);
-  const View& output = views[stage.target];
-  PendingSchedule pending = start_schedule(stage, views, views[stage.source], output,
-                                           other_of(stage, views), false, chip, nullptr);
-  pending.schedule.kernel.target = {
-      .format = output.format, .planar = false, .dense = true, .alignment = 16, .is_texture = true};
-  return finish(std::move(pending), output.height);
+Schedule schedule_stage(const BoundStage& bound, const Chip& chip, bool into_texture) {
+  if (!into_texture) return schedule_into_memory(bound, chip, nullptr);
+  PendingSchedule pending = start_schedule(bound.stage, bound, streams_of(bound), chip, nullptr);
+  pending.schedule.kernel.target = {.format = bound.target.format,
+                                    .planar = false,
+                                    .dense = true,
+                                    .alignment = 16,
+                                    .is_texture = true};
+  return finish(pending);
 }
 
-Schedule schedule_stage(const Stage& stage, const Views& views, const Chip& chip,
-                        const Batching& batching) {
-  return schedule_into_memory(stage, views, chip, &batching);
+Schedule schedule_stage(const BoundStage& bound, const Chip& chip, const Batching& batching) {
+  return schedule_into_memory(bound, chip, &batching);
 }
 
 }  // namespace pixfuse::detail::cuda

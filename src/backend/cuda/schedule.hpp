@@ -10,7 +10,7 @@
 #include "backend/cuda/kernel_spec.hpp"
 #include "backend/cuda/kernels/arguments.hpp"
 #include "backend/cuda/runtime/chip.hpp"
-#include "ir/plan.hpp"
+#include "ir/bound_stage.hpp"
 
 namespace pixfuse::detail::cuda {
 
@@ -40,20 +40,19 @@ struct Schedule {
 /// What a kernel may assume of a picture's rows, if they are so.
 enum class LayoutAssumption { alignment, density, nothing };
 
-/// How the items of a batch are brought to one kernel.
+/// What the kernel of one stage of a batch assumes, so that it serves all the items.
 struct Batching {
   LayoutAssumption sources = LayoutAssumption::alignment;
   LayoutAssumption target = LayoutAssumption::alignment;
-  const Resampling* resizing = nullptr;  ///< If not null, in place of the plan's.
 };
 
-/// The views are device memory, and overlap only as `needs_copy` allows. Calls no driver. If the
-/// target is a texture, its view gives only the size and format.
-Schedule schedule_stage(const Stage& stage, const Views& views, const Chip& chip,
-                        bool into_texture = false);
+/// Chooses a stage's kernel and sizes its launches, without calling the driver. The views are
+/// device memory, and overlap only as `needs_copy` allows. If the target is a texture, its view
+/// gives only the size and format.
+Schedule schedule_stage(const BoundStage& bound, const Chip& chip, bool into_texture = false);
 
-/// The same for an item of a batch. Its kernel depends on the item's size as little as it can.
-Schedule schedule_stage(const Stage& stage, const Views& views, const Chip& chip,
-                        const Batching& batching);
+/// Schedules a stage for an item of a batch. Its kernel depends on the item's size as little as it
+/// can.
+Schedule schedule_stage(const BoundStage& bound, const Chip& chip, const Batching& batching);
 
 }  // namespace pixfuse::detail::cuda

@@ -14,7 +14,7 @@ inline constexpr int warp_lanes = 32;
 /// skeleton needs.
 struct PendingSchedule {
   const Stage& stage;
-  const Views& views;
+  const BoundStage& bound;
   Chip chip;
   const Batching* batching;  ///< Null outside a batch.
   Schedule schedule;
@@ -80,7 +80,7 @@ struct TileShape {
 // schedule_box.cpp
 void schedule_filter(PendingSchedule& pending, const BoxFilter& box);
 // schedule_resample.cpp
-void schedule_filter(PendingSchedule& pending, const Resampling& planned);
+void schedule_filter(PendingSchedule& pending, const Resampling& resampling);
 /// 1 or 2 if every result has the same weights, and lies that far from the last. Otherwise 0.
 int step_of(const Axis& axis);
 // schedule_banded.cpp. These return false if they don't serve the filter.
@@ -106,5 +106,11 @@ void schedule_filter(PendingSchedule& pending, const NearestResize& nearest);
 void schedule_filter(PendingSchedule& pending, const Transposition& transposition);
 // schedule_reduce.cpp
 void schedule_reduce(PendingSchedule& pending);
+
+// schedule_tabulate.cpp
+void schedule_tabulation(PendingSchedule& pending);
+
+// schedule_map.cpp
+void schedule_map(PendingSchedule& pending);
 
 }  // namespace pixfuse::detail::cuda

@@ -9,11 +9,10 @@
 #include "base/integers.hpp"
 #include "base/thread_pool.hpp"
 #include "image/view.hpp"
+#include "ir/needs.hpp"
 
 namespace pixfuse::detail::cuda {
 namespace {
-
-constexpr PictureId input_picture = 0;
 
 View rows_from(const View& view, std::int32_t top, std::int32_t count) {
   return view.region(0, top, view.width, count);
@@ -44,63 +43,63 @@ std::optional<View> staging_for(const View& window, StagingBuffer& buffer) {
 // Takes every few strips through one slot, each in three steps.
 class StripTransfer {
  public:
-  struct Job {
-    const Plan& plan;
-    const Views& views;
-    const Views& windows;
+  struct Shared {
+    const Binding& whole;
+    const Binding& window;
     const Strips& strips;
     int threads;
     Phases& phases;
   };
 
-  StripTransfer(const Job& job, Gpu& gpu, TransferSlot& slot)
-      : job_(job),
+  StripTransfer(const Shared& shared, Gpu& gpu, TransferSlot& slot)
+      : shared_(shared),
         stream_(slot.stream.get()),
-        run_(job.plan, job.windows, gpu, stream_),
-        up_(staging_for(job.windows[input_picture], slot.up)),
-        down_(staging_for(job.windows[job.plan.result], slot.down)) {
-    run_.prepare(job.threads);
-    job_.phases.end(&Timing::compile_ms, stream_);
+        run_(shared.window, gpu, stream_),
+        up_(staging_for(shared.window.views[input_picture], slot.up)),
+        down_(staging_for(shared.window.result(), slot.down)) {
+    run_.prepare(shared.threads);
+    shared_.phases.end(&Timing::compile_ms, stream_);
   }
 
   /// If the run is in place, the strip's window has been read on return.
   void send(std::int32_t strip) {
-    const View& input = job_.views[input_picture];
-    const View window = rows_from(input, job_.strips.window_top(strip), job_.strips.window_rows());
-    if (up_) copy_on_host(window, *up_, job_.threads);
+    const View& input = shared_.whole.views[input_picture];
+    const View window =
+        rows_from(input, shared_.strips.window_top(strip), shared_.strips.window_rows());
+    if (up_) copy_on_host(window, *up_, shared_.threads);
     transfer(up_.value_or(window), run_.device_copy_of(input_picture), stream_);
-    if (!up_ && job_.strips.halo > 0 && overlap(input, output())) synchronise(stream_);
-    job_.phases.end(&Timing::transfer_ms, stream_);
+    if (!up_ && shared_.strips.halo > 0 && overlap(input, output())) synchronise(stream_);
+    shared_.phases.end(&Timing::transfer_ms, stream_);
     run_.launch();
-    job_.phases.end(&Timing::compute_ms, stream_);
+    shared_.phases.end(&Timing::compute_ms, stream_);
   }
 
   void recall(std::int32_t strip) {
     const View target = target_of(strip);
-    const std::int32_t top = strip * job_.strips.rows - job_.strips.window_top(strip);
-    transfer(rows_from(run_.device_copy_of(job_.plan.result), top, target.height),
+    const std::int32_t top = strip * shared_.strips.rows - shared_.strips.window_top(strip);
+    transfer(rows_from(run_.device_copy_of(shared_.whole.plan->result()), top, target.height),
              down_ ? rows_from(*down_, 0, target.height) : target, stream_);
-    job_.phases.end(&Timing::transfer_ms, stream_);
+    shared_.phases.end(&Timing::transfer_ms, stream_);
   }
 
   void deliver(std::int32_t strip) {
     synchronise(stream_);
     const View target = target_of(strip);
-    if (down_) copy_on_host(rows_from(*down_, 0, target.height), target, job_.threads);
-    job_.phases.end(&Timing::transfer_ms, stream_);
+    if (down_) copy_on_host(rows_from(*down_, 0, target.height), target, shared_.threads);
+    shared_.phases.end(&Timing::transfer_ms, stream_);
   }
 
   void release() { run_.release(); }
 
  private:
-  [[nodiscard]] const View& output() const { return job_.views[job_.plan.result]; }
+  [[nodiscard]] const View& output() const { return shared_.whole.result(); }
 
   [[nodiscard]] View target_of(std::int32_t strip) const {
-    const std::int32_t top = strip * job_.strips.rows;
-    return rows_from(output(), top, std::min(job_.strips.rows, job_.strips.height - top));
+    const std::int32_t top = strip * shared_.strips.rows;
+    return rows_from(output(), top, std::min(shared_.strips.rows, shared_.strips.height - top));
   }
 
-  const Job& job_;
+  const Shared& shared_;
   Handle stream_;
   Run run_;
   std::optional<View> up_;
@@ -108,38 +107,34 @@ class StripTransfer {
 };
 
 // Whether the caller has just an input and an output, on the host, and each row of the output can
-// destroy no other of the input than its own.
-bool has_host_rows(const Plan& plan, const Views& views) {
-  const View& input = views[input_picture];
-  const View& output = views[plan.result];
-  if (input.memory == Memory::cuda || output.memory == Memory::cuda) return false;
-  for (PictureId i = 0; i < std::ssize(views); ++i) {
-    const Picture& picture = plan.pictures[i];
-    if (picture.table) continue;
-    if (picture.is_callers() != (i == input_picture || i == plan.result) ||
-        views[i].height != input.height)
-      return false;
-  }
-  return !overlap(input, output) || same_pixels(input, output);
+// destroy no row of the input but its own.
+bool has_host_rows(const Binding& binding) {
+  const Plan& plan = *binding.plan;
+  if (std::ranges::count_if(plan.pictures, &Picture::is_callers) != 2) return false;
+  const View& input = binding.views[input_picture];
+  return !has_memory(binding, Memory::cuda) &&
+         (!overlap(input, binding.result()) || same_pixels(input, binding.result()));
 }
 
 }  // namespace
 
-std::optional<Strips> Strips::of(const Plan& plan, const Views& views, std::int64_t least_bytes) {
-  if (!has_host_rows(plan, views)) return std::nullopt;
-  const std::optional<std::int64_t> halo = local_halo(plan);
-  if (!halo) return std::nullopt;
-  const View& input = views[input_picture];
+std::optional<Strips> Strips::of(const Binding& binding, std::int64_t least_bytes) {
+  if (!binding.plan->reads_only_nearby() || !has_host_rows(binding)) return std::nullopt;
+  const View& input = binding.views[input_picture];
+  // Near an edge, a row's needs are cut short, but a halo so wide leaves too few strips anyway.
+  const std::int32_t middle = input.height / 2;
+  const std::int32_t halo =
+      needs_of(binding, {middle, middle + 1})[input_picture].rows.length() / 2;
   const std::int64_t row_bytes =
       std::int64_t{input.width} *
-      std::max(pixel_bytes(input.format), pixel_bytes(views[plan.result].format));
+      std::max(pixel_bytes(input.format), pixel_bytes(binding.result().format));
   const std::int64_t share = std::min(ceil_div(input.height, tuning::strips_in_picture),
                                       tuning::most_strip_bytes / row_bytes);
-  const std::int64_t rows =
-      std::max({share, ceil_div(least_bytes, row_bytes), tuning::least_strip_halos * *halo});
+  const std::int64_t rows = std::max(
+      {share, ceil_div(least_bytes, row_bytes), tuning::least_strip_halos * std::int64_t{halo}});
   if (rows * tuning::least_strips > input.height) return std::nullopt;
   return Strips{input.height, static_cast<std::int32_t>(ceil_div(input.height, rows)),
-                static_cast<std::int32_t>(rows), static_cast<std::int32_t>(*halo)};
+                static_cast<std::int32_t>(rows), halo};
 }
 
 // The last window reaches further up than its strip needs. In place those rows may have changed,
@@ -148,22 +143,27 @@ std::int32_t Strips::window_top(std::int32_t strip) const {
   return std::clamp(strip * rows - halo, 0, height - window_rows());
 }
 
-Views Strips::windows(const Plan& plan, const Views& views) const {
-  Views first = views;
-  for (PictureId i = 0; i < std::ssize(first); ++i) {
-    if (!plan.pictures[i].table) first[i].height = window_rows();
+Binding Strips::first_window(const Binding& binding) const {
+  Binding first = binding;
+  const auto values = std::make_shared<ItemValues>(*binding.values);
+  for (std::size_t i = 0; i < first.views.size(); ++i) {
+    if (binding.plan->pictures[i].constants) continue;
+    first.views[i].height = first.views[i].whole.height = window_rows();
+    values->regions[i].size.height = window_rows();
   }
+  values->narrowing.reset();
+  first.values = values;
   return first;
 }
 
-void run_in_strips(const Plan& plan, const Views& views, const Strips& strips, Gpu& gpu,
-                   int threads, Phases& phases) {
+void run_in_strips(const Binding& binding, const Strips& strips, Gpu& gpu, int threads,
+                   Phases& phases) {
   constexpr std::int32_t slots = std::tuple_size_v<TransferSlotPool::Slots>;
-  const Views windows = strips.windows(plan, views);
-  const StripTransfer::Job job{plan, views, windows, strips, threads, phases};
+  const Binding window = strips.first_window(binding);
+  const StripTransfer::Shared shared{binding, window, strips, threads, phases};
   TransferSlotPool::Lease lease(gpu.slots());
   std::deque<StripTransfer> transfers;
-  for (std::int32_t i = 0; i < slots; ++i) transfers.emplace_back(job, gpu, lease.slot(i));
+  for (std::int32_t i = 0; i < slots; ++i) transfers.emplace_back(shared, gpu, lease.slot(i));
   // A strip comes back only when the next has gone up, since that one's halo lies in its rows.
   for (std::int32_t step = 0; step < strips.count + slots; ++step) {
     if (step >= slots) transfers[step % slots].deliver(step - slots);

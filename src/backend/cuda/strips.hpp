@@ -5,7 +5,7 @@
 
 #include "backend/cuda/runtime/gpu.hpp"
 #include "backend/cuda/runtime/phases.hpp"
-#include "ir/plan.hpp"
+#include "ir/binding.hpp"
 
 namespace pixfuse::detail::cuda {
 
@@ -13,12 +13,12 @@ namespace pixfuse::detail::cuda {
 /// its halo too. All windows have one height, so that one set of kernels and memory serves them.
 struct Strips {
   /// Nothing unless the plan is local, and the picture large enough to gain.
-  static std::optional<Strips> of(const Plan& plan, const Views& views, std::int64_t least_bytes);
+  static std::optional<Strips> of(const Binding& binding, std::int64_t least_bytes);
 
   [[nodiscard]] std::int32_t window_rows() const { return rows + 2 * halo; }
   [[nodiscard]] std::int32_t window_top(std::int32_t strip) const;
-  /// The plan's views for the first window.
-  [[nodiscard]] Views windows(const Plan& plan, const Views& views) const;
+  /// The binding for the first window, as a picture of its own.
+  [[nodiscard]] Binding first_window(const Binding& binding) const;
 
   std::int32_t height;
   std::int32_t count;
@@ -28,7 +28,7 @@ struct Strips {
 
 /// Sends some strips up while others are computed and others come down, and returns when all are
 /// done. Earlier work on the views must have finished, and the GPU's context be current.
-void run_in_strips(const Plan& plan, const Views& views, const Strips& strips, Gpu& gpu,
-                   int threads, Phases& phases);
+void run_in_strips(const Binding& binding, const Strips& strips, Gpu& gpu, int threads,
+                   Phases& phases);
 
 }  // namespace pixfuse::detail::cuda

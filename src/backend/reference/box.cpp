@@ -113,9 +113,9 @@ Pixels blur(const Pixels& picture, const BoxFilter& box, Format format) {
 
 }  // namespace
 
-Pixels filtered(const Job& job, const BoxFilter& box) {
-  return job.is_float() ? blur<float>(job.picture, box, job.stage.work)
-                        : blur<std::int64_t>(job.picture, box, job.stage.work);
+Pixels filtered(const FilterInput& input, const BoxFilter& box) {
+  return input.is_float() ? blur<float>(input.picture, box, input.stage.work)
+                          : blur<std::int64_t>(input.picture, box, input.stage.work);
 }
 
 }  // namespace pixfuse::detail::reference

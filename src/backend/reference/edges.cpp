@@ -11,8 +11,8 @@
 namespace pixfuse::detail::reference {
 namespace {
 
-float level_of(const Job& job, std::int32_t sample) {
-  return job.is_float() ? std::bit_cast<float>(sample) : static_cast<float>(sample);
+float level_of(const FilterInput& input, std::int32_t sample) {
+  return input.is_float() ? std::bit_cast<float>(sample) : static_cast<float>(sample);
 }
 
 std::int32_t nearest_sample(float level, Sample type) {
@@ -22,23 +22,23 @@ std::int32_t nearest_sample(float level, Sample type) {
 }
 
 template <class Number>
-Pixels suppress_non_maxima(const Job& job, const NonMaxSuppression& suppression) {
+Pixels suppress_non_maxima(const FilterInput& input, const NonMaxSuppression& suppression) {
   const auto number = [](std::int32_t bits) { return std::bit_cast<Number>(bits); };
   const auto slope = [&](int x, int y, int dx, int dy) {
     const auto rise = [&](int side) {
-      return number(job.at(x + side * dy + dx, y + side * dx + dy)[0]) -
-             number(job.at(x + side * dy - dx, y + side * dx - dy)[0]);
+      return number(input.at(x + side * dy + dx, y + side * dx + dy)[0]) -
+             number(input.at(x + side * dy - dx, y + side * dx - dy)[0]);
     };
     return rise(-1) + 2 * rise(0) + rise(1);
   };
   const auto strength = [&](int x, int y) -> Number {
-    if (x < 0 || y < 0 || x >= job.size.width || y >= job.size.height) return 0;
+    if (x < 0 || y < 0 || x >= input.size.width || y >= input.size.height) return 0;
     const Number across = slope(x, y, 1, 0);
     const Number down = slope(x, y, 0, 1);
     return suppression.is_squared ? across * across + down * down
                                   : std::abs(across) + std::abs(down);
   };
-  return job.each([&](int x, int y) {
+  return input.each([&](int x, int y) {
     const Number own = strength(x, y);
     const Number across = slope(x, y, 1, 0);
     const Number down = slope(x, y, 0, 1);
@@ -59,54 +59,56 @@ Pixels suppress_non_maxima(const Job& job, const NonMaxSuppression& suppression)
 
 }  // namespace
 
-Pixels filtered(const Job& job, const Bilateral& bilateral) {
-  const int colors = job.slots() - (has_alpha(job.stage.work) ? 1 : 0);
-  const auto full = static_cast<float>(full_scale(job.stage.work.sample));
+Pixels filtered(const FilterInput& input, const Bilateral& bilateral) {
+  const int colors = input.slots() - (has_alpha(input.stage.work) ? 1 : 0);
+  const auto full = static_cast<float>(full_scale(input.stage.work.sample));
   const std::span<const std::int32_t> taps = bilateral.taps->words();
-  return job.each([&](int x, int y) {
-    const Samples centre = job.at(x, y);
+  return input.each([&](int x, int y) {
+    const Samples centre = input.at(x, y);
     std::array<float, 4> sums{};
     std::array<float, 4> weights{};
     for (std::size_t i = 0; i < taps.size(); i += 3) {
-      const Samples pixel = job.at(x + taps[i], y + taps[i + 1]);
-      const auto rise = [&](int s) { return level_of(job, pixel[s]) - level_of(job, centre[s]); };
+      const Samples pixel = input.at(x + taps[i], y + taps[i + 1]);
+      const auto rise = [&](int s) {
+        return level_of(input, pixel[s]) - level_of(input, centre[s]);
+      };
       float distance = 0;
       for (int c = 0; c < colors; ++c) distance += std::abs(rise(c));
       const float plain = math::falloff(distance * distance * bilateral.color_rate +
                                         std::bit_cast<float>(taps[i + 2]));
-      for (int s = 0; s < job.slots(); ++s) {
+      for (int s = 0; s < input.slots(); ++s) {
         const float weight = bilateral.weighted && s < colors
-                                 ? plain * (level_of(job, pixel[colors]) / full)
+                                 ? plain * (level_of(input, pixel[colors]) / full)
                                  : plain;
         sums[s] += weight * rise(s);
         weights[s] += weight;
       }
     }
     Samples result{};
-    for (int s = 0; s < job.slots(); ++s) {
+    for (int s = 0; s < input.slots(); ++s) {
       if (!(weights[s] <= 0))
-        result[s] =
-            nearest_sample(level_of(job, centre[s]) + sums[s] / weights[s], job.stage.work.sample);
+        result[s] = nearest_sample(level_of(input, centre[s]) + sums[s] / weights[s],
+                                   input.stage.work.sample);
     }
     return result;
   });
 }
 
-Pixels filtered(const Job& job, const NonMaxSuppression& suppression) {
-  return job.is_float() ? suppress_non_maxima<float>(job, suppression)
-                        : suppress_non_maxima<int>(job, suppression);
+Pixels filtered(const FilterInput& input, const NonMaxSuppression& suppression) {
+  return input.is_float() ? suppress_non_maxima<float>(input, suppression)
+                          : suppress_non_maxima<int>(input, suppression);
 }
 
-Pixels filtered(const Job& job, const Hysteresis& /*hysteresis*/) {
+Pixels filtered(const FilterInput& input, const Hysteresis& /*hysteresis*/) {
   std::vector<std::pair<int, int>> waiting;
-  Pixels result = job.each([&](int x, int y) {
-    if (job.at(x, y)[0] == math::strong_edge) waiting.emplace_back(x, y);
+  Pixels result = input.each([&](int x, int y) {
+    if (input.at(x, y)[0] == math::strong_edge) waiting.emplace_back(x, y);
     return Samples{};
   });
   while (!waiting.empty()) {
     const auto [x, y] = waiting.back();
     waiting.pop_back();
-    if (x < 0 || y < 0 || x >= result.width || y >= result.height || job.at(x, y)[0] == 0 ||
+    if (x < 0 || y < 0 || x >= result.width || y >= result.height || input.at(x, y)[0] == 0 ||
         std::exchange(result.pixels[y * result.width + x][0], 255) != 0)
       continue;
     for (int i = 0; i < 9; ++i) waiting.emplace_back(x + i % 3 - 1, y + i / 3 - 1);

@@ -9,7 +9,7 @@
 namespace pixfuse::detail::reference {
 
 /// A filter's work pixels, and the size of its result.
-struct Job {
+struct FilterInput {
   const Pixels& picture;
   const Stage& stage;
   const std::vector<Pixels>& all;
@@ -41,21 +41,21 @@ struct Job {
 };
 
 // box.cpp
-Pixels filtered(const Job& job, const BoxFilter& box);
+Pixels filtered(const FilterInput& input, const BoxFilter& box);
 // weighted.cpp
-Pixels filtered(const Job& job, const Resampling& resampling);
-Pixels filtered(const Job& job, const Convolution& convolution);
-Pixels filtered(const Job& job, const Warp& warp);
+Pixels filtered(const FilterInput& input, const Resampling& resampling);
+Pixels filtered(const FilterInput& input, const Convolution& convolution);
+Pixels filtered(const FilterInput& input, const Warp& warp);
 // ranks.cpp
-Pixels filtered(const Job& job, const Morphology& morphology);
-Pixels filtered(const Job& job, const Median& median);
+Pixels filtered(const FilterInput& input, const Morphology& morphology);
+Pixels filtered(const FilterInput& input, const Median& median);
 // edges.cpp
-Pixels filtered(const Job& job, const Bilateral& bilateral);
-Pixels filtered(const Job& job, const NonMaxSuppression& suppression);
-Pixels filtered(const Job& job, const Hysteresis& hysteresis);
+Pixels filtered(const FilterInput& input, const Bilateral& bilateral);
+Pixels filtered(const FilterInput& input, const NonMaxSuppression& suppression);
+Pixels filtered(const FilterInput& input, const Hysteresis& hysteresis);
 // moves.cpp
-Pixels filtered(const Job& job, const Padding& padding);
-Pixels filtered(const Job& job, const NearestResize& nearest);
-Pixels filtered(const Job& job, const Transposition& transposition);
+Pixels filtered(const FilterInput& input, const Padding& padding);
+Pixels filtered(const FilterInput& input, const NearestResize& nearest);
+Pixels filtered(const FilterInput& input, const Transposition& transposition);
 
 }  // namespace pixfuse::detail::reference

@@ -10,12 +10,11 @@
 
 namespace pixfuse::detail::reference {
 
-/// A picture, or a stage's numbers.
+/// A whole picture, pixel by pixel.
 struct Pixels {
   std::int64_t width = 0;
   std::int64_t height = 0;
   std::vector<Samples> pixels = {};
-  std::vector<double> numbers = {};
 
   [[nodiscard]] const Samples& at(std::int64_t x, std::int64_t y) const {
     return pixels[y * width + x];
@@ -34,7 +33,9 @@ inline std::int64_t shown_at(std::int64_t i, std::int64_t n, math::Edge edge) {
   }
 }
 
-/// The table that a stage makes of its work pixels, or of the numbers that they hold.
-Pixels tabulate(const math::Tabulation& how, const Pixels& source, int slots);
+/// The picture that a tabulation makes: a row for each `how.bins` counts.
+Pixels tabulate_counts(const math::Tabulation& how, const std::vector<double>& counts);
+/// The picture that clahe's tabulation makes: a row for each slot of each tile of the work pixels.
+Pixels tabulate_tiles(const math::Tabulation& how, const Pixels& source, int slots);
 
 }  // namespace pixfuse::detail::reference

@@ -80,15 +80,15 @@ void apply(const Program& program, const Stage& stage, const std::vector<Pixels>
     picture.pixels[i] = evaluate(program, outside, registers);
 }
 
-Pixels numbers_of(const Pixels& picture, const Measurement& measurement, Format format) {
-  Pixels result;
+std::vector<double> numbers_of(const Pixels& picture, const Measurement& measurement,
+                               Format format) {
+  std::vector<double> numbers;
   for (int slot = 0; slot < channel_count(format); ++slot) {
     std::vector<std::int32_t> samples;
     for (const Samples& pixel : picture.pixels) samples.push_back(pixel[slot]);
-    std::ranges::copy(measure(measurement, format.sample, samples),
-                      std::back_inserter(result.numbers));
+    std::ranges::copy(measure(measurement, format.sample, samples), std::back_inserter(numbers));
   }
-  return result;
+  return numbers;
 }
 
 Pixels part_of(const Pixels& picture, const Region& region) {
@@ -100,53 +100,73 @@ Pixels part_of(const Pixels& picture, const Region& region) {
   return part;
 }
 
-Pixels run_stage(const Stage& stage, const std::vector<Pixels>& all) {
-  Pixels picture = all[stage.source];
-  apply(stage.literal_load, stage, all, picture);
-  if (stage.measurement) return numbers_of(picture, *stage.measurement, stage.work);
-  if (stage.tabulation) return tabulate(*stage.tabulation, picture, channel_count(stage.work));
-  if (stage.filter) {
-    const Size size = stage.size.width > 0
-                          ? stage.size
-                          : Size{static_cast<int>(picture.width), static_cast<int>(picture.height)};
-    const Job job{picture, stage, all, size};
-    picture = std::visit([&](const auto& kind) { return filtered(job, kind); }, *stage.filter);
+void write(Pixels& picture, const View& view) {
+  for_each_sample(picture, view, [](auto stored, std::int32_t sample, std::byte* address) {
+    stored = static_cast<decltype(stored)>(sample);
+    std::memcpy(address, &stored, sizeof stored);
+  });
+}
+
+// Makes the stage's target, which is one of `all` or one of `tables`.
+void run_stage(const Stage& stage, const ItemValues& values, std::vector<Pixels>& all,
+               std::vector<std::vector<double>>& tables) {
+  const auto* const tabulation = stage.as<Tabulate>();
+  if (tabulation != nullptr && tabulation->source != no_table) {
+    const std::vector<double>& counts = tables[tabulation->source];
+    if (tabulation->target != no_table) {
+      tables[tabulation->target] = {math::decibels(tabulation->how.amount, counts[0])};
+    } else {
+      all[stage.target] = tabulate_counts(tabulation->how, counts);
+    }
+    return;
   }
-  if (stage.region) picture = part_of(picture, *stage.region);
-  apply(stage.literal_store, stage, all, picture);
-  return picture;
+  Pixels picture = all[stage.source];
+  apply(with_numbers(stage.literal_load, values.numbers), stage, all, picture);
+  if (const auto* const reduce = stage.as<Reduce>()) {
+    tables[reduce->target] = numbers_of(picture, reduce->measurement, stage.work);
+    return;
+  }
+  if (tabulation != nullptr) {
+    picture = tabulate_tiles(tabulation->how, picture, channel_count(stage.work));
+  } else if (stage.is<Filter>()) {
+    const FilterInput input{picture, stage, all, values.size_of(stage.filtered)};
+    picture = std::visit([&](const auto& kind) { return filtered(input, kind); },
+                         values.filter_of(stage));
+    if (stage.stores_region()) picture = part_of(picture, values.regions[stage.stored]);
+    apply(with_numbers(stage.literal_store, values.numbers), stage, all, picture);
+  }
+  all[stage.target] = std::move(picture);
 }
 
 }  // namespace
 
-void run(const Plan& plan, const Views& views) {
+void run(const Binding& binding) {
   using Kind = Picture::Kind;
-  std::vector<Pixels> all(views.size());
-  for (std::size_t i = 0; i < views.size(); ++i) {
-    const View& view = views[i];
-    if (const Kind kind = plan.pictures[i].kind; kind == Kind::blank) {
-      all[i] = {view.width, view.height,
-                std::vector<Samples>(std::int64_t{view.width} * view.height)};
-    } else if (kind != Kind::output && kind < Kind::scratch) {
-      all[i] = read(view);
-    }
+  const Plan& plan = *binding.plan;
+  const ItemValues& values = *binding.values;
+  std::vector<Pixels> all(plan.pictures.size());
+  std::vector<std::vector<double>> tables(plan.tables.size());
+  for (PictureId i = 0; i < std::ssize(all); ++i) {
+    const Picture& picture = plan.pictures[i];
+    if (picture.is_callers_input() || picture.kind == Kind::constant)
+      all[i] = read(binding.views[i]);
   }
   for (const Stage& stage : plan.stages) {
     for (PictureId i = 0; i < std::ssize(all); ++i) {
-      if (const Picture& part = plan.pictures[i]; part.kind == Kind::subview && stage.reads(i) > 0)
-        all[i] = part_of(all[part.base], part.region);
+      const Picture& picture = plan.pictures[i];
+      if (stage.reads(i) == 0) continue;
+      const auto [width, height] = values.size_of(i);
+      if (picture.kind == Kind::subview) all[i] = part_of(all[picture.base], values.regions[i]);
+      if (picture.kind == Kind::blank)
+        all[i] = {width, height, std::vector<Samples>(std::int64_t{width} * height)};
     }
-    Pixels& result = all[stage.target] = run_stage(stage, all);
-    const View& output = views[stage.target];
-    if (plan.pictures[stage.target].kind != Kind::output) continue;
-    if (plan.value_count > 0) {
-      std::ranges::copy(result.numbers, static_cast<double*>(output.planes[0].data));
-      continue;
-    }
-    for_each_sample(result, output, [](auto stored, std::int32_t sample, std::byte* address) {
-      stored = static_cast<decltype(stored)>(sample);
-      std::memcpy(address, &stored, sizeof stored);
-    });
+    run_stage(stage, values, all, tables);
+    if (stage.target != no_picture && plan.pictures[stage.target].kind == Kind::output)
+      write(all[stage.target], binding.views[stage.target]);
+  }
+  for (const Plan::Output& output : plan.outputs) {
+    if (std::holds_alternative<TableType>(output.type))
+      std::ranges::copy(tables[output.id], binding.tables[output.id].data);
   }
 }
 

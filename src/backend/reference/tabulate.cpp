@@ -96,15 +96,7 @@ Counts row_of(const math::Tabulation& how, const Counts& counts) {
   }
 }
 
-}  // namespace
-
-Pixels tabulate(const math::Tabulation& how, const Pixels& source, int slots) {
-  if (how.rule == math::Rule::psnr)
-    return {.numbers = {math::decibels(how.amount, source.numbers[0])}};
-  std::vector<Counts> rows;
-  if (how.rule == math::Rule::clahe) rows = count_tiles(how, source, slots);
-  for (auto first = source.numbers.begin(); first != source.numbers.end(); first += how.bins)
-    rows.emplace_back(first, first + how.bins);
+Pixels picture_of(const math::Tabulation& how, const std::vector<Counts>& rows) {
   Pixels table{.height = std::ssize(rows)};
   for (const Counts& counts : rows) {
     for (const double entry : row_of(how, counts))
@@ -112,6 +104,19 @@ Pixels tabulate(const math::Tabulation& how, const Pixels& source, int slots) {
   }
   table.width = std::ssize(table.pixels) / table.height;
   return table;
+}
+
+}  // namespace
+
+Pixels tabulate_counts(const math::Tabulation& how, const std::vector<double>& counts) {
+  std::vector<Counts> rows;
+  for (auto first = counts.begin(); first != counts.end(); first += how.bins)
+    rows.emplace_back(first, first + how.bins);
+  return picture_of(how, rows);
+}
+
+Pixels tabulate_tiles(const math::Tabulation& how, const Pixels& source, int slots) {
+  return picture_of(how, count_tiles(how, source, slots));
 }
 
 }  // namespace pixfuse::detail::reference

@@ -22,11 +22,11 @@ class IntegerSums {
  public:
   using Sums = std::array<int64_t, 4>;
 
-  IntegerSums(const Job& job, const math::Scaling& scaling)
-      : job_(job),
+  IntegerSums(const FilterInput& input, const math::Scaling& scaling)
+      : input_(input),
         scaling_(scaling),
-        alpha_(job.around.weight_slot(job.stage.work)),
-        full_(static_cast<int64_t>(full_scale(job.stage.work.sample))),
+        alpha_(input.around.weight_slot(input.stage.work)),
+        full_(static_cast<int64_t>(full_scale(input.stage.work.sample))),
         bits_(full_ == 255 ? 21 : 13) {}
 
   // Each full scale divides 2^32 - 1 or 2^30 - 1.
@@ -34,7 +34,7 @@ class IntegerSums {
     Sums terms{};
     for (int s = 0; s < 4; ++s) {
       terms[s] = pixel[s] * power_of_two(bits_);
-      if (alpha_ < 0 || s == alpha_ || s >= job_.slots()) continue;
+      if (alpha_ < 0 || s == alpha_ || s >= input_.slots()) continue;
       const int64_t whole = power_of_two(full_ == 32767 ? 30 : 32);
       const int64_t product = int64_t{pixel[s]} * pixel[alpha_] * ((whole - 1) / full_);
       terms[s] = floor_div(product + (whole >> bits_) / 2, whole >> bits_);
@@ -49,7 +49,7 @@ class IntegerSums {
     Sums sums{};
     for (int k = 0; k < std::ssize(weights); ++k) {
       const Sums terms = at(k);
-      for (int s = 0; s < job_.slots(); ++s) sums[s] += weights[k] * terms[s];
+      for (int s = 0; s < input_.slots(); ++s) sums[s] += weights[k] * terms[s];
     }
     return sums;
   }
@@ -63,10 +63,10 @@ class IntegerSums {
   }
 
   [[nodiscard]] Samples samples(const Sums& sums) const {
-    const Sample type = job_.stage.result.sample;
+    const Sample type = input_.stage.result.sample;
     const int64_t offset = scaling_.offset * power_of_two(bits_ - scaling_.fraction_bits);
     Samples result{};
-    for (int s = 0; s < job_.slots(); ++s) {
+    for (int s = 0; s < input_.slots(); ++s) {
       if (alpha_ < 0 || s == alpha_) {
         result[s] =
             rounded_quotient(sums[s] + offset, power_of_two(bits_ + scaling_.last_bits), type);
@@ -78,7 +78,7 @@ class IntegerSums {
   }
 
  private:
-  const Job& job_;
+  const FilterInput& input_;
   math::Scaling scaling_;
   int alpha_;
   int64_t full_;
@@ -89,8 +89,8 @@ class FloatSums {
  public:
   using Sums = std::array<float, 4>;
 
-  FloatSums(const Job& job, const math::Scaling& scaling)
-      : offset_(scaling.real_offset), alpha_(job.around.weight_slot(job.stage.work)) {}
+  FloatSums(const FilterInput& input, const math::Scaling& scaling)
+      : offset_(scaling.real_offset), alpha_(input.around.weight_slot(input.stage.work)) {}
 
   [[nodiscard]] Sums terms(const Samples& pixel) const {
     auto terms = std::bit_cast<Sums>(pixel);
@@ -139,8 +139,8 @@ class FloatSums {
 };
 
 template <class Work>
-auto with_sums(const Job& job, const math::Scaling& scaling, const Work& work) {
-  return job.is_float() ? work(FloatSums(job, scaling)) : work(IntegerSums(job, scaling));
+auto with_sums(const FilterInput& input, const math::Scaling& scaling, const Work& work) {
+  return input.is_float() ? work(FloatSums(input, scaling)) : work(IntegerSums(input, scaling));
 }
 
 int64_t place_at(double position) {
@@ -150,7 +150,7 @@ int64_t place_at(double position) {
 }
 
 // The column, for axis 0, or the row.
-int64_t place_along(const Job& job, const Warp& warp, int axis, int x, int y) {
+int64_t place_along(const FilterInput& input, const Warp& warp, int axis, int x, int y) {
   const math::Mapping& mapping = warp.mapping;
   const auto row_of = [&](const auto* matrix, int row) {
     return matrix[3 * row] * x + (matrix[3 * row + 1] * y + matrix[3 * row + 2]);
@@ -161,7 +161,7 @@ int64_t place_along(const Job& job, const Warp& warp, int axis, int x, int y) {
       return place_at(row_of(mapping.matrix, axis) * (1 / row_of(mapping.matrix, 2)));
     default:
       return place_at(
-          std::bit_cast<float>(job.all[job.stage.maps[axis]].at(x, y)[warp.map_slots[axis]]));
+          std::bit_cast<float>(input.all[input.stage.maps[axis]].at(x, y)[warp.map_slots[axis]]));
   }
 }
 
@@ -179,57 +179,57 @@ std::array<int32_t, 4> weights_at(double t, int taps, int bits) {
 
 }  // namespace
 
-Pixels filtered(const Job& job, const Resampling& resampling) {
-  return with_sums(job, resampling.scaling, [&]<class How>(const How& how) {
+Pixels filtered(const FilterInput& input, const Resampling& resampling) {
+  return with_sums(input, resampling.scaling, [&]<class How>(const How& how) {
     const auto weigh = [&](const Axis& axis, int result, const auto& at) {
       return how.weigh(axis.weights(result), resampling.averages ? axis.anchor(result) : -1,
                        [&, first = axis.first(result)](int k) { return at(first + k); });
     };
     // The last is a constant border's.
-    std::vector<typename How::Sums> columns(job.picture.width + 1);
-    return job.each([&](int x, int y) {
+    std::vector<typename How::Sums> columns(input.picture.width + 1);
+    return input.each([&](int x, int y) {
       for (int column = 0; x == 0 && column < std::ssize(columns); ++column)
         columns[column] = how.column_terms(
-            weigh(resampling.down, y, [&](int row) { return how.terms(job.at(column, row)); }));
+            weigh(resampling.down, y, [&](int row) { return how.terms(input.at(column, row)); }));
       return how.samples(weigh(resampling.across, x, [&](int column) {
-        const int64_t shown = shown_at(column, job.picture.width, resampling.border);
+        const int64_t shown = shown_at(column, input.picture.width, resampling.border);
         return shown < 0 ? columns.back() : columns[shown];
       }));
     });
   });
 }
 
-Pixels filtered(const Job& job, const Convolution& convolution) {
-  return with_sums(job, convolution.scaling, [&](const auto& how) {
-    return job.each([&](int x, int y) {
+Pixels filtered(const FilterInput& input, const Convolution& convolution) {
+  return with_sums(input, convolution.scaling, [&](const auto& how) {
+    return input.each([&](int x, int y) {
       return how.samples(how.weigh(convolution.weights->words(), -1, [&](int k) {
-        return how.terms(job.at(x - convolution.radius_x + k % convolution.columns(),
-                                y - convolution.radius_y + k / convolution.columns()));
+        return how.terms(input.at(x - convolution.radius_x + k % convolution.columns(),
+                                  y - convolution.radius_y + k / convolution.columns()));
       }));
     });
   });
 }
 
-Pixels filtered(const Job& job, const Warp& warp) {
+Pixels filtered(const FilterInput& input, const Warp& warp) {
   const int own = warp.taps / 2 - 1;
-  const int alpha = warp.weight_slot(job.stage.work);
-  return job.each([&](int x, int y) {
-    const int64_t across = place_along(job, warp, 0, x, y);
-    const int64_t down = place_along(job, warp, 1, x, y);
+  const int alpha = warp.weight_slot(input.stage.work);
+  return input.each([&](int x, int y) {
+    const int64_t across = place_along(input, warp, 0, x, y);
+    const int64_t down = place_along(input, warp, 1, x, y);
     const auto at = [&](int64_t column, int64_t row) {
-      const bool is_outside = shown_at(column, job.picture.width, warp.border) < 0 ||
-                              shown_at(row, job.picture.height, warp.border) < 0;
-      return is_outside ? warp.fill : job.at(column, row);
+      const bool is_outside = shown_at(column, input.picture.width, warp.border) < 0 ||
+                              shown_at(row, input.picture.height, warp.border) < 0;
+      return is_outside ? warp.fill : input.at(column, row);
     };
     if (warp.taps == 1) return at(floor_div(across + 32768, 65536), floor_div(down + 32768, 65536));
     const auto tap = [&](int column, int row) {
       return at(floor_div(across, 65536) - own + column, floor_div(down, 65536) - own + row);
     };
-    int bits = job.stage.work.sample == Sample::u8 ? 11 : 16;
+    int bits = input.stage.work.sample == Sample::u8 ? 11 : 16;
     for (int i = 0; i < warp.taps * warp.taps && alpha >= 0; ++i) {
       if (tap(i % warp.taps, i / warp.taps)[alpha] != 255) bits = 16;
     }
-    return with_sums(job, {0, 0, 2 * bits, 0, 0}, [&](const auto& how) {
+    return with_sums(input, {0, 0, 2 * bits, 0, 0}, [&](const auto& how) {
       const auto weigh = [&](int64_t place, const auto& term) {
         const double fraction = static_cast<double>(floor_mod(place, 65536)) / 65536;
         std::array<int32_t, 4> weights = weights_at(fraction, warp.taps, bits);

@@ -66,7 +66,8 @@ std::shared_ptr<const Expression> read_expression(Scanner& in);
 struct Surroundings {
   math::Edge edge;
   double border_value;  ///< In the sample's units.
-  std::function<double(const std::string& name)> named_number;
+  /// Makes the run-time number that stands for `$name`.
+  std::function<Real(const std::string& name)> named_number;
 };
 
 /// Sets the pixel's channels.

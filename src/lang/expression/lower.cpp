@@ -80,11 +80,7 @@ class Lowering {
   }
 
   Real named(const std::string& name) {
-    const double value = surroundings_.named_number(name);
-    if (!std::isfinite(value))
-      fail(ErrorCode::invalid_pipeline, "map: ${} is {}; it must be finite", printable(name),
-           value);
-    if (!named_.contains(name)) named_[name] = planner_.number(value);
+    if (!named_.contains(name)) named_[name] = surroundings_.named_number(name);
     return named_[name];
   }
 

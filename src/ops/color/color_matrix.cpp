@@ -6,9 +6,9 @@ namespace {
 
 void lower_color_matrix(const Step& step, Planner& planner) {
   Pixel& pixel = planner.pixel();
-  const std::vector<double> matrix = step.values("matrix");
-  const std::size_t rows = matrix.size() > 12 ? 4 : 3;
-  const std::size_t columns = matrix.size() / rows;
+  const std::size_t count = step.find<List>("matrix")->items.size();
+  const std::size_t rows = count > 12 ? 4 : 3;
+  const std::size_t columns = count / rows;
   if (rows == 3 || pixel.color.size() != 4) pixel.require_picture();
   pixel.unpremultiply();
   const auto share = [&](int letter) { return pixel.share(pixel.channel(letter)); };
@@ -19,9 +19,9 @@ void lower_color_matrix(const Step& step, Planner& planner) {
                     1};
   std::vector<Value> channels;
   for (std::size_t row = 0; row < rows; ++row) {
-    Real sum = terms[0] * planner.number(matrix[row * columns]);
+    Real sum = terms[0] * list_number(step, "matrix", row * columns, planner);
     for (std::size_t i = 1; i < columns; ++i)
-      sum = sum + terms[i] * planner.number(matrix[row * columns + i]);
+      sum = sum + terms[i] * list_number(step, "matrix", row * columns + i, planner);
     channels.push_back(row < 3 || pixel.is_data() ? pixel.from_share(sum)
                                                   : pixel.from_alpha_share(sum));
   }

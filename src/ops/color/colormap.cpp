@@ -88,7 +88,7 @@ std::shared_ptr<const ConstantTable> colormap_table(int index) {
 void lower_colormap(const Step& step, Planner& planner) {
   Pixel& pixel = planner.pixel();
   pixel.unpremultiply();
-  const PictureId table = planner.add_table(colormap_table(step.choice<int>("map")));
+  const PictureId table = planner.add_constants(colormap_table(step.choice<int>("map")));
   const Real place = pixel.share(luma_of(pixel)) * (colormap_knots - 1);
   Triple rgb;
   for (int c = 0; c < 3; ++c) rgb[c] = interpolate(planner, table, colormap_knots - 1, place, c);

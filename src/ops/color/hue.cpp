@@ -10,7 +10,8 @@ void lower_hue(const Step& step, Planner& planner) {
   Pixel& pixel = planner.pixel();
   pixel.require_picture();
   if (!pixel.has_color()) return;
-  const Real turn = planner.number(std::fmod(step.number("degrees"), 360) / 60);
+  const Real turn = planner.number(
+      per_item(step, [](const Step& own) { return std::fmod(own.number("degrees"), 360) / 60; }));
   const auto [sixths, value, chroma] = hue_value_chroma(pixel.rgb_levels());
   pixel.set_levels(rgb_from_hue(sixths + turn, value, chroma));
 }

@@ -8,7 +8,7 @@ void lower_saturation(const Step& step, Planner& planner) {
   Pixel& pixel = planner.pixel();
   pixel.require_picture();
   if (!pixel.has_color()) return;
-  const Real factor = planner.number(step.number("factor"));
+  const Real factor = number_argument(step, "factor", planner);
   const Real luma = dot(pixel.rgb_levels(), {0.299, 0.587, 0.114});
   pixel.change_levels([&](Real v) { return between(luma, v, factor); });
 }

@@ -6,7 +6,7 @@ namespace {
 
 void lower_sepia(const Step& step, Planner& planner) {
   Pixel& pixel = planner.pixel();
-  const Real amount = planner.number(step.number("amount"));
+  const Real amount = number_argument(step, "amount", planner);
   const Triple rgb = pixel.rgb_levels();
   pixel.set_levels(Triple{between(rgb[0], dot(rgb, {0.393, 0.769, 0.189}), amount),
                           between(rgb[1], dot(rgb, {0.349, 0.686, 0.168}), amount),

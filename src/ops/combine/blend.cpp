@@ -8,7 +8,7 @@ namespace {
 void lower_blend(const Step& step, Planner& planner) {
   const Pixel other = other_picture(step, planner);
   Pixel& pixel = planner.pixel();
-  const Real amount = planner.number(step.number("amount"));
+  const Real amount = number_argument(step, "amount", planner);
   const Real own_weight = pixel.alpha_share() * (1 - amount);
   const Real other_weight = other.alpha_share() * amount;
   weigh_colors(pixel, own_weight, other, other_weight);

@@ -9,8 +9,12 @@ void lower_composite(const Step& step, Planner& planner) {
   Pixel top = second_picture(step, "other", planner);
   planner.hold(top);
   ProgramBuilder& program = planner.program();
-  const Value x = program.number(-step.number("x"));
-  const Value y = program.number(-step.number("y"));
+  const auto offset_back = [&](std::string_view axis) {
+    return planner.number(per_item(step, [axis](const Step& own) { return -own.number(axis); }))
+        .in(program);
+  };
+  const Value x = offset_back("x");
+  const Value y = offset_back("y");
   std::vector<Value> channels = top.channels();
   const Real is_inside(program, program.presence(channels[0], math::Reach::relative, x, y));
   for (Value& value : channels)
@@ -19,7 +23,7 @@ void lower_composite(const Step& step, Planner& planner) {
   top.unpremultiply();
   if (!planner.pixel().is_data()) top.require_picture();
   const Real cover =
-      (top.alpha ? top.alpha_share() : is_inside) * planner.number(step.number("opacity"));
+      (top.alpha ? top.alpha_share() : is_inside) * number_argument(step, "opacity", planner);
   top = in_units_of(planner.pixel(), top);
 
   Pixel& pixel = planner.pixel();

@@ -17,7 +17,8 @@ void lower_mask(const Step& step, Planner& planner) {
     if (alpha) cover = planner.program().premultiply(cover, *alpha);
   }
   pixel.alpha = cover;
-  for (Value& color : pixel.color) color = planner.program().above(cover, 0, color);
+  const Level hidden = planner.level(pixel.sample(), 0);
+  for (Value& color : pixel.color) color = planner.program().above(cover, hidden, color);
 }
 
 }  // namespace

@@ -1,6 +1,9 @@
+#include <cmath>
+
 #include <pixfuse/map.hpp>
 
 #include "base/float_environment.hpp"
+#include "base/suggest.hpp"
 #include "lang/expression/expression.hpp"
 #include "lang/text/scanner.hpp"
 #include "ops/define.hpp"
@@ -11,12 +14,19 @@ namespace detail {
 namespace {
 
 void lower_map(const Step& step, Planner& planner) {
-  lower_expression(
-      **step.find<std::shared_ptr<const Expression>>("expression"),
-      {.edge = step.choice<math::Edge>("border"),
-       .border_value = step.pixel_value("value", planner.white()),
-       .named_number = [&](const std::string& name) { return step.named_number(name); }},
-      planner);
+  const auto named_number = [&](const std::string& name) {
+    return planner.number(per_item(step, [name](const Step& own) {
+      const double value = own.named_number(name);
+      if (std::isfinite(value)) return value;
+      fail(ErrorCode::invalid_pipeline, "map: ${} is {}; it must be finite", printable(name),
+           value);
+    }));
+  };
+  lower_expression(**step.find<std::shared_ptr<const Expression>>("expression"),
+                   {.edge = step.choice<math::Edge>("border"),
+                    .border_value = step.pixel_value("value", planner.white()),
+                    .named_number = named_number},
+                   planner);
 }
 
 }  // namespace

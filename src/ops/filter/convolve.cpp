@@ -34,7 +34,7 @@ double kernel_divisor(const Step& step, const std::vector<double>& weights) {
 
 void check_convolve(const Step& step) {
   check_border(step);
-  if (!has_named_numbers(step)) {
+  if (!has_unbound_numbers(step)) {
     kernel_columns(step);
     kernel_divisor(step, step.values("kernel"));
   }

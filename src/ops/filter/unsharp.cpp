@@ -16,7 +16,7 @@ void lower_unsharp(const Step& step, Planner& planner) {
   around.weighted = own.alpha.has_value();
   add_gaussian_blur(around, sigma_x, sigma_y, planner);
 
-  const Real amount = planner.number(step.number("amount"));
+  const Real amount = number_argument(step, "amount", planner);
   for (std::size_t c = 0; c < own.color.size(); ++c) {
     const Real level = own.level(own.color[c]);
     Real detail = level - pixel.level(pixel.color[c]);

@@ -4,18 +4,22 @@ namespace pixfuse {
 namespace detail {
 namespace {
 
-void lower_normalize(const Step& step, Planner& planner) {
-  Pixel& pixel = planner.pixel();
+void check_deviations(const Step& step) {
   for (const double deviation : step.values("std")) {
     if (deviation <= 0)
       fail(ErrorCode::invalid_pipeline, "normalize: std has {}; it must be above 0", deviation);
   }
+}
+
+void lower_normalize(const Step& step, Planner& planner) {
+  Pixel& pixel = planner.pixel();
+  planner.check(per_item(step, check_deviations));
   pixel.unpremultiply();
   pixel.convert(static_cast<Sample>(static_cast<int>(Sample::f32) + step.choice<int>("sample")));
   const Paint means(step, "mean", planner);
   const Paint deviations(step, "std", planner);
   for (const char* const name : {"mean", "std"}) {
-    const std::size_t count = step.values(name).size();
+    const std::size_t count = step.find<List>(name)->items.size();
     if (count == 3) pixel.spread();
     if (count != 1 && count != pixel.color.size()) {
       fail(ErrorCode::format_mismatch,

@@ -4,19 +4,22 @@ namespace pixfuse {
 namespace detail {
 namespace {
 
-void lower_crop(const Step& step, Planner& planner) {
-  const Size own = planner.size();
+Region crop_of(const Step& step, Size own) {
   const Region part{step.whole_number("x"),
                     step.whole_number("y"),
                     {step.whole_number("width"), step.whole_number("height")}};
   const auto [width, height] = part.size;
-  if (planner.knows_sizes() && (width > own.width - part.x || height > own.height - part.y)) {
+  if (!step.item->knows_sizes()) return {0, 0, checked_size(step, width, height)};
+  if (width > own.width - part.x || height > own.height - part.y) {
     fail(ErrorCode::invalid_argument,
          "crop: {}x{} at ({}, {}) must lie inside the picture, which is {}x{}", width, height,
          part.x, part.y, own.width, own.height);
   }
-  planner.select_region(
-      planner.knows_sizes() ? part : Region{0, 0, checked_size(step, planner, width, height)});
+  return part;
+}
+
+void lower_crop(const Step& step, Planner& planner) {
+  planner.select_region(per_item(step, crop_of));
 }
 
 }  // namespace

@@ -15,12 +15,15 @@ void check_pad(const Step& step) {
 }
 
 void lower_pad(const Step& step, Planner& planner) {
-  const Size own = planner.size();
-  const auto side = [&](std::string_view name) { return number_or(step, name, "all"); };
-  const Size size = checked_size(step, planner, side("left") + own.width + side("right"),
-                                 side("top") + own.height + side("bottom"));
-  add_padding(step, planner, neighbourhood(step, planner), static_cast<int>(side("left")),
-              static_cast<int>(side("top")), size);
+  const Padding padding = padding_of(step, planner, neighbourhood(step, planner));
+  planner.reshape(per_item(step, [padding](const Step& own, Size picture) {
+    const auto side = [&](std::string_view name) { return number_or(own, name, "all"); };
+    const double left = side("left");
+    const double top = side("top");
+    return padded(padding, static_cast<int>(left), static_cast<int>(top),
+                  checked_size(own, left + picture.width + side("right"),
+                               top + picture.height + side("bottom")));
+  }));
 }
 
 Parameter pad_side(std::string_view name) {

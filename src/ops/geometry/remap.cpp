@@ -15,11 +15,14 @@ void lower_remap(const Step& step, Planner& planner) {
          columns.channels().size() != wanted ? "map" : "y",
          to_string((columns.channels().size() != wanted ? columns : rows).format()));
   }
-  const Size size = planner.size_of(columns);
-  if (const Size other = planner.size_of(rows); other != size && planner.knows_sizes()) {
-    fail(ErrorCode::invalid_argument, "remap: y is {}x{}, but map is {}x{}", other.width,
-         other.height, size.width, size.height);
-  }
+  planner.add_value_function(
+      [map = columns.domain, y = rows.domain](const Item& item, ItemValues& values) {
+        const Size size = values.size_of(map);
+        const Size other = values.size_of(y);
+        if (other == size || !item.knows_sizes()) return true;
+        fail(ErrorCode::invalid_argument, "remap: y is {}x{}, but map is {}x{}", other.width,
+             other.height, size.width, size.height);
+      });
   Warp warp = warp_of(step, planner);
   warp.mapping.kind = math::Mapping::Kind::maps;
   planner.remap(warp, columns, rows);

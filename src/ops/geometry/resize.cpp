@@ -15,8 +15,7 @@ void check_resize(const Step& step) {
   const Fit fit = step.choice<Fit>("fit");
   require(step.has("scale") != (step.has("width") || step.has("height")),
           "it takes a width, a height or both, or else a scale, as in resize(width=512)");
-  const auto* const scale = step.find<Number>("scale");
-  require(scale == nullptr || scale->is_named() || scale->value() > 0,
+  require(!step.has("scale") || has_unbound_numbers(step) || step.number("scale") > 0,
           "scale is 0; it must be above 0");
   require(fit == Fit::stretch || (step.has("width") && step.has("height")),
           "fit needs a width and a height");
@@ -26,38 +25,67 @@ void check_resize(const Step& step) {
           "match=pillow has its own antialiasing and border, so those can't be chosen");
 }
 
-Size scaled_size(const Step& step, Planner& planner, Size own) {
-  const auto [width, height] = resized_sides(step, own);
-  // Only a part of a cover is made.
-  if (step.choice<Fit>("fit") == Fit::cover && planner.knows_sizes() &&
-      std::max(width, height) <= max_side)
+// The size of the whole picture at its new scale, before a cover crops it or a letterbox pads it.
+Size scaled_size(const Step& step, Size whole) {
+  const auto [width, height] = resized_sides(step, whole);
+  // Only a part of a cover is made, so the rest may be larger than a picture can be.
+  if (step.item->knows_sizes() && std::max(width, height) <= max_side &&
+      step.choice<Fit>("fit") == Fit::cover)
     return {static_cast<std::int32_t>(width), static_cast<std::int32_t>(height)};
-  return checked_size(step, planner, width, height);
+  return checked_size(step, width, height);
+}
+
+// `method` has all but the two axes, which this fills in for a picture of the size `own`.
+Resizing resizing_of(const Step& step, Resizing method, Size own) {
+  const Size whole = unreduced_size(step, own);
+  const Size scaled = scaled_size(step, whole);
+  Size size = scaled;
+  if (step.choice<Fit>("fit") == Fit::cover)
+    size = checked_size(step, step.number("width"), step.number("height"));
+  method.across = {whole.width, scaled.width, (scaled.width - size.width) / 2, size.width};
+  method.down = {whole.height, scaled.height, (scaled.height - size.height) / 2, size.height};
+  return after_reduction(step, method);
+}
+
+// One of Pillow's two passes, each of which scales one axis.
+void add_pillow_pass(const Step& step, const Resizing& method, PictureId original, bool is_down,
+                     bool is_last, Planner& planner) {
+  const auto pass = [=](const Step& own, Size picture) {
+    const Resizing both = resizing_of(own, method, picture);
+    Resizing one = both;
+    AxisScale& kept = is_down ? one.across : one.down;
+    const std::int32_t side = is_last ? kept.count : kept.from;
+    kept = {side, side, 0, side};
+    Reshaping reshaping = resized(own, one, {});
+    reshaping.placement = is_last ? placement_of(both) : Placement{};
+    return reshaping;
+  };
+  planner.reshape(per_item(step, pass), original);
 }
 
 // Pillow premultiplies in 8 bits, rounds between its passes, and truncates as it divides by alpha.
-void resize_as_pillow(const Resizing& whole, ResizeMatch match, bool weighted, Planner& planner) {
-  if (whole.sample != Sample::u8) {
+void resize_as_pillow(const Step& step, const Resizing& method, bool weighted, Planner& planner) {
+  if (method.sample != Sample::u8) {
     fail(ErrorCode::format_mismatch,
          "resize: match=pillow takes u8 samples, but these are {}; add the step convert(u8)",
-         to_string(whole.sample));
+         to_string(method.sample));
   }
+  // Pillow only copies a picture that keeps its size.
+  weighted = weighted && planner.decide(per_item(step, [](const Step& own, Size picture) {
+    return scaled_size(own, picture) != picture ? 1 : 0;
+  })) != 0;
+  const bool is_down_first = step.choice<ResizeMatch>("match") == ResizeMatch::pillow13 &&
+                             planner.decide(per_item(step, [](const Step& own, Size picture) {
+                               const Size scaled = scaled_size(own, picture);
+                               const std::int64_t columns_lost =
+                                   std::max(picture.width - scaled.width, 0);
+                               return picture.height - scaled.height > 2 * columns_lost ? 1 : 0;
+                             })) != 0;
   Pixel& pixel = planner.pixel();
   if (weighted) pixel.premultiply();
-  const auto kept = [](std::int32_t side) { return AxisScale{side, side, 0, side}; };
-  const auto pass = [&](const AxisScale& across, const AxisScale& down) {
-    planner.reshape(resampling_for({across, down, whole.interpolant, whole.style, whole.sample}),
-                    {across.count, down.count});
-  };
-  const std::int64_t rows_lost = whole.down.from - whole.down.to;
-  const std::int64_t columns_lost = whole.across.from - whole.across.to;
-  if (match == ResizeMatch::pillow13 && rows_lost > std::max<std::int64_t>(2 * columns_lost, 0)) {
-    pass(kept(whole.across.from), whole.down);
-    pass(whole.across, kept(whole.down.count));
-  } else {
-    pass(whole.across, kept(whole.down.from));
-    pass(kept(whole.across.count), whole.down);
-  }
+  const PictureId original = pixel.domain;
+  add_pillow_pass(step, method, original, is_down_first, false, planner);
+  add_pillow_pass(step, method, original, !is_down_first, true, planner);
   if (!weighted) return;
   const Real alpha = pixel.level(*pixel.alpha);
   for (Value& value : pixel.color) {
@@ -67,38 +95,33 @@ void resize_as_pillow(const Resizing& whole, ResizeMatch match, bool weighted, P
   pixel.premultiplied = false;
 }
 
+void add_bars(const Step& step, Planner& planner) {
+  const Padding bars = padding_of(step, planner, {.border = math::Edge::constant});
+  planner.reshape(per_item(step, [bars](const Step& own, Size picture) {
+    const Size box = box_of(own);
+    return padded(bars, (box.width - picture.width) / 2, (box.height - picture.height) / 2,
+                  checked_size(own, box.width, box.height));
+  }));
+}
+
 void lower_resize(const Step& step, Planner& planner) {
-  const Size own = unreduced_size(step, planner);
-  const Size box = box_of(step);
-  const Size scaled = scaled_size(step, planner, own);
-  const Fit fit = step.choice<Fit>("fit");
-  const Size size = fit == Fit::cover ? checked_size(step, planner, box.width, box.height) : scaled;
   using Style = Resizing::Style;
-  const Resizing resizing{
-      {own.width, scaled.width, (scaled.width - size.width) / 2, size.width},
-      {own.height, scaled.height, (scaled.height - size.height) / 2, size.height},
-      step.choice<Interpolant>("filter"),
-      step.choice<ResizeMatch>("match") != ResizeMatch::none ? Style::pillow
-      : is_on(step, "antialias")                             ? Style::antialiased
-                                                             : Style::sampled,
-      planner.sample()};
+  const Resizing method{{},
+                        {},
+                        step.choice<Interpolant>("filter"),
+                        step.choice<ResizeMatch>("match") != ResizeMatch::none ? Style::pillow
+                        : is_on(step, "antialias")                             ? Style::antialiased
+                                                                               : Style::sampled,
+                        planner.sample()};
   const Neighbourhood around = averaging(step, planner);
-  if (resizing.interpolant == Interpolant::nearest) {
-    planner.reshape(nearest_resize_for(resizing), size);
-  } else if (resizing.style == Style::pillow) {
-    // Pillow only copies a picture that keeps its size.
-    resize_as_pillow(resizing, step.choice<ResizeMatch>("match"), around.weighted && scaled != own,
-                     planner);
-  } else if (fit == Fit::stretch && box.width > 0 && box.height > 0 && !step.reduction) {
-    planner.stretch(around, resizing);
+  if (method.style == Style::pillow && method.interpolant != Interpolant::nearest) {
+    resize_as_pillow(step, method, around.weighted, planner);
   } else {
-    planner.reshape(within(around, resampling_for(after_reduction(step, resizing))), size);
+    planner.reshape(per_item(step, [=](const Step& own, Size picture) {
+      return resized(own, resizing_of(own, method, picture), around);
+    }));
   }
-  note_resizing(planner, own, scaled);
-  if (size != scaled) planner.pixel().outcome.placement.shows_whole_input = false;
-  if (fit != Fit::letterbox) return;
-  add_padding(step, planner, {.border = math::Edge::constant}, (box.width - size.width) / 2,
-              (box.height - size.height) / 2, checked_size(step, planner, box.width, box.height));
+  if (step.choice<Fit>("fit") == Fit::letterbox) add_bars(step, planner);
 }
 
 }  // namespace

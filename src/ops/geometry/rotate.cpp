@@ -13,31 +13,50 @@ void turn_by_quarters(Planner& planner, int quarters) {
   if (quarters % 2 == 1) add_transposition(planner);
 }
 
-void lower_rotate(const Step& step, Planner& planner) {
-  const Size own = planner.size();
-  const double degrees = std::fmod(step.number("degrees"), 360);
-  const bool expands = is_on(step, "expand");
-  if (std::fmod(degrees,
-                expands || (planner.knows_sizes() && own.width == own.height) ? 90 : 180) == 0) {
-    // No corner is painted, but the result's format doesn't depend on the angle.
-    if (Neighbourhood unused; step.has("color")) fill_of(step, planner, unused);
-    return turn_by_quarters(planner, (static_cast<int>(degrees / 90) + 4) % 4);
-  }
+constexpr int not_by_quarters = -1;
 
-  const double sine = portable_sine(degrees / 180);
-  const double cosine = portable_sine(degrees / 180 + 0.5);
+// How many quarter turns the item's angle is, if moving pixels is enough to fill its result.
+int quarters_of(const Step& step, Size own, bool expands) {
+  const double degrees = std::fmod(step.number("degrees"), 360);
+  const bool may_swap_sides = expands || (step.item->knows_sizes() && own.width == own.height);
+  if (degrees != std::trunc(degrees) ||
+      static_cast<int>(degrees) % (may_swap_sides ? 90 : 180) != 0)
+    return not_by_quarters;
+  return (static_cast<int>(degrees) / 90 + 4) % 4;
+}
+
+Reshaping rotation_of(const Step& step, Size own, const Warp& warp, bool expands) {
+  const double half_turns = std::fmod(step.number("degrees"), 360) / 180;
+  const double sine = portable_sine(half_turns);
+  const double cosine = portable_sine(half_turns + 0.5);
   const auto extent = [&](int along, int across) {
     return std::ceil(along * std::abs(cosine) + across * std::abs(sine) - 1e-6);
   };
-  const Size size = expands ? checked_size(step, planner, extent(own.width, own.height),
-                                           extent(own.height, own.width))
-                            : own;
+  const Size size =
+      expands ? checked_size(step, extent(own.width, own.height), extent(own.height, own.width))
+              : own;
   const double x = (size.width - 1) / 2.0;
   const double y = (size.height - 1) / 2.0;
-  add_warp(step, planner,
-           {cosine, -sine, (own.width - 1) / 2.0 - cosine * x + sine * y, sine, cosine,
-            (own.height - 1) / 2.0 - sine * x - cosine * y, 0, 0, 1},
-           size);
+  return warped(warp,
+                {cosine, -sine, (own.width - 1) / 2.0 - cosine * x + sine * y, sine, cosine,
+                 (own.height - 1) / 2.0 - sine * x - cosine * y, 0, 0, 1},
+                size);
+}
+
+void lower_rotate(const Step& step, Planner& planner) {
+  const bool expands = is_on(step, "expand");
+  const int quarters = planner.decide(per_item(step, [expands](const Step& own, Size picture) {
+    return quarters_of(own, picture, expands);
+  }));
+  if (quarters != not_by_quarters) {
+    // No corner is painted, but the result's format doesn't depend on the angle.
+    if (Neighbourhood unused; step.has("color")) fill_of(step, planner, unused);
+    return turn_by_quarters(planner, quarters);
+  }
+  planner.reshape(
+      per_item(step, [warp = warp_of(step, planner), expands](const Step& own, Size picture) {
+        return rotation_of(own, picture, warp, expands);
+      }));
 }
 
 }  // namespace

@@ -6,18 +6,25 @@ namespace detail {
 namespace {
 
 void lower_thumbnail(const Step& step, Planner& planner) {
-  const Size own = unreduced_size(step, planner);
-  const Size size = thumbnail_size(own, step.whole_number("size"));
-  if (size == own && planner.knows_sizes()) return;
-  const Resizing resizing = after_reduction(step, {{own.width, size.width, 0, size.width},
-                                                   {own.height, size.height, 0, size.height},
-                                                   Interpolant::lanczos,
-                                                   Resizing::Style::antialiased,
-                                                   planner.sample()});
+  const auto fits_already = [](const Step& own, Size picture) {
+    const Size whole = unreduced_size(own, picture);
+    return own.item->knows_sizes() && thumbnail_size(whole, own.whole_number("size")) == whole ? 1
+                                                                                               : 0;
+  };
+  if (planner.decide(per_item(step, fits_already)) != 0) return;
   const Pixel& pixel = planner.pixel();
-  planner.reshape(
-      within({.weighted = pixel.alpha && !pixel.premultiplied}, resampling_for(resizing)), size);
-  note_resizing(planner, own, size);
+  const Neighbourhood around{.weighted = pixel.alpha && !pixel.premultiplied};
+  const Sample sample = planner.sample();
+  planner.reshape(per_item(step, [=](const Step& own, Size picture) {
+    const Size whole = unreduced_size(own, picture);
+    const Size size = thumbnail_size(whole, own.whole_number("size"));
+    const Resizing resizing{{whole.width, size.width, 0, size.width},
+                            {whole.height, size.height, 0, size.height},
+                            Interpolant::lanczos,
+                            Resizing::Style::antialiased,
+                            sample};
+    return resized(own, after_reduction(own, resizing), around);
+  }));
 }
 
 }  // namespace

@@ -7,7 +7,7 @@ namespace {
 
 void lower_checkerboard(const Step& step, Planner& planner) {
   Pixel& pixel = start_source(step, planner);
-  const Real cell = planner.number(step.number("cell"));
+  const Real cell = number_argument(step, "cell", planner);
   const auto is_odd = [&](Opcode axis) {
     return modulo(round_down(planner.position(axis) / cell), 2);
   };

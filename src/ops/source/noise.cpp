@@ -7,11 +7,12 @@ namespace {
 
 void lower_noise(const Step& step, Planner& planner) {
   Pixel& pixel = start_source(step, planner);
-  const auto seed = static_cast<math::u32>(step.number("seed"));
   const double levels = full_scale(pixel.sample()) + 1;
   for (math::u32 c = 0; c < 3; ++c) {
     // A float holds 24 bits of it.
-    const Real key = planner.number(math::stir(math::stir(seed) + c) >> 8);
+    const Real key = planner.number(per_item(step, [c](const Step& own) -> double {
+      return math::stir(math::stir(static_cast<math::u32>(own.number("seed"))) + c) >> 8;
+    }));
     const Real share = scatter(planner.position(Opcode::x), planner.position(Opcode::y), key);
     pixel.color[c] =
         pixel.from_level(pixel.sample() == Sample::f32 ? share : round_down(share * levels));

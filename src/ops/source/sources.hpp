@@ -42,7 +42,7 @@ inline Pixel& start_source(const Step& step, Planner& planner) {
   const auto side = [&](std::string_view name) {
     return step.has(name) ? step.whole_number(name) : 0;
   };
-  planner.start_picture(step.choice<Sample>("sample"), side("width"), side("height"));
+  planner.start_picture(step.choice<Sample>("sample"), {side("width"), side("height")});
   return planner.pixel();
 }
 

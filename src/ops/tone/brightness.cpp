@@ -11,7 +11,7 @@ void check_brightness(const Step& step) {
 }
 
 void lower_brightness(const Step& step, Planner& planner) {
-  const Real factor = planner.number(step.number("factor"));
+  const Real factor = number_argument(step, "factor", planner);
   const Real offset = level_argument(step, "offset", planner);
   planner.pixel().change_levels([&](Real v) { return v * factor + offset; });
 }

@@ -5,13 +5,15 @@ namespace detail {
 namespace {
 
 void lower_clamp(const Step& step, Planner& planner) {
-  const double first = step.pixel_value("low", planner.white());
-  const double last = step.pixel_value("high", planner.white());
-  if (first > last)
-    fail(ErrorCode::invalid_pipeline, "clamp: low is {}; it must be at most high, which is {}",
-         first, last);
-  const Real low = planner.number(first);
-  const Real high = planner.number(last);
+  planner.check(per_item(step, [white = planner.white()](const Step& own) {
+    const double first = own.pixel_value("low", white);
+    const double last = own.pixel_value("high", white);
+    if (first > last)
+      fail(ErrorCode::invalid_pipeline, "clamp: low is {}; it must be at most high, which is {}",
+           first, last);
+  }));
+  const Real low = level_argument(step, "low", planner);
+  const Real high = level_argument(step, "high", planner);
   planner.pixel().change_levels([&](Real v) { return least(greatest(low, v), high); });
 }
 

@@ -5,7 +5,7 @@ namespace detail {
 namespace {
 
 void lower_contrast(const Step& step, Planner& planner) {
-  const Real factor = planner.number(step.number("factor"));
+  const Real factor = number_argument(step, "factor", planner);
   const Real pivot = level_argument(step, "pivot", planner);
   planner.pixel().change_levels([&](Real v) { return (v - pivot) * factor + pivot; });
 }

@@ -5,7 +5,8 @@ namespace detail {
 namespace {
 
 void lower_gamma(const Step& step, Planner& planner) {
-  const Real exponent = planner.number(1 / step.number("g"));
+  const Real exponent =
+      planner.number(per_item(step, [](const Step& own) { return 1 / own.number("g"); }));
   planner.pixel().change_shares(
       [&](Real v) { return power(magnitude(v), exponent) * choose(v < 0, -1, 1); });
 }

@@ -34,7 +34,7 @@ inline constexpr std::string_view alpha_is_not_counted =
     "Kept; hidden colour is counted too. Premultiplied colour is made straight first.";
 
 /// Makes each colour channel full, zero, itself or its level. Without a level, Otsu's is found.
-void lower_threshold(std::optional<double> level, ThresholdMode mode, Planner& planner);
+void lower_threshold(const Planner::OfItem<double>& level, ThresholdMode mode, Planner& planner);
 
 inline Parameter threshold_mode_parameter() {
   return {.name = "mode",

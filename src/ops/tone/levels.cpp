@@ -5,14 +5,16 @@ namespace detail {
 namespace {
 
 void lower_levels(const Step& step, Planner& planner) {
-  const double first = step.pixel_value("black", planner.white());
-  const double last = step.pixel_value("white", planner.white());
-  if (first == last)
+  const Real black = level_argument(step, "black", planner);
+  const Real range = planner.number(per_item(step, [white = planner.white()](const Step& own) {
+    const double first = own.pixel_value("black", white);
+    const double last = own.pixel_value("white", white);
+    if (first != last) return last - first;
     fail(ErrorCode::invalid_pipeline, "levels: black and white are both {}; they must differ",
          first);
-  const Real black = planner.number(first);
-  const Real range = planner.number(last - first);
-  const Real exponent = planner.number(1 / step.number("gamma"));
+  }));
+  const Real exponent =
+      planner.number(per_item(step, [](const Step& own) { return 1 / own.number("gamma"); }));
   const Real low = level_argument(step, "out_black", planner);
   const Real high = level_argument(step, "out_white", planner);
   planner.pixel().change_levels([&](Real v) {

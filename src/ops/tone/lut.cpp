@@ -19,7 +19,7 @@ Triple places_in(const Cube::Part& part, Triple rgb, Real last, Planner& planner
 
 Triple through_lattice(const Cube::Part& lattice, Triple rgb, LutInterpolation interpolation,
                        Planner& planner) {
-  const PictureId table = planner.add_table(lattice.table);
+  const PictureId table = planner.add_constants(lattice.table);
   const Real last = planner.number(lattice.size - 1);
   const Triple places = places_in(lattice, rgb, last, planner);
   Triple corner;
@@ -57,7 +57,7 @@ void apply_cube(const Cube& cube, LutInterpolation interpolation, Planner& plann
   Triple rgb = planner.pixel().rgb_shares();
   for (Real& v : rgb) v = cube.takes_video_range ? v * video_range + video_black : v;
   if (cube.curves.size > 0) {
-    const PictureId table = planner.add_table(cube.curves.table);
+    const PictureId table = planner.add_constants(cube.curves.table);
     const Real last = planner.number(cube.curves.size - 1);
     rgb = places_in(cube.curves, rgb, last, planner);
     for (int c = 0; c < 3; ++c) rgb[c] = interpolate(planner, table, last, rgb[c], c);
@@ -71,7 +71,7 @@ void lower_lut(const Step& step, Planner& planner) {
   if (const auto* const cube = step.find<std::shared_ptr<const Cube>>("table"))
     return apply_cube(**cube, step.choice<LutInterpolation>("interpolation"), planner);
   const List& list = *step.find<List>("table");
-  const PictureId table = planner.add_table(list.table);
+  const PictureId table = planner.add_constants(list.table);
   Pixel& pixel = planner.pixel();
   const std::size_t columns = std::max<std::size_t>(list.columns, 1);
   const std::size_t entries = list.items.size() / columns;
@@ -79,7 +79,7 @@ void lower_lut(const Step& step, Planner& planner) {
   const Real last = planner.number(gaps);
   Reals named;
   for (const int place : list.named_places)
-    named.push_back(planner.number(list.items[place].value()));
+    named.push_back(list_number(step, "table", place, planner));
   const bool has_shares = std::ranges::any_of(list.items, &Number::is_percent);
   // `spacing` is the entries to a level of `value`.
   const auto look_up = [&](Value value, Real spacing, std::size_t column, bool is_alpha = false) {

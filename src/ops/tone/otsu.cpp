@@ -6,7 +6,7 @@ namespace detail {
 namespace {
 
 void lower_otsu(const Step& step, Planner& planner) {
-  lower_threshold(std::nullopt, step.choice<ThresholdMode>("mode"), planner);
+  lower_threshold(nullptr, step.choice<ThresholdMode>("mode"), planner);
 }
 
 }  // namespace

@@ -14,10 +14,12 @@ void lower_posterize(const Step& step, Planner& planner) {
   const double full = planner.white();
   if (step.has("bits")) {
     const double span = planner.sample() == Sample::f32 ? 1 : full + 1;
-    const Real spacing = planner.number(span / (1 << step.whole_number("bits")));
+    const Real spacing = planner.number(
+        per_item(step, [span](const Step& own) { return span / (1 << own.whole_number("bits")); }));
     return planner.pixel().change_levels([&](Real v) { return round_down(v / spacing) * spacing; });
   }
-  const Real gaps = planner.number(step.number("levels") - 1);
+  const Real gaps =
+      planner.number(per_item(step, [](const Step& own) { return own.number("levels") - 1; }));
   planner.pixel().change_levels(
       [&](Real v) { return round_half_up(v * gaps / full) * full / gaps; });
 }

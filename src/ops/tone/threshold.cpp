@@ -6,7 +6,7 @@ namespace pixfuse {
 namespace detail {
 namespace {
 
-void make_binary(double level, Pixel& pixel) {
+void make_binary(Level level, Pixel& pixel) {
   const Value white = pixel.premultiplied && pixel.alpha ? *pixel.alpha : pixel.full();
   for (Value& color : pixel.color) {
     if (pixel.premultiplied) color = pixel.program->unpremultiply(color, white);
@@ -26,14 +26,18 @@ Real thresholded(ThresholdMode mode, Real is_above, Real v, Real level, double f
 
 }  // namespace
 
-void lower_threshold(std::optional<double> level, ThresholdMode mode, Planner& planner) {
+void lower_threshold(const Planner::OfItem<double>& level, ThresholdMode mode, Planner& planner) {
   Pixel& pixel = planner.pixel();
   const double full = full_scale(pixel.sample());
   // Two levels are left, and the higher is the type's full scale.
   if (mode <= ThresholdMode::binary_inv) pixel.outcome.has_8_bit_levels = false;
-  if (level && mode == ThresholdMode::binary) return make_binary(*level, pixel);
+  if (level && mode == ThresholdMode::binary)
+    return make_binary(planner.level(pixel.sample(), level), pixel);
   if (level) {
-    const Real limit = planner.number(pixel.sample() == Sample::f32 ? *level : std::floor(*level));
+    const Real limit =
+        planner.number([level, is_float = pixel.sample() == Sample::f32](const Item& item) {
+          return is_float ? level(item) : std::floor(level(item));
+        });
     return pixel.change_levels(
         [&](Real v) { return thresholded(mode, v > limit, v, limit, full); });
   }
@@ -69,9 +73,12 @@ Operator define_threshold() {
                      threshold_mode_parameter()},
       .lower =
           [](const Step& step, Planner& planner) {
-            std::optional<double> level;
-            if (step.find<Number>("level") != nullptr)
-              level = step.pixel_value("level", planner.white());
+            Planner::OfItem<double> level;
+            if (step.find<Number>("level") != nullptr) {
+              level = per_item(step, [white = planner.white()](const Step& own) {
+                return own.pixel_value("level", white);
+              });
+            }
             lower_threshold(level, step.choice<ThresholdMode>("mode"), planner);
           },
   };

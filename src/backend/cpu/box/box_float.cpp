@@ -79,12 +79,12 @@ class FloatBox {
         box_(*task.stage.filter_as<BoxFilter>()),
         slots_(channel_count(task.stage.work)),
         alpha_slot_(slots_of(task.stage.work).alpha),
-        width_(task.input.view.width),
+        width_(task.input.width),
         rows_(std::min(std::max(32, 2 * box_.radius_y), task.end - task.begin)),
         tile_(tile_width(), rows_ + 2 * box_.radius_y + slack_rows(), task.stage.work),
         tile_sums_(tile_width(), rows_ + slack_rows(), task.stage.work),
         column_sums_(width_, rows_, task.stage.work),
-        load_(task.stage.load, task.stage, task.views, task.input.view, &tile_.view()) {
+        load_(task.stage.load, task.bound, task.input, &tile_.view()) {
     for (const ScratchImage* const tile : {&tile_, &tile_sums_}) {
       std::memset(tile->row(0), 0, tile->view().planes[0].size_bytes);
     }
@@ -137,7 +137,7 @@ class FloatBox {
     x = std::min(x, width_ - pixels);
     for (int32_t row = 0; row < rows + 2 * box_.radius_y; ++row) {
       const int y =
-          math::border_index(top - box_.radius_y + row, task_.input.image_height, box_.border);
+          math::border_index(top - box_.radius_y + row, task_.input.whole.height, box_.border);
       if (y == math::outside) {
         fill_constant(box_, Sample::f32, samples, tile_.row(row));
       } else {

@@ -218,11 +218,11 @@ class WeightedMean {
 template <class T, class Sum, class Mean>
 void first_sums(const StripTask& task, const Mean& mean, RowReader& reader, Sum* sums) {
   const BoxFilter& box = *task.stage.filter_as<BoxFilter>();
-  const int32_t width = task.input.view.width;
+  const int32_t width = task.input.width;
   const size_t slots = channel_count(task.stage.work);
   std::vector<Sum> columns(width * slots);
   for (const auto& [y, times] :
-       window_members(task.begin, task.input.image_height, box.radius_y, box.border)) {
+       window_members(task.begin, task.input.whole.height, box.radius_y, box.border)) {
     mean.add_terms(reinterpret_cast<const T*>(reader.row(y)), static_cast<Sum>(times), width,
                    columns.data());
   }
@@ -241,7 +241,7 @@ void first_sums(const StripTask& task, const Mean& mean, RowReader& reader, Sum*
 template <class T, class Difference, class Sum, class Mean>
 void slide_down(const StripTask& task, const Mean& mean) {
   const BoxFilter& box = *task.stage.filter_as<BoxFilter>();
-  const int32_t width = task.input.view.width;
+  const int32_t width = task.input.width;
   const size_t slots = channel_count(task.stage.work);
   RowReader reader(task);
   RowWriter writer(task);

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "ir/plan.hpp"
+#include "ir/bound_stage.hpp"
 
 namespace pixfuse::detail::cpu {
 

@@ -8,7 +8,7 @@
 
 #include "base/buffer.hpp"
 #include "base/integers.hpp"
-#include "ir/plan.hpp"
+#include "ir/bound_stage.hpp"
 
 namespace pixfuse::detail::cpu {
 

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "ir/plan.hpp"
+#include "ir/bound_stage.hpp"
 
 namespace pixfuse::detail::cpu {
 

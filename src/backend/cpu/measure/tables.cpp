@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <vector>
 
+#include "backend/cpu/chain.hpp"
 #include "backend/cpu/pixel/interpreter.hpp"
+#include "base/float_environment.hpp"
 #include "base/thread_pool.hpp"
 #include "image/view.hpp"
 
@@ -11,23 +13,23 @@ namespace pixfuse::detail::cpu {
 namespace {
 
 template <class Count>
-void make_row(const math::Tabulation& how, const Count* counts, const View& table,
-              std::int64_t row) {
+void make_row(const math::Tabulation& how, const Count* counts, void* row) {
   const math::Alone team;
-  math::RowMaker(team, how, counts).make(address_of(table.planes[0], 0, row));
+  math::RowMaker(team, how, counts).make(row);
 }
 
 // A histogram for each slot of a tile, which may reach past the picture.
 template <class T>
-std::vector<std::uint32_t> count_tile(const Stage& stage, const Views& views, int tile) {
-  const math::Tabulation& how = stage.tabulation.value();
-  const View& source = views[stage.source];
+std::vector<std::uint32_t> count_tile(const BoundStage& bound, int tile) {
+  const Stage& stage = bound.stage;
+  const math::Tabulation& how = std::get<Tabulate>(stage.kind).how;
+  const View& source = bound.source;
   const auto [width, height] = math::tile_size(how, source.width, source.height);
   const int left = tile % how.tiles_across * width;
   const int top = tile / how.tiles_across * height;
   const int slots = channel_count(stage.work);
   std::vector<std::uint32_t> counts(slots * how.bins);
-  Interpreter interpreter(stage.load, stage, views, source, nullptr);
+  Interpreter interpreter(stage.load, bound, source, nullptr);
   const auto block = static_cast<int>(interpreter.block_pixels());
   for (int y = top; y < top + height; ++y) {
     const int row = math::border_index(y, source.height, math::Edge::reflect101);
@@ -47,22 +49,29 @@ std::vector<std::uint32_t> count_tile(const Stage& stage, const Views& views, in
 
 }  // namespace
 
-void tabulate(const Stage& stage, const Views& views, int threads) {
-  const math::Tabulation& how = stage.tabulation.value();
-  const View& table = views[stage.target];
-  if (how.rule != math::Rule::clahe) {
-    const auto* const numbers = static_cast<const double*>(views[stage.source].planes[0].data);
-    return parallel_for(table.height, 1, [&](std::int64_t row) {
-      make_row(how, numbers + row * how.bins, table, row);
-    });
+int tabulate(const BoundStage& bound, int threads) {
+  const Stage& stage = bound.stage;
+  const math::Tabulation& how = std::get<Tabulate>(stage.kind).how;
+  const DefaultFloatEnvironment environment;
+  const auto row_at = [&](std::int64_t row) -> void* {
+    if (bound.target_table != nullptr) return bound.target_table;
+    return address_of(bound.target.planes[0], 0, row);
+  };
+  const std::int32_t rows = bound.target_table != nullptr ? 1 : bound.target.height;
+  if (bound.source_table != nullptr) {
+    for (std::int64_t row = 0; row < rows; ++row)
+      make_row(how, bound.source_table + row * how.bins, row_at(row));
+    return 1;
   }
   const int slots = channel_count(stage.work);
   const auto count = stage.work.sample == Sample::u8 ? count_tile<math::u8> : count_tile<math::u16>;
-  parallel_for(table.height / slots, threads, [&](std::int64_t tile) {
-    const std::vector<std::uint32_t> counts = count(stage, views, static_cast<int>(tile));
+  threads = useful_threads(bytes_in(bound.source.height, bound.source), rows / slots, threads);
+  parallel_for(rows / slots, threads, [&](std::int64_t tile) {
+    const std::vector<std::uint32_t> counts = count(bound, static_cast<int>(tile));
     for (int slot = 0; slot < slots; ++slot)
-      make_row(how, &counts[slot * how.bins], table, tile * slots + slot);
+      make_row(how, &counts[slot * how.bins], row_at(tile * slots + slot));
   });
+  return threads;
 }
 
 }  // namespace pixfuse::detail::cpu

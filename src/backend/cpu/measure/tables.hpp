@@ -1,10 +1,10 @@
 #pragma once
 
-#include "ir/plan.hpp"
+#include "ir/bound_stage.hpp"
 
 namespace pixfuse::detail::cpu {
 
-/// Runs a stage that tabulates.
-void tabulate(const Stage& stage, const Views& views, int threads);
+/// Runs a stage that tabulates. Returns how many threads had work.
+int tabulate(const BoundStage& bound, int threads);
 
 }  // namespace pixfuse::detail::cpu

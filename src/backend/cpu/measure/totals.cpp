@@ -110,16 +110,16 @@ class Totals::Part {
 
 Totals::Totals(const Stage& stage)
     : stage_(stage),
-      statistic_(stage.measurement.value().statistic),
+      statistic_(std::get<Reduce>(stage.kind).measurement.statistic),
       cells_per_slot_(stage.cells_per_slot()),
       cells_(cells_per_slot_ * channel_count(stage.work)) {}
 
 void Totals::add(const StripTask& task) {
-  const View& input = task.input.view;
-  Interpreter interpreter(stage_.load, stage_, task.views, input, nullptr);
+  const View& input = task.input;
+  Interpreter interpreter(stage_.load, task.bound, input, nullptr);
   const auto block =
       static_cast<std::int64_t>(std::min(interpreter.block_pixels(), most_block_samples));
-  const std::int32_t rows = task.is_one_run() ? task.end - task.begin : 1;
+  const std::int32_t rows = task.loads_one_run() ? task.end - task.begin : 1;
   const std::int64_t length = std::int64_t{rows} * input.width;
   Part part(*this);
   for (std::int32_t y = task.begin; y < task.end; y += rows) {

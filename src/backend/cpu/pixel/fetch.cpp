@@ -105,15 +105,16 @@ class Fetcher {
       return math::reached(reach, job_.x + static_cast<int>(i), first_of(job_.columns));
     };
     const int row = math::border_index(math::reached(reach, job_.y, first_of(job_.rows)),
-                                       job_.picture.height, job_.instruction.edge);
+                                       job_.picture.whole.height, job_.instruction.edge);
     size_t begin = 0;
     size_t end = row == math::outside ? 0 : job_.count;
     while (begin < end && column(begin) < 0) ++begin;
-    while (begin < end && column(end - 1) >= job_.picture.width) --end;
+    while (begin < end && column(end - 1) >= job_.picture.whole.width) --end;
     gather(0, begin, result);
     gather(end, job_.count, result);
     if (begin == end) return;
-    const std::byte* const first = address_of(plane_, column(begin), row);
+    const std::byte* const first =
+        address_of(plane_, column(begin) - job_.picture.x, job_.picture.row(row));
     const std::ptrdiff_t stride =
         plane_.pixel_stride_bytes * (reach == math::Reach::doubled ? 2 : 1);
     const auto length = static_cast<std::ptrdiff_t>(end - begin);
@@ -138,15 +139,16 @@ class Fetcher {
     std::array<int, piece> columns;
     std::array<int, piece> rows;
     const Plane plane = plane_;
+    const PlacedView picture = job_.picture;
     for (size_t first = begin; first < end; first += piece) {
       const size_t count = std::min(piece, end - first);
       const auto from_first = [=](const float* offsets) HWY_ATTR {
         return offsets != nullptr ? offsets + first : nullptr;
       };
       find_places(job_.instruction, job_.x + static_cast<int>(first), 1, from_first(job_.columns),
-                  job_.picture.width, count, columns.data());
-      find_places(job_.instruction, job_.y, 0, from_first(job_.rows), job_.picture.height, count,
-                  rows.data());
+                  job_.picture.whole.width, count, columns.data());
+      find_places(job_.instruction, job_.y, 0, from_first(job_.rows), job_.picture.whole.height,
+                  count, rows.data());
       T* const samples = result + first;
       if (job_.instruction.immediate == presence_slot) {
         generate(samples, 0, count,
@@ -156,7 +158,8 @@ class Fetcher {
       for (size_t i = 0; i < count; ++i) {
         T sample = 0;
         if ((columns[i] | rows[i]) >= 0)
-          std::memcpy(&sample, address_of(plane, columns[i], rows[i]), sizeof sample);
+          std::memcpy(&sample, address_of(plane, columns[i] - picture.x, picture.row(rows[i])),
+                      sizeof sample);
         samples[i] = sample;
       }
     }

@@ -5,14 +5,14 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "ir/plan.hpp"
+#include "ir/bound_stage.hpp"
 
 namespace pixfuse::detail::cpu {
 
 /// A `fetch` for `count` pixels from (x, y) on.
 struct Fetch {
   const Instruction& instruction;
-  const View& picture;
+  const PlacedView& picture;
   int x;
   int y;
   std::size_t count;

@@ -54,24 +54,23 @@ Interpreter::Side::Side(const View* pixels) {
   has_interleaved_slots = plane_count(view) < channel_count(view.format);
 }
 
-Interpreter::Interpreter(const Program& program, const Stage& stage, const Views& views,
-                         const View& source, const View* target)
-    : program_(program),
-      stage_(stage),
-      views_(views),
+Interpreter::Interpreter(const Program& program, const BoundStage& bound, const View& source,
+                         const View* target)
+    : program_(with_numbers(program, bound.numbers)),
+      bound_(bound),
       reads_source_(program.has(Opcode::input)),
       source_(&source),
       target_(target) {
-  if (program.has(Opcode::other)) other_.emplace(&views[stage.other]);
+  if (program.has(Opcode::other)) other_.emplace(&bound.other.value());
   const bool other_is_alike =
       !other_ || (other_->is_sample_array &&
                   channel_count(other_->view.format) == channel_count(source.format));
   if (source_.is_sample_array && target_.is_sample_array && other_is_alike) {
-    if (const auto each = program_for_each_sample(program, channel_count(source.format))) {
+    if (const auto each = program_for_each_sample(program_, channel_count(source.format))) {
       work_on_samples(*each);
     } else if (source_.has_interleaved_slots && target_.has_interleaved_slots &&
                !overlap(source, target_.view)) {
-      shuffle_ = Shuffle::of(program, source.format);
+      shuffle_ = Shuffle::of(program_, source.format);
     }
   }
   if (source_.is_sample_array) find_leading_mix();
@@ -188,7 +187,9 @@ void Interpreter::run(Position from, Position to, std::int64_t count, std::int64
 Arrays Interpreter::evaluate(Position from, std::int64_t image_y, std::size_t count) {
   const Arrays inputs =
       reads_source_ && leading_mix_ == no_value ? load(source_, from, count) : Arrays{};
-  const Arrays others = other_ ? load(*other_, {from.x, image_y}, count) : Arrays{};
+  const Arrays others =
+      other_ ? load(*other_, {from.x, bound_.other->row(static_cast<std::int32_t>(image_y))}, count)
+             : Arrays{};
   for (Value i = 0; i < std::ssize(program_.code); ++i) {
     const Instruction& instruction = program_.code[i];
     if (i == leading_mix_) {
@@ -225,23 +226,24 @@ void Interpreter::compute(Value value, Position at, std::size_t count) {
   const auto fill = [&](std::int64_t number) {
     std::fill_n(floats(result), count, static_cast<float>(number));
   };
-  const auto x = static_cast<int>(at.x);
+  const auto x = static_cast<int>(at.x + bound_.domain.columns.begin);
+  const auto y = static_cast<int>(at.y + bound_.domain.rows.begin);
   switch (instruction.opcode) {
     case Opcode::x:
       for (int i = 0; i < static_cast<int>(count); ++i)
         floats(result)[i] = static_cast<float>(x + i);
       return;
-    case Opcode::y: return fill(at.y);
-    case Opcode::width: return fill(views_[stage_.domain()].width);
-    case Opcode::height: return fill(views_[stage_.domain()].height);
+    case Opcode::y: return fill(y);
+    case Opcode::width: return fill(bound_.whole_domain.width);
+    case Opcode::height: return fill(bound_.whole_domain.height);
     case Opcode::lookup:
-      return look_up(stage_.lookups[instruction.immediate], operands[0], count, result);
+      return look_up(bound_.lookups[instruction.immediate], operands[0], count, result);
     case Opcode::fetch:
       // Only a program that reads its position is kept to one row.
-      return fetch({instruction, views_[stage_.fetched[instruction.picture]],
-                    program_.reads_position ? x : 0, static_cast<int>(at.y), count,
-                    floats(operands[0]), floats(operands[1]), are_uniform},
-                   result);
+      return fetch(
+          {instruction, bound_.fetched[instruction.picture], program_.reads_position ? x : 0, y,
+           count, floats(operands[0]), floats(operands[1]), are_uniform},
+          result);
     default: return execute(instruction, operand_type, operands, count, result);
   }
 }

@@ -9,7 +9,7 @@
 #include "backend/cpu/pixel/blocks.hpp"
 #include "backend/cpu/pixel/shuffle.hpp"
 #include "base/buffer.hpp"
-#include "ir/plan.hpp"
+#include "ir/bound_stage.hpp"
 
 namespace pixfuse::detail::cpu {
 
@@ -23,11 +23,12 @@ struct Position {
 class Interpreter {
  public:
   /// Runs one of the stage's programs. Without a target it can only `evaluate`.
-  Interpreter(const Program& program, const Stage& stage, const Views& views, const View& source,
+  Interpreter(const Program& program, const BoundStage& bound, const View& source,
               const View* target);
 
   /// Converts `count` pixels along a row. A block is read before it is written. `image_y` is the
-  /// row of the whole picture, where the views hold only part.
+  /// row's number in the stage's window, which differs from its rows in the views if those hold
+  /// only a strip.
   void run(Position from, Position to, std::int64_t count, std::int64_t image_y = 0);
 
   [[nodiscard]] std::size_t block_pixels() const { return block_pixels_; }
@@ -54,8 +55,7 @@ class Interpreter {
   void store(const Arrays& slots, Position to, std::size_t count);
 
   Program program_;
-  const Stage& stage_;
-  const Views& views_;
+  const BoundStage& bound_;
   std::vector<bool> uniform_;  ///< Such registers are filled once.
   bool reads_source_;
   Side source_;

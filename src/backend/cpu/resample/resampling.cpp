@@ -19,8 +19,8 @@ class TermLine {
   TermLine(const StripTask& task, const Resampling& resampling, std::size_t term_bytes)
       : first_(resampling.across.first(0)),
         end_(resampling.across.first(task.width() - 1) + resampling.across.taps),
-        border_{task.input.view.width, term_bytes * channel_count(task.stage.work),
-                std::max(-first_, 0), std::max(end_ - task.input.view.width, 0), resampling.border},
+        border_{task.input.width, term_bytes * channel_count(task.stage.work), std::max(-first_, 0),
+                std::max(end_ - task.input.width, 0), resampling.border},
         memory_((border_.pixels() + 2 * least_row_samples) * border_.pixel_bytes /
                 sizeof(std::int32_t)) {}
 
@@ -77,7 +77,7 @@ class NarrowResampler {
       : task_(task),
         how_(resampling),
         slots_(channel_count(task.stage.work)),
-        samples_(static_cast<std::size_t>(task.input.view.width) * slots_),
+        samples_(static_cast<std::size_t>(task.input.width) * slots_),
         reader_(task, resampling.down.taps),
         line_(task, resampling, sizeof(std::int16_t)),
         zeros_(samples_ + least_row_samples),
@@ -170,7 +170,7 @@ class WideResampler {
         how_(resampling),
         row_(wide_row_of(task.stage, resampling.scaling)),
         slots_(channel_count(row_.work)),
-        width_(task.input.view.width),
+        width_(task.input.width),
         has_anchors_(resampling.averages && row_.work.sample == Sample::f32),
         keeps_range_(keeps_range(resampling)),
         ring_rows_(static_cast<int>(std::clamp<std::int64_t>(

@@ -29,7 +29,7 @@ void gather_pixels(Size size, std::int32_t count, std::int32_t roomy_count, cons
 
 void filter_strip(const StripTask& task, const Padding& padding) {
   const Format work = task.stage.work;
-  const std::int32_t width = task.input.view.width;
+  const std::int32_t width = task.input.width;
   const RowBorder border{width, static_cast<std::size_t>(pixel_bytes(work)), padding.left,
                          task.width() - width - padding.left, padding.border};
   std::vector<std::byte> constant_row(
@@ -44,7 +44,7 @@ void filter_strip(const StripTask& task, const Padding& padding) {
   RowReader reader(task, 1);
   RowWriter writer(task);
   for (std::int32_t y = task.begin; y < task.end; ++y) {
-    const int source = math::border_index(y - padding.top, task.input.image_height, padding.border);
+    const int source = math::border_index(y - padding.top, task.input.whole.height, padding.border);
     std::byte* const first = writer.start(y) + padding.left * border.pixel_bytes;
     std::memcpy(first, source == math::outside ? constant_row.data() : reader.row(source),
                 width * border.pixel_bytes);
@@ -57,7 +57,7 @@ void filter_strip(const StripTask& task, const NearestResize& nearest) {
   const std::span<const std::int32_t> columns = nearest.source_columns->words();
   const std::span<const std::int32_t> rows = nearest.source_rows->words();
   const auto before_last = static_cast<std::int32_t>(
-      std::ranges::lower_bound(columns, task.input.view.width - 1) - columns.begin());
+      std::ranges::lower_bound(columns, task.input.width - 1) - columns.begin());
   RowReader reader(task, 1);
   RowWriter writer(task, 2);
   visit_pixel_size(pixel_bytes(task.stage.work), [&](auto size) {
@@ -79,7 +79,7 @@ void filter_strip(const StripTask& task, const NearestResize& nearest) {
 void filter_strip(const StripTask& task, const Transposition& /*transposition*/) {
   constexpr std::int32_t tile_rows = 64;
   constexpr std::int32_t tile_columns = 64;
-  const View& source = task.input.view;
+  const View& source = task.input;
   const std::ptrdiff_t stride = source.planes[0].row_stride_bytes;
   RowWriter writer(task, tile_rows);
   visit_pixel_size(pixel_bytes(task.stage.work), [&](auto size) {

@@ -114,9 +114,9 @@ class Warper {
   }
 
   [[nodiscard]] Line<float> read_map(int axis, int32_t left, int32_t y, int count) const {
-    const View& map = task_.views[task_.stage.maps[axis]];
+    const PlacedView& map = task_.bound.maps[axis];
     const int slot = warp_.map_slots[axis];
-    const std::byte* const first = sample_address(map, left, y, slot);
+    const std::byte* const first = sample_address(map, left, map.row(y), slot);
     const std::ptrdiff_t step =
         map.planes[map.layout == Layout::planar ? slot : 0].pixel_stride_bytes;
     for (int i = 0; i < count; i += 16)

@@ -25,7 +25,7 @@ void interpolate_pixel(const WarpSource& source, int x, int y, int x_fraction, i
 }  // namespace
 
 WarpSource::WarpSource(const StripTask& task, const Warp& warp)
-    : view(task.input.view),
+    : view(task.input),
       slots(channel_count(task.stage.work)),
       weight_slot(warp.weight_slot(task.stage.work)),
       border_(warp.border) {

@@ -153,7 +153,7 @@ class RidgeFinder {
   }
 
   void find_slopes(int32_t y) {
-    if (y < 0 || y >= task_.input.image_height)
+    if (y < 0 || y >= task_.input.whole.height)
       return static_cast<void>(std::fill_n(line(y, 2), width_, 0));
     const auto row = [&](int32_t down) HWY_ATTR { return rows_.row<T>(y + down) + 1; };
     slopes({{row(-1), row(0), row(1)}}, line(y, 0), line(y, 1), line(y, 2));

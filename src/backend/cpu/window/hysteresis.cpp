@@ -89,7 +89,7 @@ void filter_strip(const StripTask& task, const Hysteresis& /*hysteresis*/) {
   const std::int32_t width = task.width();
   for (std::int32_t y = task.begin; y < task.end; ++y) {
     const auto* const marks =
-        reinterpret_cast<const math::u8*>(address_of(task.input.view.planes[0], 0, y));
+        reinterpret_cast<const math::u8*>(address_of(task.input.planes[0], 0, y));
     std::transform(marks, marks + width, writer.start<math::u8>(y),
                    [](math::u8 mark) { return mark == math::strong_edge ? mark : math::u8{0}; });
     writer.finish(y);

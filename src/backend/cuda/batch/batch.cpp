@@ -20,7 +20,7 @@ void refuse_capture(Handle stream) {
 
 }  // namespace
 
-void run_batch(std::span<const Item> items, bool in_turn, const Request& request) {
+void run_batch(std::span<const Binding> items, bool in_turn, const Request& request) {
   Phases phases(request.timing);
   Gpu& gpu = Gpu::get(request.gpu.value_or(0));
   ContextScope scope(gpu.context());
@@ -50,11 +50,11 @@ void run_batch(std::span<const Item> items, bool in_turn, const Request& request
   if (request.timing != nullptr) request.timing->device = gpu.title();
 }
 
-KeptBatch::KeptBatch(std::span<const Item> items, bool in_turn, int gpu, int threads)
+KeptBatch::KeptBatch(std::span<const Binding> items, bool in_turn, int gpu, int threads)
     : gpu_(Gpu::get(gpu)) {
-  for (const Item& item : items) {
+  for (const Binding& item : items) {
     if (std::ranges::any_of(item.plan->pictures,
-                            [](const Picture& picture) { return picture.table != nullptr; }))
+                            [](const Picture& picture) { return picture.constants != nullptr; }))
       kept_.push_back(item.plan);
   }
   const Allocate allocate = [&](std::int64_t size_bytes) {

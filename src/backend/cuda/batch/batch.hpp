@@ -13,12 +13,12 @@
 namespace pixfuse::detail::cuda {
 
 /// The request names the GPU. `in_turn` says that each item must follow the one before.
-void run_batch(std::span<const Item> items, bool in_turn, const Request& request);
+void run_batch(std::span<const Binding> items, bool in_turn, const Request& request);
 
 /// Owns all that its runs need, but the caller's views.
 class KeptBatch {
  public:
-  KeptBatch(std::span<const Item> items, bool in_turn, int gpu, int threads);
+  KeptBatch(std::span<const Binding> items, bool in_turn, int gpu, int threads);
 
   /// Waits unless it has a stream.
   void run(std::optional<void*> stream) const;

@@ -53,7 +53,7 @@ void add_launches(const Schedule& schedule, BatchSchedule::ItemLaunch own,
 
 }  // namespace
 
-BatchSchedule::BatchSchedule(std::span<const Item> items, const Gpu& gpu, int threads,
+BatchSchedule::BatchSchedule(std::span<const Binding> items, const Gpu& gpu, int threads,
                              const Allocate& allocate)
     : items_(items),
       gpu_(gpu),
@@ -88,20 +88,15 @@ void BatchSchedule::schedule_all(std::span<const std::uintptr_t> scratch) {
 }
 
 void BatchSchedule::schedule_item(std::size_t item, Scratch& memory, Share& share) {
-  const Plan& plan = *items_[item].plan;
-  Views views = items_[item].views;
-  for (PictureId i = 0; i < std::ssize(views); ++i) {
-    if (plan.pictures[i].table && plan.is_fetched(i))
-      views[i] = resident_view(*plan.pictures[i].table, gpu_.index());
-  }
+  Binding binding = items_[item];
+  use_resident_constants(binding, gpu_.index());
   const std::size_t first = share.launches.size();
   std::int64_t kernels_bytes = 0;
   ItemLaunch own{};
   own.item = item;
-  for_each_pass(plan, views, memory, [&](const Stage& stage, const Views& placed) {
-    Batching batching = own.pass < assumptions_.size() ? assumptions_[own.pass] : Batching{};
-    if (items_[item].resizing) batching.resizing = &*items_[item].resizing;
-    Schedule schedule = schedule_stage(stage, placed, gpu_.info().chip, batching);
+  for_each_pass(binding, memory, [&](const BoundStage& bound) {
+    const Batching batching = own.pass < assumptions_.size() ? assumptions_[own.pass] : Batching{};
+    Schedule schedule = schedule_stage(bound, gpu_.info().chip, batching);
     schedule.check_grid();
     kernels_bytes = std::max(kernels_bytes, schedule.scratch_bytes);
     own.kernel = unique(own.pass, schedule.kernel, share);

@@ -12,7 +12,7 @@
 #include "backend/cuda/runtime/gpu.hpp"
 #include "backend/cuda/runtime/memory.hpp"
 #include "backend/cuda/schedule.hpp"
-#include "ir/item.hpp"
+#include "ir/binding.hpp"
 
 namespace pixfuse::detail::cuda {
 
@@ -48,7 +48,8 @@ class BatchSchedule {
   };
 
   /// The views are the GPU's memory. The items must outlive it.
-  BatchSchedule(std::span<const Item> items, const Gpu& gpu, int threads, const Allocate& allocate);
+  BatchSchedule(std::span<const Binding> items, const Gpu& gpu, int threads,
+                const Allocate& allocate);
 
   [[nodiscard]] const std::vector<Share>& shares() const { return shares_; }
 
@@ -60,7 +61,7 @@ class BatchSchedule {
   /// Whether the kernels of some pass differ in what they assume, so that it now assumes less.
   bool weaken_assumptions();
 
-  std::span<const Item> items_;
+  std::span<const Binding> items_;
   const Gpu& gpu_;
   int threads_;
   std::vector<Share> shares_;

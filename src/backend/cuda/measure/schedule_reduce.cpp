@@ -43,7 +43,7 @@ std::int64_t set_up_histogram(PendingSchedule& pending, int bins) {
 
 void schedule_reduce(PendingSchedule& pending) {
   const Stage& stage = pending.stage;
-  const Measurement& measurement = stage.measurement.value();
+  const Measurement& measurement = std::get<Reduce>(stage.kind).measurement;
   KernelSpec& kernel = pending.schedule.kernel;
   kernels::Arguments::Reduce& reduce = pending.arguments.reduce;
   reduce.pixels = std::int64_t{pending.arguments.width} * pending.arguments.height;

@@ -133,7 +133,7 @@ void set_up_resampler(PendingSchedule& pending, const Resampling& resampling, in
 }
 
 bool schedule_rows(PendingSchedule& pending, const Resampling& resampling) {
-  const View& source = pending.views[pending.stage.source];
+  const View& source = pending.bound.source;
   KernelSpec& kernel = pending.schedule.kernel;
   const std::int64_t terms = round_up(std::int64_t{source.width} * channel_count(kernel.work), 4);
   if (!resampling.is_narrow() || !pending.stage.load.is_identity || kernel.source.planar ||
@@ -254,12 +254,8 @@ int step_of(const Axis& axis) {
       axis.lines->copy_for(&owner, [&] { return std::make_shared<int>(uniform_step(axis)); }));
 }
 
-void schedule_filter(PendingSchedule& pending, const Resampling& planned) {
+void schedule_filter(PendingSchedule& pending, const Resampling& resampling) {
   const bool is_in_batch = pending.batching != nullptr;
-  const Resampling& resampling =
-      is_in_batch && planned.is_plans_resizing && pending.batching->resizing != nullptr
-          ? *pending.batching->resizing
-          : planned;
   pending.arguments.scaling = resampling.scaling;
   if (is_in_batch && !resampling.across.is_uniform) {
     if (!schedule_rows(pending, resampling)) schedule_any(pending, resampling, true);

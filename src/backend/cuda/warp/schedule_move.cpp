@@ -91,7 +91,7 @@ void schedule_filter(PendingSchedule& pending, const Warp& warp) {
   std::ranges::copy(warp.fill, std::begin(arguments.fill));
   bool has_aligned_maps = true;
   for (std::size_t axis = 0; axis < pending.stage.maps.size(); ++axis) {
-    const View& map = pending.views[pending.stage.maps[axis]];
+    const View& map = pending.bound.maps[axis];
     const int slot = warp.map_slots[axis];
     const Plane& plane = map.planes[map.layout == Layout::planar ? slot : 0];
     const std::ptrdiff_t offset = map.layout == Layout::planar ? 0 : slot * sizeof(float);

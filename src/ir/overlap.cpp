@@ -1,4 +1,4 @@
-#include "ir/item.hpp"
+#include "ir/overlap.hpp"
 
 #include <algorithm>
 #include <cstdlib>
@@ -6,7 +6,28 @@
 
 namespace pixfuse::detail {
 
-void OverlapCheck::add(const Item& item, std::size_t number) {
+bool needs_copy(const Binding& binding, PictureId input, bool in_strips) {
+  const Plan& plan = *binding.plan;
+  const View& pixels = binding.views[input];
+  if (plan.value_count() > 0)
+    return overlap(pixels, bytes_of(binding.tables[plan.outputs.front().id]));
+  for (std::size_t i = 0; i < plan.stages.size(); ++i) {
+    const Stage& writer = plan.stages[i];
+    if (writer.target == no_picture || !plan.pictures[writer.target].is_callers()) continue;
+    const View& target = binding.views[writer.target];
+    if (!overlap(pixels, target)) continue;
+    const bool reads_before_writing = writer.is<Map>() && same_pixels(pixels, target) &&
+                                      std::ranges::count(writer.fetched, input) == 0 &&
+                                      std::ranges::count(writer.bases, input) == 0;
+    if (!plan.is_spent(input, i) || (writer.reads(input) > 0 && !reads_before_writing)) return true;
+    for (std::size_t k = i; in_strips && plan.follows_on(k); --k) {
+      if (plan.stages[k - 1].reads(input) > 0) return true;
+    }
+  }
+  return false;
+}
+
+void OverlapCheck::add(const Binding& item, std::size_t number) {
   for (std::size_t i = 0; i < item.views.size(); ++i) {
     const Picture& picture = item.plan->pictures[i];
     if (!picture.is_callers()) continue;
@@ -26,7 +47,7 @@ void OverlapCheck::add(const OverlapCheck& more) {
   read_.insert(read_.end(), more.read_.begin(), more.read_.end());
 }
 
-// Their extents overlap. Regions of one picture may still lie side by side.
+// The two planes' extents overlap, but as regions of one picture they may still lie side by side.
 bool OverlapCheck::may_meet(const Rows& a, const Rows& b) {
   if (a.item == b.item) return false;
   if (a.pitch_bytes == 0 || a.pitch_bytes != b.pitch_bytes) return true;

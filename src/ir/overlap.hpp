@@ -1,26 +1,21 @@
 #pragma once
 
-#include <memory>
-#include <optional>
+#include <cstdint>
 #include <vector>
 
 #include "image/view.hpp"
-#include "ir/plan.hpp"
+#include "ir/binding.hpp"
 
 namespace pixfuse::detail {
 
-/// One run of a batch.
-struct Item {
-  std::shared_ptr<const Plan> plan;
-  Views views;
-  /// If the plan was made for an input of another size, the weights in place of its resizing's.
-  std::optional<Resampling> resizing = {};
-};
+/// Whether writing the output could destroy pixels of an input that are still to be read.
+/// `in_strips` says that stages which follow on from each other run at the same time.
+bool needs_copy(const Binding& binding, PictureId input, bool in_strips);
 
-/// Where the caller's views of some items lie.
+/// Finds out whether the items of a batch may run in any order, from where their views lie.
 class OverlapCheck {
  public:
-  void add(const Item& item, std::size_t number);
+  void add(const Binding& item, std::size_t number);
   void add(const OverlapCheck& more);
 
   /// Whether one item's output may share a byte with a view of another, so that their order
@@ -28,7 +23,7 @@ class OverlapCheck {
   bool items_meet();
 
  private:
-  // A plane.
+  // The memory of one plane of an item's view.
   struct Rows {
     Extent extent;
     std::uintptr_t pitch_bytes;  // 0 unless each row ends before the next begins.

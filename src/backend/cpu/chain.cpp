@@ -1,0 +1,224 @@
+#include "backend/cpu/chain.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <vector>
+
+#include "backend/cpu/filters.hpp"
+#include "backend/cpu/measure/totals.hpp"
+#include "backend/cpu/pixel/interpreter.hpp"
+#include "base/integers.hpp"
+#include "base/thread_pool.hpp"
+#include "image/scratch_image.hpp"
+#include "ir/needs.hpp"
+
+namespace pixfuse::detail::cpu {
+namespace {
+
+// Below this, waking another thread costs more than it saves.
+constexpr std::int64_t least_bytes_for_a_thread = 256 << 10;
+
+void map_strip(const StripTask& task) {
+  Interpreter interpreter(task.stage.load, task.bound, task.input, &task.output);
+  const bool is_one_run = task.loads_one_run() && task.is_one_run(task.output);
+  const std::int32_t rows = is_one_run ? task.end - task.begin : 1;
+  for (std::int32_t y = task.begin; y < task.end; y += rows) {
+    interpreter.run({0, task.input.row(y)}, {0, task.output.row(y)},
+                    std::int64_t{rows} * task.input.width, y);
+  }
+}
+
+PlacedView plane_of(PlacedView view, int plane) {
+  static_cast<View&>(view) = plane_as_gray(view, plane);
+  return view;
+}
+
+void run_task(const StripTask& task, Totals* totals) {
+  if (task.begin >= task.end) return;
+  if (task.stage.is<Reduce>()) return totals->add(task);
+  if (task.stage.is<Map>()) return map_strip(task);
+  const bool is_planar =
+      task.input.layout == Layout::planar && task.output.layout == Layout::planar;
+  if (const std::optional<Stage> gray =
+          is_planar ? stage_for_each_plane(task.stage) : std::nullopt) {
+    for (int plane = 0; plane < plane_count(task.input); ++plane) {
+      filter_strip({*gray, task.bound, plane_of(task.input, plane), plane_of(task.output, plane),
+                    task.begin, task.end});
+    }
+    return;
+  }
+  filter_strip(task);
+}
+
+// Cuts rows into strips for the threads. Several strips a thread even out the threads' speeds, but
+// each strip must first work through its halo.
+void for_each_strip(Interval rows, std::int64_t halo, bool is_one_stage, int threads,
+                    const std::function<void(Interval)>& visit) {
+  const std::int64_t share = ceil_div(rows.length(), threads);
+  std::int64_t strips_each =
+      std::max<std::int64_t>(share / std::max<std::int64_t>(32 * halo, 32), 1);
+  if (is_one_stage) strips_each = std::min<std::int64_t>(strips_each, threads == 1 ? 1 : 8);
+  const std::int64_t height = ceil_div(share, strips_each);
+  parallel_for(ceil_div(rows.length(), height), threads, [&](std::int64_t strip) {
+    const std::int64_t begin = rows.begin + strip * height;
+    visit({static_cast<std::int32_t>(begin),
+           static_cast<std::int32_t>(std::min<std::int64_t>(begin + height, rows.end))});
+  });
+}
+
+// Whether a filter that reads anywhere in its source can't read the source as it lies.
+bool needs_loading(const BoundStage& bound) {
+  const Stage& stage = bound.stage;
+  if (stage.filter_as<Warp>() != nullptr)
+    return !stage.load.is_identity || !is_sample_array(bound.source);
+  return stage.filter_as<Transposition>() != nullptr &&
+         (!stage.load.is_identity || plane_count(bound.source) > 1);
+}
+
+// A run of stages in which each reads only the one before. Rows are those of whole pictures, except
+// in a `StripTask`, where they count from the corner of the stage's window.
+class Chain {
+ public:
+  Chain(std::span<const BoundStage> stages, const Binding& binding, Totals* totals, int threads)
+      : stages_(stages), binding_(binding), totals_(totals), threads_(threads) {}
+
+  // Makes some rows of the last stage's domain in `output`, its target's window. `input` is the
+  // first stage's source window.
+  void run(const PlacedView& input, const PlacedView& output, Interval rows) const {
+    if (stages_.size() > 1 && 2 * halo_from(1, rows) > ceil_div(rows.length(), threads_))
+      return run_in_halves(input, output, rows);
+    for_each_strip(rows, halo_from(0, rows), stages_.size() == 1, threads_,
+                   [&](Interval strip) { run_strip(input, output, strip); });
+  }
+
+  // The rows of a stage's source that some rows of the last stage's domain depend on.
+  [[nodiscard]] Interval source_rows(std::size_t first, Interval rows) const {
+    for (std::size_t i = stages_.size(); i-- > first;) {
+      const Stage& stage = stages_[i].stage;
+      if (stage.is<Filter>())
+        rows = stage.needs(stage.source, {stages_[i].domain.columns, rows}, binding_).rows;
+    }
+    return rows;
+  }
+
+ private:
+  // How many rows the stages from `first` on read on either side of a strip in the middle.
+  [[nodiscard]] std::int64_t halo_from(std::size_t first, Interval rows) const {
+    const Stage& last = stages_.back().stage;
+    if (last.is<Filter>() && !last.is_local_filter()) return 0;
+    const std::int32_t middle = rows.begin + rows.length() / 2;
+    return source_rows(first, {middle, middle + 1}).length() / 2;
+  }
+
+  // Memory for some rows of what stage `i` makes, placed in its whole picture. The rows may run on
+  // past the picture's last row to its first, as a wrap border needs.
+  [[nodiscard]] PlacedView room_for(std::size_t i, Interval rows, ScratchImage& memory) const {
+    const BoundStage& bound = stages_[i];
+    const Size whole = bound.whole_domain;
+    memory = ScratchImage(bound.domain.columns.length(), std::min(rows.length(), whole.height),
+                          bound.stage.output);
+    const auto first = static_cast<std::int32_t>(floor_mod(rows.begin, whole.height));
+    const bool wraps = first + memory.view().height > whole.height;
+    return {memory.view(), bound.domain.columns.begin, first, whole, wraps ? whole.height : 0};
+  }
+
+  [[nodiscard]] PlacedView source_of(std::size_t i, const PlacedView& picture) const {
+    return window(picture, Region::of(stages_[i].source_rect));
+  }
+
+  void make_rows(std::size_t i, const PlacedView& input, const PlacedView& output,
+                 Interval rows) const {
+    const BoundStage& bound = stages_[i];
+    rows = rows.moved_by(-bound.domain.rows.begin);
+    if (bound.region) rows = bound.region->bounds_of({{0, 1}, rows}).rows;
+    run_task({bound.stage, bound, input, output, rows.begin, rows.end}, totals_);
+  }
+
+  // Each stage but the last makes just the rows that the later ones need for this strip.
+  void run_strip(const PlacedView& input, const PlacedView& output, Interval strip) const {
+    PlacedView source = input;
+    ScratchImage source_memory;
+    for (std::size_t i = 0; i + 1 < stages_.size(); ++i) {
+      ScratchImage memory;
+      const PlacedView made = room_for(i, source_rows(i + 1, strip), memory);
+      const PlacedView target = window(made, Region::of(stages_[i].domain));
+      const std::int32_t end = made.y + made.height;
+      make_rows(i, source, target, {made.y, std::min(end, made.whole.height)});
+      if (made.period != 0) make_rows(i, source, target, {0, end - made.whole.height});
+      source = source_of(i + 1, made);
+      source_memory = std::move(memory);
+    }
+    make_rows(stages_.size() - 1, source, output, strip);
+  }
+
+  // For halos so wide that strips would repeat more rows than they make.
+  void run_in_halves(const PlacedView& input, const PlacedView& output, Interval rows) const {
+    const std::size_t half = stages_.size() / 2;
+    const BoundStage& maker = stages_[half - 1];
+    const Interval between = within(maker.whole_domain, {{}, source_rows(half, rows)}).rows;
+    ScratchImage memory;
+    const PlacedView made = room_for(half - 1, between, memory);
+    Chain(stages_.first(half), binding_, nullptr, threads_)
+        .run(input, window(made, Region::of(maker.domain)), between);
+    Chain(stages_.subspan(half), binding_, totals_, threads_)
+        .run(source_of(half, made), output, rows);
+  }
+
+  std::span<const BoundStage> stages_;
+  const Binding& binding_;
+  Totals* totals_;  // Set if the last stage measures.
+  int threads_;
+};
+
+}  // namespace
+
+int useful_threads(std::int64_t size_bytes, std::int32_t parts, int threads) {
+  const std::int64_t useful =
+      std::clamp<std::int64_t>(size_bytes / least_bytes_for_a_thread, 1, parts);
+  return useful == 1 ? 1 : static_cast<int>(std::min<std::int64_t>(thread_count(threads), useful));
+}
+
+std::int64_t bytes_in(std::int32_t rows, const View& view) {
+  return std::int64_t{rows} * view.width * pixel_bytes(view.format);
+}
+
+int run_chain(std::span<const BoundStage> stages, Rect out, const Binding& binding, int threads) {
+  const BoundStage& last = stages.back();
+  const PlacedView& input = stages.front().source;
+  std::optional<Totals> totals;
+  if (last.stage.is<Reduce>()) totals.emplace(last.stage);
+  const std::int32_t input_rows =
+      std::min(input.height, Chain(stages, binding, nullptr, 1).source_rows(0, out.rows).length());
+  const std::int64_t output_bytes = bytes_in(out.rows.length(), totals ? input : last.target);
+  threads = useful_threads(bytes_in(input_rows, input) + output_bytes, out.rows.length(), threads);
+  const Chain chain(stages, binding, totals ? &*totals : nullptr, threads);
+
+  if (last.stage.filter_as<Hysteresis>() != nullptr) join_edges(input, threads);
+  if (needs_loading(last)) {
+    const ScratchImage loaded(input.width, input.height, last.stage.work);
+    Stage load = copy_stage(last.stage.work);
+    load.load = last.stage.load;
+    BoundStage map(load, input, loaded.view());
+    map.fetched = last.fetched;
+    map.numbers = last.numbers;
+    map.lookups = last.lookups;
+    run_map(map, threads);
+    chain.run(PlacedView(loaded.view()), last.target, out.rows);
+  } else {
+    chain.run(input, last.target, out.rows);
+  }
+  if (totals)
+    totals->finish(std::int64_t{last.whole_domain.width} * last.whole_domain.height,
+                   last.target_table);
+  return threads;
+}
+
+void run_map(const BoundStage& map, int threads) {
+  const std::int32_t rows = map.source.height;
+  threads = useful_threads(bytes_in(rows, map.source) + bytes_in(rows, map.target), rows, threads);
+  for_each_strip({0, rows}, 0, true, threads, [&](Interval strip) {
+    map_strip({map.stage, map, map.source, map.target, strip.begin, strip.end});
+  });
+}
+
+}  // namespace pixfuse::detail::cpu

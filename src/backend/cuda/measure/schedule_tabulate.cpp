@@ -1,0 +1,30 @@
+// Sizes the launch of a stage that turns counts into a picture of floats, or into a number.
+
+#include <array>
+
+#include "backend/cuda/scheduling.hpp"
+#include "backend/cuda/tuning.hpp"
+
+namespace pixfuse::detail::cuda {
+namespace {
+
+constexpr std::array<std::string_view, 1> table_entries{"tabulate"};
+constexpr Skeleton table_skeleton{"backend/cuda/measure", "tabulate", table_entries,
+                                  "a block for each row of the table"};
+
+}  // namespace
+
+void schedule_tabulation(PendingSchedule& pending) {
+  const math::Tabulation& how = std::get<Tabulate>(pending.stage.kind).how;
+  const int rows = pending.stage.target != no_picture ? pending.bound.target.height : 1;
+  KernelSpec& kernel = pending.schedule.kernel;
+  const bool counts = how.rule == math::Rule::clahe;
+  kernel.skeleton = &table_skeleton;
+  kernel.threads = counts ? tuning::tile_count_threads : kernels::table_members;
+  pending.constant("rule", static_cast<int>(how.rule));
+  pending.arguments.tabulation = how;
+  if (counts && how.bins > 256) pending.schedule.scratch_bytes = std::int64_t{4} * how.bins * rows;
+  pending.launch(0, rows, kernel.threads, 8 * kernels::table_members + 4 * 256);
+}
+
+}  // namespace pixfuse::detail::cuda

@@ -1,0 +1,59 @@
+#include "job/region_reader.hpp"
+
+#include <algorithm>
+
+#include <pixfuse/pipeline.hpp>
+
+#include "codec/orientation.hpp"
+#include "job/load.hpp"
+
+namespace pixfuse::detail::io {
+namespace {
+
+// Where a rectangle of the upright picture, whose size is `size`, lies in the stored picture.
+Rect stored_rect(Rect upright, Size size, int orientation) {
+  const auto flipped = [](Interval part, std::int32_t count) {
+    return Interval{count - part.end, count - part.begin};
+  };
+  if (reverses_columns(orientation)) upright.columns = flipped(upright.columns, size.width);
+  if (reverses_rows(orientation)) upright.rows = flipped(upright.rows, size.height);
+  return is_transposed(orientation) ? Rect{upright.rows, upright.columns} : upright;
+}
+
+}  // namespace
+
+RegionReader::RegionReader(Reader& reader, Rect upright)
+    : reader_(reader),
+      wanted_(stored_rect(upright, upright_size(reader.header), reader.header.orientation)),
+      given_(upright.size() == upright_size(reader.header) ? wanted_
+                                                           : reader.select_region(wanted_)) {}
+
+void RegionReader::read(const View& target) {
+  const Format stored = reader_.header.row_format();
+  if (given_ == wanted_ && stored == target.format && is_dense(target)) return reader_.read(target);
+  // A target that isn't dense is written down its columns, each of which should fill a cache line.
+  const std::int32_t least_rows = is_dense(target) ? 1 : 64;
+  const std::int32_t width = given_.columns.length();
+  const std::int32_t rows =
+      std::min(target.height,
+               std::max(least_rows, rows_in_cache(std::uint64_t{1} * width * pixel_bytes(stored))));
+  if (scratch_.view().height < rows) scratch_ = ScratchImage(width, rows, stored);
+  const Pipeline copy;
+  for_each_strip(target, rows, [&](const View& place, std::int32_t /*y*/) {
+    const View strip = scratch_.view().region(0, 0, width, place.height);
+    reader_.read(strip);
+    const View part =
+        strip.region(wanted_.columns.begin - given_.columns.begin, 0, place.width, place.height);
+    if (stored == place.format && !is_dense(place)) return scatter(part, place);
+    copy.run(part, place, {.device = pixfuse::cpu(), .threads = 1});
+  });
+}
+
+Image read_image(Reader& reader, Rect upright) {
+  Image image(upright.size().width, upright.size().height, loaded_format(reader.header));
+  RegionReader(reader, upright).read(as_stored(image, reader.header.orientation));
+  reader.finish();
+  return image;
+}
+
+}  // namespace pixfuse::detail::io

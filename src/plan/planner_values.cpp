@@ -1,0 +1,77 @@
+// The run-time numbers of a plan, and the functions that compute them for each item.
+
+#include <algorithm>
+#include <cmath>
+
+#include "image/format.hpp"
+#include "plan/planner.hpp"
+
+namespace pixfuse::detail {
+namespace {
+
+// The item, but noting in `read` each named number that it gives.
+Item noting_reads(Item item, Numbers& read) {
+  item.numbers_read = &read;
+  return item;
+}
+
+// No integer sample lies between two whole levels, so a level may be rounded down.
+std::int32_t encode_level(double level, Sample type) {
+  if (type != Sample::f32)
+    level = std::clamp(std::floor(level), lowest_value(type) - 1.0, full_scale(type));
+  return encode_immediate(level, type);
+}
+
+}  // namespace
+
+void Planner::add_value_function(ValueFunction function) {
+  function(item_, values_);
+  plan_.value_functions.push_back(std::move(function));
+}
+
+// A function that reads no named number gives the same for every item, so the plan needn't keep it.
+int Planner::add_number(const OfItem<std::int32_t>& encoded) {
+  const auto index = static_cast<int>(values_.numbers.size());
+  Numbers read;
+  values_.numbers.push_back(encoded(noting_reads(item_, read)));
+  plan_.constant_numbers.emplace_back();
+  if (read.empty()) {
+    plan_.constant_numbers.back() = values_.numbers.back();
+    return index;
+  }
+  plan_.value_functions.emplace_back([index, encoded](const Item& item, ItemValues& values) {
+    values.numbers[index] = encoded(item);
+    return true;
+  });
+  return index;
+}
+
+void Planner::check(const OfItem<void>& checker) {
+  Numbers read;
+  checker(noting_reads(item_, read));
+  if (read.empty()) return;
+  plan_.value_functions.emplace_back([checker](const Item& item, ItemValues& /*values*/) {
+    checker(item);
+    return true;
+  });
+}
+
+Real Planner::number(const OfItem<double>& value) {
+  const int index =
+      add_number([value](const Item& item) { return encode_immediate(value(item), Sample::f32); });
+  return {program_, program_.number(index)};
+}
+
+Real Planner::number(double value) {
+  return number([value](const Item& /*item*/) { return value; });
+}
+
+Level Planner::level(Sample type, const OfItem<double>& value) {
+  return {add_number([value, type](const Item& item) { return encode_level(value(item), type); })};
+}
+
+Level Planner::level(Sample type, double value) {
+  return level(type, [value](const Item& /*item*/) { return value; });
+}
+
+}  // namespace pixfuse::detail

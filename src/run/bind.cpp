@@ -1,0 +1,194 @@
+#include "run/bind.hpp"
+
+#include <cstdint>
+#include <utility>
+
+#include "backend/cuda/runtime/pointers.hpp"
+#include "base/fail.hpp"
+#include "image/check_view.hpp"
+#include "image/view.hpp"
+#include "ir/constant_table.hpp"
+#include "run/placeholders.hpp"
+
+namespace pixfuse::detail {
+namespace {
+
+using Kind = Picture::Kind;
+
+// The view of one of a plan's pictures, which for a video frame is its luma or its chroma.
+PlacedView picture_in(const View& view, const Picture& picture) {
+  PlacedView part(picture.part == Picture::Part::whole  ? view
+                  : picture.part == Picture::Part::luma ? plane_as_gray(view, 0)
+                                                        : chroma_of(view));
+  part.format = picture.stage_format();
+  return part;
+}
+
+void check_sizes(const Plan& plan, const ItemValues& values) {
+  for (const SizeCheck& check : plan.size_checks) {
+    const Size second = values.size_of(check.second);
+    const Size own = values.size_of(check.own);
+    if (second != own) {
+      fail(ErrorCode::invalid_argument, "{}: it is {}x{}, but the picture it meets is {}x{}",
+           check.role, second.width, second.height, own.width, own.height);
+    }
+  }
+  for (const Stage& stage : plan.stages) {
+    if (stage.source == no_picture) continue;
+    const Size source = values.size_of(stage.source);
+    if (stage.filter_as<Hysteresis>() != nullptr &&
+        std::int64_t{source.width} * source.height > INT32_MAX) {
+      fail(ErrorCode::limit_exceeded, "canny: the picture is {}x{}; it may have {} pixels",
+           source.width, source.height, INT32_MAX);
+    }
+    if (!stage.is<Tabulate>()) continue;
+    const auto [width, height] =
+        math::tile_size(stage.as<Tabulate>()->how, source.width, source.height);
+    if (std::int64_t{width} * height > INT32_MAX) {
+      fail(ErrorCode::limit_exceeded,
+           "clahe: a tile is {}x{}; it may have {} pixels, so use more tiles", width, height,
+           INT32_MAX);
+    }
+  }
+}
+
+View checked_input(const Graph& graph, const View& input) {
+  return graph.needs_input() ? checked_view(input, "input") : View{};
+}
+
+Binding bind_checked(const Graph& graph, const View& input, std::optional<Format> format,
+                     const View* output, const RunOptions& options) {
+  return bind_views(
+      plan_for(graph, {input.format, format}, item_of(options, Size{input.width, input.height})),
+      input, output, options.inputs);
+}
+
+}  // namespace
+
+Binding bind_views(Planned planned, const View& input, const View* output,
+                   const NamedViews& named) {
+  Binding binding{std::move(planned.plan), std::move(planned.values), {}, {}};
+  const Plan& plan = *binding.plan;
+  std::vector<PlacedView>& views = binding.views;
+  views.reserve(plan.pictures.size());
+  for (const Picture& picture : plan.pictures) {
+    const auto [width, height] = binding.values->size_of(static_cast<PictureId>(views.size()));
+    if (picture.kind == Kind::input) {
+      views.push_back(picture_in(input, picture));
+    } else if (picture.kind == Kind::named) {
+      views.push_back(
+          picture_in(checked_view(named.at(picture.name), "$" + picture.name), picture));
+    } else if (picture.kind == Kind::constant) {
+      views.emplace_back(picture.constants->view());
+    } else if (picture.kind != Kind::output || output == nullptr) {
+      check_shape(width, height, picture.format, "image");
+      views.emplace_back(packed_view(width, height, picture.stage_format(), Memory::host));
+    } else {
+      const PlacedView& given = views.emplace_back(picture_in(*output, picture));
+      if (given.width == width && given.height == height) continue;
+      fail(ErrorCode::invalid_argument, "output: it is {}x{}, but the result is {}x{}",
+           output->width, output->height, width, height);
+    }
+  }
+  for (const TableType& table : plan.tables)
+    binding.tables.push_back({nullptr, static_cast<std::size_t>(table.count)});
+  check_sizes(plan, *binding.values);
+  return binding;
+}
+
+Binding bind_made_up(Planned planned) {
+  Binding binding{std::move(planned.plan), std::move(planned.values), {}, {}};
+  for (const Picture& picture : binding.plan->pictures) {
+    const auto [width, height] =
+        binding.values->size_of(static_cast<PictureId>(binding.views.size()));
+    binding.views.emplace_back(packed_view(width, height, picture.stage_format(), Memory::host));
+  }
+  binding.tables.resize(binding.plan->tables.size());
+  return binding;
+}
+
+Binding bind_for_new_image(const Pipeline& pipeline, const View& input, const RunOptions& options,
+                           std::optional<Format> format) {
+  const Graph& graph = Graph::of(pipeline);
+  const View source = checked_input(graph, input);
+  graph.require_picture();
+  return bind_checked(graph, source, format, nullptr, options);
+}
+
+Image new_image_for(const Pipeline& pipeline, const View& input, const RunOptions& options) {
+  const Binding binding =
+      reporting_allocation_failure([&] { return bind_for_new_image(pipeline, input, options); });
+  const Device home = !pipeline.needs_input() ? options.device
+                      : input.memory == Memory::cuda
+                          ? pixfuse::cuda(*cuda::locate(binding.views[input_picture], "input"))
+                          : pixfuse::cpu();
+  const ImageType& type = binding.plan->result_type();
+  Image result(binding.result().width, binding.result().height, type.format, home, type.layout);
+  result.metadata().has_8_bit_levels = type.outcome.has_8_bit_levels;
+  return result;
+}
+
+Binding bind_for_run(const Pipeline& pipeline, const View& input, const View& output,
+                     const RunOptions& options) {
+  const Graph& graph = Graph::of(pipeline);
+  graph.require_picture();
+  const View source = checked_input(graph, input);
+  const View target = checked_destination(output, "output");
+  return bind_checked(graph, source, target.format, &target, options);
+}
+
+Binding bind_for_measuring(const Pipeline& pipeline, const View& input, const Values& values,
+                           const RunOptions& options) {
+  const Graph& graph = Graph::of(pipeline);
+  graph.require_numbers();
+  const View source = checked_input(graph, input);
+  Binding binding = bind_checked(graph, source, std::nullopt, nullptr, options);
+  const Plan& plan = *binding.plan;
+  const int count = plan.value_count();
+  if (values.capacity < static_cast<std::size_t>(count)) {
+    const Stage& last = plan.stages.back();
+    fail(ErrorCode::invalid_argument, "values: {} of {} gives {} number{}, but the capacity is {}",
+         graph.steps().back().op->name, to_string(last.is<Reduce>() ? last.work : source.format),
+         count, count == 1 ? "" : "s", values.capacity);
+  }
+  if (values.data == nullptr ||
+      reinterpret_cast<std::uintptr_t>(values.data) % alignof(void*) != 0) {
+    fail(ErrorCode::invalid_argument,
+         "values: the address is {}; it must be that of an array of doubles",
+         values.data == nullptr ? "null" : "misaligned");
+  }
+  // The checks of a view's memory take one number to a row, since all may be more than a row holds.
+  View column = packed_view(sizeof(double), count, gray8, values.memory);
+  column.planes[0].data = values.data;
+  checked_view(column, "values");
+  binding.tables[plan.outputs.front().id] = {values.data, static_cast<std::size_t>(count),
+                                             values.memory};
+  return binding;
+}
+
+Binding bind_for_sizing(const Pipeline& pipeline, const View& input, const RunOptions& options,
+                        std::optional<Format> format) {
+  const Graph& graph = Graph::of(pipeline);
+  Placeholders placeholders;
+  const View source = graph.needs_input() ? placeholders.fill(input, "input") : View{};
+  return bind_checked(graph, source, format, nullptr, placeholders.fill(options));
+}
+
+Binding bind_for_preparing(const Pipeline& pipeline, const View& input,
+                           const std::optional<View>& output, const RunOptions& options) {
+  Placeholders placeholders;
+  const View source = pipeline.needs_input() ? placeholders.fill(input, "input") : View{};
+  const RunOptions filled = placeholders.fill(options);
+  if (output) return bind_for_run(pipeline, source, placeholders.fill(*output, "output"), filled);
+  if (pipeline.measures())
+    return bind_for_measuring(pipeline, source, {Placeholders::values(), SIZE_MAX}, filled);
+  const Binding sizing = bind_for_new_image(pipeline, source, filled);
+  const ImageType& type = sizing.plan->result_type();
+  const bool on_gpu = pipeline.needs_input() ? source.memory == Memory::cuda
+                                             : options.device.kind == Device::Kind::cuda;
+  const View result = packed_view(nullptr, sizing.result().width, sizing.result().height,
+                                  type.format, type.layout, on_gpu ? Memory::cuda : Memory::host);
+  return bind_for_run(pipeline, source, placeholders.fill(result, "output"), filled);
+}
+
+}  // namespace pixfuse::detail

@@ -97,10 +97,11 @@ void check_tensor(const pf::Pipeline& pipeline, const Items& items, const Rig& r
     input.planes[0].data =
         const_cast<std::byte*>(rig.content(false).data()) +
         (static_cast<unsigned char*>(input.planes[0].data) - rig.first_slot().input);
-    const auto [x, y, width, height] = items[i].crop.value();
+    const auto [x, y, width, height] =
+        items[i].crop.value_or(pf::BatchItem::Crop{0, 0, input.width, input.height});
     pf::Image expected(side, side, pf::rgb32f);
     run_reference(items[i].flip_horizontal ? pf::flip() | pipeline : pipeline,
-                  input.region(x, y, width, height), expected);
+                  input.region(x, y, width, height), expected, {.numbers = items[i].numbers});
     if (std::memcmp(pf::Image(items[i].output).data(), expected.data(), expected.size_bytes()) != 0)
       throw std::runtime_error("the result differs from the reference");
   }
@@ -134,6 +135,54 @@ void time_crops(benchmark::State& state, const Rig& rig, bool antialias, int thr
                      {"npp", each_batch(npp)}});
 }
 
+// Every item has its own crop, angle and colour numbers. The time is the host's, for a call that
+// doesn't wait for the GPU, in microseconds for each item and step.
+void time_own_numbers(benchmark::State& state, const Rig& rig, int threads) {
+  constexpr int steps = 7;
+  const auto pipeline = pf::Pipeline::parse(fmt::format(
+      "crop($x, $y, $w, $h) | resize({0}, {0}) | rotate($angle, expand=false) | brightness($b) | "
+      "contrast($c) | saturation($s) | normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])",
+      side));
+  pf::Image tensor(side, 3 * side * count, pf::gray32f, pf::cuda());
+  Items items = random_crops(rig.first_slot(), tensor, 1);
+  std::mt19937 random(2);
+  const auto near_one = [&] { return std::uniform_real_distribution(0.6, 1.4)(random); };
+  for (pf::BatchItem& item : items) {
+    const auto [x, y, width, height] = std::exchange(item.crop, std::nullopt).value();
+    item.flip_horizontal = false;
+    item.numbers = {
+        {"x", x},          {"y", y},          {"w", width},      {"h", height},
+        {"b", near_one()}, {"c", near_one()}, {"s", near_one()}, {"angle", 50 * (near_one() - 1)}};
+  }
+  pf::run_batch(pipeline, items);
+  check_tensor(pipeline, items, rig);
+
+  const pf::RunOptions options{.stream = rig.stream(), .threads = threads};
+  const auto wait = [&] { check(cudaStreamSynchronize(rig.stream())); };
+  const auto call = wall_time([&] { pf::run_batch(pipeline, items, options); });
+  take_turns(state, {{"pixfuse",
+                      [&] {
+                        wait();
+                        return call() / (count * steps);
+                      }},
+                     {"whole", [&] {
+                        wait();
+                        return call() + wall_time(wait)();
+                      }}});
+}
+
+std::string row_text(const benchmark::UserCounters& row) {
+  if (!row.contains("npp")) {
+    return fmt::format(" | {:.2f}, of the host's {:.2f} µs an item and step | | |",
+                       row.at("whole") / 1e3, row.at("pixfuse").value);
+  }
+  const double npp = row.at("npp") / 1e3;
+  const double fresh = row.at("pixfuse") / 1e3;
+  const double prepared = row.at("prepared") / 1e3;
+  return fmt::format("{:.1f} | {:.2f} | {:.1f}× | {:.2f} | {:.1f}×", npp, fresh, npp / fresh,
+                     prepared, npp / prepared);
+}
+
 int time_all() {
   const Rig rig;
   for (const auto& [name, antialias, threads] : {std::tuple{"Antialiased", true, 0},
@@ -143,15 +192,13 @@ int time_all() {
       time_crops(state, rig, antialias, threads);
     });
   }
+  for (const int threads : {0, 1}) {
+    add_row(threads == 0 ? "Seven steps with each item's own numbers" : "Those, on one thread", 15,
+            [&rig, threads](benchmark::State& state) { time_own_numbers(state, rig, threads); });
+  }
   return run_rows(
       {"1000 crops", "NPP, ms", "`run_batch`, ms", "Against NPP", "Prepared, ms", "Against NPP"},
-      [](const benchmark::UserCounters& row) {
-        const double npp = row.at("npp") / 1e3;
-        const double fresh = row.at("pixfuse") / 1e3;
-        const double prepared = row.at("prepared") / 1e3;
-        return fmt::format("{:.1f} | {:.2f} | {:.1f}× | {:.2f} | {:.1f}×", npp, fresh, npp / fresh,
-                           prepared, npp / prepared);
-      });
+      row_text);
 }
 
 }  // namespace

@@ -101,6 +101,8 @@ std::vector<Case> cases(Size size) {
                          {"resize(scale=0.5, filter=lanczos)", pf::rgba8, 0},
                          {"gaussian_blur(2)", pf::gray32f, 0},
                          {"gaussian_blur(2) | flip", pf::rgb8, 0},
+                         {"gaussian_blur(10) | crop(1000, 900, 512, 512)", pf::rgb8, 0},
+                         {"rotate(30) | crop(1000, 900, 512, 512)", pf::rgb8, 0},
                          {"resize(224, 224) | normalize(0.5, 0.25)", pf::rgb8, 0}});
   return all;
 }
@@ -168,15 +170,14 @@ class Row {
     rig.fill_inputs(case_.shape == Shape::flat);
     check_result(rig, ours);
 
-    const std::size_t copied_bytes =
-        (2 * maps[0].size_bytes() +
-         pixels(case_.pipeline.starts_with("crop") ? result_ : size_) * pixel_bytes(case_.format) /
-             (is_yuv420(case_.format) ? 2 : 1) +
-         (values_ > 0 ? 0 : pixels(result_) * pixel_bytes(output_format_))) /
-        2;
+    const std::size_t read_bytes = 2 * maps[0].size_bytes() + pixels(read_size()) *
+                                                                  pixel_bytes(case_.format) /
+                                                                  (is_yuv420(case_.format) ? 2 : 1);
+    const std::size_t written_bytes =
+        values_ > 0 ? 0 : pixels(result_) * pixel_bytes(output_format_);
     const std::size_t slot_bytes = std::max(
-        {buffer_bytes(size_, case_.format), buffer_bytes(result_, output_format_), copied_bytes});
-    const Work copy = [&](Slot slot) { rig.copy(slot, copied_bytes); };
+        {buffer_bytes(size_, case_.format), buffer_bytes(result_, output_format_), read_bytes});
+    const Work copy = rig.fastest_copy(read_bytes, written_bytes, slot_bytes);
     Contenders contenders{{"copy", [&] { return rig.device_time(copy, slot_bytes, 40); }},
                           {"pixfuse", [&] { return rig.device_time(ours, slot_bytes, 40); }}};
     const Work npp = fastest_npp_route(rig, slot_bytes, options);
@@ -186,6 +187,14 @@ class Row {
   }
 
  private:
+  // The part of the input that must be read. The nearest pixels lie on only some of the rows.
+  [[nodiscard]] Size read_size() const {
+    if (case_.pipeline.find("crop(") != std::string::npos) return result_;
+    const bool skips_rows = case_.pipeline.find("filter=nearest") != std::string::npos;
+    return {size_.name, size_.width,
+            skips_rows ? std::min(result_.height, size_.height) : size_.height};
+  }
+
   // An odd view starts at an odd address, is a pixel narrower, and has an odd stride.
   [[nodiscard]] std::size_t buffer_bytes(Size size, pf::Format format) const {
     const std::size_t odd = case_.shape == Shape::odd ? 1 : 0;
@@ -263,9 +272,8 @@ void time_host(benchmark::State& state, Rig& rig, const std::string& text, int t
     pipeline.run(pf::device_view(slot.input, Rig::arena_bytes, 64, 64, 0, pf::rgb8),
                  pf::device_view(slot.output, Rig::arena_bytes, 64, 64, 0, pf::gray8), options);
   };
-  take_turns(state,
-             {{"copy", [&] { return rig.host_time([&](Slot slot) { rig.copy(slot, 4096); }); }},
-              {"pixfuse", [&] { return rig.host_time(ours); }}});
+  take_turns(state, {{"copy", [&] { return rig.host_time(rig.copy(4096, 4096)); }},
+                     {"pixfuse", [&] { return rig.host_time(ours); }}});
   state.counters["target"] = target_percent;
 }
 

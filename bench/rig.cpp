@@ -1,10 +1,11 @@
 #include "rig.hpp"
 
+#include <algorithm>
 #include <array>
+#include <limits>
 #include <stdexcept>
 #include <utility>
 
-#include "backend/cuda/runtime/compiler/nvrtc.hpp"
 #include "backend/cuda/runtime/gpu.hpp"
 #include "base/integers.hpp"
 #include "base/stopwatch.hpp"
@@ -14,11 +15,52 @@ namespace {
 
 namespace gpu = pf::detail::cuda;
 
+// Each block reads `block_reads` vectors of 16 bytes, and writes `block_writes`.
+struct CopyArguments {
+  const void* from;
+  void* to;
+  unsigned reads;
+  unsigned writes;
+  unsigned block_reads;
+  unsigned block_writes;
+};
+
+constexpr int copy_threads = 256;
+constexpr std::array<std::string_view, 3> copy_entries{"copy_1", "copy_2", "copy_4"};
+
+// It waits for the stream's last kernel as a stage's kernel does, so that it can be launched early
+// too. A vector that isn't written is compared, so that its load stays.
 constexpr const char* copy_source = R"(
-extern "C" __global__ void copy(const uint4* from, uint4* to, unsigned count) {
-  const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i < count) to[i] = from[i];
-})";
+#include "backend/cuda/kernels/launch_order.cuh"
+
+struct Copy {
+  const uint4* from;
+  uint4* to;
+  unsigned reads, writes, block_reads, block_writes;
+};
+
+template <int Vectors>
+__device__ void copy(const Copy& all) {
+  pixfuse::kernels::follow_last_launch();
+  uint4 held[Vectors] = {};
+  for (int k = 0; k < Vectors; ++k) {
+    const unsigned own = k * blockDim.x + threadIdx.x;
+    const unsigned i = blockIdx.x * all.block_reads + own;
+    if (own < all.block_reads && i < all.reads) held[k] = all.from[i];
+  }
+  for (int k = 0; k < Vectors; ++k) {
+    const unsigned own = k * blockDim.x + threadIdx.x;
+    const unsigned i = blockIdx.x * all.block_writes + own;
+    const uint4 v = held[k];
+    if (own < all.block_writes && i < all.writes) all.to[i] = v;
+    else if (v.x == 1 && v.y == 2 && v.z == 3 && v.w == 4) all.to[0] = v;
+  }
+}
+
+extern "C" __global__ void pixfuse_copy_1(const Copy all) { copy<1>(all); }
+extern "C" __global__ void pixfuse_copy_2(const Copy all) { copy<2>(all); }
+extern "C" __global__ void pixfuse_copy_4(const Copy all) { copy<4>(all); }
+)";
 
 unsigned char* allocate(std::size_t bytes) {
   void* address = nullptr;
@@ -38,13 +80,7 @@ Rig::Rig()
   check(cudaStreamCreate(&stream_));
   check(cudaEventCreate(&start_));
   check(cudaEventCreate(&stop_));
-  const gpu::Driver& cu = gpu::driver();
-  const int architecture = gpu::query_gpu(0).architecture;
-  const gpu::Compiled compiled =
-      gpu::Nvrtc::find({architecture, cu.version}).compile(copy_source, architecture);
-  gpu::Handle module = nullptr;
-  cu.check(cu.cuModuleLoadData(&module, compiled.image.data()), "load the copy kernel");
-  cu.check(cu.cuModuleGetFunction(&copy_kernel_, module, "copy"), "find the copy kernel");
+  copies_.emplace(gpu::Gpu::get(0), "copy", copy_source, copy_entries, gpu::Module::Start::early);
 }
 
 void Rig::fill_inputs(bool flat) {
@@ -52,14 +88,38 @@ void Rig::fill_inputs(bool flat) {
     check(cudaMemcpy(arena_.input, content(flat).data(), arena_bytes, cudaMemcpyHostToDevice));
 }
 
-void Rig::copy(Slot slot, std::size_t bytes) const {
-  constexpr int threads = 256;
-  auto count = static_cast<unsigned>(bytes / 16);
-  std::array<void*, 3> parameters{&slot.input, &slot.output, &count};
-  const gpu::Driver& cu = gpu::driver();
-  cu.check(cu.cuLaunchKernel(copy_kernel_, pf::detail::ceil_div(count, threads), 1, 1, threads, 1,
-                             1, 0, stream_, parameters.data(), nullptr),
-           "launch the copy kernel");
+Work Rig::copy(std::size_t read_bytes, std::size_t written_bytes, std::size_t entry) const {
+  using pf::detail::ceil_div;
+  const auto reads = static_cast<unsigned>(read_bytes / 16);
+  const auto writes = static_cast<unsigned>(written_bytes / 16);
+  const std::int64_t blocks = ceil_div(std::max(reads, writes), copy_threads << entry);
+  // Whole cache lines.
+  const auto share = [&](unsigned vectors) {
+    return static_cast<unsigned>(pf::detail::round_up(ceil_div(vectors, blocks), 8));
+  };
+  return [this, entry, blocks,
+          sizes = CopyArguments{nullptr, nullptr, reads, writes, share(reads), share(writes)}](
+             Slot slot) {
+    CopyArguments arguments = sizes;
+    arguments.from = slot.input;
+    arguments.to = slot.output;
+    copies_->launch(entry, {blocks, 1, copy_threads, 0}, stream_, arguments);
+  };
+}
+
+Work Rig::fastest_copy(std::size_t read_bytes, std::size_t written_bytes, std::size_t slot_bytes) {
+  const std::size_t half = (read_bytes + written_bytes) / 2;
+  Work fastest;
+  double least = std::numeric_limits<double>::infinity();
+  for (std::size_t entry = 0; entry < copy_entries.size(); ++entry) {
+    for (const Work& work : {copy(half, half, entry), copy(read_bytes, written_bytes, entry)}) {
+      if (const double time = device_time(work, slot_bytes, 40); time < least) {
+        least = time;
+        fastest = work;
+      }
+    }
+  }
+  return fastest;
 }
 
 double Rig::device_time(const Work& work, std::size_t slot_bytes, int launches) {

@@ -4,10 +4,12 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include <cuda_runtime_api.h>
 
+#include "backend/cuda/runtime/compiler/module.hpp"
 #include "report.hpp"
 
 namespace bench {
@@ -38,8 +40,13 @@ class Rig {
   }
   void fill_inputs(bool flat);
 
-  /// A plain copy, 16 bytes to a thread.
-  void copy(Slot slot, std::size_t bytes) const;
+  /// A kernel that only reads and writes so many bytes, and is launched as pixfuse's are. Each of
+  /// its threads moves 16 bytes, times 2 to the power of `entry`, which is 0 to 2.
+  [[nodiscard]] Work copy(std::size_t read_bytes, std::size_t written_bytes,
+                          std::size_t entry = 0) const;
+  /// The speed limit of an operation that must move these bytes: the fastest of those kernels, be
+  /// it one that reads and writes just so much, or one that copies half of the sum.
+  Work fastest_copy(std::size_t read_bytes, std::size_t written_bytes, std::size_t slot_bytes);
 
   /// The device's time for each of `launches`, in microseconds, on slots of `slot_bytes`.
   double device_time(const Work& work, std::size_t slot_bytes, int launches);
@@ -55,7 +62,7 @@ class Rig {
   cudaStream_t stream_ = nullptr;
   cudaEvent_t start_ = nullptr;
   cudaEvent_t stop_ = nullptr;
-  void* copy_kernel_ = nullptr;
+  std::optional<pixfuse::detail::cuda::Module> copies_;
 };
 
 }  // namespace bench

@@ -65,8 +65,7 @@ class SweepCase {
       std::ranges::sort(times);
       return times[2];
     };
-    const double copy =
-        median([&](Slot slot) { rig.copy(slot, (bytes_of(input_) + bytes_of(output_)) / 2); });
+    const double copy = median(rig.fastest_copy(bytes_of(input_), bytes_of(output_), slot_bytes));
     return fmt::format("{:.2f}\t{:.2f}", copy, median([&](Slot slot) { run(rig, slot); }));
   }
 

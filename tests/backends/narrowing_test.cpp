@@ -25,7 +25,8 @@ constexpr std::array steps_before_a_crop{
     "dilate(1) | pad(40, border={})",
     "box_blur(1) | rotate(25, filter=cubic, border={})",
     "warp_perspective([1, 0.1, 0, 0, 1, 0, 0.001, 0, 1], border={})",
-    "remap(gray | convert(f32) | map(x * 0.9), gray | convert(f32) | map(y + 2), border={})",
+    "remap(channel(r) | convert(f32) | map(x * 0.9), channel(r) | convert(f32) | map(y + 2), "
+    "border={})",
     "box_blur(2, border={}) | transpose",
     "box_blur(2) | map(v * x / width + v[2, -3] * y / height, border={})",
     "box_blur(2, border={}) | composite(flip(horizontal) | erode(1), 9, -7) | add(flip(vertical))",

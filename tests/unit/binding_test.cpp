@@ -3,7 +3,7 @@
 #include <cmath>
 #include <set>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "ir/needs.hpp"
@@ -185,7 +185,7 @@ TEST(Binding, TheTransformTakesASpotToWhereTheStepsPutIt) {
 }
 
 TEST(Needs, ARowOfLocalFiltersNeedsTheSumOfTheirRadii) {
-  const auto pipeline = pf::Pipeline::parse("box_blur(3, 4) | invert | median(2) | sobel");
+  const auto pipeline = pf::Pipeline::parse("box_blur(3, 4) | invert | median(2) | sobel(x)");
   const Binding binding = bound(pipeline, 100, 80);
   EXPECT_EQ(pipeline.halo(pf::rgb8).y, 7);
   EXPECT_EQ(needs_of(binding, {30, 40})[0], (Rect{{0, 100}, {23, 47}}));

@@ -5,7 +5,7 @@
 namespace pixfuse::detail {
 
 std::shared_ptr<const ConstantTable> shared_words(std::vector<std::int32_t> words) {
-  // Never destroyed: threads may outlive statics.
+  // The cache is never destroyed, because threads may outlive static objects.
   static auto& cache = *new WeakCache<std::vector<std::int32_t>, ConstantTable>();
   constexpr std::size_t most_compared_words = 1 << 14;
   if (words.size() > most_compared_words)

@@ -6,6 +6,7 @@
 namespace pixfuse::detail {
 namespace {
 
+// The float sum of an odd `count` of copies of `value`, added in the order that `BoxFilter` fixes.
 float sum_of_copies(float value, int count) {
   float sum = value;
   float run = value;

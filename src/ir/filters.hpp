@@ -1,6 +1,7 @@
 #pragma once
 
-// What a stage can do between its load and its store, where a result depends on other pixels.
+// The filters: what a stage can do between its load and store programs, where a pixel of the result
+// depends on other pixels of the source.
 
 #include <array>
 #include <cstdint>
@@ -21,14 +22,16 @@ using Coefficients = std::shared_ptr<const ConstantTable>;
 
 inline constexpr int max_box_radius = 16384;
 
-/// How far a filter reads from the pixel that it makes, and what lies past the edges. One that
-/// moves pixels has no radii.
+/// How far a filter reads from the pixel that it makes, and what lies past the picture's edges. A
+/// filter that moves pixels, such as a warp or a resize, has no radii.
 struct Neighbourhood {
   int radius_x = 0;
   int radius_y = 0;
   math::Edge border = math::Edge::replicate;
-  std::int32_t border_value = 0;  ///< In every channel, encoded as an immediate.
-  bool weighted = false;          ///< Colour is Σwca / Σwa.
+  /// A constant border's value in every channel, encoded as an immediate.
+  std::int32_t border_value = 0;
+  /// Whether alpha weights colour, so that a colour's result is Σwca / Σwa.
+  bool weighted = false;
 
   [[nodiscard]] int columns() const { return 2 * radius_x + 1; }
   [[nodiscard]] int rows() const { return 2 * radius_y + 1; }
@@ -43,100 +46,117 @@ struct Neighbourhood {
 /// column sums. Each of those sums of n values is split into runs by the set bits of n, shortest
 /// first; a run is summed as a balanced tree, and the runs are added in order.
 struct BoxFilter : Neighbourhood {
-  /// Whether an integer sum, with room to round it and to make it positive, stays below 2^31.
+  /// Whether a window's integer sum stays below 2^31, even after offsets are added to round it and
+  /// to make it positive.
   [[nodiscard]] bool sums_fit_31_bits(Sample sample) const;
   /// The float sum of a column of copies of `value`.
   [[nodiscard]] float column_sum(float value) const;
-  /// What float sums are divided by: the sum of a window of ones, as an opaque alpha has it.
+  /// The divisor of float sums: the float sum of a window of ones, which is also what an opaque
+  /// alpha channel sums to.
   [[nodiscard]] float float_area() const;
 };
 
 /// The weights along one axis of a `Resampling`.
 struct Axis {
-  /// Each result's first tap, the tap with its greatest weight, and then its weights: integers, or
-  /// the bits of floats. If all are alike there is one such line, which counts from the result.
+  /// A line of words for each result: the source pixel of its first tap, the index of the tap with
+  /// the greatest weight (its anchor), and then its weights, as integers or the bits of floats. A
+  /// uniform axis has only one line, whose first tap is relative to the result's own position.
   Coefficients lines;
   int taps = 1;
+  /// Whether every result has the same weights around its own position, as in a blur.
   bool is_uniform = true;
-  double step = 1;  ///< Source pixels for each result. First taps keep within one of that pace.
+  /// The source pixels for each result. First taps advance at this rate, to within one pixel.
+  double step = 1;
 
   static constexpr int header_words = 2;
 
-  /// Unless it is uniform.
+  /// The number of results along the axis. A uniform axis doesn't know it, and gives 1.
   [[nodiscard]] std::int32_t results() const;
   [[nodiscard]] std::int32_t first(std::int32_t result) const;
   [[nodiscard]] int anchor(std::int32_t result) const;
   [[nodiscard]] std::span<const std::int32_t> weights(std::int32_t result) const;
 };
 
-/// Weighted sums down the columns, and then along the rows, as `math::Weighing` has them.
+/// A separable filter: weighted sums down the columns, and then along the rows. `math::Weighing`
+/// defines the arithmetic.
 struct Resampling : Neighbourhood {
   Axis down = {};
   Axis across = {};
   math::Scaling scaling = {};
-  /// Whether samples are 8-bit, weights and column terms fit 16 bits, and sums 32.
+  /// Whether the samples are 8-bit, the weights and column terms fit 16 bits, and the sums fit 32.
   bool fits_narrow = false;
-  /// Whether each result is the mean of the next 2×2 pixels, which for narrow sums is exact.
+  /// Whether each result is the plain mean of 2×2 source pixels, which narrow sums give exactly.
   bool halves = false;
   bool only_moves = false;  ///< Whether it is a resize at a scale of 1, which copies pixels.
-  bool averages = true;  ///< Whether each line's weights sum to 1, so that floats have an anchor.
+  /// Whether each line's weights sum to 1. Floats are then summed as differences from the anchor.
+  bool averages = true;
 
   [[nodiscard]] bool is_narrow() const { return fits_narrow && !weighted; }
 };
 
-/// One weighted sum over the window, row by row. Its terms are as `math::Weighing` has them.
+/// One weighted sum over the whole window, taken row by row. `math::Weighing` defines the
+/// arithmetic.
 struct Convolution : Neighbourhood {
   Coefficients weights = {};
   math::Scaling scaling = {};
   bool is_narrow = false;
 };
 
-/// The least or greatest sample, in the order of `math::key_of`, of a shape that is symmetric.
+/// Erosion or dilation: the least or greatest sample under a symmetric shape. Samples are ordered
+/// by `math::key_of`.
 struct Morphology : Neighbourhood {
   bool is_greatest = false;
-  /// How far each row reaches to either side, from the middle row outwards. They never grow.
+  /// How far each row of the shape reaches to either side, from the middle row outwards. No row
+  /// reaches further than the one before it.
   Coefficients reaches = {};
 };
 
-/// Of a square, in the order of `math::key_of`.
+/// The median of a square window. Samples are ordered by `math::key_of`.
 struct Median : Neighbourhood {};
 
-/// As `math::BilateralSums` has it. Alpha is the last slot; plain data has none.
+/// The bilateral filter, whose arithmetic `math::BilateralSums` defines. Alpha, if there is any, is
+/// the last slot. Plain data has no alpha.
 struct Bilateral : Neighbourhood {
-  Coefficients taps = {};  ///< Each one's column, row, and the bits of its `space_exponent`.
+  /// Three words for each tap: its column, its row, and the bits of its `space_exponent`.
+  Coefficients taps = {};
   float color_rate = 0;
 };
 
-/// Marks the weak and strong edges of gray, as `math::Slope` has them. Past the picture, strengths
-/// are 0.
+/// Canny's thinning of edges: marks each peak of a gray picture's gradient as a weak or a strong
+/// edge. `math::Slope` defines the arithmetic. Outside the picture, the gradient's strength is 0.
 struct NonMaxSuppression : Neighbourhood {
   bool is_squared = false;
-  std::int32_t low = 0;  ///< Encoded as immediates.
+  std::int32_t low = 0;  ///< This threshold and `high` are encoded as immediates.
   std::int32_t high = 0;
 };
 
-/// Gives full scale to each edge that is strong, or joined to a strong one through weak ones.
-/// Its source is the scratch picture that `NonMaxSuppression` made, which it may overwrite.
+/// Canny's last pass: gives full scale to each edge that is strong, or joined to a strong one
+/// through weak ones. Its source is the scratch picture that `NonMaxSuppression` made, which it may
+/// overwrite.
 struct Hysteresis : Neighbourhood {};
 
-/// Each slot of a constant border, encoded as an immediate. It takes the place of `border_value`.
+/// A constant border's value in each slot, encoded as an immediate. A filter that has a `Fill`
+/// ignores `border_value`.
 using Fill = std::array<std::int32_t, 4>;
 
+/// Interpolates each result from the place in the source that `mapping` gives for it.
 struct Warp : Neighbourhood {
   Fill fill = {};
   math::Mapping mapping = {};
+  /// The pixels interpolated along each axis: 1 for nearest, 2 for linear and 4 for cubic.
   int taps = 2;
-  std::array<int, 2> map_slots = {};  ///< The floats of the stage's `maps` that hold the places.
+  /// Which slot of each of the stage's `maps` holds the places.
+  std::array<int, 2> map_slots = {};
 };
 
-/// The picture with a border around it.
+/// Copies the picture and adds a border around it.
 struct Padding : Neighbourhood {
   std::int32_t left = 0;
   std::int32_t top = 0;
   Fill fill = {};
 };
 
-/// Copies the listed columns of the listed rows.
+/// A resize that copies the nearest pixels. The tables give each result's source column and row.
 struct NearestResize : Neighbourhood {
   Coefficients source_columns = {};
   Coefficients source_rows = {};
@@ -150,10 +170,10 @@ using Filter =
 
 const Neighbourhood& neighbourhood_of(const Filter& filter);
 
-/// Whether a result depends only on the pixels within the radii of its own place.
+/// Whether each pixel of the result depends only on the source pixels within the filter's radii.
 bool is_local(const Filter& filter);
 
-/// What `explain` calls it.
+/// The name that `explain` gives to the filter's family of kernels.
 std::string_view skeleton_name(const Filter& filter);
 
 }  // namespace pixfuse::detail

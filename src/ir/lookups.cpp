@@ -6,10 +6,12 @@
 namespace pixfuse::detail {
 namespace {
 
-// Two instructions on bytes cost less than a lookup.
+// Shorter chains stay as they are, since two instructions on bytes cost less than a lookup.
 constexpr int least_chain = 3;
 
-// What a value can be worked out from alone: the earliest such 8-bit value, or nothing at all.
+// The earliest 8-bit value from which alone a value can be computed, and the length of the chain of
+// instructions between them. `root` is `nothing` if the value is the same for every pixel, and
+// `no_value` if no single 8-bit value determines it.
 struct Origin {
   static constexpr Value nothing = -2;
 
@@ -40,7 +42,8 @@ std::vector<Origin> origins_in(const Program& program, const IsKnown& is_known) 
   return origins;
 }
 
-// In an order that depends on the chain alone, so that equal chains compare equal.
+// The instructions from `root` to `last`, as a program of their own. Their order depends on the
+// chain alone, so that equal chains compare equal.
 Program chain_of(const Program& program, Value root, Value last) {
   Program chain{.code = {{Opcode::input, Sample::u8}}, .outputs = {}};
   std::vector<Value> renamed(program.code.size(), no_value);

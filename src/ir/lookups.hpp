@@ -6,8 +6,8 @@
 
 namespace pixfuse::detail {
 
-/// Whether the run-time number that an instruction takes, or the picture that it fetches from, can
-/// be had when a lookup is filled in.
+/// Says whether the run-time number that an instruction takes, or the picture that it fetches from,
+/// is available at the time when lookups are filled in.
 using IsKnown = std::function<bool(const Instruction& instruction)>;
 
 /// Replaces each chain of instructions that leads from one 8-bit sample to another with a lookup,

@@ -13,11 +13,11 @@
 
 namespace pixfuse::detail {
 
-/// Names the instruction whose result it is.
+/// A value in a program: the index of the instruction that computes it.
 using Value = int;
 inline constexpr Value no_value = -1;
 
-/// The slot whose `fetch` is the float 1 inside the picture, and 0 outside.
+/// A `fetch` of this slot reads no sample. It gives the float 1 inside the picture, and 0 outside.
 inline constexpr int presence_slot = -1;
 
 /// Each instruction yields one sample of its type for each pixel, rounded and saturated. The types
@@ -26,39 +26,39 @@ inline constexpr int presence_slot = -1;
 enum class Opcode {
   input,     ///< The source's sample in slot `immediate`.
   other,     ///< The sample in slot `immediate` of the stage's other picture.
-  constant,  ///< `immediate`.
+  constant,  ///< The value in `immediate`.
   number,    ///< The item's run-time number at the index `immediate`.
   x,
   y,
   width,
   height,
-  /// Slot `immediate` of any pixel of `picture`, or 0 past a constant border. The operands are its
-  /// column and row, or absent for 0.
+  /// The sample in slot `immediate` of any pixel of `picture`, or 0 past a constant border. The
+  /// operands are that pixel's column and row, measured as `reach` says. An absent operand is 0.
   fetch,
   lookup,    ///< An 8-bit operand's entry in the stage's lookup `immediate`.
-  mix,       ///< A row of a colour matrix: three operands by `weights`, which sum to 2^15.
+  mix,       ///< A row of a colour matrix: three operands times `weights`, which sum to 2^15.
   average,   ///< The mean of three operands, truncated.
   subtract,  ///< The first operand less the second.
   distance,  ///< How far apart two operands are.
   above,     ///< The second operand where the first is above run-time number `immediate`, else 0.
   premultiply,    ///< Colour, the first operand, times alpha, the second.
-  unpremultiply,  ///< Colour over alpha, or 0 where alpha is 0 or less.
+  unpremultiply,  ///< Colour divided by alpha, or 0 where alpha is 0 or less.
   convert,        ///< The operand in another type, full scale to full scale.
   widen,          ///< An integer as a float, unscaled.
-  round,          ///< The reverse.
+  round,          ///< A float rounded to an integer, unscaled.
   pack,           ///< A float as the bits of the 16-bit float whose `Sample` is `immediate`.
-  unpack,         ///< The reverse.
-  real,           ///< The `math::Function` that is `immediate`.
+  unpack,         ///< The float that a 16-bit float's bits stand for. `immediate` is as for `pack`.
+  real,           ///< The `math::Function` that `immediate` names, applied to floats.
 };
 
 struct Instruction {
   Opcode opcode;
   Sample type;
   std::array<Value, 3> operands = {no_value, no_value, no_value};
-  std::int32_t immediate = 0;  ///< An integer, or the bits of a float, as `type` has it.
+  std::int32_t immediate = 0;  ///< An integer, or the bits of a float if `type` is f32.
   std::array<std::int32_t, 3> weights = {};
-  /// While planning, the picture that an `input` or a `fetch` reads. In a stage, an index into
-  /// those that it fetches from.
+  /// During planning, the `PictureId` that an `input` or a `fetch` reads. In a finished stage, an
+  /// index into `Stage::fetched`.
   int picture = 0;
   math::Reach reach = math::Reach::absolute;
   math::Edge edge = math::Edge::replicate;
@@ -67,15 +67,16 @@ struct Instruction {
   [[nodiscard]] bool takes_run_time_number() const {
     return opcode == Opcode::number || opcode == Opcode::above;
   }
-  /// About how many machine instructions it is.
+  /// Roughly how many machine instructions this instruction takes for each pixel.
   [[nodiscard]] int cost() const;
-  /// Whether it depends on where the pixel lies, or on the picture's size.
+  /// Whether the result depends on where the pixel lies, or on the picture's size.
   [[nodiscard]] bool reads_position() const {
     return (opcode >= Opcode::x && opcode <= Opcode::height) || reach != math::Reach::absolute;
   }
 };
 
-/// Turns one pixel's samples into another's. Operands come before their uses.
+/// A pixel program, which computes one pixel's samples from another's. Each instruction comes after
+/// its operands.
 struct Program {
   std::vector<Instruction> code;
   std::vector<Value> outputs;  ///< One for each slot of the resulting pixel.
@@ -88,27 +89,28 @@ struct Program {
   [[nodiscard]] bool has(Opcode opcode) const;
 };
 
-/// A number as an immediate: the nearest float, or an integer, which it must already be.
+/// Encodes a number as an instruction's `immediate`. For f32 that is the bits of the nearest finite
+/// float. For an integer type the number must already be whole.
 std::int32_t encode_immediate(double number, Sample type);
 
 /// The program with the value of each run-time number in place of its index, ready to be run.
 Program with_numbers(Program program, std::span<const std::int32_t> numbers);
 
-/// Which instructions the outputs depend on.
+/// For each instruction, whether any of the outputs depends on it.
 std::vector<bool> needed_by(std::span<const Instruction> code, std::span<const Value> outputs);
 
-/// Which instructions give the same for every pixel.
+/// For each instruction, whether its result is the same for every pixel.
 std::vector<bool> uniform_in(std::span<const Instruction> code);
 
-/// The program with these outputs, without the instructions that they don't need.
+/// Makes a program with these outputs, leaving out the instructions that they don't need.
 Program extract(std::span<const Instruction> code, std::vector<Value> outputs, int input_slots);
 
-/// For a `mix` of an 8-bit input's own samples, the weight of each slot. Back ends have routines
-/// for that which don't unpack the pixels first.
+/// If `mix` is a `mix` instruction on an 8-bit source's own samples, returns the weight of each
+/// slot. Back ends have routines for that case which don't unpack the pixels first.
 std::optional<std::array<int, 4>> weights_by_slot(const Program& program, const Instruction& mix);
 
-/// What a program does to one sample, if it does the same to each of several, apart from the
-/// others.
+/// If a program treats each of several slots in the same way, and independently of the others,
+/// returns what it does to one sample as a program for one slot.
 std::optional<Program> program_for_each_sample(const Program& program, int input_slots);
 
 }  // namespace pixfuse::detail

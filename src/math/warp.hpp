@@ -1,7 +1,8 @@
 #pragma once
 
 // Where a warp reads, and how it interpolates, compiled into both the CPU back end and the CUDA
-// kernels. A place is a column or a row with 16 bits of fraction; whole ones are pixels' centres.
+// kernels. A place is a column or a row of the source, in fixed point with 16 fraction bits. Pixel
+// centres lie at whole numbers.
 
 #include "math/weighted.hpp"
 
@@ -12,15 +13,16 @@ constexpr int farthest_place = 1 << 29;
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): NVRTC has no <array>.
 
-/// From a pixel of the result to its place in the source.
+/// Maps each pixel of a warp's result to its place in the source.
 struct Mapping {
   enum class Kind : int { affine, projective, maps };
 
   Kind kind;
-  /// Where the pixels being made lie in the result that `matrix` describes.
+  /// The position of the first pixel being made, within the whole result that `matrix` describes.
   int origin_x;
   int origin_y;
-  i64 fixed[6];  ///< An affine matrix with 32 bits of fraction. No place passes `farthest_place`.
+  /// The affine matrix, with 32 fraction bits. No place that it gives passes `farthest_place`.
+  i64 fixed[6];
   double matrix[9];
 };
 
@@ -29,7 +31,8 @@ struct Places {
   i64 y;
 };
 
-/// The nearest, ties to even. NaN lies far before the picture.
+/// Rounds a position to the nearest place, with ties to even. NaN becomes a place far before the
+/// picture.
 PIXFUSE_INLINE i64 place_of(double position) {
   constexpr double shifter = 0x1.8p36;
   position = position > -farthest_place ? position : -farthest_place;
@@ -71,12 +74,13 @@ PIXFUSE_INLINE int first_tap(i64 place) {
   return static_cast<int>(place >> place_bits) - (Taps / 2 - 1);
 }
 
-/// The bits of weights. Narrow ones are for 8-bit taps that alpha doesn't weight, or that are all
-/// opaque.
+/// The fraction bits of interpolation weights. Narrow weights are for 8-bit taps that alpha doesn't
+/// weight, or that are all opaque.
 template <bool IsNarrow>
 constexpr int tap_bits = IsNarrow ? 11 : 16;
 
-/// Their weights, which sum to 2^Bits. Four are Keys's cubic with a = -3/4.
+/// Writes the weights of the taps around a place with this fraction. They sum to 2^Bits. Two taps
+/// are linear, and four are Keys's cubic with a = -3/4.
 template <int Taps, int Bits>
 PIXFUSE_INLINE void tap_weights(int fraction, int* weights) {
   if constexpr (Taps == 2) {
@@ -96,8 +100,9 @@ PIXFUSE_INLINE void tap_weights(int fraction, int* weights) {
   }
 }
 
-/// get(column, row, samples) gives the pixels from the first taps on. Integer sums are exact;
-/// floats are summed along each row, and then down.
+/// Interpolates one pixel from Taps × Taps pixels. get(column, row, samples) supplies those,
+/// counting from the first tap along each axis. Integer sums are exact. Floats are summed along
+/// each row, and then down.
 template <class T, bool IsNarrow, int Taps, class Get>
 PIXFUSE_INLINE void interpolate(int x_fraction, int y_fraction, int slots, int weight_slot,
                                 const Get& get, Wide<T>* out) {

@@ -20,7 +20,8 @@ bool are_whole(const std::vector<double>& weights) {
   return std::ranges::all_of(weights, [](double weight) { return weight == std::floor(weight); });
 }
 
-// A column and a row whose product is the kernel, to about the precision of floats.
+// Factors the kernel into a column and a row whose product equals it to about float precision.
+// Returns nothing if the kernel isn't separable.
 std::optional<Factors> factors_of(const WeightGrid& kernel) {
   const std::vector<double>& weights = kernel.weights;
   const auto size = [](double weight) { return std::abs(weight); };
@@ -53,7 +54,7 @@ void add_kernel(const WeightGrid& kernel, Neighbourhood around, double offset, S
   around.radius_x = kernel.columns / 2;
   around.radius_y = kernel.rows() / 2;
   const Sample sample = planner.sample();
-  // Nine weights are quicker in one sum than in two.
+  // A kernel of up to 3×3 is faster as one sum than as two separable passes.
   const bool is_small = kernel.columns <= 3 && kernel.rows() <= 3;
   const double most_separable_gain = sample == Sample::u8 ? 1 << 21 : (1 << 15) - 2;
   const bool may_separate =
@@ -67,8 +68,8 @@ void add_kernel(const WeightGrid& kernel, Neighbourhood around, double offset, S
   }
 }
 
-// The sums of an integer picture as floats, which are exact below 2^24. Where whole weights could
-// pass that, the samples' two bytes are summed apart.
+// Convolves an integer picture in floats, whose sums are exact below 2^24. Where integer weights
+// could exceed that, the high and low bytes of the samples are summed separately.
 std::vector<Value> float_sums(const WeightGrid& kernel, Neighbourhood around, Planner& planner) {
   Pixel& pixel = planner.pixel();
   const Pixel own = pixel;
@@ -99,11 +100,11 @@ std::vector<Parameter> with_scaling(std::vector<Parameter> parameters,
                                     std::string_view output_help) {
   parameters.push_back({.name = "scale",
                         .kind = Parameter::Kind::number,
-                        .help = "What the weights are multiplied by.",
+                        .help = "The factor by which every weight is multiplied.",
                         .fallback = Number(1)});
   parameters.push_back({.name = "offset",
                         .kind = Parameter::Kind::pixel_value,
-                        .help = "What is added to the result.",
+                        .help = "The value that is added to the result, in the result's units.",
                         .fallback = Number(0)});
   parameters.push_back({.name = "output",
                         .kind = Parameter::Kind::choice,
@@ -127,7 +128,7 @@ void convolve_color(const Step& step, Planner& planner, const std::vector<Weight
     fail(ErrorCode::invalid_pipeline,
          "{}: its weights' sizes add up to {}; that must be under 1e30", step.op->name, gain);
   }
-  // Two sums must not be rounded or saturated before they meet.
+  // The sums of two kernels must not be rounded or saturated before they are combined.
   const bool is_whole = are_whole(kernels[0].weights);
   const bool on_integers = input != Sample::f32 && keeps_levels && scale == 1 &&
                            std::abs(offset) <= largest_offset &&
@@ -183,14 +184,14 @@ void convolve_scaled(const Step& step, Planner& planner, std::vector<WeightGrid>
 
 Operator slope_operator(Operator op) {
   op.alpha = alpha_is_kept;
-  op.parameters = with_scaling(
-      {{.name = "direction",
-        .kind = Parameter::Kind::choice,
-        .help =
-            "The slope to the right, the slope downwards, or the root of the sum of their squares.",
-        .positional = true,
-        .choices = {"magnitude", "x", "y"}}},
-      signed_output_help);
+  op.parameters =
+      with_scaling({{.name = "direction",
+                     .kind = Parameter::Kind::choice,
+                     .help = "Which gradient is computed: x is the slope to the right, y is the "
+                             "slope downwards, and magnitude is sqrt(x² + y²).",
+                     .positional = true,
+                     .choices = {"magnitude", "x", "y"}}},
+                   signed_output_help);
   op.check = check_border;
   return op;
 }

@@ -29,8 +29,8 @@ Real run_time_number(const Step& step, const Number& number, double white, doubl
       per_item(step, [=](const Step& own) { return own.value_of(number, white) * scale; }));
 }
 
-// A colour's last number is alpha if the count is even. Alpha's full scale is its type's own, even
-// where white lies lower.
+// The factor for the last of a colour's `count` numbers, which is alpha if the count is even.
+// Opaque alpha is always the sample type's full scale, even where white lies lower.
 double last_scale(std::size_t count, const Pixel& pixel) {
   return count % 2 == 0 && !pixel.is_data() ? full_scale(pixel.sample()) / pixel.white() : 1;
 }
@@ -70,15 +70,17 @@ Real list_number(const Step& step, std::string_view parameter, std::size_t index
 Parameter border_parameter() {
   return {.name = "border",
           .kind = Parameter::Kind::choice,
-          .help = "What lies past the edge.",
+          .help = "How the picture is extended past its edges.",
           .choices = {"replicate", "reflect", "reflect101", "wrap", "constant"}};
 }
 
 Parameter border_value_parameter() {
-  return {.name = "value",
-          .kind = Parameter::Kind::pixel_value,
-          .help = "For border=constant: the value of every channel, alpha too.",
-          .fallback = Number(0)};
+  return {
+      .name = "value",
+      .kind = Parameter::Kind::pixel_value,
+      .help =
+          "The value that every channel, alpha included, has past the edges with border=constant.",
+      .fallback = Number(0)};
 }
 
 void check_border(const Step& step) {

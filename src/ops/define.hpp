@@ -1,6 +1,6 @@
 #pragma once
 
-// All that an operator's file needs.
+// The header that every operator's file includes: helpers that read arguments and lower steps.
 
 #include <optional>
 
@@ -15,7 +15,7 @@ namespace pixfuse::detail {
 inline constexpr std::string_view alpha_is_kept =
     "Kept. Premultiplied colour is made straight first.";
 
-// From the arguments of the C++ functions.
+// These overloads turn an argument of a public C++ function into a step's `Argument`.
 Argument argument(const Color& color);
 Argument argument(const ImageArgument& picture);
 
@@ -33,7 +33,7 @@ Argument argument(const std::optional<T>& value) {
 struct Paint {
   Paint(const Step& step, std::string_view parameter, Planner& planner);
 
-  /// Gray is all three.
+  /// Returns a colour channel. A gray paint has the same value in every channel.
   [[nodiscard]] Real operator[](std::size_t channel) const { return color[channel % color.size()]; }
 
   Reals color;
@@ -49,24 +49,26 @@ Real number_argument(const Step& step, std::string_view parameter, Planner& plan
 Real level_argument(const Step& step, std::string_view parameter, Planner& planner);
 
 /// One number of a list, times `scale`, as a run-time number that each item may set. A percentage
-/// is of `white`.
+/// is relative to `white`.
 Real list_number(const Step& step, std::string_view parameter, std::size_t index, Planner& planner,
                  double white = 1, double scale = 1);
 
-/// The two parameters that follow what a step reads past the edge, and their check.
+/// The parameters `border` and `value`, which say what a step reads past the picture's edge.
 Parameter border_parameter();
 Parameter border_value_parameter();
+/// Throws if the step has a `value` without border=constant.
 void check_border(const Step& step);
 
-/// The value at `place`, from 0 to `last`, of a table's first row, interpolated.
+/// Interpolates linearly in the first row of a table. `place` is clamped to the range 0 to `last`.
 Real interpolate(Planner& planner, PictureId table, Real last, Real place, int slot = 0);
 
 /// The picture that an image argument stands for, in its own format and size.
 Pixel second_picture(const Step& step, std::string_view parameter, Planner& planner);
-/// The same, which must have the present picture's size. Both are made straight.
+/// Returns `second_picture`, and requires it to have the current picture's size. Both pictures are
+/// unpremultiplied.
 Pixel matching_picture(const Step& step, std::string_view parameter, Planner& planner);
 
-/// As the step `gray` makes it, by default.
+/// The pixel's BT.601 luma, which is what the step `gray` gives by default.
 Value luma_of(const Pixel& pixel);
 
 }  // namespace pixfuse::detail

@@ -14,7 +14,7 @@
 
 namespace pixfuse::detail {
 
-/// These count the steps that make second pictures too.
+/// Limits on a pipeline. The steps that make second pictures count towards them too.
 inline constexpr std::size_t max_steps = 256;
 inline constexpr int max_branch_depth = 32;
 
@@ -59,13 +59,15 @@ class Graph {
 /// Adds steps to the planner's plan.
 void lower_steps(const std::vector<Step>& steps, Planner& planner);
 
-/// The pipeline, for an s16 input whose white is 255, as an earlier `sobel` left it.
+/// Returns the pipeline, adapted to an s16 input whose white is 255, such as `sobel` makes from 8
+/// bits.
 Pipeline on_8_bit_levels(const Pipeline& pipeline);
 
 /// Calls `visit` for each step, those that make second pictures included.
 void for_each_step(const std::vector<Step>& steps, const std::function<void(const Step&)>& visit);
 
-/// The pipeline of one step, with arguments for its first parameters. Checks them.
+/// Makes a pipeline of one step, and checks it. `arguments` go to the operator's first parameters,
+/// in order.
 Pipeline single_step(std::string_view name, std::vector<Argument> arguments = {});
 
 }  // namespace pixfuse::detail

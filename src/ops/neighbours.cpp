@@ -13,10 +13,11 @@ constexpr double max_sigma = 2048;
 }  // namespace
 
 Parameter alpha_mode_parameter() {
-  return {.name = "alpha",
-          .kind = Parameter::Kind::choice,
-          .help = "Whether colour is weighted by alpha.",
-          .choices = {"weighted", "independent"}};
+  return {
+      .name = "alpha",
+      .kind = Parameter::Kind::choice,
+      .help = "Whether colour is weighted by alpha, or every channel is filtered independently.",
+      .choices = {"weighted", "independent"}};
 }
 
 Parameter radius_parameter(int highest, std::string_view help) {
@@ -26,7 +27,7 @@ Parameter radius_parameter(int highest, std::string_view help) {
 Parameter radius_y_parameter(int highest) {
   return {"radius_y",
           Parameter::Kind::whole_number,
-          "The radius up and down, if that differs.",
+          "The vertical radius, in pixels. By default it equals radius.",
           true,
           false,
           0,
@@ -40,7 +41,7 @@ Parameter sigma_parameter(std::string_view help) {
 Parameter sigma_y_parameter(bool positional) {
   return {"sigma_y",
           Parameter::Kind::number,
-          "Sigma up and down, if that differs.",
+          "The vertical standard deviation, in pixels. By default it equals sigma.",
           positional,
           false,
           0,

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the steps that read other pixels share.
+// Parameters and helpers shared by the steps that read a pixel's neighbours.
 
 #include <cstdint>
 #include <string_view>
@@ -14,29 +14,31 @@
 namespace pixfuse::detail {
 
 inline constexpr std::string_view alpha_weights_color =
-    "Colour is weighted by alpha, so hidden colour makes no halo, and is 0 where all that it comes "
-    "from is transparent. Any stated bound then holds for colour times alpha's share. With "
-    "alpha=independent, and in premultiplied formats, alpha is a plain "
-    "channel.";
-inline constexpr std::string_view alpha_is_plain = "A plain channel.";
+    "Colour is weighted by alpha, so the colour of transparent pixels doesn't bleed into their "
+    "neighbours. Colour becomes 0 where every contributing pixel is transparent, and any stated "
+    "error bound applies to colour multiplied by alpha (from 0 to 1). With alpha=independent, and "
+    "in premultiplied formats, alpha is treated like any other channel.";
+inline constexpr std::string_view alpha_is_plain = "Treated like any other channel.";
 
 Parameter alpha_mode_parameter();
-/// A required one, from 0, that comes first.
+/// The required, positional parameter `radius`, from 0 to `highest`.
 Parameter radius_parameter(int highest, std::string_view help);
 Parameter radius_y_parameter(int highest);
 Parameter sigma_parameter(std::string_view help);
 Parameter sigma_y_parameter(bool positional);
-/// A side of a picture.
+/// An optional parameter for a picture's width or height.
 Parameter side_parameter(std::string_view name, std::string_view help, bool positional);
-/// Its argument is the index 0 if it has its default.
+/// A true-or-false parameter, which `is_on` reads. The default comes first among its choices, so
+/// the index 0 means `fallback`, not false.
 Parameter switch_parameter(std::string_view name, std::string_view help, bool fallback);
 bool is_on(const Step& step, std::string_view parameter);
 
-/// The parameters, followed by border and value, and perhaps by alpha.
+/// These append `border` and `value` to the parameters. The second also appends `alpha`.
 std::vector<Parameter> with_border(std::vector<Parameter> parameters);
 std::vector<Parameter> with_border_and_alpha(std::vector<Parameter> parameters);
 
-/// A step of those arguments, followed by the ones that the options have for the same.
+/// Makes a step from `arguments`, followed by the options' border, value and any alpha mode. That
+/// is the order in which `with_border` and `with_border_and_alpha` declare them.
 template <class Options>
 Pipeline bordered_step(std::string_view name, std::vector<Argument> arguments,
                        const Options& options) {
@@ -47,31 +49,34 @@ Pipeline bordered_step(std::string_view name, std::vector<Argument> arguments,
   return single_step(name, std::move(arguments));
 }
 
-/// The number that is given, or else the other parameter's.
+/// The value of `parameter` if it was given, and otherwise the value of `other`.
 double number_or(const Step& step, std::string_view parameter, std::string_view other);
 
-/// A pixel value as an immediate. Throws if the type can't hold it.
+/// Encodes a pixel value as an instruction's immediate. Throws if the sample type can't hold it.
 std::int32_t sample_immediate(const Step& step, std::string_view parameter, double value,
                               Sample sample);
 
-/// With the step's border, for the present pixel. Nothing is weighted.
+/// A neighbourhood with the step's border, in the current picture's sample type. Colour isn't
+/// weighted by alpha.
 Neighbourhood neighbourhood(const Step& step, Planner& planner, int radius_x = 0, int radius_y = 0);
-/// The same, weighted as the step's `alpha` says.
+/// Returns `neighbourhood`, with colour weighted by alpha if the picture has straight alpha and the
+/// step's `alpha` parameter asks for it.
 Neighbourhood averaging(const Step& step, Planner& planner, int radius_x = 0, int radius_y = 0);
 
-/// The filter, in that neighbourhood.
+/// Returns the filter with its neighbourhood set to `around`.
 template <class Kind>
 Kind within(const Neighbourhood& around, Kind filter) {
   static_cast<Neighbourhood&>(filter) = around;
   return filter;
 }
 
-/// All that is left of a weighted mean of one pixel: a transparent pixel's colour is 0.
+/// Averages a window of one pixel. The only effect is that, if colour is weighted by alpha, a
+/// transparent pixel's colour becomes 0.
 void average_alone(const Neighbourhood& around, Planner& planner);
 void add_box_blur(const Neighbourhood& around, Planner& planner);
 void add_gaussian_blur(const Neighbourhood& around, double sigma_x, double sigma_y,
                        Planner& planner);
-/// ceil(3 sigma)
+/// The radius at which a Gaussian is cut off: ceil(3 sigma).
 int gaussian_radius(double sigma);
 
 }  // namespace pixfuse::detail

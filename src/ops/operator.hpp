@@ -25,18 +25,23 @@ struct Expression;
 struct Operator;
 struct Step;
 
-/// Several numbers. A colour keeps the word that named it, if one did.
+/// An argument of several numbers. If a colour was given by name or hex code, `word` holds that
+/// text.
 struct List {
   std::vector<Number> items;
   std::string word = {};
-  /// As a step's table: graya32f, of each plain number and each share of full scale. It is made
-  /// once, so that a GPU's copy lasts as long as the pipeline. Named numbers are 0 in it.
+  /// The numbers as a lookup table, if the parameter takes one. Each entry is a graya32f pixel: the
+  /// first slot holds a plain number, the second a percentage as a fraction of full scale, and both
+  /// are 0 for a named number. The table is made once, so that its device copy lasts as long as the
+  /// pipeline.
   std::shared_ptr<const ConstantTable> table = {};
+  /// The indices of the table's `items` that are named numbers.
   std::vector<int> named_places = {};
-  std::size_t columns = 0;  ///< Of a matrix or a palette that was written as rows.
+  std::size_t columns = 0;  ///< The row length of a matrix or palette written as rows, or 0.
 };
 
-/// A second picture: steps, if any, on a named input or else on the picture as it is.
+/// An argument that stands for a second picture. Its steps, if any, run on the input called `name`,
+/// or on the current picture if `name` is empty.
 struct Branch {
   std::string name;
   std::shared_ptr<const std::vector<Step>> steps;
@@ -46,14 +51,15 @@ struct Branch {
 using Argument = std::variant<std::monostate, Number, int, List, std::string, Branch,
                               std::shared_ptr<const Cube>, std::shared_ptr<const Expression>>;
 
+/// Declares one argument of an operator, for parsing, checking and help.
 struct Parameter {
   enum class Kind {
-    whole_number,  ///< From `lowest` to `highest`.
-    number,        ///< The same, but any; 50% is 0.5.
+    whole_number,  ///< An integer from `lowest` to `highest`.
+    number,        ///< A real number from `lowest` to `highest`; 50% is 0.5.
     pixel_value,   ///< In the sample's units, or a percentage of full scale.
     choice,        ///< One of `choices`, listed in the order of the C++ enumeration.
-    numbers,       ///< A `List`, with one of the `counts`.
-    matrix,        ///< A `List` of any length, whose rows may be told apart.
+    numbers,       ///< A `List` whose length is one of `counts`.
+    matrix,        ///< A `List` of any length, which may be written as bracketed rows.
     color,         ///< A `List` of pixel values: gray, or red, green and blue; then any alpha.
     letters,       ///< One to four of r, g, b, a, 0 and 1.
     image,         ///< A `Branch`.
@@ -63,6 +69,7 @@ struct Parameter {
 
   std::string_view name;
   Kind kind;
+  /// What users read about the parameter. It must make sense without the other parameters' help.
   std::string_view help;
   bool positional = false;
   /// An argument that isn't required defaults to `fallback`, or to the first choice.
@@ -70,21 +77,22 @@ struct Parameter {
   double lowest = -std::numeric_limits<double>::infinity();
   double highest = std::numeric_limits<double>::infinity();
   Argument fallback = {};
-  std::vector<std::string_view> choices = {};  ///< A pixel value may have some too.
+  std::vector<std::string_view> choices = {};  ///< A pixel value may also have choices.
   std::vector<int> counts = {};
 
-  /// The index of the choice that it has by default.
+  /// The index in `choices` of the default choice.
   [[nodiscard]] int default_choice() const {
     const int* const index = std::get_if<int>(&fallback);
     return index != nullptr ? *index : 0;
   }
 };
 
-/// How a picture was made smaller as it was decoded.
+/// Describes how a decoder shrank a picture as it decoded it: from the size `whole`, by `factor`.
 struct Reduction {
   Size whole;
   int factor;
-  /// Whether the pixel that stands for fewer than the others comes first.
+  /// Where `factor` doesn't divide a side, one reduced pixel covers fewer source pixels than the
+  /// rest. These flags say, for each axis, whether that pixel is the first rather than the last.
   bool starts_short_x;
   bool starts_short_y;
 };
@@ -99,12 +107,13 @@ struct Step {
   const Item* item = nullptr;
   std::optional<Reduction> reduction = {};  ///< Set if a decoder has shrunk a resize's input.
 
-  /// A bound copy that is quick to make, and must outlive neither this step nor the item.
+  /// Returns a copy of the step that is bound to the item. The copy is cheap because it owns
+  /// nothing, so it must outlive neither this step nor the item.
   [[nodiscard]] Step bound_to(const Item& own_item) const { return {*this, own_item}; }
 
   /// Whether the caller gave an argument for the parameter.
   [[nodiscard]] bool has(std::string_view parameter) const;
-  /// The argument or its default, or null if that isn't a T.
+  /// Returns the argument or its default, or null if that value isn't a T.
   template <class T>
   [[nodiscard]] const T* find(std::string_view parameter) const {
     return std::get_if<T>(&argument(parameter));
@@ -115,17 +124,18 @@ struct Step {
     return static_cast<Enum>(index != nullptr ? *index : 0);
   }
 
-  // Only a bound step can give the value of a named number. Each of these throws if it has none.
+  // The accessors below throw if they meet a named number that has no value. Only a bound step has
+  // values for named numbers.
   [[nodiscard]] double named_number(const std::string& name) const;
-  /// A number's value, be it plain, named or a percentage of `white`.
+  /// The value of a plain number, a named number, or a percentage of `white`.
   [[nodiscard]] double value_of(const Number& number, double white = 1) const;
   [[nodiscard]] double number(std::string_view parameter) const;
   [[nodiscard]] int whole_number(std::string_view parameter) const {
     return static_cast<int>(number(parameter));
   }
-  /// A level in the sample's units, not rounded. A percentage is of `white`.
+  /// A pixel value in the sample's units, not rounded. A percentage is relative to `white`.
   [[nodiscard]] double pixel_value(std::string_view parameter, double white) const;
-  /// A list's numbers. A percentage is of `white`.
+  /// The values of a list's numbers. A percentage is relative to `white`.
   [[nodiscard]] std::vector<double> values(std::string_view parameter, double white = 1) const;
 
  private:
@@ -138,8 +148,8 @@ struct Step {
   std::shared_ptr<const std::vector<Argument>> storage_;
 };
 
-/// Makes a value function for the planner out of function(step, ...), which then gets the step as
-/// each item binds it. The function outlives `lower`, so it must capture nothing by reference.
+/// Wraps function(step, ...) as a value function for the planner, which calls it with the step
+/// bound to each item. The function outlives `lower`, so it must capture nothing by reference.
 template <class Function>
 auto per_item(const Step& step, Function function) {
   return [step, function](const Item& item, const auto&... more) {
@@ -147,13 +157,17 @@ auto per_item(const Step& step, Function function) {
   };
 }
 
-/// What the values of a step's second picture are.
+/// What the values of a step's second picture mean. This decides whether the picture is converted
+/// to the first picture's colour space when the two files have different profiles.
 enum class SecondPicture {
-  numbers,  ///< Such as a mask or a map. They are used as they are stored.
+  numbers,  ///< Data, such as a mask or a map, which is used as it is stored.
   gains,    ///< Colours if the picture has a profile, and otherwise numbers.
-  colors,   ///< They must be in the first picture's colour space.
+  colors,   ///< Colours, which must be in the first picture's colour space.
 };
 
+/// The one declaration of an operator, which feeds the parser, the planner and the manual. Users
+/// read `summary`, `details`, `alpha` and `example`. Tests run the example, and check that alpha is
+/// unchanged if `alpha` starts with "Kept".
 struct Operator {
   std::string_view name;
   std::string_view summary;
@@ -161,15 +175,16 @@ struct Operator {
   std::string_view alpha;
   std::string_view example;
   std::vector<Parameter> parameters = {};
-  bool measures = false;   ///< Whether it yields numbers, and so ends a pipeline.
-  bool is_source = false;  ///< Whether, given a width and a height, it needs no picture.
+  bool measures = false;   ///< Whether the step yields numbers, and so ends a pipeline.
+  bool is_source = false;  ///< Whether the step needs no input when it is given a size.
   SecondPicture second = SecondPicture::numbers;
-  /// Whether it does no more than read pixels from other places, and paint a border.
+  /// Whether the step only moves or resamples pixels, and perhaps paints a border.
   bool is_geometry = false;
   /// Throws if arguments that are each in range don't go together. May be null.
   void (*check)(const Step& step) = nullptr;
-  /// States the step's arithmetic, and with it the format of its result. Which instructions it
-  /// adds must not depend on the values of numbers, or changing one would compile a kernel.
+  /// Adds the step's arithmetic to the plan, which also settles the format of its result. Which
+  /// instructions are added must not depend on the values of numbers, or changing a number would
+  /// compile a new kernel.
   void (*lower)(const Step& step, Planner& planner) = nullptr;
 };
 

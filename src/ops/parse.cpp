@@ -1,3 +1,5 @@
+// A recursive-descent parser of pipeline text. parse.hpp has the grammar.
+
 #include "ops/parse.hpp"
 
 #include <algorithm>
@@ -133,7 +135,8 @@ class Parser {
       if (kind == Kind::matrix && !row_ends.empty())
         list.columns = row_length(op, parameter, row_ends, list.items.size());
       if (kind != Kind::table) return list;
-      // Rows of another length than a pixel's only lay a long list out.
+      // Only rows of three or four numbers make a palette. Rows of any other length are joined into
+      // one list.
       const std::size_t first_row = row_ends.size() > 1 ? row_ends[0] : 0;
       const bool is_palette = first_row == 3 || first_row == 4;
       const std::size_t columns =
@@ -158,6 +161,7 @@ class Parser {
                     did_you_mean(text, kind == Kind::color ? color_names() : choices));
   }
 
+  // The length of a list's rows, which end at `ends`. Throws unless all rows have the same length.
   static std::size_t row_length(const Operator& op, const Parameter& parameter,
                                 const std::vector<std::size_t>& ends, std::size_t count) {
     for (std::size_t row = 0; row < ends.size(); ++row) {
@@ -167,7 +171,9 @@ class Parser {
     return ends[0];
   }
 
-  // A matrix's rows are joined. A row itself has no `row_ends`.
+  // Appends a bracketed list to `list`, or returns false if none comes next. Nested rows are
+  // joined, and `row_ends` records where each one ends. `row_ends` is null while a row is being
+  // read, since rows don't nest.
   bool read_list(List& list, std::vector<std::size_t>* row_ends) {
     const char* const end = in_.accept("[") ? "]" : in_.accept("(") ? ")" : nullptr;
     if (end == nullptr) return false;

@@ -8,9 +8,12 @@
 
 namespace pixfuse::detail {
 
-/// Room for the longest table, with every digit of each number.
+/// The limit on pipeline text. It leaves room for the longest table, with every digit of each
+/// number.
 inline constexpr std::size_t max_text_bytes = 1 << 23;
 
+/// Parses and checks pipeline text, whose grammar is:
+///
 ///   pipeline = step { "|" step }
 ///   step     = name [ "(" [ argument { "," argument } ] ")" ]
 ///   argument = [ name "=" ] ( value | list | word | quoted | branch | expression )
@@ -21,7 +24,7 @@ inline constexpr std::size_t max_text_bytes = 1 << 23;
 /// An error's message gives the column, and shows the line with a mark under it.
 std::vector<Step> parse_steps(std::string_view text);
 
-/// Throws if it is longer than `max_text_bytes`.
+/// Throws if the text is longer than `max_text_bytes`.
 void check_text_size(std::string_view text);
 
 }  // namespace pixfuse::detail

@@ -1,4 +1,4 @@
-// Steps as pipeline text.
+// Prints steps as pipeline text that the parser reads back.
 
 #include <fmt/format.h>
 

@@ -13,7 +13,8 @@ namespace pixfuse::detail {
 
 namespace {
 
-// For a misspelling, or for part of a name.
+// The hint for an unknown step: the names that contain it, or else the nearest name, or else all
+// names.
 std::string suggest_step(std::string_view name, const std::vector<std::string_view>& names) {
   std::vector<std::string_view> likely;
   for (const std::string_view known : names) {

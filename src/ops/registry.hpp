@@ -7,10 +7,10 @@
 
 namespace pixfuse::detail {
 
-/// In alphabetical order.
+/// Every operator, in alphabetical order.
 std::span<const Operator> all_operators();
 
-/// Throws, suggesting the nearest name, if there is none.
+/// Returns the operator with this name. If there is none, it throws and suggests the nearest name.
 const Operator& find_operator(std::string_view name);
 
 }  // namespace pixfuse::detail

@@ -111,8 +111,9 @@ Parameter fill_parameter() {
   return {.name = "color",
           .kind = Parameter::Kind::color,
           .help =
-              "What lies past the edge, instead of a border. Red, green and blue make a gray "
-              "picture colour, and a colour with alpha gives the picture alpha.",
+              "A colour that fills the area past the picture's edges, in place of the border mode. "
+              "An RGB colour turns a gray picture into a colour one, and a colour with alpha adds "
+              "alpha to the picture.",
           .counts = {1, 2, 3, 4}};
 }
 

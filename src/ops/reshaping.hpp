@@ -1,6 +1,6 @@
 #pragma once
 
-// What the steps that move pixels share.
+// Helpers shared by the steps that move pixels or change the picture's size.
 
 #include <array>
 #include <cstdint>
@@ -10,27 +10,32 @@
 
 namespace pixfuse::detail {
 
-/// Throws if a picture can't have this size, unless the step's item has made-up sizes.
+/// Returns the size in integers, or throws if a picture can't be that large. If the step's item
+/// doesn't know its sizes, they are placeholders, and are clamped instead.
 Size checked_size(const Step& step, double width, double height);
 
-/// The greatest size of the picture's shape within `box`, whose sides may be 0 for any; or with
-/// `covers`, the least that covers it. The other side is rounded, and is at least 1.
+/// The largest size with the picture's aspect ratio that fits in `box`, where a side of 0 sets no
+/// limit. With `covers`, it is the smallest such size that covers `box`. The side that `box`
+/// doesn't determine is rounded, and is at least 1.
 std::array<double, 2> fitted_size(Size picture, Size box, bool covers = false);
 
 Size thumbnail_size(Size picture, std::int32_t longest);
-/// What a resize makes of the picture, before it is cropped or padded.
+/// The width and height to which a `resize` step scales the picture, before any cropping or
+/// padding.
 std::array<double, 2> resized_sides(const Step& step, Size picture);
 /// The width and height that a step was given, with 0 for either that it wasn't.
 Size box_of(const Step& step);
 
 /// The size that the step's picture had before a decoder reduced it. If none did, that is `own`.
 Size unreduced_size(const Step& step, Size own);
-/// A resizing from that size, as one of the picture that there is.
+/// Adapts a resizing of the unreduced picture so that it reads the picture that the decoder
+/// reduced.
 Resizing after_reduction(const Step& step, Resizing resizing);
 
-/// How a resizing's result lies on the picture, as that was before any reduction.
+/// Where a resizing's result lies on the source picture, in the coordinates that the source had
+/// before any reduction.
 Placement placement_of(const Resizing& resizing);
-/// The resize of a bound step's item.
+/// The filter, size and placement that carry out a resizing for a bound step's item.
 Reshaping resized(const Step& step, const Resizing& resizing, const Neighbourhood& around);
 
 void add_flip(Planner& planner, bool horizontal, bool vertical);
@@ -40,7 +45,8 @@ Parameter fill_parameter();
 /// Throws if the step has a `color` and chooses another border too.
 void check_fill(const Step& step);
 /// The pixel of a constant border: the step's `color`, or else the border's value in every channel.
-/// A colour makes the border constant, and gives the picture colour or alpha if it needs them.
+/// If the step has a `color`, this makes `around`'s border constant, and adds colour channels or
+/// alpha to the picture as that colour needs.
 Fill fill_of(const Step& step, Planner& planner, Neighbourhood& around);
 
 /// The part of a `Padding` that all items share: the step's border, or the colour of its bars.

@@ -1,3 +1,5 @@
+// Lists what a pipeline refers to outside itself: named numbers, named pictures and files.
+
 #include <algorithm>
 
 #include <pixfuse/pipeline.hpp>
@@ -41,7 +43,7 @@ void find_variables(const std::vector<Step>& steps, std::vector<VariableInfo>& f
   for (const Step& step : steps) {
     for (std::size_t i = 0; i < step.arguments.size(); ++i) {
       const Parameter& parameter = step.op->parameters[i];
-      // A number and a picture may have one name.
+      // A number and a picture may share a name, and are then listed separately.
       const auto add = [&](const std::string& name, VariableInfo::Kind kind) {
         const auto is_it = [&](const VariableInfo& known) {
           constexpr auto picture = VariableInfo::Kind::picture;

@@ -12,7 +12,8 @@ Matrix3 matrix_argument(const Step& step) {
   return matrix;
 }
 
-// It counts as singular where rounding could be all that there is of the determinant.
+// Inverts the matrix, or throws if it is singular. A determinant so small that it could be rounding
+// error counts as singular.
 Matrix3 inverse_of(const Step& step, const Matrix3& m) {
   const auto at = [&](int row, int column) { return m[row % 3 * 3 + column % 3]; };
   auto [inverse, determinant] = adjugate_of(m);
@@ -47,7 +48,8 @@ void lower_matrix_warp(const Step& step, Planner& planner) {
   }));
 }
 
-// Whether 32 bits of fraction hold every place in the result, and hold it to a thousandth.
+// Whether the matrix is affine, and fixed point with 32 fractional bits can hold the source
+// position of every pixel of the result to within a thousandth of a pixel.
 bool fits_fixed_point(const Matrix3& m, Size size) {
   const auto farthest = [&](int row) {
     return std::abs(m[row]) * size.width + std::abs(m[row + 1]) * size.height +
@@ -61,10 +63,11 @@ bool fits_fixed_point(const Matrix3& m, Size size) {
 
 std::vector<Parameter> with_interpolation(std::vector<Parameter> parameters,
                                           Border default_border) {
-  parameters.push_back({.name = "filter",
-                        .kind = Parameter::Kind::choice,
-                        .help = "How it reads between pixels. The cubic has a = -0.75.",
-                        .choices = {"linear", "nearest", "cubic"}});
+  parameters.push_back(
+      {.name = "filter",
+       .kind = Parameter::Kind::choice,
+       .help = "How values between pixels are interpolated. The cubic filter has a = -0.75.",
+       .choices = {"linear", "nearest", "cubic"}});
   parameters.push_back(fill_parameter());
   parameters = with_border_and_alpha(std::move(parameters));
   std::ranges::find(parameters, "border", &Parameter::name)->fallback =
@@ -97,14 +100,21 @@ Operator matrix_warp(Operator op, int count) {
   op.parameters = with_interpolation(
       {{.name = "matrix",
         .kind = Parameter::Kind::numbers,
-        .help = "It takes (x, y, 1) in the picture to its place in the result.",
+        .help = "The matrix, row by row, that maps a position (x, y, 1) in the input to its "
+                "position in the result.",
         .positional = true,
         .required = true,
         .counts = {count}},
-       side_parameter("width", "The result's; by default the picture's own.", true),
-       side_parameter("height", "The same.", true),
-       switch_parameter(
-           "inverse", "Whether the matrix leads from the result to the picture instead.", false)});
+       side_parameter("width",
+                      "The width of the result, in pixels. By default it is the input's width.",
+                      true),
+       side_parameter("height",
+                      "The height of the result, in pixels. By default it is the input's height.",
+                      true),
+       switch_parameter("inverse",
+                        "Whether the matrix maps positions in the result to the input, rather than "
+                        "the input to the result.",
+                        false)});
   op.is_geometry = true;
   op.check = check_matrix_warp;
   op.lower = lower_matrix_warp;

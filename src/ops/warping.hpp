@@ -1,6 +1,6 @@
 #pragma once
 
-// What the steps that read between pixels share.
+// Parameters and lowering shared by the warps, which interpolate between pixels.
 
 #include <array>
 
@@ -8,15 +8,16 @@
 
 namespace pixfuse::detail {
 
-/// The parameters, followed by filter, color, border, value and alpha.
+/// Appends `filter`, `color`, `border`, `value` and `alpha` to the parameters.
 std::vector<Parameter> with_interpolation(std::vector<Parameter> parameters,
                                           Border default_border = Border::replicate);
-/// With the step's interpolation, and no mapping yet.
+/// A warp with the step's interpolation, border and fill. The caller sets its mapping.
 Warp warp_of(const Step& step, Planner& planner);
-/// The warp of one item, whose matrix leads from a result of this size back to the picture.
+/// Completes a warp for one item. `inverse` maps positions in a result of this size back to the
+/// source picture.
 Reshaping warped(Warp warp, const Matrix3& inverse, Size size);
 
-/// warp_affine or warp_perspective, whose matrix has `count` numbers.
+/// Fills in what `warp_affine` and `warp_perspective` share. The matrix has `count` numbers.
 Operator matrix_warp(Operator op, int count);
 Pipeline matrix_warp_step(std::string_view name, const NumberList& matrix,
                           const WarpOptions& options);

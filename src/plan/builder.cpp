@@ -83,7 +83,7 @@ Value ProgramBuilder::unpremultiply(Value color, Value alpha) {
 
 Value ProgramBuilder::convert(Value value, Sample type) {
   if (type == type_of(value)) return value;
-  // Every integer comes back from a float as it was.
+  // An integer that is converted to a float and back is unchanged.
   const Value integer = undo(value, Opcode::convert, type);
   if (integer != no_value && type_of(value) == Sample::f32) return integer;
   return append({Opcode::convert, type, {value, no_value, no_value}});

@@ -9,7 +9,7 @@
 
 namespace pixfuse::detail {
 
-/// What some values depend on.
+/// The pictures that some values read, whether they read their position, and what they cost.
 struct Reads {
   std::vector<int> streamed;  ///< Pictures that are read at the pixel being made.
   std::vector<int> fetched;
@@ -19,7 +19,8 @@ struct Reads {
   [[nodiscard]] std::size_t pictures() const { return streamed.size() + fetched.size(); }
 };
 
-/// A run-time number in a sample's own type, which `Planner::level` makes.
+/// The index of a run-time number that is encoded in a sample's own type. `Planner::level` makes
+/// it.
 struct Level {
   int index;
 };
@@ -34,9 +35,9 @@ class ProgramBuilder {
   Value number(int index);
   /// `x`, `y`, `width` or `height`.
   Value position(Opcode which);
-  /// The slot that `input` reads, at another pixel.
+  /// Reads the picture and slot of the value `input`, at the pixel that `reach`, `x` and `y` give.
   Value fetch(Value input, math::Reach reach, math::Edge edge, Value x, Value y);
-  /// The float 1 where that pixel lies inside the picture, else 0.
+  /// The float 1 where a `fetch` with these arguments would read inside the picture, else 0.
   Value presence(Value input, math::Reach reach, Value x, Value y);
   Value mix(const std::array<Value, 3>& values, const std::array<std::int32_t, 3>& weights);
   Value average(const std::array<Value, 3>& values);
@@ -53,7 +54,8 @@ class ProgramBuilder {
   Value unpack(Value bits, Sample half);
   Value real(math::Function function, Value a, Value b = no_value, Value c = no_value);
 
-  /// The same values, with each `input` reading rename(picture) instead of its picture.
+  /// Returns copies of the values in which each `input` reads rename(picture) in place of its
+  /// picture.
   std::vector<Value> with_inputs(std::vector<Value> values, const std::function<int(int)>& rename);
 
   [[nodiscard]] std::span<const Instruction> code() const { return code_; }
@@ -62,7 +64,8 @@ class ProgramBuilder {
 
  private:
   Value append(const Instruction& instruction);
-  // The operand of `value`, if that has this opcode and the operand this type.
+  // If `value` is an `opcode` instruction whose operand has this type, returns that operand.
+  // Otherwise returns `no_value`.
   [[nodiscard]] Value undo(Value value, Opcode opcode, Sample type) const;
 
   std::vector<Instruction> code_;

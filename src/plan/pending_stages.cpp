@@ -6,6 +6,8 @@
 namespace pixfuse::detail {
 namespace {
 
+// Drops the pending stages that no output needs, fuses maps into the filters before them, and turns
+// what is left into the plan's stages.
 class StageMaker {
  public:
   StageMaker(const ProgramBuilder& program, Plan& plan) : program_(program), plan_(plan) {}
@@ -21,7 +23,7 @@ class StageMaker {
         filter->store = std::move(pending.load);
         filter->target = pending.target;
         filter->steps.insert(filter->steps.end(), pending.steps.begin(), pending.steps.end());
-        // What the store fetches may have been made since.
+        // The filter moves to the end, since its store may fetch from pictures made after it.
         std::rotate(filter, filter + 1, fused.end());
       } else {
         fused.push_back(std::move(pending));
@@ -62,7 +64,8 @@ class StageMaker {
     return tabulate != nullptr ? tabulate->source : no_table;
   }
 
-  // The latest filter that could do a map's work, and the picture by which the map reads it.
+  // Finds the latest filter that could take over a map as its store. Also returns the picture
+  // through which the map reads that filter's result.
   [[nodiscard]] std::pair<std::vector<PendingStage>::iterator, PictureId> filter_read_by(
       const PendingStage& pending, std::vector<PendingStage>& earlier) const {
     const Reads reads = program_.reads_of(pending.load);
@@ -109,7 +112,8 @@ class StageMaker {
     stage.steps = std::move(pending.steps);
     if (!reads_pixels) return stage;
     std::vector<PictureId> streamed = program_.reads_of(pending.load).streamed;
-    // The latest scratch picture comes first, since the stage may follow on from its maker.
+    // The latest scratch picture becomes the source, so that this stage can follow on, strip by
+    // strip, from the one that writes it.
     std::ranges::stable_sort(streamed, std::greater(), [&](PictureId picture) {
       return plan_.pictures[picture].kind == Picture::Kind::scratch ? picture : no_picture;
     });
@@ -136,7 +140,8 @@ class StageMaker {
     return stage;
   }
 
-  // Renames pictures to the stage's own. Past two, those read in step are fetched.
+  // Extracts a program, and makes its reads refer to the stage's source, `other` and `fetched`. A
+  // stage streams at most two pictures, so reads of any more become fetches at the same pixel.
   Program localize(std::vector<Value> outputs, PictureId source, Format format,
                    Stage& stage) const {
     Program program = extract(program_.code(), std::move(outputs), channel_count(format));

@@ -13,10 +13,12 @@ namespace {
 
 using Kind = Picture::Kind;
 
-// A step adds a table or two, or up to four branches.
+// A chain is the per-pixel work since the picture was last written to memory. Past these limits it
+// is written out, so that no stage fetches from too many pictures. One step can add a table or two,
+// or up to four branches.
 constexpr std::size_t most_pictures_in_a_chain = 8;
 constexpr std::size_t most_pictures_in_a_branch = 2;
-// The time that a kernel takes to compile grows faster than its size.
+// A chain's cost is limited too, because a kernel's compiling time grows faster than its size.
 constexpr int most_cost_of_a_chain = 8192;
 static_assert(most_pictures_in_a_chain + 4 * most_pictures_in_a_branch < most_fetched);
 
@@ -265,6 +267,8 @@ PictureId Planner::store(Format destination) {
   return target;
 }
 
+// Converts the pixel to the destination's sample type and kind of alpha. Throws if the destination
+// can't hold its channels.
 void Planner::adapt_to(Format destination) {
   Format result = pixel_.format();
   result.sample = pixel_.half.value_or(result.sample);

@@ -1,4 +1,5 @@
-// Reading and writing 4:2:0 frames. Each chroma sample serves, and is the mean of, 2×2 pixels.
+// Reads and writes 4:2:0 video frames. Each chroma sample is read for 2×2 pixels, and is written as
+// their mean.
 
 #include "image/format.hpp"
 #include "plan/planner.hpp"
@@ -9,7 +10,7 @@ namespace {
 
 using Part = Picture::Part;
 
-// Ten bits lie at the top of sixteen.
+// A 10-bit code lies in the top bits of a 16-bit sample, so its unit is 64.
 constexpr double u10_step = 64;
 
 }  // namespace
@@ -50,7 +51,8 @@ PictureId Planner::store_video(Format destination) {
     luma = {program_.input(0, 0, type)};
     chroma = {program_.input(1, 0, type), program_.input(1, 1, type)};
   } else {
-    // Light past white or below black would be coded as another hue.
+    // Colours are clamped first, because one past white or below black would be coded as another
+    // hue.
     if (sample() == Sample::s16 || sample() == Sample::f32)
       pixel_.change_levels([&](Real level) { return least(greatest(0, level), white()); });
     hold(pixel_);

@@ -1,6 +1,7 @@
 #pragma once
 
-// Formulas that write a pixel program. Each operation appends an instruction on floats.
+// Lets a step write its pixel program as a C++ formula. Each operation appends an instruction on
+// floats.
 
 #include <array>
 #include <initializer_list>
@@ -9,7 +10,8 @@
 
 namespace pixfuse::detail {
 
-/// A float of each pixel, or a literal. Each operation needs an operand that isn't a literal.
+/// A float that a program computes for each pixel, or a literal. Each operation needs at least one
+/// operand that isn't a literal.
 class Real {
  public:
   Real() = default;
@@ -31,37 +33,39 @@ class Real {
 
 using Triple = std::array<Real, 3>;
 
-// C++ leaves open the order in which a call's arguments are made, so compilers order a formula's
-// instructions differently. That changes no result.
+// C++ leaves open the order in which a call's arguments are evaluated, so compilers order a
+// formula's instructions differently. That changes no result.
 Real operator+(Real a, Real b);
 Real operator-(Real a, Real b);
 Real operator*(Real a, Real b);
 Real operator/(Real a, Real b);
 Real operator-(Real a);
 
-// Each is 1 or 0.
+// A comparison gives 1 if it holds, and otherwise 0.
 Real operator<(Real a, Real b);
 Real operator<=(Real a, Real b);
 Real operator>(Real a, Real b);
 Real operator>=(Real a, Real b);
 Real equal(Real a, Real b);
 
-/// `yes` unless the condition is 0.
+/// Gives `no` where the condition is 0, and `yes` elsewhere.
 Real choose(Real condition, Real yes, Real no);
-/// These give their first argument if any is NaN.
+/// `least`, `greatest` and `clamped` give their first argument if any argument is NaN.
 Real least(Real a, Real b);
 Real greatest(Real a, Real b);
 Real clamped(Real value, Real low, Real high);
 Real round_down(Real value);
 Real round_half_up(Real value);
-/// Ties go to even, for sizes below 2^22.
+/// Rounds to the nearest whole number, with ties to even. The magnitude must be below 2^22.
 Real round_to_even(Real value);
 Real magnitude(Real value);
 Real power(Real base, Real exponent);
+/// A number in [0, 1) that looks random, and depends on the arguments alone.
 Real scatter(Real x, Real y, Real seed);
-/// From `from` at 0 to `to` at 1.
+/// Interpolates linearly, from `from` at a share of 0 to `to` at a share of 1.
 Real between(Real from, Real to, Real share);
-/// With the sign of the divisor. Exact for whole numbers below 2^24.
+/// The remainder of a division, with the sign of the divisor. It is exact for whole numbers below
+/// 2^24.
 Real modulo(Real value, Real divisor);
 Real dot(const Triple& values, const Triple& weights);
 

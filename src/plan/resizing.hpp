@@ -1,6 +1,6 @@
 #pragma once
 
-// The weights that change a picture's size. A pixel's centre lies at a half.
+// Makes the filter and weights for a resize. Pixel centres lie at halves: the first is at 0.5.
 
 #include <cstdint>
 #include <memory>
@@ -9,17 +9,19 @@
 
 namespace pixfuse::detail {
 
-/// Has the values of `pixfuse::ResizeFilter`.
+/// The values match those of `pixfuse::ResizeFilter`.
 enum class Interpolant { linear, nearest, area, cubic, lanczos };
 
-/// A line of `from` pixels becomes one of `to`, of which `count` are wanted, from `first` on.
+/// A resize along one axis, from `from` pixels to `to`. Only `count` results are wanted, starting
+/// at result `first`.
 struct AxisScale {
   std::int32_t from;
   std::int32_t to;
   std::int32_t first;
   std::int32_t count;
-  /// If the source was reduced already: how many of the `from` each of its pixels stands for, and
-  /// how many its first one lacks. Only with antialiasing.
+  /// These two describe a source that was already reduced, which only an antialiased resize takes.
+  /// Each of its pixels stands for `reduction` of the `from` pixels, except that the first stands
+  /// for `lacking` fewer.
   int reduction = 1;
   int lacking = 0;
 
@@ -40,7 +42,8 @@ struct Resizing {
 
 /// The filter that does a resize: a `Resampling`, or a `NearestResize` for the nearest pixels. In
 /// Pillow's style only one axis may change. With `is_one_of_many`, as in a batch of mixed sizes,
-/// each short axis is remembered for the process's life, so no GPU may keep a copy of its table.
+/// each short axis is cached for the life of the process, so no GPU may keep a device copy of its
+/// table.
 Filter filter_for(const Resizing& resizing, const Neighbourhood& around, bool is_one_of_many);
 
 }  // namespace pixfuse::detail

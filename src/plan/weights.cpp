@@ -11,7 +11,8 @@
 namespace pixfuse::detail {
 namespace {
 
-// With the last rounding's half, narrow arithmetic stays within one level.
+// The most error, in levels, that narrow arithmetic may add. With the half level of the last
+// rounding, a result stays within one level.
 constexpr double most_narrow_error = 0.45;
 constexpr int largest_narrow_weight = 32767;
 constexpr int usual_bits = 14;
@@ -20,13 +21,14 @@ constexpr int pillow_bits = 22;
 
 struct Rounded {
   std::vector<std::int32_t> weights;
-  // The greatest of any line, in units of the last bit.
+  // Each of these is the greatest over all lines, in units of the weights' last bit.
   double error = 0;
   double gain = 0;
   double largest = 0;
 };
 
-// Rounds the running sum, so that a line keeps its total and an edge stays true.
+// Rounds each line of weights to `bits` fraction bits. It rounds the running sum rather than each
+// weight, so that a line keeps its total, and errors don't build up where the picture has an edge.
 Rounded round_lines(std::span<const double> weights, std::size_t taps, int bits) {
   Rounded result;
   result.weights.reserve(weights.size());
@@ -45,7 +47,8 @@ Rounded round_lines(std::span<const double> weights, std::size_t taps, int bits)
       result.largest = std::max(result.largest, std::abs(rounded));
       result.weights.push_back(static_cast<std::int32_t>(rounded));
     }
-    // The errors of one sign, which is all that samples of one sign can gather.
+    // Samples that all have one sign can gather only the errors of one sign, so the bound is the
+    // larger of the positive errors' sum and the negative errors' sum.
     result.error = std::max(result.error, (error + std::abs(rounded_sum - sum)) / 2);
     result.gain = std::max(result.gain, gain);
   }
@@ -68,21 +71,22 @@ Axis make_axis(const RealAxis& real, const std::vector<std::int32_t>& weights) {
     const auto own = std::span(weights).subspan(i * line.size(), line.size());
     words.insert(words.end(), own.begin(), own.end());
   }
-  // Back ends keep what they make of an axis with its table, so only those of one kind may share.
+  // Back ends keep what they derive from an axis with its table, and that also depends on whether
+  // the axis is uniform. So only uniform axes share tables.
   const Coefficients lines = real.is_uniform
                                  ? shared_words(std::move(words))
                                  : std::make_shared<const ConstantTable>(std::move(words));
   return {lines, static_cast<int>(real.taps()), real.is_uniform, real.step};
 }
 
-// The power of two that brings a gain down to 2 at most.
+// How many times a gain must be halved to bring it down to 2 at most.
 int excess_bits(double gain) {
   int bits = 0;
   while (gain > std::ldexp(2, bits)) ++bits;
   return bits;
 }
 
-// The most, up to `most`, with which the weights fit 16 bits.
+// The most fraction bits, up to `most`, with which the weights fit 16 bits.
 int narrow_bits(std::span<const double> weights, int most) {
   double largest = 0;
   for (const double weight : weights) largest = std::max(largest, std::abs(weight));
@@ -115,6 +119,7 @@ RoundedAxis narrow_axis(const RealAxis& real, int most_bits) {
   return {make_axis(real, rounded.weights), bits, rounded.error, rounded.gain};
 }
 
+// The filter with narrow sums, unless their worst case would overflow or err by too much.
 std::optional<Resampling> narrow_sums(const RoundedAxis& down, const RoundedAxis& across,
                                       int fraction_bits, double offset) {
   const double column = 255 * std::ldexp(down.gain, -down.bits);
@@ -129,7 +134,8 @@ std::optional<Resampling> narrow_sums(const RoundedAxis& down, const RoundedAxis
   return std::nullopt;
 }
 
-// The gain down is at most 2. That across is at most 2, times 2^excess.
+// Rounds both axes for the narrowest arithmetic that serves. The gain of `down` must be at most 2,
+// and that of `across` at most 2 × 2^excess.
 Resampling weigh(const RealAxis& down, const RealAxis& across, int excess, double offset,
                  Sample sample) {
   Resampling result;
@@ -150,7 +156,7 @@ Resampling weigh(const RealAxis& down, const RealAxis& across, int excess, doubl
                          fraction_bits, offset);
     };
     if (const auto usual = narrow(usual_bits, usual_bits, usual_fraction_bits)) return *usual;
-    // Long lines have small weights, which need more bits and leave room for them.
+    // Long lines have small weights, which need more fraction bits and also leave room for them.
     if (const auto finer = narrow(21, 18, 4)) return *finer;
   }
   const int bits = wide_bits(sample);
@@ -217,7 +223,7 @@ Convolution convolution_with(std::span<const double> weights, double offset, Sam
       sample == Sample::u8 &&
       255 * std::ldexp(rounded.error, -bits) + std::ldexp(0.5, -bits) <= most_narrow_error &&
       fits_31_bits(255 * rounded.gain, result.scaling);
-  // Whole weights need no fraction, and may then fit a byte.
+  // Drops fraction bits that are all zero. Whole weights need none, and may then fit a byte.
   const auto is_even = [](std::int64_t value) { return value % 2 == 0; };
   while (result.is_narrow && result.scaling.last_bits > 0 && is_even(result.scaling.offset) &&
          std::ranges::all_of(rounded.weights, is_even)) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// From real weights to a filter's, in the narrowest arithmetic that keeps its stated bound.
+// Turns real weights into a filter's, in the narrowest arithmetic that keeps the filter within its
+// stated error bound. A line is the weights of one result along one axis.
 
 #include <cstdint>
 #include <optional>
@@ -11,14 +12,14 @@
 
 namespace pixfuse::detail {
 
-/// An `Axis` before it is rounded.
+/// An `Axis` before its weights are rounded.
 struct RealAxis {
   std::vector<std::int32_t> firsts;
-  std::vector<double> weights;  ///< As many for each of `firsts`.
+  std::vector<double> weights;  ///< A line of `taps()` weights for each entry of `firsts`.
   bool is_uniform = true;
   double step = 1;
 
-  /// Around each pixel, with an odd number of weights.
+  /// A uniform axis whose weights, an odd number of them, are centred on each pixel.
   static RealAxis centred(std::vector<double> weights);
 
   [[nodiscard]] std::size_t taps() const { return weights.size() / firsts.size(); }
@@ -27,37 +28,39 @@ struct RealAxis {
   }
 };
 
-/// The sum of their sizes.
+/// The gain of some weights: the sum of their magnitudes.
 double gain_of(std::span<const double> weights);
 
-/// Past this gain, integers are filtered as floats.
+/// If the weights' gain is above this, integer samples are filtered as floats.
 inline constexpr double most_integer_gain = 4096;
-/// The same for whole weights, which integers sum exactly.
+/// Takes the place of `most_integer_gain` for whole weights, whose integer sums are exact.
 inline constexpr double most_whole_gain = 1 << 30;
-/// In the sample's units.
+/// The largest offset, in the sample's units, that a convolution may add to integer sums.
 inline constexpr double largest_offset = 65535;
 
-/// Each line's weights sum to 1. The caller sets the neighbourhood.
+/// A filter that takes weighted averages. Each line's weights must sum to 1. The caller sets the
+/// filter's `Neighbourhood`.
 Resampling average_with(const RealAxis& down, const RealAxis& across, Sample sample);
 
-/// An axis with its weights rounded, apart from the axis that it will be paired with.
+/// An axis whose weights were rounded without regard to the axis that it will be paired with.
 struct RoundedAxis {
   Axis axis;
   int bits = 0;  ///< The bits of fraction in its weights, if they are narrow.
-  /// The greatest rounding error of any line, and the greatest sum of a line's weights' sizes, in
-  /// units of the last bit.
+  /// The greatest rounding error and the greatest gain of any line, in units of the weights' last
+  /// bit.
   double error = 0;
   double gain = 0;
 };
 
-/// The rounding that `average_with` tries first, along either axis.
+/// Rounds an axis in the way that `average_with` tries first. It serves for either direction.
 RoundedAxis usual_axis(const RealAxis& real, Sample sample);
-/// What `average_with` gives for two such axes. Empty if they are 8-bit ones that would pass the
-/// stated bound together, so that it would round them in another way.
+/// What `average_with` would give for two axes from `usual_axis`. Empty if the samples are 8-bit
+/// and the two together would pass the error bound, so that `average_with` would round them in
+/// another way.
 std::optional<Resampling> usual_average_with(const RoundedAxis& down, const RoundedAxis& across,
                                              Sample sample);
 
-/// For any weights. The offset is in the sample's units.
+/// These two take weights with any sum. The offset is added to each result, in the sample's units.
 Resampling separable_convolution(const std::vector<double>& down, std::vector<double> across,
                                  double offset, Sample sample);
 Convolution convolution_with(std::span<const double> weights, double offset, Sample sample);
@@ -66,10 +69,10 @@ Convolution convolution_with(std::span<const double> weights, double offset, Sam
 Axis pillow_axis_of(const RealAxis& real);
 Resampling pillow_average_with(Axis down, Axis across);
 
-/// exp(-(x / sigma)² / 2) at each whole x within the radius, normalised.
+/// The weights exp(-(x / sigma)² / 2) at each whole x within the radius, scaled to sum to 1.
 std::vector<double> gaussian_weights(double sigma, int radius);
 
-// These give the same bits everywhere, which the C library's don't.
+// These two functions give the same bits on every platform, which the C library's don't.
 double portable_exp(double exponent);
 /// sin(π × half_turns), exact at multiples of a half.
 double portable_sine(double half_turns);

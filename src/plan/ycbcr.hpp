@@ -7,15 +7,15 @@ namespace pixfuse::detail {
 /// One way of coding colour as Y, Cb and Cr.
 class Ycbcr {
  public:
-  /// `full` is the highest code, and `middle` the code of no colour. A limited range is 219 and 224
-  /// parts of the 256 that make twice the middle.
+  /// `full` is the highest code, and `middle` is the chroma code of gray. In a limited range, luma
+  /// spans 219/256 of twice `middle`, and chroma spans 224/256 of it.
   Ycbcr(bool is_bt709, bool is_limited, double full, double middle);
 
-  /// That of a video frame, whose codes have 8 or 10 bits.
+  /// The coding of a video frame in this format, whose codes have 8 or 10 bits.
   explicit Ycbcr(Format frame);
 
-  /// From red, green and blue that are `white` at full scale. Not rounded. They are a formula's
-  /// `Real`s, or plain numbers.
+  /// Turns red, green and blue, whose full scale is `white`, into unrounded Y, Cb and Cr. `Level`
+  /// is `Real` in a formula, or else a plain number.
   template <class Level>
   [[nodiscard]] std::array<Level, 3> encode(const std::array<Level, 3>& rgb, double white) const {
     const Level luma = rgb[0] * red_ + rgb[1] * green_ + rgb[2] * blue_;
@@ -25,8 +25,9 @@ class Ycbcr {
             (rgb[0] - luma) * (chroma / (1 - red_)) + middle_};
   }
 
-  /// The codes of the same colour in a coding that differs only in its depth. Not rounded.
+  /// Turns codes into the unrounded codes of `to`, a coding that differs only in its bit depth.
   [[nodiscard]] Triple recode(const Triple& codes, const Ycbcr& to) const;
+  /// Turns Y, Cb and Cr into unrounded red, green and blue, whose full scale is `white`.
   [[nodiscard]] Triple decode(const Triple& codes, double white) const;
 
  private:

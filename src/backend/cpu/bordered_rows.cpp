@@ -29,7 +29,7 @@ BorderedRows::BorderedRows(const StripTask& task, int radius, int rows, Convert 
       border_{task.input.width, static_cast<std::size_t>(pixel_bytes(task.stage.work)), radius,
               radius, task.stage.around().border},
       convert_(std::move(convert)),
-      // An odd number of cache lines, so that rows don't evict each other.
+      // The pitch is an odd number of cache lines, so that rows don't evict each other.
       pitch_(64 * (ceil_div(border_.pixels() * (convert_ ? term_bytes : border_.pixel_bytes) +
                                 4 * least_row_samples,
                             64) |

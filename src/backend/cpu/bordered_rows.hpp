@@ -11,7 +11,7 @@
 
 namespace pixfuse::detail::cpu {
 
-/// What lies on either side of a row.
+/// The border on either side of a row: its widths in pixels, and the rule that fills it.
 struct RowBorder {
   std::int32_t width;
   std::size_t pixel_bytes;
@@ -22,21 +22,24 @@ struct RowBorder {
   [[nodiscard]] std::size_t pixels() const {
     return static_cast<std::size_t>(left) + width + right;
   }
-  /// `first` is the row's own first pixel, and `constant` one pixel.
+  /// Writes the border around a row. `first` is the row's own first pixel, and `constant` is the
+  /// pixel that a constant border repeats.
   void fill(void* first, const void* constant) const;
 };
 
-/// A filter's work rows, each with its border, and with slack after it.
+/// Supplies a filter's work rows, each with its border on both sides, and with slack after it for
+/// vectors to run into.
 class BorderedRows {
  public:
-  /// Turns a bordered row's pixels into terms.
+  /// Turns the pixels of a row and its border into the form that the filter works on.
   using Convert = std::function<void(const std::byte* pixels, std::size_t count, std::byte* terms)>;
 
-  /// Any `rows` neighbouring rows stay valid together. With `convert`, a pixel takes `term_bytes`.
+  /// Any `rows` consecutive rows stay valid together. With `convert`, each converted pixel takes
+  /// `term_bytes`.
   BorderedRows(const StripTask& task, int radius, int rows, Convert convert = {},
                std::size_t term_bytes = 0);
 
-  /// Starts with the border. `y` may lie past an edge.
+  /// Returns row `y`, starting at its left border. `y` may lie past an edge.
   template <class T>
   const T* row(std::int32_t y) {
     return reinterpret_cast<const T*>(find(y));
@@ -55,9 +58,10 @@ class BorderedRows {
   alignas(4) std::array<std::byte, 16> constant_{};
 };
 
-/// Turns floats into their `math::key_of`, or back. It may work in place.
+/// Turns floats into their integer keys (`math::key_of`), or keys back into floats. `to` may be
+/// `from`.
 void convert_keys(const void* from, std::size_t count, void* to);
-/// Rows of samples, or for floats of their keys.
+/// Bordered rows that can be compared as integers: the samples themselves, or the keys of floats.
 BorderedRows rows_of_keys(const StripTask& task, int rows);
 
 }  // namespace pixfuse::detail::cpu

@@ -1,6 +1,7 @@
 #pragma once
 
-// Each makes a strip of a filter's result.
+// The CPU's filters. Each function that takes a `StripTask` makes that strip of the filter's
+// result.
 
 #include "backend/cpu/strip.hpp"
 
@@ -18,20 +19,20 @@ void filter_strip(const StripTask& task, const NonMaxSuppression& suppression);
 void filter_strip(const StripTask& task, const Padding& padding);
 void filter_strip(const StripTask& task, const NearestResize& nearest);
 
-// These read the whole source as it lies, and run no load program.
-/// The source is a sample array.
+// The next three filters read the whole source where it lies, and run no load program.
+/// A warp's source must satisfy `is_sample_array`.
 void filter_strip(const StripTask& task, const Warp& warp);
-/// The source is interleaved.
+/// A transposition's source must be interleaved.
 void filter_strip(const StripTask& task, const Transposition& transposition);
-/// After `join_edges`.
+/// `join_edges` must have run on the source first.
 void filter_strip(const StripTask& task, const Hysteresis& hysteresis);
 
-/// Makes strong each weak edge that is joined to a strong one.
+/// Marks as strong each weak edge that is joined to a strong one, in place.
 void join_edges(const View& marks, int threads);
 
-/// Any filter's.
+/// Makes a strip of the result of whichever filter the task's stage has.
 void filter_strip(const StripTask& task);
-/// For `explain`.
+/// A phrase that tells `explain` how the CPU computes the stage's filter.
 std::string_view method_of(const BoundStage& bound);
 
 }  // namespace pixfuse::detail::cpu

@@ -8,7 +8,8 @@ namespace pixfuse::detail::cpu {
 template <std::ptrdiff_t Bytes>
 using PixelSize = std::integral_constant<std::ptrdiff_t, Bytes>;
 
-/// Calls visit(size) with a constant, so that copies of a pixel need no call.
+/// Calls visit(size) with the pixel's size as a compile-time constant, so that the compiler inlines
+/// each `memcpy` of a pixel.
 template <class Visit>
 void visit_pixel_size(std::size_t bytes, const Visit& visit) {
   switch (bytes) {

@@ -8,8 +8,8 @@
 
 namespace pixfuse::detail::cpu {
 
-/// One thread's share of a stage: the rows from `begin` up to `end` of its filter's result, before
-/// any region is taken of that, or else of its source.
+/// One thread's share of a stage: the rows from `begin` up to `end`. For a filter these are rows of
+/// its result, before any crop or flip. For other stages they are rows of the source.
 struct StripTask {
   const Stage& stage;
   const BoundStage& bound;
@@ -19,7 +19,7 @@ struct StripTask {
   std::int32_t begin;
   std::int32_t end;
 
-  /// The width of the rows being made, before any region is taken of them.
+  /// The width of the rows being made, before any crop.
   [[nodiscard]] std::int32_t width() const { return bound.result_size.width; }
   [[nodiscard]] std::size_t row_samples() const {
     return static_cast<std::size_t>(width()) * channel_count(stage.result);

@@ -31,7 +31,8 @@ HWY_INLINE void for_each_vector(std::size_t count, const Body body) {
 }
 
 /// Calls body(i) to cover `count` items with groups of `size`. The last group moves back to end
-/// with them, so what is written must not be what is read. Fewer items than a group need slack.
+/// with the last item, and may repeat some, so the body must not write what it reads. If there are
+/// fewer items than a group, the arrays need slack.
 template <class Body>
 HWY_INLINE void for_each_group(std::size_t count, std::size_t size, const Body body) {
   const std::size_t last = count > size ? count - size : 0;
@@ -50,14 +51,16 @@ HWY_INLINE hn::Vec<D> add_products(D d, A a, B b, hn::Vec<D> sum) {
 }
 #endif
 
-/// A plain loop over the shared arithmetic, which the compiler vectorises for this target.
+/// Sets result[i] to compute(i) in a plain loop, which the compiler vectorises for this target.
 template <class T, class Compute>
 HWY_INLINE void generate(T* result, std::size_t begin, std::size_t end, const Compute compute) {
   for (std::size_t i = begin; i < end; ++i) result[i] = static_cast<T>(compute(i));
 }
 
-/// The processor's own prefetching falls behind while the rest of a program works on a block. The
-/// address may lie past the image, which a prefetch allows and pointer arithmetic doesn't.
+/// Prefetches `vectors` vectors, starting `distance_bytes` past `reading`. The processor's own
+/// prefetching falls behind while the rest of a program works on a block. The address is computed
+/// as an integer because it may lie past the image, which a prefetch allows and pointer arithmetic
+/// doesn't.
 template <class D, class T>
 HWY_INLINE void fetch_ahead(D d, const T* reading, std::size_t vectors,
                             std::size_t distance_bytes = 4096) {
@@ -68,7 +71,7 @@ HWY_INLINE void fetch_ahead(D d, const T* reading, std::size_t vectors,
   }
 }
 
-/// Loads samples into lanes at least as wide.
+/// Loads samples into lanes that are at least as wide as the samples.
 template <class D, class T>
 HWY_INLINE auto load_wide(D d, const T* samples) {
   if constexpr (sizeof(T) == sizeof(hn::TFromD<D>)) {
@@ -78,14 +81,14 @@ HWY_INLINE auto load_wide(D d, const T* samples) {
   }
 }
 
-/// What the next row will read and write, to be fetched while this one's arithmetic runs.
+/// The memory that the next row will read and write, to be prefetched while this row is computed.
 struct Upcoming {
   const std::uint8_t* input;
   const std::uint8_t* output;
 };
 
-/// Fills whole vectors of bytes from the low byte of each lane of make(d, i), whose lanes are T.
-/// Meanwhile it fetches as many bytes from `upcoming`. Returns how many it filled.
+/// Fills whole vectors of `bytes` from the low byte of each lane of make(d, i), whose lanes are T.
+/// Meanwhile it prefetches as many bytes from `upcoming`. Returns how many bytes it filled.
 template <class T, class Make>
 HWY_INLINE std::size_t generate_bytes([[maybe_unused]] std::size_t count,
                                       [[maybe_unused]] std::uint8_t* bytes,

@@ -7,11 +7,13 @@
 namespace pixfuse::detail::cpu {
 namespace {
 
-// Up to this, a window's rows are kept, so that the load program runs once for each pixel. Past
-// it the rows would have left the cache anyway, and it runs again as a row leaves the window.
+// A box filter keeps all of a window's rows if they fit this size, so that the load program runs
+// once for each pixel. More would have left the cache anyway, so the program then runs again as a
+// row leaves the window.
 constexpr std::int64_t most_ring_bytes = 8 << 20;
 
-// A window's height is odd, so in either ring its two ends take different places.
+// The rows in a box filter's ring buffer. A window's height is odd, so with either size the rows
+// that enter and leave the window take different places.
 int box_ring_rows(const StripTask& task) {
   const int rows = task.stage.around().rows() + 1;
   const std::int64_t row_bytes = std::int64_t{task.input.width} * pixel_bytes(task.stage.work);
@@ -69,7 +71,8 @@ RowWriter::RowWriter(const StripTask& task, int rows)
   const Stage& stage = task.stage;
   const auto width = std::max<std::int32_t>(
       task.width(), ceil_div(least_row_samples, channel_count(stage.result)));
-  // Unless a region keeps whole rows as they are.
+  // Rows go straight to the output if there is no store program, and any region keeps whole rows
+  // without mirroring them.
   if (stage.store.is_identity && is_sample_array(output_) && width == task.width() &&
       width == output_.width && region_.step_x == 1)
     return;

@@ -1,8 +1,9 @@
 #pragma once
 
-// The two ends of a filtering stage: rows of interleaved work pixels, from the input through the
-// load program, and through the store program to the output. Where a program is the identity and
-// the layout allows, they are the caller's own rows.
+// The two ends of a filter's stage. `RowReader` runs the load program on the input, to give rows of
+// interleaved work pixels. `RowWriter` runs the store program on the result's rows, into the
+// output. Where a program is the identity and the layout allows, the rows are the views' own, and
+// nothing is copied.
 
 #include <cstddef>
 #include <cstdint>
@@ -15,7 +16,7 @@
 
 namespace pixfuse::detail::cpu {
 
-/// Routines may work on this many samples of a shorter row.
+/// SIMD routines may touch this many samples even of a shorter row, so every row has room for them.
 inline constexpr int least_row_samples = 64;
 
 /// Fills `count` samples with a border's constant.
@@ -24,15 +25,15 @@ void fill_constant(const Neighbourhood& around, Sample sample, std::size_t count
 
 class RowReader {
  public:
-  /// For a box filter. A row stays valid while one other row is read, if that lies a window's
-  /// height away.
+  /// Makes a reader for a box filter. A row stays valid while one other row is read, if that lies a
+  /// window's height away.
   explicit RowReader(const StripTask& task);
-  /// Any `rows` neighbouring rows stay valid together.
+  /// Makes a reader in which any `rows` consecutive rows stay valid together.
   RowReader(const StripTask& task, int rows);
 
-  /// Row `y`, which may lie past an edge.
+  /// Returns the work pixels of row `y`, which may lie past an edge.
   const std::byte* row(std::int32_t y);
-  /// Memory as long as a row, that is worth fetching before row `y` is read.
+  /// Returns a row's length of memory that is worth prefetching before row `y` is read.
   [[nodiscard]] const std::byte* upcoming(std::int32_t y) const;
 
  private:
@@ -46,10 +47,10 @@ class RowReader {
 
 class RowWriter {
  public:
-  /// Any `rows` neighbouring rows may be in the making together.
+  /// Any `rows` consecutive rows may be started and not yet finished at the same time.
   explicit RowWriter(const StripTask& task, int rows = 1);
 
-  /// Where to put row `y`. It is stored by `finish`.
+  /// Returns where to write row `y` of the result. `finish` then stores it.
   template <class T = std::byte>
   T* start(std::int32_t y) {
     return reinterpret_cast<T*>(place_of(y));

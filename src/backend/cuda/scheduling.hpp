@@ -1,6 +1,6 @@
 #pragma once
 
-// What the skeletons' schedulers share.
+// What the schedulers of all the kernel families share.
 
 #include <cstdint>
 
@@ -27,9 +27,10 @@ struct PendingSchedule {
   [[nodiscard]] int lookup_bytes() const {
     return schedule.kernel.lookups * static_cast<int>(sizeof(Lookup));
   }
-  /// What is left of the shared memory that a block may have on every supported GPU.
+  /// The shared memory that a block may have on every supported GPU, less what the lookups take.
   [[nodiscard]] int most_shared_bytes() const { return (48 << 10) - lookup_bytes(); }
-  /// The same on this GPU, which may have more.
+  /// The shared memory that a block may have on this GPU, which may be more, less what the lookups
+  /// take.
   [[nodiscard]] int chip_shared_bytes() const { return chip.shared_bytes - lookup_bytes(); }
   /// Whether unrolling the load program over long runs would cost registers and compiling time.
   [[nodiscard]] bool has_heavy_load() const;
@@ -39,33 +40,34 @@ struct PendingSchedule {
     schedule.launches.push_back({entry, blocks, threads, lookup_bytes() + shared_bytes, arguments});
   }
 
-  /// What `RowStore` keeps of a pixel in shared memory.
+  /// The bytes of each pixel that `RowStore` stages in shared memory.
   [[nodiscard]] int staged_pixel_bytes() const;
   /// The shared memory that a warp needs to store runs of `length` pixels, `lanes` to a row.
   [[nodiscard]] int staging_bytes(int length, int lanes = warp_lanes) const;
-  /// Sets the pixels that a lane stores, and returns that.
+  /// Makes each lane store runs of `length` pixels, and returns `staging_bytes` for that.
   int store_runs_of(int length, int lanes = warp_lanes);
 
-  /// Sets how many runs of `length` pixels a lane of `Stretches` loads at once, and the tiles in a
-  /// row.
+  /// Makes each lane of `Stretches` load `rounds` runs of `length` pixels at once, and sets the
+  /// number of tiles in a row to match.
   void read_stretches(int length, int rounds);
 };
 
-/// The pixels in a run of up to about `run_bytes`.
+/// The pixels in a lane's run: 4, 8 or 16, whichever is the most that fit `run_bytes`, or else 4.
 int run_length(int run_bytes, int bytes_per_pixel);
 
-/// Whether scratch memory of so many bytes, for rows that a halo has widened to `columns`, is worth
-/// having. A tall, narrow picture's halos could outweigh it many times over.
+/// Whether a kernel may take this much scratch memory, for rows that a halo has widened to
+/// `columns`. A tall, narrow picture's halos could outweigh the picture many times over.
 bool can_afford_halo(const PendingSchedule& pending, std::int64_t columns,
                      std::int64_t scratch_bytes);
 
-/// Mirrors `Tile` in kernels/tile.cuh. `lead` is how many pixels before the span a filter touches.
+/// The host's description of a `Tile` in backend/cuda/kernels/tile.cuh, which it must match. `lead`
+/// is how many pixels before the span a filter touches.
 struct TileShape {
   TileShape(const PendingSchedule& pending, int span_pixels, int row_count, int lead);
   TileShape(const PendingSchedule& pending, int span_pixels, int row_count, int lead, int x, int y);
 
   void set_constants(PendingSchedule& pending, int threads) const;
-  /// With a block for each tile of the picture.
+  /// Sets the constants, and adds a launch with a block for each tile of the picture.
   void launch(PendingSchedule& pending, int threads, std::int64_t more_shared_bytes) const;
 
   int span;
@@ -77,40 +79,41 @@ struct TileShape {
   std::int64_t bytes;
 };
 
-// schedule_box.cpp
+// box/schedule_box.cpp
 void schedule_filter(PendingSchedule& pending, const BoxFilter& box);
-// schedule_resample.cpp
+// resample/schedule_resample.cpp
 void schedule_filter(PendingSchedule& pending, const Resampling& resampling);
-/// 1 or 2 if every result has the same weights, and lies that far from the last. Otherwise 0.
+/// Returns 1 or 2 if every result has the same weights, and its taps start that many pixels after
+/// the last result's. Otherwise returns 0.
 int step_of(const Axis& axis);
-// schedule_banded.cpp. These return false if they don't serve the filter.
+// resample/schedule_banded.cpp. Each returns false if its kernel can't run the filter.
 bool schedule_banded(PendingSchedule& pending, const Resampling& resampling);
 bool schedule_banded_alpha(PendingSchedule& pending, const Resampling& resampling);
 bool schedule_banded_apart(PendingSchedule& pending, const Resampling& resampling);
-// schedule_morphology.cpp
+// window/schedule_morphology.cpp. Each scheduler returns false if its kernel can't run the filter.
 bool is_rectangle(const Morphology& morphology);
 bool schedule_morphology_lines(PendingSchedule& pending, const Morphology& morphology);
 bool schedule_morphology_shape(PendingSchedule& pending, const Morphology& morphology);
-// schedule_window.cpp
+// window/schedule_window.cpp
 void schedule_filter(PendingSchedule& pending, const Convolution& convolution);
 void schedule_filter(PendingSchedule& pending, const Morphology& morphology);
 void schedule_filter(PendingSchedule& pending, const Median& median);
 void schedule_filter(PendingSchedule& pending, const Bilateral& bilateral);
 void schedule_filter(PendingSchedule& pending, const NonMaxSuppression& suppression);
-// schedule_move.cpp
+// warp/schedule_move.cpp
 void schedule_halving(PendingSchedule& pending);
 void schedule_filter(PendingSchedule& pending, const Hysteresis& hysteresis);
 void schedule_filter(PendingSchedule& pending, const Warp& warp);
 void schedule_filter(PendingSchedule& pending, const Padding& padding);
 void schedule_filter(PendingSchedule& pending, const NearestResize& nearest);
 void schedule_filter(PendingSchedule& pending, const Transposition& transposition);
-// schedule_reduce.cpp
+// measure/schedule_reduce.cpp
 void schedule_reduce(PendingSchedule& pending);
 
-// schedule_tabulate.cpp
+// measure/schedule_tabulate.cpp
 void schedule_tabulation(PendingSchedule& pending);
 
-// schedule_map.cpp
+// pixel/schedule_map.cpp
 void schedule_map(PendingSchedule& pending);
 
 }  // namespace pixfuse::detail::cuda

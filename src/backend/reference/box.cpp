@@ -8,7 +8,7 @@
 namespace pixfuse::detail::reference {
 namespace {
 
-// The line with `radius` more values at each end.
+// Returns the line with `radius` values of border added at each end.
 template <class Sum>
 std::vector<Sum> extend(const std::vector<Sum>& line, int radius, math::Edge border, Sum constant) {
   const std::int64_t n = std::ssize(line);
@@ -35,6 +35,7 @@ float tree_sum(const float* values, int count) {
   return tree_sum(values, count / 2) + tree_sum(values + count / 2, count / 2);
 }
 
+// The float sum of each run of `window` values, added in the order that `BoxFilter` fixes.
 std::vector<float> window_sums(const std::vector<float>& values, int window) {
   std::vector<float> sums;
   for (std::size_t i = 0; i + window <= values.size(); ++i) {

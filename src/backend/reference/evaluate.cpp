@@ -20,7 +20,7 @@ std::int32_t rounded(float value, Sample to) {
       std::clamp<double>(std::floor(double{value} + 0.5), lowest_value(to), full_scale(to)));
 }
 
-// The bits of a 16-bit float are its exponent's and its fraction's.
+// The layout of a 16-bit float, f16 or bf16: a sign bit, then the exponent, then the fraction.
 struct HalfShape {
   explicit HalfShape(int sample)
       : fraction_bits(static_cast<Sample>(sample) == Sample::f16 ? 10 : 7),
@@ -68,7 +68,8 @@ std::int32_t change_type(const Instruction& instruction, std::int32_t value, Sam
   return rounded(std::bit_cast<float>(value) * static_cast<float>(full(to)), to);
 }
 
-// Those that aren't single operations are defined by their code, and tested against <cmath>.
+// Functions that aren't single float operations are defined by their code in math/real.hpp, which
+// is tested against <cmath>.
 float apply(math::Function function, float a, float b, float c) {
   using enum math::Function;
   switch (function) {

@@ -8,7 +8,8 @@
 
 namespace pixfuse::detail::reference {
 
-/// A filter's work pixels, and the size of its result.
+/// What a filter reads: its work pixels, its stage, all the plan's pictures, and the size of its
+/// result.
 struct FilterInput {
   const Pixels& picture;
   const Stage& stage;
@@ -18,7 +19,7 @@ struct FilterInput {
   [[nodiscard]] bool is_float() const { return stage.work.sample == Sample::f32; }
   [[nodiscard]] int slots() const { return channel_count(stage.work); }
 
-  /// Any pixel, by the border's rule.
+  /// The work pixel at (x, y). Past an edge, the border supplies it.
   [[nodiscard]] Samples at(std::int64_t x, std::int64_t y) const {
     x = shown_at(x, picture.width, around.border);
     y = shown_at(y, picture.height, around.border);
@@ -26,7 +27,7 @@ struct FilterInput {
     return x < 0 || y < 0 ? Samples{value, value, value, value} : picture.at(x, y);
   }
 
-  /// The result whose pixels are make(x, y).
+  /// Builds the filter's result, whose pixel at (x, y) is make(x, y).
   template <class Make>
   [[nodiscard]] Pixels each(const Make& make) const {
     Pixels result{size.width, size.height};

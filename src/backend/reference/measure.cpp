@@ -33,7 +33,7 @@ class Exact {
     }
   }
 
-  /// The standard library does the rounding.
+  /// Rounds by writing the number in hexadecimal, for the standard library to parse.
   [[nodiscard]] double nearest_double() const {
     std::vector<int> nibbles(size / 4);
     for (const int exponent : set_bits())
@@ -50,7 +50,9 @@ class Exact {
   static constexpr int point = 400;
   static constexpr int size = 800;
 
-  // Carries through the digits of sign × this. What is left is -1 if that is negative.
+  // Propagates carries through the digits of sign × this number, and adds each set bit's exponent
+  // to `exponents` unless that is null. Returns the last carry, which is -1 if the product is
+  // negative.
   std::int64_t carried(int sign, std::vector<int>* exponents) const {
     std::int64_t carry = 0;
     for (int i = 0; i < size; ++i) {
@@ -61,7 +63,7 @@ class Exact {
     return carry;
   }
 
-  // The powers of two that make up the magnitude.
+  // The exponents of the powers of two that sum to the number's magnitude.
   [[nodiscard]] std::vector<int> set_bits() const {
     std::vector<int> exponents;
     carried(carried(1, nullptr) < 0 ? -1 : 1, &exponents);

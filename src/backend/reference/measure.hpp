@@ -7,7 +7,7 @@
 
 namespace pixfuse::detail::reference {
 
-/// The numbers of one channel, whose samples are integers or the bits of floats.
+/// Measures one channel, whose samples are integers or the bits of floats.
 std::vector<double> measure(const Measurement& measurement, Sample type,
                             const std::vector<std::int32_t>& samples);
 

@@ -21,7 +21,8 @@ struct Pixels {
   }
 };
 
-/// The pixel that position `i` of a line of `n` shows, or -1 for a border's constant.
+/// The index of the pixel that appears at position `i` of a line of `n` pixels with its border, or
+/// -1 where that is a border's constant.
 inline std::int64_t shown_at(std::int64_t i, std::int64_t n, math::Edge edge) {
   switch (edge) {
     case math::Edge::replicate: return std::clamp<std::int64_t>(i, 0, n - 1);
@@ -33,7 +34,7 @@ inline std::int64_t shown_at(std::int64_t i, std::int64_t n, math::Edge edge) {
   }
 }
 
-/// The picture that a tabulation makes: a row for each `how.bins` counts.
+/// The picture that a tabulation makes from counts. Each `how.bins` counts give one row.
 Pixels tabulate_counts(const math::Tabulation& how, const std::vector<double>& counts);
 /// The picture that clahe's tabulation makes: a row for each slot of each tile of the work pixels.
 Pixels tabulate_tiles(const math::Tabulation& how, const Pixels& source, int slots);

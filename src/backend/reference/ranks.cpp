@@ -7,7 +7,8 @@
 namespace pixfuse::detail::reference {
 namespace {
 
-// A float's bits are a sign and a size.
+// Returns the comparison that orders samples. A float's bits are a sign and a magnitude, so two
+// negative floats compare in the opposite order to their bits.
 auto sample_order(const FilterInput& input) {
   return [is_float = input.is_float()](std::int32_t a, std::int32_t b) {
     return is_float && a < 0 && b < 0 ? a > b : a < b;

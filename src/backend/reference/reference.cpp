@@ -16,7 +16,8 @@
 namespace pixfuse::detail::reference {
 namespace {
 
-// Calls visit(T{}, sample, address) for each sample, where T is how memory holds it.
+// Calls visit(T{}, sample, address) for each sample, where T is an integer type that holds the
+// sample's bits as they lie in memory.
 template <class Visit>
 void for_each_sample(Pixels& picture, const View& view, const Visit& visit) {
   visit_sample(view.format.sample, [&]<class S>(S) {

@@ -12,7 +12,8 @@ double total_of(const Counts& counts) {
   return std::accumulate(counts.begin(), counts.end(), 0.0);
 }
 
-// Each bin's share of `whole`, with those before it, as a level.
+// Maps each bin to a level: the running total of the counts, scaled so that `whole` gives the top
+// level.
 Counts levels_of(Counts counts, double whole) {
   std::partial_sum(counts.begin(), counts.end(), counts.begin());
   const float scale = static_cast<float>(counts.size() - 1) / static_cast<float>(whole);

@@ -1,4 +1,5 @@
-// The weighted sums, always in their wide form.
+// The filters that take weighted sums. Integers always use the wide arithmetic here, which narrow
+// sums must equal.
 
 #include <algorithm>
 #include <bit>
@@ -29,7 +30,8 @@ class IntegerSums {
         full_(static_cast<int64_t>(full_scale(input.stage.work.sample))),
         bits_(full_ == 255 ? 21 : 13) {}
 
-  // Each full scale divides 2^32 - 1 or 2^30 - 1.
+  // Weighting by alpha divides by full scale. That is done by multiplying, since each full scale
+  // divides 2^32 - 1 or 2^30 - 1.
   [[nodiscard]] Sums terms(const Samples& pixel) const {
     Sums terms{};
     for (int s = 0; s < 4; ++s) {
@@ -104,7 +106,7 @@ class FloatSums {
     return std::bit_cast<int32_t>(static_cast<float>(weight) / 65536);
   }
 
-  /// A negative anchor is none.
+  /// Sums the taps as differences from tap `anchor`, or as they are if `anchor` is negative.
   template <class At>
   static Sums weigh(std::span<const int32_t> weights, int anchor, const At& at) {
     Sums base = anchor < 0 ? Sums{} : at(anchor);
@@ -149,7 +151,7 @@ int64_t place_at(double position) {
       (std::isnan(position) ? -farthest : std::clamp(position, -farthest, farthest)) * 65536));
 }
 
-// The column, for axis 0, or the row.
+// The place in the source for result (x, y): its column for axis 0, and its row for axis 1.
 int64_t place_along(const FilterInput& input, const Warp& warp, int axis, int x, int y) {
   const math::Mapping& mapping = warp.mapping;
   const auto row_of = [&](const auto* matrix, int row) {
@@ -165,7 +167,7 @@ int64_t place_along(const FilterInput& input, const Warp& warp, int axis, int x,
   }
 }
 
-// Doubles hold these polynomials exactly.
+// The linear or cubic weights at the fraction `t`. Doubles hold these polynomials exactly.
 std::array<int32_t, 4> weights_at(double t, int taps, int bits) {
   const auto part = [&](double share) {
     return static_cast<int32_t>(std::floor(share * (1 << bits) + 0.5));
@@ -185,7 +187,8 @@ Pixels filtered(const FilterInput& input, const Resampling& resampling) {
       return how.weigh(axis.weights(result), resampling.averages ? axis.anchor(result) : -1,
                        [&, first = axis.first(result)](int k) { return at(first + k); });
     };
-    // The last is a constant border's.
+    // The sums down each column for the present row. The extra one is for a constant border's
+    // column.
     std::vector<typename How::Sums> columns(input.picture.width + 1);
     return input.each([&](int x, int y) {
       for (int column = 0; x == 0 && column < std::ssize(columns); ++column)

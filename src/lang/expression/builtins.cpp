@@ -1,3 +1,5 @@
+// The operators and functions of `map` expressions, each written in terms of `Real`.
+
 #include <limits>
 #include <numbers>
 #include <numeric>
@@ -11,7 +13,9 @@ using Arguments = std::span<const Real>;
 using math::Function;
 namespace numbers = std::numbers;
 
+// The most arguments that `min` and `max` take.
 constexpr std::size_t many = 64;
+// The cost of a slow function, such as `sin` or `pow`. An addition costs 1.
 constexpr int costly = 4;
 
 Real truth(Real value) {
@@ -42,11 +46,13 @@ Real angle(Real y, Real x) {
   return Real::apply(Function::angle, {y, x});
 }
 
+// sqrt(1 - value^2), factored so that it stays accurate near 1 and -1.
 Real other_side(Real value) {
   return root((1 - value) * (1 + value));
 }
 
-// Scaling by a power of two keeps the squares in range, and rounds nothing.
+// The Euclidean length of the arguments. Scaling them by a power of two keeps their squares in
+// range, and adds no rounding error.
 Real length(Arguments a) {
   Real longest = 0;
   for (const Real& side : a) longest = greatest(longest, magnitude(side));

@@ -16,7 +16,7 @@
 namespace pixfuse::detail {
 
 inline constexpr int max_expression_depth = 64;
-/// Operators, calls and reads of other pixels, each by its cost.
+/// The limit on the summed cost of an expression's operators, calls and reads of other pixels.
 inline constexpr int max_expression_cost = 1024;
 
 /// An operator, or a function that an expression can call.
@@ -24,22 +24,24 @@ struct Builtin {
   std::string_view name;
   std::size_t fewest_arguments;
   std::size_t most_arguments;
+  /// What one call counts towards `max_expression_cost`.
   int cost;
   Real (*apply)(std::span<const Real> arguments);
 };
 
 std::span<const Builtin> builtins();
 
-/// `v` is whichever is being set.
+/// The channels that an expression can name. `v` stands for whichever channel is being computed.
 enum class ChannelName { r, g, b, a, gray, v };
 inline constexpr std::array<std::string_view, 6> channel_names{"r", "g", "b", "a", "gray", "v"};
 
+/// A parsed expression, as a list of nodes in which every operand comes before its uses.
 struct Expression {
   struct Node {
     enum class Kind { literal, named, position, channel, neighbour, sample, call };
 
     Kind kind;
-    std::vector<int> operands = {};  ///< Earlier nodes.
+    std::vector<int> operands = {};  ///< The indices of earlier nodes.
     double literal = 0;
     std::string name = {};
     Opcode position = Opcode::x;
@@ -49,8 +51,9 @@ struct Expression {
 
   static constexpr int unset = -1;
 
-  std::string text;  ///< On one line.
+  std::string text;  ///< The source text, with each run of whitespace made one space.
   std::vector<Node> nodes;
+  /// For each `ChannelName`, the index of the node that is assigned to it, or `unset`.
   std::array<int, channel_names.size()> results{unset, unset, unset, unset, unset, unset};
 
   [[nodiscard]] int result(ChannelName channel) const {
@@ -58,8 +61,8 @@ struct Expression {
   }
 };
 
-/// Reads statements, up to a closing parenthesis, the end, or the comma before `border=` or
-/// `value=`.
+/// Parses statements, and stops at a closing parenthesis, the end of the text, or the comma before
+/// `border=` or `value=`.
 std::shared_ptr<const Expression> read_expression(Scanner& in);
 
 /// What an expression reads besides the picture.
@@ -70,7 +73,8 @@ struct Surroundings {
   std::function<Real(const std::string& name)> named_number;
 };
 
-/// Sets the pixel's channels.
+/// Adds the instructions that evaluate the expression, and sets the channels of the planner's pixel
+/// to the results.
 void lower_expression(const Expression& expression, const Surroundings& surroundings,
                       Planner& planner);
 

@@ -1,3 +1,5 @@
+// Turns a parsed `map` expression into instructions of a pixel program.
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -12,6 +14,7 @@ namespace {
 
 using Node = Expression::Node;
 
+// Where another pixel is read: at an offset from the current pixel, or at an absolute position.
 struct Place {
   math::Reach reach;
   Real x;
@@ -31,7 +34,8 @@ class Lowering {
       border_ = planner.number(surroundings.border_value / pixel_.white());
   }
 
-  /// The channel's new value, if the expression sets it.
+  /// The new value of `channel`, computed from the formula that is assigned to `set_as`. Returns
+  /// nothing if the expression has no such formula.
   std::optional<Value> result(ChannelName channel, ChannelName set_as) {
     const int last = expression_.result(set_as);
     if (last == Expression::unset) return std::nullopt;
@@ -67,7 +71,8 @@ class Lowering {
     }
   }
 
-  // Small whole powers are products, which are exact where they can be.
+  // Lowers a call of a builtin. Literal powers of 2, 3 and 4 become multiplications, which are
+  // exact whenever a float can hold the result.
   [[nodiscard]] Real call(const Node& node, const Reals& operands) const {
     if (node.builtin->name == "pow") {
       const Node& exponent = expression_.nodes[node.operands[1]];
@@ -84,7 +89,7 @@ class Lowering {
     return named_[name];
   }
 
-  // Without a place, at the pixel being made.
+  // Reads a channel on a scale of 0 to 1: at `place`, or at the current pixel if `place` is null.
   Real read(ChannelName channel, const Place* place) {
     using enum ChannelName;
     if (channel == gray) pixel_.require_picture();
@@ -104,6 +109,8 @@ class Lowering {
     return choose({program_, program_.presence(value, place->reach, x, y)}, fetched, border_);
   }
 
+  // Interpolates a channel bilinearly, for `sample(x, y)`. Between pixels, colour is weighted by
+  // alpha.
   Real interpolate(ChannelName channel, Real x, Real y) {
     const Real left = round_down(x);
     const Real top = round_down(y);

@@ -1,3 +1,5 @@
+// A recursive-descent parser of `map` expressions.
+
 #include <algorithm>
 #include <charconv>
 #include <limits>
@@ -18,7 +20,8 @@ constexpr std::array<std::string_view, 4> position_names{"x", "y", "width", "hei
 constexpr int neighbour_cost = 2;
 constexpr int sample_cost = 16;
 
-// From the loosest to the tightest. A symbol comes before those that it starts with.
+// The binary operators, from the lowest precedence to the highest. Within a level, a symbol comes
+// before any that is a prefix of it, so that `<=` is tried before `<`.
 constexpr std::array<std::array<std::string_view, 6>, 5> binary_symbols{
     {{"||"}, {"&&"}, {"==", "!=", "<=", ">=", "<", ">"}, {"+", "-"}, {"*", "/", "%"}}};
 constexpr std::size_t comparison_level = 2;
@@ -66,7 +69,7 @@ class ExpressionParser {
     bool is_used = false;
   };
 
-  // The name before an `=`, which is consumed with it; or else nothing.
+  // If `name =` comes next, consumes it and returns the name. Otherwise returns an empty string.
   std::string_view target() {
     const std::string_view name = in_.name();
     const std::size_t start = in_.mark;
@@ -77,6 +80,8 @@ class ExpressionParser {
     return is_set ? name : "";
   }
 
+  // Whether another statement follows. Consumes the separator, unless it is the comma before an
+  // option.
   bool has_more() {
     if (in_.accept(";")) return !in_.at_end() && in_.peek() != ')' && in_.peek() != ',';
     const std::size_t comma = in_.position;

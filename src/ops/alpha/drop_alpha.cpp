@@ -7,7 +7,9 @@ Operator define_drop_alpha() {
   return {
       .name = "drop_alpha",
       .summary = "Removes the alpha channel.",
-      .details = "Hidden colour shows. A picture without alpha is unchanged.",
+      .details =
+          "Alpha is discarded without blending, so the colour of transparent pixels becomes "
+          "visible. A picture without alpha is unchanged.",
       .alpha = "Removed. Premultiplied colour is made straight first.",
       .example = "gray | drop_alpha",
       .lower =

@@ -4,7 +4,8 @@ namespace pixfuse {
 namespace detail {
 namespace {
 
-// What is left of a colour's distance from white is that distance times alpha.
+// Composites over white with exact rounding: the colour's distance from white is multiplied by
+// alpha.
 Value over_white(const Pixel& pixel, Value color, Value alpha) {
   ProgramBuilder& program = *pixel.program;
   return program.subtract(pixel.full(),
@@ -40,15 +41,16 @@ void lower_flatten(const Step& step, Planner& planner) {
 Operator define_flatten() {
   return {
       .name = "flatten",
-      .summary = "Lays the picture over a plain colour.",
+      .summary = "Lays the picture over a solid colour.",
       .details =
-          "It is v × alpha + background × (1 − alpha), within 1 of Pillow's alpha_composite. The "
-          "result has colour if either does. A picture without alpha is unchanged.",
+          "Each colour value v becomes v × alpha + background × (1 − alpha), which is within 1 of "
+          "Pillow's alpha_composite. The result is in colour if the picture or the background is. "
+          "A picture without alpha is unchanged.",
       .alpha = "Removed.",
       .example = "flatten(#336699)",
       .parameters = {{.name = "background",
                       .kind = Parameter::Kind::color,
-                      .help = "What shows through.",
+                      .help = "The colour that shows through where the picture is transparent.",
                       .positional = true,
                       .fallback = List{{percent(100)}, "white"},
                       .counts = {1, 3}}},

@@ -7,7 +7,9 @@ Operator define_opaque() {
   return {
       .name = "opaque",
       .summary = "Sets alpha to full scale.",
-      .details = "Hidden colour shows. A picture without alpha is unchanged.",
+      .details =
+          "Every pixel becomes opaque, so the colour of transparent pixels becomes visible. A "
+          "picture without alpha is unchanged.",
       .alpha = "Set to full scale. Premultiplied colour is made straight first.",
       .example = "gray(average) | opaque",
       .lower =

@@ -18,10 +18,11 @@ Operator define_premultiply() {
       .name = "premultiply",
       .summary = "Multiplies colour by alpha.",
       .details =
-          "It is rounded exactly, and equals Pillow's conversion to RGBa. A new image for the "
-          "result has a premultiplied format. A straight view, or the file that the command "
-          "writes, gets the same values. Colour that is premultiplied already, or has no alpha, is "
-          "unchanged.",
+          "Each colour value is multiplied by alpha and rounded exactly, which equals Pillow's "
+          "conversion to RGBa. An image that is allocated for the result has a premultiplied "
+          "format. A destination view with straight alpha, or a file that the command writes, "
+          "receives the same premultiplied values. A picture that is already premultiplied, or has "
+          "no alpha, is unchanged.",
       .alpha = "Kept.",
       .example = "premultiply",
       .lower = lower_premultiply,

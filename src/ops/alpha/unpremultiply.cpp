@@ -18,9 +18,10 @@ Operator define_unpremultiply() {
       .name = "unpremultiply",
       .summary = "Divides colour by alpha.",
       .details =
-          "It does so even where the format says straight, since files can't say otherwise. It is "
-          "rounded exactly, within 1 of Pillow's conversion from RGBa, and 0 where alpha is. A "
-          "picture without alpha is unchanged.",
+          "Each colour value is divided by alpha and rounded exactly, which is within 1 of "
+          "Pillow's conversion from RGBa. Colour becomes 0 where alpha is 0. The step divides even "
+          "if the format says that alpha is straight, because a file can hold premultiplied colour "
+          "without saying so. A picture without alpha is unchanged.",
       .alpha = "Kept.",
       .example = "unpremultiply",
       .lower = lower_unpremultiply,

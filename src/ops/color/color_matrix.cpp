@@ -34,21 +34,23 @@ void lower_color_matrix(const Step& step, Planner& planner) {
 Operator define_color_matrix() {
   return {
       .name = "color_matrix",
-      .summary = "Makes each channel a weighted sum of all.",
+      .summary = "Makes each channel a weighted sum of all the channels.",
       .details =
-          "The rows give red, green, blue and alpha in turn, on a scale of 0 to 1. They are 3 of 3 "
-          "weights, or 4 of 4 with alpha, and each may end in an offset, as in SVG's "
-          "feColorMatrix. It is within 1 of cv::transform. The result has colour.",
+          "The matrix's rows give the new red, green, blue and alpha in turn, with values on a "
+          "scale of 0 to 1. It has 3 rows of 3 weights, or 4 rows of 4 to include alpha. Every row "
+          "may end in one more number, an offset, as in SVG's feColorMatrix. The result is in "
+          "colour even if the input is gray, and is within 1 of cv::transform.",
       .alpha =
-          "Set by a fourth row, which adds it; otherwise kept. Premultiplied colour is made "
-          "straight first.",
+          "Set by the fourth row if there is one, which adds alpha to a picture that has none; "
+          "otherwise kept. Premultiplied colour is made straight first.",
       .example = "color_matrix([0, 0, 1, 0, 1, 0, 0.8, 0.2, 0])",
-      .parameters = {{.name = "matrix",
-                      .kind = Parameter::Kind::numbers,
-                      .help = "Row after row; each may have brackets of its own.",
-                      .positional = true,
-                      .required = true,
-                      .counts = {9, 12, 16, 20}}},
+      .parameters =
+          {{.name = "matrix",
+            .kind = Parameter::Kind::numbers,
+            .help = "The weights and any offsets, row by row. Each row may have its own brackets.",
+            .positional = true,
+            .required = true,
+            .counts = {9, 12, 16, 20}}},
       .lower = lower_color_matrix,
   };
 }

@@ -7,7 +7,7 @@ namespace {
 
 constexpr int colormap_knots = 52;
 
-// Every fifth of each map's 256 published colours, as 0xRRGGBB.
+// Every fifth colour of each map's 256 published colours, as 0xRRGGBB.
 constexpr std::array<std::array<int, colormap_knots>, 8> colormap_colors{{
     // viridis
     {0x440154, 0x46085c, 0x471063, 0x481769, 0x481d6f, 0x482475, 0x472a7a, 0x46307e, 0x453781,
@@ -68,7 +68,8 @@ constexpr std::array<std::array<int, colormap_knots>, 8> colormap_colors{{
 }};
 
 std::shared_ptr<const ConstantTable> colormap_table(int index) {
-  // Never destroyed, since a GPU's copy can't be freed as the process ends.
+  // The tables are never destroyed, since their device copies can't be freed while the process
+  // exits.
   static const auto& tables = *[] {
     auto* const made = new std::vector<std::shared_ptr<const ConstantTable>>;
     for (const auto& colors : colormap_colors) {
@@ -101,17 +102,18 @@ void lower_colormap(const Step& step, Planner& planner) {
 Operator define_colormap() {
   return {
       .name = "colormap",
-      .summary = "Shows gray as colours.",
+      .summary = "Shows gray values in false colour.",
       .details =
-          "A colour picture is made gray first. Each map has 52 evenly spaced colours, which are "
-          "interpolated, and is within 5 of cv::applyColorMap. viridis, magma, inferno and plasma "
-          "are by Nathaniel Smith, Stéfan van der Walt and Eric Firing, cividis by Jamie Nuñez and "
-          "others, and turbo by Anton Mikhailov.",
+          "Each gray value picks a colour from the chosen map, and a colour picture is converted "
+          "to gray first. A map interpolates between 52 evenly spaced colours, and is within 5 of "
+          "cv::applyColorMap. viridis, magma, inferno and plasma are by Nathaniel Smith, Stéfan "
+          "van der Walt and Eric Firing, cividis by Jamie Nuñez and others, and turbo by Anton "
+          "Mikhailov.",
       .alpha = alpha_is_kept,
       .example = "colormap(magma)",
       .parameters = {{.name = "map",
                       .kind = Parameter::Kind::choice,
-                      .help = "Which colours.",
+                      .help = "The colour map to use.",
                       .positional = true,
                       .choices = {"viridis", "magma", "inferno", "plasma", "cividis", "turbo",
                                   "jet", "hot"}}},

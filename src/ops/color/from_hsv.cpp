@@ -18,8 +18,10 @@ void lower_from_hsv(const Step& step, Planner& planner) {
 Operator define_from_hsv() {
   return {
       .name = "from_hsv",
-      .summary = "Turns hue, saturation and value to colour.",
-      .details = "It undoes to_hsv, and is within 1e-4 of OpenCV's floats. Hue wraps around.",
+      .summary = "Converts hue, saturation and value to RGB.",
+      .details =
+          "This step is the inverse of to_hsv. Hue wraps around at full scale. The result is "
+          "within 1e-4 of OpenCV's conversion in floats.",
       .alpha = alpha_is_kept,
       .example = "to_hsv | from_hsv",
       .lower = lower_from_hsv,

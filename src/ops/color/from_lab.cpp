@@ -26,10 +26,10 @@ void lower_from_lab(const Step& step, Planner& planner) {
 Operator define_from_lab() {
   return {
       .name = "from_lab",
-      .summary = "Turns CIE L*a*b* to sRGB colour.",
+      .summary = "Converts CIE L*a*b* to sRGB.",
       .details =
-          "It undoes to_lab. On 8 bits it is within 2 of OpenCV's result, or 3 for colours that "
-          "sRGB lacks.",
+          "This step is the inverse of to_lab. For 8-bit samples the result is within 2 of "
+          "OpenCV's, or within 3 for colours outside the sRGB gamut.",
       .alpha = alpha_is_kept,
       .example = "to_lab | from_lab",
       .lower = lower_from_lab,

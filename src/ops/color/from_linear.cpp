@@ -15,8 +15,10 @@ void lower_from_linear(const Step& /*step*/, Planner& planner) {
 Operator define_from_linear() {
   return {
       .name = "from_linear",
-      .summary = "Turns linear light to sRGB values.",
-      .details = "It undoes to_linear, and is the standard's formula to within 1e-5.",
+      .summary = "Converts linear light to sRGB values.",
+      .details =
+          "This step is the inverse of to_linear. It follows the formula of IEC 61966-2-1 to "
+          "within 1e-5.",
       .alpha = alpha_is_kept,
       .example = "from_linear",
       .lower = lower_from_linear,

@@ -17,8 +17,10 @@ void lower_from_ycbcr(const Step& step, Planner& planner) {
 Operator define_from_ycbcr() {
   return {
       .name = "from_ycbcr",
-      .summary = "Turns Y, Cb and Cr to colour.",
-      .details = "It undoes to_ycbcr. With the defaults it is within 1 of OpenCV's result.",
+      .summary = "Converts Y, Cb and Cr to RGB.",
+      .details =
+          "This step is the inverse of to_ycbcr. With the default arguments, the result is within "
+          "1 of OpenCV's.",
       .alpha = alpha_is_kept,
       .example = "to_ycbcr | from_ycbcr",
       .parameters = ycbcr_parameters(),

@@ -6,11 +6,12 @@ namespace detail {
 Operator define_gray() {
   return {
       .name = "gray",
-      .summary = "Turns colour to gray.",
+      .summary = "Converts colour to gray.",
       .details =
-          "bt601 is (9798 R + 19235 G + 3735 B + 16384) >> 15, and bt709 is "
-          "(6966 R + 23436 G + 2366 B + 16384) >> 15. average is (R + G + B) / 3, truncated. "
-          "Floats use the same weights, unrounded. A gray picture is unchanged.",
+          "Gray is a weighted sum of red, green and blue. For integers, bt601 is (9798 R + 19235 G "
+          "+ 3735 B + 16384) >> 15, bt709 is (6966 R + 23436 G + 2366 B + 16384) >> 15, and "
+          "average is (R + G + B) / 3, truncated. Floats use the same weights, without rounding. A "
+          "gray picture is unchanged.",
       .alpha = "Kept.",
       .example = "gray(bt709)",
       .parameters = {{.name = "formula",

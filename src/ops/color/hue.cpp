@@ -21,15 +21,15 @@ void lower_hue(const Step& step, Planner& planner) {
 Operator define_hue() {
   return {
       .name = "hue",
-      .summary = "Turns colours around the colour wheel.",
+      .summary = "Rotates colours around the colour wheel.",
       .details =
-          "The hue of HSV grows by the angle, so 120 takes red to green. It is within 1 of doing "
-          "so in OpenCV's floats. A gray picture is unchanged.",
+          "The angle is added to each pixel's HSV hue, so 120 turns red into green. The result is "
+          "within 1 of the same rotation done with OpenCV in floats. A gray picture is unchanged.",
       .alpha = alpha_is_kept,
       .example = "hue(30)",
       .parameters = {{.name = "degrees",
                       .kind = Parameter::Kind::number,
-                      .help = "The angle.",
+                      .help = "The angle that is added to the hue, in degrees.",
                       .positional = true,
                       .required = true}},
       .lower = lower_hue,

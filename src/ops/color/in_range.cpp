@@ -24,22 +24,23 @@ Operator define_in_range() {
       .name = "in_range",
       .summary = "Marks the pixels whose colour lies between two others.",
       .details =
-          "The result is gray: full scale where every colour channel is from low to high, and else "
-          "0. It equals cv::inRange.",
+          "The result is a gray mask: full scale where every colour channel lies from low to high, "
+          "inclusive, and 0 elsewhere. It equals cv::inRange.",
       .alpha = alpha_is_kept,
       .example = "in_range([20%, 0, 0], [100%, 60%, 60%])",
-      .parameters = {{.name = "low",
-                      .kind = Parameter::Kind::color,
-                      .help = "The lowest values.",
-                      .positional = true,
-                      .required = true,
-                      .counts = {1, 3}},
-                     {.name = "high",
-                      .kind = Parameter::Kind::color,
-                      .help = "The highest values.",
-                      .positional = true,
-                      .required = true,
-                      .counts = {1, 3}}},
+      .parameters =
+          {{.name = "low",
+            .kind = Parameter::Kind::color,
+            .help = "The lowest value that passes: one for all colour channels, or one for each.",
+            .positional = true,
+            .required = true,
+            .counts = {1, 3}},
+           {.name = "high",
+            .kind = Parameter::Kind::color,
+            .help = "The highest value that passes: one for all colour channels, or one for each.",
+            .positional = true,
+            .required = true,
+            .counts = {1, 3}}},
       .lower = lower_in_range,
   };
 }

@@ -20,16 +20,19 @@ Operator define_saturation() {
       .name = "saturation",
       .summary = "Makes colours stronger or weaker.",
       .details =
-          "Each channel is gray + (v − gray) × factor, with bt601's gray. It is within 2 of "
-          "Pillow's ImageEnhance.Color, up to a factor of 2. A gray picture is unchanged.",
+          "Each colour value v becomes gray + (v − gray) × factor, where gray is the pixel's bt601 "
+          "luma. For factors up to 2, the result is within 2 of Pillow's ImageEnhance.Color. A "
+          "gray picture is unchanged.",
       .alpha = alpha_is_kept,
       .example = "saturation(1.5)",
-      .parameters = {{.name = "factor",
-                      .kind = Parameter::Kind::number,
-                      .help = "0 is gray, and 1 changes nothing.",
-                      .positional = true,
-                      .required = true,
-                      .lowest = 0}},
+      .parameters =
+          {{.name = "factor",
+            .kind = Parameter::Kind::number,
+            .help =
+                "The factor by which saturation is scaled: 0 gives gray, and 1 changes nothing.",
+            .positional = true,
+            .required = true,
+            .lowest = 0}},
       .lower = lower_saturation,
   };
 }

@@ -20,12 +20,13 @@ Operator define_sepia() {
       .name = "sepia",
       .summary = "Tints the picture brown.",
       .details =
-          "It is the matrix of CSS's sepia filter, to within rounding. The result has colour.",
+          "The step applies the colour matrix of CSS's sepia filter, and matches it to within "
+          "rounding. The result is in colour even if the input is gray.",
       .alpha = alpha_is_kept,
       .example = "sepia(80%)",
       .parameters = {{.name = "amount",
                       .kind = Parameter::Kind::number,
-                      .help = "0 changes nothing.",
+                      .help = "The strength of the tint: 0 changes nothing, and 1 is full sepia.",
                       .positional = true,
                       .lowest = 0,
                       .highest = 1,

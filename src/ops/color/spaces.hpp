@@ -7,7 +7,7 @@
 
 namespace pixfuse::detail {
 
-// IEC 61966-2-1.
+// The sRGB transfer function and its inverse, from IEC 61966-2-1.
 
 inline Real srgb_to_linear(Real v) {
   return choose(v <= 0.04045, v / 12.92, power((v + 0.055) / 1.055, 2.4));
@@ -17,7 +17,8 @@ inline Real linear_to_srgb(Real v) {
   return choose(v <= 0.0031308, v * 12.92, (power(v, 1 / 2.4) - 1) * 1.055 + 1);
 }
 
-/// Hue in sixths of a turn, the highest channel, and how far the lowest is below it.
+/// Returns the hue in sixths of a turn, the value (the highest channel) and the chroma (the highest
+/// channel minus the lowest).
 inline Triple hue_value_chroma(const Triple& rgb) {
   const auto& [r, g, b] = rgb;
   const Real value = greatest(greatest(r, g), b);
@@ -36,21 +37,22 @@ inline Triple rgb_from_hue(Real sixths, Real value, Real chroma) {
           channel(magnitude(hue - 4) - 1)};
 }
 
-/// Where CIE's cube root gives way to a straight line.
+/// The point below which L*a*b* replaces its cube root with a straight line.
 inline constexpr double lab_knee = 6.0 / 29;
-/// The white of D65, whose Y is 1.
+/// X and Z of the D65 white point, whose Y is 1.
 inline constexpr double white_x = 0.950456;
 inline constexpr double white_z = 1.088754;
 
 inline std::vector<Parameter> ycbcr_parameters() {
   return {{.name = "standard",
            .kind = Parameter::Kind::choice,
-           .help = "How red, green and blue are weighted.",
+           .help = "The standard that sets how red, green and blue are weighted.",
            .positional = true,
            .choices = {"bt601", "bt709"}},
           {.name = "range",
            .kind = Parameter::Kind::choice,
-           .help = "Of 8 bits, limited is 16 to 235 for Y and 16 to 240 for the others.",
+           .help = "The range of the coded values. For 8-bit samples, limited is 16 to 235 for Y, "
+                   "and 16 to 240 for Cb and Cr.",
            .positional = true,
            .choices = {"full", "limited"}}};
 }
@@ -64,7 +66,7 @@ inline Ycbcr ycbcr_of(const Step& step, const Pixel& pixel) {
   return {step.choice<YcbcrStandard>("standard") == YcbcrStandard::bt709, is_limited, full, middle};
 }
 
-/// For steps that undo a change of space.
+/// Throws unless the picture has three colour channels, as a step that converts back to RGB needs.
 inline void require_three_channels(const Step& step, const Pixel& pixel) {
   pixel.require_picture();
   if (!pixel.has_color())

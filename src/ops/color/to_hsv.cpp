@@ -17,11 +17,11 @@ void lower_to_hsv(const Step& /*step*/, Planner& planner) {
 Operator define_to_hsv() {
   return {
       .name = "to_hsv",
-      .summary = "Turns colour to hue, saturation and value.",
+      .summary = "Converts RGB to hue, saturation and value.",
       .details =
-          "They take the places of red, green and blue, and each runs from 0 to full scale, which "
-          "for hue is 360 degrees. So scaled, they are within 1e-4 of OpenCV's floats, for colours "
-          "at least 1/255 from gray.",
+          "Hue, saturation and value take the places of red, green and blue. Each runs from 0 to "
+          "full scale, which for hue stands for 360 degrees. On a scale of 0 to 1 they are within "
+          "1e-4 of OpenCV's conversion in floats, for colours at least 1/255 away from gray.",
       .alpha = alpha_is_kept,
       .example = "to_hsv",
       .lower = lower_to_hsv,

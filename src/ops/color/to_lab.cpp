@@ -26,10 +26,11 @@ void lower_to_lab(const Step& /*step*/, Planner& planner) {
 Operator define_to_lab() {
   return {
       .name = "to_lab",
-      .summary = "Turns sRGB colour to CIE L*a*b*, under D65.",
+      .summary = "Converts sRGB to CIE L*a*b*, with the D65 white point.",
       .details =
-          "On a scale of 0 to 1, red becomes L / 100, green (a + 128) / 255 and blue (b + 128) / "
-          "255. On 8 bits that is OpenCV's coding, and within 3 of its result.",
+          "On a scale of 0 to 1, the red channel then holds L / 100, green holds (a + 128) / 255, "
+          "and blue holds (b + 128) / 255. For 8-bit samples that is OpenCV's encoding, and the "
+          "result is within 3 of OpenCV's.",
       .alpha = alpha_is_kept,
       .example = "to_lab",
       .lower = lower_to_lab,

@@ -15,10 +15,11 @@ void lower_to_linear(const Step& /*step*/, Planner& planner) {
 Operator define_to_linear() {
   return {
       .name = "to_linear",
-      .summary = "Turns sRGB values to linear light.",
+      .summary = "Converts sRGB values to linear light.",
       .details =
-          "It is the formula of IEC 61966-2-1, to within 1e-5. The type stays, and 8 bits lose the "
-          "shadows, so convert first.",
+          "The step follows the formula of IEC 61966-2-1 to within 1e-5. The sample type doesn't "
+          "change, and 8 bits of linear light lose detail in the shadows, so convert to a deeper "
+          "type first.",
       .alpha = alpha_is_kept,
       .example = "convert(f32) | to_linear",
       .lower = lower_to_linear,

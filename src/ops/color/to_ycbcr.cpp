@@ -16,10 +16,11 @@ void lower_to_ycbcr(const Step& step, Planner& planner) {
 Operator define_to_ycbcr() {
   return {
       .name = "to_ycbcr",
-      .summary = "Turns colour to Y, Cb and Cr.",
+      .summary = "Converts RGB to Y, Cb and Cr.",
       .details =
-          "They take the places of red, green and blue. The defaults are JPEG's coding, and within "
-          "1 of OpenCV's. For 4:2:0 frames, store the result in a view of one.",
+          "Y, Cb and Cr take the places of red, green and blue. The default arguments give JPEG's "
+          "encoding, and a result within 1 of OpenCV's. To make a 4:2:0 video frame, store a "
+          "pipeline's result in a view of such a frame.",
       .alpha = alpha_is_kept,
       .example = "to_ycbcr(bt709, limited)",
       .parameters = ycbcr_parameters(),

@@ -11,7 +11,7 @@ void lower_add(const Step& step, Planner& planner) {
   ProgramBuilder& program = planner.program();
   const bool is_plain_sum = is_unsigned(pixel.sample()) && other.sample() == pixel.sample();
   combine_colors(pixel, other, [&](Value a, Value b) {
-    // Subtracting from the room that is left saturates, and needs no floats.
+    // full - ((full - a) - b) is a saturating sum that needs no floats.
     if (is_plain_sum)
       return program.subtract(pixel.full(), program.subtract(program.subtract(pixel.full(), a), b));
     return pixel.from_level(pixel.level(a) + pixel.level(b));
@@ -24,10 +24,12 @@ Operator define_add() {
   return {
       .name = "add",
       .summary = "Adds another picture's colour.",
-      .details = "Integers saturate, and equal cv::add.",
+      .details =
+          "The two pictures are added channel by channel. Integer results saturate, and equal "
+          "cv::add.",
       .alpha = other_alpha_is_ignored,
       .example = "add(box_blur(2) | brightness(0.3))",
-      .parameters = {other_parameter("What is added.")},
+      .parameters = {other_parameter("The picture to add, which must have the same size.")},
       .second = SecondPicture::colors,
       .lower = lower_add,
   };

@@ -25,14 +25,17 @@ Operator define_blend() {
       .name = "blend",
       .summary = "Mixes in another picture.",
       .details =
-          "It is v × (1 − amount) + other × amount, within 1 of cv::addWeighted, which rounds "
-          "halves to even.",
-      .alpha = "Mixed too, if either has it, and colour is weighted by it.",
+          "Each colour value v becomes v × (1 − amount) + other × amount. The result is within 1 "
+          "of cv::addWeighted, which rounds halves to even.",
+      .alpha =
+          "Mixed in the same proportion if either picture has alpha. Colour is then weighted by "
+          "alpha.",
       .example = "blend($other, 0.25)",
-      .parameters = {other_parameter("What is mixed in."),
+      .parameters = {other_parameter("The picture to mix in, which must have the same size."),
                      {.name = "amount",
                       .kind = Parameter::Kind::number,
-                      .help = "The other picture's share.",
+                      .help = "The other picture's share of the mix: 0 gives this picture, and 1 "
+                              "gives the other.",
                       .positional = true,
                       .lowest = 0,
                       .highest = 1,

@@ -40,30 +40,31 @@ Operator define_composite() {
       .name = "composite",
       .summary = "Lays another picture over this one.",
       .details =
-          "The other picture has any size, and what falls outside is cut off. It is Porter and "
-          "Duff's over, within 1 of Pillow's alpha_composite.",
+          "The other picture is drawn with its top left corner at (x, y). It may have any size, "
+          "and whatever falls outside this picture is cut off. The blend is Porter and Duff's over "
+          "operator, and is within 1 of Pillow's alpha_composite.",
       .alpha =
-          "The other picture's says how much of it shows. The result has alpha if this picture "
-          "does.",
+          "The other picture's alpha sets how much of it shows. The result has alpha if this "
+          "picture does.",
       .example = "composite(canvas(16, 8, #ff000080), 4, 2)",
-      .parameters = {other_parameter("What lies on top."),
+      .parameters = {other_parameter("The picture to lay on top."),
                      {.name = "x",
                       .kind = Parameter::Kind::whole_number,
-                      .help = "The column of its left edge.",
+                      .help = "The column at which the other picture's left edge is placed.",
                       .positional = true,
                       .lowest = -(1 << 24),
                       .highest = 1 << 24,
                       .fallback = Number(0)},
                      {.name = "y",
                       .kind = Parameter::Kind::whole_number,
-                      .help = "The row of its top edge.",
+                      .help = "The row at which the other picture's top edge is placed.",
                       .positional = true,
                       .lowest = -(1 << 24),
                       .highest = 1 << 24,
                       .fallback = Number(0)},
                      {.name = "opacity",
                       .kind = Parameter::Kind::number,
-                      .help = "What its alpha is multiplied by.",
+                      .help = "The factor by which the other picture's alpha is multiplied.",
                       .lowest = 0,
                       .highest = 1,
                       .fallback = Number(1)}},

@@ -19,11 +19,12 @@ void lower_difference(const Step& step, Planner& planner) {
 Operator define_difference() {
   return {
       .name = "difference",
-      .summary = "Gives how far each colour channel is from another picture's.",
-      .details = "It equals cv::absdiff.",
+      .summary = "Gives the absolute difference from another picture.",
+      .details = "Each colour value v becomes abs(v − other). The result equals cv::absdiff.",
       .alpha = other_alpha_is_ignored,
       .example = "difference($other)",
-      .parameters = {other_parameter("The picture to compare with.")},
+      .parameters = {other_parameter(
+          "The picture to compare with, which must have the same size.")},
       .second = SecondPicture::colors,
       .lower = lower_difference,
   };

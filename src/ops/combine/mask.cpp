@@ -26,14 +26,18 @@ void lower_mask(const Step& step, Planner& planner) {
 Operator define_mask() {
   return {
       .name = "mask",
-      .summary = "Hides the picture where another is dark.",
+      .summary = "Makes the picture transparent where another is dark.",
       .details =
-          "Alpha is multiplied by the other picture's gray, and colour is cleared where alpha is "
-          "then 0. On an opaque picture the rest equals Pillow's putalpha. To blacken instead, use "
-          "multiply, or follow it with flatten(black).",
-      .alpha = "Added if there is none. The other picture's multiplies it too.",
+          "Alpha is multiplied by the other picture's gray value, and colour is set to 0 wherever "
+          "alpha ends up 0. Apart from that clearing, the result for an opaque picture equals "
+          "Pillow's putalpha. To make the masked area black instead, use multiply, or follow mask "
+          "with flatten(black).",
+      .alpha =
+          "Added if the picture has none. If the other picture has alpha, it multiplies the "
+          "result's alpha too.",
       .example = "mask(gray | threshold(50%))",
-      .parameters = {other_parameter("Full scale keeps a pixel, and 0 hides it.")},
+      .parameters = {other_parameter(
+          "The mask, which must have the same size. Full scale keeps a pixel, and 0 hides it.")},
       .lower = lower_mask,
   };
 }

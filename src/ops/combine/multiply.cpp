@@ -5,8 +5,9 @@ namespace pixfuse {
 namespace detail {
 namespace {
 
-// A float doesn't hold the product of two 16-bit samples, but `premultiply` rounds it exactly. It
-// takes a negative factor for 0, so the two signs of s16 are multiplied apart.
+// Multiplies two s16 samples. A float can't hold their product, but `premultiply` rounds it
+// exactly. `premultiply` treats a negative factor as 0, so positive and negative factors are
+// multiplied separately.
 Value signed_product(const Pixel& pixel, Value a, Value b) {
   ProgramBuilder& program = *pixel.program;
   const Value negated = program.subtract(program.constant(0, Sample::s16), b);
@@ -16,7 +17,8 @@ Value signed_product(const Pixel& pixel, Value a, Value b) {
                           pixel.level(program.premultiply(a, negated)) - left_out);
 }
 
-// The product of a byte and a 16-bit sample fits a float, and so does the quotient's remainder.
+// Multiplies a u8 sample by a u16 factor, with exact rounding. A float holds their product, and
+// also the remainder that corrects the quotient.
 Value byte_product(const Pixel& pixel, Value a, Value b) {
   const Real product = pixel.level(a) * pixel.level(b);
   const Real nearest = round_half_up(product / 65535);
@@ -46,11 +48,12 @@ Operator define_multiply() {
       .name = "multiply",
       .summary = "Multiplies by another picture's colour.",
       .details =
-          "Full scale counts as 1, and a float may be more, so 1000 times 1.5 is 1500. On 8 bits "
-          "it equals cv::multiply with a scale of 1/255.",
+          "Each colour value is multiplied by the other picture's, whose full scale counts as 1. A "
+          "float factor may exceed 1, so 1000 times 1.5 is 1500. For 8-bit samples the result "
+          "equals cv::multiply with a scale of 1/255.",
       .alpha = other_alpha_is_ignored,
       .example = "multiply(gradient)",
-      .parameters = {other_parameter("What it is multiplied by.")},
+      .parameters = {other_parameter("The picture to multiply by, which must have the same size.")},
       .second = SecondPicture::gains,
       .lower = lower_multiply,
   };

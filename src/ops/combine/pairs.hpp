@@ -1,6 +1,6 @@
 #pragma once
 
-// What the steps on two pictures share.
+// Helpers shared by the steps that combine two pictures.
 
 #include <algorithm>
 
@@ -9,7 +9,7 @@
 namespace pixfuse::detail {
 
 inline constexpr std::string_view other_alpha_is_ignored =
-    "Kept; the other picture's is ignored. Premultiplied colour is made straight first.";
+    "Kept, and the other picture's alpha is ignored. Premultiplied colour is made straight first.";
 
 inline Parameter other_parameter(std::string_view help) {
   return {.name = "other",
@@ -19,8 +19,9 @@ inline Parameter other_parameter(std::string_view help) {
           .required = true};
 }
 
-/// A second picture in the first's units. Where the first's type can't hold all of its values, as
-/// u8 can't hold a negative float, its colour channels are unrounded floats of those levels.
+/// Converts the second picture to the first picture's units. If the first's sample type can't hold
+/// all of the second's values, as u8 can't hold a negative float, the colour channels become
+/// unrounded floats in those units.
 inline Pixel in_units_of(const Pixel& first, Pixel second) {
   const Pixel given = second;
   second.convert_like(first);
@@ -32,14 +33,14 @@ inline Pixel in_units_of(const Pixel& first, Pixel second) {
   return second;
 }
 
-/// The step's second picture, in the present one's size and units.
+/// The step's argument `other`, in the current picture's units. The two must have the same size.
 inline Pixel other_picture(const Step& step, Planner& planner) {
   const Pixel other = matching_picture(step, "other", planner);
   return in_units_of(planner.pixel(), other);
 }
 
-/// Sets each colour channel to combine(own, other). Gray goes with any number of channels, and
-/// plain data otherwise only with its like.
+/// Sets each colour channel to combine(own, other). A gray picture combines with any number of
+/// channels. Otherwise, plain data combines only with data that has as many channels.
 template <class Combine>
 void combine_colors(Pixel& pixel, const Pixel& other, const Combine& combine) {
   const bool spreads_gray = pixel.color.size() == 1 && (!pixel.alpha || !other.is_data());
@@ -54,7 +55,8 @@ void combine_colors(Pixel& pixel, const Pixel& other, const Combine& combine) {
   pixel.color = color;
 }
 
-/// Sets colour to the mean of two pictures', by weights. With none, it stays.
+/// Sets colour to the weighted mean of the two pictures' colours. Where both weights are 0, colour
+/// is unchanged.
 inline void weigh_colors(Pixel& pixel, Real own_weight, const Pixel& other, Real other_weight) {
   const Real share = choose(other_weight, other_weight / (own_weight + other_weight), 0);
   combine_colors(pixel, other, [&](Value own, Value second) {

@@ -19,11 +19,13 @@ void lower_subtract(const Step& step, Planner& planner) {
 Operator define_subtract() {
   return {
       .name = "subtract",
-      .summary = "Takes away another picture's colour.",
-      .details = "Integers saturate, and equal cv::subtract.",
+      .summary = "Subtracts another picture's colour.",
+      .details =
+          "The other picture is subtracted channel by channel. Integer results saturate, and equal "
+          "cv::subtract.",
       .alpha = other_alpha_is_ignored,
       .example = "subtract(box_blur(3))",
-      .parameters = {other_parameter("What is taken away.")},
+      .parameters = {other_parameter("The picture to subtract, which must have the same size.")},
       .second = SecondPicture::colors,
       .lower = lower_subtract,
   };

@@ -34,21 +34,24 @@ void lower_map(const Step& step, Planner& planner) {
 Operator define_map() {
   return {
       .name = "map",
-      .summary = "Works out each pixel from your own expression.",
+      .summary = "Computes each pixel from your own expression.",
       .details =
-          "map(1 - v) sets each colour channel, and map(r=g, g=r) those that it names. Channels "
-          "run from 0 to 1. There are also x, y, width, height, $names, locals, comparisons, ?:, "
-          "shader functions, v[dx, dy] for a neighbour and sample(x, y) for any position. The "
-          "manual's page on map has the whole language.",
-      .alpha = "Kept, unless a= sets it. Premultiplied colour is made straight first.",
+          "map(1 - v) applies one formula to every colour channel, where v is the channel's value. "
+          "map(r=g, g=r) sets only the channels that it names. Channel values run from 0 to 1. An "
+          "expression can also use x, y, width, height, $names, local variables, comparisons, ?:, "
+          "shader functions, v[dx, dy] to read a neighbour, and sample(x, y) to read any position. "
+          "The manual's page on map describes the whole language.",
+      .alpha =
+          "Kept, unless the expression assigns to a. Premultiplied colour is made straight first.",
       .example = "map(d = hypot(x / width - 0.5, y / height - 0.5); v * (1 - d * d))",
-      .parameters = {{.name = "expression",
-                      .kind = Parameter::Kind::expression,
-                      .help = "What the channels become.",
-                      .positional = true,
-                      .required = true},
-                     border_parameter(),
-                     border_value_parameter()},
+      .parameters =
+          {{.name = "expression",
+            .kind = Parameter::Kind::expression,
+            .help = "The formula, or the assignments, that give the channels their new values.",
+            .positional = true,
+            .required = true},
+           border_parameter(),
+           border_value_parameter()},
       .check = check_border,
       .lower = lower_map,
   };

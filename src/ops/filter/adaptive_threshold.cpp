@@ -36,26 +36,31 @@ Operator define_adaptive_threshold() {
       .name = "adaptive_threshold",
       .summary = "Thresholds each colour channel at the mean around each pixel.",
       .details =
-          "It gives full scale where a sample is above the rounded mean less the offset, and "
-          "otherwise 0. With method=mean and a whole offset it equals OpenCV's adaptiveThreshold. "
-          "The Gaussian has OpenCV's sigma of 0.3 radius + 0.5, and ends at the radius.",
-      .alpha = "Kept, and the mean is weighted by it. Premultiplied colour is made straight first.",
+          "A sample becomes full scale if it is above the rounded local mean minus the offset, and "
+          "otherwise 0. With method=mean and a whole offset, the result equals OpenCV's "
+          "adaptiveThreshold. method=gaussian uses OpenCV's sigma of 0.3 radius + 0.5, and cuts "
+          "the curve off at the radius.",
+      .alpha =
+          "Kept, and the local mean is weighted by alpha. Premultiplied colour is made straight "
+          "first.",
       .example = "adaptive_threshold(7, 2%)",
-      .parameters =
-          with_border({radius_parameter(max_box_radius, "Pixels on each side of the centre."),
-                       {.name = "offset",
-                        .kind = Parameter::Kind::pixel_value,
-                        .help = "How far below the mean the level lies.",
-                        .positional = true,
-                        .fallback = Number(0)},
-                       {.name = "method",
-                        .kind = Parameter::Kind::choice,
-                        .help = "How the pixels are weighted.",
-                        .choices = {"mean", "gaussian"}},
-                       {.name = "mode",
-                        .kind = Parameter::Kind::choice,
-                        .help = "binary_inv swaps 0 and full scale.",
-                        .choices = {"binary", "binary_inv"}}}),
+      .parameters = with_border(
+          {radius_parameter(max_box_radius,
+                            "How many pixels the window reaches on each side of its centre."),
+           {.name = "offset",
+            .kind = Parameter::Kind::pixel_value,
+            .help = "How far below the local mean the threshold lies.",
+            .positional = true,
+            .fallback = Number(0)},
+           {.name = "method",
+            .kind = Parameter::Kind::choice,
+            .help = "How the pixels in the window are weighted: equally, or by a Gaussian.",
+            .choices = {"mean", "gaussian"}},
+           {.name = "mode",
+            .kind = Parameter::Kind::choice,
+            .help = "Which samples become full scale: binary marks those above the threshold, and "
+                    "binary_inv marks the rest.",
+            .choices = {"binary", "binary_inv"}}}),
       .check = check_border,
       .lower = lower_adaptive_threshold,
   };

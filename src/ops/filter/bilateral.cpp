@@ -10,7 +10,7 @@ namespace pixfuse {
 namespace detail {
 namespace {
 
-// What a squared distance is multiplied by, for a power of two.
+// The rate for which a Gaussian's weight at the distance d is 2^(-rate * d * d).
 double bell_rate(double sigma) {
   return std::min(std::numbers::log2e / (2 * sigma * sigma), 1e30);
 }
@@ -33,7 +33,8 @@ void lower_bilateral(const Step& step, Planner& planner) {
     }
   }
   const double sigma_color = step.pixel_value("sigma_color", planner.white());
-  // Floats are summed in the order of the slots, which must not depend on the picture's.
+  // Floats are summed in the order of the slots, so the filter always gets RGB order. Otherwise
+  // rounding would depend on the picture's channel order.
   const Channels order = std::exchange(planner.pixel().order, Channels::rgb);
   planner.filter(Bilateral{averaging(step, planner, reach, reach), shared_words(std::move(taps)),
                            static_cast<float>(bell_rate(sigma_color))});
@@ -47,18 +48,24 @@ Operator define_bilateral() {
       .name = "bilateral",
       .summary = "Blurs, but not across edges.",
       .details =
-          "Each pixel in a disk is weighted by a bell curve of its distance, and another of the "
-          "sum of its colour channels' differences from the centre's. It is computed in floats, "
-          "and at 8 bits is within 1 of OpenCV's bilateralFilter. Past a radius of 16 it takes "
-          "every ceil(radius / 16)th row and column, so the time stops growing.",
+          "Each pixel becomes a weighted mean of the disk around it. A neighbour's weight is the "
+          "product of two Gaussians: one of its distance from the centre, and one of its colour "
+          "difference from the centre, summed over the channels. The filter is computed in floats, "
+          "and for 8-bit samples is within 1 of OpenCV's bilateralFilter. Above a radius of 16 it "
+          "reads only every ceil(radius / 16)th row and column, so the time stops growing.",
       .alpha = alpha_weights_color,
       .example = "bilateral(2, 10%)",
       .parameters = with_border_and_alpha(
-          {{"sigma_space", Parameter::Kind::number, "In pixels.", true, true, 0, 512},
+          {{"sigma_space", Parameter::Kind::number,
+            "The standard deviation of the Gaussian of distance, in pixels.", true, true, 0, 512},
            {"sigma_color", Parameter::Kind::pixel_value,
-            "The difference at which a weight has fallen to 61%.", true, true, 0},
+            "The standard deviation of the Gaussian of colour: the difference at which a weight "
+            "has fallen to 61%.",
+            true, true, 0},
            {"radius", Parameter::Kind::whole_number,
-            "The disk's; by default 1.5 sigma_space, and at least 1.", false, false, 0, 1024}}),
+            "The radius of the disk, in pixels. By default it is 1.5 × sigma_space, rounded, and "
+            "at least 1.",
+            false, false, 0, 1024}}),
       .check = check_border,
       .lower = lower_bilateral,
   };

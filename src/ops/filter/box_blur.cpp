@@ -17,13 +17,14 @@ Operator define_box_blur() {
       .name = "box_blur",
       .summary = "Replaces each pixel with the mean of the square around it.",
       .details =
-          "The square is 2 radius + 1 pixels on a side. On integers the mean is exact, then "
-          "rounded, halves up. On floats the order of summing is fixed within the window, so a "
-          "huge value or a NaN affects only the windows that hold it.",
+          "The square is 2 × radius + 1 pixels on a side. For integers the mean is exact, and is "
+          "then rounded with halves up. Floats are summed in a fixed order within each window, so "
+          "a huge value or a NaN affects only the windows that contain it.",
       .alpha = alpha_weights_color,
       .example = "box_blur(5, border=reflect101)",
       .parameters = with_border_and_alpha(
-          {radius_parameter(max_box_radius, "Pixels on each side of the centre."),
+          {radius_parameter(max_box_radius,
+                            "How many pixels the window reaches on each side of its centre."),
            radius_y_parameter(max_box_radius)}),
       .check = check_border,
       .lower = lower_box_blur,

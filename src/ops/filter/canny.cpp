@@ -44,19 +44,22 @@ Operator define_canny() {
       .name = "canny",
       .summary = "Marks thin edges, by Canny's method.",
       .details =
-          "Colour is made gray first. An edge is a peak of sobel's slope that is above high, or "
-          "that is above low and joined to such a peak. It doesn't blur; put gaussian_blur before "
-          "it. On gray8 it equals OpenCV's Canny. The picture may have up to 2^31 - 1 pixels.",
+          "The result is gray: full scale on edges, and 0 elsewhere. A colour picture is converted "
+          "to gray first. An edge pixel is a local maximum of the Sobel gradient that is above "
+          "high, or that is above low and connected to such a pixel. The step doesn't blur, so put "
+          "gaussian_blur before it to suppress noise. For gray8 the result equals OpenCV's Canny. "
+          "The picture may have up to 2^31 - 1 pixels.",
       .alpha = alpha_is_kept,
       .example = "canny(20%, 60%)",
       .parameters =
           with_border({{"low", Parameter::Kind::pixel_value,
-                        "The slope above which an edge goes on.", true, true, 0},
+                        "The gradient magnitude above which an edge continues.", true, true, 0},
                        {"high", Parameter::Kind::pixel_value,
-                        "The slope above which an edge starts.", true, true, 0},
+                        "The gradient magnitude above which an edge starts.", true, true, 0},
                        {.name = "norm",
                         .kind = Parameter::Kind::choice,
-                        .help = "The slope is |x| + |y|, or the root of the sum of their squares.",
+                        .help = "How the gradient's magnitude is measured: l1 is |x| + |y|, and l2 "
+                                "is sqrt(x² + y²).",
                         .choices = {"l1", "l2"}}}),
       .check = check_border,
       .lower = lower_canny,

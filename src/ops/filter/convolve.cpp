@@ -40,7 +40,7 @@ void check_convolve(const Step& step) {
   }
 }
 
-// An even side gets a line of zeros at its end.
+// A kernel with an even width or height gets a last column or row of zeros, which makes it odd.
 void lower_convolve(const Step& step, Planner& planner) {
   const std::vector<double> given = step.values("kernel");
   const std::size_t columns = kernel_columns(step);
@@ -59,23 +59,25 @@ Operator define_convolve() {
       .name = "convolve",
       .summary = "Replaces each pixel with a weighted sum of those around it.",
       .details =
-          "As in OpenCV's filter2D, the kernel isn't mirrored, and an even side has its extra line "
-          "before the centre. A kernel over 3×3 that is a column times a row is run as those two; "
-          "any other costs time for each weight. On integers, whole weights give exact sums if "
-          "their sizes add up to 2^30 at most, or to 65536 where output changes the scale. Others "
-          "are "
-          "within 1 of float64 at 8 bits.",
+          "The kernel is centred on each pixel in turn. As in OpenCV's filter2D, it isn't "
+          "mirrored, and an even side has its extra row or column before the centre. A separable "
+          "kernel larger than 3×3 runs as a column and a row; any other kernel takes time for "
+          "every weight. On integer samples, whole weights give exact sums if their absolute "
+          "values add up to at most 2^30, or at most 65536 where output changes the scale. Other "
+          "weights are within 1 of a float64 computation for 8-bit samples.",
       .alpha = alpha_is_kept,
       .example = "convolve([[-2, -1, 0], [-1, 1, 1], [0, 1, 2]])",
       .parameters = with_scaling(
-          {{"kernel", Parameter::Kind::matrix, "The weights.", true, true},
+          {{"kernel", Parameter::Kind::matrix,
+            "The kernel's weights, row by row. Each row may have its own brackets.", true, true},
            {"width", Parameter::Kind::whole_number,
-            "The length of its rows, if they aren't in brackets. Without it, the kernel is a "
-            "square if it can be, and otherwise one row.",
+            "The length of the kernel's rows, if they aren't in brackets. By default the kernel is "
+            "square if the number of weights allows, and otherwise one row.",
             false, false, 1, 65536},
            switch_parameter("normalize", "Whether the weights are divided by their sum.", false)},
-          "The result's type: by default the picture's own. From 8 bits, s16 holds the same "
-          "levels, and 255 is still white. Otherwise full scale becomes full scale."),
+          "The sample type of the result. By default it is the input's type. From 8 bits to s16, "
+          "values aren't rescaled, and 255 is still white. Any other conversion maps full scale to "
+          "full scale."),
       .check = check_convolve,
       .lower = lower_convolve,
   };

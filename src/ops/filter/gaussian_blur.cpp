@@ -16,15 +16,17 @@ void lower_gaussian_blur(const Step& step, Planner& planner) {
 Operator define_gaussian_blur() {
   return {
       .name = "gaussian_blur",
-      .summary = "Blurs with a bell curve.",
+      .summary = "Blurs with a Gaussian kernel.",
       .details =
-          "The curve is sampled at whole offsets out to ceil(3 sigma), and normalised. The result "
-          "is within 1 of float64 at 8 bits, and within 1/16384 of full scale deeper. Flat stays "
-          "flat.",
+          "Each pixel becomes a weighted mean of its neighbours. The Gaussian is sampled at whole "
+          "offsets out to ceil(3 sigma) and normalised, and a flat area stays flat. The result is "
+          "within 1 of a float64 computation for 8-bit samples, and within 1/16384 of full scale "
+          "for deeper ones.",
       .alpha = alpha_weights_color,
       .example = "gaussian_blur(1.5)",
       .parameters = with_border_and_alpha(
-          {sigma_parameter("The curve's standard deviation, in pixels."), sigma_y_parameter(true)}),
+          {sigma_parameter("The standard deviation of the Gaussian, in pixels."),
+           sigma_y_parameter(true)}),
       .check = check_border,
       .lower = lower_gaussian_blur,
   };

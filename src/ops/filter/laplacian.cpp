@@ -16,8 +16,8 @@ Operator define_laplacian() {
       .name = "laplacian",
       .summary = "Finds the sum of the second derivatives.",
       .details =
-          "It is the four neighbours less four times the pixel, and from 8 bits equals OpenCV's "
-          "Laplacian.",
+          "Each colour value becomes the sum of its four neighbours minus four times itself. For "
+          "8-bit input the result equals OpenCV's Laplacian.",
       .alpha = alpha_is_kept,
       .example = "laplacian",
       .parameters = with_scaling({}, signed_output_help),

@@ -15,13 +15,15 @@ void lower_median(const Step& step, Planner& planner) {
 Operator define_median() {
   return {
       .name = "median",
-      .summary = "Replaces each sample with the middle one of the square around it.",
+      .summary = "Replaces each sample with the median of the square around it.",
       .details =
-          "It equals OpenCV's medianBlur, and takes any type at any radius. Among floats, -0 comes "
-          "before 0, and a NaN past the infinity of its sign.",
+          "The median removes specks and keeps edges sharp. The result equals OpenCV's medianBlur, "
+          "and every sample type works at every radius. Among floats, -0 is below 0, and a NaN "
+          "lies beyond the infinity of its sign.",
       .alpha = alpha_is_plain,
       .example = "median(1)",
-      .parameters = with_border({radius_parameter(512, "Pixels on each side of the centre.")}),
+      .parameters = with_border({radius_parameter(
+          512, "How many pixels the window reaches on each side of its centre.")}),
       .check = check_border,
       .lower = lower_median,
   };

@@ -15,12 +15,15 @@ void lower_sharpen(const Step& step, Planner& planner) {
 Operator define_sharpen() {
   return {
       .name = "sharpen",
-      .summary = "Pushes each pixel away from its four neighbours.",
-      .details = "It is the pixel less amount times its laplacian.",
+      .summary = "Sharpens by pushing each pixel away from its four neighbours.",
+      .details =
+          "Each colour value v becomes v − amount × L, where L is the pixel's Laplacian, as the "
+          "step laplacian defines it.",
       .alpha = alpha_is_kept,
       .example = "sharpen(0.5)",
       .parameters = with_border(
-          {{"amount", Parameter::Kind::number, "How far.", true, false, 0, 100, Number(1)}}),
+          {{"amount", Parameter::Kind::number, "The strength of the sharpening. 0 changes nothing.",
+            true, false, 0, 100, Number(1)}}),
       .check = check_border,
       .lower = lower_sharpen,
   };

@@ -6,9 +6,10 @@ namespace detail {
 Operator define_sobel() {
   return slope_operator({
       .name = "sobel",
-      .summary = "Finds the slope, by Sobel's 3×3 kernels.",
-      .details = "Differences are smoothed the other way by [1, 2, 1]. From 8 bits, x and y equal "
-                 "OpenCV's Sobel.",
+      .summary = "Finds the gradient with Sobel's 3×3 kernels.",
+      .details =
+          "The step takes a central difference along one axis, and smooths it along the other by "
+          "[1, 2, 1]. For 8-bit input, the directions x and y equal OpenCV's Sobel.",
       .alpha = "",
       .example = "sobel(x)",
       .lower = [](const Step& step, Planner& planner) { lower_slope(step, planner, 1, 2); },

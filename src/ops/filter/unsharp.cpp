@@ -33,15 +33,20 @@ Operator define_unsharp() {
   return {
       .name = "unsharp",
       .summary = "Sharpens by pushing each pixel away from a Gaussian blur.",
-      .details = "It is v + amount × (v - blur), where the blur is gaussian_blur's, rounded.",
-      .alpha = "Kept, and the blur is weighted by it. Premultiplied colour is made straight first.",
+      .details =
+          "Each colour value v becomes v + amount × (v − blur), where blur is the rounded result "
+          "of gaussian_blur.",
+      .alpha =
+          "Kept, and the blur is weighted by alpha. Premultiplied colour is made straight first.",
       .example = "unsharp(2, 0.8)",
       .parameters = with_border(
-          {sigma_parameter("The blur's."),
-           {"amount", Parameter::Kind::number, "How far.", true, false, 0, 100, Number(1)},
+          {sigma_parameter("The standard deviation of the Gaussian blur, in pixels."),
+           {"amount", Parameter::Kind::number, "The strength of the sharpening. 0 changes nothing.",
+            true, false, 0, 100, Number(1)},
            {.name = "threshold",
             .kind = Parameter::Kind::pixel_value,
-            .help = "A sample that is nearer than this to the blur is left alone.",
+            .help = "The smallest difference from the blur that is sharpened. A sample closer to "
+                    "the blur is unchanged.",
             .lowest = 0,
             .fallback = Number(0)},
            sigma_y_parameter(false)}),

@@ -18,15 +18,16 @@ void lower_channel(const Step& step, Planner& planner) {
 Operator define_channel() {
   return {
       .name = "channel",
-      .summary = "Takes one channel, as gray.",
+      .summary = "Extracts one channel as a gray picture.",
       .details =
-          "Gray is each of red, green and blue, and a missing alpha is full scale. It equals "
-          "NumPy's indexing. Two channels of plain data are r and g.",
+          "The samples are copied unchanged, as by NumPy's indexing. In a gray picture, red, green "
+          "and blue all give the gray channel. In a picture without alpha, alpha gives full scale. "
+          "Two channels of plain data are called r and g.",
       .alpha = "Removed. Premultiplied colour is made straight first.",
       .example = "channel(g)",
       .parameters = {{.name = "channel",
                       .kind = Parameter::Kind::choice,
-                      .help = "Which one.",
+                      .help = "The channel to extract.",
                       .positional = true,
                       .required = true,
                       .choices = {"r", "g", "b", "a", "red", "green", "blue", "alpha"}}},

@@ -8,10 +8,10 @@ Operator define_convert() {
       .name = "convert",
       .summary = "Changes the sample type.",
       .details =
-          "Full scale goes to full scale: 255 in u8, 65535 in u16, 32767 in s16 and 1 in the "
-          "floats. "
-          "Integer results are rounded, halves up, and saturated; NaN becomes 0. f16 and bf16 "
-          "round to the nearest, ties to even.",
+          "Values are rescaled so that full scale stays full scale: 255 in u8, 65535 in u16, 32767 "
+          "in s16, and 1 in the float types. Integer results are rounded with halves up and "
+          "saturated, and NaN becomes 0. f16 and bf16 round to the nearest value, with ties to "
+          "even.",
       .alpha = "Converted like colour.",
       .example = "convert(u16) | box_blur(2)",
       .parameters = {{.name = "sample",

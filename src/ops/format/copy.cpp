@@ -8,8 +8,8 @@ Operator define_copy() {
       .name = "copy",
       .summary = "Leaves the picture as it is.",
       .details =
-          "Storing the result in a view is what changes its layout, channel order, sample type "
-          "or device.",
+          "Use copy when only the storage should change. Writing the result to a destination view "
+          "converts it to that view's layout, channel order, sample type and device.",
       .alpha = "Kept.",
       .example = "copy",
       .is_geometry = true,

@@ -42,28 +42,32 @@ Operator define_normalize() {
       .name = "normalize",
       .summary = "Makes a tensor for a neural network.",
       .details =
-          "Each colour channel becomes (v − mean) / std, with v from 0 to 1. In f32 that equals "
-          "torchvision's ToTensor and Normalize, bit for bit; the 16-bit floats are rounded from "
-          "it. A new image for the result is planar, red first, and is saved to NPY as (C, H, W).",
-      .alpha = "Kept, from 0 to 1, as a last plane; drop_alpha or flatten removes it.",
+          "Each colour channel becomes (v − mean) / std, where v is its value on a scale of 0 to "
+          "1. In f32 the result equals torchvision's ToTensor and Normalize, bit for bit, and f16 "
+          "and bf16 are rounded from that result. An image that is allocated for the result is "
+          "planar with red first, and is saved to NPY as (C, H, W).",
+      .alpha =
+          "Kept as the last plane, on a scale of 0 to 1. Use drop_alpha or flatten to remove it.",
       .example = "normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225], f16)",
-      .parameters = {{.name = "mean",
-                      .kind = Parameter::Kind::numbers,
-                      .help = "For all channels, or for each.",
-                      .positional = true,
-                      .fallback = List{{Number(0)}},
-                      .counts = {1, 2, 3, 4}},
-                     {.name = "std",
-                      .kind = Parameter::Kind::numbers,
-                      .help = "The same; it must be above 0.",
-                      .positional = true,
-                      .fallback = List{{Number(1)}},
-                      .counts = {1, 2, 3, 4}},
-                     {.name = "sample",
-                      .kind = Parameter::Kind::choice,
-                      .help = "The result's type.",
-                      .positional = true,
-                      .choices = {"f32", "f16", "bf16"}}},
+      .parameters =
+          {{.name = "mean",
+            .kind = Parameter::Kind::numbers,
+            .help = "The mean to subtract: one number for all colour channels, or one for each.",
+            .positional = true,
+            .fallback = List{{Number(0)}},
+            .counts = {1, 2, 3, 4}},
+           {.name = "std",
+            .kind = Parameter::Kind::numbers,
+            .help = "The standard deviation to divide by: one number for all colour channels, or "
+                    "one for each. It must be above 0.",
+            .positional = true,
+            .fallback = List{{Number(1)}},
+            .counts = {1, 2, 3, 4}},
+           {.name = "sample",
+            .kind = Parameter::Kind::choice,
+            .help = "The sample type of the result.",
+            .positional = true,
+            .choices = {"f32", "f16", "bf16"}}},
       .lower = lower_normalize,
   };
 }

@@ -28,18 +28,20 @@ void lower_swizzle(const Step& step, Planner& planner) {
 Operator define_swizzle() {
   return {
       .name = "swizzle",
-      .summary = "Picks the channels of the result, in order.",
+      .summary = "Reorders, repeats or drops channels.",
       .details =
-          "One to four letters make gray, gray with alpha, colour, or colour with alpha. 0 is zero "
-          "and 1 is full scale. It equals NumPy's indexing. To change only the order in memory, "
-          "store the result in a view of that order.",
+          "Each letter of the pattern makes one channel of the result, so one to four letters give "
+          "gray, gray with alpha, colour, or colour with alpha. Samples are copied as by NumPy's "
+          "indexing. To change only the order of the channels in memory, store the result in a "
+          "view that has that order instead.",
       .alpha =
-          "The second of two letters, or the fourth of four. Premultiplied colour is made straight "
-          "first.",
+          "The second of two letters, or the fourth of four, becomes alpha. Premultiplied colour "
+          "is made straight first.",
       .example = "swizzle(bgr1)",
       .parameters = {{.name = "pattern",
                       .kind = Parameter::Kind::letters,
-                      .help = "Where each channel comes from.",
+                      .help = "The source of each channel of the result: r, g, b or a for an input "
+                              "channel, 0 for zero, or 1 for full scale.",
                       .positional = true,
                       .required = true}},
       .lower = lower_swizzle,

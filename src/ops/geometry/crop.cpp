@@ -28,17 +28,22 @@ Operator define_crop() {
   using Kind = Parameter::Kind;
   return {
       .name = "crop",
-      .summary = "Keeps a rectangle.",
+      .summary = "Cuts a rectangle out of the picture.",
       .details =
-          "It must lie inside the picture. Later steps see its edge as the picture's edge. It "
-          "costs no pass of its own, unless the steps before it read their position.",
+          "The rectangle must lie inside the picture, and later steps treat its edges as the "
+          "picture's edges. A filter before a crop computes only the pixels that the crop needs, "
+          "on the CPU and on a GPU. Cropping costs no pass over memory of its own, unless the "
+          "steps before it use the pixel's position.",
       .alpha = alpha_is_plain,
       .example = "crop(1, 1, 4, 2)",
-      .parameters = {{"x", Kind::whole_number, "The column of its left edge.", true, true, 0,
-                      max_side},
-                     {"y", Kind::whole_number, "The row of its top edge.", true, true, 0, max_side},
-                     {"width", Kind::whole_number, "In pixels.", true, true, 1, max_side},
-                     {"height", Kind::whole_number, "In pixels.", true, true, 1, max_side}},
+      .parameters = {{"x", Kind::whole_number, "The column of the rectangle's left edge.", true,
+                      true, 0, max_side},
+                     {"y", Kind::whole_number, "The row of the rectangle's top edge.", true, true,
+                      0, max_side},
+                     {"width", Kind::whole_number, "The width of the rectangle, in pixels.", true,
+                      true, 1, max_side},
+                     {"height", Kind::whole_number, "The height of the rectangle, in pixels.", true,
+                      true, 1, max_side}},
       .is_geometry = true,
       .lower = lower_crop,
   };

@@ -15,12 +15,15 @@ Operator define_flip() {
   return {
       .name = "flip",
       .summary = "Mirrors the picture.",
-      .details = "It costs no pass of its own, unless the steps before it read their position.",
+      .details =
+          "The order of the columns, of the rows, or of both is reversed. Flipping costs no pass "
+          "over memory of its own, unless the steps before it use the pixel's position.",
       .alpha = alpha_is_plain,
       .example = "flip(both)",
       .parameters = {{.name = "direction",
                       .kind = Parameter::Kind::choice,
-                      .help = "horizontal swaps left and right.",
+                      .help = "Which way the picture is mirrored: horizontal swaps left and right, "
+                              "and vertical swaps top and bottom.",
                       .positional = true,
                       .choices = {"horizontal", "vertical", "both"}}},
       .is_geometry = true,

@@ -27,7 +27,13 @@ void lower_pad(const Step& step, Planner& planner) {
 }
 
 Parameter pad_side(std::string_view name) {
-  return {name, Parameter::Kind::whole_number, "That side's, instead.", false, false, 0, max_side};
+  return {name,
+          Parameter::Kind::whole_number,
+          "The number of pixels added on this side. It overrides the argument all.",
+          false,
+          false,
+          0,
+          max_side};
 }
 
 }  // namespace
@@ -36,13 +42,16 @@ Operator define_pad() {
   return {
       .name = "pad",
       .summary = "Adds a border around the picture.",
-      .details = "It equals OpenCV's copyMakeBorder.",
+      .details =
+          "The picture grows by the given number of pixels on each side, and the new pixels come "
+          "from the border mode or from color. The result equals OpenCV's copyMakeBorder.",
       .alpha =
-          "A plain channel. A color without alpha is opaque, and one with it gives the picture "
-          "alpha.",
+          "Treated like any other channel. A color without alpha is opaque, and a color with alpha "
+          "adds alpha to the picture.",
       .example = "pad(4, color=white)",
       .parameters =
-          with_border({{"all", Parameter::Kind::whole_number, "The pixels added on each side.",
+          with_border({{"all", Parameter::Kind::whole_number,
+                        "The number of pixels added on every side that isn't given its own number.",
                         true, false, 0, max_side, Number(0)},
                        pad_side("left"),
                        pad_side("top"),

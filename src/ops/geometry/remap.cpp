@@ -33,17 +33,22 @@ void lower_remap(const Step& step, Planner& planner) {
 Operator define_remap() {
   return {
       .name = "remap",
-      .summary = "Takes each pixel from the place that another picture gives.",
+      .summary = "Reads each pixel from the position that a map of coordinates gives.",
       .details =
-          "The result has the map's size. Its samples count pixels, as in OpenCV, so they are "
-          "usually f32. A NaN lies far before the picture. It reads between pixels as warp_affine "
-          "does.",
+          "The result has the map's size, and each pixel of the map holds the input position to "
+          "read. As in OpenCV, positions are measured in pixels, so a map is usually f32. A NaN "
+          "counts as a position far to the left of the picture, or far above it. Interpolation is "
+          "the same as in warp_affine.",
       .alpha = alpha_weights_color,
       .example = "remap(convert(f32) | map(gray = x + 3 * sin(y / 5), a = y))",
       .parameters = with_interpolation(
           {{"map", Parameter::Kind::image,
-            "Each pixel's column and row, as two channels; or only its column.", true, true},
-           {"y", Parameter::Kind::image, "The rows, if the map has only the columns.", true}}),
+            "The picture of positions to read: two channels for column and row, or one channel of "
+            "columns if y is given.",
+            true, true},
+           {"y", Parameter::Kind::image,
+            "A one-channel picture of the rows to read, for use when map holds only the columns.",
+            true}}),
       .check = check_fill,
       .lower = lower_remap,
   };

@@ -28,14 +28,15 @@ void check_resize(const Step& step) {
 // The size of the whole picture at its new scale, before a cover crops it or a letterbox pads it.
 Size scaled_size(const Step& step, Size whole) {
   const auto [width, height] = resized_sides(step, whole);
-  // Only a part of a cover is made, so the rest may be larger than a picture can be.
+  // With fit=cover only the cropped part is computed, so the scaled size may exceed the limit on a
+  // picture's size.
   if (step.item->knows_sizes() && std::max(width, height) <= max_side &&
       step.choice<Fit>("fit") == Fit::cover)
     return {static_cast<std::int32_t>(width), static_cast<std::int32_t>(height)};
   return checked_size(step, width, height);
 }
 
-// `method` has all but the two axes, which this fills in for a picture of the size `own`.
+// Returns `method` with its two axes filled in for a picture of the size `own`.
 Resizing resizing_of(const Step& step, Resizing method, Size own) {
   const Size whole = unreduced_size(step, own);
   const Size scaled = scaled_size(step, whole);
@@ -47,7 +48,8 @@ Resizing resizing_of(const Step& step, Resizing method, Size own) {
   return after_reduction(step, method);
 }
 
-// One of Pillow's two passes, each of which scales one axis.
+// Adds one of Pillow's two passes, each of which scales one axis. `original` is the picture before
+// the first pass.
 void add_pillow_pass(const Step& step, const Resizing& method, PictureId original, bool is_down,
                      bool is_last, Planner& planner) {
   const auto pass = [=](const Step& own, Size picture) {
@@ -95,6 +97,7 @@ void resize_as_pillow(const Step& step, const Resizing& method, bool weighted, P
   pixel.premultiplied = false;
 }
 
+// Pads the resized picture to the requested size, for fit=letterbox.
 void add_bars(const Step& step, Planner& planner) {
   const Padding bars = padding_of(step, planner, {.border = math::Edge::constant});
   planner.reshape(per_item(step, [bars](const Step& own, Size picture) {
@@ -131,41 +134,47 @@ Operator define_resize() {
       .name = "resize",
       .summary = "Changes the picture's size.",
       .details =
-          "With one side, the other keeps the shape, rounded, and is at least 1. Pixels' centres "
-          "lie at halves. The result is within 1 of float64 at 8 bits, and within 1/16384 of full "
-          "scale deeper; nearest picks what exact fractions pick.",
+          "Give a width, a height or both, or else a scale. If only one side is given, the other "
+          "keeps the aspect ratio; it is rounded, and is at least 1. Pixel centres lie at "
+          "half-integer coordinates. The result is within 1 of a float64 computation for 8-bit "
+          "samples, and within 1/16384 of full scale for deeper ones. nearest picks the same "
+          "pixels as exact arithmetic would.",
       .alpha = alpha_weights_color,
       .example = "resize(64, filter=lanczos)",
       .parameters = with_border_and_alpha(
-          {side_parameter("width", "The result's.", true),
-           side_parameter("height", "The same.", true),
-           {"scale", Parameter::Kind::number, "What both sides are multiplied by.", false, false,
-            0},
+          {side_parameter("width", "The width to resize to, in pixels.", true),
+           side_parameter("height", "The height to resize to, in pixels.", true),
+           {"scale", Parameter::Kind::number,
+            "The factor by which both sides are multiplied, in place of a width and a height.",
+            false, false, 0},
            {.name = "filter",
             .kind = Parameter::Kind::choice,
-            .help = "area weights each pixel by how much of it is covered. The cubic has a = -0.5, "
-                    "and lanczos three lobes.",
+            .help = "The resampling filter. area weights each input pixel by how much of it the "
+                    "output pixel covers. cubic has a = -0.5, and lanczos has three lobes.",
             .choices = {"linear", "nearest", "area", "cubic", "lanczos"}},
-           switch_parameter(
-               "antialias",
-               "Whether the filter widens as the picture shrinks. If not, linear, cubic and "
-               "lanczos are within 1 of OpenCV's: the cubic has a = -0.75, and lanczos four lobes.",
-               true),
+           switch_parameter("antialias",
+                            "Whether the filter widens when the picture shrinks, to prevent "
+                            "aliasing. If false, linear, cubic and lanczos are within 1 of "
+                            "OpenCV's: cubic then has a = -0.75, and lanczos has four lobes.",
+                            true),
            {.name = "fit",
             .kind = Parameter::Kind::choice,
-            .help =
-                "All but stretch keep the shape. contain stays within both sides; cover fills "
-                "them, and crops about the centre; letterbox contains, and pads about the centre.",
+            .help = "How the picture is fitted to the width and height. Every choice but stretch "
+                    "keeps the aspect ratio: contain fits inside both sides, cover fills both and "
+                    "crops about the centre, and letterbox fits inside and pads about the centre.",
             .choices = {"stretch", "contain", "cover", "letterbox"}},
            {.name = "color",
             .kind = Parameter::Kind::color,
-            .help = "Of a letterbox's bars; by default 0 in every channel, alpha too.",
+            .help = "The colour of the bars that fit=letterbox adds. By default every channel, "
+                    "alpha included, is 0.",
             .counts = {1, 2, 3, 4}},
            {.name = "match",
             .kind = Parameter::Kind::choice,
-            .help = "pillow gives the bytes of Pillow's resize, alpha too, for 8-bit samples, in "
-                    "two passes. area is then its BOX. From release 13, Pillow goes down first "
-                    "where it takes away over twice as many rows as columns, and so does pillow13.",
+            .help =
+                "Which library's resize to reproduce exactly. pillow gives the same bytes as "
+                "Pillow, alpha included; it needs 8-bit samples, takes two passes, and treats area "
+                "as Pillow's BOX. pillow13 matches Pillow from release 13 on, which resizes "
+                "vertically first when it removes more than twice as many rows as columns.",
             .choices = {"none", "pillow", "pillow13"}}}),
       .is_geometry = true,
       .check = check_resize,

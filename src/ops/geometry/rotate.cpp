@@ -7,7 +7,8 @@ namespace pixfuse {
 namespace detail {
 namespace {
 
-// The flip comes first, since it is quicker to read mirrored pixels than to store them so.
+// Rotates by flipping and transposing. The flip comes first, since mirrored pixels are faster to
+// read than to store.
 void turn_by_quarters(Planner& planner, int quarters) {
   if (quarters != 0) add_flip(planner, quarters != 3, quarters != 1);
   if (quarters % 2 == 1) add_transposition(planner);
@@ -15,7 +16,8 @@ void turn_by_quarters(Planner& planner, int quarters) {
 
 constexpr int not_by_quarters = -1;
 
-// How many quarter turns the item's angle is, if moving pixels is enough to fill its result.
+// The item's angle in quarter turns, if flipping and transposing give the whole result. Otherwise
+// `not_by_quarters`.
 int quarters_of(const Step& step, Size own, bool expands) {
   const double degrees = std::fmod(step.number("degrees"), 360);
   const bool may_swap_sides = expands || (step.item->knows_sizes() && own.width == own.height);
@@ -49,7 +51,8 @@ void lower_rotate(const Step& step, Planner& planner) {
     return quarters_of(own, picture, expands);
   }));
   if (quarters != not_by_quarters) {
-    // No corner is painted, but the result's format doesn't depend on the angle.
+    // A right angle leaves no corner to paint, but `color` may still add channels, since the
+    // result's format must not depend on the angle.
     if (Neighbourhood unused; step.has("color")) fill_of(step, planner, unused);
     return turn_by_quarters(planner, quarters);
   }
@@ -64,18 +67,22 @@ void lower_rotate(const Step& step, Planner& planner) {
 Operator define_rotate() {
   return {
       .name = "rotate",
-      .summary = "Turns the picture anticlockwise about its centre.",
+      .summary = "Rotates the picture anticlockwise about its centre.",
       .details =
-          "Right angles only move pixels, where those fill the result. Other angles are as "
-          "warp_affine has them. The corners are empty: black, or transparent if the picture has "
-          "alpha. color paints them, and another border continues the picture there.",
+          "By default the result grows to hold the whole picture, and the uncovered corners are "
+          "black, or transparent if the picture has alpha. color paints those corners, and a "
+          "border other than constant extends the picture into them. A multiple of 90 degrees only "
+          "moves pixels, provided that the rotated picture fills the result exactly. Any other "
+          "rotation is interpolated as in warp_affine.",
       .alpha = alpha_weights_color,
       .example = "rotate(30)",
       .parameters = with_interpolation(
-          {{"degrees", Parameter::Kind::number, "A negative angle turns it clockwise.", true, true},
-           switch_parameter(
-               "expand",
-               "Whether the result grows to hold the corners, or keeps the picture's size.", true)},
+          {{"degrees", Parameter::Kind::number,
+            "The anticlockwise angle, in degrees. A negative angle rotates clockwise.", true, true},
+           switch_parameter("expand",
+                            "Whether the result grows to hold the whole rotated picture. If false, "
+                            "it keeps the input's size.",
+                            true)},
           Border::constant),
       .is_geometry = true,
       .check = check_fill,

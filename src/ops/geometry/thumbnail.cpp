@@ -34,13 +34,15 @@ Operator define_thumbnail() {
       .name = "thumbnail",
       .summary = "Shrinks the picture to fit a square, and never enlarges it.",
       .details =
-          "It is resize with fit=contain and filter=lanczos. As the first step from file to file, "
-          "it has a JPEG decoded at a half, a quarter or an eighth of its size, if that is still "
-          "one and a half times the result's. The bytes then differ a little from those of the "
-          "whole picture's thumbnail.",
+          "A picture that is too large is resized as by resize with fit=contain and "
+          "filter=lanczos. When thumbnail is the first step of a run from file to file, a JPEG is "
+          "decoded at a half, a quarter or an eighth of its size, provided that this is still at "
+          "least one and a half times the result's size. The bytes then differ slightly from a "
+          "thumbnail of the fully decoded picture.",
       .alpha = "Colour is weighted by alpha, unless it is premultiplied.",
       .example = "thumbnail(64)",
-      .parameters = {{"size", Parameter::Kind::whole_number, "The most that a side may be.", true,
+      .parameters = {{"size", Parameter::Kind::whole_number,
+                      "The greatest width or height that the result may have, in pixels.", true,
                       true, 1, max_side}},
       .is_geometry = true,
       .lower = lower_thumbnail,

@@ -6,8 +6,8 @@ namespace detail {
 Operator define_transpose() {
   return {
       .name = "transpose",
-      .summary = "Makes rows into columns.",
-      .details = "The top left pixel stays where it is.",
+      .summary = "Swaps rows and columns.",
+      .details = "The pixel at (x, y) moves to (y, x), so the top left pixel stays where it is.",
       .alpha = alpha_is_plain,
       .example = "transpose",
       .is_geometry = true,

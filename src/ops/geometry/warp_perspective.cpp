@@ -7,9 +7,9 @@ Operator define_warp_perspective() {
   return matrix_warp(
       {
           .name = "warp_perspective",
-          .summary = "Moves pixels by a 3×3 matrix.",
-          .details =
-              "It is as warp_affine, but that each place is divided by its third coordinate.",
+          .summary = "Applies a perspective transform, given as a 3×3 matrix.",
+          .details = "Each position (x, y, 1) is multiplied by the matrix, and then divided by its "
+                     "third coordinate. In every other way the step works as warp_affine does.",
           .alpha = "",
           .example = "warp_perspective([1, 0.1, 0, 0, 1, 0, 0.001, 0, 1])",
       },

@@ -9,7 +9,8 @@ Operator define_count_nonzero() {
   return measuring<math::Statistic::count_nonzero>({
       .name = "count_nonzero",
       .summary = "Counts each channel's samples that aren't zero.",
-      .details = "A NaN counts, and -0 doesn't.",
+      .details =
+          "The result is one count for each channel. NaN counts as nonzero, and -0 counts as zero.",
       .alpha = alpha_is_measured,
       .example = "gray | threshold(50%) | count_nonzero",
   });

@@ -9,15 +9,16 @@ Operator define_histogram() {
       .name = "histogram",
       .summary = "Counts each channel's samples in equal bins.",
       .details =
-          "The bins cover the whole range of an integer type, so by default each 8-bit level has "
-          "its own. For floats they cover 0 to 1; the end bins also take what lies beyond them, "
-          "and NaN isn't counted. After sobel of 8 bits, up to 256 bins likewise cover 0 to 255. "
-          "All of one channel's bins come before the next channel's.",
+          "The result lists all of one channel's bins, and then the next channel's. For an integer "
+          "type the bins cover the type's whole range, so by default each 8-bit level has its own "
+          "bin. For floats they cover 0 to 1: the end bins also take the values beyond them, and "
+          "NaN isn't counted. For the s16 result of sobel on 8 bits, up to 256 bins cover 0 to 255 "
+          "in the same way.",
       .alpha = alpha_is_measured,
       .example = "gray | histogram",
       .parameters = {{.name = "bins",
                       .kind = Parameter::Kind::whole_number,
-                      .help = "Bins for each channel.",
+                      .help = "The number of bins for each channel.",
                       .positional = true,
                       .lowest = 1,
                       .highest = max_bins,

@@ -9,7 +9,8 @@ Operator define_max() {
   return measuring<math::Statistic::max>({
       .name = "max",
       .summary = "Measures each channel's highest sample.",
-      .details = "A NaN gives NaN, and 0 is higher than -0.",
+      .details = "The result is one number for each channel. A channel that holds a NaN gives NaN, "
+                 "and 0 counts as higher than -0.",
       .alpha = alpha_is_measured,
       .example = "max",
   });

@@ -9,7 +9,8 @@ Operator define_mean() {
   return measuring<math::Statistic::mean>({
       .name = "mean",
       .summary = "Measures each channel's mean.",
-      .details = "It is what sum gives, divided by the number of pixels.",
+      .details = "The result is one number for each channel: what the step sum gives, divided by "
+                 "the number of pixels.",
       .alpha = alpha_is_measured,
       .example = "gray | mean",
   });

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the measuring steps share.
+// Helpers shared by the steps that measure a picture.
 
 #include <string_view>
 

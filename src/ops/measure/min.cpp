@@ -9,7 +9,8 @@ Operator define_min() {
   return measuring<math::Statistic::min>({
       .name = "min",
       .summary = "Measures each channel's lowest sample.",
-      .details = "A NaN gives NaN, and -0 is lower than 0.",
+      .details = "The result is one number for each channel. A channel that holds a NaN gives NaN, "
+                 "and -0 counts as lower than 0.",
       .alpha = alpha_is_measured,
       .example = "min",
   });

@@ -27,11 +27,13 @@ Operator define_psnr() {
       .name = "psnr",
       .summary = "Measures how close the picture is to another, in decibels.",
       .details =
-          "It is one number: 10 log10(full scale² / mean squared error), over the colour channels, "
-          "and infinite for equal pictures. It is within 1e-5 of cv::PSNR.",
+          "The result is one number, the peak signal-to-noise ratio: 10 log10(full scale² / mean "
+          "squared error), taken over the colour channels. It is infinite for equal pictures, and "
+          "is within 1e-5 of cv::PSNR.",
       .alpha = "Ignored. Premultiplied colour is made straight first.",
       .example = "psnr($other)",
-      .parameters = {other_parameter("The picture to compare with.")},
+      .parameters = {other_parameter(
+          "The picture to compare with, which must have the same size.")},
       .measures = true,
       .second = SecondPicture::colors,
       .lower = lower_psnr,

@@ -9,9 +9,9 @@ Operator define_stddev() {
   return measuring<math::Statistic::stddev>({
       .name = "stddev",
       .summary = "Measures each channel's standard deviation.",
-      .details =
-          "Of n pixels it is sqrt(n Σx² − (Σx)²) / n, that of the whole population. What is under "
-          "the root is exact, so a large mean costs no precision. A NaN or an infinity gives NaN.",
+      .details = "The result is the population standard deviation of each channel: sqrt(n Σx² − "
+                 "(Σx)²) / n for n pixels. The value under the root is exact, so a large mean "
+                 "costs no precision. A channel that holds a NaN or an infinity gives NaN.",
       .alpha = alpha_is_measured,
       .example = "stddev",
   });

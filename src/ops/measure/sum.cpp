@@ -9,8 +9,9 @@ Operator define_sum() {
   return measuring<math::Statistic::sum>({
       .name = "sum",
       .summary = "Measures each channel's sum.",
-      .details = "The sum is exact, of floats too, and is then rounded once to a double. A NaN, or "
-                 "infinities of both signs, give NaN.",
+      .details = "The result is one number for each channel. The sum is exact, even for floats, "
+                 "and is then rounded once to a double. A channel that holds a NaN, or infinities "
+                 "of both signs, gives NaN.",
       .alpha = alpha_is_measured,
       .example = "sum",
   });

@@ -15,7 +15,8 @@ Operator define_close() {
   return morphological({
       .name = "close",
       .summary = "Dilates, then erodes, which fills dark holes.",
-      .details = "It equals OpenCV's MORPH_CLOSE.",
+      .details = "Dark holes and gaps that the shape doesn't fit into are filled, and larger "
+                 "features keep their size. The result equals OpenCV's MORPH_CLOSE.",
       .alpha = "",
       .example = "close(1)",
       .lower = lower_close,

@@ -13,8 +13,9 @@ void lower_dilate(const Step& step, Planner& planner) {
 Operator define_dilate() {
   return morphological({
       .name = "dilate",
-      .summary = "Replaces each sample with the greatest around it.",
-      .details = "It equals OpenCV's dilate. Floats are in the order that median has.",
+      .summary = "Replaces each sample with the maximum of its neighbourhood.",
+      .details = "Bright areas grow, and dark areas shrink. The result equals OpenCV's dilate. "
+                 "Among floats, -0 is below 0, and a NaN lies beyond the infinity of its sign.",
       .alpha = "",
       .example = "dilate(2, shape=disk)",
       .lower = lower_dilate,

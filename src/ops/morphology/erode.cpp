@@ -13,8 +13,9 @@ void lower_erode(const Step& step, Planner& planner) {
 Operator define_erode() {
   return morphological({
       .name = "erode",
-      .summary = "Replaces each sample with the least around it.",
-      .details = "It equals OpenCV's erode. Floats are in the order that median has.",
+      .summary = "Replaces each sample with the minimum of its neighbourhood.",
+      .details = "Dark areas grow, and bright areas shrink. The result equals OpenCV's erode. "
+                 "Among floats, -0 is below 0, and a NaN lies beyond the infinity of its sign.",
       .alpha = "",
       .example = "erode(2)",
       .lower = lower_erode,

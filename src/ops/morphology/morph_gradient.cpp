@@ -25,8 +25,9 @@ void lower_morph_gradient(const Step& step, Planner& planner) {
 Operator define_morph_gradient() {
   return morphological({
       .name = "morph_gradient",
-      .summary = "Outlines shapes: the greatest value around each sample, less the least.",
-      .details = "Its colour equals OpenCV's MORPH_GRADIENT.",
+      .summary = "Outlines shapes by subtracting the erosion from the dilation.",
+      .details = "Each colour sample becomes the maximum of its neighbourhood minus the minimum. "
+                 "The colour channels equal OpenCV's MORPH_GRADIENT.",
       .alpha = alpha_is_kept,
       .example = "morph_gradient(1)",
       .lower = lower_morph_gradient,

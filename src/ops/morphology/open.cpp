@@ -15,7 +15,8 @@ Operator define_open() {
   return morphological({
       .name = "open",
       .summary = "Erodes, then dilates, which removes bright specks.",
-      .details = "It equals OpenCV's MORPH_OPEN.",
+      .details = "Bright specks and lines that the shape doesn't fit into are removed, and larger "
+                 "features keep their size. The result equals OpenCV's MORPH_OPEN.",
       .alpha = "",
       .example = "open(1)",
       .lower = lower_open,

@@ -1,6 +1,6 @@
 #pragma once
 
-// What the morphological steps share.
+// Parameters and lowering shared by the morphological steps.
 
 #include <cmath>
 
@@ -9,6 +9,8 @@
 
 namespace pixfuse::detail {
 
+/// How far each row of the structuring element reaches to either side, from the middle row
+/// outwards.
 inline std::vector<std::int32_t> reaches_of(MorphologyShape shape, int radius_x, int radius_y) {
   std::vector<std::int32_t> reaches(radius_y + 1, radius_x);
   for (int y = 1; y <= radius_y && shape != MorphologyShape::square; ++y) {
@@ -20,6 +22,7 @@ inline std::vector<std::int32_t> reaches_of(MorphologyShape shape, int radius_x,
   return reaches;
 }
 
+/// Adds a dilation if `is_greatest`, and otherwise an erosion.
 inline void add_morphology(const Step& step, Planner& planner, bool is_greatest) {
   const Neighbourhood around =
       neighbourhood(step, planner, step.whole_number("radius"),
@@ -30,18 +33,20 @@ inline void add_morphology(const Step& step, Planner& planner, bool is_greatest)
                                                     around.radius_x, around.radius_y))});
 }
 
-/// The operator, with all that these steps have in common.
+/// Fills in the parameters, the check and the default alpha text of a morphological operator.
 inline Operator morphological(Operator op) {
   constexpr int max_radius = 1024;
   op.alpha = op.alpha.empty() ? alpha_is_plain : op.alpha;
-  op.parameters =
-      with_border({radius_parameter(max_radius, "Pixels on each side of the centre."),
-                   radius_y_parameter(max_radius),
-                   {.name = "shape",
-                    .kind = Parameter::Kind::choice,
-                    .help = "They are OpenCV's MORPH_RECT, MORPH_ELLIPSE and MORPH_CROSS, but that "
-                            "a disk of one row is that whole row.",
-                    .choices = {"square", "disk", "cross"}}});
+  op.parameters = with_border(
+      {radius_parameter(max_radius,
+                        "How many pixels the shape reaches on each side of its centre."),
+       radius_y_parameter(max_radius),
+       {.name = "shape",
+        .kind = Parameter::Kind::choice,
+        .help =
+            "The shape of the neighbourhood. The choices equal OpenCV's MORPH_RECT, MORPH_ELLIPSE "
+            "and MORPH_CROSS, except that a disk one row high covers that whole row.",
+        .choices = {"square", "disk", "cross"}}});
   op.check = check_border;
   return op;
 }

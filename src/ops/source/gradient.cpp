@@ -5,6 +5,7 @@ namespace pixfuse {
 namespace detail {
 namespace {
 
+// How far the pixel lies along the gradient, from 0 at the first colour to 1 at the last.
 Real ramp(GradientDirection direction, Planner& planner) {
   const Real x = planner.position(Opcode::x);
   const Real y = planner.position(Opcode::y);
@@ -44,27 +45,28 @@ Operator define_gradient() {
       .name = "gradient",
       .summary = "Makes a ramp from one colour to another.",
       .details =
-          "It is RGB. The first and last pixels have the two colours: left and right, top and "
-          "bottom, top left and bottom right, or the centre and the corners. Values between are "
-          "NumPy's linspace, rounded halves up.",
-      .alpha = "Only if a colour has it; colour is then weighted by it.",
+          "The result is an RGB picture that runs evenly between the two colours: from left to "
+          "right, from top to bottom, from top left to bottom right, or from the centre to the "
+          "corners. The first and last pixels have exactly those colours. The values between them "
+          "equal NumPy's linspace, rounded with halves up.",
+      .alpha = "The result has alpha only if either colour does. Colour is then weighted by alpha.",
       .example = "gradient(64, 48, red, blue, radial)",
       .parameters =
           source_parameters({{.name = "from",
                               .kind = Parameter::Kind::color,
-                              .help = "The first colour.",
+                              .help = "The colour at the start of the gradient.",
                               .positional = true,
                               .fallback = List{{Number(0)}, "black"},
                               .counts = {1, 2, 3, 4}},
                              {.name = "to",
                               .kind = Parameter::Kind::color,
-                              .help = "The last colour.",
+                              .help = "The colour at the end of the gradient.",
                               .positional = true,
                               .fallback = List{{percent(100)}, "white"},
                               .counts = {1, 2, 3, 4}},
                              {.name = "direction",
                               .kind = Parameter::Kind::choice,
-                              .help = "Which way it runs.",
+                              .help = "The direction in which the gradient runs.",
                               .positional = true,
                               .choices = {"horizontal", "vertical", "diagonal", "radial"}}}),
       .is_source = true,

@@ -1,32 +1,34 @@
 #pragma once
 
-// What the steps that make a picture share.
+// Parameters and helpers shared by the sources, which are the steps that generate a picture.
 
 #include "ops/define.hpp"
 
 namespace pixfuse::detail {
 
-/// Up to this, a float holds every position.
+/// The limit on a source's sides. Up to this size, a float holds every position exactly.
 inline constexpr int longest_source_side = 1 << 24;
 
-/// A width and a height, then `own`, then a sample type.
+/// A source's parameters: `width` and `height`, then `own`, then `sample`.
 inline std::vector<Parameter> source_parameters(std::initializer_list<Parameter> own) {
-  std::vector<Parameter> all{{.name = "width",
-                              .kind = Parameter::Kind::whole_number,
-                              .help = "Without a size, it has the input's.",
-                              .positional = true,
-                              .lowest = 1,
-                              .highest = longest_source_side},
-                             {.name = "height",
-                              .kind = Parameter::Kind::whole_number,
-                              .help = "Given with the width.",
-                              .positional = true,
-                              .lowest = 1,
-                              .highest = longest_source_side}};
+  std::vector<Parameter> all{
+      {.name = "width",
+       .kind = Parameter::Kind::whole_number,
+       .help = "The width of the new picture, in pixels. Without a width and a height, it has the "
+               "input's size.",
+       .positional = true,
+       .lowest = 1,
+       .highest = longest_source_side},
+      {.name = "height",
+       .kind = Parameter::Kind::whole_number,
+       .help = "The height of the new picture, in pixels. Give it together with the width.",
+       .positional = true,
+       .lowest = 1,
+       .highest = longest_source_side}};
   all.insert(all.end(), own);
   all.push_back({.name = "sample",
                  .kind = Parameter::Kind::choice,
-                 .help = "The result's type.",
+                 .help = "The sample type of the new picture.",
                  .choices = {"u8", "u16", "s16", "f32", "f16", "bf16"}});
   return all;
 }

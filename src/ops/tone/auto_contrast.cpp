@@ -6,7 +6,8 @@ namespace pixfuse {
 namespace detail {
 namespace {
 
-// To 0 and 1. A flat channel becomes NaN, and so is counted in one bin.
+// Stretches each float channel so that its finite extremes become 0 and 1. A flat channel becomes
+// NaN, and so is counted in one bin.
 void stretch_floats(Planner& planner) {
   constexpr double largest = std::numeric_limits<float>::max();
   Pixel& pixel = planner.pixel();
@@ -18,7 +19,7 @@ void stretch_floats(Planner& planner) {
   const PictureId lowest = extremes(math::Statistic::min, largest);
   const PictureId highest = extremes(math::Statistic::max, -largest);
   for (int c = 0; c < std::ssize(pixel.color); ++c) {
-    // Halves, so that the range can't overflow.
+    // The values are halved so that their range can't overflow.
     const Real low = planner.entry(lowest, 0, c) * 0.5;
     pixel.color[c] = pixel.from_level((pixel.level(pixel.color[c]) * 0.5 - low) /
                                       (planner.entry(highest, 0, c) * 0.5 - low));
@@ -58,20 +59,23 @@ void lower_auto_contrast(const Step& step, Planner& planner) {
 Operator define_auto_contrast() {
   return {
       .name = "auto_contrast",
-      .summary = "Stretches each colour channel from its darkest value to its brightest.",
+      .summary = "Stretches each colour channel to fill the range from black to white.",
       .details =
-          "It is within 1 of Pillow's ImageOps.autocontrast, which truncates. A flat channel is "
-          "unchanged. Floats are stretched between their finite extremes, whatever those are, and "
-          "a cutoff is found among 65536 steps between them.",
+          "Each channel's darkest value becomes 0 and its brightest becomes full scale. A flat "
+          "channel is unchanged. The result is within 1 of Pillow's ImageOps.autocontrast, which "
+          "truncates. Floats are stretched between their finite extremes, even those outside 0 to "
+          "1, and the cutoff is found in 65536 bins between those extremes.",
       .alpha = alpha_is_not_counted,
       .example = "auto_contrast(1%)",
-      .parameters = {{.name = "cutoff",
-                      .kind = Parameter::Kind::number,
-                      .help = "The share of pixels that is clipped at each end, such as 1%.",
-                      .positional = true,
-                      .lowest = 0,
-                      .highest = 0.5,
-                      .fallback = Number(0)}},
+      .parameters =
+          {{.name = "cutoff",
+            .kind = Parameter::Kind::number,
+            .help =
+                "The fraction of the pixels that is clipped at each end of the range, such as 1%.",
+            .positional = true,
+            .lowest = 0,
+            .highest = 0.5,
+            .fallback = Number(0)}},
       .lower = lower_auto_contrast,
   };
 }

@@ -23,20 +23,22 @@ Operator define_brightness() {
       .name = "brightness",
       .summary = "Scales each colour channel, and adds an offset.",
       .details =
-          "It is v × factor + offset, within 1 of Pillow's ImageEnhance.Brightness, which "
-          "truncates.",
+          "Each colour value v becomes v × factor + offset. The result is within 1 of Pillow's "
+          "ImageEnhance.Brightness, which truncates.",
       .alpha = alpha_is_kept,
       .example = "brightness(1.2, offset=5%)",
-      .parameters = {{.name = "factor",
-                      .kind = Parameter::Kind::number,
-                      .help = "1 changes nothing.",
-                      .positional = true,
-                      .lowest = 0,
-                      .fallback = Number(1)},
-                     {.name = "offset",
-                      .kind = Parameter::Kind::pixel_value,
-                      .help = "What is added.",
-                      .fallback = Number(0)}},
+      .parameters =
+          {{.name = "factor",
+            .kind = Parameter::Kind::number,
+            .help =
+                "The factor by which colour is multiplied: 0 gives black, and 1 changes nothing.",
+            .positional = true,
+            .lowest = 0,
+            .fallback = Number(1)},
+           {.name = "offset",
+            .kind = Parameter::Kind::pixel_value,
+            .help = "The value that is added to each colour channel after multiplying.",
+            .fallback = Number(0)}},
       .check = check_brightness,
       .lower = lower_brightness,
   };

@@ -5,7 +5,8 @@ namespace pixfuse {
 namespace detail {
 namespace {
 
-// The tiles whose centres lie on either side of a position.
+// The two tiles whose centres lie on either side of a position along one axis. `share` is the
+// weight of the second.
 struct TilePair {
   TilePair(Real position, Real tile_size, Real count) {
     const Real place = position * (1 / tile_size) - 0.5;
@@ -31,7 +32,7 @@ void lower_clahe(const Step& step, Planner& planner) {
   const Real count = planner.number(tiles);
   const Real width = planner.position(Opcode::width);
   const Real height = planner.position(Opcode::height);
-  // As `math::tile_size`.
+  // The tiles' size is computed as `math::tile_size` computes it.
   const Real more = modulo(width, count) + modulo(height, count) > 0;
   const TilePair across(planner.position(Opcode::x), round_down(width / count) + more, count);
   const TilePair down(planner.position(Opcode::y), round_down(height / count) + more, count);
@@ -55,20 +56,23 @@ Operator define_clahe() {
       .name = "clahe",
       .summary = "Equalises each colour channel within tiles, with a limit on contrast.",
       .details =
-          "On 8 and 16 bits it equals OpenCV's CLAHE of each channel. Other types are counted as "
-          "u16, and may, like it, have up to 16 tiles a side.",
+          "This is contrast-limited adaptive histogram equalisation: each tile is equalised by its "
+          "own histogram, and pixels are interpolated between neighbouring tiles. For u8 and u16 "
+          "the result equals OpenCV's CLAHE of each channel. Other sample types are counted as "
+          "u16. Every type but u8 allows at most 16 tiles along a side.",
       .alpha = alpha_is_not_counted,
       .example = "gray | clahe(3, 4)",
       .parameters = {{.name = "clip",
                       .kind = Parameter::Kind::number,
-                      .help = "The most that a bin may hold, in average bins; 0 is no limit.",
+                      .help = "The contrast limit: the most that a histogram bin may hold, as a "
+                              "multiple of the average bin. 0 means no limit.",
                       .positional = true,
                       .lowest = 0,
                       .highest = 65536,
                       .fallback = Number(2)},
                      {.name = "tiles",
                       .kind = Parameter::Kind::whole_number,
-                      .help = "Tiles along each side.",
+                      .help = "The number of tiles along each side of the picture.",
                       .positional = true,
                       .lowest = 1,
                       .highest = 256,

@@ -23,17 +23,19 @@ Operator define_clamp() {
   return {
       .name = "clamp",
       .summary = "Keeps each colour channel within a range.",
-      .details = "It equals NumPy's clip, but that NaN becomes low.",
+      .details =
+          "Values below low become low, and values above high become high. The result equals "
+          "NumPy's clip, except that NaN becomes low.",
       .alpha = alpha_is_kept,
       .example = "clamp(10%, 90%)",
       .parameters = {{.name = "low",
                       .kind = Parameter::Kind::pixel_value,
-                      .help = "The lowest result.",
+                      .help = "The lowest value that the result may hold.",
                       .positional = true,
                       .fallback = Number(0)},
                      {.name = "high",
                       .kind = Parameter::Kind::pixel_value,
-                      .help = "The highest result.",
+                      .help = "The highest value that the result may hold.",
                       .positional = true,
                       .fallback = percent(100)}},
       .lower = lower_clamp,

@@ -17,21 +17,23 @@ Operator define_contrast() {
       .name = "contrast",
       .summary = "Stretches each colour channel away from a pivot.",
       .details =
-          "It is pivot + (v − pivot) × factor. With the picture's mean gray, rounded, as the "
-          "pivot, it is "
-          "within 1 of Pillow's ImageEnhance.Contrast.",
+          "Each colour value v becomes pivot + (v − pivot) × factor. If the pivot is the picture's "
+          "mean gray, rounded, the result is within 1 of Pillow's ImageEnhance.Contrast.",
       .alpha = alpha_is_kept,
       .example = "contrast(1.5)",
-      .parameters = {{.name = "factor",
-                      .kind = Parameter::Kind::number,
-                      .help = "1 changes nothing.",
-                      .positional = true,
-                      .required = true,
-                      .lowest = 0},
-                     {.name = "pivot",
-                      .kind = Parameter::Kind::pixel_value,
-                      .help = "The value that stays.",
-                      .fallback = percent(50)}},
+      .parameters =
+          {{.name = "factor",
+            .kind = Parameter::Kind::number,
+            .help =
+                "The factor by which contrast is scaled: below 1 lowers it, and above 1 raises it.",
+            .positional = true,
+            .required = true,
+            .lowest = 0},
+           {.name = "pivot",
+            .kind = Parameter::Kind::pixel_value,
+            .help =
+                "The value that stays unchanged, and that other values move away from or towards.",
+            .fallback = percent(50)}},
       .lower = lower_contrast,
   };
 }

@@ -20,7 +20,8 @@ Operator define_equalize() {
       .name = "equalize",
       .summary = "Spreads each colour channel's values evenly.",
       .details =
-          "On 8 bits it equals cv::equalizeHist of each channel. Other types are counted as u16, "
+          "Each channel is remapped so that its histogram is roughly flat. For 8-bit samples the "
+          "result equals cv::equalizeHist of each channel. Other sample types are counted as u16, "
           "in 65536 bins, so values below 0 and above full scale are clipped.",
       .alpha = alpha_is_not_counted,
       .example = "gray | equalize",

@@ -18,13 +18,15 @@ Operator define_gamma() {
       .name = "gamma",
       .summary = "Brightens the midtones, or darkens them.",
       .details =
-          "On a scale of 0 to 1 it is v^(1/g), as in ImageMagick and GIMP, to within 1e-5 of "
-          "itself (2e-5 past 1e±15). A negative value keeps its sign.",
+          "On a scale of 0 to 1, each colour value v becomes v^(1/g), as in ImageMagick and GIMP. "
+          "The relative error is at most 1e-5, or 2e-5 for results below 1e-15 or above 1e15. A "
+          "negative value keeps its sign.",
       .alpha = alpha_is_kept,
       .example = "gamma(2.2)",
       .parameters = {{.name = "g",
                       .kind = Parameter::Kind::number,
-                      .help = "Above 1 is brighter.",
+                      .help =
+                          "The gamma: above 1 brightens the midtones, and below 1 darkens them.",
                       .positional = true,
                       .required = true,
                       .lowest = 0.001,

@@ -7,8 +7,8 @@ Operator define_invert() {
   return {
       .name = "invert",
       .summary = "Makes a negative.",
-      .details = "Each colour channel becomes full scale minus its value.",
-      .alpha = "Kept. Premultiplied colour becomes alpha minus its value.",
+      .details = "Each colour value becomes full scale minus that value.",
+      .alpha = "Kept. A premultiplied colour value becomes alpha minus that value.",
       .example = "invert",
       .lower =
           [](const Step& /*step*/, Planner& planner) {

@@ -7,7 +7,8 @@ namespace pixfuse {
 namespace detail {
 namespace {
 
-// Where a colour lies among a part's entries.
+// Each channel's fractional index into the curves or the lattice of a .cube file, clamped to the
+// range 0 to `last`.
 Triple places_in(const Cube::Part& part, Triple rgb, Real last, Planner& planner) {
   for (std::size_t c = 0; c < rgb.size(); ++c) {
     const Real place = (rgb[c] - planner.number(part.lowest[c])) *
@@ -40,8 +41,9 @@ Triple through_lattice(const Cube::Part& lattice, Triple rgb, LutInterpolation i
       rgb[c] = between(face(0), face(1), b);
       continue;
     }
-    // The path to the far corner takes the axes from the largest fraction to the smallest. Where
-    // two are equal, the corner between them has no weight.
+    // Tetrahedral interpolation. The path to the far corner takes the axes from the largest
+    // fraction to the smallest. Where two fractions are equal, the corner between them has no
+    // weight.
     const Real high = greatest(greatest(r, g), b);
     const Real low = least(least(r, g), b);
     const Real middle = greatest(least(r, g), least(greatest(r, g), b));
@@ -81,7 +83,8 @@ void lower_lut(const Step& step, Planner& planner) {
   for (const int place : list.named_places)
     named.push_back(list_number(step, "table", place, planner));
   const bool has_shares = std::ranges::any_of(list.items, &Number::is_percent);
-  // `spacing` is the entries to a level of `value`.
+  // Looks `value` up in one column of the table. `spacing` is the number of entries for each level
+  // of `value`.
   const auto look_up = [&](Value value, Real spacing, std::size_t column, bool is_alpha = false) {
     const Real place = least(greatest(0, pixel.level(value) * spacing), last);
     const auto read = [&](int slot) {
@@ -108,7 +111,8 @@ void lower_lut(const Step& step, Planner& planner) {
     const Pixel given = pixel;
     pixel.spread();
     if (!given.has_color()) pixel.outcome.space = ColorSpace::other;
-    // A fourth column is alpha. Gray picks it with its colour; in colour, alpha looks itself up.
+    // A palette's fourth column is alpha. A gray picture looks it up by its gray value, and a
+    // colour picture looks it up by its own alpha.
     const double opaque = full_scale(pixel.sample());
     if (columns == 4 && given.has_color()) {
       pixel.alpha = look_up(given.channel(3), planner.number(gaps / opaque), 3, true);
@@ -128,26 +132,29 @@ Operator define_lut() {
       .name = "lut",
       .summary = "Looks each colour up in a table.",
       .details =
-          "A list's entries are evenly spaced from 0 to full scale and interpolated, so 256 of "
-          "them on 8 bits equal cv::LUT. Rows of red, green, blue and perhaps alpha are a palette: "
-          "gray picks a row, and each channel of a colour picture looks up its own column. A .cube "
-          "file is read when the pipeline is made. It has "
-          "curves (LUT_1D_SIZE, up to 65536), a lattice (LUT_3D_SIZE, up to 256) or both, and its "
-          "result has colour. With trilinear, a lattice is within 1 of Pillow's Color3DLUT. Values "
-          "outside a table take its ends, and NaN its start.",
+          "The table is a list, a palette or a .cube file. A list's entries are evenly spaced from "
+          "0 to full scale and interpolated, so 256 entries on 8-bit samples equal cv::LUT. A "
+          "palette has rows of red, green, blue and optionally alpha: a gray value picks a row, "
+          "and each channel of a colour picture looks up its own column. A .cube file is read when "
+          "the pipeline is made. It holds curves (LUT_1D_SIZE, up to 65536), a 3D lattice "
+          "(LUT_3D_SIZE, up to 256) or both, and always gives a colour result. With "
+          "interpolation=trilinear, a lattice is within 1 of Pillow's Color3DLUT. A value outside "
+          "the table takes the nearest end, and NaN takes the first entry.",
       .alpha =
           "Kept, unless a palette has a fourth column. Premultiplied colour is made straight "
           "first.",
       .example = "lut([0, 20%, 80%, 100%])",
-      .parameters = {{.name = "table",
-                      .kind = Parameter::Kind::table,
-                      .help = "The entries, or a file such as film.cube or 'my luts/a.cube'.",
-                      .positional = true,
-                      .required = true},
-                     {.name = "interpolation",
-                      .kind = Parameter::Kind::choice,
-                      .help = "Between the points of a lattice.",
-                      .choices = {"tetrahedral", "trilinear"}}},
+      .parameters =
+          {{.name = "table",
+            .kind = Parameter::Kind::table,
+            .help =
+                "The table's entries, or the path of a file such as film.cube or 'my luts/a.cube'.",
+            .positional = true,
+            .required = true},
+           {.name = "interpolation",
+            .kind = Parameter::Kind::choice,
+            .help = "How colours are interpolated between the points of a .cube file's 3D lattice.",
+            .choices = {"tetrahedral", "trilinear"}}},
       .lower = lower_lut,
   };
 }

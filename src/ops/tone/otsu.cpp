@@ -16,9 +16,9 @@ Operator define_otsu() {
       .name = "otsu",
       .summary = "Thresholds each colour channel at the level that best splits it in two.",
       .details =
-          "It is threshold(otsu). On 8 and 16 bits it equals cv::threshold with THRESH_OTSU, but "
-          "that a tie goes to the lower level. Other "
-          "types are counted as u16.",
+          "Otsu's method finds the level from each channel's histogram, so this step is the same "
+          "as threshold(otsu). For u8 and u16 the result equals cv::threshold with THRESH_OTSU, "
+          "except that a tie goes to the lower level. Other sample types are counted as u16.",
       .alpha = alpha_is_not_counted,
       .example = "gray | otsu",
       .parameters = {threshold_mode_parameter()},

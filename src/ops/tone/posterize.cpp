@@ -29,21 +29,22 @@ void lower_posterize(const Step& step, Planner& planner) {
 Operator define_posterize() {
   return {
       .name = "posterize",
-      .summary = "Keeps only a few values of each colour channel.",
+      .summary = "Reduces each colour channel to a few values.",
       .details =
-          "With levels, each value goes to the nearest of that many, evenly spaced from 0 to full "
-          "scale. With bits, the low bits are cleared, which equals Pillow's ImageOps.posterize.",
+          "With levels, each value is rounded to the nearest of that many values, evenly spaced "
+          "from 0 to full scale. With bits, the low bits are cleared, which equals Pillow's "
+          "ImageOps.posterize.",
       .alpha = alpha_is_kept,
       .example = "posterize(4)",
       .parameters = {{.name = "levels",
                       .kind = Parameter::Kind::whole_number,
-                      .help = "How many values there are.",
+                      .help = "The number of values that each colour channel may take.",
                       .positional = true,
                       .lowest = 2,
                       .highest = 65536},
                      {.name = "bits",
                       .kind = Parameter::Kind::whole_number,
-                      .help = "In place of levels: how many top bits are kept.",
+                      .help = "The number of high bits to keep. Give either bits or levels.",
                       .lowest = 1,
                       .highest = 16}},
       .check = check_posterize,

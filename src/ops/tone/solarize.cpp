@@ -15,8 +15,10 @@ void lower_solarize(const Step& step, Planner& planner) {
 Operator define_solarize() {
   return {
       .name = "solarize",
-      .summary = "Inverts each colour channel from a level up.",
-      .details = "It equals Pillow's ImageOps.solarize.",
+      .summary = "Inverts the colour values at or above a level.",
+      .details =
+          "A value at or above the level becomes full scale minus that value, and lower values are "
+          "unchanged. The result equals Pillow's ImageOps.solarize.",
       .alpha = alpha_is_kept,
       .example = "solarize(60%)",
       .parameters = {{.name = "level",

@@ -29,7 +29,7 @@ Real thresholded(ThresholdMode mode, Real is_above, Real v, Real level, double f
 void lower_threshold(const Planner::OfItem<double>& level, ThresholdMode mode, Planner& planner) {
   Pixel& pixel = planner.pixel();
   const double full = full_scale(pixel.sample());
-  // Two levels are left, and the higher is the type's full scale.
+  // A binary result has only two values, and the higher one is the sample type's full scale.
   if (mode <= ThresholdMode::binary_inv) pixel.outcome.has_8_bit_levels = false;
   if (level && mode == ThresholdMode::binary)
     return make_binary(planner.level(pixel.sample(), level), pixel);
@@ -55,18 +55,20 @@ void lower_threshold(const Planner::OfItem<double>& level, ThresholdMode mode, P
 Operator define_threshold() {
   return {
       .name = "threshold",
-      .summary = "Makes each colour channel full or zero.",
+      .summary = "Sets each colour channel to full scale or 0, by comparing it with a level.",
       .details =
-          "A channel above the level becomes full scale; any other, NaN too, becomes 0. binary_inv "
-          "does the reverse. trunc lowers what is above to the level, tozero clears the rest, and "
-          "tozero_inv clears what is above. But for NaN, all equal cv::threshold.",
+          "By default, a value above the level becomes full scale, and any other value, NaN "
+          "included, becomes 0. mode chooses other outcomes. Except for NaN, every mode equals "
+          "cv::threshold.",
       .alpha =
-          "Kept. With binary and a given level, premultiplied colour is compared as straight, and "
-          "becomes alpha or 0; otherwise it is made straight first.",
+          "Kept. With mode=binary and a numeric level, premultiplied colour is compared by its "
+          "straight value, and becomes alpha or 0. Otherwise it is made straight first.",
       .example = "gray | threshold(50%)",
       .parameters = {{.name = "level",
                       .kind = Parameter::Kind::pixel_value,
-                      .help = "The highest value that isn't above it.",
+                      .help =
+                          "The level that values are compared with; a value equal to it doesn't "
+                          "count as above. otsu finds a level for each channel by Otsu's method.",
                       .positional = true,
                       .required = true,
                       .choices = {"otsu"}},

@@ -1,6 +1,6 @@
-// The box filter on floats, which can't keep running sums: their errors, and any NaN, would stay
-// after the value had left the window. A few rows at a time, it sums down the columns of narrow
-// tiles, and then along each row, both by `window_sums`.
+// The box filter on floats. It can't keep running sums, because their rounding errors, and any NaN,
+// would stay after a value had left the window. A few rows at a time, it sums down the columns of
+// narrow tiles, and then along each row, both by `window_sums`.
 
 #include <algorithm>
 #include <array>
@@ -27,9 +27,9 @@ namespace {
 using std::int32_t;
 using std::size_t;
 
-// Writes the sum of each `window` values that lie `step` apart, `count` sums in all, in the order
-// that `BoxFilter` fixes. Each round turns runs into runs four times as long, in place, so
-// `values` is overwritten. Both arrays need slack after them.
+// Writes `count` sums, each of `window` values that lie `step` apart, added in the order that
+// `BoxFilter` fixes. Each round turns the sums of runs into sums of runs four times as long, in
+// place, so `values` is overwritten. Both arrays need slack after them.
 void window_sums(float* values, size_t count, size_t window, size_t step, float* sums) {
   static_assert(HWY_MAX_BYTES <= slack_bytes);
   const hn::ScalableTag<float> d;
@@ -130,7 +130,8 @@ class FloatBox {
         ceil_div(slack_bytes, std::int64_t{tile_width()} * pixel_bytes(task_.stage.work)));
   }
 
-  // The last tile moves left to stay whole, and repeats some columns.
+  // Sums down the columns of one tile. The last tile moves left to stay whole, and so repeats some
+  // columns.
   void sum_columns(int32_t x, int32_t top, int32_t rows) {
     const int32_t pixels = tile_.view().width;
     const size_t samples = pixels * slots_;

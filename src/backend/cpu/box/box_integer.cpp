@@ -40,7 +40,7 @@ HWY_INLINE T rounded_mean(Sum sum, Sum weight, float reciprocal) {
   return static_cast<T>(math::rounded_mean<T>(sum, weight, reciprocal));
 }
 
-// How samples become terms, and sums become samples, when every channel is averaged alone.
+// Turns samples into terms, and sums into samples, when every channel is averaged on its own.
 template <class T, class Difference, class Sum>
 class PlainMean {
  public:
@@ -71,8 +71,8 @@ class PlainMean {
     if constexpr (sizeof(Sum) == 2) {
       i = update_16_bit(changes, count, sums, means, upcoming);
     } else if constexpr (sizeof(Difference) == 2) {
-      // The product is within 2.3e-5 of the mean, fused or not, and no mean of at most 127² bytes
-      // is nearer than 3.1e-5 to a half.
+      // The product is within 2.3e-5 of the mean, whether or not the multiply-add is fused. No mean
+      // of at most 127² bytes is nearer than 3.1e-5 to a half, so it rounds correctly.
       i = generate_bytes<Sum>(count, means, upcoming, [=](auto d, size_t first) HWY_ATTR {
         const hn::RebindToFloat<decltype(d)> real;
         const auto sum = hn::Add(hn::LoadU(d, sums + first), changes.load(d, first));
@@ -90,7 +90,7 @@ class PlainMean {
   }
 
  private:
-  // The multiplier is exact for every window up to 15 on a side.
+  // Divides by the area with a multiplication, which is exact for every window up to 15 on a side.
   size_t update_16_bit(const Windows<Difference> changes, size_t count, Sum* sums, T* means,
                        Upcoming upcoming) const {
     const int shift = std::bit_width(static_cast<unsigned>(area_)) - 1;
@@ -108,7 +108,7 @@ class PlainMean {
   int64_t area_;
 };
 
-// The same, for colour weighted by alpha.
+// Turns samples into terms, and sums into samples, when alpha weights colour.
 template <class T, class Sum>
 class WeightedMean {
  public:
@@ -159,7 +159,7 @@ class WeightedMean {
     const float area_reciprocal = 1.0F / static_cast<float>(area);
     size_t i = 0;
     if constexpr (has_vectors) {
-      // As `math::rounded_mean`.
+      // This is `math::rounded_mean`, on vectors.
       const auto weights = weigher(Lanes(), area);
       i = generate_bytes<Sum>(pixels * slots_, means, upcoming, [=](auto d, size_t first) HWY_ATTR {
         const hn::RebindToFloat<decltype(d)> real;
@@ -191,7 +191,8 @@ class WeightedMean {
   using Lanes = hn::ScalableTag<Sum>;
   static constexpr bool has_vectors = sizeof(Sum) == 4 && HWY_TARGET != HWY_SCALAR;
 
-  // A function that gives each pixel's alpha in its colours' lanes, and `for_alpha` in alpha's own.
+  // Returns a function of a vector of pixels, which puts each pixel's alpha in its colours' lanes,
+  // and `for_alpha` in alpha's own lane.
   template <class D>
   HWY_INLINE auto weigher(D d, Sum for_alpha) const {
     const auto lane = hn::Iota(d, 0);
@@ -214,7 +215,8 @@ class WeightedMean {
   Sum area_;
 };
 
-// Sums the first row's window: down each column, with a repeated row added only once, then across.
+// Sums the windows of the strip's first row: down each column, and then across. A row that the
+// border repeats is added only once, times its count.
 template <class T, class Sum, class Mean>
 void first_sums(const StripTask& task, const Mean& mean, RowReader& reader, Sum* sums) {
   const BoxFilter& box = *task.stage.filter_as<BoxFilter>();
@@ -249,7 +251,7 @@ void slide_down(const StripTask& task, const Mean& mean) {
   Sum* const sums = sum_memory.data<Sum>();
   first_sums<T>(task, mean, reader, sums);
 
-  // A constant border's columns don't change from row to row.
+  // A constant border's columns don't change from row to row, so their differences are 0.
   RowSums<Difference> across(width, slots, box, {});
   for (int32_t y = task.begin; y < task.end; ++y) {
     const auto* const entering = reinterpret_cast<const T*>(reader.row(y + box.radius_y));

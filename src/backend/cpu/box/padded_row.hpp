@@ -15,7 +15,7 @@ namespace pixfuse::detail::cpu {
 /// Loops may run on to the end of a vector, in arrays that have this much room on each side.
 inline constexpr std::size_t slack_bytes = 64;
 
-/// Zeros, with slack.
+/// A zeroed array with `slack_bytes` of room on each side.
 template <class T>
 class SlackArray {
  public:
@@ -29,8 +29,8 @@ class SlackArray {
   Buffer memory_;
 };
 
-/// Walks along a row in pieces that stay in the first-level cache, each with the pixels on either
-/// side that its windows take in.
+/// Walks along a row in pieces that stay in the first-level cache. Each piece comes with the pixels
+/// on either side that its windows cover.
 template <class T>
 class PaddedRow {
  public:
@@ -45,8 +45,9 @@ class PaddedRow {
 
   [[nodiscard]] std::int32_t piece_pixels() const { return piece_; }
 
-  /// read(x, pixels, out) supplies values from inside the row. use(x, pixels, values) gets them
-  /// from a radius before `x`, in a `SlackArray` that it may overwrite.
+  /// For each piece, read(x, pixels, out) supplies values from inside the row. Then use(x, pixels,
+  /// values) gets the padded piece, which starts a radius before `x`, in a `SlackArray` that it may
+  /// overwrite.
   template <class Read, class Use>
   PIXFUSE_INLINE void for_each_piece(const Read& read, const Use& use) const {
     for (std::int32_t x = 0; x < width_; x += piece_) {

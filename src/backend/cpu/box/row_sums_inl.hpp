@@ -22,7 +22,8 @@
 HWY_BEFORE_NAMESPACE();
 namespace pixfuse::detail::cpu::HWY_NAMESPACE {
 
-/// Each window's sum, as the difference of two prefix sums, which may have wrapped.
+/// The sums of a row's windows, each held as the difference of two prefix sums. The prefix sums may
+/// have wrapped around.
 template <class T>
 struct Windows {
   using Bits = std::make_unsigned_t<T>;
@@ -34,7 +35,7 @@ struct Windows {
     return static_cast<T>(static_cast<Bits>(lead[i]) - static_cast<Bits>(trail[i]));
   }
 
-  /// In lanes at least as wide as T.
+  /// Loads the sums from index `i` on, into lanes at least as wide as T.
   template <class D>
   HWY_INLINE auto load(D d, std::size_t i) const {
     const hn::Rebind<T, D> narrow;
@@ -47,12 +48,14 @@ struct Windows {
   }
 };
 
-/// Adds to each value of a `SlackArray` all those before it in its slot, wrapping.
+/// Adds to each value of a `SlackArray` all the earlier values of the same slot. The sums may wrap
+/// around.
 template <int Slots, class T>
 void prefix_sums(T* values, std::size_t count) {
 #if HWY_TARGET != HWY_SCALAR
   if constexpr (sizeof(T) < 8) {
-    // Only within 16 bytes are shuffles quick enough for a chain that runs through every vector.
+    // Each vector waits for the one before, and only shuffles within 16 bytes are quick enough for
+    // such a chain.
     constexpr int lanes = 16 / sizeof(T);
     const hn::FixedTag<T, lanes> d;
     const hn::FixedTag<std::uint8_t, 16> bytes;
@@ -79,7 +82,7 @@ void prefix_sums(T* values, std::size_t count) {
   }
 }
 
-/// The narrowest window is quicker summed as it stands.
+/// Sums windows of three pixels directly, in place, which is quicker than taking prefix sums.
 template <class T>
 void add_next_two(T* values, std::size_t count, std::size_t step) {
   for_each_vector<T>(count, [=](auto d, std::size_t i) HWY_ATTR {
@@ -106,14 +109,16 @@ class RowSums {
     zeros_ = sums_ = values_;
   }
 
-  /// read(x, pixels, out) supplies values from inside the row; use(x, pixels, windows) takes sums.
+  /// read(x, pixels, out) supplies values from inside the row, and use(x, pixels, windows) receives
+  /// their windows' sums.
   template <class Read, class Use>
   void run(const Read& read, const Use& use) {
     sum_pieces(std::cref(read), std::cref(use));
   }
 
  private:
-  // Not a template, since a copy for each caller takes minutes to compile, and gains nothing.
+  // This isn't a template, since a copy for each caller takes minutes to compile, and gains
+  // nothing.
   HWY_NOINLINE void sum_pieces(
       const std::function<void(std::int32_t, std::size_t, T*)>& read,
       const std::function<void(std::int32_t, std::size_t, Windows<T>)>& use) {
@@ -136,7 +141,8 @@ class RowSums {
     });
   }
 
-  // For a window wider than the row, whose padding would outweigh the row itself.
+  // Keeps a running sum along the row. It serves a window wider than the row, whose padding would
+  // outweigh the row itself.
   void slide_across() {
     for (std::size_t c = 0; c < slots_; ++c) {
       const auto at = [&](std::int32_t x) {

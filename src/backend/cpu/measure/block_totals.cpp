@@ -1,4 +1,5 @@
-// The compiler vectorises the plain loops here for each target.
+// Adds a block of samples to a measurement's totals. The compiler vectorises the plain loops here
+// for each SIMD target.
 
 #include "backend/cpu/measure/block_totals.hpp"
 
@@ -55,13 +56,15 @@ void add_moments(const T* samples, size_t count, i64* cells) {
   }
 }
 
-// Doubles add a block's floats exactly if their exponents lie within this of one another: 24 bits,
-// 18 of shift and 11 of count. A square is exact too, and is added as two halves of 42 bits.
+// Doubles add a block's floats exactly if their exponents lie within this span: a double's 53 bits
+// hold a float's 24, 18 of shift, and 11 for the count. A square is exact too, and is added as two
+// halves of 42 bits.
 constexpr int double_span = 19;
 constexpr int half_square_bits = 42;
 
-// Adds the floats of at most `largest`, the bits of a magnitude, that lie within the span of it.
-// Returns the largest that is left.
+// Adds the floats whose magnitude is at most `largest`, and whose exponent lies within
+// `double_span` of its exponent. Returns the largest magnitude still to be added, or 0. Both
+// magnitudes are the bits of floats.
 template <bool Squares>
 int add_largest_floats(const float* samples, size_t count, int largest, i64* cells) {
   using At = math::Cells<float>;
@@ -128,7 +131,7 @@ void add_moments(const float* samples, size_t count, i64* cells) {
     }
     return;
   }
-  // A usual block needs one round.
+  // Most blocks need only one round.
   while (largest != 0) largest = add_largest_floats<Squares>(samples, count, largest, cells);
 }
 

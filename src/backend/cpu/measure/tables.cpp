@@ -18,7 +18,8 @@ void make_row(const math::Tabulation& how, const Count* counts, void* row) {
   math::RowMaker(team, how, counts).make(row);
 }
 
-// A histogram for each slot of a tile, which may reach past the picture.
+// Counts a histogram for each slot of a tile. Where the tile reaches past the picture, the picture
+// is reflected.
 template <class T>
 std::vector<std::uint32_t> count_tile(const BoundStage& bound, int tile) {
   const Stage& stage = bound.stage;

@@ -15,8 +15,9 @@ namespace {
 using math::Statistic;
 
 constexpr int byte_levels = 256;
-// Equal neighbours would each wait for the other's count, so they take turns at several tables.
-// The padding keeps a level's counters from sharing their low address bits, which stalls loads.
+// With one table, each of a run of equal samples would wait for the last one's increment, so
+// samples take turns at several tables. The padding keeps a level's counters from sharing their low
+// address bits, which stalls loads.
 constexpr int byte_tables = 8;
 constexpr int byte_table_size = byte_levels + 16;
 
@@ -40,7 +41,7 @@ void count_in_bins(const T* samples, std::size_t count, int bins, math::i64* cel
 
 }  // namespace
 
-/// One thread's totals, of at most 2^31 pixels.
+/// One thread's totals. They cover at most 2^31 pixels before they are added to the whole.
 class Totals::Part {
  public:
   explicit Part(Totals& whole)
@@ -92,7 +93,8 @@ class Totals::Part {
     if (math::is_extreme(whole_.statistic_)) {
       total[i] = std::max(total[i], cells_[i]);
     } else if (math::is_moment(whole_.statistic_)) {
-      // The last cell of a total holds too little to carry.
+      // Each cell's high part is carried into the next. The last cell of a total holds too little
+      // to carry, so no carry passes into another total.
       total[i] += math::cell_share(cells_[i], 0, 0);
       if (const math::i64 carry = math::cell_share(cells_[i], 0, 1)) total[i + 1] += carry;
     } else {

@@ -8,13 +8,13 @@
 
 namespace pixfuse::detail::cpu {
 
-/// The reduce skeleton: a measuring stage's totals, which any thread may add strips to.
+/// The totals of a `Reduce` stage. Any thread may add strips to them.
 class Totals {
  public:
   explicit Totals(const Stage& stage);
 
   void add(const StripTask& task);
-  /// Writes the stage's numbers.
+  /// Turns the totals into the stage's numbers. `pixels` is how many pixels were added.
   void finish(std::int64_t pixels, double* values) const;
 
  private:

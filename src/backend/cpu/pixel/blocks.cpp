@@ -96,9 +96,10 @@ size_t mix_bytes(const std::array<std::int32_t, 3>& /*weights*/, size_t /*count*
   return 0;
 }
 #else
-// Each 16-bit lane holds two neighbouring samples, which are mixed in turn, so nothing is
-// shuffled. A weight is split into its top 8 and low 7 bits; either part's sum is at most 256,
-// which keeps both sums of products within 16 bits. Returns how many samples it did.
+// Does a `mix` of 8-bit samples in whole vectors, and returns how many samples it did. Each 16-bit
+// lane holds two neighbouring samples, which are mixed in turn, so nothing is shuffled. A weight is
+// split into its top 8 and low 7 bits. The three top parts sum to at most 256, and so do the low
+// parts, which keeps both sums of products within 16 bits.
 template <class Load>
 size_t mix_bytes(const std::array<std::int32_t, 3>& weights, size_t count, math::u8* result,
                  const Load load) {
@@ -150,7 +151,8 @@ void mix_pixel_block(const std::byte* pixels, int slots, const std::array<std::i
                                                          reinterpret_cast<math::u8*>(result));
 }
 
-// The 8-bit instructions that have a routine of their own. Returns how many samples it did.
+// Runs the instruction if it has a routine of its own for 8-bit samples. Returns how many samples
+// were done, which is 0 if it has none.
 size_t execute_on_bytes(const Instruction& instruction, TypedArrays<math::u8> in, size_t count,
                         math::u8* result) {
   if (instruction.opcode == Opcode::mix) {

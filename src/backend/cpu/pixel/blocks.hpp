@@ -17,13 +17,13 @@ using Arrays = std::array<std::byte*, 4>;
 void deinterleave(const std::byte* pixels, Format format, std::size_t count, const Arrays& slots);
 void interleave(const Arrays& slots, Format format, std::size_t count, std::byte* pixels);
 
-/// `mix` on interleaved 8-bit pixels of three or four slots, with a weight for each of the first
-/// three.
+/// Runs a `mix` on interleaved 8-bit pixels of three or four slots, with a weight for each of the
+/// first three slots.
 void mix_pixels(const std::byte* pixels, int slots, const std::array<std::int32_t, 3>& weights,
                 std::size_t count, std::byte* result);
 
-/// Runs a constant, or an instruction that needs nothing but its operands. The result may lie
-/// exactly on an operand.
+/// Runs a constant, or an instruction that needs nothing but its operands. `result` may be the same
+/// array as an operand, but may not overlap one in any other way.
 void execute(const Instruction& instruction, Sample operand_type, const Arrays& operands,
              std::size_t count, std::byte* result);
 

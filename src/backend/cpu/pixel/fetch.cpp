@@ -21,8 +21,10 @@ namespace {
 using math::u8;
 using std::size_t;
 
-// A byte shuffle picks from 16 entries, and gives 0 for a negative index. So each 16 entries are
-// kept as their difference from the 16 before, and the index falls by 16 until it drops out.
+// Looks up whole vectors of samples with byte shuffles, and returns how many it did. A shuffle
+// picks from 16 entries, and gives 0 for a negative index. So each group of 16 entries is kept as
+// its XOR with the group before, and the index falls by 16 for each group. The XOR of all the
+// shuffles is then the entry wanted. Each half of the table is treated separately.
 size_t shuffle_through([[maybe_unused]] const Lookup& lookup, [[maybe_unused]] const u8* samples,
                        [[maybe_unused]] size_t count, [[maybe_unused]] u8* result) {
   size_t i = 0;
@@ -59,7 +61,9 @@ void look_up_block(const Lookup& lookup, const u8* samples, size_t count, u8* re
     result[i] = lookup[samples[i]];
 }
 
-// The pixels that a stretch of positions ask for, or `outside`. `step` is 0 along a column.
+// Finds, along one axis, the source position that each of `count` pixels fetches from, or
+// `outside`. The pixels' own positions start at `first` and advance by `step`, which is 0 for the
+// vertical axis.
 void find_places(const Instruction& instruction, int first, int step, const float* offsets,
                  int size, size_t count, int* places) {
   const math::Reach reach = instruction.reach;
@@ -98,7 +102,8 @@ class Fetcher {
     if (!job_.is_uniform || reach == math::Reach::absolute ||
         job_.instruction.immediate == presence_slot)
       return gather(0, job_.count, result);
-    // Along a row, all but the ends lie inside the picture, and are evenly spaced.
+    // The offsets are the same all along the row. So the pixels fetched are evenly spaced, and only
+    // those at the ends can lie outside the picture.
     const auto first_of = [](const float* offsets)
                               HWY_ATTR { return offsets != nullptr ? *offsets : 0; };
     const auto column = [&](size_t i) HWY_ATTR {

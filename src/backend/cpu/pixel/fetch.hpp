@@ -1,6 +1,6 @@
 #pragma once
 
-// The instructions that read at places which differ from pixel to pixel.
+// The `fetch` and `lookup` instructions, which read at addresses that differ from pixel to pixel.
 
 #include <cstddef>
 #include <cstdint>
@@ -9,22 +9,23 @@
 
 namespace pixfuse::detail::cpu {
 
-/// A `fetch` for `count` pixels from (x, y) on.
+/// A `fetch` instruction to run for `count` pixels along a row, starting at (x, y).
 struct Fetch {
   const Instruction& instruction;
   const PlacedView& picture;
   int x;
   int y;
   std::size_t count;
-  // Each may be null, for 0.
+  // The instruction's two operands, with a number for each pixel. Null stands for zeros.
   const float* columns;
   const float* rows;
-  bool is_uniform;  ///< Whether each of the two holds one number throughout.
+  bool is_uniform;  ///< Whether `columns` and `rows` each hold one number throughout.
 };
 
 void fetch(const Fetch& job, std::byte* result);
 
-/// The result may lie exactly on the samples.
+/// Replaces each 8-bit sample with its entry in the lookup. `result` may be the same array as
+/// `samples`.
 void look_up(const Lookup& lookup, const std::byte* samples, std::size_t count, std::byte* result);
 
 }  // namespace pixfuse::detail::cpu

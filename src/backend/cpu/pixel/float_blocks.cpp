@@ -29,8 +29,8 @@ HWY_INLINE auto converted(From sample) {
   }
 }
 
-// `math::round_to` of each value times `scale`, as (floor(2 × value) + 1) / 2, which is exact. The
-// compiler's own vectors for it are far slower.
+// Computes `math::round_to` of each value times `scale`, as (floor(2 × value) + 1) / 2, which is
+// exact. The compiler's own vector code for `round_to` is far slower.
 template <class T>
 void round_all(const float* from, float scale, size_t count, T* result) {
   using Traits = math::Traits<T>;

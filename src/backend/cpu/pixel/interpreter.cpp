@@ -12,11 +12,13 @@
 namespace pixfuse::detail::cpu {
 namespace {
 
-// Small enough that a usual program's registers stay in the first-level cache. A program of one
-// step, with no channels to split or merge, has few to keep there.
+// The size of a register. It is small enough that a usual program's registers stay in the
+// first-level cache. A very short program with no channels to split or merge has few registers, and
+// takes the larger, streaming size.
 constexpr std::size_t usual_block_bytes = 2048;
 constexpr std::size_t streaming_block_bytes = 8192;
-constexpr std::size_t few_blocks = 10;  // So few still fit there at twice the usual size.
+// Up to this many registers still fit the first-level cache at twice the usual size.
+constexpr std::size_t few_blocks = 10;
 
 std::size_t widest_sample_bytes(const Program& program, Format source) {
   int widest = sample_bytes(source.sample);
@@ -87,7 +89,8 @@ Interpreter::Interpreter(const Program& program, const BoundStage& bound, const 
   }
 }
 
-// A block is used again once its value has been read for the last time.
+// Gives each instruction a block of memory for its result. A block is reused once its value has
+// been read for the last time.
 void Interpreter::assign_registers(bool streams) {
   const auto size = static_cast<Value>(program_.code.size());
   std::vector<Value> last_use(size, size);
@@ -239,7 +242,8 @@ void Interpreter::compute(Value value, Position at, std::size_t count) {
     case Opcode::lookup:
       return look_up(bound_.lookups[instruction.immediate], operands[0], count, result);
     case Opcode::fetch:
-      // Only a program that reads its position is kept to one row.
+      // A block may span several rows unless the program reads its position, and `x` then means
+      // nothing.
       return fetch(
           {instruction, bound_.fetched[instruction.picture], program_.reads_position ? x : 0, y,
            count, floats(operands[0]), floats(operands[1]), are_uniform},

@@ -19,23 +19,25 @@ struct Position {
 };
 
 /// Runs a pixel program from one view to another, a block of pixels at a time. Each register is an
-/// array that holds one sample for each pixel of the block. For one thread's use.
+/// array that holds one sample for each pixel of the block. Only one thread may use an interpreter.
 class Interpreter {
  public:
-  /// Runs one of the stage's programs. Without a target it can only `evaluate`.
+  /// `program` is one of the stage's programs. If `target` is null, only `evaluate` may be called.
   Interpreter(const Program& program, const BoundStage& bound, const View& source,
               const View* target);
 
-  /// Converts `count` pixels along a row. A block is read before it is written. `image_y` is the
-  /// row's number in the stage's window, which differs from its rows in the views if those hold
-  /// only a strip.
+  /// Runs the program on `count` pixels along a row. Each block is read before it is written.
+  /// `image_y` is the row's number in the stage's window. It differs from `from.y` and `to.y` if
+  /// the views hold only a strip.
   void run(Position from, Position to, std::int64_t count, std::int64_t image_y = 0);
 
   [[nodiscard]] std::size_t block_pixels() const { return block_pixels_; }
-  /// The results for up to a block of pixels. They last until the next call.
+  /// Runs the program on up to a block of pixels, and returns an array for each output slot. The
+  /// arrays are valid until the next call.
   Arrays evaluate(Position from, std::int64_t image_y, std::size_t count);
 
  private:
+  /// A view that the program reads or writes, and what is known of its layout.
   struct Side {
     explicit Side(const View* pixels);
 
@@ -44,7 +46,7 @@ class Interpreter {
     bool mirrored = false;
     bool is_sample_array = false;
     bool has_interleaved_slots = false;
-    Arrays slots{};  ///< Room for a block of each slot, where the side is read.
+    Arrays slots{};  ///< Room for a block of each slot. The target has none.
   };
 
   void work_on_samples(const Program& each_sample);
@@ -56,18 +58,21 @@ class Interpreter {
 
   Program program_;
   const BoundStage& bound_;
-  std::vector<bool> uniform_;  ///< Such registers are filled once.
+  /// Which values are the same for every pixel. Their registers are filled only once.
+  std::vector<bool> uniform_;
   bool reads_source_;
   Side source_;
   Side target_;
   std::optional<Side> other_;
   std::optional<Shuffle> shuffle_;
-  /// More than 1 where a row's samples are all treated alike, as if they were gray pixels.
+  /// The number of slots, if the program treats all slots alike, so that a row's samples can be run
+  /// as gray pixels. Otherwise 1.
   int items_per_pixel_ = 1;
-  /// The program starts with this mix of the source's pixels, and reads nothing else of them.
+  /// Set if this `mix` is the only instruction that uses the source's samples. It is then computed
+  /// straight from the interleaved pixels.
   Value leading_mix_ = no_value;
   std::array<std::int32_t, 3> leading_weights_{};
-  /// The last instruction's result is the whole output, and goes straight to the target.
+  /// Whether the last instruction's result is the whole output, and goes straight to the target.
   bool writes_directly_;
   std::size_t block_pixels_;
   Buffer memory_;

@@ -17,7 +17,8 @@ namespace hn = hwy::HWY_NAMESPACE;
 void shuffle_pixels(const Shuffle shuffle, const std::uint8_t* from, std::size_t count,
                     std::uint8_t* to) {
 #if HWY_TARGET != HWY_SCALAR
-  // A store's spare bytes are overwritten by the next, so the last pixels go one by one.
+  // Each store writes some spare bytes, which the next store overwrites. The last pixels leave no
+  // room for that, so they go one by one.
   const hn::Full128<std::uint8_t> d;
   const auto sources = hn::LoadU(d, shuffle.sources.data());
   const auto constants = hn::LoadU(d, shuffle.constants.data());
@@ -39,7 +40,8 @@ void shuffle_pixels(const Shuffle shuffle, const std::uint8_t* from, std::size_t
 void reverse_row(const std::uint8_t* first, std::size_t size, std::size_t count, std::uint8_t* to) {
   std::size_t i = 0;
 #if HWY_TARGET != HWY_SCALAR
-  // A vector ends with the pixel that comes first, and its spare bytes are overwritten by the next.
+  // Each load ends with the pixel to be written first. Each store's spare bytes are overwritten by
+  // the next store.
   const hn::Full128<std::uint8_t> d;
   const std::size_t at_once = 16 / size;
   std::array<std::uint8_t, 16> places{};
@@ -74,7 +76,7 @@ std::optional<Shuffle> Shuffle::of(const Program& program, Format input) {
   const std::size_t input_bytes = pixel_bytes(input);
   const std::size_t output_bytes = program.outputs.size();
   Shuffle shuffle{input_bytes, output_bytes, table_bytes / std::max(input_bytes, output_bytes)};
-  // Splitting and merging whole vectors is faster where there is one channel.
+  // With only one or two channels on either side, splitting and merging whole vectors is faster.
   if (input.sample != Sample::u8 || std::min(input_bytes, output_bytes) < 3) return std::nullopt;
   for (std::size_t i = 0; i < shuffle.pixels_at_once * output_bytes; ++i) {
     const Instruction& instruction = program.code[program.outputs[i % output_bytes]];

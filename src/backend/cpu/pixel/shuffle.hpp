@@ -9,15 +9,15 @@
 
 namespace pixfuse::detail::cpu {
 
-/// A program that only picks an 8-bit pixel's bytes and adds constant ones, as a table that does so
-/// for all the pixels in 16 bytes.
+/// A program that only reorders an 8-bit pixel's bytes and inserts constant ones, turned into a
+/// byte shuffle that handles all the pixels in 16 bytes at once.
 struct Shuffle {
   static constexpr std::size_t table_bytes = 16;
   static constexpr std::uint8_t no_source = 0x80;
 
   static std::optional<Shuffle> of(const Program& program, Format input);
 
-  /// The pixels are interleaved, and the two runs may not overlap.
+  /// Converts `count` interleaved pixels. `from` and `to` may not overlap.
   void run(const std::byte* from, std::size_t count, std::byte* to) const;
 
   std::size_t input_bytes;
@@ -27,7 +27,8 @@ struct Shuffle {
   std::array<std::uint8_t, table_bytes> constants = {};
 };
 
-/// Copies pixels that lie from `first` backwards, to memory apart from them.
+/// Copies `count` pixels that lie backwards in memory from `first`, so that they run forwards from
+/// `to`. The two ranges may not overlap.
 void copy_mirrored(const std::byte* first, std::size_t pixel_bytes, std::size_t count,
                    std::byte* to);
 

@@ -1,7 +1,8 @@
 #pragma once
 
-// SIMD routines for weighted sums of rows, as `math::Weighing` has them. Rows have at least
-// `least_row_samples`, or slack.
+// SIMD routines for weighted sums of rows. math/weighted.hpp defines the arithmetic, and the words
+// term, anchor, narrow and wide. Each row must have at least `least_row_samples`, or slack after
+// it.
 
 #include <array>
 #include <cstddef>
@@ -20,25 +21,27 @@ struct Tap {
   std::int32_t weight;
 };
 
-/// How narrow taps are multiplied: two at a time, and those of one weight added first if that saves
-/// time. It is worked out once for weights whose rows change.
+/// A plan for multiplying narrow taps two at a time. Where it saves time, mirrored taps with the
+/// same weight are added first, which is called folding. The plan depends only on the weights, so
+/// it serves any rows.
 class TapPairs {
  public:
   struct Pair {
-    std::array<int, 4> taps;  ///< Two, or if `is_folded` two and two.
-    std::int32_t weights;     ///< In two halves.
+    /// The indices of two taps and, if `is_folded`, of the two to add to them.
+    std::array<int, 4> taps;
+    std::int32_t weights;  ///< The two taps' weights, in the low and the high 16 bits.
   };
 
-  /// `can_fold` says that the sum of two terms fits 16 bits.
+  /// Makes the plan for these weights. `can_fold` says that the sum of two terms fits 16 bits.
   void assign(std::span<const std::int32_t> weights, bool can_fold);
 
   std::vector<Pair> pairs;
   bool is_folded = false;
-  int odd_tap = 0;  ///< One that is left over. Its weight is 0 if none is.
+  int odd_tap = 0;  ///< The tap that is left without a partner. `odd_weight` is 0 if there is none.
   std::int32_t odd_weight = 0;
 };
 
-/// (sum + bias) >> shift, saturated.
+/// How a narrow sum becomes a result: (sum + bias) >> shift, saturated.
 struct NarrowRounding {
   std::int32_t bias;
   int shift;
@@ -47,38 +50,42 @@ struct NarrowRounding {
 
 NarrowRounding last_rounding(const math::Scaling& scaling, Sample result);
 
-/// `rows` has each tap's row, of u8 or s16 terms, and then one of zeros.
+/// Writes `count` narrow weighted sums. `rows` has each tap's row, of u8 or s16 terms, and then a
+/// row of zeros.
 void weigh_narrow(const TapPairs& pairs, std::span<const void* const> rows, Sample terms,
                   std::size_t count, NarrowRounding rounding, void* result);
 
-/// Sums s16 terms along a row, to u8. `terms` starts at the first result's first tap, and has slack
-/// after the last's last. `spare` has room for as many 32-bit words. `layout` starts empty, and
-/// keeps the weights as the routine wants them.
+/// Resizes a row of s16 terms into u8 samples. `terms` starts at the first result's first tap, and
+/// has slack after the last result's last tap. `spare` has room for `term_count` 32-bit words.
+/// `layout` is empty at the first call, and keeps the rearranged weights for later calls.
 void stretch_narrow(const Axis& axis, int slots, const std::int16_t* terms, std::size_t term_count,
                     std::shared_ptr<void>& layout, std::int32_t* spare, NarrowRounding rounding,
                     math::u8* result);
 
-/// The means of 2×2 8-bit pixels. `spare` has room for a source row, and slack.
+/// Writes the mean of each 2×2 block of 8-bit pixels in two rows. `spare` has room for a source
+/// row, and slack.
 void halve_rows(const math::u8* upper, const math::u8* lower, std::size_t slots, std::size_t pixels,
                 math::u8* spare, math::u8* result);
 
-/// Whether an integer weight, or the bits of a float one, add anything.
+/// Whether a weight, which is an integer or the bits of a float, is neither 0 nor -0.
 inline bool has_weight(std::int32_t weight) {
   return weight != 0 && weight != INT32_MIN;
 }
 
-/// Adds the taps, which all have weight, in order. `anchors` may be null.
+/// Adds float taps to the sums, in order. No tap's weight may be 0. Unless `anchors` is null, each
+/// term is taken as its difference from its anchor.
 void add_taps(std::span<const Tap> taps, const float* anchors, std::size_t count, float* sums);
 
-/// `can_fold` says that the sum of two terms fits 32 bits, and `starts` that there are no sums yet.
+/// Adds integer taps to the sums. `can_fold` says that the sum of two terms fits 32 bits, and
+/// `starts` says to overwrite the sums rather than add to them.
 void add_taps(std::span<const Tap> taps, bool can_fold, bool starts, std::size_t count,
               math::i64* sums);
 
-/// Sums 32-bit terms along a row, to totals. `terms` starts at the first result's first tap. It and
-/// `sums` have slack for a pixel of four slots.
+/// Resizes a row of 32-bit terms into wide sums, with any anchors added back. `terms` starts at the
+/// first result's first tap. Both `terms` and `sums` have slack for a pixel of four slots.
 void stretch_wide(const Axis& axis, Format work, const void* terms, bool has_anchors, void* sums);
 
-// These go between a row's samples, terms and sums.
+// What the three functions below need, to convert between a row's samples, terms and wide sums.
 struct WideRow {
   Format work;
   int weight_slot;

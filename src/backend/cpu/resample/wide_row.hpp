@@ -29,9 +29,9 @@ class WideSums {
         count_(pixels * channel_count(work)),
         memory_((count_ + 4) * sizeof(math::i64)) {}
 
-  /// The sums mean nothing until the next `add`.
+  /// Starts again from zero. The memory's contents mean nothing until the next `add`.
   void clear() { is_clear_ = true; }
-  /// `can_fold` says that the sum of two integer terms fits 32 bits.
+  /// Adds the taps to the sums. `can_fold` says that the sum of two integer terms fits 32 bits.
   void add(std::span<const Tap> taps, const float* anchors, bool can_fold) {
     const bool starts = std::exchange(is_clear_, false);
     if (!is_float_)

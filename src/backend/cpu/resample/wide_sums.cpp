@@ -51,7 +51,8 @@ void add_float_rows(std::span<const Tap> taps, const float* anchors, size_t coun
   (anchors == nullptr ? add_all<false> : add_all<true>)(taps, anchors, count, sums);
 }
 
-// Adds `pairs` taps from each end, which have the same weights, and the `singles` that come next.
+// Adds the first `pairs` taps, each folded with the tap of equal weight at the other end of `taps`,
+// and then the next `singles` taps on their own.
 void add_batch(std::span<const Tap> taps, size_t pairs, size_t singles, bool starts, size_t count,
                i64* sums) {
   const auto row = [=](size_t k) HWY_ATTR { return static_cast<const int32_t*>(taps[k].row); };
@@ -100,7 +101,7 @@ void add_batch(std::span<const Tap> taps, size_t pairs, size_t singles, bool sta
 
 void add_integer_rows(std::span<const Tap> taps, bool can_fold, bool starts, size_t count,
                       i64* sums) {
-  // The processor can't fetch ahead in many more rows at once.
+  // The processor's prefetcher can't follow many more rows than this at once.
   constexpr size_t most_rows = 16;
   do {
     const size_t rows = std::min(taps.size(), most_rows);
@@ -114,7 +115,7 @@ void add_integer_rows(std::span<const Tap> taps, bool can_fold, bool starts, siz
   } while (!taps.empty());
 }
 
-// In these two, four slots are summed whatever there are, so that they make a vector.
+// Both forms of `sum_pixel` sum four slots however many the pixel has, so as to fill a vector.
 HWY_INLINE void sum_pixel(std::span<const int32_t> weights, const float* terms, int slots,
                           const float* anchor, float* totals) {
   using How = math::Weighing<float, false>;

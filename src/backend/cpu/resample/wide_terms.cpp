@@ -52,7 +52,8 @@ class AlphaLanes {
   hn::Mask<Coefficients> is_alpha_;
 };
 
-// The low halves of change(sums), for a vector's worth of them.
+// Applies `change` to as many 64-bit sums as a vector has 32-bit lanes, and returns the low half of
+// each result.
 template <class Change>
 HWY_INLINE hn::Vec<Coefficients> narrowed(const i64* sums, const Change change) {
   const Coefficients d;
@@ -68,8 +69,8 @@ HWY_INLINE hn::Vec<Coefficients> shifted(const i64* sums, int bits) {
   return narrowed(sums, [=](auto, auto sum) HWY_ATTR { return hn::ShiftRightSame(sum, bits); });
 }
 
-// The next three do what `math::Weighing` does to integer pixels that alpha weights, for as many
-// samples as fill whole vectors. They return that number.
+// The next three functions do what `math::Weighing` does to integer pixels whose colour alpha
+// weights. Each handles as many samples as fill whole vectors, and returns that number.
 
 template <class T>
 size_t weigh_samples(const WideRow row, const T* samples, size_t count, int* terms) {
@@ -120,8 +121,8 @@ size_t weigh_columns(const WideRow row, const i64* sums, size_t count, int* term
   return i;
 }
 
-// Only averages are weighted, so a shifted sum fits 32 bits, and there is no offset. The remainder
-// fits too, whatever its parts overflow.
+// Alpha weights only averages, so a shifted sum fits 32 bits, and there is no offset. The remainder
+// fits 32 bits too, even if the products that it comes from overflow.
 template <class T>
 size_t divide_by_alpha(const WideRow row, const i64* sums, size_t count, T* samples) {
   constexpr int full = math::Traits<T>::full;

@@ -12,8 +12,9 @@
 namespace pixfuse::detail::cpu {
 namespace {
 
-// Copies pixel from(i) to place i. Three bytes move as four where the next copy mends the fourth,
-// and the caller says that there is one to read.
+// Copies the pixel at from(i) to pixel i of `to`. A pixel of three bytes is copied as four if the
+// next copy overwrites the fourth, and if it is among the first `roomy_count`, which have a
+// readable byte after them.
 template <class Size, class From>
 void gather_pixels(Size size, std::int32_t count, std::int32_t roomy_count, const From from,
                    std::byte* to) {
@@ -75,7 +76,8 @@ void filter_strip(const StripTask& task, const NearestResize& nearest) {
   });
 }
 
-// A tile's source rows stay in the first-level cache while its columns are read.
+// Transposes tile by tile, so that a tile's source rows stay in the first-level cache while its
+// columns are read.
 void filter_strip(const StripTask& task, const Transposition& /*transposition*/) {
   constexpr std::int32_t tile_rows = 64;
   constexpr std::int32_t tile_columns = 64;

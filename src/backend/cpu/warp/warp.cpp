@@ -1,5 +1,5 @@
-// Warps go by tiles, whose source pixels stay in the cache. For each row of a tile, one loop finds
-// the places, and another the pixels.
+// The warp filter. It works in tiles, whose source pixels stay in the cache. For each row of a
+// tile, one loop finds the places in the source, and another interpolates the pixels there.
 
 #include <algorithm>
 #include <cstring>
@@ -30,7 +30,7 @@ constexpr int tile_height = 32;
 template <class T>
 using Line = std::array<T, tile_width>;
 
-// Along one axis.
+// For each pixel of a tile's row, along one axis: its first tap, and the fraction of its place.
 struct Taps {
   Line<int> firsts;
   Line<int> fractions;
@@ -66,7 +66,8 @@ class Warper {
   }
 
  private:
-  // Whole lines are filled, so that the loops need no ends.
+  // Finds the taps for a row of a tile. It fills whole lines even if `count` is less, so that the
+  // loops have a fixed length.
   void find_places(int32_t left, int32_t y, int count) {
     const math::Mapping mapping = warp_.mapping;
     const math::i64 to_first = warp_.taps == 1 ? 1 << 15 : -((warp_.taps / 2 - 1) << 16);
@@ -78,7 +79,7 @@ class Warper {
       }
     };
     if (mapping.kind == math::Mapping::Kind::affine) {
-      // Unsigned sums may wrap past the row's end.
+      // The sum is unsigned, because it may wrap around for pixels past the row's end.
       const auto along = [=](const math::i64* m, int i) HWY_ATTR {
         return static_cast<math::i64>(static_cast<math::u64>(m[0]) * (left + i) +
                                       (m[1] * y + m[2] + (1 << 15))) >>
@@ -97,7 +98,8 @@ class Warper {
     });
   }
 
-  // Its row is likely to go on from this one as this one goes.
+  // Prefetches for the same row of the next tile, whose source pixels are likely to continue in
+  // this row's direction.
   void fetch_next_tile(int count, const std::byte* result) const {
     const Plane& plane = source_.view.planes[0];
     const auto offset_of = [&](int i) HWY_ATTR {
@@ -137,7 +139,8 @@ class Warper {
   }
 
 #if HWY_TARGET != HWY_SCALAR
-  // Puts each slot of two neighbouring taps in the halves of a lane.
+  // A byte shuffle that gives each slot a 32-bit lane, with the samples of taps `tap` and `tap + 1`
+  // in its two halves.
   [[nodiscard]] std::array<u8, 16> pairing_from(int tap) const {
     std::array<u8, 16> places;
     places.fill(0x80);
@@ -146,8 +149,9 @@ class Warper {
     return places;
   }
 
-  // The usual line, in half the instructions: linear, unweighted, and with every tap inside. Four
-  // times the sum has the result in its top byte.
+  // Makes the usual row in half the instructions of `interpolate_bytes`: one that is linear, isn't
+  // weighted by alpha, and has every tap inside the picture. Returns false for any other row. The
+  // sum is scaled by four, which puts the result in its top byte.
   HWY_NOINLINE bool blend_inner_bytes(int count) {
     constexpr int bits = math::tap_bits<true>;
     const View& view = source_.view;
@@ -196,8 +200,9 @@ class Warper {
     return true;
   }
 
-  // A pixel's slots are the lanes of a vector. Where alpha weights colour, this serves if all the
-  // taps are opaque.
+  // Interpolates a row of 8-bit pixels from Count × Count taps, with a pixel's slots in the lanes
+  // of a vector. Where alpha weights colour, a pixel whose taps aren't all opaque takes the general
+  // routine.
   template <int Count>
   HWY_NOINLINE void interpolate_bytes(int count) {
     constexpr int row_bytes = 4 * Count;
@@ -260,7 +265,8 @@ class Warper {
     }
   }
 
-  // Returns true instead if every tap is a constant border's.
+  // Copies the taps of a pixel near or past an edge into `taps`. If they all lie in a constant
+  // border, it copies nothing and returns true.
   template <int Count>
   HWY_INLINE bool gather(int x, int y, u8* taps) const {
     const View& view = source_.view;

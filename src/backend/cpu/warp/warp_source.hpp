@@ -8,12 +8,13 @@
 
 namespace pixfuse::detail::cpu {
 
-/// A warp's source, in any sample type, at any place.
+/// Reads and interpolates a warp's source, for any sample type, inside the picture or past its
+/// edges.
 class WarpSource {
  public:
   WarpSource(const StripTask& task, const Warp& warp);
 
-  /// The pixel there, by the border's rule.
+  /// The pixel at (x, y). Past an edge, the border supplies it.
   [[nodiscard]] const std::byte* at(int x, int y) const {
     x = math::border_index(x, view.width, border_);
     y = math::border_index(y, view.height, border_);
@@ -23,9 +24,9 @@ class WarpSource {
   /// A constant border's pixel, with room for four samples.
   [[nodiscard]] const std::byte* constant() const { return constant_.data(); }
 
-  /// Copies the nearest pixels.
+  /// Copies the pixel at each pair of column and row, for nearest sampling.
   void pick(const int* columns, const int* rows, std::size_t count, std::byte* result) const;
-  /// From the first taps, and the places' fractions.
+  /// Interpolates one pixel, given its first tap (x, y) and the fractions of its places.
   void interpolate(int x, int y, int x_fraction, int y_fraction, std::byte* result) const {
     interpolate_(*this, x, y, x_fraction, y_fraction, result);
   }

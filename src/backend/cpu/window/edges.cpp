@@ -1,4 +1,4 @@
-// The bilateral filter, and the peaks of the slope. The compiler vectorises their loops.
+// The bilateral filter, and Canny's non-maximum suppression. The compiler vectorises their loops.
 
 #include <algorithm>
 #include <vector>
@@ -26,7 +26,8 @@ using math::u8;
 using std::int32_t;
 using std::size_t;
 
-// Rows are planes of floats. The loops are in blocks of a fixed size, in the first-level cache.
+// Runs the bilateral filter on a block of pixels, whose fixed size keeps its sums in the
+// first-level cache. Each row is held as a plane of floats for each slot.
 template <int Colors, bool HasAlpha, bool Weighted>
 class BilateralBlock {
   using Sums = math::BilateralSums<Colors, HasAlpha, Weighted>;
@@ -62,7 +63,7 @@ class BilateralBlock {
     return own;
   }
 
-  // Inlined, GCC merges the loops of two taps, and then fails to vectorise them.
+  // If this is inlined, GCC merges the loops of two taps, and then fails to vectorise them.
   static HWY_NOINLINE void add(const float* centres, const float* pixels, size_t plane, float rate,
                                float exponent, float full, float* HWY_RESTRICT sums) {
     for (size_t i = 0; i < size; ++i) {
@@ -118,6 +119,7 @@ void bilateral_strip(const StripTask& task, const Bilateral& bilateral) {
   }
 }
 
+// Does non-maximum suppression on a strip, keeping the gradients of three rows at a time.
 template <class T>
 class RidgeFinder {
   using Value = math::Wide<T>;
@@ -147,7 +149,8 @@ class RidgeFinder {
   template <class Sample>
   using Around = RowWindow<Sample, Value>;
 
-  // A row's slopes across, its slopes down, or its strengths, between two zeros.
+  // One of row `y`'s three lines: its slopes across (`which` is 0), its slopes down (1), or its
+  // strengths (2). Each line has a zero at both ends.
   Value* line(int32_t y, int which) {
     return &memory_[((y + 3) % 3 * 3 + which) * (width_ + 2) + 1];
   }

@@ -1,5 +1,6 @@
-// Threads flood their own strips from each weak edge that touches a strong one. One thread then
-// does the same from the rows where strips meet, with no bounds.
+// Canny's hysteresis. Each thread flood-fills its own strip from every weak edge that touches a
+// strong one. One thread then does the same from the rows where strips meet, and its fills may
+// cross the whole picture.
 
 #include <algorithm>
 #include <cstring>

@@ -74,7 +74,7 @@ void network_strip(const StripTask& task) {
   BorderedRows rows = rows_of_keys(task, 2 * radius + 2);
   RowWriter writer(task, 2);
   for (int32_t y = task.begin; y < task.end; y += 2) {
-    // A last row alone is written twice, the right one second.
+    // An odd last row is written twice to the same place, and the correct result is written second.
     const int32_t next = std::min(y + 1, task.end - 1);
     std::array<const u8*, 6> window{};
     for (int k = 0; k < 2 * radius + 2; ++k)
@@ -89,14 +89,16 @@ void network_strip(const StripTask& task) {
 struct MedianTile {
   std::span<const u8* const> rows;
   std::span<u8* const> results;
-  size_t first;  // In samples.
+  size_t first;  // The index in each row of the slot's first sample in the tile.
   size_t slots;
   int width;
   int side;
 };
 
-// Counts are running totals over 16 bins, so a median's bin is how many totals are at most a half.
-// A column has one set for the top four bits, and for each value of those a set for the others.
+// Finds 8-bit medians with two levels of histograms. Each histogram holds running totals over 16
+// bins, so the median's bin is the number of totals that are at most half the window. Each column
+// has a coarse histogram of the samples' top four bits and, for each value of those, a fine
+// histogram of the low four.
 template <class Count>
 class ByteMedians {
  public:
@@ -152,7 +154,8 @@ class ByteMedians {
     }
   }
 
-  // A fine set is brought up to date only when it is needed.
+  // Slides the window along a row. A fine histogram is brought up to date only when the median
+  // falls in it.
   void slide(const MedianTile tile, u8* result) const {
     const Bins* const counts = counts_.data();
     const size_t columns = columns_;
@@ -189,6 +192,7 @@ class ByteMedians {
   size_t columns_ = 0;
 };
 
+// Finds the medians of deeper samples, by sorting a tile once and walking through its ranks.
 template <class Key>
 class RankedMedians {
  public:

@@ -1,6 +1,7 @@
-// Erosion and dilation. The shape is a nest of rectangles. For each row of the result, the extremes
-// of the columns grow outwards from its own row; after each rectangle's rows, what has been
-// gathered so far is widened to meet the next, narrower one.
+// Erosion and dilation. The shape is a union of centred rectangles, each taller and narrower than
+// the last. For each row of the result, the extremes of the columns grow outwards from that row.
+// After each rectangle's rows, the extremes gathered so far are widened along the row, by as much
+// as that rectangle is wider than the next.
 
 #include <algorithm>
 #include <utility>
@@ -99,7 +100,7 @@ class Extremes {
     return (task_.width() + size_t{2} * border) * pixel_bytes_;
   }
 
-  // Whichever of two buffers isn't in use.
+  // Of the two buffers that start at buffer `pair`, returns the one that isn't `used`.
   [[nodiscard]] u8* spare(int pair, const u8* used) const {
     u8* const first = memory_.data<u8>() + pair * pitch_;
     return used == first ? first + pitch_ : first;
@@ -110,8 +111,9 @@ class Extremes {
     return to;
   }
 
-  // Sets the taps that take a row with `from` pixels of border to one with `to`, after any passes
-  // that this needs. Returns the row that they read.
+  // Sets `taps_` so that the next `run` widens the row's extremes by `from - to` pixels on each
+  // side, which leaves `to` of its `from` pixels of border. A wide step takes some passes first,
+  // which this runs. Returns the row that the taps read.
   const u8* widen(const u8* row, int from, int to) {
     for (int done = 0;;) {
       const int next = std::min(from - to, 5 * done + 2);

@@ -7,9 +7,9 @@
 
 namespace pixfuse::detail::cpu {
 
-/// The gray samples around one, by their column and row from -1 to 1. The shared arithmetic can
-/// inline only what is compiled for no particular SIMD target, so this lies outside Highway's
-/// namespaces.
+/// The 3×3 gray samples around a centre, indexed by column and row from -1 to 1. The arithmetic in
+/// src/math can inline only what is compiled for no particular SIMD target, so this lies outside
+/// Highway's namespaces.
 template <class T, class Value>
 struct RowWindow {
   std::array<const T*, 3> rows;

@@ -56,7 +56,7 @@ int widest_radius(const Stage& stage) {
   return std::max(stage.around().radius_x, stage.around().radius_y);
 }
 
-// The size of a pixel's sums.
+// The bytes that one pixel's sums take.
 int sums_bytes(const Stage& stage) {
   const bool narrow =
       stage.work.sample == Sample::f32 || box_of(stage).sums_fit_31_bits(stage.work.sample);
@@ -90,7 +90,7 @@ bool schedule_float(PendingSchedule& pending) {
   const int budget =
       std::min(radius > 14 ? tuning::float_wide_tile_bytes : tuning::float_tile_bytes,
                pending.chip_shared_bytes());
-  // The shapes, from the least halo to the most.
+  // The tile shapes are tried in order, from the least share of halo to the most.
   for (const auto& [span, rows] : {std::pair{128, 32}, {64, 32}, {64, 16}, {32, 32}, {32, 16}}) {
     const TileShape shape(pending, span, rows, pending.arguments.radius_x);
     if (shape.bytes > (rows * span == 512 ? pending.most_shared_bytes() : budget)) continue;
@@ -108,7 +108,8 @@ bool schedule_lines(PendingSchedule& pending) {
   const int sums = sums_bytes(pending.stage);
   const int items = tuning::lines_shared_bytes / sums / threads;
   const int capacity = items * threads;
-  // Columns go as many abreast as leaves most of a stretch to be windows, and two at least.
+  // As many columns as possible are summed side by side, and at least two, while the halo still
+  // takes only a small part of each column's stretch.
   int shift = 5;
   while (shift > 1 && (capacity >> shift) < 6 * radius) --shift;
   if ((capacity >> shift) < 3 * radius) return false;
@@ -132,8 +133,8 @@ bool schedule_lines(PendingSchedule& pending) {
   return true;
 }
 
-// The block size whose tiles cover a row with the least work, or 0 if the halos leave too little.
-// Larger blocks wait longer at their barriers, so they count for a little more.
+// The block size whose tiles cover a row with the least work, or 0 if the halos leave too little of
+// any tile. Larger blocks wait longer at their barriers, so they are counted as a little more work.
 int scan_threads(int64_t width, int length, int halo, int most_threads) {
   int best = 0;
   int64_t least_cost = 0;
@@ -205,7 +206,8 @@ bool schedule_scan(PendingSchedule& pending) {
     return false;
 
   kernel.skeleton = &scan_skeleton;
-  // The copy of the edges runs from left to right, so all of a mirrored picture goes through it.
+  // The copy of the edges runs from left to right, so a mirrored source is treated as all edge, and
+  // is read only through that copy.
   if (std::exchange(kernel.source.mirrored, false)) {
     kernel.source.dense = false;
     kernel.source.alignment = std::min(kernel.source.alignment, sample_bytes(stage.input.sample));
@@ -222,7 +224,7 @@ bool schedule_scan(PendingSchedule& pending) {
   pending.constant("load_registers", tuning::scan_load_registers);
   schedule_edge_copy(pending, length);
 
-  // Strips are as tall as they can be while they fill the GPU once.
+  // Strips are as tall as they can be while there are still enough blocks to fill the GPU once.
   const int64_t across = ceil_div(pending.arguments.width, scan.span);
   const int64_t resident = int64_t{pending.chip.multiprocessors} * (resident_threads / threads);
   const int64_t strip_rows =
@@ -231,7 +233,8 @@ bool schedule_scan(PendingSchedule& pending) {
   scan.strip_rows = static_cast<int>(
       std::max<int64_t>({strip_rows, tuning::scan_least_strip_rows, stage.around().radius_y / 32}));
   const int64_t strips = ceil_div(pending.arguments.height, scan.strip_rows);
-  // Chunks take long to compile, and the picture's size mustn't choose the kernel.
+  // The chunk kernels take long to compile, so only tall windows get them. The radius alone
+  // decides, because the picture's size mustn't choose the kernel.
   const bool is_tall = stage.around().radius_y >= tuning::scan_least_chunk_radius;
   if (is_tall) kernel.skeleton = &tall_scan_skeleton;
   pending.constant("has_chunks", is_tall ? 1 : 0);
@@ -298,7 +301,8 @@ void schedule_filter(PendingSchedule& pending, const BoxFilter& box) {
   const Stage& stage = pending.stage;
   kernels::Arguments& arguments = pending.arguments;
   arguments.area = box.float_area();
-  // Rounding the multiplier up errs by less than the area for each unit of the sum.
+  // Kernels divide by the area with a multiplier that is rounded up. That errs by less than the
+  // area for each unit of the sum, so large windows need a shift to stay exact.
   const int64_t levels = int64_t{1} << (8 * sample_bytes(stage.work.sample));
   const bool needs_shift = box.area() > (int64_t{1} << 32) / levels / box.area();
   arguments.shift =

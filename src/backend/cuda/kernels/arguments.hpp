@@ -1,11 +1,12 @@
 #pragma once
 
-// The one argument of every kernel, shared with the host.
+// The one argument that every stage's kernel takes. The host compiles this file too.
 
 #include "math/table.hpp"
 #include "math/warp.hpp"
 
-// A kernel's source sets these. The host has `LongArguments`.
+// A kernel's generated source defines these macros. The host takes the defaults, and uses
+// `LongArguments` to make room for the words.
 #if !defined(PIXFUSE_WORDS)
 #define PIXFUSE_WORDS 1
 #define PIXFUSE_LOOKUPS 0
@@ -20,22 +21,23 @@ struct Plane {
   long long pixel_stride;
 };
 
-/// A target that is a texture has, as its first plane's fields, its surface, the step from one of
-/// the picture's rows to the next, and the row that the top one is.
+/// Describes a target that is a texture. Its first plane's three fields hold the surface object,
+/// the step (1 or -1) from one of the picture's rows to the next, and the texture row that holds
+/// the picture's top row.
 constexpr Plane texture_plane(void* surface, bool is_bottom_first, int height) {
   return {static_cast<unsigned char*>(surface), is_bottom_first ? -1 : 1,
           is_bottom_first ? height - 1 : 0};
 }
 
 constexpr int lookup_words = 64;
-/// A fetched picture has its width and height, and then for each plane the three fields of `Plane`.
+/// A fetched picture's words are its width and height, and then the three fields of each `Plane`.
 constexpr int size_words = 2;
 constexpr int plane_words = 6;
-/// Run-time numbers that find no room in this many are compiled in.
+/// The most words that a kernel takes. Run-time numbers that don't fit are compiled in.
 constexpr int most_words = 828;
 
 constexpr int most_reduce_blocks = 1024;
-/// The threads that share out a row of a table.
+/// The threads that work together on one row of a tabulation.
 constexpr int table_members = 256;
 
 struct Arguments {
@@ -46,20 +48,22 @@ struct Arguments {
   // NOLINTEND(modernize-avoid-c-arrays)
   int width;
   int height;
-  int target_width;  ///< Or for a reduction, the source's.
+  int target_width;  ///< The target's size for a filter, and the source's for other stages.
   int target_height;
   unsigned tiles_across;
-  /// Those that the GPU holds at once, if the launch has more. Otherwise 0.
+  /// How many blocks the GPU holds at once, if the launch has more than that. Otherwise 0.
+  /// `stagger_first_blocks` delays these blocks.
   unsigned staggered_blocks;
   unsigned multiprocessors;
-  // For an item of a batch: its part of the grid.
+  // The blocks of the grid that belong to this item, in a batch.
   unsigned first_block;
   unsigned blocks;
 
   // For every filter.
   int result_width;
   int result_height;
-  /// Where the stage has a region: the result's pixel that is stored first, and 1 or -1.
+  /// The crop and flip of a stage that stores a region: the result's pixel that is stored at the
+  /// top left, and a step of 1 or -1 along each axis.
   struct Region {
     int x;
     int y;
@@ -73,13 +77,13 @@ struct Arguments {
   const int* tables[2];  // NOLINT(modernize-avoid-c-arrays)
 
   // For the box filter.
-  float area;           ///< As `BoxFilter::float_area`.
+  float area;           ///< The divisor of float sums, from `BoxFilter::float_area`.
   unsigned multiplier;  ///< sum / area is (sum × multiplier) >> (32 + shift), if sum < 2^31.
   int shift;
   unsigned char* scratch;
 
   // NOLINTBEGIN(modernize-avoid-c-arrays)
-  /// A filter uses one of these, and `tables` and `scaling`.
+  /// Each kernel uses one member of this union, and may also use `tables` and `scaling`.
   union Filter {
     struct Warp {
       math::Mapping mapping;
@@ -87,24 +91,27 @@ struct Arguments {
       int fill[4];
     } warp;
 
-    /// Down, and then across, as `tables` has them.
+    /// For a `Resampling`. Each array has the vertical axis first, as `tables` does.
     struct Resample {
       int taps[2];
-      int lines[2];   ///< In the table, or 0 if the axis is uniform.
-      int starts[2];  ///< Of the first pair of results, if it is.
-      int span;  ///< The results in a tile, or the terms in a whole row, or a run's share of them.
+      int lines[2];   ///< The lines in the axis's table, or 0 if the axis is uniform.
+      int starts[2];  ///< Where the taps of the first two results start, if the axis is uniform.
+      /// The results across a tile. For `resample_rows` it is the terms in a whole row, and for
+      /// `resample_runs` in two launches, the terms in each line of a row.
+      int span;
       int rows;
     } resample;
 
-    /// Down, and then across, as `BandedAxis` has them.
+    /// For the banded kernels, from each `BandedAxis`. Each array has the vertical axis first. A
+    /// block here is 16 results along an axis.
     struct Banded {
       int origins[2];    ///< Where the first block's window starts.
       int windows[2];    ///< The source pixels that a block's taps reach.
-      int chunks[2];     ///< That hold those.
-      int fragments[2];  ///< The word in the table where they start.
+      int chunks[2];     ///< The chunks of 16 source pixels that hold a window.
+      int fragments[2];  ///< The word of the table at which the weights' fragments start.
       int end;           ///< The column past the last result's last tap.
-      int term_chunks;   ///< In each strip of scratch memory.
-      int blocks;        ///< Of results across a tile, where alpha weights colour.
+      int term_chunks;   ///< The chunks of terms in each strip of scratch memory.
+      int blocks;        ///< The blocks across a tile of `banded_alpha`.
     } banded;
 
     /// For wide morphology. Pictures in scratch memory have rows of `pitch` bytes.
@@ -112,16 +119,19 @@ struct Arguments {
       long long pitch;
       int halo;  ///< Columns that a block loads on each side of those it makes.
       int span;
-      int chunks;  ///< Rows of the picture of chunks, or 0 if there is none.
+      int chunks;  ///< The rows in the picture of chunks' extremes, or 0 if there is none.
     } lines;
 
-    /// The work pixels with their border, in scratch memory, and what is made of them there.
+    /// For the `spread` kernels, which copy the work pixels and their border to scratch memory, and
+    /// filter them there.
     struct Spread {
       long long width;
       long long height;
       long long picture_bytes;
       int level;
-      int count;  ///< Of taps, or of results along a tile's side or down a strip.
+      /// The bilateral filter's taps, or the results along a tile's side in `spread_walk`, or down
+      /// a strip in `spread_count`.
+      int count;
       float color_rate;
     } spread;
 
@@ -136,12 +146,13 @@ struct Arguments {
       int fill[4];
     } padding;
 
+    /// For `box_scan`.
     struct Scan {
       int halo;  ///< Columns that a tile sums on each side of those it stores.
-      int span;  ///< Columns that it stores.
+      int span;  ///< Columns that a tile stores.
       int strip_rows;
-      int chunks;  ///< Strips' worth of rows that are summed beforehand, or 0.
-      int runs;    ///< Threads' runs across the image and its two halos.
+      int chunks;  ///< How many chunks of `strip_rows` rows are summed beforehand, or 0.
+      int runs;    ///< How many threads' runs cover the picture's width and its two halos.
       // Columns outside [inside_begin, inside_end) are read from a copy at the start of scratch
       // memory, whose rows have `edge_columns` pixels.
       int inside_begin;
@@ -162,10 +173,10 @@ struct Arguments {
       int first_line;
     } passes;
 
-    /// All that the launch of a batch has.
+    /// The only field that a batch's launch sets. It leads each block to its item's own arguments.
     struct Batch {
-      const unsigned char* items;  ///< The `Arguments` of each.
-      const unsigned* starts;      ///< The first block of each, and then the end of the last.
+      const unsigned char* items;  ///< Each item's `Arguments`.
+      const unsigned* starts;      ///< Each item's first block, and then the end of the last item.
       unsigned count;
       unsigned item_bytes;
     } batch;
@@ -176,11 +187,11 @@ struct Arguments {
   struct Reduce {
     unsigned long long* cells;
     long long pixels;
-    // From one of a warp's tiles to its next.
+    // How far a warp moves, in rows and in tiles across, from one of its tiles to the next.
     unsigned step_rows;
     unsigned step_columns;
     int bins;
-    int slice;  ///< The counters that each row of the grid takes.
+    int slice;  ///< How many of a histogram's counters each row of the grid counts.
     int copies_shift;
   } reduce;
 

@@ -1,13 +1,14 @@
 #pragma once
 
-// The instructions that read the arguments' words.
+// The `lookup` and `fetch` instructions, whose tables and pictures come in `Arguments::words`.
 
 #include "backend/cuda/kernels/load.cuh"
 #include "math/real.hpp"
 
 namespace pixfuse::kernels {
 
-/// Every thread of a block calls it before it runs a program.
+/// Copies the lookups to shared memory. Every thread of a block must call this before it runs a
+/// program.
 PIXFUSE_INLINE void load_lookups([[maybe_unused]] const Arguments& args) {
 #if PIXFUSE_LOOKUPS > 0
   for (int i = thread_index(); i < PIXFUSE_LOOKUPS * lookup_words;
@@ -28,7 +29,7 @@ struct Place {
   [[nodiscard]] PIXFUSE_INLINE bool is_inside() const { return (x | y) >= 0; }
 };
 
-/// The pixel that a `fetch` asks for, of the picture whose words start at `First`.
+/// The pixel that a `fetch` reads, after its border rule. The picture's words start at `First`.
 template <int First, int ReachValue, int EdgeValue>
 PIXFUSE_INLINE Place place_of(const Arguments& args, int x, int y, float column, float row) {
   constexpr auto edge = static_cast<math::Edge>(EdgeValue);

@@ -1,3 +1,5 @@
+// Picks the kernel for a stage that measures its pixels, and sizes its launch.
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -17,11 +19,12 @@ constexpr std::array<std::string_view, 1> histogram_entries{"histogram"};
 constexpr Skeleton histogram_skeleton{"backend/cuda/measure", "histogram", histogram_entries,
                                       "counters in shared memory, finished by the last block"};
 
-// A total of 16-bit samples must fit `add_last`.
+// With this many pixels, a total of 16-bit samples still fits the 54 bits that `add_last` allows.
 constexpr std::int64_t most_pixels = std::int64_t{1} << 37;
 constexpr std::int64_t most_block_pixels = std::int64_t{1} << 29;
 
-// Returns the shared memory that a block needs.
+// Chooses the histogram kernel and lays out its counters. Returns the shared memory that a block
+// needs.
 std::int64_t set_up_histogram(PendingSchedule& pending, int bins) {
   const int counters = pending.stage.value_count();
   const int room = pending.most_shared_bytes() / 4;
@@ -52,7 +55,8 @@ void schedule_reduce(PendingSchedule& pending) {
          reduce.pixels, most_pixels);
   }
 
-  // Loads that are shifted or paired, and exact sums of floats, take more registers.
+  // Unaligned loads, a second picture, a heavy load program and exact sums of floats each take more
+  // registers, and so allow fewer threads.
   const bool is_light =
       kernel.source.alignment == 16 && !kernel.other && !pending.has_heavy_load() &&
       !(stage.work.sample == Sample::f32 && math::is_moment(measurement.statistic));

@@ -57,8 +57,9 @@ const ConstantTable* BandedAxis::table(const Axis& axis) const {
       axis.lines->copy_for(this, [&] { return std::make_shared<ConstantTable>(words_of(axis)); }));
 }
 
-// Down, a lane has every fourth row, and across four neighbouring columns. Across, too, the results
-// are so ordered that each lane gets four neighbours.
+// Lays out the weights as tensor core fragments. Down, a lane holds every fourth row's weights.
+// Across, it holds four neighbouring columns' weights, and the results are ordered so that each
+// lane also gets four neighbouring results.
 std::vector<std::int32_t> BandedAxis::words_of(const Axis& axis) const {
   std::vector<std::int32_t> words = starts_;
   words.resize(first_fragment_word + starts_.size() * chunks * chunk_words);

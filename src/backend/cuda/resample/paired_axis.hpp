@@ -14,8 +14,9 @@
 
 namespace pixfuse::detail::cuda {
 
-/// An axis as `PairedWeights` in kernels/resample_bytes.cuh reads it. Across, each range starts at
-/// an even pixel.
+/// An axis of narrow weights, laid out for `PairedWeights` in
+/// backend/cuda/resample/resample_bytes.cuh. Results go in twos that share a range of the source.
+/// On the horizontal axis, each range starts at an even pixel.
 class PairedAxis {
  public:
   PairedAxis(const Axis& axis, int step, bool is_across) : step_(step) {
@@ -45,7 +46,8 @@ class PairedAxis {
     }
   }
 
-  /// The most source pixels that a tile of this many results reads, from a multiple of the unit.
+  /// The most source columns that a tile of `span` results reads, counted from a multiple of
+  /// `unit`.
   [[nodiscard]] int columns_for(int span, int unit) const {
     return reaches_[span / 16 - 1][unit / 8];
   }
@@ -54,7 +56,8 @@ class PairedAxis {
   std::vector<std::int32_t> starts;
   std::int64_t pairs = 1;
   std::array<std::uint32_t, 2> masks{};
-  std::optional<ConstantTable> table;  ///< Unless the pairs are too many.
+  /// Empty if there are too many pairs of taps for the kernel.
+  std::optional<ConstantTable> table;
 
  private:
   [[nodiscard]] int find_reach(int count, int unit) const {
@@ -72,7 +75,7 @@ class PairedAxis {
   std::array<std::array<int, 2>, 32> reaches_{};
 };
 
-/// They are kept with the weights that they are made of.
+/// Returns the `PairedAxis` of an axis, which is made once and kept with the axis's table.
 inline const PairedAxis& paired_axis(const Axis& axis, int step, bool is_across) {
   static std::array<char, 4> owners;
   return *static_cast<const PairedAxis*>(

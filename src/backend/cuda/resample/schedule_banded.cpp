@@ -26,7 +26,8 @@ constexpr Skeleton banded_alpha_skeleton{"backend/cuda/resample", "banded_alpha"
 
 constexpr int block_length = BandedAxis::block_length;
 
-// Rows that are four banks apart, or eight for 1 or 3 bytes a pixel, are read without conflicts.
+// A tile that is widened until its rows can be read without bank conflicts. They must start four
+// banks apart, or eight for pixels of 1 or 3 bytes.
 TileShape banded_tile(const PendingSchedule& pending, std::int64_t columns, std::int64_t rows) {
   const int pixel = pixel_bytes(pending.stage.work);
   const int apart = pixel % 2 == 0 ? 16 : 32;
@@ -36,7 +37,7 @@ TileShape banded_tile(const PendingSchedule& pending, std::int64_t columns, std:
   return {pending, span, static_cast<int>(rows), 0, 0, 0};
 }
 
-// Mirrors `ResultPatch`.
+// The host's description of the kernels' `ResultPatch`, which it must match.
 struct PatchShape {
   PatchShape(const PendingSchedule& pending, int patch_columns, bool is_one_warps)
       : columns(patch_columns) {
@@ -64,7 +65,8 @@ struct PatchShape {
   int length;
   int pad;
   int bytes;
-  bool is_copied;  ///< Whether its rows go out as they are, in whole vectors.
+  /// Whether the patch's rows are copied to the target as they are, in whole vectors.
+  bool is_copied;
   int staging_bytes;
 };
 
@@ -86,7 +88,8 @@ bool use_axes(PendingSchedule& pending, const Resampling& resampling, const Band
   return true;
 }
 
-// A warp sums two chunks of columns down.
+// Schedules `banded_alpha` with this many warps, each of which sums two chunks of columns down.
+// Returns false if the filter doesn't fit.
 bool schedule_alpha_tiles(PendingSchedule& pending, const Resampling& resampling, int warps) {
   const BandedAxis& down = BandedAxis::of(resampling.down, false, false);
   const BandedAxis& across = BandedAxis::of(resampling.across, true, false);
@@ -132,11 +135,12 @@ bool schedule_banded(PendingSchedule& pending, const Resampling& resampling) {
     return false;
   const BandedAxis& down = BandedAxis::of(resampling.down, false, false);
   const BandedAxis& across = BandedAxis::of(resampling.across, true, false);
-  // The registers that the weights, the terms and a unit's bytes take.
+  // The weights, the terms and a unit's source bytes must all fit in a lane's registers.
   const int slots = channel_count(pending.stage.work);
   if (4 * (slots + 1) * (down.chunks + across.chunks) > tuning::banded_most_registers) return false;
 
-  // The more that it shrinks, the fewer results have a tile's worth of source.
+  // The more a resize shrinks, the fewer results come from a tile's worth of source, so the shorter
+  // each warp's run is.
   const double step = std::max(resampling.down.step, resampling.across.step);
   const int runs = step > 1.75 ? 4 : step > 1 ? 2 : 1;
   const int run = tuning::banded_columns / runs;
@@ -145,7 +149,7 @@ bool schedule_banded(PendingSchedule& pending, const Resampling& resampling) {
   const std::int64_t columns =
       (across.start(0) & 15) + across.reach(runs * run / block_length) + across.window;
   const auto tile_for = [&](int count) {
-    // Heights go in steps, so that pictures of many sizes share a few kernels.
+    // Tile heights are rounded up, so that pictures of many sizes share a few kernels.
     return banded_tile(
         pending, columns,
         std::max<std::int64_t>(round_up(down.reach(count), 8) + down.chunks * block_length, 32));
@@ -181,12 +185,13 @@ bool schedule_banded(PendingSchedule& pending, const Resampling& resampling) {
 bool schedule_banded_alpha(PendingSchedule& pending, const Resampling& resampling) {
   if (!pending.chip.has_tensor_cores || !resampling.fits_narrow || !resampling.weighted)
     return false;
-  // Its cost goes with the source, however few taps fall on each pixel.
+  // This kernel's cost grows with the source's size, however few taps fall on each source pixel.
   const auto is_sparse = [](const Axis& axis) {
     return axis.step > tuning::alpha_most_sparse_step && axis.taps < 4 * axis.step;
   };
   if (is_sparse(resampling.down) || is_sparse(resampling.across)) return false;
-  // A wide window leaves few results to a narrow tile.
+  // A wide window would leave few results in a tile of the usual width, so it tries twice the
+  // warps.
   constexpr int warps = tuning::banded_warps;
   const bool is_wide = BandedAxis::of(resampling.across, true, false).chunks > warps;
   return (is_wide && schedule_alpha_tiles(pending, resampling, 2 * warps)) ||
@@ -207,7 +212,7 @@ bool schedule_banded_apart(PendingSchedule& pending, const Resampling& resamplin
       !use_axes(pending, resampling, down, across))
     return false;
 
-  // Bands that lie far apart share few rows.
+  // When the height shrinks, neighbouring strips share few source rows, so a block takes only one.
   const bool shrinks = resampling.down.step > 1.5;
   constexpr int warps = tuning::banded_warps;
   constexpr int threads = warps * warp_lanes;

@@ -46,7 +46,8 @@ int uniform_step(const Axis& axis) {
   return axis.results() > 1 ? 2 : 0;
 }
 
-// Terms of a blur have 14 bits, so two can be added in a half of a word.
+// Whether terms that share a weight across can be added before they are multiplied. A blur's terms
+// have 14 bits, so the sum of two fits half a word.
 bool can_fold(const Resampling& resampling) {
   const std::span<const std::int32_t> across = resampling.across.weights(0);
   return resampling.across.is_uniform && resampling.averages &&
@@ -54,7 +55,9 @@ bool can_fold(const Resampling& resampling) {
          std::ranges::min(resampling.down.weights(0)) >= 0;
 }
 
-// A uniform run covers a unit of the source, and any other has four pixels.
+// Schedules `resample_bytes`, or returns false. A unit is the source columns that a lane sums down,
+// at most `most_unit`. With uniform weights a lane's run of results covers one unit, and otherwise
+// it has four pixels.
 bool schedule_bytes(PendingSchedule& pending, const Resampling& resampling, int most_unit) {
   const math::Scaling& scaling = resampling.scaling;
   if (!resampling.is_narrow() || scaling.down_bits - scaling.fraction_bits != 8) return false;
@@ -76,7 +79,7 @@ bool schedule_bytes(PendingSchedule& pending, const Resampling& resampling, int 
   constexpr int warps = tuning::bytes_warps;
   const int more_bytes =
       warps * (4 * slots * warp_lanes * unit + 32 + pending.staging_bytes(length));
-  // Heights go in steps, so that pictures of many sizes share a few kernels.
+  // Tile heights are rounded up, so that pictures of many sizes share a few kernels.
   const auto shape = [&](int rows) {
     return TileShape(pending, warp_lanes * unit + 16,
                      static_cast<int>(round_up(down.rows_for(rows), 4)), 0, 0, 0);
@@ -117,7 +120,8 @@ bool schedule_bytes(PendingSchedule& pending, const Resampling& resampling, int 
   return true;
 }
 
-// What `Resampler` in kernels/resample.cuh needs. `rows` are those that a thread sums down.
+// Sets what `Resampler` in backend/cuda/resample/resample.cuh needs. `rows` is how many rows of
+// results a thread sums down together.
 void set_up_resampler(PendingSchedule& pending, const Resampling& resampling, int rows) {
   const Axis& down = resampling.down;
   const Axis& across = resampling.across;
@@ -142,7 +146,7 @@ bool schedule_rows(PendingSchedule& pending, const Resampling& resampling) {
     return false;
   kernel.skeleton = &rows_skeleton;
   kernel.threads = tuning::rows_threads;
-  // It finds out for itself how the rows lie.
+  // The kernel finds the source's alignment and direction at run time, so none is compiled in.
   kernel.source = {kernel.source.format, false, false, 1};
   kernel.target.alignment =
       std::min(kernel.target.alignment, sample_bytes(kernel.target.format.sample));
@@ -158,12 +162,13 @@ bool schedule_rows(PendingSchedule& pending, const Resampling& resampling) {
   return true;
 }
 
-// `has_any_size` says that the kernel is to serve other sizes too.
+// Schedules the general `resample` kernel, which takes any filter. `has_any_size` says that the
+// same kernel must serve other sizes too, as in a batch.
 void schedule_any(PendingSchedule& pending, const Resampling& resampling, bool has_any_size) {
   constexpr int threads = tuning::resample_threads;
   const Axis& down = resampling.down;
   const Axis& across = resampling.across;
-  // Rows whose taps barely overlap share no loads.
+  // A thread sums several rows together only if their taps overlap enough to share loads.
   const int rows = has_any_size                 ? 2
                    : down.taps >= 3 * down.step ? tuning::resample_rows
                    : down.taps > down.step + 1  ? 2
@@ -192,7 +197,8 @@ void schedule_any(PendingSchedule& pending, const Resampling& resampling, bool h
   pending.launch(1, ceil_div(width * height, threads), threads);
 }
 
-// Tensor cores spend a whole chunk on however few taps, and a resize's weights come from memory.
+// Tries the kernels for narrow sums, best first. Tensor cores come first only with many taps,
+// because they spend a whole chunk on however few, and a resize's weights come from memory.
 bool schedule_narrow(PendingSchedule& pending, const Resampling& resampling) {
   const int least_taps =
       resampling.across.step <= 1 ? tuning::banded_least_taps : tuning::banded_least_shrinking_taps;
@@ -203,7 +209,8 @@ bool schedule_narrow(PendingSchedule& pending, const Resampling& resampling) {
          schedule_banded_apart(pending, resampling);
 }
 
-// A run is as long as a block is tall.
+// Schedules `resample_runs`, or returns false. A thread's run has as many pixels as its block has
+// rows.
 bool schedule_runs(PendingSchedule& pending, const Resampling& resampling) {
   if (!resampling.down.is_uniform || !resampling.across.is_uniform) return false;
   constexpr int threads = tuning::runs_threads;
@@ -228,7 +235,7 @@ bool schedule_runs(PendingSchedule& pending, const Resampling& resampling) {
   pending.constant("has_constant_border", resampling.border == math::Edge::constant ? 1 : 0);
   const int staging_bytes = threads / warp_lanes * pending.store_runs_of(length, lanes);
   if (is_fused) {
-    // Neighbouring columns then lie in different banks.
+    // This pitch puts neighbouring columns in different banks of shared memory.
     const int pitch = threads / length + std::max(128 / length / (term_bytes & -term_bytes), 1);
     pending.constant("pitch", pitch);
     pending.arguments.filter.resample.span = (threads + 1 - taps) / 16 * 16;

@@ -1,4 +1,5 @@
-// Sizes the launches of the filters that read far from where they write.
+// Sizes the launches of the filters that read far from where they write: warps, transposition,
+// padding, nearest resizing, halving and hysteresis.
 
 #include <algorithm>
 #include <array>
@@ -107,7 +108,7 @@ void schedule_filter(PendingSchedule& pending, const Warp& warp) {
   pending.constant("mapping", static_cast<int>(warp.mapping.kind));
   pending.constant("taps", warp.taps);
   pending.constant("weight_slot", warp.weight_slot(pending.stage.work));
-  // The maps are read along their rows.
+  // Maps are read along their rows, so a remap has its own tile shape.
   const bool has_maps = !pending.stage.maps.empty();
   launch_gathering(pending, warp_skeleton, has_maps ? tuning::remap_rows : tuning::warp_rows,
                    has_maps ? tuning::remap_patch_rows : tuning::warp_patch_rows,

@@ -1,14 +1,16 @@
 #pragma once
 
-// Filters whose reads don't follow the result's rows. A block makes a tile in shared memory, a
-// warp's lanes lying in a patch whose source pixels are close together, and then stores its rows.
+// Warps and transposition, whose reads don't follow the result's rows. A block makes a tile of the
+// result in shared memory, and then stores its rows. A warp's lanes cover a small patch of the
+// tile, so that the source pixels that they read are close together.
 
 #include "backend/cuda/kernels/store.cuh"
 
 namespace pixfuse::kernels {
 
-/// make(find(x, y)) gives a pixel of the result, and a batch's finding comes first. A patch is
-/// `Spec::patch_rows` tall. In the tile, three bytes take a word.
+/// Makes and stores the block's tile. make(find(x, y)) gives a pixel of the result. A thread calls
+/// `find` for `Spec::batch` pixels before it calls `make` for any, so that their loads overlap. A
+/// patch is `Spec::patch_rows` tall. In the tile, a pixel of three bytes takes a whole word.
 template <class Spec, class Find, class Make>
 PIXFUSE_INLINE void make_tile(const Arguments& args, const Find& find, const Make& make) {
   using Work = typename Spec::Work;
@@ -89,7 +91,7 @@ class Warper {
   using T = typename Work::Sample;
   using Kind = math::Mapping::Kind;
   static constexpr int taps = Spec::taps;
-  // A row's taps are read as whole words where they take fewer loads so.
+  // A row's taps are read as whole words if that takes fewer loads than reading each sample.
   static constexpr int tap_words = ceil_div(taps * Source::element_bytes, 4);
   static constexpr bool reads_words =
       Source::dense && !Source::mirrored && !Source::planar && tap_words + 1 < taps * Source::slots;
@@ -157,7 +159,7 @@ class Warper {
   }
 
  private:
-  // One value for every slot takes fewer registers.
+  // A constant border's pixel. If all its slots are equal, reading only one takes fewer registers.
   static PIXFUSE_INLINE Pixel<Work> fill(const Arguments& args) {
     return Spec::has_flat_fill ? flat_pixel<Work>(args.filter.warp.fill[0])
                                : fill_pixel<Work>(args.filter.warp.fill);
@@ -177,8 +179,8 @@ class Warper {
     }
   }
 
-  // `math::interpolate`, with two taps to an instruction. Four times the sum has the result in its
-  // top byte.
+  // Does the linear case of `math::interpolate`, with two taps to an instruction. The sum is scaled
+  // by four, which puts the result in its top byte.
   static PIXFUSE_INLINE Pixel<Work> blend_words(const Arguments& args, int left, int top,
                                                 math::Places places) {
     constexpr int bits = math::tap_bits<true>;

@@ -1,4 +1,5 @@
-// Sizes the launches of the kernels for morphology past the reach of kernels/window_morphology.cuh.
+// Sizes the launches of the morphology kernels for shapes that are too large for
+// backend/cuda/window/window_morphology.cuh.
 
 #include <algorithm>
 #include <array>
@@ -34,7 +35,7 @@ bool schedule_morphology_shape(PendingSchedule& pending, const Morphology& morph
   constexpr int warps = tuning::shape_warps;
   const int rows =
       morphology.radius_y <= tuning::shape_rows / 2 ? tuning::shape_rows / 2 : tuning::shape_rows;
-  // Heights go in steps, so that many radii share a few kernels.
+  // Tile heights are rounded up, so that many radii share a few kernels.
   const TileShape tile(pending, warp_lanes * length,
                        rows + static_cast<int>(round_up(2 * morphology.radius_y, 16)), 0, 0, 0);
   const std::int64_t bytes = tile.bytes + warps * pending.staging_bytes(length);
@@ -52,7 +53,8 @@ bool schedule_morphology_shape(PendingSchedule& pending, const Morphology& morph
   return true;
 }
 
-// Reaches never grow, so the last one tells.
+// No row reaches further than the one before it, so the shape is a rectangle if its last row is
+// full.
 bool is_rectangle(const Morphology& morphology) {
   return morphology.reaches->words().back() == morphology.radius_x;
 }

@@ -49,8 +49,8 @@ constexpr std::array<std::string_view, 3> walk_entries{"spread", "spread_walk", 
 constexpr Skeleton walked_median{"backend/cuda/window", "spread_median", walk_entries,
                                  "a walk through each sorted tile, in scratch memory"};
 
-// A lane keeps its whole patch in registers, so deep pixels and wide windows take fewer rows.
-// Returns false if two rows are too many.
+// Schedules a kernel in which each lane keeps its whole patch of source pixels in registers, so
+// deep pixels and wide windows take fewer rows. Returns false if even two rows don't fit.
 bool schedule_patches(PendingSchedule& pending, const Skeleton& skeleton, int most_rows,
                       int most_length) {
   constexpr int most_patch_words = 192;
@@ -63,7 +63,8 @@ bool schedule_patches(PendingSchedule& pending, const Skeleton& skeleton, int mo
   const TileShape row(pending, warp_lanes * length, 1, lead);
   const int warps = std::max<int>(tuning::window_warps,
                                   ceil_div((row.span + 2 * row.pad) * pixel, 16 * warp_lanes));
-  // Narrow samples are mostly compared or weighed as they lie, and don't take a register each.
+  // Small samples are mostly compared or weighed while packed in words, and don't take a register
+  // each.
   const bool is_packed = pixel < 4 || (pixel == 4 && sample_bytes(pending.stage.work.sample) != 2);
   const int staging_bytes = warps * pending.staging_bytes(length);
   for (int rows = most_rows; rows >= 2; rows /= 2) {
@@ -87,7 +88,8 @@ void launch_pixels(PendingSchedule& pending, std::size_t entry, std::int64_t wid
       tuning::spread_threads);
 }
 
-// Launches the first entry, with room for this many pictures.
+// Adds the launch that copies the work pixels and their border to scratch memory, and reserves room
+// there for `pictures` pictures of that size.
 kernels::Arguments::Filter::Spread& start_spread(PendingSchedule& pending, const Skeleton& skeleton,
                                                  int pictures) {
   const auto bytes = std::bit_ceil<unsigned>(pixel_bytes(pending.stage.work));
@@ -95,7 +97,7 @@ kernels::Arguments::Filter::Spread& start_spread(PendingSchedule& pending, const
   pending.schedule.kernel.threads = tuning::spread_threads;
   pending.constant("spread_bytes", bytes);
   auto& spread = pending.arguments.filter.spread = {};
-  // Rows are whole words, with one to spare.
+  // Each row is a whole number of words, with one to spare.
   spread.width = round_up(
       std::int64_t{pending.arguments.width} + 2 * pending.arguments.radius_x + (bytes < 4 ? 8 : 0),
       4);
@@ -120,12 +122,12 @@ void schedule_spread_morphology(PendingSchedule& pending, const Morphology& morp
   launch_pixels(pending, 2, ceil_div(pending.arguments.width, group), pending.arguments.height);
 }
 
-// Mirrors `MedianColumn`.
+// Schedules the median by sorting networks. The sizes here must match the kernel's `MedianColumn`.
 void schedule_sorting(PendingSchedule& pending, const Median& median) {
   const Format work = pending.stage.work;
   const int pixel = pixel_bytes(work);
   const int slots = channel_count(work);
-  // Two wider windows would take too many registers.
+  // Past radius 2, a thread sorts only one window of keys, since two would take too many registers.
   const int keys = median.radius_x <= 2 ? 2 : 1;
   const int thread_pixels = keys * (work.sample == Sample::f32 ? 1 : 2);
   const int span = thread_pixels * std::bit_floor<unsigned>(tuning::median_threads / slots);
@@ -151,7 +153,8 @@ void schedule_sorting(PendingSchedule& pending, const Median& median) {
   }
 }
 
-// Whether a lane's patch serves better than the kernels for any radius.
+// Whether the kernels that keep a patch in each lane's registers serve this shape better than the
+// kernels for any radius.
 bool suits_patches(const Morphology& morphology, Format work) {
   const bool is_gray = channel_count(work) == 1;
   const int most_radius =
@@ -195,7 +198,7 @@ void schedule_filter(PendingSchedule& pending, const Convolution& convolution) {
   pending.schedule.tables[0] = convolution.weights.get();
   pending.arguments.scaling = convolution.scaling;
   pending.constant("is_narrow", convolution.is_narrow ? 1 : 0);
-  // The code grows with the window, the rows and the channels.
+  // The unrolled kernel's code grows with the window, the rows and the channels.
   const int cost = static_cast<int>(std::min<std::int64_t>(convolution.area(), 1000)) *
                    (convolution.is_narrow ? 1 : 3);
   const int rows = cost <= 27 ? tuning::window_convolve_rows : 2;
@@ -265,7 +268,7 @@ void schedule_filter(PendingSchedule& pending, const Bilateral& bilateral) {
 void schedule_filter(PendingSchedule& pending, const NonMaxSuppression& suppression) {
   pending.arguments.filter.suppression = {suppression.low, suppression.high};
   pending.constant("is_squared", suppression.is_squared ? 1 : 0);
-  // One channel always fits.
+  // The patch of a one-channel picture always fits, so this can't fail.
   schedule_patches(pending, ridge_skeleton, tuning::window_ridge_rows, 4);
 }
 

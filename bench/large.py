@@ -4,7 +4,6 @@ Both sides run as commands, from file to file, with a thread for each core. Prin
 """
 
 import argparse
-import os
 import statistics
 import subprocess
 import tempfile
@@ -52,12 +51,8 @@ def jobs_for(width: int, height: int) -> list[Job]:
 def run(*words: str | Path) -> tuple[float, float]:
     """Returns the command's seconds, and its peak resident memory in MB."""
     start = time.perf_counter()
-    child = subprocess.Popen(words, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    child.returncode = os.waitstatus_to_exitcode(status)
-    if child.returncode != 0:
-        raise SystemExit(f"{words} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e6
+    done = subprocess.run(["time", "-f", "%M", *words], check=True, capture_output=True, text=True)
+    return time.perf_counter() - start, int(done.stderr.split()[-1]) * 1024 / 1e6
 
 
 def make_inputs(pixfuse: str, vips: str, photograph: Path, size: str, folder: Path) -> None:

@@ -47,7 +47,7 @@ target_link_libraries(pixfuse PRIVATE pixfuse_objects)
 target_include_directories(pixfuse PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(pixfuse PUBLIC cxx_std_20)
-set_target_properties(pixfuse PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 4)
+set_target_properties(pixfuse PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 5)
 if(WIN32)
   set_target_properties(pixfuse PROPERTIES PREFIX "")
 else()

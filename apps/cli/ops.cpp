@@ -1,5 +1,7 @@
 // `pixfuse ops`: prints the catalog of steps.
 
+#include <algorithm>
+
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
@@ -26,24 +28,30 @@ Json as_json(const pf::OperatorInfo& op) {
           {"measures", op.measures}};
 }
 
-void print_wrapped(std::string_view text) {
-  constexpr std::size_t columns = 80;
+// Prints the text in lines of 80 columns. The first starts with `label`, and the others are
+// indented as far.
+void print_wrapped(std::string_view text, std::string label = "") {
+  const std::size_t columns = 80 - std::min<std::size_t>(label.size(), 40);
   while (text.size() > columns && text.rfind(' ', columns) != std::string_view::npos) {
     const std::size_t end = text.rfind(' ', columns);
-    fmt::print("{}\n", text.substr(0, end));
+    fmt::print("{}{}\n", label, text.substr(0, end));
+    label.assign(label.size(), ' ');
     text.remove_prefix(end + 1);
   }
-  fmt::print("{}\n\n", text);
+  fmt::print("{}{}\n", label, text);
 }
 
 void print_in_full(const pf::OperatorInfo& op) {
   print_wrapped(fmt::format("{}: {} {}", op.name, op.summary, op.details));
+  fmt::print("\n");
   print_wrapped("Alpha: " + op.alpha);
+  fmt::print("\n");
   for (const pf::ParameterInfo& parameter : op.parameters) {
-    fmt::print("  {:<14} {}\n  {:<14} {} ({})\n",
-               parameter.name + (parameter.positional ? "" : "="), parameter.help, "",
-               parameter.accepts,
-               parameter.default_value.empty() ? "required" : "default " + parameter.default_value);
+    const auto label = [](const std::string& name) { return fmt::format("  {:<14} ", name); };
+    const std::string fallback =
+        parameter.default_value.empty() ? "required" : "default " + parameter.default_value;
+    print_wrapped(parameter.help, label(parameter.name + (parameter.positional ? "" : "=")));
+    print_wrapped(fmt::format("{} ({})", parameter.accepts, fallback), label(""));
   }
   fmt::print("{}Example: {}\n", op.parameters.empty() ? "" : "\n", op.example);
 }

@@ -69,7 +69,7 @@ PXF_API pxf_status PXF_CALL pxf_set_log_callback(pxf_log_callback callback, void
 #define PXF_VERSION_MAJOR 0
 #define PXF_VERSION_MINOR 9
 
-/* Returns the version of the library that is loaded, such as "0.9.0". */
+/* Returns the version of the library that is loaded, such as "0.10.0". */
 PXF_API const char* PXF_CALL pxf_version(void);
 
 /* ---- Pixels ---- */

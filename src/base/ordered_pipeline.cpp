@@ -19,6 +19,7 @@ void ordered_pipeline(std::int64_t count, int workers,
   bool has_failed = false;
 
   const auto work = [&](int worker) {
+    const SharedPool pool(workers);
     for (std::unique_lock entering(entrance); begun < count; entering.lock()) {
       // `begun` stays at `count` if `first` throws, so that no other item begins.
       const std::int64_t item = std::exchange(begun, count);

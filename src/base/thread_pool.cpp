@@ -29,8 +29,10 @@ void watch_for(const Test& has_happened) {
   while (!has_happened() && std::chrono::steady_clock::now() < end) std::this_thread::yield();
 }
 
+thread_local int sharers = 1;  // As the innermost `SharedPool` says.
+
 // One call of `parallel_for`. The calling thread and any helpers from the pool take its indices.
-struct Job {
+struct Loop {
   const std::function<void(std::int64_t)>& task;
   std::int64_t count;
   int vacancies;                 // How many more helpers may join. The pool's mutex guards it.
@@ -65,24 +67,27 @@ class Pool {
     return current.compare_exchange_strong(pool, fresh.get()) ? *fresh.release() : *pool;
   }
 
-  void run(Job& job) {
-    const int wanted = job.vacancies;
+  void run(Loop& loop) {
+    const int wanted = loop.vacancies;
+    const int pool_size =
+        sharers == 1 ? wanted
+                     : std::max(wanted, std::min(sharers * (wanted + 1), 2 * core_count()) - 1);
     {
       const auto lock = lock_briefly(mutex_);
-      grow_to(wanted);
-      jobs_.push_back(&job);
-      has_jobs_ = true;
+      grow_to(pool_size);
+      loops_.push_back(&loop);
+      has_loops_ = true;
     }
     for (int helper = 0; helper < wanted; ++helper) work_ready_.notify_one();
-    job.work();
+    loop.work();
     auto lock = lock_briefly(mutex_);
-    std::erase(jobs_, &job);
-    has_jobs_ = !jobs_.empty();
+    std::erase(loops_, &loop);
+    has_loops_ = !loops_.empty();
     lock.unlock();
-    watch_for([&] { return job.helpers == 0; });
-    if (job.helpers == 0) return;
+    watch_for([&] { return loop.helpers == 0; });
+    if (loop.helpers == 0) return;
     lock.lock();
-    helper_left_.wait(lock, [&] { return job.helpers == 0; });
+    helper_left_.wait(lock, [&] { return loop.helpers == 0; });
   }
 
  private:
@@ -104,19 +109,19 @@ class Pool {
     while (true) {
       std::unique_lock lock(mutex_, std::defer_lock);
       watch_for([&] {
-        if (has_jobs_ && lock.try_lock() && jobs_.empty()) lock.unlock();
+        if (has_loops_ && lock.try_lock() && loops_.empty()) lock.unlock();
         return lock.owns_lock();
       });
       if (!lock) lock.lock();
-      work_ready_.wait(lock, [&] { return !jobs_.empty(); });
-      Job& job = *jobs_.front();
-      ++job.helpers;
-      if (--job.vacancies == 0) jobs_.erase(jobs_.begin());
-      has_jobs_ = !jobs_.empty();
+      work_ready_.wait(lock, [&] { return !loops_.empty(); });
+      Loop& loop = *loops_.front();
+      ++loop.helpers;
+      if (--loop.vacancies == 0) loops_.erase(loops_.begin());
+      has_loops_ = !loops_.empty();
       lock.unlock();
-      job.work();
+      loop.work();
       lock = lock_briefly(mutex_);
-      if (--job.helpers == 0) helper_left_.notify_all();
+      if (--loop.helpers == 0) helper_left_.notify_all();
     }
   }
 
@@ -129,8 +134,8 @@ class Pool {
   std::mutex mutex_;
   std::condition_variable work_ready_;
   std::condition_variable helper_left_;
-  std::vector<Job*> jobs_;
-  std::atomic<bool> has_jobs_ = false;
+  std::vector<Loop*> loops_;
+  std::atomic<bool> has_loops_ = false;
   int workers_ = 0;
 };
 
@@ -155,14 +160,20 @@ std::unique_lock<std::mutex> lock_briefly(std::mutex& mutex) {
   return lock;
 }
 
+SharedPool::SharedPool(int threads) : before_(std::exchange(sharers, threads)) {}
+
+SharedPool::~SharedPool() {
+  sharers = before_;
+}
+
 void parallel_for(std::int64_t count, int threads, const std::function<void(std::int64_t)>& task) {
-  Job job{task, count, static_cast<int>(std::min<std::int64_t>(threads, count)) - 1};
-  if (job.vacancies > 0) {
-    Pool::instance().run(job);
+  Loop loop{task, count, static_cast<int>(std::min<std::int64_t>(threads, count)) - 1};
+  if (loop.vacancies > 0) {
+    Pool::instance().run(loop);
   } else {
-    job.work();
+    loop.work();
   }
-  if (job.failure) std::rethrow_exception(job.failure);
+  if (loop.failure) std::rethrow_exception(loop.failure);
 }
 
 void parallel_ranges(std::size_t count, std::size_t grain, int threads,

@@ -31,4 +31,18 @@ void parallel_for(std::int64_t count, int threads, const std::function<void(std:
 void parallel_ranges(std::size_t count, std::size_t grain, int threads,
                      const std::function<void(std::size_t, std::size_t)>& task);
 
+/// While it lasts, says that the calling thread is one of so many that each hold one of the pool's
+/// threads, and often wait in it. A loop that this thread starts then adds threads to the pool, up
+/// to two for each core, where it would otherwise find none free.
+class SharedPool {
+ public:
+  explicit SharedPool(int threads);
+  SharedPool(const SharedPool&) = delete;
+  SharedPool& operator=(const SharedPool&) = delete;
+  ~SharedPool();
+
+ private:
+  int before_;
+};
+
 }  // namespace pixfuse::detail

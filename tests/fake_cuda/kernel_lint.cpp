@@ -95,7 +95,7 @@ struct Example {
   static constexpr int folds = 1;
   static constexpr int has_fraction = 1;
   static constexpr int patch_rows = 2;
-  static constexpr int batch = 2;
+  static constexpr int at_once = 2;
   static constexpr int taps = 4;
   static constexpr int words = 3;
   static constexpr int together = 4;

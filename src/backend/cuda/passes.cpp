@@ -48,8 +48,10 @@ void for_each_pass(Binding& binding, Scratch& scratch,
     if (!plan.pictures[i].is_callers_input() || !needs_copy(binding, i, false)) continue;
     const PlacedView original = part_of(binding.views[i], binding.values->held(i));
     const View copy = scratch.image(original.width, original.height, original.format);
-    const Stage copying = copy_stage(copy.format);
-    visit({copying, original, copy});
+    if (visit) {
+      const Stage copying = copy_stage(copy.format);
+      visit({copying, original, copy});
+    }
     binding.place(i, copy, original.x, original.y);
   }
   for (Values& table : binding.tables) {
@@ -61,8 +63,20 @@ void for_each_pass(Binding& binding, Scratch& scratch,
   for (const Stage& stage : plan.stages) {
     if (stage.target != no_picture && plan.pictures[stage.target].kind == Picture::Kind::scratch)
       give_memory(stage, binding, scratch, holders);
-    visit({stage, binding});
+    if (visit) visit({stage, binding});
   }
+}
+
+std::int64_t scratch_bytes_of(const Binding& binding) {
+  const Plan& plan = *binding.plan;
+  bool needs_any = plan.stages.size() > 1;
+  for (PictureId i = 0; i < std::ssize(plan.pictures) && !needs_any; ++i)
+    needs_any = plan.pictures[i].is_callers_input() && needs_copy(binding, i, false);
+  if (!needs_any) return 0;
+  Binding copy = binding;
+  Scratch counter;
+  for_each_pass(copy, counter, nullptr);
+  return counter.used_bytes();
 }
 
 }  // namespace pixfuse::detail::cuda

@@ -16,4 +16,7 @@ void use_resident_constants(Binding& binding, int gpu_index, Handle reader = nul
 void for_each_pass(Binding& binding, Scratch& scratch,
                    const std::function<void(const BoundStage&)>& visit);
 
+/// How much memory `for_each_pass` takes from a `Scratch` that hands out consecutive addresses.
+std::int64_t scratch_bytes_of(const Binding& binding);
+
 }  // namespace pixfuse::detail::cuda

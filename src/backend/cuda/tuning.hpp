@@ -105,7 +105,7 @@ inline constexpr int rectangle_gray_radius = 12;
 /// The widest 8-bit rectangle that `window_morphology` takes on several channels, as a radius.
 inline constexpr int rectangle_color_radius = 8;
 /// The most rows for each warp in `window_suppression`.
-inline constexpr int window_ridge_rows = 4;
+inline constexpr int window_suppression_rows = 4;
 
 /// The widest radius that `median` takes, with its sorting networks.
 inline constexpr int median_most_radius = 5;
@@ -193,16 +193,16 @@ inline constexpr int warp_rows = 16;
 /// The rows in the patch of results that a warp's lanes cover, with a matrix.
 inline constexpr int warp_patch_rows = 2;
 /// The pixels whose source positions a thread finds before it makes any, with a matrix.
-inline constexpr int warp_batch = 1;
+inline constexpr int warp_pixels_at_once = 1;
 /// The most rows in a tile of `warp`, when maps give the source positions.
 inline constexpr int remap_rows = 8;
 /// The rows in the patch of results that a warp's lanes cover, with maps.
 inline constexpr int remap_patch_rows = 2;
 /// The pixels whose source positions a thread finds before it makes any, with maps.
-inline constexpr int remap_batch = 4;
+inline constexpr int remap_pixels_at_once = 4;
 inline constexpr int transpose_rows = 32;  ///< The most rows in a tile of `transpose`.
 /// The pixels that a thread of `transpose` loads at once.
-inline constexpr int transpose_batch = 4;
+inline constexpr int transpose_pixels_at_once = 4;
 
 /// Threads in a block of `pad`, `halve`, `pick` or `flood_store`.
 inline constexpr int move_threads = 128;

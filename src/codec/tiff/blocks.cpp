@@ -5,6 +5,8 @@
 
 #include <libdeflate.h>
 
+#include "base/integers.hpp"
+#include "base/thread_pool.hpp"
 #include "codec/samples.hpp"
 #include "image/format.hpp"
 
@@ -30,7 +32,7 @@ std::uint64_t unpacked_block_bytes(const Library& library) {
                                          : LIBTIFF(TIFFStripSize64)(tiff);
 }
 
-Blocks::Blocks(Library& library, const Selection& selection)
+Blocks::Blocks(Library& library, const Selection& selection, int threads)
     : library_(library),
       channels_(selection.channels),
       first_channel_(selection.first_channel),
@@ -48,7 +50,8 @@ Blocks::Blocks(Library& library, const Selection& selection)
       block_height_(std::min(height_, library.field<std::uint32_t>(
                                           is_tiled_ ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP))),
       block_row_bytes_(is_tiled_ ? LIBTIFF(TIFFTileRowSize64)(library.get())
-                                 : LIBTIFF(TIFFScanlineSize64)(library.get())) {
+                                 : LIBTIFF(TIFFScanlineSize64)(library.get())),
+      threads_(threads) {
   if (kind_ == SAMPLEFORMAT_VOID) kind_ = SAMPLEFORMAT_UINT;
   const std::uint64_t row_bits =
       std::uint64_t{block_width_} * bits_ * (is_planar_ ? 1 : stored_channels_);
@@ -92,10 +95,27 @@ std::size_t Blocks::region_row_bytes() const {
   return std::size_t{1} * region_.columns.length() * channels_ * sample_bytes(sample());
 }
 
+std::uint32_t Blocks::blocks_across() const {
+  return (region_.columns.end - 1) / block_width_ - region_.columns.begin / block_width_ + 1;
+}
+
+// Each further decoder opens the file again, which only a large region pays for. Faxes, tolerated
+// damage and doubles leave notes in the one library, or here.
+int Blocks::decoder_count() const {
+  constexpr std::uint64_t least_bytes_each = 4 << 20;
+  constexpr std::uint64_t most_decoders = 8;
+  if (!is_tiled_ || library_.tolerates_damage() || bits_ == 1 || bits_ == 64) return 1;
+  const std::uint64_t size_bytes = std::uint64_t{region_row_bytes()} * region_.rows.length();
+  return static_cast<int>(std::min<std::uint64_t>(
+      {std::max<std::uint64_t>(size_bytes / least_bytes_each, 1), most_decoders, blocks_across(),
+       static_cast<std::uint64_t>(thread_count(threads_))}));
+}
+
 std::uint64_t Blocks::held_bytes(std::uint64_t file_bytes) const {
   const std::uint64_t rows = std::min<std::uint32_t>(block_height_, region_.rows.length());
-  return block_bytes() + rows * region_row_bytes() +
-         (unit_ == Unit::line ? file_bytes : std::min(file_bytes, block_bytes()));
+  const std::uint64_t stored_bytes =
+      unit_ == Unit::line ? file_bytes : std::min(file_bytes, block_bytes());
+  return decoder_count() * (block_bytes() + stored_bytes) + rows * region_row_bytes();
 }
 
 bool Blocks::fit_wide_integers() {
@@ -114,7 +134,13 @@ bool Blocks::fit_wide_integers() {
 
 std::uint8_t* Blocks::row(std::uint32_t y) {
   if (held_rows_.is_empty()) {
-    block_ = Buffer(block_bytes());
+    decoders_.clear();
+    decoders_.push_back({library_, Buffer(block_bytes())});
+    while (std::ssize(decoders_) < decoder_count()) {
+      std::unique_ptr<Library> twin = library_.twin();
+      Library& library = *twin;
+      decoders_.push_back({library, Buffer(block_bytes()), std::move(twin)});
+    }
     rows_ = Buffer(std::uint64_t{region_row_bytes()} *
                    std::min<std::uint32_t>(block_height_, region_.rows.length()));
   }
@@ -123,27 +149,39 @@ std::uint8_t* Blocks::row(std::uint32_t y) {
 }
 
 void Blocks::load_rows(std::uint32_t y) {
+  const std::uint64_t bottom = std::uint64_t{y} - y % block_height_ + block_height_;
+  held_rows_ = {static_cast<std::int32_t>(y),
+                static_cast<std::int32_t>(std::min<std::uint64_t>(bottom, region_.rows.end))};
+  const std::uint64_t first = region_.columns.begin / block_width_;
+  const std::size_t count = blocks_across();
+  const auto each = static_cast<std::size_t>(ceil_div(count, decoders_.size()));
+  parallel_ranges(count, each, static_cast<int>(decoders_.size()),
+                  [&](std::size_t begin, std::size_t end) {
+                    for (std::size_t i = begin; i < end; ++i)
+                      load_block(decoders_[begin / each], (first + i) * block_width_, y);
+                  });
+}
+
+void Blocks::load_block(Decoder& decoder, std::uint64_t x, std::uint32_t y) {
   const std::size_t pixel_bytes = channels_ * sample_bytes(sample());
   const std::size_t row_bytes = region_row_bytes();
   const std::uint32_t top = y - y % block_height_;
-  const std::uint32_t block_rows = std::min(block_height_, height_ - top);
-  const std::uint32_t end = std::min<std::uint32_t>(top + block_rows, region_.rows.end);
-  held_rows_ = {static_cast<std::int32_t>(y), static_cast<std::int32_t>(end)};
   const std::uint64_t left = region_.columns.begin;
-  const std::uint64_t right = region_.columns.end;
+  const std::uint64_t first = std::max(x, left);
+  const std::uint64_t count =
+      std::min<std::uint64_t>(x + block_width_, region_.columns.end) - first;
   for (int plane = 0; plane < (is_planar_ ? channels_ : 1); ++plane) {
-    for (std::uint64_t x = left - left % block_width_; x < right; x += block_width_) {
-      switch (unit_) {
-        case Unit::block: decode(x, top, plane, block_rows); break;
-        case Unit::line: decode_lines_to(y); break;
-        case Unit::stored_pixels: read_stored_pixels(y, plane); break;
-      }
-      const std::uint64_t first = std::max(x, left);
-      for (std::uint32_t i = y; i < end; ++i) {
-        unpack(block_.data<std::uint8_t>() + (i - top) * block_row_bytes_, first - x,
-               std::min(x + block_width_, right) - first, plane,
-               rows_.data<std::uint8_t>() + (i - y) * row_bytes + (first - left) * pixel_bytes);
-      }
+    switch (unit_) {
+      case Unit::block:
+        decode(decoder, x, top, plane, std::min(block_height_, height_ - top));
+        break;
+      case Unit::line: decode_lines_to(y); break;
+      case Unit::stored_pixels: read_stored_pixels(y, plane); break;
+    }
+    for (std::uint32_t i = y; i < static_cast<std::uint32_t>(held_rows_.end); ++i) {
+      unpack(decoder.block.data<std::uint8_t>() + (i - top) * block_row_bytes_, first - x, count,
+             plane,
+             rows_.data<std::uint8_t>() + (i - y) * row_bytes + (first - left) * pixel_bytes);
     }
   }
 }
@@ -152,14 +190,14 @@ void Blocks::load_rows(std::uint32_t y) {
 void Blocks::decode_lines_to(std::uint32_t y) {
   const auto strip_rows = library_.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP);
   next_line_ = std::max(next_line_, y - y % strip_rows);
-  while (next_line_ <= y) decode(0, next_line_++, 0, 1);
+  while (next_line_ <= y) decode(decoders_[0], 0, next_line_++, 0, 1);
 }
 
 void Blocks::read_stored_pixels(std::uint32_t y, std::uint16_t plane) {
   TIFF* const tiff = library_.get();
   const std::uint64_t pixel_bits = std::uint64_t{bits_} * (is_planar_ ? 1 : stored_channels_);
   const std::size_t skipped_bytes = region_.columns.begin * pixel_bits / 8;
-  const std::span bytes(block_.data<std::uint8_t>() + skipped_bytes,
+  const std::span bytes(decoders_[0].block.data<std::uint8_t>() + skipped_bytes,
                         static_cast<std::size_t>((region_.columns.length() * pixel_bits + 7) / 8));
   const std::uint32_t row_in_strip = y % library_.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP);
   library_.read_uncompressed(
@@ -172,9 +210,9 @@ void Blocks::read_stored_pixels(std::uint32_t y, std::uint16_t plane) {
 
 // The Adler-32 of the decoded block, with its predictor applied again. In most files the block's
 // deflate stream ends with this, and a match spares inflating the stream a second time to check it.
-std::uint32_t Blocks::checksum_of_block(std::uint32_t rows) const {
-  const auto* const first = block_.data<std::uint8_t>();
-  if (library_.field<std::uint16_t>(TIFFTAG_PREDICTOR) != PREDICTOR_HORIZONTAL)
+std::uint32_t Blocks::checksum_of_block(const Decoder& decoder, std::uint32_t rows) const {
+  const auto* const first = decoder.block.data<std::uint8_t>();
+  if (decoder.library.field<std::uint16_t>(TIFFTAG_PREDICTOR) != PREDICTOR_HORIZONTAL)
     return libdeflate_adler32(1, first, rows * block_row_bytes_);
   const Buffer differences(block_row_bytes_);
   const std::size_t step = is_planar_ ? 1 : stored_channels_;
@@ -197,25 +235,27 @@ std::uint32_t Blocks::checksum_of_block(std::uint32_t rows) const {
   return checksum;
 }
 
-void Blocks::decode(std::uint32_t x, std::uint32_t y, std::uint16_t plane, std::uint32_t rows) {
-  TIFF* const tiff = library_.get();
+void Blocks::decode(Decoder& decoder, std::uint32_t x, std::uint32_t y, std::uint16_t plane,
+                    std::uint32_t rows) {
+  Library& library = decoder.library;
+  TIFF* const tiff = library.get();
   const bool is_by_line = unit_ == Unit::line;
   plane += is_planar_ ? first_channel_ : 0;
   const std::uint32_t block = is_tiled_ ? LIBTIFF(TIFFComputeTile)(tiff, x, y, slice_, plane)
                                         : LIBTIFF(TIFFComputeStrip)(tiff, y, plane);
   const auto size = static_cast<tmsize_t>(rows * block_row_bytes_);
   // Damage that is tolerated leaves a part of the block unwritten.
-  if (library_.tolerates_damage()) std::memset(block_.data(), 0, size);
+  if (library.tolerates_damage()) std::memset(decoder.block.data(), 0, size);
   const bool has_worked =
-      is_by_line  ? LIBTIFF(TIFFReadScanline)(tiff, block_.data(), y, 0) == 1
-      : is_tiled_ ? LIBTIFF(TIFFReadEncodedTile)(tiff, block, block_.data(), size) == size
-                  : LIBTIFF(TIFFReadEncodedStrip)(tiff, block, block_.data(), size) == size;
+      is_by_line  ? LIBTIFF(TIFFReadScanline)(tiff, decoder.block.data(), y, 0) == 1
+      : is_tiled_ ? LIBTIFF(TIFFReadEncodedTile)(tiff, block, decoder.block.data(), size) == size
+                  : LIBTIFF(TIFFReadEncodedStrip)(tiff, block, decoder.block.data(), size) == size;
   const bool starts_block =
       !is_by_line || y == 0 || LIBTIFF(TIFFComputeStrip)(tiff, y - 1, plane) != block;
-  if (has_worked && starts_block && is_deflated(library_) &&
-      (is_by_line || checksum_of_block(rows) != library_.stored_checksum(block)))
-    library_.verify_deflate(block, unpacked_block_bytes(library_));
-  library_.check_decoding(has_worked);
+  if (has_worked && starts_block && is_deflated(library) &&
+      (is_by_line || checksum_of_block(decoder, rows) != library.stored_checksum(block)))
+    library.verify_deflate(block, unpacked_block_bytes(library));
+  library.check_decoding(has_worked);
 }
 
 void Blocks::unpack(const std::uint8_t* stored, std::size_t first, std::size_t count, int plane,

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+#include <vector>
 
 #include <pixfuse/format.hpp>
 
@@ -28,7 +30,8 @@ class Blocks {
     bool has_indices = false;  ///< Whether the first channel holds indices, which aren't scaled.
   };
 
-  Blocks(Library& library, const Selection& selection);
+  /// Up to `threads` threads decode the compressed tiles of one row. 0 is one for each core.
+  Blocks(Library& library, const Selection& selection, int threads);
 
   /// Whether the samples are of a kind that can be read.
   [[nodiscard]] bool is_supported() const;
@@ -65,20 +68,33 @@ class Blocks {
     stored_pixels,  ///< The region's columns in one row of an uncompressed strip.
   };
 
+  /// What one thread decodes with.
+  struct Decoder {
+    Library& library;
+    Buffer block;
+    std::unique_ptr<Library> twin = {};  ///< Owns the library of each decoder but the first.
+  };
+
   void choose_unit(Unit unit);
+  /// How many strips or tiles lie side by side in the region.
+  [[nodiscard]] std::uint32_t blocks_across() const;
+  [[nodiscard]] int decoder_count() const;
   [[nodiscard]] std::size_t region_row_bytes() const;
   /// Fills `rows_` with the region's rows from `y` to the bottom of the unit that holds that row.
   void load_rows(std::uint32_t y);
-  /// These three each fill `block_` with one kind of unit. `plane` counts from the first selected
-  /// channel.
-  void decode(std::uint32_t x, std::uint32_t y, std::uint16_t plane, std::uint32_t rows);
+  /// Does that work for the strip or tile whose left edge is `x`.
+  void load_block(Decoder& decoder, std::uint64_t x, std::uint32_t y);
+  /// These three each fill a decoder's block with one kind of unit; the last two use the first
+  /// decoder. `plane` counts from the first selected channel.
+  void decode(Decoder& decoder, std::uint32_t x, std::uint32_t y, std::uint16_t plane,
+              std::uint32_t rows);
   void decode_lines_to(std::uint32_t y);
   void read_stored_pixels(std::uint32_t y, std::uint16_t plane);
   /// Unpacks `count` pixels of a stored row, from pixel `first`. It takes one plane if the file is
   /// planar, and otherwise all the selected channels.
   void unpack(const std::uint8_t* stored, std::size_t first, std::size_t count, int plane,
               std::uint8_t* out) const;
-  [[nodiscard]] std::uint32_t checksum_of_block(std::uint32_t rows) const;
+  [[nodiscard]] std::uint32_t checksum_of_block(const Decoder& decoder, std::uint32_t rows) const;
   template <class T>
   [[nodiscard]] T sample_at(const std::uint8_t* stored, std::size_t index, bool is_index) const;
 
@@ -104,7 +120,8 @@ class Blocks {
   Rect region_;
   Interval held_rows_;           // The rows of the picture that `rows_` holds.
   std::uint32_t next_line_ = 0;  // The row that libtiff decodes next, if the unit is a line.
-  Buffer block_;
+  int threads_;
+  std::vector<Decoder> decoders_;
   Buffer rows_;
 };
 

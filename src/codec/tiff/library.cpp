@@ -58,7 +58,7 @@ void Library::open(const char* mode) {
     return in_callback<tmsize_t>(handle, [=](Library& self) -> std::size_t {
       if (self.input_ == nullptr) return 0;
       const std::span bytes(static_cast<std::uint8_t*>(to), static_cast<std::size_t>(size));
-      std::size_t count = self.input_->copy(self.position_ + self.shift_bytes_, bytes);
+      std::size_t count = self.copy_input(self.position_ + self.shift_bytes_, bytes);
       if (count < bytes.size()) self.has_passed_end_ = true;
       if (count < bytes.size() && self.is_lenient_) {
         std::ranges::fill(bytes.subspan(std::exchange(count, bytes.size())), 0);
@@ -90,6 +90,23 @@ void Library::open(const char* mode) {
   tiff_.reset(LIBTIFF(TIFFClientOpenExt)(
       "TIFF", mode, this, read, write, seek, [](thandle_t) { return 0; }, measure, nullptr, nullptr,
       options.get()));
+}
+
+std::unique_ptr<Library> Library::twin() const {
+  auto twin = std::make_unique<Library>(*input_);
+  twin->input_mutex_ = input_mutex_;
+  twin->check(twin->get() != nullptr &&
+              LIBTIFF(TIFFSetSubDirectory)(twin->get(), LIBTIFF(TIFFCurrentDirOffset)(get())) == 1);
+  if (field<std::uint16_t>(TIFFTAG_COMPRESSION) == COMPRESSION_JPEG)
+    LIBTIFF(TIFFSetField)(twin->get(), TIFFTAG_JPEGCOLORMODE, field<int>(TIFFTAG_JPEGCOLORMODE));
+  twin->shift_bytes_ = shift_bytes_;
+  twin->forgive();
+  return twin;
+}
+
+std::size_t Library::copy_input(std::uint64_t offset, std::span<std::uint8_t> to) const {
+  const std::lock_guard lock(*input_mutex_);
+  return input_->copy(offset, to);
 }
 
 std::uint64_t Library::size() const {
@@ -133,14 +150,14 @@ std::uint32_t Library::stored_checksum(std::uint32_t block) const {
   std::array<std::uint8_t, 4> bytes{};
   const std::uint64_t size = LIBTIFF(TIFFGetStrileByteCount)(get(), block);
   if (size >= bytes.size())
-    input_->copy(LIBTIFF(TIFFGetStrileOffset)(get(), block) + size - bytes.size(), bytes);
+    copy_input(LIBTIFF(TIFFGetStrileOffset)(get(), block) + size - bytes.size(), bytes);
   return big_at(bytes, 0, 4);
 }
 
 void Library::read_uncompressed(std::uint32_t strip, std::uint64_t offset,
                                 std::span<std::uint8_t> to) {
   const std::uint64_t start = LIBTIFF(TIFFGetStrileOffset)(get(), strip);
-  if (start > size() || input_->copy(start + shift_bytes_ + offset, to) < to.size()) {
+  if (start > size() || copy_input(start + shift_bytes_ + offset, to) < to.size()) {
     has_passed_end_ = true;
     check(false);
   }
@@ -156,8 +173,8 @@ void Library::verify_deflate(std::uint32_t block, std::uint64_t size_bytes) {
   const Buffer buffer(2 * step);
   auto* const stored = buffer.data<std::uint8_t>();
   png::Inflater inflater([&] {
-    const std::size_t count = input_->copy(
-        offset, {stored, static_cast<std::size_t>(std::min<std::uint64_t>(step, left))});
+    const std::size_t count =
+        copy_input(offset, {stored, static_cast<std::size_t>(std::min<std::uint64_t>(step, left))});
     offset += count;
     left -= count;
     if (is_reversed) LIBTIFF(TIFFReverseBits)(stored, static_cast<tmsize_t>(count));

@@ -3,6 +3,7 @@
 #include <cstdarg>
 #include <exception>
 #include <memory>
+#include <mutex>
 #include <string>
 
 #include <tiffio.h>
@@ -24,6 +25,10 @@ class Library {
   Library(const Library&) = delete;
   Library& operator=(const Library&) = delete;
   ~Library();
+
+  /// Another instance that reads the same picture, with which another thread can decode tiles. It
+  /// tolerates no damage.
+  [[nodiscard]] std::unique_ptr<Library> twin() const;
 
   [[nodiscard]] TIFF* get() const { return tiff_.get(); }
 
@@ -70,12 +75,14 @@ class Library {
 
  private:
   void open(const char* mode);
+  std::size_t copy_input(std::uint64_t offset, std::span<std::uint8_t> to) const;
   [[nodiscard]] std::uint64_t size() const;
   void note(const char* format, std::va_list arguments, bool is_error);
   template <class Result, class Work>
   static Result in_callback(thandle_t handle, const Work& work) noexcept;
 
   Input* input_ = nullptr;
+  std::shared_ptr<std::mutex> input_mutex_ = std::make_shared<std::mutex>();  // Twins share it.
   Output* output_ = nullptr;
   std::uint64_t position_ = 0;
   std::uint64_t shift_bytes_ = 0;

@@ -169,7 +169,7 @@ class TiffReader : public FieldReader {
         .slice = static_cast<std::uint32_t>(pages.slice_bytes == 0 ? pages.slice : 0),
         .has_indices = photometric_ == PHOTOMETRIC_PALETTE};
     const bool alpha = select_channels(selection, extra);
-    Blocks& blocks = blocks_.emplace(*library_, selection);
+    Blocks& blocks = blocks_.emplace(*library_, selection, options.threads);
     const bool is_unsigned = blocks.sample() == Sample::u8 || blocks.sample() == Sample::u16;
     if (!blocks.is_supported() || (is_inks && !is_unsigned) ||
         (is_lab && (blocks.sample() == Sample::s16 || blocks.has_wide_integers())) ||

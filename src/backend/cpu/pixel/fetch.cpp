@@ -92,40 +92,41 @@ void find_places(const Instruction& instruction, int first, int step, const floa
 template <class T>
 class Fetcher {
  public:
-  explicit Fetcher(const Fetch& job)
-      : job_(job), plane_(job.picture.planes[job.picture.layout == Layout::planar ? slot() : 0]) {
-    plane_.data = sample_address(job.picture, 0, 0, slot());
+  explicit Fetcher(const Fetch& request)
+      : request_(request),
+        plane_(request.picture.planes[request.picture.layout == Layout::planar ? slot() : 0]) {
+    plane_.data = sample_address(request.picture, 0, 0, slot());
   }
 
   void run(T* result) const {
-    const math::Reach reach = job_.instruction.reach;
-    if (!job_.is_uniform || reach == math::Reach::absolute ||
-        job_.instruction.immediate == presence_slot)
-      return gather(0, job_.count, result);
+    const math::Reach reach = request_.instruction.reach;
+    if (!request_.is_uniform || reach == math::Reach::absolute ||
+        request_.instruction.immediate == presence_slot)
+      return gather(0, request_.count, result);
     // The offsets are the same all along the row. So the pixels fetched are evenly spaced, and only
     // those at the ends can lie outside the picture.
     const auto first_of = [](const float* offsets)
                               HWY_ATTR { return offsets != nullptr ? *offsets : 0; };
     const auto column = [&](size_t i) HWY_ATTR {
-      return math::reached(reach, job_.x + static_cast<int>(i), first_of(job_.columns));
+      return math::reached(reach, request_.x + static_cast<int>(i), first_of(request_.columns));
     };
-    const int row = math::border_index(math::reached(reach, job_.y, first_of(job_.rows)),
-                                       job_.picture.whole.height, job_.instruction.edge);
+    const int row = math::border_index(math::reached(reach, request_.y, first_of(request_.rows)),
+                                       request_.picture.whole.height, request_.instruction.edge);
     size_t begin = 0;
-    size_t end = row == math::outside ? 0 : job_.count;
+    size_t end = row == math::outside ? 0 : request_.count;
     while (begin < end && column(begin) < 0) ++begin;
-    while (begin < end && column(end - 1) >= job_.picture.whole.width) --end;
+    while (begin < end && column(end - 1) >= request_.picture.whole.width) --end;
     gather(0, begin, result);
-    gather(end, job_.count, result);
+    gather(end, request_.count, result);
     if (begin == end) return;
     const std::byte* const first =
-        address_of(plane_, column(begin) - job_.picture.x, job_.picture.row(row));
+        address_of(plane_, column(begin) - request_.picture.x, request_.picture.row(row));
     const std::ptrdiff_t stride =
         plane_.pixel_stride_bytes * (reach == math::Reach::doubled ? 2 : 1);
     const auto length = static_cast<std::ptrdiff_t>(end - begin);
     result += begin;
     if (reach == math::Reach::halved) {
-      const std::ptrdiff_t phase = (job_.x + begin) % 2;
+      const std::ptrdiff_t phase = (request_.x + begin) % 2;
       for (std::ptrdiff_t i = 0; i < length; ++i)
         std::memcpy(result + i, first + ((i + phase) >> 1) * stride, sizeof(T));
     } else if (stride == sizeof(T)) {
@@ -137,25 +138,26 @@ class Fetcher {
   }
 
  private:
-  [[nodiscard]] int slot() const { return std::max(job_.instruction.immediate, 0); }
+  [[nodiscard]] int slot() const { return std::max(request_.instruction.immediate, 0); }
 
   void gather(size_t begin, size_t end, T* result) const {
     constexpr size_t piece = 256;
     std::array<int, piece> columns;
     std::array<int, piece> rows;
     const Plane plane = plane_;
-    const PlacedView picture = job_.picture;
+    const PlacedView picture = request_.picture;
     for (size_t first = begin; first < end; first += piece) {
       const size_t count = std::min(piece, end - first);
       const auto from_first = [=](const float* offsets) HWY_ATTR {
         return offsets != nullptr ? offsets + first : nullptr;
       };
-      find_places(job_.instruction, job_.x + static_cast<int>(first), 1, from_first(job_.columns),
-                  job_.picture.whole.width, count, columns.data());
-      find_places(job_.instruction, job_.y, 0, from_first(job_.rows), job_.picture.whole.height,
-                  count, rows.data());
+      find_places(request_.instruction, request_.x + static_cast<int>(first), 1,
+                  from_first(request_.columns), request_.picture.whole.width, count,
+                  columns.data());
+      find_places(request_.instruction, request_.y, 0, from_first(request_.rows),
+                  request_.picture.whole.height, count, rows.data());
       T* const samples = result + first;
-      if (job_.instruction.immediate == presence_slot) {
+      if (request_.instruction.immediate == presence_slot) {
         generate(samples, 0, count,
                  [&](size_t i) HWY_ATTR { return (columns[i] | rows[i]) < 0 ? 0 : 1; });
         continue;
@@ -170,14 +172,14 @@ class Fetcher {
     }
   }
 
-  const Fetch& job_;
+  const Fetch& request_;
   Plane plane_;
 };
 
-void fetch_block(const Fetch& job, std::byte* result) {
-  visit_sample(job.instruction.type, [&]<class S>(S) HWY_ATTR {
+void fetch_block(const Fetch& request, std::byte* result) {
+  visit_sample(request.instruction.type, [&]<class S>(S) HWY_ATTR {
     using T = std::conditional_t<sizeof(S) == 2, math::u16, S>;
-    Fetcher<T>(job).run(reinterpret_cast<T*>(result));
+    Fetcher<T>(request).run(reinterpret_cast<T*>(result));
   });
 }
 
@@ -191,8 +193,8 @@ namespace pixfuse::detail::cpu {
 HWY_EXPORT(look_up_block);
 HWY_EXPORT(fetch_block);
 
-void fetch(const Fetch& job, std::byte* result) {
-  HWY_DYNAMIC_DISPATCH(fetch_block)(job, result);
+void fetch(const Fetch& request, std::byte* result) {
+  HWY_DYNAMIC_DISPATCH(fetch_block)(request, result);
 }
 
 void look_up(const Lookup& lookup, const std::byte* samples, std::size_t count, std::byte* result) {

@@ -22,7 +22,7 @@ struct Fetch {
   bool is_uniform;  ///< Whether `columns` and `rows` each hold one number throughout.
 };
 
-void fetch(const Fetch& job, std::byte* result);
+void fetch(const Fetch& request, std::byte* result);
 
 /// Replaces each 8-bit sample with its entry in the lookup. `result` may be the same array as
 /// `samples`.

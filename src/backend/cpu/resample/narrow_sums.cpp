@@ -49,9 +49,9 @@ void weigh_rows(const TapPairs& taps, const void* const* rows, size_t count,
   }
 }
 
-void stretch_row(const Axis& axis, int slots, const int16_t* terms, size_t /*term_count*/,
-                 std::shared_ptr<void>& /*layout*/, int32_t* /*spare*/, NarrowRounding rounding,
-                 u8* result) {
+void resample_row(const Axis& axis, int slots, const int16_t* terms, size_t /*term_count*/,
+                  std::shared_ptr<void>& /*layout*/, int32_t* /*spare*/, NarrowRounding rounding,
+                  u8* result) {
   for (int32_t x = 0; x < axis.results(); ++x) {
     const std::span<const int32_t> weights = axis.weights(x);
     const int16_t* const first = terms + std::ptrdiff_t{axis.first(x) - axis.first(0)} * slots;
@@ -121,10 +121,10 @@ using Words32 = hn::ScalableTag<int32_t>;
 
 // An axis's weights in pairs. If the first taps of each vector of results lie within a few vectors
 // of terms, they are laid out for those vectors, and otherwise pixel by pixel.
-struct Stretching {
+struct TapLayout {
   static constexpr size_t most_reach = 4;
 
-  Stretching(const Axis& axis, size_t slots)
+  TapLayout(const Axis& axis, size_t slots)
       : pairs(ceil_div(axis.taps, 2)), samples(axis.results() * slots) {
     const size_t lanes = hn::Lanes(Words32());
     const auto term_of = [&](size_t sample) {
@@ -166,7 +166,7 @@ struct Stretching {
 };
 
 template <int Reach>
-void stretch_vectors(const Stretching& how, const int32_t* terms, size_t step,
+void stretch_vectors(const TapLayout& how, const int32_t* terms, size_t step,
                      const NarrowRounding rounding, u8* result) {
   const Words32 d;
   const hn::Rebind<u8, Words32> bytes;
@@ -194,7 +194,7 @@ void stretch_vectors(const Stretching& how, const int32_t* terms, size_t step,
   });
 }
 
-void stretch_pixels(const Stretching& how, const int32_t* terms, size_t slots,
+void stretch_pixels(const TapLayout& how, const int32_t* terms, size_t slots,
                     const NarrowRounding rounding, u8* result) {
   const hn::FixedTag<int32_t, 4> d;
   const hn::FixedTag<u8, 4> bytes;
@@ -218,14 +218,14 @@ void stretch_pixels(const Stretching& how, const int32_t* terms, size_t slots,
   }
 }
 
-void stretch_row(const Axis& axis, int slots, const int16_t* terms, size_t term_count,
-                 std::shared_ptr<void>& layout, int32_t* spare, NarrowRounding rounding,
-                 u8* result) {
+void resample_row(const Axis& axis, int slots, const int16_t* terms, size_t term_count,
+                  std::shared_ptr<void>& layout, int32_t* spare, NarrowRounding rounding,
+                  u8* result) {
   static std::array<char, 5> owners;
   if (!layout)
     layout = axis.lines->copy_without_waiting(
-        &owners[slots], [&] { return std::make_shared<Stretching>(axis, slots); });
-  const auto& how = *static_cast<const Stretching*>(layout.get());
+        &owners[slots], [&] { return std::make_shared<TapLayout>(axis, slots); });
+  const auto& how = *static_cast<const TapLayout*>(layout.get());
 
   // Each term with its neighbour's, in one word.
   const Words32 d;
@@ -235,8 +235,7 @@ void stretch_row(const Axis& axis, int slots, const int16_t* terms, size_t term_
         hn::Or(load_wide(d, halves + i), hn::ShiftLeft<16>(load_wide(d, halves + i + slots))), d,
         spare + i);
 
-  if (how.reach > Stretching::most_reach)
-    return stretch_pixels(how, spare, slots, rounding, result);
+  if (how.reach > TapLayout::most_reach) return stretch_pixels(how, spare, slots, rounding, result);
   constexpr std::array routines{stretch_vectors<1>, stretch_vectors<2>, stretch_vectors<3>,
                                 stretch_vectors<4>};
   routines[how.reach - 1](how, spare, 2 * slots, rounding, result);
@@ -291,7 +290,7 @@ HWY_AFTER_NAMESPACE();
 namespace pixfuse::detail::cpu {
 
 HWY_EXPORT(weigh_any_rows);
-HWY_EXPORT(stretch_row);
+HWY_EXPORT(resample_row);
 HWY_EXPORT(halve_row);
 
 void halve_rows(const math::u8* upper, const math::u8* lower, std::size_t slots, std::size_t pixels,
@@ -341,10 +340,10 @@ void weigh_narrow(const TapPairs& pairs, std::span<const void* const> rows, Samp
   HWY_DYNAMIC_DISPATCH(weigh_any_rows)(pairs, rows.data(), terms, count, rounding, result);
 }
 
-void stretch_narrow(const Axis& axis, int slots, const std::int16_t* terms, std::size_t term_count,
-                    std::shared_ptr<void>& layout, std::int32_t* spare, NarrowRounding rounding,
-                    math::u8* result) {
-  HWY_DYNAMIC_DISPATCH(stretch_row)
+void resample_narrow(const Axis& axis, int slots, const std::int16_t* terms, std::size_t term_count,
+                     std::shared_ptr<void>& layout, std::int32_t* spare, NarrowRounding rounding,
+                     math::u8* result) {
+  HWY_DYNAMIC_DISPATCH(resample_row)
   (axis, slots, terms, term_count, layout, spare, rounding, result);
 }
 

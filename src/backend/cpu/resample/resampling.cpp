@@ -168,7 +168,9 @@ class NarrowResampler {
       for (int k = 0; k < how_.down.taps; ++k)
         row.taps[k] = weights[k] != 0 ? reader_.row(first + k) : static_cast<void*>(zeros_.data());
     }
-    static const std::size_t block_bytes = atoi(getenv("BB")) << 10;
+    // One row's taps in a block of columns fit the second-level cache, with room for the next
+    // rows'.
+    constexpr std::size_t block_bytes = 192 << 10;
     const std::size_t block =
         count == 1 ? samples_ : std::max<std::size_t>(block_bytes / how_.down.taps / 256, 1) * 256;
     const int shift = how_.scaling.down_bits - how_.scaling.fraction_bits;
@@ -190,9 +192,9 @@ class NarrowResampler {
     const NarrowRounding rounding = last_rounding(how_.scaling, task_.stage.result.sample);
     if (how_.across.is_uniform)
       return weigh_narrow(across_pairs_, columns_, Sample::s16, samples_, rounding, result);
-    stretch_narrow(how_.across, slots_, line.at<std::int16_t>(how_.across.first(0)),
-                   line.tapped_pixels() * slots_, layout_, spare_.data(), rounding,
-                   reinterpret_cast<math::u8*>(result));
+    resample_narrow(how_.across, slots_, line.at<std::int16_t>(how_.across.first(0)),
+                    line.tapped_pixels() * slots_, layout_, spare_.data(), rounding,
+                    reinterpret_cast<math::u8*>(result));
   }
 
   [[nodiscard]] bool is_all_full(const std::byte* row, int slot) const {
@@ -251,8 +253,8 @@ class WideResampler {
     if (how_.across.is_uniform) {
       anchors = sum_across_uniformly();
     } else {
-      stretch_wide(how_.across, row_.work, line_.at<std::byte>(how_.across.first(0)), has_anchors_,
-                   across_.data());
+      resample_wide(how_.across, row_.work, line_.at<std::byte>(how_.across.first(0)), has_anchors_,
+                    across_.data());
     }
     make_samples(row_, across_.data(), anchors, task_.width(), result);
   }
@@ -267,9 +269,9 @@ class WideResampler {
       std::copy_n(rows_.row<float>(first + how_.down.anchor(y)), anchors_.size(), anchors_.begin());
     const float* const anchors = has_anchors_ ? anchors_.data() : nullptr;
     down_.clear();
-    for (int batch = 0; batch < how_.down.taps; batch += ring_rows_) {
+    for (int group = 0; group < how_.down.taps; group += ring_rows_) {
       taps_.clear();
-      for (int k = batch; k < std::min(batch + ring_rows_, how_.down.taps); ++k) {
+      for (int k = group; k < std::min(group + ring_rows_, how_.down.taps); ++k) {
         if (has_weight(weights[k])) taps_.push_back({rows_.row<void>(first + k), weights[k]});
       }
       down_.add(taps_, anchors, true);

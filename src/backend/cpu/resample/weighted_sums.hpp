@@ -58,9 +58,9 @@ void weigh_narrow(const TapPairs& pairs, std::span<const void* const> rows, Samp
 /// Resizes a row of s16 terms into u8 samples. `terms` starts at the first result's first tap, and
 /// has slack after the last result's last tap. `spare` has room for `term_count` 32-bit words.
 /// `layout` is empty at the first call, and keeps the rearranged weights for later calls.
-void stretch_narrow(const Axis& axis, int slots, const std::int16_t* terms, std::size_t term_count,
-                    std::shared_ptr<void>& layout, std::int32_t* spare, NarrowRounding rounding,
-                    math::u8* result);
+void resample_narrow(const Axis& axis, int slots, const std::int16_t* terms, std::size_t term_count,
+                     std::shared_ptr<void>& layout, std::int32_t* spare, NarrowRounding rounding,
+                     math::u8* result);
 
 /// Writes the mean of each 2×2 block of 8-bit pixels in two rows. `spare` has room for a source
 /// row, and slack.
@@ -83,7 +83,7 @@ void add_taps(std::span<const Tap> taps, bool can_fold, bool starts, std::size_t
 
 /// Resizes a row of 32-bit terms into wide sums, with any anchors added back. `terms` starts at the
 /// first result's first tap. Both `terms` and `sums` have slack for a pixel of four slots.
-void stretch_wide(const Axis& axis, Format work, const void* terms, bool has_anchors, void* sums);
+void resample_wide(const Axis& axis, Format work, const void* terms, bool has_anchors, void* sums);
 
 // What the three functions below need, to convert between a row's samples, terms and wide sums.
 struct WideRow {

@@ -53,8 +53,8 @@ void add_float_rows(std::span<const Tap> taps, const float* anchors, size_t coun
 
 // Adds the first `pairs` taps, each folded with the tap of equal weight at the other end of `taps`,
 // and then the next `singles` taps on their own.
-void add_batch(std::span<const Tap> taps, size_t pairs, size_t singles, bool starts, size_t count,
-               i64* sums) {
+void add_taps(std::span<const Tap> taps, size_t pairs, size_t singles, bool starts, size_t count,
+              i64* sums) {
   const auto row = [=](size_t k) HWY_ATTR { return static_cast<const int32_t*>(taps[k].row); };
   const size_t last = taps.size() - 1;
   size_t i = 0;
@@ -110,7 +110,7 @@ void add_integer_rows(std::span<const Tap> taps, bool can_fold, bool starts, siz
            taps[pairs].weight == taps[taps.size() - 1 - pairs].weight)
       ++pairs;
     const size_t singles = rows - 2 * pairs;
-    add_batch(taps, pairs, singles, std::exchange(starts, false), count, sums);
+    add_taps(taps, pairs, singles, std::exchange(starts, false), count, sums);
     taps = taps.subspan(pairs + singles, taps.size() - rows);
   } while (!taps.empty());
 }
@@ -188,7 +188,7 @@ void add_taps(std::span<const Tap> taps, bool can_fold, bool starts, std::size_t
   HWY_DYNAMIC_DISPATCH(add_integer_rows)(taps, can_fold, starts, count, sums);
 }
 
-void stretch_wide(const Axis& axis, Format work, const void* terms, bool has_anchors, void* sums) {
+void resample_wide(const Axis& axis, Format work, const void* terms, bool has_anchors, void* sums) {
   HWY_DYNAMIC_DISPATCH(stretch_terms)(axis, work, terms, has_anchors, sums);
 }
 

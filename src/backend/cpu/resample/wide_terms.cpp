@@ -24,14 +24,14 @@ using std::size_t;
 
 #if HWY_TARGET != HWY_SCALAR
 
-using Coefficients = hn::ScalableTag<std::int32_t>;
-using LongWords = hn::RepartitionToWide<Coefficients>;
+using Int32s = hn::ScalableTag<std::int32_t>;
+using LongWords = hn::RepartitionToWide<Int32s>;
 
 // Where alpha lies among a vector's samples. Each 16-byte block holds whole pixels.
 class AlphaLanes {
  public:
   explicit AlphaLanes(const WideRow& row) {
-    const Coefficients d;
+    const Int32s d;
     const auto lane = hn::And(hn::Iota(d, 0), hn::Set(d, 3));
     const auto alpha = hn::Add(hn::AndNot(hn::Set(d, channel_count(row.work) - 1), lane),
                                hn::Set(d, row.weight_slot));
@@ -39,24 +39,23 @@ class AlphaLanes {
     is_alpha_ = hn::Eq(lane, alpha);
   }
 
-  [[nodiscard]] hn::Vec<Coefficients> spread(hn::Vec<Coefficients> values) const {
+  [[nodiscard]] hn::Vec<Int32s> spread(hn::Vec<Int32s> values) const {
     return hn::TableLookupBytes(values, bytes_);
   }
-  [[nodiscard]] hn::Vec<Coefficients> merge(hn::Vec<Coefficients> colors,
-                                            hn::Vec<Coefficients> alphas) const {
+  [[nodiscard]] hn::Vec<Int32s> merge(hn::Vec<Int32s> colors, hn::Vec<Int32s> alphas) const {
     return hn::IfThenElse(is_alpha_, alphas, colors);
   }
 
  private:
-  hn::Vec<Coefficients> bytes_;
-  hn::Mask<Coefficients> is_alpha_;
+  hn::Vec<Int32s> bytes_;
+  hn::Mask<Int32s> is_alpha_;
 };
 
 // Applies `change` to as many 64-bit sums as a vector has 32-bit lanes, and returns the low half of
 // each result.
 template <class Change>
-HWY_INLINE hn::Vec<Coefficients> narrowed(const i64* sums, const Change change) {
-  const Coefficients d;
+HWY_INLINE hn::Vec<Int32s> narrowed(const i64* sums, const Change change) {
+  const Int32s d;
   const hn::RebindToUnsigned<LongWords> wide;
   const auto half = [=](size_t first) HWY_ATTR {
     return hn::BitCast(
@@ -65,7 +64,7 @@ HWY_INLINE hn::Vec<Coefficients> narrowed(const i64* sums, const Change change) 
   return hn::ConcatEven(d, half(hn::Lanes(wide)), half(0));
 }
 
-HWY_INLINE hn::Vec<Coefficients> shifted(const i64* sums, int bits) {
+HWY_INLINE hn::Vec<Int32s> shifted(const i64* sums, int bits) {
   return narrowed(sums, [=](auto, auto sum) HWY_ATTR { return hn::ShiftRightSame(sum, bits); });
 }
 
@@ -77,9 +76,8 @@ size_t weigh_samples(const WideRow row, const T* samples, size_t count, int* ter
   constexpr int full = math::Traits<T>::full;
   constexpr int bits = std::is_signed_v<T> ? 30 : 32;
   constexpr int shift = bits - math::term_bits<T>;
-  const Coefficients d;
-  const hn::Rebind<std::conditional_t<std::is_signed_v<T>, std::int32_t, std::uint32_t>,
-                   Coefficients>
+  const Int32s d;
+  const hn::Rebind<std::conditional_t<std::is_signed_v<T>, std::int32_t, std::uint32_t>, Int32s>
       products;
   const hn::RebindToUnsigned<LongWords> wide;
   const auto scaled = [=](auto product) HWY_ATTR {
@@ -104,7 +102,7 @@ size_t weigh_samples(const WideRow row, const T* samples, size_t count, int* ter
 
 template <class T>
 size_t weigh_columns(const WideRow row, const i64* sums, size_t count, int* terms) {
-  const Coefficients d;
+  const Int32s d;
   const i64 opaque = i64{math::Weighing<T, false>::term(math::Traits<T>::full)}
                      << row.scaling.down_bits;
   const int unit = 1 << (math::term_bits<T> - row.scaling.fraction_bits);
@@ -126,9 +124,9 @@ size_t weigh_columns(const WideRow row, const i64* sums, size_t count, int* term
 template <class T>
 size_t divide_by_alpha(const WideRow row, const i64* sums, size_t count, T* samples) {
   constexpr int full = math::Traits<T>::full;
-  const Coefficients d;
-  const hn::Rebind<float, Coefficients> reals;
-  const hn::Rebind<T, Coefficients> narrow;
+  const Int32s d;
+  const hn::Rebind<float, Int32s> reals;
+  const hn::Rebind<T, Int32s> narrow;
   const auto real = [=](auto whole) HWY_ATTR { return hn::ConvertTo(reals, whole); };
   const AlphaLanes lanes(row);
   size_t i = 0;

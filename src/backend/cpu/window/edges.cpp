@@ -121,12 +121,12 @@ void bilateral_strip(const StripTask& task, const Bilateral& bilateral) {
 
 // Does non-maximum suppression on a strip, keeping the gradients of three rows at a time.
 template <class T>
-class RidgeFinder {
+class Suppressor {
   using Value = math::Wide<T>;
   using Slope = math::Slope<Value>;
 
  public:
-  RidgeFinder(const StripTask& task, const NonMaxSuppression& suppression)
+  Suppressor(const StripTask& task, const NonMaxSuppression& suppression)
       : task_(task),
         suppression_(suppression),
         width_(task.width()),
@@ -190,8 +190,8 @@ class RidgeFinder {
 };
 
 void suppression_strip(const StripTask& task, const NonMaxSuppression& suppression) {
-  if (task.stage.work.sample == Sample::f32) return RidgeFinder<float>(task, suppression).run();
-  RidgeFinder<u8>(task, suppression).run();
+  if (task.stage.work.sample == Sample::f32) return Suppressor<float>(task, suppression).run();
+  Suppressor<u8>(task, suppression).run();
 }
 
 }  // namespace

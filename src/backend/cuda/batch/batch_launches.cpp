@@ -23,6 +23,7 @@ using ItemLaunch = BatchSchedule::ItemLaunch;
 struct Member {
   const ItemLaunch* launch;
   const std::byte* arguments;
+  unsigned char* scratch;
   std::int64_t offset = 0;
   std::int64_t first_block = 0;
   std::int64_t cells_offset = 0;
@@ -50,7 +51,7 @@ class Contents {
       for (const ItemLaunch& own : share.launches) {
         alike[{in_turn ? own.item : 0, own.pass, own.place, own.kernel, own.entry, own.threads,
                own.layers}]
-            .push_back({&own, &share.arguments[own.offset]});
+            .push_back({&own, &share.arguments[own.offset], share.scratch + own.scratch_offset});
       }
     }
     for (const auto& [key, list] : alike) {
@@ -118,6 +119,7 @@ class Contents {
   static void write(const Member& member, unsigned char* host, unsigned char* device) {
     std::memcpy(host + member.offset, member.arguments, member.launch->size_bytes);
     auto& arguments = *reinterpret_cast<kernels::Arguments*>(host + member.offset);
+    arguments.scratch = member.scratch;
     arguments.first_block = member.first_block;
     arguments.blocks = member.launch->blocks;
     arguments.reduce.cells = reinterpret_cast<unsigned long long*>(device + member.cells_offset);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstring>
+#include <numeric>
 
 #include "backend/cuda/passes.hpp"
 #include "backend/cuda/tuning.hpp"
@@ -59,42 +60,59 @@ BatchSchedule::BatchSchedule(std::span<const Binding> items, const Gpu& gpu, int
       gpu_(gpu),
       threads_(threads),
       shares_(ceil_div(items.size(), tuning::batch_grain)) {
-  schedule_all({});
-  if (weaken_assumptions()) schedule_all({});
-  std::vector<std::uintptr_t> scratch;
-  scratch.reserve(shares_.size());
+  allocate_pictures(allocate);
+  // A few items mostly show all the ways in which rows lie, so the rest are scheduled only once.
+  schedule_items(std::min<std::size_t>(items.size(), tuning::batch_grain));
+  if (weaken_assumptions() || items.size() > tuning::batch_grain) schedule_items(items.size());
+  if (weaken_assumptions()) schedule_items(items.size());
+
   std::int64_t size_bytes = 0;
-  for (const Share& share : shares_)
-    scratch.push_back(std::exchange(size_bytes, size_bytes + share.scratch_bytes));
-  if (size_bytes == 0) return;
-  const auto first = reinterpret_cast<std::uintptr_t>(allocate(size_bytes));
-  for (std::uintptr_t& address : scratch) address += first;
-  schedule_all(scratch);
+  for (const Share& share : shares_) size_bytes += share.scratch_bytes;
+  unsigned char* next = size_bytes > 0 ? allocate(size_bytes) : nullptr;
+  for (Share& share : shares_) share.scratch = std::exchange(next, next + share.scratch_bytes);
 }
 
-void BatchSchedule::schedule_all(std::span<const std::uintptr_t> scratch) {
-  kernels_.clear();
+void BatchSchedule::allocate_pictures(const Allocate& allocate) {
+  std::vector<std::int64_t> sizes(shares_.size());
   parallel_ranges(items_.size(), tuning::batch_grain, threads_,
                   [&](std::size_t begin, std::size_t end) {
-                    const std::size_t number = begin / tuning::batch_grain;
-                    Scratch memory = scratch.empty() ? Scratch() : Scratch(scratch[number]);
-                    Share share;
-                    share.launches.reserve(end - begin);
-                    share.arguments.reserve((end - begin) * 2 * sizeof(kernels::Arguments));
-                    for (std::size_t i = begin; i < end; ++i) schedule_item(i, memory, share);
-                    share.scratch_bytes = memory.used_bytes();
-                    shares_[number] = std::move(share);
+                    std::int64_t size_bytes = 0;
+                    for (std::size_t i = begin; i < end; ++i)
+                      size_bytes += scratch_bytes_of(items_[i]);
+                    sizes[begin / tuning::batch_grain] = size_bytes;
                   });
+  const std::int64_t total_bytes = std::reduce(sizes.begin(), sizes.end());
+  if (total_bytes == 0) return;
+  auto next = reinterpret_cast<std::uintptr_t>(allocate(total_bytes));
+  for (const std::int64_t size_bytes : sizes)
+    pictures_.push_back(std::exchange(next, next + size_bytes));
 }
 
-void BatchSchedule::schedule_item(std::size_t item, Scratch& memory, Share& share) {
+void BatchSchedule::schedule_items(std::size_t count) {
+  kernels_.clear();
+  parallel_ranges(count, tuning::batch_grain, threads_, [&](std::size_t begin, std::size_t end) {
+    const std::size_t number = begin / tuning::batch_grain;
+    Scratch pictures = pictures_.empty() ? Scratch() : Scratch(pictures_[number]);
+    Share share;
+    for (std::size_t i = begin; i < end; ++i) {
+      schedule_item(i, pictures, share);
+      if (i != begin) continue;
+      // The other items mostly take as much room as the first.
+      share.launches.reserve((end - begin) * share.launches.size());
+      share.arguments.reserve((end - begin) * share.arguments.size());
+    }
+    shares_[number] = std::move(share);
+  });
+}
+
+void BatchSchedule::schedule_item(std::size_t item, Scratch& pictures, Share& share) {
   Binding binding = items_[item];
   use_resident_constants(binding, gpu_.index());
-  const std::size_t first = share.launches.size();
   std::int64_t kernels_bytes = 0;
   ItemLaunch own{};
   own.item = item;
-  for_each_pass(binding, memory, [&](const BoundStage& bound) {
+  own.scratch_offset = share.scratch_bytes;
+  for_each_pass(binding, pictures, [&](const BoundStage& bound) {
     const Batching batching = own.pass < assumptions_.size() ? assumptions_[own.pass] : Batching{};
     Schedule schedule = schedule_stage(bound, gpu_.info().chip, batching);
     schedule.check_grid();
@@ -103,11 +121,7 @@ void BatchSchedule::schedule_item(std::size_t item, Scratch& memory, Share& shar
     add_launches(schedule, own, share);
     ++own.pass;
   });
-  unsigned char* const kernels_scratch = memory.allocate(kernels_bytes);
-  for (const ItemLaunch& launch : std::span(share.launches).subspan(first)) {
-    std::memcpy(&share.arguments[launch.offset + offsetof(kernels::Arguments, scratch)],
-                static_cast<const void*>(&kernels_scratch), sizeof kernels_scratch);
-  }
+  share.scratch_bytes += round_up(kernels_bytes, 256);
 }
 
 const KernelSpec* BatchSchedule::unique(std::size_t pass, KernelSpec& kernel, const Share& share) {
@@ -123,18 +137,19 @@ const KernelSpec* BatchSchedule::unique(std::size_t pass, KernelSpec& kernel, co
 }
 
 bool BatchSchedule::weaken_assumptions() {
-  bool is_lower = false;
+  bool is_weaker = false;
   for (const auto& [pass, kernel] : kernels_) {
     assumptions_.resize(std::max(assumptions_.size(), pass + 1));
     Batching& assumed = assumptions_[pass];
+    const Batching before = assumed;
     for (const auto& [its_pass, other] : kernels_) {
       if (its_pass != pass || other.skeleton != kernel.skeleton) continue;
       assumed.sources = std::max(assumed.sources, common_assumption_of_sources(kernel, other));
       assumed.target = std::max(assumed.target, common_assumption(kernel.target, other.target));
     }
-    is_lower = is_lower || std::max(assumed.sources, assumed.target) != LayoutAssumption::alignment;
+    is_weaker = is_weaker || assumed.sources != before.sources || assumed.target != before.target;
   }
-  return is_lower;
+  return is_weaker;
 }
 
 }  // namespace pixfuse::detail::cuda

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <functional>
 #include <list>
 #include <mutex>
@@ -20,52 +19,59 @@ namespace pixfuse::detail::cuda {
 using Allocate = std::function<unsigned char*(std::int64_t size_bytes)>;
 
 /// The launches of each item of a batch, brought to as few kernels as can be. They are packed
-/// together, since one thread goes on to read what many have written.
+/// together, because many threads write them and one goes on to read them all.
 class BatchSchedule {
  public:
+  /// One launch of one item.
   struct ItemLaunch {
     std::size_t item;
     std::size_t pass;
-    std::size_t place;         ///< Among those of its pass.
-    const KernelSpec* kernel;  ///< One address for equal kernels.
+    std::size_t place;         ///< Its place among the launches of its pass.
+    const KernelSpec* kernel;  ///< Equal kernels have one address.
     std::size_t entry;
     int threads;
     int layers;
     std::int64_t blocks;
     std::int64_t shared_bytes;
     std::int64_t zeroed_bytes;
+    /// Where the kernels' own scratch memory for the item starts, within that of its share.
+    std::int64_t scratch_offset;
     std::array<std::span<const std::int32_t>, 2> tables;
-    /// Where its `Arguments` lie among the share's bytes. They lack the cells, tables and blocks.
+    /// Where its `Arguments` lie among the share's bytes. They still lack the scratch memory, the
+    /// cells, the tables and the blocks.
     std::size_t offset;
     std::size_t size_bytes;
   };
-
-  /// Those of a few neighbouring items, which one thread scheduled.
+  /// The launches of a few neighbouring items, which one thread scheduled.
   struct Share {
     std::vector<ItemLaunch> launches;
     std::vector<std::byte> arguments;
-    std::int64_t scratch_bytes = 0;
+    std::int64_t scratch_bytes = 0;    ///< What its kernels need for themselves.
+    unsigned char* scratch = nullptr;  ///< That memory.
   };
 
-  /// The views are the GPU's memory. The items must outlive it.
+  /// The items' views are the GPU's memory. The items must outlive the schedule.
   BatchSchedule(std::span<const Binding> items, const Gpu& gpu, int threads,
                 const Allocate& allocate);
 
   [[nodiscard]] const std::vector<Share>& shares() const { return shares_; }
 
  private:
-  /// Share `i`'s scratch memory starts at `scratch[i]`; without any, nothing may be launched.
-  void schedule_all(std::span<const std::uintptr_t> scratch);
-  void schedule_item(std::size_t item, Scratch& memory, Share& share);
+  void allocate_pictures(const Allocate& allocate);
+  /// Schedules the first `count` items.
+  void schedule_items(std::size_t count);
+  void schedule_item(std::size_t item, Scratch& pictures, Share& share);
   const KernelSpec* unique(std::size_t pass, KernelSpec& kernel, const Share& share);
-  /// Whether the kernels of some pass differ in what they assume, so that it now assumes less.
+  /// Makes each pass assume only what holds for all the kernels that it has had. Returns whether
+  /// any now assumes less than before.
   bool weaken_assumptions();
 
   std::span<const Binding> items_;
   const Gpu& gpu_;
   int threads_;
   std::vector<Share> shares_;
-  std::vector<Batching> assumptions_;  // For each pass.
+  std::vector<std::uintptr_t> pictures_;  // Where each share's scratch pictures start.
+  std::vector<Batching> assumptions_;     // For each pass.
   std::mutex mutex_;
   std::list<std::pair<std::size_t, KernelSpec>> kernels_;  // Each with the number of its pass.
 };

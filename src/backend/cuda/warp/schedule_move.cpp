@@ -32,7 +32,7 @@ constexpr Skeleton flood_skeleton{"backend/cuda/warp", "flood", flood_entries,
                                   "union and find among weak edges, in scratch memory"};
 
 void launch_gathering(PendingSchedule& pending, const Skeleton& skeleton, int rows, int patch_rows,
-                      int batch) {
+                      int at_once) {
   constexpr int length = 4;
   constexpr int threads = tuning::warp_threads;
   const int staging_bytes = threads / warp_lanes * pending.store_runs_of(length);
@@ -45,7 +45,7 @@ void launch_gathering(PendingSchedule& pending, const Skeleton& skeleton, int ro
   pending.schedule.kernel.threads = threads;
   pending.constant("rows", rows);
   pending.constant("patch_rows", std::min(patch_rows, rows));
-  pending.constant("batch", std::min(batch, warp_lanes * length * rows / threads));
+  pending.constant("at_once", std::min(at_once, warp_lanes * length * rows / threads));
   const std::int64_t across = ceil_div(pending.arguments.result_width, warp_lanes * length);
   pending.arguments.tiles_across = across;
   pending.launch(0, across * ceil_div(pending.arguments.result_height, rows), threads,
@@ -113,13 +113,13 @@ void schedule_filter(PendingSchedule& pending, const Warp& warp) {
   launch_gathering(pending, warp_skeleton, has_maps ? tuning::remap_rows : tuning::warp_rows,
                    has_maps ? tuning::remap_patch_rows : tuning::warp_patch_rows,
                    warp.taps == 4 || pending.has_heavy_load() ? 1
-                   : has_maps                                 ? tuning::remap_batch
-                                                              : tuning::warp_batch);
+                   : has_maps                                 ? tuning::remap_pixels_at_once
+                                                              : tuning::warp_pixels_at_once);
 }
 
 void schedule_filter(PendingSchedule& pending, const Transposition& /*transposition*/) {
   launch_gathering(pending, transpose_skeleton, tuning::transpose_rows, warp_lanes,
-                   pending.has_heavy_load() ? 1 : tuning::transpose_batch);
+                   pending.has_heavy_load() ? 1 : tuning::transpose_pixels_at_once);
 }
 
 void schedule_filter(PendingSchedule& pending, const Padding& padding) {

@@ -9,7 +9,7 @@
 namespace pixfuse::kernels {
 
 /// Makes and stores the block's tile. make(find(x, y)) gives a pixel of the result. A thread calls
-/// `find` for `Spec::batch` pixels before it calls `make` for any, so that their loads overlap. A
+/// `find` for `Spec::at_once` pixels before it calls `make` for any, so that their loads overlap. A
 /// patch is `Spec::patch_rows` tall. In the tile, a pixel of three bytes takes a whole word.
 template <class Spec, class Find, class Make>
 PIXFUSE_INLINE void make_tile(const Arguments& args, const Find& find, const Make& make) {
@@ -28,17 +28,17 @@ PIXFUSE_INLINE void make_tile(const Arguments& args, const Find& find, const Mak
 
   const int y = warp_index() % patches_down * Spec::patch_rows + lane_index() / patch_columns;
   constexpr int step = warps / patches_down * patch_columns;
-  static_assert(step > 0 && span % (Spec::batch * step) == 0);
+  static_assert(step > 0 && span % (Spec::at_once * step) == 0);
   const int first = warp_index() / patches_down * patch_columns + lane_index() % patch_columns;
   const int row = lesser(top + y, args.result_height - 1);
   PIXFUSE_NO_UNROLL
-  for (int x = first; x < span; x += Spec::batch * step) {
-    decltype(find(0, 0)) found[Spec::batch];
+  for (int x = first; x < span; x += Spec::at_once * step) {
+    decltype(find(0, 0)) found[Spec::at_once];
     PIXFUSE_UNROLL
-    for (int i = 0; i < Spec::batch; ++i)
+    for (int i = 0; i < Spec::at_once; ++i)
       found[i] = find(lesser(left + x + i * step, args.result_width - 1), row);
     PIXFUSE_UNROLL
-    for (int i = 0; i < Spec::batch; ++i) {
+    for (int i = 0; i < Spec::at_once; ++i) {
       const Pixel<Work> pixel = make(found[i]);
       u8* const place = tile + y * pitch + (x + i * step) * pixel_bytes;
       if constexpr (is_word) {

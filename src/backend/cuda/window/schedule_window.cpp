@@ -16,9 +16,9 @@ namespace {
 constexpr std::array<std::string_view, 1> patch_entries{"window_convolve"};
 constexpr Skeleton small_convolution{"backend/cuda/window", "window", patch_entries,
                                      "sums in registers, from a shared tile"};
-constexpr std::array<std::string_view, 1> ridge_entries{"window_suppression"};
-constexpr Skeleton ridge_skeleton{"backend/cuda/window", "window", ridge_entries,
-                                  "peaks of the slope, from a shared tile"};
+constexpr std::array<std::string_view, 1> suppression_entries{"window_suppression"};
+constexpr Skeleton suppression_skeleton{"backend/cuda/window", "window", suppression_entries,
+                                        "peaks of the slope, from a shared tile"};
 constexpr std::array<std::string_view, 1> rectangle_entries{"window_rectangle"};
 constexpr Skeleton small_rectangle{"backend/cuda/window", "window_morphology", rectangle_entries,
                                    "columns, then rows, in registers, from a shared tile"};
@@ -269,7 +269,7 @@ void schedule_filter(PendingSchedule& pending, const NonMaxSuppression& suppress
   pending.arguments.filter.suppression = {suppression.low, suppression.high};
   pending.constant("is_squared", suppression.is_squared ? 1 : 0);
   // The patch of a one-channel picture always fits, so this can't fail.
-  schedule_patches(pending, ridge_skeleton, tuning::window_ridge_rows, 4);
+  schedule_patches(pending, suppression_skeleton, tuning::window_suppression_rows, 4);
 }
 
 }  // namespace pixfuse::detail::cuda

@@ -104,6 +104,18 @@ TEST_P(Filters, ALongGaussianHasAllOfItsTaps) {
   for (int x = -40; x <= 40; ++x) EXPECT_NEAR(response[x + 40], bell(x) / total, 1e-6) << x;
 }
 
+TEST_P(Filters, AVeryWidePictureShrinksAsTheReferenceDoes) {
+  if (is_cuda() && gpu_is_fake()) GTEST_SKIP() << "it is too slow on the fake driver";
+  // One row's taps exceed the CPU's cache, so several rows are summed together. Only the opaque
+  // rows at the top take narrow sums.
+  pf::Image wide = noise(random, 6001, 400, pf::rgba8);
+  auto* const samples = static_cast<std::uint8_t*>(wide.data());
+  for (int pixel = 0; pixel < 6001 * 290; ++pixel) samples[4 * pixel + 3] = 255;
+  const char* const text = "resize(501, 33, filter=lanczos)";
+  EXPECT_TRUE(same_bytes(samples_of(apply(text, wide)),
+                         samples_of(reference_result(pf::Pipeline::parse(text), wide))));
+}
+
 TEST_P(Filters, AWarpIsExactPast32767Pixels) {
   constexpr int width = 33000;
   std::vector<std::uint16_t> ramp(width);

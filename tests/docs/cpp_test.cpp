@@ -165,6 +165,20 @@ TEST_F(Manual, Files) {
   EXPECT_EQ(first_pixel(pf::load("out.png")), Bytes{gray_of_brown});
 }
 
+TEST_F(Manual, ManyFiles) {
+  std::filesystem::create_directory("photos");
+  std::filesystem::create_directory("small");
+  for (const char* const name : {"photos/a.png", "photos/b.png", "photos/c.png"})
+    std::filesystem::copy_file("in.png", name);
+  std::filesystem::resize_file("photos/b.png", 60);
+  write_text("photos/notes.txt", "These are no pixels.");
+  std::vector<std::filesystem::path> failed;
+#include "cpp/many-files.inc"
+  EXPECT_EQ(failed, std::vector<std::filesystem::path>{"photos/b.png"});
+  EXPECT_EQ(pf::load("small/a.png").width(), 16);
+  EXPECT_EQ(first_pixel(pf::load("small/c.png")), (Bytes{200, 100, 50}));
+}
+
 TEST_F(ManualOnGpu, Jpeg) {
   const std::vector<std::byte> file = pf::encode(brown(), pf::FileFormat::jpeg);
   const std::vector<std::span<const std::byte>> files{file, file};

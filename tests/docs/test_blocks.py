@@ -37,6 +37,7 @@ NOT_RUN = {
     "install/in-your-build-2.sh": "it installs",
     "own-kernels/your-own-kernels.sh": "it needs an installed library and a GPU",
     "python/installing.sh": "it installs",
+    "testing/testing.sh": "it runs these tests",
     "windows/from-visual-studio.bat": "it needs Visual Studio",
     "windows/from-visual-studio-2.bat": "it needs Visual Studio",
 }

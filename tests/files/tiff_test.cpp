@@ -123,6 +123,22 @@ TEST(Tiff, ARegionDecodesOnlyTheStripsOrTilesThatItTouches) {
   }
 }
 
+TEST(Tiff, SeveralThreadsDecodeALargePicturesTiles) {
+  const TemporaryFolder folder;
+  const std::string path = folder / "in.tif";
+  Random random(12);
+  const pf::Image image = noise(random, 2101, 1001, pf::rgb16);  // Enough for three threads.
+  for (const bool is_planar : {false, true}) {
+    write_tiff(path, image, {"w", is_planar, true, COMPRESSION_LZW});
+    for (const int threads : {1, 3})
+      EXPECT_EQ(samples_of(pf::load(path, {.threads = threads})), samples_of(image));
+    // Only the last thread meets the damage.
+    damage_blocks_outside(path, {{0, 2000}, {0, 1001}});
+    EXPECT_TRUE(refuses([&] { return pf::load(path, {.threads = 3}); }, pf::ErrorCode::corrupt_file,
+                        {"damaged"}));
+  }
+}
+
 std::string one_row(unsigned width, unsigned bits, unsigned photometric, unsigned channels,
                     const std::string& data,
                     const std::vector<std::pair<int, std::uint32_t>>& later_fields = {}) {

@@ -1,6 +1,6 @@
 find_package(benchmark REQUIRED)
 
-# Only calls are timed here, and this builds faster.
+# The benchmarks only time calls into libraries, so they lose nothing at -O1, which builds faster.
 if(NOT MSVC)
   add_compile_options(-O1)
 endif()

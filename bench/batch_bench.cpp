@@ -1,5 +1,5 @@
-// Crops of many pictures into one tensor: as a batch, and as a loop over NPP. The pictures are on
-// the device. Each time is the wall's, for several batches in a row on one stream.
+// Times crops of many pictures into one tensor: as a batch, and as a loop over NPP. The pictures
+// are on the device. Each time is wall-clock time, over several batches in a row on one stream.
 
 #include <cmath>
 #include <cstring>
@@ -20,8 +20,8 @@ constexpr std::array deviations{0.229F, 0.224F, 0.225F};
 
 using Items = std::vector<pf::BatchItem>;
 
-// As training takes them: photographs about 500 pixels long, crops of 8% to 100% of the area, and
-// half of them flipped.
+// Makes crops like those used in training: from photographs about 500 pixels long, of 8% to 100% of
+// the area, and with half of them flipped.
 Items random_crops(Slot pictures, pf::Image& results, unsigned seed) {
   auto* tensor = static_cast<float*>(results.data());
   std::mt19937 sizes(0);
@@ -51,7 +51,8 @@ Items random_crops(Slot pictures, pf::Image& results, unsigned seed) {
   return items;
 }
 
-// NPP has no call that does two of these steps, so each picture takes four or five.
+// The batch's work as a loop over NPP. No NPP call does two of the steps, so each picture takes
+// four or five calls.
 class NppLoop {
  public:
   explicit NppLoop(cudaStream_t stream) : context_(context_for(stream)) {

@@ -56,7 +56,7 @@ def main() -> None:
     rows = read_rows(lines)
     if not rows:
         sys.exit("chart.py: the input has none of gpu_bench's 4K rows with a target and NPP")
-    # The same figures then give the same file, with its text as text.
+    # With these settings, equal figures give an identical file, and labels are stored as text.
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "pixfuse"}):
         draw(rows, lines[0].strip()).savefig(sys.argv[1], metadata={"Date": None})
 

@@ -21,7 +21,7 @@ struct Case {
   std::string pipeline;
   pf::Format format;
   OpenCvRoute opencv;
-  double target;  ///< How many times faster than OpenCV, at 4K; 0 if none is set.
+  double target;  ///< The intended speed-up over OpenCV at 4K, or 0 if none is set.
 };
 
 OpenCvRoute blur(int radius) {

@@ -51,7 +51,7 @@ struct FilterCase {
   pf::Format format;
   Peer peer;
   int radius = 0;
-  int target_percent = 0;  ///< Of copy speed, on an H100.
+  int target_percent = 0;  ///< The intended percentage of copy speed, on an H100.
 };
 
 inline constexpr std::array<float, 25> bench_kernel{1, 2, 3, 2,  1, 2,  -4, 5, -4, 2, 3, 5, 28,
@@ -62,7 +62,7 @@ inline constexpr const char* bench_convolve =
     "convolve([1, 2, 3, 2, 1, 2, -4, 5, -4, 2, 3, 5, 28, 5, 3, 2, -4, 5, -4, 2, 1, 2, 3, 2, 1], "
     "normalize=true)";
 
-/// Peers' resizing isn't antialiased, but for area.
+/// Returns the cases. The peers' resizing isn't antialiased, except with the area filter.
 inline std::vector<FilterCase> filter_cases() {
   using enum Peer;
   return {{"gaussian_blur(2)", pf::rgb8, gaussian, 6, 40},
@@ -109,7 +109,7 @@ inline std::vector<FilterCase> filter_cases() {
           {"remap($x, $y, border=constant)", pf::rgb8, remap}};
 }
 
-/// The columns and the rows that remap reads: waves.
+/// Returns the maps of source columns and source rows for `remap`, which bend the picture in waves.
 inline std::array<pf::Image, 2> wave_maps(Size size) {
   const auto make = [&](const char* formula) {
     return (pf::canvas(size.width, size.height, 0, pf::Sample::f32) | pf::Pipeline::parse(formula))
@@ -118,13 +118,13 @@ inline std::array<pf::Image, 2> wave_maps(Size size) {
   return {make("map(gray = x + 20 * sin(y / 50))"), make("map(gray = y + 20 * sin(x / 50))")};
 }
 
-/// With those as its inputs, unless they are empty.
+/// Returns options that have the maps as the inputs `x` and `y`, unless the maps are empty.
 inline pf::RunOptions with_maps(const std::array<pf::Image, 2>& maps) {
   if (maps[0].width() == 0) return {};
   return {.inputs = {{"x", maps[0].view()}, {"y", maps[1].view()}}};
 }
 
-/// Normalised, for a sigma of a third of the radius.
+/// Returns normalised Gaussian weights, for a sigma of a third of the radius.
 inline std::vector<float> bell_weights(int radius) {
   std::vector<float> weights;
   float sum = 0;

@@ -22,7 +22,7 @@ enum class Shape { packed, planar, odd, flat };
 struct Case {
   std::string pipeline;
   pf::Format format;
-  int target_percent;  ///< Of copy speed, at 4K on an H100; 0 if none is set.
+  int target_percent;  ///< The intended percentage of copy speed at 4K on an H100, or 0 for none.
   NppJob npp = {};
   Shape shape = Shape::packed;
   std::optional<FilterCase> filter = {};
@@ -131,8 +131,9 @@ class Row {
                        title_of(case_.pipeline));
   }
 
-  /// The reference is slow, so rows work theirs out side by side before any is timed. At 8K it
-  /// would take minutes, and the CPU back end stands in.
+  /// Computes the result that the GPU must match. The reference back end is slow, so all rows do
+  /// this in parallel before any is timed. At 8K it would take minutes, so the CPU back end is
+  /// used.
   void work_out_expected(const Rig& rig) {
     const pf::View input =
         view(const_cast<std::byte*>(rig.content(case_.shape == Shape::flat).data()), size_,
@@ -187,7 +188,8 @@ class Row {
   }
 
  private:
-  // The part of the input that must be read. The nearest pixels lie on only some of the rows.
+  // The size of the part of the input that must be read. A nearest-pixel resize reads only some of
+  // the rows.
   [[nodiscard]] Size read_size() const {
     if (case_.pipeline.find("crop(") != std::string::npos) return result_;
     const bool skips_rows = case_.pipeline.find("filter=nearest") != std::string::npos;
@@ -208,7 +210,7 @@ class Row {
     const std::size_t bytes = buffer_bytes(size, format);
     if (is_yuv420(format))
       return pf::nv12_view(data, bytes, size.width, size.height, 0, format.channels, memory);
-    // A tensor's planes.
+    // Planar cases, and the tensors that `normalize` makes, have three planes.
     if (case_.shape == Shape::planar ||
         (format != case_.format && case_.pipeline.find("normalize(") != std::string::npos)) {
       const std::size_t plane = bytes / 3;
@@ -261,7 +263,8 @@ class Row {
   std::vector<std::byte> expected_;
 };
 
-// Here the "copy" is a bare launch of the copy kernel.
+// Times the host's share of a call. The "copy" that it is compared with is a bare launch of the
+// copy kernel.
 void time_host(benchmark::State& state, Rig& rig, const std::string& text, int target_percent) {
   const auto pipeline = pf::Pipeline::parse(text);
   pf::RunOptions options{.device = pf::cuda(), .stream = rig.stream()};

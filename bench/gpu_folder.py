@@ -46,7 +46,7 @@ def with_opencv(gray_half: Callable[[str], Any], source: Path, out: Path) -> Non
 
 
 def make_folder(photograph: str, folder: Path, count: int) -> Path:
-    """Of links to 16 files, each with its own noise."""
+    """Fills a new folder with links to 16 files, each the photograph with its own noise."""
     folder.mkdir()
     clean = cv2.resize(read(photograph), (3840, 2160), interpolation=cv2.INTER_LANCZOS4)
     noise = np.round(np.random.default_rng(1).normal(0, 2, (2160, 3840, 3))).astype(np.int16)

@@ -37,7 +37,7 @@ class Job:
     peers: dict[str, Route]
     # The largest mean difference from Pillow's picture, whose arithmetic differs a little.
     tolerance: float = 0.5
-    # Whether the output is there already. Freeing its blocks is the file system's time.
+    # Whether the output exists already, so that the time includes the freeing of its blocks.
     replaces: bool = False
     # The peer that the target is against, if not the fastest. It is slow, so it takes few turns.
     rival: str | None = None

@@ -13,7 +13,7 @@ namespace {
 
 constexpr NppiBorderType replicate = NPP_BORDER_REPLICATE;
 
-// Each route takes copies of the members, so that it outlives this.
+// Makes the routes for one case. Each route copies the members, so that it can outlive this object.
 struct Routes {
   [[nodiscard]] auto pick(auto one, auto three) const { return channels == 1 ? one : three; }
 

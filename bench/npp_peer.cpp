@@ -48,7 +48,8 @@ std::vector<Work> box_routes(int radius, NppiSize size, int channels,
                                                    step, size, {side, side}, anchor, border,
                                                    context));
   };
-  // The direct filter's time grows with the window's area, and is far behind well before this.
+  // The direct filter's time grows with the window's area, and it is by far the slowest route well
+  // before this radius.
   if (radius > 25) return {advanced, two_passes};
   return {advanced, two_passes, direct};
 }

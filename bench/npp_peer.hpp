@@ -17,10 +17,10 @@ struct NppJob {
   bool histogram = false;
 };
 
-/// Each way that NPP has to do the job.
+/// Returns each route, or sequence of NPP calls, that does the job.
 std::vector<Work> npp_routes(const NppJob& job, Size size, int channels, cudaStream_t stream);
 
-/// The same for a filter. `options` has any maps, in device memory.
+/// Returns each of NPP's routes for a filter. `options` holds any maps, in device memory.
 std::vector<Work> npp_filter_routes(const FilterCase& item, Size size, Size result,
                                     const pf::RunOptions& options);
 

@@ -29,7 +29,7 @@ inline NppStreamContext context_for(cudaStream_t stream) {
   return context;
 }
 
-/// Device memory that the routes which use it keep alive.
+/// Device memory that lasts as long as any route holds a copy of this object.
 class Scratch {
  public:
   explicit Scratch(int bytes)

@@ -8,7 +8,7 @@
 
 namespace bench {
 
-/// The output has the result's size.
+/// Does one case's work with OpenCV. `output` already has the result's size.
 using OpenCvRoute = std::function<void(const cv::Mat& input, cv::Mat& output)>;
 
 OpenCvRoute opencv_filter(const FilterCase& item, Size size);

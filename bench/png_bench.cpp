@@ -1,4 +1,5 @@
-// A PNG from a GPU's memory into the host's: encoded there, and by all of the CPU's cores.
+// Times the encoding of a picture in GPU memory as a PNG in host memory: on the GPU, and on all of
+// the CPU's cores.
 
 #include <fmt/core.h>
 
@@ -8,7 +9,7 @@ namespace bench {
 namespace {
 
 void time_png_row(benchmark::State& state, Size size) {
-  // Smooth colour under mild noise, which packs about as a photograph does.
+  // The picture is smooth colour under mild noise, which compresses about as a photograph does.
   const auto picture = pf::Pipeline::parse(
       fmt::format("noise({}, {}) | gaussian_blur(8) | contrast(8) | map(v + noise(x, y) / 32)",
                   size.width, size.height));

@@ -1,6 +1,6 @@
 """The Python package on a GPU, beside torchvision and CuPy, and kornia if installed.
 
-Each time is the wall's for one of many calls in a row, each of which makes a new array.
+Each figure is the wall-clock time of one of many calls in a row, each of which makes a new array.
 """
 
 import importlib
@@ -106,7 +106,7 @@ def blur_peers(kornia: Any) -> tuple[dict[str, Route], dict[str, Route]]:
 
 
 def host_times() -> None:
-    """Of a whole call, the library's own work and its launch included."""
+    """Times the host's share of a whole call, the library's own work and its launch included."""
     chain = pf.Pipeline("gray | box_blur(5) | threshold(128)")
     tensors = noise(1, 64, 64, 3) * 200
     arrays = [cupy.asarray(tensors[0])] * 200

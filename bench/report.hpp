@@ -28,7 +28,7 @@ inline constexpr const char* ten_tone_steps =
     "brightness(1.1) | contrast(1.2) | gamma(2.2) | levels(5, 250) | invert | solarize(200) | "
     "posterize(64) | clamp(3, 240) | map(v * v) | lut([0, 99, 255])";
 
-/// What a row calls a pipeline.
+/// Returns the title of a pipeline's row in the table.
 inline std::string title_of(const std::string& pipeline) {
   if (pipeline == ten_tone_steps) return "ten tone steps";
   if (pipeline.starts_with("convolve(")) return "`convolve`, 5×5";
@@ -36,7 +36,7 @@ inline std::string title_of(const std::string& pipeline) {
   return std::string("`").append(pipeline, 0, shown) + '`';
 }
 
-/// Each takes one measurement, in microseconds.
+/// The contenders by name. Each function takes one measurement, and returns it in microseconds.
 using Contenders = std::map<std::string, std::function<double()>>;
 
 std::function<double()> wall_time(const std::function<void()>& work);
@@ -48,7 +48,7 @@ void take_turns(benchmark::State& state, const Contenders& contenders);
 void add_row(const std::string& name, int repeats,
              const std::function<void(benchmark::State&)>& body);
 
-/// Turns a row's counters into its cells, after the first.
+/// Turns a row's counters into the text of its cells, except the first cell, which is its name.
 using RowText = std::function<std::string(const benchmark::UserCounters&)>;
 
 /// Runs the rows that the command line selects. Returns the exit status.
@@ -60,10 +60,10 @@ std::vector<std::byte> random_bytes(std::size_t count);
 Size result_size(const pf::Pipeline& pipeline, Size size, pf::Format format,
                  const pf::RunOptions& options);
 
-/// What the reference back end makes of a view, stored in another.
+/// Runs the pipeline on the reference back end, from `input` to `output`.
 void run_reference(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output,
                    const pf::RunOptions& options = {});
-/// The same, for a pipeline that measures.
+/// Runs a measuring pipeline on the reference back end, and returns its numbers.
 std::vector<double> reference_numbers(const pf::Pipeline& pipeline, const pf::View& input);
 
 }  // namespace bench

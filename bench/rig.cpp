@@ -28,8 +28,9 @@ struct CopyArguments {
 constexpr int copy_threads = 256;
 constexpr std::array<std::string_view, 3> copy_entries{"copy_1", "copy_2", "copy_4"};
 
-// It waits for the stream's last kernel as a stage's kernel does, so that it can be launched early
-// too. A vector that isn't written is compared, so that its load stays.
+// The copy kernel. It waits for the stream's last kernel as a stage's kernel does, so that it can
+// be launched early too. A vector that isn't written is compared, so that the compiler keeps its
+// load.
 constexpr const char* copy_source = R"(
 #include "backend/cuda/kernels/launch_order.cuh"
 
@@ -93,7 +94,7 @@ Work Rig::copy(std::size_t read_bytes, std::size_t written_bytes, std::size_t en
   const auto reads = static_cast<unsigned>(read_bytes / 16);
   const auto writes = static_cast<unsigned>(written_bytes / 16);
   const std::int64_t blocks = ceil_div(std::max(reads, writes), copy_threads << entry);
-  // Whole cache lines.
+  // Each block's share is rounded up to whole cache lines.
   const auto share = [&](unsigned vectors) {
     return static_cast<unsigned>(pf::detail::round_up(ceil_div(vectors, blocks), 8));
   };
@@ -129,7 +130,7 @@ double Rig::device_time(const Work& work, std::size_t slot_bytes, int launches) 
     work({arena_.input + next_offset_, arena_.output + next_offset_});
     next_offset_ += step;
   };
-  launch();  // So that the first event doesn't wait for the host.
+  launch();  // This untimed launch keeps the first event from waiting for the host.
   check(cudaEventRecord(start_, stream_));
   for (int i = 0; i < launches; ++i) launch();
   check(cudaEventRecord(stop_, stream_));

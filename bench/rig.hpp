@@ -24,10 +24,10 @@ using Work = std::function<void(Slot)>;
 
 void check(cudaError_t error);
 
-/// Its CUDA resources last until the program ends.
+/// Times work on a GPU. The rig's CUDA resources last until the program ends.
 class Rig {
  public:
-  /// Inputs and outputs each rotate through this much, so that the L2 cache is always cold.
+  /// Inputs and outputs each rotate through this many bytes, so that the L2 cache is always cold.
   static constexpr std::size_t arena_bytes = std::size_t{512} << 20;
 
   Rig();
@@ -44,8 +44,9 @@ class Rig {
   /// its threads moves 16 bytes, times 2 to the power of `entry`, which is 0 to 2.
   [[nodiscard]] Work copy(std::size_t read_bytes, std::size_t written_bytes,
                           std::size_t entry = 0) const;
-  /// The speed limit of an operation that must move these bytes: the fastest of those kernels, be
-  /// it one that reads and writes just so much, or one that copies half of the sum.
+  /// Returns the fastest copy kernel for an operation that must move these bytes, which is that
+  /// operation's speed limit. It tries kernels that read and write exactly these amounts, and
+  /// kernels that copy half of their sum.
   Work fastest_copy(std::size_t read_bytes, std::size_t written_bytes, std::size_t slot_bytes);
 
   /// The device's time for each of `launches`, in microseconds, on slots of `slot_bytes`.

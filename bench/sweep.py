@@ -125,7 +125,7 @@ def all_cases() -> Iterator[Case]:
 
 
 def ask(command: list[str], cases: list[Case]) -> list[list[str]]:
-    """The fields of each case's answer."""
+    """Sends the cases to the command, and returns the fields of each case's answer."""
     text = "".join(case.line() + "\n" for case in cases)
     done = subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True)
     return [line.split("\t")[1:] for line in done.stdout.splitlines()]
@@ -171,7 +171,7 @@ def shape_row(times: Times, step: str) -> list[str]:
 
 
 def compile_rows(program: str) -> list[list[str]]:
-    """With NVRTC open, and with neither pixfuse's cache nor the driver's."""
+    """Times compiling, with NVRTC already open, and with pixfuse's and the driver's caches off."""
     cases = [Case(name, WIDTH, HEIGHT, pipeline) for name, pipeline in USUAL]
     answers = ask(
         ["env", "PIXFUSE_CACHE_DIR=", "CUDA_CACHE_DISABLE=1", program, "--compile"], cases

@@ -54,7 +54,7 @@ class SweepCase {
     return fmt::format("{:.0f}", stopwatch.lap_ms());
   }
 
-  /// The copy's microseconds and pixfuse's, each the median of five turns.
+  /// Returns the copy kernel's time and pixfuse's, in microseconds, each the median of five turns.
   [[nodiscard]] std::string time(Rig& rig) const {
     const std::size_t slot_bytes = std::max(bytes_of(input_), bytes_of(output_));
     const auto median = [&](const Work& work) {

@@ -1,5 +1,5 @@
-// From GPU memory into an OpenGL texture: directly, and through host memory as one would by hand.
-// Each time is the wall's, until OpenGL has finished.
+// Times a run from GPU memory into an OpenGL texture: directly, and through host memory as one
+// would by hand. Each time is wall-clock time, until OpenGL has finished.
 
 #include <fmt/core.h>
 

@@ -1,5 +1,5 @@
-// Host pictures through the GPU and back, beside plain copies, the CPU and the device auto. Each
-// time is the wall's.
+// Times host pictures through the GPU and back, beside plain copies, the CPU and the device `auto`.
+// Each time is wall-clock time.
 
 #include <cstring>
 
@@ -14,7 +14,8 @@ namespace {
 
 namespace gpu = pf::detail::cuda;
 
-// A picture each way with no kernel: at once from pinned memory, and else in turn.
+// Uploads one picture and downloads another, with no kernel. The two copies overlap if the memory
+// is pinned, and otherwise run in turn.
 void copy_both_ways(const pf::Image& input, pf::Image& output, std::array<pf::Image, 2>& on_gpu) {
   gpu::Gpu& device = gpu::Gpu::get(0);
   const gpu::ContextScope scope(device.context());

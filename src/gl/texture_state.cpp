@@ -30,7 +30,8 @@ TextureState::TextureState(std::int32_t width, std::int32_t height, Format forma
   const opengl::TextureScope bound(context_, name_);
   opengl::set_sampling(context_, format);
   opengl::allocate(context_, storage_);
-  // With a buffer of its own, so that a texture which CUDA writes keeps none.
+  // The texture is cleared through a temporary pixel buffer, so that a texture which only CUDA
+  // writes keeps no buffer.
   opengl::PixelBuffer(context_).upload(storage_, [](const View& pixels) {
     std::memset(pixels.planes[0].data, 0, pixels.planes[0].size_bytes);
   });
@@ -103,7 +104,7 @@ void TextureState::read(std::optional<int> gpu, const opengl::PixelBuffer::Use& 
     return;
   }
   use_shared([&] {
-    // A reset takes the copy's memory with it, but `share_with` has then dropped the copy.
+    // A reset of the GPU frees the copy's memory, but `share_with` has then dropped the copy.
     if (copy_on_gpu_.width() != storage.width || copy_on_gpu_.height() != storage.height ||
         copy_on_gpu_.format() != storage.texel.format) {
       copy_on_gpu_ =
@@ -111,7 +112,8 @@ void TextureState::read(std::optional<int> gpu, const opengl::PixelBuffer::Use& 
     }
     shared_->copy_to(copy_on_gpu_);
   });
-  // `use` may register the texture again.
+  // The copy is moved out while it is lent, since `use` may register the texture again, which drops
+  // `copy_on_gpu_`.
   Image copy = std::move(copy_on_gpu_);
   lend(gl::Path::cuda, copy);
   copy_on_gpu_ = std::move(copy);
@@ -166,7 +168,8 @@ bool TextureState::share_with(std::optional<int> gpu) {
   return path_reason_.empty();
 }
 
-// After a failure the texture may still be mapped, which only unregistering ends.
+// Calls `work`, which uses the texture through CUDA. After a failure the texture may still be
+// mapped, so it is unregistered, which is the only way to end that.
 void TextureState::use_shared(const std::function<void()>& work) {
   try {
     work();

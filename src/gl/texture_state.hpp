@@ -12,7 +12,8 @@
 
 namespace pixfuse::detail {
 
-/// What a `gl::Texture` holds, and the two paths into and out of it.
+/// What a `gl::Texture` holds. Pixels go in and out through CUDA where it can map the texture, and
+/// otherwise through a pixel buffer.
 class TextureState {
  public:
   TextureState(std::int32_t width, std::int32_t height, Format format, gl::RowOrder rows);
@@ -21,7 +22,8 @@ class TextureState {
   TextureState& operator=(const TextureState&) = delete;
   ~TextureState();
 
-  /// Throws if the texture is an empty one.
+  /// Returns the texture's state. Throws if the texture is empty, with an error that calls it
+  /// `role`.
   static TextureState& of(gl::Texture& texture, std::string_view role);
 
   [[nodiscard]] opengl::Name name() const { return name_; }
@@ -30,16 +32,17 @@ class TextureState {
   [[nodiscard]] const std::string& path_reason() const { return path_reason_; }
 
   void write(const Pipeline& pipeline, const View& input, const RunOptions& options);
-  /// Lends the picture to `use`: in the memory of `gpu`, if there is one and it can reach the
-  /// texture. `use` may write to the texture.
+  /// Calls `use` with the texture's pixels. They are in the memory of `gpu` if one is given and can
+  /// reach the texture, and otherwise in host memory. `use` may write to the texture.
   void read(std::optional<int> gpu, const opengl::PixelBuffer::Use& use);
 
  private:
   void check_exists();
-  /// Notes what the caller has made of the bound texture.
+  /// Reads the bound texture's size and format again, since the caller may have changed them.
   void look_again();
   void resize(std::int32_t width, std::int32_t height);
-  /// Whether the GPU can reach the texture. Sets `path_reason_`.
+  /// Registers the texture with the GPU if it can, and returns whether the GPU can reach it. Sets
+  /// `path_reason_`.
   bool share_with(std::optional<int> gpu);
   void use_shared(const std::function<void()>& work);
   [[nodiscard]] View upright(const View& rows) const;

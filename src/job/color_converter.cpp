@@ -32,8 +32,9 @@ std::vector<std::uint8_t> probe_levels(bool is_color) {
   return levels;
 }
 
-// Whether no sample has moved by more than rounding does. Near black sRGB's curve is so steep that
-// the rounding of a profile's own numbers moves a channel further, if another channel is bright.
+// Whether the converted samples differ from the given ones only by rounding. A colour's zero
+// channel may move further: sRGB's curve is so steep near black that the rounding of a profile's
+// own numbers shows there, if another channel is bright.
 bool are_same_colors(const std::vector<std::uint8_t>& given, const std::vector<std::uint8_t>& made,
                      bool is_color) {
   const std::size_t grays = is_color ? 3 * 256 : 256;

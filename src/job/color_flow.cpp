@@ -17,7 +17,8 @@
 namespace pixfuse::detail::io {
 namespace {
 
-// An array's values are numbers, whatever they show.
+// Whether the pixels came from a picture file. Those of a NumPy array are plain numbers, whatever
+// they show.
 bool is_from_picture_file(const Metadata& metadata) {
   return metadata.origin && metadata.origin->file->format != FileFormat::npy;
 }
@@ -54,11 +55,12 @@ ColorFlow::ColorFlow(const Pipeline& pipeline, const Metadata& metadata, Format 
     const ImageType result =
         plan_for(Graph::of(pipeline), {input, output}, item_of(options)).plan->result_type();
     const ColorSpace space = result.outcome.space;
-    // A PNG's gamma is as true of its gray when that is spread to red, green and blue.
+    // A gray PNG's gamma still holds when the gray is copied to red, green and blue.
     const bool may_spread =
         !has_color(input) && metadata.icc_profile.empty() && options.inputs.empty();
     const bool keeps_channels = may_spread || has_color(result.format) == has_color(input);
-    // A mark of sRGB is true of gray and of colour alike.
+    // Metadata that only says sRGB holds for gray and colour alike, so it survives a change of
+    // channels.
     loses_colors_ = space != ColorSpace::as_given ||
                     (!keeps_channels && !(profile.empty() && metadata.icc_profile.empty()));
     if (loses_colors_ && space != ColorSpace::other && !keeps_values && !profile.empty())
@@ -68,7 +70,7 @@ ColorFlow::ColorFlow(const Pipeline& pipeline, const Metadata& metadata, Format 
     match_named_inputs(pipeline, profile, input);
 }
 
-// Null if no pixel would change.
+// Returns null if the conversion would change no pixel. A damaged profile gives a warning.
 std::shared_ptr<const ColorConverter> ColorFlow::converter_between(const Blob& from, const Blob& to,
                                                                    Format format) const {
   if (from == to) return nullptr;
@@ -77,6 +79,7 @@ std::shared_ptr<const ColorConverter> ColorFlow::converter_between(const Blob& f
   return converter->changes_pixels() ? converter : nullptr;
 }
 
+// Converts each named input that a step uses as colours to `profile`, the main input's.
 void ColorFlow::match_named_inputs(const Pipeline& pipeline, const Blob& profile, Format input) {
   std::map<std::string, SecondPicture> uses;
   for_each_step(Graph::of(pipeline).steps(), [&](const Step& step) {
@@ -99,6 +102,8 @@ void ColorFlow::match_named_inputs(const Pipeline& pipeline, const Blob& profile
   }
 }
 
+// Returns `second` converted to `profile`, or unchanged if it needs no conversion. A converted copy
+// is added to `copies_`.
 NamedInput ColorFlow::in_colors_of(NamedInput second, const Blob& profile, Format input,
                                    bool is_gain) {
   const Blob own = profile_of(*second.metadata, second.format);
@@ -111,7 +116,7 @@ NamedInput ColorFlow::in_colors_of(NamedInput second, const Blob& profile, Forma
     convert_to(own, profile);
     return second;
   }
-  // Gray and colour meet in sRGB.
+  // A gray profile and a colour profile are bridged through sRGB.
   convert_to(own, {});
   const Format color = file_order(true, has_alpha(second.format), second.format.sample);
   if (has_color(input) && converter_between({}, profile, color)) {

@@ -11,10 +11,12 @@
 
 namespace pixfuse::detail::io {
 
-/// A converted copy, where the picture lies, once the options' stream has reached it.
+/// Returns a copy of the picture with its colours converted, on the device that holds the picture.
+/// It first waits for the options' stream.
 Image converted(const View& picture, const ColorConverter& converter, const RunOptions& options);
 
-/// Keeps colours true through one run of a pipeline on a picture that has metadata.
+/// Manages colour profiles for one run of a pipeline on a picture that has metadata. It decides
+/// which inputs must be converted first, and whether the result keeps the input's profile.
 class ColorFlow {
  public:
   /// `output` is the format that the result is stored in, if that isn't its own. With
@@ -26,16 +28,17 @@ class ColorFlow {
   ColorFlow& operator=(const ColorFlow&) = delete;
   ~ColorFlow() = default;
 
-  /// For the input, if its profile won't describe the result. Otherwise null.
+  /// The converter that the input must pass through first, because its profile won't describe the
+  /// result. Null if the input is used as it is.
   [[nodiscard]] const std::shared_ptr<const ColorConverter>& to_srgb() const { return to_srgb_; }
-  /// The run's options, with each named picture in the input's colours.
+  /// The run's options, with each named input converted to the main input's colour space.
   [[nodiscard]] const RunOptions& options() const {
     return own_options_ ? *own_options_ : options_;
   }
-  /// Whether the run reads pixels that last only as long as this object.
+  /// Whether the run reads converted copies, which must stay alive until it has finished.
   [[nodiscard]] bool has_copies() const { return to_srgb_ || !copies_.empty(); }
 
-  /// The input's metadata, made true of the result.
+  /// Returns the input's metadata, updated to describe the result.
   [[nodiscard]] Metadata follow(Metadata metadata, const Outcome& outcome,
                                 const Placement& placement, bool keeps_size) const;
 
@@ -50,7 +53,7 @@ class ColorFlow {
   WarningHandler on_warning_;
   std::optional<RunOptions> own_options_;
   std::shared_ptr<const ColorConverter> to_srgb_;
-  bool loses_colors_ = false;  // Whether what describes the input's colours must go.
+  bool loses_colors_ = false;  // Whether the result must drop the input's colour metadata.
   std::list<Image> copies_;
 };
 

@@ -10,8 +10,8 @@
 namespace pixfuse::detail::io {
 namespace {
 
-// The picture keeps its size on paper. After a warp that isn't uniform there is no such size,
-// unless the pixels still fill the same grid.
+// Returns the resolution at which the result prints at the same scale as the input. A warp that
+// isn't uniform has no such resolution, so the old one is kept only if the size hasn't changed.
 std::optional<Resolution> placed(const Resolution& given, const Placement& placement,
                                  bool keeps_size) {
   if (!placement.is_uniform) return keeps_size ? std::optional(given) : std::nullopt;
@@ -38,7 +38,7 @@ void follow_in_exif(Blob& exif, const Placement& placement, bool keeps_size) {
   const auto is_whole_pixel = [](const std::array<double, 2>& step) {
     return std::abs(step[0]) + std::abs(step[1]) == 1;
   };
-  // These count the picture's pixels to a length on the sensor.
+  // The focal plane resolutions give pixels per length on the sensor, so scaling makes them wrong.
   if (!is_whole_pixel(placement.across) || !is_whole_pixel(placement.down))
     remove_exif_fields(exif, {focal_plane_x, focal_plane_y});
   if (!given) return;

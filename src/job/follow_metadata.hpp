@@ -1,6 +1,6 @@
 #pragma once
 
-// Keeps metadata true of a picture that steps have changed.
+// Updates a picture's metadata after steps have changed its geometry.
 
 #include <pixfuse/metadata.hpp>
 
@@ -8,8 +8,8 @@
 
 namespace pixfuse::detail::io {
 
-/// Brings the resolution up to date, and removes what names places in the picture that have moved.
-/// `keeps_size` says whether the result has as many columns and rows as the input.
+/// Updates the resolution, and removes the fields that point at places which have moved, such as
+/// the subject's area. `keeps_size` says whether the result has the input's width and height.
 void follow_placement(Metadata& metadata, const Placement& placement, bool keeps_size);
 
 /// Changes the sizes that EXIF and XMP state, if they state any.

@@ -30,7 +30,7 @@ void check(const LoadOptions& options) {
     fail(ErrorCode::invalid_argument, "page is {}; pages are counted from 0", *options.page);
 }
 
-// Records what the XMP has that a replacement may not be given.
+// Records the parts of the XMP that would be lost if a result replaced the file.
 void note_losses_in_xmp(Blob xmp, SourceFile& source) {
   const bool is_well_formed = edit_xmp(xmp, [&](XmpProperty& property) {
     const bool is_region = property.schema == "mwg-rs" || property.schema == "MP";
@@ -75,7 +75,8 @@ OpenFile open_file(Input& input, const std::filesystem::path& path, const LoadOp
   const Codec& codec = codec_for(input);
   if (options.detected_format != nullptr) *options.detected_format = codec.format;
   OpenFile file{codec, codec.open_reader(input, options)};
-  // A program that writes to a pipe fails if the pipe is left unread.
+  // Asking for the size reads a pipe to its end. The program that writes to the pipe would fail if
+  // it were left unread.
   static_cast<void>(input.size());
   Header& header = file.reader->header;
   if (options.page >= header.page_count) {

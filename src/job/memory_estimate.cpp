@@ -13,8 +13,8 @@ std::uint64_t pixels_in(Size size) {
   return std::uint64_t{1} * size.width * size.height;
 }
 
-// The input, the result, and the most that lies between two passes at once, each as far as the
-// result needs it.
+// The memory for a job that isn't run in strips: the input, the result, and the most scratch
+// pictures that are alive at once. Only the part of each that the result needs is counted.
 std::uint64_t bytes_when_whole(const Binding& binding) {
   const Plan& plan = *binding.plan;
   const auto size_of = [&](PictureId picture) {

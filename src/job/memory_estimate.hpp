@@ -18,7 +18,7 @@ struct FileJobShape {
   const Codec& output;
   const RunOptions& running;
   const SaveOptions& saving;
-  bool looks_at_colors;  ///< As `SavePlan::looks_at_colors`.
+  bool looks_at_colors;  ///< The value of `SavePlan::looks_at_colors`.
 };
 
 /// Why the input and the result must both be held, or nothing if they can pass in strips.
@@ -27,6 +27,7 @@ std::string_view obstacle_to_strips(const FileJobShape& job);
 /// Why the output file takes only a whole picture, or nothing if it takes strips.
 std::string_view obstacle_to_writing_strips(const FileJobShape& job);
 
+/// Estimates the job's memory in all, and gives the reason for the largest part of it.
 MemoryNeed memory_need_of(const FileJobShape& job, bool writes_to_pipe);
 
 }  // namespace pixfuse::detail::io

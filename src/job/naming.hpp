@@ -13,7 +13,8 @@ class NamedError : public Error {
   NamedError(const std::filesystem::path& path, const Error& cause)
       : Error(cause.code(), name_of(path) + ": " + cause.what()) {}
 
-  /// For one that is about no file, though it happens while one is written.
+  /// Wraps an error that happens while a file is written but isn't about that file, so that
+  /// `naming_file` leaves its message alone.
   explicit NamedError(const Error& cause) : Error(cause) {}
 
  private:

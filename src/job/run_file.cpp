@@ -30,7 +30,7 @@ bool is_pipe(const fs::path& path) {
   return Descriptor::inherited(path) || fs::is_other(path, error);
 }
 
-// Calls `work`, whose errors aren't about the file that is being written.
+// Calls `work`, and keeps the output file's name out of its errors, which aren't about that file.
 template <class Work>
 auto naming_no_file(const Work& work) {
   try {
@@ -40,6 +40,8 @@ auto naming_no_file(const Work& work) {
   }
 }
 
+// One run from a file to a file. The constructor reads the header, and plans the run and the
+// saving. `write` then decodes, computes and encodes, in strips where it can.
 class FileJob {
  public:
   FileJob(const Pipeline& pipeline, const fs::path& input, const fs::path& output,
@@ -56,7 +58,7 @@ class FileJob {
     const Metadata& given = reader_ ? reader_->header.metadata : none;
     const std::shared_ptr<const Origin> replaced = origin_replaced_by(output, given);
     if (!replaced) naming_file(output, [&] { refuse_to_replace_other_inputs(); });
-    // nvJPEG can't keep an original's tables.
+    // A JPEG that is replaced keeps its original's tables, which nvJPEG can't do.
     if (replaced) gpu_codec_ = nullptr;
     const Codec& codec = output_codec(replaced.get());
 
@@ -85,7 +87,8 @@ class FileJob {
           write_picture(output, make_result(shape, nullptr).value(), result_type().layout,
                         *saving_);
         } else {
-          // The saver comes before the work, since it refuses a size that the file can't have.
+          // The saver is made first, so that a size which the file can't have is refused before any
+          // work is done.
           Saver saver(output, {result_.width, result_.height}, saved_format(*saving_->codec),
                       result_type().layout, *saving_, stays_on_gpu_ ? gpu_codec_ : nullptr);
           if (const std::optional<View> whole = make_result(shape, &saver)) saver.write(*whole);
@@ -129,13 +132,15 @@ class FileJob {
     return codec_to_write(output_path_, options_.save, replaced);
   }
 
-  // Lets the reader do what it can, and plans the rest. Returns the result's metadata.
+  // Hands the reader the steps that it can do while decoding, and plans the rest. Returns the
+  // result's metadata.
   Metadata plan_run(const Metadata& given) {
     View input;
     int dropped_shrinking = 1;
     if (reader_) {
       if (flow_->to_srgb()) reader_->convert_colors(flow_->to_srgb());
-      // A larger picture goes through in strips, as it would without nvJPEG.
+      // A picture that is too large to keep on the GPU is processed as it would be without a GPU
+      // codec, in strips.
       stays_on_gpu_ = gpu_codec_ != nullptr && reader_->header.size_bytes() <= most_bytes_on_gpu;
       if (!stays_on_gpu_) {
         const Shortcuts shortcuts = take_shortcuts(*reader_, pipeline_, options_);
@@ -178,7 +183,7 @@ class FileJob {
     return result;
   }
 
-  // Gives the binding's result memory that lasts as long as the job.
+  // Allocates the binding's result, in memory that lasts as long as the job.
   void hold_result(Binding& binding) {
     whole_ = Image(result_.width, result_.height, binding.plan->result_type().format,
                    pixfuse::cpu(), result_type().layout);
@@ -198,7 +203,8 @@ class FileJob {
         if (error.code() != ErrorCode::out_of_memory) throw;
       }
       on_gpu_.reset();
-      // The reader may have given its rows already.
+      // The GPU is out of memory, so the CPU decodes the file. It is opened again, since the reader
+      // may have given its rows already.
       decoding([&] { open_input(); });
       if (flow_->to_srgb()) reader_->convert_colors(flow_->to_srgb());
     }
@@ -229,7 +235,8 @@ class FileJob {
     return result;
   }
 
-  // What `premultiply` made is written as it is, to a file that has alpha.
+  // Returns the format that the saver is told the result has. The result of a `premultiply` step is
+  // called straight if the file has alpha, so that it is written unchanged.
   [[nodiscard]] Format saved_format(const Codec& codec) const {
     Format format = result_.format;
     if (result_type().stays_premultiplied && has_alpha(stored_format(codec, format)))
@@ -237,7 +244,8 @@ class FileJob {
     return format;
   }
 
-  // The pipeline takes rows in the file's own order of channels, and gives them in the saver's.
+  // Binds the pipeline for strips. It reads rows in the input file's own channel order, and writes
+  // them in the format `output`.
   [[nodiscard]] Binding bind_strips(Format output) const {
     View input;
     if (reader_) {
@@ -274,7 +282,7 @@ class FileJob {
   bool stays_on_gpu_ = false;
   Binding sizing_;  // The pipeline, bound to the input's size but to no pixels.
   double planning_ms_ = 0;
-  double working_ms_ = 0;  // What the making of the result takes, with any encoding of strips.
+  double working_ms_ = 0;  // The time taken to make the result, with any encoding of strips.
   std::optional<Input> input_;
   std::unique_ptr<Reader> reader_;
   std::optional<ColorFlow> flow_;

@@ -1,4 +1,4 @@
-// Runs on images, whose metadata follows their pixels.
+// The methods of `Pipeline` that take metadata into account, and update it along with the pixels.
 
 #include <pixfuse/pipeline.hpp>
 
@@ -12,7 +12,8 @@
 namespace pixfuse {
 namespace {
 
-// A timed run is complete on return, so the flow's copies last long enough.
+// Returns options that make a run finish before it returns, so that it can't outlast the flow's
+// converted copies. Asking for timing has that effect.
 RunOptions waiting_for(const detail::io::ColorFlow& flow, Timing& timing) {
   RunOptions waiting = flow.options();
   if (waiting.timing == nullptr) waiting.timing = &timing;

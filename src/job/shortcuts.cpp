@@ -22,7 +22,8 @@ bool is_luma(const Step& step) {
   return step.op->name == "gray" && step.choice<GrayFormula>("formula") == GrayFormula::bt601;
 }
 
-// Whether it only averages pixels, so that it gives about the same before or after a decoder's own.
+// Whether the step only averages pixels, so that it gives about the same result if the decoder has
+// shrunk the picture first.
 bool is_plain_shrinking(const Step& step) {
   return step.op->name == "thumbnail" ||
          (step.op->name == "resize" && is_on(step, "antialias") &&
@@ -39,7 +40,7 @@ bool paints_bars(const Step& step) {
   return step.op->name == "resize" && step.has("color");
 }
 
-// A side that grows counts as one that stays.
+// Returns the size that the step resizes to, except that a side which would grow keeps its length.
 Size shrunk_size(const Step& step, Size whole) {
   if (step.op->name == "thumbnail") return thumbnail_size(whole, step.whole_number("size"));
   const auto [width, height] = resized_sides(step, whole);
@@ -47,7 +48,8 @@ Size shrunk_size(const Step& step, Size whole) {
           static_cast<std::int32_t>(std::min<double>(height, whole.height))};
 }
 
-// A draft keeps as many pixels as the result has, and anything else half as many again.
+// Returns the largest power of two by which the decoder may divide the size. Each side must keep
+// 1.5 times the result's pixels, or with the `draft` option just as many as the result.
 int most_reduction(Size whole, Size result, bool is_draft) {
   const auto spares = [&](std::int32_t from, std::int32_t to, std::int64_t factor) {
     return factor <= from &&
@@ -60,7 +62,8 @@ int most_reduction(Size whole, Size result, bool is_draft) {
   return static_cast<int>(most);
 }
 
-// Returns the factor by which the reader shrinks. Unless that is 1, the steps have changed.
+// Has the reader shrink the picture ahead of `step`, and returns the factor. Unless the factor is
+// 1, the step is removed, or adjusted to take the reduced picture.
 int shrink_in_reader(Reader& reader, Steps& steps, Steps::iterator step,
                      const RunFileOptions& options) {
   const Header& header = reader.header;

@@ -6,14 +6,17 @@
 
 namespace pixfuse::detail::io {
 
+/// What is left of a pipeline once the reader has taken over some of its work.
 struct Shortcuts {
   Pipeline rest;  ///< The steps that remain.
-  /// What the reader divides the size by, if that takes the place of a whole step. Otherwise 1.
+  /// The factor by which the reader shrinks the picture, if that replaces a whole step. Otherwise
+  /// 1.
   int dropped_shrinking = 1;
 };
 
-/// Has a reader that hasn't begun do what it can of the first steps: shrink for a thumbnail, and in
-/// a draft shrink for a resize and leave out colour too.
+/// Has the reader do what it can of the first steps while it decodes. It may shrink the picture for
+/// `thumbnail`. With the `draft` option, it may also shrink for `resize`, and leave out colour for
+/// `gray`. The reader must not have begun.
 Shortcuts take_shortcuts(Reader& reader, const Pipeline& pipeline, const RunFileOptions& options);
 
 }  // namespace pixfuse::detail::io

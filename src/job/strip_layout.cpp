@@ -30,7 +30,7 @@ std::uint64_t held_row_bytes(const Binding& binding, PictureId picture) {
          pixel_bytes(binding.views[picture].format);
 }
 
-// How the rows that are needed of each picture follow those of the result.
+// Measures how many rows of each picture a strip of the result needs.
 class Pacing {
  public:
   explicit Pacing(const Binding& binding)
@@ -43,7 +43,7 @@ class Pacing {
   [[nodiscard]] double pace(PictureId picture) const {
     return 1.0 * all_[picture].rows.length() / height_;
   }
-  // How many of a picture's rows a strip needs besides those, and shares with its neighbours.
+  // How many of a picture's rows a strip needs beyond its pace. It shares them with its neighbours.
   [[nodiscard]] double overlap(PictureId picture) const {
     return std::max(middle_[picture].rows.length() - std::ceil(pace(picture)), 0.0);
   }
@@ -61,7 +61,7 @@ class Pacing {
     return has_input(binding_) && pace(input_picture) >= 2;
   }
 
-  // The scratch pictures of one strip.
+  // The bytes in the scratch pictures of one strip.
   [[nodiscard]] std::uint64_t scratch_bytes(std::int32_t strip_rows) const {
     double bytes = 0;
     for (const Stage& stage : binding_.plan->stages) {
@@ -104,7 +104,8 @@ void choose_strips(const Binding& binding, const Pacing& pacing, std::int32_t mu
       std::min<std::int64_t>(static_cast<int>(workers), ceil_div(height, layout.strip_rows)));
 }
 
-// A writer is also given the row above each strip, which PNG's filters read.
+// Sets the input rows that each strip needs, and the ring's height. A strip that goes to a writer
+// includes the row above it, which PNG's filters read.
 void find_input_rows(const Binding& binding, StripLayout& layout) {
   const std::int32_t height = binding.result().whole.height;
   const Interval held = binding.values->held(input_picture).rows;
@@ -138,7 +139,7 @@ StripLayout layout_for(const Binding& binding, const Pacing& pacing, std::int32_
   StripLayout layout{.holds_result = writer_rows == 0};
   choose_strips(binding, pacing, layout.holds_result ? cached_rows : writer_rows, threads, layout);
   if (has_input(binding)) find_input_rows(binding, layout);
-  // A worker has its strip as it is made, and again as it is encoded.
+  // A worker holds its strip twice: as it is made, and as it is encoded.
   const std::uint64_t result_rows =
       layout.holds_result ? binding.result().whole.height
                           : std::uint64_t{2} * layout.workers * (layout.strip_rows + 1);

@@ -19,15 +19,17 @@ struct StripLayout {
   std::int32_t ring_rows = 0;
   /// Whether the strips are gathered into one picture, which is saved afterwards.
   bool holds_result = false;
-  std::uint64_t size_bytes = 0;  ///< About how much memory all of that takes.
+  /// About how much memory the ring, the strips and any held result take.
+  std::uint64_t size_bytes = 0;
 };
 
 /// Why the steps can't be run in strips, or nothing if they can.
 std::string_view obstacle_in_steps(const Binding& binding);
 
-/// Cuts a binding that has no such obstacle into strips. A writer takes strips of a multiple of
-/// `writer_rows` rows, or only the whole result if that is 0. The result is also held where that
-/// takes less memory than such tall strips would, as it does for a thumbnail.
+/// Cuts a binding into strips. `obstacle_in_steps` must have found no obstacle in it. A writer
+/// takes strips of a multiple of `writer_rows` rows, or only the whole result if that is 0. The
+/// result is also held whole where that takes less memory than such tall strips would, as for a
+/// thumbnail.
 StripLayout lay_out_strips(const Binding& binding, std::int32_t writer_rows, int threads);
 
 }  // namespace pixfuse::detail::io

@@ -80,7 +80,8 @@ NewPlan Graph::lower(Format input, std::optional<Format> output, const Item& ite
       is_yuv420(input) && output && output->channels == input.channels &&
       std::ranges::all_of(steps_, [](const Step& step) { return step.op->is_geometry; });
   if (!may_keep_codes) return make_plan(false);
-  // Whether geometry only moves pixels depends on an item's values, so a plan is made to find out.
+  // A video frame can keep its codes if the geometry only moves pixels. That depends on the item's
+  // values, so a plan is made to find out.
   NewPlan made = make_plan(true);
   const bool only_moves = made.values->only_moves_pixels();
   if (!only_moves) made = make_plan(false);

@@ -18,14 +18,14 @@ namespace {
 
 using Style = Resizing::Style;
 
-// A gigabyte, while they are doubles.
+// The limit on an axis's weights, which take a gigabyte while they are doubles.
 constexpr std::int64_t most_weights = 1 << 27;
 
 double sinc(double x) {
   return x == 0 ? 1 : portable_sine(x) / (x * std::numbers::pi);
 }
 
-// A kernel, as a function of the distance in pixels.
+// An interpolation kernel, as a function of the distance in pixels.
 class Curve {
  public:
   Curve(Interpolant interpolant, Style style) : interpolant_(interpolant), style_(style) {}
@@ -54,8 +54,9 @@ class Curve {
   Style style_;
 };
 
-// taps_of(i) gives a result's first source pixel and the one past its last; weigh(i, pixel) a
-// weight. Lines repeat after `period` results, unless that is 0.
+// Builds an axis with a line of normalised weights for each result. `taps_of(i)` gives result `i`'s
+// first source pixel and the one past its last, and `weigh(i, pixel)` gives one weight. The lines
+// repeat after `period` results, unless that is 0.
 template <class TapsOf, class Weigh>
 RealAxis gather_lines(const AxisScale& scale, std::int64_t period, const TapsOf& taps_of,
                       const Weigh& weigh) {
@@ -90,7 +91,7 @@ RealAxis gather_lines(const AxisScale& scale, std::int64_t period, const TapsOf&
 
 using TapRange = std::pair<std::int64_t, std::int64_t>;
 
-// Every place is an exact fraction.
+// Builds an axis with every position held as an exact fraction, so that no error accumulates.
 RealAxis exact_axis(const AxisScale& scale, Interpolant interpolant, Style style) {
   const std::int64_t common = scale.reduction > 1 ? 1 : std::gcd(scale.from, scale.to);
   const std::int64_t from = scale.from / common;
@@ -108,7 +109,7 @@ RealAxis exact_axis(const AxisScale& scale, Interpolant interpolant, Style style
                                      std::max(edge(i), k * to));
         });
   }
-  // Lengths are in units of half a source pixel, over `to`.
+  // Lengths are counted in units of 1 / (2 * to) of a source pixel.
   const Curve curve(interpolant, style);
   const std::int64_t unit = 2 * (style == Style::sampled ? to : std::max(from, to));
   const std::int64_t reach = static_cast<std::int64_t>(curve.support()) * unit;
@@ -124,11 +125,13 @@ RealAxis exact_axis(const AxisScale& scale, Interpolant interpolant, Style style
       });
 }
 
-// Pillow holds the source's size as a float, and leaves out what lies past the edges.
+// The distance between results in source pixels, as Pillow finds it: with the source's size held as
+// a float.
 double pillow_step(const AxisScale& scale) {
   return static_cast<double>(static_cast<float>(scale.from)) / scale.to;
 }
 
+// Builds an axis as Pillow does, which leaves out the taps that lie past the edges.
 RealAxis pillow_axis(const AxisScale& scale, Interpolant interpolant) {
   const Curve curve(interpolant, Style::pillow);
   const double step = pillow_step(scale);
@@ -161,7 +164,7 @@ bool is_halving(const AxisScale& scale, const Axis& axis) {
 Coefficients nearest_pixels(const AxisScale& scale, Style style) {
   std::vector<std::int32_t> pixels;
   pixels.reserve(scale.count);
-  // Pillow adds up its steps, with their errors.
+  // Pillow finds each position by adding steps, so its rounding errors accumulate.
   double place = pillow_step(scale) / 2;
   for (std::int64_t i = 0; i < std::int64_t{scale.first} + scale.count; ++i) {
     const std::int64_t pixel = style == Style::pillow
@@ -173,7 +176,8 @@ Coefficients nearest_pixels(const AxisScale& scale, Style style) {
   return shared_words(std::move(pixels));
 }
 
-// For the nearest pixels, the axis's table only lists them.
+// Builds an axis with its final weights. For a nearest-pixel resize, its table only lists the
+// source pixels.
 RoundedAxis rounded_axis(const AxisScale& scale, const Resizing& resizing) {
   if (resizing.interpolant == Interpolant::nearest)
     return {{nearest_pixels(scale, resizing.style)}};
@@ -182,8 +186,9 @@ RoundedAxis rounded_axis(const AxisScale& scale, const Resizing& resizing) {
   return usual_axis(real, resizing.sample);
 }
 
-// Remembers the latest short axis for each of a few thousand lengths. A place that another thread
-// holds is skipped: waiting could hang a forked child, in which that thread no longer exists.
+// Returns `rounded_axis`, through a cache of short axes that is indexed by a hash of the two
+// lengths. An entry that another thread holds is skipped: waiting could hang a forked child, in
+// which that thread no longer exists.
 RoundedAxis remembered_axis(const AxisScale& scale, const Resizing& resizing) {
   struct Place {
     std::mutex mutex;
@@ -195,7 +200,7 @@ RoundedAxis remembered_axis(const AxisScale& scale, const Resizing& resizing) {
   static auto& places = *new std::array<Place, 2048>();
   const Resizing key{scale, {}, resizing.interpolant, resizing.style, resizing.sample};
   Place& place = places[(scale.from + std::size_t{131} * scale.to) % places.size()];
-  // Another thread that only reads the place is done in a moment.
+  // A few tries are worth making, since a thread holds an entry only for a moment.
   for (int tries = 0; tries < 100; ++tries) {
     if (const std::unique_lock lock{place.mutex, std::try_to_lock}) {
       if (place.key == key) return place.rounded;
@@ -211,7 +216,8 @@ RoundedAxis remembered_axis(const AxisScale& scale, const Resizing& resizing) {
   return rounded;
 }
 
-// Items that are in use share their weights, and so the copies of them on a GPU.
+// Returns the filter for a resize. Equal resizes that are in use at the same time share their
+// weights, and so the device copies of those weights.
 Resampling shared_resampling(const Resizing& resizing) {
   // Never destroyed: threads may outlive statics.
   static auto& cache = *new WeakCache<Resizing, Resampling>();

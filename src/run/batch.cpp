@@ -21,7 +21,8 @@ void run_items_on_cpu(const CheckedBatch& batch, const RunOptions& options) {
   if (options.stream) cuda::wait_for(*options.stream);
   Stopwatch stopwatch;
   const int threads = thread_count(options.threads);
-  // A few items share out their strips too.
+  // With many items, each runs on one thread. With only a few, each item's strips are shared among
+  // the threads too.
   const int abreast = batch.in_turn ? 1 : std::clamp<int>(std::ssize(items), 1, threads);
   const int each = std::ssize(items) >= 4 * abreast && abreast > 1 ? 1 : threads;
   parallel_for(std::ssize(items), abreast, [&](std::int64_t i) { cpu::run(items[i], each); });
@@ -96,8 +97,8 @@ void run_batch(const Pipeline& pipeline, std::span<const BatchItem> items,
     if (options.timing != nullptr)
       *options.timing = {.device = "", .compile_ms = stopwatch.lap_ms()};
     detail::run_checked(batch, options);
-    // They lie in many cores' caches, so one thread would take longer to free them than all did to
-    // make them.
+    // The bindings are freed in parallel. They lie in many cores' caches, so one thread would take
+    // longer to free them than all the threads took to make them.
     detail::parallel_ranges(batch.items.size(), detail::cuda::tuning::batch_grain,
                             detail::thread_count(options.threads),
                             [&](std::size_t begin, std::size_t end) {

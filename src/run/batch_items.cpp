@@ -55,15 +55,15 @@ View cropped_and_flipped(const BatchItem& item) {
   return view;
 }
 
-// Binds the items of a batch one after another. It keeps the plans that they have used, so that
+// Binds the items of a batch one after another. It keeps the plans that earlier items used, so that
 // most items only compute their values, and take no lock.
 class ItemBinder {
  public:
   ItemBinder(const Graph& graph, const RunOptions& options, Place place, bool numbers_differ)
       : graph_(graph), shared_(options), place_(place), numbers_differ_(numbers_differ) {}
 
-  // A copy for another thread. Its items count their own references to the plans, so that the
-  // threads don't contend for one count.
+  // Returns a copy for another thread. The copy has reference counts of its own for the plans, so
+  // that the threads don't contend for one count.
   [[nodiscard]] ItemBinder twin() const {
     ItemBinder copy = *this;
     for (Known& known : copy.known_) {
@@ -95,7 +95,9 @@ class ItemBinder {
     Planned planned;
   };
 
-  // An item that runs as a single run does must be planned as one, since a GPU keeps its weights.
+  // Plans an item as a single run, for a batch whose items each run alone. A GPU keeps device
+  // copies of such a run's weights, which it may not do with the weights that are cached for
+  // batches.
   [[nodiscard]] Planned plan_alone(const PlanKey& key, Item item) const {
     Numbers numbers = *item.own_numbers;
     numbers.insert(item.numbers->begin(), item.numbers->end());
@@ -119,7 +121,7 @@ class ItemBinder {
   const Graph& graph_;
   const RunOptions& shared_;
   Place place_;
-  bool numbers_differ_;  // Whether any item has other numbers than the first.
+  bool numbers_differ_;  // Whether any item's numbers differ from the first item's.
   std::vector<Known> known_;
 };
 
@@ -140,7 +142,7 @@ CheckedBatch check_batch(const Pipeline& pipeline, std::span<const BatchItem> it
   std::optional<int> gpu;
   if (options.device.kind == Device::Kind::cuda) gpu = options.device.index;
 
-  // Returns the GPU that holds the last item.
+  // Binds and checks a range of items, and returns the GPU that holds the last of them.
   const auto check = [&](ItemBinder& binder, std::size_t begin, std::size_t end,
                          OverlapCheck& overlaps) {
     std::vector<cuda::Allocation> allocations;

@@ -10,9 +10,10 @@
 
 namespace pixfuse::detail {
 
+/// A batch's items, bound and ready to run, and where they are to run.
 struct CheckedBatch {
   enum class Place {
-    one_gpu,  ///< Every view is the memory of `gpu`.
+    one_gpu,  ///< Every view lies in the memory of `gpu`.
     cpu,
     each_its_own,  ///< Each item runs as it would alone.
   };
@@ -20,10 +21,10 @@ struct CheckedBatch {
   std::vector<Binding> items;
   Place place = Place::cpu;
   int gpu = 0;
-  bool in_turn = false;  ///< Whether the order of the items matters.
+  bool in_turn = false;  ///< Whether the items must run in order, since their views overlap.
 };
 
-/// Checks and plans each item. An error names the first that is wrong.
+/// Checks and plans each item. An error names the first item that is wrong.
 CheckedBatch check_batch(const Pipeline& pipeline, std::span<const BatchItem> items,
                          const RunOptions& options);
 

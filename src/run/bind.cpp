@@ -15,7 +15,8 @@ namespace {
 
 using Kind = Picture::Kind;
 
-// The view of one of a plan's pictures, which for a video frame is its luma or its chroma.
+// Returns the part of a caller's view that a plan's picture stands for: all of it, or a video
+// frame's luma or chroma.
 PlacedView picture_in(const View& view, const Picture& picture) {
   PlacedView part(picture.part == Picture::Part::whole  ? view
                   : picture.part == Picture::Part::luma ? plane_as_gray(view, 0)
@@ -157,7 +158,8 @@ Binding bind_for_measuring(const Pipeline& pipeline, const View& input, const Va
          "values: the address is {}; it must be that of an array of doubles",
          values.data == nullptr ? "null" : "misaligned");
   }
-  // The checks of a view's memory take one number to a row, since all may be more than a row holds.
+  // The array's memory is checked as a view with one number in each row, since one row may be too
+  // short for all the numbers.
   View column = packed_view(sizeof(double), count, gray8, values.memory);
   column.planes[0].data = values.data;
   checked_view(column, "values");

@@ -10,36 +10,40 @@
 
 namespace pixfuse::detail {
 
-// Each of these checks a caller's views, finds a plan for them, and joins the two.
+// Binding joins a plan to the views that it runs on. Each `bind_for_` function checks a caller's
+// views, finds a plan for them, and returns the binding.
 
-/// For a run from one view to another.
+/// Binds a run from one of the caller's views to another.
 Binding bind_for_run(const Pipeline& pipeline, const View& input, const View& output,
                      const RunOptions& options);
 
-/// For a run into a new image, of the result's own format by default. The output has no data.
+/// Binds a run whose output is yet to be allocated, so the result's view has no data. Without a
+/// `format`, the result keeps its own.
 Binding bind_for_new_image(const Pipeline& pipeline, const View& input, const RunOptions& options,
                            std::optional<Format> format = {});
 
+/// Binds a measurement that writes its numbers to `values`.
 Binding bind_for_measuring(const Pipeline& pipeline, const View& input, const Values& values,
                            const RunOptions& options);
 
-/// For learning sizes, from views that needn't have data. The output has none, and the binding's
-/// other views may point at nothing. The result has the format `format`, or else its own.
+/// Binds a pipeline only to learn its pictures' sizes, so the caller's views needn't have data. The
+/// result's view has none, and the others may hold placeholder addresses. Without a `format`, the
+/// result keeps its own.
 Binding bind_for_sizing(const Pipeline& pipeline, const View& input, const RunOptions& options,
                         std::optional<Format> format = {});
 
-/// For the views that `Pipeline::prepare` takes. The binding's views may point at nothing.
+/// Binds the views that `Pipeline::prepare` takes. The binding may hold placeholder addresses.
 Binding bind_for_preparing(const Pipeline& pipeline, const View& input,
                            const std::optional<View>& output, const RunOptions& options);
 
-/// Joins a plan to views that have been checked, and whose formats it was made for. It checks the
-/// sizes against each other. Without an `output`, that view has no data.
+/// Joins a plan to views that have been checked, and whose formats it was made for. Throws if their
+/// sizes don't agree. Without an `output`, the result's view has no data.
 Binding bind_views(Planned planned, const View& input, const View* output, const NamedViews& named);
 
 /// Joins a plan with made-up sizes to packed views without data, for describing its stages.
 Binding bind_made_up(Planned planned);
 
-/// The image, still blank, that `Pipeline::operator()` returns.
+/// Allocates the blank image that `Pipeline::operator()` fills and returns.
 Image new_image_for(const Pipeline& pipeline, const View& input, const RunOptions& options);
 
 }  // namespace pixfuse::detail

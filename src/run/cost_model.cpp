@@ -6,18 +6,22 @@
 namespace pixfuse::detail {
 namespace {
 
-// A trip to a GPU and back takes tens of microseconds, whatever the size.
+// A run that takes the CPU less than this stays there, since a trip to a GPU and back takes tens of
+// microseconds, whatever the size.
 constexpr double least_cpu_ms = 0.1;
-// A trial is two runs, since the first finds the threads asleep and the caches cold. The slower
-// side has one after this many times its own cost, so trials add 4% at most.
+// The slower side is measured again in a trial of two runs, since the first finds the threads
+// asleep and the caches cold. A trial comes once the faster side has run for this many times the
+// slower side's cost, so trials add 4% at most.
 constexpr double costs_between_trials = 50;
-// A side that has just lost, and by less than a busy moment can explain, has its trials sooner.
+// A side that has just become the slower one may only have met a busy moment. Unless it is slower
+// by `closest_clear_loss` times or more, it gets a few early trials, called appeals.
 constexpr double costs_before_appeal = 4;
 constexpr double closest_clear_loss = 4;
 
 }  // namespace
 
-// One slow run, which pinned memory or lost its core, changes nothing.
+// The faster of the last two runs counts, so that one slow run changes nothing. Such a run may have
+// had to pin memory, or have lost its core.
 double CostModel::byte_ms(Side side) const {
   return std::ranges::min(samples_[side]);
 }

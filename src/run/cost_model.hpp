@@ -14,23 +14,24 @@ class CostModel {
 
   /// The side that has been faster, or the CPU until both are known.
   [[nodiscard]] Side best() const;
-  /// That side, or now and then the other, to measure it.
+  /// Returns the side for the next run: usually `best()`, but now and then the other, to measure
+  /// it.
   Side choose(std::int64_t size_bytes);
 
   void record(Side side, std::int64_t size_bytes, double elapsed_ms);
-  /// Keeps to the CPU for that much of its time.
+  /// Chooses the CPU until it has run for another `cpu_ms` milliseconds.
   void pause(double cpu_ms) { pause_ms_ = cpu_ms; }
 
  private:
   static constexpr double unknown = std::numeric_limits<double>::infinity();
   static constexpr int most_appeals = 2;
-  /// The last two times of a byte, latest first.
+  /// The milliseconds per byte of a side's last two runs, latest first.
   using Samples = std::array<double, 2>;
 
   [[nodiscard]] double byte_ms(Side side) const;
 
   std::array<Samples, 2> samples_{{{unknown, unknown}, {unknown, unknown}}};
-  double unchallenged_ms_ = 0;  // Spent on the best side since the other was last tried.
+  double unchallenged_ms_ = 0;  // The time spent on the faster side since the other's last trial.
   int appeals_ = most_appeals;  // The early trials that the slower side has left.
   std::optional<Side> second_of_trial_;
   double pause_ms_ = 0;

@@ -83,7 +83,8 @@ void run_on_gpu(const Binding& binding, const RunOptions& options,
   }
 }
 
-// The binding as the GPU gets it, except that the views which must be packed have no data.
+// Returns the binding with the layouts that the GPU will see. Views that must be packed are
+// replaced by packed ones without data.
 Binding as_packed(Binding binding) {
   for (View& view : binding.views) {
     if (needs_packing(view)) view = packed_view(view.width, view.height, view.format, Memory::host);
@@ -93,7 +94,7 @@ Binding as_packed(Binding binding) {
 
 void run_on_cpu_or_gpu(const Binding& binding, const RunOptions& options, int gpu) {
   if (options.stream) cuda::wait_for(*options.stream);
-  // Neither side gets the stream, which has finished, and may be another GPU's.
+  // Neither device is given the stream: its work has finished, and it may belong to another GPU.
   const RunOptions own{
       .device = pixfuse::cuda(gpu), .threads = options.threads, .timing = options.timing};
   const auto gpu_is_ready = [&] {

@@ -12,12 +12,13 @@
 namespace pixfuse::detail {
 namespace {
 
-// How long to leave a GPU alone that lacks a kernel, which is cheap to learn, or that failed.
+// The CPU time that passes before a GPU is tried again: a short time if it lacked a kernel, which
+// is cheap to check, and a long one if it failed.
 constexpr double unready_pause_ms = 2;
 constexpr double failure_pause_ms = 1000;
 
-// Runs of one kind have the same steps, formats, memory and threads, and sizes within a factor of
-// two. Kinds that share a hash only share a model.
+// Identifies the runs that share a cost model: those with the same steps, formats, memory and
+// threads, and sizes within a factor of two. A collision of hashes only makes two kinds share one.
 struct RunKind {
   RunKind(const Binding& binding, int threads) {
     const auto mix = [&](std::uint64_t value) { hash = (hash ^ value) * 0x100000001b3; };
@@ -42,6 +43,7 @@ struct RunKind {
   std::int64_t size_bytes = 0;
 };
 
+// The process's cost models, one for each kind of run.
 class CostBook {
  public:
   /// Never destroyed, since other threads may be running while the process exits.
@@ -69,7 +71,8 @@ void run_on_faster_device(const Binding& binding, const RunOptions& options,
                           const Contenders& contenders) {
   CostBook& book = CostBook::instance();
   const RunKind kind(binding, options.threads);
-  // A timed run takes the GPU's phases in turn, so it says nothing of the usual cost there.
+  // A run with a `Timing` doesn't overlap the GPU's transfers and kernels, so its time says nothing
+  // of the usual cost there.
   const bool is_timed = options.timing != nullptr;
   const auto run = [&](CostModel::Side side) {
     Stopwatch stopwatch;
@@ -88,7 +91,8 @@ void run_on_faster_device(const Binding& binding, const RunOptions& options,
       is_ready = contenders.gpu_is_ready();
       if (is_ready) return run(CostModel::on_gpu);
     } catch (const Error& error) {
-      // Memory is taken before a pixel is written. After another failure, some may have been.
+      // The CPU can take over when the GPU is out of memory, since memory is allocated before any
+      // pixel is written. After any other failure of the run, some pixels may have changed.
       if (is_ready && error.code() != ErrorCode::out_of_memory) throw;
       pause_ms = failure_pause_ms;
     }

@@ -18,7 +18,8 @@ using detail::Graph;
 
 namespace {
 
-// make() checks and plans the run. Returns how many numbers it gave.
+// Calls `make`, which checks the run and returns its binding, and then executes the binding.
+// Returns how many numbers the run measured.
 template <class Make>
 std::size_t plan_and_execute(const RunOptions& options, const Make& make) {
   return detail::reporting_allocation_failure([&] {
@@ -31,7 +32,7 @@ std::size_t plan_and_execute(const RunOptions& options, const Make& make) {
   });
 }
 
-// A plan that tells formats and stages, with made-up sizes.
+// Returns a plan whose formats and stages are right, but whose sizes are made up.
 detail::Planned plan_without_sizes(const Graph& graph, Format input, const RunOptions& options) {
   return detail::plan_for(graph, {input, std::nullopt}, detail::item_of(options));
 }

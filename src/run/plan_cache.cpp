@@ -17,7 +17,7 @@ class PlanCache {
   struct Entry {
     PlanKey key;
     bool knows_sizes;
-    Planned planned;  // In `plans`, it has no values.
+    Planned planned;  // An entry of `plans` has no values.
     Numbers numbers = {};
   };
 
@@ -38,7 +38,8 @@ namespace {
 template <class Use>
 void try_cache(const Graph& graph, const Use& use) {
   Graph::CacheSlot& slot = graph.cache_slot();
-  // Another thread is done with the cache in a moment, and planning takes far longer.
+  // A few tries are worth making: a thread holds the cache only for a moment, and planning takes
+  // far longer.
   for (int tries = 0; tries < 100; ++tries) {
     if (const std::unique_lock lock{slot.mutex, std::try_to_lock}) {
       if (!slot.cache) slot.cache = std::make_shared<PlanCache>();
@@ -52,8 +53,9 @@ bool has_formats_of(const PlanCache::Entry& known, const PlanKey& key, const Ite
          has_named_formats(*known.planned.plan, item);
 }
 
-// A single run on a GPU sends only the part of a host input that a crop needs, and a file is read
-// only that far. In a batch, only a crop of what stages compute makes narrowing worth its time.
+// If the plan crops, narrows each picture to the part that the result needs. A single run on a GPU
+// then sends only that part of a host input, and a file is read only that far. In a batch,
+// narrowing is worth its time only when the cropped picture is one that a stage computes.
 void narrow_if_cropped(const Plan& plan, const Item& item, ItemValues& values) {
   const auto is_cropped = [&](const Picture& picture) {
     return picture.kind == Picture::Kind::subview &&

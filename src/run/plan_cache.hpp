@@ -26,14 +26,15 @@ struct Planned {
   std::shared_ptr<const ItemValues> values;
 };
 
-/// The item that a single run is. Without the input's size, the plan only tells formats and stages.
+/// Describes a single run as an item. Without the input's size, the plan that is made for it has
+/// the right formats and stages, but made-up sizes.
 inline Item item_of(const RunOptions& options, std::optional<Size> size = std::nullopt) {
   return {.numbers = &options.numbers, .inputs = &options.inputs, .size = size};
 }
 
-/// Finds a plan that serves the item among those lately made from the pipeline, or else makes one.
-/// The latest items' values are kept too, with their weights' copies on a GPU, unless the item is
-/// in a batch. The values have their lookups.
+/// Finds a plan that serves the item among the pipeline's recent plans, or else makes one. The
+/// values that it returns include their lookups. Unless the item is in a batch, its values are
+/// cached too, which keeps the device copies of their weights alive.
 Planned plan_for(const Graph& graph, const PlanKey& key, const Item& item);
 
 /// Whether the item's named inputs have the formats that the plan was made for.
@@ -41,9 +42,9 @@ bool has_named_formats(const Plan& plan, const Item& item);
 /// Whether the item's inputs have the sizes that the values were computed for.
 bool has_input_sizes(const Planned& planned, const Item& item);
 
-/// The item's values for a plan that was made for its formats, or null if it needs another plan.
-/// They lack their lookups if those depend on named numbers. The caller provides the default
-/// floating-point environment.
+/// Computes the item's values for a plan that was made for its formats, or returns null if the item
+/// needs another plan. The values lack their lookups if those depend on named numbers. The caller
+/// must have set the default floating-point environment.
 std::shared_ptr<ItemValues> values_for(const Plan& plan, const Item& item);
 
 }  // namespace pixfuse::detail

@@ -23,7 +23,8 @@ Handle choose_stream(const Gpu& gpu, const Binding& binding, const Request& requ
   return *request.stream;
 }
 
-// False if the GPU has no room for the picture, and `has_fallback`.
+// Runs the picture in one piece. If the GPU has no room for it, returns false when `has_fallback`
+// is set, and otherwise throws.
 bool run_whole(const Binding& binding, const Request& request, Gpu& gpu, Handle stream,
                Phases& phases, bool has_fallback) {
   Run run(binding, gpu, stream);
@@ -50,7 +51,8 @@ std::optional<Strips> strips_for(const Binding& binding, const Request& request)
   return Strips::of(binding, request.least_strip_bytes);
 }
 
-// Strips need the calling thread to their end, and their phases overlap.
+// Strips keep the calling thread busy until the run ends, so they can't be queued. Their phases
+// overlap, so they can't be timed apart.
 bool prefers_strips(const Request& request) {
   return request.waits && request.timing == nullptr;
 }

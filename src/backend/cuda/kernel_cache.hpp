@@ -21,7 +21,7 @@ class KernelCache {
 
   /// Compiles and loads the kernel on first use. The GPU's context must be current.
   const Module& load(const KernelSpec& spec);
-  /// Null unless the kernel is loaded. Doesn't wait for one that is being compiled.
+  /// Returns the kernel, or null if it isn't loaded. Doesn't wait for one that is being compiled.
   const Module* find(const KernelSpec& spec);
 
  private:
@@ -36,7 +36,7 @@ class KernelCache {
   std::unordered_map<KernelSpec, Kernel, KernelSpecHash> kernels_;
 };
 
-/// Launches an entry of a stage's kernel, after telling the arguments how the grid fits the GPU.
+/// Launches an entry of a stage's kernel, after recording in `arguments` how the grid fits the GPU.
 void launch_stage(const Module& kernel, std::size_t entry, const Grid& grid, Handle stream,
                   kernels::LongArguments& arguments);
 

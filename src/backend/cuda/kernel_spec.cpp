@@ -30,6 +30,8 @@ const char* name_of(math::Function function) {
   return names.at(static_cast<std::size_t>(function));
 }
 
+// Writes a spec's pixel programs as CUDA source, and assigns their run-time numbers to the words of
+// the kernel's arguments.
 class ProgramWriter {
  public:
   explicit ProgramWriter(const KernelSpec& spec)
@@ -72,7 +74,8 @@ class ProgramWriter {
     return fmt::format("static_cast<int>({:#x}U)", static_cast<unsigned>(bits));
   }
 
-  // The next run-time number, which is compiled in if the arguments have no more.
+  // Returns the source text for the next run-time number: a word of the arguments, or a literal
+  // once those have run out.
   std::string number(std::int32_t bits) {
     return next_word_ < words_ ? fmt::format("args.words[{}]", next_word_++) : literal(bits);
   }
@@ -150,7 +153,7 @@ class ProgramWriter {
   }
 
   const KernelSpec& spec_;
-  std::vector<int> first_words_;  // Of each fetched picture.
+  std::vector<int> first_words_;  // Where each fetched picture's words start in the arguments.
   int next_word_;
   int words_;
   // The source text for each of `KernelSpec::window`.

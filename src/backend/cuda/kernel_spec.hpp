@@ -18,9 +18,10 @@ struct Skeleton {
   std::string_view folder;  ///< Where the file lies, below src.
   std::string_view name;    ///< The file's name, without ".cuh".
   std::span<const std::string_view> entries;
-  std::string_view method;  ///< For `explain`.
+  std::string_view method;  ///< The algorithm, as `explain` describes it.
 };
 
+/// What a kernel is compiled to assume about the format and layout of one picture.
 struct SurfaceSpec {
   Format format;
   bool planar;
@@ -50,11 +51,11 @@ struct KernelSpec {
   bool stores_region = false;
   bool layered = false;
   bool is_in_batch = false;
-  int threads = 0;  ///< The most in a block.
+  int threads = 0;  ///< The most threads in a block.
   std::string_view sum_type = "u32";
   std::vector<std::pair<std::string_view, int>> constants = {};
-  /// `numbers` instructions, in the order of `load` then `store`, take their immediate from the
-  /// kernel's arguments, and have 0 here.
+  /// The stage's pixel programs. The first `numbers` run-time numbers, in the order of `load` then
+  /// `store`, come from the kernel's arguments, and their instructions' immediates are 0 here.
   Program load = {};
   Program store = {};
   int numbers = 0;
@@ -70,7 +71,7 @@ struct KernelSpecHash {
   std::size_t operator()(const KernelSpec& spec) const;
 };
 
-/// CUDA source that specialises the skeleton. It holds no text of the user's, only numbers.
+/// Returns CUDA source that specialises the skeleton. Only numbers come from the user, never text.
 std::string generate_source(const KernelSpec& spec);
 
 }  // namespace pixfuse::detail::cuda

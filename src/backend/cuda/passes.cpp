@@ -10,8 +10,9 @@
 namespace pixfuse::detail::cuda {
 namespace {
 
-// A stage's target takes the place of a spent picture of its shape, if there is one. `holders` are
-// the latest picture in each scratch image.
+// Gives memory to a stage's scratch target. It reuses that of a picture of the same size and format
+// which no later stage reads, if there is one. `holders` lists the latest picture in each scratch
+// image.
 void give_memory(const Stage& stage, Binding& binding, Scratch& scratch,
                  std::vector<PictureId>& holders) {
   const Format format = binding.views[stage.target].format;

@@ -7,12 +7,12 @@
 
 namespace pixfuse::detail::cuda {
 
-/// Points the views of the constant pictures that are fetched at their copies on a GPU.
+/// Points the view of each constant picture that a stage fetches from at its device copy.
 void use_resident_constants(Binding& binding, int gpu_index, Handle reader = nullptr);
 
-/// Gives a binding's scratch pictures and tables memory, and visits each pass in order: first
-/// copies of the inputs that the output would destroy, and then the stages. The caller's views and
-/// the constants must be on the GPU.
+/// Allocates a binding's scratch pictures and tables, and visits each pass in order. The first
+/// passes copy any inputs that the output would overwrite, and the rest are the stages. The
+/// caller's views and the constants must be on the GPU.
 void for_each_pass(Binding& binding, Scratch& scratch,
                    const std::function<void(const BoundStage&)>& visit);
 

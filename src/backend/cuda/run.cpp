@@ -29,7 +29,8 @@ void Run::prepare(int threads, const std::optional<TextureTarget>& texture) {
   if (shared_scratch_bytes_ > 0) shared_scratch_ = scratch_.allocate(shared_scratch_bytes_);
 }
 
-// Only the part of an input that the result depends on is sent.
+// Allocates a device copy of each of the caller's host views and tables. An input's copy holds only
+// the part that the result depends on.
 void Run::make_device_copies(Binding& binding) {
   const Plan& plan = *binding.plan;
   for (PictureId i = 0; i < std::ssize(plan.pictures); ++i) {

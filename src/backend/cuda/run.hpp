@@ -14,34 +14,35 @@
 
 namespace pixfuse::detail::cuda {
 
-/// A plan's work on one stream. Everything that can be refused, allocated or compiled is, by
-/// `prepare`, before a pixel moves. The GPU's context must be current throughout.
+/// A plan's work on one stream. `prepare` does all the checking, allocating and compiling before
+/// any pixel moves. The GPU's context must be current throughout.
 class Run {
  public:
   enum class Rehearsal {
-    loads,  ///< Kernels and tables.
-    looks,  ///< For the kernels, and needs no context.
+    loads,  ///< `prepare` loads the kernels and tables.
+    looks,  ///< `prepare` only checks whether the kernels are loaded, and needs no context.
   };
 
   Run(const Binding& binding, Gpu& gpu, Handle stream);
-  /// A run that can only be prepared.
+  /// Makes a run that can be prepared but not launched.
   Run(const Binding& binding, Gpu& gpu, Rehearsal rehearsal);
 
-  /// Kernels are compiled side by side, on as many `threads` as a caller's options allow.
+  /// Schedules the stages, allocates memory and loads the kernels. Missing kernels are compiled in
+  /// parallel, on as many threads as the caller's `threads` option allows.
   void prepare(int threads, const std::optional<TextureTarget>& texture = {});
   [[nodiscard]] bool lacks_kernel() const { return lacks_kernel_; }
-  /// Where a picture of the caller's host memory lies on the GPU.
+  /// Returns the device copy of a picture that the caller has in host memory.
   [[nodiscard]] const View& device_copy_of(PictureId picture) const;
 
   void upload();
-  /// May be called again, once the device copies have other pixels.
+  /// Launches the kernels. It may be called again after new pixels are sent to the device copies.
   void launch();
   void download();
-  /// Does the destructor's work, and reports a failure.
+  /// Frees the run's device memory as the destructor would, but throws if that fails.
   void release() { scratch_.release(); }
 
  private:
-  // Some of the caller's host memory, and where it lies on the GPU.
+  // A view or table in the caller's host memory, and its copy on the GPU.
   struct DeviceCopy {
     PictureId picture;  // `no_picture` for a table.
     View host;

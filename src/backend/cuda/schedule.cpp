@@ -31,7 +31,8 @@ SurfaceSpec describe_surface(const View& view, bool layered, LayoutAssumption as
                                                                              : 1};
 }
 
-// Runs can be loaded from right to left too. They then end where the first pixel does.
+// Describes a view that a kernel reads, whose rows may run from right to left. The alignment of
+// such a row is that of the address just past its first pixel.
 SurfaceSpec describe_source(const View& view, bool layered, LayoutAssumption assumed) {
   if (!is_mirrored(view) || assumed == LayoutAssumption::nothing)
     return describe_surface(view, layered, assumed);
@@ -48,8 +49,8 @@ void set_planes(const View& view, kernels::Plane* planes) {
   }
 }
 
-// A fetched picture's size and planes. A view that holds only a part of the picture is given as if
-// it held all, since the stage fetches nothing else.
+// Appends a fetched picture's size and planes to the words. A view that holds only a part of the
+// picture is described as if it held all, since the stage fetches nothing outside that part.
 void append_fetched(const PlacedView& view, std::vector<int>& words) {
   words.insert(words.end(), {view.whole.width, view.whole.height});
   for (const Plane& plane : planes_of(view)) {
@@ -75,7 +76,8 @@ void set_words(const BoundStage& bound, LayoutAssumption assumed, Schedule& sche
     kernel.fetched.push_back(describe_surface(view, false, assumed));
     append_fetched(view, words);
   }
-  // Returns what the kernel's spec is to hold: the number itself only if the words are full.
+  // Passes a number in the words, and returns 0 for the kernel's spec to hold. If the words are
+  // full, it returns the number itself, to be compiled in.
   const auto pass = [&](std::int32_t number) {
     if (words.size() == kernels::most_words) return number;
     words.push_back(number);
@@ -95,7 +97,8 @@ void set_words(const BoundStage& bound, LayoutAssumption assumed, Schedule& sche
   }
 }
 
-// The pictures that a kernel streams, which may be laid out otherwise than the stage's own.
+// The pictures that a kernel reads and writes in order. They may be the stage's pictures reshaped,
+// as one long row or as separate planes.
 struct Streams {
   View input;
   View output;
@@ -176,7 +179,8 @@ Schedule finish(PendingSchedule& pending) {
   return std::move(pending.schedule);
 }
 
-// Whether a stage may take its pictures for one long row each, which wastes no lanes at row ends.
+// Whether a stage may treat each of its pictures as one long row, which wastes no lanes at the ends
+// of rows.
 bool is_one_row(const BoundStage& bound) {
   const Stage& stage = bound.stage;
   return (stage.is<Reduce>() || (stage.is<Map>() && is_contiguous(bound.target))) &&
@@ -203,8 +207,8 @@ Schedule schedule_into_memory(const BoundStage& bound, const Chip& chip, const B
 
 }  // namespace
 
-// A kernel numbers up to four tiles a block, in 32 bits. Only a result that is cropped, and so
-// never held in memory, can have more.
+// A kernel numbers its tiles in 32 bits, and a block has up to four. Only a result that is cropped,
+// and so never held in memory, can have too many.
 bool Schedule::fits_grid() const {
   return std::ranges::all_of(launches,
                              [](const Launch& launch) { return launch.blocks <= 1 << 30; });

@@ -27,17 +27,20 @@ struct Schedule {
   KernelSpec kernel;
   std::vector<Launch> launches = {};
   std::vector<int> words = {};
-  std::array<const ConstantTable*, 2> tables = {};  ///< They last as long as the stage.
-  int layers = 1;                                   ///< The height of each launch's grid.
+  /// The tables that the kernel reads, which last as long as the stage.
+  std::array<const ConstantTable*, 2> tables = {};
+  int layers = 1;  ///< The height of each launch's grid.
   std::int64_t scratch_bytes = 0;
-  std::int64_t zeroed_bytes = 0;  ///< Cells that must be zero, and are left so.
+  /// The size of the cells that the kernel must find zeroed, and leaves zeroed.
+  std::int64_t zeroed_bytes = 0;
 
   [[nodiscard]] bool fits_grid() const;
-  /// Throws unless it does.
+  /// Throws if a launch has too many blocks for a grid.
   void check_grid() const;
 };
 
-/// What a kernel may assume of a picture's rows, if they are so.
+/// The most that a kernel may assume about a picture's rows, where it is true of them: that they
+/// are dense and aligned, only that they are dense, or nothing.
 enum class LayoutAssumption { alignment, density, nothing };
 
 /// What the kernel of one stage of a batch assumes, so that it serves all the items.

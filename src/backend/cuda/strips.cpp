@@ -18,7 +18,7 @@ View rows_from(const View& view, std::int32_t top, std::int32_t count) {
   return view.region(0, top, view.width, count);
 }
 
-// Between dense host views of one shape.
+// Copies between two dense host views of the same size and format.
 void copy_on_host(const View& from, const View& to, int threads) {
   const std::int64_t row_bytes = from.width * detail::element_bytes(from);
   const std::int64_t rows = ceil_div(tuning::thread_copy_bytes, row_bytes * plane_count(from));
@@ -31,7 +31,8 @@ void copy_on_host(const View& from, const View& to, int threads) {
   });
 }
 
-// Room for a window of ordinary memory. Without it the driver stages the pixels, on one thread.
+// Returns pinned memory to stage a window of pageable memory in, or nothing if the window needs
+// none or can't have any. The driver then stages pageable pixels itself, on one thread.
 std::optional<View> staging_for(const View& window, StagingBuffer& buffer) {
   const std::int64_t size_bytes = copy_plane_bytes(window) * plane_count(window);
   if (window.memory != Memory::host || size_bytes > StagingBuffer::most_bytes) return std::nullopt;
@@ -40,7 +41,8 @@ std::optional<View> staging_for(const View& window, StagingBuffer& buffer) {
   return pinned_copy_view(window, data);
 }
 
-// Takes every few strips through one slot, each in three steps.
+// Moves strips through one transfer slot, one at a time. `send` uploads a strip and launches its
+// kernels, `recall` queues its download, and `deliver` waits for that and fills the output.
 class StripTransfer {
  public:
   struct Shared {
@@ -61,7 +63,8 @@ class StripTransfer {
     shared_.phases.end(&Timing::compile_ms, stream_);
   }
 
-  /// If the run is in place, the strip's window has been read on return.
+  /// If the run is in place, this returns only when the strip's window has been read from the
+  /// input.
   void send(std::int32_t strip) {
     const View& input = shared_.whole.views[input_picture];
     const View window =
@@ -106,8 +109,8 @@ class StripTransfer {
   std::optional<View> down_;
 };
 
-// Whether the caller has just an input and an output, on the host, and each row of the output can
-// destroy no row of the input but its own.
+// Whether the caller's only views are an input and an output, both on the host, and each row of the
+// output overwrites no row of the input but its own.
 bool has_host_rows(const Binding& binding) {
   const Plan& plan = *binding.plan;
   if (std::ranges::count_if(plan.pictures, &Picture::is_callers) != 2) return false;
@@ -121,7 +124,8 @@ bool has_host_rows(const Binding& binding) {
 std::optional<Strips> Strips::of(const Binding& binding, std::int64_t least_bytes) {
   if (!binding.plan->reads_only_nearby() || !has_host_rows(binding)) return std::nullopt;
   const View& input = binding.views[input_picture];
-  // Near an edge, a row's needs are cut short, but a halo so wide leaves too few strips anyway.
+  // The halo is measured at the middle row. An edge could cut that row's needs short, but a halo so
+  // wide leaves too few strips anyway.
   const std::int32_t middle = input.height / 2;
   const std::int32_t halo =
       needs_of(binding, {middle, middle + 1})[input_picture].rows.length() / 2;
@@ -137,8 +141,8 @@ std::optional<Strips> Strips::of(const Binding& binding, std::int64_t least_byte
                 static_cast<std::int32_t>(rows), halo};
 }
 
-// The last window reaches further up than its strip needs. In place those rows may have changed,
-// which changes only results that are dropped.
+// The last window reaches further up than its strip needs. A run in place may have overwritten
+// those rows already, but they affect only results that are dropped.
 std::int32_t Strips::window_top(std::int32_t strip) const {
   return std::clamp(strip * rows - halo, 0, height - window_rows());
 }
@@ -164,7 +168,8 @@ void run_in_strips(const Binding& binding, const Strips& strips, Gpu& gpu, int t
   TransferSlotPool::Lease lease(gpu.slots());
   std::deque<StripTransfer> transfers;
   for (std::int32_t i = 0; i < slots; ++i) transfers.emplace_back(shared, gpu, lease.slot(i));
-  // A strip comes back only when the next has gone up, since that one's halo lies in its rows.
+  // A strip is downloaded only after the next has been uploaded, since the next strip's halo lies
+  // in the rows that a run in place overwrites.
   for (std::int32_t step = 0; step < strips.count + slots; ++step) {
     if (step >= slots) transfers[step % slots].deliver(step - slots);
     if (step < strips.count) transfers[step % slots].send(step);

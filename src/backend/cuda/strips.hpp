@@ -9,10 +9,12 @@
 
 namespace pixfuse::detail::cuda {
 
-/// How a host picture is cut. Each strip is run as a picture of its own, its window, which holds
-/// its halo too. All windows have one height, so that one set of kernels and memory serves them.
+/// How a host picture is cut into strips for a GPU. A strip and its halo make a window, which is
+/// run as a picture of its own. All windows have the same height, so that one set of kernels and
+/// memory serves them.
 struct Strips {
-  /// Nothing unless the plan is local, and the picture large enough to gain.
+  /// Returns nothing unless the plan reads only nearby pixels, and the picture is large enough for
+  /// strips to be faster.
   static std::optional<Strips> of(const Binding& binding, std::int64_t least_bytes);
 
   [[nodiscard]] std::int32_t window_rows() const { return rows + 2 * halo; }
@@ -22,12 +24,12 @@ struct Strips {
 
   std::int32_t height;
   std::int32_t count;
-  std::int32_t rows;  ///< In each but the last.
+  std::int32_t rows;  ///< The rows in each strip but the last.
   std::int32_t halo;
 };
 
-/// Sends some strips up while others are computed and others come down, and returns when all are
-/// done. Earlier work on the views must have finished, and the GPU's context be current.
+/// Uploads, computes and downloads different strips at the same time, and returns when all are
+/// done. Earlier work on the views must have finished, and the GPU's context must be current.
 void run_in_strips(const Binding& binding, const Strips& strips, Gpu& gpu, int threads,
                    Phases& phases);
 

@@ -67,7 +67,8 @@ void resample_row(const Axis& axis, int slots, const int16_t* terms, size_t /*te
 
 constexpr size_t group_vectors = std::min<size_t>(4, least_row_samples / HWY_LANES(int16_t));
 
-// Interleaving within 16-byte blocks is undone by the packing, which works within them too.
+// The interleaving works within 16-byte blocks, and so does the packing, which therefore restores
+// the samples' order.
 template <class Term, bool IsFolded>
 void weigh_rows(const TapPairs& taps, const void* const* rows, size_t count,
                 const NarrowRounding rounding, void* result) {
@@ -119,8 +120,8 @@ void weigh_rows(const TapPairs& taps, const void* const* rows, size_t count,
 
 using Words32 = hn::ScalableTag<int32_t>;
 
-// An axis's weights in pairs. If the first taps of each vector of results lie within a few vectors
-// of terms, they are laid out for those vectors, and otherwise pixel by pixel.
+// An axis's weights, in pairs. They are laid out for whole vectors of results if the first taps of
+// each such vector lie within `most_reach` vectors of terms, and otherwise pixel by pixel.
 struct TapLayout {
   static constexpr size_t most_reach = 4;
 
@@ -160,9 +161,11 @@ struct TapLayout {
 
   size_t pairs;
   size_t samples;
-  size_t reach = 1;  // In vectors.
+  size_t reach = 1;  // The most vectors of terms that one vector of results picks from.
   std::vector<size_t> starts;
-  std::vector<int32_t> words;  // For a vector, its places from its start come first.
+  // The pairs of weights. In the layout for vectors, each vector's weights follow the offsets of
+  // its first taps from its entry in `starts`.
+  std::vector<int32_t> words;
 };
 
 template <int Reach>
@@ -227,7 +230,7 @@ void resample_row(const Axis& axis, int slots, const int16_t* terms, size_t term
         &owners[slots], [&] { return std::make_shared<TapLayout>(axis, slots); });
   const auto& how = *static_cast<const TapLayout*>(layout.get());
 
-  // Each term with its neighbour's, in one word.
+  // Packs each term into one word with the next pixel's term for the same channel.
   const Words32 d;
   const auto* const halves = reinterpret_cast<const std::uint16_t*>(terms);
   for (size_t i = 0; i < term_count; i += hn::Lanes(d))
@@ -243,8 +246,9 @@ void resample_row(const Axis& axis, int slots, const int16_t* terms, size_t term
 
 #endif
 
-// Every pixel is averaged with the next, and then every second one is kept. The mean of two rounded
-// means is one too high if either was rounded up and so was their own mean.
+// Averages each 2x2 block of two rows. Every pixel is averaged with the next, and then every second
+// one is kept. The mean of two rounded means is corrected where it is one too high, which is when
+// either was rounded up and so was their own mean.
 void halve_row(const u8* upper, const u8* lower, size_t slots, size_t pixels, u8* spare,
                u8* result) {
   for_each_vector<u8>((2 * pixels - 1) * slots, [=](auto d, size_t i) HWY_ATTR {
@@ -312,7 +316,8 @@ void TapPairs::assign(std::span<const std::int32_t> weights, bool can_fold) {
       folded.push_back({i, mirror});
     }
   }
-  // A folded pair takes half as long again.
+  // Folding adds two taps that have the same weight before multiplying. A folded pair takes 1.5
+  // times as long as a plain one, so folding must save at least a third of the pairs.
   is_folded =
       can_fold && 3 * ceil_div(std::ssize(folded), 2) <= 2 * ceil_div(std::ssize(singles), 2);
   auto& terms = is_folded ? folded : singles;

@@ -1,5 +1,5 @@
-// Each row of the result is summed down the source's columns into a line of terms, which is given
-// its border and summed across.
+// Resampling on the CPU. For each row of the result, the source's rows are summed down into a line
+// of terms. That line is given its border, and then summed across.
 
 #include <algorithm>
 #include <cstring>
@@ -24,7 +24,7 @@ class TermLine {
         memory_((border_.pixels() + 2 * least_row_samples) * border_.pixel_bytes /
                 sizeof(std::int32_t)) {}
 
-  /// The source's column `x`.
+  /// Returns the address of the terms for the source's column `x`.
   template <class Term>
   [[nodiscard]] Term* at(std::int32_t x) {
     return reinterpret_cast<Term*>(reinterpret_cast<std::byte*>(memory_.data()) +
@@ -41,7 +41,7 @@ class TermLine {
   std::vector<std::int32_t> memory_;
 };
 
-// What a constant border's column sums to.
+// Returns the terms that a column of a constant border sums to, for the result's row `y`.
 template <class T, bool IsNarrow, class Term>
 std::array<Term, 4> constant_column(const Stage& stage, const Resampling& resampling,
                                     std::int32_t y) {
@@ -65,14 +65,16 @@ std::array<Term, 4> constant_column(const Stage& stage, const Resampling& resamp
   return result;
 }
 
-// Whether no column's term lies past the samples' own, so that two of them can be added.
+// Whether every column's term stays within the samples' range, so that two terms can be added
+// without overflow.
 bool keeps_range(const Resampling& resampling) {
   const Axis& down = resampling.down;
   return resampling.averages && down.is_uniform && std::ranges::min(down.weights(0)) >= 0;
 }
 
-// Rows that share taps are summed down together, a block of columns at a time, where one row's taps
-// are too large to stay in the cache until the next row needs them. Returns how many.
+// Returns how many rows of the result to sum down together, a block of columns at a time. That is
+// more than one only if neighbouring rows share source rows, and those are too large to stay in the
+// cache from one row of the result to the next.
 int rows_together(const StripTask& task, const Axis& down) {
   constexpr std::int64_t cache_bytes = 1 << 20;
   constexpr int most_rows = 16;
@@ -83,11 +85,12 @@ int rows_together(const StripTask& task, const Axis& down) {
              : 1;
 }
 
-// How many of the source's rows so many neighbouring rows of the result may tap.
+// The most source rows that `rows` neighbouring rows of the result may read.
 int rows_tapped(const Axis& down, int rows) {
   return down.taps + (rows > 1 ? static_cast<int>((rows - 1) * down.step) + 2 : 0);
 }
 
+// Resamples 8-bit pictures with 16-bit terms.
 class NarrowResampler {
  public:
   NarrowResampler(const StripTask& task, const Resampling& resampling)
@@ -128,7 +131,7 @@ class NarrowResampler {
 
   [[nodiscard]] int most_rows() const { return most_rows_; }
 
-  /// Makes `count` rows from row `y` on, which is at most `most_rows()`.
+  /// Makes `count` rows, starting at row `y`. `count` is at most `most_rows()`.
   void make_rows(std::int32_t y, int count, RowWriter& writer) {
     if (!how_.halves) sum_down(y, count);
     for (int i = 0; i < count; ++i) {
@@ -168,8 +171,8 @@ class NarrowResampler {
       for (int k = 0; k < how_.down.taps; ++k)
         row.taps[k] = weights[k] != 0 ? reader_.row(first + k) : static_cast<void*>(zeros_.data());
     }
-    // One row's taps in a block of columns fit the second-level cache, with room for the next
-    // rows'.
+    // A block of columns is sized so that the source rows for one row of the result fit the
+    // second-level cache, with room for those of the next rows.
     constexpr std::size_t block_bytes = 192 << 10;
     const std::size_t block =
         count == 1 ? samples_ : std::max<std::size_t>(block_bytes / how_.down.taps / 256, 1) * 256;
@@ -225,6 +228,7 @@ class NarrowResampler {
   std::int32_t last_with_holes_ = INT32_MIN;
 };
 
+// Resamples with 32-bit terms, for the rows that `NarrowResampler` can't make.
 class WideResampler {
  public:
   WideResampler(const StripTask& task, const Resampling& resampling)
@@ -279,7 +283,8 @@ class WideResampler {
     make_column_terms(row_, down_.data(), anchors, width_, line_.at<std::byte>(0));
   }
 
-  // Returns the anchors, which the sums still lack.
+  // Sums across with the same weights for every result. Returns the anchors, which are still to be
+  // added to the sums, or null if there are none.
   const float* sum_across_uniformly() {
     const Axis& axis = how_.across;
     taps_.clear();
@@ -313,7 +318,8 @@ class WideResampler {
 
 }  // namespace
 
-// Where alpha weights colour, rows of opaque pixels can still take narrow sums.
+// Where colour is weighted by alpha, a row whose source pixels are all opaque can still use the
+// narrow sums.
 void filter_strip(const StripTask& task, const Resampling& resampling) {
   const int alpha = resampling.weight_slot(task.stage.work);
   std::optional<NarrowResampler> narrow;

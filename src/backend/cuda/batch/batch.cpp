@@ -10,7 +10,8 @@
 namespace pixfuse::detail::cuda {
 namespace {
 
-// A graph would outlive the arguments, which go up beside the stream.
+// An unprepared batch can't be captured. Its arguments are uploaded on another stream and freed
+// after the launches, so the graph would outlive them.
 void refuse_capture(Handle stream) {
   if (!driver().is_capturing(stream)) return;
   fail(ErrorCode::invalid_argument,
@@ -31,7 +32,8 @@ void run_batch(std::span<const Binding> items, bool in_turn, const Request& requ
   }
   phases.end(&Timing::startup_ms, stream);
   {
-    // The arguments go up in a slot, so that the stream's earlier work isn't waited for.
+    // The arguments are uploaded on a transfer slot's stream, so that they needn't wait for earlier
+    // work on the caller's.
     TransferSlotPool::Lease lease(gpu.slots());
     TransferSlot& slot = lease.slot(0);
     Scratch scratch(gpu, slot.stream.get());

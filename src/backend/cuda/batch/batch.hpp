@@ -12,20 +12,23 @@
 
 namespace pixfuse::detail::cuda {
 
-/// The request names the GPU. `in_turn` says that each item must follow the one before.
+/// Runs the items on the GPU that the request names. With `in_turn`, each item starts only when the
+/// one before it has finished.
 void run_batch(std::span<const Binding> items, bool in_turn, const Request& request);
 
-/// Owns all that its runs need, but the caller's views.
+/// A batch that is scheduled once and can be run many times. It owns everything that its runs need,
+/// except the caller's views.
 class KeptBatch {
  public:
   KeptBatch(std::span<const Binding> items, bool in_turn, int gpu, int threads);
 
-  /// Waits unless it has a stream.
+  /// Queues the batch on `stream`. Without a stream, it runs the batch and waits for it.
   void run(std::optional<void*> stream) const;
 
  private:
   Gpu& gpu_;
-  std::vector<std::shared_ptr<const void>> kept_;  // Memory, and the plans that have tables there.
+  // Keeps alive the batch's device memory, and the plans whose constants have device copies.
+  std::vector<std::shared_ptr<const void>> kept_;
   std::optional<BatchLaunches> launches_;
 };
 

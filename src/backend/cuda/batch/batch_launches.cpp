@@ -30,7 +30,7 @@ struct Member {
   std::array<std::int64_t, 2> table_offsets = {};
 };
 
-// Members that go in one launch.
+// Consecutive members that share one launch.
 struct Group {
   std::size_t first;
   std::size_t count = 0;
@@ -39,11 +39,13 @@ struct Group {
   std::int64_t starts_offset = 0;
 };
 
-// What the batch's memory holds, and where.
+// The layout of the batch's device memory: each member's arguments, cells and tables, and each
+// group's list of first blocks.
 class Contents {
  public:
   Contents(const BatchSchedule& schedule, bool in_turn) {
-    // The first three give the order of launches, and the rest are what one launch can't vary.
+    // A key's first three fields give the order of the launches. The rest must be the same for all
+    // the members of a launch.
     using Key =
         std::tuple<std::size_t, std::size_t, std::size_t, const KernelSpec*, std::size_t, int, int>;
     std::map<Key, std::vector<Member>> alike;
@@ -63,7 +65,7 @@ class Contents {
     for (Member& member : members) place_what_is_used_by(member);
   }
 
-  /// Into `host`, for use at `device`.
+  /// Writes the contents to `host`. Pointers in them are valid once they are copied to `device`.
   void write(unsigned char* host, unsigned char* device, int threads) const {
     const auto write_range = [&](std::size_t begin, std::size_t end) {
       for (std::size_t i = begin; i < end; ++i) {

@@ -12,12 +12,12 @@ namespace pixfuse::detail::cuda {
 /// context must be current.
 class BatchLaunches {
  public:
-  /// Loads the kernels, and sends that memory up through the slot. With `in_turn`, each item has
-  /// launches of its own, in order.
+  /// Loads the kernels, and uploads the arguments and weights through the transfer slot. With
+  /// `in_turn`, each item has launches of its own, in order.
   BatchLaunches(const BatchSchedule& schedule, bool in_turn, Gpu& gpu, TransferSlot& slot,
                 int threads, const Allocate& allocate);
 
-  /// Makes no other call of the driver's.
+  /// Launches the kernels, and makes no other call to the driver.
   void launch(Handle stream) const;
 
  private:

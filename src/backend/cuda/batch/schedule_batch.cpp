@@ -61,7 +61,8 @@ BatchSchedule::BatchSchedule(std::span<const Binding> items, const Gpu& gpu, int
       threads_(threads),
       shares_(ceil_div(items.size(), tuning::batch_grain)) {
   allocate_pictures(allocate);
-  // A few items mostly show all the ways in which rows lie, so the rest are scheduled only once.
+  // The first few items usually show all the row layouts in the batch. Settling the assumptions on
+  // them means that the rest are usually scheduled only once.
   schedule_items(std::min<std::size_t>(items.size(), tuning::batch_grain));
   if (weaken_assumptions() || items.size() > tuning::batch_grain) schedule_items(items.size());
   if (weaken_assumptions()) schedule_items(items.size());
@@ -97,7 +98,7 @@ void BatchSchedule::schedule_items(std::size_t count) {
     for (std::size_t i = begin; i < end; ++i) {
       schedule_item(i, pictures, share);
       if (i != begin) continue;
-      // The other items mostly take as much room as the first.
+      // The other items usually take as much room as the first.
       share.launches.reserve((end - begin) * share.launches.size());
       share.arguments.reserve((end - begin) * share.arguments.size());
     }
@@ -125,7 +126,7 @@ void BatchSchedule::schedule_item(std::size_t item, Scratch& pictures, Share& sh
 }
 
 const KernelSpec* BatchSchedule::unique(std::size_t pass, KernelSpec& kernel, const Share& share) {
-  // Mostly it is the last item's, which takes no lock.
+  // The kernel is usually the previous item's, which can be checked without the lock.
   const auto last = std::find_if(share.launches.rbegin(), share.launches.rend(),
                                  [&](const ItemLaunch& launch) { return launch.pass == pass; });
   if (last != share.launches.rend() && *last->kernel == kernel) return last->kernel;

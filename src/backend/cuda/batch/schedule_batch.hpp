@@ -15,11 +15,11 @@
 
 namespace pixfuse::detail::cuda {
 
-/// Gives device memory that lasts as long as the work does.
+/// Allocates device memory that lasts until the batch's work is done.
 using Allocate = std::function<unsigned char*(std::int64_t size_bytes)>;
 
-/// The launches of each item of a batch, brought to as few kernels as can be. They are packed
-/// together, because many threads write them and one goes on to read them all.
+/// The launches of each item of a batch, scheduled to use as few different kernels as possible.
+/// They are packed together, because many threads write them and one thread then reads them all.
 class BatchSchedule {
  public:
   /// One launch of one item.
@@ -46,11 +46,11 @@ class BatchSchedule {
   struct Share {
     std::vector<ItemLaunch> launches;
     std::vector<std::byte> arguments;
-    std::int64_t scratch_bytes = 0;    ///< What its kernels need for themselves.
-    unsigned char* scratch = nullptr;  ///< That memory.
+    std::int64_t scratch_bytes = 0;    ///< The scratch memory that its kernels need for themselves.
+    unsigned char* scratch = nullptr;  ///< Where that scratch memory starts on the GPU.
   };
 
-  /// The items' views are the GPU's memory. The items must outlive the schedule.
+  /// The items' views must lie in the GPU's memory, and the items must outlive the schedule.
   BatchSchedule(std::span<const Binding> items, const Gpu& gpu, int threads,
                 const Allocate& allocate);
 
@@ -71,9 +71,10 @@ class BatchSchedule {
   int threads_;
   std::vector<Share> shares_;
   std::vector<std::uintptr_t> pictures_;  // Where each share's scratch pictures start.
-  std::vector<Batching> assumptions_;     // For each pass.
+  std::vector<Batching> assumptions_;     // What the kernels of each pass may assume.
   std::mutex mutex_;
-  std::list<std::pair<std::size_t, KernelSpec>> kernels_;  // Each with the number of its pass.
+  // The distinct kernels, each with the number of its pass.
+  std::list<std::pair<std::size_t, KernelSpec>> kernels_;
 };
 
 }  // namespace pixfuse::detail::cuda

@@ -58,7 +58,7 @@ else()
   set_target_properties(pixfuse PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 endif()
 
-# The same with the reference back end, which only tests and benchmarks need.
+# The library together with the reference back end, which only tests and benchmarks need.
 file(GLOB reference_sources CONFIGURE_DEPENDS backend/reference/*.cpp)
 add_library(pixfuse_internal STATIC EXCLUDE_FROM_ALL ${reference_sources})
 target_link_libraries(pixfuse_internal PUBLIC pixfuse_objects)

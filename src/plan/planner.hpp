@@ -142,8 +142,8 @@ class Planner {
   bool keeps_video_codes_;
   Plan plan_;
   Item item_;
-  Item fixing_item_;   // The same item, but it notes each named number that is read.
-  ItemValues values_;  // That item's, so far.
+  Item fixing_item_;   // A copy of `item_` that records each named number that is read.
+  ItemValues values_;  // The item's values for the steps that have been planned so far.
   ProgramBuilder program_;
   std::vector<PendingStage> pending_;
   Pixel pixel_;

@@ -14,8 +14,7 @@ class CostModel {
 
   /// The side that has been faster, or the CPU until both are known.
   [[nodiscard]] Side best() const;
-  /// Returns the side for the next run: usually `best()`, but now and then the other, to measure
-  /// it.
+  /// Returns the next run's side: usually `best()`, but now and then the other, to measure it.
   Side choose(std::int64_t size_bytes);
 
   void record(Side side, std::int64_t size_bytes, double elapsed_ms);

@@ -1,4 +1,4 @@
-// Many pictures in a call. Each must come out as the reference makes it alone.
+// Tests batches. Each item must equal what the reference makes of that item alone.
 
 #include <deque>
 
@@ -9,13 +9,13 @@
 namespace test {
 namespace {
 
-// Items of noise, in memory of any kind, and what each should become.
+// A batch's items, filled with noise in memory of any kind, and the result expected of each.
 class Pictures {
  public:
   Pictures(const std::string& text, pf::Memory memory)
       : pipeline(pf::Pipeline::parse(text)), memory_(memory) {}
 
-  /// `item` lacks its views.
+  /// Adds an item. `item` gives its settings, and this function makes its views.
   void add(int width, int height, pf::Format format, pf::BatchItem item = {},
            const Placement& from = {}, const Placement& to = {}) {
     Bytes source = samples_of(
@@ -40,7 +40,7 @@ class Pictures {
     items.push_back(std::move(item));
   }
 
-  /// With a crop and flips of its own.
+  /// Adds an item of a random size, with a crop and flips of its own.
   void add_any(int longest, pf::Format format, const Placement& to = {}) {
     const int width = between(random_, 1, longest);
     const int height = between(random_, 1, 40);
@@ -256,7 +256,7 @@ TEST_P(GpuBatches, AnOrdinaryRunInAGraphOutlivesItsPipelineAndImagesMayGoMeanwhi
   void* runnable = nullptr;
   ASSERT_EQ(call_driver("cuStreamEndCapture", stream.get(), &graph), 0);
   ASSERT_EQ(call_driver("cuGraphInstantiateWithFlags", &runnable, graph, 0ULL), 0);
-  // These weights would take the place of freed ones.
+  // If the graph's weights had been freed, this blur's weights would overwrite them.
   static_cast<void>(pf::gaussian_blur(2.5)(source));
   ASSERT_EQ(call_driver("cuGraphLaunch", runnable, stream.get()), 0);
   stream.wait();

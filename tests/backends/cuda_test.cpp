@@ -42,7 +42,8 @@ TEST_P(Cuda, RunsOnAStreamFollowEachOtherThroughPinnedAndOrdinaryMemory) {
   const Buffer pinned(Bytes(4096, 10), pf::Memory::pinned);
   const pf::View view = pf::pinned_view(pinned.data(), pinned.size(), 64, 64, 0, pf::gray8);
   pf::invert().run(view, view, {.stream = stream.get()});
-  // Each of these must wait for that: one runs on the CPU, and one ends in ordinary memory.
+  // The next runs must each wait for the stream's earlier work: one runs on the CPU, and one ends
+  // in ordinary memory.
   EXPECT_EQ(samples_of(pf::copy()(view, {.stream = stream.get()})), Bytes(4096, 245));
   pf::invert().run(view, view, {.stream = stream.get()});
   EXPECT_EQ(samples_of(pf::copy()(view, {.device = pf::cuda(), .stream = stream.get()})),

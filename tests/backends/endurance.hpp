@@ -36,7 +36,7 @@ inline std::size_t free_gpu_bytes() {
   return free_bytes;
 }
 
-/// Between the host and the first GPU, either way, after the stream's earlier work.
+/// Copies between the host and the first GPU, in either direction, after the stream's earlier work.
 inline void copy_and_wait(void* to, const void* from, std::size_t size_bytes,
                           void* stream = nullptr) {
   const pf::detail::cuda::Driver& cu = pf::detail::cuda::driver();

@@ -35,14 +35,14 @@ class CallBook {
       on_host_.push_back(noise(random, width, height, pf::rgba8));
       on_gpu_.push_back(on_host_.back().to(pf::cuda()));
     }
-    // Each pipeline remembers its last eight plans, and so keeps these ones' tables.
+    // Each pipeline remembers its last eight plans, so the tables of these cases stay on the GPU.
     for (const char* const text : {"gray | threshold($n)", "gamma($n) | invert",
                                    "gaussian_blur(1.5) | threshold($n, tozero)",
                                    "resize(scale=0.5, filter=cubic)", "mean", "gray | histogram"})
       add(usual, text, {2, 90});
     for (const char* const text : {"box_blur(9, $n)", "dilate(9, $n)", "gray | equalize"})
       add(usual, text, {3, 11});
-    // These are too many for that, so tables come and go.
+    // This pipeline gets more than eight numbers, so its tables are freed and made again.
     add(rare, "gaussian_blur($n)",
         {20, 20.01, 20.02, 20.03, 20.04, 20.05, 20.06, 20.07, 20.08, 20.09, 20.1, 20.11});
   }
@@ -99,7 +99,8 @@ class Caller {
     constexpr int host_calls = 3;
     ++rounds_;
     int left = round_calls - host_calls;
-    // The calls that wait run while those on the stream do.
+    // The calls that wait for their results run while those queued on the stream are still in
+    // flight.
     const int other_calls = rounds_ % 32 == 1 ? 3 : 0;
     const int strip_calls = rounds_ % 256 == 0 ? 1 : 0;
     left -= other_calls + strip_calls;
@@ -123,7 +124,7 @@ class Caller {
       expect(*queued[i], results_.data() + i * slot_bytes);
   }
 
-  // Has a share of the kernels compiled, while the other threads have theirs.
+  // Makes this thread's share of the calls once, so that the threads compile the kernels together.
   void call_share(std::size_t first, std::size_t step) {
     constexpr std::size_t pipelines_calls = 8;
     for (std::size_t i = 0; i < book_.usual.size(); ++i) {
@@ -215,7 +216,7 @@ class Caller {
 
 struct MemoryInUse {
   double resident_mib = 0;
-  double heap_mib = 0;  // Without the holes.
+  double heap_mib = 0;  // The heap in use, without its free blocks.
   double free_gpu_mib = 0;
 
   static MemoryInUse now() {
@@ -233,7 +234,7 @@ using EnduranceCalls = EnduranceTest;
 
 TEST_P(EnduranceCalls, AMillionFromEightThreadsAreRightAndLeaveMemoryFlat) {
   constexpr int threads = 8;
-  constexpr int phases = 5;  // The first warms up.
+  constexpr int phases = 5;  // The first phase only warms up.
   const int phase_rounds = is_fake() ? 1 : 1'000'000 / threads / phases / Caller::round_calls;
   const CallBook book;
   CallCounts counts;
@@ -256,7 +257,8 @@ TEST_P(EnduranceCalls, AMillionFromEightThreadsAreRightAndLeaveMemoryFlat) {
     try {
       Caller caller(book, counts, number);
       caller.call_share(number, threads);
-      // All at once, so that every set of transfer slots has its buffers from the start.
+      // All threads send strips at once, so that every set of transfer slots has its buffers from
+      // the start.
       all_compiled.arrive_and_wait();
       caller.send_strips();
       for (int phase = 0; phase < phases; ++phase) {
@@ -282,7 +284,8 @@ TEST_P(EnduranceCalls, AMillionFromEightThreadsAreRightAndLeaveMemoryFlat) {
   EXPECT_GE(counts.all(), threads * phases * phase_rounds * Caller::round_calls);
   ASSERT_EQ(memory.size(), phases);
   ASSERT_GT(memory.front().resident_mib, 0);
-  // The smallest allocation, lost by one call in ten, would be 2.4 MiB. A pool grows by 32 MiB.
+  // If one call in ten leaked the smallest allocation, that would come to 2.4 MiB. A pool grows in
+  // steps of 32 MiB.
   EXPECT_LT(memory.back().heap_mib - memory.front().heap_mib, 2);
   EXPECT_LT(memory.back().resident_mib - memory.front().resident_mib, 32);
   EXPECT_LT(memory.front().free_gpu_mib - memory.back().free_gpu_mib, 36);

@@ -50,7 +50,7 @@ using EnduranceFullGpu = EnduranceTest;
 TEST_P(EnduranceFullGpu, IsAnErrorThatWritesNothingAndTheNextCallWorks) {
   if (is_fake() && free_gpu_bytes() > 256 << 20)
     GTEST_SKIP() << "skipped: set FAKE_CUDA_MEMORY_MIB to 64";
-  // Large enough that no pool has the room in a block that it can't give back.
+  // The picture is too large for the spare room in any block that a pool can't give back.
   const int side = is_fake() ? 64 : 4096;
   Random random(3);
   const pf::Image picture = noise(random, side, side, pf::rgba8);

@@ -1,6 +1,6 @@
-// 1250 random cases against the reference for each PIXFUSE_TEST_SEED, from few enough kernels that
-// compiling them takes under a minute. The reference can't afford wide filters on large pictures,
-// so further cases hold the GPU to the CPU there.
+// Compares 1250 random cases with the reference for each PIXFUSE_TEST_SEED. They use few enough
+// kernels to compile in under a minute. The reference is too slow for wide filters on large
+// pictures, so further cases compare the GPU with the CPU there.
 
 #include <algorithm>
 #include <array>
@@ -20,7 +20,8 @@
 namespace test {
 namespace {
 
-// Half are below the geometric mean of the bounds.
+// Returns a random number that is uniform in its logarithm, so half are below the geometric mean of
+// the bounds.
 double spread_between(Random& random, double low, double high) {
   return low * std::pow(high / low, between(random, 0, 1000) / 1000.0);
 }
@@ -40,9 +41,9 @@ struct Draw {
 // A pipeline with its numbers left open.
 struct OpenRecipe {
   std::function<std::string(const Draw&)> text;
-  double least = 1;  // Of `across` and `down`.
+  double least = 1;  // The range of a draw's `across` and `down`.
   double most = 1;
-  bool is_even = true;  // Whether those two are alike.
+  bool is_even = true;  // Whether `across` and `down` are equal.
   pf::Format input;
   pf::Format output;
   Placement source;
@@ -50,8 +51,8 @@ struct OpenRecipe {
   pf::Memory memory = pf::Memory::host;
 };
 
-// The first five have one filter, and all but medians 8-bit pictures. The others are as `Family`
-// has them.
+// What a recipe tests. Each of the first five is a single filter, on 8-bit pictures except for the
+// medians. The last three are the values of `Family`.
 enum Subject {
   gaussians,
   resizes,
@@ -78,7 +79,8 @@ OpenRecipe open_recipe_of_family(Random& random, Family family) {
           .target = recipe.target};
 }
 
-// Sets the range of the numbers, and returns the step up to its border.
+// Sets the recipe's range of numbers, and returns a function that writes the filter's text up to
+// its border argument.
 std::function<std::string(const Draw&)> open_filter(Random& random, Subject subject,
                                                     OpenRecipe& recipe) {
   const auto range_between = [&](const std::vector<double>& bounds) {
@@ -143,7 +145,7 @@ OpenRecipe open_recipe(Random& random, Subject subject) {
   return recipe;
 }
 
-// Other strides and offsets, which are mostly as well aligned.
+// Returns the placement with other strides and offsets, usually of the same alignment.
 Placement shifted(Random& random, Placement placement) {
   const int unit = placement.row_multiple_bytes == 16 ? 16 : between(random, 0, 1) == 0 ? 4 : 1;
   placement.offset_bytes = unit * between(random, 0, 17);
@@ -213,7 +215,7 @@ struct Trial {
     return std::max(1.0 * draw.width * draw.height, 1.0 * result.width * result.height);
   }
 
-  // A rough guess.
+  // Roughly estimates the time that the reference takes for this trial.
   [[nodiscard]] double reference_ms() const {
     double pixel_ns = 0;
     for (const pf::detail::Stage& stage : sizing.plan->stages) {
@@ -249,7 +251,7 @@ struct Trial {
 struct Effort {
   int width;
   int height;
-  double reference_ms;  // Or 0, if the CPU is the judge.
+  double reference_ms;  // The reference's time limit, or 0 to compare with the CPU instead.
 };
 
 class EndurancePipelines : public EnduranceTest {
@@ -271,7 +273,8 @@ class EndurancePipelines : public EnduranceTest {
     EnduranceTest::TearDown();
   }
 
-  // Takes more and more of an earlier draw of the recipe, until no kernel needs compiling.
+  // Draws the next case. Once `most_kernels` have been compiled, each attempt copies more from an
+  // earlier draw of the recipe, until the case needs no new kernel.
   Trial next_trial(Random& random, const OpenRecipe& recipe, const std::vector<Draw>& earlier,
                    Effort effort, int most_kernels) {
     constexpr int attempts = 16;
@@ -337,7 +340,7 @@ class EndurancePipelines : public EnduranceTest {
   int against_reference = 0;
   int against_cpu = 0;
   int of_several_tiles = 0;
-  int repeated = 0;  // Cases of a size that their recipe has had.
+  int repeated = 0;  // The number of cases whose size their recipe has had before.
   int differing = 0;
   double running_ms = 0;
   double judging_ms = 0;

@@ -1,4 +1,4 @@
-// JPEGs through nvJPEG, held near to what the CPU makes of them.
+// Checks that JPEGs decoded and encoded by nvJPEG are close to the CPU's.
 
 #include <thread>
 
@@ -31,7 +31,7 @@ class GpuJpegs : public BackendTest {
     return jpeg().decode(std::array{std::as_bytes(std::span(file))}, options).at(0);
   }
 
-  // Smooth, and with no two corners or channels alike.
+  // Returns a smooth picture with no two corners or channels alike.
   static pf::Image waves(int width, int height, bool is_gray = false, int phase = 0) {
     const pf::Image color =
         (pf::canvas(width, height, 0) |
@@ -129,7 +129,7 @@ TEST_P(GpuJpegs, AreEncodedAsTheOptionsSayFromAnyView) {
   EXPECT_TRUE(are_near(decoded(usual), picture, 12));
   EXPECT_LT(jpeg().encode(picture, {.quality = 30}).size(), usual.size());
   EXPECT_LT(jpeg().encode(picture, {.effort = 1}).size(), usual.size());
-  // The frame's first component has its sampling.
+  // The subsampling shows in the sampling factors of the first component in the frame header.
   for (const auto& [subsampling, factors] : {std::pair{pf::Subsampling::yuv444, 0x11},
                                              {pf::Subsampling::yuv422, 0x21},
                                              {pf::Subsampling::yuv420, 0x22}}) {

@@ -143,7 +143,8 @@ class ReduceAlgorithms : public BackendTest {
       EXPECT_TRUE(same_bits(measure(text, placed.view, {.threads = threads}), expected));
   }
 
-  // Of every size and both signs, or else of 0 to 1.
+  // Returns finite noise. With `is_wide` it has every magnitude and both signs, and otherwise it
+  // lies from 0 to 1.
   static pf::Image finite_noise(Random& random, int width, int height, pf::Format format,
                                 bool is_wide) {
     Floats samples(width * height * channel_count(format));

@@ -20,7 +20,7 @@ pf::Image channel_of(const pf::Image& image, int index) {
   return pf::Image(view);
 }
 
-// With its channels moved up by one, so that another lies in alpha's place.
+// Returns the image with its channels rotated by one, so that another lies in alpha's place.
 pf::Image rolled(const pf::Image& image) {
   Bytes bytes = samples_of(image);
   const int step = pixel_bytes(image.format());
@@ -30,7 +30,7 @@ pf::Image rolled(const pf::Image& image) {
 }
 
 TEST(PlainDataInRegistry, EachExampleTreatsItsChannelsAlikeOrSaysHowToNameThem) {
-  // Their examples name channels, or give each a number of its own.
+  // These operators' examples name channels, or give each channel a number of its own.
   const std::set<std::string> choosing{"channel", "swizzle", "map", "normalize", "merge", "pad"};
   Random random(19);
   int alike = 0;

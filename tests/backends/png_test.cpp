@@ -56,7 +56,7 @@ TEST_P(GpuPng, IsTheCpusFileInEachFormatAndShape) {
     check(1, 1, format);
     check(between(random, 2, 500), between(random, 2, 20), format);
   }
-  // Several pieces; a row longer than one; and a block that is just full.
+  // The cases have several pieces, a row longer than one piece, and a block that is exactly full.
   check(3001, 70, pf::rgb8);
   check(70001, 2, pf::rgba8);
   check(4095, 16, pf::gray8);

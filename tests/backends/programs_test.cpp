@@ -20,7 +20,7 @@ class PixelPrograms : public BackendTest {
     return image_of(256, 256, {pf::Channels::gray, sample}, bits);
   }
 
-  // Special values in every pair, then any bits.
+  // Returns a picture of every pair of special floats, followed by random bit patterns.
   pf::Image odd_floats() {
     using FloatLimits = std::numeric_limits<float>;
     const std::vector<float> odd{0,

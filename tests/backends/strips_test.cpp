@@ -15,7 +15,7 @@ namespace {
 using Strips = BackendTest;
 constexpr std::array host_memories{pf::Memory::host, pf::Memory::pinned};
 
-// Cuts even a small picture.
+// Runs on the GPU with strips so small that even a small picture is cut.
 void run_in_small_strips(const pf::Pipeline& pipeline, const pf::View& input,
                          const pf::View& output, bool is_cut = true) {
   const pf::detail::Binding binding = pf::detail::bind_for_run(pipeline, input, output, {});

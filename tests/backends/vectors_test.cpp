@@ -1,4 +1,5 @@
-// The CPU's own vector forms of the shared arithmetic, at the values where they could part from it.
+// Tests the CPU's SIMD versions of the shared arithmetic, at the values where they could differ
+// from the scalar ones.
 
 #include <cmath>
 #include <limits>

@@ -29,7 +29,7 @@ class Auto : public testing::Test {
   }
 
  private:
-  // It inverts, and takes any CPU long enough to make a GPU worth trying.
+  // This pipeline inverts, and is slow enough on any CPU to make a GPU worth trying.
   pf::Pipeline pipeline_ = pf::Pipeline::parse("map(1 - v + sin(x) / 100000)");
   pf::Image image_ = flat_image<std::uint8_t>(512, 512, pf::gray8, 9);
 };

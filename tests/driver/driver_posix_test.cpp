@@ -61,8 +61,8 @@ std::set<std::string> fail_each_call(void (*job)(), int modules,
       if (name.empty()) return past_the_end;
       write_text(notes / "call", name);
       SCOPED_TRACE(name + ", call " + std::to_string(call));
-      // An Image's destructor has nobody to tell, and a cached module that won't load is compiled
-      // again.
+      // Two failures go unreported: an Image's destructor can't throw, and a cached module that
+      // won't load is compiled again.
       if (!reported && control().calls - call < 4) return 0;
       EXPECT_TRUE(reported || name == "cuModuleLoadData");
       // A started GPU keeps one allocation.
@@ -140,7 +140,7 @@ TEST(Driver, TheSameHoldsForPreparingTablesAndPinnedImages) {
     pf::Timing timing;
     resize.run(input, output, {.device = pf::cuda(), .timing = &timing});
     EXPECT_EQ(samples_of(output), Bytes(32, 9));
-    // Destructors have nobody to tell.
+    // No more calls fail from here, since a destructor could not report the error.
     control().failing_call = 0;
   };
   isolated(job);
@@ -165,7 +165,7 @@ TEST(Driver, TheSameHoldsForStrips) {
   EXPECT_TRUE(failed.contains("cuMemAllocHost_v2"));
 }
 
-// The second is unaligned and flipped.
+// Returns two items that crop the input. The second is unaligned and flipped.
 std::array<pf::BatchItem, 2> two_crops(const pf::Image& input, pf::Image& output) {
   return {{{input, output.view().region(0, 0, 16, 1), {{0, 0, 32, 2}}},
            {input, output.view().region(0, 1, 16, 1), {{33, 0, 9, 1}}, true}}};
@@ -179,7 +179,7 @@ TEST(Driver, TheSameHoldsForABatch) {
     pf::run_batch(pipeline, two_crops(input, output), {.stream = nullptr});
     const pf::PreparedBatch prepared(pipeline, two_crops(input, output));
     prepared.run();
-    // Destructors have nobody to tell.
+    // No more calls fail from here, since a destructor could not report the error.
     control().failing_call = 0;
   };
   isolated(job);
@@ -386,7 +386,7 @@ TEST(Driver, WhatIsMissingIsNamed) {
                  {"/nowhere/libnvrtc.so", "install NVRTC 13"});
 }
 
-// Such a driver can't read that NVRTC's PTX, but runs its machine code.
+// A driver can't read the PTX of a later NVRTC, but it can run that NVRTC's machine code.
 TEST(Driver, AnNvrtcOfALaterMinorVersionServesAndItsKernelsStayWithTheirMajorOne) {
   const TemporaryFolder cache;
   const auto with_versions = [&](int driver, int nvrtc, const std::function<void()>& check) {

@@ -116,7 +116,7 @@ TEST_F(DriverTextures, AreGivenBackWhicheverCallFails) {
       control().failing_call = 0;
       const std::string name = *failed.insert(control().failed_call).first;
       SCOPED_TRACE(name);
-      // What the driver won't take back stays.
+      // A surface stays alive only if the call that destroys it was the one to fail.
       EXPECT_EQ(std::exchange(control().surfaces, 0), name == "cuSurfObjectDestroy");
       EXPECT_EQ(control().mapped_textures, 0);
       draw(texture);

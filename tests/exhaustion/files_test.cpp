@@ -15,7 +15,7 @@ pf::Image picture_with_metadata() {
   return picture;
 }
 
-// First, since this process hasn't yet opened the codecs that are opened on first use.
+// This test comes first, while the process has yet to open the codecs that are opened on first use.
 TEST(NoHostMemory, IsReportedBySavingEachFormatAndLeavesTheOldFile) {
   const pf::Image picture = picture_with_metadata();
   const auto save = [&](const std::string& name, pf::SaveOptions options) {
@@ -25,7 +25,7 @@ TEST(NoHostMemory, IsReportedBySavingEachFormatAndLeavesTheOldFile) {
     job.codec_may_crash = name.ends_with("tif") || name.ends_with("webp");
     job.may_leak = name == "small.tif" || name == "lossy.webp";
     if (name.ends_with("webp")) {
-      // With less memory, libwebp finds another way to spell the same picture.
+      // With less memory, libwebp encodes the same picture as different bytes.
       job.take_result = [take = job.take_result] {
         std::string result = take();
         if (!result.starts_with("1RIFF")) return result;

@@ -7,15 +7,17 @@
 
 namespace test::heap {
 
-/// From now on, of all threads' allocations, the one with this number fails, counted from 1.
+/// Makes the allocation with this number fail. Those of all threads are counted, from 1, starting
+/// now.
 void start_failing(std::int64_t number, bool and_all_later);
-/// Returns whether any has failed.
+/// Stops failing allocations, and returns whether any has failed.
 bool stop_failing();
 
-/// While a thread's sum of these is above 0, its allocations aren't counted and don't fail.
+/// Adds `change` to the calling thread's count of exemptions. While that is above 0, the thread's
+/// allocations aren't counted and don't fail.
 void exempt(int change);
 
-/// How many are allocated now.
+/// The number of blocks that are allocated now.
 std::int64_t live_blocks();
 
 }  // namespace test::heap

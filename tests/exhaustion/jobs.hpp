@@ -15,7 +15,7 @@ inline pf::Image picture_for_jobs(int width = 40, int height = 24, pf::Format fo
   return noise(random, width, height, format);
 }
 
-/// Its pixels and its metadata, or nothing if it is empty. It is empty afterwards.
+/// Empties `kept`, and returns its pixels and metadata, or nothing if it was empty already.
 inline std::string take_image(pf::Image& kept) {
   pf::Image image = std::move(kept);
   kept = {};

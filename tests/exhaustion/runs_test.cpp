@@ -95,7 +95,8 @@ TEST(NoHostMemory, IsReportedByBatches) {
   }));
 }
 
-// The fake NVRTC takes too long to fail each allocation around it, so kernels come from the cache.
+// The fake NVRTC is too slow to run again for each failed allocation, so kernels come from the
+// cache.
 void fail_each_allocation_with_cached_kernels(const Job& job) {
   isolated([&] {
     job.take_result();

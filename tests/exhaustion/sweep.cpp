@@ -23,7 +23,8 @@ namespace {
 
 enum Round { on_first_use, alone, with_all_later_ones };
 
-// Shared with the parent, which can then say where a child died, or have another go on from there.
+// How far a child has got. It is shared with the parent, which can then say where the child died,
+// or have another child go on from there.
 struct Progress {
   Round round = on_first_use;
   std::int64_t allocation = 1;
@@ -93,7 +94,8 @@ class Sweep {
   }
 
  private:
-  // What is made once and kept moves the later allocations forward, so the count steps back.
+  // Fails the allocations of a first use. Blocks that one attempt makes and keeps aren't allocated
+  // by the next, whose later allocations then have lower numbers, so the count steps back.
   void sweep_first_use() {
     std::int64_t most_blocks = heap::live_blocks();
     for (std::int64_t number = 1; attempt(number, false); ++number) {
@@ -115,7 +117,8 @@ class Sweep {
         if (!Holdings().exceed(before, !job_.may_leak)) break;
         if (++growths == 4) complain("something leaks");
       }
-      // A fault that a failure leaves would stay, so not every one needs a run after it.
+      // Any damage that a failure leaves would persist, so a clean run is needed only after every
+      // eighth.
       if (number % 8 == 0) expect_right_result();
     }
     EXPECT_GT(number, 2) << "nothing was allocated";
@@ -127,7 +130,8 @@ class Sweep {
     EXPECT_NE(result_, untouched_);
   }
 
-  // Returns whether it got as far as that allocation.
+  // Runs the job with one allocation set to fail, and returns whether the job got as far as that
+  // allocation.
   bool attempt(std::int64_t number, bool and_all_later) {
     progress_.allocation = number;
     std::exception_ptr failure;

@@ -14,9 +14,9 @@ struct Job {
   std::function<std::string()> take_result;
   /// Whether a failure must leave the result as it was.
   bool is_all_or_nothing = true;
-  /// Whether it has calls that may throw std::bad_alloc even if an Error could be made.
+  /// Whether the job has calls that may throw std::bad_alloc even if an Error could be made.
   bool may_throw_bad_alloc = false;
-  /// Whether a codec loses blocks of its own when it fails.
+  /// Whether a codec leaks blocks of its own when it fails.
   bool may_leak = false;
   /// Whether a crash within libtiff, libwebp or Little CMS is passed over.
   bool codec_may_crash = false;

@@ -9,7 +9,8 @@
 namespace test {
 namespace {
 
-// No address space has room for such a stack.
+// Makes new threads fail to start, by asking for a default stack that no address space has room
+// for.
 void allow_new_threads(bool allow) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);

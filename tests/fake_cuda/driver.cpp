@@ -61,7 +61,7 @@ Result release_now(void* address) {
   return result;
 }
 
-// As in CUDA, a copy from or to ordinary memory has finished with it on return.
+// As in CUDA, a copy from or to pageable memory has finished with that memory when it returns.
 Result copy_rows(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch,
                  std::size_t row_bytes, std::size_t rows, Handle handle) {
   Stream& stream = stream_of(handle);

@@ -29,7 +29,7 @@ struct TexelKind {
   int bytes;
 };
 
-// Those of CUDA's documented formats that the tests use.
+// The texture formats that CUDA documents and the tests use.
 constexpr std::array<TexelKind, 9> kinds{{{GL_R8, GL_RED, GL_UNSIGNED_BYTE, 1},
                                           {GL_R16, GL_RED, GL_UNSIGNED_SHORT, 2},
                                           {GL_R16F, GL_RED, GL_HALF_FLOAT, 2},
@@ -48,7 +48,7 @@ std::array<GLint, 3> shape_of(GLuint texture) {
   return shape;
 }
 
-// Only level 1 is looked at.
+// Whether the texture's filter needs mipmaps that it doesn't have. Only level 1 is checked.
 bool lacks_mipmaps(GLuint texture) {
   GLint filter = 0;
   GLint width = 0;
@@ -65,13 +65,13 @@ struct Resource {
   std::unique_ptr<Array> mapped;
 };
 
-// Those that a kernel may write now.
+// The mapped textures that a kernel may write now.
 std::set<const void*>& writable_arrays() {
   static auto& arrays = *new std::set<const void*>();
   return arrays;
 }
 
-// The caller's pixel store settings mean nothing to CUDA.
+// Calls `copy` with OpenGL's default pixel store settings, since the caller's don't affect CUDA.
 template <class Copy>
 void with_plain_rows(GLenum first_setting, GLenum target, GLenum binding, const Copy& copy) {
   std::array<GLint, 6> settings{0, 0, 0, 0, 0, 1};

@@ -99,7 +99,7 @@ T __shfl_down_sync(unsigned /*mask*/, T value, int delta) {
   return static_cast<T>(fake_gpu::shuffle(value, delta));
 }
 
-// Threads change places only at barriers, so these need do nothing special.
+// Fibers switch only at barriers, so fences and atomics need do nothing special.
 inline void __threadfence() {}
 
 template <class T>

@@ -1,4 +1,4 @@
-// Never run. It gives the host's compiler and linter each kernel to look at.
+// This file is never run. It gives the host's compiler and linter each kernel to look at.
 
 #include "fake_cuda/host_device.hpp"
 

@@ -15,7 +15,8 @@ namespace fake_cuda {
 void* load_module(const void* image) {
   std::uint64_t size = 0;
   std::memcpy(&size, image, sizeof size);
-  // The file stays open, since the loader would take a reused number for a loaded library.
+  // The file stays open, since the loader would mistake a reused descriptor number for a library
+  // that it has loaded already.
   const int file = memfd_create("kernel", MFD_CLOEXEC);
   if (write(file, static_cast<const char*>(image) + sizeof size, size) < 0) return nullptr;
   return dlopen(("/proc/self/fd/" + std::to_string(file)).c_str(), RTLD_NOW | RTLD_LOCAL);

@@ -44,7 +44,8 @@ TEST(Corpus, EveryFileHasItsExpectedPixels) {
     if (hash.empty()) continue;
     SCOPED_TRACE(path);
     pf::Image image = pf::load(corpus / path);
-    // The table follows the header here; pixfuse keeps an undeclared alpha that isn't all zero.
+    // This file's header declares no alpha, and the expected hash follows it. pixfuse keeps an
+    // undeclared alpha that isn't all zero.
     if (path.ends_with("rgb32_alphabits0_rle.tga")) {
       EXPECT_TRUE(has_alpha(image.format()));
       image = pf::load(corpus / path, {.alpha = pf::FileAlpha::ignore});

@@ -1,5 +1,5 @@
-// Any bytes can be taken for EXIF, XMP, Photoshop's resources or IPTC, and cleaned. What is clean
-// stays so.
+// Any bytes can be taken for EXIF, XMP, Photoshop's resources or IPTC, and cleaned. Cleaning them
+// again changes nothing.
 
 #include "codec/jpeg/extended_xmp.hpp"
 #include "codec/metadata/embedded.hpp"

@@ -1,5 +1,5 @@
-// Stands in for libFuzzer in the tests' own builds. It tries the files in some folders, and then
-// seeded changes of them.
+// Replaces libFuzzer in the tests' own builds. It tries the files in some folders, and then seeded
+// mutations of them.
 
 #include <algorithm>
 #include <array>
@@ -32,7 +32,7 @@ void change(std::string& bytes, const std::string& other, std::mt19937& random) 
   }
 }
 
-// From a copy with no spare bytes, so that a sanitizer sees a read past the end.
+// Runs the target on a copy with no spare bytes, so that a sanitizer sees a read past the end.
 void try_bytes(const std::string& bytes) {
   const std::vector<std::uint8_t> exact(bytes.begin(), bytes.end());
   try_input(exact.data(), exact.size());

@@ -1,4 +1,4 @@
-// Writes the inputs that each fuzzer starts from, into a folder of its name in the one given.
+// Writes the inputs that each fuzzer starts from, into a subfolder named after that fuzzer.
 
 #include "support/file_bytes.hpp"
 #include "support/files.hpp"

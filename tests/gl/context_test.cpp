@@ -1,4 +1,5 @@
-// Living in the caller's context: its state, and its mistakes.
+// Tests that pixfuse leaves the state of the caller's OpenGL context alone, and reports the
+// caller's mistakes.
 
 #include <thread>
 

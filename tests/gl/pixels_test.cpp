@@ -208,7 +208,7 @@ TEST_P(Textures, LeakNothingInTenThousandFramesWithResizes) {
     least_growth = std::min(least_growth, bytes_in_use(on_gpu)[0] - before);
   }
   const auto [later_heap, later_gpu] = bytes_in_use(on_gpu);
-  // The smallest allocation, once a resize, would come to 16,000 bytes in a period.
+  // If each resize leaked the smallest allocation, that would come to 16,000 bytes in a period.
   EXPECT_LT(least_growth, 8000);
   EXPECT_LT(later_heap - heap, 1 << 20);
   EXPECT_LE(later_gpu - gpu, 4 << 20);

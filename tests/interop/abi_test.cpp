@@ -71,7 +71,7 @@ FUNCTIONS(CHECK_SIGNATURE)
 
 constexpr Size word = sizeof(void*);
 
-// A field's type, and the byte that it starts at.
+// Checks a field's type, and the byte that it starts at.
 #define FIELD(record, field, type, offset)                       \
   static_assert(std::is_same_v<decltype(record::field), type> && \
                 offsetof(record, field) == (offset))
@@ -125,7 +125,7 @@ FIELD(pxf_gl_info, format, Int, 12);
 FIELD(pxf_gl_info, path, Int, 16);
 static_assert(sizeof(pxf_gl_info) == 32);
 
-// These three may grow at their ends.
+// The next three structs may gain fields at their ends.
 FIELD(pxf_options, struct_size, std::uint32_t, 0);
 FIELD(pxf_options, device, Int, 4);
 FIELD(pxf_options, threads, Int, 8);
@@ -197,7 +197,8 @@ static_assert(count_from(0, {PXF_GL_BOTTOM_FIRST, PXF_GL_TOP_FIRST}));
 static_assert(count_from(0, {PXF_GL_PATH_NONE, PXF_GL_PATH_CUDA, PXF_GL_PATH_PIXEL_BUFFER}));
 static_assert(PXF_EFFORT(9) == 0x109 && PXF_PAGE(2) == 0x102);
 
-// Programs built for this soname pass these by address, so the soname changes when one grows.
+// Programs built for this soname pass these classes by address, so the soname changes when one of
+// them grows.
 #if defined(__x86_64__) && defined(__linux__) && defined(__GLIBCXX__)
 static_assert(sizeof(pf::Image) == 368);
 static_assert(sizeof(pf::BatchItem) == 520);

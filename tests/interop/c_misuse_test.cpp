@@ -94,7 +94,7 @@ TEST_F(CMisuse, SizesAndStridesAreChecked) {
   EXPECT_TRUE(is_refused(view_of(bytes, 10, 10, PXF_RGBA8, 10), {"stride is 10", "takes 40"}));
   EXPECT_TRUE(is_refused(view_of(bytes, 10, 10, PXF_RGBA8, PTRDIFF_MAX / 2), {"would not fit"}));
   EXPECT_TRUE(is_refused(view_of(bytes, INT_MAX, INT_MAX, PXF_RGBA8), {"each side"}));
-  // Its size is 0 in 32 bits.
+  // This view's size in bytes wraps to 0 in 32 bits.
   EXPECT_TRUE(is_refused(view_of(bytes, 65536, 65536, PXF_RGBA8), {"65536x65536"}));
   EXPECT_TRUE(is_refused(pxf_host_view(bytes.data(), SIZE_MAX, 1 << 30, 1 << 30, 0, PXF_RGBA32F),
                          {"1073741824x"}));

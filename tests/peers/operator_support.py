@@ -54,7 +54,7 @@ def full_scale(dtype):
 
 
 def noise(dtype=np.uint8, shape=(67, 101, 3), seed=0):
-    """Over the whole range of an integer type, or from 0 to 1."""
+    """Returns noise over the whole range of an integer type, or from 0 to 1 for floats."""
     random = np.random.default_rng(seed)
     if dtype == np.float32:
         return random.random(shape, np.float32)
@@ -74,12 +74,12 @@ def pictures(dtype=np.uint8, shape=(67, 101, 3)):
 
 
 def mixed(dtype=np.uint8):
-    """Those three in one, for steps that look at one pixel at a time."""
+    """The three `pictures` stacked into one, for steps that look at one pixel at a time."""
     return np.vstack(pictures(dtype))
 
 
 def colors(dtype=np.uint8):
-    """Those, and a lattice that holds the grays, the primaries and ties between channels."""
+    """`mixed`, and a lattice that holds the grays, the primaries and ties between channels."""
     lattice = np.indices((18, 18, 18)).reshape(3, -1).T / 17 * full_scale(dtype)
     lattice = np.resize(lattice if dtype == np.float32 else lattice.round(), (58, 101, 3))
     return np.vstack([mixed(dtype), lattice.astype(dtype)])
@@ -112,7 +112,7 @@ class OperatorTest(unittest.TestCase):
         self.within(tolerance, run(pipeline, picture, **others), theirs, label)
 
     def check_rounded(self, pipeline, picture, exact, **others):
-        """Half a level for integers, and what arithmetic in floats adds."""
+        """Checks within half a level for integers, plus the error of arithmetic in floats."""
         full = full_scale(picture.dtype)
         if picture.dtype == np.float32:
             self.check(pipeline, picture, exact, 1e-6, **others)

@@ -59,7 +59,7 @@ def scene(dtype=np.uint8, channels=3, size=(45, 71)):
 
 
 def translucent(dtype=np.uint8, channels=4, size=(45, 71)):
-    """Noise whose alpha has a clear band, an opaque one and one that is nearly clear."""
+    """Noise whose alpha has a clear stripe, an opaque one and one that is nearly clear."""
     picture = noise(dtype, (*size, channels))
     picture[:12, :, -1] = 0
     picture[12:20, :, -1] = full_scale(dtype)
@@ -94,7 +94,7 @@ def padded(picture, across, down, border="replicate", value=0):
 
 
 def folded(places, length, border):
-    """The pixel that each whole place reads, or `length` for the constant."""
+    """The index that each integer position reads, or `length` for a constant border's value."""
     if border == "constant":
         return np.where((places < 0) | (places >= length), length, places)
     reach = int(abs(places).max())
@@ -136,7 +136,7 @@ def alpha_weighted(average, picture):
 
 
 def windows(picture, rows, columns, border="replicate", value=0):
-    """With two more axes. An even side has its extra line before the centre."""
+    """Each pixel's window, as two more axes. An even side has its extra line before the centre."""
     wide = padded(picture, columns // 2, rows // 2, border, value)
     views = np.lib.stride_tricks.sliding_window_view(wide, (rows, columns), (0, 1))
     return views[: picture.shape[0], : picture.shape[1]]
@@ -158,7 +158,7 @@ def morphed(picture, name, across, down, shape, **border):
 
 
 def bilateral(picture, sigma_space, sigma_color, radius, border="replicate"):
-    """Of a picture that has an axis of channels."""
+    """The bilateral filter in float64. The picture must have an axis of channels."""
     around = windows(picture.astype(float), 2 * radius + 1, 2 * radius + 1, border)
     y, x = np.indices(around.shape[-2:]) - radius
     step = math.ceil(radius / 16)

@@ -223,7 +223,7 @@ class Thumbnail(WeightedTest):
         with self.subTest(f"{picture.shape} in orientation {orientation} to {size}"):
             self.assertEqual(ours.shape, exact.shape)
             error = ours - saturated(exact, np.uint8)
-            # 40 dB, which the eye can't tell from the same.
+            # This bound is a PSNR of 40 dB, at which the eye sees no difference.
             self.assertLess(np.sqrt(np.mean(error**2)), 2.55)
 
     def test_a_jpeg_gives_nearly_the_whole_pictures_thumbnail(self):

@@ -110,19 +110,19 @@ def even(limit, seed=0):
 
 
 def wide(limit, seed=0):
-    """Of both signs, and of every size from 1 / limit to limit."""
+    """Returns numbers of both signs, and of every magnitude from 1 / limit to limit."""
     return limit ** even(1, seed) * np.sign(even(1, seed + 100))
 
 
 def spread(limit, seed=0):
-    """Wide, dense near 0, and with whole numbers and halves."""
+    """Returns numbers of every magnitude, with more near 0, and some whole numbers and halves."""
     halves = np.round(even(6, seed + 200)) / 2
     return np.concatenate([wide(limit, seed), even(10, seed), halves])
 
 
 class Map(OperatorTest):
     def agrees(self, expression, peer, *arguments):
-        """Within 1e-5, relative or absolute, of the peer in doubles. r, g and b are arguments."""
+        """Checks to 1e-5, relative or absolute, against the peer in doubles. Inputs are r, g, b."""
         picture = np.dstack([*arguments, *[arguments[0]] * (3 - len(arguments))]).astype(np.float32)
         with np.errstate(all="ignore"):
             exact = np.float32(peer(*picture[0].T.astype(float)[: len(arguments)]))

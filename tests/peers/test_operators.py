@@ -158,7 +158,7 @@ class Histograms(OperatorTest):
         self.check("threshold(otsu)", mixed(), thresholded(mixed(), 0, "binary", cv2.THRESH_OTSU))
 
     def test_otsu_takes_the_lower_of_two_levels_that_split_equally_well(self):
-        # OpenCV takes either, as its rounding falls.
+        # OpenCV may take either level, depending on its rounding.
         for dtype, count in itertools.product((np.uint8, np.uint16), (3, 71, 207, 249)):
             ramp = np.arange(count, dtype=dtype)[None]
             self.check("otsu", ramp, (ramp >= count // 2) * full_scale(dtype))

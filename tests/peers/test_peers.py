@@ -39,7 +39,7 @@ def written(array, file_format, *options):
 
 
 def rgba(array):
-    """As 16-bit RGBA."""
+    """Returns the array as 16-bit RGBA."""
     array = np.atleast_3d(array).astype(int) * (257 if array.dtype == np.uint8 else 1)
     channels = array.shape[2]
     alpha = array[..., -1] if channels % 2 == 0 else np.full(array.shape[:2], 65535)

@@ -27,9 +27,9 @@ struct Backend {
 
 /// The CPU with each SIMD target that this machine has.
 std::vector<Backend> cpu_backends();
-/// Those, and CUDA.
+/// The CPU back ends and CUDA.
 std::vector<Backend> tuned_backends();
-/// Those, and the reference.
+/// The CPU back ends, CUDA and the reference.
 std::vector<Backend> all_backends();
 
 void run_reference(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output,
@@ -40,10 +40,10 @@ pf::Image reference_result(const pf::Pipeline& pipeline, const pf::Image& input,
 std::vector<double> reference_numbers(const pf::Pipeline& pipeline, const pf::View& input,
                                       const pf::RunOptions& options = {});
 
-/// PIXFUSE_TEST_SEED picks another series of random cases.
+/// The number of the series of random cases, which PIXFUSE_TEST_SEED sets.
 int random_series();
 
-/// Says where two buffers first differ.
+/// Whether two buffers are equal. A failure says where they first differ.
 testing::AssertionResult same_bytes(const Bytes& actual, const Bytes& expected);
 
 /// A test that runs once for each back end, and is skipped where that can't run.
@@ -62,10 +62,10 @@ class BackendTest : public testing::TestWithParam<Backend> {
                          const pf::RunOptions& options = {});
   static std::vector<double> measure(std::string_view text, const pf::View& input,
                                      pf::RunOptions options = {});
-  /// Of a picture or of numbers, bit for bit.
+  /// Whether the pipeline's picture or numbers equal the reference's, bit for bit.
   static testing::AssertionResult equals_reference(const std::string& text, const pf::Image& input,
                                                    const pf::RunOptions& options = {});
-  /// PIXFUSE_TEST_SCALE makes a series that many times longer.
+  /// The number of random cases for this back end, multiplied by PIXFUSE_TEST_SCALE.
   static int random_case_count(int on_cpu, int on_cuda);
   static pf::Image store_as(pf::Format format, const pf::Image& input);
 };

@@ -42,7 +42,7 @@ testing::AssertionResult refuses(const Work& work, pf::ErrorCode code,
 }
 
 #if !defined(_WIN32)
-/// Runs `work` in a forked child, and returns what it does, or 1 if an expectation failed there.
+/// Runs `work` in a forked child, and returns its result, or 1 if an expectation failed there.
 template <class Work>
 int in_child(const Work& work) {
   std::fflush(nullptr);

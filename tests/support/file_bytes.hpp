@@ -1,6 +1,6 @@
 #pragma once
 
-// Files as strings, to make by hand and to spoil.
+// Builds image files as strings, so that tests can choose and damage their bytes.
 
 #include <span>
 #include <string>
@@ -33,7 +33,7 @@ inline std::string encoded(const pf::Image& image, FileFormat format,
   return text_of(pf::encode(image, format, options));
 }
 
-/// All that loading a file warns of, a line each.
+/// Returns the warnings that loading a file gives, one on each line.
 inline std::string warnings_of(const std::string& file) {
   std::string lines;
   decoded(file, {.on_warning = [&](const std::string& text) { lines += text + '\n'; }});
@@ -65,7 +65,7 @@ inline std::string png_chunk(const std::string& name_and_data) {
              4);
 }
 
-/// `lines` are the rows, each led by its filter.
+/// Returns a PNG file. `lines` holds the rows, each after its filter byte.
 inline std::string png_file(int width, int height, int depth, int type, const std::string& chunks,
                             const std::string& lines, bool is_interlaced = false) {
   return "\x89PNG\r\n\x1a\n" +
@@ -78,7 +78,8 @@ inline std::string jpeg_segment(int marker, const std::string& data) {
   return "\xff" + big(marker, 1) + big(data.size() + 2, 2) + data;
 }
 
-/// `more_header` makes it a later version, and `tables` are masks or a palette.
+/// Returns a BMP file. `more_header` extends the header to a later version, and `tables` holds
+/// masks or a palette.
 inline std::string bmp_file(int width, int height, int bits, int compression,
                             const std::string& tables, const std::string& pixels,
                             const std::string& more_header = "") {
@@ -112,8 +113,8 @@ inline std::string tiff_file(const std::vector<std::pair<int, std::uint32_t>>& f
   return file + little(0, 4);
 }
 
-/// As a camera writes it: a make, an orientation, a width of 999 in a directory of its own, and a
-/// thumbnail.
+/// Returns EXIF as a camera writes it: a make, an orientation, a width of 999 in a directory of its
+/// own, and a thumbnail.
 inline std::string camera_exif(int orientation, bool is_big_endian) {
   const auto number = is_big_endian ? big : little;
   const auto field = [&](int tag, int type, int count, const std::string& value) {
@@ -128,7 +129,7 @@ inline std::string camera_exif(int orientation, bool is_big_endian) {
          number(0, 4) + "\xff\xd8thumbnail";
 }
 
-/// Enough of a profile to say what it is for: "RGB ", "GRAY" or "CMYK".
+/// Returns just enough of an ICC profile to give its colour space: "RGB ", "GRAY" or "CMYK".
 inline std::string profile_for(const std::string& space, std::size_t size = 200) {
   return (big(size, 4) + std::string(12, '\0') + space).append(size - 20, 'p');
 }

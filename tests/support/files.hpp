@@ -25,7 +25,7 @@ class TemporaryFolder {
     std::filesystem::remove_all(path_, ignored);
   }
 
-  /// In UTF-8, if the name is.
+  /// Returns the path of a file in the folder. It is in UTF-8 if `name` is.
   std::string operator/(std::string_view name) const { return (path_ / "").string().append(name); }
 
   [[nodiscard]] std::ptrdiff_t file_count() const {

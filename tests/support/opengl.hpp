@@ -21,7 +21,8 @@ class OpenGlContext {
  public:
   enum class Kind { core, compatible, embedded };
 
-  /// Makes it current: on NVIDIA's first GPU if EGL has one, or else on its last device.
+  /// Creates a context and makes it current. It is on NVIDIA's first GPU if EGL has one, or else on
+  /// EGL's last device.
   explicit OpenGlContext(Kind kind = Kind::core) {
     const bool is_embedded = kind == Kind::embedded;
     eglBindAPI(is_embedded ? EGL_OPENGL_ES_API : EGL_OPENGL_API);
@@ -86,7 +87,7 @@ inline GLuint make_texture(GLint internal, int width, int height, GLenum channel
   return name;
 }
 
-/// As OpenGL gives them, from the row at t = 0.
+/// Returns a texture's texels in OpenGL's order, starting with the row at t = 0.
 inline Bytes texels_of(const pf::gl::Texture& texture) {
   const pf::Format format = texture.format();
   const int channels = channel_count(format);

@@ -41,7 +41,7 @@ std::vector<T> samples_of(const pf::Image& image) {
 
 /// Every channel order, sample type and kind of alpha.
 std::vector<pf::Format> all_formats();
-/// Those, and the same in f16 and bf16.
+/// `all_formats()`, and the matching formats in f16 and bf16.
 std::vector<pf::Format> all_formats_with_halves();
 
 /// A whole number from `low` to `high`.

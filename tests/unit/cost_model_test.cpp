@@ -8,7 +8,7 @@ namespace {
 using pixfuse::detail::CostModel;
 constexpr std::int64_t picture_bytes = 1000;
 
-// The mean time of a run, where each device always takes the same.
+// Returns the mean time of a run under the model's choices, when each device's time is constant.
 double mean_ms(CostModel& model, double cpu_ms, double gpu_ms, int runs) {
   double total_ms = 0;
   for (int run = 0; run < runs; ++run) {

@@ -1,4 +1,4 @@
-// The kernel cache on a disk that is full, closed to it or shared.
+// Tests the kernel cache on a disk that is full, forbidden or shared with other processes.
 
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -21,7 +21,8 @@ class SharedDisk : public testing::Test {
     return std::vector<std::byte>(size, static_cast<std::byte>(fill));
   }
 
-  /// Root may do anything, so it gives the folder to another user and becomes that one.
+  /// Permissions don't bind root, so a test run as root gives the folder to another user, and
+  /// becomes that user.
   void become_an_ordinary_user() const {
     constexpr uid_t nobody = 65534;
     if (geteuid() != 0) return;
@@ -75,7 +76,7 @@ TEST_F(SharedDisk, WhateverIsInAnEntrysPlaceIsReplaced) {
     expect_mended();
     std::filesystem::permissions(path, Perms::none);
     expect_mended();
-    // It takes no room, and no memory could hold it.
+    // The sparse file takes no room on the disk, but is too large for any memory.
     std::filesystem::resize_file(path, std::uintmax_t{1} << 40);
     expect_mended();
     std::filesystem::remove(path);

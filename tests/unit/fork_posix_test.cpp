@@ -50,7 +50,7 @@ TEST(Cpu, ARunNeedsMemoryForStripsOnly) {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
   GTEST_SKIP() << "skipped: a sanitizer holds on to freed memory";
 #endif
-  // In a child, whose peak starts afresh.
+  // This runs in a child, whose peak memory is counted afresh.
   EXPECT_EQ(
       0, in_child([] {
         const auto peak_kib = [] {

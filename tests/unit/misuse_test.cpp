@@ -78,7 +78,7 @@ TEST_F(Misuse, ADestinationsPlanesMustNotOverlap) {
                          {"planes 1 and 2 overlap"}));
   EXPECT_TRUE(refuses([&] { return pf::planar_view({data}, 16, 4, 4, 0, pf::rgb8); }, invalid,
                       {"1 planes", "has 3"}));
-  // Side by side, their rows alternate in memory.
+  // These planes lie side by side, so their rows alternate in memory without overlapping.
   const pf::View beside = pf::planar_view({data, data + 4, data + 8}, 40, 4, 4, 12, pf::rgb8);
   pf::copy().run(beside, beside);
 }

@@ -53,7 +53,7 @@ class Nvrtc : public testing::TestWithParam<KernelCase> {
     return gpu::generate_source(kernel);
   }
 
-  // The compiler's report.
+  // Compiles the kernel for one architecture, and stores the compiler's report in `log`.
   static void compile_for(int architecture, std::string& log) {
     const gpu::Nvrtc* nvrtc = nullptr;
     try {
@@ -65,7 +65,7 @@ class Nvrtc : public testing::TestWithParam<KernelCase> {
     constexpr std::array options{"--ptxas-options=-v"};
     const gpu::Compiled compiled = nvrtc->compile(source_for(architecture), architecture, options);
     EXPECT_GT(compiled.image.size(), 1000);
-    // About a line of source; NVRTC 12 also warns that Pascal is old.
+    // Only warnings about a line of source count, since NVRTC 12 also warns that Pascal is old.
     EXPECT_EQ(compiled.log.find("): warning"), std::string::npos) << compiled.log;
     log = compiled.log;
   }

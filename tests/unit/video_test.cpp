@@ -10,7 +10,7 @@ TEST(Video, ColourBarsHaveTheirPublishedCodes) {
   const auto codes = [](const char* color, pf::Format format) {
     pf::Image frame(1, 1, format);
     pf::canvas(1, 1, color).generate_into(frame);
-    // A code is a step of more than one level, in a limited range.
+    // The round trip isn't exact, since one code of a limited range spans more than one level.
     EXPECT_GT(pf::psnr(pf::canvas(1, 1, color)).measure(frame)[0], 48);
     return frame;
   };

@@ -92,7 +92,7 @@ class Viewer(unittest.TestCase):
 
         xdotool("mousemove", left + 122, top + 82, "sleep", 0.2, "click", "--repeat", 8, 4)
         x, y, _, _ = self.shows(GREEN, (16, 16))
-        # The picture starts on a whole pixel, and half of one has grown fourfold.
+        # The picture is placed on a whole pixel, and the zoom makes that error of half a pixel two.
         self.assertLessEqual(max(abs(x + 8 - left - 122), abs(y + 8 - top - 82)), 2)
         around = self.window.pixels()[y - 9 : y + 25, x - 9 : x + 25].reshape(-1, 3)
         self.assertEqual(len(np.unique(around, axis=0)), 2)

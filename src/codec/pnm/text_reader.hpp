@@ -49,7 +49,7 @@ class TextReader : public Reader {
   void skip_space();
   void skip_comment();
 
-  Raster raster_{};  // Of the page that is read.
+  Raster raster_{};  // The raster of the page that is being read.
   bool has_windows_lines_ = false;
   bool is_in_header_ = true;
 };

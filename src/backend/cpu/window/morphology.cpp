@@ -100,7 +100,7 @@ class Extremes {
     return (task_.width() + size_t{2} * border) * pixel_bytes_;
   }
 
-  // Of the two buffers that start at buffer `pair`, returns the one that isn't `used`.
+  // Returns whichever of buffers `pair` and `pair + 1` isn't `used`.
   [[nodiscard]] u8* spare(int pair, const u8* used) const {
     u8* const first = memory_.data<u8>() + pair * pitch_;
     return used == first ? first + pitch_ : first;

@@ -194,7 +194,7 @@ class Folders(CommandTest):
         self.write("big/0.pgm", b"P5 6000 6000 255 " + bytes(36_000_000))
         for number in range(1, 4):
             os.link(self.folder / "big/0.pgm", self.folder / f"big/{number}.pgm")
-        words = ["median(2) | resize(scale=0.01)", "big", "-o", "out/"]
+        words = ["median(2, border=wrap) | resize(scale=0.01)", "big", "-o", "out/"]
         self.assertLess(self.peak_megabytes(*words, "--max-memory", "80M"), 110)
         # Without a budget, the peak depends on how far the files happen to overlap.
         self.assertTrue(any(self.peak_megabytes(*words) > 140 for _ in range(10)))

@@ -60,7 +60,7 @@ TEST(Saving, AKillLeavesTheOldFileWhole) {
   EXPECT_EQ(read_text(folder / "a.ppm"), "old");
   const int unnamed = open((folder / "").c_str(), O_TMPFILE | O_WRONLY, 0600);
   if (unnamed < 0)
-    GTEST_SKIP() << "skipped the check for a draft: this file system names every file";
+    GTEST_SKIP() << "skipped the check for a temporary file: this file system names every file";
   close(unnamed);
   EXPECT_EQ(folder.file_count(), 1);
 }

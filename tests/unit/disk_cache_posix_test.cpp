@@ -141,7 +141,7 @@ TEST_F(SharedDisk, EightProcessesFindWholeEntriesOrNoneAndKeepToTheLimit) {
   EXPECT_EQ(files_in_cache(), std::ssize(small.entries()));
 }
 
-TEST_F(SharedDisk, TheDraftOfAKilledWriterIsClearedAwayButNotThatOfALiveOne) {
+TEST_F(SharedDisk, TheTemporaryFileOfAKilledWriterIsClearedAwayButNotThatOfALiveOne) {
   cache.store("first", code(1));
   const std::filesystem::path stale = cache.folder() / ".pixfuse-41-0";
   const std::filesystem::path fresh = cache.folder() / ".pixfuse-42-0";

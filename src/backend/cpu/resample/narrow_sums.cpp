@@ -169,7 +169,7 @@ struct TapLayout {
 };
 
 template <int Reach>
-void stretch_vectors(const TapLayout& how, const int32_t* terms, size_t step,
+void piece_vectors(const TapLayout& how, const int32_t* terms, size_t step,
                      const NarrowRounding rounding, u8* result) {
   const Words32 d;
   const hn::Rebind<u8, Words32> bytes;
@@ -197,7 +197,7 @@ void stretch_vectors(const TapLayout& how, const int32_t* terms, size_t step,
   });
 }
 
-void stretch_pixels(const TapLayout& how, const int32_t* terms, size_t slots,
+void piece_pixels(const TapLayout& how, const int32_t* terms, size_t slots,
                     const NarrowRounding rounding, u8* result) {
   const hn::FixedTag<int32_t, 4> d;
   const hn::FixedTag<u8, 4> bytes;
@@ -238,9 +238,9 @@ void resample_row(const Axis& axis, int slots, const int16_t* terms, size_t term
         hn::Or(load_wide(d, halves + i), hn::ShiftLeft<16>(load_wide(d, halves + i + slots))), d,
         spare + i);
 
-  if (how.reach > TapLayout::most_reach) return stretch_pixels(how, spare, slots, rounding, result);
-  constexpr std::array routines{stretch_vectors<1>, stretch_vectors<2>, stretch_vectors<3>,
-                                stretch_vectors<4>};
+  if (how.reach > TapLayout::most_reach) return piece_pixels(how, spare, slots, rounding, result);
+  constexpr std::array routines{piece_vectors<1>, piece_vectors<2>, piece_vectors<3>,
+                                piece_vectors<4>};
   routines[how.reach - 1](how, spare, 2 * slots, rounding, result);
 }
 

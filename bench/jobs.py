@@ -206,7 +206,9 @@ def make_jobs(photograph: Path, folder: Path) -> list[Job]:
         thumbnail(folder / "large.jpg"),
         folder_of_jpegs(folder / "many"),
         replace(
-            folder_of_jpegs(folder / "many"), name="The same, with `--draft`", flags=("--draft",)
+            folder_of_jpegs(folder / "many"),
+            name="100 1080p JPEGs, with `--draft`",
+            flags=("--draft",),
         ),
     ]
 

@@ -43,7 +43,9 @@ def jobs_for(width: int, height: int) -> list[Job]:
         Job("thumbnail(128)", ("thumbnail", "128"), plain, 30),
         Job("thumbnail(2000)", ("thumbnail", "2000"), plain, 30),
         Job("resize(scale=0.25, filter=lanczos)", ("resize", "0.25"), plain, 30),
-        Job("pad(100, color=0)", ("embed", "100", "100", f"{width + 200}", f"{height + 200}"), plain),
+        Job(
+            "pad(100, color=0)", ("embed", "100", "100", f"{width + 200}", f"{height + 200}"), plain
+        ),
         Job("flip(horizontal)", ("flip", "horizontal"), plain),
     ]
 

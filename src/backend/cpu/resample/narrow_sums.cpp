@@ -169,8 +169,8 @@ struct TapLayout {
 };
 
 template <int Reach>
-void piece_vectors(const TapLayout& how, const int32_t* terms, size_t step,
-                     const NarrowRounding rounding, u8* result) {
+void scale_by_vectors(const TapLayout& how, const int32_t* terms, size_t step,
+                      const NarrowRounding rounding, u8* result) {
   const Words32 d;
   const hn::Rebind<u8, Words32> bytes;
   const size_t lanes = hn::Lanes(d);
@@ -197,8 +197,8 @@ void piece_vectors(const TapLayout& how, const int32_t* terms, size_t step,
   });
 }
 
-void piece_pixels(const TapLayout& how, const int32_t* terms, size_t slots,
-                    const NarrowRounding rounding, u8* result) {
+void scale_by_pixels(const TapLayout& how, const int32_t* terms, size_t slots,
+                     const NarrowRounding rounding, u8* result) {
   const hn::FixedTag<int32_t, 4> d;
   const hn::FixedTag<u8, 4> bytes;
   const size_t pairs = how.pairs;
@@ -238,9 +238,10 @@ void resample_row(const Axis& axis, int slots, const int16_t* terms, size_t term
         hn::Or(load_wide(d, halves + i), hn::ShiftLeft<16>(load_wide(d, halves + i + slots))), d,
         spare + i);
 
-  if (how.reach > TapLayout::most_reach) return piece_pixels(how, spare, slots, rounding, result);
-  constexpr std::array routines{piece_vectors<1>, piece_vectors<2>, piece_vectors<3>,
-                                piece_vectors<4>};
+  if (how.reach > TapLayout::most_reach)
+    return scale_by_pixels(how, spare, slots, rounding, result);
+  constexpr std::array routines{scale_by_vectors<1>, scale_by_vectors<2>, scale_by_vectors<3>,
+                                scale_by_vectors<4>};
   routines[how.reach - 1](how, spare, 2 * slots, rounding, result);
 }
 

@@ -103,6 +103,12 @@ void Reader::read_stored(const View& strip, const StoredRows& stored,
   };
   // One more system call costs about as much as copying this many unwanted bytes.
   constexpr std::uint64_t least_gap_bytes = 4096;
+  if (!stored.needs_unpacking && row_bytes >= 4 * least_gap_bytes) {
+    return for_each_strip(strip, 1, [&](const View& part, std::int32_t y) {
+      const std::span row(row_of(part, 0), static_cast<std::size_t>(row_bytes));
+      if (input.copy(offset_of(part, y), row) < row.size()) fail_truncated();
+    });
+  }
   if (stored.stride_bytes - row_bytes >= least_gap_bytes) {
     const Buffer buffer(row_bytes);
     const std::span row(buffer.data<std::uint8_t>(), static_cast<std::size_t>(row_bytes));

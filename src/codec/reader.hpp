@@ -115,6 +115,7 @@ class Reader {
     std::uint64_t stride_bytes;
     std::uint64_t pixel_bits;
     bool is_bottom_up = false;
+    bool needs_unpacking = true;  ///< False if `unpack` only copies, so that it may be skipped.
   };
   /// Implements `read_rows` for uncompressed rows, top row first whichever way they are stored.
   /// `unpack` is given the bytes of the region's columns in one row.

@@ -12,6 +12,7 @@ void Binding::place(PictureId picture, const View& pixels, std::int32_t left, st
 
 PlacedView Binding::window_of(PictureId picture, Rect rect) const {
   const PictureId base = plan->base_of(picture);
+  if (base == picture && rect == Rect::of(views[base].whole)) return views[base];
   const Region region = Region::of(rect);
   return window(views[base], base == picture ? region : values->regions[picture].then(region));
 }

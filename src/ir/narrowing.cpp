@@ -52,10 +52,25 @@ void shift(NearestResize& nearest, FilterWindow& window) {
       lines_from(nearest.source_rows, 1, window.result.rows, window.source.rows.begin);
 }
 
+// Where a padding's source may lie along one axis, so that the pixels `wanted` stay the same but
+// lie near it. A border repeats, so the source can move by any multiple of its period.
+Interval moved_near(Interval source, Interval wanted, math::Edge edge) {
+  const std::int64_t count = source.length();
+  const std::int64_t period = edge == math::Edge::wrap      ? count
+                              : edge == math::Edge::reflect ? 2 * count
+                              : edge == math::Edge::reflect101
+                                  ? std::max<std::int64_t>(2 * count - 2, 1)
+                                  : 1;
+  const int gap = std::max(wanted.begin - source.end, 0) - std::max(source.begin - wanted.end, 0);
+  return source.moved_by(static_cast<std::int32_t>(gap / period * period));
+}
+
 // A padding's result always holds all of its source.
 void shift(Padding& padding, FilterWindow& window) {
-  const Rect inner{window.source.columns.moved_by(padding.left),
-                   window.source.rows.moved_by(padding.top)};
+  const Rect inner{
+      moved_near(window.source.columns.moved_by(padding.left), window.result.columns,
+                 padding.border),
+      moved_near(window.source.rows.moved_by(padding.top), window.result.rows, padding.border)};
   window.result = aligned(hull(window.result, inner));
   padding.left = inner.columns.begin - window.result.columns.begin;
   padding.top = inner.rows.begin - window.result.rows.begin;

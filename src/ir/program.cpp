@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <limits>
+#include <type_traits>
 #include <utility>
 
 namespace pixfuse::detail {
@@ -51,6 +53,16 @@ std::optional<Program> program_for_each_sample(const Program& program, int input
 int Instruction::cost() const {
   if (opcode == Opcode::real && math::is_costly(static_cast<math::Function>(immediate))) return 32;
   return opcode == Opcode::fetch ? 16 : operands[0] != no_value ? 1 : 0;
+}
+
+// A batch compares each item's programs with those of the item before, so the instructions are
+// compared all at once.
+bool Program::operator==(const Program& other) const {
+  static_assert(std::has_unique_object_representations_v<Instruction>);
+  return code.size() == other.code.size() && outputs == other.outputs &&
+         is_identity == other.is_identity && reads_position == other.reads_position &&
+         (code.empty() ||
+          std::memcmp(code.data(), other.code.data(), code.size() * sizeof(Instruction)) == 0);
 }
 
 int Program::cost() const {

@@ -83,7 +83,7 @@ struct Program {
   bool is_identity = false;    ///< Whether the result is the input, slot for slot.
   bool reads_position = false;
 
-  bool operator==(const Program&) const = default;
+  bool operator==(const Program& other) const;
 
   [[nodiscard]] int cost() const;
   [[nodiscard]] bool has(Opcode opcode) const;

@@ -266,20 +266,6 @@ TEST_P(GpuBatches, AnOrdinaryRunInAGraphOutlivesItsPipelineAndImagesMayGoMeanwhi
   EXPECT_EQ(call_driver("cuGraphDestroy", graph), 0);
 }
 
-TEST_P(GpuBatches, AResultTooLargeForAGridIsRefusedThoughItIsCropped) {
-  const pf::Image input(64, 64, pf::gray8, pf::cuda());
-  for (const char* const text : {"pad(1100000) | crop(1100000, 1100000, 64, 64)",
-                                 "pad(600000, border=replicate) | crop(0, 1200000, 64, 64)"}) {
-    const auto pipeline = pf::Pipeline::parse(text);
-    pf::Image output(64, 64, pf::gray8, pf::cuda());
-    const std::array items{pf::BatchItem{input, output}};
-    EXPECT_TRUE(
-        refuses([&] { pipeline.run(input, output); }, pf::ErrorCode::limit_exceeded, {"crop"}));
-    EXPECT_TRUE(
-        refuses([&] { pf::run_batch(pipeline, items); }, pf::ErrorCode::limit_exceeded, {"crop"}));
-  }
-}
-
 TEST_ON(GpuBatches, std::vector{tuned_backends().back()});
 
 }  // namespace

@@ -103,6 +103,8 @@ TEST_P(Algorithms, Map) {
   aim_at({"map"});
   check("gray", pf::rgb8, 1301, 210);
   check("invert", pf::bgra8, 1301, 90);
+  // Only the neighbours of the cropped pixels are computed, and no lane may fetch any others.
+  check("erode(1) | map(v[2, 3]) | crop(16, 9, 21, 7)", pf::gray8, 96, 64);
 }
 
 TEST_P(Algorithms, MeasurementsAndTables) {

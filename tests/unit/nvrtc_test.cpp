@@ -39,7 +39,8 @@ class Nvrtc : public testing::TestWithParam<KernelCase> {
         pf::Pipeline::parse(item.pipeline),
         pf::host_view(nullptr, 0, item.width, 2160, 0, item.format), {});
     const pf::detail::BoundStage bound(binding.plan->stages.at(item.stage), binding);
-    if (item.is_in_batch) return gpu::schedule_stage(bound, chip, gpu::Batching{}).kernel;
+    gpu::Schedule spent;
+    if (item.is_in_batch) return gpu::schedule_stage(bound, chip, gpu::Batching{}, spent).kernel;
     return gpu::schedule_stage(bound, chip, item.into_texture).kernel;
   }
 

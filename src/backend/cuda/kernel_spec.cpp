@@ -50,8 +50,13 @@ class ProgramWriter {
 
   std::string write(std::string_view name, const Program& program) {
     std::string body;
+    // A lane also runs the program on pixels past the picture's edge, and drops the results. Those
+    // pixels must not fetch neighbours, because only the neighbours of real pixels may be in
+    // memory.
+    if (std::ranges::any_of(program.code, fetches_neighbour))
+      body = "      keep_in_target(args, x, y);\n";
     if (spec_.window && program.reads_position)
-      body = fmt::format("      x += {};\n      y += {};\n", window_[0], window_[1]);
+      body += fmt::format("      x += {};\n      y += {};\n", window_[0], window_[1]);
     for (std::size_t i = 0; i < program.code.size(); ++i) {
       body += fmt::format("      const auto v{} = {};\n", i, expression(program, program.code[i]));
     }
@@ -70,6 +75,10 @@ class ProgramWriter {
   }
 
  private:
+  static bool fetches_neighbour(const Instruction& instruction) {
+    return instruction.opcode == Opcode::fetch && instruction.reach == math::Reach::relative;
+  }
+
   static std::string literal(std::int32_t bits) {
     return fmt::format("static_cast<int>({:#x}U)", static_cast<unsigned>(bits));
   }
@@ -170,7 +179,7 @@ std::size_t KernelSpecHash::operator()(const KernelSpec& spec) const {
     add(surface.format.sample);
     add(surface.alignment);
   }
-  for (const auto& constant : spec.constants) add(constant.second);
+  for (const auto& constant : spec.constants) add(constant.value);
   add(spec.load.code.size());
   add(spec.store.code.size());
   return hash;

@@ -38,6 +38,17 @@ struct SurfaceSpec {
   bool operator==(const SurfaceSpec&) const = default;
 };
 
+/// A number that is compiled into a kernel. Its name is a string literal.
+struct KernelConstant {
+  std::string_view name;
+  int value;
+
+  // Equal names are nearly always one literal, which spares a batch the comparing of their letters.
+  bool operator==(const KernelConstant& other) const {
+    return value == other.value && (name.data() == other.name.data() || name == other.name);
+  }
+};
+
 /// Everything that is compiled into a kernel, and nothing else. Equal specs share a module.
 struct KernelSpec {
   const Skeleton* skeleton = nullptr;
@@ -53,7 +64,7 @@ struct KernelSpec {
   bool is_in_batch = false;
   int threads = 0;  ///< The most threads in a block.
   std::string_view sum_type = "u32";
-  std::vector<std::pair<std::string_view, int>> constants = {};
+  std::vector<KernelConstant> constants = {};
   /// The stage's pixel programs. The first `numbers` run-time numbers, in the order of `load` then
   /// `store`, come from the kernel's arguments, and their instructions' immediates are 0 here.
   Program load = {};

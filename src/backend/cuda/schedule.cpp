@@ -126,9 +126,25 @@ void set_filter_arguments(const BoundStage& bound, kernels::Arguments& arguments
   arguments.border_value = around.border_value;
 }
 
+// Gives a new schedule the lists of one that is no longer needed, so that it needn't allocate any.
+void take_memory(Schedule& spent, Schedule& fresh) {
+  const auto take = [](auto& from, auto& to) {
+    to.swap(from);
+    to.clear();
+  };
+  take(spent.launches, fresh.launches);
+  take(spent.words, fresh.words);
+  take(spent.kernel.fetched, fresh.kernel.fetched);
+  take(spent.kernel.constants, fresh.kernel.constants);
+  fresh.kernel.load = std::move(spent.kernel.load);
+  fresh.kernel.store = std::move(spent.kernel.store);
+}
+
 PendingSchedule start_schedule(const Stage& stage, const BoundStage& bound, const Streams& streams,
-                               const Chip& chip, const Batching* batching) {
+                               const Chip& chip, const Batching* batching,
+                               Schedule* spent = nullptr) {
   PendingSchedule pending{stage, bound, chip, batching, {}, {}};
+  if (spent != nullptr) take_memory(*spent, pending.schedule);
   const Batching assumed = batching != nullptr ? *batching : Batching{};
   const auto& [input, output, other, is_layered] = streams;
   KernelSpec& kernel = pending.schedule.kernel;
@@ -189,7 +205,8 @@ bool is_one_row(const BoundStage& bound) {
          std::int64_t{bound.source.width} * bound.source.height <= max_side;
 }
 
-Schedule schedule_into_memory(const BoundStage& bound, const Chip& chip, const Batching* batching) {
+Schedule schedule_into_memory(const BoundStage& bound, const Chip& chip, const Batching* batching,
+                              Schedule* spent = nullptr) {
   Streams streams = streams_of(bound);
   std::optional<Stage> gray;
   if (is_one_row(bound)) {
@@ -201,7 +218,7 @@ Schedule schedule_into_memory(const BoundStage& bound, const Chip& chip, const B
     streams.is_layered = gray.has_value();
   }
   PendingSchedule pending =
-      start_schedule(gray ? *gray : bound.stage, bound, streams, chip, batching);
+      start_schedule(gray ? *gray : bound.stage, bound, streams, chip, batching, spent);
   return finish(pending);
 }
 
@@ -303,8 +320,9 @@ Schedule schedule_stage(const BoundStage& bound, const Chip& chip, bool into_tex
   return finish(pending);
 }
 
-Schedule schedule_stage(const BoundStage& bound, const Chip& chip, const Batching& batching) {
-  return schedule_into_memory(bound, chip, &batching);
+Schedule schedule_stage(const BoundStage& bound, const Chip& chip, const Batching& batching,
+                        Schedule& spent) {
+  return schedule_into_memory(bound, chip, &batching, &spent);
 }
 
 }  // namespace pixfuse::detail::cuda

@@ -55,7 +55,8 @@ struct Batching {
 Schedule schedule_stage(const BoundStage& bound, const Chip& chip, bool into_texture = false);
 
 /// Schedules a stage for an item of a batch. Its kernel depends on the item's size as little as it
-/// can.
-Schedule schedule_stage(const BoundStage& bound, const Chip& chip, const Batching& batching);
+/// can. It reuses the memory of `spent`, a schedule that is no longer needed.
+Schedule schedule_stage(const BoundStage& bound, const Chip& chip, const Batching& batching,
+                        Schedule& spent);
 
 }  // namespace pixfuse::detail::cuda

@@ -21,7 +21,7 @@ struct PendingSchedule {
   kernels::Arguments arguments;
 
   void constant(std::string_view name, std::int64_t value) {
-    schedule.kernel.constants.emplace_back(name, static_cast<int>(value));
+    schedule.kernel.constants.push_back({name, static_cast<int>(value)});
   }
 
   [[nodiscard]] int lookup_bytes() const {

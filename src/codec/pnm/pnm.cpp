@@ -79,7 +79,7 @@ class PnmReader : public TextReader {
         read_samples(raw, reinterpret_cast<std::uint16_t*>(out), samples, 65535);
       }
     };
-    if (!is_plain()) return read_raw(strip, raw_pixel_bits(), unpack);
+    if (!is_plain()) return read_raw(strip, raw_pixel_bits(), unpack, max_value_ != 255);
     for (std::int32_t y = 0; y < strip.height; ++y) unpack({}, row_of(strip, y));
   }
 

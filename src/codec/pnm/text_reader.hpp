@@ -34,8 +34,9 @@ class TextReader : public Reader {
 
   /// Implements `read_rows` for samples that aren't text.
   void read_raw(const View& strip, std::uint64_t pixel_bits,
-                const std::function<void(Bytes row, std::uint8_t* out)>& unpack) const {
-    read_stored(strip, {position, raster_.row_bytes, pixel_bits}, unpack);
+                const std::function<void(Bytes row, std::uint8_t* out)>& unpack,
+                bool needs_unpacking = true) const {
+    read_stored(strip, {position, raster_.row_bytes, pixel_bits, false, needs_unpacking}, unpack);
   }
 
   bool accept_region(Rect /*part*/) override { return !raster_.is_text; }

@@ -170,13 +170,17 @@ void Blocks::load_block(Decoder& decoder, std::uint64_t x, std::uint32_t y) {
   const std::uint64_t first = std::max(x, left);
   const std::uint64_t count =
       std::min<std::uint64_t>(x + block_width_, region_.columns.end) - first;
+  if (unit_ == Unit::stored_pixels && only_copies())
+    return read_stored_pixels(y, 0, rows_.data<std::uint8_t>());
   for (int plane = 0; plane < (is_planar_ ? channels_ : 1); ++plane) {
     switch (unit_) {
       case Unit::block:
         decode(decoder, x, top, plane, std::min(block_height_, height_ - top));
         break;
       case Unit::line: decode_lines_to(y); break;
-      case Unit::stored_pixels: read_stored_pixels(y, plane); break;
+      case Unit::stored_pixels:
+        read_stored_pixels(y, plane, decoder.block.data<std::uint8_t>() + bytes_before_region());
+        break;
     }
     for (std::uint32_t i = y; i < static_cast<std::uint32_t>(held_rows_.end); ++i) {
       unpack(decoder.block.data<std::uint8_t>() + (i - top) * block_row_bytes_, first - x, count,
@@ -193,16 +197,22 @@ void Blocks::decode_lines_to(std::uint32_t y) {
   while (next_line_ <= y) decode(decoders_[0], 0, next_line_++, 0, 1);
 }
 
-void Blocks::read_stored_pixels(std::uint32_t y, std::uint16_t plane) {
+std::uint64_t Blocks::stored_pixel_bits() const {
+  return std::uint64_t{bits_} * (is_planar_ ? 1 : stored_channels_);
+}
+
+std::size_t Blocks::bytes_before_region() const {
+  return region_.columns.begin * stored_pixel_bits() / 8;
+}
+
+void Blocks::read_stored_pixels(std::uint32_t y, std::uint16_t plane, std::uint8_t* to) {
   TIFF* const tiff = library_.get();
-  const std::uint64_t pixel_bits = std::uint64_t{bits_} * (is_planar_ ? 1 : stored_channels_);
-  const std::size_t skipped_bytes = region_.columns.begin * pixel_bits / 8;
-  const std::span bytes(decoders_[0].block.data<std::uint8_t>() + skipped_bytes,
-                        static_cast<std::size_t>((region_.columns.length() * pixel_bits + 7) / 8));
+  const std::span bytes(
+      to, static_cast<std::size_t>((region_.columns.length() * stored_pixel_bits() + 7) / 8));
   const std::uint32_t row_in_strip = y % library_.field<std::uint32_t>(TIFFTAG_ROWSPERSTRIP);
   library_.read_uncompressed(
       LIBTIFF(TIFFComputeStrip)(tiff, y, is_planar_ ? first_channel_ + plane : 0),
-      row_in_strip * block_row_bytes_ + skipped_bytes, bytes);
+      row_in_strip * block_row_bytes_ + bytes_before_region(), bytes);
   if (bits_ % 8 != 0 || bits_ == 8 || LIBTIFF(TIFFIsByteSwapped)(tiff) == 0) return;
   for (std::size_t i = 0; i < bytes.size(); i += bits_ / 8)
     std::ranges::reverse(bytes.subspan(i, bits_ / 8));
@@ -258,12 +268,20 @@ void Blocks::decode(Decoder& decoder, std::uint32_t x, std::uint32_t y, std::uin
   library.check_decoding(has_worked);
 }
 
+bool Blocks::has_native_samples() const {
+  return bits_ == 8U * sample_bytes(sample()) &&
+         (sample() != Sample::f32 || kind_ == SAMPLEFORMAT_IEEEFP);
+}
+
+bool Blocks::only_copies() const {
+  return has_native_samples() && !is_planar_ && static_cast<int>(stored_channels_) == channels_;
+}
+
 void Blocks::unpack(const std::uint8_t* stored, std::size_t first, std::size_t count, int plane,
                     std::uint8_t* out) const {
   const unsigned size = sample_bytes(sample());
-  const bool is_native =
-      bits_ == 8 * size && (sample() != Sample::f32 || kind_ == SAMPLEFORMAT_IEEEFP);
-  if (is_native && !is_planar_ && static_cast<int>(stored_channels_) == channels_) {
+  const bool is_native = has_native_samples();
+  if (only_copies()) {
     std::memcpy(out, stored + first * channels_ * size, count * channels_ * size);
     return;
   }

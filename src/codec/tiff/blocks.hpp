@@ -89,7 +89,13 @@ class Blocks {
   void decode(Decoder& decoder, std::uint32_t x, std::uint32_t y, std::uint16_t plane,
               std::uint32_t rows);
   void decode_lines_to(std::uint32_t y);
-  void read_stored_pixels(std::uint32_t y, std::uint16_t plane);
+  [[nodiscard]] std::uint64_t stored_pixel_bits() const;
+  [[nodiscard]] std::size_t bytes_before_region() const;
+  /// Reads the region's columns of one uncompressed row.
+  void read_stored_pixels(std::uint32_t y, std::uint16_t plane, std::uint8_t* to);
+  [[nodiscard]] bool has_native_samples() const;
+  /// Whether the stored pixels are already as `row` gives them.
+  [[nodiscard]] bool only_copies() const;
   /// Unpacks `count` pixels of a stored row, from pixel `first`. It takes one plane if the file is
   /// planar, and otherwise all the selected channels.
   void unpack(const std::uint8_t* stored, std::size_t first, std::size_t count, int plane,

@@ -79,6 +79,8 @@ void weigh_rows(const TapPairs& taps, const void* const* rows, size_t count,
   const std::span<const TapPairs::Pair> pairs = taps.pairs;
   const int odd_tap = taps.odd_tap;
   const int32_t odd_weight = taps.odd_weight & 0xffff;
+  // The processor's own prefetching follows only a few dozen rows at once.
+  const bool has_many_rows = pairs.size() > 16;
   for_each_group(count, group_vectors * lanes, [=](size_t i) HWY_ATTR {
     std::array<hn::Vec<decltype(wide)>, 2 * group_vectors> sums;
     sums.fill(hn::Set(wide, rounding.bias));
@@ -92,6 +94,11 @@ void weigh_rows(const TapPairs& taps, const void* const* rows, size_t count,
           add_products(wide, hn::InterleaveUpper(d, a, b), hn::Set(wide, weights), sums[2 * v + 1]);
     };
     for (const TapPairs::Pair& pair : pairs) {
+      if (!IsFolded && has_many_rows) {
+        for (const int tap : {pair.taps[0], pair.taps[1]})
+          hwy::Prefetch(static_cast<const Term*>(rows[tap]) +
+                        std::min(i + 2 * group_vectors * lanes, count - 1));
+      }
       HWY_UNROLL(4)
       for (size_t v = 0; v < group_vectors; ++v) {
         const auto term = [&](int k) HWY_ATTR {

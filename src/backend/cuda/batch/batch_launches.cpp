@@ -49,13 +49,24 @@ class Contents {
     using Key =
         std::tuple<std::size_t, std::size_t, std::size_t, const KernelSpec*, std::size_t, int, int>;
     std::map<Key, std::vector<Member>> alike;
+    auto latest = alike.end();
+    std::size_t count = 0;
     for (const BatchSchedule::Share& share : schedule.shares()) {
       for (const ItemLaunch& own : share.launches) {
-        alike[{in_turn ? own.item : 0, own.pass, own.place, own.kernel, own.entry, own.threads,
-               own.layers}]
-            .push_back({&own, &share.arguments[own.offset], share.scratch + own.scratch_offset});
+        const Key key{in_turn ? own.item : 0,
+                      own.pass,
+                      own.place,
+                      own.kernel,
+                      own.entry,
+                      own.threads,
+                      own.layers};
+        if (latest == alike.end() || latest->first != key) latest = alike.try_emplace(key).first;
+        latest->second.push_back(
+            {&own, &share.arguments[own.offset], share.scratch + own.scratch_offset});
       }
+      count += share.launches.size();
     }
+    members.reserve(count);
     for (const auto& [key, list] : alike) {
       groups.push_back({members.size()});
       for (const Member& member : list) add(member);

@@ -44,9 +44,10 @@ void add_launches(const Schedule& schedule, BatchSchedule::ItemLaunch own,
     own.blocks = launch.blocks;
     own.shared_bytes = launch.shared_bytes;
     own.offset = share.arguments.size();
+    const auto head = std::as_bytes(std::span(&launch.arguments, 1)).first(head_bytes);
+    share.arguments.insert(share.arguments.end(), head.begin(), head.end());
+    share.arguments.insert(share.arguments.end(), words.begin(), words.end());
     share.arguments.resize(own.offset + own.size_bytes);
-    std::memcpy(&share.arguments[own.offset], &launch.arguments, head_bytes);
-    std::ranges::copy(words, &share.arguments[own.offset + head_bytes]);
     share.launches.push_back(own);
     ++own.place;
   }
@@ -95,8 +96,9 @@ void BatchSchedule::schedule_items(std::size_t count) {
     const std::size_t number = begin / tuning::batch_grain;
     Scratch pictures = pictures_.empty() ? Scratch() : Scratch(pictures_[number]);
     Share share;
+    Workspace workspace;
     for (std::size_t i = begin; i < end; ++i) {
-      schedule_item(i, pictures, share);
+      schedule_item(i, pictures, workspace, share);
       if (i != begin) continue;
       // The other items usually take as much room as the first.
       share.launches.reserve((end - begin) * share.launches.size());
@@ -106,8 +108,9 @@ void BatchSchedule::schedule_items(std::size_t count) {
   });
 }
 
-void BatchSchedule::schedule_item(std::size_t item, Scratch& pictures, Share& share) {
-  Binding binding = items_[item];
+void BatchSchedule::schedule_item(std::size_t item, Scratch& pictures, Workspace& workspace,
+                                  Share& share) {
+  Binding& binding = workspace.binding = items_[item];
   use_resident_constants(binding, gpu_.index());
   std::int64_t kernels_bytes = 0;
   ItemLaunch own{};
@@ -115,7 +118,8 @@ void BatchSchedule::schedule_item(std::size_t item, Scratch& pictures, Share& sh
   own.scratch_offset = share.scratch_bytes;
   for_each_pass(binding, pictures, [&](const BoundStage& bound) {
     const Batching batching = own.pass < assumptions_.size() ? assumptions_[own.pass] : Batching{};
-    Schedule schedule = schedule_stage(bound, gpu_.info().chip, batching);
+    Schedule& schedule = workspace.schedule;
+    schedule = schedule_stage(bound, gpu_.info().chip, batching, schedule);
     schedule.check_grid();
     kernels_bytes = std::max(kernels_bytes, schedule.scratch_bytes);
     own.kernel = unique(own.pass, schedule.kernel, share);

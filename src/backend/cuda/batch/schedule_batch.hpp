@@ -57,10 +57,16 @@ class BatchSchedule {
   [[nodiscard]] const std::vector<Share>& shares() const { return shares_; }
 
  private:
+  /// What one thread uses again for each item, so that most items allocate nothing.
+  struct Workspace {
+    Binding binding;
+    Schedule schedule;
+  };
+
   void allocate_pictures(const Allocate& allocate);
   /// Schedules the first `count` items.
   void schedule_items(std::size_t count);
-  void schedule_item(std::size_t item, Scratch& pictures, Share& share);
+  void schedule_item(std::size_t item, Scratch& pictures, Workspace& workspace, Share& share);
   const KernelSpec* unique(std::size_t pass, KernelSpec& kernel, const Share& share);
   /// Makes each pass assume only what holds for all the kernels that it has had. Returns whether
   /// any now assumes less than before.

@@ -22,6 +22,12 @@ PIXFUSE_INLINE int look_up(int lookup, int sample) {
   return all_shared_memory()[lookup * lookup_words * 4 + sample];
 }
 
+/// Moves a position that lies outside the stage's target to a pixel inside it.
+PIXFUSE_INLINE void keep_in_target(const Arguments& args, int& x, int& y) {
+  x = lesser(greater(x, 0), args.target_width - 1);
+  y = lesser(greater(y, 0), args.target_height - 1);
+}
+
 struct Place {
   int x;
   int y;

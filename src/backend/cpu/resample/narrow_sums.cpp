@@ -29,7 +29,7 @@ using std::int16_t;
 
 #if HWY_TARGET == HWY_SCALAR
 
-template <class Term, bool IsFolded>
+template <class Term, bool IsFolded, bool Prefetches = false>
 void weigh_rows(const TapPairs& taps, const void* const* rows, size_t count,
                 NarrowRounding rounding, void* result) {
   for (size_t i = 0; i < count; ++i) {
@@ -69,7 +69,7 @@ constexpr size_t group_vectors = std::min<size_t>(4, least_row_samples / HWY_LAN
 
 // The interleaving works within 16-byte blocks, and so does the packing, which therefore restores
 // the samples' order.
-template <class Term, bool IsFolded>
+template <class Term, bool IsFolded, bool Prefetches = false>
 void weigh_rows(const TapPairs& taps, const void* const* rows, size_t count,
                 const NarrowRounding rounding, void* result) {
   const hn::ScalableTag<int16_t> d;
@@ -79,8 +79,6 @@ void weigh_rows(const TapPairs& taps, const void* const* rows, size_t count,
   const std::span<const TapPairs::Pair> pairs = taps.pairs;
   const int odd_tap = taps.odd_tap;
   const int32_t odd_weight = taps.odd_weight & 0xffff;
-  // The processor's own prefetching follows only a few dozen rows at once.
-  const bool has_many_rows = pairs.size() > 16;
   for_each_group(count, group_vectors * lanes, [=](size_t i) HWY_ATTR {
     std::array<hn::Vec<decltype(wide)>, 2 * group_vectors> sums;
     sums.fill(hn::Set(wide, rounding.bias));
@@ -94,7 +92,7 @@ void weigh_rows(const TapPairs& taps, const void* const* rows, size_t count,
           add_products(wide, hn::InterleaveUpper(d, a, b), hn::Set(wide, weights), sums[2 * v + 1]);
     };
     for (const TapPairs::Pair& pair : pairs) {
-      if (!IsFolded && has_many_rows) {
+      if constexpr (Prefetches) {
         for (const int tap : {pair.taps[0], pair.taps[1]})
           hwy::Prefetch(static_cast<const Term*>(rows[tap]) +
                         std::min(i + 2 * group_vectors * lanes, count - 1));
@@ -288,6 +286,11 @@ void halve_row(const u8* upper, const u8* lower, size_t slots, size_t pixels, u8
 
 void weigh_any_rows(const TapPairs& taps, const void* const* rows, Sample terms, size_t count,
                     NarrowRounding rounding, void* result) {
+  // So many rows don't stay in the cache, and the processor's own prefetching can't follow them
+  // all.
+  constexpr size_t most_cached_pairs = 128;
+  if (terms == Sample::u8 && !taps.is_folded && taps.pairs.size() > most_cached_pairs)
+    return weigh_rows<u8, false, true>(taps, rows, count, rounding, result);
   constexpr std::array routines{weigh_rows<u8, false>, weigh_rows<u8, true>,
                                 weigh_rows<int16_t, false>, weigh_rows<int16_t, true>};
   routines[(terms == Sample::u8 ? 0 : 2) + (taps.is_folded ? 1 : 0)](taps, rows, count, rounding,

@@ -78,7 +78,7 @@ struct Parameter {
   double highest = std::numeric_limits<double>::infinity();
   Argument fallback = {};
   std::vector<std::string_view> choices = {};  ///< A pixel value may also have choices.
-  std::vector<int> counts = {};
+  std::vector<int> counts = {};  ///< The lengths allowed. `numbers` and `color` need at least one.
 
   /// The index in `choices` of the default choice.
   [[nodiscard]] int default_choice() const {
@@ -178,13 +178,14 @@ struct Operator {
   bool measures = false;   ///< Whether the step yields numbers, and so ends a pipeline.
   bool is_source = false;  ///< Whether the step needs no input when it is given a size.
   SecondPicture second = SecondPicture::numbers;
-  /// Whether the step only moves or resamples pixels, and perhaps paints a border.
+  /// Whether the step only moves or resamples pixels, and perhaps paints a border. A pipeline of
+  /// such steps may move a video frame's pixels without turning them into RGB.
   bool is_geometry = false;
   /// Throws if arguments that are each in range don't go together. May be null.
   void (*check)(const Step& step) = nullptr;
-  /// Adds the step's arithmetic to the plan, which also settles the format of its result. Which
-  /// instructions are added must not depend on the values of numbers, or changing a number would
-  /// compile a new kernel.
+  /// Adds the step's arithmetic to the plan, which also settles the format of its result. A named
+  /// number that is read outside a `per_item` function is fixed in the plan. If its value decides
+  /// which instructions are added, changing it also compiles a new kernel.
   void (*lower)(const Step& step, Planner& planner) = nullptr;
 };
 

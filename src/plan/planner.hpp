@@ -94,7 +94,8 @@ class Planner {
   /// The function's result for the item being planned. An item with another result needs another
   /// plan, so a step may choose its stages by it.
   int decide(const OfSize<int>& choice);
-  /// Crops or flips, by reading the pictures behind the pixel elsewhere. It adds no stage.
+  /// Crops or flips, by reading the pictures behind the pixel elsewhere. It adds no stage,
+  /// unless the pixel depends on its position. The caller must keep the region inside the picture.
   void select_region(const OfSize<Region>& region);
   /// Adds a filter that changes the picture's shape. Its type and its `Neighbourhood` must be the
   /// same for every item. The function gets the size of `sized_by`, or else of the present picture.

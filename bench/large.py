@@ -68,7 +68,7 @@ def make_inputs(pixfuse: str, vips: str, photograph: Path, size: str, folder: Pa
 
 def time_job(job: Job, source: Path, pixfuse: str, vips: str, turns: int) -> str:
     ours, theirs = source.with_name("ours.ppm"), source.with_name("theirs.ppm")
-    routes = {
+    routes: dict[Path, tuple[str | Path, ...]] = {
         ours: (pixfuse, "run", job.pipeline, source, "-o", ours),
         theirs: (vips, job.peer[0], source, theirs, *job.peer[1:]),
     }

@@ -108,9 +108,12 @@ std::vector<std::byte> random_bytes(std::size_t count) {
 Size result_size(const pf::Pipeline& pipeline, Size size, pf::Format format,
                  const pf::RunOptions& options) {
   if (pipeline.measures()) return size;
-  const pf::Shape shape =
-      pipeline.output_shape(pf::host_view(nullptr, 0, size.width, size.height, 0, format), options);
-  return {size.name, shape.width, shape.height};
+  const pf::detail::Planned planned =
+      plan_for(pf::detail::Graph::of(pipeline), {format, std::nullopt},
+               pf::detail::item_of(options, pf::detail::Size{size.width, size.height}));
+  const auto [width, height] = planned.values->size_of(planned.plan->result());
+  return {size.name, width, height};
+};
 }
 
 void run_reference(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output,

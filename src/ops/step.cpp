@@ -62,6 +62,8 @@ void for_each_number(AnyArgument& argument, const Visit& visit) {
 
 std::string describe_counts(const Parameter& parameter) {
   const std::span counts(parameter.counts);
+  if (counts.empty())
+    fail(ErrorCode::internal, "the parameter {} declares no counts", parameter.name);
   if (counts.size() == 1) return std::to_string(counts[0]);
   return fmt::format("{} or {}", fmt::join(counts.first(counts.size() - 1), ", "), counts.back());
 }

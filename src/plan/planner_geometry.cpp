@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/fail.hpp"
 #include "plan/planner.hpp"
 
 namespace pixfuse::detail {
@@ -44,7 +45,14 @@ void Planner::select_region(const OfSize<Region>& region) {
   const PictureId own = std::exchange(pixel_.domain, add_picture({Picture::Kind::blank, gray8}));
   add_value_function([region, subviews, own, selected = pixel_.domain,
                       is_main = branch_depth_ == 0](const Item& item, ItemValues& values) {
-    const Region part = region(item, values.size_of(own));
+    const Size whole_size = values.size_of(own);
+    const Region part = region(item, whole_size);
+    // A step that let a wrong region through would have kernels read outside the picture.
+    const Rect bounds = part.bounds_of(Rect::of(part.size));
+    if (item.knows_sizes() && (part.size.width < 1 || part.size.height < 1 ||
+                               hull(bounds, Rect::of(whole_size)) != Rect::of(whole_size)))
+      fail(ErrorCode::internal,
+           "a step chose a region that is empty, or passes the picture's edge");
     for (const auto& [whole, view] : subviews)
       values.regions[view] = values.regions[whole].then(part);
     values.regions[selected].size = part.size;

@@ -113,7 +113,6 @@ Size result_size(const pf::Pipeline& pipeline, Size size, pf::Format format,
                pf::detail::item_of(options, pf::detail::Size{size.width, size.height}));
   const auto [width, height] = planned.values->size_of(planned.plan->result());
   return {size.name, width, height};
-};
 }
 
 void run_reference(const pf::Pipeline& pipeline, const pf::View& input, const pf::View& output,

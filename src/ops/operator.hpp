@@ -11,6 +11,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <variant>
 #include <vector>
 
@@ -151,10 +152,10 @@ struct Step {
 /// Wraps function(step, ...) as a value function for the planner, which calls it with the step
 /// bound to each item. The function outlives `lower`, so it must capture nothing by reference.
 template <class Function>
-auto per_item(const Step& step, Function function) {
-  return [step, function](const Item& item, const auto&... more) {
-    return function(step.bound_to(item), more...);
-  };
+auto per_item(const Step& step, const Function& function) {
+  return
+      [step, function = std::decay_t<const Function>(function)](
+          const Item& item, const auto&... more) { return function(step.bound_to(item), more...); };
 }
 
 /// What the values of a step's second picture mean. This decides whether the picture is converted

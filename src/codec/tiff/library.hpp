@@ -75,7 +75,7 @@ class Library {
 
  private:
   void open(const char* mode);
-  std::size_t copy_input(std::uint64_t offset, std::span<std::uint8_t> to) const;
+  [[nodiscard]] std::size_t copy_input(std::uint64_t offset, std::span<std::uint8_t> to) const;
   [[nodiscard]] std::uint64_t size() const;
   void note(const char* format, std::va_list arguments, bool is_error);
   template <class Result, class Work>

@@ -99,7 +99,7 @@ void shift(Neighbourhood& /*local*/, FilterWindow& /*window*/) {}
 FilterWindow window_for(const Stage& stage, Rect wanted, const ItemValues& values,
                         std::int64_t least_saved_pixels) {
   const Size source_size = values.size_of(stage.source);
-  const FilterWindow whole{Rect::of(source_size), Rect::of(values.size_of(stage.filtered))};
+  FilterWindow whole{Rect::of(source_size), Rect::of(values.size_of(stage.filtered))};
   if (wanted == whole.result) return whole;
   const Filter& filter = values.filter_of(stage);
   FilterWindow window{aligned(within(source_size, source_pixels(filter, wanted, source_size))),

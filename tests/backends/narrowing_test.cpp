@@ -52,7 +52,7 @@ TEST_P(Narrowing, RandomCropsAfterEachKindOfStepEqualTheReference) {
   Random random(random_series());
   for (const char* const steps : steps_before_a_crop) {
     for (int round = 0; round < random_case_count(4, 1); ++round) {
-      const auto border =
+      const char* const border =
           one_of(random, std::array{"replicate", "reflect", "reflect101", "wrap", "constant"});
       const auto before = pf::Pipeline::parse(fmt::format(fmt::runtime(steps), border));
       const pf::Image input = noise(

@@ -109,9 +109,10 @@ TEST(Strips, GeometryHoldsOnlyStrips) {
 
 // A step that may follow any other, on a picture of this size.
 std::string random_step(Random& random, int width, int height) {
-  const auto border =
+  const char* const border =
       one_of(random, std::array{"replicate", "reflect", "reflect101", "constant", "wrap"});
-  const auto filter = one_of(random, std::array{"linear", "nearest", "area", "cubic", "lanczos"});
+  const char* const filter =
+      one_of(random, std::array{"linear", "nearest", "area", "cubic", "lanczos"});
   const int x = between(random, 0, width / 2);
   const int y = between(random, 0, height / 2);
   const int some = between(random, 1, 9);

@@ -53,7 +53,7 @@ class ProgramWriter {
     // A lane also runs the program on pixels past the picture's edge, and drops the results. Those
     // pixels must not fetch neighbours, because only the neighbours of real pixels may be in
     // memory.
-    if (std::ranges::any_of(program.code, fetches_neighbour))
+    if (spec_.fetches_from_part && std::ranges::any_of(program.code, fetches_neighbour))
       body = "      keep_in_target(args, x, y);\n";
     if (spec_.window && program.reads_position)
       body += fmt::format("      x += {};\n      y += {};\n", window_[0], window_[1]);

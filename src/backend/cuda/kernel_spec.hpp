@@ -56,6 +56,8 @@ struct KernelSpec {
   SurfaceSpec target = {};
   std::optional<SurfaceSpec> other = {};
   std::vector<SurfaceSpec> fetched = {};
+  /// Whether only a part of some fetched picture is in memory.
+  bool fetches_from_part = false;
   int lookups = 0;
   Format work = {};
   Format result = {};

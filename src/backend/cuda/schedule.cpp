@@ -74,6 +74,7 @@ void set_words(const BoundStage& bound, LayoutAssumption assumed, Schedule& sche
   kernel.lookups = static_cast<int>(bound.lookups.size());
   for (const PlacedView& view : bound.fetched) {
     kernel.fetched.push_back(describe_surface(view, false, assumed));
+    kernel.fetches_from_part = kernel.fetches_from_part || view.held() != Rect::of(view.whole);
     append_fetched(view, words);
   }
   // Passes a number in the words, and returns 0 for the kernel's spec to hold. If the words are

@@ -150,7 +150,8 @@ std::uint32_t Library::stored_checksum(std::uint32_t block) const {
   std::array<std::uint8_t, 4> bytes{};
   const std::uint64_t size = LIBTIFF(TIFFGetStrileByteCount)(get(), block);
   if (size >= bytes.size())
-    static_cast<void>(copy_input(LIBTIFF(TIFFGetStrileOffset)(get(), block) + size - bytes.size(), bytes));
+    static_cast<void>(
+        copy_input(LIBTIFF(TIFFGetStrileOffset)(get(), block) + size - bytes.size(), bytes));
   return big_at(bytes, 0, 4);
 }
 

@@ -15,15 +15,11 @@ target_link_libraries(files_tests PRIVATE OpenSSL::Crypto PNG::PNG)
 # that only a process that is pointed there finds them.
 set(fake_folder ${PROJECT_BINARY_DIR}/fake_cuda)
 add_library(fake_driver SHARED fake_cuda/driver.cpp fake_cuda/graphics.cpp fake_cuda/machine.cpp
-            fake_cuda/modules_posix.cpp fake_cuda/nvjpeg.cpp fake_cuda/host_device.cpp)
+            fake_cuda/modules_posix.cpp fake_cuda/host_device.cpp)
 target_include_directories(fake_driver PRIVATE ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(fake_driver PRIVATE Boost::context JPEG::JPEG OpenGL::OpenGL ${CMAKE_DL_LIBS})
+target_link_libraries(fake_driver PRIVATE Boost::context OpenGL::OpenGL ${CMAKE_DL_LIBS})
 set_target_properties(fake_driver PROPERTIES
   OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY ${fake_folder})
-
-# The fake driver also defines nvJPEG's functions, so a link to it serves as that library.
-add_custom_command(TARGET fake_driver POST_BUILD
-  COMMAND ${CMAKE_COMMAND} -E create_symlink libcuda.so.1 ${fake_folder}/libnvjpeg.so.13)
 
 set(kernel_command ${CMAKE_CXX_COMPILER} -std=c++17 -O1 -shared -fPIC -fvisibility=hidden
     -ffp-contract=off -fno-strict-aliasing -include ${CMAKE_CURRENT_SOURCE_DIR}/fake_cuda/host_device.hpp)

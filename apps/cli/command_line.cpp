@@ -231,10 +231,11 @@ class CommandLine {
     add_many_files(command);
     add_frames(command);
     command
-        .add_flag("--gpu-jpeg", run_.gpu_jpeg,
-                  "Decode and encode JPEGs on the GPU, with nvJPEG. It is faster for many large "
-                  "files, and the pixels differ a little.")
-        ->excludes("--draft", "--in-place", "--raw", "--raw-out");
+        .add_flag(
+            "--gpu-jpeg", run_.gpu_jpeg,
+            "Decode, process and encode JPEGs on the GPU, however small the job. The files are "
+            "the same as the CPU's.")
+        ->excludes("--raw", "--raw-out");
     command.add_flag("--time", run_.time,
                      "Print the device, and the time of each phase, on standard error.");
     command.add_flag("--json", run_.json,

@@ -34,13 +34,32 @@ void catch_signals() {
   }
 }
 
-pf::JobQueueOptions queue_options(const RunArguments& arguments) {
+// Whether most of the inputs are named as JPEGs, which a GPU can decode.
+bool are_mostly_jpegs(const Inputs& inputs) {
+  const auto is_jpeg = [](const InputFile& input) {
+    const std::filesystem::path path = path_of(input.name);
+    return pf::file_kind_by_name(path) == pf::FileKind::picture &&
+           pf::file_format_of(path) == pf::FileFormat::jpeg;
+  };
+  // A sample tells well enough, and costs a long list no time.
+  const std::size_t step = inputs.files.size() / 64 + 1;
+  int lead = 0;
+  for (std::size_t i = 0; i < inputs.files.size(); i += step)
+    lead += is_jpeg(inputs.files[i]) ? 1 : -1;
+  return lead > 0;
+}
+
+pf::JobQueueOptions queue_options(const RunArguments& arguments, const Inputs& inputs) {
+  const pf::Device device = device_of(arguments);
+  const bool writes_files = arguments.output || arguments.in_place;
+  const bool suits_gpu = writes_files && inputs.are_many && are_mostly_jpegs(inputs);
   return {.threads = arguments.threads,
           .max_memory_bytes = arguments.max_memory_bytes,
           .max_memory_name = "--max-memory",
-          .device = device_of(arguments),
+          .device = device,
           .all_gpus = arguments.pipeline.device.find(':') == std::string::npos,
-          .gpu_jpeg = arguments.gpu_jpeg};
+          .gpu_jpeg = arguments.gpu_jpeg || (suits_gpu && device.kind == pf::Device::Kind::cuda),
+          .gpu_jpeg_if_long = suits_gpu};
 }
 
 class FileJobs {
@@ -49,7 +68,7 @@ class FileJobs {
       : arguments_(arguments),
         inputs_(inputs),
         work_(work),
-        queue_(inputs.files.size(), queue_options(arguments)),
+        queue_(inputs.files.size(), queue_options(arguments, inputs)),
         progress_(inputs.files.size()) {}
 
   int run_one() {

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <filesystem>
-#include <memory>
 #include <span>
 #include <vector>
 
@@ -12,23 +11,22 @@
 
 namespace pixfuse {
 
-namespace detail::io {
-class GpuCodec;
-}
-
-/// Loads, encodes and processes files with the pixels on a GPU, where NVIDIA's nvJPEG decodes and
-/// encodes the JPEGs. Its pixels and bytes differ a little from the CPU's, and it doesn't notice
-/// damage within a scan. The CPU codes other formats, and the JPEGs that nvJPEG can't take. Files
-/// that threads give to one object, or its copies, at the same time are decoded as a batch.
+/// Loads, encodes and processes files with the pixels on one GPU, which decodes and encodes the
+/// JPEGs. The pixels, bytes, warnings and errors are those of the CPU, which takes over any file
+/// that the GPU can't code. The free functions do the same if their options name the GPU.
 class PIXFUSE_API GpuJpeg {
  public:
-  /// Starts the GPU and opens nvJPEG, or throws `device_unavailable`. That takes half a second, so
-  /// keep the object.
-  explicit GpuJpeg(Device gpu = cuda());
-  // Declaring the copies leaves out the moves, so that no object is ever left without a codec.
-  GpuJpeg(const GpuJpeg&) = default;
-  GpuJpeg& operator=(const GpuJpeg&) = default;
-  ~GpuJpeg() = default;
+  /// Which files `run_file` gives to the GPU.
+  enum class Share {
+    all,
+    /// Only the JPEGs that it can decode, and not all of those while many are waiting for it. The
+    /// CPU does the other jobs.
+    as_it_helps,
+  };
+
+  /// Starts the GPU and loads the codec's kernels, or throws `device_unavailable`. That takes a
+  /// second or so, which the first file then needn't.
+  explicit GpuJpeg(Device gpu = cuda(), Share share = Share::all);
 
   /// Loads a file into an image on the GPU.
   [[nodiscard]] Image load(const std::filesystem::path& path,
@@ -41,15 +39,16 @@ class PIXFUSE_API GpuJpeg {
   [[nodiscard]] std::vector<std::byte> encode(const View& image,
                                               const SaveOptions& options = {}) const;
 
-  /// Works as `pixfuse::run_file` does, but on this GPU, whatever device the options name. `draft`
-  /// has no effect.
+  /// Works as `pixfuse::run_file` does, but on this GPU, whatever device the options name. Files
+  /// that several threads give to one GPU at the same time go through it as a batch.
   // NOLINTNEXTLINE(modernize-use-nodiscard): the file is the result.
   RunFileResult run_file(const Pipeline& pipeline, const std::filesystem::path& input,
                          const std::filesystem::path& output,
                          const RunFileOptions& options = {}) const;
 
  private:
-  std::shared_ptr<detail::io::GpuCodec> codec_;
+  Device gpu_;
+  Share share_;
 };
 
 }  // namespace pixfuse

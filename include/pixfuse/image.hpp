@@ -12,6 +12,10 @@
 
 namespace pixfuse {
 
+namespace detail {
+struct GpuImages;
+}
+
 /// A picture that owns its pixels, in host or GPU memory. Rows run from the top with no padding,
 /// and channels are interleaved unless a planar layout was asked for. Copying an image copies its
 /// pixels.
@@ -66,6 +70,8 @@ class PIXFUSE_API Image {
   [[nodiscard]] Image to(Device device) const;
 
  private:
+  friend struct detail::GpuImages;
+
   std::shared_ptr<void> pixels_;
   View view_;
   Device device_ = cpu();

@@ -73,6 +73,9 @@ struct LoadOptions {
   bool require_whole = false;
   /// If not null, receives the number of pages, frames or bands that `page` can choose from.
   std::int64_t* page_count = nullptr;
+  /// Where `load` and `decode` put the image: on the GPU that this names, or else in host memory.
+  /// A GPU decodes most JPEGs itself, to the CPU's very pixels. `run_file` ignores this option.
+  Device device = cpu();
 };
 
 /// A format ignores the options that it has no use for.
@@ -105,6 +108,14 @@ PIXFUSE_API Image load(const std::filesystem::path& path, const LoadOptions& opt
 /// Works like `load`, on a file's bytes in memory.
 PIXFUSE_API Image decode(std::span<const std::byte> bytes, const LoadOptions& options = {});
 
+/// These read many files as one batch, which shares the options' threads, or a GPU's launches. An
+/// error names the first file that fails. `detected_format` and `page_count` aren't set, and
+/// `on_memory_need` is called once for every few hundred files.
+PIXFUSE_API std::vector<Image> load(std::span<const std::filesystem::path> paths,
+                                    const LoadOptions& options = {});
+PIXFUSE_API std::vector<Image> decode(std::span<const std::span<const std::byte>> files,
+                                      const LoadOptions& options = {});
+
 /// Writes a picture file, converting the pixels to what the format can hold. If it fails, any
 /// existing file is left unchanged.
 PIXFUSE_API void save(const View& image, const std::filesystem::path& path,
@@ -118,6 +129,15 @@ PIXFUSE_API std::vector<std::byte> encode(const View& image, FileFormat format,
                                           const SaveOptions& options = {});
 PIXFUSE_API std::vector<std::byte> encode(const Image& image, FileFormat format,
                                           const SaveOptions& options = {});
+
+/// These encode many pictures as one batch, which shares the options' threads, or a GPU's launches.
+/// An error names the first picture that fails.
+PIXFUSE_API std::vector<std::vector<std::byte>> encode(std::span<const View> images,
+                                                       FileFormat format,
+                                                       const SaveOptions& options = {});
+PIXFUSE_API std::vector<std::vector<std::byte>> encode(std::span<const Image> images,
+                                                       FileFormat format,
+                                                       const SaveOptions& options = {});
 
 /// Converts an image's colours from its profile to sRGB, and drops the profile, as
 /// `LoadOptions::srgb` does.

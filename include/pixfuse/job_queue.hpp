@@ -26,17 +26,22 @@ struct JobQueueOptions {
   /// What that limit is called in the error of a job that exceeds it.
   std::string max_memory_name = "max_memory_bytes";
   Device device = {};
-  /// Whether several jobs are spread over every usable GPU, when `device` is a GPU.
+  /// Whether several jobs are spread over every usable GPU, when they use any.
   bool all_gpus = false;
-  /// Whether to start a `GpuJpeg` on each GPU, for the jobs to use. `device` must be a GPU.
+  /// Whether to start a `GpuJpeg` on each GPU, for the jobs to use, with enough threads to fill its
+  /// batches. `device` must be a GPU.
   bool gpu_jpeg = false;
+  /// Whether to do likewise later, if `device` is automatic and the jobs that are left would keep
+  /// the CPU for many seconds. The jobs go on while the GPUs start, and without them if that fails.
+  bool gpu_jpeg_if_long = false;
 };
 
 /// A running job's share of the machine. The job passes these on in the options of its calls.
 struct JobResources {
   int threads = 0;
   Device device = {};
-  const GpuJpeg* jpeg = nullptr;  ///< On `device`. Null without the option `gpu_jpeg`.
+  /// If it isn't null, the job should call its `run_file` or `load`.
+  const GpuJpeg* jpeg = nullptr;
   /// For `LoadOptions::on_memory_need`. It waits until the memory is free, and the job holds that
   /// memory until it ends or states another need.
   std::function<void(const MemoryNeed&)> on_memory_need = {};

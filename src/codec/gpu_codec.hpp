@@ -44,8 +44,10 @@ struct ItemResult {
 
 struct DecodeItem {
   Reader* reader;  ///< It must have given no rows yet.
-  /// Dense rows on the GPU, of the header's size and format. They get what `Reader::read` would
-  /// give, in the order in which the file stores them.
+  /// The rectangle to decode, of the picture as the file stores it.
+  Rect region;
+  /// Interleaved pixels on the GPU, of the region's size and the header's format. They get what
+  /// `Reader::read` would give. The strides may be anything, so the view can turn them upright.
   View target;
   ItemResult result = {};
 };
@@ -71,11 +73,11 @@ class GpuCodec {
   [[nodiscard]] virtual bool may_decode(const Reader& /*reader*/) const { return false; }
   [[nodiscard]] virtual bool may_encode(const Writer& writer) const = 0;
 
-  /// These code a batch after the earlier work of `stream`, and set each item's result. The
-  /// stream's later work may use the decoded pixels. They throw only for a failure of the whole
-  /// batch, such as the GPU's.
-  virtual void decode(std::span<DecodeItem> /*items*/, cuda::Handle /*stream*/) {}
-  virtual void encode(std::span<EncodeItem> items, cuda::Handle stream) = 0;
+  /// These code a batch after the earlier work of `stream`, with up to so many host threads. When
+  /// they return, each item has its result. They throw only for a failure of the whole batch, such
+  /// as the GPU's.
+  virtual void decode(std::span<DecodeItem> /*items*/, cuda::Handle /*stream*/, int /*threads*/) {}
+  virtual void encode(std::span<EncodeItem> items, cuda::Handle stream, int threads) = 0;
 };
 
 }  // namespace pixfuse::detail::io

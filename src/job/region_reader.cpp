@@ -5,13 +5,13 @@
 #include <pixfuse/pipeline.hpp>
 
 #include "codec/orientation.hpp"
-#include "job/load.hpp"
+#include "job/open_file.hpp"
 
 namespace pixfuse::detail::io {
-namespace {
 
-// Where a rectangle of the upright picture, whose size is `size`, lies in the stored picture.
-Rect stored_rect(Rect upright, Size size, int orientation) {
+Rect stored_rect(const Header& header, Rect upright) {
+  const Size size = upright_size(header);
+  const int orientation = header.orientation;
   const auto flipped = [](Interval part, std::int32_t count) {
     return Interval{count - part.end, count - part.begin};
   };
@@ -20,11 +20,9 @@ Rect stored_rect(Rect upright, Size size, int orientation) {
   return is_transposed(orientation) ? Rect{upright.rows, upright.columns} : upright;
 }
 
-}  // namespace
-
 RegionReader::RegionReader(Reader& reader, Rect upright)
     : reader_(reader),
-      wanted_(stored_rect(upright, upright_size(reader.header), reader.header.orientation)),
+      wanted_(stored_rect(reader.header, upright)),
       given_(upright.size() == upright_size(reader.header) ? wanted_
                                                            : reader.select_region(wanted_)) {}
 

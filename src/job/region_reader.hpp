@@ -7,6 +7,9 @@
 
 namespace pixfuse::detail::io {
 
+/// Where a rectangle of the upright picture lies in the picture as its file stores it.
+Rect stored_rect(const Header& header, Rect upright);
+
 /// Reads a rectangle of a file's picture into views of any pixel format, and decodes as little else
 /// as the file allows.
 class RegionReader {

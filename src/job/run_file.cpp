@@ -2,13 +2,16 @@
 
 #include <algorithm>
 
+#include "backend/cuda/executor.hpp"
 #include "base/stopwatch.hpp"
 #include "base/thread_pool.hpp"
+#include "codec/jpeg/gpu/codec.hpp"
+#include "image/format.hpp"
 #include "job/color_flow.hpp"
-#include "job/gpu_pictures.hpp"
-#include "job/load.hpp"
+#include "job/gpu/gpu_batcher.hpp"
 #include "job/memory_estimate.hpp"
 #include "job/naming.hpp"
+#include "job/open_file.hpp"
 #include "job/save/replacing.hpp"
 #include "job/save/saver.hpp"
 #include "job/shortcuts.hpp"
@@ -23,7 +26,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uint64_t most_bytes_on_gpu = 256 << 20;
+// A job whose pictures take more is run without a batch, which can send it in strips.
+constexpr std::uint64_t most_bytes_in_batch = 1 << 30;
 
 bool is_pipe(const fs::path& path) {
   std::error_code error;
@@ -45,21 +49,18 @@ auto naming_no_file(const Work& work) {
 class FileJob {
  public:
   FileJob(const Pipeline& pipeline, const fs::path& input, const fs::path& output,
-          const RunFileOptions& options, GpuCodec* gpu_codec)
+          const RunFileOptions& options, Device helper)
       : pipeline_(pipeline),
         input_path_(input),
         output_path_(output),
         options_(options),
-        loading_(options.load),
-        gpu_codec_(gpu_codec) {
+        loading_(options.load) {
     loading_.require_whole = true;
     if (!input.empty() || pipeline.needs_input()) decoding([&] { open_input(); });
     const Metadata none;
     const Metadata& given = reader_ ? reader_->header.metadata : none;
     const std::shared_ptr<const Origin> replaced = origin_replaced_by(output, given);
     if (!replaced) naming_file(output, [&] { refuse_to_replace_other_inputs(); });
-    // A JPEG that is replaced keeps its original's tables, which nvJPEG can't do.
-    if (replaced) gpu_codec_ = nullptr;
     const Codec& codec = output_codec(replaced.get());
 
     pipeline_ = pipeline_.for_levels_of(given);
@@ -72,11 +73,14 @@ class FileJob {
                       options.save, replaced ? metadata.origin : nullptr);
     });
     if (options.keep_format && reader_) saving_->take_after(*reader_->source);
+    naming_no_file([&] { choose_batcher(helper); });
   }
 
   RunFileResult write() {
-    const FileJobShape shape{sizing_,          reader_.get(),    *saving_->codec,
-                             flow_->options(), saving_->options, saving_->looks_at_colors()};
+    RunOptions running = flow_->options();
+    if (batcher_ != nullptr) running.device = pixfuse::cuda(batcher_->gpu().index());
+    const FileJobShape shape{sizing_, reader_.get(),    *saving_->codec,
+                             running, saving_->options, saving_->looks_at_colors()};
     if (loading_.on_memory_need)
       loading_.on_memory_need(memory_need_of(shape, is_pipe(output_path_)));
 
@@ -90,7 +94,7 @@ class FileJob {
           // The saver is made first, so that a size which the file can't have is refused before any
           // work is done.
           Saver saver(output, {result_.width, result_.height}, saved_format(*saving_->codec),
-                      result_type().layout, *saving_, stays_on_gpu_ ? gpu_codec_ : nullptr);
+                      result_type().layout, *saving_);
           if (const std::optional<View> whole = make_result(shape, &saver)) saver.write(*whole);
           saver.finish();
         }
@@ -139,14 +143,9 @@ class FileJob {
     int dropped_shrinking = 1;
     if (reader_) {
       if (flow_->to_srgb()) reader_->convert_colors(flow_->to_srgb());
-      // A picture that is too large to keep on the GPU is processed as it would be without a GPU
-      // codec, in strips.
-      stays_on_gpu_ = gpu_codec_ != nullptr && reader_->header.size_bytes() <= most_bytes_on_gpu;
-      if (!stays_on_gpu_) {
-        const Shortcuts shortcuts = take_shortcuts(*reader_, pipeline_, options_);
-        pipeline_ = shortcuts.rest;
-        dropped_shrinking = shortcuts.dropped_shrinking;
-      }
+      const Shortcuts shortcuts = take_shortcuts(*reader_, pipeline_, options_);
+      pipeline_ = shortcuts.rest;
+      dropped_shrinking = shortcuts.dropped_shrinking;
       const Size size = upright_size(reader_->header);
       input = {size.width, size.height, loaded_format(reader_->header)};
     }
@@ -168,7 +167,25 @@ class FileJob {
 
   [[nodiscard]] const ImageType& result_type() const { return sizing_.plan->result_type(); }
 
-  // Returns the whole result, or nothing if it has gone to the saver in strips. Without a saver it
+  // Sets the batcher, if a GPU is to decode the input, or may encode the result.
+  void choose_batcher(Device helper) {
+    const bool is_on_gpu = options_.run.device.kind == Device::Kind::cuda;
+    const Device device = is_on_gpu ? options_.run.device : helper;
+    if (device.kind != Device::Kind::cuda || is_yuv420(result_.format) ||
+        GpuTask(sizing_).size_bytes > most_bytes_in_batch)
+      return;
+    check_device(device);
+    cuda::Gpu& gpu = cuda::Gpu::get(device.index);
+    decodes_on_gpu_ =
+        reader_ && pipeline_.needs_input() && jpeg::codec_on(gpu).may_decode(*reader_);
+    auto& batcher = gpu.attached<GpuBatcher>();
+    const bool is_worthwhile = is_on_gpu ? decodes_on_gpu_ || saving_->codec->gpu_codec != nullptr
+                                         : decodes_on_gpu_ && options_.run.inputs.empty() &&
+                                               !batcher.asks_for_relief(relief_);
+    if (is_worthwhile) batcher_ = &batcher;
+  }
+
+  // Returns the whole result, or nothing if it has gone to the saver already. Without a saver it
   // is always whole.
   std::optional<View> make_result(const FileJobShape& shape, const Saver* saver) {
     std::optional<View> result;
@@ -176,7 +193,7 @@ class FileJob {
       if (obstacle_to_strips(shape).empty()) {
         result = make_in_strips(obstacle_to_writing_strips(shape).empty() ? saver : nullptr);
       } else {
-        result = naming_no_file([&] { return make_whole(); });
+        result = naming_no_file([&] { return make_whole(saver); });
       }
     });
     if (result && result->format == result_.format) result->format = saved_format(*saving_->codec);
@@ -195,20 +212,40 @@ class FileJob {
       *timing = {.device = "", .compile_ms = planning_ms_};
   }
 
-  View make_whole() {
-    if (stays_on_gpu_) {
-      try {
-        return make_on_gpu();
-      } catch (const Error& error) {
-        if (error.code() != ErrorCode::out_of_memory) throw;
-      }
-      on_gpu_.reset();
-      // The GPU is out of memory, so the CPU decodes the file. It is opened again, since the reader
-      // may have given its rows already.
-      decoding([&] { open_input(); });
-      if (flow_->to_srgb()) reader_->convert_colors(flow_->to_srgb());
+  std::optional<View> make_whole(const Saver* saver) {
+    if (options_.run.stream) cuda::wait_for(*options_.run.stream);
+    GpuTask task(sizing_);
+    if (batcher_ != nullptr && saver != nullptr && saver->stores(result_.format) &&
+        result_type().layout == Layout::interleaved) {
+      task.encoder = saver->codec_on(batcher_->gpu());
+      task.writer = task.encoder != nullptr ? &saver->writer() : nullptr;
     }
-    Binding binding = sizing_;
+    const auto result = [&] {
+      return task.writer != nullptr ? std::nullopt : std::optional(whole_.view());
+    };
+    if (task.writer == nullptr) hold_result(task.binding);
+    if (batcher_ != nullptr && decodes_on_gpu_) {
+      // The file is read here, so that the thread which runs the batch needn't wait for it.
+      decoding([&] { input_->window(0, input_->size()); });
+      task.reader = reader_.get();
+      if (run_in_batch(task)) {
+        decoding([&] { reader_->finish(); });
+        return result();
+      }
+      task.reader = nullptr;
+    }
+    const Image input = decode_on_cpu(task.binding);
+    if (task.writer != nullptr) {
+      if (run_in_batch(task)) return result();
+      hold_result(task.binding);
+    }
+    start_timing();
+    execute(task.binding, flow_->options());
+    return whole_.view();
+  }
+
+  // Makes the binding's input the part of the picture that it needs, and returns that part.
+  Image decode_on_cpu(Binding& binding) {
     Image input;
     if (pipeline_.needs_input()) {
       const Rect needed = binding.values->held(input_picture);
@@ -218,21 +255,30 @@ class FileJob {
       // The pixels aren't used, but a replaced file must be known to be sound.
       decoding([&] { read_image(*reader_); });
     }
-    hold_result(binding);
-    start_timing();
-    execute(binding, flow_->options());
-    return whole_.view();
+    return input;
   }
 
-  View make_on_gpu() {
-    GpuPictures& pictures = on_gpu_.emplace(*gpu_codec_);
-    View input;
-    decoding([&] { input = pictures.read(*reader_); });
-    const View result =
-        pictures.make(result_.width, result_.height, result_.format, result_type().layout);
-    pipeline_.run(input, result, pictures.options_from(flow_->options()));
-    GpuPictures::wait();
-    return result;
+  // Returns false if the GPU declines the task.
+  bool run_in_batch(GpuTask& task) {
+    batcher_->run(task);
+    const auto is_done = [&] {
+      try {
+        return task.result.is_done_or_throw();
+      } catch (const Error& error) {
+        // The input has been read already, so only the output can be out of reach.
+        if (error.code() != ErrorCode::file_access) throw;
+        throw NamedError(output_path_, error);
+      }
+    };
+    if (!is_done()) return false;
+    result_.decode_ms += task.decode_ms;
+    result_.encode_ms += task.encode_ms;
+    start_timing();
+    if (Timing* const timing = flow_->options().timing) {
+      timing->device = batcher_->gpu().title();
+      timing->compute_ms = task.compute_ms;
+    }
+    return true;
   }
 
   // Returns the format that the saver is told the result has. The result of a `premultiply` step is
@@ -278,8 +324,9 @@ class FileJob {
   const fs::path& output_path_;
   const RunFileOptions& options_;
   LoadOptions loading_;
-  GpuCodec* gpu_codec_;
-  bool stays_on_gpu_ = false;
+  GpuBatcher* batcher_ = nullptr;
+  bool decodes_on_gpu_ = false;
+  std::optional<GpuBatcher::Relief> relief_;
   Binding sizing_;  // The pipeline, bound to the input's size but to no pixels.
   double planning_ms_ = 0;
   double working_ms_ = 0;  // The time taken to make the result, with any encoding of strips.
@@ -288,26 +335,24 @@ class FileJob {
   std::optional<ColorFlow> flow_;
   std::optional<SavePlan> saving_;
   RunFileResult result_;
-  // One of these holds the result, unless it goes through in strips.
-  Image whole_;
-  std::optional<GpuPictures> on_gpu_;
+  Image whole_;  // The result, unless it goes to the saver in strips or from a GPU.
 };
 
 }  // namespace
 
 RunFileResult run_file(const Pipeline& pipeline, const fs::path& input, const fs::path& output,
-                       const RunFileOptions& options, GpuCodec* gpu_codec) {
+                       const RunFileOptions& options, Device helper) {
   check_threads(options.run.threads);
   Graph::of(pipeline).require_picture();
   return reporting_allocation_failure(
-      [&] { return FileJob(pipeline, input, output, options, gpu_codec).write(); });
+      [&] { return FileJob(pipeline, input, output, options, helper).write(); });
 }
 
 }  // namespace detail::io
 
 RunFileResult run_file(const Pipeline& pipeline, const std::filesystem::path& input,
                        const std::filesystem::path& output, const RunFileOptions& options) {
-  return detail::io::run_file(pipeline, input, output, options, nullptr);
+  return detail::io::run_file(pipeline, input, output, options, cpu());
 }
 
 }  // namespace pixfuse

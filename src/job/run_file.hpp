@@ -2,14 +2,12 @@
 
 #include <pixfuse/run_file.hpp>
 
-#include "codec/gpu_codec.hpp"
-
 namespace pixfuse::detail::io {
 
-/// Does the work of the public `run_file`. With a `gpu_codec`, the pixels stay on that codec's GPU,
-/// which the options must name.
+/// Does the work of the public `run_file`. If the options name the CPU but `helper` names a GPU,
+/// that GPU takes the job when it is likely to be quicker.
 RunFileResult run_file(const Pipeline& pipeline, const std::filesystem::path& input,
                        const std::filesystem::path& output, const RunFileOptions& options,
-                       GpuCodec* gpu_codec);
+                       Device helper);
 
 }  // namespace pixfuse::detail::io

@@ -8,7 +8,7 @@
 #include "base/integers.hpp"
 #include "base/thread_pool.hpp"
 #include "codec/orientation.hpp"
-#include "job/load.hpp"
+#include "job/open_file.hpp"
 #include "ops/graph.hpp"
 #include "ops/reshaping.hpp"
 #include "run/plan_cache.hpp"

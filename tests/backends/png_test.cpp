@@ -111,7 +111,7 @@ TEST_P(GpuPng, GivesEachItemOfABatchItsOwnResultWhateverTheStripSize) {
           std::array<io::EncodeItem, 3> items{{{&other_effort, on_gpu},
                                                {&failing, on_gpu.view().region(0, 0, 9, 1)},
                                                {&writer, on_gpu}}};
-          encoder.encode(items, nullptr);
+          encoder.encode(items, nullptr, 1);
           EXPECT_EQ(items[0].result.state, declined);
           EXPECT_THROW(static_cast<void>(items[1].result.is_done_or_throw()), pf::Error);
           EXPECT_EQ(items[2].result.state, done);

@@ -128,7 +128,11 @@ TEST_F(Command, ManyFilesUseEveryGpuUnlessOneIsNamed) {
   EXPECT_EQ(on_fake_driver({"run", "max", folder / "in/a.jpg", "--gpu-jpeg"}).out, "100\n");
   EXPECT_TRUE(fails({"run", "gray", sample, "-o", out, "--gpu-jpeg", "--device", "cpu"}, 2,
                     {"needs a GPU"}));
-  EXPECT_TRUE(fails({"run", "gray", out, "--in-place", "--gpu-jpeg"}, 2, {"--in-place"}));
+  const Words in_place{
+      "run",       "resize(scale=0.5) | invert", folder / "in/a.jpg", "--in-place", "--draft",
+      "--gpu-jpeg"};
+  EXPECT_EQ(on_fake_driver(in_place).status, 0);
+  EXPECT_EQ(samples_of(pf::load(folder / "in/a.jpg")), Bytes(32, 155));
 }
 
 TEST_F(Command, CudaWithoutWhatItNeedsFailsTheJobAndDoctorSaysWhy) {

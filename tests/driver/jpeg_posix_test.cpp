@@ -1,8 +1,7 @@
-// What pixfuse asks of nvJPEG, against the fake one.
+// What JPEG jobs ask of the driver, and how they meet its failures.
 
 #include <thread>
 
-#include "codec/jpeg/nvjpeg.hpp"
 #include "fake_cuda/control.hpp"
 #include "support/expect.hpp"
 #include "support/gpu.hpp"
@@ -12,107 +11,112 @@ namespace {
 
 class JpegFiles : public testing::Test {
  protected:
-  void SetUp() override {
-    pf::save(flat_image<std::uint8_t>(16, 8, pf::gray8, 100), folder_ / "in.jpg");
-  }
+  void SetUp() override { pf::save(flat_image<std::uint8_t>(16, 8, pf::gray8, 100), input); }
 
-  void invert_with(const pf::GpuJpeg& jpeg, int number = 0) const {
-    const auto output = folder_ / (std::to_string(number) + ".jpg");
-    jpeg.run_file(pf::invert(), folder_ / "in.jpg", output);
+  void invert_with(const pf::GpuJpeg& jpeg, std::size_t number = 0) const {
+    const auto output = folder / (std::to_string(number) + ".jpg");
+    jpeg.run_file(pf::invert(), input, output, {.save = {.sync = false}});
     EXPECT_EQ(samples_of(pf::load(output)), Bytes(128, 155));
   }
 
- private:
-  TemporaryFolder folder_;
+  TemporaryFolder folder;
+  std::filesystem::path input = folder / "in.jpg";
 };
 
-TEST_F(JpegFiles, OfManyThreadsShareBatches) {
+TEST_F(JpegFiles, OfManyThreadsShareLaunches) {
   isolated([&] {
     fake_cuda::Control& state = fake_cuda::control();
+    const pf::GpuJpeg jpeg;
     {
-      const pf::GpuJpeg jpeg;
-      invert_with(jpeg);
-      state.jpeg_batch_ms = 300;
+      // The first batches must compile the pipeline's kernel, and the other jobs gather meanwhile.
       std::vector<std::jthread> callers;
-      callers.reserve(15);
-      for (int i = 0; i < 15; ++i) callers.emplace_back([&, i] { invert_with(jpeg, i); });
+      callers.reserve(40);
+      for (int i = 0; i < 40; ++i) callers.emplace_back([&, i] { invert_with(jpeg, i); });
     }
-    EXPECT_EQ(state.decoded_jpegs, 16);
-    EXPECT_EQ(state.encoded_jpegs, 16);
-    EXPECT_LE(state.jpeg_batches, 8);
-    EXPECT_EQ(state.jpeg_handles, 0);
+    const int together = std::exchange(state.launches, 0);
+    invert_with(jpeg);
+    EXPECT_LT(together, 30 * state.launches);
     EXPECT_EQ(state.allocations, state.retains);
   });
 }
 
-TEST_F(JpegFiles, SurviveEachFailedCallOfNvjpegOrReportIt) {
-  for (const bool has_engines : {true, false}) {
-    isolated([&] {
-      fake_cuda::Control& state = fake_cuda::control();
-      state.has_jpeg_engines = has_engines;
-      state.failing_prefix = "nvjpeg";
-      do {
-        state.calls = 0;
-        ++state.failing_call;
-        try {
-          invert_with(pf::GpuJpeg());
-        } catch (const pf::Error& error) {
-          EXPECT_TRUE(contains(state.failed_call, {"Create"})) << error.what();
-        }
-        EXPECT_EQ(state.jpeg_handles, 0);
-        EXPECT_EQ(state.allocations, state.retains);
-        EXPECT_EQ(fake_cuda::context_depth(), 0);
-      } while (state.calls >= state.failing_call);
-      EXPECT_GT(state.failing_call, 10);
-      EXPECT_EQ(state.jpeg_batches > 0, has_engines);
-    });
-  }
-}
-
-TEST_F(JpegFiles, AreDecodedThereForAThumbnailButNotIfTheGpuIsFull) {
-  isolated([] {
-    const TemporaryFolder folder;
-    pf::save(flat_image<std::uint8_t>(2000, 2000, pf::gray8, 100), folder / "in.jpg");
-    const pf::GpuJpeg jpeg;
-    EXPECT_EQ(jpeg.run_file(pf::thumbnail(8), folder / "in.jpg", folder / "small.jpg").width, 8);
-    EXPECT_EQ(fake_cuda::control().decoded_jpegs, 1);
-    fake_cuda::control().memory_bytes = 7000000;
-    pf::save(pf::load(folder / "in.jpg"), folder / "in.pgm");
-    for (const char* const name : {"in.jpg", "in.pgm"}) {
-      jpeg.run_file(pf::invert(), folder / name, folder / "out.jpg");
-      EXPECT_TRUE(samples_of(pf::load(folder / "out.jpg")) == Bytes(4000000, 155));
-    }
-    EXPECT_EQ(fake_cuda::control().encoded_jpegs, 1);
-  });
-}
-
-TEST_F(JpegFiles, ThatWouldOverflowTheEncoderNeverReachIt) {
-  isolated([] {
-    pf::detail::cuda::Nvjpeg nvjpeg(0);
-    // Each row is the same memory.
-    pf::Image row(27200, 1, pf::gray8, pf::cuda());
-    pf::View picture = row;
-    picture.planes[0].row_stride_bytes = 0;
-    for (const int height : {8, 13272}) {
-      picture.height = height;
-      EXPECT_EQ(nvjpeg.encode(picture, {90, {}, false}).has_value(), height == 8);
-    }
-    EXPECT_EQ(fake_cuda::control().encoded_jpegs, 1);
-  });
-}
-
-TEST_F(JpegFiles, NeedNvjpegAndAGpuThatHasNotBeenReset) {
+TEST_F(JpegFiles, ReportEachFailedCallOfTheDriver) {
   isolated([&] {
-    setenv("PIXFUSE_NVJPEG", "/nowhere/libnvjpeg.so.13", 1);
-    EXPECT_TRUE(refuses([] { return pf::GpuJpeg(); }, pf::ErrorCode::device_unavailable,
-                        {"nvJPEG", "13.x", "PIXFUSE_NVJPEG"}));
+    fake_cuda::Control& state = fake_cuda::control();
+    const pf::GpuJpeg jpeg;
+    invert_with(jpeg);
+    state.failing_prefix = "cu";
+    int failures = 0;
+    do {
+      state.calls = 0;
+      ++state.failing_call;
+      try {
+        invert_with(jpeg);
+      } catch (const pf::Error& error) {
+        EXPECT_EQ(error.code(), pf::ErrorCode::device_failure) << error.what();
+        ++failures;
+      }
+    } while (state.calls >= state.failing_call);
+    EXPECT_GT(failures, 20);
+  });
+}
+
+TEST_F(JpegFiles, AreCodedOnTheCpuIfTheGpuIsFull) {
+  isolated([&] {
+    pf::save(flat_image<std::uint8_t>(2000, 2000, pf::gray8, 100), input);
+    const pf::GpuJpeg jpeg;
+    fake_cuda::control().memory_bytes = 7000000;
+    jpeg.run_file(pf::invert(), input, folder / "out.jpg");
+    EXPECT_TRUE(samples_of(pf::load(folder / "out.jpg")) == Bytes(4000000, 155));
+  });
+}
+
+TEST_F(JpegFiles, LeaveNoImagesMemoryBehindThem) {
+  isolated([&] {
+    const fake_cuda::Control& state = fake_cuda::control();
+    static_cast<void>(pf::load(input, {.device = pf::cuda()}));
+    const int allocations = state.allocations;
+    for (int i = 0; i < 3; ++i) static_cast<void>(pf::load(input, {.device = pf::cuda()}));
+    EXPECT_EQ(state.allocations, allocations);
+  });
+}
+
+TEST_F(JpegFiles, NeedAGpuButOutliveItsReset) {
+  isolated([&] {
     EXPECT_TRUE(
         refuses([] { return pf::GpuJpeg(pf::cpu()); }, pf::ErrorCode::invalid_argument, {"cpu"}));
-    unsetenv("PIXFUSE_NVJPEG");
     const pf::GpuJpeg jpeg;
+    invert_with(jpeg);
+    const pf::Image image = jpeg.load(input);
     reset_gpu();
-    EXPECT_TRUE(refuses([&] { invert_with(jpeg); }, pf::ErrorCode::device_failure, {"reset"}));
-    invert_with(pf::GpuJpeg());
+    invert_with(jpeg);
+  });
+}
+
+// Runs jobs that each seem to take 20 ms on the CPU, until one is given a GPU or `most` have run.
+// Returns whether one was.
+bool is_helped(std::size_t job_count, std::size_t most) {
+  pf::JobQueue queue(job_count, {.threads = 2, .gpu_jpeg_if_long = true});
+  std::atomic<bool> has_gpu = false;
+  for (std::size_t done = 0; done < most && !has_gpu; ++done) {
+    while (queue.has_room()) {
+      queue.submit([&](const pf::JobResources& resources) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(20));
+        if (resources.jpeg != nullptr) has_gpu = true;
+      });
+    }
+    EXPECT_EQ(queue.next().value().status, pf::JobResult::Status::done);
+  }
+  return has_gpu;
+}
+
+TEST_F(JpegFiles, StartAGpuOnlyIfTheyAreMany) {
+  isolated([&] {
+    EXPECT_FALSE(is_helped(40, 40));
+    EXPECT_FALSE(fake_cuda::control().is_started);
+    EXPECT_TRUE(is_helped(100000, 20000));
+    invert_with(pf::GpuJpeg(pf::cuda(), pf::GpuJpeg::Share::as_it_helps));
+    EXPECT_GT(fake_cuda::control().launches, 0);
   });
 }
 

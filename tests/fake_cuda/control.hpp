@@ -25,8 +25,6 @@ struct Control {
   bool can_pin = true;
   bool is_started = false;
   bool is_capturing = false;
-  bool has_jpeg_engines = true;
-  int jpeg_batch_ms = 0;
   int gpu_of_opengl = 0;  ///< Negative if the OpenGL context isn't on an NVIDIA GPU.
 
   /// Calls whose names start with `failing_prefix` are counted in `calls`. The one that brings the
@@ -41,9 +39,6 @@ struct Control {
   // Counts of the work that has been done.
   int compilations = 0;
   int launches = 0;
-  int jpeg_batches = 0;
-  int decoded_jpegs = 0;
-  int encoded_jpegs = 0;
   int most_busy_streams = 0;  ///< The most streams that had work waiting at one time.
   std::string last_architecture_option;
 
@@ -58,7 +53,6 @@ struct Control {
   int registered_textures = 0;
   int mapped_textures = 0;
   int surfaces = 0;
-  int jpeg_handles = 0;
 };
 
 FAKE_API Control& control();

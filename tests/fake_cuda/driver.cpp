@@ -207,6 +207,12 @@ FAKE_API Result cuStreamGetId(Handle stream, unsigned long long* id) {
               [&] { *id = reinterpret_cast<std::uintptr_t>(&stream_of(stream)); });
 }
 
+Result cuCtxSynchronize() {
+  return call(__func__, needs_context, [&] {
+    for (auto& [key, stream] : machine().streams) stream.drain();
+  });
+}
+
 Result cuStreamSynchronize(Handle stream) {
   return call(__func__, is_default_stream(stream) ? needs_context : needs_start,
               [&] { stream_of(stream).drain(); });

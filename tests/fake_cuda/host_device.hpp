@@ -145,6 +145,10 @@ inline int __ffs(int bits) {
   return __builtin_ffs(bits);
 }
 
+inline int __clz(int bits) {
+  return bits == 0 ? 32 : __builtin_clz(bits);
+}
+
 inline unsigned __umulhi(unsigned a, unsigned b) {
   return static_cast<unsigned>(std::uint64_t{a} * b >> 32);
 }

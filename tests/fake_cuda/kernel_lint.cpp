@@ -27,6 +27,8 @@
 #include "backend/cuda/window/morphology_shape.cuh"
 #include "backend/cuda/window/spread_median.cuh"
 #include "backend/cuda/window/window_morphology.cuh"
+#include "codec/jpeg/gpu/pack.cuh"
+#include "codec/jpeg/gpu/reconstruct.cuh"
 #include "codec/png/kernels.cuh"
 
 namespace pixfuse::kernels {

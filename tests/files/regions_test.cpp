@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 #include <jpeglib.h>
 
-#include "job/load.hpp"
+#include "job/open_file.hpp"
 #include "support/expect.hpp"
 #include "support/file_bytes.hpp"
 #include "support/sample_files.hpp"

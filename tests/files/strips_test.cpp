@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "job/load.hpp"
+#include "job/open_file.hpp"
 #include "support/backend.hpp"
 #include "support/expect.hpp"
 #include "support/file_bytes.hpp"

@@ -7,7 +7,7 @@
 
 #include "codec/codec.hpp"
 #include "fuzz/target.hpp"
-#include "job/load.hpp"
+#include "job/open_file.hpp"
 #include "support/file_bytes.hpp"
 
 namespace {

@@ -6,6 +6,7 @@
 
 #include "backend/cuda/runtime/compiler/nvrtc.hpp"
 #include "backend/cuda/schedule.hpp"
+#include "codec/jpeg/gpu/kernels.hpp"
 #include "codec/png/gpu_encoder.hpp"
 #include "image/view.hpp"
 #include "run/bind.hpp"
@@ -45,7 +46,11 @@ class Nvrtc : public testing::TestWithParam<KernelCase> {
   }
 
   static std::string source_for(int architecture) {
-    if (GetParam().pipeline == nullptr) return pf::detail::io::png::GpuEncoder::source();
+    namespace io = pf::detail::io;
+    const std::string_view name = GetParam().name;
+    if (name == "png") return io::png::GpuEncoder::source();
+    if (name == "jpeg_decoder") return io::jpeg::DecoderKernels::source();
+    if (name == "jpeg_encoder") return io::jpeg::EncoderKernels::source();
     const bool is_old = architecture < 80;
     const gpu::KernelSpec kernel = spec(is_old ? gpu::Chip{20, 48 << 10, false} : gpu::Chip{});
     const std::string_view skeleton = GetParam().skeleton;
@@ -159,6 +164,8 @@ INSTANTIATE_TEST_SUITE_P(
         KernelCase{"transpose", "rotate(90)", pf::rgb8, "warp"},
         KernelCase{"pad", "pad(9)", pf::rgb8, "move"},
         KernelCase{"png", nullptr, pf::rgb8, nullptr},
+        KernelCase{"jpeg_decoder", nullptr, pf::rgb8, nullptr},
+        KernelCase{"jpeg_encoder", nullptr, pf::rgb8, nullptr},
         KernelCase{"batch", "resize(224, 224) | normalize(0.5, 0.2)", pf::rgb8, "resample_rows",
                    3840, 0, false, true},
         KernelCase{"texture_1", "invert", pf::gray8, "map", 3840, 0, true},

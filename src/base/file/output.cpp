@@ -2,29 +2,23 @@
 
 #include <utility>
 
+#include "base/pages.hpp"
+
 namespace pixfuse::detail {
-namespace {
 
-class MemoryOutput : public Output {
- public:
-  void reserve(std::uint64_t size_bytes) override {
-    // Leave room for a trailer. Otherwise appending one would reallocate and copy the whole file.
-    constexpr std::size_t trailer_bytes = 4096;
-    if (size_bytes + trailer_bytes > blob.capacity())
-      blob.reserve(std::max<std::size_t>(size_bytes + trailer_bytes, 2 * blob.size()));
-  }
+void MemoryOutput::reserve(std::uint64_t size_bytes) {
+  // Leave room for a trailer. Otherwise appending one would reallocate and copy the whole file.
+  constexpr std::size_t trailer_bytes = 4096;
+  if (size_bytes <= blob.capacity()) return;
+  blob.reserve(std::max<std::size_t>(size_bytes + trailer_bytes, 2 * blob.size()));
+  prefer_huge_pages(blob.data(), blob.capacity());
+}
 
-  Blob blob;
-
- private:
-  void store(std::uint64_t offset, Bytes bytes) override {
-    if (offset == blob.size()) return append(blob, bytes);
-    blob.resize(std::max<std::size_t>(blob.size(), offset + bytes.size()));
-    std::copy_n(std::as_bytes(bytes).data(), bytes.size(), blob.data() + offset);
-  }
-};
-
-}  // namespace
+void MemoryOutput::store(std::uint64_t offset, Bytes bytes) {
+  if (offset == blob.size()) return append(blob, bytes);
+  blob.resize(std::max<std::size_t>(blob.size(), offset + bytes.size()));
+  std::copy_n(std::as_bytes(bytes).data(), bytes.size(), blob.data() + offset);
+}
 
 Blob write_memory(const Produce& produce) {
   MemoryOutput output;

@@ -23,6 +23,9 @@ class Output {
   /// A hint that the file will have at least this size.
   virtual void reserve(std::uint64_t size_bytes) = 0;
 
+  /// A hint that the file will have about this size, though it may have less.
+  virtual void expect(std::uint64_t /*size_bytes*/) {}
+
   void write(Bytes bytes) { write_at(size_, bytes); }
 
   void write_at(std::uint64_t offset, Bytes bytes) {
@@ -34,6 +37,17 @@ class Output {
   virtual void store(std::uint64_t offset, Bytes bytes) = 0;
 
   std::uint64_t size_ = 0;
+};
+
+class MemoryOutput : public Output {
+ public:
+  void reserve(std::uint64_t size_bytes) override;
+  void expect(std::uint64_t size_bytes) override { reserve(size_bytes); }
+
+  Blob blob;
+
+ private:
+  void store(std::uint64_t offset, Bytes bytes) override;
 };
 
 /// A function that writes a file's whole content.

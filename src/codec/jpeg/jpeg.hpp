@@ -2,6 +2,7 @@
 
 // What reading and writing a JPEG share.
 
+#include <algorithm>
 #include <array>
 #include <csetjmp>
 #include <cstdio>  // jpeglib.h needs FILE.
@@ -14,6 +15,7 @@
 #include <jerror.h>
 
 #include "base/fail.hpp"
+#include "codec/jpeg/huffman_tables.hpp"
 #include "codec/writer.hpp"
 
 namespace pixfuse::detail::io::jpeg {
@@ -114,6 +116,13 @@ class Library {
   std::jmp_buf escape_{};
   std::exception_ptr failure_;
 };
+
+inline HuffmanTable table_of(const JHUFF_TBL& given) {
+  HuffmanTable table{};
+  std::copy_n(given.bits + 1, std::size(table.counts), table.counts);
+  std::ranges::copy(given.huffval, table.symbols);
+  return table;
+}
 
 std::unique_ptr<Writer> open_writer(const Destination& destination);
 MemoryNeed writer_need(std::uint64_t pixels, Format format, const SaveOptions& options);

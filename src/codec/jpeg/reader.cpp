@@ -7,6 +7,7 @@
 #include "base/thread_pool.hpp"
 #include "codec/codec.hpp"
 #include "codec/color/inks.hpp"
+#include "codec/jpeg/gpu/codec.hpp"
 #include "codec/jpeg/jpeg.hpp"
 #include "codec/jpeg/scan.hpp"
 #include "codec/jpeg/scan_access.hpp"
@@ -32,6 +33,7 @@ class JpegReader : public SegmentReader, public ScanSource {
       jpeg_read_header(&state_, TRUE);
     });
     reclaim();
+    scan_start_ = position;
     // libjpeg is given only whole segments. If the file is cut within a segment between two scans,
     // it would otherwise fail and lose the scans before.
     if (options.lenient) readable_end_ = walk_to_end(input, position).end;
@@ -327,28 +329,68 @@ class JpegReader : public SegmentReader, public ScanSource {
     check_tail(tail_ ? *tail_ : decoded_end() - (lacks_scans ? 2 : 0));
   }
 
-  [[nodiscard]] bool has_plain_scan() const override {
-    constexpr std::uint64_t most_bytes = 1 << 30;
-    const J_COLOR_SPACE space = state_.jpeg_color_space;
-    const bool is_as_stored = !options.lenient && !converts_colors() && state_.scale_denom == 1 &&
-                              state_.num_components == channel_count(header.format) &&
-                              region() == Rect::of(header.size());
-    // Some cameras leave out the Huffman tables, which libjpeg then supplies.
-    return is_as_stored && !has_several_scans_ && state_.arith_code == 0 &&
-           state_.dc_huff_tbl_ptrs[0] != nullptr &&
-           (space == JCS_YCbCr || space == JCS_GRAYSCALE) && input.size() <= most_bytes;
+  // A Huffman table as libjpeg would use it. It supplies the standard ones to a file without any.
+  [[nodiscard]] std::optional<HuffmanTable> huffman_table(int number, bool is_ac) const {
+    if (number >= NUM_HUFF_TBLS) return std::nullopt;
+    const JHUFF_TBL* const own =
+        (is_ac ? state_.ac_huff_tbl_ptrs : state_.dc_huff_tbl_ptrs)[number];
+    if (own == nullptr && number >= 2) return std::nullopt;
+    const HuffmanTable table =
+        own != nullptr ? table_of(*own) : standard_tables()[2 * number + (is_ac ? 1 : 0)];
+    return is_valid(table, is_ac) ? std::optional(table) : std::nullopt;
   }
 
-  Bytes plain_file() override {
-    reclaim();
-    const Bytes file = input.window(0, input.size());
-    plain_end_ = end_after_scan(file, position).value_or(0);
-    return file.first(plain_end_);
+  [[nodiscard]] bool has_plain_components() const {
+    const std::span parts = components();
+    if (state_.jpeg_color_space == JCS_GRAYSCALE) return true;
+    if (state_.jpeg_color_space != JCS_YCbCr) return false;
+    const auto traits = [](const jpeg_component_info& part) {
+      return std::array{part.h_samp_factor, part.v_samp_factor, part.dc_tbl_no, part.ac_tbl_no};
+    };
+    const auto blocks = [](const jpeg_component_info& part) {
+      return part.h_samp_factor * part.v_samp_factor;
+    };
+    return state_.cur_comp_info[0] == &parts[0] && state_.cur_comp_info[1] == &parts[1] &&
+           state_.cur_comp_info[2] == &parts[2] && traits(parts[1]) == traits(parts[2]) &&
+           parts[0].h_samp_factor % parts[1].h_samp_factor == 0 &&
+           parts[0].v_samp_factor % parts[1].v_samp_factor == 0 &&
+           blocks(parts[0]) + 2 * blocks(parts[1]) <= D_MAX_BLOCKS_IN_MCU;
   }
 
-  void skip_plain_file() override {
+  [[nodiscard]] std::optional<PlainScan> plain_scan() const override {
+    const bool is_sequential = !has_several_scans_ && state_.arith_code == 0 && state_.Ss == 0 &&
+                               state_.Se == DCTSIZE2 - 1 && state_.data_precision == 8;
+    if (!is_sequential || converts_colors() || !source->coding.jpeg || !has_plain_components())
+      return std::nullopt;
+    PlainScan scan{source_size(), state_.num_components, {}, {}, state_.restart_interval};
+    std::ranges::copy(source->coding.jpeg->components, scan.components.begin());
+    if (scan.component_count == 1) scan.components[0].across = scan.components[0].down = 1;
+    for (int i = 0; i < math::jpeg::table_count; ++i) {
+      const jpeg_component_info& part = components()[i < 2 ? 0 : scan.component_count - 1];
+      const bool is_ac = i % 2 != 0;
+      const auto table = huffman_table(is_ac ? part.ac_tbl_no : part.dc_tbl_no, is_ac);
+      if (!table) return std::nullopt;
+      scan.tables[i] = *table;
+    }
+    return scan;
+  }
+
+  [[nodiscard]] Size source_size() const {
+    return {static_cast<std::int32_t>(state_.image_width),
+            static_cast<std::int32_t>(state_.image_height)};
+  }
+
+  [[nodiscard]] int reduction() const override { return static_cast<int>(state_.scale_denom); }
+
+  [[nodiscard]] std::uint64_t rest_size_bytes() const override {
+    return input.size() - std::min(scan_start_, input.size());
+  }
+
+  Bytes rest() override { return input.window(scan_start_, rest_size_bytes()); }
+
+  void accept_scan(std::size_t size_bytes) override {
     state_.err->num_warnings = 0;
-    tail_ = plain_end_ - 2;
+    tail_ = scan_start_ + size_bytes;
   }
 
   Decoder library_{this};
@@ -359,7 +401,7 @@ class JpegReader : public SegmentReader, public ScanSource {
   std::uint64_t readable_end_ = UINT64_MAX;
   bool has_passed_end_ = false;
   std::optional<std::uint64_t> tail_;  // Where the last scan's data ends, if that is known early.
-  std::size_t plain_end_ = 0;          // The size of what `plain_file` has given.
+  std::uint64_t scan_start_ = 0;
   bool has_several_scans_ = false;
   bool is_shared_ = false;  // Whether two threads decode the picture.
   std::shared_ptr<std::mutex> input_mutex_;
@@ -382,6 +424,7 @@ constexpr Codec jpeg_codec{
     .stored_format = [](Format picture) { return has_color(picture) ? rgb8 : gray8; },
     .open_writer = jpeg::open_writer,
     .writer_need = jpeg::writer_need,
+    .gpu_codec = jpeg::codec_on,
     .holds_exif = true,
 };
 

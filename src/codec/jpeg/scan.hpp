@@ -19,12 +19,15 @@ struct Remainder {
 /// Follows the markers from `offset`, which lies at one of them or within a scan.
 Remainder walk_to_end(Input& file, std::uint64_t offset);
 
-/// Returns the offset just past the end marker, if the scan whose data starts at `first` is the
-/// file's last and has its restart markers in order. Nothing more can be checked without decoding
-/// the scan.
-std::optional<std::size_t> end_after_scan(Bytes file, std::size_t first);
+struct UnstuffedScan {
+  std::size_t stored_bytes;  ///< The scan's size in its file, up to the marker that ends it.
+  std::size_t size_bytes;
+};
 
-/// Returns a JPEG without its start marker and the APPn segments that follow that.
-Bytes without_preamble(Bytes file);
+/// Copies the scan that starts `rest`, without its stuffed zeros and restart markers, and notes the
+/// bit at which each restart interval ends. `to` has room for all of `rest`, which is below 2^29
+/// bytes. Returns nothing if an interval is missing or empty, or a marker is out of order.
+std::optional<UnstuffedScan> unstuff(Bytes rest, std::uint8_t* to,
+                                     std::span<std::uint32_t> interval_ends);
 
 }  // namespace pixfuse::detail::io::jpeg

@@ -1,7 +1,7 @@
 #include "base/buffer.hpp"
+#include "codec/jpeg/baseline_headers.hpp"
 #include "codec/jpeg/extended_xmp.hpp"
 #include "codec/jpeg/jpeg.hpp"
-#include "codec/jpeg/scan.hpp"
 #include "codec/jpeg/scan_access.hpp"
 #include "codec/metadata/exif.hpp"
 #include "codec/metadata/native.hpp"
@@ -46,23 +46,34 @@ class JpegWriter : public Writer, public ScanSink {
     });
   }
 
-  [[nodiscard]] std::optional<Settings> plain_settings() const override {
-    const int effort = to.options.effort.value_or(0);
-    if (effort >= least_progressive_effort || to.original != nullptr) return std::nullopt;
-    return Settings{to.options.quality.value_or(default_quality), to.options.subsampling,
-                    effort > 0};
+  [[nodiscard]] std::optional<PlainScan> plain_scan() const override {
+    if (state_.progressive_mode != 0 || state_.jpeg_color_space == JCS_RGB) return std::nullopt;
+    PlainScan scan{{to.width, to.height},
+                   state_.num_components,
+                   {},
+                   standard_tables(),
+                   state_.restart_interval};
+    for (int c = 0; c < state_.num_components; ++c) {
+      const jpeg_component_info& part = state_.comp_info[c];
+      const bool is_gray = state_.num_components == 1;
+      scan.components[c] = {is_gray ? 1 : part.h_samp_factor, is_gray ? 1 : part.v_samp_factor,
+                            std::to_array(state_.quant_tbl_ptrs[part.quant_tbl_no]->quantval)};
+    }
+    return scan;
   }
 
+  [[nodiscard]] bool optimizes_tables() const override { return state_.optimize_coding != 0; }
+
   // libjpeg has written the metadata by now, and none of its tables.
-  void write_plain_file(Bytes file) override {
-    flush();
-    to.output.write(without_preamble(file));
+  void write_scan(const HuffmanTables& tables, Bytes scan) override {
+    write_raw_bytes(bytes_of(baseline_headers(state_, tables)));
+    write_raw_bytes(scan);
+    write_raw_bytes(std::array<std::uint8_t, 2>{0xff, JPEG_EOI});
     is_whole_ = true;
   }
 
   void finish() override {
-    if (is_whole_) return;
-    library_.call([&] { jpeg_finish_compress(&state_); });
+    if (!is_whole_) library_.call([&] { jpeg_finish_compress(&state_); });
     flush();
     if (to.described_by != nullptr) to.output.write(bytes_of(to.described_by->trailer));
   }
@@ -74,6 +85,18 @@ class JpegWriter : public Writer, public ScanSink {
     sink_.next_output_byte = buffer_.data<JOCTET>();
     to.output.write({sink_.next_output_byte, buffer_bytes - sink_.free_in_buffer});
     sink_.free_in_buffer = buffer_bytes;
+  }
+
+  // Bytes that fit the buffer wait there, which spares a batch's thread a system call for each
+  // file.
+  void write_raw_bytes(Bytes bytes) {
+    if (bytes.size() > sink_.free_in_buffer) {
+      flush();
+      to.output.reserve(to.output.size() + bytes.size());
+      return to.output.write(bytes);
+    }
+    sink_.next_output_byte = std::ranges::copy(bytes, sink_.next_output_byte).out;
+    sink_.free_in_buffer -= bytes.size();
   }
 
   void choose_coding() {

@@ -29,7 +29,8 @@ class GpuStrip {
   GpuStrip(cuda::Gpu& gpu, const cuda::Module& module, cuda::Handle stream, BlockSink& sink)
       : gpu_(gpu), module_(module), stream_(stream), sink_(sink), scratch_(gpu, stream) {}
 
-  void encode(const View& strip, bool has_row_above) {
+  // `rows_left` counts the strip's rows, and those of the picture below it.
+  void encode(const View& strip, bool has_row_above, std::int32_t rows_left) {
     filter_and_measure(strip, has_row_above);
     std::int64_t size_bytes = 0;
     for (kernels::PngChunk& chunk : chunks_) {
@@ -42,6 +43,9 @@ class GpuStrip {
     copy_chunks(blocks_.chunks, chunks_.data());
     launch(Entry::encode, std::ssize(chunks_), blocks_);
     launch(Entry::sum, std::ssize(chunks_), blocks_);
+    // Later strips are taken to compress about as well, so that an output in memory needn't move.
+    const std::int64_t later_bytes = size_bytes * (rows_left - strip.height) / strip.height;
+    sink_.output().expect(sink_.output().size() + size_bytes + later_bytes + later_bytes / 4);
     download(size_bytes);
     scratch_.release();
   }
@@ -152,7 +156,7 @@ bool GpuEncoder::may_encode(const Writer& writer) const {
   return sink != nullptr && sink->takes_blocks();
 }
 
-void GpuEncoder::encode(std::span<EncodeItem> items, cuda::Handle stream) {
+void GpuEncoder::encode(std::span<EncodeItem> items, cuda::Handle stream, int /*threads*/) {
   cuda::ContextScope scope(gpu_.context());
   for (EncodeItem& item : items) {
     if (!may_encode(*item.writer)) continue;
@@ -164,7 +168,7 @@ void GpuEncoder::encode(std::span<EncodeItem> items, cuda::Handle stream) {
       const auto rows = static_cast<std::int32_t>(std::min<std::int64_t>(
           round_up(ceil_div(strip_bytes_, row_bytes), sink.piece_rows()), item.picture.height));
       for_each_strip(item.picture, rows, [&](const View& strip, std::int32_t y) {
-        GpuStrip(gpu_, module, stream, sink).encode(strip, y > 0);
+        GpuStrip(gpu_, module, stream, sink).encode(strip, y > 0, item.picture.height - y);
       });
       return true;
     });

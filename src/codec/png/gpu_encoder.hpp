@@ -24,7 +24,7 @@ class GpuEncoder : public GpuCodec {
 
   [[nodiscard]] cuda::Gpu& gpu() const override { return gpu_; }
   [[nodiscard]] bool may_encode(const Writer& writer) const override;
-  void encode(std::span<EncodeItem> items, cuda::Handle stream) override;
+  void encode(std::span<EncodeItem> items, cuda::Handle stream, int threads) override;
 
  private:
   /// Compiles and loads the kernels on first use.

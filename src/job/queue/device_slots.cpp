@@ -6,6 +6,8 @@
 
 #include "backend/cuda/runtime/gpu.hpp"
 #include "base/fail.hpp"
+#include "base/log.hpp"
+#include "base/thread_pool.hpp"
 
 namespace pixfuse {
 
@@ -34,12 +36,33 @@ std::vector<DeviceSlot> device_slots(const JobQueueOptions& options, std::size_t
   // With no usable GPU, the first job's error says what is missing.
   if (devices.empty()) devices = {options.device};
   devices.resize(std::clamp<std::size_t>(job_count, 1, devices.size()));
+  std::vector<DeviceSlot> slots(devices.size());
+  parallel_for(std::ssize(slots), static_cast<int>(slots.size()), [&](std::size_t i) {
+    slots[i].device = devices[i];
+    if (options.gpu_jpeg && job_count > 0) slots[i].jpeg.emplace(devices[i]);
+  });
+  return slots;
+}
+
+std::vector<DeviceSlot> helping_slots(const JobQueueOptions& options) {
   std::vector<DeviceSlot> slots;
-  for (const Device device : devices) {
-    slots.push_back({device});
-    if (options.gpu_jpeg && job_count > 0) slots.back().jpeg.emplace(device);
+  for (const Device gpu : usable_gpus()) {
+    try {
+      slots.push_back({options.device, GpuJpeg(gpu, GpuJpeg::Share::as_it_helps)});
+    } catch (const Error& error) {
+      log(LogLevel::info,
+          fmt::format("{} won't help with the jobs: {}", to_string(gpu), error.what()));
+    }
+    if (!options.all_gpus && !slots.empty()) break;
   }
   return slots;
+}
+
+int workers_for_gpus(std::size_t gpu_count) {
+  constexpr std::size_t workers_each = 64;
+  // Each worker has two files open, and a process may usually open 1024.
+  constexpr std::size_t most_workers = 256;
+  return std::max(core_count(), static_cast<int>(std::min(workers_each * gpu_count, most_workers)));
 }
 
 }  // namespace detail

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "base/fail.hpp"
+#include "base/log.hpp"
 #include "base/thread_pool.hpp"
 #include "job/queue/device_slots.hpp"
 #include "job/queue/memory_budget.hpp"
@@ -19,15 +20,18 @@ namespace {
 // How far the workers may run ahead of the oldest result that hasn't been taken. One large file can
 // take as long as hundreds of small ones, and the other workers shouldn't stop for it.
 constexpr std::size_t entries_per_worker = 1024;
+// Beyond this many, more workers allow no more entries, so that the entries' memory stays small.
+constexpr int most_counted_workers = 8;
 
-// Workers that use nvJPEG mostly wait for it, and it takes this many to keep a GPU's batches full.
-constexpr int workers_per_gpu_jpeg = 16;
+// Starting a GPU and compiling its kernels can take several seconds, and ending it a part of one.
+constexpr double least_seconds_for_gpu = 6;
+// How long the jobs are timed before what is left of them is estimated.
+constexpr double least_timed_seconds = 0.1;
 
 int total_threads(const JobQueueOptions& options, std::size_t slot_count) {
   detail::check_threads(options.threads);
   if (options.threads > 0) return options.threads;
-  const int per_slot = options.gpu_jpeg ? workers_per_gpu_jpeg : 1;
-  return std::max(detail::core_count(), per_slot * static_cast<int>(slot_count));
+  return options.gpu_jpeg ? detail::workers_for_gpus(slot_count) : detail::core_count();
 }
 
 }  // namespace
@@ -40,10 +44,16 @@ class JobQueue::State {
         asked_threads_(options.threads),
         threads_(total_threads(options, slots_.size())),
         worker_count_(static_cast<int>(std::min<std::size_t>(threads_, job_count))),
-        budget_(options.max_memory_bytes, options.max_memory_name) {}
+        budget_(options.max_memory_bytes, options.max_memory_name) {
+    if (options.gpu_jpeg_if_long && options.device.kind == Device::Kind::automatic)
+      helper_options_ = options;
+  }
   State(const State&) = delete;
   State& operator=(const State&) = delete;
-  ~State() { cancel(); }
+  ~State() {
+    cancel();
+    if (starter_.joinable()) starter_.join();
+  }
 
   bool has_room() {
     const std::lock_guard lock(mutex_);
@@ -59,7 +69,10 @@ class JobQueue::State {
                    "submit a job only while has_room() is true",
                    submitted(), job_count_, entries_.size());
     }
-    if (submitted() == 0) start_workers();
+    if (submitted() == 0) {
+      start_ = std::chrono::steady_clock::now();
+      start_workers(worker_count_);
+    }
     entries_.push_back({std::move(job)});
     if (is_cancelled_) cancel_unstarted();
     lock.unlock();
@@ -112,29 +125,60 @@ class JobQueue::State {
   [[nodiscard]] std::size_t submitted() const { return taken_ + entries_.size(); }
 
   [[nodiscard]] bool is_full() const {
-    return submitted() == job_count_ || entries_.size() == entries_per_worker * worker_count_;
+    return submitted() == job_count_ ||
+           entries_.size() == entries_per_worker * std::min(worker_count_, most_counted_workers);
   }
 
-  void start_workers() {
-    workers_.reserve(worker_count_);
+  void start_workers(int count) {
     try {
-      for (int i = static_cast<int>(workers_.size()); i < worker_count_; ++i) {
-        // The shares differ by one at most, and add up to `threads_`.
-        const int share = (threads_ + i) / worker_count_;
-        workers_.emplace_back(
-            [this, share, &slot = slots_[i % slots_.size()]] { serve(share, slot); });
+      for (int i = static_cast<int>(workers_.size()); i < count; ++i) {
+        // The first workers' shares differ by one at most, and add up to `threads_`.
+        const int share = i < worker_count_ ? (threads_ + i) / worker_count_ : 1;
+        workers_.emplace_back([this, i, share] { serve(i, share); });
       }
     } catch (const std::system_error&) {
       // The system has no more threads to give. The workers that started do all the jobs.
     }
   }
 
-  void serve(int threads, const detail::DeviceSlot& slot) {
+  void serve(int worker, int threads) {
     std::unique_lock lock(mutex_);
     while (true) {
       job_submitted_.wait(lock, [&] { return is_cancelled_ || started_ < submitted(); });
       if (is_cancelled_) return;
-      run_next_job(lock, threads, slot);
+      const std::vector<detail::DeviceSlot>& slots = helpers_.empty() ? slots_ : helpers_;
+      run_next_job(lock, threads, slots[worker % slots.size()]);
+      ++ended_;
+      if (helper_options_ && is_long()) start_helpers();
+    }
+  }
+
+  // Whether the jobs that haven't started would take long enough to pay for a GPU.
+  [[nodiscard]] bool is_long() const {
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
+    return !is_cancelled_ && elapsed.count() >= least_timed_seconds &&
+           ended_ >= std::size_t{2} * worker_count_ &&
+           elapsed.count() * static_cast<double>(job_count_ - started_) >=
+               least_seconds_for_gpu * static_cast<double>(ended_);
+  }
+
+  // Starts the GPUs on a thread of its own. If anything fails, the CPU goes on alone.
+  void start_helpers() {
+    const auto start = [this](const JobQueueOptions& options) {
+      try {
+        std::vector<detail::DeviceSlot> slots = detail::helping_slots(options);
+        const std::lock_guard lock(mutex_);
+        if (is_cancelled_ || slots.empty()) return;
+        helpers_ = std::move(slots);
+        if (asked_threads_ == 0) start_workers(detail::workers_for_gpus(helpers_.size()));
+      } catch (const std::exception& error) {
+        detail::log(detail::LogLevel::info, error.what());
+      }
+    };
+    try {
+      starter_ = std::thread(start, *std::exchange(helper_options_, std::nullopt));
+    } catch (const std::exception& error) {
+      detail::log(detail::LogLevel::info, error.what());
     }
   }
 
@@ -195,6 +239,11 @@ class JobQueue::State {
   std::size_t started_ = 0;  // Jobs below this index have started, or were cancelled.
   bool is_cancelled_ = false;
   bool has_lacked_device_ = false;
+  std::chrono::steady_clock::time_point start_;
+  std::size_t ended_ = 0;
+  std::optional<JobQueueOptions> helper_options_;  // Set while GPUs may yet be started to help.
+  std::vector<detail::DeviceSlot> helpers_;        // It is set once, and then replaces `slots_`.
+  std::thread starter_;
   // The workers come last, so that they are joined before anything that they use is destroyed.
   std::vector<std::jthread> workers_;
 };

@@ -8,9 +8,7 @@
 
 namespace pixfuse {
 namespace detail::io {
-namespace {
 
-// The picture as a checked view. A video frame becomes RGB, which `holder` then owns.
 View picture_to_write(const View& image, Image& holder) {
   const View picture = checked_view(image, "image");
   if (!is_yuv420(picture.format)) return picture;
@@ -21,8 +19,6 @@ View picture_to_write(const View& image, Image& holder) {
 Layout layout_to_write(const Image& image) {
   return is_yuv420(image.format()) ? Layout::interleaved : image.layout();
 }
-
-}  // namespace
 
 Blob encode_with(const View& image, Layout layout, const Metadata& own, FileFormat format,
                  const SaveOptions& options) {

@@ -5,7 +5,6 @@
 #include "backend/cuda/runtime/pointers.hpp"
 #include "base/integers.hpp"
 #include "base/thread_pool.hpp"
-#include "codec/gpu_codec.hpp"
 #include "codec/rows.hpp"
 #include "image/check_view.hpp"
 #include "image/format.hpp"
@@ -30,9 +29,8 @@ std::int32_t stacked_height(std::int32_t height, int planes) {
 }  // namespace
 
 Saver::Saver(Output& output, Size size, Format format, Layout layout, const SavePlan& plan,
-             GpuCodec* gpu_codec, bool is_indexed)
+             bool is_indexed)
     : plan_(plan),
-      gpu_codec_(gpu_codec),
       format_(format),
       planes_(layout == Layout::planar && plan.codec == &npy_codec
                   ? channel_count(file_order(format))
@@ -66,21 +64,28 @@ bool Saver::is_as_stored(const View& rows) const {
          alignment_of(rows) >= sample_bytes(rows.format.sample);
 }
 
+GpuCodec* Saver::codec_on(cuda::Gpu& gpu) const {
+  if (plan_.to_srgb || plan_.codec->gpu_codec == nullptr) return nullptr;
+  GpuCodec& codec = plan_.codec->gpu_codec(gpu);
+  return codec.may_encode(*writer_) ? &codec : nullptr;
+}
+
+EncodeItem Saver::item_for(View picture, int gpu_index, Image& holder) const {
+  picture.format = as_picture(picture.format);
+  if (is_as_stored(picture)) return {writer_.get(), picture};
+  holder = Image(picture.width, picture.height, to_.format, pixfuse::cuda(gpu_index));
+  adapter_.run(picture, holder);
+  return {writer_.get(), holder};
+}
+
 bool Saver::encode_on_gpu(const View& picture) const {
-  const bool uses_given = gpu_codec_ != nullptr && gpu_codec_->may_encode(*writer_);
-  if (plan_.to_srgb || (!uses_given && plan_.codec->gpu_codec == nullptr)) return false;
   const int gpu_index = cuda::locate(picture, "image").value();
-  GpuCodec& codec = uses_given ? *gpu_codec_ : plan_.codec->gpu_codec(cuda::Gpu::get(gpu_index));
-  if (!codec.may_encode(*writer_)) return false;
-  EncodeItem item{writer_.get(), picture};
-  Image stored;
-  if (!is_as_stored(picture)) {
-    stored = Image(picture.width, picture.height, to_.format, pixfuse::cuda(gpu_index));
-    adapter_.run(picture, stored);
-    item.picture = stored;
-  }
+  GpuCodec* const codec = codec_on(cuda::Gpu::get(gpu_index));
+  if (codec == nullptr) return false;
+  Image holder;
+  EncodeItem item = item_for(picture, gpu_index, holder);
   // The null stream follows the work that a user's own streams have queued for the picture.
-  codec.encode({&item, 1}, uses_given ? cuda::per_thread_stream() : nullptr);
+  codec->encode({&item, 1}, nullptr, thread_count(to_.options.threads));
   return item.result.is_done_or_throw();
 }
 
@@ -148,11 +153,9 @@ void Saver::finish() {
                                      fmt::join(changes, " and ")));
 }
 
-void write_picture(Output& output, const View& picture, Layout layout, const SavePlan& plan,
-                   GpuCodec* gpu_codec) {
+void write_picture(Output& output, const View& picture, Layout layout, const SavePlan& plan) {
   const auto write = [&](const View& pixels, const SavePlan& how, bool is_indexed) {
-    Saver saver(output, {pixels.width, pixels.height}, pixels.format, layout, how, gpu_codec,
-                is_indexed);
+    Saver saver(output, {pixels.width, pixels.height}, pixels.format, layout, how, is_indexed);
     saver.write(pixels);
     saver.finish();
   };

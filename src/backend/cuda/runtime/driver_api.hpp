@@ -120,6 +120,7 @@ inline constexpr unsigned register_for_surfaces = 4;
   X(cuDevicePrimaryCtxRelease_v2, (int device))                                                   \
   X(cuCtxPushCurrent_v2, (Handle context))                                                        \
   X(cuCtxPopCurrent_v2, (Handle * context))                                                       \
+  X(cuCtxSynchronize, ())                                                                         \
   X(cuStreamCreate, (Handle * stream, unsigned flags))                                            \
   X(cuStreamDestroy_v2, (Handle stream))                                                          \
   X(cuStreamGetCtx, (Handle stream, Handle * context))                                            \

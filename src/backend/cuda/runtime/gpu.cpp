@@ -48,14 +48,17 @@ Owned create_pool(int index) {
   Handle handle = nullptr;
   cu.check(cu.cuMemPoolCreate(&handle, &properties), "create a memory pool");
   Owned pool(handle, [](Handle unused) { driver().cuMemPoolDestroy(unused); });
-  // By default a pool gives all its memory back to the driver at each synchronisation.
-  std::uint64_t kept_bytes = std::uint64_t{1} << 30;
-  cu.check(cu.cuMemPoolSetAttribute(handle, pool_release_threshold, &kept_bytes),
-           "set up a memory pool");
+  keep_in_pool(handle, 0);
   return pool;
 }
 
 }  // namespace
+
+void keep_in_pool(Handle pool, std::uint64_t images_bytes) {
+  std::uint64_t kept_bytes = (std::uint64_t{1} << 30) + images_bytes;
+  driver().check(driver().cuMemPoolSetAttribute(pool, pool_release_threshold, &kept_bytes),
+                 "set up a memory pool");
+}
 
 std::string GpuInfo::problem() const {
   if (architecture >= oldest_architecture) return "";

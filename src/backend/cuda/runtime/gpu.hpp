@@ -27,6 +27,10 @@ struct GpuInfo {
   [[nodiscard]] std::string problem() const;
 };
 
+/// Lets a pool keep 1 GiB for scratch memory, besides what images hold. By default it would give
+/// all its free memory back to the driver at each synchronisation.
+void keep_in_pool(Handle pool, std::uint64_t images_bytes);
+
 int gpu_count();
 /// Describes a GPU without creating a context on it.
 GpuInfo query_gpu(int index);

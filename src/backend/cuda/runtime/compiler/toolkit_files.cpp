@@ -61,35 +61,24 @@ std::vector<fs::path> folders() {
   return found;
 }
 
-std::vector<fs::path> candidates(const char* variable, std::span<const char* const> names) {
-  if (fs::path chosen = path_in_environment(variable).value_or(""); !chosen.empty())
+}  // namespace
+
+std::vector<fs::path> nvrtc_candidates() {
+  if (fs::path chosen = path_in_environment("PIXFUSE_NVRTC").value_or(""); !chosen.empty())
     return {std::move(chosen)};
   std::vector<fs::path> places = folders();
   std::vector<fs::path> paths;
   // A library that a program ships with is the one that it was tested with, so it comes first.
   if (const fs::path own = SharedLibrary::own_folder(); !own.empty()) {
-    for (const char* const name : names) paths.push_back(own / name);
+    for (const char* const name : nvrtc_names) paths.push_back(own / name);
     // NVIDIA's wheels, if this is the Python package.
-    for (const char* const wheel : {"cu13", "cuda_nvrtc", "nvjpeg"})
+    for (const char* const wheel : {"cu13", "cuda_nvrtc"})
       places.push_back(own.parent_path() / "nvidia" / wheel / (is_windows ? "bin" : "lib"));
   }
-  for (const char* const name : names) {
+  for (const char* const name : nvrtc_names) {
     for (const fs::path& folder : places) paths.push_back(folder / name);
   }
   return paths;
-}
-
-}  // namespace
-
-std::vector<fs::path> nvrtc_candidates() {
-  return candidates("PIXFUSE_NVRTC", nvrtc_names);
-}
-
-std::vector<fs::path> nvjpeg_candidates(int newest_major) {
-  constexpr std::array names =
-      is_windows ? std::array{"nvjpeg64_13.dll", "nvjpeg64_12.dll", "nvjpeg64_11.dll"}
-                 : std::array{"libnvjpeg.so.13", "libnvjpeg.so.12", "libnvjpeg.so.11"};
-  return candidates("PIXFUSE_NVJPEG", std::span(names).last(std::clamp(newest_major - 10, 0, 3)));
 }
 
 std::string nvrtc_builtins_name(int major, int minor) {

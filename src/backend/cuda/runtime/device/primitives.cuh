@@ -74,6 +74,12 @@ PIXFUSE_INLINE T select(bool condition, T yes, T no) {
   return condition ? yes : no;
 }
 
+/// Keeps the compiler from moving memory accesses past this point, so that the same bytes can be
+/// written as one type and read as another.
+PIXFUSE_INLINE void order_memory_accesses() {
+  asm volatile("" ::: "memory");
+}
+
 /// Returns 1 / value, to within two ulps. The value must be at least 1. The host version is wrong
 /// by that much on purpose, so that tests catch a kernel that needs more.
 PIXFUSE_INLINE float approximate_reciprocal(float value) {

@@ -42,6 +42,13 @@ foreach(name nppicc nppidei nppif nppig nppim nppist nppitc nppc cudart_static)
   target_link_libraries(bench_rig PUBLIC ${CUDA_${name}})
 endforeach()
 
+find_library(CUDA_nvjpeg nvjpeg HINTS ${cuda_hints} PATH_SUFFIXES ${library_folders} lib64)
+if(CUDA_nvjpeg)
+  add_executable(jpeg_bench jpeg_bench.cpp nvjpeg_peer.cpp)
+  target_include_directories(jpeg_bench SYSTEM PRIVATE ${NPP_INCLUDE_DIR} ${CUDART_INCLUDE_DIR})
+  target_link_libraries(jpeg_bench PRIVATE bench_report ${CUDA_nvjpeg} ${CUDA_cudart_static})
+endif()
+
 add_executable(gpu_bench gpu_bench.cpp npp_filters.cpp npp_peer.cpp)
 add_executable(batch_bench batch_bench.cpp)
 add_executable(sweep_bench sweep_bench.cpp)

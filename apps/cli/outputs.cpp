@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include "errors.hpp"
+#include "file_index.hpp"
 #include "files.hpp"
 #include "system.hpp"
 
@@ -29,53 +30,6 @@ std::size_t field_at(std::string_view text) {
                               [&](std::string_view field) { return text.starts_with(field); }) -
          fields.begin();
 }
-
-// Looks up files by their `identity_of`. It stores only a hash of each, since there may be
-// millions. A file whose name is empty is left out.
-class FileIndex {
- public:
-  using NameOf = std::function<std::string(std::size_t)>;
-
-  FileIndex(std::size_t count, NameOf name_of_file) : name_of_(std::move(name_of_file)) {
-    hashes_.reserve(count);
-    for (std::size_t i = 0; i < count; ++i) {
-      if (const std::string name = name_of_(i); !name.empty())
-        hashes_.emplace_back(hash_of(identity_of(name)), i);
-    }
-    std::ranges::sort(hashes_);
-  }
-
-  /// Returns the index of the first file that has this identity, if that index is below `end`.
-  [[nodiscard]] std::optional<std::size_t> find(const std::string& identity,
-                                                std::size_t end = SIZE_MAX) const {
-    for (const auto& [hash, i] :
-         std::ranges::equal_range(hashes_, hash_of(identity), {}, &Entry::first)) {
-      if (i >= end) continue;
-      const std::string name = name_of_(i);
-      const std::string own = identity_of(name);
-      if (own == identity || (lower_case(own) == lower_case(identity) && disk_ignores_case(name)))
-        return i;
-    }
-    return std::nullopt;
-  }
-
- private:
-  using Entry = std::pair<std::size_t, std::size_t>;
-
-  static std::string lower_case(std::string text) {
-    for (char& c : text) {
-      if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-    }
-    return text;
-  }
-
-  static std::size_t hash_of(const std::string& identity) {
-    return std::hash<std::string>()(lower_case(identity));
-  }
-
-  NameOf name_of_;
-  std::vector<Entry> hashes_;
-};
 
 fs::path full_path_of(const std::string& name) {
   return fs::absolute(path_of(name)).lexically_normal();
@@ -242,40 +196,39 @@ void Outputs::settle(Inputs& inputs, const std::vector<std::string>& others) {
 std::optional<std::string> Outputs::drop_repeats(std::vector<InputFile>& files,
                                                  const std::vector<std::string>& others) const {
   // A picture that can't be read gets no output.
-  const FileIndex outputs(files.size(), [&](std::size_t i) {
+  FileIndex outputs(files.size(), [&](std::size_t i) {
     return files[i].is_unreadable ? std::string() : name_for(files[i]);
   });
   // A single input of --in-place may also be its own --with picture, so that case isn't checked.
   if (kind_ == Kind::pattern || files.size() > 1) {
     for (const std::string& other : others) {
-      if (other != "-" && outputs.find(identity_of(other))) refuse_writing_over_other(other);
+      if (other != "-" && outputs.find(outputs.identity(other))) refuse_writing_over_other(other);
     }
   }
   std::vector<bool> is_dropped(files.size());
   for (std::size_t i = 0; i < files.size(); ++i) {
-    const std::string input = identity_of(files[i].name);
+    const std::string input = outputs.identity(files[i].name);
     if (kind_ == Kind::pattern) {
       if (const std::optional<std::size_t> maker = outputs.find(input)) {
         // A resumed run finds its earlier outputs among the inputs, if it wrote them to the same
         // folder. They are dropped.
-        if (!arguments_.skip_existing || identity_of(files[*maker].name) == input)
+        if (!arguments_.skip_existing || outputs.identity(files[*maker].name) == input)
           refuse_writing_over(files[i].name);
         is_dropped[i] = true;
         continue;
       }
     }
     if (files[i].is_unreadable) continue;
-    const std::string output = name_for(files[i]);
-    const std::optional<std::size_t> earlier = outputs.find(identity_of(output), i);
+    const std::optional<std::size_t> earlier = outputs.find_earlier(i);
     if (!earlier) continue;
     // Overlapping patterns may name a file twice, and --in-place must not process it twice.
-    is_dropped[i] = identity_of(files[*earlier].name) == input;
+    is_dropped[i] = outputs.identity(files[*earlier].name) == input;
     if (!is_dropped[i]) {
       return fmt::format(
           "{} and {} would both be written to {}; --root, or a template with {{dir}} or {{name}}, "
           "may keep "
           "them apart, or else run once for each",
-          files[*earlier].name, files[i].name, output);
+          files[*earlier].name, files[i].name, name_for(files[i]));
     }
   }
   std::erase_if(files, [&](const InputFile& file) { return is_dropped[&file - files.data()]; });

@@ -105,9 +105,12 @@ class TemporaryFile : public Output {
     const auto link = [&](const char* name) {
       return ::linkat(AT_FDCWD, link_to_file().c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
     };
-    if ((sync && ::fsync(file_.get()) != 0) || (path_.empty() && !take_name(link)) ||
-        !file_.close())
-      fail_access("write it");
+    if (sync && ::fsync(file_.get()) != 0) fail_access("write it");
+    // A new file takes its own name at once, which locks the folder half as often. If closing it
+    // fails, the destructor removes it.
+    if (path_.empty() && !replaces_ && link(target_.c_str())) path_ = target_;
+    if ((path_.empty() && !take_name(link)) || !file_.close()) fail_access("write it");
+    if (path_ == target_) return path_.clear();
     // ext4 starts writing a file to disk when it is renamed over another, which is slow, but not
     // when the two are exchanged. The old file then has the temporary name, and the destructor
     // removes it.

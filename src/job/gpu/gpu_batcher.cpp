@@ -11,7 +11,7 @@ namespace {
 // The device memory for one batch's pictures, unless one task needs more.
 constexpr std::uint64_t most_batch_bytes = 192 << 20;
 constexpr std::size_t most_batch_tasks = 256;
-constexpr std::size_t least_tasks_for_relief = 32;
+constexpr std::size_t least_tasks_for_relief = 64;
 
 }  // namespace
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <vector>
 
 #include "backend/cuda/runtime/phases.hpp"
@@ -16,7 +17,8 @@ namespace {
 // A batch is decoded in groups, so that the host reads one while an earlier one goes up, and a
 // third is in the kernels. A smaller group would leave much of a large GPU idle.
 constexpr std::int64_t least_group_scan_bytes = 3 << 20;
-constexpr std::int64_t most_group_scan_bytes = 7 << 20;
+constexpr std::int64_t most_group_scan_bytes = 15 << 19;
+constexpr std::size_t slot_count = std::tuple_size_v<cuda::TransferSlotPool::Slots>;
 // The device memory of a group, unless one file needs more.
 constexpr std::int64_t most_decoding_bytes = 64 << 20;
 constexpr std::int64_t most_encoding_bytes = 192 << 20;
@@ -39,6 +41,24 @@ std::span<File> take_group(std::span<File>& files, Fits fits) {
   while (count < files.size() && fits(files[count])) ++count;
   count = std::max<std::size_t>(count, 1);
   return std::exchange(files, files.subspan(count)).first(count);
+}
+
+std::vector<std::span<FileToDecode>> groups_of(std::span<FileToDecode> files) {
+  std::int64_t all_bytes = 0;
+  for (const FileToDecode& file : files) all_bytes += file.rest_bytes;
+  // Each slot gets one group if that isn't too large, with some room for uneven files.
+  const std::int64_t group_bytes = std::clamp(all_bytes / std::int64_t{slot_count} * 17 / 16,
+                                              least_group_scan_bytes, most_group_scan_bytes);
+  std::vector<std::span<FileToDecode>> groups;
+  while (!files.empty()) {
+    groups.push_back(
+        take_group(files, [&, scan_bytes = std::int64_t{0},
+                           work_bytes = std::int64_t{0}](const FileToDecode& file) mutable {
+          return (scan_bytes += file.rest_bytes) <= group_bytes &&
+                 (work_bytes += file.work_bytes()) <= most_decoding_bytes;
+        }));
+  }
+  return groups;
 }
 
 // Calls `work`, and returns false if it finds no room on the GPU.
@@ -90,33 +110,29 @@ class JpegCodec : public GpuCodec {
   }
 
  private:
+  // Up to one thread for each transfer slot takes the groups in turn, and has others help it read.
   void decode_in_groups(std::span<FileToDecode> files, int threads) const {
-    constexpr std::size_t slots = std::tuple_size_v<cuda::TransferSlotPool::Slots>;
-    std::int64_t all_bytes = 0;
-    for (const FileToDecode& file : files) all_bytes += file.rest_bytes;
-    const std::int64_t group_bytes = std::clamp(all_bytes / std::int64_t{slots} * 17 / 16,
-                                                least_group_scan_bytes, most_group_scan_bytes);
+    const std::vector<std::span<FileToDecode>> groups = groups_of(files);
+    const std::size_t drivers = std::bit_floor(
+        std::min<std::size_t>({slot_count, groups.size(), static_cast<std::size_t>(threads)}));
     cuda::TransferSlotPool::Lease lease(gpu_.slots());
-    std::array<std::optional<DecodeGroup>, slots> groups;
-    std::size_t next = 0;
-    const auto free_slot = [&] {
-      const std::size_t slot = next++ % slots;
-      if (groups.at(slot)) groups.at(slot)->finish();
-      groups.at(slot).reset();
-      return slot;
-    };
-    while (!files.empty()) {
-      const std::span own =
-          take_group(files, [&, scan_bytes = std::int64_t{0},
-                             work_bytes = std::int64_t{0}](const FileToDecode& file) mutable {
-            return (scan_bytes += file.rest_bytes) <= group_bytes &&
-                   (work_bytes += file.work_bytes()) <= most_decoding_bytes;
-          });
-      const std::size_t slot = free_slot();
-      std::optional<DecodeGroup>& group = groups.at(slot);
-      if (finds_room([&] { group.emplace(own, gpu_, lease.slot(slot), threads); })) group->start();
-    }
-    for (std::size_t i = 0; i < slots; ++i) free_slot();
+    parallel_for(static_cast<std::int64_t>(drivers), static_cast<int>(drivers),
+                 [&](std::size_t driver) {
+                   cuda::ContextScope scope(gpu_.context());
+                   std::array<std::optional<DecodeGroup>, slot_count> working;
+                   for (std::size_t i = driver; i < groups.size() + slot_count; i += drivers) {
+                     std::optional<DecodeGroup>& group = working.at(i % slot_count);
+                     if (group) group->finish();
+                     group.reset();
+                     if (i >= groups.size()) continue;
+                     const auto read = [&] {
+                       group.emplace(groups[i], gpu_, lease.slot(i % slot_count),
+                                     threads / static_cast<int>(drivers));
+                     };
+                     if (finds_room(read)) group->start();
+                   }
+                   scope.leave();
+                 });
   }
 
   cuda::Gpu& gpu_;

@@ -27,17 +27,43 @@ std::int64_t padded_size(std::int64_t scan_bytes) {
   return round_up(scan_bytes, piece_bytes) + 16;
 }
 
+// Whether each of a table's codes lies in a tier of the lookup table that is fine enough for it.
+bool fits_lookup(const HuffmanTable& table) {
+  int first_bits = 0;
+  int tier = 0;
+  for (int length = 1; length <= 16; ++length) {
+    if (length > math::jpeg::lookup_tier(tier).longest_code) ++tier;
+    const int count = table.counts[length - 1];
+    if (count > 0 && first_bits < math::jpeg::lookup_tier(tier).first_bits) return false;
+    first_bits += count << (16 - length);
+  }
+  return true;
+}
+
+std::optional<PlainScan> scan_for_gpu(const ScanSource* source) {
+  if (source == nullptr || source->rest_size_bytes() > most_scan_bytes) return std::nullopt;
+  std::optional<PlainScan> scan = source->plain_scan();
+  if (scan && !std::ranges::all_of(scan->tables, fits_lookup)) scan.reset();
+  return scan;
+}
+
+// A guess falls into step within some dozens of blocks, so longer blocks need more rounds. A scan
+// that takes many more repeats itself, and the host walks that faster.
+int rounds_for(const DecodedPicture& picture) {
+  const std::int64_t block_bits = 8 * piece_bytes * picture.piece_count / picture.block_count;
+  return static_cast<int>(
+      std::min<std::int64_t>(16 + block_bits / 4, kernels::jpeg::chunk_threads));
+}
+
 }  // namespace
 
 bool is_for_gpu(const Reader& reader) {
-  const auto* const source = dynamic_cast<const ScanSource*>(&reader);
-  return source != nullptr && source->rest_size_bytes() <= most_scan_bytes && source->plain_scan();
+  return scan_for_gpu(dynamic_cast<const ScanSource*>(&reader)).has_value();
 }
 
 std::optional<FileToDecode> FileToDecode::of(DecodeItem& item) {
   auto* const source = dynamic_cast<ScanSource*>(item.reader);
-  if (source == nullptr || source->rest_size_bytes() > most_scan_bytes) return std::nullopt;
-  const std::optional<PlainScan> scan = source->plain_scan();
+  const std::optional<PlainScan> scan = scan_for_gpu(source);
   if (!scan) return std::nullopt;
   FileToDecode file{&item, source,
                     describe_picture(*scan, source->reduction(),
@@ -80,7 +106,11 @@ void DecodeGroup::start() {
   copy(device_, upload_->data(), upload_bytes_);
   launch_for_each_picture(DecoderEntry::make_lookups, math::jpeg::table_count);
   launch(DecoderEntry::guess_states, chunks_);
-  launch(DecoderEntry::mend_seams, chunks_);
+  // In dense noise, mending one seam often opens the next.
+  constexpr int rounds_of_noise = 128;
+  const bool has_noise = std::ranges::any_of(
+      files_, [](const FileToDecode& file) { return file.picture.most_rounds >= rounds_of_noise; });
+  for (int i = 0; i < (has_noise ? 3 : 1); ++i) launch(DecoderEntry::mend_seams, chunks_);
   launch_from_states();
 }
 
@@ -128,6 +158,7 @@ void DecodeGroup::read_scan(std::size_t index) {
     const auto size_bytes = static_cast<std::int64_t>(scan->size_bytes);
     std::fill(to + size_bytes, to + padded_size(size_bytes), 0);
     file.picture.piece_count = ceil_div(size_bytes, piece_bytes);
+    file.picture.most_rounds = rounds_for(file.picture);
     parts.stored_bytes = scan->stored_bytes;
     return false;
   });
@@ -144,7 +175,6 @@ void DecodeGroup::describe(std::size_t index) {
     return std::exchange(owners.count, owners.count + blocks);
   };
   DecodedPicture& picture = files_[index].picture;
-  picture.scan.tables = pictures_.in(device_)[index].tables;
   picture.scan.lookups = parts.lookups.in(device_);
   picture.scan.interval_ends = parts.interval_ends.in(device_);
   picture.words = reinterpret_cast<const math::u32*>(parts.scan.in(device_));
@@ -205,9 +235,8 @@ void DecodeGroup::settle_on_host(std::span<const std::size_t> indices) {
     const DecodedPicture& picture = files_[indices[i]].picture;
     const Parts& parts = parts_[indices[i]];
     math::jpeg::Scan scan = picture.scan;
-    scan.tables = picture.tables;
     scan.interval_ends = parts.interval_ends.in(host);
-    settle_states(scan, parts.scan.in(host), pieces[i]);
+    settle_states(picture.tables, scan, parts.scan.in(host), pieces[i]);
   });
   std::fill_n(verdicts_.in(host), files_.size(), Verdict{1, 0, 0});
   for (std::size_t i = 0; i < indices.size(); ++i) {

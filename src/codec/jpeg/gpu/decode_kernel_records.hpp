@@ -33,10 +33,10 @@ struct Piece {
 /// Where a DCT block lies in the scan.
 struct alignas(8) BlockStart {
   math::u32 ac_position;
-  math::u16 dc_bits;  ///< The length of the DC symbol, which ends at `ac_position`.
-  /// The sum of the component's DC differences in the piece where that symbol starts, up to and
+  /// The low half is the length of the DC symbol, which ends at `ac_position`. The high half is the
+  /// sum of the component's DC differences in the piece where that symbol starts, up to and
   /// including this block's.
-  math::u16 dc_sum;
+  math::u32 dc;
 };
 
 /// Why a picture has no pixels. All fields are 0 for one that has been decoded.
@@ -76,6 +76,7 @@ struct DecodedPicture {
   math::u32 block_count;
   math::u32 interval_mcus;
   math::u32 mcus_across;
+  int most_rounds;  ///< After so many rounds of walking a chunk, the host settles what is left.
   math::u32 first_chunk;
   math::u32 first_color_tile;
 
@@ -106,11 +107,10 @@ struct Decoding {
 
 /// The shared memory of a block that works on a chunk.
 struct ChunkMemory {
-  /// A word is skipped after each piece, so that neighbouring threads start in different banks.
-  static constexpr int word_count = (chunk_threads + 1) * (math::jpeg::piece_words + 1);
-
+  /// Each slot's piece and the word after it, all in one bank. A walk reads one word further, but
+  /// doesn't use it.
+  math::u32 words[math::jpeg::piece_words + 1][chunk_threads];
   alignas(16) math::u16 lookups[math::jpeg::table_count * math::jpeg::lookup_entries];
-  math::u32 words[word_count];
   math::u16 entries[chunk_threads];
   math::u16 exits[chunk_threads];
   math::u16 blocks[chunk_threads];
@@ -118,14 +118,17 @@ struct ChunkMemory {
   int queued[2];
 };
 
+static_assert(sizeof(ChunkMemory) <= 48 << 10, "every GPU has so much shared memory");
+
 /// The shared memory of a block that reconstructs a tile.
 struct TileMemory {
-  /// Each thread's coefficients are followed by a spare word, which spreads them over the banks.
+  /// Each thread's coefficients are followed by a spare word, which spreads them over the banks,
+  /// and takes the zero of the symbol that ends a block.
   static constexpr int thread_words = 33;
 
   alignas(16) math::u16 lookup[math::jpeg::lookup_entries];
   math::u32 coefficients[tile_blocks * thread_words];
-  math::u16 steps[64];
+  math::u16 steps[64 + 1];
 };
 
 }  // namespace pixfuse::kernels::jpeg

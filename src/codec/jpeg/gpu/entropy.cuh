@@ -65,28 +65,23 @@ class Chunk {
 
   /// Loads the pieces' bits and the lookup tables into shared memory. All threads must call it.
   PIXFUSE_INLINE void load() const {
-    constexpr int piece_vectors = piece_words / 4;
     copy_lookups(picture.scan.lookups, table_count, memory.lookups);
-    const auto* const vectors = reinterpret_cast<const Vector<16>*>(picture.words);
-    // The last vector holds the spare words.
-    const int end = lesser(count_ - first_, chunk_threads) * piece_vectors + 1;
-    for (int i = greater(-first_, 0) * piece_vectors + thread_index(); i < end;
-         i += chunk_threads) {
-      const Vector<16> vector = vectors[first_ * piece_vectors + i];
+    const int slot = thread_index();
+    if (has_piece_in(slot)) {
+      const u32* const from = picture.words + piece_in(slot) * piece_words;
+      u32 words[piece_words + 1];  // NOLINT(modernize-avoid-c-arrays)
+      read_words<4 * piece_words>(reinterpret_cast<const u8*>(from), words);
+      words[piece_words] = from[piece_words];
       PIXFUSE_UNROLL
-      for (int k = 0; k < 4; ++k)
-        memory.words[4 * i + i / piece_vectors + k] = big_endian(vector.word[k]);
+      for (u32 i = 0; i <= piece_words; ++i) memory.words[i][slot] = big_endian(words[i]);
     }
     __syncthreads();
   }
 
   template <class Visitor>
   PIXFUSE_INLINE Cursor walk(int slot, u32 state, Visitor& visitor) const {
-    const u32 first_word = static_cast<u32>(first_) * piece_words;
-    const auto word = [&](u32 index) {
-      const u32 own = index - first_word;
-      return memory.words[own + own / piece_words];
-    };
+    const u32* const words = reinterpret_cast<const u32*>(&memory) + slot;
+    const auto word = [&](u32 index) { return words[index * chunk_threads]; };
     return math::jpeg::walk_piece(scan_, word, piece_in(slot), state, visitor);
   }
 
@@ -94,7 +89,7 @@ class Chunk {
   /// up after some rounds, and leaves the rest to the host. `first_free` is the first slot whose
   /// entry state may change. The queue packs the walking threads into few warps.
   PIXFUSE_INLINE void settle(int first_free) const {
-    constexpr int most_rounds = 40;
+    const int most_rounds = picture.most_rounds;
     const int own = thread_index();
     for (int round = 0; memory.queued[round % 2] > 0; ++round) {
       if (own < memory.queued[round % 2]) {
@@ -167,33 +162,46 @@ PIXFUSE_INLINE void mend_seams(const Decoding& args) {
   chunk.settle(lead_in_pieces + 1);
 }
 
-/// The run of a picture's pieces that this thread sums, in a block that has the whole picture.
-struct PieceRun {
-  PIXFUSE_INLINE explicit PieceRun(const DecodedPicture& picture) {
-    const u32 each = (picture.piece_count + sum_threads - 1) / sum_threads;
-    first = picture.pieces + lesser(threadIdx.x * each, picture.piece_count);
-    last = picture.pieces + lesser((threadIdx.x + 1) * each, picture.piece_count);
+/// Calls store(piece, sum) for each of a picture's pieces, with the sum of value(piece) over the
+/// pieces before it. One block has the picture, and each of its threads a run of pieces.
+template <class Value, class Store>
+PIXFUSE_INLINE void sum_pieces(const DecodedPicture& picture, const Value& value,
+                               const Store& store) {
+  constexpr int together = 8;
+  const u32 each = (picture.piece_count + sum_threads - 1) / sum_threads;
+  Piece* const first = picture.pieces + lesser(threadIdx.x * each, picture.piece_count);
+  const int count = static_cast<int>(picture.pieces +
+                                     lesser((threadIdx.x + 1) * each, picture.piece_count) - first);
+  u32 sum = 0;
+  PIXFUSE_UNROLL_BY(8)
+  for (int i = 0; i < count; ++i) sum += value(first + i);
+  sum = scan_block(sum, reinterpret_cast<u32*>(all_shared_memory())).before;
+  // Several values are read before any sum is stored, so that their loads overlap.
+  for (int i = 0; i < count; i += together) {
+    u32 values[together];  // NOLINT(modernize-avoid-c-arrays)
+    PIXFUSE_UNROLL
+    for (int k = 0; k < together; ++k) values[k] = value(first + lesser(i + k, count - 1));
+    PIXFUSE_UNROLL
+    for (int k = 0; k < together; ++k) {
+      if (i + k < count) store(first + i + k, sum);
+      sum += values[k];
+    }
   }
-
-  Piece* first;
-  Piece* last;
-};
+}
 
 /// Numbers each piece's first block, and checks that each piece follows on from the one before.
 PIXFUSE_INLINE void place_blocks(const Decoding& args) {
   const DecodedPicture& picture = args.pictures[blockIdx.x];
-  const PieceRun run(picture);
-  u32 blocks = 0;
-  for (const Piece* piece = run.first; piece < run.last; ++piece) {
-    blocks += piece->blocks;
-    if (piece > picture.pieces && piece->entry != piece[-1].exit)
-      args.verdicts[blockIdx.x].is_unsettled = 1;
-  }
-  blocks = scan_block(blocks, reinterpret_cast<u32*>(all_shared_memory())).before;
-  for (Piece* piece = run.first; piece < run.last; ++piece) {
-    piece->first_block = blocks;
-    blocks += piece->blocks;
-  }
+  const Piece* const first = picture.pieces;
+  bool is_unsettled = false;
+  sum_pieces(
+      picture,
+      [&](const Piece* piece) {
+        is_unsettled |= piece->entry != (piece > first ? piece[-1].exit : 0);
+        return piece->blocks;
+      },
+      [](Piece* piece, u32 sum) { piece->first_block = sum; });
+  if (is_unsettled) args.verdicts[blockIdx.x].is_unsettled = 1;
 }
 
 /// Visits a piece's symbols, to record where its blocks start and to look for damage.
@@ -208,37 +216,38 @@ class BlockIndexer {
         first_cr_((picture.scan.luma_blocks + picture.scan.mcu_blocks + 1) / 2) {}
 
   PIXFUSE_INLINE void symbol(const Cursor& at, Symbol symbol, u32 window, u32 interval_end) {
-    if (at.coefficient != 0) {
-      is_damaged |= symbol.packed == Symbol::invalid ||
-                    (at.coefficient + symbol.passed() > math::jpeg::block_coefficients &&
-                     symbol.passed() != Symbol::end_of_block);
-      return;
-    }
+    const u32 overshoot = at.coefficient + symbol.passed() - (math::jpeg::block_coefficients + 1);
+    least_overshoot_ = lesser(least_overshoot_, overshoot);
+    if (at.coefficient != 0) return;
     const u32 block = first_block_ + at.finished;
     const u32 next = at.position + symbol.bits();
-    if (next > interval_end) {
-      is_padded_ = at.block == 0 && interval_end - at.position < 8;
-    } else if (symbol.packed == Symbol::invalid || block >= block_count_) {
-      is_damaged = true;
-    } else {
-      const int difference = symbol.value(window);
-      luma_sum += at.block < first_cb_ ? difference : 0;
-      cb_sum += at.block >= first_cb_ && at.block < first_cr_ ? difference : 0;
-      cr_sum += at.block >= first_cr_ ? difference : 0;
-      const int sum = at.block < first_cb_ ? luma_sum : at.block < first_cr_ ? cb_sum : cr_sum;
-      starts_[block] = {next, static_cast<u16>(symbol.bits()), static_cast<u16>(sum)};
+    if (next > interval_end || symbol.packed == Symbol::invalid_dc || block >= block_count_) {
+      is_padded_ = next > interval_end && at.block == 0 && interval_end - at.position < 8;
+      is_broken_ |= !is_padded_;
+      return;
     }
+    const int difference = symbol.value(window);
+    const bool is_luma = at.block < first_cb_;
+    const bool is_cr = at.block >= first_cr_;
+    const int sum = select(is_luma, luma_sum, select(is_cr, cr_sum, cb_sum)) + difference;
+    luma_sum = is_luma ? sum : luma_sum;
+    cb_sum = is_luma || is_cr ? cb_sum : sum;
+    cr_sum = is_cr ? sum : cr_sum;
+    starts_[block] = {next, symbol.bits() | static_cast<u32>(sum) << 16};
   }
 
   /// An interval must end with its last MCU, or with less than a byte of padding after that.
   PIXFUSE_INLINE void end_interval(const Cursor& at, u32 interval, u32 end) {
     const bool ends_cleanly = is_padded_ || (at.position == end && at.coefficient == 0);
     const u64 expected = lesser<u64>(u64{interval + 1} * interval_blocks_, block_count_);
-    is_damaged |= !ends_cleanly || first_block_ + at.finished != expected;
+    is_broken_ |= !ends_cleanly || first_block_ + at.finished != expected;
     is_padded_ = false;
   }
 
-  bool is_damaged = false;
+  [[nodiscard]] PIXFUSE_INLINE bool has_met_damage() const {
+    return is_broken_ || least_overshoot_ < Symbol::end_of_block - math::jpeg::block_coefficients;
+  }
+
   int luma_sum = 0;
   int cb_sum = 0;
   int cr_sum = 0;
@@ -251,6 +260,10 @@ class BlockIndexer {
   int first_cb_;
   int first_cr_;
   bool is_padded_ = false;
+  bool is_broken_ = false;
+  // The least that any symbol has gone past its block's end, less 1. It wraps around for the
+  // others.
+  u32 least_overshoot_ = ~0U;
 };
 
 /// Records each block's start, from the settled states.
@@ -266,22 +279,16 @@ PIXFUSE_INLINE void index_blocks(const Decoding& args) {
   piece.dc_sums[0] = static_cast<u16>(indexer.luma_sum);
   piece.dc_sums[1] = static_cast<u16>(indexer.cb_sum);
   piece.dc_sums[2] = static_cast<u16>(indexer.cr_sum);
-  if (indexer.is_damaged) verdict.is_damaged = 1;
+  if (indexer.has_met_damage()) verdict.is_damaged = 1;
 }
 
 /// Replaces each piece's DC sums with those of all the pieces before it. Each layer of the grid has
 /// one component.
 PIXFUSE_INLINE void sum_dc(const Decoding& args) {
   if (has_failed(args.verdicts[blockIdx.x])) return;
-  const PieceRun run(args.pictures[blockIdx.x]);
-  u32 sum = 0;
-  for (const Piece* piece = run.first; piece < run.last; ++piece) sum += piece->dc_sums[blockIdx.y];
-  sum = scan_block(sum, reinterpret_cast<u32*>(all_shared_memory())).before;
-  for (Piece* piece = run.first; piece < run.last; ++piece) {
-    const u32 own = piece->dc_sums[blockIdx.y];
-    piece->dc_sums[blockIdx.y] = static_cast<u16>(sum);
-    sum += own;
-  }
+  sum_pieces(
+      args.pictures[blockIdx.x], [](const Piece* piece) { return piece->dc_sums[blockIdx.y]; },
+      [](Piece* piece, u32 sum) { piece->dc_sums[blockIdx.y] = static_cast<u16>(sum); });
 }
 
 }  // namespace pixfuse::kernels::jpeg

@@ -12,8 +12,6 @@ namespace pixfuse::math::jpeg {
 
 constexpr u32 piece_bits = 1024;
 constexpr u32 piece_words = piece_bits / 32;
-/// How many words past a piece's end a walk may read.
-constexpr u32 spare_words = 2;
 constexpr int block_coefficients = 64;
 
 /// A table as a DHT segment gives it.
@@ -29,10 +27,12 @@ constexpr int table_count = 4;
 
 /// What a code means, in 16 bits.
 struct Symbol {
-  /// What `passed` is for the code that ends a block.
-  static constexpr int end_of_block = block_coefficients;
-  /// Stands for bits that are no code. No real code takes 17 bits and has no value.
-  static constexpr u32 invalid = 17 | 1 << 9;
+  /// What `passed` is for the code that ends a block. Any other symbol that goes past a block's
+  /// last coefficient, from wherever it starts, stops short of where this one does.
+  static constexpr int end_of_block = 127;
+  /// These stand for bits that are no code. No real code takes 17 bits and has no value.
+  static constexpr u32 invalid_dc = 17 | 1 << 9;
+  static constexpr u32 invalid_ac = 17 | block_coefficients << 9;
 
   static PIXFUSE_INLINE u32 packed_from(int code_bits, int value_bits, int coefficients) {
     return (code_bits + value_bits) | value_bits << 5 | coefficients << 9;
@@ -54,14 +54,13 @@ struct Symbol {
   u32 packed;
 };
 
-/// Searches a table for the code that starts `window`. Returns 0 if the code is longer than
-/// `longest` bits, unless that is 16.
-PIXFUSE_INLINE u32 find_symbol(const HuffmanTable& table, bool is_ac, u32 window, int longest) {
+/// Searches a table for the code that starts 16 bits.
+PIXFUSE_INLINE u32 find_symbol(const HuffmanTable& table, bool is_ac, int bits) {
   int first_code = 0;
   int first_symbol = 0;
-  for (int length = 1; length <= longest; ++length) {
+  for (int length = 1; length <= 16; ++length) {
     const int count = table.counts[length - 1];
-    const int place = static_cast<int>(window >> (32 - length)) - first_code;
+    const int place = (bits >> (16 - length)) - first_code;
     if (place < count) {
       const int symbol = table.symbols[first_symbol + place];
       const int size = symbol & 15;
@@ -72,36 +71,57 @@ PIXFUSE_INLINE u32 find_symbol(const HuffmanTable& table, bool is_ac, u32 window
     first_code = 2 * (first_code + count);
     first_symbol += count;
   }
-  return longest == 16 ? Symbol::invalid : 0;
+  return is_ac ? Symbol::invalid_ac : Symbol::invalid_dc;
 }
 
-// A lookup table finds nearly every code in one step. Codes are assigned in order of length, so the
-// long ones lie at the top of the range of 16-bit windows. The table has an entry for each 9 bits
-// of window up to `middle_window`, for each 12 bits up to `top_window`, and for each window above.
-constexpr int middle_window = 0xf000;
-constexpr int top_window = 0xfe00;
-constexpr int middle_entry = middle_window >> 7;
-constexpr int top_entry = middle_entry + ((top_window - middle_window) >> 4);
-constexpr int lookup_entries = top_entry + 0x10000 - top_window;
+/// A lookup table finds any code in one step. Codes are assigned in order of length, so the long
+/// ones lie at the top of the range of 16 bits, and the table has tiers that grow finer towards the
+/// top. The tiers suit any table of up to 162 symbols that leaves few codes unused.
+struct LookupTier {
+  int first_bits;    ///< The lowest 16 bits that the tier has.
+  int longest_code;  ///< The tier has an entry for each value of so many bits.
+  int first_entry;
+};
 
+constexpr int lookup_tiers = 4;
+
+constexpr LookupTier lookup_tier(int number) {
+  if (number == 0) return {0, 9, 0};
+  const LookupTier below = lookup_tier(number - 1);
+  const int first_bits = number == 1   ? 0xd700
+                         : number == 2 ? 0xf5c0
+                         : number == 3 ? 0xfd60
+                                       : 0x10000;
+  return {first_bits, number < 3 ? 9 + 2 * number : 16,
+          below.first_entry + ((first_bits - below.first_bits) >> (16 - below.longest_code))};
+}
+
+constexpr int lookup_entries = lookup_tier(lookup_tiers).first_entry;
+static_assert(lookup_entries % 8 == 0, "a lookup table is copied as vectors");
+
+template <int Tier = lookup_tiers - 1>
 PIXFUSE_INLINE u16 lookup_entry(const HuffmanTable& table, bool is_ac, int entry) {
-  const u32 window = entry < middle_entry ? entry << 7
-                     : entry < top_entry  ? middle_window + ((entry - middle_entry) << 4)
-                                          : top_window + entry - top_entry;
-  const int longest = entry < middle_entry ? 9 : entry < top_entry ? 12 : 16;
-  return static_cast<u16>(find_symbol(table, is_ac, window << 16, longest));
+  constexpr LookupTier tier = lookup_tier(Tier);
+  if constexpr (Tier > 0) {
+    if (entry < tier.first_entry) return lookup_entry<Tier - 1>(table, is_ac, entry);
+  }
+  const int bits = tier.first_bits + ((entry - tier.first_entry) << (16 - tier.longest_code));
+  return static_cast<u16>(find_symbol(table, is_ac, bits));
 }
 
-/// The symbol that starts `window`, from a table and its lookup table.
-PIXFUSE_INLINE Symbol symbol_at(const u16* lookup, const HuffmanTable& table, bool is_ac,
-                                u32 window) {
-  // Each of the three numberings is the largest in its own part of the range.
-  const int coarse = static_cast<int>(window >> 23);
-  const int middle = static_cast<int>(window >> 20) - ((middle_window >> 4) - middle_entry);
-  const int fine = static_cast<int>(window >> 16) - (top_window - top_entry);
-  const int larger = coarse > middle ? coarse : middle;
-  const u32 packed = lookup[larger > fine ? larger : fine];
-  return {packed != 0 ? packed : find_symbol(table, is_ac, window, 16)};
+/// The entry for the code that starts `window`. Each tier's numbering is the largest of them all
+/// within its own part of the range.
+template <int Tier = lookup_tiers - 1>
+PIXFUSE_INLINE int entry_for(u32 window) {
+  constexpr LookupTier tier = lookup_tier(Tier);
+  const int own = static_cast<int>(window >> (32 - tier.longest_code)) +
+                  (tier.first_entry - (tier.first_bits >> (16 - tier.longest_code)));
+  if constexpr (Tier > 0) {
+    const int below = entry_for<Tier - 1>(window);
+    return own > below ? own : below;
+  } else {
+    return own;
+  }
 }
 
 /// The 32 bits that start `position` % 32 bits into two words.
@@ -113,10 +133,19 @@ PIXFUSE_INLINE u32 window_at(u32 high, u32 low, u32 position) {
 #endif
 }
 
+/// `own` if `bits` is 0, and `next` if it is 32. A conditional would let a GPU's compiler put off
+/// the reading of `next` until it is needed, and then wait for it.
+PIXFUSE_INLINE u32 word_after(u32 own, u32 next, u32 bits) {
+#if defined(__CUDA_ARCH__)
+  return __funnelshift_lc(next, own, bits);
+#else
+  return bits == 0 ? own : next;
+#endif
+}
+
 /// What walking a scan needs to know of it.
 struct Scan {
-  const HuffmanTable* tables;
-  const u16* lookups;  ///< A lookup table for each of `tables`.
+  const u16* lookups;  ///< A lookup table for each of the Huffman tables.
   /// The bit at which each restart interval ends. A scan without restart markers is one interval.
   const u32* interval_ends;
   u32 intervals;
@@ -165,7 +194,8 @@ PIXFUSE_INLINE u32 interval_at(const Scan& scan, u32 position) {
 }
 
 /// Visits the symbols that start in a piece, and returns the cursor after the last. `word(i)` gives
-/// the scan's bits from 32 × i on, first bit highest. Any bits and any state are safe.
+/// the 32 bits from bit 32 × i of the piece on, first bit highest. It is also called for the two
+/// words after the piece, of which only the first matters. Any bits and any state are safe.
 ///
 /// The ones that pad an interval are no code, so they read as a DC symbol that passes the
 /// interval's end. That ends no block, and the cursor then moves back to the next interval's start.
@@ -178,27 +208,28 @@ PIXFUSE_INLINE Cursor walk_piece(const Scan& scan, const Words& word, u32 piece,
        at.position < piece_end && interval < scan.intervals; ++interval) {
     const u32 interval_end = scan.interval_ends[interval];
     const u32 end = interval_end < piece_end ? interval_end : piece_end;
-    u32 high = word(at.position / 32);
-    u32 low = word(at.position / 32 + 1);
+    const u32 first_word = piece * piece_words;
+    const auto dc_lookup = [&](int block) {
+      return scan.lookups + (block < scan.luma_blocks ? 0 : 2 * lookup_entries);
+    };
+    const u16* lookup = dc_lookup(at.block) + (at.coefficient != 0 ? lookup_entries : 0);
+    u32 high = word(at.position / 32 - first_word);
+    u32 low = word(at.position / 32 - first_word + 1);
+    // Each symbol waits for the one before, so this loop has no branch, and works out beforehand
+    // whatever doesn't depend on the symbol.
     while (at.position < end) {
+      const u32 ahead = word(at.position / 32 - first_word + 2);
+      const int next_block = at.block + 1 == scan.mcu_blocks ? 0 : at.block + 1;
       const u32 window = window_at(high, low, at.position);
-      const bool is_ac = at.coefficient != 0;
-      const int table = (at.block < scan.luma_blocks ? 0 : 2) + (is_ac ? 1 : 0);
-      const Symbol symbol =
-          symbol_at(scan.lookups + table * lookup_entries, scan.tables[table], is_ac, window);
+      const Symbol symbol{lookup[entry_for(window)]};
       visitor.symbol(at, symbol, window, interval_end);
-      const u32 next = at.position + symbol.bits();
-      if (((next ^ at.position) & 32) != 0) {
-        high = low;
-        low = word(next / 32 + 1);
-      }
-      at.position = next;
-      at.coefficient += symbol.passed();
-      if (at.coefficient >= block_coefficients) {
-        at.coefficient = 0;
-        at.block = at.block + 1 == scan.mcu_blocks ? 0 : at.block + 1;
-        ++at.finished;
-      }
+      const u32 moved_bits = (at.position % 32 + symbol.bits()) & 32;
+      high = word_after(high, low, moved_bits);
+      low = word_after(low, ahead, moved_bits);
+      const bool ends_block = at.coefficient + symbol.passed() >= block_coefficients;
+      lookup = ends_block ? dc_lookup(next_block) : dc_lookup(at.block) + lookup_entries;
+      at = {at.position + symbol.bits(), ends_block ? 0 : at.coefficient + symbol.passed(),
+            ends_block ? next_block : at.block, at.finished + (ends_block ? 1 : 0)};
     }
     if (at.position < interval_end) break;
     visitor.end_interval(at, interval, interval_end);

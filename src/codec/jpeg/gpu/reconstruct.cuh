@@ -24,8 +24,8 @@ struct RangeCheck {
 
 /// The sum of a component's DC differences from the scan's start up to a block, modulo 2^16.
 PIXFUSE_INLINE u32 dc_sum_at(const DecodedPicture& picture, int component, BlockStart start) {
-  const Piece& piece = picture.pieces[(start.ac_position - start.dc_bits) / piece_bits];
-  return piece.dc_sums[component] + start.dc_sum;
+  const Piece& piece = picture.pieces[(start.ac_position - start.dc % 65536) / piece_bits];
+  return piece.dc_sums[component] + (start.dc >> 16);
 }
 
 /// A block's quantised DC value. Prediction starts again in each restart interval.
@@ -43,24 +43,27 @@ PIXFUSE_INLINE int dc_of(const DecodedPicture& picture, int component, u32 mcu, 
 
 /// Decodes and dequantises a block's AC coefficients, into zeroed memory and in zigzag order.
 /// `index_blocks` has checked that they are well formed.
-PIXFUSE_INLINE void decode_ac(const DecodedPicture& picture, int table, const TileMemory& memory,
-                              u32 position, s16* coefficients, RangeCheck<12>& range) {
-  const u32* word = picture.words + position / 32;
+PIXFUSE_INLINE void decode_ac(const u32* words, const TileMemory& memory, u32 position,
+                              s16* coefficients, RangeCheck<12>& range) {
+  const u32* word = words + position / 32;
   u32 high = big_endian(__ldg(word));
   u32 low = big_endian(__ldg(++word));
-  for (int next = 1; next < math::jpeg::block_coefficients;) {
+  u32 ahead = __ldg(++word);
+  position %= 32;
+  for (int last = 0; last < math::jpeg::block_coefficients - 1;) {
     const u32 window = math::jpeg::window_at(high, low, position);
-    const Symbol symbol = math::jpeg::symbol_at(memory.lookup, picture.tables[table], true, window);
-    if (position % 32 + symbol.bits() >= 32) {
-      high = low;
-      low = big_endian(__ldg(++word));
-    }
+    const Symbol symbol{memory.lookup[math::jpeg::entry_for(window)]};
     position += symbol.bits();
-    next += symbol.passed();
-    if (symbol.value_bits() == 0) continue;
-    const int value = symbol.value(window) * memory.steps[next - 1];
+    if (position >= 32) {
+      position -= 32;
+      high = low;
+      low = big_endian(ahead);
+      ahead = __ldg(++word);
+    }
+    last = lesser(last + symbol.passed(), math::jpeg::block_coefficients);
+    const int value = symbol.value(window) * memory.steps[last];
     range.add(value);
-    coefficients[next - 1] = static_cast<s16>(value);
+    coefficients[last] = static_cast<s16>(value);
   }
 }
 
@@ -111,7 +114,7 @@ PIXFUSE_INLINE void reconstruct_blocks(const Decoding& args) {
   const int table = component == 0 ? 1 : 3;
   TileMemory& memory = *reinterpret_cast<TileMemory*>(all_shared_memory());
   copy_lookups(picture.scan.lookups + table * lookup_entries, 1, memory.lookup);
-  if (thread_index() < 64) memory.steps[thread_index()] = own.steps[thread_index()];
+  if (thread_index() <= 64) memory.steps[thread_index()] = own.steps[thread_index() % 64];
   __syncthreads();
 
   const u32 place = (blockIdx.x - own.first_tile) * tile_blocks + threadIdx.x;
@@ -139,7 +142,7 @@ PIXFUSE_INLINE void reconstruct_blocks(const Decoding& args) {
     PIXFUSE_UNROLL
     for (int pair = 1; pair < 32; ++pair) pairs[pair] = 0;
     order_memory_accesses();
-    decode_ac(picture, table, memory, start.ac_position, reinterpret_cast<s16*>(pairs), range);
+    decode_ac(picture.words, memory, start.ac_position, reinterpret_cast<s16*>(pairs), range);
     order_memory_accesses();
     overflows = side == 8   ? transform_block<8>(pairs, samples, own.pitch)
                 : side == 4 ? transform_block<4>(pairs, samples, own.pitch)

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "codec/jpeg/gpu/decode_kernel_records.hpp"
+#include "codec/jpeg/huffman_tables.hpp"
 
 namespace pixfuse::detail::io::jpeg {
 
@@ -13,7 +14,7 @@ namespace pixfuse::detail::io::jpeg {
 ///
 /// A wrong guess never falls into step where the scan repeats itself, as it does for a flat area.
 /// Such pieces can only be walked one after another, which a CPU does many times as fast as a GPU.
-void settle_states(math::jpeg::Scan scan, const std::uint8_t* bytes,
+void settle_states(const HuffmanTable* tables, math::jpeg::Scan scan, const std::uint8_t* bytes,
                    std::span<kernels::jpeg::Piece> pieces);
 
 }  // namespace pixfuse::detail::io::jpeg

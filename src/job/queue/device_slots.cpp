@@ -59,7 +59,7 @@ std::vector<DeviceSlot> helping_slots(const JobQueueOptions& options) {
 }
 
 int workers_for_gpus(std::size_t gpu_count) {
-  constexpr std::size_t workers_each = 128;
+  constexpr std::size_t workers_each = 192;
   // Each worker has two files open, and a process may usually open 1024.
   constexpr std::size_t most_workers = 256;
   return std::max(core_count(), static_cast<int>(std::min(workers_each * gpu_count, most_workers)));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <memory>
 #include <vector>
 
 #include "backend/cuda/runtime/phases.hpp"
@@ -23,33 +24,48 @@ constexpr std::size_t slot_count = std::tuple_size_v<cuda::TransferSlotPool::Slo
 constexpr std::int64_t most_decoding_bytes = 64 << 20;
 constexpr std::int64_t most_encoding_bytes = 192 << 20;
 
-template <class File, class Item>
-std::vector<File> files_for_gpu(std::span<Item> items) {
-  std::vector<File> files;
-  files.reserve(items.size());
-  for (Item& item : items) {
-    if (const std::optional<File> file = File::of(item)) files.push_back(*file);
+// The items of a batch that the GPU will try.
+template <class File>
+class GpuFiles {
+ public:
+  template <class Item>
+  GpuFiles(std::span<Item> items, int threads) : files_(items.size()) {
+    constexpr std::size_t grain = 16;
+    parallel_ranges(items.size(), grain, threads, [&](std::size_t begin, std::size_t end) {
+      for (std::size_t i = begin; i < end; ++i) {
+        if (const std::optional<File> file = File::of(items[i]))
+          files_[i] = std::make_unique<File>(*file);
+      }
+    });
+    list.reserve(files_.size());
+    for (const std::unique_ptr<File>& file : files_) {
+      if (file) list.push_back(file.get());
+    }
   }
-  return files;
-}
+
+  std::vector<File*> list;
+
+ private:
+  std::vector<std::unique_ptr<File>> files_;
+};
 
 // Removes and returns the first files, as many as `fits` accepts and at least one. `fits` is called
 // on each in turn.
 template <class File, class Fits>
-std::span<File> take_group(std::span<File>& files, Fits fits) {
+std::span<File* const> take_group(std::span<File* const>& files, Fits fits) {
   std::size_t count = 0;
-  while (count < files.size() && fits(files[count])) ++count;
+  while (count < files.size() && fits(*files[count])) ++count;
   count = std::max<std::size_t>(count, 1);
   return std::exchange(files, files.subspan(count)).first(count);
 }
 
-std::vector<std::span<FileToDecode>> groups_of(std::span<FileToDecode> files) {
+std::vector<std::span<FileToDecode* const>> groups_of(std::span<FileToDecode* const> files) {
   std::int64_t all_bytes = 0;
-  for (const FileToDecode& file : files) all_bytes += file.rest_bytes;
+  for (const FileToDecode* const file : files) all_bytes += file->rest_bytes;
   // Each slot gets one group if that isn't too large, with some room for uneven files.
   const std::int64_t group_bytes = std::clamp(all_bytes / std::int64_t{slot_count} * 17 / 16,
                                               least_group_scan_bytes, most_group_scan_bytes);
-  std::vector<std::span<FileToDecode>> groups;
+  std::vector<std::span<FileToDecode* const>> groups;
   while (!files.empty()) {
     groups.push_back(
         take_group(files, [&, scan_bytes = std::int64_t{0},
@@ -82,24 +98,28 @@ class JpegCodec : public GpuCodec {
   [[nodiscard]] bool may_encode(const Writer& writer) const override { return is_for_gpu(writer); }
 
   void decode(std::span<DecodeItem> items, cuda::Handle stream, int threads) override {
-    std::vector<FileToDecode> files = files_for_gpu<FileToDecode>(items);
-    if (files.empty()) return;
+    GpuFiles<FileToDecode> files(items, threads);
+    if (files.list.empty()) return;
     cuda::ContextScope scope(gpu_.context());
     gpu_.attached<DecoderKernels>().load();
     // The groups have streams of their own, which don't follow the caller's.
     cuda::synchronise(stream);
-    decode_in_groups(files, threads);
+    // Files with more blocks in an MCU take more rounds to settle, so they start first.
+    std::ranges::stable_sort(files.list, std::greater(), [](const FileToDecode* file) {
+      return file->picture.scan.mcu_blocks;
+    });
+    decode_in_groups(files.list, threads);
     scope.leave();
   }
 
   void encode(std::span<EncodeItem> items, cuda::Handle stream, int threads) override {
-    std::vector<FileToEncode> files = files_for_gpu<FileToEncode>(items);
-    if (files.empty()) return;
+    const GpuFiles<FileToEncode> files(items, threads);
+    if (files.list.empty()) return;
     cuda::ContextScope scope(gpu_.context());
     gpu_.attached<EncoderKernels>().load();
     cuda::synchronise(stream);
     cuda::TransferSlotPool::Lease lease(gpu_.slots());
-    for (std::span<FileToEncode> rest = files; !rest.empty();) {
+    for (std::span<FileToEncode* const> rest = files.list; !rest.empty();) {
       const std::span group =
           take_group(rest, [work_bytes = std::int64_t{0}](const FileToEncode& file) mutable {
             return (work_bytes += file.work_bytes()) <= most_encoding_bytes;
@@ -110,11 +130,13 @@ class JpegCodec : public GpuCodec {
   }
 
  private:
-  // Up to one thread for each transfer slot takes the groups in turn, and has others help it read.
-  void decode_in_groups(std::span<FileToDecode> files, int threads) const {
-    const std::vector<std::span<FileToDecode>> groups = groups_of(files);
-    const std::size_t drivers = std::bit_floor(
-        std::min<std::size_t>({slot_count, groups.size(), static_cast<std::size_t>(threads)}));
+  // A driving thread takes groups in turn, and has other threads help it read their files. Several
+  // drive only if the groups have too few files to occupy the helpers, since a group that all of
+  // them read can go up soonest.
+  void decode_in_groups(std::span<FileToDecode* const> files, int threads) const {
+    const std::vector<std::span<FileToDecode* const>> groups = groups_of(files);
+    const std::size_t drivers = std::bit_floor(std::clamp<std::size_t>(
+        threads * groups.size() / files.size(), 1, std::min(slot_count, groups.size())));
     cuda::TransferSlotPool::Lease lease(gpu_.slots());
     parallel_for(static_cast<std::int64_t>(drivers), static_cast<int>(drivers),
                  [&](std::size_t driver) {

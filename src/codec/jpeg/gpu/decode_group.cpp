@@ -27,6 +27,11 @@ std::int64_t padded_size(std::int64_t scan_bytes) {
   return round_up(scan_bytes, piece_bytes) + 16;
 }
 
+// The scan's size isn't known until it is read, so some of these chunks may be empty.
+std::int64_t most_chunks(const FileToDecode& file) {
+  return ceil_div(file.rest_bytes, chunk_pieces * piece_bytes);
+}
+
 // Whether each of a table's codes lies in a tier of the lookup table that is fine enough for it.
 bool fits_lookup(const HuffmanTable& table) {
   int first_bits = 0;
@@ -81,8 +86,8 @@ std::int64_t FileToDecode::work_bytes() const {
   return size_bytes;
 }
 
-DecodeGroup::DecodeGroup(std::span<FileToDecode> files, cuda::Gpu& gpu, cuda::TransferSlot& slot,
-                         int threads)
+DecodeGroup::DecodeGroup(std::span<FileToDecode* const> files, cuda::Gpu& gpu,
+                         cuda::TransferSlot& slot, int threads)
     : files_(files),
       kernels_(gpu.attached<DecoderKernels>()),
       stream_(slot.stream.get()),
@@ -93,8 +98,10 @@ DecodeGroup::DecodeGroup(std::span<FileToDecode> files, cuda::Gpu& gpu, cuda::Tr
   upload_.emplace(slot.up, upload_bytes_);
   download_.emplace(slot.down, std::ssize(files) * std::int64_t{sizeof(Verdict)});
   device_ = scratch_.allocate(device_bytes_);
-  parallel_for(std::ssize(files), threads, [&](std::size_t index) { read_scan(index); });
-  for (std::size_t index = 0; index < files.size(); ++index) describe(index);
+  parallel_for(std::ssize(files), threads, [&](std::size_t index) {
+    read_scan(index);
+    describe(index);
+  });
 }
 
 DecodeGroup::~DecodeGroup() {
@@ -108,36 +115,37 @@ void DecodeGroup::start() {
   launch(DecoderEntry::guess_states, chunks_);
   // In dense noise, mending one seam often opens the next.
   constexpr int rounds_of_noise = 128;
-  const bool has_noise = std::ranges::any_of(
-      files_, [](const FileToDecode& file) { return file.picture.most_rounds >= rounds_of_noise; });
+  const bool has_noise = std::ranges::any_of(files_, [](const FileToDecode* file) {
+    return file->picture.most_rounds >= rounds_of_noise;
+  });
   for (int i = 0; i < (has_noise ? 3 : 1); ++i) launch(DecoderEntry::mend_seams, chunks_);
   launch_from_states();
 }
 
 void DecodeGroup::lay_out() {
   Arena arena;
-  std::int64_t chunks = 0;
-  std::int64_t tiles = 0;
-  std::int64_t color_tiles = 0;
+  const auto claim = [](Owners& owners, std::int64_t blocks) {
+    return std::exchange(owners.count, owners.count + blocks);
+  };
   for (std::size_t i = 0; i < files_.size(); ++i) {
-    const DecodedPicture& picture = files_[i].picture;
-    parts_[i].scan = arena.add<std::uint8_t>(padded_size(files_[i].rest_bytes));
+    DecodedPicture& picture = files_[i]->picture;
+    parts_[i].scan = arena.add<std::uint8_t>(padded_size(files_[i]->rest_bytes));
     parts_[i].interval_ends = arena.add<math::u32>(picture.scan.intervals);
-    chunks += ceil_div(files_[i].rest_bytes, chunk_pieces * piece_bytes);
-    for (const auto& component : picture.components) tiles += tile_count(component);
-    color_tiles += color_tile_count(picture);
+    picture.first_chunk = claim(chunks_, most_chunks(*files_[i]));
+    for (auto& component : picture.components)
+      component.first_tile = claim(tiles_, tile_count(component));
+    picture.first_color_tile = claim(color_tiles_, color_tile_count(picture));
   }
   pictures_ = arena.add<DecodedPicture>(std::ssize(files_));
   verdicts_ = arena.add<Verdict>(std::ssize(files_));
-  chunks_.list = arena.add<math::u32>(chunks);
-  tiles_.list = arena.add<math::u32>(tiles);
-  color_tiles_.list = arena.add<math::u32>(color_tiles);
+  for (Owners* const owners : {&chunks_, &tiles_, &color_tiles_})
+    owners->list = arena.add<math::u32>(owners->count);
   upload_bytes_ = arena.size_bytes();
 
   for (std::size_t i = 0; i < files_.size(); ++i) {
-    const DecodedPicture& picture = files_[i].picture;
+    const DecodedPicture& picture = files_[i]->picture;
     parts_[i].lookups = arena.add<math::u16>(lookup_words);
-    parts_[i].pieces = arena.add<Piece>(ceil_div(files_[i].rest_bytes, piece_bytes));
+    parts_[i].pieces = arena.add<Piece>(ceil_div(files_[i]->rest_bytes, piece_bytes));
     parts_[i].starts = arena.add<kernels::jpeg::BlockStart>(picture.block_count);
     for (int c = 0; c < picture.channels; ++c)
       parts_[i].samples.at(c) = arena.add<math::u8>(sample_bytes_of(picture.components[c]));
@@ -146,7 +154,7 @@ void DecodeGroup::lay_out() {
 }
 
 void DecodeGroup::read_scan(std::size_t index) {
-  FileToDecode& file = files_[index];
+  FileToDecode& file = *files_[index];
   Parts& parts = parts_[index];
   // Reading the file may fail. Otherwise the item stays declined until the GPU has decoded it.
   file.item->result.attempt([&] {
@@ -164,35 +172,32 @@ void DecodeGroup::read_scan(std::size_t index) {
   });
 }
 
-// Completes a picture's record, and gives the picture its blocks of each launch.
-void DecodeGroup::describe(std::size_t index) {
+// Completes a picture's record, and marks its blocks of each launch as its own.
+void DecodeGroup::describe(std::size_t index) const {
   unsigned char* const host = upload_->data();
   const Parts& parts = parts_[index];
-  const bool is_malformed = parts.stored_bytes == 0;
-  const auto claim = [&](Owners& owners, std::int64_t blocks, int component = 0) {
-    if (is_malformed) blocks = 0;
-    std::fill_n(owners.list.in(host) + owners.count, blocks, 4 * index + component);
-    return std::exchange(owners.count, owners.count + blocks);
+  const auto mark = [&](const Owners& owners, math::u32 first, std::int64_t blocks, int component) {
+    std::fill_n(owners.list.in(host) + first, blocks, 4 * index + component);
   };
-  DecodedPicture& picture = files_[index].picture;
+  DecodedPicture& picture = files_[index]->picture;
   picture.scan.lookups = parts.lookups.in(device_);
   picture.scan.interval_ends = parts.interval_ends.in(device_);
   picture.words = reinterpret_cast<const math::u32*>(parts.scan.in(device_));
   picture.pieces = parts.pieces.in(device_);
   picture.starts = parts.starts.in(device_);
-  picture.first_chunk = claim(chunks_, ceil_div(picture.piece_count, chunk_pieces));
+  mark(chunks_, picture.first_chunk, most_chunks(*files_[index]), 0);
   for (int c = 0; c < picture.channels; ++c) {
     kernels::jpeg::Component& component = picture.components[c];
     component.samples = parts.samples.at(c).in(device_);
-    component.first_tile = claim(tiles_, tile_count(component), c);
+    mark(tiles_, component.first_tile, tile_count(component), c);
   }
-  picture.first_color_tile = claim(color_tiles_, color_tile_count(picture));
-  const Plane& target = files_[index].item->target.planes[0];
+  mark(color_tiles_, picture.first_color_tile, color_tile_count(picture), 0);
+  const Plane& target = files_[index]->item->target.planes[0];
   picture.target = static_cast<math::u8*>(target.data);
   picture.row_stride = target.row_stride_bytes;
   picture.pixel_stride = target.pixel_stride_bytes;
   pictures_.in(host)[index] = picture;
-  verdicts_.in(host)[index] = {0, is_malformed ? 1U : 0U, 0};
+  verdicts_.in(host)[index] = {0, parts.stored_bytes == 0 ? 1U : 0U, 0};
 }
 
 void DecodeGroup::launch(DecoderEntry entry, const Owners& owners) const {
@@ -225,14 +230,14 @@ void DecodeGroup::settle_on_host(std::span<const std::size_t> indices) {
   };
   pieces.reserve(indices.size());
   for (const std::size_t index : indices) {
-    const DecodedPicture& picture = files_[index].picture;
+    const DecodedPicture& picture = files_[index]->picture;
     std::vector<Piece>& own = pieces.emplace_back(picture.piece_count);
     copy(own.data(), picture.pieces, bytes_in(own));
   }
   cuda::synchronise(stream_);
   unsigned char* const host = upload_->data();
   parallel_for(std::ssize(indices), threads_, [&](std::size_t i) {
-    const DecodedPicture& picture = files_[indices[i]].picture;
+    const DecodedPicture& picture = files_[indices[i]]->picture;
     const Parts& parts = parts_[indices[i]];
     math::jpeg::Scan scan = picture.scan;
     scan.interval_ends = parts.interval_ends.in(host);
@@ -241,7 +246,7 @@ void DecodeGroup::settle_on_host(std::span<const std::size_t> indices) {
   std::fill_n(verdicts_.in(host), files_.size(), Verdict{1, 0, 0});
   for (std::size_t i = 0; i < indices.size(); ++i) {
     verdicts_.in(host)[indices[i]] = {};
-    copy(files_[indices[i]].picture.pieces, pieces[i].data(), bytes_in(pieces[i]));
+    copy(files_[indices[i]]->picture.pieces, pieces[i].data(), bytes_in(pieces[i]));
   }
   copy(verdicts_.in(device_), verdicts_.in(host),
        std::ssize(files_) * std::int64_t{sizeof(Verdict)});
@@ -255,8 +260,8 @@ void DecodeGroup::finish() {
   const auto accept_if_decoded = [&](std::size_t index) {
     const Verdict& verdict = verdicts[index];
     if ((verdict.is_unsettled | verdict.is_damaged | verdict.overflows) != 0) return;
-    files_[index].source->accept_scan(parts_[index].stored_bytes);
-    files_[index].item->result.state = ItemResult::State::done;
+    files_[index]->source->accept_scan(parts_[index].stored_bytes);
+    files_[index]->item->result.state = ItemResult::State::done;
   };
   std::vector<std::size_t> unsettled;
   for (std::size_t index = 0; index < files_.size(); ++index) {

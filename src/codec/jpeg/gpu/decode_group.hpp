@@ -36,7 +36,8 @@ class DecodeGroup {
  public:
   /// Reads the scans into the slot's pinned memory. The files must outlive the
   /// group, and the GPU's context be current while it lives.
-  DecodeGroup(std::span<FileToDecode> files, cuda::Gpu& gpu, cuda::TransferSlot& slot, int threads);
+  DecodeGroup(std::span<FileToDecode* const> files, cuda::Gpu& gpu, cuda::TransferSlot& slot,
+              int threads);
   DecodeGroup(const DecodeGroup&) = delete;
   DecodeGroup& operator=(const DecodeGroup&) = delete;
   /// Waits for the stream, if a failure has left it working.
@@ -70,7 +71,7 @@ class DecodeGroup {
 
   void lay_out();
   void read_scan(std::size_t index);
-  void describe(std::size_t index);
+  void describe(std::size_t index) const;
   void launch(DecoderEntry entry, const Owners& owners) const;
   void launch_for_each_picture(DecoderEntry entry, int blocks_each = 1, int layers = 1) const;
   /// Queues the kernels that follow the finding of states, and the download of the verdicts.
@@ -78,7 +79,7 @@ class DecodeGroup {
   void settle_on_host(std::span<const std::size_t> indices);
   void copy(void* to, const void* from, std::int64_t size_bytes) const;
 
-  std::span<FileToDecode> files_;
+  std::span<FileToDecode* const> files_;
   const DecoderKernels& kernels_;
   cuda::Handle stream_;
   int threads_;

@@ -18,7 +18,7 @@ constexpr int tile_blocks = 128;
 /// The pixels that a block of threads converts to colour.
 constexpr int color_threads = 256;
 constexpr int color_tile_width = 128;
-constexpr int color_tile_height = 32;
+constexpr int color_tile_height = 64;
 
 struct Piece {
   math::u16 entry;   ///< The state that the piece was last walked from.

@@ -74,7 +74,8 @@ auto words_of_table(Words& all, int table) {
 
 class EncodeGroup {
  public:
-  EncodeGroup(std::span<FileToEncode> files, cuda::Gpu& gpu, cuda::TransferSlot& slot, int threads)
+  EncodeGroup(std::span<FileToEncode* const> files, cuda::Gpu& gpu, cuda::TransferSlot& slot,
+              int threads)
       : files_(files),
         kernels_(gpu.attached<EncoderKernels>()),
         slot_(slot),
@@ -89,7 +90,8 @@ class EncodeGroup {
     copy(device_, host_, upload_bytes_);
     launch(EncoderEntry::split_components, tile_count_, tile_owners_);
     launch_on_runs(EncoderEntry::quantize_blocks);
-    if (std::ranges::any_of(files_, [](const auto& file) { return file.sink->optimizes_tables(); }))
+    if (std::ranges::any_of(files_,
+                            [](const auto* file) { return file->sink->optimizes_tables(); }))
       optimize_tables();
     launch_on_runs(EncoderEntry::code_runs);
     launch_on_runs(EncoderEntry::measure_runs);
@@ -104,8 +106,8 @@ class EncodeGroup {
 
   // Allocates all the memory but the scans', and fills the host's copy of the records.
   void lay_out() {
-    for (FileToEncode& file : files_) {
-      EncodedPicture& picture = file.picture;
+    for (FileToEncode* const file : files_) {
+      EncodedPicture& picture = file->picture;
       picture.first_tile = std::exchange(tile_count_, tile_count_ + group_tile_count(picture));
       picture.first_run = std::exchange(run_count_, run_count_ + picture.run_count);
     }
@@ -134,7 +136,7 @@ class EncodeGroup {
                   .scans = nullptr};
 
     for (std::size_t i = 0; i < files_.size(); ++i) {
-      EncodedPicture& picture = files_[i].picture;
+      EncodedPicture& picture = files_[i]->picture;
       const std::int64_t chroma_bytes = std::int64_t{64} * picture.mcus_across * picture.mcus_down;
       picture.samples[0] = samples.in(device_) + std::int64_t{picture.first_run} * run_blocks * 64;
       for (int c = 1; c < picture.channels; ++c)
@@ -150,7 +152,7 @@ class EncodeGroup {
   void set_codes(std::size_t index) const {
     SymbolWords& codes = codes_.in(host_)[index] = {};
     for (int table = 0; table < math::jpeg::table_count; ++table)
-      assign_codes(files_[index].tables.at(table), words_of_table(codes, table));
+      assign_codes(files_[index]->tables.at(table), words_of_table(codes, table));
   }
 
   void optimize_tables() {
@@ -160,7 +162,7 @@ class EncodeGroup {
     launch_on_runs(EncoderEntry::count_symbols);
     download(counts_);
     parallel_for(std::ssize(files_), threads_, [&](std::size_t i) {
-      FileToEncode& file = files_[i];
+      FileToEncode& file = *files_[i];
       if (!file.sink->optimizes_tables()) return;
       for (int table = 0; table < (file.picture.channels == 1 ? 2 : 4); ++table)
         file.tables.at(table) = optimal_table(words_of_table(counts_.in(host_)[i], table));
@@ -180,9 +182,9 @@ class EncodeGroup {
     copy(scans.data(), arguments_.scans, size_bytes);
     cuda::synchronise(stream_);
     parallel_for(std::ssize(files_), threads_, [&](std::size_t i) {
-      files_[i].item->result.attempt([&] {
-        files_[i].sink->write_scan(files_[i].tables, {scans.data() + ends[i] - sizes[i],
-                                                      static_cast<std::size_t>(sizes[i])});
+      files_[i]->item->result.attempt([&] {
+        files_[i]->sink->write_scan(files_[i]->tables, {scans.data() + ends[i] - sizes[i],
+                                                        static_cast<std::size_t>(sizes[i])});
         return true;
       });
     });
@@ -207,7 +209,7 @@ class EncodeGroup {
   }
 
   const cuda::Driver& driver_ = cuda::driver();
-  std::span<FileToEncode> files_;
+  std::span<FileToEncode* const> files_;
   const EncoderKernels& kernels_;
   cuda::TransferSlot& slot_;
   cuda::Handle stream_;
@@ -247,7 +249,7 @@ std::int64_t FileToEncode::work_bytes() const {
   return std::int64_t{picture.run_count} * run_blocks * block_bytes;
 }
 
-void encode_group(std::span<FileToEncode> files, cuda::Gpu& gpu, cuda::TransferSlot& slot,
+void encode_group(std::span<FileToEncode* const> files, cuda::Gpu& gpu, cuda::TransferSlot& slot,
                   int threads) {
   EncodeGroup(files, gpu, slot, threads).run();
 }

@@ -33,7 +33,7 @@ bool is_for_gpu(const Writer& writer);
 
 /// Encodes files with one launch of each kernel on the slot's stream, and sets their items'
 /// results. The GPU's context must be current.
-void encode_group(std::span<FileToEncode> files, cuda::Gpu& gpu, cuda::TransferSlot& slot,
+void encode_group(std::span<FileToEncode* const> files, cuda::Gpu& gpu, cuda::TransferSlot& slot,
                   int threads);
 
 }  // namespace pixfuse::detail::io::jpeg

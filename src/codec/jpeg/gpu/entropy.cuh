@@ -144,7 +144,7 @@ PIXFUSE_INLINE void mend_seams(const Decoding& args) {
   const Chunk chunk(args);
   const int own = thread_index();
   ChunkMemory& memory = chunk.memory;
-  if (!chunk.has_piece_in(0)) return;
+  if (!chunk.has_piece_in(0) || !chunk.has_piece_in(lead_in_pieces)) return;
   if (chunk.owns(own)) {
     const Piece& piece = chunk.picture.pieces[chunk.piece_in(own)];
     memory.entries[own] = piece.entry;

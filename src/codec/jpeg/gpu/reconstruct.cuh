@@ -238,7 +238,7 @@ PIXFUSE_INLINE void upsample(const SampleReader& chroma, Upsampling how, int x, 
 /// Makes a tile of pixels. A warp has a row at a time, and each lane four pixels, which start where
 /// they can be stored as whole words.
 template <int Channels>
-PIXFUSE_INLINE void color_tile(const DecodedPicture& picture) {
+PIXFUSE_INLINE void color_tile(const DecodedPicture& picture, const Upsampling how) {
   const u32 tiles_across = ceil_div(picture.width + 3, color_tile_width);
   const u32 tile = blockIdx.x - picture.first_color_tile;
   const int first_x = static_cast<int>(tile % tiles_across) * color_tile_width + 4 * lane_index();
@@ -246,21 +246,24 @@ PIXFUSE_INLINE void color_tile(const DecodedPicture& picture) {
   const SampleReader luma(picture.components[0]);
   const SampleReader cb(picture.components[Channels / 2]);
   const SampleReader cr(picture.components[Channels - 1]);
-  const Upsampling how{picture.chroma_width, picture.chroma_height, picture.interpolates != 0};
   const int width = picture.width;
   const int left = picture.left;
   const int top = picture.top;
   const i64 pixel_stride = picture.pixel_stride;
   const i64 row_stride = picture.row_stride;
-  u8* const target = picture.target;
   const bool is_dense = pixel_stride == Channels;
   const int end_y = lesser(first_y + color_tile_height, picture.height);
+  // A warp's rows are a multiple of four apart, so they are all aligned alike.
+  constexpr int warps = color_threads / warp_lanes;
+  u8* const first_row = picture.target + (first_y + warp_index()) * row_stride;
+  const int misalignment = is_dense ? static_cast<int>(reinterpret_cast<u64>(first_row) % 4) : 0;
+  const int x = first_x - (Channels == 1 ? misalignment : -misalignment & 3);
+  if (x >= width) return;
+  const bool stores_words = is_dense && x >= 0 && x + 4 <= width;
+  u8* to = first_row + x * pixel_stride;
 
-  for (int y = first_y + warp_index(); y < end_y; y += color_threads / warp_lanes) {
-    u8* const row = target + y * row_stride;
-    const int misalignment = is_dense ? static_cast<int>(reinterpret_cast<u64>(row) % 4) : 0;
-    const int x = first_x - (Channels == 1 ? misalignment : -misalignment & 3);
-    if (x >= width) continue;
+  PIXFUSE_UNROLL_BY(2)
+  for (int y = first_y + warp_index(); y < end_y; y += warps, to += warps * row_stride) {
     int samples[4 * Channels];
     int lumas[4];
     luma.four(luma.row(top + y), left + x, Channels == 1 ? samples : lumas);
@@ -284,15 +287,16 @@ PIXFUSE_INLINE void color_tile(const DecodedPicture& picture) {
       words[w] = saturated_bytes(samples[4 * w], samples[4 * w + 1], samples[4 * w + 2],
                                  samples[4 * w + 3]);
     }
-    if (is_dense && x >= 0 && x + 4 <= width) {
-      write_words<4 * Channels>(words, row + x * Channels);
+    if (stores_words) {
+      write_words<4 * Channels>(words, to);
       continue;
     }
     PIXFUSE_UNROLL
-    for (int i = 0; i < 4 * Channels; ++i) {
-      const int column = x + i / Channels;
-      if (column >= 0 && column < width)
-        row[column * pixel_stride + i % Channels] = static_cast<u8>(words[i / 4] >> 8 * (i % 4));
+    for (int k = 0; k < 4; ++k) {
+      if (x + k < 0 || x + k >= width) continue;
+      PIXFUSE_UNROLL
+      for (int i = k * Channels; i < (k + 1) * Channels; ++i)
+        to[k * pixel_stride + i % Channels] = static_cast<u8>(words[i / 4] >> 8 * (i % 4));
     }
   }
 }
@@ -301,8 +305,13 @@ PIXFUSE_INLINE void convert_colors(const Decoding& args) {
   const u32 owner = args.owners[blockIdx.x] / 4;
   if (has_failed(args.verdicts[owner])) return;
   const DecodedPicture& picture = args.pictures[owner];
-  if (picture.channels == 1) return color_tile<1>(picture);
-  color_tile<3>(picture);
+  const Upsampling how{picture.chroma_width, picture.chroma_height, picture.interpolates != 0};
+  if (picture.channels == 1) return color_tile<1>(picture, how);
+  // The two commonest samplings have code of their own, in which the factors are constants.
+  if (how.width == 1 && how.height == 1) return color_tile<3>(picture, {1, 1, false});
+  if (how.width == 2 && how.height == 2 && how.interpolates)
+    return color_tile<3>(picture, {2, 2, true});
+  color_tile<3>(picture, how);
 }
 
 }  // namespace pixfuse::kernels::jpeg

@@ -45,32 +45,4 @@ Remainder walk_to_end(Input& file, std::uint64_t offset) {
   }
 }
 
-std::optional<UnstuffedScan> unstuff(Bytes rest, std::uint8_t* to,
-                                     std::span<std::uint32_t> interval_ends) {
-  const std::string_view text = text_of(rest);
-  std::size_t size_bytes = 0;
-  std::size_t at = 0;
-  for (std::size_t interval = 0;; ++interval) {
-    const std::size_t interval_start = size_bytes;
-    for (bool is_stuffed = true; is_stuffed;) {
-      const std::size_t end = std::min(text.find('\xff', at), rest.size());
-      is_stuffed = end + 1 < rest.size() && rest[end + 1] == 0;
-      const std::size_t count = end - at + (is_stuffed ? 1 : 0);
-      std::copy_n(rest.data() + at, count, to + size_bytes);
-      size_bytes += count;
-      at = end + (is_stuffed ? 2 : 0);
-    }
-    if (size_bytes == interval_start) return std::nullopt;
-    interval_ends[interval] = static_cast<std::uint32_t>(8 * size_bytes);
-    const bool is_last = interval + 1 == interval_ends.size();
-    if (is_last && at == rest.size()) return UnstuffedScan{at, size_bytes};
-    // Any number of bytes of all ones may come before a marker.
-    const std::size_t marker = text.find_first_not_of('\xff', at);
-    if (marker == std::string_view::npos || rest[marker] == 0) return std::nullopt;
-    if (is_last) return UnstuffedScan{marker - 1, size_bytes};
-    if (rest[marker] != JPEG_RST0 + interval % 8) return std::nullopt;
-    at = marker + 1;
-  }
-}
-
 }  // namespace pixfuse::detail::io::jpeg

@@ -6,7 +6,7 @@
 #include "base/thread_pool.hpp"
 #include "codec/jpeg/gpu/decode_geometry.hpp"
 #include "codec/jpeg/gpu/settle_states.hpp"
-#include "codec/jpeg/scan.hpp"
+#include "codec/jpeg/gpu/unstuff.hpp"
 
 namespace pixfuse::detail::io::jpeg {
 

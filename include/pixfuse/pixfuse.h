@@ -444,10 +444,14 @@ typedef struct pxf_load_options {
   int32_t lenient;             /* Reads what it can of a damaged file, with a warning. */
   int32_t page; /* PXF_PAGE(n). By default the first is read, with a warning if there are more. */
   int32_t require_whole; /* Refuses a file whose pages or bands of data would be left out. */
+  /* The image is in host memory unless this is a GPU. A GPU decodes most JPEGs itself, to the same
+   * pixels as the CPU. */
+  pxf_device device;
+  int32_t reserved; /* Must be zero. */
 } pxf_load_options;
 
 #define PXF_LOAD_OPTIONS_INIT \
-  { sizeof(pxf_load_options), 0, PXF_FILE_ALPHA_AUTO, 0, 0, 0, 0, 0, 0, 0 }
+  { sizeof(pxf_load_options), 0, PXF_FILE_ALPHA_AUTO, 0, 0, 0, 0, 0, 0, 0, PXF_DEVICE_AUTO, 0 }
 
 /* A JPEG's chroma subsampling. With PXF_SUBSAMPLING_420, the default, a JPEG that is saved over its
  * original keeps the original's subsampling. */
@@ -483,7 +487,8 @@ PXF_API pxf_status PXF_CALL pxf_decode(const void* bytes, size_t size, pxf_image
 
 /* Writes a picture file, converting the pixels to what the format can hold. If it fails, any
  * existing file is left unchanged. When saving over the file that the picture was read from, it
- * keeps everything else that the file holds, or fails. */
+ * keeps everything else that the file holds, or fails. The view may be of GPU memory, which is read
+ * after the work queued on the null stream and on any other blocking stream. */
 PXF_API pxf_status PXF_CALL pxf_save(const pxf_view* image, const char* path,
                                      const pxf_save_options* options);
 /* Gives the bytes that pxf_save would write to a file of this format. Free them with
@@ -491,6 +496,19 @@ PXF_API pxf_status PXF_CALL pxf_save(const pxf_view* image, const char* path,
 PXF_API pxf_status PXF_CALL pxf_encode(const pxf_view* image, pxf_file_format format, void** bytes,
                                        size_t* size, const pxf_save_options* options);
 PXF_API void PXF_CALL pxf_bytes_free(void* bytes);
+
+/* These three work like pxf_load, pxf_decode and pxf_encode on `count` files as one batch, which
+ * shares the options' threads, or a GPU's launches. Every array has `count` elements, and each
+ * result is freed on its own. If any file fails, the message names it, and every result is null. */
+PXF_API pxf_status PXF_CALL pxf_load_batch(const char* const* paths, size_t count, pxf_image** out,
+                                           const pxf_load_options* options);
+PXF_API pxf_status PXF_CALL pxf_decode_batch(const void* const* files, const size_t* sizes,
+                                             size_t count, pxf_image** out,
+                                             const pxf_load_options* options);
+/* Each file gets its own picture's metadata, so the options' `metadata_from` must be null. */
+PXF_API pxf_status PXF_CALL pxf_encode_batch(const pxf_view* const* images, size_t count,
+                                             pxf_file_format format, void** files, size_t* sizes,
+                                             const pxf_save_options* options);
 
 #ifdef __cplusplus
 }

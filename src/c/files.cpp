@@ -1,6 +1,9 @@
 #include <algorithm>
 #include <array>
+#include <memory>
+#include <span>
 #include <utility>
+#include <vector>
 
 #include <pixfuse/io.hpp>
 
@@ -40,13 +43,35 @@ pf::FileFormat to_file_format(pxf_file_format format) {
   return static_cast<pf::FileFormat>(format - PXF_FILE_PNG);
 }
 
-// The common part of pxf_load and pxf_decode. `read(LoadOptions)` must return the file's picture,
-// which is then converted to any format that the caller asked for.
-template <class Read>
-pxf_image* read_image(const pxf_load_options* options, const std::string& name, const Read& read) {
+// Checks one of a batch's arrays, and makes a span of it.
+template <class Item>
+std::span<Item> array_of(Item* items, std::size_t count, std::string_view name) {
+  if (count > INT32_MAX)
+    fail(pf::ErrorCode::limit_exceeded, "count is {}; it may be at most {}", count, INT32_MAX);
+  if (count > 0) c::required(items, name, "the address of as many as the count");
+  return {items, count};
+}
+
+// Checks an array for a batch's results, and clears it, as `c::cleared` does one result.
+template <class Item>
+std::span<Item> cleared_array(Item* items, std::size_t count, std::string_view name) {
+  const std::span<Item> results = array_of(items, count, name);
+  std::ranges::fill(results, Item{});
+  return results;
+}
+
+// A pxf_load_options, as C++ types.
+struct Reading {
+  pf::LoadOptions options;
+  std::optional<pf::Format> format;
+};
+
+Reading to_reading(const pxf_load_options* options, const std::string& name) {
   const pxf_load_options given =
       c::read_options(options, offsetof(pxf_load_options, max_metadata_bytes) + sizeof(uint64_t),
                       "PXF_LOAD_OPTIONS_INIT");
+  if (given.reserved != 0)
+    fail(invalid, "options: the reserved field isn't zero; start from PXF_LOAD_OPTIONS_INIT");
   std::optional<pf::Format> format;
   if (given.format != 0) format = c::to_format(given.format, "options");
   pf::LoadOptions loading{.on_warning = log_warnings(name),
@@ -54,7 +79,8 @@ pxf_image* read_image(const pxf_load_options* options, const std::string& name, 
                           .threads = given.threads,
                           .srgb = given.srgb != 0,
                           .lenient = given.lenient != 0,
-                          .require_whole = given.require_whole != 0};
+                          .require_whole = given.require_whole != 0,
+                          .device = c::to_device(given.device)};
   if (given.page != 0) {
     if (given.page < PXF_PAGE(0))
       fail(invalid, "options: page is {}; it must be PXF_PAGE(n)", given.page);
@@ -62,33 +88,59 @@ pxf_image* read_image(const pxf_load_options* options, const std::string& name, 
   }
   if (given.max_pixels != 0) loading.max_pixels = given.max_pixels;
   if (given.max_metadata_bytes != 0) loading.max_metadata_bytes = given.max_metadata_bytes;
-
   if (format && is_data(*format)) loading.alpha = pf::FileAlpha::data;
-
-  pf::Image image = read(loading);
-  if (!format || format == image.format()) return new pxf_image(std::move(image));
-  if ((has_color(image.format()) && !has_color(*format)) ||
-      (has_alpha(image.format()) && !has_alpha(*format))) {
-    fail(pf::ErrorCode::format_mismatch,
-         "{}: it is {}, which {} can't hold; load it as it is, and run gray or drop_alpha",
-         name.empty() ? "the picture" : name, to_string(image.format()), to_string(*format));
-  }
-  pf::Image stored(image.width(), image.height(), *format);
-  pf::Pipeline().run(image, stored, {.device = pf::cpu(), .threads = given.threads});
-  return new pxf_image(std::move(stored));
+  return {loading, format};
 }
 
-// The arguments of pxf_save or pxf_encode, as C++ types.
-struct Saving {
-  pf::View view;
-  pf::Metadata metadata;
-  pf::SaveOptions options;
-};
+// Makes a loaded picture's handle. Any format that the caller asked for is converted to on the
+// device where the picture lies.
+std::unique_ptr<pxf_image> to_handle(pf::Image image, const Reading& reading,
+                                     std::string_view name) {
+  const pf::Format format = reading.format.value_or(image.format());
+  if (format == image.format()) return std::make_unique<pxf_image>(std::move(image));
+  if ((has_color(image.format()) && !has_color(format)) ||
+      (has_alpha(image.format()) && !has_alpha(format))) {
+    fail(pf::ErrorCode::format_mismatch,
+         "{}: it is {}, which {} can't hold; load it as it is, and run gray or drop_alpha", name,
+         to_string(image.format()), to_string(format));
+  }
+  pf::Image stored(image.width(), image.height(), format, image.device());
+  pf::Pipeline().run(image, stored, {.device = image.device(), .threads = reading.options.threads});
+  return std::make_unique<pxf_image>(std::move(stored));
+}
 
-Saving to_saving(const pxf_view* image, const pxf_save_options* options, const std::string& name) {
-  const pf::View view = c::to_view(image, "image");
-  const pxf_save_options given = c::read_options(
-      options, offsetof(pxf_save_options, metadata_from) + sizeof(void*), "PXF_SAVE_OPTIONS_INIT");
+// Gives the caller a handle for every picture, or else throws and gives none. If `paths` is empty,
+// a message names a file by its number.
+void give_handles(std::vector<pf::Image> images, const Reading& reading,
+                  std::span<const char* const> paths, std::span<pxf_image*> results) {
+  std::vector<std::unique_ptr<pxf_image>> handles;
+  handles.reserve(images.size());
+  for (std::size_t i = 0; i < images.size(); ++i) {
+    handles.push_back(to_handle(std::move(images[i]), reading,
+                                paths.empty() ? fmt::format("file {}", i) : paths[i]));
+  }
+  for (std::size_t i = 0; i < handles.size(); ++i) results[i] = handles[i].release();
+}
+
+std::span<const std::byte> to_file(const void* bytes, std::size_t size) {
+  return {static_cast<const std::byte*>(c::required(bytes, "bytes", "a file's content")), size};
+}
+
+using OwnedBytes = std::unique_ptr<void, decltype(&pxf_bytes_free)>;
+
+OwnedBytes copy_for_caller(const std::vector<std::byte>& file) {
+  OwnedBytes copy(::operator new(file.size()), &pxf_bytes_free);
+  std::ranges::copy(file, static_cast<std::byte*>(copy.get()));
+  return copy;
+}
+
+pxf_save_options read_save_options(const pxf_save_options* options) {
+  return c::read_options(options, offsetof(pxf_save_options, metadata_from) + sizeof(void*),
+                         "PXF_SAVE_OPTIONS_INIT");
+}
+
+// Converts every option but `metadata_from`, whose meaning depends on the picture.
+pf::SaveOptions to_save_options(const pxf_save_options& given, const std::string& name) {
   constexpr std::array subsamplings{pf::Subsampling::automatic, pf::Subsampling::yuv422,
                                     pf::Subsampling::yuv444};
   if (given.subsampling < 0 || given.subsampling >= std::ssize(subsamplings)) {
@@ -104,11 +156,23 @@ Saving to_saving(const pxf_view* image, const pxf_save_options* options, const s
   if (given.quality != 0) saving.quality = given.quality;
   if (given.effort != 0) saving.effort = given.effort - PXF_EFFORT(0);
   saving.keep_metadata = given.keep_metadata != 0;
+  if (given.strip != 0) saving.metadata = pf::Metadata{};
+  return saving;
+}
 
+// The arguments of pxf_save or pxf_encode, as C++ types.
+struct Saving {
+  pf::View view;
+  pf::Metadata metadata;
+  pf::SaveOptions options;
+};
+
+Saving to_saving(const pxf_view* image, const pxf_save_options* options, const std::string& name) {
+  const pf::View view = c::to_view(image, "image");
+  const pxf_save_options given = read_save_options(options);
+  pf::SaveOptions saving = to_save_options(given, name);
   const std::shared_ptr<const pf::Metadata> own = c::metadata_of(view);
-  if (given.strip != 0) {
-    saving.metadata = pf::Metadata{};
-  } else if (given.metadata_from != nullptr) {
+  if (given.strip == 0 && given.metadata_from != nullptr) {
     const std::shared_ptr<const pf::Metadata> other = c::metadata_of(given.metadata_from->image);
     // If the pixels were computed from `metadata_from`, they already have its metadata, updated to
     // match them, so that is used instead.
@@ -125,8 +189,8 @@ pxf_status PXF_CALL pxf_load(const char* path, pxf_image** out, const pxf_load_o
   return c::barrier([&] {
     pxf_image*& result = c::cleared(out, "out");
     const std::filesystem::path file = to_path(path);
-    result =
-        read_image(options, path, [&](const pf::LoadOptions& how) { return pf::load(file, how); });
+    const Reading reading = to_reading(options, path);
+    result = to_handle(pf::load(file, reading.options), reading, path).release();
   });
 }
 
@@ -134,11 +198,36 @@ pxf_status PXF_CALL pxf_decode(const void* bytes, size_t size, pxf_image** out,
                                const pxf_load_options* options) {
   return c::barrier([&] {
     pxf_image*& result = c::cleared(out, "out");
-    const auto* const first =
-        static_cast<const std::byte*>(c::required(bytes, "bytes", "a file's content"));
-    result = read_image(options, "", [&](const pf::LoadOptions& how) {
-      return pf::decode({first, size}, how);
-    });
+    const std::span<const std::byte> file = to_file(bytes, size);
+    const Reading reading = to_reading(options, "");
+    result = to_handle(pf::decode(file, reading.options), reading, "the picture").release();
+  });
+}
+
+pxf_status PXF_CALL pxf_load_batch(const char* const* paths, size_t count, pxf_image** out,
+                                   const pxf_load_options* options) {
+  return c::barrier([&] {
+    const std::span<pxf_image*> results = cleared_array(out, count, "out");
+    const std::span<const char* const> names = array_of(paths, count, "paths");
+    std::vector<std::filesystem::path> files(count);
+    for (std::size_t i = 0; i < count; ++i)
+      pf::detail::naming_one("file", i, [&] { files[i] = to_path(names[i]); });
+    const Reading reading = to_reading(options, "");
+    give_handles(pf::load(files, reading.options), reading, names, results);
+  });
+}
+
+pxf_status PXF_CALL pxf_decode_batch(const void* const* files, const size_t* sizes, size_t count,
+                                     pxf_image** out, const pxf_load_options* options) {
+  return c::barrier([&] {
+    const std::span<pxf_image*> results = cleared_array(out, count, "out");
+    const std::span<const void* const> starts = array_of(files, count, "files");
+    const std::span<const size_t> sizes_bytes = array_of(sizes, count, "sizes");
+    std::vector<std::span<const std::byte>> contents(count);
+    for (std::size_t i = 0; i < count; ++i)
+      pf::detail::naming_one("file", i, [&] { contents[i] = to_file(starts[i], sizes_bytes[i]); });
+    const Reading reading = to_reading(options, "");
+    give_handles(pf::decode(contents, reading.options), reading, {}, results);
   });
 }
 
@@ -161,9 +250,42 @@ pxf_status PXF_CALL pxf_encode(const pxf_view* image, pxf_file_format format, vo
     const std::vector<std::byte> file =
         pf::detail::io::encode_with(saving.view, pf::Layout::interleaved, saving.metadata,
                                     to_file_format(format), saving.options);
-    result = ::operator new(file.size());
+    result = copy_for_caller(file).release();
     result_size = file.size();
-    std::ranges::copy(file, static_cast<std::byte*>(result));
+  });
+}
+
+pxf_status PXF_CALL pxf_encode_batch(const pxf_view* const* images, size_t count,
+                                     pxf_file_format format, void** files, size_t* sizes,
+                                     const pxf_save_options* options) {
+  return c::barrier([&] {
+    const std::span<void*> results = cleared_array(files, count, "files");
+    const std::span<size_t> result_sizes = cleared_array(sizes, count, "sizes");
+    const std::span<const pxf_view* const> views = array_of(images, count, "images");
+    const pxf_save_options given = read_save_options(options);
+    if (given.metadata_from != nullptr) {
+      fail(invalid,
+           "options: metadata_from is set; it must be null for a batch, whose pictures each keep "
+           "their own metadata");
+    }
+    std::vector<std::shared_ptr<const pf::Metadata>> metadata(count);
+    std::vector<pf::detail::io::PictureToEncode> pictures;
+    pictures.reserve(count);
+    for (std::size_t i = 0; i < count; ++i) {
+      const pf::View view =
+          pf::detail::naming_one("image", i, [&] { return c::to_view(views[i], "view"); });
+      metadata[i] = c::metadata_of(view);
+      pictures.push_back({view, pf::Layout::interleaved, metadata[i].get()});
+    }
+    const std::vector<std::vector<std::byte>> encoded =
+        pf::detail::io::encode_batch(pictures, to_file_format(format), to_save_options(given, ""));
+    std::vector<OwnedBytes> copies;
+    copies.reserve(count);
+    for (const std::vector<std::byte>& file : encoded) copies.push_back(copy_for_caller(file));
+    for (std::size_t i = 0; i < count; ++i) {
+      results[i] = copies[i].release();
+      result_sizes[i] = encoded[i].size();
+    }
   });
 }
 

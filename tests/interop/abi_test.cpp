@@ -25,8 +25,11 @@ using MakeView = pxf_view(void*, Size, Int, Int, std::ptrdiff_t, Int);
   X(pxf_bytes_free, void(void*))                                                               \
   X(pxf_check_device, Int(Int))                                                                \
   X(pxf_decode, Int(const void*, Size, pxf_image**, const pxf_load_options*))                  \
+  X(pxf_decode_batch,                                                                          \
+    Int(const void* const*, const Size*, Size, pxf_image**, const pxf_load_options*))          \
   X(pxf_device_view, MakeView)                                                                 \
   X(pxf_encode, Int(View, Int, void**, Size*, const pxf_save_options*))                        \
+  X(pxf_encode_batch, Int(const View*, Size, Int, void**, Size*, const pxf_save_options*))     \
   X(pxf_gl_prepare, Int(Steps, View, Int, Options))                                            \
   X(pxf_gl_run_between_textures, Int(Steps, Texture, Texture, Options))                        \
   X(pxf_gl_run_from_texture, Int(Steps, Texture, View, Options))                               \
@@ -44,6 +47,7 @@ using MakeView = pxf_view(void*, Size, Int, Int, std::ptrdiff_t, Int);
   X(pxf_image_view, View(const pxf_image*))                                                    \
   X(pxf_last_error, const char*())                                                             \
   X(pxf_load, Int(const char*, pxf_image**, const pxf_load_options*))                          \
+  X(pxf_load_batch, Int(const char* const*, Size, pxf_image**, const pxf_load_options*))       \
   X(pxf_measure, Int(Steps, View, double*, Size, Size*, Options))                              \
   X(pxf_measure_into, Int(Steps, View, double*, Int, Size, Size*, Options))                    \
   X(pxf_output_shape, Int(Steps, View, pxf_shape*, Options))                                   \
@@ -146,6 +150,7 @@ FIELD(pxf_load_options, srgb, Int, 32);
 FIELD(pxf_load_options, lenient, Int, 36);
 FIELD(pxf_load_options, page, Int, 40);
 FIELD(pxf_load_options, require_whole, Int, 44);
+FIELD(pxf_load_options, device, Int, 48);
 
 FIELD(pxf_save_options, struct_size, std::uint32_t, 0);
 FIELD(pxf_save_options, format, Int, 4);
@@ -208,9 +213,9 @@ static_assert(sizeof(pf::Metadata) == 144);
 static_assert(sizeof(pf::RunOptions) == 136);
 static_assert(sizeof(pf::Timing) == 64);
 static_assert(sizeof(pf::StageInfo) == 120);
-static_assert(sizeof(pf::LoadOptions) == 136);
+static_assert(sizeof(pf::LoadOptions) == 144);
 static_assert(sizeof(pf::SaveOptions) == 224);
-static_assert(sizeof(pf::RunFileOptions) == 504);
+static_assert(sizeof(pf::RunFileOptions) == 512);
 static_assert(sizeof(pf::RunFileResult) == 40);
 #endif
 

@@ -132,7 +132,8 @@ TEST_F(CMisuse, UnknownEnumValuesAreRefused) {
               invalid, {"memory" + is}));
 
     const pxf_load_options loading = PXF_LOAD_OPTIONS_INIT;
-    for (const auto field : {&pxf_load_options::format, &pxf_load_options::alpha}) {
+    for (const auto field :
+         {&pxf_load_options::format, &pxf_load_options::alpha, &pxf_load_options::device}) {
       const pxf_load_options spoilt = with(loading, field, wrong);
       EXPECT_TRUE(fails(pxf_decode("P5 1 1 255 A", 12, image.out(), &spoilt), invalid, {is}));
     }

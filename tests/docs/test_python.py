@@ -63,6 +63,18 @@ def test_a_batch_of_different_sizes():
     assert_allclose(tensors[:, 0, 0, 0], [200 / 255, 100 / 255], rtol=1e-6)
 
 
+def test_many_files():
+    pf.save(BROWN, "a.jpg")
+    files = run(
+        "python/many-files-and-files-on-a-gpu.py",
+        pf=pf,
+        paths=["a.jpg"] * 2,
+        device="cpu",
+        shrink=pf.resize(8, 6),
+    )["files"]
+    assert [image.width for image in pf.decode(files)] == [8, 8]
+
+
 def test_a_cluster_does_files_and_arrays(tmp_path):
     distributed = pytest.importorskip("distributed", reason="skipped: there is no Dask")
     zarr = pytest.importorskip("zarr", reason="skipped: there is no Zarr")

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+from types import SimpleNamespace
 
 import numpy as np
 import pixfuse as pf
@@ -133,6 +134,44 @@ def test_a_run_is_queued_on_torchs_current_stream():
         assert frames.ravel().tolist() == [0, 0, 1, 2]
 
 
+def test_files_become_tensors_and_tensors_files_where_they_lie(tensor, rgb, tmp_path):
+    torch = library("torch")
+    files = pf.encode([tensor, tensor[3:, ::2], tensor[..., 1]], "jpeg")
+    assert files == [pf.encode(array, "jpeg") for array in (rgb, rgb[3:, ::2], rgb[..., 1])]
+    assert pf.encode(tensor.permute(2, 0, 1).contiguous(), "jpeg", layout="CHW") == files[0]
+    assert pf.encode(tensor[:1].expand(5, -1, -1), "jpeg") == pf.encode(rgb[[0] * 5], "jpeg")
+    pf.save(tensor, path := tmp_path / "out.png")
+    assert_array_equal(pf.load(path), rgb)
+    for image, file in zip(pf.decode(files, device=tensor.device), files, strict=True):
+        decoded = torch.from_dlpack(image)
+        assert decoded.device == tensor.device
+        assert_array_equal(decoded.cpu(), pf.decode(file))
+
+
+@pytest.mark.parametrize("format", ["jpeg", "png", "bmp"])
+@pytest.mark.parametrize("is_default_stream", [True, False])
+def test_a_tensor_is_encoded_after_the_work_on_its_stream(format, is_default_stream):
+    torch = library("torch")
+    need_gpu(torch.cuda.is_available())
+    picture = torch.zeros(64, 64, 3, dtype=torch.uint8, device="cuda")
+    stream = torch.cuda.default_stream() if is_default_stream else torch.cuda.Stream()
+    interface = picture.__cuda_array_interface__ | {"stream": stream.cuda_stream or 1}
+    described = SimpleNamespace(__cuda_array_interface__=interface)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(stream):
+        for given in (picture, picture.transpose(0, 1), [picture, picture], described):
+            # Loading a kernel waits for the GPU, so this call loads them all beforehand.
+            picture.fill_(1)
+            torch.cuda._sleep(1)
+            pf.encode(given, format)
+            torch.cuda._sleep(2 * 10**8)
+            picture.fill_(200)
+            assert not stream.query()
+            files = pf.encode(given, format)
+            for image in pf.decode(files if isinstance(given, list) else [files]):
+                assert (np.asarray(image) == 200).all()
+
+
 def test_cupy_arrays_use_its_current_stream(rgb):
     need_gpu(importlib.util.find_spec("cupy") is not None)
     cupy = library("cupy")
@@ -155,6 +194,10 @@ def test_cupy_arrays_use_its_current_stream(rgb):
         invert(array, out=array)
         assert not stream.done
         assert (array == 250).all()
+        pf.encode(array, "jpeg")
+        pause((1,), (1,), ())
+        array.fill(9)
+        assert (np.asarray(pf.decode(pf.encode(array, "jpeg"))) == 9).all()
 
 
 @pytest.mark.parametrize("platform", ["cpu", "gpu"])
@@ -170,5 +213,6 @@ def test_jax_arrays_come_back_as_jax_arrays_and_are_never_changed(rgb, platform,
     assert_array_equal(result, SOFTEN(255 - rgb))
     assert pf.normalize(sample="bf16")(array).dtype == jax.numpy.bfloat16
     assert_array_equal(pf.sum()(array), (255 - rgb).sum((0, 1), dtype=np.float64), strict=True)
+    assert pf.encode([array], "jpeg") == [pf.encode(255 - rgb, "jpeg")]
     with pytest.raises(ValueError, match="can't be changed"):
         pf.invert()(array, out=array)

@@ -92,6 +92,9 @@ def test_the_stubs_catch_a_wrong_call(tmp_path):
         "import pixfuse as pf\n"
         "steps: pf.Pipeline = pf.gray() | pf.resize(4, filter='area') | pf.convolve([[1]])\n"
         "pf.resize(4, filter='blurry')  # type: ignore[arg-type]\n"
+        "names = ['a.jpg']\n"
+        "images: list[pf.Image] = pf.decode(pf.encode(pf.load(names), 'png'), device='cuda')\n"
+        "image: pf.Image = pf.decode(pf.encode(pf.load(names[0]), 'png'))\n"
     )
     python("-m", "mypy", "--strict", "--cache-dir", tmp_path, program)
 

@@ -18,6 +18,9 @@ namespace pf = pixfuse;
 
 namespace python {
 
+/// An argument such as `layout` or `channels`, which is a string or None.
+using Name = std::optional<std::string_view>;
+
 /// Thrown for an array that can't be viewed in place. If its dtype is supported, a contiguous copy
 /// can be.
 struct Unviewable : std::exception {};

@@ -20,7 +20,6 @@
 namespace python {
 namespace {
 
-using Name = std::optional<std::string_view>;
 using Numbers = std::map<std::string, double>;
 
 class Call {

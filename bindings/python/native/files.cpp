@@ -1,5 +1,10 @@
 // The module's functions that read and write files.
 
+#include <algorithm>
+#include <deque>
+#include <span>
+
+#include <fmt/core.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
@@ -15,14 +20,16 @@ namespace {
 
 namespace fs = std::filesystem;
 using Warnings = std::vector<std::string>;
+using File = std::vector<std::byte>;
 
 pf::FileFormat format_named(const std::string& name) {
   return pf::file_format_of("name." + name);
 }
 
-pf::LoadOptions loading(bool srgb, bool lenient, std::optional<std::int64_t> page,
-                        std::optional<std::string_view> channels) {
-  pf::LoadOptions options{.srgb = srgb, .lenient = lenient, .page = page};
+pf::LoadOptions loading(bool srgb, bool lenient, std::optional<std::int64_t> page, Name channels,
+                        std::string_view device) {
+  pf::LoadOptions options{
+      .srgb = srgb, .lenient = lenient, .page = page, .device = pf::Device::parse(device)};
   if (channels == "data") {
     options.alpha = pf::FileAlpha::data;
   } else if (channels == "graya" || channels == "rgba") {
@@ -62,6 +69,172 @@ auto with_warnings(const Work& work) {
   return result;
 }
 
+// A file's bytes, borrowed from any object with the buffer protocol. They are copied only if they
+// aren't contiguous.
+class FileBytes {
+ public:
+  // `number` is set if the file is in a list.
+  FileBytes(nb::handle file, std::optional<std::size_t> number) {
+    if (PyObject_CheckBuffer(file.ptr()) == 0) {
+      refuse(fmt::format("{} is a {}; it must be bytes, or another object with the buffer protocol",
+                         number ? fmt::format("file {}", *number) : "the file",
+                         nb::str(file.type().attr("__name__")).c_str()));
+    }
+    if (PyObject_GetBuffer(file.ptr(), &buffer_, PyBUF_SIMPLE) == 0) return;
+    PyErr_Clear();
+    const nb::object copy = nb::steal(PyBytes_FromObject(file.ptr()));
+    if (!copy.is_valid() || PyObject_GetBuffer(copy.ptr(), &buffer_, PyBUF_SIMPLE) != 0)
+      throw nb::python_error();
+  }
+  FileBytes(const FileBytes&) = delete;
+  FileBytes& operator=(const FileBytes&) = delete;
+  ~FileBytes() { PyBuffer_Release(&buffer_); }
+
+  [[nodiscard]] std::span<const std::byte> bytes() const {
+    return {static_cast<const std::byte*>(buffer_.buf), static_cast<std::size_t>(buffer_.len)};
+  }
+
+ private:
+  Py_buffer buffer_{};
+};
+
+std::vector<pf::Image> decode_batch(const nb::tuple& files, const pf::LoadOptions& options) {
+  std::deque<FileBytes> borrowed;
+  std::vector<std::span<const std::byte>> contents;
+  contents.reserve(files.size());
+  for (const nb::handle file : files)
+    contents.push_back(borrowed.emplace_back(file, contents.size()).bytes());
+  return with_warnings(
+      [&](Warnings& into) { return pf::decode(contents, warning_into(into, options)); });
+}
+
+// Whether `encode` makes the same of both. It ignores the origin, which is only for replacing
+// files.
+bool encodes_alike(const pf::Metadata& a, const pf::Metadata& b) {
+  return a.icc_profile == b.icc_profile && a.exif == b.exif && a.xmp == b.xmp &&
+         a.resolution == b.resolution && a.native == b.native &&
+         a.has_8_bit_levels == b.has_8_bit_levels;
+}
+
+// The pictures of one call to `save` or `encode`, which this object keeps alive. The encoders read
+// GPU memory after the work that is queued on CUDA's null stream.
+class Writing {
+ public:
+  explicit Writing(Name layout, Name channels) : order_(channels) {
+    if (!layout) return;
+    axes_ = Axes::parse(layout, 0);
+    if (axes_->has_batch)
+      refuse(
+          "layout: a file holds one picture, so it must be HW, HWC or CHW; give a batch as a list");
+  }
+
+  void add_image(nb::pointer_and_handle<pf::Image> image) {
+    owners_.push_back(nb::borrow(image.h));
+    items_.push_back({image.p->view(), image.p});
+  }
+
+  // `source` has the buffer protocol, or is a DLPack capsule.
+  void add_array(nb::handle source, std::string_view role) {
+    add(Pictures::open(source, false), role);
+  }
+
+  // Adds what `owner.__cuda_array_interface__` describes, once its stream's work is done. The
+  // strides count elements, and are empty if the array is contiguous.
+  void add_cuda_array(nb::handle owner, std::uintptr_t address,
+                      const std::vector<std::size_t>& shape,
+                      const std::vector<std::int64_t>& strides, std::string_view dtype,
+                      std::optional<std::uintptr_t> stream, std::string_view role) {
+    if (!strides.empty() && strides.size() != shape.size()) throw Unviewable();
+    // NOLINTBEGIN(performance-no-int-to-ptr): the interface has them as numbers.
+    add({reinterpret_cast<const void*>(address), shape.size(), shape.data(), owner,
+         strides.empty() ? nullptr : strides.data(), dlpack_dtype(sample_named(dtype)),
+         nb::device::cuda::value},
+        role);
+    if (!stream) return;
+    const pf::RunOptions on_stream{.stream = reinterpret_cast<void*>(*stream)};
+    // NOLINTEND(performance-no-int-to-ptr)
+    // A run into host memory waits for the stream's earlier work, so one pixel is copied.
+    const pf::View corner = items_.back().view.region(0, 0, 1, 1);
+    const nb::gil_scoped_release others_may_run;
+    pf::Image pixel(1, 1, corner.format);
+    pf::Pipeline().run(corner, pixel.view(), on_stream);
+  }
+
+  void save(const fs::path& path, const pf::SaveOptions& options) const {
+    const Item& item = items_.at(0);
+    with_warnings([&](Warnings& into) {
+      const pf::SaveOptions how = warning_into(into, options);
+      item.image != nullptr ? pf::save(*item.image, path, how) : pf::save(item.view, path, how);
+      return true;
+    });
+  }
+
+  [[nodiscard]] nb::bytes encode(const pf::SaveOptions& options) const {
+    const Item& item = items_.at(0);
+    const File file = with_warnings([&](Warnings& into) {
+      const pf::SaveOptions how = warning_into(into, options);
+      return item.image != nullptr ? pf::encode(*item.image, format_of(how), how)
+                                   : pf::encode(item.view, format_of(how), how);
+    });
+    return nb::bytes(file.data(), file.size());
+  }
+
+  [[nodiscard]] nb::list encode_batch(const pf::SaveOptions& options) const {
+    nb::list files;
+    for (const File& file :
+         with_warnings([&](Warnings& into) { return encode_all(warning_into(into, options)); }))
+      files.append(nb::bytes(file.data(), file.size()));
+    return files;
+  }
+
+ private:
+  struct Item {
+    pf::View view;
+    const pf::Image* image;  // Null for an array.
+  };
+
+  static pf::FileFormat format_of(const pf::SaveOptions& options) {
+    return options.format.value_or(pf::FileFormat::png);
+  }
+
+  void add(nb::ndarray<nb::ro> array, std::string_view role) {
+    const Axes axes = axes_.value_or(Axes::parse({}, array.ndim()));
+    items_.push_back({arrays_.emplace_back(std::move(array), axes, order_, role).view(0), nullptr});
+  }
+
+  // The library takes either views, which share the options' metadata, or images that lie side by
+  // side. So the pictures are copied, each on its own device, unless views say all there is to say.
+  [[nodiscard]] std::vector<File> encode_all(pf::SaveOptions options) const {
+    const pf::Metadata none;
+    const auto metadata_of = [&](const Item& item) -> const pf::Metadata& {
+      return item.image != nullptr ? item.image->metadata() : none;
+    };
+    // Stripping converts colours by each picture's own profile, which a view lacks.
+    const pf::Metadata& shared = items_.empty() || options.metadata ? none : metadata_of(items_[0]);
+    const bool views_suffice = std::ranges::all_of(items_, [&](const Item& item) {
+      return encodes_alike(metadata_of(item), shared) &&
+             (item.image == nullptr || item.image->layout() == pf::Layout::interleaved);
+    });
+    if (views_suffice) {
+      std::vector<pf::View> views(items_.size());
+      std::ranges::transform(items_, views.begin(), &Item::view);
+      options.metadata = shared;
+      return pf::encode(views, format_of(options), options);
+    }
+    std::vector<pf::Image> copies;
+    copies.reserve(items_.size());
+    for (const Item& item : items_)
+      copies.push_back(item.image != nullptr ? *item.image : pf::Pipeline()(item.view));
+    return pf::encode(copies, format_of(options), options);
+  }
+
+  ChannelOrder order_;
+  std::optional<Axes> axes_;
+  std::vector<nb::object> owners_;
+  std::vector<Pictures> arrays_;
+  std::vector<Item> items_;
+};
+
 }  // namespace
 
 void define_files(nb::module_& module) {
@@ -69,7 +242,16 @@ void define_files(nb::module_& module) {
   nb::class_<pf::SaveOptions>(module, "Saving")
       .def(nb::new_(&saving), maybe, maybe, maybe, nb::arg(), nb::arg());
   nb::class_<pf::LoadOptions>(module, "Loading")
-      .def(nb::new_(&loading), nb::arg(), nb::arg(), maybe, maybe);
+      .def(nb::new_(&loading), nb::arg(), nb::arg(), maybe, maybe, nb::arg());
+  nb::class_<Writing>(module, "Writing")
+      .def(nb::init<Name, Name>(), maybe, maybe)
+      .def("add_image", &Writing::add_image)
+      .def("add_array", &Writing::add_array)
+      .def("add_cuda_array", &Writing::add_cuda_array, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+           nb::arg(), maybe, nb::arg())
+      .def("save", &Writing::save)
+      .def("encode", &Writing::encode)
+      .def("encode_batch", &Writing::encode_batch);
   module.def("is_unreadable_picture", [](const fs::path& name) {
     return pf::file_kind_by_name(name) == pf::FileKind::unreadable_picture;
   });
@@ -85,25 +267,20 @@ void define_files(nb::module_& module) {
     return with_warnings(
         [&](Warnings& into) { return pf::load(path, warning_into(into, options)); });
   });
-  module.def("decode", [](const nb::bytes& file, const pf::LoadOptions& options) {
-    const std::span bytes(static_cast<const std::byte*>(file.data()), file.size());
+  module.def("load_batch", [](const std::vector<fs::path>& paths, const pf::LoadOptions& options) {
     return with_warnings(
-        [&](Warnings& into) { return pf::decode(bytes, warning_into(into, options)); });
+        [&](Warnings& into) { return pf::load(paths, warning_into(into, options)); });
   });
-  module.def("save",
-             [](const pf::Image& image, const fs::path& path, const pf::SaveOptions& options) {
-               with_warnings([&](Warnings& into) {
-                 pf::save(image, path, warning_into(into, options));
-                 return true;
-               });
-             });
-  module.def("encode", [](const pf::Image& image, const pf::SaveOptions& options) {
-    const std::vector<std::byte> file = with_warnings([&](Warnings& into) {
-      return pf::encode(image, options.format.value_or(pf::FileFormat::png),
-                        warning_into(into, options));
-    });
-    return nb::bytes(file.data(), file.size());
-  });
+  module.def(
+      "decode",
+      [](nb::handle file, const pf::LoadOptions& options) {
+        const FileBytes borrowed(file, std::nullopt);
+        return with_warnings([&](Warnings& into) {
+          return pf::decode(borrowed.bytes(), warning_into(into, options));
+        });
+      },
+      maybe, nb::arg());
+  module.def("decode_batch", &decode_batch);
   // run_file returns its warnings, since nobody would see those that a Dask worker issued.
   module.def(
       "run_file",

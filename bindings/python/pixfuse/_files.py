@@ -1,13 +1,25 @@
 """Reads and writes picture files. Anything left unread or unwritten gives a UserWarning."""
 
+from __future__ import annotations
+
 from os import PathLike
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from . import _core
 from ._errors import ArgumentError
 from ._image import Image
-from ._kinds import kind_of
-from ._pillow import PillowKind, upright
+from ._writing import gather
+
+if TYPE_CHECKING:
+    import numpy
+    from _typeshed import ReadableBuffer
+
+    # NumPy's stubs declare the buffer protocol only from Python 3.12.
+    _Buffer = ReadableBuffer | numpy.ndarray[Any, Any]
+
+# A list's type is invariant, so these let a list[Path] or a list[bytes] match.
+_AnyPath = TypeVar("_AnyPath", bound="str | PathLike[str]")
+_AnyBuffer = TypeVar("_AnyBuffer", bound="_Buffer")
 
 
 def _checked_path(path: Any, other_way: str) -> str | PathLike[str]:
@@ -16,9 +28,13 @@ def _checked_path(path: Any, other_way: str) -> str | PathLike[str]:
     raise ArgumentError(f"the path is a {type(path).__name__}; for bytes, use pixfuse.{other_way}")
 
 
-def loading(srgb: bool, lenient: bool, page: int | None, channels: str | None) -> _core.Loading:
+def loading(
+    srgb: bool, lenient: bool, page: int | None, channels: str | None, device: object = None
+) -> _core.Loading:
+    # A torch.device prints as the name that pixfuse uses, such as "cuda:0".
+    name = "cpu" if device is None else str(device)
     try:
-        return _core.Loading(bool(srgb), bool(lenient), page, channels)
+        return _core.Loading(bool(srgb), bool(lenient), page, channels, name)
     except TypeError:
         raise ArgumentError(
             "page must be a whole number, and channels a name, such as 'data'"
@@ -38,6 +54,7 @@ def saving(
         ) from None
 
 
+@overload
 def load(
     path: str | PathLike[str],
     *,
@@ -45,37 +62,82 @@ def load(
     lenient: bool = False,
     page: int | None = None,
     channels: str | None = None,
-) -> Image:
-    """Reads a picture, and turns it upright. The file's format is found from its content.
-
-    srgb: Converts the colours to sRGB.
-    lenient: Reads what there is of a cut or damaged file, with a warning.
-    page: The page, frame or band to read, counted from 0.
-    channels: "graya" or "rgba" if the last of two or four is alpha; "data" if it isn't.
-    """
-    how = loading(srgb, lenient, page, channels)
-    return Image._of(_core.load(_checked_path(path, "decode"), how))
-
-
-def decode(
-    file: bytes | bytearray | memoryview,
+    device: str | None = None,
+) -> Image: ...
+@overload
+def load(
+    path: list[_AnyPath] | tuple[_AnyPath, ...],
     *,
     srgb: bool = False,
     lenient: bool = False,
     page: int | None = None,
     channels: str | None = None,
-) -> Image:
-    """Reads a picture from a file's bytes. The options are those of `load`."""
-    if not isinstance(file, bytes | bytearray | memoryview):
-        raise ArgumentError(f"the file is a {type(file).__name__}; it must be bytes")
-    return Image._of(_core.decode(bytes(file), loading(srgb, lenient, page, channels)))
+    device: str | None = None,
+) -> list[Image]: ...
+def load(
+    path: Any,
+    *,
+    srgb: bool = False,
+    lenient: bool = False,
+    page: int | None = None,
+    channels: str | None = None,
+    device: str | None = None,
+) -> Image | list[Image]:
+    """Reads a picture, and turns it upright. The file's format is found from its content.
+
+    A list or tuple of paths is read as one batch, and gives a list of images.
+
+    srgb: Converts the colours to sRGB.
+    lenient: Reads what there is of a cut or damaged file, with a warning.
+    page: The page, frame or band to read, counted from 0.
+    channels: "graya" or "rgba" if the last of two or four is alpha; "data" if it isn't.
+    device: "cuda" or "cuda:N" puts the image on that GPU, which decodes most JPEGs itself.
+    """
+    how = loading(srgb, lenient, page, channels, device)
+    if isinstance(path, list | tuple):
+        paths = [_checked_path(each, "decode") for each in path]
+        return list(map(Image._of, _core.load_batch(paths, how)))
+    return Image._of(_core.load(_checked_path(path, "decode"), how))
 
 
-def _pixels_of(picture: Any, channels: str | None) -> _core.Pixels:
-    if isinstance(kind_of(picture), PillowKind):
-        picture = upright(picture)
-    is_ready = isinstance(picture, Image) and channels is None
-    return (picture if is_ready else Image(picture, channels=channels))._pixels
+@overload
+def decode(
+    file: _Buffer,
+    *,
+    srgb: bool = False,
+    lenient: bool = False,
+    page: int | None = None,
+    channels: str | None = None,
+    device: str | None = None,
+) -> Image: ...
+@overload
+def decode(
+    file: list[_AnyBuffer] | tuple[_AnyBuffer, ...],
+    *,
+    srgb: bool = False,
+    lenient: bool = False,
+    page: int | None = None,
+    channels: str | None = None,
+    device: str | None = None,
+) -> list[Image]: ...
+def decode(
+    file: Any,
+    *,
+    srgb: bool = False,
+    lenient: bool = False,
+    page: int | None = None,
+    channels: str | None = None,
+    device: str | None = None,
+) -> Image | list[Image]:
+    """Reads a picture from a file's bytes, in any object with the buffer protocol.
+
+    A list or tuple of files is decoded as one batch, and gives a list of images. The options are
+    those of `load`.
+    """
+    how = loading(srgb, lenient, page, channels, device)
+    if isinstance(file, list | tuple):
+        return list(map(Image._of, _core.decode_batch(tuple(file), how)))
+    return Image._of(_core.decode(file, how))
 
 
 def save(
@@ -87,9 +149,10 @@ def save(
     effort: int | None = None,
     strip: bool = False,
     keep_metadata: bool = False,
+    layout: str | None = None,
     channels: str | None = None,
 ) -> None:
-    """Writes an Image, a Pillow image, or an HW or HWC array to a file.
+    """Writes an Image, a Pillow image, or an array to a file. It may lie on a GPU.
 
     A failure leaves an existing file unchanged. Saving an Image over the file that it was read from
     keeps everything that the file holds, or else raises an error.
@@ -97,12 +160,38 @@ def save(
     format: The file format, such as "png". By default the extension decides.
     strip: Leaves out the metadata, and converts the colours to sRGB.
     keep_metadata: A new file also gets the location, serial numbers, owner and maker notes.
+    layout: The array's axes: HW or HWC by default, or CHW.
     channels: The array's channels, such as "bgr", as in a pipeline call.
     """
     how = saving(format, quality, effort, strip, keep_metadata)
-    _core.save(_pixels_of(picture, channels), _checked_path(path, "encode"), how)
+    gather([picture], layout, channels, False).save(_checked_path(path, "encode"), how)
 
 
+# A list is an object too, but the first overload that matches is the one that applies.
+@overload
+def encode(  # type: ignore[overload-overlap]
+    picture: list[Any] | tuple[Any, ...],
+    format: str,
+    *,
+    quality: int | None = None,
+    effort: int | None = None,
+    strip: bool = False,
+    keep_metadata: bool = False,
+    layout: str | None = None,
+    channels: str | None = None,
+) -> list[bytes]: ...
+@overload
+def encode(
+    picture: object,
+    format: str,
+    *,
+    quality: int | None = None,
+    effort: int | None = None,
+    strip: bool = False,
+    keep_metadata: bool = False,
+    layout: str | None = None,
+    channels: str | None = None,
+) -> bytes: ...
 def encode(
     picture: Any,
     format: str,
@@ -111,8 +200,15 @@ def encode(
     effort: int | None = None,
     strip: bool = False,
     keep_metadata: bool = False,
+    layout: str | None = None,
     channels: str | None = None,
-) -> bytes:
-    """Returns the bytes that `save` would write, in a format such as "png"."""
+) -> bytes | list[bytes]:
+    """Returns the bytes that `save` would write, in a format such as "png".
+
+    A list or tuple of pictures is encoded as one batch, and gives a list of files. An array is
+    always one picture.
+    """
     how = saving(format, quality, effort, strip, keep_metadata)
-    return _core.encode(_pixels_of(picture, channels), how)
+    if isinstance(picture, list | tuple):
+        return gather(picture, layout, channels, True).encode_batch(how)
+    return gather([picture], layout, channels, False).encode(how)

@@ -123,10 +123,10 @@ class Image:
 
         call = _core.Call(_PREVIEW, None, None, None, 0)
         add_input(call, self, None, None)
+        writing = _core.Writing(None, None)
+        writing.add_image(call.run_to_image("cpu", False))
         with warnings.catch_warnings(action="ignore"):
-            return _core.encode(
-                call.run_to_image("cpu", False), _core.Saving("png", None, None, True, False)
-            )
+            return writing.encode(_core.Saving("png", None, None, True, False))
 
 
 def _converted(image: Image, sample: str) -> Any:

@@ -77,6 +77,10 @@ namespace Pixfuse
         /// <summary>Refuses a file whose pages or bands of data would be left out.</summary>
         public bool RequireWhole { get; set; }
 
+        /// <summary>The image is in host memory unless this is a GPU. A GPU decodes most JPEGs
+        /// itself, to the same pixels as the CPU.</summary>
+        public Device Device { get; set; }
+
         internal unsafe IntPtr Pin(Call call)
         {
             if (Page < 0)
@@ -93,6 +97,7 @@ namespace Pixfuse
                 Lenient = Lenient ? 1 : 0,
                 Page = 0x100 + Page ?? 0,
                 RequireWhole = RequireWhole ? 1 : 0,
+                Device = Device,
             });
         }
     }
@@ -114,7 +119,7 @@ namespace Pixfuse
         public int Threads { get; set; }
 
         /// <summary>An image whose metadata to write. Use it to save pixels that aren't in a
-        /// PixelImage.</summary>
+        /// PixelImage. It can't be used with a list of pictures.</summary>
         public PixelImage MetadataFrom { get; set; }
 
         /// <summary>Whether a new file also gets the private metadata that is removed by default:

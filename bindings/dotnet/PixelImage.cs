@@ -1,4 +1,6 @@
 using System;
+using System.Collections.Generic;
+using System.Linq;
 using Pixfuse.Interop;
 
 namespace Pixfuse
@@ -52,6 +54,38 @@ namespace Pixfuse
             }
         }
 
+        /// <summary>Reads many files as one batch, which shares the options' threads, or a GPU's
+        /// launches. If a file fails, the exception names it, and no image is made.</summary>
+        public static PixelImage[] Load(IEnumerable<string> paths, LoadOptions options = null)
+        {
+            using (var call = new Call())
+            {
+                IntPtr[] names = Call.Required(paths, nameof(paths)).Select(path => call.Text(path, nameof(paths))).ToArray();
+                var images = new IntPtr[names.Length];
+                int status = Native.pxf_load_batch(names, (IntPtr)names.Length, images, options?.Pin(call) ?? IntPtr.Zero);
+                return Adopt(status, images);
+            }
+        }
+
+        /// <summary>Works like Load of many files, on their bytes in memory.</summary>
+        public static PixelImage[] Decode(IEnumerable<byte[]> files, LoadOptions options = null)
+        {
+            byte[][] contents = Call.Required(files, nameof(files)).Select(file => Call.Required(file, nameof(files))).ToArray();
+            using (var call = new Call())
+            {
+                var images = new IntPtr[contents.Length];
+                int status = Native.pxf_decode_batch(
+                    Array.ConvertAll(contents, call.Pin), Array.ConvertAll(contents, file => (IntPtr)file.Length),
+                    (IntPtr)contents.Length, images, options?.Pin(call) ?? IntPtr.Zero);
+                return Adopt(status, images);
+            }
+        }
+
+        /// <summary>Encodes many images as one batch, as PixelView.Encode does many views.</summary>
+        public static byte[][] Encode(IEnumerable<PixelImage> images, FileFormat format, SaveOptions options = null) =>
+            PixelView.Encode(Call.Required(images, nameof(images)).Select(image => Call.Required(image, nameof(images)).View),
+                             format, options);
+
         /// <summary>A view of the pixels. Holding it keeps them from being garbage-collected, but
         /// disposing of the image still frees them.</summary>
         public PixelView View { get; }
@@ -61,5 +95,11 @@ namespace Pixfuse
         public static implicit operator PixelView(PixelImage image) => image?.View;
 
         public void Dispose() => Handle.Dispose();
+
+        private static PixelImage[] Adopt(int status, IntPtr[] images)
+        {
+            Native.Check(status);
+            return Array.ConvertAll(images, image => new PixelImage(status, new ImageHandle(image)));
+        }
     }
 }

@@ -1,4 +1,6 @@
 using System;
+using System.Collections.Generic;
+using System.Linq;
 using System.Runtime.InteropServices;
 using Pixfuse.Interop;
 
@@ -62,6 +64,7 @@ namespace Pixfuse
         public int Width => native.Width;
         public int Height => native.Height;
         public Format Format => native.Format;
+        public MemoryKind Memory => native.Memory;
 
         /// <summary>Makes a planar view, from an array for each channel in the format's
         /// order.</summary>
@@ -102,13 +105,33 @@ namespace Pixfuse
                 {
                     Native.Check(Native.pxf_encode(call.View(this, "view"), format, out bytes, out IntPtr size,
                                                    options?.Pin(call) ?? IntPtr.Zero));
-                    var file = new byte[size.ToInt32()];
-                    Marshal.Copy(bytes, file, 0, file.Length);
-                    return file;
+                    return Native.Bytes(bytes, size);
                 }
                 finally
                 {
                     Native.pxf_bytes_free(bytes);
+                }
+            }
+        }
+
+        /// <summary>Encodes many pictures as one batch, which shares the options' threads, or a
+        /// GPU's launches. If a picture fails, the exception gives its number.</summary>
+        public static byte[][] Encode(IEnumerable<PixelView> views, FileFormat format, SaveOptions options = null)
+        {
+            using (var call = new Call())
+            {
+                IntPtr[] pictures = Call.Required(views, nameof(views)).Select(view => call.View(view, nameof(views))).ToArray();
+                var files = new IntPtr[pictures.Length];
+                var sizes = new IntPtr[pictures.Length];
+                try
+                {
+                    Native.Check(Native.pxf_encode_batch(pictures, (IntPtr)pictures.Length, format, files, sizes,
+                                                         options?.Pin(call) ?? IntPtr.Zero));
+                    return files.Zip(sizes, Native.Bytes).ToArray();
+                }
+                finally
+                {
+                    foreach (IntPtr file in files) Native.pxf_bytes_free(file);
                 }
             }
         }

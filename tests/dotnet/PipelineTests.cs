@@ -74,6 +74,58 @@ internal static class PipelineTests
         Check.Refuses(() => PixelImage.Load(path), ErrorCode.FileAccess, "серый 灰色.png");
     }
 
+    // Takes two JPEGs through each function for lists, and compares with one at a time on the CPU.
+    private static void CheckListsOn(Device device, MemoryKind memory)
+    {
+        var noise = new byte[20 * 17 * 3];
+        new Random(1).NextBytes(noise);
+        PixelView[] views = { new PixelView(noise, 20, 17, Format.Bgr8), new PixelView(noise, 9, 30, Format.Gray8) };
+        byte[][] files = PixelView.Encode(views, FileFormat.Jpeg, new SaveOptions { Quality = 70 });
+        string[] paths = files.Select(file => Path.Combine(Path.GetTempPath(), Guid.NewGuid() + " é.jpg")).ToArray();
+        for (int i = 0; i < files.Length; ++i)
+        {
+            Check.Same(files[i], views[i].Encode(FileFormat.Jpeg, new SaveOptions { Quality = 70 }));
+            File.WriteAllBytes(paths[i], files[i]);
+        }
+        var options = new LoadOptions { Device = device, Format = Format.Bgra8 };
+        PixelImage[] loaded = PixelImage.Load(paths, options);
+        Array.ForEach(paths, File.Delete);
+        PixelImage[] alone = files.Select(file => PixelImage.Decode(file, options)).ToArray();
+        foreach (PixelImage[] images in new[] { loaded, PixelImage.Decode(files, options), alone })
+        {
+            byte[][] again = PixelImage.Encode(images, FileFormat.Jpeg);
+            for (int i = 0; i < files.Length; ++i)
+            {
+                using (PixelImage expected = PixelImage.Decode(files[i], new LoadOptions { Format = Format.Bgra8 }))
+                using (PixelImage image = images[i])
+                {
+                    Check.That(image.View.Memory == memory, $"an image in {memory} memory");
+                    Check.Same(BytesOf(image, 4), BytesOf(expected, 4));
+                    Check.Same(again[i], expected.View.Encode(FileFormat.Jpeg));
+                }
+            }
+        }
+    }
+
+    public static void AListGivesWhatEachFileGivesAlone() => CheckListsOn(Device.Cpu, MemoryKind.Host);
+
+    public static void AListMayBeEmptyAndItsFailureIsNamed()
+    {
+        Check.Same(PixelImage.Load(new string[0]));
+        Check.Same(PixelImage.Decode(new List<byte[]>()));
+        Check.Same(PixelImage.Encode(new PixelImage[0], FileFormat.Png));
+        var view = new PixelView(new byte[4], 2, 2, Format.Gray8);
+        byte[] file = view.Encode(FileFormat.Png);
+        Check.Refuses(() => PixelImage.Decode(new[] { file, file.Take(40).ToArray() }), ErrorCode.CorruptFile, "file 1: ");
+        Check.Refuses(() => PixelImage.Load(new[] { "missing.png" }), ErrorCode.FileAccess, "missing.png");
+        Check.Refuses(() => PixelView.Encode(new[] { view, new PixelView(new byte[4], 3, 3, Format.Gray8) }, FileFormat.Png),
+                      ErrorCode.InvalidArgument, "image 1: ");
+        Check.Throws<ArgumentNullException>(() => PixelImage.Decode(new[] { file, null }));
+        PixelImage disposed = PixelImage.Decode(file);
+        disposed.Dispose();
+        Check.Throws<ObjectDisposedException>(() => PixelImage.Encode(new[] { disposed }, FileFormat.Png));
+    }
+
     public static void MisuseIsAnException()
     {
         var invert = new Pipeline("invert");
@@ -141,5 +193,6 @@ internal static class PipelineTests
             new Pipeline("invert").Run(image, image, new RunOptions { Stream = IntPtr.Zero });
             Check.Same(new Pipeline("mean").Measure(image, options), 235);
         }
+        CheckListsOn(Device.Cuda, MemoryKind.Cuda);
     }
 }

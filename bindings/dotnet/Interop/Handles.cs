@@ -1,3 +1,4 @@
+using System;
 using Microsoft.Win32.SafeHandles;
 
 namespace Pixfuse.Interop
@@ -16,6 +17,8 @@ namespace Pixfuse.Interop
     internal sealed class ImageHandle : SafeHandleZeroOrMinusOneIsInvalid
     {
         public ImageHandle() : base(true) { }
+
+        public ImageHandle(IntPtr image) : base(true) => SetHandle(image);
 
         protected override bool ReleaseHandle()
         {

@@ -20,6 +20,13 @@ namespace Pixfuse.Interop
             if (status != 0) throw new PixfuseException((ErrorCode)status, Text(pxf_last_error()));
         }
 
+        public static byte[] Bytes(IntPtr bytes, IntPtr size)
+        {
+            var copy = new byte[size.ToInt32()];
+            Marshal.Copy(bytes, copy, 0, copy.Length);
+            return copy;
+        }
+
         public static string Text(IntPtr utf8)
         {
             int length = 0;
@@ -102,5 +109,18 @@ namespace Pixfuse.Interop
 
         [DllImport(Name, CallingConvention = Cdecl)]
         public static extern void pxf_bytes_free(IntPtr bytes);
+
+        [DllImport(Name, CallingConvention = Cdecl)]
+        public static extern int pxf_load_batch(
+            IntPtr[] paths, IntPtr count, [Out] IntPtr[] images, IntPtr options);
+
+        [DllImport(Name, CallingConvention = Cdecl)]
+        public static extern int pxf_decode_batch(
+            IntPtr[] files, IntPtr[] sizes, IntPtr count, [Out] IntPtr[] images, IntPtr options);
+
+        [DllImport(Name, CallingConvention = Cdecl)]
+        public static extern int pxf_encode_batch(
+            IntPtr[] views, IntPtr count, FileFormat format, [Out] IntPtr[] files,
+            [Out] IntPtr[] sizes, IntPtr options);
     }
 }

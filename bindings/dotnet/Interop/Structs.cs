@@ -71,6 +71,8 @@ namespace Pixfuse.Interop
         public int Lenient;
         public int Page;
         public int RequireWhole;
+        public Device Device;
+        public int Reserved;
     }
 
     [StructLayout(LayoutKind.Sequential)]

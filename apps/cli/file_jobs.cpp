@@ -5,6 +5,7 @@
 #include <chrono>
 #include <csignal>
 #include <deque>
+#include <thread>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -53,7 +54,10 @@ pf::JobQueueOptions queue_options(const RunArguments& arguments, const Inputs& i
   const pf::Device device = device_of(arguments);
   const bool writes_files = arguments.output || arguments.in_place;
   const bool suits_gpu = writes_files && inputs.are_many && are_mostly_jpegs(inputs);
-  return {.threads = arguments.threads,
+  // The many threads that fill a GPU's batches would only take its memory in any other job.
+  const bool limits_threads = arguments.threads == 0 && arguments.gpu_jpeg && !suits_gpu;
+  return {.threads = limits_threads ? static_cast<int>(std::thread::hardware_concurrency())
+                                    : arguments.threads,
           .max_memory_bytes = arguments.max_memory_bytes,
           .max_memory_name = "--max-memory",
           .device = device,

@@ -130,12 +130,22 @@ PIXFUSE_API std::vector<std::byte> encode(const View& image, FileFormat format,
 PIXFUSE_API std::vector<std::byte> encode(const Image& image, FileFormat format,
                                           const SaveOptions& options = {});
 
+/// A picture of a batch that needn't be an `Image`, but has what `encode` takes from one.
+struct ImageToEncode {
+  View view;
+  Layout layout = Layout::interleaved;  ///< NPY keeps a planar layout.
+  const Metadata* metadata = nullptr;
+};
+
 /// These encode many pictures as one batch, which shares the options' threads, or a GPU's launches.
 /// An error names the first picture that fails.
 PIXFUSE_API std::vector<std::vector<std::byte>> encode(std::span<const View> images,
                                                        FileFormat format,
                                                        const SaveOptions& options = {});
 PIXFUSE_API std::vector<std::vector<std::byte>> encode(std::span<const Image> images,
+                                                       FileFormat format,
+                                                       const SaveOptions& options = {});
+PIXFUSE_API std::vector<std::vector<std::byte>> encode(std::span<const ImageToEncode> images,
                                                        FileFormat format,
                                                        const SaveOptions& options = {});
 

@@ -33,6 +33,7 @@ struct JobQueueOptions {
   bool gpu_jpeg = false;
   /// Whether to do likewise later, if `device` is automatic and the jobs that are left would keep
   /// the CPU for many seconds. The jobs go on while the GPUs start, and without them if that fails.
+  /// It has no effect together with `max_memory_bytes`.
   bool gpu_jpeg_if_long = false;
 };
 

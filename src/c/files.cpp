@@ -269,7 +269,7 @@ pxf_status PXF_CALL pxf_encode_batch(const pxf_view* const* images, size_t count
            "their own metadata");
     }
     std::vector<std::shared_ptr<const pf::Metadata>> metadata(count);
-    std::vector<pf::detail::io::PictureToEncode> pictures;
+    std::vector<pf::ImageToEncode> pictures;
     pictures.reserve(count);
     for (std::size_t i = 0; i < count; ++i) {
       const pf::View view =
@@ -278,7 +278,7 @@ pxf_status PXF_CALL pxf_encode_batch(const pxf_view* const* images, size_t count
       pictures.push_back({view, pf::Layout::interleaved, metadata[i].get()});
     }
     const std::vector<std::vector<std::byte>> encoded =
-        pf::detail::io::encode_batch(pictures, to_file_format(format), to_save_options(given, ""));
+        pf::encode(pictures, to_file_format(format), to_save_options(given, ""));
     std::vector<OwnedBytes> copies;
     copies.reserve(count);
     for (const std::vector<std::byte>& file : encoded) copies.push_back(copy_for_caller(file));

@@ -167,9 +167,16 @@ class FileJob {
 
   [[nodiscard]] const ImageType& result_type() const { return sizing_.plan->result_type(); }
 
+  [[nodiscard]] bool is_meant_for_gpu() const {
+    return options_.run.device.kind == Device::Kind::cuda;
+  }
+  [[nodiscard]] bool reads_jpeg() const {
+    return reader_ && reader_->source->format == FileFormat::jpeg;
+  }
+
   // Sets the batcher, if a GPU is to decode the input, or may encode the result.
   void choose_batcher(Device helper) {
-    const bool is_on_gpu = options_.run.device.kind == Device::Kind::cuda;
+    const bool is_on_gpu = is_meant_for_gpu();
     const Device device = is_on_gpu ? options_.run.device : helper;
     if (device.kind != Device::Kind::cuda || is_yuv420(result_.format) ||
         GpuTask(sizing_).size_bytes > most_bytes_in_batch)
@@ -179,7 +186,7 @@ class FileJob {
     decodes_on_gpu_ =
         reader_ && pipeline_.needs_input() && jpeg::codec_on(gpu).may_decode(*reader_);
     auto& batcher = gpu.attached<GpuBatcher>();
-    const bool is_worthwhile = is_on_gpu ? decodes_on_gpu_ || saving_->codec->gpu_codec != nullptr
+    const bool is_worthwhile = is_on_gpu ? reads_jpeg() || saving_->codec->gpu_codec != nullptr
                                          : decodes_on_gpu_ && options_.run.inputs.empty() &&
                                                !batcher.asks_for_relief(relief_);
     if (is_worthwhile) batcher_ = &batcher;
@@ -235,10 +242,11 @@ class FileJob {
       task.reader = nullptr;
     }
     const Image input = decode_on_cpu(task.binding);
-    if (task.writer != nullptr) {
-      if (run_in_batch(task)) return result();
-      hold_result(task.binding);
-    }
+    // JPEG jobs have many threads, so batches bound their device memory even if the CPU decodes.
+    if (batcher_ != nullptr && is_meant_for_gpu() && (task.writer != nullptr || reads_jpeg()) &&
+        run_in_batch(task))
+      return result();
+    if (task.writer != nullptr) hold_result(task.binding);
     start_timing();
     execute(task.binding, flow_->options());
     return whole_.view();
@@ -265,6 +273,10 @@ class FileJob {
       try {
         return task.result.is_done_or_throw();
       } catch (const Error& error) {
+        // A GPU that only helps mustn't fail a job that the CPU can do.
+        const bool is_gpus_fault = error.code() == ErrorCode::device_failure ||
+                                   error.code() == ErrorCode::device_unavailable;
+        if (is_gpus_fault && !is_meant_for_gpu()) return false;
         // The input has been read already, so only the output can be out of reach.
         if (error.code() != ErrorCode::file_access) throw;
         throw NamedError(output_path_, error);

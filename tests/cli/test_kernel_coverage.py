@@ -32,9 +32,11 @@ class KernelCoverage(unittest.TestCase):
     def test_each_file_has_an_entry_or_is_included(self):
         """A file whose entries `entries_in` failed to recognise would otherwise go untested."""
         generator = (ROOT / "src/backend/cuda/kernel_spec.cpp").read_text(encoding="utf-8")
+        codecs = (ROOT / "src/codec").rglob("*.cuh")
+        users = ALL_TEXT + "".join(file.read_text(encoding="utf-8") for file in codecs)
         self.assertTrue(SOURCES)
         for name, text in SOURCES.items():
-            is_included = f'#include "{name}"' in ALL_TEXT or name in generator
+            is_included = f'#include "{name}"' in users or name in generator
             self.assertTrue(entries_in(text) or is_included, name)
 
 

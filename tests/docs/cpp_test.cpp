@@ -185,6 +185,7 @@ TEST_F(ManualOnGpu, Jpeg) {
 #include "cpp/files-2.inc"
   ASSERT_EQ(photos.size(), 2);
   EXPECT_NEAR(first_pixel(photos[1])[0], 200, 3);
+  EXPECT_EQ(again.at(1), pf::encode(pf::decode(file), pf::FileFormat::jpeg));
 }
 
 TEST_F(ManualOnGpu, WarmingUp) {

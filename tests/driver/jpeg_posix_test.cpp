@@ -61,6 +61,17 @@ TEST_F(JpegFiles, ReportEachFailedCallOfTheDriver) {
   });
 }
 
+TEST_F(JpegFiles, AreLeftToTheCpuIfAGpuThatOnlyHelpsFails) {
+  isolated([&] {
+    const pf::GpuJpeg jpeg(pf::cuda(), pf::GpuJpeg::Share::as_it_helps);
+    fake_cuda::Control& state = fake_cuda::control();
+    state.failing_prefix = "cuLaunch";
+    state.failing_call = 1;
+    invert_with(jpeg);
+    EXPECT_EQ(state.calls, 1);
+  });
+}
+
 TEST_F(JpegFiles, AreCodedOnTheCpuIfTheGpuIsFull) {
   isolated([&] {
     pf::save(flat_image<std::uint8_t>(2000, 2000, pf::gray8, 100), input);
@@ -74,10 +85,10 @@ TEST_F(JpegFiles, AreCodedOnTheCpuIfTheGpuIsFull) {
 TEST_F(JpegFiles, LeaveNoImagesMemoryBehindThem) {
   isolated([&] {
     const fake_cuda::Control& state = fake_cuda::control();
-    static_cast<void>(pf::load(input, {.device = pf::cuda()}));
-    const int allocations = state.allocations;
-    for (int i = 0; i < 3; ++i) static_cast<void>(pf::load(input, {.device = pf::cuda()}));
-    EXPECT_EQ(state.allocations, allocations);
+    // A progressive file spares the fake driver the decoding.
+    pf::save(flat_image<std::uint8_t>(2000, 2100, pf::gray8, 100), input, {.effort = 9});
+    for (int i = 0; i < 9; ++i) static_cast<void>(pf::load(input, {.device = pf::cuda()}));
+    EXPECT_LT(state.used_bytes, 22000000);
   });
 }
 

@@ -108,14 +108,6 @@ std::vector<pf::Image> decode_batch(const nb::tuple& files, const pf::LoadOption
       [&](Warnings& into) { return pf::decode(contents, warning_into(into, options)); });
 }
 
-// Whether `encode` makes the same of both. It ignores the origin, which is only for replacing
-// files.
-bool encodes_alike(const pf::Metadata& a, const pf::Metadata& b) {
-  return a.icc_profile == b.icc_profile && a.exif == b.exif && a.xmp == b.xmp &&
-         a.resolution == b.resolution && a.native == b.native &&
-         a.has_8_bit_levels == b.has_8_bit_levels;
-}
-
 // The pictures of one call to `save` or `encode`, which this object keeps alive. The encoders read
 // GPU memory after the work that is queued on CUDA's null stream.
 class Writing {
@@ -202,30 +194,13 @@ class Writing {
     items_.push_back({arrays_.emplace_back(std::move(array), axes, order_, role).view(0), nullptr});
   }
 
-  // The library takes either views, which share the options' metadata, or images that lie side by
-  // side. So the pictures are copied, each on its own device, unless views say all there is to say.
-  [[nodiscard]] std::vector<File> encode_all(pf::SaveOptions options) const {
-    const pf::Metadata none;
-    const auto metadata_of = [&](const Item& item) -> const pf::Metadata& {
-      return item.image != nullptr ? item.image->metadata() : none;
-    };
-    // Stripping converts colours by each picture's own profile, which a view lacks.
-    const pf::Metadata& shared = items_.empty() || options.metadata ? none : metadata_of(items_[0]);
-    const bool views_suffice = std::ranges::all_of(items_, [&](const Item& item) {
-      return encodes_alike(metadata_of(item), shared) &&
-             (item.image == nullptr || item.image->layout() == pf::Layout::interleaved);
+  [[nodiscard]] std::vector<File> encode_all(const pf::SaveOptions& options) const {
+    std::vector<pf::ImageToEncode> pictures(items_.size());
+    std::ranges::transform(items_, pictures.begin(), [](const Item& item) -> pf::ImageToEncode {
+      if (item.image == nullptr) return {item.view};
+      return {item.view, item.image->layout(), &item.image->metadata()};
     });
-    if (views_suffice) {
-      std::vector<pf::View> views(items_.size());
-      std::ranges::transform(items_, views.begin(), &Item::view);
-      options.metadata = shared;
-      return pf::encode(views, format_of(options), options);
-    }
-    std::vector<pf::Image> copies;
-    copies.reserve(items_.size());
-    for (const Item& item : items_)
-      copies.push_back(item.image != nullptr ? *item.image : pf::Pipeline()(item.view));
-    return pf::encode(copies, format_of(options), options);
+    return pf::encode(pictures, format_of(options), options);
   }
 
   ChannelOrder order_;

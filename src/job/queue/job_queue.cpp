@@ -45,7 +45,10 @@ class JobQueue::State {
         threads_(total_threads(options, slots_.size())),
         worker_count_(static_cast<int>(std::min<std::size_t>(threads_, job_count))),
         budget_(options.max_memory_bytes, options.max_memory_name) {
-    if (options.gpu_jpeg_if_long && options.device.kind == Device::Kind::automatic)
+    // A job that a GPU declines holds its picture whole, and so could fail under a limit that its
+    // strips meet.
+    if (options.gpu_jpeg_if_long && options.device.kind == Device::Kind::automatic &&
+        !options.max_memory_bytes)
       helper_options_ = options;
   }
   State(const State&) = delete;

@@ -5,6 +5,7 @@
 
 #include "backend/cuda/runtime/pointers.hpp"
 #include "base/thread_pool.hpp"
+#include "image/format.hpp"
 #include "job/gathered_warnings.hpp"
 #include "job/save/save.hpp"
 #include "job/save/saver.hpp"
@@ -20,8 +21,7 @@ constexpr std::size_t most_open_writers = 256;
 class Encoding {
  public:
   // Returns the codec that is to have `item`, or null if the CPU is to encode the picture.
-  GpuCodec* open(const PictureToEncode& given, const Codec& codec, SaveOptions options,
-                 int threads) {
+  GpuCodec* open(const ImageToEncode& given, const Codec& codec, SaveOptions options, int threads) {
     GpuCodec* on_gpu = nullptr;
     attempt([&] {
       options.threads = threads;
@@ -31,7 +31,9 @@ class Encoding {
       const Metadata none;
       plan_.emplace(picture_.format, size, given.metadata != nullptr ? *given.metadata : none,
                     codec, options);
-      saver_.emplace(output_, size, picture_.format, given.layout, *plan_);
+      // A video frame's layout isn't that of the RGB picture that is made from it.
+      const Layout layout = is_yuv420(given.view.format) ? Layout::interleaved : given.layout;
+      saver_.emplace(output_, size, picture_.format, layout, *plan_);
       if (picture_.memory != Memory::cuda) return;
       const int gpu_index = cuda::locate(picture_, "image").value();
       GpuCodec* const taker = saver_->codec_on(cuda::Gpu::get(gpu_index));
@@ -94,9 +96,7 @@ void encode_on_gpus(std::span<Encoding> pictures, std::span<GpuCodec* const> cod
   }
 }
 
-}  // namespace
-
-std::vector<Blob> encode_batch(std::span<const PictureToEncode> pictures, FileFormat format,
+std::vector<Blob> encode_batch(std::span<const ImageToEncode> pictures, FileFormat format,
                                const SaveOptions& options) {
   check_threads(options.threads);
   const Codec& codec = codec_for(format);
@@ -122,12 +122,19 @@ std::vector<Blob> encode_batch(std::span<const PictureToEncode> pictures, FileFo
   return files;
 }
 
+}  // namespace
 }  // namespace detail::io
+
+std::vector<std::vector<std::byte>> encode(std::span<const ImageToEncode> images, FileFormat format,
+                                           const SaveOptions& options) {
+  return detail::reporting_allocation_failure(
+      [&] { return detail::io::encode_batch(images, format, options); });
+}
 
 std::vector<std::vector<std::byte>> encode(std::span<const View> images, FileFormat format,
                                            const SaveOptions& options) {
   return detail::reporting_allocation_failure([&] {
-    std::vector<detail::io::PictureToEncode> list;
+    std::vector<ImageToEncode> list;
     list.reserve(images.size());
     for (const View& image : images) list.push_back({image, Layout::interleaved, nullptr});
     return detail::io::encode_batch(list, format, options);
@@ -137,10 +144,9 @@ std::vector<std::vector<std::byte>> encode(std::span<const View> images, FileFor
 std::vector<std::vector<std::byte>> encode(std::span<const Image> images, FileFormat format,
                                            const SaveOptions& options) {
   return detail::reporting_allocation_failure([&] {
-    std::vector<detail::io::PictureToEncode> list;
+    std::vector<ImageToEncode> list;
     list.reserve(images.size());
-    for (const Image& image : images)
-      list.push_back({image, detail::io::layout_to_write(image), &image.metadata()});
+    for (const Image& image : images) list.push_back({image, image.layout(), &image.metadata()});
     return detail::io::encode_batch(list, format, options);
   });
 }

@@ -16,9 +16,13 @@ View picture_to_write(const View& image, Image& holder) {
   return holder.view();
 }
 
+namespace {
+
 Layout layout_to_write(const Image& image) {
   return is_yuv420(image.format()) ? Layout::interleaved : image.layout();
 }
+
+}  // namespace
 
 Blob encode_with(const View& image, Layout layout, const Metadata& own, FileFormat format,
                  const SaveOptions& options) {

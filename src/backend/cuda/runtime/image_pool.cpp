@@ -11,6 +11,8 @@ namespace pixfuse::detail::cuda {
 namespace {
 
 constexpr std::int64_t most_shared_bytes = 8 << 20;
+// Less than this isn't worth waiting for the GPU.
+constexpr std::int64_t least_freed_bytes = 16 << 20;
 constexpr std::int64_t most_retired_bytes = std::int64_t{1} << 30;
 constexpr std::int64_t image_alignment = 256;
 
@@ -19,7 +21,7 @@ constexpr std::int64_t image_alignment = 256;
 std::vector<std::shared_ptr<void>> ImagePool::allocate(std::span<const std::int64_t> sizes_bytes) {
   std::vector<std::shared_ptr<void>> images;
   images.reserve(sizes_bytes.size());
-  if (const std::lock_guard lock(mutex_); !retired_.empty()) free_retired();
+  if (const std::lock_guard lock(mutex_); retired_bytes_ >= least_freed_bytes) free_retired();
   while (images.size() < sizes_bytes.size()) {
     const std::span rest = sizes_bytes.subspan(images.size());
     std::size_t count = 0;

@@ -14,7 +14,7 @@ namespace pixfuse::detail::cuda {
 /// take longer than decoding a small picture does.
 ///
 /// Any stream may still be using an image when its owner lets go of it. So its memory is only set
-/// aside then, and the next allocation waits once for all of the GPU's work, and frees it.
+/// aside then, and a later allocation waits once for all of the GPU's work, and frees it.
 class ImagePool {
  public:
   explicit ImagePool(Gpu& gpu) : gpu_(gpu) {}

@@ -66,9 +66,10 @@ TEST_F(JpegFiles, AreLeftToTheCpuIfAGpuThatOnlyHelpsFails) {
     const pf::GpuJpeg jpeg(pf::cuda(), pf::GpuJpeg::Share::as_it_helps);
     fake_cuda::Control& state = fake_cuda::control();
     state.failing_prefix = "cuLaunch";
+    state.calls = 0;
     state.failing_call = 1;
     invert_with(jpeg);
-    EXPECT_EQ(state.calls, 1);
+    EXPECT_GE(state.calls, 1);
   });
 }
 

@@ -6,6 +6,9 @@
 #include <random>
 
 #include "codec/codec.hpp"
+#include "codec/jpeg/gpu/decode_group.hpp"
+#include "codec/jpeg/gpu/settle_states.hpp"
+#include "codec/jpeg/gpu/unstuff.hpp"
 #include "fuzz/target.hpp"
 #include "job/open_file.hpp"
 #include "support/file_bytes.hpp"
@@ -72,6 +75,37 @@ void try_region(pf::detail::Bytes file, const pf::LoadOptions& options) {
   }
 }
 
+// Does the host's part of decoding a JPEG on a GPU: it unstuffs the scan, and walks all of it, as
+// it would if every guessed state had been wrong.
+void walk_jpeg_scan(pf::detail::Bytes file, const pf::LoadOptions& options) {
+  namespace math = pf::math::jpeg;
+  pf::detail::Input input(file);
+  const auto reader = io::open_file(input, {}, options).reader;
+  io::DecodeItem item{.reader = reader.get(),
+                      .region = {0, 0, reader->header.width, reader->header.height},
+                      .target = {}};
+  const auto plain = io::jpeg::FileToDecode::of(item);
+  if (!plain) return;
+  std::vector<std::uint8_t> bytes(plain->rest_bytes);
+  std::vector<std::uint32_t> interval_ends(plain->picture.scan.intervals);
+  const auto scan = io::jpeg::unstuff(plain->source->rest(), bytes.data(), interval_ends);
+  if (!scan) return;
+  require(scan->size_bytes <= scan->stored_bytes && scan->stored_bytes <= bytes.size() &&
+              interval_ends.back() == 8 * scan->size_bytes,
+          "an unstuffed scan lies within its file, and ends with its last interval");
+
+  constexpr std::size_t piece_bytes = math::piece_bits / 8;
+  constexpr std::size_t read_ahead_bytes = 16;
+  std::vector<pf::kernels::jpeg::Piece> pieces((scan->size_bytes + piece_bytes - 1) / piece_bytes);
+  // No walk ends in this state, so each piece is walked.
+  for (auto& piece : pieces) piece.entry = 0xFFFF;
+  bytes.resize(pieces.size() * piece_bytes + read_ahead_bytes);
+  bytes.shrink_to_fit();
+  math::Scan layout = plain->picture.scan;
+  layout.interval_ends = interval_ends.data();
+  io::jpeg::settle_states(plain->picture.tables, layout, bytes.data(), pieces);
+}
+
 }  // namespace
 
 void try_input(const std::uint8_t* data, std::size_t size) {
@@ -92,6 +126,7 @@ void try_input(const std::uint8_t* data, std::size_t size) {
                             .threads = 1,
                             .lenient = size % 2 == 1,
                             .page_count = &page_count};
+    if (format == pf::FileFormat::jpeg) walk_jpeg_scan(pf::detail::bytes_of(bytes), options);
     try_region(pf::detail::bytes_of(bytes), options);
     image = pf::decode(bytes, options);
     if (page_count > 1) {

@@ -63,7 +63,8 @@ def write_large(photograph: Any, number: int, path: Path) -> None:
 def write_small(photograph: Any, number: int, path: Path) -> None:
     """A part of the photograph, of a size and quality like those of ImageNet's files."""
     random = np.random.default_rng(number)
-    width, height = [(500, 375), (500, 333), (375, 500), random.integers(300, 600, 2)][number % 4]
+    any_width, any_height = random.integers(300, 600, 2).tolist()
+    width, height = [(500, 375), (500, 333), (375, 500), (any_width, any_height)][number % 4]
     left, top = random.integers(0, min(photograph.shape[:2]) // 5, 2)
     part = cv2.resize(photograph[top:, left:], (width, height), interpolation=cv2.INTER_AREA)
     grainy = (part + random.normal(0, 2, (height, width, 1))).clip(0, 255).astype(np.uint8)

@@ -81,9 +81,8 @@ void walk_jpeg_scan(pf::detail::Bytes file, const pf::LoadOptions& options) {
   namespace math = pf::math::jpeg;
   pf::detail::Input input(file);
   const auto reader = io::open_file(input, {}, options).reader;
-  io::DecodeItem item{.reader = reader.get(),
-                      .region = {0, 0, reader->header.width, reader->header.height},
-                      .target = {}};
+  io::DecodeItem item{
+      .reader = reader.get(), .region = pf::detail::Rect::of(reader->header.size()), .target = {}};
   const auto plain = io::jpeg::FileToDecode::of(item);
   if (!plain) return;
   std::vector<std::uint8_t> bytes(plain->rest_bytes);

@@ -38,7 +38,9 @@ class Nvrtc : public testing::TestWithParam<KernelCase> {
     const KernelCase& item = GetParam();
     const pf::detail::Binding binding = pf::detail::bind_for_sizing(
         pf::Pipeline::parse(item.pipeline),
-        pf::host_view(nullptr, 0, item.width, 2160, 0, item.format), {});
+        pf::detail::packed_view(nullptr, item.width, 2160, item.format, pf::Layout::interleaved,
+                                pf::Memory::host),
+        {});
     const pf::detail::BoundStage bound(binding.plan->stages.at(item.stage), binding);
     gpu::Schedule spent;
     if (item.is_in_batch) return gpu::schedule_stage(bound, chip, gpu::Batching{}, spent).kernel;

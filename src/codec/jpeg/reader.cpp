@@ -350,7 +350,7 @@ class JpegReader : public SegmentReader, public ScanSource {
     const auto blocks = [](const jpeg_component_info& part) {
       return part.h_samp_factor * part.v_samp_factor;
     };
-    return state_.cur_comp_info[0] == &parts[0] && state_.cur_comp_info[1] == &parts[1] &&
+    return state_.cur_comp_info[0] == &parts.front() && state_.cur_comp_info[1] == &parts[1] &&
            state_.cur_comp_info[2] == &parts[2] && traits(parts[1]) == traits(parts[2]) &&
            parts[0].h_samp_factor % parts[1].h_samp_factor == 0 &&
            parts[0].v_samp_factor % parts[1].v_samp_factor == 0 &&

@@ -18,9 +18,10 @@ constexpr std::size_t least_tasks_for_relief = 64;
 void GpuBatcher::run(GpuTask& task) {
   Waiter own{task};
   std::unique_lock lock = lock_briefly(mutex_);
-  if (const auto free = std::ranges::find(is_taken_, false); free != is_taken_.end()) {
-    *free = true;
-    own.stream = free - is_taken_.begin();
+  const std::size_t free = std::ranges::find(is_taken_, false) - is_taken_.begin();
+  if (free < is_taken_.size()) {
+    is_taken_.at(free) = true;
+    own.stream = free;
   } else {
     waiting_.push_back(&own);
     own.woken.wait(lock, [&] { return own.has_ended || own.stream; });

@@ -58,8 +58,9 @@ kernels::jpeg::DecodedPicture describe_picture(const PlainScan& scan, int reduct
   const int step_x = picture.chroma_width = ratio_x * luma_side / chroma_side;
   const int step_y = picture.chroma_height = ratio_y * luma_side / chroma_side;
   // libjpeg only repeats chroma at an eighth of the size, and where it has two columns or fewer.
-  picture.interpolates =
+  const bool interpolates =
       luma_side > 1 && step_x <= 2 && step_y <= 2 && (step_x == 1 || ceil_div(width, 2) > 2);
+  picture.interpolates = interpolates ? 1 : 0;
 
   for (int c = 0; c < scan.component_count; ++c) {
     const JpegCoding::Component& coded = scan.components.at(c);

@@ -85,15 +85,18 @@ struct LookupTier {
 
 constexpr int lookup_tiers = 4;
 
+// It is a loop because NVRTC 11 can't evaluate a recursion that returns a struct.
 constexpr LookupTier lookup_tier(int number) {
-  if (number == 0) return {0, 9, 0};
-  const LookupTier below = lookup_tier(number - 1);
-  const int first_bits = number == 1   ? 0xd700
-                         : number == 2 ? 0xf5c0
-                         : number == 3 ? 0xfd60
-                                       : 0x10000;
-  return {first_bits, number < 3 ? 9 + 2 * number : 16,
-          below.first_entry + ((first_bits - below.first_bits) >> (16 - below.longest_code))};
+  int first_bits = 0;
+  int longest_code = 9;
+  int first_entry = 0;
+  for (int tier = 1; tier <= number; ++tier) {
+    const int next_bits = tier == 1 ? 0xd700 : tier == 2 ? 0xf5c0 : tier == 3 ? 0xfd60 : 0x10000;
+    first_entry += (next_bits - first_bits) >> (16 - longest_code);
+    first_bits = next_bits;
+    longest_code = tier < 3 ? 9 + 2 * tier : 16;
+  }
+  return {first_bits, longest_code, first_entry};
 }
 
 constexpr int lookup_entries = lookup_tier(lookup_tiers).first_entry;
@@ -133,13 +136,13 @@ PIXFUSE_INLINE u32 window_at(u32 high, u32 low, u32 position) {
 #endif
 }
 
-/// `own` if `bits` is 0, and `next` if it is 32. A conditional would let a GPU's compiler put off
+/// `word` if `bits` is 0, and `next` if it is 32. A conditional would let a GPU's compiler put off
 /// the reading of `next` until it is needed, and then wait for it.
-PIXFUSE_INLINE u32 word_after(u32 own, u32 next, u32 bits) {
+PIXFUSE_INLINE u32 word_after(u32 word, u32 next, u32 bits) {
 #if defined(__CUDA_ARCH__)
-  return __funnelshift_lc(next, own, bits);
+  return __funnelshift_lc(next, word, bits);
 #else
-  return bits == 0 ? own : next;
+  return bits == 0 ? word : next;
 #endif
 }
 

@@ -5,6 +5,7 @@
 // it takes over any picture that the GPU codec declines.
 
 #include <exception>
+#include <functional>
 #include <span>
 
 #include "backend/cuda/runtime/gpu.hpp"
@@ -49,6 +50,9 @@ struct DecodeItem {
   /// Interleaved pixels on the GPU, of the region's size and the header's format. They get what
   /// `Reader::read` would give. The strides may be anything, so the view can turn them upright.
   View target;
+  /// If it is set, it is called on some thread as soon as the item is done, while the GPU may still
+  /// be decoding others. It may destroy the reader.
+  std::function<void()> on_done = {};
   ItemResult result = {};
 };
 

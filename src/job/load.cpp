@@ -56,7 +56,9 @@ class Loading {
   }
 
   // Finishes the reader of a picture that a GPU has decoded, or else decodes it on the CPU.
+  // A second call does nothing.
   void finish(const ItemResult& on_gpu) {
+    if (!reader_) return;
     attempt([&] {
       if (on_gpu.is_done_or_throw()) {
         reader_->finish();
@@ -118,7 +120,8 @@ std::vector<ItemResult> decode_on_gpu(std::span<Loading> files, int gpu_index, i
     const Header& header = files[i].reader()->header;
     files[i].image = std::move(images[i]);
     items.push_back({files[i].reader(), Rect::of(header.size()),
-                     as_stored(files[i].image, header.orientation)});
+                     as_stored(files[i].image, header.orientation),
+                     [&file = files[i]] { file.finish({ItemResult::State::done}); }});
   }
   jpeg::codec_on(gpu).decode(items, cuda::per_thread_stream(), threads);
   scope.leave();

@@ -89,6 +89,15 @@ bool finds_room(const Work& work) {
   }
 }
 
+void announce_done(std::span<FileToDecode* const> files, int threads) {
+  const auto listens = [](const FileToDecode* file) { return file->item->on_done != nullptr; };
+  if (std::ranges::none_of(files, listens)) return;
+  parallel_for(std::ssize(files), threads, [&](std::size_t i) {
+    const DecodeItem& item = *files[i]->item;
+    if (item.on_done && item.result.state == ItemResult::State::done) item.on_done();
+  });
+}
+
 class JpegCodec : public GpuCodec {
  public:
   explicit JpegCodec(cuda::Gpu& gpu) : gpu_(gpu) {}
@@ -130,31 +139,38 @@ class JpegCodec : public GpuCodec {
   }
 
  private:
-  // A driving thread takes groups in turn, and has other threads help it read their files. Several
-  // drive only if the groups have too few files to occupy the helpers, since a group that all of
-  // them read can go up soonest.
+  // A driving thread takes groups in turn, and has other threads help it read their files.
   void decode_in_groups(std::span<FileToDecode* const> files, int threads) const {
     const std::vector<std::span<FileToDecode* const>> groups = groups_of(files);
-    const std::size_t drivers = std::bit_floor(std::clamp<std::size_t>(
-        threads * groups.size() / files.size(), 1, std::min(slot_count, groups.size())));
+    // A group that all threads read can go up soonest. If the call may use the whole pool, every
+    // driver asks for all of it: the pool helps the oldest loop first, and goes on to the next
+    // group while that one is launched. Otherwise the drivers divide the threads, and several drive
+    // only if the groups have too few files to occupy them.
+    const bool has_whole_pool = threads >= core_count();
+    const std::size_t drivers = std::bit_floor(
+        std::clamp<std::size_t>(has_whole_pool ? threads : threads * groups.size() / files.size(),
+                                1, std::min(slot_count, groups.size())));
+    const int threads_each = has_whole_pool ? threads : threads / static_cast<int>(drivers);
     cuda::TransferSlotPool::Lease lease(gpu_.slots());
-    parallel_for(static_cast<std::int64_t>(drivers), static_cast<int>(drivers),
-                 [&](std::size_t driver) {
-                   cuda::ContextScope scope(gpu_.context());
-                   std::array<std::optional<DecodeGroup>, slot_count> working;
-                   for (std::size_t i = driver; i < groups.size() + slot_count; i += drivers) {
-                     std::optional<DecodeGroup>& group = working.at(i % slot_count);
-                     if (group) group->finish();
-                     group.reset();
-                     if (i >= groups.size()) continue;
-                     const auto read = [&] {
-                       group.emplace(groups[i], gpu_, lease.slot(i % slot_count),
-                                     threads / static_cast<int>(drivers));
-                     };
-                     if (finds_room(read)) group->start();
-                   }
-                   scope.leave();
-                 });
+    const auto drive = [&](std::size_t driver) {
+      cuda::ContextScope scope(gpu_.context());
+      std::array<std::optional<DecodeGroup>, slot_count> working;
+      for (std::size_t i = driver; i < groups.size() + slot_count; i += drivers) {
+        std::optional<DecodeGroup>& group = working.at(i % slot_count);
+        if (group) {
+          group->finish();
+          group.reset();
+          announce_done(groups[i - slot_count], threads_each);
+        }
+        if (i >= groups.size()) continue;
+        const auto read = [&] {
+          group.emplace(groups[i], gpu_, lease.slot(i % slot_count), threads_each);
+        };
+        if (finds_room(read)) group->start();
+      }
+      scope.leave();
+    };
+    parallel_for(static_cast<std::int64_t>(drivers), static_cast<int>(drivers), drive);
   }
 
   cuda::Gpu& gpu_;

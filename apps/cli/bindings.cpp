@@ -42,6 +42,7 @@ pf::Device device_of(const RunArguments& arguments) {
 Bindings::Bindings(const RunArguments& arguments) {
   options_.device = device_of(arguments);
   options_.threads = arguments.threads;
+  options_.seed = arguments.pipeline.seed.value_or(options_.seed);
   for (const std::string& setting : arguments.pipeline.settings) {
     const auto [name, text] = split(setting);
     const char* const end = text.data() + text.size();

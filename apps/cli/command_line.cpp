@@ -67,6 +67,15 @@ void add_choice(CLI::App& command, const std::string& name, Choice& choice,
   command.add_option(name, read, help)->type_name(list);
 }
 
+std::uint64_t parse_seed(const std::string& text) {
+  std::uint64_t seed = 0;
+  const char* const end = text.data() + text.size();
+  const auto [last, error] = std::from_chars(text.data(), end, seed);
+  if (error == std::errc() && last == end) return seed;
+  throw UsageError(
+      fmt::format("--seed is '{}'; it must be a whole number from 0 to {}", text, UINT64_MAX));
+}
+
 class CommandLine {
  public:
   CommandLine() {
@@ -137,6 +146,12 @@ class CommandLine {
                     "Set the pipeline's $NAME to the picture in a file.")
         ->type_name("NAME=FILE")
         ->allow_extra_args(false);
+    command
+        .add_option_function<std::string>(
+            "--seed", [this](const std::string& text) { run_.pipeline.seed = parse_seed(text); },
+            "The seed of random steps, which makes a run repeatable. Each file or frame draws for "
+            "its place among the inputs.")
+        ->type_name("N");
   }
 
   void add_reading(CLI::App& command) {
@@ -165,6 +180,12 @@ class CommandLine {
     command.add_flag("--srgb", run_.loading.srgb, "Convert the colours to sRGB on reading.");
     command.add_flag("--lenient", run_.loading.lenient,
                      "Read as much as possible of a truncated or damaged file, with a warning.");
+    command.add_flag_callback(
+        "--no-orient", [this] { run_.loading.orient = false; },
+        "Leave the picture as it is stored, whatever its EXIF orientation.");
+    command.add_flag("--labels", run_.loading.labels,
+                     "Read a palette's indices and all integers as they are stored, and never "
+                     "scale them. Those of more than 16 bits become i32.");
   }
 
   void add_writing(CLI::App& command) {

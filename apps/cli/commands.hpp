@@ -21,6 +21,7 @@ struct PipelineArguments {
   std::vector<std::string> settings;
   /// The value of each `--with`.
   std::vector<std::string> pictures;
+  std::optional<std::uint64_t> seed;
 };
 
 /// The arguments of `pixfuse run`. The other commands use some of them too.

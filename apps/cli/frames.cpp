@@ -152,6 +152,7 @@ class FrameJob {
     Times times;
     pf::RunOptions options = bindings_.options();
     options.timing = &times.run;
+    options.index = number;
     Json line{{"frame", number}};
     const auto& [frame, warnings] = frames_[number % 2];
     Report report;

@@ -36,6 +36,7 @@ int measure(const RunArguments& arguments, const pf::Pipeline& pipeline) {
         pf::RunOptions options = bindings.options();
         options.device = resources.device;
         options.threads = loading.threads;
+        options.index = &input - inputs.files.data();
         options.timing = &times.run;
         const std::vector<double> values = pipeline.measure(image, options);
 

@@ -21,7 +21,8 @@ Json as_json(const pf::OperatorInfo& op) {
          {"default", parameter.default_value.empty() ? Json() : Json(parameter.default_value)},
          {"positional", parameter.positional},
          {"kind", to_string(parameter.kind)},
-         {"choices", parameter.choices}});
+         {"choices", parameter.choices},
+         {"repeats", parameter.repeats}});
   }
   return {{"name", op.name},        {"summary", op.summary}, {"details", op.details},
           {"alpha", op.alpha},      {"example", op.example}, {"parameters", parameters},
@@ -68,7 +69,7 @@ int ops(const std::optional<std::string>& name, bool json) {
   } else if (name) {
     print_in_full(chosen.front());
   } else {
-    for (const pf::OperatorInfo& op : chosen) fmt::print("{:<14} {}\n", op.name, op.summary);
+    for (const pf::OperatorInfo& op : chosen) fmt::print("{:<19} {}\n", op.name, op.summary);
   }
   return 0;
 }

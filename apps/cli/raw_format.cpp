@@ -15,12 +15,12 @@ namespace {
 std::map<std::string, RawFormat> raw_formats() {
   using enum pf::Channels;
   std::map<std::string, RawFormat> formats{
-      {"gray", {pf::gray8}},       {"ya8", {pf::graya8}},      {"rgb24", {pf::rgb8}},
-      {"bgr24", {pf::bgr8}},       {"rgba", {pf::rgba8}},      {"bgra", {pf::bgra8}},
-      {"argb", {pf::argb8}},       {"rgb0", {pf::rgbx8}},      {"bgr0", {pf::bgrx8}},
-      {"gray16le", {pf::gray16}},  {"ya16le", {pf::graya16}},  {"rgb48le", {pf::rgb16}},
-      {"bgr48le", {pf::bgr16}},    {"rgba64le", {pf::rgba16}}, {"bgra64le", {pf::bgra16}},
-      {"grayf32le", {pf::gray32f}}};
+      {"gray", {pf::gray8}},        {"ya8", {pf::graya8}},      {"rgb24", {pf::rgb8}},
+      {"bgr24", {pf::bgr8}},        {"rgba", {pf::rgba8}},      {"bgra", {pf::bgra8}},
+      {"argb", {pf::argb8}},        {"rgb0", {pf::rgbx8}},      {"bgr0", {pf::bgrx8}},
+      {"gray16le", {pf::gray16}},   {"ya16le", {pf::graya16}},  {"rgb48le", {pf::rgb16}},
+      {"bgr48le", {pf::bgr16}},     {"rgba64le", {pf::rgba16}}, {"bgra64le", {pf::bgra16}},
+      {"grayf32le", {pf::gray32f}}, {"gray32i", {pf::gray32i}}};
   for (const pf::Channels order : {gray, graya, rgb, bgr, rgba, bgra, argb, rgbx, bgrx}) {
     using enum pf::Sample;
     for (const pf::Sample sample : {u8, u16, s16, f32, f16, bf16})

@@ -30,9 +30,11 @@ void make_folder(const fs::path& folder) {
 // The work on one file. Several threads call it at the same time.
 class Job {
  public:
-  Job(const RunArguments& arguments, const pf::Pipeline& pipeline, const Outputs& outputs)
+  Job(const RunArguments& arguments, const pf::Pipeline& pipeline, const Inputs& inputs,
+      const Outputs& outputs)
       : arguments_(arguments),
         pipeline_(pipeline),
+        inputs_(inputs),
         outputs_(outputs),
         saving_(saving_for(arguments, outputs.keep_format() ? "" : outputs.pattern())),
         bindings_(arguments) {
@@ -57,6 +59,7 @@ class Job {
                                arguments_.draft};
     options.run.threads = options.save.threads = loading.threads;
     options.run.device = resources.device;
+    options.run.index = &input - inputs_.files.data();
     // Timing is asked for only when it will be printed, because a timed run can't overlap its
     // phases.
     if (arguments_.time || arguments_.json) options.run.timing = &times.run;
@@ -83,6 +86,7 @@ class Job {
  private:
   const RunArguments& arguments_;
   const pf::Pipeline& pipeline_;
+  const Inputs& inputs_;
   const Outputs& outputs_;
   pf::SaveOptions saving_;
   Bindings bindings_;
@@ -111,7 +115,7 @@ int run(const RunArguments& arguments) {
   Outputs outputs(arguments);
   Inputs inputs = find_inputs(arguments, outputs.folder());
   outputs.settle(inputs, other_inputs(arguments, pipeline));
-  const Job job(arguments, pipeline, outputs);
+  const Job job(arguments, pipeline, inputs, outputs);
   if (!inputs.files.empty()) make_folder(path_of(outputs.folder()));
   return run_file_jobs(arguments, inputs, std::cref(job));
 }

@@ -84,7 +84,7 @@ std::string Gallery::illustrate(const pf::OperatorInfo& op) {
   const auto [steps, zoom] = subject_for(op.name);
   const pf::Image input = after(steps, scene_);
   const pf::Image other = after("flip(horizontal)", input);
-  const pf::RunOptions options{.inputs = {{"other", other}}};
+  pf::RunOptions options{.inputs = {{"other", other}}, .seed = 0};
   const auto example = pf::Pipeline::parse(op.example);
 
   const std::size_t start = op.example.find(" | " + op.name);
@@ -103,7 +103,10 @@ std::string Gallery::illustrate(const pf::OperatorInfo& op) {
     if (numbers.size() <= 4) return line + fmt::format("`{:.7g}`", fmt::join(numbers, " "));
     return line + link(op.name, "after", bar_chart(numbers, input.height()));
   }
-  const pf::Image result = for_display(example(input, options), zoom);
+  pf::Image result = for_display(example(input, options), zoom);
+  // A random step is shown with the first draw that changes the scene.
+  while (same_pixels(result, before) && ++options.index < 20)
+    result = for_display(example(input, options), zoom);
   if (op.name != "copy" && same_pixels(result, before)) {
     throw std::runtime_error(op.example + " changes nothing in the scene; give it a picture that " +
                              "suits it in subject_for, in apps/reference_page/gallery.cpp");

@@ -63,7 +63,8 @@ double full_scale(pf::Format format) {
     case pf::Sample::f32:
     case pf::Sample::f16:
     case pf::Sample::bf16:
-    case pf::Sample::u10: break;
+    case pf::Sample::u10:
+    case pf::Sample::i32: break;
   }
   return 1;
 }

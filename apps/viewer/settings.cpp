@@ -29,6 +29,9 @@ Settings settings_from(const nlohmann::json& json) {
   if (!json.at("page").is_null()) settings.loading.page = json.at("page").get<std::int64_t>();
   json.at("srgb").get_to(settings.loading.srgb);
   json.at("lenient").get_to(settings.loading.lenient);
+  json.at("orient").get_to(settings.loading.orient);
+  json.at("labels").get_to(settings.loading.labels);
+  json.at("seed").get_to(settings.running.seed);
   json.at("max_pixels").get_to(settings.loading.max_pixels);
   json.at("max_metadata_bytes").get_to(settings.loading.max_metadata_bytes);
   if (!json.at("output").is_null()) settings.output = text_from_bytes(json.at("output"));

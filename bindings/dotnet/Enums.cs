@@ -17,6 +17,8 @@ namespace Pixfuse
         Rgba16F, Bgra16F, Argb16F, Rgbx16F, Bgrx16F,
         Gray16BF = 0x5001, Graya16BF, Rgb16BF, Bgr16BF,
         Rgba16BF, Bgra16BF, Argb16BF, Rgbx16BF, Bgrx16BF,
+        /// <summary>Labels, as ints. Steps may move them, but never mix or scale them.</summary>
+        Gray32I = 0x7001,
         /// <summary>Each pixel is an int, 0xAARRGGBB, as Color.ToArgb gives it.</summary>
         PackedArgb32 = Bgra8,
         /// <summary>A flag for formats with alpha, as in Bgra8 | Premultiplied.</summary>

@@ -23,6 +23,13 @@ namespace Pixfuse
         /// <summary>The pictures that $names stand for.</summary>
         public IDictionary<string, PixelView> Inputs { get; } = new Dictionary<string, PixelView>();
 
+        /// <summary>What random steps draw depends only on Seed, Epoch and Index. Without a seed,
+        /// each run has a new one.</summary>
+        public ulong? Seed { get; set; }
+
+        public ulong Epoch { get; set; }
+        public ulong Index { get; set; }
+
         internal unsafe IntPtr Pin(Call call)
         {
             NativeNumber[] numbers = Numbers.Select(number => new NativeNumber
@@ -46,6 +53,10 @@ namespace Pixfuse
                 NumberCount = (IntPtr)numbers.Length,
                 Inputs = call.Pin(inputs),
                 InputCount = (IntPtr)inputs.Length,
+                UseSeed = Seed.HasValue ? 1 : 0,
+                Seed = Seed ?? 0,
+                Epoch = Epoch,
+                Index = Index,
             });
         }
     }
@@ -81,6 +92,13 @@ namespace Pixfuse
         /// itself, to the same pixels as the CPU.</summary>
         public Device Device { get; set; }
 
+        /// <summary>Whether the picture is turned upright by its EXIF orientation.</summary>
+        public bool Orient { get; set; } = true;
+
+        /// <summary>Gives a palette's indices and all integers as they are stored. Those of more
+        /// than 16 bits become Gray32I.</summary>
+        public bool Labels { get; set; }
+
         internal unsafe IntPtr Pin(Call call)
         {
             if (Page < 0)
@@ -98,6 +116,8 @@ namespace Pixfuse
                 Page = 0x100 + Page ?? 0,
                 RequireWhole = RequireWhole ? 1 : 0,
                 Device = Device,
+                NoOrient = Orient ? 0 : 1,
+                Labels = Labels ? 1 : 0,
             });
         }
     }

@@ -10,7 +10,8 @@ list(REMOVE_ITEM options ${warning_options})
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
 
 nanobind_add_module(pixfuse_python STABLE_ABI NB_SUPPRESS_WARNINGS native/arrays.cpp native/call.cpp
-                    native/descriptions.cpp native/files.cpp native/images.cpp native/module.cpp)
+                    native/descriptions.cpp native/files.cpp native/images.cpp native/loader.cpp
+                    native/module.cpp native/targets.cpp)
 target_compile_options(pixfuse_python PRIVATE ${warning_options})
 target_link_libraries(pixfuse_python PRIVATE pixfuse::pixfuse fmt::fmt)
 set_target_properties(pixfuse_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package}

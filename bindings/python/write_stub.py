@@ -22,7 +22,8 @@ def stub_of(name: str) -> str:
         if parameter.kind is parameter.KEYWORD_ONLY and "*" not in words:
             words.append("*")
         default = "" if parameter.default is parameter.empty else f" = {parameter.default!r}"
-        words.append(f"{parameter.name}: {parameter.annotation}{default}")
+        star = "*" if parameter.kind is parameter.VAR_POSITIONAL else ""
+        words.append(f"{star}{parameter.name}: {parameter.annotation}{default}")
     return f"def {name}({', '.join(words)}) -> Pipeline:\n    {function.__doc__!r}\n"
 
 

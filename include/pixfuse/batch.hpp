@@ -38,6 +38,9 @@ struct BatchItem {
   /// of the same name.
   std::map<std::string, double> numbers = {};
   std::map<std::string, NamedInput> inputs = {};
+  /// The index that random steps draw for. By default it is `RunOptions::index` plus the item's
+  /// place in the batch.
+  std::optional<std::uint64_t> index = {};
 };
 
 /// Runs the pipeline on every item, with the same result as calling `Pipeline::run` on each in

@@ -24,6 +24,7 @@ struct ParameterInfo {
     picture,      ///< A second picture: a named input such as `$other`, or steps.
     table,        ///< A list of pixel values or of rows of them, or the name of a .cube file.
     expression,   ///< An expression of `map`.
+    steps,        ///< Steps that may run on the picture, as those of `maybe` do.
   };
 
   std::string name;
@@ -34,6 +35,7 @@ struct ParameterInfo {
   Kind kind = Kind::number;
   /// The words that a `choice` takes, or that a `pixel_value` takes in place of a number.
   std::vector<std::string> choices = {};
+  bool repeats = false;  ///< Whether this last parameter takes any number of arguments.
 };
 
 /// The name of the enumerator, such as "whole_number".

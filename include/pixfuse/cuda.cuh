@@ -133,6 +133,7 @@ void check_pixel_type(Format format, std::string_view call, Caller caller) {
       break;
     case Sample::u16: want(std::is_same_v<Type, std::uint16_t>, "unsigned short"); break;
     case Sample::s16: want(std::is_same_v<Type, std::int16_t>, "short"); break;
+    case Sample::i32: want(std::is_same_v<Type, std::int32_t>, "int"); break;
     case Sample::f32: want(std::is_same_v<Type, float>, "float"); break;
     case Sample::f16:
     case Sample::bf16:

@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <system_error>
 
 #include <pixfuse/export.hpp>
 
@@ -25,11 +26,15 @@ enum class ErrorCode {
 /// name, its value and what would be valid.
 class PIXFUSE_API Error : public std::runtime_error {
  public:
-  Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  Error(ErrorCode code, const std::string& message, std::error_code cause = {})
+      : std::runtime_error(message), code_(code), cause_(cause) {}
   [[nodiscard]] ErrorCode code() const noexcept { return code_; }
+  /// The system's error, if a file couldn't be opened, read or written. Otherwise it is 0.
+  [[nodiscard]] std::error_code cause() const noexcept { return cause_; }
 
  private:
   ErrorCode code_;
+  std::error_code cause_;
 };
 
 }  // namespace pixfuse

@@ -29,8 +29,9 @@ enum class Channels {
 
 /// The type of one channel of a pixel. "Full scale" is the value of white: 255 for u8, 65535 for
 /// u16, 32767 for s16, and 1 for the floats. Steps compute on f16 and bf16 as f32, and round their
-/// results. u10 is for video frames, and is stored in the top 10 bits of 16.
-enum class Sample { u8, u16, s16, f32, f16, bf16, u10 };
+/// results. u10 is for video frames, and is stored in the top 10 bits of 16. i32 is for labels, in
+/// gray pictures only: steps may move them, but never mix or scale them.
+enum class Sample { u8, u16, s16, f32, f16, bf16, u10, i32 };
 
 /// How to interpret a format's `a` channel. A format without one must use `straight`.
 enum class Alpha {
@@ -90,6 +91,8 @@ inline constexpr Format argb32f{Channels::argb, Sample::f32};
 inline constexpr Format rgbx32f{Channels::rgbx, Sample::f32};
 inline constexpr Format bgrx32f{Channels::bgrx, Sample::f32};
 
+inline constexpr Format gray32i{Channels::gray, Sample::i32};
+
 constexpr Format premultiplied(Format format) {
   return {format.channels, format.sample, Alpha::premultiplied};
 }
@@ -134,7 +137,8 @@ constexpr int channel_count(Format format) {
 constexpr int sample_bytes(Sample sample) {
   switch (sample) {
     case Sample::u8: return 1;
-    case Sample::f32: return 4;
+    case Sample::f32:
+    case Sample::i32: return 4;
     case Sample::u16:
     case Sample::s16:
     case Sample::f16:

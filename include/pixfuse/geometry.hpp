@@ -16,12 +16,16 @@ enum class ResizeFilter { linear, nearest, area, cubic, lanczos };
 /// ratio: `contain` stays within both sides, `cover` fills them and crops, and `letterbox` pads.
 enum class Fit { stretch, contain, cover, letterbox };
 /// Makes `resize` give the same bytes as Pillow, for 8-bit samples. `pillow13` is for Pillow 13 and
-/// later, which orders its two passes differently.
-enum class ResizeMatch { none, pillow, pillow13 };
+/// later, which orders its two passes differently. The last two are `pillow13`, with
+/// that library's rounding of the size.
+enum class ResizeMatch { none, pillow, pillow13, torchvision, transformers };
+/// Whose rounding `center_crop` follows when the margins can't be equal.
+enum class CropMatch { torchvision, transformers };
 enum class FlipDirection { horizontal, vertical, both };
 enum class Interpolation { linear, nearest, cubic };
 
-/// Give a width, a height or both, or else a scale. With only one side, the aspect ratio is kept.
+/// Give a width, a height or both; or a scale; or the shorter side, the most for the longer side or
+/// both. The aspect ratio is kept unless there is both a width and a height.
 struct ResizeOptions {
   std::optional<Number> width = {};
   std::optional<Number> height = {};
@@ -34,6 +38,23 @@ struct ResizeOptions {
   Border border = Border::replicate;
   std::optional<Number> value = {};
   AlphaMode alpha = AlphaMode::weighted;
+  std::optional<Number> short_side = {};  ///< Pipeline text calls it `short`.
+  std::optional<Number> max = {};
+};
+
+struct CenterCropOptions {
+  std::optional<Color> color = {};  ///< The colour around a picture that is too small.
+  CropMatch match = CropMatch::torchvision;
+};
+
+/// Give a width, a height, a multiple, or several of them.
+struct PadToOptions {
+  std::optional<Number> width = {};
+  std::optional<Number> height = {};
+  std::optional<Number> multiple = {};
+  std::optional<Color> color = {};  ///< Fills the new pixels, instead of `border`.
+  Border border = Border::constant;
+  std::optional<Number> value = {};
 };
 
 /// The number of pixels to add on each side. A side that isn't given uses `all`.
@@ -87,6 +108,11 @@ PIXFUSE_API Pipeline thumbnail(const Number& size);
 /// Keeps a rectangle.
 PIXFUSE_API Pipeline crop(const Number& x, const Number& y, const Number& width,
                           const Number& height);
+/// Keeps the middle of the picture.
+PIXFUSE_API Pipeline center_crop(const Number& width, const std::optional<Number>& height = {},
+                                 const CenterCropOptions& options = {});
+/// Adds pixels at the right and the bottom, up to a size or a multiple.
+PIXFUSE_API Pipeline pad_to(const PadToOptions& options);
 /// Adds pixels around the picture's edges.
 PIXFUSE_API Pipeline pad(const PadOptions& options);
 /// Mirrors the picture.

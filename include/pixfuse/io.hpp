@@ -76,6 +76,24 @@ struct LoadOptions {
   /// Where `load` and `decode` put the image: on the GPU that this names, or else in host memory.
   /// A GPU decodes most JPEGs itself, to the CPU's very pixels. `run_file` ignores this option.
   Device device = cpu();
+  /// Whether the picture is turned upright. If not, its EXIF keeps the orientation.
+  bool orient = true;
+  /// Reads a file of labels, such as a segmentation mask. A palette's indices and all integers are
+  /// given as they are stored, and never scaled. Those of more than 16 bits become `gray32i`.
+  bool labels = false;
+  /// Whether CMYK becomes RGB by the file's profile. If not, the inks are only multiplied, as
+  /// Pillow does it.
+  bool use_cmyk_profile = true;
+};
+
+/// What a file's header says. The size and format are those that `load` would give.
+struct FileInfo {
+  std::int32_t width = 0;
+  std::int32_t height = 0;
+  Format format = {};
+  FileFormat file_format = FileFormat::png;
+  std::int64_t pages = 1;
+  Metadata metadata = {};
 };
 
 /// A format ignores the options that it has no use for.
@@ -107,6 +125,10 @@ struct SaveOptions {
 PIXFUSE_API Image load(const std::filesystem::path& path, const LoadOptions& options = {});
 /// Works like `load`, on a file's bytes in memory.
 PIXFUSE_API Image decode(std::span<const std::byte> bytes, const LoadOptions& options = {});
+
+/// These describe a file without decoding its pixels, so they don't notice damage to those.
+PIXFUSE_API FileInfo probe(const std::filesystem::path& path, const LoadOptions& options = {});
+PIXFUSE_API FileInfo probe(std::span<const std::byte> bytes, const LoadOptions& options = {});
 
 /// These read many files as one batch, which shares the options' threads, or a GPU's launches. An
 /// error names the first file that fails. `detected_format` and `page_count` aren't set, and

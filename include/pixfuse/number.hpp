@@ -1,11 +1,19 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <utility>
+#include <vector>
+
+#include <pixfuse/export.hpp>
 
 namespace pixfuse {
 
-/// A step's numeric argument: a plain number, `percent(50)` or `named("level")`.
+namespace detail {
+struct Distribution;
+}
+
+/// A step's numeric argument: a plain number, `percent(50)`, `named("level")` or `uniform(0, 1)`.
 class Number {
  public:
   // NOLINTNEXTLINE(google-explicit-constructor): lets box_blur(5) be written so.
@@ -15,15 +23,21 @@ class Number {
   [[nodiscard]] bool is_percent() const { return is_percent_; }
   [[nodiscard]] bool is_named() const { return is_named_; }
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] bool is_random() const { return distribution_ != nullptr; }
+  /// Whether the number is the same in every run.
+  [[nodiscard]] bool is_constant() const { return !is_named() && !is_random(); }
 
   friend Number percent(double value);
   friend Number named(std::string name);
 
  private:
+  friend struct detail::Distribution;
+
   double value_;
   bool is_percent_ = false;
   bool is_named_ = false;
   std::string name_;
+  std::shared_ptr<const detail::Distribution> distribution_;
 };
 
 /// Makes a percentage of full scale, which means the same at any depth. In pipeline text,
@@ -42,5 +56,15 @@ inline Number named(std::string name) {
   number.name_ = std::move(name);
   return number;
 }
+
+// These three stand for a number that each run draws, from `RunOptions::seed`. Their arguments
+// can't be random themselves.
+
+/// Draws evenly between two bounds. Where a step takes a whole number, both bounds are included.
+PIXFUSE_API Number uniform(const Number& low, const Number& high);
+/// Draws from a normal distribution, and clamps the result to the range that the step accepts.
+PIXFUSE_API Number normal(const Number& mean, const Number& deviation);
+/// Draws one of the values, each as likely as the others.
+PIXFUSE_API Number choice(const std::vector<Number>& values);
 
 }  // namespace pixfuse

@@ -30,10 +30,11 @@ View view_of_matrix(const Matrix& matrix, std::optional<Channels> order, Memory 
     case CV_8U: format.sample = Sample::u8; break;
     case CV_16U: format.sample = Sample::u16; break;
     case CV_16S: format.sample = Sample::s16; break;
+    case CV_32S: format.sample = Sample::i32; break;
     case CV_32F: format.sample = Sample::f32; break;
     default:
       refuse("the matrix is " + cv::typeToString(matrix.type()) +
-             "; its depth must be CV_8U, CV_16U, CV_16S or CV_32F");
+             "; its depth must be CV_8U, CV_16U, CV_16S, CV_32S or CV_32F");
   }
   if (channel_count(format) != matrix.channels()) {
     refuse("the matrix is " + cv::typeToString(matrix.type()) + ", but " + to_string(format) +

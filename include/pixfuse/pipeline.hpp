@@ -32,6 +32,9 @@ struct Timing {
   double compute_ms = 0;
 };
 
+/// Returns a seed that differs from call to call, and from process to process.
+PIXFUSE_API std::uint64_t fresh_seed() noexcept;
+
 struct RunOptions {
   Device device = {};
   /// A cudaStream_t of the device's primary context; a null pointer means CUDA's null stream. If
@@ -45,6 +48,11 @@ struct RunOptions {
   Timing* timing = nullptr;
   /// The pictures that `$names` stand for. The keys have no `$`.
   std::map<std::string, NamedInput> inputs = {};
+  /// What random steps draw depends only on these three. New options have a new seed, so set it to
+  /// repeat a result. In a batch, `index` is the first item's, and the others count on from it.
+  std::uint64_t seed = fresh_seed();
+  std::uint64_t epoch = 0;
+  std::uint64_t index = 0;
 };
 
 /// Describes a stage: one pass over memory, into which several steps may be fused.
@@ -116,6 +124,9 @@ class PIXFUSE_API Pipeline {
   [[nodiscard]] std::string text() const;
   /// Lists each `$name` once, in the order in which the steps use them.
   [[nodiscard]] std::vector<VariableInfo> variables() const;
+
+  /// Whether any step draws random numbers, so that the result depends on `RunOptions::seed`.
+  [[nodiscard]] bool is_random() const;
 
   /// Returns this pipeline, adjusted for an input that has the given metadata. Only
   /// `has_8_bit_levels` matters: if it is set, the steps take 255 for white in s16 samples, as

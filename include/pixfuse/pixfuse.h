@@ -92,6 +92,8 @@ enum {
   PXF_RGBA16F, PXF_BGRA16F, PXF_ARGB16F, PXF_RGBX16F, PXF_BGRX16F,
   PXF_GRAY16BF = 0x5001, PXF_GRAYA16BF, PXF_RGB16BF, PXF_BGR16BF,
   PXF_RGBA16BF, PXF_BGRA16BF, PXF_ARGB16BF, PXF_RGBX16BF, PXF_BGRX16BF,
+  /* Labels, as signed 32-bit integers. Steps may move them, but never mix or scale them. */
+  PXF_GRAY32I = 0x7001,
   /* Video frames, for pxf_yuv420_view. Their range is limited unless the name says FULL. A 10-bit
    * sample is stored in the top bits of 16. */
   PXF_YUV420_BT601_8 = 0x000a, PXF_YUV420_BT601_FULL_8,
@@ -209,10 +211,17 @@ typedef struct pxf_options {
   size_t number_count;
   const pxf_named_input* inputs;
   size_t input_count;
+  /* What random steps draw depends only on `seed`, `epoch` and `index`. Without a seed, each call
+   * has a new one. `use_seed` is needed only for the seed 0. In a batch, `index` is the first
+   * item's, and the others count on from it. */
+  int32_t use_seed;
+  uint64_t seed;
+  uint64_t epoch;
+  uint64_t index;
 } pxf_options;
 
 #define PXF_OPTIONS_INIT \
-  { sizeof(pxf_options), PXF_DEVICE_AUTO, 0, 0, NULL, NULL, 0, NULL, 0 }
+  { sizeof(pxf_options), PXF_DEVICE_AUTO, 0, 0, NULL, NULL, 0, NULL, 0, 0, 0, 0, 0 }
 
 /* ---- Owned images ---- */
 
@@ -447,11 +456,18 @@ typedef struct pxf_load_options {
   /* The image is in host memory unless this is a GPU. A GPU decodes most JPEGs itself, to the same
    * pixels as the CPU. */
   pxf_device device;
+  int32_t no_orient; /* Leaves the picture as it is stored, whatever its EXIF orientation. */
+  /* Gives a palette's indices and all integers as they are stored. Those of more than 16 bits
+   * become PXF_GRAY32I. */
+  int32_t labels;
   int32_t reserved; /* Must be zero. */
 } pxf_load_options;
 
-#define PXF_LOAD_OPTIONS_INIT \
-  { sizeof(pxf_load_options), 0, PXF_FILE_ALPHA_AUTO, 0, 0, 0, 0, 0, 0, 0, PXF_DEVICE_AUTO, 0 }
+#define PXF_LOAD_OPTIONS_INIT                                                                     \
+  {                                                                                               \
+    sizeof(pxf_load_options), 0, PXF_FILE_ALPHA_AUTO, 0, 0, 0, 0, 0, 0, 0, PXF_DEVICE_AUTO, 0, 0, \
+        0                                                                                         \
+  }
 
 /* A JPEG's chroma subsampling. With PXF_SUBSAMPLING_420, the default, a JPEG that is saved over its
  * original keeps the original's subsampling. */

@@ -3,6 +3,7 @@
 #include <pixfuse/arguments.hpp>
 #include <pixfuse/batch.hpp>
 #include <pixfuse/catalog.hpp>
+#include <pixfuse/dataset.hpp>
 #include <pixfuse/device.hpp>
 #include <pixfuse/error.hpp>
 #include <pixfuse/filters.hpp>
@@ -13,12 +14,15 @@
 #include <pixfuse/io.hpp>
 #include <pixfuse/job_queue.hpp>
 #include <pixfuse/listing.hpp>
+#include <pixfuse/loader.hpp>
 #include <pixfuse/map.hpp>
 #include <pixfuse/metadata.hpp>
 #include <pixfuse/number.hpp>
 #include <pixfuse/ops.hpp>
 #include <pixfuse/pipeline.hpp>
+#include <pixfuse/random.hpp>
 #include <pixfuse/run_file.hpp>
 #include <pixfuse/system.hpp>
+#include <pixfuse/targets.hpp>
 #include <pixfuse/video.hpp>
 #include <pixfuse/view.hpp>

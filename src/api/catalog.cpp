@@ -31,6 +31,7 @@ ParameterInfo::Kind public_kind_of(const detail::Parameter& parameter) {
     case Declared::image: return Kind::picture;
     case Declared::table: return Kind::table;
     case Declared::expression: return Kind::expression;
+    case Declared::steps: return Kind::steps;
   }
   detail::fail(ErrorCode::internal, "the parameter {} has no known kind", parameter.name);
 }
@@ -47,6 +48,7 @@ ParameterInfo describe_parameter(const detail::Parameter& parameter) {
                      public_kind_of(parameter)};
   if (info.kind != ParameterInfo::Kind::boolean)
     info.choices.assign(parameter.choices.begin(), parameter.choices.end());
+  info.repeats = parameter.repeats;
   return info;
 }
 
@@ -67,6 +69,7 @@ std::string to_string(ParameterInfo::Kind kind) {
     case Kind::picture: return "picture";
     case Kind::table: return "table";
     case Kind::expression: return "expression";
+    case Kind::steps: return "steps";
   }
   detail::fail(ErrorCode::invalid_argument, "{} is no kind of parameter", static_cast<int>(kind));
 }

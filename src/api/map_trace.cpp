@@ -93,6 +93,8 @@ const std::string& channel_name(const fx::Value& value) {
 }
 
 std::string number_text(const Number& number) {
+  if (number.is_random())
+    fail(ErrorCode::invalid_pipeline, "map: an expression can't hold a random number");
   if (number.is_named()) {
     check_name(number.name(), "map: a number");
     return "$" + number.name();

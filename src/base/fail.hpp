@@ -34,7 +34,7 @@ decltype(auto) naming_one(std::string_view noun, std::size_t index, const Work& 
   try {
     return work();
   } catch (const Error& error) {
-    fail(error.code(), "{} {}: {}", noun, index, error.what());
+    throw Error(error.code(), fmt::format("{} {}: {}", noun, index, error.what()), error.cause());
   }
 }
 

@@ -43,11 +43,12 @@ std::optional<Format> find_format(pxf_format format) {
   const int channels = (straight & ((1 << sample_shift) - 1)) - 1;
   const int sample = straight >> sample_shift;
   if (channels < 0 || channels > static_cast<int>(Channels::yuv420_bt709_full) || sample < 0 ||
-      sample > static_cast<int>(Sample::u10) || (is_premultiplied && is_plain_data))
+      sample > static_cast<int>(Sample::i32) || (is_premultiplied && is_plain_data))
     return std::nullopt;
   const Format found{static_cast<Channels>(channels), static_cast<Sample>(sample),
                      is_premultiplied ? Alpha::premultiplied : Alpha::straight};
-  if (!has_fitting_sample(found)) return std::nullopt;
+  if (!has_fitting_sample(found) || (found.sample == Sample::i32 && found != gray32i))
+    return std::nullopt;
   return is_plain_data ? as_data(found) : found;
 }
 
@@ -148,6 +149,9 @@ RunOptions to_run_options(const pxf_options* options) {
   if (given.use_stream != 0 || given.stream != nullptr) result.stream = given.stream;
   result.numbers = to_numbers(given.numbers, given.number_count);
   result.inputs = to_inputs(given.inputs, given.input_count);
+  if (given.use_seed != 0 || given.seed != 0) result.seed = given.seed;
+  result.epoch = given.epoch;
+  result.index = given.index;
   return result;
 }
 

@@ -80,7 +80,9 @@ Reading to_reading(const pxf_load_options* options, const std::string& name) {
                           .srgb = given.srgb != 0,
                           .lenient = given.lenient != 0,
                           .require_whole = given.require_whole != 0,
-                          .device = c::to_device(given.device)};
+                          .device = c::to_device(given.device),
+                          .orient = given.no_orient == 0,
+                          .labels = given.labels != 0};
   if (given.page != 0) {
     if (given.page < PXF_PAGE(0))
       fail(invalid, "options: page is {}; it must be PXF_PAGE(n)", given.page);

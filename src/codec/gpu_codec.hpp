@@ -49,6 +49,7 @@ struct DecodeItem {
   Rect region;
   /// Interleaved pixels on the GPU, of the region's size and the header's format. They get what
   /// `Reader::read` would give. The strides may be anything, so the view can turn them upright.
+  /// For a gray8 picture the target may also be rgb8, and then gets the gray in each channel.
   View target;
   /// If it is set, it is called on some thread as soon as the item is done, while the GPU may still
   /// be decoding others. It may destroy the reader.

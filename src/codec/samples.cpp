@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "base/fail.hpp"
+
 namespace pixfuse::detail::io {
 
 namespace {
@@ -51,6 +53,13 @@ float widen_float(std::uint32_t bits, int exponent_bits, int fraction_bits) {
     size = fraction == 0 ? std::numeric_limits<float>::infinity()
                          : std::numeric_limits<float>::quiet_NaN();
   return (bits >> (exponent_bits + fraction_bits) & 1) != 0 ? -size : size;
+}
+
+std::int32_t as_label(double value) {
+  if (value < INT32_MIN || value > INT32_MAX)
+    fail(ErrorCode::unsupported_format, "the file has the label {}, which 32 bits can't hold",
+         value);
+  return static_cast<std::int32_t>(value);
 }
 
 float narrow_float(double value, bool& has_rounded) {

@@ -14,6 +14,7 @@
 #include <pixfuse/format.hpp>
 
 #include "base/bytes.hpp"
+#include "image/format.hpp"
 
 namespace pixfuse::detail::io {
 
@@ -76,6 +77,15 @@ class IntegerRange {
   double least = 0;
   double most = 0;
 };
+
+/// Returns a whole number as an i32 label, or throws if it is too large for that.
+std::int32_t as_label(double value);
+
+/// Works like `visit_sample`, and takes i32 too.
+template <class Visit>
+void visit_file_sample(Sample sample, const Visit& visit) {
+  sample == Sample::i32 ? visit(std::int32_t{}) : visit_sample(sample, visit);
+}
 
 /// Rounds to nearest, and to infinity past the largest float. Sets `has_rounded` if that changes
 /// the value.

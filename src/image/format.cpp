@@ -32,13 +32,14 @@ struct SampleRow {
   double full_scale;
 };
 
-constexpr std::array<SampleRow, 7> sample_table{{{"u8", "8", 255},
+constexpr std::array<SampleRow, 8> sample_table{{{"u8", "8", 255},
                                                  {"u16", "16", 65535},
                                                  {"s16", "16s", 32767},
                                                  {"f32", "32f", 1},
                                                  {"f16", "16f", 1},
                                                  {"bf16", "16bf", 1},
-                                                 {"u10", "10", 1023}}};
+                                                 {"u10", "10", 1023},
+                                                 {"i32", "32i", 2147483647}}};
 
 template <class Table, class Enum>
 const auto& row_of(const Table& table, Enum value, std::string_view role, std::string_view field) {
@@ -89,6 +90,12 @@ void check_format(Format format, std::string_view role) {
     fail(ErrorCode::invalid_argument,
          "{}: {} can't have {} samples; video frames have u8 or u10, and only they have u10", role,
          channels.name, to_string(format.sample));
+  }
+  if (format.sample == Sample::i32 && format.channels != Channels::gray) {
+    fail(ErrorCode::invalid_argument,
+         "{}: {} can't have i32 samples; labels have one channel, and colours are u8, u16, s16 or "
+         "floats",
+         role, channels.name);
   }
   if (format.alpha != Alpha::straight && !has_alpha_slot(format)) {
     fail(ErrorCode::invalid_argument, "{}: {} has no alpha, so it must be straight", role,

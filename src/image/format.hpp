@@ -28,6 +28,9 @@ constexpr Format as_picture(Format format) {
   return is_data(format) ? Format{format.channels, format.sample} : format;
 }
 
+/// How stages see i32 labels: as their low and high halves.
+inline constexpr Format halves_of_i32 = as_data(graya16);
+
 /// Advice that ends the error message when plain data is used where colour or alpha is needed.
 inline constexpr std::string_view how_to_name_channels =
     "if it has colour and alpha, name its channels: channels=\"rgba\" in Python, --channels rgba "
@@ -60,7 +63,8 @@ constexpr Sample work_sample(Sample sample) {
     case Sample::f32: break;
     case Sample::f16:
     case Sample::bf16: return Sample::f32;
-    case Sample::u10: return Sample::u16;
+    case Sample::u10:
+    case Sample::i32: return Sample::u16;
   }
   return sample;
 }
@@ -79,7 +83,8 @@ constexpr bool is_unsigned(Sample sample) {
     case Sample::f32:
     case Sample::f16:
     case Sample::bf16:
-    case Sample::u10: break;
+    case Sample::u10:
+    case Sample::i32: break;
   }
   return false;
 }
@@ -99,7 +104,8 @@ decltype(auto) visit_sample(Sample sample, const Visit& visit) {
     case Sample::f32:
     case Sample::f16:
     case Sample::bf16:
-    case Sample::u10: break;
+    case Sample::u10:
+    case Sample::i32: break;
   }
   return visit(float{});
 }

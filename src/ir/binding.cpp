@@ -7,7 +7,7 @@ namespace pixfuse::detail {
 void Binding::place(PictureId picture, const View& pixels, std::int32_t left, std::int32_t top,
                     std::int32_t period) {
   views[picture] = {pixels, left, top, values->size_of(picture), period};
-  views[picture].format = plan->pictures[picture].stage_format();
+  set_stage_format(views[picture], plan->pictures[picture]);
 }
 
 PlacedView Binding::window_of(PictureId picture, Rect rect) const {

@@ -38,6 +38,13 @@ struct Binding {
   [[nodiscard]] Rect source_window(const Stage& stage) const;
 };
 
+/// Makes a view of a picture's pixels have the format that stages see.
+inline void set_stage_format(View& view, const Picture& picture) {
+  view.format = picture.stage_format();
+  // Both halves of a label lie in its one plane.
+  if (picture.format == gray32i) view.layout = Layout::interleaved;
+}
+
 /// A table's memory as one row of bytes, for checking addresses and for copying.
 View bytes_of(const Values& table);
 

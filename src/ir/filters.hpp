@@ -90,6 +90,11 @@ struct Resampling : Neighbourhood {
   bool only_moves = false;  ///< Whether it is a resize at a scale of 1, which copies pixels.
   /// Whether each line's weights sum to 1. Floats are then summed as differences from the anchor.
   bool averages = true;
+  /// Set if this is one of Pillow's passes, which weighs 8-bit samples along only that axis, with
+  /// `pillow_bits` of fraction. The other axis has one tap, which copies.
+  enum class Pass : std::uint8_t { none, down, across };
+  Pass pillow_pass = Pass::none;
+  static constexpr int pillow_bits = 22;
 
   [[nodiscard]] bool is_narrow() const { return fits_narrow && !weighted; }
 };

@@ -6,10 +6,11 @@
 namespace pixfuse::detail {
 
 std::shared_ptr<ItemValues> Plan::values_for(const Item& item) const {
-  for (const auto& [name, fixed] : fixed_numbers) {
+  for (const auto& [name, value] : fixed.numbers) {
     const double* const given = item.number(name);
-    if (given == nullptr || *given != fixed) return nullptr;
+    if (given == nullptr || *given != value) return nullptr;
   }
+  if (fixed.draw_key && *fixed.draw_key != item.draw_key) return nullptr;
   auto values = std::make_shared<ItemValues>();
   values->numbers.resize(constant_numbers.size());
   std::ranges::transform(constant_numbers, values->numbers.begin(),

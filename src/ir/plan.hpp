@@ -66,8 +66,9 @@ struct Plan {
   /// Whether a step's work depends on a picture's size, as that of all geometry does.
   bool depends_on_size = false;
 
-  /// The named numbers that shaped the stages, such as a blur's radius. An item must have these.
-  Numbers fixed_numbers;
+  /// The named and random numbers that shaped the stages, such as a blur's radius. An item must
+  /// have the same.
+  ItemReads fixed;
   /// They compute an item's values, in order.
   std::vector<ValueFunction> value_functions;
   /// The programs' run-time numbers that are the same for every item. The others are empty.

@@ -7,6 +7,7 @@
 namespace pixfuse::detail {
 
 Format Picture::stage_format() const {
+  if (format == gray32i) return halves_of_i32;
   const Sample sample = storage_sample(format.sample);
   if (part == Part::whole) return {format.channels, sample, format.alpha};
   return {part == Part::luma ? Channels::gray : Channels::graya, sample};

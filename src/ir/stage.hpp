@@ -59,6 +59,9 @@ struct Stage {
   Kind kind;
   int own_filter = -1;
   int index = 0;  ///< The stage's place in its plan.
+  /// How many fences lie before the stage. In a GPU batch whose items drew different steps, the
+  /// stages after a fence are launched together again.
+  int phase = 0;
 
   PictureId source = no_picture;
   /// A second picture, which the programs read at the pixel being made.

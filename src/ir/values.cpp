@@ -30,7 +30,7 @@ const double* Item::number(const std::string& name) const {
     if (given == nullptr) continue;
     const auto found = given->find(name);
     if (found == given->end()) continue;
-    if (numbers_read != nullptr) numbers_read->insert(*found);
+    if (reads != nullptr) reads->numbers.insert(*found);
     return &found->second;
   }
   return nullptr;

@@ -11,6 +11,7 @@
 
 #include <pixfuse/named_input.hpp>
 
+#include "base/mixing.hpp"
 #include "image/placement.hpp"
 #include "ir/stage.hpp"
 
@@ -21,6 +22,19 @@ namespace pixfuse::detail {
 
 using Numbers = std::map<std::string, double>;
 using NamedViews = std::map<std::string, NamedInput>;
+
+/// The key from which all that an item draws follows.
+constexpr std::uint64_t draw_key_of(std::uint64_t seed, std::uint64_t epoch, std::uint64_t index) {
+  return mixed(mixed(seed, epoch), index);
+}
+
+/// What has been read of an item, with the values that were found.
+struct ItemReads {
+  Numbers numbers;
+  std::optional<std::uint64_t> draw_key;
+
+  [[nodiscard]] bool is_empty() const { return numbers.empty() && !draw_key; }
+};
 
 /// What the caller gave for one run, or for one item of a batch, other than the pixels.
 struct Item {
@@ -33,12 +47,29 @@ struct Item {
   std::optional<Size> size;
   /// Whether many items of other sizes follow, so that weights are worth remembering by size.
   bool is_in_batch = false;
-  /// If it isn't null, `number` adds to it each named number that it gives.
-  Numbers* numbers_read = nullptr;
+  std::uint64_t draw_key = 0;  ///< Steps read it with `key_for_draws`.
+  /// Whether only the part of the input that the result needs will be decoded.
+  bool decodes_input = false;
+  bool records_moves = false;  ///< Whether the item's values get their `moves`.
+  /// If it isn't null, `number` and `key_for_draws` note in it what they give.
+  ItemReads* reads = nullptr;
 
   /// The value of `$name`, or null if it has none.
   [[nodiscard]] const double* number(const std::string& name) const;
+  [[nodiscard]] std::uint64_t key_for_draws() const {
+    if (reads != nullptr) reads->draw_key = draw_key;
+    return draw_key;
+  }
   [[nodiscard]] bool knows_sizes() const { return size.has_value(); }
+};
+
+/// What one step of geometry does to the pipeline's picture.
+struct Move {
+  /// Takes a point of the step's result to the picture before it. Pixels' centres lie at halves.
+  std::optional<Matrix3> to_source;
+  Size size;  ///< The size of the step's result.
+  /// What the step reads past the picture's edges. Empty if it reads nothing there.
+  std::optional<math::Edge> border = {};
 };
 
 /// The part of each picture that an item's output depends on. Back ends compute no more than that.
@@ -68,6 +99,7 @@ struct ItemValues {
   std::shared_ptr<const std::vector<std::vector<Lookup>>> lookups;
   Placement placement;                 ///< How the output lies on the input.
   std::optional<Narrowing> narrowing;  ///< Without it, every picture is computed whole.
+  std::vector<Move> moves;             ///< In order, if the item records them.
 
   [[nodiscard]] Size size_of(PictureId picture) const { return regions[picture].size; }
   /// The rectangle of a picture that a back end holds. The picture isn't a subview.

@@ -11,7 +11,7 @@ namespace pixfuse::detail::io {
 class NamedError : public Error {
  public:
   NamedError(const std::filesystem::path& path, const Error& cause)
-      : Error(cause.code(), name_of(path) + ": " + cause.what()) {}
+      : Error(cause.code(), name_of(path) + ": " + cause.what(), cause.cause()) {}
 
   /// Wraps an error that happens while a file is written but isn't about that file, so that
   /// `naming_file` leaves its message alone.

@@ -70,16 +70,27 @@ OpenFile open_file(Input& input, const std::filesystem::path& path, const LoadOp
   header.is_data = header.is_data || options.alpha == FileAlpha::data;
 
   SourceFile& source = *file.reader->source;
+  // In a format without EXIF, the orientation only says in which order the rows are stored.
+  const bool stays_turned = !options.orient && codec.holds_exif && header.orientation != 1;
+  if (stays_turned) {
+    header.orientation = 1;
+    if (codec.format == FileFormat::tiff) source.add_loss({"its orientation"});
+  }
   std::error_code ignored;
   if (!path.empty()) source.path = std::filesystem::absolute(path, ignored);
   source.format = codec.format;
   source.pixels = loaded_format(header);
   source.size = upright_size(header);
   note_losses_in_xmp(header.metadata.xmp, source);
-  header.metadata = upright(std::move(header.metadata), header.orientation);
+  if (!stays_turned) header.metadata = upright(std::move(header.metadata), header.orientation);
   remove_previews(header.metadata);
   header.metadata.origin =
       std::make_shared<const Origin>(Origin{file.reader->source, Change::none});
+  if (options.labels) {
+    if (!profile_of(header.metadata, header.row_format()).empty())
+      source.add_loss({"its colour profile", true});
+    remove_colors(header.metadata);
+  }
   if (options.srgb) convert_to_srgb(*file.reader, options);
   return file;
 }

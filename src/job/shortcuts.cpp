@@ -96,7 +96,7 @@ Shortcuts take_shortcuts(Reader& reader, const Pipeline& pipeline, const RunFile
       reader.leave_out_color();
   }
   const auto first = options.draft ? std::ranges::find_if_not(steps, is_luma) : steps.begin();
-  if (first == steps.end() ||
+  if (first == steps.end() || first->is_random ||
       !(options.draft ? is_plain_shrinking(*first) : first->op->name == "thumbnail"))
     return {pipeline};
   // An unchanged pipeline keeps its plans from one file to the next.

@@ -16,6 +16,8 @@ namespace pixfuse::math {
 enum class Rule : int {
   /// From a histogram, the level that each bin maps to.
   equalize,
+  /// Works like `equalize`, with the arithmetic of Pillow and torchvision.
+  pillow_equalize,
   /// Equalises the histogram of each tile of a picture, with its counts limited by `amount`.
   clahe,
   /// From a histogram, the last bin of the darker of Otsu's two classes.
@@ -90,6 +92,7 @@ class RowMaker {
     auto* const entries = static_cast<float*>(row);
     switch (how_.rule) {
       case Rule::equalize: return equalize(entries);
+      case Rule::pillow_equalize: return pillow_equalize(entries);
       case Rule::clahe: return clahe(entries);
       case Rule::otsu: return otsu(entries);
       case Rule::bounds: return bounds(entries);
@@ -142,6 +145,16 @@ class RowMaker {
       before += count(bin);
       entries[bin] =
           darkest == all ? static_cast<float>(bin) : level(before - darkest, all - darkest);
+    }
+  }
+
+  PIXFUSE_INLINE void pillow_equalize(float* entries) const {
+    auto [before, all] = pixels();
+    const int last = how_.bins - 1;
+    const i64 each = (all - count(bin_at(all - 1, before))) / last;
+    for (int bin = begin_; bin < end_; before += count(bin++)) {
+      const i64 spread = each == 0 ? bin : (before + each / 2) / each;
+      entries[bin] = static_cast<float>(spread < last ? spread : last);
     }
   }
 

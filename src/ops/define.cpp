@@ -13,6 +13,10 @@ Argument argument(const Color& color) {
        did_you_mean(color.word(), color_names()));
 }
 
+Argument argument(const NumberList& list) {
+  return List{list.items()};
+}
+
 Argument argument(const ImageArgument& picture) {
   if (picture.is_named()) check_name(picture.name(), "a picture");
   const std::vector<Step>& steps = Graph::of(picture.steps()).steps();
@@ -99,7 +103,7 @@ Real interpolate(Planner& planner, PictureId table, Real last, Real place, int s
 
 Pixel second_picture(const Step& step, std::string_view parameter, Planner& planner) {
   const Branch& branch = *step.find<Branch>(parameter);
-  return planner.branch(step.op->name, branch.name, [&] { lower_steps(*branch.steps, planner); });
+  return planner.branch(step.op->name, branch.name, [&] { lower_branch(step, branch, planner); });
 }
 
 Pixel matching_picture(const Step& step, std::string_view parameter, Planner& planner) {

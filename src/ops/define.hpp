@@ -17,6 +17,7 @@ inline constexpr std::string_view alpha_is_kept =
 
 // These overloads turn an argument of a public C++ function into a step's `Argument`.
 Argument argument(const Color& color);
+Argument argument(const NumberList& list);
 Argument argument(const ImageArgument& picture);
 
 template <class T>

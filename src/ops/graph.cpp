@@ -25,11 +25,68 @@ std::size_t count_steps(const std::vector<Step>& steps, int depth) {
   return count;
 }
 
+// Calls `visit` with each step and its `Step::stream`. Only random steps are counted, so
+// that adding any other step to a pipeline changes no draw.
+template <class Visit>
+void with_streams(const std::vector<Step>& steps, std::uint64_t outer_stream, const Visit& visit) {
+  std::uint64_t count = 0;
+  for (const Step& step : steps) visit(step, step.is_random ? mixed(outer_stream, count++) : 0);
+}
+
+std::uint64_t path_through(const std::vector<Step>& steps, std::uint64_t outer_stream,
+                           const Item& item) {
+  std::uint64_t path = 0;
+  with_streams(steps, outer_stream, [&](const Step& step, std::uint64_t stream) {
+    if (!step.is_random) return;
+    if (step.op->drawn_case != nullptr) {
+      Step bound = step.bound_to(item);
+      bound.stream = stream;
+      path = mixed(path, step.op->drawn_case(bound));
+    }
+    for (std::size_t i = 0; i < step.arguments.size(); ++i) {
+      if (const auto* const branch = std::get_if<Branch>(&step.arguments[i]))
+        path = mixed(path, path_through(*branch->steps, mixed(stream, i), item));
+    }
+  });
+  return path;
+}
+
+void lower_step(const Step& step, Planner& planner) {
+  const Operator& op = *step.op;
+  try {
+    if (planner.pixel().is_i32 && !op.is_geometry && !op.takes_labels && !op.is_source)
+      throw LabelsRefused{};
+    planner.step(to_text(step), [&] {
+      planner.check(per_item(step, check_named_numbers));
+      if (op.check != nullptr) planner.check(per_item(step, op.check));
+      op.lower(step, planner);
+    });
+  } catch (const DataRefused& refused) {
+    fail(ErrorCode::format_mismatch,
+         "{}: it needs colour or alpha, but the picture is {}, whose {} channels are plain "
+         "numbers; {}",
+         op.name, to_string(refused.format), channel_count(refused.format), how_to_name_channels);
+  } catch (const LabelsRefused&) {
+    fail(ErrorCode::format_mismatch,
+         "{}: it would change the values of i32 labels; {}first add a step such as convert(f32)",
+         op.name, op.is_geometry ? "take the nearest pixels, with filter=nearest, or " : "");
+  }
+}
+
+void lower_steps(const std::vector<Step>& steps, std::uint64_t outer_stream, Planner& planner) {
+  with_streams(steps, outer_stream, [&](Step step, std::uint64_t stream) {
+    step.item = &planner.item();
+    step.stream = stream;
+    lower_step(step, planner);
+  });
+}
+
 }  // namespace
 
 Graph::Graph(std::vector<Step> steps)
     : steps_(std::move(steps)),
-      needs_input_(steps_.empty() || !steps_[0].op->is_source || !steps_[0].has("width")) {
+      needs_input_(steps_.empty() || !steps_[0].op->is_source || !steps_[0].has("width")),
+      is_random_(std::ranges::any_of(steps_, &Step::is_random)) {
   if (const std::size_t count = count_steps(steps_, 0); count > max_steps) {
     fail(ErrorCode::invalid_pipeline, "the pipeline has {} steps; it may have {}", count,
          max_steps);
@@ -70,10 +127,12 @@ Pipeline Graph::make_pipeline(std::vector<Step> steps) {
   return Pipeline(std::make_shared<const Graph>(std::move(steps)));
 }
 
-NewPlan Graph::lower(Format input, std::optional<Format> output, const Item& item) const {
+NewPlan Graph::lower(Format input, std::optional<Format> output, const Item& item,
+                     bool has_fences) const {
   const auto make_plan = [&](bool keeps_video_codes) {
-    Planner planner(needs_input_ ? std::optional(input) : std::nullopt, item, keeps_video_codes);
-    lower_steps(steps_, planner);
+    Planner planner(needs_input_ ? std::optional(input) : std::nullopt, item,
+                    {keeps_video_codes, has_fences});
+    lower_steps(steps_, 0, planner);
     return planner.finish(output);
   };
   const bool may_keep_codes =
@@ -91,23 +150,22 @@ NewPlan Graph::lower(Format input, std::optional<Format> output, const Item& ite
   return made;
 }
 
-void lower_steps(const std::vector<Step>& steps, Planner& planner) {
-  for (Step step : steps) {
-    step.item = &planner.item();
-    try {
-      planner.step(to_text(step), [&] {
-        planner.check(per_item(step, check_named_numbers));
-        if (step.op->check != nullptr) planner.check(per_item(step, step.op->check));
-        step.op->lower(step, planner);
-      });
-    } catch (const DataRefused& refused) {
-      fail(ErrorCode::format_mismatch,
-           "{}: it needs colour or alpha, but the picture is {}, whose {} channels are plain "
-           "numbers; {}",
-           step.op->name, to_string(refused.format), channel_count(refused.format),
-           how_to_name_channels);
-    }
-  }
+std::uint64_t Graph::path_of(const Item& item) const {
+  return is_random_ ? path_through(steps_, 0, item) : 0;
+}
+
+void lower_branch(const Step& step, const Branch& branch, Planner& planner) {
+  const auto is_it = [&](const Argument& own) { return std::get_if<Branch>(&own) == &branch; };
+  const auto index = std::ranges::find_if(step.arguments, is_it) - step.arguments.begin();
+  lower_steps(*branch.steps, mixed(step.stream, index), planner);
+}
+
+void lower_part(const Step& step, std::string_view name, std::vector<Argument> arguments,
+                Planner& planner) {
+  Step part(find_operator(name), std::move(arguments), Step::Slots::kept);
+  part.item = step.item;
+  part.stream = step.stream;
+  part.op->lower(part, planner);
 }
 
 Pipeline on_8_bit_levels(const Pipeline& pipeline) {
@@ -117,6 +175,7 @@ Pipeline on_8_bit_levels(const Pipeline& pipeline) {
                                              .details = "",
                                              .alpha = "",
                                              .example = "",
+                                             .takes_labels = true,
                                              .lower = [](const Step& /*step*/, Planner& planner) {
                                                planner.pixel().outcome.has_8_bit_levels =
                                                    planner.sample() == Sample::s16;

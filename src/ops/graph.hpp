@@ -37,6 +37,9 @@ class Graph {
   [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
   [[nodiscard]] bool measures() const { return !steps_.empty() && steps_.back().op->measures; }
   [[nodiscard]] bool needs_input() const { return needs_input_; }
+  [[nodiscard]] bool is_random() const { return is_random_; }
+  /// A hash of the cases that the item draws. Items with the same path usually share a plan.
+  [[nodiscard]] std::uint64_t path_of(const Item& item) const;
   /// Throws if the pipeline needs an input image.
   void require_source() const;
   /// Throws unless the pipeline ends in a picture.
@@ -45,19 +48,26 @@ class Graph {
   void require_numbers() const;
 
   /// Lowers the steps for one item. Without an `output` format, the result keeps its own. The plan
-  /// has no lookups yet, and isn't cached.
-  [[nodiscard]] NewPlan lower(Format input, std::optional<Format> output, const Item& item) const;
+  /// has no lookups yet, and isn't cached. `has_fences` is as in `Planner::Options`.
+  [[nodiscard]] NewPlan lower(Format input, std::optional<Format> output, const Item& item,
+                              bool has_fences = false) const;
 
   [[nodiscard]] CacheSlot& cache_slot() const { return cache_slot_; }
 
  private:
   std::vector<Step> steps_;
   bool needs_input_;
+  bool is_random_;
   mutable CacheSlot cache_slot_;
 };
 
-/// Adds steps to the planner's plan.
-void lower_steps(const std::vector<Step>& steps, Planner& planner);
+/// Adds the steps of a branch, which is one of the step's own arguments, to the planner's plan.
+void lower_branch(const Step& step, const Branch& branch, Planner& planner);
+
+/// Lowers another operator as a part of a step. `arguments` go to its first parameters, in order.
+/// Those that are random numbers of the step draw what they do there.
+void lower_part(const Step& step, std::string_view name, std::vector<Argument> arguments,
+                Planner& planner);
 
 /// Returns the pipeline, adapted to an s16 input whose white is 255, such as `sobel` makes from 8
 /// bits.

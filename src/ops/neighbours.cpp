@@ -94,6 +94,8 @@ std::int32_t sample_immediate(const Step& step, std::string_view parameter, doub
 
 Neighbourhood neighbourhood(const Step& step, Planner& planner, int radius_x, int radius_y) {
   const Sample sample = planner.sample();
+  // The two halves of a label differ, so only a `Fill` can hold its value.
+  if (planner.pixel().is_i32) return {radius_x, radius_y, step.choice<math::Edge>("border")};
   return {radius_x, radius_y, step.choice<math::Edge>("border"),
           sample_immediate(step, "value", step.pixel_value("value", planner.white()), sample)};
 }

@@ -3,7 +3,9 @@
 // What an operator's file declares. Each file src/ops/FAMILY/NAME.cpp defines
 // `Operator define_NAME()`, and the build lists it in the registry.
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <map>
 #include <memory>
@@ -18,13 +20,32 @@
 #include <pixfuse/number.hpp>
 
 #include "plan/planner.hpp"
+#include "plan/random_stream.hpp"
 
 namespace pixfuse::detail {
 
 struct Cube;
 struct Expression;
 struct Operator;
+struct Parameter;
 struct Step;
+
+/// What a random `Number` is drawn from.
+struct Distribution {
+  enum class Kind { uniform, normal, choice };
+  static constexpr std::array<std::string_view, 3> names{"uniform", "normal", "choice"};
+
+  /// Throws unless the values suit the kind.
+  static Number make_number(Distribution distribution);
+  /// Null unless the number is random.
+  static const Distribution* of(const Number& number) { return number.distribution_.get(); }
+
+  Kind kind;
+  std::vector<Number> values;  ///< The bounds, the mean and the deviation, or the choices.
+  // A step sets these two in its own copy.
+  const Parameter* parameter = nullptr;
+  int slot = 0;  ///< Counts the step's random numbers from 1, so that each draws independently.
+};
 
 /// An argument of several numbers. If a colour was given by name or hex code, `word` holds that
 /// text.
@@ -33,10 +54,10 @@ struct List {
   std::string word = {};
   /// The numbers as a lookup table, if the parameter takes one. Each entry is a graya32f pixel: the
   /// first slot holds a plain number, the second a percentage as a fraction of full scale, and both
-  /// are 0 for a named number. The table is made once, so that its device copy lasts as long as the
-  /// pipeline.
+  /// are 0 for a named or random number. The table is made once, so that its device copy lasts as
+  /// long as the pipeline.
   std::shared_ptr<const ConstantTable> table = {};
-  /// The indices of the table's `items` that are named numbers.
+  /// The indices of the table's `items` that are named or random.
   std::vector<int> named_places = {};
   std::size_t columns = 0;  ///< The row length of a matrix or palette written as rows, or 0.
 };
@@ -66,6 +87,7 @@ struct Parameter {
     image,         ///< A `Branch`.
     table,         ///< A `List` of pixel values, or a `Cube`.
     expression,
+    steps,  ///< A `Branch` without a name, whose result takes the picture's place.
   };
 
   std::string_view name;
@@ -80,6 +102,7 @@ struct Parameter {
   Argument fallback = {};
   std::vector<std::string_view> choices = {};  ///< A pixel value may also have choices.
   std::vector<int> counts = {};  ///< The lengths allowed. `numbers` and `color` need at least one.
+  bool repeats = false;          ///< Whether this last parameter takes any number of arguments.
 
   /// The index in `choices` of the default choice.
   [[nodiscard]] int default_choice() const {
@@ -101,16 +124,26 @@ struct Reduction {
 /// An operator with an argument for each of its parameters. Copies share the arguments, which never
 /// change. A step is bound if it has an item, from which it reads its named numbers.
 struct Step {
-  Step(const Operator& own_operator, std::vector<Argument> given);
+  /// Whether the random numbers among the arguments get new slots, or keep those of another step.
+  enum class Slots { counted, kept };
+
+  Step(const Operator& own_operator, std::vector<Argument> given, Slots slots = Slots::counted);
 
   const Operator* op;
   std::span<const Argument> arguments;
   const Item* item = nullptr;
   std::optional<Reduction> reduction = {};  ///< Set if a decoder has shrunk a resize's input.
+  bool is_random = false;  ///< Whether the step draws numbers, or any of its arguments does.
+  /// Tells this step's draws from those of the pipeline's other steps. Lowering sets it.
+  std::uint64_t stream = 0;
 
   /// Returns a copy of the step that is bound to the item. The copy is cheap because it owns
   /// nothing, so it must outlive neither this step nor the item.
   [[nodiscard]] Step bound_to(const Item& own_item) const { return {*this, own_item}; }
+
+  [[nodiscard]] const Parameter& parameter_at(std::size_t argument_index) const;
+  /// The random numbers of a bound step. Each call starts them afresh, and each `part` has its own.
+  [[nodiscard]] RandomStream draws(std::uint64_t part = 0) const;
 
   /// Whether the caller gave an argument for the parameter.
   [[nodiscard]] bool has(std::string_view parameter) const;
@@ -128,7 +161,7 @@ struct Step {
   // The accessors below throw if they meet a named number that has no value. Only a bound step has
   // values for named numbers.
   [[nodiscard]] double named_number(const std::string& name) const;
-  /// The value of a plain number, a named number, or a percentage of `white`.
+  /// The value of a plain, named or random number, or of a percentage of `white`.
   [[nodiscard]] double value_of(const Number& number, double white = 1) const;
   [[nodiscard]] double number(std::string_view parameter) const;
   [[nodiscard]] int whole_number(std::string_view parameter) const {
@@ -141,8 +174,14 @@ struct Step {
 
  private:
   Step(const Step& owner, const Item& own_item)
-      : op(owner.op), arguments(owner.arguments), item(&own_item), reduction(owner.reduction) {}
+      : op(owner.op),
+        arguments(owner.arguments),
+        item(&own_item),
+        reduction(owner.reduction),
+        is_random(owner.is_random),
+        stream(owner.stream) {}
 
+  [[nodiscard]] double draw(const Distribution& distribution, double white) const;
   [[nodiscard]] std::size_t index_of(std::string_view parameter) const;
   [[nodiscard]] const Argument& argument(std::string_view parameter) const;
 
@@ -182,6 +221,11 @@ struct Operator {
   /// Whether the step only moves or resamples pixels, and perhaps paints a border. A pipeline of
   /// such steps may move a video frame's pixels without turning them into RGB.
   bool is_geometry = false;
+  bool takes_labels = false;  ///< Whether the step takes i32 labels, as all geometry does.
+  bool is_random = false;     ///< Whether the step calls `Step::draws`.
+  /// For a step whose draws decide which stages there are: a number that tells the cases apart, by
+  /// which an item's plan is looked up. `lower` passes the same function to `Planner::decide`.
+  int (*drawn_case)(const Step& step) = nullptr;
   /// Throws if arguments that are each in range don't go together. May be null.
   void (*check)(const Step& step) = nullptr;
   /// Adds the step's arithmetic to the plan, which also settles the format of its result. A named

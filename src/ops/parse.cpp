@@ -83,8 +83,11 @@ class Parser {
     const bool has_name = in_.accept("=");
     in_.mark = start;
     if (!has_name) in_.position = start;
-    const std::size_t index = has_name ? parameter_named(op, name) : parameter_at(op, ordinal);
-    const Parameter& parameter = op.parameters[index];
+    const std::size_t place = has_name ? parameter_named(op, name) : parameter_at(op, ordinal);
+    const Parameter& parameter = op.parameters[place];
+    const bool is_repeated = parameter.repeats && arguments.back().index() != 0;
+    if (is_repeated) arguments.emplace_back();
+    const std::size_t index = is_repeated ? arguments.size() - 1 : place;
     if (arguments[index].index() != 0) {
       fail(ErrorCode::invalid_pipeline, "{}: {} is given twice", op.name, parameter.name);
     }
@@ -114,6 +117,7 @@ class Parser {
 
   static std::size_t parameter_at(const Operator& op, std::size_t ordinal) {
     const std::vector<std::string_view> names = parameter_names(op);
+    if (ordinal >= names.size() && op.parameters.back().repeats) return names.size() - 1;
     if (ordinal >= names.size()) {
       fail(ErrorCode::invalid_pipeline, "{}: too many arguments; an example is {}", op.name,
            op.example);
@@ -127,7 +131,7 @@ class Parser {
 
   Argument value(const Operator& op, const Parameter& parameter) {
     const Kind kind = parameter.kind;
-    if (kind == Kind::image) return branch(op, parameter);
+    if (kind == Kind::image || kind == Kind::steps) return branch(op, parameter);
     const bool takes_list =
         kind == Kind::numbers || kind == Kind::matrix || kind == Kind::color || kind == Kind::table;
     std::vector<std::size_t> row_ends;
@@ -151,7 +155,7 @@ class Parser {
     if (const auto found = std::ranges::find(choices, text); found != choices.end()) {
       return static_cast<int>(found - choices.begin());
     }
-    if (std::optional<Number> number = is_quoted ? std::nullopt : read_number(text)) {
+    if (std::optional<Number> number = is_quoted ? std::nullopt : number_from(text)) {
       return takes_list ? Argument(List{{*std::move(number)}}) : Argument(*std::move(number));
     }
     if (kind == Kind::table) return read_cube(text);
@@ -159,6 +163,26 @@ class Parser {
       return List{*std::move(items), text};
     refuse_argument(op, parameter, text,
                     did_you_mean(text, kind == Kind::color ? color_names() : choices));
+  }
+
+  // Reads the number that starts with `word`. The arguments of a distribution are still to come.
+  std::optional<Number> number_from(std::string_view word) {
+    const auto kind = std::ranges::find(Distribution::names, word) - Distribution::names.begin();
+    if (kind == std::ssize(Distribution::names) || !in_.accept("(")) return read_number(word);
+    Distribution distribution{static_cast<Distribution::Kind>(kind), {}};
+    const bool is_bracketed = in_.accept("[");
+    do {
+      distribution.values.push_back(required(read_number(in_.word())));
+    } while (in_.accept(","));
+    if (is_bracketed && !in_.accept("]")) in_.expected("',' or ']'");
+    if (!in_.accept(")")) in_.expected("',' or ')'");
+    return Distribution::make_number(std::move(distribution));
+  }
+
+  Number required(std::optional<Number> number) {
+    if (number) return *std::move(number);
+    in_.position = in_.mark;
+    in_.expected("a number");
   }
 
   // The length of a list's rows, which end at `ends`. Throws unless all rows have the same length.
@@ -182,12 +206,7 @@ class Parser {
         row_ends->push_back(list.items.size());
         continue;
       }
-      const std::optional<Number> number = read_number(in_.word());
-      if (!number) {
-        in_.position = in_.mark;
-        in_.expected("a number");
-      }
-      list.items.push_back(*number);
+      list.items.push_back(required(number_from(in_.word())));
     } while (in_.accept(","));
     if (!in_.accept(end)) in_.expected(fmt::format("',' or '{}'", end));
     return true;

@@ -17,7 +17,8 @@ inline constexpr std::size_t max_text_bytes = 1 << 23;
 ///   pipeline = step { "|" step }
 ///   step     = name [ "(" [ argument { "," argument } ] ")" ]
 ///   argument = [ name "=" ] ( value | list | word | quoted | branch | expression )
-///   value    = number [ "%" ] | "$" name
+///   value    = plain | ( "uniform" | "normal" | "choice" ) "(" plain { "," plain } ")"
+///   plain    = number [ "%" ] | "$" name
 ///   list     = "[" ( value | list ) { "," ( value | list ) } "]", or the same in "(" and ")"
 ///   branch   = "$" name [ "|" pipeline ] | pipeline
 ///

@@ -34,6 +34,10 @@ bool Pipeline::measures() const {
   return graph_->measures();
 }
 
+bool Pipeline::is_random() const {
+  return graph_->is_random();
+}
+
 bool Pipeline::needs_input() const {
   return graph_->needs_input();
 }

@@ -13,6 +13,12 @@ struct Printer {
   std::string operator()(std::monostate /*nothing*/) const { return "none"; }
 
   std::string operator()(const Number& number) const {
+    if (const Distribution* const random = Distribution::of(number)) {
+      std::vector<std::string> values;
+      for (const Number& value : random->values) values.push_back((*this)(value));
+      return fmt::format("{}({})", Distribution::names.at(static_cast<int>(random->kind)),
+                         fmt::join(values, ", "));
+    }
     if (number.is_named()) return "$" + number.name();
     return fmt::format("{}{}", number.value(), number.is_percent() ? "%" : "");
   }
@@ -68,11 +74,11 @@ std::string to_text(const Step& step) {
   std::vector<std::string> arguments;
   bool has_names = false;
   for (std::size_t i = 0; i < step.arguments.size(); ++i) {
-    const Parameter& parameter = step.op->parameters[i];
+    const Parameter& parameter = step.parameter_at(i);
     const int* const index = std::get_if<int>(&step.arguments[i]);
-    const bool is_left_out =
-        step.arguments[i].index() == 0 ||
-        (index != nullptr && *index == parameter.default_choice() && !parameter.required);
+    const bool is_left_out = step.arguments[i].index() == 0 ||
+                             (index != nullptr && *index == parameter.default_choice() &&
+                              !parameter.required && parameter.kind == Parameter::Kind::choice);
     has_names = has_names || is_left_out || !parameter.positional;
     if (is_left_out) continue;
     const std::string text = to_text(parameter, step.arguments[i]);

@@ -8,6 +8,47 @@
 #include "plan/ycbcr.hpp"
 
 namespace pixfuse::detail {
+namespace {
+
+// The halves of the label that a step fills with.
+Fill label_fill_of(const Step& step, Neighbourhood& around) {
+  const bool has_value = std::ranges::count(step.op->parameters, "value", &Parameter::name) > 0;
+  const std::vector<double> given =
+      step.has("color") ? step.values("color") : std::vector{has_value ? step.number("value") : 0};
+  if (given.size() != 1 || given[0] != std::floor(given[0]) || given[0] < INT32_MIN ||
+      given[0] > INT32_MAX) {
+    fail(ErrorCode::invalid_pipeline,
+         "{}: i32 labels must be filled with one whole number of 32 bits", step.op->name);
+  }
+  if (step.has("color")) around.border = math::Edge::constant;
+  const auto label = static_cast<std::int32_t>(given[0]);
+  return {label & 0xffff, label >> 16 & 0xffff};
+}
+
+// The shorter and the longer side that `resize` gives a picture by its arguments `short` and `max`.
+// Where a library is matched, each operation is the one that it does, in doubles too.
+std::array<double, 2> short_and_long(const Step& step, double shorter, double longer) {
+  const auto match = step.choice<ResizeMatch>("match");
+  const auto whole = [&](double side) {
+    return std::floor(match >= ResizeMatch::torchvision ? side : side + 0.5);
+  };
+  const double most = step.has("max") ? step.number("max") : INFINITY;
+  if (!step.has("short")) return {whole(most * shorter / longer), most};
+  const double wanted = step.number("short");
+  const double along = whole(wanted * longer / shorter);
+  if (match == ResizeMatch::transformers && step.has("max")) {
+    const bool is_limited = longer / shorter * wanted > most;
+    const double exact = is_limited ? most * shorter / longer : wanted;
+    if (std::nearbyint(exact) == shorter) return {shorter, longer};
+    return {std::nearbyint(exact), whole(exact * longer / shorter)};
+  }
+  if (along <= most) return {wanted, along};
+  return {
+      whole(match == ResizeMatch::torchvision ? most * wanted / along : most * shorter / longer),
+      most};
+}
+
+}  // namespace
 
 Size checked_size(const Step& step, double width, double height) {
   if (!step.item->knows_sizes()) {
@@ -48,8 +89,20 @@ std::array<double, 2> resized_sides(const Step& step, Size picture) {
     };
     return {scaled(picture.width), scaled(picture.height)};
   }
+  if (step.has("short") || step.has("max")) {
+    const auto [least, most] = std::minmax(picture.width, picture.height);
+    std::array<double, 2> sides = short_and_long(step, least, most);
+    for (double& side : sides) side = std::max(side, 1.0);
+    return picture.width <= picture.height ? sides : std::array{sides[1], sides[0]};
+  }
   const Size box = box_of(step);
   const Fit fit = step.choice<Fit>("fit");
+  if (fit == Fit::contain && step.choice<ResizeMatch>("match") == ResizeMatch::transformers) {
+    const double scale =
+        std::min(1.0 * box.width / picture.width, 1.0 * box.height / picture.height);
+    return {std::max(std::floor(picture.width * scale), 1.0),
+            std::max(std::floor(picture.height * scale), 1.0)};
+  }
   if (fit == Fit::stretch && box.width > 0 && box.height > 0)
     return {1.0 * box.width, 1.0 * box.height};
   return fitted_size(picture, box, fit == Fit::cover);
@@ -60,6 +113,56 @@ Size box_of(const Step& step) {
     return step.has(name) ? step.whole_number(name) : 0;
   };
   return {side("width"), side("height")};
+}
+
+Size square_or_box_of(const Step& step) {
+  const Size box = box_of(step);
+  return {box.width, box.height > 0 ? box.height : box.width};
+}
+
+std::vector<Parameter> with_size(std::vector<Parameter> others) {
+  Parameter width = side_parameter("width", "The width of the result, in pixels.", true);
+  width.required = true;
+  others.insert(
+      others.begin(),
+      {width, side_parameter("height",
+                             "The height of the result, in pixels. By default it equals the width.",
+                             true)});
+  return others;
+}
+
+std::vector<Parameter> with_constant_border(std::vector<Parameter> parameters) {
+  parameters.push_back(fill_parameter());
+  parameters = with_border(std::move(parameters));
+  std::ranges::find(parameters, "border", &Parameter::name)->fallback =
+      static_cast<int>(Border::constant);
+  return parameters;
+}
+
+void crop_with_padding(const Step& step, const Planner::OfSize<Region>& region,
+                       Neighbourhood around, Planner& planner) {
+  const Padding padding = padding_of(step, planner, around);
+  const auto passes_edge = [region](const Item& item, Size own) {
+    return hull(region(item, own).bounds(), Rect::of(own)) != Rect::of(own) ? 1 : 0;
+  };
+  if (planner.decide(passes_edge) == 0) return planner.select_region(region);
+  // A padding's result holds all of its source, so the region is cut from it afterwards.
+  const auto all_of = [region](const Item& item, Size own) {
+    return hull(region(item, own).bounds(), Rect::of(own));
+  };
+  const PictureId unpadded = planner.pixel().domain;
+  planner.reshape([=](const Item& item, Size own) {
+    const Rect all = all_of(item, own);
+    return padded(padding, -all.columns.begin, -all.rows.begin,
+                  checked_size(step.bound_to(item), 1.0 * all.columns.end - all.columns.begin,
+                               1.0 * all.rows.end - all.rows.begin));
+  });
+  planner.select_region(
+      [=](const Item& item, Size own) {
+        const Region part = region(item, own);
+        return Region{std::max(part.x, 0), std::max(part.y, 0), part.size};
+      },
+      unpadded);
 }
 
 Size unreduced_size(const Step& step, Size own) {
@@ -93,11 +196,14 @@ Reshaping resized(const Step& step, const Resizing& resizing, const Neighbourhoo
           placement_of(resizing)};
 }
 
+Region flipped(Size picture, bool horizontal, bool vertical) {
+  return {horizontal ? picture.width - 1 : 0, vertical ? picture.height - 1 : 0, picture,
+          horizontal ? -1 : 1, vertical ? -1 : 1};
+}
+
 void add_flip(Planner& planner, bool horizontal, bool vertical) {
-  planner.select_region([=](const Item& /*item*/, Size own) {
-    return Region{horizontal ? own.width - 1 : 0, vertical ? own.height - 1 : 0, own,
-                  horizontal ? -1 : 1, vertical ? -1 : 1};
-  });
+  planner.select_region(
+      [=](const Item& /*item*/, Size own) { return flipped(own, horizontal, vertical); });
 }
 
 void add_transposition(Planner& planner) {
@@ -130,6 +236,7 @@ void check_fill(const Step& step) {
 
 Fill fill_of(const Step& step, Planner& planner, Neighbourhood& around) {
   Pixel& pixel = planner.pixel();
+  if (pixel.is_i32) return label_fill_of(step, around);
   const Sample sample = planner.sample();
   Fill fill{};
   fill.fill(around.border_value);

@@ -26,6 +26,19 @@ std::array<double, 2> resized_sides(const Step& step, Size picture);
 /// The width and height that a step was given, with 0 for either that it wasn't.
 Size box_of(const Step& step);
 
+/// The size that a step with the parameters of `with_size` was given.
+Size square_or_box_of(const Step& step);
+
+/// Puts a required `width`, and a `height` that defaults to it, before the other parameters.
+std::vector<Parameter> with_size(std::vector<Parameter> others);
+/// Appends `color`, `border` and `value` to the parameters. The border is constant by default.
+std::vector<Parameter> with_constant_border(std::vector<Parameter> parameters);
+
+/// Crops to a region, which isn't flipped, and which may pass the picture's edges. `around` and the
+/// step's `color` say what lies there.
+void crop_with_padding(const Step& step, const Planner::OfSize<Region>& region,
+                       Neighbourhood around, Planner& planner);
+
 /// The size that the step's picture had before a decoder reduced it. If none did, that is `own`.
 Size unreduced_size(const Step& step, Size own);
 /// Adapts a resizing of the unreduced picture so that it reads the picture that the decoder
@@ -38,6 +51,7 @@ Placement placement_of(const Resizing& resizing);
 /// The filter, size and placement that carry out a resizing for a bound step's item.
 Reshaping resized(const Step& step, const Resizing& resizing, const Neighbourhood& around);
 
+Region flipped(Size picture, bool horizontal, bool vertical);
 void add_flip(Planner& planner, bool horizontal, bool vertical);
 void add_transposition(Planner& planner);
 /// The parameter `color` of a step that paints what lies past the edge.

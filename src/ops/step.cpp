@@ -30,6 +30,11 @@ bool is_in_range(const Parameter& parameter, double value) {
 }
 
 bool accepts(const Parameter& parameter, const Number& number) {
+  if (const Distribution* const random = Distribution::of(number)) {
+    const auto is_accepted = [&](const Number& value) { return accepts(parameter, value); };
+    return random->kind == Distribution::Kind::normal ||
+           std::ranges::all_of(random->values, is_accepted);
+  }
   return number.is_named() || (is_in_range(parameter, in_units(number, 1)) &&
                                (parameter.kind != Kind::whole_number || !number.is_percent()));
 }
@@ -70,10 +75,27 @@ std::string describe_counts(const Parameter& parameter) {
 
 }  // namespace
 
-Step::Step(const Operator& own_operator, std::vector<Argument> given) : op(&own_operator) {
-  given.resize(op->parameters.size());
+Step::Step(const Operator& own_operator, std::vector<Argument> given, Slots slots)
+    : op(&own_operator), is_random(op->is_random) {
+  if (given.size() < op->parameters.size()) given.resize(op->parameters.size());
+  int slot = 0;
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    for_each_number(given[i], [&](Number& number) {
+      const Distribution* const random = Distribution::of(number);
+      if (random != nullptr && slots == Slots::counted)
+        number =
+            Distribution::make_number({random->kind, random->values, &parameter_at(i), ++slot});
+    });
+    const auto* const branch = std::get_if<Branch>(&given[i]);
+    is_random = is_random || slot > 0 ||
+                (branch != nullptr && std::ranges::any_of(*branch->steps, &Step::is_random));
+  }
   storage_ = std::make_shared<const std::vector<Argument>>(std::move(given));
   arguments = *storage_;
+}
+
+const Parameter& Step::parameter_at(std::size_t argument_index) const {
+  return op->parameters[std::min(argument_index, op->parameters.size() - 1)];
 }
 
 std::size_t Step::index_of(std::string_view parameter) const {
@@ -104,6 +126,7 @@ double Step::named_number(const std::string& name) const {
 }
 
 double Step::value_of(const Number& number, double white) const {
+  if (const Distribution* const random = Distribution::of(number)) return draw(*random, white);
   return number.is_named() ? named_number(number.name()) : in_units(number, white);
 }
 
@@ -128,7 +151,7 @@ List table_list(std::vector<Number> items, std::size_t columns) {
   list.columns = columns;
   std::vector<float> entries;
   for (const Number& item : list.items) {
-    if (item.is_named()) list.named_places.push_back(static_cast<int>(entries.size() / 2));
+    if (!item.is_constant()) list.named_places.push_back(static_cast<int>(entries.size() / 2));
     const auto value = std::bit_cast<float>(encode_immediate(in_units(item, 1), Sample::f32));
     entries.insert(entries.end(), {item.is_percent() ? 0 : value, item.is_percent() ? value : 0});
   }
@@ -161,6 +184,7 @@ std::string describe_range(const Parameter& parameter) {
                          describe_counts(parameter));
     case Kind::letters: return "one to four of r, g, b, a, 0 and 1, such as bgr";
     case Kind::image: return "a named input, such as $other, or steps, such as box_blur(3)";
+    case Kind::steps: return "steps, such as gray | invert";
     case Kind::table:
       return fmt::format(
           "a .cube file's name, or a list of 2 to {} pixel values, or of rows of them, such as "
@@ -177,6 +201,18 @@ void refuse_argument(const Operator& op, const Parameter& parameter, std::string
        printable(given), describe_range(parameter), hint);
 }
 
+std::vector<std::string> names_of_numbers(const Argument& argument) {
+  std::vector<std::string> names;
+  for_each_number(argument, [&](const Number& number) {
+    const Distribution* const random = Distribution::of(number);
+    for (const Number& one :
+         random != nullptr ? std::span(random->values) : std::span(&number, 1)) {
+      if (one.is_named()) names.push_back(one.name());
+    }
+  });
+  return names;
+}
+
 void check_argument(const Operator& op, const Parameter& parameter, const Argument& argument) {
   if (argument.index() == 0 && parameter.required)
     refuse_argument(op, parameter, "missing", fmt::format(", as in {}", op.example));
@@ -184,10 +220,10 @@ void check_argument(const Operator& op, const Parameter& parameter, const Argume
   const auto check = [&](const std::string& name) {
     check_name(name, fmt::format("{}: {}", op.name, parameter.name));
   };
-  for_each_number(argument, [&](const Number& number) {
-    if (number.is_named()) check(number.name());
-  });
+  for (const std::string& name : names_of_numbers(argument)) check(name);
   if (const auto* const branch = std::get_if<Branch>(&argument)) {
+    if (parameter.kind == Kind::steps && !branch->name.empty())
+      refuse_argument(op, parameter, to_text(parameter, argument));
     if (!branch->name.empty() || branch->steps->empty()) check(branch->name);
     for (const Step& step : *branch->steps) {
       if (step.op->measures)
@@ -198,7 +234,7 @@ void check_argument(const Operator& op, const Parameter& parameter, const Argume
 
 void check_step(const Step& step) {
   for (std::size_t i = 0; i < step.arguments.size(); ++i) {
-    check_argument(*step.op, step.op->parameters[i], step.arguments[i]);
+    check_argument(*step.op, step.parameter_at(i), step.arguments[i]);
   }
   if (step.op->check != nullptr) step.op->check(step);
 }
@@ -206,21 +242,23 @@ void check_step(const Step& step) {
 bool has_unbound_numbers(const Step& step) {
   bool found = false;
   for (const Argument& argument : step.arguments)
-    for_each_number(argument, [&](const Number& number) { found = found || number.is_named(); });
+    for_each_number(argument,
+                    [&](const Number& number) { found = found || !number.is_constant(); });
   return found && step.item == nullptr;
 }
 
 void check_named_numbers(const Step& step) {
   for (std::size_t i = 0; i < step.arguments.size(); ++i) {
-    const Parameter& parameter = step.op->parameters[i];
+    const Parameter& parameter = step.parameter_at(i);
     bool are_in_range = true;
     for_each_number(step.arguments[i], [&](const Number& number) {
-      if (number.is_named() && !is_in_range(parameter, step.value_of(number))) are_in_range = false;
+      if (!number.is_constant() && !is_in_range(parameter, step.value_of(number)))
+        are_in_range = false;
     });
     if (are_in_range) continue;
     Argument given = step.arguments[i];
     for_each_number(given, [&](Number& number) {
-      if (number.is_named()) number = step.value_of(number);
+      if (!number.is_constant()) number = step.value_of(number);
     });
     refuse_argument(*step.op, parameter, to_text(parameter, given));
   }

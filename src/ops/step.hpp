@@ -21,15 +21,18 @@ std::string describe_range(const Parameter& parameter);
 [[noreturn]] void refuse_argument(const Operator& op, const Parameter& parameter,
                                   std::string_view given, std::string_view hint = "");
 
+/// The `$names` among an argument's numbers, without the $.
+std::vector<std::string> names_of_numbers(const Argument& argument);
+
 void check_argument(const Operator& op, const Parameter& parameter, const Argument& argument);
 
 /// Checks each of the step's arguments, and then that they go together.
 void check_step(const Step& step);
 
-/// Whether the step has named numbers and no item to read them from, as when it is parsed.
+/// Whether the step has named or random numbers, and no item for them, as when it is parsed.
 bool has_unbound_numbers(const Step& step);
 
-/// Throws unless each named number of a bound step has a value that its parameter accepts.
+/// Throws unless each named or random number of a bound step is one that its parameter accepts.
 void check_named_numbers(const Step& step);
 
 /// Prints steps or an argument as pipeline text. Arguments that weren't given, and default choices,

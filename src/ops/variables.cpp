@@ -23,14 +23,8 @@ VariableInfo::Kind kind_of_number(const Parameter& parameter) {
   }
 }
 
-std::vector<std::string> names_of_numbers(const Argument& argument) {
-  std::vector<std::string> names;
-  const auto add = [&](const Number& number) {
-    if (number.is_named()) names.push_back(number.name());
-  };
-  if (const auto* const number = std::get_if<Number>(&argument)) add(*number);
-  if (const auto* const list = std::get_if<List>(&argument))
-    std::ranges::for_each(list->items, add);
+std::vector<std::string> names_in(const Argument& argument) {
+  std::vector<std::string> names = names_of_numbers(argument);
   if (const auto* const expression = std::get_if<std::shared_ptr<const Expression>>(&argument)) {
     for (const Expression::Node& node : (*expression)->nodes) {
       if (node.kind == Expression::Node::Kind::named) names.push_back(node.name);
@@ -42,7 +36,7 @@ std::vector<std::string> names_of_numbers(const Argument& argument) {
 void find_variables(const std::vector<Step>& steps, std::vector<VariableInfo>& found) {
   for (const Step& step : steps) {
     for (std::size_t i = 0; i < step.arguments.size(); ++i) {
-      const Parameter& parameter = step.op->parameters[i];
+      const Parameter& parameter = step.parameter_at(i);
       // A number and a picture may share a name, and are then listed separately.
       const auto add = [&](const std::string& name, VariableInfo::Kind kind) {
         const auto is_it = [&](const VariableInfo& known) {
@@ -53,7 +47,7 @@ void find_variables(const std::vector<Step>& steps, std::vector<VariableInfo>& f
         found.push_back({name, kind, std::string(step.op->name), std::string(parameter.name),
                          parameter.lowest, parameter.highest});
       };
-      for (const std::string& name : names_of_numbers(step.arguments[i]))
+      for (const std::string& name : names_in(step.arguments[i]))
         add(name, kind_of_number(parameter));
       if (const auto* const branch = std::get_if<Branch>(&step.arguments[i])) {
         if (!branch->name.empty()) add(branch->name, VariableInfo::Kind::picture);

@@ -74,7 +74,7 @@ class StageMaker {
     for (auto maker = earlier.end(); maker != earlier.begin();) {
       --maker;
       if (!std::holds_alternative<Filter>(maker->kind) || !maker->store.empty() ||
-          readers_[maker->target] != 1)
+          readers_[maker->target] != 1 || plan_.pictures[maker->target].is_fence)
         continue;
       for (const PictureId picture : reads.streamed) {
         if (plan_.base_of(picture) == maker->target) return {maker, picture};
@@ -105,6 +105,7 @@ class StageMaker {
     stage.index = static_cast<int>(plan_.stages.size());
     const bool reads_pixels = source_table_of(pending) == no_table;
     stage.kind = std::move(pending.kind);
+    stage.phase = pending.phase;
     stage.own_filter = pending.own_filter;
     stage.target = pending.target;
     stage.output =

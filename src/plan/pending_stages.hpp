@@ -21,6 +21,7 @@ struct PendingStage {
   std::vector<Value> store = {};
   PictureId stored = no_picture;
   std::vector<std::string> steps = {};
+  int phase = 0;
 };
 
 /// Whether a program is small and plain enough to be a filter's load, which streams one picture, or

@@ -7,6 +7,41 @@
 #include "image/format.hpp"
 
 namespace pixfuse::detail {
+namespace {
+
+constexpr double half_range = 65536;
+
+// Replaces the two halves of i32 labels with their value, as a float.
+void join_halves(Pixel& pixel) {
+  const Real high = pixel.level(pixel.color[1]);
+  const Real value = choose(high < half_range / 2, high, high - half_range) * half_range +
+                     pixel.level(pixel.color[0]);
+  pixel.color = {value.in(*pixel.program)};
+  pixel.is_i32 = false;
+}
+
+// Replaces a gray picture's levels with the two halves of i32 labels.
+void split_into_halves(Pixel& pixel) {
+  if (pixel.channels().size() != 1) {
+    fail(ErrorCode::format_mismatch,
+         "the picture is {}, but i32 labels have one channel; choose it with the step channel",
+         to_string(pixel.format()));
+  }
+  // The upper bound is the greatest float that an i32 holds. NaN becomes 0.
+  const Real given = pixel.level(pixel.color[0]);
+  const Real level =
+      round_half_up(choose(equal(given, given), clamped(given, -0x1p31, 0x1p31 - 128), 0));
+  const Real high = round_down(level / half_range);
+  const auto half = [&](Real value) {
+    return pixel.program->round(value.in(*pixel.program), Sample::u16);
+  };
+  pixel.color = {half(level - high * half_range), half(choose(high < 0, high + half_range, high))};
+  pixel.is_i32 = true;
+  pixel.half.reset();
+  pixel.outcome = {ColorSpace::other};
+}
+
+}  // namespace
 
 void Pixel::require_picture() const {
   if (is_data()) throw DataRefused{format()};
@@ -77,7 +112,16 @@ void Pixel::premultiply() {
 }
 
 void Pixel::convert(Sample type) {
+  if (type == Sample::i32) {
+    if (!is_i32) split_into_halves(*this);
+    return;
+  }
   half = is_half(type) ? std::optional(type) : std::nullopt;
+  if (is_i32) {
+    join_halves(*this);
+    color[0] = program->round(color[0], work_sample(type));
+    return;
+  }
   const bool rescales = outcome.has_8_bit_levels && type != Sample::s16;
   for (Value& value : color)
     value = program->convert(rescales ? share(value).in(*program) : value, work_sample(type));
@@ -153,6 +197,11 @@ void Pixel::set_shares(std::span<const Real> shares) {
 }
 
 Pixel read_pixel(ProgramBuilder& program, PictureId picture, Format format) {
+  if (format == gray32i) {
+    Pixel halves = read_pixel(program, picture, halves_of_i32);
+    halves.is_i32 = true;
+    return halves;
+  }
   Pixel pixel{.program = &program,
               .domain = picture,
               .premultiplied = format.alpha == Alpha::premultiplied,

@@ -16,6 +16,9 @@ struct DataRefused {
   Format format;
 };
 
+/// Thrown when a step would mix or change i32 labels. The step's name is added to the error later.
+struct LabelsRefused {};
+
 /// The picture between two steps, as the values that compute its channels. They are listed by
 /// meaning, whatever their order in memory.
 struct Pixel {
@@ -37,6 +40,9 @@ struct Pixel {
   /// Set if the colour channels hold a video frame's Y, Cb and Cr rather than red, green and blue:
   /// it is that frame's format. Only steps that move pixels are given such a picture.
   std::optional<Format> video_codes = {};
+  /// Whether the picture is i32 labels. Steps then see their low and high halves, as two channels
+  /// of plain u16 data, and only steps that move pixels are given such a picture.
+  bool is_i32 = false;
 
   /// The sample type that steps work in.
   [[nodiscard]] Sample sample() const { return program->type_of(color.front()); }
@@ -66,7 +72,7 @@ struct Pixel {
   void unpremultiply();
   void premultiply();
   /// Converts to another sample type, so that white stays white. A picture with 8-bit levels keeps
-  /// them if the new type is s16.
+  /// them if the new type is s16. To and from i32, values aren't scaled.
   void convert(Sample type);
   /// Converts to the sample type and the white of another picture.
   void convert_like(const Pixel& other);

@@ -29,9 +29,9 @@ Format format_of(const ProgramBuilder& program, const std::vector<Value>& channe
 
 }  // namespace
 
-Planner::Planner(std::optional<Format> input, const Item& item, bool keeps_video_codes)
-    : keeps_video_codes_(keeps_video_codes), item_(item), fixing_item_(item) {
-  fixing_item_.numbers_read = &plan_.fixed_numbers;
+Planner::Planner(std::optional<Format> input, const Item& item, Options options)
+    : options_(options), item_(item), fixing_item_(item) {
+  fixing_item_.reads = &plan_.fixed;
   if (input) pixel_ = open({Kind::input, *input});
   as_opened_ = pixel_.channels();
 }
@@ -48,6 +48,7 @@ TableId Planner::add_table(int count) {
 }
 
 void Planner::add_stage(PendingStage pending, bool is_for_step) {
+  pending.phase = phase_;
   pending.steps = std::exchange(steps_, {});
   if (!step_.empty() && (is_for_step || pending.steps.empty())) pending.steps.push_back(step_);
   pending_.push_back(std::move(pending));
@@ -107,6 +108,7 @@ Pixel Planner::branch(std::string_view step, const std::string& name,
   ++branch_depth_;
   lower();
   --branch_depth_;
+  if (pixel_.is_i32) throw LabelsRefused{};
   std::vector<Value> both = own.channels();
   std::ranges::copy(pixel_.channels(), std::back_inserter(both));
   if (program_.reads_of(both).pictures() >
@@ -126,8 +128,9 @@ void Planner::start_picture(Sample type, Size size) {
   const PictureId domain =
       size.width == 0 ? pixel_.domain : add_picture({Kind::blank, gray8, no_picture, size});
   if (branch_depth_ == 0) {
-    add_value_function([](const Item& /*item*/, ItemValues& values) {
+    add_value_function([](const Item& item, ItemValues& values) {
       values.placement = {.to_source = std::nullopt};
+      if (item.records_moves) values.moves.push_back({});
       return true;
     });
   }
@@ -151,12 +154,36 @@ void Planner::hold(Pixel& pixel) {
     return instruction.opcode == Opcode::input &&
            instruction.picture == program_.code()[channels[0]].picture;
   };
-  if (std::ranges::all_of(channels, is_held)) return;
+  if (!std::ranges::all_of(channels, is_held)) write_out(pixel);
+}
+
+void Planner::write_out(Pixel& pixel) {
   const Format format = pixel.format();
   const PictureId held = add_picture({Kind::scratch, format, pixel.domain});
   add_stage({.domain = pixel.domain, .load = pixel.slots(format), .work = format, .target = held},
             false);
   read_from(held, pixel);
+}
+
+void Planner::fence() {
+  if (!options_.has_fences) return;
+  hold(pixel_);
+  const auto held = [&] { return program_.code()[pixel_.color[0]].picture; };
+  if (plan_.pictures[plan_.base_of(held())].kind == Kind::scratch) {
+    // A crop or a flip is carried out, so that the next kernels see one layout of rows.
+    if (plan_.pictures[held()].kind == Kind::subview) write_out(pixel_);
+    plan_.pictures[held()].is_fence = true;
+  }
+  // Every item passes the outermost fences, but only some pass those within them.
+  if (fence_depth_ == 0) ++phase_;
+}
+
+void Planner::fenced(const std::function<void()>& lower) {
+  fence();
+  ++fence_depth_;
+  lower();
+  --fence_depth_;
+  fence();
 }
 
 void Planner::prepare_to_filter() {
@@ -241,7 +268,7 @@ NewPlan Planner::finish(std::optional<Format> destination) {
     const bool had_ignored_slot = pixel_.order == Channels::rgbx || pixel_.order == Channels::bgrx;
     if (had_ignored_slot && channel_count(format) == 3) format.channels = pixel_.order;
     format.sample = pixel_.half.value_or(format.sample);
-    format = destination.value_or(format);
+    format = destination.value_or(pixel_.is_i32 ? gray32i : format);
     const bool stays_premultiplied = pixel_.stays_premultiplied && !is_yuv420(format);
     adapt_to(format);
     // Storing a video frame changes the pixel, so the type is taken first.
@@ -260,7 +287,7 @@ NewPlan Planner::finish(std::optional<Format> destination) {
 PictureId Planner::store(Format destination) {
   const PictureId target = add_picture({Kind::output, destination, pixel_.domain});
   add_stage({.domain = pixel_.domain,
-             .load = pixel_.slots(destination),
+             .load = pixel_.slots(pixel_.is_i32 ? halves_of_i32 : destination),
              .work = plan_.pictures[target].stage_format(),
              .target = target},
             false);
@@ -270,6 +297,12 @@ PictureId Planner::store(Format destination) {
 // Converts the pixel to the destination's sample type and kind of alpha. Throws if the destination
 // can't hold its channels.
 void Planner::adapt_to(Format destination) {
+  if (destination == gray32i) return pixel_.convert(Sample::i32);
+  if (pixel_.is_i32) {
+    fail(ErrorCode::format_mismatch,
+         "output: {} may not hold every value of the gray32i result; add the step convert",
+         to_string(destination));
+  }
   Format result = pixel_.format();
   result.sample = pixel_.half.value_or(result.sample);
   if (is_data(result) &&

@@ -31,7 +31,8 @@ struct NewPlan {
 ///
 /// A step may give functions of an item in place of numbers and shapes. The planner calls each at
 /// once, and the plan keeps it for later items. A named number that a step reads outside such a
-/// function becomes one of the plan's `fixed_numbers`, and another value of it needs another plan.
+/// function becomes part of the plan's `fixed`, and another value of it needs another plan. So does
+/// a random number.
 class Planner {
  public:
   template <class Result>
@@ -40,10 +41,15 @@ class Planner {
   template <class Result>
   using OfSize = std::function<Result(const Item& item, Size own)>;
 
+  struct Options {
+    /// A video frame is only moved, into a frame of the same coding, so it needn't become RGB.
+    bool keeps_video_codes = false;
+    bool has_fences = false;  ///< Whether `fenced` has any effect.
+  };
+
   /// Without an input, the first step must be a source. What the item points to must outlive the
-  /// planner. `keeps_video_codes` says that a video frame is only moved, into a frame of the same
-  /// coding, and so needn't be turned into RGB.
-  Planner(std::optional<Format> input, const Item& item, bool keeps_video_codes = false);
+  /// planner.
+  Planner(std::optional<Format> input, const Item& item, Options options);
   Planner(const Planner&) = delete;
   Planner& operator=(const Planner&) = delete;
   ~Planner() = default;
@@ -59,6 +65,8 @@ class Planner {
   /// A run-time number: kernels take it as an argument, so its value needs no compiling.
   Real number(double value);
   Real number(const OfItem<double>& value);
+  /// A run-time number that depends on the size of the present picture.
+  Real number_by_size(const OfSize<double>& value);
   /// A run-time number for `ProgramBuilder::above` to compare samples of this type with.
   Level level(Sample type, double value);
   Level level(Sample type, const OfItem<double>& value);
@@ -83,6 +91,10 @@ class Planner {
   /// Writes the pixel to memory unless it lies there, so that its channels can be fetched at other
   /// places.
   void hold(Pixel& pixel);
+  /// Lowers steps that only some items take, by calling `lower`. If the plan has fences, they share
+  /// no stage with the steps around them. A GPU then compiles a kernel for each step that an item
+  /// may draw, and not for each combination.
+  void fenced(const std::function<void()>& lower);
   /// Holds the present pixel unless a filter can load it as it is. A step that also needs the pixel
   /// after its filter calls this first.
   void prepare_to_filter();
@@ -90,13 +102,16 @@ class Planner {
   /// gives, if that isn't the present one.
   void filter(Filter filter, std::optional<Sample> result = std::nullopt);
 
-  // plan/planner_geometry.cpp has these four.
+  // plan/planner_geometry.cpp has these five.
   /// The function's result for the item being planned. An item with another result needs another
   /// plan, so a step may choose its stages by it.
   int decide(const OfSize<int>& choice);
+  /// Adds a size without pixels, to be the `domain` of a pixel that a step computes by fetching.
+  PictureId add_domain(const OfSize<Size>& size);
   /// Crops or flips, by reading the pictures behind the pixel elsewhere. It adds no stage,
   /// unless the pixel depends on its position. The caller must keep the region inside the picture.
-  void select_region(const OfSize<Region>& region);
+  /// The function gets the size of `sized_by`, or else of the present picture.
+  void select_region(const OfSize<Region>& region, PictureId sized_by = no_picture);
   /// Adds a filter that changes the picture's shape. Its type and its `Neighbourhood` must be the
   /// same for every item. The function gets the size of `sized_by`, or else of the present picture.
   void reshape(const OfSize<Reshaping>& reshaping, PictureId sized_by = no_picture);
@@ -133,6 +148,8 @@ class Planner {
   Pixel open(Picture picture);
   void read_from(PictureId picture, Pixel& pixel);
   [[nodiscard]] bool reads_a_filter() const;
+  void write_out(Pixel& pixel);
+  void fence();
   void adapt_to(Format destination);
   PictureId store(Format destination);
 
@@ -140,15 +157,17 @@ class Planner {
   Pixel open_video(Picture picture);
   PictureId store_video(Format destination);
 
-  bool keeps_video_codes_;
+  Options options_;
   Plan plan_;
   Item item_;
-  Item fixing_item_;   // A copy of `item_` that records each named number that is read.
+  Item fixing_item_;   // A copy of `item_` that records each number that is read.
   ItemValues values_;  // The item's values for the steps that have been planned so far.
   ProgramBuilder program_;
   std::vector<PendingStage> pending_;
   Pixel pixel_;
-  int branch_depth_ = 0;                 // Only steps at depth 0 move the pipeline's own picture.
+  int branch_depth_ = 0;  // Only steps at depth 0 move the pipeline's own picture.
+  int fence_depth_ = 0;
+  int phase_ = 0;                        // The `Stage::phase` of the next stage.
   std::vector<Value> as_opened_;         // The input's channels, before any step.
   std::map<std::string, Pixel> opened_;  // The named inputs that steps have read so far.
   std::vector<std::string> steps_;       // The text of the steps that no pending stage has yet.

@@ -19,7 +19,24 @@ Filter without_values(const Filter& filter) {
       filter);
 }
 
+// What a filter that changes the picture's shape reads past its edges, if anything.
+std::optional<math::Edge> border_read_by(const Filter& filter) {
+  if (!std::holds_alternative<Warp>(filter) && !std::holds_alternative<Padding>(filter))
+    return std::nullopt;
+  return neighbourhood_of(filter).border;
+}
+
 }  // namespace
+
+PictureId Planner::add_domain(const OfSize<Size>& size) {
+  plan_.depends_on_size = true;
+  const PictureId domain = add_picture({Picture::Kind::blank, gray8});
+  add_value_function([size, domain, own = pixel_.domain](const Item& item, ItemValues& values) {
+    values.regions[domain].size = size(item, values.size_of(own));
+    return true;
+  });
+  return domain;
+}
 
 int Planner::decide(const OfSize<int>& choice) {
   plan_.depends_on_size = true;
@@ -31,7 +48,7 @@ int Planner::decide(const OfSize<int>& choice) {
   return chosen;
 }
 
-void Planner::select_region(const OfSize<Region>& region) {
+void Planner::select_region(const OfSize<Region>& region, PictureId sized_by) {
   plan_.depends_on_size = true;
   if (program_.reads_of(pixel_.channels()).position) hold(pixel_);
   // Each picture that the pixel reads, and the subview that takes its place.
@@ -43,10 +60,11 @@ void Planner::select_region(const OfSize<Region>& region) {
                                           .base = plan_.base_of(whole)});
   }));
   const PictureId own = std::exchange(pixel_.domain, add_picture({Picture::Kind::blank, gray8}));
-  add_value_function([region, subviews, own, selected = pixel_.domain,
+  add_value_function([region, subviews, own, sized_by, selected = pixel_.domain,
                       is_main = branch_depth_ == 0](const Item& item, ItemValues& values) {
     const Size whole_size = values.size_of(own);
-    const Region part = region(item, whole_size);
+    const Region part =
+        region(item, sized_by != no_picture ? values.size_of(sized_by) : whole_size);
     // A step that let a wrong region through would have kernels read outside the picture.
     const Rect bounds = part.bounds_of(Rect::of(part.size));
     if (item.knows_sizes() && (part.size.width < 1 || part.size.height < 1 ||
@@ -56,7 +74,10 @@ void Planner::select_region(const OfSize<Region>& region) {
     for (const auto& [whole, view] : subviews)
       values.regions[view] = values.regions[whole].then(part);
     values.regions[selected].size = part.size;
-    if (is_main) values.placement.then(Placement::of_region(part));
+    if (!is_main) return true;
+    const Placement placement = Placement::of_region(part);
+    values.placement.then(placement);
+    if (item.records_moves) values.moves.push_back({placement.to_source, part.size});
     return true;
   });
 }
@@ -74,13 +95,20 @@ void Planner::add_reshaping(const OfSize<Reshaping>& reshaping, PictureId sized_
   add_value_function([reshaping, sized_by, result, is_main = branch_depth_ == 0](
                          const Item& item, ItemValues& values) {
     Reshaping own = reshaping(item, values.size_of(sized_by));
+    if (is_main && item.records_moves)
+      values.moves.push_back({own.placement.to_source, own.size, border_read_by(own.filter)});
     values.filters.push_back(std::move(own.filter));
     values.regions[result].size = own.size;
     if (is_main) values.placement.then(own.placement);
     return true;
   });
+  const Filter& filter = values_.filters.back();
+  const auto* const warp = std::get_if<Warp>(&filter);
+  if (pixel_.is_i32 &&
+      (warp != nullptr ? warp->taps > 1 : std::holds_alternative<Resampling>(filter)))
+    throw LabelsRefused{};
   PendingStage& pending = pending_.back();
-  pending.kind = without_values(values_.filters.back());
+  pending.kind = without_values(filter);
   pending.own_filter = static_cast<int>(values_.filters.size()) - 1;
   pending.maps = std::move(maps);
 }

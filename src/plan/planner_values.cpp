@@ -9,9 +9,9 @@
 namespace pixfuse::detail {
 namespace {
 
-// The item, but noting in `read` each named number that it gives.
-Item noting_reads(Item item, Numbers& read) {
-  item.numbers_read = &read;
+// The item, but noting in `read` each named or random number that it gives.
+Item noting_reads(Item item, ItemReads& read) {
+  item.reads = &read;
   return item;
 }
 
@@ -29,13 +29,13 @@ void Planner::add_value_function(ValueFunction function) {
   plan_.value_functions.push_back(std::move(function));
 }
 
-// A function that reads no named number gives the same for every item, so the plan needn't keep it.
+// A function that reads nothing of the item gives the same for all, so the plan needn't keep it.
 int Planner::add_number(const OfItem<std::int32_t>& encoded) {
   const auto index = static_cast<int>(values_.numbers.size());
-  Numbers read;
+  ItemReads read;
   values_.numbers.push_back(encoded(noting_reads(item_, read)));
   plan_.constant_numbers.emplace_back();
-  if (read.empty()) {
+  if (read.is_empty()) {
     plan_.constant_numbers.back() = values_.numbers.back();
     return index;
   }
@@ -47,9 +47,9 @@ int Planner::add_number(const OfItem<std::int32_t>& encoded) {
 }
 
 void Planner::check(const OfItem<void>& checker) {
-  Numbers read;
+  ItemReads read;
   checker(noting_reads(item_, read));
-  if (read.empty()) return;
+  if (read.is_empty()) return;
   plan_.value_functions.emplace_back([checker](const Item& item, ItemValues& /*values*/) {
     checker(item);
     return true;
@@ -59,6 +59,18 @@ void Planner::check(const OfItem<void>& checker) {
 Real Planner::number(const OfItem<double>& value) {
   const int index =
       add_number([value](const Item& item) { return encode_immediate(value(item), Sample::f32); });
+  return {program_, program_.number(index)};
+}
+
+Real Planner::number_by_size(const OfSize<double>& value) {
+  plan_.depends_on_size = true;
+  const auto index = static_cast<int>(values_.numbers.size());
+  values_.numbers.emplace_back();
+  plan_.constant_numbers.emplace_back();
+  add_value_function([index, value, own = pixel_.domain](const Item& item, ItemValues& values) {
+    values.numbers[index] = encode_immediate(value(item, values.size_of(own)), Sample::f32);
+    return true;
+  });
   return {program_, program_.number(index)};
 }
 

@@ -33,8 +33,9 @@ Pixel Planner::open_video(Picture picture) {
                                math::Edge::replicate, no_value, no_value));
   };
   const Triple codes{code(pixel.color[0]), chroma_code(0), chroma_code(1)};
-  if (keeps_video_codes_) pixel.video_codes = format;
-  pixel.set_levels(keeps_video_codes_ ? codes : Ycbcr(format).decode(codes, full_scale(type)));
+  if (options_.keeps_video_codes) pixel.video_codes = format;
+  pixel.set_levels(options_.keeps_video_codes ? codes
+                                              : Ycbcr(format).decode(codes, full_scale(type)));
   return pixel;
 }
 

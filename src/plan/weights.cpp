@@ -17,7 +17,7 @@ constexpr double most_narrow_error = 0.45;
 constexpr int largest_narrow_weight = 32767;
 constexpr int usual_bits = 14;
 constexpr int usual_fraction_bits = 6;
-constexpr int pillow_bits = 22;
+constexpr int pillow_bits = Resampling::pillow_bits;
 
 struct Rounded {
   std::vector<std::int32_t> weights;
@@ -272,6 +272,15 @@ double portable_exp(double exponent) {
   double series = 1;
   for (int n = 14; n > 0; --n) series = 1 + series * rest / n;
   return std::ldexp(series, static_cast<int>(twos));
+}
+
+double portable_log(double value) {
+  int twos = 0;
+  const double near_one = 2 * std::frexp(value, &twos);
+  const double s = (near_one - 1) / (near_one + 1);
+  double series = 0;
+  for (int k = 33; k > 0; k -= 2) series = series * s * s + 1.0 / k;
+  return (twos - 1) * std::numbers::ln2 + 2 * s * series;
 }
 
 double portable_sine(double half_turns) {

@@ -72,8 +72,10 @@ Resampling pillow_average_with(Axis down, Axis across);
 /// The weights exp(-(x / sigma)² / 2) at each whole x within the radius, scaled to sum to 1.
 std::vector<double> gaussian_weights(double sigma, int radius);
 
-// These two functions give the same bits on every platform, which the C library's don't.
+// These three functions give the same bits on every platform, which the C library's don't.
 double portable_exp(double exponent);
+/// The natural logarithm of a finite number above 0.
+double portable_log(double value);
 /// sin(π × half_turns), exact at multiples of a half.
 double portable_sine(double half_turns);
 

@@ -73,7 +73,7 @@ class ItemBinder {
     return copy;
   }
 
-  Binding bind(const BatchItem& given) {
+  Binding bind(const BatchItem& given, std::size_t place) {
     const View input = graph_.needs_input() ? cropped_and_flipped(given) : View{};
     const View output = checked_destination(given.output, "output");
     NamedViews merged = given.inputs;
@@ -82,8 +82,10 @@ class ItemBinder {
                     .own_numbers = &given.numbers,
                     .inputs = merged.empty() ? &shared_.inputs : &merged,
                     .size = Size{input.width, input.height},
-                    .is_in_batch = true};
-    const PlanKey key{input.format, output.format, place_ != Place::one_gpu || !numbers_differ_};
+                    .is_in_batch = true,
+                    .draw_key = draw_key_of(shared_.seed, shared_.epoch,
+                                            given.index.value_or(shared_.index + place))};
+    const PlanKey key{input.format, output.format, place_ == Place::one_gpu && numbers_differ_};
     return bind_views(place_ == Place::each_its_own ? plan_alone(key, item) : plan(key, item),
                       input, &output, *item.inputs);
   }
@@ -92,6 +94,7 @@ class ItemBinder {
   // A plan, with the values of the first item that it served.
   struct Known {
     PlanKey key;
+    std::uint64_t path;
     Planned planned;
   };
 
@@ -101,12 +104,15 @@ class ItemBinder {
   [[nodiscard]] Planned plan_alone(const PlanKey& key, Item item) const {
     Numbers numbers = *item.own_numbers;
     numbers.insert(item.numbers->begin(), item.numbers->end());
-    return plan_for(graph_, key, {.numbers = &numbers, .inputs = item.inputs, .size = item.size});
+    return plan_for(
+        graph_, key,
+        {.numbers = &numbers, .inputs = item.inputs, .size = item.size, .draw_key = item.draw_key});
   }
 
   Planned plan(const PlanKey& key, const Item& item) {
-    for (const auto& [known_key, known] : known_) {
-      if (known_key != key || !has_named_formats(*known.plan, item)) continue;
+    const std::uint64_t path = graph_.path_of(item);
+    for (const auto& [known_key, known_path, known] : known_) {
+      if (known_key != key || known_path != path || !has_named_formats(*known.plan, item)) continue;
       if (!numbers_differ_ && has_input_sizes(known, item)) return known;
       const std::shared_ptr<ItemValues> values = values_for(*known.plan, item);
       if (!values) continue;
@@ -115,13 +121,13 @@ class ItemBinder {
     }
     constexpr std::size_t most_known = 8;
     if (known_.size() == most_known) known_.pop_back();
-    return known_.emplace_back(Known{key, plan_for(graph_, key, item)}).planned;
+    return known_.emplace_back(Known{key, path, plan_for(graph_, key, item)}).planned;
   }
 
   const Graph& graph_;
   const RunOptions& shared_;
   Place place_;
-  bool numbers_differ_;  // Whether any item's numbers differ from the first item's.
+  bool numbers_differ_;  // Whether the items have their own named or random numbers.
   std::vector<Known> known_;
 };
 
@@ -149,7 +155,7 @@ CheckedBatch check_batch(const Pipeline& pipeline, std::span<const BatchItem> it
     std::optional<int> holder;
     for (std::size_t i = begin; i < end; ++i) {
       naming_one("item", i, [&] {
-        const Binding& item = batch.items[i] = binder.bind(items[i]);
+        const Binding& item = batch.items[i] = binder.bind(items[i], i);
         overlaps.add(item, i);
         if (batch.place == Place::cpu) {
           check_cpu_can_reach(item);
@@ -162,8 +168,10 @@ CheckedBatch check_batch(const Pipeline& pipeline, std::span<const BatchItem> it
   };
   if (items.empty()) return batch;
   const DefaultFloatEnvironment environment;
-  const bool numbers_differ = std::ranges::any_of(
-      items, [&](const BatchItem& item) { return item.numbers != items[0].numbers; });
+  const bool numbers_differ =
+      graph.is_random() || std::ranges::any_of(items, [&](const BatchItem& item) {
+        return item.numbers != items[0].numbers;
+      });
   ItemBinder first(graph, options, batch.place, numbers_differ);
   constexpr int grain = cuda::tuning::batch_grain;
   OverlapCheck all;

@@ -21,7 +21,7 @@ PlacedView picture_in(const View& view, const Picture& picture) {
   PlacedView part(picture.part == Picture::Part::whole  ? view
                   : picture.part == Picture::Part::luma ? plane_as_gray(view, 0)
                                                         : chroma_of(view));
-  part.format = picture.stage_format();
+  set_stage_format(part, picture);
   return part;
 }
 

@@ -66,10 +66,11 @@ Halo Pipeline::halo(Format input, const RunOptions& options) const {
   const std::vector<detail::Step>& steps = graph_->steps();
   const auto first_read_nearby = [&](std::size_t count) {
     const Graph first({steps.begin(), steps.begin() + static_cast<std::ptrdiff_t>(count)});
-    return plan_without_sizes(first, input, options).plan->reads_only_nearby();
+    return !first.is_random() &&
+           plan_without_sizes(first, input, options).plan->reads_only_nearby();
   };
   if (const auto plan = plan_without_sizes(*graph_, input, options).plan;
-      plan->reads_only_nearby()) {
+      !is_random() && plan->reads_only_nearby()) {
     Halo halo;
     for (const detail::Stage& stage : plan->stages) {
       if (!stage.is<detail::Filter>()) continue;
@@ -82,9 +83,10 @@ Halo Pipeline::halo(Format input, const RunOptions& options) const {
     detail::fail(ErrorCode::invalid_argument, "input: a video frame can't be cut into tiles");
   std::size_t count = 1;
   while (count < steps.size() && first_read_nearby(count)) ++count;
-  detail::fail(ErrorCode::invalid_pipeline,
-               "{} needs more than the nearby pixels, so the picture can't be cut into tiles",
-               detail::to_text(steps.at(count - 1)));
+  detail::fail(ErrorCode::invalid_pipeline, "{} {}, so the picture can't be cut into tiles",
+               detail::to_text(steps.at(count - 1)),
+               steps[count - 1].is_random ? "draws for the whole picture"
+                                          : "needs more than the nearby pixels");
 }
 
 std::size_t Pipeline::value_count(Format input, const RunOptions& options) const {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <unordered_map>
 #include <vector>
 
 #include "backend/cpu/pixel/lookups.hpp"
@@ -19,6 +20,7 @@ class PlanCache {
     bool knows_sizes;
     Planned planned;  // An entry of `plans` has no values.
     Numbers numbers = {};
+    std::uint64_t draw_key = 0;  // It is 0 unless the pipeline is random.
   };
 
   static void remember(std::vector<Entry>& list, Entry entry) {
@@ -27,7 +29,14 @@ class PlanCache {
     list.push_back(std::move(entry));
   }
 
-  std::vector<Entry> plans;
+  /// The plans for one of the pipeline's paths, which is what its items have drawn.
+  std::vector<Entry>& plans_for(std::uint64_t path) {
+    constexpr std::size_t most_paths = 1024;
+    if (paths.size() == most_paths && !paths.contains(path)) paths.erase(paths.begin());
+    return paths[path];
+  }
+
+  std::unordered_map<std::uint64_t, std::vector<Entry>> paths;
   std::vector<Entry> items;
 };
 
@@ -55,11 +64,12 @@ bool has_formats_of(const PlanCache::Entry& known, const PlanKey& key, const Ite
 
 // If the plan crops, narrows each picture to the part that the result needs. A single run on a GPU
 // then sends only that part of a host input, and a file is read only that far. In a batch,
-// narrowing is worth its time only when the cropped picture is one that a stage computes.
+// narrowing is worth its time only when the cropped picture is computed or decoded.
 void narrow_if_cropped(const Plan& plan, const Item& item, ItemValues& values) {
   const auto is_cropped = [&](const Picture& picture) {
     return picture.kind == Picture::Kind::subview &&
-           (!item.is_in_batch || plan.pictures[picture.base].kind == Picture::Kind::scratch);
+           (!item.is_in_batch || item.decodes_input ||
+            plan.pictures[picture.base].kind == Picture::Kind::scratch);
   };
   if (item.knows_sizes() && std::ranges::any_of(plan.pictures, is_cropped))
     values.narrowing = narrow(plan, values);
@@ -113,15 +123,17 @@ std::shared_ptr<ItemValues> values_for(const Plan& plan, const Item& item) {
 Planned plan_for(const Graph& graph, const PlanKey& key, const Item& item) {
   Planned found;
   std::vector<std::shared_ptr<const Plan>> candidates;
-  try_cache(graph, [&](const PlanCache& cache) {
+  const std::uint64_t path = graph.path_of(item);
+  const std::uint64_t draw_key = graph.is_random() ? item.draw_key : 0;
+  try_cache(graph, [&](PlanCache& cache) {
     for (const PlanCache::Entry& known : cache.items) {
       if (item.is_in_batch || !has_formats_of(known, key, item) || known.numbers != *item.numbers ||
-          !has_input_sizes(known.planned, item))
+          known.draw_key != draw_key || !has_input_sizes(known.planned, item))
         continue;
       found = known.planned;
       return;
     }
-    for (const PlanCache::Entry& known : cache.plans) {
+    for (const PlanCache::Entry& known : cache.plans_for(path)) {
       if (has_formats_of(known, key, item)) candidates.push_back(known.planned.plan);
     }
   });
@@ -135,8 +147,8 @@ Planned plan_for(const Graph& graph, const PlanKey& key, const Item& item) {
   }
   const bool is_new = !values;
   if (is_new) {
-    NewPlan made = graph.lower(key.input, key.output, item);
-    add_lookups(*made.plan, *made.values, key.looks_up_named_numbers);
+    NewPlan made = graph.lower(key.input, key.output, item, key.is_for_mixed_batch);
+    add_lookups(*made.plan, *made.values, !key.is_for_mixed_batch);
     values = std::move(made.values);
     values->lookups = made.plan->constant_lookups;
     narrow_if_cropped(*made.plan, item, *values);
@@ -146,9 +158,10 @@ Planned plan_for(const Graph& graph, const PlanKey& key, const Item& item) {
   found.values = std::move(values);
 
   try_cache(graph, [&](PlanCache& cache) {
-    if (is_new) PlanCache::remember(cache.plans, {key, item.knows_sizes(), {found.plan, nullptr}});
+    if (is_new)
+      PlanCache::remember(cache.plans_for(path), {key, item.knows_sizes(), {found.plan, nullptr}});
     if (!item.is_in_batch)
-      PlanCache::remember(cache.items, {key, item.knows_sizes(), found, *item.numbers});
+      PlanCache::remember(cache.items, {key, item.knows_sizes(), found, *item.numbers, draw_key});
   });
   return found;
 }

@@ -13,9 +13,10 @@ namespace pixfuse::detail {
 struct PlanKey {
   Format input;
   std::optional<Format> output;  ///< Without it, the result keeps its own format.
-  /// Whether lookups may stand for instructions that take named numbers. Filling them in takes
-  /// microseconds, which is too long for a GPU batch whose items each have their own numbers.
-  bool looks_up_named_numbers = true;
+  /// Whether the plan is for a GPU batch whose items each have their own numbers. No lookup then
+  /// stands for instructions that take those, since filling it in takes microseconds. And the plan
+  /// has fences, so that items which drew different steps share launches.
+  bool is_for_mixed_batch = false;
 
   bool operator==(const PlanKey&) const = default;
 };
@@ -29,7 +30,10 @@ struct Planned {
 /// Describes a single run as an item. Without the input's size, the plan that is made for it has
 /// the right formats and stages, but made-up sizes.
 inline Item item_of(const RunOptions& options, std::optional<Size> size = std::nullopt) {
-  return {.numbers = &options.numbers, .inputs = &options.inputs, .size = size};
+  return {.numbers = &options.numbers,
+          .inputs = &options.inputs,
+          .size = size,
+          .draw_key = draw_key_of(options.seed, options.epoch, options.index)};
 }
 
 /// Finds a plan that serves the item among the pipeline's recent plans, or else makes one. The

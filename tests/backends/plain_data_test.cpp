@@ -31,7 +31,8 @@ pf::Image rolled(const pf::Image& image) {
 
 TEST(PlainDataInRegistry, EachExampleTreatsItsChannelsAlikeOrSaysHowToNameThem) {
   // These operators' examples name channels, or give each channel a number of its own.
-  const std::set<std::string> choosing{"channel", "swizzle", "map", "normalize", "merge", "pad"};
+  const std::set<std::string> choosing{"channel", "swizzle", "map",           "normalize",
+                                       "merge",   "pad",     "gaussian_noise"};
   Random random(19);
   int alike = 0;
   for (const pf::OperatorInfo& op : pf::operators()) {
@@ -41,7 +42,7 @@ TEST(PlainDataInRegistry, EachExampleTreatsItsChannelsAlikeOrSaysHowToNameThem) 
       const pf::Image data = noise(random, 23, 19, as_data(picture));
       const pf::Image other = noise(random, 23, 19, pf::gray8);
       SCOPED_TRACE(op.example + " on " + to_string(data.format()));
-      const pf::RunOptions options{.inputs = {{"other", other}}};
+      const pf::RunOptions options{.inputs = {{"other", other}}, .seed = random()};
       try {
         const pf::Image result = pipeline(data, options);
         ASSERT_TRUE(is_data(result.format())) << to_string(result.format());

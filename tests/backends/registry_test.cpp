@@ -15,6 +15,7 @@ TEST(Registry, EachExampleNamesItsOperatorAndPrintsBack) {
 
 TEST(Registry, EachExampleSeesChannelsByMeaningAndKeepsTheAlphaThatItSaysItKeeps) {
   Random random(11);
+  std::uint64_t seed = 0;
   for (const pf::OperatorInfo& op : pf::operators()) {
     const auto pipeline = pf::Pipeline::parse(op.example);
     for (const pf::Format format : all_formats_with_halves()) {
@@ -25,7 +26,7 @@ TEST(Registry, EachExampleSeesChannelsByMeaningAndKeepsTheAlphaThatItSaysItKeeps
                           {has_alpha(format) ? pf::Channels::rgba : pf::Channels::rgb,
                            format.sample, format.alpha});
       pf::copy().run(image, reordered);
-      const pf::RunOptions options{.inputs = {{"other", pf::View(reordered)}}};
+      const pf::RunOptions options{.inputs = {{"other", pf::View(reordered)}}, .seed = seed++};
       if (op.measures) {
         EXPECT_EQ(pipeline.measure(reordered, options), pipeline.measure(image, options));
         continue;
@@ -60,7 +61,7 @@ TEST_P(RandomFormats, EachExampleEqualsTheReference) {
       const int width = is_cuda() ? 301 : 75;
       const pf::Image second = noise(random, width, 3, one_of(random, all_formats_with_halves()));
       EXPECT_TRUE(equals_reference(op.example, noise(random, width, 3, format),
-                                   {.inputs = {{"other", second}}}));
+                                   {.inputs = {{"other", second}}, .seed = random()}));
     }
   }
 }

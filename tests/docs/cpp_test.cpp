@@ -1,6 +1,9 @@
 // Runs the manual's C++ and C blocks. Each test defines the names that its block assumes, includes
 // the block, and checks the result.
 
+#include <set>
+
+#include <pixfuse/loader.hpp>
 #include <pixfuse/warm_up.hpp>
 #ifdef HAS_OPENCV
 #include <pixfuse/opencv.hpp>
@@ -177,6 +180,21 @@ TEST_F(Manual, ManyFiles) {
   EXPECT_EQ(failed, std::vector<std::filesystem::path>{"photos/b.png"});
   EXPECT_EQ(pf::load("small/a.png").width(), 16);
   EXPECT_EQ(first_pixel(pf::load("small/c.png")), (Bytes{200, 100, 50}));
+}
+
+TEST_F(Manual, Loader) {
+  for (const std::filesystem::path folder : {"train/cats", "train/dogs"}) {
+    std::filesystem::create_directories(folder);
+    std::filesystem::copy_file("in.png", folder / "a.png");
+  }
+  const std::uint64_t epoch = 3;
+  std::set<std::int64_t> labels;
+  const auto train = [&](const pf::Tensor& pictures, const std::vector<pf::LoadedItem>& items) {
+    EXPECT_EQ(first_pixel(pf::Image(pictures.view(1))), (Bytes{200, 100, 50}));
+    for (const pf::LoadedItem& item : items) labels.insert(item.label);
+  };
+#include "training/in-c.inc"
+  EXPECT_EQ(labels, (std::set<std::int64_t>{0, 1}));
 }
 
 TEST_F(ManualOnGpu, Jpeg) {

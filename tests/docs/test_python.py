@@ -1,9 +1,14 @@
 """The manual's Python, which scripts/test-python runs with the installed package."""
 
+import re
+import subprocess
+import sys
+from pathlib import Path
+
 import numpy as np
 import pixfuse as pf
 import pytest
-from blocks import BLOCKS
+from blocks import BLOCKS, ROOT
 from numpy.testing import assert_allclose, assert_array_equal
 
 # 0.299 × 200 + 0.587 × 100 + 0.114 × 50 is 124.2.
@@ -96,3 +101,82 @@ def test_a_cluster_does_files_and_arrays(tmp_path):
     assert not names["report"].failed
     assert np.asarray(pf.load("small/2026/a.jpg")).shape == (384, 512, 3)
     assert_array_equal(zarr.open_array("soft.zarr")[:], np.full((30, 40), 124))
+
+
+@pytest.fixture
+def torch():
+    return pytest.importorskip("torch", reason="skipped: there is no PyTorch")
+
+
+def folder_of_classes(root):
+    for name, picture in (("bright", BROWN), ("dark", BROWN // 4)):
+        Path(root, name).mkdir(parents=True)
+        for number in range(3):
+            pf.save(picture, Path(root, name, f"{number}.png"))
+    return pf.image_folder(root)
+
+
+def test_imagenet_in_ten_lines(torch):
+    folder_of_classes("imagenet/train")
+    nn = torch.nn
+    model = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(3, 2))
+    names = run(
+        "training/training-and-inference.py",
+        [('"cuda"', '"cpu"')],
+        model=model,
+        optimizer=torch.optim.SGD(model.parameters(), 0.5),
+        cross_entropy=nn.functional.cross_entropy,
+    )
+    assert torch.equal(model(names["pictures"]).argmax(1), names["labels"])
+
+
+def test_resuming(torch):
+    dataset, augment = folder_of_classes("train"), pf.random_crop(8)
+    loader = pf.Loader(dataset, augment, 2, shuffle=True)
+    seen = next(iter(loader)).indices
+    names = {"pf": pf, "checkpoint": {}, "loader": loader, "dataset": dataset, "augment": augment}
+    [rest] = run("training/order-ranks-and-resuming.py", **names)["resumed"]
+    assert sorted(seen + rest.indices) == list(range(6))
+
+
+def test_collating(torch):
+    collate = run("training/threads-and-memory.py", augment=pf.random_crop(8), torch=torch)
+    loader = torch.utils.data.DataLoader(folder_of_classes("a"), 6, collate_fn=collate["collate"])
+    [(pictures, labels)] = loader
+    assert pictures[:, 0, 0, 0].tolist() == [200] * 3 + [50] * 3
+    assert labels.tolist() == [0] * 3 + [1] * 3
+
+
+def test_targets():
+    names = run(
+        "training/boxes-keypoints-and-masks.py",
+        pf=pf,
+        picture=BROWN,
+        boxes=np.float32([[0, 0, 40, 30], [50, 0, 60, 9]]),
+        mask=np.full((30, 40), 70000),
+        points=[[20, 15]],
+        classes=np.array([7, 8]),
+    )
+    assert names["classes"].tolist() == [7]
+    assert names["sample"].boxes.tolist() == [[0, 0, 512, 512]]
+    assert_array_equal(names["sample"].mask, np.full((512, 512), 70000))
+
+    found = {"pf": pf, "numpy": np, "picture": BROWN, "found_x": 160, "found_y": 112}
+    names = run("training/boxes-keypoints-and-masks-2.py", **found)
+    assert_allclose([names["x"], names["y"]], [10, 2])
+
+
+def test_pretrained_models():
+    pf.save(BROWN, "a.png")
+    Path("my-model").mkdir()
+    Path("my-model/preprocessor_config.json").write_text(
+        '{"image_processor_type": "ViTImageProcessor"}'
+    )
+    names = run("training/pretrained-models.py", pf=pf, mean=0.5, std=0.5, paths=["a.png"])
+    assert_allclose(names["tensors"][0, :, 223, 223], BROWN[0, 0] / 127.5 - 1, rtol=1e-5)
+    assert_array_equal(names["evaluate"](BROWN), names["tensors"][0])
+
+
+def test_the_example_learns(torch):
+    output = subprocess.check_output([sys.executable, ROOT / "examples/train.py"], text=True)
+    assert float(re.findall(r"([\d.]+)% right", output)[-1]) > 90

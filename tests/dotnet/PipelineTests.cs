@@ -60,6 +60,25 @@ internal static class PipelineTests
             Check.Same<byte>(BytesOf(result, 1), 255, 0, 255);
     }
 
+    public static void ASeedRepeatsWhatIsDrawn()
+    {
+        var pipeline = new Pipeline("gaussian_noise(0.2)");
+        var input = new PixelView(new byte[64], 64, 1, Format.Gray8);
+        Func<RunOptions, string> draw = options =>
+        {
+            using (PixelImage result = pipeline.RunToImage(input, options))
+                return Convert.ToBase64String(BytesOf(result, 1));
+        };
+        string first = draw(new RunOptions { Seed = 0 });
+        Check.Same(
+            new[] { new RunOptions { Seed = 0 }, new RunOptions { Seed = 0, Epoch = 1 }, new RunOptions { Seed = 0, Index = 1 }, new RunOptions() }
+                .Select(options => draw(options) == first).ToArray(),
+            true, false, false, false);
+        byte[] mask = System.Text.Encoding.ASCII.GetBytes("P2 1 1 20 7 ");
+        using (PixelImage labels = PixelImage.Decode(mask, new LoadOptions { Labels = true }))
+            Check.Same<byte>(BytesOf(labels, 1), 7);
+    }
+
     public static void PicturesGoThroughFilesAndMemory()
     {
         string path = Path.Combine(Path.GetTempPath(), Guid.NewGuid() + " серый 灰色.png");

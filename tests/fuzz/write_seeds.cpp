@@ -4,6 +4,21 @@
 #include "support/files.hpp"
 #include "support/sample_files.hpp"
 
+namespace {
+
+// A tar header and its data, of fewer than 64 bytes. The fuzzer fills in the checksum.
+std::string tar_member(const std::string& name, char type, const std::string& data) {
+  std::string blocks(1024, 0);
+  blocks.replace(0, name.size(), name);
+  blocks.replace(
+      124, 2, {static_cast<char>('0' + data.size() / 8), static_cast<char>('0' + data.size() % 8)});
+  blocks.replace(155, 2, {' ', type});
+  blocks.replace(257, 5, "ustar");
+  return blocks.replace(512, data.size(), data);
+}
+
+}  // namespace
+
 int main(int argc, char** argv) try {
   if (argc != 2) return 2;
   std::vector<test::SampleFile> seeds = test::sample_files();
@@ -24,6 +39,12 @@ int main(int argc, char** argv) try {
 </p:Thumbnails></r:Description></r:RDF></x:xmpmeta>)"});
   for (const pf::OperatorInfo& step : pf::operators()) seeds.push_back({"text", step.example});
   seeds.push_back({"text", "box_blur($n, border=constant, value=50%) | threshold(-1.5e2)"});
+  seeds.push_back(
+      {"text", "maybe(uniform(0, $n), one_of(gray, pad(choice(1, 2)) | hue(normal(0, 9))))"});
+  seeds.push_back({"tar", tar_member("a.cls", '0', "7") + tar_member("long", 'L', "b.jpg") +
+                              tar_member("b", '0', "")});
+  seeds.push_back(
+      {"tar", tar_member("pax", 'x', "14 path=c.png\n10 size=2\n") + tar_member("c", '0', "1")});
   for (std::size_t i = 0; i < seeds.size(); ++i)
     test::write_text(std::filesystem::path(argv[1]) / seeds[i].parser / std::to_string(i),
                      seeds[i].bytes);

@@ -139,6 +139,10 @@ FIELD(pxf_options, numbers, const pxf_named_number*, 16 + word);
 FIELD(pxf_options, number_count, Size, 16 + 2 * word);
 FIELD(pxf_options, inputs, const pxf_named_input*, 16 + 3 * word);
 FIELD(pxf_options, input_count, Size, 16 + 4 * word);
+FIELD(pxf_options, use_seed, Int, 16 + 5 * word);
+FIELD(pxf_options, seed, std::uint64_t, 16 + 6 * word);
+FIELD(pxf_options, epoch, std::uint64_t, 24 + 6 * word);
+FIELD(pxf_options, index, std::uint64_t, 32 + 6 * word);
 
 FIELD(pxf_load_options, struct_size, std::uint32_t, 0);
 FIELD(pxf_load_options, format, Int, 4);
@@ -151,6 +155,8 @@ FIELD(pxf_load_options, lenient, Int, 36);
 FIELD(pxf_load_options, page, Int, 40);
 FIELD(pxf_load_options, require_whole, Int, 44);
 FIELD(pxf_load_options, device, Int, 48);
+FIELD(pxf_load_options, no_orient, Int, 52);
+FIELD(pxf_load_options, labels, Int, 56);
 
 FIELD(pxf_save_options, struct_size, std::uint32_t, 0);
 FIELD(pxf_save_options, format, Int, 4);
@@ -181,6 +187,7 @@ static_assert(count_from(10, {PXF_YUV420_BT601_8, PXF_YUV420_BT601_FULL_8, PXF_Y
                               PXF_YUV420_BT709_FULL_8}));
 static_assert(count_from(0x600a, {PXF_YUV420_BT601_10, PXF_YUV420_BT601_FULL_10,
                                   PXF_YUV420_BT709_10, PXF_YUV420_BT709_FULL_10}));
+static_assert(PXF_GRAY32I == 0x7001);
 static_assert(PXF_PACKED_ARGB32 == 6 && PXF_PREMULTIPLIED == 0x100000 && PXF_DATA == 0x200000);
 static_assert(count_from(0,
                          {PXF_OK, PXF_ERROR_INVALID_PIPELINE, PXF_ERROR_INVALID_ARGUMENT,
@@ -206,16 +213,17 @@ static_assert(PXF_EFFORT(9) == 0x109 && PXF_PAGE(2) == 0x102);
 // them grows.
 #if defined(__x86_64__) && defined(__linux__) && defined(__GLIBCXX__)
 static_assert(sizeof(pf::Image) == 368);
-static_assert(sizeof(pf::BatchItem) == 520);
+static_assert(sizeof(pf::BatchItem) == 536);
 static_assert(sizeof(pf::Shape) == 32);
 static_assert(sizeof(pf::View) == 200);
 static_assert(sizeof(pf::Metadata) == 144);
-static_assert(sizeof(pf::RunOptions) == 136);
+static_assert(sizeof(pf::RunOptions) == 160);
 static_assert(sizeof(pf::Timing) == 64);
 static_assert(sizeof(pf::StageInfo) == 120);
-static_assert(sizeof(pf::LoadOptions) == 144);
+static_assert(sizeof(pf::LoadOptions) == 152);
 static_assert(sizeof(pf::SaveOptions) == 224);
-static_assert(sizeof(pf::RunFileOptions) == 512);
+static_assert(sizeof(pf::RunFileOptions) == 544);
+static_assert(sizeof(pf::LoaderOptions) == 160);
 static_assert(sizeof(pf::RunFileResult) == 40);
 #endif
 

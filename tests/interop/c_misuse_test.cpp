@@ -119,7 +119,7 @@ TEST_F(CMisuse, PlanesPathsAndLoadingFormatsMustFit) {
 }
 
 TEST_F(CMisuse, UnknownEnumValuesAreRefused) {
-  for (const int wrong : {-1, 99, 999, 0x100a, 0x6001, 0x7001, INT_MAX, INT_MIN}) {
+  for (const int wrong : {-1, 99, 999, 0x100a, 0x6001, 0x7003, 0x8001, INT_MAX, INT_MIN}) {
     const std::string is = " is " + std::to_string(wrong);
     EXPECT_TRUE(is_refused(with(view, &pxf_view::format, wrong), {"format" + is}));
     EXPECT_TRUE(is_refused(with(view, &pxf_view::layout, wrong), {"layout" + is}));

@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 #include <cstdlib>
+#include <set>
 #include <thread>
 
 #include "support/c_interface.hpp"
@@ -64,6 +65,27 @@ TEST(C, ABatchCropsFlipsAndBindsNumbersNowOrOnceItIsPrepared) {
       fails(pxf_run_batch(pipeline.get(), items.data(), 2, nullptr), wrong, {"item 1", "flip"}));
   EXPECT_TRUE(fails(pxf_run_batch(pipeline.get(), nullptr, 2, nullptr), wrong, {"items is null"}));
   EXPECT_TRUE(fails(pxf_prepared_batch_run(nullptr, nullptr), wrong, {"batch is null"}));
+}
+
+TEST(C, ASeedFixesWhatIsDrawn) {
+  const CPipeline pipeline = parsed("gaussian_noise(0.2)");
+  const auto draw = [&](int use_seed, std::uint64_t seed, std::uint64_t epoch,
+                        std::uint64_t index) {
+    Bytes pixels(64, 128);
+    const pxf_view view = view_of(pixels, 8, 8, PXF_GRAY8);
+    pxf_options options = PXF_OPTIONS_INIT;
+    options.use_seed = use_seed;
+    options.seed = seed;
+    options.epoch = epoch;
+    options.index = index;
+    EXPECT_TRUE(is_ok(pxf_run(pipeline.get(), &view, &view, &options)));
+    return pixels;
+  };
+  EXPECT_EQ(draw(1, 0, 0, 0), draw(1, 0, 0, 0));
+  EXPECT_EQ(draw(0, 7, 1, 2), draw(1, 7, 1, 2));
+  const std::set<Bytes> drawn{draw(0, 0, 0, 0), draw(0, 0, 0, 0), draw(0, 7, 0, 0),
+                              draw(0, 7, 1, 0), draw(0, 7, 0, 1)};
+  EXPECT_EQ(drawn.size(), 5);
 }
 
 TEST(C, ASourceNeedsNoInputAndFillsAVideoFrame) {

@@ -95,6 +95,10 @@ def test_the_stubs_catch_a_wrong_call(tmp_path):
         "names = ['a.jpg']\n"
         "images: list[pf.Image] = pf.decode(pf.encode(pf.load(names), 'png'), device='cuda')\n"
         "image: pf.Image = pf.decode(pf.encode(pf.load(names[0]), 'png'))\n"
+        "count: int = pf.flip()(image, seed=1)  # type: ignore[assignment]\n"
+        "count = pf.flip().sample(image).image.width + pf.probe(names[0]).height\n"
+        "pf.flip()(image, layout='WH')  # type: ignore[call-overload]\n"
+        "for pictures, labels in pf.Loader(names, pf.one_of('gray', steps)): pass\n"
     )
     python("-m", "mypy", "--strict", "--cache-dir", tmp_path, program)
 

@@ -50,6 +50,9 @@ constexpr std::array chains{
     "warp_perspective([1, 0.1, 0, 0, 1, 0, 0.01, 0, 1], 80, 20, filter=cubic)",
     "map(sample(y * 0.7, x), border=constant, value=30%)",
     "map(v[1, -1] - v[-2, 0] / 2 + y / height, border=reflect) | flip(vertical)",
+    // Chance.
+    "rotate(uniform(-15, 15), expand=false) | maybe(0.9, gaussian_blur(normal(1, 0.3)))",
+    "one_of(flip, pad(choice(1, 5)), transpose) | rand_augment(7, 20)",
     // Colour.
     "brightness(1.1) | contrast(1.4) | saturation(0.7) | hue(50)",
     "brightness(1) | contrast(1) | saturation(1) | hue(0) | gamma(1)",
@@ -141,8 +144,11 @@ struct Input {
 
 /// The result's shape and bytes, or nothing if the pipeline refuses the input.
 std::string result_of(const pf::Pipeline& pipeline, const Input& input) {
-  const pf::RunOptions options{
-      .device = pf::cpu(), .threads = 3, .inputs = {{"other", input.other}}};
+  const pf::RunOptions options{.device = pf::cpu(),
+                               .threads = 3,
+                               .inputs = {{"other", input.other}},
+                               .seed = 1,
+                               .index = static_cast<std::uint64_t>(input.image.width())};
   try {
     if (pipeline.measures()) {
       const std::vector<double> numbers = pipeline.measure(input.image, options);
@@ -186,7 +192,7 @@ std::string kernels_of(const pf::Pipeline& pipeline, pf::Format format) {
   std::vector<std::string> methods;
   try {
     for (const pf::StageInfo& stage :
-         pipeline.explain(format, {.device = pf::cuda(), .inputs = {{"other", other}}}))
+         pipeline.explain(format, {.device = pf::cuda(), .inputs = {{"other", other}}, .seed = 1}))
       methods.push_back(stage.method);
   } catch (const pf::Error&) {
     return "refused";

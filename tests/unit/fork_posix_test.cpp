@@ -51,26 +51,29 @@ TEST(Cpu, ARunNeedsMemoryForStripsOnly) {
   GTEST_SKIP() << "skipped: a sanitizer holds on to freed memory";
 #endif
   // This runs in a child, whose peak memory is counted afresh.
-  EXPECT_EQ(
-      0, in_child([] {
-        const auto peak_kib = [] {
-          rusage usage{};
-          getrusage(RUSAGE_SELF, &usage);
-          return usage.ru_maxrss;
-        };
-        pf::Image input(4000, 16000, pf::rgb8);
-        pf::Image output(4000, 16000, pf::rgb8);
-        for (pf::Image* const image : {&input, &output})
-          std::memset(image->data(), 1, image->size_bytes());
-        const auto before_kib = peak_kib();
-        for (const char* const text :
-             {"gray | box_blur(5) | threshold(128)", "box_blur(25)", "convert(f32) | box_blur(5)",
-              "box_blur(2, border=wrap) | box_blur(5, border=wrap)"}) {
-          pf::Pipeline::parse(text).run(input, output, {.threads = 2});
-          EXPECT_LT(peak_kib() - before_kib, 16 << 10) << text << ", on images of 187500 KiB";
-        }
-        return 0;
-      }));
+  EXPECT_EQ(0, in_child([] {
+              const auto peak_kib = [] {
+                rusage usage{};
+                getrusage(RUSAGE_SELF, &usage);
+                return usage.ru_maxrss;
+              };
+              pf::Image input(4000, 16000, pf::rgb8);
+              pf::Image output(4000, 16000, pf::rgb8);
+              for (pf::Image* const image : {&input, &output})
+                std::memset(image->data(), 1, image->size_bytes());
+              const std::array texts{"gray | box_blur(5) | threshold(128)", "box_blur(25)",
+                                     "convert(f32) | box_blur(5)",
+                                     "box_blur(2, border=wrap) | box_blur(5, border=wrap)"};
+              // Small runs page the library's code in, which would otherwise count too.
+              for (const char* const text : texts)
+                pf::Pipeline::parse(text)(pf::Image(99, 99, pf::rgb8));
+              const auto before_kib = peak_kib();
+              for (const char* const text : texts) {
+                pf::Pipeline::parse(text).run(input, output, {.threads = 2});
+                EXPECT_LT(peak_kib() - before_kib, 16 << 10) << text << ", on images of 187500 KiB";
+              }
+              return 0;
+            }));
 }
 
 }  // namespace

@@ -53,10 +53,11 @@ TEST(Plan, AnyChainOfPerPixelStepsIsOneStage) {
     return stages.size() == 1 && stages[0].skeleton == "map";
   };
   for (const pf::OperatorInfo& op : pf::operators()) {
-    if (op.measures) continue;
+    // A batch's items part at a step that draws which steps run, and meet again after it.
+    if (op.measures || pf::Pipeline::parse(op.example).is_random()) continue;
     const auto step = pf::Pipeline::parse(op.example + " | swizzle(rgba)");
     if (step.needs_input() && is_map(step.explain(pf::rgb8, options)) && op.name != "convert" &&
-        op.name != "crop" && op.name != "flip")
+        op.name != "crop" && op.name != "center_crop" && op.name != "flip")
       chain = chain | step;
   }
   const auto stages = chain.explain(pf::rgb8, options);

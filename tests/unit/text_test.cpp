@@ -132,7 +132,7 @@ TEST(Text, BadListsColoursAndSecondPicturesAreRefused) {
 TEST(Text, AnErrorPointsAtItsColumn) {
   EXPECT_TRUE(is_refused("gray | box_blr(5)",
                          {"did you mean 'box_blur'?\n  gray | box_blr(5)\n         ^ column 8"}));
-  EXPECT_TRUE(is_refused("gauss", {"did you mean 'gaussian_blur'?"}));
+  EXPECT_TRUE(is_refused("gaussian_b", {"did you mean 'gaussian_blur'?"}));
   EXPECT_TRUE(is_refused("xyzzy", {"it must be adaptive_threshold, add,"}));
   EXPECT_TRUE(is_refused("gray |\n  box_blur(5, border=x)", {"^ line 2, column 22"}));
   EXPECT_TRUE(is_refused("box_blur(5", {"expected ',' or ')'", "end of the text", "column 11"}));

@@ -56,6 +56,10 @@ namespace Pixfuse.Interop
         public IntPtr NumberCount;
         public IntPtr Inputs;
         public IntPtr InputCount;
+        public int UseSeed;
+        public ulong Seed;
+        public ulong Epoch;
+        public ulong Index;
     }
 
     [StructLayout(LayoutKind.Sequential)]
@@ -72,6 +76,8 @@ namespace Pixfuse.Interop
         public int Page;
         public int RequireWhole;
         public Device Device;
+        public int NoOrient;
+        public int Labels;
         public int Reserved;
     }
 

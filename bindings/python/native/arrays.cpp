@@ -19,12 +19,19 @@ struct Dtype {
   const char* name;
 };
 
-constexpr std::array<Dtype, 6> dtypes{{{pf::Sample::u8, Code::UInt, "uint8"},
+constexpr std::array<Dtype, 7> dtypes{{{pf::Sample::u8, Code::UInt, "uint8"},
                                        {pf::Sample::u16, Code::UInt, "uint16"},
                                        {pf::Sample::s16, Code::Int, "int16"},
                                        {pf::Sample::f32, Code::Float, "float32"},
                                        {pf::Sample::f16, Code::Float, "float16"},
-                                       {pf::Sample::bf16, Code::Bfloat, "bfloat16"}}};
+                                       {pf::Sample::bf16, Code::Bfloat, "bfloat16"},
+                                       {pf::Sample::i32, Code::Int, "int32"}}};
+
+const Dtype& dtype_of(pf::Sample sample) {
+  const auto* const found = std::ranges::find(dtypes, sample, &Dtype::sample);
+  if (found == dtypes.end()) throw Unviewable();
+  return *found;
+}
 
 pf::Sample sample_of(const nb::ndarray<nb::ro>& array) {
   for (const Dtype& dtype : dtypes) {
@@ -226,7 +233,7 @@ pf::Memory memory_of(const nb::ndarray<nb::ro>& array) {
 }
 
 const char* dtype_name(pf::Sample sample) {
-  return dtypes.at(static_cast<std::size_t>(sample)).name;
+  return dtype_of(sample).name;
 }
 
 pf::Sample sample_named(std::string_view name) {
@@ -237,7 +244,7 @@ pf::Sample sample_named(std::string_view name) {
 }
 
 nb::dlpack::dtype dlpack_dtype(pf::Sample sample) {
-  return {static_cast<std::uint8_t>(dtypes.at(static_cast<std::size_t>(sample)).code),
+  return {static_cast<std::uint8_t>(dtype_of(sample).code),
           static_cast<std::uint8_t>(8 * sample_bytes(sample)), 1};
 }
 

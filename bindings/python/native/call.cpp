@@ -35,6 +35,20 @@ class Call {
 
   void set_numbers(Numbers numbers) { options_.numbers = std::move(numbers); }
 
+  void set_draws(std::optional<std::uint64_t> seed, std::uint64_t epoch, std::uint64_t index) {
+    options_.seed = seed.value_or(options_.seed);
+    options_.epoch = epoch;
+    options_.index = index;
+  }
+
+  /// What the call does to the positions in its first input.
+  [[nodiscard]] pf::Geometry geometry() const { return {pipeline_, items_.at(0).input, options_}; }
+
+  /// The height and the width of the first input.
+  [[nodiscard]] std::array<std::int32_t, 2> input_size() const {
+    return {items_.at(0).input.height, items_.at(0).input.width};
+  }
+
   void store_red_first() { stored_order_ = ChannelOrder(pf::Channels::rgb); }
 
   /// Makes the run wait for the GPU before it returns. Asking for timing has that effect.
@@ -92,6 +106,11 @@ class Call {
     if (crop) item.crop = {(*crop)[0], (*crop)[1], (*crop)[2], (*crop)[3]};
     item.flip_horizontal = flips;
     item.numbers = std::move(numbers);
+  }
+
+  /// Makes the picture that was last added as `$name` one item's own.
+  void give_to_item(std::size_t index, const std::string& name) {
+    items_.at(index).inputs.insert(options_.inputs.extract(name));
   }
 
   /// Returns the result's shape and dtype.
@@ -181,19 +200,27 @@ class Call {
     const auto copy = [&](pf::View& view) {
       view = copies_.emplace_back(pf::Pipeline()(view, options));
     };
-    for (pf::BatchItem& item : items_) copy(item.input);
+    for (pf::BatchItem& item : items_) {
+      copy(item.input);
+      for (auto& [name, view] : item.inputs) copy(view);
+    }
     for (auto& [name, view] : options_.inputs) copy(view);
   }
 
   void plan() {
     if (std::exchange(is_planned_, true)) return;
+    // A batch is run in parts, so each item is given its index.
+    for (std::size_t i = 0; i < items_.size(); ++i) items_[i].index = options_.index + i;
     shape_ = items_.empty() ? pipeline_.output_shape(example_, options_)
                             : shape_of(items_[example_item_]);
   }
 
   [[nodiscard]] pf::Shape shape_of(const pf::BatchItem& item) const {
-    if (!item.crop && item.numbers.empty()) return pipeline_.output_shape(item.input, options_);
+    if (!item.crop && item.numbers.empty() && item.inputs.empty() && item.index == options_.index)
+      return pipeline_.output_shape(item.input, options_);
     pf::RunOptions own = options_;
+    own.index = item.index.value_or(own.index);
+    own.inputs.insert(item.inputs.begin(), item.inputs.end());
     own.numbers = item.numbers;
     own.numbers.insert(options_.numbers.begin(), options_.numbers.end());
     const auto [x, y, width, height] =
@@ -247,6 +274,7 @@ class Call {
     in_parts([&](std::span<const pf::BatchItem> part) {
       for (const pf::BatchItem& item : part) {
         const pf::Values values{std::exchange(next, next + count), count, memory};
+        options_.index = item.index.value_or(0);
         if (metadata_) {
           pipeline_.measure_with_metadata(item.input, *metadata_, values, options_);
         } else {
@@ -302,10 +330,14 @@ void define_call(nb::module_& module) {
       .def(nb::init<const pf::Pipeline&, Name, Name, std::optional<std::uintptr_t>, int>(),
            nb::arg(), maybe, maybe, maybe, nb::arg())
       .def("set_numbers", &Call::set_numbers)
+      .def("set_draws", &Call::set_draws, maybe, nb::arg(), nb::arg())
+      .def("geometry", &Call::geometry)
+      .def("input_size", &Call::input_size)
       .def("add_input", &Call::add_input, maybe, nb::arg(), maybe, maybe)
       .def("add_no_input", &Call::add_no_input, maybe)
       .def("store_red_first", &Call::store_red_first)
       .def("wait_to_return", &Call::wait_to_return)
+      .def("give_to_item", &Call::give_to_item)
       .def("stack", &Call::stack)
       .def("set_item", &Call::set_item, nb::arg(), maybe, nb::arg(), nb::arg())
       .def("result", &Call::result)

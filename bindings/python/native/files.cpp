@@ -13,6 +13,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "arrays.hpp"
+#include "file_bytes.hpp"
 #include "parts.hpp"
 
 namespace python {
@@ -27,9 +28,14 @@ pf::FileFormat format_named(const std::string& name) {
 }
 
 pf::LoadOptions loading(bool srgb, bool lenient, std::optional<std::int64_t> page, Name channels,
-                        std::string_view device) {
-  pf::LoadOptions options{
-      .srgb = srgb, .lenient = lenient, .page = page, .device = pf::Device::parse(device)};
+                        std::string_view device, bool orient, bool labels, int threads) {
+  pf::LoadOptions options{.threads = threads,
+                          .srgb = srgb,
+                          .lenient = lenient,
+                          .page = page,
+                          .device = pf::Device::parse(device),
+                          .orient = orient,
+                          .labels = labels};
   if (channels == "data") {
     options.alpha = pf::FileAlpha::data;
   } else if (channels == "graya" || channels == "rgba") {
@@ -41,8 +47,9 @@ pf::LoadOptions loading(bool srgb, bool lenient, std::optional<std::int64_t> pag
 }
 
 pf::SaveOptions saving(const std::optional<std::string>& format, std::optional<int> quality,
-                       std::optional<int> effort, bool strips, bool keeps_metadata) {
-  pf::SaveOptions options{.quality = quality, .effort = effort, .keep_metadata = keeps_metadata};
+                       std::optional<int> effort, bool strips, bool keeps_metadata, int threads) {
+  pf::SaveOptions options{
+      .quality = quality, .effort = effort, .threads = threads, .keep_metadata = keeps_metadata};
   if (format) options.format = format_named(*format);
   if (strips) options.metadata = pf::Metadata{};
   return options;
@@ -69,35 +76,6 @@ auto with_warnings(const Work& work) {
   return result;
 }
 
-// A file's bytes, borrowed from any object with the buffer protocol. They are copied only if they
-// aren't contiguous.
-class FileBytes {
- public:
-  // `number` is set if the file is in a list.
-  FileBytes(nb::handle file, std::optional<std::size_t> number) {
-    if (PyObject_CheckBuffer(file.ptr()) == 0) {
-      refuse(fmt::format("{} is a {}; it must be bytes, or another object with the buffer protocol",
-                         number ? fmt::format("file {}", *number) : "the file",
-                         nb::str(file.type().attr("__name__")).c_str()));
-    }
-    if (PyObject_GetBuffer(file.ptr(), &buffer_, PyBUF_SIMPLE) == 0) return;
-    PyErr_Clear();
-    const nb::object copy = nb::steal(PyBytes_FromObject(file.ptr()));
-    if (!copy.is_valid() || PyObject_GetBuffer(copy.ptr(), &buffer_, PyBUF_SIMPLE) != 0)
-      throw nb::python_error();
-  }
-  FileBytes(const FileBytes&) = delete;
-  FileBytes& operator=(const FileBytes&) = delete;
-  ~FileBytes() { PyBuffer_Release(&buffer_); }
-
-  [[nodiscard]] std::span<const std::byte> bytes() const {
-    return {static_cast<const std::byte*>(buffer_.buf), static_cast<std::size_t>(buffer_.len)};
-  }
-
- private:
-  Py_buffer buffer_{};
-};
-
 std::vector<pf::Image> decode_batch(const nb::tuple& files, const pf::LoadOptions& options) {
   std::deque<FileBytes> borrowed;
   std::vector<std::span<const std::byte>> contents;
@@ -106,6 +84,20 @@ std::vector<pf::Image> decode_batch(const nb::tuple& files, const pf::LoadOption
     contents.push_back(borrowed.emplace_back(file, contents.size()).bytes());
   return with_warnings(
       [&](Warnings& into) { return pf::decode(contents, warning_into(into, options)); });
+}
+
+// Returns the fields of Python's FileInfo. `file` is a path if it has no buffer.
+nb::tuple probe(nb::handle file, const pf::LoadOptions& options) {
+  const auto of = [&](const auto& source) {
+    return with_warnings(
+        [&](Warnings& into) { return pf::probe(source, warning_into(into, options)); });
+  };
+  const pf::FileInfo info = PyObject_CheckBuffer(file.ptr()) != 0
+                                ? of(FileBytes(file, std::nullopt).bytes())
+                                : of(nb::cast<fs::path>(file));
+  return nb::make_tuple(info.width, info.height, channel_count(info.format),
+                        dtype_name(info.format.sample), to_string(info.format),
+                        to_string(info.file_format), info.pages, has_alpha(info.format));
 }
 
 // The pictures of one call to `save` or `encode`, which this object keeps alive. The encoders read
@@ -215,9 +207,10 @@ class Writing {
 void define_files(nb::module_& module) {
   const auto maybe = nb::arg().none();
   nb::class_<pf::SaveOptions>(module, "Saving")
-      .def(nb::new_(&saving), maybe, maybe, maybe, nb::arg(), nb::arg());
+      .def(nb::new_(&saving), maybe, maybe, maybe, nb::arg(), nb::arg(), nb::arg());
   nb::class_<pf::LoadOptions>(module, "Loading")
-      .def(nb::new_(&loading), nb::arg(), nb::arg(), maybe, maybe, nb::arg());
+      .def(nb::new_(&loading), nb::arg(), nb::arg(), maybe, maybe, nb::arg(), nb::arg(), nb::arg(),
+           nb::arg());
   nb::class_<Writing>(module, "Writing")
       .def(nb::init<Name, Name>(), maybe, maybe)
       .def("add_image", &Writing::add_image)
@@ -255,6 +248,7 @@ void define_files(nb::module_& module) {
         });
       },
       maybe, nb::arg());
+  module.def("probe", &probe);
   module.def("decode_batch", &decode_batch);
   // run_file returns its warnings, since nobody would see those that a Dask worker issued.
   module.def(

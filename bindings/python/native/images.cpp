@@ -61,6 +61,7 @@ void define_images(nb::module_& module) {
       .def_prop_ro("height", &pf::Image::height)
       .def_prop_ro("format", [](const pf::Image& image) { return to_string(image.format()); })
       .def_prop_ro("device", [](const pf::Image& image) { return to_string(image.device()); })
+      .def_prop_ro("channels", [](const pf::Image& image) { return channel_count(image.format()); })
       .def_prop_ro("is_planar",
                    [](const pf::Image& image) { return image.layout() == pf::Layout::planar; })
       .def(

@@ -20,9 +20,11 @@ void raise_in_python(const std::exception_ptr& failure, void* /*unused*/) {
   try {
     std::rethrow_exception(failure);
   } catch (const pf::Error& error) {
+    const std::error_condition cause = error.cause().default_error_condition();
     const nb::object raised =
         nb::module_::import_("pixfuse._errors")
-            .attr("from_code")(static_cast<int>(error.code()), nb::bytes(error.what()));
+            .attr("from_code")(static_cast<int>(error.code()), nb::bytes(error.what()),
+                               cause.category() == std::generic_category() ? cause.value() : 0);
     PyErr_SetObject(raised.type().ptr(), raised.ptr());
   }
 }
@@ -35,7 +37,8 @@ void define_catalog(nb::module_& module) {
       .def_ro("default", &pf::ParameterInfo::default_value)
       .def_ro("positional", &pf::ParameterInfo::positional)
       .def_prop_ro("kind", [](const pf::ParameterInfo& own) { return to_string(own.kind); })
-      .def_ro("choices", &pf::ParameterInfo::choices);
+      .def_ro("choices", &pf::ParameterInfo::choices)
+      .def_ro("repeats", &pf::ParameterInfo::repeats);
   nb::class_<pf::OperatorInfo>(module, "Operator")
       .def_ro("name", &pf::OperatorInfo::name)
       .def_ro("summary", &pf::OperatorInfo::summary)
@@ -51,6 +54,7 @@ void define_steps(nb::module_& module) {
       .def(nb::new_(&pf::Pipeline::parse))
       .def_prop_ro("text", &pf::Pipeline::text)
       .def_prop_ro("measures", &pf::Pipeline::measures)
+      .def_prop_ro("is_random", &pf::Pipeline::is_random)
       .def_prop_ro("needs_input", &pf::Pipeline::needs_input)
       .def_prop_ro("variables",
                    [](const pf::Pipeline& pipeline) {
@@ -95,6 +99,7 @@ NB_MODULE(_core, module) {
   const nb::exception<python::Unviewable> unviewable(module, "Unviewable");
   nb::register_exception_translator(python::raise_in_python);
   module.attr("version") = pf::version();
+  module.def("fresh_seed", &pf::fresh_seed);
   module.def("check_device", [](std::string_view name) { pf::Device::parse(name); });
   module.def("gpus", &python::ready_gpus, nb::call_guard<nb::gil_scoped_release>());
   python::define_catalog(module);
@@ -102,5 +107,7 @@ NB_MODULE(_core, module) {
   python::define_descriptions(module);
   python::define_images(module);
   python::define_files(module);
+  python::define_targets(module);
   python::define_call(module);
+  python::define_loader(module);
 }

@@ -10,5 +10,7 @@ void define_call(nanobind::module_& module);
 void define_descriptions(nanobind::module_& module);
 void define_files(nanobind::module_& module);
 void define_images(nanobind::module_& module);
+void define_loader(nanobind::module_& module);
+void define_targets(nanobind::module_& module);
 
 }  // namespace python

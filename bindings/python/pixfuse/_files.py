@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from os import PathLike
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, overload
 
 from . import _core
+from ._calls import usual_threads
 from ._errors import ArgumentError
 from ._image import Image
+from ._records import checked_file
 from ._writing import gather
 
 if TYPE_CHECKING:
@@ -29,12 +31,27 @@ def _checked_path(path: Any, other_way: str) -> str | PathLike[str]:
 
 
 def loading(
-    srgb: bool, lenient: bool, page: int | None, channels: str | None, device: object = None
+    srgb: bool,
+    lenient: bool,
+    page: int | None,
+    channels: str | None,
+    device: object = None,
+    orient: bool = True,
+    labels: bool = False,
 ) -> _core.Loading:
     # A torch.device prints as the name that pixfuse uses, such as "cuda:0".
     name = "cpu" if device is None else str(device)
     try:
-        return _core.Loading(bool(srgb), bool(lenient), page, channels, name)
+        return _core.Loading(
+            bool(srgb),
+            bool(lenient),
+            page,
+            channels,
+            name,
+            bool(orient),
+            bool(labels),
+            usual_threads(),
+        )
     except TypeError:
         raise ArgumentError(
             "page must be a whole number, and channels a name, such as 'data'"
@@ -47,7 +64,9 @@ def saving(
     if strip and keep_metadata:
         raise ArgumentError("strip and keep_metadata exclude each other")
     try:
-        return _core.Saving(format, quality, effort, bool(strip), bool(keep_metadata))
+        return _core.Saving(
+            format, quality, effort, bool(strip), bool(keep_metadata), usual_threads()
+        )
     except TypeError:
         raise ArgumentError(
             "format must be a name, such as 'png', and quality and effort whole numbers"
@@ -63,6 +82,8 @@ def load(
     page: int | None = None,
     channels: str | None = None,
     device: str | None = None,
+    orient: bool = True,
+    labels: bool = False,
 ) -> Image: ...
 @overload
 def load(
@@ -73,6 +94,8 @@ def load(
     page: int | None = None,
     channels: str | None = None,
     device: str | None = None,
+    orient: bool = True,
+    labels: bool = False,
 ) -> list[Image]: ...
 def load(
     path: Any,
@@ -82,6 +105,8 @@ def load(
     page: int | None = None,
     channels: str | None = None,
     device: str | None = None,
+    orient: bool = True,
+    labels: bool = False,
 ) -> Image | list[Image]:
     """Reads a picture, and turns it upright. The file's format is found from its content.
 
@@ -92,8 +117,10 @@ def load(
     page: The page, frame or band to read, counted from 0.
     channels: "graya" or "rgba" if the last of two or four is alpha; "data" if it isn't.
     device: "cuda" or "cuda:N" puts the image on that GPU, which decodes most JPEGs itself.
+    orient: If False, the picture stays as it is stored, whatever its EXIF orientation.
+    labels: Gives a palette's indices and all integers as they are stored, as for a mask.
     """
-    how = loading(srgb, lenient, page, channels, device)
+    how = loading(srgb, lenient, page, channels, device, orient, labels)
     if isinstance(path, list | tuple):
         paths = [_checked_path(each, "decode") for each in path]
         return list(map(Image._of, _core.load_batch(paths, how)))
@@ -109,6 +136,8 @@ def decode(
     page: int | None = None,
     channels: str | None = None,
     device: str | None = None,
+    orient: bool = True,
+    labels: bool = False,
 ) -> Image: ...
 @overload
 def decode(
@@ -119,6 +148,8 @@ def decode(
     page: int | None = None,
     channels: str | None = None,
     device: str | None = None,
+    orient: bool = True,
+    labels: bool = False,
 ) -> list[Image]: ...
 def decode(
     file: Any,
@@ -128,16 +159,43 @@ def decode(
     page: int | None = None,
     channels: str | None = None,
     device: str | None = None,
+    orient: bool = True,
+    labels: bool = False,
 ) -> Image | list[Image]:
     """Reads a picture from a file's bytes, in any object with the buffer protocol.
 
     A list or tuple of files is decoded as one batch, and gives a list of images. The options are
     those of `load`.
     """
-    how = loading(srgb, lenient, page, channels, device)
+    how = loading(srgb, lenient, page, channels, device, orient, labels)
     if isinstance(file, list | tuple):
         return list(map(Image._of, _core.decode_batch(tuple(file), how)))
     return Image._of(_core.decode(file, how))
+
+
+class FileInfo(NamedTuple):
+    """What a file's header says. The size and the format are those that `load` would give."""
+
+    width: int
+    height: int
+    channels: int
+    dtype: str
+    format: str
+    file_format: str
+    pages: int
+    has_alpha: bool
+
+
+def probe(
+    file: str | PathLike[str] | _Buffer,
+    *,
+    page: int | None = None,
+    orient: bool = True,
+    labels: bool = False,
+) -> FileInfo:
+    """Describes a file, or a file's bytes, from its header alone. The options are `load`'s."""
+    how = loading(False, False, page, None, None, orient, labels)
+    return FileInfo(*_core.probe(checked_file(file, "the file"), how))
 
 
 def save(

@@ -51,6 +51,14 @@ class Image:
         return self._pixels.height
 
     @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape that the image has as an array: HW, HWC, or after `normalize` CHW."""
+        channels = self._pixels.channels
+        if self._pixels.is_planar:
+            return channels, self.height, self.width
+        return (self.height, self.width, channels) if channels > 1 else (self.height, self.width)
+
+    @property
     def format(self) -> str:
         """The pixel format, such as "rgb8", "gray32f" or "graya32f data"."""
         return self._pixels.format
@@ -126,7 +134,7 @@ class Image:
         writing = _core.Writing(None, None)
         writing.add_image(call.run_to_image("cpu", False))
         with warnings.catch_warnings(action="ignore"):
-            return writing.encode(_core.Saving("png", None, None, True, False))
+            return writing.encode(_core.Saving("png", None, None, True, False, 0))
 
 
 def _converted(image: Image, sample: str) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 from . import _core
 from ._errors import ArgumentError, ArrayTypeError
 
-DTYPES = ("uint8", "uint16", "int16", "float32", "float16", "bfloat16")
+DTYPES = ("uint8", "uint16", "int16", "int32", "float32", "float16", "bfloat16")
 
 # DLPack's codes for CUDA devices and for streams.
 _CUDA_DEVICES = (2, 13)
@@ -52,6 +52,9 @@ class Kind:
 
     def plain_copy(self, array: Any) -> Any:
         return array.__array_namespace__().asarray(array, copy=True)
+
+    def cast(self, array: Any, dtype: str) -> Any:
+        return array.astype(dtype)
 
     def fill_new(self, like: Any, call: _core.Call) -> Any:
         """Runs the call into a new array, of the same library and on the same device as `like`."""
@@ -135,6 +138,9 @@ class _Torch(Kind):
     def plain_copy(self, array: Any) -> Any:
         return array.contiguous()
 
+    def cast(self, array: Any, dtype: str) -> Any:
+        return array.to(getattr(self._torch, dtype))
+
     def fill_new(self, like: Any, call: _core.Call) -> Any:
         shape, dtype = call.result()
         result = like.new_empty(shape, dtype=self._dtypes[dtype])
@@ -206,8 +212,35 @@ def _find_kind(array_type: type) -> Kind:
     )
 
 
+def dtype_of(array: Any) -> str:
+    """Returns the name of an array's dtype, or "" for a picture that has none."""
+    dtype = getattr(array, "dtype", "")
+    return str(getattr(dtype, "name", dtype)).removeprefix("torch.")
+
+
+def as_int32(array: Any, role: str) -> Any:
+    """Returns a copy of an array of integers as int32, and refuses any that don't fit."""
+    kind = kind_of(array)
+    narrow = kind.cast(array, "int32")
+    is_unsigned = dtype_of(array).startswith("u")
+    if (kind.cast(narrow, dtype_of(array)) != array).any() or (is_unsigned and (narrow < 0).any()):
+        raise ArgumentError(f"{role}: it has values that 32 bits can't hold")
+    return narrow
+
+
+def as_samples(array: Any, role: str) -> Any:
+    """Converts truth values to black and white, and int64 to labels. Refuses other odd dtypes."""
+    name = dtype_of(array)
+    if name == "bool":
+        return kind_of(array).cast(array, "uint8") * 255
+    if name == "int64":
+        return as_int32(array, role)
+    check_dtype(array, role)
+    return array
+
+
 def check_dtype(array: Any, role: str) -> None:
-    name = getattr(array.dtype, "name", str(array.dtype)).removeprefix("torch.")
+    name = dtype_of(array)
     if name not in DTYPES:
         raise ArrayTypeError(
             f"{role}: its dtype is {name}; it must be {', '.join(DTYPES[:-1])} or {DTYPES[-1]}"

@@ -3,17 +3,44 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from os import PathLike
+from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, overload
 
 from . import _core
-from ._calls import add_input, as_numbers, name_inputs, run_into, start
+from ._calls import add_input, as_numbers, name_inputs, run_into, set_draws, start
 from ._errors import ArgumentError, ArrayTypeError
 from ._image import Image, ImageKind
-from ._kinds import NUMPY, kind_of, register
+from ._kinds import NUMPY, dtype_of, kind_of, register
 from ._pillow import PillowKind
+from ._records import is_file
+from ._sample import Sample, read_if_file
+from ._stacking import batch_of_files, describe_items, own_numbers
+from ._types import Channels, Framework, Layout
+
+if TYPE_CHECKING:
+    from numpy import ndarray
+
+    _Array = ndarray[Any, Any]
+
+_BATCH_LAYOUTS = ("NHW", "NHWC", "NCHW")
+_COPY = _core.Steps("copy")
+_Picture = TypeVar("_Picture")
+_Out = TypeVar("_Out")
 
 register("PIL", PillowKind)
 register("pixfuse", ImageKind)
+
+
+class _Options(TypedDict, total=False):
+    layout: Layout | None
+    channels: Channels | None
+    numbers: Mapping[str, float] | None
+    inputs: Mapping[str, Any] | None
+    device: str | None
+    threads: int
+    seed: int | None
+    epoch: int
+    index: int
 
 
 class Pipeline:
@@ -32,9 +59,13 @@ class Pipeline:
     def __or__(self, second: Pipeline) -> Pipeline:
         if not isinstance(second, Pipeline):
             return NotImplemented
-        both = Pipeline.__new__(Pipeline)
-        both._steps = self._steps.then(second._steps)
-        return both
+        return Pipeline._of(self._steps.then(second._steps))
+
+    @classmethod
+    def _of(cls, steps: _core.Steps) -> Pipeline:
+        pipeline = cls.__new__(cls)
+        pipeline._steps = steps
+        return pipeline
 
     def __str__(self) -> str:
         return self._steps.text
@@ -51,17 +82,36 @@ class Pipeline:
     def __reduce__(self) -> tuple[type[Pipeline], tuple[str]]:
         return Pipeline, (str(self),)
 
+    @overload
+    def __call__(
+        self, picture: None = None, *, out: None = None, **options: Unpack[_Options]
+    ) -> Image: ...
+    @overload
+    def __call__(
+        self, picture: _Array, *, out: None = None, **options: Unpack[_Options]
+    ) -> _Array: ...
+    @overload
+    def __call__(
+        self, picture: _Picture, *, out: None = None, **options: Unpack[_Options]
+    ) -> _Picture: ...
+    @overload
+    def __call__(
+        self, picture: object = None, *, out: _Out, **options: Unpack[_Options]
+    ) -> _Out: ...
     def __call__(
         self,
         picture: Any = None,
         *,
         out: Any = None,
-        layout: str | None = None,
-        channels: str | None = None,
+        layout: Layout | None = None,
+        channels: Channels | None = None,
         numbers: Mapping[str, float] | None = None,
         inputs: Mapping[str, Any] | None = None,
         device: str | None = None,
         threads: int = 0,
+        seed: int | None = None,
+        epoch: int = 0,
+        index: int = 0,
     ) -> Any:
         """Runs the pipeline, and returns the same kind of array, on the same device.
 
@@ -75,6 +125,8 @@ class Pipeline:
         inputs: The picture of each other `$name`.
         device: "cpu", "cuda" or "cuda:N". By default, where the picture lies.
         threads: The most CPU threads to use; 0 is one for each core.
+        seed, epoch, index: All that random steps' draws depend on. Without a seed, each call draws
+            anew. In a batch, the items count on from `index`.
         """
         like = out if picture is None else picture
         if picture is None and self._steps.needs_input:
@@ -82,6 +134,8 @@ class Pipeline:
         kind = NUMPY if like is None else kind_of(like)
         stream = kind.stream(like)
         call = start(self._steps, channels, device, stream, threads)
+        if seed is not None or epoch or index:
+            set_draws(call, seed, epoch, index)
         if picture is None:
             call.add_no_input(layout)
         else:
@@ -98,7 +152,50 @@ class Pipeline:
             return Image._of(
                 call.run_to_image("cpu" if device in (None, "auto") else str(device), True)
             )
-        return kind.fill_new(like, call)
+        return _as_wide_as(like, kind.fill_new(like, call))
+
+    def sample(
+        self,
+        picture: _Picture,
+        *,
+        mask: Any = None,
+        boxes: Any = None,
+        keypoints: Any = None,
+        mask_fill: float = 0,
+        **options: Unpack[_Options],
+    ) -> Sample[_Picture]:
+        """Runs the pipeline on a picture, and takes its targets through the same geometry.
+
+        mask: Labels of the picture's size, or a stack of them. They keep their dtype and values.
+        boxes: Rows of left, top, right and bottom. The pixel (0, 0) covers 0 to 1.
+        keypoints: Rows of x and y.
+        mask_fill: The mask's value where the picture is padded, or has an empty corner.
+
+        The picture and the mask may also be paths, or files' bytes. The options are as in a call.
+        """
+        self._refuse_numbers("a sample needs a picture")
+        layout = options.get("layout")
+        if layout in _BATCH_LAYOUTS:
+            raise ArgumentError("a sample is one picture, so layout= is HW, HWC or CHW")
+        if options.get("seed") is None:
+            options["seed"] = _core.fresh_seed()
+        given = read_if_file(picture)
+        image = self(given, **options)
+
+        stream = kind_of(given).stream(given)
+        call = start(self._steps, options.get("channels"), None, stream, 0)
+        set_draws(call, options["seed"], options.get("epoch", 0), options.get("index", 0))
+        add_input(call, given, layout, stream)
+        call.set_numbers(as_numbers(options.get("numbers")))
+        name_inputs(call, options.get("inputs") or {}, layout, stream)
+        sample = Sample(image, call.geometry(), _run_steps)
+        if mask is not None:
+            sample._follow_mask(mask, call.input_size(), mask_fill)
+        if boxes is not None:
+            sample._follow_boxes(boxes)
+        if keypoints is not None:
+            sample._follow_keypoints(keypoints)
+        return sample
 
     def batch(
         self,
@@ -107,66 +204,65 @@ class Pipeline:
         crops: Sequence[Sequence[int]] | None = None,
         flips: Sequence[bool] | None = None,
         out: Any = None,
-        layout: str | None = None,
-        channels: str | None = None,
+        layout: Layout | None = None,
+        channels: Channels | None = None,
         numbers: Mapping[str, float | Sequence[float]] | None = None,
+        inputs: Mapping[str, Any] | None = None,
         device: str | None = None,
         threads: int = 0,
+        seed: int | None = None,
+        epoch: int = 0,
+        index: int = 0,
+        framework: Framework | None = None,
     ) -> Any:
         """Runs the pipeline on pictures of any sizes, and stacks the results, which must be alike.
 
+        pictures: Arrays or images; or paths or files' bytes, which are read as RGB, as a Loader
+            reads them.
         crops: Each picture's (x, y, width, height), which is taken first.
         flips: Whether each is then mirrored left to right.
         numbers: For each `$name`, one value or one for each picture.
+        inputs: For each other `$name`, one picture, or a list with one for each picture.
+        framework: Whose array a batch of files gives: by default NumPy's, and on a GPU PyTorch's.
 
         The other options are as in a call, and `layout` describes one picture. If the pictures are
         Images or Pillow images, the result is a NumPy array.
         """
         self._refuse_numbers("a batch of an array's pictures, with layout=, can measure")
+        if isinstance(pictures, str | bytes | PathLike):
+            raise ArgumentError("a batch takes a list of pictures or files, not one file")
         pictures = list(pictures)
-        if not pictures or layout in ("NHW", "NHWC", "NCHW"):
+        if not pictures or layout in _BATCH_LAYOUTS:
             raise ArgumentError("a batch needs a picture or more, and layout= is that of one")
+        if is_file(pictures[0]):
+            own = (crops, flips, out, inputs, layout, channels)
+            is_plain = all(given is None for given in own) and not own_numbers(numbers, pictures)
+            draws = (_core.fresh_seed() if seed is None else seed, epoch, index)
+            if is_plain:
+                return batch_of_files(
+                    self._steps, pictures, numbers, device, threads, draws, framework
+                )
+            pictures = [
+                batch_of_files(_COPY, [file], None, device, threads, draws, framework)[0]
+                for file in pictures
+            ]
+        elif framework is not None:
+            raise ArgumentError("framework= is for a batch of files; arrays give their own kind")
         kind = kind_of(pictures[0])
         stream = kind.stream(pictures[0])
         call = start(self._steps, channels, device, stream, threads)
+        set_draws(call, seed, epoch, index)
         for picture in pictures:
             add_input(call, picture, layout, stream)
         call.stack()
-
-        def listed(name: str, values: Any) -> list[Any]:
-            values = values.tolist() if hasattr(values, "tolist") else values
-            if not isinstance(values, Iterable):
-                raise ArgumentError(f"{name} must have an item for each picture")
-            items = [item.tolist() if hasattr(item, "tolist") else item for item in values]
-            if len(items) != len(pictures):
-                raise ArgumentError(f"{name} has {len(items)} items, for {len(pictures)} pictures")
-            return items
-
-        numbers = numbers or {}
-        own = {
-            name: listed(f"${name}", value)
-            for name, value in numbers.items()
-            if getattr(value, "ndim", isinstance(value, Sequence))
-        }
-        call.set_numbers(as_numbers({name: numbers[name] for name in numbers.keys() - own.keys()}))
-        boxes = None if crops is None else listed("crops", crops)
-        mirrored = None if flips is None else listed("flips", flips)
-        for i, flip in enumerate(mirrored or ()):
-            if not isinstance(flip, bool):
-                raise ArgumentError(f"flips[{i}] is {flip!r:.30}; it must be True or False")
-        for i in range(len(pictures)):
-            values = as_numbers({name: own[name][i] for name in own}) if own else {}
-            try:
-                call.set_item(i, boxes and boxes[i], bool(mirrored and mirrored[i]), values)
-            except TypeError:
-                raise ArgumentError(
-                    f"crops[{i}] must be 4 whole numbers: x, y, width, height"
-                ) from None
+        describe_items(call, pictures, crops, flips, numbers)
+        if inputs is not None:
+            name_inputs(call, inputs, layout, stream, len(pictures))
         if out is not None:
             run_into(call, out, stream)
             return out
         stacker = NUMPY if kind.is_self_described else kind
-        return stacker.fill_new(pictures[0], call)
+        return _as_wide_as(pictures[0], stacker.fill_new(pictures[0], call))
 
     def _refuse_numbers(self, advice: str) -> None:
         if self._steps.measures:
@@ -175,3 +271,14 @@ class Pipeline:
 
 def as_pipeline(pipeline: Pipeline | str) -> Pipeline:
     return pipeline if isinstance(pipeline, Pipeline) else Pipeline(pipeline)
+
+
+def _run_steps(steps: _core.Steps, picture: Any = None, **options: Any) -> Any:
+    return Pipeline._of(steps)(picture, **options)
+
+
+def _as_wide_as(given: Any, result: Any) -> Any:
+    """Gives labels back as int64 if they came so."""
+    if getattr(given, "itemsize", 0) != 8 or dtype_of(result) != "int32":
+        return result
+    return kind_of(result).cast(result, "int64")

@@ -7,14 +7,21 @@ from . import _core
 from ._calls import add_input, start
 from ._errors import ArgumentError, ArrayTypeError
 from ._image import Image
-from ._kinds import Kind, check_dtype, kind_of
+from ._kinds import Kind, as_samples, kind_of
 from ._pillow import PillowKind, upright
 
 # The encoders follow CUDA's null stream, so each library is asked to make that wait for its array.
 _ENCODERS_STREAM = 0
 
 # The dtypes by their `typestr` in __cuda_array_interface__, whose last digit is the size in bytes.
-_CUDA_DTYPES = {"|u1": "uint8", "<u2": "uint16", "<i2": "int16", "<f4": "float32", "<f2": "float16"}
+_CUDA_DTYPES = {
+    "|u1": "uint8",
+    "<u2": "uint16",
+    "<i2": "int16",
+    "<f4": "float32",
+    "<f2": "float16",
+    "<i4": "int32",
+}
 
 
 def gather(
@@ -57,7 +64,7 @@ def _add_array(writing: _core.Writing, kind: Kind, array: Any, role: str) -> Non
     except BufferError as error:
         raise ArrayTypeError(f"{role}: its library can't lend it: {error}") from None
     except _core.Unviewable:
-        check_dtype(array, role)
+        array = as_samples(array, role)
         # The array is a broadcast, is unaligned, or has the other byte order, so a copy is used.
         try:
             writing.add_array(kind.lend(kind.plain_copy(array), _ENCODERS_STREAM), role)

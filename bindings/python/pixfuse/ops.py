@@ -1,6 +1,7 @@
 """A function for each step, made from the library's registry. Each returns a Pipeline.
 
-A number may also be "50%" or "$name". A second picture is a Pipeline, or text such as "$other".
+A number may also be "50%", "$name" or `uniform(0, 1)`. A second picture is a Pipeline, or text such
+as "$other".
 """
 
 import inspect
@@ -17,7 +18,8 @@ from ._errors import ArgumentError
 from ._pipeline import Pipeline
 
 _MOST_NUMBERS = 4 << 16
-_BARE = re.compile(r"\$\w+|[-+]?[\d.]+(e[-+]?\d+)?%?", re.ASCII)
+_PLAIN = r"(\$\w+|[-+]?[\d.]+(e[-+]?\d+)?%?)"
+_BARE = re.compile(rf"{_PLAIN}|(uniform|normal|choice)\({_PLAIN}(, *{_PLAIN})*\)", re.ASCII)
 _NAMED_PICTURE = re.compile(r"\s*(\$\w+)\s*(?:\|(.*))?", re.ASCII | re.DOTALL)
 
 # The Python type for each kind of parameter, except a choice, whose type lists its words.
@@ -33,6 +35,7 @@ _ANNOTATIONS = {
     "picture": "Pipeline | str",
     "table": "ArrayLike | PathLike[str]",
     "expression": "str",
+    "steps": "Pipeline | str",
 }
 
 
@@ -102,7 +105,7 @@ def _table(value: Any) -> Any:
 def _argument_text(parameter: _core.Parameter, value: Any) -> str:
     if parameter.kind == "expression":
         return _core.expression(value).text.removeprefix("map(").removesuffix(")")
-    if parameter.kind == "picture":
+    if parameter.kind in ("picture", "steps"):
         if not isinstance(value, Pipeline | str):
             raise TypeError
         named = _NAMED_PICTURE.fullmatch(str(value))
@@ -148,7 +151,9 @@ def _signature(step: _core.Operator) -> inspect.Signature:
         parameters.append(
             inspect.Parameter(
                 _python_name(parameter.name),
-                inspect.Parameter.POSITIONAL_OR_KEYWORD
+                inspect.Parameter.VAR_POSITIONAL
+                if parameter.repeats
+                else inspect.Parameter.POSITIONAL_OR_KEYWORD
                 if parameter.positional
                 else inspect.Parameter.KEYWORD_ONLY,
                 default=default,
@@ -173,7 +178,8 @@ def _function(step: _core.Operator) -> Callable[..., Pipeline]:
             if value is None:
                 continue
             try:
-                arguments.append(_argument_text(parameter, value))
+                values = value if parameter.repeats else [value]
+                arguments += [_argument_text(parameter, one) for one in values]
             except TypeError:
                 raise ArgumentError(
                     f"{step.name}: {parameter.name} is a {type(value).__name__}; "

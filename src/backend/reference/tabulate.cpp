@@ -28,6 +28,16 @@ Counts equalize(Counts counts) {
   return counts;
 }
 
+Counts pillow_equalize(Counts counts) {
+  const auto top = static_cast<double>(counts.size() - 1);
+  const double last = *std::find_if(counts.rbegin(), counts.rend(), [](double n) { return n > 0; });
+  const double each = std::floor((total_of(counts) - last) / top);
+  std::exclusive_scan(counts.begin(), counts.end(), counts.begin(), std::floor(each / 2));
+  for (double& count : counts) count = each > 0 ? std::min(std::floor(count / each), top) : 0;
+  if (each == 0) std::iota(counts.begin(), counts.end(), 0);
+  return counts;
+}
+
 Counts clahe(Counts counts, double clip) {
   const double area = total_of(counts);
   const auto bins = static_cast<std::int64_t>(counts.size());
@@ -90,6 +100,7 @@ std::vector<Counts> count_tiles(const math::Tabulation& how, const Pixels& sourc
 Counts row_of(const math::Tabulation& how, const Counts& counts) {
   switch (how.rule) {
     case math::Rule::equalize: return equalize(counts);
+    case math::Rule::pillow_equalize: return pillow_equalize(counts);
     case math::Rule::clahe: return clahe(counts, how.amount);
     case math::Rule::otsu: return {otsu(counts)};
     case math::Rule::bounds: return bounds(counts, how.amount);

@@ -91,8 +91,8 @@ void Descriptor::write_all(Bytes bytes, std::optional<std::uint64_t> offset) con
 }
 
 void fail_access(std::string_view action) {
-  const std::string cause = std::generic_category().message(errno);
-  fail(ErrorCode::file_access, "can't {}: {}", action, cause);
+  const std::error_code cause(errno, std::generic_category());
+  throw Error(ErrorCode::file_access, fmt::format("can't {}: {}", action, cause.message()), cause);
 }
 
 }  // namespace pixfuse::detail

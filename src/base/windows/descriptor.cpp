@@ -103,8 +103,10 @@ void fail_access(std::string_view action) {
   cause.resize(FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, nullptr,
                               error, 0, cause.data(), static_cast<DWORD>(cause.size()), nullptr));
   cause.erase(cause.find_last_not_of(L". \r\n") + 1);
-  fail(ErrorCode::file_access, "can't {}: {}", action,
-       cause.empty() ? fmt::format("error {}", error) : path_text(cause));
+  throw Error(ErrorCode::file_access,
+              fmt::format("can't {}: {}", action,
+                          cause.empty() ? fmt::format("error {}", error) : path_text(cause)),
+              {static_cast<int>(error), std::system_category()});
 }
 
 }  // namespace pixfuse::detail

@@ -121,6 +121,9 @@ class BmpReader : public Reader {
     for (std::size_t i = 0; i < count; ++i)
       std::reverse_copy(&entries[i * entry_bytes], &entries[i * entry_bytes] + 3,
                         palette_[i].begin());
+    for (std::size_t i = 0; i < palette_.size() && options.labels; ++i)
+      palette_[i].fill(static_cast<std::uint8_t>(i));
+    if (options.labels) note_loss("the colours of its labels");
     const bool is_gray =
         std::ranges::all_of(palette_, [](const auto& c) { return c[0] == c[1] && c[1] == c[2]; });
     header.format = is_gray ? gray8 : rgb8;

@@ -38,9 +38,9 @@ void multiply(const T* inks, T* rgb, std::size_t pixels) {
 
 }  // namespace
 
-InkConverter::InkConverter(Blob& profile, Sample sample) : sample_(sample) {
+InkConverter::InkConverter(Blob& profile, Sample sample, bool uses_profile) : sample_(sample) {
   const Blob taken = std::exchange(profile, {});
-  const bool is_for_inks = color_space_of(bytes_of(taken)) == "CMYK";
+  const bool is_for_inks = uses_profile && color_space_of(bytes_of(taken)) == "CMYK";
   if (is_for_inks) {
     transform_ = transform_to_srgb(open_profile(bytes_of(taken)).get(),
                                    sample == Sample::u8 ? TYPE_CMYK_8 : TYPE_CMYK_16, sample);

@@ -13,7 +13,7 @@ namespace pixfuse::detail::io {
 class InkConverter {
  public:
   /// Empties `profile`, since it won't describe the converted pixels. `sample` is u8 or u16.
-  InkConverter(Blob& profile, Sample sample);
+  InkConverter(Blob& profile, Sample sample, bool uses_profile);
 
   /// Whether there was a profile that could not be used.
   [[nodiscard]] bool has_ignored_profile() const { return has_ignored_profile_; }

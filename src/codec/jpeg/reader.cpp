@@ -50,7 +50,8 @@ class JpegReader : public SegmentReader, public ScanSource {
     note_coding();
     if (space == JCS_CMYK) {
       note_loss("its CMYK colours");
-      if (ink_converter_.emplace(header.metadata.icc_profile, Sample::u8).has_ignored_profile())
+      if (ink_converter_.emplace(header.metadata.icc_profile, Sample::u8, options.use_cmyk_profile)
+              .has_ignored_profile())
         warn(InkConverter::ignored_profile);
     }
   }

@@ -24,6 +24,12 @@ std::string_view value_of(std::string_view dictionary, std::string_view key) {
       std::min(dictionary.find_first_not_of(" \t\n", colon + 1), dictionary.size()));
 }
 
+template <class T>
+T as_sample(double value) {
+  if constexpr (std::is_same_v<T, std::int32_t>) return as_label(value);
+  return static_cast<T>(value);
+}
+
 class NpyReader : public Reader {
  public:
   NpyReader(Input& file, const LoadOptions& chosen) : Reader("NPY", file, chosen) {
@@ -47,7 +53,7 @@ class NpyReader : public Reader {
   [[nodiscard]] bool keeps_type() const {
     const Sample sample = header.format.sample;
     return kind_ != 'b' && static_cast<int>(element_bytes_) == sample_bytes(sample) &&
-           (kind_ == 'f') == (sample == Sample::f32);
+           (kind_ == 'f') == (sample == Sample::f32) && (sample != Sample::i32 || kind_ == 'i');
   }
 
   struct Axis {
@@ -117,6 +123,9 @@ class NpyReader : public Reader {
     if (kind_ == 'f') return Sample::f32;
     if (kind_ == 'i' && element_bytes_ <= 2) return Sample::s16;
     if (element_bytes_ <= 2) return element_bytes_ == 1 ? Sample::u8 : Sample::u16;
+    if (options.labels && channels_.count > 1)
+      fail_unsupported("its labels have {} channels, not 1", channels_.count);
+    if (options.labels) return Sample::i32;
 
     IntegerRange range;
     for (std::int32_t y = 0; y < header.height; ++y)
@@ -125,7 +134,7 @@ class NpyReader : public Reader {
     if (!sample) {
       fail_unsupported(
           "its integers run from {} to {}, which neither 16 bits nor a float holds exactly; save "
-          "them as float32",
+          "them as float32, or read them as labels",
           range.least, range.most);
     }
     return *sample;
@@ -134,7 +143,7 @@ class NpyReader : public Reader {
   [[nodiscard]] double value_at(Bytes bytes, std::uint64_t offset) const {
     const std::uint64_t bits = number_at(bytes, offset, element_bytes_, order_);
     const unsigned spare_bits = (64 - 8 * element_bytes_) % 64;
-    if (kind_ == 'b') return bits != 0 ? 255 : 0;
+    if (kind_ == 'b') return bits == 0 ? 0 : options.labels ? 1 : 255;
     if (kind_ == 'u') return static_cast<double>(bits);
     if (kind_ == 'i')
       return static_cast<double>(static_cast<std::int64_t>(bits << spare_bits) >> spare_bits);
@@ -197,11 +206,11 @@ class NpyReader : public Reader {
                                          static_cast<int>(element_bytes_), order_);
                          });
     }
-    visit_sample(strip.format.sample, [&]<class T>(T) {
+    visit_file_sample(strip.format.sample, [&]<class T>(T) {
       if (reads_planes()) return read_planes<T>(strip);
       for (std::int32_t y = 0; y < strip.height; ++y) {
         T* out = reinterpret_cast<T*>(row_of(strip, y));
-        for_each_value(first_row() + y, [&](double value) { *out++ = static_cast<T>(value); });
+        for_each_value(first_row() + y, [&](double value) { *out++ = as_sample<T>(value); });
       }
     });
   }
@@ -209,14 +218,13 @@ class NpyReader : public Reader {
   template <class T>
   void read_planes(const View& strip) const {
     for (std::uint64_t c = 0; c < channels_.count; ++c) {
-      read_stored(strip,
-                  {start_ + c * channels_.stride_bytes, rows_.stride_bytes, 8 * element_bytes_},
-                  [&](Bytes stored, std::uint8_t* row) {
-                    T* const out = reinterpret_cast<T*>(row) + c;
-                    for (std::int32_t x = 0; x < strip.width; ++x)
-                      out[x * channels_.count] =
-                          static_cast<T>(value_at(stored, x * columns_.stride_bytes));
-                  });
+      read_stored(
+          strip, {start_ + c * channels_.stride_bytes, rows_.stride_bytes, 8 * element_bytes_},
+          [&](Bytes stored, std::uint8_t* row) {
+            T* const out = reinterpret_cast<T*>(row) + c;
+            for (std::int32_t x = 0; x < strip.width; ++x)
+              out[x * channels_.count] = as_sample<T>(value_at(stored, x * columns_.stride_bytes));
+          });
     }
   }
 
@@ -244,9 +252,9 @@ class NpyWriter : public Writer {
         fmt::format("{}{}, {}{}", to.planes == 0 ? "" : fmt::format("{}, ", to.planes),
                     to.height / std::max(to.planes, 1), to.width,
                     channels == 1 ? "" : fmt::format(", {}", channels));
-    const std::string dictionary =
-        fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': ({}), }}",
-                    types.at(static_cast<int>(to.format.sample)), shape);
+    const std::string dictionary = fmt::format(
+        "{{'descr': '{}', 'fortran_order': False, 'shape': ({}), }}",
+        to.format == gray32i ? "<i4" : types.at(static_cast<int>(to.format.sample)), shape);
     // The elements start at byte 128.
     constexpr char length = 118;
     to.output.write(

@@ -62,6 +62,7 @@ ChunkReader::ChunkReader(Input& file, const LoadOptions& chosen)
   if (pixels.lacks_palette()) fail_damaged("it has no palette");
   // Deflate packs at most 1032 bytes into one.
   if (pixels.stored_bytes(header.width) * header.height / 1032 >= data_left_) note_truncation();
+  if (options.labels && pixels.unpack_as_labels()) note_loss("the colours of its labels");
   header.format = pixels.format();
   source->coding.palette = pixels.palette();
   // EXIF in a text chunk is only a fallback, since programs that write an eXIf chunk write that

@@ -1,6 +1,7 @@
 #include "codec/png/pixels.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "codec/png/png.hpp"
 #include "codec/samples.hpp"
@@ -53,6 +54,14 @@ void Pixels::set_transparency(Bytes chunk) {
     if (color_type_ == gray_type && depth_ <= 8) table_[chunk[1] & ((1U << depth_) - 1)][1] = 0;
     for (std::size_t i = 0; i < stored_bytes(1); ++i) key_[i] = chunk[depth_ == 16 ? i : 2 * i + 1];
   }
+}
+
+bool Pixels::unpack_as_labels() {
+  const bool had_transparency = std::exchange(has_transparency_, false);
+  if (color_type_ != indexed_type && depth_ >= 8) return had_transparency;
+  color_type_ = gray_type;
+  for (std::size_t i = 0; i < table_.size(); ++i) table_[i][0] = static_cast<std::uint8_t>(i);
+  return true;
 }
 
 Format Pixels::format() const {

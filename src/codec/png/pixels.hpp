@@ -21,6 +21,10 @@ class Pixels {
   void set_palette(Bytes chunk);
   void set_transparency(Bytes chunk);
 
+  /// Makes indices, and gray levels of up to 8 bits, unpack to their own values, and makes any
+  /// transparent colour opaque. Returns whether that changes the picture.
+  bool unpack_as_labels();
+
   [[nodiscard]] Format format() const;
   /// The bytes that this many pixels take in the file.
   [[nodiscard]] std::uint64_t stored_bytes(std::uint64_t count) const {

@@ -15,6 +15,7 @@ class PnmReader : public TextReader {
   PnmReader(Input& file, const LoadOptions& chosen) : TextReader("PNM", file, chosen) {
     open_page("1234567", [&] { return read_header(); });
     source->coding.max_value = static_cast<unsigned>(max_value_);
+    if (options.labels && max_value_ != 255 && max_value_ != 65535) note_loss("its largest value");
   }
 
  private:
@@ -94,7 +95,9 @@ class PnmReader : public TextReader {
       if (value > max_value_)
         fail_damaged("it has a sample of {}, above its largest, {}", value, max_value_);
       // In PBM, 1 is black.
-      out[i] = rescale(kind == '1' || kind == '4' ? 1 - value : value, max_value_, full);
+      out[i] = options.labels
+                   ? value
+                   : rescale(kind == '1' || kind == '4' ? 1 - value : value, max_value_, full);
     }
   }
 

@@ -77,6 +77,7 @@ class TgaReader : public Reader {
       note_truncation();
     if (fields_.is_run_length) source->coding.effort = 1;
     choose_format();
+    if (options.labels && fields_.bits == 1) note_loss("the colours of its labels");
     note_losses();
   }
 
@@ -87,7 +88,13 @@ class TgaReader : public Reader {
     std::optional<std::array<std::uint8_t, 4>> repeated = {};
   };
 
+  [[nodiscard]] bool gives_indices() const { return options.labels && fields_.kind == mapped; }
+
   void choose_format() {
+    if (gives_indices()) {
+      header.format = fields_.bits == 8 ? gray8 : gray16;
+      return;
+    }
     const bool is_gray = fields_.kind == monochrome;
     const unsigned bits = fields_.color_bits();
     const Format opaque = is_gray ? gray8 : bits == 32 ? bgrx8 : bgr8;
@@ -189,11 +196,12 @@ class TgaReader : public Reader {
   void unpack_row(Bytes stored, std::uint8_t* out) const {
     const std::size_t size = pixel_bytes(header.format);
     const unsigned width = region().columns.length();
-    if (fields_.kind != mapped && fields_.bits == 8 * size) {
+    if ((fields_.kind != mapped || gives_indices()) && fields_.bits == 8 * size) {
       std::memcpy(out, stored.data(), stored.size());
     } else if (fields_.kind == monochrome) {
       for (unsigned x = 0; x < width; ++x)
-        out[x] = fields_.bits == 1 ? 255 * packed_sample(stored.data(), x, 1) : stored[2 * x];
+        out[x] = fields_.bits == 1 ? (options.labels ? 1 : 255) * packed_sample(stored.data(), x, 1)
+                                   : stored[2 * x];
     } else {
       for (unsigned x = 0; x < width; ++x)
         unpack(&stored[x * whole_bytes(fields_.bits)], out + x * size, size);

@@ -38,6 +38,7 @@ Blocks::Blocks(Library& library, const Selection& selection, int threads)
       first_channel_(selection.first_channel),
       slice_(selection.slice),
       has_indices_(selection.has_indices),
+      has_labels_(selection.has_labels),
       bits_(library.field<std::uint16_t>(TIFFTAG_BITSPERSAMPLE)),
       kind_(library.field<std::uint16_t>(TIFFTAG_SAMPLEFORMAT)),
       stored_channels_(library.field<std::uint16_t>(TIFFTAG_SAMPLESPERPIXEL)),
@@ -79,6 +80,8 @@ void Blocks::select_region(Rect region) {
 
 bool Blocks::is_supported() const {
   if (has_indices_) return kind_ == SAMPLEFORMAT_UINT && bits_ >= 1 && bits_ <= 16;
+  if (bits_ == 64 && sample() == Sample::i32)
+    return kind_ == SAMPLEFORMAT_UINT || kind_ == SAMPLEFORMAT_INT;
   if (kind_ == SAMPLEFORMAT_UINT) return (bits_ >= 1 && bits_ <= 16) || bits_ == 24 || bits_ == 32;
   if (kind_ == SAMPLEFORMAT_INT) return bits_ == 8 || bits_ == 16 || bits_ == 32;
   return kind_ == SAMPLEFORMAT_IEEEFP && (bits_ == 16 || bits_ == 24 || bits_ == 32 || bits_ == 64);
@@ -86,6 +89,7 @@ bool Blocks::is_supported() const {
 
 Sample Blocks::sample() const {
   if (fitted_) return *fitted_;
+  if (has_labels_ && kind_ != SAMPLEFORMAT_IEEEFP && bits_ > 16) return Sample::i32;
   if (kind_ == SAMPLEFORMAT_IEEEFP || bits_ > 16) return Sample::f32;
   if (kind_ == SAMPLEFORMAT_INT) return Sample::s16;
   return bits_ > 8 ? Sample::u16 : Sample::u8;
@@ -270,7 +274,8 @@ void Blocks::decode(Decoder& decoder, std::uint32_t x, std::uint32_t y, std::uin
 
 bool Blocks::has_native_samples() const {
   return bits_ == 8U * sample_bytes(sample()) &&
-         (sample() != Sample::f32 || kind_ == SAMPLEFORMAT_IEEEFP);
+         (sample() != Sample::f32 || kind_ == SAMPLEFORMAT_IEEEFP) &&
+         (sample() != Sample::i32 || kind_ == SAMPLEFORMAT_INT);
 }
 
 bool Blocks::only_copies() const {
@@ -285,18 +290,26 @@ void Blocks::unpack(const std::uint8_t* stored, std::size_t first, std::size_t c
     std::memcpy(out, stored + first * channels_ * size, count * channels_ * size);
     return;
   }
-  visit_sample(sample(), [&]<class T>(T) {
+  visit_file_sample(sample(), [&]<class T>(T) {
     T* const samples = reinterpret_cast<T*>(out);
     for (int c = plane; c < (is_planar_ ? plane + 1 : channels_); ++c) {
       for (std::size_t x = 0; x < count; ++x) {
         const std::size_t index =
             is_planar_ ? first + x : (first + x) * stored_channels_ + first_channel_ + c;
-        samples[x * channels_ + c] = is_native
-                                         ? unaligned<T>(stored + index * size)
-                                         : sample_at<T>(stored, index, has_indices_ && c == 0);
+        samples[x * channels_ + c] =
+            is_native ? unaligned<T>(stored + index * size)
+                      : sample_at<T>(stored, index, has_labels_ || (has_indices_ && c == 0));
       }
     }
   });
+}
+
+std::int32_t Blocks::label_at(const std::uint8_t* stored, std::size_t index) const {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, stored + index * (bits_ / 8), bits_ / 8);
+  if (kind_ == SAMPLEFORMAT_UINT) return as_label(static_cast<double>(bits));
+  return as_label(bits_ == 32 ? static_cast<std::int32_t>(bits)
+                              : static_cast<double>(static_cast<std::int64_t>(bits)));
 }
 
 // libtiff has put samples of whole bytes in the host's order.
@@ -314,7 +327,10 @@ T Blocks::sample_at(const std::uint8_t* stored, std::size_t index, bool is_index
     if (kind_ == SAMPLEFORMAT_INT)
       return static_cast<float>(static_cast<std::int32_t>(value) / double{INT32_MAX});
     return static_cast<float>(value / static_cast<double>((std::uint64_t{1} << bits_) - 1));
+  } else if constexpr (std::is_same_v<T, std::int32_t>) {
+    return label_at(stored, index);
   } else if constexpr (std::is_signed_v<T>) {
+    if (is_index) return static_cast<T>(stored[index] - (stored[index] > INT8_MAX ? 256 : 0));
     return static_cast<T>(
         std::max(static_cast<std::int8_t>(stored[index]) * INT16_MAX / INT8_MAX, INT16_MIN));
   } else {

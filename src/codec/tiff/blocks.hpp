@@ -28,6 +28,7 @@ class Blocks {
     int first_channel = 0;
     std::uint32_t slice = 0;   ///< The slice to read, if the file is a tiled volume.
     bool has_indices = false;  ///< Whether the first channel holds indices, which aren't scaled.
+    bool has_labels = false;   ///< Whether no integers are scaled, and wide ones become i32.
   };
 
   /// Up to `threads` threads decode the compressed tiles of one row. 0 is one for each core.
@@ -101,6 +102,7 @@ class Blocks {
   void unpack(const std::uint8_t* stored, std::size_t first, std::size_t count, int plane,
               std::uint8_t* out) const;
   [[nodiscard]] std::uint32_t checksum_of_block(const Decoder& decoder, std::uint32_t rows) const;
+  [[nodiscard]] std::int32_t label_at(const std::uint8_t* stored, std::size_t index) const;
   template <class T>
   [[nodiscard]] T sample_at(const std::uint8_t* stored, std::size_t index, bool is_index) const;
 
@@ -109,6 +111,7 @@ class Blocks {
   int first_channel_;
   std::uint32_t slice_;
   bool has_indices_;
+  bool has_labels_;
   unsigned bits_;
   unsigned kind_;
   unsigned stored_channels_;

@@ -128,9 +128,10 @@ class TiffReader : public FieldReader {
     const unsigned kind = field(TIFFTAG_SAMPLEFORMAT);
     const bool is_whole_type =
         static_cast<int>(blocks.bits()) == 8 * sample_bytes(blocks.sample()) &&
-        !blocks.has_wide_integers();
+        (!blocks.has_wide_integers() ||
+         (blocks.sample() == Sample::i32 && kind == SAMPLEFORMAT_INT));
     if (photometric_ == PHOTOMETRIC_PALETTE) return note_loss("its palette");
-    if (blocks.bits() == 1) return;
+    if (blocks.bits() == 1 && !options.labels) return;
     if (!is_whole_type) {
       note_loss(fmt::format("its {}-bit {}", blocks.bits(),
                             kind == SAMPLEFORMAT_IEEEFP ? "floats"
@@ -167,7 +168,8 @@ class TiffReader : public FieldReader {
     Blocks::Selection selection{
         .channels = 0,
         .slice = static_cast<std::uint32_t>(pages.slice_bytes == 0 ? pages.slice : 0),
-        .has_indices = photometric_ == PHOTOMETRIC_PALETTE};
+        .has_indices = photometric_ == PHOTOMETRIC_PALETTE,
+        .has_labels = options.labels && photometric_ <= PHOTOMETRIC_PALETTE};
     const bool alpha = select_channels(selection, extra);
     Blocks& blocks = blocks_.emplace(*library_, selection, options.threads);
     const bool is_unsigned = blocks.sample() == Sample::u8 || blocks.sample() == Sample::u16;
@@ -180,12 +182,15 @@ class TiffReader : public FieldReader {
     require_bytes_for(
         has(TIFFTAG_TILELENGTH) ? unpacked_block_bytes(*library_) : blocks.block_bytes(),
         most_pixels_a_byte_);
-    if (blocks.has_wide_integers()) {
+    if (blocks.sample() == Sample::i32 && selection.channels > 1)
+      fail_unsupported("its 32-bit labels have {} channels, not 1", selection.channels);
+    if (blocks.has_wide_integers() && !selection.has_labels) {
       library_->forgive();
       if (!blocks.fit_wide_integers())
         warn("the file's 32-bit integers were scaled to floats, whose full scale is 1");
     }
     note_sample_losses(blocks);
+    if (selection.has_labels && colors_ == 1) photometric_ = PHOTOMETRIC_MINISBLACK;
     header.format =
         file_order(colors_ > 1 || photometric_ == PHOTOMETRIC_PALETTE, alpha, blocks.sample());
     if (alpha && extra == EXTRASAMPLE_ASSOCALPHA && !is_inks && !is_lab) {
@@ -194,7 +199,8 @@ class TiffReader : public FieldReader {
     }
     if (photometric_ == PHOTOMETRIC_PALETTE) read_palette();
     if (is_inks) {
-      const InkConverter inks(header.metadata.icc_profile, blocks.sample());
+      const InkConverter inks(header.metadata.icc_profile, blocks.sample(),
+                              options.use_cmyk_profile);
       if (inks.has_ignored_profile()) warn(InkConverter::ignored_profile);
       to_rgb_ = std::bind_front(&InkConverter::convert, inks);
     } else if (is_lab) {

@@ -64,9 +64,9 @@ class TiffWriter : public Writer {
     set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
     set(TIFFTAG_SAMPLESPERPIXEL, channel_count(to.format));
     set(TIFFTAG_BITSPERSAMPLE, 8 * sample_bytes(sample));
-    set(TIFFTAG_SAMPLEFORMAT, sample == Sample::f32   ? SAMPLEFORMAT_IEEEFP
-                              : sample == Sample::s16 ? SAMPLEFORMAT_INT
-                                                      : SAMPLEFORMAT_UINT);
+    set(TIFFTAG_SAMPLEFORMAT, sample == Sample::f32                            ? SAMPLEFORMAT_IEEEFP
+                              : sample == Sample::s16 || sample == Sample::i32 ? SAMPLEFORMAT_INT
+                                                                               : SAMPLEFORMAT_UINT);
     set(TIFFTAG_PHOTOMETRIC,
         has_color(to.format) && !to.is_data ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISBLACK);
     const std::uint16_t straight = EXTRASAMPLE_UNASSALPHA;

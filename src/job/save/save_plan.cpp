@@ -75,6 +75,11 @@ SavePlan::SavePlan(Format picture, Size size, const Metadata& own, const Codec& 
          "{} can't hold the {} channels of plain data in {}; write TIFF or NPY, or {}", chosen.name,
          channel_count(picture), to_string(picture), how_to_name_channels);
   }
+  if (picture == gray32i && stored_format(chosen, picture) != gray32i) {
+    fail(ErrorCode::format_mismatch,
+         "{} can't hold i32 labels; write TIFF or NPY, or add the step convert(u8) or convert(u16)",
+         chosen.name);
+  }
   if (origin) {
     original = origin->file;
     const bool is_reshaped = picture != original->pixels || size != original->size;
@@ -159,8 +164,9 @@ const Codec& codec_to_write(const std::filesystem::path& path, const SaveOptions
   return codec_for(replaced != nullptr ? replaced->file->format : file_format_of(path));
 }
 
-// Only NPY has 16-bit floats.
+// Only NPY has 16-bit floats, and only it and TIFF have 32-bit integers.
 Format stored_format(const Codec& codec, Format picture) {
+  if (picture == gray32i && (&codec == &npy_codec || &codec == &tiff_codec)) return picture;
   if (picture.sample != Sample::f16 || &codec != &npy_codec)
     picture.sample = work_sample(picture.sample);
   return codec.stored_format(as_picture(picture));

@@ -13,6 +13,7 @@ Operator define_copy() {
       .alpha = "Kept.",
       .example = "copy",
       .is_geometry = true,
+      .takes_labels = true,
       .lower = [](const Step& /*step*/, Planner& /*planner*/) {},
   };
 }

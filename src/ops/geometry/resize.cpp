@@ -13,8 +13,11 @@ void check_resize(const Step& step) {
     if (!holds) fail(ErrorCode::invalid_pipeline, "resize: {}", rule);
   };
   const Fit fit = step.choice<Fit>("fit");
-  require(step.has("scale") != (step.has("width") || step.has("height")),
-          "it takes a width, a height or both, or else a scale, as in resize(width=512)");
+  const std::array ways{step.has("width") || step.has("height"), step.has("scale"),
+                        step.has("short") || step.has("max")};
+  require(std::ranges::count(ways, true) == 1,
+          "it takes a width, a height or both, or else a scale, or else short, max or both, as in "
+          "resize(width=512)");
   require(!step.has("scale") || has_unbound_numbers(step) || step.number("scale") > 0,
           "scale is 0; it must be above 0");
   require(fit == Fit::stretch || (step.has("width") && step.has("height")),
@@ -53,13 +56,15 @@ Resizing resizing_of(const Step& step, Resizing method, Size own) {
 void add_pillow_pass(const Step& step, const Resizing& method, PictureId original, bool is_down,
                      bool is_last, Planner& planner) {
   const auto pass = [=](const Step& own, Size picture) {
-    const Resizing both = resizing_of(own, method, picture);
-    Resizing one = both;
+    Resizing one = resizing_of(own, method, picture);
     AxisScale& kept = is_down ? one.across : one.down;
     const std::int32_t side = is_last ? kept.count : kept.from;
     kept = {side, side, 0, side};
     Reshaping reshaping = resized(own, one, {});
-    reshaping.placement = is_last ? placement_of(both) : Placement{};
+    // Whether pixels stay square is a matter of both passes, so the last speaks for the two.
+    const std::optional<Matrix3> to_source = reshaping.placement.to_source;
+    reshaping.placement = is_last ? placement_of(resizing_of(own, method, picture)) : Placement{};
+    reshaping.placement.to_source = to_source;
     return reshaping;
   };
   planner.reshape(per_item(step, pass), original);
@@ -76,7 +81,7 @@ void resize_as_pillow(const Step& step, const Resizing& method, bool weighted, P
   weighted = weighted && planner.decide(per_item(step, [](const Step& own, Size picture) {
     return scaled_size(own, picture) != picture ? 1 : 0;
   })) != 0;
-  const bool is_down_first = step.choice<ResizeMatch>("match") == ResizeMatch::pillow13 &&
+  const bool is_down_first = step.choice<ResizeMatch>("match") >= ResizeMatch::pillow13 &&
                              planner.decide(per_item(step, [](const Step& own, Size picture) {
                                const Size scaled = scaled_size(own, picture);
                                const std::int64_t columns_lost =
@@ -127,6 +132,53 @@ void lower_resize(const Step& step, Planner& planner) {
   if (step.choice<Fit>("fit") == Fit::letterbox) add_bars(step, planner);
 }
 
+std::vector<Parameter> resize_parameters() {
+  std::vector<Parameter> parameters = with_border_and_alpha(
+      {side_parameter("width", "The width to resize to, in pixels.", true),
+       side_parameter("height", "The height to resize to, in pixels.", true),
+       {"scale", Parameter::Kind::number,
+        "The factor by which both sides are multiplied, in place of a width and a height.", false,
+        false, 0},
+       {.name = "filter",
+        .kind = Parameter::Kind::choice,
+        .help = "The resampling filter. area weights each input pixel by how much of it the "
+                "output pixel covers. cubic has a = -0.5, and lanczos has three lobes.",
+        .choices = {"linear", "nearest", "area", "cubic", "lanczos"}},
+       switch_parameter("antialias",
+                        "Whether the filter widens when the picture shrinks, to prevent "
+                        "aliasing. If false, linear, cubic and lanczos are within 1 of "
+                        "OpenCV's: cubic then has a = -0.75, and lanczos has four lobes.",
+                        true),
+       {.name = "fit",
+        .kind = Parameter::Kind::choice,
+        .help = "How the picture is fitted to the width and height. Every choice but stretch "
+                "keeps the aspect ratio: contain fits inside both sides, cover fills both and "
+                "crops about the centre, and letterbox fits inside and pads about the centre.",
+        .choices = {"stretch", "contain", "cover", "letterbox"}},
+       {.name = "color",
+        .kind = Parameter::Kind::color,
+        .help = "The colour of the bars that fit=letterbox adds. By default every channel, "
+                "alpha included, is 0.",
+        .counts = {1, 2, 3, 4}},
+       {.name = "match",
+        .kind = Parameter::Kind::choice,
+        .help = "Which library's resize to reproduce exactly. pillow gives the same bytes as "
+                "Pillow, alpha included; it needs 8-bit samples, takes two passes, and treats area "
+                "as Pillow's BOX. pillow13 matches Pillow from release 13 on, which resizes "
+                "vertically first when it removes more than twice as many rows as columns. "
+                "torchvision and transformers are pillow13 with that library's rounding of the "
+                "size, and so match its resize of a Pillow image.",
+        .choices = {"none", "pillow", "pillow13", "torchvision", "transformers"}}});
+  parameters.push_back(side_parameter(
+      "short", "The length to give the shorter side, in pixels. The other keeps the aspect ratio.",
+      false));
+  parameters.push_back(side_parameter(
+      "max",
+      "The most that the longer side may have with short, or without short the length to give it.",
+      false));
+  return parameters;
+}
+
 }  // namespace
 
 Operator define_resize() {
@@ -134,48 +186,15 @@ Operator define_resize() {
       .name = "resize",
       .summary = "Changes the picture's size.",
       .details =
-          "Give a width, a height or both, or else a scale. If only one side is given, the other "
+          "Give a width, a height or both; or a scale; or short, max or both. If only one side is "
+          "given, the other "
           "keeps the aspect ratio; it is rounded, and is at least 1. Pixel centres lie at "
           "half-integer coordinates. The result is within 1 of a float64 computation for 8-bit "
           "samples, and within 1/16384 of full scale for deeper ones. nearest picks the same "
           "pixels as exact arithmetic would.",
       .alpha = alpha_weights_color,
       .example = "resize(64, filter=lanczos)",
-      .parameters = with_border_and_alpha(
-          {side_parameter("width", "The width to resize to, in pixels.", true),
-           side_parameter("height", "The height to resize to, in pixels.", true),
-           {"scale", Parameter::Kind::number,
-            "The factor by which both sides are multiplied, in place of a width and a height.",
-            false, false, 0},
-           {.name = "filter",
-            .kind = Parameter::Kind::choice,
-            .help = "The resampling filter. area weights each input pixel by how much of it the "
-                    "output pixel covers. cubic has a = -0.5, and lanczos has three lobes.",
-            .choices = {"linear", "nearest", "area", "cubic", "lanczos"}},
-           switch_parameter("antialias",
-                            "Whether the filter widens when the picture shrinks, to prevent "
-                            "aliasing. If false, linear, cubic and lanczos are within 1 of "
-                            "OpenCV's: cubic then has a = -0.75, and lanczos has four lobes.",
-                            true),
-           {.name = "fit",
-            .kind = Parameter::Kind::choice,
-            .help = "How the picture is fitted to the width and height. Every choice but stretch "
-                    "keeps the aspect ratio: contain fits inside both sides, cover fills both and "
-                    "crops about the centre, and letterbox fits inside and pads about the centre.",
-            .choices = {"stretch", "contain", "cover", "letterbox"}},
-           {.name = "color",
-            .kind = Parameter::Kind::color,
-            .help = "The colour of the bars that fit=letterbox adds. By default every channel, "
-                    "alpha included, is 0.",
-            .counts = {1, 2, 3, 4}},
-           {.name = "match",
-            .kind = Parameter::Kind::choice,
-            .help =
-                "Which library's resize to reproduce exactly. pillow gives the same bytes as "
-                "Pillow, alpha included; it needs 8-bit samples, takes two passes, and treats area "
-                "as Pillow's BOX. pillow13 matches Pillow from release 13 on, which resizes "
-                "vertically first when it removes more than twice as many rows as columns.",
-            .choices = {"none", "pillow", "pillow13"}}}),
+      .parameters = resize_parameters(),
       .is_geometry = true,
       .check = check_resize,
       .lower = lower_resize,
@@ -186,12 +205,13 @@ Operator define_resize() {
 
 Pipeline resize(const ResizeOptions& options) {
   using detail::argument;
-  return detail::bordered_step(
+  return detail::single_step(
       "resize",
       {argument(options.width), argument(options.height), argument(options.scale),
        static_cast<int>(options.filter), options.antialias ? 0 : 1, static_cast<int>(options.fit),
-       argument(options.color), static_cast<int>(options.match)},
-      options);
+       argument(options.color), static_cast<int>(options.match), static_cast<int>(options.border),
+       argument(options.value), static_cast<int>(options.alpha), argument(options.short_side),
+       argument(options.max)});
 }
 
 }  // namespace pixfuse

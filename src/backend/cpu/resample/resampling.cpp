@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backend/cpu/filters.hpp"
+#include "backend/cpu/resample/pillow_pass.hpp"
 #include "backend/cpu/resample/wide_row.hpp"
 #include "image/format.hpp"
 
@@ -321,6 +322,7 @@ class WideResampler {
 // Where colour is weighted by alpha, a row whose source pixels are all opaque can still use the
 // narrow sums.
 void filter_strip(const StripTask& task, const Resampling& resampling) {
+  if (is_pillow_pass(task, resampling)) return run_pillow_pass(task, resampling);
   const int alpha = resampling.weight_slot(task.stage.work);
   std::optional<NarrowResampler> narrow;
   std::optional<WideResampler> wide;

@@ -14,6 +14,10 @@
 namespace pixfuse::detail::cuda {
 namespace {
 
+// Each phase's passes start at a multiple of this number, so that they line up among the items
+// however many passes each took before.
+constexpr std::size_t passes_in_a_phase = 16;
+
 LayoutAssumption common_assumption(const SurfaceSpec& a, const SurfaceSpec& b) {
   if (a.dense != b.dense || a.mirrored != b.mirrored) return LayoutAssumption::nothing;
   return a.alignment != b.alignment ? LayoutAssumption::density : LayoutAssumption::alignment;
@@ -117,6 +121,7 @@ void BatchSchedule::schedule_item(std::size_t item, Scratch& pictures, Workspace
   own.item = item;
   own.scratch_offset = share.scratch_bytes;
   for_each_pass(binding, pictures, [&](const BoundStage& bound) {
+    own.pass = std::max<std::size_t>(own.pass, passes_in_a_phase * bound.stage.phase);
     const Batching batching = own.pass < assumptions_.size() ? assumptions_[own.pass] : Batching{};
     Schedule& schedule = workspace.schedule;
     schedule = schedule_stage(bound, gpu_.info().chip, batching, schedule);

@@ -40,6 +40,12 @@ std::vector<std::shared_ptr<void>> ImagePool::allocate(std::span<const std::int6
   return images;
 }
 
+void ImagePool::keep_more(std::int64_t size_bytes) {
+  const std::lock_guard lock(mutex_);
+  if (gpu_.pool() != nullptr) keep_in_pool(gpu_.pool(), held_bytes_ + size_bytes);
+  held_bytes_ += size_bytes;
+}
+
 std::shared_ptr<void> ImagePool::allocate_block(std::int64_t size_bytes) {
   if (gpu_.pool() == nullptr) return allocate_zeroed(gpu_.index(), size_bytes);
   const Driver& cu = driver();

@@ -24,6 +24,10 @@ class ImagePool {
   /// current.
   std::vector<std::shared_ptr<void>> allocate(std::span<const std::int64_t> sizes_bytes);
 
+  /// Lets the pool keep so many more bytes of free memory, or fewer if the number is negative. The
+  /// GPU's context must be current.
+  void keep_more(std::int64_t size_bytes);
+
  private:
   struct Block {
     void* address;
@@ -39,7 +43,7 @@ class ImagePool {
   std::mutex mutex_;
   std::vector<Block> retired_;
   std::int64_t retired_bytes_ = 0;
-  std::int64_t held_bytes_ = 0;  // The bytes of all blocks, the retired ones too.
+  std::int64_t held_bytes_ = 0;  // The bytes of all blocks, retired too, and those of `keep_more`.
 };
 
 }  // namespace pixfuse::detail::cuda

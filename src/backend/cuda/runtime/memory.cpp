@@ -45,20 +45,6 @@ View copy_view_in(const View& host, Memory memory, const Allocate& allocate) {
   return view;
 }
 
-// Puts this thread in the relaxed capture mode while it lives. Otherwise allocating, freeing or
-// waiting would spoil a graph that any thread is capturing.
-class BesideCaptures {
- public:
-  BesideCaptures() { driver_.cuThreadExchangeStreamCaptureMode(&mode_); }
-  BesideCaptures(const BesideCaptures&) = delete;
-  BesideCaptures& operator=(const BesideCaptures&) = delete;
-  ~BesideCaptures() { driver_.cuThreadExchangeStreamCaptureMode(&mode_); }
-
- private:
-  const Driver& driver_ = driver();
-  int mode_ = relaxed_capture_mode;
-};
-
 void keep_for_good(const std::shared_ptr<void>& memory) {
   static std::mutex mutex;
   static auto& kept = *new std::set<std::shared_ptr<void>>();

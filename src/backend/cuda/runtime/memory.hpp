@@ -12,6 +12,20 @@
 
 namespace pixfuse::detail::cuda {
 
+/// Puts this thread in the relaxed capture mode while it lives. Otherwise allocating, freeing or
+/// waiting would spoil a graph that any thread is capturing.
+class BesideCaptures {
+ public:
+  BesideCaptures() { driver_.cuThreadExchangeStreamCaptureMode(&mode_); }
+  BesideCaptures(const BesideCaptures&) = delete;
+  BesideCaptures& operator=(const BesideCaptures&) = delete;
+  ~BesideCaptures() { driver_.cuThreadExchangeStreamCaptureMode(&mode_); }
+
+ private:
+  const Driver& driver_ = driver();
+  int mode_ = relaxed_capture_mode;
+};
+
 /// Allocates zeroed device memory for an `Image`.
 std::shared_ptr<void> allocate_zeroed(int gpu_index, std::size_t size_bytes);
 
@@ -49,6 +63,8 @@ class Scratch {
 
   /// Does the destructor's work, and reports a failure.
   void release();
+  /// Forgets the memory without freeing it, for when its context is gone.
+  void abandon() { allocations_.clear(); }
 
  private:
   [[nodiscard]] Result free(void* address) const;

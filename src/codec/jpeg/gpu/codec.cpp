@@ -6,6 +6,7 @@
 #include <memory>
 #include <vector>
 
+#include "backend/cuda/runtime/memory.hpp"
 #include "backend/cuda/runtime/phases.hpp"
 #include "base/thread_pool.hpp"
 #include "codec/jpeg/gpu/decode_group.hpp"
@@ -154,6 +155,7 @@ class JpegCodec : public GpuCodec {
     cuda::TransferSlotPool::Lease lease(gpu_.slots());
     const auto drive = [&](std::size_t driver) {
       cuda::ContextScope scope(gpu_.context());
+      const cuda::BesideCaptures relaxed;
       std::array<std::optional<DecodeGroup>, slot_count> working;
       for (std::size_t i = driver; i < groups.size() + slot_count; i += drivers) {
         std::optional<DecodeGroup>& group = working.at(i % slot_count);

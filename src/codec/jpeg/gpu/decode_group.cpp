@@ -74,6 +74,7 @@ std::optional<FileToDecode> FileToDecode::of(DecodeItem& item) {
                     describe_picture(*scan, source->reduction(),
                                      channel_count(item.reader->header.format), item.region),
                     static_cast<std::int64_t>(source->rest_size_bytes())};
+  file.picture.spreads_gray = item.target.format == rgb8 ? 1 : 0;
   // A block takes at least two bits, so a shorter file is damaged, and isn't worth the memory.
   if (file.picture.block_count > 4 * file.rest_bytes) return std::nullopt;
   return file;

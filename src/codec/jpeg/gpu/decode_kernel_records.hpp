@@ -81,7 +81,8 @@ struct DecodedPicture {
   math::u32 first_color_tile;
 
   Component components[3];
-  int channels;  ///< 1 for luma alone, or 3 for RGB.
+  int channels;      ///< 1 for luma alone, or 3 for RGB.
+  int spreads_gray;  ///< Whether luma alone is stored as RGB.
   /// The pixels that a chroma sample covers, and whether chroma is interpolated or only repeated.
   int chroma_width;
   int chroma_height;

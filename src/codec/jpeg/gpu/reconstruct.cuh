@@ -236,16 +236,16 @@ PIXFUSE_INLINE void upsample(const SampleReader& chroma, Upsampling how, int x, 
 }
 
 /// Makes a tile of pixels. A warp has a row at a time, and each lane four pixels, which start where
-/// they can be stored as whole words.
-template <int Channels>
+/// they can be stored as whole words. With `IsGray`, each channel gets the luma.
+template <int Channels, bool IsGray = Channels == 1>
 PIXFUSE_INLINE void color_tile(const DecodedPicture& picture, const Upsampling how) {
   const u32 tiles_across = ceil_div(picture.width + 3, color_tile_width);
   const u32 tile = blockIdx.x - picture.first_color_tile;
   const int first_x = static_cast<int>(tile % tiles_across) * color_tile_width + 4 * lane_index();
   const int first_y = static_cast<int>(tile / tiles_across) * color_tile_height;
   const SampleReader luma(picture.components[0]);
-  const SampleReader cb(picture.components[Channels / 2]);
-  const SampleReader cr(picture.components[Channels - 1]);
+  const SampleReader cb(picture.components[IsGray ? 0 : 1]);
+  const SampleReader cr(picture.components[IsGray ? 0 : 2]);
   const int width = picture.width;
   const int left = picture.left;
   const int top = picture.top;
@@ -266,8 +266,11 @@ PIXFUSE_INLINE void color_tile(const DecodedPicture& picture, const Upsampling h
   for (int y = first_y + warp_index(); y < end_y; y += warps, to += warps * row_stride) {
     int samples[4 * Channels];
     int lumas[4];
-    luma.four(luma.row(top + y), left + x, Channels == 1 ? samples : lumas);
-    if constexpr (Channels == 3) {
+    luma.four(luma.row(top + y), left + x, lumas);
+    if constexpr (IsGray) {
+      PIXFUSE_UNROLL
+      for (int i = 0; i < 4 * Channels; ++i) samples[i] = lumas[i / Channels];
+    } else {
       int blues[4];
       int reds[4];
       upsample(cb, how, left + x, top + y, blues);
@@ -306,7 +309,9 @@ PIXFUSE_INLINE void convert_colors(const Decoding& args) {
   if (has_failed(args.verdicts[owner])) return;
   const DecodedPicture& picture = args.pictures[owner];
   const Upsampling how{picture.chroma_width, picture.chroma_height, picture.interpolates != 0};
-  if (picture.channels == 1) return color_tile<1>(picture, how);
+  if (picture.channels == 1)
+    return picture.spreads_gray != 0 ? color_tile<3, true>(picture, how)
+                                     : color_tile<1>(picture, how);
   // The two commonest samplings have code of their own, in which the factors are constants.
   if (how.width == 1 && how.height == 1) return color_tile<3>(picture, {1, 1, false});
   if (how.width == 2 && how.height == 2 && how.interpolates)

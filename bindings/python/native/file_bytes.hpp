@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include <fmt/core.h>
+
+#include "arrays.hpp"
+
+namespace python {
+
+/// A file's bytes, borrowed from any object with the buffer protocol. They are copied only if they
+/// aren't contiguous.
+class FileBytes {
+ public:
+  /// `number` is set if the file is in a list.
+  FileBytes(nb::handle file, std::optional<std::size_t> number) {
+    if (PyObject_CheckBuffer(file.ptr()) == 0) {
+      refuse(fmt::format("{} is a {}; it must be bytes, or another object with the buffer protocol",
+                         number ? fmt::format("file {}", *number) : "the file",
+                         nb::str(file.type().attr("__name__")).c_str()));
+    }
+    if (PyObject_GetBuffer(file.ptr(), &buffer_, PyBUF_SIMPLE) == 0) return;
+    PyErr_Clear();
+    const nb::object copy = nb::steal(PyBytes_FromObject(file.ptr()));
+    if (!copy.is_valid() || PyObject_GetBuffer(copy.ptr(), &buffer_, PyBUF_SIMPLE) != 0)
+      throw nb::python_error();
+  }
+  FileBytes(const FileBytes&) = delete;
+  FileBytes& operator=(const FileBytes&) = delete;
+  ~FileBytes() { PyBuffer_Release(&buffer_); }
+
+  [[nodiscard]] std::span<const std::byte> bytes() const {
+    return {static_cast<const std::byte*>(buffer_.buf), static_cast<std::size_t>(buffer_.len)};
+  }
+
+ private:
+  Py_buffer buffer_{};
+};
+
+}  // namespace python

@@ -27,11 +27,11 @@ BATCH = 256
 RECIPES = {"crop and flip": False, "with `trivial_augment` and `random_erase`": True}
 
 
-def our_steps(is_heavy: bool) -> pf.Pipeline:
-    steps = pf.random_resized_crop(224) | pf.random_flip()
-    if is_heavy:
-        return steps | pf.trivial_augment() | pf.normalize(MEAN, DEVIATION) | pf.random_erase()
-    return steps | pf.normalize(MEAN, DEVIATION)
+def our_steps(is_heavy: bool) -> str:
+    last = f"normalize({MEAN}, {DEVIATION})"
+    return "random_resized_crop(224) | random_flip | " + (
+        f"trivial_augment | {last} | random_erase" if is_heavy else last
+    )
 
 
 def ours(root: Path, is_heavy: bool, device: str, batch: int = BATCH, threads: int = 0) -> Any:
@@ -167,12 +167,15 @@ def time_matching_resizes(device: str) -> None:
     def microseconds(steps: pf.Pipeline, pictures: Any) -> float:
         out = steps(pictures, layout="NHWC", threads=1)
         times = []
+        # A GPU's calls are queued, so that the wait for it doesn't count for each.
+        calls = 20 if device == "cuda" else 1
         for _ in range(15):
             start = time.perf_counter()
-            steps(pictures, out=out, layout="NHWC", threads=1)
+            for _ in range(calls):
+                steps(pictures, out=out, layout="NHWC", threads=1)
             if device == "cuda":
                 torch.cuda.synchronize()
-            times.append(time.perf_counter() - start)
+            times.append((time.perf_counter() - start) / calls)
         return 1e6 * sorted(times)[len(times) // 2]
 
     print(f"\n| Resize on {device} | Default, µs | `match=torchvision`, µs | Ratio |")

@@ -7,7 +7,7 @@ import importlib
 import statistics
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal
 
 import cupy
 import pixfuse as pf
@@ -45,7 +45,11 @@ def noise(count: int, *shape: int) -> list[Any]:
 
 
 def row(
-    name: str, text: str, pictures: list[Any], peers: dict[str, Route], layout: str = "HWC"
+    name: str,
+    text: str,
+    pictures: list[Any],
+    peers: dict[str, Route],
+    layout: Literal["HWC", "NHWC"] = "HWC",
 ) -> None:
     """Each peer gets the faster of interleaved and planar memory, if it takes channels first."""
     pipeline = pf.Pipeline(text)

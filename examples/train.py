@@ -40,9 +40,11 @@ def network(classes: int) -> Any:
 
 def train(folder: Path, epochs: int) -> None:
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    augment = pf.random_resized_crop(48, scale=(0.6, 1)) | pf.random_flip() | pf.color_jitter(0.3)
-    prepare = pf.resize(short=54) | pf.center_crop(48)
-    to_tensor = pf.normalize(0.5, 0.25)
+    augment = pf.Pipeline(
+        "random_resized_crop(48, scale=[0.6, 1]) | random_flip | color_jitter(0.3)"
+    )
+    prepare = pf.Pipeline("resize(short=54) | center_crop(48)")
+    to_tensor = pf.Pipeline("normalize(0.5, 0.25)")
     pictures, unseen = pf.image_folder(folder / "train"), pf.image_folder(folder / "val")
     training = pf.Loader(pictures, augment | to_tensor, 32, shuffle=True, device=device)
     validation = pf.Loader(unseen, prepare | to_tensor, 256, device=device)

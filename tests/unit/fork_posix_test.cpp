@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstring>
 #include <thread>
+#include <tuple>
 
 #include "base/thread_pool.hpp"
 #include "support/backend.hpp"

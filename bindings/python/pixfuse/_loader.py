@@ -245,4 +245,4 @@ class Loader:
             self._has_warned = True
             name, reason = skipped[0]
             warnings.warn(f"skipped {name}: {reason}; loader.skipped lists all", stacklevel=3)
-        return native and batch_of(native, self._receiver, self._options, self._classes)
+        return batch_of(native, self._receiver, self._options, self._classes) if native else None

@@ -67,7 +67,7 @@ TEST(Cpu, ARunNeedsMemoryForStripsOnly) {
                                      "box_blur(2, border=wrap) | box_blur(5, border=wrap)"};
               // Small runs page the library's code in, which would otherwise count too.
               for (const char* const text : texts)
-                pf::Pipeline::parse(text)(pf::Image(99, 99, pf::rgb8));
+                std::ignore = pf::Pipeline::parse(text)(pf::Image(99, 99, pf::rgb8));
               const auto before_kib = peak_kib();
               for (const char* const text : texts) {
                 pf::Pipeline::parse(text).run(input, output, {.threads = 2});

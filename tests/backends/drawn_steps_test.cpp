@@ -15,6 +15,7 @@ constexpr std::array drawn_pipelines{
     "resize(24, 20) | random_affine(30, shear=9) | random_perspective | maybe(0.5, "
     "gaussian_noise(uniform(0, 0.2)))",
     "resize(24, 20) | one_of(jpeg_artifacts([5, 95]), box_blur(choice(0, 1)), maybe(0.5, gray))",
+    "convert(u8) | random_flip | random_resized_crop(24, 20, filter=cubic, match=torchvision)",
 };
 
 class DrawnSteps : public BackendTest {};

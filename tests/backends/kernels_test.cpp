@@ -262,9 +262,18 @@ TEST_P(Algorithms, WideResampling) {
   sample("mask(checkerboard(cell=20)) | resize(100, 50, filter=lanczos)", pf::rgb8, 15, 90);
   sample("resize(scale=0.4, filter=cubic, border=wrap)", pf::rgba16s, 601, 30);
   sample("resize(290, 30, filter=lanczos)", pf::rgb32f, 200, 40, true);
-  sample("resize(33, 7, match=pillow, filter=cubic)", pf::rgba8, 300, 40);
   aim_at({"resample_down", "resample_across"});
   sample("resize(9, 11, border=constant, value=0.3)", pf::graya32f, 400, 20);
+}
+
+TEST_P(Algorithms, PillowsPasses) {
+  aim_at({"pillow_across", "pillow_down"});
+  sample("resize(33, 7, match=pillow, filter=cubic)", pf::rgba8, 300, 40);
+  sample("resize(150, 9, match=pillow13) | normalize(0.5, 0.2)", pf::rgb8, 201, 150);
+  sample("resize(5, 21, match=pillow, filter=lanczos)", pf::rgb8, 700, 10, true);
+  sample("resize(141, 18, match=pillow, fit=cover) | flip", pf::gray8, 37, 19);
+  sample("flip | resize(30, 30, match=pillow, alpha=independent) | crop(3, 5, 20, 9)", pf::graya8,
+         90, 41);
 }
 
 TEST_P(Algorithms, ResamplingOfABatch) {

@@ -16,6 +16,7 @@
 #include "backend/cuda/resample/banded.cuh"
 #include "backend/cuda/resample/banded_alpha.cuh"
 #include "backend/cuda/resample/banded_apart.cuh"
+#include "backend/cuda/resample/pillow.cuh"
 #include "backend/cuda/resample/resample.cuh"
 #include "backend/cuda/resample/resample_bytes.cuh"
 #include "backend/cuda/resample/resample_rows.cuh"
@@ -205,6 +206,8 @@ template void spread_count<Bytes>(const Arguments&);
 template void spread_select<Shorts>(const Arguments&);
 template void spread_walk<Floats>(const Arguments&);
 template void spread_store<Floats>(const Arguments&);
+template void pillow_across<Bytes>(const Arguments&);
+template void pillow_down<Bytes>(const Arguments&);
 template void resample<Shorts>(const Arguments&);
 template void resample_down<Floats>(const Arguments&);
 template void resample_across<Floats>(const Arguments&);

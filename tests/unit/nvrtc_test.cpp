@@ -162,6 +162,8 @@ INSTANTIATE_TEST_SUITE_P(
         KernelCase{"median_counted", "median(9)", pf::rgb8, "spread_median"},
         KernelCase{"median_selected", "median(6)", pf::rgb16, "spread_median"},
         KernelCase{"median_walked", "median(19)", pf::gray32f, "spread_median"},
+        KernelCase{"pillow_across", "resize(224, 224, match=pillow)", pf::rgb8, "pillow"},
+        KernelCase{"pillow_down", "resize(224, 4, match=pillow13)", pf::rgb8, "pillow", 224},
         KernelCase{"rotate", "rotate(30)", pf::rgb8, "warp"},
         KernelCase{"transpose", "rotate(90)", pf::rgb8, "warp"},
         KernelCase{"pad", "pad(9)", pf::rgb8, "move"},

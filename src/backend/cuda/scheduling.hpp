@@ -90,6 +90,8 @@ int step_of(const Axis& axis);
 bool schedule_banded(PendingSchedule& pending, const Resampling& resampling);
 bool schedule_banded_alpha(PendingSchedule& pending, const Resampling& resampling);
 bool schedule_banded_apart(PendingSchedule& pending, const Resampling& resampling);
+// resample/schedule_pillow.cpp. It returns false unless the filter is one of Pillow's passes.
+bool schedule_pillow(PendingSchedule& pending, const Resampling& resampling);
 // window/schedule_morphology.cpp. Each scheduler returns false if its kernel can't run the filter.
 bool is_rectangle(const Morphology& morphology);
 bool schedule_morphology_lines(PendingSchedule& pending, const Morphology& morphology);

@@ -157,6 +157,11 @@ inline constexpr int rows_words = 2;
 inline constexpr int rows_together = 4;
 /// A block of `resample_rows` makes fewer rows when their terms would need more than this.
 inline constexpr int rows_shared_bytes = 24 << 10;
+
+inline constexpr int pillow_threads = 128;  ///< Threads in a block of either of Pillow's passes.
+inline constexpr int pillow_rows = 4;       ///< The rows that a thread of `pillow_across` makes.
+/// Lanes of `pillow_across` share a result if the taps of each would still start this far apart.
+inline constexpr int pillow_lane_bytes = 10;
 inline constexpr int bytes_warps = 4;  ///< Warps in a block of `resample_bytes`.
 /// The most pairs of taps along an axis that `resample_bytes` takes for a resize.
 inline constexpr int bytes_most_pairs = 16;

@@ -2,7 +2,7 @@
 
 // What `maybe` and `one_of` share.
 
-#include "ops/random/drawing.hpp"
+#include "ops/random/shared/drawing.hpp"
 
 namespace pixfuse::detail {
 

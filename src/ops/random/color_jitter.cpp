@@ -1,7 +1,7 @@
 #include <numeric>
 
-#include "ops/adjustments.hpp"
-#include "ops/random/drawing.hpp"
+#include "ops/random/shared/adjustments.hpp"
+#include "ops/random/shared/drawing.hpp"
 
 namespace pixfuse {
 namespace detail {

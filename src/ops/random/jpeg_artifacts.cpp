@@ -1,6 +1,6 @@
 #include "base/integers.hpp"
 #include "ir/constant_table.hpp"
-#include "ops/random/drawing.hpp"
+#include "ops/random/shared/drawing.hpp"
 
 namespace pixfuse {
 namespace detail {

@@ -1,5 +1,5 @@
-#include "ops/policy.hpp"
-#include "ops/random/drawing.hpp"
+#include "ops/random/shared/drawing.hpp"
+#include "ops/random/shared/policy.hpp"
 
 namespace pixfuse {
 namespace detail {

@@ -1,4 +1,4 @@
-#include "ops/random/drawing.hpp"
+#include "ops/random/shared/drawing.hpp"
 
 namespace pixfuse {
 namespace detail {

@@ -96,8 +96,9 @@ struct Arguments {
       int taps[2];
       int lines[2];   ///< The lines in the axis's table, or 0 if the axis is uniform.
       int starts[2];  ///< Where the taps of the first two results start, if the axis is uniform.
-      /// The results across a tile. For `resample_rows` it is the terms in a whole row, and for
-      /// `resample_runs` in two launches, the terms in each line of a row.
+      /// The results across a tile. For `resample_rows` it is the terms in a whole row; for
+      /// `resample_runs` in two launches, the terms in each line of a row; and for `pillow_across`,
+      /// the lanes that share a result.
       int span;
       int rows;
     } resample;

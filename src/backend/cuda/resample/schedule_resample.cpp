@@ -264,6 +264,7 @@ int step_of(const Axis& axis) {
 void schedule_filter(PendingSchedule& pending, const Resampling& resampling) {
   const bool is_in_batch = pending.batching != nullptr;
   pending.arguments.scaling = resampling.scaling;
+  if (schedule_pillow(pending, resampling)) return;
   if (is_in_batch && !resampling.across.is_uniform) {
     if (!schedule_rows(pending, resampling)) schedule_any(pending, resampling, true);
   } else if (resampling.halves && resampling.is_narrow()) {

@@ -1,9 +1,9 @@
-#include "ops/policy.hpp"
+#include "ops/random/shared/policy.hpp"
 
 #include <cmath>
 
-#include "ops/adjustments.hpp"
-#include "ops/random/drawing.hpp"
+#include "ops/random/shared/adjustments.hpp"
+#include "ops/random/shared/drawing.hpp"
 
 namespace pixfuse::detail {
 namespace {

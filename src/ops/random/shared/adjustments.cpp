@@ -1,4 +1,4 @@
-#include "ops/adjustments.hpp"
+#include "ops/random/shared/adjustments.hpp"
 
 #include "ops/color/spaces.hpp"
 #include "ops/convolution.hpp"

@@ -135,8 +135,8 @@ nb::list coordinates_of(const pf::LoadedBatch& batch, bool are_boxes) {
 }
 
 void* stream_of(std::uintptr_t number) {
-  return reinterpret_cast<void*>(
-      number);  // NOLINT(performance-no-int-to-ptr): Python has a number.
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): Python has a number.
+  return reinterpret_cast<void*>(number);
 }
 
 // A loader's threads may be waiting for the GIL, so it is released before they are waited for.

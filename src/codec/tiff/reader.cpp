@@ -182,13 +182,7 @@ class TiffReader : public FieldReader {
     require_bytes_for(
         has(TIFFTAG_TILELENGTH) ? unpacked_block_bytes(*library_) : blocks.block_bytes(),
         most_pixels_a_byte_);
-    if (blocks.sample() == Sample::i32 && selection.channels > 1)
-      fail_unsupported("its 32-bit labels have {} channels, not 1", selection.channels);
-    if (blocks.has_wide_integers() && !selection.has_labels) {
-      library_->forgive();
-      if (!blocks.fit_wide_integers())
-        warn("the file's 32-bit integers were scaled to floats, whose full scale is 1");
-    }
+    fit_wide_integers(blocks, selection);
     note_sample_losses(blocks);
     if (selection.has_labels && colors_ == 1) photometric_ = PHOTOMETRIC_MINISBLACK;
     header.format =
@@ -197,15 +191,28 @@ class TiffReader : public FieldReader {
       header.format = premultiplied(header.format);
       note_loss("its premultiplied colours");
     }
-    if (photometric_ == PHOTOMETRIC_PALETTE) read_palette();
-    if (is_inks) {
-      const InkConverter inks(header.metadata.icc_profile, blocks.sample(),
-                              options.use_cmyk_profile);
+    choose_conversion(blocks.sample());
+  }
+
+  void fit_wide_integers(Blocks& blocks, const Blocks::Selection& selection) {
+    if (blocks.sample() == Sample::i32 && selection.channels > 1)
+      fail_unsupported("its 32-bit labels have {} channels, not 1", selection.channels);
+    if (!blocks.has_wide_integers() || selection.has_labels) return;
+    library_->forgive();
+    if (!blocks.fit_wide_integers())
+      warn("the file's 32-bit integers were scaled to floats, whose full scale is 1");
+  }
+
+  void choose_conversion(Sample sample) {
+    if (photometric_ == PHOTOMETRIC_PALETTE) {
+      read_palette();
+    } else if (photometric_ == PHOTOMETRIC_SEPARATED) {
+      const InkConverter inks(header.metadata.icc_profile, sample, options.use_cmyk_profile);
       if (inks.has_ignored_profile()) warn(InkConverter::ignored_profile);
       to_rgb_ = std::bind_front(&InkConverter::convert, inks);
-    } else if (is_lab) {
+    } else if (photometric_ == PHOTOMETRIC_CIELAB) {
       header.metadata.icc_profile.clear();
-      to_rgb_ = std::bind_front(&LabConverter::convert, LabConverter(blocks.sample()));
+      to_rgb_ = std::bind_front(&LabConverter::convert, LabConverter(sample));
     }
   }
 

@@ -175,10 +175,10 @@ PIXFUSE_INLINE void pillow_down(const Arguments& __restrict__ args) {
     for (int pair = 0; pair < length / 2 * Work::slots; ++pair) {
       // Two samples of each of two rows go into one word, and then one sample of all four.
       const u32 halves = pair % 2 == 0 ? 0x5140 : 0x7362;
-      const u32 upper = __byte_perm(runs[0].word[0][pair / 2], runs[1].word[0][pair / 2], halves);
-      const u32 lower = __byte_perm(runs[2].word[0][pair / 2], runs[3].word[0][pair / 2], halves);
-      weights.add(__byte_perm(upper, lower, 0x5410), sums[2 * pair]);
-      weights.add(__byte_perm(upper, lower, 0x7632), sums[2 * pair + 1]);
+      const u32 early = __byte_perm(runs[0].word[0][pair / 2], runs[1].word[0][pair / 2], halves);
+      const u32 late = __byte_perm(runs[2].word[0][pair / 2], runs[3].word[0][pair / 2], halves);
+      weights.add(__byte_perm(early, late, 0x5410), sums[2 * pair]);
+      weights.add(__byte_perm(early, late, 0x7632), sums[2 * pair + 1]);
     }
   }
   const RowStore<Spec> store(args, left, lesser(stretch, args.result_width - left), lane_index());

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "codec/codec.hpp"
+#include "codec/jpeg/cpu/decode.hpp"
 #include "codec/jpeg/gpu/decode_group.hpp"
 #include "codec/jpeg/gpu/settle_states.hpp"
 #include "codec/jpeg/gpu/unstuff.hpp"
@@ -33,19 +34,23 @@ bool is_for_this_parser(pf::FileFormat format) {
   return parser == "any" || parser == (name.starts_with('p') && name.ends_with('m') ? "pnm" : name);
 }
 
-// Reads a rectangle, which the bytes' hash chooses, and requires the same pixels as `whole` has
-// there. Without `whole`, the file is damaged, and only the reader's safety is tested.
-void read_region(pf::detail::Bytes file, const pf::LoadOptions& options, const pf::Image* whole) {
-  pf::detail::Input input(file);
-  const auto reader = io::open_file(input, {}, options).reader;
+// A rectangle of the picture, which the bytes' hash chooses.
+pf::detail::Rect region_for(pf::detail::Bytes file, const io::Header& header) {
   std::minstd_rand random(std::hash<std::string_view>()(pf::detail::text_of(file)));
   const auto part_of = [&](std::int32_t length) {
     const auto begin = static_cast<std::int32_t>(random() % length);
     return pf::detail::Interval{begin,
                                 begin + 1 + static_cast<std::int32_t>(random() % (length - begin))};
   };
-  const auto [columns, rows] =
-      reader->select_region({part_of(reader->header.width), part_of(reader->header.height)});
+  return {part_of(header.width), part_of(header.height)};
+}
+
+// Reads a rectangle, and requires the same pixels as `whole` has
+// there. Without `whole`, the file is damaged, and only the reader's safety is tested.
+void read_region(pf::detail::Bytes file, const pf::LoadOptions& options, const pf::Image* whole) {
+  pf::detail::Input input(file);
+  const auto reader = io::open_file(input, {}, options).reader;
+  const auto [columns, rows] = reader->select_region(region_for(file, reader->header));
   const pf::Image part(columns.length(), rows.length(), reader->header.format);
   io::for_each_strip(part, 3, [&](const pf::View& strip, int) { reader->read(strip); });
   reader->finish();
@@ -105,6 +110,28 @@ void walk_jpeg_scan(pf::detail::Bytes file, const pf::LoadOptions& options) {
   io::jpeg::settle_states(plain->picture.tables, layout, bytes.data(), pieces);
 }
 
+// What the loader's own JPEG decoder takes, libjpeg must take too, and give the same pixels for.
+void decode_jpeg_region(pf::detail::Bytes file, const pf::LoadOptions& options) {
+  pf::detail::Input input(file);
+  const auto reader = io::open_file(input, {}, options).reader;
+  const pf::detail::Rect region = region_for(file, reader->header);
+  const auto [width, height] = region.size();
+  const pf::Image part(width, height, pf::rgb8);
+  if (!io::jpeg::decode_plain_region(*reader, region, part)) return;
+  reader->finish();
+  pf::LoadOptions as_stored = options;
+  as_stored.orient = false;
+  try {
+    const pf::Image whole = pf::decode(std::as_bytes(file), as_stored);
+    pf::Image expected(width, height, pf::rgb8);
+    pf::copy().run(whole.view().region(region.columns.begin, region.rows.begin, width, height),
+                   expected);
+    require(test::samples_of(part) == test::samples_of(expected), "the pixels are libjpeg's");
+  } catch (const pf::Error&) {
+    require(false, "libjpeg takes a scan that the decoder takes");
+  }
+}
+
 }  // namespace
 
 void try_input(const std::uint8_t* data, std::size_t size) {
@@ -125,7 +152,10 @@ void try_input(const std::uint8_t* data, std::size_t size) {
                             .threads = 1,
                             .lenient = size % 2 == 1,
                             .page_count = &page_count};
-    if (format == pf::FileFormat::jpeg) walk_jpeg_scan(pf::detail::bytes_of(bytes), options);
+    if (format == pf::FileFormat::jpeg) {
+      walk_jpeg_scan(pf::detail::bytes_of(bytes), options);
+      decode_jpeg_region(pf::detail::bytes_of(bytes), options);
+    }
     try_region(pf::detail::bytes_of(bytes), options);
     image = pf::decode(bytes, options);
     if (page_count > 1) {

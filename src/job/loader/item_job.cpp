@@ -8,6 +8,8 @@
 #include "base/file/paths.hpp"
 #include "base/float_environment.hpp"
 #include "base/integers.hpp"
+#include "codec/jpeg/cpu/decode.hpp"
+#include "codec/jpeg/scan_access.hpp"
 #include "codec/orientation.hpp"
 #include "job/open_file.hpp"
 #include "job/region_reader.hpp"
@@ -112,6 +114,12 @@ ScratchImage ItemJob::decode_on_cpu(int threads) const {
   const Header& header = reader().header;
   const Size size = needed().size();
   const Format stored = loaded_format(header);
+  if (input_format() == rgb8 && dynamic_cast<const jpeg::ScanSource*>(&reader()) != nullptr) {
+    ScratchImage rgb(size.width, size.height, rgb8);
+    if (jpeg::decode_plain_region(reader(), stored_rect(header, needed()),
+                                  as_stored(rgb.view(), header.orientation)))
+      return rgb;
+  }
   ScratchImage picture(size.width, size.height, stored);
   RegionReader(reader(), needed()).read(as_stored(picture.view(), header.orientation));
   if (stored == input_format()) return picture;
@@ -142,6 +150,10 @@ Shape ItemJob::result_shape() const {
 std::uint64_t ItemJob::work_bytes() const {
   const Plan& plan = *binding.plan;
   std::uint64_t size_bytes = file_->input->size() + reader().memory_need().size_bytes;
+  // On the CPU, a JPEG's scan is copied, and its samples are held until its pixels are made.
+  if (settings_.options.device.kind != Device::Kind::cuda)
+    size_bytes +=
+        file_->input->size() + std::uint64_t{3} * needed().size().width * needed().size().height;
   for (PictureId i = 0; i < std::ssize(plan.pictures); ++i) {
     const bool is_written = std::ranges::find(plan.stages, i, &Stage::target) != plan.stages.end();
     if (i != input_picture && (!is_written || i == plan.result())) continue;

@@ -3,7 +3,8 @@
 // The JPEG encoder's first half: from pixels to each component's samples, and from those to
 // quantised DCT blocks, with libjpeg's arithmetic and its rules for edges.
 
-#include "codec/jpeg/gpu/dct.cuh"
+#include "backend/cuda/runtime/device/primitives.cuh"
+#include "codec/jpeg/gpu/dct_math.hpp"
 #include "codec/jpeg/gpu/encode_kernel_records.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): NVRTC has no <array>.

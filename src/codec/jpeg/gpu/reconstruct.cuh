@@ -7,20 +7,11 @@
 // libjpeg-turbo's SIMD code keeps 16 bits where its plain code keeps 32, and the plain code wraps
 // samples that lie far out of range. A block that is large enough for those to differ is reported.
 
-#include "codec/jpeg/gpu/dct.cuh"
+#include "codec/jpeg/gpu/dct_math.hpp"
 #include "codec/jpeg/gpu/entropy.cuh"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): NVRTC has no <array>.
 namespace pixfuse::kernels::jpeg {
-
-/// Notes whether any of a block's numbers lies outside -2^bits to 2^bits - 1.
-template <int Bits>
-struct RangeCheck {
-  PIXFUSE_INLINE void add(u32 value) { merged |= value + (1U << Bits); }
-  [[nodiscard]] PIXFUSE_INLINE bool fails() const { return merged >> (Bits + 1) != 0; }
-
-  u32 merged = 0;
-};
 
 /// The sum of a component's DC differences from the scan's start up to a block, modulo 2^16.
 PIXFUSE_INLINE u32 dc_sum_at(const DecodedPicture& picture, int component, BlockStart start) {

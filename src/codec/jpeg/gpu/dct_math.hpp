@@ -3,11 +3,14 @@
 // The integer DCTs that libjpeg calls "islow", and its reduced inverse ones. They are the Loeffler,
 // Ligtenberg and Moschytz factorisation, with constants that have 13 bits of fraction. The first
 // pass keeps two bits of fraction for the second. Sums are unsigned, so that any input is defined.
+// The CPU compiles this too, and it is C++17 for NVRTC's sake.
 
-#include "backend/cuda/runtime/device/primitives.cuh"
 #include "codec/jpeg/gpu/zigzag_math.hpp"
+#include "math/sample.hpp"
 
 namespace pixfuse::kernels::jpeg {
+
+using math::u32;
 
 /// Calls visit(pair, first place, second place) for each pair of coefficients in zigzag order. The
 /// places are constants, so an array that they index stays in registers.
@@ -22,6 +25,15 @@ PIXFUSE_INLINE void for_each_zigzag_pair(const Visit& visit) {
 PIXFUSE_INLINE u32 shifted(u32 sum, int shift) {
   return static_cast<u32>(static_cast<int>(sum) >> shift);
 }
+
+/// Notes whether any of a block's numbers lies outside -2^bits to 2^bits - 1.
+template <int Bits>
+struct RangeCheck {
+  PIXFUSE_INLINE void add(u32 value) { merged |= value + (1U << Bits); }
+  [[nodiscard]] PIXFUSE_INLINE bool fails() const { return merged >> (Bits + 1) != 0; }
+
+  u32 merged = 0;
+};
 
 /// The four products that both directions make of the odd frequencies, or of the differences.
 struct OddPart {

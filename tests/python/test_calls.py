@@ -116,8 +116,8 @@ def test_numbers_and_second_pictures(rgb):
 @pytest.mark.parametrize(
     ("array", "options", "error", "words"),
     [
-        (np.zeros((2, 2)), {}, TypeError, "float64; it must be uint8, uint16, int16, float32"),
-        (np.zeros((2, 2), bool), {}, TypeError, "dtype is bool"),
+        (np.zeros((2, 2)), {}, TypeError, "float64; it must be uint8, uint16, int16, int32"),
+        (np.zeros((2, 2, 3), int), {}, TypeError, "dtype is int64, which is for labels"),
         (np.zeros((2, 2), object), {}, TypeError, "dtype is object"),
         ([[1, 2]], {}, TypeError, "a list isn't a picture"),
         ("cat.png", {}, TypeError, "pixfuse.load"),

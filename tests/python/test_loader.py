@@ -486,3 +486,19 @@ def test_these_cases_pass_on_the_fake_driver(fake_gpu):
         check=False,
     )
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_paths_and_labels_may_be_numpys_or_a_shuffled_tables(files, tmp_path):
+    paths = [str(tmp_path / f"{i}.jpg") for i in range(3)]
+    for path, file in zip(paths, files, strict=False):
+        with open(path, "wb") as out:
+            out.write(file)
+    expected = by_index(loader_of(files[:3]))
+    np.testing.assert_equal(by_index(loader_of(np.array(paths))), expected)
+    assert pf.probe(np.array(paths)[0]) == pf.probe(files[0])
+
+    pandas = pytest.importorskip("pandas", reason="skipped: there is no pandas")
+    table = pandas.DataFrame({"path": paths, "label": [7, 8, 9]}, index=[2, 0, 5])
+    loader = loader_of(table["path"], labels=table["label"])
+    np.testing.assert_equal(by_index(loader), expected)
+    assert next(iter(loader)).labels.tolist() == [7, 8, 9]

@@ -164,6 +164,7 @@ Pictures::Pictures(nb::ndarray<nb::ro> array, Axes axes, ChannelOrder order, std
   first_ = {static_cast<std::int32_t>(shape[y + 1]), static_cast<std::int32_t>(shape[y]),
             order.format_of(channels, sample_of(array_), axes), pf::Layout::interleaved,
             memory_of(array_)};
+  if (first_.format.sample == pf::Sample::i32 && channels > 1) throw Unviewable();
   const std::ptrdiff_t bytes = sample_bytes(first_.format.sample);
   // The stride of an axis with one element means nothing. A stride of 0 lets pixfuse choose.
   const auto stride = [&](std::size_t axis) {

@@ -9,13 +9,18 @@
 
 namespace python {
 
+/// Tells a file's bytes from a path. NumPy's strings are paths, though they are buffers too.
+inline bool is_files_bytes(nb::handle file) {
+  return PyObject_CheckBuffer(file.ptr()) != 0 && !nb::isinstance<nb::str>(file);
+}
+
 /// A file's bytes, borrowed from any object with the buffer protocol. They are copied only if they
 /// aren't contiguous.
 class FileBytes {
  public:
   /// `number` is set if the file is in a list.
   FileBytes(nb::handle file, std::optional<std::size_t> number) {
-    if (PyObject_CheckBuffer(file.ptr()) == 0) {
+    if (!is_files_bytes(file)) {
       refuse(fmt::format("{} is a {}; it must be bytes, or another object with the buffer protocol",
                          number ? fmt::format("file {}", *number) : "the file",
                          nb::str(file.type().attr("__name__")).c_str()));

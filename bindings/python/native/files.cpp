@@ -92,9 +92,8 @@ nb::tuple probe(nb::handle file, const pf::LoadOptions& options) {
     return with_warnings(
         [&](Warnings& into) { return pf::probe(source, warning_into(into, options)); });
   };
-  const pf::FileInfo info = PyObject_CheckBuffer(file.ptr()) != 0
-                                ? of(FileBytes(file, std::nullopt).bytes())
-                                : of(nb::cast<fs::path>(file));
+  const pf::FileInfo info = is_files_bytes(file) ? of(FileBytes(file, std::nullopt).bytes())
+                                                 : of(nb::cast<fs::path>(file));
   return nb::make_tuple(info.width, info.height, channel_count(info.format),
                         dtype_name(info.format.sample), to_string(info.format),
                         to_string(info.file_format), info.pages, has_alpha(info.format));

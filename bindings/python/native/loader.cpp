@@ -31,8 +31,7 @@ struct Borrowed {
 
   // `file` is a buffer or a path.
   pf::EncodedPicture picture_of(nb::handle file) {
-    if (PyObject_CheckBuffer(file.ptr()) != 0)
-      return {.bytes = files.emplace_back(file, std::nullopt).bytes()};
+    if (is_files_bytes(file)) return {.bytes = files.emplace_back(file, std::nullopt).bytes()};
     return {nb::cast<Path>(file)};
   }
 };

@@ -6,7 +6,7 @@ from typing import Any
 
 from . import _core
 from ._errors import ArgumentError, ArrayTypeError
-from ._kinds import Kind, as_samples, check_dtype, kind_of
+from ._kinds import Kind, as_samples, check_dtype, kind_of, unviewable
 
 
 def as_numbers(numbers: Mapping[str, Any] | None) -> dict[str, float]:
@@ -63,12 +63,12 @@ def add_input(
     except BufferError as error:
         raise ArrayTypeError(f"{role}: its library can't lend it: {error}") from None
     except _core.Unviewable:
-        array = as_samples(array, role)
+        samples = as_samples(array, role)
         # The array is a broadcast, is unaligned, or has the other byte order, so a copy is used.
         try:
-            call.add_input(name, kind.lend(kind.plain_copy(array), stream), layout, None)
+            call.add_input(name, kind.lend(kind.plain_copy(samples), stream), layout, None)
         except _core.Unviewable:
-            raise ArrayTypeError(f"{role}: its library can't lend a {array.dtype} array") from None
+            raise unviewable(array, role) from None
 
 
 def name_inputs(

@@ -239,6 +239,17 @@ def as_samples(array: Any, role: str) -> Any:
     return array
 
 
+def unviewable(array: Any, role: str) -> ArrayTypeError:
+    """Returns the error for an array of which not even a plain copy can be viewed."""
+    name = dtype_of(array)
+    if name in ("int32", "int64"):
+        return ArrayTypeError(
+            f"{role}: its dtype is {name}, which is for labels, in one channel; colours must be "
+            "uint8, uint16, int16 or floats"
+        )
+    return ArrayTypeError(f"{role}: its library can't lend a {name} array")
+
+
 def check_dtype(array: Any, role: str) -> None:
     name = dtype_of(array)
     if name not in DTYPES:

@@ -46,7 +46,7 @@ def checked_file(file: Any, role: str) -> Any:
         pass
     raise ArrayTypeError(
         f"{role} is a {type(file).__name__}; it must be a path, or the bytes of a file that hasn't "
-        "been decoded"
+        "been decoded" + (", as an ImageFolder's .samples has" if hasattr(file, "getbands") else "")
     )
 
 
@@ -105,8 +105,9 @@ class Reader:
             )
         if labels is not None and len(labels) != len(items):
             raise ArgumentError(f"labels has {len(labels)} items, for {len(items)} pictures")
-        self._items = items
-        self._labels = labels
+        # Pandas looks a number up among its rows' own labels, unless it is given to iloc.
+        self._items = getattr(items, "iloc", items)
+        self._labels = getattr(labels, "iloc", labels)
         self._skips_bad = skips_bad
 
     def __call__(self, indices: list[int]) -> list[Record]:

@@ -7,7 +7,7 @@ from . import _core
 from ._calls import add_input, start
 from ._errors import ArgumentError, ArrayTypeError
 from ._image import Image
-from ._kinds import Kind, as_samples, kind_of
+from ._kinds import Kind, as_samples, kind_of, unviewable
 from ._pillow import PillowKind, upright
 
 # The encoders follow CUDA's null stream, so each library is asked to make that wait for its array.
@@ -64,12 +64,12 @@ def _add_array(writing: _core.Writing, kind: Kind, array: Any, role: str) -> Non
     except BufferError as error:
         raise ArrayTypeError(f"{role}: its library can't lend it: {error}") from None
     except _core.Unviewable:
-        array = as_samples(array, role)
+        samples = as_samples(array, role)
         # The array is a broadcast, is unaligned, or has the other byte order, so a copy is used.
         try:
-            writing.add_array(kind.lend(kind.plain_copy(array), _ENCODERS_STREAM), role)
+            writing.add_array(kind.lend(kind.plain_copy(samples), _ENCODERS_STREAM), role)
         except _core.Unviewable:
-            raise ArrayTypeError(f"{role}: its library can't lend a {array.dtype} array") from None
+            raise unviewable(array, role) from None
 
 
 def _add_cuda_array(writing: _core.Writing, array: Any, role: str) -> None:

@@ -6,9 +6,11 @@ The files lie in memory where the system has /dev/shm. A loader's first batches 
 import argparse
 import itertools
 import os
+import statistics
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -163,20 +165,27 @@ def watch_memory(root: Path, device: str, items: int) -> None:
         print(f"| {seen} | {resident:.0f} | {on_gpu:.0f} |", flush=True)
 
 
+def seconds_of(call: Callable[[], object], device: str) -> float:
+    """Times a call. A GPU's calls are queued behind a wait, so that the host's time is left out."""
+    if device == "cpu":
+        return statistics.median(timeit.repeat(call, number=1, repeat=15))
+    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+    call()
+    torch.cuda._sleep(10**7)
+    start.record()
+    for _ in range(30):
+        call()
+    end.record()
+    end.synchronize()
+    return float(start.elapsed_time(end)) / 1e3 / 30
+
+
 def time_matching_resizes(device: str) -> None:
     def microseconds(steps: pf.Pipeline, pictures: Any) -> float:
-        out = steps(pictures, layout="NHWC", threads=1)
-        times = []
-        # A GPU's calls are queued, so that the wait for it doesn't count for each.
-        calls = 20 if device == "cuda" else 1
-        for _ in range(15):
-            start = time.perf_counter()
-            for _ in range(calls):
-                steps(pictures, out=out, layout="NHWC", threads=1)
-            if device == "cuda":
-                torch.cuda.synchronize()
-            times.append((time.perf_counter() - start) / calls)
-        return 1e6 * sorted(times)[len(times) // 2]
+        given: Any = {"layout": "NHWC"} if len(pictures) > 1 else {}
+        pictures = pictures.squeeze(0)
+        out = steps(pictures, **given)
+        return 1e6 * seconds_of(lambda: steps(pictures, out=out, threads=1, **given), device)
 
     print(f"\n| Resize on {device} | Default, µs | `match=torchvision`, µs | Ratio |")
     print("|---|---|---|---|")

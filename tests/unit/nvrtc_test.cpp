@@ -96,8 +96,13 @@ TEST_P(Nvrtc, CompilesForHopperWithEverythingInRegisters) {
   if (log.find("spill") == std::string::npos)
     GTEST_SKIP() << "skipped: this NVRTC gives Hopper only PTX";
   std::istringstream lines(log);
-  for (std::string line; std::getline(lines, line);) {
+  for (std::string line, heading; std::getline(lines, line); heading = line) {
     if (line.find("spill") == std::string::npos) continue;
+    // This kernel is held to 64 registers, so that four blocks fit a multiprocessor.
+    if (heading.ends_with("convert_colors")) {
+      EXPECT_LE(std::stoi(line.substr(line.find_first_of("0123456789"))), 24) << line;
+      continue;
+    }
     EXPECT_TRUE(
         contains(line, {" 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads"}));
   }

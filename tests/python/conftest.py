@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import numpy as np
@@ -28,3 +29,12 @@ def fake_gpu(tmp_path):
         "PIXFUSE_CACHE_DIR": str(tmp_path / "kernels"),
         "FAKE_CUDA_GPUS": "2",
     }
+
+
+@pytest.fixture
+def ctrl_c():
+    """Returns a function that interrupts the main thread, as the key does."""
+    # A process that was started in the background inherits an ignored SIGINT.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield lambda: os.kill(os.getpid(), signal.SIGINT)
+    signal.signal(signal.SIGINT, before)

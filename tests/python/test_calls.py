@@ -1,9 +1,7 @@
 """What a call takes, gives and refuses."""
 
 import multiprocessing
-import os
 import pickle
-import signal
 import threading
 import time
 
@@ -202,21 +200,18 @@ def test_other_threads_run_meanwhile():
     assert max(longest_pause, time.perf_counter() - last) < (last - start) / 2
 
 
-def test_ctrl_c_stops_a_batch():
+def test_ctrl_c_stops_a_batch(ctrl_c):
     batch = np.ones((4000, 150, 150), np.uint8)
     out = np.zeros_like(batch)
 
     def interrupt():
         while not out[0].any():
             time.sleep(0.001)
-        os.kill(os.getpid(), signal.SIGINT)
+        ctrl_c()
 
-    # A process that was started in the background inherits an ignored SIGINT.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
         pf.median(20)(batch, layout="NHW", out=out)
-    signal.signal(signal.SIGINT, before)
     assert not out[-1].any()
 
 

@@ -3,7 +3,6 @@
 import io
 import os
 import pickle
-import signal
 import socket
 import subprocess
 import sys
@@ -383,11 +382,11 @@ def test_it_reads_only_so_far_ahead_and_stops_at_a_break(files):
     assert dataset.reads == reads
 
 
-def test_ctrl_c_ends_the_wait(files):
+def test_ctrl_c_ends_the_wait(files, ctrl_c):
     loader = loader_of(Slow(files[0]), batch_size=50)
-    threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
+    threading.Timer(0.05, ctrl_c).start()
     with pytest.raises(KeyboardInterrupt):
-        list(loader)
+        list(zip(range(100), loader, strict=False))
     assert len(next(iter(loader)).pictures) == 50
 
 

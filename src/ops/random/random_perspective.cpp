@@ -9,11 +9,11 @@ using Corners = std::array<std::array<double, 2>, 4>;
 // The matrix that takes the unit square's corners to these, which run clockwise from the top left.
 // Its columns are three of the corners, weighted so that they add up to the fourth.
 Matrix3 from_unit_square(const Corners& corners) {
-  const auto& [origin, right, far, down] = corners;
+  const auto& [origin, right, opposite, down] = corners;
   const Matrix3 three{right[0], down[0], origin[0], right[1], down[1], origin[1], 1, 1, 1};
   const Matrix3 inverse = adjugate_of(three).matrix;
-  const auto weight = [&](std::size_t row) {
-    return inverse[3 * row] * far[0] + inverse[3 * row + 1] * far[1] + inverse[3 * row + 2];
+  const auto weight = [&inverse, fourth = opposite](std::size_t row) {
+    return inverse[3 * row] * fourth[0] + inverse[3 * row + 1] * fourth[1] + inverse[3 * row + 2];
   };
   return product(three, {weight(0), 0, 0, 0, weight(1), 0, weight(2), weight(2), -weight(2)});
 }

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pixfuse/error.hpp>
 
 #include "fuzz/target.hpp"

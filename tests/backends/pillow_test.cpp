@@ -1,5 +1,7 @@
 // Resizes that match Pillow's give the reference's bytes. tests/python compares them with Pillow.
 
+#include <fmt/format.h>
+
 #include "support/backend.hpp"
 #include "support/expect.hpp"
 

@@ -30,10 +30,6 @@ bool are_alike(const Shape& a, const Shape& b) {
   return a.width == b.width && a.height == b.height && a.format == b.format && a.layout == b.layout;
 }
 
-bool has_targets(const ItemJob& job) {
-  return job.record().mask || !job.record().boxes.empty() || !job.record().keypoints.empty();
-}
-
 }  // namespace
 
 void check_loading(const Pipeline& pipeline, const LoaderOptions& options) {
@@ -120,7 +116,7 @@ MadeBatch BatchMaker::make_on_device(const BatchRequest& request) {
   first_admitted_ = nullptr;
   for (std::size_t i = 0; i < request.records.size(); ++i)
     jobs_.emplace_back(settings_, request.records[i], request.indices[i]);
-  if (!request.partners.empty() && std::ranges::any_of(jobs_, has_targets))
+  if (!request.partners.empty() && std::ranges::any_of(jobs_, &ItemJob::has_targets))
     fail(ErrorCode::invalid_argument,
          "mixup and cutmix take only labels, and no masks, boxes or keypoints");
   gpu_ != nullptr ? run_on_gpu() : run_on_cpu();
@@ -289,8 +285,7 @@ void BatchMaker::run_on_gpu() {
                      .timing = nullptr,
                      .threads = threads_});
     memory.release();
-    const bool has_work = batch_.valid.data || settings_.options.with_matrix ||
-                          std::ranges::any_of(jobs_, has_targets);
+    const bool has_work = std::ranges::any_of(jobs_, &ItemJob::needs_geometry);
     parallel_for(has_work ? std::ssize(part) : 0, threads_,
                  [&](std::size_t i) { jobs_[part[i]].attempt([&] { follow(part[i]); }); });
   }

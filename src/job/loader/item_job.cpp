@@ -77,8 +77,11 @@ LoadOptions ItemJob::load_options() const {
 }
 
 bool ItemJob::has_targets() const {
-  return record_.mask || !record_.boxes.empty() || !record_.keypoints.empty() ||
-         settings_.options.with_valid || settings_.options.with_matrix;
+  return record_.mask || !record_.boxes.empty() || !record_.keypoints.empty();
+}
+
+bool ItemJob::needs_geometry() const {
+  return has_targets() || settings_.options.with_valid || settings_.options.with_matrix;
 }
 
 std::string ItemJob::name() const {
@@ -101,7 +104,7 @@ void ItemJob::open(FileArena& arena) {
                   .is_in_batch = true,
                   .draw_key = draw_key_of(options.seed, settings_.epoch, index_),
                   .decodes_input = true,
-                  .records_moves = has_targets()};
+                  .records_moves = needs_geometry()};
   const bool is_mixed = options.device.kind == Device::Kind::cuda && graph.is_random();
   binding =
       bind_views(plan_for(graph, {format, std::nullopt, is_mixed}, item),
@@ -172,7 +175,7 @@ void ItemJob::follow(const View* mask, const View* valid) {
                 std::size_t{1} * shape.width * shape.height,
                 static_cast<std::int32_t>(settings_.options.mask_fill));
   }
-  if (!has_targets()) return;
+  if (!needs_geometry()) return;
   const Geometry geometry(std::make_shared<const Moves>(
       Moves{binding.values->size_of(input_picture), binding.values->moves}));
   result.matrix = geometry.matrix();

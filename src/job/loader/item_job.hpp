@@ -35,8 +35,9 @@ struct ItemSettings {
   std::uint64_t epoch;
 };
 
-/// One record's way from its file to its place in a batch. After a failure of its own, the later
-/// phases pass it over. Any other error is thrown.
+/// Takes one record from its file to its place in a batch. An error that is the item's fault, such
+/// as a damaged file, is kept in `failure`, and `attempt` then does no more work. Any other error
+/// is thrown.
 class ItemJob {
  public:
   ItemJob(const ItemSettings& settings, const Record& record, std::size_t index)
@@ -63,6 +64,10 @@ class ItemJob {
   void follow(const View* mask, const View* valid);
 
   [[nodiscard]] const Record& record() const { return record_; }
+  /// Whether the record has a mask, boxes or keypoints.
+  [[nodiscard]] bool has_targets() const;
+  /// Whether the record's targets, or the options, call for the `Geometry` of the item's run.
+  [[nodiscard]] bool needs_geometry() const;
   [[nodiscard]] Reader& reader() const { return *file_->reader; }
   [[nodiscard]] std::string name() const;
   /// The part of the upright picture that the run needs.
@@ -91,7 +96,6 @@ class ItemJob {
   static bool is_items_own(const Error& error);
   void close() { file_.reset(); }
   [[nodiscard]] LoadOptions load_options() const;
-  [[nodiscard]] bool has_targets() const;
   void follow_mask(const Geometry& geometry, const View& mask) const;
 
   const ItemSettings& settings_;

@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -29,6 +31,19 @@ def fake_gpu(tmp_path):
         "PIXFUSE_CACHE_DIR": str(tmp_path / "kernels"),
         "FAKE_CUDA_GPUS": "2",
     }
+
+
+@pytest.fixture
+def fake_gpu_run(request, fake_gpu):
+    """The finished process that ran the asking file's cases named cuda on the fake driver."""
+    file = request.path
+    return subprocess.run(
+        [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "-q", file, "-k", "cuda"],
+        capture_output=True,
+        text=True,
+        env=os.environ | fake_gpu | {"PIXFUSE_TEST_NEEDS_GPU": "1"},
+        check=False,
+    )
 
 
 @pytest.fixture

@@ -4,8 +4,6 @@ import ctypes
 import io
 import mmap
 import os
-import subprocess
-import sys
 import warnings
 
 import numpy as np
@@ -205,12 +203,5 @@ def test_other_libraries_arrays_are_encoded_on_their_gpu(files, rgb, device):
             pf.encode(CudaArray(image, **changes), "jpeg")
 
 
-def test_these_cases_pass_on_the_fake_driver(fake_gpu):
-    done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "-q", __file__, "-k", "cuda"],
-        capture_output=True,
-        text=True,
-        env=os.environ | fake_gpu | {"PIXFUSE_TEST_NEEDS_GPU": "1"},
-        check=False,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
+def test_these_cases_pass_on_the_fake_driver(fake_gpu_run):
+    assert fake_gpu_run.returncode == 0, fake_gpu_run.stdout + fake_gpu_run.stderr

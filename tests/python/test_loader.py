@@ -476,15 +476,8 @@ dist.destroy_process_group()
             rank.kill()
 
 
-def test_these_cases_pass_on_the_fake_driver(fake_gpu):
-    done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", "-q", __file__, "-k", "cuda"],
-        capture_output=True,
-        text=True,
-        env=os.environ | fake_gpu | {"PIXFUSE_TEST_NEEDS_GPU": "1"},
-        check=False,
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
+def test_these_cases_pass_on_the_fake_driver(fake_gpu_run):
+    assert fake_gpu_run.returncode == 0, fake_gpu_run.stdout + fake_gpu_run.stderr
 
 
 def test_paths_and_labels_may_be_numpys_or_a_shuffled_tables(files, tmp_path):

@@ -11,7 +11,7 @@ from ._errors import ArgumentError
 from ._files import decode, load
 from ._image import Image
 from ._kinds import as_int32, dtype_of, kind_of
-from ._records import checked_file, is_file, rows_of
+from ._records import checked_file, is_file, listed, rows_of
 
 if TYPE_CHECKING:
     import os
@@ -23,14 +23,14 @@ Run = Callable[..., Any]
 """Calls native steps as a Pipeline is called."""
 
 
-def read_if_file(picture: Any, labels: bool = False, device: str | None = None) -> Any:
+def read_if_file(picture: Any, labels: bool = False) -> Any:
     """Returns an Image for a path or a file's bytes, and any other picture as it is."""
     if not is_file(picture):
         return picture
     file: str | os.PathLike[str] | bytes = checked_file(picture, "the picture")
     if isinstance(file, str) or hasattr(file, "__fspath__"):
-        return load(file, labels=labels, device=device)
-    return decode(file, labels=labels, device=device)
+        return load(file, labels=labels)
+    return decode(file, labels=labels)
 
 
 def _like(given: Any, values: Any, is_coordinates: bool) -> Any:
@@ -91,7 +91,7 @@ class Sample(Generic[_Picture]):
     def _follow_keypoints(self, keypoints: Any) -> None:
         import numpy
 
-        given = numpy.asarray(keypoints.tolist() if hasattr(keypoints, "tolist") else keypoints)
+        given = numpy.asarray(listed(keypoints))
         shape = given.shape[:-1] if given.size else (0,)
         rows = rows_of(
             given.reshape(-1, given.shape[-1]) if given.ndim > 2 else given, 2, "keypoints"

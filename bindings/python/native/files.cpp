@@ -86,7 +86,7 @@ std::vector<pf::Image> decode_batch(const nb::tuple& files, const pf::LoadOption
       [&](Warnings& into) { return pf::decode(contents, warning_into(into, options)); });
 }
 
-// Returns the fields of Python's FileInfo. `file` is a path if it has no buffer.
+// Returns the fields of Python's FileInfo. `file` is a path or a file's bytes.
 nb::tuple probe(nb::handle file, const pf::LoadOptions& options) {
   const auto of = [&](const auto& source) {
     return with_warnings(

@@ -31,7 +31,8 @@ using std::size_t;
 
 constexpr int weight_bits = Resampling::pillow_bits;
 constexpr int low_bits = weight_bits / 2;
-// The samples that are weighed together, which is also the rows in a band.
+// A cell is so many samples, which get one weight together. In a pass down they are neighbours in a
+// row, and in a pass across they are one column of a band of as many rows.
 constexpr size_t cell = 16;
 
 // The halves of two neighbouring weights. The first weight's are in the low 16 bits of each word.

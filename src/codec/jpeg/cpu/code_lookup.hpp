@@ -18,13 +18,14 @@ struct CodeMeaning {
 /// Finds the code that starts a window of bits, whose first is the highest.
 class CodeLookup {
  public:
-  /// A run covers at most so many coefficients before its last code.
+  /// A run is several AC codes in a row that one lookup skips. Its codes before the last cover at
+  /// most so many coefficients.
   static constexpr int most_passed_within_run = 7;
 
   /// The table must be valid.
   CodeLookup(const HuffmanTable& table, bool is_ac);
 
-  /// Bits that are no code pass a whole block's coefficients.
+  /// For bits that are no code, `passed` is 64, which no sound block allows.
   [[nodiscard]] const CodeMeaning& code_at(std::uint64_t window) const {
     const CodeMeaning& meaning = short_codes_[window >> (64 - short_bits)];
     if (meaning.bits == 0) [[unlikely]]
@@ -32,7 +33,7 @@ class CodeLookup {
     return meaning;
   }
 
-  /// Works like `code_at` for an AC table, but takes as many codes as it can see, and has no mask.
+  /// Returns the total `bits` and `passed` of the run that starts the window. Only for an AC table.
   [[nodiscard]] const CodeMeaning& run_at(std::uint64_t window) const {
     const CodeMeaning& meaning = runs_[window >> (64 - short_bits)];
     if (meaning.bits == 0) [[unlikely]]

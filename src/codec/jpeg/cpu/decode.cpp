@@ -117,7 +117,8 @@ class ScanDecoder {
   std::array<int, 3> predictions_{};
 };
 
-// It has no vectors, but each target's shifts and rotations are quicker than the baseline's.
+// Huffman decoding uses no vectors. It is compiled for each SIMD target to get that target's
+// quicker shifts and rotations.
 bool decode_scan(const DecodedPicture& picture, const std::uint8_t* scan,
                  std::span<const std::uint32_t> interval_ends) {
   return ScanDecoder(picture).decode(scan, interval_ends);
@@ -135,7 +136,7 @@ HWY_EXPORT(decode_scan);
 bool decode_plain_region(Reader& reader, Rect region, const View& target) {
   // A larger file is better read in parts, as libjpeg does.
   constexpr std::uint64_t most_scan_bytes = 64 << 20;
-  // The position is checked after each MCU.
+  // A reader's position is checked only after each MCU, which has at most ten blocks.
   constexpr std::size_t slack_bytes = std::size_t{10} * BlockReader::slack_bytes;
   auto* const source = dynamic_cast<ScanSource*>(&reader);
   if (source == nullptr || source->reduction() != 1 || source->rest_size_bytes() > most_scan_bytes)

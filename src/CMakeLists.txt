@@ -34,6 +34,17 @@ target_compile_definitions(pixfuse_objects PUBLIC PIXFUSE_BUILDING
 target_link_libraries(pixfuse_objects
   PUBLIC fmt::fmt pixfuse_highway pixfuse_codecs Threads::Threads ${CMAKE_DL_LIBS})
 
+# Xbyak assembles pixel programs at run time. Without it, they are all interpreted.
+if(CMAKE_SIZEOF_VOID_P EQUAL 8 AND CMAKE_SYSTEM_PROCESSOR MATCHES "86|AMD64")
+  find_path(XBYAK_INCLUDE_DIR xbyak/xbyak.h)
+  if(XBYAK_INCLUDE_DIR)
+    target_include_directories(pixfuse_objects SYSTEM PRIVATE ${XBYAK_INCLUDE_DIR})
+    target_compile_definitions(pixfuse_objects PRIVATE PIXFUSE_HAS_XBYAK)
+  else()
+    message(STATUS "Machine code for pixel programs: skipped, since Xbyak wasn't found")
+  endif()
+endif()
+
 compile_by_folder(pixfuse_objects ${operator_files})
 allow_unity_build(pixfuse_objects)
 if(PIXFUSE_PRECOMPILE_HEADERS)

@@ -11,6 +11,7 @@
 #include <pixfuse/geometry.hpp>
 #include <pixfuse/gpu_jpeg.hpp>
 #include <pixfuse/image.hpp>
+#include <pixfuse/interruption.hpp>
 #include <pixfuse/io.hpp>
 #include <pixfuse/job_queue.hpp>
 #include <pixfuse/listing.hpp>

@@ -58,7 +58,7 @@ write_notices() {
   for name in "${windows_sources[@]}"; do
     cp "$sources/$name/debian/copyright" "$1/licenses/$name.txt"
   done
-  for name in libhwy-dev libxxhash-dev libcli11-dev nlohmann-json3-dev rapidjson-dev \
+  for name in libhwy-dev libxxhash-dev libcli11-dev nlohmann-json3-dev rapidjson-dev libxbyak-dev \
     mingw-w64-common gcc-mingw-w64-base; do
     cp "/usr/share/doc/$name/copyright" "$1/licenses/${name%-dev}.txt"
   done

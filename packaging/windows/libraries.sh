@@ -71,7 +71,7 @@ build_each_library() {
 # These libraries are only headers, so the host's copies serve.
 copy_header_libraries() {
   mkdir -p "$prefix/share/cmake"
-  cp -rp /usr/include/{CLI,nlohmann,rapidjson,xxhash.h} "$prefix/include"
+  cp -rp /usr/include/{CLI,nlohmann,rapidjson,xbyak,xxhash.h} "$prefix/include"
   cp -rp /usr/share/cmake/{CLI11,nlohmann_json} "$prefix/share/cmake"
 }
 

@@ -2,7 +2,7 @@
 
 #include <cfenv>
 
-#if defined(__MINGW32__)
+#if defined(__SSE2__)
 #include <xmmintrin.h>
 #endif
 
@@ -13,27 +13,41 @@ namespace pixfuse::detail {
 class DefaultFloatEnvironment {
  public:
   DefaultFloatEnvironment() {
+    if (was_default_) return;
     std::fegetenv(&saved_);
     std::fesetenv(FE_DFL_ENV);
-#if defined(__MINGW32__)
-    _mm_setcsr(_MM_MASK_MASK);
-#endif
+    set_sse_control(default_sse_control);
   }
   DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
   DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
   ~DefaultFloatEnvironment() {
-    std::fesetenv(&saved_);
-#if defined(__MINGW32__)
-    _mm_setcsr(saved_sse_);
-#endif
+    if (!was_default_) std::fesetenv(&saved_);
+    set_sse_control(saved_sse_);
   }
 
  private:
-  std::fenv_t saved_{};
-#if defined(__MINGW32__)
-  // MinGW's FE_DFL_ENV resets only the x87 unit, so the SSE control register is handled separately.
-  unsigned saved_sse_ = _mm_getcsr();
+  // MinGW's FE_DFL_ENV resets only the x87 unit, so SSE's control register is set separately. It is
+  // also far quicker to read than the whole environment is.
+  static constexpr unsigned default_sse_control = 0x1f80;
+  static constexpr unsigned sse_flags = 0x3f;
+#if defined(__SSE2__)
+  static unsigned sse_control() {
+    return _mm_getcsr();
+  }
+  static void set_sse_control(unsigned bits) {
+    _mm_setcsr(bits);
+  }
+#else
+  static unsigned sse_control() {
+    return 0;
+  }
+  static void set_sse_control(unsigned /*bits*/) {}
 #endif
+
+  unsigned saved_sse_ = sse_control();
+  bool was_default_ =
+      (saved_sse_ & ~sse_flags) == default_sse_control && std::fegetround() == FE_TONEAREST;
+  std::fenv_t saved_{};
 };
 
 }  // namespace pixfuse::detail

@@ -14,7 +14,8 @@ class SharedLibrary {
   /// system's loader to search for. On Windows, only the program's folder and the system's are
   /// searched.
   static std::optional<SharedLibrary> open(const std::filesystem::path& name);
-  /// Whether a library of this file name, in any version, is in the process. Loads nothing.
+  /// Whether a library of this file name, in any version, is in the process. Loads nothing. The
+  /// name must be a literal.
   static bool is_loaded(const char* name);
   /// The folder of the module that holds pixfuse. Empty if that isn't known.
   static std::filesystem::path own_folder();

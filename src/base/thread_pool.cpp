@@ -14,6 +14,7 @@
 #include "base/fail.hpp"
 #include "base/float_environment.hpp"
 #include "base/process.hpp"
+#include "base/watch.hpp"
 
 namespace pixfuse::detail {
 namespace {
@@ -40,6 +41,7 @@ struct Loop {
   std::atomic<std::int64_t> next = 0;
   std::atomic_flag failed = {};
   std::exception_ptr failure = {};
+  Watch* watch = Watch::current();
 
   void work() noexcept {
     const DefaultFloatEnvironment environment;
@@ -87,7 +89,12 @@ class Pool {
     watch_for([&] { return loop.helpers == 0; });
     if (loop.helpers == 0) return;
     lock.lock();
-    helper_left_.wait(lock, [&] { return loop.helpers == 0; });
+    while (!helper_left_.wait_for(lock, Watch::period, [&] { return loop.helpers == 0; })) {
+      if (loop.watch == nullptr) continue;
+      lock.unlock();
+      loop.watch->look();
+      lock.lock();
+    }
   }
 
  private:
@@ -119,7 +126,9 @@ class Pool {
       if (--loop.vacancies == 0) loops_.erase(loops_.begin());
       has_loops_ = !loops_.empty();
       lock.unlock();
+      Watch::current() = loop.watch;
       loop.work();
+      Watch::current() = nullptr;
       lock = lock_briefly(mutex_);
       if (--loop.helpers == 0) helper_left_.notify_all();
     }

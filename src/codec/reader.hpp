@@ -79,6 +79,8 @@ class Reader {
   /// The pixels, metadata and losses are those of a whole read. Damage outside the rectangle may
   /// go unnoticed, except in a JPEG or when the options are lenient.
   Rect select_region(Rect wanted);
+  /// How many threads would share the decoding, if `read` were given the whole picture at once.
+  [[nodiscard]] virtual int threads_for_whole() const { return 1; }
   /// The memory that decoding needs, beyond a few rows.
   [[nodiscard]] virtual MemoryNeed memory_need() const { return {}; }
   /// Checks what follows the last row, and warns of any damage that was tolerated.

@@ -14,7 +14,6 @@ namespace pixfuse::detail {
 /// but the fetched ones is a window: a picture of its own, whose edges are those that a filter
 /// sees.
 struct BoundStage {
-  /// `own` is one of the binding's stages, or a copy of one that has more lookups.
   BoundStage(const Stage& own, const Binding& binding);
   /// For a map between two views of one size, such as `copy_stage`, that reads nothing else.
   BoundStage(const Stage& own, const View& from, const View& to);

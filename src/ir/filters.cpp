@@ -76,6 +76,7 @@ bool is_local(const Filter& filter) {
 
 std::string_view skeleton_name(const Filter& filter) {
   if (is_one_of<Hysteresis>(filter)) return "flood";
+  if (is_one_of<JpegRoundTrip>(filter)) return "window";
   if (is_one_of<Warp, Padding, Transposition>(filter)) return "warp";
   if (!is_local(filter)) return "resample";
   return is_one_of<BoxFilter, Resampling>(filter) ? "separable" : "window";

@@ -90,13 +90,22 @@ struct Resampling : Neighbourhood {
   bool only_moves = false;  ///< Whether it is a resize at a scale of 1, which copies pixels.
   /// Whether each line's weights sum to 1. Floats are then summed as differences from the anchor.
   bool averages = true;
-  /// Set if this is one of Pillow's passes, which weighs 8-bit samples along only that axis, with
-  /// `pillow_bits` of fraction. The other axis has one tap, which copies.
-  enum class Pass : std::uint8_t { none, down, across };
+  /// Set if the arithmetic is Pillow's, which weighs 8-bit samples with `pillow_bits` of fraction.
+  /// With `down` or `across`, the other axis has one tap, which copies. With `both`, the sums
+  /// across come first, and are rounded to samples before they are summed down.
+  enum class Pass : std::uint8_t { none, down, across, both };
   Pass pillow_pass = Pass::none;
   static constexpr int pillow_bits = 22;
+  /// The greatest `step` of either axis with `Pass::both`. A resize that shrinks more takes two
+  /// stages.
+  static constexpr int most_step_of_both = 24;
 
   [[nodiscard]] bool is_narrow() const { return fits_narrow && !weighted; }
+  /// `pillow_pass`, or `none` for a pass down that drops some of the source's columns. The routines
+  /// that take any weights give that the same bytes.
+  [[nodiscard]] Pass own_pillow_pass(std::int32_t source_width) const {
+    return pillow_pass == Pass::down && across.results() != source_width ? Pass::none : pillow_pass;
+  }
 };
 
 /// One weighted sum over the whole window, taken row by row. `math::Weighing` defines the
@@ -122,7 +131,7 @@ struct Median : Neighbourhood {};
 /// The bilateral filter, whose arithmetic `math::BilateralSums` defines. Alpha, if there is any, is
 /// the last slot. Plain data has no alpha.
 struct Bilateral : Neighbourhood {
-  /// Three words for each tap: its column, its row, and the bits of its `space_exponent`.
+  /// Three words for each tap: its column, its row, and the bits of its weight in space.
   Coefficients taps = {};
   float color_rate = 0;
 };
@@ -169,9 +178,19 @@ struct NearestResize : Neighbourhood {
 
 struct Transposition : Neighbourhood {};
 
-using Filter =
-    std::variant<BoxFilter, Resampling, Convolution, Morphology, Median, Bilateral,
-                 NonMaxSuppression, Hysteresis, Warp, Padding, NearestResize, Transposition>;
+/// Gives what a gray8 or rgb8 picture decodes to, once libjpeg has compressed it with 4:2:0 chroma.
+struct JpegRoundTrip : Neighbourhood {
+  /// The side of an MCU. They are counted from the source's corner.
+  static constexpr int mcu_side = 16;
+
+  Coefficients steps = {};  ///< Two tables of `math::jpeg::step_table_words`.
+  /// Whether chroma is interpolated. libjpeg only repeats it in a picture of up to four columns.
+  bool interpolates = true;
+};
+
+using Filter = std::variant<BoxFilter, Resampling, Convolution, Morphology, Median, Bilateral,
+                            NonMaxSuppression, Hysteresis, Warp, Padding, NearestResize,
+                            Transposition, JpegRoundTrip>;
 
 const Neighbourhood& neighbourhood_of(const Filter& filter);
 

@@ -93,6 +93,10 @@ void shift(Transposition& /*transposition*/, FilterWindow& window) {
   window.result = {window.source.rows, window.source.columns};
 }
 
+void shift(JpegRoundTrip& /*round_trip*/, FilterWindow& window) {
+  window.result = window.source;
+}
+
 void shift(Neighbourhood& /*local*/, FilterWindow& /*window*/) {}
 
 // The window in which a stage's filter makes at least the part `wanted` of its result.

@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 
+#include "base/integers.hpp"
 #include "ir/constant_table.hpp"
 
 namespace pixfuse::detail {
@@ -43,6 +44,13 @@ Interval tapped_by(const Axis& axis, Interval results, std::int32_t count, math:
 
 Interval picked_by(const Coefficients& pixels, Interval results) {
   return {pixels->words()[results.begin], pixels->words()[results.end - 1] + 1};
+}
+
+// The whole MCUs that hold some pixels, and the chroma samples beside theirs.
+Interval mcus_around(Interval pixels, std::int32_t count) {
+  constexpr int side = JpegRoundTrip::mcu_side;
+  return shown_by(floor_div(pixels.begin - 1, side) * side, round_up(pixels.end + 1, side), count,
+                  math::Edge::replicate);
 }
 
 // An affine map takes a rectangle's corners to the extremes of its places.
@@ -120,6 +128,8 @@ Rect source_pixels(const Filter& filter, Rect result, Size source) {
   }
   if (const auto* const warp = std::get_if<Warp>(&filter))
     return warped_from(*warp, result, source);
+  if (std::holds_alternative<JpegRoundTrip>(filter))
+    return {mcus_around(result.columns, source.width), mcus_around(result.rows, source.height)};
   if (std::holds_alternative<Transposition>(filter)) return {result.rows, result.columns};
   return Rect::of(source);
 }

@@ -53,8 +53,12 @@ bool Plan::is_fetched(PictureId picture) const {
     const auto fetches = [&](const Instruction& instruction) {
       return instruction.opcode == Opcode::fetch && stage.fetched[instruction.picture] == picture;
     };
-    return std::ranges::any_of(stage.load.code, fetches) ||
-           std::ranges::any_of(stage.store.code, fetches);
+    const auto has_fetch = [&](const Program& program) {
+      return std::ranges::any_of(program.code, fetches);
+    };
+    return has_fetch(stage.load) || has_fetch(stage.store) ||
+           std::ranges::any_of(stage.late_lookups,
+                               [&](int index) { return has_fetch(stage.lookups[index]); });
   });
 }
 

@@ -9,6 +9,7 @@
 
 #include <pixfuse/format.hpp>
 
+#include "base/memo.hpp"
 #include "math/real.hpp"
 
 namespace pixfuse::detail {
@@ -82,6 +83,8 @@ struct Program {
   std::vector<Value> outputs;  ///< One for each slot of the resulting pixel.
   bool is_identity = false;    ///< Whether the result is the input, slot for slot.
   bool reads_position = false;
+  /// What the CPU back end has worked out about running the program, which must then not change.
+  Memo setups = {};
 
   bool operator==(const Program& other) const;
 

@@ -83,6 +83,9 @@ struct Stage {
   Program store;
   /// For each lookup of the programs, the chain of instructions that it stands for.
   std::vector<Program> lookups;
+  /// The indices of the lookups that fetch from a table which an earlier stage makes. They are
+  /// filled in as the stage starts.
+  std::vector<int> late_lookups;
   /// The programs as they were before lookups replaced any instructions. The reference runs these.
   Program literal_load;
   Program literal_store;

@@ -19,6 +19,7 @@ bool only_copies(const Filter& filter) {
     return warp->taps == 1 || (warp->mapping.kind == math::Mapping::Kind::affine &&
                                std::ranges::all_of(warp->mapping.matrix, is_whole));
   }
+  if (std::holds_alternative<JpegRoundTrip>(filter)) return false;
   const auto* const resampling = std::get_if<Resampling>(&filter);
   return resampling == nullptr || resampling->only_moves;
 }

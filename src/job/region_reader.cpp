@@ -4,6 +4,7 @@
 
 #include <pixfuse/pipeline.hpp>
 
+#include "base/thread_pool.hpp"
 #include "codec/orientation.hpp"
 #include "job/open_file.hpp"
 
@@ -35,15 +36,31 @@ void RegionReader::read(const View& target) {
   const std::int32_t rows =
       std::min(target.height,
                std::max(least_rows, rows_in_cache(std::uint64_t{1} * width * pixel_bytes(stored))));
-  if (scratch_.view().height < rows) scratch_ = ScratchImage(width, rows, stored);
   const Pipeline copy;
-  for_each_strip(target, rows, [&](const View& place, std::int32_t /*y*/) {
-    const View strip = scratch_.view().region(0, 0, width, place.height);
-    reader_.read(strip);
+  const auto store = [&](const View& strip, const View& place) {
     const View part =
         strip.region(wanted_.columns.begin - given_.columns.begin, 0, place.width, place.height);
     if (stored == place.format && !is_dense(place)) return scatter(part, place);
     copy.run(part, place, {.device = pixfuse::cpu(), .threads = 1});
+  };
+  const int threads =
+      Size{target.width, target.height} == reader_.header.size() ? reader_.threads_for_whole() : 1;
+  if (threads > 1) {
+    const ScratchImage whole(width, target.height, stored);
+    reader_.read(whole.view());
+    return parallel_ranges(target.height, rows, threads, [&](std::size_t begin, std::size_t end) {
+      const auto band = [&](const View& view) {
+        return view.region(0, static_cast<std::int32_t>(begin), width,
+                           static_cast<std::int32_t>(end - begin));
+      };
+      store(band(whole.view()), band(target));
+    });
+  }
+  if (scratch_.view().height < rows) scratch_ = ScratchImage(width, rows, stored);
+  for_each_strip(target, rows, [&](const View& place, std::int32_t /*y*/) {
+    const View strip = scratch_.view().region(0, 0, width, place.height);
+    reader_.read(strip);
+    store(strip, place);
   });
 }
 

@@ -7,8 +7,17 @@
 
 namespace pixfuse::math {
 
+/// The factors of a polynomial for 2^t, from that of t^4 down.
+constexpr float falloff_factors(int i) {
+  return i == 0   ? 0.00958285304F
+         : i == 1 ? 0.0559064247F
+         : i == 2 ? 0.240240986F
+         : i == 3 ? 0.693124193F
+                  : 1;
+}
+
 /// Returns 2^-exponent, for an exponent that isn't negative. The relative error is within 1e-5, and
-/// the result is at least 2^-60.
+/// the result is at least 2^-60, so that the product of two is a normal float.
 PIXFUSE_INLINE float falloff(float exponent) {
   // The exponent is clamped by comparing bits, so that NaN is clamped too.
   const u32 bits = to_bits(exponent);
@@ -16,8 +25,9 @@ PIXFUSE_INLINE float falloff(float exponent) {
   const float x = from_bits<f32>(static_cast<int>(bits < most ? bits : most));
   const float shifted = to_integer - x;
   const float t = (to_integer - shifted) - x;
-  const float series =
-      1 + t * (0.693124193F + t * (0.240240986F + t * (0.0559064247F + t * 0.00958285304F)));
+  float series = falloff_factors(0);
+  PIXFUSE_ALWAYS_UNROLL
+  for (int i = 1; i < 5; ++i) series = times_plus(series, t, falloff_factors(i));
   return from_bits<f32>(to_bits(series) +
                         static_cast<int>(static_cast<u32>(to_bits(shifted)) << 23));
 }
@@ -33,17 +43,28 @@ struct BilateralSums {
   /// weights, and if `Weighted`, the sum of the weights times alpha.
   float sum[count];  // NOLINT(modernize-avoid-c-arrays): NVRTC has no <array>.
 
-  /// Adds one tap. `full` is the sample's full scale, which only weighting by alpha needs.
+  static PIXFUSE_INLINE float likeness(float distance, float color_rate) {
+    return falloff(distance * distance * color_rate);
+  }
+
+  /// Adds one tap. `unit` is 1 over the sample's full scale, which only weighting by alpha needs.
   PIXFUSE_INLINE void add(const float* centre, const float* pixel, float color_rate,
-                          float space_exponent, float full) {
-    float distance = magnitude(pixel[0] - centre[0]);
-    PIXFUSE_ALWAYS_UNROLL
-    for (int c = 1; c < Colors; ++c) distance += magnitude(pixel[c] - centre[c]);
-    const float weight = falloff(distance * distance * color_rate + space_exponent);
-    const float color_weight = Weighted ? weight * (pixel[slots - 1] / full) : weight;
-    PIXFUSE_ALWAYS_UNROLL
+                          float space_weight, float unit) {
+    float rises[slots];  // NOLINT(modernize-avoid-c-arrays)
+    PIXFUSE_UNROLL
+    for (int s = 0; s < slots; ++s) rises[s] = pixel[s] - centre[s];
+    float distance = magnitude(rises[0]);
+    PIXFUSE_UNROLL
+    for (int c = 1; c < Colors; ++c) distance += magnitude(rises[c]);
+    add(rises, likeness(distance, color_rate) * space_weight, pixel[slots - 1] * unit);
+  }
+
+  /// `rises` are the tap's differences from the centre, and `alpha` its share of opaque.
+  PIXFUSE_INLINE void add(const float* rises, float weight, float alpha) {
+    const float color_weight = Weighted ? weight * alpha : weight;
+    PIXFUSE_UNROLL
     for (int s = 0; s < slots; ++s)
-      sum[s] += (s < Colors ? color_weight : weight) * (pixel[s] - centre[s]);
+      sum[s] = times_plus(s < Colors ? color_weight : weight, rises[s], sum[s]);
     sum[slots] += weight;
     if constexpr (Weighted) sum[slots + 1] += color_weight;
   }

@@ -16,10 +16,15 @@ namespace pixfuse::math {
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): NVRTC has no <array>.
 
-enum class Statistic : int { sum, mean, stddev, min, max, count_nonzero, histogram };
+/// `mean_square` is only for integers.
+enum class Statistic : int { sum, mean, stddev, mean_square, min, max, count_nonzero, histogram };
 
 constexpr bool is_moment(Statistic statistic) {
-  return statistic <= Statistic::stddev;
+  return statistic <= Statistic::mean_square;
+}
+
+constexpr bool needs_squares(Statistic statistic) {
+  return statistic == Statistic::stddev || statistic == Statistic::mean_square;
 }
 
 constexpr bool is_extreme(Statistic statistic) {
@@ -148,7 +153,7 @@ struct LongInteger {
   }
 };
 
-/// Computes a sum, a mean or a standard deviation from one channel's cells.
+/// Computes a statistic that `is_moment` from one channel's cells.
 template <class T>
 PIXFUSE_INLINE double moment(Statistic statistic, const i64* cells, i64 pixels) {
   using At = Cells<T>;
@@ -165,8 +170,9 @@ PIXFUSE_INLINE double moment(Statistic statistic, const i64* cells, i64 pixels) 
   const auto count = static_cast<double>(pixels);
   if (statistic == Statistic::sum) return sum.rounded(At::unit_exponent);
   if (statistic == Statistic::mean) return sum.rounded(At::unit_exponent) / count;
-  const Integer spread =
-      Integer::of(&pixels, 1) * Integer::of(cells + At::squares, At::squares_count) - sum * sum;
+  const Integer squares = Integer::of(cells + At::squares, At::squares_count);
+  if (statistic == Statistic::mean_square) return squares.rounded(0) / count;
+  const Integer spread = Integer::of(&pixels, 1) * squares - sum * sum;
   return sqrt(spread.rounded(2 * At::unit_exponent)) / count;
 }
 

@@ -15,8 +15,9 @@
 #define PIXFUSE_REAL_FUNCTIONS(X)                                                              \
   X(plus, 2) X(minus, 2) X(times, 2) X(quotient, 2) X(least, 2) X(greatest, 2) X(less, 2)      \
   X(less_equal, 2) X(equal, 2) X(choose, 3) X(round_down, 1) X(magnitude, 1) X(square_root, 1) \
-  X(canonical, 1) X(scatter, 3) X(binary_exp, 1) X(binary_log, 1) X(power, 2) X(sine, 1)       \
-  X(cosine, 1) X(angle, 2) X(remainder_of, 2)
+  X(times_plus, 3) X(canonical, 1) X(rough_inverse_cube_root, 1) X(rough_inverse_fourth_root, 1) \
+  X(rough_inverse_fifth_root, 1) X(scatter, 3) X(binary_exp, 1) X(binary_log, 1) X(power, 2)   \
+  X(sine, 1) X(cosine, 1) X(angle, 2) X(remainder_of, 2)
 // clang-format on
 
 namespace pixfuse::math {
@@ -78,6 +79,76 @@ PIXFUSE_INLINE float square_root(float value) {
   return sqrtf(value);
 }
 
+// These three are quicker on a GPU than the functions that they stand for. They take only whole
+// numbers below 2^24, and no divisor of 0.
+
+PIXFUSE_INLINE float least_of_wholes(float a, float b) {
+  return fminf(a, b);
+}
+PIXFUSE_INLINE float greatest_of_wholes(float a, float b) {
+  return fmaxf(a, b);
+}
+PIXFUSE_INLINE float quotient_of_wholes(float a, float b) {
+#if defined(__CUDA_ARCH__)
+  float rough;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(rough) : "f"(b));
+  const float inverse = fmaf(fmaf(-b, rough, 1), rough, rough);
+  const float estimate = a * inverse;
+  return fmaf(fmaf(-b, estimate, a), inverse, estimate);
+#else
+  return a / b;
+#endif
+}
+
+/// a × b + c, rounded once.
+PIXFUSE_INLINE float times_plus(float a, float b, float c) {
+#if defined(__CUDA_ARCH__)
+  return fmaf(a, b, c);
+#elif defined(__FP_FAST_FMAF)
+  // Unoptimised code would call the C library for plain fmaf, and MinGW's rounds twice.
+  return __builtin_fmaf(a, b, c);
+#else
+  // The product is exact in a double. If the sum isn't, it is moved to its odd neighbour, after
+  // which rounding it again gives the right float.
+  const double product = static_cast<double>(a) * b;
+  const double sum = product + c;
+  const double part = sum - product;
+  const double lost = (product - (sum - part)) + (c - part);
+  const auto bits = __builtin_bit_cast(u64, sum);
+  const double lost_size = sum < 0 ? -lost : lost;
+  const u64 odd = lost_size > 0 ? bits | 1 : lost_size < 0 ? (bits - 1) | 1 : bits;
+  return static_cast<float>(__builtin_bit_cast(double, odd));
+#endif
+}
+
+/// The two integers of a rough inverse root: its bits are `start` less `factor` times the high half
+/// of the base's bits, which are nearly a logarithm.
+struct RoughRoot {
+  explicit constexpr RoughRoot(int degree)
+      : factor((65536 + degree / 2) / degree), start(0x3f800000 + 0x3f80 * factor) {}
+
+  int factor;
+  int start;
+};
+
+/// `base` to the power of -1 / Degree, up to 9% too great, and exact for 1. A base that isn't a
+/// normal positive float gives a meaningless number, which for a NaN may differ between devices.
+template <int Degree>
+PIXFUSE_INLINE float rough_inverse_root(float base) {
+  constexpr RoughRoot how(Degree);
+  return from_bits<f32>(static_cast<int>(static_cast<u32>(how.start) -
+                                         static_cast<u32>((to_bits(base) >> 16) * how.factor)));
+}
+PIXFUSE_INLINE float rough_inverse_cube_root(float base) {
+  return rough_inverse_root<3>(base);
+}
+PIXFUSE_INLINE float rough_inverse_fourth_root(float base) {
+  return rough_inverse_root<4>(base);
+}
+PIXFUSE_INLINE float rough_inverse_fifth_root(float base) {
+  return rough_inverse_root<5>(base);
+}
+
 /// A hash in which each bit of the result depends on every bit of the argument.
 PIXFUSE_INLINE u32 stir(u32 bits) {
   bits = (bits ^ bits >> 16) * 0x7feb352dU;
@@ -136,23 +207,41 @@ PIXFUSE_INLINE float power(float base, float exponent) {
   return exponent == 0 ? 1.0F : result;
 }
 
-/// The sine of `radians` plus `more_turns` of a full turn. Whole turns are taken off in doubles.
-PIXFUSE_INLINE float turned_sine(float radians, double more_turns) {
-  double turns = static_cast<double>(radians) * 0.15915494309189535 + more_turns;
-  turns -= floor(turns + 0.5);
-  turns = turns > 0.25 ? 0.5 - turns : turns;
-  turns = turns < -0.25 ? -0.5 - turns : turns;
-  const auto t = static_cast<float>(turns * 6.283185307179586);
+/// 1 / π, as the sum of three floats.
+constexpr float inverse_pi = 0.318309873F;
+constexpr float inverse_pi_second = 1.28412765e-8F;
+constexpr float inverse_pi_third = 1.46854774e-16F;
+
+/// The sine of `radians` plus `shift` half turns. The angle in half turns is kept as the sum of two
+/// floats, from which whole turns are taken exactly.
+PIXFUSE_INLINE float shifted_sine(float radians, float shift) {
+  const auto within_a_turn = [](float half_turns) {
+    return times_plus(round_down(times_plus(half_turns, 0.5F, 0.5F)), -2, half_turns);
+  };
+  const float product = radians * inverse_pi;
+  const float high = within_a_turn(product);
+  const float second = radians * inverse_pi_second;
+  const float third =
+      times_plus(radians, inverse_pi_third, times_plus(radians, inverse_pi_second, -second));
+  const float low = within_a_turn(within_a_turn(times_plus(radians, inverse_pi, -product)) +
+                                  within_a_turn(second) + third);
+  const float shifted = high + low + shift + to_integer;
+  const float t = (high - (shifted - to_integer - shift) + low) * pi;
   const float q = t * t;
-  const float tail = -1.0F / 5040 + q * (1.0F / 362880 + q * (-1.0F / 39916800 + q * 1.6059e-10F));
-  return least(greatest(t + t * q * (-1.0F / 6 + q * (1.0F / 120 + q * tail)), -1.0F), 1.0F);
+  const float tail = times_plus(
+      q, times_plus(q, times_plus(q, 1.6059e-10F, -1.0F / 39916800), 1.0F / 362880), -1.0F / 5040);
+  const float series =
+      times_plus(t * q, times_plus(q, times_plus(q, tail, 1.0F / 120), -1.0F / 6), t);
+  // Each half turn that was taken off changes the sign.
+  const auto sign = static_cast<int>(static_cast<u32>(to_bits(shifted)) << 31);
+  return from_bits<f32>(to_bits(least(greatest(series, -1.0F), 1.0F)) ^ sign);
 }
 
 PIXFUSE_INLINE float sine(float radians) {
-  return turned_sine(radians, 0);
+  return shifted_sine(radians, 0);
 }
 PIXFUSE_INLINE float cosine(float radians) {
-  return turned_sine(radians, 0.25);
+  return shifted_sine(radians, 0.5F);
 }
 
 /// Computes atan2(y, x), except that the sign of a zero doesn't matter.
@@ -173,11 +262,16 @@ PIXFUSE_INLINE float angle(float y, float x) {
   return y < 0 ? -result : result;
 }
 
-/// The remainder of `value` over `divisor`, with the sign of the divisor. It is computed in
-/// doubles, where the product is exact for quotients up to 2^29.
+/// The remainder of `value` over `divisor`, with the sign of the divisor. It is exact for quotients
+/// up to 2^46: each round takes off 23 of their bits, and loses nothing.
 PIXFUSE_INLINE float remainder_of(float value, float divisor) {
-  const double rest = value - divisor * floor(static_cast<double>(value) / divisor);
-  return static_cast<float>(rest * divisor < 0 ? rest + divisor : rest);
+  const float unit = magnitude(divisor);
+  float rest = magnitude(value);
+  rest = times_plus(round_down(rest / unit), -unit, rest);
+  rest = times_plus(round_down(rest / unit), -unit, rest);
+  rest = rest < 0 ? rest + unit : rest;
+  rest = (value < 0) != (divisor < 0) && rest != 0 ? unit - rest : rest;
+  return (divisor < 0 ? -rest : rest) + 0.0F;
 }
 
 // Conversions to and from 16-bit floats. Packing rounds to nearest, with ties to even, and gives

@@ -153,7 +153,8 @@ constexpr float to_integer = 12582912;
 
 /// Converts an integer sample to a float, without scaling it.
 PIXFUSE_INLINE float widen(int value) {
-#if defined(__CUDA_ARCH__)
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 860
+  // These GPUs convert at an eighth of the rate at which they add.
   return from_bits<f32>(to_bits(to_integer) + value) - to_integer;
 #else
   return static_cast<float>(value);

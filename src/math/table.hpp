@@ -26,7 +26,7 @@ enum class Rule : int {
   bounds,
   /// Converts one number to a float.
   narrow,
-  /// From a mean squared error, 10 log10(`amount` / error), as a double.
+  /// From the sum of some mean squared errors, 10 log10(`amount` / sum), as a double.
   psnr,
 };
 
@@ -97,7 +97,7 @@ class RowMaker {
       case Rule::otsu: return otsu(entries);
       case Rule::bounds: return bounds(entries);
       case Rule::narrow: return write(entries, static_cast<float>(counts_[0]));
-      case Rule::psnr: return write(static_cast<double*>(row), decibels(how_.amount, counts_[0]));
+      case Rule::psnr: return write(static_cast<double*>(row), decibels(how_.amount, total()));
     }
   }
 
@@ -107,6 +107,12 @@ class RowMaker {
   }
 
   [[nodiscard]] PIXFUSE_INLINE i64 count(int bin) const { return static_cast<i64>(counts_[bin]); }
+
+  [[nodiscard]] PIXFUSE_INLINE double total() const {
+    double sum = 0;
+    for (int bin = 0; bin < how_.bins; ++bin) sum += counts_[bin];
+    return sum;
+  }
 
   template <class T>
   PIXFUSE_INLINE void write(T* place, T value) const {

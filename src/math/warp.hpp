@@ -4,6 +4,7 @@
 // kernels. A place is a column or a row of the source, in fixed point with 16 fraction bits. Pixel
 // centres lie at whole numbers.
 
+#include "math/real.hpp"
 #include "math/weighted.hpp"
 
 namespace pixfuse::math {
@@ -52,20 +53,61 @@ PIXFUSE_INLINE i64 place_of(float position) {
 #endif
 }
 
-PIXFUSE_INLINE Places affine_places(const Mapping& mapping, int x, int y) {
+/// A pixel's places with 32 fraction bits, and the half that rounds them to 16.
+PIXFUSE_INLINE Places fine_affine_places(const Mapping& mapping, int x, int y) {
   const i64* const m = mapping.fixed;
   constexpr int half = 1 << 15;
-  return {(m[0] * x + (m[1] * y + m[2] + half)) >> 16, (m[3] * x + (m[4] * y + m[5] + half)) >> 16};
+  return {m[0] * x + (m[1] * y + m[2] + half), m[3] * x + (m[4] * y + m[5] + half)};
 }
 
-PIXFUSE_INLINE Places projective_places(const Mapping& mapping, int x, int y) {
-  const double* const m = mapping.matrix;
-  x += mapping.origin_x;
-  y += mapping.origin_y;
-  const double scale = 1 / (m[6] * x + (m[7] * y + m[8]));
-  return {place_of((m[0] * x + (m[1] * y + m[2])) * scale),
-          place_of((m[3] * x + (m[4] * y + m[5])) * scale)};
+PIXFUSE_INLINE Places affine_places(const Mapping& mapping, int x, int y) {
+  const Places fine = fine_affine_places(mapping, x, y);
+  return {fine.x >> 16, fine.y >> 16};
 }
+
+/// The places of a run of pixels along a row, under a projective matrix. Most GPUs are slow at
+/// doubles, so only the middle pixel's place is found in those, and the others' offsets from it in
+/// floats. Columns and rows here are those of the whole result.
+struct alignas(16) ProjectiveRun {
+  static constexpr int length = 64;
+  static constexpr int middle_of(int x) { return (x & -length) + length / 2; }
+
+  ProjectiveRun() = default;
+  /// The run whose middle is (x, y).
+  PIXFUSE_INLINE ProjectiveRun(const double* m, int x, int y) {
+    const double scale = 1 / (m[6] * x + (m[7] * y + m[8]));
+    const double column = (m[0] * x + (m[1] * y + m[2])) * scale;
+    const double row = (m[3] * x + (m[4] * y + m[5])) * scale;
+    middle = {place_of(column), place_of(row)};
+    const auto narrowed = [](double value) {
+      return fabs(value) <= farthest_place ? static_cast<float>(value) : float{farthest_place};
+    };
+    slope_x = narrowed((m[0] - column * m[6]) * scale) * (1 << place_bits);
+    slope_y = narrowed((m[3] - row * m[6]) * scale) * (1 << place_bits);
+    bend = narrowed(m[6] * scale);
+    constexpr float steepest = 8 << place_bits;
+    is_gentle = fabsf(slope_x) <= steepest && fabsf(slope_y) <= steepest &&
+                fabsf(bend) <= 0.5F / length && fabs(column) < 0.5 * farthest_place &&
+                fabs(row) < 0.5 * farthest_place;
+  }
+
+  /// `x` must lie in the run.
+  [[nodiscard]] PIXFUSE_INLINE Places at(const double* m, int x, int y) const {
+    if (!is_gentle) return ProjectiveRun(m, x, y).middle;
+    const auto steps = static_cast<float>(x - middle_of(x));
+    const float reach = steps / (1 + steps * bend);
+    return {middle.x + static_cast<int>(rintf(slope_x * reach)),
+            middle.y + static_cast<int>(rintf(slope_y * reach))};
+  }
+
+  Places middle;
+  float slope_x;  ///< How far the place moves with each pixel, at the middle.
+  float slope_y;
+  float bend;  ///< By what share the divisor grows with each pixel.
+  /// Whether floats are precise enough. Near the horizon, or where the picture shrinks a lot, they
+  /// aren't.
+  bool is_gentle;
+};
 
 /// The first of the 1, 2 or 4 pixels that a place is interpolated from.
 template <int Taps>

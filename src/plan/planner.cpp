@@ -255,10 +255,11 @@ void Planner::measure(const Measurement& measurement) {
   plan_.outputs.push_back({"values", plan_.tables[numbers], numbers});
 }
 
-void Planner::measure_mean(Real value, const math::Tabulation& how) {
-  const TableId mean = reduce({value.in(program_)}, {math::Statistic::mean});
+void Planner::measure_by_rule(const std::vector<Value>& channels, math::Statistic statistic,
+                              const math::Tabulation& how) {
+  const TableId measured = reduce(channels, {statistic});
   const TableId number = add_table(1);
-  add_stage({no_picture, {}, {}, Tabulate{how, mean, number}}, true);
+  add_stage({no_picture, {}, {}, Tabulate{how, measured, number}}, true);
   plan_.outputs.push_back({"values", plan_.tables[number], number});
 }
 

@@ -102,18 +102,17 @@ class Planner {
   /// gives, if that isn't the present one.
   void filter(Filter filter, std::optional<Sample> result = std::nullopt);
 
-  // plan/planner_geometry.cpp has these five.
+  // plan/planner_geometry.cpp has these four.
   /// The function's result for the item being planned. An item with another result needs another
   /// plan, so a step may choose its stages by it.
   int decide(const OfSize<int>& choice);
-  /// Adds a size without pixels, to be the `domain` of a pixel that a step computes by fetching.
-  PictureId add_domain(const OfSize<Size>& size);
   /// Crops or flips, by reading the pictures behind the pixel elsewhere. It adds no stage,
   /// unless the pixel depends on its position. The caller must keep the region inside the picture.
   /// The function gets the size of `sized_by`, or else of the present picture.
   void select_region(const OfSize<Region>& region, PictureId sized_by = no_picture);
-  /// Adds a filter that changes the picture's shape. Its type and its `Neighbourhood` must be the
-  /// same for every item. The function gets the size of `sized_by`, or else of the present picture.
+  /// Adds a filter that changes the picture's shape, or has values for each item. Its type and its
+  /// `Neighbourhood` must be the same for every item. The function gets the size of `sized_by`, or
+  /// else of the present picture.
   void reshape(const OfSize<Reshaping>& reshaping, PictureId sized_by = no_picture);
   /// Adds a warp whose places are the levels of the first channel of `columns`, and of the last
   /// channel of `rows`.
@@ -130,8 +129,9 @@ class Planner {
 
   /// Ends the pipeline with numbers for each channel.
   void measure(const Measurement& measurement);
-  /// Ends the pipeline with the one number that a rule makes of a value's mean.
-  void measure_mean(Real value, const math::Tabulation& how);
+  /// Ends the pipeline with the one number that a rule makes of a statistic of some channels.
+  void measure_by_rule(const std::vector<Value>& channels, math::Statistic statistic,
+                       const math::Tabulation& how);
 
   /// Stores the result in the format `destination`, or else in the format nearest the input's.
   NewPlan finish(std::optional<Format> destination);

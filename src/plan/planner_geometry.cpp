@@ -28,16 +28,6 @@ std::optional<math::Edge> border_read_by(const Filter& filter) {
 
 }  // namespace
 
-PictureId Planner::add_domain(const OfSize<Size>& size) {
-  plan_.depends_on_size = true;
-  const PictureId domain = add_picture({Picture::Kind::blank, gray8});
-  add_value_function([size, domain, own = pixel_.domain](const Item& item, ItemValues& values) {
-    values.regions[domain].size = size(item, values.size_of(own));
-    return true;
-  });
-  return domain;
-}
-
 int Planner::decide(const OfSize<int>& choice) {
   plan_.depends_on_size = true;
   const PictureId own = pixel_.domain;

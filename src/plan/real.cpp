@@ -107,6 +107,10 @@ Real modulo(Real value, Real divisor) {
   return value - divisor * round_down(value / divisor);
 }
 
+Real times_plus(Real a, Real b, Real c) {
+  return Real::apply(Function::times_plus, {a, b, c});
+}
+
 Real dot(const Triple& values, const Triple& weights) {
   return values[0] * weights[0] + values[1] * weights[1] + values[2] * weights[2];
 }

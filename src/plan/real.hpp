@@ -67,6 +67,17 @@ Real between(Real from, Real to, Real share);
 /// The remainder of a division, with the sign of the divisor. It is exact for whole numbers below
 /// 2^24.
 Real modulo(Real value, Real divisor);
+/// a × b + c, rounded once.
+Real times_plus(Real a, Real b, Real c);
+inline double times_plus(double a, double b, double c) {
+  return a * b + c;
+}
+/// Works as `dot` does, with two roundings fewer. `Level` is `Real` or a plain number.
+template <class Level>
+Level fused_dot(const std::array<Level, 3>& values, const std::array<Level, 3>& weights) {
+  return times_plus(values[2], weights[2],
+                    times_plus(values[1], weights[1], values[0] * weights[0]));
+}
 Real dot(const Triple& values, const Triple& weights);
 
 }  // namespace pixfuse::detail

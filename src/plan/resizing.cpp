@@ -262,9 +262,11 @@ Filter filter_for(const Resizing& resizing, const Neighbourhood& around, bool is
     return axis.from == axis.to && axis.reduction == 1;
   };
   filter.only_moves = is_kept(resizing.across) && is_kept(resizing.down);
-  if (resizing.style == Style::pillow)
-    filter.pillow_pass =
-        is_kept(resizing.across) ? Resampling::Pass::down : Resampling::Pass::across;
+  if (resizing.style == Style::pillow) {
+    filter.pillow_pass = is_kept(resizing.across) ? Resampling::Pass::down
+                         : is_kept(resizing.down) ? Resampling::Pass::across
+                                                  : Resampling::Pass::both;
+  }
   return filter;
 }
 

@@ -41,7 +41,8 @@ struct Resizing {
 };
 
 /// The filter that does a resize: a `Resampling`, or a `NearestResize` for the nearest pixels. In
-/// Pillow's style only one axis may change. With `is_one_of_many`, as in a batch of mixed sizes,
+/// Pillow's style, if both axes change, neither may shrink by more than
+/// `Resampling::most_step_of_both`. With `is_one_of_many`, as in a batch of mixed sizes,
 /// each short axis is cached for the life of the process, so no GPU may keep a device copy of its
 /// table.
 Filter filter_for(const Resizing& resizing, const Neighbourhood& around, bool is_one_of_many);

@@ -102,6 +102,12 @@ int term_bits(Sample sample) {
   return sample == Sample::u8 ? math::term_bits<math::u8> : math::term_bits<math::u16>;
 }
 
+// The fraction bits that a wide average keeps of an opaque column's sum. With so few, a double
+// holds the sum across exactly.
+int average_fraction_bits(Sample sample) {
+  return sample == Sample::u8 ? 14 : 6;
+}
+
 math::Scaling scaling_of(int down_bits, int fraction_bits, int last_bits, double offset) {
   return {down_bits, fraction_bits, last_bits, 0,
           std::llround(std::ldexp(offset, fraction_bits + last_bits))};
@@ -137,7 +143,7 @@ std::optional<Resampling> narrow_sums(const RoundedAxis& down, const RoundedAxis
 // Rounds both axes for the narrowest arithmetic that serves. The gain of `down` must be at most 2,
 // and that of `across` at most 2 × 2^excess.
 Resampling weigh(const RealAxis& down, const RealAxis& across, int excess, double offset,
-                 Sample sample) {
+                 Sample sample, int wide_fraction_bits) {
   Resampling result;
   const auto with = [&](const std::vector<std::int32_t>& down_weights,
                         const std::vector<std::int32_t>& across_weights) {
@@ -150,7 +156,9 @@ Resampling weigh(const RealAxis& down, const RealAxis& across, int excess, doubl
     return with(float_words(down.weights), float_words(across.weights));
   }
 
-  if (sample == Sample::u8) {
+  // The rounding errors of a very long line would add up to too much.
+  constexpr std::size_t most_narrow_taps = 1 << 15;
+  if (sample == Sample::u8 && std::max(down.taps(), across.taps()) <= most_narrow_taps) {
     const auto narrow = [&](int down_bits, int last_bits, int fraction_bits) {
       return narrow_sums(narrow_axis(down, down_bits), narrow_axis(across, last_bits - excess),
                          fraction_bits, offset);
@@ -160,7 +168,7 @@ Resampling weigh(const RealAxis& down, const RealAxis& across, int excess, doubl
     if (const auto finer = narrow(21, 18, 4)) return *finer;
   }
   const int bits = wide_bits(sample);
-  result.scaling = scaling_of(bits, term_bits(sample), bits - excess, offset);
+  result.scaling = scaling_of(bits, wide_fraction_bits, bits - excess, offset);
   return with(round_lines(down.weights, down.taps(), bits).weights,
               round_lines(across.weights, across.taps(), bits - excess).weights);
 }
@@ -178,7 +186,7 @@ double gain_of(std::span<const double> weights) {
 }
 
 Resampling average_with(const RealAxis& down, const RealAxis& across, Sample sample) {
-  return weigh(down, across, 0, 0, sample);
+  return weigh(down, across, 0, 0, sample, average_fraction_bits(sample));
 }
 
 RoundedAxis usual_axis(const RealAxis& real, Sample sample) {
@@ -193,7 +201,8 @@ std::optional<Resampling> usual_average_with(const RoundedAxis& down, const Roun
   if (sample == Sample::u8) return narrow_sums(down, across, usual_fraction_bits, 0);
   if (sample == Sample::f32) return Resampling{{}, down.axis, across.axis};
   const int bits = wide_bits(sample);
-  return Resampling{{}, down.axis, across.axis, scaling_of(bits, term_bits(sample), bits, 0)};
+  return Resampling{
+      {}, down.axis, across.axis, scaling_of(bits, average_fraction_bits(sample), bits, 0)};
 }
 
 Resampling separable_convolution(const std::vector<double>& down, std::vector<double> across,
@@ -203,7 +212,8 @@ Resampling separable_convolution(const std::vector<double>& down, std::vector<do
   for (double& weight : first.weights) weight = std::ldexp(weight, -moved);
   for (double& weight : across) weight = std::ldexp(weight, moved);
   const int excess = excess_bits(gain_of(across));
-  Resampling result = weigh(first, RealAxis::centred(std::move(across)), excess, offset, sample);
+  Resampling result =
+      weigh(first, RealAxis::centred(std::move(across)), excess, offset, sample, term_bits(sample));
   result.averages = false;
   return result;
 }

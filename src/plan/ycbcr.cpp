@@ -31,9 +31,9 @@ Triple Ycbcr::decode(const Triple& codes, double white) const {
   const Real cr = codes[2] - middle_;
   const double to_blue = 2 * (1 - blue_) * white / chroma_range_;
   const double to_red = 2 * (1 - red_) * white / chroma_range_;
-  return {luma + cr * to_red,
-          luma - (cb * (to_blue * blue_ / green_) + cr * (to_red * red_ / green_)),
-          luma + cb * to_blue};
+  return {times_plus(cr, to_red, luma),
+          times_plus(cb, -to_blue * blue_ / green_, times_plus(cr, -to_red * red_ / green_, luma)),
+          times_plus(cb, to_blue, luma)};
 }
 
 }  // namespace pixfuse::detail

@@ -18,11 +18,11 @@ class Ycbcr {
   /// is `Real` in a formula, or else a plain number.
   template <class Level>
   [[nodiscard]] std::array<Level, 3> encode(const std::array<Level, 3>& rgb, double white) const {
-    const Level luma = rgb[0] * red_ + rgb[1] * green_ + rgb[2] * blue_;
+    const Level luma = fused_dot(rgb, {red_, green_, blue_});
     const double chroma = chroma_range_ / white / 2;
-    return {luma * (luma_range_ / white) + black_,
-            (rgb[2] - luma) * (chroma / (1 - blue_)) + middle_,
-            (rgb[0] - luma) * (chroma / (1 - red_)) + middle_};
+    return {times_plus(luma, luma_range_ / white, black_),
+            times_plus(rgb[2] - luma, chroma / (1 - blue_), middle_),
+            times_plus(rgb[0] - luma, chroma / (1 - red_), middle_)};
   }
 
   /// Turns codes into the unrounded codes of `to`, a coding that differs only in its bit depth.

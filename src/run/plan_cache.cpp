@@ -80,15 +80,27 @@ void add_lookups(Plan& plan, const ItemValues& values, bool looks_up_named_numbe
   const auto varies = [&](const Instruction& instruction) {
     return instruction.takes_run_time_number() && !plan.constant_numbers[instruction.immediate];
   };
+  std::vector<bool> is_table(plan.pictures.size());
   bool any_varies = false;
   for (Stage& stage : plan.stages) {
+    const auto reads_table = [&](const Instruction& instruction) {
+      return instruction.opcode == Opcode::fetch && is_table[stage.fetched[instruction.picture]];
+    };
     use_lookups(stage, [&](const Instruction& instruction) {
       if (instruction.opcode != Opcode::fetch)
         return looks_up_named_numbers || !varies(instruction);
-      return plan.pictures[stage.fetched[instruction.picture]].kind == Picture::Kind::constant;
+      return reads_table(instruction) ||
+             plan.pictures[stage.fetched[instruction.picture]].kind == Picture::Kind::constant;
     });
-    for (const Program& chain : stage.lookups)
-      any_varies = any_varies || std::ranges::any_of(chain.code, varies);
+    for (int i = 0; const Program& chain : stage.lookups) {
+      if (std::ranges::any_of(chain.code, reads_table)) {
+        stage.late_lookups.push_back(i);
+      } else {
+        any_varies = any_varies || std::ranges::any_of(chain.code, varies);
+      }
+      ++i;
+    }
+    if (stage.is<Tabulate>() && stage.target != no_picture) is_table[stage.target] = true;
   }
   if (!any_varies) plan.constant_lookups = cpu::make_lookups(plan, values);
 }

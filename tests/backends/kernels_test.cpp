@@ -156,8 +156,57 @@ TEST_P(Algorithms, TreeSums) {
   check("box_blur(140, border=constant, value=0.3)", pf::graya32f, 300, 130);
   aim_at({"box_tree_load_columns", "box_tree_grow", "box_tree_sum_columns", "box_tree_load_rows",
           "box_tree_sum_rows"});
-  check("box_blur(3000, border=reflect101)", pf::graya16, 60, 40);
   check("box_blur(1200, border=constant, value=0.3)", pf::rgb32f, 20, 10, true);
+}
+
+TEST_P(Algorithms, RunningSumsThroughEachBorder) {
+  aim_at({"box_running_down", "box_running_join_down", "box_running_across",
+          "box_running_join_across", "box_running_store"});
+  check("box_blur(3000, border=reflect101)", pf::graya16, 60, 41);
+  for (const char* border : {"replicate", "reflect", "reflect101", "wrap", "constant, value=9"}) {
+    sample(fmt::format("box_blur(4000, 7, border={})", border), pf::gray16s, 64, 35);
+    sample(fmt::format("box_blur(4000, 70, border={})", border), pf::gray16s, 2, 1);
+  }
+  sample("box_blur(4100, 20)", pf::rgb8, 4300, 3, true);
+}
+
+TEST_P(Algorithms, AnOpaquePictureTakesThePlainRoute) {
+  // Only a corner is translucent, which may lie in another tile's halo. An opaque picture follows
+  // each, to find the cells zeroed.
+  for (const char* alpha : {"x + y > 0", "1", "x + y < width + height - 2", "1"}) {
+    const auto compare = [&](const char* step, pf::Format format) {
+      Random random(3);
+      const pf::Image image = reference_result(
+          pf::Pipeline::parse(fmt::format("map(a = {})", alpha)), noise(random, 243, 70, format));
+      SCOPED_TRACE(fmt::format("{} with alpha {}", step, alpha));
+      expect_launches([&] { EXPECT_TRUE(equals_reference(step, image)); });
+    };
+    aim_at({"banded", "banded_alpha"});
+    compare("gaussian_blur(2)", pf::rgba8);
+    aim_at({"resample_bytes", "banded_alpha"});
+    compare("resize(scale=0.7)", pf::graya8);
+    aim_at({"banded_down", "banded_alpha_across"});
+    compare("gaussian_blur(50, 1)", pf::argb8);
+    aim_at({"box_small", "box_scan"});
+    compare("box_blur(3)", pf::bgra8);
+  }
+}
+
+TEST_P(Algorithms, Shrinking) {
+  aim_at({"resample_shrink"});
+  check("resize(150, 9)", pf::rgb8, 1501, 90);
+  sample("resize(3, 2, filter=lanczos) | invert", pf::gray8, 2600, 1300);
+  sample("resize(900, 5, filter=cubic)", pf::gray16s, 700, 33);
+  sample("resize(31, 4, filter=lanczos)", pf::rgb32f, 501, 40);
+  sample("resize(20, 7)", pf::rgb16, 301, 40);
+}
+
+TEST_P(Algorithms, FewWideTaps) {
+  aim_at({"resample_tile"});
+  check("resize(scale=2, antialias=false)", pf::gray16, 201, 40);
+  sample("resize(scale=0.4, filter=cubic, border=wrap)", pf::rgba16s, 601, 30);
+  sample("resize(290, 30, filter=lanczos, border=constant, value=0.3)", pf::rgb32f, 200, 40, true);
+  sample("resize(scale=1.1, border=reflect) | flip", pf::graya32f, 301, 70);
 }
 
 TEST_P(Algorithms, StagesChainedOverStrips) {
@@ -201,17 +250,20 @@ TEST_P(Algorithms, BandedProductsInTwoLaunches) {
   aim_at({"banded_down", "banded_across"});
   sample("gaussian_blur(20, border=constant, value=200)", pf::gray8, 150, 290);
   sample("gaussian_blur(30, 1, border=reflect) | flip", pf::rgb8, 41, 20);
-  sample("resize(20, 19, filter=lanczos)", pf::rgb8, 300, 290);
+  sample("resize(20, 19, filter=lanczos, border=reflect)", pf::rgb8, 300, 290);
 }
 
 TEST_P(Algorithms, BandedProductsWeightedByAlpha) {
   aim_at({"banded_alpha"});
   sample("gaussian_blur(2, border=constant, value=100)", pf::rgba8, 300, 40);
-  sample("gaussian_blur(12, 4, border=reflect) | flip", pf::argb8, 271, 20);
   sample("resize(scale=0.59, filter=lanczos, border=wrap)", pf::graya8, 401, 60);
   sample("resize(300, 40, filter=lanczos)", pf::bgra8, 70, 21, true);
   // The picture has opaque, transparent and faint parts, each wider than the window.
   sample("map(a = (x < 50) + (x > 100) * a / 100) | gaussian_blur(1.5)", pf::rgba8, 150, 20);
+  aim_at({"banded_alpha_down", "banded_alpha_across"});
+  sample("gaussian_blur(12, 4, border=reflect) | flip", pf::argb8, 271, 20);
+  sample("gaussian_blur(30, 70, border=constant, value=100)", pf::rgba8, 150, 35);
+  sample("resize(40, 19, filter=lanczos)", pf::graya8, 401, 60);
 }
 
 TEST_P(Algorithms, RunsOfWeightedSums) {
@@ -253,27 +305,40 @@ TEST_P(Algorithms, NarrowResampling) {
   aim_at({"resample_runs_down", "resample_runs_across"});
   sample("gaussian_blur(14, border=constant, value=200)", pf::gray8, 300, 40);
   aim_at({"resample_down", "resample_across"});
-  sample("resize(20, 7, filter=lanczos)", pf::rgb8, 601, 90);
+  sample("resize(20, 7, filter=lanczos, border=reflect)", pf::rgb8, 601, 90);
 }
 
 TEST_P(Algorithms, WideResampling) {
   const WithoutTensorCores older_gpu(is_cuda());
   aim_at({"resample"});
-  sample("mask(checkerboard(cell=20)) | resize(100, 50, filter=lanczos)", pf::rgb8, 15, 90);
-  sample("resize(scale=0.4, filter=cubic, border=wrap)", pf::rgba16s, 601, 30);
-  sample("resize(290, 30, filter=lanczos)", pf::rgb32f, 200, 40, true);
+  sample("mask(checkerboard(cell=20)) | resize(100, 40, filter=lanczos)", pf::rgb8, 15, 90);
+  sample("resize(scale=0.27, filter=cubic, border=wrap)", pf::rgba16s, 601, 30);
+  sample("resize(290, 15, filter=lanczos)", pf::rgb32f, 200, 40, true);
   aim_at({"resample_down", "resample_across"});
   sample("resize(9, 11, border=constant, value=0.3)", pf::graya32f, 400, 20);
 }
 
 TEST_P(Algorithms, PillowsPasses) {
   aim_at({"pillow_across", "pillow_down"});
-  sample("resize(33, 7, match=pillow, filter=cubic)", pf::rgba8, 300, 40);
   sample("resize(150, 9, match=pillow13) | normalize(0.5, 0.2)", pf::rgb8, 201, 150);
   sample("resize(5, 21, match=pillow, filter=lanczos)", pf::rgb8, 700, 10, true);
+  sample("resize(11, 7, match=pillow, filter=cubic)", pf::rgba8, 300, 40);
+  aim_at({"pillow_tile"});
+  sample("resize(33, 7, match=pillow, filter=cubic)", pf::rgba8, 300, 40);
+  sample("resize(70, 37, match=pillow) | normalize(0.5, 0.2)", pf::rgb8, 201, 150, true);
+  sample("resize(17, 5, match=pillow, filter=lanczos) | convert(f32)", pf::rgba8, 408, 120);
   sample("resize(141, 18, match=pillow, fit=cover) | flip", pf::gray8, 37, 19);
   sample("flip | resize(30, 30, match=pillow, alpha=independent) | crop(3, 5, 20, 9)", pf::graya8,
          90, 41);
+}
+
+TEST_P(Algorithms, JpegRoundTrip) {
+  aim_at({"jpeg_round_trip"});
+  sample("jpeg_artifacts(30)", pf::rgb8, 277, 150);
+  sample("jpeg_artifacts(90) | normalize(0.5, 0.2)", pf::bgra16, 130, 66, true);
+  sample("jpeg_artifacts(3)", pf::gray8, 131, 68);
+  sample("jpeg_artifacts(75)", pf::rgb8, 4, 21);
+  sample("jpeg_artifacts(50) | crop(33, 48, 15, 17)", pf::rgb8, 100, 90);
 }
 
 TEST_P(Algorithms, ResamplingOfABatch) {
@@ -350,9 +415,14 @@ TEST_P(Algorithms, Medians) {
 }
 
 TEST_P(Algorithms, Edges) {
+  aim_at({"bilateral_bytes"});
+  sample("bilateral(2, 30%)", pf::bgr8, 100, 37);
+  sample("bilateral(1, 5%, border=constant, value=9)", pf::argb8, 41, 20);
+  sample("bilateral(3, 9, alpha=independent)", pf::graya8, 41, 20);
+  aim_at({"bilateral"});
+  sample("bilateral(3, 30%, border=wrap)", pf::graya32f, 41, 20);
   aim_at({"spread_bilateral"});
-  sample("bilateral(2, 30%)", pf::bgr8, 100, 20);
-  sample("bilateral(12, 30%, border=constant)", pf::rgba16, 20, 10);
+  sample("bilateral(32, 30%, border=constant)", pf::rgba16, 20, 10);
   aim_at({"window_suppression", "flood_label", "flood_join", "flood_store"});
   sample("canny(150, 700)", pf::gray8, 1100, 70);
   sample("canny(50%, 200%, norm=l2, border=wrap)", pf::rgba16, 151, 40);
@@ -381,6 +451,10 @@ TEST_P(Algorithms, Moves) {
 TEST_P(Algorithms, Warps) {
   aim_at({"warp"});
   sample("rotate(30, border=constant, value=9)", pf::rgb8, 201, 60);
+  sample("rotate(2, expand=false)", pf::rgb8, 400, 60);
+  sample("swizzle(rgba) | median(1) | rotate(2, expand=false)", pf::rgb8, 400, 40);
+  sample("threshold(20) | map(a = v > 0) | median(1) | rotate(2, expand=false)", pf::gray8, 400,
+         40);
   sample("rotate(-100, filter=cubic, border=reflect)", pf::rgba8, 60, 150);
   sample("gray | warp_affine([2, 0.1, 5, 0, 1, -2], filter=nearest, border=wrap)", pf::rgb16, 150,
          20);

@@ -95,8 +95,8 @@ TEST_P(PixelPrograms, AVeryLongOneIsCalledForEachPixel) {
 }
 
 TEST_P(PixelPrograms, AlgorithmsThatMakeTables) {
-  for (const char* const text :
-       {"equalize", "otsu", "auto_contrast(3%)", "clahe(2, 4)", "psnr(invert)"}) {
+  for (const char* const text : {"equalize", "otsu", "auto_contrast(3%)", "clahe(2, 4)",
+                                 "psnr(invert)", "equalize | lut([0, 99, 255])"}) {
     for (const pf::Format format : {pf::rgb8, pf::gray16}) {
       EXPECT_TRUE(equals_reference(text, noise(random, 167, 30, format)));
       EXPECT_TRUE(equals_reference(text, pf::Image(2, 1, format)));

@@ -59,6 +59,28 @@ TEST_P(Vectors, FloatsRoundAsTheyDoAloneOnEitherSideOfEveryHalf) {
   }
 }
 
+TEST_P(Vectors, LongRunsMayStartAnywhereInACacheLine) {
+  for (const pf::Format format : {pf::gray8, pf::rgb8, pf::rgba8, pf::rgb16, pf::rgb32f}) {
+    const pf::Image row = format == pf::rgb32f
+                              ? store_as(format, noise(random, 70000, 1, pf::rgb16))
+                              : noise(random, 70000, 1, format);
+    for (const int left : {0, 1, 4, 16, 20}) {
+      const pf::View part = row.view().region(left, 0, 69000, 1);
+      for (const char* const text : {"sum", "max", "count_nonzero"})
+        EXPECT_EQ(measure(text, part), reference_numbers(pf::Pipeline::parse(text), part)) << text;
+      for (const char* const text : {"sepia", "contrast(1.5)"}) {
+        const auto pipeline = pf::Pipeline::parse(text);
+        const pf::Image expected = reference_result(pipeline, pf::Pipeline()(part));
+        pf::Image copy = pf::Pipeline()(row);
+        const pf::View place = copy.view().region(left, 0, 69000, 1);
+        if (expected.view().format != format) continue;
+        run(pipeline, place, place);
+        EXPECT_TRUE(same_bytes(samples_of(pf::Pipeline()(place)), samples_of(expected))) << text;
+      }
+    }
+  }
+}
+
 TEST_ON(Vectors, cpu_backends());
 
 }  // namespace

@@ -18,7 +18,8 @@ ALL_TEXT = "\n".join(SOURCES.values())
 
 def entries_in(text):
     """An entry takes only the launch's arguments, and no other kernel code calls it."""
-    names = re.findall(r"^PIXFUSE_INLINE void (\w+)\(const Arguments&[\w ]+\)", text, re.M)
+    entry = r"^template <class Spec>\nPIXFUSE_INLINE void (\w+)\(const Arguments&[\w ]+\)"
+    names = re.findall(entry, text, re.M)
     return {name for name in names if not re.search(rf"\b{name}<Spec>\(", ALL_TEXT)}
 
 

@@ -44,12 +44,16 @@ Result allocate(void** address, std::size_t bytes, MemoryType type, bool is_pool
 }
 
 Result release(void* address, Stream& stream) {
-  const auto found = machine().allocations.extract(reinterpret_cast<std::uintptr_t>(address));
+  auto found = machine().allocations.extract(reinterpret_cast<std::uintptr_t>(address));
   if (found.empty()) return invalid_value;
   const bool is_pinned = found.mapped().type == MemoryType::host;
   --(is_pinned ? control().pinned_allocations : control().allocations);
   if (!is_pinned) control().used_bytes -= found.mapped().size_bytes;
-  stream.queue.emplace_back([address] { ::operator delete(address, alignment); });
+  machine().leaving.insert(std::move(found));
+  stream.queue.emplace_back([address] {
+    machine().leaving.erase(reinterpret_cast<std::uintptr_t>(address));
+    ::operator delete(address, alignment);
+  });
   return success;
 }
 

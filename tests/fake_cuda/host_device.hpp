@@ -37,6 +37,9 @@ FAKE_DRIVER_API void multiply_bytes(const unsigned* left, bool is_left_signed, u
 FAKE_DRIVER_API void write_surface(std::uint64_t surface, const void* pixel, int bytes, int column,
                                    int row);
 
+/// Aborts unless the address lies in memory that the driver gave or pinned.
+FAKE_DRIVER_API void check_reachable(const void* address);
+
 /// What the fake driver must know to launch a kernel. The fake NVRTC exports one for each kernel,
 /// under the kernel's name followed by `description_suffix`.
 struct Description {
@@ -78,6 +81,16 @@ inline unsigned char* all_shared_memory() {
 
 inline void __syncthreads() {
   fake_gpu::block_barrier();
+}
+
+inline int __syncthreads_or(int holds) {
+  static bool any = false;
+  __syncthreads();
+  any = false;
+  __syncthreads();
+  any = any || holds != 0;
+  __syncthreads();
+  return any ? 1 : 0;
 }
 
 inline void __syncwarp() {
@@ -126,6 +139,7 @@ T atomicMin(T* address, T value) {
 
 template <class T>
 T __ldg(const T* address) {
+  fake_gpu::check_reachable(address);
   return *address;
 }
 

@@ -5,6 +5,7 @@
 #include "backend/cuda/batch/batch.cuh"
 #include "backend/cuda/box/box_float.cuh"
 #include "backend/cuda/box/box_lines.cuh"
+#include "backend/cuda/box/box_running.cuh"
 #include "backend/cuda/box/box_scan.cuh"
 #include "backend/cuda/box/box_small.cuh"
 #include "backend/cuda/box/box_tree.cuh"
@@ -17,12 +18,17 @@
 #include "backend/cuda/resample/banded_alpha.cuh"
 #include "backend/cuda/resample/banded_apart.cuh"
 #include "backend/cuda/resample/pillow.cuh"
+#include "backend/cuda/resample/pillow_tile.cuh"
 #include "backend/cuda/resample/resample.cuh"
 #include "backend/cuda/resample/resample_bytes.cuh"
 #include "backend/cuda/resample/resample_rows.cuh"
 #include "backend/cuda/resample/resample_runs.cuh"
+#include "backend/cuda/resample/resample_shrink.cuh"
+#include "backend/cuda/resample/resample_tile.cuh"
 #include "backend/cuda/warp/flood.cuh"
 #include "backend/cuda/warp/warp.cuh"
+#include "backend/cuda/window/bilateral.cuh"
+#include "backend/cuda/window/jpeg_round_trip.cuh"
 #include "backend/cuda/window/median.cuh"
 #include "backend/cuda/window/morphology_lines.cuh"
 #include "backend/cuda/window/morphology_shape.cuh"
@@ -71,7 +77,13 @@ struct Example {
   static constexpr int pad = 8;
   static constexpr int load_registers = 32;
   static constexpr int weight_slot = WeightSlot;
-  static constexpr int colors = 3;
+  static constexpr int watched_slot = sizeof(T) == 1 ? 1 : -1;
+  static constexpr int reach = 3;
+  static constexpr int inside_at_once = 2;
+  static constexpr int down_bits = 14;
+  static constexpr int fraction_bits = 6;
+  static constexpr int last_bits = 14;
+  static constexpr int colors = 1;
   static constexpr int divides_with_shift = 1;
   static constexpr int pairs_rows = sizeof(T) == 1 ? 1 : 0;
   static constexpr int phase = 2;
@@ -122,6 +134,17 @@ using Bytes = Example<u8, u32, 16, -1>;
 using Shorts = Example<s16, u64, 1, 1>;
 using Floats = Example<f32, f32, 4, 1>;
 
+struct Colors : Bytes {
+  using Work = Format<u8, 3>;
+  using Source = Surface<Work, true, 16, false>;
+  using Result = Work;
+  using Target = Source;
+  static constexpr int threads = 256;
+  static constexpr int length = 4;
+  static constexpr int lanes = 8;
+  static constexpr int rows = 64;
+};
+
 struct Gathering : Shorts {
   static constexpr int threads = 128;
   static constexpr int rows = 4;
@@ -144,11 +167,12 @@ struct Sorted : Bytes {
 
 struct Weighted : Tiled<Bytes> {
   static constexpr int weight_slot = 1;
-  static constexpr int colors = 3;
-  static constexpr int down_bits = 14;
-  static constexpr int fraction_bits = 6;
-  static constexpr int last_bits = 14;
   static constexpr int terms_offset = 16384;
+  static constexpr int is_apart = 0;
+};
+
+struct WeightedApart : Weighted {
+  static constexpr int is_apart = 1;
 };
 
 template <class Base>
@@ -187,6 +211,11 @@ template void box_scan<Shorts>(const Arguments&);
 template void box_scan_copy_edges<Shorts>(const Arguments&);
 template void box_scan_sum_chunks<Shorts>(const Arguments&);
 template void box_scan_add_chunks<Shorts>(const Arguments&);
+template void box_running_down<Shorts>(const Arguments&);
+template void box_running_join_down<Shorts>(const Arguments&);
+template void box_running_across<Shorts>(const Arguments&);
+template void box_running_join_across<Shorts>(const Arguments&);
+template void box_running_store<Shorts>(const Arguments&);
 template void box_tree_load_columns<Floats>(const Arguments&);
 template void box_tree_grow<Floats>(const Arguments&);
 template void box_tree_sum_columns<Floats>(const Arguments&);
@@ -202,15 +231,22 @@ template void spread_double<Shorts>(const Arguments&);
 template void spread_morphology<Shorts>(const Arguments&);
 template void spread_convolve<Floats>(const Arguments&);
 template void spread_bilateral<Shorts>(const Arguments&);
+template void bilateral<Gathering>(const Arguments&);
+template void bilateral_bytes<Colors>(const Arguments&);
 template void spread_count<Bytes>(const Arguments&);
 template void spread_select<Shorts>(const Arguments&);
 template void spread_walk<Floats>(const Arguments&);
 template void spread_store<Floats>(const Arguments&);
 template void pillow_across<Bytes>(const Arguments&);
 template void pillow_down<Bytes>(const Arguments&);
+template void pillow_tile<Colors>(const Arguments&);
+template void jpeg_round_trip<Colors>(const Arguments&);
 template void resample<Shorts>(const Arguments&);
 template void resample_down<Floats>(const Arguments&);
 template void resample_across<Floats>(const Arguments&);
+template void resample_tile<Floats>(const Arguments&);
+template void resample_shrink<Bytes>(const Arguments&);
+template void resample_shrink<Floats>(const Arguments&);
 template void resample_bytes<Bytes>(const Arguments&);
 template void resample_rows<Bytes>(const Arguments&);
 template void resample_runs<Tiled<Shorts>>(const Arguments&);
@@ -218,6 +254,8 @@ template void resample_runs_down<Tiled<Floats>>(const Arguments&);
 template void resample_runs_across<Tiled<Floats>>(const Arguments&);
 template void banded<Tiled<Bytes>>(const Arguments&);
 template void banded_alpha<Weighted>(const Arguments&);
+template void banded_alpha_down<WeightedApart>(const Arguments&);
+template void banded_alpha_across<WeightedApart>(const Arguments&);
 template void banded_down<Tiled<Bytes>>(const Arguments&);
 template void banded_across<Tiled<Bytes>>(const Arguments&);
 template void morphology_shape<Tiled<Bytes>>(const Arguments&);

@@ -53,6 +53,8 @@ struct Array {
 struct Machine {
   std::recursive_mutex mutex;
   std::map<std::uintptr_t, Allocation> allocations;
+  /// Those that have been freed on a stream, whose earlier work may still use them.
+  std::map<std::uintptr_t, Allocation> leaving;
   std::map<int, Context> contexts;
   std::map<std::uintptr_t, Stream> streams;
   std::uintptr_t next_stream = 16;

@@ -4,11 +4,27 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cstdio>
+#include <cstdlib>
 #include <string>
 #include <vector>
 
 #include "fake_cuda/host_device.hpp"
+#include "fake_cuda/machine.hpp"
 #include "fake_cuda/modules.hpp"
+
+void fake_gpu::check_reachable(const void* address) {
+  const auto place = reinterpret_cast<std::uintptr_t>(address);
+  const auto holds = [=](const auto& allocations) {
+    const auto after = allocations.upper_bound(place);
+    return after != allocations.begin() &&
+           place < std::prev(after)->first + std::prev(after)->second.size_bytes;
+  };
+  if (holds(fake_cuda::machine().allocations) || holds(fake_cuda::machine().leaving)) return;
+  static_cast<void>(
+      std::fputs("fake driver: a kernel read memory that a GPU can't reach\n", stderr));
+  std::abort();
+}
 
 namespace fake_cuda {
 

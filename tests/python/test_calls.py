@@ -215,6 +215,22 @@ def test_ctrl_c_stops_a_batch(ctrl_c):
     assert not out[-1].any()
 
 
+@pytest.mark.parametrize("threads", [1, 2])
+def test_ctrl_c_stops_one_long_call(ctrl_c, threads):
+    picture = np.ones((6000, 2000), np.uint8)
+    out = np.zeros_like(picture)
+
+    def interrupt():
+        while not out[0].any():
+            time.sleep(0.001)
+        ctrl_c()
+
+    threading.Thread(target=interrupt, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
+        pf.bilateral(20, 30)(picture, out=out, threads=threads)
+    assert not out[-1].any()
+
+
 @pytest.mark.filterwarnings("ignore:.*fork")
 def test_forked_workers_work_after_the_parent_has(rgb):
     large = np.tile(rgb, (20, 20, 1))

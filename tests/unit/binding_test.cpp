@@ -49,7 +49,7 @@ constexpr std::array texts_with_values{
     "resize($m, 9, fit=letterbox) | transpose",
     "convert(u16) | resize($m, 11, fit=cover, filter=lanczos)",
     "convert(f32) | resize(scale=$a)",
-    "resize($m, $n, match=pillow)",
+    "resize($m, $m, match=pillow)",
     "thumbnail($m)",
     "warp_affine([1, $a, $n, 0, 1, 0], $m) | warp_perspective([1, 0, 0, $a, 1, 0, 0.01, 0, 1])",
     "brightness($a, offset=$n) | contrast($a, pivot=$d) | gamma($a) | levels($n, $d, $a)",

@@ -1,3 +1,5 @@
+#include <thread>
+
 #include "base/thread_pool.hpp"
 #include "support/backend.hpp"
 #include "support/expect.hpp"
@@ -24,6 +26,25 @@ TEST(Cpu, TheThreadCountChangesNoByte) {
   const Bytes expected = samples_of(pipeline(image, {.threads = 1}));
   for (const int threads : {2, 7, 64})
     EXPECT_TRUE(same_bytes(samples_of(pipeline(image, {.threads = threads})), expected));
+}
+
+TEST(Cpu, ACheckThatThrowsStopsTheRunOnEveryThread) {
+  struct Stopped {};
+  const pf::Image image = pf::Pipeline::parse("noise(2000, 2000)")(pf::View{});
+  const auto pipeline = pf::Pipeline::parse("bilateral(20, 30)");
+  const std::thread::id caller = std::this_thread::get_id();
+  for (const int threads : {1, 3}) {
+    int checks = 0;
+    const pf::Interruptible interruptible([&] {
+      EXPECT_EQ(std::this_thread::get_id(), caller);
+      ++checks;
+      throw Stopped{};
+    });
+    EXPECT_THROW(static_cast<void>(pipeline(image, {.threads = threads})), Stopped);
+    EXPECT_THROW(interruptible.throw_if_stopped(), Stopped);
+    EXPECT_EQ(checks, 1);
+  }
+  EXPECT_NO_THROW(static_cast<void>(pf::Pipeline::parse("invert")(image)));
 }
 
 }  // namespace

@@ -171,5 +171,35 @@ TEST(Map, ItsFunctionsAreWithinTheirStatedError) {
   }
 }
 
+// Without the processor's own instruction, `times_plus` is made from doubles.
+TEST(Real, AProductAndASumAreRoundedOnce) {
+  Random random(3);
+  const auto any = [&] {
+    return std::ldexp(static_cast<float>(between(random, -(1 << 24), 1 << 24)),
+                      between(random, -50, 10));
+  };
+  // This product lies halfway between two floats, so only the tiny term can decide.
+  for (const float tiny : {0x1p-80F, -0x1p-80F})
+    EXPECT_EQ(pf::math::times_plus(4097, 4097, tiny), tiny > 0 ? 16785410.0F : 16785408.0F);
+  for (int i = 0; i < 200000; ++i) {
+    const float a = any();
+    const float b = any();
+    const float c = i % 2 == 0 ? any() : -a * b;
+    ASSERT_EQ(pf::math::times_plus(a, b, c), static_cast<float>(std::fma(double{a}, b, c)))
+        << a << " " << b << " " << c;
+  }
+}
+
+TEST(Real, ARemainderIsExactForLargeQuotients) {
+  Random random(4);
+  for (int i = 0; i < 200000; ++i) {
+    const auto divisor = static_cast<float>(between(random, 1, 1 << 24)) / 4096;
+    const float value = divisor * std::ldexp(static_cast<float>(between(random, 1, 1 << 24)),
+                                             between(random, -24, 20));
+    ASSERT_EQ(pf::math::remainder_of(value, divisor), std::fmod(double{value}, double{divisor}))
+        << value << " % " << divisor;
+  }
+}
+
 }  // namespace
 }  // namespace test

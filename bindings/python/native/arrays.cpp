@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <memory>
 #include <span>
 #include <utility>
 
@@ -17,15 +18,16 @@ struct Dtype {
   pf::Sample sample;
   Code code;
   const char* name;
+  std::string_view buffer_format;
 };
 
-constexpr std::array<Dtype, 7> dtypes{{{pf::Sample::u8, Code::UInt, "uint8"},
-                                       {pf::Sample::u16, Code::UInt, "uint16"},
-                                       {pf::Sample::s16, Code::Int, "int16"},
-                                       {pf::Sample::f32, Code::Float, "float32"},
-                                       {pf::Sample::f16, Code::Float, "float16"},
-                                       {pf::Sample::bf16, Code::Bfloat, "bfloat16"},
-                                       {pf::Sample::i32, Code::Int, "int32"}}};
+constexpr std::array<Dtype, 7> dtypes{{{pf::Sample::u8, Code::UInt, "uint8", "B"},
+                                       {pf::Sample::u16, Code::UInt, "uint16", "H"},
+                                       {pf::Sample::s16, Code::Int, "int16", "h"},
+                                       {pf::Sample::f32, Code::Float, "float32", "f"},
+                                       {pf::Sample::f16, Code::Float, "float16", "e"},
+                                       {pf::Sample::bf16, Code::Bfloat, "bfloat16", ""},
+                                       {pf::Sample::i32, Code::Int, "int32", "i"}}};
 
 const Dtype& dtype_of(pf::Sample sample) {
   const auto* const found = std::ranges::find(dtypes, sample, &Dtype::sample);
@@ -54,6 +56,27 @@ bool has_elements_apart(const nb::ndarray<nb::ro>& array) {
     reach += stride * (size - 1);
   }
   return true;
+}
+
+// Views an array of NumPy's own type through the buffer protocol, which takes a third of DLPack's
+// time. Such an array keeps its memory for as long as it is referred to.
+nb::ndarray<nb::ro> open_numpy(nb::handle source, bool to_write) {
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(source.ptr(), &buffer, to_write ? PyBUF_RECORDS : PyBUF_RECORDS_RO) != 0) {
+    PyErr_Clear();
+    throw Unviewable();
+  }
+  const std::unique_ptr<Py_buffer, void (*)(Py_buffer*)> lent(&buffer, PyBuffer_Release);
+  const auto* const dtype = std::ranges::find(dtypes, buffer.format, &Dtype::buffer_format);
+  if (dtype == dtypes.end() || buffer.ndim > 4) throw Unviewable();
+  std::array<std::size_t, 4> shape{};
+  std::array<std::int64_t, 4> strides{};
+  for (int i = 0; i < buffer.ndim; ++i) {
+    shape.at(i) = buffer.shape[i];
+    strides.at(i) = buffer.strides[i] / buffer.itemsize;
+  }
+  return {buffer.buf,     static_cast<std::size_t>(buffer.ndim), shape.data(),          source,
+          strides.data(), dlpack_dtype(dtype->sample),           nb::device::cpu::value};
 }
 
 }  // namespace
@@ -139,7 +162,8 @@ pf::Channels ChannelOrder::of(std::size_t count) const {
                                                                                             1);
 }
 
-nb::ndarray<nb::ro> Pictures::open(nb::handle source, bool to_write) {
+nb::ndarray<nb::ro> Pictures::open(nb::handle source, bool to_write, bool is_numpy) {
+  if (is_numpy) return open_numpy(source, to_write);
   if (nb::ndarray<> array; to_write && nb::try_cast(source, array, false))
     return nb::ndarray<nb::ro>(array);
   if (nb::ndarray<nb::ro> array; !to_write && nb::try_cast(source, array, false)) return array;

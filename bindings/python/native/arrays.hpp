@@ -82,7 +82,7 @@ struct Description {
 class Pictures {
  public:
   /// Gets the array from `source`, which has the buffer protocol or is a DLPack capsule.
-  static nb::ndarray<nb::ro> open(nb::handle source, bool to_write);
+  static nb::ndarray<nb::ro> open(nb::handle source, bool to_write, bool is_numpy = false);
 
   /// `role`, such as "input" or "out", names the array in error messages.
   Pictures(nb::ndarray<nb::ro> array, Axes axes, ChannelOrder order, std::string_view role);

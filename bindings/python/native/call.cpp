@@ -2,8 +2,7 @@
 // that array, and then runs the call into it.
 
 #include <algorithm>
-#include <chrono>
-#include <deque>
+#include <list>
 #include <tuple>
 
 #include <fmt/core.h>
@@ -15,6 +14,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "arrays.hpp"
+#include "long_work.hpp"
 #include "parts.hpp"
 
 namespace python {
@@ -49,6 +49,9 @@ class Call {
     return {items_.at(0).input.height, items_.at(0).input.width};
   }
 
+  /// Promises that each array is of NumPy's own type.
+  void take_only_numpy() { has_only_numpy_ = true; }
+
   void store_red_first() { stored_order_ = ChannelOrder(pf::Channels::rgb); }
 
   /// Makes the run wait for the GPU before it returns. Asking for timing has that effect.
@@ -57,7 +60,7 @@ class Call {
   /// Adds a picture as `$name`, or, without a name, as the next input.
   void add_input(const std::optional<std::string>& name, nb::handle source, Name layout,
                  const Description* description) {
-    nb::ndarray<nb::ro> array = Pictures::open(source, false);
+    nb::ndarray<nb::ro> array = Pictures::open(source, false, has_only_numpy_);
     const Axes axes = Axes::parse(layout, array.ndim());
     const Pictures& pictures = arrays_.emplace_back(
         std::move(array), axes,
@@ -138,10 +141,12 @@ class Call {
             .of((has_color(format) ? 3 : 1) + (has_alpha(format) || is_data(format) ? 1 : 0));
     const pf::Layout layout =
         keeps_planes && axes_.channel == Axes::Channel::first ? pf::Layout::planar : shape_.layout;
-    const nb::gil_scoped_release others_may_run;
-    pf::Image image(shape_.width, shape_.height, format, pf::Device::parse(device), layout);
-    image.metadata() = pipeline_.run_with_metadata(
-        items_[0].input, metadata_.value_or(pf::Metadata{}), image, options_);
+    pf::Image image;
+    interruptibly([&] {
+      image = pf::Image(shape_.width, shape_.height, format, pf::Device::parse(device), layout);
+      image.metadata() = pipeline_.run_with_metadata(
+          items_[0].input, metadata_.value_or(pf::Metadata{}), image, options_);
+    });
     return image;
   }
 
@@ -155,7 +160,8 @@ class Call {
   /// shape and dtype that `result` gave.
   void run(nb::handle target) {
     plan();
-    const nb::ndarray<nb::ro> array = Pictures::open(target, true);
+    const nb::ndarray<nb::ro> array =
+        Pictures::open(target, true, has_only_numpy_ && !pipeline_.measures());
     if (pipeline_.measures()) return measure(array);
     Axes axes = result_axes();
     // A gray result fits with or without an axis of channels.
@@ -172,11 +178,11 @@ class Call {
                          items_.size()));
     for (std::size_t i = 0; i < items_.size(); ++i) items_[i].output = outputs.view(i);
     if (!axes_.has_batch) {
-      const nb::gil_scoped_release others_may_run;
-      if (!metadata_) return pipeline_.run(items_[0].input, items_[0].output, options_);
-      metadata_ =
-          pipeline_.run_with_metadata(items_[0].input, *metadata_, items_[0].output, options_);
-      return;
+      return interruptibly([&] {
+        if (!metadata_) return pipeline_.run(items_[0].input, items_[0].output, options_);
+        metadata_ =
+            pipeline_.run_with_metadata(items_[0].input, *metadata_, items_[0].output, options_);
+      });
     }
     if (std::ranges::any_of(arrays_, [&](const Pictures& input) { return input.crosses(outputs); }))
       copy_inputs();
@@ -284,23 +290,15 @@ class Call {
     });
   }
 
-  // Calls `work` on parts of the batch, and checks for Ctrl-C between them. Work that is only
+  // Calls `work` on parts of the batch, so that few items are planned at a time. Work that is only
   // queued on a GPU goes in one part.
   template <class Work>
   void in_parts(const Work& work) {
-    using namespace std::chrono_literals;
-    std::size_t size = is_queued() ? items_.size() : 1;
-    for (std::size_t done = 0; done < items_.size();) {
-      const auto start = std::chrono::steady_clock::now();
-      const std::span part = std::span(items_).subspan(done, std::min(size, items_.size() - done));
-      {
-        const nb::gil_scoped_release others_may_run;
-        work(part);
-      }
-      if (PyErr_CheckSignals() != 0) throw nb::python_error();
-      done += part.size();
-      if (std::chrono::steady_clock::now() - start < 25ms) size *= 4;
-    }
+    const std::size_t size = is_queued() ? items_.size() : 4096;
+    interruptibly([&] {
+      for (std::size_t done = 0; done < items_.size(); done += size)
+        work(std::span(items_).subspan(done, std::min(size, items_.size() - done)));
+    });
   }
 
   pf::Pipeline pipeline_;
@@ -316,16 +314,48 @@ class Call {
   std::optional<pf::Metadata> metadata_;  // The input's metadata, and after a run the result's.
   // The number of s16 inputs that have 8-bit levels, as sobel's results do.
   std::size_t edge_pictures_ = 0;
-  std::deque<pf::Image> copies_;
+  std::list<pf::Image> copies_;
+  bool has_only_numpy_ = false;
   bool is_stacked_ = false;
   bool is_planned_ = false;
   pf::Shape shape_;
 };
 
+// Does the whole of a usual call, on arrays of NumPy's own type. `make(shape, dtype)` gives a new
+// one. Returns None if one of them needs more care.
+nb::object call_on_numpy(const pf::Pipeline& pipeline, nb::handle picture, nb::handle out,
+                         nb::handle inputs, Name channels, int threads,
+                         std::optional<std::uint64_t> seed, nb::handle make) {
+  Call call(pipeline, channels, std::nullopt, std::nullopt, threads);
+  call.take_only_numpy();
+  call.set_draws(seed, 0, 0);
+  try {
+    call.add_input(std::nullopt, picture, std::nullopt, nullptr);
+    if (!inputs.is_none()) {
+      for (const auto [key, other] : nb::cast<nb::dict>(inputs)) {
+        const auto name = nb::cast<std::string>(key);
+        if (!other.type().is(picture.type()) || name.starts_with('$')) return nb::none();
+        call.add_input(name, other, std::nullopt, nullptr);
+      }
+    }
+    if (!out.is_none() && (!out.type().is(picture.type()) || pipeline.measures()))
+      return nb::none();
+    nb::object result = out.is_none() ? make(*call.result()) : nb::borrow(out);
+    call.run(result);
+    return result;
+  } catch (const Unviewable&) {
+    return nb::none();
+  } catch (const nb::cast_error&) {
+    return nb::none();
+  }
+}
+
 }  // namespace
 
 void define_call(nb::module_& module) {
   const auto maybe = nb::arg().none();
+  module.def("call_on_numpy", &call_on_numpy, nb::arg(), nb::arg(), maybe, maybe, maybe, nb::arg(),
+             maybe, nb::arg());
   nb::class_<Call>(module, "Call")
       .def(nb::init<const pf::Pipeline&, Name, Name, std::optional<std::uintptr_t>, int>(),
            nb::arg(), maybe, maybe, maybe, nb::arg())

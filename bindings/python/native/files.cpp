@@ -14,6 +14,7 @@
 
 #include "arrays.hpp"
 #include "file_bytes.hpp"
+#include "long_work.hpp"
 #include "parts.hpp"
 
 namespace python {
@@ -262,10 +263,9 @@ void define_files(nb::module_& module) {
             warning_into(warnings, writing),
             keeps_format};
         options.load.threads = options.save.threads = threads;
-        pf::run_file(pipeline, input, output, options);
+        interruptibly([&] { pf::run_file(pipeline, input, output, options); });
         return warnings;
-      },
-      nb::call_guard<nb::gil_scoped_release>());
+      });
 }
 
 }  // namespace python

@@ -9,6 +9,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "arrays.hpp"
+#include "long_work.hpp"
 #include "parts.hpp"
 
 namespace python {
@@ -98,6 +99,8 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);
   const nb::exception<python::Unviewable> unviewable(module, "Unviewable");
   nb::register_exception_translator(python::raise_in_python);
+  python::main_thread = nb::cast<unsigned long>(
+      nb::module_::import_("threading").attr("main_thread")().attr("ident"));
   module.attr("version") = pf::version();
   module.def("fresh_seed", &pf::fresh_seed);
   module.def("check_device", [](std::string_view name) { pf::Device::parse(name); });

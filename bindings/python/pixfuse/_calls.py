@@ -19,7 +19,7 @@ def as_numbers(numbers: Mapping[str, Any] | None) -> dict[str, float]:
 def usual_threads() -> int:
     """Returns 1 in a worker of PyTorch's DataLoader, which shares the cores, and otherwise 0."""
     data = sys.modules.get("torch.utils.data")
-    return 1 if hasattr(data, "get_worker_info") and data and data.get_worker_info() else 0
+    return 1 if data and hasattr(data, "get_worker_info") and data.get_worker_info() else 0
 
 
 def set_draws(call: _core.Call, seed: int | None, epoch: int, index: int) -> None:

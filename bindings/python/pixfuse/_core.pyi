@@ -59,6 +59,18 @@ class Description:
     def blocks(self) -> tuple[list[bytes], tuple[float, float, bool] | None]: ...
     def png_chunks(self) -> bytes | None: ...
 
+def call_on_numpy(
+    steps: Steps,
+    picture: object,
+    out: object,
+    inputs: object,
+    channels: str | None,
+    threads: int,
+    seed: int | None,
+    make: Callable[[tuple[int, ...], str], object],
+    /,
+) -> Any: ...
+
 class Call:
     def __init__(
         self,

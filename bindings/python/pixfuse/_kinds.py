@@ -3,6 +3,8 @@
 A library is imported only once an array of its own has been given.
 """
 
+import importlib
+import sys
 from typing import Any
 
 from . import _core
@@ -84,14 +86,15 @@ class _Numpy(Kind):
         return array.astype(array.dtype.newbyteorder("="), order="C")
 
     def fill_new(self, like: Any, call: _core.Call) -> Any:
-        import numpy
-
-        shape, dtype = call.result()
-        if dtype == "bfloat16":
-            raise ArrayTypeError("the result is bfloat16, which NumPy lacks; use f16 or f32")
-        result = numpy.empty(shape, dtype)
+        result = new_numpy_array(*call.result())
         call.run(result)
         return result
+
+
+def new_numpy_array(shape: tuple[int, ...], dtype: str) -> Any:
+    if dtype == "bfloat16":
+        raise ArrayTypeError("the result is bfloat16, which NumPy lacks; use f16 or f32")
+    return (sys.modules.get("numpy") or importlib.import_module("numpy")).empty(shape, dtype)
 
 
 class _Torch(Kind):
@@ -192,6 +195,8 @@ def register(package: str, kind: type[Kind]) -> None:
 
 
 _known: dict[type, Kind] = {}
+PLAIN_NUMPY: set[type] = set()
+"""Holds NumPy's own array type, once such an array has been given."""
 
 
 def kind_of(array: object) -> Kind:
@@ -200,6 +205,8 @@ def kind_of(array: object) -> Kind:
 
 
 def _find_kind(array_type: type) -> Kind:
+    if array_type is getattr(sys.modules.get("numpy"), "ndarray", None):
+        PLAIN_NUMPY.add(array_type)
     if hasattr(array_type, "__dlpack__") or hasattr(array_type, "getbands"):
         for base in array_type.__mro__:
             if kind := _KINDS.get(base.__module__.partition(".")[0]):

@@ -7,10 +7,10 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack, overload
 
 from . import _core
-from ._calls import add_input, as_numbers, name_inputs, run_into, set_draws, start
+from ._calls import add_input, as_numbers, name_inputs, run_into, set_draws, start, usual_threads
 from ._errors import ArgumentError, ArrayTypeError
 from ._image import Image, ImageKind
-from ._kinds import NUMPY, dtype_of, kind_of, register
+from ._kinds import NUMPY, PLAIN_NUMPY, dtype_of, kind_of, new_numpy_array, register
 from ._pillow import PillowKind
 from ._records import is_file
 from ._sample import Sample, read_if_file
@@ -128,6 +128,30 @@ class Pipeline:
         seed, epoch, index: All that random steps' draws depend on. Without a seed, each call draws
             anew. In a batch, the items count on from `index`.
         """
+        if (
+            type(picture) in PLAIN_NUMPY
+            and layout is None
+            and numbers is None
+            and device is None
+            and not (epoch or index)
+        ):
+            try:
+                result = _core.call_on_numpy(
+                    self._steps,
+                    picture,
+                    out,
+                    inputs,
+                    channels,
+                    usual_threads() if threads == 0 else threads,
+                    seed,
+                    new_numpy_array,
+                )
+            except ArrayTypeError:
+                raise
+            except TypeError:
+                result = None  # The general way, below, says which argument is wrong.
+            if result is not None:
+                return result
         like = out if picture is None else picture
         if picture is None and self._steps.needs_input:
             raise ArgumentError("the pipeline needs a picture, unless it starts with a source")

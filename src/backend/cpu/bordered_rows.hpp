@@ -31,7 +31,7 @@ struct RowBorder {
 /// vectors to run into.
 class BorderedRows {
  public:
-  /// Turns the pixels of a row and its border into the form that the filter works on.
+  /// Turns pixels into the form that the filter works on.
   using Convert = std::function<void(const std::byte* pixels, std::size_t count, std::byte* terms)>;
 
   /// Any `rows` consecutive rows stay valid together. With `convert`, each converted pixel takes
@@ -45,6 +45,9 @@ class BorderedRows {
     return reinterpret_cast<const T*>(find(y));
   }
 
+  /// If set, it may change each row in place, once the row has its border.
+  std::function<void(std::byte* row, std::size_t pixels)> after_border;
+
  private:
   const std::byte* find(std::int32_t y);
 
@@ -53,15 +56,11 @@ class BorderedRows {
   Convert convert_;
   std::size_t pitch_;
   Buffer ring_;
-  Buffer unconverted_;
   std::vector<std::int32_t> ring_rows_;
-  alignas(4) std::array<std::byte, 16> constant_{};
+  alignas(8) std::array<std::byte, 32> constant_{};
 };
 
-/// Turns floats into their integer keys (`math::key_of`), or keys back into floats. `to` may be
-/// `from`.
-void convert_keys(const void* from, std::size_t count, void* to);
 /// Bordered rows that can be compared as integers: the samples themselves, or the keys of floats.
-BorderedRows rows_of_keys(const StripTask& task, int rows);
+BorderedRows rows_of_keys(const StripTask& task, int radius, int rows);
 
 }  // namespace pixfuse::detail::cpu

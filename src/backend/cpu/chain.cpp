@@ -9,6 +9,7 @@
 #include "backend/cpu/pixel/interpreter.hpp"
 #include "base/integers.hpp"
 #include "base/thread_pool.hpp"
+#include "base/watch.hpp"
 #include "image/scratch_image.hpp"
 #include "ir/needs.hpp"
 
@@ -18,11 +19,33 @@ namespace {
 // Below this, waking another thread costs more than it saves.
 constexpr std::int64_t least_bytes_for_a_thread = 256 << 10;
 
+// Returns false, having done nothing, unless the stage only copies whole rows.
+bool copy_strip(const StripTask& task) {
+  const Interval rows{task.begin, task.end};
+  if (!task.stage.load.is_identity || !(is_sample_array(task.input) || is_mirrored(task.input)) ||
+      plane_count(task.input) > 1 || !is_sample_array(task.output) ||
+      !task.input.holds_in_order(rows) || !task.output.holds_in_order(rows) ||
+      overlap(task.input, task.output))
+    return false;
+  const auto from_first = [&](const PlacedView& view) {
+    Plane plane = view.planes[0];
+    plane.data = address_of(plane, 0, view.row(task.begin));
+    if (view.width == 1) plane.pixel_stride_bytes = pixel_bytes(view.format);
+    return plane;
+  };
+  copy_rows(from_first(task.input), from_first(task.output), task.input.width, rows.length());
+  return true;
+}
+
 void map_strip(const StripTask& task) {
-  Interpreter interpreter(task.stage.load, task.bound, task.input, &task.output);
   const bool is_one_run = task.loads_one_run() && task.is_one_run(task.output);
-  const std::int32_t rows = is_one_run ? task.end - task.begin : 1;
-  for (std::int32_t y = task.begin; y < task.end; y += rows) {
+  if (!is_one_run && copy_strip(task)) return;
+  Interpreter interpreter(task.stage.load, task.bound, task.input, &task.output);
+  constexpr std::int32_t run_pixels = 1 << 18;
+  const std::int32_t most_rows = is_one_run ? std::max(run_pixels / task.input.width, 1) : 1;
+  for (std::int32_t y = task.begin, rows = 0; y < task.end; y += rows) {
+    stop_if_interrupted();
+    rows = std::min(most_rows, task.end - y);
     interpreter.run({0, task.input.row(y)}, {0, task.output.row(y)},
                     std::int64_t{rows} * task.input.width, y);
   }

@@ -12,7 +12,6 @@
 #include "backend/cpu/pixel/blocks.hpp"
 #include "backend/cpu/pixel/lookups.hpp"
 #include "image/scratch_image.hpp"
-#include "ir/lookups.hpp"
 #include "ir/needs.hpp"
 #include "ir/overlap.hpp"
 
@@ -69,23 +68,14 @@ class Executor {
     }
   }
 
-  // Once a tabulation has made its picture, chains that fetch from that can be looked up too.
-  void look_up_more(const Stage& original, std::vector<BoundStage>& stages) {
-    auto& [stage, lookups] = shortened_.emplace_back(original, std::vector<Lookup>());
-    const BoundStage planned = bind(original);
-    use_lookups(stage, [&](const Instruction& instruction) {
-      return instruction.opcode != Opcode::fetch ||
-             planned.fetched[instruction.picture].planes[0].data != nullptr;
-    });
-    lookups.assign(planned.lookups.begin(), planned.lookups.end());
-    BoundStage& bound = stages.emplace_back(bind(stage));
-    add_missing_lookups(bound, lookups);
-    bound.lookups = lookups;
-  }
-
-  [[nodiscard]] BoundStage bind(const Stage& stage) const {
+  [[nodiscard]] BoundStage bind(const Stage& stage) {
     BoundStage bound(stage, binding_);
     if (own_lookups_) bound.lookups = (*own_lookups_)[stage.index];
+    if (stage.late_lookups.empty()) return bound;
+    std::vector<Lookup>& lookups =
+        late_lookups_.emplace_back(bound.lookups.begin(), bound.lookups.end());
+    for (const int index : stage.late_lookups) lookups[index] = make_lookup(bound, index);
+    bound.lookups = lookups;
     return bound;
   }
 
@@ -97,13 +87,7 @@ class Executor {
                   is_tabulation ? binding_.values->held(last.target) : rect_to_hold(last.target));
     std::vector<BoundStage> stages;
     stages.reserve(end - first);
-    for (std::size_t i = first; i < end; ++i) {
-      if (first > 0 && plan_.stages[first - 1].is<Tabulate>()) {
-        look_up_more(plan_.stages[i], stages);
-      } else {
-        stages.push_back(bind(plan_.stages[i]));
-      }
-    }
+    for (std::size_t i = first; i < end; ++i) stages.push_back(bind(plan_.stages[i]));
     if (is_tabulation) return tabulate(stages.back(), threads_);
     const Rect out = last.is<Reduce>() ? stages.back().domain : rect_to_hold(last.target);
     return run_chain(stages, out, binding_, threads_);
@@ -116,7 +100,7 @@ class Executor {
   std::shared_ptr<const std::vector<std::vector<Lookup>>> own_lookups_;
   std::vector<ScratchImage> memory_;  // For each picture that has been given some.
   std::list<std::vector<double>> tables_;
-  std::list<std::pair<Stage, std::vector<Lookup>>> shortened_;
+  std::list<std::vector<Lookup>> late_lookups_;
 };
 
 }  // namespace

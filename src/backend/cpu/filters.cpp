@@ -43,6 +43,9 @@ struct Method {
   std::string_view operator()(const Hysteresis& /*hysteresis*/) const {
     return "a flood in each strip, then across them";
   }
+  std::string_view operator()(const JpegRoundTrip& /*round_trip*/) const {
+    return "the DCT and its inverse, on rows of blocks";
+  }
   std::string_view operator()(const Warp& /*warp*/) const {
     return "places for a tile, then its pixels";
   }

@@ -16,6 +16,7 @@ void median_by_networks(const StripTask& task);
 void median_by_tiles(const StripTask& task);
 void filter_strip(const StripTask& task, const Bilateral& bilateral);
 void filter_strip(const StripTask& task, const NonMaxSuppression& suppression);
+void filter_strip(const StripTask& task, const JpegRoundTrip& round_trip);
 void filter_strip(const StripTask& task, const Padding& padding);
 void filter_strip(const StripTask& task, const NearestResize& nearest);
 

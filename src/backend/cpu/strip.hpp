@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -30,8 +31,11 @@ struct StripTask {
   }
   /// Whether the load program may take all the strip's rows as one long row.
   [[nodiscard]] bool loads_one_run() const {
-    return is_one_run(input) && !stage.load.reads_position &&
-           (!bound.other || is_one_run(*bound.other));
+    const auto is_relative = [](const Instruction& own) {
+      return own.reach != math::Reach::absolute;
+    };
+    return is_one_run(input) && (!bound.other || is_one_run(*bound.other)) &&
+           (!stage.load.reads_position || std::ranges::none_of(stage.load.code, is_relative));
   }
 };
 

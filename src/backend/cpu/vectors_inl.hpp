@@ -7,11 +7,16 @@
 #define PIXFUSE_CPU_VECTORS_INL
 #endif
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include <hwy/cache_control.h>
 #include <hwy/highway.h>
+
+#include "backend/cpu/prefetch.hpp"
+#include "math/real.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixfuse::detail::cpu::HWY_NAMESPACE {
@@ -39,17 +44,58 @@ HWY_INLINE void for_each_group(std::size_t count, std::size_t size, const Body b
   for (std::size_t i = 0; i < count; i += size) body(i < last ? i : last);
 }
 
-#if HWY_TARGET != HWY_SCALAR
 /// Adds to each 32-bit lane the two products of the 16-bit halves of `a` and `b` there.
 template <class D, class A, class B>
 HWY_INLINE hn::Vec<D> add_products(D d, A a, B b, hn::Vec<D> sum) {
+#if HWY_TARGET == HWY_SCALAR
+  return hn::Set(d, sum.raw + static_cast<std::int16_t>(a.raw) * static_cast<std::int16_t>(b.raw) +
+                        (a.raw >> 16) * (b.raw >> 16));
+#else
   const hn::Repartition<std::int16_t, D> halves;
   auto more = hn::Zero(d);
   const auto some = hn::ReorderWidenMulAccumulate(d, hn::BitCast(halves, a), hn::BitCast(halves, b),
                                                   hn::Zero(d), more);
   return hn::Add(sum, hn::RearrangeToOddPlusEven(some, more));
-}
 #endif
+}
+
+/// Does as `math::float_order`.
+template <class V>
+HWY_INLINE V float_order(V bits) {
+  return hn::Xor(bits, hn::And(hn::ShiftRight<31>(bits), hn::Set(hn::DFromV<V>(), INT32_MAX)));
+}
+
+/// Does as `math::times_plus`.
+template <class V>
+HWY_INLINE V times_plus(V a, V b, V c) {
+#if HWY_NATIVE_FMA
+  return hn::MulAdd(a, b, c);
+#else
+  const hn::DFromV<V> d;
+  std::array<std::array<float, hn::MaxLanes(d)>, 3> lanes;
+  hn::StoreU(a, d, lanes[0].data());
+  hn::StoreU(b, d, lanes[1].data());
+  hn::StoreU(c, d, lanes[2].data());
+  for (std::size_t i = 0; i < lanes[0].size(); ++i)
+    lanes[0][i] = math::times_plus(lanes[0][i], lanes[1][i], lanes[2][i]);
+  return hn::LoadU(d, lanes[0].data());
+#endif
+}
+
+/// Does as `math::canonical`.
+template <class V>
+HWY_INLINE V canonical(V floats) {
+  const hn::DFromV<V> d;
+  return hn::IfThenElse(hn::IsNaN(floats),
+                        hn::BitCast(d, hn::Set(hn::RebindToSigned<decltype(d)>(), 0x7fc00000)),
+                        floats);
+}
+
+/// Does as `math::Weighing::anchor`, which gives 0 for a float that isn't finite.
+template <class V>
+HWY_INLINE V anchors_of(V floats) {
+  return hn::IfThenElseZero(hn::Lt(hn::Abs(floats), hn::Inf(hn::DFromV<V>())), floats);
+}
 
 /// Sets result[i] to compute(i) in a plain loop, which the compiler vectorises for this target.
 template <class T, class Compute>
@@ -58,17 +104,12 @@ HWY_INLINE void generate(T* result, std::size_t begin, std::size_t end, const Co
 }
 
 /// Prefetches `vectors` vectors, starting `distance_bytes` past `reading`. The processor's own
-/// prefetching falls behind while the rest of a program works on a block. The address is computed
-/// as an integer because it may lie past the image, which a prefetch allows and pointer arithmetic
-/// doesn't.
+/// prefetching falls behind while the rest of a program works on a block.
 template <class D, class T>
 HWY_INLINE void fetch_ahead(D d, const T* reading, std::size_t vectors,
                             std::size_t distance_bytes = 4096) {
-  for (std::size_t offset = 0; offset < vectors * hn::Lanes(d) * sizeof(T); offset += 64) {
-    const std::uintptr_t address =
-        reinterpret_cast<std::uintptr_t>(reading) + distance_bytes + offset;
-    hwy::Prefetch(reinterpret_cast<const T*>(address));  // NOLINT(performance-no-int-to-ptr)
-  }
+  for (std::size_t offset = 0; offset < vectors * hn::Lanes(d) * sizeof(T); offset += 64)
+    prefetch_past(reading, distance_bytes + offset);
 }
 
 /// Loads samples into lanes that are at least as wide as the samples.
@@ -79,6 +120,38 @@ HWY_INLINE auto load_wide(D d, const T* samples) {
   } else {
     return hn::PromoteTo(d, hn::LoadU(hn::Rebind<T, D>(), samples));
   }
+}
+
+/// Interleaves the vectors that get(slot) gives.
+template <int Slots, class D, class Get>
+HWY_INLINE void store_slots(D d, const Get& get, hn::TFromD<D>* to) {
+  if constexpr (Slots == 1) hn::StoreU(get(0), d, to);
+  if constexpr (Slots == 2) hn::StoreInterleaved2(get(0), get(1), d, to);
+  if constexpr (Slots == 3) hn::StoreInterleaved3(get(0), get(1), get(2), d, to);
+  if constexpr (Slots == 4) hn::StoreInterleaved4(get(0), get(1), get(2), get(3), d, to);
+}
+
+/// Loads a vector from bytes of any alignment.
+template <class D>
+HWY_INLINE hn::Vec<D> load_bytes(D d, const void* bytes) {
+#if HWY_TARGET == HWY_SCALAR
+  hn::TFromD<D> lane;
+  std::memcpy(&lane, bytes, sizeof lane);
+  return hn::Set(d, lane);
+#else
+  return hn::BitCast(
+      d, hn::LoadU(hn::Repartition<std::uint8_t, D>(), static_cast<const std::uint8_t*>(bytes)));
+#endif
+}
+
+template <class D>
+HWY_INLINE void store_bytes(hn::Vec<D> vector, [[maybe_unused]] D d, void* bytes) {
+#if HWY_TARGET == HWY_SCALAR
+  std::memcpy(bytes, &vector.raw, sizeof vector.raw);
+#else
+  const hn::Repartition<std::uint8_t, D> narrow;
+  hn::StoreU(hn::BitCast(narrow, vector), narrow, static_cast<std::uint8_t*>(bytes));
+#endif
 }
 
 /// The memory that the next row will read and write, to be prefetched while this row is computed.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/integers.hpp"
+#include "base/watch.hpp"
 
 namespace pixfuse::detail::cpu {
 namespace {
@@ -88,6 +89,7 @@ std::byte* RowWriter::place_of(std::int32_t y) const {
 }
 
 void RowWriter::finish(std::int32_t y) {
+  stop_if_interrupted();
   if (!store_) return;
   const std::int32_t stored = (y - region_.y) * region_.step_y;
   store_->run({0, y % rows_.view().height}, {0, output_.row(stored)}, output_.width, stored);

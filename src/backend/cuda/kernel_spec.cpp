@@ -8,6 +8,8 @@
 #include "backend/cuda/kernels/arguments.hpp"
 #include "backend/cuda/runtime/compiler/module.hpp"
 #include "backend/cuda/tuning.hpp"
+#include "backend/cuda/whole_ranges.hpp"
+#include "image/format.hpp"
 
 namespace pixfuse::detail::cuda {
 namespace {
@@ -49,6 +51,7 @@ class ProgramWriter {
   [[nodiscard]] int words() const { return words_; }
 
   std::string write(std::string_view name, const Program& program) {
+    ranges_ = whole_ranges(program);
     std::string body;
     // A lane also runs the program on pixels past the picture's edge, and drops the results. Those
     // pixels must not fetch neighbours, because only the neighbours of real pixels may be in
@@ -104,14 +107,33 @@ class ProgramWriter {
                        instruction.immediate, edge, place);
   }
 
-  static std::string call(const Instruction& instruction) {
+  // Whether a function has a quicker form for the whole numbers that it is given.
+  [[nodiscard]] bool takes_wholes(const Instruction& instruction) const {
+    using enum math::Function;
+    const auto function = static_cast<math::Function>(instruction.immediate);
+    if (function != least && function != greatest && function != quotient) return false;
+    const std::optional<WholeRange>& second = ranges_[instruction.operands[1]];
+    return ranges_[instruction.operands[0]] && second &&
+           (function != quotient || second->least > 0);
+  }
+
+  [[nodiscard]] std::string rounding(Value value, Sample type) const {
+    const std::optional<WholeRange>& range = ranges_[value];
+    if (range && range->least >= lowest_value(type) && range->most <= full_scale(type))
+      return fmt::format("math::to_bits(v{} + math::to_integer) - math::to_bits(math::to_integer)",
+                         value);
+    return fmt::format("math::round_to<{}>(v{})", to_string(type), value);
+  }
+
+  [[nodiscard]] std::string call(const Instruction& instruction) const {
     std::string operands;
     for (const Value operand : instruction.operands) {
       if (operand != no_value)
         operands += fmt::format("{}v{}", operands.empty() ? "" : ", ", operand);
     }
-    return fmt::format("math::{}({})", name_of(static_cast<math::Function>(instruction.immediate)),
-                       operands);
+    return fmt::format("math::{}{}({})",
+                       name_of(static_cast<math::Function>(instruction.immediate)),
+                       takes_wholes(instruction) ? "_of_wholes" : "", operands);
   }
 
   std::string expression(const Program& program, const Instruction& instruction) {
@@ -134,7 +156,7 @@ class ProgramWriter {
       case Opcode::fetch: return fetch(instruction);
       case Opcode::lookup: return fmt::format("look_up({}, v{})", instruction.immediate, a);
       case Opcode::widen: return fmt::format("math::widen(v{})", a);
-      case Opcode::round: return fmt::format("math::round_to<{}>(v{})", type, a);
+      case Opcode::round: return rounding(a, instruction.type);
       case Opcode::pack:
       case Opcode::unpack:
         return fmt::format("math::{}_{}(v{})",
@@ -163,6 +185,7 @@ class ProgramWriter {
 
   const KernelSpec& spec_;
   std::vector<int> first_words_;  // Where each fetched picture's words start in the arguments.
+  std::vector<std::optional<WholeRange>> ranges_;  // Of the program that is being written.
   int next_word_;
   int words_;
   // The source text for each of `KernelSpec::window`.
@@ -192,7 +215,8 @@ std::string generate_source(const KernelSpec& spec) {
       std::max(writer.words(), 1), spec.lookups, spec.is_in_batch);
   source += fmt::format(
       "#include \"backend/cuda/batch/batch.cuh\"\n#include \"backend/cuda/kernels/fetch.cuh\"\n"
-      "#include \"backend/cuda/kernels/launch_order.cuh\"\n#include \"{}/{}.cuh\"\n\n"
+      "#include \"backend/cuda/kernels/launch_order.cuh\"\n#include "
+      "\"backend/cuda/kernels/opacity.cuh\"\n#include \"{}/{}.cuh\"\n\n"
       "namespace pixfuse::kernels {{\n\n"
       "struct Spec {{\n"
       "  using Source = {};\n  using Work = {};\n  using Target = {};\n  using Sum = {};\n"
@@ -208,18 +232,27 @@ std::string generate_source(const KernelSpec& spec) {
       "  using Result = {};\n  static constexpr bool stores_region = {};\n  static constexpr bool "
       "stores_other = {};\n",
       format_type(spec.result, false), spec.stores_region, spec.store.has(Opcode::other));
+  source += fmt::format("  static constexpr int watched_slot = {};\n", spec.watched_slot);
   for (const auto& [name, value] : spec.constants) {
     source += fmt::format("  static constexpr int {} = {};\n", name, value);
   }
   source += writer.write("Load", spec.load);
   source += writer.write("Store", spec.store);
+  std::string start = spec.is_fallback         ? "  if (!is_found_translucent(args)) return;\n"
+                      : spec.watched_slot >= 0 ? "  if (is_found_translucent(args)) return;\n"
+                                               : "";
+  start += "  load_lookups(args);\n";
+  for (const auto& [index, chain] : spec.late_lookups) {
+    source += writer.write(fmt::format("Chain{}", index), chain);
+    start += fmt::format("  make_lookup<Spec::Chain{0}>(args, {0});\n", index);
+  }
   source += "};\n\n";
   for (const std::string_view entry : spec.skeleton->entries) {
     source += fmt::format(
         "extern \"C\" __global__ void __launch_bounds__({}, 1) {}(const Arguments all) {{\n"
-        "  follow_last_launch();\n  const Arguments& args = {};\n  load_lookups(args);\n  "
-        "{}<Spec>(args);\n}}\n\n",
-        spec.threads, entry_symbol(entry), spec.is_in_batch ? "own_item(all)" : "all", entry);
+        "  follow_last_launch();\n  const Arguments& args = {};\n{}  {}<Spec>(args);\n{}}}\n\n",
+        spec.threads, entry_symbol(entry), spec.is_in_batch ? "own_item(all)" : "all", start, entry,
+        spec.is_fallback ? "  end_fallback(args);\n" : "");
   }
   return source + "}  // namespace pixfuse::kernels\n";
 }

@@ -64,13 +64,19 @@ struct KernelSpec {
   bool stores_region = false;
   bool layered = false;
   bool is_in_batch = false;
+  /// Alpha's slot, if the kernel takes the picture to be opaque. It gives up, and leaves word in
+  /// the zeroed cells, if it finds otherwise.
+  int watched_slot = -1;
+  /// Whether the kernel works only if the one before has left that word.
+  bool is_fallback = false;
   int threads = 0;  ///< The most threads in a block.
   std::string_view sum_type = "u32";
   std::vector<KernelConstant> constants = {};
-  /// The stage's pixel programs. The first `numbers` run-time numbers, in the order of `load` then
-  /// `store`, come from the kernel's arguments, and their instructions' immediates are 0 here.
+  /// The stage's pixel programs. The first `numbers` run-time numbers, in the order of the programs
+  /// here, come from the kernel's arguments, and their instructions' immediates are 0 here.
   Program load = {};
   Program store = {};
+  std::vector<std::pair<int, Program>> late_lookups = {};  ///< Each index, and its chain.
   int numbers = 0;
   /// Set if the programs read positions, and the stage processes only a window of its domain: the
   /// window's left and top, and the domain's width and height. They are the first four run-time

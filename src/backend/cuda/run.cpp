@@ -94,6 +94,14 @@ void Run::download() {
 
 void Run::add(const BoundStage& bound, bool into_texture) {
   Schedule schedule = schedule_stage(bound, gpu_.info().chip, into_texture);
+  if (auto quick = into_texture ? std::nullopt : schedule_for_opaque(bound, gpu_.info().chip)) {
+    add(std::move(*quick));
+    schedule.become_fallback();
+  }
+  add(std::move(schedule));
+}
+
+void Run::add(Schedule schedule) {
   const Module* const kernel = kernels_.find(schedule.kernel);
   if (only_looks_) {
     lacks_kernel_ = lacks_kernel_ || !schedule.fits_grid() || kernel == nullptr;

@@ -60,6 +60,7 @@ class Run {
   }
   void make_device_copies(Binding& binding);
   void add(const BoundStage& bound, bool into_texture);
+  void add(Schedule schedule);
   void load_kernels(int threads);
   void* zeroed_cells();
 

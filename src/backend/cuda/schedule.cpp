@@ -90,12 +90,16 @@ void set_words(const BoundStage& bound, LayoutAssumption assumed, Schedule& sche
     kernel.window = {pass(bound.domain.columns.begin), pass(bound.domain.rows.begin),
                      pass(bound.whole_domain.width), pass(bound.whole_domain.height)};
   }
-  for (Program* const program : {&kernel.load, &kernel.store}) {
-    for (Instruction& instruction : program->code) {
+  const auto pass_numbers = [&](Program& program) {
+    for (Instruction& instruction : program.code) {
       if (instruction.takes_run_time_number())
         instruction.immediate = pass(bound.numbers[instruction.immediate]);
     }
-  }
+  };
+  pass_numbers(kernel.load);
+  pass_numbers(kernel.store);
+  for (const int index : bound.stage.late_lookups)
+    pass_numbers(kernel.late_lookups.emplace_back(index, bound.stage.lookups[index]).second);
 }
 
 // The pictures that a kernel reads and writes in order. They may be the stage's pictures reshaped,
@@ -308,6 +312,27 @@ void TileShape::launch(PendingSchedule& pending, int threads,
   pending.arguments.tiles_across = across;
   pending.launch(0, across * ceil_div(pending.arguments.height, rows), threads,
                  bytes + more_shared_bytes);
+}
+
+std::optional<Schedule> schedule_for_opaque(const BoundStage& bound, const Chip& chip) {
+  const Stage& stage = bound.stage;
+  if (!stage.is<Filter>() || !stage.around().weighted || stage.work.sample != Sample::u8 ||
+      (bound.other && overlap(*bound.other, bound.target)))
+    return std::nullopt;
+  PendingSchedule pending = start_schedule(stage, bound, streams_of(bound), chip, nullptr);
+  pending.schedule.kernel.watched_slot = stage.around().weight_slot(stage.work);
+  pending.schedule.zeroed_bytes = 2 * sizeof(std::uint64_t);
+  const auto* const resampling = std::get_if<Resampling>(bound.filter);
+  const auto* const box = std::get_if<BoxFilter>(bound.filter);
+  if ((resampling != nullptr && schedule_as_opaque(pending, *resampling)) ||
+      (box != nullptr && schedule_as_opaque(pending, *box)))
+    return std::move(pending.schedule);
+  return std::nullopt;
+}
+
+void Schedule::become_fallback() {
+  kernel.is_fallback = true;
+  launches.back().arguments.is_last_launch = true;
 }
 
 Schedule schedule_stage(const BoundStage& bound, const Chip& chip, bool into_texture) {

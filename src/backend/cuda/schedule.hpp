@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include <pixfuse/view.hpp>
@@ -34,6 +35,8 @@ struct Schedule {
   /// The size of the cells that the kernel must find zeroed, and leaves zeroed.
   std::int64_t zeroed_bytes = 0;
 
+  /// Makes the kernel do nothing unless that of `schedule_for_opaque` has given up.
+  void become_fallback();
   [[nodiscard]] bool fits_grid() const;
   /// Throws if a launch has too many blocks for a grid.
   void check_grid() const;
@@ -53,6 +56,10 @@ struct Batching {
 /// device memory, and overlap only as `needs_copy` allows. If the target is a texture, its view
 /// gives only the size and format.
 Schedule schedule_stage(const BoundStage& bound, const Chip& chip, bool into_texture = false);
+
+/// If alpha weights a filter's colour, and a quicker kernel gives the same bytes for an opaque
+/// picture, schedules that. The stage's own schedule must follow it, as its fallback.
+std::optional<Schedule> schedule_for_opaque(const BoundStage& bound, const Chip& chip);
 
 /// Schedules a stage for an item of a batch. Its kernel depends on the item's size as little as it
 /// can. It reuses the memory of `spent`, a schedule that is no longer needed.

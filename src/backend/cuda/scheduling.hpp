@@ -81,7 +81,10 @@ struct TileShape {
 
 // box/schedule_box.cpp
 void schedule_filter(PendingSchedule& pending, const BoxFilter& box);
+/// Schedules a kernel that ignores alpha's weight and loads a `Tile`, or returns false.
+bool schedule_as_opaque(PendingSchedule& pending, const BoxFilter& box);
 // resample/schedule_resample.cpp
+bool schedule_as_opaque(PendingSchedule& pending, Resampling resampling);
 void schedule_filter(PendingSchedule& pending, const Resampling& resampling);
 /// Returns 1 or 2 if every result has the same weights, and its taps start that many pixels after
 /// the last result's. Otherwise returns 0.
@@ -102,6 +105,8 @@ void schedule_filter(PendingSchedule& pending, const Morphology& morphology);
 void schedule_filter(PendingSchedule& pending, const Median& median);
 void schedule_filter(PendingSchedule& pending, const Bilateral& bilateral);
 void schedule_filter(PendingSchedule& pending, const NonMaxSuppression& suppression);
+// window/schedule_jpeg.cpp
+void schedule_filter(PendingSchedule& pending, const JpegRoundTrip& round_trip);
 // warp/schedule_move.cpp
 void schedule_halving(PendingSchedule& pending);
 void schedule_filter(PendingSchedule& pending, const Hysteresis& hysteresis);

@@ -1,6 +1,6 @@
 #pragma once
 
-// The numbers that size the kernels' work and choose among them. They were measured on an H100 at
+// The numbers that size the kernels' work and choose among them. They were measured on Hopper at
 // 3840x2160, and none changes a result.
 //
 // A run is the neighbouring pixels that one lane handles. Where a run is given in bytes,
@@ -23,6 +23,8 @@ inline constexpr int outlined_cost = 1500;
 
 /// Threads in a block of `tabulate` when it counts a tile's histogram, for `clahe`.
 inline constexpr int tile_count_threads = 1024;
+/// The samples that each of them loads before it counts any.
+inline constexpr int tile_count_pixels = 16;
 
 /// Threads in a block of `reduce` or `histogram`.
 inline constexpr int reduce_threads = 1024;
@@ -83,6 +85,11 @@ inline constexpr int lines_threads = 256;  ///< Threads in a block of `box_lines
 /// The shared memory that holds a block's stretch in `box_lines`. It bounds that kernel's radius.
 inline constexpr int lines_shared_bytes = 24 << 10;
 
+inline constexpr int running_threads = 128;  ///< Threads in a block of `box_running`.
+/// A chunk of `box_running` is about the square root of its line's length, and at least 2 to this
+/// power.
+inline constexpr int running_least_chunk_shift = 4;
+
 inline constexpr int tree_threads = 256;  ///< Threads in a block of `box_tree`.
 /// The scratch memory for one level of `box_tree`, which sets how many lines it sums at a time.
 inline constexpr int tree_level_bytes = 64 << 20;
@@ -131,6 +138,9 @@ inline constexpr int morphology_down_threads = 128;
 /// From this vertical radius, `morphology_lines` first finds the extreme of each chunk of rows.
 inline constexpr int morphology_chunk_radius = 20;
 
+inline constexpr int bilateral_threads = 256;       ///< Threads in a block of `bilateral`.
+inline constexpr int bilateral_pixels_at_once = 4;  ///< The pixels that each of them makes.
+
 /// Threads in a block of each `spread` kernel but `spread_count`.
 inline constexpr int spread_threads = 256;
 /// The fewest rows that a thread of `spread_count` slides its histogram down.
@@ -147,6 +157,20 @@ inline constexpr int walk_scratch_bytes = 256 << 20;
 inline constexpr int resample_threads = 256;
 /// The most rows of results that a thread of `resample` sums down together.
 inline constexpr int resample_rows = 4;
+inline constexpr int tile_threads = 256;  ///< Threads in a block of `resample_tile`.
+/// The most results across a tile of `resample_tile`, or half as many if the width shrinks.
+inline constexpr int tile_span = 256;
+inline constexpr int tile_rows = 32;  ///< Likewise the most results down.
+/// A tile of `resample_tile` is halved until its terms take no more shared memory than this.
+inline constexpr int tile_shared_bytes = 24 << 10;
+inline constexpr int tile_most_taps = 12;
+inline constexpr int shrink_threads = 128;  ///< Threads in a block of `resample_shrink`.
+/// The source rows that a thread of `resample_shrink` loads at once, or a third of them
+/// for narrow sums. It is even.
+inline constexpr int shrink_rows_at_once = 4;
+/// From this factor of shrinking down, narrow sums with a linear filter take `resample_shrink`. A
+/// wider filter needs a greater factor.
+inline constexpr int shrink_least_step = 6;
 inline constexpr int runs_threads = 256;  ///< Threads in a block of `resample_runs`.
 /// `resample_runs` takes one launch for up to this many taps across, plus one. More take two.
 inline constexpr int runs_most_fused_halo = 32;
@@ -158,10 +182,19 @@ inline constexpr int rows_together = 4;
 /// A block of `resample_rows` makes fewer rows when their terms would need more than this.
 inline constexpr int rows_shared_bytes = 24 << 10;
 
-inline constexpr int pillow_threads = 128;  ///< Threads in a block of either of Pillow's passes.
+inline constexpr int pillow_threads = 128;  ///< Threads in a block of each `pillow` kernel.
 inline constexpr int pillow_rows = 4;       ///< The rows that a thread of `pillow_across` makes.
 /// Lanes of `pillow_across` share a result if the taps of each would still start this far apart.
 inline constexpr int pillow_lane_bytes = 10;
+/// The results across and down the largest tile of `pillow_tile`. Each is a power of two.
+inline constexpr int pillow_tile_span = 32;
+inline constexpr int pillow_tile_rows = 64;
+/// A tile of `pillow_tile` is halved until it has no more source pixels than this.
+inline constexpr int pillow_most_pixels = 12000;
+/// Takes the place of `pillow_most_pixels` while there are fewer than `pillow_least_blocks` tiles
+/// for each multiprocessor.
+inline constexpr int pillow_least_pixels = 1500;
+inline constexpr int pillow_least_blocks = 4;
 inline constexpr int bytes_warps = 4;  ///< Warps in a block of `resample_bytes`.
 /// The most pairs of taps along an axis that `resample_bytes` takes for a resize.
 inline constexpr int bytes_most_pairs = 16;
@@ -173,6 +206,8 @@ inline constexpr int bytes_most_shrunk_rows = 16;
 inline constexpr int bytes_shared_bytes = 45 << 10;
 
 inline constexpr int banded_warps = 4;  ///< The usual warps in a block of each banded kernel.
+/// Where alpha weights colour, more taps across than this make the two passes separate launches.
+inline constexpr int alpha_most_fused_taps = 33;
 /// The columns of results that a thread block of `banded` makes.
 inline constexpr int banded_columns = 128;
 /// The most columns of results that a warp of `banded` gathers in shared memory before it stores.
@@ -185,7 +220,7 @@ inline constexpr int banded_least_taps = 6;
 inline constexpr int banded_least_shrinking_taps = 10;
 /// `banded_alpha` declines a resize that shrinks by more than this factor with few taps.
 inline constexpr double alpha_most_sparse_step = 2.5;
-/// The most chunks of 16 source rows that `banded_alpha` sums down.
+/// The most chunks of 16 source pixels that `banded_alpha` sums along an axis.
 inline constexpr int alpha_most_chunks = 32;
 /// The source rows by which `banded_down` moves on with each tile that it loads.
 inline constexpr int apart_rows = 256;
@@ -199,6 +234,8 @@ inline constexpr int warp_rows = 16;
 inline constexpr int warp_patch_rows = 2;
 /// The pixels whose source positions a thread finds before it makes any, with a matrix.
 inline constexpr int warp_pixels_at_once = 1;
+/// The pixels that a thread makes at once, where an affine matrix keeps them inside the picture.
+inline constexpr int warp_inside_at_once = 2;
 /// The most rows in a tile of `warp`, when maps give the source positions.
 inline constexpr int remap_rows = 8;
 /// The rows in the patch of results that a warp's lanes cover, with maps.
@@ -213,9 +250,10 @@ inline constexpr int transpose_pixels_at_once = 4;
 inline constexpr int move_threads = 128;
 inline constexpr int halve_run_bytes = 24;  ///< The bytes in a lane's run of results in `halve`.
 inline constexpr int pad_run_bytes = 32;    ///< The bytes in a lane's run in `pad`.
+inline constexpr int pick_rows = 4;         ///< Rows for each warp in `pick`.
 /// Threads in a block of `flood_label` or `flood_join`.
 inline constexpr int flood_threads = 256;
-inline constexpr int flood_rows = 2;  ///< Rows for each warp in `flood_store`.
+inline constexpr int flood_rows = 4;  ///< Rows for each thread of a `flood` kernel.
 
 /// The most host threads that compile kernels at once. Each takes memory of its own.
 inline constexpr int most_compiling_threads = 4;

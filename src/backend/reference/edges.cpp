@@ -74,13 +74,13 @@ Pixels filtered(const FilterInput& input, const Bilateral& bilateral) {
       };
       float distance = 0;
       for (int c = 0; c < colors; ++c) distance += std::abs(rise(c));
-      const float plain = math::falloff(distance * distance * bilateral.color_rate +
-                                        std::bit_cast<float>(taps[i + 2]));
+      const float plain = math::falloff(distance * distance * bilateral.color_rate) *
+                          std::bit_cast<float>(taps[i + 2]);
       for (int s = 0; s < input.slots(); ++s) {
         const float weight = bilateral.weighted && s < colors
-                                 ? plain * (level_of(input, pixel[colors]) / full)
+                                 ? plain * (level_of(input, pixel[colors]) * (1 / full))
                                  : plain;
-        sums[s] += weight * rise(s);
+        sums[s] = math::times_plus(weight, rise(s), sums[s]);
         weights[s] += weight;
       }
     }

@@ -87,6 +87,10 @@ float apply(math::Function function, float a, float b, float c) {
     case magnitude: return std::abs(a);
     case square_root: return std::sqrt(a);
     case canonical: return a;
+    case times_plus: return math::times_plus(a, b, c);
+    case rough_inverse_cube_root: return math::rough_inverse_cube_root(a);
+    case rough_inverse_fourth_root: return math::rough_inverse_fourth_root(a);
+    case rough_inverse_fifth_root: return math::rough_inverse_fifth_root(a);
     case scatter: return math::scatter(a, b, c);
     case binary_exp: return math::binary_exp(a);
     case binary_log: return math::binary_log(a);

@@ -54,6 +54,8 @@ Pixels filtered(const FilterInput& input, const Median& median);
 Pixels filtered(const FilterInput& input, const Bilateral& bilateral);
 Pixels filtered(const FilterInput& input, const NonMaxSuppression& suppression);
 Pixels filtered(const FilterInput& input, const Hysteresis& hysteresis);
+// jpeg_round_trip.cpp
+Pixels filtered(const FilterInput& input, const JpegRoundTrip& round_trip);
 // moves.cpp
 Pixels filtered(const FilterInput& input, const Padding& padding);
 Pixels filtered(const FilterInput& input, const NearestResize& nearest);

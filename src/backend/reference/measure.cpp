@@ -93,6 +93,7 @@ double moment(Statistic statistic, const std::vector<double>& values) {
     return statistic == Statistic::stddev || std::isnan(not_finite) ? not_a_number : not_finite;
   if (statistic == Statistic::sum) return sum.nearest_double();
   if (statistic == Statistic::mean) return sum.nearest_double() / count.nearest_double();
+  if (statistic == Statistic::mean_square) return squares.nearest_double() / count.nearest_double();
   Exact spread;
   spread.add_product(count, squares, 1);
   spread.add_product(sum, sum, -1);

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <numeric>
 #include <type_traits>
 
 #include "backend/reference/filters.hpp"
@@ -115,7 +116,8 @@ void run_stage(const Stage& stage, const ItemValues& values, std::vector<Pixels>
   if (tabulation != nullptr && tabulation->source != no_table) {
     const std::vector<double>& counts = tables[tabulation->source];
     if (tabulation->target != no_table) {
-      tables[tabulation->target] = {math::decibels(tabulation->how.amount, counts[0])};
+      tables[tabulation->target] = {math::decibels(
+          tabulation->how.amount, std::accumulate(counts.begin(), counts.end(), 0.0))};
     } else {
       all[stage.target] = tabulate_counts(tabulation->how, counts);
     }

@@ -159,8 +159,12 @@ int64_t place_along(const FilterInput& input, const Warp& warp, int axis, int x,
   };
   switch (mapping.kind) {
     case math::Mapping::Kind::affine: return floor_div(row_of(mapping.fixed, axis) + 32768, 65536);
-    case math::Mapping::Kind::projective:
-      return place_at(row_of(mapping.matrix, axis) * (1 / row_of(mapping.matrix, 2)));
+    case math::Mapping::Kind::projective: {
+      const math::Places places =
+          math::ProjectiveRun(mapping.matrix, math::ProjectiveRun::middle_of(x), y)
+              .at(mapping.matrix, x, y);
+      return axis == 0 ? places.x : places.y;
+    }
     default:
       return place_at(
           std::bit_cast<float>(input.all[input.stage.maps[axis]].at(x, y)[warp.map_slots[axis]]));
@@ -179,9 +183,30 @@ std::array<int32_t, 4> weights_at(double t, int taps, int bits) {
   return {before, own, part(1) - before - own - after, after};
 }
 
+// Sums across, rounds to samples, and sums those down.
+Pixels resized_as_pillow(const FilterInput& input, const Resampling& resampling) {
+  const auto weigh = [&](const Axis& axis, int result, const auto& at) {
+    std::array<int64_t, 4> sums{};
+    for (int tap = axis.first(result); const int64_t weight : axis.weights(result)) {
+      const Samples pixel = at(tap++);
+      for (int s = 0; s < input.slots(); ++s) sums[s] += weight * pixel[s];
+    }
+    Samples rounded{};
+    for (int s = 0; s < input.slots(); ++s)
+      rounded[s] = rounded_quotient(sums[s], power_of_two(Resampling::pillow_bits), Sample::u8);
+    return rounded;
+  };
+  return input.each([&](int x, int y) {
+    return weigh(resampling.down, y, [&](int row) {
+      return weigh(resampling.across, x, [&](int column) { return input.at(column, row); });
+    });
+  });
+}
+
 }  // namespace
 
 Pixels filtered(const FilterInput& input, const Resampling& resampling) {
+  if (resampling.pillow_pass != Resampling::Pass::none) return resized_as_pillow(input, resampling);
   return with_sums(input, resampling.scaling, [&]<class How>(const How& how) {
     const auto weigh = [&](const Axis& axis, int result, const auto& at) {
       return how.weigh(axis.weights(result), resampling.averages ? axis.anchor(result) : -1,

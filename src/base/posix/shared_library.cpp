@@ -27,14 +27,28 @@ std::optional<SharedLibrary> SharedLibrary::open(const std::filesystem::path& na
 }
 
 bool SharedLibrary::is_loaded(const char* name) {
-  const auto matches = [](dl_phdr_info* module, std::size_t /*size*/, void* wanted) {
+  // The last name that wasn't found is still absent unless a library has been loaded since.
+  struct Search {
+    const char* name;
+    unsigned long long loads;
+    bool is_found;
+  };
+  static Search missed{};
+  const auto look = [](dl_phdr_info* module, std::size_t /*size*/, void* own) {
+    Search& search = *static_cast<Search*>(own);
+    search.loads = module->dlpi_adds;
+    if (search.name == missed.name && search.loads == missed.loads) return 1;
     const std::string_view path = module->dlpi_name;
-    const std::string_view file = static_cast<char*>(wanted);
-    return static_cast<int>(
-        path.substr(path.rfind('/') + 1).starts_with(file.substr(0, file.find(".so") + 3)));
+    const std::string_view file = search.name;
+    search.is_found =
+        path.substr(path.rfind('/') + 1).starts_with(file.substr(0, file.find(".so") + 3));
+    return search.is_found ? 1 : 0;
   };
   const std::lock_guard lock(walk_mutex);
-  return dl_iterate_phdr(matches, const_cast<char*>(name)) != 0;
+  Search search{name, 0, false};
+  dl_iterate_phdr(look, &search);
+  if (!search.is_found) missed = search;
+  return search.is_found;
 }
 
 std::filesystem::path SharedLibrary::own_folder() {

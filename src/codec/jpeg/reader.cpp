@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
-#include <mutex>
 #include <optional>
 
 #include "base/thread_pool.hpp"
 #include "codec/codec.hpp"
 #include "codec/color/inks.hpp"
+#include "codec/jpeg/cpu/decode.hpp"
 #include "codec/jpeg/gpu/codec.hpp"
 #include "codec/jpeg/jpeg.hpp"
 #include "codec/jpeg/scan.hpp"
@@ -125,16 +125,8 @@ class JpegReader : public SegmentReader, public ScanSource {
     return position - source_.bytes_in_buffer - (state_.unread_marker != 0 ? 2 : 0);
   }
 
-  // While two threads read the input, each copies its bytes out under a lock.
-  Bytes next_bytes() {
-    if (!input_mutex_) return input.at_least(position, 1);
-    copied_.resize(1 << 16);
-    const std::scoped_lock lock(*input_mutex_);
-    return Bytes(copied_).first(input.copy(position, copied_));
-  }
-
   void refill() {
-    Bytes bytes = position < readable_end_ ? next_bytes() : Bytes();
+    Bytes bytes = position < readable_end_ ? input.at_least(position, 1) : Bytes();
     bytes = bytes.first(
         std::min<std::uint64_t>(bytes.size(), readable_end_ - std::min(position, readable_end_)));
     if (late_height && position == late_height->offset) {
@@ -180,18 +172,15 @@ class JpegReader : public SegmentReader, public ScanSource {
   }
 
   int reduce(int most, int threads) override {
-    constexpr std::uint64_t least_shared_pixels = 1 << 20;
-    constexpr std::uint64_t most_shared_bytes = 64 << 20;
-    const bool is_worth_sharing = threads > 1 && !ink_converter_ && !options.lenient &&
-                                  !has_several_scans_ && header.height >= 64 &&
-                                  header.pixel_count() >= least_shared_pixels;
+    constexpr std::uint64_t most_whole_bytes = 64 << 20;
+    threads_ = threads;
     reclaim();
     state_.scale_num = 1;
     state_.scale_denom = std::bit_floor(std::min<unsigned>(most, 8));
     library_.call([&] { jpeg_calc_output_dimensions(&state_); });
     header.width = static_cast<std::int32_t>(state_.output_width);
     header.height = static_cast<std::int32_t>(state_.output_height);
-    is_shared_ = is_worth_sharing && header.size_bytes() <= most_shared_bytes;
+    is_decoded_whole_ = threads_for_whole() > 1 && header.size_bytes() <= most_whole_bytes;
     return static_cast<int>(state_.scale_denom);
   }
 
@@ -202,7 +191,9 @@ class JpegReader : public SegmentReader, public ScanSource {
   }
 
   [[nodiscard]] MemoryNeed memory_need() const override {
-    if (is_shared_) return {header.size_bytes(), "a reduced JPEG is decoded whole, by two threads"};
+    if (is_decoded_whole_)
+      return {2 * (header.size_bytes() + rest_size_bytes()),
+              "a reduced JPEG is decoded whole, by several threads"};
     if (!has_several_scans_) return {};
     std::uint64_t blocks = 0;
     for (const jpeg_component_info& part : components())
@@ -212,26 +203,34 @@ class JpegReader : public SegmentReader, public ScanSource {
 
   bool accept_region(Rect /*part*/) override { return true; }
 
+  [[nodiscard]] int threads_for_whole() const override {
+    constexpr std::uint64_t least_pixels = 1 << 20;
+    constexpr std::uint64_t most_bytes = 512 << 20;
+    constexpr std::uint64_t least_thread_bytes = 16 << 10;
+    if (std::uint64_t{state_.image_width} * state_.image_height < least_pixels ||
+        header.size_bytes() > most_bytes || rest_size_bytes() > most_plain_scan_bytes ||
+        options.lenient || threads_ == 1 || !stored_plain_scan())
+      return 1;
+    return static_cast<int>(std::clamp<std::uint64_t>(rest_size_bytes() / least_thread_bytes, 1,
+                                                      thread_count(threads_)));
+  }
+
   void read_rows(const View& strip) override {
-    if (is_shared_) return read_from_whole(strip, [&](const View& whole) { read_in_two(whole); });
+    if (is_decoded_whole_ || Size{strip.width, strip.height} == header.size()) {
+      return is_decoded_whole_
+                 ? read_from_whole(strip, [&](const View& whole) { read_whole(whole); })
+                 : read_whole(strip);
+    }
     read_scanlines(strip, region().columns.begin, first_row());
   }
 
-  // Skipping a row takes under half as long as decoding it. So a second reader decodes the upper
-  // two thirds, while this one skips them, decodes the rest and goes on to check the file's end.
-  void read_in_two(const View& whole) {
-    LoadOptions quiet = options;
-    quiet.on_warning = nullptr;
-    JpegReader twin(input, quiet);
-    twin.input_mutex_ = input_mutex_ = std::make_shared<std::mutex>();
-    if (header.format == gray8) twin.leave_out_color();
-    twin.reduce(static_cast<int>(state_.scale_denom), 1);
-    const std::int32_t upper = whole.height * 2 / 3;
-    parallel_for(2, 2, [&](std::int64_t part) {
-      const std::int32_t top = part == 0 ? upper : 0;
-      const std::int32_t rows = part == 0 ? whole.height - upper : upper;
-      (part == 0 ? *this : twin).read_scanlines(whole.region(0, top, whole.width, rows), 0, top);
-    });
+  // libjpeg is left whatever is unusual or damaged.
+  void read_whole(const View& whole) {
+    const int threads = threads_for_whole();
+    if (threads == 1 ||
+        !decode_plain_scan(*this, *stored_plain_scan(), channel_count(header.format),
+                           Rect::of(header.size()), whole, threads))
+      read_scanlines(whole, 0, 0);
   }
 
   // Calls libjpeg to decode. Damage that shows after the file has ended is reported as a cut.
@@ -300,7 +299,7 @@ class JpegReader : public SegmentReader, public ScanSource {
   // A JPEG has no checksums, so damage within the region may show only further on in the scan.
   // libjpeg doesn't entropy-decode a skip that reaches the bottom, so the last row is read.
   void decode_rest_of_scan() {
-    if (has_several_scans_ || state_.output_scanline == state_.output_height) return;
+    if (has_several_scans_ || tail_ || state_.output_scanline == state_.output_height) return;
     const JDIMENSION last = state_.output_height - 1;
     const JDIMENSION mcu_rows = DCTSIZE * state_.max_v_samp_factor / state_.scale_denom;
     JSAMPROW row = scanline_.data();
@@ -359,10 +358,13 @@ class JpegReader : public SegmentReader, public ScanSource {
   }
 
   [[nodiscard]] std::optional<PlainScan> plain_scan() const override {
+    return converts_colors() ? std::nullopt : stored_plain_scan();
+  }
+
+  [[nodiscard]] std::optional<PlainScan> stored_plain_scan() const {
     const bool is_sequential = !has_several_scans_ && state_.arith_code == 0 && state_.Ss == 0 &&
                                state_.Se == DCTSIZE2 - 1 && state_.data_precision == 8;
-    if (!is_sequential || converts_colors() || !source->coding.jpeg || !has_plain_components())
-      return std::nullopt;
+    if (!is_sequential || !source->coding.jpeg || !has_plain_components()) return std::nullopt;
     PlainScan scan{source_size(), state_.num_components, {}, {}, state_.restart_interval};
     std::ranges::copy(source->coding.jpeg->components, scan.components.begin());
     if (scan.component_count == 1) scan.components[0].across = scan.components[0].down = 1;
@@ -404,9 +406,8 @@ class JpegReader : public SegmentReader, public ScanSource {
   std::optional<std::uint64_t> tail_;  // Where the last scan's data ends, if that is known early.
   std::uint64_t scan_start_ = 0;
   bool has_several_scans_ = false;
-  bool is_shared_ = false;  // Whether two threads decode the picture.
-  std::shared_ptr<std::mutex> input_mutex_;
-  std::vector<std::uint8_t> copied_;
+  int threads_ = options.threads;
+  bool is_decoded_whole_ = false;  // Whether that is so even when it is read in strips.
   std::optional<InkConverter> ink_converter_;
   // A row as libjpeg gives it, unless that is the strip's own. It starts at `first_column_`.
   std::vector<std::uint8_t> scanline_;

@@ -1,7 +1,7 @@
 #pragma once
 
-// How the GPU codec takes the place of libjpeg for a JPEG's compressed pixels. The JPEG reader and
-// writer have these interfaces besides those of every format.
+// How pixfuse's own codecs take the place of libjpeg for a JPEG's compressed pixels. The JPEG
+// reader and writer have these interfaces besides those of every format.
 
 #include <optional>
 

@@ -11,19 +11,23 @@ void lower_color_matrix(const Step& step, Planner& planner) {
   const std::size_t columns = count / rows;
   if (rows == 3 || pixel.color.size() != 4) pixel.require_picture();
   pixel.unpremultiply();
-  const auto share = [&](int letter) { return pixel.share(pixel.channel(letter)); };
-  const Reals terms{share(0), share(1), share(2),
-                    rows == 3         ? 1
-                    : pixel.is_data() ? share(3)
-                                      : pixel.alpha_share(),
-                    1};
+  const double white = pixel.white();
+  const auto level = [&](int letter) { return pixel.level(pixel.channel(letter)); };
+  const Reals terms{level(0), level(1), level(2),
+                    rows == 3         ? white
+                    : pixel.is_data() ? level(3)
+                                      : pixel.alpha_share() * white,
+                    white};
   std::vector<Value> channels;
   for (std::size_t row = 0; row < rows; ++row) {
-    Real sum = terms[0] * list_number(step, "matrix", row * columns, planner);
-    for (std::size_t i = 1; i < columns; ++i)
-      sum = sum + terms[i] * list_number(step, "matrix", row * columns + i, planner);
-    channels.push_back(row < 3 || pixel.is_data() ? pixel.from_share(sum)
-                                                  : pixel.from_alpha_share(sum));
+    const auto weight = [&](std::size_t i) {
+      return list_number(step, "matrix", row * columns + i, planner);
+    };
+    // The offset comes first, so that its product is the same for every pixel.
+    Real sum = terms[columns - 1] * weight(columns - 1);
+    for (std::size_t i = 0; i + 1 < columns; ++i) sum = times_plus(terms[i], weight(i), sum);
+    channels.push_back(row < 3 || pixel.is_data() ? pixel.from_level(sum)
+                                                  : pixel.from_alpha_share(sum / white));
   }
   if (rows == 3 && pixel.alpha) channels.push_back(*pixel.alpha);
   pixel.set_channels(channels);

@@ -12,12 +12,12 @@ void lower_from_lab(const Step& step, Planner& planner) {
   const auto cube = [](Real t) {
     return choose(t > lab_knee, t * t * t, (t - 4.0 / 29) * (3 * lab_knee * lab_knee));
   };
-  const Real y = l / 1.16 + 4.0 / 29;
-  const Triple xyz{cube(y + (a * 255 - 128) / 500) * white_x, cube(y),
-                   cube(y - (b * 255 - 128) / 200) * white_z};
-  pixel.set_shares(Triple{linear_to_srgb(dot(xyz, {3.2404813, -1.5371515, -0.4985363})),
-                          linear_to_srgb(dot(xyz, {-0.9692549, 1.8759900, 0.0415559})),
-                          linear_to_srgb(dot(xyz, {0.0556466, -0.2040413, 1.0573111}))});
+  const Real y = times_plus(l, 1 / 1.16, 4.0 / 29);
+  const Triple xyz{cube(times_plus(a - 128.0 / 255, 255.0 / 500, y)) * white_x, cube(y),
+                   cube(times_plus(b - 128.0 / 255, -255.0 / 200, y)) * white_z};
+  pixel.set_shares(Triple{linear_to_srgb(fused_dot(xyz, {3.2404813, -1.5371515, -0.4985363})),
+                          linear_to_srgb(fused_dot(xyz, {-0.9692549, 1.8759900, 0.0415559})),
+                          linear_to_srgb(fused_dot(xyz, {0.0556466, -0.2040413, 1.0573111}))});
   pixel.leave_space(ColorSpace::lab);
 }
 

@@ -12,7 +12,8 @@ void lower_hue(const Step& step, Planner& planner) {
   if (!pixel.has_color()) return;
   const Real turn = planner.number(
       per_item(step, [](const Step& own) { return std::fmod(own.number("degrees"), 360) / 60; }));
-  const auto [sixths, value, chroma] = hue_value_chroma(pixel.rgb_levels());
+  const auto [sixths, value, chroma] =
+      hue_value_chroma(pixel.rgb_levels(), is_unsigned(pixel.sample()));
   pixel.set_levels(rgb_from_hue(sixths + turn, value, chroma));
 }
 

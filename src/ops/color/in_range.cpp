@@ -9,9 +9,13 @@ void lower_in_range(const Step& step, Planner& planner) {
   const Paint low(step, "low", planner);
   const Paint high(step, "high", planner);
   const Triple rgb = pixel.rgb_levels();
+  // A gray picture's level is compared only with the narrowest bounds.
   Real result = full_scale(pixel.sample());
-  for (std::size_t c = 0; c < rgb.size(); ++c)
-    result = result * (low[c] <= rgb[c]) * (rgb[c] <= high[c]);
+  for (std::size_t c = 0; c < pixel.color.size(); ++c) {
+    const Real from = pixel.has_color() ? low[c] : greatest(greatest(low[0], low[1]), low[2]);
+    const Real to = pixel.has_color() ? high[c] : least(least(high[0], high[1]), high[2]);
+    result = choose(from <= rgb[c], choose(rgb[c] <= to, result, 0), 0);
+  }
   pixel.set_levels({&result, 1});
   pixel.outcome.space = ColorSpace::other;
   pixel.outcome.has_8_bit_levels = false;

@@ -9,8 +9,8 @@ void lower_saturation(const Step& step, Planner& planner) {
   pixel.require_picture();
   if (!pixel.has_color()) return;
   const Real factor = number_argument(step, "factor", planner);
-  const Real luma = dot(pixel.rgb_levels(), {0.299, 0.587, 0.114});
-  pixel.change_levels([&](Real v) { return between(luma, v, factor); });
+  const Real gray = fused_dot(pixel.rgb_levels(), {0.299, 0.587, 0.114}) * (1 - factor);
+  pixel.change_levels([&](Real v) { return times_plus(v, factor, gray); });
 }
 
 }  // namespace

@@ -6,11 +6,21 @@ namespace {
 
 void lower_sepia(const Step& step, Planner& planner) {
   Pixel& pixel = planner.pixel();
-  const Real amount = number_argument(step, "amount", planner);
+  constexpr std::array<std::array<double, 3>, 3> full_tint{
+      {{0.393, 0.769, 0.189}, {0.349, 0.686, 0.168}, {0.272, 0.534, 0.131}}};
   const Triple rgb = pixel.rgb_levels();
-  pixel.set_levels(Triple{between(rgb[0], dot(rgb, {0.393, 0.769, 0.189}), amount),
-                          between(rgb[1], dot(rgb, {0.349, 0.686, 0.168}), amount),
-                          between(rgb[2], dot(rgb, {0.272, 0.534, 0.131}), amount)});
+  Triple tinted;
+  for (std::size_t row = 0; row < 3; ++row) {
+    Triple weights;
+    for (std::size_t c = 0; c < 3; ++c) {
+      weights[c] = planner.number(
+          per_item(step, [plain = row == c ? 1.0 : 0.0, full = full_tint[row][c]](const Step& own) {
+            return plain + (full - plain) * own.number("amount");
+          }));
+    }
+    tinted[row] = fused_dot(rgb, weights);
+  }
+  pixel.set_levels(tinted);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 // The formulas of colour spaces, with every channel from 0 to 1.
 
+#include "ops/color/powers.hpp"
 #include "ops/define.hpp"
 #include "plan/ycbcr.hpp"
 
@@ -10,24 +11,25 @@ namespace pixfuse::detail {
 // The sRGB transfer function and its inverse, from IEC 61966-2-1.
 
 inline Real srgb_to_linear(Real v) {
-  return choose(v <= 0.04045, v / 12.92, power((v + 0.055) / 1.055, 2.4));
+  return choose(v <= 0.04045, v * (1 / 12.92), srgb_power(times_plus(v - 1, 1 / 1.055, 1)));
 }
 
 inline Real linear_to_srgb(Real v) {
-  return choose(v <= 0.0031308, v * 12.92, (power(v, 1 / 2.4) - 1) * 1.055 + 1);
+  return choose(v <= 0.0031308, v * 12.92, times_plus(srgb_root(v) - 1, 1.055, 1));
 }
 
 /// Returns the hue in sixths of a turn, the value (the highest channel) and the chroma (the highest
-/// channel minus the lowest).
-inline Triple hue_value_chroma(const Triple& rgb) {
+/// channel minus the lowest). `is_whole` promises that the channels are whole numbers.
+inline Triple hue_value_chroma(const Triple& rgb, bool is_whole = false) {
   const auto& [r, g, b] = rgb;
   const Real value = greatest(greatest(r, g), b);
   const Real chroma = value - least(least(r, g), b);
   const Real is_red = equal(value, r);
   const Real is_green = equal(value, g);
-  const Real hue = choose(is_red, g - b, choose(is_green, b - r, r - g)) / chroma +
+  const Real hue = choose(is_red, g - b, choose(is_green, b - r, r - g)) /
+                       (is_whole ? greatest(chroma, 1) : chroma) +
                    choose(is_red, choose(g < b, 6, 0), choose(is_green, 2, 4));
-  return {choose(chroma > 0, hue, 0), value, chroma};
+  return {is_whole ? hue : choose(chroma > 0, hue, 0), value, chroma};
 }
 
 inline Triple rgb_from_hue(Real sixths, Real value, Real chroma) {

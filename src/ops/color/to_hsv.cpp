@@ -7,8 +7,13 @@ namespace {
 
 void lower_to_hsv(const Step& /*step*/, Planner& planner) {
   Pixel& pixel = planner.pixel();
-  const auto [sixths, value, chroma] = hue_value_chroma(pixel.rgb_shares());
-  pixel.set_shares(Triple{sixths / 6, choose(value > 0, chroma / value, 0), value});
+  // Whole levels that aren't 0 are at least 1, which spares the tests for gray and for black.
+  const bool is_whole = is_unsigned(pixel.sample());
+  const auto [sixths, value, chroma] = hue_value_chroma(pixel.rgb_levels(), is_whole);
+  const double white = pixel.white();
+  const Real saturation =
+      is_whole ? chroma * white / greatest(value, 1) : choose(value > 0, chroma * white / value, 0);
+  pixel.set_levels(Triple{sixths * (white / 6), saturation, value});
   pixel.enter_space(ColorSpace::hsv);
 }
 

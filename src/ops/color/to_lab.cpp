@@ -10,14 +10,14 @@ void lower_to_lab(const Step& /*step*/, Planner& planner) {
   Triple rgb = pixel.rgb_shares();
   for (Real& v : rgb) v = srgb_to_linear(v);
   const auto root = [](Real t) {
-    return choose(t > lab_knee * lab_knee * lab_knee, power(t, 1.0 / 3),
-                  t / (3 * lab_knee * lab_knee) + 4.0 / 29);
+    return choose(t > lab_knee * lab_knee * lab_knee, cube_root(t),
+                  times_plus(t, 1 / (3 * lab_knee * lab_knee), 4.0 / 29));
   };
-  const Real x = root(dot(rgb, {0.412453 / white_x, 0.357580 / white_x, 0.180423 / white_x}));
-  const Real y = root(dot(rgb, {0.212671, 0.715160, 0.072169}));
-  const Real z = root(dot(rgb, {0.019334 / white_z, 0.119193 / white_z, 0.950227 / white_z}));
-  pixel.set_shares(
-      Triple{(y - 4.0 / 29) * 1.16, ((x - y) * 500 + 128) / 255, ((y - z) * 200 + 128) / 255});
+  const Real x = root(fused_dot(rgb, {0.412453 / white_x, 0.357580 / white_x, 0.180423 / white_x}));
+  const Real y = root(fused_dot(rgb, {0.212671, 0.715160, 0.072169}));
+  const Real z = root(fused_dot(rgb, {0.019334 / white_z, 0.119193 / white_z, 0.950227 / white_z}));
+  pixel.set_shares(Triple{(y - 4.0 / 29) * 1.16, times_plus(x - y, 500.0 / 255, 128.0 / 255),
+                          times_plus(y - z, 200.0 / 255, 128.0 / 255)});
   pixel.enter_space(ColorSpace::lab);
 }
 

@@ -60,8 +60,10 @@ void combine_colors(Pixel& pixel, const Pixel& other, const Combine& combine) {
 inline void weigh_colors(Pixel& pixel, Real own_weight, const Pixel& other, Real other_weight) {
   const Real share = choose(other_weight, other_weight / (own_weight + other_weight), 0);
   combine_colors(pixel, other, [&](Value own, Value second) {
-    // Colour with no weight adds nothing, even if it isn't finite.
     const Real mean = between(pixel.level(own), pixel.level(second), share);
+    if (pixel.sample() != Sample::f32 && other.sample() != Sample::f32)
+      return pixel.from_level(mean);
+    // Colour with no weight adds nothing, even if it isn't finite.
     return pixel.from_level(
         choose(share, choose(1 - share, mean, pixel.level(second)), pixel.level(own)));
   });

@@ -4,6 +4,7 @@
 
 #include "base/integers.hpp"
 #include "ir/constant_table.hpp"
+#include "math/edge.hpp"
 #include "ops/neighbours.hpp"
 
 namespace pixfuse {
@@ -28,8 +29,10 @@ void lower_bilateral(const Step& step, Planner& planner) {
   for (int y = -reach; y <= reach; y += step_pixels) {
     for (int x = -reach; x <= reach; x += step_pixels) {
       if (const int square = x * x + y * y; square <= radius * radius)
-        taps.insert(taps.end(),
-                    {x, y, encode_immediate(square * bell_rate(sigma_space), Sample::f32)});
+        taps.insert(
+            taps.end(),
+            {x, y,
+             math::to_bits(math::falloff(static_cast<float>(square * bell_rate(sigma_space))))});
     }
   }
   const double sigma_color = step.pixel_value("sigma_color", planner.white());

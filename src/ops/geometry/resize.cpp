@@ -51,6 +51,13 @@ Resizing resizing_of(const Step& step, Resizing method, Size own) {
   return after_reduction(step, method);
 }
 
+void add_resizing(const Step& step, const Resizing& method, const Neighbourhood& around,
+                  Planner& planner) {
+  planner.reshape(per_item(step, [=](const Step& own, Size picture) {
+    return resized(own, resizing_of(own, method, picture), around);
+  }));
+}
+
 // Adds one of Pillow's two passes, each of which scales one axis. `original` is the picture before
 // the first pass.
 void add_pillow_pass(const Step& step, const Resizing& method, PictureId original, bool is_down,
@@ -70,6 +77,21 @@ void add_pillow_pass(const Step& step, const Resizing& method, PictureId origina
   planner.reshape(per_item(step, pass), original);
 }
 
+// How Pillow's two passes are divided into stages.
+enum class PillowStages { one, across_then_down, down_then_across };
+
+PillowStages pillow_stages_for(const Step& step, Size picture) {
+  const Size scaled = scaled_size(step, picture);
+  const std::int64_t columns_lost = std::max(picture.width - scaled.width, 0);
+  if (step.choice<ResizeMatch>("match") >= ResizeMatch::pillow13 &&
+      picture.height - scaled.height > 2 * columns_lost)
+    return PillowStages::down_then_across;
+  constexpr std::int64_t most_step = Resampling::most_step_of_both;
+  return picture.width <= most_step * scaled.width && picture.height <= most_step * scaled.height
+             ? PillowStages::one
+             : PillowStages::across_then_down;
+}
+
 // Pillow premultiplies in 8 bits, rounds between its passes, and truncates as it divides by alpha.
 void resize_as_pillow(const Step& step, const Resizing& method, bool weighted, Planner& planner) {
   if (method.sample != Sample::u8) {
@@ -81,18 +103,20 @@ void resize_as_pillow(const Step& step, const Resizing& method, bool weighted, P
   weighted = weighted && planner.decide(per_item(step, [](const Step& own, Size picture) {
     return scaled_size(own, picture) != picture ? 1 : 0;
   })) != 0;
-  const bool is_down_first = step.choice<ResizeMatch>("match") >= ResizeMatch::pillow13 &&
-                             planner.decide(per_item(step, [](const Step& own, Size picture) {
-                               const Size scaled = scaled_size(own, picture);
-                               const std::int64_t columns_lost =
-                                   std::max(picture.width - scaled.width, 0);
-                               return picture.height - scaled.height > 2 * columns_lost ? 1 : 0;
-                             })) != 0;
+  const auto stages =
+      static_cast<PillowStages>(planner.decide(per_item(step, [](const Step& own, Size picture) {
+        return static_cast<int>(pillow_stages_for(own, picture));
+      })));
   Pixel& pixel = planner.pixel();
   if (weighted) pixel.premultiply();
-  const PictureId original = pixel.domain;
-  add_pillow_pass(step, method, original, is_down_first, false, planner);
-  add_pillow_pass(step, method, original, !is_down_first, true, planner);
+  if (stages == PillowStages::one) {
+    add_resizing(step, method, {}, planner);
+  } else {
+    const bool is_down_first = stages == PillowStages::down_then_across;
+    const PictureId original = pixel.domain;
+    add_pillow_pass(step, method, original, is_down_first, false, planner);
+    add_pillow_pass(step, method, original, !is_down_first, true, planner);
+  }
   if (!weighted) return;
   const Real alpha = pixel.level(*pixel.alpha);
   for (Value& value : pixel.color) {
@@ -125,9 +149,7 @@ void lower_resize(const Step& step, Planner& planner) {
   if (method.style == Style::pillow && method.interpolant != Interpolant::nearest) {
     resize_as_pillow(step, method, around.weighted, planner);
   } else {
-    planner.reshape(per_item(step, [=](const Step& own, Size picture) {
-      return resized(own, resizing_of(own, method, picture), around);
-    }));
+    add_resizing(step, method, around, planner);
   }
   if (step.choice<Fit>("fit") == Fit::letterbox) add_bars(step, planner);
 }
@@ -163,7 +185,7 @@ std::vector<Parameter> resize_parameters() {
        {.name = "match",
         .kind = Parameter::Kind::choice,
         .help = "Which library's resize to reproduce exactly. pillow gives the same bytes as "
-                "Pillow, alpha included; it needs 8-bit samples, takes two passes, and treats area "
+                "Pillow, alpha included; it needs 8-bit samples, and treats area "
                 "as Pillow's BOX. pillow13 matches Pillow from release 13 on, which resizes "
                 "vertically first when it removes more than twice as many rows as columns. "
                 "torchvision and transformers are pillow13 with that library's rounding of the "

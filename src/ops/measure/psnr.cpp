@@ -8,16 +8,22 @@ namespace {
 void lower_psnr(const Step& step, Planner& planner) {
   const Pixel other = other_picture(step, planner);
   Pixel& pixel = planner.pixel();
+  const bool is_exact = is_unsigned(pixel.sample()) && other.sample() == pixel.sample();
   Pixel errors = pixel;
   combine_colors(errors, other, [&](Value a, Value b) {
+    if (is_exact) return planner.program().distance(a, b);
     const Real error = pixel.level(a) - pixel.level(b);
     return (error * error).in(planner.program());
   });
+  const auto count = static_cast<int>(errors.color.size());
+  const double peak = pixel.white() * pixel.white() * count;
+  if (is_exact)
+    return planner.measure_by_rule(errors.color, math::Statistic::mean_square,
+                                   {math::Rule::psnr, count, peak});
   Real sum = errors.level(errors.color[0]);
-  for (std::size_t c = 1; c < errors.color.size(); ++c) sum = sum + errors.level(errors.color[c]);
-  const double full = pixel.white();
-  planner.measure_mean(
-      sum, {math::Rule::psnr, 1, full * full * static_cast<double>(errors.color.size())});
+  for (int c = 1; c < count; ++c) sum = sum + errors.level(errors.color[c]);
+  planner.measure_by_rule({sum.in(planner.program())}, math::Statistic::mean,
+                          {math::Rule::psnr, 1, peak});
 }
 
 }  // namespace

@@ -6,23 +6,52 @@ namespace pixfuse {
 namespace detail {
 namespace {
 
+// Pictures of each colour channel's least and greatest level. Floats that aren't finite are left
+// out.
+struct Extremes {
+  explicit Extremes(Planner& planner) {
+    constexpr double largest = std::numeric_limits<float>::max();
+    const auto find = [&](math::Statistic statistic, double neutral) {
+      Pixel finite = planner.pixel();
+      if (finite.sample() == Sample::f32)
+        finite.change_levels([&](Real v) { return choose(magnitude(v) <= largest, v, neutral); });
+      return planner.tabulate(finite.color, statistic, {math::Rule::narrow});
+    };
+    lowest = find(math::Statistic::min, largest);
+    highest = find(math::Statistic::max, -largest);
+  }
+
+  PictureId lowest = no_picture;
+  PictureId highest = no_picture;
+};
+
 // Stretches each float channel so that its finite extremes become 0 and 1. A flat channel becomes
 // NaN, and so is counted in one bin.
-void stretch_floats(Planner& planner) {
-  constexpr double largest = std::numeric_limits<float>::max();
+void stretch_floats(const Extremes& extremes, Planner& planner) {
   Pixel& pixel = planner.pixel();
-  const auto extremes = [&](math::Statistic statistic, double neutral) {
-    Pixel finite = pixel;
-    finite.change_levels([&](Real v) { return choose(magnitude(v) <= largest, v, neutral); });
-    return planner.tabulate(finite.color, statistic, {math::Rule::narrow});
-  };
-  const PictureId lowest = extremes(math::Statistic::min, largest);
-  const PictureId highest = extremes(math::Statistic::max, -largest);
   for (int c = 0; c < std::ssize(pixel.color); ++c) {
     // The values are halved so that their range can't overflow.
-    const Real low = planner.entry(lowest, 0, c) * 0.5;
+    const Real low = planner.entry(extremes.lowest, 0, c) * 0.5;
     pixel.color[c] = pixel.from_level((pixel.level(pixel.color[c]) * 0.5 - low) /
-                                      (planner.entry(highest, 0, c) * 0.5 - low));
+                                      (planner.entry(extremes.highest, 0, c) * 0.5 - low));
+  }
+}
+
+// With no cutoff, the extremes take the place of a histogram.
+void stretch_between_extremes(Planner& planner) {
+  Pixel& pixel = planner.pixel();
+  const Pixel given = pixel;
+  const Extremes extremes(planner);
+  const bool is_float = pixel.sample() == Sample::f32;
+  if (is_float) stretch_floats(extremes, planner);
+  const double full = full_scale(pixel.sample());
+  for (int c = 0; c < std::ssize(pixel.color); ++c) {
+    const Real low = planner.entry(extremes.lowest, 0, c);
+    const Real high = planner.entry(extremes.highest, 0, c);
+    const Real level = pixel.level(pixel.color[c]);
+    const Real stretched = is_float ? clamped(level, 0, 1) : (level - low) * full / (high - low);
+    pixel.color[c] = pixel.from_level(choose(is_float ? low * 0.5 < high * 0.5 : low < high,
+                                             stretched, given.level(given.color[c])));
   }
 }
 
@@ -31,11 +60,14 @@ void lower_auto_contrast(const Step& step, Planner& planner) {
   pixel.unpremultiply();
   planner.hold(pixel);
   pixel.outcome.has_8_bit_levels = false;
+  if (const Number& cutoff = *step.find<Number>("cutoff");
+      cutoff.is_constant() && cutoff.value() == 0)
+    return stretch_between_extremes(planner);
   const std::vector<Value> given = pixel.color;
   const bool is_float = pixel.sample() == Sample::f32;
   Pixel counted = pixel;
   if (is_float) {
-    stretch_floats(planner);
+    stretch_floats(Extremes(planner), planner);
     counted = pixel;
     counted.convert(Sample::u16);
   }

@@ -8,8 +8,8 @@ namespace {
 // The two tiles whose centres lie on either side of a position along one axis. `share` is the
 // weight of the second.
 struct TilePair {
-  TilePair(Real position, Real tile_size, Real count) {
-    const Real place = position * (1 / tile_size) - 0.5;
+  TilePair(Real position, Real inverse_size, Real count) {
+    const Real place = position * inverse_size - 0.5;
     share = place - round_down(place);
     first = greatest(round_down(place), 0);
     second = least(round_down(place) + 1, count - 1);
@@ -26,21 +26,23 @@ void lower_clahe(const Step& step, Planner& planner) {
   if (counted.bins > 256 && tiles > 16)
     fail(ErrorCode::invalid_pipeline, "clahe: tiles is {}; for {} samples it must be 1 to 16",
          tiles, to_string(planner.sample()));
-  const PictureId table =
-      planner.tabulate(counted.pixel.color, math::Statistic::histogram,
-                       {math::Rule::clahe, counted.bins, step.number("clip"), tiles, tiles});
+  const math::Tabulation how{math::Rule::clahe, counted.bins, step.number("clip"), tiles, tiles};
+  const PictureId table = planner.tabulate(counted.pixel.color, math::Statistic::histogram, how);
   const Real count = planner.number(tiles);
-  const Real width = planner.position(Opcode::width);
-  const Real height = planner.position(Opcode::height);
-  // The tiles' size is computed as `math::tile_size` computes it.
-  const Real more = modulo(width, count) + modulo(height, count) > 0;
-  const TilePair across(planner.position(Opcode::x), round_down(width / count) + more, count);
-  const TilePair down(planner.position(Opcode::y), round_down(height / count) + more, count);
+  const auto inverse_size = [&](int math::TileSize::*side) {
+    return planner.number_by_size([=](const Item& /*item*/, Size picture) -> double {
+      return 1 / static_cast<float>(math::tile_size(how, picture.width, picture.height).*side);
+    });
+  };
+  const TilePair across(planner.position(Opcode::x), inverse_size(&math::TileSize::width), count);
+  const TilePair down(planner.position(Opcode::y), inverse_size(&math::TileSize::height), count);
   const auto channels = static_cast<int>(counted.pixel.color.size());
   for (int c = 0; c < channels; ++c) {
     const auto along = [&](Real row) {
       const auto at = [&](Real column) {
-        return planner.entry(table, counted.bin(c), (row * count + column) * channels + c);
+        const Real tile = times_plus(row, count, column);
+        return planner.entry(table, counted.bin(c),
+                             channels == 1 ? tile : times_plus(tile, channels, c));
       };
       return between(at(across.first), at(across.second), across.share);
     };

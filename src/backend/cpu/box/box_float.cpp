@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 
+#include "backend/cpu/bordered_rows.hpp"
 #include "backend/cpu/box/padded_row.hpp"
 #include "backend/cpu/filters.hpp"
+#include "backend/cpu/row_scans.hpp"
 #include "backend/cpu/work_rows.hpp"
 #include "image/format.hpp"
 #include "image/scratch_image.hpp"
@@ -189,8 +192,70 @@ class FloatBox {
   Interpreter load_;
 };
 
-void float_strip(const StripTask& task) {
-  FloatBox(task).run();
+// The sum of `Count` vectors from at(first) on, added in the order that `BoxFilter` fixes.
+template <int Count, class At>
+HWY_INLINE auto short_sum(const At& at, int first = 0) {
+  constexpr int longest = static_cast<int>(std::bit_floor(unsigned{Count}));
+  if constexpr (Count == 1) {
+    return at(first);
+  } else {
+    constexpr int rest = Count == longest ? Count / 2 : Count - longest;
+    return hn::Add(short_sum<rest>(at, first), short_sum<Count - rest>(at, first + rest));
+  }
+}
+
+// Sums the floats at the same place in each of the window's rows. Unless `area` is 0, it divides by
+// that.
+template <int Radius>
+void add_short_window(const float* const* given, size_t count, float area, float* result) {
+  const hn::ScalableTag<float> d;
+  std::array<const float*, 2 * Radius + 1> rows;
+  std::copy_n(given, rows.size(), rows.begin());
+  for_each_group(count, hn::Lanes(d), [=](size_t i) HWY_ATTR {
+    const auto sum =
+        short_sum<2 * Radius + 1>([&](int k) HWY_ATTR { return hn::LoadU(d, rows[k] + i); });
+    hn::StoreU(area == 0 ? sum : canonical(hn::Div(sum, hn::Set(d, area))), d, result + i);
+  });
+}
+
+constexpr std::array short_windows{add_short_window<0>, add_short_window<1>, add_short_window<2>,
+                                   add_short_window<3>, add_short_window<4>, add_short_window<5>,
+                                   add_short_window<6>, add_short_window<7>};
+
+// Sums each short window afresh, for as long as alpha weights nothing. Returns the next row.
+int32_t run_short_windows(const StripTask& task, const BoxFilter& box) {
+  const size_t slots = channel_count(task.stage.work);
+  const RowBorder border{task.width(), slots * sizeof(float), box.radius_x, box.radius_x,
+                         box.border};
+  const size_t lead = round_up(box.radius_x * slots, 16);
+  const SlackArray<float> sums(2 * lead + task.row_samples());
+  float* const first = sums.data() + lead;
+  std::array<float, 4> constant{};
+  constant.fill(box.column_sum(math::from_bits<float>(box.border_value)));
+  std::array<const float*, 2 * short_windows.size()> rows{};
+  std::array<const float*, 2 * short_windows.size()> columns{};
+  for (int k = 0; k < box.columns(); ++k) columns[k] = first - box.radius_x * slots + k * slots;
+  RowReader reader(task, box.rows());
+  RowWriter writer(task);
+  OpacityWatch watch(task);
+  const float area = box.float_area();
+  int32_t y = task.begin;
+  for (; y < task.end && watch.is_opaque(y - box.radius_y, y + box.radius_y + 1); ++y) {
+    for (int k = 0; k < box.rows(); ++k)
+      rows[k] = reinterpret_cast<const float*>(reader.row(y - box.radius_y + k));
+    short_windows[box.radius_y](rows.data(), task.row_samples(), 0, first);
+    border.fill(first, constant.data());
+    short_windows[box.radius_x](columns.data(), task.row_samples(), area, writer.start<float>(y));
+    writer.finish(y);
+  }
+  return y;
+}
+
+void float_strip(StripTask task) {
+  const BoxFilter& box = *task.stage.filter_as<BoxFilter>();
+  if (std::max(box.radius_x, box.radius_y) < std::ssize(short_windows))
+    task.begin = run_short_windows(task, box);
+  if (task.begin < task.end) FloatBox(task).run();
 }
 
 }  // namespace

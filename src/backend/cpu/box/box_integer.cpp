@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "backend/cpu/filters.hpp"
+#include "backend/cpu/row_scans.hpp"
 #include "backend/cpu/work_rows.hpp"
 #include "base/buffer.hpp"
 #include "base/integers.hpp"
@@ -240,9 +241,15 @@ void first_sums(const StripTask& task, const Mean& mean, RowReader& reader, Sum*
            });
 }
 
+// Makes the strip's rows, or with a `watch`, those before the first that isn't opaque. Returns the
+// row that follows them.
 template <class T, class Difference, class Sum, class Mean>
-void slide_down(const StripTask& task, const Mean& mean) {
+int32_t slide_down(const StripTask& task, const Mean& mean, OpacityWatch* watch) {
   const BoxFilter& box = *task.stage.filter_as<BoxFilter>();
+  const auto may_make = [&](int32_t y) {
+    return watch == nullptr || watch->is_opaque(y - box.radius_y, y + box.radius_y + 1);
+  };
+  if (!may_make(task.begin)) return task.begin;
   const int32_t width = task.input.width;
   const size_t slots = channel_count(task.stage.work);
   RowReader reader(task);
@@ -254,6 +261,7 @@ void slide_down(const StripTask& task, const Mean& mean) {
   // A constant border's columns don't change from row to row, so their differences are 0.
   RowSums<Difference> across(width, slots, box, {});
   for (int32_t y = task.begin; y < task.end; ++y) {
+    if (!may_make(y)) return y;
     const auto* const entering = reinterpret_cast<const T*>(reader.row(y + box.radius_y));
     const auto* const leaving =
         y == task.begin ? entering : reinterpret_cast<const T*>(reader.row(y - box.radius_y - 1));
@@ -272,33 +280,46 @@ void slide_down(const StripTask& task, const Mean& mean) {
         });
     writer.finish(y);
   }
+  return task.end;
 }
 
 template <class T, class Difference, class Sum>
-void run_plain(const StripTask& task) {
+int32_t run_plain(const StripTask& task) {
   const PlainMean<T, Difference, Sum> mean(channel_count(task.stage.work),
                                            task.stage.around().area());
-  slide_down<T, Difference, Sum>(task, mean);
+  OpacityWatch watch(task);
+  return slide_down<T, Difference, Sum>(task, mean,
+                                        task.stage.around().weighted ? &watch : nullptr);
 }
 
 template <class T, class Sum>
 void run_weighted(const StripTask& task) {
-  slide_down<T, Sum, Sum>(task, WeightedMean<T, Sum>(task.stage.work, task.stage.around().area()));
+  slide_down<T, Sum, Sum>(task, WeightedMean<T, Sum>(task.stage.work, task.stage.around().area()),
+                          nullptr);
+}
+
+// Makes the strip's first rows, for as long as alpha weights none of them. Returns the next row.
+template <class T>
+int32_t run_opaque_rows(const StripTask& task, BoxFilter box) {
+  box.weighted = false;
+  if constexpr (sizeof(T) == 1) {
+    const int radius = std::max(box.radius_x, box.radius_y);
+    if (radius <= 7) return run_plain<T, int16_t, math::u16>(task);
+    if (radius <= 63) return run_plain<T, int16_t, int32_t>(task);
+  }
+  if (box.sums_fit_31_bits(task.stage.work.sample)) return run_plain<T, int32_t, int32_t>(task);
+  return run_plain<T, int64_t, int64_t>(task);
 }
 
 template <class T>
-void run_on(const StripTask& task) {
+void run_on(StripTask task) {
   const BoxFilter& box = *task.stage.filter_as<BoxFilter>();
-  const bool fits_32_bits = box.sums_fit_31_bits(task.stage.work.sample);
+  task.begin = run_opaque_rows<T>(task, box);
+  if (task.begin == task.end) return;
   if constexpr (sizeof(T) == 1) {
-    const int radius = std::max(box.radius_x, box.radius_y);
-    if (box.weighted && fits_32_bits) return run_weighted<T, int32_t>(task);
-    if (!box.weighted && radius <= 7) return run_plain<T, int16_t, math::u16>(task);
-    if (!box.weighted && radius <= 63) return run_plain<T, int16_t, int32_t>(task);
+    if (box.sums_fit_31_bits(task.stage.work.sample)) return run_weighted<T, int32_t>(task);
   }
-  if (box.weighted) return run_weighted<T, int64_t>(task);
-  if (fits_32_bits) return run_plain<T, int32_t, int32_t>(task);
-  run_plain<T, int64_t, int64_t>(task);
+  run_weighted<T, int64_t>(task);
 }
 
 void integer_strip(const StripTask& task) {

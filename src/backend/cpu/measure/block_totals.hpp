@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -7,13 +8,23 @@
 
 namespace pixfuse::detail::cpu {
 
-/// The most samples that `add_block` takes at once.
+/// Totals of interleaved samples, kept for each place in a period that every count of channels
+/// divides. So the channels needn't be parted until the end.
+struct PlaceTotals {
+  static constexpr std::size_t period = 192;
+
+  /// Adds samples that start with a pixel. The statistic may not be a histogram, or a moment of
+  /// floats.
+  void add(math::Statistic statistic, Sample type, const std::byte* samples, std::size_t count);
+
+  std::array<math::i64, period> totals{};  ///< Sums, counts, or the highest `math::rank`.
+  std::array<math::i64, period> squares{};
+};
+
+/// The most samples that `add_float_moments` takes at once.
 inline constexpr std::size_t most_block_samples = 1 << 11;
 
-/// Adds one channel's samples to its cells, which are its 64-bit totals, for any statistic but a
-/// histogram. A count, a minimum or a maximum takes only the first cell. `math::Cells` lays out the
-/// cells of the other statistics.
-void add_block(math::Statistic statistic, Sample type, const std::byte* samples, std::size_t count,
-               math::i64* cells);
+/// Adds one channel's floats, and perhaps their squares, to its `math::Cells`.
+void add_float_moments(const float* samples, std::size_t count, bool has_squares, math::i64* cells);
 
 }  // namespace pixfuse::detail::cpu

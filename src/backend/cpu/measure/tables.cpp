@@ -5,6 +5,7 @@
 
 #include "backend/cpu/chain.hpp"
 #include "backend/cpu/pixel/interpreter.hpp"
+#include "backend/cpu/strip.hpp"
 #include "base/float_environment.hpp"
 #include "base/thread_pool.hpp"
 #include "image/view.hpp"
@@ -16,6 +17,27 @@ template <class Count>
 void make_row(const math::Tabulation& how, const Count* counts, void* row) {
   const math::Alone team;
   math::RowMaker(team, how, counts).make(row);
+}
+
+// Counts `length` pixels from (x, y) on, down or across, into a histogram for each slot.
+template <class T>
+void count_line(const View& source, int x, int y, bool is_down, int length, int bins,
+                std::uint32_t* counts) {  // NOLINT(readability-non-const-parameter)
+  const auto pixel_at = [&](int i) {
+    return reinterpret_cast<const T*>(
+        address_of(source.planes[0],
+                   math::border_index(is_down ? x : x + i, source.width, math::Edge::reflect101),
+                   math::border_index(is_down ? y + i : y, source.height, math::Edge::reflect101)));
+  };
+  const int slots = channel_count(source.format);
+  const int inside = std::clamp(is_down ? source.height - y : source.width - x, 0, length);
+  const std::ptrdiff_t step =
+      is_down ? source.planes[0].row_stride_bytes / std::ptrdiff_t{sizeof(T)} : slots;
+  for (int slot = 0; slot < slots; ++slot, counts += bins) {
+    const T* const first = pixel_at(0) + slot;
+    for (int i = 0; i < inside; ++i) ++counts[first[i * step]];
+    for (int i = inside; i < length; ++i) ++counts[pixel_at(i)[slot]];
+  }
 }
 
 // Counts a histogram for each slot of a tile. Where the tile reaches past the picture, the picture
@@ -30,6 +52,14 @@ std::vector<std::uint32_t> count_tile(const BoundStage& bound, int tile) {
   const int top = tile / how.tiles_across * height;
   const int slots = channel_count(stage.work);
   std::vector<std::uint32_t> counts(slots * how.bins);
+  if (stage.load.is_identity && is_sample_array(source)) {
+    // Narrow tiles are walked down their columns.
+    const bool is_narrow = width < 16;
+    for (int line = 0; line < (is_narrow ? width : height); ++line)
+      count_line<T>(source, is_narrow ? left + line : left, is_narrow ? top : top + line, is_narrow,
+                    is_narrow ? height : width, how.bins, counts.data());
+    return counts;
+  }
   Interpreter interpreter(stage.load, bound, source, nullptr);
   const auto block = static_cast<int>(interpreter.block_pixels());
   for (int y = top; y < top + height; ++y) {

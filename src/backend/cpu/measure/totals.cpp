@@ -7,7 +7,9 @@
 #include "backend/cpu/measure/block_totals.hpp"
 #include "backend/cpu/pixel/interpreter.hpp"
 #include "base/float_environment.hpp"
+#include "base/watch.hpp"
 #include "image/format.hpp"
+#include "image/scratch_image.hpp"
 
 namespace pixfuse::detail::cpu {
 namespace {
@@ -53,11 +55,23 @@ class Totals::Part {
       tables_.resize(slots_ * byte_tables * byte_table_size);
   }
 
+  /// Whether samples are added as they lie in interleaved pixels, or else a slot at a time.
+  [[nodiscard]] bool takes_pixels() const {
+    return whole_.statistic_ != Statistic::histogram &&
+           !(sample_ == Sample::f32 && math::is_moment(whole_.statistic_));
+  }
+
+  void add(const std::byte* pixels, std::size_t count) {
+    places_.add(whole_.statistic_, sample_, pixels, count * slots_);
+    count_pixels(count);
+  }
+
   void add(const Arrays& slots, std::size_t count) {
     for (int slot = 0; slot < slots_; ++slot) {
       math::i64* const cells = &cells_[slot * whole_.cells_per_slot_];
       if (whole_.statistic_ != Statistic::histogram) {
-        add_block(whole_.statistic_, sample_, slots[slot], count, cells);
+        add_float_moments(reinterpret_cast<const float*>(slots[slot]), count,
+                          math::needs_squares(whole_.statistic_), cells);
       } else if (!tables_.empty()) {
         count_bytes(reinterpret_cast<const std::uint8_t*>(slots[slot]), count,
                     &tables_[slot * byte_tables * byte_table_size]);
@@ -68,11 +82,12 @@ class Totals::Part {
         });
       }
     }
-    pixels_ += count;
-    if (pixels_ >= std::size_t{1} << 30) hand_in();
+    count_pixels(count);
   }
 
   void hand_in() {
+    for (int slot = 0; slot < slots_ && takes_pixels(); ++slot) gather_places(slot);
+    places_ = {};
     for (std::size_t table = 0; table < tables_.size() / byte_table_size; ++table) {
       for (int level = 0; level < byte_levels; ++level) {
         cells_[table / byte_tables * whole_.cells_per_slot_ +
@@ -88,6 +103,29 @@ class Totals::Part {
   }
 
  private:
+  void count_pixels(std::size_t count) {
+    stop_if_interrupted();
+    pixels_ += count;
+    if (pixels_ >= std::size_t{1} << 30) hand_in();
+  }
+
+  void gather_places(int slot) {
+    using At = math::Cells<math::u8>;
+    math::i64* const cells = &cells_[slot * whole_.cells_per_slot_];
+    const bool is_extreme = math::is_extreme(whole_.statistic_);
+    math::i64 total = 0;
+    math::i64 squares = 0;
+    for (std::size_t i = slot; i < PlaceTotals::period; i += slots_) {
+      total = is_extreme ? std::max(total, places_.totals[i]) : total + places_.totals[i];
+      squares += places_.squares[i];
+    }
+    cells[0] = total;
+    for (int i = 0; i < 2 && math::is_moment(whole_.statistic_); ++i) {
+      cells[At::sum + i] = math::cell_share(total, 0, i);
+      cells[At::squares + i] = math::cell_share(squares, 0, i);
+    }
+  }
+
   void merge(std::size_t i) {
     std::vector<math::i64>& total = whole_.cells_;
     if (math::is_extreme(whole_.statistic_)) {
@@ -107,6 +145,7 @@ class Totals::Part {
   Sample sample_;
   std::vector<math::i64> cells_;
   std::vector<std::uint32_t> tables_;
+  PlaceTotals places_;
   std::size_t pixels_ = 0;
 };
 
@@ -118,19 +157,40 @@ Totals::Totals(const Stage& stage)
 
 void Totals::add(const StripTask& task) {
   const View& input = task.input;
-  Interpreter interpreter(stage_.load, task.bound, input, nullptr);
-  const auto block =
-      static_cast<std::int64_t>(std::min(interpreter.block_pixels(), most_block_samples));
   const std::int32_t rows = task.loads_one_run() ? task.end - task.begin : 1;
   const std::int64_t length = std::int64_t{rows} * input.width;
   Part part(*this);
-  for (std::int32_t y = task.begin; y < task.end; y += rows) {
-    for (std::int64_t x = 0; x < length; x += block) {
-      const auto count = static_cast<std::size_t>(std::min(block, length - x));
-      part.add(interpreter.evaluate({x, task.input.row(y)}, y, count), count);
+  // Calls add(position, y, count) on pieces of at most so many pixels.
+  const auto for_each_piece = [&](std::int64_t most, const auto& add) {
+    for (std::int32_t y = task.begin; y < task.end; y += rows) {
+      for (std::int64_t x = 0; x < length; x += most)
+        add(Position{x, task.input.row(y)}, y,
+            static_cast<std::size_t>(std::min(most, length - x)));
     }
+    part.hand_in();
+  };
+  const bool lies_ready = stage_.load.is_identity && is_sample_array(input);
+  if (part.takes_pixels() && lies_ready) {
+    return for_each_piece(1 << 24, [&](Position at, std::int32_t /*y*/, std::size_t count) {
+      part.add(address_of(input.planes[0], at.x, at.y), count);
+    });
   }
-  part.hand_in();
+  if (part.takes_pixels()) {
+    constexpr std::int64_t piece_bytes = 128 * PlaceTotals::period;
+    const ScratchImage piece(
+        static_cast<std::int32_t>(std::min(piece_bytes / pixel_bytes(stage_.work), length)), 1,
+        stage_.work);
+    Interpreter load(stage_.load, task.bound, input, &piece.view());
+    return for_each_piece(piece.view().width, [&](Position at, std::int32_t y, std::size_t count) {
+      load.run(at, {}, static_cast<std::int64_t>(count), y);
+      part.add(piece.row(0), count);
+    });
+  }
+  Interpreter load(stage_.load, task.bound, input, nullptr);
+  for_each_piece(static_cast<std::int64_t>(std::min(load.block_pixels(), most_block_samples)),
+                 [&](Position at, std::int32_t y, std::size_t count) {
+                   part.add(load.evaluate(at, y, count), count);
+                 });
 }
 
 void Totals::finish(std::int64_t pixels, double* values) const {

@@ -1,5 +1,6 @@
 #include "backend/cpu/pixel/blocks.hpp"
 
+#include <cstdlib>
 #include <type_traits>
 
 #include "image/format.hpp"
@@ -220,6 +221,10 @@ void execute_block(const Instruction& instruction, const Arrays& operands, size_
   });
 }
 
+int avx_vector_bytes() {
+  return HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 ? HWY_LANES(std::uint8_t) : 0;
+}
+
 const char* target_name() {
   return hwy::TargetName(HWY_TARGET);
 }
@@ -235,7 +240,18 @@ HWY_EXPORT(deinterleave_block);
 HWY_EXPORT(interleave_block);
 HWY_EXPORT(mix_pixel_block);
 HWY_EXPORT(execute_block);
+HWY_EXPORT(avx_vector_bytes);
 HWY_EXPORT(target_name);
+
+namespace {
+
+[[maybe_unused]] const bool has_read_simd_limit = [] {
+  const char* const chosen = std::getenv("PIXFUSE_NO_AVX512");
+  if (HWY_ARCH_X86 != 0 && chosen != nullptr && *chosen != '\0') hwy::DisableTargets(HWY_AVX3);
+  return true;
+}();
+
+}  // namespace
 
 void deinterleave(const std::byte* pixels, Format format, std::size_t count, const Arrays& slots) {
   HWY_DYNAMIC_DISPATCH(deinterleave_block)(pixels, format, count, slots);
@@ -255,6 +271,10 @@ void execute(const Instruction& instruction, Sample operand_type, const Arrays& 
   if (instruction.opcode >= Opcode::convert)
     return execute_on_floats(instruction, operand_type, operands, count, result);
   HWY_DYNAMIC_DISPATCH(execute_block)(instruction, operands, count, result);
+}
+
+int x86_vector_bytes() {
+  return HWY_DYNAMIC_DISPATCH(avx_vector_bytes)();
 }
 
 std::string simd_target() {

@@ -31,6 +31,9 @@ void execute(const Instruction& instruction, Sample operand_type, const Arrays& 
 void execute_on_floats(const Instruction& instruction, Sample operand_type, const Arrays& operands,
                        std::size_t count, std::byte* result);
 
+/// The size of a vector if AVX2 or AVX-512 is in use, and otherwise 0.
+int x86_vector_bytes();
+
 /// The name of the instruction set in use.
 std::string simd_target();
 

@@ -5,28 +5,13 @@
 #include <utility>
 
 #include "backend/cpu/pixel/fetch.hpp"
-#include "backend/cpu/strip.hpp"
+#include "backend/cpu/pixel_size.hpp"
+#include "base/integers.hpp"
 #include "image/format.hpp"
 #include "image/view.hpp"
 
 namespace pixfuse::detail::cpu {
 namespace {
-
-// The size of a register. It is small enough that a usual program's registers stay in the
-// first-level cache. A very short program with no channels to split or merge has few registers, and
-// takes the larger, streaming size.
-constexpr std::size_t usual_block_bytes = 2048;
-constexpr std::size_t streaming_block_bytes = 8192;
-// Up to this many registers still fit the first-level cache at twice the usual size.
-constexpr std::size_t few_blocks = 10;
-
-std::size_t widest_sample_bytes(const Program& program, Format source) {
-  int widest = sample_bytes(source.sample);
-  for (const Instruction& instruction : program.code) {
-    widest = std::max(widest, sample_bytes(instruction.type));
-  }
-  return widest;
-}
 
 void copy_samples(const std::byte* from, std::ptrdiff_t from_step, std::byte* to,
                   std::ptrdiff_t to_step, Sample sample, std::size_t count) {
@@ -41,256 +26,274 @@ void copy_samples(const std::byte* from, std::ptrdiff_t from_step, std::byte* to
   });
 }
 
-std::ptrdiff_t pixel_stride(const View& view, int slot) {
-  return view.planes[view.layout == Layout::planar ? slot : 0].pixel_stride_bytes;
-}
-
 }  // namespace
-
-Interpreter::Side::Side(const View* pixels) {
-  if (pixels == nullptr) return;
-  view = *pixels;
-  dense = is_dense(view);
-  mirrored = is_mirrored(view);
-  is_sample_array = cpu::is_sample_array(view);
-  has_interleaved_slots = plane_count(view) < channel_count(view.format);
-}
 
 Interpreter::Interpreter(const Program& program, const BoundStage& bound, const View& source,
                          const View* target)
-    : program_(with_numbers(program, bound.numbers)),
+    : setup_(ProgramSetup::of(program, {program, bound, source, target})),
       bound_(bound),
-      reads_source_(program.has(Opcode::input)),
-      source_(&source),
-      target_(target) {
-  if (program.has(Opcode::other)) other_.emplace(&bound.other.value());
-  const bool other_is_alike =
-      !other_ || (other_->is_sample_array &&
-                  channel_count(other_->view.format) == channel_count(source.format));
-  if (source_.is_sample_array && target_.is_sample_array && other_is_alike) {
-    if (const auto each = program_for_each_sample(program_, channel_count(source.format))) {
-      work_on_samples(*each);
-    } else if (source_.has_interleaved_slots && target_.has_interleaved_slots &&
-               !overlap(source, target_.view)) {
-      shuffle_ = Shuffle::of(program_, source.format);
-    }
+      source_(source) {
+  const ProgramSetup& setup = *setup_;
+  if (target != nullptr) target_ = *target;
+  if (bound.other) other_ = *bound.other;
+  for (View* const view : {&source_, &target_, &other_}) {
+    if (setup.items_per_pixel == 1) break;
+    view->format = {Channels::gray, view->format.sample};
+    view->planes[0].pixel_stride_bytes = pixel_bytes(view->format);
   }
-  if (source_.is_sample_array) find_leading_mix();
-  uniform_ = uniform_in(program_.code);
-  const Opcode last = program_.code.back().opcode;
-  writes_directly_ = target_.is_sample_array && !target_.has_interleaved_slots &&
-                     last != Opcode::input && last != Opcode::other && !uniform_.back();
+  if (only_copies()) return;
 
-  const bool streams = (writes_directly_ || target == nullptr) && program_.code.size() <= 4 &&
-                       (leading_mix_ != no_value || !source_.has_interleaved_slots);
-  assign_registers(streams);
-  for (Value i = 0; i < std::ssize(program_.code); ++i) {
-    if (uniform_[i]) compute(i, {}, block_pixels_);
+  const std::size_t size = setup.program.code.size();
+  const std::size_t blocks_bytes = round_up(setup.block_count * setup.block_bytes, sizeof(void*));
+  memory_ = Buffer(blocks_bytes + size * sizeof(void*));
+  values_ = {reinterpret_cast<std::byte**>(memory_.data() + blocks_bytes), size};
+  for (Value i = 0; i < std::ssize(values_); ++i) {
+    values_[i] = block(setup.places[i]);
+    if (setup.is_uniform[i]) compute(i, {}, setup.has_block[i] ? setup.block_pixels : 1);
+  }
+  if (!setup.compiled) return;
+  runner_.emplace(*setup.compiled);
+  using Kind = CompiledPart::Number::Kind;
+  for (std::size_t i = 0; i < setup.compiled->numbers.size(); ++i) {
+    const CompiledPart::Number& number = setup.compiled->numbers[i];
+    const Instruction& instruction = setup.program.code[number.value];
+    if (number.kind == Kind::lookup) {
+      runner_->set_numbers(i, bound.lookups[instruction.immediate]);
+    } else if (number.kind != Kind::rest_of_lookup) {
+      runner_->set_number(i, number_for(number),
+                          setup.compiled->is_packed ? sample_bytes(instruction.type) : 4);
+    }
   }
 }
 
-// Gives each instruction a block of memory for its result. A block is reused once its value has
-// been read for the last time.
-void Interpreter::assign_registers(bool streams) {
-  const auto size = static_cast<Value>(program_.code.size());
-  std::vector<Value> last_use(size, size);
-  for (Value i = 0; i < size; ++i) {
-    for (const Value operand : program_.code[i].operands) {
-      if (operand != no_value) last_use[operand] = i;
-    }
-  }
-  for (const Value output : program_.outputs) last_use[output] = size;
-
-  const std::size_t slots = source_.slots.size();
-  std::size_t blocks = (other_ ? 3 : 2) * slots;
-  std::vector<std::size_t> places(size);
-  std::vector<std::size_t> spare;
-  for (Value i = 0; i < size; ++i) {
-    if (spare.empty() || uniform_[i]) spare.push_back(blocks++);
-    places[i] = spare.back();
-    spare.pop_back();
-    for (const Value operand : program_.code[i].operands) {
-      if (operand == no_value || uniform_[operand] || last_use[operand] != i) continue;
-      spare.push_back(places[operand]);
-      last_use[operand] = size;
-    }
-  }
-
-  const std::size_t block_bytes = streams                ? streaming_block_bytes
-                                  : blocks <= few_blocks ? 2 * usual_block_bytes
-                                                         : usual_block_bytes;
-  block_pixels_ = block_bytes / widest_sample_bytes(program_, source_.view.format);
-  memory_ = Buffer(blocks * block_bytes);
-  const auto block = [&](std::size_t place) { return memory_.data() + place * block_bytes; };
-  staging_ = block(0);
-  for (std::size_t slot = 0; slot < slots; ++slot) {
-    source_.slots[slot] = block(slots + slot);
-    if (other_) other_->slots[slot] = block(2 * slots + slot);
-  }
-  for (const std::size_t place : places) registers_.push_back(block(place));
+bool Interpreter::only_copies() const {
+  const Layouts& sides = setup_->sides;
+  return setup_->program.is_identity && sides.target.is_sample_array &&
+         (sides.source.is_sample_array || (sides.source.mirrored && plane_count(source_) == 1));
 }
 
-void Interpreter::work_on_samples(const Program& each_sample) {
-  program_ = each_sample;
-  items_per_pixel_ = channel_count(source_.view.format);
-  for (Side* const side : {&source_, &target_, other_ ? &*other_ : &source_}) {
-    side->view.format = {Channels::gray, side->view.format.sample};
-    side->view.planes[0].pixel_stride_bytes = pixel_bytes(side->view.format);
-    side->has_interleaved_slots = false;
-  }
+Arrays Interpreter::slots_from(std::size_t place) const {
+  return {block(place), block(place + 1), block(place + 2), block(place + 3)};
 }
 
-void Interpreter::find_leading_mix() {
-  const auto is_input = [&](Value value) {
-    return value != no_value && program_.code[value].opcode == Opcode::input;
-  };
-  const auto reads_input = [&](const Instruction& instruction) {
-    return std::ranges::any_of(instruction.operands, is_input);
-  };
-  if (channel_count(source_.view.format) < 3 || std::ranges::any_of(program_.outputs, is_input) ||
-      std::ranges::count_if(program_.code, reads_input) != 1) {
-    return;
-  }
-  const auto reader = std::ranges::find_if(program_.code, reads_input);
-  if (const auto weights = weights_by_slot(program_, *reader); weights && (*weights)[3] == 0) {
-    leading_mix_ = static_cast<Value>(reader - program_.code.begin());
-    std::copy_n(weights->begin(), leading_weights_.size(), leading_weights_.begin());
+std::int32_t Interpreter::number_for(const CompiledPart::Number& number) const {
+  using Kind = CompiledPart::Number::Kind;
+  const Instruction& instruction = setup_->program.code[number.value];
+  const auto level = [&] { return bound_.numbers[instruction.immediate]; };
+  const auto table = [&]() -> const View& { return bound_.fetched[instruction.picture]; };
+  switch (number.kind) {
+    case Kind::level:
+      if (!setup_->compiled->is_packed) return level();
+      return static_cast<std::int32_t>(
+          std::clamp(level() + 1.0, 0.0, full_scale(instruction.type)));
+    case Kind::can_pass: return level() < full_scale(instruction.type) ? -1 : 0;
+    case Kind::last_column: return encode_immediate(table().width - 1, Sample::f32);
+    case Kind::last_row: return encode_immediate(table().height - 1, Sample::f32);
+    case Kind::column_stride:
+      return static_cast<std::int32_t>(table().planes[0].pixel_stride_bytes);
+    case Kind::row_stride: return static_cast<std::int32_t>(table().planes[0].row_stride_bytes);
+    default:
+      return visit_sample(instruction.type, [&]<class T>(T) {
+        return math::to_bits(math::Wide<T>{*reinterpret_cast<const T*>(values_[number.value])});
+      });
   }
 }
 
 void Interpreter::run(Position from, Position to, std::int64_t count, std::int64_t image_y) {
-  from.x *= items_per_pixel_;
-  to.x *= items_per_pixel_;
-  count *= items_per_pixel_;
-  if (program_.is_identity && source_.is_sample_array && target_.is_sample_array) {
-    std::memmove(sample_address(target_.view, to.x, to.y, 0),
-                 sample_address(source_.view, from.x, from.y, 0),
-                 count * pixel_bytes(source_.view.format));
+  const ProgramSetup& setup = *setup_;
+  from.x *= setup.items_per_pixel;
+  to.x *= setup.items_per_pixel;
+  count *= setup.items_per_pixel;
+  if (values_.empty() || setup.shuffle) {
+    const std::byte* const first = sample_address(source_, from.x, from.y, 0);
+    std::byte* const result = sample_address(target_, to.x, to.y, 0);
+    if (setup.shuffle) return setup.shuffle->run(first, count, result);
+    if (!setup.sides.source.is_sample_array)
+      return copy_mirrored(first, pixel_bytes(source_.format), count, result);
+    std::memmove(result, first, count * pixel_bytes(source_.format));
     return;
   }
-  if (program_.is_identity && source_.mirrored && plane_count(source_.view) == 1 &&
-      target_.is_sample_array) {
-    return copy_mirrored(sample_address(source_.view, from.x, from.y, 0),
-                         pixel_bytes(source_.view.format), count,
-                         sample_address(target_.view, to.x, to.y, 0));
-  }
-  if (shuffle_) {
-    return shuffle_->run(sample_address(source_.view, from.x, from.y, 0), count,
-                         sample_address(target_.view, to.x, to.y, 0));
-  }
-  const auto block = static_cast<std::int64_t>(block_pixels_);
-  for (std::int64_t done = 0; done < count; done += block) {
-    const auto length = static_cast<std::size_t>(std::min(block, count - done));
-    if (writes_directly_) registers_.back() = sample_address(target_.view, to.x + done, to.y, 0);
-    const Arrays outputs = evaluate({from.x + done, from.y}, image_y, length);
-    if (!writes_directly_) store(outputs, {to.x + done, to.y}, length);
+  if (!setup.uses_blocks) return run_compiled(from, to, image_y, count);
+  const auto most = static_cast<std::int64_t>(setup.block_pixels);
+  for (std::int64_t done = 0; done < count; done += most) {
+    const auto length = static_cast<std::size_t>(std::min(most, count - done));
+    const Position own{from.x + done, from.y};
+    const Position place{to.x + done, to.y};
+    if (setup.writes_directly) values_.back() = sample_address(target_, place.x, place.y, 0);
+    if (setup.writes_directly || (setup.compiled && setup.compiled->writes_target)) {
+      interpret(own, image_y, length);
+      if (setup.compiled) run_compiled(own, place, image_y, length);
+    } else {
+      store(evaluate(own, image_y, length), place, length);
+    }
   }
 }
 
 Arrays Interpreter::evaluate(Position from, std::int64_t image_y, std::size_t count) {
-  const Arrays inputs =
-      reads_source_ && leading_mix_ == no_value ? load(source_, from, count) : Arrays{};
-  const Arrays others =
-      other_ ? load(*other_, {from.x, bound_.other->row(static_cast<std::int32_t>(image_y))}, count)
-             : Arrays{};
-  for (Value i = 0; i < std::ssize(program_.code); ++i) {
-    const Instruction& instruction = program_.code[i];
-    if (i == leading_mix_) {
-      mix_pixels(sample_address(source_.view, from.x, from.y, 0),
-                 channel_count(source_.view.format), leading_weights_, count, registers_[i]);
-    } else if (instruction.opcode == Opcode::input) {
-      registers_[i] = inputs[instruction.immediate];
-    } else if (instruction.opcode == Opcode::other) {
-      registers_[i] = others[instruction.immediate];
-    } else if (!uniform_[i]) {
-      compute(i, {from.x, image_y}, count);
-    }
+  interpret(from, image_y, count);
+  if (runner_) {
+    run_compiled(from, {}, image_y, count);
+    return slots_from(ProgramSetup::result_slots);
   }
   Arrays outputs{};
-  std::ranges::transform(program_.outputs, outputs.begin(),
-                         [&](Value value) { return registers_[value]; });
+  std::ranges::transform(setup_->program.outputs, outputs.begin(),
+                         [&](Value value) { return values_[value]; });
   return outputs;
 }
 
+void Interpreter::run_compiled(Position from, Position to, std::int64_t image_y,
+                               std::size_t count) {
+  using Kind = CompiledPart::Stream::Kind;
+  const auto start_of = [&](const CompiledPart::Stream& stream) -> const void* {
+    switch (stream.kind) {
+      case Kind::source: return sample_address(source_, from.x, from.y, stream.index);
+      case Kind::other:
+        return sample_address(other_, from.x, bound_.other->row(static_cast<std::int32_t>(image_y)),
+                              stream.index);
+      case Kind::target: return sample_address(target_, to.x, to.y, stream.index);
+      case Kind::block: return values_[stream.index];
+      case Kind::result_block: return block(ProgramSetup::result_slots + stream.index);
+      case Kind::lookup: return bound_.lookups[stream.index].data();
+      default:
+        const Instruction& read = setup_->program.code[stream.index];
+        return sample_address(bound_.fetched[read.picture], 0, 0, read.immediate);
+    }
+  };
+  for (std::size_t i = 0; const CompiledPart::Stream& stream : setup_->compiled->streams)
+    runner_->set_stream(i++, start_of(stream));
+  runner_->run(count);
+}
+
+void Interpreter::interpret(Position from, std::int64_t image_y, std::size_t count) {
+  const ProgramSetup& setup = *setup_;
+  Arrays inputs{};
+  Arrays others{};
+  if (setup.loads_source)
+    inputs = load(source_, setup.sides.source, from, count, slots_from(ProgramSetup::source_slots));
+  if (setup.loads_other) {
+    others = load(other_, setup.sides.other,
+                  {from.x, bound_.other->row(static_cast<std::int32_t>(image_y))}, count,
+                  slots_from(ProgramSetup::other_slots));
+  }
+  for (Value i = 0; i < std::ssize(values_); ++i) {
+    if (!setup.has_block[i] || setup.is_uniform[i]) continue;
+    const Instruction& instruction = setup.program.code[i];
+    if (i == setup.leading_mix) {
+      mix_pixels(sample_address(source_, from.x, from.y, 0), channel_count(source_.format),
+                 setup.leading_weights, count, values_[i]);
+    } else if (instruction.opcode == Opcode::input) {
+      values_[i] = inputs[instruction.immediate];
+    } else if (instruction.opcode == Opcode::other) {
+      values_[i] = others[instruction.immediate];
+    } else {
+      compute(i, {from.x, image_y}, count);
+    }
+  }
+}
+
 void Interpreter::compute(Value value, Position at, std::size_t count) {
-  const Instruction& instruction = program_.code[value];
+  const Program& program = setup_->program;
+  Instruction instruction = program.code[value];
+  if (instruction.takes_run_time_number())
+    instruction.immediate = bound_.numbers[instruction.immediate];
   Arrays operands{};
   bool are_uniform = true;
   Sample operand_type = instruction.type;
   for (std::size_t k = 0; k < instruction.operands.size(); ++k) {
     const Value operand = instruction.operands[k];
     if (operand == no_value) continue;
-    operands[k] = registers_[operand];
-    are_uniform = are_uniform && uniform_[operand];
-    operand_type = program_.code[operand].type;
+    operands[k] = values_[operand];
+    are_uniform = are_uniform && setup_->is_uniform[operand];
+    operand_type = program.code[operand].type;
   }
-  std::byte* const result = registers_[value];
+  std::byte* const result = values_[value];
   const auto floats = [](std::byte* bytes) { return reinterpret_cast<float*>(bytes); };
   const auto fill = [&](std::int64_t number) {
     std::fill_n(floats(result), count, static_cast<float>(number));
   };
-  const auto x = static_cast<int>(at.x + bound_.domain.columns.begin);
-  const auto y = static_cast<int>(at.y + bound_.domain.rows.begin);
   switch (instruction.opcode) {
     case Opcode::x:
-      for (int i = 0; i < static_cast<int>(count); ++i)
-        floats(result)[i] = static_cast<float>(x + i);
-      return;
-    case Opcode::y: return fill(y);
+    case Opcode::y: return find_positions(instruction.opcode, at, count, floats(result));
     case Opcode::width: return fill(bound_.whole_domain.width);
     case Opcode::height: return fill(bound_.whole_domain.height);
     case Opcode::lookup:
       return look_up(bound_.lookups[instruction.immediate], operands[0], count, result);
     case Opcode::fetch:
-      // A block may span several rows unless the program reads its position, and `x` then means
-      // nothing.
-      return fetch(
-          {instruction, bound_.fetched[instruction.picture], program_.reads_position ? x : 0, y,
-           count, floats(operands[0]), floats(operands[1]), are_uniform},
-          result);
+      // A block that reads its neighbours lies in one row. In any other, the column means nothing.
+      return fetch({instruction, bound_.fetched[instruction.picture],
+                    instruction.reach != math::Reach::absolute
+                        ? static_cast<int>(at.x + bound_.domain.columns.begin)
+                        : 0,
+                    static_cast<int>(at.y + bound_.domain.rows.begin), count, floats(operands[0]),
+                    floats(operands[1]), are_uniform},
+                   result);
     default: return execute(instruction, operand_type, operands, count, result);
   }
 }
 
-Arrays Interpreter::load(const Side& side, Position from, std::size_t count) {
-  const View& view = side.view;
+// A block may run on from one row to the next.
+void Interpreter::find_positions(Opcode axis, Position at, std::size_t count,
+                                 float* positions) const {
+  const int width = source_.width;
+  auto x = static_cast<int>(at.x % width);
+  auto y = static_cast<int>(at.y + at.x / width + bound_.domain.rows.begin);
+  for (const float* const end = positions + count; positions < end; x = 0, ++y) {
+    const auto length = static_cast<int>(std::min<std::ptrdiff_t>(width - x, end - positions));
+    const int first = axis == Opcode::x ? x + bound_.domain.columns.begin : y;
+    const int step = axis == Opcode::x ? 1 : 0;
+    for (int i = 0; i < length; ++i) *positions++ = static_cast<float>(first + step * i);
+  }
+}
+
+Arrays Interpreter::load(const View& view, const SideLayout& side, Position from, std::size_t count,
+                         const Arrays& slots) {
+  std::byte* const staging = block(ProgramSetup::staging);
   std::byte* first = sample_address(view, from.x, from.y, 0);
-  if ((side.dense || side.mirrored) && side.has_interleaved_slots) {
+  if ((side.dense || side.mirrored) && side.has_interleaved_slots()) {
     if (side.mirrored) {
-      copy_mirrored(first, pixel_bytes(view.format), count, staging_);
-      first = staging_;
+      copy_mirrored(first, pixel_bytes(view.format), count, staging);
+      first = staging;
     } else if (!side.is_sample_array) {
-      std::memcpy(staging_, first, count * pixel_bytes(view.format));
-      first = staging_;
+      std::memcpy(staging, first, count * pixel_bytes(view.format));
+      first = staging;
     }
-    deinterleave(first, view.format, count, side.slots);
-    return side.slots;
+    deinterleave(first, view.format, count, slots);
+    return slots;
   }
   if (side.is_sample_array) return {first};
   for (int slot = 0; slot < channel_count(view.format); ++slot) {
     first = sample_address(view, from.x, from.y, slot);
     const int bytes = sample_bytes(view.format.sample);
     if (side.mirrored) {
-      copy_mirrored(first, bytes, count, side.slots[slot]);
+      copy_mirrored(first, bytes, count, slots[slot]);
     } else {
-      copy_samples(first, pixel_stride(view, slot), side.slots[slot], bytes, view.format.sample,
-                   count);
+      copy_samples(first, side.strides_bytes[slot], slots[slot], bytes, view.format.sample, count);
     }
   }
-  return side.slots;
+  return slots;
 }
 
 void Interpreter::store(const Arrays& slots, Position to, std::size_t count) {
-  const View& view = target_.view;
-  if (target_.dense && target_.has_interleaved_slots) {
+  const View& view = target_;
+  const SideLayout& side = setup_->sides.target;
+  std::byte* const staging = block(ProgramSetup::staging);
+  if (side.dense && side.has_interleaved_slots()) {
     std::byte* const first = sample_address(view, to.x, to.y, 0);
-    interleave(slots, view.format, count, target_.is_sample_array ? first : staging_);
-    if (!target_.is_sample_array) std::memcpy(first, staging_, count * pixel_bytes(view.format));
+    interleave(slots, view.format, count, side.is_sample_array ? first : staging);
+    if (!side.is_sample_array) std::memcpy(first, staging, count * pixel_bytes(view.format));
     return;
+  }
+  if (side.has_interleaved_slots()) {
+    std::byte* const first = sample_address(view, to.x, to.y, 0);
+    interleave(slots, view.format, count, staging);
+    return visit_pixel_size(pixel_bytes(view.format), [=, step = side.strides_bytes[0]](auto size) {
+      for (std::ptrdiff_t i = 0; i < static_cast<std::ptrdiff_t>(count); ++i)
+        std::memcpy(first + i * step, staging + i * size, size);
+    });
   }
   for (int slot = 0; slot < channel_count(view.format); ++slot) {
     copy_samples(slots[slot], sample_bytes(view.format.sample),
-                 sample_address(view, to.x, to.y, slot), pixel_stride(view, slot),
+                 sample_address(view, to.x, to.y, slot), side.strides_bytes[slot],
                  view.format.sample, count);
   }
 }

@@ -1,5 +1,6 @@
 #include "backend/cpu/pixel/lookups.hpp"
 
+#include <algorithm>
 #include <numeric>
 
 #include "backend/cpu/pixel/interpreter.hpp"
@@ -21,22 +22,21 @@ std::shared_ptr<const std::vector<std::vector<Lookup>>> make_lookups(const Plan&
       const std::shared_ptr<const ConstantTable>& constants = plan.pictures[picture].constants;
       bound.fetched.emplace_back(constants ? constants->view() : View{});
     }
-    add_missing_lookups(bound, (*all)[i]);
+    for (int k = 0; k < std::ssize(stage.lookups); ++k)
+      (*all)[i].push_back(std::ranges::count(stage.late_lookups, k) == 0 ? make_lookup(bound, k)
+                                                                         : Lookup{});
   }
   return all;
 }
 
-void add_missing_lookups(const BoundStage& bound, std::vector<Lookup>& lookups) {
+Lookup make_lookup(const BoundStage& bound, int index) {
   const DefaultFloatEnvironment environment;
-  while (lookups.size() < bound.stage.lookups.size()) {
-    const Program& chain = bound.stage.lookups[lookups.size()];
-    Lookup lookup{};
-    std::iota(lookup.begin(), lookup.end(), 0);
-    const View row = packed_view(lookup.data(), static_cast<int>(lookup.size()), 1, gray8,
-                                 Layout::interleaved, Memory::host);
-    Interpreter(chain, bound, row, &row).run({}, {}, row.width);
-    lookups.push_back(lookup);
-  }
+  Lookup lookup{};
+  std::iota(lookup.begin(), lookup.end(), 0);
+  const View row = packed_view(lookup.data(), static_cast<int>(lookup.size()), 1, gray8,
+                               Layout::interleaved, Memory::host);
+  Interpreter(bound.stage.lookups[index], bound, row, &row).run({}, {}, row.width);
+  return lookup;
 }
 
 }  // namespace pixfuse::detail::cpu

@@ -1,6 +1,11 @@
 #include "backend/cpu/pixel/shuffle.hpp"
 
 #include <algorithm>
+#include <cstring>
+
+#include "backend/cpu/pixel_size.hpp"
+#include "backend/cpu/prefetch.hpp"
+#include "image/view.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/pixel/shuffle.cpp"
@@ -37,22 +42,94 @@ void shuffle_pixels(const Shuffle shuffle, const std::uint8_t* from, std::size_t
   }
 }
 
-void reverse_row(const std::uint8_t* first, std::size_t size, std::size_t count, std::uint8_t* to) {
-  std::size_t i = 0;
+// Reverses whole vectors' worth of pixels, and returns how many. Each 16-byte block takes the whole
+// pixels that fill all or three of its words. A store's spare bytes are overwritten later.
+HWY_INLINE std::size_t reverse_vectors([[maybe_unused]] const std::uint8_t* first,
+                                       [[maybe_unused]] std::size_t size,
+                                       [[maybe_unused]] std::size_t count,
+                                       [[maybe_unused]] std::uint8_t* to) {
+  std::size_t done = 0;
 #if HWY_TARGET != HWY_SCALAR
-  // Each load ends with the pixel to be written first. Each store's spare bytes are overwritten by
-  // the next store.
-  const hn::Full128<std::uint8_t> d;
-  const std::size_t at_once = 16 / size;
-  std::array<std::uint8_t, 16> places{};
-  for (std::size_t k = 0; k < at_once * size; ++k)
-    places[k] = 16 - (k / size + 1) * size + k % size;
-  const auto order = hn::LoadU(d, places.data());
-  for (; (count - i) * size >= 16; i += at_once)
-    hn::StoreU(hn::TableLookupBytes(hn::LoadU(d, first + size - i * size - 16), order), d,
-               to + i * size);
+  const hn::ScalableTag<std::int32_t> d;
+  const hn::Repartition<std::uint8_t, decltype(d)> bytes;
+  constexpr std::size_t lanes = hn::MaxLanes(d);
+  struct Orders {
+    std::array<std::int32_t, lanes> spread;
+    alignas(16) std::array<std::uint8_t, 16> within;
+    std::array<std::int32_t, lanes> close;
+  };
+  static constexpr auto all_orders = [] {
+    std::array<Orders, 17> all{};
+    for (const std::size_t own : {1, 2, 3, 4, 6, 8, 12, 16}) {
+      const std::size_t words = own % 3 == 0 ? 3 : 4;
+      for (std::size_t i = 0; i < lanes; ++i) {
+        all[own].spread[i] = static_cast<std::int32_t>(lanes - (i / 4 + 1) * words + i % 4 % words);
+        all[own].close[i] = static_cast<std::int32_t>((i / words * 4 + i % words) % lanes);
+      }
+      for (std::size_t i = 0; i < 4 * words; ++i)
+        all[own].within[i] = 4 * words - (i / own + 1) * own + i % own;
+    }
+    return all;
+  }();
+  const auto spread = hn::SetTableIndices(d, all_orders[size].spread.data());
+  const auto order = hn::LoadDup128(bytes, all_orders[size].within.data());
+  const auto close = hn::SetTableIndices(d, all_orders[size].close.data());
+  const std::size_t step = size % 3 == 0 ? 3 * lanes : 4 * lanes;
+  for (; done + 4 * lanes <= count * size; done += step) {
+    // The next row usually follows this one, and the processor wouldn't foresee that.
+    prefetch_past(first, size + done);
+    prefetch_past(to, done + 1024);
+    const auto loaded = hn::BitCast(d, hn::LoadU(bytes, first + size - done - 4 * lanes));
+    const auto turned =
+        hn::TableLookupBytes(hn::BitCast(bytes, hn::TableLookupLanes(loaded, spread)), order);
+    hn::StoreU(size % 3 != 0
+                   ? turned
+                   : hn::BitCast(bytes, hn::TableLookupLanes(hn::BitCast(d, turned), close)),
+               bytes, to + done);
+  }
 #endif
-  for (; i < count; ++i) std::copy_n(first - i * size, size, to + i * size);
+  return done / size;
+}
+
+// `memcpy` is slow to start, and on some processors slow at the lengths of rows.
+HWY_INLINE void copy_row(const std::uint8_t* from, std::size_t count, std::uint8_t* to,
+                         std::ptrdiff_t next_bytes) {
+  const hn::ScalableTag<std::uint8_t> d;
+  constexpr std::size_t lanes = hn::MaxLanes(d);
+  if (count < lanes || lanes == 1) return static_cast<void>(std::memcpy(to, from, count));
+  hn::StoreU(hn::LoadU(d, from), d, to);
+  HWY_UNROLL(2)
+  for (std::size_t i = lanes - reinterpret_cast<std::uintptr_t>(to) % lanes; i + lanes <= count;
+       i += lanes) {
+    prefetch_past(from, next_bytes + i);
+    prefetch_past(to, i + 1024);
+    hn::Store(hn::LoadU(d, from + i), d, to + i);
+  }
+  hn::StoreU(hn::LoadU(d, from + count - lanes), d, to + count - lanes);
+}
+
+HWY_INLINE void reverse_row(const std::uint8_t* first, std::size_t size, std::size_t count,
+                            std::uint8_t* to) {
+  for (std::size_t i = reverse_vectors(first, size, count, to); i < count; ++i)
+    std::memcpy(to + i * size, first - i * size, size);
+}
+
+void copy_all_rows(const Plane& from, const Plane& to, std::size_t count, std::int32_t rows) {
+  const auto row_at = [](const Plane& plane, std::int32_t y) {
+    return reinterpret_cast<std::uint8_t*>(address_of(plane, 0, y));
+  };
+  if (from.pixel_stride_bytes > 0) {
+    for (std::int32_t y = 0; y < rows; ++y)
+      copy_row(row_at(from, y), count * to.pixel_stride_bytes, row_at(to, y),
+               from.row_stride_bytes);
+    return;
+  }
+  visit_pixel_size(to.pixel_stride_bytes, [&](auto size) HWY_ATTR {
+    if constexpr (size <= 16) {
+      for (std::int32_t y = 0; y < rows; ++y)
+        reverse_row(row_at(from, y), size, count, row_at(to, y));
+    }
+  });
 }
 
 }  // namespace
@@ -63,13 +140,16 @@ HWY_AFTER_NAMESPACE();
 namespace pixfuse::detail::cpu {
 
 HWY_EXPORT(shuffle_pixels);
-HWY_EXPORT(reverse_row);
+HWY_EXPORT(copy_all_rows);
+
+void copy_rows(const Plane& from, const Plane& to, std::size_t count, std::int32_t rows) {
+  HWY_DYNAMIC_DISPATCH(copy_all_rows)(from, to, count, rows);
+}
 
 void copy_mirrored(const std::byte* first, std::size_t pixel_bytes, std::size_t count,
                    std::byte* to) {
-  HWY_DYNAMIC_DISPATCH(reverse_row)
-  (reinterpret_cast<const std::uint8_t*>(first), pixel_bytes, count,
-   reinterpret_cast<std::uint8_t*>(to));
+  const auto stride = static_cast<std::ptrdiff_t>(pixel_bytes);
+  copy_rows({const_cast<std::byte*>(first), 0, 0, -stride}, {to, 0, 0, stride}, count, 1);
 }
 
 std::optional<Shuffle> Shuffle::of(const Program& program, Format input) {

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <optional>
 
+#include <pixfuse/view.hpp>
+
 #include "ir/program.hpp"
 
 namespace pixfuse::detail::cpu {
@@ -26,6 +28,10 @@ struct Shuffle {
   std::array<std::uint8_t, table_bytes> sources = {};
   std::array<std::uint8_t, table_bytes> constants = {};
 };
+
+/// Copies `count` pixels of each row to a dense plane, from one that is dense or mirrored and
+/// doesn't overlap it.
+void copy_rows(const Plane& from, const Plane& to, std::size_t count, std::int32_t rows);
 
 /// Copies `count` pixels that lie backwards in memory from `first`, so that they run forwards from
 /// `to`. The two ranges may not overlap.

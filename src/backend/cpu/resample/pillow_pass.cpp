@@ -1,5 +1,5 @@
-// One of the two passes of a resize that matches Pillow's. Its weights are too long for products of
-// 16-bit terms, so each is split in two halves, whose sums are joined at the end. A pass across
+// The passes of a resize that matches Pillow's. Its weights are too long for products of 16-bit
+// terms, so each is split in two halves, whose sums are joined at the end. The pass across
 // transposes a band of rows, so that it too can give one weight to a whole vector.
 
 #include "backend/cpu/resample/pillow_pass.hpp"
@@ -19,7 +19,7 @@
 
 #include <hwy/highway.h>
 
-#include "backend/cpu/vectors_inl.hpp"
+#include "backend/cpu/bands_inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixfuse::detail::cpu::HWY_NAMESPACE {
@@ -31,235 +31,268 @@ using std::size_t;
 
 constexpr int weight_bits = Resampling::pillow_bits;
 constexpr int low_bits = weight_bits / 2;
-// A cell is so many samples, which get one weight together. In a pass down they are neighbours in a
-// row, and in a pass across they are one column of a band of as many rows.
-constexpr size_t cell = 16;
 
 // The halves of two neighbouring weights. The first weight's are in the low 16 bits of each word.
 struct WeightPair {
+  WeightPair(int32_t a, int32_t b)
+      : high((b >> low_bits) * 65536 + ((a >> low_bits) & 0xffff)),
+        low((b & low_mask) * 65536 + (a & low_mask)) {}
+
+  static constexpr int32_t low_mask = (1 << low_bits) - 1;
   int32_t high;
   int32_t low;
 };
 
-void append_pairs(std::span<const int32_t> weights, std::vector<WeightPair>& pairs) {
-  constexpr int32_t low_mask = (1 << low_bits) - 1;
-  for (size_t k = 0; k < weights.size(); k += 2) {
-    const int32_t a = weights[k];
-    const int32_t b = k + 1 < weights.size() ? weights[k + 1] : 0;
-    pairs.push_back({(b >> low_bits) * 65536 + ((a >> low_bits) & 0xffff),
-                     (b & low_mask) * 65536 + (a & low_mask)});
+struct SplitSum {
+  // Each lane of `samples` has two samples, in its 16-bit halves.
+  HWY_INLINE void add(Column samples, WeightPair weights) {
+    const ColumnTag d;
+    high = add_products(d, samples, hn::Set(d, weights.high), high);
+    low = add_products(d, samples, hn::Set(d, weights.low), low);
   }
-}
 
-#if HWY_TARGET == HWY_SCALAR
+  // The rounded level, saturated.
+  [[nodiscard]] HWY_INLINE Column level() const {
+    const ColumnTag d;
+    const Column sum = hn::Add(high, hn::ShiftRight<low_bits>(low));
+    return hn::Min(hn::Max(hn::ShiftRight<weight_bits - low_bits>(sum), hn::Zero(d)),
+                   hn::Set(d, 255));
+  }
 
-template <class Tap>
-HWY_INLINE void weigh_cell(std::span<const WeightPair> pairs, const Tap tap, u8* result) {
-  for (size_t i = 0; i < cell; ++i) {
-    int32_t high = 1 << (weight_bits - low_bits - 1);
-    int32_t low = 0;
+  static HWY_INLINE SplitSum half() {
+    return {hn::Set(ColumnTag(), 1 << (weight_bits - low_bits - 1)), hn::Zero(ColumnTag())};
+  }
+
+  Column high;
+  Column low;
+};
+
+// Sums two rows for each pair of weights.
+void weigh_rows(std::span<const WeightPair> pairs, const u8* const* rows, size_t count,
+                u8* result) {
+  for_each_group(count, sizeof(Column), [=](size_t i) HWY_ATTR {
+    const ColumnTag d;
+    const Column even = hn::Set(d, 0x00ff00ff);
+    // NOLINTNEXTLINE(modernize-avoid-c-arrays)
+    SplitSum sums[] = {SplitSum::half(), SplitSum::half(), SplitSum::half(), SplitSum::half()};
     for (size_t k = 0; k < pairs.size(); ++k) {
-      const auto products = [&](int32_t halves) {
-        return tap(2 * k)[i] * static_cast<std::int16_t>(halves) +
-               tap(2 * k + 1)[i] * (halves >> 16);
-      };
-      high += products(pairs[k].high);
-      low += products(pairs[k].low);
+      const Column a = load_bytes(d, rows[2 * k] + i);
+      const Column b = load_bytes(d, rows[2 * k + 1] + i);
+      // The first two bytes of each word of both rows, and then the last two.
+      const Column low_half = hn::Set(d, 0xffff);
+      const Column early = hn::Or(hn::And(a, low_half), hn::ShiftLeft<16>(b));
+      const Column late = hn::Or(hn::And(hn::ShiftRight<16>(a), low_half), hn::AndNot(low_half, b));
+      sums[0].add(hn::And(early, even), pairs[k]);
+      sums[1].add(hn::And(hn::ShiftRight<8>(early), even), pairs[k]);
+      sums[2].add(hn::And(late, even), pairs[k]);
+      sums[3].add(hn::And(hn::ShiftRight<8>(late), even), pairs[k]);
     }
-    result[i] = math::saturate<u8>((high + (low >> low_bits)) >> (weight_bits - low_bits));
-  }
+    store_bytes(packed_bytes(sums[0].level(), sums[1].level(), sums[2].level(), sums[3].level()), d,
+                result + i);
+  });
 }
 
-template <class From, class To>
-HWY_INLINE void transpose_cells(const From from, const To to) {
-  for (size_t i = 0; i < cell * cell; ++i) to(i / cell)[i % cell] = from(i % cell)[i / cell];
-}
-
-#else
-
-// Makes a cell of results. tap(k) gives the cell that the k-th weight multiplies.
-template <class Tap>
-HWY_INLINE void weigh_cell(std::span<const WeightPair> pairs, const Tap tap, u8* result) {
-  const hn::CappedTag<std::int16_t, cell> d;
-  const hn::RepartitionToWide<decltype(d)> wide;
-  const hn::Rebind<u8, decltype(d)> bytes;
-  for (size_t i = 0; i < cell; i += hn::Lanes(d)) {
-    auto first_high = hn::Set(wide, 1 << (weight_bits - low_bits - 1));
-    auto second_high = first_high;
-    auto first_low = hn::Zero(wide);
-    auto second_low = first_low;
-    for (size_t k = 0; k < pairs.size(); ++k) {
-      const auto a = load_wide(d, tap(2 * k) + i);
-      const auto b = load_wide(d, tap(2 * k + 1) + i);
-      const auto first = hn::InterleaveLower(d, a, b);
-      const auto second = hn::InterleaveUpper(d, a, b);
-      const auto high = hn::Set(wide, pairs[k].high);
-      const auto low = hn::Set(wide, pairs[k].low);
-      first_high = add_products(wide, first, high, first_high);
-      second_high = add_products(wide, second, high, second_high);
-      first_low = add_products(wide, first, low, first_low);
-      second_low = add_products(wide, second, low, second_low);
-    }
-    const auto join = [](auto high, auto low) HWY_ATTR {
-      return hn::ShiftRight<weight_bits - low_bits>(hn::Add(high, hn::ShiftRight<low_bits>(low)));
-    };
-    const auto packed =
-        hn::ReorderDemote2To(d, join(first_high, first_low), join(second_high, second_low));
-    hn::StoreU(hn::DemoteTo(bytes, packed), bytes, result + i);
-  }
-}
-
-// Transposes a square of cells. Interleaving the first half with the second, four times, does that.
-template <class From, class To>
-HWY_INLINE void transpose_cells(const From from, const To to) {
-  const hn::Full128<u8> d;
-  std::array<hn::Vec<decltype(d)>, cell> cells;
-  HWY_UNROLL(16)
-  for (size_t i = 0; i < cell; ++i) cells[i] = hn::LoadU(d, from(i));
-  HWY_UNROLL(4)
-  for (int round = 0; round < 4; ++round) {
-    const auto before = cells;
-    HWY_UNROLL(8)
-    for (size_t i = 0; i < cell / 2; ++i) {
-      cells[2 * i] = hn::InterleaveLower(d, before[i], before[i + cell / 2]);
-      cells[2 * i + 1] = hn::InterleaveUpper(d, before[i], before[i + cell / 2]);
-    }
-  }
-  HWY_UNROLL(16)
-  for (size_t i = 0; i < cell; ++i) hn::StoreU(cells[i], d, to(i));
-}
-
-#endif
-
-void pass_down(const StripTask& task, const Resampling& resampling) {
-  const Axis& down = resampling.down;
-  RowReader reader(task, down.taps);
+// row_at(y) gives the source's row `y`. It is called only for taps that have a weight, in order.
+template <class RowAt>
+void pass_down(const StripTask& task, const Axis& down, const RowAt& row_at) {
   RowWriter writer(task);
   std::vector<const u8*> rows;
-  std::vector<int32_t> weights;
   std::vector<WeightPair> pairs;
   for (int32_t y = task.begin; y < task.end; ++y) {
     rows.clear();
-    weights.clear();
     pairs.clear();
+    int32_t waiting = 0;
     for (int32_t from = down.first(y); const int32_t weight : down.weights(y)) {
       if (weight != 0) {
-        rows.push_back(reinterpret_cast<const u8*>(reader.row(from)));
-        weights.push_back(weight);
+        rows.push_back(row_at(from));
+        if (rows.size() % 2 == 0) pairs.emplace_back(waiting, weight);
+        waiting = weight;
       }
       ++from;
     }
-    if (rows.size() % 2 == 1) rows.push_back(rows.back());
-    append_pairs(weights, pairs);
-    for_each_group(task.row_samples(), cell,
-                   [taps = rows.data(), own = std::span<const WeightPair>(pairs),
-                    result = writer.start<u8>(y)](size_t i) HWY_ATTR {
-                     weigh_cell(
-                         own, [=](size_t k) { return taps[k] + i; }, result + i);
-                   });
+    if (rows.size() % 2 == 1) {
+      rows.push_back(rows.back());
+      pairs.emplace_back(waiting, 0);
+    }
+    weigh_rows(pairs, rows.data(), task.row_samples(), writer.start<u8>(y));
     writer.finish(y);
   }
 }
 
-// Weighs a band of rows across, a block of results at a time, so that the transposed samples stay
-// in the first-level cache.
+// Weighs a band of rows across. A pair is a column that has a sample of an even pixel and of the
+// next. Results are made a stretch at a time, so that their pairs stay in the first-level cache.
 class BandWeigher {
  public:
   BandWeigher(const StripTask& task, const Axis& axis)
       : axis_(axis),
         slots_(channel_count(task.stage.work)),
-        pair_count_(ceil_div(axis.taps, 2)),
-        source_samples_(std::max<std::int64_t>(task.input.width * slots_, cell)),
+        pair_count_(axis.taps / 2 + 1),
+        source_width_(task.input.width),
         width_(task.width()),
-        block_(static_cast<int32_t>(
-            std::max<double>(2 * cell, 1024 / std::max(axis.step, 1.0) / slots_))) {
+        stretch_(static_cast<int32_t>(round_up(
+            std::max<int>(static_cast<int>(512 / std::max(axis.step, 1.0)) / slots_, 1), 16))),
+        // A stretch's source is rounded out to whole blocks of up to 16 pixels.
+        pairs_((static_cast<size_t>(stretch_ * axis.step) / 2 + pair_count_ + 18) * slots_) {
     static char owner;
-    pairs_ = std::static_pointer_cast<const std::vector<WeightPair>>(
-        axis.lines->copy_without_waiting(&owner, [&] {
-          auto pairs = std::make_shared<std::vector<WeightPair>>();
-          for (int32_t x = 0; x < axis.results(); ++x) append_pairs(axis.weights(x), *pairs);
-          return pairs;
-        }));
+    weights_ = std::static_pointer_cast<const std::vector<WeightPair>>(
+        axis.lines->copy_without_waiting(&owner, [&] { return paired_weights(); }));
   }
 
-  void weigh(const std::array<const u8*, cell>& sources, const std::array<u8*, cell>& results) {
-    // The last block takes the remainder too, so that none is shorter than a cell.
-    for (int32_t x = 0, count = 0; x < width_; x += count) {
-      count = width_ - x < 2 * block_ ? width_ - x : block_;
-      const u8* const first_tap = transposed(sources, x, count);
-      made_.resize(std::max<size_t>(made_.size(), (count * slots_ + cell) * cell));
-      weigh_block(first_tap, x, count);
-      for_each_group(count * slots_, cell,
-                     [&, made = made_.data(), done = x * slots_](size_t i) HWY_ATTR {
-                       transpose_cells([=](size_t k) { return made + (i + k) * cell; },
-                                       [&](size_t k) { return results[k] + done + i; });
-                     });
-    }
+  void weigh(const Band<const u8>& sources, const Band<u8>& results) {
+    constexpr std::array routines{&BandWeigher::weigh_stretch<1>, &BandWeigher::weigh_stretch<2>,
+                                  &BandWeigher::weigh_stretch<3>, &BandWeigher::weigh_stretch<4>};
+    for (int32_t x = 0; x < width_; x += stretch_)
+      (this->*routines[slots_ - 1])(sources, results, x, std::min(x + stretch_, width_));
   }
 
  private:
-  // Makes a cell of each column of samples that some results tap, and returns the first. The taps
-  // past the picture's edges have no weight, so their cells may hold anything.
-  const u8* transposed(const std::array<const u8*, cell>& sources, int32_t x, int32_t count) {
-    constexpr auto slack = static_cast<std::int64_t>(cell);
-    const std::int64_t first = axis_.first(x) * slots_;
-    const std::int64_t end = (axis_.first(x + count - 1) + 2 * pair_count_) * slots_;
-    const std::int64_t from = std::clamp<std::int64_t>(first, 0, source_samples_ - slack);
-    columns_.resize(std::max<size_t>(columns_.size(), (end - first + 2 * slack) * cell));
-    u8* const first_cell = &columns_[cell * cell];
-    for_each_group(std::min(end, source_samples_) - from, cell,
-                   [&, cells = first_cell + (from - first) * slack, from](size_t i) HWY_ATTR {
-                     transpose_cells([&](size_t k) { return sources[k] + from + i; },
-                                     [=](size_t k) { return cells + (i + k) * cell; });
-                   });
-    return first_cell;
+  // Each result's weights, starting at an even pixel.
+  [[nodiscard]] std::shared_ptr<std::vector<WeightPair>> paired_weights() const {
+    auto pairs = std::make_shared<std::vector<WeightPair>>();
+    pairs->reserve(static_cast<size_t>(axis_.results()) * pair_count_);
+    for (int32_t x = 0; x < axis_.results(); ++x) {
+      const std::span<const int32_t> line = axis_.weights(x);
+      const auto weight = [&](size_t tap) { return tap < line.size() ? line[tap] : 0; };
+      const size_t skipped = axis_.first(x) & 1;
+      for (size_t k = 0; k < pair_count_; ++k)
+        pairs->emplace_back(weight(2 * k - skipped), weight(2 * k + 1 - skipped));
+    }
+    return pairs;
   }
 
-  void weigh_block(const u8* first_tap, int32_t x, int32_t count) {
-    const size_t pixel_bytes = slots_ * cell;
+  // Makes the pairs from source pixel `origin` up to `end`. The taps past the picture's edges have
+  // no weight, so their pairs may hold anything.
+  template <int Slots>
+  void transpose(const Band<const u8>& sources, int32_t origin, int32_t end) {
+    constexpr int block_pixels = 4 / Slots * 4;
+    // Each word gets one slot of four pixels, with the second and third swapped.
+    alignas(16) static constexpr std::array<u8, block_bytes> order = [] {
+      std::array<u8, block_bytes> bytes{};
+      for (int i = 0; i < block_pixels * Slots; ++i)
+        bytes[i] = (i / 4 / Slots * 4 + i % 2 * 2 + i / 2 % 2) * Slots + i / 4 % Slots;
+      return bytes;
+    }();
+    const ColumnTag d;
+    const Column even = hn::Set(d, 0x00ff00ff);
+    const std::ptrdiff_t row_bytes = std::ptrdiff_t{Slots} * source_width_;
+    const int32_t first = std::max(origin, 0);
+    int32_t* to = pairs_.data() + size_t{Slots} * (first - origin) / 2 * band_rows;
+    for (int32_t x = first, last = std::min(end, source_width_); x < last; x += block_pixels) {
+      const FourColumns quads =
+          load_columns_within(sources, std::ptrdiff_t{Slots} * x, row_bytes, order.data());
+      HWY_UNROLL(4)
+      for (int w = 0; w < block_pixels / 4 * Slots; ++w) {
+        int32_t* const own = to + (w / Slots * 2 * Slots + w % Slots) * band_rows;
+        hn::StoreU(hn::And(quads.at[w], even), d, own);
+        hn::StoreU(hn::And(hn::ShiftRight<8>(quads.at[w]), even), d, own + Slots * band_rows);
+      }
+      to += block_pixels / 2 * Slots * band_rows;
+    }
+  }
+
+  template <int Slots>
+  void weigh_stretch(const Band<const u8>& sources, const Band<u8>& results, int32_t begin,
+                     int32_t end) {
+    const int32_t origin = axis_.first(begin) & -2;
+    transpose<Slots>(sources, origin, axis_.first(end - 1) + axis_.taps);
+    const ColumnTag d;
     const size_t pair_count = pair_count_;
     const size_t line_words = Axis::header_words + axis_.taps;
-    const int32_t* line = &axis_.lines->words()[x * line_words];
-    const WeightPair* pairs = &(*pairs_)[x * pair_count];
-    const int32_t first = *line;
-    u8* made = made_.data();
-    for (int32_t i = 0; i < count; ++i, line += line_words, pairs += pair_count) {
-      const u8* taps = first_tap + (*line - first) * pixel_bytes;
-      for (const u8* const end = made + pixel_bytes; made < end; made += cell, taps += cell)
-        weigh_cell(
-            {pairs, pair_count}, [=](size_t k) { return taps + k * pixel_bytes; }, made);
+    const int32_t* line = &axis_.lines->words()[begin * line_words];
+    const WeightPair* weights = &(*weights_)[begin * pair_count];
+    const int32_t* const pairs = pairs_.data();
+    HWY_ALIGN std::array<int32_t, 16 * Slots * band_rows> levels{};
+    for (int32_t x = begin; x < end; x += 16) {
+      const int count = std::min(16, end - x);
+      for (int p = 0; p < count; ++p, line += line_words) {
+        const int32_t* taps = pairs + size_t{Slots} * band_rows * ((*line - origin) >> 1);
+        SplitSum sums[Slots];  // NOLINT(modernize-avoid-c-arrays)
+        for (SplitSum& sum : sums) sum = SplitSum::half();
+        for (size_t k = 0; k < pair_count; ++k, ++weights) {
+          HWY_UNROLL(4)
+          for (int s = 0; s < Slots; ++s, taps += band_rows)
+            sums[s].add(hn::LoadU(d, taps), *weights);
+        }
+        HWY_UNROLL(4)
+        for (int s = 0; s < Slots; ++s)
+          hn::Store(sums[s].level(), d, &levels[(p * Slots + s) * band_rows]);
+      }
+      for (int i = 0; i < count * Slots; i += block_bytes) {
+        const auto word = [&](int first) HWY_ATTR {
+          const auto at = [&](int k)
+                              HWY_ATTR { return hn::Load(d, &levels[(first + k) * band_rows]); };
+          return packed_bytes(at(0), at(1), at(2), at(3));
+        };
+        store_columns_within({{word(i), word(i + 4), word(i + 8), word(i + 12)}}, results,
+                             std::ptrdiff_t{Slots} * x + i, std::ptrdiff_t{Slots} * width_);
+      }
     }
   }
 
   const Axis& axis_;
-  std::int64_t slots_;
-  std::int64_t pair_count_;
-  std::int64_t source_samples_;
+  int slots_;
+  size_t pair_count_;
+  int32_t source_width_;
   int32_t width_;
-  int32_t block_;
-  std::shared_ptr<const std::vector<WeightPair>> pairs_;
-  std::vector<u8> columns_;
-  std::vector<u8> made_;
+  int32_t stretch_;
+  Columns pairs_;
+  std::shared_ptr<const std::vector<WeightPair>> weights_;
 };
 
+// Weighs `count` rows across, up to a band's worth. source_of(i) and result_of(i) give row `i`.
+template <class SourceOf, class ResultOf>
+void weigh_band(BandWeigher& weigher, int32_t count, const SourceOf& source_of,
+                const ResultOf& result_of) {
+  Band<const u8> sources{};
+  Band<u8> results{};
+  // A short band repeats its last row.
+  for (int32_t i = 0; i < band_rows; ++i) {
+    sources[i] = reinterpret_cast<const u8*>(source_of(std::min(i, count - 1)));
+    results[i] = reinterpret_cast<u8*>(result_of(std::min(i, count - 1)));
+  }
+  weigher.weigh(sources, results);
+}
+
 void pass_across(const StripTask& task, const Resampling& resampling) {
-  constexpr auto band_rows = static_cast<int32_t>(cell);
   RowReader reader(task, band_rows);
   RowWriter writer(task, band_rows);
   BandWeigher weigher(task, resampling.across);
-  std::array<const u8*, cell> sources{};
-  std::array<u8*, cell> results{};
   for (int32_t top = task.begin; top < task.end; top += band_rows) {
-    const int32_t end = std::min(top + band_rows, task.end);
-    // A short band repeats its last row.
-    for (int32_t i = 0; i < band_rows; ++i) {
-      const int32_t y = std::min(top + i, end - 1);
-      sources[i] = reinterpret_cast<const u8*>(reader.row(resampling.down.first(y)));
-      results[i] = writer.start<u8>(y);
-    }
-    weigher.weigh(sources, results);
-    for (int32_t y = top; y < end; ++y) writer.finish(y);
+    const int32_t count = std::min(band_rows, task.end - top);
+    weigh_band(
+        weigher, count, [&](int32_t i) { return reader.row(resampling.down.first(top + i)); },
+        [&](int32_t i) { return writer.start(top + i); });
+    for (int32_t y = top; y < top + count; ++y) writer.finish(y);
   }
+}
+
+// The rows that the pass across makes wait in a ring buffer for the pass down.
+void both_passes(const StripTask& task, const Resampling& resampling) {
+  const Axis& down = resampling.down;
+  RowReader reader(task, band_rows);
+  BandWeigher weigher(task, resampling.across);
+  const ScratchImage ring(std::max(task.width(), least_row_samples), down.taps + band_rows,
+                          task.stage.work);
+  const auto place_of = [&](int32_t y) { return ring.row(y % ring.view().height); };
+  const int32_t end = std::min(down.first(task.end - 1) + down.taps, task.input.whole.height);
+  int32_t next = std::max(down.first(task.begin), 0);
+  pass_down(task, down, [&](int32_t y) {
+    for (int32_t count = 0; next <= y; next += count) {
+      count = std::min(band_rows, end - next);
+      weigh_band(
+          weigher, count, [&](int32_t i) { return reader.row(next + i); },
+          [&](int32_t i) { return place_of(next + i); });
+    }
+    return reinterpret_cast<const u8*>(place_of(y));
+  });
+}
+
+void run_passes(const StripTask& task, const Resampling& resampling) {
+  if (resampling.pillow_pass == Resampling::Pass::both) return both_passes(task, resampling);
+  if (resampling.pillow_pass == Resampling::Pass::across) return pass_across(task, resampling);
+  RowReader reader(task, resampling.down.taps);
+  pass_down(task, resampling.down,
+            [&](int32_t y) { return reinterpret_cast<const u8*>(reader.row(y)); });
 }
 
 }  // namespace
@@ -269,18 +302,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace pixfuse::detail::cpu {
 
-HWY_EXPORT(pass_down);
-HWY_EXPORT(pass_across);
+HWY_EXPORT(run_passes);
 
-bool is_pillow_pass(const StripTask& task, const Resampling& resampling) {
-  return resampling.pillow_pass == Resampling::Pass::across ||
-         (resampling.pillow_pass == Resampling::Pass::down && task.width() == task.input.width);
-}
-
-void run_pillow_pass(const StripTask& task, const Resampling& resampling) {
-  if (resampling.pillow_pass == Resampling::Pass::down)
-    return HWY_DYNAMIC_DISPATCH(pass_down)(task, resampling);
-  HWY_DYNAMIC_DISPATCH(pass_across)(task, resampling);
+void run_pillow_passes(const StripTask& task, const Resampling& resampling) {
+  HWY_DYNAMIC_DISPATCH(run_passes)(task, resampling);
 }
 
 }  // namespace pixfuse::detail::cpu

@@ -5,8 +5,7 @@
 
 namespace pixfuse::detail::cpu {
 
-/// Whether `run_pillow_pass` can make a strip. A pass down must keep all of its input's columns.
-bool is_pillow_pass(const StripTask& task, const Resampling& resampling);
-void run_pillow_pass(const StripTask& task, const Resampling& resampling);
+/// Makes a strip of a resize whose `own_pillow_pass` is not `none`.
+void run_pillow_passes(const StripTask& task, const Resampling& resampling);
 
 }  // namespace pixfuse::detail::cpu

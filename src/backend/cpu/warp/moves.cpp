@@ -1,4 +1,4 @@
-// The filters that only copy pixels.
+// Padding, and resizing by the nearest pixels.
 
 #include <algorithm>
 #include <cstring>
@@ -10,23 +10,6 @@
 #include "ir/constant_table.hpp"
 
 namespace pixfuse::detail::cpu {
-namespace {
-
-// Copies the pixel at from(i) to pixel i of `to`. A pixel of three bytes is copied as four if the
-// next copy overwrites the fourth, and if it is among the first `roomy_count`, which have a
-// readable byte after them.
-template <class Size, class From>
-void gather_pixels(Size size, std::int32_t count, std::int32_t roomy_count, const From from,
-                   std::byte* to) {
-  std::int32_t i = 0;
-  if constexpr (size == 3) {
-    for (const std::int32_t end = std::min(roomy_count, count - 1); i < end; ++i)
-      std::memcpy(to + i * size, from(i), 4);
-  }
-  for (; i < count; ++i) std::memcpy(to + i * size, from(i), size);
-}
-
-}  // namespace
 
 void filter_strip(const StripTask& task, const Padding& padding) {
   const Format work = task.stage.work;
@@ -72,33 +55,6 @@ void filter_strip(const StripTask& task, const NearestResize& nearest) {
             [=](std::int32_t x) { return row + columns[x] * size; }, writer.start(y));
       }
       writer.finish(y);
-    }
-  });
-}
-
-// Transposes tile by tile, so that a tile's source rows stay in the first-level cache while its
-// columns are read.
-void filter_strip(const StripTask& task, const Transposition& /*transposition*/) {
-  constexpr std::int32_t tile_rows = 64;
-  constexpr std::int32_t tile_columns = 64;
-  const View& source = task.input;
-  const std::ptrdiff_t stride = source.planes[0].row_stride_bytes;
-  RowWriter writer(task, tile_rows);
-  visit_pixel_size(pixel_bytes(task.stage.work), [&](auto size) {
-    const std::ptrdiff_t step = source.planes[0].pixel_stride_bytes;
-    for (std::int32_t top = task.begin; top < task.end; top += tile_rows) {
-      const std::int32_t bottom = std::min(top + tile_rows, task.end);
-      for (std::int32_t left = 0; left < task.width(); left += tile_columns) {
-        const std::int32_t count = std::min(tile_columns, task.width() - left);
-        for (std::int32_t y = top; y < bottom; ++y) {
-          const std::byte* const column = address_of(source.planes[0], y, left);
-          const bool has_next = (step == size && y + 1 < source.width) || (step == -size && y > 0);
-          gather_pixels(
-              size, count, has_next ? count : 0,
-              [=](std::int32_t x) { return column + x * stride; }, writer.start(y) + left * size);
-        }
-      }
-      for (std::int32_t y = top; y < bottom; ++y) writer.finish(y);
     }
   });
 }

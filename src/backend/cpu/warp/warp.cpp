@@ -5,8 +5,11 @@
 #include <cstring>
 
 #include "backend/cpu/filters.hpp"
+#include "backend/cpu/pixel_size.hpp"
+#include "backend/cpu/warp/places.hpp"
 #include "backend/cpu/warp/warp_source.hpp"
 #include "backend/cpu/work_rows.hpp"
+#include "base/integers.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "backend/cpu/warp/warp.cpp"
@@ -14,7 +17,7 @@
 
 #include <hwy/highway.h>
 
-#include "backend/cpu/vectors_inl.hpp"
+#include "backend/cpu/warp/interpolators_inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixfuse::detail::cpu::HWY_NAMESPACE {
@@ -22,296 +25,288 @@ namespace {
 
 using math::u8;
 using std::int32_t;
-using std::size_t;
+using std::ptrdiff_t;
 
-constexpr int tile_width = 128;
 constexpr int tile_height = 32;
-
-template <class T>
-using Line = std::array<T, tile_width>;
-
-// For each pixel of a tile's row, along one axis: its first tap, and the fraction of its place.
-struct Taps {
-  Line<int> firsts;
-  Line<int> fractions;
-
-  HWY_INLINE void set(int i, math::i64 place) {
-    firsts[i] = static_cast<int>(place >> math::place_bits);
-    fractions[i] = static_cast<int>(place & 0xffff);
-  }
-};
 
 class Warper {
  public:
-  Warper(const StripTask& task, const Warp& warp) : task_(task), warp_(warp), source_(task, warp) {}
+  Warper(const StripTask& task, const Warp& warp)
+      : warp_(warp),
+        source_(task, warp),
+        finder_(task, warp),
+        pixel_bytes_(pixel_bytes(task.stage.work)),
+        stride_(source_.view.planes[0].row_stride_bytes),
+        make_(routine_for(task.stage.work, warp.taps)) {}
 
-  void make_row(int32_t left, int32_t y, int count, std::byte* result) {
-    find_places(left, y, count);
+  void make_row(int32_t left, int32_t y, int count, u8* result) {
+    finder_.find(left, y, count);
+    if (warp_.taps == 1 && warp_.border == math::Edge::replicate) keep_inside();
+    find_offsets();
     fetch_next_tile(count, result);
-    if (warp_.taps == 1)
-      return source_.pick(across_.firsts.data(), down_.firsts.data(), count, result);
-#if HWY_TARGET != HWY_SCALAR
-    if (task_.stage.work.sample == Sample::u8) {
-      if (warp_.taps == 4) {
-        interpolate_bytes<4>(count);
-      } else if (!blend_inner_bytes(count)) {
-        interpolate_bytes<2>(count);
-      }
-      std::memcpy(result, bytes_.data(), count * source_.slots);
-      return;
-    }
-#endif
-    const int bytes = pixel_bytes(task_.stage.work);
-    for (int i = 0; i < count; ++i) interpolate(i, result + i * bytes);
+    if (count % band_rows == 0) return (this->*make_)(count, result);
+    (this->*make_)(count, last_pixels_.data());
+    std::memcpy(result, last_pixels_.data(), count * pixel_bytes_);
   }
 
  private:
-  // Finds the taps for a row of a tile. It fills whole lines even if `count` is less, so that the
-  // loops have a fixed length.
-  void find_places(int32_t left, int32_t y, int count) {
-    const math::Mapping mapping = warp_.mapping;
-    const math::i64 to_first = warp_.taps == 1 ? 1 << 15 : -((warp_.taps / 2 - 1) << 16);
-    const auto each = [&](const auto places_at) HWY_ATTR {
-      for (int i = 0; i < tile_width; ++i) {
-        const math::Places places = places_at(i);
-        across_.set(i, places.x + to_first);
-        down_.set(i, places.y + to_first);
-      }
-    };
-    if (mapping.kind == math::Mapping::Kind::affine) {
-      // The sum is unsigned, because it may wrap around for pixels past the row's end.
-      const auto along = [=](const math::i64* m, int i) HWY_ATTR {
-        return static_cast<math::i64>(static_cast<math::u64>(m[0]) * (left + i) +
-                                      (m[1] * y + m[2] + (1 << 15))) >>
-               16;
-      };
-      return each([&](int i) HWY_ATTR {
-        return math::Places{along(mapping.fixed, i), along(mapping.fixed + 3, i)};
-      });
+  // Makes `count` pixels, and may write on to the end of their last band.
+  using Routine = void (Warper::*)(int count, u8* result);
+
+  template <template <int, int> class Interpolator, int Count>
+  static Routine routine_of(int slots) {
+    constexpr std::array<Routine, 4> routines{
+        &Warper::interpolate<Interpolator, 1, Count>, &Warper::interpolate<Interpolator, 2, Count>,
+        &Warper::interpolate<Interpolator, 3, Count>, &Warper::interpolate<Interpolator, 4, Count>};
+    return routines[slots - 1];
+  }
+
+  template <template <int, int> class Interpolator>
+  static Routine routine_with(Format work, int taps) {
+    return taps == 2 ? routine_of<Interpolator, 2>(channel_count(work))
+                     : routine_of<Interpolator, 4>(channel_count(work));
+  }
+
+  static Routine routine_for([[maybe_unused]] Format work, int taps) {
+    if (taps == 1) return &Warper::pick;
+#if HWY_TARGET == HWY_SCALAR
+    return &Warper::interpolate_singly;
+#else
+    return work.sample == Sample::u8    ? routine_with<ByteInterpolator>(work, taps)
+           : work.sample == Sample::f32 ? routine_with<FloatInterpolator>(work, taps)
+                                        : routine_with<DeepInterpolator>(work, taps);
+#endif
+  }
+
+  [[nodiscard]] const Taps& across() const {
+    return finder_.taps[0];
+  }
+  [[nodiscard]] const Taps& down() const {
+    return finder_.taps[1];
+  }
+  [[nodiscard]] const u8* origin() const {
+    return static_cast<const u8*>(source_.view.planes[0].data);
+  }
+
+  void keep_inside() {
+    const ColumnTag d;
+    for (int axis = 0; axis < 2; ++axis) {
+      const Column last = hn::Set(d, (axis == 0 ? source_.view.width : source_.view.height) - 1);
+      int32_t* const firsts = finder_.taps[axis].firsts.data();
+      for (int i = 0; i < warp_tile_width; i += band_rows)
+        hn::Store(hn::Min(hn::Max(hn::Load(d, firsts + i), hn::Zero(d)), last), d, firsts + i);
     }
-    if (mapping.kind == math::Mapping::Kind::projective)
-      return each([&](int i) HWY_ATTR { return math::projective_places(mapping, left + i, y); });
-    const Line<float> columns = read_map(0, left, y, count);
-    const Line<float> rows = read_map(1, left, y, count);
-    each([&](int i) HWY_ATTR {
-      return math::Places{math::place_of(columns[i]), math::place_of(rows[i])};
-    });
+  }
+
+  // An offset means something only where the first tap lies inside the picture.
+  void find_offsets() {
+    const ColumnTag d;
+    if (!has_short_offsets_) {
+      for (int i = 0; i < warp_tile_width; ++i)
+        offsets_[i] =
+            static_cast<ptrdiff_t>(static_cast<std::size_t>(down().firsts[i]) * stride_ +
+                                   static_cast<std::size_t>(across().firsts[i]) * pixel_bytes_);
+      return;
+    }
+    const Column stride = hn::Set(d, static_cast<int32_t>(stride_));
+    const Column step = hn::Set(d, static_cast<int32_t>(pixel_bytes_));
+    TileRow<int32_t> narrow;
+    for (int i = 0; i < warp_tile_width; i += band_rows)
+      hn::Store(hn::Add(hn::Mul(hn::Load(d, &down().firsts[i]), stride),
+                        hn::Mul(hn::Load(d, &across().firsts[i]), step)),
+                d, &narrow[i]);
+    for (int i = 0; i < warp_tile_width; ++i) offsets_[i] = narrow[i];
   }
 
   // Prefetches for the same row of the next tile, whose source pixels are likely to continue in
   // this row's direction.
-  void fetch_next_tile(int count, const std::byte* result) const {
-    const Plane& plane = source_.view.planes[0];
+  void fetch_next_tile(int count, const u8* result) const {
     const auto offset_of = [&](int i) HWY_ATTR {
-      return static_cast<std::uintptr_t>(down_.firsts[i]) * plane.row_stride_bytes +
-             static_cast<std::uintptr_t>(across_.firsts[i]) * plane.pixel_stride_bytes;
+      return static_cast<std::uintptr_t>(down().firsts[i]) * stride_ +
+             static_cast<std::uintptr_t>(across().firsts[i]) * pixel_bytes_;
     };
-    const std::uintptr_t onwards = offset_of(count - 1) - offset_of(0) + plane.row_stride_bytes;
-    const hn::CappedTag<u8, 1> one;
-    for (int i = 0; i < count; i += 8) {
-      fetch_ahead(one, static_cast<const u8*>(plane.data), 1, offset_of(i) + onwards);
-      fetch_ahead(one, reinterpret_cast<const u8*>(result), 1,
-                  (tile_width + i) * plane.pixel_stride_bytes);
-    }
+    const std::uintptr_t onwards = offset_of(count - 1) - offset_of(0) + stride_;
+    const int gap = pixel_bytes_ > 4 ? 2 : pixel_bytes_ > 2 ? 8 : 16;
+    for (int i = 0; i < count; i += gap) prefetch_past(origin(), offset_of(i) + onwards);
+    for (ptrdiff_t i = 0; i < count * pixel_bytes_; i += 64)
+      prefetch_past(result, count * pixel_bytes_ + i);
   }
 
-  [[nodiscard]] Line<float> read_map(int axis, int32_t left, int32_t y, int count) const {
-    const PlacedView& map = task_.bound.maps[axis];
-    const int slot = warp_.map_slots[axis];
-    const std::byte* const first = sample_address(map, left, map.row(y), slot);
-    const std::ptrdiff_t step =
-        map.planes[map.layout == Layout::planar ? slot : 0].pixel_stride_bytes;
-    for (int i = 0; i < count; i += 16)
-      fetch_ahead(hn::CappedTag<u8, 1>(), reinterpret_cast<const u8*>(first), 1,
-                  (tile_width + i) * step);
-    Line<float> line{};
-    if (step == sizeof(float)) {
-      std::memcpy(line.data(), first, count * sizeof(float));
+  // Whether a band's first taps each have so many columns and rows of the picture from them on.
+  [[nodiscard]] HWY_INLINE bool is_inside(int first, int columns, int rows) const {
+    const ColumnTag d;
+    const Column x = hn::Load(d, &across().firsts[first]);
+    const Column y = hn::Load(d, &down().firsts[first]);
+    const Column room = hn::Min(hn::Sub(hn::Set(d, source_.view.width - columns), x),
+                                hn::Sub(hn::Set(d, source_.view.height - rows), y));
+    return hn::AllFalse(d, hn::Lt(hn::Min(hn::Min(x, y), room), hn::Zero(d)));
+  }
+
+  // The columns or the rows that a band's taps number `tap` show, or `math::outside`.
+  using Shown = std::array<int32_t, band_rows>;
+  [[nodiscard]] HWY_INLINE Shown shown_by(const Taps& taps, int first, int tap,
+                                          int32_t size) const {
+    const ColumnTag d;
+    const Column wanted = hn::Add(hn::Load(d, &taps.firsts[first]), hn::Set(d, tap));
+    const Column nearest = hn::Min(hn::Max(wanted, hn::Zero(d)), hn::Set(d, size - 1));
+    Shown shown;
+    if (warp_.border == math::Edge::replicate) {
+      hn::StoreU(nearest, d, shown.data());
+    } else if (warp_.border == math::Edge::constant) {
+      hn::StoreU(hn::IfThenElse(hn::Eq(nearest, wanted), wanted, hn::Set(d, math::outside)), d,
+                 shown.data());
     } else {
-      for (int i = 0; i < count; ++i) std::memcpy(&line[i], first + i * step, sizeof(float));
+      for (int i = 0; i < band_rows; ++i)
+        shown[i] = math::border_index(taps.firsts[first + i] + tap, size, warp_.border);
     }
-    return line;
+    return shown;
   }
 
-  void interpolate(int i, std::byte* result) const {
-    source_.interpolate(across_.firsts[i], down_.firsts[i], across_.fractions[i],
-                        down_.fractions[i], result);
+  HWY_INLINE void point_at(const Shown& columns, const Shown& rows, Band<const u8>& pixels) const {
+    const auto start = reinterpret_cast<std::uintptr_t>(origin());
+    const auto constant = reinterpret_cast<std::uintptr_t>(source_.constant());
+    const ptrdiff_t stride = stride_;
+    const ptrdiff_t step = pixel_bytes_;
+    std::array<std::uintptr_t, band_rows> addresses;
+    for (int i = 0; i < band_rows; ++i)
+      addresses[i] =
+          (columns[i] | rows[i]) < 0 ? constant : start + rows[i] * stride + columns[i] * step;
+    std::memcpy(static_cast<void*>(pixels.data()), addresses.data(), sizeof pixels);
   }
 
-#if HWY_TARGET != HWY_SCALAR
-  // A byte shuffle that gives each slot a 32-bit lane, with the samples of taps `tap` and `tap + 1`
-  // in its two halves.
-  [[nodiscard]] std::array<u8, 16> pairing_from(int tap) const {
-    std::array<u8, 16> places;
-    places.fill(0x80);
-    for (int k = 0; k < 2 * source_.slots; ++k)
-      places[2 * k] = (tap + k % 2) * source_.slots + k / 2;
-    return places;
+  void pick(int count, u8* result) {
+    visit_pixel_size(pixel_bytes_, [&](auto size) HWY_ATTR {
+      for (int first = 0; first < count; first += band_rows) {
+        if (is_inside(first, 1, 1)) {
+          const BandTaps::Row own{origin(), &offsets_[first]};
+          u8* const to = result + first * size;
+          HWY_UNROLL(16)
+          for (int i = 0; i < band_rows; ++i) std::memcpy(to + i * size, own[i], size);
+          continue;
+        }
+        Band<const u8> pixels;
+        point_at(shown_by(across(), first, 0, source_.view.width),
+                 shown_by(down(), first, 0, source_.view.height), pixels);
+        HWY_UNROLL(16)
+        for (int i = 0; i < band_rows; ++i)
+          std::memcpy(result + (first + i) * size, pixels[i], size);
+      }
+    });
   }
 
-  // Makes the usual row in half the instructions of `interpolate_bytes`: one that is linear, isn't
-  // weighted by alpha, and has every tap inside the picture. Returns false for any other row. The
-  // sum is scaled by four, which puts the result in its top byte.
-  HWY_NOINLINE bool blend_inner_bytes(int count) {
-    constexpr int bits = math::tap_bits<true>;
-    const View& view = source_.view;
-    const std::ptrdiff_t slots = source_.slots;
-    const std::ptrdiff_t stride = view.planes[0].row_stride_bytes;
-    const auto inner_width =
-        static_cast<unsigned>(std::max<std::ptrdiff_t>(view.width + 1 - (7 + slots) / slots, 0));
-    const auto inner_height = static_cast<unsigned>(view.height - 1);
-    unsigned outside = source_.weight_slot + 1;
-    for (int i = 0; i < count; ++i) {
-      outside |= static_cast<unsigned>(static_cast<unsigned>(across_.firsts[i]) >= inner_width) |
-                 static_cast<unsigned>(static_cast<unsigned>(down_.firsts[i]) >= inner_height);
-    }
-    if (outside != 0) return false;
-
-    Line<std::ptrdiff_t> offsets;
-    Line<int32_t> x_weights;
-    Line<int32_t> y_weights;
-    for (int i = 0; i < count; ++i) {
-      offsets[i] = down_.firsts[i] * stride + across_.firsts[i] * slots;
-      x_weights[i] =
-          math::rounded_shift(across_.fractions[i], math::place_bits - bits) * 0xffff + (1 << bits);
-      y_weights[i] = 4 * math::rounded_shift(down_.fractions[i], math::place_bits - bits);
-    }
-    const hn::FixedTag<int32_t, 4> d;
-    const hn::FixedTag<u8, 16> bytes;
-    const hn::FixedTag<u8, 8> taps;
-    const hn::FixedTag<u8, 4> pixel;
-    const auto pairing = hn::LoadU(bytes, pairing_from(0).data());
-    const auto top_bytes = hn::BitCast(pixel, hn::Set(hn::FixedTag<int32_t, 1>(), 0x0f0b0703));
-    const auto* const origin = static_cast<const u8*>(view.planes[0].data);
-    u8* result = bytes_.data();
-    HWY_UNROLL(2)
-    for (int i = 0; i < count; ++i, result += slots) {
-      const auto along = [&](const u8* first) HWY_ATTR {
-        return add_products(d, hn::TableLookupBytesOr0(hn::LoadU(taps, first), pairing),
-                            hn::Set(d, x_weights[i]), hn::Zero(d));
-      };
-      const auto upper = along(origin + offsets[i]);
-      const auto rise =
-          hn::Mul(hn::Sub(along(origin + offsets[i] + stride), upper), hn::Set(d, y_weights[i]));
-      const auto sum =
-          hn::Add(hn::ShiftLeft<bits + 2>(hn::Add(upper, hn::Set(d, 1 << (bits - 1)))), rise);
-      hn::StoreU(hn::TableLookupBytes(hn::BitCast(bytes, sum), top_bytes), pixel, result);
-    }
-    return true;
+  void interpolate_one(int i, u8* result) const {
+    source_.interpolate(across().firsts[i], down().firsts[i], across().fractions[i],
+                        down().fractions[i],
+                        reinterpret_cast<std::byte*>(result + i * pixel_bytes_));
   }
 
-  // Interpolates a row of 8-bit pixels from Count × Count taps, with a pixel's slots in the lanes
-  // of a vector. Where alpha weights colour, a pixel whose taps aren't all opaque takes the general
-  // routine.
-  template <int Count>
-  HWY_NOINLINE void interpolate_bytes(int count) {
-    constexpr int row_bytes = 4 * Count;
-    const hn::FixedTag<int32_t, 4> d;
-    const hn::FixedTag<u8, 16> bytes;
-    const hn::FixedTag<u8, 4> pixel;
-    const hn::FixedTag<u8, row_bytes> taps;
-    const int slots = source_.slots;
-    const int weight_slot = source_.weight_slot;
-    const std::array pairing{pairing_from(0), pairing_from(2)};
+  [[maybe_unused]] void interpolate_singly(int count, u8* result) {
+    for (int i = 0; i < count; ++i) interpolate_one(i, result);
+  }
 
-    std::array<Line<int32_t>, Count / 2> x_weights;
-    std::array<Line<int32_t>, Count> y_weights;
-    for (int i = 0; i < tile_width; ++i) {
-      std::array<int, Count> weights;
-      math::tap_weights<Count, math::tap_bits<true>>(across_.fractions[i], weights.data());
-      for (int k = 0; k < Count / 2; ++k)
-        x_weights[k][i] = weights[2 * k + 1] * 65536 + (weights[2 * k] & 0xffff);
-      math::tap_weights<Count, math::tap_bits<true>>(down_.fractions[i], weights.data());
-      for (int k = 0; k < Count; ++k) y_weights[k][i] = weights[k];
-    }
+  // Copies the taps of a band near or past an edge, so that they lie as they would in a picture.
+  HWY_NOINLINE void copy_taps(int first, int count) {
+    std::array<Shown, 4> columns;
+    for (int k = 0; k < count; ++k) columns[k] = shown_by(across(), first, k, source_.view.width);
+    visit_pixel_size(pixel_bytes_, [&](auto size) HWY_ATTR {
+      for (int row = 0; row < count; ++row) {
+        const Shown rows = shown_by(down(), first, row, source_.view.height);
+        for (int k = 0; k < count; ++k) {
+          Band<const u8> pixels;
+          point_at(columns[k], rows, pixels);
+          u8* const to = &copies_[row * copies_stride + k * size];
+          HWY_UNROLL(16)
+          for (int i = 0; i < band_rows; ++i) std::memcpy(to + i * most_tap_bytes, pixels[i], size);
+        }
+      }
+    });
+  }
 
-    const View& view = source_.view;
-    const auto* const origin = static_cast<const u8*>(view.planes[0].data);
-    const std::ptrdiff_t view_stride = view.planes[0].row_stride_bytes;
-    const auto inner_width =
-        static_cast<unsigned>(std::max(view.width + 1 - (row_bytes + slots - 1) / slots, 0));
-    const auto inner_height = static_cast<unsigned>(std::max(view.height + 1 - Count, 0));
-    std::array<u8, Count * row_bytes> gathered{};
-    for (int i = 0; i < count; ++i) {
-      const int x = across_.firsts[i];
-      const int y = down_.firsts[i];
-      const u8* first = gathered.data();
-      std::ptrdiff_t stride = row_bytes;
-      u8* const result = &bytes_[i * slots];
-      if (HWY_LIKELY(static_cast<unsigned>(x) < inner_width &&
-                     static_cast<unsigned>(y) < inner_height)) {
-        first = origin + y * view_stride + std::ptrdiff_t{x} * slots;
-        stride = view_stride;
-      } else if (gather<Count>(x, y, gathered.data())) {
-        std::memcpy(result, source_.constant(), 4);
+  // Whether all of a band's taps lie in a constant border.
+  [[nodiscard]] HWY_INLINE bool is_in_border(int first, int count) const {
+    const ColumnTag d;
+    const Column x = hn::Load(d, &across().firsts[first]);
+    const Column y = hn::Load(d, &down().firsts[first]);
+    const auto is_past = hn::Or(hn::Gt(x, hn::Set(d, source_.view.width - 1)),
+                                hn::Gt(y, hn::Set(d, source_.view.height - 1)));
+    return warp_.border == math::Edge::constant &&
+           hn::AllTrue(d, hn::Or(is_past, hn::Lt(hn::Min(x, y), hn::Set(d, 1 - count))));
+  }
+
+  template <template <int, int> class Kind, int Slots, int Count>
+  void interpolate(int count, u8* result) {
+    using Interpolator = Kind<Slots, Count>;
+    using T = typename Interpolator::Sample;
+    constexpr int size = Slots * sizeof(T);
+    constexpr int loaded_columns = ((Count * size + 15) / 16 * 16 + size - 1) / size;
+    const ColumnTag d;
+    const TileWeights<Count, Interpolator::bits> weights(finder_.taps);
+    for (int first = 0; first < count; first += band_rows) {
+      BandTaps taps{{origin(), &offsets_[first]}, stride_, first};
+      const bool is_near_edge = !is_inside(first, loaded_columns, Count);
+      if (is_near_edge && is_in_border(first, Count)) {
+        for (int i = first; i < first + band_rows; ++i)
+          std::memcpy(result + ptrdiff_t{i} * size, source_.far_result(), size);
         continue;
       }
-      if (weight_slot >= 0 && !is_opaque<Count>(first + weight_slot, stride)) {
-        interpolate(i, reinterpret_cast<std::byte*>(result));
-        continue;
+      if (is_near_edge) {
+        copy_taps(first, Count);
+        taps = {{copies_.data(), copies_offsets.data()}, copies_stride, first};
       }
-      auto sum = hn::Set(d, 1 << (2 * math::tap_bits<true> - 1));
-      HWY_UNROLL(4)
-      for (int row = 0; row < Count; ++row) {
-        const auto samples = hn::LoadU(taps, first + row * stride);
-        auto line = hn::Zero(d);
-        for (int k = 0; k < Count / 2; ++k)
-          line =
-              add_products(d, hn::TableLookupBytesOr0(samples, hn::LoadU(bytes, pairing[k].data())),
-                           hn::Set(d, x_weights[k][i]), line);
-        sum = hn::Add(sum, hn::Mul(line, hn::Set(d, y_weights[row][i])));
-      }
-      hn::StoreU(hn::DemoteTo(pixel, hn::ShiftRight<2 * math::tap_bits<true>>(sum)), pixel, result);
+      Column flaws[Slots];  // NOLINT(modernize-avoid-c-arrays)
+      for (Column& own : flaws) own = hn::Zero(d);
+      Interpolator::run(taps, weights, source_.view.format.sample == Sample::s16,
+                        reinterpret_cast<T*>(result) + ptrdiff_t{first} * Slots, flaws);
+      if (Slots % 2 == 1 || source_.weight_slot < 0) continue;
+      // Alpha is the first slot or the last.
+      const Column translucent = source_.weight_slot == 0 ? flaws[0] : flaws[Slots - 1];
+      if (!hn::AllTrue(d, hn::Eq(translucent, hn::Zero(d))))
+        weigh_by_alpha(first, translucent, result);
     }
   }
 
-  // Copies the taps of a pixel near or past an edge into `taps`. If they all lie in a constant
-  // border, it copies nothing and returns true.
-  template <int Count>
-  HWY_INLINE bool gather(int x, int y, u8* taps) const {
-    const View& view = source_.view;
-    if (warp_.border == math::Edge::constant &&
-        (x <= -Count || y <= -Count || x >= view.width || y >= view.height))
-      return true;
-    const int slots = source_.slots;
-    for (int k = 0; k < Count * Count; ++k) {
-      const std::byte* const from = source_.at(x + k % Count, y + k / Count);
-      for (int s = 0; s < 4; ++s) {
-        if (s < slots)
-          taps[k / Count * 4 * Count + k % Count * slots + s] = static_cast<u8>(from[s]);
-      }
+  HWY_NOINLINE void weigh_by_alpha(int first, Column translucent, u8* result) const {
+    std::array<int32_t, band_rows> lanes;
+    hn::StoreU(translucent, ColumnTag(), lanes.data());
+    for (int i = 0; i < band_rows; ++i) {
+      if (lanes[i] != 0) interpolate_one(first + i, result);
     }
-    return false;
   }
 
-  template <int Count>
-  HWY_INLINE bool is_opaque(const u8* alphas, std::ptrdiff_t stride) const {
-    int least = 255;
-    for (int k = 0; k < Count * Count; ++k)
-      least &= alphas[k / Count * stride + k % Count * source_.slots];
-    return least == 255;
-  }
+  static constexpr ptrdiff_t most_tap_bytes = 64;  // Of one pixel's row of taps.
+  static constexpr ptrdiff_t copies_stride = band_rows * most_tap_bytes;
+  static constexpr auto copies_offsets = [] {
+    std::array<ptrdiff_t, band_rows> offsets{};
+    for (int i = 0; i < band_rows; ++i) offsets[i] = i * most_tap_bytes;
+    return offsets;
+  }();
 
-  std::array<u8, 4 * tile_width + 4> bytes_{};
-#endif
-
-  const StripTask& task_;
   const Warp& warp_;
   WarpSource source_;
-  Taps across_{};
-  Taps down_{};
+  PlaceFinder finder_;
+  ptrdiff_t pixel_bytes_;
+  ptrdiff_t stride_;
+  bool has_short_offsets_ = (std::abs(stride_) + 1.0) * (source_.view.height + 1.0) +
+                                1.0 * pixel_bytes_ * source_.view.width <
+                            INT32_MAX;
+  Routine make_;
+  TileRow<ptrdiff_t> offsets_{};  // From the origin to each first tap.
+  alignas(64) std::array<u8, 4 * copies_stride> copies_{};
+  alignas(64) std::array<u8, std::size_t{16} * warp_tile_width> last_pixels_{};
 };
 
 void warp_strip(const StripTask& task, const Warp& warp) {
   Warper warper(task, warp);
   RowWriter writer(task, tile_height);
-  const std::ptrdiff_t bytes = pixel_bytes(task.stage.work);
+  const ptrdiff_t bytes = pixel_bytes(task.stage.work);
+  std::array<u8*, tile_height> rows{};
   for (int32_t top = task.begin; top < task.end; top += tile_height) {
     const int32_t bottom = std::min(top + tile_height, task.end);
-    for (int32_t left = 0; left < task.width(); left += tile_width) {
+    for (int32_t y = top; y < bottom; ++y) rows[y - top] = writer.start<u8>(y);
+    for (int32_t left = 0; left < task.width(); left += warp_tile_width) {
       for (int32_t y = top; y < bottom; ++y)
-        warper.make_row(left, y, std::min(tile_width, task.width() - left),
-                        writer.start(y) + left * bytes);
+        warper.make_row(left, y, std::min(warp_tile_width, task.width() - left),
+                        rows[y - top] + left * bytes);
     }
     for (int32_t y = top; y < bottom; ++y) writer.finish(y);
   }

@@ -2,7 +2,6 @@
 
 #include <cstring>
 
-#include "backend/cpu/pixel_size.hpp"
 #include "backend/cpu/work_rows.hpp"
 #include "image/format.hpp"
 
@@ -40,14 +39,7 @@ WarpSource::WarpSource(const StripTask& task, const Warp& warp)
                                interpolate_pixel<T, 4, 3>, interpolate_pixel<T, 4, 4>};
     interpolate_ = (warp.taps == 2 ? linear : cubic)[slots - 1];
   });
-}
-
-void WarpSource::pick(const int* columns, const int* rows, std::size_t count,
-                      std::byte* result) const {
-  visit_pixel_size(pixel_bytes(view.format), [&, self = *this](auto size) {
-    for (std::size_t i = 0; i < count; ++i)
-      std::memcpy(result + i * size, self.at(columns[i], rows[i]), size);
-  });
+  if (border_ == math::Edge::constant) interpolate(-4, -4, 0, 0, far_result_.data());
 }
 
 }  // namespace pixfuse::detail::cpu

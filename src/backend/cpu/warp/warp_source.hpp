@@ -24,8 +24,9 @@ class WarpSource {
   /// A constant border's pixel, with room for four samples.
   [[nodiscard]] const std::byte* constant() const { return constant_.data(); }
 
-  /// Copies the pixel at each pair of column and row, for nearest sampling.
-  void pick(const int* columns, const int* rows, std::size_t count, std::byte* result) const;
+  /// What interpolating gives where every tap lies in a constant border.
+  [[nodiscard]] const std::byte* far_result() const { return far_result_.data(); }
+
   /// Interpolates one pixel, given its first tap (x, y) and the fractions of its places.
   void interpolate(int x, int y, int x_fraction, int y_fraction, std::byte* result) const {
     interpolate_(*this, x, y, x_fraction, y_fraction, result);
@@ -38,6 +39,7 @@ class WarpSource {
  private:
   math::Edge border_;
   alignas(4) std::array<std::byte, 16> constant_{};
+  alignas(4) std::array<std::byte, 16> far_result_{};
   void (*interpolate_)(const WarpSource&, int, int, int, int, std::byte*) = nullptr;
 };
 

@@ -1,4 +1,4 @@
-// The bilateral filter, and Canny's non-maximum suppression. The compiler vectorises their loops.
+// The bilateral filter, and Canny's non-maximum suppression.
 
 #include <algorithm>
 #include <vector>
@@ -26,55 +26,77 @@ using math::u8;
 using std::int32_t;
 using std::size_t;
 
-// Runs the bilateral filter on a block of pixels, whose fixed size keeps its sums in the
-// first-level cache. Each row is held as a plane of floats for each slot.
+using Floats = hn::Vec<hn::ScalableTag<float>>;
+
+// Does as `math::falloff`.
+HWY_INLINE Floats falloff(Floats exponent) {
+  const hn::ScalableTag<float> d;
+  const hn::RebindToUnsigned<decltype(d)> words;
+  const Floats x =
+      hn::BitCast(d, hn::Min(hn::BitCast(words, exponent), hn::BitCast(words, hn::Set(d, 60))));
+  const Floats shifted = hn::Sub(hn::Set(d, math::to_integer), x);
+  const Floats t = hn::Sub(hn::Sub(hn::Set(d, math::to_integer), shifted), x);
+  Floats series = hn::Set(d, math::falloff_factors(0));
+  HWY_UNROLL(4)
+  for (int i = 1; i < 5; ++i) series = times_plus(series, t, hn::Set(d, math::falloff_factors(i)));
+  return hn::BitCast(
+      d, hn::Add(hn::BitCast(words, series), hn::ShiftLeft<23>(hn::BitCast(words, shifted))));
+}
+
+// Does as `math::BilateralSums`, for a vector of pixels. Each row is held as a plane of floats for
+// each slot.
+// NOLINTBEGIN(modernize-avoid-c-arrays): GCC can't put NEON's vectors in std::array.
 template <int Colors, bool HasAlpha, bool Weighted>
-class BilateralBlock {
-  using Sums = math::BilateralSums<Colors, HasAlpha, Weighted>;
+struct BilateralBlock {
+  static constexpr int slots = Colors + (HasAlpha ? 1 : 0);
 
- public:
   static void run(const Bilateral& how, const float* const* taps, const float* centres,
-                  size_t plane, float full, size_t first, float* HWY_RESTRICT means) {
-    std::array<float, Sums::count * size> sums{};
+                  size_t plane, float full, size_t width, float* HWY_RESTRICT means) {
+    const hn::ScalableTag<float> d;
     const std::span<const int32_t> words = how.taps->words();
-    for (size_t tap = 0; tap < words.size() / 3; ++tap)
-      add(centres + first, taps[tap] + first, plane, how.color_rate,
-          math::from_bits<float>(words[3 * tap + 2]), full, sums.data());
-    for (size_t i = 0; i < size; ++i) {
-      for (int s = 0; s < Sums::slots; ++s)
-        *means++ = sums_at(sums.data() + i).mean(pixel_at(centres + first + i, plane).data(), s);
-    }
-  }
-
- private:
-  static constexpr size_t size = least_row_samples;
-
-  static HWY_INLINE std::array<float, Sums::slots> pixel_at(const float* first, size_t plane) {
-    std::array<float, Sums::slots> pixel;
-    PIXFUSE_ALWAYS_UNROLL
-    for (int s = 0; s < Sums::slots; ++s) pixel[s] = first[s * plane];
-    return pixel;
-  }
-
-  static HWY_INLINE Sums sums_at(const float* first) {
-    Sums own;
-    PIXFUSE_ALWAYS_UNROLL
-    for (int k = 0; k < Sums::count; ++k) own.sum[k] = first[k * size];
-    return own;
-  }
-
-  // If this is inlined, GCC merges the loops of two taps, and then fails to vectorise them.
-  static HWY_NOINLINE void add(const float* centres, const float* pixels, size_t plane, float rate,
-                               float exponent, float full, float* HWY_RESTRICT sums) {
-    for (size_t i = 0; i < size; ++i) {
-      Sums own = sums_at(sums + i);
-      own.add(pixel_at(centres + i, plane).data(), pixel_at(pixels + i, plane).data(), rate,
-              exponent, full);
-      PIXFUSE_ALWAYS_UNROLL
-      for (int k = 0; k < Sums::count; ++k) sums[k * size + i] = own.sum[k];
+    const Floats rate = hn::Set(d, how.color_rate);
+    const Floats unit = hn::Set(d, 1 / full);
+    for (size_t x = 0; x < width; x += hn::Lanes(d)) {
+      Floats centre[slots];
+      Floats sums[slots];
+      Floats weights = hn::Zero(d);
+      Floats color_weights = hn::Zero(d);
+      for (int s = 0; s < slots; ++s) {
+        centre[s] = hn::LoadU(d, centres + s * plane + x);
+        sums[s] = hn::Zero(d);
+      }
+      for (size_t tap = 0; tap < words.size() / 3; ++tap) {
+        const float* const pixel = taps[tap] + x;
+        Floats rises[slots];
+        HWY_UNROLL(4)
+        for (int s = 0; s < slots; ++s)
+          rises[s] = hn::Sub(hn::LoadU(d, pixel + s * plane), centre[s]);
+        Floats distance = Colors == 1 ? rises[0] : hn::Abs(rises[0]);
+        HWY_UNROLL(4)
+        for (int c = 1; c < Colors; ++c) distance = hn::Add(distance, hn::Abs(rises[c]));
+        const Floats weight = hn::Mul(falloff(hn::Mul(hn::Mul(distance, distance), rate)),
+                                      hn::Set(d, math::from_bits<float>(words[3 * tap + 2])));
+        const Floats color_weight =
+            Weighted ? hn::Mul(weight, hn::Mul(hn::LoadU(d, pixel + Colors * plane), unit))
+                     : weight;
+        HWY_UNROLL(4)
+        for (int s = 0; s < slots; ++s)
+          sums[s] = times_plus(s < Colors ? color_weight : weight, rises[s], sums[s]);
+        weights = hn::Add(weights, weight);
+        color_weights = Weighted ? hn::Add(color_weights, color_weight) : weights;
+      }
+      store_slots<slots>(
+          d,
+          [&](int s) HWY_ATTR {
+            const Floats weight = s < Colors ? color_weights : weights;
+            return hn::IfThenZeroElse(hn::Le(weight, hn::Zero(d)),
+                                      hn::Add(centre[s], hn::Div(sums[s], weight)));
+          },
+          means + x * slots);
     }
   }
 };
+// NOLINTEND(modernize-avoid-c-arrays)
 
 void bilateral_strip(const StripTask& task, const Bilateral& bilateral) {
   constexpr std::array routines{
@@ -89,16 +111,21 @@ void bilateral_strip(const StripTask& task, const Bilateral& bilateral) {
                                                          : slots - 1];
   const size_t width = task.width();
   const size_t plane = width + 2 * bilateral.radius_x;
-  const auto split = [&](const std::byte* memory, size_t count, std::byte* planes) HWY_ATTR {
+  const auto widen = [&](const std::byte* pixels, size_t count, std::byte* floats) HWY_ATTR {
     visit_sample(sample, [&]<class T>(T) HWY_ATTR {
-      const auto* const samples = reinterpret_cast<const T*>(memory);
-      for (size_t s = 0; s < slots; ++s) {
-        for (size_t i = 0; i < count; ++i)
-          reinterpret_cast<float*>(planes)[s * plane + i] = samples[i * slots + s];
-      }
+      std::copy_n(reinterpret_cast<const T*>(pixels), count * slots,
+                  reinterpret_cast<float*>(floats));
     });
   };
-  BorderedRows rows(task, bilateral.radius_x, bilateral.rows(), split, slots * sizeof(float));
+  BorderedRows rows(task, bilateral.radius_x, bilateral.rows(), widen, slots * sizeof(float));
+  std::vector<float> interleaved(plane * slots);
+  rows.after_border = [&](std::byte* row, size_t count) HWY_ATTR {
+    auto* const planes = reinterpret_cast<float*>(row);
+    std::copy_n(planes, count * slots, interleaved.data());
+    for (size_t s = 0; s < slots; ++s) {
+      for (size_t i = 0; i < count; ++i) planes[s * plane + i] = interleaved[i * slots + s];
+    }
+  };
   RowWriter writer(task);
   const std::span<const int32_t> words = bilateral.taps->words();
   std::vector<const float*> taps(words.size() / 3);
@@ -107,14 +134,13 @@ void bilateral_strip(const StripTask& task, const Bilateral& bilateral) {
     for (size_t k = 0; k < taps.size(); ++k)
       taps[k] = rows.row<float>(y + words[3 * k + 1]) + (bilateral.radius_x + words[3 * k]);
     const float* const centres = rows.row<float>(y) + bilateral.radius_x;
-    for (size_t x = 0; x < width; x += least_row_samples)
-      routine(bilateral, taps.data(), centres, plane, static_cast<float>(full_scale(sample)), x,
-              &means[x * slots]);
-    visit_sample(sample, [&]<class T>(T) HWY_ATTR {
-      generate(writer.start<T>(y), 0, width * slots, [levels = means.data()](size_t i) HWY_ATTR {
-        return math::sample_of_level<T>(levels[i]);
-      });
-    });
+    routine(bilateral, taps.data(), centres, plane, static_cast<float>(full_scale(sample)), width,
+            means.data());
+    const Instruction rounding{.opcode = sample == Sample::f32 ? Opcode::real : Opcode::round,
+                               .type = sample,
+                               .immediate = static_cast<int>(math::Function::canonical)};
+    execute(rounding, Sample::f32, {reinterpret_cast<std::byte*>(means.data())}, width * slots,
+            writer.start(y));
     writer.finish(y);
   }
 }

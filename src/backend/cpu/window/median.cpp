@@ -7,6 +7,7 @@
 
 #include "backend/cpu/bordered_rows.hpp"
 #include "backend/cpu/filters.hpp"
+#include "backend/cpu/row_scans.hpp"
 #include "image/format.hpp"
 #include "math/rank.hpp"
 
@@ -71,7 +72,7 @@ void network_strip(const StripTask& task) {
   const int radius = task.stage.around().radius_x;
   const auto routine =
       (radius == 1 ? networks<3> : networks<5>)[static_cast<int>(task.stage.work.sample)];
-  BorderedRows rows = rows_of_keys(task, 2 * radius + 2);
+  BorderedRows rows = rows_of_keys(task, radius, 2 * radius + 2);
   RowWriter writer(task, 2);
   for (int32_t y = task.begin; y < task.end; y += 2) {
     // An odd last row is written twice to the same place, and the correct result is written second.
@@ -233,7 +234,7 @@ void for_each_tile(const StripTask& task, int tile_width, int tile_height,
                    const std::function<void(const MedianTile&)>& find) {
   const int radius = task.stage.around().radius_x;
   tile_height = std::min(tile_height, task.end - task.begin);
-  BorderedRows source = rows_of_keys(task, tile_height + 2 * radius);
+  BorderedRows source = rows_of_keys(task, radius, tile_height + 2 * radius);
   RowWriter writer(task, tile_height);
   const size_t slots = channel_count(task.stage.work);
   for (int32_t top = task.begin; top < task.end; top += tile_height) {

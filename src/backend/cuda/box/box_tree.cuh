@@ -1,12 +1,12 @@
 #pragma once
 
-// The box filter for windows that outgrow shared memory, in a number of passes that grows with the
-// logarithm of the radius. It sums down a group of columns at a time, and then along a group of
-// rows at a time. In every launch a thread makes the sums of one pixel.
+// The box filter of floats, for windows that outgrow shared memory, in a number of passes that
+// grows with the logarithm of the radius. It sums down a group of columns at a time, and then along
+// a group of rows at a time. In every launch a thread makes the sums of one pixel.
 //
 // Level 0, in scratch memory, holds a group's lines with their borders. Each value of level k + 1
 // is the sum of 16 values of level k, and so covers 16 times as many pixels. A window takes up to
-// 15 values from each level. `Spec::Sum` is wide enough for a window's sum.
+// 15 values from each level.
 
 #include "backend/cuda/box/sums.cuh"
 #include "backend/cuda/kernels/load.cuh"

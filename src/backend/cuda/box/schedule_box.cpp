@@ -37,6 +37,12 @@ constexpr Skeleton tall_scan_skeleton{"backend/cuda/box", "box_scan", scan_entri
 constexpr Skeleton scan_skeleton{"backend/cuda/box", "box_scan", std::span(scan_entries).first(2),
                                  tall_scan_skeleton.method};
 
+constexpr std::array<Names, 5> running_entries{"box_running_down", "box_running_join_down",
+                                               "box_running_across", "box_running_join_across",
+                                               "box_running_store"};
+constexpr Skeleton running_skeleton{"backend/cuda/box", "box_running", running_entries,
+                                    "running sums down, then across, through scratch memory"};
+
 enum TreeEntry { tree_load_columns, tree_grow, tree_sum_columns, tree_load_rows, tree_sum_rows };
 constexpr std::array<Names, 5> tree_entries{"box_tree_load_columns", "box_tree_grow",
                                             "box_tree_sum_columns", "box_tree_load_rows",
@@ -65,8 +71,7 @@ int sums_bytes(const Stage& stage) {
 
 bool schedule_small(PendingSchedule& pending) {
   const Stage& stage = pending.stage;
-  if (stage.work.sample != Sample::u8 || stage.around().weighted || widest_radius(stage) > 7)
-    return false;
+  if (stage.work.sample != Sample::u8 || widest_radius(stage) > 7) return false;
   KernelSpec& kernel = pending.schedule.kernel;
   kernel.skeleton = &small_skeleton;
   // A lane's run is read without bank conflicts if it is 8, 16 or 24 bytes long.
@@ -295,9 +300,35 @@ void schedule_tree(PendingSchedule& pending) {
   }
 }
 
-}  // namespace
+// Integers may be summed in any order, so a window's sum is a difference of running sums.
+bool schedule_running(PendingSchedule& pending) {
+  if (pending.stage.work.sample == Sample::f32) return false;
+  constexpr int threads = tuning::running_threads;
+  pending.schedule.kernel.skeleton = &running_skeleton;
+  pending.schedule.kernel.threads = threads;
+  const int64_t width = pending.arguments.width;
+  const int64_t height = pending.arguments.height;
+  const auto shift_for = [](int64_t length) {
+    return std::max<int>(tuning::running_least_chunk_shift,
+                         std::bit_width<std::uint64_t>(length) / 2);
+  };
+  kernels::Arguments::Filter::Running& running = pending.arguments.filter.running;
+  running = {{shift_for(height), shift_for(width)}, 0};
+  const int64_t down_chunks = (height >> running.chunk_shifts[0]) + 1;
+  const int64_t across_chunks = (width >> running.chunk_shifts[1]) + 1;
+  running.layer_bytes =
+      (width * (height + 1 + down_chunks) + height * (width + 1 + across_chunks)) *
+      sums_bytes(pending.stage);
+  pending.schedule.scratch_bytes = running.layer_bytes * pending.schedule.layers;
+  for (std::size_t entry = 0;
+       const int64_t count :
+       {width * down_chunks, width, height * across_chunks, height, width * height})
+    pending.launch(entry++, ceil_div(count, threads), threads);
+  return true;
+}
 
-void schedule_filter(PendingSchedule& pending, const BoxFilter& box) {
+// Returns whether the multiplier that divides by the area needs a shift.
+bool set_divisor(PendingSchedule& pending, const BoxFilter& box) {
   const Stage& stage = pending.stage;
   kernels::Arguments& arguments = pending.arguments;
   arguments.area = box.float_area();
@@ -309,7 +340,20 @@ void schedule_filter(PendingSchedule& pending, const BoxFilter& box) {
       needs_shift ? static_cast<int>(std::bit_width(static_cast<std::uint64_t>(box.area()))) - 1
                   : 0;
   arguments.multiplier = ceil_div(int64_t{1} << (32 + arguments.shift), box.area());
-  if (schedule_small(pending)) return;
+  return needs_shift;
+}
+
+}  // namespace
+
+bool schedule_as_opaque(PendingSchedule& pending, const BoxFilter& box) {
+  set_divisor(pending, box);
+  return schedule_small(pending);
+}
+
+void schedule_filter(PendingSchedule& pending, const BoxFilter& box) {
+  const Stage& stage = pending.stage;
+  const bool needs_shift = set_divisor(pending, box);
+  if (!box.weighted && schedule_small(pending)) return;
 
   const bool is_wide = sums_bytes(stage) == 8 * channel_count(stage.work);
   pending.schedule.kernel.sum_type = stage.work.sample == Sample::f32 ? "f32"
@@ -317,7 +361,8 @@ void schedule_filter(PendingSchedule& pending, const BoxFilter& box) {
                                                                       : "u32";
   pending.constant("divides_with_shift", needs_shift ? 1 : 0);
   pending.constant("weight_slot", box.weight_slot(stage.work));
-  if (!schedule_float(pending) && !schedule_lines(pending) && !schedule_scan(pending))
+  if (!schedule_float(pending) && !schedule_lines(pending) && !schedule_scan(pending) &&
+      !schedule_running(pending))
     schedule_tree(pending);
 }
 

@@ -58,6 +58,7 @@ struct Arguments {
   // The blocks of the grid that belong to this item, in a batch.
   unsigned first_block;
   unsigned blocks;
+  bool is_last_launch;  ///< Set only for a kernel that is a fallback.
 
   // For every filter.
   int result_width;
@@ -101,6 +102,9 @@ struct Arguments {
       /// the lanes that share a result.
       int span;
       int rows;
+      // For `pillow_tile`: the quads down and across the chunk of source that shared memory holds.
+      int chunk_quads;
+      int chunk_pitch;
     } resample;
 
     /// For the banded kernels, from each `BandedAxis`. Each array has the vertical axis first. A
@@ -141,6 +145,10 @@ struct Arguments {
       int high;
     } suppression;
 
+    struct JpegRoundTrip {
+      int interpolates;
+    } jpeg;
+
     struct Padding {
       int left;
       int top;
@@ -162,6 +170,12 @@ struct Arguments {
       long long edge_pitch;
       long long chunks_offset;  ///< Where in scratch memory the chunks' sums start.
     } scan;
+
+    /// For `box_running`. The vertical axis is first.
+    struct Running {
+      int chunk_shifts[2];
+      long long layer_bytes;
+    } running;
 
     /// For filters that sum down the columns, and then, in later launches, along the rows.
     struct Passes {

@@ -18,6 +18,18 @@ PIXFUSE_INLINE void load_lookups([[maybe_unused]] const Arguments& args) {
 #endif
 }
 
+/// Fills in a late lookup by running its chain. The whole block must call this.
+template <class Chain>
+PIXFUSE_INLINE void make_lookup(const Arguments& args, int lookup) {
+  for (int sample = thread_index(); sample < 4 * lookup_words;
+       sample += static_cast<int>(blockDim.x)) {
+    int entry = 0;
+    Chain::apply(args, 0, 0, &sample, sample, &entry);
+    all_shared_memory()[lookup * lookup_words * 4 + sample] = static_cast<u8>(entry);
+  }
+  __syncthreads();
+}
+
 PIXFUSE_INLINE int look_up(int lookup, int sample) {
   return all_shared_memory()[lookup * lookup_words * 4 + sample];
 }
@@ -40,6 +52,12 @@ template <int First, int ReachValue, int EdgeValue>
 PIXFUSE_INLINE Place place_of(const Arguments& args, int x, int y, float column, float row) {
   constexpr auto edge = static_cast<math::Edge>(EdgeValue);
   const auto along = [](int position, float offset, int count) {
+#if defined(__CUDA_ARCH__)
+    // The conversion saturates, and makes NaN into 0.
+    if constexpr (static_cast<math::Reach>(ReachValue) == math::Reach::absolute &&
+                  static_cast<math::Edge>(EdgeValue) == math::Edge::replicate)
+      return static_cast<int>(lesser<u32>(__float2uint_rz(offset), lesser(count - 1, 1 << 29)));
+#endif
     const int index = math::reached(static_cast<math::Reach>(ReachValue), position, offset);
     return edge == math::Edge::replicate ? lesser(greater(index, 0), count - 1)
                                          : math::border_index(index, count, edge);
@@ -57,9 +75,10 @@ PIXFUSE_INLINE auto fetch(const Arguments& args, Place place) {
   };
   if (static_cast<math::Edge>(EdgeValue) == math::Edge::constant && !place.is_inside())
     return math::Wide<T>{0};
-  const i64 offset = place.y * field(1) +
-                     place.x * (Picture::dense ? Picture::element_bytes : field(2)) +
-                     Slot % Picture::plane_slots * Picture::sample_bytes;
+  const i64 offset =
+      static_cast<u32>(place.y) * field(1) +
+      static_cast<u32>(place.x) * (Picture::dense ? Picture::element_bytes : field(2)) +
+      Slot % Picture::plane_slots * Picture::sample_bytes;
   const u8* const address =
       reinterpret_cast<const u8*>(field(0)) + offset;  // NOLINT(performance-no-int-to-ptr)
   if constexpr (Picture::alignment >= Picture::sample_bytes) {

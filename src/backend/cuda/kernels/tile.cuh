@@ -4,6 +4,7 @@
 
 #include "backend/cuda/kernels/launch_order.cuh"
 #include "backend/cuda/kernels/load.cuh"
+#include "backend/cuda/kernels/opacity.cuh"
 
 namespace pixfuse::kernels {
 
@@ -78,6 +79,7 @@ class Tile {
     load_single_pixels<Batch>(begin, end);
     finish_copies();
     __syncthreads();
+    if constexpr (Spec::watched_slot >= 0) watch_alpha();
   }
 
   int left;
@@ -100,6 +102,29 @@ class Tile {
   static constexpr int rows_at_once = Spec::threads / units;
   static constexpr int rounds = ceil_div(loaded_rows, rows_at_once);
   static constexpr int unrolled_rounds = rounds <= 16 ? rounds : 4;
+
+  // Reports if any of the tile's 8-bit pixels isn't opaque.
+  PIXFUSE_INLINE void watch_alpha() const {
+    constexpr int per_vector = 16 / pixel_bytes;
+    const int vectors = width / per_vector;
+    const int rows = height + 2 * Spec::radius_y;
+    u32 common = ~0U;
+    constexpr int most_vectors = Spec::span / per_vector;
+    PIXFUSE_UNROLL_BY(4)
+    for (int i = thread_index(); i < rows * most_vectors; i += Spec::threads) {
+      u32 words[4];
+      read_words<16>(at(i % most_vectors * per_vector, i / most_vectors - Spec::radius_y), words);
+      if (i % most_vectors < vectors) common &= words[0] & words[1] & words[2] & words[3];
+    }
+    u32 alpha = (pixel_bytes == 2 ? common & common >> 16 : common) >> 8 * Spec::watched_slot & 255;
+    for (int y = thread_index() - Spec::radius_y; y < rows - Spec::radius_y; y += Spec::threads) {
+      for (int x = -Spec::radius_x; x < 0; ++x) alpha &= at(x, y)[Spec::watched_slot];
+      for (int x = vectors * per_vector; x < width + Spec::radius_x; ++x)
+        alpha &= at(x, y)[Spec::watched_slot];
+    }
+    if (__syncthreads_or(alpha != 255 ? 1 : 0) != 0 && thread_index() == 0)
+      report_translucent(args_);
+  }
 
   // For each row of the tile, the source row that it shows, or `math::outside`.
   static PIXFUSE_INLINE int* source_rows() {

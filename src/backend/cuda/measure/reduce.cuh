@@ -94,7 +94,7 @@ template <class Spec>
 PIXFUSE_INLINE void add_float_moments(const Arguments& args) {
   constexpr int slots = Spec::Work::slots;
   constexpr int cells = slots * math::Cells<f32>::count;
-  WarpMoments<static_cast<Statistic>(Spec::statistic) == Statistic::stddev> moments[slots];
+  WarpMoments<math::needs_squares(static_cast<Statistic>(Spec::statistic))> moments[slots];
   for_each_tile<Spec>(args, [&](Stretches<Spec>& stretches, int x) {
     int bits[slots][Spec::rounds * Spec::length] = {};
     for_each_sample(args, stretches, x, [&](int slot, float sample, int place) {
@@ -124,7 +124,7 @@ PIXFUSE_INLINE void reduce(const Arguments& args) {
   if constexpr (math::is_extreme(statistic)) {
     reduce_to_extremes<Spec>(args);
   } else if constexpr (!math::is_moment(statistic) ||
-                       (!At::is_float && statistic != Statistic::stddev)) {
+                       (!At::is_float && !math::needs_squares(statistic))) {
     reduce_by_adding<Spec>(args);
   } else {
     if constexpr (At::is_float) {

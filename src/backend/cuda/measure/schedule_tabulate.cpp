@@ -22,9 +22,13 @@ void schedule_tabulation(PendingSchedule& pending) {
   kernel.skeleton = &table_skeleton;
   kernel.threads = counts ? tuning::tile_count_threads : kernels::table_members;
   pending.constant("rule", static_cast<int>(how.rule));
+  pending.constant("at_once", pending.has_heavy_load()
+                                  ? 1
+                                  : tuning::tile_count_pixels / channel_count(pending.stage.work));
   pending.arguments.tabulation = how;
   if (counts && how.bins > 256) pending.schedule.scratch_bytes = std::int64_t{4} * how.bins * rows;
-  pending.launch(0, rows, kernel.threads, 8 * kernels::table_members + 4 * 256);
+  pending.launch(0, rows, kernel.threads,
+                 8 * kernels::table_members + (counts ? 4 * 256 * warp_lanes : 0));
 }
 
 }  // namespace pixfuse::detail::cuda

@@ -1,12 +1,15 @@
 #pragma once
 
-// Weighted sums of 8-bit pixels on the tensor cores, where alpha weights colour, in one launch.
+// Weighted sums of 8-bit pixels on the tensor cores, where alpha weights colour.
 // banded_parts.cuh explains the method and its words. The terms are the wide ones of
 // `math::Weighing`, which have four bytes, so the slots take turns, with alpha first.
 //
 // A thread block owns part of one strip. Each warp sums one unit down, and leaves its terms in
 // shared memory; then each warp sums result blocks across. Products of single bytes are summed
 // apart, over at most 512 taps, so no accumulator overflows.
+//
+// A wide window would leave a block few results of its own, so with `Spec::is_apart` the two parts
+// are launches of their own, and the terms lie in scratch memory.
 
 #include "backend/cuda/resample/banded_parts.cuh"
 
@@ -62,9 +65,40 @@ class BandedAlpha {
     __syncthreads();
 
     // The tile is no longer needed, so the patches reuse its memory.
-    const Patch patch(args, warp * Patch::bytes, warps * Patch::bytes);
+    store_blocks(args, strip, first_block + warp, last_block, origin);
+  }
+
+  static PIXFUSE_INLINE void run_down(const Arguments& args) {
+    const int first_chunk = static_cast<int>(block_index(args) % args.tiles_across) * 2 * warps;
+    const int strip = static_cast<int>(block_index(args) / args.tiles_across);
+    const int origin = Across::start(args, 0) + first_chunk * chunk_length;
+    const int end = lesser(origin + warps * unit_columns, args.filter.banded.end);
+    if (origin >= end) return;
+    const Tile<Spec> tile(args, origin & -16, Down::start(args, strip), end - (origin & -16),
+                          args.filter.banded.windows[0]);
+    const int warp = __shfl_sync(all_lanes, warp_index(), 0);
+    tile.template load<1>();
+    if (origin + warp * unit_columns < end)
+      sum_down(args, strip, unit_address<Spec>((origin & 15) + warp * unit_columns, 0),
+               first_chunk + 2 * warp);
+  }
+
+  static PIXFUSE_INLINE void run_across(const Arguments& args) {
+    const int block = static_cast<int>(block_index(args) % args.tiles_across) * warps +
+                      __shfl_sync(all_lanes, warp_index(), 0);
+    store_blocks(args, static_cast<int>(block_index(args) / args.tiles_across), block,
+                 lesser(block, ceil_div(args.result_width, chunk_length) - 1),
+                 Across::start(args, 0));
+  }
+
+ private:
+  // Makes every so many result blocks, as there are warps. `origin` is the column of the first
+  // terms.
+  static PIXFUSE_INLINE void store_blocks(const Arguments& args, int strip, int first_block,
+                                          int last_block, int origin) {
+    const Patch patch(args, warp_index() * Patch::bytes, warps * Patch::bytes);
     PIXFUSE_NO_UNROLL
-    for (int block = first_block + warp; block <= last_block; block += warps) {
+    for (int block = first_block; block <= last_block; block += warps) {
       Results rows[2] = {};
       make_block(args, block, (Across::start(args, block) - origin) / chunk_length, rows);
       patch.put(0, 0, rows[0]);
@@ -75,14 +109,19 @@ class BandedAlpha {
     }
   }
 
- private:
   static PIXFUSE_INLINE int slot_in_turn(int turn) { return (Spec::weight_slot + turn) % slots; }
 
   // The address of two words, which hold byte `byte` of the lane's terms in its two rows. This
   // layout lets a load put them straight into the registers that a product reads.
-  static PIXFUSE_INLINE u8* terms(int chunk, int turn, int byte) {
-    return shared_memory() + Spec::terms_offset +
-           8 * (((chunk * slots + turn) * 4 + byte) * warp_lanes + lane_index());
+  static PIXFUSE_INLINE u8* terms(const Arguments& args, int chunk, int turn, int byte) {
+    constexpr int chunk_bytes = 8 * slots * 4 * warp_lanes;
+    const int within = 8 * ((turn * 4 + byte) * warp_lanes + lane_index());
+    if constexpr (Spec::is_apart) {
+      const i64 strip = block_index(args) / args.tiles_across;
+      return args.scratch + (strip * args.filter.banded.term_chunks + chunk) * chunk_bytes + within;
+    } else {
+      return shared_memory() + Spec::terms_offset + chunk * chunk_bytes + within;
+    }
   }
 
   static PIXFUSE_INLINE void sum_down(const Arguments& args, int strip, const u8* column,
@@ -117,7 +156,7 @@ class BandedAlpha {
         PIXFUSE_UNROLL
         for (int byte = 0; byte < 4; ++byte) {
           const u32 rows[] = {bytes[0][byte], bytes[1][byte]};
-          write_words<8>(rows, terms(first_chunk + chunk, turn, byte));
+          write_words<8>(rows, terms(args, first_chunk + chunk, turn, byte));
         }
       }
     }
@@ -216,17 +255,17 @@ class BandedAlpha {
                                           int chunk, int turn, WideSums* sums) {
     Fragment weights[Count];
     Across::template read<Count>(args, block, chunk, weights);
-    weigh_byte<0, Count>(weights, first_chunk + chunk, turn, sums);
+    weigh_byte<0, Count>(args, weights, first_chunk + chunk, turn, sums);
   }
 
   // Adds the products of byte `Byte` of the terms, and of each higher byte. Only the highest byte
   // is signed.
   template <int Byte, int Count>
-  static PIXFUSE_INLINE void weigh_byte(const Fragment* weights, int chunk, int turn,
-                                        WideSums* sums) {
+  static PIXFUSE_INLINE void weigh_byte(const Arguments& args, const Fragment* weights, int chunk,
+                                        int turn, WideSums* sums) {
     u32 bytes[Count][2];
     PIXFUSE_UNROLL
-    for (int k = 0; k < Count; ++k) read_words<8>(terms(chunk + k, turn, Byte), bytes[k]);
+    for (int k = 0; k < Count; ++k) read_words<8>(terms(args, chunk + k, turn, Byte), bytes[k]);
     const auto left = [&](int k) { return bytes[k]; };
     PIXFUSE_UNROLL
     for (int half = 0; half < 2; ++half) {
@@ -235,13 +274,23 @@ class BandedAlpha {
       add_product<Byte == 3, true, Count>(
           left, [&](int k) { return weights[k].high[half]; }, sums[half].part[Byte + 1]);
     }
-    if constexpr (Byte < 3) weigh_byte<Byte + 1, Count>(weights, chunk, turn, sums);
+    if constexpr (Byte < 3) weigh_byte<Byte + 1, Count>(args, weights, chunk, turn, sums);
   }
 };
 
 template <class Spec>
 PIXFUSE_INLINE void banded_alpha(const Arguments& args) {
   BandedAlpha<Spec>::run(args);
+}
+
+template <class Spec>
+PIXFUSE_INLINE void banded_alpha_down(const Arguments& args) {
+  BandedAlpha<Spec>::run_down(args);
+}
+
+template <class Spec>
+PIXFUSE_INLINE void banded_alpha_across(const Arguments& args) {
+  BandedAlpha<Spec>::run_across(args);
 }
 
 }  // namespace pixfuse::kernels

@@ -23,6 +23,11 @@ constexpr std::array<std::string_view, 1> banded_alpha_entries{"banded_alpha"};
 constexpr Skeleton banded_alpha_skeleton{"backend/cuda/resample", "banded_alpha",
                                          banded_alpha_entries,
                                          "products on tensor cores, a channel at a time"};
+constexpr std::array<std::string_view, 2> alpha_apart_entries{"banded_alpha_down",
+                                                              "banded_alpha_across"};
+constexpr Skeleton alpha_apart_skeleton{
+    "backend/cuda/resample", "banded_alpha", alpha_apart_entries,
+    "products on tensor cores, a channel at a time, through scratch memory"};
 
 constexpr int block_length = BandedAxis::block_length;
 
@@ -88,9 +93,62 @@ bool use_axes(PendingSchedule& pending, const Resampling& resampling, const Band
   return true;
 }
 
-// Schedules `banded_alpha` with this many warps, each of which sums two chunks of columns down.
-// Returns false if the filter doesn't fit.
-bool schedule_alpha_tiles(PendingSchedule& pending, const Resampling& resampling, int warps) {
+void set_alpha_constants(PendingSchedule& pending, const Resampling& resampling,
+                         const BandedAxis& down, const BandedAxis& across, bool is_apart) {
+  pending.constant("is_apart", is_apart ? 1 : 0);
+  pending.constant("down_chunks", down.chunks);
+  pending.constant("across_chunks", across.chunks);
+  pending.constant("weight_slot", resampling.weight_slot(pending.stage.work));
+  pending.constant("down_bits", resampling.scaling.down_bits);
+  pending.constant("fraction_bits", resampling.scaling.fraction_bits);
+  pending.constant("last_bits", resampling.scaling.last_bits);
+}
+
+// The chunks of terms in a strip of scratch memory.
+std::int64_t term_chunks(const PendingSchedule& pending, const BandedAxis& across) {
+  const std::int64_t last_block = (pending.arguments.result_width - 1) / block_length;
+  return round_up((across.start(last_block) - across.start(0)) / block_length + across.chunks, 2);
+}
+
+bool schedule_alpha_apart(PendingSchedule& pending, const Resampling& resampling) {
+  const BandedAxis& down = BandedAxis::of(resampling.down, false, false);
+  const BandedAxis& across = BandedAxis::of(resampling.across, true, false);
+  if (std::max(down.chunks, across.chunks) > tuning::alpha_most_chunks) return false;
+  int warps = tuning::banded_warps;
+  const auto tile = [&] {
+    return banded_tile(pending, (across.start(0) & 15) + 2 * warps * block_length,
+                       std::max(down.chunks, 2) * block_length);
+  };
+  while (warps > 1 && tile().bytes > pending.chip_shared_bytes()) warps /= 2;
+  const std::int64_t strips = ceil_div(pending.arguments.result_height, block_length);
+  const std::int64_t chunks = term_chunks(pending, across);
+  const std::int64_t scratch_bytes =
+      strips * chunks * block_length * block_length * 4 * channel_count(pending.stage.work);
+  if (tile().bytes > pending.chip_shared_bytes() ||
+      !can_afford_halo(pending, chunks * block_length, scratch_bytes) ||
+      !use_axes(pending, resampling, down, across))
+    return false;
+
+  const PatchShape patch(pending, block_length, true);
+  pending.schedule.kernel.skeleton = &alpha_apart_skeleton;
+  pending.schedule.scratch_bytes = scratch_bytes;
+  tile().set_constants(pending, warps * warp_lanes);
+  patch.set_constants(pending);
+  pending.constant("terms_offset", 0);
+  set_alpha_constants(pending, resampling, down, across, true);
+  pending.arguments.filter.banded.term_chunks = static_cast<int>(chunks);
+  pending.arguments.tiles_across = ceil_div(chunks, 2 * warps);
+  pending.launch(0, pending.arguments.tiles_across * strips, warps * warp_lanes, tile().bytes);
+  pending.arguments.tiles_across = ceil_div(pending.arguments.result_width, warps * block_length);
+  pending.launch(1, pending.arguments.tiles_across * strips, warps * warp_lanes,
+                 warps * (patch.bytes + patch.staging_bytes));
+  return true;
+}
+
+// Schedules `banded_alpha`, each of whose warps sums two chunks of columns down. Returns false if
+// the filter doesn't fit.
+bool schedule_alpha_tiles(PendingSchedule& pending, const Resampling& resampling) {
+  constexpr int warps = tuning::banded_warps;
   const BandedAxis& down = BandedAxis::of(resampling.down, false, false);
   const BandedAxis& across = BandedAxis::of(resampling.across, true, false);
   const int chunks = 2 * warps;
@@ -112,12 +170,7 @@ bool schedule_alpha_tiles(PendingSchedule& pending, const Resampling& resampling
   tile.set_constants(pending, warps * warp_lanes);
   patch.set_constants(pending);
   pending.constant("terms_offset", terms_offset);
-  pending.constant("down_chunks", down.chunks);
-  pending.constant("across_chunks", across.chunks);
-  pending.constant("weight_slot", resampling.weight_slot(pending.stage.work));
-  pending.constant("down_bits", resampling.scaling.down_bits);
-  pending.constant("fraction_bits", resampling.scaling.fraction_bits);
-  pending.constant("last_bits", resampling.scaling.last_bits);
+  set_alpha_constants(pending, resampling, down, across, false);
   pending.arguments.filter.banded.blocks = blocks;
   pending.arguments.tiles_across = ceil_div(pending.arguments.result_width, blocks * block_length);
   pending.launch(
@@ -190,12 +243,11 @@ bool schedule_banded_alpha(PendingSchedule& pending, const Resampling& resamplin
     return axis.step > tuning::alpha_most_sparse_step && axis.taps < 4 * axis.step;
   };
   if (is_sparse(resampling.down) || is_sparse(resampling.across)) return false;
-  // A wide window would leave few results in a tile of the usual width, so it tries twice the
-  // warps.
-  constexpr int warps = tuning::banded_warps;
-  const bool is_wide = BandedAxis::of(resampling.across, true, false).chunks > warps;
-  return (is_wide && schedule_alpha_tiles(pending, resampling, 2 * warps)) ||
-         schedule_alpha_tiles(pending, resampling, warps);
+  const bool is_wide = resampling.across.taps > tuning::alpha_most_fused_taps ||
+                       BandedAxis::of(resampling.across, true, false).chunks > tuning::banded_warps;
+  return (is_wide && schedule_alpha_apart(pending, resampling)) ||
+         schedule_alpha_tiles(pending, resampling) ||
+         (!is_wide && schedule_alpha_apart(pending, resampling));
 }
 
 bool schedule_banded_apart(PendingSchedule& pending, const Resampling& resampling) {
@@ -203,9 +255,7 @@ bool schedule_banded_apart(PendingSchedule& pending, const Resampling& resamplin
   const BandedAxis& down = BandedAxis::of(resampling.down, false, true);
   const BandedAxis& across = BandedAxis::of(resampling.across, true, true);
   const std::int64_t all_strips = ceil_div(pending.arguments.result_height, block_length);
-  const std::int64_t last_block = (pending.arguments.result_width - 1) / block_length;
-  const std::int64_t chunks =
-      round_up((across.start(last_block) - across.start(0)) / block_length + across.chunks, 2);
+  const std::int64_t chunks = term_chunks(pending, across);
   const std::int64_t scratch_bytes =
       all_strips * chunks * block_length * block_length * 2 * channel_count(pending.stage.work);
   if (!can_afford_halo(pending, chunks * block_length, scratch_bytes) ||

@@ -35,6 +35,12 @@ constexpr Skeleton runs_apart_skeleton{"backend/cuda/resample", "resample_runs",
 constexpr std::array<std::string_view, 1> rows_entries{"resample_rows"};
 constexpr Skeleton rows_skeleton{"backend/cuda/resample", "resample_rows", rows_entries,
                                  "sums down whole rows, then across, in shared memory"};
+constexpr std::array<std::string_view, 1> few_taps_entries{"resample_tile"};
+constexpr Skeleton few_taps_skeleton{"backend/cuda/resample", "resample_tile", few_taps_entries,
+                                     "a few taps down, then across, in shared memory"};
+constexpr std::array<std::string_view, 1> shrink_entries{"resample_shrink"};
+constexpr Skeleton shrink_skeleton{"backend/cuda/resample", "resample_shrink", shrink_entries,
+                                   "sums down vectors of samples, then across, in shared memory"};
 
 int uniform_step(const Axis& axis) {
   if (axis.is_uniform) return 1;
@@ -112,7 +118,9 @@ bool schedule_bytes(PendingSchedule& pending, const Resampling& resampling, int 
       {static_cast<int>(down.starts.size()), static_cast<int>(across.starts.size())},
       {down.starts[0], across.starts[0]},
       span,
-      rows};
+      rows,
+      0,
+      0};
   pending.arguments.tiles_across = ceil_div(pending.arguments.result_width, span);
   pending.launch(0,
                  pending.arguments.tiles_across * ceil_div(pending.arguments.result_height, rows),
@@ -133,7 +141,7 @@ void set_up_resampler(PendingSchedule& pending, const Resampling& resampling, in
   pending.constant("has_anchors", resampling.averages && work.sample == Sample::f32 ? 1 : 0);
   const auto lines = [](const Axis& axis) { return axis.is_uniform ? 0 : axis.results(); };
   pending.arguments.filter.resample = {
-      {down.taps, across.taps}, {lines(down), lines(across)}, {}, 0, rows};
+      {down.taps, across.taps}, {lines(down), lines(across)}, {}, 0, rows, 0, 0};
 }
 
 bool schedule_rows(PendingSchedule& pending, const Resampling& resampling) {
@@ -159,6 +167,80 @@ bool schedule_rows(PendingSchedule& pending, const Resampling& resampling) {
   pending.arguments.filter.resample.rows = rows;
   pending.launch(0, ceil_div(pending.arguments.result_height, rows), kernel.threads,
                  2 * terms * rows);
+  return true;
+}
+
+// The most source columns that so many neighbouring results read.
+std::int64_t columns_for(const Axis& across, int results) {
+  return static_cast<std::int64_t>(std::ceil((results - 1) * across.step)) + across.taps + 2;
+}
+
+bool schedule_tile(PendingSchedule& pending, const Resampling& resampling) {
+  const int taps = std::max(resampling.down.taps, resampling.across.taps);
+  if (taps > tuning::tile_most_taps ||
+      (resampling.down.is_uniform && resampling.across.is_uniform) || pending.has_heavy_load())
+    return false;
+  const int threads = tuning::tile_threads;
+  int span = resampling.across.step > 1 ? tuning::tile_span / 2 : tuning::tile_span;
+  int rows = resampling.down.step > 1 ? tuning::tile_rows / 2 : tuning::tile_rows;
+  const auto bytes = [&] {
+    return rows * columns_for(resampling.across, span) * 4 * channel_count(pending.stage.work);
+  };
+  while (bytes() > tuning::tile_shared_bytes) {
+    if (span == warp_lanes && rows == threads / warp_lanes) return false;
+    (rows > threads / warp_lanes && (4 * rows >= span || span == warp_lanes) ? rows : span) /= 2;
+  }
+  pending.schedule.kernel.skeleton = &few_taps_skeleton;
+  pending.schedule.kernel.threads = threads;
+  set_up_resampler(pending, resampling, 1);
+  pending.constant("taps", taps <= 8 ? taps : round_up(taps, 2));
+  pending.constant("down_bits", resampling.scaling.down_bits);
+  pending.constant("fraction_bits", resampling.scaling.fraction_bits);
+  pending.constant("last_bits", resampling.scaling.last_bits);
+  pending.arguments.filter.resample.span = span;
+  pending.arguments.filter.resample.rows = rows;
+  pending.arguments.tiles_across = ceil_div(pending.arguments.result_width, span);
+  pending.launch(0,
+                 pending.arguments.tiles_across * ceil_div(pending.arguments.result_height, rows),
+                 threads, bytes());
+  return true;
+}
+
+// `resample_shrink` reads each source row again for each result that needs it, and the other
+// kernels grow costly with the step.
+bool suits_shrink(const Resampling& resampling) {
+  const Axis& down = resampling.down;
+  if (!resampling.is_narrow()) return down.step >= 4 || (down.step >= 2 && down.taps > 8);
+  return down.step >= tuning::shrink_least_step * std::max(down.taps / down.step / 2.5, 1.0);
+}
+
+bool schedule_shrink(PendingSchedule& pending, const Resampling& resampling) {
+  const KernelSpec& kernel = pending.schedule.kernel;
+  const int slots = channel_count(kernel.work);
+  if (!suits_shrink(resampling) || resampling.weighted ||
+      resampling.border != math::Edge::replicate || !pending.stage.load.is_identity ||
+      !kernel.source.dense || kernel.source.planar || kernel.source.mirrored ||
+      std::int64_t{pending.arguments.width} * slots > max_side)
+    return false;
+  const int threads = tuning::shrink_threads;
+  const int length = 16 / sample_bytes(kernel.work.sample);
+  // A block takes what its threads cover in one turn, unless one result needs more.
+  const double spare_columns =
+      1.0 * (threads - 1) * length / slots - static_cast<double>(columns_for(resampling.across, 1));
+  const int most_span = static_cast<int>(std::max(spare_columns / resampling.across.step, 0.0)) + 1;
+  const std::int64_t tiles = ceil_div(pending.arguments.result_width, most_span);
+  const auto span = static_cast<int>(ceil_div(pending.arguments.result_width, tiles));
+  const std::int64_t bytes = 4 * (columns_for(resampling.across, span) * slots + 2 * length);
+  if (bytes > pending.most_shared_bytes()) return false;
+  pending.schedule.kernel.skeleton = &shrink_skeleton;
+  pending.schedule.kernel.threads = threads;
+  set_up_resampler(pending, resampling, 1);
+  pending.constant("at_once", resampling.is_narrow() ? 3 * tuning::shrink_rows_at_once
+                                                     : tuning::shrink_rows_at_once);
+  pending.arguments.filter.resample.span = span;
+  pending.arguments.tiles_across = ceil_div(pending.arguments.result_width, span);
+  pending.launch(0, std::int64_t{pending.arguments.tiles_across} * pending.arguments.result_height,
+                 threads, bytes);
   return true;
 }
 
@@ -261,6 +343,12 @@ int step_of(const Axis& axis) {
       axis.lines->copy_for(&owner, [&] { return std::make_shared<int>(uniform_step(axis)); }));
 }
 
+bool schedule_as_opaque(PendingSchedule& pending, Resampling resampling) {
+  resampling.weighted = false;
+  pending.arguments.scaling = resampling.scaling;
+  return schedule_narrow(pending, resampling);
+}
+
 void schedule_filter(PendingSchedule& pending, const Resampling& resampling) {
   const bool is_in_batch = pending.batching != nullptr;
   pending.arguments.scaling = resampling.scaling;
@@ -269,7 +357,8 @@ void schedule_filter(PendingSchedule& pending, const Resampling& resampling) {
     if (!schedule_rows(pending, resampling)) schedule_any(pending, resampling, true);
   } else if (resampling.halves && resampling.is_narrow()) {
     schedule_halving(pending);
-  } else if (!schedule_narrow(pending, resampling) && !schedule_banded_alpha(pending, resampling) &&
+  } else if (!schedule_shrink(pending, resampling) && !schedule_narrow(pending, resampling) &&
+             !schedule_banded_alpha(pending, resampling) && !schedule_tile(pending, resampling) &&
              !schedule_runs(pending, resampling)) {
     schedule_any(pending, resampling, false);
   }

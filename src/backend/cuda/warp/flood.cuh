@@ -1,8 +1,8 @@
 #pragma once
 
 // Canny's hysteresis, by union and find: a weak edge is kept if it is joined to a strong one
-// through other weak edges. A thread owns one word of marks, which is four pixels. The marks' rows
-// must be aligned, with room for whole words.
+// through other weak edges. A thread owns a word of marks, which is four pixels, in a few rows. The
+// marks' rows must be aligned, with room for whole words.
 //
 // `flood_label` promotes the weak edges that touch a strong one, which leaves few. Each of those
 // has a label, which is its pixel's index plus one, and a parent label in scratch memory. The
@@ -82,54 +82,67 @@ class Edges {
 };
 
 /// A thread's word of marks. `around` has the same word shifted by a pixel in each direction, as a
-/// 3×3 grid, and is filled only if the word has a weak edge.
+/// 3×3 grid.
 struct MarkedWord {
-  PIXFUSE_INLINE MarkedWord(const Arguments& args, const Edges& edges)
-      : x((static_cast<int>(block_index(args) % args.tiles_across * blockDim.x) + thread_index()) *
-          4),
-        y(static_cast<int>(block_index(args) / args.tiles_across)),
-        weak(Edges::weak_in(edges.word(x, y))) {
-    if (weak == 0) return;
+  PIXFUSE_INLINE MarkedWord(const Edges& edges, int left, int top) : x(left), y(top) {
     PIXFUSE_UNROLL
     for (int row = 0; row < 3; ++row) {
       const u32 middle = around[3 * row + 1] = edges.word(x, y + row - 1);
       around[3 * row] = __byte_perm(edges.word(x - 4, y + row - 1), middle, 0x6543);
       around[3 * row + 2] = __byte_perm(middle, edges.word(x + 4, y + row - 1), 0x4321);
     }
+    weak = Edges::weak_in(around[4]);
     PIXFUSE_UNROLL
     for (int i = 0; i < 9; ++i) touching |= around[i] >> 7 & weak;
   }
 
   int x;
   int y;
-  u32 weak;
+  u32 weak = 0;
   u32 touching = 0;  ///< The weak edges beside a strong one.
   u32 around[9] = {};
 };
+
+/// Calls visit(word) for each of the thread's words that has a weak edge.
+template <class Spec, class Visit>
+PIXFUSE_INLINE void for_each_weak_word(const Arguments& args, const Edges& edges,
+                                       const Visit& visit) {
+  const int x =
+      (static_cast<int>(block_index(args) % args.tiles_across * blockDim.x) + thread_index()) * 4;
+  const int top = static_cast<int>(block_index(args) / args.tiles_across) * Spec::rows;
+  u32 rows = 0;
+  PIXFUSE_UNROLL
+  for (int i = 0; i < Spec::rows; ++i)
+    rows |= (Edges::weak_in(edges.word(x, top + i)) != 0 ? 1U : 0U) << i;
+  for (; rows != 0; rows &= rows - 1)
+    visit(MarkedWord(edges, x, top + __ffs(static_cast<int>(rows)) - 1));
+}
 
 /// Promotes the weak edges that touch a strong one, and makes each other weak edge its own root.
 /// Threads race to promote neighbours, which is harmless: `flood_join` catches any that is missed.
 template <class Spec>
 PIXFUSE_INLINE void flood_label(const Arguments& args) {
   const Edges edges(args);
-  const MarkedWord own(args, edges);
-  if (own.touching != 0) *edges.address(own.x, own.y) = own.around[4] | own.touching * 255;
-  Edges::for_each(own.weak & ~own.touching, own.x, [&](int x) {
-    *edges.parent(edges.label_of(x, own.y)) = edges.label_of(x, own.y);
+  for_each_weak_word<Spec>(args, edges, [&](const MarkedWord& own) {
+    if (own.touching != 0) *edges.address(own.x, own.y) = own.around[4] | own.touching * 255;
+    Edges::for_each(own.weak & ~own.touching, own.x, [&](int x) {
+      *edges.parent(edges.label_of(x, own.y)) = edges.label_of(x, own.y);
+    });
   });
 }
 
 template <class Spec>
 PIXFUSE_INLINE void flood_join(const Arguments& args) {
   const Edges edges(args);
-  const MarkedWord own(args, edges);
-  Edges::for_each(own.touching, own.x, [&](int x) { edges.join(edges.label_of(x, own.y), 0); });
-  PIXFUSE_UNROLL
-  for (int i = 0; i < 4; ++i) {
-    Edges::for_each(own.weak & Edges::weak_in(own.around[i]), own.x, [&](int x) {
-      edges.join(edges.label_of(x, own.y), edges.label_of(x + i % 3 - 1, own.y + i / 3 - 1));
-    });
-  }
+  for_each_weak_word<Spec>(args, edges, [&](const MarkedWord& own) {
+    Edges::for_each(own.touching, own.x, [&](int x) { edges.join(edges.label_of(x, own.y), 0); });
+    PIXFUSE_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      Edges::for_each(own.weak & Edges::weak_in(own.around[i]), own.x, [&](int x) {
+        edges.join(edges.label_of(x, own.y), edges.label_of(x + i % 3 - 1, own.y + i / 3 - 1));
+      });
+    }
+  });
 }
 
 template <class Spec>

@@ -32,14 +32,14 @@ constexpr Skeleton flood_skeleton{"backend/cuda/warp", "flood", flood_entries,
                                   "union and find among weak edges, in scratch memory"};
 
 void launch_gathering(PendingSchedule& pending, const Skeleton& skeleton, int rows, int patch_rows,
-                      int at_once) {
+                      int at_once, int more_row_bytes = 0) {
   constexpr int length = 4;
-  constexpr int threads = tuning::warp_threads;
+  const int threads = tuning::warp_threads;
   const int staging_bytes = threads / warp_lanes * pending.store_runs_of(length);
   const int pitch =
       warp_lanes * length *
           (pixel_bytes(pending.stage.work) == 3 ? 4 : pixel_bytes(pending.stage.work)) +
-      16;
+      16 + more_row_bytes;
   while (staging_bytes + rows * pitch > pending.most_shared_bytes()) rows /= 2;
   pending.schedule.kernel.skeleton = &skeleton;
   pending.schedule.kernel.threads = threads;
@@ -83,7 +83,8 @@ void schedule_filter(PendingSchedule& pending, const Hysteresis& /*hysteresis*/)
   pending.schedule.scratch_bytes = 4 * width * height;
   pending.arguments.tiles_across = ceil_div(width, 4 * threads);
   for (const int entry : {0, 1})
-    pending.launch(entry, pending.arguments.tiles_across * height, threads);
+    pending.launch(entry, pending.arguments.tiles_across * ceil_div(height, tuning::flood_rows),
+                   threads);
   launch_stretches(pending, flood_skeleton, 4, tuning::flood_rows);
 }
 
@@ -108,13 +109,19 @@ void schedule_filter(PendingSchedule& pending, const Warp& warp) {
   pending.constant("mapping", static_cast<int>(warp.mapping.kind));
   pending.constant("taps", warp.taps);
   pending.constant("weight_slot", warp.weight_slot(pending.stage.work));
+  pending.constant("inside_at_once",
+                   warp.taps == 4 || pending.has_heavy_load() ? 0 : tuning::warp_inside_at_once);
+  // Three projective runs can cross a row of a tile.
+  const int runs_bytes =
+      warp.mapping.kind == math::Mapping::Kind::projective ? 3 * sizeof(math::ProjectiveRun) : 0;
   // Maps are read along their rows, so a remap has its own tile shape.
   const bool has_maps = !pending.stage.maps.empty();
   launch_gathering(pending, warp_skeleton, has_maps ? tuning::remap_rows : tuning::warp_rows,
                    has_maps ? tuning::remap_patch_rows : tuning::warp_patch_rows,
                    warp.taps == 4 || pending.has_heavy_load() ? 1
                    : has_maps                                 ? tuning::remap_pixels_at_once
-                                                              : tuning::warp_pixels_at_once);
+                                                              : tuning::warp_pixels_at_once,
+                   runs_bytes);
 }
 
 void schedule_filter(PendingSchedule& pending, const Transposition& /*transposition*/) {
@@ -134,7 +141,7 @@ void schedule_filter(PendingSchedule& pending, const Padding& padding) {
 
 void schedule_filter(PendingSchedule& pending, const NearestResize& nearest) {
   pending.schedule.tables = {nearest.source_rows.get(), nearest.source_columns.get()};
-  launch_stretches(pending, pick_skeleton, 4, 1);
+  launch_stretches(pending, pick_skeleton, 4, pending.has_heavy_load() ? 1 : tuning::pick_rows);
 }
 
 }  // namespace pixfuse::detail::cuda

@@ -29,6 +29,13 @@ constexpr std::array<std::string_view, 1> median_entries{"median"};
 constexpr Skeleton sorted_median{"backend/cuda/window", "median", median_entries,
                                  "sorting networks down each column of a shared tile"};
 
+constexpr std::array<std::string_view, 1> tiled_bilateral_entries{"bilateral"};
+constexpr Skeleton tiled_bilateral{"backend/cuda/window", "bilateral", tiled_bilateral_entries,
+                                   "float sums over each disk, from a shared tile"};
+constexpr std::array<std::string_view, 1> byte_bilateral_entries{"bilateral_bytes"};
+constexpr Skeleton byte_bilateral{"backend/cuda/window", "bilateral", byte_bilateral_entries,
+                                  tiled_bilateral.method};
+
 constexpr std::array<std::string_view, 2> convolve_entries{"spread", "spread_convolve"};
 constexpr Skeleton wide_convolution{"backend/cuda/window", "spread", convolve_entries,
                                     "a sum over each window, through scratch memory"};
@@ -259,10 +266,29 @@ void schedule_filter(PendingSchedule& pending, const Bilateral& bilateral) {
   pending.constant("weight_slot", bilateral.weight_slot(pending.stage.work));
   pending.constant("colors",
                    channel_count(pending.stage.work) - (has_alpha(pending.stage.work) ? 1 : 0));
-  auto& spread = start_spread(pending, bilateral_skeleton, 1);
+  const int at_once = tuning::bilateral_pixels_at_once;
+  const int threads = tuning::bilateral_threads;
+  const int rows = threads / warp_lanes * at_once;
+  const int reach = bilateral.radius_x;
+  const bool has_bytes = pending.stage.work.sample == Sample::u8;
+  const std::int64_t words =
+      has_bytes ? 1 : std::bit_ceil<unsigned>(channel_count(pending.stage.work));
+  const std::int64_t table_words = has_bytes ? 256 * channel_count(pending.stage.work) : 0;
+  const std::int64_t tile_bytes =
+      4 * (table_words + words * (warp_lanes + 2 * reach) * (rows + 2 * reach));
+  const bool fits = tile_bytes <= pending.chip_shared_bytes();
+  auto& spread =
+      fits ? pending.arguments.filter.spread = {} : start_spread(pending, bilateral_skeleton, 1);
   spread.count = static_cast<int>(bilateral.taps->words().size() / 3);
   spread.color_rate = bilateral.color_rate;
-  launch_results(pending, 1);
+  if (!fits) return launch_results(pending, 1);
+  pending.schedule.kernel.skeleton = has_bytes ? &byte_bilateral : &tiled_bilateral;
+  pending.schedule.kernel.threads = threads;
+  pending.constant("reach", reach);
+  pending.constant("at_once", at_once);
+  pending.arguments.tiles_across = ceil_div(pending.arguments.width, warp_lanes);
+  pending.launch(0, pending.arguments.tiles_across * ceil_div(pending.arguments.height, rows),
+                 threads, tile_bytes);
 }
 
 void schedule_filter(PendingSchedule& pending, const NonMaxSuppression& suppression) {

@@ -200,7 +200,7 @@ PIXFUSE_INLINE void spread_bilateral(const Arguments& args) {
     float levels[Work::slots];
     read(__ldg(tap + 1) * pitch + __ldg(tap), levels);
     sums.add(centre, levels, args.filter.spread.color_rate, math::from_bits<f32>(__ldg(tap + 2)),
-             math::Traits<T>::full);
+             1.0F / math::Traits<T>::full);
   }
   Pixel<Work> result;
   PIXFUSE_UNROLL

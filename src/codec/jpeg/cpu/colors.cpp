@@ -23,7 +23,8 @@ using math::u8;
 
 // Returns a component's needed samples in a row of the whole component, or in the nearest row.
 const u8* samples_in_row(const Component& own, int y) {
-  return own.samples + std::ptrdiff_t{std::clamp(y - 8 * own.top, 0, own.last_y)} * own.pitch;
+  return own.samples +
+         std::ptrdiff_t{std::clamp(y - own.block_side * own.top, 0, own.last_y)} * own.pitch;
 }
 
 // Gives a chroma component for each pixel of a row. Interpolation weighs the nearer sample 3 and
@@ -39,7 +40,7 @@ class Upsampler {
   const u8* row(int y) {
     const int width = picture_.chroma_width;
     const int count = own_.last_x + 1;
-    const int skipped = picture_.left - 8 * own_.left * width;
+    const int skipped = picture_.left - own_.block_side * own_.left * width;
     const bool blends_rows = picture_.interpolates != 0 && picture_.chroma_height == 2;
     const int nearest = y / picture_.chroma_height;
     const u8* const HWY_RESTRICT nearer = samples_in_row(own_, nearest);
@@ -115,18 +116,22 @@ void interleave(const u8* red, const u8* green, const u8* blue, std::ptrdiff_t c
   }
 }
 
-void convert_rows(const DecodedPicture& picture) {
+void convert_rows(const DecodedPicture& picture, Interval rows, bool is_gray) {
   const Component& luma = picture.components[0];
   Upsampler cb(picture, picture.components[1]);
   Upsampler cr(picture, picture.components[2]);
   const std::size_t pitch = picture.width + sample_slack_bytes;
   std::vector<u8> planes(3 * pitch);
   u8* const red = planes.data();
-  for (int row = 0; row < picture.height; ++row) {
+  for (int row = rows.begin; row < rows.end; ++row) {
     const int y = picture.top + row;
-    const u8* const lumas = samples_in_row(luma, y) + (picture.left - 8 * luma.left);
+    const u8* const lumas = samples_in_row(luma, y) + (picture.left - luma.block_side * luma.left);
     u8* const pixels = picture.target + row * picture.row_stride;
     const auto stride = static_cast<std::ptrdiff_t>(picture.pixel_stride);
+    if (is_gray) {
+      std::memcpy(pixels, lumas, picture.width);
+      continue;
+    }
     if (picture.channels == 1) {
       interleave(lumas, lumas, lumas, picture.width, pixels, stride);
       continue;
@@ -145,8 +150,8 @@ namespace pixfuse::detail::io::jpeg {
 
 HWY_EXPORT(convert_rows);
 
-void convert_colors(const kernels::jpeg::DecodedPicture& picture) {
-  HWY_DYNAMIC_DISPATCH(convert_rows)(picture);
+void convert_colors(const kernels::jpeg::DecodedPicture& picture, Interval rows, bool is_gray) {
+  HWY_DYNAMIC_DISPATCH(convert_rows)(picture, rows, is_gray);
 }
 
 }  // namespace pixfuse::detail::io::jpeg

@@ -4,11 +4,16 @@
 // quantised DCT blocks, with libjpeg's arithmetic and its rules for edges.
 
 #include "backend/cuda/runtime/device/primitives.cuh"
-#include "codec/jpeg/gpu/dct_math.hpp"
 #include "codec/jpeg/gpu/encode_kernel_records.hpp"
+#include "codec/jpeg/gpu/zigzag_math.hpp"
+#include "math/jpeg.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): NVRTC has no <array>.
 namespace pixfuse::kernels::jpeg {
+
+using math::jpeg::for_each_zigzag_pair;
+using math::jpeg::forward_dct;
+using math::jpeg::Ycbcr;
 
 /// Reads four pixels from (x, y) on, as `Channels` words. The picture's last row and column repeat.
 template <int Channels>
@@ -23,23 +28,10 @@ PIXFUSE_INLINE void read_group(const EncodedPicture& picture, int x, int y, u32*
   }
 }
 
-/// The JFIF matrix, with 16 bits of fraction, on one pixel of a group.
-struct Ycbcr {
-  PIXFUSE_INLINE Ycbcr(const u32* words, int pixel) {
-    const auto sample = [&](int i) { return static_cast<int>(words[i / 4] >> 8 * (i % 4) & 255); };
-    const int r = sample(3 * pixel);
-    const int g = sample(3 * pixel + 1);
-    const int b = sample(3 * pixel + 2);
-    constexpr int chroma_bias = (128 << 16) + (1 << 15) - 1;
-    luma = (19595 * r + 38470 * g + 7471 * b + (1 << 15)) >> 16;
-    cb = (32768 * b - 11059 * r - 21709 * g + chroma_bias) >> 16;
-    cr = (32768 * r - 27439 * g - 5329 * b + chroma_bias) >> 16;
-  }
-
-  u32 luma;
-  u32 cb;
-  u32 cr;
-};
+PIXFUSE_INLINE Ycbcr color_in_group(const u32* words, int pixel) {
+  const auto sample = [&](int i) { return static_cast<int>(words[i / 4] >> 8 * (i % 4) & 255); };
+  return {sample(3 * pixel), sample(3 * pixel + 1), sample(3 * pixel + 2)};
+}
 
 /// Stores a group's chroma, given each of its four columns' sums. libjpeg alternates its rounding
 /// between neighbouring samples where it halves the width.
@@ -83,7 +75,7 @@ PIXFUSE_INLINE void split_components(const Encoding& args) {
     lumas = 0;
     PIXFUSE_UNROLL
     for (int pixel = 0; pixel < 4; ++pixel) {
-      const Ycbcr color(words, pixel);
+      const Ycbcr color = color_in_group(words, pixel);
       lumas |= color.luma << 8 * pixel;
       cb_sums[pixel] += color.cb;
       cr_sums[pixel] += color.cr;

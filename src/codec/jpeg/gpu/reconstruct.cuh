@@ -7,11 +7,17 @@
 // libjpeg-turbo's SIMD code keeps 16 bits where its plain code keeps 32, and the plain code wraps
 // samples that lie far out of range. A block that is large enough for those to differ is reported.
 
-#include "codec/jpeg/gpu/dct_math.hpp"
 #include "codec/jpeg/gpu/entropy.cuh"
+#include "codec/jpeg/gpu/zigzag_math.hpp"
+#include "math/dct.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): NVRTC has no <array>.
 namespace pixfuse::kernels::jpeg {
+
+using math::jpeg::for_each_zigzag_pair;
+using math::jpeg::inverse_dct;
+using math::jpeg::RangeCheck;
+using math::jpeg::shifted;
 
 /// The sum of a component's DC differences from the scan's start up to a block, modulo 2^16.
 PIXFUSE_INLINE u32 dc_sum_at(const DecodedPicture& picture, int component, BlockStart start) {

@@ -26,17 +26,42 @@ struct BlockTeam {
 
   /// The sum of the parts of the members before this one, and the sum of all the parts.
   static PIXFUSE_INLINE math::PartSums sums(i64 part) {
-    math::PartSums result{0, 0};
-    for_each_value(part, [&](int owner, i64 value) {
-      result.before += owner < member() ? value : 0;
-      result.all += value;
+    i64 running = part;
+    PIXFUSE_UNROLL
+    for (int distance = 1; distance < warp_lanes; distance *= 2) {
+      const i64 below = __shfl_up_sync(all_lanes, running, distance);
+      running += lane_index() >= distance ? below : 0;
+    }
+    math::PartSums result{running - part, 0};
+    for_each_warp(running, [&](int warp, i64 total) {
+      result.before += warp < warp_index() ? total : 0;
+      result.all += total;
     });
     return result;
   }
 
-  static PIXFUSE_INLINE i64 highest(i64 best) {
-    for_each_value(best, [&](int /*owner*/, i64 value) { best = greater(best, value); });
+  static PIXFUSE_INLINE i64 highest(i64 own) {
+    PIXFUSE_UNROLL
+    for (int distance = 1; distance < warp_lanes; distance *= 2)
+      own = greater(own, __shfl_up_sync(all_lanes, own, distance));
+    i64 best = 0;
+    for_each_warp(own,
+                  [&](int warp, i64 value) { best = warp == 0 ? value : greater(best, value); });
     return best;
+  }
+
+ private:
+  static_assert(Members % warp_lanes == 0);
+
+  // Calls visit(warp, value) with the value of the last lane of each of the members' warps.
+  template <class Visit>
+  static PIXFUSE_INLINE void for_each_warp(i64 own, const Visit& visit) {
+    i64* const values = reinterpret_cast<i64*>(all_shared_memory() + SharedOffset);
+    __syncthreads();
+    if (member() < members && lane_index() == warp_lanes - 1) values[warp_index()] = own;
+    __syncthreads();
+    PIXFUSE_UNROLL
+    for (int warp = 0; warp < members / warp_lanes; ++warp) visit(warp, values[warp]);
   }
 };
 

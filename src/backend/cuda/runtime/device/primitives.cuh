@@ -80,6 +80,18 @@ PIXFUSE_INLINE void order_memory_accesses() {
   asm volatile("" ::: "memory");
 }
 
+/// The sum of the distances between two words' bytes.
+PIXFUSE_INLINE u32 byte_distances(u32 a, u32 b) {
+#if defined(__CUDA_ARCH__)
+  return __vsadu4(a, b);
+#else
+  u32 sum = 0;
+  for (; (a | b) != 0; a >>= 8, b >>= 8)
+    sum += greater(a & 255, b & 255) - lesser(a & 255, b & 255);
+  return sum;
+#endif
+}
+
 /// Returns 1 / value, to within two ulps. The value must be at least 1. The host version is wrong
 /// by that much on purpose, so that tests catch a kernel that needs more.
 PIXFUSE_INLINE float approximate_reciprocal(float value) {

@@ -3,24 +3,11 @@
 // The integer DCTs that libjpeg calls "islow", and its reduced inverse ones. They are the Loeffler,
 // Ligtenberg and Moschytz factorisation, with constants that have 13 bits of fraction. The first
 // pass keeps two bits of fraction for the second. Sums are unsigned, so that any input is defined.
-// The CPU compiles this too, and it is C++17 for NVRTC's sake.
+// Kernels compile this too, so it is C++17 for NVRTC's sake.
 
-#include "codec/jpeg/gpu/zigzag_math.hpp"
 #include "math/sample.hpp"
 
-namespace pixfuse::kernels::jpeg {
-
-using math::u32;
-
-/// Calls visit(pair, first place, second place) for each pair of coefficients in zigzag order. The
-/// places are constants, so an array that they index stays in registers.
-template <int Pair = 0, class Visit>
-PIXFUSE_INLINE void for_each_zigzag_pair(const Visit& visit) {
-  constexpr int first = math::jpeg::natural_place(2 * Pair);
-  constexpr int second = math::jpeg::natural_place(2 * Pair + 1);
-  visit(Pair, first, second);
-  if constexpr (Pair < 31) for_each_zigzag_pair<Pair + 1>(visit);
-}
+namespace pixfuse::math::jpeg {
 
 PIXFUSE_INLINE u32 shifted(u32 sum, int shift) {
   return static_cast<u32>(static_cast<int>(sum) >> shift);
@@ -113,4 +100,4 @@ PIXFUSE_INLINE void forward_dct(u32* line) {
   store(1, odd.of_d);
 }
 
-}  // namespace pixfuse::kernels::jpeg
+}  // namespace pixfuse::math::jpeg

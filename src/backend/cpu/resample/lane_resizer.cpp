@@ -1,0 +1,278 @@
+// Resizes rows of terms across where the taps are few and near. Each lane of a vector is one sample
+// of the result, and picks its terms from one or two vectors of the row.
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "backend/cpu/resample/real_sums.hpp"
+#include "base/integers.hpp"
+#include "image/format.hpp"
+#include "ir/constant_table.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "backend/cpu/resample/lane_resizer.cpp"
+#include <hwy/foreach_target.h>  // Must precede highway.h.
+
+#include <hwy/highway.h>
+
+#include "backend/cpu/bands_inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace pixfuse::detail::cpu::HWY_NAMESPACE {
+namespace {
+
+using std::int32_t;
+using std::size_t;
+
+constexpr size_t lanes = band_rows;
+constexpr size_t rows_at_once = 4;
+
+// For each vector of results: where its lanes' terms lie, and their weights.
+struct LaneTable {
+  // The vectors that describe one vector of results, before its weights.
+  enum Header : size_t { places, anchor_places, header_vectors };
+
+  LaneTable(const Axis& axis, size_t slots)
+      : step(lanes / slots * slots),
+        count(ceil_div(axis.results() * slots, step)),
+        pitch((header_vectors + axis.taps) * lanes),
+        words(count * pitch / lanes) {
+    int32_t* own = words.data();
+    for (size_t v = 0; v < count; ++v, own += pitch) {
+      const auto first = static_cast<int32_t>(v * step / slots);
+      starts.push_back((axis.first(first) - axis.first(0)) * slots);
+      for (size_t lane = 0; lane < step && first + lane / slots < size_t{1} * axis.results();
+           ++lane) {
+        const auto x = static_cast<int32_t>(first + lane / slots);
+        own[places * lanes + lane] =
+            static_cast<int32_t>((axis.first(x) - axis.first(first)) * slots + lane % slots);
+        own[anchor_places * lanes + lane] = axis.anchor(x);
+        reach = std::max<size_t>(reach, own[places * lanes + lane] + 1);
+        for (size_t k = 0; const int32_t weight : axis.weights(x)) {
+          own[(header_vectors + k++) * lanes + lane] = weight;
+          weight_bits |= weight;
+        }
+      }
+    }
+  }
+
+  size_t step;  // The samples of whole pixels that a vector holds.
+  size_t count;
+  size_t pitch;
+  Columns words;
+  std::vector<size_t> starts;
+  size_t reach = 0;         // The most terms that one tap's lanes span.
+  int32_t weight_bits = 0;  // Each bit that any weight has.
+};
+
+// Picks each lane's word from the `Vectors` vectors at an address.
+template <int Vectors>
+class LanePicker {
+ public:
+  HWY_INLINE explicit LanePicker(const int32_t* places) : places_(hn::Load(ColumnTag(), places)) {}
+
+  HWY_INLINE Column operator()(const int32_t* words) const {
+    const ColumnTag d;
+#if HWY_TARGET == HWY_AVX3
+    if constexpr (Vectors == 2)
+      return {_mm512_permutex2var_epi32(hn::LoadU(d, words).raw, places_.raw,
+                                        hn::LoadU(d, words + lanes).raw)};
+#endif
+    const auto within = hn::IndicesFromVec(d, hn::And(places_, hn::Set(d, lanes - 1)));
+    const Column early = hn::TableLookupLanes(hn::LoadU(d, words), within);
+    if constexpr (Vectors == 1) return early;
+    return hn::IfThenElse(hn::Lt(places_, hn::Set(d, lanes)), early,
+                          hn::TableLookupLanes(hn::LoadU(d, words + lanes), within));
+  }
+
+ private:
+  Column places_;
+};
+
+class LaneResizer : public BandResizer {
+ public:
+  LaneResizer(std::shared_ptr<const LaneTable> table, const Resampling& resampling, Format work)
+      : owner_(std::move(table)),
+        table_(*owner_),
+        taps_(resampling.across.taps),
+        slots_(channel_count(work)),
+        samples_(resampling.across.results() * slots_),
+        type_(work.sample),
+        bits_(resampling.scaling.fraction_bits + resampling.scaling.last_bits),
+        idle_bits_(resampling.scaling.last_bits - short_weight_bits) {}
+
+  [[nodiscard]] int most_rows() const override { return rows_at_once; }
+
+  void resize(std::span<const std::byte* const> terms,
+              std::span<std::byte* const> results) override {
+    for (size_t i = 0; i < rows_at_once; ++i) {
+      sources_[i] = reinterpret_cast<const int32_t*>(terms[std::min(i, terms.size() - 1)]);
+      targets_[i] = results[std::min(i, terms.size() - 1)];
+    }
+    table_.reach <= lanes ? resize_from<1>() : resize_from<2>();
+  }
+
+ private:
+  // Weights with so few fraction bits, as simple scales have, are summed in 32 bits.
+  static constexpr int short_weight_bits = 8;
+
+  template <int Vectors>
+  void resize_from() const {
+    visit_sample(type_, [&]<class T>(T) HWY_ATTR {
+      if constexpr (std::is_same_v<T, float>) {
+        if (taps_ == 2)
+          return each<T, Vectors>([&](const auto&... given)
+                                      HWY_ATTR { return sum_floats<2>(given...); });
+        if (taps_ <= 4)
+          return each<T, Vectors>([&](const auto&... given)
+                                      HWY_ATTR { return sum_floats<4>(given...); });
+        each<T, Vectors>([&](const auto&... given)
+                             HWY_ATTR { return sum_floats<most_lane_taps>(given...); });
+      } else if (type_ != Sample::u8 && table_.weight_bits % (1 << idle_bits_) == 0) {
+        each<T, Vectors>([&](const auto&... given) HWY_ATTR { return sum_integers(given...); });
+      } else {
+        each<T, Vectors>([&](const auto&... given) HWY_ATTR { return sum_doubles(given...); });
+      }
+    });
+  }
+
+  // sum(picker, entry, start) gives a vector of results for each row.
+  template <class T, int Vectors, class Sum>
+  HWY_INLINE void each(const Sum& sum) const {
+    const int32_t* entry = table_.words.data();
+    for (size_t v = 0, first = 0; v < table_.count;
+         ++v, entry += table_.pitch, first += table_.step) {
+      const FourColumns made = sum(LanePicker<Vectors>(entry), entry, table_.starts[v]);
+      HWY_UNROLL(4)
+      for (size_t row = 0; row < rows_at_once; ++row) {
+        T* const to = reinterpret_cast<T*>(targets_[row]) + first;
+        prefetch_past(to, 512);
+        if (HWY_LIKELY(first + lanes <= samples_)) {
+          store(made.at[row], to);
+        } else {
+          std::array<T, lanes> last;
+          store(made.at[row], last.data());
+          std::copy_n(last.begin(), samples_ - first, to);
+        }
+      }
+    }
+  }
+
+  template <class T>
+  static HWY_INLINE void store(Column made, T* to) {
+    const hn::Rebind<T, ColumnTag> d;
+    if constexpr (std::is_same_v<T, float>) {
+      hn::StoreU(hn::BitCast(d, made), d, to);
+    } else {
+      hn::StoreU(hn::DemoteTo(d, made), d, to);
+    }
+  }
+
+  static HWY_INLINE Column weights_of(const int32_t* entry, size_t tap) {
+    return hn::Load(ColumnTag(), entry + (LaneTable::header_vectors + tap) * lanes);
+  }
+
+  template <size_t MostTaps, class Picker>
+  HWY_INLINE FourColumns sum_floats(const Picker& pick, const int32_t* entry, size_t start) const {
+    const hn::ScalableTag<float> d;
+    const Column anchor_taps = hn::Load(ColumnTag(), entry + LaneTable::anchor_places * lanes);
+    const size_t taps = MostTaps == 2 ? 2 : taps_;
+    FourColumns made;
+    HWY_UNROLL(4)
+    for (size_t row = 0; row < rows_at_once; ++row) {
+      Column terms[MostTaps];  // NOLINT(modernize-avoid-c-arrays)
+      Column anchor = hn::Zero(ColumnTag());
+      HWY_UNROLL(8)
+      for (size_t k = 0; k < MostTaps; ++k) {
+        terms[k] = k < taps ? pick(sources_[row] + start + k * slots_) : anchor;
+        anchor =
+            k == 0 ? terms[0]
+                   : hn::IfThenElse(hn::Eq(anchor_taps, hn::Set(ColumnTag(), k)), terms[k], anchor);
+      }
+      const auto base = anchors_of(hn::BitCast(d, anchor));
+      auto sum = hn::Zero(d);
+      HWY_UNROLL(8)
+      for (size_t k = 0; k < MostTaps; ++k) {
+        if (k >= taps) break;
+        const auto weight = hn::BitCast(d, weights_of(entry, k));
+        sum = hn::IfThenElse(hn::Ne(weight, hn::Zero(d)),
+                             hn::Add(sum, hn::Mul(weight, hn::Sub(hn::BitCast(d, terms[k]), base))),
+                             sum);
+      }
+      made.at[row] = hn::BitCast(ColumnTag(), canonical(hn::Add(base, sum)));
+    }
+    return made;
+  }
+
+  template <class Picker>
+  HWY_INLINE FourColumns sum_integers(const Picker& pick, const int32_t* entry,
+                                      size_t start) const {
+    const int shift = bits_ - idle_bits_;
+    FourColumns sums;
+    for (Column& sum : sums.at) sum = hn::Set(ColumnTag(), 1 << (shift - 1));
+    for (size_t k = 0; k < taps_; ++k, start += slots_) {
+      const Column weights = hn::ShiftRightSame(weights_of(entry, k), idle_bits_);
+      HWY_UNROLL(4)
+      for (size_t row = 0; row < rows_at_once; ++row)
+        sums.at[row] = hn::Add(sums.at[row], hn::Mul(weights, pick(sources_[row] + start)));
+    }
+    for (Column& sum : sums.at) sum = hn::ShiftRightSame(sum, shift);
+    return sums;
+  }
+
+  template <class Picker>
+  HWY_INLINE FourColumns sum_doubles(const Picker& pick, const int32_t* entry, size_t start) const {
+    Doubles sums[rows_at_once];  // NOLINT(modernize-avoid-c-arrays)
+    for (Doubles& sum : sums) sum = Doubles::all(0.5);
+    for (size_t k = 0; k < taps_; ++k, start += slots_) {
+      Doubles weights = Doubles::all(0);
+      weights.add_product(Doubles::of(weights_of(entry, k)), Doubles::all(unit_));
+      HWY_UNROLL(4)
+      for (size_t row = 0; row < rows_at_once; ++row)
+        sums[row].add_product(Doubles::of(pick(sources_[row] + start)), weights);
+    }
+    return {{sums[0].floor(), sums[1].floor(), sums[2].floor(), sums[3].floor()}};
+  }
+
+  std::shared_ptr<const LaneTable> owner_;
+  const LaneTable& table_;
+  size_t taps_;
+  size_t slots_;
+  size_t samples_;
+  Sample type_;
+  int bits_;
+  int idle_bits_;
+  double unit_ = std::ldexp(1, -bits_);
+  std::array<const int32_t*, rows_at_once> sources_{};
+  std::array<std::byte*, rows_at_once> targets_{};
+};
+
+std::unique_ptr<BandResizer> make_lane_resizer(const Resampling& resampling, Format work) {
+  constexpr int most_results = 1 << 16;
+  const Axis& axis = resampling.across;
+  const size_t slots = channel_count(work);
+  if (lanes < 4 || axis.taps > most_lane_taps || axis.step > 2.5 || axis.results() > most_results)
+    return nullptr;
+  static std::array<char, 4> owners;
+  auto table = std::static_pointer_cast<const LaneTable>(axis.lines->copy_without_waiting(
+      &owners[slots - 1], [&] { return std::make_shared<LaneTable>(axis, slots); }));
+  return table->reach <= 2 * lanes ? std::make_unique<LaneResizer>(table, resampling, work)
+                                   : nullptr;
+}
+
+}  // namespace
+}  // namespace pixfuse::detail::cpu::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace pixfuse::detail::cpu {
+
+HWY_EXPORT(make_lane_resizer);
+
+std::unique_ptr<BandResizer> lane_resizer(const Resampling& resampling, Format work) {
+  return HWY_DYNAMIC_DISPATCH(make_lane_resizer)(resampling, work);
+}
+
+}  // namespace pixfuse::detail::cpu
+#endif

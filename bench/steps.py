@@ -50,6 +50,9 @@ class Case:
 def case_for(row: Row, source: Any, is_opaque: bool) -> Case | None:
     """Returns None if the step doesn't take the row's format."""
     pipeline = pf.Pipeline(row.text)
+    if row.step in ("min", "max"):
+        # A search ends early if it meets black or white, as it soon would in noise.
+        source = source.clip(row.white / 255, row.white * 254 / 255).astype(source.dtype)
     inputs = second_inputs(row, source.shape[1], source.shape[0], is_opaque)
     options = options_for(row)
     try:

@@ -22,14 +22,32 @@ class Buffer {
     return reinterpret_cast<T*>(bytes_.get());
   }
 
- private:
   static constexpr std::align_val_t alignment{64};
 
+ private:
   struct Release {
     void operator()(std::byte* bytes) const { ::operator delete(bytes, alignment); }
   };
 
   std::unique_ptr<std::byte, Release> bytes_;
+};
+
+/// Lets a container's elements start on a cache line.
+template <class T>
+struct LineAllocator {
+  using value_type = T;  // NOLINT(readability-identifier-naming): the standard's name.
+
+  LineAllocator() = default;
+  template <class Other>
+  explicit LineAllocator(const LineAllocator<Other>& /*other*/) {}
+  bool operator==(const LineAllocator&) const = default;
+
+  T* allocate(std::size_t count) {
+    return static_cast<T*>(::operator new(count * sizeof(T), Buffer::alignment));
+  }
+  void deallocate(T* elements, std::size_t /*count*/) {
+    ::operator delete(elements, Buffer::alignment);
+  }
 };
 
 }  // namespace pixfuse::detail

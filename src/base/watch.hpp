@@ -35,4 +35,21 @@ class Watch {
 /// Throws if the calling thread's work is to stop. It is cheap enough to call for each row.
 void stop_if_interrupted();
 
+/// Does as `stop_if_interrupted`, for a loop whose turns may take less time than that call does.
+class WatchPoll {
+ public:
+  void operator()() {
+    if (watch_ != nullptr && turns_++ % 16 == 0) stop_now_if_interrupted();
+  }
+
+ private:
+  void stop_now_if_interrupted() const {
+    watch_->look();
+    watch_->throw_if_stopped();
+  }
+
+  Watch* watch_ = Watch::current();
+  unsigned turns_ = 0;
+};
+
 }  // namespace pixfuse::detail

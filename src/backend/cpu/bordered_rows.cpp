@@ -30,19 +30,39 @@ void RowBorder::fill(void* first, const void* constant) const {
   });
 }
 
+BorderedLine::BorderedLine(const RowBorder& border, std::size_t late_bytes) : border_(border) {
+  const std::uint64_t lead_bytes =
+      round_up(std::uint64_t{border.pixel_bytes} * border.left, 64) + late_bytes;
+  const std::uint64_t size_bytes =
+      lead_bytes +
+      (std::uint64_t{2} * least_row_samples + border.width + border.right) * border.pixel_bytes;
+  memory_ = Buffer(size_bytes);
+  std::memset(memory_.data(), 0, size_bytes);
+  first_ = memory_.data() + lead_bytes;
+}
+
+std::size_t late_bytes_like(const StripTask& task, std::size_t term_bytes) {
+  if (!task.stage.load.is_identity) return 0;
+  return reinterpret_cast<std::uintptr_t>(task.input.planes[0].data) /
+         sample_bytes(task.stage.work.sample) * term_bytes % 64;
+}
+
 BorderedRows::BorderedRows(const StripTask& task, int radius, int rows, Convert convert,
                            std::size_t term_bytes)
     : reader_(task, 1),
       border_{task.input.width, convert ? term_bytes : pixel_bytes(task.stage.work), radius, radius,
               task.stage.around().border},
       convert_(std::move(convert)),
+      lead_bytes_((0 - border_.left * border_.pixel_bytes) % 64),
       // The pitch is an odd number of cache lines, so that rows don't evict each other.
       pitch_(64 *
-             (ceil_div(border_.pixels() * border_.pixel_bytes + 8 * least_row_samples, 64) | 1)),
+             (ceil_div(lead_bytes_ + border_.pixels() * border_.pixel_bytes + 8 * least_row_samples,
+                       64) |
+              1)),
       ring_(std::uint64_t{pitch_} * rows),
       ring_rows_(rows, INT32_MIN) {
   // Vectors run on into the slack, where stale bytes could be slow floats.
-  const std::size_t used_bytes = border_.pixels() * border_.pixel_bytes;
+  const std::size_t used_bytes = lead_bytes_ + border_.pixels() * border_.pixel_bytes;
   for (int i = 0; i < rows; ++i)
     std::memset(ring_.data() + i * pitch_ + used_bytes, 0, pitch_ - used_bytes);
   alignas(4) std::array<std::byte, 16> pixel{};
@@ -53,7 +73,7 @@ BorderedRows::BorderedRows(const StripTask& task, int radius, int rows, Convert 
 
 const std::byte* BorderedRows::find(std::int32_t y) {
   const std::int64_t place = floor_mod(y, std::ssize(ring_rows_));
-  std::byte* const row = ring_.data() + place * pitch_;
+  std::byte* const row = ring_.data() + place * pitch_ + lead_bytes_;
   if (std::exchange(ring_rows_[place], y) == y) return row;
   std::byte* const first = row + border_.left * border_.pixel_bytes;
   if (convert_) {

@@ -27,6 +27,28 @@ struct RowBorder {
   void fill(void* first, const void* constant) const;
 };
 
+/// A row with room for its border, and with slack for vectors to run into. It starts as zeros.
+class BorderedLine {
+ public:
+  /// The row's own first pixel lies `late_bytes` into a cache line.
+  explicit BorderedLine(const RowBorder& border, std::size_t late_bytes = 0);
+
+  template <class T>
+  [[nodiscard]] T* at(std::ptrdiff_t x) const {
+    return reinterpret_cast<T*>(first_ + x * static_cast<std::ptrdiff_t>(border_.pixel_bytes));
+  }
+  void fill_border(const void* constant) const { border_.fill(first_, constant); }
+
+ private:
+  RowBorder border_;
+  Buffer memory_;
+  std::byte* first_;
+};
+
+/// How far into a cache line a row of terms must start, so as to be aligned where the samples of a
+/// filter's source are.
+std::size_t late_bytes_like(const StripTask& task, std::size_t term_bytes);
+
 /// Supplies a filter's work rows, each with its border on both sides, and with slack after it for
 /// vectors to run into.
 class BorderedRows {
@@ -45,6 +67,8 @@ class BorderedRows {
     return reinterpret_cast<const T*>(find(y));
   }
 
+  [[nodiscard]] const std::byte* upcoming(std::int32_t y) const { return reader_.upcoming(y); }
+
   /// If set, it may change each row in place, once the row has its border.
   std::function<void(std::byte* row, std::size_t pixels)> after_border;
 
@@ -54,6 +78,7 @@ class BorderedRows {
   RowReader reader_;
   RowBorder border_;
   Convert convert_;
+  std::size_t lead_bytes_;  // Before each left border, so that the row itself is aligned.
   std::size_t pitch_;
   Buffer ring_;
   std::vector<std::int32_t> ring_rows_;

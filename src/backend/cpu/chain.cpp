@@ -37,7 +37,28 @@ bool copy_strip(const StripTask& task) {
   return true;
 }
 
+// Whether the lookups that were made from a picture's statistics turn out to change nothing, as
+// `auto_contrast`'s don't for a picture that already spans the whole range.
+bool changes_nothing(const StripTask& task) {
+  const Program& program = task.stage.load;
+  if (task.stage.late_lookups.empty() || task.input.format != task.output.format) return false;
+  for (int slot = 0; const Value output : program.outputs) {
+    const Instruction* own = &program.code[output];
+    if (own->opcode == Opcode::lookup) {
+      for (int level = 0; const std::uint8_t entry : task.bound.lookups[own->immediate]) {
+        if (entry != level++) return false;
+      }
+      own = &program.code[own->operands[0]];
+    }
+    if (own->opcode != Opcode::input || own->immediate != slot++) return false;
+  }
+  return true;
+}
+
 void map_strip(const StripTask& task) {
+  if (changes_nothing(task))
+    return map_strip(
+        {copy_stage(task.input.format), task.bound, task.input, task.output, task.begin, task.end});
   const bool is_one_run = task.loads_one_run() && task.is_one_run(task.output);
   if (!is_one_run && copy_strip(task)) return;
   Interpreter interpreter(task.stage.load, task.bound, task.input, &task.output);

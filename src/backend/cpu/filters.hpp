@@ -28,6 +28,16 @@ void filter_strip(const StripTask& task, const Transposition& transposition);
 /// `join_edges` must have run on the source first.
 void filter_strip(const StripTask& task, const Hysteresis& hysteresis);
 
+// The next three are quicker routes for small windows.
+inline constexpr int widest_direct_box = 7;
+/// Makes an integer box's first rows, for as long as alpha weights none. Returns the next row.
+std::int32_t box_by_direct_sums(const StripTask& task);
+inline constexpr int widest_small_rectangle = 5;
+void morphology_by_small_rectangle(const StripTask& task, const Morphology& morphology,
+                                   int radius_x, int radius_y);
+/// Returns false, having done nothing, if it has no routine for the convolution.
+bool convolve_three_by_three(const StripTask& task, const Convolution& convolution);
+
 /// Marks as strong each weak edge that is joined to a strong one, in place.
 void join_edges(const View& marks, int threads);
 

@@ -44,6 +44,21 @@ HWY_INLINE void for_each_group(std::size_t count, std::size_t size, const Body b
   for (std::size_t i = 0; i < count; i += size) body(i < last ? i : last);
 }
 
+/// Does as `for_each_group`. Each group but the first and the last starts where `row` is aligned,
+/// since a load or a store that straddles two cache lines takes twice as long.
+template <class T, class Body>
+HWY_INLINE void for_each_aligned_group(const T* row, std::size_t count, std::size_t size,
+                                       const Body body) {
+  const std::size_t last = count > size ? count - size : 0;
+  const std::size_t late_bytes =
+      reinterpret_cast<std::uintptr_t>(row) % HWY_MIN(size * sizeof(T), 64);
+  for (std::size_t i = 0, next = size - late_bytes / sizeof(T);; next += size) {
+    body(i);
+    if (i == last) return;
+    i = next < last ? next : last;
+  }
+}
+
 /// Adds to each 32-bit lane the two products of the 16-bit halves of `a` and `b` there.
 template <class D, class A, class B>
 HWY_INLINE hn::Vec<D> add_products(D d, A a, B b, hn::Vec<D> sum) {
@@ -154,11 +169,17 @@ HWY_INLINE void store_bytes(hn::Vec<D> vector, [[maybe_unused]] D d, void* bytes
 #endif
 }
 
-/// The memory that the next row will read and write, to be prefetched while this row is computed.
-struct Upcoming {
-  const std::uint8_t* input;
-  const std::uint8_t* output;
-};
+/// Stores the low half of each lane of two vectors.
+template <class V, class T>
+HWY_INLINE void store_low_halves(V early, V late, T* to) {
+#if HWY_TARGET == HWY_SCALAR
+  to[0] = static_cast<T>(early.raw);
+  to[1] = static_cast<T>(late.raw);
+#else
+  const hn::Repartition<T, hn::DFromV<V> > d;
+  hn::StoreU(hn::ConcatEven(d, hn::BitCast(d, late), hn::BitCast(d, early)), d, to);
+#endif
+}
 
 /// Fills whole vectors of `bytes` from the low byte of each lane of make(d, i), whose lanes are T.
 /// Meanwhile it prefetches as many bytes from `upcoming`. Returns how many bytes it filled.
@@ -182,8 +203,8 @@ HWY_INLINE std::size_t generate_bytes([[maybe_unused]] std::size_t count,
     }
   };
   for (; i + hn::Lanes(d8) <= count; i += hn::Lanes(d8)) {
-    hwy::Prefetch(upcoming.input + i);
-    hwy::Prefetch(upcoming.output + i);
+    prefetch_past(upcoming.input, i);
+    prefetch_past(upcoming.output, i);
     const auto low = make_16_bit(i);
     hn::StoreU(hn::ConcatEven(d8, make_16_bit(i + hn::Lanes(d16)), low), d8, bytes + i);
   }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/integers.hpp"
-#include "base/watch.hpp"
 
 namespace pixfuse::detail::cpu {
 namespace {
@@ -41,14 +40,22 @@ RowReader::RowReader(const StripTask& task, int rows)
     fill_constant(around_, work.sample, static_cast<std::size_t>(width) * slots,
                   constant_row_.row(0));
   }
-  if (task.stage.load.is_identity && is_sample_array(input_) && width == input_.width) return;
+  const Interval rows_held{std::max(input_.y, 0),
+                           std::min(input_.y + input_.height, input_.whole.height)};
+  if (rows_held.begin < rows_held.end)
+    held_ = {rows_held, address_of(input_.planes[0], 0, input_.row(rows_held.begin)),
+             input_.planes[0].row_stride_bytes};
+  if (task.stage.load.is_identity && is_sample_array(input_) && width == input_.width) {
+    ready_ = held_;
+    return;
+  }
 
   ring_ = ScratchImage(width, std::min(rows, input_.whole.height), work);
   ring_rows_.assign(ring_.view().height, math::outside);
   load_.emplace(task.stage.load, task.bound, input_, &ring_.view());
 }
 
-const std::byte* RowReader::row(std::int32_t y) {
+const std::byte* RowReader::find(std::int32_t y) {
   const int source = math::border_index(y, input_.whole.height, around_.border);
   if (source == math::outside) return constant_row_.row(0);
   if (!load_) return address_of(input_.planes[0], 0, input_.row(source));
@@ -61,21 +68,21 @@ const std::byte* RowReader::row(std::int32_t y) {
   return ring_.row(place);
 }
 
-const std::byte* RowReader::upcoming(std::int32_t y) const {
-  if (load_) return ring_.row(floor_mod(y, ring_.view().height));
-  const std::int32_t row = input_.row(std::clamp(y, 0, input_.whole.height - 1));
-  return address_of(input_.planes[0], 0, std::clamp(row, 0, input_.height - 1));
-}
-
 RowWriter::RowWriter(const StripTask& task, int rows)
     : output_(task.output), region_(task.bound.region.value_or(Region{})) {
   const Stage& stage = task.stage;
+  const auto row_at = [&](std::int32_t y) { return output_.row((y - region_.y) * region_.step_y); };
+  const bool is_in_order =
+      row_at(task.end - 1) - row_at(task.begin) == (task.end - 1 - task.begin) * region_.step_y;
+  own_ = {{task.begin, is_in_order ? task.end : task.begin},
+          address_of(output_.planes[0], 0, row_at(task.begin)),
+          output_.planes[0].row_stride_bytes * region_.step_y};
   const auto width = std::max<std::int32_t>(
       task.width(), ceil_div(least_row_samples, channel_count(stage.result)));
   // Rows go straight to the output if there is no store program, and any region keeps whole rows
   // without mirroring them.
   if (stage.store.is_identity && is_sample_array(output_) && width == task.width() &&
-      width == output_.width && region_.step_x == 1)
+      width == output_.width && region_.step_x == 1 && is_in_order)
     return;
   rows_ = ScratchImage(width, rows, stage.result);
   store_.emplace(stage.store, task.bound,
@@ -83,14 +90,7 @@ RowWriter::RowWriter(const StripTask& task, int rows)
                  &output_);
 }
 
-std::byte* RowWriter::place_of(std::int32_t y) const {
-  if (store_) return rows_.row(y % rows_.view().height);
-  return address_of(output_.planes[0], 0, output_.row((y - region_.y) * region_.step_y));
-}
-
-void RowWriter::finish(std::int32_t y) {
-  stop_if_interrupted();
-  if (!store_) return;
+void RowWriter::store(std::int32_t y) {
   const std::int32_t stored = (y - region_.y) * region_.step_y;
   store_->run({0, y % rows_.view().height}, {0, output_.row(stored)}, output_.width, stored);
 }

@@ -12,6 +12,7 @@
 
 #include "backend/cpu/pixel/interpreter.hpp"
 #include "backend/cpu/strip.hpp"
+#include "base/watch.hpp"
 #include "image/scratch_image.hpp"
 
 namespace pixfuse::detail::cpu {
@@ -23,6 +24,27 @@ inline constexpr int least_row_samples = 64;
 void fill_constant(const Neighbourhood& around, Sample sample, std::size_t count,
                    std::byte* samples);
 
+/// The rows of a picture that lie in a view at equal steps, and so are found with no further work.
+class EvenRows {
+ public:
+  EvenRows() = default;
+  EvenRows(Interval rows, std::byte* first, std::ptrdiff_t stride_bytes)
+      : begin_(rows.begin), count_(rows.length()), first_(first), stride_bytes_(stride_bytes) {}
+
+  [[nodiscard]] bool has(std::int32_t y) const {
+    return static_cast<std::uint64_t>(y - begin_) < count_;
+  }
+  [[nodiscard]] std::byte* operator[](std::int32_t y) const {
+    return first_ + (y - begin_) * stride_bytes_;
+  }
+
+ private:
+  std::int64_t begin_ = 0;
+  std::uint64_t count_ = 0;
+  std::byte* first_ = nullptr;
+  std::ptrdiff_t stride_bytes_ = 0;
+};
+
 class RowReader {
  public:
   /// Makes a reader for a box filter. A row stays valid while one other row is read, if that lies a
@@ -32,11 +54,17 @@ class RowReader {
   RowReader(const StripTask& task, int rows);
 
   /// Returns the work pixels of row `y`, which may lie past an edge.
-  const std::byte* row(std::int32_t y);
-  /// Returns a row's length of memory that is worth prefetching before row `y` is read.
-  [[nodiscard]] const std::byte* upcoming(std::int32_t y) const;
+  const std::byte* row(std::int32_t y) { return ready_.has(y) ? ready_[y] : find(y); }
+  /// Returns memory that is worth prefetching before row `y` is read.
+  [[nodiscard]] const std::byte* upcoming(std::int32_t y) const {
+    return held_.has(y) ? held_[y] : static_cast<const std::byte*>(input_.planes[0].data);
+  }
 
  private:
+  const std::byte* find(std::int32_t y);
+
+  EvenRows held_;
+  EvenRows ready_;  // The held rows, if they are work pixels already.
   const PlacedView& input_;
   const Neighbourhood& around_;
   ScratchImage constant_row_;
@@ -53,13 +81,22 @@ class RowWriter {
   /// Returns where to write row `y` of the result. `finish` then stores it.
   template <class T = std::byte>
   T* start(std::int32_t y) {
-    return reinterpret_cast<T*>(place_of(y));
+    return reinterpret_cast<T*>(store_ ? rows_.row(y % rows_.view().height) : own_[y]);
   }
-  void finish(std::int32_t y);
+  void finish(std::int32_t y) {
+    poll_();
+    if (store_) store(y);
+  }
+  /// Returns memory that is worth prefetching before row `y` is written.
+  [[nodiscard]] const std::byte* upcoming(std::int32_t y) const {
+    return own_.has(y) ? own_[y] : static_cast<const std::byte*>(output_.planes[0].data);
+  }
 
  private:
-  [[nodiscard]] std::byte* place_of(std::int32_t y) const;
+  void store(std::int32_t y);
 
+  WatchPoll poll_;
+  EvenRows own_;
   const PlacedView& output_;
   Region region_;
   ScratchImage rows_;

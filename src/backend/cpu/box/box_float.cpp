@@ -207,11 +207,13 @@ HWY_INLINE auto short_sum(const At& at, int first = 0) {
 // Sums the floats at the same place in each of the window's rows. Unless `area` is 0, it divides by
 // that.
 template <int Radius>
-void add_short_window(const float* const* given, size_t count, float area, float* result) {
+void add_short_window(const float* const* given, size_t count, float area, float* result,
+                      const void* upcoming) {
   const hn::ScalableTag<float> d;
   std::array<const float*, 2 * Radius + 1> rows;
   std::copy_n(given, rows.size(), rows.begin());
-  for_each_group(count, hn::Lanes(d), [=](size_t i) HWY_ATTR {
+  for_each_aligned_group(result, count, hn::Lanes(d), [=](size_t i) HWY_ATTR {
+    prefetch_past(upcoming, i * sizeof(float));
     const auto sum =
         short_sum<2 * Radius + 1>([&](int k) HWY_ATTR { return hn::LoadU(d, rows[k] + i); });
     hn::StoreU(area == 0 ? sum : canonical(hn::Div(sum, hn::Set(d, area))), d, result + i);
@@ -225,16 +227,14 @@ constexpr std::array short_windows{add_short_window<0>, add_short_window<1>, add
 // Sums each short window afresh, for as long as alpha weights nothing. Returns the next row.
 int32_t run_short_windows(const StripTask& task, const BoxFilter& box) {
   const size_t slots = channel_count(task.stage.work);
-  const RowBorder border{task.width(), slots * sizeof(float), box.radius_x, box.radius_x,
-                         box.border};
-  const size_t lead = round_up(box.radius_x * slots, 16);
-  const SlackArray<float> sums(2 * lead + task.row_samples());
-  float* const first = sums.data() + lead;
+  const BorderedLine sums(
+      {task.width(), slots * sizeof(float), box.radius_x, box.radius_x, box.border},
+      late_bytes_like(task, sizeof(float)));
   std::array<float, 4> constant{};
   constant.fill(box.column_sum(math::from_bits<float>(box.border_value)));
   std::array<const float*, 2 * short_windows.size()> rows{};
   std::array<const float*, 2 * short_windows.size()> columns{};
-  for (int k = 0; k < box.columns(); ++k) columns[k] = first - box.radius_x * slots + k * slots;
+  for (int k = 0; k < box.columns(); ++k) columns[k] = sums.at<float>(k - box.radius_x);
   RowReader reader(task, box.rows());
   RowWriter writer(task);
   OpacityWatch watch(task);
@@ -243,9 +243,11 @@ int32_t run_short_windows(const StripTask& task, const BoxFilter& box) {
   for (; y < task.end && watch.is_opaque(y - box.radius_y, y + box.radius_y + 1); ++y) {
     for (int k = 0; k < box.rows(); ++k)
       rows[k] = reinterpret_cast<const float*>(reader.row(y - box.radius_y + k));
-    short_windows[box.radius_y](rows.data(), task.row_samples(), 0, first);
-    border.fill(first, constant.data());
-    short_windows[box.radius_x](columns.data(), task.row_samples(), area, writer.start<float>(y));
+    short_windows[box.radius_y](rows.data(), task.row_samples(), 0, sums.at<float>(0),
+                                reader.upcoming(y + box.radius_y + 1));
+    sums.fill_border(constant.data());
+    short_windows[box.radius_x](columns.data(), task.row_samples(), area, writer.start<float>(y),
+                                writer.upcoming(y + 1));
     writer.finish(y);
   }
   return y;

@@ -69,9 +69,7 @@ class PlainMean {
     const size_t count = pixels * slots_;
     const float reciprocal = 1.0F / static_cast<float>(area_);
     size_t i = 0;
-    if constexpr (sizeof(Sum) == 2) {
-      i = update_16_bit(changes, count, sums, means, upcoming);
-    } else if constexpr (sizeof(Difference) == 2) {
+    if constexpr (sizeof(Difference) == 2) {
       // The product is within 2.3e-5 of the mean, whether or not the multiply-add is fused. No mean
       // of at most 127² bytes is nearer than 3.1e-5 to a half, so it rounds correctly.
       i = generate_bytes<Sum>(count, means, upcoming, [=](auto d, size_t first) HWY_ATTR {
@@ -82,29 +80,26 @@ class PlainMean {
                           hn::Set(real, to_integer));
       });
     }
-    using Total = std::conditional_t<sizeof(Sum) == 2, int32_t, Sum>;
-    const auto area = static_cast<Total>(area_);
+    if constexpr (sizeof(T) == 2 && sizeof(Sum) == 4) {
+      const ExactMean mean(static_cast<int32_t>(area_));
+      const hn::ScalableTag<int32_t> d;
+      const hn::Rebind<T, decltype(d)> narrow;
+      for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+        prefetch_past(upcoming.input, 2 * i);
+        prefetch_past(upcoming.output, 2 * i);
+        const auto sum = hn::Add(hn::LoadU(d, sums + i), changes.load(d, i));
+        hn::StoreU(sum, d, sums + i);
+        hn::StoreU(hn::DemoteTo(narrow, mean(sum)), narrow, means + i);
+      }
+    }
+    const auto area = static_cast<Sum>(area_);
     for (; i < count; ++i) {
       sums[i] = static_cast<Sum>(sums[i] + changes[i]);
-      means[i] = rounded_mean<T, Total>(sums[i], area, reciprocal);
+      means[i] = rounded_mean<T>(sums[i], area, reciprocal);
     }
   }
 
  private:
-  // Divides by the area with a multiplication, which is exact for every window up to 15 on a side.
-  size_t update_16_bit(const Windows<Difference> changes, size_t count, Sum* sums, T* means,
-                       Upcoming upcoming) const {
-    const int shift = std::bit_width(static_cast<unsigned>(area_)) - 1;
-    const auto multiplier = static_cast<Sum>(ceil_div(int64_t{1} << (16 + shift), area_));
-    const auto half = static_cast<Sum>(area_ / 2);
-    return generate_bytes<Sum>(count, means, upcoming, [=](auto d, size_t first) HWY_ATTR {
-      const auto sum = hn::Add(hn::LoadU(d, sums + first), changes.load(d, first));
-      hn::StoreU(sum, d, sums + first);
-      return hn::ShiftRightSame(hn::MulHigh(hn::Add(sum, hn::Set(d, half)), hn::Set(d, multiplier)),
-                                shift);
-    });
-  }
-
   size_t slots_;
   int64_t area_;
 };
@@ -266,17 +261,15 @@ int32_t slide_down(const StripTask& task, const Mean& mean, OpacityWatch* watch)
     const auto* const leaving =
         y == task.begin ? entering : reinterpret_cast<const T*>(reader.row(y - box.radius_y - 1));
     T* const means = reinterpret_cast<T*>(writer.start(y));
-    const auto* const next_input =
-        reinterpret_cast<const math::u8*>(reader.upcoming(y + box.radius_y + 1));
-    const auto* const next_output =
-        reinterpret_cast<const math::u8*>(writer.start(std::min(y + 1, task.end - 1)));
+    const auto* const next_input = reader.upcoming(y + box.radius_y + 1);
+    const auto* const next_output = writer.upcoming(y + 1);
     across.run(
         [&](int32_t x, size_t pixels, Difference* out)
             HWY_ATTR { mean.subtract(entering + x * slots, leaving + x * slots, pixels, out); },
         [&](int32_t x, size_t pixels, const Windows<Difference> changes) HWY_ATTR {
           const size_t first = x * slots;
           mean.update(changes, pixels, sums + first, means + first,
-                      {next_input + first, next_output + first});
+                      Upcoming{next_input, next_output}.past(first * sizeof(T)));
         });
     writer.finish(y);
   }
@@ -302,9 +295,9 @@ void run_weighted(const StripTask& task) {
 template <class T>
 int32_t run_opaque_rows(const StripTask& task, BoxFilter box) {
   box.weighted = false;
+  const int radius = std::max(box.radius_x, box.radius_y);
+  if (radius <= widest_direct_box) return box_by_direct_sums(task);
   if constexpr (sizeof(T) == 1) {
-    const int radius = std::max(box.radius_x, box.radius_y);
-    if (radius <= 7) return run_plain<T, int16_t, math::u16>(task);
     if (radius <= 63) return run_plain<T, int16_t, int32_t>(task);
   }
   if (box.sums_fit_31_bits(task.stage.work.sample)) return run_plain<T, int32_t, int32_t>(task);

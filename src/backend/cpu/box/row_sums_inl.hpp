@@ -48,14 +48,46 @@ struct Windows {
   }
 };
 
+#if HWY_TARGET != HWY_SCALAR
+/// Does as `prefix_sums`, in whole vectors. A pixel has so many 32-bit words, which are moved as
+/// one.
+template <int Words, class T>
+void prefix_sums_by_words(T* values, std::size_t count) {
+  const hn::ScalableTag<T> d;
+  const hn::Repartition<std::int32_t, decltype(d)> words;
+  constexpr int lanes = hn::MaxLanes(words);
+  const auto lane = hn::Iota(words, 0);
+  const auto picked = [=](auto sums, auto places) HWY_ATTR {
+    return hn::TableLookupLanes(hn::BitCast(words, sums), hn::IndicesFromVec(words, places));
+  };
+  std::array<std::int32_t, lanes> last_of_slot{};
+  for (int i = 0; i < lanes; ++i) last_of_slot[i] = lanes - Words + i % Words;
+  const auto carried = hn::LoadU(words, last_of_slot.data());
+  auto before = hn::Zero(d);
+  for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
+    auto sums = hn::LoadU(d, values + i);
+    HWY_UNROLL(4)
+    for (int back = Words; back < lanes; back *= 2) {
+      const auto from = hn::Sub(lane, hn::Set(words, back));
+      const auto moved = picked(sums, hn::And(from, hn::Set(words, lanes - 1)));
+      sums =
+          hn::Add(sums, hn::BitCast(d, hn::IfThenZeroElse(hn::Lt(from, hn::Zero(words)), moved)));
+    }
+    before = hn::Add(sums, hn::BitCast(d, picked(before, carried)));
+    hn::StoreU(before, d, values + i);
+  }
+}
+#endif
+
 /// Adds to each value of a `SlackArray` all the earlier values of the same slot. The sums may wrap
 /// around.
 template <int Slots, class T>
 void prefix_sums(T* values, std::size_t count) {
 #if HWY_TARGET != HWY_SCALAR
-  if constexpr (sizeof(T) < 8) {
-    // Each vector waits for the one before, and only shuffles within 16 bytes are quick enough for
-    // such a chain.
+  if constexpr (sizeof(T) < 8 && Slots * sizeof(T) % 4 == 0) {
+    return prefix_sums_by_words<Slots * sizeof(T) / 4>(values, count);
+  } else if constexpr (sizeof(T) < 8) {
+    // Lanes narrower than words can be shuffled only within 16 bytes.
     constexpr int lanes = 16 / sizeof(T);
     const hn::FixedTag<T, lanes> d;
     const hn::FixedTag<std::uint8_t, 16> bytes;
@@ -82,14 +114,31 @@ void prefix_sums(T* values, std::size_t count) {
   }
 }
 
-/// Sums windows of three pixels directly, in place, which is quicker than taking prefix sums.
-template <class T>
-void add_next_two(T* values, std::size_t count, std::size_t step) {
-  for_each_vector<T>(count, [=](auto d, std::size_t i) HWY_ATTR {
-    const auto pair = hn::Add(hn::LoadU(d, values + i), hn::LoadU(d, values + i + step));
-    hn::StoreU(hn::Add(pair, hn::LoadU(d, values + i + 2 * step)), d, values + i);
-  });
-}
+/// Does as `math::rounded_mean`, on vectors of sums of 16-bit samples.
+class ExactMean {
+ public:
+  explicit ExactMean(std::int32_t area)
+      : area_(area), reciprocal_(1.0F / static_cast<float>(area)) {}
+
+  template <class V>
+  HWY_INLINE V operator()(V sums) const {
+    const hn::DFromV<V> d;
+    const hn::RebindToFloat<decltype(d)> real;
+    const auto quotient = [&](V dividend) HWY_ATTR {
+      return hn::NearestInt(hn::Mul(hn::ConvertTo(real, dividend), hn::Set(real, reciprocal_)));
+    };
+    // The product is within 0.008 of the mean, and no mean of so few is that near to a half.
+    if (area_ <= 49) return quotient(sums);
+    const V dividend = hn::Add(sums, hn::Set(d, area_ / 2));
+    const V nearest = quotient(dividend);
+    return hn::Add(nearest,
+                   hn::ShiftRight<31>(hn::Sub(dividend, hn::Mul(nearest, hn::Set(d, area_)))));
+  }
+
+ private:
+  std::int32_t area_;
+  float reciprocal_;
+};
 
 /// Sums each channel over the window around each pixel of a row.
 template <class T>
@@ -102,7 +151,6 @@ class RowSums {
         box_(box),
         border_pixel_(border_pixel),
         row_(width, slots, box, border_pixel) {
-    if (box.radius_x == 1) zeros_.resize(row_.piece_pixels() * slots);
     if (box.radius_x <= width) return;
     first_window_ = window_members(0, width, box.radius_x, box.border);
     values_.resize(width * slots);
@@ -131,10 +179,6 @@ class RowSums {
     constexpr std::array scans{prefix_sums<1, T>, prefix_sums<2, T>, prefix_sums<3, T>,
                                prefix_sums<4, T>};
     row_.for_each_piece(read, [&](std::int32_t x, std::size_t pixels, T* values) HWY_ATTR {
-      if (box_.radius_x == 1) {
-        add_next_two(values, pixels * slots_, slots_);
-        return use(x, pixels, Windows<T>{values, zeros_.data()});
-      }
       const std::size_t reach = (box_.columns() - 1) * slots_;
       scans[slots_ - 1](values, pixels * slots_ + reach);
       use(x, pixels, Windows<T>{values + reach, values - slots_});

@@ -151,6 +151,17 @@ Lanes without_gaps(Lanes groups, int words) {
   return apply(VectorOp::permute, {groups.builder->constant(order), groups});
 }
 
+// Loads sixteen pixels of three bytes, with each four at the start of a group.
+Lanes load_triples(VectorBuilder& builder, int stream) {
+  VectorBytes order{};
+  for (std::size_t i = 0; i < most_vector_bytes / 4; ++i)
+    order[4 * i] = static_cast<std::uint8_t>(i - i / 4);
+  return apply(
+      VectorOp::permute,
+      {builder.constant(order),
+       builder.append({.op = VectorOp::load_triples, .stream = stream, .stride_bytes = 3})});
+}
+
 }  // namespace
 
 Lanes load_samples(VectorBuilder& builder, const Access& access, Sample type) {
@@ -173,6 +184,7 @@ Lanes load_samples(VectorBuilder& builder, const Access& access, Sample type) {
   const Lanes words = has_words             ? load_words(builder, access)
                       : fills_lanes(stride) ? loaded(0)
                                             : Lanes{};
+  const bool has_triples = stride == 3 && 4 * builder.pixels() == most_vector_bytes;
   Picker picker(builder);
   for (int pixel = 0; pixel < builder.pixels(); ++pixel) {
     for (int byte = 0; byte < size; ++byte) {
@@ -181,6 +193,8 @@ Lanes load_samples(VectorBuilder& builder, const Access& access, Sample type) {
       const int chunk = (place - pixel / 4 * 4 * stride) / 16;
       if (words.builder != nullptr) {
         picker.pick(to, words, pixel % 4 * 4 + (has_words ? place % 4 : place % stride));
+      } else if (has_triples) {
+        picker.pick(to, load_triples(builder, access.stream), place % 12);
       } else {
         picker.pick(to, loaded(chunk),
                     place - chunk_start(builder.pixels(), stride, pixel / 4, chunk));

@@ -1,5 +1,7 @@
 #include "backend/cpu/jit/loop_body.hpp"
 
+#include <functional>
+
 namespace pixfuse::detail::cpu::jit {
 namespace {
 
@@ -19,14 +21,33 @@ int most_alive(const VectorCode& code) {
   return most;
 }
 
+// The invariant instructions, with the most used first.
+std::vector<int> invariants_by_use(const VectorCode& code) {
+  std::vector<int> uses(code.code.size());
+  std::vector<int> invariants;
+  for (const VectorInstruction& instruction : code.code) {
+    for (const int operand : instruction.operands) {
+      if (operand >= 0 && code.code[operand].is_invariant() && uses[operand]++ == 0)
+        invariants.push_back(operand);
+    }
+  }
+  std::ranges::stable_sort(invariants, std::greater(), [&](int own) { return uses[own]; });
+  return invariants;
+}
+
 }  // namespace
 
 LoopBody::LoopBody(const VectorCode& code, int registers) : code_(code) {
   // A longer loop would leave the processor's cache of decoded instructions.
   constexpr int most_turns = 1000;
   const auto size = static_cast<int>(code.code.size());
-  const int most_copies = std::min((registers + 2) / most_alive(code), most_turns / size);
+  const int alive = most_alive(code);
+  resident = invariants_by_use(code);
+  const int most_copies = std::min((registers + 2) / alive, most_turns / size);
   copies = most_copies >= 4 ? 4 : most_copies >= 2 ? 2 : 1;
+  // An instruction may need four operands and its result in registers.
+  resident.resize(std::clamp(registers - std::max(copies * alive + 1, 5), 0,
+                             static_cast<int>(resident.size())));
   uses_.resize(code.code.size() * copies);
   const auto add = [&](int instruction, int copy) {
     for (const int operand : code.code[instruction].operands) {

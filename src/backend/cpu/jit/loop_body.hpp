@@ -28,6 +28,9 @@ class LoopBody {
   static constexpr int never = INT32_MAX;
   int copies = 1;
   std::vector<Turn> turns;
+  /// The invariant instructions whose vectors keep a register for the whole loop. Reading one from
+  /// memory takes a place among the processor's loads from those that wait for pixels.
+  std::vector<int> resident;
 
  private:
   const VectorCode& code_;

@@ -21,6 +21,7 @@ enum class VectorOp : std::uint8_t {
   number,
   // These read a stream.
   load,          ///< From `offset_bytes` past the first pixel, as `store` writes there.
+  load_triples,  ///< Sixteen pixels of three bytes, into the start of a 64-byte vector.
   load_widened,  ///< The stream's unsigned integers, of 1 or 2 bytes.
   /// For each four pixels, their 16-byte chunk number `immediate`. See `chunk_start`.
   load_chunks,

@@ -22,7 +22,7 @@ using Xbyak::Xmm;
 
 // The code gets whole pages, so that nothing else shares their protection.
 std::size_t room_for(const VectorCode& code, const LoopBody& body) {
-  return round_up(1024 + 160 * body.turns.size() + most_vector_bytes * code.constants.size(),
+  return round_up(2048 + 160 * body.turns.size() + most_vector_bytes * code.constants.size(),
                   std::size_t{4096});
 }
 
@@ -39,7 +39,9 @@ class Assembler : public Xbyak::CodeGenerator {
                      most_vector_bytes * number_count) {
     holders_[spare_number] = taken;
     enter();
+    load_invariants();
     Xbyak::Label loop;
+    align(16);
     L(loop);
     lea(thrice_, ptr[pixel_ + pixel_ * 2]);
     lea(twice_, ptr[pixel_ + pixel_]);
@@ -78,6 +80,7 @@ class Assembler : public Xbyak::CodeGenerator {
 
   void enter() {
     mov(frame_, argument_);
+    for (const Xbyak::Reg64& base : bases_) push(base);
     xor_(pixel_, pixel_);
     saved_offset_ = std::exchange(frame_bytes_, frame_bytes_ + (first_saved < 16 ? 256 : 0));
     for (int i = first_saved; i < 16; ++i) vmovups(ptr[frame_ + saved_offset_ + 16 * i], Xmm(i));
@@ -86,7 +89,19 @@ class Assembler : public Xbyak::CodeGenerator {
   void leave_routine() {
     vzeroupper();
     for (int i = first_saved; i < 16; ++i) vmovups(Xmm(i), ptr[frame_ + saved_offset_ + 16 * i]);
+    for (std::size_t i = bases_.size(); i-- > 0;) pop(bases_[i]);
     ret();
+  }
+
+  void load_invariants() {
+    mov(eax, 0xfff);
+    if (is_wide_) kmovw(twelve_words_, eax);
+    for (std::size_t i = 0; i < bases_.size(); ++i) mov(bases_[i], stream_pointer(i));
+    for (const int instruction : body_.resident) {
+      const int value = body_.value_of(instruction, 0);
+      vmovups(take_register(value), memory_of(value));
+      holders_[places_[value].number] = taken;
+    }
   }
 
   [[nodiscard]] Xmm vector(int number) const {
@@ -157,19 +172,46 @@ class Assembler : public Xbyak::CodeGenerator {
     return take_register(body_.value_of(body_.turns[turn_].instruction, body_.turns[turn_].copy));
   }
 
-  void point_at_stream() {
-    mov(rax,
-        qword[frame_ + offsetof(Routine::FrameHead, streams) + sizeof(void*) * current().stream]);
+  // Whether no later instruction reads operand `k`, and it has a register that a result may take.
+  [[nodiscard]] bool is_spent(int k) const {
+    const int number = places_[operand(k)].number;
+    return number != nothing && holders_[number] != taken &&
+           body_.next_use(operand(k), turn_) == LoopBody::never;
   }
 
-  // A place in the stream that `point_at_stream` chose, counted from the present vector's first
-  // pixel.
+  // Returns a register for the result that starts with the value of operand `k`.
+  Xmm result_from(int k) {
+    if (!is_spent(k) || std::ranges::count(current().operands, current().operands[k]) > 1) {
+      const Xmm to = result();
+      with_operand(k, [&](const auto& first) { vmovups(to, first); });
+      return to;
+    }
+    const int number = std::exchange(places_[operand(k)].number, nothing);
+    holders_[number] = body_.value_of(body_.turns[turn_].instruction, body_.turns[turn_].copy);
+    places_[holders_[number]].number = number;
+    return vector(number);
+  }
+
+  [[nodiscard]] Address stream_pointer(std::size_t stream) const {
+    return qword[frame_ + offsetof(Routine::FrameHead, streams) + sizeof(void*) * stream];
+  }
+
+  // The register that points to the present instruction's stream, once `point_at_stream` has run.
+  [[nodiscard]] const Xbyak::Reg64& base() const {
+    return current().stream < std::ssize(bases_) ? bases_[current().stream] : rax;
+  }
+
+  void point_at_stream() {
+    if (base() == rax) mov(rax, stream_pointer(current().stream));
+  }
+
+  // A place in the present stream, counted from the present vector's first pixel.
   Address in_stream(int offset) {
     const int stride = current().stride_bytes;
     const Xbyak::RegExp index = stride % 3 == 0 ? thrice_ * (stride / 3)
                                 : stride == 16  ? twice_ * 8
                                                 : pixel_ * stride;
-    return ptr[rax + index +
+    return ptr[base() + index +
                (body_.turns[turn_].copy * code_.pixels * stride + current().offset_bytes + offset)];
   }
 
@@ -181,10 +223,7 @@ class Assembler : public Xbyak::CodeGenerator {
     } else if (op == VectorOp::choose) {
       emit_choice();
     } else if (op == VectorOp::times_plus) {
-      const Xmm a = in_register(0);
-      const Xmm sum = result();
-      with_operand(2, [&](const auto& c) { vmovups(sum, c); });
-      with_operand(1, [&](const auto& b) { vfmadd231ps(sum, a, b); });
+      emit_times_plus();
     } else if (op == VectorOp::packed_choose) {
       emit_packed_choice();
     } else if (op == VectorOp::permute_two) {
@@ -204,9 +243,7 @@ class Assembler : public Xbyak::CodeGenerator {
       with_operand(swaps ? 0 : 1, [&](const auto& b) { emit_binary(to, a, b); });
     }
     for (int k = 0; k < 4 && current().operands[k] >= 0; ++k) {
-      int& number = places_[operand(k)].number;
-      if (number != nothing && body_.next_use(operand(k), turn_) == LoopBody::never)
-        holders_[std::exchange(number, nothing)] = nothing;
+      if (is_spent(k)) holders_[std::exchange(places_[operand(k)].number, nothing)] = nothing;
     }
   }
 
@@ -220,6 +257,8 @@ class Assembler : public Xbyak::CodeGenerator {
     if (current().op == VectorOp::gather) return emit_gather();
     const Xmm to = result();
     if (current().op == VectorOp::load) return vmovups(to, in_stream(0));
+    if (current().op == VectorOp::load_triples)
+      return vmovups(to | twelve_words_ | T_z, in_stream(0));
     if (current().op == VectorOp::load_widened)
       return stride == 1 ? vpmovzxbd(to, in_stream(0)) : vpmovzxwd(to, in_stream(0));
     for (int group = 0; group < code_.pixels / 4; ++group) {
@@ -241,10 +280,10 @@ class Assembler : public Xbyak::CodeGenerator {
     vxorps(to, to, to);
     if (is_wide_) {
       kxnorw(k1, k0, k0);
-      vpgatherdd(to | k1, ptr[rax + offsets]);
+      vpgatherdd(to | k1, ptr[base() + offsets]);
     } else {
       vpcmpeqd(spare(), spare(), spare());
-      vpgatherdd(to, ptr[rax + offsets], spare());
+      vpgatherdd(to, ptr[base() + offsets], spare());
     }
   }
 
@@ -272,6 +311,7 @@ class Assembler : public Xbyak::CodeGenerator {
       return;
     }
     if (size == code_.vector_bytes) return vmovups(in_stream(0), from);
+    if (size == 48) return vmovups(in_stream(0) | twelve_words_, from);
     if (size >= 32) vmovups(in_stream(0), Xbyak::Ymm(from.getIdx()));
     for (int done = size / 32 * 32; done < size; done += 16)
       store_group(from, done / 16, size - done, done);
@@ -289,13 +329,33 @@ class Assembler : public Xbyak::CodeGenerator {
     });
   }
 
+  void emit_times_plus() {
+    if (is_spent(2) || (!is_spent(0) && !is_spent(1))) {
+      const Xmm a = in_register(0);
+      const Xmm sum = result_from(2);
+      return with_operand(1, [&](const auto& b) { vfmadd231ps(sum, a, b); });
+    }
+    const int spent = is_spent(0) ? 0 : 1;
+    const Xmm factor = in_register(1 - spent);
+    const Xmm to = result_from(spent);
+    with_operand(2, [&](const auto& c) { vfmadd213ps(to, factor, c); });
+  }
+
   void emit_permutation() {
+    const int size = current().immediate;
+    if (is_spent(1)) {
+      const Xmm places = in_register(0);
+      const Xmm to = result_from(1);
+      return with_operand(2, [&](const auto& high) {
+        if (size == 1) return vpermt2b(to, places, high);
+        size == 2 ? vpermt2w(to, places, high) : vpermt2d(to, places, high);
+      });
+    }
     const Xmm low = in_register(1);
-    const Xmm to = result();
-    with_operand(0, [&](const auto& places) { vmovups(to, places); });
+    const Xmm to = result_from(0);
     with_operand(2, [&](const auto& high) {
-      if (current().immediate == 1) return vpermi2b(to, low, high);
-      current().immediate == 2 ? vpermi2w(to, low, high) : vpermi2d(to, low, high);
+      if (size == 1) return vpermi2b(to, low, high);
+      size == 2 ? vpermi2w(to, low, high) : vpermi2d(to, low, high);
     });
   }
 
@@ -370,6 +430,8 @@ class Assembler : public Xbyak::CodeGenerator {
   const Xbyak::Reg64 pixel_ = r9;  // The turn's first pixel, and then two multiples of it.
   const Xbyak::Reg64 twice_ = r10;
   const Xbyak::Reg64 thrice_ = r11;
+  const std::array<Xbyak::Reg64, 5> bases_{rcx, rdx, rbx, rsi, rdi};  // Of the first streams.
+  const Xbyak::Opmask twelve_words_ = k2;
   Xbyak::Label constants_;
   std::vector<int> holders_;  // The value in each register.
   std::vector<Place> places_;

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <limits>
 #include <type_traits>
 
@@ -56,195 +55,120 @@ HWY_INLINE void add_terms(const T* samples, size_t count, size_t most, i64* tota
       [=](size_t i, Part sum) HWY_ATTR { totals[i] += sum; });
 }
 
-// Sums unsigned samples two to a lane, without parting them. One sum is of whole lanes, which wraps
-// around, and another is of their high halves. Returns how many samples it added.
+#if HWY_TARGET != HWY_SCALAR
+// Sums the two halves of each lane, without parting them. One sum is of whole lanes, which wraps
+// around, and another is of their high halves.
+template <class Half>
+class HalfSums {
+ public:
+  using Tag = hn::ScalableTag<hwy::MakeWide<Half>>;
+  static constexpr int bits = 8 * sizeof(Half);
+
+  HWY_INLINE HalfSums() : whole_(hn::Zero(Tag())), high_(whole_) {}
+
+  template <class V>
+  HWY_INLINE void add(V halves) {
+    whole_ = hn::Add(whole_, hn::BitCast(Tag(), halves));
+    high_ = hn::Add(high_, hn::ShiftRight<bits>(hn::BitCast(Tag(), halves)));
+  }
+  [[nodiscard]] HWY_INLINE auto lows() const { return hn::Sub(whole_, hn::ShiftLeft<bits>(high_)); }
+  [[nodiscard]] HWY_INLINE auto highs() const { return high_; }
+
+ private:
+  hn::Vec<Tag> whole_;
+  hn::Vec<Tag> high_;
+};
+
+// Sums the squares of a vector's samples. The square of a sample fits a lane of twice its width.
 template <class T>
-size_t add_in_pairs(const T* samples, size_t count, i64* totals) {
+class SquareSums {
+ public:
   using Pair = hwy::MakeWide<T>;
-  constexpr int bits = 8 * sizeof(T);
-  const hn::ScalableTag<Pair> d;
-  constexpr size_t lanes = hn::MaxLanes(d);
-  constexpr size_t stride = 6 * lanes;
-  if constexpr (lanes == 1) return 0;
+
+  // GCC would compile a default constructor for no SIMD target.
+  HWY_INLINE SquareSums() {}  // NOLINT(modernize-use-equals-default)
+
+  HWY_INLINE void add(hn::Vec<hn::ScalableTag<Pair>> pairs) {
+    const auto even =
+        hn::And(pairs, hn::Set(hn::ScalableTag<Pair>(), std::numeric_limits<T>::max()));
+    const auto odd = hn::ShiftRight<8 * sizeof(T)>(pairs);
+    even_.add(hn::Mul(even, even));
+    odd_.add(hn::Mul(odd, odd));
+  }
+
+  HWY_INLINE void hand_in(i64* totals) const {
+    std::array<hwy::MakeWide<Pair>, HWY_LANES(T)> sums;
+    hn::StoreInterleaved4(even_.lows(), odd_.lows(), even_.highs(), odd_.highs(),
+                          typename HalfSums<Pair>::Tag(), sums.data());
+    for (size_t i = 0; i < sums.size(); ++i) totals[i] += static_cast<i64>(sums[i]);
+  }
+
+ private:
+  HalfSums<Pair> even_;
+  HalfSums<Pair> odd_;
+};
+
+// Adds up unsigned samples, their squares, or both. Three vectors hold whole pixels. Returns how
+// many samples it added, which is a multiple of 12.
+template <bool HasSums, bool HasSquares, class T>
+size_t add_in_pairs(const T* samples, size_t count, PlaceTotals& to) {
+  const hn::ScalableTag<hwy::MakeWide<T>> d;
+  constexpr size_t lanes = HWY_LANES(T);
+  constexpr size_t stride = 3 * lanes;
+  // The sum of so many samples still fits a pair's lane, and likewise for squares.
+  constexpr size_t most_turns = size_t{1} << 8 * sizeof(T);
   size_t done = 0;
   while (done + stride <= count) {
-    // NOLINTBEGIN(modernize-avoid-c-arrays)
-    hn::Vec<decltype(d)> whole[3] = {hn::Zero(d), hn::Zero(d), hn::Zero(d)};
-    hn::Vec<decltype(d)> high[3] = {hn::Zero(d), hn::Zero(d), hn::Zero(d)};
-    // NOLINTEND(modernize-avoid-c-arrays)
-    for (const size_t end = std::min(count, done + (stride << bits)); done + stride <= end;
-         done += stride) {
-      HWY_UNROLL(3)
-      for (size_t v = 0; v < 3; ++v) {
-        const auto pairs = load_bytes(d, samples + done + 2 * v * lanes);
-        whole[v] = hn::Add(whole[v], pairs);
-        high[v] = hn::Add(high[v], hn::ShiftRight<bits>(pairs));
+    SquareSums<T> squares[3];  // NOLINT(modernize-avoid-c-arrays)
+    for (const size_t last = std::min(count, done + (stride << 16)); done + stride <= last;) {
+      HalfSums<T> sums[3];  // NOLINT(modernize-avoid-c-arrays)
+      for (const size_t end = std::min(last, done + stride * most_turns); done + stride <= end;
+           done += stride) {
+        HWY_UNROLL(3)
+        for (size_t v = 0; v < 3; ++v) {
+          const auto pairs = load_bytes(d, samples + done + v * lanes);
+          if constexpr (HasSums) sums[v].add(pairs);
+          if constexpr (HasSquares) squares[v].add(pairs);
+        }
+      }
+      if constexpr (HasSums) {
+        std::array<hwy::MakeWide<T>, stride> parts;
+        HWY_UNROLL(3)
+        for (size_t v = 0; v < 3; ++v)
+          hn::StoreInterleaved2(sums[v].lows(), sums[v].highs(), d, &parts[v * lanes]);
+        for (size_t i = 0; i < stride; ++i) to.totals[i] += parts[i];
       }
     }
-    std::array<Pair, stride> sums;
-    for (size_t v = 0; v < 3; ++v)
-      hn::StoreInterleaved2(hn::Sub(whole[v], hn::ShiftLeft<bits>(high[v])), high[v], d,
-                            &sums[2 * v * lanes]);
-    for (size_t i = 0; i < stride; ++i) totals[i] += sums[i];
+    HWY_UNROLL(3)
+    for (size_t v = 0; v < 3 && HasSquares; ++v) squares[v].hand_in(&to.squares[v * lanes]);
   }
   return done;
 }
-
-// Sums the squares of bytes, each byte of a 32-bit lane in a vector of its own. Returns how many it
-// added. The count must be under 2^17, so that no lane overflows.
-size_t add_byte_squares(const math::u8* samples, size_t count, i64* totals) {
-  const hn::ScalableTag<std::int32_t> d;
-  using Vector = hn::Vec<decltype(d)>;
-  constexpr size_t lanes = hn::MaxLanes(d);
-  constexpr size_t stride = 12 * lanes;
-  const size_t whole = count / stride * stride;
-  for (size_t v = 0; v < 3; ++v) {
-    // The first two sum the squares of a lane's even bytes and of its odd ones.
-    Vector even = hn::Zero(d);
-    Vector odd = even;
-    Vector first = even;
-    Vector last = even;
-    for (size_t i = 4 * v * lanes; i < whole; i += stride) {
-      const Vector bytes = load_bytes(d, samples + i);
-      const Vector evens = hn::And(bytes, hn::Set(d, 0x00ff00ff));
-      const Vector odds = hn::And(hn::ShiftRight<8>(bytes), hn::Set(d, 0x00ff00ff));
-      even = add_products(d, evens, evens, even);
-      odd = add_products(d, odds, odds, odd);
-      first = add_products(d, evens, hn::And(bytes, hn::Set(d, 0xff)), first);
-      last = add_products(d, odds, hn::And(odds, hn::Set(d, 0xff0000)), last);
-    }
-    std::array<std::int32_t, 4 * lanes> sums;
-    hn::StoreInterleaved4(first, hn::Sub(odd, last), hn::Sub(even, first), last, d, sums.data());
-    for (size_t i = 0; i < sums.size(); ++i) totals[4 * v * lanes + i] += sums[i];
-  }
-  return whole;
-}
+#endif
 
 template <class T>
-void add_moments(const T* samples, size_t count, bool has_squares, PlaceTotals& to) {
-  using Square = std::conditional_t<sizeof(T) == 1, math::u32, math::u64>;
+void add_moments(const T* samples, size_t count, Statistic statistic, PlaceTotals& to) {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (std::is_unsigned_v<T>) {
+    const size_t done =
+        statistic == Statistic::mean_square ? add_in_pairs<false, true>(samples, count, to)
+        : statistic == Statistic::stddev    ? add_in_pairs<true, true>(samples, count, to)
+                                            : add_in_pairs<true, false>(samples, count, to);
+    samples += done;
+    count -= done;
+  }
+#endif
   // A long row is taken in pieces, so that the second pass finds its samples in the cache.
-  const size_t piece = period << (has_squares ? 7 : 15);
+  constexpr size_t piece = period << 7;
   for (size_t first = 0; first < count; first += piece) {
-    const T* const own = samples + first;
     const size_t length = std::min(piece, count - first);
-    size_t done = 0;
-    if constexpr (std::is_unsigned_v<T>) done = add_in_pairs(own, length, to.totals.data());
-    add_terms<int>(own + done, length - done, 1 << 15, to.totals.data(),
+    add_terms<int>(samples + first, length, piece, to.totals.data(),
                    [](T sample) HWY_ATTR { return sample; });
-    if (!has_squares) continue;
-    done = 0;
-    if constexpr (sizeof(T) == 1) done = add_byte_squares(own, length, to.squares.data());
-    add_terms<Square>(own + done, length - done, 1 << 15, to.squares.data(), [](T sample) HWY_ATTR {
-      return static_cast<hwy::MakeUnsigned<hwy::MakeWide<T>>>(static_cast<math::u32>(sample) *
-                                                              sample);
+    if (!math::needs_squares(statistic)) continue;
+    add_terms<math::u64>(samples + first, length, piece, to.squares.data(), [](T sample) HWY_ATTR {
+      return static_cast<math::u32>(sample) * static_cast<math::u32>(sample);
     });
   }
-}
-
-// Doubles add a block's floats exactly if their exponents lie within this span: a double's 53 bits
-// hold a float's 24, 18 of shift, and 11 for the count. A square is exact too, and is added as two
-// halves of 42 bits.
-constexpr int double_span = 19;
-constexpr int half_square_bits = 42;
-
-// Adds the floats whose magnitude is at most `largest`, and whose exponent lies within
-// `double_span` of its exponent, which with `TakesAll` they all do. Returns the largest magnitude
-// still to be added, or 0. Both magnitudes are the bits of floats.
-template <bool Squares, bool TakesAll>
-int add_largest_floats(const float* samples, size_t count, int largest, i64* cells) {
-  using At = math::Cells<float>;
-  const hn::ScalableTag<double> d;
-  const hn::Rebind<float, decltype(d)> df;
-  const hn::Rebind<std::int32_t, decltype(d)> di;
-  const int lowest = std::max(math::exponent_of(largest) - double_span + 1, 1);
-  const int unit = lowest - 1 + At::unit_exponent;
-  const auto least = hn::Set(di, lowest == 1 ? 0 : lowest << 23);
-  const auto rounder = hn::Set(d, std::ldexp(1.5, 52 + half_square_bits + 2 * unit));
-  auto left = hn::Zero(di);
-  // Each total has several vectors, so that no addition waits for the one before.
-  constexpr size_t ways = 4;
-  struct Totals {
-    hn::Vec<decltype(d)> sum;
-    hn::Vec<decltype(d)> high_squares;
-    hn::Vec<decltype(d)> low_squares;
-  };
-  std::array<Totals, ways> totals;
-  totals.fill({hn::Zero(d), hn::Zero(d), hn::Zero(d)});
-  const auto add = [&](const float* floats, Totals& own) HWY_ATTR {
-    auto bits = hn::BitCast(di, hn::LoadU(df, floats));
-    if constexpr (!TakesAll) {
-      const auto size = hn::And(bits, hn::Set(di, INT32_MAX));
-      const auto is_small = hn::Lt(size, least);
-      left = hn::Max(left, hn::IfThenElseZero(is_small, size));
-      bits = hn::IfThenZeroElse(hn::Or(is_small, hn::Gt(size, hn::Set(di, largest))), bits);
-    }
-    const auto value = hn::PromoteTo(d, hn::BitCast(df, bits));
-    own.sum = hn::Add(own.sum, value);
-    if constexpr (Squares) {
-      const auto square = hn::Mul(value, value);
-      const auto high = hn::Sub(hn::Add(square, rounder), rounder);
-      own.high_squares = hn::Add(own.high_squares, high);
-      own.low_squares = hn::Add(own.low_squares, hn::Sub(square, high));
-    }
-  };
-  constexpr size_t stride = ways * hn::MaxLanes(d);
-  std::array<float, stride> rest{};
-  std::copy(samples + count / stride * stride, samples + count, rest.begin());
-  for (size_t i = 0; i < count; i += stride) {
-    fetch_ahead(df, samples + i, ways, most_block_samples * sizeof(float));
-    const float* const floats = i + stride <= count ? samples + i : rest.data();
-    HWY_UNROLL(4)
-    for (size_t k = 0; k < ways; ++k) add(floats + k * hn::Lanes(d), totals[k]);
-  }
-  const auto joined = [&](auto member) HWY_ATTR {
-    return hn::Add(hn::Add(totals[0].*member, totals[1].*member),
-                   hn::Add(totals[2].*member, totals[3].*member));
-  };
-
-  const auto record = [&](auto lanes, int first, int position, int exponent) HWY_ATTR {
-    const auto total =
-        static_cast<i64>(std::ldexp(hn::GetLane(hn::SumOfLanes(d, lanes)), -exponent));
-    for (int cell = position / 32; cell < position / 32 + 3; ++cell)
-      cells[first + cell] += math::cell_share(total, position, cell);
-  };
-  record(joined(&Totals::sum), At::sum, lowest - 1, unit);
-  if constexpr (Squares) {
-    record(joined(&Totals::low_squares), At::squares, 2 * (lowest - 1), 2 * unit);
-    record(joined(&Totals::high_squares), At::squares, 2 * (lowest - 1) + half_square_bits,
-           2 * unit + half_square_bits);
-  }
-  return hn::GetLane(hn::MaxOfLanes(di, left));
-}
-
-template <bool Squares>
-void add_floats(const float* samples, size_t count, i64* cells) {
-  using At = math::Cells<float>;
-  int largest = 0;
-  // This is 1 less than the least magnitude that isn't 0.
-  math::u32 below_least = UINT32_MAX;
-  for (size_t i = 0; i < count; ++i) {
-    const int size = math::to_bits(samples[i]) & INT32_MAX;
-    const auto less = static_cast<math::u32>(size - 1);
-    largest = size > largest ? size : largest;
-    below_least = less < below_least ? less : below_least;
-  }
-  if (math::exponent_of(largest) == math::infinite_exponent) {
-    for (size_t i = 0; i < count; ++i) {
-      cells[At::rising] |= static_cast<int>(math::rises(samples[i]));
-      cells[At::falling] |= static_cast<int>(math::rises(-samples[i]));
-    }
-    return;
-  }
-  if (largest != 0 &&
-      math::exponent_of(largest) - math::exponent_of(static_cast<int>(below_least + 1)) <
-          double_span)
-    largest = add_largest_floats<Squares, true>(samples, count, largest, cells);
-  while (largest != 0) largest = add_largest_floats<Squares, false>(samples, count, largest, cells);
-}
-
-void add_any_floats(const float* samples, size_t count, bool has_squares, i64* cells) {
-  (has_squares ? add_floats<true> : add_floats<false>)(samples, count, cells);
 }
 
 template <Statistic Which, class T>
@@ -296,7 +220,7 @@ void add_by_place(Statistic statistic, Sample type, const std::byte* bytes, size
     } else if (statistic == Statistic::max) {
       add_extremes<Statistic::max>(samples, count, to.totals.data());
     } else if constexpr (std::is_integral_v<T>) {
-      add_moments(samples, count, math::needs_squares(statistic), to);
+      add_moments(samples, count, statistic, to);
     }
   });
 }
@@ -309,13 +233,12 @@ HWY_AFTER_NAMESPACE();
 namespace pixfuse::detail::cpu {
 
 HWY_EXPORT(add_by_place);
-HWY_EXPORT(add_any_floats);
 
 void PlaceTotals::add(math::Statistic statistic, Sample type, const std::byte* samples,
                       std::size_t count) {
   // A load that straddles two cache lines takes twice as long, so a long run starts at a line, if a
   // whole number of pixels leads there. Twelve samples are whole pixels in every format.
-  constexpr std::size_t least_aligned_samples = 1 << 16;
+  constexpr std::size_t least_aligned_samples = 1 << 15;
   const std::size_t size = sample_bytes(type);
   for (std::size_t head = 12; head < period && count >= least_aligned_samples; head += 12) {
     if (reinterpret_cast<std::uintptr_t>(samples) % 64 == 0) break;
@@ -325,11 +248,6 @@ void PlaceTotals::add(math::Statistic statistic, Sample type, const std::byte* s
     count -= head;
   }
   HWY_DYNAMIC_DISPATCH(add_by_place)(statistic, type, samples, count, *this);
-}
-
-void add_float_moments(const float* samples, std::size_t count, bool has_squares,
-                       math::i64* cells) {
-  HWY_DYNAMIC_DISPATCH(add_any_floats)(samples, count, has_squares, cells);
 }
 
 }  // namespace pixfuse::detail::cpu

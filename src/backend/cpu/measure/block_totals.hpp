@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "ir/bound_stage.hpp"
 
@@ -21,10 +22,8 @@ struct PlaceTotals {
   std::array<math::i64, period> squares{};
 };
 
-/// The most samples that `add_float_moments` takes at once.
-inline constexpr std::size_t most_block_samples = 1 << 11;
-
-/// Adds one channel's floats, and perhaps their squares, to its `math::Cells`.
-void add_float_moments(const float* samples, std::size_t count, bool has_squares, math::i64* cells);
+/// Adds interleaved floats, and perhaps their squares, to each slot's `math::Cells`.
+void add_float_moments(const float* samples, std::size_t count, std::size_t slots, bool has_squares,
+                       std::span<math::i64> cells);
 
 }  // namespace pixfuse::detail::cpu

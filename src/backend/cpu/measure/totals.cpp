@@ -56,23 +56,34 @@ class Totals::Part {
   }
 
   /// Whether samples are added as they lie in interleaved pixels, or else a slot at a time.
-  [[nodiscard]] bool takes_pixels() const {
-    return whole_.statistic_ != Statistic::histogram &&
-           !(sample_ == Sample::f32 && math::is_moment(whole_.statistic_));
+  [[nodiscard]] bool takes_pixels() const { return whole_.statistic_ != Statistic::histogram; }
+
+  /// Whether each slot has met the most extreme integer, so that no pixel can change the result.
+  [[nodiscard]] bool is_settled() const {
+    if (!math::is_extreme(whole_.statistic_) || sample_ == Sample::f32) return false;
+    const auto best = static_cast<math::i64>(full_scale(sample_) - lowest_value(sample_));
+    for (int slot = 0; slot < slots_; ++slot) {
+      std::size_t i = slot;
+      while (i < PlaceTotals::period && places_.totals[i] != best) i += slots_;
+      if (i >= PlaceTotals::period) return false;
+    }
+    return true;
   }
 
   void add(const std::byte* pixels, std::size_t count) {
-    places_.add(whole_.statistic_, sample_, pixels, count * slots_);
+    if (has_float_moments()) {
+      add_float_moments(reinterpret_cast<const float*>(pixels), count * slots_, slots_,
+                        math::needs_squares(whole_.statistic_), cells_);
+    } else {
+      places_.add(whole_.statistic_, sample_, pixels, count * slots_);
+    }
     count_pixels(count);
   }
 
   void add(const Arrays& slots, std::size_t count) {
     for (int slot = 0; slot < slots_; ++slot) {
       math::i64* const cells = &cells_[slot * whole_.cells_per_slot_];
-      if (whole_.statistic_ != Statistic::histogram) {
-        add_float_moments(reinterpret_cast<const float*>(slots[slot]), count,
-                          math::needs_squares(whole_.statistic_), cells);
-      } else if (!tables_.empty()) {
+      if (!tables_.empty()) {
         count_bytes(reinterpret_cast<const std::uint8_t*>(slots[slot]), count,
                     &tables_[slot * byte_tables * byte_table_size]);
       } else {
@@ -86,7 +97,8 @@ class Totals::Part {
   }
 
   void hand_in() {
-    for (int slot = 0; slot < slots_ && takes_pixels(); ++slot) gather_places(slot);
+    for (int slot = 0; slot < slots_ && takes_pixels() && !has_float_moments(); ++slot)
+      gather_places(slot);
     places_ = {};
     for (std::size_t table = 0; table < tables_.size() / byte_table_size; ++table) {
       for (int level = 0; level < byte_levels; ++level) {
@@ -103,6 +115,10 @@ class Totals::Part {
   }
 
  private:
+  [[nodiscard]] bool has_float_moments() const {
+    return sample_ == Sample::f32 && math::is_moment(whole_.statistic_);
+  }
+
   void count_pixels(std::size_t count) {
     stop_if_interrupted();
     pixels_ += count;
@@ -160,12 +176,20 @@ void Totals::add(const StripTask& task) {
   const std::int32_t rows = task.loads_one_run() ? task.end - task.begin : 1;
   const std::int64_t length = std::int64_t{rows} * input.width;
   Part part(*this);
-  // Calls add(position, y, count) on pieces of at most so many pixels.
+  // Calls add(position, y, count) on pieces of at most so many pixels. Whether an extreme is
+  // settled is asked each time that the pixels seen have doubled.
   const auto for_each_piece = [&](std::int64_t most, const auto& add) {
+    std::int64_t seen = 0;
+    std::int64_t next_look = math::is_extreme(statistic_) ? 1 << 14 : INT64_MAX;
     for (std::int32_t y = task.begin; y < task.end; y += rows) {
-      for (std::int64_t x = 0; x < length; x += most)
-        add(Position{x, task.input.row(y)}, y,
-            static_cast<std::size_t>(std::min(most, length - x)));
+      for (std::int64_t x = 0, count = 0; x < length; x += count) {
+        count = std::min({most, length - x, next_look - seen});
+        add(Position{x, task.input.row(y)}, y, static_cast<std::size_t>(count));
+        seen += count;
+        if (seen < next_look) continue;
+        if (part.is_settled()) return part.hand_in();
+        next_look *= 2;
+      }
     }
     part.hand_in();
   };
@@ -187,7 +211,7 @@ void Totals::add(const StripTask& task) {
     });
   }
   Interpreter load(stage_.load, task.bound, input, nullptr);
-  for_each_piece(static_cast<std::int64_t>(std::min(load.block_pixels(), most_block_samples)),
+  for_each_piece(static_cast<std::int64_t>(load.block_pixels()),
                  [&](Position at, std::int32_t y, std::size_t count) {
                    part.add(load.evaluate(at, y, count), count);
                  });

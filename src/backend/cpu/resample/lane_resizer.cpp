@@ -2,7 +2,6 @@
 // of the result, and picks its terms from one or two vectors of the row.
 
 #include <algorithm>
-#include <cmath>
 #include <vector>
 
 #include "backend/cpu/resample/real_sums.hpp"
@@ -16,7 +15,7 @@
 
 #include <hwy/highway.h>
 
-#include "backend/cpu/bands_inl.hpp"
+#include "backend/cpu/resample/lanes_inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixfuse::detail::cpu::HWY_NAMESPACE {
@@ -66,30 +65,6 @@ struct LaneTable {
   int32_t weight_bits = 0;  // Each bit that any weight has.
 };
 
-// Picks each lane's word from the `Vectors` vectors at an address.
-template <int Vectors>
-class LanePicker {
- public:
-  HWY_INLINE explicit LanePicker(const int32_t* places) : places_(hn::Load(ColumnTag(), places)) {}
-
-  HWY_INLINE Column operator()(const int32_t* words) const {
-    const ColumnTag d;
-#if HWY_TARGET == HWY_AVX3
-    if constexpr (Vectors == 2)
-      return {_mm512_permutex2var_epi32(hn::LoadU(d, words).raw, places_.raw,
-                                        hn::LoadU(d, words + lanes).raw)};
-#endif
-    const auto within = hn::IndicesFromVec(d, hn::And(places_, hn::Set(d, lanes - 1)));
-    const Column early = hn::TableLookupLanes(hn::LoadU(d, words), within);
-    if constexpr (Vectors == 1) return early;
-    return hn::IfThenElse(hn::Lt(places_, hn::Set(d, lanes)), early,
-                          hn::TableLookupLanes(hn::LoadU(d, words + lanes), within));
-  }
-
- private:
-  Column places_;
-};
-
 class LaneResizer : public BandResizer {
  public:
   LaneResizer(std::shared_ptr<const LaneTable> table, const Resampling& resampling, Format work)
@@ -132,7 +107,8 @@ class LaneResizer : public BandResizer {
       } else if (type_ != Sample::u8 && table_.weight_bits % (1 << idle_bits_) == 0) {
         each<T, Vectors>([&](const auto&... given) HWY_ATTR { return sum_integers(given...); });
       } else {
-        each<T, Vectors>([&](const auto&... given) HWY_ATTR { return sum_doubles(given...); });
+        each<T, Vectors>([&](const auto&... given)
+                             HWY_ATTR { return sum_long_integers(given...); });
       }
     });
   }
@@ -222,17 +198,17 @@ class LaneResizer : public BandResizer {
   }
 
   template <class Picker>
-  HWY_INLINE FourColumns sum_doubles(const Picker& pick, const int32_t* entry, size_t start) const {
-    Doubles sums[rows_at_once];  // NOLINT(modernize-avoid-c-arrays)
-    for (Doubles& sum : sums) sum = Doubles::all(0.5);
+  HWY_INLINE FourColumns sum_long_integers(const Picker& pick, const int32_t* entry,
+                                           size_t start) const {
+    LongSums sums[rows_at_once];  // NOLINT(modernize-avoid-c-arrays)
+    for (LongSums& sum : sums) sum = LongSums::half_of(bits_);
     for (size_t k = 0; k < taps_; ++k, start += slots_) {
-      Doubles weights = Doubles::all(0);
-      weights.add_product(Doubles::of(weights_of(entry, k)), Doubles::all(unit_));
       HWY_UNROLL(4)
       for (size_t row = 0; row < rows_at_once; ++row)
-        sums[row].add_product(Doubles::of(pick(sources_[row] + start)), weights);
+        sums[row].add_product(pick(sources_[row] + start), weights_of(entry, k));
     }
-    return {{sums[0].floor(), sums[1].floor(), sums[2].floor(), sums[3].floor()}};
+    return {{sums[0].shifted(bits_), sums[1].shifted(bits_), sums[2].shifted(bits_),
+             sums[3].shifted(bits_)}};
   }
 
   std::shared_ptr<const LaneTable> owner_;
@@ -243,7 +219,6 @@ class LaneResizer : public BandResizer {
   Sample type_;
   int bits_;
   int idle_bits_;
-  double unit_ = std::ldexp(1, -bits_);
   std::array<const int32_t*, rows_at_once> sources_{};
   std::array<std::byte*, rows_at_once> targets_{};
 };

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
-#include "backend/cpu/resample/real_sums.hpp"
 #include "backend/cpu/resample/resampler.hpp"
+#include "backend/cpu/resample/weighted_sums.hpp"
 
 namespace pixfuse::detail::cpu {
 namespace {
@@ -58,14 +58,9 @@ class NarrowResampler : public Resampler {
   [[nodiscard]] int most_rows() const override { return most_rows_; }
 
   void make_rows(std::int32_t y, int count) override {
-    if (!how_.halves) sum_down(y, count);
+    sum_down(y, count);
     for (int i = 0; i < count; ++i) {
-      std::byte* const result = writer_.start(y + i);
-      if (how_.halves) {
-        halve(y + i, result);
-      } else {
-        sum_across(y + i, rows_[i].line, result);
-      }
+      sum_across(y + i, rows_[i].line, writer_.start(y + i));
       writer_.finish(y + i);
     }
   }
@@ -78,17 +73,6 @@ class NarrowResampler : public Resampler {
     std::span<const std::int32_t> weights = {};
     TapPairs pairs = {};  // Made from `weights`.
   };
-
-  void halve(std::int32_t y, std::byte* result) {
-    const auto row = [&](int k) {
-      return reinterpret_cast<const math::u8*>(reader_.row(2 * y + k));
-    };
-    if (slots_ == 1 && halve_gray_rows(reader_.row(2 * y), reader_.row(2 * y + 1), Sample::u8,
-                                       task_.width(), result))
-      return;
-    halve_rows(row(0), row(1), slots_, task_.width(), rows_[0].line.at<math::u8>(0),
-               reinterpret_cast<math::u8*>(result));
-  }
 
   void sum_down(std::int32_t y, int count) {
     for (int i = 0; i < count; ++i) {
@@ -105,12 +89,13 @@ class NarrowResampler : public Resampler {
     const std::size_t block =
         count == 1 ? samples_ : std::max<std::size_t>(block_bytes / how_.down.taps / 256, 1) * 256;
     const int shift = how_.scaling.down_bits - how_.scaling.fraction_bits;
+    const NextRows next = rows_to_fetch(reader_, how_.down, y + count, task_.end);
     // The last block takes the remainder too, so that none is too short for the vectors.
     for (std::size_t done = 0, length = 0; done < samples_; done += length) {
       length = samples_ - done < 2 * block ? samples_ - done : block;
       for (Row& row : std::span(rows_).first(count)) {
         weigh_narrow(row.pairs, row.taps, Sample::u8, length, {1 << shift >> 1, shift, Sample::s16},
-                     row.line.at<std::int16_t>(0) + done);
+                     row.line.at<std::int16_t>(0) + done, next);
         if (done + length == samples_) continue;
         for (const void*& tap : std::span(row.taps).first(how_.down.taps))
           tap = static_cast<const std::byte*>(tap) + length;
@@ -121,11 +106,13 @@ class NarrowResampler : public Resampler {
   void sum_across(std::int32_t y, TermLine& line, std::byte* result) {
     line.fill_border(constant_column<math::u8, true, std::int16_t>(how_, -1, y).data());
     const NarrowRounding rounding = last_rounding(how_.scaling, task_.stage.result.sample);
+    const void* const next = writer_.upcoming(y + 1);
     if (how_.across.is_uniform)
-      return weigh_narrow(across_pairs_, columns_, Sample::s16, samples_, rounding, result);
+      return weigh_narrow(across_pairs_, columns_, Sample::s16, samples_, rounding, result,
+                          {next, next});
     resample_narrow(how_.across, slots_, line.at<std::int16_t>(how_.across.first(0)),
                     line.tapped_pixels() * slots_, layout_, spare_.data(), rounding,
-                    reinterpret_cast<math::u8*>(result));
+                    reinterpret_cast<math::u8*>(result), next);
   }
 
   const StripTask& task_;
@@ -140,7 +127,7 @@ class NarrowResampler : public Resampler {
   std::vector<const void*> columns_;  // For a uniform axis, which is summed a row at a time.
   TapPairs across_pairs_;
   std::shared_ptr<void> layout_;
-  std::vector<std::int32_t> spare_;
+  std::vector<std::int32_t, LineAllocator<std::int32_t>> spare_;
 };
 
 }  // namespace

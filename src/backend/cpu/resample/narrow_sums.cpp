@@ -15,7 +15,7 @@
 
 #include <hwy/highway.h>
 
-#include "backend/cpu/vectors_inl.hpp"
+#include "backend/cpu/resample/lanes_inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixfuse::detail::cpu::HWY_NAMESPACE {
@@ -31,7 +31,7 @@ using std::int16_t;
 
 template <class Term, bool IsFolded, bool Prefetches = false>
 void weigh_rows(const TapPairs& taps, const void* const* rows, size_t count,
-                NarrowRounding rounding, void* result) {
+                NarrowRounding rounding, void* result, NextRows /*next*/) {
   for (size_t i = 0; i < count; ++i) {
     int32_t sum = rounding.bias + static_cast<const Term*>(rows[taps.odd_tap])[i] * taps.odd_weight;
     for (const TapPairs::Pair& pair : taps.pairs) {
@@ -51,7 +51,7 @@ void weigh_rows(const TapPairs& taps, const void* const* rows, size_t count,
 
 void resample_row(const Axis& axis, int slots, const int16_t* terms, size_t /*term_count*/,
                   std::shared_ptr<void>& /*layout*/, int32_t* /*spare*/, NarrowRounding rounding,
-                  u8* result) {
+                  u8* result, const void* /*next_result*/) {
   for (int32_t x = 0; x < axis.results(); ++x) {
     const std::span<const int32_t> weights = axis.weights(x);
     const int16_t* const first = terms + std::ptrdiff_t{axis.first(x) - axis.first(0)} * slots;
@@ -71,7 +71,7 @@ constexpr size_t group_vectors = std::min<size_t>(4, least_row_samples / HWY_LAN
 // the samples' order.
 template <class Term, bool IsFolded, bool Prefetches = false>
 void weigh_rows(const TapPairs& taps, const void* const* rows, size_t count,
-                const NarrowRounding rounding, void* result) {
+                const NarrowRounding rounding, void* result, const NextRows next) {
   const hn::ScalableTag<int16_t> d;
   const hn::RepartitionToWide<decltype(d)> wide;
   const hn::Rebind<u8, decltype(d)> bytes;
@@ -82,6 +82,7 @@ void weigh_rows(const TapPairs& taps, const void* const* rows, size_t count,
   for_each_group(count, group_vectors * lanes, [=](size_t i) HWY_ATTR {
     std::array<hn::Vec<decltype(wide)>, 2 * group_vectors> sums;
     sums.fill(hn::Set(wide, rounding.bias));
+    for (const void* const row : next) prefetch_past(row, i);
     const auto load = [=](int tap, size_t v) HWY_ATTR {
       return load_wide(d, static_cast<const Term*>(rows[tap]) + i + v * lanes);
     };
@@ -170,37 +171,34 @@ struct TapLayout {
   std::vector<size_t> starts;
   // The pairs of weights. In the layout for vectors, each vector's weights follow the offsets of
   // its first taps from its entry in `starts`.
-  std::vector<int32_t> words;
+  std::vector<int32_t, LineAllocator<int32_t> > words;
 };
 
-template <int Reach>
+// `Pairs` is the count of pairs of taps, or 0 for any count.
+template <int Reach, size_t Pairs>
 void scale_by_vectors(const TapLayout& how, const int32_t* terms, size_t step,
-                      const NarrowRounding rounding, u8* result) {
+                      const NarrowRounding rounding, u8* result, const void* next_result) {
   const Words32 d;
   const hn::Rebind<u8, Words32> bytes;
   const size_t lanes = hn::Lanes(d);
-  const size_t pairs = how.pairs;
+  const size_t pairs = Pairs != 0 ? Pairs : how.pairs;
   const size_t* start = how.starts.data();
   const int32_t* words = how.words.data();
   for_each_group(how.samples, lanes, [&](size_t i) HWY_ATTR {
-    const auto places = hn::LoadU(d, words);
-    const auto within = hn::IndicesFromVec(d, hn::And(places, hn::Set(d, lanes - 1)));
+    prefetch_past(next_result, i);
+    const LanePicker<Reach> pick(words);
     auto sum = hn::Set(d, rounding.bias);
     const int32_t* from = terms + *start++;
     words += lanes;
-    for (size_t k = 0; k < pairs; ++k, from += step, words += lanes) {
-      auto picked = hn::TableLookupLanes(hn::LoadU(d, from), within);
-      HWY_UNROLL(4)
-      for (int v = 1; v < Reach; ++v) {
-        picked =
-            hn::IfThenElse(hn::Gt(places, hn::Set(d, v * lanes - 1)),
-                           hn::TableLookupLanes(hn::LoadU(d, from + v * lanes), within), picked);
-      }
-      sum = add_products(d, picked, hn::LoadU(d, words), sum);
-    }
+    for (size_t k = 0; k < pairs; ++k, from += step, words += lanes)
+      sum = add_products(d, pick(from), hn::Load(d, words), sum);
     hn::StoreU(hn::DemoteTo(bytes, hn::ShiftRightSame(sum, rounding.shift)), bytes, result + i);
   });
 }
+
+template <int Reach>
+constexpr std::array scalers{scale_by_vectors<Reach, 0>, scale_by_vectors<Reach, 1>,
+                             scale_by_vectors<Reach, 2>};
 
 void scale_by_pixels(const TapLayout& how, const int32_t* terms, size_t slots,
                      const NarrowRounding rounding, u8* result) {
@@ -228,7 +226,7 @@ void scale_by_pixels(const TapLayout& how, const int32_t* terms, size_t slots,
 
 void resample_row(const Axis& axis, int slots, const int16_t* terms, size_t term_count,
                   std::shared_ptr<void>& layout, int32_t* spare, NarrowRounding rounding,
-                  u8* result) {
+                  u8* result, const void* next_result) {
   static std::array<char, 5> owners;
   if (!layout)
     layout = axis.lines->copy_without_waiting(
@@ -245,56 +243,24 @@ void resample_row(const Axis& axis, int slots, const int16_t* terms, size_t term
 
   if (how.reach > TapLayout::most_reach)
     return scale_by_pixels(how, spare, slots, rounding, result);
-  constexpr std::array routines{scale_by_vectors<1>, scale_by_vectors<2>, scale_by_vectors<3>,
-                                scale_by_vectors<4>};
-  routines[how.reach - 1](how, spare, 2 * slots, rounding, result);
+  constexpr std::array routines{scalers<1>, scalers<2>, scalers<3>, scalers<4>};
+  routines[how.reach - 1][how.pairs <= 2 ? how.pairs : 0](how, spare, 2 * slots, rounding, result,
+                                                          next_result);
 }
 
 #endif
-
-// Averages each 2x2 block of two rows. Every pixel is averaged with the next, and then every second
-// one is kept. The mean of two rounded means is corrected where it is one too high, which is when
-// either was rounded up and so was their own mean.
-void halve_row(const u8* upper, const u8* lower, size_t slots, size_t pixels, u8* spare,
-               u8* result) {
-  for_each_vector<u8>((2 * pixels - 1) * slots, [=](auto d, size_t i) HWY_ATTR {
-    fetch_ahead(d, upper + i, 1, 1024);
-    fetch_ahead(d, lower + i, 1, 1024);
-    const auto a = hn::LoadU(d, upper + i);
-    const auto b = hn::LoadU(d, upper + i + slots);
-    const auto c = hn::LoadU(d, lower + i);
-    const auto e = hn::LoadU(d, lower + i + slots);
-    const auto top = hn::AverageRound(a, b);
-    const auto bottom = hn::AverageRound(c, e);
-    const auto excess =
-        hn::And(hn::Or(hn::Xor(a, b), hn::Xor(c, e)), hn::And(hn::Xor(top, bottom), hn::Set(d, 1)));
-    hn::StoreU(hn::Sub(hn::AverageRound(top, bottom), excess), d, spare + i);
-  });
-  size_t i = 0;
-#if HWY_TARGET != HWY_SCALAR
-  const hn::Full128<u8> d;
-  const size_t kept = slots == 3 ? 9 : 8;
-  std::array<u8, 16> places{};
-  for (size_t k = 0; k < kept; ++k) places[k] = k + k / slots * slots;
-  const auto order = hn::LoadU(d, places.data());
-  HWY_UNROLL(4)
-  for (const size_t count = pixels * slots; i + 16 <= count; i += kept)
-    hn::StoreU(hn::TableLookupBytes(hn::LoadU(d, spare + 2 * i), order), d, result + i);
-#endif
-  for (; i < pixels * slots; i += slots) std::copy_n(spare + 2 * i, slots, result + i);
-}
 
 void weigh_any_rows(const TapPairs& taps, const void* const* rows, Sample terms, size_t count,
-                    NarrowRounding rounding, void* result) {
+                    NarrowRounding rounding, void* result, NextRows next) {
   // So many rows don't stay in the cache, and the processor's own prefetching can't follow them
   // all.
   constexpr size_t most_cached_pairs = 128;
   if (terms == Sample::u8 && !taps.is_folded && taps.pairs.size() > most_cached_pairs)
-    return weigh_rows<u8, false, true>(taps, rows, count, rounding, result);
+    return weigh_rows<u8, false, true>(taps, rows, count, rounding, result, next);
   constexpr std::array routines{weigh_rows<u8, false>, weigh_rows<u8, true>,
                                 weigh_rows<int16_t, false>, weigh_rows<int16_t, true>};
   routines[(terms == Sample::u8 ? 0 : 2) + (taps.is_folded ? 1 : 0)](taps, rows, count, rounding,
-                                                                     result);
+                                                                     result, next);
 }
 
 }  // namespace
@@ -306,32 +272,26 @@ namespace pixfuse::detail::cpu {
 
 HWY_EXPORT(weigh_any_rows);
 HWY_EXPORT(resample_row);
-HWY_EXPORT(halve_row);
-
-void halve_rows(const math::u8* upper, const math::u8* lower, std::size_t slots, std::size_t pixels,
-                math::u8* spare, math::u8* result) {
-  HWY_DYNAMIC_DISPATCH(halve_row)(upper, lower, slots, pixels, spare, result);
-}
 
 void TapPairs::assign(std::span<const std::int32_t> weights, bool can_fold) {
   const auto zeros = static_cast<int>(weights.size());
-  std::vector<std::array<int, 2>> singles;
-  std::vector<std::array<int, 2>> folded;
+  singles_.clear();
+  folded_.clear();
   for (int i = 0; i < zeros; ++i) {
     if (weights[i] == 0) continue;
-    singles.push_back({i, zeros});
+    singles_.push_back({i, zeros});
     const int mirror = zeros - 1 - i;
     if (mirror == i || weights[mirror] != weights[i]) {
-      folded.push_back({i, zeros});
+      folded_.push_back({i, zeros});
     } else if (i < mirror) {
-      folded.push_back({i, mirror});
+      folded_.push_back({i, mirror});
     }
   }
   // Folding adds two taps that have the same weight before multiplying. A folded pair takes 1.5
   // times as long as a plain one, so folding must save at least a third of the pairs.
   is_folded =
-      can_fold && 3 * ceil_div(std::ssize(folded), 2) <= 2 * ceil_div(std::ssize(singles), 2);
-  auto& terms = is_folded ? folded : singles;
+      can_fold && 3 * ceil_div(std::ssize(folded_), 2) <= 2 * ceil_div(std::ssize(singles_), 2);
+  auto& terms = is_folded ? folded_ : singles_;
   const bool has_odd = terms.size() % 2 == 1 && terms.back()[1] == zeros;
   odd_tap = has_odd ? terms.back()[0] : zeros;
   odd_weight = has_odd ? weights[odd_tap] : 0;
@@ -352,15 +312,15 @@ NarrowRounding last_rounding(const math::Scaling& scaling, Sample result) {
 }
 
 void weigh_narrow(const TapPairs& pairs, std::span<const void* const> rows, Sample terms,
-                  std::size_t count, NarrowRounding rounding, void* result) {
-  HWY_DYNAMIC_DISPATCH(weigh_any_rows)(pairs, rows.data(), terms, count, rounding, result);
+                  std::size_t count, NarrowRounding rounding, void* result, NextRows next) {
+  HWY_DYNAMIC_DISPATCH(weigh_any_rows)(pairs, rows.data(), terms, count, rounding, result, next);
 }
 
 void resample_narrow(const Axis& axis, int slots, const std::int16_t* terms, std::size_t term_count,
                      std::shared_ptr<void>& layout, std::int32_t* spare, NarrowRounding rounding,
-                     math::u8* result) {
+                     math::u8* result, const void* next_result) {
   HWY_DYNAMIC_DISPATCH(resample_row)
-  (axis, slots, terms, term_count, layout, spare, rounding, result);
+  (axis, slots, terms, term_count, layout, spare, rounding, result, next_result);
 }
 
 }  // namespace pixfuse::detail::cpu

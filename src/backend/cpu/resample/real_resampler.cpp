@@ -1,4 +1,4 @@
-// Resamples in floats or doubles, straight from the source's rows.
+// Resamples in floats or wide integers, straight from the source's rows.
 
 #include <algorithm>
 #include <vector>
@@ -36,18 +36,17 @@ class RealResampler : public Resampler {
     terms_.clear();
     results_.clear();
     for (int i = 0; i < count; ++i) {
-      std::byte* const result = writer_.start(y + i);
-      if (halves(y + i, result)) continue;
       sum_down(y + i, line(i));
       terms_.push_back(line(i).at<std::byte>(how_.across.first(0)));
-      results_.push_back(result);
+      results_.push_back(writer_.start(y + i));
     }
     if (!resizer_) {
       const float* const anchors =
           how_.averages ? line(0).at<float>(how_.across.first(0) + how_.across.anchor(0)) : nullptr;
       sum_floats(across_, anchors, samples_, &how_.scaling.real_offset,
-                 reinterpret_cast<float*>(results_[0]));
-    } else if (!terms_.empty()) {
+                 reinterpret_cast<float*>(results_[0]),
+                 {writer_.upcoming(y + 1), writer_.upcoming(y + 1)});
+    } else {
       resizer_->resize(terms_, results_);
     }
     for (int i = 0; i < count; ++i) writer_.finish(y + i);
@@ -59,14 +58,9 @@ class RealResampler : public Resampler {
     return lines_[i];
   }
 
-  bool halves(std::int32_t y, std::byte* result) {
-    return how_.halves && channel_count(task_.stage.work) == 1 &&
-           halve_gray_rows(reader_.row(2 * y), reader_.row(2 * y + 1), type_, task_.width(),
-                           result);
-  }
-
   void sum_down(std::int32_t y, TermLine& line) {
     const std::int32_t first = how_.down.first(y);
+    const NextRows next = rows_to_fetch(reader_, how_.down, y + 1, task_.end);
     down_.clear();
     for (std::int32_t row = first; const std::int32_t weight : how_.down.weights(y)) {
       if (has_weight(weight)) down_.push_back({reader_.row(row), weight});
@@ -76,11 +70,11 @@ class RealResampler : public Resampler {
       const std::byte* const anchors =
           how_.averages ? reader_.row(first + how_.down.anchor(y)) : nullptr;
       sum_floats(down_, reinterpret_cast<const float*>(anchors), samples_, nullptr,
-                 line.at<float>(0));
+                 line.at<float>(0), next);
       return line.fill_border(constant_column<float, false, float>(how_, -1, y).data());
     }
     sum_integers(down_, type_, how_.scaling.down_bits - how_.scaling.fraction_bits, samples_,
-                 line.at<std::int32_t>(0));
+                 line.at<std::int32_t>(0), next);
     // A line's weights sum to 1.
     std::array<std::int32_t, 4> constant{};
     constant.fill(how_.border_value * (1 << how_.scaling.fraction_bits));

@@ -16,7 +16,7 @@
 
 #include <hwy/highway.h>
 
-#include "backend/cpu/bands_inl.hpp"
+#include "backend/cpu/resample/lanes_inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixfuse::detail::cpu::HWY_NAMESPACE {
@@ -62,8 +62,48 @@ void sum_float_rows(std::span<const Tap> taps, const float* anchors, size_t coun
   });
 }
 
+// Does as `sum_float_rows` with anchors, in fewer operations. Returns false if the results must be
+// made again, since some may not be finite.
+bool sum_finite_rows(std::span<const Tap> taps, const float* anchors, size_t count, float* result,
+                     const NextRows next) {
+  constexpr size_t vectors = 4;
+  const FloatTag d;
+  Floats all = hn::Zero(d);
+  for_each_aligned_group(result, count, vectors * band_rows, [&](size_t i) HWY_ATTR {
+    for (const void* const row : next)
+      prefetch_part<vectors * sizeof(Floats)>(row, i * sizeof(float));
+    Floats bases[vectors];
+    Floats sums[vectors];
+    HWY_UNROLL(4)
+    for (size_t v = 0; v < vectors; ++v) {
+      sums[v] = hn::Zero(d);
+      bases[v] = hn::LoadU(d, anchors + i + v * band_rows);
+    }
+    for (const Tap& tap : taps) {
+      if (tap.row == anchors) continue;
+      const Floats weight = hn::BitCast(d, hn::Set(ColumnTag(), tap.weight));
+      HWY_UNROLL(4)
+      for (size_t v = 0; v < vectors; ++v) {
+        const Floats term = hn::LoadU(d, static_cast<const float*>(tap.row) + i + v * band_rows);
+        sums[v] = hn::Add(sums[v], hn::Mul(weight, hn::Sub(term, bases[v])));
+      }
+    }
+    HWY_UNROLL(4)
+    for (size_t v = 0; v < vectors; ++v) {
+      sums[v] = hn::Add(bases[v], sums[v]);
+      hn::StoreU(sums[v], d, result + i + v * band_rows);
+    }
+    all = hn::Add(all, hn::Add(hn::Add(sums[0], sums[1]), hn::Add(sums[2], sums[3])));
+  });
+  return hn::AllTrue(d, hn::IsFinite(all));
+}
+
 void sum_any_floats(std::span<const Tap> taps, const float* anchors, size_t count,
-                    const float* offset, float* result) {
+                    const float* offset, float* result, NextRows next) {
+  // A sum that starts at 0 is never -0, so no offset of 0 need be added.
+  if (anchors != nullptr && (offset == nullptr || *offset == 0) &&
+      sum_finite_rows(taps, anchors, count, result, next))
+    return;
   constexpr std::array routines{sum_float_rows<false, false>, sum_float_rows<false, true>,
                                 sum_float_rows<true, false>, sum_float_rows<true, true>};
   routines[(anchors != nullptr ? 2 : 0) + (offset != nullptr ? 1 : 0)](
@@ -71,8 +111,7 @@ void sum_any_floats(std::span<const Tap> taps, const float* anchors, size_t coun
 }
 
 void sum_any_integers(std::span<const Tap> taps, Sample type, int dropped_bits, size_t count,
-                      int32_t* terms) {
-  const double unit = 1.0 / (1 << dropped_bits);
+                      int32_t* terms, const NextRows next) {
   // Weights with few fraction bits, as simple scales have, are summed in 32 bits.
   constexpr int short_shift = 7;
   const int idle_bits = dropped_bits - short_shift;
@@ -81,87 +120,38 @@ void sum_any_integers(std::span<const Tap> taps, Sample type, int dropped_bits, 
   visit_sample(type, [&]<class T>(T) HWY_ATTR {
     if constexpr (std::is_integral_v<T>) {
       constexpr size_t vectors = 4;
-      if (is_short) {
-        return for_each_group(count, vectors * band_rows, [=](size_t i) HWY_ATTR {
-          const ColumnTag d;
-          Column sums[vectors];
-          for (Column& sum : sums) sum = hn::Set(d, 1 << (short_shift - 1));
+      const ColumnTag d;
+      // add(sum, samples, weight) adds one tap, and end(sum) gives the terms.
+      const auto sum_by = [=]<class Sum>(const Sum start, const auto add, const auto end) HWY_ATTR {
+        for_each_aligned_group(terms, count, vectors * band_rows, [=](size_t i) HWY_ATTR {
+          for (const void* const row : next)
+            prefetch_part<vectors * band_rows * sizeof(T)>(row, i * sizeof(T));
+          Sum sums[vectors] = {start, start, start, start};
           for (const Tap& tap : taps) {
-            const Column weight = hn::Set(d, tap.weight >> idle_bits);
             HWY_UNROLL(4)
             for (size_t v = 0; v < vectors; ++v)
-              sums[v] =
-                  hn::Add(sums[v], hn::Mul(weight, load_wide(d, static_cast<const T*>(tap.row) + i +
-                                                                    v * band_rows)));
+              add(sums[v], load_wide(d, static_cast<const T*>(tap.row) + i + v * band_rows),
+                  tap.weight);
           }
           HWY_UNROLL(4)
           for (size_t v = 0; v < vectors; ++v)
-            hn::StoreU(hn::ShiftRight<short_shift>(sums[v]), d, terms + i + v * band_rows);
+            hn::StoreU(end(sums[v]), d, terms + i + v * band_rows);
         });
+      };
+      if (is_short) {
+        return sum_by(
+            hn::Set(d, 1 << (short_shift - 1)),
+            [=](Column& sum, Column samples, int32_t weight)
+                HWY_ATTR { sum = hn::Add(sum, hn::Mul(samples, hn::Set(d, weight >> idle_bits))); },
+            [=](Column sum) HWY_ATTR { return hn::ShiftRight<short_shift>(sum); });
       }
-      for_each_group(count, vectors * band_rows, [=](size_t i) HWY_ATTR {
-        Doubles sums[vectors];
-        for (Doubles& sum : sums) sum = Doubles::all(0.5);
-        for (const Tap& tap : taps) {
-          const Doubles weight = Doubles::all(tap.weight * unit);
-          HWY_UNROLL(4)
-          for (size_t v = 0; v < vectors; ++v)
-            sums[v].add_product(
-                Doubles::of_samples(static_cast<const T*>(tap.row) + i + v * band_rows), weight);
-        }
-        HWY_UNROLL(4)
-        for (size_t v = 0; v < vectors; ++v)
-          hn::StoreU(sums[v].floor(), ColumnTag(), terms + i + v * band_rows);
-      });
+      sum_by(
+          LongSums::half_of(dropped_bits),
+          [=](LongSums& sum, Column samples, int32_t weight)
+              HWY_ATTR { sum.add_product(samples, hn::Set(d, weight)); },
+          [=](const LongSums& sum) HWY_ATTR { return sum.shifted(dropped_bits); });
     }
   });
-}
-
-bool halve_gray([[maybe_unused]] const std::byte* upper, [[maybe_unused]] const std::byte* lower,
-                [[maybe_unused]] Sample type, [[maybe_unused]] size_t count,
-                [[maybe_unused]] std::byte* result) {
-#if HWY_TARGET == HWY_SCALAR
-  return false;
-#else
-  const size_t lanes = sizeof(Column) / sample_bytes(type);
-  if (count < lanes) return false;
-  visit_sample(type, [&]<class T>(T) HWY_ATTR {
-    const hn::ScalableTag<T> d;
-    for_each_group(count, lanes, [=](size_t i) HWY_ATTR {
-      const auto load = [=](auto tag, const std::byte* row, size_t half) HWY_ATTR {
-        return load_bytes(tag, row + (2 * i + half * lanes) * sizeof(T));
-      };
-      if constexpr (std::is_same_v<T, float>) {
-        const auto mean = [=](Floats a, Floats b) HWY_ATTR {
-          const Floats anchor = anchors_of(a);
-          const auto share = [=](Floats term) HWY_ATTR {
-            return hn::Mul(hn::Set(d, 0.5F), hn::Sub(term, anchor));
-          };
-          return hn::Add(anchor, hn::Add(share(a), share(b)));
-        };
-        const Floats early = mean(load(d, upper, 0), load(d, lower, 0));
-        const Floats late = mean(load(d, upper, 1), load(d, lower, 1));
-        const Floats sum = mean(hn::ConcatEven(d, late, early), hn::ConcatOdd(d, late, early));
-        store_bytes(canonical(hn::Add(sum, hn::Zero(d))), d, result + i * sizeof(T));
-      } else {
-        // Each wide lane holds two neighbours.
-        constexpr int bits = 8 * sizeof(T);
-        const hn::RepartitionToWide<decltype(d)> wide;
-        const auto mean = [=](size_t half) HWY_ATTR {
-          const auto across = [=](auto two) HWY_ATTR {
-            return hn::Add(hn::ShiftRight<bits>(two),
-                           hn::ShiftRight<bits>(hn::ShiftLeft<bits>(two)));
-          };
-          const auto sum =
-              hn::Add(across(load(wide, upper, half)), across(load(wide, lower, half)));
-          return hn::BitCast(d, hn::ShiftRight<2>(hn::Add(sum, hn::Set(wide, 2))));
-        };
-        store_bytes(hn::ConcatEven(d, mean(1), mean(0)), d, result + i * sizeof(T));
-      }
-    });
-  });
-  return true;
-#endif
 }
 
 // Each row has a lane of the vectors. Results are made a stretch at a time, so that the transposed
@@ -347,22 +337,16 @@ namespace pixfuse::detail::cpu {
 
 HWY_EXPORT(sum_any_floats);
 HWY_EXPORT(sum_any_integers);
-HWY_EXPORT(halve_gray);
 HWY_EXPORT(make_resizer);
 
 void sum_floats(std::span<const Tap> taps, const float* anchors, std::size_t count,
-                const float* offset, float* result) {
-  HWY_DYNAMIC_DISPATCH(sum_any_floats)(taps, anchors, count, offset, result);
+                const float* offset, float* result, NextRows next) {
+  HWY_DYNAMIC_DISPATCH(sum_any_floats)(taps, anchors, count, offset, result, next);
 }
 
 void sum_integers(std::span<const Tap> taps, Sample type, int dropped_bits, std::size_t count,
-                  std::int32_t* terms) {
-  HWY_DYNAMIC_DISPATCH(sum_any_integers)(taps, type, dropped_bits, count, terms);
-}
-
-bool halve_gray_rows(const std::byte* upper, const std::byte* lower, Sample type, std::size_t count,
-                     std::byte* result) {
-  return HWY_DYNAMIC_DISPATCH(halve_gray)(upper, lower, type, count, result);
+                  std::int32_t* terms, NextRows next) {
+  HWY_DYNAMIC_DISPATCH(sum_any_integers)(taps, type, dropped_bits, count, terms, next);
 }
 
 std::unique_ptr<BandResizer> BandResizer::make(const Resampling& resampling, Format work) {

@@ -1,8 +1,7 @@
 #pragma once
 
-// Weighted sums of rows whose channels are all treated alike, in floats or, for integers, in
-// doubles. The doubles hold every sum exactly, so they give what the wide sums of math/weighted.hpp
-// give.
+// Weighted sums of rows whose channels are all treated alike, in floats or in exact integer sums,
+// which give what the wide sums of math/weighted.hpp give.
 
 #include <cstddef>
 #include <cstdint>
@@ -16,16 +15,11 @@ namespace pixfuse::detail::cpu {
 /// Sums `count` floats of each tap's row. Unless `anchors` is null, each term is taken as its
 /// difference from its anchor. With an `offset`, the results are samples, and otherwise terms.
 void sum_floats(std::span<const Tap> taps, const float* anchors, std::size_t count,
-                const float* offset, float* result);
+                const float* offset, float* result, NextRows next);
 
 /// Sums integer samples down, into 32-bit terms that lose `dropped_bits` of the weights' fraction.
 void sum_integers(std::span<const Tap> taps, Sample type, int dropped_bits, std::size_t count,
-                  std::int32_t* terms);
-
-/// Makes a row of a gray picture's exact halving, from two rows. Returns false, having done
-/// nothing, if `count` results don't fill a vector.
-bool halve_gray_rows(const std::byte* upper, const std::byte* lower, Sample type, std::size_t count,
-                     std::byte* result);
+                  std::int32_t* terms, NextRows next);
 
 /// Resizes several rows of terms across at once.
 class BandResizer {

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "backend/cpu/bordered_rows.hpp"
+#include "backend/cpu/prefetch.hpp"
 #include "image/format.hpp"
 
 namespace pixfuse::detail::cpu {
@@ -27,36 +28,37 @@ class Resampler {
 std::unique_ptr<Resampler> narrow_resampler(const StripTask& task, const Resampling& resampling);
 /// For floats, and for other resizes. It treats all channels alike.
 std::unique_ptr<Resampler> real_resampler(const StripTask& task, const Resampling& resampling);
+/// For a filter that `halves`. Returns null where there are no vectors.
+std::unique_ptr<Resampler> halving_resampler(const StripTask& task);
 /// For an average of a picture that is little more than a line. Returns null for any other.
 std::unique_ptr<Resampler> thin_resampler(const StripTask& task, const Resampling& resampling);
 
 /// A line of terms for the source's columns, and for those past its edges that the taps reach.
-class TermLine {
+class TermLine : public BorderedLine {
  public:
   TermLine(const StripTask& task, const Resampling& resampling, std::size_t term_bytes)
-      : first_(resampling.across.first(0)),
-        end_(resampling.across.first(task.width() - 1) + resampling.across.taps),
-        border_{task.input.width, term_bytes * channel_count(task.stage.work), std::max(-first_, 0),
-                std::max(end_ - task.input.width, 0), resampling.border},
-        memory_((border_.pixels() + 2 * least_row_samples) * border_.pixel_bytes /
-                sizeof(std::int32_t)) {}
+      : TermLine(task, resampling, term_bytes, resampling.across.first(0),
+                 resampling.across.first(task.width() - 1) + resampling.across.taps) {}
 
-  /// Returns the address of the terms for the source's column `x`.
-  template <class Term>
-  [[nodiscard]] Term* at(std::int32_t x) {
-    return reinterpret_cast<Term*>(reinterpret_cast<std::byte*>(memory_.data()) +
-                                   static_cast<std::size_t>(border_.left + x) *
-                                       border_.pixel_bytes);
-  }
-  [[nodiscard]] std::size_t tapped_pixels() const { return std::int64_t{end_} - first_; }
-  void fill_border(const void* constant) { border_.fill(at<std::byte>(0), constant); }
+  [[nodiscard]] std::size_t tapped_pixels() const { return tapped_pixels_; }
 
  private:
-  std::int32_t first_;
-  std::int32_t end_;
-  RowBorder border_;
-  std::vector<std::int32_t> memory_;
+  TermLine(const StripTask& task, const Resampling& resampling, std::size_t term_bytes,
+           std::int32_t first, std::int32_t end)
+      : BorderedLine({task.input.width, term_bytes * channel_count(task.stage.work),
+                      std::max(-first, 0), std::max(end - task.input.width, 0), resampling.border},
+                     late_bytes_like(task, term_bytes)),
+        tapped_pixels_(std::int64_t{end} - first) {}
+
+  std::size_t tapped_pixels_;
 };
+
+/// The last source rows that the result's row `y` reads, unless it is past the strip's end.
+inline NextRows rows_to_fetch(const RowReader& reader, const Axis& down, std::int32_t y,
+                              std::int32_t end) {
+  const std::int32_t last = down.first(std::min(y, end - 1)) + down.taps - 1;
+  return {reader.upcoming(last), reader.upcoming(down.step > 1 ? last - 1 : last)};
+}
 
 /// Returns the terms that a column of a constant border sums to, for the result's row `y`.
 template <class T, bool IsNarrow, class Term>

@@ -144,6 +144,8 @@ class WideResampler : public Resampler {
 
 std::unique_ptr<Resampler> plain_resampler(const StripTask& task, const Resampling& resampling) {
   if (std::unique_ptr<Resampler> thin = thin_resampler(task, resampling)) return thin;
+  if (std::unique_ptr<Resampler> halver = resampling.halves ? halving_resampler(task) : nullptr)
+    return halver;
   if (resampling.fits_narrow) return narrow_resampler(task, resampling);
   // Pillow's terms are too long for doubles.
   const bool fits_doubles =

@@ -11,6 +11,7 @@
 #include <span>
 #include <vector>
 
+#include "backend/cpu/prefetch.hpp"
 #include "ir/filters.hpp"
 
 namespace pixfuse::detail::cpu {
@@ -39,6 +40,11 @@ class TapPairs {
   bool is_folded = false;
   int odd_tap = 0;  ///< The tap that is left without a partner. `odd_weight` is 0 if there is none.
   std::int32_t odd_weight = 0;
+
+ private:
+  // Only `assign` uses these. They are members so that a resize's rows allocate nothing.
+  std::vector<std::array<int, 2>> singles_;
+  std::vector<std::array<int, 2>> folded_;
 };
 
 /// How a narrow sum becomes a result: (sum + bias) >> shift, saturated.
@@ -51,21 +57,16 @@ struct NarrowRounding {
 NarrowRounding last_rounding(const math::Scaling& scaling, Sample result);
 
 /// Writes `count` narrow weighted sums. `rows` has each tap's row, of u8 or s16 terms, and then a
-/// row of zeros.
+/// row of zeros. It prefetches a byte of the `next` rows for each sum.
 void weigh_narrow(const TapPairs& pairs, std::span<const void* const> rows, Sample terms,
-                  std::size_t count, NarrowRounding rounding, void* result);
+                  std::size_t count, NarrowRounding rounding, void* result, NextRows next);
 
 /// Resizes a row of s16 terms into u8 samples. `terms` starts at the first result's first tap, and
 /// has slack after the last result's last tap. `spare` has room for `term_count` 32-bit words.
 /// `layout` is empty at the first call, and keeps the rearranged weights for later calls.
 void resample_narrow(const Axis& axis, int slots, const std::int16_t* terms, std::size_t term_count,
                      std::shared_ptr<void>& layout, std::int32_t* spare, NarrowRounding rounding,
-                     math::u8* result);
-
-/// Writes the mean of each 2×2 block of 8-bit pixels in two rows. `spare` has room for a source
-/// row, and slack.
-void halve_rows(const math::u8* upper, const math::u8* lower, std::size_t slots, std::size_t pixels,
-                math::u8* spare, math::u8* result);
+                     math::u8* result, const void* next_result);
 
 /// Whether a weight, which is an integer or the bits of a float, is neither 0 nor -0.
 inline bool has_weight(std::int32_t weight) {

@@ -1,6 +1,6 @@
 // Convolutions. Each source row is first turned into terms that a vector can take as they are:
-// floats, doubles, or pairs of 8-bit samples. Two rows of the result are made at once, and share
-// their loads.
+// floats, doubles, or pairs of 8-bit samples. Several rows of the result are made at once, and
+// share their loads.
 
 #include <algorithm>
 #include <cmath>
@@ -27,6 +27,9 @@ namespace {
 
 using std::int32_t;
 using std::size_t;
+
+// AVX-512 has the registers for more sums, and its loads straddle cache lines more often.
+constexpr int rows_at_once = HWY_TARGET == HWY_AVX3 ? 4 : 2;
 
 template <class T>
 HWY_INLINE void store_saturated(Column levels, std::byte* to) {
@@ -74,7 +77,7 @@ struct DoubleSums {
   using Weight = double;
   using Vector = Doubles;
   static constexpr int taps_in_term = 1;
-  static constexpr size_t vectors = HWY_TARGET == HWY_AVX3 ? 4 : 2;
+  static constexpr size_t vectors = 2;
 
   // The offset has more fraction bits than a sum, and those can't change how the sum rounds.
   DoubleSums(const math::Scaling& scaling, Sample type)
@@ -128,13 +131,13 @@ struct PairSums {
   NarrowRounding rounding;
 };
 
-// A place in the window of two rows of the result, and its weight in each.
+// A place in the windows of the rows that are made at once, and its weight in each.
 template <class Sums>
 struct SharedTap {
   int row;
   size_t offset;
-  std::array<typename Sums::Weight, 2> weights;
-  std::array<bool, 2> counts;
+  std::array<typename Sums::Weight, rows_at_once> weights;
+  std::array<bool, rows_at_once> counts;
 };
 
 template <class Sums>
@@ -142,49 +145,58 @@ std::vector<SharedTap<Sums>> shared_taps(const Convolution& convolution, const S
                                          size_t slots) {
   std::vector<SharedTap<Sums>> taps;
   const int columns = convolution.columns();
-  for (int row = 0; row <= convolution.rows(); ++row) {
+  for (int row = 0; row < convolution.rows() + rows_at_once - 1; ++row) {
     for (int x = 0; x < columns; x += Sums::taps_in_term) {
       SharedTap<Sums> tap{row, x * slots, {}, {}};
-      for (int k = 0; k < 2; ++k) {
+      for (int k = 0; k < rows_at_once; ++k) {
         if (row - k < 0 || row - k >= convolution.rows()) continue;
         tap.weights[k] =
             sums.weight_of(&convolution.weights->words()[(row - k) * columns + x], columns - x);
         tap.counts[k] = tap.weights[k] != 0;
       }
-      if (tap.counts[0] || tap.counts[1]) taps.push_back(tap);
+      if (std::ranges::count(tap.counts, true) > 0) taps.push_back(tap);
     }
   }
   return taps;
 }
 
+using Results = std::array<std::byte*, rows_at_once>;
+
 template <class Sums>
-void sum_two_rows(const Sums how, std::span<const SharedTap<Sums>> taps,
-                  const typename Sums::Term* const* rows, size_t count,
-                  std::array<std::byte*, 2> results) {
+void sum_rows(const Sums how, std::span<const SharedTap<Sums>> taps,
+              const typename Sums::Term* const* rows, size_t count, const Results results,
+              const std::array<Upcoming, rows_at_once>& upcoming, size_t sample_bytes) {
   constexpr size_t vectors = Sums::vectors;
   for_each_group(count, vectors * band_rows, [=](size_t i) HWY_ATTR {
-    typename Sums::Vector sums[2][vectors];  // NOLINT(modernize-avoid-c-arrays)
-    HWY_UNROLL(8)
-    for (size_t v = 0; v < 2 * vectors; ++v) sums[v / vectors][v % vectors] = how.start();
+    for (const Upcoming& own : upcoming) {
+      for (size_t offset = 0; offset < vectors * band_rows * sample_bytes; offset += 64) {
+        prefetch_past(own.input, i * sample_bytes + offset);
+        prefetch_past(own.output, i * sample_bytes + offset);
+      }
+    }
+    typename Sums::Vector sums[rows_at_once][vectors];  // NOLINT(modernize-avoid-c-arrays)
+    HWY_UNROLL(16)
+    for (size_t v = 0; v < rows_at_once * vectors; ++v)
+      sums[v / vectors][v % vectors] = how.start();
     for (const SharedTap<Sums>& tap : taps) {
       typename Sums::Vector terms[vectors];  // NOLINT(modernize-avoid-c-arrays)
       HWY_UNROLL(4)
       for (size_t v = 0; v < vectors; ++v)
         terms[v] = Sums::load(rows[tap.row] + tap.offset + i + v * band_rows);
-      HWY_UNROLL(2)
-      for (size_t k = 0; k < 2; ++k) {
-        // Integers add nothing with no weight, but a float that isn't finite would.
-        if (std::is_same_v<Sums, FloatSums> && !tap.counts[k]) continue;
+      HWY_UNROLL(4)
+      for (size_t k = 0; k < rows_at_once; ++k) {
+        if (!tap.counts[k]) continue;
         const auto weight = Sums::all(tap.weights[k]);
         HWY_UNROLL(4)
         for (size_t v = 0; v < vectors; ++v) Sums::add(terms[v], weight, sums[k][v]);
       }
     }
-    // An odd last row has the place of both, so its own sums are stored second.
-    HWY_UNROLL(8)
-    for (size_t v = 0; v < 2 * vectors; ++v)
-      how.store(sums[1 - v / vectors][v % vectors], results[1 - v / vectors],
-                i + v % vectors * band_rows);
+    // Rows past the strip's end have the last row's place, so that row's own sums are stored last.
+    HWY_UNROLL(16)
+    for (size_t v = 0; v < rows_at_once * vectors; ++v) {
+      const size_t k = rows_at_once - 1 - v / vectors;
+      how.store(sums[k][v % vectors], results[k], i + v % vectors * band_rows);
+    }
   });
 }
 
@@ -193,81 +205,24 @@ void convolve_with(const StripTask& task, const Convolution& convolution, const 
                    BorderedRows source) {
   const std::vector<SharedTap<Sums>> taps =
       shared_taps(convolution, how, channel_count(task.stage.work));
-  RowWriter writer(task, 2);
-  std::vector<const typename Sums::Term*> rows(convolution.rows() + 1);
-  for (int32_t y = task.begin; y < task.end; y += 2) {
-    const int32_t next = std::min(y + 1, task.end - 1);
+  RowWriter writer(task, rows_at_once);
+  std::vector<const typename Sums::Term*> rows(convolution.rows() + rows_at_once - 1);
+  for (int32_t y = task.begin; y < task.end; y += rows_at_once) {
+    const int32_t last = std::min(y + rows_at_once, task.end) - 1;
     for (int k = 0; k < std::ssize(rows); ++k)
       rows[k] = source.row<typename Sums::Term>(
-          std::min(y - convolution.radius_y + k, next + convolution.radius_y));
-    sum_two_rows<Sums>(how, taps, rows.data(), task.row_samples(),
-                       {writer.start(y), writer.start(next)});
-    for (int32_t own = y; own <= next; ++own) writer.finish(own);
-  }
-}
-
-struct WholeTap {
-  int row;
-  size_t offset;
-  std::int16_t weight;
-  const math::u8* samples = nullptr;
-};
-
-template <class Result>
-void sum_in_16_bits(std::span<const WholeTap> taps, std::int16_t offset, size_t count,
-                    Result* result) {
-  const hn::ScalableTag<std::int16_t> d;
-  const hn::Rebind<Result, decltype(d)> results;
-  constexpr size_t lanes = hn::MaxLanes(d);
-  for_each_group(count, 2 * lanes, [=](size_t i) HWY_ATTR {
-    auto early = hn::Set(d, offset);
-    auto late = early;
-    for (const WholeTap& tap : taps) {
-      const auto weight = hn::Set(d, tap.weight);
-      early = hn::Add(early, hn::Mul(weight, load_wide(d, tap.samples + i)));
-      late = hn::Add(late, hn::Mul(weight, load_wide(d, tap.samples + i + lanes)));
+          std::min(y - convolution.radius_y + k, last + convolution.radius_y));
+    Results results;
+    std::array<Upcoming, rows_at_once> upcoming;
+    for (int k = 0; k < rows_at_once; ++k) {
+      results[k] = writer.start(std::min(y + k, last));
+      upcoming[k] = {source.upcoming(last + 1 + k + convolution.radius_y),
+                     writer.upcoming(last + 1 + k)};
     }
-    const auto store = [=](auto sum, Result* to) HWY_ATTR {
-      if constexpr (sizeof(Result) == 1) {
-        hn::StoreU(hn::DemoteTo(results, sum), results, to);
-      } else {
-        hn::StoreU(sum, d, to);
-      }
-    };
-    store(early, result + i);
-    store(late, result + i + lanes);
-  });
-}
-
-// Takes 8-bit samples and small whole weights, as edge filters have, or returns false.
-bool convolve_in_16_bits(const StripTask& task, const Convolution& convolution) {
-  const Sample type = task.stage.result.sample;
-  const size_t slots = channel_count(task.stage.work);
-  std::vector<WholeTap> taps;
-  math::i64 most = std::abs(convolution.scaling.offset);
-  for (int i = 0; const int32_t weight : convolution.weights->words()) {
-    if (weight != 0)
-      taps.push_back({i / convolution.columns(), i % convolution.columns() * slots,
-                      static_cast<std::int16_t>(weight)});
-    most += math::i64{255} * std::abs(weight);
-    ++i;
+    sum_rows<Sums>(how, taps, rows.data(), task.row_samples(), results, upcoming,
+                   sample_bytes(task.stage.work.sample));
+    for (int32_t own = y; own <= last; ++own) writer.finish(own);
   }
-  if (convolution.scaling.last_bits != 0 || most > INT16_MAX || type == Sample::u16) return false;
-  const auto offset = static_cast<std::int16_t>(convolution.scaling.offset);
-  BorderedRows source(task, convolution.radius_x, convolution.rows());
-  RowWriter writer(task);
-  std::vector<const math::u8*> rows(convolution.rows());
-  for (int32_t y = task.begin; y < task.end; ++y) {
-    std::shift_left(rows.begin(), rows.end(), 1);
-    for (int k = y == task.begin ? 0 : convolution.rows() - 1; k < convolution.rows(); ++k)
-      rows[k] = source.row<math::u8>(y - convolution.radius_y + k);
-    for (WholeTap& tap : taps) tap.samples = rows[tap.row] + tap.offset;
-    type == Sample::u8
-        ? sum_in_16_bits(taps, offset, task.row_samples(), writer.start<math::u8>(y))
-        : sum_in_16_bits(taps, offset, task.row_samples(), writer.start<math::s16>(y));
-    writer.finish(y);
-  }
-  return true;
 }
 
 // Small windows take their samples as they lie, since making terms would cost more than it saves.
@@ -286,7 +241,8 @@ void convolve_few_bytes(const StripTask& task, const Convolution& convolution) {
       for (int x = 0; x < convolution.columns(); ++x)
         taps[down * convolution.columns() + x] = row + x * slots;
     }
-    weigh_narrow(pairs, taps, Sample::u8, task.row_samples(), rounding, writer.start(y));
+    weigh_narrow(pairs, taps, Sample::u8, task.row_samples(), rounding, writer.start(y),
+                 {rows.upcoming(y + convolution.radius_y + 1), writer.upcoming(y + 1)});
     writer.finish(y);
   }
 }
@@ -296,11 +252,10 @@ void convolve_strip(const StripTask& task, const Convolution& convolution) {
   const Sample type = task.stage.work.sample;
   const size_t slots = channel_count(task.stage.work);
   const int radius = convolution.radius_x;
-  const int rows = convolution.rows() + 1;
+  const int rows = convolution.rows() + rows_at_once - 1;
   if (type == Sample::f32)
     return convolve_with(task, convolution, FloatSums{convolution.scaling.real_offset},
                          {task, radius, rows});
-  if (convolution.is_narrow && convolve_in_16_bits(task, convolution)) return;
   if (convolution.is_narrow && convolution.area() <= most_few_taps)
     return convolve_few_bytes(task, convolution);
   const auto widened = [&]<class Term>(Term) HWY_ATTR {
@@ -342,6 +297,7 @@ namespace pixfuse::detail::cpu {
 HWY_EXPORT(convolve_strip);
 
 void filter_strip(const StripTask& task, const Convolution& convolution) {
+  if (convolve_three_by_three(task, convolution)) return;
   HWY_DYNAMIC_DISPATCH(convolve_strip)(task, convolution);
 }
 

@@ -3,11 +3,13 @@
 // depend on the radius, and others by `math::walk_medians`.
 
 #include <algorithm>
+#include <type_traits>
 #include <vector>
 
 #include "backend/cpu/bordered_rows.hpp"
 #include "backend/cpu/filters.hpp"
 #include "backend/cpu/row_scans.hpp"
+#include "backend/cpu/window/row_pairs.hpp"
 #include "image/format.hpp"
 #include "math/rank.hpp"
 
@@ -40,25 +42,31 @@ struct LaneOrder {
   }
 };
 
-template <class Key, int Side>
-void two_rows(const u8* const* rows, size_t slots, size_t count, u8* upper, u8* lower) {
+template <class T, int Side>
+void two_rows(const RowPair pair, size_t slots) {
+  using Key = std::conditional_t<std::is_same_v<T, float>, int32_t, T>;
   const hn::ScalableTag<Key> d;
-  std::array<const Key*, Side + 1> keys;
-  for (int k = 0; k <= Side; ++k) keys[k] = reinterpret_cast<const Key*>(rows[k]);
-  for_each_group(count, hn::Lanes(d), [=](size_t i) HWY_ATTR {
-    const auto get = [&](int row, int column)
-                         HWY_ATTR { return hn::LoadU(d, keys[row] + i + column * slots); };
-    auto first = hn::Zero(d);
-    auto second = hn::Zero(d);
-    Network<LaneOrder, decltype(first)>::template two_medians<Side>(get, first, second);
-    hn::StoreU(second, d, reinterpret_cast<Key*>(lower) + i);
-    hn::StoreU(first, d, reinterpret_cast<Key*>(upper) + i);
-  });
+  for_each_aligned_group(
+      reinterpret_cast<Key*>(pair.results[0]), pair.count, hn::Lanes(d), [=](size_t i) HWY_ATTR {
+        pair.fetch_ahead<Key, Key>(i);
+        const auto get = [&](int row, int column) HWY_ATTR {
+          return hn::LoadU(d, reinterpret_cast<const Key*>(pair.rows[row]) + i + column * slots);
+        };
+        const auto store = [&](auto keys, std::byte* row) HWY_ATTR {
+          if constexpr (std::is_same_v<T, float>) keys = float_order(keys);
+          hn::StoreU(keys, d, reinterpret_cast<Key*>(row) + i);
+        };
+        auto upper = hn::Zero(d);
+        auto lower = hn::Zero(d);
+        Network<LaneOrder, decltype(upper)>::template two_medians<Side>(get, upper, lower);
+        store(lower, pair.results[1]);
+        store(upper, pair.results[0]);
+      });
 }
 
 template <int Side>
 constexpr std::array networks{two_rows<u8, Side>, two_rows<math::u16, Side>,
-                              two_rows<math::s16, Side>, two_rows<int32_t, Side>};
+                              two_rows<math::s16, Side>, two_rows<float, Side>};
 
 void finish_keys(const StripTask& task, RowWriter& writer, int32_t top, int32_t bottom) {
   for (int32_t y = top; y < bottom; ++y) {
@@ -72,18 +80,8 @@ void network_strip(const StripTask& task) {
   const int radius = task.stage.around().radius_x;
   const auto routine =
       (radius == 1 ? networks<3> : networks<5>)[static_cast<int>(task.stage.work.sample)];
-  BorderedRows rows = rows_of_keys(task, radius, 2 * radius + 2);
-  RowWriter writer(task, 2);
-  for (int32_t y = task.begin; y < task.end; y += 2) {
-    // An odd last row is written twice to the same place, and the correct result is written second.
-    const int32_t next = std::min(y + 1, task.end - 1);
-    std::array<const u8*, 6> window{};
-    for (int k = 0; k < 2 * radius + 2; ++k)
-      window[k] = rows.row<u8>(std::min(y - radius + k, next + radius));
-    routine(window.data(), channel_count(task.stage.work), task.row_samples(), writer.start<u8>(y),
-            writer.start<u8>(next));
-    finish_keys(task, writer, y, next + 1);
-  }
+  const size_t slots = channel_count(task.stage.work);
+  for_each_row_pair(task, true, [=](const RowPair& pair) { routine(pair, slots); });
 }
 
 // One slot of a tile. Its rows start at the corner of the first window.

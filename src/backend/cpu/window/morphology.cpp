@@ -290,6 +290,10 @@ namespace pixfuse::detail::cpu {
 HWY_EXPORT(morphology_strip);
 
 void filter_strip(const StripTask& task, const Morphology& morphology) {
+  const std::span<const std::int32_t> reaches = morphology.reaches->words();
+  const auto radius_y = static_cast<int>(reaches.size()) - 1;
+  if (reaches.front() == reaches.back() && std::max(reaches[0], radius_y) <= widest_small_rectangle)
+    return morphology_by_small_rectangle(task, morphology, reaches[0], radius_y);
   HWY_DYNAMIC_DISPATCH(morphology_strip)(task, morphology);
 }
 

@@ -38,18 +38,20 @@ void stop_if_interrupted();
 /// Does as `stop_if_interrupted`, for a loop whose turns may take less time than that call does.
 class WatchPoll {
  public:
-  void operator()() {
-    if (watch_ != nullptr && turns_++ % 16 == 0) stop_now_if_interrupted();
-  }
+  /// It looks at the watch on the first of each `period` turns.
+  explicit WatchPoll(int period) : period_(period) {}
 
- private:
-  void stop_now_if_interrupted() const {
+  void operator()() {
+    if (watch_ == nullptr || turns_left_-- > 0) return;
+    turns_left_ = period_ - 1;
     watch_->look();
     watch_->throw_if_stopped();
   }
 
+ private:
   Watch* watch_ = Watch::current();
-  unsigned turns_ = 0;
+  int period_;
+  int turns_left_ = 0;
 };
 
 }  // namespace pixfuse::detail

@@ -9,6 +9,30 @@
 
 namespace pixfuse::detail::cpu {
 
+namespace {
+
+template <class Size>
+void repeat_pixel(Size size, const void* pixel, std::ptrdiff_t count, std::byte* to) {
+  // Whole words take the place of a loop that would become a slow call to `memset`.
+  if constexpr (size == 1) {
+    const std::uint64_t word =
+        *static_cast<const std::uint8_t*>(pixel) * std::uint64_t{0x0101010101010101};
+    for (std::ptrdiff_t left = count; left > 0;) {
+      const std::ptrdiff_t step = left >= 8 ? 8 : left >= 2 ? 2 : 1;
+      left -= step;
+      step == 8   ? std::memcpy(to + left, &word, 8)
+      : step == 2 ? std::memcpy(to + left, &word, 2)
+                  : std::memcpy(to + left, &word, 1);
+    }
+    return;
+  }
+  std::array<std::byte, size> copy;
+  std::memcpy(copy.data(), pixel, size);
+  for (std::ptrdiff_t x = 0; x < count; ++x) std::memcpy(to + x * size, copy.data(), size);
+}
+
+}  // namespace
+
 void RowBorder::fill(void* first, const void* constant) const {
   auto* const row = static_cast<std::byte*>(first);
   visit_pixel_size(pixel_bytes, [&](auto size) {
@@ -18,9 +42,7 @@ void RowBorder::fill(void* first, const void* constant) const {
         return source == math::outside ? constant : row + source * size;
       };
       if (begin < end && (edge == math::Edge::constant || edge == math::Edge::replicate)) {
-        std::array<std::byte, size> pixel;
-        std::memcpy(pixel.data(), pixel_at(begin), size);
-        for (std::int32_t x = begin; x < end; ++x) std::memcpy(row + x * size, pixel.data(), size);
+        repeat_pixel(size, pixel_at(begin), end - begin, row + begin * size);
         return;
       }
       for (std::int32_t x = begin; x < end; ++x) std::memcpy(row + x * size, pixel_at(x), size);

@@ -7,6 +7,8 @@
 namespace pixfuse::detail::cpu {
 namespace {
 
+constexpr std::size_t samples_between_looks = 1 << 17;
+
 // A box filter keeps all of a window's rows if they fit this size, so that the load program runs
 // once for each pixel. More would have left the cache anyway, so the program then runs again as a
 // row leaves the window.
@@ -69,7 +71,10 @@ const std::byte* RowReader::find(std::int32_t y) {
 }
 
 RowWriter::RowWriter(const StripTask& task, int rows)
-    : output_(task.output), region_(task.bound.region.value_or(Region{})) {
+    : poll_(static_cast<int>(
+          std::clamp<std::size_t>(samples_between_looks / task.row_samples(), 1, 128))),
+      output_(task.output),
+      region_(task.bound.region.value_or(Region{})) {
   const Stage& stage = task.stage;
   const auto row_at = [&](std::int32_t y) { return output_.row((y - region_.y) * region_.step_y); };
   const bool is_in_order =

@@ -22,8 +22,20 @@ struct PlaceTotals {
   std::array<math::i64, period> squares{};
 };
 
-/// Adds interleaved floats, and perhaps their squares, to each slot's `math::Cells`.
-void add_float_moments(const float* samples, std::size_t count, std::size_t slots, bool has_squares,
-                       std::span<math::i64> cells);
+class FloatMoments {
+ public:
+  /// The largest magnitude in a block, and the least that isn't 0, as the bits of floats.
+  struct Magnitudes {
+    int largest;
+    int least;
+  };
+
+  /// Adds interleaved floats, and perhaps their squares, to each slot's `math::Cells`.
+  void add(const float* samples, std::size_t count, std::size_t slots, bool has_squares,
+           std::span<math::i64> cells);
+
+ private:
+  Magnitudes last_block_{math::to_bits(1.0F), math::to_bits(1.0F)};
+};
 
 }  // namespace pixfuse::detail::cpu

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 #include "backend/cpu/measure/block_totals.hpp"
 #include "backend/cpu/pixel/interpreter.hpp"
@@ -20,18 +19,14 @@ constexpr int byte_levels = 256;
 // With one table, each of a run of equal samples would wait for the last one's increment, so
 // samples take turns at several tables. The padding keeps a level's counters from sharing their low
 // address bits, which stalls loads.
-constexpr int byte_tables = 8;
+constexpr int byte_tables = 12;  // Every count of channels divides it.
 constexpr int byte_table_size = byte_levels + 16;
 
 void count_bytes(const std::uint8_t* samples, std::size_t count, std::uint32_t* tables) {
-  std::size_t i = 0;
-  for (; i + byte_tables <= count; i += byte_tables) {
-    std::array<std::uint32_t, byte_tables / 4> words{};
-    std::memcpy(words.data(), samples + i, sizeof words);
-    for (int k = 0; k < byte_tables; ++k)
-      ++tables[k * byte_table_size + (words[k / 4] >> (k % 4 * 8) & 0xff)];
+  for (; count >= byte_tables; count -= byte_tables, samples += byte_tables) {
+    for (std::size_t k = 0; k < byte_tables; ++k) ++tables[k * byte_table_size + samples[k]];
   }
-  for (; i < count; ++i) ++tables[samples[i]];
+  for (std::size_t k = 0; k < count; ++k) ++tables[k * byte_table_size + samples[k]];
 }
 
 template <class T>
@@ -52,11 +47,13 @@ class Totals::Part {
         sample_(whole.stage_.work.sample),
         cells_(whole.cells_.size()) {
     if (whole.statistic_ == Statistic::histogram && sample_ == Sample::u8)
-      tables_.resize(slots_ * byte_tables * byte_table_size);
+      tables_.resize(std::size_t{byte_tables} * byte_table_size);
   }
 
   /// Whether samples are added as they lie in interleaved pixels, or else a slot at a time.
-  [[nodiscard]] bool takes_pixels() const { return whole_.statistic_ != Statistic::histogram; }
+  [[nodiscard]] bool takes_pixels() const {
+    return whole_.statistic_ != Statistic::histogram || !tables_.empty();
+  }
 
   /// Whether each slot has met the most extreme integer, so that no pixel can change the result.
   [[nodiscard]] bool is_settled() const {
@@ -71,9 +68,11 @@ class Totals::Part {
   }
 
   void add(const std::byte* pixels, std::size_t count) {
-    if (has_float_moments()) {
-      add_float_moments(reinterpret_cast<const float*>(pixels), count * slots_, slots_,
-                        math::needs_squares(whole_.statistic_), cells_);
+    if (!tables_.empty()) {
+      count_bytes(reinterpret_cast<const std::uint8_t*>(pixels), count * slots_, tables_.data());
+    } else if (has_float_moments()) {
+      floats_.add(reinterpret_cast<const float*>(pixels), count * slots_, slots_,
+                  math::needs_squares(whole_.statistic_), cells_);
     } else {
       places_.add(whole_.statistic_, sample_, pixels, count * slots_);
     }
@@ -82,31 +81,20 @@ class Totals::Part {
 
   void add(const Arrays& slots, std::size_t count) {
     for (int slot = 0; slot < slots_; ++slot) {
-      math::i64* const cells = &cells_[slot * whole_.cells_per_slot_];
-      if (!tables_.empty()) {
-        count_bytes(reinterpret_cast<const std::uint8_t*>(slots[slot]), count,
-                    &tables_[slot * byte_tables * byte_table_size]);
-      } else {
-        visit_sample(sample_, [&]<class T>(T) {
-          count_in_bins(reinterpret_cast<const T*>(slots[slot]), count, whole_.cells_per_slot_,
-                        cells);
-        });
-      }
+      visit_sample(sample_, [&]<class T>(T) {
+        count_in_bins(reinterpret_cast<const T*>(slots[slot]), count, whole_.cells_per_slot_,
+                      &cells_[slot * whole_.cells_per_slot_]);
+      });
     }
     count_pixels(count);
   }
 
   void hand_in() {
-    for (int slot = 0; slot < slots_ && takes_pixels() && !has_float_moments(); ++slot)
+    for (int slot = 0;
+         slot < slots_ && whole_.statistic_ != Statistic::histogram && !has_float_moments(); ++slot)
       gather_places(slot);
     places_ = {};
-    for (std::size_t table = 0; table < tables_.size() / byte_table_size; ++table) {
-      for (int level = 0; level < byte_levels; ++level) {
-        cells_[table / byte_tables * whole_.cells_per_slot_ +
-               math::bin_of<math::u8>(level, whole_.cells_per_slot_)] +=
-            tables_[table * byte_table_size + level];
-      }
-    }
+    for (int slot = 0; slot < slots_ && !tables_.empty(); ++slot) gather_tables(slot);
     const std::lock_guard lock(whole_.mutex_);
     for (std::size_t i = 0; i < cells_.size(); ++i) merge(i);
     std::ranges::fill(cells_, 0);
@@ -123,6 +111,17 @@ class Totals::Part {
     stop_if_interrupted();
     pixels_ += count;
     if (pixels_ >= std::size_t{1} << 30) hand_in();
+  }
+
+  void gather_tables(int slot) {
+    std::array<std::uint32_t, byte_levels> counts{};
+    for (int table = slot; table < byte_tables; table += slots_) {
+      for (int level = 0; level < byte_levels; ++level)
+        counts[level] += tables_[table * byte_table_size + level];
+    }
+    for (int level = 0; level < byte_levels; ++level)
+      cells_[slot * whole_.cells_per_slot_ +
+             math::bin_of<math::u8>(level, whole_.cells_per_slot_)] += counts[level];
   }
 
   void gather_places(int slot) {
@@ -162,6 +161,7 @@ class Totals::Part {
   std::vector<math::i64> cells_;
   std::vector<std::uint32_t> tables_;
   PlaceTotals places_;
+  FloatMoments floats_;
   std::size_t pixels_ = 0;
 };
 

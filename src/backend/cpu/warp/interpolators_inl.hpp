@@ -23,7 +23,8 @@ struct BandTaps {
     const std::uint8_t* operator[](int pixel) const { return origin + offsets[pixel]; }
 
     const std::uint8_t* origin;
-    const std::ptrdiff_t* offsets;
+    /// GCC would otherwise keep all of them for the next row, in more registers than there are.
+    const volatile std::int32_t* offsets;
   };
 
   [[nodiscard]] HWY_INLINE Row row(int tap) const {
@@ -32,33 +33,72 @@ struct BandTaps {
 
   Row firsts;
   std::ptrdiff_t stride_bytes;
-  int first_pixel;  ///< In the tile's row.
+  /// The fractions of the band's places, across and then down.
+  std::array<const std::int32_t*, 2> fractions;
 };
 
-/// The weights of each pixel of a tile's row, along each axis.
+#if HWY_TARGET != HWY_SCALAR
+
+/// For the even lanes and for the odd, sum(multiply) gives a 64-bit sum of products of unsigned
+/// columns. Returns the high words of those.
+template <class Sum>
+HWY_INLINE Column high_words_of(const Sum& sum) {
+  const ColumnTag d;
+  const hn::RebindToUnsigned<ColumnTag> words;
+  const auto even = sum([=](Column a, Column b) HWY_ATTR {
+    return hn::MulEven(hn::BitCast(words, a), hn::BitCast(words, b));
+  });
+  const auto odd = sum([=](Column a, Column b) HWY_ATTR {
+    return hn::MulEven(hn::BitCast(words, hn::Shuffle2301(a)),
+                       hn::BitCast(words, hn::Shuffle2301(b)));
+  });
+  return hn::OddEven(hn::BitCast(d, odd), hn::Shuffle2301(hn::BitCast(d, even)));
+}
+
+HWY_INLINE Column high_words(Column a, Column b) {
+  return high_words_of([=](const auto multiply) HWY_ATTR { return multiply(a, b); });
+}
+
+/// The weights of each pixel of a band, along each axis.
 template <int Count, int Bits>
-class TileWeights {
+class BandWeights {
  public:
-  explicit TileWeights(const std::array<Taps, 2>& taps) : taps_(taps) {
+  HWY_INLINE explicit BandWeights(const BandTaps& taps) {
+    const ColumnTag d;
+    HWY_UNROLL(2)
     for (std::size_t axis = 0; axis < 2; ++axis) {
-      for (int i = 0; i < warp_tile_width; ++i) {
-        std::array<int, Count> own;
-        math::tap_weights<Count, Bits>(taps[axis].fractions[i], own.data());
-        for (int k = 0; k < Count; ++k) weights_[axis][k][i] = own[k];
+      const Column fractions = hn::Load(d, taps.fractions[axis]);
+      if constexpr (Count == 2) {
+        constexpr int dropped = math::place_bits - Bits;
+        at[axis][1] = hn::ShiftRight<dropped>(hn::Add(fractions, hn::Set(d, 1 << dropped >> 1)));
+        at[axis][0] = hn::Sub(hn::Set(d, 1 << Bits), at[axis][1]);
+      } else {
+        find_cubic(fractions, at[axis]);
       }
     }
   }
 
-  [[nodiscard]] HWY_INLINE Column at(int axis, int tap, int pixel) const {
-    return hn::Load(ColumnTag(), &weights_[axis][tap][pixel]);
-  }
-  [[nodiscard]] HWY_INLINE Column fractions(int axis, int pixel) const {
-    return hn::Load(ColumnTag(), &taps_[axis].fractions[pixel]);
-  }
+  Column at[2][Count];
 
  private:
-  const std::array<Taps, 2>& taps_;
-  std::array<std::array<TileRow<std::int32_t>, Count>, 2> weights_;
+  // This is `math::tap_weights`. Its first factors are unsigned, and only the high words of its
+  // products count.
+  static HWY_INLINE void find_cubic(Column t, Column* weights) {
+    const ColumnTag d;
+    const auto scaled = [=](Column a, Column b) HWY_ATTR {
+      constexpr int shift = 50 - Bits - 32;
+      return hn::ShiftRight<shift>(hn::Add(high_words(a, b), hn::Set(d, 1 << shift >> 1)));
+    };
+    const auto times = [=](Column value, int factor)
+                           HWY_ATTR { return hn::Mul(value, hn::Set(d, factor)); };
+    const Column one = hn::Set(d, 1 << Bits);
+    const Column rest = hn::Sub(hn::Set(d, 1 << math::place_bits), t);
+    weights[0] = hn::Neg(scaled(hn::Mul(t, rest), times(rest, 3)));
+    weights[3] = hn::Neg(scaled(hn::Mul(t, rest), times(t, 3)));
+    weights[1] = hn::Sub(
+        one, scaled(hn::Mul(t, t), hn::Sub(hn::Set(d, 9 << math::place_bits), times(t, 5))));
+    weights[2] = hn::Sub(hn::Sub(one, weights[0]), hn::Add(weights[1], weights[3]));
+  }
 };
 
 /// The words of one row of taps.
@@ -83,8 +123,9 @@ struct ByteInterpolator {
   using Sample = std::uint8_t;
   static constexpr int bits = math::tap_bits<true>;
 
-  static HWY_INLINE void run(const BandTaps& taps, const TileWeights<Count, bits>& weights,
-                             bool /*is_signed*/, Sample* result, Column* flaws) {
+  static HWY_INLINE void run(const BandTaps& taps, bool /*is_signed*/, Sample* result,
+                             Column* flaws) {
+    const BandWeights<Count, bits> weights(taps);
     // Each word gets one slot's taps, with the first two in its even bytes.
     alignas(16) static constexpr std::array<std::uint8_t, block_bytes> order = [] {
       std::array<std::uint8_t, block_bytes> bytes{};
@@ -95,8 +136,8 @@ struct ByteInterpolator {
     const ColumnTag d;
     const Column even = hn::Set(d, 0x00ff00ff);
     const auto pair = [&](int tap) HWY_ATTR {
-      return hn::Or(hn::And(weights.at(0, tap, taps.first_pixel), hn::Set(d, 0xffff)),
-                    hn::ShiftLeft<16>(weights.at(0, tap + 1, taps.first_pixel)));
+      return hn::Or(hn::And(weights.at[0][tap], hn::Set(d, 0xffff)),
+                    hn::ShiftLeft<16>(weights.at[0][tap + 1]));
     };
     Column sums[Slots];
     for (Column& sum : sums) sum = hn::Set(d, 1 << (2 * bits - 1));
@@ -108,7 +149,7 @@ struct ByteInterpolator {
         Column line = add_products(d, hn::And(words.at[s], even), pair(0), hn::Zero(d));
         if constexpr (Count == 4)
           line = add_products(d, hn::And(hn::ShiftRight<8>(words.at[s]), even), pair(2), line);
-        sums[s] = hn::Add(sums[s], hn::Mul(line, weights.at(1, row, taps.first_pixel)));
+        sums[s] = hn::Add(sums[s], hn::Mul(line, weights.at[1][row]));
         flaws[s] = hn::Or(flaws[s], hn::Not(words.at[s]));
       }
     }
@@ -120,47 +161,87 @@ struct ByteInterpolator {
   }
 };
 
-// Doubles hold the sums exactly. Signed samples are raised to be unsigned, and the results lowered.
+// Signed samples are raised to be unsigned, and the results lowered.
 template <int Slots, int Count>
 struct DeepInterpolator {
   using Sample = std::uint16_t;
   static constexpr int bits = math::tap_bits<false>;
 
-  static HWY_INLINE void run(const BandTaps& taps, const TileWeights<Count, bits>& weights,
-                             bool is_signed, Sample* result, Column* flaws) {
+  static HWY_INLINE void run(const BandTaps& taps, bool is_signed, Sample* result, Column* flaws) {
     const ColumnTag d;
     const Column signs = hn::Set(d, is_signed ? INT32_MIN + 0x8000 : 0);
     const Column full = hn::Set(d, 0xffff);
-    Doubles across[Count];
-    for (int k = 0; k < Count; ++k) across[k] = Doubles::of(weights.at(0, k, taps.first_pixel));
-    Doubles sums[Slots];
-    for (Doubles& sum : sums) sum = Doubles::all(0.5);
-    for (int row = 0; row < Count; ++row) {
-      const TapWords<2 * Slots * Count> words(taps, row);
-      Doubles down = Doubles::all(0);
-      down.add_product(Doubles::of(weights.at(1, row, taps.first_pixel)), Doubles::all(0x1p-32));
-      HWY_UNROLL(4)
-      for (int s = 0; s < Slots; ++s) {
-        Doubles line = Doubles::all(0);
-        HWY_UNROLL(4)
-        for (int k = 0; k < Count; ++k) {
-          const Column word = hn::Xor(words[(k * Slots + s) / 2], signs);
-          const Column sample =
-              hn::And((k * Slots + s) % 2 == 0 ? word : hn::ShiftRight<16>(word), full);
-          line.add_product(Doubles::of(sample), across[k]);
-          flaws[s] = hn::Or(flaws[s], hn::Xor(sample, full));
-        }
-        sums[s].add_product(line, down);
-      }
+    const auto sample_of = [&](const Words& words, int k, int slot) HWY_ATTR {
+      const Column word = hn::Xor(words[(k * Slots + slot) / 2], signs);
+      const Column sample =
+          hn::And((k * Slots + slot) % 2 == 0 ? word : hn::ShiftRight<16>(word), full);
+      flaws[slot] = hn::Or(flaws[slot], hn::Xor(sample, full));
+      return sample;
+    };
+    Column levels[Slots];
+    if constexpr (Count == 2) {
+      sum_linear(taps, sample_of, levels);
+    } else {
+      sum_cubic(taps, sample_of, levels);
     }
     const hn::Rebind<Sample, ColumnTag> narrow;
     store_slots<Slots>(
         narrow,
         [&](int s) HWY_ATTR {
-          return hn::Xor(hn::DemoteTo(narrow, sums[s].floor()),
-                         hn::Set(narrow, is_signed ? 0x8000 : 0));
+          return hn::Xor(hn::DemoteTo(narrow, levels[s]), hn::Set(narrow, is_signed ? 0x8000 : 0));
         },
         result);
+  }
+
+ private:
+  using Words = TapWords<2 * Slots * Count>;
+
+  // No weight is negative, so a row's sum fits an unsigned word.
+  template <class SampleOf>
+  static HWY_INLINE void sum_linear(const BandTaps& taps, const SampleOf& sample_of,
+                                    Column* levels) {
+    const BandWeights<Count, bits> weights(taps);
+    const Words upper(taps, 0);
+    const Words lower(taps, 1);
+    HWY_UNROLL(4)
+    for (int s = 0; s < Slots; ++s) {
+      const auto line = [&](const Words& words) HWY_ATTR {
+        const Column left = sample_of(words, 0, s);
+        return hn::Add(hn::ShiftLeft<bits>(left),
+                       hn::Mul(hn::Sub(sample_of(words, 1, s), left), weights.at[0][1]));
+      };
+      const Column top = line(upper);
+      const Column bottom = line(lower);
+      levels[s] = high_words_of([&](const auto multiply) HWY_ATTR {
+        return hn::Add(hn::Add(multiply(top, weights.at[1][0]), multiply(bottom, weights.at[1][1])),
+                       hn::Set(hn::ScalableTag<std::uint64_t>(), 1U << 31));
+      });
+    }
+  }
+
+  // Doubles hold the sums exactly.
+  template <class SampleOf>
+  static HWY_INLINE void sum_cubic(const BandTaps& taps, const SampleOf& sample_of,
+                                   Column* levels) {
+    const BandWeights<Count, bits> weights(taps);
+    Doubles across[Count];
+    for (int k = 0; k < Count; ++k) across[k] = Doubles::of(weights.at[0][k]);
+    Doubles sums[Slots];
+    for (Doubles& sum : sums) sum = Doubles::all(0.5);
+    for (int row = 0; row < Count; ++row) {
+      const Words words(taps, row);
+      Doubles down = Doubles::all(0);
+      down.add_product(Doubles::of(weights.at[1][row]), Doubles::all(0x1p-32));
+      HWY_UNROLL(4)
+      for (int s = 0; s < Slots; ++s) {
+        Doubles line = Doubles::all(0);
+        HWY_UNROLL(4)
+        for (int k = 0; k < Count; ++k)
+          line.add_product(Doubles::of(sample_of(words, k, s)), across[k]);
+        sums[s].add_product(line, down);
+      }
+    }
+    for (int s = 0; s < Slots; ++s) levels[s] = sums[s].floor();
   }
 };
 
@@ -170,19 +251,41 @@ struct FloatInterpolator {
   using Tag = hn::ScalableTag<float>;
   static constexpr int bits = math::tap_bits<false>;
 
+  static HWY_INLINE void run(const BandTaps& taps, bool /*is_signed*/, Sample* result,
+                             Column* flaws) {
+    if (HWY_UNLIKELY(!interpolate<true>(taps, result, flaws))) interpolate_any(taps, result);
+  }
+
+ private:
+  // With `IsFinite`, it leaves out what only infinities and NaNs need.
+  template <bool IsFinite>
   class Weigher {
    public:
-    HWY_INLINE Weigher(const TileWeights<Count, bits>& weights, int axis, int pixel)
-        : is_early_(hn::RebindMask(
-              Tag(), hn::Lt(weights.fractions(axis, pixel), hn::Set(ColumnTag(), 1 << 15)))) {
+    HWY_INLINE Weigher(const BandTaps& taps, const BandWeights<Count, bits>& weights, int axis)
+        : is_early_(hn::RebindMask(Tag(), hn::Lt(hn::Load(ColumnTag(), taps.fractions[axis]),
+                                                 hn::Set(ColumnTag(), 1 << 15)))) {
       for (int k = 0; k < Count; ++k)
-        shares_[k] =
-            hn::Mul(hn::ConvertTo(Tag(), weights.at(axis, k, pixel)), hn::Set(Tag(), 0x1p-16F));
+        shares_[k] = hn::Mul(hn::ConvertTo(Tag(), weights.at[axis][k]), hn::Set(Tag(), 0x1p-16F));
     }
 
     template <class At>
     HWY_INLINE hn::Vec<Tag> operator()(const At& at) const {
-      const auto anchor = anchors_of(hn::IfThenElse(is_early_, at(Count / 2 - 1), at(Count / 2)));
+      constexpr int before = Count / 2 - 1;
+      const auto nearest = hn::IfThenElse(is_early_, at(before), at(before + 1));
+      if constexpr (IsFinite) {
+        // The anchor adds nothing, so the two middle taps make one term.
+        const auto term = [&](auto share, auto tap)
+                              HWY_ATTR { return hn::Mul(share, hn::Sub(tap, nearest)); };
+        const auto middle = term(hn::IfThenElse(is_early_, shares_[before + 1], shares_[before]),
+                                 hn::IfThenElse(is_early_, at(before + 1), at(before)));
+        if constexpr (Count == 2) {
+          return hn::Add(nearest, middle);
+        } else {
+          return hn::Add(
+              nearest, hn::Add(hn::Add(term(shares_[0], at(0)), middle), term(shares_[3], at(3))));
+        }
+      }
+      const auto anchor = anchors_of(nearest);
       auto sum = hn::Zero(Tag());
       HWY_UNROLL(4)
       for (int k = 0; k < Count; ++k) {
@@ -197,11 +300,14 @@ struct FloatInterpolator {
     hn::Vec<Tag> shares_[Count];
   };
 
-  static HWY_INLINE void run(const BandTaps& taps, const TileWeights<Count, bits>& weights,
-                             bool /*is_signed*/, Sample* result, Column* flaws) {
+  // Returns false if some results may not be finite.
+  template <bool IsFinite>
+  static HWY_INLINE bool interpolate(const BandTaps& taps, Sample* result, Column* flaws) {
     const Tag d;
-    const Weigher across(weights, 0, taps.first_pixel);
+    const BandWeights<Count, bits> weights(taps);
+    const Weigher<IsFinite> across(taps, weights, 0);
     hn::Vec<Tag> lines[Count][Slots];
+    HWY_UNROLL(2)
     for (int row = 0; row < Count; ++row) {
       const TapWords<4 * Slots * Count> words(taps, row);
       HWY_UNROLL(4)
@@ -213,15 +319,28 @@ struct FloatInterpolator {
                             hn::Xor(words[k * Slots + s], hn::BitCast(ColumnTag(), hn::Set(d, 1))));
       }
     }
-    const Weigher down(weights, 1, taps.first_pixel);
+    const Weigher<IsFinite> down(taps, weights, 1);
+    auto all = hn::Zero(d);
     store_slots<Slots>(
         d,
         [&](int s) HWY_ATTR {
-          return canonical(hn::Add(down([&](int k) HWY_ATTR { return lines[k][s]; }), hn::Zero(d)));
+          const auto sample =
+              hn::Add(down([&](int k) HWY_ATTR { return lines[k][s]; }), hn::Zero(d));
+          all = hn::Add(all, sample);
+          return IsFinite ? sample : canonical(sample);
         },
         result);
+    return hn::AllTrue(d, hn::IsFinite(all));
+  }
+
+  static HWY_NOINLINE void interpolate_any(const BandTaps& taps, Sample* result) {
+    Column flaws[Slots];
+    for (Column& own : flaws) own = hn::Zero(ColumnTag());
+    interpolate<false>(taps, result, flaws);
   }
 };
+
+#endif
 
 }  // namespace pixfuse::detail::cpu::HWY_NAMESPACE
 // NOLINTEND(modernize-avoid-c-arrays)

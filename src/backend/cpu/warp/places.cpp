@@ -17,14 +17,24 @@ namespace {
 
 using std::int32_t;
 
-// `start` is the first pixel's place, with 32 fraction bits.
-void affine_taps(math::u64 start, const Taps& HWY_RESTRICT moves, Taps& HWY_RESTRICT taps) {
-  const auto whole = static_cast<math::u32>(start >> 32);
-  const auto fraction = static_cast<math::u32>(start);
-  for (int i = 0; i < warp_tile_width; ++i) {
-    const math::u32 sum = fraction + moves.fractions[i];
-    taps.firsts[i] = static_cast<int32_t>(whole + moves.firsts[i] + (sum < fraction ? 1 : 0));
-    taps.fractions[i] = static_cast<int32_t>(sum >> 16);
+// `starts` are the first pixel's places, with 32 fraction bits.
+void affine_taps(std::array<math::u64, 2> starts, bool has_fractions,
+                 const std::array<Taps, 2>& moves, std::array<Taps, 2>& taps) {
+  const hn::ScalableTag<int32_t> d;
+  for (std::size_t axis = 0; axis < 2; ++axis) {
+    const auto whole = hn::Set(d, static_cast<int32_t>(starts[axis] >> 32));
+    // A fraction is raised by half of its range, so that signed lanes can tell when it carries.
+    const auto fraction = hn::Set(d, static_cast<int32_t>(starts[axis] ^ 1U << 31));
+    HWY_UNROLL(8)
+    for (std::size_t i = 0; i < warp_tile_width; i += hn::Lanes(d)) {
+      const auto sum = hn::Add(fraction, hn::Load(d, &moves[axis].fractions[i]));
+      const auto first = hn::Add(whole, hn::Load(d, &moves[axis].firsts[i]));
+      hn::Store(hn::IfThenElse(hn::Lt(sum, fraction), hn::Add(first, hn::Set(d, 1)), first), d,
+                &taps[axis].firsts[i]);
+      if (has_fractions)
+        hn::Store(hn::Add(hn::ShiftRight<16>(sum), hn::Set(d, 1 << 15)), d,
+                  &taps[axis].fractions[i]);
+    }
   }
 }
 
@@ -113,16 +123,16 @@ void PlaceFinder::find(std::int32_t left, std::int32_t y, int count) {
   if (mapping.kind == math::Mapping::Kind::projective)
     return HWY_DYNAMIC_DISPATCH(projective_taps)(mapping.matrix, left + mapping.origin_x,
                                                  y + mapping.origin_y, to_first_, taps);
-  for (int axis = 0; axis < 2; ++axis) {
-    if (mapping.kind == math::Mapping::Kind::maps) {
-      find_in_map(axis, left, y, count);
-      continue;
-    }
-    const math::i64* const m = mapping.fixed + std::ptrdiff_t{3} * axis;
-    const math::i64 row_start = m[1] * y + m[2] + (1 << 15) + math::i64{to_first_} * 65536;
-    HWY_DYNAMIC_DISPATCH(affine_taps)
-    (static_cast<math::u64>(m[0]) * left + row_start, moves_[axis], taps[axis]);
+  if (mapping.kind == math::Mapping::Kind::maps) {
+    for (int axis = 0; axis < 2; ++axis) find_in_map(axis, left, y, count);
+    return;
   }
+  const auto start = [&](const math::i64* m) {
+    const math::i64 row_start = m[1] * y + m[2] + (1 << 15) + math::i64{to_first_} * 65536;
+    return static_cast<math::u64>(m[0]) * left + row_start;
+  };
+  HWY_DYNAMIC_DISPATCH(affine_taps)
+  ({start(mapping.fixed), start(mapping.fixed + 3)}, warp_.taps > 1, moves_, taps);
 }
 
 void PlaceFinder::find_in_map(int axis, std::int32_t left, std::int32_t y, int count) {

@@ -18,6 +18,7 @@
 #include <hwy/highway.h>
 
 #include "backend/cpu/warp/interpolators_inl.hpp"
+#include "backend/cpu/warp/tap_offsets_inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixfuse::detail::cpu::HWY_NAMESPACE {
@@ -26,6 +27,7 @@ namespace {
 using math::u8;
 using std::int32_t;
 using std::ptrdiff_t;
+using std::size_t;
 
 constexpr int tile_height = 32;
 
@@ -35,14 +37,26 @@ class Warper {
       : warp_(warp),
         source_(task, warp),
         finder_(task, warp),
+        offsets_(source_.view, warp),
         pixel_bytes_(pixel_bytes(task.stage.work)),
         stride_(source_.view.planes[0].row_stride_bytes),
-        make_(routine_for(task.stage.work, warp.taps)) {}
+        make_(routine_for(task.stage.work, warp.taps)) {
+    for (int i = 0; i < band_rows; ++i)
+      std::memcpy(&far_results_[i * pixel_bytes_],
+                  warp.taps == 1 ? source_.constant() : source_.far_result(), pixel_bytes_);
+  }
+
+  // Whether a row of the result runs nearly along the source's rows, judged at its middle. Whole
+  // rows then read memory in better order than tiles do.
+  bool is_level(int32_t y, int32_t width) {
+    if (width < warp_tile_width) return true;
+    finder_.find((width - warp_tile_width) / 2, y, warp_tile_width);
+    return std::abs(std::int64_t{down().firsts.back()} - down().firsts[0]) <= warp_tile_width / 8;
+  }
 
   void make_row(int32_t left, int32_t y, int count, u8* result) {
     finder_.find(left, y, count);
-    if (warp_.taps == 1 && warp_.border == math::Edge::replicate) keep_inside();
-    find_offsets();
+    offsets_.find(finder_.taps);
     fetch_next_tile(count, result);
     if (count % band_rows == 0) return (this->*make_)(count, result);
     (this->*make_)(count, last_pixels_.data());
@@ -53,6 +67,7 @@ class Warper {
   // Makes `count` pixels, and may write on to the end of their last band.
   using Routine = void (Warper::*)(int count, u8* result);
 
+#if HWY_TARGET != HWY_SCALAR
   template <template <int, int> class Interpolator, int Count>
   static Routine routine_of(int slots) {
     constexpr std::array<Routine, 4> routines{
@@ -66,6 +81,8 @@ class Warper {
     return taps == 2 ? routine_of<Interpolator, 2>(channel_count(work))
                      : routine_of<Interpolator, 4>(channel_count(work));
   }
+
+#endif
 
   static Routine routine_for([[maybe_unused]] Format work, int taps) {
     if (taps == 1) return &Warper::pick;
@@ -88,36 +105,6 @@ class Warper {
     return static_cast<const u8*>(source_.view.planes[0].data);
   }
 
-  void keep_inside() {
-    const ColumnTag d;
-    for (int axis = 0; axis < 2; ++axis) {
-      const Column last = hn::Set(d, (axis == 0 ? source_.view.width : source_.view.height) - 1);
-      int32_t* const firsts = finder_.taps[axis].firsts.data();
-      for (int i = 0; i < warp_tile_width; i += band_rows)
-        hn::Store(hn::Min(hn::Max(hn::Load(d, firsts + i), hn::Zero(d)), last), d, firsts + i);
-    }
-  }
-
-  // An offset means something only where the first tap lies inside the picture.
-  void find_offsets() {
-    const ColumnTag d;
-    if (!has_short_offsets_) {
-      for (int i = 0; i < warp_tile_width; ++i)
-        offsets_[i] =
-            static_cast<ptrdiff_t>(static_cast<std::size_t>(down().firsts[i]) * stride_ +
-                                   static_cast<std::size_t>(across().firsts[i]) * pixel_bytes_);
-      return;
-    }
-    const Column stride = hn::Set(d, static_cast<int32_t>(stride_));
-    const Column step = hn::Set(d, static_cast<int32_t>(pixel_bytes_));
-    TileRow<int32_t> narrow;
-    for (int i = 0; i < warp_tile_width; i += band_rows)
-      hn::Store(hn::Add(hn::Mul(hn::Load(d, &down().firsts[i]), stride),
-                        hn::Mul(hn::Load(d, &across().firsts[i]), step)),
-                d, &narrow[i]);
-    for (int i = 0; i < warp_tile_width; ++i) offsets_[i] = narrow[i];
-  }
-
   // Prefetches for the same row of the next tile, whose source pixels are likely to continue in
   // this row's direction.
   void fetch_next_tile(int count, const u8* result) const {
@@ -130,16 +117,6 @@ class Warper {
     for (int i = 0; i < count; i += gap) prefetch_past(origin(), offset_of(i) + onwards);
     for (ptrdiff_t i = 0; i < count * pixel_bytes_; i += 64)
       prefetch_past(result, count * pixel_bytes_ + i);
-  }
-
-  // Whether a band's first taps each have so many columns and rows of the picture from them on.
-  [[nodiscard]] HWY_INLINE bool is_inside(int first, int columns, int rows) const {
-    const ColumnTag d;
-    const Column x = hn::Load(d, &across().firsts[first]);
-    const Column y = hn::Load(d, &down().firsts[first]);
-    const Column room = hn::Min(hn::Sub(hn::Set(d, source_.view.width - columns), x),
-                                hn::Sub(hn::Set(d, source_.view.height - rows), y));
-    return hn::AllFalse(d, hn::Lt(hn::Min(hn::Min(x, y), room), hn::Zero(d)));
   }
 
   // The columns or the rows that a band's taps number `tap` show, or `math::outside`.
@@ -174,27 +151,36 @@ class Warper {
     std::memcpy(static_cast<void*>(pixels.data()), addresses.data(), sizeof pixels);
   }
 
+  template <class Size>
+  HWY_NOINLINE void pick_near_edge(Size size, int first, u8* result) const {
+    if (is_in_border(first, 1))
+      return static_cast<void>(std::memcpy(result, far_results_.data(), band_rows * size));
+    Band<const u8> pixels;
+    point_at(shown_by(across(), first, 0, source_.view.width),
+             shown_by(down(), first, 0, source_.view.height), pixels);
+    HWY_UNROLL(16)
+    for (int i = 0; i < band_rows; ++i) std::memcpy(result + i * size, pixels[i], size);
+  }
+
   void pick(int count, u8* result) {
-    visit_pixel_size(pixel_bytes_, [&](auto size) HWY_ATTR {
+    visit_pixel_size(pixel_bytes_, [=, this, origin = offsets_.origin](auto size) HWY_ATTR {
       for (int first = 0; first < count; first += band_rows) {
-        if (is_inside(first, 1, 1)) {
-          const BandTaps::Row own{origin(), &offsets_[first]};
-          u8* const to = result + first * size;
-          HWY_UNROLL(16)
-          for (int i = 0; i < band_rows; ++i) std::memcpy(to + i * size, own[i], size);
+        u8* const to = result + first * size;
+        if (HWY_UNLIKELY(!offsets_.is_direct(first))) {
+          pick_near_edge(size, first, to);
           continue;
         }
-        Band<const u8> pixels;
-        point_at(shown_by(across(), first, 0, source_.view.width),
-                 shown_by(down(), first, 0, source_.view.height), pixels);
+        const BandTaps::Row own{origin, &offsets_.offsets[first]};
         HWY_UNROLL(16)
-        for (int i = 0; i < band_rows; ++i)
-          std::memcpy(result + (first + i) * size, pixels[i], size);
+        for (int i = 0; i < band_rows; ++i) std::memcpy(to + i * size, own[i], size);
       }
     });
   }
 
   void interpolate_one(int i, u8* result) const {
+    if (source_.is_far(across().firsts[i], down().firsts[i]))
+      return static_cast<void>(
+          std::memcpy(result + i * pixel_bytes_, source_.far_result(), pixel_bytes_));
     source_.interpolate(across().firsts[i], down().firsts[i], across().fractions[i],
                         down().fractions[i],
                         reinterpret_cast<std::byte*>(result + i * pixel_bytes_));
@@ -238,24 +224,28 @@ class Warper {
     using Interpolator = Kind<Slots, Count>;
     using T = typename Interpolator::Sample;
     constexpr int size = Slots * sizeof(T);
-    constexpr int loaded_columns = ((Count * size + 15) / 16 * 16 + size - 1) / size;
     const ColumnTag d;
-    const TileWeights<Count, Interpolator::bits> weights(finder_.taps);
+    const std::array fractions{&offsets_.fractions(finder_.taps, 0),
+                               &offsets_.fractions(finder_.taps, 1)};
     for (int first = 0; first < count; first += band_rows) {
-      BandTaps taps{{origin(), &offsets_[first]}, stride_, first};
-      const bool is_near_edge = !is_inside(first, loaded_columns, Count);
+      BandTaps taps{{offsets_.origin, &offsets_.offsets[first]},
+                    stride_,
+                    {&(*fractions[0])[first], &(*fractions[1])[first]}};
+      const bool is_near_edge = !offsets_.is_direct(first);
       if (is_near_edge && is_in_border(first, Count)) {
-        for (int i = first; i < first + band_rows; ++i)
-          std::memcpy(result + ptrdiff_t{i} * size, source_.far_result(), size);
+        std::memcpy(result + ptrdiff_t{first} * size, far_results_.data(),
+                    size_t{band_rows} * size);
         continue;
       }
       if (is_near_edge) {
         copy_taps(first, Count);
-        taps = {{copies_.data(), copies_offsets.data()}, copies_stride, first};
+        taps = {{copies_.data(), copies_offsets.data()},
+                copies_stride,
+                {&across().fractions[first], &down().fractions[first]}};
       }
       Column flaws[Slots];  // NOLINT(modernize-avoid-c-arrays)
       for (Column& own : flaws) own = hn::Zero(d);
-      Interpolator::run(taps, weights, source_.view.format.sample == Sample::s16,
+      Interpolator::run(taps, source_.view.format.sample == Sample::s16,
                         reinterpret_cast<T*>(result) + ptrdiff_t{first} * Slots, flaws);
       if (Slots % 2 == 1 || source_.weight_slot < 0) continue;
       // Alpha is the first slot or the last.
@@ -276,21 +266,19 @@ class Warper {
   static constexpr ptrdiff_t most_tap_bytes = 64;  // Of one pixel's row of taps.
   static constexpr ptrdiff_t copies_stride = band_rows * most_tap_bytes;
   static constexpr auto copies_offsets = [] {
-    std::array<ptrdiff_t, band_rows> offsets{};
-    for (int i = 0; i < band_rows; ++i) offsets[i] = i * most_tap_bytes;
+    std::array<int32_t, band_rows> offsets{};
+    for (int i = 0; i < band_rows; ++i) offsets[i] = i * int{most_tap_bytes};
     return offsets;
   }();
 
   const Warp& warp_;
   WarpSource source_;
   PlaceFinder finder_;
+  TapOffsets offsets_;
   ptrdiff_t pixel_bytes_;
   ptrdiff_t stride_;
-  bool has_short_offsets_ = (std::abs(stride_) + 1.0) * (source_.view.height + 1.0) +
-                                1.0 * pixel_bytes_ * source_.view.width <
-                            INT32_MAX;
   Routine make_;
-  TileRow<ptrdiff_t> offsets_{};  // From the origin to each first tap.
+  alignas(64) std::array<u8, size_t{16} * band_rows> far_results_{};
   alignas(64) std::array<u8, 4 * copies_stride> copies_{};
   alignas(64) std::array<u8, std::size_t{16} * warp_tile_width> last_pixels_{};
 };
@@ -303,10 +291,13 @@ void warp_strip(const StripTask& task, const Warp& warp) {
   for (int32_t top = task.begin; top < task.end; top += tile_height) {
     const int32_t bottom = std::min(top + tile_height, task.end);
     for (int32_t y = top; y < bottom; ++y) rows[y - top] = writer.start<u8>(y);
-    for (int32_t left = 0; left < task.width(); left += warp_tile_width) {
-      for (int32_t y = top; y < bottom; ++y)
-        warper.make_row(left, y, std::min(warp_tile_width, task.width() - left),
-                        rows[y - top] + left * bytes);
+    const int32_t height = warper.is_level(top, task.width()) ? 1 : bottom - top;
+    for (int32_t first = top; first < bottom; first += height) {
+      for (int32_t left = 0; left < task.width(); left += warp_tile_width) {
+        for (int32_t y = first; y < first + height; ++y)
+          warper.make_row(left, y, std::min(warp_tile_width, task.width() - left),
+                          rows[y - top] + left * bytes);
+      }
     }
     for (int32_t y = top; y < bottom; ++y) writer.finish(y);
   }

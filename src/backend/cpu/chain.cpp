@@ -22,10 +22,11 @@ constexpr std::int64_t least_bytes_for_a_thread = 256 << 10;
 // Returns false, having done nothing, unless the stage only copies whole rows.
 bool copy_strip(const StripTask& task) {
   const Interval rows{task.begin, task.end};
-  if (!task.stage.load.is_identity || !(is_sample_array(task.input) || is_mirrored(task.input)) ||
-      plane_count(task.input) > 1 || !is_sample_array(task.output) ||
-      !task.input.holds_in_order(rows) || !task.output.holds_in_order(rows) ||
-      overlap(task.input, task.output))
+  const bool has_whole_rows =
+      is_sample_array(task.input) || is_mirrored(task.input) || task.input.width == 1;
+  if (!task.stage.load.is_identity || !has_whole_rows || plane_count(task.input) > 1 ||
+      !is_sample_array(task.output) || !task.input.holds_in_order(rows) ||
+      !task.output.holds_in_order(rows) || overlap(task.input, task.output))
     return false;
   const auto from_first = [&](const PlacedView& view) {
     Plane plane = view.planes[0];
@@ -95,12 +96,13 @@ void run_task(const StripTask& task, Totals* totals) {
 }
 
 // Cuts rows into strips for the threads. Several strips a thread even out the threads' speeds, but
-// each strip must first work through its halo.
-void for_each_strip(Interval rows, std::int64_t halo, bool is_one_stage, int threads,
-                    const std::function<void(Interval)>& visit) {
+// each strip must first work through its halo, and has a cost of its own.
+void for_each_strip(Interval rows, std::int32_t width, std::int64_t halo, bool is_one_stage,
+                    int threads, const std::function<void(Interval)>& visit) {
   const std::int64_t share = ceil_div(rows.length(), threads);
-  std::int64_t strips_each =
-      std::max<std::int64_t>(share / std::max<std::int64_t>(32 * halo, 32), 1);
+  constexpr std::int64_t least_pixels = 1 << 14;
+  const std::int64_t least_rows = std::max({32 * halo, std::int64_t{32}, least_pixels / width});
+  std::int64_t strips_each = std::max<std::int64_t>(share / least_rows, 1);
   if (is_one_stage) strips_each = std::min<std::int64_t>(strips_each, threads == 1 ? 1 : 8);
   const std::int64_t height = ceil_div(share, strips_each);
   parallel_for(ceil_div(rows.length(), height), threads, [&](std::int64_t strip) {
@@ -131,7 +133,7 @@ class Chain {
   void run(const PlacedView& input, const PlacedView& output, Interval rows) const {
     if (stages_.size() > 1 && 2 * halo_from(1, rows) > ceil_div(rows.length(), threads_))
       return run_in_halves(input, output, rows);
-    for_each_strip(rows, halo_from(0, rows), stages_.size() == 1, threads_,
+    for_each_strip(rows, input.width, halo_from(0, rows), stages_.size() == 1, threads_,
                    [&](Interval strip) { run_strip(input, output, strip); });
   }
 
@@ -260,7 +262,7 @@ int run_chain(std::span<const BoundStage> stages, Rect out, const Binding& bindi
 void run_map(const BoundStage& map, int threads) {
   const std::int32_t rows = map.source.height;
   threads = useful_threads(bytes_in(rows, map.source) + bytes_in(rows, map.target), rows, threads);
-  for_each_strip({0, rows}, 0, true, threads, [&](Interval strip) {
+  for_each_strip({0, rows}, map.source.width, 0, true, threads, [&](Interval strip) {
     map_strip({map.stage, map, map.source, map.target, strip.begin, strip.end});
   });
 }

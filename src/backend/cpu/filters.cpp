@@ -57,6 +57,7 @@ struct Method {
 }  // namespace
 
 void filter_strip(const StripTask& task) {
+  if (filter_by_folding(task)) return;
   std::visit([&](const auto& kind) { filter_strip(task, kind); }, *task.bound.filter);
 }
 

@@ -38,6 +38,9 @@ void morphology_by_small_rectangle(const StripTask& task, const Morphology& morp
 /// Returns false, having done nothing, if it has no routine for the convolution.
 bool convolve_three_by_three(const StripTask& task, const Convolution& convolution);
 
+/// Makes a strip of a tall picture that is a few pixels wide. For any other it returns false.
+bool filter_by_folding(const StripTask& task);
+
 /// Marks as strong each weak edge that is joined to a strong one, in place.
 void join_edges(const View& marks, int threads);
 

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <type_traits>
 
+#include "math/sample.hpp"
+
 namespace pixfuse::detail::cpu {
 
 template <std::ptrdiff_t Bytes>
@@ -33,8 +35,8 @@ void visit_pixel_size(std::size_t bytes, const Visit& visit) {
 // next copy overwrites the fourth, and if it is among the first `roomy_count`, which have a
 // readable byte after them.
 template <class Size, class From>
-void gather_pixels(Size size, std::int32_t count, std::int32_t roomy_count, const From from,
-                   std::byte* to) {
+PIXFUSE_INLINE void gather_pixels(Size size, std::int32_t count, std::int32_t roomy_count,
+                                  const From from, std::byte* to) {
   std::int32_t i = 0;
   if constexpr (size == 3) {
     for (const std::int32_t end = std::min(roomy_count, count - 1); i < end; ++i)

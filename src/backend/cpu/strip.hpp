@@ -29,14 +29,16 @@ struct StripTask {
   [[nodiscard]] bool is_one_run(const PlacedView& view) const {
     return is_contiguous(view) && view.holds_in_order({begin, end});
   }
-  /// Whether the load program may take all the strip's rows as one long row.
-  [[nodiscard]] bool loads_one_run() const {
+  /// Whether nothing but its source and its target keeps a program from taking all the strip's rows
+  /// as one long row.
+  [[nodiscard]] bool may_run_on(const Program& program) const {
     const auto is_relative = [](const Instruction& own) {
       return own.reach != math::Reach::absolute;
     };
-    return is_one_run(input) && (!bound.other || is_one_run(*bound.other)) &&
-           (!stage.load.reads_position || std::ranges::none_of(stage.load.code, is_relative));
+    return (!bound.other || is_one_run(*bound.other)) &&
+           (!program.reads_position || std::ranges::none_of(program.code, is_relative));
   }
+  [[nodiscard]] bool loads_one_run() const { return is_one_run(input) && may_run_on(stage.load); }
 };
 
 /// Whether a row can be addressed as an array of interleaved samples.

@@ -1,6 +1,8 @@
 // Vector code that takes samples out of interleaved pixels, and puts them back. A vector's lanes
 // are in groups of four, since x86 shuffles bytes quickly only within 16.
 
+#include <functional>
+
 #include "backend/cpu/jit/vector_builder.hpp"
 #include "base/integers.hpp"
 #include "image/format.hpp"
@@ -162,6 +164,52 @@ Lanes load_triples(VectorBuilder& builder, int stream) {
        builder.append({.op = VectorOp::load_triples, .stream = stream, .stride_bytes = 3})});
 }
 
+// Four pixels of three floats fill three chunks, and one slot's samples all lie in different lanes
+// of those. So a slot needs only one shuffle, and blends do the rest.
+
+int lane_of(int pixel, int slot) {
+  return (3 * pixel + slot) % 4;
+}
+
+// Makes a vector whose lane `to(i)` in each group is lane `from(i)` of the source.
+template <class From, class To>
+Lanes moved_lanes(Lanes source, const From& from, const To& to) {
+  VectorBytes order{};
+  for (int byte = 0; byte < most_vector_bytes; ++byte)
+    order[byte / 16 * 16 + 4 * to(byte / 4 % 4) + byte % 4] =
+        static_cast<std::uint8_t>(4 * from(byte / 4 % 4) + byte % 4);
+  return apply(VectorOp::shuffle, {source, source.builder->constant(order)});
+}
+
+// Makes a vector whose lane `i` in each group is that of source(i), which is one of the three.
+template <class Source>
+Lanes blended(const std::array<Lanes, 3>& vectors, const Source& source) {
+  Lanes made = vectors[0];
+  for (int k = 1; k < 3; ++k) {
+    int lanes = 0;
+    for (int i = 0; i < 4; ++i) lanes |= source(i) == k ? 1 << i : 0;
+    made = apply(VectorOp::blend, {made, vectors[k]}, lanes);
+  }
+  return made;
+}
+
+Lanes load_of_three_floats(const std::array<Lanes, 3>& chunks, int slot) {
+  const Lanes mixed = blended(chunks, [=](int lane) { return (slot + 3 - lane % 3) % 3; });
+  return moved_lanes(
+      mixed, [=](int pixel) { return lane_of(pixel, slot); }, std::identity());
+}
+
+void store_three_floats(VectorBuilder& builder, int stream, std::span<const Lanes> slots) {
+  std::array<Lanes, 3> moved;
+  for (int slot = 0; slot < 3; ++slot)
+    moved[slot] =
+        moved_lanes(slots[slot], std::identity(), [=](int pixel) { return lane_of(pixel, slot); });
+  for (int chunk = 0; chunk < 3; ++chunk) {
+    const Lanes stored = blended(moved, [=](int lane) { return (4 * chunk + lane) % 3; });
+    builder.append({VectorOp::store_chunks, {stored.id, -1, -1, -1}, chunk, stream, 12});
+  }
+}
+
 }  // namespace
 
 Lanes load_samples(VectorBuilder& builder, const Access& access, Sample type) {
@@ -178,6 +226,9 @@ Lanes load_samples(VectorBuilder& builder, const Access& access, Sample type) {
 
   const bool has_words = uses_permutations(builder, stride);
   if (has_words && size == 4) return load_words(builder, access);
+
+  if (stride == 12 && size == 4)
+    return load_of_three_floats({loaded(0), loaded(1), loaded(2)}, access.offset_bytes / 4);
 
   // A signed sample goes to its lane's top, and is shifted down from there.
   const int first_byte = type == Sample::s16 ? 2 : 0;
@@ -209,6 +260,7 @@ void store_samples(VectorBuilder& builder, int stream, Sample type, std::span<co
   const int size = sample_bytes(type);
   const int stride = size * static_cast<int>(slots.size());
   if (uses_permutations(builder, stride)) return store_permuted(builder, stream, type, slots);
+  if (stride == 12) return store_three_floats(builder, stream, slots);
   for (int chunk = 0; chunk < ceil_div(stride, 4); ++chunk) {
     // An unsigned sample in the first slot of a word is in its place already.
     const bool has_first =

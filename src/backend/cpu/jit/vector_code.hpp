@@ -57,13 +57,15 @@ enum class VectorOp : std::uint8_t {
   bits_or,
   bits_xor,
   shuffle,  ///< Picks bytes within each 16, or 0 for an index of 0x80.
+  /// Takes the second operand's lane where its bit of `immediate` is set, in each group of four. It
+  /// needs 32-byte vectors.
+  blend,
   permute,  ///< Picks lanes of the second operand, by the first.
   /// Picks lanes of `immediate` bytes from the second and third operands, by the first. It needs
   /// 64-byte vectors, and for single bytes `has_byte_permutes`.
   permute_two,
   /// The second operand's byte where the first's is 128 or more, and otherwise the third's. It
-  /// needs
-  /// 64-byte vectors.
+  /// needs 64-byte vectors.
   choose_bytes,
   // Narrow lanes. Each saturates, and `immediate` is their `Sample`.
   packed_subtract,

@@ -247,6 +247,18 @@ class Assembler : public Xbyak::CodeGenerator {
     }
   }
 
+  // At a stream's first load in the loop, prefetches what a later turn will load. The processor's
+  // own prefetching falls behind a loop that does much between its loads, and doesn't follow masked
+  // ones.
+  void prefetch_once() {
+    constexpr int distance_bytes = 2048;
+    const bool is_packed = 4 * code_.pixels != code_.vector_bytes;
+    if (is_packed || std::exchange(is_prefetched_[current().stream], true)) return;
+    for (int offset = 0; offset < body_.copies * code_.pixels * current().stride_bytes;
+         offset += 64)
+      prefetcht0(in_stream(distance_bytes + offset));
+  }
+
   static bool is_commutative(VectorOp op) {
     return op == VectorOp::plus || op == VectorOp::times || op == VectorOp::add ||
            op == VectorOp::multiply;
@@ -255,6 +267,7 @@ class Assembler : public Xbyak::CodeGenerator {
   void emit_load() {
     const int stride = current().stride_bytes;
     if (current().op == VectorOp::gather) return emit_gather();
+    prefetch_once();
     const Xmm to = result();
     if (current().op == VectorOp::load) return vmovups(to, in_stream(0));
     if (current().op == VectorOp::load_triples)
@@ -398,6 +411,8 @@ class Assembler : public Xbyak::CodeGenerator {
       case VectorOp::bits_and: return vandps(to, a, b);
       case VectorOp::bits_or: return vorps(to, a, b);
       case VectorOp::bits_xor: return vxorps(to, a, b);
+      case VectorOp::blend:
+        return vblendps(to, a, b, static_cast<std::uint8_t>(current().immediate * 0x11));
       case VectorOp::shuffle: return vpshufb(to, a, b);
       case VectorOp::permute: return vpermd(whole(to), whole(a), b);
       case VectorOp::packed_add: return on_bytes ? vpaddusb(to, a, b) : vpaddusw(to, a, b);
@@ -435,6 +450,7 @@ class Assembler : public Xbyak::CodeGenerator {
   Xbyak::Label constants_;
   std::vector<int> holders_;  // The value in each register.
   std::vector<Place> places_;
+  std::array<bool, Routine::most_streams> is_prefetched_{};
   int frame_bytes_;
   int saved_offset_ = 0;
   int turn_ = 0;

@@ -28,31 +28,18 @@ using std::size_t;
 
 constexpr size_t period = PlaceTotals::period;
 
-// Folds the samples at each place of the period into a `Part`, which starts as `start` and has room
-// for `most` of them. fold(part, sample) gives the next part, and hand_in(place, part) takes the
-// last.
-template <class Part, class T, class Fold, class HandIn>
-HWY_INLINE void fold_places(const T* samples, size_t count, size_t most, Part start,
-                            const Fold fold, const HandIn hand_in) {
-  for (size_t periods = count / period; periods > 0;) {
-    std::array<Part, period> parts;
-    parts.fill(start);
-    for (size_t left = std::min(periods, most); left > 0; --left, --periods, samples += period) {
-      for (size_t i = 0; i < period; ++i) parts[i] = static_cast<Part>(fold(parts[i], samples[i]));
-    }
-    for (size_t i = 0; i < period; ++i) hand_in(i, parts[i]);
-  }
-  for (size_t i = 0; i < count % period; ++i)
-    hand_in(i, static_cast<Part>(fold(start, samples[i])));
-}
-
-// Adds each place's term(sample), as a `Part` that has room for `most` of them.
+// Adds each place's term(sample), by way of a `Part` that has room for `most` of them.
 template <class Part, class T, class Term>
 HWY_INLINE void add_terms(const T* samples, size_t count, size_t most, i64* totals,
                           const Term term) {
-  fold_places<Part>(
-      samples, count, most, 0, [=](Part sum, T sample) HWY_ATTR { return sum + term(sample); },
-      [=](size_t i, Part sum) HWY_ATTR { totals[i] += sum; });
+  for (size_t periods = count / period; periods > 0;) {
+    std::array<Part, period> parts{};
+    for (size_t left = std::min(periods, most); left > 0; --left, --periods, samples += period) {
+      for (size_t i = 0; i < period; ++i) parts[i] = static_cast<Part>(parts[i] + term(samples[i]));
+    }
+    for (size_t i = 0; i < period; ++i) totals[i] += parts[i];
+  }
+  for (size_t i = 0; i < count % period; ++i) totals[i] += term(samples[i]);
 }
 
 #if HWY_TARGET != HWY_SCALAR
@@ -171,40 +158,76 @@ void add_moments(const T* samples, size_t count, Statistic statistic, PlaceTotal
   }
 }
 
+// The samples of a vector's lanes that may be the most extreme.
+template <Statistic Which, class T>
+struct Candidates {
+  static constexpr size_t count = 1;
+
+  HWY_INLINE void start(const T* samples) { best = hn::LoadU(hn::ScalableTag<T>(), samples); }
+  HWY_INLINE void add(const T* samples) {
+    const auto own = hn::LoadU(hn::ScalableTag<T>(), samples);
+    best = Which == Statistic::min ? hn::Min(best, own) : hn::Max(best, own);
+  }
+  HWY_INLINE void store(T* to) const { hn::StoreU(best, hn::ScalableTag<T>(), to); }
+
+  hn::Vec<hn::ScalableTag<T>> best;
+};
+
+// Whatever the signs, both extremes of floats, and any NaN, are among the extremes of their bits as
+// integers.
+template <Statistic Which>
+struct Candidates<Which, float> {
+  using Signed = hn::ScalableTag<std::int32_t>;
+  using Unsigned = hn::ScalableTag<math::u32>;
+  static constexpr size_t count = 3;
+
+  HWY_INLINE void start(const float* samples) {
+    least = most = load_bytes(Signed(), samples);
+    most_unsigned = load_bytes(Unsigned(), samples);
+  }
+  HWY_INLINE void add(const float* samples) {
+    const auto own = load_bytes(Signed(), samples);
+    least = hn::Min(least, own);
+    most = hn::Max(most, own);
+    most_unsigned = hn::Max(most_unsigned, hn::BitCast(Unsigned(), own));
+  }
+  HWY_INLINE void store(float* to) const {
+    store_bytes(least, Signed(), to);
+    store_bytes(most, Signed(), to + HWY_LANES(float));
+    store_bytes(most_unsigned, Unsigned(), to + 2 * HWY_LANES(float));
+  }
+
+  hn::Vec<Signed> least;
+  hn::Vec<Signed> most;
+  hn::Vec<Unsigned> most_unsigned;
+};
+
 template <Statistic Which, class T>
 void add_extremes(const T* samples, size_t count, i64* ranks) {
-  const auto hand_in = [=](size_t i, i64 rank)
-                           HWY_ATTR { ranks[i] = rank > ranks[i] ? rank : ranks[i]; };
-  if constexpr (std::is_same_v<T, float>) {
-    fold_places<math::u32>(
-        samples, count, SIZE_MAX, 0,
-        [](math::u32 best, T sample) HWY_ATTR {
-          const math::u32 rank = math::rank<T>(sample, Which);
-          return rank > best ? rank : best;
-        },
-        hand_in);
-  } else {
-    const hn::ScalableTag<T> d;
-    constexpr size_t lanes = hn::MaxLanes(d);
-    // Three vectors hold whole pixels, unless they have only one lane.
-    constexpr size_t vectors = lanes == 1 ? 12 : 3;
-    size_t done = 0;
-    if (count >= vectors * lanes) {
-      hn::Vec<decltype(d)> best[vectors];  // NOLINT(modernize-avoid-c-arrays)
-      for (size_t v = 0; v < vectors; ++v) best[v] = hn::LoadU(d, samples + v * lanes);
-      for (; done + vectors * lanes <= count; done += vectors * lanes) {
-        HWY_UNROLL(3)
-        for (size_t v = 0; v < vectors; ++v) {
-          const auto own = hn::LoadU(d, samples + done + v * lanes);
-          best[v] = Which == Statistic::min ? hn::Min(best[v], own) : hn::Max(best[v], own);
-        }
-      }
-      std::array<T, vectors * lanes> found;
-      for (size_t v = 0; v < vectors; ++v) hn::StoreU(best[v], d, &found[v * lanes]);
-      for (size_t i = 0; i < found.size(); ++i) hand_in(i, math::rank<T>(found[i], Which));
+  const auto hand_in = [=](size_t place, T sample) HWY_ATTR {
+    ranks[place] = std::max<i64>(ranks[place], math::rank<T>(sample, Which));
+  };
+  constexpr size_t lanes = HWY_LANES(T);
+  // Three vectors hold whole pixels, unless they have only one lane.
+  constexpr size_t vectors = lanes == 1 ? 12 : 3;
+  size_t done = 0;
+  if (count >= vectors * lanes) {
+    Candidates<Which, T> best[vectors];  // NOLINT(modernize-avoid-c-arrays)
+    for (size_t v = 0; v < vectors; ++v) best[v].start(samples + v * lanes);
+    for (; done + vectors * lanes <= count; done += vectors * lanes) {
+      HWY_UNROLL(3)
+      for (size_t v = 0; v < vectors; ++v) best[v].add(samples + done + v * lanes);
     }
-    for (size_t i = 0; done + i < count; ++i) hand_in(i, math::rank<T>(samples[done + i], Which));
+    HWY_UNROLL(3)
+    for (size_t v = 0; v < vectors; ++v) {
+      std::array<T, Candidates<Which, T>::count * lanes> found;
+      best[v].store(found.data());
+      for (size_t first = 0; first < found.size(); first += lanes) {
+        for (size_t i = 0; i < lanes; ++i) hand_in(v * lanes + i, found[first + i]);
+      }
+    }
   }
+  for (size_t i = 0; done + i < count; ++i) hand_in(i, samples[done + i]);
 }
 
 void add_by_place(Statistic statistic, Sample type, const std::byte* bytes, size_t count,

@@ -55,9 +55,11 @@ class Totals::Part {
     return whole_.statistic_ != Statistic::histogram || !tables_.empty();
   }
 
+  [[nodiscard]] bool may_settle() const {
+    return math::is_extreme(whole_.statistic_) && sample_ != Sample::f32;
+  }
   /// Whether each slot has met the most extreme integer, so that no pixel can change the result.
   [[nodiscard]] bool is_settled() const {
-    if (!math::is_extreme(whole_.statistic_) || sample_ == Sample::f32) return false;
     const auto best = static_cast<math::i64>(full_scale(sample_) - lowest_value(sample_));
     for (int slot = 0; slot < slots_; ++slot) {
       std::size_t i = slot;
@@ -180,7 +182,7 @@ void Totals::add(const StripTask& task) {
   // settled is asked each time that the pixels seen have doubled.
   const auto for_each_piece = [&](std::int64_t most, const auto& add) {
     std::int64_t seen = 0;
-    std::int64_t next_look = math::is_extreme(statistic_) ? 1 << 14 : INT64_MAX;
+    std::int64_t next_look = part.may_settle() ? 1 << 14 : INT64_MAX;
     for (std::int32_t y = task.begin; y < task.end; y += rows) {
       for (std::int64_t x = 0, count = 0; x < length; x += count) {
         count = std::min({most, length - x, next_look - seen});

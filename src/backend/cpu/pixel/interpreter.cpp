@@ -239,9 +239,13 @@ void Interpreter::find_positions(Opcode axis, Position at, std::size_t count,
   auto y = static_cast<int>(at.y + at.x / width + bound_.domain.rows.begin);
   for (const float* const end = positions + count; positions < end; x = 0, ++y) {
     const auto length = static_cast<int>(std::min<std::ptrdiff_t>(width - x, end - positions));
-    const int first = axis == Opcode::x ? x + bound_.domain.columns.begin : y;
-    const int step = axis == Opcode::x ? 1 : 0;
-    for (int i = 0; i < length; ++i) *positions++ = static_cast<float>(first + step * i);
+    if (axis == Opcode::y) {
+      std::fill_n(positions, length, static_cast<float>(y));
+    } else {
+      const int first = x + bound_.domain.columns.begin;
+      for (int i = 0; i < length; ++i) positions[i] = static_cast<float>(first + i);
+    }
+    positions += length;
   }
 }
 

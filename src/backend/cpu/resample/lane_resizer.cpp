@@ -96,14 +96,8 @@ class LaneResizer : public BandResizer {
   void resize_from() const {
     visit_sample(type_, [&]<class T>(T) HWY_ATTR {
       if constexpr (std::is_same_v<T, float>) {
-        if (taps_ == 2)
-          return each<T, Vectors>([&](const auto&... given)
-                                      HWY_ATTR { return sum_floats<2>(given...); });
-        if (taps_ <= 4)
-          return each<T, Vectors>([&](const auto&... given)
-                                      HWY_ATTR { return sum_floats<4>(given...); });
-        each<T, Vectors>([&](const auto&... given)
-                             HWY_ATTR { return sum_floats<most_lane_taps>(given...); });
+        if (taps_ == 2) return resize_floats<Vectors, 2>();
+        taps_ <= 4 ? resize_floats<Vectors, 4>() : resize_floats<Vectors, most_lane_taps>();
       } else if (type_ != Sample::u8 && table_.weight_bits % (1 << idle_bits_) == 0) {
         each<T, Vectors>([&](const auto&... given) HWY_ATTR { return sum_integers(given...); });
       } else {
@@ -111,6 +105,22 @@ class LaneResizer : public BandResizer {
                              HWY_ATTR { return sum_long_integers(given...); });
       }
     });
+  }
+
+  // The first try leaves out what only infinities and NaNs need.
+  template <int Vectors, size_t MostTaps>
+  void resize_floats() const {
+    const hn::ScalableTag<float> d;
+    auto all = hn::Zero(d);
+    each<float, Vectors>([&](const auto&... given) HWY_ATTR {
+      const FourColumns made = sum_floats<MostTaps, true>(given...);
+      const auto at = [&](int row) HWY_ATTR { return hn::BitCast(d, made.at[row]); };
+      all = hn::Add(all, hn::Add(hn::Add(at(0), at(1)), hn::Add(at(2), at(3))));
+      return made;
+    });
+    if (!hn::AllTrue(d, hn::IsFinite(all)))
+      each<float, Vectors>([&](const auto&... given)
+                               HWY_ATTR { return sum_floats<MostTaps, false>(given...); });
   }
 
   // sum(picker, entry, start) gives a vector of results for each row.
@@ -149,7 +159,7 @@ class LaneResizer : public BandResizer {
     return hn::Load(ColumnTag(), entry + (LaneTable::header_vectors + tap) * lanes);
   }
 
-  template <size_t MostTaps, class Picker>
+  template <size_t MostTaps, bool IsFinite, class Picker>
   HWY_INLINE FourColumns sum_floats(const Picker& pick, const int32_t* entry, size_t start) const {
     const hn::ScalableTag<float> d;
     const Column anchor_taps = hn::Load(ColumnTag(), entry + LaneTable::anchor_places * lanes);
@@ -166,17 +176,26 @@ class LaneResizer : public BandResizer {
             k == 0 ? terms[0]
                    : hn::IfThenElse(hn::Eq(anchor_taps, hn::Set(ColumnTag(), k)), terms[k], anchor);
       }
-      const auto base = anchors_of(hn::BitCast(d, anchor));
+      const auto base = IsFinite ? hn::BitCast(d, anchor) : anchors_of(hn::BitCast(d, anchor));
       auto sum = hn::Zero(d);
-      HWY_UNROLL(8)
-      for (size_t k = 0; k < MostTaps; ++k) {
-        if (k >= taps) break;
-        const auto weight = hn::BitCast(d, weights_of(entry, k));
-        sum = hn::IfThenElse(hn::Ne(weight, hn::Zero(d)),
-                             hn::Add(sum, hn::Mul(weight, hn::Sub(hn::BitCast(d, terms[k]), base))),
-                             sum);
+      const auto add = [&](Column weight_bits, Column term) HWY_ATTR {
+        const auto weight = hn::BitCast(d, weight_bits);
+        const auto more = hn::Add(sum, hn::Mul(weight, hn::Sub(hn::BitCast(d, term), base)));
+        sum = IsFinite ? more : hn::IfThenElse(hn::Ne(weight, hn::Zero(d)), more, sum);
+      };
+      if constexpr (IsFinite && MostTaps == 2) {
+        // A finite anchor adds nothing.
+        const auto is_late = hn::Eq(anchor_taps, hn::Set(ColumnTag(), 1));
+        add(hn::IfThenElse(is_late, weights_of(entry, 0), weights_of(entry, 1)),
+            hn::IfThenElse(is_late, terms[0], terms[1]));
+      } else {
+        HWY_UNROLL(8)
+        for (size_t k = 0; k < MostTaps; ++k) {
+          if (k < taps) add(weights_of(entry, k), terms[k]);
+        }
       }
-      made.at[row] = hn::BitCast(ColumnTag(), canonical(hn::Add(base, sum)));
+      made.at[row] =
+          hn::BitCast(ColumnTag(), IsFinite ? hn::Add(base, sum) : canonical(hn::Add(base, sum)));
     }
     return made;
   }

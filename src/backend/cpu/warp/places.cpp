@@ -18,15 +18,14 @@ namespace {
 using std::int32_t;
 
 // `starts` are the first pixel's places, with 32 fraction bits.
-void affine_taps(std::array<math::u64, 2> starts, bool has_fractions,
+void affine_taps(std::array<math::u64, 2> starts, std::size_t count, bool has_fractions,
                  const std::array<Taps, 2>& moves, std::array<Taps, 2>& taps) {
   const hn::ScalableTag<int32_t> d;
   for (std::size_t axis = 0; axis < 2; ++axis) {
     const auto whole = hn::Set(d, static_cast<int32_t>(starts[axis] >> 32));
     // A fraction is raised by half of its range, so that signed lanes can tell when it carries.
     const auto fraction = hn::Set(d, static_cast<int32_t>(starts[axis] ^ 1U << 31));
-    HWY_UNROLL(8)
-    for (std::size_t i = 0; i < warp_tile_width; i += hn::Lanes(d)) {
+    for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
       const auto sum = hn::Add(fraction, hn::Load(d, &moves[axis].fractions[i]));
       const auto first = hn::Add(whole, hn::Load(d, &moves[axis].firsts[i]));
       hn::Store(hn::IfThenElse(hn::Lt(sum, fraction), hn::Add(first, hn::Set(d, 1)), first), d,
@@ -39,11 +38,11 @@ void affine_taps(std::array<math::u64, 2> starts, bool has_fractions,
 }
 
 // This is `math::place_of` on floats. A float less its whole part is exact.
-void taps_at(const void* positions, int32_t to_first, Taps& taps) {
+void taps_at(const void* positions, std::size_t count, int32_t to_first, Taps& taps) {
   const hn::ScalableTag<float> d;
   const hn::RebindToSigned<decltype(d)> whole;
   const auto farthest = hn::Set(d, math::farthest_place);
-  for (std::size_t i = 0; i < warp_tile_width; i += hn::Lanes(d)) {
+  for (std::size_t i = 0; i < count; i += hn::Lanes(d)) {
     const auto given = load_bytes(d, static_cast<const float*>(positions) + i);
     const auto position = hn::IfThenElse(hn::Gt(given, hn::Neg(farthest)), hn::Min(given, farthest),
                                          hn::Neg(farthest));
@@ -57,7 +56,7 @@ void taps_at(const void* positions, int32_t to_first, Taps& taps) {
 }
 
 // This is `math::ProjectiveRun::at`, for a tile's row from the whole result's pixel (left, y) on.
-void projective_taps(const double* matrix, int left, int y, int32_t to_first,
+void projective_taps(const double* matrix, int left, int y, int count, int32_t to_first,
                      std::array<Taps, 2>& taps) {
   using Run = math::ProjectiveRun;
   const hn::ScalableTag<float> d;
@@ -67,9 +66,9 @@ void projective_taps(const double* matrix, int left, int y, int32_t to_first,
     taps[axis].firsts[i] = static_cast<int32_t>((place + to_first) >> math::place_bits);
     taps[axis].fractions[i] = static_cast<int32_t>((place + to_first) & 0xffff);
   };
-  for (int begin = 0, end = 0; begin < warp_tile_width; begin = end) {
+  for (int begin = 0, end = 0; begin < count; begin = end) {
     const int middle = Run::middle_of(left + begin);
-    end = std::min(middle + Run::length / 2 - left, warp_tile_width);
+    end = std::min(middle + Run::length / 2 - left, count);
     const Run run(matrix, middle, y);
     int i = begin;
     for (; run.is_gentle && i + lanes <= end; i += lanes) {
@@ -122,7 +121,7 @@ void PlaceFinder::find(std::int32_t left, std::int32_t y, int count) {
   const math::Mapping& mapping = warp_.mapping;
   if (mapping.kind == math::Mapping::Kind::projective)
     return HWY_DYNAMIC_DISPATCH(projective_taps)(mapping.matrix, left + mapping.origin_x,
-                                                 y + mapping.origin_y, to_first_, taps);
+                                                 y + mapping.origin_y, count, to_first_, taps);
   if (mapping.kind == math::Mapping::Kind::maps) {
     for (int axis = 0; axis < 2; ++axis) find_in_map(axis, left, y, count);
     return;
@@ -132,7 +131,7 @@ void PlaceFinder::find(std::int32_t left, std::int32_t y, int count) {
     return static_cast<math::u64>(m[0]) * left + row_start;
   };
   HWY_DYNAMIC_DISPATCH(affine_taps)
-  ({start(mapping.fixed), start(mapping.fixed + 3)}, warp_.taps > 1, moves_, taps);
+  ({start(mapping.fixed), start(mapping.fixed + 3)}, count, warp_.taps > 1, moves_, taps);
 }
 
 void PlaceFinder::find_in_map(int axis, std::int32_t left, std::int32_t y, int count) {
@@ -143,11 +142,11 @@ void PlaceFinder::find_in_map(int axis, std::int32_t left, std::int32_t y, int c
       map.planes[map.layout == Layout::planar ? slot : 0].pixel_stride_bytes;
   for (int i = 0; i < count; i += 16) prefetch_past(first, (warp_tile_width + i) * step);
   if (step == sizeof(float) && count == warp_tile_width)
-    return HWY_DYNAMIC_DISPATCH(taps_at)(first, to_first_, taps[axis]);
+    return HWY_DYNAMIC_DISPATCH(taps_at)(first, count, to_first_, taps[axis]);
   TileRow<float> positions;
   for (int i = 0; i < count; ++i) std::memcpy(&positions[i], first + i * step, sizeof(float));
   std::fill(positions.begin() + count, positions.end(), positions[count - 1]);
-  HWY_DYNAMIC_DISPATCH(taps_at)(positions.data(), to_first_, taps[axis]);
+  HWY_DYNAMIC_DISPATCH(taps_at)(positions.data(), count, to_first_, taps[axis]);
 }
 
 }  // namespace pixfuse::detail::cpu

@@ -24,7 +24,7 @@ class PlaceFinder {
  public:
   PlaceFinder(const StripTask& task, const Warp& warp);
 
-  /// Finds the taps for `count` pixels from (left, y) on. The rest of each row gets taps too.
+  /// Finds the taps for `count` pixels from (left, y) on. The rest of each row holds any taps.
   void find(std::int32_t left, std::int32_t y, int count);
 
   std::array<Taps, 2> taps{};  ///< Across, and then down.

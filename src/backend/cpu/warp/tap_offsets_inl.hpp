@@ -43,10 +43,10 @@ class TapOffsets {
     move_origin(0);
   }
 
-  HWY_INLINE void find(const std::array<Taps, 2>& given) {
+  HWY_INLINE void find(const std::array<Taps, 2>& given, int count) {
     if (reach_ < source_.height)
-      move_origin(std::clamp(given[1].firsts[warp_tile_width / 2], 0, source_.height - 1));
-    clamps_ ? find_within<true>(given, bounds_) : find_within<false>(given, bounds_);
+      move_origin(std::clamp(given[1].firsts[count / 2], 0, source_.height - 1));
+    clamps_ ? find_within<true>(given, count, bounds_) : find_within<false>(given, count, bounds_);
   }
 
   /// Whether the taps of the band from a pixel on lie at their offsets.
@@ -82,7 +82,7 @@ class TapOffsets {
   // Past a replicated edge both taps are the same pixel. So they may be moved inside, with all the
   // weight on that pixel.
   template <bool Clamps>
-  HWY_INLINE void find_within(const std::array<Taps, 2>& given, const Bounds bounds) {
+  HWY_INLINE void find_within(const std::array<Taps, 2>& given, int count, const Bounds bounds) {
     const ColumnTag d;
     const auto all = [=](int32_t value) HWY_ATTR { return hn::Set(d, value); };
     const Column stride = all(reach_ > 0 ? static_cast<int32_t>(stride_) : 0);
@@ -90,7 +90,7 @@ class TapOffsets {
     const Column last_loaded = all(last_loaded_column_);
     const Column last_roomy = all(last_roomy_row_);
     const bool has_fractions = taps_ > 1;
-    for (int i = 0; i < warp_tile_width; i += band_rows) {
+    for (int i = 0; i < count; i += band_rows) {
       const auto first_tap = [&](int axis, int32_t last) HWY_ATTR {
         const Column first = hn::Load(d, &given[axis].firsts[i]);
         if constexpr (!Clamps) return first;

@@ -56,7 +56,7 @@ class Warper {
 
   void make_row(int32_t left, int32_t y, int count, u8* result) {
     finder_.find(left, y, count);
-    offsets_.find(finder_.taps);
+    offsets_.find(finder_.taps, count);
     fetch_next_tile(count, result);
     if (count % band_rows == 0) return (this->*make_)(count, result);
     (this->*make_)(count, last_pixels_.data());

@@ -1,13 +1,9 @@
-// Padding, and resizing by the nearest pixels.
-
-#include <algorithm>
 #include <cstring>
+#include <vector>
 
 #include "backend/cpu/bordered_rows.hpp"
 #include "backend/cpu/filters.hpp"
-#include "backend/cpu/pixel_size.hpp"
 #include "image/format.hpp"
-#include "ir/constant_table.hpp"
 
 namespace pixfuse::detail::cpu {
 
@@ -35,28 +31,6 @@ void filter_strip(const StripTask& task, const Padding& padding) {
     border.fill(first, constant_row.data());
     writer.finish(y);
   }
-}
-
-void filter_strip(const StripTask& task, const NearestResize& nearest) {
-  const std::span<const std::int32_t> columns = nearest.source_columns->words();
-  const std::span<const std::int32_t> rows = nearest.source_rows->words();
-  const auto before_last = static_cast<std::int32_t>(
-      std::ranges::lower_bound(columns, task.input.width - 1) - columns.begin());
-  RowReader reader(task, 1);
-  RowWriter writer(task, 2);
-  visit_pixel_size(pixel_bytes(task.stage.work), [&](auto size) {
-    for (std::int32_t y = task.begin; y < task.end; ++y) {
-      if (y > task.begin && rows[y] == rows[y - 1]) {
-        std::memcpy(writer.start(y), writer.start(y - 1), task.width() * size);
-      } else {
-        const std::byte* const row = reader.row(rows[y]);
-        gather_pixels(
-            size, task.width(), before_last,
-            [=](std::int32_t x) { return row + columns[x] * size; }, writer.start(y));
-      }
-      writer.finish(y);
-    }
-  });
 }
 
 }  // namespace pixfuse::detail::cpu

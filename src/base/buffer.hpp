@@ -5,6 +5,8 @@
 #include <memory>
 #include <new>
 
+#include "base/pages.hpp"
+
 namespace pixfuse::detail {
 
 /// Host memory that starts on a cache line and isn't initialised.
@@ -13,23 +15,26 @@ class Buffer {
   Buffer() = default;
   explicit Buffer(std::uint64_t size_bytes) {
     if (size_bytes > PTRDIFF_MAX) throw std::bad_alloc();
-    bytes_.reset(
-        static_cast<std::byte*>(::operator new(static_cast<std::size_t>(size_bytes), alignment)));
+    const auto size = static_cast<std::size_t>(size_bytes);
+    const bool is_huge = is_worth_huge_pages(size);
+    memory_.reset(::operator new(is_huge ? size + huge_page_slack : size, alignment));
+    start_ = is_huge ? in_huge_pages(memory_.get(), size) : memory_.get();
   }
 
   template <class T = std::byte>
   [[nodiscard]] T* data() const {
-    return reinterpret_cast<T*>(bytes_.get());
+    return static_cast<T*>(memory_ ? start_ : nullptr);
   }
 
   static constexpr std::align_val_t alignment{64};
 
  private:
   struct Release {
-    void operator()(std::byte* bytes) const { ::operator delete(bytes, alignment); }
+    void operator()(void* bytes) const { ::operator delete(bytes, alignment); }
   };
 
-  std::unique_ptr<std::byte, Release> bytes_;
+  std::unique_ptr<void, Release> memory_;
+  void* start_ = nullptr;
 };
 
 /// Lets a container's elements start on a cache line.

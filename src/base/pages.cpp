@@ -8,22 +8,21 @@
 
 namespace pixfuse::detail {
 
-[[maybe_unused]] constexpr std::size_t huge_page = 2 << 20;
-
-// Faulting in small pages takes longer than most steps do, so a large image asks for huge ones.
-std::shared_ptr<void> allocate_zeroed_pages(std::size_t size_bytes) {
+// The last huge page is worth having only if the block fills at least three quarters of it.
+void* in_huge_pages(void* memory, std::size_t size_bytes) {
+  std::size_t space = size_bytes + huge_page_slack;
+  void* const start = std::align(huge_page, size_bytes, memory, space);
 #if defined(__linux__)
-  // The last huge page is worth having only if the image fills at least three quarters of it.
-  const std::size_t huge_bytes = (size_bytes + huge_page / 4) / huge_page * huge_page;
-  std::size_t space = huge_bytes == 0 ? size_bytes : size_bytes + huge_page + huge_page / 4;
-  std::shared_ptr<void> block(std::calloc(space, 1), std::free);
-  void* start = block.get();
-  if (start == nullptr || huge_bytes == 0) return block;
-  ::madvise(std::align(huge_page, size_bytes, start, space), huge_bytes, MADV_HUGEPAGE);
-  return {block, start};
-#else
-  return {std::calloc(size_bytes, 1), std::free};
+  ::madvise(start, (size_bytes + huge_page / 4) / huge_page * huge_page, MADV_HUGEPAGE);
 #endif
+  return start;
+}
+
+std::shared_ptr<void> allocate_zeroed_pages(std::size_t size_bytes) {
+  if (!is_worth_huge_pages(size_bytes)) return {std::calloc(size_bytes, 1), std::free};
+  std::shared_ptr<void> block(std::calloc(size_bytes + huge_page_slack, 1), std::free);
+  if (block.get() == nullptr) return block;
+  return {block, in_huge_pages(block.get(), size_bytes)};
 }
 
 void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size_t size_bytes) {

@@ -168,23 +168,24 @@ bool decode_plain_scan(ScanSource& source, const PlainScan& scan, int channels, 
   // A block takes at least two bits, so a shorter file is damaged, and isn't worth the memory.
   if (picture.block_count > 4 * rest.size()) return false;
 
-  const Buffer bits(rest.size() + slack_bytes);
-  std::vector<std::uint32_t> interval_ends(picture.scan.intervals);
-  const std::optional<UnstuffedScan> unstuffed =
-      unstuff(rest, bits.data<std::uint8_t>(), interval_ends);
-  if (!unstuffed) return false;
-  std::fill_n(bits.data<std::uint8_t>() + unstuffed->size_bytes, slack_bytes, 0);
-
   const std::span components(picture.components, channels);
   std::int64_t size_bytes = 0;
   for (kernels::jpeg::Component& own : components) {
     own.pitch = static_cast<int>(round_up(own.columns, BlockGroup::blocks) * own.block_side);
     size_bytes += sample_bytes_of(own);
   }
-  const Buffer samples(size_bytes + sample_slack_bytes);
-  for (auto* next = samples.data<std::uint8_t>(); kernels::jpeg::Component & own : components)
+  // One block for both the bits and the samples is the likelier to get huge pages.
+  const std::size_t bits_bytes = round_up(rest.size() + slack_bytes, 64);
+  const Buffer memory(bits_bytes + size_bytes + sample_slack_bytes);
+  auto* const bits = memory.data<std::uint8_t>();
+  std::vector<std::uint32_t> interval_ends(picture.scan.intervals);
+  const std::optional<UnstuffedScan> unstuffed = unstuff(rest, bits, interval_ends);
+  if (!unstuffed) return false;
+  std::fill_n(bits + unstuffed->size_bytes, slack_bytes, 0);
+
+  for (auto* next = bits + bits_bytes; kernels::jpeg::Component & own : components)
     own.samples = std::exchange(next, next + sample_bytes_of(own));
-  if (!decode_bands({picture, bits.data<std::uint8_t>(), interval_ends}, threads)) return false;
+  if (!decode_bands({picture, bits, interval_ends}, threads)) return false;
 
   picture.target = static_cast<std::uint8_t*>(target.planes[0].data);
   picture.row_stride = target.planes[0].row_stride_bytes;

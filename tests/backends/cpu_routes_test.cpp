@@ -19,10 +19,11 @@ class CpuRoutes : public BackendTest {
 
   // Noise that is mostly opaque and finite, since the quicker routes take only such.
   pf::Image picture(int width, int height) {
-    const pf::Format format{one_of(random, std::array{pf::Channels::gray, pf::Channels::graya,
-                                                      pf::Channels::rgb, pf::Channels::rgba}),
-                            one_of(random, std::array{pf::Sample::u8, pf::Sample::u16,
-                                                      pf::Sample::s16, pf::Sample::f32})};
+    const pf::Format format{
+        one_of(random, std::array{pf::Channels::gray, pf::Channels::graya, pf::Channels::rgb,
+                                  pf::Channels::rgba, pf::Channels::argb}),
+        one_of(random,
+               std::array{pf::Sample::u8, pf::Sample::u16, pf::Sample::s16, pf::Sample::f32})};
     const pf::Image wild = noise(random, width, height, format);
     const int wild_pixels = one_of(random, std::array{0, 0, 3, width * height});
     if (wild_pixels == width * height) return pf::Image(wild.view());
@@ -90,6 +91,14 @@ TEST_P(CpuRoutes, TallPicturesOfFewColumnsAreFolded) {
     const int width = between(random, 1, 5);
     const pf::Image input = picture(width, between(random, 250, i % 10 == 0 ? 9000 / width : 600));
     ASSERT_TRUE(equals_reference(window_filter(), input, any_threads()));
+  }
+}
+
+TEST_P(CpuRoutes, MediansByListsOfComparisons) {
+  for (int i = 0; i < random_case_count(40, 0); ++i) {
+    const pf::Image input = picture(between(random, 1, 80), between(random, 1, 5));
+    ASSERT_TRUE(equals_reference(
+        fmt::format("median({}, border={})", 3 + i % 11, one_of(random, borders)), input));
   }
 }
 

@@ -12,6 +12,8 @@ void filter_strip(const StripTask& task, const BoxFilter& /*box*/) {
 
 void filter_strip(const StripTask& task, const Median& median) {
   if (median.radius_x <= widest_network_radius) return median_by_networks(task);
+  if (comparisons_beat_tiles(task.stage.work.sample, median.radius_x))
+    return median_by_comparisons(task);
   median_by_tiles(task);
 }
 
@@ -30,9 +32,9 @@ struct Method {
     return "columns, then runs widened along each row";
   }
   std::string_view operator()(const Median& median) const {
-    return median.radius_x <= widest_network_radius ? "sorting networks"
-           : sample == Sample::u8                   ? "a histogram for each column"
-                                                    : "a walk through each sorted tile";
+    if (median.radius_x <= widest_network_radius || comparisons_beat_tiles(sample, median.radius_x))
+      return "sorting networks";
+    return sample == Sample::u8 ? "a histogram for each column" : "a walk through each sorted tile";
   }
   std::string_view operator()(const Bilateral& /*bilateral*/) const {
     return "float sums over each disk";

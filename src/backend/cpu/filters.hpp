@@ -13,6 +13,8 @@ void filter_strip(const StripTask& task, const Resampling& resampling);
 void filter_strip(const StripTask& task, const Convolution& convolution);
 void filter_strip(const StripTask& task, const Morphology& morphology);
 void median_by_networks(const StripTask& task);
+void median_by_comparisons(const StripTask& task);
+bool comparisons_beat_tiles(Sample sample, int radius);
 void median_by_tiles(const StripTask& task);
 void filter_strip(const StripTask& task, const Bilateral& bilateral);
 void filter_strip(const StripTask& task, const NonMaxSuppression& suppression);

@@ -16,6 +16,7 @@
 #include <hwy/highway.h>
 
 #include "backend/cpu/resample/lanes_inl.hpp"
+#include "backend/cpu/weighing_inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixfuse::detail::cpu::HWY_NAMESPACE {

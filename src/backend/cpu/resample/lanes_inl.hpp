@@ -1,4 +1,4 @@
-// What the resamplers do to the 32-bit lanes of a vector, where Highway has no operation for it.
+// Picks 32-bit lanes from several vectors, for which Highway has no operation.
 //
 // Included once for each SIMD target, so it has Highway's toggling guard.
 #if defined(PIXFUSE_CPU_LANES_INL) == defined(HWY_TARGET_TOGGLE)
@@ -47,48 +47,6 @@ class LanePicker {
 
  private:
   Column places_;
-};
-
-/// A 64-bit sum for each lane of a column.
-class LongSums {
- public:
-  /// Sums that start as half of 2^bits, so that `shifted` rounds them.
-  static HWY_INLINE LongSums half_of(int bits) {
-    LongSums sums;
-    sums.even_ = sums.odd_ = hn::Set(Tag(), std::int64_t{1} << bits >> 1);
-    return sums;
-  }
-
-#if HWY_TARGET == HWY_SCALAR
-  HWY_INLINE void add_product(Column a, Column b) {
-    even_.raw += std::int64_t{a.raw} * b.raw;
-  }
-  [[nodiscard]] HWY_INLINE Column shifted(int bits) const {
-    return hn::Set(ColumnTag(), static_cast<std::int32_t>(even_.raw >> bits));
-  }
-#else
-  HWY_INLINE void add_product(Column a, Column b) {
-    const auto odd_lanes = [](Column both) HWY_ATTR { return hn::Shuffle2301(both); };
-    even_ = hn::Add(even_, hn::MulEven(a, b));
-    odd_ = hn::Add(odd_, hn::MulEven(odd_lanes(a), odd_lanes(b)));
-  }
-
-  /// Shifts the sums right. The results must fit 32 bits.
-  [[nodiscard]] HWY_INLINE Column shifted(int bits) const {
-    const ColumnTag d;
-    if (bits >= 32)
-      return hn::ShiftRightSame(
-          hn::OddEven(hn::BitCast(d, odd_), hn::Shuffle2301(hn::BitCast(d, even_))), bits - 32);
-    const auto even = hn::ShiftRightSame(hn::BitCast(hn::RebindToUnsigned<Tag>(), even_), bits);
-    return hn::OddEven(hn::BitCast(d, hn::ShiftLeftSame(odd_, 32 - bits)), hn::BitCast(d, even));
-  }
-#endif
-
- private:
-  using Tag = hn::ScalableTag<std::int64_t>;
-
-  hn::Vec<Tag> even_;
-  hn::Vec<Tag> odd_;
 };
 
 }  // namespace pixfuse::detail::cpu::HWY_NAMESPACE

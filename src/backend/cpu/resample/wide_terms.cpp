@@ -12,7 +12,7 @@
 
 #include <hwy/highway.h>
 
-#include "backend/cpu/vectors_inl.hpp"
+#include "backend/cpu/weighing_inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixfuse::detail::cpu::HWY_NAMESPACE {
@@ -73,27 +73,12 @@ HWY_INLINE hn::Vec<Int32s> shifted(const i64* sums, int bits) {
 
 template <class T>
 size_t weigh_samples(const WideRow row, const T* samples, size_t count, int* terms) {
-  constexpr int full = math::Traits<T>::full;
-  constexpr int bits = std::is_signed_v<T> ? 30 : 32;
-  constexpr int shift = bits - math::term_bits<T>;
   const Int32s d;
-  const hn::Rebind<std::conditional_t<std::is_signed_v<T>, std::int32_t, std::uint32_t>, Int32s>
-      products;
-  const hn::RebindToUnsigned<LongWords> wide;
-  const auto scaled = [=](auto product) HWY_ATTR {
-    const auto whole = hn::MulEven(hn::BitCast(products, product),
-                                   hn::Set(products, ((i64{1} << bits) - 1) / full));
-    return hn::Add(hn::BitCast(wide, whole), hn::Set(wide, 1 << shift >> 1));
-  };
   const AlphaLanes lanes(row);
   size_t i = 0;
   for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
     const auto values = load_wide(d, samples + i);
-    const auto product = hn::Mul(values, lanes.spread(values));
-    const auto even = hn::ShiftRight<shift>(scaled(product));
-    const auto odd =
-        hn::ShiftLeft<32 - shift>(scaled(hn::ShiftRight<32>(hn::BitCast(wide, product))));
-    hn::StoreU(lanes.merge(hn::OddEven(hn::BitCast(d, odd), hn::BitCast(d, even)),
+    hn::StoreU(lanes.merge(weighted_terms<T>(values, lanes.spread(values)),
                            hn::ShiftLeft<math::term_bits<T>>(values)),
                d, terms + i);
   }
@@ -119,33 +104,18 @@ size_t weigh_columns(const WideRow row, const i64* sums, size_t count, int* term
   return i;
 }
 
-// Alpha weights only averages, so a shifted sum fits 32 bits, and there is no offset. The remainder
-// fits 32 bits too, even if the products that it comes from overflow.
+// Alpha weights only averages, so a shifted sum fits 32 bits, and there is no offset.
 template <class T>
 size_t divide_by_alpha(const WideRow row, const i64* sums, size_t count, T* samples) {
-  constexpr int full = math::Traits<T>::full;
   const Int32s d;
-  const hn::Rebind<float, Int32s> reals;
   const hn::Rebind<T, Int32s> narrow;
-  const auto real = [=](auto whole) HWY_ATTR { return hn::ConvertTo(reals, whole); };
   const AlphaLanes lanes(row);
   size_t i = 0;
   for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
     const auto sum = shifted(sums + i, row.scaling.last_bits);
-    const auto alpha = lanes.spread(sum);
-    const auto weight = hn::Max(alpha, hn::Set(d, 1));
-    const auto half = hn::ShiftRight<1>(weight);
-    const auto estimate =
-        hn::Div(hn::MulAdd(real(sum), hn::Set(reals, full), real(half)), real(weight));
-    const auto nearest =
-        hn::NearestInt(hn::Clamp(estimate, hn::Set(reals, -2 * full), hn::Set(reals, 2 * full)));
-    const auto remainder =
-        hn::Sub(hn::Add(hn::Mul(sum, hn::Set(d, full)), half), hn::Mul(nearest, weight));
-    const auto color = hn::IfThenElseZero(hn::Gt(alpha, hn::Zero(d)),
-                                          hn::Add(nearest, hn::ShiftRight<31>(remainder)));
-    const auto plain =
-        hn::ShiftRight<math::term_bits<T>>(hn::Add(sum, hn::Set(d, 1 << math::term_bits<T> >> 1)));
-    hn::StoreU(hn::DemoteTo(narrow, lanes.merge(color, plain)), narrow, samples + i);
+    const auto levels =
+        lanes.merge(levels_over_alpha<T>(sum, lanes.spread(sum)), levels_of<T>(sum));
+    hn::StoreU(hn::DemoteTo(narrow, levels), narrow, samples + i);
   }
   return i;
 }

@@ -1,6 +1,6 @@
 // Interpolates a band of a warp's pixels, each in a lane, with the arithmetic of
-// `math::interpolate`. Alpha weights nothing here, so each interpolator also finds the pixels that
-// have translucent taps.
+// `math::interpolate`. The interpolators weight nothing by alpha, and find the pixels that have
+// translucent taps, for `interpolate_weighted`.
 //
 // Included once for each SIMD target, so it has Highway's toggling guard.
 #if defined(PIXFUSE_CPU_INTERPOLATORS_INL) == defined(HWY_TARGET_TOGGLE)
@@ -10,8 +10,8 @@
 #define PIXFUSE_CPU_INTERPOLATORS_INL
 #endif
 
-#include "backend/cpu/bands_inl.hpp"
 #include "backend/cpu/warp/places.hpp"
+#include "backend/cpu/weighing_inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 // NOLINTBEGIN(modernize-avoid-c-arrays): GCC can't put NEON's vectors in std::array.
@@ -339,6 +339,61 @@ struct FloatInterpolator {
     interpolate<false>(taps, result, flaws);
   }
 };
+
+/// Stores a band's integer pixels, with colour weighted by alpha, which is the first slot or the
+/// last. Returns a column that isn't 0 where a pixel has a translucent tap.
+template <class T, int Slots, int Count>
+HWY_NOINLINE Column interpolate_weighted(const BandTaps& taps, bool has_alpha_first, T* result) {
+  constexpr int size = sizeof(T);
+  constexpr int bits = math::tap_bits<false>;
+  const ColumnTag d;
+  const BandWeights<Count, bits> weights(taps);
+  const int alpha_slot = has_alpha_first ? 0 : Slots - 1;
+  // A row's sum has more than 32 bits, so its high and low parts are summed down apart.
+  LongSums highs[Slots];
+  LongSums lows[Slots];
+  for (int s = 0; s < Slots; ++s) highs[s] = lows[s] = LongSums::half_of(0);
+  Column flaws = hn::Zero(d);
+  for (int row = 0; row < Count; ++row) {
+    const TapWords<size * Slots * Count> words(taps, row);
+    const auto sample = [&](int k, int slot) HWY_ATTR {
+      const int byte = (k * Slots + slot) * size;
+      const Column top = hn::ShiftLeftSame(words[byte / 4], 32 - 8 * (byte % 4 + size));
+      const Column level = hn::ShiftRight<32 - 8 * size>(top);
+      return std::is_signed_v<T> ? level : hn::And(level, hn::Set(d, math::Traits<T>::full));
+    };
+    Column alphas[Count];
+    for (int k = 0; k < Count; ++k) {
+      alphas[k] = sample(k, alpha_slot);
+      flaws = hn::Or(flaws, hn::Xor(alphas[k], hn::Set(d, math::Traits<T>::full)));
+    }
+    for (int s = 0; s < Slots; ++s) {
+      LongSums line = LongSums::half_of(0);
+      for (int k = 0; k < Count; ++k)
+        line.add_product(s == alpha_slot ? hn::ShiftLeft<math::term_bits<T>>(alphas[k])
+                                         : weighted_terms<T>(sample(k, s), alphas[k]),
+                         weights.at[0][k]);
+      highs[s].add_product(line.shifted(bits), weights.at[1][row]);
+      lows[s].add_product(hn::And(line.shifted(0), hn::Set(d, (1 << bits) - 1)),
+                          weights.at[1][row]);
+    }
+  }
+  Column means[Slots];
+  for (int s = 0; s < Slots; ++s) {
+    highs[s].add_product(lows[s].shifted(bits), hn::Set(d, 1));
+    means[s] = highs[s].shifted(bits);
+  }
+  const hn::Rebind<T, ColumnTag> narrow;
+  store_slots<Slots>(
+      narrow,
+      [&](int s) HWY_ATTR {
+        return hn::DemoteTo(narrow, s == alpha_slot
+                                        ? levels_of<T>(means[s])
+                                        : levels_over_alpha<T>(means[s], means[alpha_slot]));
+      },
+      result);
+  return flaws;
+}
 
 #endif
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <type_traits>
 
 #include "backend/cpu/filters.hpp"
 #include "backend/cpu/pixel_size.hpp"
@@ -191,7 +192,7 @@ class Warper {
   }
 
   // Copies the taps of a band near or past an edge, so that they lie as they would in a picture.
-  HWY_NOINLINE void copy_taps(int first, int count) {
+  HWY_NOINLINE BandTaps copy_taps(int first, int count) {
     std::array<Shown, 4> columns;
     for (int k = 0; k < count; ++k) columns[k] = shown_by(across(), first, k, source_.view.width);
     visit_pixel_size(pixel_bytes_, [&](auto size) HWY_ATTR {
@@ -206,6 +207,19 @@ class Warper {
         }
       }
     });
+    return {{copies_.data(), copies_offsets.data()},
+            copies_stride,
+            {&across().fractions[first], &down().fractions[first]}};
+  }
+
+  // Whether all of a band's taps lie in the picture.
+  [[nodiscard]] HWY_INLINE bool is_inside(int first, int count) const {
+    const ColumnTag d;
+    const Column x = hn::Load(d, &across().firsts[first]);
+    const Column y = hn::Load(d, &down().firsts[first]);
+    const Column room = hn::Min(hn::Sub(hn::Set(d, source_.view.width - count), x),
+                                hn::Sub(hn::Set(d, source_.view.height - count), y));
+    return hn::AllFalse(d, hn::Lt(hn::Min(hn::Min(x, y), room), hn::Zero(d)));
   }
 
   // Whether all of a band's taps lie in a constant border.
@@ -219,6 +233,7 @@ class Warper {
            hn::AllTrue(d, hn::Or(is_past, hn::Lt(hn::Min(x, y), hn::Set(d, 1 - count))));
   }
 
+#if HWY_TARGET != HWY_SCALAR
   template <template <int, int> class Kind, int Slots, int Count>
   void interpolate(int count, u8* result) {
     using Interpolator = Kind<Slots, Count>;
@@ -237,31 +252,50 @@ class Warper {
                     size_t{band_rows} * size);
         continue;
       }
-      if (is_near_edge) {
-        copy_taps(first, Count);
-        taps = {{copies_.data(), copies_offsets.data()},
-                copies_stride,
-                {&across().fractions[first], &down().fractions[first]}};
-      }
+      if (is_near_edge) taps = copy_taps(first, Count);
       Column flaws[Slots];  // NOLINT(modernize-avoid-c-arrays)
       for (Column& own : flaws) own = hn::Zero(d);
       Interpolator::run(taps, source_.view.format.sample == Sample::s16,
                         reinterpret_cast<T*>(result) + ptrdiff_t{first} * Slots, flaws);
-      if (Slots % 2 == 1 || source_.weight_slot < 0) continue;
-      // Alpha is the first slot or the last.
-      const Column translucent = source_.weight_slot == 0 ? flaws[0] : flaws[Slots - 1];
-      if (!hn::AllTrue(d, hn::Eq(translucent, hn::Zero(d))))
-        weigh_by_alpha(first, translucent, result);
+      if constexpr (Slots % 2 == 0) {
+        // Alpha is the first slot or the last.
+        const Column translucent = source_.weight_slot == 0 ? flaws[0] : flaws[Slots - 1];
+        if (source_.weight_slot < 0 || hn::AllTrue(d, hn::Eq(translucent, hn::Zero(d)))) continue;
+        // The taps that were moved inside a replicated edge may have other alphas than the true
+        // ones.
+        if (!is_near_edge && !is_inside(first, Count)) taps = copy_taps(first, Count);
+        weigh_by_alpha<T, Slots, Count>(taps, first, translucent, result);
+      }
     }
   }
 
-  HWY_NOINLINE void weigh_by_alpha(int first, Column translucent, u8* result) const {
+  // Makes again those of a band's pixels that have translucent taps.
+  template <class T, int Slots, int Count>
+  HWY_NOINLINE void weigh_by_alpha(const BandTaps& taps, int first, Column translucent,
+                                   u8* result) const {
+    constexpr ptrdiff_t size = Slots * sizeof(T);
+    const bool has_alpha_first = source_.weight_slot == 0;
+    std::array<T, size_t{Slots} * band_rows> weighted;
+    if constexpr (std::is_integral_v<T>) {
+      using Signed = std::conditional_t<sizeof(T) == 2, math::s16, T>;
+      translucent =
+          source_.view.format.sample == Sample::s16
+              ? interpolate_weighted<Signed, Slots, Count>(
+                    taps, has_alpha_first, reinterpret_cast<Signed*>(weighted.data()))
+              : interpolate_weighted<T, Slots, Count>(taps, has_alpha_first, weighted.data());
+    }
     std::array<int32_t, band_rows> lanes;
     hn::StoreU(translucent, ColumnTag(), lanes.data());
     for (int i = 0; i < band_rows; ++i) {
-      if (lanes[i] != 0) interpolate_one(first + i, result);
+      if (lanes[i] == 0) continue;
+      if constexpr (std::is_integral_v<T>) {
+        std::memcpy(result + (first + i) * size, &weighted[size_t{Slots} * i], size);
+      } else {
+        interpolate_one(first + i, result);
+      }
     }
   }
+#endif
 
   static constexpr ptrdiff_t most_tap_bytes = 64;  // Of one pixel's row of taps.
   static constexpr ptrdiff_t copies_stride = band_rows * most_tap_bytes;

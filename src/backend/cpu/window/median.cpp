@@ -1,6 +1,6 @@
-// Medians. Small windows go through sorting networks, two rows at a time. Larger ones go tile by
-// tile and slot by slot: 8-bit samples by Perreault and Hébert's histograms, at a cost that doesn't
-// depend on the radius, and others by `math::walk_medians`.
+// Medians. Small windows go through sorting networks, two rows at a time. Much larger ones go tile
+// by tile and slot by slot: 8-bit samples by Perreault and Hébert's histograms, at a cost that
+// doesn't depend on the radius, and others by `math::walk_medians`.
 
 #include <algorithm>
 #include <type_traits>

@@ -94,6 +94,17 @@ TEST_P(CpuRoutes, TallPicturesOfFewColumnsAreFolded) {
   }
 }
 
+TEST_P(CpuRoutes, BoxesWhoseWeightedSumsPassThirtyTwoBits) {
+  for (const pf::Format format :
+       {pf::rgba8, pf::rgba16, pf::Format{pf::Channels::argb, pf::Sample::s16},
+        pf::Format{pf::Channels::graya, pf::Sample::u16}}) {
+    for (const int radius : {1, 90, 91, 361, 362, 2000})
+      ASSERT_TRUE(
+          equals_reference(fmt::format("box_blur({}, border={})", radius, one_of(random, borders)),
+                           noise(random, 9, 3, format)));
+  }
+}
+
 TEST_P(CpuRoutes, MediansByListsOfComparisons) {
   for (int i = 0; i < random_case_count(40, 0); ++i) {
     const pf::Image input = picture(between(random, 1, 80), between(random, 1, 5));

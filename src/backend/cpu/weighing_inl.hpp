@@ -1,4 +1,4 @@
-// The wide integer arithmetic of math/weighted.hpp, on vectors.
+// The wide sums of math/weighted.hpp, and its weighting by alpha, on vectors.
 //
 // Included once for each SIMD target, so it has Highway's toggling guard.
 #if defined(PIXFUSE_CPU_WEIGHING_INL) == defined(HWY_TARGET_TOGGLE)
@@ -59,6 +59,46 @@ class LongSums {
 };
 
 #if HWY_TARGET != HWY_SCALAR
+
+/// Where alpha lies among a vector's 32-bit samples. Each 16-byte block holds whole pixels.
+class AlphaLanes {
+ public:
+  HWY_INLINE AlphaLanes(int slots, int alpha_slot) {
+    const ColumnTag d;
+    const Column lane = hn::And(hn::Iota(d, 0), hn::Set(d, 3));
+    const Column alpha = hn::Add(hn::AndNot(hn::Set(d, slots - 1), lane), hn::Set(d, alpha_slot));
+    bytes_ = hn::Add(hn::Mul(alpha, hn::Set(d, 0x04040404)), hn::Set(d, 0x03020100));
+    is_alpha_ = hn::Eq(lane, alpha);
+  }
+
+  /// Puts each pixel's alpha in all its lanes.
+  template <class V>
+  [[nodiscard]] HWY_INLINE V spread(V values) const {
+    return hn::BitCast(hn::DFromV<V>(),
+                       hn::TableLookupBytes(hn::BitCast(ColumnTag(), values), bytes_));
+  }
+  template <class V>
+  [[nodiscard]] HWY_INLINE V merge(V colors, V alphas) const {
+    return hn::IfThenElse(hn::RebindMask(hn::DFromV<V>(), is_alpha_), alphas, colors);
+  }
+
+ private:
+  Column bytes_;
+  hn::Mask<ColumnTag> is_alpha_;
+};
+
+/// Does as `math::weighted_term`.
+template <class V>
+HWY_INLINE V weighted_floats(V color, V alpha) {
+  return hn::IfThenZeroElse(hn::Eq(alpha, hn::Zero(hn::DFromV<V>())), hn::Mul(color, alpha));
+}
+
+/// Does as `math::unpremultiply`.
+template <class V>
+HWY_INLINE V floats_over_alpha(V color, V alpha) {
+  return hn::IfThenZeroElse(hn::Le(alpha, hn::Zero(hn::DFromV<V>())),
+                            canonical(hn::Div(color, alpha)));
+}
 
 /// Does as `math::Weighing::term`, for colour that alpha weights.
 template <class T>

@@ -21,7 +21,7 @@
 
 #include <hwy/highway.h>
 
-#include "backend/cpu/vectors_inl.hpp"
+#include "backend/cpu/weighing_inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixfuse::detail::cpu::HWY_NAMESPACE {
@@ -96,7 +96,7 @@ class FloatBox {
   void run() {
     std::array<float, 4> border_column{};
     border_column.fill(math::from_bits<float>(box_.border_value));
-    weigh(border_column.data(), 1);
+    if (box_.weighted) weigh_pixel(border_column.data());
     for (float& sum : border_column) sum = box_.column_sum(sum);
     const PaddedRow<float> padded(width_, slots_, box_, border_column);
     const SlackArray<float> sums(padded.piece_pixels() * slots_);
@@ -158,11 +158,23 @@ class FloatBox {
 
   void weigh(float* samples, size_t pixels) const {
     if (!box_.weighted) return;
-    for (float* pixel = samples; pixel != samples + pixels * slots_; pixel += slots_) {
-      const float alpha = pixel[alpha_slot_];
-      for (size_t c = 0; c < slots_; ++c) pixel[c] = math::weighted_term(pixel[c], alpha);
-      pixel[alpha_slot_] = alpha;
+    size_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+    const hn::ScalableTag<float> d;
+    const AlphaLanes lanes(static_cast<int>(slots_), alpha_slot_);
+    for (; i + hn::Lanes(d) <= pixels * slots_; i += hn::Lanes(d)) {
+      const auto values = hn::LoadU(d, samples + i);
+      hn::StoreU(lanes.merge(weighted_floats(values, lanes.spread(values)), values), d,
+                 samples + i);
     }
+#endif
+    for (; i < pixels * slots_; i += slots_) weigh_pixel(samples + i);
+  }
+
+  void weigh_pixel(float* pixel) const {
+    const float alpha = pixel[alpha_slot_];
+    for (size_t c = 0; c < slots_; ++c) pixel[c] = math::weighted_term(pixel[c], alpha);
+    pixel[alpha_slot_] = alpha;
   }
 
   void divide(const float* HWY_RESTRICT sums, size_t pixels, float area,
@@ -172,7 +184,17 @@ class FloatBox {
       for (size_t i = 0; i < count; ++i) means[i] = math::canonical(sums[i] / area);
       return;
     }
-    for (size_t i = 0; i < count; i += slots_) {
+    size_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+    const hn::ScalableTag<float> d;
+    const AlphaLanes lanes(static_cast<int>(slots_), alpha_slot_);
+    for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+      const auto values = hn::LoadU(d, sums + i);
+      hn::StoreU(floats_over_alpha(values, lanes.merge(lanes.spread(values), hn::Set(d, area))), d,
+                 means + i);
+    }
+#endif
+    for (; i < count; i += slots_) {
       const float alpha = sums[i + alpha_slot_];
       for (size_t c = 0; c < slots_; ++c)
         means[i + c] = math::unpremultiply<float>(sums[i + c], alpha);

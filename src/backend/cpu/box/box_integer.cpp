@@ -143,6 +143,8 @@ class WeightedMean {
       for (; i + hn::Lanes(d) <= pixels * slots_; i += hn::Lanes(d)) {
         hn::StoreU(hn::Sub(terms(entering + i), terms(leaving + i)), d, out + i);
       }
+    } else if constexpr (has_doubles) {
+      i = subtract_in_doubles(entering, leaving, pixels * slots_, out);
     }
     for (; i < pixels * slots_; i += slots_) {
       for (int c = 0; c < slots_; ++c) out[i + c] = term(entering + i, c) - term(leaving + i, c);
@@ -169,6 +171,8 @@ class WeightedMean {
             hn::Sub(hn::BitCast(d, hn::Add(estimate, offset)), hn::BitCast(d, offset));
         return hn::Add(nearest, hn::ShiftRight<31>(hn::Sub(dividend, hn::Mul(nearest, weight))));
       });
+    } else if constexpr (has_doubles) {
+      i = update_in_doubles(changes, pixels * slots_, sums, means);
     }
     for (; i < pixels * slots_; i += slots_) {
       for (int c = 0; c < slots_; ++c) sums[i + c] += changes[i + c];
@@ -186,6 +190,62 @@ class WeightedMean {
  private:
   using Lanes = hn::ScalableTag<Sum>;
   static constexpr bool has_vectors = sizeof(Sum) == 4 && HWY_TARGET != HWY_SCALAR;
+  static constexpr bool has_doubles = sizeof(Sum) == 8 && HWY_LANES(double) >= 4;
+
+  // Does as `weigher`, for doubles.
+  template <class D>
+  [[nodiscard]] HWY_INLINE auto weigher_of_doubles(D d, double for_alpha) const {
+    const Lanes whole;
+    const auto lane = hn::Iota(whole, 0);
+    const auto alpha_lane =
+        hn::Add(hn::AndNot(hn::Set(whole, slots_ - 1), lane), hn::Set(whole, alpha_slot_));
+    return [=, is_alpha = hn::RebindMask(d, hn::Eq(lane, alpha_lane)),
+            places = hn::IndicesFromVec(d, alpha_lane)](hn::Vec<D> pixels) HWY_ATTR {
+      return hn::IfThenElse(is_alpha, hn::Set(d, for_alpha), hn::TableLookupLanes(pixels, places));
+    };
+  }
+
+  // These two handle as many samples as fill whole vectors, and return that number.
+
+  size_t subtract_in_doubles(const T* entering, const T* leaving, size_t count, Sum* out) const {
+    const hn::RebindToFloat<Lanes> d;
+    const auto weights = weigher_of_doubles(d, 1);
+    const auto terms = [=](const T* from) HWY_ATTR {
+      const auto samples = hn::PromoteTo(d, load_wide(hn::Rebind<int32_t, Lanes>(), from));
+      return hn::Mul(samples, weights(samples));
+    };
+    // Adding this leaves a whole number in a double's low bits.
+    const auto shifter = hn::Set(d, 0x1.8p52);
+    size_t i = 0;
+    for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+      const auto shifted = hn::Add(hn::Sub(terms(entering + i), terms(leaving + i)), shifter);
+      hn::StoreU(hn::Sub(hn::BitCast(Lanes(), shifted), hn::BitCast(Lanes(), shifter)), Lanes(),
+                 out + i);
+    }
+    return i;
+  }
+
+  // A quotient whose dividend is a multiple of a half below 2^52 is never rounded up to a whole
+  // number.
+  size_t update_in_doubles(const Windows<Sum> changes, size_t count, Sum* sums, T* means) const {
+    if (area_ >= Sum{1} << (51 - 16 * sizeof(T))) return 0;
+    const hn::RebindToFloat<Lanes> d;
+    const hn::Rebind<T, Lanes> narrow;
+    const auto weights = weigher_of_doubles(d, static_cast<double>(area_));
+    size_t i = 0;
+    for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+      const auto whole = hn::Add(hn::LoadU(Lanes(), sums + i), changes.load(Lanes(), i));
+      hn::StoreU(whole, Lanes(), sums + i);
+      const auto sum = hn::ConvertTo(d, whole);
+      const auto weight = weights(sum);
+      const auto quotient = hn::Div(hn::MulAdd(weight, hn::Set(d, 0.5), sum), weight);
+      const auto mean = hn::IfThenElseZero(hn::Gt(weight, hn::Zero(d)), hn::Floor(quotient));
+      hn::StoreU(hn::DemoteTo(narrow, hn::DemoteTo(hn::Rebind<int32_t, Lanes>(),
+                                                   hn::Max(mean, hn::Set(d, INT16_MIN)))),
+                 narrow, means + i);
+    }
+    return i;
+  }
 
   // Returns a function of a vector of pixels, which puts each pixel's alpha in its colours' lanes,
   // and `for_alpha` in alpha's own lane.

@@ -27,30 +27,6 @@ using std::size_t;
 using Int32s = hn::ScalableTag<std::int32_t>;
 using LongWords = hn::RepartitionToWide<Int32s>;
 
-// Where alpha lies among a vector's samples. Each 16-byte block holds whole pixels.
-class AlphaLanes {
- public:
-  explicit AlphaLanes(const WideRow& row) {
-    const Int32s d;
-    const auto lane = hn::And(hn::Iota(d, 0), hn::Set(d, 3));
-    const auto alpha = hn::Add(hn::AndNot(hn::Set(d, channel_count(row.work) - 1), lane),
-                               hn::Set(d, row.weight_slot));
-    bytes_ = hn::Add(hn::Mul(alpha, hn::Set(d, 0x04040404)), hn::Set(d, 0x03020100));
-    is_alpha_ = hn::Eq(lane, alpha);
-  }
-
-  [[nodiscard]] hn::Vec<Int32s> spread(hn::Vec<Int32s> values) const {
-    return hn::TableLookupBytes(values, bytes_);
-  }
-  [[nodiscard]] hn::Vec<Int32s> merge(hn::Vec<Int32s> colors, hn::Vec<Int32s> alphas) const {
-    return hn::IfThenElse(is_alpha_, alphas, colors);
-  }
-
- private:
-  hn::Vec<Int32s> bytes_;
-  hn::Mask<Int32s> is_alpha_;
-};
-
 // Applies `change` to as many 64-bit sums as a vector has 32-bit lanes, and returns the low half of
 // each result.
 template <class Change>
@@ -74,7 +50,7 @@ HWY_INLINE hn::Vec<Int32s> shifted(const i64* sums, int bits) {
 template <class T>
 size_t weigh_samples(const WideRow row, const T* samples, size_t count, int* terms) {
   const Int32s d;
-  const AlphaLanes lanes(row);
+  const AlphaLanes lanes(channel_count(row.work), row.weight_slot);
   size_t i = 0;
   for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
     const auto values = load_wide(d, samples + i);
@@ -91,7 +67,7 @@ size_t weigh_columns(const WideRow row, const i64* sums, size_t count, int* term
   const i64 opaque = i64{math::Weighing<T, false>::term(math::Traits<T>::full)}
                      << row.scaling.down_bits;
   const int unit = 1 << (math::term_bits<T> - row.scaling.fraction_bits);
-  const AlphaLanes lanes(row);
+  const AlphaLanes lanes(channel_count(row.work), row.weight_slot);
   size_t i = 0;
   for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
     const auto is_opaque = narrowed(sums + i, [=](auto wide, auto sum) HWY_ATTR {
@@ -109,7 +85,7 @@ template <class T>
 size_t divide_by_alpha(const WideRow row, const i64* sums, size_t count, T* samples) {
   const Int32s d;
   const hn::Rebind<T, Int32s> narrow;
-  const AlphaLanes lanes(row);
+  const AlphaLanes lanes(channel_count(row.work), row.weight_slot);
   size_t i = 0;
   for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
     const auto sum = shifted(sums + i, row.scaling.last_bits);

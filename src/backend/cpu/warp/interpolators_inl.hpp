@@ -1,6 +1,6 @@
 // Interpolates a band of a warp's pixels, each in a lane, with the arithmetic of
-// `math::interpolate`. The interpolators weight nothing by alpha, and find the pixels that have
-// translucent taps, for `interpolate_weighted`.
+// `math::interpolate`. The interpolators weight nothing by alpha at first, and find the pixels
+// that have translucent taps, which are then made again.
 //
 // Included once for each SIMD target, so it has Highway's toggling guard.
 #if defined(PIXFUSE_CPU_INTERPOLATORS_INL) == defined(HWY_TARGET_TOGGLE)
@@ -253,7 +253,37 @@ struct FloatInterpolator {
 
   static HWY_INLINE void run(const BandTaps& taps, bool /*is_signed*/, Sample* result,
                              Column* flaws) {
-    if (HWY_UNLIKELY(!interpolate<true>(taps, result, flaws))) interpolate_any(taps, result);
+    if (HWY_UNLIKELY(!interpolate_finite(taps, result, flaws))) interpolate_any(taps, -1, result);
+  }
+
+  /// Takes any floats. Colour is weighted by the samples in `weight_slot`, unless that is -1.
+  static HWY_NOINLINE void interpolate_any(const BandTaps& taps, int weight_slot, Sample* result) {
+    const Tag d;
+    const BandWeights<Count, bits> weights(taps);
+    const Weigher<false> across(taps, weights, 0);
+    const auto is_weighted = [=](int slot) { return weight_slot >= 0 && slot != weight_slot; };
+    hn::Vec<Tag> lines[Count][Slots];
+    for (int row = 0; row < Count; ++row) {
+      const TapWords<4 * Slots * Count> words(taps, row);
+      const auto sample = [&](int k, int slot)
+                              HWY_ATTR { return hn::BitCast(d, words[k * Slots + slot]); };
+      for (int s = 0; s < Slots; ++s)
+        lines[row][s] = across([&](int k) HWY_ATTR {
+          return is_weighted(s) ? weighted_floats(sample(k, s), sample(k, weight_slot))
+                                : sample(k, s);
+        });
+    }
+    const Weigher<false> down(taps, weights, 1);
+    hn::Vec<Tag> sums[Slots];
+    for (int s = 0; s < Slots; ++s)
+      sums[s] = hn::Add(down([&](int k) HWY_ATTR { return lines[k][s]; }), hn::Zero(d));
+    store_slots<Slots>(
+        d,
+        [&](int s) HWY_ATTR {
+          return is_weighted(s) ? floats_over_alpha(sums[s], sums[weight_slot])
+                                : canonical(sums[s]);
+        },
+        result);
   }
 
  private:
@@ -301,11 +331,10 @@ struct FloatInterpolator {
   };
 
   // Returns false if some results may not be finite.
-  template <bool IsFinite>
-  static HWY_INLINE bool interpolate(const BandTaps& taps, Sample* result, Column* flaws) {
+  static HWY_INLINE bool interpolate_finite(const BandTaps& taps, Sample* result, Column* flaws) {
     const Tag d;
     const BandWeights<Count, bits> weights(taps);
-    const Weigher<IsFinite> across(taps, weights, 0);
+    const Weigher<true> across(taps, weights, 0);
     hn::Vec<Tag> lines[Count][Slots];
     HWY_UNROLL(2)
     for (int row = 0; row < Count; ++row) {
@@ -319,7 +348,7 @@ struct FloatInterpolator {
                             hn::Xor(words[k * Slots + s], hn::BitCast(ColumnTag(), hn::Set(d, 1))));
       }
     }
-    const Weigher<IsFinite> down(taps, weights, 1);
+    const Weigher<true> down(taps, weights, 1);
     auto all = hn::Zero(d);
     store_slots<Slots>(
         d,
@@ -327,16 +356,10 @@ struct FloatInterpolator {
           const auto sample =
               hn::Add(down([&](int k) HWY_ATTR { return lines[k][s]; }), hn::Zero(d));
           all = hn::Add(all, sample);
-          return IsFinite ? sample : canonical(sample);
+          return sample;
         },
         result);
     return hn::AllTrue(d, hn::IsFinite(all));
-  }
-
-  static HWY_NOINLINE void interpolate_any(const BandTaps& taps, Sample* result) {
-    Column flaws[Slots];
-    for (Column& own : flaws) own = hn::Zero(ColumnTag());
-    interpolate<false>(taps, result, flaws);
   }
 };
 

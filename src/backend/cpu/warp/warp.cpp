@@ -178,17 +178,11 @@ class Warper {
     });
   }
 
-  void interpolate_one(int i, u8* result) const {
-    if (source_.is_far(across().firsts[i], down().firsts[i]))
-      return static_cast<void>(
-          std::memcpy(result + i * pixel_bytes_, source_.far_result(), pixel_bytes_));
-    source_.interpolate(across().firsts[i], down().firsts[i], across().fractions[i],
-                        down().fractions[i],
-                        reinterpret_cast<std::byte*>(result + i * pixel_bytes_));
-  }
-
   [[maybe_unused]] void interpolate_singly(int count, u8* result) {
-    for (int i = 0; i < count; ++i) interpolate_one(i, result);
+    for (int i = 0; i < count; ++i)
+      source_.interpolate(across().firsts[i], down().firsts[i], across().fractions[i],
+                          down().fractions[i],
+                          reinterpret_cast<std::byte*>(result + i * pixel_bytes_));
   }
 
   // Copies the taps of a band near or past an edge, so that they lie as they would in a picture.
@@ -253,10 +247,10 @@ class Warper {
         continue;
       }
       if (is_near_edge) taps = copy_taps(first, Count);
+      T* const pixels = reinterpret_cast<T*>(result) + ptrdiff_t{first} * Slots;
       Column flaws[Slots];  // NOLINT(modernize-avoid-c-arrays)
       for (Column& own : flaws) own = hn::Zero(d);
-      Interpolator::run(taps, source_.view.format.sample == Sample::s16,
-                        reinterpret_cast<T*>(result) + ptrdiff_t{first} * Slots, flaws);
+      Interpolator::run(taps, source_.view.format.sample == Sample::s16, pixels, flaws);
       if constexpr (Slots % 2 == 0) {
         // Alpha is the first slot or the last.
         const Column translucent = source_.weight_slot == 0 ? flaws[0] : flaws[Slots - 1];
@@ -264,35 +258,30 @@ class Warper {
         // The taps that were moved inside a replicated edge may have other alphas than the true
         // ones.
         if (!is_near_edge && !is_inside(first, Count)) taps = copy_taps(first, Count);
-        weigh_by_alpha<T, Slots, Count>(taps, first, translucent, result);
+        if constexpr (std::is_same_v<T, float>) {
+          Interpolator::interpolate_any(taps, source_.weight_slot, pixels);
+        } else {
+          weigh_by_alpha<T, Slots, Count>(taps, pixels);
+        }
       }
     }
   }
 
   // Makes again those of a band's pixels that have translucent taps.
   template <class T, int Slots, int Count>
-  HWY_NOINLINE void weigh_by_alpha(const BandTaps& taps, int first, Column translucent,
-                                   u8* result) const {
-    constexpr ptrdiff_t size = Slots * sizeof(T);
+  HWY_NOINLINE void weigh_by_alpha(const BandTaps& taps, T* pixels) const {
+    using Signed = std::conditional_t<sizeof(T) == 2, math::s16, T>;
     const bool has_alpha_first = source_.weight_slot == 0;
     std::array<T, size_t{Slots} * band_rows> weighted;
-    if constexpr (std::is_integral_v<T>) {
-      using Signed = std::conditional_t<sizeof(T) == 2, math::s16, T>;
-      translucent =
-          source_.view.format.sample == Sample::s16
-              ? interpolate_weighted<Signed, Slots, Count>(
-                    taps, has_alpha_first, reinterpret_cast<Signed*>(weighted.data()))
-              : interpolate_weighted<T, Slots, Count>(taps, has_alpha_first, weighted.data());
-    }
+    const Column translucent =
+        source_.view.format.sample == Sample::s16
+            ? interpolate_weighted<Signed, Slots, Count>(taps, has_alpha_first,
+                                                         reinterpret_cast<Signed*>(weighted.data()))
+            : interpolate_weighted<T, Slots, Count>(taps, has_alpha_first, weighted.data());
     std::array<int32_t, band_rows> lanes;
     hn::StoreU(translucent, ColumnTag(), lanes.data());
-    for (int i = 0; i < band_rows; ++i) {
-      if (lanes[i] == 0) continue;
-      if constexpr (std::is_integral_v<T>) {
-        std::memcpy(result + (first + i) * size, &weighted[size_t{Slots} * i], size);
-      } else {
-        interpolate_one(first + i, result);
-      }
+    for (size_t i = 0; i < band_rows; ++i) {
+      if (lanes[i] != 0) std::copy_n(&weighted[i * Slots], Slots, pixels + i * Slots);
     }
   }
 #endif

@@ -27,8 +27,7 @@ WarpSource::WarpSource(const StripTask& task, const Warp& warp)
     : view(task.input),
       slots(channel_count(task.stage.work)),
       weight_slot(warp.weight_slot(task.stage.work)),
-      border_(warp.border),
-      taps_(warp.taps) {
+      border_(warp.border) {
   visit_sample(task.stage.work.sample, [&]<class T>(T) {
     for (std::size_t s = 0; s < warp.fill.size(); ++s) {
       const auto sample = static_cast<T>(math::from_bits<T>(warp.fill[s]));

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -25,12 +24,6 @@ class WarpSource {
   /// A constant border's pixel, with room for four samples.
   [[nodiscard]] const std::byte* constant() const { return constant_.data(); }
 
-  /// Whether all the taps from (x, y) on lie in a constant border.
-  [[nodiscard]] bool is_far(int x, int y) const {
-    return border_ == math::Edge::constant &&
-           (x >= view.width || y >= view.height || std::min(x, y) <= -taps_);
-  }
-
   /// What interpolating gives where every tap lies in a constant border.
   [[nodiscard]] const std::byte* far_result() const { return far_result_.data(); }
 
@@ -45,7 +38,6 @@ class WarpSource {
 
  private:
   math::Edge border_;
-  int taps_;
   alignas(4) std::array<std::byte, 16> constant_{};
   alignas(4) std::array<std::byte, 16> far_result_{};
   void (*interpolate_)(const WarpSource&, int, int, int, int, std::byte*) = nullptr;

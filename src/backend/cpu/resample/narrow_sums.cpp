@@ -145,18 +145,18 @@ struct TapLayout {
       words.push_back(second * 65536 + (line[2 * pair] & 0xffff));
     };
     for_each_group(samples, lanes, [&](size_t first) HWY_ATTR {
-      if (reach > most_reach) return;
+      if (reach() > most_reach) return;
       size_t least = SIZE_MAX;
       for (size_t i = first; i < first + lanes; ++i) least = std::min(least, term_of(i));
       starts.push_back(least);
       for (size_t i = first; i < first + lanes; ++i) {
         words.push_back(static_cast<int32_t>(term_of(i) - least));
-        reach = std::max(reach, words.back() / lanes + 1);
+        farthest = std::max(farthest, term_of(i) - least);
       }
       for (size_t k = 0; k < pairs * lanes; ++k)
         add_pair(std::min(first + k % lanes, samples - 1) / slots, k / lanes);
     });
-    if (reach <= most_reach) return;
+    if (reach() <= most_reach) return;
     starts.clear();
     words.clear();
     for (size_t x = 0; x < samples / slots; ++x) {
@@ -165,18 +165,55 @@ struct TapLayout {
     }
   }
 
+  // The most vectors of terms that one vector of results picks from.
+  [[nodiscard]] size_t reach() const { return farthest / band_rows + 1; }
+
   size_t pairs;
   size_t samples;
-  size_t reach = 1;  // The most vectors of terms that one vector of results picks from.
+  size_t farthest = 0;  // The greatest offset of a first tap from its vector's start.
   std::vector<size_t> starts;
   // The pairs of weights. In the layout for vectors, each vector's weights follow the offsets of
   // its first taps from its entry in `starts`.
   std::vector<int32_t, LineAllocator<int32_t> > words;
 };
 
+// Picks each lane's pair from terms that are packed in pairs already.
+template <int Reach>
+struct PackedPairs {
+  using Term = int32_t;
+
+  HWY_INLINE PackedPairs(const int32_t* places, size_t /*slots*/) : pick(places) {}
+
+  LanePicker<Reach> pick;
+};
+
+#if HWY_TARGET == HWY_AVX3
+// Picks the two terms of each lane's pair from so many vectors of single terms.
+template <int Vectors>
+struct SingleTerms {
+  using Term = int16_t;
+
+  HWY_INLINE SingleTerms(const int32_t* firsts, size_t slots) {
+    const Words32 d;
+    const auto first = hn::Load(d, firsts);
+    places =
+        hn::Or(first, hn::ShiftLeft<16>(hn::Add(first, hn::Set(d, static_cast<int32_t>(slots)))));
+  }
+
+  HWY_INLINE Column pick(const int16_t* terms) const {
+    const Column early = load_bytes(Words32(), terms);
+    if constexpr (Vectors == 1) return {_mm512_permutexvar_epi16(places.raw, early.raw)};
+    return {_mm512_permutex2var_epi16(early.raw, places.raw,
+                                      load_bytes(Words32(), terms + HWY_LANES(int16_t)).raw)};
+  }
+
+  Column places;
+};
+#endif
+
 // `Pairs` is the count of pairs of taps, or 0 for any count.
-template <int Reach, size_t Pairs>
-void scale_by_vectors(const TapLayout& how, const int32_t* terms, size_t step,
+template <class Source, size_t Pairs>
+void scale_by_vectors(const TapLayout& how, const typename Source::Term* terms, size_t slots,
                       const NarrowRounding rounding, u8* result, const void* next_result) {
   const Words32 d;
   const hn::Rebind<u8, Words32> bytes;
@@ -186,19 +223,19 @@ void scale_by_vectors(const TapLayout& how, const int32_t* terms, size_t step,
   const int32_t* words = how.words.data();
   for_each_group(how.samples, lanes, [&](size_t i) HWY_ATTR {
     prefetch_past(next_result, i);
-    const LanePicker<Reach> pick(words);
+    const Source source(words, slots);
     auto sum = hn::Set(d, rounding.bias);
-    const int32_t* from = terms + *start++;
+    const auto* from = terms + *start++;
     words += lanes;
-    for (size_t k = 0; k < pairs; ++k, from += step, words += lanes)
-      sum = add_products(d, pick(from), hn::Load(d, words), sum);
+    for (size_t k = 0; k < pairs; ++k, from += 2 * slots, words += lanes)
+      sum = add_products(d, source.pick(from), hn::Load(d, words), sum);
     hn::StoreU(hn::DemoteTo(bytes, hn::ShiftRightSame(sum, rounding.shift)), bytes, result + i);
   });
 }
 
-template <int Reach>
-constexpr std::array scalers{scale_by_vectors<Reach, 0>, scale_by_vectors<Reach, 1>,
-                             scale_by_vectors<Reach, 2>};
+template <class Source>
+constexpr std::array scalers{scale_by_vectors<Source, 0>, scale_by_vectors<Source, 1>,
+                             scale_by_vectors<Source, 2>};
 
 void scale_by_pixels(const TapLayout& how, const int32_t* terms, size_t slots,
                      const NarrowRounding rounding, u8* result) {
@@ -233,6 +270,13 @@ void resample_row(const Axis& axis, int slots, const int16_t* terms, size_t term
         &owners[slots], [&] { return std::make_shared<TapLayout>(axis, slots); });
   const auto& how = *static_cast<const TapLayout*>(layout.get());
 
+  const size_t pairs = how.pairs <= 2 ? how.pairs : 0;
+#if HWY_TARGET == HWY_AVX3
+  if (const size_t vectors = (how.farthest + slots) / HWY_LANES(int16_t) + 1; vectors <= 2)
+    return (vectors == 1 ? scalers<SingleTerms<1> > : scalers<SingleTerms<2> >)[pairs](
+        how, terms, slots, rounding, result, next_result);
+#endif
+
   // Packs each term into one word with the next pixel's term for the same channel.
   const Words32 d;
   const auto* const halves = reinterpret_cast<const std::uint16_t*>(terms);
@@ -241,11 +285,11 @@ void resample_row(const Axis& axis, int slots, const int16_t* terms, size_t term
         hn::Or(load_wide(d, halves + i), hn::ShiftLeft<16>(load_wide(d, halves + i + slots))), d,
         spare + i);
 
-  if (how.reach > TapLayout::most_reach)
+  if (how.reach() > TapLayout::most_reach)
     return scale_by_pixels(how, spare, slots, rounding, result);
-  constexpr std::array routines{scalers<1>, scalers<2>, scalers<3>, scalers<4>};
-  routines[how.reach - 1][how.pairs <= 2 ? how.pairs : 0](how, spare, 2 * slots, rounding, result,
-                                                          next_result);
+  constexpr std::array routines{scalers<PackedPairs<1> >, scalers<PackedPairs<2> >,
+                                scalers<PackedPairs<3> >, scalers<PackedPairs<4> >};
+  routines[how.reach() - 1][pairs](how, spare, slots, rounding, result, next_result);
 }
 
 #endif

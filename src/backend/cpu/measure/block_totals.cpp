@@ -173,33 +173,27 @@ struct Candidates {
   hn::Vec<hn::ScalableTag<T>> best;
 };
 
-// Whatever the signs, both extremes of floats, and any NaN, are among the extremes of their bits as
-// integers.
+// Floats keep the least key and the greatest, since a NaN's may be either.
 template <Statistic Which>
 struct Candidates<Which, float> {
-  using Signed = hn::ScalableTag<std::int32_t>;
-  using Unsigned = hn::ScalableTag<math::u32>;
-  static constexpr size_t count = 3;
+  using Keys = hn::ScalableTag<std::int32_t>;
+  static constexpr size_t count = 2;
 
   HWY_INLINE void start(const float* samples) {
-    least = most = load_bytes(Signed(), samples);
-    most_unsigned = load_bytes(Unsigned(), samples);
+    least = most = float_order(load_bytes(Keys(), samples));
   }
   HWY_INLINE void add(const float* samples) {
-    const auto own = load_bytes(Signed(), samples);
-    least = hn::Min(least, own);
-    most = hn::Max(most, own);
-    most_unsigned = hn::Max(most_unsigned, hn::BitCast(Unsigned(), own));
+    const auto keys = float_order(load_bytes(Keys(), samples));
+    least = hn::Min(least, keys);
+    most = hn::Max(most, keys);
   }
   HWY_INLINE void store(float* to) const {
-    store_bytes(least, Signed(), to);
-    store_bytes(most, Signed(), to + HWY_LANES(float));
-    store_bytes(most_unsigned, Unsigned(), to + 2 * HWY_LANES(float));
+    store_bytes(float_order(least), Keys(), to);
+    store_bytes(float_order(most), Keys(), to + HWY_LANES(float));
   }
 
-  hn::Vec<Signed> least;
-  hn::Vec<Signed> most;
-  hn::Vec<Unsigned> most_unsigned;
+  hn::Vec<Keys> least;
+  hn::Vec<Keys> most;
 };
 
 template <Statistic Which, class T>

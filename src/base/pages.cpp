@@ -8,12 +8,12 @@
 
 namespace pixfuse::detail {
 
-// The last huge page is worth having only if the block fills at least three quarters of it.
+// The last huge page is worth having only if the block fills at least half of it.
 void* in_huge_pages(void* memory, std::size_t size_bytes) {
   std::size_t space = size_bytes + huge_page_slack;
   void* const start = std::align(huge_page, size_bytes, memory, space);
 #if defined(__linux__)
-  ::madvise(start, (size_bytes + huge_page / 4) / huge_page * huge_page, MADV_HUGEPAGE);
+  ::madvise(start, (size_bytes + huge_page / 2) / huge_page * huge_page, MADV_HUGEPAGE);
 #endif
   return start;
 }

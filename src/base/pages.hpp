@@ -7,7 +7,7 @@ namespace pixfuse::detail {
 
 inline constexpr std::size_t huge_page = 2 << 20;
 /// How much more than a block's size must be allocated for `in_huge_pages`.
-inline constexpr std::size_t huge_page_slack = huge_page + huge_page / 4;
+inline constexpr std::size_t huge_page_slack = huge_page + huge_page / 2;
 
 /// Faulting in small pages takes longer than most steps do, so a large block asks for huge ones.
 constexpr bool is_worth_huge_pages([[maybe_unused]] std::size_t size_bytes) {

@@ -77,12 +77,15 @@ struct GuessedWalk {
 
 }  // namespace
 
-std::vector<McuStart> find_band_starts(const ScanLayout& scan, int count, int threads) {
+std::vector<McuStart> find_band_starts(const ScanLayout& scan, int threads) {
   const std::uint32_t all_bits = scan.interval_ends.back();
   const auto share = [&](std::int64_t part, std::int64_t parts) {
     return static_cast<std::uint32_t>(all_bits * part / parts);
   };
   std::vector<McuStart> starts(1);
+  if (threads == 1) return starts;
+  // More bands than threads even out the work.
+  const int count = std::max(2 * threads, 10);
   if (scan.interval_ends.size() > 1) {
     for (int band = 1; band < count; ++band) {
       const auto before = static_cast<std::uint32_t>(
@@ -93,18 +96,15 @@ std::vector<McuStart> find_band_starts(const ScanLayout& scan, int count, int th
     }
     return starts;
   }
-  // The last band needn't be walked, so with two bands the threads share the first.
-  const int per_band = count == 2 ? 2 : 1;
-  const int pieces = count * per_band;
-  std::vector<GuessedWalk> walks(pieces - per_band);
+  // The last band needn't be walked, so it is nearly as long as one thread's share.
+  std::vector<GuessedWalk> walks(count - std::max(count / threads - 1, 1));
   parallel_for(std::ssize(walks), threads, [&](std::int64_t i) {
-    walks[i] = {scan, share(i, pieces), share(i + 1, pieces)};
+    walks[i] = {scan, share(i, count), share(i + 1, count)};
   });
   McuStart walk;
   for (int i = 0; i < std::ssize(walks); ++i) {
-    walks[i].follow(scan, share(i + 1, pieces), walk);
-    if ((i + 1) % per_band == 0 && walk.position < all_bits && walk.mcu < scan.mcu_count())
-      starts.push_back(walk);
+    walks[i].follow(scan, share(i + 1, count), walk);
+    if (walk.position < all_bits && walk.mcu < scan.mcu_count()) starts.push_back(walk);
   }
   return starts;
 }

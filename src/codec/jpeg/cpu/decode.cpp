@@ -137,11 +137,11 @@ HWY_EXPORT(decode_band);
 namespace {
 
 bool decode_bands(const ScanLayout& scan, int threads) {
-  // More bands than threads even out the work, but only two leave half the scan unwalked.
-  const std::vector<McuStart> starts =
-      find_band_starts(scan, threads <= 2 ? threads : 2 * threads, threads);
+  const std::vector<McuStart> starts = find_band_starts(scan, threads);
   std::atomic<bool> is_sound = true;
-  parallel_for(std::ssize(starts), threads, [&](std::size_t i) {
+  parallel_for(std::ssize(starts), threads, [&](std::size_t turn) {
+    // The last band is the longest, so it goes first.
+    const std::size_t i = starts.size() - 1 - turn;
     const std::uint32_t next = i + 1 < starts.size() ? starts[i + 1].mcu : scan.mcu_count();
     if (!HWY_DYNAMIC_DISPATCH(decode_band)(scan, starts[i], next)) is_sound = false;
   });

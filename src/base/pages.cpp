@@ -21,7 +21,7 @@ void* in_huge_pages(void* memory, std::size_t size_bytes) {
 std::shared_ptr<void> allocate_zeroed_pages(std::size_t size_bytes) {
   if (!is_worth_huge_pages(size_bytes)) return {std::calloc(size_bytes, 1), std::free};
   std::shared_ptr<void> block(std::calloc(size_bytes + huge_page_slack, 1), std::free);
-  if (block.get() == nullptr) return block;
+  if (!block) return block;
   return {block, in_huge_pages(block.get(), size_bytes)};
 }
 

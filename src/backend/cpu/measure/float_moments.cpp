@@ -171,8 +171,8 @@ class SpanTotals {
     }
   }
 
-  Lanes
-      ways_[ways];  // NOLINT(modernize-avoid-c-arrays): GCC can't put NEON's vectors in std::array.
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): GCC can't put NEON's vectors in std::array.
+  Lanes ways_[ways];
   int highest_;
   int lowest_;
   double rounder_;  // A sum that starts at this keeps only the high half of each term.

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 #include <fmt/core.h>
 
@@ -91,6 +92,37 @@ TEST_P(CpuRoutes, TallPicturesOfFewColumnsAreFolded) {
     const int width = between(random, 1, 5);
     const pf::Image input = picture(width, between(random, 250, i % 10 == 0 ? 9000 / width : 600));
     ASSERT_TRUE(equals_reference(window_filter(), input, any_threads()));
+  }
+}
+
+TEST_P(CpuRoutes, SumsFarPastWhiteSaturate) {
+  Bytes levels(256);
+  std::iota(levels.begin(), levels.end(), 0);
+  Bytes expected(256, 255);
+  expected[0] = 0;
+  for (const char* const weights :
+       {"1, 32801, 0", "[1, 0, 0, 0, 0], [0, 0, 255, 0, 0], [0, 0, 0, 0, 0]"}) {
+    const std::string text = fmt::format("convolve([{}], normalize=false)", weights);
+    EXPECT_EQ(samples_of(apply(text, image_of(256, 1, pf::gray8, levels))), expected) << text;
+  }
+}
+
+TEST_P(CpuRoutes, ProgramsReadPixelsThatLieAnyFewBytesApart) {
+  const auto pipeline = pf::Pipeline::parse("convert(f32) | contrast(1.5)");
+  for (const pf::Format format : {pf::gray8, pf::rgb8, pf::rgba8, pf::gray16, pf::gray16s,
+                                  pf::rgb16, pf::gray32f, pf::rgb32f}) {
+    const pf::Image packed = noise(random, 150, 2, format);
+    const pf::Image expected = reference_result(pipeline, packed);
+    for (int gap = 0; gap + pixel_bytes(format) <= 17; ++gap) {
+      const Placement placement{.pixel_gap_bytes = gap};
+      Bytes memory(placement.size_bytes(150, 2, format));
+      const pf::View view = placement.view(memory.data(), 150, 2, format, pf::Memory::host);
+      run_reference(pf::copy(), packed, view);
+      pf::Image result(150, 2, expected.format());
+      run(pipeline, view, result.view());
+      EXPECT_TRUE(same_bytes(samples_of(result), samples_of(expected)))
+          << to_string(format) << ", " << placement.text();
+    }
   }
 }
 

@@ -205,7 +205,9 @@ TEST_P(ReduceAlgorithms, RandomNamedInputsEqualTheReference) {
         one_of(random, std::array{"difference($b)",
                                   "box_blur(1) | difference($b) | box_blur(2, border=wrap)",
                                   "difference($b) | difference($a) | invert"});
-    SCOPED_TRACE(fmt::format("case {}: {}", i, text));
+    SCOPED_TRACE(fmt::format("case {}: {}, on {} and {} with a pixel stride of {}", i, text,
+                             to_string(first.format()), to_string(second.format()),
+                             placed.view.planes[0].pixel_stride_bytes));
     const auto pipeline = pf::Pipeline::parse(text);
     const pf::RunOptions plain{.inputs = {{"a", first}, {"b", second}}};
     pf::Image expected(width, height, pipeline.output_format(first.format(), plain));

@@ -224,7 +224,8 @@ Lanes load_samples(VectorBuilder& builder, const Access& access, Sample type) {
   };
   if (stride == size) return type == Sample::s16 ? loaded(0) << 16 >> 16 : loaded(0);
 
-  const bool has_words = uses_permutations(builder, stride);
+  // Floats that lie six bytes apart straddle words.
+  const bool has_words = uses_permutations(builder, stride) && stride % size == 0;
   if (has_words && size == 4) return load_words(builder, access);
 
   if (stride == 12 && size == 4)

@@ -34,6 +34,8 @@ constexpr int rows_at_once = HWY_TARGET == HWY_AVX3 ? 4 : 2;
 template <class T>
 HWY_INLINE void store_saturated(Column levels, std::byte* to) {
   const hn::Rebind<T, ColumnTag> narrow;
+  // On x86, Highway 1.0 turns a level just past 2^15 into a small byte.
+  if constexpr (sizeof(T) == 1) levels = hn::Min(levels, hn::Set(ColumnTag(), 255));
   hn::StoreU(hn::DemoteTo(narrow, levels), narrow, reinterpret_cast<T*>(to));
 }
 

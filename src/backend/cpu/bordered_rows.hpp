@@ -31,7 +31,7 @@ struct RowBorder {
 class BorderedLine {
  public:
   /// The row's own first pixel lies `late_bytes` into a cache line.
-  explicit BorderedLine(const RowBorder& border, std::size_t late_bytes = 0);
+  BorderedLine(const RowBorder& border, std::size_t late_bytes);
 
   template <class T>
   [[nodiscard]] T* at(std::ptrdiff_t x) const {
@@ -69,7 +69,7 @@ class BorderedRows {
 
   [[nodiscard]] const std::byte* upcoming(std::int32_t y) const { return reader_.upcoming(y); }
 
-  /// If set, it may change each row in place, once the row has its border.
+  /// An optional function that changes each row in place, once the row has its border.
   std::function<void(std::byte* row, std::size_t pixels)> after_border;
 
  private:

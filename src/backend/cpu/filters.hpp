@@ -30,7 +30,7 @@ void filter_strip(const StripTask& task, const Transposition& transposition);
 /// `join_edges` must have run on the source first.
 void filter_strip(const StripTask& task, const Hysteresis& hysteresis);
 
-// The next three are quicker routes for small windows.
+// The next three functions are quicker routes for small windows.
 inline constexpr int widest_direct_box = 7;
 /// Makes an integer box's first rows, for as long as alpha weights none. Returns the next row.
 std::int32_t box_by_direct_sums(const StripTask& task);

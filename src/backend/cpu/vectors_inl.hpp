@@ -181,26 +181,22 @@ HWY_INLINE void store_low_halves(V early, V late, T* to) {
 #endif
 }
 
-/// Fills whole vectors of `bytes` from the low byte of each lane of make(d, i), whose lanes are T.
-/// Meanwhile it prefetches as many bytes from `upcoming`. Returns how many bytes it filled.
-template <class T, class Make>
+/// Fills whole vectors of `bytes` from the low byte of each lane of make(d, i), whose lanes have 32
+/// bits. Meanwhile it prefetches as many bytes from `upcoming`. Returns how many bytes it filled.
+template <class Make>
 HWY_INLINE std::size_t generate_bytes([[maybe_unused]] std::size_t count,
                                       [[maybe_unused]] std::uint8_t* bytes,
                                       [[maybe_unused]] Upcoming upcoming,
                                       [[maybe_unused]] const Make make) {
   std::size_t i = 0;
 #if HWY_TARGET != HWY_SCALAR
-  const hn::ScalableTag<T> d;
+  const hn::ScalableTag<std::int32_t> d;
   const hn::Repartition<std::uint16_t, decltype(d)> d16;
   const hn::Repartition<std::uint8_t, decltype(d)> d8;
   const auto make_16_bit = [=](std::size_t first) HWY_ATTR {
     const auto low = hn::BitCast(d16, make(d, first));
-    if constexpr (sizeof(T) == 2) {
-      return hn::BitCast(d8, low);
-    } else {
-      return hn::BitCast(d8,
-                         hn::ConcatEven(d16, hn::BitCast(d16, make(d, first + hn::Lanes(d))), low));
-    }
+    return hn::BitCast(d8,
+                       hn::ConcatEven(d16, hn::BitCast(d16, make(d, first + hn::Lanes(d))), low));
   };
   for (; i + hn::Lanes(d8) <= count; i += hn::Lanes(d8)) {
     prefetch_past(upcoming.input, i);

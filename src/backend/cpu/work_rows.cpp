@@ -7,6 +7,7 @@
 namespace pixfuse::detail::cpu {
 namespace {
 
+// A filter asks whether it has been interrupted after making about this many samples.
 constexpr std::size_t samples_between_looks = 1 << 17;
 
 // A box filter keeps all of a window's rows if they fit this size, so that the load program runs
@@ -47,10 +48,7 @@ RowReader::RowReader(const StripTask& task, int rows)
   if (rows_held.begin < rows_held.end)
     held_ = {rows_held, address_of(input_.planes[0], 0, input_.row(rows_held.begin)),
              input_.planes[0].row_stride_bytes};
-  if (task.stage.load.is_identity && is_sample_array(input_) && width == input_.width) {
-    ready_ = held_;
-    return;
-  }
+  if (task.stage.load.is_identity && is_sample_array(input_) && width == input_.width) return;
 
   ring_ = ScratchImage(width, std::min(rows, input_.whole.height), work);
   ring_rows_.assign(ring_.view().height, math::outside);

@@ -54,7 +54,7 @@ class RowReader {
   RowReader(const StripTask& task, int rows);
 
   /// Returns the work pixels of row `y`, which may lie past an edge.
-  const std::byte* row(std::int32_t y) { return ready_.has(y) ? ready_[y] : find(y); }
+  const std::byte* row(std::int32_t y) { return !load_ && held_.has(y) ? held_[y] : find(y); }
   /// Returns memory that is worth prefetching before row `y` is read.
   [[nodiscard]] const std::byte* upcoming(std::int32_t y) const {
     return held_.has(y) ? held_[y] : static_cast<const std::byte*>(input_.planes[0].data);
@@ -64,7 +64,6 @@ class RowReader {
   const std::byte* find(std::int32_t y);
 
   EvenRows held_;
-  EvenRows ready_;  // The held rows, if they are work pixels already.
   const PlacedView& input_;
   const Neighbourhood& around_;
   ScratchImage constant_row_;

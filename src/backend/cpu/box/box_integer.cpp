@@ -22,7 +22,7 @@
 #include <hwy/highway.h>
 
 #include "backend/cpu/box/row_sums_inl.hpp"
-#include "backend/cpu/vectors_inl.hpp"
+#include "backend/cpu/weighing_inl.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixfuse::detail::cpu::HWY_NAMESPACE {
@@ -72,7 +72,7 @@ class PlainMean {
     if constexpr (sizeof(Difference) == 2) {
       // The product is within 2.3e-5 of the mean, whether or not the multiply-add is fused. No mean
       // of at most 127² bytes is nearer than 3.1e-5 to a half, so it rounds correctly.
-      i = generate_bytes<Sum>(count, means, upcoming, [=](auto d, size_t first) HWY_ATTR {
+      i = generate_bytes(count, means, upcoming, [=](auto d, size_t first) HWY_ATTR {
         const hn::RebindToFloat<decltype(d)> real;
         const auto sum = hn::Add(hn::LoadU(d, sums + first), changes.load(d, first));
         hn::StoreU(sum, d, sums + first);
@@ -159,7 +159,7 @@ class WeightedMean {
     if constexpr (has_vectors) {
       // This is `math::rounded_mean`, on vectors.
       const auto weights = weigher(Lanes(), area);
-      i = generate_bytes<Sum>(pixels * slots_, means, upcoming, [=](auto d, size_t first) HWY_ATTR {
+      i = generate_bytes(pixels * slots_, means, upcoming, [=](auto d, size_t first) HWY_ATTR {
         const hn::RebindToFloat<decltype(d)> real;
         const auto sum = hn::Add(hn::LoadU(d, sums + first), changes.load(d, first));
         hn::StoreU(sum, d, sums + first);
@@ -205,8 +205,7 @@ class WeightedMean {
     };
   }
 
-  // These two handle as many samples as fill whole vectors, and return that number.
-
+  // Does as `subtract`, for as many samples as fill whole vectors. Returns that number.
   size_t subtract_in_doubles(const T* entering, const T* leaving, size_t count, Sum* out) const {
     const hn::RebindToFloat<Lanes> d;
     const auto weights = weigher_of_doubles(d, 1);
@@ -225,8 +224,8 @@ class WeightedMean {
     return i;
   }
 
-  // A quotient whose dividend is a multiple of a half below 2^52 is never rounded up to a whole
-  // number.
+  // Does as `update`, for as many samples as fill whole vectors. Returns that number, which is 0
+  // if the sums may pass 2^51: below that, dividing doubles and rounding down is exact.
   size_t update_in_doubles(const Windows<Sum> changes, size_t count, Sum* sums, T* means) const {
     if (area_ >= Sum{1} << (51 - 16 * sizeof(T))) return 0;
     const hn::RebindToFloat<Lanes> d;
@@ -250,16 +249,11 @@ class WeightedMean {
   // Returns a function of a vector of pixels, which puts each pixel's alpha in its colours' lanes,
   // and `for_alpha` in alpha's own lane.
   template <class D>
-  HWY_INLINE auto weigher(D d, Sum for_alpha) const {
-    const auto lane = hn::Iota(d, 0);
-    const auto slot = hn::And(lane, hn::Set(d, slots_ - 1));
-    // Bytes are looked up within 16-byte blocks, which hold whole pixels.
-    const auto alpha_lane = hn::Add(hn::And(lane, hn::Set(d, 4 - slots_)), hn::Set(d, alpha_slot_));
-    const auto bytes = hn::Add(hn::Mul(alpha_lane, hn::Set(d, 0x04040404)), hn::Set(d, 0x03020100));
-    const auto is_alpha = hn::Eq(slot, hn::Set(d, alpha_slot_));
-    return [=](hn::Vec<D> pixels) HWY_ATTR {
-      return hn::IfThenElse(is_alpha, hn::Set(d, for_alpha), hn::TableLookupBytes(pixels, bytes));
-    };
+  HWY_INLINE auto weigher([[maybe_unused]] D d, [[maybe_unused]] Sum for_alpha) const {
+#if HWY_TARGET != HWY_SCALAR
+    return [=, lanes = AlphaLanes(slots_, alpha_slot_)](hn::Vec<D> pixels)
+               HWY_ATTR { return lanes.merge(lanes.spread(pixels), hn::Set(d, for_alpha)); };
+#endif
   }
 
   HWY_INLINE Sum term(const T* pixel, int slot) const {
@@ -341,8 +335,7 @@ int32_t run_plain(const StripTask& task) {
   const PlainMean<T, Difference, Sum> mean(channel_count(task.stage.work),
                                            task.stage.around().area());
   OpacityWatch watch(task);
-  return slide_down<T, Difference, Sum>(task, mean,
-                                        task.stage.around().weighted ? &watch : nullptr);
+  return slide_down<T, Difference, Sum>(task, mean, &watch);
 }
 
 template <class T, class Sum>

@@ -49,8 +49,7 @@ struct Windows {
 };
 
 #if HWY_TARGET != HWY_SCALAR
-/// Does as `prefix_sums`, in whole vectors. A pixel has so many 32-bit words, which are moved as
-/// one.
+/// Does as `prefix_sums`, in whole vectors, for pixels that each fill `Words` 32-bit words.
 template <int Words, class T>
 void prefix_sums_by_words(T* values, std::size_t count) {
   const hn::ScalableTag<T> d;
@@ -127,7 +126,8 @@ class ExactMean {
     const auto quotient = [&](V dividend) HWY_ATTR {
       return hn::NearestInt(hn::Mul(hn::ConvertTo(real, dividend), hn::Set(real, reciprocal_)));
     };
-    // The product is within 0.008 of the mean, and no mean of so few is that near to a half.
+    // The product is within 0.008 of the mean, and no mean of at most 49 samples is that near to a
+    // half.
     if (area_ <= 49) return quotient(sums);
     const V dividend = hn::Add(sums, hn::Set(d, area_ / 2));
     const V nearest = quotient(dividend);

@@ -102,7 +102,7 @@ size_t add_in_pairs(const T* samples, size_t count, PlaceTotals& to) {
   const hn::ScalableTag<hwy::MakeWide<T>> d;
   constexpr size_t lanes = HWY_LANES(T);
   constexpr size_t stride = 3 * lanes;
-  // The sum of so many samples still fits a pair's lane, and likewise for squares.
+  // A pair's lane holds the sum of `most_turns` samples. The sums of squares have room for 2^16.
   constexpr size_t most_turns = size_t{1} << 8 * sizeof(T);
   size_t done = 0;
   while (done + stride <= count) {

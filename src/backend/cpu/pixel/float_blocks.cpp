@@ -49,8 +49,7 @@ void round_all(const float* from, float scale, size_t count, T* result) {
         hn::Sub(hn::BitCast(words, moved), hn::Set(words, math::to_bits(math::to_integer) - 1)));
   };
   size_t done = 0;
-  if constexpr (sizeof(T) == 1)
-    done = generate_bytes<std::int32_t>(count, result, {result, result}, rounded);
+  if constexpr (sizeof(T) == 1) done = generate_bytes(count, result, {result, result}, rounded);
   for_each_vector<std::int32_t>(count - done, [=](auto d, size_t i) HWY_ATTR {
     const hn::Rebind<T, decltype(d)> samples;
     hn::StoreU(hn::DemoteTo(samples, rounded(d, done + i)), samples, result + done + i);

@@ -69,8 +69,8 @@ void combine(const Rows& rows, size_t bytes, u8* result) {
   });
 }
 
-// Routines that write the extremes of some rows. They work on keys, but for the two that say
-// otherwise.
+// Routines that write the extremes of some rows. `keys` reads and writes keys, `from_samples` reads
+// samples instead, and `to_samples` writes samples instead.
 struct Combiners {
   using Routine = void (*)(const Rows& rows, size_t bytes, u8* result);
 

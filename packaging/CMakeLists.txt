@@ -19,14 +19,23 @@ install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC RENAME copyright)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md TYPE DOC)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs ${PROJECT_SOURCE_DIR}/examples TYPE DOC)
 
+# Lets a program find the library, both where it is built and where it is installed. Left to change
+# the path as it installs, CMake would pad the built one with empty entries, and the loader takes
+# those for the current folder.
+function(find_library_from target folder)
+  file(RELATIVE_PATH to_lib ${folder} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set(paths $ORIGIN/${to_lib} $ORIGIN/../lib)
+  list(REMOVE_DUPLICATES paths)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH "${paths}"
+                        INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+endfunction()
+
 if(PIXFUSE_BUILD_COMMAND)
-  file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  set_target_properties(pixfuse_cli PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib})
+  find_library_from(pixfuse_cli ${CMAKE_INSTALL_FULL_BINDIR})
   install(TARGETS pixfuse_cli)
 endif()
 if(TARGET pixfuse_view)
-  file(RELATIVE_PATH viewer_to_lib ${CMAKE_INSTALL_FULL_LIBEXECDIR}/pixfuse ${CMAKE_INSTALL_FULL_LIBDIR})
-  set_target_properties(pixfuse_view PROPERTIES INSTALL_RPATH $ORIGIN/${viewer_to_lib})
+  find_library_from(pixfuse_view ${CMAKE_INSTALL_FULL_LIBEXECDIR}/pixfuse)
   install(TARGETS pixfuse_view DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/pixfuse)
 endif()
 if(WIN32)

@@ -1,5 +1,6 @@
 // The other things that the build makes: examples, generated files and the manual.
 
+#include <fstream>
 #include <set>
 #include <sstream>
 
@@ -17,6 +18,14 @@ TEST(Programs, TheSampleIsWhatItsProgramDrawsAndTheExampleSoftensIt) {
   ASSERT_EQ(run_program({PROGRAMS "/soften", folder / "drawn.png", folder / "soft.png"}).status, 0);
   EXPECT_TRUE(same_bytes(samples_of(pf::load(folder / "soft.png")),
                          samples_of(reference_result(pf::gray() | pf::box_blur(5), sample))));
+}
+
+TEST(Programs, TheCommandLoadsNoLibraryFromTheCurrentFolder) {
+  const TemporaryFolder folder;
+  std::ofstream(folder / "libstdc++.so.6") << "This is no library.";
+  const std::string command = PROGRAMS "/pixfuse";
+  const Outcome outcome = run_program({"env", "-C", folder / "", command, "--version"});
+  EXPECT_EQ(outcome.status, 0) << outcome.err;
 }
 
 TEST(Programs, TheOperatorReferenceAndItsPicturesAreUpToDate) {

@@ -16,9 +16,18 @@ enum class ResizeFilter { linear, nearest, area, cubic, lanczos };
 /// ratio: `contain` stays within both sides, `cover` fills them and crops, and `letterbox` pads.
 enum class Fit { stretch, contain, cover, letterbox };
 /// Makes `resize` give the same bytes as Pillow, for 8-bit samples. `pillow13` is for Pillow 13 and
-/// later, which orders its two passes differently. The last two are `pillow13`, with
-/// that library's rounding of the size.
-enum class ResizeMatch { none, pillow, pillow13, torchvision, transformers };
+/// later, which orders its two passes differently. `torchvision` and `transformers` are `pillow13`,
+/// with that library's rounding of the size. The last two are for those libraries on an older
+/// Pillow.
+enum class ResizeMatch {
+  none,
+  pillow,
+  pillow13,
+  torchvision,
+  transformers,
+  torchvision_pillow12,
+  transformers_pillow12
+};
 /// Whose rounding `center_crop` follows when the margins can't be equal.
 enum class CropMatch { torchvision, transformers };
 enum class FlipDirection { horizontal, vertical, both };

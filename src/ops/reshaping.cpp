@@ -25,10 +25,18 @@ Fill label_fill_of(const Step& step, Neighbourhood& around) {
   return {label & 0xffff, label >> 16 & 0xffff};
 }
 
+// The library whose rounding of sizes a resize follows, on whichever Pillow that runs.
+ResizeMatch size_match_of(const Step& step) {
+  const auto match = step.choice<ResizeMatch>("match");
+  return match == ResizeMatch::torchvision_pillow12    ? ResizeMatch::torchvision
+         : match == ResizeMatch::transformers_pillow12 ? ResizeMatch::transformers
+                                                       : match;
+}
+
 // The shorter and the longer side that `resize` gives a picture by its arguments `short` and `max`.
 // Where a library is matched, each operation is the one that it does, in doubles too.
 std::array<double, 2> short_and_long(const Step& step, double shorter, double longer) {
-  const auto match = step.choice<ResizeMatch>("match");
+  const ResizeMatch match = size_match_of(step);
   const auto whole = [&](double side) {
     return std::floor(match >= ResizeMatch::torchvision ? side : side + 0.5);
   };
@@ -97,7 +105,7 @@ std::array<double, 2> resized_sides(const Step& step, Size picture) {
   }
   const Size box = box_of(step);
   const Fit fit = step.choice<Fit>("fit");
-  if (fit == Fit::contain && step.choice<ResizeMatch>("match") == ResizeMatch::transformers) {
+  if (fit == Fit::contain && size_match_of(step) == ResizeMatch::transformers) {
     const double scale =
         std::min(1.0 * box.width / picture.width, 1.0 * box.height / picture.height);
     return {std::max(std::floor(picture.width * scale), 1.0),

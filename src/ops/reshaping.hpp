@@ -23,6 +23,16 @@ Size thumbnail_size(Size picture, std::int32_t longest);
 /// The width and height to which a `resize` step scales the picture, before any cropping or
 /// padding.
 std::array<double, 2> resized_sides(const Step& step, Size picture);
+/// The names of the values of `ResizeMatch`.
+inline std::vector<std::string_view> resize_match_names() {
+  return {"none",
+          "pillow",
+          "pillow13",
+          "torchvision",
+          "transformers",
+          "torchvision_pillow12",
+          "transformers_pillow12"};
+}
 /// The width and height that a step was given, with 0 for either that it wasn't.
 Size box_of(const Step& step);
 

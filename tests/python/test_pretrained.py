@@ -1,6 +1,8 @@
 """Inference recipes, against torchvision, transformers and timm where those are installed."""
 
 import json
+import re
+from importlib import metadata
 
 import numpy as np
 import pixfuse as pf
@@ -45,7 +47,40 @@ def test_the_usual_recipe_is_pillows_with_truncated_sizes():
     assert ours(pf.resize(short=256, max=300), pictures()[2]).shape == (300, 169, 3)
 
 
-def test_a_config_becomes_a_pipeline_and_an_unknown_setting_an_error(tmp_path):
+@pytest.fixture
+def installed(monkeypatch):
+    """The releases that from_pretrained finds, by the package's name."""
+    releases = {}
+
+    def version(package):
+        if package not in releases:
+            raise metadata.PackageNotFoundError(package)
+        return releases[package]
+
+    monkeypatch.setattr(metadata, "version", version)
+    return releases
+
+
+def test_a_config_follows_the_installed_releases(installed):
+    config = {"image_processor_type": "SiglipImageProcessor"}
+    installed |= {"pillow": "13.0.0", "transformers": "5.21.0.dev0"}
+    assert re.match(r"flatten \| resize\(.*match=transformers\)", str(pf.from_pretrained(config)))
+    installed |= {"pillow": "9.5.0", "transformers": "5.20.2"}
+    steps = str(pf.from_pretrained(config))
+    assert re.match(r"drop_alpha \| resize\(.*match=transformers_pillow12\)", steps)
+    assert "match=torchvision_pillow12" in str(pf.from_pretrained({"input_size": 224}))
+
+
+@pytest.mark.parametrize("name", ["torchvision", "transformers"])
+def test_a_library_on_an_older_pillow_has_its_own_sizes_and_that_pillows_bytes(name):
+    tall = np.asarray(pictures()[4])
+    newer = pf.resize(short=99, max=333, match=name)(tall)
+    older = pf.resize(short=99, max=333, match=f"{name}_pillow12")(tall)
+    assert_array_equal(older, pf.resize(*newer.shape[1::-1], match="pillow")(tall))
+    assert (older != newer).any()
+
+
+def test_a_config_becomes_a_pipeline_and_an_unknown_setting_an_error(tmp_path, installed):
     config = {
         "feature_extractor_type": "CLIPFeatureExtractor",
         "size": 336,

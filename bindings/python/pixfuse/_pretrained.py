@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 import math
 import os
+import re
 from collections.abc import Mapping
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -93,6 +95,18 @@ def _step(name: str, *by_place: Any, **by_name: Any) -> Pipeline:
     return _FUNCTIONS[name](*by_place, **by_name)
 
 
+def _has_older(package: str, release: tuple[int, int]) -> bool:
+    """Whether a package is installed, and is older than a release."""
+    try:
+        return tuple(map(int, re.findall(r"\d+", metadata.version(package))[:2])) < release
+    except metadata.PackageNotFoundError:
+        return False
+
+
+def _match_for(library: str) -> str:
+    return f"{library}_pillow12" if _has_older("pillow", (13, 0)) else library
+
+
 def _refuse(name: str, value: object, known: str) -> ArgumentError:
     return ArgumentError(f"from_pretrained: {name} is {value!r:.60}; pixfuse knows only {known}")
 
@@ -125,7 +139,7 @@ def _box(name: str, size: Any) -> tuple[int, int]:
 def _resizing(config: Mapping[str, Any]) -> Pipeline:
     if config["resample"] not in _PILLOW_FILTERS:
         raise _refuse("resample", config["resample"], "0 to 4")
-    how = {"filter": _PILLOW_FILTERS[config["resample"]], "match": "transformers"}
+    how = {"filter": _PILLOW_FILTERS[config["resample"]], "match": _match_for("transformers")}
     size = _sides("size", config["size"], config["default_to_square"])
     if isinstance(config["size"], int) and config.get("max_size"):
         size["longest_edge"] = config["max_size"]
@@ -158,7 +172,8 @@ def _from_transformers(given: Mapping[str, Any]) -> Pipeline:
     if not config["do_rescale"] or config["rescale_factor"] != 1 / 255:
         raise _refuse("the rescaling", config["do_rescale"] and config["rescale_factor"], "1/255")
 
-    steps = _step("flatten") if config["do_convert_rgb"] else _step("drop_alpha")
+    flattens = config["do_convert_rgb"] and not _has_older("transformers", (5, 21))
+    steps = _step("flatten" if flattens else "drop_alpha")
     if config["do_resize"]:
         steps |= _resizing(config)
     if config["do_center_crop"]:
@@ -179,7 +194,7 @@ def _from_timm(config: Mapping[str, Any]) -> Pipeline:
     interpolation = config.get("interpolation") or "bilinear"
     if interpolation not in _TIMM_FILTERS:
         raise _refuse("interpolation", interpolation, ", ".join(_TIMM_FILTERS))
-    how = {"filter": _TIMM_FILTERS[interpolation], "match": "torchvision"}
+    how = {"filter": _TIMM_FILTERS[interpolation], "match": _match_for("torchvision")}
     across, down = (
         math.floor(side / (config.get("crop_pct") or 0.875)) for side in (width, height)
     )
@@ -215,6 +230,8 @@ def _read_config(path: Path) -> Any:
 
 def from_pretrained(source: str | os.PathLike[str] | Mapping[str, Any]) -> Pipeline:
     """Returns the pipeline that gives what a model's own Pillow preprocessing does.
+
+    It follows the installed releases of Pillow and transformers, or else the newest.
 
     source: A Hugging Face preprocessor_config.json, a model's folder, or such a config as a
         mapping; or what timm.data.resolve_data_config returns. A setting that pixfuse doesn't know

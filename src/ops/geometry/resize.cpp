@@ -83,7 +83,8 @@ enum class PillowStages { one, across_then_down, down_then_across };
 PillowStages pillow_stages_for(const Step& step, Size picture) {
   const Size scaled = scaled_size(step, picture);
   const std::int64_t columns_lost = std::max(picture.width - scaled.width, 0);
-  if (step.choice<ResizeMatch>("match") >= ResizeMatch::pillow13 &&
+  const auto match = step.choice<ResizeMatch>("match");
+  if (match >= ResizeMatch::pillow13 && match <= ResizeMatch::transformers &&
       picture.height - scaled.height > 2 * columns_lost)
     return PillowStages::down_then_across;
   constexpr std::int64_t most_step = Resampling::most_step_of_both;
@@ -189,8 +190,9 @@ std::vector<Parameter> resize_parameters() {
                 "as Pillow's BOX. pillow13 matches Pillow from release 13 on, which resizes "
                 "vertically first when it removes more than twice as many rows as columns. "
                 "torchvision and transformers are pillow13 with that library's rounding of the "
-                "size, and so match its resize of a Pillow image.",
-        .choices = {"none", "pillow", "pillow13", "torchvision", "transformers"}}});
+                "size, and so match its resize of a Pillow image. With _pillow12, they match it on "
+                "Pillow 12 or older.",
+        .choices = resize_match_names()}});
   parameters.push_back(side_parameter(
       "short", "The length to give the shorter side, in pixels. The other keeps the aspect ratio.",
       false));

@@ -59,7 +59,7 @@ Operator define_random_resized_crop() {
            {.name = "match",
             .kind = Parameter::Kind::choice,
             .help = "Which library's resize to reproduce exactly, as in resize.",
-            .choices = {"none", "pillow", "pillow13", "torchvision", "transformers"}}}),
+            .choices = resize_match_names()}}),
       .is_geometry = true,
       .is_random = true,
       .check = check_scale_and_ratio,

@@ -28,7 +28,7 @@ using Lookup = std::array<std::uint8_t, 256>;
 /// A statistic of each slot of the work pixels. The numbers of one slot lie together.
 struct Measurement {
   math::Statistic statistic;
-  int values_per_slot = 1;  ///< More than 1 for a histogram's bins.
+  int values_per_slot = 1;  ///< More than 1 for a range, and for a histogram's bins.
 };
 
 /// A stage that only runs its load program on each pixel.

@@ -129,8 +129,25 @@ struct Slope {
     const bool is_level = size(y) * 32768 < size(x) * tan_22;
     const bool is_steep = size(y) * 32768 > size(x) * (tan_22 + 65536);
     const bool rises = (x < 0) != (y < 0);
-    const Value before = is_level ? left : is_steep ? up : rises ? up_right : up_left;
-    const Value after = is_level ? right : is_steep ? down : rises ? down_left : down_right;
+    if constexpr (Value{1} / 2 == 0) {
+      // A tie with the second neighbour counts as being 1 above it, which takes fewer comparisons.
+      const auto most = [](Value a, Value b) { return a > b ? a : b; };
+      const Value level = most(left, right - 1);
+      const Value steep = most(up, down - 1);
+      const Value rising = most(up_right, down_left);
+      const Value falling = most(up_left, down_right);
+      const Value bar = is_level ? level : is_steep ? steep : rises ? rising : falling;
+      return own > most(bar, low) ? (own > high ? strong_edge : weak_edge) : 0;
+    } else {
+      const Value before = is_level ? left : is_steep ? up : rises ? up_right : up_left;
+      const Value after = is_level ? right : is_steep ? down : rises ? down_left : down_right;
+      return mark_between(before, own, after, low, high, is_level, is_steep);
+    }
+  }
+
+  /// Returns the mark of a strength that lies between two others along the gradient.
+  static PIXFUSE_INLINE int mark_between(Value before, Value own, Value after, Value low,
+                                         Value high, bool is_level, bool is_steep) {
     const int kind = own > high ? strong_edge : weak_edge;
     const int past_before = own > before ? (own > low ? kind : 0) : 0;
     const int on_a_tie = is_level ? past_before : is_steep ? past_before : 0;

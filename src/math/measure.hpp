@@ -16,8 +16,19 @@ namespace pixfuse::math {
 
 // NOLINTBEGIN(modernize-avoid-c-arrays): NVRTC has no <array>.
 
-/// `mean_square` is only for integers.
-enum class Statistic : int { sum, mean, stddev, mean_square, min, max, count_nonzero, histogram };
+/// `mean_square` is only for integers. `range` has two values, the least and the greatest of the
+/// finite samples; if there is none, those are the largest float and its negative.
+enum class Statistic : int {
+  sum,
+  mean,
+  stddev,
+  mean_square,
+  min,
+  max,
+  range,
+  count_nonzero,
+  histogram
+};
 
 constexpr bool is_moment(Statistic statistic) {
   return statistic <= Statistic::mean_square;
@@ -28,7 +39,14 @@ constexpr bool needs_squares(Statistic statistic) {
 }
 
 constexpr bool is_extreme(Statistic statistic) {
-  return statistic == Statistic::min || statistic == Statistic::max;
+  return statistic >= Statistic::min && statistic <= Statistic::range;
+}
+
+/// Whether a value of a statistic that `is_extreme` is a `min` or a `max`.
+constexpr Statistic extreme_at(Statistic statistic, int value) {
+  return statistic != Statistic::range ? statistic
+         : value % 2 == 0              ? Statistic::min
+                                       : Statistic::max;
 }
 
 /// The indices of one channel's totals among its cells. Floats are totalled as whole multiples of
@@ -187,6 +205,16 @@ PIXFUSE_INLINE u32 rank(Wide<T> value, Statistic statistic) {
   } else {
     return statistic == Statistic::min ? Traits<T>::full - value : value - Traits<T>::lowest;
   }
+}
+
+/// A sample's `rank` for one value of a statistic that `is_extreme`.
+template <class T>
+PIXFUSE_INLINE u32 rank_at(Wide<T> sample, Statistic statistic, int value) {
+  if constexpr (Traits<T>::is_float) {
+    if (statistic == Statistic::range && (rises(sample) || rises(-sample)))
+      sample = value % 2 == 0 ? 0x1.fffffep127F : -0x1.fffffep127F;
+  }
+  return rank<T>(sample, extreme_at(statistic, value));
 }
 
 /// The sample whose `rank` is `best`.

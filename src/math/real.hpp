@@ -75,8 +75,24 @@ PIXFUSE_INLINE float round_down(float value) {
 PIXFUSE_INLINE float magnitude(float value) {
   return fabsf(value);
 }
+PIXFUSE_INLINE bool is_finite(float value) {
+  return fabsf(value) < from_bits<f32>(float_infinity_bits);
+}
 PIXFUSE_INLINE float square_root(float value) {
   return sqrtf(value);
+}
+
+/// a / b, for sizes from 2^-24 to 2^24, or an `a` of 0. A GPU then needs no branch for extremes.
+PIXFUSE_INLINE float moderate_quotient(float a, float b) {
+#if defined(__CUDA_ARCH__)
+  float rough;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(rough) : "f"(b));
+  const float inverse = fmaf(fmaf(-b, rough, 1), rough, rough);
+  const float estimate = a * inverse;
+  return fmaf(fmaf(-b, estimate, a), inverse, estimate);
+#else
+  return a / b;
+#endif
 }
 
 // These three are quicker on a GPU than the functions that they stand for. They take only whole
@@ -89,15 +105,7 @@ PIXFUSE_INLINE float greatest_of_wholes(float a, float b) {
   return fmaxf(a, b);
 }
 PIXFUSE_INLINE float quotient_of_wholes(float a, float b) {
-#if defined(__CUDA_ARCH__)
-  float rough;
-  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(rough) : "f"(b));
-  const float inverse = fmaf(fmaf(-b, rough, 1), rough, rough);
-  const float estimate = a * inverse;
-  return fmaf(fmaf(-b, estimate, a), inverse, estimate);
-#else
-  return a / b;
-#endif
+  return moderate_quotient(a, b);
 }
 
 /// a × b + c, rounded once.

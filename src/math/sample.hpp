@@ -103,6 +103,21 @@ PIXFUSE_INLINE int saturate(int value) {
   return raised > Traits<T>::full ? Traits<T>::full : raised;
 }
 
+/// Adds the 64-bit product of two ints to `sum`. A GPU has one instruction for this, which its
+/// compiler doesn't find.
+PIXFUSE_INLINE i64 add_wide_product(i64 sum, int a, int b) {
+#if defined(__CUDA_ARCH__)
+  // The assembler joins these halves, but would split a chain of `mad.wide`.
+  asm("{ .reg .b32 low, high; mov.b64 {low, high}, %0; mad.lo.cc.s32 low, %1, %2, low;"
+      "madc.hi.s32 high, %1, %2, high; mov.b64 %0, {low, high}; }"
+      : "+l"(sum)
+      : "r"(a), "r"(b));
+  return sum;
+#else
+  return sum + i64{a} * b;
+#endif
+}
+
 /// The weighted sum of three samples. The weights have 15 fraction bits, and sum to 1.
 template <class T>
 PIXFUSE_INLINE Wide<T> mix(Wide<T> a, Wide<T> b, Wide<T> c, int wa, int wb, int wc) {
@@ -167,6 +182,14 @@ PIXFUSE_INLINE int round_to(float value) {
   constexpr float lowest = Traits<T>::lowest;
   constexpr float full = Traits<T>::full;
   if constexpr (lowest < 0) value = is_nan(value) ? 0.0F : value;
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 860
+  if (sizeof(T) == 1) {
+    // These GPUs convert to bytes at the rate at which they compare.
+    int byte;
+    asm("cvt.rzi.sat.u8.f32 %0, %1;" : "=r"(byte) : "f"(__fadd_rd(value, 0.5F)));
+    return byte;
+  }
+#endif
 #if defined(__CUDA_ARCH__)
   const float raised = __fadd_rd(fminf(fmaxf(value, lowest), full), 0.5F);
   return to_bits(__fadd_rd(raised, to_integer)) - to_bits(to_integer);

@@ -3,10 +3,13 @@
 // Turns a picture's statistics into a table that a later stage reads. It is compiled into both the
 // CPU back end and the CUDA kernels.
 //
-// A team makes each row of the table: a thread block on a GPU, and one thread on the CPU. The
-// members divide the bins among them in order, and all make the same calls on the team.
-// `sums(part)` returns the total of the parts of the members before the caller, and the total of
-// all parts. `highest(value)` returns the greatest of the members' values.
+// A team makes each row of the table: a thread block on a GPU, and one thread on the CPU. Its
+// members form groups of `lanes`. The groups divide the bins among them in order, and a group's
+// members take its bins in turn. All members make the same calls on the team.
+//
+// `sums(part)` returns the total of the parts of the groups before the caller's, and the total of
+// all parts. `lane_sums(part)` does so for the members of one group. `highest(value)` returns the
+// greatest of the members' values.
 
 #include "math/measure.hpp"
 
@@ -24,7 +27,7 @@ enum class Rule : int {
   otsu,
   /// From a histogram, the first and last bins left when the share `amount` is cut from each end.
   bounds,
-  /// Converts one number to a float.
+  /// Converts one or two numbers to floats.
   narrow,
   /// From the sum of some mean squared errors, 10 log10(`amount` / sum), as a double.
   psnr,
@@ -55,6 +58,32 @@ PIXFUSE_INLINE TileSize tile_size(const Tabulation& how, int width, int height) 
   return {width / how.tiles_across + more, height / how.tiles_down + more};
 }
 
+/// Whether a table has a row for each cell between the centres of four of `clahe`'s tiles, and not
+/// for each tile. An entry is then an rgba8 pixel with those tiles' levels, in reading order, so
+/// that one load finds all four. The cells along the picture's edges repeat the nearest tiles.
+constexpr bool has_cells(const Tabulation& how) {
+  return how.rule == Rule::clahe && how.bins == 256;
+}
+
+/// Calls visit(row, slot) for each row and slot of a table of cells that holds a tile's levels.
+template <class Visit>
+PIXFUSE_INLINE void for_each_corner(const Tabulation& how, int tile, int channel, int channels,
+                                    const Visit& visit) {
+  const int column = tile % how.tiles_across;
+  const int row = tile / how.tiles_across;
+  // Along an axis, a tile comes second in its own cell, and first in the next.
+  const auto holds = [](int own, int tiles, int next, int side) {
+    return next != side || own == (next == 0 ? 0 : tiles - 1);
+  };
+  PIXFUSE_UNROLL
+  for (int i = 0; i < 16; ++i) {
+    const int cell = (row + i / 8) * (how.tiles_across + 1) + column + i / 4 % 2;
+    if (holds(column, how.tiles_across, i / 4 % 2, i % 2) &&
+        holds(row, how.tiles_down, i / 8, i / 2 % 2))
+      visit(cell * channels + channel, i % 4);
+  }
+}
+
 PIXFUSE_INLINE i64 bits_of_double(double value) {
 #if defined(__CUDACC_RTC__)
   return __double_as_longlong(value);
@@ -77,7 +106,8 @@ PIXFUSE_INLINE double decibels(double peak_power, double error) {
          series * s * 8.685889638065037;
 }
 
-/// One team member's share in making a row of a table from `counts`.
+/// One team member's share in making a row of a table from `counts`. A histogram's bins must be
+/// a multiple of the team's members.
 template <class Team, class Count>
 class RowMaker {
  public:
@@ -85,8 +115,8 @@ class RowMaker {
       : team_(team),
         how_(how),
         counts_(counts),
-        begin_(first_bin(team.member())),
-        end_(first_bin(team.member() + 1)) {}
+        share_(how.bins / (Team::members / Team::lanes)),
+        begin_(team.member() / Team::lanes * share_ + team.member() % Team::lanes) {}
 
   PIXFUSE_INLINE void make(void* row) const {
     auto* const entries = static_cast<float*>(row);
@@ -96,14 +126,34 @@ class RowMaker {
       case Rule::clahe: return clahe(entries);
       case Rule::otsu: return otsu(entries);
       case Rule::bounds: return bounds(entries);
-      case Rule::narrow: return write(entries, static_cast<float>(counts_[0]));
+      case Rule::narrow:
+        for (int bin = 0; bin < how_.bins; ++bin)
+          write(entries + bin, static_cast<float>(counts_[bin]));
+        return;
       case Rule::psnr: return write(static_cast<double*>(row), decibels(how_.amount, total()));
     }
   }
 
  private:
-  [[nodiscard]] PIXFUSE_INLINE int first_bin(int member) const {
-    return member < Team::members ? member * how_.bins / Team::members : how_.bins;
+  // Calls visit(bin, count) for each of the member's bins.
+  template <class Visit>
+  PIXFUSE_INLINE void for_each_bin(const Visit& visit) const {
+    if (team_.member() >= Team::members) return;
+    for (int done = 0; done < share_; done += Team::lanes * Team::at_once) {
+      i64 counts[Team::at_once];  // NOLINT(modernize-avoid-c-arrays): NVRTC has no <array>.
+      PIXFUSE_UNROLL
+      for (int i = 0; i < Team::at_once; ++i) counts[i] = count(begin_ + done + i * Team::lanes);
+      PIXFUSE_UNROLL
+      for (int i = 0; i < Team::at_once; ++i) visit(begin_ + done + i * Team::lanes, counts[i]);
+    }
+  }
+
+  // Adds the parts of the bins that a group is visiting to `running`. Returns the total of the bins
+  // before the caller's.
+  PIXFUSE_INLINE i64 advance(i64& running, i64 part) const {
+    const PartSums parts = team_.lane_sums(part);
+    running += parts.all;
+    return running - parts.all + parts.before;
   }
 
   [[nodiscard]] PIXFUSE_INLINE i64 count(int bin) const { return static_cast<i64>(counts_[bin]); }
@@ -122,19 +172,19 @@ class RowMaker {
   template <class Term>
   [[nodiscard]] PIXFUSE_INLINE PartSums sums(const Term& term) const {
     i64 part = 0;
-    for (int bin = begin_; bin < end_; ++bin) part += term(bin);
+    for_each_bin([&](int bin, i64 own) { part += term(bin, own); });
     return team_.sums(part);
   }
 
   [[nodiscard]] PIXFUSE_INLINE PartSums pixels() const {
-    return sums([&](int bin) { return count(bin); });
+    return sums([](int /*bin*/, i64 own) { return own; });
   }
 
   // The bin of the pixel that has `rank` pixels before it in sorted order. `before` counts the
-  // pixels in earlier members' bins.
+  // pixels in earlier groups' bins.
   [[nodiscard]] PIXFUSE_INLINE int bin_at(i64 rank, i64 before) const {
     int found = 0;
-    for (int bin = begin_; bin < end_; before += count(bin++)) found = before <= rank ? bin : found;
+    for_each_bin([&](int bin, i64 own) { found = advance(before, own) <= rank ? bin : found; });
     return static_cast<int>(team_.highest(found));
   }
 
@@ -145,61 +195,62 @@ class RowMaker {
   }
 
   PIXFUSE_INLINE void equalize(float* entries) const {
-    auto [before, all] = pixels();
-    const i64 darkest = count(bin_at(0, before));
-    for (int bin = begin_; bin < end_; ++bin) {
-      before += count(bin);
-      entries[bin] =
-          darkest == all ? static_cast<float>(bin) : level(before - darkest, all - darkest);
-    }
+    PartSums seen = pixels();
+    const i64 darkest = count(bin_at(0, seen.before));
+    for_each_bin([&](int bin, i64 own) {
+      const i64 up_to = advance(seen.before, own) + own;
+      entries[bin] = darkest == seen.all ? static_cast<float>(bin)
+                                         : level(up_to - darkest, seen.all - darkest);
+    });
   }
 
   PIXFUSE_INLINE void pillow_equalize(float* entries) const {
-    auto [before, all] = pixels();
+    PartSums seen = pixels();
     const int last = how_.bins - 1;
-    const i64 each = (all - count(bin_at(all - 1, before))) / last;
-    for (int bin = begin_; bin < end_; before += count(bin++)) {
+    const i64 each = (seen.all - count(bin_at(seen.all - 1, seen.before))) / last;
+    for_each_bin([&](int bin, i64 own) {
+      const i64 before = advance(seen.before, own);
       const i64 spread = each == 0 ? bin : (before + each / 2) / each;
       entries[bin] = static_cast<float>(spread < last ? spread : last);
-    }
+    });
   }
 
   PIXFUSE_INLINE void clahe(float* entries) const {
     const i64 area = pixels().all;
     const auto wanted = static_cast<i64>(how_.amount * static_cast<double>(area) / how_.bins);
     const i64 limit = how_.amount == 0 ? area : wanted > 1 ? wanted : 1;
-    const auto kept = [&](int bin) { return count(bin) < limit ? count(bin) : limit; };
-    const PartSums clipped = sums(kept);
+    const auto kept = [&](int /*bin*/, i64 own) { return own < limit ? own : limit; };
+    PartSums clipped = sums(kept);
     const i64 share = (area - clipped.all) / how_.bins;
     const auto rest = static_cast<int>((area - clipped.all) % how_.bins);
-    const int spacing = how_.bins / (rest > 0 ? rest : 1);
-    i64 before = clipped.before;
-    for (int bin = begin_; bin < end_; ++bin) {
-      before += kept(bin);
-      const int spaced = bin / spacing + 1;
-      entries[bin] = level(before + share * (bin + 1) + (spaced < rest ? spaced : rest), area);
-    }
+    // The rest go to evenly spaced bins. Multiplying by this divides any bin by the spacing.
+    const u64 inverse = (u64{1} << 32) / (how_.bins / (rest > 0 ? rest : 1)) + 1;
+    for_each_bin([&](int bin, i64 own) {
+      const i64 up_to = advance(clipped.before, kept(bin, own)) + kept(bin, own);
+      const int spaced = static_cast<int>(bin * inverse >> 32) + 1;
+      entries[bin] = level(up_to + share * (bin + 1) + (spaced < rest ? spaced : rest), area);
+    });
   }
 
   PIXFUSE_INLINE void otsu(float* entries) const {
-    auto [dark, all] = pixels();
-    auto [dark_sum, sum] = sums([&](int bin) { return count(bin) * bin; });
+    PartSums seen = pixels();
+    PartSums levels = sums([](int bin, i64 own) { return own * bin; });
     // Doubles that aren't negative sort as their bits do, so `best` holds a double's bits.
     i64 best = 0;
     int best_bin = 0;
-    for (int bin = begin_; bin < end_; ++bin) {
-      dark += count(bin);
-      dark_sum += count(bin) * bin;
-      if (dark == 0 || dark == all) continue;
+    for_each_bin([&](int bin, i64 own) {
+      const i64 dark = advance(seen.before, own) + own;
+      const i64 dark_sum = advance(levels.before, own * bin) + own * bin;
+      if (own == 0 || dark == seen.all) return;
       const auto below = static_cast<double>(dark);
-      const auto above = static_cast<double>(all - dark);
-      const double gap =
-          static_cast<double>(dark_sum) / below - static_cast<double>(sum - dark_sum) / above;
+      const auto above = static_cast<double>(seen.all - dark);
+      const double gap = static_cast<double>(dark_sum) / below -
+                         static_cast<double>(levels.all - dark_sum) / above;
       if (const i64 spread = bits_of_double(below * above * gap * gap); spread > best) {
         best = spread;
         best_bin = bin;
       }
-    }
+    });
     const bool has_best = team_.highest(best) == best;
     write(entries, static_cast<float>(-team_.highest(has_best ? -best_bin : -how_.bins)));
   }
@@ -215,15 +266,18 @@ class RowMaker {
   const Team& team_;
   const Tabulation& how_;
   const Count* counts_;
+  int share_;  // The bins of each group, and the first that is this member's.
   int begin_;
-  int end_;
 };
 
 /// A team of one thread, as the CPU back end uses.
 struct Alone {
   static constexpr int members = 1;
+  static constexpr int lanes = 1;
+  static constexpr int at_once = 1;  ///< The bins that a member loads before it uses any.
   static PIXFUSE_INLINE int member() { return 0; }
   static PIXFUSE_INLINE PartSums sums(i64 part) { return {0, part}; }
+  static PIXFUSE_INLINE PartSums lane_sums(i64 part) { return {0, part}; }
   static PIXFUSE_INLINE i64 highest(i64 value) { return value; }
 };
 

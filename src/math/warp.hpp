@@ -93,9 +93,12 @@ struct alignas(16) ProjectiveRun {
 
   /// `x` must lie in the run.
   [[nodiscard]] PIXFUSE_INLINE Places at(const double* m, int x, int y) const {
-    if (!is_gentle) return ProjectiveRun(m, x, y).middle;
+    return is_gentle ? gentle_at(x) : ProjectiveRun(m, x, y).middle;
+  }
+
+  [[nodiscard]] PIXFUSE_INLINE Places gentle_at(int x) const {
     const auto steps = static_cast<float>(x - middle_of(x));
-    const float reach = steps / (1 + steps * bend);
+    const float reach = moderate_quotient(steps, 1 + steps * bend);
     return {middle.x + static_cast<int>(rintf(slope_x * reach)),
             middle.y + static_cast<int>(rintf(slope_y * reach))};
   }

@@ -46,17 +46,6 @@ PIXFUSE_INLINE Sum rounded_shift(Sum sum, int bits) {
   return (sum + (Sum{1} << bits >> 1)) >> bits;
 }
 
-/// Adds the 64-bit product of two ints to `sum`. A GPU has one instruction for this, which its
-/// compiler doesn't find.
-PIXFUSE_INLINE i64 add_wide_product(i64 sum, int a, int b) {
-#if defined(__CUDA_ARCH__)
-  asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(sum) : "r"(a), "r"(b));
-  return sum;
-#else
-  return sum + i64{a} * b;
-#endif
-}
-
 /// The operations of a weighted sum of samples of type `T`. Narrow sums are for 8-bit samples that
 /// alpha doesn't weight. They fit 32 bits, and give the results that wide sums would with the same
 /// weights. Where a function takes `weight_slot`, that is alpha's slot if colour is weighted by it,

@@ -230,22 +230,26 @@ TableId Planner::reduce(const std::vector<Value>& channels, const Measurement& m
 PictureId Planner::tabulate(const std::vector<Value>& channels, math::Statistic statistic,
                             const math::Tabulation& how) {
   const int entries = how.rule <= math::Rule::clahe ? how.bins : 2;
-  const int rows = how.tiles_across * how.tiles_down * static_cast<int>(channels.size());
+  const int more = math::has_cells(how) ? 1 : 0;
+  const int rows =
+      (how.tiles_across + more) * (how.tiles_down + more) * static_cast<int>(channels.size());
   PendingStage pending =
       how.rule == math::Rule::clahe
           ? PendingStage{pixel_.domain, channels, format_of(program_, channels), Tabulate{how}}
           : PendingStage{
                 no_picture, {}, {}, Tabulate{how, reduce(channels, {statistic, how.bins})}};
-  const PictureId target = pending.target =
-      add_picture({Kind::scratch, gray32f, no_picture, {entries, rows}});
+  const PictureId target = pending.target = add_picture(
+      {Kind::scratch, math::has_cells(how) ? rgba8 : gray32f, no_picture, {entries, rows}});
   add_stage(std::move(pending), true);
   return target;
 }
 
 Real Planner::entry(PictureId picture, Real column, Real row, int slot) {
-  return {program_,
-          program_.fetch(program_.input(picture, slot, Sample::f32), math::Reach::absolute,
-                         math::Edge::replicate, column.in(program_), row.in(program_))};
+  const Sample sample = plan_.pictures[picture].format.sample;
+  const Value fetched =
+      program_.fetch(program_.input(picture, slot, sample), math::Reach::absolute,
+                     math::Edge::replicate, column.in(program_), row.in(program_));
+  return {program_, sample == Sample::f32 ? fetched : program_.widen(fetched)};
 }
 
 void Planner::measure(const Measurement& measurement) {

@@ -97,10 +97,11 @@ RealAxis exact_axis(const AxisScale& scale, Interpolant interpolant, Style style
   const std::int64_t from = scale.from / common;
   const std::int64_t to = scale.to / common * scale.reduction;
   const std::int64_t lead = std::int64_t{scale.to} * scale.lacking;
+  const std::int64_t period = to / std::gcd(from, to);
   if (interpolant == Interpolant::area) {
     const auto edge = [=](std::int64_t i) { return i * from + lead; };
     return gather_lines(
-        scale, to,
+        scale, period,
         [=](std::int64_t i) {
           return TapRange{edge(i) / to, ceil_div(edge(i + 1), to)};
         },
@@ -115,7 +116,7 @@ RealAxis exact_axis(const AxisScale& scale, Interpolant interpolant, Style style
   const std::int64_t reach = static_cast<std::int64_t>(curve.support()) * unit;
   const auto centre = [=](std::int64_t i) { return (2 * i + 1) * from - to + 2 * lead; };
   return gather_lines(
-      scale, to,
+      scale, period,
       [=](std::int64_t i) {
         return TapRange{floor_div(centre(i) - reach, 2 * to) + 1,
                         floor_div(centre(i) + reach - 1, 2 * to) + 1};

@@ -87,11 +87,37 @@ TEST_P(CpuRoutes, SmallWindowsOnRowsOfManyVectors) {
   }
 }
 
+TEST_P(CpuRoutes, LargeKernelsAreSummedByFourierTransform) {
+  for (int i = 0; i < random_case_count(16, 0); ++i) {
+    const pf::Image input = picture(between(random, 60, 150), between(random, 30, 140));
+    // Halves of whole sums lie exactly between two levels, where a transform's error would show.
+    const std::string text = fmt::format(
+        "convolve({}, border={}{})", kernel(between(random, 13, 31)), one_of(random, borders),
+        one_of(random, std::array{"", ", normalize=false, scale=0.5", ", output=s16",
+                                  ", normalize=false, scale=0.0009765625"}));
+    ASSERT_TRUE(equals_reference(text, input, any_threads()));
+  }
+}
+
 TEST_P(CpuRoutes, TallPicturesOfFewColumnsAreFolded) {
   for (int i = 0; i < random_case_count(80, 0); ++i) {
     const int width = between(random, 1, 5);
     const pf::Image input = picture(width, between(random, 250, i % 10 == 0 ? 9000 / width : 600));
     ASSERT_TRUE(equals_reference(window_filter(), input, any_threads()));
+  }
+}
+
+TEST_P(CpuRoutes, LookupsOfFewRunsAreComparedWithTheirBand) {
+  const pf::Image input = noise(random, 4099, 2, pf::gray8);
+  for (const int low : {0, 1, 127, 255}) {
+    for (const int high : {0, 128, 254, 255}) {
+      for (const int last : {3, 9}) {
+        ASSERT_TRUE(equals_reference(
+            fmt::format("map((v * 255 < {} - 0.5 ? 3 : v * 255 < {} + 0.5 ? 200 : {}) / 255)", low,
+                        high, last),
+            input));
+      }
+    }
   }
 }
 

@@ -183,6 +183,11 @@ TEST_P(Algorithms, AnOpaquePictureTakesThePlainRoute) {
     };
     aim_at({"banded", "banded_alpha"});
     compare("gaussian_blur(2)", pf::rgba8);
+    aim_at({"resample_pairs"});
+    compare("resize(scale=0.7, antialias=false)", pf::rgba8);
+    compare("resize(scale=0.9, antialias=false)", pf::graya8);
+    aim_at({"resample_shrink"});
+    compare("resize(scale=0.1)", pf::argb8);
     aim_at({"resample_bytes", "banded_alpha"});
     compare("resize(scale=0.7)", pf::graya8);
     aim_at({"banded_down", "banded_alpha_across"});
@@ -201,12 +206,22 @@ TEST_P(Algorithms, Shrinking) {
   sample("resize(20, 7)", pf::rgb16, 301, 40);
 }
 
+TEST_P(Algorithms, TwoNarrowTaps) {
+  aim_at({"resample_pairs"});
+  check("resize(scale=0.7, antialias=false)", pf::rgb8, 201, 40);
+  sample("resize(96, 70, antialias=false) | invert", pf::rgb8, 130, 21);
+  sample("resize(100, 9, antialias=false) | normalize(0.5, 0.25)", pf::gray8, 601, 9);
+  sample("resize(2, 50, antialias=false, alpha=independent)", pf::rgba8, 2, 2);
+}
+
 TEST_P(Algorithms, FewWideTaps) {
   aim_at({"resample_tile"});
   check("resize(scale=2, antialias=false)", pf::gray16, 201, 40);
   sample("resize(scale=0.4, filter=cubic, border=wrap)", pf::rgba16s, 601, 30);
   sample("resize(290, 30, filter=lanczos, border=constant, value=0.3)", pf::rgb32f, 200, 40, true);
   sample("resize(scale=1.1, border=reflect) | flip", pf::graya32f, 301, 70);
+  sample("resize(scale=1.5, filter=cubic)", pf::rgb16, 202, 30);
+  sample("gaussian_blur(0.7, border=wrap)", pf::gray32f, 300, 40);
 }
 
 TEST_P(Algorithms, StagesChainedOverStrips) {
@@ -311,7 +326,7 @@ TEST_P(Algorithms, NarrowResampling) {
 TEST_P(Algorithms, WideResampling) {
   const WithoutTensorCores older_gpu(is_cuda());
   aim_at({"resample"});
-  sample("mask(checkerboard(cell=20)) | resize(100, 40, filter=lanczos)", pf::rgb8, 15, 90);
+  sample("mask(checkerboard(cell=20)) | resize(100, 30, filter=lanczos)", pf::rgb8, 15, 90);
   sample("resize(scale=0.27, filter=cubic, border=wrap)", pf::rgba16s, 601, 30);
   sample("resize(290, 15, filter=lanczos)", pf::rgb32f, 200, 40, true);
   aim_at({"resample_down", "resample_across"});
@@ -460,6 +475,15 @@ TEST_P(Algorithms, Warps) {
          20);
   sample("warp_perspective([1, 0.1, 0, 0, 1, 0, 0.01, 0, 1], 200, 20, filter=cubic)", pf::gray8,
          151, 40);
+  // These shrink so much that a tile's source doesn't fit shared memory.
+  sample("warp_affine([0.1, 0.2, 5, -0.2, 0.1, 40], 80, 70, border=constant)", pf::rgb8, 400, 200);
+  sample("warp_perspective([0.2, 0, 0, 0, 0.2, 0, 0.001, -0.02, 1], 70, 70)", pf::gray16s, 301,
+         200);
+  sample("rotate(45, color=[10, 20, 30, 1]) | crop(0, 0, 130, 130)", pf::rgba16, 300, 200);
+  sample("rotate(-80, expand=false, filter=cubic)", pf::rgb16, 104, 150);
+  sample("warp_perspective([1, 0.1, -9, 0, 1, 0, 0.001, 0, 1], 141, 70) | crop(3, 1, 136, 68)",
+         pf::rgb32f, 152, 80);
+  aim_at({"remap"});
   sample("remap(gray | drop_alpha | map(v * 99), channel(a), border=constant)", pf::rgba32f, 140,
          20);
 }

@@ -112,6 +112,14 @@ T __shfl_down_sync(unsigned /*mask*/, T value, int delta) {
   return static_cast<T>(fake_gpu::shuffle(value, delta));
 }
 
+inline int __all_sync(unsigned mask, int holds) {
+  for (unsigned other = 1; other < 32; other *= 2)
+    holds = __shfl_sync(mask, holds, static_cast<int>(threadIdx.x % 32 ^ other)) != 0 && holds != 0
+                ? 1
+                : 0;
+  return holds;
+}
+
 // Fibers switch only at barriers, so fences and atomics need do nothing special.
 inline void __threadfence() {}
 

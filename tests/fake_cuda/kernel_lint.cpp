@@ -21,11 +21,13 @@
 #include "backend/cuda/resample/pillow_tile.cuh"
 #include "backend/cuda/resample/resample.cuh"
 #include "backend/cuda/resample/resample_bytes.cuh"
+#include "backend/cuda/resample/resample_pairs.cuh"
 #include "backend/cuda/resample/resample_rows.cuh"
 #include "backend/cuda/resample/resample_runs.cuh"
 #include "backend/cuda/resample/resample_shrink.cuh"
 #include "backend/cuda/resample/resample_tile.cuh"
 #include "backend/cuda/warp/flood.cuh"
+#include "backend/cuda/warp/patches.cuh"
 #include "backend/cuda/warp/warp.cuh"
 #include "backend/cuda/window/bilateral.cuh"
 #include "backend/cuda/window/jpeg_round_trip.cuh"
@@ -60,7 +62,7 @@ struct Example {
   static constexpr bool has_other = false;
   static constexpr bool stores_other = sizeof(T) == 2;
   static constexpr bool stores_region = sizeof(T) == 4;
-  static constexpr int rule = sizeof(T) == 1 ? 1 : 0;
+  static constexpr int rule = sizeof(T) == 1 ? 2 : 0;
   using Sum = SumType;
   using Load = Identity;
   using Store = Identity;
@@ -79,7 +81,12 @@ struct Example {
   static constexpr int weight_slot = WeightSlot;
   static constexpr int watched_slot = sizeof(T) == 1 ? 1 : -1;
   static constexpr int reach = 3;
-  static constexpr int inside_at_once = 2;
+  static constexpr int down_taps = 3;
+  static constexpr int across_taps = 4;
+  static constexpr int has_loose_pixels = 0;
+  static constexpr int unrolled_rows = 2;
+  static constexpr int members = 256;
+  static constexpr int bins_at_once = 1;
   static constexpr int down_bits = 14;
   static constexpr int fraction_bits = 6;
   static constexpr int last_bits = 14;
@@ -156,6 +163,15 @@ struct Tiled : Base {
   static constexpr int radius_x = 0;
   static constexpr int radius_y = 0;
   static constexpr int rows = 8;
+};
+
+template <class Base, int Taps>
+struct Warping : Base {
+  static constexpr int threads = 256;
+  static constexpr int span = 64;
+  static constexpr int length = 4;
+  static constexpr int taps = Taps;
+  static constexpr int mapping = Taps == 2 ? 0 : 1;
 };
 
 struct Sorted : Bytes {
@@ -245,6 +261,8 @@ template void resample<Shorts>(const Arguments&);
 template void resample_down<Floats>(const Arguments&);
 template void resample_across<Floats>(const Arguments&);
 template void resample_tile<Floats>(const Arguments&);
+template void resample_tile<Shorts>(const Arguments&);
+template void resample_pairs<Bytes>(const Arguments&);
 template void resample_shrink<Bytes>(const Arguments&);
 template void resample_shrink<Floats>(const Arguments&);
 template void resample_bytes<Bytes>(const Arguments&);
@@ -262,7 +280,10 @@ template void morphology_shape<Tiled<Bytes>>(const Arguments&);
 template void morphology_across<Tiled<Shorts>>(const Arguments&);
 template void morphology_chunks<Tiled<Shorts>>(const Arguments&);
 template void morphology_down<Tiled<Floats>>(const Arguments&);
-template void warp<Gathering>(const Arguments&);
+template void warp<Warping<Colors, 2>>(const Arguments&);
+template void warp<Warping<Floats, 2>>(const Arguments&);
+template void warp<Warping<Shorts, 4>>(const Arguments&);
+template void remap<Gathering>(const Arguments&);
 template void transpose<Gathering>(const Arguments&);
 template void pad<Bytes>(const Arguments&);
 template void halve<Bytes>(const Arguments&);

@@ -92,19 +92,32 @@ class ProgramWriter {
     return next_word_ < words_ ? fmt::format("args.words[{}]", next_word_++) : literal(bits);
   }
 
-  [[nodiscard]] std::string fetch(const Instruction& instruction) const {
+  [[nodiscard]] std::string fetch(const Program& program, const Instruction& instruction) const {
     const auto offset = [](Value value) {
       return value == no_value ? "0" : fmt::format("v{}", value);
     };
     const int first = first_words_[instruction.picture];
     const auto edge = static_cast<int>(instruction.edge);
-    const std::string place = fmt::format(
-        "place_of<{}, {}, {}>(args, x, y, {}, {})", first, static_cast<int>(instruction.reach),
-        edge, offset(instruction.operands[0]), offset(instruction.operands[1]));
+    const auto [column, row, unused] = instruction.operands;
+    const bool is_of_table = instruction.reach == math::Reach::absolute &&
+                             instruction.edge == math::Edge::replicate && column != no_value &&
+                             program.code[column].opcode == Opcode::widen;
+    const std::string place =
+        is_of_table
+            ? fmt::format("place_in_table<{}>(args, v{}, {})", first,
+                          program.code[column].operands[0], offset(row))
+            : fmt::format("place_of<{}, {}, {}>(args, x, y, {}, {})", first,
+                          static_cast<int>(instruction.reach), edge, offset(column), offset(row));
     if (instruction.immediate == presence_slot) return place + ".is_inside() ? 1.0F : 0.0F";
     return fmt::format("fetch<{}, {}, {}, {}>(args, {})",
                        surface_type(spec_.fetched[instruction.picture], false), first,
                        instruction.immediate, edge, place);
+  }
+
+  // Whether an instruction reads a byte that the program's `bytes` holds just as it was loaded.
+  [[nodiscard]] bool is_packed_input(const Program& program, const Instruction& instruction) const {
+    return &program == &spec_.load && spec_.source.dense && !spec_.source.planar &&
+           instruction.opcode == Opcode::input && instruction.type == Sample::u8;
   }
 
   // Whether a function has a quicker form for the whole numbers that it is given.
@@ -153,9 +166,12 @@ class ProgramWriter {
       case Opcode::y: return "static_cast<float>(y)";
       case Opcode::width: return fmt::format("static_cast<float>({})", window_[2]);
       case Opcode::height: return fmt::format("static_cast<float>({})", window_[3]);
-      case Opcode::fetch: return fetch(instruction);
+      case Opcode::fetch: return fetch(program, instruction);
       case Opcode::lookup: return fmt::format("look_up({}, v{})", instruction.immediate, a);
-      case Opcode::widen: return fmt::format("math::widen(v{})", a);
+      case Opcode::widen:
+        if (is_packed_input(program, program.code[a]))
+          return fmt::format("widen_byte(bytes, {})", program.code[a].immediate);
+        return fmt::format("math::widen(v{})", a);
       case Opcode::round: return rounding(a, instruction.type);
       case Opcode::pack:
       case Opcode::unpack:
@@ -249,9 +265,10 @@ std::string generate_source(const KernelSpec& spec) {
   source += "};\n\n";
   for (const std::string_view entry : spec.skeleton->entries) {
     source += fmt::format(
-        "extern \"C\" __global__ void __launch_bounds__({}, 1) {}(const Arguments all) {{\n"
+        "extern \"C\" __global__ void __launch_bounds__({}, {}) {}(const Arguments all) {{\n"
         "  follow_last_launch();\n  const Arguments& args = {};\n{}  {}<Spec>(args);\n{}}}\n\n",
-        spec.threads, entry_symbol(entry), spec.is_in_batch ? "own_item(all)" : "all", start, entry,
+        spec.threads, spec.resident_blocks, entry_symbol(entry),
+        spec.is_in_batch ? "own_item(all)" : "all", start, entry,
         spec.is_fallback ? "  end_fallback(args);\n" : "");
   }
   return source + "}  // namespace pixfuse::kernels\n";

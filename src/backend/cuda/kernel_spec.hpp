@@ -26,7 +26,9 @@ struct SurfaceSpec {
   Format format;
   bool planar;
   bool dense;
-  int alignment;  ///< 16, the sample's size or 1: finer grades would only add compilations.
+  /// 16, the sample's size or 1: finer grades would only add compilations. 16 also promises that
+  /// row strides fit 32 bits.
+  int alignment;
   bool mirrored = false;
   bool is_texture = false;
 
@@ -70,6 +72,8 @@ struct KernelSpec {
   /// Whether the kernel works only if the one before has left that word.
   bool is_fallback = false;
   int threads = 0;  ///< The most threads in a block.
+  /// The blocks that should fit a multiprocessor at once, which limits a thread's registers.
+  int resident_blocks = 1;
   std::string_view sum_type = "u32";
   std::vector<KernelConstant> constants = {};
   /// The stage's pixel programs. The first `numbers` run-time numbers, in the order of the programs

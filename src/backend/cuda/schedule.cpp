@@ -23,7 +23,11 @@ static_assert(most_lookups * kernels::lookup_words +
 SurfaceSpec describe_surface(const View& view, bool layered, LayoutAssumption assumed) {
   const bool dense = is_dense(view) && assumed != LayoutAssumption::nothing;
   const int sample = sample_bytes(view.format.sample);
-  const int alignment = alignment_of(view);
+  const bool has_short_strides =
+      view.height == 1 || std::ranges::all_of(planes_of(view), [](const Plane& plane) {
+        return std::in_range<std::int32_t>(plane.row_stride_bytes);
+      });
+  const int alignment = has_short_strides ? alignment_of(view) : std::min(alignment_of(view), 8);
   return {layered ? Format{Channels::gray, view.format.sample} : view.format,
           !layered && view.layout == Layout::planar, dense,
           dense && alignment == 16 && assumed == LayoutAssumption::alignment ? 16
@@ -73,7 +77,10 @@ void set_words(const BoundStage& bound, LayoutAssumption assumed, Schedule& sche
   std::ranges::copy(std::as_bytes(bound.lookups), reinterpret_cast<std::byte*>(words.data()));
   kernel.lookups = static_cast<int>(bound.lookups.size());
   for (const PlacedView& view : bound.fetched) {
-    kernel.fetched.push_back(describe_surface(view, false, assumed));
+    // Alignment is compiled in only where it lets one load serve four samples.
+    const bool has_word_pixels = channel_count(view.format) == 4 && pixel_bytes(view.format) == 4;
+    kernel.fetched.push_back(describe_surface(
+        view, false, has_word_pixels ? assumed : std::max(assumed, LayoutAssumption::density)));
     kernel.fetches_from_part = kernel.fetches_from_part || view.held() != Rect::of(view.whole);
     append_fetched(view, words);
   }
@@ -169,7 +176,7 @@ PendingSchedule start_schedule(const Stage& stage, const BoundStage& bound, cons
   kernel.load = stage.load;
   kernel.store = stage.store;
   kernel.constants.reserve(16);
-  set_words(bound, std::max(assumed.sources, LayoutAssumption::density), pending.schedule);
+  set_words(bound, assumed.sources, pending.schedule);
   pending.schedule.layers = is_layered ? plane_count(input) : 1;
 
   set_planes(input, arguments.source);
@@ -262,6 +269,14 @@ int PendingSchedule::store_runs_of(int length, int lanes) {
   constant("length", length);
   constant("staging_bytes", staging_bytes(length, lanes) / (warp_lanes / lanes));
   return staging_bytes(length, lanes);
+}
+
+int PendingSchedule::store_single_pixels() {
+  const int bytes = schedule.kernel.target.element_bytes();
+  const int staged = bytes == 6 || bytes == 12 ? warp_lanes * bytes : 0;
+  constant("staging_bytes", staged);
+  constant("has_loose_pixels", bytes % 3 == 0 && arguments.result_width % 8 != 0 ? 1 : 0);
+  return staged;
 }
 
 bool can_afford_halo(const PendingSchedule& pending, std::int64_t columns,

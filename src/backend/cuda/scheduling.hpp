@@ -46,6 +46,8 @@ struct PendingSchedule {
   [[nodiscard]] int staging_bytes(int length, int lanes = warp_lanes) const;
   /// Makes each lane store runs of `length` pixels, and returns `staging_bytes` for that.
   int store_runs_of(int length, int lanes = warp_lanes);
+  /// Sets up `PixelStore`, and returns the shared memory that it needs for each warp.
+  int store_single_pixels();
 
   /// Makes each lane of `Stretches` load `rounds` runs of `length` pixels at once, and sets the
   /// number of tiles in a row to match.
@@ -89,6 +91,13 @@ void schedule_filter(PendingSchedule& pending, const Resampling& resampling);
 /// Returns 1 or 2 if every result has the same weights, and its taps start that many pixels after
 /// the last result's. Otherwise returns 0.
 int step_of(const Axis& axis);
+/// Sets what `Resampler` in backend/cuda/resample/resample.cuh needs.
+void set_up_resampler(PendingSchedule& pending, const Resampling& resampling);
+// resample/schedule_resize.cpp. Each returns false if its kernel can't run the filter, or is slow
+// at it.
+bool schedule_pairs(PendingSchedule& pending, const Resampling& resampling);
+bool schedule_tile(PendingSchedule& pending, const Resampling& resampling);
+bool schedule_shrink(PendingSchedule& pending, const Resampling& resampling);
 // resample/schedule_banded.cpp. Each returns false if its kernel can't run the filter.
 bool schedule_banded(PendingSchedule& pending, const Resampling& resampling);
 bool schedule_banded_alpha(PendingSchedule& pending, const Resampling& resampling);
@@ -110,9 +119,10 @@ void schedule_filter(PendingSchedule& pending, const JpegRoundTrip& round_trip);
 // warp/schedule_move.cpp
 void schedule_halving(PendingSchedule& pending);
 void schedule_filter(PendingSchedule& pending, const Hysteresis& hysteresis);
-void schedule_filter(PendingSchedule& pending, const Warp& warp);
 void schedule_filter(PendingSchedule& pending, const Padding& padding);
 void schedule_filter(PendingSchedule& pending, const NearestResize& nearest);
+// warp/schedule_warp.cpp
+void schedule_filter(PendingSchedule& pending, const Warp& warp);
 void schedule_filter(PendingSchedule& pending, const Transposition& transposition);
 // measure/schedule_reduce.cpp
 void schedule_reduce(PendingSchedule& pending);

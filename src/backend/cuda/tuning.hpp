@@ -5,6 +5,9 @@
 //
 // A run is the neighbouring pixels that one lane handles. Where a run is given in bytes,
 // `run_length` turns it into 4, 8 or 16 pixels: the most that fit, or else 4.
+//
+// A kernel's resident blocks are those that should fit a multiprocessor at once. They limit its
+// threads' registers.
 
 namespace pixfuse::detail::cuda::tuning {
 
@@ -13,6 +16,11 @@ inline constexpr int map_threads = 128;  ///< Threads in a block of `map`.
 inline constexpr int map_run_bytes = 32;
 /// The bytes that a lane of `map` loads before it stores any.
 inline constexpr int map_bytes_in_flight = 64;
+/// Between these values of `Program::cost`, a lane of `map` takes one run of small pixels, and few
+/// registers.
+inline constexpr int map_least_busy_cost = 24;
+inline constexpr int map_most_busy_cost = 160;
+inline constexpr int map_busy_resident_blocks = 12;
 
 /// From this `Program::cost`, a pixel program counts as heavy: kernels give it short runs, so that
 /// fewer copies of it are unrolled.
@@ -21,10 +29,12 @@ inline constexpr int heavy_cost = 96;
 /// copies of it would take long to compile.
 inline constexpr int outlined_cost = 1500;
 
-/// Threads in a block of `tabulate` when it counts a tile's histogram, for `clahe`.
-inline constexpr int tile_count_threads = 1024;
-/// The samples that each of them loads before it counts any.
-inline constexpr int tile_count_pixels = 16;
+/// Threads in a block of `tabulate` when it counts a tile's histogram, or has over 256 bins.
+inline constexpr int table_threads = 1024;
+inline constexpr int table_bins_at_once = 8;  ///< The bins that each of them then loads at once.
+/// The bytes in a thread's run while it counts a tile, and that it loads before it counts any.
+inline constexpr int tile_count_run_bytes = 16;
+inline constexpr int tile_count_bytes_in_flight = 48;
 
 /// Threads in a block of `reduce` or `histogram`.
 inline constexpr int reduce_threads = 1024;
@@ -113,6 +123,7 @@ inline constexpr int rectangle_gray_radius = 12;
 inline constexpr int rectangle_color_radius = 8;
 /// The most rows for each warp in `window_suppression`.
 inline constexpr int window_suppression_rows = 4;
+inline constexpr int window_suppression_resident_blocks = 5;
 
 /// The widest radius that `median` takes, with its sorting networks.
 inline constexpr int median_most_radius = 5;
@@ -157,17 +168,25 @@ inline constexpr int walk_scratch_bytes = 256 << 20;
 inline constexpr int resample_threads = 256;
 /// The most rows of results that a thread of `resample` sums down together.
 inline constexpr int resample_rows = 4;
-inline constexpr int tile_threads = 256;  ///< Threads in a block of `resample_tile`.
-/// The most results across a tile of `resample_tile`, or half as many if the width shrinks.
-inline constexpr int tile_span = 256;
-inline constexpr int tile_rows = 32;  ///< Likewise the most results down.
-/// A tile of `resample_tile` is halved until its terms take no more shared memory than this.
-inline constexpr int tile_shared_bytes = 24 << 10;
-inline constexpr int tile_most_taps = 12;
+inline constexpr int pairs_threads = 128;     ///< Threads in a block of `resample_pairs`.
+inline constexpr int pairs_rows = 8;          ///< The rows that each of its warps makes.
+inline constexpr int pairs_rows_at_once = 4;  ///< The rows whose taps a lane loads at once.
+inline constexpr int pairs_resident_blocks = 10;
+inline constexpr int tile_threads = 128;  ///< Threads in a block of `resample_tile`.
+inline constexpr int tile_rows = 32;      ///< The most rows of results that such a block makes.
+/// About the most registers that a lane of `resample_tile` may fill with weights and results.
+inline constexpr int tile_weight_registers = 48;
+/// A block of `resample_tile` is halved until it takes no more shared memory than this.
+inline constexpr int tile_shared_bytes = 28 << 10;
+inline constexpr int tile_most_taps = 14;
+/// Blurs with more taps than this take `resample_runs`, whose threads share their loads.
+inline constexpr int tile_most_blur_taps = 9;
+inline constexpr int tile_most_step = 8;
+inline constexpr int tile_resident_blocks = 6;
 inline constexpr int shrink_threads = 128;  ///< Threads in a block of `resample_shrink`.
-/// The source rows that a thread of `resample_shrink` loads at once, or a third of them
-/// for narrow sums. It is even.
-inline constexpr int shrink_rows_at_once = 4;
+/// The most source rows that a thread of `resample_shrink` loads at once, or half as many as it
+/// does of aligned bytes.
+inline constexpr int shrink_rows_at_once = 10;
 /// From this factor of shrinking down, narrow sums with a linear filter take `resample_shrink`. A
 /// wider filter needs a greater factor.
 inline constexpr int shrink_least_step = 6;
@@ -202,6 +221,7 @@ inline constexpr int bytes_most_pairs = 16;
 inline constexpr int bytes_most_rows = 32;
 /// The most rows of results that a block of `resample_bytes` makes when the height shrinks.
 inline constexpr int bytes_most_shrunk_rows = 16;
+inline constexpr int bytes_most_enlarged_rows = 64;  ///< Likewise when the height grows.
 /// The most shared memory for a block of `resample_bytes` that makes more than two rows a warp.
 inline constexpr int bytes_shared_bytes = 45 << 10;
 
@@ -227,20 +247,23 @@ inline constexpr int apart_rows = 256;
 /// Takes the place of `apart_rows` when the height shrinks by more than a factor of 1.5.
 inline constexpr int apart_shrinking_rows = 96;
 
-inline constexpr int warp_threads = 256;  ///< Threads in a block of `warp` or `transpose`.
-/// The most rows in a tile of `warp`, when a matrix gives the source positions.
-inline constexpr int warp_rows = 16;
-/// The rows in the patch of results that a warp's lanes cover, with a matrix.
-inline constexpr int warp_patch_rows = 2;
-/// The pixels whose source positions a thread finds before it makes any, with a matrix.
-inline constexpr int warp_pixels_at_once = 1;
-/// The pixels that a thread makes at once, where an affine matrix keeps them inside the picture.
-inline constexpr int warp_inside_at_once = 2;
-/// The most rows in a tile of `warp`, when maps give the source positions.
+inline constexpr int warp_threads = 256;  ///< Threads in a block of `warp`.
+/// The rows in a tile of `warp`, which are halved until the tile's source fits `warp_box_bytes`.
+inline constexpr int warp_rows = 64;
+inline constexpr int warp_least_rows = 8;
+inline constexpr int warp_box_bytes = 32 << 10;
+/// `warp` gathers if a tile's source would have more than this many pixels for each result.
+inline constexpr int warp_most_loads = 6;
+/// The registers that a thread of `warp` may fill with loads of a tile's source.
+inline constexpr int warp_load_registers = 24;
+inline constexpr int warp_pixels_at_once =
+    2;                                     ///< The pixels that a thread of `warp` makes at once.
+inline constexpr int patch_threads = 256;  ///< Threads in a block of `remap` or `transpose`.
+/// The most rows in a tile of `remap`.
 inline constexpr int remap_rows = 8;
-/// The rows in the patch of results that a warp's lanes cover, with maps.
+/// The rows in the patch of results that a warp's lanes cover in `remap`.
 inline constexpr int remap_patch_rows = 2;
-/// The pixels whose source positions a thread finds before it makes any, with maps.
+/// The pixels whose source positions a thread of `remap` finds before it makes any.
 inline constexpr int remap_pixels_at_once = 4;
 inline constexpr int transpose_rows = 32;  ///< The most rows in a tile of `transpose`.
 /// The pixels that a thread of `transpose` loads at once.

@@ -136,6 +136,11 @@ std::vector<double> measure(const Measurement& measurement, Sample type,
       return {static_cast<double>(std::ssize(values) - std::ranges::count(values, 0.0))};
     case Statistic::min:
     case Statistic::max: return {extreme(measurement.statistic, values)};
+    case Statistic::range:
+      std::erase_if(values, [](double value) { return !std::isfinite(value); });
+      if (values.empty())
+        return {std::numeric_limits<float>::max(), std::numeric_limits<float>::lowest()};
+      return {extreme(Statistic::min, values), extreme(Statistic::max, values)};
     default: return {moment(measurement.statistic, values)};
   }
 }

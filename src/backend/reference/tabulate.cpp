@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numeric>
 
@@ -118,6 +120,28 @@ Pixels picture_of(const math::Tabulation& how, const std::vector<Counts>& rows) 
   return table;
 }
 
+// Gives each cell the levels of the four tiles around it.
+Pixels cells_of(const math::Tabulation& how, const Pixels& tiles, int channels) {
+  Pixels cells{.width = how.bins,
+               .height = (how.tiles_across + 1) * (how.tiles_down + 1) * channels};
+  for (int row = 0; row < cells.height; ++row) {
+    const int cell = row / channels;
+    for (int bin = 0; bin < how.bins; ++bin) {
+      Samples& corners = cells.pixels.emplace_back();
+      for (int i = 0; i < 4; ++i) {
+        const int x =
+            std::clamp(cell % (how.tiles_across + 1) - 1 + i % 2, 0, how.tiles_across - 1);
+        const int y = std::clamp(cell / (how.tiles_across + 1) - 1 + i / 2, 0, how.tiles_down - 1);
+        const std::int32_t bits =
+            tiles.pixels[((y * how.tiles_across + x) * channels + row % channels) * how.bins + bin]
+                        [0];
+        corners[i] = static_cast<std::int32_t>(std::bit_cast<float>(bits));
+      }
+    }
+  }
+  return cells;
+}
+
 }  // namespace
 
 Pixels tabulate_counts(const math::Tabulation& how, const std::vector<double>& counts) {
@@ -128,7 +152,8 @@ Pixels tabulate_counts(const math::Tabulation& how, const std::vector<double>& c
 }
 
 Pixels tabulate_tiles(const math::Tabulation& how, const Pixels& source, int slots) {
-  return picture_of(how, count_tiles(how, source, slots));
+  const Pixels tiles = picture_of(how, count_tiles(how, source, slots));
+  return math::has_cells(how) ? cells_of(how, tiles, slots) : tiles;
 }
 
 }  // namespace pixfuse::detail::reference

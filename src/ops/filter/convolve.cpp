@@ -62,7 +62,8 @@ Operator define_convolve() {
           "The kernel is centred on each pixel in turn. As in OpenCV's filter2D, it isn't "
           "mirrored, and an even side has its extra row or column before the centre. A separable "
           "kernel larger than 3×3 runs as a column and a row; any other kernel takes time for "
-          "every weight. On integer samples, whole weights give exact sums if their absolute "
+          "every weight, except a large one on integer samples on the CPU, which takes time for "
+          "every column. On integer samples, whole weights give exact sums if their absolute "
           "values add up to at most 2^30, or at most 65536 where output changes the scale. Other "
           "weights are within 1 of a float64 computation for 8-bit samples.",
       .alpha = alpha_is_kept,

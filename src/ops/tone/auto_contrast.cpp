@@ -1,4 +1,3 @@
-#include <limits>
 #include "ops/define.hpp"
 #include "ops/tone/histograms.hpp"
 
@@ -6,34 +5,20 @@ namespace pixfuse {
 namespace detail {
 namespace {
 
-// Pictures of each colour channel's least and greatest level. Floats that aren't finite are left
-// out.
-struct Extremes {
-  explicit Extremes(Planner& planner) {
-    constexpr double largest = std::numeric_limits<float>::max();
-    const auto find = [&](math::Statistic statistic, double neutral) {
-      Pixel finite = planner.pixel();
-      if (finite.sample() == Sample::f32)
-        finite.change_levels([&](Real v) { return choose(magnitude(v) <= largest, v, neutral); });
-      return planner.tabulate(finite.color, statistic, {math::Rule::narrow});
-    };
-    lowest = find(math::Statistic::min, largest);
-    highest = find(math::Statistic::max, -largest);
-  }
-
-  PictureId lowest = no_picture;
-  PictureId highest = no_picture;
-};
+// A table with a row for each colour channel: its least and its greatest finite level.
+PictureId find_ranges(Planner& planner) {
+  return planner.tabulate(planner.pixel().color, math::Statistic::range, {math::Rule::narrow, 2});
+}
 
 // Stretches each float channel so that its finite extremes become 0 and 1. A flat channel becomes
 // NaN, and so is counted in one bin.
-void stretch_floats(const Extremes& extremes, Planner& planner) {
+void stretch_floats(PictureId ranges, Planner& planner) {
   Pixel& pixel = planner.pixel();
   for (int c = 0; c < std::ssize(pixel.color); ++c) {
     // The values are halved so that their range can't overflow.
-    const Real low = planner.entry(extremes.lowest, 0, c) * 0.5;
+    const Real low = planner.entry(ranges, 0, c) * 0.5;
     pixel.color[c] = pixel.from_level((pixel.level(pixel.color[c]) * 0.5 - low) /
-                                      (planner.entry(extremes.highest, 0, c) * 0.5 - low));
+                                      (planner.entry(ranges, 1, c) * 0.5 - low));
   }
 }
 
@@ -41,17 +26,21 @@ void stretch_floats(const Extremes& extremes, Planner& planner) {
 void stretch_between_extremes(Planner& planner) {
   Pixel& pixel = planner.pixel();
   const Pixel given = pixel;
-  const Extremes extremes(planner);
-  const bool is_float = pixel.sample() == Sample::f32;
-  if (is_float) stretch_floats(extremes, planner);
-  const double full = full_scale(pixel.sample());
+  const PictureId ranges = find_ranges(planner);
+  const Sample sample = pixel.sample();
+  if (sample == Sample::f32) stretch_floats(ranges, planner);
+  const double full = full_scale(sample);
   for (int c = 0; c < std::ssize(pixel.color); ++c) {
-    const Real low = planner.entry(extremes.lowest, 0, c);
-    const Real high = planner.entry(extremes.highest, 0, c);
+    const Real low = planner.entry(ranges, 0, c);
+    const Real high = planner.entry(ranges, 1, c);
     const Real level = pixel.level(pixel.color[c]);
-    const Real stretched = is_float ? clamped(level, 0, 1) : (level - low) * full / (high - low);
-    pixel.color[c] = pixel.from_level(choose(is_float ? low * 0.5 < high * 0.5 : low < high,
-                                             stretched, given.level(given.color[c])));
+    // Bytes go through a lookup, so only they can afford to divide.
+    pixel.color[c] = pixel.from_level(
+        sample == Sample::f32
+            ? choose(low * 0.5 < high * 0.5, clamped(level, 0, 1), given.level(given.color[c]))
+        : sample == Sample::u8
+            ? choose(low < high, (level - low) * full / (high - low), level)
+            : (level - choose(low < high, low, 0)) * choose(low < high, full / (high - low), 1));
   }
 }
 
@@ -67,7 +56,7 @@ void lower_auto_contrast(const Step& step, Planner& planner) {
   const bool is_float = pixel.sample() == Sample::f32;
   Pixel counted = pixel;
   if (is_float) {
-    stretch_floats(Extremes(planner), planner);
+    stretch_floats(find_ranges(planner), planner);
     counted = pixel;
     counted.convert(Sample::u16);
   }

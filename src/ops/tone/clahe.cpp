@@ -11,10 +11,12 @@ struct TilePair {
   TilePair(Real position, Real inverse_size, Real count) {
     const Real place = position * inverse_size - 0.5;
     share = place - round_down(place);
+    cell = round_down(place) + 1;
     first = greatest(round_down(place), 0);
-    second = least(round_down(place) + 1, count - 1);
+    second = least(cell, count - 1);
   }
 
+  Real cell;  // Where the table has cells, the one between the two.
   Real first;
   Real second;
   Real share;
@@ -38,16 +40,21 @@ void lower_clahe(const Step& step, Planner& planner) {
   const TilePair down(planner.position(Opcode::y), inverse_size(&math::TileSize::height), count);
   const auto channels = static_cast<int>(counted.pixel.color.size());
   for (int c = 0; c < channels; ++c) {
-    const auto along = [&](Real row) {
-      const auto at = [&](Real column) {
-        const Real tile = times_plus(row, count, column);
-        return planner.entry(table, counted.bin(c),
-                             channels == 1 ? tile : times_plus(tile, channels, c));
-      };
-      return between(at(across.first), at(across.second), across.share);
+    const auto entry = [&](Real row, int slot) {
+      return planner.entry(table, counted.bin(c),
+                           channels == 1 ? row : times_plus(row, channels, c), slot);
     };
-    counted.store(c, round_to_even(between(along(down.first), along(down.second), down.share)),
-                  planner);
+    const auto corner = [&](int below, int right) {
+      if (math::has_cells(how))
+        return entry(times_plus(down.cell, count + 1, across.cell), 2 * below + right);
+      return entry(times_plus(below == 0 ? down.first : down.second, count,
+                              right == 0 ? across.first : across.second),
+                   0);
+    };
+    const auto along = [&](int below) {
+      return between(corner(below, 0), corner(below, 1), across.share);
+    };
+    counted.store(c, round_to_even(between(along(0), along(1), down.share)), planner);
   }
 }
 

@@ -164,49 +164,52 @@ Lanes load_triples(VectorBuilder& builder, int stream) {
        builder.append({.op = VectorOp::load_triples, .stream = stream, .stride_bytes = 3})});
 }
 
-// Four pixels of three floats fill three chunks, and one slot's samples all lie in different lanes
-// of those. So a slot needs only one shuffle, and blends do the rest.
+// Eight pixels of three floats fill three 32-byte vectors, and one slot's samples all lie in
+// different lanes of those. So a slot needs only one permutation, and blends do the rest.
 
-int lane_of(int pixel, int slot) {
-  return (3 * pixel + slot) % 4;
-}
+constexpr int float_lanes = 8;
 
-// Makes a vector whose lane `to(i)` in each group is lane `from(i)` of the source.
-template <class From, class To>
-Lanes moved_lanes(Lanes source, const From& from, const To& to) {
+// Moves each pixel's sample of a slot from its lane among the interleaved samples, or to it.
+Lanes moved_lanes(Lanes source, int slot, bool interleaves) {
   VectorBytes order{};
-  for (int byte = 0; byte < most_vector_bytes; ++byte)
-    order[byte / 16 * 16 + 4 * to(byte / 4 % 4) + byte % 4] =
-        static_cast<std::uint8_t>(4 * from(byte / 4 % 4) + byte % 4);
-  return apply(VectorOp::shuffle, {source, source.builder->constant(order)});
+  for (int pixel = 0; pixel < float_lanes; ++pixel) {
+    const int lane = (3 * pixel + slot) % float_lanes;
+    order[std::size_t{4} * (interleaves ? lane : pixel)] =
+        static_cast<std::uint8_t>(interleaves ? pixel : lane);
+  }
+  return apply(VectorOp::permute, {source.builder->constant(order), source});
 }
 
-// Makes a vector whose lane `i` in each group is that of source(i), which is one of the three.
+// Makes a vector whose lane `i` is that of source(i), which is one of the three.
 template <class Source>
 Lanes blended(const std::array<Lanes, 3>& vectors, const Source& source) {
   Lanes made = vectors[0];
   for (int k = 1; k < 3; ++k) {
     int lanes = 0;
-    for (int i = 0; i < 4; ++i) lanes |= source(i) == k ? 1 << i : 0;
+    for (int i = 0; i < float_lanes; ++i) lanes |= source(i) == k ? 1 << i : 0;
     made = apply(VectorOp::blend, {made, vectors[k]}, lanes);
   }
   return made;
 }
 
-Lanes load_of_three_floats(const std::array<Lanes, 3>& chunks, int slot) {
-  const Lanes mixed = blended(chunks, [=](int lane) { return (slot + 3 - lane % 3) % 3; });
-  return moved_lanes(
-      mixed, [=](int pixel) { return lane_of(pixel, slot); }, std::identity());
+Lanes load_of_three_floats(VectorBuilder& builder, const Access& access) {
+  std::array<Lanes, 3> vectors;
+  for (int k = 0; k < 3; ++k)
+    vectors[k] = builder.append({.op = VectorOp::load,
+                                 .stream = access.stream,
+                                 .stride_bytes = 12,
+                                 .offset_bytes = 32 * k});
+  const int slot = access.offset_bytes / 4;
+  return moved_lanes(blended(vectors, [=](int lane) { return (lane + 3 - slot) % 3; }), slot,
+                     false);
 }
 
 void store_three_floats(VectorBuilder& builder, int stream, std::span<const Lanes> slots) {
   std::array<Lanes, 3> moved;
-  for (int slot = 0; slot < 3; ++slot)
-    moved[slot] =
-        moved_lanes(slots[slot], std::identity(), [=](int pixel) { return lane_of(pixel, slot); });
-  for (int chunk = 0; chunk < 3; ++chunk) {
-    const Lanes stored = blended(moved, [=](int lane) { return (4 * chunk + lane) % 3; });
-    builder.append({VectorOp::store_chunks, {stored.id, -1, -1, -1}, chunk, stream, 12});
+  for (int slot = 0; slot < 3; ++slot) moved[slot] = moved_lanes(slots[slot], slot, true);
+  for (int k = 0; k < 3; ++k) {
+    const Lanes stored = blended(moved, [=](int lane) { return (float_lanes * k + lane) % 3; });
+    builder.append({VectorOp::store, {stored.id, -1, -1, -1}, 32, stream, 12, 32 * k});
   }
 }
 
@@ -228,8 +231,7 @@ Lanes load_samples(VectorBuilder& builder, const Access& access, Sample type) {
   const bool has_words = uses_permutations(builder, stride) && stride % size == 0;
   if (has_words && size == 4) return load_words(builder, access);
 
-  if (stride == 12 && size == 4)
-    return load_of_three_floats({loaded(0), loaded(1), loaded(2)}, access.offset_bytes / 4);
+  if (stride == 12 && size == 4) return load_of_three_floats(builder, access);
 
   // A signed sample goes to its lane's top, and is shifted down from there.
   const int first_byte = type == Sample::s16 ? 2 : 0;
@@ -255,6 +257,35 @@ Lanes load_samples(VectorBuilder& builder, const Access& access, Sample type) {
   }
   const Lanes samples = picker.add_to();
   return type == Sample::s16 ? samples >> 16 : samples;
+}
+
+void store_narrowed(VectorBuilder& builder, int stream, Sample type,
+                    std::span<const Lanes> vectors) {
+  const auto narrowed = [](Lanes a, Lanes b, Sample to) {
+    return apply(VectorOp::narrow, {a, b}, static_cast<int>(to));
+  };
+  // Narrowing saturates, so nothing need first be raised to 0.
+  const auto at = [&](int i) {
+    const int zero = builder.vector_of(0).id;
+    const VectorInstruction& maker = builder.maker_of(vectors[i]);
+    return maker.op == VectorOp::maximum && maker.operands[1] == zero
+               ? Lanes{&builder, maker.operands[0]}
+               : vectors[i];
+  };
+  const Lanes mixed = type == Sample::u16 ? narrowed(at(0), at(1), type)
+                                          : narrowed(narrowed(at(0), at(1), Sample::s16),
+                                                     narrowed(at(2), at(3), Sample::s16), type);
+  // Each group now has four samples of each vector.
+  const int size = sample_bytes(type);
+  const int groups = builder.pixels() / 4;
+  VectorBytes order{};
+  for (int word = 0; word < builder.pixels(); ++word) {
+    const int four = word / size;
+    order[std::size_t{4} * word] =
+        static_cast<std::uint8_t>(four % groups * 4 + four / groups * size + word % size);
+  }
+  const Lanes stored = apply(VectorOp::permute, {builder.constant(order), mixed});
+  builder.append({VectorOp::store, {stored.id, -1, -1, -1}, 4 * builder.pixels(), stream, size});
 }
 
 void store_samples(VectorBuilder& builder, int stream, Sample type, std::span<const Lanes> slots) {

@@ -44,7 +44,7 @@ LoopBody::LoopBody(const VectorCode& code, int registers) : code_(code) {
   const int alive = most_alive(code);
   resident = invariants_by_use(code);
   const int most_copies = std::min((registers + 2) / alive, most_turns / size);
-  copies = most_copies >= 4 ? 4 : most_copies >= 2 ? 2 : 1;
+  copies = std::max((most_copies >= 4 ? 4 : most_copies >= 2 ? 2 : 1) / code.vectors, 1);
   // An instruction may need four operands and its result in registers.
   resident.resize(std::clamp(registers - std::max(copies * alive + 1, 5), 0,
                              static_cast<int>(resident.size())));

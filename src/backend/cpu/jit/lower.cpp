@@ -79,8 +79,8 @@ class Lowerer {
   }
 
   VectorCode run() {
-    for (const Instruction& instruction : recipe_.code)
-      values_.push_back(recipe_.is_packed ? packed(instruction) : widened(instruction));
+    compute_values();
+    if (fills_a_vector()) return fill_vector();
     for (const Output& output : recipe_.outputs) {
       const Sample type = recipe_.code[output.values[0]].type;
       std::vector<Lanes> slots;
@@ -99,6 +99,35 @@ class Lowerer {
   }
 
  private:
+  void compute_values() {
+    values_.clear();
+    for (const Instruction& instruction : recipe_.code)
+      values_.push_back(recipe_.is_packed ? packed(instruction) : widened(instruction));
+  }
+
+  // Whether the recipe is worth repeating until its small results fill a vector. They are then
+  // narrowed together, in fewer instructions.
+  [[nodiscard]] bool fills_a_vector() const {
+    constexpr std::size_t most_instructions = 24;
+    const std::vector<Value>& results = recipe_.outputs[0].values;
+    const Sample type = recipe_.code[results[0]].type;
+    return !recipe_.is_packed && recipe_.outputs.size() == 1 && results.size() == 1 &&
+           (type == Sample::u8 || type == Sample::u16) && recipe_.code.size() <= most_instructions;
+  }
+
+  VectorCode fill_vector() {
+    const Output& output = recipe_.outputs[0];
+    const Sample type = recipe_.code[output.values[0]].type;
+    std::vector<Lanes> results{values_[output.values[0]]};
+    while (std::ssize(results) < 4 / sample_bytes(type)) {
+      builder_.move_on();
+      compute_values();
+      results.push_back(values_[output.values[0]]);
+    }
+    store_narrowed(builder_, output.stream, type, results);
+    return builder_.finish();
+  }
+
   [[nodiscard]] Lanes operand(const Instruction& instruction, int k) const {
     return instruction.operands[k] == no_value ? Lanes{} : values_[instruction.operands[k]];
   }
@@ -188,7 +217,10 @@ class Lowerer {
       const Lanes place = within(operand(fetch, axis), 0.0F, number(fetch.immediate + axis));
       return multiply(truncate(place), number(fetch.immediate + 2 + axis));
     };
-    return gather(fetch.picture, add(offset(0), offset(1)));
+    const Lanes word = gather(fetch.picture, add(offset(0), offset(1)));
+    return fetch.type == Sample::f32
+               ? word
+               : apply(VectorOp::shift_right, {word}, 8 * fetch.weights[0]) & 255;
   }
 
   Lanes widened(const Instruction& instruction) {
@@ -211,6 +243,9 @@ class Lowerer {
         // From u8 to s16, a level is 128 times itself, and 127 / 255 of itself, rounded.
         if (recipe_.code[instruction.operands[0]].type == Sample::u8)
           return add(a << 7, multiply(add(a, 1), 127 * 32897) >> 23);
+        // From u16 to u8, multiplying divides by 257.
+        if (recipe_.code[instruction.operands[0]].type == Sample::u16)
+          return apply(VectorOp::shift_right, {multiply(add(a, 128), 65281)}, 24);
         return rounded(a * static_cast<float>(full_scale(type)), type);
       case Opcode::widen: return to_float(a);
       case Opcode::round: return rounded(a, type);
@@ -235,14 +270,16 @@ bool can_compile(const Instruction& instruction, Sample operand_type) {
   switch (instruction.opcode) {
     case Opcode::fetch:
       return instruction.reach == math::Reach::absolute &&
-             instruction.edge == math::Edge::replicate && instruction.type == Sample::f32 &&
+             instruction.edge == math::Edge::replicate &&
+             (instruction.type == Sample::f32 || instruction.type == Sample::u8) &&
              instruction.immediate != presence_slot && instruction.operands[0] != no_value &&
              instruction.operands[1] != no_value;
     case Opcode::premultiply: return instruction.type != Sample::s16;
     case Opcode::unpremultiply: return sample_bytes(instruction.type) != 2;
     case Opcode::convert:
       return instruction.type == Sample::f32 || operand_type == Sample::f32 ||
-             (instruction.type == Sample::s16 && operand_type == Sample::u8);
+             (instruction.type == Sample::s16 && operand_type == Sample::u8) ||
+             (instruction.type == Sample::u8 && operand_type == Sample::u16);
     case Opcode::real: return has_real_function(static_cast<math::Function>(instruction.immediate));
     default: return instruction.opcode >= Opcode::lookup && instruction.opcode != Opcode::average;
   }

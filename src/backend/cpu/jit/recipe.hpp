@@ -42,6 +42,7 @@ struct Recipe {
   ///   recipe, that of `above` is the least level that passes, and the next is 0 if none does.
   /// - The `picture` of a `fetch` or a `lookup` is the stream that points to its table. A `fetch`'s
   ///   `immediate` is the first of four numbers: the table's last column and row, and its strides.
+  ///   If it reads bytes, its first weight is their slot.
   /// - A `lookup` whose `picture` is `in_numbers` has its table in four numbers, from `immediate`
   /// on.
   std::vector<Instruction> code;
@@ -61,7 +62,7 @@ struct Recipe {
 };
 
 /// Whether a recipe may have an instruction that computes from operands of `operand_type`. A
-/// `fetch` must also read a whole picture of floats.
+/// `fetch` must also read a whole picture of floats, or of four bytes to a pixel.
 bool can_compile(const Instruction& instruction, Sample operand_type);
 bool can_pack(const Instruction& instruction);
 

@@ -34,7 +34,9 @@ class VectorBuilder {
  public:
   VectorBuilder(int vector_bytes, int pixels) : made_{{}, {}, vector_bytes, pixels} {}
 
-  Lanes append(const VectorInstruction& instruction);
+  Lanes append(VectorInstruction instruction);
+  /// From now on, loads read the next vector of pixels.
+  void move_on() { ++made_.vectors; }
   Lanes constant(const VectorBytes& bytes);
   Lanes vector_of(const Operand& operand);
   [[nodiscard]] const VectorInstruction& maker_of(Lanes lanes) const {
@@ -107,6 +109,9 @@ inline Lanes where(Operand a, Comparison how, Operand b, Operand yes, Operand no
 Lanes load_samples(VectorBuilder& builder, const Access& access, Sample type);
 /// Interleaves the samples in some vectors' 32-bit lanes, and stores them.
 void store_samples(VectorBuilder& builder, int stream, Sample type, std::span<const Lanes> slots);
+/// Stores one vector of unsigned integers, from the 32-bit lanes of as many vectors as fill it.
+void store_narrowed(VectorBuilder& builder, int stream, Sample type,
+                    std::span<const Lanes> vectors);
 
 /// Computes a function of floats, with the very operations of math/real.hpp.
 Lanes real_function(math::Function function, Lanes a, Lanes b, Lanes c);

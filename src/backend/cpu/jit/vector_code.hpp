@@ -57,8 +57,7 @@ enum class VectorOp : std::uint8_t {
   bits_or,
   bits_xor,
   shuffle,  ///< Picks bytes within each 16, or 0 for an index of 0x80.
-  /// Takes the second operand's lane where its bit of `immediate` is set, in each group of four. It
-  /// needs 32-byte vectors.
+  /// Takes the second operand's lane where its bit of `immediate` is set. It needs 32-byte vectors.
   blend,
   permute,  ///< Picks lanes of the second operand, by the first.
   /// Picks lanes of `immediate` bytes from the second and third operands, by the first. It needs
@@ -67,6 +66,9 @@ enum class VectorOp : std::uint8_t {
   /// The second operand's byte where the first's is 128 or more, and otherwise the third's. It
   /// needs 64-byte vectors.
   choose_bytes,
+  /// Within each 16 bytes, the first operand's signed lanes and then the second's, saturated to the
+  /// `Sample` in `immediate`. The lanes are twice as wide as that.
+  narrow,
   // Narrow lanes. Each saturates, and `immediate` is their `Sample`.
   packed_subtract,
   packed_add,
@@ -99,13 +101,16 @@ struct VectorInstruction {
   }
 };
 
-/// The work on one vector of pixels. Each instruction comes after its operands, and all stores come
-/// last, so that it can run in place.
+/// The work on one vector of pixels, or a few. Each instruction comes after its operands, and all
+/// stores come last, so that it can run in place.
 struct VectorCode {
   std::vector<VectorInstruction> code;
   std::vector<VectorBytes> constants;
   int vector_bytes = 0;
-  int pixels = 0;  ///< In a vector.
+  int pixels = 0;   ///< In a vector.
+  int vectors = 1;  ///< How many neighbouring vectors of pixels the code works on.
+
+  [[nodiscard]] int step() const { return pixels * vectors; }
 };
 
 /// Where `load_chunks` reads for the four pixels of `group`, counted from a vector's first pixel.

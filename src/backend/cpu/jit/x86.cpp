@@ -46,7 +46,7 @@ class Assembler : public Xbyak::CodeGenerator {
     lea(thrice_, ptr[pixel_ + pixel_ * 2]);
     lea(twice_, ptr[pixel_ + pixel_]);
     for (turn_ = 0; turn_ < std::ssize(body.turns); ++turn_) emit_turn();
-    add(pixel_, code.pixels * body.copies);
+    add(pixel_, code.step() * body.copies);
     cmp(pixel_, qword[frame_]);
     jb(loop, T_NEAR);
     leave_routine();
@@ -212,7 +212,7 @@ class Assembler : public Xbyak::CodeGenerator {
                                 : stride == 16  ? twice_ * 8
                                                 : pixel_ * stride;
     return ptr[base() + index +
-               (body_.turns[turn_].copy * code_.pixels * stride + current().offset_bytes + offset)];
+               (body_.turns[turn_].copy * code_.step() * stride + current().offset_bytes + offset)];
   }
 
   void emit_turn() {
@@ -254,7 +254,7 @@ class Assembler : public Xbyak::CodeGenerator {
     constexpr int distance_bytes = 2048;
     const bool is_packed = 4 * code_.pixels != code_.vector_bytes;
     if (is_packed || std::exchange(is_prefetched_[current().stream], true)) return;
-    for (int offset = 0; offset < body_.copies * code_.pixels * current().stride_bytes;
+    for (int offset = 0; offset < body_.copies * code_.step() * current().stride_bytes;
          offset += 64)
       prefetcht0(in_stream(distance_bytes + offset));
   }
@@ -412,9 +412,13 @@ class Assembler : public Xbyak::CodeGenerator {
       case VectorOp::bits_or: return vorps(to, a, b);
       case VectorOp::bits_xor: return vxorps(to, a, b);
       case VectorOp::blend:
-        return vblendps(to, a, b, static_cast<std::uint8_t>(current().immediate * 0x11));
+        return vblendps(to, a, b, static_cast<std::uint8_t>(current().immediate));
       case VectorOp::shuffle: return vpshufb(to, a, b);
       case VectorOp::permute: return vpermd(whole(to), whole(a), b);
+      case VectorOp::narrow:
+        if (on_bytes) return vpackuswb(to, a, b);
+        return current().immediate == static_cast<int>(Sample::u16) ? vpackusdw(to, a, b)
+                                                                    : vpackssdw(to, a, b);
       case VectorOp::packed_add: return on_bytes ? vpaddusb(to, a, b) : vpaddusw(to, a, b);
       default: return on_bytes ? vpsubusb(to, a, b) : vpsubusw(to, a, b);
     }
@@ -473,7 +477,7 @@ std::shared_ptr<const Routine> assemble(const VectorCode& code, int number_count
     const auto assembler = std::make_shared<Assembler>(code, body, number_count);
     return std::make_shared<const Routine>(Routine{
         assembler->getCode<void (*)(Routine::FrameHead*)>(),
-        static_cast<std::size_t>(code.pixels) * body.copies, assembler->frame_bytes(), assembler});
+        static_cast<std::size_t>(code.step()) * body.copies, assembler->frame_bytes(), assembler});
   } catch (const Xbyak::Error& error) {
     if (error == Xbyak::ERR_CANT_PROTECT) return nullptr;
     if (error == Xbyak::ERR_CANT_ALLOC) throw std::bad_alloc();

@@ -158,48 +158,69 @@ void add_moments(const T* samples, size_t count, Statistic statistic, PlaceTotal
   }
 }
 
-// The samples of a vector's lanes that may be the most extreme.
+// The least and the greatest of the samples in each of a vector's lanes. Floats are compared by
+// their `float_order` keys. A NaN's key may be the least or the greatest, so both are kept.
 template <Statistic Which, class T>
-struct Candidates {
-  static constexpr size_t count = 1;
+class Candidates {
+  static constexpr bool is_float = std::is_same_v<T, float>;
+  using Keys = hn::ScalableTag<std::conditional_t<is_float, std::int32_t, T>>;
 
-  HWY_INLINE void start(const T* samples) { best = hn::LoadU(hn::ScalableTag<T>(), samples); }
+ public:
+  static constexpr bool has_least = is_float || Which != Statistic::max;
+  static constexpr bool has_most = is_float || Which != Statistic::min;
+
+  HWY_INLINE void start() {
+    using Limits = std::numeric_limits<T>;
+    least_ = keys_of(hn::Set(hn::ScalableTag<T>(), is_float ? Limits::infinity() : Limits::max()));
+    most_ =
+        keys_of(hn::Set(hn::ScalableTag<T>(), is_float ? -Limits::infinity() : Limits::lowest()));
+  }
+
   HWY_INLINE void add(const T* samples) {
-    const auto own = hn::LoadU(hn::ScalableTag<T>(), samples);
-    best = Which == Statistic::min ? hn::Min(best, own) : hn::Max(best, own);
-  }
-  HWY_INLINE void store(T* to) const { hn::StoreU(best, hn::ScalableTag<T>(), to); }
-
-  hn::Vec<hn::ScalableTag<T>> best;
-};
-
-// Floats keep the least key and the greatest, since a NaN's may be either.
-template <Statistic Which>
-struct Candidates<Which, float> {
-  using Keys = hn::ScalableTag<std::int32_t>;
-  static constexpr size_t count = 2;
-
-  HWY_INLINE void start(const float* samples) {
-    least = most = float_order(load_bytes(Keys(), samples));
-  }
-  HWY_INLINE void add(const float* samples) {
-    const auto keys = float_order(load_bytes(Keys(), samples));
-    least = hn::Min(least, keys);
-    most = hn::Max(most, keys);
-  }
-  HWY_INLINE void store(float* to) const {
-    store_bytes(float_order(least), Keys(), to);
-    store_bytes(float_order(most), Keys(), to + HWY_LANES(float));
+    const auto loaded = hn::LoadU(hn::ScalableTag<T>(), samples);
+    const auto keys = keys_of(loaded);
+    if constexpr (is_float && Which == Statistic::range) {
+      const auto is_finite =
+          hn::RebindMask(Keys(), hn::Lt(hn::Abs(loaded), hn::Inf(hn::ScalableTag<T>())));
+      least_ = hn::IfThenElse(is_finite, hn::Min(least_, keys), least_);
+      most_ = hn::IfThenElse(is_finite, hn::Max(most_, keys), most_);
+    } else {
+      if constexpr (has_least) least_ = hn::Min(least_, keys);
+      if constexpr (has_most) most_ = hn::Max(most_, keys);
+    }
   }
 
-  hn::Vec<Keys> least;
-  hn::Vec<Keys> most;
+  /// Calls use(lane, sample) for each candidate.
+  template <class Use>
+  HWY_INLINE void hand_in(const Use& use) const {
+    for (const bool is_least : {true, false}) {
+      if (!(is_least ? has_least : has_most)) continue;
+      std::array<T, HWY_LANES(T)> found;
+      store_bytes(keys_of(is_least ? least_ : most_), Keys(), found.data());
+      for (size_t i = 0; i < found.size(); ++i) use(i, found[i]);
+    }
+  }
+
+ private:
+  template <class V>
+  static HWY_INLINE hn::Vec<Keys> keys_of(V samples) {
+    if constexpr (is_float) {
+      return float_order(hn::BitCast(Keys(), samples));
+    } else {
+      return samples;
+    }
+  }
+
+  hn::Vec<Keys> least_;
+  hn::Vec<Keys> most_;
 };
 
 template <Statistic Which, class T>
-void add_extremes(const T* samples, size_t count, i64* ranks) {
-  const auto hand_in = [=](size_t place, T sample) HWY_ATTR {
-    ranks[place] = std::max<i64>(ranks[place], math::rank<T>(sample, Which));
+void add_extremes(const T* samples, size_t count, PlaceTotals& to) {
+  const auto hand_in = [&](size_t place, T sample) HWY_ATTR {
+    to.totals[place] = std::max<i64>(to.totals[place], math::rank_at<T>(sample, Which, 0));
+    if constexpr (Which == Statistic::range)
+      to.squares[place] = std::max<i64>(to.squares[place], math::rank_at<T>(sample, Which, 1));
   };
   constexpr size_t lanes = HWY_LANES(T);
   // Three vectors hold whole pixels, unless they have only one lane.
@@ -207,19 +228,14 @@ void add_extremes(const T* samples, size_t count, i64* ranks) {
   size_t done = 0;
   if (count >= vectors * lanes) {
     Candidates<Which, T> best[vectors];  // NOLINT(modernize-avoid-c-arrays)
-    for (size_t v = 0; v < vectors; ++v) best[v].start(samples + v * lanes);
+    for (size_t v = 0; v < vectors; ++v) best[v].start();
     for (; done + vectors * lanes <= count; done += vectors * lanes) {
       HWY_UNROLL(3)
       for (size_t v = 0; v < vectors; ++v) best[v].add(samples + done + v * lanes);
     }
     HWY_UNROLL(3)
-    for (size_t v = 0; v < vectors; ++v) {
-      std::array<T, Candidates<Which, T>::count * lanes> found;
-      best[v].store(found.data());
-      for (size_t first = 0; first < found.size(); first += lanes) {
-        for (size_t i = 0; i < lanes; ++i) hand_in(v * lanes + i, found[first + i]);
-      }
-    }
+    for (size_t v = 0; v < vectors; ++v)
+      best[v].hand_in([&](size_t lane, T sample) HWY_ATTR { hand_in(v * lanes + lane, sample); });
   }
   for (size_t i = 0; done + i < count; ++i) hand_in(i, samples[done + i]);
 }
@@ -233,9 +249,11 @@ void add_by_place(Statistic statistic, Sample type, const std::byte* bytes, size
       add_terms<Count>(samples, count, std::numeric_limits<Count>::max(), to.totals.data(),
                        [](T sample) HWY_ATTR { return static_cast<Count>(sample != 0 ? 1 : 0); });
     } else if (statistic == Statistic::min) {
-      add_extremes<Statistic::min>(samples, count, to.totals.data());
+      add_extremes<Statistic::min>(samples, count, to);
+    } else if (statistic == Statistic::range) {
+      add_extremes<Statistic::range>(samples, count, to);
     } else if (statistic == Statistic::max) {
-      add_extremes<Statistic::max>(samples, count, to.totals.data());
+      add_extremes<Statistic::max>(samples, count, to);
     } else if constexpr (std::is_integral_v<T>) {
       add_moments(samples, count, statistic, to);
     }

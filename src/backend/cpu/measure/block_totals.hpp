@@ -18,8 +18,8 @@ struct PlaceTotals {
   /// floats.
   void add(math::Statistic statistic, Sample type, const std::byte* samples, std::size_t count);
 
-  std::array<math::i64, period> totals{};  ///< Sums, counts, or the highest `math::rank`.
-  std::array<math::i64, period> squares{};
+  std::array<math::i64, period> totals{};   ///< Sums, counts, or the highest `math::rank`.
+  std::array<math::i64, period> squares{};  ///< Or the highest rank for a range's second value.
 };
 
 class FloatMoments {

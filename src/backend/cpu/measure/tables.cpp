@@ -1,6 +1,7 @@
 #include "backend/cpu/measure/tables.hpp"
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "backend/cpu/chain.hpp"
@@ -96,11 +97,23 @@ int tabulate(const BoundStage& bound, int threads) {
   }
   const int slots = channel_count(stage.work);
   const auto count = stage.work.sample == Sample::u8 ? count_tile<math::u8> : count_tile<math::u16>;
-  threads = useful_threads(bytes_in(bound.source.height, bound.source), rows / slots, threads);
-  parallel_for(rows / slots, threads, [&](std::int64_t tile) {
+  const int tiles = how.tiles_across * how.tiles_down;
+  threads = useful_threads(bytes_in(bound.source.height, bound.source), tiles, threads);
+  parallel_for(tiles, threads, [&](std::int64_t tile) {
     const std::vector<std::uint32_t> counts = count(bound, static_cast<int>(tile));
-    for (int slot = 0; slot < slots; ++slot)
-      make_row(how, &counts[slot * how.bins], row_at(tile * slots + slot));
+    for (int slot = 0; slot < slots; ++slot) {
+      if (!math::has_cells(how)) {
+        make_row(how, &counts[slot * how.bins], row_at(tile * slots + slot));
+        continue;
+      }
+      std::array<float, 256> levels;
+      make_row(how, &counts[slot * how.bins], levels.data());
+      math::for_each_corner(how, static_cast<int>(tile), slot, slots, [&](int row, int corner) {
+        math::u8* const entries = static_cast<math::u8*>(row_at(row)) + corner;
+        for (std::size_t bin = 0; bin < levels.size(); ++bin)
+          entries[4 * bin] = static_cast<math::u8>(levels[bin]);
+      });
+    }
   });
   return threads;
 }

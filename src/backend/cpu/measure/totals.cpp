@@ -61,12 +61,16 @@ class Totals::Part {
   /// Whether each slot has met the most extreme integer, so that no pixel can change the result.
   [[nodiscard]] bool is_settled() const {
     const auto best = static_cast<math::i64>(full_scale(sample_) - lowest_value(sample_));
-    for (int slot = 0; slot < slots_; ++slot) {
-      std::size_t i = slot;
-      while (i < PlaceTotals::period && places_.totals[i] != best) i += slots_;
-      if (i >= PlaceTotals::period) return false;
-    }
-    return true;
+    const auto has_met = [&](const auto& ranks) {
+      for (int slot = 0; slot < slots_; ++slot) {
+        std::size_t i = slot;
+        while (i < PlaceTotals::period && ranks[i] != best) i += slots_;
+        if (i >= PlaceTotals::period) return false;
+      }
+      return true;
+    };
+    return has_met(places_.totals) &&
+           (whole_.statistic_ != Statistic::range || has_met(places_.squares));
   }
 
   void add(const std::byte* pixels, std::size_t count) {
@@ -134,9 +138,10 @@ class Totals::Part {
     math::i64 squares = 0;
     for (std::size_t i = slot; i < PlaceTotals::period; i += slots_) {
       total = is_extreme ? std::max(total, places_.totals[i]) : total + places_.totals[i];
-      squares += places_.squares[i];
+      squares = is_extreme ? std::max(squares, places_.squares[i]) : squares + places_.squares[i];
     }
     cells[0] = total;
+    if (whole_.statistic_ == Statistic::range) cells[1] = squares;
     for (int i = 0; i < 2 && math::is_moment(whole_.statistic_); ++i) {
       cells[At::sum + i] = math::cell_share(total, 0, i);
       cells[At::squares + i] = math::cell_share(squares, 0, i);
@@ -226,7 +231,8 @@ void Totals::finish(std::int64_t pixels, double* values) const {
       if (math::is_moment(statistic_)) {
         values[i] = math::moment<T>(statistic_, &cells_[i * cells_per_slot_], pixels);
       } else if (math::is_extreme(statistic_)) {
-        values[i] = math::value_of_rank<T>(static_cast<math::u32>(cells_[i]), statistic_);
+        values[i] = math::value_of_rank<T>(static_cast<math::u32>(cells_[i]),
+                                           math::extreme_at(statistic_, i));
       } else {
         values[i] = static_cast<double>(cells_[i]);
       }

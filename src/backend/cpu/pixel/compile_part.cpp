@@ -162,17 +162,23 @@ class PartCompiler {
     } else if (instruction.opcode == Opcode::lookup) {
       instruction.picture = stream_for({Stream::Kind::lookup, instruction.immediate});
     } else if (instruction.opcode == Opcode::fetch) {
-      // All fetches from one slot of one picture share a stream.
+      // All fetches of one word of one picture's pixels share a stream, and their numbers.
+      const bool is_of_bytes = instruction.type == Sample::u8;
       const auto is_alike = [&](const Instruction& earlier) {
         return earlier.opcode == Opcode::fetch && earlier.picture == instruction.picture &&
-               earlier.immediate == instruction.immediate;
+               (is_of_bytes || earlier.immediate == instruction.immediate);
       };
       const auto first = static_cast<Value>(std::ranges::find_if(code_, is_alike) - code_.begin());
       instruction.picture = stream_for({Stream::Kind::fetched, first});
-      instruction.immediate = add_number(Number::Kind::last_column, value);
-      for (const auto kind :
-           {Number::Kind::last_row, Number::Kind::column_stride, Number::Kind::row_stride})
-        add_number(kind, value);
+      if (is_of_bytes) instruction.weights[0] = instruction.immediate;
+      const auto known = std::ranges::find_if(part_.numbers, [&](const Number& number) {
+        return number.kind == Number::Kind::last_column && number.value == first;
+      });
+      instruction.immediate = static_cast<int>(known - part_.numbers.begin());
+      if (known != part_.numbers.end()) return instruction;
+      for (const auto kind : {Number::Kind::last_column, Number::Kind::last_row,
+                              Number::Kind::column_stride, Number::Kind::row_stride})
+        add_number(kind, first);
     }
     return instruction;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <type_traits>
 
 #include "image/format.hpp"
 #include "image/view.hpp"
@@ -56,7 +57,37 @@ size_t shuffle_through([[maybe_unused]] const Lookup& lookup, [[maybe_unused]] c
   return i;
 }
 
+// Many lookups, such as a threshold's, have one value in a band of levels and another outside it.
+// Looks up the samples by comparing them with that band, or returns false if there is none.
+bool compare_with_band(const Lookup& lookup, const u8* samples, size_t count, u8* result) {
+  const auto end_of_run = [&](const u8* first) HWY_ATTR {
+    return std::find_if(first, lookup.data() + lookup.size(),
+                        [&](u8 entry) HWY_ATTR { return entry != *first; });
+  };
+  const u8* const first = end_of_run(lookup.data());
+  const u8* const end = end_of_run(first);
+  const u8 outside = lookup[0];
+  if (end == first || std::any_of(end, lookup.data() + lookup.size(),
+                                  [=](u8 entry) HWY_ATTR { return entry != outside; }))
+    return false;
+  const u8 inside = *first;
+  const auto low = static_cast<u8>(first - lookup.data());
+  const auto span = static_cast<u8>(end - first - 1);
+  const hn::ScalableTag<u8> d;
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+    const auto excess =
+        hn::SaturatedSub(hn::Sub(hn::LoadU(d, samples + i), hn::Set(d, low)), hn::Set(d, span));
+    hn::StoreU(hn::IfThenElse(hn::Eq(excess, hn::Zero(d)), hn::Set(d, inside), hn::Set(d, outside)),
+               d, result + i);
+  }
+  for (; i < count; ++i) result[i] = lookup[samples[i]];
+  return true;
+}
+
 void look_up_block(const Lookup& lookup, const u8* samples, size_t count, u8* result) {
+  // Finding the band reads up to 256 entries, which only a long block of samples repays.
+  if (count >= 2048 && compare_with_band(lookup, samples, count, result)) return;
   for (size_t i = shuffle_through(lookup, samples, count, result); i < count; ++i)
     result[i] = lookup[samples[i]];
 }
@@ -132,8 +163,19 @@ class Fetcher {
     } else if (stride == sizeof(T)) {
       std::memcpy(result, first, length * sizeof(T));
     } else {
-      for (std::ptrdiff_t i = 0; i < length; ++i)
-        std::memcpy(result + i, first + i * stride, sizeof(T));
+      // The compiler vectorises the loop for a stride that it knows.
+      const auto copy = [=](auto step) HWY_ATTR {
+        generate(result, 0, length, [=](size_t i) HWY_ATTR {
+          T sample;
+          std::memcpy(&sample, first + static_cast<std::ptrdiff_t>(i) * step, sizeof sample);
+          return sample;
+        });
+      };
+      if (stride == 2 * sizeof(T))
+        return copy(std::integral_constant<std::ptrdiff_t, 2 * sizeof(T)>());
+      if (stride == 4 * sizeof(T))
+        return copy(std::integral_constant<std::ptrdiff_t, 4 * sizeof(T)>());
+      copy(stride);
     }
   }
 

@@ -156,7 +156,8 @@ void Interpreter::run_compiled(Position from, Position to, std::int64_t image_y,
       case Kind::lookup: return bound_.lookups[stream.index].data();
       default:
         const Instruction& read = setup_->program.code[stream.index];
-        return sample_address(bound_.fetched[read.picture], 0, 0, read.immediate);
+        return sample_address(bound_.fetched[read.picture], 0, 0,
+                              read.type == Sample::u8 ? 0 : read.immediate);
     }
   };
   for (std::size_t i = 0; const CompiledPart::Stream& stream : setup_->compiled->streams)

@@ -28,7 +28,8 @@ std::size_t widest_sample_bytes(const Program& program, Format source) {
 
 bool is_plain_table(const PlacedView& picture) {
   constexpr std::int32_t most_side = 1 << 24;  // Floats hold every position up to it.
-  if (picture.format.sample != Sample::f32) return true;
+  if (sample_bytes(picture.format.sample) == 2) return true;
+  if (picture.format.sample == Sample::u8 && pixel_bytes(picture.format) != 4) return false;
   const Extent extent = extent_of(picture, picture.planes[0]);
   return picture.held() == Rect::of(picture.whole) && picture.layout == Layout::interleaved &&
          std::max(picture.width, picture.height) <= most_side &&

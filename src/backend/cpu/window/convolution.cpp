@@ -10,6 +10,7 @@
 #include "backend/cpu/bordered_rows.hpp"
 #include "backend/cpu/filters.hpp"
 #include "backend/cpu/resample/weighted_sums.hpp"
+#include "backend/cpu/window/fourier_convolution.hpp"
 #include "image/format.hpp"
 #include "ir/constant_table.hpp"
 
@@ -81,21 +82,11 @@ struct DoubleSums {
   static constexpr int taps_in_term = 1;
   static constexpr size_t vectors = 2;
 
-  // The offset has more fraction bits than a sum, and those can't change how the sum rounds.
-  DoubleSums(const math::Scaling& scaling, Sample type)
-      : unit(std::ldexp(1, -scaling.last_bits)), result(type) {
-    const int bits = scaling.fraction_bits + scaling.last_bits;
-    const int idle_bits = std::min(scaling.fraction_bits, bits);
-    bias =
-        std::ldexp(static_cast<double>((scaling.offset + (math::i64{1} << bits >> 1)) >> idle_bits),
-                   idle_bits - bits);
-  }
-
   [[nodiscard]] Weight weight_of(const int32_t* weights, int /*count*/) const {
-    return *weights * unit;
+    return *weights * scaling.unit;
   }
   static HWY_INLINE Vector all(double value) { return Doubles::all(value); }
-  [[nodiscard]] HWY_INLINE Vector start() const { return all(bias); }
+  [[nodiscard]] HWY_INLINE Vector start() const { return all(scaling.bias); }
   static HWY_INLINE Vector load(const Term* terms) { return Doubles::load(terms); }
   static HWY_INLINE void add(const Vector& terms, const Vector& weight, Vector& sum) {
     sum.add_product(terms, weight);
@@ -104,9 +95,8 @@ struct DoubleSums {
     store_saturated(sum.floor(), result, row, i);
   }
 
-  double unit;
+  RealScaling scaling;
   Sample result;
-  double bias;
 };
 
 // A term holds a sample and that of the next pixel.
@@ -274,7 +264,8 @@ void convolve_strip(const StripTask& task, const Convolution& convolution) {
   };
   if (!convolution.is_narrow)
     return convolve_with(task, convolution,
-                         DoubleSums(convolution.scaling, task.stage.result.sample), widened(0.0));
+                         DoubleSums{RealScaling(convolution.scaling), task.stage.result.sample},
+                         widened(0.0));
   BorderedRows pairs = widened(int32_t{});
   pairs.after_border = [=](std::byte* row, size_t pixels) HWY_ATTR {
     auto* const terms = reinterpret_cast<int32_t*>(row);
@@ -299,7 +290,7 @@ namespace pixfuse::detail::cpu {
 HWY_EXPORT(convolve_strip);
 
 void filter_strip(const StripTask& task, const Convolution& convolution) {
-  if (convolve_three_by_three(task, convolution)) return;
+  if (convolve_three_by_three(task, convolution) || convolve_by_fourier(task, convolution)) return;
   HWY_DYNAMIC_DISPATCH(convolve_strip)(task, convolution);
 }
 

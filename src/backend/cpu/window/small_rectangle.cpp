@@ -39,25 +39,31 @@ void find_extremes(const Taps& given, size_t count, std::byte* bytes, const void
   std::array<const Key*, 2 * Radius + 1> taps;
   for (size_t k = 0; k < taps.size(); ++k) taps[k] = reinterpret_cast<const Key*>(given[k]);
   auto* const result = reinterpret_cast<Key*>(bytes);
-  for_each_aligned_group(Which == Pass::down ? taps[0] : result, count, hn::Lanes(d),
-                         [=](size_t i) HWY_ATTR {
-                           prefetch_past(upcoming, i * sizeof(Key));
-                           const auto load = [&](size_t k) HWY_ATTR {
-                             const auto loaded = hn::LoadU(d, taps[k] + i);
-                             if constexpr (is_float && Which == Pass::down) {
-                               return float_order(loaded);
-                             } else {
-                               return loaded;
-                             }
-                           };
-                           auto best = load(0);
-                           HWY_UNROLL(10)
-                           for (size_t k = 1; k < taps.size(); ++k)
-                             best = IsGreatest ? hn::Max(best, load(k)) : hn::Min(best, load(k));
-                           if constexpr (is_float && Which == Pass::across)
-                             best = float_order(best);
-                           hn::StoreU(best, d, result + i);
-                         });
+  for_each_aligned_group(
+      Which == Pass::down ? taps[0] : result, count, hn::Lanes(d), [=](size_t i) HWY_ATTR {
+        prefetch_past(upcoming, i * sizeof(Key));
+        // Floats that aren't negative sort as their bits do, and the others in reverse. So their
+        // extreme is one of two extremes of their bits, which is quicker to find than each one's
+        // key.
+        constexpr bool has_bits = is_float && Which == Pass::down;
+        using Order = std::conditional_t<has_bits && !IsGreatest, std::uint32_t, Key>;
+        const hn::Rebind<Order, decltype(d)> ordered;
+        auto most = load_bytes(ordered, taps[0] + i);
+        auto least = most;
+        HWY_UNROLL(10)
+        for (size_t k = 1; k < taps.size(); ++k) {
+          most = hn::Max(most, load_bytes(ordered, taps[k] + i));
+          least = hn::Min(least, load_bytes(ordered, taps[k] + i));
+        }
+        auto best = hn::BitCast(d, IsGreatest ? most : least);
+        if constexpr (has_bits) {
+          const auto first = float_order(hn::BitCast(d, most));
+          const auto second = float_order(hn::BitCast(d, least));
+          best = IsGreatest ? hn::Max(first, second) : hn::Min(first, second);
+        }
+        if constexpr (is_float && Which == Pass::across) best = float_order(best);
+        hn::StoreU(best, d, result + i);
+      });
 }
 
 template <Pass Which, int... Radius>

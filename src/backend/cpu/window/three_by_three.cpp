@@ -81,11 +81,47 @@ void convolve_pair(const RowPair pair, const Kernel kernel) {
   });
 }
 
+// Does `convolve_pair`'s job for a derivative of integers, such as Sobel's: across if `IsAcross`,
+// and otherwise down. Opposite taps have opposite weights, and the two outer differences the same
+// one.
+template <class Source, class Sum, class Result, bool IsAcross>
+void differentiate_pair(const RowPair pair, const Kernel kernel) {
+  const hn::ScalableTag<Sum> d;
+  const auto result = [=](int k) { return reinterpret_cast<Result*>(pair.results[k]); };
+  const auto outer = hn::Set(d, static_cast<Sum>(kernel.weights[8]));
+  const auto inner = hn::Set(d, static_cast<Sum>(kernel.weights[IsAcross ? 5 : 7]));
+  const auto offset = hn::Set(d, static_cast<Sum>(kernel.offset));
+  for_each_aligned_group(result(0), pair.count, hn::Lanes(d), [=](size_t i) HWY_ATTR {
+    pair.fetch_ahead<Source, Result>(i);
+    const auto at = [&](size_t x, size_t y) HWY_ATTR {
+      return load_wide(d, reinterpret_cast<const Source*>(pair.rows[y]) + i + x * kernel.slots);
+    };
+    const auto sum_from = [&](size_t top) HWY_ATTR {
+      const auto rise = [&](size_t k) HWY_ATTR {
+        return IsAcross ? hn::Sub(at(2, top + k), at(0, top + k))
+                        : hn::Sub(at(k, top + 2), at(k, top));
+      };
+      return hn::Add(hn::Add(offset, hn::Mul(inner, rise(1))),
+                     hn::Mul(outer, hn::Add(rise(0), rise(2))));
+    };
+    const auto upper = sum_from(0);
+    store_sum(sum_from(1), d, kernel, result(1) + i);
+    store_sum(upper, d, kernel, result(0) + i);
+  });
+}
+
 using Routine = void (*)(RowPair pair, Kernel kernel);
 
 // A float that isn't finite would add NaN even with no weight, so floats need their very pattern.
 template <class Source, class Sum, class Result>
-Routine routine_for(int taps) {
+Routine routine_for(int taps, const Kernel& kernel) {
+  if constexpr (!std::is_same_v<Sum, float>) {
+    const auto& w = kernel.weights;
+    if (w == std::array{-w[8], 0, w[8], -w[5], 0, w[5], -w[8], 0, w[8]})
+      return differentiate_pair<Source, Sum, Result, true>;
+    if (w == std::array{-w[8], -w[7], -w[8], 0, 0, 0, w[8], w[7], w[8]})
+      return differentiate_pair<Source, Sum, Result, false>;
+  }
   const auto fits = [=](int pattern) {
     return std::is_same_v<Sum, float> ? taps == pattern : (taps & ~pattern) == 0;
   };
@@ -115,13 +151,14 @@ Routine integer_routine(const math::Scaling& scaling, Sample source, Sample resu
   using math::s16, math::u16, math::u8;
   if (source == Sample::u8) {
     if (most > INT16_MAX || kernel.shift != 0 || result == Sample::u16) return nullptr;
-    return result == Sample::u8 ? routine_for<u8, int16_t, u8>(taps)
-                                : routine_for<u8, int16_t, s16>(taps);
+    return result == Sample::u8 ? routine_for<u8, int16_t, u8>(taps, kernel)
+                                : routine_for<u8, int16_t, s16>(taps, kernel);
   }
   if (result == Sample::s16)
-    return source == Sample::u16 ? routine_for<u16, int32_t, s16>(taps)
-                                 : routine_for<s16, int32_t, s16>(taps);
-  return source == Sample::u16 && result == source ? routine_for<u16, int32_t, u16>(taps) : nullptr;
+    return source == Sample::u16 ? routine_for<u16, int32_t, s16>(taps, kernel)
+                                 : routine_for<s16, int32_t, s16>(taps, kernel);
+  return source == Sample::u16 && result == source ? routine_for<u16, int32_t, u16>(taps, kernel)
+                                                   : nullptr;
 }
 
 bool three_by_three_strip(const StripTask& task, const Convolution& convolution) {
@@ -134,7 +171,7 @@ bool three_by_three_strip(const StripTask& task, const Convolution& convolution)
   int taps = 0;
   for (int k = 0; k < 9; ++k) taps |= (kernel.weights[k] & INT32_MAX) != 0 ? 1 << k : 0;
   const Routine routine = work.sample == Sample::f32
-                              ? routine_for<float, float, float>(taps)
+                              ? routine_for<float, float, float>(taps, kernel)
                               : integer_routine(convolution.scaling, work.sample,
                                                 task.stage.result.sample, taps, kernel);
   if (routine == nullptr) return false;

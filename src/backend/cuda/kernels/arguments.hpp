@@ -37,8 +37,6 @@ constexpr int plane_words = 6;
 constexpr int most_words = 828;
 
 constexpr int most_reduce_blocks = 1024;
-/// The threads that work together on one row of a tabulation.
-constexpr int table_members = 256;
 
 struct Arguments {
   // NOLINTBEGIN(modernize-avoid-c-arrays): NVRTC has no <array>.
@@ -90,6 +88,13 @@ struct Arguments {
       math::Mapping mapping;
       Plane maps[2];
       int fill[4];
+      int rows;  ///< The rows in a tile of the result.
+      // The room in shared memory for a tile's source: its rows, and the bytes in each.
+      int box_rows;
+      int box_pitch;
+      /// For columns and for rows: the least and the most that an affine place within a tile
+      /// exceeds its first pixel's by, with 32 fraction bits.
+      long long extents[2][2];
     } warp;
 
     /// For a `Resampling`. Each array has the vertical axis first, as `tables` does.

@@ -65,6 +65,15 @@ PIXFUSE_INLINE Place place_of(const Arguments& args, int x, int y, float column,
   return {along(x, column, args.words[First]), along(y, row, args.words[First + 1])};
 }
 
+/// The pixel that a `fetch` reads from a table, whose column is an integer sample.
+template <int First>
+PIXFUSE_INLINE Place place_in_table(const Arguments& args, int column, float row) {
+  constexpr auto reach = static_cast<int>(math::Reach::absolute);
+  constexpr auto edge = static_cast<int>(math::Edge::replicate);
+  return {lesser(greater(column, 0), args.words[First] - 1),
+          place_of<First, reach, edge>(args, 0, 0, 0, row).y};
+}
+
 template <class Picture, int First, int Slot, int EdgeValue>
 PIXFUSE_INLINE auto fetch(const Arguments& args, Place place) {
   using T = typename Picture::Sample;
@@ -75,13 +84,16 @@ PIXFUSE_INLINE auto fetch(const Arguments& args, Place place) {
   };
   if (static_cast<math::Edge>(EdgeValue) == math::Edge::constant && !place.is_inside())
     return math::Wide<T>{0};
-  const i64 offset =
-      static_cast<u32>(place.y) * field(1) +
-      static_cast<u32>(place.x) * (Picture::dense ? Picture::element_bytes : field(2)) +
-      Slot % Picture::plane_slots * Picture::sample_bytes;
-  const u8* const address =
-      reinterpret_cast<const u8*>(field(0)) + offset;  // NOLINT(performance-no-int-to-ptr)
-  if constexpr (Picture::alignment >= Picture::sample_bytes) {
+  const u8* const corner =
+      reinterpret_cast<const u8*>(field(0));  // NOLINT(performance-no-int-to-ptr)
+  const u8* const row = Picture::below(corner, place.y, field(1));
+  const u8* const pixel = Picture::dense ? advanced(row, place.x, Picture::element_bytes)
+                                         : row + static_cast<u32>(place.x) * field(2);
+  const u8* const address = pixel + Slot % Picture::plane_slots * Picture::sample_bytes;
+  if constexpr (Picture::has_vector_pixels && Picture::element_bytes == 4) {
+    // The fetches of one pixel's slots then share a load.
+    return unpack<T>(__ldg(reinterpret_cast<const u32*>(pixel)), Slot);
+  } else if constexpr (Picture::alignment >= Picture::sample_bytes) {
     return math::Wide<T>{__ldg(reinterpret_cast<const T*>(address))};
   } else {
     return read_unaligned<T>(address);

@@ -17,11 +17,10 @@ PIXFUSE_INLINE math::Wide<T> read_unaligned(const u8* address) {
 template <class Source>
 PIXFUSE_INLINE Pixel<Source> read_pixel(const Arguments& args, int x, int y) {
   using T = typename Source::Sample;
-  constexpr int bytes = Source::element_bytes;
-  if constexpr (Source::dense && !Source::planar && Source::alignment == 16 && bytes >= 4 &&
-                widest_access(bytes) == bytes) {
+  if constexpr (Source::has_vector_pixels) {
     Run<Source, 1> whole;
-    read_words<bytes>(Source::address(Source::planes_to_read(args), 0, x, y), whole.word[0]);
+    read_words<Source::element_bytes>(Source::address(Source::planes_to_read(args), 0, x, y),
+                                      whole.word[0]);
     return whole.pixel(0);
   } else {
     Pixel<Source> pixel;
@@ -36,6 +35,27 @@ PIXFUSE_INLINE Pixel<Source> read_pixel(const Arguments& args, int x, int y) {
     }
     return pixel;
   }
+}
+
+/// Reads `Bytes` bytes that start `skip` bytes into the word at `aligned`. It loads only the words
+/// that hold some of them, which may reach up to three bytes past them on either side.
+template <int Bytes>
+PIXFUSE_INLINE void read_shifted(const u8* aligned, u32 skip, u32* shifted) {
+  constexpr int count = ceil_div(Bytes, 4);
+  const u32* const words = reinterpret_cast<const u32*>(aligned);
+  PIXFUSE_UNROLL
+  for (int w = 0; w < count; ++w) {
+    const bool needs_next = w + 1 < count || static_cast<int>(skip) > 4 * count - Bytes;
+    shifted[w] = __funnelshift_r(__ldg(words + w), needs_next ? __ldg(words + w + 1) : 0, 8 * skip);
+  }
+}
+
+/// As the other `read_shifted`, from any address in a surface where a pixel starts.
+template <class Source, int Bytes>
+PIXFUSE_INLINE void read_shifted(const u8* address, u32* shifted) {
+  constexpr bool is_whole = Source::alignment >= 4 && Source::element_bytes % 4 == 0;
+  const u32 skip = is_whole ? 0 : reinterpret_cast<u64>(address) % 4;
+  read_shifted<Bytes>(address - skip, skip, shifted);
 }
 
 /// The pixel of a constant border that has a value for each slot, given as bits in `fill`.

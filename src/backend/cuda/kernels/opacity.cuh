@@ -9,14 +9,26 @@
 
 namespace pixfuse::kernels {
 
+// The cell is read through the L1 cache, since a trip to memory would delay every block. A block
+// that misses another multiprocessor's report only does needless work.
+
 PIXFUSE_INLINE void report_translucent(const Arguments& args) {
-  *static_cast<volatile u64*>(args.reduce.cells) = 1;
+  if (*args.reduce.cells == 0) *args.reduce.cells = 1;
+}
+
+/// Reports if the kernel watches alpha, and some isn't opaque. `common` has the bits that are set
+/// in all of some words, each of which starts with an 8-bit pixel and holds whole pixels.
+template <class Spec>
+PIXFUSE_INLINE void watch_alpha(const Arguments& args, u32 common) {
+  if constexpr (Spec::watched_slot >= 0) {
+    if constexpr (Spec::Work::slots == 2) common &= common >> 16;
+    if ((common >> 8 * Spec::watched_slot & 255) != 255) report_translucent(args);
+  }
 }
 
 /// The whole block must call this, and all its threads get the same answer.
 PIXFUSE_INLINE bool is_found_translucent(const Arguments& args) {
-  const bool is_found = thread_index() == 0 && *static_cast<volatile u64*>(args.reduce.cells) != 0;
-  return __syncthreads_or(is_found ? 1 : 0) != 0;
+  return __syncthreads_or(thread_index() == 0 && *args.reduce.cells != 0 ? 1 : 0) != 0;
 }
 
 /// Each thread of a fallback's block that had work calls this at its end.

@@ -37,6 +37,10 @@ struct Surface : Pixels {
   static constexpr int alignment = Alignment;
   static constexpr bool layered = Layered;
   static constexpr bool is_texture = false;
+  /// Whether one access of 4, 8 or 16 bytes moves a whole pixel.
+  static constexpr bool has_vector_pixels =
+      Dense && !Pixels::planar && Alignment == 16 && Pixels::element_bytes >= 4 &&
+      widest_access(Pixels::element_bytes) == Pixels::element_bytes;
 
   static PIXFUSE_INLINE const Plane* planes_to_read(const Arguments& args) {
     return IsOther ? args.other : args.source;
@@ -54,9 +58,19 @@ struct Surface : Pixels {
 
   static PIXFUSE_INLINE u8* address(const Plane* planes, int index, i64 x, int y) {
     const Plane rows = plane(planes, index);
-    // A row's number is never negative, and an unsigned product takes one instruction less.
-    return rows.data + x * (Dense && !Mirrored ? Pixels::element_bytes : rows.pixel_stride) +
-           static_cast<u32>(y) * rows.row_stride;
+    return below(rows.data, y, rows.row_stride) +
+           x * (Dense && !Mirrored ? Pixels::element_bytes : rows.pixel_stride);
+  }
+
+  /// The address that lies `y` rows below another.
+  template <class Byte>
+  static PIXFUSE_INLINE Byte* below(Byte* address, int y, i64 row_stride) {
+    if constexpr (Alignment == 16) {
+      return advanced(address, y, static_cast<int>(row_stride));
+    } else {
+      // A row's number is never negative, and an unsigned product takes one instruction less.
+      return address + static_cast<u32>(y) * row_stride;
+    }
   }
 
   static PIXFUSE_INLINE u8* sample_address(const Plane* planes, int slot, int x, int y) {
@@ -90,6 +104,13 @@ PIXFUSE_INLINE int mix_bytes(u32 bytes, u32 w0, u32 w1, u32 w2, u32 w3) {
   return static_cast<int>(dot_bytes(bytes, w0 | w1 << 16, w2 | w3 << 16, 16384) >> 15);
 }
 
+/// Computes `math::widen` on one of a pixel's packed bytes, with one instruction fewer for the
+/// integer unit. The byte becomes the low bits of 2^23.
+PIXFUSE_INLINE float widen_byte(u32 bytes, int slot) {
+  return math::from_bits<f32>(static_cast<int>(__byte_perm(bytes, 0x4b000000, 0x7440 + slot))) -
+         0x1p23F;
+}
+
 /// The pixel that has the sample with these bits in every slot.
 template <class Pixels>
 PIXFUSE_INLINE Pixel<Pixels> flat_pixel(int bits) {
@@ -110,6 +131,15 @@ PIXFUSE_INLINE Pixel<Pixels> pixel_in(const u8* memory) {
   return pixel;
 }
 
+/// Writes an interleaved pixel to an address that is aligned for its samples.
+template <class Pixels>
+PIXFUSE_INLINE void put_pixel(const Pixel<Pixels>& pixel, u8* memory) {
+  using T = typename Pixels::Sample;
+  PIXFUSE_UNROLL
+  for (int s = 0; s < Pixels::slots; ++s)
+    reinterpret_cast<T*>(memory)[s] = static_cast<T>(pixel.slot[s]);
+}
+
 /// Extracts sample `index` from the samples packed into `word`.
 template <class T>
 PIXFUSE_INLINE math::Wide<T> unpack(u32 word, int index) {
@@ -119,6 +149,26 @@ PIXFUSE_INLINE math::Wide<T> unpack(u32 word, int index) {
     return static_cast<T>(word >> (16 * index));
   } else {
     return math::from_bits<T>(static_cast<int>(word));
+  }
+}
+
+/// The pixel of 8-bit samples that has slot `s` in byte `s` of a word.
+template <class Pixels>
+PIXFUSE_INLINE Pixel<Pixels> unpacked(u32 word) {
+  Pixel<Pixels> pixel;
+  PIXFUSE_UNROLL
+  for (int s = 0; s < Pixels::slots; ++s) pixel.slot[s] = unpack<u8>(word, s);
+  return pixel;
+}
+
+/// Packs the top bytes of up to four sums into a word. Its other bytes are arbitrary.
+template <int Count>
+PIXFUSE_INLINE u32 top_bytes(const u32 (&sums)[Count]) {
+  const u32 low = __byte_perm(sums[0], sums[lesser(1, Count - 1)], 0x73);
+  if constexpr (Count == 4) {
+    return __byte_perm(low, __byte_perm(sums[2], sums[3], 0x73), 0x5410);
+  } else {
+    return Count == 3 ? __byte_perm(low, sums[Count - 1], 0x710) : low;
   }
 }
 

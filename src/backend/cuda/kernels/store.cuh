@@ -11,18 +11,35 @@ namespace pixfuse::kernels {
 template <class Target>
 PIXFUSE_INLINE void write_pixel(const Arguments& args, const Pixel<Target>& pixel, int x, int y) {
   using T = typename Target::Sample;
-  PIXFUSE_UNROLL
-  for (int s = 0; s < Target::slots; ++s) {
-    u8* const address = Target::sample_address(args.target, s, x, y);
-    if constexpr (Target::alignment >= Target::sample_bytes) {
-      *reinterpret_cast<T*>(address) = static_cast<T>(pixel.slot[s]);
-    } else {
-      PIXFUSE_UNROLL
-      for (int b = 0; b < Target::sample_bytes; ++b) {
-        address[b] = static_cast<u8>(math::to_bits(pixel.slot[s]) >> (8 * b));
+  if constexpr (Target::has_vector_pixels) {
+    write_words<Target::element_bytes>(Run<Target, 1>::of([&](int /*p*/) { return pixel; }).word[0],
+                                       Target::address(args.target, 0, x, y));
+  } else {
+    PIXFUSE_UNROLL
+    for (int s = 0; s < Target::slots; ++s) {
+      u8* const address = Target::sample_address(args.target, s, x, y);
+      if constexpr (Target::alignment >= Target::sample_bytes) {
+        *reinterpret_cast<T*>(address) = static_cast<T>(pixel.slot[s]);
+      } else {
+        PIXFUSE_UNROLL
+        for (int b = 0; b < Target::sample_bytes; ++b) {
+          address[b] = static_cast<u8>(math::to_bits(pixel.slot[s]) >> (8 * b));
+        }
       }
     }
   }
+}
+
+/// Runs the store program on the pixel of a filter's result that goes to (x, y) of the target.
+template <class Spec>
+PIXFUSE_INLINE Pixel<typename Spec::Target> stored_pixel(const Arguments& args,
+                                                         const Pixel<typename Spec::Result>& pixel,
+                                                         int x, int y) {
+  Pixel<typename Spec::Other> other{};
+  if constexpr (Spec::stores_other) other = read_pixel<typename Spec::Other>(args, x, y);
+  Pixel<typename Spec::Target> stored;
+  Spec::Store::apply(args, x, y, pixel.slot, pixel.bytes(), stored.slot, other.slot);
+  return stored;
 }
 
 /// Runs the store program on one pixel of a filter's result, and writes it. If the stage stores
@@ -35,10 +52,7 @@ PIXFUSE_INLINE void store_pixel(const Arguments& args, const Pixel<typename Spec
     y = (y - args.region.y) * args.region.step_y;
     if (x < 0 || y < 0 || x >= args.target_width || y >= args.target_height) return;
   }
-  Pixel<typename Spec::Other> other{};
-  if constexpr (Spec::stores_other) other = read_pixel<typename Spec::Other>(args, x, y);
-  Pixel<typename Spec::Target> stored;
-  Spec::Store::apply(args, x, y, pixel.slot, pixel.bytes(), stored.slot, other.slot);
+  const Pixel<typename Spec::Target> stored = stored_pixel<Spec>(args, pixel, x, y);
   if constexpr (Spec::Target::is_texture) {
     write_texel(args.target[0], stored, x, y);
   } else {

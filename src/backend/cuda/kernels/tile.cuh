@@ -79,7 +79,7 @@ class Tile {
     load_single_pixels<Batch>(begin, end);
     finish_copies();
     __syncthreads();
-    if constexpr (Spec::watched_slot >= 0) watch_alpha();
+    if constexpr (Spec::watched_slot >= 0) watch_alpha<Spec>(args_, common_bits());
   }
 
   int left;
@@ -103,8 +103,9 @@ class Tile {
   static constexpr int rounds = ceil_div(loaded_rows, rows_at_once);
   static constexpr int unrolled_rounds = rounds <= 16 ? rounds : 4;
 
-  // Reports if any of the tile's 8-bit pixels isn't opaque.
-  PIXFUSE_INLINE void watch_alpha() const {
+  // The bits that are set in all words of the thread's share of the tile's 8-bit pixels. Only
+  // alpha's are meaningful.
+  [[nodiscard]] PIXFUSE_INLINE u32 common_bits() const {
     constexpr int per_vector = 16 / pixel_bytes;
     const int vectors = width / per_vector;
     const int rows = height + 2 * Spec::radius_y;
@@ -116,14 +117,13 @@ class Tile {
       read_words<16>(at(i % most_vectors * per_vector, i / most_vectors - Spec::radius_y), words);
       if (i % most_vectors < vectors) common &= words[0] & words[1] & words[2] & words[3];
     }
-    u32 alpha = (pixel_bytes == 2 ? common & common >> 16 : common) >> 8 * Spec::watched_slot & 255;
+    u32 alpha = 255;
     for (int y = thread_index() - Spec::radius_y; y < rows - Spec::radius_y; y += Spec::threads) {
       for (int x = -Spec::radius_x; x < 0; ++x) alpha &= at(x, y)[Spec::watched_slot];
       for (int x = vectors * per_vector; x < width + Spec::radius_x; ++x)
         alpha &= at(x, y)[Spec::watched_slot];
     }
-    if (__syncthreads_or(alpha != 255 ? 1 : 0) != 0 && thread_index() == 0)
-      report_translucent(args_);
+    return common & alpha * 0x01010101;
   }
 
   // For each row of the tile, the source row that it shows, or `math::outside`.

@@ -1,6 +1,6 @@
 #pragma once
 
-// Measures one number for each channel: a sum, mean, standard deviation, minimum, maximum or count.
+// Measures each channel: its sum, mean, standard deviation, minimum, maximum, range or count.
 // Each warp takes tiles of `Stretches` in turn, and the last block to finish writes the results.
 //
 // A lane's 32-bit sums cover one tile, of at most 2^8 samples a channel, and are then added to
@@ -43,22 +43,26 @@ template <class Spec>
 PIXFUSE_INLINE void reduce_to_extremes(const Arguments& args) {
   using T = typename Spec::Work::Sample;
   constexpr auto statistic = static_cast<Statistic>(Spec::statistic);
-  constexpr int slots = Spec::Work::slots;
-  u32 best[slots] = {};
+  constexpr int each = statistic == Statistic::range ? 2 : 1;
+  constexpr int count = Spec::Work::slots * each;
+  u32 best[count] = {};
   for_each_tile<Spec>(args, [&](Stretches<Spec>& stretches, int x) {
     for_each_sample(args, stretches, x, [&](int slot, auto sample, int /*place*/) {
-      best[slot] = greater(best[slot], math::rank<T>(sample, statistic));
+      PIXFUSE_UNROLL
+      for (int i = slot * each; i < (slot + 1) * each; ++i)
+        best[i] = greater(best[i], math::rank_at<T>(sample, statistic, i));
     });
   });
-  i64 ranks[slots];
+  i64 ranks[count];
   PIXFUSE_UNROLL
-  for (int s = 0; s < slots; ++s) ranks[s] = best[s];
+  for (int i = 0; i < count; ++i) ranks[i] = best[i];
   const i64 rank = over_block<Spec, Highest>(ranks);
-  if (warp_index() < slots && lane_index() == 0)
+  if (warp_index() < count && lane_index() == 0)
     atomicMax(args.reduce.cells + warp_index(), static_cast<u64>(rank));
-  if (!is_last_block(args, slots) || thread_index() >= slots) return;
+  if (!is_last_block(args, count) || thread_index() >= count) return;
   const u64 found = reinterpret_cast<const u64*>(shared_memory())[thread_index()];
-  values_of(args)[thread_index()] = math::value_of_rank<T>(static_cast<u32>(found), statistic);
+  values_of(args)[thread_index()] =
+      math::value_of_rank<T>(static_cast<u32>(found), math::extreme_at(statistic, thread_index()));
 }
 
 /// Adds the block's sums of integers, and of their squares, to the grid's cells.

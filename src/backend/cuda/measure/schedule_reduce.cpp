@@ -27,7 +27,9 @@ constexpr std::int64_t most_block_pixels = std::int64_t{1} << 29;
 // needs.
 std::int64_t set_up_histogram(PendingSchedule& pending, int bins) {
   const int counters = pending.stage.value_count();
-  const int room = pending.most_shared_bytes() / 4;
+  // More shared memory leaves less cache, so it is taken only to spare passes over the picture.
+  const bool is_large = 4 * counters > pending.most_shared_bytes();
+  const int room = (is_large ? pending.chip_shared_bytes() : pending.most_shared_bytes()) / 4;
   const auto slices = static_cast<int>(ceil_div(counters, room));
   const auto slice = static_cast<int>(ceil_div(counters, slices));
   const int copies = std::min(room / slice, tuning::histogram_copies);

@@ -24,8 +24,15 @@ void schedule_map(PendingSchedule& pending) {
                                kernel.other ? pixel_bytes(kernel.other->format) : 0});
   const bool is_heavy = pending.has_heavy_load();
   const int length = run_length(is_heavy ? 0 : tuning::map_run_bytes, widest);
+  // Where arithmetic takes as long as memory does, many short threads overlap the two best.
+  const int cost = pending.stage.load.cost();
+  const bool is_busy =
+      cost >= tuning::map_least_busy_cost && cost <= tuning::map_most_busy_cost && widest <= 4;
+  if (is_busy && !pending.stage.load.has(Opcode::fetch))
+    kernel.resident_blocks = tuning::map_busy_resident_blocks;
   pending.read_stretches(
-      length, is_heavy ? 1 : std::max(tuning::map_bytes_in_flight / (length * widest), 1));
+      length,
+      is_heavy || is_busy ? 1 : std::max(tuning::map_bytes_in_flight / (length * widest), 1));
   const int staging_bytes = pending.store_runs_of(length);
 
   const int warps = kernel.threads / warp_lanes;

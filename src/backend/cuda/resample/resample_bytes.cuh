@@ -83,11 +83,13 @@ class ByteResampler {
                                Tile<Spec>::bytes + warps * warp_bytes);
     const u8* const column = Tile<Spec>::at((origin & 15) + lane_index() * Spec::unit, 0);
     PIXFUSE_NO_UNROLL
-    for (int y = top + 2 * warp_index(); y < bottom; y += 2 * warps) {
+    for (int y = top + 2 * uniform_warp_index(); y < bottom; y += 2 * warps) {
       lane.sum_down(y / 2, column + (Down::start(args, y / 2) - first_row) * Tile<Spec>::pitch);
       __syncwarp();
-      PIXFUSE_NO_UNROLL
-      for (int row = 0; row < lesser(2, bottom - y); ++row) store(lane.sum_across(row), y + row);
+      PIXFUSE_UNROLL_BY(Spec::unrolled_rows)
+      for (int row = 0; row < 2; ++row) {
+        if (y + row < bottom) store(lane.sum_across(row), y + row);
+      }
       __syncwarp();
     }
   }

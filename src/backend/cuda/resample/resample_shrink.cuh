@@ -2,14 +2,27 @@
 
 // Weighted sums for a resize that shrinks the height a lot, and so does little but read. A block
 // makes part of one row of the result. Each thread sums 16 bytes of the source's rows down,
-// whatever pixels they belong to, into shared memory. Then a thread sums across for each result.
+// whatever pixels they belong to, into shared memory. Then a thread sums across for each sample
+// of the result, with weights that were copied to shared memory while the rows were on their way.
 //
 // The source is interleaved and dense, no load program or alpha's weight applies, and the border
 // replicates.
 
+#include "backend/cuda/kernels/opacity.cuh"
 #include "backend/cuda/resample/resample.cuh"
 
 namespace pixfuse::kernels {
+
+/// Adds four bytes of each of two rows to four narrow sums. `weights` has the first row's weight in
+/// its low half.
+PIXFUSE_INLINE void add_two_rows(u32 first, u32 second, u32 weights, int* sums) {
+  PIXFUSE_UNROLL
+  for (int i = 0; i < 4; i += 2) {
+    const u32 bytes = __byte_perm(first, second, i == 0 ? 0x5140 : 0x7362);
+    sums[i] = weigh_bytes<false>(weights, bytes, sums[i]);
+    sums[i + 1] = weigh_bytes<true>(weights, bytes, sums[i + 1]);
+  }
+}
 
 template <class Spec>
 class Shrinker {
@@ -52,6 +65,7 @@ class Shrinker {
       for (int i = 0; i < length; ++i) anchors[i] = How::anchor(run.pixel(i).slot[0]);
     }
     typename How::Sum sums[length] = {};
+    u32 common = ~0U;
     PIXFUSE_NO_UNROLL
     for (int first = 0; first < taps; first += Batch) {
       Load loads[Batch];
@@ -63,9 +77,15 @@ class Shrinker {
         weights[k] = select(tap == first + k, line.weight(tap), 0);
       }
       PIXFUSE_UNROLL
-      for (int k = 0; k < Batch; k += 2)
-        add_two(loads[k].finish(), loads[k + 1].finish(), weights + k, anchors, sums);
+      for (int k = 0; k < Batch; k += 2) {
+        const auto upper = loads[k].finish();
+        const auto lower = loads[k + 1].finish();
+        add_two(upper, lower, weights + k, anchors, sums);
+        PIXFUSE_UNROLL
+        for (int w = 0; w < 4; ++w) common &= upper.word[0][w] & lower.word[0][w];
+      }
     }
+    watch_alpha<Spec>(args, common);
     u32 words[length];
     PIXFUSE_UNROLL
     for (int i = 0; i < length; ++i)
@@ -77,15 +97,14 @@ class Shrinker {
   static PIXFUSE_INLINE void add_two(const Run<Samples, length>& upper,
                                      const Run<Samples, length>& lower, const int* weights,
                                      const typename How::Term* anchors, typename How::Sum* sums) {
-    PIXFUSE_UNROLL
-    for (int i = 0; i < length; ++i) {
-      if constexpr (Spec::is_narrow) {
-        const u32 both = __byte_perm(weights[0], weights[1], 0x5410);
-        const u32 bytes =
-            __byte_perm(upper.word[0][i / 4], lower.word[0][i / 4], i % 4 < 2 ? 0x5140 : 0x7362);
-        sums[i] = i % 2 == 0 ? weigh_bytes<false>(both, bytes, sums[i])
-                             : weigh_bytes<true>(both, bytes, sums[i]);
-      } else {
+    if constexpr (Spec::is_narrow) {
+      PIXFUSE_UNROLL
+      for (int w = 0; w < 4; ++w)
+        add_two_rows(upper.word[0][w], lower.word[0][w],
+                     __byte_perm(weights[0], weights[1], 0x5410), sums + 4 * w);
+    } else {
+      PIXFUSE_UNROLL
+      for (int i = 0; i < length; ++i) {
         sums[i] = How::add(sums[i], math::from_bits<T>(weights[0]),
                            How::term(upper.pixel(i).slot[0]), anchors[i]);
         sums[i] = How::add(sums[i], math::from_bits<T>(weights[1]),
@@ -98,6 +117,7 @@ class Shrinker {
 template <class Spec>
 PIXFUSE_INLINE void resample_shrink(const Arguments& args) {
   using Sums = Resampler<Spec>;
+  using How = typename Sums::How;
   constexpr int length = 16 / sizeof(typename Sums::T);
   const int left =
       static_cast<int>(block_index(args) % args.tiles_across) * args.filter.resample.span;
@@ -109,18 +129,37 @@ PIXFUSE_INLINE void resample_shrink(const Arguments& args) {
   const int origin = sample_of(AxisLine(args, 1, left).first) & -length;
   const int end = sample_of(AxisLine(args, 1, right - 1).first + args.filter.resample.taps[1] - 1) +
                   Sums::slots;
-  auto* const terms = reinterpret_cast<typename Sums::How::Term*>(shared_memory());
+  // Shared memory holds the lines of the block's results, then those results, then the terms.
+  const int line_words = 2 + args.filter.resample.taps[1];
+  auto* const lines = reinterpret_cast<int*>(shared_memory());
+  int* const results = lines + args.filter.resample.span * line_words;
+  auto* const terms = reinterpret_cast<typename How::Term*>(
+      lines + ceil_div(args.filter.resample.span * (line_words + Sums::slots), 4) * 4);
+  const int* const table = args.tables[1] + i64{left} * line_words;
+  for (int i = thread_index(); i < (right - left) * line_words; i += Spec::threads)
+    start_word_copy(table + i, lines + i);
   for (int own = thread_index() * length; origin + own < end; own += Spec::threads * length)
     Shrinker<Spec>::sum_down(args, origin + own, y, terms + own);
+  finish_copies();
   __syncthreads();
-  for (int x = left + thread_index(); x < right; x += Spec::threads) {
-    Sums::template sum_across<1>(args, x, y, [&](int /*row*/, int column) {
-      typename Sums::Terms pixel;
-      PIXFUSE_UNROLL
-      for (int s = 0; s < Sums::slots; ++s) pixel.slot[s] = terms[sample_of(column) - origin + s];
-      return pixel;
-    });
+
+  for (int i = thread_index(); i < (right - left) * Sums::slots; i += Spec::threads) {
+    const int* const line = lines + i / Sums::slots * line_words;
+    const auto term = [&, first = line[0], slot = i % Sums::slots - origin](int tap) {
+      return terms[sample_of(first + tap) + slot];
+    };
+    const auto anchor = Spec::has_anchors ? How::anchor(term(line[1])) : 0;
+    typename How::Sum sum = 0;
+    PIXFUSE_UNROLL_BY(8)
+    for (int tap = 0; tap < line_words - 2; ++tap)
+      sum = How::add(sum, math::from_bits<typename Sums::T>(line[2 + tap]), term(tap), anchor);
+    results[i] = math::to_bits(
+        How::template sample<typename Spec::Result::Sample>(How::total(sum, anchor), args.scaling));
   }
+  __syncthreads();
+  for (int x = left + thread_index(); x < right; x += Spec::threads)
+    store_pixel<Spec>(args, fill_pixel<typename Spec::Result>(results + (x - left) * Sums::slots),
+                      x, y);
 }
 
 }  // namespace pixfuse::kernels

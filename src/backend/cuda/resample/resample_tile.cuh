@@ -1,164 +1,246 @@
 #pragma once
 
-// Weighted sums down and then across, for any sample type, where neither axis has more than
-// `Spec::taps` taps. A block makes a tile. Each warp sums a row of it down into shared memory, and
-// each thread then sums across for one column, so both keep their weights in registers.
+// Weighted averages down and then across, for any sample type, with at most `Spec::down_taps` and
+// `Spec::across_taps` taps. A block loads the tile that its results need, and a warp takes one row
+// of results at a time. Each lane sums groups of four samples down, and leaves the terms in the
+// warp's own shared memory. Then it sums across for one pixel in each of `Spec::strips` strips of
+// 32 columns, whose weights stay in its registers.
 
+#include "backend/cuda/kernels/pixel_store.cuh"
+#include "backend/cuda/kernels/tile.cuh"
 #include "backend/cuda/resample/resample.cuh"
 
 namespace pixfuse::kernels {
+
+/// One result's weights along an axis. Those past its last are 0.
+template <int Taps>
+struct TapWeights {
+  PIXFUSE_INLINE void read(const Arguments& args, int axis, int result) {
+    const AxisLine line(args, axis, result);
+    const int last = args.filter.resample.taps[axis] - 1;
+    first = line.first;
+    anchor = line.anchor();
+    PIXFUSE_UNROLL
+    for (int k = 0; k < Taps; ++k) values[k] = k + 1 < Taps || k == last ? line.weight(k) : 0;
+  }
+
+  int first;
+  int anchor;
+  int values[Taps];
+};
 
 template <class Spec>
 class TileResampler {
   using Sums = Resampler<Spec>;
   using How = typename Sums::How;
+  using T = typename Sums::T;
+  using Term = typename How::Term;
+  using Sum = typename How::Sum;
   using Terms = typename Sums::Terms;
+  using Group = Run<Format<T, 1>, 4>;
   static constexpr int slots = Sums::slots;
-  static constexpr int taps = Spec::taps;
-
-  // One result's weights along an axis. Taps past its last repeat that, with a weight of 0.
-  struct Weights {
-    PIXFUSE_INLINE Weights(const Arguments& args, int axis, int result) {
-      const AxisLine line(args, axis, result);
-      anchor = line.anchor();
-      PIXFUSE_UNROLL
-      for (int k = 0; k < taps; ++k) {
-        const int tap = lesser(k, args.filter.resample.taps[axis] - 1);
-        places[k] = line.first + tap;
-        values[k] = tap == k ? line.weight(tap) : 0;
-      }
-    }
-
-    PIXFUSE_INLINE void sum(const Terms (&terms)[taps], typename How::Sum* sums) const {
-      Terms anchors = {};
-      if constexpr (Spec::has_anchors) {
-        anchors = terms[0];
-        PIXFUSE_UNROLL
-        for (int k = 1; k < taps; ++k) {
-          PIXFUSE_UNROLL
-          for (int s = 0; s < slots; ++s)
-            anchors.slot[s] = select(k == anchor, terms[k].slot[s], anchors.slot[s]);
-        }
-        anchors = Sums::anchors_of(anchors);
-      }
-      PIXFUSE_UNROLL
-      for (int k = 0; k < taps; ++k) Sums::add(sums, values[k], terms[k], anchors);
-      Sums::add_anchors(sums, anchors);
-    }
-
-    int anchor;
-    int places[taps];
-    int values[taps];
-  };
+  static constexpr int warps = Spec::threads / warp_lanes;
+  static constexpr int pitch = Tile<Spec>::pitch;
+  static constexpr int terms_bytes = 4 * slots * Spec::span;
 
  public:
-  PIXFUSE_INLINE explicit TileResampler(const Arguments& args)
-      : args_(args),
-        left_(static_cast<int>(block_index(args) % args.tiles_across) * args.filter.resample.span),
-        top_(static_cast<int>(block_index(args) / args.tiles_across) * args.filter.resample.rows),
-        right_(lesser(left_ + args.filter.resample.span, args.result_width)),
-        rows_(lesser(args.filter.resample.rows, args.result_height - top_)),
-        first_(AxisLine(args, 1, left_).first),
-        columns_(AxisLine(args, 1, right_ - 1).first + args.filter.resample.taps[1] - first_) {}
+  static PIXFUSE_INLINE void run(const Arguments& args) {
+    const int left =
+        static_cast<int>(block_index(args) % args.tiles_across) * args.filter.resample.span;
+    const int top =
+        static_cast<int>(block_index(args) / args.tiles_across) * args.filter.resample.rows;
+    const int right = lesser(left + args.filter.resample.span, args.result_width);
+    const int bottom = lesser(top + args.filter.resample.rows, args.result_height);
+    const int first_column = AxisLine(args, 1, left).first;
+    const int origin = first_column & -Spec::granule;
+    const int columns = AxisLine(args, 1, right - 1).first + Spec::across_taps - origin;
+    const int first_row = AxisLine(args, 0, top).first;
+    const Tile<Spec> tile(args, origin, first_row, columns,
+                          AxisLine(args, 0, bottom - 1).first + Spec::down_taps - first_row);
+    TapWeights<Spec::across_taps> across[Spec::strips];
+    PIXFUSE_UNROLL
+    for (int i = 0; i < Spec::strips; ++i)
+      across[i].read(args, 1, lesser(left + i * warp_lanes + lane_index(), right - 1));
+    tile.load();
 
-  PIXFUSE_INLINE void sum_down() const {
+    u8* const terms = shared_memory() + Tile<Spec>::bytes + warp_index() * terms_bytes;
+    const PixelStore<Spec> store(args, shared_memory() + Tile<Spec>::bytes + warps * terms_bytes,
+                                 left, right);
+    const int first_sample = ((first_column - origin) * slots & -4) + 4 * lane_index();
+    const Columns all{across, terms, origin, first_sample, columns * slots};
+    int y = top + uniform_warp_index();
+    if constexpr (may_hurry) {
+      PIXFUSE_NO_UNROLL
+      while (y < bottom && make_row<true>(args, all, store, first_row, y)) y += warps;
+    }
     PIXFUSE_NO_UNROLL
-    for (int row = warp_index(); row < rows_; row += Spec::threads / warp_lanes) {
-      Weights weights(args_, 0, top_ + row);
-      const bool is_inside = first_ >= 0 && first_ + columns_ <= args_.width &&
-                             weights.places[0] >= 0 && weights.places[taps - 1] < args_.height;
-      if (is_inside) {
-        sum_row<taps * slots <= 6    ? 4
-                : taps * slots <= 16 ? 2
-                                     : 1>(
-            row, weights,
-            [&](int x, int y) {
-              return transform<typename Spec::Load, typename Spec::Work>(
-                  args_, read_pixel<typename Spec::Source>(args_, x, y));
-            },
-            [](int x) { return x; });
-        continue;
-      }
-      PIXFUSE_UNROLL
-      for (int& y : weights.places) y = math::border_index(y, args_.height, args_.border);
-      sum_row<1>(
-          row, weights, [&](int x, int y) { return load_pixel<Spec>(args_, x, y); },
-          [&](int x) { return math::border_index(x, args_.width, args_.border); });
-    }
-  }
-
-  PIXFUSE_INLINE void sum_across() const {
-    // The span is a power of two.
-    const int span = args_.filter.resample.span;
-    const int x = left_ + (thread_index() & (span - 1));
-    if (x >= right_) return;
-    const int shift = __ffs(span) - 1;
-    const Weights weights(args_, 1, x);
-    PIXFUSE_UNROLL_BY(2)
-    for (int row = thread_index() >> shift; row < rows_; row += Spec::threads >> shift) {
-      Terms terms[taps];
-      PIXFUSE_UNROLL
-      for (int k = 0; k < taps; ++k) terms[k] = terms_of(row)[weights.places[k] - first_];
-      typename How::Sum sums[slots] = {};
-      weights.sum(terms, sums);
-      Pixel<typename Spec::Result> result;
-      How::template samples<typename Spec::Result::Sample>(sums, slots, Spec::weight_slot,
-                                                           scaling(), result.slot);
-      store_pixel<Spec>(args_, result, x, top_ + row);
-    }
+    for (; y < bottom; y += warps) make_row<false>(args, all, store, first_row, y);
   }
 
  private:
-  [[nodiscard]] PIXFUSE_INLINE math::Scaling scaling() const {
-    return {Spec::down_bits, Spec::fraction_bits, Spec::last_bits, args_.scaling.real_offset,
-            args_.scaling.offset};
+  static constexpr math::Scaling scaling() {
+    return {Spec::down_bits, Spec::fraction_bits, Spec::last_bits, 0, 0};
   }
 
-  [[nodiscard]] PIXFUSE_INLINE Terms* terms_of(int row) const {
-    return reinterpret_cast<Terms*>(shared_memory()) + row * columns_;
-  }
+  // Integers that alpha doesn't weight are summed without the low bits of their terms, which are 0.
+  static constexpr bool is_unscaled = !How::is_float && Spec::weight_slot < 0;
+  static constexpr bool rounds_columns = Spec::fraction_bits < math::term_bits<T>;
 
-  // A lane loads the taps of `Batch` columns before it sums any. shown(x) is the column to load.
-  template <int Batch, class Load, class Shown>
-  PIXFUSE_INLINE void sum_row(int row, const Weights& weights, const Load& load,
-                              const Shown& shown) const {
+  // Floats that alpha doesn't weight take a shorter, hasty formula, which is right if its result is
+  // finite. From the first row where it isn't, a warp takes the full formula.
+  static constexpr bool may_hurry = How::is_float && Spec::weight_slot < 0;
+
+  // What a lane needs for each of its rows.
+  struct Columns {
+    const TapWeights<Spec::across_taps>* across;  // One for each strip.
+    u8* terms;
+    int origin;        // The source column at which the tile starts.
+    int first_sample;  // The first that the lane sums down.
+    int end_sample;
+  };
+
+  // Returns false, having stored nothing, if a hasty result isn't finite.
+  template <bool IsHasty>
+  static PIXFUSE_INLINE bool make_row(const Arguments& args, const Columns& columns,
+                                      const PixelStore<Spec>& store, int first_row, int y) {
+    TapWeights<Spec::down_taps> down;
+    down.read(args, 0, y);
+    const u8* const row = Tile<Spec>::at(0, down.first - first_row);
     PIXFUSE_NO_UNROLL
-    for (int first = lane_index(); first < columns_; first += Batch * warp_lanes) {
-      Terms terms[Batch][taps];
+    for (int i = columns.first_sample; i < columns.end_sample; i += 4 * warp_lanes)
+      sum_down<IsHasty>(down, row + i * sizeof(T), columns.terms + 4 * i);
+    __syncwarp();
+    order_memory_accesses();
+    const auto* const terms = reinterpret_cast<const Terms*>(columns.terms);
+    Pixel<typename Spec::Result> pixels[Spec::strips];
+    PIXFUSE_UNROLL
+    for (int i = 0; i < Spec::strips; ++i)
+      pixels[i] = sum_across<IsHasty>(columns.across[i],
+                                      terms + (columns.across[i].first - columns.origin));
+    bool is_right = true;
+    if constexpr (IsHasty) is_right = are_all_finite(pixels);
+    if (is_right) {
       PIXFUSE_UNROLL
-      for (int i = 0; i < Batch; ++i) {
-        const int x = shown(first_ + lesser(first + i * warp_lanes, columns_ - 1));
-        PIXFUSE_UNROLL
-        for (int k = 0; k < taps; ++k)
-          How::terms(load(x, weights.places[k]).slot, slots, Spec::weight_slot, terms[i][k].slot);
-      }
+      for (int i = 0; i < Spec::strips; ++i) store(pixels[i], y, i);
+    }
+    __syncwarp();
+    return is_right;
+  }
+
+  template <int Taps, class At>
+  static PIXFUSE_INLINE float hasty_sum(const TapWeights<Taps>& weights, const At& at) {
+    const float anchor = at(weights.anchor);
+    float sum = math::from_bits<f32>(weights.values[0]) * (at(0) - anchor);
+    PIXFUSE_UNROLL
+    for (int k = 1; k < Taps; ++k)
+      sum += math::from_bits<f32>(weights.values[k]) * (at(k) - anchor);
+    return anchor + sum;
+  }
+
+  // Whether the results of all the warp's lanes are finite.
+  static PIXFUSE_INLINE bool are_all_finite(const Pixel<typename Spec::Result>* pixels) {
+    bool is_finite = true;
+    PIXFUSE_UNROLL
+    for (int i = 0; i < Spec::strips * slots; ++i)
+      is_finite = is_finite && math::is_finite(pixels[i / slots].slot[i % slots]);
+    return __all_sync(all_lanes, is_finite ? 1 : 0) != 0;
+  }
+
+  static PIXFUSE_INLINE Group group_at(const u8* samples) {
+    Group group;
+    read_words<Group::plane_bytes>(samples, group.word[0]);
+    return group;
+  }
+
+  // Where alpha weights colour, a group holds whole pixels.
+  static PIXFUSE_INLINE void terms_of(const Group& group, Term* terms) {
+    math::Wide<T> samples[4];
+    PIXFUSE_UNROLL
+    for (int i = 0; i < 4; ++i) terms[i] = samples[i] = group.pixel(i).slot[0];
+    if constexpr (Spec::weight_slot >= 0) {
       PIXFUSE_UNROLL
-      for (int i = 0; i < Batch; ++i) {
-        typename How::Sum sums[slots] = {};
-        weights.sum(terms[i], sums);
-        Terms made;
-        How::column_terms(sums, slots, Spec::weight_slot, scaling(), made.slot);
-        terms_of(row)[first + i * warp_lanes] = made;
-        if (first + (i + 1) * warp_lanes >= columns_) break;
-      }
+      for (int i = 0; i < 4; i += slots)
+        How::terms(samples + i, slots, Spec::weight_slot, terms + i);
     }
   }
 
-  const Arguments& args_;
-  int left_;
-  int top_;
-  int right_;
-  int rows_;
-  int first_;  // The first source column, and how many there are.
-  int columns_;
+  template <bool IsHasty>
+  static PIXFUSE_INLINE void sum_down(const TapWeights<Spec::down_taps>& weights, const u8* samples,
+                                      u8* out) {
+    constexpr int shift = Spec::down_bits - Spec::fraction_bits;
+    constexpr auto half =
+        static_cast<Sum>(is_unscaled && rounds_columns ? i64{1} << shift >> 1 : 0);
+    Sum sums[4] = {half, half, half, half};
+    if constexpr (IsHasty) {
+      PIXFUSE_UNROLL
+      for (int i = 0; i < 4; ++i)
+        sums[i] = hasty_sum(weights,
+                            [&](int k) { return group_at(samples + k * pitch).pixel(i).slot[0]; });
+    } else {
+      Term anchors[4] = {};
+      if constexpr (Spec::has_anchors)
+        terms_of(group_at(samples + weights.anchor * pitch), anchors);
+      PIXFUSE_UNROLL
+      for (int k = 0; k < Spec::down_taps; ++k) {
+        Term terms[4];
+        terms_of(group_at(samples + k * pitch), terms);
+        PIXFUSE_UNROLL
+        for (int i = 0; i < 4; ++i)
+          sums[i] = How::add(sums[i], math::from_bits<T>(weights.values[k]), terms[i],
+                             How::anchor(anchors[i]));
+      }
+      PIXFUSE_UNROLL
+      for (int i = 0; i < 4; ++i) sums[i] = How::total(sums[i], How::anchor(anchors[i]));
+    }
+    Term terms[4];
+    u32 words[4];
+    PIXFUSE_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      if constexpr (is_unscaled) {
+        terms[i] = static_cast<int>(sums[i] >> shift);
+      } else if constexpr (How::is_float) {
+        terms[i] = sums[i];
+      } else if (i % slots == 0) {
+        How::column_terms(sums + i, slots, Spec::weight_slot, scaling(), terms + i);
+      }
+      words[i] = math::to_bits(terms[i]);
+    }
+    write_words<16>(words, out);
+  }
+
+  template <bool IsHasty>
+  static PIXFUSE_INLINE Pixel<typename Spec::Result> sum_across(
+      const TapWeights<Spec::across_taps>& weights, const Terms* terms) {
+    constexpr int shift = Spec::fraction_bits + Spec::last_bits;
+    Terms anchors = {};
+    if constexpr (Spec::has_anchors) anchors = Sums::anchors_of(terms[weights.anchor]);
+    Sum sums[slots];
+    PIXFUSE_UNROLL
+    for (Sum& sum : sums) sum = static_cast<Sum>(is_unscaled ? i64{1} << shift >> 1 : 0);
+    PIXFUSE_UNROLL
+    for (int k = 0; k < Spec::across_taps; ++k)
+      Sums::add(sums, weights.values[k], terms[k], anchors);
+    Pixel<typename Spec::Result> pixel;
+    if constexpr (is_unscaled) {
+      PIXFUSE_UNROLL
+      for (int s = 0; s < slots; ++s)
+        pixel.slot[s] = math::saturate<T>(static_cast<int>(sums[s] >> shift));
+    } else if constexpr (IsHasty) {
+      // Adding 0 makes -0 into 0.
+      PIXFUSE_UNROLL
+      for (int s = 0; s < slots; ++s)
+        pixel.slot[s] = hasty_sum(weights, [&](int k) { return Terms(terms[k]).slot[s]; }) + 0.0F;
+    } else {
+      Sums::add_anchors(sums, anchors);
+      How::template samples<T>(sums, slots, Spec::weight_slot, scaling(), pixel.slot);
+    }
+    return pixel;
+  }
 };
 
 template <class Spec>
 PIXFUSE_INLINE void resample_tile(const Arguments& args) {
-  const TileResampler<Spec> tile(args);
-  tile.sum_down();
-  __syncthreads();
-  tile.sum_across();
+  TileResampler<Spec>::run(args);
 }
 
 }  // namespace pixfuse::kernels

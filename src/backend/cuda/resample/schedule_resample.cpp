@@ -35,12 +35,6 @@ constexpr Skeleton runs_apart_skeleton{"backend/cuda/resample", "resample_runs",
 constexpr std::array<std::string_view, 1> rows_entries{"resample_rows"};
 constexpr Skeleton rows_skeleton{"backend/cuda/resample", "resample_rows", rows_entries,
                                  "sums down whole rows, then across, in shared memory"};
-constexpr std::array<std::string_view, 1> few_taps_entries{"resample_tile"};
-constexpr Skeleton few_taps_skeleton{"backend/cuda/resample", "resample_tile", few_taps_entries,
-                                     "a few taps down, then across, in shared memory"};
-constexpr std::array<std::string_view, 1> shrink_entries{"resample_shrink"};
-constexpr Skeleton shrink_skeleton{"backend/cuda/resample", "resample_shrink", shrink_entries,
-                                   "sums down vectors of samples, then across, in shared memory"};
 
 int uniform_step(const Axis& axis) {
   if (axis.is_uniform) return 1;
@@ -63,7 +57,7 @@ bool can_fold(const Resampling& resampling) {
 
 // Schedules `resample_bytes`, or returns false. A unit is the source columns that a lane sums down,
 // at most `most_unit`. With uniform weights a lane's run of results covers one unit, and otherwise
-// it has four pixels.
+// it has four pixels, or eight if the width grows.
 bool schedule_bytes(PendingSchedule& pending, const Resampling& resampling, int most_unit) {
   const math::Scaling& scaling = resampling.scaling;
   if (!resampling.is_narrow() || scaling.down_bits - scaling.fraction_bits != 8) return false;
@@ -76,10 +70,12 @@ bool schedule_bytes(PendingSchedule& pending, const Resampling& resampling, int 
 
   const bool is_uniform = step == 1;
   const int slots = channel_count(pending.stage.work);
-  const int length = is_uniform && slots < 4 ? most_unit : 4;
-  const int unit = step > 0                                      ? step * length
-                   : across.columns_for(96, 4) <= 4 * warp_lanes ? 4
-                                                                 : most_unit;
+  const int length = is_uniform && slots < 4                   ? most_unit
+                     : step == 0 && resampling.across.step < 1 ? 8
+                                                               : 4;
+  const int unit = step > 0                                               ? step * length
+                   : across.columns_for(24 * length, 4) <= 4 * warp_lanes ? 4
+                                                                          : most_unit;
   int span = warp_lanes * length;
   while (span > 0 && across.columns_for(span, unit) > warp_lanes * unit) span -= 16;
   constexpr int warps = tuning::bytes_warps;
@@ -95,7 +91,9 @@ bool schedule_bytes(PendingSchedule& pending, const Resampling& resampling, int 
                                         : pending.most_shared_bytes();
     return shape(rows).bytes + more_bytes <= budget && shape(rows).rows <= warps * warp_lanes;
   };
-  int rows = resampling.down.step > 1 ? tuning::bytes_most_shrunk_rows : tuning::bytes_most_rows;
+  int rows = resampling.down.step > 1   ? tuning::bytes_most_shrunk_rows
+             : resampling.down.step < 1 ? tuning::bytes_most_enlarged_rows
+                                        : tuning::bytes_most_rows;
   while (rows > 0 && !fits(rows)) rows -= rows > 2 * warps ? 2 * warps : warps;
   if (span == 0 || rows < (unit > 4 && is_uniform ? 2 * warps : 1)) return false;
 
@@ -105,6 +103,7 @@ bool schedule_bytes(PendingSchedule& pending, const Resampling& resampling, int 
   pending.store_runs_of(length);
   pending.constant("step", step);
   pending.constant("unit", unit);
+  pending.constant("unrolled_rows", step == 0 ? 2 : 1);
   pending.constant("down_pairs", down.pairs);
   pending.constant("across_pairs", across.pairs);
   pending.constant("down_mask_0", down.masks[0]);
@@ -128,22 +127,6 @@ bool schedule_bytes(PendingSchedule& pending, const Resampling& resampling, int 
   return true;
 }
 
-// Sets what `Resampler` in backend/cuda/resample/resample.cuh needs. `rows` is how many rows of
-// results a thread sums down together.
-void set_up_resampler(PendingSchedule& pending, const Resampling& resampling, int rows) {
-  const Axis& down = resampling.down;
-  const Axis& across = resampling.across;
-  const Format work = pending.stage.work;
-  pending.schedule.tables = {down.lines.get(), across.lines.get()};
-  pending.constant("rows", rows);
-  pending.constant("is_narrow", resampling.is_narrow() ? 1 : 0);
-  pending.constant("weight_slot", resampling.weight_slot(work));
-  pending.constant("has_anchors", resampling.averages && work.sample == Sample::f32 ? 1 : 0);
-  const auto lines = [](const Axis& axis) { return axis.is_uniform ? 0 : axis.results(); };
-  pending.arguments.filter.resample = {
-      {down.taps, across.taps}, {lines(down), lines(across)}, {}, 0, rows, 0, 0};
-}
-
 bool schedule_rows(PendingSchedule& pending, const Resampling& resampling) {
   const View& source = pending.bound.source;
   KernelSpec& kernel = pending.schedule.kernel;
@@ -158,7 +141,8 @@ bool schedule_rows(PendingSchedule& pending, const Resampling& resampling) {
   kernel.source = {kernel.source.format, false, false, 1};
   kernel.target.alignment =
       std::min(kernel.target.alignment, sample_bytes(kernel.target.format.sample));
-  set_up_resampler(pending, resampling, 1);
+  set_up_resampler(pending, resampling);
+  pending.constant("rows", 1);
   pending.constant("words", tuning::rows_words);
   pending.constant("together", tuning::rows_together);
   int rows = kernel.threads / warp_lanes;
@@ -167,80 +151,6 @@ bool schedule_rows(PendingSchedule& pending, const Resampling& resampling) {
   pending.arguments.filter.resample.rows = rows;
   pending.launch(0, ceil_div(pending.arguments.result_height, rows), kernel.threads,
                  2 * terms * rows);
-  return true;
-}
-
-// The most source columns that so many neighbouring results read.
-std::int64_t columns_for(const Axis& across, int results) {
-  return static_cast<std::int64_t>(std::ceil((results - 1) * across.step)) + across.taps + 2;
-}
-
-bool schedule_tile(PendingSchedule& pending, const Resampling& resampling) {
-  const int taps = std::max(resampling.down.taps, resampling.across.taps);
-  if (taps > tuning::tile_most_taps ||
-      (resampling.down.is_uniform && resampling.across.is_uniform) || pending.has_heavy_load())
-    return false;
-  const int threads = tuning::tile_threads;
-  int span = resampling.across.step > 1 ? tuning::tile_span / 2 : tuning::tile_span;
-  int rows = resampling.down.step > 1 ? tuning::tile_rows / 2 : tuning::tile_rows;
-  const auto bytes = [&] {
-    return rows * columns_for(resampling.across, span) * 4 * channel_count(pending.stage.work);
-  };
-  while (bytes() > tuning::tile_shared_bytes) {
-    if (span == warp_lanes && rows == threads / warp_lanes) return false;
-    (rows > threads / warp_lanes && (4 * rows >= span || span == warp_lanes) ? rows : span) /= 2;
-  }
-  pending.schedule.kernel.skeleton = &few_taps_skeleton;
-  pending.schedule.kernel.threads = threads;
-  set_up_resampler(pending, resampling, 1);
-  pending.constant("taps", taps <= 8 ? taps : round_up(taps, 2));
-  pending.constant("down_bits", resampling.scaling.down_bits);
-  pending.constant("fraction_bits", resampling.scaling.fraction_bits);
-  pending.constant("last_bits", resampling.scaling.last_bits);
-  pending.arguments.filter.resample.span = span;
-  pending.arguments.filter.resample.rows = rows;
-  pending.arguments.tiles_across = ceil_div(pending.arguments.result_width, span);
-  pending.launch(0,
-                 pending.arguments.tiles_across * ceil_div(pending.arguments.result_height, rows),
-                 threads, bytes());
-  return true;
-}
-
-// `resample_shrink` reads each source row again for each result that needs it, and the other
-// kernels grow costly with the step.
-bool suits_shrink(const Resampling& resampling) {
-  const Axis& down = resampling.down;
-  if (!resampling.is_narrow()) return down.step >= 4 || (down.step >= 2 && down.taps > 8);
-  return down.step >= tuning::shrink_least_step * std::max(down.taps / down.step / 2.5, 1.0);
-}
-
-bool schedule_shrink(PendingSchedule& pending, const Resampling& resampling) {
-  const KernelSpec& kernel = pending.schedule.kernel;
-  const int slots = channel_count(kernel.work);
-  if (!suits_shrink(resampling) || resampling.weighted ||
-      resampling.border != math::Edge::replicate || !pending.stage.load.is_identity ||
-      !kernel.source.dense || kernel.source.planar || kernel.source.mirrored ||
-      std::int64_t{pending.arguments.width} * slots > max_side)
-    return false;
-  const int threads = tuning::shrink_threads;
-  const int length = 16 / sample_bytes(kernel.work.sample);
-  // A block takes what its threads cover in one turn, unless one result needs more.
-  const double spare_columns =
-      1.0 * (threads - 1) * length / slots - static_cast<double>(columns_for(resampling.across, 1));
-  const int most_span = static_cast<int>(std::max(spare_columns / resampling.across.step, 0.0)) + 1;
-  const std::int64_t tiles = ceil_div(pending.arguments.result_width, most_span);
-  const auto span = static_cast<int>(ceil_div(pending.arguments.result_width, tiles));
-  const std::int64_t bytes = 4 * (columns_for(resampling.across, span) * slots + 2 * length);
-  if (bytes > pending.most_shared_bytes()) return false;
-  pending.schedule.kernel.skeleton = &shrink_skeleton;
-  pending.schedule.kernel.threads = threads;
-  set_up_resampler(pending, resampling, 1);
-  pending.constant("at_once", resampling.is_narrow() ? 3 * tuning::shrink_rows_at_once
-                                                     : tuning::shrink_rows_at_once);
-  pending.arguments.filter.resample.span = span;
-  pending.arguments.tiles_across = ceil_div(pending.arguments.result_width, span);
-  pending.launch(0, std::int64_t{pending.arguments.tiles_across} * pending.arguments.result_height,
-                 threads, bytes);
   return true;
 }
 
@@ -256,7 +166,8 @@ void schedule_any(PendingSchedule& pending, const Resampling& resampling, bool h
                    : down.taps > down.step + 1  ? 2
                                                 : 1;
   pending.schedule.kernel.threads = threads;
-  set_up_resampler(pending, resampling, rows);
+  set_up_resampler(pending, resampling);
+  pending.constant("rows", rows);
   auto& arguments = pending.arguments.filter.resample;
   const std::int64_t width = pending.arguments.result_width;
   const std::int64_t height = pending.arguments.result_height;
@@ -282,6 +193,13 @@ void schedule_any(PendingSchedule& pending, const Resampling& resampling, bool h
 // Tries the kernels for narrow sums, best first. Tensor cores come first only with many taps,
 // because they spend a whole chunk on however few, and a resize's weights come from memory.
 bool schedule_narrow(PendingSchedule& pending, const Resampling& resampling) {
+  if (!resampling.is_narrow()) return false;
+  if (resampling.halves) {
+    schedule_halving(pending);
+    return true;
+  }
+  if (resampling.across.step >= 1 && schedule_pairs(pending, resampling)) return true;
+  if (schedule_shrink(pending, resampling)) return true;
   const int least_taps =
       resampling.across.step <= 1 ? tuning::banded_least_taps : tuning::banded_least_shrinking_taps;
   const bool has_many_taps = resampling.down.taps + resampling.across.taps >= 2 * least_taps;
@@ -313,7 +231,8 @@ bool schedule_runs(PendingSchedule& pending, const Resampling& resampling) {
 
   pending.schedule.kernel.skeleton = is_fused ? &runs_skeleton : &runs_apart_skeleton;
   pending.schedule.kernel.threads = threads;
-  set_up_resampler(pending, resampling, length);
+  set_up_resampler(pending, resampling);
+  pending.constant("rows", length);
   pending.constant("has_constant_border", resampling.border == math::Edge::constant ? 1 : 0);
   const int staging_bytes = threads / warp_lanes * pending.store_runs_of(length, lanes);
   if (is_fused) {
@@ -337,6 +256,19 @@ bool schedule_runs(PendingSchedule& pending, const Resampling& resampling) {
 
 }  // namespace
 
+void set_up_resampler(PendingSchedule& pending, const Resampling& resampling) {
+  const Axis& down = resampling.down;
+  const Axis& across = resampling.across;
+  const Format work = pending.stage.work;
+  pending.schedule.tables = {down.lines.get(), across.lines.get()};
+  pending.constant("is_narrow", resampling.is_narrow() ? 1 : 0);
+  pending.constant("weight_slot", resampling.weight_slot(work));
+  pending.constant("has_anchors", resampling.averages && work.sample == Sample::f32 ? 1 : 0);
+  const auto lines = [](const Axis& axis) { return axis.is_uniform ? 0 : axis.results(); };
+  pending.arguments.filter.resample = {
+      {down.taps, across.taps}, {lines(down), lines(across)}, {}, 0, 0, 0, 0};
+}
+
 int step_of(const Axis& axis) {
   static char owner;
   return *static_cast<const int*>(
@@ -355,9 +287,7 @@ void schedule_filter(PendingSchedule& pending, const Resampling& resampling) {
   if (schedule_pillow(pending, resampling)) return;
   if (is_in_batch && !resampling.across.is_uniform) {
     if (!schedule_rows(pending, resampling)) schedule_any(pending, resampling, true);
-  } else if (resampling.halves && resampling.is_narrow()) {
-    schedule_halving(pending);
-  } else if (!schedule_shrink(pending, resampling) && !schedule_narrow(pending, resampling) &&
+  } else if (!schedule_narrow(pending, resampling) && !schedule_shrink(pending, resampling) &&
              !schedule_banded_alpha(pending, resampling) && !schedule_tile(pending, resampling) &&
              !schedule_runs(pending, resampling)) {
     schedule_any(pending, resampling, false);

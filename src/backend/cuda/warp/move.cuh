@@ -4,6 +4,7 @@
 // two source rows and need no tile. A warp owns a stretch of `Spec::rows` rows of the result, and a
 // lane owns a run in each of them.
 
+#include "backend/cuda/kernels/opacity.cuh"
 #include "backend/cuda/kernels/store.cuh"
 
 namespace pixfuse::kernels {
@@ -73,6 +74,10 @@ PIXFUSE_INLINE void halve(const Arguments& args) {
       loads[i].start_within(args, 2 * (x & -Spec::length), 2 * row_of(0) + i, args.width);
     const auto upper = transform<typename Spec::Load, Work>(args, loads[0].finish());
     const auto lower = transform<typename Spec::Load, Work>(args, loads[1].finish());
+    u32 common = ~0U;
+    PIXFUSE_UNROLL
+    for (int w = 0; w < 2 * Runs::plane_words; ++w) common &= upper.word[0][w] & lower.word[0][w];
+    watch_alpha<Spec>(args, common);
     runs[0] = Runs::of_samples([&](int i) {
       const int a = i + i / Work::slots * Work::slots;
       const int b = a + Work::slots;

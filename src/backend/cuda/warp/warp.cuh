@@ -1,376 +1,189 @@
 #pragma once
 
-// Warps and transposition, whose reads don't follow the result's rows. A block makes a tile of the
-// result in shared memory, and then stores its rows. A warp's lanes cover a small patch of the
-// tile, so that the source pixels that they read are close together.
+// Warps by a matrix. A block makes a tile of the result, `Spec::span` columns wide. It first loads
+// the rectangle of the source that the tile reads, if that fits shared memory, and otherwise
+// gathers each pixel's taps. A thread makes some rows of one column.
 
-#include "backend/cuda/kernels/store.cuh"
+#include "backend/cuda/kernels/pixel_store.cuh"
+#include "backend/cuda/warp/gather_taps.cuh"
+#include "backend/cuda/warp/source_box.cuh"
 
 namespace pixfuse::kernels {
 
-/// The block's tile of the result. A thread makes `pixels` pixels of one row, `step` columns apart.
-/// A patch is `Spec::patch_rows` tall. In the tile, a pixel of three bytes takes a whole word.
+/// The block's tile, and the thread's part of it.
 template <class Spec>
-class ResultTile {
-  using Work = typename Spec::Work;
-  static constexpr bool is_word = Work::sample_bytes == 1 && Work::slots >= 3;
-  static constexpr int pixel_bytes = is_word ? 4 : Work::element_bytes;
-  static constexpr int run_bytes = Spec::length * pixel_bytes;
-  static constexpr int patch_columns = warp_lanes / Spec::patch_rows;
+struct WarpTile {
   static constexpr int warps = Spec::threads / warp_lanes;
-  static constexpr int patches_down = Spec::rows / Spec::patch_rows;
+  static constexpr int strips = Spec::span / warp_lanes;
+  static constexpr int step = warps / strips;  ///< From one of a thread's rows to the next.
 
- public:
-  static constexpr int span = warp_lanes * Spec::length;
-  static constexpr int pitch = span * pixel_bytes + widest_access(run_bytes);
-  static constexpr int step = warps / patches_down * patch_columns;
-  static constexpr int pixels = span / step;
-  static_assert(step > 0 && pixels % Spec::at_once == 0);
-
-  PIXFUSE_INLINE explicit ResultTile(const Arguments& args)
-      : left(static_cast<int>(block_index(args) % args.tiles_across) * span),
-        top(static_cast<int>(block_index(args) / args.tiles_across) * Spec::rows),
-        first(left + warp_index() / patches_down * patch_columns + lane_index() % patch_columns),
-        y(lesser(top + own_row(), args.result_height - 1)),
-        args_(args) {}
-
-  static PIXFUSE_INLINE u8* row_at(int row) {
-    return shared_memory() + warps * Spec::staging_bytes + row * pitch;
-  }
-
-  /// Makes the thread's pixels. make(find(x, y)) gives one. The thread calls `find` for
-  /// `Spec::at_once` pixels before it calls `make` for any, so that their loads overlap.
-  template <class Find, class Make>
-  PIXFUSE_INLINE void fill(const Find& find, const Make& make) const {
-    PIXFUSE_NO_UNROLL
-    for (int done = 0; done < pixels; done += Spec::at_once) {
-      decltype(find(0, 0)) found[Spec::at_once];
-      PIXFUSE_UNROLL
-      for (int i = 0; i < Spec::at_once; ++i)
-        found[i] = find(lesser(first + (done + i) * step, args_.result_width - 1), y);
-      PIXFUSE_UNROLL
-      for (int i = 0; i < Spec::at_once; ++i) put(done + i, make(found[i]));
-    }
-  }
-
-  PIXFUSE_INLINE void put(int index, const Pixel<Work>& pixel) const {
-    u8* const place = row_at(own_row()) + (first - left + index * step) * pixel_bytes;
-    if constexpr (is_word) {
-      *reinterpret_cast<u32*>(place) = pixel.bytes();
-    } else {
-      PIXFUSE_UNROLL
-      for (int s = 0; s < Work::slots; ++s)
-        reinterpret_cast<typename Work::Sample*>(place)[s] =
-            static_cast<typename Work::Sample>(pixel.slot[s]);
-    }
-  }
-
-  /// The whole block must call this, once it has made its pixels.
-  PIXFUSE_INLINE void store() const {
-    __syncthreads();
-    const RowStore<Spec> store_row(args_, left, lesser(span, args_.result_width - left),
-                                   lane_index());
-    for (int down = warp_index(); down < lesser(Spec::rows, args_.result_height - top);
-         down += warps) {
-      u32 words[run_bytes / 4];
-      read_words<run_bytes>(row_at(down) + lane_index() * run_bytes, words);
-      Run<Work, Spec::length> run;
-      PIXFUSE_UNROLL
-      for (int w = 0; w < run.plane_words; ++w) {
-        if constexpr (pixel_bytes == Work::element_bytes) {
-          run.word[0][w] = words[w];
-        } else {
-          run.word[0][w] = __byte_perm(words[w + w / 3], words[w + w / 3 + 1],
-                                       w % 3 == 0   ? 0x4210
-                                       : w % 3 == 1 ? 0x5421
-                                                    : 0x6542);
-        }
-      }
-      store_row(run, top + down);
-    }
-  }
+  PIXFUSE_INLINE explicit WarpTile(const Arguments& args)
+      : left(static_cast<int>(block_index(args) % args.tiles_across) * Spec::span),
+        top(static_cast<int>(block_index(args) / args.tiles_across) * args.filter.warp.rows),
+        right(lesser(left + Spec::span, args.result_width)),
+        bottom(lesser(top + args.filter.warp.rows, args.result_height)),
+        strip(left + uniform_warp_index() % strips * warp_lanes),
+        x(lesser(strip + lane_index(), right - 1)),
+        y(top + uniform_warp_index() / strips) {}
 
   int left;
   int top;
-  int first;  ///< The column of the thread's first pixel, and its row.
+  int right;
+  int bottom;
+  int strip;  ///< The column of the warp's first lane.
+  int x;      ///< The thread's first pixel.
   int y;
+};
+
+/// Finds the places of a thread's pixels in turn, under an affine matrix.
+template <class Spec>
+class AffineFinder {
+ public:
+  PIXFUSE_INLINE AffineFinder(const Arguments& args, const WarpTile<Spec>& tile, u8* /*memory*/)
+      : matrix_(args.filter.warp.mapping.fixed) {
+    const auto find = [&](int axis, u64& own, int& least, int& most) {
+      const i64* const m = matrix_ + 3 * axis;
+      const auto at = [&](u32 x, u32 y) {
+        return u64{x} * m[0] + u64{y} * m[1] + m[2] + (1 << 15);
+      };
+      own = at(tile.x, tile.y);
+      least = static_cast<int>((at(tile.left, tile.top) + args.filter.warp.extents[axis][0]) >> 32);
+      most = static_cast<int>((at(tile.left, tile.top) + args.filter.warp.extents[axis][1]) >> 32);
+    };
+    find(0, x_, bounds.left, bounds.right);
+    find(1, y_, bounds.top, bounds.bottom);
+  }
+
+  /// From now on, `next_in_box` counts from this column and row.
+  PIXFUSE_INLINE void enter_box(u32 left, u32 top) {
+    x_ -= u64{left} << 32;
+    y_ -= u64{top} << 32;
+  }
+
+  PIXFUSE_INLINE Spot next_in_box() { return next(); }
+
+  PIXFUSE_INLINE Spot next() {
+    const Spot spot{static_cast<int>(x_ >> 32), static_cast<int>(y_ >> 32),
+                    static_cast<int>(static_cast<u32>(x_) >> 16),
+                    static_cast<int>(static_cast<u32>(y_) >> 16)};
+    x_ += u64{WarpTile<Spec>::step} * matrix_[1];
+    y_ += u64{WarpTile<Spec>::step} * matrix_[4];
+    return spot;
+  }
+
+  Bounds bounds = {};
 
  private:
-  static PIXFUSE_INLINE int own_row() {
-    return warp_index() % patches_down * Spec::patch_rows + lane_index() / patch_columns;
-  }
-
-  const Arguments& args_;
+  const i64* matrix_;
+  // The places, as `math::fine_affine_places` gives them. Past the last row they may wrap.
+  u64 x_ = 0;
+  u64 y_ = 0;
 };
 
+/// Does `AffineFinder`'s job under a projective matrix. The whole block must make one. It keeps the
+/// tile's bounds in `memory`, and then the runs that cross the tile.
 template <class Spec>
-PIXFUSE_INLINE void transpose(const Arguments& args) {
-  using Source = typename Spec::Source;
-  const ResultTile<Spec> tile(args);
-  tile.fill([&](int column, int row) { return read_pixel<Source>(args, row, column); },
-            [&](const Pixel<Source>& pixel) {
-              return transform<typename Spec::Load, typename Spec::Work>(args, pixel);
-            });
-  tile.store();
-}
-
-/// Two rows of two 8-bit pixels, packed as they lie in memory.
-template <class Work, int WeightSlot>
-struct ByteSquare {
-  [[nodiscard]] PIXFUSE_INLINE bool is_opaque() const {
-    if constexpr (WeightSlot < 0) {
-      return true;
-    } else {
-      const u32 first = rows[0][0] & rows[1][0];
-      const u32 second = Work::slots == 4 ? rows[0][1] & rows[1][1] : first >> 16;
-      return ((first & second) >> (8 * WeightSlot) & 255) == 255;
-    }
-  }
-
-  /// Does the linear case of `math::interpolate` on opaque pixels, with two taps to an instruction.
-  /// The fractions have 32 bits. The sum is scaled by four, which puts the result in its top byte.
-  [[nodiscard]] PIXFUSE_INLINE Pixel<Work> blend(u32 x_fraction, u32 y_fraction) const {
-    constexpr int bits = math::tap_bits<true>;
-    const auto second_weight = [](u32 fraction) { return ((fraction >> (31 - bits)) + 1) >> 1; };
-    const u32 across = second_weight(x_fraction) * 0xffff + (1 << bits);
-    const u32 lower = 4 * second_weight(y_fraction);
-    Pixel<Work> result;
-    PIXFUSE_UNROLL
-    for (int s = 0; s < Work::slots; ++s) {
-      const auto along = [&](const u32* row) -> u32 {
-        const u32 pairs =
-            __byte_perm(row[0], row[1], (s & 2) * 0x1111 + 0x1100 + Work::slots * 0x1010);
-        return s % 2 == 0 ? weigh_bytes<false>(across, pairs, 0)
-                          : weigh_bytes<true>(across, pairs, 0);
-      };
-      const u32 sum = along(rows[0]) * ((4 << bits) - lower) + (along(rows[1]) * lower + (1 << 23));
-      result.slot[s] = static_cast<int>(sum >> 24);
-    }
-    return result;
-  }
-
-  u32 rows[2][2];
-};
-
-template <class Spec>
-class Warper {
-  using Source = typename Spec::Source;
-  using Work = typename Spec::Work;
-  using T = typename Work::Sample;
-  using Square = ByteSquare<Work, Spec::weight_slot>;
-  static constexpr int taps = Spec::taps;
-  // A row's taps are read as whole words if that takes fewer loads than reading each sample.
-  static constexpr int tap_words = ceil_div(taps * Source::element_bytes, 4);
-  static constexpr bool reads_words =
-      Source::dense && !Source::mirrored && !Source::planar && tap_words + 1 < taps * Source::slots;
-  static constexpr bool is_whole = Source::alignment >= 4 && Source::element_bytes % 4 == 0;
-  static constexpr int margin = reads_words ? ceil_div(8, Source::element_bytes) : 0;
-  static constexpr bool blends_words =
-      reads_words && taps == 2 && sizeof(T) == 1 && Spec::Load::is_identity;
+class ProjectiveFinder {
+  using Run = math::ProjectiveRun;
+  static constexpr int runs_across = ceil_div(Spec::span, Run::length) + 1;
 
  public:
-  static PIXFUSE_INLINE bool is_inside(const Arguments& args, const math::Places places) {
-    return static_cast<u32>(math::first_tap<taps>(places.x) - margin) <
-               static_cast<u32>(greater(args.width - taps - 2 * margin + 1, 0)) &&
-           static_cast<u32>(math::first_tap<taps>(places.y)) <
-               static_cast<u32>(greater(args.height - taps + 1, 0));
-  }
-
-  /// Whether every byte of the source lies within 32 bits' reach of the first.
-  static PIXFUSE_INLINE bool has_short_offsets(const Arguments& args) {
-    const i64 stride = Source::plane(args.source, 0).row_stride;
-    return greater(stride, -stride) * (args.height + 1) < (i64{1} << 31);
-  }
-
-  /// As `pixel`, for places with 32 bits of fraction. `is_inside` and `has_short_offsets` must
-  /// hold.
-  static PIXFUSE_INLINE Pixel<Work> inner_pixel(const Arguments& args, const math::Places fine) {
-    if constexpr (blends_words) {
-      const Square square =
-          read_square<true>(args, static_cast<int>(fine.x >> 32), static_cast<int>(fine.y >> 32));
-      if (square.is_opaque())
-        return square.blend(static_cast<u32>(fine.x), static_cast<u32>(fine.y));
-    }
-    return pixel<true>(args, {fine.x >> 16, fine.y >> 16});
-  }
-
-  /// With `IsInside`, the caller knows that `is_inside` holds.
-  template <bool IsInside = false>
-  static PIXFUSE_INLINE Pixel<Work> pixel(const Arguments& args, const math::Places places) {
-    const int left = math::first_tap<taps>(places.x);
-    const int top = math::first_tap<taps>(places.y);
-    Pixel<Work> pixels[taps][taps];
-    if (IsInside || is_inside(args, places)) {
-      if constexpr (blends_words && !IsInside) {
-        const Square square = read_square<false>(args, left, top);
-        if (square.is_opaque())
-          return square.blend(static_cast<u32>(places.x) << 16, static_cast<u32>(places.y) << 16);
+  PIXFUSE_INLINE ProjectiveFinder(const Arguments& args, const WarpTile<Spec>& tile, u8* memory)
+      : matrix_(args.filter.warp.mapping.matrix),
+        x_(tile.x + args.filter.warp.mapping.origin_x),
+        y_(tile.y + args.filter.warp.mapping.origin_y) {
+    const math::Mapping& mapping = args.filter.warp.mapping;
+    auto* const shared = reinterpret_cast<Bounds*>(memory);
+    auto* const runs = reinterpret_cast<Run*>(shared + 1);
+    const int left = tile.left + mapping.origin_x;
+    const int last = tile.right - 1 + mapping.origin_x;
+    const int origin = left & -Run::length;
+    constexpr int far = math::farthest_place + 1;
+    if (thread_index() == 0) *shared = {far, far, -far, -far};
+    __syncthreads();
+    PIXFUSE_NO_UNROLL
+    for (int i = thread_index(); i < (tile.bottom - tile.top) * runs_across; i += Spec::threads) {
+      const int first = origin + i % runs_across * Run::length;
+      const int y = tile.top + mapping.origin_y + i / runs_across;
+      if (first > last) continue;
+      const Run run = runs[i] = Run(matrix_, Run::middle_of(first), y);
+      // A gentle run's places lie between those of its ends, but for their rounding.
+      Bounds own{-far, -far, far, far};
+      if (run.is_gentle) {
+        const Spot a = Spot::at(run.gentle_at(greater(first, left)));
+        const Spot b = Spot::at(run.gentle_at(lesser(first + Run::length - 1, last)));
+        own = {lesser(a.column, b.column) - 1, lesser(a.row, b.row) - 1,
+               greater(a.column, b.column) + 1, greater(a.row, b.row) + 1};
       }
-      PIXFUSE_UNROLL
-      for (int row = 0; row < taps; ++row) read_row(args, left, top + row, pixels[row]);
-    } else if (args.border == math::Edge::constant &&
-               (left <= -taps || top <= -taps || left >= args.width || top >= args.height) &&
-               (taps == 1 || (sizeof(T) == 1 && Spec::weight_slot < 0))) {
-      return fill(args);
-    } else {
-      int columns[taps];
-      PIXFUSE_UNROLL
-      for (int i = 0; i < taps; ++i)
-        columns[i] = math::border_index(left + i, args.width, args.border);
-      PIXFUSE_UNROLL
-      for (int row = 0; row < taps; ++row) {
-        const int shown = math::border_index(top + row, args.height, args.border);
-        PIXFUSE_UNROLL
-        for (int i = 0; i < taps; ++i)
-          pixels[row][i] = load_pixel<Spec>(args, columns[i], shown, fill(args));
-      }
+      atomicMin(&shared->left, own.left);
+      atomicMin(&shared->top, own.top);
+      atomicMax(&shared->right, own.right);
+      atomicMax(&shared->bottom, own.bottom);
     }
-    if constexpr (taps == 1) {
-      return pixels[0][0];
-    } else {
-      const auto get = [&](int column, int row, math::Wide<T>* out) {
-        PIXFUSE_UNROLL
-        for (int s = 0; s < Work::slots; ++s) out[s] = pixels[row][column].slot[s];
-      };
-      Pixel<Work> result;
-      math::interpolate<T, (sizeof(T) == 1 && Spec::weight_slot < 0), taps>(
-          static_cast<int>(places.x & 0xffff), static_cast<int>(places.y & 0xffff), Work::slots,
-          Spec::weight_slot, get, result.slot);
-      return result;
-    }
+    __syncthreads();
+    bounds = *shared;
+    run_ = runs + (tile.y - tile.top) * runs_across + static_cast<u32>(x_ - origin) / Run::length;
   }
 
-  static PIXFUSE_INLINE math::Places places_in_maps(const Arguments& args, int x, int y) {
-    const auto read = [&](const Plane& map) {
-      const u8* const address = map.data + y * map.row_stride + x * map.pixel_stride;
-      return math::place_of(Spec::has_aligned_maps ? *reinterpret_cast<const float*>(address)
-                                                   : read_unaligned<f32>(address));
-    };
-    return {read(args.filter.warp.maps[0]), read(args.filter.warp.maps[1])};
+  PIXFUSE_INLINE void enter_box(u32 left, u32 top) {
+    box_x_ = left << 16;
+    box_y_ = top << 16;
   }
+
+  /// In a box, every run is gentle, and 32 bits hold a place.
+  PIXFUSE_INLINE Spot next_in_box() {
+    const math::Places places = run_->gentle_at(x_);
+    run_ += WarpTile<Spec>::step * runs_across;
+    return Spot::at({static_cast<u32>(places.x) - box_x_, static_cast<u32>(places.y) - box_y_});
+  }
+
+  PIXFUSE_INLINE Spot next() {
+    const Spot spot = Spot::at(run_->at(matrix_, x_, y_));
+    run_ += WarpTile<Spec>::step * runs_across;
+    y_ += WarpTile<Spec>::step;
+    return spot;
+  }
+
+  Bounds bounds = {};
 
  private:
-  // A constant border's pixel. If all its slots are equal, reading only one takes fewer registers.
-  static PIXFUSE_INLINE Pixel<Work> fill(const Arguments& args) {
-    return Spec::has_flat_fill ? flat_pixel<Work>(args.filter.warp.fill[0])
-                               : fill_pixel<Work>(args.filter.warp.fill);
-  }
-
-  static PIXFUSE_INLINE void read_taps(const u8* address, u32* taps_words) {
-    const u32 skip = reinterpret_cast<u64>(address) % 4;
-    read_taps(address - (is_whole ? 0 : skip), skip, taps_words);
-  }
-
-  // The taps start `skip` bytes into the word at `aligned`.
-  static PIXFUSE_INLINE void read_taps(const u8* aligned, u32 skip, u32* taps_words) {
-    if constexpr (is_whole) skip = 0;
-    const u32* const words = reinterpret_cast<const u32*>(aligned);
-    PIXFUSE_UNROLL
-    for (int w = 0; w < tap_words; ++w) {
-      // The last word is loaded only by the lanes that need it.
-      const bool needs_next =
-          w + 1 < tap_words || static_cast<int>(skip) > 4 * (w + 1) - taps * Source::element_bytes;
-      taps_words[w] =
-          __funnelshift_r(__ldg(words + w), needs_next ? __ldg(words + w + 1) : 0, 8 * skip);
-    }
-  }
-
-  template <bool HasShortOffsets>
-  static PIXFUSE_INLINE Square read_square(const Arguments& args, int left, int top) {
-    const Plane plane = Source::plane(args.source, 0);
-    Square square = {};
-    if constexpr (HasShortOffsets && Source::alignment >= 4) {
-      const int stride = static_cast<int>(plane.row_stride);
-      const int offset = top * stride + left * Source::element_bytes;
-      const u8* const aligned = plane.data + (offset & ~3);
-      read_taps(aligned, offset & 3, square.rows[0]);
-      read_taps(aligned + stride, offset & 3, square.rows[1]);
-    } else {
-      const u8* const first = Source::address(args.source, 0, left, top);
-      read_taps(first, square.rows[0]);
-      read_taps(first + plane.row_stride, square.rows[1]);
-    }
-    return square;
-  }
-
-  static PIXFUSE_INLINE void read_row(const Arguments& args, int x, int y, Pixel<Work>* pixels) {
-    if constexpr (reads_words) {
-      Run<Source, 4> run = {};
-      read_taps(Source::address(args.source, 0, x, y), run.word[0]);
-      PIXFUSE_UNROLL
-      for (int i = 0; i < taps; ++i)
-        pixels[i] = transform<typename Spec::Load, Work>(args, run.pixel(i));
-    } else {
-      PIXFUSE_UNROLL
-      for (int i = 0; i < taps; ++i)
-        pixels[i] = transform<typename Spec::Load, Work>(args, read_pixel<Source>(args, x + i, y));
-    }
-  }
+  const double* matrix_;
+  const Run* run_ = nullptr;
+  int x_;
+  int y_;
+  u32 box_x_ = 0;
+  u32 box_y_ = 0;
 };
-
-/// Makes a thread's pixels with no test of their own, if both the first and the last read only
-/// inside the picture. Returns whether it did.
-template <class Spec>
-PIXFUSE_INLINE bool warp_inside(const Arguments& args, const ResultTile<Spec>& tile) {
-  const math::Mapping& mapping = args.filter.warp.mapping;
-  const int last = tile.first + (tile.pixels - 1) * tile.step;
-  if (Spec::inside_at_once == 0 || last >= args.result_width ||
-      !Warper<Spec>::has_short_offsets(args) ||
-      !Warper<Spec>::is_inside(args, math::affine_places(mapping, tile.first, tile.y)) ||
-      !Warper<Spec>::is_inside(args, math::affine_places(mapping, last, tile.y)))
-    return false;
-  constexpr int at_once = greater(lesser(Spec::inside_at_once, ResultTile<Spec>::pixels), 1);
-  math::Places fine = math::fine_affine_places(mapping, tile.first, tile.y);
-  PIXFUSE_NO_UNROLL
-  for (int done = 0; done < tile.pixels; done += at_once) {
-    Pixel<typename Spec::Work> made[at_once];
-    PIXFUSE_UNROLL
-    for (auto& pixel : made) {
-      pixel = Warper<Spec>::inner_pixel(args, fine);
-      fine = {fine.x + tile.step * mapping.fixed[0], fine.y + tile.step * mapping.fixed[3]};
-    }
-    PIXFUSE_UNROLL
-    for (int i = 0; i < at_once; ++i) tile.put(done + i, made[i]);
-  }
-  return true;
-}
-
-/// Returns a function that gives a pixel's places. The whole block must call this, to find the runs
-/// that cross its tile, which follow the tile in shared memory.
-template <class Spec>
-PIXFUSE_INLINE auto projective_finder(const Arguments& args, const ResultTile<Spec>& tile) {
-  using Run = math::ProjectiveRun;
-  constexpr int runs_across = ResultTile<Spec>::span / Run::length + 1;
-  const math::Mapping& mapping = args.filter.warp.mapping;
-  auto* const runs =
-      reinterpret_cast<Run*>(tile.row_at(0) + ceil_div(Spec::rows * tile.pitch, 16) * 16);
-  const int origin = (tile.left + mapping.origin_x) & -Run::length;
-  if (const int i = thread_index(); i < Spec::rows * runs_across) {
-    runs[i] = Run(mapping.matrix, Run::middle_of(origin + i % runs_across * Run::length),
-                  tile.top + mapping.origin_y + i / runs_across);
-  }
-  __syncthreads();
-  return [&mapping, origin, own = runs + (tile.y - tile.top) * runs_across](int x, int y) {
-    x += mapping.origin_x;
-    return own[static_cast<u32>(x - origin) / Run::length].at(mapping.matrix, x,
-                                                              y + mapping.origin_y);
-  };
-}
 
 template <class Spec>
 PIXFUSE_INLINE void warp(const Arguments& args) {
-  using Kind = math::Mapping::Kind;
-  const ResultTile<Spec> tile(args);
-  const auto make = [&](math::Places places) { return Warper<Spec>::pixel(args, places); };
-  if constexpr (static_cast<Kind>(Spec::mapping) == Kind::projective) {
-    tile.fill(projective_finder(args, tile), make);
-  } else if constexpr (static_cast<Kind>(Spec::mapping) == Kind::maps) {
-    tile.fill([&](int x, int y) { return Warper<Spec>::places_in_maps(args, x, y); }, make);
-  } else if (!warp_inside(args, tile)) {
-    tile.fill([&](int x, int y) { return math::affine_places(args.filter.warp.mapping, x, y); },
-              make);
+  constexpr bool is_affine =
+      static_cast<math::Mapping::Kind>(Spec::mapping) == math::Mapping::Kind::affine;
+  using Finder = typename Choose<is_affine, AffineFinder<Spec>, ProjectiveFinder<Spec>>::Type;
+  using Tile = WarpTile<Spec>;
+  const Tile tile(args);
+  u8* const memory = shared_memory() + Tile::warps * Spec::staging_bytes;
+  Finder finder(args, tile, memory + args.filter.warp.box_rows * args.filter.warp.box_pitch);
+  const SourceBox<Spec> box(args, finder.bounds, memory);
+  const bool is_blank = box.is_blank();
+  const bool is_boxed = !is_blank && box.fits();
+  if (is_boxed) box.load();
+  if (tile.strip >= tile.right) return;
+
+  const PixelStore<Spec> store(args, shared_memory(), tile.strip, tile.right);
+  if (is_boxed) {
+    finder.enter_box(box.left(), box.top());
+    PIXFUSE_UNROLL_BY(Spec::at_once)
+    for (int y = tile.y; y < tile.bottom; y += Tile::step)
+      store(box.pixel(finder.next_in_box()), y);
+    return;
   }
-  tile.store();
+  PIXFUSE_NO_UNROLL
+  for (int y = tile.y; y < tile.bottom; y += Tile::step) {
+    store(
+        is_blank ? Interpolator<Spec>::blank(args) : TapGatherer<Spec>::pixel(args, finder.next()),
+        y);
+  }
 }
 
 }  // namespace pixfuse::kernels

@@ -294,6 +294,8 @@ void schedule_filter(PendingSchedule& pending, const Bilateral& bilateral) {
 void schedule_filter(PendingSchedule& pending, const NonMaxSuppression& suppression) {
   pending.arguments.filter.suppression = {suppression.low, suppression.high};
   pending.constant("is_squared", suppression.is_squared ? 1 : 0);
+  if (pending.stage.work.sample == Sample::u8)
+    pending.schedule.kernel.resident_blocks = tuning::window_suppression_resident_blocks;
   // The patch of a one-channel picture always fits, so this can't fail.
   schedule_patches(pending, suppression_skeleton, tuning::window_suppression_rows, 4);
 }

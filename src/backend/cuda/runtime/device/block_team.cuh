@@ -24,14 +24,17 @@ struct BlockTeam {
     for (int i = 0; i < members; ++i) visit(i, values[i]);
   }
 
+  /// The sum of this lane's part and those of the lanes before it.
+  static PIXFUSE_INLINE i64 sum_up_to_lane(i64 part) {
+    PIXFUSE_UNROLL
+    for (int distance = 1; distance < warp_lanes; distance *= 2)
+      part = add_lane_below(part, distance);
+    return part;
+  }
+
   /// The sum of the parts of the members before this one, and the sum of all the parts.
   static PIXFUSE_INLINE math::PartSums sums(i64 part) {
-    i64 running = part;
-    PIXFUSE_UNROLL
-    for (int distance = 1; distance < warp_lanes; distance *= 2) {
-      const i64 below = __shfl_up_sync(all_lanes, running, distance);
-      running += lane_index() >= distance ? below : 0;
-    }
+    const i64 running = sum_up_to_lane(part);
     math::PartSums result{running - part, 0};
     for_each_warp(running, [&](int warp, i64 total) {
       result.before += warp < warp_index() ? total : 0;

@@ -60,6 +60,33 @@ PIXFUSE_INLINE int warp_index() {
   return static_cast<int>(threadIdx.x / warp_lanes);
 }
 
+/// `warp_index`, in a form by which the compiler knows that a warp's lanes take the same branches.
+/// The whole warp must call it.
+PIXFUSE_INLINE int uniform_warp_index() {
+  return __shfl_sync(all_lanes, warp_index(), 0);
+}
+
+/// Returns the value, but keeps the compiler from rearranging the arithmetic that gave it.
+PIXFUSE_INLINE u32 opaque(u32 value) {
+  asm("" : "+r"(value));
+  return value;
+}
+
+/// Moves an address in global memory by `count` × `step` bytes. That is one instruction, where the
+/// compiler would take up to eight.
+template <class Byte>
+PIXFUSE_INLINE Byte* advanced(Byte* address, int count, int step) {
+#if defined(__CUDA_ARCH__)
+  address =
+      reinterpret_cast<Byte*>(math::add_wide_product(reinterpret_cast<i64>(address), count, step));
+  const bool is_global = __isGlobal(address);  // NVRTC 11.7 warns of a call inside an assumption.
+  __builtin_assume(is_global);
+  return address;
+#else
+  return address + i64{count} * step;
+#endif
+}
+
 #if defined(__CUDACC_RTC__)
 PIXFUSE_INLINE u8* all_shared_memory() {
   extern __shared__ __align__(16) u8 bytes[];
@@ -274,6 +301,36 @@ PIXFUSE_INLINE void write_words(const u32* words, u8* to) {
   }
 }
 
+/// Writes 1, 2, 4, 8 or 16 aligned bytes to global memory, if they are wanted. Given a branch, the
+/// compiler would move the work that makes them into it, and so keep that from overlapping other
+/// work.
+template <int Bytes>
+PIXFUSE_INLINE void write_if(bool is_wanted, const u32* words, u8* to) {
+#if defined(__CUDA_ARCH__)
+#define PIXFUSE_WRITE(how, ...)                                                         \
+  asm volatile("{ .reg .pred wanted; setp.ne.u32 wanted, %0, 0; @wanted st.global." how \
+               "; }" ::"r"(is_wanted ? 1 : 0),                                          \
+               "l"(__cvta_generic_to_global(to)), __VA_ARGS__)
+  if constexpr (Bytes == 1) PIXFUSE_WRITE("u8 [%1], %2", "r"(words[0]));
+  if constexpr (Bytes == 2) PIXFUSE_WRITE("u16 [%1], %2", "r"(words[0]));
+  if constexpr (Bytes == 4) PIXFUSE_WRITE("u32 [%1], %2", "r"(words[0]));
+  if constexpr (Bytes == 8) PIXFUSE_WRITE("v2.u32 [%1], {%2, %3}", "r"(words[0]), "r"(words[1]));
+  if constexpr (Bytes == 16)
+    PIXFUSE_WRITE("v4.u32 [%1], {%2, %3, %4, %5}", "r"(words[0]), "r"(words[1]), "r"(words[2]),
+                  "r"(words[3]));
+#undef PIXFUSE_WRITE
+#else
+  if (!is_wanted) return;
+  if constexpr (Bytes == 1) {
+    *to = static_cast<u8>(words[0]);
+  } else if constexpr (Bytes == 2) {
+    *reinterpret_cast<u16*>(to) = static_cast<u16>(words[0]);
+  } else {
+    write_words<Bytes>(words, to);
+  }
+#endif
+}
+
 /// Drops the first `skip` bytes, fewer than `Access`, from `Bytes + Access` in registers.
 template <int Bytes, int Access>
 PIXFUSE_INLINE void drop_leading_bytes(u32* words, u32 skip) {
@@ -290,8 +347,8 @@ PIXFUSE_INLINE void drop_leading_bytes(u32* words, u32 skip) {
   }
 }
 
-/// Starts copying 16 aligned bytes from global to shared memory. From Ampere on, that takes no
-/// registers, so a whole tile can be in flight at once.
+/// Starts copying 16 aligned bytes, or one word, from global to shared memory. From Ampere on, that
+/// takes no registers, so a whole tile can be in flight at once.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
 constexpr bool has_async_copy = true;
 
@@ -303,6 +360,13 @@ PIXFUSE_INLINE void start_copy(const u8* global, u8* shared, bool is_wanted = tr
           static_cast<u32>(__cvta_generic_to_shared(shared))),
       "l"(global), "r"(is_wanted ? 1 : 0)
       : "memory");
+}
+
+PIXFUSE_INLINE void start_word_copy(const int* global, int* shared) {
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(
+                   static_cast<u32>(__cvta_generic_to_shared(shared))),
+               "l"(global)
+               : "memory");
 }
 
 PIXFUSE_INLINE void finish_copies() {
@@ -319,6 +383,10 @@ constexpr bool has_async_copy = true;
 PIXFUSE_INLINE void start_copy(const u8* global, u8* shared, bool is_wanted = true) {
   if (is_wanted)
     *reinterpret_cast<Vector<16>*>(shared) = *reinterpret_cast<const Vector<16>*>(global);
+}
+
+PIXFUSE_INLINE void start_word_copy(const int* global, int* shared) {
+  *shared = *global;
 }
 
 PIXFUSE_INLINE void finish_copies() {}

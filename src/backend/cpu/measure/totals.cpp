@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 
 #include "backend/cpu/measure/block_totals.hpp"
 #include "backend/cpu/pixel/interpreter.hpp"
@@ -36,14 +37,38 @@ void count_in_bins(const T* samples, std::size_t count, int bins, math::i64* cel
   }
 }
 
+// If all that the stage's program does is to find the distances between the samples of two like
+// pictures, returns which samples those are.
+std::optional<Interleaving> compared_slots(const StripTask& task) {
+  const Program& program = task.stage.load;
+  const std::optional<PlacedView>& other = task.bound.other;
+  const Format format = task.input.format;
+  if (!other || !is_sample_array(task.input) || !is_sample_array(*other) ||
+      pixel_bytes(other->format) != pixel_bytes(format) || !is_unsigned(format.sample))
+    return std::nullopt;
+  Interleaving compared{channel_count(format)};
+  for (std::size_t slot = 0; const Value output : program.outputs) {
+    const Instruction& own = program.code[output];
+    if (own.opcode != Opcode::distance) return std::nullopt;
+    const Instruction& first = program.code[own.operands[0]];
+    const Instruction& second = program.code[own.operands[1]];
+    if (first.opcode != Opcode::input || second.opcode != Opcode::other ||
+        first.immediate != second.immediate)
+      return std::nullopt;
+    compared.places[slot++] = first.immediate;
+  }
+  return compared;
+}
+
 }  // namespace
 
 /// One thread's totals. They cover at most 2^31 pixels before they are added to the whole.
 class Totals::Part {
  public:
-  explicit Part(Totals& whole)
+  Part(Totals& whole, const std::optional<Interleaving>& compared)
       : whole_(whole),
         slots_(channel_count(whole.stage_.work)),
+        interleaving_(compared.value_or(Interleaving{slots_})),
         sample_(whole.stage_.work.sample),
         cells_(whole.cells_.size()) {
     if (whole.statistic_ == Statistic::histogram && sample_ == Sample::u8)
@@ -80,8 +105,14 @@ class Totals::Part {
       floats_.add(reinterpret_cast<const float*>(pixels), count * slots_, slots_,
                   math::needs_squares(whole_.statistic_), cells_);
     } else {
-      places_.add(whole_.statistic_, sample_, pixels, count * slots_);
+      places_.add(whole_.statistic_, sample_, pixels, count * slots_, slots_);
     }
+    count_pixels(count);
+  }
+
+  void add_distances(const std::byte* first, const std::byte* second, std::size_t count) {
+    places_.add_distances(sample_, first, second, count * interleaving_.period,
+                          interleaving_.period);
     count_pixels(count);
   }
 
@@ -136,7 +167,8 @@ class Totals::Part {
     const bool is_extreme = math::is_extreme(whole_.statistic_);
     math::i64 total = 0;
     math::i64 squares = 0;
-    for (std::size_t i = slot; i < PlaceTotals::period; i += slots_) {
+    for (std::size_t i = interleaving_.places[slot]; i < PlaceTotals::period;
+         i += interleaving_.period) {
       total = is_extreme ? std::max(total, places_.totals[i]) : total + places_.totals[i];
       squares = is_extreme ? std::max(squares, places_.squares[i]) : squares + places_.squares[i];
     }
@@ -164,6 +196,7 @@ class Totals::Part {
 
   Totals& whole_;
   int slots_;
+  Interleaving interleaving_;
   Sample sample_;
   std::vector<math::i64> cells_;
   std::vector<std::uint32_t> tables_;
@@ -182,7 +215,9 @@ void Totals::add(const StripTask& task) {
   const View& input = task.input;
   const std::int32_t rows = task.loads_one_run() ? task.end - task.begin : 1;
   const std::int64_t length = std::int64_t{rows} * input.width;
-  Part part(*this);
+  const std::optional<Interleaving> compared =
+      statistic_ == Statistic::mean_square ? compared_slots(task) : std::nullopt;
+  Part part(*this, compared);
   // Calls add(position, y, count) on pieces of at most so many pixels. Whether an extreme is
   // settled is asked each time that the pixels seen have doubled.
   const auto for_each_piece = [&](std::int64_t most, const auto& add) {
@@ -200,6 +235,13 @@ void Totals::add(const StripTask& task) {
     }
     part.hand_in();
   };
+  if (compared) {
+    const PlacedView& other = *task.bound.other;
+    return for_each_piece(1 << 24, [&](Position at, std::int32_t y, std::size_t count) {
+      part.add_distances(address_of(input.planes[0], at.x, at.y),
+                         address_of(other.planes[0], at.x, other.row(y)), count);
+    });
+  }
   const bool lies_ready = stage_.load.is_identity && is_sample_array(input);
   if (part.takes_pixels() && lies_ready) {
     return for_each_piece(1 << 24, [&](Position at, std::int32_t /*y*/, std::size_t count) {

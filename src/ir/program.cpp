@@ -26,26 +26,34 @@ std::optional<std::array<int, 4>> weights_by_slot(const Program& program, const 
   return weights;
 }
 
+std::optional<std::vector<Value>> twins_in_slot(const Program& program, int slot,
+                                                const std::vector<bool>& may_differ) {
+  std::vector<Value> twins(program.code.size(), no_value);
+  twins[program.outputs[0]] = program.outputs[slot];
+  for (Value i = program.outputs[0]; i >= 0; --i) {
+    if (twins[i] == no_value) continue;
+    Instruction first = program.code[i];
+    const Instruction& twin = program.code[twins[i]];
+    if (!may_differ.empty() && may_differ[i] && may_differ[twins[i]] && first.type == twin.type)
+      continue;
+    const bool reads_slot = first.opcode == Opcode::input || first.opcode == Opcode::other;
+    if (reads_slot && std::exchange(first.immediate, slot) != 0) return std::nullopt;
+    const auto operands = std::exchange(first.operands, twin.operands);
+    if (first != twin) return std::nullopt;
+    for (std::size_t k = 0; k < operands.size(); ++k) {
+      if (operands[k] == no_value) continue;
+      const Value known = std::exchange(twins[operands[k]], twin.operands[k]);
+      if (known != no_value && known != twin.operands[k]) return std::nullopt;
+    }
+  }
+  return twins;
+}
+
 std::optional<Program> program_for_each_sample(const Program& program, int input_slots) {
   if (input_slots == 1 || std::ssize(program.outputs) != input_slots || program.reads_position)
     return std::nullopt;
   for (int slot = 1; slot < input_slots; ++slot) {
-    std::vector<Value> twins(program.code.size(), no_value);
-    twins[program.outputs[0]] = program.outputs[slot];
-    for (Value i = program.outputs[0]; i >= 0; --i) {
-      if (twins[i] == no_value) continue;
-      Instruction first = program.code[i];
-      const Instruction& twin = program.code[twins[i]];
-      const bool reads_slot = first.opcode == Opcode::input || first.opcode == Opcode::other;
-      if (reads_slot && std::exchange(first.immediate, slot) != 0) return std::nullopt;
-      const auto operands = std::exchange(first.operands, twin.operands);
-      if (first != twin) return std::nullopt;
-      for (std::size_t k = 0; k < operands.size(); ++k) {
-        if (operands[k] == no_value) continue;
-        const Value known = std::exchange(twins[operands[k]], twin.operands[k]);
-        if (known != no_value && known != twin.operands[k]) return std::nullopt;
-      }
-    }
+    if (!twins_in_slot(program, slot, {})) return std::nullopt;
   }
   return extract(program.code, {program.outputs[0]}, 1);
 }

@@ -112,6 +112,12 @@ Program extract(std::span<const Instruction> code, std::vector<Value> outputs, i
 /// slot. Back ends have routines for that case which don't unpack the pixels first.
 std::optional<std::array<int, 4>> weights_by_slot(const Program& program, const Instruction& mix);
 
+/// If a program makes the output in `slot` from that slot's samples just as it makes the first from
+/// the first's, returns the counterpart of each value that the first output depends on. Other
+/// entries are `no_value`. Any two values that `may_differ` marks count as counterparts.
+std::optional<std::vector<Value>> twins_in_slot(const Program& program, int slot,
+                                                const std::vector<bool>& may_differ);
+
 /// If a program treats each of several slots in the same way, and independently of the others,
 /// returns what it does to one sample as a program for one slot.
 std::optional<Program> program_for_each_sample(const Program& program, int input_slots);

@@ -152,6 +152,27 @@ TEST_P(CpuRoutes, ProgramsReadPixelsThatLieAnyFewBytesApart) {
   }
 }
 
+TEST_P(CpuRoutes, ProgramsWithANumberForEachChannelRunOnInterleavedSamples) {
+  const std::array texts{"auto_contrast",
+                         "normalize([0.4, 0.5, 0.6], [0.2, 0.3, 0.2])",
+                         "map(r=r * 0.5, g=g * 0.7, b=b * 1.2)",
+                         "map(r=r * 0.5 + 0.1, g=g * 0.5 + 0.2, b=b * 0.25 + 0.1) | convert(u16)",
+                         "convert(f32) | map(r=r - 0.1, g=g - 0.2, b=b - 0.3) | convert(u8)",
+                         "map(r=0.1, g=0.2, b=0.3)",
+                         "contrast(1.5)",
+                         "gamma(2.2)",
+                         "swizzle(bgr)"};
+  for (int i = 0; i < random_case_count(150, 0); ++i) {
+    const int width = i % 10 == 0 ? between(random, 3000, 9000) : between(random, 1, 300);
+    const pf::Format format{
+        one_of(random, std::array{pf::Channels::rgb, pf::Channels::rgba, pf::Channels::bgra}),
+        one_of(random,
+               std::array{pf::Sample::u8, pf::Sample::u16, pf::Sample::s16, pf::Sample::f32})};
+    ASSERT_TRUE(equals_reference(
+        one_of(random, texts), noise(random, width, between(random, 1, 5), format), any_threads()));
+  }
+}
+
 TEST_P(CpuRoutes, BoxesWhoseWeightedSumsPassThirtyTwoBits) {
   for (const pf::Format format :
        {pf::rgba8, pf::rgba16, pf::Format{pf::Channels::argb, pf::Sample::s16},
@@ -255,6 +276,50 @@ TEST_P(CpuRoutes, SquaresOfFullScaleOverflowNoLane) {
   for (const pf::Image& input : {flat_image<std::uint8_t>(4200, 1000, pf::rgb8, 255),
                                  flat_image<std::uint16_t>(2200, 1000, pf::rgb16, 65535)})
     EXPECT_EQ(measure("stddev", input, {.threads = 1}), std::vector(3, 0.0));
+}
+
+TEST_P(CpuRoutes, PsnrReadsLikePicturesWhereTheyLie) {
+  for (int i = 0; i < random_case_count(60, 0); ++i) {
+    const pf::Format format{
+        one_of(random, std::array{pf::Channels::gray, pf::Channels::graya, pf::Channels::rgb,
+                                  pf::Channels::bgra, pf::Channels::argb}),
+        one_of(random, std::array{pf::Sample::u8, pf::Sample::u16})};
+    const int width = between(random, 1, 700);
+    const int height = between(random, 1, 9);
+    const Placement placement = i % 2 == 0 ? Placement{} : Placement::any(random);
+    Bytes memory(placement.size_bytes(width, height, format));
+    const pf::View other = placement.view(memory.data(), width, height, format, pf::Memory::host);
+    run_reference(pf::copy(), noise(random, width, height, format), other);
+    ASSERT_TRUE(equals_reference("psnr($other)", noise(random, width, height, format),
+                                 {.inputs = {{"other", other}}}));
+  }
+}
+
+TEST_P(CpuRoutes, BlackAndWhiteAreNoDecibelsApartHoweverLarge) {
+  const auto decibels = [](pf::Format format, auto white) {
+    const pf::Image black = flat_image<decltype(white)>(2200, 1000, format, 0);
+    return measure("psnr($other)", flat_image(2200, 1000, format, white),
+                   {.threads = 1, .inputs = {{"other", black}}})[0];
+  };
+  EXPECT_NEAR(decibels(pf::rgb8, std::uint8_t{255}), 0, 1e-9);
+  EXPECT_NEAR(decibels(pf::rgb16, std::uint16_t{65535}), 0, 1e-9);
+}
+
+TEST_P(CpuRoutes, ExtremesOfFloatsOfEitherSign) {
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  constexpr float nan = std::numeric_limits<float>::quiet_NaN();
+  for (int i = 0; i < random_case_count(60, 0); ++i) {
+    const int width = i % 20 == 0 ? 40000 : between(random, 1, 200);
+    const int lowest = one_of(random, std::array{-90, -20, 0, 1});
+    std::vector<float> samples(std::size_t{3} * width);
+    for (float& sample : samples) sample = static_cast<float>(lowest + between(random, 0, 50));
+    for (int k = between(random, 0, 2); k > 0; --k) {
+      samples[between(random, 0, 3 * width - 1)] =
+          one_of(random, std::array{infinity, -infinity, nan, -nan, -0.0F});
+    }
+    for (const char* const text : {"min", "max", "auto_contrast"})
+      ASSERT_TRUE(equals_reference(text, image_of(width, 1, pf::rgb32f, samples)));
+  }
 }
 
 TEST_ON(CpuRoutes, cpu_backends());

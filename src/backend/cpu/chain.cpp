@@ -56,13 +56,29 @@ bool changes_nothing(const StripTask& task) {
   return true;
 }
 
+// Chooses between a stage's program with lookups and the same without. With 32-byte vectors, a
+// lookup takes longer than machine code does for a product and a sum or two, as `contrast` has.
+const Program& quicker_load(const Stage& stage) {
+  const auto is_light = [](const Program& chain) {
+    constexpr int most_cost = 5;
+    return chain.cost() <= most_cost && std::ranges::all_of(chain.code, [](const Instruction& own) {
+             return own.opcode != Opcode::real ||
+                    static_cast<math::Function>(own.immediate) <= math::Function::times;
+           });
+  };
+  return !stage.lookups.empty() && jit::routine_vector_bytes() == 32 &&
+                 std::ranges::all_of(stage.lookups, is_light)
+             ? stage.literal_load
+             : stage.load;
+}
+
 void map_strip(const StripTask& task) {
   if (changes_nothing(task))
     return map_strip(
         {copy_stage(task.input.format), task.bound, task.input, task.output, task.begin, task.end});
   const bool is_one_run = task.loads_one_run() && task.is_one_run(task.output);
   if (!is_one_run && copy_strip(task)) return;
-  Interpreter interpreter(task.stage.load, task.bound, task.input, &task.output);
+  Interpreter interpreter(quicker_load(task.stage), task.bound, task.input, &task.output);
   constexpr std::int32_t run_pixels = 1 << 18;
   const std::int32_t most_rows = is_one_run ? std::max(run_pixels / task.input.width, 1) : 1;
   for (std::int32_t y = task.begin, rows = 0; y < task.end; y += rows) {

@@ -79,53 +79,63 @@ class Lowerer {
   }
 
   VectorCode run() {
-    compute_values();
-    if (fills_a_vector()) return fill_vector();
+    const int vectors = fills_a_vector() ? 4 / sample_bytes(result_type()) : 1;
+    for (int phase = 0; phase < recipe_.phases; ++phase)
+      vectors > 1 ? fill_vector(phase * vectors, vectors) : make_vector(phase);
+    return builder_.finish();
+  }
+
+ private:
+  [[nodiscard]] Sample result_type() const {
+    return recipe_.code[recipe_.outputs[0].values[0]].type;
+  }
+
+  void compute_values(int vector) {
+    builder_.move_to(vector);
+    phase_ = vector % recipe_.phases;
+    values_.clear();
+    for (const Instruction& instruction : recipe_.code)
+      values_.push_back(recipe_.is_packed ? packed(instruction) : widened(instruction));
+  }
+
+  void make_vector(int vector) {
+    compute_values(vector);
     for (const Output& output : recipe_.outputs) {
       const Sample type = recipe_.code[output.values[0]].type;
       std::vector<Lanes> slots;
-      for (const Value value : output.values) slots.push_back(values_[value]);
+      for (const Value value : output.values)
+        slots.push_back(with_kept_samples(values_[value], type));
       if (!recipe_.is_packed) {
         store_samples(builder_, output.stream, type, slots);
         continue;
       }
       builder_.append({VectorOp::store,
-                       {with_kept_samples(slots[0], type).id, -1, -1, -1},
+                       {slots[0].id, -1, -1, -1},
                        recipe_.vector_bytes,
                        output.stream,
                        sample_bytes(type)});
     }
-    return builder_.finish();
-  }
-
- private:
-  void compute_values() {
-    values_.clear();
-    for (const Instruction& instruction : recipe_.code)
-      values_.push_back(recipe_.is_packed ? packed(instruction) : widened(instruction));
   }
 
   // Whether the recipe is worth repeating until its small results fill a vector. They are then
   // narrowed together, in fewer instructions.
   [[nodiscard]] bool fills_a_vector() const {
     constexpr std::size_t most_instructions = 24;
-    const std::vector<Value>& results = recipe_.outputs[0].values;
-    const Sample type = recipe_.code[results[0]].type;
-    return !recipe_.is_packed && recipe_.outputs.size() == 1 && results.size() == 1 &&
-           (type == Sample::u8 || type == Sample::u16) && recipe_.code.size() <= most_instructions;
+    const Sample type = result_type();
+    return !recipe_.is_packed && recipe_.outputs.size() == 1 &&
+           recipe_.outputs[0].values.size() == 1 && (type == Sample::u8 || type == Sample::u16) &&
+           recipe_.code.size() <= most_instructions;
   }
 
-  VectorCode fill_vector() {
+  void fill_vector(int first, int count) {
     const Output& output = recipe_.outputs[0];
-    const Sample type = recipe_.code[output.values[0]].type;
-    std::vector<Lanes> results{values_[output.values[0]]};
-    while (std::ssize(results) < 4 / sample_bytes(type)) {
-      builder_.move_on();
-      compute_values();
-      results.push_back(values_[output.values[0]]);
+    std::vector<Lanes> results;
+    for (int vector = first; vector < first + count; ++vector) {
+      compute_values(vector);
+      results.push_back(with_kept_samples(values_[output.values[0]], result_type()));
     }
-    store_narrowed(builder_, output.stream, type, results);
-    return builder_.finish();
+    builder_.move_to(first);
+    store_narrowed(builder_, output.stream, result_type(), results);
   }
 
   [[nodiscard]] Lanes operand(const Instruction& instruction, int k) const {
@@ -140,11 +150,16 @@ class Lowerer {
   }
 
   Lanes with_kept_samples(Lanes made, Sample type) {
-    if (recipe_.period == 0) return made;
+    const int period = recipe_.kept_period;
+    if (period == 0) return made;
+    const int lane_bytes = recipe_.is_packed ? sample_bytes(type) : 4;
     VectorBytes is_kept{};
     for (int i = 0; i < most_vector_bytes; ++i)
-      is_kept[i] = i / sample_bytes(type) % recipe_.period == recipe_.kept ? 0xff : 0;
-    return made ^ ((made ^ load_packed(recipe_.accesses[0])) & builder_.constant(is_kept));
+      is_kept[i] = i / lane_bytes % period == period - 1 ? 0xff : 0;
+    const Access& source = recipe_.accesses[0];
+    const Lanes given =
+        recipe_.is_packed ? load_packed(source) : load_samples(builder_, source, type);
+    return made ^ ((made ^ given) & builder_.constant(is_kept));
   }
 
   Lanes look_up_bytes(Lanes bytes, int first_number) {
@@ -231,7 +246,7 @@ class Lowerer {
     switch (instruction.opcode) {
       case Opcode::input:
         return load_samples(builder_, recipe_.accesses[instruction.immediate], type);
-      case Opcode::number: return number(instruction.immediate);
+      case Opcode::number: return number(instruction.immediate + instruction.weights[0] * phase_);
       case Opcode::fetch: return fetched(instruction);
       case Opcode::lookup:
         if (instruction.picture == in_numbers) return look_up_bytes(a, instruction.immediate) & 255;
@@ -262,6 +277,7 @@ class Lowerer {
   const Recipe& recipe_;
   VectorBuilder builder_;
   std::vector<Lanes> values_;
+  int phase_ = 0;
 };
 
 }  // namespace

@@ -40,6 +40,7 @@ struct Recipe {
   /// - An `input`'s `immediate` is an index into `accesses`.
   /// - A `number`'s, and that of `above`, is the index of one of the routine's numbers. In a packed
   ///   recipe, that of `above` is the least level that passes, and the next is 0 if none does.
+  /// - A `number` whose first weight is 1 has one of the routine's numbers for each phase.
   /// - The `picture` of a `fetch` or a `lookup` is the stream that points to its table. A `fetch`'s
   ///   `immediate` is the first of four numbers: the table's last column and row, and its strides.
   ///   If it reads bytes, its first weight is their slot.
@@ -53,10 +54,11 @@ struct Recipe {
   /// If set, each lane is as wide as a sample, and otherwise it has 32 bits. Every instruction must
   /// then satisfy `can_pack`, and every stream be an array of samples.
   bool is_packed = false;
-  /// If `period` isn't 0, the output's sample `kept` of each `period` is that of the first access.
-  /// Only a packed recipe may ask for that.
-  int kept = 0;
-  int period = 0;
+  /// If this isn't 0, the last of each so many of the output's samples is that of the first access.
+  int kept_period = 0;
+  /// How many vectors pass before the lanes stand for the same channels again, where the routine's
+  /// pixels are really the samples of interleaved ones.
+  int phases = 1;
 
   bool operator==(const Recipe&) const = default;
 };

@@ -6,8 +6,7 @@
 namespace pixfuse::detail::cpu::jit {
 
 Lanes VectorBuilder::append(VectorInstruction instruction) {
-  if (instruction.op >= VectorOp::load && instruction.op <= VectorOp::load_chunks)
-    instruction.offset_bytes += (made_.vectors - 1) * made_.pixels * instruction.stride_bytes;
+  instruction.offset_bytes += vector_ * made_.pixels * instruction.stride_bytes;
   const auto [place, is_new] = known_.try_emplace(instruction, static_cast<int>(made_.code.size()));
   if (is_new) made_.code.push_back(instruction);
   return {this, place->second};

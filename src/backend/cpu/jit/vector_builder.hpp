@@ -35,8 +35,11 @@ class VectorBuilder {
   VectorBuilder(int vector_bytes, int pixels) : made_{{}, {}, vector_bytes, pixels} {}
 
   Lanes append(VectorInstruction instruction);
-  /// From now on, loads read the next vector of pixels.
-  void move_on() { ++made_.vectors; }
+  /// From now on, loads and stores start at this one of the code's vectors of pixels.
+  void move_to(int vector) {
+    vector_ = vector;
+    made_.vectors = std::max(made_.vectors, vector + 1);
+  }
   Lanes constant(const VectorBytes& bytes);
   Lanes vector_of(const Operand& operand);
   [[nodiscard]] const VectorInstruction& maker_of(Lanes lanes) const {
@@ -51,6 +54,7 @@ class VectorBuilder {
 
  private:
   VectorCode made_;
+  int vector_ = 0;
   std::map<VectorInstruction, int> known_;
 };
 

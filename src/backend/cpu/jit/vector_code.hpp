@@ -101,8 +101,8 @@ struct VectorInstruction {
   }
 };
 
-/// The work on one vector of pixels, or a few. Each instruction comes after its operands, and all
-/// stores come last, so that it can run in place.
+/// The work on one vector of pixels, or a few. Each instruction comes after its operands, and a
+/// pixel's stores after its loads, so that the code can run in place.
 struct VectorCode {
   std::vector<VectorInstruction> code;
   std::vector<VectorBytes> constants;

@@ -20,25 +20,22 @@ class PartCompiler {
         has_block_(has_block),
         renamed_(code_.size(), no_value) {}
 
-  std::optional<CompiledPart> run(int kept_period) {
+  std::optional<CompiledPart> run() {
     find_interpreted();
     if (!is_worth_it()) return std::nullopt;
     recipe_.vector_bytes = setup_.key.vector_bytes;
-    if (kept_period != 0) {
-      recipe_.kept = kept_period - 1;
-      recipe_.period = kept_period;
+    if (setup_.keeps_last) {
+      recipe_.kept_period = setup_.items_per_pixel;
       access_for(side_stream(Stream::Kind::source, setup_.sides.source, 0), 0);
     }
+    if (!setup_.by_slot.empty() && setup_.items_per_pixel == 3) recipe_.phases = 3;
     for (Value i = 0; i < std::ssize(code_); ++i) {
       if (!has_block_[i] && !setup_.is_uniform[i]) renamed_[i] = append(compiled(i));
     }
     add_outputs();
-    recipe_.is_packed = part_.is_packed = can_pack_all();
+    recipe_.is_packed = part_.is_packed = setup_.by_slot.empty() && can_pack_all();
     recipe_.number_count = static_cast<int>(part_.numbers.size());
-    const bool keeps_alike =
-        recipe_.is_packed && setup_.sides.source.format == setup_.sides.target.format;
-    if ((kept_period != 0 && !keeps_alike) ||
-        std::ssize(part_.streams) > jit::Routine::most_streams)
+    if (!suits_samples() || std::ssize(part_.streams) > jit::Routine::most_streams)
       return std::nullopt;
     part_.routine = jit::Routine::of(recipe_);
     if (!part_.routine) return std::nullopt;
@@ -95,13 +92,27 @@ class PartCompiler {
             (sides.source.has_interleaved_slots() && sides.target.has_interleaved_slots()));
   }
 
+  // Whether the recipe can tell a `SampleProgram`'s slots apart, and gains by that. Working on a
+  // sample that is then copied costs more than parting the channels, unless the work is light.
+  [[nodiscard]] bool suits_samples() const {
+    constexpr int most_light_cost = 16;
+    if (setup_.by_slot.empty() && !setup_.keeps_last) return true;
+    if (std::ranges::count(has_block_, true) > 0) return false;
+    if (!setup_.keeps_last) return true;
+    int cost = 0;
+    for (const Instruction& instruction : recipe_.code) cost += instruction.cost();
+    const Format format = setup_.sides.source.format;
+    return format == setup_.sides.target.format &&
+           (recipe_.is_packed || (format.sample != Sample::u8 && cost <= most_light_cost));
+  }
+
   Value append(const Instruction& instruction) {
     recipe_.code.push_back(instruction);
     return static_cast<Value>(recipe_.code.size()) - 1;
   }
 
-  int add_number(Number::Kind kind, Value value) {
-    part_.numbers.push_back({kind, value});
+  int add_number(Number::Kind kind, Value value, int phase = 0) {
+    part_.numbers.push_back({kind, value, phase});
     return static_cast<int>(part_.numbers.size()) - 1;
   }
 
@@ -131,9 +142,16 @@ class PartCompiler {
     const Sample type = code_[value].type;
     const int size = sample_bytes(type);
     Instruction read{setup_.is_uniform[value] ? Opcode::number : Opcode::input, type};
-    read.immediate = setup_.is_uniform[value]
-                         ? add_number(Number::Kind::uniform, value)
-                         : access_for(stream_for({Stream::Kind::block, value, size, size}), 0);
+    if (setup_.by_slot.contains(value)) {
+      read.immediate = add_number(Number::Kind::by_slot, value);
+      read.weights[0] = 1;
+      for (int phase = 1; phase < recipe_.phases; ++phase)
+        add_number(Number::Kind::by_slot, value, phase);
+    } else {
+      read.immediate = setup_.is_uniform[value]
+                           ? add_number(Number::Kind::uniform, value)
+                           : access_for(stream_for({Stream::Kind::block, value, size, size}), 0);
+    }
     return renamed_[value] = append(read);
   }
 
@@ -219,9 +237,8 @@ class PartCompiler {
 
 }  // namespace
 
-std::optional<CompiledPart> compile_part(const ProgramSetup& setup, int kept_period,
-                                         std::vector<bool>& has_block) {
-  return PartCompiler(setup, has_block).run(kept_period);
+std::optional<CompiledPart> compile_part(const ProgramSetup& setup, std::vector<bool>& has_block) {
+  return PartCompiler(setup, has_block).run();
 }
 
 }  // namespace pixfuse::detail::cpu

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "backend/cpu/jit/vector_code.hpp"
 #include "backend/cpu/pixel/fetch.hpp"
 #include "backend/cpu/pixel_size.hpp"
 #include "base/integers.hpp"
@@ -58,12 +59,27 @@ Interpreter::Interpreter(const Program& program, const BoundStage& bound, const 
     const CompiledPart::Number& number = setup.compiled->numbers[i];
     const Instruction& instruction = setup.program.code[number.value];
     if (number.kind == Kind::lookup) {
-      runner_->set_numbers(i, bound.lookups[instruction.immediate]);
+      runner_->set_numbers(i, std::as_bytes(std::span(bound.lookups[instruction.immediate])));
+    } else if (number.kind == Kind::by_slot) {
+      set_numbers_by_slot(i, number);
     } else if (number.kind != Kind::rest_of_lookup) {
       runner_->set_number(i, number_for(number),
                           setup.compiled->is_packed ? sample_bytes(instruction.type) : 4);
     }
   }
+}
+
+void Interpreter::set_numbers_by_slot(std::size_t index, const CompiledPart::Number& number) {
+  const int slots = setup_->items_per_pixel;
+  const int lanes = setup_->key.vector_bytes / 4;
+  const std::array<Value, 4>& values = setup_->by_slot.at(number.value);
+  std::array<std::int32_t, jit::most_vector_bytes / 4> words{};
+  for (int i = 0; i < lanes; ++i) {
+    words[i] = i >= slots ? words[i - slots]
+                          : number_for({CompiledPart::Number::Kind::uniform,
+                                        values[(number.phase * lanes + i) % slots]});
+  }
+  runner_->set_numbers(index, std::as_bytes(std::span(words)));
 }
 
 bool Interpreter::only_copies() const {

@@ -45,6 +45,7 @@ class Interpreter {
   [[nodiscard]] bool only_copies() const;
   [[nodiscard]] Arrays slots_from(std::size_t place) const;
   [[nodiscard]] std::int32_t number_for(const CompiledPart::Number& number) const;
+  void set_numbers_by_slot(std::size_t index, const CompiledPart::Number& number);
   void run_compiled(Position from, Position to, std::int64_t image_y, std::size_t count);
   void interpret(Position from, std::int64_t image_y, std::size_t count);
   void compute(Value value, Position at, std::size_t count);

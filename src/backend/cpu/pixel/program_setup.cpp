@@ -36,17 +36,6 @@ bool is_plain_table(const PlacedView& picture) {
          extent.end - extent.begin <= INT32_MAX;
 }
 
-// What a program does to each of the first three of four slots, if it only copies the last.
-std::optional<Program> program_beside_alpha(const Program& program, int slots) {
-  const Instruction& last = program.code[program.outputs.back()];
-  if (slots != 4 || program.outputs.size() != 4 || last.opcode != Opcode::input ||
-      last.immediate != 3)
-    return std::nullopt;
-  Program colors = program;
-  colors.outputs.pop_back();
-  return program_for_each_sample(colors, 3);
-}
-
 }  // namespace
 
 SideLayout::SideLayout(const View& view)
@@ -83,21 +72,20 @@ ProgramSetup::ProgramSetup(const Program& given, const Layouts& layouts)
   const bool are_alike =
       key.source.is_sample_array && key.target.is_sample_array &&
       (!given.has(Opcode::other) || (key.other.is_sample_array && key.other.slots() == slots));
-  if (auto each = are_alike ? program_for_each_sample(given, slots) : std::nullopt) {
-    work_on_samples(std::move(*each));
-  } else if (auto colors = are_alike ? program_beside_alpha(given, slots) : std::nullopt) {
-    work_on_samples(std::move(*colors));
-    if (!try_to_compile(slots)) {
-      sides = key;
-      program = given;
-      items_per_pixel = 1;
-    }
+  if (const auto each = are_alike ? SampleProgram::of(given, slots) : std::nullopt) {
+    work_on_samples(*each);
+    if (!try_to_compile() && !each->treats_all_alike()) work_on_pixels(given);
   }
-  if (!compiled && !try_to_compile(0)) {
+  if (items_per_pixel == 1) {
+    is_uniform = uniform_in(program.code);
+    if (are_alike && !key.is_in_place) shuffle = Shuffle::of(program, key.source.format);
+    // In 32-byte vectors, machine code moves 16-bit samples more slowly than a shuffle does.
+    const bool shuffles_faster =
+        shuffle && key.vector_bytes == 32 && key.source.format.sample != Sample::u8;
+    if (!shuffles_faster && try_to_compile()) shuffle.reset();
+  }
+  if (!compiled) {
     has_block.assign(program.code.size(), true);
-    if (are_alike && sides.source.has_interleaved_slots() && sides.target.has_interleaved_slots() &&
-        !key.is_in_place)
-      shuffle = Shuffle::of(program, key.source.format);
     if (key.source.is_sample_array) find_leading_mix();
     const Opcode last = program.code.back().opcode;
     writes_directly = sides.target.is_sample_array && !sides.target.has_interleaved_slots() &&
@@ -114,18 +102,28 @@ ProgramSetup::ProgramSetup(const Program& given, const Layouts& layouts)
   assign_blocks();
 }
 
-void ProgramSetup::work_on_samples(Program each_sample) {
-  program = std::move(each_sample);
-  items_per_pixel = key.source.slots();
+void ProgramSetup::work_on_samples(const SampleProgram& each) {
+  program = each.program;
+  is_uniform = uniform_in(program.code);
+  items_per_pixel = each.slots;
+  keeps_last = each.keeps_last;
+  by_slot = each.by_slot;
   for (SideLayout* const side : {&sides.source, &sides.target, &sides.other}) {
     side->format = {Channels::gray, side->format.sample};
     side->strides_bytes = {pixel_bytes(side->format)};
   }
 }
 
-bool ProgramSetup::try_to_compile(int kept_period) {
-  is_uniform = uniform_in(program.code);
-  if (key.vector_bytes > 0) compiled = compile_part(*this, kept_period, has_block);
+void ProgramSetup::work_on_pixels(const Program& given) {
+  sides = key;
+  program = given;
+  items_per_pixel = 1;
+  keeps_last = false;
+  by_slot.clear();
+}
+
+bool ProgramSetup::try_to_compile() {
+  if (key.vector_bytes > 0) compiled = compile_part(*this, has_block);
   return compiled.has_value();
 }
 

@@ -5,11 +5,13 @@
 
 #include <array>
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "backend/cpu/jit/routine.hpp"
+#include "backend/cpu/pixel/sample_program.hpp"
 #include "backend/cpu/pixel/shuffle.hpp"
 #include "ir/bound_stage.hpp"
 
@@ -59,6 +61,7 @@ struct CompiledPart {
   struct Number {
     enum class Kind : std::uint8_t {
       uniform,
+      by_slot,      ///< A uniform value that differs between the slots, for the vector `phase`.
       level,        ///< That of an `above`. Packed lanes get the next higher, saturated.
       can_pass,     ///< All ones unless no unsigned sample is above that level.
       last_column,  ///< This and the next three describe what a `fetch` reads.
@@ -71,6 +74,7 @@ struct CompiledPart {
 
     Kind kind;
     Value value;
+    int phase = 0;
   };
 
   std::shared_ptr<const jit::Routine> routine;
@@ -89,9 +93,11 @@ struct ProgramSetup {
   /// isn't 1.
   Layouts sides;
   Program program;
-  /// The number of slots, if the program treats all slots alike, so that a row's samples can be run
-  /// as gray pixels. Otherwise 1.
+  /// The number of slots, if the program is that of a `SampleProgram`. Otherwise 1.
   int items_per_pixel = 1;
+  /// These two are as in `SampleProgram`.
+  bool keeps_last = false;
+  std::map<Value, std::array<Value, 4>> by_slot;
   std::optional<Shuffle> shuffle;
   std::optional<CompiledPart> compiled;
 
@@ -122,16 +128,15 @@ struct ProgramSetup {
   std::vector<std::size_t> places;  ///< Each value's block.
 
  private:
-  void work_on_samples(Program each_sample);
-  bool try_to_compile(int kept_period);
+  void work_on_samples(const SampleProgram& each);
+  void work_on_pixels(const Program& given);
+  bool try_to_compile();
   void find_leading_mix();
   void assign_blocks();
 };
 
 /// Makes machine code of as much of a program as it can, and sets which values the interpreter must
-/// still make blocks of. Returns nothing if the interpreter would do as well. If `kept_period`
-/// isn't 0, the last sample of each so many is copied from the source.
-std::optional<CompiledPart> compile_part(const ProgramSetup& setup, int kept_period,
-                                         std::vector<bool>& has_block);
+/// still make blocks of. Returns nothing if the interpreter would do as well.
+std::optional<CompiledPart> compile_part(const ProgramSetup& setup, std::vector<bool>& has_block);
 
 }  // namespace pixfuse::detail::cpu

@@ -25,19 +25,20 @@ void RoutineRunner::set_number(std::size_t index, std::int32_t bits, int lane_by
       words, word);
 }
 
-void RoutineRunner::set_numbers(std::size_t index, std::span<const std::uint8_t> bytes) {
+void RoutineRunner::set_numbers(std::size_t index, std::span<const std::byte> bytes) {
   std::memcpy(frame_.data() + sizeof(jit::Routine::FrameHead) + index * jit::most_vector_bytes,
               bytes.data(), bytes.size());
 }
 
-// The count is a multiple of four, so that a packed routine's samples keep their channels.
+// The count is a multiple of the channels that a routine on interleaved samples may tell apart.
 std::size_t RoutineRunner::pixels_before_alignment() const {
   const auto target = std::ranges::find(part_.streams, CompiledPart::Stream::Kind::target,
                                         &CompiledPart::Stream::kind);
   if (target == part_.streams.end()) return 0;
   const auto start =
       reinterpret_cast<std::uintptr_t>(head().streams[target - part_.streams.begin()]);
-  for (std::size_t pixels = 0; pixels < part_.routine->step; pixels += 4) {
+  const std::size_t step = part_.routine->step;
+  for (std::size_t pixels = 0; pixels < step; pixels += step % 3 == 0 ? 3 : 4) {
     if ((start + pixels * target->stride_bytes) % jit::most_vector_bytes == 0) return pixels;
   }
   return 0;
@@ -55,8 +56,7 @@ void RoutineRunner::run(std::size_t count) {
           static_cast<const std::byte*>(streams[i]) + first * part_.streams[i].stride_bytes;
     count -= first;
   }
-  // The step is a power of two.
-  const std::size_t whole = (count - (reads_gaps_ ? 1 : 0)) & (0 - routine.step);
+  const std::size_t whole = (count - (reads_gaps_ ? 1 : 0)) / routine.step * routine.step;
   head().pixels = whole;
   if (whole > 0) routine.run(&head());
   if (whole < count) run_on_copies(whole, count - whole);

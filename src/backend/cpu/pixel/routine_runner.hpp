@@ -17,7 +17,7 @@ class RoutineRunner {
   /// Fills each lane of a number's vector with the low `lane_bytes` of `bits`.
   void set_number(std::size_t index, std::int32_t bits, int lane_bytes);
   /// Fills the vectors of several numbers, from `index` on.
-  void set_numbers(std::size_t index, std::span<const std::uint8_t> bytes);
+  void set_numbers(std::size_t index, std::span<const std::byte> bytes);
   void set_stream(std::size_t index, const void* start) { head().streams[index] = start; }
   /// Runs the code. The streams that it walks along must be set again before the next run.
   void run(std::size_t count);

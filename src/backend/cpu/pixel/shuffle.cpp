@@ -154,18 +154,20 @@ void copy_mirrored(const std::byte* first, std::size_t pixel_bytes, std::size_t 
 
 std::optional<Shuffle> Shuffle::of(const Program& program, Format input) {
   const std::size_t input_bytes = pixel_bytes(input);
-  const std::size_t output_bytes = program.outputs.size();
-  Shuffle shuffle{input_bytes, output_bytes, table_bytes / std::max(input_bytes, output_bytes)};
+  const std::size_t size = sample_bytes(input.sample);
+  const std::size_t output_bytes = program.outputs.size() * size;
   // With only one or two channels on either side, splitting and merging whole vectors is faster.
-  if (input.sample != Sample::u8 || std::min(input_bytes, output_bytes) < 3) return std::nullopt;
+  if (size > 2 || std::min(input_bytes, output_bytes) < 3 * size) return std::nullopt;
+  Shuffle shuffle{input_bytes, output_bytes, table_bytes / std::max(input_bytes, output_bytes)};
   for (std::size_t i = 0; i < shuffle.pixels_at_once * output_bytes; ++i) {
-    const Instruction& instruction = program.code[program.outputs[i % output_bytes]];
+    const Instruction& instruction = program.code[program.outputs[i % output_bytes / size]];
     const bool is_constant = instruction.opcode == Opcode::constant;
-    if (instruction.type != Sample::u8 || (instruction.opcode != Opcode::input && !is_constant))
+    if (instruction.type != input.sample || (instruction.opcode != Opcode::input && !is_constant))
       return std::nullopt;
     shuffle.sources[i] =
-        is_constant ? no_source : i / output_bytes * input_bytes + instruction.immediate;
-    shuffle.constants[i] = is_constant ? instruction.immediate : 0;
+        is_constant ? no_source
+                    : i / output_bytes * input_bytes + instruction.immediate * size + i % size;
+    shuffle.constants[i] = is_constant ? instruction.immediate >> 8 * (i % size) : 0;
   }
   return shuffle;
 }

@@ -11,8 +11,8 @@
 
 namespace pixfuse::detail::cpu {
 
-/// A program that only reorders an 8-bit pixel's bytes and inserts constant ones, turned into a
-/// byte shuffle that handles all the pixels in 16 bytes at once.
+/// A program that only reorders a pixel's 8-bit or 16-bit samples and inserts constant ones, turned
+/// into a byte shuffle that handles all the pixels in 16 bytes at once.
 struct Shuffle {
   static constexpr std::size_t table_bytes = 16;
   static constexpr std::uint8_t no_source = 0x80;

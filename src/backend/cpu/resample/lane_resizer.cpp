@@ -66,6 +66,24 @@ struct LaneTable {
   int32_t weight_bits = 0;  // Each bit that any weight has.
 };
 
+// Picks the terms of a vector that holds only two pixels. Each pixel's lie together, so two loads
+// put them in their lanes.
+class PixelPairPicker {
+ public:
+  HWY_INLINE PixelPairPicker(const int32_t* places, size_t slots)
+      : gap_(std::max<std::ptrdiff_t>(places[slots] - static_cast<int32_t>(slots), 0)),
+        is_first_(hn::FirstN(ColumnTag(), slots)) {}
+
+  HWY_INLINE Column operator()(const int32_t* words) const {
+    const ColumnTag d;
+    return hn::IfThenElse(is_first_, hn::LoadU(d, words), hn::LoadU(d, words + gap_));
+  }
+
+ private:
+  std::ptrdiff_t gap_;
+  hn::Mask<ColumnTag> is_first_;
+};
+
 class LaneResizer : public BandResizer {
  public:
   LaneResizer(std::shared_ptr<const LaneTable> table, const Resampling& resampling, Format work)
@@ -86,51 +104,64 @@ class LaneResizer : public BandResizer {
       sources_[i] = reinterpret_cast<const int32_t*>(terms[std::min(i, terms.size() - 1)]);
       targets_[i] = results[std::min(i, terms.size() - 1)];
     }
-    table_.reach <= lanes ? resize_from<1>() : resize_from<2>();
+    if (table_.reach <= lanes) return resize_from<LanePicker<1>>();
+    // Results that lie so far apart never share their first tap.
+    if constexpr (lanes == 8) {
+      if (table_.step == 2 * slots_) return resize_from<PixelPairPicker>();
+    }
+    resize_from<LanePicker<2>>();
   }
 
  private:
   // Weights with so few fraction bits, as simple scales have, are summed in 32 bits.
   static constexpr int short_weight_bits = 8;
 
-  template <int Vectors>
+  template <class Picker>
   void resize_from() const {
     visit_sample(type_, [&]<class T>(T) HWY_ATTR {
       if constexpr (std::is_same_v<T, float>) {
-        if (taps_ == 2) return resize_floats<Vectors, 2>();
-        taps_ <= 4 ? resize_floats<Vectors, 4>() : resize_floats<Vectors, most_lane_taps>();
+        if (taps_ == 2) return resize_floats<Picker, 2>();
+        taps_ <= 4 ? resize_floats<Picker, 4>() : resize_floats<Picker, most_lane_taps>();
       } else if (type_ != Sample::u8 && table_.weight_bits % (1 << idle_bits_) == 0) {
-        each<T, Vectors>([&](const auto&... given) HWY_ATTR { return sum_integers(given...); });
+        each<T, Picker>([&](const auto&... given) HWY_ATTR { return sum_integers(given...); });
       } else {
-        each<T, Vectors>([&](const auto&... given)
-                             HWY_ATTR { return sum_long_integers(given...); });
+        each<T, Picker>([&](const auto&... given) HWY_ATTR { return sum_long_integers(given...); });
       }
     });
   }
 
   // The first try leaves out what only infinities and NaNs need.
-  template <int Vectors, size_t MostTaps>
+  template <class Picker, size_t MostTaps>
   void resize_floats() const {
     const hn::ScalableTag<float> d;
     auto all = hn::Zero(d);
-    each<float, Vectors>([&](const auto&... given) HWY_ATTR {
+    each<float, Picker>([&](const auto&... given) HWY_ATTR {
       const FourColumns made = sum_floats<MostTaps, true>(given...);
       const auto at = [&](int row) HWY_ATTR { return hn::BitCast(d, made.at[row]); };
       all = hn::Add(all, hn::Add(hn::Add(at(0), at(1)), hn::Add(at(2), at(3))));
       return made;
     });
     if (!hn::AllTrue(d, hn::IsFinite(all)))
-      each<float, Vectors>([&](const auto&... given)
-                               HWY_ATTR { return sum_floats<MostTaps, false>(given...); });
+      each<float, Picker>([&](const auto&... given)
+                              HWY_ATTR { return sum_floats<MostTaps, false>(given...); });
+  }
+
+  template <class Picker>
+  HWY_INLINE Picker picker_for(const int32_t* entry) const {
+    if constexpr (std::is_same_v<Picker, PixelPairPicker>) {
+      return {entry, slots_};
+    } else {
+      return Picker(entry);
+    }
   }
 
   // sum(picker, entry, start) gives a vector of results for each row.
-  template <class T, int Vectors, class Sum>
+  template <class T, class Picker, class Sum>
   HWY_INLINE void each(const Sum& sum) const {
     const int32_t* entry = table_.words.data();
     for (size_t v = 0, first = 0; v < table_.count;
          ++v, entry += table_.pitch, first += table_.step) {
-      const FourColumns made = sum(LanePicker<Vectors>(entry), entry, table_.starts[v]);
+      const FourColumns made = sum(picker_for<Picker>(entry), entry, table_.starts[v]);
       HWY_UNROLL(4)
       for (size_t row = 0; row < rows_at_once; ++row) {
         T* const to = reinterpret_cast<T*>(targets_[row]) + first;

@@ -88,7 +88,8 @@ std::unique_ptr<Resampler> thin_resampler(const StripTask& task, const Resamplin
   const PlacedView& input = task.input;
   const bool is_thin =
       std::int64_t{input.width} * channel_count(task.stage.work) <= most_row_samples ||
-      (input.whole.height <= 2 && resampling.across.taps >= least_long_taps);
+      (std::max(input.whole.height, task.bound.result_size.height) <= 2 &&
+       resampling.across.taps >= least_long_taps);
   if (!is_thin || !resampling.averages || resampling.border != math::Edge::replicate ||
       !task.stage.load.is_identity || !is_sample_array(input) || input.period != 0)
     return nullptr;

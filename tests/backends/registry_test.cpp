@@ -28,7 +28,8 @@ TEST(Registry, EachExampleSeesChannelsByMeaningAndKeepsTheAlphaThatItSaysItKeeps
       pf::copy().run(image, reordered);
       const pf::RunOptions options{.inputs = {{"other", pf::View(reordered)}}, .seed = seed++};
       if (op.measures) {
-        EXPECT_EQ(pipeline.measure(reordered, options), pipeline.measure(image, options));
+        EXPECT_TRUE(
+            same_bits(pipeline.measure(reordered, options), pipeline.measure(image, options)));
         continue;
       }
       const pf::Image result = pipeline(image, options);

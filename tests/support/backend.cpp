@@ -78,6 +78,15 @@ testing::AssertionResult same_bytes(const Bytes& actual, const Bytes& expected) 
                                      << " is " << int{*got} << ", not " << int{*wanted};
 }
 
+testing::AssertionResult same_bits(const std::vector<double>& actual,
+                                   const std::vector<double>& expected) {
+  const auto bytes_of = [](const std::vector<double>& numbers) {
+    const auto* const first = reinterpret_cast<const std::uint8_t*>(numbers.data());
+    return Bytes(first, first + numbers.size() * sizeof(double));
+  };
+  return same_bytes(bytes_of(actual), bytes_of(expected));
+}
+
 void BackendTest::SetUp() {
   if (is_cuda() && !why_no_gpu().empty()) GTEST_SKIP() << "skipped: " << why_no_gpu();
   hwy::SetSupportedTargetsForTest(GetParam().simd_target);
@@ -120,12 +129,8 @@ testing::AssertionResult BackendTest::equals_reference(const std::string& text,
                                                        const pf::Image& input,
                                                        const pf::RunOptions& options) {
   const auto pipeline = pf::Pipeline::parse(text);
-  const auto bytes_of = [](const std::vector<double>& numbers) {
-    const auto* const first = reinterpret_cast<const std::uint8_t*>(numbers.data());
-    return Bytes(first, first + numbers.size() * sizeof(double));
-  };
-  return (pipeline.measures() ? same_bytes(bytes_of(measure(text, input, options)),
-                                           bytes_of(reference_numbers(pipeline, input, options)))
+  return (pipeline.measures() ? same_bits(measure(text, input, options),
+                                          reference_numbers(pipeline, input, options))
                               : same_bytes(samples_of(apply(text, input, options)),
                                            samples_of(reference_result(pipeline, input, options))))
          << ": " << text << " on " << input.width() << 'x' << input.height() << ' '

@@ -45,6 +45,9 @@ int random_series();
 
 /// Whether two buffers are equal. A failure says where they first differ.
 testing::AssertionResult same_bytes(const Bytes& actual, const Bytes& expected);
+/// Whether two lists of numbers have the same bits, so that NaN equals NaN.
+testing::AssertionResult same_bits(const std::vector<double>& actual,
+                                   const std::vector<double>& expected);
 
 /// A test that runs once for each back end, and is skipped where that can't run.
 class BackendTest : public testing::TestWithParam<Backend> {

@@ -31,6 +31,8 @@ MORPHOLOGY = {
     "open": cv2.MORPH_OPEN,
     "close": cv2.MORPH_CLOSE,
     "morph_gradient": cv2.MORPH_GRADIENT,
+    "top_hat": cv2.MORPH_TOPHAT,
+    "black_hat": cv2.MORPH_BLACKHAT,
 }
 CURVES = {"gamma", "levels", "lut", "posterize", "solarize", "from_linear", "to_linear"}
 
@@ -55,6 +57,7 @@ def pixel_call(row: Row, source: Any, other: Any, out: Any) -> Call | None:
         "subtract": partial(cv2.subtract, source, other, out),
         "difference": partial(cv2.absdiff, source, other, out),
         "multiply": partial(cv2.multiply, source, other, out, 1 / white),
+        "divide": partial(cv2.divide, source, other, out, white),
         "blend": partial(cv2.addWeighted, source, 0.7, other, 0.3, 0, out),
         "in_range": partial(cv2.inRange, source, (0.2 * white,) * 4, (0.6 * white,) * 4),
         "auto_contrast": partial(cv2.normalize, source, out, 0, white, cv2.NORM_MINMAX),
@@ -156,6 +159,9 @@ def geometry_call(row: Row, source: Any, inputs: dict[str, Any], out: Any) -> Ca
         if given.get("degrees") == 90
         else partial(cv2.warpAffine, source, turn, size, out, how, EDGE),
     }
+    if row.step == "undistort":
+        camera = np.reshape(given["camera"], (3, 3)).astype(float)
+        return partial(cv2.undistort, source, camera, np.array(given["distortion"]), out)
     # OpenCV antialiases only by area.
     if given.get("antialias") is False or how == cv2.INTER_AREA:
         calls["resize"] = partial(cv2.resize, source, size, out, interpolation=how)

@@ -33,6 +33,7 @@ SECOND_PICTURE = each("other", "$other")
 VARIANTS: dict[str, list[Arguments]] = {
     **dict.fromkeys(["add", "subtract", "difference", "multiply", "psnr", "mask"], SECOND_PICTURE),
     **{name: each("radius", 2) for name in ["open", "close", "morph_gradient", "erode"]},
+    **{name: each("radius", 5) for name in ["top_hat", "black_hat"]},
     **{name: [{}] for name in ["auto_contrast", "clahe", "colormap", "gray", "sepia", "sharpen"]},
     **{name: [{}] for name in ["from_ycbcr", "to_ycbcr", "canvas", "gradient", "noise"]},
     "adaptive_threshold": each("radius", 7, offset="1%"),
@@ -47,6 +48,7 @@ VARIANTS: dict[str, list[Arguments]] = {
     "convolve": each("kernel", *map(random_kernel, (3, 7, 15, 31))),
     "crop": each("x", 30, y=20, width=800, height=600),
     "dilate": [*each("radius", 1, 5, 50), {"radius": 7, "shape": "disk"}],
+    "divide": SECOND_PICTURE,
     "flip": each("direction", "horizontal", "vertical"),
     "gaussian_blur": each("sigma", 0.3, 0.6, 2, 10),
     "in_range": each("low", "20%", high="60%"),
@@ -63,6 +65,9 @@ VARIANTS: dict[str, list[Arguments]] = {
     "rotate": [{"degrees": 90}, *each("filter", *FILTERS, degrees=30, expand=False)],
     "scharr": each("direction", "x"),
     "swizzle": each("pattern", "bgr"),
+    "undistort": each(
+        "camera", [900, 0, 512, 0, 900, 384, 0, 0, 1], distortion=[-0.2, 0.05, 0.001, 0.002, 0]
+    ),
     "warp_affine": each("matrix", [0.9, 0.1, 20, -0.1, 0.9, 30], border="constant"),
     "warp_perspective": each("matrix", [0.9, 0.1, 20, -0.1, 0.9, 30, 2e-5, 1e-5, 1]),
 }

@@ -108,6 +108,10 @@ PIXFUSE_API Pipeline morph_open(const Number& radius, const MorphologyOptions& o
 PIXFUSE_API Pipeline morph_close(const Number& radius, const MorphologyOptions& options = {});
 /// Subtracts the minimum around each pixel from the maximum, which outlines shapes.
 PIXFUSE_API Pipeline morph_gradient(const Number& radius, const MorphologyOptions& options = {});
+/// Subtracts the opening from the picture, which leaves its small bright details.
+PIXFUSE_API Pipeline top_hat(const Number& radius, const MorphologyOptions& options = {});
+/// Subtracts the picture from its closing, which leaves its small dark details, as bright ones.
+PIXFUSE_API Pipeline black_hat(const Number& radius, const MorphologyOptions& options = {});
 
 /// Takes a weighted sum around each pixel. The kernel is given row by row, and isn't mirrored.
 PIXFUSE_API Pipeline convolve(const NumberList& kernel, const ConvolveOptions& options = {});

@@ -110,6 +110,16 @@ struct RemapOptions {
   std::optional<Color> color = {};  ///< The colour past the edge, instead of `border`.
 };
 
+struct UndistortOptions {
+  std::optional<NumberList> new_camera =
+      {};  ///< The result's camera matrix; by default the input's.
+  Interpolation filter = Interpolation::linear;
+  Border border = Border::constant;
+  std::optional<Number> value = {};
+  AlphaMode alpha = AlphaMode::weighted;
+  std::optional<Color> color = {};  ///< The colour past the edge, instead of `border`.
+};
+
 /// Changes the size: `resize({.width = 512, .filter = ResizeFilter::lanczos})`.
 PIXFUSE_API Pipeline resize(const ResizeOptions& options);
 /// Shrinks the picture until its longer side is at most `size`.
@@ -137,5 +147,8 @@ PIXFUSE_API Pipeline warp_perspective(const NumberList& matrix, const WarpOption
 /// Reads each pixel from the input coordinates that `map` holds at that position: x and y as two
 /// channels, in pixels. The result has the size of `map`.
 PIXFUSE_API Pipeline remap(const ImageArgument& map, const RemapOptions& options = {});
+/// Corrects a lens's distortion, from OpenCV's 3×3 camera matrix, row by row, and its coefficients.
+PIXFUSE_API Pipeline undistort(const NumberList& camera, const NumberList& distortion,
+                               const UndistortOptions& options = {});
 
 }  // namespace pixfuse

@@ -47,6 +47,17 @@ enum class YcbcrStandard { bt601, bt709 };
 enum class YcbcrRange { full, limited };
 enum class Channel { r, g, b, a };
 enum class GradientDirection { horizontal, vertical, diagonal, radial };
+enum class Anchor {
+  top_left,
+  top,
+  top_right,
+  left,
+  center,
+  right,
+  bottom_left,
+  bottom,
+  bottom_right
+};
 
 struct LevelsOptions {
   Number gamma = 1;
@@ -198,6 +209,10 @@ PIXFUSE_API Pipeline add(const ImageArgument& other);
 PIXFUSE_API Pipeline subtract(const ImageArgument& other);
 /// Multiplies by another picture's colour.
 PIXFUSE_API Pipeline multiply(const ImageArgument& other);
+/// Divides by another picture's colour. Where that is `level`, by default white, nothing changes.
+PIXFUSE_API Pipeline divide(const ImageArgument& other, const std::optional<Number>& level = {});
+/// Divides by another picture over its mean. In pipeline text: `divide($flat, mean)`.
+PIXFUSE_API Pipeline divide_by_flat_field(const ImageArgument& other);
 /// Takes the absolute difference from another picture's colour.
 PIXFUSE_API Pipeline difference(const ImageArgument& other);
 /// Mixes in another picture.
@@ -209,6 +224,9 @@ PIXFUSE_API Pipeline merge(const MergeChannels& channels);
 /// Lays another picture over this one.
 PIXFUSE_API Pipeline composite(const ImageArgument& other, const Number& x = 0, const Number& y = 0,
                                const Number& opacity = 1);
+/// Lays another picture over this one at an anchor, with margins of `x` and `y` pixels.
+PIXFUSE_API Pipeline composite_at(const ImageArgument& other, Anchor anchor, const Number& x = 0,
+                                  const Number& y = 0, const Number& opacity = 1);
 
 // Filters.
 

@@ -49,6 +49,11 @@ void find_variables(const std::vector<Step>& steps, std::vector<VariableInfo>& f
       };
       for (const std::string& name : names_in(step.arguments[i]))
         add(name, kind_of_number(parameter));
+      if (const auto* const expression =
+              std::get_if<std::shared_ptr<const Expression>>(&step.arguments[i])) {
+        for (const std::string& name : (*expression)->pictures)
+          add(name, VariableInfo::Kind::picture);
+      }
       if (const auto* const branch = std::get_if<Branch>(&step.arguments[i])) {
         if (!branch->name.empty()) add(branch->name, VariableInfo::Kind::picture);
         find_variables(*branch->steps, found);

@@ -67,6 +67,9 @@ class Planner {
   Real number(const OfItem<double>& value);
   /// A run-time number that depends on the size of the present picture.
   Real number_by_size(const OfSize<double>& value);
+  /// A run-time number that depends on the sizes of the present picture and of a second one.
+  Real number_by_sizes(PictureId second,
+                       const std::function<double(const Item& item, Size own, Size other)>& value);
   /// A run-time number for `ProgramBuilder::above` to compare samples of this type with.
   Level level(Sample type, double value);
   Level level(Sample type, const OfItem<double>& value);

@@ -63,14 +63,23 @@ Real Planner::number(const OfItem<double>& value) {
 }
 
 Real Planner::number_by_size(const OfSize<double>& value) {
+  return number_by_sizes(pixel_.domain, [value](const Item& item, Size own, Size /*other*/) {
+    return value(item, own);
+  });
+}
+
+Real Planner::number_by_sizes(
+    PictureId second, const std::function<double(const Item& item, Size own, Size other)>& value) {
   plan_.depends_on_size = true;
   const auto index = static_cast<int>(values_.numbers.size());
   values_.numbers.emplace_back();
   plan_.constant_numbers.emplace_back();
-  add_value_function([index, value, own = pixel_.domain](const Item& item, ItemValues& values) {
-    values.numbers[index] = encode_immediate(value(item, values.size_of(own)), Sample::f32);
-    return true;
-  });
+  add_value_function(
+      [index, value, second, own = pixel_.domain](const Item& item, ItemValues& values) {
+        values.numbers[index] =
+            encode_immediate(value(item, values.size_of(own), values.size_of(second)), Sample::f32);
+        return true;
+      });
   return {program_, program_.number(index)};
 }
 

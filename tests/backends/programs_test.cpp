@@ -138,6 +138,28 @@ TEST_P(PixelPrograms, ManyPicturesMeetAndOneIsTheOutput) {
   EXPECT_TRUE(same_bytes(first.read(), expected));
 }
 
+TEST_P(PixelPrograms, AMapReadsFourSecondPicturesAfterALongChain) {
+  std::vector<pf::Image> images;
+  pf::RunOptions options;
+  std::string text;
+  images.reserve(11);
+  for (int i = 0; i < 11; ++i) {
+    const std::array formats{pf::rgba8, pf::gray16, pf::rgb32f};
+    options.inputs[fmt::format("p{}", i)] =
+        images.emplace_back(noise(random, 70, 9, formats.at(i % 3))).view();
+    if (i >= 4) text += fmt::format("blend($p{}, 0.2) | ", i);
+  }
+  text += "map(v * $p0.a - $p1.v[1, -1] + $p2.g * $p3.sample(y * 1.5, x / 9), border=reflect)";
+  EXPECT_TRUE(equals_reference(text, noise(random, 70, 9, pf::rgb8), options));
+}
+
+TEST_P(PixelPrograms, AFlatFieldIsMeasuredAndDividedBy) {
+  const pf::Image flat = noise(random, 70, 9, pf::rgb16);
+  for (const char* const text : {"divide($flat, mean)", "divide(box_blur(2), mean)"})
+    EXPECT_TRUE(
+        equals_reference(text, noise(random, 70, 9, pf::rgb8), {.inputs = {{"flat", flat}}}));
+}
+
 TEST_P(PixelPrograms, ThreadsAndStripsKeepPositionsRight) {
   const pf::Image image = noise(random, 700, is_cuda() && gpu_is_fake() ? 9 : 420, pf::rgb8);
   EXPECT_TRUE(

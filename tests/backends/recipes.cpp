@@ -58,9 +58,13 @@ std::string random_rich_step(Random& random, int depth) {
   if (depth == 2 || between(random, 0, 3) > 0) return one_of(random, plain);
   std::string branch = random_rich_step(random, depth + 1);
   if (between(random, 0, 1) == 0) branch.append(" | ").append(random_rich_step(random, depth + 1));
-  const std::string name = one_of(
-      random, std::array{"add", "subtract", "multiply", "blend", "mask", "merge", "composite"});
-  return fmt::format("{}({}{})", name, branch, name == "composite" ? ", 3, -1" : "");
+  const std::string name = one_of(random, std::array{"add", "subtract", "multiply", "divide",
+                                                     "blend", "mask", "merge", "composite"});
+  const bool is_plain = between(random, 0, 1) == 0;
+  return fmt::format("{}({}{})", name, branch,
+                     name == "composite" ? (is_plain ? ", 3, -1" : ", 2, 1, anchor=bottom")
+                     : name == "divide" && !is_plain ? ", mean"
+                                                     : "");
 }
 
 // Returns a filter or a geometry step. Windows are small, since the reference visits every tap.
@@ -89,8 +93,10 @@ std::string random_neighbour_step(Random& random) {
           "sobel({}",
           one_of(random, std::array{"magnitude", "x", "y, output=u8", "x, output=u16"})));
     case 6:
-      return bordered(one_of(random, std::array{"bilateral(1, 9%", "canny(9%, 99%", "unsharp(1",
-                                                "adaptive_threshold(2", "morph_gradient(1"}));
+      return bordered(one_of(
+          random, std::array{"bilateral(1, 9%", "canny(9%, 99%", "unsharp(1",
+                             "adaptive_threshold(2", "morph_gradient(1", "top_hat(2", "black_hat(1",
+                             "undistort([30, 0, 9, 0, 25, 4, 0, 0, 1], [0.1, 0, 0.01, 0]"}));
     case 7:
     case 8: {
       const std::string filter =

@@ -191,6 +191,12 @@ class Commands(ShellTest):
         out = self.read("out.png")
         self.assertEqual((out[0, 0], out[3, 0]), ((0, 0, 0), (150, 75, 30)))
 
+    def test_map_with_second_pictures(self):
+        for name, level in (("in", 60), ("dark", 20), ("flat", 120)):
+            self.draw(f"{name}.png", f"canvas(4, 1, {level})")
+        self.run_block("map/second-pictures.sh")
+        self.assertEqual(self.read("out.png")[0, 0], (102, 102, 102))
+
     def test_metadata(self):
         texts = [b"the owner of the rights", b"a private place"]
         self.draw("bare.jpg", "canvas(16, 16)")

@@ -35,6 +35,8 @@ MORPHOLOGY = {
     "open": cv2.MORPH_OPEN,
     "close": cv2.MORPH_CLOSE,
     "morph_gradient": cv2.MORPH_GRADIENT,
+    "top_hat": cv2.MORPH_TOPHAT,
+    "black_hat": cv2.MORPH_BLACKHAT,
 }
 SOBEL_X = np.outer([1, 2, 1], [-1, 0, 1])
 LAPLACIAN = np.array([[0, 1, 0], [1, -4, 1], [0, 1, 0]])
@@ -154,7 +156,10 @@ def median(picture, radius, border="replicate", value=0):
 
 def morphed(picture, name, across, down, shape, **border):
     element = cv2.getStructuringElement(SHAPES[shape], (2 * across + 1, 2 * down + 1))
-    return cv2.morphologyEx(picture, MORPHOLOGY[name], element, **border)
+    result = cv2.morphologyEx(picture, MORPHOLOGY[name], element, **border)
+    if name in ("morph_gradient", "top_hat", "black_hat") and picture.shape[2:] in ((2,), (4,)):
+        result[..., -1] = picture[..., -1]
+    return result
 
 
 def bilateral(picture, sigma_space, sigma_color, radius, border="replicate"):

@@ -8,7 +8,7 @@ import tempfile
 import unittest
 from functools import partial
 
-from operator_support import Image, ImageOps, OperatorTest, cv2, noise, np, smooth
+from operator_support import Image, ImageOps, OperatorTest, cv2, noise, np, run, smooth
 from test_filters import (
     BORDERS,
     SOBEL_X,
@@ -407,6 +407,33 @@ class Warps(WeightedTest):
             self.check(f"remap($x, $y, filter={name})", picture, theirs, 1, x=x, y=y)
         lost = np.array([[[np.nan, 3], [np.inf, -np.inf]]], np.float32)
         self.check("remap($m)", picture, [[picture[3, 0], picture[0, -1]]], m=lost)
+
+    def test_undistort_reads_where_opencv_does(self):
+        # Each pixel holds its own position, so the result says which positions were read.
+        size = (3840, 2160)
+        camera = np.array([[3100, 0, 1900.5], [0, 3050, 1090.25], [0, 0, 1]])
+        wider = np.array([[2900, 0, 1930], [0, 2950, 1070], [0, 0, 1]], float)
+        every = [-0.2, 0.08, 0.002, -0.001, 0.01, 0.03, -0.02, 0.01, 1e-3, -2e-3, 3e-3, 1e-3, 0.02]
+        positions = f"canvas{size} | convert(f32) | map(r=x / 4096, g=y / 4096, b=1)"
+        for count, new in ((4, None), (5, wider), (8, None), (12, None), (14, wider)):
+            distortion = [*every, -0.03][:count]
+            more = "" if new is None else f", new_camera={new.tolist()}"
+            ours = run(f"{positions} | undistort({camera.tolist()}, {distortion}{more})")[::7, ::7]
+            maps = cv2.initUndistortRectifyMap(
+                camera, np.array(distortion), None, camera if new is None else new, size, cv2.CV_32F
+            )
+            theirs = np.dstack(maps)[::7, ::7]
+            is_inside = ((theirs >= 0) & (theirs <= np.subtract(size, 1))).all(-1)
+            self.assertGreater(is_inside.mean(), 0.8)
+            self.within(0.01, ours[is_inside, :2] * 4096, theirs[is_inside], str(count))
+
+    def test_undistort_is_near_opencv_and_black_where_the_lens_saw_nothing(self):
+        picture = smooth()
+        camera, distortion = np.array([[90, 0, 50], [0, 95, 33], [0, 0, 1]], float), [0.3, 0, 0, 0]
+        theirs = cv2.undistort(picture, camera, np.array(distortion))
+        self.assertFalse(theirs[0, 0].any())
+        # OpenCV rounds positions to 32nds of a pixel, which shows at the black edge.
+        self.check(f"undistort({camera.tolist()}, {distortion})", picture, theirs, 8)
 
 
 class Photograph(WeightedTest):

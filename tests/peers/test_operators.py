@@ -184,6 +184,35 @@ class Combining(OperatorTest):
         theirs = cv2.multiply(ACROSS, DOWN, scale=1 / 255)
         self.check("multiply($other)", ACROSS, theirs, other=DOWN)
 
+    def test_divide_is_within_1_of_opencv(self):
+        deep = noise(np.uint16)
+        for a, b in ((ACROSS, DOWN), (deep, smooth(np.uint16)), (deep, noise(np.uint16, seed=1))):
+            for text, scale in (("", full_scale(a.dtype)), (", 100", 100)):
+                self.check(f"divide($other{text})", a, cv2.divide(a, b, scale=scale), 1, other=b)
+
+    def test_divide_by_the_mean_undoes_a_flat_field_of_any_type(self):
+        for dtype, flat_dtype, channels in itertools.product(SAMPLES, SAMPLES, (1, 3)):
+            picture, flat = smooth(dtype), smooth(flat_dtype, (67, 101, channels), 0.2)
+            exact = picture * flat.mean((0, 1), dtype=float) / flat
+            self.check_rounded("divide($flat, mean)", picture, exact, flat=flat)
+
+    def test_divide_by_0_follows_ieee_only_for_floats(self):
+        picture = np.array([[1, 0, -1]], np.float32)
+        self.check("divide($other)", picture, [[np.inf, np.nan, -np.inf]], other=0 * abs(picture))
+        self.check("divide($other)", ACROSS, 0 * ACROSS, other=0 * ACROSS)
+
+    def test_composite_at_an_anchor_has_its_margins_on_that_side(self):
+        below = noise()
+        for above in (noise(shape=(10, 21, 3), seed=1), noise(shape=(81, 121, 3), seed=1)):
+            room_x, room_y = 101 - above.shape[1], 67 - above.shape[0]
+            rows = {"top": 3, "": room_y // 2 + 3, "bottom": room_y - 3}
+            columns = {"left": 5, "": room_x // 2 + 5, "right": room_x - 5}
+            for (down, y), (across, x) in itertools.product(rows.items(), columns.items()):
+                theirs = Image.fromarray(below)
+                theirs.paste(Image.fromarray(above), (x, y))
+                anchor = f"{down}_{across}".strip("_") or "center"
+                self.check(f"composite($other, 5, 3, anchor={anchor})", below, theirs, other=above)
+
     def test_blend_is_within_1_of_opencv(self):
         pairs = [(ACROSS, DOWN), (noise(np.uint16), smooth(np.uint16))]
         for (a, b), amount in itertools.product(pairs, (0, 0.25, 0.5, 0.9, 1)):

@@ -57,6 +57,8 @@ constexpr std::array texts_with_values{
     "clamp($n, $m) | solarize($m) | posterize(bits=$n) | posterize($m) | lut([$n, $d])",
     "add(threshold($d)) | add(threshold($d, trunc)) | difference(in_range($n, [$d, 255, 255]))",
     "blend(noise(seed=$n), $a) | composite(gradient(9, 9, $n, $d), $n, $m, opacity=$a)",
+    "divide(box_blur(1), $d) | composite(canvas(7, 5, red), $n, $m, anchor=right)",
+    "undistort([$d, 0, $m, 0, 40, $m, 0, 0, 1], [$a, 0, 0.01, 0])",
     "map(v * $a + v[$n, 0]) | unsharp(1, $a) | normalize([$a, 0, 0], $a)"};
 
 TEST(Binding, OnePlanServesOtherNumbersAndSizesWithTheBytesOfLiterals) {

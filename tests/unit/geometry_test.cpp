@@ -80,6 +80,11 @@ TEST(Geometry, SizesThatDoNotFitAreNamed) {
       refuses([&] { pf::transpose().run(image, image); }, invalid_argument, {"6x4", "4x6"}));
   EXPECT_TRUE(
       refuses([&] { return pf::add(pf::transpose())(image); }, invalid_argument, {"6x4", "4x6"}));
+  EXPECT_TRUE(refuses(
+      [] {
+        return pf::undistort({9, 0, 0, 0, 9, 0, 4, 3, 1}, {0, 0, 0, 0});
+      },
+      pf::ErrorCode::invalid_pipeline, {"camera is [9, 0, 0,", "row by row"}));
   EXPECT_TRUE(refuses([&] { return pf::remap(pf::copy())(image); }, format_mismatch,
                       {"two channels", "gray8"}));
 }
@@ -121,7 +126,11 @@ TEST(Geometry, FunctionsGiveTheirArgumentsInOrder) {
           {pf::warp_perspective({1, 0, 0, 0, 1, 0, 0, 0, 2}),
            "warp_perspective([1, 0, 0, 0, 1, 0, 0, 0, 2])"},
           {pf::remap(x, {pf::named_input("y"), pf::Interpolation::cubic}),
-           "remap($x, $y, filter=cubic)"}}) {
+           "remap($x, $y, filter=cubic)"},
+          {pf::top_hat(1) | pf::black_hat(2, {.shape = pf::MorphologyShape::disk}),
+           "top_hat(1) | black_hat(2, shape=disk)"},
+          {pf::undistort({9, 0, 4, 0, 9, 3, 0, 0, 1}, {0.5, 0, 0, 0}, {.border = pf::Border::wrap}),
+           "undistort([9, 0, 4, 0, 9, 3, 0, 0, 1], [0.5, 0, 0, 0], border=wrap)"}}) {
     EXPECT_EQ(pipeline.text(), text);
   }
 }

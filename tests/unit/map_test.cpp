@@ -82,7 +82,35 @@ TEST(Map, NeighboursFollowTheBorderAndSamplesInterpolate) {
             (Bytes{255, 0, 255, 128, 0, 0, 255, 0}));
 }
 
+TEST(Map, ReadsSecondPicturesOnTheirOwnScales) {
+  const pf::Image row = image_of(2, 1, pf::gray8, Bytes{10, 20});
+  const pf::Image deep = image_of(2, 1, pf::gray16, std::vector<std::uint16_t>{257, 5 * 257});
+  const pf::Image color = image_of(2, 1, pf::bgra8, Bytes{0, 0, 100, 7, 0, 100, 0, 255});
+  const pf::Image table = image_of(3, 1, pf::gray8, Bytes{0, 100, 200});
+  const pf::RunOptions options{.numbers = {{"deep", 2}},
+                               .inputs = {{"deep", deep}, {"color", color}, {"table", table}}};
+  const auto result = [&](std::string_view text) {
+    return samples_of(pf::map(text)(row, options));
+  };
+  EXPECT_EQ(result("v - $deep.v * $deep"), (Bytes{8, 10}));
+  EXPECT_EQ(result("$deep.v[1, 0] + v[-1, 0]"), (Bytes{15, 15}));
+  EXPECT_EQ(result("$color.v"), (Bytes{30, 59}));
+  EXPECT_EQ(result("$color.v, b = $color.a"), (Bytes{100, 0, 7, 0, 100, 255}));
+  EXPECT_EQ(result("$table.sample(x + 0.5, 0).r"), (Bytes{50, 150}));
+  EXPECT_TRUE(refuses([&] { return result("$table.v"); }, pf::ErrorCode::invalid_argument,
+                      {"$table", "3x1", "2x1"}));
+  EXPECT_TRUE(refuses([&] { return result("$lost.v"); }, pf::ErrorCode::invalid_pipeline,
+                      {"$lost has no picture"}));
+
+  const std::vector<pf::VariableInfo> variables = pf::map("$deep.v * $gain").variables();
+  ASSERT_EQ(variables.size(), 2);
+  EXPECT_EQ(variables[1].name, "deep");
+  EXPECT_EQ(variables[1].kind, pf::VariableInfo::Kind::picture);
+}
+
 TEST(Map, MistakesAreNamedAndPointedAt) {
+  EXPECT_TRUE(map_refuses("$flat.red", {"channels r, g, b", "column 11"}));
+  EXPECT_TRUE(map_refuses("$a.v + $b.v + $c.v + $d.v + $e.v", {"more than 4 second pictures"}));
   EXPECT_TRUE(map_refuses("1 - vv", {"no 'vv'", "column 9"}));
   EXPECT_TRUE(map_refuses("sine(v)", {"did you mean 'sin'", "column 5"}));
   EXPECT_TRUE(map_refuses("mix(v, 1)", {"mix takes 3 arguments, not 2"}));

@@ -93,6 +93,11 @@ TEST(Text, EachOperatorsFunctionMeansWhatItsTextMeans) {
            pf::flatten("#123") | pf::normalize({1, 2, 3}, 4, pf::Sample::bf16),
        "channel(a) | swizzle(rg1) | premultiply | unpremultiply | flatten(#123) | normalize([1, 2, "
        "3], 4, bf16)"},
+      {pf::divide(named_input("b")) | pf::divide(pf::gray(), 9) |
+           pf::divide_by_flat_field(named_input("b")) |
+           pf::composite_at(named_input("b"), pf::Anchor::bottom_right, 1, 2, 0.5),
+       "divide($b) | divide(gray, 9) | divide($b, mean) | "
+       "composite($b, 1, 2, opacity=0.5, anchor=bottom_right)"},
       {pf::add(pf::invert()) | pf::subtract(named_input("b") | pf::gray()) |
            pf::multiply(pf::Pipeline()) | pf::blend(named_input("b"), 0.25) | pf::mask(pf::gray()) |
            pf::merge({.g = pf::gray(), .a = named_input("m")}) |

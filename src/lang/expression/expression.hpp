@@ -18,6 +18,7 @@ namespace pixfuse::detail {
 inline constexpr int max_expression_depth = 64;
 /// The limit on the summed cost of an expression's operators, calls and reads of other pixels.
 inline constexpr int max_expression_cost = 1024;
+inline constexpr std::size_t max_expression_pictures = 4;
 
 /// An operator, or a function that an expression can call.
 struct Builtin {
@@ -43,6 +44,7 @@ struct Expression {
     Kind kind;
     std::vector<int> operands = {};  ///< The indices of earlier nodes.
     double literal = 0;
+    /// A named number's name, or that of the second picture whose channel is read, if any.
     std::string name = {};
     Opcode position = Opcode::x;
     ChannelName channel = ChannelName::v;
@@ -53,6 +55,7 @@ struct Expression {
 
   std::string text;  ///< The source text, with each run of whitespace made one space.
   std::vector<Node> nodes;
+  std::vector<std::string> pictures;  ///< The names of the second pictures that it reads.
   /// For each `ChannelName`, the index of the node that is assigned to it, or `unset`.
   std::array<int, channel_names.size()> results{unset, unset, unset, unset, unset, unset};
 
@@ -71,6 +74,9 @@ struct Surroundings {
   double border_value;  ///< In the sample's units.
   /// Makes the run-time number that stands for `$name`.
   std::function<Real(const std::string& name)> named_number;
+  /// Opens the picture `$name`, with straight colour. If `is_read_in_step`, it must have the size
+  /// of the planner's picture.
+  std::function<Pixel(const std::string& name, bool is_read_in_step)> named_picture;
 };
 
 /// Adds the instructions that evaluate the expression, and sets the channels of the planner's pixel

@@ -21,6 +21,70 @@ struct Place {
   Real y;
 };
 
+bool is_alpha_of(const Pixel& pixel, ChannelName channel) {
+  return channel == ChannelName::a && !pixel.is_data();
+}
+
+// Reads the channels of one picture, at the current pixel or elsewhere.
+struct ChannelReader {
+  // Reads a channel on a scale of 0 to 1: at `place`, or at the current pixel if `place` is null.
+  Real read(ChannelName channel, const Place* place) const {
+    using enum ChannelName;
+    ProgramBuilder& program = *pixel.program;
+    if (channel == gray) pixel.require_picture();
+    if (channel == gray && pixel.has_color())
+      return dot({read(r, place), read(g, place), read(b, place)}, {0.299, 0.587, 0.114});
+    if (is_alpha_of(pixel, channel) && !pixel.alpha) return pixel.alpha_share();
+    const Value value = pixel.channel(static_cast<int>(channel == gray ? r : channel));
+    const auto share = [&](Value sample) {
+      return is_alpha_of(pixel, channel) ? Real(program, program.convert(sample, Sample::f32))
+                                         : pixel.share(sample);
+    };
+    if (place == nullptr) return share(value);
+    const Value x = place->x.in(program);
+    const Value y = place->y.in(program);
+    const Real fetched = share(program.fetch(value, place->reach, edge, x, y));
+    if (edge != math::Edge::constant) return fetched;
+    return choose({program, program.presence(value, place->reach, x, y)}, fetched, border);
+  }
+
+  // Interpolates a channel bilinearly, for `sample(x, y)`. Between pixels, colour is weighted by
+  // alpha.
+  [[nodiscard]] Real interpolate(ChannelName channel, Real x, Real y) const {
+    const Real left = round_down(x);
+    const Real top = round_down(y);
+    const auto blend = [&](const auto& at) {
+      const auto along = [&](Real row) {
+        return between(at({math::Reach::absolute, left, row}),
+                       at({math::Reach::absolute, left + 1, row}), x - left);
+      };
+      return between(along(top), along(top + 1), y - top);
+    };
+    const auto plain = [&](const Place& place) { return read(channel, &place); };
+    const auto alpha = [&](const Place& place) { return read(ChannelName::a, &place); };
+    const auto weighted = [&] {
+      const Real weight = blend(alpha);
+      return choose(weight > 0,
+                    blend([&](const Place& place) { return plain(place) * alpha(place); }) / weight,
+                    0);
+    };
+    return choose(equal(x, left) * equal(y, top), plain({math::Reach::absolute, left, top}),
+                  pixel.alpha && channel != ChannelName::a ? weighted() : blend(plain));
+  }
+
+  Pixel pixel;
+  math::Edge edge;
+  Real border;  // The share of white that a constant border has.
+};
+
+// Whether the expression has a node of this kind that reads a picture. The planner's own picture
+// has an empty name.
+bool reads_by(const Expression& expression, const std::string& picture, Node::Kind kind) {
+  return std::ranges::any_of(expression.nodes, [&](const Node& node) {
+    return node.kind == kind && node.name == picture;
+  });
+}
+
 class Lowering {
  public:
   Lowering(const Expression& expression, const Surroundings& surroundings, Planner& planner)
@@ -28,10 +92,22 @@ class Lowering {
         surroundings_(surroundings),
         planner_(planner),
         program_(planner.program()),
-        pixel_(planner.pixel()),
-        edge_(surroundings.edge) {
-    if (edge_ == math::Edge::constant)
-      border_ = planner.number(surroundings.border_value / pixel_.white());
+        pixel_(planner.pixel()) {
+    using enum Node::Kind;
+    const Real border = surroundings.edge == math::Edge::constant
+                            ? planner.number(surroundings.border_value / pixel_.white())
+                            : Real();
+    const auto add_reader = [&](const std::string& name, Pixel& pixel) {
+      if (reads_by(expression, name, neighbour) || reads_by(expression, name, sample))
+        planner.hold(pixel);
+      readers_.emplace(name, ChannelReader{pixel, surroundings.edge, border});
+    };
+    for (const std::string& name : expression.pictures) {
+      Pixel second = surroundings.named_picture(
+          name, reads_by(expression, name, channel) || reads_by(expression, name, neighbour));
+      add_reader(name, second);
+    }
+    add_reader({}, planner.pixel());
   }
 
   /// The new value of `channel`, computed from the formula that is assigned to `set_as`. Returns
@@ -43,16 +119,23 @@ class Lowering {
     for (const Node& node : std::span(expression_.nodes).first(last + 1)) {
       Reals operands;
       for (const int operand : node.operands) operands.push_back(values[operand]);
-      values.push_back(
-          value_of(node, node.channel == ChannelName::v ? channel : node.channel, operands));
+      values.push_back(value_of(node, channel_read_by(node, channel), operands));
     }
-    return is_alpha(channel) ? pixel_.from_alpha_share(values.back())
-                             : pixel_.from_share(values.back());
+    return is_alpha_of(pixel_, channel) ? pixel_.from_alpha_share(values.back())
+                                        : pixel_.from_share(values.back());
   }
 
  private:
-  [[nodiscard]] bool is_alpha(ChannelName channel) const {
-    return channel == ChannelName::a && !pixel_.is_data();
+  // The channel that a node reads while `being_set` is computed. Where that is a gray picture's
+  // only colour, `v` of a colour picture is its gray too.
+  [[nodiscard]] ChannelName channel_read_by(const Node& node, ChannelName being_set) const {
+    if (node.channel != ChannelName::v) return node.channel;
+    using enum ChannelName;
+    const bool stays_gray =
+        pixel_.color.size() == 1 && std::ranges::all_of(std::array{r, g, b}, [&](ChannelName own) {
+          return expression_.result(own) == Expression::unset;
+        });
+    return stays_gray && being_set == r ? gray : being_set;
   }
 
   Real value_of(const Node& node, ChannelName channel, const Reals& operands) {
@@ -60,13 +143,14 @@ class Lowering {
       case Node::Kind::literal: return {program_, Real(node.literal).in(program_)};
       case Node::Kind::named: return named(node.name);
       case Node::Kind::position: return planner_.position(node.position);
-      case Node::Kind::channel: return read(channel, nullptr);
+      case Node::Kind::channel: return readers_.at(node.name).read(channel, nullptr);
       case Node::Kind::neighbour: {
         const Place place{math::Reach::relative, round_half_up(operands[0]),
                           round_half_up(operands[1])};
-        return read(channel, &place);
+        return readers_.at(node.name).read(channel, &place);
       }
-      case Node::Kind::sample: return interpolate(channel, operands[0], operands[1]);
+      case Node::Kind::sample:
+        return readers_.at(node.name).interpolate(channel, operands[0], operands[1]);
       default: return call(node, operands);
     }
   }
@@ -89,57 +173,12 @@ class Lowering {
     return named_[name];
   }
 
-  // Reads a channel on a scale of 0 to 1: at `place`, or at the current pixel if `place` is null.
-  Real read(ChannelName channel, const Place* place) {
-    using enum ChannelName;
-    if (channel == gray) pixel_.require_picture();
-    if (channel == gray && pixel_.has_color())
-      return dot({read(r, place), read(g, place), read(b, place)}, {0.299, 0.587, 0.114});
-    if (is_alpha(channel) && !pixel_.alpha) return pixel_.alpha_share();
-    const Value value = pixel_.channel(static_cast<int>(channel == gray ? r : channel));
-    const auto share = [&](Value sample) {
-      return is_alpha(channel) ? Real(program_, program_.convert(sample, Sample::f32))
-                               : pixel_.share(sample);
-    };
-    if (place == nullptr) return share(value);
-    const Value x = place->x.in(program_);
-    const Value y = place->y.in(program_);
-    const Real fetched = share(program_.fetch(value, place->reach, edge_, x, y));
-    if (edge_ != math::Edge::constant) return fetched;
-    return choose({program_, program_.presence(value, place->reach, x, y)}, fetched, border_);
-  }
-
-  // Interpolates a channel bilinearly, for `sample(x, y)`. Between pixels, colour is weighted by
-  // alpha.
-  Real interpolate(ChannelName channel, Real x, Real y) {
-    const Real left = round_down(x);
-    const Real top = round_down(y);
-    const auto blend = [&](const auto& at) {
-      const auto along = [&](Real row) {
-        return between(at({math::Reach::absolute, left, row}),
-                       at({math::Reach::absolute, left + 1, row}), x - left);
-      };
-      return between(along(top), along(top + 1), y - top);
-    };
-    const auto plain = [&](const Place& place) { return read(channel, &place); };
-    const auto alpha = [&](const Place& place) { return read(ChannelName::a, &place); };
-    const auto weighted = [&] {
-      const Real weight = blend(alpha);
-      return choose(weight > 0,
-                    blend([&](const Place& place) { return plain(place) * alpha(place); }) / weight,
-                    0);
-    };
-    return choose(equal(x, left) * equal(y, top), plain({math::Reach::absolute, left, top}),
-                  pixel_.alpha && channel != ChannelName::a ? weighted() : blend(plain));
-  }
-
   const Expression& expression_;
   const Surroundings& surroundings_;
   Planner& planner_;
   ProgramBuilder& program_;
   const Pixel& pixel_;
-  math::Edge edge_;
-  Real border_;
+  std::map<std::string, ChannelReader> readers_;
   std::map<std::string, Real> named_;
 };
 
@@ -150,11 +189,6 @@ void lower_expression(const Expression& expression, const Surroundings& surround
   using enum ChannelName;
   Pixel& pixel = planner.pixel();
   pixel.unpremultiply();
-  const bool reads_elsewhere = std::ranges::any_of(expression.nodes, [](const Node& node) {
-    return node.kind == Node::Kind::neighbour || node.kind == Node::Kind::sample;
-  });
-  if (reads_elsewhere) planner.hold(pixel);
-
   Lowering lowering(expression, surroundings, planner);
   Pixel result = pixel;
   const auto is_set = [&](ChannelName channel) {

@@ -203,7 +203,9 @@ class ExpressionParser {
     const std::string_view name = in_.name();
     const std::size_t start = in_.mark;
     if (name.empty()) in_.expected(is_named ? "a name" : "a number, a name or '('");
+    if (is_named && in_.accept(".")) return named_channel(name, start);
     if (is_named) {
+      in_.mark = start;
       check_name(std::string(name), "map: a number");
       return add({.kind = Node::Kind::named, .name = std::string(name)});
     }
@@ -243,11 +245,34 @@ class ExpressionParser {
           "and those set earlier{}",
           printable(name), did_you_mean(name, names));
     }
-    Node node{.kind = Node::Kind::channel, .channel = static_cast<ChannelName>(*channel)};
+    return channel_or_neighbour(static_cast<ChannelName>(*channel), {});
+  }
+
+  int channel_or_neighbour(ChannelName channel, std::string_view picture) {
+    Node node{.kind = Node::Kind::channel, .name = std::string(picture), .channel = channel};
     if (!in_.accept("[")) return add(std::move(node));
     node.kind = Node::Kind::neighbour;
     node.operands = pair("]");
     return add(std::move(node), neighbour_cost);
+  }
+
+  // Reads what follows `$picture.`, where the picture's name began at `start`.
+  int named_channel(std::string_view picture, std::size_t start) {
+    in_.mark = start;
+    check_name(std::string(picture), "map: a picture");
+    std::vector<std::string>& pictures = expression_.pictures;
+    if (!index_in(pictures, picture)) pictures.emplace_back(picture);
+    if (pictures.size() > max_expression_pictures)
+      refuse("the expression reads more than {} second pictures; split it into several steps",
+             max_expression_pictures);
+    const std::string_view name = in_.name();
+    if (name == "sample") {
+      require("(");
+      return sample(picture);
+    }
+    const std::optional<int> channel = index_in(channel_names, name);
+    if (!channel) refuse("a picture has the channels r, g, b, a, v and gray, and sample(x, y)");
+    return channel_or_neighbour(static_cast<ChannelName>(*channel), picture);
   }
 
   std::vector<int> pair(std::string_view end) {
@@ -258,8 +283,8 @@ class ExpressionParser {
     return {first, second};
   }
 
-  int sample() {
-    Node node{.kind = Node::Kind::sample, .operands = pair(")")};
+  int sample(std::string_view picture) {
+    Node node{.kind = Node::Kind::sample, .operands = pair(")"), .name = std::string(picture)};
     if (in_.accept(".")) {
       const std::optional<int> channel = index_in(channel_names, in_.name());
       if (!channel) refuse("a sample's channels are r, g, b, a, v and gray");
@@ -269,7 +294,7 @@ class ExpressionParser {
   }
 
   int function(std::string_view name) {
-    if (name == "sample") return sample();
+    if (name == "sample") return sample({});
     const auto builtin = std::ranges::find(builtins(), name, &Builtin::name);
     if (builtin == builtins().end()) {
       std::vector<std::string_view> names{"sample"};

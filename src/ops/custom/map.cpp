@@ -22,10 +22,17 @@ void lower_map(const Step& step, Planner& planner) {
            value);
     }));
   };
+  const auto named_picture = [&](const std::string& name, bool is_read_in_step) {
+    Pixel picture = planner.branch("map", name, [] {});
+    if (is_read_in_step) planner.require_same_size(picture, "$" + name);
+    picture.unpremultiply();
+    return picture;
+  };
   lower_expression(**step.find<std::shared_ptr<const Expression>>("expression"),
                    {.edge = step.choice<math::Edge>("border"),
                     .border_value = step.pixel_value("value", planner.white()),
-                    .named_number = named_number},
+                    .named_number = named_number,
+                    .named_picture = named_picture},
                    planner);
 }
 
@@ -40,6 +47,7 @@ Operator define_map() {
           "map(r=g, g=r) sets only the channels that it names. Channel values run from 0 to 1. An "
           "expression can also use x, y, width, height, $names, local variables, comparisons, ?:, "
           "shader functions, v[dx, dy] to read a neighbour, and sample(x, y) to read any position. "
+          "$flat.v is a channel of the second picture $flat. "
           "The manual's page on map describes the whole language.",
       .alpha =
           "Kept, unless the expression assigns to a. Premultiplied colour is made straight first.",

@@ -2,14 +2,6 @@
 
 namespace pixfuse {
 namespace detail {
-namespace {
-
-void lower_close(const Step& step, Planner& planner) {
-  add_morphology(step, planner, true);
-  add_morphology(step, planner, false);
-}
-
-}  // namespace
 
 Operator define_close() {
   return morphological({
@@ -19,7 +11,7 @@ Operator define_close() {
                  "features keep their size. The result equals OpenCV's MORPH_CLOSE.",
       .alpha = "",
       .example = "close(1)",
-      .lower = lower_close,
+      .lower = add_closing,
   });
 }
 

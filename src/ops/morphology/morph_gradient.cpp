@@ -1,5 +1,3 @@
-#include <utility>
-
 #include "ops/morphology/shapes.hpp"
 
 namespace pixfuse {
@@ -7,17 +5,9 @@ namespace detail {
 namespace {
 
 void lower_morph_gradient(const Step& step, Planner& planner) {
-  Pixel& pixel = planner.pixel();
-  pixel.unpremultiply();
-  planner.prepare_to_filter();
-  const std::optional<Value> alpha = std::exchange(pixel.alpha, std::nullopt);
-  const Pixel own = pixel;
-  add_morphology(step, planner, true);
-  const std::vector<Value> greatest = std::exchange(pixel, own).color;
-  add_morphology(step, planner, false);
-  for (std::size_t c = 0; c < greatest.size(); ++c)
-    pixel.color[c] = planner.program().subtract(greatest[c], pixel.color[c]);
-  pixel.alpha = alpha;
+  subtract_shapes(
+      planner, [&] { add_morphology(step, planner, true); },
+      [&] { add_morphology(step, planner, false); });
 }
 
 }  // namespace

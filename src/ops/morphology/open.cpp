@@ -2,14 +2,6 @@
 
 namespace pixfuse {
 namespace detail {
-namespace {
-
-void lower_open(const Step& step, Planner& planner) {
-  add_morphology(step, planner, false);
-  add_morphology(step, planner, true);
-}
-
-}  // namespace
 
 Operator define_open() {
   return morphological({
@@ -19,7 +11,7 @@ Operator define_open() {
                  "features keep their size. The result equals OpenCV's MORPH_OPEN.",
       .alpha = "",
       .example = "open(1)",
-      .lower = lower_open,
+      .lower = add_opening,
   });
 }
 

@@ -3,6 +3,8 @@
 // Parameters and lowering shared by the morphological steps.
 
 #include <cmath>
+#include <functional>
+#include <utility>
 
 #include "ir/constant_table.hpp"
 #include "ops/neighbours.hpp"
@@ -31,6 +33,32 @@ inline void add_morphology(const Step& step, Planner& planner, bool is_greatest)
   planner.filter(Morphology{around, is_greatest,
                             shared_words(reaches_of(step.choice<MorphologyShape>("shape"),
                                                     around.radius_x, around.radius_y))});
+}
+
+inline void add_opening(const Step& step, Planner& planner) {
+  add_morphology(step, planner, false);
+  add_morphology(step, planner, true);
+}
+
+inline void add_closing(const Step& step, Planner& planner) {
+  add_morphology(step, planner, true);
+  add_morphology(step, planner, false);
+}
+
+/// Sets colour to what the filters of `add_greater` make of it, less what those of `add_lesser` do.
+inline void subtract_shapes(Planner& planner, const std::function<void()>& add_greater,
+                            const std::function<void()>& add_lesser) {
+  Pixel& pixel = planner.pixel();
+  pixel.unpremultiply();
+  planner.prepare_to_filter();
+  const std::optional<Value> alpha = std::exchange(pixel.alpha, std::nullopt);
+  const Pixel own = pixel;
+  add_greater();
+  const std::vector<Value> greater = std::exchange(pixel, own).color;
+  add_lesser();
+  for (std::size_t c = 0; c < greater.size(); ++c)
+    pixel.color[c] = planner.program().subtract(greater[c], pixel.color[c]);
+  pixel.alpha = alpha;
 }
 
 /// Fills in the parameters, the check and the default alpha text of a morphological operator.

@@ -34,6 +34,14 @@ def python(*words, **variables):
 
 
 @in_wheel
+def test_the_wheel_carries_only_libraries_with_permissive_licences():
+    carried = {path.name.split("-")[0] for path in (PACKAGE.parent / "pixfuse.libs").iterdir()}
+    permissive = "Lerc deflate fmt hwy isal jpeg lcms2 lzma pugixml sharpyuv tiff zstd"
+    assert "libtiff" in carried
+    assert carried <= {f"lib{name}" for name in f"{permissive} webp webpdemux webpmux".split()}
+
+
+@in_wheel
 def test_each_step_of_the_command_is_a_function_with_its_words():
     steps = json.loads(python("-m", "pixfuse", "ops", "--json"))
     assert len(steps) > 80

@@ -21,3 +21,10 @@ endif()
 # vectors that can't be held in arrays and lambdas.
 target_compile_definitions(pixfuse_highway INTERFACE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|(HWY_AVX3-1)|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+
+# Every 64-bit Arm processor has NEON, so no target need be chosen at run time. The second name keeps
+# Highway from marking its functions for that, which would stop GCC from constructing its vectors in
+# any class whose constructor the compiler writes.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64|ARM64")
+  target_compile_definitions(pixfuse_highway INTERFACE HWY_COMPILE_ONLY_STATIC TOOLCHAIN_MISS_SYS_AUXV_H)
+endif()

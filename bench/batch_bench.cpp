@@ -5,7 +5,7 @@
 #include <cstring>
 #include <random>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "npp_support.hpp"
 

@@ -7,7 +7,7 @@
 #include <span>
 #include <stdexcept>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backend/cuda/runtime/gpu.hpp"
 #include "base/thread_pool.hpp"

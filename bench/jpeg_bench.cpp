@@ -7,7 +7,7 @@
 #include <random>
 #include <stdexcept>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/thread_pool.hpp"
 #include "nvjpeg_peer.hpp"

@@ -3,7 +3,7 @@
 #include <memory>
 #include <stdexcept>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <npp.h>
 
 #include "rig.hpp"

@@ -1,7 +1,7 @@
 // Times the encoding of a picture in GPU memory as a PNG in host memory: on the GPU, and on all of
 // the CPU's cores.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report.hpp"
 

@@ -7,6 +7,7 @@
 #include <random>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "backend/reference/reference.hpp"
 #include "base/stopwatch.hpp"

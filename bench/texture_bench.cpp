@@ -1,7 +1,7 @@
 // Times a run from GPU memory into an OpenGL texture: directly, and through host memory as one
 // would by hand. Each time is wall-clock time, until OpenGL has finished.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report.hpp"
 #include "support/opengl.hpp"

@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backend/cuda/runtime/gpu.hpp"
 #include "backend/cuda/runtime/phases.hpp"

@@ -59,6 +59,13 @@ need_wheels() {
   [[ -d $folder ]] || python3 -m pip install --quiet --target "$folder" "$@" >&2
 }
 
+# need_conda NAME ARGUMENT...: installs packages from conda-forge into build/NAME, once.
+need_conda() {
+  [[ -d $root/build/$1/conda-meta ]] && return 0
+  command -v micromamba >/dev/null || { echo "This needs micromamba, to install ${*:2}." >&2 && exit 1; }
+  micromamba create --quiet --yes --prefix "$root/build/$1" --channel conda-forge "${@:2}" >&2
+}
+
 # fetch_sources FOLDER PACKAGE...: unpacks each of the distribution's own source packages, with its
 # patches, into FOLDER/PACKAGE, once. It needs no root, because apt works in a folder of its own.
 fetch_sources() (

@@ -49,7 +49,7 @@ compile_by_folder(pixfuse_objects ${operator_files})
 allow_unity_build(pixfuse_objects)
 if(PIXFUSE_PRECOMPILE_HEADERS)
   target_precompile_headers(pixfuse_objects PRIVATE <algorithm> <filesystem> <functional> <map> <memory>
-                            <mutex> <optional> <span> <string> <variant> <vector> <fmt/core.h>)
+                            <mutex> <optional> <span> <string> <variant> <vector> <fmt/format.h>)
 endif()
 
 add_library(pixfuse SHARED)

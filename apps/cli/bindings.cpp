@@ -3,7 +3,7 @@
 #include <charconv>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "errors.hpp"
 #include "files.hpp"

@@ -6,7 +6,7 @@
 #include <cstdio>
 #include <functional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
 #include "commands.hpp"
@@ -24,6 +24,21 @@ void add_count(CLI::App& command, const char* name, std::uint64_t& count, const 
       throw UsageError(fmt::format("{} is '{}'; it must be a whole number", name, text));
   };
   command.add_option_function<std::string>(name, read, help)->type_name("N");
+}
+
+// Adds an option whose text may be missing. Newer releases of CLI11 would take an empty text, such
+// as an unset shell variable gives, for a missing one.
+CLI::Option* add_text(CLI::App& command, const char* name, std::optional<std::string>& text,
+                      const std::string& help) {
+  return command.add_option_function<std::string>(
+      name, [&text](const std::string& given) { text = given; }, help);
+}
+
+// Keeps newer releases of CLI11 from wrapping the examples, which couldn't then be copied.
+template <class Formatter>
+void keep_footer_as_written(Formatter& formatter) {
+  if constexpr (requires { formatter.enable_footer_formatting(false); })
+    formatter.enable_footer_formatting(false);
 }
 
 // Reads the value of --max-memory, such as 500M or 4GiB, as a number of bytes.
@@ -83,6 +98,7 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     // On Windows, CLI11 would take the path /pictures/a.png for an option.
     app_.allow_windows_style_options(false);
+    keep_footer_as_written(*app_.get_formatter());
     app_.footer(
         "Example:\n  pixfuse run 'gray | box_blur(5)' in.png -o out.png\n\n"
         "Exit status: 0 success, 1 a failed job or differing images, 2 a wrong command line or "
@@ -189,8 +205,8 @@ class CommandLine {
   }
 
   void add_writing(CLI::App& command) {
-    command.add_option(
-        "--format", run_.format,
+    add_text(
+        command, "--format", run_.format,
         "The output's file format: png, jpeg, tiff, webp, bmp, tga, pnm, pbm, pgm, ppm, pam, pfm "
         "or npy. By default the output's extension decides, and a pipe gets the input's format.");
     command
@@ -236,9 +252,9 @@ class CommandLine {
     command.add_option("INPUT", run_.inputs,
                        "Pictures, folders, or - for standard input. A pipeline that starts with a "
                        "source, such as canvas(800, 600), needs no input.");
-    command.add_option("-o,--output", run_.output,
-                       "The file to write; - for standard output; a folder, as in out/; or a "
-                       "template of {dir}, {name}, {stem} and {ext}, as in 'out/{stem}.jpg'.");
+    add_text(command, "-o,--output", run_.output,
+             "The file to write; - for standard output; a folder, as in out/; or a "
+             "template of {dir}, {name}, {stem} and {ext}, as in 'out/{stem}.jpg'.");
     add_reading(command);
     add_writing(command);
     command
@@ -266,15 +282,13 @@ class CommandLine {
   void add_many_files(CLI::App& command) {
     command.add_flag("-r,--recursive", run_.recursive,
                      "Also take the pictures in an input folder's subfolders.");
-    command
-        .add_option("--files-from", run_.files_from,
-                    "Read more inputs from a file that has one name on each line, or from - for "
-                    "standard input.")
+    add_text(command, "--files-from", run_.files_from,
+             "Read more inputs from a file that has one name on each line, or from - for "
+             "standard input.")
         ->type_name("FILE");
-    command
-        .add_option("--root", run_.root,
-                    "Give each output the same path below the output folder as its input has below "
-                    "this one.")
+    add_text(command, "--root", run_.root,
+             "Give each output the same path below the output folder as its input has below "
+             "this one.")
         ->type_name("FOLDER")
         ->excludes("--in-place");
     command
@@ -291,16 +305,14 @@ class CommandLine {
   }
 
   void add_frames(CLI::App& command) {
-    command
-        .add_option("--raw", run_.raw,
-                    "Read raw frames of this size and format, as in 1920x1080:rgb8. They come from "
-                    "standard input by default.")
+    add_text(command, "--raw", run_.raw,
+             "Read raw frames of this size and format, as in 1920x1080:rgb8. They come from "
+             "standard input by default.")
         ->type_name("WxH:FORMAT")
         ->excludes("--recursive", "--files-from");
-    command
-        .add_option("--raw-out", run_.raw_out,
-                    "Write raw frames of this format, by default to standard output. With --raw "
-                    "alone, the frames have the format of the pipeline's result.")
+    add_text(command, "--raw-out", run_.raw_out,
+             "Write raw frames of this format, by default to standard output. With --raw "
+             "alone, the frames have the format of the pipeline's result.")
         ->type_name("FORMAT")
         ->excludes("--format");
     for (const char* const name : {"--raw", "--raw-out"})
@@ -314,7 +326,7 @@ class CommandLine {
           return run(run_);
         });
     command.add_option("INPUT", first_, "A picture, or - for standard input.")->required();
-    command.add_option("OUTPUT", run_.output, "The file to write, or - for standard output.")
+    add_text(command, "OUTPUT", run_.output, "The file to write, or - for standard output.")
         ->required();
     add_reading(command);
     add_writing(command);
@@ -347,9 +359,8 @@ class CommandLine {
             "'gray | box_blur(5) | threshold(128)' --device cuda",
             [this] { return explain(run_, optional_); });
     add_pipeline(command);
-    command.add_option(
-        "INPUT", optional_,
-        "A picture whose pixel format to plan for. Without one, the format is rgb8.");
+    add_text(command, "INPUT", optional_,
+             "A picture whose pixel format to plan for. Without one, the format is rgb8.");
     add_reading(command);
     add_json(command);
   }
@@ -357,7 +368,7 @@ class CommandLine {
   void add_ops() {
     CLI::App& command = add("ops", "List the steps, or describe one.", "box_blur",
                             [this] { return ops(optional_, run_.json); });
-    command.add_option("NAME", optional_, "The step to describe.");
+    add_text(command, "NAME", optional_, "The step to describe.");
     add_json(command);
   }
 
@@ -368,9 +379,9 @@ class CommandLine {
     add_pipeline(command);
     command.add_option("INPUT", run_.inputs,
                        "Pictures or folders, which the arrow keys step through.");
-    command.add_option("-o,--output", run_.output,
-                       "The file that Ctrl+S writes; by default a new one beside the input.");
-    command.add_option("--screenshot", optional_, "Save a picture of the window, and exit.")
+    add_text(command, "-o,--output", run_.output,
+             "The file that Ctrl+S writes; by default a new one beside the input.");
+    add_text(command, "--screenshot", optional_, "Save a picture of the window, and exit.")
         ->type_name("FILE");
     add_reading(command);
     add_threads(command);

@@ -1,6 +1,7 @@
 // `pixfuse explain`: prints the stages that a pipeline is planned into.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
 #include "bindings.hpp"

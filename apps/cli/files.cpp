@@ -3,7 +3,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "errors.hpp"
 #include "report.hpp"

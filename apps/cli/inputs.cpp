@@ -4,7 +4,7 @@
 #include <span>
 #include <system_error>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "bindings.hpp"
 #include "errors.hpp"

@@ -4,7 +4,7 @@
 #include <array>
 #include <functional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "errors.hpp"
 #include "file_index.hpp"

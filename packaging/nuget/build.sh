@@ -4,13 +4,6 @@
 shopt -s extglob
 export DOTNET_CLI_TELEMETRY_OPTOUT=1 DOTNET_NOLOGO=1 DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1
 
-# need_conda NAME ARGUMENT...: installs packages from conda-forge into build/NAME, once.
-need_conda() {
-  [[ -d $root/build/$1/conda-meta ]] && return 0
-  command -v micromamba >/dev/null || { echo "This needs micromamba, to install ${*:2}." >&2 && exit 1; }
-  micromamba create --quiet --yes --prefix "$root/build/$1" --channel conda-forge "${@:2}" >&2
-}
-
 need_dotnet() {
   need_packages mono-devel patchelf python3-pip
   [[ $(dotnet --version 2>/dev/null) == 1[0-9].* ]] && return 0

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <pixfuse/map.hpp>
 
 #include "base/fail.hpp"

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pixfuse/error.hpp>
 
 namespace pixfuse::detail {

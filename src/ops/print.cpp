@@ -1,6 +1,7 @@
 // Prints steps as pipeline text that the parser reads back.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "lang/expression/expression.hpp"
 #include "lang/text/cube.hpp"

@@ -9,7 +9,7 @@
 #include <fstream>
 #include <thread>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backends/endurance.hpp"
 #include "base/stopwatch.hpp"

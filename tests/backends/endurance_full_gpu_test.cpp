@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backends/endurance.hpp"
 

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <functional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backend/cuda/executor.hpp"
 #include "backends/endurance.hpp"

@@ -7,7 +7,7 @@
 
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backend/cuda/runtime/gpu.hpp"
 #include "support/backend.hpp"

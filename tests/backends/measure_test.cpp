@@ -5,7 +5,7 @@
 #include <numeric>
 #include <thread>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/backend.hpp"
 

@@ -3,7 +3,7 @@
 
 #include "ir/narrowing.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "run/bind.hpp"
 #include "run/execute.hpp"

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backends/recipes.hpp"
 #include "support/backend.hpp"

@@ -1,6 +1,6 @@
 #include "backends/recipes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace test {
 namespace {

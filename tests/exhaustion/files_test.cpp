@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "exhaustion/jobs.hpp"
 #include "support/sample_files.hpp"

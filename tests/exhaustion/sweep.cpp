@@ -12,7 +12,7 @@
 #include <set>
 #include <span>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "exhaustion/heap.hpp"
 #include "fake_cuda/control.hpp"

@@ -88,6 +88,18 @@ TEST(Jpeg, InksWithAProfileAreConvertedByItAndLoseIt) {
                        {"CMYK profile is damaged"}));
 }
 
+TEST(Jpeg, LosslessAndDeepFilesAreRefusedWithAnyLibjpeg) {
+  const auto refuses_frame = [](const std::string& frame, std::string_view reason) {
+    std::string file = encoded(pf::Image(8, 8, pf::gray8), FileFormat::jpeg);
+    file.replace(file.find("\xff\xc0") + 1, frame.size(), frame);
+    return refuses([&] { return decoded(file); }, pf::ErrorCode::unsupported_format, {reason});
+  };
+  // A frame's header has its marker, its length and its bits a sample.
+  for (const char* const marker : {"\xc3", "\xcb"})
+    EXPECT_TRUE(refuses_frame(marker + big(11, 2) + big(4, 1), "lossless"));
+  EXPECT_TRUE(refuses_frame("\xc1" + big(11, 2) + big(12, 1), "12 bits"));
+}
+
 TEST(Jpeg, EffortChangesTheCodingButNoPixel) {
   const pf::Image image = pf::load(SOURCE "/examples/sample.png");
   const std::string plain = encoded(image, FileFormat::jpeg);

@@ -1,6 +1,6 @@
 // Pictures that pass through in strips give the same bytes as whole ones.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "job/open_file.hpp"
 #include "support/backend.hpp"

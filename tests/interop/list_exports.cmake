@@ -4,7 +4,7 @@ if(LIBRARY MATCHES "\\.dll$")
   string(REGEX MATCH "Name Pointer\\] Table\n(\t[^\n]+\n)+" text "${text}")
   string(REGEX REPLACE "[^\n]*\\] (Table\n)?" "" text "${text}")
 else()
-  execute_process(COMMAND ${NM} -D --defined-only --just-symbols ${LIBRARY} OUTPUT_VARIABLE text
+  execute_process(COMMAND ${NM} -D --defined-only --format=just-symbols ${LIBRARY} OUTPUT_VARIABLE text
                   COMMAND_ERROR_IS_FATAL ANY)
 endif()
 file(WRITE ${OUTPUT} "${text}")

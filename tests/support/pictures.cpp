@@ -3,7 +3,7 @@
 #include <array>
 #include <limits>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/integers.hpp"
 #include "image/format.hpp"

@@ -5,7 +5,7 @@
 #include <list>
 #include <tuple>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>

@@ -4,7 +4,7 @@
 #include <deque>
 #include <span>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>

@@ -4,7 +4,7 @@
 #include <list>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backend/cpu/chain.hpp"
 #include "backend/cpu/filters.hpp"

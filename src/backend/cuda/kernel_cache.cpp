@@ -1,6 +1,6 @@
 #include "backend/cuda/kernel_cache.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace pixfuse::detail::cuda {
 namespace {

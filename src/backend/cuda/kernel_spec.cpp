@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <functional>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backend/cuda/kernels/arguments.hpp"
 #include "backend/cuda/runtime/compiler/module.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 

@@ -43,6 +43,9 @@ SegmentReader::SegmentReader(Input& file, const LoadOptions& chosen)
     const std::uint32_t size = std::max(2U, big_at(bytes_at(offset + 2, 2), 0, 2)) - 2;
     offset += 4;
     if (starts_frame(marker)) {
+      // From version 3 on, libjpeg-turbo opens these files, but its usual calls misread them.
+      if (marker % 4 == 3) fail_unsupported("it is lossless");
+      if (bytes_at(offset, 1)[0] == 12) fail_unsupported("it has 12 bits a sample");
       const unsigned height = big_at(bytes_at(offset, 3), 1, 2);
       if (height == 0 || height > JPEG_MAX_DIMENSION) missing_height = offset + 1;
     } else if ((marker & 0xf0) == JPEG_APP0 || marker == JPEG_COM) {

@@ -3,7 +3,7 @@
 #include <charconv>
 #include <utility>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "codec/metadata/exif.hpp"
 #include "codec/metadata/xmp.hpp"

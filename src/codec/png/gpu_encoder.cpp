@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backend/cuda/runtime/memory.hpp"
 #include "backend/cuda/runtime/phases.hpp"

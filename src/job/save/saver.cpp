@@ -1,6 +1,7 @@
 #include "job/save/saver.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "backend/cuda/runtime/pointers.hpp"
 #include "base/integers.hpp"

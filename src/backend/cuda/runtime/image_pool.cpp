@@ -1,6 +1,6 @@
 #include "backend/cuda/runtime/image_pool.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backend/cuda/runtime/memory.hpp"
 #include "backend/cuda/runtime/phases.hpp"

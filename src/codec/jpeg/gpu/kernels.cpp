@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "codec/jpeg/gpu/decode_kernel_records.hpp"
 #include "codec/jpeg/gpu/encode_kernel_records.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "backend/cuda/runtime/compiler/disk_cache.hpp"
 #include "backend/cuda/runtime/compiler/nvrtc.hpp"

@@ -5,7 +5,7 @@
 #include <span>
 #include <sstream>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/file/folder.hpp"
 #include "base/file/paths.hpp"

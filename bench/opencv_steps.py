@@ -142,6 +142,34 @@ def filter_call(row: Row, source: Any, out: Any) -> Call | None:
     return calls.get(row.step)
 
 
+def object_call(row: Row, source: Any, out: Any) -> Call | None:
+    def fill_holes() -> object:
+        outside = cv2.copyMakeBorder(source, 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+        cv2.floodFill(outside, None, (0, 0), (255,))
+        return cv2.bitwise_or(source, cv2.bitwise_not(outside[1:-1, 1:-1]), out)
+
+    def keep_blobs() -> object:
+        _, labels, stats, _ = cv2.connectedComponentsWithStats(source)
+        return np.take((stats[:, cv2.CC_STAT_AREA] >= 40).astype(np.uint8), labels, out=out)
+
+    def shapes() -> object:
+        outlines, _ = cv2.findContours(source, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+        return [(cv2.moments(o), cv2.arcLength(o, True), cv2.minAreaRect(o)) for o in outlines]
+
+    calls: dict[str, Call] = {
+        "label": partial(
+            cv2.connectedComponents, source, out, row.arguments.get("connectivity", 8)
+        ),
+        "blobs": shapes
+        if row.arguments.get("shape")
+        else partial(cv2.connectedComponentsWithStats, source, np.empty(source.shape, np.int32)),
+        "distance": partial(cv2.distanceTransform, source, cv2.DIST_L2, cv2.DIST_MASK_PRECISE, out),
+        "fill_holes": fill_holes,
+        "keep_blobs": keep_blobs,
+    }
+    return calls.get(row.step) if row.format == "gray8" else None
+
+
 def geometry_call(row: Row, source: Any, inputs: dict[str, Any], out: Any) -> Call | None:
     given, size = row.arguments, out.shape[1::-1]
     how = FILTERS.get(given.get("filter", "linear"), -1)
@@ -171,7 +199,7 @@ def geometry_call(row: Row, source: Any, inputs: dict[str, Any], out: Any) -> Ca
 def opencv_call(row: Row, source: Any, inputs: dict[str, Any], out: Any) -> Call | None:
     """Returns OpenCV's way to a result like `out`, if it has one for the row's format."""
     other = inputs.get("other")
-    call = (
+    call = object_call(row, source, out) or (
         measuring_call(row, source, other)
         if out.ndim == 1
         else pixel_call(row, source, other, out)

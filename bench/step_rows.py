@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pixfuse as pf
 from pixfuse import _core
 
 Arguments = dict[str, Any]
@@ -29,6 +30,8 @@ def random_kernel(side: int) -> list[list[float]]:
     return list((weights / weights.sum()).round(5).tolist())
 
 
+# These steps are timed on a mask, whose blobs cover half of it.
+MASK_STEPS = ["blobs", "distance", "fill_holes", "keep_blobs", "label"]
 SECOND_PICTURE = each("other", "$other")
 VARIANTS: dict[str, list[Arguments]] = {
     **dict.fromkeys(["add", "subtract", "difference", "multiply", "psnr", "mask"], SECOND_PICTURE),
@@ -39,6 +42,7 @@ VARIANTS: dict[str, list[Arguments]] = {
     "adaptive_threshold": each("radius", 7, offset="1%"),
     "bilateral": each("sigma_space", 2, sigma_color="12%"),
     "blend": each("other", "$other", amount=0.3),
+    "blobs": each("shape", False, True),
     "box_blur": each("radius", 1, 5, 50),
     "brightness": each("factor", 1.2),
     "center_crop": each("width", 700),
@@ -52,6 +56,7 @@ VARIANTS: dict[str, list[Arguments]] = {
     "flip": each("direction", "horizontal", "vertical"),
     "gaussian_blur": each("sigma", 0.3, 0.6, 2, 10),
     "in_range": each("low", "20%", high="60%"),
+    "label": each("connectivity", 4, 8),
     "median": each("radius", 1, 2, 3, 7, 25),
     "pad": each("all", 16),
     "random_crop": each("width", 700),
@@ -125,6 +130,14 @@ def noise_for(row: Row, width: int, height: int, is_opaque: bool, seed: int) -> 
         shares[..., -1] = 1
     levels = shares if row.dtype == "float32" else (shares * row.white).round()
     return levels.astype(row.dtype).squeeze()
+
+
+def mask_like(source: Any, white: float) -> Any:
+    """Returns blobs of all shapes, about 20 pixels across, in the format of `source`."""
+    height, width = source.shape[:2]
+    clouds = pf.Pipeline(f"noise({width}, {height}) | gray | convert(f32) | gaussian_blur(4)")()
+    values = np.asarray(clouds).reshape(height, width, *[1] * (source.ndim - 2))
+    return np.broadcast_to(white * (values > np.median(values)), source.shape).astype(source.dtype)
 
 
 def second_inputs(row: Row, width: int, height: int, is_opaque: bool) -> dict[str, Any]:

@@ -17,7 +17,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pixfuse as pf
-from step_rows import COMMON_FORMATS, FORMATS, Row, noise_for, options_for, rows_in, second_inputs
+from step_rows import (
+    COMMON_FORMATS,
+    FORMATS,
+    MASK_STEPS,
+    Row,
+    mask_like,
+    noise_for,
+    options_for,
+    rows_in,
+    second_inputs,
+)
 
 
 class Times(NamedTuple):
@@ -37,7 +47,9 @@ class Case:
     options: dict[str, Any]
     result: Any
 
-    def call(self, source: Any, inputs: dict[str, Any], out: Any, **more: Any) -> Callable[[], Any]:
+    def call(
+        self, source: Any, inputs: dict[str, Any], out: Any, /, **more: Any
+    ) -> Callable[[], Any]:
         more |= {"inputs": inputs} if inputs else {}
         more |= {"out": out} if self.result.ndim > 1 else {}
         return functools.partial(self.pipeline, source, **self.options, **more)
@@ -53,6 +65,8 @@ def case_for(row: Row, source: Any, is_opaque: bool) -> Case | None:
     if row.step in ("min", "max"):
         # A search ends early if it meets black or white, as it soon would in noise.
         source = source.clip(row.white / 255, row.white * 254 / 255).astype(source.dtype)
+    if row.step in MASK_STEPS:
+        source = mask_like(source, row.white)
     inputs = second_inputs(row, source.shape[1], source.shape[0], is_opaque)
     options = options_for(row)
     try:
@@ -134,12 +148,21 @@ class GpuTimer:
 
         sources = copies(case.source)
         inputs = {name: copies(array) for name, array in case.inputs.items()}
-        outs = [self.torch.empty_like(out) for out in copies(case.result)]
+        # A table goes to a buffer on the GPU, so that the call doesn't wait.
+        columns = len(case.pipeline.columns)
+        like = np.empty(1 + len(case.result) * columns) if columns else case.result
+        outs = [self.torch.empty_like(out) for out in copies(like)]
         calls = [
-            case.call(source, {name: pictures[i] for name, pictures in inputs.items()}, out)
+            case.call(
+                source,
+                {name: pictures[i] for name, pictures in inputs.items()},
+                out,
+                **({"out": out} if columns else {}),
+            )
             for i, (source, out) in enumerate(zip(sources, outs, strict=True))
         ]
-        case.check(calls[0]().cpu().numpy())
+        first = calls[0]()
+        case.check(case.pipeline.rows_in(first) if columns else first.cpu().numpy())
         own = self.median_us(lambda i: calls[i]())
         peer = cvcuda_call(case.row, sources, outs)
         moved = sum(array.nbytes for array in (case.source, case.result, *case.inputs.values()))

@@ -15,6 +15,7 @@ namespace {
 
 std::string output_of(const pf::StageInfo& stage) {
   if (stage.value_count == 0) return to_string(stage.output);
+  if (stage.skeleton == "list") return fmt::format("rows of {} numbers", stage.value_count);
   return fmt::format("{} number{}", stage.value_count, stage.value_count == 1 ? "" : "s");
 }
 

@@ -19,6 +19,7 @@
 #include "raw_format.hpp"
 #include "report.hpp"
 #include "system.hpp"
+#include "tables.hpp"
 
 namespace cli {
 namespace {
@@ -166,9 +167,15 @@ class FrameJob {
                      {"height", result.height()},
                      {"format", to_string(result.format())}});
       } else {
-        const std::vector<double> values = pipeline_.measure(frame, options);
-        line["values"] = values;
-        if (!arguments_.json) report.out = fmt::format("{}\n", fmt::join(values, " "));
+        const pf::Table table{pipeline_.columns(), pipeline_.measure(frame, options)};
+        if (arguments_.json) {
+          add_numbers(table, line);
+        } else if (table.columns.empty()) {
+          report.out = fmt::format("{}\n", fmt::join(table.values, " "));
+        } else {
+          if (number == 0) report.out = csv_header(table.columns, "frame");
+          report.out += csv_rows(table, std::to_string(number));
+        }
       }
     } catch (const pf::Error& error) {
       if (number == 0) throw;

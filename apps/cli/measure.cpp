@@ -1,4 +1,4 @@
-// `pixfuse run` with a pipeline that ends in a measurement: prints each picture's numbers.
+// `pixfuse run` with a pipeline that ends in a measurement: prints each picture's numbers or rows.
 
 #include <chrono>
 
@@ -11,6 +11,7 @@
 #include "file_jobs.hpp"
 #include "files.hpp"
 #include "report.hpp"
+#include "tables.hpp"
 
 namespace cli {
 
@@ -18,6 +19,9 @@ int measure(const RunArguments& arguments, const pf::Pipeline& pipeline) {
   const Bindings bindings(arguments);
   bindings.require_all_of(pipeline);
   const Inputs inputs = find_inputs(arguments);
+  const std::vector<pf::Column> columns = pipeline.columns();
+  if (!columns.empty() && !arguments.json && inputs.are_many)
+    Report{csv_header(columns, "file"), ""}.print();
   return run_file_jobs(
       arguments, inputs,
       [&](const InputFile& input, const pf::LoadOptions& loading, const pf::JobResources& resources,
@@ -39,16 +43,20 @@ int measure(const RunArguments& arguments, const pf::Pipeline& pipeline) {
         options.threads = loading.threads;
         options.index = &input - inputs.files.data();
         options.timing = &times.run;
-        const std::vector<double> values = pipeline.measure(image, options);
+        const pf::Table table{columns, pipeline.measure(image, options)};
 
         if (arguments.time) report.err += times.table(input.name);
         if (arguments.json) {
-          Json line{{"input", input.name}, {"status", "done"}, {"values", values}};
+          Json line{{"input", input.name}, {"status", "done"}};
+          add_numbers(table, line);
           times.add_to(line);
           report.out = report.json_line(line);
-        } else {
+        } else if (columns.empty()) {
           report.out = fmt::format("{}{}\n", inputs.are_many ? input.name + " " : "",
-                                   fmt::join(values, " "));
+                                   fmt::join(table.values, " "));
+        } else {
+          report.out = inputs.are_many ? csv_rows(table, csv_file_name(input.name))
+                                       : csv_header(columns, "") + csv_rows(table, "");
         }
         return true;
       });

@@ -57,6 +57,7 @@ pf::Image for_display(pf::View picture, int zoom) {
   std::string steps = "convert(u8)";
   if (picture.format.sample == pf::Sample::s16)
     steps = "convert(f32) | map(0.5 + 64 * v) | convert(u8)";
+  if (picture.format.sample == pf::Sample::i32) steps = "color_labels";
   const pf::Image bytes =
       after(fmt::format("{} | resize(scale={}, filter=nearest)", steps, zoom), picture);
   if (!has_alpha(bytes.format())) return pf::Image(bytes.view());
@@ -88,7 +89,9 @@ std::string Gallery::illustrate(const pf::OperatorInfo& op) {
   pf::RunOptions options{.inputs = {{"other", other}}, .seed = 0};
   const auto example = pf::Pipeline::parse(op.example);
 
-  const std::size_t start = op.example.find(" | " + op.name);
+  // The labels that `color_labels` takes could only be shown by that step, so their mask is.
+  const std::size_t start =
+      op.example.find(op.name == "color_labels" ? " | label" : " | " + op.name);
   const pf::Image before = for_display(
       after(start == std::string::npos ? "copy" : op.example.substr(0, start), input), zoom);
   std::string line;
@@ -99,15 +102,19 @@ std::string Gallery::illustrate(const pf::OperatorInfo& op) {
     line += " → ";
   }
 
+  if (!example.columns().empty())
+    return line + fmt::format("a table of {} rows", example.table(input, options).rows());
   if (op.measures) {
     const std::vector<double> numbers = example.measure(input, options);
     if (numbers.size() <= 4) return line + fmt::format("`{:.7g}`", fmt::join(numbers, " "));
     return line + link(op.name, "after", bar_chart(numbers, input.height()));
   }
-  pf::Image result = for_display(example(input, options), zoom);
+  // Distances are in pixels, so they are stretched to be seen.
+  const pf::Pipeline shown = op.name == "distance" ? example | pf::auto_contrast() : example;
+  pf::Image result = for_display(shown(input, options), zoom);
   // A random step is shown with the first draw that changes the scene.
   while (same_pixels(result, before) && ++options.index < 20)
-    result = for_display(example(input, options), zoom);
+    result = for_display(shown(input, options), zoom);
   if (op.name != "copy" && same_pixels(result, before)) {
     throw std::runtime_error(op.example + " changes nothing in the scene; give it a picture that " +
                              "suits it in subject_for, in apps/reference_page/gallery.cpp");

@@ -97,7 +97,11 @@ void App::draw_bar() {
 void App::draw_panel(const std::optional<Spot>& spot) {
   show_pixel(spot);
   if (scene_.after) show_histogram(*scene_.after);
-  if (!scene_.measured.empty()) show_measurement(scene_.measured);
+  if (!scene_.measured.columns.empty()) {
+    show_table(scene_.measured);
+  } else if (!scene_.measured.values.empty()) {
+    show_measurement(scene_.measured.values);
+  }
   if (!scene_.knobs.empty()) heading("Numbers");
   for (const Knob& knob : scene_.knobs) draw_knob(knob);
   if (!scene_.timing.device.empty()) show_run(scene_, canvas_.route());

@@ -11,13 +11,15 @@ namespace viewer {
 
 Picture::Picture(pf::Image image, int threads) : image_(std::move(image)) {
   const pf::RunOptions options{.threads = threads};
+  const pf::Image colored = has_labels() ? pf::color_labels()(image_, options) : pf::Image();
+  const pf::Image& visible = has_labels() ? colored : image_;
   // Plain data is shown without its last channel.
-  pf::View shown = image_;
+  pf::View shown = visible;
   if (is_data(shown.format)) shown.format.alpha = pf::Alpha::straight;
   pf::Image& whole =
       levels_.emplace_back(image_.width(), image_.height(), screen_format, image_.device());
   const pf::Pipeline show = is_data(image_.format()) ? pf::opaque() : pf::copy();
-  whole.metadata() = show.run_with_metadata(shown, image_.metadata(), whole, options);
+  whole.metadata() = show.run_with_metadata(shown, visible.metadata(), whole, options);
   pf::convert_to_srgb(whole);
   constexpr std::int32_t smallest_side = 256;
   while (std::max(levels_.back().width(), levels_.back().height()) > smallest_side) {
@@ -28,8 +30,8 @@ Picture::Picture(pf::Image image, int threads) : image_(std::move(image)) {
     levels_.push_back(std::move(half));
   }
 
-  histogram_ = (pf::convert(pf::Sample::u8) | pf::histogram()).measure(image_, options);
-  histogram_.resize(has_color(image_.format()) ? 3 * 256 : 256);
+  histogram_ = (pf::convert(pf::Sample::u8) | pf::histogram()).measure(visible, options);
+  histogram_.resize(has_color(visible.format()) ? 3 * 256 : 256);
 
   for (const pf::Image& level : levels_) pf::gl::prepare(pf::copy(), level, screen_format);
   // Reading a pixel needs a kernel that depends on its alignment. Two neighbours have every
@@ -41,6 +43,12 @@ Picture::Picture(pf::Image image, int threads) : image_(std::move(image)) {
 
 std::vector<double> Picture::samples_at(std::int32_t x, std::int32_t y) const {
   const pf::Format own = image_.format();
+  if (has_labels()) {
+    std::int32_t label = 0;
+    pf::copy().run(image_.view().region(x, y, 1, 1),
+                   pf::host_view(&label, sizeof label, 1, 1, 0, own));
+    return {static_cast<double>(label)};
+  }
   using enum pf::Channels;
   const pf::Format format{
       has_color(own) ? (has_alpha(own) || is_data(own) ? rgba : rgb) : own.channels,

@@ -12,6 +12,7 @@ inline constexpr pf::Format screen_format = premultiplied(pf::rgba8);
 
 /// An image, with the reduced copies and the histogram that the window shows. Constructing one
 /// compiles every kernel that is needed to show it, so that drawing never waits for a compiler.
+/// Labels are shown in colour.
 class Picture {
  public:
   /// The work runs on the device that holds the image.
@@ -29,6 +30,8 @@ class Picture {
   [[nodiscard]] std::vector<double> samples_at(std::int32_t x, std::int32_t y) const;
 
  private:
+  [[nodiscard]] bool has_labels() const { return image_.format().sample == pf::Sample::i32; }
+
   pf::Image image_;
   std::vector<pf::Image> levels_;
   std::vector<double> histogram_;

@@ -59,7 +59,8 @@ void show_pixel(const std::optional<Spot>& spot) {
   write(0, 1, color::faint, fmt::format("y  {}", spot->y));
   for (int i = 0; i < std::ssize(samples); ++i) {
     const char letter = (has_color(format) ? "RGBA" : "VA")[i];
-    write(1 + i / 2, i % 2, color::text, fmt::format("{}  {:.5g}", letter, samples[i]));
+    const int digits = format.sample == pf::Sample::i32 ? 10 : 5;
+    write(1 + i / 2, i % 2, color::text, fmt::format("{}  {:.{}g}", letter, samples[i], digits));
   }
 }
 
@@ -112,6 +113,29 @@ void show_measurement(const std::vector<double>& values) {
     text += fmt::format("{:.7g}   ", value);
   paragraph(values.size() > most ? fmt::format("{}and {} more", text, values.size() - most) : text,
             color::text);
+}
+
+void show_table(const pf::Table& table) {
+  heading("Table");
+  paragraph(fmt::format("{} row{}", table.rows(), table.rows() == 1 ? "" : "s"), color::text);
+  const auto columns = static_cast<int>(table.columns.size());
+  const ImVec2 size{0, 8 * ImGui::GetTextLineHeightWithSpacing()};
+  if (!ImGui::BeginTable("rows", columns, ImGuiTableFlags_ScrollX | ImGuiTableFlags_ScrollY, size))
+    return;
+  ImGui::TableSetupScrollFreeze(1, 1);
+  for (const pf::Column& column : table.columns) ImGui::TableSetupColumn(column.name.c_str());
+  ImGui::TableHeadersRow();
+  ImGuiListClipper visible;
+  visible.Begin(static_cast<int>(table.rows()));
+  while (visible.Step()) {
+    for (std::int64_t row = visible.DisplayStart; row < visible.DisplayEnd; ++row) {
+      for (int i = 0; i < columns; ++i) {
+        ImGui::TableNextColumn();
+        ImGui::Text(table.columns[i].is_whole ? "%.0f" : "%.2f", table.values[row * columns + i]);
+      }
+    }
+  }
+  ImGui::EndTable();
 }
 
 void show_run(const Scene& scene, const std::string& route) {

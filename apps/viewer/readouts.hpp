@@ -16,6 +16,7 @@ void paragraph(const std::string& text, ImU32 color);
 void show_pixel(const std::optional<Spot>& spot);
 void show_histogram(const Picture& picture);
 void show_measurement(const std::vector<double>& values);
+void show_table(const pf::Table& table);
 void show_run(const Scene& scene, const std::string& route);
 void show_keys();
 

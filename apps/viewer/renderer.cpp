@@ -94,11 +94,11 @@ void Renderer::run(const pf::Pipeline& pipeline, const Job& job) {
   const pf::Image none;
   const pf::Image& input = before ? before->image() : none;
   if (pipeline.measures()) {
-    scene_.measured = pipeline.measure(input, options);
+    scene_.measured = {pipeline.columns(), pipeline.measure(input, options)};
     scene_.after = before;
   } else {
     scene_.after = std::make_shared<Picture>(pipeline(input, options), options.threads);
-    scene_.measured.clear();
+    scene_.measured = {};
   }
   scene_.before = before;
   scene_.input = before ? job.input : std::nullopt;

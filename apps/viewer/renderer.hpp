@@ -30,7 +30,7 @@ struct Scene {
   std::optional<Path> input;  ///< The file that `before` came from.
   std::shared_ptr<const Picture> before;
   std::shared_ptr<const Picture> after;
-  std::vector<double> measured;
+  pf::Table measured;  ///< A measurement has numbers, but no columns.
   std::vector<Knob> knobs;
   pf::Timing timing;
 };

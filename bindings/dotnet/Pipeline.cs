@@ -1,4 +1,6 @@
 using System;
+using System.Collections.Generic;
+using System.Runtime.InteropServices;
 using Pixfuse.Interop;
 
 namespace Pixfuse
@@ -17,8 +19,15 @@ namespace Pixfuse
                 Native.Check(Native.pxf_pipeline_parse(call.Text(text, nameof(text)), out handle));
                 call.Hold(handle);
                 this.text = Native.Text(Native.pxf_pipeline_text(handle));
+                var columns = new List<string>();
+                for (IntPtr name; (name = Native.pxf_pipeline_column(handle, (IntPtr)columns.Count)) != IntPtr.Zero;)
+                    columns.Add(Native.Text(name));
+                Columns = columns.AsReadOnly();
             }
         }
+
+        /// <summary>The names of the columns, if the last step yields a table, as blobs does.</summary>
+        public IReadOnlyList<string> Columns { get; }
 
         /// <summary>Runs the pipeline, and stores the result in the output's format. The views may
         /// overlap in any way.</summary>
@@ -44,9 +53,11 @@ namespace Pixfuse
         }
 
         /// <summary>Runs a pipeline that ends with a measuring step, and returns its numbers,
-        /// channel by channel: gray, or red, green and blue; then alpha, if there is any.</summary>
+        /// channel by channel: gray, or red, green and blue; then alpha, if there is any. A table's
+        /// numbers come row after row.</summary>
         public double[] Measure(PixelView input, RunOptions options = null)
         {
+            if (Columns.Count > 0) return RunToTable(input, options).Values;
             var values = new double[OutputShape(input, options).ValueCount];
             using (var call = new Call())
                 MeasureInto(input, call.Pin(values), values.Length, MemoryKind.Host, options);
@@ -65,6 +76,42 @@ namespace Pixfuse
                 Native.Check(Native.pxf_measure_into(handle, call.View(input, nameof(input)), values, memory,
                                                      (IntPtr)capacity, out IntPtr count, Pin(options, call)));
                 return (int)count;
+            }
+        }
+
+        /// <summary>Runs a pipeline that yields a table, and returns all of its rows.</summary>
+        public Table RunToTable(PixelView input, RunOptions options = null)
+        {
+            IntPtr table = IntPtr.Zero;
+            try
+            {
+                using (var call = new Call())
+                {
+                    Native.Check(Native.pxf_run_to_table(handle, call.View(input, nameof(input)), out table,
+                                                         Pin(options, call)));
+                }
+                var values = new double[checked((int)Native.pxf_table_rows(table) * Columns.Count)];
+                if (values.Length > 0) Marshal.Copy(Native.pxf_table_values(table), values, 0, values.Length);
+                return new Table(Columns, values);
+            }
+            finally
+            {
+                Native.pxf_table_free(table);
+            }
+        }
+
+        /// <summary>Writes a table to a buffer of doubles in any kind of memory. The first becomes
+        /// the true count of rows. As many rows follow as fit, and NaN fills any rows to spare. With
+        /// a stream, the call doesn't wait if the buffer and every view are in GPU or pinned
+        /// memory.</summary>
+        public void TableInto(PixelView input, IntPtr buffer, int capacity, MemoryKind memory,
+                              RunOptions options = null)
+        {
+            if (capacity < 0) throw new ArgumentOutOfRangeException(nameof(capacity));
+            using (var call = new Call())
+            {
+                Native.Check(Native.pxf_table_into(handle, call.View(input, nameof(input)), buffer, memory,
+                                                   (IntPtr)capacity, Pin(options, call)));
             }
         }
 

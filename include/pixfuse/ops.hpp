@@ -1,8 +1,8 @@
 #pragma once
 
 // Functions that each return a pipeline of one step. Join them with `|`, as in `gray() |
-// box_blur(5)`. More are in filters.hpp, geometry.hpp and map.hpp. docs/operators.md gives each
-// step's arithmetic.
+// box_blur(5)`. More are in analysis.hpp, filters.hpp, geometry.hpp and map.hpp. docs/operators.md
+// gives each step's arithmetic.
 //
 // "Full scale" is the value of white in the sample type, such as 255 for u8 and 1 for f32.
 

@@ -15,6 +15,7 @@
 #include <pixfuse/format.hpp>
 #include <pixfuse/image.hpp>
 #include <pixfuse/named_input.hpp>
+#include <pixfuse/table.hpp>
 #include <pixfuse/view.hpp>
 
 namespace pixfuse {
@@ -57,8 +58,8 @@ struct RunOptions {
 
 /// Describes a stage: one pass over memory, into which several steps may be fused.
 struct StageInfo {
-  /// The kind of stage: "map", "separable", "window", "resample", "warp", "flood", "reduce" or
-  /// "table".
+  /// The kind of stage: "map", "separable", "window", "resample", "warp", "flood", "distance",
+  /// "reduce", "table" or "list".
   std::string skeleton;
   std::vector<std::string> steps;  ///< The steps fused into it, as text.
   Format input;
@@ -169,7 +170,7 @@ class PIXFUSE_API Pipeline {
   /// Whether the last step is a measuring one, such as `mean`. Such a pipeline is run by `measure`.
   [[nodiscard]] bool measures() const;
   /// Runs a measuring pipeline and returns its numbers, channel by channel: gray, or red, green and
-  /// blue; then alpha, if there is any.
+  /// blue; then alpha, if there is any. A table's numbers come row after row.
   [[nodiscard]] std::vector<double> measure(const View& input,
                                             const RunOptions& options = {}) const;
   /// Measures an image. Named inputs that are images are first converted to its colour profile.
@@ -183,8 +184,26 @@ class PIXFUSE_API Pipeline {
   /// Works like `measure_into`, but treats the input as an image that has this metadata.
   void measure_with_metadata(const View& input, const Metadata& metadata, const Values& values,
                              const RunOptions& options = {}) const;
-  /// Returns how many numbers `measure` gives, or 0 if the result is a picture.
+  /// Returns how many numbers `measure` gives: for a table, in each row. A picture gives 0.
   [[nodiscard]] std::size_t value_count(Format input, const RunOptions& options = {}) const;
+
+  /// Lists the columns of the table that a last step such as `blobs` yields. Otherwise it is empty.
+  [[nodiscard]] std::vector<Column> columns() const;
+  /// Runs a pipeline that yields a table, and returns all of its rows.
+  [[nodiscard]] Table table(const View& input, const RunOptions& options = {}) const;
+  /// Works like `table` for a view, but treats the input as an image that has this metadata.
+  [[nodiscard]] Table table(const View& input, const Metadata& metadata,
+                            const RunOptions& options) const;
+  [[nodiscard]] Table table(const Image& input, const RunOptions& options = {}) const {
+    return table(input.view(), input.metadata(), options);
+  }
+  /// Writes a table to the caller's buffer. Its first number becomes the true count of rows. As
+  /// many rows follow as fit, and NaN fills any rows to spare. With a stream, the call doesn't wait
+  /// if the buffer and every view are in device or pinned memory.
+  void table_into(const View& input, const Values& buffer, const RunOptions& options = {}) const;
+  /// Works like `table_into`, but treats the input as an image that has this metadata.
+  void table_with_metadata(const View& input, const Metadata& metadata, const Values& buffer,
+                           const RunOptions& options = {}) const;
 
   /// Starts the GPU and compiles the kernels that a run on these views would need, without reading
   /// or writing a pixel. A view's data may be null, for memory that is still to be allocated.

@@ -304,6 +304,32 @@ PXF_API pxf_status PXF_CALL pxf_output_shape(const pxf_pipeline* pipeline, const
 PXF_API pxf_status PXF_CALL pxf_prepare(const pxf_pipeline* pipeline, const pxf_view* in,
                                         const pxf_view* out, const pxf_options* options);
 
+/* ---- Tables ---- */
+
+/* The rows of numbers that a pipeline yields if it ends with a step such as blobs. */
+typedef struct pxf_table pxf_table;
+
+/* Returns the name of a column of the pipeline's table, valid until the pipeline is freed. Returns
+ * null past the last column, and for a pipeline that yields no table. */
+PXF_API const char* PXF_CALL pxf_pipeline_column(const pxf_pipeline* pipeline, size_t index);
+
+/* Runs the pipeline into a new table in host memory, which has all the rows. */
+PXF_API pxf_status PXF_CALL pxf_run_to_table(const pxf_pipeline* pipeline, const pxf_view* in,
+                                             pxf_table** out, const pxf_options* options);
+/* These two return 0 for null. */
+PXF_API size_t PXF_CALL pxf_table_rows(const pxf_table* table);
+PXF_API size_t PXF_CALL pxf_table_columns(const pxf_table* table);
+/* Returns the numbers, row after row, valid until the table is freed. Returns null for null. */
+PXF_API const double* PXF_CALL pxf_table_values(const pxf_table* table);
+PXF_API void PXF_CALL pxf_table_free(pxf_table* table);
+
+/* Writes a table to `capacity` doubles in any kind of memory. The first becomes the true count of
+ * rows. As many rows follow as fit, and NaN fills any rows to spare. With a stream, the call
+ * doesn't wait if `buffer` and every view are in GPU or pinned memory. */
+PXF_API pxf_status PXF_CALL pxf_table_into(const pxf_pipeline* pipeline, const pxf_view* in,
+                                           double* buffer, pxf_memory memory, size_t capacity,
+                                           const pxf_options* options);
+
 /* ---- Batches ---- */
 
 enum { PXF_FLIP_HORIZONTAL = 1 /* Swaps left and right. */, PXF_FLIP_VERTICAL = 2 };

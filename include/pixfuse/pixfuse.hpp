@@ -1,5 +1,6 @@
 #pragma once
 
+#include <pixfuse/analysis.hpp>
 #include <pixfuse/arguments.hpp>
 #include <pixfuse/batch.hpp>
 #include <pixfuse/catalog.hpp>
@@ -24,6 +25,7 @@
 #include <pixfuse/random.hpp>
 #include <pixfuse/run_file.hpp>
 #include <pixfuse/system.hpp>
+#include <pixfuse/table.hpp>
 #include <pixfuse/targets.hpp>
 #include <pixfuse/video.hpp>
 #include <pixfuse/view.hpp>

@@ -17,6 +17,7 @@
 struct pxf_pipeline {
   pixfuse::Pipeline pipeline;
   std::string text;
+  std::vector<pixfuse::Column> columns;
 };
 // NOLINTEND(readability-identifier-naming)
 

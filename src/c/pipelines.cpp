@@ -38,7 +38,7 @@ pxf_status PXF_CALL pxf_pipeline_parse(const char* text, pxf_pipeline** out) {
   return c::barrier([&] {
     pxf_pipeline*& result = c::cleared(out, "out");
     const Pipeline pipeline = parse(text);
-    result = new pxf_pipeline{pipeline, pipeline.text()};
+    result = new pxf_pipeline{pipeline, pipeline.text(), pipeline.columns()};
   });
 }
 

@@ -23,8 +23,7 @@ Rect Binding::source_window(const Stage& stage) const {
 }
 
 View bytes_of(const Values& table) {
-  View row = packed_view(static_cast<std::int32_t>(table.capacity * sizeof(double)), 1, gray8,
-                         table.memory);
+  View row = packed_view(static_cast<std::int32_t>(table.capacity), 1, graya32f, table.memory);
   row.planes[0].data = table.data;
   return row;
 }

@@ -21,6 +21,8 @@ struct Binding {
   std::vector<PlacedView> views;
   /// Room for each of the plan's tables. Only an output's has data at first.
   std::vector<Values> tables;
+  /// The vector that holds a listing's table, if the CPU may resize it to fit the rows.
+  std::vector<double>* growing_table = nullptr;
 
   /// The view of the plan's first output, which must be a picture.
   [[nodiscard]] const PlacedView& result() const { return views[plan->result()]; }
@@ -45,7 +47,7 @@ inline void set_stage_format(View& view, const Picture& picture) {
   if (picture.format == gray32i) view.layout = Layout::interleaved;
 }
 
-/// A table's memory as one row of bytes, for checking addresses and for copying.
+/// A table's memory as one row of 8-byte pixels, for checking addresses and for copying.
 View bytes_of(const Values& table);
 
 /// Calls visit(view, role) for all the memory that the caller gave, with what errors call it.

@@ -14,6 +14,12 @@ BoundStage::BoundStage(const Stage& own, const Binding& binding)
     if (tabulate->source != no_table) source_table = binding.tables[tabulate->source].data;
     if (tabulate->target != no_table) target_table = binding.tables[tabulate->target].data;
   }
+  if (const auto* const listing = stage.as<Listing>()) {
+    const Values& table = binding.tables[listing->target];
+    target_table = table.data;
+    table_rows = (static_cast<std::int64_t>(table.capacity) - 1) / listing->columns;
+    growing_table = binding.growing_table;
+  }
   if (stage.target != no_picture)
     target = binding.window_of(stage.target, values.held(stage.target));
   if (stage.source == no_picture) return;
@@ -21,6 +27,7 @@ BoundStage::BoundStage(const Stage& own, const Binding& binding)
   whole_domain = values.size_of(stage.domain());
   domain = stage.domain() == stage.target ? values.held(stage.target) : Rect::of(whole_domain);
   if (stage.other != no_picture) other = binding.window_of(stage.other, domain);
+  if (stage.second != no_picture) second = binding.views[stage.second];
   for (const PictureId picture : stage.fetched)
     fetched.push_back(binding.window_of(picture, Rect::of(values.size_of(picture))));
   source_rect = stage.is<Filter>() ? binding.source_window(stage) : domain;

@@ -22,11 +22,14 @@ struct BoundStage {
   PlacedView source;
   PlacedView target;
   std::optional<PlacedView> other;
+  std::optional<PlacedView> second;
   std::vector<PlacedView> fetched;  ///< Each is placed in its whole picture.
   std::vector<PlacedView> maps;
   /// The tables that a reduction or a tabulation reads and writes, or null.
   double* source_table = nullptr;
   double* target_table = nullptr;
+  std::int64_t table_rows = 0;                   ///< The rows that a listing's table has room for.
+  std::vector<double>* growing_table = nullptr;  ///< As in `Binding`.
 
   /// The part of the stage's domain that it processes, and the domain's whole size. The programs'
   /// positions count from the whole domain's corner.

@@ -1,5 +1,7 @@
 #include "ir/filters.hpp"
 
+#include <type_traits>
+
 #include "image/format.hpp"
 #include "ir/constant_table.hpp"
 
@@ -74,8 +76,14 @@ bool is_local(const Filter& filter) {
       filter);
 }
 
+bool is_global(const Filter& filter) {
+  return std::visit([]<class Kind>(const Kind&) { return std::is_base_of_v<Global, Kind>; },
+                    filter);
+}
+
 std::string_view skeleton_name(const Filter& filter) {
-  if (is_one_of<Hysteresis>(filter)) return "flood";
+  if (is_one_of<DistanceTransform>(filter)) return "distance";
+  if (is_global(filter)) return "flood";
   if (is_one_of<JpegRoundTrip>(filter)) return "window";
   if (is_one_of<Warp, Padding, Transposition>(filter)) return "warp";
   if (!is_local(filter)) return "resample";

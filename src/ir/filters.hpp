@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <variant>
@@ -13,6 +14,7 @@
 
 #include <pixfuse/format.hpp>
 
+#include "math/blob_test.hpp"
 #include "math/warp.hpp"
 
 namespace pixfuse::detail {
@@ -144,10 +146,32 @@ struct NonMaxSuppression : Neighbourhood {
   std::int32_t high = 0;
 };
 
+/// A filter in which any pixel of the source may change any pixel of the result.
+struct Global : Neighbourhood {};
+
 /// Canny's last pass: gives full scale to each edge that is strong, or joined to a strong one
 /// through weak ones. Its source is the scratch picture that `NonMaxSuppression` made, which it may
 /// overwrite.
-struct Hysteresis : Neighbourhood {};
+struct Hysteresis : Global {};
+
+/// Finds the connected sets of a gray8 picture's pixels that aren't 0. It gives each pixel its
+/// set's label, as the halves of an i32: from 1 on, in the order of the sets' first pixels.
+struct Labelling : Global {
+  bool joins_corners = true;
+  /// If this is set, the result is gray8 instead: 255 in the sets that pass, and 0 elsewhere.
+  std::optional<math::BlobTest> test = {};
+};
+
+/// Replaces with 0 each label that isn't positive, or whose pixels fail a test. Its source is a
+/// scratch picture of labels.
+struct LabelSelection : Global {
+  math::BlobTest test = {};
+  bool is_numbered = false;  ///< Whether no label exceeds the count of pixels.
+};
+
+/// Gives each pixel of a gray8 picture its distance to the nearest 0, or infinity if there is none.
+/// The squared distance is exact, and is rounded to a float before its root is taken.
+struct DistanceTransform : Global {};
 
 /// A constant border's value in each slot, encoded as an immediate. A filter that has a `Fill`
 /// ignores `border_value`.
@@ -188,14 +212,17 @@ struct JpegRoundTrip : Neighbourhood {
   bool interpolates = true;
 };
 
-using Filter = std::variant<BoxFilter, Resampling, Convolution, Morphology, Median, Bilateral,
-                            NonMaxSuppression, Hysteresis, Warp, Padding, NearestResize,
-                            Transposition, JpegRoundTrip>;
+using Filter =
+    std::variant<BoxFilter, Resampling, Convolution, Morphology, Median, Bilateral,
+                 NonMaxSuppression, Hysteresis, Warp, Padding, NearestResize, Transposition,
+                 JpegRoundTrip, Labelling, LabelSelection, DistanceTransform>;
 
 const Neighbourhood& neighbourhood_of(const Filter& filter);
 
 /// Whether each pixel of the result depends only on the source pixels within the filter's radii.
 bool is_local(const Filter& filter);
+
+bool is_global(const Filter& filter);
 
 /// The name that `explain` gives to the filter's family of kernels.
 std::string_view skeleton_name(const Filter& filter);

@@ -155,6 +155,7 @@ Narrowing narrow(const Plan& plan, const ItemValues& values, std::int64_t least_
     }
     if (stage.domain() == stage.target) held[stage.target] = out;
     hold(stage.other, out);
+    if (stage.second != no_picture) hold(stage.second, whole(stage.second));
     for (std::size_t k = 0; k < stage.fetched.size(); ++k)
       hold(stage.fetched[k],
            fetched_pixels(stage, k, out, values).value_or(whole(stage.fetched[k])));

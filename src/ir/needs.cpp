@@ -102,7 +102,7 @@ std::optional<float> constant_value(const Program& program, Value value,
 
 bool reads_source_whole(const Stage& stage) {
   return stage.filter_as<Warp>() != nullptr || stage.filter_as<Transposition>() != nullptr ||
-         stage.filter_as<Hysteresis>() != nullptr;
+         stage.is_global_filter();
 }
 
 Rect source_pixels(const Filter& filter, Rect result, Size source) {
@@ -166,6 +166,7 @@ Rect within(Size size, Rect rect) {
 
 Rect Stage::needs(PictureId picture, Rect out, const Binding& binding) const {
   const ItemValues& values = *binding.values;
+  if (second == picture) return Rect::of(values.size_of(picture));
   Rect pixels = other == picture ? out : Rect{};
   for (std::size_t i = 0; i < fetched.size(); ++i) {
     if (fetched[i] == picture) {
@@ -211,6 +212,7 @@ std::vector<Rect> needs_of(const Binding& binding, Interval result_rows) {
     };
     add(stage->source);
     add(stage->other);
+    add(stage->second);
     std::ranges::for_each(stage->fetched, add);
     std::ranges::for_each(stage->maps, add);
   }

@@ -57,7 +57,7 @@ struct Picture {
 
 /// A list of doubles, such as a measurement gives.
 struct TableType {
-  int count = 0;
+  int count = 0;  ///< For a listing, the numbers in a row.
 };
 
 }  // namespace pixfuse::detail

@@ -14,7 +14,7 @@ Format Picture::stage_format() const {
 }
 
 bool Stage::is_local_filter() const {
-  return is<Filter>() && own_filter < 0 && filter_as<Hysteresis>() == nullptr;
+  return is<Filter>() && own_filter < 0 && !is_global_filter();
 }
 
 int Stage::value_count() const {
@@ -29,7 +29,7 @@ int Stage::cells_per_slot() const {
 }
 
 int Stage::reads(PictureId picture) const {
-  return (source == picture ? 1 : 0) + (other == picture ? 1 : 0) +
+  return (source == picture ? 1 : 0) + (other == picture ? 1 : 0) + (second == picture ? 1 : 0) +
          static_cast<int>(std::ranges::count(fetched, picture) + std::ranges::count(maps, picture) +
                           std::ranges::count(bases, picture));
 }

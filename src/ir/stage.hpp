@@ -49,10 +49,25 @@ struct Tabulate {
   TableId target = no_table;  ///< Set if the stage has no target picture.
 };
 
+/// A stage that lists what it finds in its source, a scratch picture, as the rows of a table. The
+/// table's first number is the count of rows. As many rows follow as fit, and NaN fills the rest.
+struct Listing {
+  /// A row for each positive label, with the groups of columns that math/blobs.hpp defines. It has
+  /// the values' group if the stage has a `second` picture, which is gray32f.
+  struct Blobs {
+    bool has_shape = true;
+    bool is_numbered = false;  ///< Whether no label exceeds the count of pixels.
+  };
+
+  std::variant<Blobs> what;
+  int columns = 0;
+  TableId target = no_table;
+};
+
 /// One pass over memory: source -> `load` -> work pixels -> the stage's kind -> `store` -> target.
 /// Only a filter has a `store` other than the identity.
 struct Stage {
-  using Kind = std::variant<Map, Filter, Reduce, Tabulate>;
+  using Kind = std::variant<Map, Filter, Reduce, Tabulate, Listing>;
 
   /// A filter that changes the picture's shape has only its `Neighbourhood` and its type here. Each
   /// item has its own weights or matrix, in `ItemValues::filters[own_filter]`.
@@ -66,6 +81,8 @@ struct Stage {
   PictureId source = no_picture;
   /// A second picture, which the programs read at the pixel being made.
   PictureId other = no_picture;
+  /// A scratch picture that a global filter or a listing reads whole, beside its source.
+  PictureId second = no_picture;
   std::vector<PictureId> fetched;  ///< What the programs' `fetch` instructions read.
   std::vector<PictureId> maps;     ///< The columns and rows that `remap` reads.
   std::vector<PictureId> bases;    ///< The pictures behind those of the above that are subviews.
@@ -111,6 +128,9 @@ struct Stage {
   }
   /// Whether the stage is a filter whose results depend only on the pixels within its radii.
   [[nodiscard]] bool is_local_filter() const;
+  [[nodiscard]] bool is_global_filter() const {
+    return is<Filter>() && is_global(std::get<Filter>(kind));
+  }
   /// Whether a filter's result is cropped or flipped as it is stored.
   [[nodiscard]] bool stores_region() const { return stored != filtered; }
   /// The picture whose pixels the programs visit, and whose coordinates `x` and `y` are.

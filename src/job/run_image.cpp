@@ -87,6 +87,28 @@ void Pipeline::measure_with_metadata(const View& input, const Metadata& metadata
   });
 }
 
+Table Pipeline::table(const View& input, const Metadata& metadata,
+                      const RunOptions& options) const {
+  return detail::reporting_allocation_failure([&] {
+    detail::Graph::of(*this).require_table();
+    const detail::io::ColorFlow flow(*this, metadata, input.format, std::nullopt, options, false,
+                                     log_warning);
+    return for_levels_of(metadata).table(input, flow.options());
+  });
+}
+
+void Pipeline::table_with_metadata(const View& input, const Metadata& metadata,
+                                   const Values& buffer, const RunOptions& options) const {
+  detail::reporting_allocation_failure([&] {
+    detail::Graph::of(*this).require_table();
+    const detail::io::ColorFlow flow(*this, metadata, input.format, std::nullopt, options, false,
+                                     log_warning);
+    Timing timing;
+    for_levels_of(metadata).table_into(input, buffer,
+                                       flow.has_copies() ? waiting_for(flow, timing) : options);
+  });
+}
+
 void convert_to_srgb(Image& image) {
   namespace io = detail::io;
   detail::reporting_allocation_failure([&] {

@@ -103,7 +103,10 @@ Real interpolate(Planner& planner, PictureId table, Real last, Real place, int s
 
 Pixel second_picture(const Step& step, std::string_view parameter, Planner& planner) {
   const Branch& branch = *step.find<Branch>(parameter);
-  return planner.branch(step.op->name, branch.name, [&] { lower_branch(step, branch, planner); });
+  Pixel second =
+      planner.branch(step.op->name, branch.name, [&] { lower_branch(step, branch, planner); });
+  if (second.is_i32 && !step.op->takes_second_labels) throw LabelsRefused{};
+  return second;
 }
 
 Pixel matching_picture(const Step& step, std::string_view parameter, Planner& planner) {

@@ -111,8 +111,8 @@ void Graph::require_source() const {
 void Graph::require_picture() const {
   if (measures()) {
     fail(ErrorCode::invalid_pipeline,
-         "the pipeline ends with {}, which yields numbers, not a picture; call measure",
-         steps_.back().op->name);
+         "the pipeline ends with {}, which yields numbers, not a picture; call {}",
+         steps_.back().op->name, lists() ? "table" : "measure");
   }
 }
 
@@ -121,6 +121,12 @@ void Graph::require_numbers() const {
     fail(ErrorCode::invalid_pipeline,
          "the pipeline yields a picture, not numbers; end it with a measuring step, such as mean");
   }
+}
+
+void Graph::require_table() const {
+  if (!lists())
+    fail(ErrorCode::invalid_pipeline,
+         "the pipeline yields no table; end it with a step such as blobs");
 }
 
 Pipeline Graph::make_pipeline(std::vector<Step> steps) {

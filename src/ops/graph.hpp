@@ -36,6 +36,7 @@ class Graph {
 
   [[nodiscard]] const std::vector<Step>& steps() const { return steps_; }
   [[nodiscard]] bool measures() const { return !steps_.empty() && steps_.back().op->measures; }
+  [[nodiscard]] bool lists() const { return measures() && steps_.back().op->columns != nullptr; }
   [[nodiscard]] bool needs_input() const { return needs_input_; }
   [[nodiscard]] bool is_random() const { return is_random_; }
   /// A hash of the cases that the item draws. Items with the same path usually share a plan.
@@ -46,6 +47,8 @@ class Graph {
   void require_picture() const;
   /// Throws unless the pipeline ends in numbers.
   void require_numbers() const;
+  /// Throws unless the pipeline ends in a table.
+  void require_table() const;
 
   /// Lowers the steps for one item. Without an `output` format, the result keeps its own. The plan
   /// has no lookups yet, and isn't cached. `has_fences` is as in `Planner::Options`.

@@ -18,6 +18,7 @@
 #include <vector>
 
 #include <pixfuse/number.hpp>
+#include <pixfuse/table.hpp>
 
 #include "plan/planner.hpp"
 #include "plan/random_stream.hpp"
@@ -221,11 +222,14 @@ struct Operator {
   /// Whether the step only moves or resamples pixels, and perhaps paints a border. A pipeline of
   /// such steps may move a video frame's pixels without turning them into RGB.
   bool is_geometry = false;
-  bool takes_labels = false;  ///< Whether the step takes i32 labels, as all geometry does.
-  bool is_random = false;     ///< Whether the step calls `Step::draws`.
+  bool takes_labels = false;         ///< Whether the step takes i32 labels, as all geometry does.
+  bool takes_second_labels = false;  ///< Whether its second picture may be i32 labels.
+  bool is_random = false;            ///< Whether the step calls `Step::draws`.
   /// For a step whose draws decide which stages there are: a number that tells the cases apart, by
   /// which an item's plan is looked up. `lower` passes the same function to `Planner::decide`.
   int (*drawn_case)(const Step& step) = nullptr;
+  /// For a measuring step that yields a table: its columns, which depend on no named number.
+  std::vector<Column> (*columns)(const Step& step) = nullptr;
   /// Throws if arguments that are each in range don't go together. May be null.
   void (*check)(const Step& step) = nullptr;
   /// Adds the step's arithmetic to the plan, which also settles the format of its result. A named

@@ -34,6 +34,12 @@ bool Pipeline::measures() const {
   return graph_->measures();
 }
 
+std::vector<Column> Pipeline::columns() const {
+  if (!graph_->lists()) return {};
+  const detail::Step& last = graph_->steps().back();
+  return last.op->columns(last);
+}
+
 bool Pipeline::is_random() const {
   return graph_->is_random();
 }

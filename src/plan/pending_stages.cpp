@@ -36,6 +36,7 @@ class StageMaker {
   [[nodiscard]] bool is_wanted(const PendingStage& pending) const {
     if (pending.target != no_picture)
       return plan_.pictures[pending.target].is_callers() || readers_[pending.target] > 0;
+    if (std::holds_alternative<Listing>(pending.kind)) return true;
     const auto* const reduce = std::get_if<Reduce>(&pending.kind);
     return is_table_wanted_[reduce != nullptr ? reduce->target
                                               : std::get<Tabulate>(pending.kind).target];
@@ -54,6 +55,7 @@ class StageMaker {
       for (const auto* const pictures : {&reads.streamed, &reads.fetched, &pending.maps}) {
         for (const PictureId picture : *pictures) ++readers_[plan_.base_of(picture)];
       }
+      if (pending.second != no_picture) ++readers_[pending.second];
       if (const TableId counts = source_table_of(pending); counts != no_table)
         is_table_wanted_[counts] = true;
     }
@@ -107,6 +109,7 @@ class StageMaker {
     stage.kind = std::move(pending.kind);
     stage.phase = pending.phase;
     stage.own_filter = pending.own_filter;
+    stage.second = pending.second;
     stage.target = pending.target;
     stage.output =
         stage.target != no_picture ? plan_.pictures[stage.target].stage_format() : pending.work;

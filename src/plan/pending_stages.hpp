@@ -22,6 +22,7 @@ struct PendingStage {
   PictureId stored = no_picture;
   std::vector<std::string> steps = {};
   int phase = 0;
+  PictureId second = no_picture;
 };
 
 /// Whether a program is small and plain enough to be a filter's load, which streams one picture, or

@@ -108,7 +108,6 @@ Pixel Planner::branch(std::string_view step, const std::string& name,
   ++branch_depth_;
   lower();
   --branch_depth_;
-  if (pixel_.is_i32) throw LabelsRefused{};
   std::vector<Value> both = own.channels();
   std::ranges::copy(pixel_.channels(), std::back_inserter(both));
   if (program_.reads_of(both).pictures() >

@@ -121,6 +121,16 @@ class Planner {
   /// channel of `rows`.
   void remap(Warp warp, Pixel columns, Pixel rows);
 
+  // plan/planner_analysis.cpp has these four.
+  /// Writes the pixel to a scratch picture of its own, unless it is all of one already.
+  PictureId pack(Pixel& pixel);
+  /// Whether the pixel is a `Labelling`'s result, unchanged.
+  [[nodiscard]] bool is_numbered(const Pixel& pixel) const;
+  /// Adds a `Global` filter of `source`, and returns its result. The present picture stays.
+  Pixel global_filter(Filter filter, Pixel source, Format result, PictureId second = no_picture);
+  /// Ends the pipeline with a table of what a listing finds in the present picture.
+  void list(Listing listing, PictureId second = no_picture);
+
   /// Adds a picture of constants, for `entry` to read.
   PictureId add_constants(std::shared_ptr<const ConstantTable> constants);
   /// Adds the stages that make a picture of floats from a statistic, for `entry` to read. It has a
@@ -151,6 +161,7 @@ class Planner {
   Pixel open(Picture picture);
   void read_from(PictureId picture, Pixel& pixel);
   [[nodiscard]] bool reads_a_filter() const;
+  [[nodiscard]] PictureId scratch_holding(const Pixel& pixel) const;
   void write_out(Pixel& pixel);
   void fence();
   void adapt_to(Format destination);

@@ -25,6 +25,28 @@ PlacedView picture_in(const View& view, const Picture& picture) {
   return part;
 }
 
+// Global filters and listings count pixels in 31 bits.
+void check_whole_picture(const Stage& stage, Size size) {
+  const std::string_view text =
+      stage.steps.empty() ? "input" : std::string_view(stage.steps.back());
+  const std::int64_t pixels = std::int64_t{size.width} * size.height;
+  if (pixels > INT32_MAX) {
+    fail(ErrorCode::limit_exceeded, "{}: the picture is {}x{}; it may have {} pixels", text,
+         size.width, size.height, INT32_MAX);
+  }
+  // No blob's sum of squared distances from its centroid exceeds the whole picture's.
+  const auto* const listing = stage.as<Listing>();
+  const auto* const blobs =
+      listing != nullptr ? std::get_if<Listing::Blobs>(&listing->what) : nullptr;
+  const double side = std::max(size.width, size.height);
+  if (blobs != nullptr && blobs->has_shape &&
+      static_cast<double>(pixels) * (side * side / 12 + 1) >= 0x1p63) {
+    fail(ErrorCode::limit_exceeded,
+         "blobs: the picture is {}x{}, which is too long to measure shapes in; give shape=false",
+         size.width, size.height);
+  }
+}
+
 void check_sizes(const Plan& plan, const ItemValues& values) {
   for (const SizeCheck& check : plan.size_checks) {
     const Size second = values.size_of(check.second);
@@ -37,11 +59,7 @@ void check_sizes(const Plan& plan, const ItemValues& values) {
   for (const Stage& stage : plan.stages) {
     if (stage.source == no_picture) continue;
     const Size source = values.size_of(stage.source);
-    if (stage.filter_as<Hysteresis>() != nullptr &&
-        std::int64_t{source.width} * source.height > INT32_MAX) {
-      fail(ErrorCode::limit_exceeded, "canny: the picture is {}x{}; it may have {} pixels",
-           source.width, source.height, INT32_MAX);
-    }
+    if (stage.is_global_filter() || stage.is<Listing>()) check_whole_picture(stage, source);
     if (!stage.is<Tabulate>()) continue;
     const auto [width, height] =
         math::tile_size(stage.as<Tabulate>()->how, source.width, source.height);
@@ -62,6 +80,21 @@ Binding bind_checked(const Graph& graph, const View& input, std::optional<Format
   return bind_views(
       plan_for(graph, {input.format, format}, item_of(options, Size{input.width, input.height})),
       input, output, options.inputs);
+}
+
+// Makes the first `count` of the caller's numbers the plan's output.
+void give_table(const Values& values, std::int32_t count, Binding& binding) {
+  const Plan::Output& output = binding.plan->outputs.front();
+  if (values.data == nullptr ||
+      reinterpret_cast<std::uintptr_t>(values.data) % alignof(void*) != 0) {
+    fail(ErrorCode::invalid_argument,
+         "{}: the address is {}; it must be that of an array of doubles", output.name,
+         values.data == nullptr ? "null" : "misaligned");
+  }
+  binding.tables[output.id] = {values.data, static_cast<std::size_t>(count), values.memory};
+  View column = packed_view(sizeof(double), count, gray8, values.memory);
+  column.planes[0].data = values.data;
+  checked_view(column, output.name);
 }
 
 }  // namespace
@@ -142,6 +175,11 @@ Binding bind_for_measuring(const Pipeline& pipeline, const View& input, const Va
                            const RunOptions& options) {
   const Graph& graph = Graph::of(pipeline);
   graph.require_numbers();
+  if (graph.lists()) {
+    fail(ErrorCode::invalid_pipeline,
+         "the pipeline ends with {}, which yields any number of rows; call table or table_into",
+         graph.steps().back().op->name);
+  }
   const View source = checked_input(graph, input);
   Binding binding = bind_checked(graph, source, std::nullopt, nullptr, options);
   const Plan& plan = *binding.plan;
@@ -152,19 +190,23 @@ Binding bind_for_measuring(const Pipeline& pipeline, const View& input, const Va
          graph.steps().back().op->name, to_string(last.is<Reduce>() ? last.work : source.format),
          count, count == 1 ? "" : "s", values.capacity);
   }
-  if (values.data == nullptr ||
-      reinterpret_cast<std::uintptr_t>(values.data) % alignof(void*) != 0) {
+  give_table(values, count, binding);
+  return binding;
+}
+
+Binding bind_for_listing(const Pipeline& pipeline, const View& input, const Values& buffer,
+                         const RunOptions& options) {
+  const Graph& graph = Graph::of(pipeline);
+  graph.require_table();
+  Binding binding =
+      bind_checked(graph, checked_input(graph, input), std::nullopt, nullptr, options);
+  if (buffer.capacity < 1 || buffer.capacity > max_side) {
     fail(ErrorCode::invalid_argument,
-         "values: the address is {}; it must be that of an array of doubles",
-         values.data == nullptr ? "null" : "misaligned");
+         "table: the capacity is {}; it must be 1 to {}: a number for the count, and then the rows",
+         buffer.capacity, max_side);
   }
-  // The array's memory is checked as a view with one number in each row, since one row may be too
-  // short for all the numbers.
-  View column = packed_view(sizeof(double), count, gray8, values.memory);
-  column.planes[0].data = values.data;
-  checked_view(column, "values");
-  binding.tables[plan.outputs.front().id] = {values.data, static_cast<std::size_t>(count),
-                                             values.memory};
+  const auto after_count = static_cast<std::int32_t>(buffer.capacity - 1);
+  give_table(buffer, 1 + after_count - after_count % binding.plan->value_count(), binding);
   return binding;
 }
 
@@ -182,6 +224,8 @@ Binding bind_for_preparing(const Pipeline& pipeline, const View& input,
   const View source = pipeline.needs_input() ? placeholders.fill(input, "input") : View{};
   const RunOptions filled = placeholders.fill(options);
   if (output) return bind_for_run(pipeline, source, placeholders.fill(*output, "output"), filled);
+  if (Graph::of(pipeline).lists())
+    return bind_for_listing(pipeline, source, {Placeholders::values(), 1}, filled);
   if (pipeline.measures())
     return bind_for_measuring(pipeline, source, {Placeholders::values(), SIZE_MAX}, filled);
   const Binding sizing = bind_for_new_image(pipeline, source, filled);

@@ -26,6 +26,10 @@ Binding bind_for_new_image(const Pipeline& pipeline, const View& input, const Ru
 Binding bind_for_measuring(const Pipeline& pipeline, const View& input, const Values& values,
                            const RunOptions& options);
 
+/// Binds a listing that writes its count and its rows to `buffer`.
+Binding bind_for_listing(const Pipeline& pipeline, const View& input, const Values& buffer,
+                         const RunOptions& options);
+
 /// Binds a pipeline only to learn its pictures' sizes, so the caller's views needn't have data. The
 /// result's view has none, and the others may hold placeholder addresses. Without a `format`, the
 /// result keeps its own.

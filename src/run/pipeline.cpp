@@ -39,6 +39,7 @@ detail::Planned plan_without_sizes(const Graph& graph, Format input, const RunOp
 
 std::string_view skeleton_of(const detail::BoundStage& bound) {
   if (bound.filter != nullptr) return detail::skeleton_name(*bound.filter);
+  if (bound.stage.is<detail::Listing>()) return "list";
   return bound.stage.is<detail::Reduce>()     ? "reduce"
          : bound.stage.is<detail::Tabulate>() ? "table"
                                               : "map";
@@ -137,6 +138,7 @@ void Pipeline::run(const View& input, const View& output, const RunOptions& opti
 }
 
 std::vector<double> Pipeline::measure(const View& input, const RunOptions& options) const {
+  if (graph_->lists()) return table(input, options).values;
   std::vector<double> values = detail::reporting_allocation_failure(
       [&] { return std::vector<double>(value_count(input.format, options)); });
   measure_into(input, {values.data(), values.size()}, options);
@@ -147,6 +149,35 @@ std::size_t Pipeline::measure_into(const View& input, const Values& values,
                                    const RunOptions& options) const {
   return plan_and_execute(
       options, [&] { return detail::bind_for_measuring(*this, input, values, options); });
+}
+
+Table Pipeline::table(const View& input, const RunOptions& options) const {
+  return detail::reporting_allocation_failure([&] {
+    Table table{columns(), {}};
+    // The CPU makes room for the rows that it finds. A GPU runs again if this guess was too few.
+    const std::int64_t guess =
+        std::clamp<std::int64_t>(std::int64_t{input.width} * input.height / 1024, 64, 1 << 16);
+    std::size_t count = 1 + guess * table.columns.size();
+    while (count > table.values.size()) {
+      table.values.resize(count);
+      plan_and_execute(options, [&] {
+        detail::Binding binding =
+            detail::bind_for_listing(*this, input, {table.values.data(), count}, options);
+        binding.growing_table = &table.values;
+        return binding;
+      });
+      count = 1 + static_cast<std::size_t>(table.values[0]) * table.columns.size();
+    }
+    table.values.resize(count);
+    table.values.erase(table.values.begin());
+    return table;
+  });
+}
+
+void Pipeline::table_into(const View& input, const Values& buffer,
+                          const RunOptions& options) const {
+  plan_and_execute(options,
+                   [&] { return detail::bind_for_listing(*this, input, buffer, options); });
 }
 
 void Pipeline::prepare(const View& input, const std::optional<View>& output,

@@ -305,7 +305,9 @@ TEST_F(Command, EachListedOperatorsExampleRuns) {
   EXPECT_GE(ops.size(), 8);
   for (const json& op : ops) {
     Words words{"run", op.at("example"), sample, "--with", std::string("other=") + sample};
-    if (!op.at("measures")) words.insert(words.end(), {"-o", out});
+    // A TIFF holds labels, and a PNG doesn't.
+    if (!op.at("measures"))
+      words.insert(words.end(), {"-o", op.at("name") == "label" ? out + ".tif" : out});
     EXPECT_EQ(pixfuse(words).status, 0) << op;
     EXPECT_TRUE(
         contains(pixfuse({"ops", op.at("name")}).out, {op.at("example").get<std::string>()}));

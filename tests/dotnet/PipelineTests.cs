@@ -36,6 +36,24 @@ internal static class PipelineTests
         Check.Same(new Pipeline("sum").Measure(planar.Region(1, 0, 1, 1)), 6, 4, 2);
     }
 
+    public static void ATableHasNamedColumns()
+    {
+        var mask = new PixelView(new byte[] { 1, 1, 0, 1 }, 4, 1, Format.Gray8);
+        var boxes = new Pipeline("blobs(shape=false)");
+        Table table = boxes.RunToTable(mask);
+        Check.That(table.RowCount == 2 && table[1, "x"] == 3, "the second blob at 3");
+        Check.Same(boxes.Measure(mask), table.Values);
+        Check.Throws<ArgumentException>(() => table[0, "size"].ToString());
+        Check.That(new Pipeline("invert | threshold(255) | blobs").RunToTable(mask).RowCount == 0, "no rows");
+
+        var buffer = new double[9];
+        var pinned = System.Runtime.InteropServices.GCHandle.Alloc(
+            buffer, System.Runtime.InteropServices.GCHandleType.Pinned);
+        boxes.TableInto(mask, pinned.AddrOfPinnedObject(), buffer.Length, MemoryKind.Host);
+        pinned.Free();
+        Check.Same(buffer, 2, 1, 2, 0, 0, 2, 1, 0.5, 0);
+    }
+
     public static void PlainDataHasNoAlphaAndAPageIsChosen()
     {
         float[] flow = { 3, -2, 3, -2 };

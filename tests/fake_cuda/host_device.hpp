@@ -136,6 +136,11 @@ T atomicAdd(T* address, T value) {
 }
 
 template <class T>
+T atomicOr(T* address, T value) {
+  return atomicExch(address, *address | value);
+}
+
+template <class T>
 T atomicMax(T* address, T value) {
   return atomicExch(address, *address > value ? *address : value);
 }
@@ -165,6 +170,10 @@ inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
 
 inline int __ffs(int bits) {
   return __builtin_ffs(bits);
+}
+
+inline int __popc(unsigned bits) {
+  return __builtin_popcount(bits);
 }
 
 inline int __clz(int bits) {

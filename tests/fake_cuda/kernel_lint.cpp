@@ -13,6 +13,10 @@
 #include "backend/cuda/measure/histogram.cuh"
 #include "backend/cuda/measure/reduce.cuh"
 #include "backend/cuda/measure/tabulate.cuh"
+#include "backend/cuda/objects/blobs.cuh"
+#include "backend/cuda/objects/distance.cuh"
+#include "backend/cuda/objects/labelling.cuh"
+#include "backend/cuda/objects/selection.cuh"
 #include "backend/cuda/pixel/map.cuh"
 #include "backend/cuda/resample/banded.cuh"
 #include "backend/cuda/resample/banded_alpha.cuh"
@@ -201,6 +205,26 @@ struct Marks : Bytes {
   static constexpr int length = 4;
 };
 
+template <int HasTest>
+struct Labels : Marks {
+  using Result = Format<u8, HasTest != 0 ? 1 : 4>;
+  using Target = Surface<Result, true, 16, false>;
+  static constexpr int has_test = HasTest;
+  static constexpr int joins_corners = 1;
+  static constexpr int load_length = 16;
+  static constexpr int levels = 2;
+  static constexpr int record_bytes = 200;
+  static constexpr int has_shape = 1;
+  static constexpr int has_values = 1;
+  static constexpr int columns = 20;
+};
+
+struct Distances : Bytes {
+  using Result = Format<f32, 1>;
+  using Target = Surface<Result, true, 16, false>;
+  using Other = Target;
+};
+
 template <class Base, Statistic Which>
 struct Measuring : Base {
   static constexpr int statistic = static_cast<int>(Which);
@@ -291,5 +315,26 @@ template void pick<Bytes>(const Arguments&);
 template void flood_label<Marks>(const Arguments&);
 template void flood_join<Marks>(const Arguments&);
 template void flood_store<Marks>(const Arguments&);
+template void label_tiles<Labels<1>>(const Arguments&);
+template void label_seams<Labels<1>>(const Arguments&);
+template void label_roots<Labels<1>>(const Arguments&);
+template void label_store<Labels<1>>(const Arguments&);
+template void label_roots<Labels<0>>(const Arguments&);
+template void label_store<Labels<0>>(const Arguments&);
+template void rank_count<Labels<0>>(const Arguments&);
+template void rank_sum<Labels<0>>(const Arguments&);
+template void labels_clear<Labels<0>>(const Arguments&);
+template void labels_mark<Labels<0>>(const Arguments&);
+template void labels_clear_records<Labels<0>>(const Arguments&);
+template void selection_weigh<Labels<0>>(const Arguments&);
+template void selection_store<Labels<0>>(const Arguments&);
+template void blobs_total<Labels<0>>(const Arguments&);
+template void blobs_make_room<Labels<0>>(const Arguments&);
+template void blobs_find_sides<Labels<0>>(const Arguments&);
+template void blobs_write<Labels<0>>(const Arguments&);
+template void distance_pack<Distances>(const Arguments&);
+template void distance_link<Distances>(const Arguments&);
+template void distance_anchors<Distances>(const Arguments&);
+template void distance_store<Distances>(const Arguments&);
 
 }  // namespace pixfuse::kernels

@@ -52,6 +52,7 @@ using MakeView = pxf_view(void*, Size, Int, Int, std::ptrdiff_t, Int);
   X(pxf_measure_into, Int(Steps, View, double*, Int, Size, Size*, Options))                    \
   X(pxf_output_shape, Int(Steps, View, pxf_shape*, Options))                                   \
   X(pxf_pinned_view, MakeView)                                                                 \
+  X(pxf_pipeline_column, const char*(Steps, Size))                                             \
   X(pxf_pipeline_free, void(pxf_pipeline*))                                                    \
   X(pxf_pipeline_parse, Int(const char*, pxf_pipeline**))                                      \
   X(pxf_pipeline_text, const char*(Steps))                                                     \
@@ -65,8 +66,14 @@ using MakeView = pxf_view(void*, Size, Int, Int, std::ptrdiff_t, Int);
   X(pxf_run, Int(Steps, View, View, Options))                                                  \
   X(pxf_run_batch, Int(Steps, const pxf_batch_item*, Size, Options))                           \
   X(pxf_run_to_image, Int(Steps, View, pxf_image**, Options))                                  \
+  X(pxf_run_to_table, Int(Steps, View, pxf_table**, Options))                                  \
   X(pxf_save, Int(View, const char*, const pxf_save_options*))                                 \
   X(pxf_set_log_callback, Int(void (*)(Int, const char*, void*), void*))                       \
+  X(pxf_table_columns, Size(const pxf_table*))                                                 \
+  X(pxf_table_free, void(pxf_table*))                                                          \
+  X(pxf_table_into, Int(Steps, View, double*, Int, Size, Options))                             \
+  X(pxf_table_rows, Size(const pxf_table*))                                                    \
+  X(pxf_table_values, const double*(const pxf_table*))                                         \
   X(pxf_version, const char*())                                                                \
   X(pxf_yuv420_view, Int(void*, Size, Int, Int, std::ptrdiff_t, Int, Int, Int, pxf_view*))
 

@@ -37,6 +37,28 @@ TEST(C, EachFormatsNameGivesItsOrderAndDepth) {
   EXPECT_EQ(pxf_pixel_bytes(0), 0);
 }
 
+TEST(C, ATableHasAllItsRowsAndABufferThoseThatFit) {
+  Bytes mask{1, 1, 0, 1};
+  const pxf_view view = view_of(mask, 4, 1, PXF_GRAY8);
+  const CPipeline boxes = parsed("blobs(shape=false)");
+  EXPECT_STREQ(pxf_pipeline_column(boxes.get(), 7), "centroid_y");
+  EXPECT_EQ(pxf_pipeline_column(boxes.get(), 8), nullptr);
+  pxf_table* table = nullptr;
+  ASSERT_TRUE(is_ok(pxf_run_to_table(boxes.get(), &view, &table, nullptr)));
+  EXPECT_EQ(pxf_table_rows(table), 2);
+  EXPECT_EQ(pxf_table_columns(table), 8);
+  EXPECT_EQ(pxf_table_values(table)[8 + 2], 3);
+  pxf_table_free(table);
+
+  std::array<double, 9> buffer{};
+  ASSERT_TRUE(
+      is_ok(pxf_table_into(boxes.get(), &view, buffer.data(), PXF_MEMORY_HOST, 9, nullptr)));
+  EXPECT_EQ(buffer, (std::array<double, 9>{2, 1, 2, 0, 0, 2, 1, 0.5, 0}));
+  EXPECT_TRUE(fails(pxf_run_to_table(parsed("mean").get(), &view, &table, nullptr),
+                    PXF_ERROR_INVALID_PIPELINE, {"no table"}));
+  EXPECT_EQ(pxf_table_rows(table), 0);
+}
+
 TEST(C, ABatchCropsFlipsAndBindsNumbersNowOrOnceItIsPrepared) {
   Bytes source{1, 2, 3, 4};
   Bytes first(2);

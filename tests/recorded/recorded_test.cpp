@@ -80,6 +80,8 @@ constexpr std::array chains{
     "gray | median(6)",
     "gray | clahe(2, 3) | adaptive_threshold(4, 2%)",
     "box_blur(3) | crop(5, 5, 30, 20) | stddev",
+    // Objects.
+    "gray | threshold(50%) | label(4) | keep_blobs(3) | blobs(color_labels)",
 };
 
 const std::array formats{pf::gray8,

@@ -53,6 +53,14 @@ void run_reference(const pf::Pipeline& pipeline, const pf::View& input, const pf
 
 std::vector<double> reference_numbers(const pf::Pipeline& pipeline, const pf::View& input,
                                       const pf::RunOptions& options) {
+  if (!pipeline.columns().empty()) {
+    std::vector<double> table(1);
+    pf::detail::Binding binding =
+        pf::detail::bind_for_listing(pipeline, input, {table.data(), 1}, options);
+    binding.growing_table = &table;
+    pf::detail::reference::run(binding);
+    return {table.begin() + 1, table.end()};
+  }
   std::vector<double> values(pipeline.value_count(input.format, options));
   pf::detail::reference::run(
       pf::detail::bind_for_measuring(pipeline, input, {values.data(), values.size()}, options));

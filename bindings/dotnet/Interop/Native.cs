@@ -86,6 +86,27 @@ namespace Pixfuse.Interop
             IntPtr capacity, out IntPtr count, IntPtr options);
 
         [DllImport(Name, CallingConvention = Cdecl)]
+        public static extern IntPtr pxf_pipeline_column(PipelineHandle pipeline, IntPtr index);
+
+        [DllImport(Name, CallingConvention = Cdecl)]
+        public static extern int pxf_run_to_table(
+            PipelineHandle pipeline, IntPtr input, out IntPtr table, IntPtr options);
+
+        [DllImport(Name, CallingConvention = Cdecl)]
+        public static extern IntPtr pxf_table_rows(IntPtr table);
+
+        [DllImport(Name, CallingConvention = Cdecl)]
+        public static extern IntPtr pxf_table_values(IntPtr table);
+
+        [DllImport(Name, CallingConvention = Cdecl)]
+        public static extern void pxf_table_free(IntPtr table);
+
+        [DllImport(Name, CallingConvention = Cdecl)]
+        public static extern int pxf_table_into(
+            PipelineHandle pipeline, IntPtr input, IntPtr buffer, MemoryKind memory,
+            IntPtr capacity, IntPtr options);
+
+        [DllImport(Name, CallingConvention = Cdecl)]
         public static extern int pxf_output_shape(
             PipelineHandle pipeline, IntPtr input, out Shape shape, IntPtr options);
 

@@ -156,13 +156,30 @@ class Call {
     return Description{*metadata_, is_data(shape_.format)};
   }
 
+  /// Runs a pipeline that yields a table, and returns the bytes of each picture's doubles.
+  nb::list tables() {
+    plan();
+    std::vector<pf::Table> tables;
+    for_each_item([&](const pf::View& input) {
+      tables.push_back(metadata_ ? pipeline_.table(input, *metadata_, options_)
+                                 : pipeline_.table(input, options_));
+    });
+    nb::list all;
+    for (pf::Table& table : tables) {
+      const std::vector<double> values = std::move(table.values);
+      all.append(nb::bytearray(values.data(), values.size() * sizeof(double)));
+    }
+    return all;
+  }
+
   /// Runs the pipeline into `target`. For a measurement, `target` must be a new array with the
   /// shape and dtype that `result` gave.
   void run(nb::handle target) {
     plan();
     const nb::ndarray<nb::ro> array =
         Pictures::open(target, true, has_only_numpy_ && !pipeline_.measures());
-    if (pipeline_.measures()) return measure(array);
+    if (pipeline_.measures())
+      return pipeline_.columns().empty() ? measure(array) : list_into(array);
     Axes axes = result_axes();
     // A gray result fits with or without an axis of channels.
     if (array.ndim() != axes.dimensions()) {
@@ -277,15 +294,47 @@ class Call {
     auto* next = static_cast<double*>(const_cast<void*>(array.data()));
     const std::size_t count = shape_.value_count;
     const pf::Memory memory = memory_of(array);
+    for_each_item([&](const pf::View& input) {
+      const pf::Values values{std::exchange(next, next + count), count, memory};
+      if (metadata_) {
+        pipeline_.measure_with_metadata(input, *metadata_, values, options_);
+      } else {
+        pipeline_.measure_into(input, values, options_);
+      }
+    });
+  }
+
+  void list_into(const nb::ndarray<nb::ro>& array) {
+    const std::size_t last = axes_.has_batch ? 1 : 0;
+    if (array.dtype() != nb::dtype<double>() || array.ndim() != last + 1 ||
+        (array.shape(last) > 1 && array.stride(last) != 1) ||
+        (axes_.has_batch &&
+         (array.shape(0) != items_.size() ||
+          (items_.size() > 1 && std::cmp_less(array.stride(0), array.shape(1)))))) {
+      refuse(fmt::format(
+          "out: a table needs contiguous float64 numbers, in the shape ({}1 + rows * {})",
+          axes_.has_batch ? fmt::format("{}, ", items_.size()) : "", shape_.value_count));
+    }
+    auto* const first = static_cast<double*>(const_cast<void*>(array.data()));
+    std::int64_t done = 0;
+    for_each_item([&](const pf::View& input) {
+      const pf::Values buffer{first + done++ * array.stride(0), array.shape(last),
+                              memory_of(array)};
+      if (metadata_) {
+        pipeline_.table_with_metadata(input, *metadata_, buffer, options_);
+      } else {
+        pipeline_.table_into(input, buffer, options_);
+      }
+    });
+  }
+
+  // Calls `work` on each input in turn, with the options set to its index.
+  template <class Work>
+  void for_each_item(const Work& work) {
     in_parts([&](std::span<const pf::BatchItem> part) {
       for (const pf::BatchItem& item : part) {
-        const pf::Values values{std::exchange(next, next + count), count, memory};
         options_.index = item.index.value_or(0);
-        if (metadata_) {
-          pipeline_.measure_with_metadata(item.input, *metadata_, values, options_);
-        } else {
-          pipeline_.measure_into(item.input, values, options_);
-        }
+        work(item.input);
       }
     });
   }
@@ -338,8 +387,8 @@ nb::object call_on_numpy(const pf::Pipeline& pipeline, nb::handle picture, nb::h
         call.add_input(name, other, std::nullopt, nullptr);
       }
     }
-    if (!out.is_none() && (!out.type().is(picture.type()) || pipeline.measures()))
-      return nb::none();
+    if (!out.is_none() && !out.type().is(picture.type())) return nb::none();
+    if (pipeline.measures() && (!out.is_none() || !pipeline.columns().empty())) return nb::none();
     nb::object result = out.is_none() ? make(*call.result()) : nb::borrow(out);
     call.run(result);
     return result;
@@ -372,6 +421,7 @@ void define_call(nb::module_& module) {
       .def("set_item", &Call::set_item, nb::arg(), maybe, nb::arg(), nb::arg())
       .def("result", &Call::result)
       .def("run_to_image", &Call::run_to_image)
+      .def("tables", &Call::tables)
       .def("description", &Call::description)
       .def("run", &Call::run);
 }

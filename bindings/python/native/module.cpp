@@ -55,6 +55,13 @@ void define_steps(nb::module_& module) {
       .def(nb::new_(&pf::Pipeline::parse))
       .def_prop_ro("text", &pf::Pipeline::text)
       .def_prop_ro("measures", &pf::Pipeline::measures)
+      .def_prop_ro("columns",
+                   [](const pf::Pipeline& steps) {
+                     nb::list columns;
+                     for (const auto& [name, is_whole] : steps.columns())
+                       columns.append(nb::make_tuple(name, is_whole));
+                     return columns;
+                   })
       .def_prop_ro("is_random", &pf::Pipeline::is_random)
       .def_prop_ro("needs_input", &pf::Pipeline::needs_input)
       .def_prop_ro("variables",

@@ -15,6 +15,7 @@ from ._pillow import PillowKind
 from ._records import is_file
 from ._sample import Sample, read_if_file
 from ._stacking import batch_of_files, describe_items, own_numbers
+from ._tables import rows_in, structured
 from ._types import Channels, Framework, Layout
 
 if TYPE_CHECKING:
@@ -115,9 +116,12 @@ class Pipeline:
     ) -> Any:
         """Runs the pipeline, and returns the same kind of array, on the same device.
 
+        A last step such as blobs gives a structured NumPy array, or for a batch a list of them.
+
         picture: An array of NumPy, PyTorch, CuPy or JAX, a Pillow image or an Image. A pipeline
             that starts with a source needs none, and makes an Image.
-        out: Where to store the result, in its own dtype and channels. It may be `picture`.
+        out: Where to store the result, in its own dtype and channels. It may be `picture`. For a
+            table, it is a row of float64 on any device, as `rows_in` describes.
         layout: HW or HWC by default; else CHW, or for a batch NHW, NHWC or NCHW.
         channels: The order of colours, such as "bgr" or "rgba", in the picture and the result; or
             "data". Without it, two or four channels have alpha only if they are uint8 and last.
@@ -168,8 +172,13 @@ class Pipeline:
             call.set_numbers(as_numbers(numbers))
         if inputs is not None:
             name_inputs(call, inputs, layout, stream)
+        columns = self._steps.columns
+        if columns and out is None:
+            tables = [structured(columns, values) for values in call.tables()]
+            return tables if layout in _BATCH_LAYOUTS else tables[0]
         if out is not None:
-            self._refuse_numbers("out= is for a picture")
+            if not columns:
+                self._refuse_numbers("out= is for a picture or a table")
             run_into(call, out, stream)
             return out
         if like is None and not self._steps.measures:
@@ -177,6 +186,19 @@ class Pipeline:
                 call.run_to_image("cpu" if device in (None, "auto") else str(device), True)
             )
         return _as_wide_as(like, kind.fill_new(like, call))
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The names of the columns, if the last step yields a table."""
+        return tuple(name for name, _ in self._steps.columns)
+
+    def rows_in(self, buffer: Any) -> _Array:
+        """Reads a table that a call wrote to `out=`, as a structured array.
+
+        The buffer's first number is the true count of rows. As many rows follow as fit, and NaN
+        fills any rows to spare. If some did not fit, this raises an error.
+        """
+        return rows_in(self._steps.columns, buffer)
 
     def sample(
         self,

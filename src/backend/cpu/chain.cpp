@@ -6,6 +6,7 @@
 
 #include "backend/cpu/filters.hpp"
 #include "backend/cpu/measure/totals.hpp"
+#include "backend/cpu/objects/objects.hpp"
 #include "backend/cpu/pixel/interpreter.hpp"
 #include "base/integers.hpp"
 #include "base/thread_pool.hpp"
@@ -94,9 +95,10 @@ PlacedView plane_of(PlacedView view, int plane) {
   return view;
 }
 
-void run_task(const StripTask& task, Totals* totals) {
+// `own_way` does the task if its stage measures or is a global filter.
+void run_task(const StripTask& task, const StripMaker* own_way) {
   if (task.begin >= task.end) return;
-  if (task.stage.is<Reduce>()) return totals->add(task);
+  if (task.stage.is<Reduce>() || task.stage.is_global_filter()) return (*own_way)(task);
   if (task.stage.is<Map>()) return map_strip(task);
   const bool is_planar =
       task.input.layout == Layout::planar && task.output.layout == Layout::planar;
@@ -137,12 +139,23 @@ bool needs_loading(const BoundStage& bound) {
          (!stage.load.is_identity || plane_count(bound.source) > 1);
 }
 
+StripMaker solve_global_filter(const BoundStage& bound, int threads) {
+  StripMaker maker;
+  std::visit(
+      [&]<class Kind>(const Kind& kind) {
+        if constexpr (std::is_base_of_v<Global, Kind>) maker = solve(bound, kind, threads);
+      },
+      *bound.filter);
+  return maker;
+}
+
 // A run of stages in which each reads only the one before. Rows are those of whole pictures, except
 // in a `StripTask`, where they count from the corner of the stage's window.
 class Chain {
  public:
-  Chain(std::span<const BoundStage> stages, const Binding& binding, Totals* totals, int threads)
-      : stages_(stages), binding_(binding), totals_(totals), threads_(threads) {}
+  Chain(std::span<const BoundStage> stages, const Binding& binding, const StripMaker* own_way,
+        int threads)
+      : stages_(stages), binding_(binding), own_way_(own_way), threads_(threads) {}
 
   // Makes some rows of the last stage's domain in `output`, its target's window. `input` is the
   // first stage's source window.
@@ -193,7 +206,7 @@ class Chain {
     const BoundStage& bound = stages_[i];
     rows = rows.moved_by(-bound.domain.rows.begin);
     if (bound.region) rows = bound.region->bounds_of({{0, 1}, rows}).rows;
-    run_task({bound.stage, bound, input, output, rows.begin, rows.end}, totals_);
+    run_task({bound.stage, bound, input, output, rows.begin, rows.end}, own_way_);
   }
 
   // Each stage but the last makes just the rows that the later ones need for this strip.
@@ -222,13 +235,13 @@ class Chain {
     const PlacedView made = room_for(half - 1, between, memory);
     Chain(stages_.first(half), binding_, nullptr, threads_)
         .run(input, window(made, Region::of(maker.domain)), between);
-    Chain(stages_.subspan(half), binding_, totals_, threads_)
+    Chain(stages_.subspan(half), binding_, own_way_, threads_)
         .run(source_of(half, made), output, rows);
   }
 
   std::span<const BoundStage> stages_;
   const Binding& binding_;
-  Totals* totals_;  // Set if the last stage measures.
+  const StripMaker* own_way_;  // For the last stage, as in `run_task`.
   int threads_;
 };
 
@@ -253,9 +266,11 @@ int run_chain(std::span<const BoundStage> stages, Rect out, const Binding& bindi
       std::min(input.height, Chain(stages, binding, nullptr, 1).source_rows(0, out.rows).length());
   const std::int64_t output_bytes = bytes_in(out.rows.length(), totals ? input : last.target);
   threads = useful_threads(bytes_in(input_rows, input) + output_bytes, out.rows.length(), threads);
-  const Chain chain(stages, binding, totals ? &*totals : nullptr, threads);
+  StripMaker own_way;
+  if (totals) own_way = [&totals](const StripTask& task) { totals->add(task); };
+  if (last.stage.is_global_filter()) own_way = solve_global_filter(last, threads);
+  const Chain chain(stages, binding, &own_way, threads);
 
-  if (last.stage.filter_as<Hysteresis>() != nullptr) join_edges(input, threads);
   if (needs_loading(last)) {
     const ScratchImage loaded(input.width, input.height, last.stage.work);
     Stage load = copy_stage(last.stage.work);

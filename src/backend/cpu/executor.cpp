@@ -9,6 +9,7 @@
 #include "backend/cpu/chain.hpp"
 #include "backend/cpu/filters.hpp"
 #include "backend/cpu/measure/tables.hpp"
+#include "backend/cpu/objects/objects.hpp"
 #include "backend/cpu/pixel/blocks.hpp"
 #include "backend/cpu/pixel/lookups.hpp"
 #include "image/scratch_image.hpp"
@@ -89,6 +90,13 @@ class Executor {
     stages.reserve(end - first);
     for (std::size_t i = first; i < end; ++i) stages.push_back(bind(plan_.stages[i]));
     if (is_tabulation) return tabulate(stages.back(), threads_);
+    if (const auto* const listing = last.as<Listing>()) {
+      const BoundStage& bound = stages.back();
+      const std::int32_t rows = bound.source.height;
+      const int threads = useful_threads(bytes_in(rows, bound.source), rows, threads_);
+      std::visit([&](const auto& what) { list(bound, what, threads); }, listing->what);
+      return threads;
+    }
     const Rect out = last.is<Reduce>() ? stages.back().domain : rect_to_hold(last.target);
     return run_chain(stages, out, binding_, threads_);
   }
@@ -121,6 +129,7 @@ std::string device_name(int threads) {
 std::string describe(const BoundStage& bound) {
   const Stage& stage = bound.stage;
   if (stage.is<Tabulate>()) return "a pass over the bins";
+  if (stage.is<Listing>()) return "a row for each thing found, " + simd_target();
   if (stage.is<Reduce>()) return "exact totals over blocks, " + simd_target();
   return fmt::format("{}, {}", stage.is<Filter>() ? method_of(bound) : "pixel program over blocks",
                      simd_target());

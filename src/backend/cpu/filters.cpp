@@ -1,5 +1,7 @@
 #include "backend/cpu/filters.hpp"
 
+#include <type_traits>
+
 namespace pixfuse::detail::cpu {
 namespace {
 
@@ -45,6 +47,15 @@ struct Method {
   std::string_view operator()(const Hysteresis& /*hysteresis*/) const {
     return "a flood in each strip, then across them";
   }
+  std::string_view operator()(const Labelling& /*labelling*/) const {
+    return "union and find among runs";
+  }
+  std::string_view operator()(const LabelSelection& /*selection*/) const {
+    return "the areas of the labels' runs";
+  }
+  std::string_view operator()(const DistanceTransform& /*transform*/) const {
+    return "distances down the columns, then the least along each row";
+  }
   std::string_view operator()(const JpegRoundTrip& /*round_trip*/) const {
     return "the DCT and its inverse, on rows of blocks";
   }
@@ -60,7 +71,11 @@ struct Method {
 
 void filter_strip(const StripTask& task) {
   if (filter_by_folding(task)) return;
-  std::visit([&](const auto& kind) { filter_strip(task, kind); }, *task.bound.filter);
+  std::visit(
+      [&]<class Kind>(const Kind& kind) {
+        if constexpr (!std::is_base_of_v<Global, Kind>) filter_strip(task, kind);
+      },
+      *task.bound.filter);
 }
 
 std::string_view method_of(const BoundStage& bound) {

@@ -22,13 +22,11 @@ void filter_strip(const StripTask& task, const JpegRoundTrip& round_trip);
 void filter_strip(const StripTask& task, const Padding& padding);
 void filter_strip(const StripTask& task, const NearestResize& nearest);
 
-// The next three filters read the whole source where it lies, and run no load program.
+// The next two filters read the whole source where it lies, and run no load program.
 /// A warp's source must satisfy `is_sample_array`.
 void filter_strip(const StripTask& task, const Warp& warp);
 /// A transposition's source must be interleaved.
 void filter_strip(const StripTask& task, const Transposition& transposition);
-/// `join_edges` must have run on the source first.
-void filter_strip(const StripTask& task, const Hysteresis& hysteresis);
 
 // The next three functions are quicker routes for small windows.
 inline constexpr int widest_direct_box = 7;
@@ -43,10 +41,7 @@ bool convolve_three_by_three(const StripTask& task, const Convolution& convoluti
 /// Makes a strip of a tall picture that is a few pixels wide. For any other it returns false.
 bool filter_by_folding(const StripTask& task);
 
-/// Marks as strong each weak edge that is joined to a strong one, in place.
-void join_edges(const View& marks, int threads);
-
-/// Makes a strip of the result of whichever filter the task's stage has.
+/// Makes a strip of the result of whichever filter the task's stage has, unless that is `Global`.
 void filter_strip(const StripTask& task);
 /// A phrase that tells `explain` how the CPU computes the stage's filter.
 std::string_view method_of(const BoundStage& bound);

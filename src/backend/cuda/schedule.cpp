@@ -199,6 +199,8 @@ Schedule finish(PendingSchedule& pending) {
     std::visit([&](const auto& kind) { schedule_filter(pending, kind); }, *pending.bound.filter);
   } else if (pending.stage.is<Reduce>()) {
     schedule_reduce(pending);
+  } else if (const auto* const listing = pending.stage.as<Listing>()) {
+    std::visit([&](const auto& what) { schedule_listing(pending, what); }, listing->what);
   } else if (pending.stage.is<Tabulate>()) {
     schedule_tabulation(pending);
   } else {
@@ -250,6 +252,25 @@ void Schedule::check_grid() const {
        "a step's result of {}x{} is too large for a GPU; crop before that step, or use the device "
        "cpu",
        arguments.result_width, arguments.result_height);
+}
+
+void PendingSchedule::launch(std::string_view entry, std::int64_t blocks, int threads,
+                             std::int64_t shared_bytes) {
+  const std::span<const std::string_view> entries = schedule.kernel.skeleton->entries;
+  launch(std::ranges::find(entries, entry) - entries.begin(), blocks, threads, shared_bytes);
+}
+
+void PendingSchedule::launch_warps(std::string_view entry, std::int64_t across, std::int64_t down,
+                                   std::int64_t shared_bytes) {
+  const int threads = schedule.kernel.threads;
+  arguments.tiles_across = across;
+  launch(entry, ceil_div(across * down, threads / warp_lanes), threads, shared_bytes);
+}
+
+kernels::Plane first_plane_of(const View& view) {
+  const Plane& plane = view.planes[0];
+  return {static_cast<unsigned char*>(plane.data), plane.row_stride_bytes,
+          plane.pixel_stride_bytes};
 }
 
 bool PendingSchedule::has_heavy_load() const {

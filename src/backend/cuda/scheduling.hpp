@@ -40,6 +40,13 @@ struct PendingSchedule {
     schedule.launches.push_back({entry, blocks, threads, lookup_bytes() + shared_bytes, arguments});
   }
 
+  /// Adds a launch of the skeleton's entry that has this name.
+  void launch(std::string_view entry, std::int64_t blocks, int threads,
+              std::int64_t shared_bytes = 0);
+  /// Adds a launch that has a warp for each tile of a grid, in blocks of the kernel's threads.
+  void launch_warps(std::string_view entry, std::int64_t across, std::int64_t down,
+                    std::int64_t shared_bytes = 0);
+
   /// The bytes of each pixel that `RowStore` stages in shared memory.
   [[nodiscard]] int staged_pixel_bytes() const;
   /// The shared memory that a warp needs to store runs of `length` pixels, `lanes` to a row.
@@ -53,6 +60,8 @@ struct PendingSchedule {
   /// number of tiles in a row to match.
   void read_stretches(int length, int rounds);
 };
+
+kernels::Plane first_plane_of(const View& view);
 
 /// The pixels in a lane's run: 4, 8 or 16, whichever is the most that fit `run_bytes`, or else 4.
 int run_length(int run_bytes, int bytes_per_pixel);
@@ -124,6 +133,12 @@ void schedule_filter(PendingSchedule& pending, const NearestResize& nearest);
 // warp/schedule_warp.cpp
 void schedule_filter(PendingSchedule& pending, const Warp& warp);
 void schedule_filter(PendingSchedule& pending, const Transposition& transposition);
+// objects/schedule_objects.cpp
+void schedule_filter(PendingSchedule& pending, const Labelling& labelling);
+void schedule_filter(PendingSchedule& pending, const LabelSelection& selection);
+void schedule_listing(PendingSchedule& pending, const Listing::Blobs& blobs);
+// objects/schedule_distance.cpp
+void schedule_filter(PendingSchedule& pending, const DistanceTransform& transform);
 // measure/schedule_reduce.cpp
 void schedule_reduce(PendingSchedule& pending);
 

@@ -60,5 +60,19 @@ Pixels filtered(const FilterInput& input, const JpegRoundTrip& round_trip);
 Pixels filtered(const FilterInput& input, const Padding& padding);
 Pixels filtered(const FilterInput& input, const NearestResize& nearest);
 Pixels filtered(const FilterInput& input, const Transposition& transposition);
+// objects.cpp
+Pixels filtered(const FilterInput& input, const Labelling& labelling);
+Pixels filtered(const FilterInput& input, const LabelSelection& selection);
+Pixels filtered(const FilterInput& input, const DistanceTransform& transform);
+
+/// What a listing reads, and the length of its rows.
+struct ListingInput {
+  const Pixels& picture;
+  const Pixels* second;
+  int columns;
+};
+
+/// Returns all the rows of a listing's table.
+std::vector<double> listed(const ListingInput& input, const Listing::Blobs& wanted);
 
 }  // namespace pixfuse::detail::reference

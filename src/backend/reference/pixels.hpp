@@ -16,10 +16,21 @@ struct Pixels {
   std::int64_t height = 0;
   std::vector<Samples> pixels = {};
 
+  [[nodiscard]] bool has(std::int64_t x, std::int64_t y) const {
+    return x >= 0 && y >= 0 && x < width && y < height;
+  }
   [[nodiscard]] const Samples& at(std::int64_t x, std::int64_t y) const {
     return pixels[y * width + x];
   }
 };
+
+inline std::int32_t label_in(const Samples& halves) {
+  return halves[1] << 16 | halves[0];
+}
+
+inline Samples halves_of(std::int32_t label) {
+  return {label & 0xffff, label >> 16 & 0xffff};
+}
 
 /// The index of the pixel that appears at position `i` of a line of `n` pixels with its border, or
 /// -1 where that is a border's constant.

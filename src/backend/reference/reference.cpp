@@ -129,6 +129,15 @@ void run_stage(const Stage& stage, const ItemValues& values, std::vector<Pixels>
     tables[reduce->target] = numbers_of(picture, reduce->measurement, stage.work);
     return;
   }
+  if (const auto* const listing = stage.as<Listing>()) {
+    const ListingInput input{picture, stage.second != no_picture ? &all[stage.second] : nullptr,
+                             listing->columns};
+    std::vector<double>& table = tables[listing->target] =
+        std::visit([&](const auto& what) { return listed(input, what); }, listing->what);
+    const std::size_t count = table.size() / listing->columns;
+    table.insert(table.begin(), static_cast<double>(count));
+    return;
+  }
   if (tabulation != nullptr) {
     picture = tabulate_tiles(tabulation->how, picture, channel_count(stage.work));
   } else if (stage.is<Filter>()) {
@@ -168,8 +177,14 @@ void run(const Binding& binding) {
       write(all[stage.target], binding.views[stage.target]);
   }
   for (const Plan::Output& output : plan.outputs) {
-    if (std::holds_alternative<TableType>(output.type))
-      std::ranges::copy(tables[output.id], binding.tables[output.id].data);
+    if (!std::holds_alternative<TableType>(output.type)) continue;
+    const Values& room = binding.tables[output.id];
+    if (binding.growing_table != nullptr) {
+      *binding.growing_table = tables[output.id];
+    } else {
+      tables[output.id].resize(room.capacity, math::double_from_bits(math::nan_bits));
+      std::ranges::copy(tables[output.id], room.data);
+    }
   }
 }
 

@@ -24,6 +24,7 @@ void lower_map(const Step& step, Planner& planner) {
   };
   const auto named_picture = [&](const std::string& name, bool is_read_in_step) {
     Pixel picture = planner.branch("map", name, [] {});
+    if (picture.is_i32) throw LabelsRefused{};
     if (is_read_in_step) planner.require_same_size(picture, "$" + name);
     picture.unpremultiply();
     return picture;

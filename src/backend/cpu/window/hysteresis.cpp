@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "backend/cpu/filters.hpp"
+#include "backend/cpu/objects/objects.hpp"
 #include "backend/cpu/work_rows.hpp"
 #include "base/integers.hpp"
 #include "base/thread_pool.hpp"
@@ -68,8 +68,7 @@ class Flood {
   std::vector<std::pair<std::int32_t, std::int32_t>> waiting_;
 };
 
-}  // namespace
-
+// Marks as strong each weak edge that is joined to a strong one, in place.
 void join_edges(const View& marks, int threads) {
   const auto rows = static_cast<std::int32_t>(ceil_div(marks.height, threads));
   parallel_for(ceil_div(marks.height, rows), threads, [&](std::int64_t task) {
@@ -85,7 +84,7 @@ void join_edges(const View& marks, int threads) {
   }
 }
 
-void filter_strip(const StripTask& task, const Hysteresis& /*hysteresis*/) {
+void keep_strong_edges(const StripTask& task) {
   RowWriter writer(task);
   const std::int32_t width = task.width();
   for (std::int32_t y = task.begin; y < task.end; ++y) {
@@ -95,6 +94,13 @@ void filter_strip(const StripTask& task, const Hysteresis& /*hysteresis*/) {
                    [](math::u8 mark) { return mark == math::strong_edge ? mark : math::u8{0}; });
     writer.finish(y);
   }
+}
+
+}  // namespace
+
+StripMaker solve(const BoundStage& bound, const Hysteresis& /*hysteresis*/, int threads) {
+  join_edges(bound.source, threads);
+  return keep_strong_edges;
 }
 
 }  // namespace pixfuse::detail::cpu

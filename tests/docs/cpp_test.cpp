@@ -147,6 +147,13 @@ TEST_F(Manual, Measuring) {
   EXPECT_EQ(worst, (std::vector<double>{110, 10, 40}));
 }
 
+TEST_F(Manual, Tables) {
+  const pf::Image picture = pf::Pipeline::parse("pad(3, color=black)")(
+      flat_image<std::uint8_t>(width, height, pf::gray8, 200));
+#include "objects/tables.inc"
+  EXPECT_EQ(area, width * height);
+}
+
 TEST_F(ManualOnGpu, Measuring) {
   const pf::Image bgra_frame = brown(pf::bgra8).to(pf::cuda());
   std::vector<double> bins(4 * 256);

@@ -197,6 +197,12 @@ class Commands(ShellTest):
         self.run_block("map/second-pictures.sh")
         self.assertEqual(self.read("out.png")[0, 0], (102, 102, 102))
 
+    def test_objects(self):
+        boxes = [(30, 20, 10, 10), (3, 3, 60, 5), (10, 10, 70, 40)]
+        steps = [f"composite(canvas({w}, {h}, white), {x}, {y})" for w, h, x, y in boxes]
+        self.draw("parts.png", " | ".join(["canvas(100, 60, black)", *steps]))
+        self.assertEqual(self.run_block("objects/objects.sh"), BLOCKS["objects/objects.text"].text)
+
     def test_metadata(self):
         texts = [b"the owner of the rights", b"a private place"]
         self.draw("bare.jpg", "canvas(16, 16)")

@@ -55,6 +55,15 @@ def test_calls():
     assert names["tensors"].shape == (2, 3, 224, 224)
 
 
+def test_tables():
+    picture = np.zeros((20, 30), np.uint8)
+    picture[2:5, 3:7] = 150
+    picture[10:12, 20:25] = 220
+    assert run("objects/tables.py", pf=pf, picture=picture)["bright"]["area"].tolist() == [10]
+    cells = run("objects/on-a-stream.py", pf=pf, xp=np, picture=picture)["cells"]
+    assert cells["area"].tolist() == [12, 10]
+
+
 def test_a_batch_of_different_sizes():
     tensors = run(
         "python/calls-2.py",

@@ -2,6 +2,7 @@
 
 import array
 import ast
+import csv
 import shutil
 import unittest
 
@@ -154,6 +155,23 @@ class Inspection(ShellTest):
         # The stain's columns are 90 to 99, and the outline straddles an edge 6 further out.
         self.assertEqual(red_columns, [83, 84, 105, 106])
         self.assertEqual(marked[95, 44], (50, 155, 160))
+
+    def test_whole_cells_are_counted(self):
+        def within(x, y, radius):
+            return f"hypot(x - {x}, y - {y}) < {radius}"
+
+        ring = f"{within(100, 50, 15)} && !({within(100, 50, 6)})"
+        shapes = [within(40, 30, 10), ring, within(160, 20, 2), within(198, 70, 12)]
+        cells = " || ".join(f"({shape})" for shape in shapes)
+        self.draw("slides/a.png", f"canvas(200, 100, 0) | map(({cells}) ? 0.8 : 0.1)")
+        self.run_block("recipes/count-and-measure-cells.sh")
+        rows = list(csv.DictReader(self.bytes_of("cells.csv").decode().splitlines()))
+        centres = [(row["file"], row["centroid_x"], row["centroid_y"]) for row in rows]
+        self.assertEqual(centres, [("slides/a.png", "40", "30"), ("slides/a.png", "100", "50")])
+        self.assert_near([int(row["area"]) for row in rows], [314, 707], 30)
+        checked = self.read("checked/a.png")
+        self.assertEqual(len({checked[40, 30], checked[100, 50], checked[0, 0]}), 3)
+        self.assertEqual({checked[160, 20], checked[198, 70]}, {(0, 0, 0)})
 
     def test_a_blurred_picture_scores_low(self):
         self.draw("shots/sharp.png", "checkerboard(128, 128, cell=16) | map(a = 1)")

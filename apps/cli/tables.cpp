@@ -55,7 +55,7 @@ std::string csv_rows(const pf::Table& table, std::string_view key) {
 std::string csv_file_name(const std::string& name) {
   const bool may_be_misread = starts_like_a_formula(name) || !has_lettered_extension(name);
   const bool takes_prefix = may_be_misread && name != "-" && !path_of(name).has_root_path();
-  const std::string text = takes_prefix ? "./" + name : name;
+  std::string text = takes_prefix ? "./" + name : name;
   if (text.find_first_of(",;\"\t\r\n") == std::string::npos) return text;
   std::string quoted = "\"";
   for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);

@@ -8,10 +8,11 @@ namespace {
 // For each of the divisor's colour channels, the level that leaves the picture unchanged.
 Reals neutral_levels(const Step& step, Pixel& divisor, Planner& planner) {
   if (step.find<Number>("level") != nullptr) {
-    return Reals(divisor.color.size(),
-                 planner.number(per_item(step, [white = divisor.white()](const Step& own) {
-                   return own.pixel_value("level", white);
-                 })));
+    const Real level = planner.number(per_item(step, [white = divisor.white()](const Step& own) {
+      return own.pixel_value("level", white);
+    }));
+    Reals levels(divisor.color.size(), level);
+    return levels;
   }
   planner.hold(divisor);
   const PictureId means =

@@ -63,7 +63,7 @@ math::BlobValues values_under(std::span<const PlacedRun> runs, const View& pictu
     const auto* const row = reinterpret_cast<const float*>(address_of(picture.planes[0], 0, y));
     for (const float value : std::span(row + begin, row + end)) {
       sum.add(value, add_to_cell);
-      if (++summed % sum.most_count == 0) sum.flush(add_to_cell);
+      if (++summed % math::PartialSum::most_count == 0) sum.flush(add_to_cell);
       values.least = std::max(values.least, math::rank<float>(value, math::Statistic::min));
       values.most = std::max(values.most, math::rank<float>(value, math::Statistic::max));
     }
@@ -104,7 +104,8 @@ void list(const BoundStage& bound, const Listing::Blobs& blobs, int threads) {
         row = math::write_shape(totals, sides_of(own, keys), row);
       }
       if (bound.second)
-        math::write_values(values_under(own, *bound.second), totals.sums[totals.area], row);
+        math::write_values(values_under(own, *bound.second), totals.sums[math::BlobTotals::area],
+                           row);
     }
   };
   parallel_ranges(table.size(), ceil_div(table.size() + 1, 8 * threads), threads, measure);

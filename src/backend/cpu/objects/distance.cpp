@@ -138,8 +138,9 @@ class RowDistances {
     if (envelope_.empty())
       std::fill(row + begin, row + end, std::numeric_limits<float>::infinity());
     std::int64_t x = end;
-    for (auto own = envelope_.rbegin(); own != envelope_.rend(); ++own) {
-      for (; x > own->first; --x) row[x - 1] = static_cast<float>(own->at(x - 1));
+    for (; !envelope_.empty(); envelope_.pop_back()) {
+      const auto& own = envelope_.back();
+      for (; x > own.first; --x) row[x - 1] = static_cast<float>(own.at(x - 1));
     }
     const Floats d;
     for (x = begin; x + lanes <= end; x += lanes)

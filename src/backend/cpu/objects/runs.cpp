@@ -85,6 +85,7 @@ Runs Runs::of_labels(const View& labels, int threads) {
   return runs;
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the values through a span.
 std::vector<std::int32_t> Runs::rank_values() {
   std::vector<std::int32_t> distinct;
   if (size() == 0) return distinct;
@@ -111,7 +112,8 @@ std::vector<std::uint8_t> Runs::passing(const math::BlobTest& test, std::size_t 
   std::vector<math::u32> weights(count);
   for_each([&](PixelRun run, std::int32_t y, std::int32_t rank) {
     const bool touches = run.begin == 0 || run.end == width_ || y == 0 || y == height() - 1;
-    weights[rank] = (weights[rank] + run.end - run.begin) | (touches ? test.touches_edge : 0);
+    weights[rank] =
+        (weights[rank] + run.end - run.begin) | (touches ? math::BlobTest::touches_edge : 0);
   });
   std::vector<std::uint8_t> passes(count);
   std::ranges::transform(weights, passes.begin(),

@@ -1,5 +1,6 @@
 using System;
 using System.Collections.Generic;
+using System.Collections.ObjectModel;
 using System.Runtime.InteropServices;
 using Pixfuse.Interop;
 
@@ -27,7 +28,7 @@ namespace Pixfuse
         }
 
         /// <summary>The names of the columns, if the last step yields a table, as blobs does.</summary>
-        public IReadOnlyList<string> Columns { get; }
+        public ReadOnlyCollection<string> Columns { get; }
 
         /// <summary>Runs the pipeline, and stores the result in the output's format. The views may
         /// overlap in any way.</summary>

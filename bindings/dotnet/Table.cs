@@ -1,5 +1,5 @@
 using System;
-using System.Collections.Generic;
+using System.Collections.ObjectModel;
 using System.Linq;
 
 namespace Pixfuse
@@ -7,14 +7,14 @@ namespace Pixfuse
     /// <summary>Rows of numbers, such as the step blobs gives.</summary>
     public sealed class Table
     {
-        internal Table(IReadOnlyList<string> columns, double[] values)
+        internal Table(ReadOnlyCollection<string> columns, double[] values)
         {
             Columns = columns;
             Values = values;
         }
 
         /// <summary>The names of the columns.</summary>
-        public IReadOnlyList<string> Columns { get; }
+        public ReadOnlyCollection<string> Columns { get; }
 
         /// <summary>The numbers, row after row.</summary>
         public double[] Values { get; }

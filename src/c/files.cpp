@@ -92,7 +92,7 @@ Reading to_reading(const pxf_load_options* options, const std::string& name) {
   if (given.max_metadata_bytes != 0) loading.max_metadata_bytes = given.max_metadata_bytes;
   if (format && is_data(*format)) loading.alpha = pf::FileAlpha::data;
   return {loading, format};
-}
+}  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks): the std::function frees its own closure.
 
 // Makes a loaded picture's handle. Any format that the caller asked for is converted to on the
 // device where the picture lies.

@@ -124,6 +124,7 @@ PIXFUSE_INLINE double* write_box(const BlobTotals& blob, double* row) {
 /// first moved to the pixel nearest the centroid, which is exact even if the products wrapped
 /// round, so long as the moved sum fits 63 bits.
 PIXFUSE_INLINE double covariance(u64 count, u64 sum_a, u64 sum_b, u64 products) {
+  // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a blob has at least one pixel.
   const u64 near_a = (sum_a + count / 2) / count;
   const u64 near_b = (sum_b + count / 2) / count;
   const u64 rest_a = sum_a - near_a * count;

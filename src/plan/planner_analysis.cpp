@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "image/format.hpp"
 #include "plan/planner.hpp"
 
 namespace pixfuse::detail {

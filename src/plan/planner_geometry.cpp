@@ -82,6 +82,7 @@ void Planner::add_reshaping(const OfSize<Reshaping>& reshaping, PictureId sized_
   // The filter itself is known only once the function has been called.
   const PictureId result = add_filter({}, {Picture::Kind::scratch, pixel_.format()});
   pixel_.domain = result;
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): a std::function frees its closure.
   add_value_function([reshaping, sized_by, result, is_main = branch_depth_ == 0](
                          const Item& item, ItemValues& values) {
     Reshaping own = reshaping(item, values.size_of(sized_by));

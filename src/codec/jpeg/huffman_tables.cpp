@@ -114,12 +114,13 @@ HuffmanTable optimal_table(std::span<const std::uint32_t> counts) {
 
   HuffmanTable table{};
   std::copy_n(of_length.begin() + 1, longest_code, table.counts);
-  std::uint8_t* end = table.symbols;
+  std::vector<std::pair<int, std::uint8_t>> by_length;
   for (std::size_t symbol = 0; symbol < counts.size(); ++symbol) {
-    if (lengths[symbol] > 0) *end++ = static_cast<std::uint8_t>(symbol);
+    if (lengths[symbol] > 0)
+      by_length.emplace_back(lengths[symbol], static_cast<std::uint8_t>(symbol));
   }
-  std::ranges::sort(table.symbols, end, {},
-                    [&](std::uint8_t symbol) { return std::pair(lengths[symbol], symbol); });
+  std::ranges::sort(by_length);
+  std::ranges::transform(by_length, table.symbols, [](const auto& code) { return code.second; });
   return table;
 }
 

@@ -23,9 +23,10 @@ Region drawn_part(const Step& step, Size own) {
 void lower_random_resized_crop(const Step& step, Planner& planner) {
   planner.select_region(per_item(step, drawn_part));
   const Number width = *step.find<Number>("width");
+  const auto* const height = step.find<Number>("height");
   lower_part(step, "resize",
              {width,
-              step.has("height") ? *step.find<Number>("height") : width,
+              height != nullptr ? *height : width,
               {},
               step.choice<int>("filter"),
               {},

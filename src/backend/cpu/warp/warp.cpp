@@ -32,6 +32,7 @@ using std::size_t;
 
 constexpr int tile_height = 32;
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a strip has only one.
 class Warper {
  public:
   Warper(const StripTask& task, const Warp& warp)

@@ -37,6 +37,9 @@ if(CMAKE_SIZEOF_VOID_P EQUAL 4 AND CMAKE_SYSTEM_PROCESSOR MATCHES "86|AMD64")
 elseif(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # GCC doesn't align the stack for the AVX registers that it spills.
   add_compile_options(-Wa,-muse-unaligned-vector-move)
+  # Windows preserves only the low half of an AVX register. With -fipa-ra, GCC keeps whole vectors
+  # in registers across a call that reaches AVX code through a function without AVX.
+  add_compile_options(-fno-ipa-ra)
 endif()
 
 if(PIXFUSE_SANITIZERS)

@@ -9,6 +9,14 @@ foreach(suite unit files interop)
   add_test(NAME ${suite} COMMAND ${suite}_tests --gtest_brief=1)
 endforeach()
 
+if(CMAKE_SIZEOF_VOID_P EQUAL 8 AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+  add_executable(wide_registers windows/wide_registers.c)
+  # Even in a quick build, it is optimised and has a function without AVX.
+  target_compile_options(wide_registers PRIVATE -O3 -march=x86-64)
+  add_test(NAME wide_registers COMMAND wide_registers)
+  set_tests_properties(wide_registers PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+
 if(CMAKE_SIZEOF_VOID_P EQUAL 8)
   # In a folder of their own, so that no other program finds this driver.
   add_library(fake_driver SHARED fake_cuda/driver.cpp fake_cuda/machine.cpp

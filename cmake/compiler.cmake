@@ -34,6 +34,8 @@ add_compile_options($<$<CONFIG:>:-O3>)
 if(CMAKE_SIZEOF_VOID_P EQUAL 4 AND CMAKE_SYSTEM_PROCESSOR MATCHES "86|AMD64")
   # The x87 rounds floats differently, and Windows' callers align the stack to only 4 bytes.
   add_compile_options(-msse2 -mfpmath=sse -mstackrealign)
+  # GCC assumes that the heap aligns to 16 bytes, as SSE needs, but 32-bit Windows aligns it to 8.
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-faligned-new=8>)
 elseif(MINGW AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # GCC doesn't align the stack for the AVX registers that it spills.
   add_compile_options(-Wa,-muse-unaligned-vector-move)

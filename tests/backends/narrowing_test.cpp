@@ -73,12 +73,13 @@ TEST_P(Narrowing, RandomCropsAfterEachKindOfStepEqualTheReference) {
 TEST_P(Narrowing, ACropOfAHugePaddingIsQuick) {
   Random random(3);
   const pf::Image input = noise(random, 5, 4, pf::gray8);
-  // Every border repeats after 240 pixels, of which 1200000 is a multiple.
+  // Every border repeats after 240 pixels, of which each padding is a multiple.
+  constexpr int huge = sizeof(void*) == 8 ? 1200000 : 21600;  // 32 bits must hold the area.
   for (const char* const border : {"replicate", "reflect", "reflect101", "wrap", "constant"}) {
     const auto padded = [&](int size) {
       return fmt::format("pad({}, border={}) | crop(3, {}, 64, 64)", size, border, 2 * size - 100);
     };
-    EXPECT_EQ(samples_of(apply(padded(1200000), input)),
+    EXPECT_EQ(samples_of(apply(padded(huge), input)),
               samples_of(reference_result(pf::Pipeline::parse(padded(240)), input)));
   }
 }

@@ -309,6 +309,7 @@ TEST(Tables, MisuseIsRefused) {
 }
 
 TEST(Tables, PicturesPastTheLimitsAreRefusedBeforeTheWork) {
+  if (sizeof(void*) < 8) GTEST_SKIP() << "skipped: a 32-bit process has no picture so large";
   const auto shape_of = [](const pf::Pipeline& steps, int width, int height) {
     return [=] {
       return (pf::Pipeline::parse(fmt::format("canvas({}, {})", width, height)) | steps)

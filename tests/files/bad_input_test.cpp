@@ -62,9 +62,13 @@ TEST(BadInput, AMangledFileLoadsOrIsBlamed) {
         EXPECT_GT(decoded(mangled, {.max_pixels = 1 << 16}).width(), 0);
       } catch (const pf::Error& error) {
         const ErrorCode code = error.code();
+        // In a 32-bit process, libtiff allocates all that a tag claims before it reads any of it.
+        if (sizeof(void*) < 8 && parser == std::string_view("tiff") &&
+            code == ErrorCode::out_of_memory)
+          continue;
         EXPECT_TRUE(code == ErrorCode::corrupt_file || code == ErrorCode::unsupported_format ||
                     code == ErrorCode::limit_exceeded)
-            << error.what();
+            << parser << ", change " << i << ": " << error.what();
       }
     }
   }

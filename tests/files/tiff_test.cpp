@@ -171,9 +171,9 @@ TEST(Tiff, SamplesMeanWhatTheFieldsSay) {
 }
 
 TEST(Tiff, AHugeTileInASmallFileIsRefusedEvenByLenientReading) {
+  constexpr std::uint32_t rows = sizeof(void*) == 8 ? 1U << 30 : 1U << 29;
   const std::string file = tiff_file(
-      {{256, 3}, {257, 2}, {258, 1}, {262, 0}, {322, 16}, {323, 1U << 30}, {324, 8}, {325, 4}},
-      "abcd");
+      {{256, 3}, {257, 2}, {258, 1}, {262, 0}, {322, 16}, {323, rows}, {324, 8}, {325, 4}}, "abcd");
   EXPECT_TRUE(refuses([&] { return decoded(file, {.lenient = true}); }, pf::ErrorCode::corrupt_file,
                       {"can't hold"}));
 }

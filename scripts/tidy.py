@@ -24,6 +24,8 @@ ROOT = Path(__file__).resolve().parent.parent
 # Earlier releases of clang-tidy run every check over the libraries' headers too,
 # which takes four times as long.
 CLANG_TIDY = "clang-tidy-22"
+# Clang refuses these options, which only affect the machine code.
+GCC_ONLY_FLAGS = {"-fno-ipa-ra"}
 
 # These checks look for unused declarations, which a use in another file of the batch would hide.
 # So each file that may hold such a declaration is also run alone, with only these checks.
@@ -68,7 +70,7 @@ def read_commands(build: Path) -> dict[Path, list[Flags]]:
     commands: dict[Path, list[Flags]] = defaultdict(list)
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"])
-        words = words[1 : words.index("-o")]
+        words = [word for word in words[1 : words.index("-o")] if word not in GCC_ONLY_FLAGS]
         if "-Winvalid-pch" in words:  # Clang can't read GCC's precompiled headers.
             start = words.index("-Winvalid-pch")
             del words[start : start + 3]

@@ -11,7 +11,7 @@ endforeach()
 
 if(CMAKE_SIZEOF_VOID_P EQUAL 8 AND CMAKE_C_COMPILER_ID STREQUAL GNU)
   add_executable(wide_registers windows/wide_registers.c)
-  # Even in a quick build, it is optimised and has a function without AVX.
+  # The test needs optimised code and a function without AVX, whatever the build's own options.
   target_compile_options(wide_registers PRIVATE -O3 -march=x86-64)
   add_test(NAME wide_registers COMMAND wide_registers)
   set_tests_properties(wide_registers PROPERTIES SKIP_RETURN_CODE 77)

@@ -207,7 +207,7 @@ class RowMaker {
   PIXFUSE_INLINE void pillow_equalize(float* entries) const {
     PartSums seen = pixels();
     const int last = how_.bins - 1;
-    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): this rule is planned with 256 bins.
+    // NOLINTNEXTLINE(clang-analyzer-core.DivideZero): Pillow's equalize always has 256 bins.
     const i64 each = (seen.all - count(bin_at(seen.all - 1, seen.before))) / last;
     for_each_bin([&](int bin, i64 own) {
       const i64 before = advance(seen.before, own);

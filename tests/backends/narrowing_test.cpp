@@ -73,8 +73,9 @@ TEST_P(Narrowing, RandomCropsAfterEachKindOfStepEqualTheReference) {
 TEST_P(Narrowing, ACropOfAHugePaddingIsQuick) {
   Random random(3);
   const pf::Image input = noise(random, 5, 4, pf::gray8);
-  // Every border repeats after 240 pixels, of which each padding is a multiple.
-  constexpr int huge = sizeof(void*) == 8 ? 1200000 : 21600;  // 32 bits must hold the area.
+  // Every border repeats after 240 pixels, of which each padding is a multiple. In a 32-bit
+  // process, the padded picture must stay under 2 GiB.
+  constexpr int huge = sizeof(void*) == 8 ? 1200000 : 21600;
   for (const char* const border : {"replicate", "reflect", "reflect101", "wrap", "constant"}) {
     const auto padded = [&](int size) {
       return fmt::format("pad({}, border={}) | crop(3, {}, 64, 64)", size, border, 2 * size - 100);

@@ -171,6 +171,7 @@ TEST(Tiff, SamplesMeanWhatTheFieldsSay) {
 }
 
 TEST(Tiff, AHugeTileInASmallFileIsRefusedEvenByLenientReading) {
+  // In a 32-bit process, libtiff refuses a tile of 2 GiB itself, before pixfuse can judge it.
   constexpr std::uint32_t rows = sizeof(void*) == 8 ? 1U << 30 : 1U << 29;
   const std::string file = tiff_file(
       {{256, 3}, {257, 2}, {258, 1}, {262, 0}, {322, 16}, {323, rows}, {324, 8}, {325, 4}}, "abcd");

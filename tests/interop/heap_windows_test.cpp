@@ -16,13 +16,14 @@ TEST(WindowsHeap, AlignsObjectsThatHoldSseVectors) {
   struct alignas(16) Vector {
     std::array<float, 4> lanes;
   };
-  // Blocks of other sizes lie between them, so that none is aligned by its neighbour alone.
+  // Strings of many sizes are allocated between the vectors, which could otherwise all be aligned
+  // by chance.
   std::vector<std::string> gaps;
   std::vector<std::unique_ptr<Vector>> vectors;
   for (std::size_t size = 16; size < 80; ++size) {
     gaps.emplace_back(size, ' ');
     vectors.push_back(std::make_unique<Vector>());
-    // It is volatile, or the compiler would take the alignment for granted.
+    // The address is volatile, or the compiler would take the alignment for granted.
     const volatile auto address = reinterpret_cast<std::uintptr_t>(vectors.back().get());
     ASSERT_EQ(address % alignof(Vector), 0U);
   }

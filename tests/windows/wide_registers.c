@@ -18,7 +18,7 @@ __attribute__((noinline)) static void call_without_avx(void) {
 
 __attribute__((noinline, target("avx2"))) static int last_lane_after_call(void) {
   __m256i kept = _mm256_set1_epi32(fill);
-  /* These empty statements need the whole vector, so that it isn't made again after the call. */
+  /* The empty asm statements stop the compiler from making the vector again after the call. */
   __asm__ volatile("" : "+x"(kept));
   call_without_avx();
   __asm__ volatile("" : "+x"(kept));

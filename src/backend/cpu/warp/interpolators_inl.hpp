@@ -109,7 +109,7 @@ struct TapWords {
     for (int i = 0; i < blocks; ++i) columns[i] = load_columns(taps.row(row), i * block_bytes);
   }
 
-  // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a weight slot of -1 is never read.
+  // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): callers never index by a weight_slot of -1.
   HWY_INLINE Column operator[](int word) const { return columns[word / 4].at[word % 4]; }
 
   static constexpr int blocks = (Bytes + block_bytes - 1) / block_bytes;

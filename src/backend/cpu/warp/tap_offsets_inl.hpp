@@ -18,7 +18,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace pixfuse::detail::cpu::HWY_NAMESPACE {
 
-// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a strip has only one.
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): one instance serves a whole strip.
 class TapOffsets {
   using int32_t = std::int32_t;
 

@@ -32,7 +32,7 @@ using std::size_t;
 
 constexpr int tile_height = 32;
 
-// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a strip has only one.
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): one instance serves a whole strip.
 class Warper {
  public:
   Warper(const StripTask& task, const Warp& warp)
